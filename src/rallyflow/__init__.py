@@ -1,0 +1,1 @@
+"""Tennis bounces and hits from video, and the physical plausibility of 3D poses."""

@@ -1,0 +1,1 @@
+"""From frames to the track of the ball in play."""

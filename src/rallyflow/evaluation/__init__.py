@@ -1,0 +1,1 @@
+"""Predicted events against annotated ones."""

@@ -1,0 +1,1 @@
+"""From a ball track and poses to bounces and hits."""

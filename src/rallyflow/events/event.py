@@ -1,0 +1,33 @@
+"""Bounces and hits, found or annotated."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+Label = Literal["B", "H"]
+LABEL_NAMES: dict[Label, str] = {"B": "bounce", "H": "hit"}
+
+
+@dataclass(frozen=True)
+class Event:
+    frame: int
+    """The video's own frame number, from 0."""
+    time: float
+    """Seconds since the video's first frame."""
+    label: Label
+    x: float | None = None
+    y: float | None = None
+    player: str | None = None
+    """Who hit: "near" or "far", and "near2" or "far2" for their partners in doubles."""
+    confidence: float | None = None
+    evidence: dict[str, float | bool | str | None] = field(default_factory=dict)
+    """The measurements behind a decoder's verdict; None where one was unreadable."""
+    tag: str | None = None
+    """An annotator's mark, such as "serve" or "dead", by which scoring can leave the event out."""
+
+
+@dataclass(frozen=True)
+class Events:
+    """A clip's events in order of time, with the rate that their frame numbers count in."""
+
+    fps: float
+    events: tuple[Event, ...]

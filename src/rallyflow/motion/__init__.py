@@ -1,0 +1,1 @@
+"""From pose files and camera views to a clean 3D motion."""

@@ -1,0 +1,1 @@
+"""From a clean motion to a simulated body and its plausibility scores."""

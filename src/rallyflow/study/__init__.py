@@ -1,0 +1,1 @@
+"""A study's config and sheets, and what the workflow asks of them."""

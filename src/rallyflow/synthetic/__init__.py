@@ -1,0 +1,1 @@
+"""Generated rallies and motions, whose right answers are known."""

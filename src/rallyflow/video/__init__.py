@@ -1,0 +1,1 @@
+"""Video files as streams of upright, timed frames."""
