@@ -1,0 +1,24 @@
+"""Geometry of boxes given as left, top, right, bottom on the last axis."""
+
+import numpy as np
+
+
+def heights(boxes: np.ndarray) -> np.ndarray:
+    return boxes[..., 3] - boxes[..., 1]
+
+
+def centres(boxes: np.ndarray) -> np.ndarray:
+    return (boxes[..., :2] + boxes[..., 2:]) / 2
+
+
+def feet(boxes: np.ndarray) -> np.ndarray:
+    """The middle of the lower edge, where a person meets the ground."""
+    return np.stack([centres(boxes)[..., 0], boxes[..., 3]], axis=-1)
+
+
+def overlap(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Intersection over union, broadcast over the leading axes."""
+    sides = np.minimum(first[..., 2:], second[..., 2:]) - np.maximum(first[..., :2], second[..., :2])
+    shared = sides.clip(0).prod(axis=-1)
+    areas = [(boxes[..., 2:] - boxes[..., :2]).prod(axis=-1) for boxes in (first, second)]
+    return shared / np.maximum(areas[0] + areas[1] - shared, 1e-9)
