@@ -1,8 +1,11 @@
 """The ball's position in each frame of a clip."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+
+TIME_ROUNDING = 1e-6
+"""Seconds by which a time may be off after it was written as text."""
 
 
 @dataclass(frozen=True)
@@ -29,3 +32,31 @@ class BallTrack:
     @property
     def frames(self) -> np.ndarray:
         return self.first_frame + np.arange(len(self))
+
+    @property
+    def coverage(self) -> float:
+        """The share of frames with a ball."""
+        return float(np.isfinite(self.xy[:, 0]).mean()) if len(self) else 0.0
+
+    def between(self, start: float = 0.0, end: float | None = None) -> "BallTrack":
+        """The rows from `start` up to but not including `end` seconds, with their frame numbers and times."""
+        first, last = np.searchsorted(self.time, np.array([start, np.inf if end is None else end]) - TIME_ROUNDING)
+        rows = slice(first, last)
+        return replace(
+            self,
+            time=self.time[rows],
+            xy=self.xy[rows],
+            detected=self.detected[rows],
+            first_frame=self.first_frame + int(first),
+            cuts=tuple(cut for cut in self.cuts if first < cut - self.first_frame < last),
+        )
+
+
+@dataclass(frozen=True)
+class BallLabels:
+    """Where a person saw the ball. A frame that is not listed is unknown."""
+
+    frames: np.ndarray
+    """(labels,) frame numbers, rising."""
+    xy: np.ndarray
+    """(labels, 2); NaN where no ball is visible."""

@@ -1,0 +1,183 @@
+"""Read and write ball tracks, candidates and labels."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from pydantic import model_validator
+
+from rallyflow.ball.detections import Detections
+from rallyflow.ball.sidecar import Sidecar, choose_rate, choose_size, read_sidecar, validate
+from rallyflow.ball.track import BallLabels, BallTrack
+from rallyflow.errors import InputError
+from rallyflow.files import read_json
+from rallyflow.tables import Row, Table, read_table, write_table
+from rallyflow.video.limits import MAX_FRAMES
+
+TRACK_COLUMNS = ("frame", "time", "x", "y", "detected")
+DETECTION_COLUMNS = ("frame", "x", "y", "score")
+_TRUTH = {"true": True, "1": True, "yes": True, "": True, "false": False, "0": False, "no": False}
+
+
+class _Fixture(Sidecar):
+    """A replay fixture of the event benchmark."""
+
+    kalman_centers: list[tuple[float, float] | None]
+    kalman_is_real: list[bool] | None = None
+
+    @model_validator(mode="after")
+    def _one_flag_per_frame(self) -> "_Fixture":
+        if self.kalman_is_real is not None and len(self.kalman_is_real) != len(self.kalman_centers):
+            raise ValueError("kalman_is_real and kalman_centers differ in length")
+        return self
+
+
+def read_track(path: Path, fps: float | None = None, width: int | None = None, height: int | None = None) -> BallTrack:
+    """Read a replay fixture, a TrackNet CSV or a ball.csv. The arguments stand in for what the file does not state."""
+    if path.suffix.lower() == ".json":
+        stated = validate(_Fixture, read_json(path), path)
+        xy = np.array([point or (np.nan, np.nan) for point in stated.kalman_centers]).reshape(-1, 2)
+        frames, time = np.arange(len(xy)), np.full(len(xy), np.nan)
+        detected = np.array(stated.kalman_is_real or [True] * len(xy), bool)
+    else:
+        stated, rows = read_sidecar(path), _read_positions(path).rows
+        frames, xy, time = _rising_frames(rows), _points(rows), _times(rows)
+        detected = np.array([_detected(row) for row in rows], bool)
+    if not len(frames):
+        raise InputError(f"{path}: holds no frames. Export the track again.")
+    timed = len(frames) > 1 and np.isfinite(time[0])
+    measured = float((frames[-1] - frames[0]) / (time[-1] - time[0])) if timed else None
+    fps = choose_rate(path, stated.fps, measured, fps)
+    width, height = choose_size(path, stated.width or width, stated.height or height, xy)
+
+    every_frame = np.arange(frames[0], frames[-1] + 1)
+    track = BallTrack(
+        time=np.interp(every_frame, frames, time) if np.isfinite(time[0]) else every_frame / fps,
+        xy=np.full((len(every_frame), 2), np.nan),
+        detected=np.zeros(len(every_frame), bool),
+        fps=fps,
+        width=width,
+        height=height,
+        first_frame=int(frames[0]),
+        cuts=stated.cuts,
+    )
+    track.xy[frames - frames[0]] = xy
+    track.detected[frames - frames[0]] = detected & np.isfinite(xy[:, 0])
+    return track
+
+
+def write_track(track: BallTrack, path: Path) -> None:
+    """Write a ball.csv, and its rate, size and cuts under the same name with .json."""
+    x, y = track.xy.round(2).T.tolist()
+    detected = np.where(track.detected, "true", "false").tolist()
+    _write_columns(path, TRACK_COLUMNS, track.frames.tolist(), track.time.round(6).tolist(), x, y, detected)
+    Sidecar(fps=track.fps, width=track.width, height=track.height, cuts=track.cuts).write(path)
+
+
+def read_detections(
+    path: Path, fps: float | None = None, width: int | None = None, height: int | None = None
+) -> Detections:
+    """Read any detector's candidates. The arguments stand in for what the file does not state."""
+    table = read_table(path, lambda columns: {"frame", "x", "y"} <= set(columns), ", ".join(DETECTION_COLUMNS))
+    stated = read_sidecar(path)
+    frames, xy = np.array([_frame(row) for row in table.rows], int), _points(table.rows)
+    score = np.array([_score(row) for row in table.rows], float)
+    fps = choose_rate(path, stated.fps, fps)
+    width, height = choose_size(path, stated.width or width, stated.height or height, xy)
+    first = stated.first_frame
+    time = np.array(stated.time) if stated.time else np.arange(first, frames.max(initial=first) + 1) / fps
+    if ((frames < first) | (frames >= first + len(time))).any() or (np.diff(time) <= 0).any():
+        raise InputError(f"{path}: does not fit the frames listed in {path.with_suffix('.json')}. Remove that file.")
+    order = np.argsort(frames, kind="stable")
+    order = order[np.isfinite(xy[order, 0])]
+    return Detections(
+        frames[order], xy[order], score[order], time, fps, width, height, first, stated.cuts, stated.repeats
+    )
+
+
+def write_detections(detections: Detections, path: Path) -> None:
+    """Write the candidates as CSV, and what is known of the frames under the same name with .json."""
+    x, y = detections.xy.round(2).T.tolist()
+    _write_columns(path, DETECTION_COLUMNS, detections.frame.tolist(), x, y, detections.score.round(4).tolist())
+    facts = {name: getattr(detections, name) for name in ("fps", "width", "height", "cuts", "first_frame", "repeats")}
+    Sidecar(**facts, time=detections.time.round(6).tolist()).write(path)
+
+
+def read_ball_labels(path: Path) -> BallLabels:
+    """Read a TrackNet CSV, where a blank row is unknown, or a table of frame, x, y, where it means no ball."""
+    table = _read_positions(path)
+    rows = [row for row in table.rows if row.text("visibility") or "visibility" not in table.columns]
+    return BallLabels(_rising_frames(rows), _points(rows))
+
+
+def has_ball_labels(path: Path) -> bool:
+    """Whether an annotation file is TrackNet's kind, which gives the ball's position as well as the events."""
+    try:
+        return "visibility" in _read_positions(path).columns
+    except InputError:
+        return False
+
+
+def _read_positions(path: Path) -> Table:
+    def is_header(columns: Sequence[str]) -> bool:
+        return {"frame", "x", "y"} <= set(columns) or {"file name", "x-coordinate", "y-coordinate"} <= set(columns)
+
+    return read_table(path, is_header, "frame, x, y (or TrackNet's file name, visibility, x-coordinate, y-coordinate)")
+
+
+def _write_columns(path: Path, names: Sequence[str], *columns: Sequence) -> None:
+    write_table(path, names, (dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)))
+
+
+def _frame(row: Row) -> int:
+    digits = re.search(r"(\d{1,18})\D*$", row.text("file name"))
+    frame = int(digits[1]) if digits else row.whole_number("frame")
+    if frame is None or not 0 <= frame <= MAX_FRAMES:
+        raise row.error(f"has no frame number from 0 to {MAX_FRAMES:,}. Number the frames from the video's start.")
+    return frame
+
+
+def _rising_frames(rows: Sequence[Row]) -> np.ndarray:
+    frames = np.array([_frame(row) for row in rows], int)
+    for index in np.flatnonzero(np.diff(frames) <= 0) + 1:
+        raise rows[index].error(
+            f"frame {frames[index]} follows frame {frames[index - 1]}. Sort the rows and keep one per frame; "
+            "a file with several candidates per frame goes in the detections column."
+        )
+    return frames
+
+
+def _times(rows: Sequence[Row]) -> np.ndarray:
+    """Seconds, or all NaN for a table without them."""
+    time = np.array([row.number("time") for row in rows], float)
+    if not np.isnan(time).all():
+        for index in np.flatnonzero(~(np.diff(time, prepend=-np.inf) > 0)):
+            raise rows[index].error("its time is empty or no later than the row before. Mend it, or drop the column.")
+    return time
+
+
+def _points(rows: Sequence[Row]) -> np.ndarray:
+    return np.array([_point(row) for row in rows], float).reshape(-1, 2)
+
+
+def _point(row: Row) -> tuple[float | None, float | None]:
+    if row.number("visibility") == 0:
+        return None, None
+    x, y = (row.number(axis if axis in row.cells else f"{axis}-coordinate") for axis in "xy")
+    if (x is None) != (y is None):
+        raise row.error("has only one of x and y. Give both, or leave both empty.")
+    return x, y
+
+
+def _detected(row: Row) -> bool:
+    if row.text("detected").lower() not in _TRUTH:
+        raise row.error(f"detected is '{row.text('detected')}'. Write true or false.")
+    return _TRUTH[row.text("detected").lower()]
+
+
+def _score(row: Row) -> float:
+    score = row.number("score")
+    if score is not None and not 0 <= score <= 1:
+        raise row.error(f"score is {score:g}. Scale the scores to lie from 0 to 1.")
+    return 1.0 if score is None else score
