@@ -1,0 +1,74 @@
+"""A tennis ball between two contacts, in closed form. Metres and seconds, z up."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+GRAVITY = 9.81
+BALL_RADIUS = 0.033
+DRAG_PER_METRE = 0.02
+"""Air slows a tennis ball by this share of its speed in each metre."""
+
+
+@dataclass(frozen=True)
+class Flight:
+    """Drag is linear in the velocity, at the rate of the flight's mean speed, and spin adds a steady force."""
+
+    start: float
+    origin: np.ndarray
+    velocity: np.ndarray
+    pull: np.ndarray
+    """Gravity plus the Magnus acceleration of the ball's spin."""
+    drag: float
+    """Per second."""
+
+    def position(self, time: float | np.ndarray) -> np.ndarray:
+        age = np.asarray(time)[..., None] - self.start
+        terminal = self.pull / self.drag
+        return self.origin + terminal * age - (self.velocity - terminal) * np.expm1(-self.drag * age) / self.drag
+
+    def velocity_at(self, time: float) -> np.ndarray:
+        terminal = self.pull / self.drag
+        return terminal + (self.velocity - terminal) * math.exp(-self.drag * (time - self.start))
+
+    def landing(self) -> float:
+        """When the ball comes down to the ground. Its height is concave in time, so Newton's method cannot fail."""
+        terminal = float(self.pull[2]) / self.drag
+        excess, height = float(self.velocity[2]) - terminal, float(self.origin[2]) - BALL_RADIUS
+        age = 8.0
+        for _ in range(12):
+            decay = math.exp(-self.drag * age)
+            age -= (height + terminal * age + excess * (1 - decay) / self.drag) / (terminal + excess * decay)
+        return self.start + age
+
+    def crossing(self, y: float) -> float:
+        """When the ball passes this distance from the net; infinite if it never does."""
+        share = (y - self.origin[1]) * self.drag / self.velocity[1] if self.velocity[1] else 1.0
+        return self.start - math.log1p(-share) / self.drag if 0 < share < 1 else math.inf
+
+
+def launch(start: float, origin: np.ndarray, velocity: np.ndarray, dip: float = 0.0) -> Flight:
+    """A flight with a given velocity. `dip` is topspin's downward acceleration, negative for slice."""
+    drag = DRAG_PER_METRE * max(0.85 * float(np.linalg.norm(velocity)), 2.0)
+    return Flight(start, origin, velocity, np.array([0.0, 0.0, -GRAVITY - dip]), drag)
+
+
+def aim(
+    start: float, origin: np.ndarray, target: np.ndarray, duration: float, dip: float = 0.0, swerve: float = 0.0
+) -> Flight:
+    """The flight that reaches `target` after `duration`. `swerve` is sidespin's acceleration across the court."""
+    drag = DRAG_PER_METRE * max(math.dist(origin, target) / duration, GRAVITY * duration / 3, 2.0)
+    pull = np.array([swerve, 0.0, -GRAVITY - dip])
+    terminal = pull / drag
+    velocity = terminal - (target - origin - terminal * duration) * drag / math.expm1(-drag * duration)
+    return Flight(start, origin, velocity, pull, drag)
+
+
+def bounce(flight: Flight, restitution: float, pace: float, kick: float = 0.0, dip: float = 0.0) -> Flight:
+    """The flight after landing, with the share `pace` of its level speed, turned by `kick` radians."""
+    time = flight.landing()
+    vx, vy, vz = flight.velocity_at(time)
+    cos, sin = pace * math.cos(kick), pace * math.sin(kick)
+    velocity = np.array([cos * vx - sin * vy, sin * vx + cos * vy, -restitution * vz])
+    return launch(time, flight.position(time), velocity, dip)

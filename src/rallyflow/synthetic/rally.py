@@ -1,0 +1,220 @@
+"""A seeded point of tennis on a real-sized court: toss, serve, strokes, and the dead ball after them.
+
+Metres and seconds. The net stands at y = 0, the near player has y < 0, x runs to that player's right, z is up.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from rallyflow.synthetic.flight import BALL_RADIUS, Flight, aim, bounce, launch
+
+BASELINE = 11.885
+SERVICE_LINE = 6.4
+SINGLES_SIDELINE = 4.115
+DOUBLES_SIDELINE = 5.485
+NET_HEIGHT = 0.95
+FENCE = 18.3
+PLAYERS = ("near", "far")
+REACH = 0.95
+"""How far to the side of a player the racket meets the ball."""
+
+Ending = Literal["winner", "net", "out"]
+
+
+@dataclass(frozen=True)
+class Contact:
+    time: float
+    label: Literal["B", "H"]
+    position: np.ndarray
+    player: str | None = None
+    tag: str | None = None
+    """"serve"; "toss" for the server's bounces before it; "dead" for those after the point."""
+
+
+@dataclass(frozen=True)
+class Rally:
+    flights: tuple[Flight, ...]
+    contacts: tuple[Contact, ...]
+    footsteps: tuple[np.ndarray, ...]
+    """For each of PLAYERS, rows of time, x and y at which the player stands still."""
+    duration: float
+
+    def ball(self, times: np.ndarray) -> np.ndarray:
+        """(times, 3). Before the first flight the ball waits in the server's hand."""
+        times = np.clip(times, self.flights[0].start, self.duration)
+        index = np.searchsorted([flight.start for flight in self.flights], times, side="right") - 1
+        positions = np.empty((len(times), 3))
+        for number in np.unique(index):
+            positions[index == number] = self.flights[number].position(times[index == number])
+        positions[:, 2] = np.maximum(positions[:, 2], BALL_RADIUS)
+        return positions
+
+    def players(self, times: np.ndarray) -> np.ndarray:
+        """(times, 2, 2): x and y of the ground under the near and the far player."""
+        places = []
+        for steps in self.footsteps:
+            count = np.arange(len(steps))
+            whole, part = np.divmod(np.interp(times, steps[:, 0], count), 1)
+            eased = whole + part**2 * (3 - 2 * part)
+            places.append(np.stack([np.interp(eased, count, steps[:, axis]) for axis in (1, 2)], axis=-1))
+        return np.stack(places, axis=1)
+
+
+def simulate_rally(
+    seed: int | np.random.Generator,
+    shots: int = 8,
+    *,
+    server: str = "near",
+    ending: Ending = "winner",
+    dribbles: int = 0,
+    pace: float = 21.0,
+    variety: float = 0.0,
+) -> Rally:
+    """A point of `shots` strokes, the serve included.
+
+    `pace` is a drive's mean speed in m/s: 14 for beginners, 27 for professionals. `variety`, from 0 to 1, brings in
+    lobs, drop shots and volleys. The server first bounces the ball `dribbles` times.
+    """
+    point = _Point(np.random.default_rng(seed), PLAYERS.index(server), pace, variety)
+    time, place = point.toss(dribbles)
+    for shot in range(shots - 1):
+        point.strike(time, place, serve=shot == 0)
+        time, place = point.receive(may_volley=shot > 0)
+    point.strike(time, place, serve=shots == 1, ending=ending)
+    duration = point.die()
+    return Rally(tuple(point.flights), tuple(point.contacts), point.footsteps(), duration)
+
+
+class _Point:
+    """A rally in the making."""
+
+    def __init__(self, rng: np.random.Generator, server: int, pace: float, variety: float) -> None:
+        self.rng, self.hitter, self.pace, self.variety = rng, server, pace, variety
+        self.restitution, self.grip = rng.uniform(0.68, 0.85), rng.uniform(0.6, 0.78)
+        self.flights: list[Flight] = []
+        self.contacts: list[Contact] = []
+        self.steps: list[list[tuple[float, float, float]]] = [[], []]
+        self.at_net = [False, False]
+
+    @property
+    def forward(self) -> int:
+        """The sign of y in which the hitter plays."""
+        return 1 - 2 * self.hitter
+
+    def toss(self, dribbles: int) -> tuple[float, np.ndarray]:
+        """Bounce the ball by hand and throw it up; gives the time and place of the serve."""
+        uniform = self.rng.uniform
+        x, y = uniform(0.4, 2.0) * self.rng.choice([-1, 1]), -self.forward * (BASELINE + 0.2)
+        hand, time = np.array([x + 0.2, y + 0.35 * self.forward, uniform(0.8, 1.1)]), 0.3
+        for _ in range(dribbles):
+            self.flights.append(aim(time, hand, hand * (1, 1, 0), uniform(0.17, 0.28)))
+            time, back = self.flights[-1].landing(), uniform(0.3, 0.42)
+            self.contacts.append(Contact(time, "B", self.flights[-1].position(time), tag="toss"))
+            self.flights.append(aim(time, self.contacts[-1].position, hand, back))
+            self.flights.append(_carry(time + back, hand, hand, 1.0))
+            time += back + uniform(0.05, 0.3)
+        release, lift = np.array([*hand[:2], uniform(1.6, 1.9)]), uniform(0.4, 0.9)
+        place, rise = np.array([x + uniform(-0.2, 0.4), y + 0.6 * self.forward, uniform(2.5, 3)]), uniform(0.65, 1.05)
+        self.flights += [_carry(time, hand, release, lift), aim(time + lift, release, place, rise)]
+        self.steps[self.hitter].append((0.0, x, y))
+        self.steps[1 - self.hitter].append((time + lift + rise, -math.copysign(3.0, x), -y * uniform(1, 1.15)))
+        return time + lift + rise, place
+
+    def strike(self, time: float, place: np.ndarray, serve: bool, ending: Ending | None = None) -> None:
+        self.contacts.append(Contact(time, "H", place, PLAYERS[self.hitter], "serve" if serve else None))
+        target, speed, dip = self._choose_serve(place) if serve else self._choose_stroke(place)
+        if ending == "out":
+            target[1] = self.forward * ((SERVICE_LINE if serve else BASELINE) + self.rng.uniform(0.1, 2.5))
+        if ending == "net":
+            target = np.array([(place[0] + target[0]) / 2, 0.0, self.rng.uniform(0.4, 0.9)])
+        duration, swerve = math.dist(place, target) / speed, self.rng.normal(0, 1.0)
+        flight = aim(time, place, target, duration, dip, swerve)
+        while ending != "net" and flight.position(flight.crossing(0))[2] < NET_HEIGHT + 0.1:
+            duration *= 1.08
+            flight = aim(time, place, target, duration, dip, swerve)
+        self.flights.append(flight)
+        if ending == "net":
+            self._rebound(time + duration, 0.06)
+        self._step(time, place, serve)
+
+    def _choose_serve(self, place: np.ndarray) -> tuple[np.ndarray, float, float]:
+        uniform = self.rng.uniform
+        target = [-math.copysign(uniform(0.2, 3.9), place[0]), self.forward * uniform(4, SERVICE_LINE), BALL_RADIUS]
+        return np.array(target), self.pace * uniform(1.1, 1.75), uniform(0, 6)
+
+    def _choose_stroke(self, place: np.ndarray) -> tuple[np.ndarray, float, float]:
+        """Where the ball is to land, its mean speed and its dip."""
+        uniform, kind = self.rng.uniform, self.rng.random()
+        if kind < self.variety * (0.4 if self.at_net[1 - self.hitter] else 0.1):  # lob
+            depth, speed, dip = uniform(6, 11.5), uniform(7, 12), uniform(-1, 2)
+        elif kind > 1 - self.variety * (0.4 if self.at_net[self.hitter] else 0.08):  # drop shot
+            depth, speed, dip = uniform(1.5, 5), uniform(8, 13), uniform(-2.5, 0)
+        elif self.rng.random() < 0.2:  # slice
+            depth, speed, dip = uniform(5, 11.5), self.pace * uniform(0.7, 0.95), uniform(-3.5, 0)
+        else:
+            depth, speed, dip = uniform(5, 11.7), self.pace * uniform(0.8, 1.25), self.pace * uniform(0, 0.3)
+        x = np.clip(uniform(-3.8, 3.8), place[0] - 7, place[0] + 7)
+        return np.array([x, self.forward * depth, BALL_RADIUS]), speed, dip
+
+    def _step(self, time: float, place: np.ndarray, serve: bool) -> None:
+        """Stand beside the ball, then recover."""
+        steps, uniform = self.steps[self.hitter], self.rng.uniform
+        side = 0.2 if serve else math.copysign(REACH, place[0] - steps[-1][1])
+        steps.append((time, place[0] - side, place[1] - 0.3 * self.forward))
+        approach = self.variety * (0.7 if abs(place[1]) < 9 else 0.08)
+        self.at_net[self.hitter] = abs(place[1]) < 5.5 or self.rng.random() < approach
+        depth = max(abs(place[1]) - 5, uniform(2.5, 5)) if self.at_net[self.hitter] else BASELINE + uniform(0, 1.5)
+        steps.append((time + 1.0, 0.4 * place[0], -self.forward * (0.3 * abs(place[1]) + 0.7 * depth)))
+
+    def receive(self, may_volley: bool) -> tuple[float, np.ndarray]:
+        """Let the other player reach the ball; gives the time and place of the stroke."""
+        flight, uniform = self.flights[-1], self.rng.uniform
+        forward, self.hitter = self.forward, 1 - self.hitter
+        if may_volley and self.at_net[self.hitter]:
+            time = flight.crossing(forward * uniform(2, 6.5))
+            if time < flight.landing() and 0.3 < flight.position(time)[2] < 3:
+                return time, flight.position(time)
+        flight = self._bounce()
+        airborne = flight.landing() - flight.start
+        time = min(flight.start + airborne * uniform(0.4, 0.85), flight.crossing(forward * uniform(11.8, 16)))
+        time = max(time, flight.start + min(0.14, airborne / 2))
+        if flight.position(time)[2] > 2.1:
+            time = min(flight.start + airborne * uniform(0.8, 0.88), flight.crossing(forward * 17))
+        return time, flight.position(time)
+
+    def _bounce(self, tag: str | None = None) -> Flight:
+        normal = self.rng.normal
+        pace = (0.85 if tag else self.grip) + normal(0, 0.04)
+        flight = bounce(self.flights[-1], self.restitution + normal(0, 0.03), pace, normal(0, 0.04), normal(1, 0.8))
+        self.flights.append(flight)
+        self.contacts.append(Contact(flight.start, "B", flight.origin, tag=tag))
+        return flight
+
+    def _rebound(self, time: float, share: float) -> None:
+        """Come back off the net or the fence."""
+        flight = self.flights[-1]
+        self.flights.append(launch(time, flight.position(time), flight.velocity_at(time) * (0.2, -share, 0.2)))
+
+    def die(self) -> float:
+        """Bounce on with no one to return the ball; gives the time at which the rally ends."""
+        netted = self.flights[-1].start > self.contacts[-1].time
+        for count in range(4):
+            flight = self.flights[-1]
+            fence = flight.crossing(math.copysign(FENCE, flight.velocity[1]))
+            if fence < flight.landing():
+                self._rebound(fence, 0.15)
+            self._bounce("dead" if count or netted else None)
+        return self.flights[-1].landing()
+
+    def footsteps(self) -> tuple[np.ndarray, ...]:
+        """Each player's steps, less any recovery that the next stroke leaves no time for."""
+        paths = [np.array(steps) for steps in self.steps]
+        return tuple(path[np.append(np.diff(path[:, 0]) > 0.35, True)] for path in paths)
+
+
+def _carry(start: float, origin: np.ndarray, target: np.ndarray, duration: float) -> Flight:
+    """The ball in a hand."""
+    return Flight(start, origin, (target - origin) / duration, np.zeros(3), 1e-6)
