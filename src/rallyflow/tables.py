@@ -50,6 +50,13 @@ class Row:
             raise self.error(f"{column} is '{self.text(column)}'. Write a whole number with no separator.")
         return int(value)
 
+    def seconds(self, column: str) -> float | None:
+        """Like `number`, for times, which may also be written as m:ss or h:mm:ss."""
+        clock = re.fullmatch(r"(?:(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)", self.text(column))
+        if not clock:
+            return self.number(column)
+        return 3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3].replace(",", "."))
+
     def error(self, message: str) -> InputError:
         return InputError(f"{self.path}, row {self.line}: {message}")
 

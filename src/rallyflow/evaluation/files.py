@@ -1,0 +1,43 @@
+"""The matches file: each annotation and prediction with its verdict."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any, cast
+
+from rallyflow.evaluation.matching import Match, Matches
+from rallyflow.events.event import Event, Label
+from rallyflow.tables import Row, read_table, write_table
+
+COLUMNS = (
+    *("verdict", "annotated_frame", "annotated_time", "annotated_label", "annotated_tag"),
+    *("predicted_frame", "predicted_time", "predicted_label", "predicted_tag", "offset_s", "fps"),
+)
+
+
+def write_matches(matches: Matches, ignore_tags: Collection[str], path: Path) -> None:
+    rows = (
+        {
+            "verdict": match.verdict(ignore_tags),
+            **_cells("annotated", match.annotated),
+            **_cells("predicted", match.predicted),
+            "offset_s": None if match.offset is None else match.offset / matches.fps,
+            "fps": matches.fps,
+        }
+        for match in matches.matches
+    )
+    write_table(path, COLUMNS, rows)
+
+
+def read_matches(path: Path) -> Matches:
+    rows = read_table(path, lambda columns: "verdict" in columns, "the columns of a matches file").rows
+    fps = float(rows[0].text("fps")) if rows else 1.0  # With no event, there is nothing for a rate to convert.
+    return Matches(fps, tuple(Match(_event("annotated", row), _event("predicted", row)) for row in rows))
+
+
+def _cells(side: str, event: Event | None) -> dict[str, Any]:
+    return {f"{side}_{name}": getattr(event, name) for name in ("frame", "time", "label", "tag")} if event else {}
+
+
+def _event(side: str, row: Row) -> Event | None:
+    frame, time, label, tag = (row.text(f"{side}_{name}") for name in ("frame", "time", "label", "tag"))
+    return Event(int(frame), float(time), cast(Label, label), tag=tag or None) if frame else None

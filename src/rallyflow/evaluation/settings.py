@@ -1,0 +1,17 @@
+"""How predictions are judged. The defaults are the benchmark's protocol."""
+
+from pydantic import Field, field_validator
+
+from rallyflow.settings import Settings
+
+
+class MatchSettings(Settings):
+    tolerance_s: float = Field(0.15, ge=0, le=2)
+    """How far a prediction may lie from its annotation, in seconds; rounded to whole frames."""
+    ignore_tags: tuple[str, ...] = ("dead", "far", "offscreen", "replay", "serve", "toss")
+    """Annotations with these tags take part in matching and are then dropped, with the prediction they took."""
+
+    @field_validator("ignore_tags")
+    @classmethod
+    def _lower(cls, tags: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(sorted(tag.lower() for tag in tags))

@@ -1,0 +1,49 @@
+"""Read events onto a clip's clock, and write them."""
+
+import math
+from dataclasses import asdict
+from pathlib import Path
+
+from rallyflow.errors import InputError, warn
+from rallyflow.events.clock import Clock
+from rallyflow.events.event import Event, Events
+from rallyflow.events.formats import FORMAT_VERSION, EventFile, Mark, parse_events
+from rallyflow.files import write_json
+
+SAME_RATE = 0.002
+"""Rates this close, as a fraction, count the same frames: 30 is how people write 29.97."""
+EDITED_TIME_S = 0.25
+"""A time this far from its frame's own is no rounding: one of the two was edited."""
+
+
+def read_events(path: Path, fps: float | None = None) -> Events:
+    """Read annotations or predictions in any known format, counted at `fps` or else at the file's own rate."""
+    file = parse_events(path)
+    rate = fps or file.fps
+    if rate is None:
+        raise InputError(f"{path}: does not state its frame rate. Give the clip's fps.")
+    return place(file, Clock(rate))
+
+
+def place(file: EventFile, clock: Clock) -> Events:
+    """The file's events in the clip's frames. Where an event has both, its frame counts and its time does not."""
+    events = (place_mark(file, mark, clock) for mark in file.marks)
+    return Events(clock.fps, tuple(sorted(events, key=lambda event: event.frame)))
+
+
+def place_mark(file: EventFile, mark: Mark, clock: Clock) -> Event:
+    if mark.frame is None:
+        frame = clock.frame_at(mark.time or 0.0)
+    elif file.fps is None or math.isclose(file.fps, clock.fps, rel_tol=SAME_RATE):
+        frame = mark.frame
+    else:
+        frame = clock.frame_at(mark.frame / file.fps)
+    time = clock.time_of(frame)
+    if mark.time is not None and abs(mark.time - time) > EDITED_TIME_S:
+        warn(f"{file.path.name}, {mark.place}: frame {mark.frame} is not at {mark.time:g} s. The frame was used.")
+    return Event(frame, time, **mark.model_dump(exclude={"place", "frame", "time"}))
+
+
+def write_events(events: Events, path: Path) -> None:
+    content = {"format_version": FORMAT_VERSION, "fps": events.fps, "events": list(map(asdict, events.events))}
+    write_json(path, content)
