@@ -6,21 +6,33 @@ from pathlib import Path
 
 import av
 import numpy as np
+from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, VideoReformatter
 
 TIME_BASE = Fraction(1, 90_000)
 
 
 def write_video(path: Path, frames: Iterable[tuple[float, np.ndarray]], fps: float, quality: int = 23) -> None:
-    """Write (seconds, RGB image of even size) pairs as H.264. A lower `quality` (x264's CRF) is better."""
-    with av.open(str(path), "w", format="mp4", options={"movflags": "+faststart"}) as container:
+    """Write (seconds, RGB image) pairs as H.264. A lower `quality` (x264's CRF) is better.
+
+    An odd last row or column is dropped, as the format needs even sides.
+    """
+    with av.open(str(path.absolute()), "w", format="mp4", options={"movflags": "+faststart"}) as container:
         options = {"crf": str(quality), "preset": "veryfast", "threads": "1"}
         stream = container.add_stream("libx264", rate=Fraction(fps).limit_denominator(1001), options=options)
-        stream.pix_fmt = "yuv420p"
-        stream.codec_context.time_base = TIME_BASE
+        codec, converter = stream.codec_context, VideoReformatter()
+        codec.pix_fmt, codec.time_base = "yuv420p", TIME_BASE
+        codec.colorspace, codec.color_range = Colorspace.ITU709, ColorRange.MPEG
+        codec.color_primaries, codec.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
         for index, (time, image) in enumerate(frames):
             if index == 0:
-                stream.height, stream.width = image.shape[:2]
-            frame = av.VideoFrame.from_ndarray(image, format="rgb24")
+                codec.height, codec.width = (side - side % 2 for side in image.shape[:2])
+            frame = converter.reformat(
+                av.VideoFrame.from_ndarray(image[: codec.height, : codec.width], format="rgb24"),
+                format="yuv420p",
+                dst_colorspace=Colorspace.ITU709,
+                dst_color_range=ColorRange.MPEG,
+                threads=1,
+            )
             frame.pts, frame.time_base = round(time / TIME_BASE), TIME_BASE
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
