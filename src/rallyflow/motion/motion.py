@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from rallyflow.errors import InputError
 from rallyflow.files import read_arrays
 
 SIDES = ("left", "right")
@@ -17,6 +19,9 @@ CORE_JOINTS = (
 """In every motion. The thorax is the base of the neck, between the shoulders; the head is a point above it."""
 OPTIONAL_JOINTS = ("spine", "nose", *(f"{side}_{part}" for side in SIDES for part in ("heel", "toe")))
 """Only where the source has them. The toe is the ball of the foot, or the nearest point to it."""
+FORMAT_KEY = "rallyflow_motion"
+FORMAT_VERSION = 1
+"""Stored under FORMAT_KEY, which also tells our files from other .npz files."""
 
 
 @dataclass(frozen=True)
@@ -35,10 +40,19 @@ class Motion:
         """(frames, 3)"""
         return self.positions[:, self.joints.index(name)]
 
+    def middle(self, part: str) -> np.ndarray:
+        """(frames, 3): halfway between the left and the right `part`."""
+        return (self.joint(f"left_{part}") + self.joint(f"right_{part}")) / 2
+
     def save(self, path: Path) -> None:
-        np.savez(path, joints=self.joints, positions=self.positions, fps=self.fps)
+        version: dict[str, Any] = {FORMAT_KEY: FORMAT_VERSION}
+        np.savez(path, joints=self.joints, positions=self.positions, fps=self.fps, **version)
 
     @classmethod
     def load(cls, path: Path) -> "Motion":
         arrays = read_arrays(path)
+        if not np.array_equal(arrays.get(FORMAT_KEY, 0), FORMAT_VERSION) or {"joints", "positions", "fps"} - set(
+            arrays
+        ):
+            raise InputError(f"{path}: is not a rallyflow motion of format {FORMAT_VERSION}. Make it again.")
         return cls(tuple(arrays["joints"].tolist()), arrays["positions"], float(arrays["fps"]))

@@ -1,0 +1,112 @@
+"""What a human body is like, and whether these joints make one."""
+
+from pathlib import Path
+
+import numpy as np
+
+from rallyflow.errors import InputError, warn
+from rallyflow.motion.geometry import length, unit
+from rallyflow.motion.motion import SIDES, Motion
+
+LEG_AND_TRUNK_SHARE = 0.78
+"""Of a person's height: from the ankle along the leg to the hip, and on to the shoulders."""
+BONES = {
+    "thigh": ("{side}_hip", "{side}_knee", 0.15, 0.35),
+    "shin": ("{side}_knee", "{side}_ankle", 0.15, 0.35),
+    "upper arm": ("{side}_shoulder", "{side}_elbow", 0.08, 0.27),
+    "forearm": ("{side}_elbow", "{side}_wrist", 0.07, 0.25),
+    "span of the hips": ("left_hip", "right_hip", 0.03, 0.27),
+    "span of the shoulders": ("left_shoulder", "right_shoulder", 0.08, 0.35),
+    "trunk": ("pelvis", "thorax", 0.17, 0.45),
+    "neck and head": ("thorax", "head", 0.02, 0.30),
+}
+"""Each bone's ends, and its least and greatest share of the height: wide enough for any rig or noisy estimate."""
+MAX_ASYMMETRY = 1.5
+"""The ratio of a bone to its twin on the other side."""
+MASS_SHARES = {"hip": 0.33, "shoulder": 0.33, "knee": 0.15, "ankle": 0.07, "elbow": 0.05, "wrist": 0.03}
+"""Roughly how a body's mass divides among pairs of joints; the head has the rest."""
+SOLE_AHEAD = 0.035
+"""Of the height: how far the middle of the sole, over which a person balances, is ahead of the ankle."""
+SURELY_MIRRORED = -0.7
+MAYBE_MIRRORED = -0.3
+"""Of `facing_evidence`, where each cue counts up to 1."""
+
+
+def stature(body: Motion) -> float:
+    """The height that a person with these bones has when upright, in the body's own unit."""
+    legs = sum(_bone(body, f"{side}_knee", f"{side}_{end}") for side in SIDES for end in ("hip", "ankle")) / 2
+    trunk = np.median(length(body.middle("shoulder") - body.middle("hip")))
+    return float(legs + trunk) / LEG_AND_TRUNK_SHARE
+
+
+def mass_centre(body: Motion) -> np.ndarray:
+    """(frames, 3), to a few centimetres."""
+    head = (1 - sum(MASS_SHARES.values())) * body.joint("head")
+    return head + sum(share * body.middle(part) for part, share in MASS_SHARES.items())
+
+
+def plumb_line(body: Motion) -> np.ndarray:
+    """(frames, 3): from the middle of the feet to the centre of mass. Over time it is vertical, or the body falls."""
+    rising = mass_centre(body) - body.middle("ankle")
+    forward = unit(np.cross(_leftward(body, "hip"), rising))
+    return rising - SOLE_AHEAD * stature(body) * forward
+
+
+def check_proportions(path: Path, body: Motion) -> None:
+    """Refuse joints in the wrong order."""
+    height = max(stature(body), 1e-12)
+    cure = "The joints are not in the order of this skeleton: set skeleton to the one that the file uses."
+    for name, (start, end, least, most) in BONES.items():
+        shares = [_bone(body, start.format(side=side), end.format(side=side)) / height for side in SIDES]
+        for share in shares:
+            if not least <= share <= most:
+                raise InputError(
+                    f"{path}: the {name} is {share:.0%} of the body's height, where a person's is "
+                    f"{least:.0%} to {most:.0%}. {cure}"
+                )
+        if max(shares) > MAX_ASYMMETRY * min(shares):
+            raise InputError(f"{path}: one {name} is {max(shares) / min(shares):.1f} times the other. {cure}")
+
+
+def check_handedness(path: Path, body: Motion) -> None:
+    """Refuse a body whose left is its right. Swapped names and a mirrored axis look alike."""
+    cure = "Swap the left and right joints with a joint map, or negate one horizontal axis if the frame is left-handed."
+    if np.median(np.vecdot(_leftward(body, "hip"), _leftward(body, "shoulder"))) < -0.5:
+        raise InputError(
+            f"{path}: left and right are swapped between the hips and the shoulders. Mend that with a joint map."
+        )
+    evidence = facing_evidence(body)
+    if evidence < SURELY_MIRRORED:
+        raise InputError(f"{path}: left and right are swapped: the limbs bend backwards. {cure}")
+    if evidence < MAYBE_MIRRORED:
+        warn(f"Left and right may be swapped: the limbs seem to bend backwards. {cure}")
+
+
+def facing_evidence(body: Motion) -> float:
+    """Positive where knees, elbows, toes and nose agree with the way that left and right say the body faces."""
+    hips, shoulders = _leftward(body, "hip"), _leftward(body, "shoulder")
+    cues = []
+    for side in SIDES:
+        thigh, shin = _directions(body, side, "hip", "knee", "ankle")
+        arm, forearm = _directions(body, side, "shoulder", "elbow", "wrist")
+        # Each cue is the sine of a bend, over a bend that is beyond doubt. Elbows turn freely, so they count less.
+        cues += [(0.5, np.cross(thigh, shin), hips, 0.25), (0.25, np.cross(forearm, arm), shoulders, 0.4)]
+        if f"{side}_toe" in body.joints:
+            (foot,) = _directions(body, side, "ankle", "toe")
+            cues.append((0.5, np.cross(foot, shin), hips, 0.4))
+    if "nose" in body.joints:
+        neck, nose = (unit(body.joint(end) - body.joint("thorax")) for end in ("head", "nose"))
+        cues.append((1.0, np.cross(neck, nose), shoulders, 0.3))
+    return float(sum(weight * np.clip(np.vecdot(bend, axis).mean() / sure, -1, 1) for weight, bend, axis, sure in cues))
+
+
+def _bone(body: Motion, start: str, end: str) -> float:
+    return float(np.median(length(body.joint(end) - body.joint(start))))
+
+
+def _leftward(body: Motion, part: str) -> np.ndarray:
+    return unit(body.joint(f"left_{part}") - body.joint(f"right_{part}"))
+
+
+def _directions(body: Motion, side: str, *chain: str) -> np.ndarray:
+    return unit(np.diff([body.joint(f"{side}_{part}") for part in chain], axis=0))
