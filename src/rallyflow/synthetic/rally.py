@@ -31,7 +31,7 @@ class Contact:
     position: np.ndarray
     player: str | None = None
     tag: str | None = None
-    """"serve"; "toss" for the server's bounces before it; "dead" for those after the point."""
+    """"serve"; "toss" for the server's bounces before it; "dead" for those after a stroke's first."""
 
 
 @dataclass(frozen=True)
@@ -128,6 +128,7 @@ class _Point:
         target, speed, dip = self._choose_serve(place) if serve else self._choose_stroke(place)
         if ending == "out":
             target[1] = self.forward * ((SERVICE_LINE if serve else BASELINE) + self.rng.uniform(0.1, 2.5))
+            target[0] *= self.rng.uniform(1, 1.6)
         if ending == "net":
             target = np.array([(place[0] + target[0]) / 2, 0.0, self.rng.uniform(0.4, 0.9)])
         duration, swerve = math.dist(place, target) / speed, self.rng.normal(0, 1.0)
@@ -143,20 +144,20 @@ class _Point:
     def _choose_serve(self, place: np.ndarray) -> tuple[np.ndarray, float, float]:
         uniform = self.rng.uniform
         target = [-math.copysign(uniform(0.2, 3.9), place[0]), self.forward * uniform(4, SERVICE_LINE), BALL_RADIUS]
-        return np.array(target), self.pace * uniform(1.1, 1.75), uniform(0, 6)
+        return np.array(target), self.pace * uniform(1.35, 2.0), uniform(1, 8)
 
     def _choose_stroke(self, place: np.ndarray) -> tuple[np.ndarray, float, float]:
         """Where the ball is to land, its mean speed and its dip."""
         uniform, kind = self.rng.uniform, self.rng.random()
         if kind < self.variety * (0.4 if self.at_net[1 - self.hitter] else 0.1):  # lob
-            depth, speed, dip = uniform(6, 11.5), uniform(7, 12), uniform(-1, 2)
+            depth, speed, dip = uniform(6, 11.5), uniform(6, 12), uniform(-1, 2)
         elif kind > 1 - self.variety * (0.4 if self.at_net[self.hitter] else 0.08):  # drop shot
             depth, speed, dip = uniform(1.5, 5), uniform(8, 13), uniform(-2.5, 0)
         elif self.rng.random() < 0.2:  # slice
             depth, speed, dip = uniform(5, 11.5), self.pace * uniform(0.7, 0.95), uniform(-3.5, 0)
         else:
             depth, speed, dip = uniform(5, 11.7), self.pace * uniform(0.8, 1.25), self.pace * uniform(0, 0.3)
-        x = np.clip(uniform(-3.8, 3.8), place[0] - 7, place[0] + 7)
+        x = np.clip(uniform(-3.8, 3.8), place[0] - 7.5, place[0] + 7.5)
         return np.array([x, self.forward * depth, BALL_RADIUS]), speed, dip
 
     def _step(self, time: float, place: np.ndarray, serve: bool) -> None:
@@ -174,9 +175,10 @@ class _Point:
         flight, uniform = self.flights[-1], self.rng.uniform
         forward, self.hitter = self.forward, 1 - self.hitter
         if may_volley and self.at_net[self.hitter]:
-            time = flight.crossing(forward * uniform(2, 6.5))
-            if time < flight.landing() and 0.3 < flight.position(time)[2] < 3:
-                return time, flight.position(time)
+            for distance in (uniform(2, 6.5), uniform(6.5, 10)):  # a volley, or else a step back to smash
+                time = flight.crossing(forward * distance)
+                if time < flight.landing() and 0.3 < flight.position(time)[2] < 3:
+                    return time, flight.position(time)
         flight = self._bounce()
         airborne = flight.landing() - flight.start
         time = min(flight.start + airborne * uniform(0.4, 0.85), flight.crossing(forward * uniform(11.8, 16)))
@@ -200,13 +202,12 @@ class _Point:
 
     def die(self) -> float:
         """Bounce on with no one to return the ball; gives the time at which the rally ends."""
-        netted = self.flights[-1].start > self.contacts[-1].time
         for count in range(4):
             flight = self.flights[-1]
             fence = flight.crossing(math.copysign(FENCE, flight.velocity[1]))
             if fence < flight.landing():
                 self._rebound(fence, 0.15)
-            self._bounce("dead" if count or netted else None)
+            self._bounce("dead" if count else None)
         return self.flights[-1].landing()
 
     def footsteps(self) -> tuple[np.ndarray, ...]:
