@@ -4,6 +4,8 @@ import difflib
 import warnings
 from collections.abc import Iterable
 
+from pydantic import ValidationError
+
 
 class InputError(ValueError):
     """A file or setting cannot be used. The message names the file, the place, the cause and the cure."""
@@ -23,3 +25,14 @@ def suggest(name: str, valid: Iterable[str]) -> str:
     names = list(valid)
     nearest = difflib.get_close_matches(name.lower(), names, n=1, cutoff=0.5)
     return f"Did you mean '{nearest[0]}'?" if nearest else f"Use one of: {', '.join(names)}."
+
+
+def explain(error: ValidationError) -> str:
+    """The first fault that pydantic found, as a sentence: the field, its value and what is wrong."""
+    fault = error.errors()[0]
+    field = ".".join(str(part) for part in fault["loc"])
+    if fault["type"] == "missing":
+        return f"{field} is missing. Give one."
+    subject = f"{field}: " if isinstance(fault["input"], dict) else f"{field} is '{fault['input']}': "
+    sentence = (subject if field else "") + fault["msg"].removeprefix("Value error, ")
+    return sentence if sentence.endswith((".", "?")) else f"{sentence}."
