@@ -26,7 +26,7 @@ def mark_missing(points: np.ndarray) -> np.ndarray:
     """NaN for every point that is not finite, or that a tracker lost and wrote as (0, 0, 0)."""
     finite = np.isfinite(points).all(axis=-1)
     points = np.where(finite[..., None], points, 0.0)
-    zero = ~points.any(axis=-1)
+    zero = (points == 0).all(axis=-1)
     body_length = np.median(np.ptp(points, axis=1).max(axis=-1))
     nearest = np.where(zero, np.inf, length(points)).min(axis=0)
     is_origin = (nearest < ZERO_JUMP * body_length) | (zero.all(axis=0) & (zero.all(axis=0).sum() == 1))

@@ -51,8 +51,7 @@ class Motion:
     @classmethod
     def load(cls, path: Path) -> "Motion":
         arrays = read_arrays(path)
-        if not np.array_equal(arrays.get(FORMAT_KEY, 0), FORMAT_VERSION) or {"joints", "positions", "fps"} - set(
-            arrays
-        ):
+        is_complete = {"joints", "positions", "fps"} <= set(arrays)
+        if not is_complete or not np.array_equal(arrays.get(FORMAT_KEY, 0), FORMAT_VERSION):
             raise InputError(f"{path}: is not a rallyflow motion of format {FORMAT_VERSION}. Make it again.")
         return cls(tuple(arrays["joints"].tolist()), arrays["positions"], float(arrays["fps"]))

@@ -1,22 +1,23 @@
 """From a motion file, and what a sheet says about it, to a checked `Motion`."""
 
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
 from rallyflow.errors import InputError
-from rallyflow.files import read_arrays
 from rallyflow.motion.anatomy import check_handedness, check_proportions, stature
 from rallyflow.motion.assumptions import check_pace, warn_outside_method
-from rallyflow.motion.formats.arrays import as_points, read_numpy
+from rallyflow.motion.formats.arrays import read_numpy
 from rallyflow.motion.formats.bvh import read_bvh
 from rallyflow.motion.formats.table import read_joint_table
 from rallyflow.motion.formats.trc import read_trc
-from rallyflow.motion.gaps import fill_gaps, mark_missing
-from rallyflow.motion.motion import CORE_JOINTS, FORMAT_KEY, OPTIONAL_JOINTS, Motion
+from rallyflow.motion.gaps import fill_gaps, interpolate, mark_missing
+from rallyflow.motion.joint_names import match_names
+from rallyflow.motion.motion import CORE_JOINTS, Motion
 from rallyflow.motion.recording import Recording, frame_rate, frames_between
-from rallyflow.motion.skeletons import Skeleton, find_skeleton
+from rallyflow.motion.skeletons import SKELETONS, Skeleton, find_skeleton
 from rallyflow.motion.world import metres_per_unit, rotation_to_z_up
 
 READERS = {
@@ -43,17 +44,27 @@ def read_motion(
     `skeleton` is a layout's name or the path of a joint map. What is declared is checked against the body; what is
     not is found from the file, or refused if that leaves doubt. The poses themselves are never corrected.
     """
-    return to_motion(*read_recording(path, skeleton), fps, units, up, start, end)
+    recording = read_points(path)
+    return to_motion(recording, skeleton_of(recording, skeleton), fps, units, up, start, end)
 
 
-def read_recording(path: Path, skeleton: str | Path | None) -> tuple[Recording, Skeleton]:
+def read_points(path: Path) -> Recording:
     suffix = path.suffix.lower()
     if suffix not in READERS:
         raise InputError(f"{path}: is not a kind of motion file that can be read. Use one of: {', '.join(READERS)}.")
-    if suffix == ".npz" and FORMAT_KEY in read_arrays(path):
-        return _read_own(path)
-    recording = READERS[suffix](path)
-    return recording, find_skeleton(path, recording.points.shape[1], recording.names, skeleton)
+    return READERS[suffix](path)
+
+
+def skeleton_of(recording: Recording, declared: str | Path | None) -> Skeleton:
+    """Where nothing names the joints and two layouts have that many, the one that makes a body of them."""
+    size = recording.points.shape[1]
+    if recording.is_ours:
+        return Skeleton.of(recording.names or ())
+    if declared is None and not match_names(recording.names or ()):
+        human = [layout for layout in SKELETONS.values() if layout.size == size and _is_human(recording, layout)]
+        if len(human) == 1:
+            return human[0]
+    return find_skeleton(recording.path, size, recording.names, declared)
 
 
 def to_motion(
@@ -69,10 +80,10 @@ def to_motion(
     fps = frame_rate(path, recording.fps, fps)
     frames = frames_between(path, len(recording.points), fps, start, end)
     first = max(frames.start, recording.first_frame)
-    whole = Motion(skeleton.names, skeleton.select(mark_missing(recording.points)), fps)
-    motion = fill_gaps(path, replace(whole, positions=whole.positions[first : frames.stop]), first)
+    positions = skeleton.select(mark_missing(recording.points))
+    motion = fill_gaps(path, Motion(skeleton.names, positions[first : frames.stop], fps), first)
 
-    body = _complete_frames(whole, motion)
+    body = body_of(recording, skeleton)
     check_proportions(path, body)
     scale = metres_per_unit(path, stature(body), units, recording.units)
     rotation = rotation_to_z_up(path, replace(body, positions=body.positions * scale), up or recording.up)
@@ -84,17 +95,20 @@ def to_motion(
     return motion
 
 
-def _read_own(path: Path) -> tuple[Recording, Skeleton]:
-    motion = Motion.load(path)
-    points = as_points(path, motion.positions)
-    if not set(CORE_JOINTS) <= set(motion.joints) or len(motion.joints) != points.shape[1]:
-        raise InputError(f"{path}: does not name every joint of a rallyflow motion. Make it again.")
-    joints = {name: (index,) for index, name in enumerate(motion.joints) if name in CORE_JOINTS + OPTIONAL_JOINTS}
-    return Recording(path, points, motion.joints, motion.fps, units=1.0, up="z"), Skeleton(len(motion.joints), joints)
+def body_of(recording: Recording, skeleton: Skeleton) -> Motion:
+    """The poses by which to judge the body: from the whole file, so that each stretch of it fares alike."""
+    positions = skeleton.select(mark_missing(recording.points))[recording.first_frame :]
+    complete = np.isfinite(positions[:, : len(CORE_JOINTS)]).all(axis=(1, 2))
+    positions = positions[complete] if complete.any() else interpolate(positions)
+    present = np.isfinite(positions).all(axis=(0, 2))
+    if not present[: len(CORE_JOINTS)].all():
+        raise InputError(f"{recording.path}: {skeleton.names[present.argmin()]} is in no frame. Add it at the source.")
+    return Motion(tuple(compress(skeleton.names, present)), positions[:, present], fps=np.nan)
 
 
-def _complete_frames(whole: Motion, stretch: Motion) -> Motion:
-    """The frames by which to judge the body: all that have every joint, so that each stretch of a file fares alike."""
-    positions = np.stack([whole.joint(name) for name in stretch.joints], axis=1)
-    complete = positions[np.isfinite(positions).all(axis=(1, 2))]
-    return replace(stretch, positions=complete) if len(complete) >= len(stretch) else stretch
+def _is_human(recording: Recording, skeleton: Skeleton) -> bool:
+    try:
+        check_proportions(recording.path, body_of(recording, skeleton))
+    except InputError:
+        return False
+    return True

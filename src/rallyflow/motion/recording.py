@@ -29,6 +29,8 @@ class Recording:
     up: str | None = None
     first_frame: int = 0
     """Frames before this one are no part of the motion."""
+    is_ours: bool = False
+    """Whether rallyflow wrote the file, so that `names` are our own joints."""
 
 
 def frame_rate(path: Path, stored: float | None, declared: float | None) -> float:

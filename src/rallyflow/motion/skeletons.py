@@ -23,6 +23,11 @@ class Skeleton:
     joints: Mapping[str, tuple[int, ...]]
     """Each joint is the mean of these points."""
 
+    @classmethod
+    def of(cls, joints: tuple[str, ...]) -> "Skeleton":
+        """For points that already bear our names."""
+        return cls(len(joints), {name: (index,) for index, name in enumerate(joints)})
+
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(name for name in CORE_JOINTS + OPTIONAL_JOINTS if name in self.joints or name in MIDPOINTS)

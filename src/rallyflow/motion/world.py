@@ -43,11 +43,16 @@ def metres_per_unit(path: Path, height: float, declared: str | float | None, sto
     if unit is not None and POSSIBLE_HEIGHTS[0] <= height * unit <= POSSIBLE_HEIGHTS[1]:
         return unit
     if found:
-        cure = next((name for name, size in UNITS.items() if size == found), f"{found:.5g}")
+        cure = unit_name(found)
     else:
         cure = f"the metres per unit: {TYPICAL_HEIGHT / height:.3g} would make it {TYPICAL_HEIGHT} m"
     size = f"{height:.3g} units" if unit is None else f"{_rounded(height * unit)} m"
     raise InputError(f"{path}: the body is {size} tall. Set units to {cure}.")
+
+
+def unit_name(metres: float) -> str:
+    """A unit as a sheet gives it."""
+    return next((name for name, size in UNITS.items() if size == metres), f"{metres:.5g}")
 
 
 def rotation_to_z_up(path: Path, body: Motion, up: str | None) -> np.ndarray:

@@ -6,6 +6,7 @@ import numpy as np
 
 from rallyflow.errors import InputError
 from rallyflow.files import read_arrays
+from rallyflow.motion.motion import CORE_JOINTS, FORMAT_KEY, Motion
 from rallyflow.motion.recording import Recording
 
 RATE_KEYS = ("fps", "frame_rate", "framerate", "mocap_framerate", "mocap_frame_rate")
@@ -13,6 +14,8 @@ RATE_KEYS = ("fps", "frame_rate", "framerate", "mocap_framerate", "mocap_frame_r
 
 def read_numpy(path: Path) -> Recording:
     arrays = read_arrays(path)
+    if FORMAT_KEY in arrays:
+        return _read_ours(path)
     points = as_points(path, _positions(path, arrays))
     return Recording(path, points, stored_names(arrays, points.shape[1]), stored_rate(arrays))
 
@@ -41,6 +44,14 @@ def stored_names(arrays: dict[str, np.ndarray], size: int) -> tuple[str, ...] | 
 
 def is_numeric(array: np.ndarray) -> bool:
     return array.dtype.kind in "fiu"
+
+
+def _read_ours(path: Path) -> Recording:
+    motion = Motion.load(path)
+    points = as_points(path, motion.positions)
+    if not set(CORE_JOINTS) <= set(motion.joints) or len(motion.joints) != points.shape[1]:
+        raise InputError(f"{path}: does not name every joint of a rallyflow motion. Make it again.")
+    return Recording(path, points, motion.joints, motion.fps, units=1.0, up="z", is_ours=True)
 
 
 def _positions(path: Path, arrays: dict[str, np.ndarray]) -> np.ndarray:

@@ -1,0 +1,15 @@
+"""Write the motion that calibrated cameras saw."""
+
+from rallyflow.motion.calibrated import motion_from_views
+from rallyflow.study.inputs import declared_motion
+from rallyflow.study.job import Job, run
+
+
+def main(job: Job) -> None:
+    files = job.input("views"), job.input("cameras"), job.optional_input("path")
+    motion = motion_from_views(*files, seed=job.params.seed, **declared_motion(job.params.declared))
+    motion.save(job.output("motion"))
+
+
+if __name__ == "__main__":
+    run(main, globals()["snakemake"])

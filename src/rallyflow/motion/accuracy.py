@@ -1,0 +1,71 @@
+"""How far an estimated motion is from the true one."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from rallyflow.errors import warn
+from rallyflow.motion.cameras import Camera, read_rigs
+from rallyflow.motion.geometry import degrees_between, length
+from rallyflow.motion.motion import Motion
+from rallyflow.motion.world import UNITS, UP_AXES
+
+LENGTH_MISMATCH = 0.1
+"""Seconds by which two motions may differ in length without a warning."""
+TYPICAL_RANGE = 5.0
+"""Metres from a camera to its subject."""
+DEGREES_PER_FOLD = 15.0
+"""Looking this far past the subject is as unlikely as standing e times too near or too far."""
+
+
+def pose_errors(estimate: Motion, truth: Motion, cameras: Path | None = None) -> dict[str, float]:
+    """Mean errors over the joints that both have, at the estimate's frames, for as long as both last.
+
+    `mpjpe_mm` is relative to the pelvis, `mpjpe_g_mm` is in the world, and `mpjpe_2d_px` is between the two motions'
+    projections into every camera of the file.
+    """
+    joints = [name for name in estimate.joints if name in truth.joints]
+    durations = len(estimate) / estimate.fps, len(truth) / truth.fps
+    if abs(durations[0] - durations[1]) > LENGTH_MISMATCH:
+        warn(
+            f"The motion lasts {durations[0]:.2f} s and its reference {durations[1]:.2f} s. They are compared from "
+            "their first frames for as long as both last; set start and end alike in both rows."
+        )
+    frames = np.arange(len(estimate)) * truth.fps / estimate.fps
+    frames = frames[frames < len(truth) - 1 + 1e-6]
+    found = np.stack([estimate.joint(name)[: len(frames)] for name in joints], axis=1)
+    true = np.stack([truth.joint(name) for name in joints], axis=1)
+    true = np.apply_along_axis(lambda values: np.interp(frames, np.arange(len(truth)), values), 0, true)
+    error = found - true
+    errors = {
+        "mpjpe_mm": 1000 * float(length(error - error[:, [joints.index("pelvis")]]).mean()),
+        "mpjpe_g_mm": 1000 * float(length(error).mean()),
+    }
+    if cameras is not None:
+        rig = _facing([camera for rig in read_rigs(cameras).values() for camera in rig.values()], true.mean((0, 1)))
+        errors["mpjpe_2d_px"] = float(np.mean([_pixel_errors(camera, found, true) for camera in rig]))
+    return errors
+
+
+def _pixel_errors(camera: Camera, found: np.ndarray, true: np.ndarray) -> np.ndarray:
+    """At most the image's diagonal: a wild joint beside the lens would otherwise project to any distance."""
+    return np.fmin(length(camera.project(found) - camera.project(true)), 2 * length(camera.centre))
+
+
+def _facing(rig: list[Camera], subject: np.ndarray) -> list[Camera]:
+    """The cameras in metres with Z up: of each unit and up axis, those with which they look at the subject."""
+
+    def unlikeliness(cameras: list[Camera]) -> float:
+        sights = np.array([subject - camera.position for camera in cameras])
+        rotations = np.array([camera.rotation for camera in cameras])
+        aside = degrees_between(sights, rotations[:, 2]) / DEGREES_PER_FOLD
+        upside_down = rotations[:, 1, 2]
+        return float(np.mean(aside + upside_down + np.abs(np.log(length(sights) / TYPICAL_RANGE))))
+
+    worlds = (
+        [replace(camera, rotation=camera.rotation @ turn.T, position=turn @ camera.position * unit) for camera in rig]
+        for turn in UP_AXES.values()
+        for unit in UNITS.values()
+    )
+    return min(worlds, key=unlikeliness)

@@ -1,0 +1,32 @@
+"""What a motion file reveals about itself, as the cells of its row in motions.tsv."""
+
+import warnings
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from rallyflow.errors import InputError
+from rallyflow.motion.anatomy import stature
+from rallyflow.motion.reading import body_of, read_points, skeleton_of
+from rallyflow.motion.skeletons import SKELETONS
+from rallyflow.motion.world import UP_AXES, metres_per_unit, rotation_to_z_up, unit_name
+
+
+def describe_motion(path: Path) -> dict[str, str | float | None]:
+    """`skeleton`, `fps`, `units` and `up`, each None where the file leaves doubt. An unreadable file is refused.
+
+    A file that names its joints needs no `skeleton`. A tilted frame gives `up` as "auto", which levels it.
+    """
+    recording = read_points(path)
+    cells: dict[str, str | float | None] = {"skeleton": None, "fps": recording.fps, "units": None, "up": None}
+    with suppress(InputError), warnings.catch_warnings(action="ignore"):
+        skeleton = skeleton_of(recording, None)
+        cells["skeleton"] = next((name for name, layout in SKELETONS.items() if layout is skeleton), None)
+        body = body_of(recording, skeleton)
+        scale = metres_per_unit(path, stature(body), None, recording.units)
+        cells["units"] = unit_name(scale)
+        rotation = rotation_to_z_up(path, replace(body, positions=body.positions * scale), recording.up)
+        cells["up"] = next((up for up, turn in UP_AXES.items() if np.array_equal(turn, rotation)), "auto")
+    return cells
