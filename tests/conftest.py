@@ -1,16 +1,88 @@
+import csv
+import re
+import subprocess
+import sys
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+import yaml
 from hypothesis import settings
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")
 
+CHECKOUT = Path(__file__).resolve().parents[1]
+
 
 @pytest.fixture(scope="session")
 def data():
     """The folder of public data beside the checkout."""
-    folder = Path(__file__).resolve().parents[2] / "shared" / "data"
+    folder = CHECKOUT.parent / "shared" / "data"
     if not folder.is_dir():
         pytest.skip("needs the public data in ../shared/data")
     return folder
+
+
+@dataclass
+class Run:
+    output: str
+
+    @property
+    def jobs(self):
+        """The jobs that Snakemake ran, or would in a dry run, as 'rule wildcard ...', without the targets."""
+        blocks = re.findall(r"^(?:local)?rule (\w+):\n((?:    .*\n)+)", self.output, re.MULTILINE)
+        wildcards = (re.search(r"^    wildcards: (.*)", block, re.MULTILINE) for _, block in blocks)
+        return {
+            " ".join([rule, *(re.split(r"(?:^|, )\w+=", found[1])[1:] if found else [])])
+            for (rule, block), found in zip(blocks, wildcards, strict=True)
+            if "    output: " in block
+        }
+
+
+@dataclass
+class StudyFolder:
+    """A study on disk, and the real workflow on it."""
+
+    path: Path
+    snakefile: Path = CHECKOUT / "Snakefile"
+
+    def write(self, name, text):
+        (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.path / name).write_text(text, encoding="utf-8")
+
+    def config(self, **values):
+        self.write("config/config.yaml", yaml.safe_dump(values))
+
+    def sheet(self, name, *rows):
+        (self.path / "config").mkdir(parents=True, exist_ok=True)
+        with (self.path / "config" / f"{name}.tsv").open("w", newline="", encoding="utf-8") as file:
+            writer = csv.DictWriter(file, list({key: 0 for row in rows for key in row}), delimiter="\t")
+            writer.writeheader()
+            writer.writerows(rows)
+
+    def table(self, name):
+        with (self.path / "results" / name).open(newline="", encoding="utf-8") as file:
+            return list(csv.DictReader(file))
+
+    def command(self, *arguments):
+        where = ["--snakefile", self.snakefile, "--directory", self.path]
+        return [sys.executable, "-m", "snakemake", *where, "--scheduler", "greedy", "--cores", "2", *arguments]
+
+    def run(self, *arguments, fails=False, env=None):
+        done = subprocess.run(
+            self.command(*arguments), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, env=env
+        )
+        assert (done.returncode != 0) == fails, done.stdout
+        return Run(done.stdout)
+
+
+@pytest.fixture
+def study(tmp_path):
+    return StudyFolder(tmp_path / "study")
+
+
+@pytest.fixture(scope="session")
+def new_study(tmp_path_factory):
+    """For fixtures that share one study among several tests."""
+    return lambda: StudyFolder(tmp_path_factory.mktemp("study"))

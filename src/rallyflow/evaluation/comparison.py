@@ -6,13 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rallyflow.ball.track import BallTrack
 from rallyflow.errors import InputError, warn
 from rallyflow.evaluation.matching import Matches, match_events
 from rallyflow.events.clock import Clock
-from rallyflow.events.event import LABEL_NAMES, Event
+from rallyflow.events.event import LABEL_NAMES, Event, Events
 from rallyflow.events.files import place, place_mark
 from rallyflow.events.formats import EventFile
 
+TIME_ROUNDING_S = 1e-6
 END_SLACK_S = 0.1
 """An annotation may lie this far past the last frame: players and decoders disagree about a file's last frames."""
 SHIFT_RANGE_S = (0.06, 2.0)
@@ -28,7 +30,17 @@ class Extent:
     clock: Clock | None = None
     duration: float = math.inf
     start: float = 0.0
-    end: float = math.inf
+    end: float | None = None
+
+    @classmethod
+    def of_track(cls, track: BallTrack, start: float = 0.0, end: float | None = None) -> "Extent":
+        return cls(Clock(track.fps, track.time, track.first_frame), track.time[-1] + 1 / track.fps, start, end)
+
+    def spans(self, time: float) -> bool:
+        return self.start - TIME_ROUNDING_S <= time < (self.end or math.inf) - TIME_ROUNDING_S
+
+    def events_of(self, file: EventFile, clock: Clock) -> Events:
+        return Events(clock.fps, tuple(event for event in place(file, clock).events if self.spans(event.time)))
 
     def clock_for(self, *files: EventFile) -> Clock:
         """The clip's own clock, or else that of the first file that declares a rate."""
@@ -42,10 +54,7 @@ class Extent:
 def compare(annotations: EventFile, predictions: EventFile, extent: Extent, tolerance_s: float) -> Matches:
     clock = extent.clock_for(annotations, predictions)
     check_annotations(annotations, clock, extent)
-    annotated, predicted = (
-        [event for event in place(file, clock).events if extent.start <= event.time < extent.end]
-        for file in (annotations, predictions)
-    )
+    annotated, predicted = (extent.events_of(file, clock).events for file in (annotations, predictions))
     if not annotated:
         warn(f"{annotations.path.name} holds no event in this clip, so every prediction counts as false.")
     if shift := steady_shift(annotated, predicted, clock.fps):
@@ -63,7 +72,7 @@ def check_annotations(annotations: EventFile, clock: Clock, extent: Extent) -> N
     for mark in annotations.marks:
         event = place_mark(annotations, mark, clock)
         where = f"{annotations.path}, {mark.place}: the {LABEL_NAMES[event.label]} at frame {event.frame}"
-        if extent.duration + END_SLACK_S < event.time < extent.end:
+        if extent.spans(event.time) and event.time > extent.duration + END_SLACK_S:
             raise InputError(
                 f"{where} ({event.time:.1f} s) is past the clip's end at {extent.duration:.1f} s. "
                 "Remove it, or state the file's fps if it counts at another rate."

@@ -1,8 +1,11 @@
 """Read events onto a clip's clock, and write them."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
+
+import numpy as np
 
 from rallyflow.errors import InputError, warn
 from rallyflow.events.clock import Clock
@@ -17,24 +20,32 @@ EDITED_TIME_S = 0.25
 
 
 def read_events(path: Path, fps: float | None = None) -> Events:
-    """Read annotations or predictions in any known format, counted at `fps` or else at the file's own rate."""
+    """Read annotations or predictions in any known format, counted at `fps` or else at the file's own rate.
+
+    Times are those of the file where it gives them beside its frames, as they follow the video's timestamps.
+    """
     file = parse_events(path)
     rate = fps or file.fps
     if rate is None:
         raise InputError(f"{path}: does not state its frame rate. Give the clip's fps.")
-    return place(file, Clock(rate))
+    clocks = (
+        Clock(rate, np.array([mark.time]), mark.frame)
+        if mark.frame is not None and mark.time is not None and _counts_at(file, rate)
+        else Clock(rate)
+        for mark in file.marks
+    )
+    return _in_order(rate, (place_mark(file, mark, clock) for mark, clock in zip(file.marks, clocks, strict=True)))
 
 
 def place(file: EventFile, clock: Clock) -> Events:
     """The file's events in the clip's frames. Where an event has both, its frame counts and its time does not."""
-    events = (place_mark(file, mark, clock) for mark in file.marks)
-    return Events(clock.fps, tuple(sorted(events, key=lambda event: event.frame)))
+    return _in_order(clock.fps, (place_mark(file, mark, clock) for mark in file.marks))
 
 
 def place_mark(file: EventFile, mark: Mark, clock: Clock) -> Event:
     if mark.frame is None:
         frame = clock.frame_at(mark.time or 0.0)
-    elif file.fps is None or math.isclose(file.fps, clock.fps, rel_tol=SAME_RATE):
+    elif file.fps is None or _counts_at(file, clock.fps):
         frame = mark.frame
     else:
         frame = clock.frame_at(mark.frame / file.fps)
@@ -47,3 +58,11 @@ def place_mark(file: EventFile, mark: Mark, clock: Clock) -> Event:
 def write_events(events: Events, path: Path) -> None:
     content = {"format_version": FORMAT_VERSION, "fps": events.fps, "events": list(map(asdict, events.events))}
     write_json(path, content)
+
+
+def _counts_at(file: EventFile, fps: float) -> bool:
+    return math.isclose(file.fps or fps, fps, rel_tol=SAME_RATE)
+
+
+def _in_order(fps: float, events: Iterable[Event]) -> Events:
+    return Events(fps, tuple(sorted(events, key=lambda event: event.frame)))

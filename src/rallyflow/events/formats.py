@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
-from rallyflow.errors import InputError
+from rallyflow.errors import InputError, explain
 from rallyflow.events.event import Label
 from rallyflow.files import read_json
 from rallyflow.tables import Row, read_table
@@ -78,9 +78,7 @@ def _mark(path: Path, place: str, fields: Any) -> Mark:
     try:
         return Mark.model_validate(fields | {"place": place})
     except ValidationError as error:
-        fault = error.errors()[0]
-        cause = f"{fault['loc'][0]} is '{fault['input']}'. " if fault["loc"] else ""
-        raise InputError(f"{path}, {place}: {cause}{fault['msg'].removeprefix('Value error, ')}.") from error
+        raise InputError(f"{path}, {place}: {explain(error)}") from error
 
 
 def _parse_json(path: Path, names: Collection[str]) -> EventFile:

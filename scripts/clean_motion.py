@@ -1,0 +1,14 @@
+"""Write a motion as the simulation takes it."""
+
+from rallyflow.motion.cleaning import clean_motion
+from rallyflow.motion.motion import Motion
+from rallyflow.physics.settings import CleaningSettings
+from rallyflow.study.job import Job, run
+
+
+def main(job: Job) -> None:
+    clean_motion(Motion.load(job.input("motion")), CleaningSettings(**job.params.settings)).save(job.output("clean"))
+
+
+if __name__ == "__main__":
+    run(main, globals()["snakemake"])

@@ -1,0 +1,18 @@
+"""Write a clip's events by the system rallyarb_plus."""
+
+from rallyflow.ball.files import read_track
+from rallyflow.events.files import write_events
+from rallyflow.events.plus.decoder import decode
+from rallyflow.events.settings import RallyArbPlusSettings
+from rallyflow.players.files import read_poses
+from rallyflow.study.job import Job, run
+
+
+def main(job: Job) -> None:
+    poses = job.read_optional("poses", read_poses)
+    events = decode(read_track(job.input("track")), poses, RallyArbPlusSettings(**job.params.settings), job.threads)
+    write_events(events, job.output("events"))
+
+
+if __name__ == "__main__":
+    run(main, globals()["snakemake"])

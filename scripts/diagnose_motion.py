@@ -1,0 +1,19 @@
+"""Write a motion's plot and animation."""
+
+from rallyflow.physics.diagnosis import animate, draw_diagnosis
+from rallyflow.physics.simulation import Simulation
+
+from rallyflow.physics.reference import Reference
+from rallyflow.physics.settings import PhysicsSettings
+from rallyflow.study.job import Job, run
+
+
+def main(job: Job) -> None:
+    reference, simulation = Reference.load(job.input("reference")), Simulation.load(job.input("simulation"))
+    settings = PhysicsSettings(**job.params.settings)
+    draw_diagnosis(reference, simulation, settings, job.output("diagnosis"))
+    animate(reference, simulation, job.output("animation"))
+
+
+if __name__ == "__main__":
+    run(main, globals()["snakemake"])

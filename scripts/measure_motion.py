@@ -1,0 +1,24 @@
+"""Write a motion's scores."""
+
+from rallyflow.physics.metrics import measure
+from rallyflow.physics.simulation import Simulation
+
+from rallyflow.files import write_json
+from rallyflow.motion.accuracy import pose_errors
+from rallyflow.motion.motion import Motion
+from rallyflow.physics.reference import Reference
+from rallyflow.physics.settings import PhysicsSettings
+from rallyflow.study.job import Job, run
+
+
+def main(job: Job) -> None:
+    reference, simulation = Reference.load(job.input("reference")), Simulation.load(job.input("simulation"))
+    settings = PhysicsSettings(**job.params.settings)
+    metrics = measure(reference, simulation, settings, job.read_optional("clean_truth", Motion.load))
+    if truth := job.read_optional("truth", Motion.load):
+        metrics |= pose_errors(Motion.load(job.input("motion")), truth, job.optional_input("cameras"))
+    write_json(job.output("metrics"), metrics)
+
+
+if __name__ == "__main__":
+    run(main, globals()["snakemake"])

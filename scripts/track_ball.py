@@ -1,0 +1,17 @@
+"""Write the track through a clip's ball candidates."""
+
+from rallyflow.ball.files import read_detections, write_track
+from rallyflow.ball.settings import TrackingSettings
+from rallyflow.ball.tracking import track_ball
+from rallyflow.study.inputs import cut_track, frame_facts
+from rallyflow.study.job import Job, run
+
+
+def main(job: Job) -> None:
+    detections = read_detections(job.input("detections"), **frame_facts(job.optional_input("probe"), job.params.stated))
+    track = track_ball(detections, TrackingSettings(**job.params.settings))
+    write_track(cut_track(track, job.params.span), job.output("track"))
+
+
+if __name__ == "__main__":
+    run(main, globals()["snakemake"])

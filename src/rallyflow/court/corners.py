@@ -1,0 +1,30 @@
+"""The four corners of the court, as a user types them."""
+
+import re
+
+Point = tuple[float, float]
+Corners = tuple[Point, Point, Point, Point]
+"""Pixels of the doubles court's corners: near left, near right, far right, far left."""
+
+
+def parse_corners(text: str) -> Corners:
+    """Read the two corners of one baseline and then the two of the other, each pair in either order."""
+    numbers = [float(number) for number in re.findall(r"-?\d+(?:\.\d+)?", text)]
+    if len(numbers) != 8:
+        raise ValueError(
+            f"holds {len(numbers)} numbers. Give x and y in pixels of both corners of one baseline and then "
+            "of the other, such as: 210,610 1070,610 860,190 420,190"
+        )
+    points = list(zip(numbers[::2], numbers[1::2], strict=True))
+    far, near = sorted((points[:2], points[2:]), key=lambda pair: pair[0][1] + pair[1][1])
+    for first in (near, near[::-1]):
+        for second in (far, far[::-1]):
+            corners = (first[0], first[1], second[0], second[1])
+            if all(_turn(corners[i - 2], corners[i - 1], corners[i]) < 0 for i in range(4)):
+                return corners
+    raise ValueError("these corners enclose no court. Give the two of one baseline, then the two of the other")
+
+
+def _turn(a: Point, b: Point, c: Point) -> float:
+    """Negative for a left turn on the screen, where y points down."""
+    return (b[0] - a[0]) * (c[1] - b[1]) - (b[1] - a[1]) * (c[0] - b[0])

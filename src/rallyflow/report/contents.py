@@ -1,0 +1,53 @@
+"""Which files a report is made of. The workflow fills this in from the sheets, so that no leftover file gets in."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import BaseModel
+
+
+class Part(BaseModel):
+    files: dict[str, str]
+    """By role."""
+    warnings: list[str]
+
+    def paths(self) -> Iterator[str]:
+        """Every file named here."""
+        yield from self.warnings
+        yield from self.files.values()
+
+
+class ClipContents(Part):
+    name: str
+    camera: str | None
+    split: str | None
+    start: float
+    synthetic: bool
+    events: dict[str, str]
+    """By system. The first is the one drawn on the video."""
+    matches: dict[str, str]
+    exposure: dict[str, str] = {}
+    """By system, what it could have seen of this clip's labels."""
+
+    def paths(self) -> Iterator[str]:
+        yield from super().paths()
+        yield from self.events.values()
+        yield from self.matches.values()
+
+
+class MotionContents(Part):
+    name: str
+    method: str | None
+    action: str | None
+    synthetic: bool
+
+
+class Contents(Part):
+    clips: list[ClipContents]
+    motions: list[MotionContents]
+    config: dict[str, Any]
+
+    def paths(self) -> Iterator[str]:
+        yield from super().paths()
+        for part in (*self.clips, *self.motions):
+            yield from part.paths()

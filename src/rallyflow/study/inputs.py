@@ -1,0 +1,42 @@
+"""From a row's cells to the arguments of the readers."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from rallyflow.ball.track import BallTrack
+from rallyflow.errors import InputError
+from rallyflow.files import read_json
+
+Cells = Mapping[str, Any]
+
+
+def span_of(cells: Cells) -> tuple[float, float | None]:
+    return cells["start"] or 0.0, cells["end"]
+
+
+def frame_facts(probe: Path | None, stated: Cells) -> dict[str, Any]:
+    """The rate and size for a file that does not say: the video's where the clip has one, or else the sheet's."""
+    source = read_json(probe) if probe else stated
+    return {name: source[name] for name in ("fps", "width", "height")}
+
+
+def cut_track(track: BallTrack, cells: Cells) -> BallTrack:
+    cut = track.between(*span_of(cells))
+    if not len(cut):
+        raise InputError(
+            f"the track runs from {track.time[0]:.2f} s to {track.time[-1]:.2f} s, "
+            "with no frame between start and end. Mend them."
+        )
+    return cut
+
+
+def is_joint_map(skeleton: str | None) -> bool:
+    return skeleton is not None and skeleton.lower().endswith((".yaml", ".yml"))
+
+
+def declared_motion(cells: Cells) -> dict[str, Any]:
+    declared = {name: cells[name] for name in ("skeleton", "fps", "units", "up", "start", "end")}
+    if skeleton := declared["skeleton"]:
+        declared["skeleton"] = Path(skeleton) if is_joint_map(skeleton) else skeleton.lower()
+    return declared

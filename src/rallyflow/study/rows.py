@@ -1,0 +1,144 @@
+"""What one row of each sheet may say."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from rallyflow.court.corners import Corners, parse_corners
+from rallyflow.errors import suggest
+from rallyflow.settings import Settings
+from rallyflow.study.inputs import is_joint_map
+
+MAX_ID_BYTES = 100
+"""Two ids and a suffix must fit a file name, which has 255 bytes."""
+NAMED_UNITS = ("m", "cm", "mm")
+UP_AXES = ("z", "y", "-y", "auto")
+
+
+def _check_id(text: str) -> str:
+    if re.search(r"[/\\{}\x00-\x1f]", text) or text.startswith("."):
+        raise ValueError("an id names a folder. Use no / \\ { } or line break in it, and no dot at its start")
+    if len(text.encode()) > MAX_ID_BYTES:
+        raise ValueError(f"an id has at most {MAX_ID_BYTES} bytes. Shorten it")
+    return text
+
+
+def _check_path(text: str) -> str:
+    if re.search(r"[{}]", text):
+        raise ValueError("Snakemake takes { } in a path for a wildcard. Rename the file")
+    return text
+
+
+def _read_units(text: str | float) -> str | float:
+    if isinstance(text, float) or text.lower() in NAMED_UNITS:
+        return text if isinstance(text, float) else text.lower()
+    if re.fullmatch(r"\d*[.,]?\d+([eE]-?\d+)?", text) and (metres := float(text.replace(",", "."))) > 0:
+        return metres
+    raise ValueError("write m, cm, mm, or the metres in one unit")
+
+
+def _read_up(text: str) -> str:
+    if text.lower() not in UP_AXES:
+        raise ValueError(f"that is no axis. {suggest(text, UP_AXES)}")
+    return text.lower()
+
+
+Id = Annotated[str, AfterValidator(_check_id)]
+File = Annotated[str, AfterValidator(_check_path)]
+Rate = Annotated[float, Field(gt=0, le=2000)]
+Pixels = Annotated[int, Field(gt=0)]
+
+
+class SheetRow(Settings):
+    notes: str | None = None
+    """Free text."""
+
+    @property
+    def files(self) -> dict[str, str]:
+        """The files that the row names, by column."""
+        return {column: path for column in FILE_COLUMNS if (path := getattr(self, column, None))}
+
+
+class SpanRow(SheetRow):
+    start: float | None = Field(None, ge=0)
+    end: float | None = Field(None, gt=0)
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.start is not None and self.end is not None and self.start >= self.end:
+            raise ValueError(f"start ({self.start:g} s) is not before end ({self.end:g} s). Mend one of them")
+        return self
+
+
+class ClipRow(SpanRow):
+    clip: Id
+    video: File | None = None
+    detections: File | None = None
+    track: File | None = None
+    poses: File | None = None
+    annotations: File | None = None
+    annotations2: File | None = None
+    camera: str | None = None
+    split: str | None = None
+    fps: Rate | None = None
+    width: Pixels | None = None
+    height: Pixels | None = None
+    court: Annotated[Corners, BeforeValidator(parse_corners)] | None = None
+
+    @model_validator(mode="after")
+    def _first_annotator_first(self) -> Self:
+        if self.annotations2 and not self.annotations:
+            raise ValueError("has annotations2 but no annotations. Move the file to the annotations column")
+        return self
+
+    @property
+    def names(self) -> list[str]:
+        """What a file that holds several clips may call this one."""
+        return [self.clip, *([Path(self.video).stem] if self.video else [])]
+
+    @property
+    def has_ball(self) -> bool:
+        return bool(self.video or self.detections or self.track)
+
+
+class PredictionRow(SheetRow):
+    system: Id
+    clip: Id
+    path: File
+
+
+class MotionRow(SpanRow):
+    motion: Id
+    path: File | None = None
+    clip: Id | None = None
+    views: File | None = None
+    cameras: File | None = None
+    skeleton: File | None = None
+    fps: Rate | None = None
+    units: Annotated[str | float, BeforeValidator(_read_units)] | None = None
+    up: Annotated[str, AfterValidator(_read_up)] | None = None
+    method: str | None = None
+    action: str | None = None
+    reference: Id | None = None
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if bool(self.clip) == bool(self.path or self.views):
+            raise ValueError("needs one input. Give path, or clip, or views with cameras")
+        if self.views and not self.cameras:
+            raise ValueError("has views but no cameras. Name the file of their calibration")
+        return self
+
+    @property
+    def source(self) -> str:
+        """The column that decides how the motion is made."""
+        return "clip" if self.clip else "views" if self.views else "path"
+
+    @property
+    def files(self) -> dict[str, str]:
+        return super().files | ({"skeleton": str(self.skeleton)} if is_joint_map(self.skeleton) else {})
+
+
+FILE_COLUMNS = ("video", "detections", "track", "poses", "annotations", "annotations2", "path", "views", "cameras")

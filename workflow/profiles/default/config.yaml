@@ -1,0 +1,2 @@
+# What `rallyflow run` does unless told otherwise.
+cores: all
