@@ -1,0 +1,116 @@
+"""The paper's humanoid: 12 joints, 28 degrees of freedom, 45 kg. X is forward, Y left and Z up."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rallyflow.motion.motion import SIDES
+
+
+@dataclass(frozen=True)
+class Joint:
+    """A motorised joint and the segment that it moves."""
+
+    name: str
+    parent: str
+    segment: str
+    """The body part, as a diagnosis names it."""
+    kp: float
+    """N m per radian"""
+    torque: float
+    """The limit, in N m."""
+    weight: float
+    """W of the pose and velocity losses."""
+    limits: tuple[float, float]
+    """Degrees. A hinge bends between them; a ball joint turns up to the second, any way, from `neutral`."""
+    neutral: tuple[float, float, float] | None = None
+    """The middle of a ball joint's range, as a rotation vector in degrees from standing. None for a hinge."""
+
+    @property
+    def dofs(self) -> int:
+        return 1 if self.neutral is None else 3
+
+
+def _limbs(side: str) -> tuple[Joint, ...]:
+    out = 1 if side == "left" else -1
+    hip, knee, ankle, shoulder, elbow = (f"{side}_{part}" for part in ("hip", "knee", "ankle", "shoulder", "elbow"))
+    return (
+        Joint(hip, "pelvis", f"{side} thigh", 500, 200, 10, (0, 100), (10 * out, -45, 0)),
+        Joint(knee, hip, f"{side} shin", 500, 150, 1, (-5, 165)),
+        Joint(ankle, knee, f"{side} foot", 400, 90, 1, (0, 65), (0, 5, 0)),
+        Joint(shoulder, "spine", f"{side} upper arm", 400, 100, 3, (0, 160), (45 * out, -40, 0)),
+        Joint(elbow, shoulder, f"{side} forearm", 300, 60, 1, (-165, 5)),
+    )
+
+
+JOINTS = (
+    Joint("spine", "pelvis", "chest", 1000, 200, 1, (0, 80), (0, 15, 0)),
+    Joint("thorax", "spine", "head", 100, 50, 1, (0, 80), (0, 10, 0)),
+    *(
+        joint
+        for parts in (("shoulder", "elbow"), ("hip", "knee", "ankle"))
+        for side in SIDES
+        for joint in _limbs(side)
+        if joint.name.endswith(parts)
+    ),
+)
+"""Depth first, which is the order of MuJoCo's coordinates and controls."""
+TIPS = {
+    "head": "thorax",
+    **{f"{side}_wrist": f"{side}_elbow" for side in SIDES},
+    **{f"{side}_{part}": f"{side}_ankle" for side in SIDES for part in ("heel", "toe")},
+}
+"""The points that end a chain, each with the joint that moves it. Heel and toe are the ends of the sole."""
+POINTS = ("pelvis", *(joint.name for joint in JOINTS), *TIPS)
+SOLE_POINTS = POINTS[-4:]
+DOF_JOINTS = tuple(joint for joint in JOINTS for _ in range(joint.dofs))
+"""The joint of each of the 28 degrees of freedom."""
+DOF_NAMES = tuple(f"{joint.name}_{axis}" for joint in JOINTS for axis in ("y" if joint.neutral is None else "xyz"))
+PAPER_LEG_M = 0.83
+PARTS = ("pelvis", "chest", "head", "thigh", "shin", "foot", "upper arm", "forearm", "hand")
+PAPER_MASSES = (6, 14, 2, 4.5, 3, 1, 1.5, 1, 0.5)
+HUMAN_MASSES = (8, 11.6, 3, 6.2, 2, 0.8, 1.2, 0.7, 0.3)
+"""The same 45 kg, shared as in an adult. The paper's body is so top-heavy that it topples where people bend over."""
+
+
+@dataclass(frozen=True)
+class Body:
+    """The dimensions of one humanoid."""
+
+    offsets: np.ndarray
+    """(points, 3): where each of `POINTS` lies from the joint that moves it, in a body standing with its arms down."""
+    masses: np.ndarray
+    """Kilograms, in the order of `PARTS`."""
+
+    def mass(self, part: str) -> float:
+        return float(self.masses[PARTS.index(part)])
+
+    def offset(self, point: str) -> np.ndarray:
+        return self.offsets[POINTS.index(point)]
+
+    @property
+    def leg_m(self) -> float:
+        return float(-np.mean([self.offset(f"{side}_knee")[2] + self.offset(f"{side}_ankle")[2] for side in SIDES]))
+
+    @classmethod
+    def from_points(cls, offsets: dict[str, np.ndarray], masses: tuple[float, ...] = HUMAN_MASSES) -> "Body":
+        return cls(np.array([np.zeros(3), *(offsets[point] for point in POINTS[1:])]), np.array(masses))
+
+
+def paper_body() -> Body:
+    """The one body that the paper fits to every subject."""
+    trunk = {"spine": (0, 0, 0.24), "thorax": (0, 0, 0.22), "head": (0, 0, 0.18)}
+    left = {
+        "shoulder": (-0.02, 0.18, 0.24),
+        "elbow": (0, 0, -0.27),
+        "wrist": (0, 0, -0.26),
+        "hip": (0, 0.085, 0),
+        "knee": (0, 0, -0.42),
+        "ankle": (0, 0, -0.41),
+        "heel": (-0.044, 0, -0.05),
+        "toe": (0.133, 0, -0.05),
+    }
+    offsets = {name: np.array(offset) for name, offset in trunk.items()}
+    for side, mirror in zip(SIDES, (1, -1), strict=True):
+        offsets |= {f"{side}_{name}": np.array(offset) * (1, mirror, 1) for name, offset in left.items()}
+    return Body.from_points(offsets, PAPER_MASSES)

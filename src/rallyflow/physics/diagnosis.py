@@ -1,0 +1,72 @@
+"""Pictures of how a simulation went."""
+
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from rallyflow.motion.motion import SIDES
+from rallyflow.physics.animation import draw_frames
+from rallyflow.physics.metrics import ASTRAY_M, com_error, first_failure, first_fall, stationary, unbalanced
+from rallyflow.physics.reference import Reference
+from rallyflow.physics.settings import PhysicsSettings
+from rallyflow.physics.simulation import Simulation
+from rallyflow.video.writer import write_video
+
+BLUE, ORANGE, RED, GREY = "#1f6fb4", "#e08214", "#c0392b", "#888888"
+SUPPORT_RANGE_MM = (-250, 150)
+MAX_BODY_WEIGHTS = 3
+
+
+def draw_diagnosis(reference: Reference, simulation: Simulation, settings: PhysicsSettings, path: Path) -> None:
+    """The error of the centre of mass, the balance and the ground's forces over time, with the first failure."""
+    figure = Figure(figsize=(9, 6), layout="constrained")
+    error, balance, forces = panels = figure.subplots(3, sharex=True)
+    times = np.arange(len(reference)) / reference.fps
+    _draw_error(error, times, reference, simulation)
+    _draw_balance(balance, times, reference, simulation, settings)
+    _draw_forces(forces, times, simulation)
+    failures = dict.fromkeys(filter(None, (first_failure(reference, simulation, settings), first_fall(simulation))))
+    for panel in panels:
+        for failure in failures:
+            panel.axvline(times[failure.frame], color=RED, linestyle="--")
+        panel.spines[["top", "right"]].set_visible(False)
+        panel.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    story = [f"At {times[failure.frame]:.2f} s the {failure.part} {failure.reason}." for failure in failures]
+    figure.suptitle("\n".join(story) or "The body followed the motion to its end.", fontsize=11)
+    forces.set(xlabel="Time (s)", xlim=(0, times[-1]))
+    figure.savefig(path, format="png", dpi=100)
+
+
+def animate(reference: Reference, simulation: Simulation, path: Path) -> None:
+    """An MP4 of the simulated body over its reference."""
+    frames = ((frame / reference.fps, image) for frame, image in enumerate(draw_frames(reference, simulation)))
+    write_video(path, frames, reference.fps)
+
+
+def _draw_error(panel: Axes, times: np.ndarray, reference: Reference, simulation: Simulation) -> None:
+    error = 1000 * com_error(reference, simulation)
+    panel.plot(times, error, color=BLUE, label="distance")
+    panel.axhline(error.mean(), color=GREY, linestyle=":", label=f"mean (CD): {error.mean():.0f} mm")
+    panel.set(ylabel="Centre of mass from\nthe reference's (mm)", ylim=(0, max(1000 * ASTRAY_M, 1.05 * error.max())))
+
+
+def _draw_balance(
+    panel: Axes, times: np.ndarray, reference: Reference, simulation: Simulation, settings: PhysicsSettings
+) -> None:
+    support, lost = np.clip(1000 * simulation.support_m, *SUPPORT_RANGE_MM), unbalanced(reference, simulation, settings)
+    panel.fill_between(times, *SUPPORT_RANGE_MM, where=stationary(reference), color="#eeeeee", label="nearly still")
+    panel.axhline(-1000 * settings.hull_margin_m, color=GREY, linewidth=1)
+    panel.plot(times, support, color=BLUE, label="margin")
+    panel.plot(times[lost], support[lost], ".", color=RED, label=f"unbalanced: {lost.sum()} frames", clip_on=False)
+    panel.set(ylabel="Centre of gravity inside\nthe support (mm)", ylim=SUPPORT_RANGE_MM)
+
+
+def _draw_forces(panel: Axes, times: np.ndarray, simulation: Simulation) -> None:
+    upward = simulation.forces[..., 2]
+    for side, force, colour in zip(SIDES, upward.T, (BLUE, ORANGE), strict=True):
+        panel.plot(times, force, color=colour, label=f"{side} foot")
+    sideways = np.linalg.norm(simulation.forces[..., :2].sum(axis=1), axis=1)
+    panel.plot(times, sideways, color=GREY, linewidth=1, label="friction, both feet")
+    panel.set(ylabel="Ground force\n(body weights)", ylim=(0, np.clip(1.05 * upward.max(), 1.2, MAX_BODY_WEIGHTS)))

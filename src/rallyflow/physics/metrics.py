@@ -1,0 +1,102 @@
+"""The paper's scores of a simulation, and its first failure."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rallyflow.motion.floor import foot_skate_pct, penetration_mm
+from rallyflow.motion.motion import Motion
+from rallyflow.physics.body import POINTS
+from rallyflow.physics.reference import Reference
+from rallyflow.physics.settings import PhysicsSettings
+from rallyflow.physics.simulation import Simulation
+
+STATIONARY_M_S = 0.25
+"""The paper's speed of the reference's centre of mass, under which the body must be balanced."""
+ASTRAY_M = 0.1
+"""A centre of mass this far from the reference's has left it: motion capture is followed several times closer."""
+LOST_BALANCE_S = 0.4
+"""How long a still body must be out of balance to have failed. People are, for less than this, in every slow step."""
+
+
+@dataclass(frozen=True)
+class Failure:
+    frame: int
+    part: str
+    reason: str
+
+
+def measure(
+    reference: Reference, simulation: Simulation, settings: PhysicsSettings, truth: Motion | None = None
+) -> dict[str, Any]:
+    """The scores, ready for JSON. `truth` is the cleaned ground truth, from which foot skate takes its contacts."""
+    source = Motion(reference.source_joints, reference.source, reference.fps)
+    frames, fall = len(reference), first_fall(simulation)
+    psd = min(frames - int(unbalanced(reference, simulation, settings).sum()), fall.frame if fall else frames)
+    failure = first_failure(reference, simulation, settings)
+    return {
+        "frames": frames,
+        "cd_mm": float(1000 * com_error(reference, simulation).mean()),
+        "psd": psd,
+        "psd_pct": 100 * psd / frames,
+        "footskate_pct": foot_skate_pct(source, truth),
+        "penetration_mm": penetration_mm(source),
+        "fell": fall is not None,
+        "fall_s": fall and fall.frame / reference.fps,
+        "failure_s": failure and failure.frame / reference.fps,
+        "failure_part": failure and failure.part,
+        "failure_reason": failure and failure.reason,
+        "floor_m": reference.floor_m,
+        "hull_margin_m": settings.hull_margin_m,
+        "preset": settings.preset,
+        "seed": simulation.seed,
+        "steps": simulation.steps,
+    }
+
+
+def com_error(reference: Reference, simulation: Simulation) -> np.ndarray:
+    """(frames,) metres. CD, equation 9, is their mean."""
+    return np.linalg.norm(simulation.com - reference.com, axis=1)
+
+
+def stationary(reference: Reference) -> np.ndarray:
+    return np.linalg.norm(np.gradient(reference.com, axis=0), axis=1) * reference.fps < STATIONARY_M_S
+
+
+def unbalanced(reference: Reference, simulation: Simulation, settings: PhysicsSettings) -> np.ndarray:
+    """(frames,): the N frames of equation 10, in which a still body's weight is not over its floor contacts."""
+    return stationary(reference) & (simulation.support_m < -settings.hull_margin_m)
+
+
+def first_fall(simulation: Simulation) -> Failure | None:
+    frames = np.flatnonzero(simulation.fallen)
+    return Failure(int(frames[0]), str(simulation.fallen[frames[0]]), "touched the floor") if len(frames) else None
+
+
+def first_failure(reference: Reference, simulation: Simulation, settings: PhysicsSettings) -> Failure | None:
+    """The earliest of a fall, a centre of mass that is left behind, and a lasting loss of balance."""
+    failures = first_fall(simulation), _astray(reference, simulation), _lost_balance(reference, simulation, settings)
+    return min(filter(None, failures), key=lambda failure: failure.frame, default=None)
+
+
+def _astray(reference: Reference, simulation: Simulation) -> Failure | None:
+    frames = np.flatnonzero(com_error(reference, simulation) > ASTRAY_M)
+    if not len(frames):
+        return None
+    frame = int(frames[0])
+    error = simulation.com[frame] - reference.com[frame]
+    way = "beside" if np.hypot(*error[:2]) > abs(error[2]) else "above" if error[2] > 0 else "below"
+    furthest = np.linalg.norm(simulation.points[frame] - reference.points[frame], axis=1).argmax()
+    reason = f"was furthest off when the centre of mass got {100 * ASTRAY_M:.0f} cm {way} the reference's"
+    return Failure(frame, POINTS[furthest].replace("_", " "), reason)
+
+
+def _lost_balance(reference: Reference, simulation: Simulation, settings: PhysicsSettings) -> Failure | None:
+    length = round(LOST_BALANCE_S * reference.fps)
+    frames = np.flatnonzero(np.convolve(unbalanced(reference, simulation, settings), np.ones(length)) == length)
+    if not len(frames):
+        return None
+    frame = int(frames[0]) - length + 1
+    loaded = "left foot" if simulation.forces[frame, 0, 2] > simulation.forces[frame, 1, 2] else "right foot"
+    return Failure(frame, loaded, "bore the weight of a still body whose centre of gravity lay outside its support")

@@ -1,0 +1,131 @@
+"""The humanoid as a MuJoCo model. Its root is free: only gravity and the floor act on the body from outside."""
+
+from dataclasses import dataclass
+
+import mujoco
+import numpy as np
+
+from rallyflow.physics.body import JOINTS, PAPER_LEG_M, POINTS, SOLE_POINTS, TIPS, Body, Joint
+from rallyflow.physics.presets import Servo
+
+FRICTION = 0.9
+FOOT_WIDTH_M = 0.09
+FOOT_HEIGHT_M = 0.055
+LIMBS = {
+    "hip": ("thigh", "knee", 0.06, (0.1, 0.75)),
+    "knee": ("shin", "ankle", 0.045, (0.12, 0.72)),
+    "shoulder": ("upper arm", "elbow", 0.045, (0.12, 0.88)),
+    "elbow": ("forearm", "wrist", 0.04, (0.12, 0.8)),
+}
+"""By joint: its segment, the point at the far end, and the capsule's radius in metres and its stretch of the bone."""
+X = dict(solimp="0.95 0.99 0.002", opt='iterations="4" ls_iterations="6"', tc=0.02, arm=1.0)
+
+
+def build_model(body: Body, servo: Servo) -> mujoco.MjModel:
+    """Sensors give the centre of mass, then `SOLE_POINTS`. Controls are target angles, in the order of `DOF_NAMES`."""
+    return mujoco.MjModel.from_xml_string(f"""
+    <mujoco>
+      <option timestep="{servo.step_s}" integrator="Euler" tolerance="1e-4" {X["opt"]}>
+        <flag eulerdamp="disable" island="disable" midphase="disable" autoreset="disable"/>
+      </option>
+      <default>
+        <geom contype="0" conaffinity="0" friction="{FRICTION}"/>
+        <pair friction="{FRICTION} {FRICTION}" solimp="{X["solimp"]}" solref="{X["tc"]} 1"/>
+      </default>
+      <worldbody>
+        <geom name="floor" type="plane" size="0 0 1"/>
+        <body name="pelvis"><freejoint/>{_segment("pelvis", body, servo)}</body>
+      </worldbody>
+      <contact>{"".join(f'<pair geom1="floor" geom2="{part}"/>' for part in _parts())}</contact>
+      <actuator>{"".join(_motor(joint, servo) for joint in JOINTS)}</actuator>
+      <sensor>
+        <subtreecom body="pelvis"/>
+        {"".join(f'<framepos objtype="site" objname="{point}"/>' for point in SOLE_POINTS)}
+      </sensor>
+    </mujoco>""")
+
+
+@dataclass(frozen=True)
+class Kinematics:
+    points: np.ndarray
+    """(frames, points, 3), in the order of `POINTS`"""
+    com: np.ndarray
+    """(frames, 3)"""
+
+
+def forward_kinematics(model: mujoco.MjModel, qpos: np.ndarray) -> Kinematics:
+    data = mujoco.MjData(model)
+    sites = [model.site(tip).id for tip in TIPS]
+    points, com = np.empty((len(qpos), len(POINTS), 3)), np.empty((len(qpos), 3))
+    for frame, pose in enumerate(qpos):
+        data.qpos = pose
+        mujoco.mj_kinematics(model, data)
+        mujoco.mj_comPos(model, data)
+        points[frame] = np.vstack([data.xpos[1:], data.site_xpos[sites]])
+        com[frame] = data.subtree_com[1]
+    return Kinematics(points, com)
+
+
+def velocities(model: mujoco.MjModel, qpos: np.ndarray, fps: float) -> np.ndarray:
+    """(frames, 34) in MuJoCo's convention: central differences, and one-sided ones at the ends."""
+    steps = np.empty((len(qpos) - 1, model.nv))
+    for frame, step in enumerate(steps):
+        mujoco.mj_differentiatePos(model, step, 1 / fps, qpos[frame], qpos[frame + 1])
+    padded = np.vstack([steps[:1], steps, steps[-1:]])
+    return (padded[1:] + padded[:-1]) / 2
+
+
+def _parts() -> list[str]:
+    return ["pelvis", *(joint.segment for joint in JOINTS), "left hand", "right hand"]
+
+
+def _segment(name: str, body: Body, servo: Servo) -> str:
+    """The shapes, tips and children of the segment that this joint moves."""
+    tips = (f'<site name="{tip}" pos="{_text(body.offset(tip))}"/>' for tip, joint in TIPS.items() if joint == name)
+    children = (_child(joint, body, servo) for joint in JOINTS if joint.parent == name)
+    return _shapes(name, body) + "".join(tips) + "".join(children)
+
+
+def _child(joint: Joint, body: Body, servo: Servo) -> str:
+    # Stable PD takes its damping from the velocity at the end of the step, which is to add step x kd to the joint's
+    # inertia. Unlike MuJoCo's implicit integrators, this stays stable while a motor is at its torque limit.
+    common = f'range="{_text(joint.limits)}" armature="{X["arm"] * servo.step_s * servo.kd(joint)}"'
+    kind = 'type="hinge" axis="0 1 0"' if joint.neutral is None else 'type="ball"'
+    turn = "" if joint.neutral is None else f'axisangle="{_text(joint.neutral)} {np.linalg.norm(joint.neutral)}"'
+    return f"""<body name="{joint.name}" pos="{_text(body.offset(joint.name))}" {turn}>
+      <joint name="{joint.name}" {kind} {common}/>{_segment(joint.name, body, servo)}</body>"""
+
+
+def _motor(joint: Joint, servo: Servo) -> str:
+    kind, lowest = ("position", -joint.torque) if joint.neutral is None else ("orientation", 0)
+    gains = f'kp="{servo.kp(joint)}" kv="{servo.kd(joint)}"'
+    return f'<{kind} joint="{joint.name}" {gains} forcerange="{lowest} {joint.torque}"/>'
+
+
+def _shapes(name: str, body: Body) -> str:
+    size = body.leg_m / PAPER_LEG_M
+    if name == "pelvis":
+        return _ball("pelvis", 0.3 * body.offset("spine"), 0.1 * size, body.mass("pelvis"))
+    if name == "spine":
+        return _ball("chest", 0.4 * body.offset("thorax"), 0.13 * size, body.mass("chest"))
+    if name == "thorax":
+        return _ball("head", np.array([0, 0, 0.14 * size]), 0.09 * size, body.mass("head"))
+    side, part = name.split("_")
+    if part == "ankle":
+        heel, toe = body.offset(f"{side}_heel"), body.offset(f"{side}_toe")
+        half = np.array([toe[0] - heel[0], FOOT_WIDTH_M, FOOT_HEIGHT_M]) / 2
+        centre = (heel + toe) / 2 + (0, 0, half[2])
+        return f'<geom name="{side} foot" type="box" pos="{_text(centre)}" size="{_text(half)}" mass="{body.mass("foot")}"/>'
+    segment, tip, radius, stretch = LIMBS[part]
+    end, mass = body.offset(f"{side}_{tip}"), body.mass(segment)
+    span = np.outer(stretch, end).ravel()
+    limb = f'<geom name="{side} {segment}" type="capsule" fromto="{_text(span)}" size="{radius * size}" mass="{mass}"/>'
+    return limb + (_ball(f"{side} hand", end, 0.04 * size, body.mass("hand")) if part == "elbow" else "")
+
+
+def _ball(name: str, centre: np.ndarray, radius: float, mass: float) -> str:
+    return f'<geom name="{name}" pos="{_text(centre)}" size="{radius}" mass="{mass}"/>'
+
+
+def _text(values: np.ndarray | tuple[float, ...]) -> str:
+    return " ".join(f"{value:.6f}" for value in values)

@@ -1,0 +1,135 @@
+"""The two budgets of the one method, and what they cost."""
+
+from dataclasses import dataclass, replace
+
+from rallyflow.physics.body import DOF_NAMES, Joint
+from rallyflow.physics.settings import PhysicsSettings
+
+
+@dataclass(frozen=True)
+class Servo:
+    """The step of the simulation, and the gains that suit it."""
+
+    step_s: float
+    stiffness: float
+    """A multiple of the paper's kp."""
+    damping_s: float
+    """kd / kp, which the paper sets to 0.1 s at every joint."""
+
+    def kp(self, joint: Joint) -> float:
+        return self.stiffness * joint.kp
+
+    def kd(self, joint: Joint) -> float:
+        return self.damping_s * self.kp(joint)
+
+
+@dataclass(frozen=True)
+class Weights:
+    """Of the paper's seven losses, then of the priors that let a small search do."""
+
+    com: float
+    com_velocity: float
+    orientation: float
+    pose: float
+    velocity: float
+    acceleration: float
+    feet: float
+    soles: float = 0
+    """On the squared distance of heels and toes from where the reference has them."""
+    balance: float = 0
+    """On the squared error of the capture point as the window ends: what is left for the next window to catch."""
+    effort: float = 0
+    """On the squared offsets of the targets."""
+
+
+@dataclass(frozen=True)
+class Preset:
+    servo: Servo
+    weights: Weights
+    horizon_frames: int
+    """How far ahead one window is simulated."""
+    stride_frames: float
+    """How much of a window is kept."""
+    knots: int
+    searched: tuple[str, ...]
+    """The degrees of freedom whose targets the search moves."""
+    max_offset: float
+    """How far, in radians, a target may be moved. This is what keeps the search from rescuing any motion at all."""
+    sigma: float
+    population: int
+    iterations: int
+    guided: bool
+    """Whether to start from grounded targets, smooth the losses, take Gauss-Newton steps and stop early."""
+    step_cpu_s: float
+    """Measured CPU time of one step, search included."""
+
+
+PAPER = Preset(
+    servo=Servo(step_s=0.001, stiffness=1, damping_s=0.1),
+    weights=Weights(com=20, com_velocity=0.5, orientation=1, pose=1, velocity=5e-3, acceleration=1e-10, feet=1.5),
+    horizon_frames=25,
+    stride_frames=12.5,
+    knots=25,
+    searched=DOF_NAMES,
+    max_offset=3.14,
+    sigma=0.01,
+    population=100,
+    iterations=200,
+    guided=False,
+    step_cpu_s=40e-6,
+)
+FAST = Preset(
+    servo=Servo(step_s=0.02, stiffness=1.5, damping_s=0.04),
+    weights=Weights(
+        com=200,
+        com_velocity=5,
+        orientation=1,
+        pose=0.3,
+        velocity=1e-3,
+        acceleration=1e-10,
+        feet=0.05,
+        soles=10,
+        balance=500,
+        effort=0.5,
+    ),
+    horizon_frames=20,
+    stride_frames=10,
+    knots=6,
+    searched=tuple(
+        name
+        for name in DOF_NAMES
+        if name.endswith(("spine_x", "spine_y", "hip_x", "hip_y", "hip_z", "knee_y", "ankle_x", "ankle_y"))
+    ),
+    max_offset=0.35,
+    sigma=0.02,
+    population=24,
+    iterations=20,
+    guided=True,
+    step_cpu_s=50e-6,
+)
+
+
+def preset_of(settings: PhysicsSettings) -> Preset:
+    preset = {"fast": FAST, "paper": PAPER}[settings.preset]
+    return replace(
+        preset, iterations=settings.iterations or preset.iterations, population=settings.population or preset.population
+    )
+
+
+def windows(frames: int, preset: Preset) -> list[tuple[int, int, int]]:
+    """Each window's first frame, the last frame that is kept of it, and the last that it simulates."""
+    spans: list[tuple[int, int, int]] = []
+    start, last = 0, frames - 1
+    while start < last:
+        stop = min(start + preset.horizon_frames, last)
+        keep = last if stop == last else int((len(spans) + 1) * preset.stride_frames)
+        spans.append((start, keep, stop))
+        start = keep
+    return spans
+
+
+def expected_cpu_seconds(frames: int, settings: PhysicsSettings) -> float:
+    """The cost of `optimise` for this many frames at 25 fps, if no window stops early."""
+    preset = preset_of(settings)
+    seconds = sum(stop - start for start, _, stop in windows(frames, preset)) / 25
+    return seconds / preset.servo.step_s * preset.population * preset.iterations * preset.step_cpu_s

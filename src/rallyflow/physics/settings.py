@@ -1,0 +1,27 @@
+"""What a user can set of the cleaning and the simulation."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from rallyflow.settings import Settings
+
+
+class CleaningSettings(Settings):
+    median_frames: int = Field(3, ge=1, le=25)
+    """Width of the median filter at 25 fps; an even width is widened by one. 3 removes one-frame spikes. The
+    paper's 15 lasts longer than a step, and so flattens the swing of a walking foot."""
+
+
+class PhysicsSettings(Settings):
+    preset: Literal["fast", "paper"] = "fast"
+    """`fast` takes CPU-seconds for each second of motion. `paper` is the published search, and takes CPU-hours."""
+    body: Literal["scaled", "paper"] = "scaled"
+    """`scaled` has the subject's own bones. `paper` is the one body that the paper uses for everyone."""
+    hull_margin_m: float = Field(0.0, ge=0, le=0.5)
+    """How far outside its floor contacts a still body's centre of gravity may lie and count as balanced. The paper's
+    formula has 0, and its code 0.1."""
+    iterations: int | None = Field(None, ge=1, le=10_000)
+    """The most generations of the search in one window, in place of the preset's."""
+    population: int | None = Field(None, ge=4, le=1_000)
+    """Candidates in one generation, in place of the preset's."""
