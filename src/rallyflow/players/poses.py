@@ -12,6 +12,7 @@ COCO17 = (
         for side in ("left", "right")
     ),
 )
+SLOTS = ("near", "far", "second near", "second far")
 
 
 @dataclass(frozen=True)
@@ -26,3 +27,8 @@ class PlayerPoses:
     """The video's frame number of row 0."""
     world: np.ndarray | None = None
     """(frames, players, 33, 3): BlazePose's joints in metres from the hips' middle; x right, y down, z away."""
+
+    @property
+    def coverage(self) -> np.ndarray:
+        """(players,) the share of the frames in which each is posed."""
+        return np.isfinite(self.boxes).all(axis=2).sum(axis=0) / max(len(self.boxes), 1)

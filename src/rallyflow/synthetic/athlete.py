@@ -45,7 +45,7 @@ class Athlete:
         joints = {"head": neck + 0.22 * spine, "nose": neck + 0.21 * spine + (0, 0.1 * self.facing, 0)}
         for name, side in SIDES.items():
             hip = pelvis + 0.1 * side * right
-            foot = self._foot(time, side) + (0.24 * side * self.facing, 0, 0.08 + max(key[7], 0))
+            foot = self._foot(time, side) + np.array([0.24 * side * self.facing, 0, 0.08 + max(key[7], 0)])
             joints[f"{name}_hip"], joints[f"{name}_shoulder"] = hip, neck + 0.19 * side * right
             joints[f"{name}_knee"], joints[f"{name}_ankle"] = _bend(hip, foot, THIGH, forward + 0.3 * side * right)
             joints[f"{name}_toe"] = joints[f"{name}_ankle"] + 0.16 * forward + 0.06 * side * right - 0.04 * UP

@@ -1,0 +1,112 @@
+"""One person in one frame, as the pose model read them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+JOINTS = 33
+COCO_JOINTS = [0, 2, 5, 7, 8, 11, 12, 13, 14, 15, 16, 23, 24, 25, 26, 27, 28]
+"""Where COCO's 17 keypoints are among BlazePose's joints."""
+SHOULDERS, ELBOWS, WRISTS, HIPS, KNEES, ANKLES = [11, 12], [13, 14], [15, 16], [23, 24], [25, 26], [27, 28]
+LIMBS = SHOULDERS + ELBOWS + WRISTS + HIPS + KNEES + ANKLES
+STATURE = 1.7
+"""Metres: the height of the body that the model's 3D joints describe, whoever it looks at."""
+CROP_STATURES = 1.4
+"""The side of a crop like those on which the model was trained."""
+CLEAR_HEAT = 0.5
+"""A heat map's peak from which the joint is plainly seen."""
+_CLOTH_GRID = np.stack(np.meshgrid([0.25, 0.5, 0.75], np.linspace(0, 1, 5)), axis=-1).reshape(-1, 2)
+
+
+@dataclass(frozen=True)
+class Crop:
+    """An upright square of the frame, centred on the hips, in pixels."""
+
+    centre: np.ndarray
+    side: float
+
+
+@dataclass(frozen=True)
+class Body:
+    """The model answers for any crop, so `presence` and `heat` say whether to believe it."""
+
+    points: np.ndarray
+    """(33, 2) pixels."""
+    visibility: np.ndarray
+    """(33,) the model's belief that a joint is in the crop and not hidden."""
+    heat: np.ndarray
+    """(33,) the peak of a joint's heat map beside it: the evidence in the picture, as against the model's prior."""
+    in_frame: np.ndarray
+    world: np.ndarray
+    """(33, 3) metres from the hips' middle."""
+    presence: float
+    colours: np.ndarray
+    """(2, 3) RGB of the shirt and the shorts."""
+
+    @cached_property
+    def hips(self) -> np.ndarray:
+        return self.points[HIPS].mean(axis=0)
+
+    @cached_property
+    def stature(self) -> float:
+        """Pixels that the person would span standing upright here; unlike a box, it does not shrink in a lunge."""
+        seen, modelled = (np.linalg.norm(part - part.mean(axis=0)) for part in (self.points, self.world[:, :2]))
+        return max(STATURE * float(seen / max(modelled, 1e-6)), 1.0)
+
+    @cached_property
+    def evidence(self) -> float:
+        """From 0 to 1: under 0.3 on lines, lettering and crowds; over 0.4 on most players, however small."""
+        shown = self.in_frame[LIMBS]
+        return self.presence * float(self.heat[LIMBS][shown].sum()) / max(int(shown.sum()), len(LIMBS) // 2)
+
+    @cached_property
+    def box(self) -> np.ndarray:
+        """Around the joints, with room for the crown, which is no joint, and for the flesh."""
+        corners = np.concatenate([self.points.min(axis=0), self.points.max(axis=0)])
+        corners[1] = min(corners[1], self.points[:11, 1].min() - 0.05 * self.stature)
+        return corners + self.stature * np.array([-0.03, -0.02, 0.03, 0.01])
+
+    @property
+    def keypoints(self) -> np.ndarray:
+        """(17, 3) COCO's x, y and confidence, which is low for a joint that the model placed without seeing it."""
+        confidence = self.visibility * np.minimum(self.heat / CLEAR_HEAT, 1) * self.in_frame
+        return np.column_stack([self.points, confidence])[COCO_JOINTS]
+
+    def crop(self, stature: float | None = None) -> Crop:
+        """The crop in which to read this body next."""
+        span = 2.15 * float(np.abs(self.points - self.hips).max())
+        return Crop(self.hips, max(CROP_STATURES * (stature or self.stature), span))
+
+    def fits(self, crop: Crop) -> bool:
+        """Whether the crop was near enough to the right one for a second reading to gain nothing."""
+        fitted = self.crop()
+        return 0.75 < crop.side / fitted.side < 1.35 and np.hypot(*(crop.centre - self.hips)) < 0.12 * fitted.side
+
+    def coincides(self, other: "Body") -> bool:
+        """Whether two readings are of one person: their trunks lie together and are of a size."""
+        trunks = [body.points[SHOULDERS + HIPS].reshape(2, 2, 2).mean(axis=1) for body in (self, other)]
+        apart = np.linalg.norm(trunks[0] - trunks[1], axis=1).mean()
+        return bool(apart < 0.15 * min(self.stature, other.stature))
+
+
+def sample_colours(image: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """The median colours between shoulders and hips, and between hips and mid-thigh."""
+    shoulders, hips, knees = points[SHOULDERS], points[HIPS], points[KNEES]
+    bands = np.array([[0.85 * shoulders + 0.15 * hips, 0.3 * shoulders + 0.7 * hips], [hips, 0.7 * hips + 0.3 * knees]])
+    across, down = _CLOTH_GRID.T
+    weights = np.array([1 - down, down])[:, None] * np.array([1 - across, across])
+    pixels = np.einsum("rsn,brsx->bnx", weights, bands).round().astype(int)
+    columns, rows = pixels.clip(0, np.array(image.shape[1::-1]) - 1).transpose(2, 0, 1)
+    return np.median(image[rows, columns], axis=1)
+
+
+def colour_distance(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Between (..., 2, 3) clothes: about 0.1 for one person at two times, and 1 from black to white.
+
+    Brightness counts for less than hue, since a player runs from sun to shade.
+    """
+    change = np.sqrt(first / 255) - np.sqrt(second / 255)
+    brightness = change.mean(axis=-1)
+    hue = np.linalg.norm(change - brightness[..., None], axis=-1)
+    return np.hypot(brightness, 1.5 * hue) @ (0.6, 0.4)

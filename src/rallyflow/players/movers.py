@@ -1,0 +1,117 @@
+"""Boxes around whatever moves against the background in a key frame, the camera's own movement taken out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from rallyflow.players.boxes import centres, heights
+from rallyflow.video.camera import camera_motion, find_corners
+
+WORKING_AREA = 960 * 540
+"""Pixels. A far player is still some 20 tall."""
+CHANGE_LEVELS = 16
+"""A colour channel must change by this much, of 255, to stand out from coding noise."""
+MIN_HEIGHT = 9
+"""Working pixels. The pose model reads nobody smaller."""
+JOINING_GAP = 0.2
+"""Pieces nearer to each other than this share of the larger one's height belong to one body,"""
+JOINING_SHARE = 0.08
+"""unless one has under this share of the other's area: that is a speck, the ball or the far player."""
+MAX_PIECES = 120
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
+
+
+@dataclass(frozen=True)
+class View:
+    """A key frame at the working size, and where the camera was pointing."""
+
+    image: np.ndarray
+    grey: np.ndarray
+    """At half that size."""
+    to_scene: np.ndarray
+    """(3, 3): from these pixels to those of the shot's first view."""
+
+    @cached_property
+    def bounds(self) -> tuple[np.ndarray, np.ndarray]:
+        """The least and greatest colour around each pixel: comparing with these forgives a pixel of misalignment."""
+        return cv2.erode(self.image, _NEIGHBOURS), cv2.dilate(self.image, _NEIGHBOURS)
+
+
+def view_of(image: np.ndarray, previous: View | None) -> View:
+    grey = cv2.pyrDown(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY))
+    if previous is None:
+        return View(image, grey, np.eye(3))
+    motion = camera_motion(grey, previous.grey, find_corners(grey))
+    motion[:2, 2] *= 2
+    return View(image, grey, previous.to_scene @ motion)
+
+
+def foreground(view: View, others: Sequence[View]) -> np.ndarray:
+    """1 where the view differs from most of the others, else 0."""
+    height, width = view.image.shape[:2]
+    votes = np.zeros((height, width), np.uint8)
+    for other in others:
+        to_other = (np.linalg.inv(other.to_scene) @ view.to_scene)[:2]
+        low, high = other.bounds
+        if np.abs((to_other - np.eye(2, 3)) @ [[0, width], [0, height], [1, 1]]).max() > 0.5:
+            flags = cv2.WARP_INVERSE_MAP | cv2.INTER_NEAREST
+            low = cv2.warpAffine(low, to_other, (width, height), flags=flags)
+            high = cv2.warpAffine(high, to_other, (width, height), flags=flags, borderValue=(255, 255, 255))
+        change = cv2.max(cv2.subtract(view.image, high), cv2.subtract(low, view.image))
+        votes += cv2.inRange(change, (0, 0, 0), (CHANGE_LEVELS,) * 3) == 0
+    return (votes > len(others) / 2).view(np.uint8)
+
+
+def find_movers(mask: np.ndarray) -> np.ndarray:
+    """(movers, 4) boxes, those most like a player first: solid, upright, on their own and away from the sides."""
+    closed = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, np.ones((5, 3), np.uint8))
+    stats = cv2.connectedComponentsWithStats(closed)[2][1:]
+    stats = stats[np.argsort(-stats[:, 4], kind="stable")[:MAX_PIECES]]
+    stats = stats[stats[:, 4] >= 4]
+    boxes = _join(np.column_stack([stats[:, :2], stats[:, :2] + stats[:, 2:4]]).astype(float), stats[:, 4])
+    boxes = boxes[heights(boxes) >= MIN_HEIGHT]
+    return boxes[np.argsort([-_promise(mask, box) for box in boxes], kind="stable")]
+
+
+def trunk_column(mask: np.ndarray, box: np.ndarray) -> float:
+    """The x of a mover's trunk. The box's own middle is pulled aside by a shadow or a racket."""
+    patch = within(mask, box)
+    columns = np.nonzero(patch[: max(2 * len(patch) // 3, 1)])[1]
+    return float(box[0] + np.median(columns)) if len(columns) else float(centres(box)[0])
+
+
+def centrality(x: np.ndarray | float, width: float) -> np.ndarray:
+    """1 in the middle of the picture, where a camera is pointed at the play, falling towards 0 at its sides."""
+    return np.exp(-(((np.asarray(x) / width - 0.5) / 0.36) ** 4))
+
+
+def within(image: np.ndarray, box: np.ndarray) -> np.ndarray:
+    left, top, right, bottom = np.maximum(box, 0).round().astype(int)
+    return image[top:bottom, left:right]
+
+
+def _join(pieces: np.ndarray, areas: np.ndarray) -> np.ndarray:
+    """Join head, trunk and legs, which clothes of the background's colour leave apart. Large pieces come first."""
+    joined, largest = np.empty((0, 4)), np.empty(0)
+    for piece, area in zip(pieces, areas, strict=True):
+        gaps = np.maximum(joined[:, :2] - piece[2:], piece[:2] - joined[:, 2:]) * (2, 1)
+        near = (gaps.max(axis=1) < 2 + JOINING_GAP * heights(joined)) & (area > JOINING_SHARE * largest)
+        if near.any():
+            box = joined[near.argmax()]
+            box[:2], box[2:] = np.minimum(box[:2], piece[:2]), np.maximum(box[2:], piece[2:])
+        else:
+            joined, largest = np.vstack([joined, piece]), np.append(largest, area)
+    return joined
+
+
+def _promise(mask: np.ndarray, box: np.ndarray) -> float:
+    width, height = box[2:] - box[:2]
+    inside = np.count_nonzero(within(mask, box))
+    around = np.count_nonzero(within(mask, box + height * np.array([-1, -0.5, 1, 0.5])))
+    solid = min(inside / (0.12 * height**2), 1)
+    upright = min(1.5 * height / width, 1)
+    size = min(height / (4 * MIN_HEIGHT), 1)
+    return float(solid * upright * size * inside / max(around, 1) * (0.1 + centrality(centres(box)[0], mask.shape[1])))

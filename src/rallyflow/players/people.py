@@ -1,0 +1,88 @@
+"""Link sightings into people, by where they can have run to and by what they wear."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rallyflow.players.body import colour_distance
+from rallyflow.players.survey import Sighting
+
+MAX_PEOPLE = 8
+TOP_SPEED = 3.5
+"""Statures a second: 6 m/s."""
+SAME_CLOTHES, OTHER_CLOTHES = 0.14, 0.3
+"""Colour distances up to which clothes are the same, and from which they are not."""
+MAX_LEAP_COST = 4.0
+"""In sightings' worth: what it costs to reappear anywhere, as someone does who has left the picture."""
+
+
+@dataclass(frozen=True)
+class Person:
+    sightings: Sequence[Sighting]
+
+    def series(self, name: str) -> np.ndarray:
+        return np.array([getattr(seen, name) for seen in self.sightings])
+
+    @cached_property
+    def colours(self) -> np.ndarray:
+        return np.median(self.series("colours"), axis=0)
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        """Statures, free of the camera's zoom."""
+        return self.series("stature") * self.series("zoom")
+
+
+def link_people(sightings: Sequence[Sighting]) -> list[Person]:
+    """The best path through the sightings is one person, the best through the rest another, and so on."""
+    people: list[Person] = []
+    everyone = Person(sightings)
+    if not sightings:
+        return people
+    costs = _link_costs(everyone)
+    worth = everyone.series("evidence").clip(0, 0.6) / 0.6 * (0.4 + 0.6 * everyone.series("moving"))
+    colours, free = everyone.series("colours"), np.ones(len(sightings), bool)
+    while free.any() and len(people) < MAX_PEOPLE:
+        path = _best_path(np.where(free, worth, -np.inf), costs)
+        # Step by step a path can slide from one person to the next, so it is found again, held to its usual clothes.
+        strange = _strangeness(colours, np.median(colours[path], axis=0))
+        path = _best_path(np.where(free, worth - strange, -np.inf), costs)
+        people.append(Person([sightings[index] for index in path]))
+        free[path] = False
+    return people
+
+
+def _link_costs(everyone: Person) -> np.ndarray:
+    """[later, earlier]: how hard it is to believe that two sightings are of one person."""
+    times, places, sizes = everyone.series("time"), everyone.series("place"), everyone.sizes
+    colours = everyone.series("colours")
+    costs = np.full((len(times), len(times)), np.inf, np.float32)
+    for later, count in enumerate(np.searchsorted(times, times)):
+        elapsed = times[later] - times[:count]
+        run = np.linalg.norm(places[:count] - places[later], axis=1) / np.sqrt(sizes[:count] * sizes[later])
+        speed = run / (0.3 + TOP_SPEED * np.minimum(elapsed, 0.7))
+        growth = np.log(sizes[later] / sizes[:count]) / (0.3 + 0.15 * np.minimum(elapsed, 1))
+        leap = np.minimum(speed**4 + 0.3 * speed**2 + growth**4, MAX_LEAP_COST * np.maximum(1, 2 / elapsed))
+        costs[later, :count] = leap + 0.5 * _strangeness(colours[:count], colours[later])
+    return costs
+
+
+def _strangeness(colours: np.ndarray, usual: np.ndarray) -> np.ndarray:
+    """0 for the same clothes, passing 1 where they are plainly others."""
+    return np.maximum(colour_distance(colours, usual) - SAME_CLOTHES, 0) / (OTHER_CLOTHES - SAME_CLOTHES)
+
+
+def _best_path(worth: np.ndarray, costs: np.ndarray) -> list[int]:
+    """The sightings, in order of time, whose worth less the costs of their links is greatest."""
+    totals, before = worth.copy(), np.full(len(worth), -1)
+    for later in np.flatnonzero(np.isfinite(worth)):
+        gains = totals - costs[later]
+        if gains.max() > 0:
+            before[later] = gains.argmax()
+            totals[later] += gains.max()
+    path = [int(totals.argmax())]
+    while before[path[-1]] >= 0:
+        path.append(before[path[-1]])
+    return path[::-1]
