@@ -1,6 +1,7 @@
 """Points that lie nearest to bundles of rays, frame by frame or as a smooth path."""
 
 from dataclasses import dataclass
+from itertools import combinations_with_replacement
 
 import numpy as np
 from scipy.linalg import solveh_banded
@@ -35,24 +36,28 @@ class Rays:
         matrix, vector = self._normal_equations(weights)
         return np.linalg.solve(matrix, vector[..., None])[..., 0]
 
-    def smooth_path(self, weights: np.ndarray, stiffness: float) -> np.ndarray:
-        """Like `nearest`, with a penalty on acceleration. It smooths most in the directions that the rays fix least."""
+    def smooth_path(self, weights: np.ndarray, stiffness: float | np.ndarray) -> np.ndarray:
+        """Like `nearest`, with a penalty on acceleration. It smooths most in the directions that the rays fix least.
+
+        `stiffness` is one number, or (frames - 2, points).
+        """
         matrix, vector = self._normal_equations(weights)
         frames, points = vector.shape[:2]
         bands = np.zeros((7, points, frames, 3))
         for band in range(3):
             bands[band, ..., : 3 - band] = matrix.diagonal(-band, -2, -1).swapaxes(0, 1)
-        for lag, products in enumerate(([1, 4, 1], [-2, -2], [1])):
-            bands[3 * lag, :, : frames - lag] += stiffness * np.convolve(np.ones(frames - 2), products)[:, None]
+        penalty = np.broadcast_to(stiffness, (frames - 2, points)).T[..., None]
+        for (first, a), (second, b) in combinations_with_replacement(enumerate((1, -2, 1)), 2):
+            bands[3 * (second - first), :, first : first + frames - 2] += a * b * penalty
         path = solveh_banded(bands.reshape(7, -1), vector.swapaxes(0, 1).ravel(), lower=True)
         return path.reshape(points, frames, 3).swapaxes(0, 1)
 
     def _normal_equations(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        directions = np.nan_to_num(self.directions)
-        across = np.eye(3) - directions[..., :, None] * directions[..., None, :]
-        across *= (weights * self.seen)[..., None, None]
-        origins = np.nan_to_num(self.origins)[..., None]
-        return across.sum(axis=0) + RIDGE * np.eye(3), (across @ origins).sum(axis=0)[..., 0]
+        directions, origins, weights = np.nan_to_num(self.directions), np.nan_to_num(self.origins), weights * self.seen
+        along = np.einsum("rfp,rfpi,rfpj->fpij", weights, directions, directions)
+        feet = origins - directions * np.vecdot(origins, directions)[..., None]
+        total = weights.sum(axis=0)[..., None, None] + RIDGE
+        return total * np.eye(3) - along, np.einsum("rfp,rfpi->fpi", weights, feet)
 
 
 def stiffness_for(cutoff: float, fps: float) -> float:
@@ -60,6 +65,6 @@ def stiffness_for(cutoff: float, fps: float) -> float:
     return (fps / (2 * np.pi * cutoff)) ** 4
 
 
-def robust_weights(misses: np.ndarray, tolerance: float) -> np.ndarray:
-    """Near 1 for a ray within `tolerance`, and falling with the square of its miss beyond (Cauchy's loss)."""
-    return 1 / (1 + (misses / tolerance) ** 2)
+def robust_weights(errors: np.ndarray, tolerance: float) -> np.ndarray:
+    """Near 1 for an error within `tolerance`, and falling with its square beyond (Cauchy's loss)."""
+    return 1 / (1 + (errors / tolerance) ** 2)

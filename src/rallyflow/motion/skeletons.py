@@ -61,7 +61,7 @@ SKELETONS = {
         hip=(4, 1), knee=(5, 2), ankle=(6, 3), shoulder=(11, 14), elbow=(12, 15), wrist=(13, 16),
     ),
     "mpii16": _layout(
-        16, {"pelvis": (6,), "thorax": (7,), "head": (9,)},
+        16, {"pelvis": (6,), "thorax": (7, 8), "head": (8, 9)},
         hip=(3, 2), knee=(4, 1), ankle=(5, 0), shoulder=(13, 12), elbow=(14, 11), wrist=(15, 10),
     ),
     "coco17": _layout(17, _COCO_HEAD, **_COCO),

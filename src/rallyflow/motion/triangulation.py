@@ -18,17 +18,19 @@ from rallyflow.motion.recording import Recording, frame_rate, frames_between
 from rallyflow.motion.skeletons import Skeleton
 from rallyflow.motion.views import Views, read_views, rigs_for
 
-TOLERANCE = 0.03
-"""In body lengths, about 5 cm: a ray that passes this near a joint agrees with it."""
+TOLERANCE = 0.04
+"""In body lengths, about 7 cm: a ray that passes this near a joint agrees with it."""
 MAX_PAIRS = 28
 """RANSAC tries every pair of up to 8 cameras, and this many random pairs of more."""
 SWAP_GROUPS = (("hip", "knee", "ankle", "heel", "toe"), ("shoulder", "elbow", "wrist"))
 """A 2D detector confuses left with right for the legs together, or for the arms."""
-STEADY_WINDOW = 0.2
+STEADY_WINDOW = 0.1
 """Seconds: the running median that gives the first guess of each joint's path."""
-CUTOFF = 5.0
-"""Hertz. Faster movement of a joint is mostly the detector's noise."""
-ROUNDS = 5
+CUTOFF = 3.0
+"""Hertz. Faster movement of a calm joint is mostly the detector's noise."""
+BRISK = 7.0
+"""Body lengths per second squared, a little over 1 g. Smoothing gives way beyond it, so that a swing keeps its arc."""
+ROUNDS = 6
 SAMPLE_FRAMES = 50
 """Enough to tell whether cameras and views belong together."""
 DOUBTFUL_MISS, WRONG_MISS = 0.04, 0.1
@@ -82,13 +84,16 @@ def cast_rays(rig: list[Camera], pixels: np.ndarray) -> Rays:
 
 def triangulate(rays: Rays, joints: tuple[str, ...], fps: float, seed: int) -> np.ndarray:
     """(frames, joints, 3): RANSAC in each frame, then a smooth, robust fit to all rays. NaN under two views."""
-    tolerance = TOLERANCE * _body_length(_plain(rays))
+    size = _body_length(_plain(rays))
+    tolerance = TOLERANCE * size
     window = 2 * round(STEADY_WINDOW * fps / 2) + 1
     points = np.nan_to_num(interpolate(ransac(rays, tolerance, seed)))
     points = median_filter(points, size=window, axes=0, mode="nearest")
     for _ in range(ROUNDS):
         righted = _undo_swaps(rays, joints, points, tolerance)
-        points = righted.smooth_path(robust_weights(righted.misses(points), tolerance), stiffness_for(CUTOFF, fps))
+        accelerations = length(np.diff(points, 2, axis=0)) * fps**2
+        stiffness = stiffness_for(CUTOFF, fps) * robust_weights(accelerations, BRISK * size)
+        points = righted.smooth_path(robust_weights(righted.misses(points), tolerance), stiffness)
     return _where_fixed(righted, points)
 
 
