@@ -1,16 +1,24 @@
 """The base of every settings model."""
 
-from typing import Any
+from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
-from rallyflow.errors import suggest
+from rallyflow.errors import InputError, explain, suggest
 
 
 class Settings(BaseModel):
     """Frozen, documented values that refuse a name they do not know."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False)
+
+    @classmethod
+    def checked(cls, **values: Any) -> Self:
+        """Like the constructor, with a user's kind of error. None leaves a value at its default."""
+        try:
+            return cls.model_validate({key: value for key, value in values.items() if value is not None})
+        except ValidationError as error:
+            raise InputError(explain(error)) from error
 
     @model_validator(mode="before")
     @classmethod

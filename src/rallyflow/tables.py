@@ -91,7 +91,7 @@ def _records(
     line = skipped + 1
     try:
         for cells in reader:
-            yield line, [_unguard(cell.strip()) for cell in cells]
+            yield line, [unguard(cell.strip()) for cell in cells]
             line = skipped + reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"{path}, row {line}: cannot be read ({error}). Check its quotation marks.") from error
@@ -127,5 +127,6 @@ def _cell(value: Any) -> Any:
     return "" if value is None or value != value else value
 
 
-def _unguard(cell: str) -> str:
+def unguard(cell: str) -> str:
+    """The text that `write_table` was given for this cell."""
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell

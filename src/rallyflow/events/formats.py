@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from rallyflow.errors import InputError, explain
-from rallyflow.events.event import Label
+from rallyflow.events.event import Events, Label
 from rallyflow.files import read_json
 from rallyflow.tables import Row, read_table
 
@@ -65,6 +65,12 @@ class EventFile:
     fps: float | None
     """The rate that the file declares, if any."""
     marks: list[Mark]
+
+    @classmethod
+    def of(cls, events: Events, path: Path) -> "EventFile":
+        """What a file of these events would say."""
+        marks = [_mark(path, f"event {number}", asdict(event)) for number, event in enumerate(events.events, 1)]
+        return cls(path, events.fps, marks)
 
 
 def parse_events(path: Path, names: Collection[str] = ()) -> EventFile:

@@ -47,6 +47,10 @@ class Contents(Part):
     motions: list[MotionContents]
     config: dict[str, Any]
 
+    @property
+    def has_evaluation(self) -> bool:
+        return any(table in self.files for table in ("scores", "agreement", "ball_scores"))
+
     def paths(self) -> Iterator[str]:
         yield from super().paths()
         for part in (*self.clips, *self.motions):

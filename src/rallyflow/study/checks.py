@@ -104,7 +104,14 @@ def _check_clip(clip: ClipRow, due: dict[str, Path]) -> None:
 
 
 def _check_motion(motion: MotionRow) -> None:
+    from rallyflow.motion.calibrated import check_views
+    from rallyflow.motion.cameras import read_rigs
     from rallyflow.motion.reading import read_motion
 
+    files, declared = {column: Path(name) for column, name in motion.files.items()}, declared_motion(dict(motion))
+    if motion.views:
+        check_views(files["views"], files["cameras"], files.get("path"), **declared)
+    elif motion.cameras:
+        read_rigs(files["cameras"])
     if motion.source == "path" and not is_generated(str(motion.path)):
-        read_motion(Path(str(motion.path)), **declared_motion(dict(motion)))
+        read_motion(files["path"], **declared)

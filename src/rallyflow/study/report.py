@@ -7,6 +7,7 @@ from rallyflow.study.rows import ClipRow, MotionRow, SheetRow
 from rallyflow.study.sheets import is_generated
 from rallyflow.study.systems import SYSTEMS
 
+VIDEO_FILES = {"video": "overlay.mp4", "probe": "video.json"}
 MOTION_FILES = {
     "metrics": "metrics.json",
     "diagnosis": "diagnosis.png",
@@ -37,7 +38,7 @@ def _clip(clips: Clips, clip: ClipRow) -> ClipContents:
         split=clip.split,
         start=clip.start or 0,
         synthetic=_is_synthetic(clip),
-        files=files | ({"video": clip_file(clip.clip, "overlay.mp4")} if clip.video else {}),
+        files=files | {role: clip_file(clip.clip, name) for role, name in VIDEO_FILES.items() if clip.video},
         events=events,
         matches=matches,
         exposure={

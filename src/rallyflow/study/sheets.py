@@ -6,9 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import ValidationError
-
-from rallyflow.errors import InputError, explain, suggest
+from rallyflow.errors import InputError, suggest
 from rallyflow.files import read_text
 from rallyflow.study.rows import ClipRow, MotionRow, PredictionRow, SheetRow
 from rallyflow.tables import Row, read_table
@@ -66,9 +64,9 @@ def _read(path: Path, model: type[RowT], key: tuple[str, ...], sheets: Sheets) -
         place = f"{path}, row {cells.line}" + (f" ({name})" if name else "")
         values = {column: CELL_READERS.get(column, Row.text)(cells, column) for column in table.columns}
         try:
-            row = model.model_validate({column: value for column, value in values.items() if value not in ("", None)})
-        except ValidationError as error:
-            raise InputError(f"{place}: {explain(error)}") from error
+            row = model.checked(**{column: value for column, value in values.items() if value != ""})
+        except InputError as error:
+            raise InputError(f"{place}: {error}") from error
         # Ids become folder names, which some file systems compare without regard to case or composition.
         if (first := first_lines.setdefault(unicodedata.normalize("NFC", name).casefold(), cells.line)) != cells.line:
             raise InputError(f"{place}: is a duplicate of the id in row {first}. Rename or remove one.")

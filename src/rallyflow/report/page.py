@@ -1,0 +1,79 @@
+"""Fill the templates. Styles, script and figures are inside the page; videos lie beside it."""
+
+import math
+import platform
+from datetime import UTC, datetime
+from functools import partial
+from importlib.metadata import version
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import yaml
+from jinja2 import DictLoader, Environment, StrictUndefined
+
+from rallyflow.court import lines
+from rallyflow.events.event import LABEL_NAMES
+from rallyflow.files import read_json
+from rallyflow.report.clip import view_clip
+from rallyflow.report.contents import Contents, MotionContents
+from rallyflow.report.figures import comparison_figures, system_colours
+from rallyflow.report.results import read_results, read_warnings
+
+TEMPLATES = ("page.html", "clip.html", "court.html", "systems.html", "motions.html", "page.css", "page.js")
+PACKAGES = ("rallyflow", "snakemake", "numpy", "scipy", "torch", "av", "filterpy", "ai-edge-litert", "mujoco", "cma")
+
+
+def write_page(contents: Contents, path: Path) -> None:
+    tables = {name: read_results(table) for name, table in contents.files.items()}
+    scored = "scores" in tables
+    page = _environment(path.parent).get_template("page.html")
+    page.stream(
+        study=path.resolve().parents[1].name,
+        contents=contents,
+        clips=[view_clip(clip, contents.config["matching"]["ignore_tags"]) for clip in contents.clips],
+        motions=[_view_motion(motion) for motion in contents.motions],
+        tables={name: table.to_dict("records") for name, table in tables.items()},
+        figures=list(comparison_figures(tables["scores"], tables["sweep"], tables["offsets"])) if scored else [],
+        colours=system_colours(list(tables["scores"]["system"].unique())) if scored else {},
+        warnings=read_warnings(contents.warnings),
+        versions={"python": platform.python_version()} | {package: version(package) for package in PACKAGES},
+        settings=yaml.safe_dump(contents.config, sort_keys=False, allow_unicode=True),
+        made=datetime.now(UTC),
+    ).dump(str(path), encoding="utf-8")
+
+
+def _view_motion(motion: MotionContents) -> dict[str, Any]:
+    metrics = read_json(Path(motion.files["metrics"]))
+    return {"source": motion, "metrics": metrics, "warnings": read_warnings(motion.warnings)}
+
+
+def _environment(folder: Path) -> Environment:
+    templates = files("rallyflow.report") / "templates"
+    loader = DictLoader({name: (templates / name).read_text(encoding="utf-8") for name in TEMPLATES})
+    environment = Environment(
+        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters |= {"number": _number, "clock": _clock, "link": partial(_link, folder)}
+    environment.tests["given"] = _is_given
+    environment.globals |= {"LABELS": LABEL_NAMES, "court": lines}
+    return environment
+
+
+def _is_given(value: float | None) -> bool:
+    return value is not None and not math.isnan(value)
+
+
+def _number(value: float, style: str = ".2f") -> str:
+    return format(value, style) if _is_given(value) else "\N{EN DASH}"
+
+
+def _clock(seconds: float) -> str:
+    minutes, tenths = divmod(round(10 * seconds), 600)
+    hours, minutes = divmod(minutes, 60)
+    return (f"{hours}:{minutes:02}" if hours else f"{minutes}") + f":{tenths / 10:04.1f}"
+
+
+def _link(folder: Path, path: str) -> str:
+    return quote(Path(path).relative_to(folder).as_posix())
