@@ -25,3 +25,5 @@ class Detections:
     """Frame numbers at which a new shot starts."""
     repeats: tuple[int, ...] = ()
     """Numbers of the frames that are a copy of the frame before. They have no candidates of their own."""
+    streak: np.ndarray | None = None
+    """(candidates, 2) from `xy` to an end of the motion blur, not known which. Other detectors do not give it."""

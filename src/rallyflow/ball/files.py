@@ -17,6 +17,7 @@ from rallyflow.video.limits import MAX_FRAMES
 
 TRACK_COLUMNS = ("frame", "time", "x", "y", "detected")
 DETECTION_COLUMNS = ("frame", "x", "y", "score")
+STREAK_COLUMNS = ("streak_x", "streak_y")
 _TRUTH = {"true": True, "1": True, "yes": True, "": True, "false": False, "0": False, "no": False}
 
 
@@ -91,15 +92,16 @@ def read_detections(
         raise InputError(f"{path}: does not fit the frames listed in {path.with_suffix('.json')}. Remove that file.")
     order = np.argsort(frames, kind="stable")
     order = order[np.isfinite(xy[order, 0])]
-    return Detections(
-        frames[order], xy[order], score[order], time, fps, width, height, first, stated.cuts, stated.repeats
-    )
+    streak = np.array([[row.number(name) or 0.0 for name in STREAK_COLUMNS] for row in table.rows]).reshape(-1, 2)
+    candidates = frames[order], xy[order], score[order]
+    return Detections(*candidates, time, fps, width, height, first, stated.cuts, stated.repeats, streak[order])
 
 
 def write_detections(detections: Detections, path: Path) -> None:
     """Write the candidates as CSV, and what is known of the frames under the same name with .json."""
-    x, y = detections.xy.round(2).T.tolist()
-    _write_columns(path, DETECTION_COLUMNS, detections.frame.tolist(), x, y, detections.score.round(4).tolist())
+    columns = [detections.frame, *detections.xy.round(2).T, detections.score.round(4)]
+    columns += [] if detections.streak is None else list(detections.streak.round(2).T)
+    _write_columns(path, (DETECTION_COLUMNS + STREAK_COLUMNS)[: len(columns)], *(c.tolist() for c in columns))
     facts = {name: getattr(detections, name) for name in ("fps", "width", "height", "cuts", "first_frame", "repeats")}
     Sidecar(**facts, time=detections.time.round(6).tolist()).write(path)
 

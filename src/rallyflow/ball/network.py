@@ -1,0 +1,89 @@
+"""The small network that says whether a patch shows the ball, and where."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import nn
+
+from rallyflow.ball.proposals import PATCH
+from rallyflow.errors import InputError
+from rallyflow.files import read_arrays
+
+PACKAGED_WEIGHTS = Path(__file__).parent / "weights" / "detector.npz"
+OUTPUT_UNIT = 4.0
+"""Pixels per unit of the last layer, so that its outputs stay near 1."""
+HALF_CHANGE = 32
+"""Grey levels of change that give half the largest input. Faint changes count, and glaring ones do not swamp them."""
+
+Pair = tuple[int, int]
+
+
+class Verdict(NamedTuple):
+    """One row per patch, in the patch's pixels."""
+
+    logit: torch.Tensor
+    offset: torch.Tensor
+    """From the patch's centre to the middle of the ball's blur."""
+    blur: torch.Tensor
+    """Half the blur's length, at twice its angle: a streak looks the same from either end."""
+    log_error: torch.Tensor
+    """The logarithm of the error that the network expects in `offset`."""
+
+
+class BallNet(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(
+            # A 4x4 kernel on rows of interleaved RGB, as patches lie in memory: a third faster than reordering them.
+            *_block(3, 32, kernel=(4, 12), stride=(2, 6), padding=(1, 3)),
+            *_block(32, 32, stride=(2, 2)),
+            *_block(32, 48),
+            *_block(48, 64, stride=(2, 2)),
+            nn.Flatten(),
+            nn.Linear(64 * (PATCH // 8) ** 2, 96),
+            nn.ReLU(inplace=True),
+            nn.Linear(96, 6),
+        ).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def forward(self, patches: torch.Tensor) -> Verdict:
+        """Judge (patches, 3 views, PATCH, PATCH, RGB) grey levels. The order of the two other views is immaterial."""
+        view, first, second = patches.flatten(3).unbind(1)
+        features = torch.stack([view, torch.maximum(first, second), torch.minimum(first, second)], dim=1).float()
+        changes = features[:, 1:].sub_(features[:, :1])
+        changes.div_(changes.abs().add_(HALF_CHANGE)).mul_(3)
+        features[:, 0].sub_(128).div_(96)
+        out = self.layers(features).float()
+        return Verdict(out[:, 0], OUTPUT_UNIT * out[:, 1:3], OUTPUT_UNIT * out[:, 3:5], out[:, 5])
+
+
+def _block(
+    inputs: int, outputs: int, kernel: Pair = (3, 3), stride: Pair = (1, 1), padding: Pair = (1, 1)
+) -> list[nn.Module]:
+    convolution = nn.Conv2d(inputs, outputs, kernel, stride, padding, bias=False)
+    return [convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True)]
+
+
+def best_device() -> torch.device:
+    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+
+
+def load_network(path: Path = PACKAGED_WEIGHTS) -> BallNet:
+    """The network with these weights, ready to judge, on the best device."""
+    network = BallNet()
+    cure = "Make it with `python -m rallyflow.ball.training`, or remove the weights setting."
+    try:
+        weights = {name: torch.from_numpy(array) for name, array in read_arrays(path).items()}
+        network.load_state_dict(weights)
+    except (InputError, RuntimeError, TypeError) as error:
+        cause = "is truncated, or is not a file of ball weights" if path.exists() else "there is no such weights file"
+        raise InputError(f"{path}: {cause}. {cure}") from error
+    if not all(tensor.isfinite().all() for tensor in weights.values()):
+        raise InputError(f"{path}: holds weights that are not numbers. {cure}")
+    return network.to(best_device()).eval()
+
+
+def save_network(network: BallNet, path: Path) -> None:
+    with path.open("wb") as file:
+        np.savez(file, allow_pickle=False, **{name: t.cpu().numpy() for name, t in network.state_dict().items()})

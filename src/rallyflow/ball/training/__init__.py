@@ -1,0 +1,1 @@
+"""Train the detector's network, from labelled clips and from videos without labels."""
