@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -21,7 +22,7 @@ class Camera:
     roll: float = 0.0
     """Radians about the line of sight."""
 
-    @property
+    @cached_property
     def axes(self) -> np.ndarray:
         """(3, 3): the directions right, down and forward, as rows."""
         forward = np.subtract(self.target, self.position)
@@ -53,13 +54,13 @@ def broadcast_camera(width: int = 1280, height: int = 720) -> Camera:
 
 def random_camera(rng: np.random.Generator, width: int = 1280, height: int = 720) -> Camera:
     """Anything from a phone on the ground to the top of the stands, mostly behind the near baseline."""
-    kind = rng.choice(["broadcast", "fence", "court", "corner", "side"], p=[0.34, 0.24, 0.32, 0.07, 0.03])
+    kind = rng.choice(["broadcast", "fence", "court", "corner", "side"], p=[0.32, 0.22, 0.27, 0.13, 0.06])
     across, back, up, covered = {
-        "broadcast": ((-0.5, 0.5), (22, 42), (5, 15), (13, 21)),
+        "broadcast": ((-0.5, 0.5), (22, 42), (4, 15), (13, 24)),
         "fence": ((-1.5, 1.5), (16, 24), (2.4, 6), (10, 20)),
         "court": ((-2.5, 2.5), (14.5, 21), (0.3, 2.4), (7, 16)),
-        "corner": ((4, 9), (14, 22), (1, 7), (11, 20)),
-        "side": ((10, 18), (0, 10), (1.2, 8), (24, 34)),
+        "corner": ((3, 11), (11, 22), (0.6, 6), (8, 22)),
+        "side": ((8, 18), (2, 14), (0.8, 6), (22, 34)),
     }[str(kind)]
     x, y, z = rng.uniform(*across) * rng.choice([-1, 1]), -rng.uniform(*back), rng.uniform(*up)
     target = (rng.normal(0, 0.5), rng.uniform(-6, 2), rng.uniform(0, 1.2))

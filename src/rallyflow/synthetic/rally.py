@@ -18,6 +18,7 @@ DOUBLES_SIDELINE = 5.485
 NET_HEIGHT = 0.95
 FENCE = 18.3
 PLAYERS = ("near", "far")
+DEAD_BOUNCES = 5
 REACH = 0.95
 """How far to the side of a player the racket meets the ball."""
 
@@ -70,20 +71,22 @@ def simulate_rally(
     server: str = "near",
     ending: Ending = "winner",
     dribbles: int = 0,
+    fed: bool = False,
     pace: float = 21.0,
     variety: float = 0.0,
 ) -> Rally:
     """A point of `shots` strokes, the serve included.
 
     `pace` is a drive's mean speed in m/s: 14 for beginners, 27 for professionals. `variety`, from 0 to 1, brings in
-    lobs, drop shots and volleys. The server first bounces the ball `dribbles` times.
+    lobs, drop shots and volleys. The server first bounces the ball `dribbles` times. A `fed` point opens as in
+    practice, with a stroke from the hand in place of a serve.
     """
     point = _Point(np.random.default_rng(seed), PLAYERS.index(server), pace, variety)
-    time, place = point.toss(dribbles)
+    time, place = point.feed() if fed else point.toss(dribbles)
     for shot in range(shots - 1):
-        point.strike(time, place, serve=shot == 0)
+        point.strike(time, place, serve=shot == 0 and not fed)
         time, place = point.receive(may_volley=shot > 0)
-    point.strike(time, place, serve=shots == 1, ending=ending)
+    point.strike(time, place, serve=shots == 1 and not fed, ending=ending)
     duration = point.die()
     return Rally(tuple(point.flights), tuple(point.contacts), point.footsteps(), duration)
 
@@ -123,6 +126,17 @@ class _Point:
         self.steps[1 - self.hitter].append((time + lift + rise, -math.copysign(3.0, x), -y * uniform(1, 1.15)))
         return time + lift + rise, place
 
+    def feed(self) -> tuple[float, np.ndarray]:
+        """Drop the ball or pop it up, anywhere in the back of the court; gives the time and place of the stroke."""
+        uniform = self.rng.uniform
+        x, y = uniform(-3.5, 3.5), -self.forward * uniform(6, BASELINE + 1)
+        hand, airborne = np.array([x, y, uniform(1, 1.5)]), uniform(0.3, 1.2)
+        place = np.array([x + uniform(-0.3, 0.3), y + 0.3 * self.forward, uniform(0.7, 2.4 if airborne > 0.7 else 1.1)])
+        self.flights.append(aim(0.3, hand, place, airborne))
+        self.steps[self.hitter].append((0.0, x - REACH, y))
+        self.steps[1 - self.hitter].append((0.0, 0.0, self.forward * BASELINE))
+        return 0.3 + airborne, place
+
     def strike(self, time: float, place: np.ndarray, serve: bool, ending: Ending | None = None) -> None:
         self.contacts.append(Contact(time, "H", place, PLAYERS[self.hitter], "serve" if serve else None))
         target, speed, dip = self._choose_serve(place) if serve else self._choose_stroke(place)
@@ -149,7 +163,7 @@ class _Point:
     def _choose_stroke(self, place: np.ndarray) -> tuple[np.ndarray, float, float]:
         """Where the ball is to land, its mean speed and its dip."""
         uniform, kind = self.rng.uniform, self.rng.random()
-        if kind < self.variety * (0.4 if self.at_net[1 - self.hitter] else 0.1):  # lob
+        if kind < self.variety * (0.4 if self.at_net[1 - self.hitter] else 0.16):  # lob
             depth, speed, dip = uniform(6, 11.5), uniform(6, 12), uniform(-1, 2)
         elif kind > 1 - self.variety * (0.4 if self.at_net[self.hitter] else 0.08):  # drop shot
             depth, speed, dip = uniform(1.5, 5), uniform(8, 13), uniform(-2.5, 0)
@@ -165,7 +179,7 @@ class _Point:
         steps, uniform = self.steps[self.hitter], self.rng.uniform
         side = 0.2 if serve else math.copysign(REACH, place[0] - steps[-1][1])
         steps.append((time, place[0] - side, place[1] - 0.3 * self.forward))
-        approach = self.variety * (0.7 if abs(place[1]) < 9 else 0.08)
+        approach = self.variety * (0.8 if abs(place[1]) < 9 else 0.2)
         self.at_net[self.hitter] = abs(place[1]) < 5.5 or self.rng.random() < approach
         depth = max(abs(place[1]) - 5, uniform(2.5, 5)) if self.at_net[self.hitter] else BASELINE + uniform(0, 1.5)
         steps.append((time + 1.0, 0.4 * place[0], -self.forward * (0.3 * abs(place[1]) + 0.7 * depth)))
@@ -202,7 +216,7 @@ class _Point:
 
     def die(self) -> float:
         """Bounce on with no one to return the ball; gives the time at which the rally ends."""
-        for count in range(4):
+        for count in range(DEAD_BOUNCES + 1):
             flight = self.flights[-1]
             fence = flight.crossing(math.copysign(FENCE, flight.velocity[1]))
             if fence < flight.landing():

@@ -1,0 +1,68 @@
+"""The labelled tracks on which the event decoders are scored."""
+
+import json
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from rallyflow.ball.files import read_track
+from rallyflow.ball.track import BallTrack
+from rallyflow.events.event import Event
+from rallyflow.events.files import read_events
+from rallyflow.players.files import has_poses, read_poses
+from rallyflow.players.poses import PlayerPoses
+
+DEVELOPMENT = ("tennis_demo3", "felix", "clay_am_40s", "hard_pro_40s")
+TRACKNET_FPS = 30.0
+"""The label files state no rate; their videos are at 25 or 30."""
+
+
+@dataclass(frozen=True)
+class Clip:
+    name: str
+    track: BallTrack
+    annotated: tuple[Event, ...]
+    poses: PlayerPoses | None = None
+
+
+def fixture(data: Path, name: str) -> Clip:
+    path = data / "tracks" / f"{name}_event.json"
+    labels = read_events(data / "benchmark/data/gt" / f"{name.removesuffix('_with_poses')}.events_gt.json")
+    return Clip(name, read_track(path), labels.events, read_poses(path) if has_poses(path) else None)
+
+
+def tracknet(data: Path, games: tuple[int, ...]) -> list[Clip]:
+    paths = [path for game in games for path in sorted(data.glob(f"tracknet/labels/game{game}/*/Label.csv"))]
+    return [
+        Clip(
+            "_".join(path.parts[-3:-1]),
+            read_track(path, TRACKNET_FPS, 1280, 720),
+            read_events(path, TRACKNET_FPS).events,
+        )
+        for path in paths
+    ]
+
+
+def roland_garros(data: Path, every: int = 1) -> list[Clip]:
+    clips = []
+    for path in sorted(data.glob("roland_garros/*.json"))[::every]:
+        rows = {int(frame): row for frame, row in json.loads(path.read_text()).items()}
+        frames = range(min(rows), max(rows) + 1)
+        xy = np.array([(rows[f]["x"], rows[f]["y"]) if f in rows else (None, None) for f in frames], float)
+        track = BallTrack(np.array(frames) / 50, xy, np.isfinite(xy[:, 0]), 50.0, 1920, 1080, frames[0])
+        marks = {frame: row["action"] for frame, row in sorted(rows.items()) if row["action"] != "air"}
+        events = tuple(Event(frame, frame / 50, "H" if action == "hit" else "B") for frame, action in marks.items())
+        clips.append(Clip(path.stem, track, events))
+    return clips
+
+
+def with_gaps(clip: Clip, seed: int, real: float = 0.62) -> Clip:
+    """The ball alone, with stretches of 0.1 to 0.6 s removed until only the share `real` of the frames is left."""
+    rng, track = np.random.default_rng(seed), clip.track
+    detected = track.detected.copy()
+    while detected.mean() > real:
+        start = rng.uniform(track.time[0], track.time[-1])
+        detected[(track.time >= start) & (track.time < start + rng.uniform(0.1, 0.6))] = False
+    gappy = replace(track, xy=np.where(detected[:, None], track.xy, np.nan), detected=detected)
+    return Clip(clip.name, gappy, clip.annotated)

@@ -1,0 +1,1 @@
+"""RallyArb, the published decoder, which fits nothing on event labels."""

@@ -1,0 +1,1 @@
+"""Simulated tracks, and the training of the event network on them."""
