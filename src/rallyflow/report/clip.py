@@ -103,7 +103,8 @@ def _end(clip: ClipContents, track: pd.DataFrame | None, events: list[Event]) ->
 def _coverage(clip: ClipContents, track: pd.DataFrame | None) -> dict[str, float]:
     coverage = {} if track is None else {"ball": track["x"].notna().mean()}
     if "poses" in clip.files:
-        coverage |= zip(SLOTS, read_poses(Path(clip.files["poses"])).coverage, strict=False)
+        shares = read_poses(Path(clip.files["poses"])).coverage
+        coverage |= {f"{slot} player": share for slot, share in zip(SLOTS, shares, strict=False)}
     return coverage
 
 

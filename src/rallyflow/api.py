@@ -1,0 +1,140 @@
+"""The workflow's jobs as functions, with no Snakemake and no cached files."""
+
+import os
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from rallyflow.ball.detect import detect_ball
+from rallyflow.ball.files import read_track
+from rallyflow.ball.settings import DetectionSettings, TrackingSettings
+from rallyflow.ball.track import BallTrack
+from rallyflow.ball.tracking import track_ball
+from rallyflow.errors import InputError, RallyflowWarning, suggest
+from rallyflow.evaluation import scores
+from rallyflow.evaluation.comparison import Extent, compare
+from rallyflow.evaluation.settings import MatchSettings
+from rallyflow.events import files as event_files
+from rallyflow.events.clock import Clock
+from rallyflow.events.event import Event, Events
+from rallyflow.events.formats import EventFile, parse_events
+from rallyflow.events.plus import decoder as plus
+from rallyflow.events.rallyarb import decoder as rallyarb
+from rallyflow.events.settings import RallyArbPlusSettings, RallyArbSettings
+from rallyflow.motion.cleaning import clean_motion
+from rallyflow.motion.reading import read_motion
+from rallyflow.physics.metrics import measure
+from rallyflow.physics.optimise import optimise
+from rallyflow.physics.retarget import retarget
+from rallyflow.physics.settings import CleaningSettings, PhysicsSettings
+from rallyflow.players.estimate import estimate_poses
+from rallyflow.players.files import has_poses, read_poses
+from rallyflow.players.poses import PlayerPoses
+from rallyflow.players.settings import PlayerSettings
+from rallyflow.players.weights import fetch_weights
+from rallyflow.study.inputs import cut_track, declared_motion
+from rallyflow.study.rows import ClipRow, MotionRow
+from rallyflow.video.reader import open_video
+
+__all__ = [
+    "Event",
+    "Events",
+    "InputError",
+    "RallyflowWarning",
+    "find_events",
+    "save_events",
+    "score_events",
+    "score_motion",
+]
+
+File = str | os.PathLike[str]
+DECODERS = ("rallyarb_plus", "rallyarb")
+TRACK_SUFFIXES = (".csv", ".tsv", ".json")
+
+
+def find_events(
+    source: File,
+    *,
+    system: str = "rallyarb_plus",
+    poses: bool = True,
+    start: float | None = None,
+    end: float | None = None,
+    fps: float | None = None,
+    width: int | None = None,
+    height: int | None = None,
+    threads: int = 2,
+) -> Events:
+    """The bounces and hits in a video or a ball track. `fps`, `width` and `height` are for a track that has none."""
+    if system not in DECODERS:
+        raise InputError(f"system is '{system}'. {suggest(system, DECODERS)}")
+    clip = ClipRow.checked(clip="clip", start=start, end=end, fps=fps, width=width, height=height)
+    path = Path(source)
+    if path.suffix.lower() in TRACK_SUFFIXES:
+        track = cut_track(read_track(path, fps, width, height), dict(clip))
+        players = read_poses(path) if poses and has_poses(path) else None
+    else:
+        track, players = _watch(path, clip, poses, threads)
+    if system == "rallyarb":
+        return rallyarb.decode(track, players, RallyArbSettings())
+    return plus.decode(track, players, RallyArbPlusSettings(), threads)
+
+
+def save_events(events: Events, path: File) -> None:
+    """Write an events file, which a study takes as annotations or as predictions."""
+    event_files.write_events(events, Path(path))
+
+
+def score_events(
+    annotations: File | Events,
+    predictions: File | Events,
+    *,
+    fps: float | None = None,
+    tolerance_s: float = MatchSettings().tolerance_s,
+    ignore_tags: Iterable[str] = MatchSettings().ignore_tags,
+) -> pd.DataFrame:
+    """One clip's tp, fp, fn, precision, recall, f1 and offset_s, in the rows bounce and hit."""
+    settings = MatchSettings.checked(tolerance_s=tolerance_s, ignore_tags=ignore_tags)
+    clip = ClipRow.checked(clip="clip", fps=fps)
+    extent = Extent(Clock(clip.fps) if clip.fps else None)
+    matches = compare(_as_file(annotations, "annotations"), _as_file(predictions, "predictions"), extent, tolerance_s)
+    table = pd.DataFrame(scores.scores([scores.Result("", "", matches)], settings.ignore_tags, seed=0))
+    return table[table["group_by"] == "all"].set_index("label").drop(columns=[*scores.GROUP, "f1_low", "f1_high"])
+
+
+def score_motion(
+    path: File,
+    *,
+    skeleton: File | None = None,
+    fps: float | None = None,
+    units: str | float | None = None,
+    up: str | None = None,
+    start: float | None = None,
+    end: float | None = None,
+    preset: str = "fast",
+    seed: int = 0,
+    threads: int = 2,
+) -> dict[str, Any]:
+    """What a study writes to metrics.json. The arguments up to `end` are the columns of motions.tsv."""
+    declared = {"skeleton": skeleton and os.fspath(skeleton), "units": units and str(units), "up": up}
+    row = MotionRow.checked(motion="motion", path="path", fps=fps, start=start, end=end, **declared)
+    settings = PhysicsSettings.checked(preset=preset)
+    motion = read_motion(Path(path), **declared_motion(dict(row)))
+    reference = retarget(clean_motion(motion, CleaningSettings()), settings)
+    return measure(reference, optimise(reference, settings, seed, threads), settings)
+
+
+def _watch(path: Path, clip: ClipRow, poses: bool, threads: int) -> tuple[BallTrack, PlayerPoses | None]:
+    video = open_video(path, clip.start or 0.0, clip.end)
+    track = track_ball(detect_ball(video, DetectionSettings(), threads), TrackingSettings())
+    if not poses:
+        return track, None
+    with tempfile.TemporaryDirectory() as weights:
+        fetch_weights(Path(weights))
+        return track, estimate_poses(video, Path(weights), PlayerSettings(), threads)
+
+
+def _as_file(events: File | Events, name: str) -> EventFile:
+    return EventFile.of(events, Path(name)) if isinstance(events, Events) else parse_events(Path(events))

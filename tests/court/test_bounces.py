@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rallyflow.ball.track import BallTrack
+from rallyflow.court.bounces import map_bounces
+from rallyflow.court.corners import parse_corners
+from rallyflow.court.settings import CourtSettings
+from rallyflow.events.event import Event, Events
+from rallyflow.synthetic.camera import Camera, broadcast_camera
+
+CORNERS = np.array([(-5.485, -11.885, 0), (5.485, -11.885, 0), (5.485, 11.885, 0), (-5.485, 11.885, 0)])
+BROADCAST = broadcast_camera()
+
+
+def typed(camera, order=(0, 1, 2, 3)):
+    return " ".join(f"{x:.3f},{y:.3f}" for x, y in camera.project(CORNERS[list(order)]))
+
+
+def mapped(pixel, camera=BROADCAST, **settings):
+    track = BallTrack(np.arange(3) / 25, np.tile(pixel, (3, 1)), np.ones(3, bool), 25, 1280, 720)
+    events = Events(25, (Event(1, 0.04, "B", *pixel), Event(2, 0.08, "H", *pixel)))
+    [row] = map_bounces(events, track, parse_corners(typed(camera)), CourtSettings(**settings))
+    return row
+
+
+@given(st.floats(-7, 7), st.floats(-13, 14), st.floats(-6, 6), st.floats(2, 12))
+def test_a_point_on_the_ground_is_found_again_from_any_camera(x, y, across, height):
+    camera = Camera((across, -24, height), (0, 0, 0), 0.9)
+    row = mapped(camera.project(np.array([x, y, 0])), camera)
+    assert (row["x_m"], row["y_m"]) == pytest.approx((x, y), abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "lines", "call"),
+    [
+        (3.9, -11.5, "singles", "in"),
+        (4.8, -8, "singles", "out"),
+        (4.8, -8, "doubles", "in"),
+        (0, 13.5, "singles", "out"),
+        (0, 11.6, "singles", "too close"),
+    ],
+)
+def test_calls(x, y, lines, call):
+    assert mapped(BROADCAST.project(np.array([x, y, 0])), lines=lines)["call"] == call
+
+
+def test_the_stated_uncertainty_is_the_scatter_of_noisy_pixels():
+    pixel = BROADCAST.project(np.array([3, 9, 0]))
+    rows = [mapped(pixel + noise) for noise in np.random.default_rng(0).normal(0, 3, (400, 2))]
+    for axis in "xy":
+        assert np.std([row[f"{axis}_m"] for row in rows]) == pytest.approx(mapped(pixel)[f"{axis}_sd_m"], rel=0.1)
+
+
+def test_a_bounce_above_the_horizon_has_no_place():
+    assert mapped(np.array([640.0, -5000.0])) == {"frame": 1, "time": 0.04, "call": "unknown"}
+
+
+@pytest.mark.parametrize("order", [(1, 0, 2, 3), (0, 1, 3, 2), (3, 2, 0, 1), (2, 3, 1, 0)])
+def test_either_baseline_and_either_corner_may_come_first(order):
+    assert parse_corners(typed(BROADCAST, order)) == parse_corners(typed(BROADCAST))
+
+
+@pytest.mark.parametrize(("text", "message"), [("1,2 3,4", "holds 4 numbers"), ("0,0 1,1 2,2 3,3", "enclose no court")])
+def test_corners_that_make_no_court_are_refused(text, message):
+    with pytest.raises(ValueError, match=message):
+        parse_corners(text)

@@ -1,0 +1,61 @@
+import warnings
+from pathlib import Path
+
+import pytest
+
+from rallyflow.errors import InputError, RallyflowWarning
+from rallyflow.evaluation.comparison import Extent, compare
+from rallyflow.events.clock import Clock
+from rallyflow.events.formats import EventFile, Mark
+
+FRAMES = [20, 47, 81, 105, 140, 171, 199, 230]
+TEN_SECONDS = Extent(Clock(25), duration=10)
+
+
+def bounces(frames, fps=None):
+    marks = [Mark(place=f"row {row}", label="B", frame=frame) for row, frame in enumerate(frames, 2)]
+    return EventFile(Path("events.csv"), fps, marks)
+
+
+def verdicts(annotations, predictions, extent=TEN_SECONDS):
+    return [match.verdict(()) for match in compare(annotations, predictions, extent, 0.15).matches]
+
+
+def test_a_declared_rate_is_converted():
+    with warnings.catch_warnings(action="error"):
+        assert set(verdicts(bounces([2 * frame for frame in FRAMES], fps=50), bounces(FRAMES))) == {"correct"}
+
+
+def test_thirty_counts_the_frames_of_29_97():
+    hour = Extent(Clock(30000 / 1001), duration=3600)
+    assert verdicts(bounces([100_000], fps=30), bounces([100_000]), hour) == ["correct"]
+
+
+def test_an_undeclared_rate_runs_past_the_end_and_is_refused():
+    with pytest.raises(InputError, match=r"row 6: the bounce at frame 280 .* past the clip's end at 10.0 s"):
+        verdicts(bounces([2 * frame for frame in FRAMES]), bounces(FRAMES))
+
+
+def test_a_duplicate_is_refused():
+    with pytest.raises(InputError, match=r"row 4: .* duplicate of row 2"):
+        verdicts(bounces([20, 47, 20]), bounces(FRAMES))
+
+
+def test_a_steady_offset_is_pointed_out():
+    with pytest.warns(RallyflowWarning, match="steadily 6 frames before"):
+        verdicts(bounces([frame + 6 for frame in FRAMES]), bounces(FRAMES))
+
+
+def test_only_the_span_is_scored():
+    span = Extent(Clock(25), duration=10, start=3, end=6)
+    assert verdicts(bounces(FRAMES), bounces([20, 81, 105, 199]), span) == ["correct", "correct", "missed"]
+
+
+def test_no_annotated_event_is_valid_and_said():
+    with pytest.warns(RallyflowWarning, match="holds no event"):
+        assert verdicts(bounces([]), bounces([20])) == ["spurious"]
+
+
+def test_a_clip_with_no_rate_anywhere_is_refused():
+    with pytest.raises(InputError, match=r"Set fps in clips\.tsv"):
+        verdicts(bounces(FRAMES), bounces(FRAMES), Extent())

@@ -1,0 +1,64 @@
+import pytest
+
+from rallyflow.errors import InputError
+from rallyflow.study.sheets import read_sheets
+
+
+@pytest.fixture
+def read(study):
+    for name in ("a.mp4", "it's b.mp4", "walk.npy", "results/clips/a/events/rallyarb.json"):
+        study.write(name, "")
+
+    def read(**sheets):
+        for name, text in sheets.items():
+            study.write(f"config/{name}.tsv", text)
+        return read_sheets(study.path)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "clip\tvideo\tfps\tstart\n007\ta.mp4\t29.97\t90\nNA\tit's b.mp4\nFinale à 2\ta.mp4\t\t\n",
+        "\ufeffMy clips;;;\r\n\r\nClip;Video;FPS;Start;\r\n007;a.mp4;29,97;1:30\r\n;;;\r\nNA ;it's b.mp4;;\r\n"
+        "Finale à 2;a.mp4\r\n",
+        'clip,video,fps,start\n"007","a.mp4","29,97",90\nNA,it\'s b.mp4,,\nFinale à 2,a.mp4,,',
+    ],
+)
+def test_ids_stay_text_however_the_sheet_was_saved(read, text):
+    assert [(row.clip, row.video, row.fps, row.start) for row in read(clips=text).clips.values()] == [
+        ("007", "a.mp4", 29.97, 90),
+        ("NA", "it's b.mp4", None, None),
+        ("Finale à 2", "a.mp4", None, None),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("sheet", "text", "message"),
+    [
+        ("clips", "clip,vidoe\na,a.mp4", "unknown column 'vidoe'. Did you mean 'video'"),
+        ("clips", "clip,video\na,a.mp4\n\nA,a.mp4", r"row 4 \(A\): is a duplicate of the id in row 2"),
+        ("clips", "clip,video\na,b.mp4", r"row 2 \(a\): the video file 'b.mp4' does not exist"),
+        ("clips", "clip,video\n,a.mp4", "row 2: clip is missing"),
+        ("clips", "clip,camera\na,phone", "has no input"),
+        ("clips", "clip,video,start,end\na,a.mp4,5,2", "start .* is not before end"),
+        ("clips", "clip,video,fps\na,a.mp4,fast", "row 2: fps is 'fast'"),
+        ("clips", "clip,video,court\na,a.mp4,1 2 3", "court is '1 2 3': holds 3 numbers"),
+        ("clips", "clip,annotations\na,results/clips/a/events/rallyarb.json", "a rerun would overwrite it"),
+        *(("clips", f"clip,video\n{name},a.mp4", "names a folder") for name in ("../up", "/tmp/a", "..", "{x}")),
+        ("predictions", "system,clip,path\ns,nowhere,a.mp4", "'nowhere' is not in clips.tsv"),
+        ("motions", "motion,path,units\nw,walk.npy,inches", "units is 'inches'"),
+        ("motions", "motion,path,up\nw,walk.npy,x", "up is 'x'"),
+        ("motions", "motion,views\nw,walk.npy", "has views but no cameras"),
+        ("motions", "motion,path,reference\nwalk,walk.npy,wlak", "reference 'wlak' .* Did you mean 'walk'"),
+    ],
+)
+def test_a_bad_row_is_refused_with_its_place_and_cause(read, sheet, text, message):
+    with pytest.raises(InputError, match=f"{sheet}.tsv.*{message}"):
+        read(**{sheet: text})
+
+
+def test_units_and_axes_are_read_in_any_case(read):
+    motions = read(motions="motion;path;units;up\na;walk.npy;MM;-Y\nb;walk.npy;0,0564;Auto").motions
+    assert [(row.units, row.up) for row in motions.values()] == [("mm", "-y"), (0.0564, "auto")]
