@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 
 from rallyflow.errors import InputError, warn
-from rallyflow.motion.anatomy import mass_centre, stature
+from rallyflow.motion.anatomy import plumb_line, stature
 from rallyflow.motion.gaps import runs
 from rallyflow.motion.geometry import length, unit
-from rallyflow.motion.motion import SIDES, Motion
+from rallyflow.motion.motion import Motion
 
 HELD = 0.7
 """Seconds for which a posture must last to count as sitting or lying."""
@@ -17,13 +17,13 @@ LYING_HEIGHT = 0.2
 SEATED_THIGH = 0.5
 """The sine of the thighs' slope: seated, they are within 30 degrees of level."""
 SEATED_REACH = 0.12
-"""Of the body's height: how far the mass is from over the ankles. A squat keeps it nearer; a seat lets it go."""
+"""Of the body's height: how far the mass is from over the soles. A squat keeps it nearer; a seat lets it go."""
 STAIRS_RISE = 0.3
 """Metres: two steps."""
 FIXED_PELVIS = 0.06
 """Metres. A pelvis pinned at its root still moves this much as the hips turn."""
-MOVING_FOOT = 0.2
-"""Metres."""
+MOVING_FOOT = 0.02
+"""Metres: more than a planted foot moves in motion capture."""
 STRIDE_REACH = 0.1
 """Of the body's height: how far one ankle passes the other in a step."""
 STEP_RATES = (0.5, 7.0)
@@ -71,11 +71,11 @@ def check_pace(path: Path, motion: Motion) -> None:
 
 
 def _pelvis_is_pinned(motion: Motion) -> bool:
-    pelvis = motion.joint("pelvis")
-    if np.ptp(pelvis[:, :2], axis=0).max() > FIXED_PELVIS:
-        return False
-    feet_move = all(np.ptp(motion.joint(f"{side}_ankle"), axis=0).max() > MOVING_FOOT for side in SIDES)
-    return feet_move or bool(length(pelvis).max() < 2 * FIXED_PELVIS)
+    """A body that stands sways over still feet. Here both feet move under a still pelvis."""
+    pelvis, *feet = (
+        np.ptp(motion.joint(name)[:, :2], axis=0).max() for name in ("pelvis", "left_ankle", "right_ankle")
+    )
+    return bool(pelvis < FIXED_PELVIS and min(feet) > max(2 * pelvis, MOVING_FOOT))
 
 
 def _lying(motion: Motion) -> np.ndarray:
@@ -85,7 +85,7 @@ def _lying(motion: Motion) -> np.ndarray:
 
 def _seated(motion: Motion) -> np.ndarray:
     slope = unit(motion.middle("hip") - motion.middle("knee"))[:, 2]
-    reach = length((mass_centre(motion) - motion.middle("ankle"))[:, :2])
+    reach = length(plumb_line(motion)[:, :2])
     return (slope < SEATED_THIGH) & (reach > SEATED_REACH * stature(motion))
 
 

@@ -15,8 +15,8 @@ from rallyflow.motion.cameras import Camera
 from rallyflow.motion.gaps import MAX_GAP
 from rallyflow.motion.geometry import length, rotation_onto_z, unit
 from rallyflow.motion.motion import Motion
-from rallyflow.motion.placement import LIMB_JOINTS, locate
-from rallyflow.motion.skeletons import SKELETONS
+from rallyflow.motion.placement import locate
+from rallyflow.motion.skeletons import LIMB_JOINTS, SKELETONS
 from rallyflow.motion.world import UP_AXES
 from rallyflow.players.poses import COCO17, PlayerPoses
 from rallyflow.video.reader import Video

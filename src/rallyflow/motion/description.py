@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from rallyflow.errors import InputError
-from rallyflow.motion.anatomy import stature
+from rallyflow.motion.anatomy import check_proportions, stature
 from rallyflow.motion.reading import body_of, read_points, skeleton_of
 from rallyflow.motion.skeletons import SKELETONS
-from rallyflow.motion.world import UP_AXES, metres_per_unit, rotation_to_z_up, unit_name
+from rallyflow.motion.world import TYPICAL_HEIGHT, UP_AXES, metres_per_unit, rotation_to_z_up, unit_name
 
 
 def describe_motion(path: Path) -> dict[str, str | float | None]:
@@ -21,12 +21,15 @@ def describe_motion(path: Path) -> dict[str, str | float | None]:
     """
     recording = read_points(path)
     cells: dict[str, str | float | None] = {"skeleton": None, "fps": recording.fps, "units": None, "up": None}
-    with suppress(InputError), warnings.catch_warnings(action="ignore"):
+    with suppress(InputError):
         skeleton = skeleton_of(recording, None)
         cells["skeleton"] = next((name for name, layout in SKELETONS.items() if layout is skeleton), None)
         body = body_of(recording, skeleton)
-        scale = metres_per_unit(path, stature(body), None, recording.units)
-        cells["units"] = unit_name(scale)
-        rotation = rotation_to_z_up(path, replace(body, positions=body.positions * scale), recording.up)
+        check_proportions(path, body)
+        with suppress(InputError):
+            cells["units"] = unit_name(metres_per_unit(path, stature(body), None, recording.units))
+        life_size = replace(body, positions=body.positions * TYPICAL_HEIGHT / stature(body))
+        with warnings.catch_warnings(action="ignore"):
+            rotation = rotation_to_z_up(path, life_size, recording.up)
         cells["up"] = next((up for up, turn in UP_AXES.items() if np.array_equal(turn, rotation)), "auto")
     return cells

@@ -16,6 +16,8 @@ AGREEMENT = 5.0
 """Degrees within which the slope of the floor and the lean of the body are one tilt."""
 MIN_TRAVEL = 0.3
 """Metres: the standard deviation of the footfalls along a direction, above which they show the floor's slope."""
+MAX_ROUGHNESS = 0.04
+"""Metres: the standard deviation of the lower foot about a plane, up to which that is a floor. Walking gives 0.025."""
 CAMERA_DISTANCE = (1.0, 30.0)
 """Metres from a camera to a person whom it sees whole."""
 CAMERA_CLEARANCE = 0.3
@@ -36,13 +38,15 @@ def frame_tilt(body: Motion, y_down: bool) -> np.ndarray:
 
 
 def floor_slopes(body: Motion) -> tuple[np.ndarray, np.ndarray]:
-    """Two horizontal directions, and how the lower foot rises along each: NaN where it does not travel that way."""
+    """Two horizontal directions, and how the lower foot rises along each: NaN where that shows no floor."""
     left, right = body.joint("left_ankle"), body.joint("right_ankle")
     lower = np.where(left[:, 2:] < right[:, 2:], left, right)
     lower = lower - lower.mean(axis=0)
     variances, directions = np.linalg.eigh(lower[:, :2].T @ lower[:, :2] / len(lower))
     rises = lower[:, 2] @ lower[:, :2] @ directions / len(lower)
-    return directions.T, rises / np.where(variances > MIN_TRAVEL**2, variances, np.nan)
+    slopes = rises / np.where(variances > MIN_TRAVEL**2, variances, np.nan)
+    roughness = np.std(lower[:, 2] - lower[:, :2] @ directions @ np.nan_to_num(slopes))
+    return directions.T, np.where(roughness < MAX_ROUGHNESS, slopes, np.nan)
 
 
 def _seen_from_origin(body: Motion) -> bool:

@@ -9,17 +9,15 @@ from rallyflow.errors import InputError, warn
 from rallyflow.motion.anatomy import check_proportions, stature
 from rallyflow.motion.cameras import Camera
 from rallyflow.motion.gaps import fill_gaps, mark_missing
-from rallyflow.motion.motion import CORE_JOINTS, SIDES, Motion
+from rallyflow.motion.motion import Motion
 from rallyflow.motion.rays import Rays, robust_weights, stiffness_for
 from rallyflow.motion.reading import read_points, skeleton_of, to_motion
 from rallyflow.motion.recording import Recording, frame_rate, frames_between
-from rallyflow.motion.skeletons import Skeleton
+from rallyflow.motion.skeletons import LIMB_JOINTS, Skeleton
 from rallyflow.motion.triangulation import choose_rig
 from rallyflow.motion.views import Views, read_views, rigs_for
 from rallyflow.motion.world import UNITS, UP_AXES, metres_per_unit
 
-LIMB_JOINTS = tuple(name for name in CORE_JOINTS if name.startswith(SIDES))
-"""Those on which 2D and 3D skeletons agree."""
 MIN_JOINTS = 4
 TOLERANCE = 0.06
 """Metres: a joint this near its ray agrees with it."""

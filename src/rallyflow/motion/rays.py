@@ -10,6 +10,8 @@ from rallyflow.motion.geometry import length
 
 RIDGE = 1e-9
 """Keeps a point that no two rays fix from making its equations singular."""
+ROUNDING = 1e-13
+"""The same for a path, as a share of its stiffness, which at high frame rates would swamp RIDGE."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,7 @@ class Rays:
         penalty = np.broadcast_to(stiffness, (frames - 2, points)).T[..., None]
         for (first, a), (second, b) in combinations_with_replacement(enumerate((1, -2, 1)), 2):
             bands[3 * (second - first), :, first : first + frames - 2] += a * b * penalty
+        bands[0] += ROUNDING * penalty.max(initial=0)
         path = solveh_banded(bands.reshape(7, -1), vector.swapaxes(0, 1).ravel(), lower=True)
         return path.reshape(points, frames, 3).swapaxes(0, 1)
 

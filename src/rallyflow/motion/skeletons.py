@@ -14,6 +14,10 @@ from rallyflow.motion.motion import CORE_JOINTS, OPTIONAL_JOINTS, SIDES
 
 MIDPOINTS = {"pelvis": "hip", "thorax": "shoulder"}
 """Joints that lie halfway between a left and a right one, where a skeleton does not give them."""
+HEAD_RISE = 0.3
+"""Of the trunk: how far above the thorax the head is put where a skeleton has none, as OpenCap's has not."""
+LIMB_JOINTS = tuple(name for name in CORE_JOINTS if name.startswith(SIDES))
+"""Those that every skeleton must give, and on which skeletons agree best."""
 
 
 @dataclass(frozen=True)
@@ -30,13 +34,16 @@ class Skeleton:
 
     @property
     def names(self) -> tuple[str, ...]:
-        return tuple(name for name in CORE_JOINTS + OPTIONAL_JOINTS if name in self.joints or name in MIDPOINTS)
+        """A heel or toe counts only if both feet have it."""
+        lacking = {name.rpartition("_")[2] for name in OPTIONAL_JOINTS if name not in self.joints}
+        return CORE_JOINTS + tuple(name for name in OPTIONAL_JOINTS if name.rpartition("_")[2] not in lacking)
 
     def select(self, points: np.ndarray) -> np.ndarray:
         """(..., points, axes) -> (..., joints, axes), in the order of `names`."""
         middles = {name: self.joints[f"left_{part}"] + self.joints[f"right_{part}"] for name, part in MIDPOINTS.items()}
-        sources = middles | dict(self.joints)
-        return np.stack([points[..., list(sources[name]), :].mean(axis=-2) for name in self.names], axis=-2)
+        found = {name: points[..., list(used), :].mean(axis=-2) for name, used in (middles | dict(self.joints)).items()}
+        found.setdefault("head", found["thorax"] + HEAD_RISE * (found["thorax"] - found["pelvis"]))
+        return np.stack([found[name] for name in self.names], axis=-2)
 
 
 def _layout(size: int, middle: Mapping[str, tuple[int, ...]], **pairs: tuple[int, int]) -> Skeleton:
@@ -137,4 +144,4 @@ def _point_index(place: str, point: str, size: int, names: tuple[str, ...] | Non
 
 
 def _lacking(joints: Mapping[str, tuple[int, ...]]) -> list[str]:
-    return [name for name in CORE_JOINTS if name not in joints and name not in MIDPOINTS]
+    return [name for name in LIMB_JOINTS if name not in joints]

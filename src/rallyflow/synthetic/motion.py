@@ -46,7 +46,7 @@ def step_and_swing(plausible: bool = True, steps: int = 3) -> np.ndarray:
     if not plausible:
         lean = _ease(time / (2 * WAIT))
         centre = centre + lean[:, None] * IMPOSSIBLE_LEAN
-        height = height - 0.14 * lean
+        height = height - 0.16 * lean
     pelvis = np.c_[centre, height]
     skeleton = SKELETONS["smpl22"]
     for _ in range(6):

@@ -13,6 +13,8 @@ from rallyflow.files import read_text
 from rallyflow.motion.geometry import rotation_about
 from rallyflow.motion.recording import Recording
 
+CHANNEL = re.compile(r"(?i)[xyz](position|rotation|scale)")
+"""Scales are passed over: a body keeps its size."""
 CMU_JOINTS = {"LHipJoint", "RHipJoint", "LowerBack"}
 CMU_UNIT = 0.0254 / 0.45
 """Metres. Conversions of the CMU database, which these joints give away, keep its unit of 1/0.45 inch."""
@@ -27,8 +29,10 @@ def read_bvh(path: Path) -> Recording:
     if len(parts) != 3:
         raise InputError(f"{path}: has no 'Frame Time:' line, so it is cut short or is no BVH file. Export it again.")
     header = _read_header(path, parts[0] + parts[1])
-    channels = sum(len(joint.Channels) for joint, _, _ in header.Root.layout())
-    values = _read_values(path, parts[2], header.FrameCount, channels)
+    channels = [channel for joint, _, _ in header.Root.layout() for channel in joint.Channels]
+    if unknown := [channel for channel in channels if not CHANNEL.fullmatch(channel)]:
+        raise InputError(f"{path}: has the unknown channel {unknown[0]!r}. Export positions and rotations only.")
+    values = _read_values(path, parts[2], header.FrameCount, len(channels))
     origin, unturned = np.zeros((len(values), 3)), np.eye(3)[None]
     names, positions = zip(*_place(header.Root, iter(values.T), origin, unturned), strict=True)
     points = np.stack(positions, axis=1)
@@ -40,11 +44,17 @@ def _read_header(path: Path, text: str) -> bvhio.BvhContainer:
     # bvhio takes only a path, and never returns from a file that has fewer frames than it states.
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder) / "header.bvh"
-        copy.write_text(text, encoding="ascii", errors="replace")
+        copy.write_text(_one_token_names(text), encoding="ascii", errors="replace")
         try:
             return bvhio.readAsBvh(str(copy), loadKeyFrames=False)
         except (SyntaxError, IndexError) as error:
             raise InputError(f"{path}: its hierarchy cannot be read ({error.args[0]}). Export it again.") from error
+
+
+def _one_token_names(header: str) -> str:
+    """bvhio wants each brace on its own line, and cuts a name such as "Bip01 L Thigh" at its first space."""
+    header = re.sub(r"[{}]", r"\n\g<0>\n", header)
+    return re.sub(r"(?m)^\s*(ROOT|JOINT)\s+(.+)", lambda line: f"{line[1]} {'_'.join(line[2].split())}", header)
 
 
 def _read_values(path: Path, text: str, frames: int, channels: int) -> np.ndarray:

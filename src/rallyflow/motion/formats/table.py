@@ -1,5 +1,6 @@
 """Tables of joint positions: a row for each frame, or a row for each joint in each frame."""
 
+import csv
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -19,6 +20,7 @@ FRAME_COLUMNS = ("frame", "frames", "framenumber", "frameindex", "frameid")
 JOINT_COLUMNS = ("joint", "keypoint", "marker", "landmark", "name")
 EXPECTED = "columns such as left_hip_x, left_hip_y and left_hip_z, or with frame, joint, x, y and z"
 _UNIT = re.compile(r"\s*[(\[].*[)\]]$|_s$")
+_NUMBERS = re.compile(r'(?i)(?=.*\d)(?:[-+\d.,;e"\s]|nan)+')
 _COORDINATE = re.compile(r"(?P<joint>.+?)[ _.:-]*(?P<axis>[xyz])|(?P<first>[xyz])[ _.:-]*(?P<rest>.+)")
 
 
@@ -39,11 +41,18 @@ def read_joint_table(path: Path) -> Recording:
 
 def _bare_numbers(path: Path) -> np.ndarray | None:
     """The numbers of a file with no header, as numpy.savetxt writes it; None for any other file."""
-    rows = [re.split(r"\s*,\s*|\s+", line.strip()) for line in read_text(path).splitlines() if line.strip()]
-    try:
-        numbers = np.array(rows, dtype=float, ndmin=2)
-    except ValueError:
+    lines = read_text(path).splitlines()
+    first = next(filter(str.strip, lines), "")
+    if not _NUMBERS.fullmatch(first):
         return None
+    separator = next((mark for mark in ";\t," if mark in first), " ")
+    records = list(csv.reader((line.strip(" ") for line in lines), delimiter=separator, skipinitialspace=True))
+    width = max(column for cells in records for column, cell in enumerate(cells, 1) if cell)
+    columns = [f"column {column + 1}" for column in range(width)]
+    rows = [
+        Row(path, line, dict(zip(columns, cells, strict=False))) for line, cells in enumerate(records, 1) if any(cells)
+    ]
+    numbers = np.array([[row.number(column) for column in columns] for row in rows], dtype=float)
     numbered_columns = np.array_equal(numbers[0], np.arange(numbers.shape[1]))
     return numbers[1:] if numbered_columns else numbers
 
@@ -62,6 +71,8 @@ def _read_long(path: Path, table: Table) -> tuple[tuple[str, ...], list[Row], np
     first_rows, values = {}, {}
     for row in table.rows:
         moment, name = _stamp(row, clock, row.number(clock)), row.text(joint).lower()
+        if not name:
+            raise row.error(f"{joint} is empty. Fill it in, or remove the row.")
         if (moment, name) in values:
             raise row.error(f"{name} stands twice at {clock} {moment:g}. Keep one person, and one row for it.")
         first_rows[moment] = row

@@ -1,0 +1,56 @@
+import warnings
+
+import numpy as np
+import pytest
+
+from rallyflow.errors import InputError, RallyflowWarning
+from rallyflow.motion.accuracy import pose_errors
+from rallyflow.motion.anatomy import plumb_line, stature
+from rallyflow.motion.calibrated import motion_from_views
+from rallyflow.motion.description import describe_motion
+from rallyflow.motion.geometry import degrees_between, length
+from rallyflow.motion.reading import read_motion
+
+
+@pytest.mark.parametrize(
+    ("name", "frames", "cells"),
+    [
+        ("cmu_02_01_walk.bvh", 343, (None, 120, "0.056444", "y")),
+        ("cmu_05_06_dance.bvh", 885, (None, 120, "0.056444", "y")),
+        ("brekel_kinect.bvh", 120, (None, 30, "cm", "y")),
+        ("humanml3d_012314.npy", 170, ("smpl22", None, "m", "y")),
+        ("neural_physcap_output.npy", 990, ("physcap16", None, "m", "auto")),
+    ],
+)
+def test_files_of_other_tools_give_an_upright_adult(name, frames, cells, data):
+    path = data / "motion_files" / name
+    assert tuple(describe_motion(path).values()) == cells
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The frame is tilted", RallyflowWarning)
+        motion = read_motion(path, fps=cells[1] or 20)
+    assert len(motion) == frames
+    assert 1.5 < stature(motion) < 1.9
+    assert degrees_between(plumb_line(motion).mean(axis=0), np.array([0, 0, 1])) < 6
+
+
+def test_the_cmu_walk_has_a_walking_speed_from_its_first_frame(data):
+    walk = read_motion(data / "motion_files" / "cmu_02_01_walk.bvh")
+    speeds = length(np.diff(walk.joint("pelvis"), axis=0)) * walk.fps
+    assert 0.8 < speeds.min() < speeds.max() < 2
+
+
+def test_real_motion_capture_passes_and_its_mirror_image_does_not(data, save):
+    for path in sorted((data / "h36m" / "mocap").iterdir()):
+        assert len(read_motion(path, "h36m32", 50, "mm", "z")) == 200
+        with pytest.raises(InputError, match="left and right are swapped"):
+            read_motion(save(np.load(path) * (-1, 1, 1)), fps=50)
+
+
+def test_triangulation_beats_the_given_one_on_every_sequence(data):
+    h36m, ours = data / "h36m", []
+    for path in sorted((h36m / "mocap").iterdir()):
+        truth, given = (read_motion(h36m / folder / path.name, fps=50) for folder in ("mocap", "triangulated"))
+        found = motion_from_views(h36m / "detections2d" / f"{path.stem}.npz", h36m / "cameras.json", fps=50)
+        ours.append(pose_errors(found, truth)["mpjpe_g_mm"])
+        assert ours[-1] < pose_errors(given, truth)["mpjpe_g_mm"]
+    assert np.mean(ours) < 57.2  # The paper's baseline.
