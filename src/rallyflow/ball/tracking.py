@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from rallyflow.ball.detections import Detections
-from rallyflow.ball.linking import Shot, evidence, is_resting, link
+from rallyflow.ball.linking import Candidates, evidence, link
 from rallyflow.ball.settings import TrackingSettings
 from rallyflow.ball.smoothing import smooth
 from rallyflow.ball.track import BallTrack
@@ -18,6 +19,8 @@ EDGE_DISCOUNT = 0.4
 """The share of its evidence that a candidate loses at the frame's left or right edge, where the next court is."""
 MIN_TOP_SPEED, MIN_EXTENT = 2.5, 25.0
 """Pixels per tick, and pixels. A chain that never gets this fast, or this far, is not a ball in play."""
+RESTING_RADIUS, RESTING_TICKS, RESTING_SHARE = 4.0, 30.0, 0.35
+"""A spot that has a candidate in this share of the frames so near in time is a resting ball, or a mark."""
 SURE_NOISE, UNSURE_NOISE, BLUR_NOISE = 0.7, 2.0, 0.08
 """A sighting's error in pixels at a score of 1, what a score of 0 adds, and what each pixel of half blur adds."""
 PADDING_PERIOD = 5
@@ -37,7 +40,7 @@ def track_ball(detections: Detections, settings: TrackingSettings) -> BallTrack:
     noise = SURE_NOISE + UNSURE_NOISE * (1 - detections.score) + BLUR_NOISE * np.linalg.norm(streak, axis=1)
 
     xy, detected = np.full((len(ticks), 2), np.nan), np.zeros(len(ticks), bool)
-    for chain in _chains(detections, ticks[rows], scale, settings.max_gap):
+    for chain in _chains(detections, ticks[rows], scale, noise, settings.max_gap):
         span = np.arange(rows[chain[0]], rows[chain[-1]] + 1)
         detected[rows[chain]] = is_new[rows[chain]] = True
         span = span[is_new[span]]
@@ -78,17 +81,24 @@ def leading_ends(xy: np.ndarray, streak: np.ndarray) -> np.ndarray:
     return xy + np.sign(inward + outward)[:, None] * streak
 
 
-def _chains(detections: Detections, tick: np.ndarray, scale: float, max_gap: float) -> Iterator[np.ndarray]:
+def _chains(detections: Detections, tick: np.ndarray, scale: float, noise: np.ndarray, max_gap: float) -> Iterator[np.ndarray]:
     """The candidates of each chain that moves like a ball in play, shot by shot."""
     xy, frame_ticks = scale * detections.xy, TICKS_PER_SECOND / detections.fps
     worth = evidence(detections.score)
     sideways = (2 * detections.xy[:, 0] / detections.width - 1).clip(-1, 1)
     worth -= EDGE_DISCOUNT * sideways**2 * worth.clip(0)
-    moving = np.flatnonzero(~is_resting(tick, xy, frame_ticks))
+    candidates = Candidates(tick, xy @ [1, 1j], noise, worth)
+    moving = np.flatnonzero(~_is_resting(tick, xy, frame_ticks))
     for members in np.split(moving, np.searchsorted(detections.frame[moving], sorted(detections.cuts))):
-        for chain in link(Shot(tick[members], xy[members], worth[members], frame_ticks), max_gap * TICKS_PER_SECOND):
+        for chain in link(candidates[members], frame_ticks, max_gap * TICKS_PER_SECOND):
             if _is_in_play(tick[members[chain]], xy[members[chain]]):
                 yield members[chain]
+
+
+def _is_resting(tick: np.ndarray, xy: np.ndarray, frame_ticks: float) -> np.ndarray:
+    points = np.column_stack([xy / RESTING_RADIUS, tick / RESTING_TICKS])
+    neighbours = KDTree(points).query_ball_point(points, 1, p=np.inf, return_length=True)
+    return neighbours > max(RESTING_SHARE * 2 * RESTING_TICKS / frame_ticks, 2)
 
 
 def _is_in_play(tick: np.ndarray, xy: np.ndarray) -> bool:
