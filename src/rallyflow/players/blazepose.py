@@ -8,11 +8,16 @@ import flatbuffers
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter
+from scipy.special import expit
 
 from rallyflow.players.body import JOINTS, Body, Crop, sample_colours
 from rallyflow.players.weights import MODEL_FILE, check_weights
 
 INPUT_SIDE = 256
+SHARPENED_SIDE, SHARPENING = 160, 0.7
+"""Crops of up to so many pixels get an unsharp mask of that strength."""
+_MIRRORED = np.array([0, 4, 5, 6, 1, 2, 3, *(joint + (-1) ** (joint + 1) for joint in range(7, JOINTS))])
+"""Each joint's twin on the other side."""
 _OUTPUTS = ("Identity", "Identity_1", "Identity_3", "Identity_4")
 """Landmarks, presence, heat maps and 3D joints. The fifth output, a segmentation mask, is not computed."""
 _HEAT_WINDOW = np.arange(-3, 4)
@@ -28,18 +33,23 @@ class BlazePose:
         self._local = threading.local()
 
     def read(self, image: np.ndarray, crop: Crop) -> Body:
-        zoom = crop.side / INPUT_SIDE
-        corner = crop.centre - zoom * (INPUT_SIDE - 1) / 2
-        to_image = np.column_stack([zoom * np.eye(2), corner])
-        patch = cv2.warpAffine(image, to_image, (INPUT_SIDE, INPUT_SIDE), flags=cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR)
-        landmarks, presence, heat_maps, world = self._infer(patch)
+        axes = crop.axes * crop.side / INPUT_SIDE
+        to_image = np.column_stack([axes, crop.centre - axes.sum(axis=1) * (INPUT_SIDE - 1) / 2])
+        landmarks, presence, heat_maps, world = self._infer(_cut(image, to_image, crop.side))
         landmarks = landmarks.reshape(-1, 5)[:JOINTS]
         points, heat = _refine(landmarks[:, :2], heat_maps)
-        points = corner + zoom * (points - 0.5)
-        visibility = _sigmoid(landmarks[:, 3:].min(axis=1))
-        in_frame = ((points >= 0) & (points < image.shape[1::-1])).all(axis=1)
-        colours = sample_colours(image, points)
-        return Body(points, visibility, heat, in_frame, world.reshape(-1, 3)[:JOINTS], float(presence[0]), colours)
+        order = _MIRRORED if crop.mirrored else np.arange(JOINTS)
+        points, world = (points[order] - 0.5) @ axes.T + to_image[:, 2], world.reshape(-1, 3)[order]
+        world[:, :2] = world[:, :2] @ crop.axes.T
+        return Body(
+            points=points,
+            visibility=expit(landmarks[order, 3:].min(axis=1)),
+            heat=heat[order],
+            in_frame=((points >= 0) & (points < image.shape[1::-1])).all(axis=1),
+            world=world,
+            presence=float(presence[0]),
+            colours=sample_colours(image, points),
+        )
 
     def _infer(self, patch: np.ndarray) -> list[np.ndarray]:
         if not hasattr(self._local, "interpreter"):
@@ -50,6 +60,16 @@ class BlazePose:
         interpreter.set_tensor(0, patch[None] * np.float32(1 / 255))
         interpreter.invoke()
         return [interpreter.get_tensor(index)[0] for index in self._local.outputs]
+
+
+def _cut(image: np.ndarray, to_image: np.ndarray, side: float) -> np.ndarray:
+    """The model's input. An enlarged crop is sharpened, since the model learnt from crisp pictures."""
+    size = INPUT_SIDE, INPUT_SIDE
+    if side > SHARPENED_SIDE:
+        return cv2.warpAffine(image, to_image, size, flags=cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR)
+    patch = cv2.warpAffine(image, to_image, size, flags=cv2.WARP_INVERSE_MAP | cv2.INTER_CUBIC)
+    width = 2 * round(2 * INPUT_SIDE / max(side, 32)) + 1
+    return cv2.addWeighted(patch, 1 + SHARPENING, cv2.blur(patch, (width, width)), -SHARPENING, 0)
 
 
 def _keep_outputs(content: bytes) -> bytes:
@@ -77,11 +97,7 @@ def _refine(points: np.ndarray, heat_maps: np.ndarray) -> tuple[np.ndarray, np.n
     columns, rows = columns[:, None, :], rows[:, :, None]
     inside = (columns >= 0) & (columns < cells) & (rows >= 0) & (rows < cells)
     joints = np.arange(len(points))[:, None, None]
-    heat = _sigmoid(heat_maps[rows.clip(0, cells - 1), columns.clip(0, cells - 1), joints]) * inside
+    heat = expit(heat_maps[rows.clip(0, cells - 1), columns.clip(0, cells - 1), joints]) * inside
     peaks, total = heat.max(axis=(1, 2)), heat.sum(axis=(1, 2)) + 1e-9
     centres = np.column_stack([(heat * axis).sum(axis=(1, 2)) / total for axis in (columns, rows)]) * stride
     return np.where(peaks[:, None] >= 0.5, centres, points), peaks
-
-
-def _sigmoid(logits: np.ndarray) -> np.ndarray:
-    return 0.5 + 0.5 * np.tanh(logits / 2)

@@ -1,5 +1,6 @@
 """One person in one frame, as the pose model read them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,21 +11,45 @@ COCO_JOINTS = [0, 2, 5, 7, 8, 11, 12, 13, 14, 15, 16, 23, 24, 25, 26, 27, 28]
 """Where COCO's 17 keypoints are among BlazePose's joints."""
 SHOULDERS, ELBOWS, WRISTS, HIPS, KNEES, ANKLES = [11, 12], [13, 14], [15, 16], [23, 24], [25, 26], [27, 28]
 LIMBS = SHOULDERS + ELBOWS + WRISTS + HIPS + KNEES + ANKLES
+BONES = [(0, 11), (0, 12), (11, 24), (12, 23), (11, 23), (12, 24)]
+BONES += [(joint, joint + 2) for joint in SHOULDERS + ELBOWS + HIPS + KNEES]
 STATURE = 1.7
 """Metres: the height of the body that the model's 3D joints describe, whoever it looks at."""
 CROP_STATURES = 1.4
 """The side of a crop like those on which the model was trained."""
 CLEAR_HEAT = 0.5
 """A heat map's peak from which the joint is plainly seen."""
+MIN_TRUNK = 0.2
+"""Statures. A trunk that looks shorter is bent towards the camera, and its lean in the picture means little."""
+LEAN_SHARE = 0.7
+"""Of the trunk's lean, that a crop follows: the legs stay more upright."""
+SAME_CLOTHES, OTHER_CLOTHES = 0.14, 0.3
+"""Colour distances up to which clothes are the same, and from which they are not."""
 _CLOTH_GRID = np.stack(np.meshgrid([0.25, 0.5, 0.75], np.linspace(0, 1, 5)), axis=-1).reshape(-1, 2)
 
 
 @dataclass(frozen=True)
 class Crop:
-    """An upright square of the frame, centred on the hips, in pixels."""
+    """A square of the frame, centred on the hips, in pixels."""
 
     centre: np.ndarray
     side: float
+    lean: float = 0.0
+    """Radians clockwise, by which the square is turned to follow the trunk."""
+    mirrored: bool = False
+    """The model is not symmetric, so a mirror image is a second opinion."""
+
+    @property
+    def axes(self) -> np.ndarray:
+        """(2, 2): takes a direction in the crop to that in the frame."""
+        cos, sin = np.cos(self.lean), np.sin(self.lean)
+        return np.array([[cos, -sin], [sin, cos]]) * (-1 if self.mirrored else 1, 1)
+
+    def is_like(self, other: "Crop") -> bool:
+        """Whether reading the one after the other would gain nothing."""
+        return bool(
+            0.75 < self.side / other.side < 1.35 and np.hypot(*(self.centre - other.centre)) < 0.12 * other.side
+        )
 
 
 @dataclass(frozen=True)
@@ -76,12 +101,15 @@ class Body:
     def crop(self, stature: float | None = None) -> Crop:
         """The crop in which to read this body next."""
         span = 2.15 * float(np.abs(self.points - self.hips).max())
-        return Crop(self.hips, max(CROP_STATURES * (stature or self.stature), span))
+        right, down = self.points[SHOULDERS].mean(axis=0) - self.hips
+        lean = np.arctan2(right, max(-down, MIN_TRUNK * self.stature))
+        return Crop(self.hips, max(CROP_STATURES * (stature or self.stature), span), LEAN_SHARE * float(lean))
 
-    def fits(self, crop: Crop) -> bool:
-        """Whether the crop was near enough to the right one for a second reading to gain nothing."""
-        fitted = self.crop()
-        return 0.75 < crop.side / fitted.side < 1.35 and np.hypot(*(crop.centre - self.hips)) < 0.12 * fitted.side
+    def resembles(self, other: "Body") -> bool:
+        """Whether this could be the same person at another time."""
+        return bool(
+            0.8 < self.stature / other.stature < 1.25 and colour_distance(self.colours, other.colours) < SAME_CLOTHES
+        )
 
     def coincides(self, other: "Body") -> bool:
         """Whether two readings are of one person: their trunks lie together and are of a size."""
@@ -90,15 +118,19 @@ class Body:
         return bool(apart < 0.15 * min(self.stature, other.stature))
 
 
+Reader = Callable[[np.ndarray, list[Crop]], list[Body]]
+"""Reads the bodies in some crops of an image."""
+
+
 def sample_colours(image: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """The median colours between shoulders and hips, and between hips and mid-thigh."""
+    """The mean colours between shoulders and hips, and between hips and mid-thigh."""
     shoulders, hips, knees = points[SHOULDERS], points[HIPS], points[KNEES]
     bands = np.array([[0.85 * shoulders + 0.15 * hips, 0.3 * shoulders + 0.7 * hips], [hips, 0.7 * hips + 0.3 * knees]])
     across, down = _CLOTH_GRID.T
     weights = np.array([1 - down, down])[:, None] * np.array([1 - across, across])
     pixels = np.einsum("rsn,brsx->bnx", weights, bands).round().astype(int)
     columns, rows = pixels.clip(0, np.array(image.shape[1::-1]) - 1).transpose(2, 0, 1)
-    return np.median(image[rows, columns], axis=1)
+    return image[rows, columns].mean(axis=1)
 
 
 def colour_distance(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -84,7 +84,7 @@ def _link(frames: list[list[_Sighting]]) -> list[list[_Sighting]]:
     for frame, sightings in enumerate(frames):
         recent = [run for run in recent if frame - run[-1].frame <= LINK_FRAMES]
         for seen in sightings:
-            overlaps = [overlap(run[-1].box, seen.box) if run[-1].frame < frame else 0 for run in recent]
+            overlaps = [float(overlap(run[-1].box, seen.box)) if run[-1].frame < frame else 0 for run in recent]
             if max(overlaps, default=0) >= SAME_PERSON_OVERLAP:
                 recent[int(np.argmax(overlaps))].append(seen)
             else:

@@ -1,19 +1,21 @@
-"""The second pass: follow one player from frame to frame, held to the places where the survey saw them."""
+"""The second pass: follow the players from frame to frame, held to the places where the survey saw them."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from rallyflow.players.body import CROP_STATURES, Body, Crop, colour_distance
-from rallyflow.players.people import OTHER_CLOTHES, TOP_SPEED, Person
-from rallyflow.players.survey import KEY_INTERVAL, PERSON, Reader
+from rallyflow.players.body import CROP_STATURES, OTHER_CLOTHES, Body, Crop, Reader, colour_distance
+from rallyflow.players.people import TOP_SPEED, Person
+from rallyflow.players.scout import PERSON, STILL_THERE, WORTH_A_SECOND_LOOK
+from rallyflow.players.survey import KEY_INTERVAL
 from rallyflow.video.frame import Frame
 
-STILL_THERE = 0.25
-"""The evidence that keeps a player who was there a moment ago. To be found afresh takes that of a PERSON."""
-MEMORY = 0.2
+GOOD_ENOUGH = 0.65
+"""With this share of a player's usual evidence, no other crop is tried."""
+MEMORY = 0.3
 """Seconds for which a lost player is sought where they were heading."""
-SEARCH_INTERVAL = 0.15
+SEARCH_INTERVAL = 0.1
 """Seconds between tries for a player who is lost and was not sighted about now."""
 LEASH = 0.4
 """Statures by which the hips may differ from a sighting in the same frame."""
@@ -21,57 +23,37 @@ MAX_GROWTH = 1.5
 """A body this many times larger or smaller than expected is somebody else, or a misreading."""
 SETTLING = 0.1
 """Seconds over which the player's size and speed are averaged."""
-
-
-def follow_players(
-    frames: Iterable[tuple[Frame, bool]], cast: dict[int, Person], read: Reader
-) -> Iterator[dict[int, Body]]:
-    """Each frame's bodies by slot. A frame comes with whether it is a copy of the one before."""
-    followers = {slot: Follower(person) for slot, person in cast.items()}
-    bodies: dict[int, Body] = {}
-    for frame, repeat in frames:
-        if followers and not (repeat and bodies):
-            bodies = _find(frame, followers, read)
-        yield bodies
-
-
-def _find(frame: Frame, followers: dict[int, "Follower"], read: Reader) -> dict[int, Body]:
-    image, found = frame.rgb(), {}
-    waiting = {slot: follower.crops(frame.time) for slot, follower in followers.items()}
-    while waiting := {slot: crops for slot, crops in waiting.items() if crops and slot not in found}:
-        bodies = read(image, [crops.pop(0) for crops in waiting.values()])
-        for slot, body in sorted(
-            zip(waiting, bodies, strict=True), key=lambda pair: followers[pair[0]].strangeness(pair[1])
-        ):
-            if followers[slot].accepts(body, frame.time) and not any(map(body.coincides, found.values())):
-                found[slot] = body
-    for slot, body in found.items():
-        followers[slot].update(body, frame.time)
-    return found
+LUNGE = np.radians(25)
+"""The lean that is tried to either side when a reading is poor. The model needs the trunk roughly upright."""
 
 
 class Follower:
+    """One player's place, speed and size, from the frames so far and from the sightings before and after."""
+
     def __init__(self, person: Person) -> None:
-        self.person = person
+        self._person = person
         self._times, self._hips = person.series("time"), person.series("hips")
         statures = np.pad(person.series("stature"), 1, mode="edge")
         self._statures = np.median(np.lib.stride_tricks.sliding_window_view(statures, 3), axis=1)
+        self._good = GOOD_ENOUGH * float(np.median(person.series("evidence")))
         self._last: Body | None = None
         self._seen_at = self._tried_at = -np.inf
         self._stature, self._velocity, self._tries = 0.0, np.zeros(2), 0
 
-    def crops(self, time: float) -> list[Crop]:
-        """Where to look in this frame, the likeliest place first."""
-        hips, stature, unsighted = self._route(time)
-        crops = []
-        if self._last is not None and time - self._seen_at <= MEMORY:
-            ahead = self._last.hips + self._velocity * (time - self._seen_at)
-            crops.append(Crop(ahead, self._last.crop(self._stature).side))
-        if unsighted <= KEY_INTERVAL:
-            crops.append(Crop(hips, CROP_STATURES * stature))
-        elif not crops and time - self._tried_at >= SEARCH_INTERVAL:
-            crops.append(self._search(time))
-        return crops
+    def next_crop(self, time: float, readings: list[Body]) -> Crop | None:
+        """Where to look after these readings of this frame; None when one is good, or the ideas have run out."""
+        if any(body.evidence >= self._good and self.accepts(body, time) for body in readings):
+            return None
+        crops = self._crops(time)
+        if (
+            readings
+            and crops
+            and (best := max(readings, key=lambda body: body.evidence)).evidence >= WORTH_A_SECOND_LOOK
+        ):
+            crops[1:2] = [replace(best.crop(), side=crops[0].side, mirrored=True)]
+        self._tried_at = time if crops else self._tried_at
+        self._tries += bool(crops) and not readings
+        return crops[len(readings)] if len(readings) < len(crops) else None
 
     def accepts(self, body: Body, time: float) -> bool:
         hips, stature, unsighted = self._route(time)
@@ -81,11 +63,15 @@ class Follower:
             body.evidence >= (STILL_THERE if following else PERSON)
             and np.hypot(*(body.hips - hips)) <= stature * (LEASH + TOP_SPEED * unsighted)
             and 1 / MAX_GROWTH < growth < MAX_GROWTH
-            and self.strangeness(body) < OTHER_CLOTHES * (1.3 if following else 1)
+            and self.strangeness(body, time) < OTHER_CLOTHES
         )
 
-    def strangeness(self, body: Body) -> float:
-        return float(colour_distance(body.colours, self.person.colours))
+    def strangeness(self, body: Body, time: float) -> float:
+        """How unlike the player's clothes these are. As they turn, a shirt may show a side not sighted before."""
+        distance = self._person.colour_distance(body.colours)
+        if self._last is not None and time - self._seen_at <= MEMORY:
+            return min(distance, (distance + float(colour_distance(body.colours, self._last.colours))) / 2)
+        return distance
 
     def update(self, body: Body, time: float) -> None:
         elapsed = time - self._seen_at
@@ -97,15 +83,65 @@ class Follower:
             self._velocity += weight * ((body.hips - self._last.hips) / elapsed - self._velocity)
         self._last, self._seen_at = body, time
 
+    def _crops(self, time: float) -> list[Crop]:
+        """The likeliest first."""
+        hips, stature, unsighted = self._route(time)
+        sighted = Crop(hips, CROP_STATURES * stature)
+        lean = LUNGE * (-1) ** self._tries
+        if self._last is not None and time - self._seen_at <= MEMORY:
+            ahead = self._last.hips + self._velocity * (time - self._seen_at)
+            crop = replace(self._last.crop(self._stature), centre=ahead)
+            other = sighted if unsighted <= KEY_INTERVAL else replace(crop, lean=0.0)
+            return [crop, replace(crop, lean=crop.lean + lean), other]
+        if unsighted <= KEY_INTERVAL:
+            return [sighted, replace(sighted, lean=lean)]
+        if 0 < time - self._tried_at < SEARCH_INTERVAL:
+            return []
+        # Who is not sighted stands still: by turns where they will next move, where they last were, and between.
+        coming = min(int(np.searchsorted(self._times, time)), len(self._times) - 1)
+        places = [Crop(self._hips[coming], CROP_STATURES * self._statures[coming]), sighted]
+        places += [] if self._last is None else [self._last.crop(self._stature)]
+        return [places[self._tries % len(places)]]
+
     def _route(self, time: float) -> tuple[np.ndarray, float, float]:
         """Hips and stature between the sightings, and the seconds to the nearest of them."""
         hips = np.array([np.interp(time, self._times, axis) for axis in self._hips.T])
         return hips, float(np.interp(time, self._times, self._statures)), float(np.abs(self._times - time).min())
 
-    def _search(self, time: float) -> Crop:
-        """Who is not sighted stands still: by turns where they will next move, and where they last were."""
-        self._tried_at, self._tries = time, self._tries + 1
-        coming = min(int(np.searchsorted(self._times, time)), len(self._times) - 1)
-        if self._last is not None and self._tries % 2:
-            return self._last.crop(self._stature)
-        return Crop(self._hips[coming], CROP_STATURES * self._statures[coming])
+
+def follow_players(
+    frames: Iterable[tuple[Frame, bool]], cast: dict[int, Person], read: Reader
+) -> Iterator[dict[int, Body]]:
+    """Each frame's bodies by slot. A frame comes with whether it is a copy of the one before."""
+    followers = {slot: Follower(person) for slot, person in cast.items()}
+    bodies: dict[int, Body] = {}
+    for frame, repeat in frames:
+        if followers and not (repeat and len(bodies) == len(followers)):
+            bodies = _share_out(_read_frame(frame, followers, read), followers, frame.time)
+            for slot, body in bodies.items():
+                followers[slot].update(body, frame.time)
+        yield bodies
+
+
+def _read_frame(frame: Frame, followers: dict[int, Follower], read: Reader) -> dict[int, list[Body]]:
+    """In rounds, so that the players' crops are read side by side."""
+    image = frame.rgb()
+    readings: dict[int, list[Body]] = {slot: [] for slot in followers}
+    crops = dict.fromkeys(followers)
+    while crops := {slot: crop for slot in crops if (crop := followers[slot].next_crop(frame.time, readings[slot]))}:
+        for slot, body in zip(crops, read(image, list(crops.values())), strict=True):
+            readings[slot].append(body)
+    return readings
+
+
+def _share_out(readings: dict[int, list[Body]], followers: dict[int, Follower], time: float) -> dict[int, Body]:
+    """Each player's best reading. Where two have read one person, it goes to the one who looks more like it."""
+    best = {}
+    for slot, bodies in readings.items():
+        if accepted := [body for body in bodies if followers[slot].accepts(body, time)]:
+            best[slot] = max(accepted, key=lambda body: body.evidence)
+    found: dict[int, Body] = {}
+    for slot in sorted(best, key=lambda slot: followers[slot].strangeness(best[slot], time)):
+        if not any(map(best[slot].coincides, found.values())):
+            found[slot] = best[slot]
+    return found

@@ -12,8 +12,8 @@ from rallyflow.video.camera import camera_motion, find_corners
 
 WORKING_AREA = 960 * 540
 """Pixels. A far player is still some 20 tall."""
-CHANGE_LEVELS = 16
-"""A colour channel must change by this much, of 255, to stand out from coding noise."""
+CHANGE_LEVELS = 7, 20
+"""A colour channel must change by this much, of 255, in a clean picture and at most in a noisy one."""
 MIN_HEIGHT = 9
 """Working pixels. The pose model reads nobody smaller."""
 JOINING_GAP = 0.2
@@ -61,7 +61,8 @@ def foreground(view: View, others: Sequence[View]) -> np.ndarray:
             low = cv2.warpAffine(low, to_other, (width, height), flags=flags)
             high = cv2.warpAffine(high, to_other, (width, height), flags=flags, borderValue=(255, 255, 255))
         change = cv2.max(cv2.subtract(view.image, high), cv2.subtract(low, view.image))
-        votes += cv2.inRange(change, (0, 0, 0), (CHANGE_LEVELS,) * 3) == 0
+        level = min(CHANGE_LEVELS[0] + 2 * float(np.quantile(change[::16, ::16], 0.95)), CHANGE_LEVELS[1])
+        votes += cv2.inRange(change, (0, 0, 0), (level,) * 3) == 0
     return (votes > len(others) / 2).view(np.uint8)
 
 
@@ -76,19 +77,22 @@ def find_movers(mask: np.ndarray) -> np.ndarray:
     return boxes[np.argsort([-_promise(mask, box) for box in boxes], kind="stable")]
 
 
-def trunk_column(mask: np.ndarray, box: np.ndarray) -> float:
-    """The x of a mover's trunk. The box's own middle is pulled aside by a shadow or a racket."""
-    patch = within(mask, box)
-    columns = np.nonzero(patch[: max(2 * len(patch) // 3, 1)])[1]
-    return float(box[0] + np.median(columns)) if len(columns) else float(centres(box)[0])
+def trunk_of(mask: np.ndarray, box: np.ndarray) -> tuple[np.ndarray, float]:
+    """A mover's hips, and its clockwise lean in radians. The lowest third is left out: it may be a shadow."""
+    rows, columns = np.nonzero(_within(mask, box))
+    thirds = [columns[3 * rows // heights(box) == third] for third in (0, 1)]
+    if not all(map(len, thirds)):
+        return centres(box), 0.0
+    chest, hips = map(np.median, thirds)
+    return np.array([box[0] + hips, centres(box)[1]]), float(np.arctan2(chest - hips, heights(box) / 3))
 
 
-def centrality(x: np.ndarray | float, width: float) -> np.ndarray:
+def _centrality(x: np.ndarray | float, width: float) -> np.ndarray:
     """1 in the middle of the picture, where a camera is pointed at the play, falling towards 0 at its sides."""
     return np.exp(-(((np.asarray(x) / width - 0.5) / 0.36) ** 4))
 
 
-def within(image: np.ndarray, box: np.ndarray) -> np.ndarray:
+def _within(image: np.ndarray, box: np.ndarray) -> np.ndarray:
     left, top, right, bottom = np.maximum(box, 0).round().astype(int)
     return image[top:bottom, left:right]
 
@@ -109,9 +113,11 @@ def _join(pieces: np.ndarray, areas: np.ndarray) -> np.ndarray:
 
 def _promise(mask: np.ndarray, box: np.ndarray) -> float:
     width, height = box[2:] - box[:2]
-    inside = np.count_nonzero(within(mask, box))
-    around = np.count_nonzero(within(mask, box + height * np.array([-1, -0.5, 1, 0.5])))
+    inside = np.count_nonzero(_within(mask, box))
+    around = np.count_nonzero(_within(mask, box + height * np.array([-1, -0.5, 1, 0.5])))
     solid = min(inside / (0.12 * height**2), 1)
     upright = min(1.5 * height / width, 1)
     size = min(height / (4 * MIN_HEIGHT), 1)
-    return float(solid * upright * size * inside / max(around, 1) * (0.1 + centrality(centres(box)[0], mask.shape[1])))
+    return float(
+        solid * upright * size * inside / max(int(around), 1) * (0.1 + _centrality(centres(box)[0], mask.shape[1]))
+    )

@@ -6,14 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from rallyflow.players.body import colour_distance
-from rallyflow.players.survey import Sighting
+from rallyflow.players.body import OTHER_CLOTHES, SAME_CLOTHES, colour_distance
+from rallyflow.players.sighting import Sighting
 
 MAX_PEOPLE = 8
 TOP_SPEED = 3.5
 """Statures a second: 6 m/s."""
-SAME_CLOTHES, OTHER_CLOTHES = 0.14, 0.3
-"""Colour distances up to which clothes are the same, and from which they are not."""
+MIN_PART = 3
+"""Sightings that a path needs before it is joined to another for its places alone."""
 MAX_LEAP_COST = 4.0
 """In sightings' worth: what it costs to reappear anywhere, as someone does who has left the picture."""
 
@@ -25,9 +25,16 @@ class Person:
     def series(self, name: str) -> np.ndarray:
         return np.array([getattr(seen, name) for seen in self.sightings])
 
+    def usual(self, name: str) -> float:
+        return float(np.median(self.series(name).astype(float)))
+
     @cached_property
     def colours(self) -> np.ndarray:
-        return np.median(self.series("colours"), axis=0)
+        return self.series("colours")
+
+    def colour_distance(self, colours: np.ndarray) -> float:
+        """From the nearest few of the ways this person has looked: front and back, in sun and in shade."""
+        return float(np.percentile(colour_distance(self.colours, colours), 15))
 
     @cached_property
     def sizes(self) -> np.ndarray:
@@ -51,7 +58,30 @@ def link_people(sightings: Sequence[Sighting]) -> list[Person]:
         path = _best_path(np.where(free, worth - strange, -np.inf), costs)
         people.append(Person([sightings[index] for index in path]))
         free[path] = False
+    return _merge_parts(people)
+
+
+def _merge_parts(parts: list[Person]) -> list[Person]:
+    """A shirt with two colours makes two paths. They are one person if never seen together, and always close."""
+    people: list[Person] = []
+    for part in parts:
+        index = next((index for index, person in enumerate(people) if _is_part(part, person)), None)
+        if index is None:
+            people.append(part)
+        else:
+            people[index] = Person(sorted([*people[index].sightings, *part.sightings], key=lambda seen: seen.time))
     return people
+
+
+def _is_part(part: Person, person: Person) -> bool:
+    apart = np.abs(part.series("time")[:, None] - person.series("time"))
+    nearest, elapsed = apart.argmin(axis=1), apart.min(axis=1)
+    if len(part.sightings) < MIN_PART or not elapsed.all():
+        return False
+    leaps = _leap_costs(
+        elapsed, part.series("place") - person.series("place")[nearest], part.sizes, person.sizes[nearest]
+    )
+    return bool(np.minimum(leaps, MAX_LEAP_COST).mean() < 0.5 and part.series("moving").mean() > 0.5)
 
 
 def _link_costs(everyone: Person) -> np.ndarray:
@@ -61,12 +91,17 @@ def _link_costs(everyone: Person) -> np.ndarray:
     costs = np.full((len(times), len(times)), np.inf, np.float32)
     for later, count in enumerate(np.searchsorted(times, times)):
         elapsed = times[later] - times[:count]
-        run = np.linalg.norm(places[:count] - places[later], axis=1) / np.sqrt(sizes[:count] * sizes[later])
-        speed = run / (0.3 + TOP_SPEED * np.minimum(elapsed, 0.7))
-        growth = np.log(sizes[later] / sizes[:count]) / (0.3 + 0.15 * np.minimum(elapsed, 1))
-        leap = np.minimum(speed**4 + 0.3 * speed**2 + growth**4, MAX_LEAP_COST * np.maximum(1, 2 / elapsed))
+        leap = _leap_costs(elapsed, places[:count] - places[later], sizes[:count], sizes[later])
+        leap = np.minimum(leap, MAX_LEAP_COST * np.maximum(1, 2 / elapsed))
         costs[later, :count] = leap + 0.5 * _strangeness(colours[:count], colours[later])
     return costs
+
+
+def _leap_costs(elapsed: np.ndarray, moves: np.ndarray, sizes: np.ndarray, other_sizes: np.ndarray) -> np.ndarray:
+    """Small for a move and a change of size that a runner can make in that time; steep beyond."""
+    speed = np.linalg.norm(moves, axis=1) / np.sqrt(sizes * other_sizes) / (0.3 + TOP_SPEED * np.minimum(elapsed, 0.7))
+    growth = np.log(other_sizes / sizes) / (0.3 + 0.15 * np.minimum(elapsed, 1))
+    return speed**4 + 0.3 * speed**2 + growth**4
 
 
 def _strangeness(colours: np.ndarray, usual: np.ndarray) -> np.ndarray:

@@ -1,15 +1,16 @@
 """The first pass over a video: its cuts, and the people who move in a few key frames of each second."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import chain, groupby
+from itertools import chain, groupby, pairwise
 
 import numpy as np
 
-from rallyflow.players.body import ANKLES, CROP_STATURES, KNEES, LIMBS, STATURE, WRISTS, Body, Crop
-from rallyflow.players.boxes import centres, heights
-from rallyflow.players.movers import WORKING_AREA, View, find_movers, foreground, trunk_column, view_of
+from rallyflow.players.body import Reader
+from rallyflow.players.movers import WORKING_AREA, View, foreground, view_of
+from rallyflow.players.scout import Scout
+from rallyflow.players.sighting import Sighting, sighting_of
 from rallyflow.video.frame import Frame
 from rallyflow.video.shots import DETAIL_AREA, Change, ShotDetector
 
@@ -17,47 +18,26 @@ KEY_INTERVAL = 1 / 3
 """Seconds between key frames."""
 BACKGROUND_KEYS = (-4, -2, -1, 1, 2, 4)
 """The key frames, counted from one, that it is compared with. Far ones show a slow mover, near ones survive a pan."""
-MAX_TRIES = 5
-"""Movers shown to the pose model in a key frame: four players and one mistake."""
-WORTH_A_SECOND_LOOK, PERSON = 0.1, 0.35
-"""The evidence at which a rough crop is refitted, and that at which it holds a person."""
-
-Reader = Callable[[np.ndarray, list[Crop]], list[Body]]
-"""Reads the bodies in some crops of an image."""
-
-
-@dataclass(frozen=True, slots=True)
-class Sighting:
-    """Somebody in a key frame. Lengths are in the video's pixels."""
-
-    frame: int
-    time: float
-    hips: np.ndarray
-    stature: float
-    place: np.ndarray
-    """Where the feet are in the shot's first frame, so that the camera's movement is not the person's."""
-    zoom: float
-    """What a length here is multiplied by to be one there."""
-    colours: np.ndarray
-    evidence: float
-    moving: float
-    """The share of the joints that stand out from the background."""
-    aside: float
-    """Metres to the left or right of the camera's line of sight."""
-    whole: float
-    """The share of the legs' joints that are in the picture."""
-    reach: float
-    """Metres from the hips to the further wrist."""
 
 
 @dataclass
 class Shot:
-    """The frames from one cut to the next."""
+    """Frames with no cut between them."""
 
     first_frame: int
     repeats: list[bool] = field(default_factory=list)
     """For each frame, whether it is a copy of the one before."""
     sightings: list[Sighting] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.repeats)
+
+    def split(self, most_frames: float) -> Iterator["Shot"]:
+        """Equal parts, as few as will do."""
+        edges = np.linspace(0, len(self), int(np.ceil(len(self) / most_frames)) + 1).round().astype(int)
+        marks = np.searchsorted([seen.frame - self.first_frame for seen in self.sightings], edges)
+        for (start, end), (first, last) in zip(pairwise(edges), pairwise(marks), strict=True):
+            yield Shot(self.first_frame + int(start), self.repeats[start:end], self.sightings[first:last])
 
 
 def survey_people(frames: Iterable[Frame], read: Reader) -> list[Shot]:
@@ -72,27 +52,16 @@ def survey_people(frames: Iterable[Frame], read: Reader) -> list[Shot]:
         return len(shots) - 1
 
     for index, shot_frames in groupby(frames, shot_of):
-        shots[index].sightings.extend(sight_people(_key_frames(shot_frames), read))
+        scout = Scout(read)
+        for frame, view, others in _with_neighbours(_key_frames(shot_frames)):
+            mask = foreground(view, others)
+            shots[index].sightings += [sighting_of(body, frame, mask, view) for body in scout.look(frame, mask)]
     return shots
 
 
-def sight_people(keys: Iterable[Frame], read: Reader) -> Iterator[Sighting]:
-    """The people who move in one shot's key frames."""
-    known: list[Sighting] = []
-    for frame, view, others in _with_neighbours(keys):
-        mask = foreground(view, others)
-        scale = frame.size[0] / mask.shape[1]
-        bodies = _read_movers(frame.rgb(), _crops(mask, scale, known), read)
-        known = [_sighting(frame, body, mask, view) for body in bodies]
-        yield from known
-
-
 def _key_frames(frames: Iterable[Frame]) -> Iterator[Frame]:
-    last = None
-    for frame in frames:
-        if (tick := (frame.time + 1e-3) // KEY_INTERVAL) != last:
-            last = tick
-            yield frame
+    for _, group in groupby(frames, lambda frame: (frame.time + 1e-3) // KEY_INTERVAL):
+        yield next(group)
 
 
 def _with_neighbours(keys: Iterable[Frame]) -> Iterator[tuple[Frame, View, list[View]]]:
@@ -101,68 +70,13 @@ def _with_neighbours(keys: Iterable[Frame]) -> Iterator[tuple[Frame, View, list[
     views: deque[View | None] = deque([None] * 2 * span, 2 * span + 1)
     waiting: deque[Frame] = deque()
     for frame in chain(keys, [None] * span):
-        if frame is not None:
+        if frame is None:
+            views.append(None)
+        else:
             waiting.append(frame)
-        views.append(frame and view_of(frame.rgb(_size_of_area(frame, WORKING_AREA)), views[-1]))
+            views.append(view_of(frame.rgb(_size_of_area(frame, WORKING_AREA)), views[-1]))
         if view := views[span]:
             yield waiting.popleft(), view, [other for step in BACKGROUND_KEYS if (other := views[span + step])]
-
-
-def _crops(mask: np.ndarray, scale: float, known: list[Sighting]) -> list[Crop]:
-    """Where to look. A mover may be only the arm of somebody just seen, whose size is then the better guide."""
-    crops: list[Crop] = []
-    for box in find_movers(mask):
-        centre = scale * np.array([trunk_column(mask, box), centres(box)[1]])
-        crop = Crop(centre, CROP_STATURES * scale * float(heights(box)))
-        for seen in known:
-            if _is_on(centre, seen.hips, seen.stature) and 0.5 < CROP_STATURES * seen.stature / crop.side:
-                partial = crop.side < 0.7 * CROP_STATURES * seen.stature
-                crop = Crop(seen.hips if partial else centre, CROP_STATURES * seen.stature)
-                break
-        if not any(_is_on(crop.centre, other.centre, other.side / CROP_STATURES / 2) for other in crops):
-            crops.append(crop)
-        if len(crops) == MAX_TRIES:
-            break
-    return crops
-
-
-def _read_movers(image: np.ndarray, crops: list[Crop], read: Reader) -> list[Body]:
-    """The distinct people in rough crops, read again where the crop turns out to fit badly."""
-    bodies, refits = [], []
-    for crop, body in zip(crops, read(image, crops), strict=True):
-        if body.evidence >= PERSON and body.fits(crop):
-            bodies.append(body)
-        elif body.evidence >= WORTH_A_SECOND_LOOK:
-            refits.append(body.crop())
-    people: list[Body] = []
-    for body in sorted(bodies + read(image, refits), key=lambda body: -body.evidence):
-        if body.evidence >= PERSON and not any(body.coincides(other) for other in people):
-            people.append(body)
-    return people
-
-
-def _sighting(frame: Frame, body: Body, mask: np.ndarray, view: View) -> Sighting:
-    scale = frame.size[0] / mask.shape[1]
-    columns, rows = (body.points[LIMBS] / scale).clip(0, np.array(mask.shape[::-1]) - 1).astype(int).T
-    feet = np.array([body.hips[0], body.points[ANKLES, 1].max(), scale])
-    return Sighting(
-        frame=frame.index,
-        time=frame.time,
-        hips=body.hips,
-        stature=body.stature,
-        place=view.to_scene[:2] @ feet,
-        zoom=float(np.hypot(*view.to_scene[0, :2])),
-        colours=body.colours,
-        evidence=body.evidence,
-        moving=float(mask[rows, columns].mean()),
-        aside=STATURE * abs(body.hips[0] - frame.size[0] / 2) / body.stature,
-        whole=float(body.in_frame[KNEES + ANKLES].mean()),
-        reach=float(np.linalg.norm(body.world[WRISTS], axis=1).max()),
-    )
-
-
-def _is_on(point: np.ndarray, hips: np.ndarray, stature: float) -> bool:
-    return bool((np.abs(point - hips) < stature * np.array([0.4, 0.6])).all())
 
 
 def _size_of_area(frame: Frame, area: float) -> tuple[int, int]:
