@@ -1,0 +1,16 @@
+"""Write a spotter whose backbone has its published weights, and whose other layers are new."""
+
+import torch
+
+from rallyflow.detectors.settings import Design
+from rallyflow.detectors.spotter.network import Spotter, save_spotter
+from rallyflow.study.job import Job, run
+
+
+def main(job: Job) -> None:
+    torch.manual_seed(job.params.seed)
+    save_spotter(Spotter(Design(**job.params.design), download=True), job.output("checkpoint"))
+
+
+if __name__ == "__main__":
+    run(main, globals()["snakemake"])

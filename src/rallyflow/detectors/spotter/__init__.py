@@ -1,0 +1,1 @@
+"""A precise event spotter that reads pixels, after E2E-Spot and T-DEED."""

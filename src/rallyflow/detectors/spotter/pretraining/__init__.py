@@ -1,0 +1,1 @@
+"""How the included weights are made, with no annotated event."""

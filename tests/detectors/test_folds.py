@@ -1,0 +1,53 @@
+"""The spotter's rules, in the real workflow."""
+
+import shutil
+
+import pytest
+
+from rallyflow.events.files import read_events, write_events
+
+FOLD = "results/clips/a/events/spotter_loco.json"
+SPOTTER = {"frame_size": 96, "steps": 2}
+
+
+@pytest.fixture(scope="module")
+def trained(new_study, toy_rally):
+    """The fold of a has run, while a's own annotations could not be read by anything."""
+    study = new_study()
+    for seed, name in enumerate("abc"):
+        video, events = toy_rally(seed, frames=40)
+        shutil.copy(video, study.path / f"{name}.mp4")
+        write_events(events, study.path / f"{name}.json")
+    study.write("a.json", "not an annotation file")
+    study.sheet("clips", *({"clip": name, "video": f"{name}.mp4", "annotations": f"{name}.json"} for name in "abc"))
+    study.config(events={"systems": ["spotter_loco"]}, spotter=SPOTTER)
+    return study, study.run(FOLD)
+
+
+@pytest.fixture
+def again(trained, study):
+    shutil.copytree(trained[0].path, study.path)
+    return study
+
+
+def test_a_fold_never_opens_its_own_clip_s_labels(trained):
+    study, run = trained
+    assert {"train_spotter_fold a", "spot_events_fold a"} <= run.jobs
+    assert read_events(study.path / FOLD).fps == 25
+
+
+def test_its_own_labels_and_the_threshold_do_not_retrain_a_fold(again):
+    shutil.copy(again.path / "b.json", again.path / "a.json")
+    again.config(events={"systems": ["spotter_loco"]}, spotter=SPOTTER | {"threshold": 0.3})
+    assert again.run("--dry-run", FOLD).jobs == {"spot_events_fold a"}
+
+
+def test_another_clip_s_labels_do(again):
+    shutil.copy(again.path / "b.json", again.path / "c.json")
+    assert again.run("--dry-run", FOLD).jobs == {"train_spotter_fold a", "spot_events_fold a"}
+
+
+def test_a_named_checkpoint_is_run_with_no_training(again):
+    shutil.copy(again.path / "results/clips/a/spotter_loco.pt", again.path / "mine.pt")
+    again.config(events={"systems": ["spotter"]}, spotter={"checkpoint": "mine.pt"})
+    assert again.run("--dry-run", "results/clips/a/events/spotter.json").jobs == {"spot_events a"}
