@@ -9,80 +9,37 @@ from dataclasses import replace
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, median_filter
 
-from rallyflow.errors import InputError, warn
+from rallyflow.errors import warn
 from rallyflow.motion.anatomy import plumb_line
 from rallyflow.motion.cameras import Camera
-from rallyflow.motion.gaps import MAX_GAP
-from rallyflow.motion.geometry import length, rotation_onto_z, unit
+from rallyflow.motion.geometry import rotation_onto_z, unit
 from rallyflow.motion.motion import Motion
 from rallyflow.motion.placement import locate
+from rallyflow.motion.sighting import sight_near_player
 from rallyflow.motion.skeletons import LIMB_JOINTS, SKELETONS
 from rallyflow.motion.world import UP_AXES
 from rallyflow.players.poses import COCO17, PlayerPoses
 from rallyflow.video.reader import Video
 
-NEAR = 0
 FOCAL_LENGTH = 1.0
 """In lengths of the picture's longer side: a view of 53 degrees, between a phone's and a broadcast's."""
-MIN_STRETCH = 1.0
-"""Seconds."""
-CUT_JUMP = 0.5
-"""In box heights. A player who moves further between two frames is in another shot, or is someone else."""
 FLOOR_WINDOW = 0.8
 """Seconds: a jump lasts under half of this, so the median height of the lower foot over it is the floor."""
 
 
 def motion_from_video(video: Video, poses: PlayerPoses) -> Motion:
-    """The near player's motion in the video's span, which may be shorter than that of the poses."""
-    time = np.full(len(poses.boxes), np.nan)
-    for frame in video.frames():
-        if 0 <= frame.index - poses.first_frame < len(time):
-            time[frame.index - poses.first_frame] = frame.time
-    return motion_from_poses(poses, time, video.width, video.height)
-
-
-def motion_from_poses(poses: PlayerPoses, time: np.ndarray, width: int, height: int) -> Motion:
-    """The longest stretch in which the near player is seen. `time` is each row's in seconds, or NaN to leave it out."""
-    if poses.world is None:
-        raise InputError("the clip's poses are 2D only. Name its video in clips.tsv, and leave poses empty.")
-    if len(time) != len(poses.world):
-        raise InputError(f"the clip has {len(time)} frames but {len(poses.world)} poses. Give poses of the same span.")
-    rows = _longest_stretch(poses, time)
-    skeleton = SKELETONS["blazepose33"]
-    fps = round(float(1 / np.diff(time[rows[0] : rows[-1] + 1]).mean()), 6)
-    joints = _at_steady_rate(skeleton.select(poses.world[rows, NEAR].astype(float)), time[rows], fps)
-    pixels = _at_steady_rate(poses.keypoints[rows, NEAR, :, :2], time[rows], fps)
-
-    focal = np.full(2, FOCAL_LENGTH * max(width, height))
-    camera = Camera(np.eye(3), np.zeros(3), focal, np.array([width, height]) / 2)
-    rays = camera.rays(pixels[:, [COCO17.index(name) for name in LIMB_JOINTS]])
-    joints = _turn_to_line_of_sight(joints, unit(rays.mean(axis=1)))
-    shift, _ = locate(joints[:, [skeleton.names.index(name) for name in LIMB_JOINTS]], rays, fps)
+    """The near player's longest unbroken stretch in the video's span."""
+    seen = sight_near_player(video, poses)
     warn("This motion comes from one uncalibrated camera. Its scores show the pose model's noise more than the player.")
-    return _on_floor(Motion(skeleton.names, (joints + shift[:, None]) @ UP_AXES["-y"].T, fps))
+    skeleton = SKELETONS["blazepose33"]
+    joints = _at_steady_rate(skeleton.select(seen.world), seen.time, video.fps)
+    pixels = _at_steady_rate(seen.pixels[:, [COCO17.index(name) for name in LIMB_JOINTS]], seen.time, video.fps)
 
-
-def _longest_stretch(poses: PlayerPoses, time: np.ndarray) -> np.ndarray:
-    """The rows that have the player, with no cut or long gap between them."""
-    assert poses.world is not None
-    wanted = np.isfinite(time)
-    present = np.isfinite(poses.world[:, NEAR]).all(axis=(1, 2)) & np.isfinite(poses.keypoints[:, NEAR]).all(
-        axis=(1, 2)
-    )
-    rows = np.flatnonzero(wanted & present)
-    boxes = poses.boxes[rows, NEAR]
-    jumps = length(np.diff(boxes[:, :2] + boxes[:, 2:], axis=0)) / 2 > CUT_JUMP * (boxes[:-1, 3] - boxes[:-1, 1])
-    stretch = max(np.split(rows, 1 + np.flatnonzero(jumps | (np.diff(time[rows]) > MAX_GAP))), key=len)
-    if len(stretch) < 2 or np.ptp(time[stretch]) < MIN_STRETCH:
-        raise InputError(
-            f"the near player is never seen for {MIN_STRETCH:g} s on end. Set start and end to where they are."
-        )
-    if np.ptp(time[wanted]) - np.ptp(time[stretch]) > MAX_GAP:
-        warn(
-            f"Only {time[stretch[0]]:.1f} to {time[stretch[-1]]:.1f} s of the clip is used: the longest stretch in "
-            "which the near player is seen without a break. Set start and end to choose another."
-        )
-    return stretch
+    size = np.array([video.width, video.height])
+    rays = Camera(np.eye(3), np.zeros(3), np.full(2, FOCAL_LENGTH * size.max()), size / 2).rays(pixels)
+    joints = _turn_to_line_of_sight(joints, unit(rays.mean(axis=1)))
+    shift, _ = locate(joints[:, [skeleton.names.index(name) for name in LIMB_JOINTS]], rays, video.fps)
+    return _on_floor(Motion(skeleton.names, (joints + shift[:, None]) @ UP_AXES["-y"].T, video.fps))
 
 
 def _at_steady_rate(values: np.ndarray, time: np.ndarray, fps: float) -> np.ndarray:

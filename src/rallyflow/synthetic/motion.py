@@ -19,9 +19,9 @@ SHEET_VALUES = {"skeleton": "smpl22", "fps": FPS, "units": "m", "up": "z"}
 
 # Metres, for a person of 1.75 m who faces along X.
 THIGH, SHIN, UPPER_ARM, FOREARM, TRUNK, HEAD = 0.43, 0.42, 0.29, 0.25, 0.51, 0.16
-HALF_HIPS, HALF_SHOULDERS, HALF_STANCE = 0.09, 0.18, 0.11
+HALF_HIPS, HALF_SHOULDERS, HALF_STANCE = 0.09, 0.18, 0.08
 ANKLE_HEIGHT, ANKLE_TO_TOE, ANKLE_TO_SOLE = 0.07, (0.13, 0.0, -0.05), 0.04
-PELVIS_HEIGHT, KNEE_DIP, STEP_LENGTH, FOOT_LIFT = 0.87, 0.05, 0.32, 0.07
+PELVIS_HEIGHT, KNEE_DIP, STEP_LENGTH, FOOT_LIFT = 0.855, 0.05, 0.4, 0.1
 IMPOSSIBLE_LEAN = np.array([0.0, 0.38])
 """How far the twin's centre of mass hangs beside its feet, along X and Y."""
 
@@ -46,7 +46,7 @@ def step_and_swing(plausible: bool = True, steps: int = 3) -> np.ndarray:
     if not plausible:
         lean = _ease(time / (2 * WAIT))
         centre = centre + lean[:, None] * IMPOSSIBLE_LEAN
-        height = height - 0.16 * lean
+        height = height - 0.19 * lean
     pelvis = np.c_[centre, height]
     skeleton = SKELETONS["smpl22"]
     for _ in range(6):
@@ -64,8 +64,8 @@ def _footwork(time: np.ndarray, steps: int) -> tuple[np.ndarray, np.ndarray]:
         foot, lift_off = step % 2, WAIT + step * STEP
         stride = min(step + 1, steps - 1) * STEP_LENGTH - planted[foot, 0]
         phase = np.clip((time - lift_off) / (STEP - DOUBLE_SUPPORT), 0, 1)
-        ankles[foot, :, 0] += stride * _ease(phase)
-        ankles[foot, :, 2] += FOOT_LIFT * np.sin(np.pi * phase) ** 2
+        ankles[foot, :, 0] += stride * _ease((phase - 0.08) / 0.84)
+        ankles[foot, :, 2] += FOOT_LIFT * _ease(np.minimum(phase, 1 - phase) / 0.4)
         planted[foot, 0] += stride
         moments += [lift_off, lift_off + STEP - DOUBLE_SUPPORT]
         supports += [planted[1 - foot].copy()] * 2
