@@ -1,17 +1,26 @@
 """The labelled tracks on which the event decoders are scored."""
 
 import json
+import tempfile
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
+from rallyflow.ball.detect import detect_ball
 from rallyflow.ball.files import read_track
+from rallyflow.ball.settings import DetectionSettings, TrackingSettings
 from rallyflow.ball.track import BallTrack
+from rallyflow.ball.tracking import track_ball
 from rallyflow.events.event import Event
 from rallyflow.events.files import read_events
+from rallyflow.players.estimate import estimate_poses
 from rallyflow.players.files import has_poses, read_poses
 from rallyflow.players.poses import PlayerPoses
+from rallyflow.players.settings import PlayerSettings
+from rallyflow.players.weights import fetch_weights
+from rallyflow.video.reader import open_video
 
 DEVELOPMENT = ("tennis_demo3", "felix", "clay_am_40s", "hard_pro_40s")
 TRACKNET_FPS = 30.0
@@ -32,7 +41,7 @@ def fixture(data: Path, name: str) -> Clip:
     return Clip(name, read_track(path), labels.events, read_poses(path) if has_poses(path) else None)
 
 
-def tracknet(data: Path, games: tuple[int, ...]) -> list[Clip]:
+def tracknet(data: Path, games: Iterable[int]) -> list[Clip]:
     paths = [path for game in games for path in sorted(data.glob(f"tracknet/labels/game{game}/*/Label.csv"))]
     return [
         Clip(
@@ -44,9 +53,9 @@ def tracknet(data: Path, games: tuple[int, ...]) -> list[Clip]:
     ]
 
 
-def roland_garros(data: Path, every: int = 1) -> list[Clip]:
+def roland_garros(data: Path) -> list[Clip]:
     clips = []
-    for path in sorted(data.glob("roland_garros/*.json"))[::every]:
+    for path in sorted(data.glob("roland_garros/*.json")):
         rows = {int(frame): row for frame, row in json.loads(path.read_text()).items()}
         frames = range(min(rows), max(rows) + 1)
         xy = np.array([(rows[f]["x"], rows[f]["y"]) if f in rows else (None, None) for f in frames], float)
@@ -55,6 +64,25 @@ def roland_garros(data: Path, every: int = 1) -> list[Clip]:
         events = tuple(Event(frame, frame / 50, "H" if action == "hit" else "B") for frame, action in marks.items())
         clips.append(Clip(path.stem, track, events))
     return clips
+
+
+def from_video(data: Path, game: int) -> list[Clip]:
+    """A game's videos through our own ball tracker and pose estimator."""
+    clips = []
+    with tempfile.TemporaryDirectory() as weights:
+        fetch_weights(Path(weights))
+        for folder in sorted(data.glob(f"tracknet/video/game{game}_*")):
+            video = open_video(next(folder.glob("*.mp4")))
+            track = track_ball(detect_ball(video, DetectionSettings(), threads=1), TrackingSettings())
+            poses = estimate_poses(video, Path(weights), PlayerSettings(), threads=1)
+            clips.append(Clip(folder.name, track, read_events(folder / "Label.csv", track.fps).events, poses))
+    return clips
+
+
+def marked_once(clip: Clip) -> Clip:
+    """TrackNet marks some contacts in two or three frames in a row. This keeps the first."""
+    marks = {(event.frame, event.label) for event in clip.annotated}
+    return replace(clip, annotated=tuple(e for e in clip.annotated if (e.frame - 1, e.label) not in marks))
 
 
 def with_gaps(clip: Clip, seed: int, real: float = 0.62) -> Clip:

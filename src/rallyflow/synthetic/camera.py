@@ -44,7 +44,8 @@ class Camera:
         return self.focal * self.width / np.maximum(depth, NEAREST_DEPTH)
 
     def sees(self, pixels: np.ndarray) -> np.ndarray:
-        return ((pixels >= 0) & (pixels < (self.width, self.height))).all(axis=-1)
+        x, y = pixels[..., 0], pixels[..., 1]
+        return (x >= 0) & (x < self.width) & (y >= 0) & (y < self.height)
 
 
 def broadcast_camera(width: int = 1280, height: int = 720) -> Camera:

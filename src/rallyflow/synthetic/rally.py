@@ -196,7 +196,7 @@ class _Point:
         flight = self._bounce()
         airborne = flight.landing() - flight.start
         time = min(flight.start + airborne * uniform(0.4, 0.85), flight.crossing(forward * uniform(11.8, 16)))
-        time = max(time, flight.start + min(0.14, airborne / 2))
+        time = max(time, flight.start + min(0.14 - 0.08 * self.variety, airborne / 2))
         if flight.position(time)[2] > 2.1:
             time = min(flight.start + airborne * uniform(0.8, 0.88), flight.crossing(forward * 17))
         return time, flight.position(time)

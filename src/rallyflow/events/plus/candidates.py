@@ -35,6 +35,15 @@ class Candidate:
     player: str | None = None
     """Whose wrist that is."""
 
+    def confidence(self, kind: str) -> float:
+        """The chance that an event of this kind is right, on whichever side of the net it happened."""
+        dead = self.chances.get("dead bounce", 0.0)
+        return dead if kind == "dead bounce" else sum(self.chances.values()) - dead
+
+    def hitter(self, side: str) -> str:
+        """The player of this side whose wrist was nearest, or else just the side."""
+        return self.player if self.player and self.player.startswith(side) else side
+
 
 def propose(chances: Chances) -> list[Candidate]:
     candidates = []
@@ -44,7 +53,7 @@ def propose(chances: Chances) -> list[Candidate]:
             times, density = chances.time[slots], by_kind[slots].sum(axis=1)
             shares = density / density.sum()
             time = float(np.interp(0.5, np.cumsum(shares) - shares / 2, times))
-            spread = float(np.sqrt(shares @ (times - time) ** 2))
+            spread = float(np.sqrt(shares @ (times - time) ** 2 + SLOT_RATE**-2 / 12))
             masses = by_kind[slots].sum(axis=0) / max(density.sum(), 1)
             tossed = np.interp(time - np.linspace(*TOSS_SECONDS, 5), chances.time, chances.tossed).mean()
             serve = label == "H" and bool(tossed > 0.5)
@@ -57,6 +66,7 @@ def _heaps(density: np.ndarray) -> Iterator[np.ndarray]:
     reach = round(REACH_SECONDS * SLOT_RATE)
     smooth = np.convolve(density, np.hanning(2 * reach + 1), "same")
     peaks = 1 + np.flatnonzero((smooth[1:-1] > smooth[:-2]) & (smooth[1:-1] >= smooth[2:]))
+    peaks = peaks[smooth[peaks] > MIN_CHANCE / 4]
     free = np.ones(len(density), dtype=bool)
     for peak in peaks[np.argsort(-smooth[peaks], kind="stable")]:
         slots = np.arange(max(peak - reach, 0), min(peak + reach + 1, len(density)))

@@ -13,7 +13,7 @@ COAST_SECONDS = (0.08, 0.125)
 COAST_POINTS = 4
 """Fewer points than this fall on a line by chance."""
 STRAIGHT = 0.0005
-"""A guess leaves its line only by rounding: two thirds of a pixel at 720p."""
+"""A guess leaves its line only by rounding: at most two thirds of a pixel at 720p, less in a finer track."""
 JUMP = 0.006
 """A step that neither the step before nor the one after explains, by this much, lands on something else."""
 STUCK_SECONDS = 0.2
@@ -26,7 +26,8 @@ COPY_SHARE = 0.25
 def sightings(track: BallTrack) -> np.ndarray:
     """(frames,) true where the point is detected and is not off-frame, coasted, stuck or a copy."""
     points = np.where(track.detected[:, None], track.xy, np.nan) / track.width
-    inside = ((points >= 0) & (points <= (1, track.height / track.width))).all(axis=1)
+    x, y = points.T
+    inside = (x >= 0) & (x <= 1) & (y >= 0) & (y <= track.height / track.width)
     if len(track) < COAST_POINTS:
         return inside
     return inside & ~(_coasted(points, track.fps) | _stuck(points, track.fps) | _copied(points))
@@ -48,13 +49,20 @@ def _coasted(points: np.ndarray, fps: float) -> np.ndarray:
     jumps = _length(step - (before + after) / 2) > _length(after - before) / 2 + JUMP
     ends = np.flatnonzero(np.isfinite(before[:, 0]) & (jumps | np.isnan(step[:, 0])))
     shortest, longest = (max(COAST_POINTS, int(seconds * fps) + 1) for seconds in COAST_SECONDS)
-    coasted = np.zeros(len(points), dtype=bool)
+    coasted, slack = np.zeros(len(points), dtype=bool), _rounding(points)
     for count in range(shortest, longest + 1):
         rows = ends[ends >= count - 1, None] + np.arange(1 - count, 1)
         ramp = np.arange(count) - (count - 1) / 2
         residuals = (np.eye(count) - 1 / count - np.outer(ramp, ramp) / (ramp @ ramp)) @ points[rows]
-        coasted[rows[(np.abs(residuals) <= STRAIGHT).all(axis=(1, 2)), 1:]] = True
+        coasted[rows[(np.abs(residuals) <= slack).all(axis=(1, 2)), 1:]] = True
     return coasted
+
+
+def _rounding(points: np.ndarray) -> float:
+    """The step to which the track's places were rounded."""
+    places = points[np.isfinite(points[:, 0])]
+    finest = min(np.diff(np.unique(axis)).min(initial=STRAIGHT) for axis in places.T)
+    return max(float(finest), STRAIGHT / 50)
 
 
 def _stuck(points: np.ndarray, fps: float) -> np.ndarray:

@@ -30,13 +30,6 @@ Last = tuple[str, float] | None
 """The kind and time of the last emitted contact; None in a pause."""
 
 
-def confidence(candidate: Candidate, kind: str) -> float:
-    """The chance that the event is right, on whichever side of the net."""
-    return sum(
-        chance for other, chance in candidate.chances.items() if (other == "dead bounce") == (kind == "dead bounce")
-    )
-
-
 def arbitrate(candidates: Sequence[Candidate], min_confidence: float) -> list[tuple[Candidate, str]]:
     """The contacts, each with its kind, whose confidence most exceeds the threshold, less the breaks in their order."""
     start: Last = None
@@ -48,7 +41,7 @@ def _moves(min_confidence: float, last: Last, candidate: Candidate) -> Iterator[
         last = None
     yield None, last, 0.0
     for kind, chance in candidate.chances.items():
-        right = confidence(candidate, kind)
+        right = candidate.confidence(kind)
         if right < min_confidence - 2 * BREAK_COST or (last and candidate.time - last[1] < _least_gap(last[0], kind)):
             continue
         in_order = candidate.serve or (last is not None and kind in FOLLOWERS[last[0]])

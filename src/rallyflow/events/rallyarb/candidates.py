@@ -23,7 +23,11 @@ RESTITUTION = (0.1, 1.6)
 MAX_ENERGY_RATIO = 2.0
 """Squared speed after over before. A racket adds more."""
 MIN_PROMINENCE = 0.008
+"""An extremum stands out by more than a tracker's jitter."""
+PROMINENCE_SECONDS = 0.3
+"""On each side of it. A point that stays level for longer is stuck."""
 MIN_TURN_DEGREES = 30.0
+"""Gravity bends a stroke by less between the two sides of a frame."""
 NEAR_COURT = 0.45
 """The near half of the court lies below this share of the picture."""
 MIN_KNEE = 0.25
@@ -34,6 +38,7 @@ MIN_SWING_SECONDS = 0.08
 MIN_SWING_SPEED = (1.6, 1.2)
 """Box heights per second, for the near and the far side, whose small wrists the pose model smooths over."""
 SWING_SPACING_SECONDS = 0.3
+"""A stroke and its follow-through are one swing."""
 
 
 @dataclass(frozen=True)
@@ -76,13 +81,12 @@ def swings(path: Trajectory, bodies: Bodies) -> list[Candidate]:
 
 def extrema(path: Trajectory) -> list[Candidate]:
     """The ball's lowest and highest points in the picture."""
-    rows = np.flatnonzero(np.isfinite(path.real[:, 1]))
+    rows, reach = np.flatnonzero(np.isfinite(path.real[:, 1])), path.frames(PROMINENCE_SECONDS)
     found = []
-    for sign in (1, -1):
-        peaks, shape = find_peaks(sign * path.real[rows, 1], prominence=MIN_PROMINENCE, wlen=2 * path.frames(0.3) + 1)
-        found += [
-            Candidate(int(r), "extremum", float(p)) for r, p in zip(rows[peaks], shape["prominences"], strict=True)
-        ]
+    for heights in (path.real[rows, 1], -path.real[rows, 1]):
+        peaks, shape = find_peaks(heights, prominence=MIN_PROMINENCE, wlen=2 * reach + 1, plateau_size=(1, reach))
+        for row, prominence in zip(rows[peaks], shape["prominences"], strict=True):
+            found.append(Candidate(int(row), "extremum", float(prominence)))
     return found
 
 

@@ -7,6 +7,10 @@ from rallyflow.events.rallyarb.evidence import Evidence
 
 PHANTOM_RATIO = 1.3
 """A swing further from the ball than this many times the contact reach is a phantom: 0.9 box heights by default."""
+CUE_SCORE = 0.75
+"""Of each measurement that speaks for a label."""
+ON_TRACK_SCORE = 0.4
+"""For a hit that the ball's track proposed too, not a wrist alone."""
 EMISSION_COST = 1.0
 """So that one weak cue is emitted only where the order of the rally asks for it."""
 
@@ -31,9 +35,9 @@ def judge(evidence: Evidence, contact_reach: float) -> Hypotheses:
     scores: dict[Label, float] = {}
     hit_like = (swung and evidence.redirect is not False) or (evidence.redirect and not out_of_reach)
     if on_track and not hit_like:
-        scores["B"] = _count(evidence.floor, evidence.kick, evidence.kick and bent, "rebound" in sources) * 0.75
+        scores["B"] = _score(evidence.floor, evidence.kick, evidence.kick and bent, "rebound" in sources)
     if not out_of_reach and not (evidence.floor and not swung):
-        scores["H"] = _count(swung, at_wrist, evidence.redirect, evidence.redirect and bent) * 0.75 + 0.4 * on_track
+        scores["H"] = _score(swung, at_wrist, evidence.redirect, evidence.redirect and bent) + ON_TRACK_SCORE * on_track
 
     anchor: Label | None = None
     if swung and evidence.redirect and bent:
@@ -43,5 +47,5 @@ def judge(evidence: Evidence, contact_reach: float) -> Hypotheses:
     return Hypotheses(evidence, {label: score - EMISSION_COST for label, score in scores.items()}, anchor)
 
 
-def _count(*cues: bool | None) -> int:
-    return sum(map(bool, cues))
+def _score(*cues: bool | None) -> float:
+    return CUE_SCORE * sum(map(bool, cues))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from rallyflow.events.rallyarb.legality import Hypotheses
 
 BEAT_SECONDS = (0.45, 0.65, 0.9)
 """The least, usual and greatest mean time from one contact to the next."""
-REPEAT_BEATS = 1.5
+REPEAT_BEATS = 1.0
 """One label twice within this many beats is an immediate repeat. From here on, an event between them was missed."""
 PAUSE_BEATS = 5.0
 """After this the rally is over, and any label may come."""
@@ -20,8 +21,8 @@ MIN_SECONDS = 0.12
 """Between any two contacts."""
 MISSED_COST = 0.6
 """For each event that the count of beats says is missing."""
-STROKE_BEATS = 0.7
-"""A hit's ball flies at least this long before it bounces."""
+STROKE_BEATS = 0.4
+"""Even a serve flies this long before it bounces."""
 
 Last = tuple[Label, float] | None
 """The label and time of the last emitted event; None in a pause."""
@@ -31,7 +32,7 @@ def estimate_beat(anchors: Sequence[Hypotheses]) -> float:
     """The median gap between anchors, where two of one label count as two beats apart."""
     gaps = [
         (second.evidence.time - first.evidence.time) / (2 if first.anchor == second.anchor else 1)
-        for first, second in zip(anchors, anchors[1:], strict=False)
+        for first, second in pairwise(anchors)
     ]
     least, usual, greatest = BEAT_SECONDS
     gaps = [gap for gap in gaps if gap < PAUSE_BEATS * usual]
@@ -58,26 +59,24 @@ def _order_cost(last: Last, label: Label, time: float, beat: float) -> float | N
 
 def _reconciled(clusters: Sequence[Hypotheses], beat: float) -> list[Hypotheses]:
     """Of two anchors that cannot both stand, make the weaker optional, so that a legal path always exists."""
-    clusters, standing = list(clusters), []
-    for index, cluster in enumerate(clusters):
-        if cluster.anchor is None:
-            continue
-        while standing:
-            rival = clusters[standing[-1]]
-            assert rival.anchor
-            if (
-                _order_cost((rival.anchor, rival.evidence.time), cluster.anchor, cluster.evidence.time, beat)
-                is not None
-            ):
-                standing.append(index)
-                break
-            if rival.scores[rival.anchor] >= cluster.scores[cluster.anchor]:
-                clusters[index] = replace(cluster, anchor=None)
-                break
-            clusters[standing.pop()] = replace(rival, anchor=None)
-        else:
-            standing.append(index)
-    return clusters
+    standing: list[Hypotheses] = []
+    for cluster in filter(lambda cluster: cluster.anchor, clusters):
+        while standing and _clash(standing[-1], cluster, beat) and _strength(standing[-1]) < _strength(cluster):
+            standing.pop()
+        if not standing or not _clash(standing[-1], cluster, beat):
+            standing.append(cluster)
+    times = {cluster.evidence.time for cluster in standing}
+    return [cluster if cluster.evidence.time in times else replace(cluster, anchor=None) for cluster in clusters]
+
+
+def _clash(first: Hypotheses, second: Hypotheses, beat: float) -> bool:
+    assert first.anchor and second.anchor
+    return _order_cost((first.anchor, first.evidence.time), second.anchor, second.evidence.time, beat) is None
+
+
+def _strength(cluster: Hypotheses) -> float:
+    assert cluster.anchor
+    return cluster.scores[cluster.anchor]
 
 
 def _moves(beat: float, last: Last, cluster: Hypotheses) -> Iterator[tuple[Label | None, Last, float]]:

@@ -53,7 +53,7 @@ class Trajectory:
         count = np.where(count >= MIN_POINTS, count, np.nan)
         times -= np.nansum(times, axis=1, keepdims=True) / count
         points -= np.nansum(points, axis=1, keepdims=True) / count
-        spread = np.nansum(times**2, axis=1) + 0 * count[:, 0]
+        spread = np.where(np.isnan(count[:, 0]), np.nan, np.nansum(times**2, axis=1))
         velocity = np.nansum(times * points, axis=1) / spread
         squares = np.nansum((points - times * velocity[:, None]) ** 2, axis=(1, 2))
         return Lines(velocity, np.sqrt(squares / count[:, 0, 0]))

@@ -15,7 +15,7 @@ from rallyflow.events.training.network import TrainableNetwork
 from rallyflow.events.training.play import random_rally
 
 BATCH = 16
-FRESH = 3
+FRESH = 4
 """New examples for each batch. Simulating one costs about as much as learning from it, so each is used a few times."""
 POOL = 4000
 """The latest examples, from which batches are drawn."""
@@ -42,8 +42,8 @@ def optimisers(network: TrainableNetwork) -> list[torch.optim.Optimizer]:
     matrices = [weight for name, weight in network.named_parameters() if name in inner]
     others = [weight for name, weight in network.named_parameters() if name not in inner]
     return [
-        torch.optim.Muon(matrices, lr=5e-3, weight_decay=0.05, momentum=0.9, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW(others, lr=4e-3, weight_decay=0.0, fused=True),
+        torch.optim.Muon(matrices, lr=4e-3, weight_decay=0.05, momentum=0.9, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(others, lr=3e-3, weight_decay=0.0, fused=True),
     ]
 
 
@@ -53,7 +53,7 @@ def train(steps: int, seed: int) -> TrainableNetwork:
     network = TrainableNetwork()
     solvers = optimisers(network)
     schedules = [
-        torch.optim.lr_scheduler.LambdaLR(solver, lambda step: min((step + 1) / 30, 1, (steps - step) / (0.7 * steps)))
+        torch.optim.lr_scheduler.LambdaLR(solver, lambda step: min((step + 1) / 30, 1, (steps - step) / (0.8 * steps)))
         for solver in solvers
     ]
     rallies = [random_rally(rng) for _ in range(min(RALLIES, steps))]
@@ -80,7 +80,7 @@ def train(steps: int, seed: int) -> TrainableNetwork:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("output", type=Path)
-    parser.add_argument("--steps", type=int, default=6000)
+    parser.add_argument("--steps", type=int, default=11000)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     torch.set_num_threads(1)

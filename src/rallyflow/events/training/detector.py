@@ -51,8 +51,8 @@ def decoys(rng: np.random.Generator, play: Play, camera: Camera, times: np.ndarr
         body = np.column_stack([play.players[:, side] + limb * (1, 0), uniform(0.3, 2) + limb[:, 1]])
         paths.append(image(camera, body))
     for wander in (0, 0, uniform(0, 0.06)):
-        spot = image(camera, rng.uniform((-8, -6, 0), (8, 20, 2.5)))
-        spot = spot if rng.random() < 0.5 else complex(uniform(), uniform(0, aspect))
+        on_court = image(camera, rng.uniform((-8, -6, 0), (8, 20, 2.5)))
+        spot = on_court if rng.random() < 0.5 else complex(uniform(), uniform(0, aspect))
         paths.append(spot + wander * (drift(rng, times, 0.8) + 0.5j * drift(rng, times, 0.8)))
     aside = (rng.choice([-1, 1]) * uniform(11, 17), 0, 0) if rng.random() < 0.6 else (uniform(-9, 9), 37, 0)
     paths.append(image(camera, np.roll(play.ball, rng.integers(len(times)), axis=0) + aside))

@@ -1,6 +1,6 @@
 """Simulated tracks with their true contacts, and the arrays that the network learns from."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -50,10 +50,9 @@ def simulate_track(rng: np.random.Generator, rallies: Sequence[Rally], seconds: 
     seen = np.where(found(rng, play, camera, times, trouble), ball, NOTHING)
     candidates = np.column_stack([seen, decoys(rng, play, camera, times, trouble)])
     noise = rng.normal(size=(exposure[-1] + 1, candidates.shape[1], 2)) @ (1, 1j)
-    sway = _sway(rng, times)
-    candidates += (
-        noise[exposure] * np.exp(rng.uniform(np.log(1e-4), np.log(1e-3 if greedy else 1.6e-3))) + sway[:, None]
-    )
+    lens = _random_lens(rng, times, camera.height / width)
+    scatter = np.exp(rng.uniform(np.log(1e-4), np.log(1e-3 if greedy else 1.6e-3)))
+    candidates = lens(candidates) + noise[exposure] * scatter
     inside = camera.sees(np.stack([candidates.real, candidates.imag], axis=-1) * width)
     candidates[~inside] = NOTHING
     points = follow_greedily(rng, candidates, fps) if greedy else follow_carefully(rng, candidates)
@@ -62,14 +61,21 @@ def simulate_track(rng: np.random.Generator, rallies: Sequence[Rally], seconds: 
             points[(times > start) & (times < start + rng.uniform(0.1, 0.8))] = NOTHING
     xy = np.round(np.column_stack([points.real, points.imag]) * width, 0 if greedy or rng.random() < 0.5 else 2)
     track = BallTrack(times, xy, np.isfinite(points), fps, camera.width, camera.height)
-    return Simulated(track, play, abs(points - ball - sway) < ON_BALL)
+    return Simulated(track, play, abs(points - lens(ball[:, None])[:, 0]) < ON_BALL)
 
 
-def _sway(rng: np.random.Generator, times: np.ndarray) -> np.ndarray:
-    """A camera that stands still, pans after the play, or is held in the hand."""
-    pan, shake = [(0, 0), (0.03, 0), (0.01, 0.0015)][rng.choice(3, p=[0.65, 0.27, 0.08])]
-    slow = drift(rng, times, 1.8) + 0.3j * drift(rng, times, 2.5)
-    return rng.random() * (pan * slow + shake * (drift(rng, times, 0.2) + 1j * drift(rng, times, 0.2)))
+def _random_lens(rng: np.random.Generator, times: np.ndarray, aspect: float) -> Callable[[np.ndarray], np.ndarray]:
+    """What becomes of (frames, points) in a camera that may be wide-angled, and stands, pans or is held in the hand."""
+    pan, shake = rng.random() * np.array([(0, 0), (0.035, 0), (0.01, 0.0015)][rng.choice(3, p=[0.62, 0.3, 0.08])])
+    shift = pan * (drift(rng, times, 1.8) + 0.3j * drift(rng, times, 2.5))
+    shift += shake * (drift(rng, times, 0.2) + 1j * drift(rng, times, 0.2))
+    zoom, barrel, centre = np.exp(pan * drift(rng, times, 3)), max(rng.uniform(-3, 1), 0), complex(1, aspect) / 2
+
+    def lens(points: np.ndarray) -> np.ndarray:
+        offsets = (points - centre) * zoom[:, None] + shift[:, None]
+        return centre + offsets * (1 + barrel * abs(offsets) ** 2) ** -0.4
+
+    return lens
 
 
 def make_example(rng: np.random.Generator, rallies: Sequence[Rally]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

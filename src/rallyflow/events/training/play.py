@@ -44,7 +44,7 @@ def stage_play(rng: np.random.Generator, rallies: Sequence[Rally], times: np.nda
     contacts: list[tuple[float, int]] = []
     speed, cursor = np.exp(rng.normal(0.03, 0.07)), times[0] - rng.uniform(0, 4)
     while cursor <= times[-1]:
-        rally = rallies[rng.integers(len(rallies))]
+        rally = rallies[int(rng.integers(len(rallies)))]
         first, last = _shown_part(rng, rally)
         own = first + (times - cursor) * speed
         later, shown = own >= first, (own >= first) & (own < last)
@@ -55,7 +55,7 @@ def stage_play(rng: np.random.Generator, rallies: Sequence[Rally], times: np.nda
         )
         phase[shown] = phases[np.searchsorted(moments, own[shown])]
         contacts += [(cursor + (t - first) / speed, k) for t, k in zip(moments, kinds, strict=True) if first < t < last]
-        cursor += (last - first) / speed + (rng.exponential(1.5) if rng.random() < 0.7 else 0)
+        cursor += (last - first) / speed + rng.exponential(rng.choice([0, 1.3, 6], p=[0.3, 0.55, 0.15]))
     table = np.array(contacts).reshape(-1, 2)
     return Play(ball, players, phase, table[:, 0], table[:, 1].astype(int))
 

@@ -1,0 +1,100 @@
+"""Both decoders on every labelled track, and what each addition of rallyarb_plus is worth. Prints Markdown."""
+
+import argparse
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from events_data import DEVELOPMENT, Clip, fixture, from_video, marked_once, roland_garros, tracknet, with_gaps
+
+from rallyflow.evaluation.counts import Counts, count
+from rallyflow.evaluation.matching import match_events
+from rallyflow.evaluation.settings import MatchSettings
+from rallyflow.events.event import LABEL_NAMES, Events
+from rallyflow.events.plus import decoder as plus
+from rallyflow.events.plus.cleaning import sightings
+from rallyflow.events.rallyarb import decoder as published
+from rallyflow.events.settings import RallyArbPlusSettings, RallyArbSettings
+
+GAP_SEEDS = range(5)
+System = Callable[[Clip], Events]
+
+
+def rallyarb(clip: Clip) -> Events:
+    return published.decode(clip.track, clip.poses, RallyArbSettings())
+
+
+def rallyarb_plus(clip: Clip, without: Sequence[plus.Part] = ()) -> Events:
+    return plus.decode(clip.track, clip.poses, RallyArbPlusSettings(), without=without)
+
+
+ABLATIONS: dict[str, System] = {
+    "`rallyarb`": rallyarb,
+    "`rallyarb` on the cleaned track": lambda clip: rallyarb(
+        replace(clip, track=replace(clip.track, detected=sightings(clip.track)))
+    ),
+    "the network alone": lambda clip: rallyarb_plus(
+        replace(clip, poses=None), ("cleaning", "decoys", "order", "flights")
+    ),
+    "without cleaning": partial(rallyarb_plus, without=["cleaning"]),
+    "without dropping decoys": partial(rallyarb_plus, without=["decoys"]),
+    "without the rally's order": partial(rallyarb_plus, without=["order"]),
+    "without fitted flights": partial(rallyarb_plus, without=["flights"]),
+    "without poses": lambda clip: rallyarb_plus(replace(clip, poses=None)),
+    "`rallyarb_plus`": rallyarb_plus,
+}
+
+
+def score(system: System, clips: Sequence[Clip]) -> str:
+    """Pooled bounce and hit F1 by the benchmark's protocol, then their mean offsets in milliseconds."""
+    rules = MatchSettings()
+    matches = [match_events(clip.annotated, system(clip).events, clip.track.fps, rules.tolerance_s) for clip in clips]
+    pooled = [sum((count(each, label, rules.ignore_tags) for each in matches), Counts()) for label in LABEL_NAMES]
+    offsets = ("-" if counts.offset_s is None else f"{1000 * counts.offset_s:.0f}" for counts in pooled)
+    return f"{' / '.join(f'{counts.f1:.3f}' for counts in pooled)} ({' / '.join(offsets)} ms)"
+
+
+def print_row(*cells: str) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def print_header(*cells: str) -> None:
+    print()
+    print_row(*cells)
+    print_row(*["---"] * len(cells))
+
+
+def track_sets(data: Path) -> dict[str, list[Clip]]:
+    development = [fixture(data, name) for name in DEVELOPMENT]
+    late_games = tracknet(data, (5, 6, 7, 9))
+    every_game = tracknet(data, (1, 2, 3, 4)) + late_games
+    return {
+        **{clip.name: [clip] for clip in [*development, fixture(data, "felix_with_poses")]},
+        "development": development,
+        "development, with gaps": [with_gaps(clip, seed) for clip in development for seed in GAP_SEEDS],
+        "TrackNet": every_game,
+        "TrackNet, each contact marked once": [marked_once(clip) for clip in every_game],
+        "TrackNet 5-9": late_games,
+        "TrackNet 5-9, with gaps": [with_gaps(clip, seed) for seed, clip in enumerate(late_games)],
+        "Roland Garros": roland_garros(data),
+        "game 9, from the video": from_video(data, 9),
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    sets = track_sets(parser.parse_args().data)
+    print("Bounce / hit F1 at 0.15 s (mean offset)")
+    print_header("tracks", "clips", "`rallyarb`", "`rallyarb_plus`")
+    for name, clips in sets.items():
+        print_row(name, str(len(clips)), score(rallyarb, clips), score(rallyarb_plus, clips))
+    names = ("development", "development, with gaps", "TrackNet 5-9, with gaps", "game 9, from the video")
+    print_header("ablation", *names)
+    for variant, system in ABLATIONS.items():
+        print_row(variant, *(score(system, sets[name]) for name in names))
+
+
+if __name__ == "__main__":
+    main()
