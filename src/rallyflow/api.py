@@ -36,10 +36,12 @@ from rallyflow.players.poses import PlayerPoses
 from rallyflow.players.settings import PlayerSettings
 from rallyflow.players.weights import fetch_weights
 from rallyflow.study.inputs import cut_track, declared_motion
+from rallyflow.study.packaged import SNAKEFILE
 from rallyflow.study.rows import ClipRow, MotionRow
 from rallyflow.video.reader import open_video
 
 __all__ = [
+    "SNAKEFILE",
     "Event",
     "Events",
     "InputError",

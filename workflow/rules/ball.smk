@@ -14,8 +14,8 @@ rule probe_video:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=scaled(500),
-        runtime=scaled(5),
+        mem_mb=500,
+        runtime=5,
     params:
         span=study.cells("start", "end"),
         stated=study.cells("fps", "width", "height"),
@@ -106,10 +106,11 @@ rule import_track:
     threads: 1
     resources:
         mem_mb=scaled(500, 30),
-        runtime=scaled(5),
+        runtime=5,
     params:
         span=study.cells("start", "end"),
         stated=study.cells("fps", "width", "height"),
+        settings=settings("tracking", only=["min_coverage"]),
         digests=study.digests("track"),
         code=fingerprint("import_track"),
     script:

@@ -33,8 +33,8 @@ rule move_demo:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=scaled(500),
-        runtime=scaled(5),
+        mem_mb=500,
+        runtime=5,
     params:
         code=fingerprint("move_demo"),
     script:

@@ -17,8 +17,8 @@ rule match_events:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=scaled(500),
-        runtime=scaled(5),
+        mem_mb=500,
+        runtime=5,
     params:
         span=study.cells("start", "end"),
         clip=study.cells("fps", "names"),
@@ -49,8 +49,8 @@ rule match_annotators:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=scaled(500),
-        runtime=scaled(5),
+        mem_mb=500,
+        runtime=5,
     params:
         span=study.cells("start", "end"),
         clip=study.cells("fps", "names"),
@@ -83,7 +83,7 @@ rule score_events:
     threads: 1
     resources:
         mem_mb=scaled(500, 50),
-        runtime=scaled(10),
+        runtime=10,
     params:
         results=lambda wildcards: clips.results,
         settings=settings("matching", only=["ignore_tags"]),
@@ -108,8 +108,8 @@ rule score_agreement:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=scaled(500),
-        runtime=scaled(5),
+        mem_mb=500,
+        runtime=5,
     params:
         clips=list(clips.annotated_twice),
         settings=settings("matching", only=["ignore_tags"]),
@@ -135,7 +135,7 @@ rule score_tracks:
     threads: 1
     resources:
         mem_mb=scaled(500, 30),
-        runtime=scaled(5),
+        runtime=5,
     params:
         clips=list(clips.ball_labels),
         digests=[digest(path) for path in clips.ball_labels.values()],

@@ -72,8 +72,8 @@ rule import_predictions:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=scaled(500),
-        runtime=scaled(5),
+        mem_mb=500,
+        runtime=5,
     params:
         span=study.cells("start", "end"),
         clip=study.cells("fps", "names"),
@@ -99,8 +99,8 @@ rule list_rallies:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=scaled(500),
-        runtime=scaled(5),
+        mem_mb=500,
+        runtime=5,
     params:
         systems=clips.system_names,
         code=fingerprint("list_rallies"),
@@ -125,8 +125,8 @@ rule map_bounces:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=scaled(500),
-        runtime=scaled(5),
+        mem_mb=500,
+        runtime=5,
     params:
         systems=clips.system_names,
         clip=study.cells("court"),

@@ -18,7 +18,7 @@ rule read_motion:
     threads: 1
     resources:
         mem_mb=scaled(500, 30),
-        runtime=scaled(5),
+        runtime=5,
     params:
         declared=study.cells("skeleton", "fps", "units", "up", "start", "end"),
         digests=study.digests("path", "skeleton"),
@@ -101,7 +101,7 @@ rule clean_motion:
     threads: 1
     resources:
         mem_mb=scaled(500, 20),
-        runtime=scaled(5),
+        runtime=5,
     params:
         settings=settings("cleaning"),
         code=fingerprint("clean_motion"),

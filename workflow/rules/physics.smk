@@ -15,7 +15,7 @@ rule retarget:
     threads: 1
     resources:
         mem_mb=scaled(600, 30),
-        runtime=scaled(5),
+        runtime=5,
     params:
         settings=settings("physics", only=["body"]),
         code=fingerprint("retarget"),
@@ -70,7 +70,7 @@ rule measure_motion:
     threads: 1
     resources:
         mem_mb=scaled(600, 20),
-        runtime=scaled(5),
+        runtime=5,
     params:
         settings=settings("physics"),
         digest=motions.cameras_digest,
@@ -97,8 +97,8 @@ rule tabulate_motions:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=scaled(500),
-        runtime=scaled(5),
+        mem_mb=500,
+        runtime=5,
     params:
         labels=motions.labels(),
         code=fingerprint("tabulate_motions"),

@@ -11,8 +11,8 @@ rule fetch_pose_model:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=scaled(500),
-        runtime=scaled(20),
+        mem_mb=500,
+        runtime=20,
     params:
         code=fingerprint("fetch_pose_model"),
     script:
@@ -69,7 +69,7 @@ rule import_poses:
     threads: 1
     resources:
         mem_mb=scaled(500, 20),
-        runtime=scaled(5),
+        runtime=5,
     params:
         digests=clips.pose_digest,
         code=fingerprint("import_poses"),

@@ -69,8 +69,8 @@ rule write_report:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=scaled(1000),
-        runtime=scaled(10),
+        mem_mb=1000,
+        runtime=10,
     params:
         contents=contents.model_dump(),
         code=fingerprint("write_report"),

@@ -40,6 +40,8 @@ class ClipView:
     """Rallies and bounces are those of the first system, which is also the one drawn on the video."""
 
     source: ClipContents
+    probe: dict[str, Any] | None
+    """The facts of its video, if it has one."""
     end: float
     """Seconds."""
     coverage: dict[str, float]
@@ -68,10 +70,12 @@ def view_clip(clip: ClipContents, ignore_tags: list[str]) -> ClipView:
     ]
     annotated = [match.annotated for match in next(iter(matches.values()), ()) if match.annotated]
     track = pd.read_csv(clip.files["track"], usecols=["time", "x"]) if "track" in clip.files else None
+    probe = read_json(Path(clip.files["probe"])) if "probe" in clip.files else None
     events = [*annotated, *(event for system in systems for event in system.events.events)]
     return ClipView(
         source=clip,
-        end=_end(clip, track, events),
+        probe=probe,
+        end=_end(clip.start, probe, track, events),
         coverage=_coverage(clip, track),
         systems=systems,
         annotated=annotated,
@@ -90,13 +94,12 @@ def _mistakes(matches: tuple[Match, ...], ignore_tags: list[str]) -> list[Mistak
     ]
 
 
-def _end(clip: ClipContents, track: pd.DataFrame | None, events: list[Event]) -> float:
-    ends = [clip.start + 1, *(event.time + 0.1 for event in events)]
+def _end(start: float, probe: dict[str, Any] | None, track: pd.DataFrame | None, events: list[Event]) -> float:
+    ends = [start + 1, *(event.time + 0.1 for event in events)]
     if track is not None:
         ends.append(track["time"].max())
-    if "probe" in clip.files:
-        probe = read_json(Path(clip.files["probe"]))
-        ends.append(clip.start + probe["frames"] / probe["fps"])
+    if probe:
+        ends.append(start + probe["frames"] / probe["fps"])
     return max(ends)
 
 

@@ -33,7 +33,7 @@ def comparison_figures(scores: pd.DataFrame, sweep: pd.DataFrame, offsets: pd.Da
     colours = system_colours(list(scores["system"].unique()))
     cameras = scores.loc[scores["group_by"] == "camera", "group"].nunique()
     pooled = scores[scores["group_by"].isin(["all", "camera"] if 1 < cameras <= MAX_CAMERAS else ["all"])]
-    height = max(2.4, 0.6 + pooled["group"].nunique() * (0.22 + 0.07 * len(colours)))
+    height = max(1.3, 0.6 + pooled["group"].nunique() * (0.22 + 0.07 * len(colours)))
     for caption, plot, table, inches in (
         ("F1, with 95% intervals", _plot_f1, pooled, height),
         ("F1 as the tolerance widens", _plot_sweep, sweep, 2.4),

@@ -21,7 +21,16 @@ from rallyflow.report.contents import Contents, MotionContents
 from rallyflow.report.figures import comparison_figures, system_colours
 from rallyflow.report.results import read_results, read_warnings
 
-TEMPLATES = ("page.html", "clip.html", "court.html", "systems.html", "motions.html", "page.css", "page.js")
+TEMPLATES = (
+    "page.html",
+    "clip.html",
+    "court.html",
+    "player.html",
+    "systems.html",
+    "motions.html",
+    "page.css",
+    "page.js",
+)
 PACKAGES = ("rallyflow", "snakemake", "numpy", "scipy", "torch", "av", "filterpy", "ai-edge-litert", "mujoco", "cma")
 
 

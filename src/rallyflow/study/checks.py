@@ -5,12 +5,11 @@ Readers are imported where they are needed: this module is loaded for every plan
 
 import math
 import re
+import sys
 import warnings
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-
-from snakemake.exceptions import WorkflowError
 
 from rallyflow.ball.files import read_detections, read_track
 from rallyflow.errors import InputError
@@ -29,11 +28,11 @@ MAX_FAULTS = 20
 
 @contextmanager
 def stop_on_bad_input() -> Iterator[None]:
-    """Have Snakemake print the message alone, with no traceback."""
+    """End with the message alone. Snakemake would print a traceback under any exception, even its own."""
     try:
         yield
     except InputError as error:
-        raise WorkflowError(str(error)) from None
+        sys.exit(f"Error: {error}")
 
 
 def check_inputs(study: Study, pending: Collection[str]) -> None:

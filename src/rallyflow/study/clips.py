@@ -11,7 +11,7 @@ from rallyflow.players.weights import MODEL_FILE
 from rallyflow.study.rows import ClipRow
 from rallyflow.study.sheets import is_generated
 from rallyflow.study.study import Study, Wildcards, as_input, digest, one_of
-from rallyflow.study.systems import SYSTEMS
+from rallyflow.study.systems import SYSTEMS, needs_track
 
 
 def clip_file(clip: str, name: str) -> str:
@@ -56,7 +56,7 @@ class Clips:
 
     def is_tracked(self, clip: ClipRow) -> bool:
         """Whether the clip gets a ball.csv. A video is not tracked for systems that never read a track."""
-        decoded = any(self.runs(system, clip) and SYSTEMS[system].reads_track for system in self.systems_of(clip))
+        decoded = any(needs_track(self.study, system, clip) for system in self.systems_of(clip))
         return decoded or bool(clip.track or clip.detections)
 
     def is_posed(self, clip: ClipRow) -> bool:

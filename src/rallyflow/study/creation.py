@@ -12,7 +12,7 @@ from rallyflow.errors import InputError
 from rallyflow.motion.description import describe_motion
 from rallyflow.motion.reading import READERS
 from rallyflow.study.packaged import DEMO_CONFIG
-from rallyflow.study.rows import MAX_ID_BYTES
+from rallyflow.study.rows import MAX_ID_BYTES, MotionRow
 from rallyflow.tables import write_table
 from rallyflow.video.reader import open_video
 
@@ -50,8 +50,7 @@ def _describe(files: Sequence[Path]) -> dict[str, list[dict[str, Any]]]:
     for path in paths:
         if not path.is_file():
             raise InputError(f"{path}: is not a file. Name videos and motion files.")
-        if re.search(r"[{}]", str(path)):
-            raise InputError(f"{path}: Snakemake takes {{ }} in a path for a wildcard. Rename the file.")
+        MotionRow.checked(motion="any", path=str(path))  # Refuses the names that no sheet may hold.
     motions = [path for path in paths if path.suffix.lower() in READERS]
     videos = [path for path in paths if path not in motions]
     with warnings.catch_warnings(action="ignore"):  # The run reports them.

@@ -10,7 +10,12 @@ Size = Callable[[Any], float]
 """Of a job's inputs. It raises FileNotFoundError until they exist, and Snakemake then asks again later."""
 
 
-def scaled(fixed: float, per_unit: float = 0, size: Size = lambda files: files.size_mb) -> Callable[..., int]:
+def megabytes(files: Any) -> float:
+    """Snakemake's own `size_mb` starts an event loop for each job, which slows the planning of large studies."""
+    return sum(Path(file).stat().st_size for file in files) / 1e6
+
+
+def scaled(fixed: float, per_unit: float = 0, size: Size = megabytes) -> Callable[..., int]:
     """A resource of `fixed` plus `per_unit` for each unit of size: by default, each MB of input."""
     return lambda wildcards, input, attempt: math.ceil(attempt * (fixed + (per_unit and per_unit * size(input))))
 

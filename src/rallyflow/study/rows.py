@@ -18,16 +18,16 @@ UP_AXES = ("z", "y", "-y", "auto")
 
 
 def _check_id(text: str) -> str:
-    if re.search(r"[/\\{}\x00-\x1f]", text) or text.startswith("."):
-        raise ValueError("an id names a folder. Use no / \\ { } or line break in it, and no dot at its start")
+    if re.search(r"[/\\\x00-\x1f]", text) or text.startswith("."):
+        raise ValueError("an id names a folder. Use no / \\ or line break in it, and no dot at its start")
     if len(text.encode()) > MAX_ID_BYTES:
         raise ValueError(f"an id has at most {MAX_ID_BYTES} bytes. Shorten it")
-    return text
+    return _check_path(text)
 
 
 def _check_path(text: str) -> str:
-    if re.search(r"[{}]", text):
-        raise ValueError("Snakemake takes { } in a path for a wildcard. Rename the file")
+    if found := re.search(r"[{}]|<[a-z][a-z0-9_]*>", text):
+        raise ValueError(f"Snakemake takes {found[0]} in a path for a placeholder. Rename it")
     return text
 
 

@@ -1,0 +1,90 @@
+#!/usr/bin/env bash
+# Run the demo through a real SLURM of one node on loopback, cancel a job midway, and compare with a local run.
+# Needs root on Debian, and `rallyflow` on PATH. It installs slurm-wlm and munge; all else stays in a temporary folder.
+set -euo pipefail
+
+# SLURM listens on the address of the host's name, so take the name localhost, in a namespace of our own.
+if [ "$(hostname)" != localhost ]; then
+    exec unshare --uts bash -c 'hostname localhost && exec bash "$0"' "$0"
+fi
+
+if ! command -v slurmctld > /dev/null; then
+    apt-get update -qq
+    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends slurm-wlm munge > /dev/null
+fi
+
+work=$(mktemp -d)
+chmod 755 "$work"
+cd "$work"
+echo "Working in $work"
+trap 'scancel --user root; kill $(jobs -p); wait' EXIT
+
+start_cluster() {
+    export SLURM_CONF=$work/slurm.conf
+    cat > "$SLURM_CONF" << END
+ClusterName=rallyflow
+SlurmctldHost=localhost(127.0.0.1)
+SlurmctldPort=16817
+SlurmdPort=16818
+CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
+SlurmUser=root
+AuthInfo=socket=$work/munge.socket
+StateSaveLocation=$work/state
+SlurmdSpoolDir=$work/spool
+SlurmctldPidFile=$work/slurmctld.pid
+SlurmdPidFile=$work/slurmd.pid
+ProctrackType=proctrack/linuxproc
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU_Memory
+JobAcctGatherType=jobacct_gather/linux
+JobAcctGatherParams=OverMemoryKill
+JobAcctGatherFrequency=2
+MinJobAge=86400
+NodeName=localhost NodeAddr=127.0.0.1 CPUs=$(nproc) RealMemory=6000
+PartitionName=main Nodes=localhost Default=YES State=UP
+END
+    mungekey --create --keyfile munge.key
+    munged --foreground --key-file "$work/munge.key" --socket "$work/munge.socket" \
+        --pid-file "$work/munge.pid" --seed-file "$work/munge.seed" 2> munged.log &
+    until [ -S munge.socket ]; do sleep 0.2; done
+    slurmctld -D 2> slurmctld.log &
+    slurmd -D 2> slurmd.log &
+    timeout 60 bash -c 'until [ "$(sinfo --noheader --format %t)" = idle ]; do sleep 1; done'
+}
+
+# This cluster keeps no accounts, and its node is small.
+on_cluster() {
+    rallyflow run cluster --workflow-profile slurm --slurm-no-account --slurm-status-command squeue \
+        --slurm-init-seconds-before-status-checks 2 --seconds-between-status-checks 2 --cores "$(nproc)" "$@"
+}
+
+cancel_a_simulation() {
+    until compgen -G "cluster/logs/simulate/*.log" > /dev/null; do sleep 0.5; done
+    squeue --noheader --states RUNNING --format "%i %k" | awk '/rule_simulate/ { print $1; exit }' | xargs scancel
+}
+
+finished_stages() {
+    stat --format "%n %y" cluster/results/motions/*/reference.npz cluster/results/clips/*/{ball.csv,poses.npz}
+}
+
+start_cluster
+rallyflow init local
+rallyflow init cluster
+rallyflow run local > local.log 2>&1
+
+cancel_a_simulation &
+if on_cluster --retries 0 --keep-going > first.log 2>&1; then
+    echo "The call whose job was cancelled did not fail" >&2
+    exit 1
+fi
+grep "CANCELLED" first.log
+finished_stages > finished.txt
+
+on_cluster > second.log 2>&1
+grep --quiet "^rule simulate:" second.log
+finished_stages | diff finished.txt -
+for table in evaluation/scores.csv plausibility/scores.csv; do
+    diff {local,cluster}/results/$table
+done
+squeue --states all --format "%i %T %M %m %k"
+echo "The cancelled job was redone, finished ones were kept, and the scores equal the local ones."
