@@ -8,7 +8,7 @@ from rallyflow.study.resources import kiloframes, kiloframes_720p, scaled
 from rallyflow.study.study import Study, as_input, digest, one_of
 
 with stop_on_bad_input():
-    study = Study.load(config, scripts=Path(str(workflow.current_basedir)).parents[1] / "scripts")
+    study = Study.load(config, workflow.configfiles, scripts=Path(str(workflow.current_basedir)).parents[1] / "scripts")
     clips = Clips(study)
     motions = Motions(study)
 

@@ -1,6 +1,6 @@
 """A study's settings: config/config.yaml, under whatever the command line sets."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -51,17 +51,12 @@ class Config(Settings):
     physics: PhysicsSettings = PhysicsSettings()
 
 
-def read_config(study: Path, overrides: Mapping[str, Any]) -> Config:
+def read_config(study: Path, overrides: Mapping[str, Any], already_read: Iterable[str | Path] = ()) -> Config:
+    """A file that Snakemake has `already_read` may be a parent workflow's, which passes our part in `overrides`."""
     path = study / "config" / "config.yaml"
-    try:
-        stored = yaml.safe_load(read_text(path)) if path.exists() else None
-    except yaml.YAMLError as error:
-        raise InputError(f"{path}: is not valid YAML. Mend this:\n{error}") from error
-    if not isinstance(stored, dict | None):
-        raise InputError(f"{path}: holds no settings. Write one to a line, such as 'seed: 1'.")
-    # A heading whose lines are all commented out reads as None.
-    values = {key: value for key, value in (stored or {}).items() if value is not None}
-    update_config(values, overrides)
+    is_ours = path.exists() and path.resolve() not in {Path(file).resolve() for file in already_read}
+    values = _read_yaml(path) if is_ours else {}
+    update_config(values, _without_empty_headings(overrides))
     try:
         config = Config.model_validate(values)
     except ValidationError as error:
@@ -70,3 +65,18 @@ def read_config(study: Path, overrides: Mapping[str, Any]) -> Config:
         if (weights := getattr(settings, "weights", None)) and not (study / weights).exists():
             raise InputError(f"{path}: {section}.weights is '{weights}', which does not exist. Mend the path.")
     return config
+
+
+def _read_yaml(path: Path) -> dict[str, Any]:
+    try:
+        stored = yaml.safe_load(read_text(path))
+    except yaml.YAMLError as error:
+        raise InputError(f"{path}: is not valid YAML. Mend this:\n{error}") from error
+    if not isinstance(stored, dict | None):
+        raise InputError(f"{path}: holds no settings. Write one to a line, such as 'seed: 1'.")
+    return _without_empty_headings(stored or {})
+
+
+def _without_empty_headings(values: Mapping[str, Any]) -> dict[str, Any]:
+    """A heading whose lines are all commented out reads as None."""
+    return {key: value for key, value in values.items() if value is not None}

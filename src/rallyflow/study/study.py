@@ -31,8 +31,8 @@ class Study:
     scripts: Path
 
     @classmethod
-    def load(cls, overrides: Mapping[str, Any], scripts: Path) -> "Study":
-        study = cls(read_config(Path(), overrides), read_sheets(Path()), scripts)
+    def load(cls, overrides: Mapping[str, Any], already_read: Iterable[str | Path], scripts: Path) -> "Study":
+        study = cls(read_config(Path(), overrides, already_read), read_sheets(Path()), scripts)
         if not study.sheets.places:
             raise InputError(
                 f"{Path('config').resolve()}: lists no clip and no motion. "
