@@ -131,6 +131,14 @@ def test_a_table_with_no_header(separator, decimal, points, walk, save):
     assert_same_limbs(read_motion(save(text, "walk.csv"), fps=50), walk)
 
 
+def test_a_table_with_no_header_may_be_quoted_and_names_its_bad_cell(points, walk, save):
+    rows = [[*(f'"{value}"' for value in pose.ravel()), ""] for pose in points]
+    assert_same_limbs(read_motion(save(text_of(rows), "walk.csv"), fps=50), walk)
+    rows[2][4] = "n/a"
+    with pytest.raises(InputError, match="row 3: column 5 is 'n/a'"):
+        read_motion(save(text_of(rows), "walk.csv"), fps=50)
+
+
 def test_a_row_left_out_of_a_table_is_a_gap_not_a_jump_in_time(walk, save):
     rows = wide_rows(walk)
     del rows[11]

@@ -75,7 +75,7 @@ def _pelvis_is_pinned(motion: Motion) -> bool:
     pelvis, *feet = (
         np.ptp(motion.joint(name)[:, :2], axis=0).max() for name in ("pelvis", "left_ankle", "right_ankle")
     )
-    return bool(pelvis < FIXED_PELVIS and min(feet) > max(2 * pelvis, MOVING_FOOT))
+    return bool(pelvis < FIXED_PELVIS and min(feet) > max(3 * pelvis, MOVING_FOOT))
 
 
 def _lying(motion: Motion) -> np.ndarray:

@@ -25,6 +25,8 @@ FOCAL_LENGTH = 1.0
 """In lengths of the picture's longer side: a view of 53 degrees, between a phone's and a broadcast's."""
 FLOOR_WINDOW = 0.8
 """Seconds: a jump lasts under half of this, so the median height of the lower foot over it is the floor."""
+LIFT_SMOOTHING = 0.04
+"""Seconds: lifting a foot out of the floor must not shake the whole body."""
 
 
 def motion_from_video(video: Video, poses: PlayerPoses) -> Motion:
@@ -53,11 +55,13 @@ def _turn_to_line_of_sight(joints: np.ndarray, sights: np.ndarray) -> np.ndarray
 
 
 def _on_floor(motion: Motion) -> Motion:
-    """Level the frame by the body's mean plumb line, then follow the lower foot's slow drift down to zero."""
+    """Level the frame by the body's mean plumb line, take out the lower foot's drift, and lift it out of the floor."""
     positions = motion.positions @ rotation_onto_z(plumb_line(motion).mean(axis=0)).T
     soles = [index for index, name in enumerate(motion.joints) if name.endswith(("_heel", "_toe"))]
     window = 2 * round(FLOOR_WINDOW * motion.fps / 2) + 1
-    floor = median_filter(positions[:, soles, 2].min(axis=1), size=window, mode="mirror")
-    positions[..., 2] -= gaussian_filter1d(floor, window / 8)[:, None]
+    lowest = positions[:, soles, 2].min(axis=1)
+    drift = gaussian_filter1d(median_filter(lowest, size=window, mode="mirror"), window / 8)
+    sinking = gaussian_filter1d(np.minimum(lowest - drift, 0), LIFT_SMOOTHING * motion.fps, mode="nearest")
+    positions[..., 2] -= (drift + sinking)[:, None]
     positions[..., :2] -= positions[0, motion.joints.index("pelvis"), :2]
     return replace(motion, positions=positions)
