@@ -35,9 +35,16 @@ class BlazePose:
     def read(self, image: np.ndarray, crop: Crop) -> Body:
         axes = crop.axes * crop.side / INPUT_SIDE
         to_image = np.column_stack([axes, crop.centre - axes.sum(axis=1) * (INPUT_SIDE - 1) / 2])
-        landmarks, presence, heat_maps, world = self._infer(_cut(image, to_image, crop.side))
+        patch, hidden = _cut(image, to_image, crop.side), np.zeros((INPUT_SIDE, INPUT_SIDE), np.uint8)
+        for nearer in crop.behind:
+            nearer.paint(hidden, cv2.invertAffineTransform(to_image), (1,))
+        if crop.behind:
+            patch[hidden > 0] = cv2.mean(patch, 1 - hidden)[:3]
+        landmarks, presence, heat_maps, world = self._infer(patch)
         landmarks = landmarks.reshape(-1, 5)[:JOINTS]
         points, heat = _refine(landmarks[:, :2], heat_maps)
+        columns, rows = points.clip(0, INPUT_SIDE - 1).astype(int).T
+        heat[hidden[rows, columns] > 0] = 0
         order = _MIRRORED if crop.mirrored else np.arange(JOINTS)
         points, world = (points[order] - 0.5) @ axes.T + to_image[:, 2], world.reshape(-1, 3)[order]
         world[:, :2] = world[:, :2] @ crop.axes.T

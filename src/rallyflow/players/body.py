@@ -1,18 +1,23 @@
 """One person in one frame, as the pose model read them."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+import cv2
 import numpy as np
+
+from rallyflow.players.boxes import overlap
 
 JOINTS = 33
 COCO_JOINTS = [0, 2, 5, 7, 8, 11, 12, 13, 14, 15, 16, 23, 24, 25, 26, 27, 28]
 """Where COCO's 17 keypoints are among BlazePose's joints."""
 SHOULDERS, ELBOWS, WRISTS, HIPS, KNEES, ANKLES = [11, 12], [13, 14], [15, 16], [23, 24], [25, 26], [27, 28]
 LIMBS = SHOULDERS + ELBOWS + WRISTS + HIPS + KNEES + ANKLES
-BONES = [(0, 11), (0, 12), (11, 24), (12, 23), (11, 23), (12, 24)]
-BONES += [(joint, joint + 2) for joint in SHOULDERS + ELBOWS + HIPS + KNEES]
+BONES = [(7, 8), (7, 11), (8, 12), (11, 12), (11, 24), (12, 23), (11, 23), (12, 24)]
+BONES += [(joint, joint + 2) for joint in HIPS + KNEES + SHOULDERS + ELBOWS]
+BONE_WIDTHS = np.repeat([0.17, 0.1, 0.12, 0.09], [1, 3, 6, 6])
+"""In statures, with a margin: the head; neck and shoulders; trunk and thighs; shins and arms."""
 STATURE = 1.7
 """Metres: the height of the body that the model's 3D joints describe, whoever it looks at."""
 CROP_STATURES = 1.4
@@ -23,6 +28,8 @@ MIN_TRUNK = 0.2
 """Statures. A trunk that looks shorter is bent towards the camera, and its lean in the picture means little."""
 LEAN_SHARE = 0.7
 """Of the trunk's lean, that a crop follows: the legs stay more upright."""
+NEARER = 1.1
+"""Somebody this many times as tall in the picture is in front."""
 SAME_CLOTHES, OTHER_CLOTHES = 0.14, 0.3
 """Colour distances up to which clothes are the same, and from which they are not."""
 _CLOTH_GRID = np.stack(np.meshgrid([0.25, 0.5, 0.75], np.linspace(0, 1, 5)), axis=-1).reshape(-1, 2)
@@ -38,12 +45,20 @@ class Crop:
     """Radians clockwise, by which the square is turned to follow the trunk."""
     mirrored: bool = False
     """The model is not symmetric, so a mirror image is a second opinion."""
+    behind: tuple["Body", ...] = ()
+    """Nearer people to paint out, since the model reads whoever is most prominent."""
 
     @property
     def axes(self) -> np.ndarray:
         """(2, 2): takes a direction in the crop to that in the frame."""
         cos, sin = np.cos(self.lean), np.sin(self.lean)
         return np.array([[cos, -sin], [sin, cos]]) * (-1 if self.mirrored else 1, 1)
+
+    def seen_past(self, people: Iterable["Body"]) -> "Crop":
+        """This crop with those of the people painted out who are nearer than its subject and reach into it."""
+        square = np.concatenate([self.centre - self.side / 2, self.centre + self.side / 2])
+        nearer = (body for body in people if CROP_STATURES * body.stature > NEARER * self.side)
+        return replace(self, behind=tuple(body for body in nearer if overlap(body.box, square) > 0))
 
     def is_like(self, other: "Crop") -> bool:
         """Whether reading the one after the other would gain nothing."""
@@ -104,6 +119,13 @@ class Body:
         right, down = self.points[SHOULDERS].mean(axis=0) - self.hips
         lean = np.arctan2(right, max(-down, MIN_TRUNK * self.stature))
         return Crop(self.hips, max(CROP_STATURES * (stature or self.stature), span), LEAN_SHARE * float(lean))
+
+    def paint(self, canvas: np.ndarray, to_canvas: np.ndarray, colour: tuple[float, ...]) -> None:
+        """Cover this body in an image to which the (2, 3) affine map takes the frame's pixels."""
+        bones = (self.points[np.array(BONES)] @ to_canvas[:, :2].T + to_canvas[:, 2]).round().astype(np.int32)
+        widths = BONE_WIDTHS * self.stature * np.hypot(*to_canvas[0, :2])
+        for (start, end), width in zip(bones, widths.clip(1, 4096).astype(int), strict=True):
+            cv2.line(canvas, start, end, colour, width)
 
     def resembles(self, other: "Body") -> bool:
         """Whether this could be the same person at another time."""

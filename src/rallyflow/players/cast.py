@@ -2,56 +2,84 @@
 
 import numpy as np
 
+from rallyflow.players.body import STATURE
 from rallyflow.players.people import Person
 from rallyflow.players.survey import KEY_INTERVAL
 
 NEAR, FAR, SECOND_NEAR, SECOND_FAR = range(4)
-MERITS_NEEDED = 0.1, 0.025, 0.25, 0.1
-"""By the first to the fourth player. In a rally they have 0.3 to 1, and officials under 0.1. An opponent needs little,
-since a receiver may hardly move; a third needs most, since that makes it doubles."""
+PLAYER, OPPONENT = 0.06, 0.02
+"""The merit that a player needs, and the opponent of one: a receiver may hardly move. In a rally both have 0.3 to 1."""
+NEAR_PARTNER, FAR_PARTNER, LONE_PARTNER = 0.1, 0.08, 0.6
+"""The merit for doubles: a second player at both ends, or a beyond doubt third. Line judges seldom pass 0.1."""
 ON_COURT, OFF_COURT = 4.5, 9.0
 """Metres from the line of sight within which a player mostly stays, and from which only bystanders do."""
 IDLE, PLAYING = 0.45, 0.65
 """Metres from hips to wrist in the widest tenth of someone's sightings: arms that hang, and arms that swing."""
+SHUFFLING, RUNNING = 0.2, 0.7
+"""Statures a second."""
 READY_STANCE = 0.6
 """Metres between the feet of someone who waits for a serve."""
+ACROSS_THE_NET = 5.0
+"""Metres that lie between opponents most of the time, at the least."""
 LONE_FAR_STATURE = 0.17
 """A lone player who is smaller than this share of the picture's shorter side is at the far end."""
 
+Cast = dict[int, Person]
+"""The players by slot."""
 
-def rank_players(people: list[Person], duration: float) -> list[Person]:
-    """Up to four of the people of `duration` seconds, the surest player first."""
+
+def rank_people(people: list[Person], duration: float) -> list[tuple[float, Person]]:
+    """The people of `duration` seconds with their merit as players, from 1 down to 0."""
     if not people:
         return []
     merits = np.array([_activity(person, max(duration / KEY_INTERVAL, 1)) for person in people])
-    aside, statures = (np.array([person.usual(name) for person in people]) for name in ("aside", "stature"))
+    aside, statures = (np.abs([person.usual(name) for person in people]) for name in ("aside", "stature"))
     # From the side of the court, the players are far from the line of sight. The most conspicuous one shows how far.
     width = max(1.3 * aside[np.argmax(merits * statures)] / ON_COURT, 1)
     merits *= np.interp(aside / width, (ON_COURT, OFF_COURT), (1, 0.03))
-    players = []
-    for index, needed in zip(np.argsort(-merits), MERITS_NEEDED, strict=False):
-        if merits[index] < needed:
-            break
-        players.append(people[index])
-    return players
+    return [(float(merits[index]), people[index]) for index in np.argsort(-merits)]
 
 
-def assign_slots(players: list[Person], size: tuple[int, int]) -> dict[int, Person]:
-    """By depth, which is told by how low the feet are in the picture. Of partners, the one at the back comes first."""
-    players = sorted(players, key=lambda person: -np.median(person.series("place")[:, 1]))
-    match players:
-        case [lone]:
-            return {FAR if lone.usual("stature") < LONE_FAR_STATURE * min(size) else NEAR: lone}
-        case [near, middle, far]:
-            return {NEAR: near, FAR: far, SECOND_FAR if middle.usual("faces_camera") else SECOND_NEAR: middle}
-        case [near, second_near, second_far, far]:
-            return {NEAR: near, FAR: far, SECOND_NEAR: second_near, SECOND_FAR: second_far}
-    return dict(zip((NEAR, FAR), players, strict=False))
+def cast_singles(ranked: list[tuple[float, Person]], size: tuple[int, int]) -> Cast:
+    if not ranked or ranked[0][0] < PLAYER:
+        return {}
+    (_, best), *others = ranked
+    chances = [merit * _could_oppose(other, best, max(size)) for merit, other in others]
+    if max(chances, default=0) >= OPPONENT:
+        return dict(zip((NEAR, FAR), _nearest_first([best, others[np.argmax(chances)][1]]), strict=True))
+    return {FAR if best.usual("stature") < LONE_FAR_STATURE * min(size) else NEAR: best}
+
+
+def cast_doubles(ranked: list[tuple[float, Person]]) -> Cast:
+    """Empty unless over two people play. Which way someone faces tells their end; the one at the back comes first."""
+    near = [person for merit, person in ranked if merit >= NEAR_PARTNER and not person.usual("faces_camera")][:2]
+    far = [person for merit, person in ranked if merit >= FAR_PARTNER and person.usual("faces_camera")][:2]
+    if len(near + far) < 3 or (len(near + far) == 3 and ranked[2][0] < LONE_PARTNER):
+        return {}
+    near_slots = zip((NEAR, SECOND_NEAR), _nearest_first(near), strict=False)
+    return dict([*near_slots, *zip((FAR, SECOND_FAR), _nearest_first(far)[::-1], strict=False)])
+
+
+def _could_oppose(other: Person, player: Person, focal: float) -> float:
+    """0 for somebody at the player's own end; little if either has their back to the other. `focal` is a rough lens, in pixels."""
+    across = other.usual("aside") - player.usual("aside")
+    along = STATURE * focal * (1 / other.usual("stature") - 1 / player.usual("stature"))
+    if np.hypot(across, along) < ACROSS_THE_NET:
+        return 0.0
+    near, far = (person.series("faces_camera").mean() for person in _nearest_first([other, player]))
+    return 0.25 if near > 0.75 or far < 0.25 else 1.0
+
+
+def _nearest_first(people: list[Person]) -> list[Person]:
+    """From any camera above the ground, nearer feet are lower in the picture."""
+    return sorted(people, key=lambda person: -np.median(person.series("place")[:, 1]))
 
 
 def _activity(person: Person, keys: float) -> float:
     """From 0 to 1: how much of the time someone moves, whole in the picture, as an athlete does."""
     busy = min(float(person.series("moving").sum()) / keys, 1)
-    whole = 0.2 + 0.8 * person.series("whole").mean()
+    whole = 0.05 + 0.95 * person.series("whole").mean()
     swings = np.interp(np.quantile(person.series("reach"), 0.9), (IDLE, PLAYING), (0.25, 1))
-    return float(busy * whole * max(swings, 0.6 * (person.usual("stance") > READY_STANCE)))
+    ready = 0.6 * (np.quantile(person.series("stance"), 0.7) > READY_STANCE)
+    runs = np.interp(person.pace, (SHUFFLING, RUNNING), (0.5, 1))
+    return float(busy * whole * max(swings, ready) * runs)

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from itertools import islice
 from pathlib import Path
 
 import cv2
@@ -45,12 +44,9 @@ def _pose_scenes(frames: Iterable[Frame], scenes: list[Scene], read: Reader) -> 
     shape = sum(len(scene.shot) for scene in scenes), 4 if any(len(scene.cast) > 2 for scene in scenes) else 2
     tails = (len(COCO17), 3), (4,), (JOINTS, 3)
     keypoints, boxes, world = (np.full(shape + tail, np.nan, np.float32) for tail in tails)
-    frames, row = iter(frames), 0
-    for shot, cast in scenes:
-        for bodies in follow_players(zip(islice(frames, len(shot)), shot.repeats, strict=True), cast, read):
-            for slot, body in bodies.items():
-                keypoints[row, slot], boxes[row, slot], world[row, slot] = body.keypoints, body.box, body.world
-            row += 1
+    for row, bodies in enumerate(follow_players(frames, scenes, read)):
+        for slot, body in bodies.items():
+            keypoints[row, slot], boxes[row, slot], world[row, slot] = body.keypoints, body.box, body.world
     return PlayerPoses(keypoints, boxes, scenes[0].shot.first_frame if scenes else 0, world)
 
 

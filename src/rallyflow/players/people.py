@@ -12,6 +12,8 @@ from rallyflow.players.sighting import Sighting
 MAX_PEOPLE = 8
 TOP_SPEED = 3.5
 """Statures a second: 6 m/s."""
+PACE_WINDOW = 0.9
+"""Seconds."""
 MIN_PART = 3
 """Sightings that a path needs before it is joined to another for its places alone."""
 MAX_LEAP_COST = 4.0
@@ -34,12 +36,20 @@ class Person:
 
     def colour_distance(self, colours: np.ndarray) -> float:
         """From the nearest few of the ways this person has looked: front and back, in sun and in shade."""
-        return float(np.percentile(colour_distance(self.colours, colours), 15))
+        return float(np.sort(colour_distance(self.colours, colours))[len(self.colours) // 7])
 
     @cached_property
     def sizes(self) -> np.ndarray:
         """Statures, free of the camera's zoom."""
         return self.series("stature") * self.series("zoom")
+
+    @property
+    def pace(self) -> float:
+        """Statures a second, in the quicker stretches of about a second: over that long, a reading's jitter is lost."""
+        times, places = self.series("time"), self.series("place")
+        later = np.searchsorted(times, times + PACE_WINDOW).clip(max=len(times) - 1)
+        speeds = np.linalg.norm(places[later] - places, axis=1) / np.maximum(times[later] - times, PACE_WINDOW)
+        return float(np.quantile(speeds, 0.7) / np.median(self.sizes))
 
 
 def link_people(sightings: Sequence[Sighting]) -> list[Person]:

@@ -1,41 +1,47 @@
 """Divide a surveyed video into scenes, each with its own players, and keep what must hold across all of them."""
 
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from rallyflow.errors import warn
 from rallyflow.players.body import SAME_CLOTHES
-from rallyflow.players.cast import FAR, NEAR, assign_slots, rank_players
-from rallyflow.players.people import Person, link_people
+from rallyflow.players.cast import FAR, NEAR, Cast, cast_doubles, cast_singles, rank_people
+from rallyflow.players.people import link_people
 from rallyflow.players.survey import Shot
 from rallyflow.video.reader import Video
 
 SCENE_LENGTH = 30.0
 """Seconds at most. Linking costs the square of this, and over longer the players may change ends."""
+THIRD_PLAYER = 0.2
+"""The merit from which somebody who is left out is mentioned."""
 DOUBLES_SHARE = 1 / 3
 """Of the frames with players, that must have over two for a clip to be doubles. In fewer, it is somebody passing."""
 
 
 class Scene(NamedTuple):
     shot: Shot
-    cast: dict[int, Person]
-    """The players by slot."""
+    cast: Cast
 
 
 def cast_scenes(shots: list[Shot], video: Video) -> list[Scene]:
     parts = [part for shot in shots for part in shot.split(SCENE_LENGTH * video.fps)]
-    ranked = [rank_players(link_people(part.sightings), len(part) / video.fps) for part in parts]
-    counts = np.repeat([len(players) for players in ranked], [len(part) for part in parts])
-    most = 4 if np.sum(counts > 2) > DOUBLES_SHARE * np.sum(counts > 0) else 2
-    casts = [assign_slots(players[:most], (video.width, video.height)) for players in ranked]
-    scenes = list(map(Scene, parts, casts))
-    if most == 4:
+    ranked = [rank_people(link_people(part.sightings), len(part) / video.fps) for part in parts]
+    casts = [cast_singles(people, (video.width, video.height)) for people in ranked]
+    doubles, lengths = [cast_doubles(people) for people in ranked], [len(part) for part in parts]
+    if sum(compress(lengths, doubles)) > DOUBLES_SHARE * sum(compress(lengths, casts)):
+        casts = [four or two for four, two in zip(doubles, casts, strict=True)]
         warn(
             "More than two people play, so this is taken for doubles and has four slots. Partners who dress alike may "
             "trade slots where one passes in front of the other."
         )
+    elif any(len(people) > 2 and people[2][0] >= THIRD_PLAYER for people in ranked):
+        warn(
+            "Somebody else moves like a player, but only two are followed. If this is doubles, some hits will have no "
+            "player or the wrong one. Film with all four in view."
+        )
+    scenes = list(map(Scene, parts, casts))
     _warn_of_changed_ends(scenes)
     return scenes
 
@@ -50,7 +56,7 @@ def _warn_of_changed_ends(scenes: list[Scene]) -> None:
         )
 
 
-def _changed_ends(before: dict[int, Person], after: dict[int, Person]) -> bool:
+def _changed_ends(before: Cast, after: Cast) -> bool:
     def unlike(slot: int, earlier_slot: int) -> float:
         return before[earlier_slot].colour_distance(np.median(after[slot].colours, axis=0))
 

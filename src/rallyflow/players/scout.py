@@ -4,10 +4,9 @@ from collections import deque
 from dataclasses import replace
 from itertools import chain
 
-import cv2
 import numpy as np
 
-from rallyflow.players.body import BONES, CROP_STATURES, LEAN_SHARE, Body, Crop, Reader
+from rallyflow.players.body import CROP_STATURES, LEAN_SHARE, Body, Crop, Reader
 from rallyflow.players.boxes import heights
 from rallyflow.players.movers import find_movers, trunk_of
 from rallyflow.video.frame import Frame
@@ -23,8 +22,6 @@ MEMORY_KEYS = 5
 """Key frames for which people, and crops that held nobody, are remembered."""
 PART_OF_BODY = 1.8
 """A mover that was no person at its own size is next tried this much larger: perhaps only the trunk moves."""
-LIMB_WIDTH = 0.13
-"""Statures."""
 
 
 class Scout:
@@ -44,6 +41,7 @@ class Scout:
             movers = _mover_crops(_without(people, mask, scale), frame.size)
             crops = self._rank([crop for crop in movers if not _is_leftover(crop, people)], tried, people)[:tries]
             tried += crops
+            crops = [crop.seen_past(people) for crop in crops]
             for body in sorted(self._read_fitted(image, crops), key=lambda body: -body.evidence):
                 needed = STILL_THERE if any(map(body.resembles, chain(*self._people))) else PERSON
                 if body.evidence >= needed and not any(map(body.coincides, people)):
@@ -74,7 +72,7 @@ class Scout:
             if fitted:
                 bodies.append(body)
             if body.evidence >= WORTH_A_SECOND_LOOK and not (fitted and body.evidence >= PERSON):
-                refits.append(replace(body.crop(), mirrored=True))
+                refits.append(replace(body.crop(), mirrored=True, behind=crop.behind))
         return bodies + self._read(image, refits)
 
 
@@ -102,6 +100,5 @@ def _without(people: list[Body], mask: np.ndarray, scale: float) -> np.ndarray:
     """Painting out a near player frees the far one, whose outline often touches theirs."""
     rest = mask.copy()
     for body in people:
-        bones = (body.points[np.array(BONES)] / scale).round().astype(np.int32)
-        cv2.polylines(rest, list(bones), False, (0,), max(round(LIMB_WIDTH * body.stature / scale), 1))
+        body.paint(rest, np.eye(2, 3) / scale, (0,))
     return rest

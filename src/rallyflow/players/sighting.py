@@ -28,7 +28,7 @@ class Sighting:
     whole: float
     """The share of the legs' joints that are in the picture."""
     aside: float
-    """Metres to either side of the camera's line of sight. The person's own size is the ruler, so no lens is assumed."""
+    """Metres to the right of the camera's line of sight. The person's own size is the ruler, so no lens is assumed."""
     reach: float
     """Metres from the hips to the further wrist."""
     stance: float
@@ -51,7 +51,7 @@ def sighting_of(body: Body, frame: Frame, mask: np.ndarray, view: View) -> Sight
         evidence=body.evidence,
         moving=float(mask[rows, columns].mean()),
         whole=float(body.in_frame[KNEES + ANKLES].mean()),
-        aside=STATURE * abs(body.hips[0] - frame.size[0] / 2) / body.stature,
+        aside=STATURE * (body.hips[0] - frame.size[0] / 2) / body.stature,
         reach=float(np.linalg.norm(body.world[WRISTS], axis=1).max()),
         stance=float(abs(ankle_line @ hip_line) / np.linalg.norm(hip_line)),
         faces_camera=bool(shoulder_line[0] > 0),
