@@ -92,9 +92,9 @@ def read_detections(
         raise InputError(f"{path}: does not fit the frames listed in {path.with_suffix('.json')}. Remove that file.")
     order = np.argsort(frames, kind="stable")
     order = order[np.isfinite(xy[order, 0])]
-    streak = np.array([[row.number(name) or 0.0 for name in STREAK_COLUMNS] for row in table.rows]).reshape(-1, 2)
+    streak = _streaks(table.rows)[order] if set(STREAK_COLUMNS) <= set(table.columns) else None
     candidates = frames[order], xy[order], score[order]
-    return Detections(*candidates, time, fps, width, height, first, stated.cuts, stated.repeats, streak[order])
+    return Detections(*candidates, time, fps, width, height, first, stated.cuts, stated.repeats, streak)
 
 
 def write_detections(detections: Detections, path: Path) -> None:
@@ -170,6 +170,10 @@ def _point(row: Row) -> tuple[float | None, float | None]:
     if (x is None) != (y is None):
         raise row.error("has only one of x and y. Give both, or leave both empty.")
     return x, y
+
+
+def _streaks(rows: Sequence[Row]) -> np.ndarray:
+    return np.array([[row.number(name) or 0.0 for name in STREAK_COLUMNS] for row in rows]).reshape(-1, 2)
 
 
 def _detected(row: Row) -> bool:

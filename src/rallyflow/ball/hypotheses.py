@@ -16,7 +16,9 @@ START_SPEED = 25.0
 """Pixels per tick that a ball is expected to have when it is first seen."""
 CLUTTER_SPREAD, CLUTTER_SPEED = 2.0, 8.0
 """Shoes and hands can be predicted to within this many pixels at rest, and twice that at this many pixels per tick.
-A prediction that is no vaguer costs nothing."""
+A vaguer prediction costs, and a sharper one earns."""
+FLIGHT_BONUS = 1.5
+"""The most that it earns."""
 TAILS = 4.0
 """Degrees of freedom of the Student's t distribution of a prediction's error."""
 
@@ -52,11 +54,13 @@ def extend(chains: np.ndarray, tick: float, position: np.ndarray, noise: np.ndar
     drift = (ACCELERATION + SPEED_ACCELERATION * speed) ** 2 * ticks + turned * (STROKE_SPEED + speed) ** 2
     velocity_variance = old["velocity_variance"] + drift
     covariance = old["covariance"] + ticks * (old["velocity_variance"] + drift / 2)
-    variance = old["position_variance"] + ticks * (2 * old["covariance"] + ticks * (old["velocity_variance"] + drift / 3))
+    variance = old["position_variance"] + ticks * (
+        2 * old["covariance"] + ticks * (old["velocity_variance"] + drift / 3)
+    )
 
     spread, miss = variance + noise**2, position - old["position"] - ticks * old["velocity"]
     usual = (CLUTTER_SPREAD * (1 + ~turned * speed / CLUTTER_SPEED)) ** 2
-    cost = np.log(spread / usual).clip(0) + (TAILS / 2 + 1) * np.log1p(np.abs(miss) ** 2 / spread / TAILS)
+    cost = np.log(spread / usual).clip(-FLIGHT_BONUS) + (TAILS / 2 + 1) * np.log1p(np.abs(miss) ** 2 / spread / TAILS)
 
     new = np.empty(miss.shape, HYPOTHESIS)
     new["position"] = position - noise**2 / spread * miss

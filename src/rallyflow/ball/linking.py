@@ -14,8 +14,6 @@ START_COST = 13.0
 """To begin a chain: with the next step, more than two sure candidates earn, so that stray ones never do."""
 MISS_COST = 0.25
 """Per tick without a candidate."""
-PRIOR, SURE = 2.0, 4.5
-"""A candidate earns its log odds, up to SURE, plus PRIOR: lying on a flight is evidence in itself."""
 FLYING_SPEED = 8.0
 """Pixels per tick from which a candidate earns in full. A slower one earns less, so a flight beats a rolling ball."""
 BEAM, WAYS_IN = 48, 4
@@ -35,11 +33,6 @@ class Candidates:
 
     def __getitem__(self, rows: np.ndarray) -> "Candidates":
         return Candidates(self.tick[rows], self.position[rows], self.noise[rows], self.evidence[rows])
-
-
-def evidence(score: np.ndarray) -> np.ndarray:
-    score = score.clip(1e-3, 1 - 1e-3)
-    return np.minimum(np.log(score / (1 - score)), SURE) + PRIOR
 
 
 def link(shot: Candidates, frame_ticks: float, max_gap: float) -> list[np.ndarray]:

@@ -1,0 +1,122 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rallyflow.ball.detections import Detections
+from rallyflow.ball.files import read_ball_labels, read_detections, read_track, write_detections, write_track
+from rallyflow.ball.scoring import score_track
+from rallyflow.ball.track import BallLabels, BallTrack
+from rallyflow.errors import InputError, RallyflowWarning
+
+FACTS = {"fps": 25, "width": 1280, "height": 720}
+NAN = np.nan
+
+
+@pytest.fixture
+def table(tmp_path):
+    def write(text, name="ball.csv"):
+        (tmp_path / name).write_text(text, encoding="utf-8")
+        return tmp_path / name
+
+    return write
+
+
+def make_track(points, first_frame=0):
+    xy = np.array([point or (NAN, NAN) for point in points], float)
+    time = (first_frame + np.arange(len(xy))) / 29.97
+    return BallTrack(time, xy, np.isfinite(xy[:, 0]), 29.97, 1280, 720, first_frame, (first_frame,))
+
+
+@given(st.lists(st.none() | st.tuples(st.floats(0, 1280), st.floats(0, 720)), min_size=1), st.integers(0, 10**6))
+def test_a_track_reads_back(tmp_path_factory, points, first_frame):
+    path, track = tmp_path_factory.mktemp("track") / "ball.csv", make_track(points, first_frame)
+    write_track(track, path)
+    read = read_track(path)
+    assert (read.fps, read.width, read.first_frame, read.cuts) == (29.97, 1280, first_frame, track.cuts)
+    np.testing.assert_allclose(read.xy, track.xy, atol=0.0051)
+    np.testing.assert_allclose(read.time, track.time, atol=1e-6)
+    assert (read.detected == track.detected).all()
+
+
+@pytest.mark.parametrize("streak", [None, np.array([[1.5, -2.0], [0.0, 3.0]])])
+def test_detections_read_back(tmp_path, streak):
+    xy, score, time = np.array([[1.0, 2.0], [3.0, 4.0]]), np.array([0.5, 0.25]), np.array([0.4, 0.44, 0.5])
+    found = Detections(np.array([10, 12]), xy, score, time, 25, 1280, 720, 10, (12,), (11,), streak)
+    write_detections(found, tmp_path / "detections.csv")
+    np.testing.assert_equal(vars(read_detections(tmp_path / "detections.csv")), vars(found))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "frame,x,y\n3,10.5,20\n5,12,22\n",
+        "\ufeffRally 1;;\n\nFrame;X;Y\r\n3;10,5;20\r\n4;;\r\n5;12;22\r\n;;\r\n",
+        "file name,visibility,x-coordinate,y-coordinate\n0003.jpg,1,10.5,20\n0004.jpg,0,0,0\n0005.jpg,2,12,22\n",
+    ],
+    ids=["a frame left out", "spreadsheet", "TrackNet"],
+)
+def test_tables_as_people_save_them(table, text):
+    track = read_track(table(text), **FACTS)
+    np.testing.assert_equal(track.xy, [[10.5, 20], [NAN, NAN], [12, 22]])
+    assert track.time == pytest.approx([0.12, 0.16, 0.2])
+
+
+def test_a_replay_fixture_marks_coasted_points(table):
+    text = '{"fps": 50, "width": 64, "height": 64, "kalman_centers": [[1, 2], null, [3, 4]], "kalman_is_real": %s}'
+    assert read_track(table(text % "[true, true, false]", "a.json")).detected.tolist() == [True, False, False]
+    with pytest.raises(InputError, match="differ in length"):
+        read_track(table(text % "[true]", "a.json"))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("frame,x,y\n", "holds no frames"),
+        ("a,b\n1,2\n", "no header row"),
+        ("frame,x,y\n1,5,5\n1,6,6\n", "row 3.*detections column"),
+        ("frame,x,y\n0,5,\n", "row 2.*only one of x and y"),
+        ("frame,x,y\n-1,5,5\n", "row 2.*no frame number"),
+        ("frame,x,y\n99999999999,5,5\n", "row 2.*no frame number"),
+        ("frame,x,y\n0,5 px,5\n", "row 2.*not a number"),
+        ("frame,time,x,y\n0,0,5,5\n1,40,6,6\n", "must be in seconds"),
+        ("frame,x,y,detected\n0,5,5,maybe\n", "row 2.*true or false"),
+    ],
+)
+def test_a_bad_track_names_the_row_and_the_cause(table, text, cause):
+    with pytest.raises(InputError, match=cause):
+        read_track(table(text), **FACTS)
+
+
+def test_scores_in_percent_are_refused(table):
+    with pytest.raises(InputError, match="from 0 to 1"):
+        read_detections(table("frame,x,y,score\n0,5,5,87\n"), **FACTS)
+
+
+def test_a_missing_rate_is_refused_and_a_missing_size_is_guessed_aloud(table):
+    path = table("frame,x,y\n0,1500,900\n")
+    with pytest.raises(InputError, match="Set fps"):
+        read_track(path)
+    with pytest.warns(RallyflowWarning, match="1920x1080 is assumed"):
+        read_track(path, fps=25)
+
+
+def test_a_blank_tracknet_row_is_unknown_and_visibility_0_is_no_ball(table):
+    labels = read_ball_labels(
+        table("file name,visibility,x-coordinate,y-coordinate\n0.jpg,1,5,6\n1.jpg,,,\n2.jpg,0,,\n")
+    )
+    np.testing.assert_equal(vars(labels), {"frames": [0, 2], "xy": [[5, 6], [NAN, NAN]]})
+
+
+def test_scoring_counts_each_frame_once():
+    track = make_track([(0, 4), (0, 7), (0, 0), None, None, (9, 9)])
+    labels = BallLabels(np.arange(5), np.array([[0, 0], [0, 0], [NAN, NAN], [0, 0], [NAN, NAN]]))
+    counts = [(row["tp"], row["fp"], row["fn"], row["f1"]) for row in score_track(track, labels)]
+    assert counts == [(1, 2, 1, 0.4), (2, 1, 1, pytest.approx(2 / 3))]
+
+
+def test_a_span_of_a_track_keeps_its_numbers_and_inner_cuts():
+    span = replace(make_track([(1, 1)] * 10), cuts=(2, 5, 9)).between(2 / 29.97, 8 / 29.97)
+    assert (span.frames.tolist(), span.cuts) == ([2, 3, 4, 5, 6, 7], (5,))

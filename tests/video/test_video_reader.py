@@ -1,0 +1,116 @@
+from fractions import Fraction
+
+import av
+import numpy as np
+import pytest
+
+from rallyflow.errors import InputError
+from rallyflow.video.reader import open_video
+from rallyflow.video.writer import write_video
+
+ORANGE = (230, 120, 30)
+
+
+def card(index, size=(96, 64)):
+    """Grey by its number, with an orange corner at the top left."""
+    image = np.full((size[1], size[0], 3), 20 + index, np.uint8)
+    image[:16, :16] = ORANGE
+    return image
+
+
+def cards(times):
+    return ((time, card(index)) for index, time in enumerate(times))
+
+
+@pytest.mark.parametrize("rotation", [0, 90, 180, 270])
+def test_frames_stand_upright_whatever_the_rotation_tag(tmp_path, encode, rotation):
+    video = open_video(encode(tmp_path / "turned.mp4", cards(np.arange(3) / 25), rotation=rotation))
+    assert (video.width, video.height) == (96, 64)
+    assert np.abs(next(video.frames()).rgb().astype(int) - card(0)).mean() < 2
+
+
+@pytest.mark.parametrize("storage", [{}, {"full_range": True}, {"codec": "libx265", "pixels": "yuv420p10le"}])
+def test_colours_do_not_depend_on_how_they_are_stored(tmp_path, encode, storage):
+    image = next(open_video(encode(tmp_path / "a.mp4", cards(np.arange(3) / 25), **storage)).frames()).rgb()
+    assert image[4, 4] == pytest.approx(ORANGE, abs=4)
+    assert image[40, 60] == pytest.approx([20] * 3, abs=3)
+
+
+def test_times_follow_the_timestamps_when_the_rate_drops(tmp_path, encode):
+    times = np.concatenate([np.arange(30) / 30, 1 + np.arange(24) / 24])
+    video = open_video(encode(tmp_path / "drop.mp4", cards(times), rate=30))
+    assert [frame.time for frame in video.frames()] == pytest.approx(times, abs=1e-4)
+    assert video.fps == pytest.approx(27, abs=0.1)
+
+
+def test_29_97_is_not_rounded(tmp_path, encode):
+    rate = Fraction(30_000, 1001)
+    video = open_video(encode(tmp_path / "ntsc.mp4", cards(np.arange(40) / float(rate)), rate=rate))
+    assert video.fps == pytest.approx(float(rate), abs=1e-6)
+
+
+def test_a_header_that_overstates_the_frames_is_not_believed(tmp_path, encode):
+    """Trimming without encoding again keeps the frames before the start, which the header counts."""
+    path = encode(tmp_path / "trimmed.mp4", cards(np.arange(-10, 30) / 25))
+    with av.open(str(path)) as container:
+        assert container.streams.video[0].frames == 40
+    video = open_video(path)
+    assert video.expected_frames == len(list(video.frames())) == 30
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "mkv", "ts"])
+def test_a_span_keeps_the_whole_videos_numbers_and_times(tmp_path, encode, suffix):
+    path = encode(tmp_path / f"long.{suffix}", cards(np.arange(200) / 25), g="20", bf="2")
+    frames = list(open_video(path, 6.0, 6.4).frames())
+    assert [frame.index for frame in frames] == list(range(150, 160))
+    assert frames[0].time == pytest.approx(6.0)
+    assert frames[0].rgb()[40, 60, 1] == pytest.approx(170, abs=2)
+
+
+@pytest.mark.parametrize(("start", "end"), [(5.0, None), (0.5, 0.5), (-1.0, None)])
+def test_a_span_with_no_frame_is_refused(tmp_path, encode, start, end):
+    with pytest.raises(InputError, match="Mend start and end"):
+        open_video(encode(tmp_path / "short.mp4", cards(np.arange(25) / 25)), start, end)
+
+
+@pytest.mark.parametrize(("name", "container"), [("a.mp4", {}), ("b.mp4", {"movflags": "+faststart"}), ("c.mkv", {})])
+def test_a_truncated_file_is_refused_at_once(tmp_path, encode, name, container):
+    rng = np.random.default_rng(0)
+    noise = ((index / 25, rng.integers(256, size=(64, 96, 3), dtype=np.uint8)) for index in range(75))
+    path = encode(tmp_path / name, noise, container=container)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    with pytest.raises(InputError, match=f"{name}.*truncated.*again"):
+        open_video(path)
+
+
+@pytest.mark.parametrize("content", [b"", b"<html>Not found</html>", b"frame,x,y\n0,1,2\n"])
+def test_a_file_that_is_no_video_is_refused(tmp_path, content):
+    (tmp_path / "rally.mp4").write_bytes(content)
+    with pytest.raises(InputError, match=r"rally\.mp4: is not a readable video"):
+        open_video(tmp_path / "rally.mp4")
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(InputError, match=r"gone\.mp4: there is no such video"):
+        open_video(tmp_path / "gone.mp4")
+
+
+@pytest.mark.parametrize(
+    ("frames", "cause"),
+    [
+        ([(index / 25, card(0, (32, 32))) for index in range(3)], "32x32"),
+        ([(0.0, card(0))], "single picture"),
+        ([(5.0 * index, card(0)) for index in range(3)], "0.2 fps"),
+    ],
+)
+def test_input_past_a_limit_is_refused(tmp_path, encode, frames, cause):
+    with pytest.raises(InputError, match=cause):
+        open_video(encode(tmp_path / "odd.mp4", frames))
+
+
+def test_what_is_written_reads_back_under_an_awkward_name(tmp_path):
+    path = tmp_path / "Zoë's 1st: serve.mp4"
+    write_video(path, ((index / 50, card(index, (97, 65))) for index in range(5)), 50)
+    video = open_video(path)
+    assert (video.fps, video.width, video.height, video.expected_frames) == (50, 96, 64, 5)
+    assert next(video.frames()).rgb()[4, 4] == pytest.approx(ORANGE, abs=6)
