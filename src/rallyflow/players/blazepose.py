@@ -10,14 +10,12 @@ from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter
 from scipy.special import expit
 
-from rallyflow.players.body import JOINTS, Body, Crop, sample_colours
+from rallyflow.players.body import JOINTS, MIRRORED, Body, Crop, sample_colours
 from rallyflow.players.weights import MODEL_FILE, check_weights
 
 INPUT_SIDE = 256
 SHARPENED_SIDE, SHARPENING = 160, 0.7
 """Crops of up to so many pixels get an unsharp mask of that strength."""
-_MIRRORED = np.array([0, 4, 5, 6, 1, 2, 3, *(joint + (-1) ** (joint + 1) for joint in range(7, JOINTS))])
-"""Each joint's twin on the other side."""
 _OUTPUTS = ("Identity", "Identity_1", "Identity_3", "Identity_4")
 """Landmarks, presence, heat maps and 3D joints. The fifth output, a segmentation mask, is not computed."""
 _HEAT_WINDOW = np.arange(-3, 4)
@@ -45,7 +43,7 @@ class BlazePose:
         points, heat = _refine(landmarks[:, :2], heat_maps)
         columns, rows = points.clip(0, INPUT_SIDE - 1).astype(int).T
         heat[hidden[rows, columns] > 0] = 0
-        order = _MIRRORED if crop.mirrored else np.arange(JOINTS)
+        order = MIRRORED if crop.mirrored else np.arange(JOINTS)
         points, world = (points[order] - 0.5) @ axes.T + to_image[:, 2], world.reshape(-1, 3)[order]
         world[:, :2] = world[:, :2] @ crop.axes.T
         return Body(

@@ -12,6 +12,8 @@ from rallyflow.players.boxes import overlap
 JOINTS = 33
 COCO_JOINTS = [0, 2, 5, 7, 8, 11, 12, 13, 14, 15, 16, 23, 24, 25, 26, 27, 28]
 """Where COCO's 17 keypoints are among BlazePose's joints."""
+MIRRORED = np.array([0, 4, 5, 6, 1, 2, 3, *(joint + (1 if joint % 2 else -1) for joint in range(7, JOINTS))])
+"""Each joint's twin on the other side."""
 SHOULDERS, ELBOWS, WRISTS, HIPS, KNEES, ANKLES = [11, 12], [13, 14], [15, 16], [23, 24], [25, 26], [27, 28]
 LIMBS = SHOULDERS + ELBOWS + WRISTS + HIPS + KNEES + ANKLES
 BONES = [(7, 8), (7, 11), (8, 12), (11, 12), (11, 24), (12, 23), (11, 23), (12, 24)]

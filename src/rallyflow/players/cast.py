@@ -44,7 +44,7 @@ def cast_singles(ranked: list[tuple[float, Person]], size: tuple[int, int]) -> C
     if not ranked or ranked[0][0] < PLAYER:
         return {}
     (_, best), *others = ranked
-    chances = [merit * _could_oppose(other, best, max(size)) for merit, other in others]
+    chances = [merit * _could_oppose(other, best, size) for merit, other in others]
     if max(chances, default=0) >= OPPONENT:
         return dict(zip((NEAR, FAR), _nearest_first([best, others[np.argmax(chances)][1]]), strict=True))
     return {FAR if best.usual("stature") < LONE_FAR_STATURE * min(size) else NEAR: best}
@@ -60,8 +60,9 @@ def cast_doubles(ranked: list[tuple[float, Person]]) -> Cast:
     return dict([*near_slots, *zip((FAR, SECOND_FAR), _nearest_first(far)[::-1], strict=False)])
 
 
-def _could_oppose(other: Person, player: Person, focal: float) -> float:
-    """0 for somebody at the player's own end; little if either has their back to the other. `focal` is a rough lens, in pixels."""
+def _could_oppose(other: Person, player: Person, size: tuple[int, int]) -> float:
+    """0 for somebody at the player's own end; little if either has their back to the other."""
+    focal = max(size)  # A phone's lens. A longer one only puts people further apart than this says.
     across = other.usual("aside") - player.usual("aside")
     along = STATURE * focal * (1 / other.usual("stature") - 1 / player.usual("stature"))
     if np.hypot(across, along) < ACROSS_THE_NET:

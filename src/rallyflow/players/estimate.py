@@ -16,6 +16,7 @@ from rallyflow.players.follow import follow_players
 from rallyflow.players.poses import COCO17, SLOTS, PlayerPoses
 from rallyflow.players.scenes import Scene, cast_scenes
 from rallyflow.players.settings import PlayerSettings
+from rallyflow.players.sides import mend_sides
 from rallyflow.players.survey import survey_people
 from rallyflow.video.reader import Frame, Video
 
@@ -31,11 +32,12 @@ def estimate_poses(video: Video, weights: Path, settings: PlayerSettings, thread
 
         scenes = cast_scenes(survey_people(_with_progress(video, threads, "Finding the players"), read), video)
         poses = _pose_scenes(_with_progress(video, threads, "Following the players"), scenes, read)
+    mend_sides(poses, video.fps)
     for name, share in zip(SLOTS, poses.coverage, strict=False):
         if share < settings.min_coverage:
             warn(
                 f"The {name} player was posed in only {share:.0%} of the frames, so their hits may be missed. That is "
-                "normal where the clip has breaks or a player is out of view. Otherwise, film larger or in better light."
+                "normal where the clip has breaks or a player is out of view. Otherwise, film closer or brighter."
             )
     return poses
 
