@@ -2,7 +2,7 @@
 
 from rallyflow.motion.cleaning import clean_motion
 from rallyflow.motion.motion import Motion
-from rallyflow.physics.settings import CleaningSettings
+from rallyflow.motion.settings import CleaningSettings
 from rallyflow.study.job import Job, run
 
 

@@ -6,9 +6,8 @@ from scipy.ndimage import gaussian_filter1d, median_filter
 
 from rallyflow.errors import InputError
 from rallyflow.motion.motion import SIDES, Motion
-from rallyflow.physics.settings import CleaningSettings
+from rallyflow.motion.settings import FPS, CleaningSettings
 
-FPS = 25.0
 MIN_FRAMES = 5
 """Fewer frames at 25 fps than this give no usable velocity."""
 LIMB_BONES = (

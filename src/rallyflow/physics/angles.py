@@ -24,7 +24,7 @@ def joint_angles(qpos: np.ndarray) -> np.ndarray:
 
 def pose_errors(qpos: np.ndarray, reference: np.ndarray) -> np.ndarray:
     """(..., frames, 28): how far each joint is turned from the reference's (frames, 43)."""
-    errors = np.empty((*qpos.shape[:-1], len(DOF_JOINTS)))
+    errors = np.empty((*qpos.shape[:-1], len(DOF_JOINTS)), qpos.dtype)
     errors[..., ~_IS_HINGE] = turn_between(reference[:, _QUATERNIONS], qpos[..., _QUATERNIONS]).reshape(
         *qpos.shape[:-1], -1
     )

@@ -66,6 +66,8 @@ SOLE_POINTS = POINTS[-4:]
 DOF_JOINTS = tuple(joint for joint in JOINTS for _ in range(joint.dofs))
 """The joint of each of the 28 degrees of freedom."""
 DOF_NAMES = tuple(f"{joint.name}_{axis}" for joint in JOINTS for axis in ("y" if joint.neutral is None else "xyz"))
+SEGMENTS = ("pelvis", *(joint.segment for joint in JOINTS), "left hand", "right hand")
+FEET = ("left foot", "right foot")
 PAPER_LEG_M = 0.83
 PARTS = ("pelvis", "chest", "head", "thigh", "shin", "foot", "upper arm", "forearm", "hand")
 PAPER_MASSES = (6, 14, 2, 4.5, 3, 1, 1.5, 1, 0.5)

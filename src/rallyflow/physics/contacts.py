@@ -1,41 +1,35 @@
 """How the simulated body meets the floor: with which parts, how hard, and whether they are under its weight."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import mujoco
 import numpy as np
 
-from rallyflow.motion.motion import SIDES
-
-FEET = tuple(f"{side} foot" for side in SIDES)
-Touch = tuple[str, np.ndarray, np.ndarray]
-"""A body part, the point at which it touches the floor, and the floor's force on it in newtons."""
+from rallyflow.physics.body import FEET
 
 
-def replay(model: mujoco.MjModel, states: np.ndarray, controls: np.ndarray) -> Iterator[list[Touch]]:
-    """The contacts that MuJoCo finds in each state."""
-    data, force = mujoco.MjData(model), np.empty(6)
+@dataclass(frozen=True)
+class Contacts:
+    points: np.ndarray
+    """(contacts, 2): where on the floor they are."""
+    forces: np.ndarray
+    """(2, 3): the floor's force on the left and the right foot, in newtons."""
+    fallen: str
+    """A part on the floor that is not a foot, or no text."""
+
+
+def find_contacts(model: mujoco.MjModel, states: np.ndarray, controls: np.ndarray) -> Iterator[Contacts]:
+    """Those that MuJoCo finds in each state."""
+    data = mujoco.MjData(model)
+    feet = [model.geom(foot).id for foot in FEET]
     for state, control in zip(states, controls, strict=True):
         mujoco.mj_setState(model, data, state, mujoco.mjtState.mjSTATE_FULLPHYSICS)
         data.ctrl = control
         mujoco.mj_forward(model, data)
-        touches = []
-        for index, contact in enumerate(data.contact):
-            mujoco.mj_contactForce(model, data, index, force)
-            touches.append(
-                (model.geom(contact.geom2).name, contact.pos.copy(), force[:3] @ contact.frame.reshape(3, 3))
-            )
-        yield touches
-
-
-def fallen_part(touches: list[Touch]) -> str:
-    """The first part on the floor that is not a foot, or no text."""
-    return next((part for part, _, _ in touches if part not in FEET), "")
-
-
-def foot_forces(touches: list[Touch]) -> np.ndarray:
-    """(2, 3): the floor's force on the left and the right foot."""
-    return np.array([sum((force for part, _, force in touches if part == foot), np.zeros(3)) for foot in FEET])
+        mujoco.mj_rnePostConstraint(model, data)
+        fallen = next((model.geom(geom).name for geom in data.contact.geom2.tolist() if geom not in feet), "")
+        yield Contacts(data.contact.pos[:, :2].copy(), data.cfrc_ext[model.geom_bodyid[feet], 3:], fallen)
 
 
 def support_margin(point: np.ndarray, corners: np.ndarray) -> float:

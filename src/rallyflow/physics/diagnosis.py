@@ -55,11 +55,14 @@ def _draw_error(panel: Axes, times: np.ndarray, reference: Reference, simulation
 def _draw_balance(
     panel: Axes, times: np.ndarray, reference: Reference, simulation: Simulation, settings: PhysicsSettings
 ) -> None:
-    support, lost = np.clip(1000 * simulation.support_m, *SUPPORT_RANGE_MM), unbalanced(reference, simulation, settings)
+    support, lost = (
+        np.maximum(1000 * simulation.support_m, SUPPORT_RANGE_MM[0] + 5),
+        unbalanced(reference, simulation, settings),
+    )
     panel.fill_between(times, *SUPPORT_RANGE_MM, where=stationary(reference), color="#eeeeee", label="nearly still")
     panel.axhline(-1000 * settings.hull_margin_m, color=GREY, linewidth=1)
     panel.plot(times, support, color=BLUE, label="margin")
-    panel.plot(times[lost], support[lost], ".", color=RED, label=f"unbalanced: {lost.sum()} frames", clip_on=False)
+    panel.plot(times[lost], support[lost], ".", color=RED, label=f"unbalanced: {lost.sum()} frames")
     panel.set(ylabel="Centre of gravity inside\nthe support (mm)", ylim=SUPPORT_RANGE_MM)
 
 

@@ -8,8 +8,9 @@ from scipy.spatial.transform import Rotation
 from rallyflow.motion.motion import SIDES, Motion
 from rallyflow.physics.geometry import FORWARD, LEFT, UP, across, basis, blend, dot, pitch, ramp, unit
 
-HEEL_M, TOE_M = 0.07, 0.23
-"""How far the sole reaches behind and ahead of the ankle, for a leg of 0.9 m. That is the length of a shoe."""
+HEEL_M, TOE_M = 0.07, 0.17
+"""How far the sole reaches behind and ahead of the ankle, for a leg of 0.9 m. A rigid foot rolls over its front edge,
+so that lies just past the ball, where a real foot bends, and not at the tip of the toes."""
 PLANTED_SHARE = 0.3
 """A foot is taken to be flat in this share of the frames, those in which its ankle is lowest."""
 ANKLE_HEIGHTS_M = (0.03, 0.12)

@@ -9,11 +9,12 @@ import numpy as np
 
 from rallyflow.physics.angles import ROOT_QVEL, pose_errors, turn_between
 from rallyflow.physics.body import DOF_JOINTS
+from rallyflow.physics.model import SOLE_M
 from rallyflow.physics.presets import Preset
 
-JOINT_WEIGHTS = np.sqrt([joint.weight for joint in DOF_JOINTS])
-TOUCH_M = 0.0005
-"""The paper's height under which a simulated foot is on the floor."""
+JOINT_WEIGHTS = np.sqrt([joint.weight for joint in DOF_JOINTS], dtype=np.float32)
+TOUCH_M = SOLE_M + 0.0005
+"""A simulated foot is on the floor when its sole is within the paper's half millimetre of it."""
 SMOOTH_TOUCH_M = 0.03
 """A guided search fades contact out over this height, so that it can tell a near miss from a wide one."""
 SMOOTH_TURN = 0.1
@@ -33,7 +34,8 @@ class Trace:
     """(..., frames, 4, 3), in the order of `SOLE_POINTS`"""
 
     def frames(self, span: slice) -> "Trace":
-        return Trace(self.qpos[span], self.qvel[span], self.com[span], self.soles[span])
+        """In single precision, in which the losses take half the time."""
+        return Trace(*(values[span].astype(np.float32) for values in vars(self).values()))
 
 
 def residuals(
@@ -48,6 +50,9 @@ def residuals(
     height = simulated.soles[..., 1:, :, 2]
     lowest = np.minimum(height[..., ::2], height[..., 1::2])
     touching = np.clip(1 - lowest / SMOOTH_TOUCH_M, 0, 1) if preset.guided else 1.0 * (lowest < TOUCH_M)
+    # The priors ask where the feet are under the body, not on the floor. If they pulled the body after the reference,
+    # the search would invent steps with which to follow any glide.
+    soles = simulated.soles[..., 1:, :, :] - reference.soles[1:] - com[..., 1:, None, :] * (1, 1, 0)
     terms = {
         "com": com[..., 1:, :],
         "com_velocity": com_velocity,
@@ -56,7 +61,7 @@ def residuals(
         "velocity": JOINT_WEIGHTS * (joint_velocity[..., 1:, :] - reference.qvel[1:, ROOT_QVEL:]),
         "acceleration": np.diff(joint_velocity, axis=-2) * fps,
         "feet": touching - contacts[1:],
-        "soles": simulated.soles[..., 1:, :, :] - reference.soles[1:],
-        "balance": com[..., -1, :2] + PENDULUM_S * com_velocity[..., -1, :2],
+        "soles": soles,
+        "balance": PENDULUM_S * com_velocity[..., -1, :2] - soles[..., -1, :, :2].mean(axis=-2),
     }
-    return {name: np.sqrt(getattr(preset.weights, name)) * term for name, term in terms.items()}
+    return {name: getattr(preset.weights, name) ** 0.5 * term for name, term in terms.items()}

@@ -7,7 +7,7 @@ import numpy as np
 
 from rallyflow.motion.floor import foot_skate_pct, penetration_mm
 from rallyflow.motion.motion import Motion
-from rallyflow.physics.body import POINTS
+from rallyflow.physics.body import FEET, POINTS, SOLE_POINTS
 from rallyflow.physics.reference import Reference
 from rallyflow.physics.settings import PhysicsSettings
 from rallyflow.physics.simulation import Simulation
@@ -18,6 +18,8 @@ ASTRAY_M = 0.1
 """A centre of mass this far from the reference's has left it: motion capture is followed several times closer."""
 LOST_BALANCE_S = 0.4
 """How long a still body must be out of balance to have failed. People are, for less than this, in every slow step."""
+SLIDING_M_S, SLIDING_S = 0.4, 1.2
+"""Feet that move this fast under load, over a whole stride, are sliding."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ def measure(
         "psd_pct": 100 * psd / frames,
         "footskate_pct": foot_skate_pct(source, truth),
         "penetration_mm": penetration_mm(source),
+        "slide_mm_s": float(1000 * slide(reference, simulation).mean()),
         "fell": fall is not None,
         "fall_s": fall and fall.frame / reference.fps,
         "failure_s": failure and failure.frame / reference.fps,
@@ -60,6 +63,18 @@ def com_error(reference: Reference, simulation: Simulation) -> np.ndarray:
     return np.linalg.norm(simulation.com - reference.com, axis=1)
 
 
+def slide(reference: Reference, simulation: Simulation) -> np.ndarray:
+    """(frames, 2): how fast each foot of the reference moves over the floor, weighted by the simulated foot's load.
+
+    The weights average 1. Of heel and toe the slower counts. Unlike foot skate, this does not take a foot that swings
+    low for one that slides.
+    """
+    soles = reference.points[:, -len(SOLE_POINTS) :, :2]
+    speeds = np.linalg.norm(np.gradient(soles, axis=0), axis=2).reshape(-1, 2, 2).min(axis=2) * reference.fps
+    loads = simulation.forces[..., 2]
+    return speeds * loads / max(loads.mean(), 1e-9)
+
+
 def stationary(reference: Reference) -> np.ndarray:
     return np.linalg.norm(np.gradient(reference.com, axis=0), axis=1) * reference.fps < STATIONARY_M_S
 
@@ -75,8 +90,13 @@ def first_fall(simulation: Simulation) -> Failure | None:
 
 
 def first_failure(reference: Reference, simulation: Simulation, settings: PhysicsSettings) -> Failure | None:
-    """The earliest of a fall, a centre of mass that is left behind, and a lasting loss of balance."""
-    failures = first_fall(simulation), _astray(reference, simulation), _lost_balance(reference, simulation, settings)
+    """The earliest of a fall, a centre of mass that is left behind, a lasting loss of balance, and sliding feet."""
+    failures = (
+        first_fall(simulation),
+        _astray(reference, simulation),
+        _lost_balance(reference, simulation, settings),
+        _sliding(reference, simulation),
+    )
     return min(filter(None, failures), key=lambda failure: failure.frame, default=None)
 
 
@@ -98,5 +118,18 @@ def _lost_balance(reference: Reference, simulation: Simulation, settings: Physic
     if not len(frames):
         return None
     frame = int(frames[0]) - length + 1
-    loaded = "left foot" if simulation.forces[frame, 0, 2] > simulation.forces[frame, 1, 2] else "right foot"
+    loaded = FEET[simulation.forces[frame, :, 2].argmax()]
     return Failure(frame, loaded, "bore the weight of a still body whose centre of gravity lay outside its support")
+
+
+def _sliding(reference: Reference, simulation: Simulation) -> Failure | None:
+    """Only up to a fall, after which the simulated feet say nothing of the reference's."""
+    fall, length = first_fall(simulation), round(SLIDING_S * reference.fps)
+    speeds = slide(reference, simulation)[: fall.frame if fall else None]
+    for frame in range(len(speeds) - length + 1):
+        feet = speeds[frame : frame + length].mean(axis=0)
+        if feet.mean() > SLIDING_M_S:
+            # The stride may begin before the slide does.
+            onset = frame + int(np.argmax(speeds[frame:].mean(axis=1) > SLIDING_M_S))
+            return Failure(onset, FEET[feet.argmax()], "began to slide while it had to bear weight")
+    return None

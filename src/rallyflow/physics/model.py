@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import mujoco
 import numpy as np
 
-from rallyflow.physics.body import JOINTS, PAPER_LEG_M, POINTS, SOLE_POINTS, TIPS, Body, Joint
+from rallyflow.physics.body import FEET, JOINTS, PAPER_LEG_M, POINTS, SEGMENTS, SOLE_POINTS, TIPS, Body, Joint
 from rallyflow.physics.presets import Servo
 
 FRICTION = 0.9
@@ -18,25 +18,27 @@ LIMBS = {
     "elbow": ("forearm", "wrist", 0.04, (0.12, 0.8)),
 }
 """By joint: its segment, the point at the far end, and the capsule's radius in metres and its stretch of the bone."""
-X = dict(solimp="0.95 0.99 0.002", opt='iterations="4" ls_iterations="6"', tc=0.02, arm=1.0)
+SOLE_M = 0.008
+"""The sole is a cushion that starts to bear weight this far from the floor, and stiffens as it is pressed. A hard box
+stands on one edge at the least tilt, which no foot does."""
 
 
 def build_model(body: Body, servo: Servo) -> mujoco.MjModel:
     """Sensors give the centre of mass, then `SOLE_POINTS`. Controls are target angles, in the order of `DOF_NAMES`."""
     return mujoco.MjModel.from_xml_string(f"""
     <mujoco>
-      <option timestep="{servo.step_s}" integrator="Euler" tolerance="1e-4" {X["opt"]}>
+      <option timestep="{servo.step_s}" integrator="Euler" tolerance="1e-4" iterations="4" ls_iterations="6">
         <flag eulerdamp="disable" island="disable" midphase="disable" autoreset="disable"/>
       </option>
       <default>
-        <geom contype="0" conaffinity="0" friction="{FRICTION}"/>
-        <pair friction="{FRICTION} {FRICTION}" solimp="{X["solimp"]}" solref="{X["tc"]} 1"/>
+        <geom contype="0" conaffinity="0"/>
+        <pair friction="{FRICTION} {FRICTION}" solref="0.04 1"/>
       </default>
       <worldbody>
         <geom name="floor" type="plane" size="0 0 1"/>
         <body name="pelvis"><freejoint/>{_segment("pelvis", body, servo)}</body>
       </worldbody>
-      <contact>{"".join(f'<pair geom1="floor" geom2="{part}"/>' for part in _parts())}</contact>
+      <contact>{"".join(map(_floor_contact, SEGMENTS))}</contact>
       <actuator>{"".join(_motor(joint, servo) for joint in JOINTS)}</actuator>
       <sensor>
         <subtreecom body="pelvis"/>
@@ -75,8 +77,9 @@ def velocities(model: mujoco.MjModel, qpos: np.ndarray, fps: float) -> np.ndarra
     return (padded[1:] + padded[:-1]) / 2
 
 
-def _parts() -> list[str]:
-    return ["pelvis", *(joint.segment for joint in JOINTS), "left hand", "right hand"]
+def _floor_contact(segment: str) -> str:
+    cushion = f'margin="{SOLE_M}" solimp="0.05 0.95 {1.5 * SOLE_M}"' if segment in FEET else ""
+    return f'<pair geom1="floor" geom2="{segment}" {cushion}/>'
 
 
 def _segment(name: str, body: Body, servo: Servo) -> str:
@@ -89,7 +92,7 @@ def _segment(name: str, body: Body, servo: Servo) -> str:
 def _child(joint: Joint, body: Body, servo: Servo) -> str:
     # Stable PD takes its damping from the velocity at the end of the step, which is to add step x kd to the joint's
     # inertia. Unlike MuJoCo's implicit integrators, this stays stable while a motor is at its torque limit.
-    common = f'range="{_text(joint.limits)}" armature="{X["arm"] * servo.step_s * servo.kd(joint)}"'
+    common = f'range="{_text(joint.limits)}" armature="{servo.step_s * servo.kd(joint)}"'
     kind = 'type="hinge" axis="0 1 0"' if joint.neutral is None else 'type="ball"'
     turn = "" if joint.neutral is None else f'axisangle="{_text(joint.neutral)} {np.linalg.norm(joint.neutral)}"'
     return f"""<body name="{joint.name}" pos="{_text(body.offset(joint.name))}" {turn}>
@@ -98,7 +101,7 @@ def _child(joint: Joint, body: Body, servo: Servo) -> str:
 
 def _motor(joint: Joint, servo: Servo) -> str:
     kind, lowest = ("position", -joint.torque) if joint.neutral is None else ("orientation", 0)
-    gains = f'kp="{servo.kp(joint)}" kv="{servo.kd(joint)}"'
+    gains = f'kp="{joint.kp}" kv="{servo.kd(joint)}"'
     return f'<{kind} joint="{joint.name}" {gains} forcerange="{lowest} {joint.torque}"/>'
 
 
@@ -115,7 +118,8 @@ def _shapes(name: str, body: Body) -> str:
         heel, toe = body.offset(f"{side}_heel"), body.offset(f"{side}_toe")
         half = np.array([toe[0] - heel[0], FOOT_WIDTH_M, FOOT_HEIGHT_M]) / 2
         centre = (heel + toe) / 2 + (0, 0, half[2])
-        return f'<geom name="{side} foot" type="box" pos="{_text(centre)}" size="{_text(half)}" mass="{body.mass("foot")}"/>'
+        box = f'type="box" pos="{_text(centre)}" size="{_text(half)}"'
+        return f'<geom name="{side} foot" {box} mass="{body.mass("foot")}"/>'
     segment, tip, radius, stretch = LIMBS[part]
     end, mass = body.offset(f"{side}_{tip}"), body.mass(segment)
     span = np.outer(stretch, end).ravel()

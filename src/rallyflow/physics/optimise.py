@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from rallyflow.physics.checkpoints import Checkpoints
-from rallyflow.physics.contacts import fallen_part, replay
-from rallyflow.physics.presets import Preset, expected_cpu_seconds, preset_of, windows
+from rallyflow.physics.contacts import find_contacts
+from rallyflow.physics.presets import expected_cpu_seconds, preset_of, windows
 from rallyflow.physics.reference import Reference
 from rallyflow.physics.search import search
 from rallyflow.physics.settings import PhysicsSettings
@@ -27,14 +27,15 @@ def optimise(
     preset = preset_of(settings)
     simulator = Simulator(reference, preset, threads)
     store = Checkpoints(checkpoints, reference, preset, seed) if checkpoints else None
-    stretches = _follow(simulator, preset, seed, store)
+    stretches = _follow(simulator, seed, store)
     states = np.vstack([simulator.first_state(), *(stretch.states for stretch in stretches)])
     controls = np.vstack([stretch.controls for stretch in stretches])
     return record(reference, simulator.model, states, controls, seed, sum(stretch.steps for stretch in stretches))
 
 
-def _follow(simulator: Simulator, preset: Preset, seed: int, store: Checkpoints | None) -> list[Stretch]:
+def _follow(simulator: Simulator, seed: int, store: Checkpoints | None) -> list[Stretch]:
     """Each window starts from the state in which the last one left the body, never from the reference."""
+    preset = simulator.preset
     state, ahead, given_up = simulator.first_state(), np.zeros((1, len(preset.searched))), False
     stretches = []
     for index, (start, keep, stop) in enumerate(windows(len(simulator.contacts), preset)):
@@ -47,8 +48,9 @@ def _follow(simulator: Simulator, preset: Preset, seed: int, store: Checkpoints 
                 store.save(index, stretch)
         stretches.append(stretch)
         state, ahead = stretch.states[-1], stretch.ahead
-        touched = map(fallen_part, replay(simulator.model, stretch.states, stretch.controls))
-        given_up = given_up or (preset.guided and any(touched))
+        # A body that lies on the floor has lost PSD for good, and searching for its way up would take longest of all.
+        [contacts] = find_contacts(simulator.model, stretch.states[-1:], stretch.controls[-1:])
+        given_up = given_up or (preset.guided and bool(contacts.fallen))
     return stretches
 
 

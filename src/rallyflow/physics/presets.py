@@ -2,25 +2,21 @@
 
 from dataclasses import dataclass, replace
 
+from rallyflow.motion.settings import FPS
 from rallyflow.physics.body import DOF_NAMES, Joint
 from rallyflow.physics.settings import PhysicsSettings
 
 
 @dataclass(frozen=True)
 class Servo:
-    """The step of the simulation, and the gains that suit it."""
+    """The step of the simulation, and the damping that suits it."""
 
     step_s: float
-    stiffness: float
-    """A multiple of the paper's kp."""
     damping_s: float
     """kd / kp, which the paper sets to 0.1 s at every joint."""
 
-    def kp(self, joint: Joint) -> float:
-        return self.stiffness * joint.kp
-
     def kd(self, joint: Joint) -> float:
-        return self.damping_s * self.kp(joint)
+        return self.damping_s * joint.kp
 
 
 @dataclass(frozen=True)
@@ -35,9 +31,9 @@ class Weights:
     acceleration: float
     feet: float
     soles: float = 0
-    """On the squared distance of heels and toes from where the reference has them."""
+    """On the squared distance of heels and toes from where the reference has them under its centre of mass."""
     balance: float = 0
-    """On the squared error of the capture point as the window ends: what is left for the next window to catch."""
+    """On the squared error of the capture point over the feet as the window ends: what the next one must catch."""
     effort: float = 0
     """On the squared offsets of the targets."""
 
@@ -54,7 +50,7 @@ class Preset:
     searched: tuple[str, ...]
     """The degrees of freedom whose targets the search moves."""
     max_offset: float
-    """How far, in radians, a target may be moved. This is what keeps the search from rescuing any motion at all."""
+    """How far, in radians, a target may be moved."""
     sigma: float
     population: int
     iterations: int
@@ -65,7 +61,7 @@ class Preset:
 
 
 PAPER = Preset(
-    servo=Servo(step_s=0.001, stiffness=1, damping_s=0.1),
+    servo=Servo(step_s=0.001, damping_s=0.1),
     weights=Weights(com=20, com_velocity=0.5, orientation=1, pose=1, velocity=5e-3, acceleration=1e-10, feet=1.5),
     horizon_frames=25,
     stride_frames=12.5,
@@ -78,34 +74,31 @@ PAPER = Preset(
     guided=False,
     step_cpu_s=40e-6,
 )
+_BALANCING = ("spine_x", "spine_y", "hip_x", "hip_y", "hip_z", "knee_y", "ankle_x", "ankle_y")
 FAST = Preset(
-    servo=Servo(step_s=0.02, stiffness=1.5, damping_s=0.04),
+    servo=Servo(step_s=0.01, damping_s=0.04),
     weights=Weights(
-        com=200,
-        com_velocity=5,
+        com=20,
+        com_velocity=2,
         orientation=1,
-        pose=0.3,
+        pose=0.5,
         velocity=1e-3,
         acceleration=1e-10,
         feet=0.05,
         soles=10,
-        balance=500,
-        effort=0.5,
+        balance=60,
+        effort=1,
     ),
     horizon_frames=20,
     stride_frames=10,
     knots=6,
-    searched=tuple(
-        name
-        for name in DOF_NAMES
-        if name.endswith(("spine_x", "spine_y", "hip_x", "hip_y", "hip_z", "knee_y", "ankle_x", "ankle_y"))
-    ),
+    searched=tuple(name for name in DOF_NAMES if name.endswith(_BALANCING)),
     max_offset=0.35,
-    sigma=0.02,
-    population=24,
-    iterations=20,
+    sigma=0.025,
+    population=48,
+    iterations=15,
     guided=True,
-    step_cpu_s=50e-6,
+    step_cpu_s=20e-6,
 )
 
 
@@ -131,5 +124,5 @@ def windows(frames: int, preset: Preset) -> list[tuple[int, int, int]]:
 def expected_cpu_seconds(frames: int, settings: PhysicsSettings) -> float:
     """The cost of `optimise` for this many frames at 25 fps, if no window stops early."""
     preset = preset_of(settings)
-    seconds = sum(stop - start for start, _, stop in windows(frames, preset)) / 25
+    seconds = sum(stop - start for start, _, stop in windows(frames, preset)) / FPS
     return seconds / preset.servo.step_s * preset.population * preset.iterations * preset.step_cpu_s

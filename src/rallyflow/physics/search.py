@@ -1,39 +1,41 @@
 """CMA-ES over one window's spline coefficients."""
 
+from collections.abc import Callable
+
 import cma
 import numpy as np
 
 from rallyflow.physics.guide import Guide
 from rallyflow.physics.window import Window
 
-P = dict(patience=6, gain=0.04, log=0)
-
 
 def search(window: Window, generator: np.random.Generator) -> np.ndarray:
     """The best candidate found."""
     preset = window.simulator.preset
     guide = Guide(window, generator) if preset.guided else None
-    options = {
-        "popsize": preset.population,
-        "CMA_diagonal": preset.guided,
-        "CMA_mirrors": 0,
-        "randn": guide.directions if guide else lambda *shape: generator.standard_normal(shape),
-        "seed": np.nan,
-        "verbose": -10,
-    }
-    strategy = cma.CMAEvolutionStrategy(np.zeros(window.unknowns), preset.sigma, options)
+    strategy = _strategy(window, guide.directions if guide else lambda *shape: generator.standard_normal(shape))
     for _ in range(preset.iterations):
         candidates = strategy.ask()
         residuals = window.residuals(np.array(candidates))
         strategy.tell(candidates, np.vecdot(residuals, residuals).tolist())
         if guide:
-            strategy.mean = guide.step(np.array(candidates), residuals, strategy.mean).copy()
-            if guide.stalled(P["patience"], P["gain"]):
+            guide.advance(np.array(candidates), residuals, strategy.mean)
+            strategy.mean = guide.best.copy()
+            if guide.stalled:
                 break
-    if P["log"]:
-        print(
-            np.round(guide.costs, 1)[::2],
-            round(strategy.sigma, 4),
-            {k: round(float((v**2).sum()), 1) for k, v in window.terms(guide.best[None]).items()},
-        )
     return guide.best if guide else strategy.best.x
+
+
+def _strategy(window: Window, sample: Callable[[int, int], np.ndarray]) -> cma.CMAEvolutionStrategy:
+    preset = window.simulator.preset
+    options = {
+        "popsize": preset.population,
+        "CMA_diagonal": preset.guided,
+        # Mirrored samples, and the rule for sigma that cma prefers in many dimensions, draw on NumPy's global state.
+        "CMA_mirrors": 0,
+        "AdaptSigma": cma.sigma_adaptation.CMAAdaptSigmaCSA,
+        "randn": sample,
+        "seed": np.nan,
+        "verbose": -10,
+    }
+    return cma.CMAEvolutionStrategy(np.zeros(window.unknowns), preset.sigma, options)

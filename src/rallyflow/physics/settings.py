@@ -1,16 +1,11 @@
-"""What a user can set of the cleaning and the simulation."""
+"""What a user can set of the simulation."""
 
 from typing import Literal
 
 from pydantic import Field
 
+from rallyflow.motion.settings import CleaningSettings as CleaningSettings
 from rallyflow.settings import Settings
-
-
-class CleaningSettings(Settings):
-    median_frames: int = Field(3, ge=1, le=25)
-    """Width of the median filter at 25 fps; an even width is widened by one. 3 removes one-frame spikes. The
-    paper's 15 lasts longer than a step, and so flattens the swing of a walking foot."""
 
 
 class PhysicsSettings(Settings):

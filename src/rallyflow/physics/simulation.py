@@ -11,7 +11,7 @@ from rallyflow.files import read_arrays
 from rallyflow.motion.motion import FORMAT_KEY, FORMAT_VERSION, Motion
 from rallyflow.physics.angles import QPOS
 from rallyflow.physics.body import POINTS
-from rallyflow.physics.contacts import fallen_part, foot_forces, replay, support_margin
+from rallyflow.physics.contacts import find_contacts, support_margin
 from rallyflow.physics.model import forward_kinematics
 from rallyflow.physics.reference import Reference
 
@@ -56,17 +56,17 @@ def record(
     every = len(controls) // (len(reference) - 1)
     qpos = states[::every, 1 : 1 + QPOS]
     kinematics = forward_kinematics(model, qpos)
-    touches = list(replay(model, states, np.vstack([controls, controls[-1]])))
-    frames = [touches[step : step + every] for step in range(0, len(states), every)]
-    hulls = [np.array([point[:2] for _, point, _ in frame[0]]) for frame in frames]
+    contacts = list(find_contacts(model, states, np.vstack([controls, controls[-1]])))
+    frames = [contacts[step : step + every] for step in range(0, len(states), every)]
+    hulls = [frame[0].points for frame in frames]
     weight = -model.opt.gravity[2] * model.body_mass.sum()
     return Simulation(
         qpos=qpos,
         points=kinematics.points,
         com=kinematics.com,
-        forces=np.array([np.mean([foot_forces(step) for step in frame], axis=0) for frame in frames]) / weight,
+        forces=np.array([np.mean([step.forces for step in frame], axis=0) for frame in frames]) / weight,
         support_m=np.array([support_margin(com[:2], hull) for com, hull in zip(kinematics.com, hulls, strict=True)]),
-        fallen=np.array([next(filter(None, map(fallen_part, frame)), "") for frame in frames]),
+        fallen=np.array([next((step.fallen for step in frame if step.fallen), "") for frame in frames]),
         controls=controls,
         motion=Motion(POINTS, reference.in_source_frame(kinematics.points), reference.fps),
         seed=seed,

@@ -13,8 +13,6 @@ from rallyflow.physics.model import build_model, forward_kinematics, velocities
 from rallyflow.physics.presets import Preset
 from rallyflow.physics.reference import Reference
 
-FF = [1, 0.5]
-
 
 class Simulator:
     def __init__(self, reference: Reference, preset: Preset, threads: int) -> None:
@@ -28,8 +26,8 @@ class Simulator:
         self.goal = Trace(qpos, velocities(self.model, qpos, reference.fps), reference.com, soles)
         times = np.arange(len(qpos)) / reference.fps
         self._angles = CubicSpline(times, joint_angles(qpos), bc_type="natural")
-        torques = needed_torques(self.model, qpos, self.goal.qvel, reference.fps) * preset.guided * FF[0]
-        self._strain = CubicSpline(times, torques / [preset.servo.kp(joint) for joint in DOF_JOINTS], bc_type="natural")
+        torques = needed_torques(self.model, qpos, self.goal.qvel, reference.fps) * preset.guided
+        self._strain = CubicSpline(times, torques / [joint.kp for joint in DOF_JOINTS], bc_type="natural")
         self._pool = Rollout(nthread=threads if threads > 1 else 0)
         self._data = [mujoco.MjData(self.model) for _ in range(threads)]
 
@@ -44,7 +42,7 @@ class Simulator:
         servo = self.preset.servo
         times = start / self.fps + np.arange(steps) * servo.step_s
         # kp (q* - q) + kd (v* - v) is a plain servo whose target leads by kd / kp.
-        lead = servo.damping_s * self._angles(times + FF[1] * servo.step_s, 1)
+        lead = servo.damping_s * self._angles(times + servo.step_s / 2, 1)
         return self._angles(times) + lead + self._strain(times)
 
     def roll_out(self, state: np.ndarray, controls: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -50,7 +50,8 @@ class Window:
         offsets = self._offsets(candidates)
         states, sensors = simulator.roll_out(self.state, self._controls(offsets))
         first = np.broadcast_to(self.state, (len(states), 1, len(self.state)))
-        states, sensors = np.hstack([first, states[:, every - 1 : -1 : every]]), sensors[:, ::every]
+        states = np.hstack([first, states[:, every - 1 : -1 : every]], dtype=np.float32)
+        sensors = sensors[:, ::every].astype(np.float32)
         soles = sensors[..., 3:].reshape(len(states), -1, 4, 3)
         trace = Trace(states[..., 1 : 1 + QPOS], states[..., 1 + QPOS :], sensors[..., :3], soles)
         terms = residuals(trace, self._goal, self._contacts, simulator.preset, simulator.fps)
@@ -58,7 +59,8 @@ class Window:
 
     def residuals(self, candidates: np.ndarray) -> np.ndarray:
         """(candidates, residuals), whose squares sum to the cost."""
-        return np.hstack([term.reshape(len(candidates), -1) for term in self.terms(candidates).values()])
+        terms = [term.reshape(len(candidates), -1) for term in self.terms(candidates).values()]
+        return np.hstack(terms, dtype=np.float32)
 
     def keep(self, candidate: np.ndarray, frames: int) -> Stretch:
         """The first `frames` of the window, as this candidate performs them."""
