@@ -1,5 +1,6 @@
 """Write the track through a clip's ball candidates."""
 
+from rallyflow.ball.coverage import check_coverage
 from rallyflow.ball.files import read_detections, write_track
 from rallyflow.ball.settings import TrackingSettings
 from rallyflow.ball.tracking import track_ball
@@ -9,8 +10,10 @@ from rallyflow.study.job import Job, run
 
 def main(job: Job) -> None:
     detections = read_detections(job.input("detections"), **frame_facts(job.optional_input("probe"), job.params.stated))
-    track = track_ball(detections, TrackingSettings(**job.params.settings))
-    write_track(cut_track(track, job.params.span), job.output("track"))
+    settings = TrackingSettings(**job.params.settings)
+    track = cut_track(track_ball(detections, settings), job.params.span)
+    check_coverage(track, settings.min_coverage)
+    write_track(track, job.output("track"))
 
 
 if __name__ == "__main__":

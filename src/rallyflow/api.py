@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from rallyflow.ball.coverage import check_coverage
 from rallyflow.ball.detect import detect_ball
 from rallyflow.ball.files import read_track
 from rallyflow.ball.settings import DetectionSettings, TrackingSettings
@@ -79,6 +80,7 @@ def find_events(
         players = read_poses(path) if poses and has_poses(path) else None
     else:
         track, players = _watch(path, clip, poses, threads)
+    check_coverage(track, TrackingSettings().min_coverage)
     if system == "rallyarb":
         return rallyarb.decode(track, players, RallyArbSettings())
     return plus.decode(track, players, RallyArbPlusSettings(), threads)

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from rallyflow.ball.coverage import check_coverage
 from rallyflow.ball.detections import Detections
 from rallyflow.ball.files import read_detections
 from rallyflow.ball.settings import TrackingSettings
@@ -12,7 +13,7 @@ from rallyflow.synthetic.rally import simulate_rally
 
 FPS, FRAMES = 30, 120
 TIME = np.arange(FRAMES) / FPS
-SETTINGS = TrackingSettings(min_coverage=0)
+SETTINGS = TrackingSettings()
 
 
 @pytest.fixture(scope="module")
@@ -61,8 +62,9 @@ def test_a_lob_that_hangs_at_its_apex_is_kept():
 
 def test_a_resting_ball_and_clutter_make_no_track_but_a_warning():
     clutter = np.random.default_rng(1).uniform(0, (1280, 720), (FRAMES, 2))
+    track = track_ball(sight((np.array([500.0, 600.0]), 0.99), (clutter, 0.7)), SETTINGS)
     with pytest.warns(RallyflowWarning, match="only 0%"):
-        track_ball(sight((np.array([500.0, 600.0]), 0.99), (clutter, 0.7)), TrackingSettings())
+        check_coverage(track, SETTINGS.min_coverage)
 
 
 def test_a_short_gap_is_bridged_and_marked_and_a_long_one_is_left(ball):

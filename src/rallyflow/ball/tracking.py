@@ -11,7 +11,6 @@ from rallyflow.ball.play import evidence, is_in_play, is_resting
 from rallyflow.ball.settings import TrackingSettings
 from rallyflow.ball.smoothing import smooth
 from rallyflow.ball.track import BallTrack
-from rallyflow.errors import warn
 
 TICKS_PER_SECOND = 30
 REFERENCE_AREA = 1280 * 720
@@ -45,13 +44,7 @@ def track_ball(detections: Detections, settings: TrackingSettings) -> BallTrack:
     xy[~detected & ((xy < 0) | (xy > size)).any(axis=1)] = np.nan
 
     shown, facts = shown_rows(time, is_new), (detections.first_frame, detections.cuts)
-    track = BallTrack(time, xy[shown].clip(0, size), detected[shown], detections.fps, *size.tolist(), *facts)
-    if track.coverage < settings.min_coverage:
-        warn(
-            f"The ball was found in only {track.coverage:.0%} of the frames, so events may be missing. That is normal "
-            "if most of the clip is between points; otherwise the ball may be too small, faint or blurred."
-        )
-    return track
+    return BallTrack(time, xy[shown].clip(0, size), detected[shown], detections.fps, *size.tolist(), *facts)
 
 
 def leading_ends(middle: np.ndarray, streak: np.ndarray) -> np.ndarray:
