@@ -23,8 +23,7 @@ LIMB_BONES = (
 def clean_motion(motion: Motion, settings: CleaningSettings) -> Motion:
     """The motion at 25 fps, without spikes, with every bone at its mean length. It stays where it is in space."""
     motion = resample(motion)
-    positions = median_filter(motion.positions, size=settings.median_frames | 1, axes=0, mode="nearest")
-    return fix_bone_lengths(Motion(motion.joints, positions, FPS))
+    return fix_bone_lengths(Motion(motion.joints, _despike(motion.positions, settings.median_frames | 1), FPS))
 
 
 def resample(motion: Motion) -> Motion:
@@ -61,6 +60,15 @@ def bones(joints: tuple[str, ...]) -> list[tuple[str, str]]:
         pairs += [("pelvis", f"{side}_hip"), ("thorax", f"{side}_shoulder")]
         pairs += [(f"{side}_{parent}", f"{side}_{child}") for parent, child in LIMB_BONES]
     return [pair for pair in pairs if pair[1] in joints]
+
+
+def _despike(positions: np.ndarray, width: int) -> np.ndarray:
+    """A running median, with Tukey's rule at the ends: a spike in the first frame would set the body's first speed."""
+    smooth = median_filter(positions, size=width, axes=0, mode="nearest")
+    if width > 1:
+        for end, inner, further in ((0, 1, 2), (-1, -2, -3)):
+            smooth[end] = np.median([smooth[end], smooth[inner], 3 * smooth[inner] - 2 * smooth[further]], axis=0)
+    return smooth
 
 
 def _low_pass(positions: np.ndarray, sigma: float) -> np.ndarray:

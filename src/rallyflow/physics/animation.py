@@ -61,7 +61,7 @@ class _View:
     def draw(self, lines: np.ndarray, colour: tuple[int, int, int], width: int) -> None:
         """`lines` is (lines, 2, 3)."""
         pixels = (lines - self._centre) @ self._projection + (SIZE / 2, 0.85 * SIZE)
-        cv2.polylines(self.image, list(np.int32(16 * pixels)), False, colour, width, cv2.LINE_AA, shift=4)
+        cv2.polylines(self.image, list((16 * pixels).astype(np.int32)), False, colour, width, cv2.LINE_AA, shift=4)
 
 
 def _floor_lines(centre: np.ndarray) -> np.ndarray:

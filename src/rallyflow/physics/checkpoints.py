@@ -18,7 +18,7 @@ class Checkpoints:
 
     def __init__(self, folder: Path, reference: Reference, preset: Preset, seed: int) -> None:
         digest = hashlib.sha256(repr((preset, seed, reference.fps, version("mujoco"), version("cma"))).encode())
-        for array in (reference.qpos, reference.contacts, reference.body.offsets, reference.body.masses):
+        for array in (reference.qpos, reference.grounded, reference.contacts, *vars(reference.body).values()):
             digest.update(array.tobytes())
         for module in sorted(Path(__file__).parent.glob("*.py")):
             digest.update(module.read_bytes())

@@ -40,7 +40,8 @@ class Simulation:
     def save(self, path: Path) -> None:
         """The file is also a motion file, which a sheet can name."""
         arrays: dict[str, Any] = {name: value for name, value in vars(self).items() if name != "motion"}
-        np.savez(path, **(arrays | vars(self.motion) | {FORMAT_KEY: FORMAT_VERSION}))
+        arrays |= vars(self.motion) | {FORMAT_KEY: FORMAT_VERSION}
+        np.savez(path, **arrays)
 
     @classmethod
     def load(cls, path: Path) -> "Simulation":

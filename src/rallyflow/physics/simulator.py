@@ -13,6 +13,10 @@ from rallyflow.physics.model import build_model, forward_kinematics, velocities
 from rallyflow.physics.presets import Preset
 from rallyflow.physics.reference import Reference
 
+FIRST_SPEEDS = np.repeat([12.0, 8.0, 15.0], [3, 3, len(DOF_JOINTS)])
+"""The most with which the body starts: its root in m/s and rad/s, then its joints. A glitch in the first frames would
+otherwise hurl it into a spin that the integrator cannot follow."""
+
 
 class Simulator:
     def __init__(self, reference: Reference, preset: Preset, threads: int) -> None:
@@ -35,7 +39,7 @@ class Simulator:
         """Time, position and velocity: those of the reference, raised out of the floor if need be."""
         qpos = self.goal.qpos[0].copy()
         qpos[2] -= min(self.goal.soles[0, :, 2].min(), 0)
-        return np.concatenate([[0], qpos, self.goal.qvel[0]])
+        return np.concatenate([[0], qpos, np.clip(self.goal.qvel[0], -FIRST_SPEEDS, FIRST_SPEEDS)])
 
     def targets(self, start: int, steps: int) -> np.ndarray:
         """(steps, 28) controls that make the servos follow the reference's angles and velocities."""
