@@ -15,11 +15,12 @@ from rallyflow.motion.cleaning import clean_motion, resample
 from rallyflow.motion.geometry import length
 from rallyflow.motion.motion import SIDES, Motion
 from rallyflow.motion.reading import read_motion
+from rallyflow.motion.settings import CleaningSettings
 from rallyflow.motion.skeletons import LIMB_JOINTS
 from rallyflow.physics.metrics import measure
 from rallyflow.physics.optimise import optimise
 from rallyflow.physics.retarget import retarget
-from rallyflow.physics.settings import CleaningSettings, PhysicsSettings
+from rallyflow.physics.settings import PhysicsSettings
 from rallyflow.players.estimate import estimate_poses
 from rallyflow.players.files import read_poses
 from rallyflow.players.settings import PlayerSettings
