@@ -23,6 +23,7 @@ dependencies:
       - pyyaml==6.0.5
       - scipy==1.17.1
       - snakemake==9.27.2
+      - threadpoolctl==3.8.0
       - torch==2.13.0
       - tqdm==4.70.2
       - trc-data-reader==0.4.1

@@ -27,10 +27,11 @@ from rallyflow.events.rallyarb import decoder as rallyarb
 from rallyflow.events.settings import RallyArbPlusSettings, RallyArbSettings
 from rallyflow.motion.cleaning import clean_motion
 from rallyflow.motion.reading import read_motion
+from rallyflow.motion.settings import CleaningSettings
 from rallyflow.physics.metrics import measure
 from rallyflow.physics.optimise import optimise
 from rallyflow.physics.retarget import retarget
-from rallyflow.physics.settings import CleaningSettings, PhysicsSettings
+from rallyflow.physics.settings import PhysicsSettings
 from rallyflow.players.estimate import estimate_poses
 from rallyflow.players.files import has_poses, read_poses
 from rallyflow.players.poses import PlayerPoses

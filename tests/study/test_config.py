@@ -40,7 +40,7 @@ def test_a_bad_config_is_refused(study, text, message):
 
 
 def test_the_manual_lists_every_key_with_its_default():
-    manual = (CHECKOUT / "config" / "README.md").read_text()
+    manual = (CHECKOUT / "config" / "README.md").read_text().partition("## config.yaml")[2]
     listed = {
         key: yaml.safe_load(default) for key, default in re.findall(r"^\| `([\w.]+)` \| `(.+?)` \|", manual, re.M)
     }

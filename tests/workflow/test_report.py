@@ -32,7 +32,9 @@ def browser():
 
 @pytest.fixture(scope="module")
 def scored_events(sample):
-    return [event for event in sample.events.events if not event.tag and event.time >= START]
+    """The hits, and then the bounces."""
+    events = [event for event in sample.events.events if not event.tag and event.time >= START]
+    return sorted(events, key=lambda event: event.label == "B")
 
 
 @pytest.fixture(scope="module")
@@ -78,7 +80,7 @@ def test_each_mistake_is_one_click_from_its_frame(page, scored_events):
 
 def test_the_timeline_seeks_the_video(page, scored_events):
     page.find_elements(By.CSS_SELECTOR, ".lane:nth-child(2) i")[0].click()
-    assert shown_frame(page) == scored_events[1].frame
+    assert shown_frame(page) == min(event.frame for event in scored_events[1:])
     timeline = page.find_element(By.CSS_SELECTOR, ".timeline")
     webdriver.ActionChains(page).move_to_element_with_offset(
         timeline, 0, 10 - timeline.size["height"] // 2

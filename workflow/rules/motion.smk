@@ -47,7 +47,7 @@ rule triangulate_motion:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=scaled(600, 50),
+        mem_mb=scaled(600, 100),
         runtime=scaled(5, 1),
     params:
         declared=study.cells("skeleton", "fps", "units", "up", "start", "end"),

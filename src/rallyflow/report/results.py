@@ -16,7 +16,7 @@ TEXT_COLUMNS = (
 
 def read_results(path: str) -> pd.DataFrame:
     """A table in which names such as 007 and NA stay text."""
-    table = pd.read_csv(path, converters=dict.fromkeys(TEXT_COLUMNS, unguard))
+    table = pd.read_csv(path, converters=dict.fromkeys(TEXT_COLUMNS, unguard), keep_default_na=False, na_values=[""])
     return table.rename(columns=unguard)
 
 

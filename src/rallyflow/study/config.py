@@ -15,7 +15,8 @@ from rallyflow.errors import InputError, explain
 from rallyflow.evaluation.settings import MatchSettings
 from rallyflow.events.settings import RallyArbPlusSettings, RallyArbSettings
 from rallyflow.files import read_text
-from rallyflow.physics.settings import CleaningSettings, PhysicsSettings
+from rallyflow.motion.settings import CleaningSettings
+from rallyflow.physics.settings import PhysicsSettings
 from rallyflow.players.settings import PlayerSettings
 from rallyflow.settings import Settings
 
