@@ -9,9 +9,14 @@ import numpy as np
 
 from rallyflow.errors import InputError
 
+MAX_TEXT_GB = 1
+"""A table of three hours of motion at 50 fps has half as much."""
+MAX_ARRAYS_GB = 8
+
 
 def read_text(path: Path) -> str:
     try:
+        _check_size(path, MAX_TEXT_GB)
         return path.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from error
@@ -33,11 +38,14 @@ def write_json(path: Path, content: Any) -> None:
 def read_arrays(path: Path) -> dict[str, np.ndarray]:
     """The arrays of an .npz file by name, or that of an .npy file under "array". Nothing is ever unpickled."""
     try:
+        _check_size(path, MAX_ARRAYS_GB)
         loaded = np.load(path, allow_pickle=False)
         if isinstance(loaded, np.ndarray):
             return {"array": loaded}
         with loaded:
             return dict(loaded)
+    except InputError:
+        raise
     except (OSError, EOFError, ValueError, zipfile.BadZipFile) as error:
         if "allow_pickle" in str(error):
             raise InputError(
@@ -45,3 +53,8 @@ def read_arrays(path: Path) -> dict[str, np.ndarray]:
                 "convert it with: numpy.save('plain.npy', numpy.load(FILE, allow_pickle=True).astype(float))"
             ) from error
         raise InputError(f"{path}: cannot be read as a NumPy file ({error}). Export it again.") from error
+
+
+def _check_size(path: Path, max_gb: int) -> None:
+    if (size_gb := path.stat().st_size / 1e9) > max_gb:
+        raise InputError(f"{path}: has {size_gb:.1f} GB, and the limit for its kind is {max_gb} GB. Split it.")

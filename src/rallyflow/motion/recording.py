@@ -13,6 +13,7 @@ RATE_TOLERANCE = 0.01
 """A declared rate may differ from the file's by this share, as 30 does from 29.97."""
 MIN_DURATION = 0.2
 """Seconds."""
+MAX_HOURS = 12
 
 
 @dataclass(frozen=True)
@@ -57,5 +58,9 @@ def frames_between(path: Path, frames: int, fps: float, start: float | None, end
         raise InputError(
             f"{path}: lasts {frames / fps:.2f} s, of which {max(0, stop - first) / fps:.2f} s would be used; "
             f"a motion needs {MIN_DURATION} s or more. {cure}"
+        )
+    if (hours := (stop - first) / fps / 3600) > MAX_HOURS:
+        raise InputError(
+            f"{path}: lasts {hours:.1f} hours, and the limit is {MAX_HOURS}. Check fps, or set start and end."
         )
     return range(first, stop)
