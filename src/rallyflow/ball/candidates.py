@@ -1,63 +1,53 @@
-"""Turn the network's verdicts on a frame's proposals into distinct candidates."""
-
-from collections.abc import Sequence
+"""Turn the network's verdicts on a frame's patches into distinct candidates."""
 
 import numpy as np
 import torch
+from scipy.special import expit
 
-from rallyflow.ball.detections import Detections
 from rallyflow.ball.network import BallNet
-from rallyflow.ball.proposals import Proposals
-from rallyflow.ball.views import ViewStream
-from rallyflow.video.reader import Video
+from rallyflow.ball.patches import Spots
 
-MIN_SCORE = 0.02
-"""Low enough to keep a faint ball, which linking can still tell by its flight."""
+MIN_LOGIT = -4.0
+"""A score of 0.02: low enough to keep a faint ball, which linking can still tell by its flight."""
 MAX_CANDIDATES = 6
 SAME_BALL = 6.0
-"""Working pixels, beyond the blur, within which two verdicts are about one ball; twice that for coarse patches."""
+"""Working pixels, beyond the blur, within which two verdicts are about one ball; twice that for the coarsest."""
+
+CANDIDATE = np.dtype([("position", complex), ("blur", complex), ("logit", float), ("error", float), ("reduction", int)])
+"""What `network.Verdict` says, in working pixels, and the reduction of the patch that showed it best."""
 
 
-def judge(network: BallNet, proposals: Proposals) -> np.ndarray:
-    """One row per proposal: x, y, streak x, streak y, score and expected error, in working pixels."""
+def judge(network: BallNet, spots: Spots, patches: np.ndarray) -> np.ndarray:
+    """One candidate for each spot."""
+    device = network.label_offset.device
     with torch.inference_mode():
-        verdict = network(torch.from_numpy(proposals.patches).to(next(network.parameters()).device))
-        score, offset, blur, error = (
-            tensor.cpu().numpy().astype(float)
-            for tensor in (verdict.logit.sigmoid(), verdict.offset, verdict.blur, verdict.log_error.exp())
-        )
-    angle, reduction = np.arctan2(blur[:, 1], blur[:, 0]) / 2, proposals.reduction[:, None]
-    streak = np.linalg.norm(blur, axis=1, keepdims=True) * np.column_stack([np.cos(angle), np.sin(angle)])
-    return np.column_stack([proposals.xy + reduction * offset, reduction * streak, score, reduction[:, 0] * error])
+        verdict = network(torch.from_numpy(patches).to(device), torch.from_numpy(spots.reduction).to(device))
+    logit, offset, blur, log_error = (tensor.cpu().numpy() for tensor in verdict)
+    found = np.empty(len(spots), CANDIDATE)
+    found["position"] = spots.position + spots.reduction * (offset @ [1, 1j])
+    found["blur"], found["error"] = spots.reduction * (blur @ [1, 1j]), spots.reduction * np.exp(log_error)
+    found["logit"], found["reduction"] = logit, spots.reduction
+    return found
 
 
-def merge(verdicts: np.ndarray, reduction: np.ndarray) -> np.ndarray:
-    """Rows of x, y, streak x, streak y and score, best first. Verdicts on one ball are averaged by their certainty."""
-    xy, streak, score, error = verdicts[:, :2], verdicts[:, 2:4], verdicts[:, 4], verdicts[:, 5]
-    free, rows = score >= MIN_SCORE, []
-    while free.any() and len(rows) < MAX_CANDIDATES:
-        best = np.argmax(np.where(free, score, -1))
-        reach = SAME_BALL * np.sqrt(np.maximum(reduction, reduction[best])) + np.linalg.norm(streak[best])
-        same = free & (np.linalg.norm(xy - xy[best], axis=1) <= reach)
-        weight = same * (score / error) ** 2
-        rows.append([*(weight @ xy / weight.sum()), *streak[np.argmax(weight)], score[best]])
-        free &= ~same
-    return np.array(rows).reshape(-1, 5)
+def merge(verdicts: np.ndarray) -> np.ndarray:
+    """One candidate for each ball, the best first, with the score of its best verdict."""
+    left = verdicts[verdicts["logit"] >= MIN_LOGIT]
+    merged: list[np.ndarray] = []
+    while len(left) and len(merged) < MAX_CANDIDATES:
+        best = left[np.argmax(left["logit"])]
+        reach = SAME_BALL * np.sqrt(np.maximum(left["reduction"], best["reduction"])) + abs(best["blur"])
+        same = np.abs(left["position"] - best["position"]) <= reach
+        merged.append(blend(left[same], best["logit"]))
+        left = left[~same]
+    return np.array(merged, CANDIDATE)
 
 
-def collect(video: Video, stream: ViewStream, frames: Sequence[int], candidates: Sequence[np.ndarray]) -> Detections:
-    """The candidates of a finished stream, in the video's own pixels."""
-    rows = np.vstack([np.empty((0, 5)), *candidates])
-    return Detections(
-        frame=np.repeat(np.array(frames, int), [len(found) for found in candidates]),
-        xy=rows[:, :2] * stream.to_video,
-        score=rows[:, 4],
-        time=np.array(stream.times),
-        fps=video.fps,
-        width=video.width,
-        height=video.height,
-        first_frame=stream.first_frame,
-        cuts=tuple(stream.cuts),
-        repeats=tuple(stream.repeats),
-        streak=rows[:, 2:4] * stream.to_video,
-    )
+def blend(verdicts: np.ndarray, logit: float) -> np.ndarray:
+    """The mean of verdicts on one ball, weighted by how sure each is of the ball and of its place."""
+    if len(verdicts) == 1:
+        return verdicts[0]
+    weight = (expit(verdicts["logit"]) / verdicts["error"]) ** 2 + 1e-30
+    surest = verdicts[np.argmax(weight)]
+    position, blur = (weight @ verdicts[name] / weight.sum() for name in ("position", "blur"))
+    return np.array((position, blur, logit, surest["error"], surest["reduction"]), CANDIDATE)

@@ -1,13 +1,13 @@
 """The small network that says whether a patch shows the ball, and where."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import torch
 from torch import nn
 
-from rallyflow.ball.proposals import PATCH
+from rallyflow.ball.patches import PATCH
 from rallyflow.errors import InputError
 from rallyflow.files import read_arrays
 
@@ -33,6 +33,9 @@ class Verdict(NamedTuple):
 
 
 class BallNet(nn.Module):
+    label_offset: torch.Tensor
+    """Working pixels from where the ball is to where the training labels put it, on average."""
+
     def __init__(self) -> None:
         super().__init__()
         self.layers = nn.Sequential(
@@ -42,19 +45,20 @@ class BallNet(nn.Module):
             *_block(32, 48),
             *_block(48, 64, stride=(2, 2)),
             nn.Flatten(),
-            nn.Linear(64 * (PATCH // 8) ** 2, 96),
-            nn.ReLU(inplace=True),
-            nn.Linear(96, 6),
+            nn.Linear(64 * (PATCH // 8) ** 2, 128),
         ).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.reductions = nn.Parameter(torch.zeros(3, 128))
+        self.head = nn.Linear(128, 6)
+        self.register_buffer("label_offset", torch.zeros(2))
 
-    def forward(self, patches: torch.Tensor) -> Verdict:
+    def forward(self, patches: torch.Tensor, reduction: torch.Tensor) -> Verdict:
         """Judge (patches, 3 views, PATCH, PATCH, RGB) grey levels. The order of the two other views is immaterial."""
         view, first, second = patches.flatten(3).unbind(1)
         features = torch.stack([view, torch.maximum(first, second), torch.minimum(first, second)], dim=1).float()
         changes = features[:, 1:].sub_(features[:, :1])
         changes.div_(changes.abs().add_(HALF_CHANGE)).mul_(3)
         features[:, 0].sub_(128).div_(96)
-        out = self.layers(features).float()
+        out = self.head((self.layers(features) + self.reductions[reduction // 2]).relu()).float()
         return Verdict(out[:, 0], OUTPUT_UNIT * out[:, 1:3], OUTPUT_UNIT * out[:, 3:5], out[:, 5])
 
 
@@ -82,6 +86,15 @@ def load_network(path: Path = PACKAGED_WEIGHTS) -> BallNet:
     if not all(tensor.isfinite().all() for tensor in weights.values()):
         raise InputError(f"{path}: holds weights that are not numbers. {cure}")
     return network.to(best_device()).eval()
+
+
+def fold_batch_norms(network: BallNet) -> BallNet:
+    """The same network, changed in place to judge faster. It can no longer be trained or saved."""
+    for index, layer in enumerate(network.layers):
+        if isinstance(layer, nn.BatchNorm2d):
+            network.layers[index - 1] = nn.utils.fuse_conv_bn_eval(cast(nn.Conv2d, network.layers[index - 1]), layer)
+            network.layers[index] = nn.Identity()
+    return network
 
 
 def save_network(network: BallNet, path: Path) -> None:

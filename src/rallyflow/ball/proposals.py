@@ -1,75 +1,74 @@
-"""Find the few small spots of a frame that moved, and cut them out for the network."""
-
-from dataclasses import dataclass
+"""Find the few small spots of a frame that moved most like a ball."""
 
 import cv2
 import numpy as np
 
+from rallyflow.ball.patches import Spots
 from rallyflow.ball.views import Triple, View, halve
 
-PATCH = 32
-"""Pixels along a patch's side."""
 COARSE_SHARE = 8
-"""One proposal in this many is sought in the image reduced by 4, for a ball that is close to the camera."""
-BRIGHTER = np.array([[0.35, 0.65, 0.0]])
-DARKER = np.array([[0.1, 0.15, 0.35]])
-"""Weights of red, green and blue. A ball outshines a court in red and green, and is darker than the sky in blue."""
-SURROUND, SURROUND_WEIGHT = 11, 1.6
-"""A spot counts by how far it exceeds the motion in a box this wide, weighted so that limbs fall behind lone spots."""
+"""One proposal in this many is sought at each of the reductions 2 and 4, for a near ball or a long blur."""
+DARKER = 0.5
+"""The weight of a fall in blue beside a rise in grey. A ball is darker than the sky, or a line, only in blue."""
+SURROUND, SURROUND_WEIGHT = 11, 1.2
+"""A spot's contrast is how far it exceeds the weighted motion in a box this wide."""
 MIN_CONTRAST = 2
 """Grey levels. Anything fainter is coding noise."""
+BUSTLE, QUIET = 11, 2.0
+"""Contrast is divided by the motion in a box this many times 8 pixels wide, plus this many grey levels, so that a
+faint lone ball outranks a player's limbs."""
+YELLOW_WEIGHT, RESTLESS_WEIGHT = 0.3, 0.3
+"""How much it counts that a spot turned yellow, and that the other views disagree there. With the bustle, they raise
+the share of training frames whose ball is among the first 8 proposals from 52% to nearly 90%."""
 STILL = 0.1
 """Pixels of camera motion under which an image is compared as it is."""
 
 
-@dataclass(frozen=True)
-class Proposals:
-    xy: np.ndarray
-    """(spots, 2) working pixels."""
-    reduction: np.ndarray
-    """(spots,) working pixels per pixel of the patch."""
-    patches: np.ndarray
-    """(spots, 3 views, PATCH, PATCH, RGB) bytes."""
-
-
-def propose(triple: Triple, count: int) -> Proposals:
-    motion = motion_map(triple)
-    fine = 2 * strongest_spots(motion, count - count // COARSE_SHARE)
-    coarse = 8 * strongest_spots(halve(halve(motion)), count // COARSE_SHARE)
-    xy, reduction = np.vstack([fine, coarse]), np.repeat([1, 4], [len(fine), len(coarse)])
-    return Proposals(xy, reduction, cut_patches(triple, xy, reduction))
-
-
-def motion_map(triple: Triple) -> np.ndarray:
-    """At half size, how much each pixel is brighter, or darker, than in both other views."""
+def propose(triple: Triple, count: int) -> Spots:
+    """Up to `count` spots, the likeliest of each reduction first."""
     view, *others = triple
-    image, (first, second) = view.images[2], (_aligned(other, view) for other in others)
-    brighter, darker = cv2.subtract(image, cv2.max(first, second)), cv2.subtract(cv2.min(first, second), image)
-    return cv2.add(cv2.transform(brighter, BRIGHTER), cv2.transform(darker, DARKER))
+    images = [view.images[2], *(_aligned(other, view) for other in others)]
+    motions = {1: motion_map(*images)}
+    motions[2] = halve(motions[1])
+    motions[4] = halve(motions[2])
+    bustle = cv2.boxFilter(motions[4], cv2.CV_32F, (BUSTLE, BUSTLE))
+    coarse = count // COARSE_SHARE
+    positions = []
+    for reduction, quota in {1: count - 2 * coarse, 2: coarse, 4: coarse}.items():
+        rows, columns, contrast = _peaks(motions[reduction])
+        y, x = reduction * rows + reduction // 2, reduction * columns + reduction // 2
+        rank = np.log(contrast / (bustle[y // 4, x // 4] + QUIET)) + _likeness(*(image[y, x] for image in images))
+        best = np.argsort(-rank, kind="stable")[: 2 * quota]
+        positions.append(reduction * _apart(2 * (columns[best] + 1j * rows[best]) + 1 + 1j)[:quota])
+    return Spots(np.concatenate(positions), np.repeat([1, 2, 4], [len(found) for found in positions]))
 
 
-def strongest_spots(motion: np.ndarray, count: int) -> np.ndarray:
-    """The centres of up to `count` local maxima, strongest first."""
+def motion_map(image: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """How much each pixel is brighter, or darker, than in both other images."""
+    brighter = cv2.cvtColor(cv2.subtract(image, cv2.max(first, second)), cv2.COLOR_RGB2GRAY)
+    darker = cv2.extractChannel(cv2.subtract(cv2.min(first, second), image), 2)
+    return cv2.addWeighted(brighter, 1, darker, DARKER, 0)
+
+
+def _peaks(motion: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The row, column and contrast of each local maximum."""
     surround = cv2.blur(motion, (SURROUND, SURROUND))
     contrast = cv2.addWeighted(cv2.GaussianBlur(motion, (3, 3), 0), 1, surround, -SURROUND_WEIGHT, 0)
-    peaks = np.flatnonzero((contrast >= MIN_CONTRAST) & (contrast == cv2.dilate(contrast, np.ones((7, 7)))))
-    peaks = peaks[np.argsort(~contrast.ravel()[peaks], kind="stable")[: 2 * count]]
-    xy = np.column_stack(np.divmod(peaks, motion.shape[1])[::-1])
-    tied = np.tril(np.abs(xy[:, None] - xy).max(axis=2) <= 3, -1).any(axis=1)
-    return xy[~tied][:count] + 0.5
+    peaks = np.flatnonzero((contrast >= MIN_CONTRAST) & (contrast == cv2.dilate(contrast, np.ones((5, 5)))))
+    return *np.divmod(peaks, motion.shape[1]), contrast.ravel()[peaks]
 
 
-def cut_patches(triple: Triple, xy: np.ndarray, reduction: np.ndarray) -> np.ndarray:
-    """The same piece of the scene around each point, from all three views."""
-    patches = np.empty((len(xy), 3, PATCH, PATCH, 3), np.uint8)
-    for level in np.unique(reduction).tolist():
-        spots = np.flatnonzero(reduction == level)
-        here = np.column_stack([xy[spots] / level - 0.5, np.ones(len(spots))])
-        for slot, view in enumerate(triple):
-            centres = here @ triple[0].motion_to(view, level).T if slot else here[:, :2]
-            for spot, centre in zip(spots, centres.tolist(), strict=True):
-                patches[spot, slot] = cv2.getRectSubPix(view.images[level], (PATCH, PATCH), centre)
-    return patches
+def _likeness(*colours: np.ndarray) -> np.ndarray:
+    """From a spot's RGB in the three views: a ball is yellower than the background, which is the same both times."""
+    here, first, second = np.array(colours, np.float32)
+    green_less_blue = np.array([0, 1, -1], np.float32)
+    yellower = np.minimum((here - first) @ green_less_blue, (here - second) @ green_less_blue)
+    return YELLOW_WEIGHT * np.arcsinh(yellower / 8) - RESTLESS_WEIGHT * np.log(np.abs(first - second).max(axis=1) + 4)
+
+
+def _apart(position: np.ndarray) -> np.ndarray:
+    """Without the points that lie right beside an earlier one, as the pixels of a flat peak do."""
+    return position[~np.tril(np.abs(position[:, None] - position) <= 6, -1).any(axis=1)]
 
 
 def _aligned(other: View, view: View) -> np.ndarray:

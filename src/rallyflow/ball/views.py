@@ -22,6 +22,14 @@ CORNER_LIFE = 10
 """Frames for which the same corners serve to measure the camera's motion."""
 
 
+def _zoom(factor: float) -> np.ndarray:
+    return np.array([[factor, 0, (factor - 1) / 2], [0, factor, (factor - 1) / 2], [0, 0, 1]])
+
+
+_ZOOMS = {reduction: (_zoom(4 / reduction)[:2], _zoom(reduction / 4)) for reduction in (1, 2, 4)}
+"""From the pixels of the image reduced by 4 to those of each reduction, and back."""
+
+
 @dataclass(frozen=True)
 class View:
     index: int
@@ -39,9 +47,8 @@ class View:
         if other.index not in self.motions:
             self.motions[other.index] = camera_motion(self.grey, other.grey, self.corners)
             other.motions[self.index] = np.linalg.inv(self.motions[other.index])
-        zoom = 4 / reduction
-        enlarge = np.array([[zoom, 0, (zoom - 1) / 2], [0, zoom, (zoom - 1) / 2], [0, 0, 1]])
-        return (enlarge @ self.motions[other.index] @ np.linalg.inv(enlarge))[:2]
+        enlarge, shrink = _ZOOMS[reduction]
+        return enlarge @ self.motions[other.index] @ shrink
 
 
 Triple = tuple[View, View, View]

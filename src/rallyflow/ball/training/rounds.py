@@ -4,97 +4,91 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import torch
 
 from rallyflow.ball.network import BallNet
 from rallyflow.ball.settings import TrackingSettings
 from rallyflow.ball.track import BallLabels
 from rallyflow.ball.tracking import track_ball
-from rallyflow.ball.training.examples import Examples, flight_steps, join, sort_spots, without_ball
+from rallyflow.ball.training.codec import SHEET
+from rallyflow.ball.training.examples import Examples, join
 from rallyflow.ball.training.fitting import fit
-from rallyflow.ball.training.harvest import Harvest
-from rallyflow.ball.training.pasting import SHEET, paste_balls
+from rallyflow.ball.training.harvest import Harvest, harvest
+from rallyflow.ball.training.lessons import Lessons, learn_from, model_labels
+from rallyflow.ball.training.pasting import flight_steps, paste_balls
+from rallyflow.ball.views import ViewStream
+from rallyflow.video.reader import Video
 
-ROUND_SHARES = (0.1, 0.25, 0.65)
+ROUND_SHARES = (0.08, 0.22, 0.7)
 """Of all steps. Early rounds need only be good enough to label."""
-CLICKED, TRACKED, PASTED, HARD, EASY = 12, 14, 48, 26, 28
+CLICKED, TRACKED, PASTED, HARD, EASY = 10, 14, 52, 26, 26
 """Per batch: balls that people labelled, that the model labelled, painted patches, and patches with no ball."""
-PASTED_USES = 4
-"""How often a painted patch is drawn, on average, before the round ends."""
-MAX_SHEETS = 300
-EASY_PER_CLIP = 4000
-HARD_SHARE = 0.06
-"""The share of a clip's patches with no ball, by score, that count as hard."""
-TRUSTED_WINDOW, TRUSTED_SHARE = 11, 0.7
-"""A track labels a frame if the ball was sighted in this share of that many frames around it."""
+PASTED_USES, MAX_SHEETS = 5, 500
+"""How often a painted patch is drawn before the round ends, unless that takes more than 1.2 GB of them."""
+SAME_SIGHTING = 5.0
+"""Working pixels within which a label and the track mean the same ball."""
 
 
 @dataclass(frozen=True)
 class Clip:
-    harvest: Harvest
+    video: Video
     labels: BallLabels | None = None
 
 
-@dataclass(frozen=True)
-class Lessons:
-    """What one clip teaches in one round."""
+class Trainer:
+    """Trains a network in place. One that is `trained` already can label from the first round."""
 
-    clicked: Examples
-    tracked: Examples
-    hard: Examples
-    easy: Examples
-    plain: Examples
+    def __init__(self, network: BallNet, clips: Sequence[Clip], trained: bool, seed: int, threads: int = 1) -> None:
+        self.network, self._clips, self._trained, self._threads = network.eval(), clips, trained, threads
+        self._rng = np.random.default_rng(seed)
+        self._hard: list[Examples] = []
 
+    def train_round(self, steps: int) -> None:
+        misses: list[np.ndarray] = [np.empty((0, 2))]
+        lessons = [self._study(clip, misses) for clip in self._clips]
+        if len(miss := np.vstack(misses)):
+            self.network.label_offset += torch.from_numpy(miss.mean(axis=0)).to(self.network.label_offset)
 
-def train(network: BallNet, clips: Sequence[Clip], steps: int, rng: np.random.Generator, trained: bool) -> None:
-    """Train in place. A network that is `trained` already can label from the first round."""
-    for index, share in enumerate(ROUND_SHARES):
-        train_round(network, clips, max(round(share * steps), 10), rng, can_label=trained or index > 0)
+        hard = join([lesson.hard for lesson in lessons])
+        easy, plain = join([lesson.easy for lesson in lessons]), join([lesson.plain for lesson in lessons])
+        balls = join([lesson.balls for lesson in lessons])
+        del lessons
+        pools = [
+            (balls[balls.answers["clicked"] == 1], CLICKED),
+            (balls[balls.answers["clicked"] == 0], TRACKED),
+            (self._pasted([plain, plain, easy, hard], steps), PASTED),
+            (join([hard, *self._hard]), HARD),
+            (easy, EASY),
+        ]
+        fit(self.network, pools, steps, self._rng)
+        self._hard += [hard] * self._trained
+        self._trained = True
 
+    def _study(self, clip: Clip, misses: list[np.ndarray]) -> Lessons:
+        """The clip's lessons. Where its labels lie from the track is added to `misses`."""
+        found = harvest(clip.video, self.network, self._rng, self._threads)
+        if clip.labels is not None and self._trained:
+            misses.append(_misses(found, clip.labels))
+        if clip.labels is not None or self._trained:
+            labels = clip.labels or model_labels(found.detections)
+        else:  # Until the network can label, the few patches with a ball are wrongly taken for none.
+            frames = np.unique(found.records["frame"])
+            labels = BallLabels(frames, np.full((len(frames), 2), np.nan))
+        true_xy = labels.xy - self.network.label_offset.cpu().numpy() * found.stream.to_video
+        return learn_from(found, BallLabels(labels.frames, true_xy), clip.labels is not None, self._rng)
 
-def train_round(network: BallNet, clips: Sequence[Clip], steps: int, rng: np.random.Generator, can_label: bool) -> None:
-    lessons = [_lessons(clip, clip.harvest.judge(network) if can_label else None, rng) for clip in clips]
-    clicked, tracked, hard, easy, plain = (
-        join([getattr(lesson, name) for lesson in lessons]) for name in ("clicked", "tracked", "hard", "easy", "plain")
-    )
-    del lessons
-    sheets = min(steps * PASTED // (PASTED_USES * SHEET**2) + 1, MAX_SHEETS)
-    pasted = _pasted(clips, [plain, plain, easy, hard], sheets, rng)
-    fit(network, [(clicked, CLICKED), (tracked, TRACKED), (pasted, PASTED), (hard, HARD), (easy, EASY)], steps, rng)
-
-
-def model_labels(harvest: Harvest, verdicts: np.ndarray) -> BallLabels:
-    """The stretches of the network's own track that are dense with sightings, their short gaps included."""
-    track = track_ball(harvest.detections(verdicts), TrackingSettings(min_coverage=0))
-    margin = TRUSTED_WINDOW // 2
-    sighted = np.convolve(np.pad(track.detected, margin), np.ones(TRUSTED_WINDOW) / TRUSTED_WINDOW, mode="valid")
-    trusted = (sighted >= TRUSTED_SHARE) & np.isfinite(track.xy[:, 0])
-    return BallLabels(track.frames[trusted], track.xy[trusted])
-
-
-def _lessons(clip: Clip, verdicts: np.ndarray | None, rng: np.random.Generator) -> Lessons:
-    harvest, patches = clip.harvest, clip.harvest.spots.patches
-    labels = clip.labels or (None if verdicts is None else model_labels(harvest, verdicts))
-    balls = none = without_ball(patches[:0])
-    empty = np.full(len(patches), verdicts is None)  # Before any label, 1 proposal in 32 is wrongly taken for no ball.
-    if labels is not None and len(labels.frames):
-        balls, empty = sort_spots(harvest, labels, clicked=clip.labels is not None)
-    rows = np.flatnonzero(empty & ~harvest.plain)
-    ranked = rng.permutation(rows) if verdicts is None else rows[np.argsort(-verdicts[rows, 4], kind="stable")]
-    return Lessons(
-        clicked=none if clip.labels is None else balls,
-        tracked=balls if clip.labels is None else none,
-        hard=without_ball(patches[ranked[: round(HARD_SHARE * len(rows))]]),
-        easy=without_ball(patches[rng.permutation(rows)[:EASY_PER_CLIP]]),
-        plain=without_ball(patches[rng.permutation(np.flatnonzero(harvest.plain))[:EASY_PER_CLIP]]),
-    )
+    def _pasted(self, grounds: Sequence[Examples], steps: int) -> Examples:
+        flights = np.concatenate([flight_steps(c.labels, ViewStream(c.video)) for c in self._clips if c.labels])
+        grounds, rng, sheets = [ground for ground in grounds if len(ground)], self._rng, []
+        for _ in range(min(steps * PASTED // (PASTED_USES * SHEET**2) + 1, MAX_SHEETS)):
+            drawn = join([ground[rng.integers(len(ground), size=SHEET**2 // len(grounds) + 1)] for ground in grounds])
+            sheets.append(paste_balls(drawn[np.arange(SHEET**2)], flights, rng))
+        return join(sheets)
 
 
-def _pasted(clips: Sequence[Clip], grounds: Sequence[Examples], sheets: int, rng: np.random.Generator) -> Examples:
-    streams = [(clip.labels, clip.harvest.stream) for clip in clips if clip.labels is not None]
-    flights = np.concatenate([flight_steps(labels, stream.to_video, stream.step) for labels, stream in streams])
-    grounds = [ground for ground in grounds if len(ground)]
-    parts = []
-    for _ in range(sheets):
-        drawn = np.concatenate([g.patches[rng.integers(len(g), size=SHEET**2 // len(grounds) + 1)] for g in grounds])
-        parts.append(paste_balls(drawn[: SHEET**2], flights, rng))
-    return join(parts)
+def _misses(found: Harvest, labels: BallLabels) -> np.ndarray:
+    """Working pixels from the track to each label that it agrees with."""
+    track = track_ball(found.detections, TrackingSettings())
+    _, rows, labelled = np.intersect1d(track.frames, labels.frames, return_indices=True)
+    miss = (labels.xy[labelled] - track.xy[rows]) / found.stream.to_video
+    return miss[np.linalg.norm(miss, axis=1) < SAME_SIGHTING]
