@@ -10,12 +10,14 @@ from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter
 from scipy.special import expit
 
-from rallyflow.players.body import JOINTS, MIRRORED, Body, Crop, sample_colours
+from rallyflow.players.body import Body, Crop
+from rallyflow.players.clothes import sample_colours
+from rallyflow.players.joints import JOINTS, MIRRORED
 from rallyflow.players.weights import MODEL_FILE, check_weights
 
 INPUT_SIDE = 256
-SHARPENED_SIDE, SHARPENING = 160, 0.7
-"""Crops of up to so many pixels get an unsharp mask of that strength."""
+EDGE = 0.03
+"""Of a crop's side. The model tucks a limb that leaves the picture in at its edge, so joints there are doubted."""
 _OUTPUTS = ("Identity", "Identity_1", "Identity_3", "Identity_4")
 """Landmarks, presence, heat maps and 3D joints. The fifth output, a segmentation mask, is not computed."""
 _HEAT_WINDOW = np.arange(-3, 4)
@@ -33,7 +35,9 @@ class BlazePose:
     def read(self, image: np.ndarray, crop: Crop) -> Body:
         axes = crop.axes * crop.side / INPUT_SIDE
         to_image = np.column_stack([axes, crop.centre - axes.sum(axis=1) * (INPUT_SIDE - 1) / 2])
-        patch, hidden = _cut(image, to_image, crop.side), np.zeros((INPUT_SIDE, INPUT_SIDE), np.uint8)
+        flags = cv2.WARP_INVERSE_MAP | (cv2.INTER_CUBIC if crop.side < INPUT_SIDE / 2 else cv2.INTER_LINEAR)
+        patch = cv2.warpAffine(image, to_image, (INPUT_SIDE, INPUT_SIDE), flags=flags)
+        hidden = np.zeros((INPUT_SIDE, INPUT_SIDE), np.uint8)
         for nearer in crop.behind:
             nearer.paint(hidden, cv2.invertAffineTransform(to_image), (1,))
         if crop.behind:
@@ -46,11 +50,12 @@ class BlazePose:
         order = MIRRORED if crop.mirrored else np.arange(JOINTS)
         points, world = (points[order] - 0.5) @ axes.T + to_image[:, 2], world.reshape(-1, 3)[order]
         world[:, :2] = world[:, :2] @ crop.axes.T
+        inset = np.minimum(points, image.shape[1::-1] - points).min(axis=1)
         return Body(
             points=points,
-            visibility=expit(landmarks[order, 3:].min(axis=1)),
+            visibility=expit(landmarks[order, 3:].min(axis=1)) * (inset / (EDGE * crop.side)).clip(0, 1),
             heat=heat[order],
-            in_frame=((points >= 0) & (points < image.shape[1::-1])).all(axis=1),
+            in_frame=inset > 0,
             world=world,
             presence=float(presence[0]),
             colours=sample_colours(image, points),
@@ -65,16 +70,6 @@ class BlazePose:
         interpreter.set_tensor(0, patch[None] * np.float32(1 / 255))
         interpreter.invoke()
         return [interpreter.get_tensor(index)[0] for index in self._local.outputs]
-
-
-def _cut(image: np.ndarray, to_image: np.ndarray, side: float) -> np.ndarray:
-    """The model's input. An enlarged crop is sharpened, since the model learnt from crisp pictures."""
-    size = INPUT_SIDE, INPUT_SIDE
-    if side > SHARPENED_SIDE:
-        return cv2.warpAffine(image, to_image, size, flags=cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR)
-    patch = cv2.warpAffine(image, to_image, size, flags=cv2.WARP_INVERSE_MAP | cv2.INTER_CUBIC)
-    width = 2 * round(2 * INPUT_SIDE / max(side, 32)) + 1
-    return cv2.addWeighted(patch, 1 + SHARPENING, cv2.blur(patch, (width, width)), -SHARPENING, 0)
 
 
 def _keep_outputs(content: bytes) -> bytes:

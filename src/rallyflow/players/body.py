@@ -1,4 +1,4 @@
-"""One person in one frame, as the pose model read them."""
+"""What the pose model is shown, a crop, and what it answers, a body."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
@@ -8,33 +8,22 @@ import cv2
 import numpy as np
 
 from rallyflow.players.boxes import overlap
+from rallyflow.players.clothes import SAME_CLOTHES, colour_distance
+from rallyflow.players.joints import BONE_WIDTHS, BONES, COCO_JOINTS, HIPS, LIMBS, SHOULDERS, STATURE
 
-JOINTS = 33
-COCO_JOINTS = [0, 2, 5, 7, 8, 11, 12, 13, 14, 15, 16, 23, 24, 25, 26, 27, 28]
-"""Where COCO's 17 keypoints are among BlazePose's joints."""
-MIRRORED = np.array([0, 4, 5, 6, 1, 2, 3, *(joint + (1 if joint % 2 else -1) for joint in range(7, JOINTS))])
-"""Each joint's twin on the other side."""
-SHOULDERS, ELBOWS, WRISTS, HIPS, KNEES, ANKLES = [11, 12], [13, 14], [15, 16], [23, 24], [25, 26], [27, 28]
-LIMBS = SHOULDERS + ELBOWS + WRISTS + HIPS + KNEES + ANKLES
-BONES = [(7, 8), (7, 11), (8, 12), (11, 12), (11, 24), (12, 23), (11, 23), (12, 24)]
-BONES += [(joint, joint + 2) for joint in HIPS + KNEES + SHOULDERS + ELBOWS]
-BONE_WIDTHS = np.repeat([0.17, 0.1, 0.12, 0.09], [1, 3, 6, 6])
-"""In statures, with a margin: the head; neck and shoulders; trunk and thighs; shins and arms."""
-STATURE = 1.7
-"""Metres: the height of the body that the model's 3D joints describe, whoever it looks at."""
-CROP_STATURES = 1.4
-"""The side of a crop like those on which the model was trained."""
+SMALL, LARGE = 60, 120
+TIGHT, LOOSE = 1.25, 1.45
+"""A crop's side in statures, for people of so many pixels. Small, blurred people are read far worse in a loose one."""
 CLEAR_HEAT = 0.5
 """A heat map's peak from which the joint is plainly seen."""
+PRESENCE_WEIGHT = 0.4
+"""The model's own verdict counts for only this much: it denies small, blurred people whose joints it finds well."""
 MIN_TRUNK = 0.2
 """Statures. A trunk that looks shorter is bent towards the camera, and its lean in the picture means little."""
 LEAN_SHARE = 0.7
 """Of the trunk's lean, that a crop follows: the legs stay more upright."""
 NEARER = 1.1
 """Somebody this many times as tall in the picture is in front."""
-SAME_CLOTHES, OTHER_CLOTHES = 0.14, 0.3
-"""Colour distances up to which clothes are the same, and from which they are not."""
-_CLOTH_GRID = np.stack(np.meshgrid([0.25, 0.5, 0.75], np.linspace(0, 1, 5)), axis=-1).reshape(-1, 2)
 
 
 @dataclass(frozen=True)
@@ -59,14 +48,13 @@ class Crop:
     def seen_past(self, people: Iterable["Body"]) -> "Crop":
         """This crop with those of the people painted out who are nearer than its subject and reach into it."""
         square = np.concatenate([self.centre - self.side / 2, self.centre + self.side / 2])
-        nearer = (body for body in people if CROP_STATURES * body.stature > NEARER * self.side)
+        nearer = (body for body in people if side_for(body.stature) > NEARER * self.side)
         return replace(self, behind=tuple(body for body in nearer if overlap(body.box, square) > 0))
 
     def is_like(self, other: "Crop") -> bool:
         """Whether reading the one after the other would gain nothing."""
-        return bool(
-            0.75 < self.side / other.side < 1.35 and np.hypot(*(self.centre - other.centre)) < 0.12 * other.side
-        )
+        apart = np.hypot(*(self.centre - other.centre))
+        return bool(0.75 < self.side / other.side < 1.35 and apart < 0.12 * other.side)
 
 
 @dataclass(frozen=True)
@@ -100,7 +88,8 @@ class Body:
     def evidence(self) -> float:
         """From 0 to 1: under 0.3 on lines, lettering and crowds; over 0.4 on most players, however small."""
         shown = self.in_frame[LIMBS]
-        return self.presence * float(self.heat[LIMBS][shown].sum()) / max(int(shown.sum()), len(LIMBS) // 2)
+        heat = float(self.heat[LIMBS][shown].sum()) / max(int(shown.sum()), len(LIMBS) // 2)
+        return heat * (1 - PRESENCE_WEIGHT * (1 - self.presence))
 
     @cached_property
     def box(self) -> np.ndarray:
@@ -117,10 +106,10 @@ class Body:
 
     def crop(self, stature: float | None = None) -> Crop:
         """The crop in which to read this body next."""
-        span = 2.15 * float(np.abs(self.points - self.hips).max())
+        span = 2.1 * float(np.abs(self.points - self.hips).max())
         right, down = self.points[SHOULDERS].mean(axis=0) - self.hips
         lean = np.arctan2(right, max(-down, MIN_TRUNK * self.stature))
-        return Crop(self.hips, max(CROP_STATURES * (stature or self.stature), span), LEAN_SHARE * float(lean))
+        return Crop(self.hips, max(side_for(stature or self.stature), span), LEAN_SHARE * float(lean))
 
     def paint(self, canvas: np.ndarray, to_canvas: np.ndarray, colour: tuple[float, ...]) -> None:
         """Cover this body in an image to which the (2, 3) affine map takes the frame's pixels."""
@@ -131,9 +120,8 @@ class Body:
 
     def resembles(self, other: "Body") -> bool:
         """Whether this could be the same person at another time."""
-        return bool(
-            0.8 < self.stature / other.stature < 1.25 and colour_distance(self.colours, other.colours) < SAME_CLOTHES
-        )
+        same_size = 0.8 < self.stature / other.stature < 1.25
+        return same_size and bool(colour_distance(self.colours, other.colours) < SAME_CLOTHES)
 
     def coincides(self, other: "Body") -> bool:
         """Whether two readings are of one person: their trunks lie together and are of a size."""
@@ -146,23 +134,6 @@ Reader = Callable[[np.ndarray, list[Crop]], list[Body]]
 """Reads the bodies in some crops of an image."""
 
 
-def sample_colours(image: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """The mean colours between shoulders and hips, and between hips and mid-thigh."""
-    shoulders, hips, knees = points[SHOULDERS], points[HIPS], points[KNEES]
-    bands = np.array([[0.85 * shoulders + 0.15 * hips, 0.3 * shoulders + 0.7 * hips], [hips, 0.7 * hips + 0.3 * knees]])
-    across, down = _CLOTH_GRID.T
-    weights = np.array([1 - down, down])[:, None] * np.array([1 - across, across])
-    pixels = np.einsum("rsn,brsx->bnx", weights, bands).round().astype(int)
-    columns, rows = pixels.clip(0, np.array(image.shape[1::-1]) - 1).transpose(2, 0, 1)
-    return image[rows, columns].mean(axis=1)
-
-
-def colour_distance(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Between (..., 2, 3) clothes: about 0.1 for one person at two times, and 1 from black to white.
-
-    Brightness counts for less than hue, since a player runs from sun to shade.
-    """
-    change = np.sqrt(first / 255) - np.sqrt(second / 255)
-    brightness = change.mean(axis=-1)
-    hue = np.linalg.norm(change - brightness[..., None], axis=-1)
-    return np.hypot(brightness, 1.5 * hue) @ (0.6, 0.4)
+def side_for(stature: float) -> float:
+    """Of the crop in which somebody of this height is read best."""
+    return stature * float(np.interp(stature, (SMALL, LARGE), (TIGHT, LOOSE)))

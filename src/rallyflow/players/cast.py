@@ -2,23 +2,23 @@
 
 import numpy as np
 
-from rallyflow.players.body import STATURE
+from rallyflow.players.joints import STATURE
 from rallyflow.players.people import Person
 from rallyflow.players.survey import KEY_INTERVAL
 
 NEAR, FAR, SECOND_NEAR, SECOND_FAR = range(4)
 PLAYER, OPPONENT = 0.06, 0.02
 """The merit that a player needs, and the opponent of one: a receiver may hardly move. In a rally both have 0.3 to 1."""
-NEAR_PARTNER, FAR_PARTNER, LONE_PARTNER = 0.1, 0.08, 0.6
-"""The merit for doubles: a second player at both ends, or a beyond doubt third. Line judges seldom pass 0.1."""
+NEAR_PARTNER, FAR_PARTNER, LONE_PARTNER = 0.1, 0.05, 0.6
+"""The merit for doubles: a second player at both ends, or a third beyond doubt. Far line judges reach 0.15."""
 ON_COURT, OFF_COURT = 4.5, 9.0
 """Metres from the line of sight within which a player mostly stays, and from which only bystanders do."""
 IDLE, PLAYING = 0.45, 0.65
 """Metres from hips to wrist in the widest tenth of someone's sightings: arms that hang, and arms that swing."""
 SHUFFLING, RUNNING = 0.2, 0.7
 """Statures a second."""
-READY_STANCE = 0.6
-"""Metres between the feet of someone who waits for a serve."""
+STANDING, READY = 0.25, 0.5
+"""Metres between the feet of a bystander, and of someone who waits for the ball. A line judge may stand so too."""
 ACROSS_THE_NET = 5.0
 """Metres that lie between opponents most of the time, at the least."""
 LONE_FAR_STATURE = 0.17
@@ -80,7 +80,7 @@ def _activity(person: Person, keys: float) -> float:
     """From 0 to 1: how much of the time someone moves, whole in the picture, as an athlete does."""
     busy = min(float(person.series("moving").sum()) / keys, 1)
     whole = 0.05 + 0.95 * person.series("whole").mean()
-    swings = np.interp(np.quantile(person.series("reach"), 0.9), (IDLE, PLAYING), (0.25, 1))
-    ready = 0.6 * (np.quantile(person.series("stance"), 0.7) > READY_STANCE)
+    swings = np.interp(np.quantile(person.series("reach"), 0.9), (IDLE, PLAYING), (0.15, 1))
+    ready = np.interp(np.quantile(person.series("stance"), 0.8), (STANDING, READY), (0.15, 0.6))
     runs = np.interp(person.pace, (SHUFFLING, RUNNING), (0.5, 1))
     return float(busy * whole * max(swings, ready) * runs)

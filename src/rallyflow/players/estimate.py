@@ -11,8 +11,9 @@ from tqdm import tqdm
 
 from rallyflow.errors import warn
 from rallyflow.players.blazepose import BlazePose
-from rallyflow.players.body import JOINTS, Body, Crop, Reader
+from rallyflow.players.body import Body, Crop, Reader
 from rallyflow.players.follow import follow_players
+from rallyflow.players.joints import JOINTS
 from rallyflow.players.poses import COCO17, SLOTS, PlayerPoses
 from rallyflow.players.scenes import Scene, cast_scenes
 from rallyflow.players.settings import PlayerSettings

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from rallyflow.players.body import CROP_STATURES, OTHER_CLOTHES, Body, Crop, colour_distance
+from rallyflow.players.body import Body, Crop, side_for
+from rallyflow.players.clothes import OTHER_CLOTHES, colour_distance
 from rallyflow.players.people import TOP_SPEED, Person
 from rallyflow.players.scout import PERSON, STILL_THERE, WORTH_A_SECOND_LOOK
 from rallyflow.players.survey import KEY_INTERVAL
@@ -35,41 +36,24 @@ class Follower:
         self._statures = np.median(np.lib.stride_tricks.sliding_window_view(statures, 3), axis=1)
         self._good = GOOD_ENOUGH * float(np.median(person.series("evidence")))
         self._last: Body | None = None
-        self._seen_at = self._tried_at = -np.inf
-        self.stature, self._velocity, self._tries = 0.0, np.zeros(2), 0
+        self._seen_at = self._searched_at = -np.inf
+        self.stature, self._velocity = 0.0, np.zeros(2)
+        self._plan: list[Crop] = []
+        self._turn = 0
 
     def next_crop(self, time: float, readings: list[Body]) -> Crop | None:
         """Where to look after these readings of this frame; None when one is good, or the ideas have run out."""
-        if any(body.evidence >= self._good and self.accepts(body, time) for body in readings):
+        if not readings:
+            self._plan = self._crops(time)
+        elif (body := readings[-1]).evidence >= self._good and self.accepts(body, time):
             return None
-        crops = self._crops(time)
-        if (
-            readings
-            and crops
-            and (best := max(readings, key=lambda body: body.evidence)).evidence >= WORTH_A_SECOND_LOOK
-        ):
-            crops[1:2] = [replace(best.crop(), side=crops[0].side, mirrored=True)]
-        self._tried_at = time if crops else self._tried_at
-        self._tries += bool(crops) and not readings
-        return crops[len(readings)] if len(readings) < len(crops) else None
+        elif len(readings) == 1 and body.evidence >= WORTH_A_SECOND_LOOK and self._could_be(body, time):
+            self._plan[1:2] = [replace(body.crop(), side=self._plan[0].side, mirrored=True)]
+        return self._plan[len(readings)] if len(readings) < len(self._plan) else None
 
     def accepts(self, body: Body, time: float) -> bool:
-        hips, stature, unsighted = self._route(time)
-        following = time - self._seen_at <= MEMORY
-        growth = body.stature / (self.stature if following and unsighted > KEY_INTERVAL else stature)
-        return bool(
-            body.evidence >= (STILL_THERE if following else PERSON)
-            and np.hypot(*(body.hips - hips)) <= stature * (LEASH + TOP_SPEED * unsighted)
-            and 1 / MAX_GROWTH < growth < MAX_GROWTH
-            and self._strangeness(body, time) < OTHER_CLOTHES
-        )
-
-    def _strangeness(self, body: Body, time: float) -> float:
-        """How unlike the player's clothes these are. As they turn, a shirt may show a side not sighted before."""
-        distance = self._person.colour_distance(body.colours)
-        if self._last is not None and time - self._seen_at <= MEMORY:
-            return min(distance, (distance + float(colour_distance(body.colours, self._last.colours))) / 2)
-        return distance
+        needed = STILL_THERE if time - self._seen_at <= MEMORY else PERSON
+        return body.evidence >= needed and self._could_be(body, time)
 
     def update(self, body: Body, time: float) -> None:
         elapsed = time - self._seen_at
@@ -81,25 +65,46 @@ class Follower:
             self._velocity += weight * ((body.hips - self._last.hips) / elapsed - self._velocity)
         self._last, self._seen_at = body, time
 
+    def _could_be(self, body: Body, time: float) -> bool:
+        hips, stature, unsighted = self._route(time)
+        return bool(
+            np.hypot(*(body.hips - hips)) <= stature * (LEASH + TOP_SPEED * unsighted)
+            and 1 / MAX_GROWTH < body.stature / stature < MAX_GROWTH
+            and self._strangeness(body, time) < OTHER_CLOTHES
+        )
+
+    def _strangeness(self, body: Body, time: float) -> float:
+        """How unlike the player's clothes these are. As they turn, a shirt may show a side not sighted before."""
+        distance = self._person.colour_distance(body.colours)
+        if self._last is not None and time - self._seen_at <= MEMORY:
+            return min(distance, (distance + float(colour_distance(body.colours, self._last.colours))) / 2)
+        return distance
+
     def _crops(self, time: float) -> list[Crop]:
         """The likeliest first."""
         hips, stature, unsighted = self._route(time)
-        sighted = Crop(hips, CROP_STATURES * stature)
-        lean = LUNGE * (-1) ** self._tries
+        sighted = Crop(hips, side_for(stature))
         if self._last is not None and time - self._seen_at <= MEMORY:
             ahead = self._last.hips + self._velocity * (time - self._seen_at)
             crop = replace(self._last.crop(self.stature), centre=ahead)
-            other = sighted if unsighted <= KEY_INTERVAL else replace(crop, lean=0.0)
-            return [crop, replace(crop, lean=crop.lean + lean), other]
+            return [crop, sighted if unsighted <= KEY_INTERVAL else replace(crop, lean=0.0), self._lunging(crop)]
         if unsighted <= KEY_INTERVAL:
-            return [sighted, replace(sighted, lean=lean)]
-        if 0 < time - self._tried_at < SEARCH_INTERVAL:
-            return []
-        # Who is not sighted stands still: by turns where they will next move, where they last were, and between.
+            return [sighted, self._lunging(sighted)]
+        return self._search(time, sighted) if time - self._searched_at >= SEARCH_INTERVAL else []
+
+    def _lunging(self, crop: Crop) -> Crop:
+        """To the left and the right by turns."""
+        self._turn += 1
+        return replace(crop, lean=crop.lean + LUNGE * (-1) ** self._turn)
+
+    def _search(self, time: float, between: Crop) -> list[Crop]:
+        """Who is not sighted stands still: by turns where they will next move, where they last were, and between."""
+        self._searched_at, self._turn = time, self._turn + 1
         coming = min(int(np.searchsorted(self._times, time)), len(self._times) - 1)
-        places = [Crop(self._hips[coming], CROP_STATURES * self._statures[coming]), sighted]
-        places += [] if self._last is None else [self._last.crop(self.stature)]
-        return [places[self._tries % len(places)]]
+        places = [Crop(self._hips[coming], side_for(self._statures[coming])), between]
+        if self._last is not None:
+            places.append(self._last.crop(self.stature))
+        return [places[self._turn % len(places)]]
 
     def _route(self, time: float) -> tuple[np.ndarray, float, float]:
         """Hips and stature between the sightings, and the seconds to the nearest of them."""

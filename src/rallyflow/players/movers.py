@@ -44,7 +44,11 @@ def view_of(image: np.ndarray, previous: View | None) -> View:
     grey = cv2.pyrDown(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY))
     if previous is None:
         return View(image, grey, np.eye(3))
-    motion = camera_motion(grey, previous.grey, find_corners(grey))
+    # Key frames are too far apart for corners to be followed through a quick pan, so most of that is taken out first.
+    shift = np.eye(3)
+    shift[:2, 2] = np.round(cv2.phaseCorrelate(grey.astype(np.float32), previous.grey.astype(np.float32))[0])
+    shifted = cv2.warpAffine(grey, shift[:2], grey.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+    motion = camera_motion(shifted, previous.grey, find_corners(shifted)) @ shift
     motion[:2, 2] *= 2
     return View(image, grey, previous.to_scene @ motion)
 
@@ -60,7 +64,8 @@ def foreground(view: View, others: Sequence[View]) -> np.ndarray:
             flags = cv2.WARP_INVERSE_MAP | cv2.INTER_NEAREST
             low = cv2.warpAffine(low, to_other, (width, height), flags=flags)
             high = cv2.warpAffine(high, to_other, (width, height), flags=flags, borderValue=(255, 255, 255))
-        change = cv2.max(cv2.subtract(view.image, high), cv2.subtract(low, view.image))
+        image = cv2.convertScaleAbs(view.image, alpha=_gain(view.image, low, high))
+        change = cv2.max(cv2.subtract(image, high), cv2.subtract(low, image))
         level = min(CHANGE_LEVELS[0] + 2 * float(np.quantile(change[::16, ::16], 0.95)), CHANGE_LEVELS[1])
         votes += cv2.inRange(change, (0, 0, 0), (level,) * 3) == 0
     return (votes > len(others) / 2).view(np.uint8)
@@ -85,6 +90,12 @@ def trunk_of(mask: np.ndarray, box: np.ndarray) -> tuple[np.ndarray, float]:
         return centres(box), 0.0
     chest, hips = map(np.median, thirds)
     return np.array([box[0] + hips, centres(box)[1]]), float(np.arctan2(chest - hips, heights(box) / 3))
+
+
+def _gain(image: np.ndarray, low: np.ndarray, high: np.ndarray) -> float:
+    """What brings an image to the brightness of another's bounds. Phones change their exposure as they film."""
+    here, low, high = (array[::16, ::16, 1] + 1.0 for array in (image, low, high))
+    return float(np.median((low + high) / 2 / here))
 
 
 def _centrality(x: np.ndarray | float, width: float) -> np.ndarray:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from rallyflow.players.body import OTHER_CLOTHES, SAME_CLOTHES, colour_distance
+from rallyflow.players.clothes import OTHER_CLOTHES, SAME_CLOTHES, colour_distance
 from rallyflow.players.sighting import Sighting
 
 MAX_PEOPLE = 8

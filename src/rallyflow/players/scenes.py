@@ -6,15 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from rallyflow.errors import warn
-from rallyflow.players.body import SAME_CLOTHES
 from rallyflow.players.cast import FAR, NEAR, Cast, cast_doubles, cast_singles, rank_people
+from rallyflow.players.clothes import SAME_CLOTHES
 from rallyflow.players.people import link_people
 from rallyflow.players.survey import Shot
 from rallyflow.video.reader import Video
 
 SCENE_LENGTH = 30.0
 """Seconds at most. Linking costs the square of this, and over longer the players may change ends."""
-THIRD_PLAYER = 0.2
+THIRD_PLAYER = 0.17
 """The merit from which somebody who is left out is mentioned."""
 DOUBLES_SHARE = 1 / 3
 """Of the frames with players, that must have over two for a clip to be doubles. In fewer, it is somebody passing."""

@@ -6,7 +6,7 @@ from itertools import chain
 
 import numpy as np
 
-from rallyflow.players.body import CROP_STATURES, LEAN_SHARE, Body, Crop, Reader
+from rallyflow.players.body import LEAN_SHARE, Body, Crop, Reader, side_for
 from rallyflow.players.boxes import heights
 from rallyflow.players.movers import find_movers, trunk_of
 from rallyflow.video.frame import Frame
@@ -14,14 +14,14 @@ from rallyflow.video.frame import Frame
 TRIES = (4, 2)
 """Movers read in a key frame: first as they come, then from what is left when the people found are taken away."""
 MAX_MOVERS = 20
-WORTH_A_SECOND_LOOK, STILL_THERE, PERSON = 0.1, 0.2, 0.3
+WORTH_A_SECOND_LOOK, STILL_THERE, PERSON = 0.14, 0.2, 0.3
 """The evidence at which a crop is read again, keeps somebody who was just seen, and shows somebody afresh."""
-MIN_SIDE, MIN_SIDE_SHARE = 38, 0.08
+MIN_SIDE, MIN_SIDE_SHARE = 34, 0.07
 """The smallest crop, in pixels and as a share of the picture's shorter side. A smaller mover is part of somebody."""
 MEMORY_KEYS = 5
 """Key frames for which people, and crops that held nobody, are remembered."""
-PART_OF_BODY = 1.8
-"""A mover that was no person at its own size is next tried this much larger: perhaps only the trunk moves."""
+PART_OF_BODY = 1.6
+"""A mover that was no person at its own size is at times tried this much larger: perhaps only the trunk moves."""
 
 
 class Scout:
@@ -31,6 +31,7 @@ class Scout:
         self._read = read
         self._people: deque[list[Body]] = deque(maxlen=MEMORY_KEYS)
         self._misses: deque[list[Crop]] = deque(maxlen=MEMORY_KEYS)
+        self._looks = 0
 
     def look(self, frame: Frame, mask: np.ndarray) -> list[Body]:
         """The distinct people among the movers of `mask`."""
@@ -46,6 +47,7 @@ class Scout:
                 needed = STILL_THERE if any(map(body.resembles, chain(*self._people))) else PERSON
                 if body.evidence >= needed and not any(map(body.coincides, people)):
                     people.append(body)
+        self._looks += 1
         self._people.appendleft(people)
         self._misses.appendleft([crop for crop in tried if not any(_holds(crop, body.crop()) for body in people)])
         return people
@@ -59,7 +61,7 @@ class Scout:
                 failures, crop = -1, usual if mover.side < usual.side / 2 else replace(mover, side=usual.side)
             else:
                 failures = sum(_holds(miss, mover) for miss in chain(*self._misses))
-                crop = replace(mover, side=mover.side * PART_OF_BODY ** (failures % 2))
+                crop = replace(mover, side=mover.side * PART_OF_BODY) if failures and self._looks % 3 == 0 else mover
             if not any(map(crop.is_like, chain(tried, (other for _, other in ranked)))):
                 ranked.append((failures, crop))
         return [crop for _, crop in sorted(ranked, key=lambda pair: pair[0])]
@@ -81,13 +83,16 @@ def _mover_crops(mask: np.ndarray, size: tuple[int, int]) -> list[Crop]:
     crops = []
     for box in find_movers(mask)[:MAX_MOVERS]:
         hips, lean = trunk_of(mask, box)
-        crops.append(Crop(scale * hips, max(CROP_STATURES * scale * float(heights(box)), least), LEAN_SHARE * lean))
+        crops.append(Crop(scale * hips, max(side_for(scale * float(heights(box))), least), LEAN_SHARE * lean))
     return crops
 
 
 def _is_leftover(mover: Crop, people: list[Body]) -> bool:
-    """Whether this is the rim or the shadow of somebody already found."""
-    return any(_holds(crop, mover) and mover.side > 0.6 * crop.side for crop in map(Body.crop, people))
+    """Whether this is the rim or the shadow of somebody found. One who is further off would be small and high."""
+    return any(
+        _holds(body.crop(), mover) and (mover.side > 0.6 * body.crop().side or mover.centre[1] > body.hips[1])
+        for body in people
+    )
 
 
 def _holds(crop: Crop, mover: Crop) -> bool:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from rallyflow.players.body import COCO_JOINTS, JOINTS, KNEES, MIRRORED, SHOULDERS
 from rallyflow.players.boxes import heights
+from rallyflow.players.joints import COCO_JOINTS, JOINTS, KNEES, MIRRORED, SHOULDERS
 from rallyflow.players.poses import PlayerPoses
 
 DOUBT = 1.0

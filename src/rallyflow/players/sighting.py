@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rallyflow.players.body import ANKLES, HIPS, KNEES, LIMBS, SHOULDERS, STATURE, WRISTS, Body
+from rallyflow.players.body import Body
+from rallyflow.players.joints import ANKLES, HIPS, KNEES, LIMBS, SHOULDERS, STATURE, WRISTS
 from rallyflow.players.movers import View
 from rallyflow.video.frame import Frame
 

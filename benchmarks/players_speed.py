@@ -1,0 +1,63 @@
+"""CPU time of the ball and the players beside decoding, and how the players' time and memory grow with length."""
+
+import argparse
+import multiprocessing
+import resource
+import tempfile
+from functools import partial
+from pathlib import Path
+
+from ball_speed import cpu_seconds, decode, loop, track
+
+from rallyflow.players.estimate import estimate_poses
+from rallyflow.players.settings import PlayerSettings
+from rallyflow.players.weights import fetch_weights
+from rallyflow.video.reader import open_video
+
+CLIPS = ("tracknet/video/game9_Clip2/video.mp4", "footage/tv_indoor_paris.mp4", "footage/tv_hard_miami_50fps.mp4")
+"""All 720p."""
+LOOPED = "tracknet/video/game1_Clip1/video.mp4"
+
+
+def pose(weights: Path, path: Path) -> None:
+    estimate_poses(open_video(path), weights, PlayerSettings())
+
+
+def time_and_memory(weights: Path, path: Path) -> tuple[float, float]:
+    return cpu_seconds(partial(pose, weights, path)), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
+def compare_speed(weights: Path, path: Path) -> None:
+    jobs = decode, track, partial(pose, weights), decode
+    before, ball, players, after = (
+        1000 * cpu_seconds(partial(job, path)) / open_video(path).expected_frames for job in jobs
+    )
+    decoding = (before + after) / 2
+    print(
+        f"{path.parent.name}/{path.name}: decoding {decoding:.2f} ms a frame, ball {ball:.1f} ms, players "
+        f"{players:.1f} ms: together {(ball + players) / decoding:.0f} times the decoding"
+    )
+
+
+def compare_lengths(weights: Path, source: Path, loops: int) -> None:
+    results = []
+    for times in (loops, 10 * loops):
+        with multiprocessing.get_context("spawn").Pool(1) as fresh:
+            loop(source, path := weights / "looped.mp4", times)
+            results.append(fresh.apply(time_and_memory, (weights, path)))
+            print(f"{open_video(path).duration:.0f} s of video: {results[-1][0]:.1f} CPU s, {results[-1][1]:.0f} MB")
+    seconds, memory = (long / short for short, long in zip(*results, strict=True))
+    print(f"Ten times the length: {seconds:.1f} times the time, {memory:.2f} times the memory")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    parser.add_argument("--loops", type=int, default=1, help="of a 7 s clip in the shorter video")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        fetch_weights(Path(folder))
+        # First, because a new process reports at least the peak memory of the one that started it.
+        compare_lengths(Path(folder), options.data / LOOPED, options.loops)
+        for clip in CLIPS:
+            compare_speed(Path(folder), options.data / clip)
