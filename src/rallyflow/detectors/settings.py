@@ -27,8 +27,8 @@ class Design(Settings):
 class SpotterSettings(Design):
     checkpoint: str | None = None
     """Weights from an earlier training. `spotter` runs them as they are, and `spotter_loco` fine-tunes them."""
-    steps: int = Field(100, ge=0, le=1_000_000)
-    """Training steps, each on two seconds of video. The default takes under a minute on one core."""
+    steps: int = Field(50, ge=0, le=1_000_000)
+    """Training steps, each on two seconds of video: 50 take half a minute on one core. Raise it for long clips."""
     learning_rate: float = Field(1e-4, gt=0, le=0.1)
     """AdamW's, at its peak. The default suits fine-tuning. With a named backbone, whose head is new, use 0.001."""
     train_splits: tuple[str, ...] = ()
