@@ -8,9 +8,9 @@ from scipy.spatial.transform import Rotation
 from rallyflow.motion.motion import SIDES, Motion
 from rallyflow.physics.geometry import FORWARD, LEFT, UP, across, basis, blend, dot, pitch, ramp, unit
 
-HEEL_M, TOE_M = 0.07, 0.17
-"""How far the sole reaches behind and ahead of the ankle, for a leg of 0.9 m. A rigid foot rolls over its front edge,
-so that lies just past the ball, where a real foot bends, and not at the tip of the toes."""
+HEEL_M, TOE_M = 0.07, 0.22
+"""How far the sole reaches behind and ahead of the ankle, for a leg of 0.9 m: a shoe. Any shorter, and people who bend
+over topple; any longer, and a jogger's ankle lacks the torque to roll over its tip."""
 PLANTED_SHARE = 0.3
 """A foot is taken to be flat in this share of the frames, those in which its ankle is lowest."""
 ANKLE_HEIGHTS_M = (0.03, 0.12)

@@ -19,7 +19,7 @@ ASTRAY_M = 0.1
 LOST_BALANCE_S = 0.4
 """How long a still body must be out of balance to have failed. People are, for less than this, in every slow step."""
 SLIDING_M_S, SLIDING_S = 0.4, 1.2
-"""Feet that move this fast under load, over a whole stride, are sliding."""
+"""Feet that move this fast under load, for most of a stride, are sliding."""
 
 
 @dataclass(frozen=True)
@@ -127,9 +127,8 @@ def _sliding(reference: Reference, simulation: Simulation) -> Failure | None:
     fall, length = first_fall(simulation), round(SLIDING_S * reference.fps)
     speeds = slide(reference, simulation)[: fall.frame if fall else None]
     for frame in range(len(speeds) - length + 1):
-        feet = speeds[frame : frame + length].mean(axis=0)
-        if feet.mean() > SLIDING_M_S:
-            # The stride may begin before the slide does.
-            onset = frame + int(np.argmax(speeds[frame:].mean(axis=1) > SLIDING_M_S))
-            return Failure(onset, FEET[feet.argmax()], "began to slide while it had to bear weight")
+        stride = speeds[frame : frame + length]
+        if np.median(stride.mean(axis=1)) > SLIDING_M_S:
+            onset = frame + int(np.argmax(stride.mean(axis=1) > SLIDING_M_S))
+            return Failure(onset, FEET[speeds[onset].argmax()], "began to slide while it had to bear weight")
     return None

@@ -1,9 +1,11 @@
 """Find the motor targets with which the humanoid best follows a reference, window by window."""
 
+import math
 import sys
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from rallyflow.physics.checkpoints import Checkpoints
 from rallyflow.physics.contacts import find_contacts
@@ -25,9 +27,11 @@ def optimise(
     """The result depends on the seed, but not on the threads, nor on whether it was resumed from `checkpoints`."""
     _announce(len(reference), settings, threads)
     preset = preset_of(settings)
-    simulator = Simulator(reference, preset, threads)
     store = Checkpoints(checkpoints, reference, preset, seed) if checkpoints else None
-    stretches = _follow(simulator, seed, store)
+    # Threaded BLAS would round differently for each count of threads, and spin on the cores that MuJoCo needs.
+    with threadpool_limits(1, user_api="blas"):
+        simulator = Simulator(reference, preset, threads)
+        stretches = _follow(simulator, seed, store)
     states = np.vstack([simulator.first_state(), *(stretch.states for stretch in stretches)])
     controls = np.vstack([stretch.controls for stretch in stretches])
     return record(reference, simulator.model, states, controls, seed, sum(stretch.steps for stretch in stretches))
@@ -58,8 +62,8 @@ def _announce(frames: int, settings: PhysicsSettings, threads: int) -> None:
     seconds = expected_cpu_seconds(frames, settings)
     if settings.preset == "paper" or seconds > ANNOUNCED_CPU_S:
         print(
-            f"The {settings.preset} search of {frames} frames takes up to {seconds / 60:.3g} CPU-minutes: about "
-            f"{seconds / 60 / threads:.3g} minutes with threads = {threads}.",
+            f"The {settings.preset} search of {frames} frames takes up to {math.ceil(seconds / 60):,} CPU-minutes: about "
+            f"{math.ceil(seconds / 60 / threads):,} minutes with threads = {threads}.",
             file=sys.stderr,
             flush=True,
         )

@@ -1,0 +1,114 @@
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rallyflow.physics import optimise as module
+from rallyflow.physics.optimise import optimise
+from rallyflow.physics.presets import FAST, PAPER, expected_cpu_seconds, windows
+from rallyflow.physics.retarget import retarget
+from rallyflow.physics.settings import PhysicsSettings
+from rallyflow.physics.simulator import Simulator
+from rallyflow.physics.window import Window
+
+QUICK = PhysicsSettings(iterations=2, population=8)
+QUICK_PAPER = PhysicsSettings(preset="paper", iterations=2, population=4)
+
+
+@pytest.fixture(scope="module")
+def reference(walk):
+    """Three windows of `fast`, and two of `paper`."""
+    return retarget(replace(walk, positions=walk.positions[:35]), QUICK)
+
+
+@pytest.fixture
+def searches(monkeypatch):
+    """The windows that have been searched."""
+    searched, search = [], module.search
+    monkeypatch.setattr(module, "search", lambda window, seed: searched.append(window) or search(window, seed))
+    return searched
+
+
+@given(st.integers(5, 3000), st.sampled_from([FAST, PAPER]))
+def test_windows_keep_every_frame_once(frames, preset):
+    spans = windows(frames, preset)
+    assert (spans[0][0], spans[-1][1]) == (0, frames - 1)
+    assert all(start < keep <= stop <= start + preset.horizon_frames for start, keep, stop in spans)
+    assert all(earlier[1] == later[0] for earlier, later in pairwise(spans))
+
+
+def test_the_paper_preset_has_700_unknowns_and_seven_losses(reference):
+    simulator = Simulator(reference, PAPER, 1)
+    window = Window(simulator, 0, 25, simulator.first_state(), np.zeros((1, 28)))
+    terms = window.terms(np.zeros((1, window.unknowns)))
+    assert (window.unknowns, simulator.steps) == (700, 1001)
+    assert [name for name, term in terms.items() if term.any()] == [
+        *("com", "com_velocity", "orientation", "pose", "velocity", "acceleration", "feet")
+    ]
+
+
+@pytest.mark.parametrize("settings", [QUICK, QUICK_PAPER])
+def test_the_seed_decides_the_result_and_the_threads_do_not(reference, settings):
+    one, many, other = (optimise(reference, settings, seed, threads) for seed, threads in ((0, 1), (0, 16), (1, 1)))
+    np.testing.assert_array_equal(one.qpos, many.qpos)
+    assert not np.array_equal(one.qpos, other.qpos)
+
+
+def test_the_controls_alone_reproduce_the_motion_across_windows(stood):
+    reference, simulation = stood
+    simulator = Simulator(reference, FAST, 1)
+    states, _ = simulator.roll_out(simulator.first_state(), simulation.controls[None])
+    np.testing.assert_allclose(states[0, 3::4, 1:44], simulation.qpos[1:], atol=0.002)
+
+
+def test_the_paper_preset_states_its_cost_before_it_searches(reference, capsys, monkeypatch):
+    monkeypatch.setattr(module, "search", None)
+    with pytest.raises(TypeError):
+        optimise(reference, PhysicsSettings(preset="paper"))
+    minutes = expected_cpu_seconds(35, PhysicsSettings(preset="paper")) / 60
+    assert f"{np.ceil(minutes):.0f} CPU-minutes" in capsys.readouterr().err
+
+
+def test_a_killed_search_goes_on_from_its_last_window(reference, tmp_path, searches):
+    whole = optimise(reference, QUICK_PAPER, checkpoints=tmp_path)
+    max(tmp_path.iterdir()).unlink()
+    resumed = optimise(reference, QUICK_PAPER, checkpoints=tmp_path)
+    assert len(searches) == 2 + 1
+    np.testing.assert_array_equal(resumed.qpos, whole.qpos)
+    assert resumed.steps == whole.steps
+
+
+def test_a_damaged_checkpoint_is_made_again(reference, tmp_path):
+    whole = optimise(reference, QUICK, checkpoints=tmp_path)
+    first = min(tmp_path.iterdir())
+    first.write_bytes(first.read_bytes()[:999])
+    np.testing.assert_array_equal(optimise(reference, QUICK, checkpoints=tmp_path).qpos, whole.qpos)
+
+
+def test_checkpoints_of_another_seed_budget_or_motion_are_not_taken(reference, walk, tmp_path, searches):
+    later = retarget(replace(walk, positions=walk.positions[1:36]), QUICK)
+    runs = [
+        (reference, QUICK, 0),
+        (reference, QUICK, 1),
+        (reference, PhysicsSettings(iterations=1), 0),
+        (later, QUICK, 0),
+    ]
+    for run in runs:
+        optimise(*run, checkpoints=tmp_path)
+    assert len(searches) == 3 * len(runs)
+
+
+@pytest.mark.parametrize("settings", [QUICK, PhysicsSettings(iterations=2, population=120)])
+def test_the_shortest_motion_is_simulated(walk, settings):
+    reference = retarget(replace(walk, positions=walk.positions[:5]), settings)
+    np.testing.assert_allclose(optimise(reference, settings).com, reference.com, atol=0.01)
+
+
+def test_wild_poses_end_in_a_fall_and_not_in_overflow(walk):
+    wild = walk.positions[:50] + np.random.default_rng(0).normal(0, 0.3, walk.positions[:50].shape)
+    simulation = optimise(retarget(replace(walk, positions=wild), QUICK), QUICK)
+    assert any(simulation.fallen)
+    assert np.abs(simulation.com).max() < 30
