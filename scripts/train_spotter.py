@@ -7,12 +7,11 @@ import cv2
 import torch
 
 from rallyflow.detectors.settings import Design
-from rallyflow.detectors.spotter.lessons import Lesson, read_lesson
+from rallyflow.detectors.spotter.lessons import Lesson, clock_of, read_lesson
 from rallyflow.detectors.spotter.network import included_spotter, load_spotter, save_spotter
 from rallyflow.detectors.spotter.training import train
 from rallyflow.errors import warn
 from rallyflow.evaluation.comparison import Extent, check_annotations
-from rallyflow.events.clock import Clock
 from rallyflow.events.formats import parse_events
 from rallyflow.study.inputs import span_of
 from rallyflow.study.job import Job, run
@@ -36,7 +35,7 @@ def main(job: Job) -> None:
 def read_lessons(job: Job, design: Design) -> Iterator[Lesson]:
     for path, labels, cells in zip(job.inputs("videos"), job.inputs("annotations"), job.params.clips, strict=True):
         video, file = open_video(path, *span_of(cells)), parse_events(labels, cells["names"])
-        clock = Clock(video.fps)
+        clock = clock_of(video, job.threads)
         extent = Extent(clock, video.duration or float("inf"), *span_of(cells))
         check_annotations(file, clock, extent)
         if (annotations := extent.events_of(file, clock)).events:

@@ -18,8 +18,8 @@ rule fetch_backbone:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=scaled(1500),
-        runtime=scaled(20),
+        mem_mb=1500,
+        runtime=20,
     params:
         design=settings("spotter", only=Design.model_fields),
         seed=study.config.seed,
@@ -139,8 +139,8 @@ rule ask_vlm:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=scaled(500),
-        runtime=scaled(10, 15, kiloframes),
+        mem_mb=500,
+        runtime=600,
     params:
         span=study.cells("start", "end"),
         settings=settings("vlm"),
@@ -169,8 +169,8 @@ rule route_events:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=scaled(500),
-        runtime=scaled(5),
+        mem_mb=500,
+        runtime=5,
     params:
         code=fingerprint("combine_events"),
     script:
@@ -196,8 +196,8 @@ rule fuse_events:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=scaled(500),
-        runtime=scaled(5),
+        mem_mb=500,
+        runtime=5,
     params:
         code=fingerprint("combine_events"),
     script:

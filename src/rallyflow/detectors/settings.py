@@ -13,27 +13,27 @@ Crop = Literal["whole", "centre"]
 class Design(Settings):
     """What a spotter is, and how it sees a frame. A checkpoint records its own."""
 
-    backbone: str | None = Field(None, pattern=r"^\w+(\.\w+)?$")
+    backbone: str | None = Field(default=None, pattern=r"^\w+(\.\w+)?$")
     """A timm model, such as resnet18.a1_in1k, whose weights are downloaded. By default, a slim ResNet that is
     included, trained on generated balls and rallies."""
     head: Head = "gru"
     """What reads the frames in sequence: E2E-Spot's GRU, or T-DEED's encoder-decoder with displacement."""
     crop: Crop = "whole"
     """`centre` keeps the middle square, as the published spotters do. On phone footage that often hides the ball."""
-    frame_size: int = Field(288, ge=96, le=1080)
+    frame_size: int = Field(default=288, ge=96, le=1080)
     """Pixels of a frame's shorter side, as the network sees it. At 288 a broadcast's ball is 2 to 3 wide."""
 
 
 class SpotterSettings(Design):
     checkpoint: str | None = None
     """Weights from an earlier training. `spotter` runs them as they are, and `spotter_loco` fine-tunes them."""
-    steps: int = Field(50, ge=0, le=1_000_000)
+    steps: int = Field(default=50, ge=0, le=1_000_000)
     """Training steps, each on two seconds of video: 50 take half a minute on one core. Raise it for long clips."""
-    learning_rate: float = Field(1e-4, gt=0, le=0.1)
+    learning_rate: float = Field(default=1e-4, gt=0, le=0.1)
     """AdamW's, at its peak. The default suits fine-tuning. With a named backbone, whose head is new, use 0.001."""
     train_splits: tuple[str, ...] = ()
     """Train only on the annotated clips of these splits. By default, on all annotated clips."""
-    threshold: float = Field(0.5, gt=0, lt=1)
+    threshold: float = Field(default=0.5, gt=0, lt=1)
     """The probability from which a peak is an event."""
 
     @model_validator(mode="after")
@@ -49,17 +49,17 @@ class VlmSettings(Settings):
     """The base URL of an OpenAI-compatible server, such as http://localhost:8000/v1. Frames are sent there."""
     model: str | None = None
     """The model's name at that server."""
-    key_variable: str = Field("RALLYFLOW_VLM_KEY", pattern=r"^[A-Z][A-Z0-9_]*$")
+    key_variable: str = Field(default="RALLYFLOW_VLM_KEY", pattern=r"^[A-Z][A-Z0-9_]*$")
     """The environment variable that holds the key, if the server wants one."""
-    window_frames: int = Field(50, ge=4, le=200)
+    window_frames: int = Field(default=50, ge=4, le=200)
     """Pictures in one request, at about 12 a second. A quarter of them are also in the next request."""
-    frame_width: int = Field(640, ge=128, le=1920)
+    frame_width: int = Field(default=640, ge=128, le=1920)
     """Pixels of a picture's longer side."""
-    max_requests: int = Field(500, ge=1)
+    max_requests: int = Field(default=500, ge=1)
     """A clip that needs more is refused before anything is sent. The default allows 26 minutes."""
-    timeout_s: float = Field(300, gt=0, le=3600)
+    timeout_s: float = Field(default=300, gt=0, le=3600)
     """How long to wait for one answer."""
-    retries: int = Field(5, ge=0, le=20)
+    retries: int = Field(default=5, ge=0, le=20)
     """How often a request is repeated after a rate limit, a time-out or a server error."""
 
     @field_validator("endpoint")

@@ -10,6 +10,7 @@ from rallyflow.detectors.settings import Design
 from rallyflow.detectors.spotter.losses import UNTAUGHT_TAGS, frame_targets
 from rallyflow.detectors.spotter.pictures import Framing, read_pictures, with_motion
 from rallyflow.errors import InputError
+from rallyflow.events.clock import Clock
 from rallyflow.events.event import Events
 from rallyflow.video.reader import Video
 
@@ -40,6 +41,12 @@ class Lesson:
             images = [cv2.flip(image, 1) for image in images]
             places[:, 0] = images[0].shape[1] - places[:, 0]
         return with_motion(images), self.targets[span], places
+
+
+def clock_of(video: Video, threads: int = 1) -> Clock:
+    """From the frames' own times: a phone's rate varies, and an annotation may give only its seconds."""
+    stamps = {frame.index: frame.time for frame in video.frames(threads)}
+    return Clock(video.fps, np.array(list(stamps.values())), min(stamps))
 
 
 def read_lesson(video: Video, annotations: Events, design: Design, threads: int = 1) -> Lesson:

@@ -21,7 +21,7 @@ REACH = 2
 
 def frame_targets(times: np.ndarray, events: Iterable[tuple[float, Label]]) -> np.ndarray:
     """(frames, 2): for each frame, the class of the nearest event and the frames from here to there."""
-    targets = np.tile(np.float32([0, len(times) + REACH]), (len(times), 1))
+    targets = np.full((len(times), 2), (0, len(times) + REACH), np.float32)
     frames = np.arange(len(times))
     for time, label in events:
         if times[0] <= time <= times[-1]:

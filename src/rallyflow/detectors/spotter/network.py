@@ -7,14 +7,14 @@ from typing import Any
 import torch
 from torch import nn
 
-from rallyflow.detectors.settings import Design
+from rallyflow.detectors.settings import Design, Head
 from rallyflow.detectors.spotter.backbone import named_backbone, slim_backbone
 from rallyflow.detectors.spotter.heads import HEADS
 from rallyflow.detectors.spotter.trunk import Trunk
 from rallyflow.errors import InputError
 
 FORMAT = "rallyflow spotter 1"
-INCLUDED = {"gru": "gru.pt", "encoder_decoder": "encoder_decoder.pt"}
+INCLUDED: dict[Head, str] = {"gru": "gru.pt", "encoder_decoder": "encoder_decoder.pt"}
 WEIGHTS_FOLDER = Path(__file__).parent / "weights"
 
 

@@ -31,7 +31,9 @@ def gaze_window(rally: Rally, rng: np.random.Generator) -> tuple[np.ndarray, np.
     followed = camera.sees(ball) & (times > 0) & ~_losses(rally, times, rng)
     noise = rng.standard_t(4, ball.shape) * rng.uniform(0.15, 0.8)
     place = np.where(followed[:, None], ball + noise, _strays(rally, times, camera, rng))
-    logits = rng.normal(np.where(followed, rng.uniform(0, 3), rng.uniform(-3.5, -0.8)), 1.2)
+    logits = np.where(
+        followed, rng.normal(rng.uniform(1, 5), 2.2, FRAMES), rng.normal(rng.uniform(-3, -0.8), 1.1, FRAMES)
+    )
     centred = (place - (camera.width / 2, camera.height / 2)) / camera.height
     events = [
         (contact.time, contact.label)

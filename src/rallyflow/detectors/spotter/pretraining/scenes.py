@@ -39,7 +39,8 @@ class Background:
     def of(cls, images: list[np.ndarray]) -> "Background":
         moving = np.abs(with_motion(images)[..., 3].astype(np.int16) - 128) > 24
         small = [
-            cv2.resize(np.float32(m), None, fx=1 / GRID, fy=1 / GRID, interpolation=cv2.INTER_AREA) for m in moving
+            cv2.resize(m.astype(np.float32), None, fx=1 / GRID, fy=1 / GRID, interpolation=cv2.INTER_AREA)
+            for m in moving
         ]
         return cls(np.stack(images), np.stack([cv2.blur(image, (5, 5)) for image in small]) + 0.001)
 
