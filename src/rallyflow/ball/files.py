@@ -142,7 +142,7 @@ def _frame(row: Row) -> int:
 
 def _rising_frames(rows: Sequence[Row]) -> np.ndarray:
     frames = np.array([_frame(row) for row in rows], int)
-    for index in np.flatnonzero(np.diff(frames) <= 0) + 1:
+    for index in np.flatnonzero(np.diff(frames, prepend=-1) <= 0).tolist():
         raise rows[index].error(
             f"frame {frames[index]} follows frame {frames[index - 1]}. Sort the rows and keep one per frame; "
             "a file with several candidates per frame goes in the detections column."
@@ -154,7 +154,7 @@ def _times(rows: Sequence[Row]) -> np.ndarray:
     """Seconds, or all NaN for a table without them."""
     time = np.array([row.number("time") for row in rows], float)
     if not np.isnan(time).all():
-        for index in np.flatnonzero(~(np.diff(time, prepend=-np.inf) > 0)):
+        for index in np.flatnonzero(~(np.diff(time, prepend=-np.inf) > 0)).tolist():
             raise rows[index].error("its time is empty or no later than the row before. Mend it, or drop the column.")
     return time
 

@@ -23,9 +23,9 @@ class Sidecar(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
 
     format: Literal[1] = 1
-    fps: float | None = Field(None, ge=MIN_FPS, le=MAX_FPS)
-    width: int | None = Field(None, gt=0, le=MAX_SIDE)
-    height: int | None = Field(None, gt=0, le=MAX_SIDE)
+    fps: float | None = Field(default=None, ge=MIN_FPS, le=MAX_FPS)
+    width: int | None = Field(default=None, gt=0, le=MAX_SIDE)
+    height: int | None = Field(default=None, gt=0, le=MAX_SIDE)
     cuts: tuple[FrameNumber, ...] = ()
     first_frame: FrameNumber = 0
     repeats: tuple[FrameNumber, ...] = ()

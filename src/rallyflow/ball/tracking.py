@@ -43,8 +43,17 @@ def track_ball(detections: Detections, settings: TrackingSettings) -> BallTrack:
     detected = np.isfinite(errors)
     xy[~detected & ((xy < 0) | (xy > size)).any(axis=1)] = np.nan
 
-    shown, facts = shown_rows(time, is_new), (detections.first_frame, detections.cuts)
-    return BallTrack(time, xy[shown].clip(0, size), detected[shown], detections.fps, *size.tolist(), *facts)
+    shown = shown_rows(time, is_new)
+    return BallTrack(
+        time,
+        xy[shown].clip(0, size),
+        detected[shown],
+        detections.fps,
+        detections.width,
+        detections.height,
+        detections.first_frame,
+        detections.cuts,
+    )
 
 
 def leading_ends(middle: np.ndarray, streak: np.ndarray) -> np.ndarray:

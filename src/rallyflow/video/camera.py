@@ -20,8 +20,8 @@ def camera_motion(source: np.ndarray, target: np.ndarray, corners: np.ndarray) -
     """The 3x3 pan, roll and zoom that takes a background pixel of one small grey image to its place in another."""
     if len(corners) < MIN_AGREEING:
         return np.eye(3)
-    moved, found, _ = cv2.calcOpticalFlowPyrLK(source, target, corners, corners.copy(), winSize=(11, 11), maxLevel=2)
-    found = found.ravel().astype(bool)
+    moved, status, _ = cv2.calcOpticalFlowPyrLK(source, target, corners, corners.copy(), winSize=(11, 11), maxLevel=2)
+    found = np.asarray(status, bool).ravel()
     if found.sum() < MIN_AGREEING:
         return np.eye(3)
     motion, agreeing = cv2.estimateAffinePartial2D(corners[found], moved[found], ransacReprojThreshold=AGREEMENT)

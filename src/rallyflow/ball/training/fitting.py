@@ -9,7 +9,7 @@ from tqdm import trange
 
 from rallyflow.ball.network import BallNet, Verdict
 from rallyflow.ball.training.augment import augment
-from rallyflow.ball.training.examples import Examples, join
+from rallyflow.ball.training.examples import ANSWER, Examples, join
 
 LEARNING_RATE, WEIGHT_DECAY = 3e-3, 0.05
 CLICK_NOISE = 1.0
@@ -28,7 +28,7 @@ def fit(network: BallNet, pools: Sequence[tuple[Examples, int]], steps: int, rng
     for _ in trange(steps, desc="Training", mininterval=10):
         batch = join([pool[rng.integers(len(pool), size=count)] for pool, count in pools if len(pool)])
         batch = join([augment(batch[rows], rng) for rows in np.array_split(rng.permutation(len(batch)), GROUPS)])
-        answers = {name: torch.tensor(batch.answers[name].copy(), device=device) for name in batch.answers.dtype.fields}
+        answers = {name: torch.tensor(batch.answers[name].copy(), device=device) for name in ANSWER.names or ()}
         with torch.autocast("cpu", torch.bfloat16, enabled=halved):
             verdict = network(torch.from_numpy(batch.patches).to(device), answers["reduction"])
         optimiser.zero_grad()

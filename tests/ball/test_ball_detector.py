@@ -1,0 +1,99 @@
+import numpy as np
+import pytest
+
+from rallyflow.ball.detect import detect_ball
+from rallyflow.ball.files import read_ball_labels, write_track
+from rallyflow.ball.network import PACKAGED_WEIGHTS, load_network
+from rallyflow.ball.scoring import score_track
+from rallyflow.ball.settings import DetectionSettings, TrackingSettings
+from rallyflow.ball.track import BallLabels, BallTrack
+from rallyflow.ball.tracking import track_ball
+from rallyflow.ball.training.__main__ import main as train
+from rallyflow.ball.training.augment import augment
+from rallyflow.ball.training.codec import SHEET
+from rallyflow.ball.training.examples import ANSWER, Examples
+from rallyflow.ball.training.pasting import paste_balls
+from rallyflow.errors import InputError
+from rallyflow.synthetic.camera import broadcast_camera
+from rallyflow.synthetic.film import Film
+from rallyflow.synthetic.rally import simulate_rally
+from rallyflow.video.reader import open_video
+from rallyflow.video.writer import write_video
+
+
+def follow(video, **settings):
+    return track_ball(detect_ball(video, DetectionSettings(**settings)), TrackingSettings())
+
+
+@pytest.fixture(scope="module")
+def filmed(tmp_path_factory):
+    """The video of a stroke and its bounce, and the true track."""
+    folder, film = tmp_path_factory.mktemp("film"), Film(simulate_rally(0, shots=4), broadcast_camera())
+    start, time = film.rally.contacts[2].time - 0.3, np.arange(25) / 25
+    write_video(folder / "rally.mp4", film.frames(25, start, start + 1), 25)
+    xy = film.camera.project(film.rally.ball(start + time))
+    write_track(BallTrack(time, xy, np.ones(25, bool), 25, 1280, 720), folder / "labels.csv")
+    return folder / "rally.mp4", folder / "labels.csv"
+
+
+def test_a_simulated_rally_with_players_is_tracked(filmed):
+    assert score_track(follow(open_video(filmed[0])), read_ball_labels(filmed[1]))[0]["f1"] > 0.9
+
+
+def test_the_validation_game_is_tracked(data):
+    folder = data / "tracknet" / "video" / "game9_Clip2"
+    near, far = score_track(follow(open_video(folder / "video.mp4")), read_ball_labels(folder / "Label.csv"))
+    assert near["f1"] >= 0.92
+    assert far["f1"] >= 0.97
+
+
+@pytest.mark.parametrize("fault", ["missing", "truncated", "web page", "another network", "not numbers"])
+def test_bad_weights_are_refused_with_the_cure(tmp_path, fault):
+    path = tmp_path / "mine.npz"
+    if fault == "truncated":
+        path.write_bytes(PACKAGED_WEIGHTS.read_bytes()[:50_000])
+    elif fault == "web page":
+        path.write_text("<!DOCTYPE html><html>Sign in</html>")
+    elif fault == "another network":
+        np.savez(path, weight=np.zeros(3))
+    elif fault == "not numbers":
+        with np.load(PACKAGED_WEIGHTS) as weights:
+            np.savez(path, **dict(weights) | {"label_offset": np.full(2, np.nan)})
+    with pytest.raises(InputError, match=r"mine\.npz: .*python -m rallyflow\.ball\.training"):
+        load_network(path)
+
+
+def test_a_painted_ball_is_where_its_answer_says_however_it_is_augmented():
+    rng, answers = np.random.default_rng(0), np.zeros(SHEET**2, ANSWER)
+    answers["reduction"] = 1
+    grounds = Examples(np.full((SHEET**2, 3, 32, 32, 3), 60, np.uint8), answers)
+    pasted = paste_balls(grounds, np.array([[-20, 20]], complex), rng)
+    pasted = pasted[(pasted.answers["ball"] == 1) & (np.abs(pasted.answers["streak"]) < 4)]
+    grid = np.arange(2, 30) - 15.5
+    for _ in range(12):
+        changed = augment(pasted, rng)
+        view = changed.patches[:, 0, 2:-2, 2:-2].sum(axis=3)  # Blurring lets a neighbour into the outer rows.
+        change = (view - np.median(view, axis=(1, 2), keepdims=True)) ** 2
+        middle = (change * (grid + 1j * grid[:, None])).sum(axis=(1, 2)) / (change.sum(axis=(1, 2)) + 1e-9)
+        assert np.median(np.abs(middle - changed.answers["point"])) < 0.7
+
+
+def test_training_on_a_users_clip_learns_where_that_user_clicks(filmed, tmp_path):
+    video, truth = filmed[0], read_ball_labels(filmed[1])
+    clicks = BallLabels(truth.frames, truth.xy - 1.5)
+    rows = "".join(f"{frame},{x},{y}\n" for frame, (x, y) in zip(clicks.frames, clicks.xy, strict=True))
+    (tmp_path / "clicks.csv").write_text("frame,x,y\n" + rows)
+    train([str(tmp_path / "mine.npz"), "--labelled", str(video), str(tmp_path / "clicks.csv"), "--steps", "1"])
+    track = follow(open_video(video), weights=str(tmp_path / "mine.npz"))
+    assert np.nanmedian(track.xy - clicks.xy, axis=0) == pytest.approx([0, 0], abs=1)
+    assert track.coverage > 0.8
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [("0,5,5\n9,6,6\n", "frames in a row"), ("".join(f"{frame},1900,5\n" for frame in range(9)), "Check the pair")],
+)
+def test_labels_that_cannot_be_the_videos_stop_training_at_once(filmed, tmp_path, rows, cause):
+    (tmp_path / "clicks.csv").write_text("frame,x,y\n" + rows)
+    with pytest.raises(SystemExit, match=cause):
+        train([str(tmp_path / "mine.npz"), "--labelled", str(filmed[0]), str(tmp_path / "clicks.csv")])
