@@ -3,25 +3,26 @@
 # Needs root on Debian, and `rallyflow` on PATH. It installs slurm-wlm and munge; all else stays in a temporary folder.
 set -euo pipefail
 
-# SLURM listens on the address of the host's name, so take the name localhost, in a namespace of our own.
-if [ "$(hostname)" != localhost ]; then
-    exec unshare --uts bash -c 'hostname localhost && exec bash "$0"' "$0"
-fi
-
 if ! command -v slurmctld > /dev/null; then
     apt-get update -qq
     DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends slurm-wlm munge > /dev/null
 fi
 
+# In namespaces of our own, the host is named localhost, on which SLURM then listens, and /etc/slurm is ours.
+if [ "${1:-}" != --inside ]; then
+    exec unshare --uts --mount bash "$0" --inside
+fi
+hostname localhost
+mount --types tmpfs tmpfs /etc/slurm
+
 work=$(mktemp -d)
 chmod 755 "$work"
 cd "$work"
 echo "Working in $work"
-trap 'scancel --user root; kill $(jobs -p); wait' EXIT
+trap 'scancel --user root; kill $(jobs -pr); wait' EXIT
 
 start_cluster() {
-    export SLURM_CONF=$work/slurm.conf
-    cat > "$SLURM_CONF" << END
+    cat > /etc/slurm/slurm.conf << END
 ClusterName=rallyflow
 SlurmctldHost=localhost(127.0.0.1)
 SlurmctldPort=16817
@@ -77,7 +78,7 @@ if on_cluster --retries 0 --keep-going > first.log 2>&1; then
     echo "The call whose job was cancelled did not fail" >&2
     exit 1
 fi
-grep "CANCELLED" first.log
+grep --only-matching "SLURM-job .* 'CANCELLED'" first.log
 finished_stages > finished.txt
 
 on_cluster > second.log 2>&1
