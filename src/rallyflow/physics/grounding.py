@@ -16,7 +16,7 @@ from rallyflow.physics.limbs import limb_frames
 REACH_M = 0.04
 """The most that a foot is moved, and the pelvis lowered."""
 CLEARANCE_M = 0.05
-"""How high a swinging foot is aimed. At 3.5 cm a jogger still trips."""
+"""How high a swinging foot is aimed. At 3.5 cm a jogger sometimes trips."""
 PLANTED_M_S, SWINGING_M_S = 0.3, 1.2
 """A foot whose slower end moves at under the first speed is put down, and one over the second is lifted."""
 SMOOTHING_FRAMES = 0.8

@@ -1,7 +1,7 @@
 """Gauss-Newton steps for the search, from a linear model of the residuals that its own candidates teach.
 
-A balancing body is an unstable plant: some changes to its targets matter a thousand times more than others. Ranking
-candidates takes thousands of generations to learn that. Their residuals show it in two.
+A balancing body is an unstable plant: some changes to its targets matter very much more than others. Ranking
+candidates is a slow way to learn which. Their residuals show it in two generations.
 """
 
 import numpy as np

@@ -25,6 +25,7 @@ stands on one edge at the least tilt, which no foot does."""
 
 def build_model(body: Body, servo: Servo) -> mujoco.MjModel:
     """Sensors give the centre of mass, then `SOLE_POINTS`. Controls are target angles, in the order of `DOF_NAMES`."""
+    # Contacts this soft converge in few iterations. Autoreset would put a body that diverges back on its feet.
     return mujoco.MjModel.from_xml_string(f"""
     <mujoco>
       <option timestep="{servo.step_s}" integrator="Euler" tolerance="1e-4" iterations="4" ls_iterations="6">

@@ -61,9 +61,10 @@ def _follow(simulator: Simulator, seed: int, store: Checkpoints | None) -> list[
 def _announce(frames: int, settings: PhysicsSettings, threads: int) -> None:
     seconds = expected_cpu_seconds(frames, settings)
     if settings.preset == "paper" or seconds > ANNOUNCED_CPU_S:
+        minutes = math.ceil(seconds / 60)
         print(
-            f"The {settings.preset} search of {frames} frames takes up to {math.ceil(seconds / 60):,} CPU-minutes: about "
-            f"{math.ceil(seconds / 60 / threads):,} minutes with threads = {threads}.",
+            f"The {settings.preset} search of {frames} frames takes up to {minutes:,} CPU-minutes: about "
+            f"{math.ceil(minutes / threads):,} minutes with threads = {threads}.",
             file=sys.stderr,
             flush=True,
         )

@@ -4,7 +4,6 @@ from typing import Literal
 
 from pydantic import Field
 
-from rallyflow.motion.settings import CleaningSettings as CleaningSettings
 from rallyflow.settings import Settings
 
 
