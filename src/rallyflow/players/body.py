@@ -82,7 +82,7 @@ class Body:
     def stature(self) -> float:
         """Pixels that the person would span standing upright here; unlike a box, it does not shrink in a lunge."""
         seen, modelled = (np.linalg.norm(part - part.mean(axis=0)) for part in (self.points, self.world[:, :2]))
-        return max(STATURE * float(seen / max(modelled, 1e-6)), 1.0)
+        return max(STATURE * float(seen) / max(float(modelled), 1e-6), 1.0)
 
     @cached_property
     def evidence(self) -> float:

@@ -88,8 +88,8 @@ class Film:
         radius = float(self.camera.pixels_per_metre(streak[-1])) * BALL_RADIUS * BALL_BLOOM
         _blend_spots(image, self.camera.project(streak), (radius, radius), BALL_COLOUR, opacity=2.0)
 
-    def _paint_shadow(self, image: np.ndarray, *ankles: np.ndarray) -> None:
-        ground = np.linspace(*ankles, 4) * (1, 1, 0)
+    def _paint_shadow(self, image: np.ndarray, left_ankle: np.ndarray, right_ankle: np.ndarray) -> None:
+        ground = np.linspace(left_ankle, right_ankle, 4) * (1, 1, 0)
         radius = 0.3 * float(self.camera.pixels_per_metre(ground[0]))
         _blend_spots(image, self.camera.project(ground), (radius, 0.3 * radius), (0, 0, 0), opacity=0.25)
 
