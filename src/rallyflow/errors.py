@@ -23,7 +23,7 @@ def warn(message: str) -> None:
 def suggest(name: str, valid: Iterable[str]) -> str:
     """A sentence that offers the valid name nearest to a mistyped one, or else all of them."""
     names = list(valid)
-    nearest = difflib.get_close_matches(name.lower(), names, n=1, cutoff=0.5)
+    nearest = difflib.get_close_matches(name.lower(), names, n=1, cutoff=0.6)
     return f"Did you mean '{nearest[0]}'?" if nearest else f"Use one of: {', '.join(names)}."
 
 

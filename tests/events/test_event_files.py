@@ -44,6 +44,8 @@ def test_every_format_gives_the_same_events(tmp_path, name):
         ("a.csv", "frame,label\n-3,B\n", "row 2: frame is '-3'"),
         ("a.csv", "when,what\n1,B\n", "label, and frame or time"),
         ("a.json", '{"events": [\n{"frame": 1,}]}', "line 2: is not valid JSON"),
+        ("a.csv", "clip,frame,label\na,1,B\nb,2,B\n", "holds 2 clips"),
+        ("a.csv", "clip,frame,label\na,1,B\n,5,H\nb,2,B\n", "row 3: names no clip"),
         ("a.json", '{"fps": 0, "events": []}', "fps is '0'"),
         ("a.json", '{"frames": []}', "holds no events"),
         ("a.json", '{"format_version": 2, "events": []}', "later rallyflow"),
@@ -62,6 +64,11 @@ def test_a_clip_is_picked_by_name_from_real_spot_labels(data):
     assert [mark.frame for mark in marks] == [event["frame"] for event in clip["events"]]
     assert [mark.label == "B" for mark in marks] == ["bounce" in event["label"] for event in clip["events"]]
     assert [mark.tag == "serve" for mark in marks] == ["serve" in event["label"] for event in clip["events"]]
+
+
+def test_a_clip_is_picked_from_a_spreadsheet_of_several(tmp_path):
+    path = written(tmp_path, "a.csv", "Video,frame,label\na.mp4,1,B\nb.mp4,2,H\na.mp4,3,H\n")
+    assert [mark.frame for mark in parse_events(path, ["first", "a"]).marks] == [1, 3]
 
 
 def test_times_follow_the_timestamps_where_the_rate_drops(tmp_path):

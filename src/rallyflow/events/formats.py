@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from rallyflow.errors import InputError, explain
 from rallyflow.events.event import Events, Label
 from rallyflow.files import read_json
-from rallyflow.tables import Row, read_table
+from rallyflow.tables import Row, Table, read_table
 
 FORMAT_VERSION = 1
 
@@ -21,6 +21,7 @@ COLUMNS = {
     "frame": ("frame", "frames", "frame number", "frame_number"),
     "time": ("time", "time (s)", "time_s", "seconds", "timestamp"),
     "label": ("label", "event", "type", "class"),
+    "clip": ("clip", "video"),
 }
 """The headings under which a spreadsheet may give each field."""
 
@@ -75,7 +76,7 @@ class EventFile:
 
 def parse_events(path: Path, names: Collection[str] = ()) -> EventFile:
     """Parse a JSON or CSV file of events. `names` pick the clip from a file that holds several."""
-    return _parse_json(path, names) if path.suffix.lower() == ".json" else _parse_table(path)
+    return _parse_json(path, names) if path.suffix.lower() == ".json" else _parse_table(path, names)
 
 
 def _mark(path: Path, place: str, fields: Any) -> Mark:
@@ -90,7 +91,8 @@ def _mark(path: Path, place: str, fields: Any) -> Mark:
 def _parse_json(path: Path, names: Collection[str]) -> EventFile:
     content = read_json(path)
     if isinstance(content, list):
-        content = _pick_clip(path, content, names)
+        clips = {str(clip["video"]): clip for clip in content if isinstance(clip, dict) and "video" in clip}
+        content = clips.get(_pick_clip(path, clips, names))
     implied: dict[str, dict[str, str]] = {"events": {}, "bounces": {"label": "B"}, "shots": {"label": "H"}}
     lists = [key for key in implied if isinstance(content, dict) and isinstance(content.get(key), list)]
     if not lists:
@@ -108,16 +110,15 @@ def _parse_json(path: Path, names: Collection[str]) -> EventFile:
     return EventFile(path, fps, marks)
 
 
-def _pick_clip(path: Path, clips: list[Any], names: Collection[str]) -> Any:
-    """E2E-Spot keeps many clips in one file, each under the name of its video."""
-    videos = {str(clip["video"]): clip for clip in clips if isinstance(clip, dict) and "video" in clip}
-    chosen = [clip for video, clip in videos.items() if video in names or len(videos) == 1]
-    if videos and len(chosen) != 1:
+def _pick_clip(path: Path, held: Collection[str], names: Collection[str]) -> str:
+    """E2E-Spot keeps many clips in one file, and so may a spreadsheet."""
+    chosen = [clip for clip in held if len(held) == 1 or clip in names or Path(clip).stem in names]
+    if held and len(chosen) != 1:
         raise InputError(
-            f"{path}: holds {len(videos)} clips, and it is not clear which is meant. "
-            f"Name the clip or its video after one of them, such as '{next(iter(videos))}'."
+            f"{path}: holds {len(held)} clips, and it is not clear which is meant. "
+            f"Name the clip or its video after one of them, such as '{next(iter(held))}'."
         )
-    return chosen[0] if chosen else None
+    return next(iter(chosen), "")
 
 
 def _heading(field: str, columns: Collection[str]) -> str:
@@ -132,18 +133,30 @@ def _is_sheet(columns: Sequence[str]) -> bool:
     return bool(_heading("label", columns) and (_heading("frame", columns) or _heading("time", columns)))
 
 
-def _parse_table(path: Path) -> EventFile:
+def _parse_table(path: Path, names: Collection[str]) -> EventFile:
     table = read_table(
         path, lambda columns: _is_tracknet(columns) or _is_sheet(columns), "the columns label, and frame or time"
     )
+    own = _rows_of_clip(path, table, names)
     if _is_tracknet(table.columns):
-        rows = [(row, _tracknet_fields(row)) for row in table.rows if row.whole_number("status")]
+        rows = [(row, _tracknet_fields(row)) for row in own if row.whole_number("status")]
     else:
-        rows = [(row, _sheet_fields(row)) for row in table.rows]
-    rates = {row.number("fps") for row in table.rows} - {None}
+        rows = [(row, _sheet_fields(row)) for row in own]
+    rates = {row.number("fps") for row in own} - {None}
     if len(rates) > 1 or any(rate is not None and rate <= 0 for rate in rates):
         raise InputError(f"{path}: the fps column must hold one positive rate. Give the same in every row.")
     return EventFile(path, next(iter(rates), None), [_mark(path, f"row {row.line}", fields) for row, fields in rows])
+
+
+def _rows_of_clip(path: Path, table: Table, names: Collection[str]) -> list[Row]:
+    column = _heading("clip", table.columns)
+    held = dict.fromkeys(row.text(column) for row in table.rows if row.text(column))
+    if len(held) < 2:
+        return table.rows
+    if unnamed := next((row for row in table.rows if not row.text(column)), None):
+        raise unnamed.error(f"names no {column}, and the file holds several. Fill in that column.")
+    chosen = _pick_clip(path, held, names)
+    return [row for row in table.rows if row.text(column) == chosen]
 
 
 def _tracknet_fields(row: Row) -> dict[str, Any]:
@@ -155,7 +168,7 @@ def _tracknet_fields(row: Row) -> dict[str, Any]:
 
 
 def _sheet_fields(row: Row) -> dict[str, Any]:
-    frame, time, label = (_heading(field, row.cells) for field in COLUMNS)
+    frame, time, label = (_heading(field, row.cells) for field in ("frame", "time", "label"))
     return {
         "frame": row.whole_number(frame),
         "time": row.seconds(time),
