@@ -69,8 +69,21 @@ def test_a_bystander_gets_no_slot(bystander):
     assert depths(person(8, WHITE), person(32, RED), person(shirt=BLUE, **bystander)) == {0: 8, 1: 32}
 
 
+def test_a_passer_by_and_a_line_judge_do_not_make_doubles():
+    judge, passer_by = person(36, BLUE, run=0.1, moving=0.4, reach=0.45), person(5, BLUE, reach=0.4, stance=0.15)
+    assert depths(person(8, WHITE), person(32, RED), judge, passer_by) == {0: 8, 1: 32}
+
+
+def test_a_far_server_who_stands_with_feet_together_is_the_opponent():
+    assert depths(person(8, WHITE), person(32, RED, run=0, stance=0.2)) == {0: 8, 1: 32}
+
+
 def test_a_receiver_who_hardly_moves_is_still_the_opponent():
     assert depths(person(8, WHITE), person(32, RED, run=0, moving=0.2, reach=0.4)) == {0: 8, 1: 32}
+
+
+def test_a_coach_who_watches_serves_from_the_far_end_is_no_opponent():
+    assert depths(person(8, WHITE), person(32, RED, run=0, moving=0.3, stance=0.2)) == {0: 8}
 
 
 @pytest.mark.parametrize(("depth", "slot"), [(8, 0), (32, 1)])
@@ -80,7 +93,7 @@ def test_a_lone_player_gets_the_slot_of_their_end(depth, slot):
 
 def test_doubles_with_one_player_out_of_view():
     with pytest.warns(RallyflowWarning, match="doubles"):
-        assert depths(person(8, WHITE), person(32, RED), person(23, BLUE, run=-2)) == {0: 8, 1: 32, 3: 23}
+        assert depths(person(8, WHITE), person(32, RED), person(23, BLUE, run=-2, moving=0.8)) == {0: 8, 1: 32, 3: 23}
 
 
 def test_a_doubtful_third_player_is_mentioned():

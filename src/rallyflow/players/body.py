@@ -14,8 +14,8 @@ from rallyflow.players.joints import BONE_WIDTHS, BONES, COCO_JOINTS, HIPS, LIMB
 SMALL, LARGE = 60, 120
 TIGHT, LOOSE = 1.25, 1.45
 """A crop's side in statures, for people of so many pixels. Small, blurred people are read far worse in a loose one."""
-CLEAR_HEAT = 0.5
-"""A heat map's peak from which the joint is plainly seen."""
+NOISE_HEAT, CLEAR_HEAT = 0.1, 0.5
+"""A heat map's peak in an empty crop, and that from which the joint is plainly seen."""
 PRESENCE_WEIGHT = 0.4
 """The model's own verdict counts for only this much: it denies small, blurred people whose joints it finds well."""
 MIN_TRUNK = 0.2
@@ -101,7 +101,7 @@ class Body:
     @property
     def keypoints(self) -> np.ndarray:
         """(17, 3) COCO's x, y and confidence, which is low for a joint that the model placed without seeing it."""
-        confidence = self.visibility * np.minimum(self.heat / CLEAR_HEAT, 1) * self.in_frame
+        confidence = self.visibility * np.interp(self.heat, (NOISE_HEAT, CLEAR_HEAT), (0, 1)) * self.in_frame
         return np.column_stack([self.points, confidence])[COCO_JOINTS]
 
     def crop(self, stature: float | None = None) -> Crop:

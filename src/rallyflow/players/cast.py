@@ -14,7 +14,11 @@ NEAR_PARTNER, FAR_PARTNER, LONE_PARTNER = 0.1, 0.05, 0.6
 ON_COURT, OFF_COURT = 4.5, 9.0
 """Metres from the line of sight within which a player mostly stays, and from which only bystanders do."""
 IDLE, PLAYING = 0.45, 0.65
-"""Metres from hips to wrist in the widest tenth of someone's sightings: arms that hang, and arms that swing."""
+"""Metres from hips to wrist: arms that hang, and arms that swing."""
+WALKER = 0.08
+"""The most merit that walking about earns: too little for a partner."""
+WATCHING = 0.3
+"""Somebody who neither swings nor runs, and whose feet are nearer than this, is no opponent."""
 SHUFFLING, RUNNING = 0.2, 0.7
 """Statures a second."""
 STANDING, READY = 0.25, 0.5
@@ -51,21 +55,28 @@ def cast_singles(ranked: list[tuple[float, Person]], size: tuple[int, int]) -> C
 
 
 def cast_doubles(ranked: list[tuple[float, Person]]) -> Cast:
-    """Empty unless over two people play. Which way someone faces tells their end; the one at the back comes first."""
-    near = [person for merit, person in ranked if merit >= NEAR_PARTNER and not person.usual("faces_camera")][:2]
-    far = [person for merit, person in ranked if merit >= FAR_PARTNER and person.usual("faces_camera")][:2]
+    """Empty unless over two people play. Which way someone faces tells their end; the more active comes first."""
+    near, far = _pair(ranked, NEAR_PARTNER, facing=False), _pair(ranked, FAR_PARTNER, facing=True)
     if len(near + far) < 3 or (len(near + far) == 3 and ranked[2][0] < LONE_PARTNER):
         return {}
-    near_slots = zip((NEAR, SECOND_NEAR), _nearest_first(near), strict=False)
-    return dict([*near_slots, *zip((FAR, SECOND_FAR), _nearest_first(far)[::-1], strict=False)])
+    return dict([*zip((NEAR, SECOND_NEAR), near, strict=False), *zip((FAR, SECOND_FAR), far, strict=False)])
+
+
+def may_be_doubles(ranked: list[tuple[float, Person]]) -> bool:
+    return len(ranked) > 2 and (ranked[2][0] >= LONE_PARTNER / 2 or len(_pair(ranked, NEAR_PARTNER, facing=False)) == 2)
+
+
+def _pair(ranked: list[tuple[float, Person]], needed: float, facing: bool) -> list[Person]:
+    return [person for merit, person in ranked if merit >= needed and bool(person.usual("faces_camera")) == facing][:2]
 
 
 def _could_oppose(other: Person, player: Person, size: tuple[int, int]) -> float:
-    """0 for somebody at the player's own end; little if either has their back to the other."""
+    """0 for somebody who only watches, or is at the player's end; little if either has their back to the other."""
     focal = max(size)  # A phone's lens. A longer one only puts people further apart than this says.
     across = other.usual("aside") - player.usual("aside")
     along = STATURE * focal * (1 / other.usual("stature") - 1 / player.usual("stature"))
-    if np.hypot(across, along) < ACROSS_THE_NET:
+    watches = other.pace < SHUFFLING and other.stance < WATCHING and other.reach < PLAYING
+    if watches or np.hypot(across, along) < ACROSS_THE_NET:
         return 0.0
     near, far = (person.series("faces_camera").mean() for person in _nearest_first([other, player]))
     return 0.25 if near > 0.75 or far < 0.25 else 1.0
@@ -80,7 +91,7 @@ def _activity(person: Person, keys: float) -> float:
     """From 0 to 1: how much of the time someone moves, whole in the picture, as an athlete does."""
     busy = min(float(person.series("moving").sum()) / keys, 1)
     whole = 0.05 + 0.95 * person.series("whole").mean()
-    swings = np.interp(np.quantile(person.series("reach"), 0.9), (IDLE, PLAYING), (0.15, 1))
-    ready = np.interp(np.quantile(person.series("stance"), 0.8), (STANDING, READY), (0.15, 0.6))
+    swings = np.interp(person.reach, (IDLE, PLAYING), (WALKER, 1))
+    ready = np.interp(person.stance, (STANDING, READY), (WALKER, 0.6))
     runs = np.interp(person.pace, (SHUFFLING, RUNNING), (0.5, 1))
     return float(busy * whole * max(swings, ready) * runs)

@@ -44,6 +44,16 @@ class Person:
         return self.series("stature") * self.series("zoom")
 
     @property
+    def reach(self) -> float:
+        """Metres from the hips to a wrist, in a swing if there is any."""
+        return float(np.quantile(self.series("reach"), 0.9))
+
+    @property
+    def stance(self) -> float:
+        """Metres between the feet, when they are set wide."""
+        return float(np.quantile(self.series("stance"), 0.8))
+
+    @property
     def pace(self) -> float:
         """Statures a second, in the quicker stretches of about a second: over that long, a reading's jitter is lost."""
         times, places = self.series("time"), self.series("place")

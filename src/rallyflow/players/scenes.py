@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rallyflow.errors import warn
-from rallyflow.players.cast import FAR, NEAR, Cast, cast_doubles, cast_singles, rank_people
+from rallyflow.players.cast import FAR, NEAR, Cast, cast_doubles, cast_singles, may_be_doubles, rank_people
 from rallyflow.players.clothes import SAME_CLOTHES
 from rallyflow.players.people import link_people
 from rallyflow.players.survey import Shot
@@ -14,8 +14,6 @@ from rallyflow.video.reader import Video
 
 SCENE_LENGTH = 30.0
 """Seconds at most. Linking costs the square of this, and over longer the players may change ends."""
-THIRD_PLAYER = 0.17
-"""The merit from which somebody who is left out is mentioned."""
 DOUBLES_SHARE = 1 / 3
 """Of the frames with players, that must have over two for a clip to be doubles. In fewer, it is somebody passing."""
 
@@ -36,7 +34,7 @@ def cast_scenes(shots: list[Shot], video: Video) -> list[Scene]:
             "More than two people play, so this is taken for doubles and has four slots. Partners who dress alike may "
             "trade slots where one passes in front of the other."
         )
-    elif any(len(people) > 2 and people[2][0] >= THIRD_PLAYER for people in ranked):
+    elif any(map(may_be_doubles, ranked)):
         warn(
             "Somebody else moves like a player, but only two are followed. If this is doubles, some hits will have no "
             "player or the wrong one. Film with all four in view."
