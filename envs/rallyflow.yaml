@@ -1,7 +1,6 @@
 # The rules' environment under `--sdm conda`. rallyflow itself comes from the install that runs Snakemake.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip
