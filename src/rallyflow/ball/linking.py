@@ -18,6 +18,8 @@ FLYING_SPEED = 8.0
 """Pixels per tick from which a candidate earns in full. A slower one earns less, so a flight beats a rolling ball."""
 BEAM, WAYS_IN = 48, 4
 """Older chains that are kept, and new ones for each candidate."""
+MOST_IN_FRAME = 16
+"""Candidates that are tried. A box detector with a low threshold gives hundreds."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ def link(shot: Candidates, frame_ticks: float, max_gap: float) -> list[np.ndarra
     nodes = [np.array([[-1, -1, 1]], np.int32)]  # Rows of candidate, node before, and whether a chain starts here.
     node_count, best_total, best_node = 1, 0.0, 0
     for rows in np.split(np.arange(len(shot.tick)), np.unique(shot.tick, return_index=True)[1])[1:]:
+        rows = rows[np.argsort(-shot.evidence[rows], kind="stable")[:MOST_IN_FRAME]]
         frame = shot[rows]
         beam = beam[frame.tick[0] - beam["tick"] <= max_gap + 1.5 * frame_ticks]
         fresh = begin(frame.tick[0], frame.position, frame.noise)

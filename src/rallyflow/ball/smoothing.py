@@ -29,7 +29,15 @@ def smooth(ticks: np.ndarray, xy: np.ndarray, noise: np.ndarray) -> np.ndarray:
         if seen[step]:
             kalman.update(xy[step], R=float(noise[step]) ** 2)
         means[step], covariances[step] = kalman.x, kalman.P
-    return rts_smoother(means, covariances, moves, drifts)[0][:, :2]
+    path = rts_smoother(means, covariances, moves, drifts)[0][:, :2]
+    path[seen] = _within(path[seen], xy[seen], noise[seen])
+    return path
+
+
+def _within(path: np.ndarray, sightings: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    """No further from each sighting than its noise. A larger pull comes from a dropped frame, not from the detector."""
+    pull = path - sightings
+    return sightings + pull * (noise / np.maximum(np.linalg.norm(pull, axis=1), noise))[:, None]
 
 
 def _motion_model(ticks: np.ndarray, speed: np.ndarray, turns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

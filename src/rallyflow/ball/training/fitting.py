@@ -11,18 +11,20 @@ from rallyflow.ball.network import BallNet, Verdict
 from rallyflow.ball.training.augment import augment
 from rallyflow.ball.training.examples import ANSWER, Examples, join
 
-LEARNING_RATE, WEIGHT_DECAY = 3e-3, 0.05
+WEIGHT_DECAY = 0.05
 CLICK_NOISE = 1.0
 """Pixels by which a person's label is off, whatever the network does."""
 GROUPS = 8
 """Parts of a batch that are each augmented in their own way."""
 
 
-def fit(network: BallNet, pools: Sequence[tuple[Examples, int]], steps: int, rng: np.random.Generator) -> None:
-    """Each batch draws the given number of examples from each pool."""
+def fit(
+    network: BallNet, pools: Sequence[tuple[Examples, int]], steps: int, rate: float, rng: np.random.Generator
+) -> None:
+    """Each batch draws the given number of examples from each pool. The learning rate peaks at `rate`."""
     device = network.label_offset.device
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=WEIGHT_DECAY, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, LEARNING_RATE, total_steps=steps + 1, pct_start=0.1)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, total_steps=steps + 1, pct_start=0.1)
     halved = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))  # 1.6 times as fast.
     network.train()
     for _ in trange(steps, desc="Training", mininterval=10):

@@ -21,6 +21,8 @@ from rallyflow.video.reader import Video
 
 ROUND_SHARES = (0.08, 0.22, 0.7)
 """Of all steps. Early rounds need only be good enough to label."""
+LEARNING_RATE, TUNING_RATE = 3e-3, 5e-4
+"""From random weights, and from trained ones, which should not forget other courts."""
 CLICKED, TRACKED, PASTED, HARD, EASY = 10, 14, 52, 26, 26
 """Per batch: balls that people labelled, that the model labelled, painted patches, and patches with no ball."""
 PASTED_USES, MAX_SHEETS = 5, 500
@@ -41,6 +43,7 @@ class Trainer:
     def __init__(self, network: BallNet, clips: Sequence[Clip], trained: bool, seed: int, threads: int = 1) -> None:
         self.network, self._clips, self._trained, self._threads = network.eval(), clips, trained, threads
         self._rng = np.random.default_rng(seed)
+        self._rate = TUNING_RATE if trained else LEARNING_RATE
         self._hard: list[Examples] = []
 
     def train_round(self, steps: int) -> None:
@@ -60,7 +63,7 @@ class Trainer:
             (join([hard, *self._hard]), HARD),
             (easy, EASY),
         ]
-        fit(self.network, pools, steps, self._rng)
+        fit(self.network, pools, steps, self._rate, self._rng)
         self._hard += [hard] * self._trained
         self._trained = True
 
