@@ -12,7 +12,7 @@ from rallyflow.events.bodies import align_bodies
 from rallyflow.events.event import Event, Events
 from rallyflow.events.plus.candidates import Candidate, propose
 from rallyflow.events.plus.cleaning import sightings
-from rallyflow.events.plus.evidence import read_chances
+from rallyflow.events.plus.evidence import look_once, look_twice
 from rallyflow.events.plus.features import Path
 from rallyflow.events.plus.flights import Meeting, meet
 from rallyflow.events.plus.hitters import consult_players
@@ -25,12 +25,10 @@ Part = Literal["cleaning", "decoys", "order", "flights"]
 
 MIN_FPS = 20
 """The network has learnt from 24 to 60 frames a second."""
-DECOY_VIEWS, CONTACT_VIEWS = 2, 4
-"""Windows over each moment in the first look, which only finds decoys, and in the second."""
-MIN_ON_BALL = 0.3
-"""A point that is less likely than this to be the ball is left out of the second look."""
 LEAVING_SECONDS = 0.04
-"""A contact shows only in the flight after it, so the track must go on for at least this long."""
+"""A hit shows only in the flight after it, and a ball fresh off the racket is first seen about this much later."""
+LATE_FRAMES = 0.25
+"""People mark the first frame that shows a contact, which on average is this much later than the nearest one."""
 
 
 def decode(
@@ -53,13 +51,15 @@ def _decode_take(
 ) -> list[Event]:
     kept = take.detected if "cleaning" in without else sightings(take)
     path = Path(take.time, take.xy / take.width, take.height / take.width)[kept]
-    if len(path.time) >= MIN_SIGHTINGS and "decoys" not in without:
-        first_look = read_chances(path, DECOY_VIEWS, threads)
-        path = path[np.interp(path.time, first_look.time, first_look.on_ball) >= MIN_ON_BALL]
+    if len(path.time) < MIN_SIGHTINGS:
+        return []
+    path, chances = (path, look_once(path, threads)) if "decoys" in without else look_twice(path, threads)
     if len(path.time) < MIN_SIGHTINGS:
         return []
     bodies = align_bodies(take, poses)
-    candidates = [consult_players(candidate, take, path, bodies) for candidate in _candidates(path, threads)]
+    candidates = [
+        consult_players(candidate, take, path, bodies) for candidate in propose(chances) if _is_seen(candidate, path)
+    ]
     groups = [[candidate] for candidate in candidates] if "order" in without else [candidates]
     chosen = [pair for group in groups for pair in arbitrate(group, settings.min_confidence)]
     times = [-math.inf, *(candidate.time for candidate, _ in chosen), math.inf]
@@ -70,17 +70,19 @@ def _decode_take(
     return sorted(events, key=lambda event: event.frame)
 
 
-def _candidates(path: Path, threads: int) -> list[Candidate]:
-    """Those between the first sighting and the last. Beyond them, the network only says what usually comes next."""
-    first, last = path.time[0], path.time[-1] - LEAVING_SECONDS
-    return [each for each in propose(read_chances(path, CONTACT_VIEWS, threads)) if first < each.time < last]
+def _is_seen(candidate: Candidate, path: Path) -> bool:
+    """Before the first sighting and after the last, the network only says what is usual."""
+    delay = LEAVING_SECONDS if candidate.label == "H" else 0.0
+    return bool(path.time[0] < candidate.time + delay < path.time[-1])
 
 
 def _event(take: BallTrack, path: Path, candidate: Candidate, kind: str, meeting: Meeting | None) -> Event:
-    time, spread = (meeting.time, meeting.spread) if meeting else (candidate.time, candidate.spread)
+    time, spread = (
+        (meeting.time, meeting.spread) if meeting else (max(candidate.time, path.time[0].item()), candidate.spread)
+    )
     point = meeting.point if meeting else path.at(np.array([time]))[0]
     x, y = (point * take.width).round(1).tolist()
-    row, side = _nearest(take.time, time), kind.split()[0]
+    row, side = _nearest(take.time, time + LATE_FRAMES / take.fps), kind.split()[0]
     return Event(
         frame=take.first_frame + row,
         time=float(take.time[row]),

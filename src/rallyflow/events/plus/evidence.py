@@ -12,7 +12,11 @@ from rallyflow.events.takes import MIN_SIGHTINGS
 
 SLOT_RATE = RATE * SLOTS
 WINDOW = STEPS * SLOTS
+HOP = WINDOW // 3 - 1
+"""Slots from one window to the next. It is odd, so that each window meets the network's strides differently."""
 BATCH = 8
+MIN_ON_BALL = 0.35
+"""A point that is less likely than this to be the ball is a decoy."""
 TAPER = np.clip(np.minimum(np.arange(WINDOW), np.arange(WINDOW)[::-1]) / SLOT_RATE - 0.5, 0, 1.5)
 """A window's say in each slot: none in its first and last half second, and full from two seconds in."""
 
@@ -29,29 +33,47 @@ class Chances:
     """(slots,) that the ball is with the server."""
 
 
-def read_chances(path: Path, views: int, threads: int = 1) -> Chances:
-    """See each moment in about `views` windows, and each of those in a mirror too.
+def look_once(path: Path, threads: int) -> Chances:
+    time = _slots(path)
+    return _chances(time, _look(path, time, 0, threads))
 
-    The windows count from the first sighting, so a shift in time changes nothing. Their hop is odd, so that each
-    meets the network's strides differently.
+
+def look_twice(path: Path, threads: int) -> tuple[Path, Chances]:
+    """The path without the decoys that a first look finds, and the mean of that look and one at what is left.
+
+    The second look times contacts better, and the first saves those whose points were wrongly taken for decoys.
     """
-    hop = WINDOW // views - 1 | 1
-    time = path.time[0] + np.arange(hop - WINDOW, (path.time[-1] - path.time[0]) * SLOT_RATE + WINDOW) / SLOT_RATE
-    starts = np.arange(0, len(time) - WINDOW + 1, hop)
+    time = _slots(path)
+    first = _look(path, time, 0, threads)
+    ball = path[np.interp(path.time, time, _chances(time, first).on_ball) >= MIN_ON_BALL]
+    return ball, _chances(time, (first + _look(ball, time, HOP // 2, threads)) / 2)
+
+
+def _slots(path: Path) -> np.ndarray:
+    """They count from the first sighting, so a shift in time changes nothing."""
+    return path.time[0] + np.arange(HOP - WINDOW, (path.time[-1] - path.time[0]) * SLOT_RATE + WINDOW) / SLOT_RATE
+
+
+def _chances(time: np.ndarray, answers: np.ndarray) -> Chances:
+    return Chances(time, answers[:, :-2], answers[:, -2], answers[:, -1])
+
+
+def _look(path: Path, time: np.ndarray, first_slot: int, threads: int) -> np.ndarray:
+    """(slots, KINDS + 2): the mean answer of the windows that cover each slot."""
+    starts = np.arange(first_slot, len(time) - WINDOW + 1, HOP)
     first, last = np.searchsorted(path.time, [time[starts] - 1e-4, time[starts + WINDOW - 1] + 1e-4])
     windows = [(start, slice(a, b)) for start, a, b in zip(starts, first, last, strict=True) if b - a >= MIN_SIGHTINGS]
     batches = [windows[index : index + BATCH] for index in range(0, len(windows), BATCH)]
 
-    def look(batch: list[tuple[int, slice]]) -> np.ndarray:
+    def answer_batch(batch: list[tuple[int, slice]]) -> np.ndarray:
         return _answers(np.array([describe(path[rows], time[start], STEPS) for start, rows in batch]))
 
     sums, weights = np.zeros((len(time), len(KINDS) + 2)), np.full(len(time), 1e-9)
     with ThreadPoolExecutor(threads) as pool:
-        for (start, _), answer in zip(windows, chain.from_iterable(pool.map(look, batches)), strict=True):
+        for (start, _), answer in zip(windows, chain.from_iterable(pool.map(answer_batch, batches)), strict=True):
             sums[start : start + WINDOW] += TAPER[:, None] * answer
             weights[start : start + WINDOW] += TAPER
-    means = sums / weights[:, None]
-    return Chances(time, means[:, :-2], means[:, -2], means[:, -1])
+    return sums / weights[:, None]
 
 
 def _answers(features: np.ndarray) -> np.ndarray:
