@@ -83,7 +83,7 @@ def test_a_receiver_who_hardly_moves_is_still_the_opponent():
 
 
 def test_a_coach_who_watches_serves_from_the_far_end_is_no_opponent():
-    assert depths(person(8, WHITE), person(32, RED, run=0, moving=0.3, stance=0.2)) == {0: 8}
+    assert depths(person(8, WHITE), person(32, RED, run=0, moving=0.3, stance=0.2, reach=0.55)) == {0: 8}
 
 
 @pytest.mark.parametrize(("depth", "slot"), [(8, 0), (32, 1)])

@@ -152,6 +152,7 @@ def test_an_empty_court_gives_empty_slots_and_a_warning(pose, frames):
     assert "far player was posed in only 0%" in warned
 
 
+@pytest.mark.filterwarnings("ignore:Somebody else moves")
 def test_a_real_broadcast_rally(data, weights):
     poses = estimate_poses(open_video(data / "footage" / "tv_indoor_paris.mp4", end=4), weights, PlayerSettings())
     assert poses.boxes.shape[1] == 2, "the line judges, who lean and sway here, were taken for partners"
