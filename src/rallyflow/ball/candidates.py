@@ -7,9 +7,9 @@ from scipy.special import expit
 from rallyflow.ball.network import BallNet
 from rallyflow.ball.patches import Spots
 
-MIN_LOGIT = -4.0
-"""A score of 0.02: low enough to keep a faint ball, which linking can still tell by its flight."""
-MAX_CANDIDATES = 6
+MIN_LOGIT = -2.6
+"""A score of 0.07: low enough to keep a faint ball, which linking can still tell by its flight."""
+MAX_CANDIDATES = 5
 SAME_BALL = 6.0
 """Working pixels, beyond the blur, within which two verdicts are about one ball; twice that for the coarsest."""
 

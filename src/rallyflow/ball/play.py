@@ -20,6 +20,8 @@ RESTING_RADIUS, RESTING_TICKS, RESTING_SHARE = 4.0, 30.0, 0.35
 """A spot that has a candidate in this share of the frames so near in time is a resting ball, or a mark."""
 MIN_TOP_SPEED, MIN_EXTENT = 2.5, 25.0
 """Pixels per tick, and pixels. A chain that never gets this fast, or this far, is not a ball in play."""
+BRIEF_TICKS, BRIEF_EXTENT = 12.0, 80.0
+"""A chain that is over sooner must get this many pixels far. A hem or a shoe can look like a ball for a stride."""
 
 
 def evidence(detections: Detections) -> np.ndarray:
@@ -45,4 +47,5 @@ def is_in_play(chain: Candidates) -> bool:
         return False
     speed = np.abs(chain.position[2:] - chain.position[:-2]) / (chain.tick[2:] - chain.tick[:-2])
     extent = max(np.ptp(chain.position.real), np.ptp(chain.position.imag))
-    return bool(np.percentile(speed, 90) >= MIN_TOP_SPEED and extent >= MIN_EXTENT)
+    far_enough = extent >= (BRIEF_EXTENT if np.ptp(chain.tick) < BRIEF_TICKS else MIN_EXTENT)
+    return bool(np.percentile(speed, 90) >= MIN_TOP_SPEED and far_enough)
