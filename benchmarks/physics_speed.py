@@ -49,23 +49,24 @@ def timed(
     return work(*arguments), clock() - started
 
 
-def bare_seconds(reference: Reference) -> float:
-    """The same model, states and controls as the search, with nothing else."""
-    with patch.object(Simulator, "roll_out", autospec=True, side_effect=Simulator.roll_out) as spy:
-        optimise(reference, SETTINGS)
-    model = build_model(reference.body, FAST.servo)
-    data, pool = mujoco.MjData(model), Rollout(nthread=0)
-    return sum(timed(pool.rollout, model, data, *call.args[1:])[1] for call in spy.call_args_list)
+def beside_bare(reference: Reference) -> tuple[float, float]:
+    """The CPU time of the search, and of its rollouts alone. Each is repeated at once, so both meet the same load."""
+    model, roll_out = build_model(reference.body, FAST.servo), Simulator.roll_out
+    data, pool, bare = mujoco.MjData(model), Rollout(nthread=0), []
+
+    def twice(simulator: Simulator, state: np.ndarray, controls: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        bare.append(timed(pool.rollout, model, data, state, controls)[1])
+        return roll_out(simulator, state, controls)
+
+    with patch.object(Simulator, "roll_out", twice):
+        _, both = timed(optimise, reference, SETTINGS)
+    return both - sum(bare), sum(bare)
 
 
 def share(data: Path) -> None:
     for name in SEQUENCES:
-        reference = retarget(mocap(data, name), SETTINGS)
-        bare = bare_seconds(reference)
-        simulation, seconds = timed(optimise, reference, SETTINGS)
-        print(
-            f"{name}: {simulation.steps:,} steps in {seconds:.1f} CPU-s; bare rollouts take {bare / seconds:.0%} of it."
-        )
+        seconds, bare = beside_bare(retarget(mocap(data, name), SETTINGS))
+        print(f"{name}: {seconds:.1f} CPU-s, of which bare MuJoCo takes {bare / seconds:.0%}.")
     print(f"With no early stop, 100 frames are expected to take {expected_cpu_seconds(100, SETTINGS):.0f} CPU-s.")
 
 
@@ -78,14 +79,15 @@ def threads(data: Path) -> None:
 
 
 def length(data: Path) -> None:
-    """On a generated walk, since no recording is long enough."""
+    """On the steady part of a generated walk, since no recording is long enough."""
     skeleton = SKELETONS["smpl22"]
-    walk = clean_motion(Motion(skeleton.names, skeleton.select(step_and_swing(steps=64)), FPS), CleaningSettings())
+    walk = clean_motion(Motion(skeleton.names, skeleton.select(step_and_swing(steps=66)), FPS), CleaningSettings())
     for frames in (100, 1000):
-        reference = retarget(replace(walk, positions=walk.positions[:frames]), SETTINGS)
+        reference = retarget(replace(walk, positions=walk.positions[50 : 50 + frames]), SETTINGS)
         simulation, seconds = timed(optimise, reference, SETTINGS)
         scores, peak = measure(reference, simulation, SETTINGS), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-        print(f"{frames} frames: {seconds:.1f} CPU-s, {peak / 1024:.0f} MB at most, CD {scores['cd_mm']:.1f} mm.")
+        cost = f"{simulation.steps:,} steps, {seconds:.1f} CPU-s, {peak / 1024:.0f} MB at most"
+        print(f"{frames} frames: {cost}, CD {scores['cd_mm']:.1f} mm.")
 
 
 def paper(data: Path) -> None:

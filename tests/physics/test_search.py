@@ -69,7 +69,7 @@ def test_the_paper_preset_states_its_cost_before_it_searches(reference, capsys, 
     with pytest.raises(TypeError):
         optimise(reference, PhysicsSettings(preset="paper"))
     minutes = expected_cpu_seconds(35, PhysicsSettings(preset="paper")) / 60
-    assert f"{np.ceil(minutes):.0f} CPU-minutes" in capsys.readouterr().err
+    assert f"{np.ceil(minutes):.0f} min of CPU time" in capsys.readouterr().err
 
 
 def test_a_killed_search_goes_on_from_its_last_window(reference, tmp_path, searches):

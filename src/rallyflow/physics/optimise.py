@@ -63,8 +63,8 @@ def _announce(frames: int, settings: PhysicsSettings, threads: int) -> None:
     if settings.preset == "paper" or seconds > ANNOUNCED_CPU_S:
         minutes = math.ceil(seconds / 60)
         print(
-            f"The {settings.preset} search of {frames} frames takes up to {minutes:,} CPU-minutes: about "
-            f"{math.ceil(minutes / threads):,} minutes with threads = {threads}.",
+            f"The {settings.preset} search of {frames} frames takes up to {minutes:,} min of CPU time: about "
+            f"{math.ceil(minutes / threads):,} min with threads = {threads}.",
             file=sys.stderr,
             flush=True,
         )

@@ -6,6 +6,9 @@ from rallyflow.motion.settings import FPS
 from rallyflow.physics.body import DOF_NAMES, Joint
 from rallyflow.physics.settings import PhysicsSettings
 
+STEP_CPU_S = 25e-6
+"""One step with its share of the search, as measured on one core of an AMD EPYC."""
+
 
 @dataclass(frozen=True)
 class Servo:
@@ -56,8 +59,6 @@ class Preset:
     iterations: int
     guided: bool
     """Whether to start from grounded targets, smooth the losses, take Gauss-Newton steps and stop early."""
-    step_cpu_s: float
-    """Measured CPU time of one step, search included."""
 
 
 PAPER = Preset(
@@ -72,7 +73,6 @@ PAPER = Preset(
     population=100,
     iterations=200,
     guided=False,
-    step_cpu_s=40e-6,
 )
 _BALANCING = ("spine_x", "spine_y", "hip_x", "hip_y", "hip_z", "knee_y", "ankle_x", "ankle_y")
 FAST = Preset(
@@ -98,7 +98,6 @@ FAST = Preset(
     population=48,
     iterations=15,
     guided=True,
-    step_cpu_s=20e-6,
 )
 
 
@@ -125,4 +124,4 @@ def expected_cpu_seconds(frames: int, settings: PhysicsSettings) -> float:
     """The cost of `optimise` for this many frames at 25 fps, if no window stops early."""
     preset = preset_of(settings)
     seconds = sum(stop - start for start, _, stop in windows(frames, preset)) / FPS
-    return seconds / preset.servo.step_s * preset.population * preset.iterations * preset.step_cpu_s
+    return seconds / preset.servo.step_s * preset.population * preset.iterations * STEP_CPU_S

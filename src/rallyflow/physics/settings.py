@@ -9,7 +9,8 @@ from rallyflow.settings import Settings
 
 class PhysicsSettings(Settings):
     preset: Literal["fast", "paper"] = "fast"
-    """`fast` takes CPU-seconds for each second of motion. `paper` is the published search, and takes CPU-hours."""
+    """`fast` takes CPU-seconds for each second of motion. `paper` is the published search, and takes ten
+    CPU-minutes for each."""
     body: Literal["scaled", "paper"] = "scaled"
     """`scaled` has the subject's own bones. `paper` is the one body that the paper uses for everyone."""
     hull_margin_m: float = Field(0.0, ge=0, le=0.5)
