@@ -18,7 +18,7 @@ from rallyflow.ball.settings import DetectionSettings, TrackingSettings
 from rallyflow.ball.tracking import track_ball
 from rallyflow.video.reader import open_video
 
-CLIPS = ("game1_Clip1", "game3_Clip4", "game9_Clip3")
+CLIPS = ("game1_Clip1", "game3_Clip4", "game3_Clip5", "game9_Clip2", "game9_Clip3")
 TRACKNET_STAGES = ((64, 64), (128, 128), (256,) * 3, (512,) * 3, (256,) * 3, (128, 128), (64, 64))
 """Channels of the convolutions between its three poolings and three upsamplings. Skip connections would add to it."""
 

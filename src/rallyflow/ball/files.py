@@ -1,24 +1,21 @@
 """Read and write ball tracks, candidates and labels."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 from pydantic import model_validator
 
+from rallyflow.ball import cells
 from rallyflow.ball.detections import Detections
 from rallyflow.ball.sidecar import Sidecar, choose_rate, choose_size, read_sidecar, validate
 from rallyflow.ball.track import BallLabels, BallTrack
 from rallyflow.errors import InputError
 from rallyflow.files import read_json
-from rallyflow.tables import Row, Table, read_table, write_table
-from rallyflow.video.limits import MAX_FRAMES
+from rallyflow.tables import Table, read_table, write_table
 
 TRACK_COLUMNS = ("frame", "time", "x", "y", "detected")
 DETECTION_COLUMNS = ("frame", "x", "y", "score")
-STREAK_COLUMNS = ("streak_x", "streak_y")
-_TRUTH = {"true": True, "1": True, "yes": True, "": True, "false": False, "0": False, "no": False}
 
 
 class _Fixture(Sidecar):
@@ -43,8 +40,8 @@ def read_track(path: Path, fps: float | None = None, width: int | None = None, h
         detected = np.array(stated.kalman_is_real or [True] * len(xy), bool)
     else:
         stated, rows = read_sidecar(path), _read_positions(path).rows
-        frames, xy, time = _rising_frames(rows), _points(rows), _times(rows)
-        detected = np.array([_detected(row) for row in rows], bool)
+        frames, xy, time = cells.rising_frames(rows), cells.points(rows), cells.times(rows)
+        detected = np.array([cells.detected(row) for row in rows], bool)
     if not len(frames):
         raise InputError(f"{path}: holds no frames. Export the track again.")
     timed = len(frames) > 1 and np.isfinite(time[0])
@@ -82,8 +79,8 @@ def read_detections(
     """Read any detector's candidates. The arguments stand in for what the file does not state."""
     table = read_table(path, lambda columns: {"frame", "x", "y"} <= set(columns), ", ".join(DETECTION_COLUMNS))
     stated = read_sidecar(path)
-    frames, xy = np.array([_frame(row) for row in table.rows], int), _points(table.rows)
-    score = np.array([_score(row) for row in table.rows], float)
+    frames, xy = np.array([cells.frame(row) for row in table.rows], int), cells.points(table.rows)
+    score = np.array([cells.score(row) for row in table.rows], float)
     fps = choose_rate(path, stated.fps, fps)
     width, height = choose_size(path, stated.width or width, stated.height or height, xy)
     first = stated.first_frame
@@ -92,7 +89,7 @@ def read_detections(
         raise InputError(f"{path}: does not fit the frames listed in {path.with_suffix('.json')}. Remove that file.")
     order = np.argsort(frames, kind="stable")
     order = order[np.isfinite(xy[order, 0])]
-    streak = _streaks(table.rows)[order] if set(STREAK_COLUMNS) <= set(table.columns) else None
+    streak = cells.streaks(table.rows)[order] if set(cells.STREAK_COLUMNS) <= set(table.columns) else None
     candidates = frames[order], xy[order], score[order]
     return Detections(*candidates, time, fps, width, height, first, stated.cuts, stated.repeats, streak)
 
@@ -101,7 +98,7 @@ def write_detections(detections: Detections, path: Path) -> None:
     """Write the candidates as CSV, and what is known of the frames under the same name with .json."""
     columns = [detections.frame, *detections.xy.round(2).T, detections.score.round(4)]
     columns += [] if detections.streak is None else list(detections.streak.round(2).T)
-    _write_columns(path, (DETECTION_COLUMNS + STREAK_COLUMNS)[: len(columns)], *(c.tolist() for c in columns))
+    _write_columns(path, (DETECTION_COLUMNS + cells.STREAK_COLUMNS)[: len(columns)], *(c.tolist() for c in columns))
     facts = {name: getattr(detections, name) for name in ("fps", "width", "height", "cuts", "first_frame", "repeats")}
     Sidecar(**facts, time=detections.time.round(6).tolist()).write(path)
 
@@ -110,7 +107,7 @@ def read_ball_labels(path: Path) -> BallLabels:
     """Read a TrackNet CSV, where a blank row is unknown, or a table of frame, x, y, where it means no ball."""
     table = _read_positions(path)
     rows = [row for row in table.rows if row.text("visibility") or "visibility" not in table.columns]
-    return BallLabels(_rising_frames(rows), _points(rows))
+    return BallLabels(cells.rising_frames(rows), cells.points(rows))
 
 
 def has_ball_labels(path: Path) -> bool:
@@ -130,60 +127,3 @@ def _read_positions(path: Path) -> Table:
 
 def _write_columns(path: Path, names: Sequence[str], *columns: Sequence) -> None:
     write_table(path, names, (dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)))
-
-
-def _frame(row: Row) -> int:
-    digits = re.search(r"(\d{1,18})\D*$", row.text("file name"))
-    frame = int(digits[1]) if digits else row.whole_number("frame")
-    if frame is None or not 0 <= frame <= MAX_FRAMES:
-        raise row.error(f"has no frame number from 0 to {MAX_FRAMES:,}. Number the frames from the video's start.")
-    return frame
-
-
-def _rising_frames(rows: Sequence[Row]) -> np.ndarray:
-    frames = np.array([_frame(row) for row in rows], int)
-    for index in np.flatnonzero(np.diff(frames, prepend=-1) <= 0).tolist():
-        raise rows[index].error(
-            f"frame {frames[index]} follows frame {frames[index - 1]}. Sort the rows and keep one per frame; "
-            "a file with several candidates per frame goes in the detections column."
-        )
-    return frames
-
-
-def _times(rows: Sequence[Row]) -> np.ndarray:
-    """Seconds, or all NaN for a table without them."""
-    time = np.array([row.number("time") for row in rows], float)
-    if not np.isnan(time).all():
-        for index in np.flatnonzero(~(np.diff(time, prepend=-np.inf) > 0)).tolist():
-            raise rows[index].error("its time is empty or no later than the row before. Mend it, or drop the column.")
-    return time
-
-
-def _points(rows: Sequence[Row]) -> np.ndarray:
-    return np.array([_point(row) for row in rows], float).reshape(-1, 2)
-
-
-def _point(row: Row) -> tuple[float | None, float | None]:
-    if row.number("visibility") == 0:
-        return None, None
-    x, y = (row.number(axis if axis in row.cells else f"{axis}-coordinate") for axis in "xy")
-    if (x is None) != (y is None):
-        raise row.error("has only one of x and y. Give both, or leave both empty.")
-    return x, y
-
-
-def _streaks(rows: Sequence[Row]) -> np.ndarray:
-    return np.array([[row.number(name) or 0.0 for name in STREAK_COLUMNS] for row in rows]).reshape(-1, 2)
-
-
-def _detected(row: Row) -> bool:
-    if row.text("detected").lower() not in _TRUTH:
-        raise row.error(f"detected is '{row.text('detected')}'. Write true or false.")
-    return _TRUTH[row.text("detected").lower()]
-
-
-def _score(row: Row) -> float:
-    score = row.number("score")
-    if score is not None and not 0 <= score <= 1:
-        raise row.error(f"score is {score:g}. Scale the scores to lie from 0 to 1.")
-    return 1.0 if score is None else score
