@@ -20,7 +20,7 @@ faint lone ball outranks a player's limbs."""
 YELLOW_WEIGHT, RESTLESS_WEIGHT = 0.3, 0.3
 """How much it counts that a spot turned yellow, and that the other views disagree there. With the bustle, they raise
 the share of training frames whose ball is among the first 8 proposals from 52% to nearly 90%."""
-STILL = 0.1
+STILL = 0.25
 """Pixels of camera motion under which an image is compared as it is."""
 
 

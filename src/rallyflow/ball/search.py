@@ -21,6 +21,8 @@ LONGEST_STEP = 150.0
 """Working pixels that a followed ball can move between frames."""
 SECOND_LOOKS = 3
 """The best candidates, which are judged again in a patch centred on them."""
+SETTLED_LOGIT, SETTLED_BLUR = 3.0, 5.0
+"""No second look is taken if the best is this sure, and its half blur is under this many working pixels."""
 LONGEST_BLUR = 9.0
 """Patch pixels of half blur from which the second look is taken from twice as far."""
 
@@ -52,7 +54,7 @@ class BallSearch:
             if len(spots):
                 yield (look := self._look(triple, spots))
                 found = merge(look.verdicts)
-            if len(found):
+            if len(found) and not _is_settled(found[0]):
                 yield (look := self._look(triple, _closer(found[:SECOND_LOOKS])))
                 for row, verdict in enumerate(look.verdicts):
                     both = np.array([found[row], verdict])
@@ -92,6 +94,10 @@ class BallSearch:
             ahead[row] += next(iter(steps[np.abs(steps) < LONGEST_STEP]), 0)
         width, height = self.stream.size
         return spots_near(ahead.real.clip(0, width) + 1j * ahead.imag.clip(0, height), last["reduction"])
+
+
+def _is_settled(candidate: np.ndarray) -> bool:
+    return bool(candidate["logit"] >= SETTLED_LOGIT and abs(candidate["blur"]) < SETTLED_BLUR)
 
 
 def _closer(candidates: np.ndarray) -> Spots:
