@@ -29,6 +29,10 @@ def rallyarb_plus(clip: Clip, without: Sequence[plus.Part] = ()) -> Events:
     return plus.decode(clip.track, clip.poses, RallyArbPlusSettings(), without=without)
 
 
+def with_dead_bounces(clip: Clip) -> Events:
+    return plus.decode(clip.track, clip.poses, RallyArbPlusSettings(dead_bounces=True))
+
+
 ABLATIONS: dict[str, System] = {
     "`rallyarb`": rallyarb,
     "`rallyarb` on the cleaned track": lambda clip: rallyarb(
@@ -90,6 +94,9 @@ def main() -> None:
     print_header("tracks", "clips", "`rallyarb`", "`rallyarb_plus`")
     for name, clips in sets.items():
         print_row(name, str(len(clips)), score(rallyarb, clips), score(rallyarb_plus, clips))
+    print_header("tracks", "`rallyarb_plus` with `dead_bounces`")
+    for name in ("development", "TrackNet", "TrackNet 5-9"):
+        print_row(name, score(with_dead_bounces, sets[name]))
     names = ("development", "development, with gaps", "TrackNet 5-9, with gaps", "game 9, from the video")
     print_header("ablation", *names)
     for variant, system in ABLATIONS.items():

@@ -17,4 +17,4 @@ class RallyArbPlusSettings(Settings):
     F1 is highest at about half of the F1 itself. Raise it for fewer false events, lower it for fewer missed ones.
     """
     dead_bounces: bool = False
-    """Also report the bounces that follow a stroke's first one, with the tag "dead"."""
+    """Also report the bounces after a stroke's first one, and the server's before a toss, with the tag "dead"."""

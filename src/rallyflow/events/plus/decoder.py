@@ -77,9 +77,8 @@ def _is_seen(candidate: Candidate, path: Path) -> bool:
 
 
 def _event(take: BallTrack, path: Path, candidate: Candidate, kind: str, meeting: Meeting | None) -> Event:
-    time, spread = (
-        (meeting.time, meeting.spread) if meeting else (max(candidate.time, path.time[0].item()), candidate.spread)
-    )
+    estimate = meeting or candidate
+    time, spread = max(estimate.time, float(path.time[0])), estimate.spread
     point = meeting.point if meeting else path.at(np.array([time]))[0]
     x, y = (point * take.width).round(1).tolist()
     row, side = _nearest(take.time, time + LATE_FRAMES / take.fps), kind.split()[0]
