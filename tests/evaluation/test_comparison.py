@@ -41,6 +41,11 @@ def test_a_duplicate_is_refused():
         verdicts(bounces([20, 47, 20]), bounces(FRAMES))
 
 
+def test_a_contact_marked_in_two_frames_is_scored_as_written_and_pointed_out():
+    with pytest.warns(RallyflowWarning, match="again in the next frame, as at frame 21"):
+        assert verdicts(bounces([20, 21]), bounces([20])) == ["correct", "missed"]
+
+
 def test_a_steady_offset_is_pointed_out():
     with pytest.warns(RallyflowWarning, match="steadily 6 frames before"):
         verdicts(bounces([frame + 6 for frame in FRAMES]), bounces(FRAMES))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -57,6 +58,11 @@ def compare(annotations: EventFile, predictions: EventFile, extent: Extent, tole
     annotated, predicted = (extent.events_of(file, clock).events for file in (annotations, predictions))
     if not annotated:
         warn(f"{annotations.path.name} holds no event in this clip, so every prediction counts as false.")
+    if repeated := [b.frame for a, b in pairwise(annotated) if (b.frame, b.label) == (a.frame + 1, a.label)]:
+        warn(
+            f"{annotations.path.name} marks an event again in the next frame, as at frame {repeated[0]} "
+            f"({len(repeated)} in all). Each mark is scored, so the second counts as missed."
+        )
     if shift := steady_shift(annotated, predicted, clock.fps):
         warn(
             f"The events of {predictions.path.name} lie steadily {abs(shift)} frames "
