@@ -33,7 +33,7 @@ def plan(study, monkeypatch):
     def plan(system, rows=usual, **config):
         study.sheet("clips", *rows)
         study.config(events={"systems": [system]}, **config)
-        return Clips(Study.load({}, Path()))
+        return Clips(Study.load({}, [], Path()))
 
     return plan
 
