@@ -11,7 +11,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from rallyflow.events.files import write_events
+from rallyflow.events.writing import write_events
 from rallyflow.study.packaged import SNAKEFILE
 from rallyflow.synthetic.film import film_demo
 from rallyflow.synthetic.motion import SHEET_VALUES, write_demo_motion

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from rallyflow.detectors.settings import VlmSettings
 from rallyflow.detectors.vlm.detect import detect
-from rallyflow.events.files import write_events
+from rallyflow.events.writing import write_events
 from rallyflow.study.inputs import span_of
 from rallyflow.study.job import Job, run
 from rallyflow.video.reader import open_video

@@ -2,7 +2,8 @@
 
 from rallyflow.detectors.fusion import fuse
 from rallyflow.detectors.notes import repeat_warnings
-from rallyflow.events.files import read_events, write_events
+from rallyflow.events.files import read_events
+from rallyflow.events.writing import write_events
 from rallyflow.study.job import Job, run
 
 

@@ -1,9 +1,9 @@
 """Write a clip's events by the system rallyarb."""
 
 from rallyflow.ball.files import read_track
-from rallyflow.events.files import write_events
 from rallyflow.events.rallyarb.decoder import decode
 from rallyflow.events.settings import RallyArbSettings
+from rallyflow.events.writing import write_events
 from rallyflow.players.files import read_poses
 from rallyflow.study.job import Job, run
 

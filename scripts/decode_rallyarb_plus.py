@@ -1,9 +1,9 @@
 """Write a clip's events by the system rallyarb_plus."""
 
 from rallyflow.ball.files import read_track
-from rallyflow.events.files import write_events
 from rallyflow.events.plus.decoder import decode
 from rallyflow.events.settings import RallyArbPlusSettings
+from rallyflow.events.writing import write_events
 from rallyflow.players.files import read_poses
 from rallyflow.study.job import Job, run
 

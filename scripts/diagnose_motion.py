@@ -1,10 +1,9 @@
 """Write a motion's plot and animation."""
 
 from rallyflow.physics.diagnosis import animate, draw_diagnosis
-from rallyflow.physics.simulation import Simulation
-
 from rallyflow.physics.reference import Reference
 from rallyflow.physics.settings import PhysicsSettings
+from rallyflow.physics.simulation import Simulation
 from rallyflow.study.job import Job, run
 
 

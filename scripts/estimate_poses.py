@@ -1,7 +1,6 @@
 """Write the poses of a video's players."""
 
 from rallyflow.players.estimate import estimate_poses
-
 from rallyflow.players.files import write_poses
 from rallyflow.players.settings import PlayerSettings
 from rallyflow.study.inputs import span_of

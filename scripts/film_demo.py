@@ -1,6 +1,6 @@
 """Write the demo's video and its true events."""
 
-from rallyflow.events.files import write_events
+from rallyflow.events.writing import write_events
 from rallyflow.study.job import Job, run
 from rallyflow.synthetic.film import film_demo
 

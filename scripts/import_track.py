@@ -1,14 +1,15 @@
 """Write a user's track in our format."""
 
-from rallyflow.ball.coverage import check_coverage
+from rallyflow.ball.checks import check_coverage, check_frame, cut_track
 from rallyflow.ball.files import read_track, write_track
-from rallyflow.study.inputs import cut_track, frame_facts
+from rallyflow.study.inputs import frame_facts, span_of
 from rallyflow.study.job import Job, run
 
 
 def main(job: Job) -> None:
-    track = read_track(job.input("track"), **frame_facts(job.optional_input("probe"), job.params.stated))
-    track = cut_track(track, job.params.span)
+    facts = frame_facts(job.optional_input("probe"), job.params.stated)
+    track = cut_track(read_track(job.input("track"), **facts), *span_of(job.params.span))
+    check_frame(track, **facts)
     check_coverage(track, job.params.settings["min_coverage"])
     write_track(track, job.output("track"))
 

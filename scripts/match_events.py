@@ -10,9 +10,7 @@ from rallyflow.study.job import Job, run
 
 def main(job: Job) -> None:
     settings = MatchSettings(**job.params.settings)
-    extent = extent_of(
-        job.optional_input("track"), job.optional_input("probe"), job.params.clip["fps"], job.params.span
-    )
+    extent = extent_of(job.optional_input("track"), job.optional_input("probe"), job.params.clip)
     annotations, predictions = (
         parse_events(job.input(name), job.params.clip["names"]) for name in ("annotations", "predictions")
     )

@@ -1,13 +1,12 @@
 """Write a motion's scores."""
 
-from rallyflow.physics.metrics import measure
-from rallyflow.physics.simulation import Simulation
-
 from rallyflow.files import write_json
 from rallyflow.motion.accuracy import pose_errors
 from rallyflow.motion.motion import Motion
+from rallyflow.physics.metrics import measure
 from rallyflow.physics.reference import Reference
 from rallyflow.physics.settings import PhysicsSettings
+from rallyflow.physics.simulation import Simulation
 from rallyflow.study.job import Job, run
 
 

@@ -1,8 +1,5 @@
 """Write a video's rate, size and length."""
 
-import math
-
-from rallyflow.errors import warn
 from rallyflow.files import write_json
 from rallyflow.study.inputs import span_of
 from rallyflow.study.job import Job, run
@@ -12,9 +9,6 @@ from rallyflow.video.reader import open_video
 def main(job: Job) -> None:
     video = open_video(job.input("video"), *span_of(job.params.span))
     facts = {"fps": video.fps, "width": video.width, "height": video.height}
-    for column, stated in job.params.stated.items():
-        if stated and not math.isclose(stated, facts[column], rel_tol=0.01):
-            warn(f"clips.tsv gives {column} as {stated:g}, but the video's own {facts[column]:g} was used.")
     write_json(job.output("probe"), facts | {"duration": video.duration, "frames": video.expected_frames})
 
 

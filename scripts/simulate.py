@@ -3,7 +3,6 @@
 import shutil
 
 from rallyflow.physics.optimise import optimise
-
 from rallyflow.physics.reference import Reference
 from rallyflow.physics.settings import PhysicsSettings
 from rallyflow.study.job import Job, run

@@ -6,7 +6,7 @@ import torch
 from rallyflow.detectors.notes import repeat_warnings
 from rallyflow.detectors.spotter.network import load_spotter
 from rallyflow.detectors.spotter.spotting import spot
-from rallyflow.events.files import write_events
+from rallyflow.events.writing import write_events
 from rallyflow.study.inputs import span_of
 from rallyflow.study.job import Job, run
 from rallyflow.video.reader import open_video

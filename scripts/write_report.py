@@ -1,8 +1,7 @@
 """Write the report."""
 
-from rallyflow.report.page import write_page
-
 from rallyflow.report.contents import Contents
+from rallyflow.report.page import write_page
 from rallyflow.study.job import Job, run
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from rallyflow.ball.coverage import check_coverage
+from rallyflow.ball.checks import check_coverage, cut_track
 from rallyflow.ball.detect import detect_ball
 from rallyflow.ball.files import read_track
 from rallyflow.ball.settings import DetectionSettings, TrackingSettings
@@ -18,13 +18,13 @@ from rallyflow.errors import InputError, RallyflowWarning, suggest
 from rallyflow.evaluation import scores
 from rallyflow.evaluation.comparison import Extent, compare
 from rallyflow.evaluation.settings import MatchSettings
-from rallyflow.events import files as event_files
 from rallyflow.events.clock import Clock
 from rallyflow.events.event import Event, Events
 from rallyflow.events.formats import EventFile, parse_events
 from rallyflow.events.plus import decoder as plus
 from rallyflow.events.rallyarb import decoder as rallyarb
 from rallyflow.events.settings import RallyArbPlusSettings, RallyArbSettings
+from rallyflow.events.writing import write_events
 from rallyflow.motion.cleaning import clean_motion
 from rallyflow.motion.reading import read_motion
 from rallyflow.motion.settings import CleaningSettings
@@ -37,7 +37,7 @@ from rallyflow.players.files import has_poses, read_poses
 from rallyflow.players.poses import PlayerPoses
 from rallyflow.players.settings import PlayerSettings
 from rallyflow.players.weights import fetch_weights
-from rallyflow.study.inputs import cut_track, declared_motion
+from rallyflow.study.inputs import declared_motion, span_of
 from rallyflow.study.packaged import SNAKEFILE
 from rallyflow.study.rows import ClipRow, MotionRow
 from rallyflow.video.reader import open_video
@@ -77,7 +77,7 @@ def find_events(
     clip = ClipRow.checked(clip="clip", start=start, end=end, fps=fps, width=width, height=height)
     path = Path(source)
     if path.suffix.lower() in TRACK_SUFFIXES:
-        track = cut_track(read_track(path, fps, width, height), dict(clip))
+        track = cut_track(read_track(path, fps, width, height), *span_of(dict(clip)))
         players = read_poses(path) if poses and has_poses(path) else None
     else:
         track, players = _watch(path, clip, poses, threads)
@@ -89,7 +89,7 @@ def find_events(
 
 def save_events(events: Events, path: File) -> None:
     """Write an events file, which a study takes as annotations or as predictions."""
-    event_files.write_events(events, Path(path))
+    write_events(events, Path(path))
 
 
 def score_events(

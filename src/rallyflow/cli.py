@@ -10,6 +10,9 @@ from pathlib import Path
 from rallyflow.errors import InputError
 from rallyflow.study.packaged import SNAKEFILE
 
+SETS_CORES = ("--cores", "-c", "--jobs", "-j", "--profile", "--workflow-profile", "--executor", "-e")
+"""Without one of these, a run takes all of this machine's cores."""
+
 
 def main(arguments: Sequence[str] | None = None) -> None:
     options = _parser().parse_args(arguments)
@@ -49,4 +52,5 @@ def _run(options: argparse.Namespace) -> None:
     if not (options.study / "config").is_dir():
         raise InputError(f"{options.study}: is not a study, as it has no config folder. Make one with rallyflow init.")
     where = [f"--snakefile={SNAKEFILE}", f"--directory={options.study.resolve()}"]
-    os.execv(sys.executable, [sys.executable, "-m", "snakemake", *where, *options.snakemake])
+    cores = [] if any(argument.startswith(SETS_CORES) for argument in options.snakemake) else ["--cores=all"]
+    os.execv(sys.executable, [sys.executable, "-m", "snakemake", *where, *cores, *options.snakemake])

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from rallyflow.ball.coverage import check_coverage
+from rallyflow.ball.checks import check_coverage
 from rallyflow.ball.detections import Detections
 from rallyflow.ball.files import read_detections
 from rallyflow.ball.settings import TrackingSettings

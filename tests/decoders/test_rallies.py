@@ -1,8 +1,9 @@
 import pytest
 
 from rallyflow.events.event import Event, Events
-from rallyflow.events.files import read_events, write_events
+from rallyflow.events.files import read_events
 from rallyflow.events.rallies import COLUMNS, rally_rows
+from rallyflow.events.writing import write_events
 
 
 def event(time, label, **rest):

@@ -4,7 +4,8 @@ import shutil
 
 import pytest
 
-from rallyflow.events.files import read_events, write_events
+from rallyflow.events.files import read_events
+from rallyflow.events.writing import write_events
 
 FOLD = "results/clips/a/events/spotter_loco.json"
 SPOTTER = {"frame_size": 96, "steps": 2}

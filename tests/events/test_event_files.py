@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from rallyflow.errors import InputError, RallyflowWarning
 from rallyflow.events.clock import Clock
 from rallyflow.events.event import Event, Events
-from rallyflow.events.files import place, read_events, write_events
+from rallyflow.events.files import place, read_events
 from rallyflow.events.formats import parse_events
+from rallyflow.events.writing import write_events
 
 TRACKNET = "file name,visibility,x-coordinate,y-coordinate,status\n"
 SAME_EVENTS = {
@@ -69,6 +70,11 @@ def test_a_clip_is_picked_by_name_from_real_spot_labels(data):
 def test_a_clip_is_picked_from_a_spreadsheet_of_several(tmp_path):
     path = written(tmp_path, "a.csv", "Video,frame,label\na.mp4,1,B\nb.mp4,2,H\na.mp4,3,H\n")
     assert [mark.frame for mark in parse_events(path, ["first", "a"]).marks] == [1, 3]
+
+
+def test_a_file_that_names_only_another_clip_is_pointed_out(tmp_path):
+    with pytest.warns(RallyflowWarning, match="its events are of 'a'"):
+        assert len(parse_events(written(tmp_path, "a.csv", "clip,frame,label\na,1,B\n"), ["b"]).marks) == 1
 
 
 def test_times_follow_the_timestamps_where_the_rate_drops(tmp_path):

@@ -53,10 +53,10 @@ END
     timeout 60 bash -c 'until [ "$(sinfo --noheader --format %t)" = idle ]; do sleep 1; done'
 }
 
-# This cluster keeps no accounts, and its node is small.
+# This cluster keeps no accounts.
 on_cluster() {
     rallyflow run cluster --workflow-profile slurm --slurm-no-account --slurm-status-command squeue \
-        --slurm-init-seconds-before-status-checks 2 --seconds-between-status-checks 2 --cores "$(nproc)" "$@"
+        --slurm-init-seconds-before-status-checks 2 --seconds-between-status-checks 2 "$@"
 }
 
 cancel_a_simulation() {

@@ -58,6 +58,8 @@ def test_the_manual_names_every_column():
 def test_conda_and_pip_pin_the_same_versions_of_every_dependency():
     conda = yaml.safe_load((CHECKOUT / "envs" / "rallyflow.yaml").read_text())["dependencies"][-1]["pip"]
     assert set(conda) <= set((CHECKOUT / "envs" / "requirements.txt").read_text().splitlines())
-    needed = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]["dependencies"]
+    project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
+    extras = project["optional-dependencies"]
+    needed = project["dependencies"] + extras["spotter"] + extras["vlm"]
     names = [{re.match(r"[\w-]+", line)[0] for line in lines} for lines in (needed, conda)]
     assert names[0] - names[1] == {"snakemake-executor-plugin-slurm"}

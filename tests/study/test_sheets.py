@@ -40,6 +40,7 @@ def test_ids_stay_text_however_the_sheet_was_saved(read, text):
         ("clips", "clip,vidoe\na,a.mp4", "unknown column 'vidoe'. Did you mean 'video'"),
         ("clips", "clip,video\na,a.mp4\n\nA,a.mp4", r"row 4 \(A\): is a duplicate of the id in row 2"),
         ("clips", "clip,video\na,b.mp4", r"row 2 \(a\): the video file 'b.mp4' does not exist"),
+        ("clips", "clip,video\na,b.mp4\nb,c.mp4", r"'b.mp4' .*\n.*row 3 \(b\): the video file 'c.mp4'"),
         ("clips", "clip,video\n,a.mp4", "row 2: clip is missing"),
         ("clips", "clip,camera\na,phone", "has no input"),
         ("clips", "clip,video,start,end\na,a.mp4,5,2", "start .* is not before end"),

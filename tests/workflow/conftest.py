@@ -5,7 +5,7 @@ import pytest
 
 from rallyflow.ball.files import write_track
 from rallyflow.ball.track import BallTrack
-from rallyflow.events.files import write_events
+from rallyflow.events.writing import write_events
 from rallyflow.synthetic.camera import broadcast_camera
 from rallyflow.synthetic.film import Film
 from rallyflow.synthetic.motion import SHEET_VALUES, write_demo_motion

@@ -26,7 +26,7 @@ def test_the_known_events_are_found(demo):
     rows = [row for row in demo.table("evaluation/scores.csv") if row["group"] == "all"]
     f1 = {(row["system"], row["label"]): float(row["f1"]) for row in rows}
     assert min(f1["rallyarb_plus", "bounce"], f1["rallyarb_plus", "hit"]) >= 0.9
-    assert min(f1["rallyarb", "bounce"], f1["rallyarb", "hit"]) >= 0.6
+    assert f1["rallyarb", "bounce"] >= 0.9
 
 
 def test_the_bounces_are_mapped_to_where_they_fell(demo):

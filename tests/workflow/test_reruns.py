@@ -59,11 +59,17 @@ def append(path, text):
 
 
 def test_new_dates_notes_and_row_order_rerun_no_stage(done):
-    for path in [*done.path.glob("*.*"), *(done.path / "code" / "src").rglob("*.py")]:
+    for path in [*done.path.glob("*.*"), *(done.path / "code").rglob("*.*")]:
         path.touch()
     assert run(done) == set()
     done.sheet("clips", *(clip | {"notes": "windy"} for clip in reversed(CLIPS)))
     assert run(done, *TARGETS) <= {"score_events"}
+
+
+def test_a_rate_stated_beside_a_video_reruns_only_the_report_which_overrules_it(done):
+    done.sheet("clips", CLIPS[0] | {"fps": 30}, CLIPS[1])
+    assert run(done) == {"write_report"}
+    assert "gives fps as 30" in (done.path / "results" / "report.html").read_text()
 
 
 def test_an_edited_annotation_reruns_its_matching_the_scores_and_the_report(done):
@@ -113,6 +119,8 @@ def test_a_changed_setting_reruns_what_reads_it(done, sample, change, jobs):
     ("module", "jobs"),
     [
         ("ball/linking.py", TRACKING),
+        ("../../scripts/track_ball.py", TRACKING),
+        ("events/formats.py", {"match_events filmed rallyarb", "match_events tracked rallyarb", "score_events"}),
         ("evaluation/bootstrap.py", {"score_events"}),
         ("physics/metrics.py", MEASURING),
     ],

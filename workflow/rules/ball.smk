@@ -18,7 +18,6 @@ rule probe_video:
         runtime=5,
     params:
         span=study.cells("start", "end"),
-        stated=study.cells("fps", "width", "height"),
         digests=study.digests("video"),
         code=fingerprint("probe_video"),
     script:
@@ -77,7 +76,7 @@ rule track_ball:
         runtime=scaled(5, 0.5),
     params:
         span=study.cells("start", "end"),
-        stated=study.cells("fps", "width", "height"),
+        stated=clips.stated,
         settings=settings("tracking"),
         digests=study.digests("detections"),
         code=fingerprint("track_ball"),
@@ -109,7 +108,7 @@ rule import_track:
         runtime=5,
     params:
         span=study.cells("start", "end"),
-        stated=study.cells("fps", "width", "height"),
+        stated=clips.stated,
         settings=settings("tracking", only=["min_coverage"]),
         digests=study.digests("track"),
         code=fingerprint("import_track"),

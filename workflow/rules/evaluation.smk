@@ -20,8 +20,7 @@ rule match_events:
         mem_mb=500,
         runtime=5,
     params:
-        span=study.cells("start", "end"),
-        clip=study.cells("fps", "names"),
+        clip=clips.timing,
         settings=settings("matching"),
         digests=study.digests("annotations"),
         digest=clips.predictions_digest,
@@ -52,8 +51,7 @@ rule match_annotators:
         mem_mb=500,
         runtime=5,
     params:
-        span=study.cells("start", "end"),
-        clip=study.cells("fps", "names"),
+        clip=clips.timing,
         settings=settings("matching"),
         digests=study.digests("annotations", "annotations2"),
         code=fingerprint("match_events"),

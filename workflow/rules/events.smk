@@ -75,8 +75,7 @@ rule import_predictions:
         mem_mb=500,
         runtime=5,
     params:
-        span=study.cells("start", "end"),
-        clip=study.cells("fps", "names"),
+        clip=clips.timing,
         digest=clips.predictions_digest,
         code=fingerprint("import_predictions"),
     script:

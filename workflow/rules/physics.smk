@@ -36,7 +36,7 @@ rule simulate:
         "logs/simulate/{motion}.tsv"
     conda:
         ENVIRONMENT
-    threads: 8
+    threads: 16 if study.config.physics.preset == "paper" else 2
     resources:
         mem_mb=scaled(1000, 20),
         runtime=scaled(10, 2, motions.search_minutes),

@@ -1,5 +1,6 @@
 """What a table of ball positions does not say itself: its rate, frame size and cuts."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -38,8 +39,12 @@ class Sidecar(BaseModel):
 def read_sidecar(table: Path) -> Sidecar:
     """The table's sidecar; an empty one where there is none, or where a file of that name is something else."""
     path = table.with_suffix(".json")
-    content = read_json(path) if path.is_file() else None
-    return validate(Sidecar, content, path) if isinstance(content, dict) and "format" in content else Sidecar()
+    return validate(Sidecar, read_json(path), path) if is_sidecar(path) else Sidecar()
+
+
+def is_sidecar(path: Path) -> bool:
+    """Annotations often lie beside a track, under the same name."""
+    return path.is_file() and re.search(rb'"format"\s*:\s*\d', path.read_bytes()) is not None
 
 
 def validate(model: type[BaseModel], content: Any, path: Path) -> Any:

@@ -81,7 +81,7 @@ def check_annotations(annotations: EventFile, clock: Clock, extent: Extent) -> N
         if extent.spans(event.time) and event.time > extent.duration + END_SLACK_S:
             raise InputError(
                 f"{where} ({event.time:.1f} s) is past the clip's end at {extent.duration:.1f} s. "
-                "Remove it, or state the file's fps if it counts at another rate."
+                "State the file's fps if it counts at another rate, or set end in clips.tsv to score only a part."
             )
         if (first := seen.setdefault((event.frame, event.label), mark.place)) != mark.place:
             raise InputError(f"{where} is a duplicate of {first}. Remove one.")

@@ -1,8 +1,7 @@
-"""Read events onto a clip's clock, and write them."""
+"""Read events onto a clip's clock."""
 
 import math
 from collections.abc import Iterable
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +9,7 @@ import numpy as np
 from rallyflow.errors import InputError, warn
 from rallyflow.events.clock import Clock
 from rallyflow.events.event import Event, Events
-from rallyflow.events.formats import FORMAT_VERSION, EventFile, Mark, parse_events
-from rallyflow.files import write_json
+from rallyflow.events.formats import EventFile, Mark, parse_events
 
 SAME_RATE = 0.002
 """Rates this close, as a fraction, count the same frames: 30 is how people write 29.97."""
@@ -53,11 +51,6 @@ def place_mark(file: EventFile, mark: Mark, clock: Clock) -> Event:
     if mark.time is not None and abs(mark.time - time) > EDITED_TIME_S:
         warn(f"{file.path.name}, {mark.place}: frame {mark.frame} is not at {mark.time:g} s. The frame was used.")
     return Event(frame, time, **mark.model_dump(exclude={"place", "frame", "time"}))
-
-
-def write_events(events: Events, path: Path) -> None:
-    content = {"format_version": FORMAT_VERSION, "fps": events.fps, "events": list(map(asdict, events.events))}
-    write_json(path, content)
 
 
 def _counts_at(file: EventFile, fps: float) -> bool:

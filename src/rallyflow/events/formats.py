@@ -8,12 +8,11 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
-from rallyflow.errors import InputError, explain
+from rallyflow.errors import InputError, explain, warn
 from rallyflow.events.event import Events, Label
+from rallyflow.events.writing import FORMAT_VERSION
 from rallyflow.files import read_json
 from rallyflow.tables import Row, Table, read_table
-
-FORMAT_VERSION = 1
 
 LABELS = {"b": "B", "bounce": "B", "h": "H", "hit": "H", "shot": "H", "swing": "H", "serve": "H"}
 TRACKNET_STATUS = {1: "H", 2: "B"}
@@ -112,7 +111,11 @@ def _parse_json(path: Path, names: Collection[str]) -> EventFile:
 
 def _pick_clip(path: Path, held: Collection[str], names: Collection[str]) -> str:
     """E2E-Spot keeps many clips in one file, and so may a spreadsheet."""
-    chosen = [clip for clip in held if len(held) == 1 or clip in names or Path(clip).stem in names]
+    chosen = [clip for clip in held if clip in names or Path(clip).stem in names]
+    if len(held) == 1 and not chosen:
+        chosen = list(held)
+        if names:
+            warn(f"{path.name} says that its events are of '{chosen[0]}'. Check that they belong to this clip.")
     if held and len(chosen) != 1:
         raise InputError(
             f"{path}: holds {len(held)} clips, and it is not clear which is meant. "
@@ -152,6 +155,7 @@ def _rows_of_clip(path: Path, table: Table, names: Collection[str]) -> list[Row]
     column = _heading("clip", table.columns)
     held = dict.fromkeys(row.text(column) for row in table.rows if row.text(column))
     if len(held) < 2:
+        _pick_clip(path, held, names)
         return table.rows
     if unnamed := next((row for row in table.rows if not row.text(column)), None):
         raise unnamed.error(f"names no {column}, and the file holds several. Fill in that column.")

@@ -47,7 +47,10 @@ def has_poses(path: Path) -> bool:
     """Whether a track file is a replay fixture that lists a player, without parsing it."""
     if path.suffix.lower() != ".json":
         return False
-    return re.search(r'"players_per_frame"\s*:\s*\[[\s\[\],nul]*\{', read_text(path)) is not None
+    try:
+        return re.search(r'"players_per_frame"\s*:\s*\[[\s\[\],nul]*\{', read_text(path)) is not None
+    except InputError:  # Reading the track says why.
+        return False
 
 
 def _checked(path: Path, name: str, array: np.ndarray, leading: tuple[int, ...]) -> np.ndarray:

@@ -1,5 +1,6 @@
 """What the page shows of one clip."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -81,8 +82,16 @@ def view_clip(clip: ClipContents, ignore_tags: list[str]) -> ClipView:
         annotated=annotated,
         rallies=_first_system(clip, "rallies") or [],
         bounces=_first_system(clip, "bounces"),
-        warnings=read_warnings(clip.warnings),
+        warnings=(_overruled(clip, probe) if probe else []) + read_warnings(clip.warnings),
     )
+
+
+def _overruled(clip: ClipContents, probe: dict[str, Any]) -> list[str]:
+    return [
+        f"clips.tsv gives {column} as {stated:g}, but the video's own {probe[column]:g} was used."
+        for column, stated in clip.stated.items()
+        if stated and not math.isclose(stated, probe[column], rel_tol=0.01)
+    ]
 
 
 def _mistakes(matches: tuple[Match, ...], ignore_tags: list[str]) -> list[Mistake]:

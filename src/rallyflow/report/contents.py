@@ -22,6 +22,8 @@ class ClipContents(Part):
     camera: str | None
     split: str | None
     start: float
+    stated: dict[str, float | None]
+    """The rate and size in its row."""
     synthetic: bool
     events: dict[str, str]
     """By system. The first is the one drawn on the video."""

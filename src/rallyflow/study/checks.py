@@ -9,8 +9,10 @@ import sys
 import warnings
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
+from rallyflow.ball.checks import cut_track
 from rallyflow.ball.files import read_detections, read_track
 from rallyflow.errors import InputError
 from rallyflow.evaluation.comparison import Extent, check_annotations
@@ -18,12 +20,10 @@ from rallyflow.events.clock import Clock
 from rallyflow.events.formats import parse_events
 from rallyflow.players.files import read_poses
 from rallyflow.players.weights import MODEL_FILE, check_weights
-from rallyflow.study.inputs import cut_track, declared_motion, span_of
+from rallyflow.study.inputs import declared_motion, span_of
 from rallyflow.study.rows import ClipRow, MotionRow, PredictionRow, SheetRow
-from rallyflow.study.sheets import is_generated
+from rallyflow.study.sheets import MAX_FAULTS, is_generated
 from rallyflow.study.study import Study
-
-MAX_FAULTS = 20
 
 
 @contextmanager
@@ -90,7 +90,8 @@ def _check_clip(clip: ClipRow, due: dict[str, Path]) -> None:
         fps, size, duration = video.fps, (video.width, video.height), video.duration or math.inf
     extent = Extent(Clock(fps) if fps else None, duration, *span_of(cells))
     if "track" in due:
-        extent = Extent.of_track(cut_track(read_track(due["track"], fps, *size), cells), *span_of(cells))
+        extent = Extent.of_track(cut_track(read_track(due["track"], fps, *size), *span_of(cells)), *span_of(cells))
+        extent = extent if clip.ends_with_track else replace(extent, duration=duration)
     if "detections" in due:
         read_detections(due["detections"], fps, *size)
     if "poses" in due:

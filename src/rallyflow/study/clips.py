@@ -1,11 +1,14 @@
 """Which jobs and files each clip has."""
 
-from functools import cached_property
+import warnings
+from contextlib import suppress
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 from rallyflow.ball.files import has_ball_labels
 from rallyflow.errors import InputError, suggest
+from rallyflow.events.formats import parse_events
 from rallyflow.players.files import has_poses
 from rallyflow.players.weights import MODEL_FILE
 from rallyflow.study.rows import ClipRow
@@ -16,6 +19,15 @@ from rallyflow.study.systems import SYSTEMS, needs_track
 
 def clip_file(clip: str, name: str) -> str:
     return f"results/clips/{clip}/{name}"
+
+
+@cache
+def _annotated_rate(clip: ClipRow) -> float | None:
+    """None also for a file that cannot be read: its check or its job says why."""
+    if clip.annotations:
+        with suppress(InputError), warnings.catch_warnings(action="ignore"):
+            return parse_events(Path(clip.annotations), clip.names).fps
+    return None
 
 
 class Clips:
@@ -72,6 +84,17 @@ class Clips:
 
     def probe(self, wildcards: Wildcards) -> list[str]:
         return [clip_file(wildcards.clip, "video.json")] if self.rows[wildcards.clip].video else []
+
+    def stated(self, wildcards: Wildcards) -> dict[str, Any]:
+        """A param: the row's rate and size. Beside a video they do not count, so that mending them reruns nothing."""
+        clip = self.rows[wildcards.clip]
+        return {column: None if clip.video else getattr(clip, column) for column in ("fps", "width", "height")}
+
+    def timing(self, wildcards: Wildcards) -> dict[str, Any]:
+        """A param: what it takes to place a file's events on the clip."""
+        cells = self.study.cells("start", "end", "names", "ends_with_track")(wildcards)
+        clip = self.rows[wildcards.clip]
+        return cells | {"fps": self.stated(wildcards)["fps"] or (None if clip.has_ball else _annotated_rate(clip))}
 
     def detections(self, wildcards: Wildcards) -> list[str]:
         return as_input(self.rows[wildcards.clip].detections) or [clip_file(wildcards.clip, "detections.csv")]

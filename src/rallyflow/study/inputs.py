@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from rallyflow.ball.track import BallTrack
-from rallyflow.errors import InputError
 from rallyflow.files import read_json
 
 Cells = Mapping[str, Any]
@@ -19,16 +17,6 @@ def frame_facts(probe: Path | None, stated: Cells) -> dict[str, Any]:
     """The rate and size for a file that does not say: the video's where the clip has one, or else the sheet's."""
     source = read_json(probe) if probe else stated
     return {name: source[name] for name in ("fps", "width", "height")}
-
-
-def cut_track(track: BallTrack, cells: Cells) -> BallTrack:
-    cut = track.between(*span_of(cells))
-    if not len(cut):
-        raise InputError(
-            f"the track runs from {track.time[0]:.2f} s to {track.time[-1]:.2f} s, "
-            "with no frame between start and end. Mend them."
-        )
-    return cut
 
 
 def is_joint_map(skeleton: str | None) -> bool:

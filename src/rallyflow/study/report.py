@@ -37,6 +37,7 @@ def _clip(clips: Clips, clip: ClipRow) -> ClipContents:
         camera=clip.camera,
         split=clip.split,
         start=clip.start or 0,
+        stated={"fps": clip.fps, "width": clip.width, "height": clip.height},
         synthetic=_is_synthetic(clip),
         files=files | {role: clip_file(clip.clip, name) for role, name in VIDEO_FILES.items() if clip.video},
         events=events,

@@ -99,6 +99,11 @@ class ClipRow(SpanRow):
         return [self.clip, *([Path(self.video).stem] if self.video else [])]
 
     @property
+    def ends_with_track(self) -> bool:
+        """Whether only the track tells the clip's length. Detections do not: they stop at their last candidate."""
+        return bool(self.track) and not self.video
+
+    @property
     def has_ball(self) -> bool:
         return bool(self.video or self.detections or self.track)
 

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,6 +14,8 @@ from rallyflow.tables import Row, read_table
 
 RowT = TypeVar("RowT", bound=SheetRow)
 
+MAX_FAULTS = 20
+"""Listed in one error."""
 CELL_READERS: dict[str, Callable[[Row, str], Any]] = {
     "fps": Row.number,
     "start": Row.seconds,
@@ -93,18 +96,23 @@ def _check_links(sheets: Sheets) -> None:
 
 
 def _check_files(sheets: Sheets, study: Path) -> None:
-    results = (study / "results").resolve()
-    for row in sheets.places:
-        for column, name in row.files.items():
-            if is_generated(name):
-                continue
-            if not (path := study / name).is_file():
-                cause = "is a folder" if path.is_dir() else "does not exist"
-                cure = f"Name a file, by its absolute path or from {study.resolve()}."
-                raise sheets.error(row, f"the {column} file '{name}' {cause}. {cure}")
-            if path.resolve().is_relative_to(results):
-                cure = "Copy it to another folder, and name the copy."
-                raise sheets.error(row, f"'{name}' lies in results/, where a rerun would overwrite it. {cure}")
+    faults = (
+        f"{place}: the {column} file '{name}' {fault}"
+        for row, place in sheets.places.items()
+        for column, name in row.files.items()
+        if not is_generated(name) and (fault := _file_fault(study / name, study))
+    )
+    if listed := list(islice(faults, MAX_FAULTS)):
+        raise InputError("\n".join(listed))
+
+
+def _file_fault(path: Path, study: Path) -> str | None:
+    if not path.is_file():
+        cause = "is a folder" if path.is_dir() else "does not exist"
+        return f"{cause}. Name a file, by its absolute path or from {study.resolve()}."
+    if path.resolve().is_relative_to((study / "results").resolve()):
+        return "lies in results/, where a rerun would overwrite it. Copy it to another folder, and name the copy."
+    return None
 
 
 def is_generated(path: str) -> bool:

@@ -12,6 +12,7 @@ from typing import Any
 
 from snakemake.io import ancient
 
+from rallyflow.ball.sidecar import is_sidecar
 from rallyflow.errors import InputError
 from rallyflow.study.config import Config, read_config
 from rallyflow.study.fingerprint import code_fingerprint, file_digest, video_digest
@@ -85,7 +86,7 @@ def digest(name: str | None, column: str = "") -> str | None:
     if column == "video":
         return video_digest(path)
     sidecar = path.with_suffix(".json")
-    has_sidecar = column in ("track", "detections") and sidecar.is_file()
+    has_sidecar = column in ("track", "detections") and sidecar != path and is_sidecar(sidecar)
     return file_digest(path) + (file_digest(sidecar) if has_sidecar else "")
 
 

@@ -1,2 +1,2 @@
-# What `rallyflow run` does unless told otherwise.
-cores: all
+# Rules hash their own code. Snakemake's trigger for it goes by date, and would redo everything after a reinstall.
+rerun-triggers: [mtime, params, input, software-env]
