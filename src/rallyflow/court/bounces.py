@@ -32,7 +32,7 @@ def map_bounces(
         warn("The first two corners of the court were taken as a baseline, seen from the side. Check their order.")
     ground = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * (HALF_WIDTH["doubles"], HALF_LENGTH)
     homography = cv2.getPerspectiveTransform(np.array(corners, np.float32), ground.astype(np.float32))
-    homography /= homography[2] @ (*corners[0], 1)
+    homography = homography / (homography[2] @ (*corners[0], 1))
     pixel_sd = settings.pixel_error * min(track.width, track.height) / REFERENCE_HEIGHT
     for event in events.events:
         if event.label == "B":

@@ -10,7 +10,7 @@ COLUMNS = ("group_by", "group", *scoring.COLUMNS)
 
 
 def track_scores(clips: Iterable[tuple[str, BallTrack, BallLabels]]) -> Iterator[dict[str, Any]]:
-    rows = [
+    rows: list[dict[str, Any]] = [
         {"group_by": "clip", "group": clip} | row
         for clip, track, labels in clips
         for row in scoring.score_track(track, labels)

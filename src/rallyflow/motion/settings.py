@@ -9,6 +9,6 @@ FPS = 25.0
 
 
 class CleaningSettings(Settings):
-    median_frames: int = Field(3, ge=1, le=25)
+    median_frames: int = Field(default=3, ge=1, le=25)
     """Width of the median filter at 25 fps; an even width is widened by one. 3 removes one-frame spikes. The
     paper's 15 lasts longer than a step, and so flattens the swing of a walking foot."""

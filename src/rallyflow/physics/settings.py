@@ -13,10 +13,10 @@ class PhysicsSettings(Settings):
     CPU-minutes for each."""
     body: Literal["scaled", "paper"] = "scaled"
     """`scaled` has the subject's own bones. `paper` is the one body that the paper uses for everyone."""
-    hull_margin_m: float = Field(0.0, ge=0, le=0.5)
+    hull_margin_m: float = Field(default=0.0, ge=0, le=0.5)
     """How far outside its floor contacts a still body's centre of gravity may lie and count as balanced. The paper's
     formula has 0, and its code 0.1."""
-    iterations: int | None = Field(None, ge=1, le=10_000)
+    iterations: int | None = Field(default=None, ge=1, le=10_000)
     """The most generations of the search in one window, in place of the preset's."""
-    population: int | None = Field(None, ge=4, le=1_000)
+    population: int | None = Field(default=None, ge=4, le=1_000)
     """Candidates in one generation, in place of the preset's."""

@@ -34,7 +34,7 @@ class EventSettings(Settings):
 
 
 class Config(Settings):
-    seed: int = Field(0, ge=0, lt=2**31)
+    seed: int = Field(default=0, ge=0, lt=2**31)
     """Of the simulation's search, the bootstrap, triangulation and training."""
     detection: DetectionSettings = DetectionSettings()
     tracking: TrackingSettings = TrackingSettings()

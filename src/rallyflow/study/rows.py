@@ -62,8 +62,8 @@ class SheetRow(Settings):
 
 
 class SpanRow(SheetRow):
-    start: float | None = Field(None, ge=0)
-    end: float | None = Field(None, gt=0)
+    start: float | None = Field(default=None, ge=0)
+    end: float | None = Field(default=None, gt=0)
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:

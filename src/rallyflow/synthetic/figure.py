@@ -56,8 +56,9 @@ def fixed_point(pixels: np.ndarray) -> np.ndarray:
 def _trunk(joints: Joints, kit: Kit) -> list[_Part]:
     hips, shoulders = ([joints[f"{side}_{name}"] for side in SIDES] for name in ("hip", "shoulder"))
     waist = [_between(hip, shoulder, 0.27) for hip, shoulder in zip(hips, shoulders, strict=True)]
-    chest = [_between(_between(*shoulders, share), _between(*hips, 0.5), 0.1) for share in (0.1, 0.9)]
-    waist = [_between(*waist, share) for share in (0.25, 0.75)]
+    pelvis = _between(hips[0], hips[1], 0.5)
+    chest = [_between(_between(shoulders[0], shoulders[1], share), pelvis, 0.1) for share in (0.1, 0.9)]
+    waist = [_between(waist[0], waist[1], share) for share in (0.25, 0.75)]
     return [_Part(waist + hips, [0.09] * 4, kit.shorts), _Part(waist + chest, [0.095] * 4, kit.shirt)]
 
 

@@ -30,8 +30,8 @@ def paint_court(camera: Camera) -> np.ndarray:
             _fill(image, camera, _level(sign * x - half, sign * x + half, -length, length), WHITE)
         for y, width in ((BASELINE, DOUBLES_SIDELINE), (SERVICE_LINE, SINGLES_SIDELINE)):
             _fill(image, camera, _level(-width, width, sign * y - half, sign * y + half), WHITE)
-    grain = np.random.default_rng(0).normal(0, GRAIN, (180, round(180 * camera.width / camera.height)))
-    grain = cv2.resize(grain.astype(np.float32), (camera.width, camera.height), interpolation=cv2.INTER_CUBIC)
+    coarse = np.random.default_rng(0).normal(0, GRAIN, (180, round(180 * camera.width / camera.height)))
+    grain = cv2.resize(coarse.astype(np.float32), (camera.width, camera.height), interpolation=cv2.INTER_CUBIC)
     return (image + grain[..., None]).clip(0, 255).astype(np.uint8)
 
 
