@@ -30,7 +30,8 @@ def test_every_bad_row_is_named_before_any_job(study, sample, truncated):
 def test_with_keep_going_the_other_clips_finish(study, sample, truncated):
     study.sheet("clips", truncated, {"clip": "good", "track": sample.track})
     run = study.run("--keep-going", "events", fails=True)
-    assert run.output.count("is truncated") == 1
+    assert run.output.count("Error in rule") == 1
+    assert re.search(r"Not done: config/clips.tsv, row 2 \(cut\): .* is truncated", run.output)
     assert (study.path / "results/clips/good/events/rallyarb.json").exists()
     assert [path for path in (study.path / "results/clips/cut").rglob("*") if path.is_file()] == []
 

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from rallyflow.study.checks import check_ids_for_cluster, check_inputs, stop_on_bad_input
+from rallyflow.study.checks import check_ids_for_cluster, check_inputs, recall_errors, stop_on_bad_input
 from rallyflow.study.clips import Clips
 from rallyflow.study.motions import Motions
 from rallyflow.study.report import report_contents
@@ -30,3 +30,7 @@ onstart:
         # Under --keep-going a bad file fails its own first job instead, and the other rows go on.
         if not workflow.execution_settings.keep_going:
             check_inputs(study, {str(file) for job in workflow.dag.needrun_jobs() for file in job.input})
+
+
+onerror:
+    recall_errors(Path(file) for job in workflow.scheduler.failed for file in job.log)
