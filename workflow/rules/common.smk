@@ -1,3 +1,4 @@
+import gc
 from pathlib import Path
 
 from rallyflow.study.checks import check_ids_for_cluster, check_inputs, recall_errors, stop_on_bad_input
@@ -6,6 +7,9 @@ from rallyflow.study.motions import Motions
 from rallyflow.study.report import report_contents
 from rallyflow.study.resources import kiloframes, kiloframes_720p, scaled
 from rallyflow.study.study import Study, as_input, digest, one_of
+
+# Planning makes millions of objects that all stay alive. Looking through them for garbage took a sixth of its time.
+gc.set_threshold(100_000)
 
 with stop_on_bad_input():
     study = Study.load(config, workflow.configfiles, scripts=Path(str(workflow.current_basedir)).parents[1] / "scripts")
