@@ -72,7 +72,7 @@ def share(data: Path) -> None:
 
 def threads(data: Path) -> None:
     reference = retarget(mocap(data, "S9_Walking_1"), SETTINGS)
-    runs = [timed(optimise, reference, SETTINGS, 0, count, clock=time.perf_counter) for count in (1, 2) * 3]
+    runs = [timed(optimise, reference, SETTINGS, 0, count, clock=time.perf_counter) for count in (1, 2) * 6]
     one, two = (min(seconds for _, seconds in runs[first::2]) for first in (0, 1))
     same = all(np.array_equal(simulation.qpos, runs[0][0].qpos) for simulation, _ in runs)
     print(f"1 thread: {one:.2f} s; 2 threads: {two:.2f} s; {one / two:.2f} times as fast. Identical results: {same}.")

@@ -9,7 +9,7 @@ from rallyflow.study.resources import kiloframes, kiloframes_720p, scaled
 from rallyflow.study.study import Study, as_input, digest, one_of
 
 # Planning makes millions of objects that all stay alive. Looking through them for garbage took a sixth of its time.
-gc.set_threshold(100_000)
+gc.set_threshold(1_000_000)
 
 with stop_on_bad_input():
     study = Study.load(config, workflow.configfiles, scripts=Path(str(workflow.current_basedir)).parents[1] / "scripts")
