@@ -32,14 +32,16 @@ def test_a_turn_is_timed_between_frames(turn, change):
 @given(turns, changes)
 def test_a_corner_is_not_rounded_off(turn, change):
     path = flight(turn, change)
-    assert np.abs(smooth(TICKS, path, NOISE) - path).max() < 0.7
+    errors = np.linalg.norm(smooth(TICKS, path, NOISE) - path, axis=1)
+    assert errors[np.abs(TICKS - turn) < 2].mean() < 0.6 * NOISE[0]
 
 
 @given(turns, changes)
 def test_a_corner_that_is_hidden_is_rebuilt(turn, change):
-    path = flight(turn, change)
-    sightings = np.where(np.abs(TICKS - turn)[:, None] < 2, np.nan, path)
-    assert np.abs(smooth(TICKS, sightings, NOISE) - path).max() < 4
+    path, hidden = flight(turn, change), np.abs(TICKS - turn) < 2
+    rebuilt = smooth(TICKS, np.where(hidden[:, None], np.nan, path), NOISE)
+    straight = np.column_stack([np.interp(TICKS, TICKS[~hidden], axis) for axis in path[~hidden].T])
+    assert np.abs(rebuilt - path).max() < 0.15 * np.abs(straight - path).max()
 
 
 def test_free_flight_has_no_turn_and_loses_noise():

@@ -125,14 +125,17 @@ def test_routing_published_predictions_gives_the_sum_of_their_counts(study, data
     cameras = {clip["clip"]: "broadcast" if "broadcast" in clip["camera"] else "other" for clip in listed}
     folders = {"e2e_spot": "eval/baselines/e2e_spot_rny008/preds", "published_rallyarb": "eval/preds"}
     route = {"broadcast": "e2e_spot", "other": "published_rallyarb"}
-    chosen = ("clay_pro_40s", "grass_am_40s")
     study.sheet(
         "clips",
-        *({"clip": c, "camera": cameras[c], "annotations": benchmark / f"data/gt/{c}.events_gt.json"} for c in chosen),
+        *({"clip": c, "camera": cameras[c], "annotations": benchmark / f"data/gt/{c}.events_gt.json"} for c in cameras),
     )
     study.sheet(
         "predictions",
-        *({"system": s, "clip": c, "path": benchmark / folders[s] / f"{c}.pred.json"} for s in folders for c in chosen),
+        *(
+            {"system": s, "clip": c, "path": benchmark / folders[s] / f"{c}.pred.json"}
+            for s in folders
+            for c in cameras
+        ),
     )
     study.config(
         events={"systems": ["routed"]},

@@ -34,7 +34,7 @@ def run(study, *targets):
 def original(new_study, sample):
     study = new_study()
     for folder in ("src", "workflow", "scripts", "envs"):
-        shutil.copytree(CHECKOUT / folder, study.path / "code" / folder)
+        shutil.copytree(CHECKOUT / folder, study.path / "code" / folder, ignore=shutil.ignore_patterns("__pycache__"))
     for file in sample.video.parent.iterdir():
         shutil.copy(file, study.path)
     for clip in CLIPS:
