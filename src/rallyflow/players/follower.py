@@ -69,9 +69,16 @@ class Follower:
         hips, stature, unsighted = self._route(time)
         return bool(
             np.hypot(*(body.hips - hips)) <= stature * (LEASH + TOP_SPEED * unsighted)
-            and 1 / MAX_GROWTH < body.stature / stature < MAX_GROWTH
+            and self._growth(body, stature, time) < np.log(MAX_GROWTH)
             and self._strangeness(body, time) < OTHER_CLOTHES
         )
+
+    def _growth(self, body: Body, sighted: float, time: float) -> float:
+        """The log of how unlike the player's size this is. Between sightings they may run right up to the camera."""
+        growth = abs(float(np.log(body.stature / sighted)))
+        if time - self._seen_at <= MEMORY:
+            return min(growth, (growth + abs(float(np.log(body.stature / self.stature)))) / 2)
+        return growth
 
     def _strangeness(self, body: Body, time: float) -> float:
         """How unlike the player's clothes these are. As they turn, a shirt may show a side not sighted before."""
