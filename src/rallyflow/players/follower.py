@@ -52,48 +52,41 @@ class Follower:
         return self._plan[len(readings)] if len(readings) < len(self._plan) else None
 
     def accepts(self, body: Body, time: float) -> bool:
-        needed = STILL_THERE if time - self._seen_at <= MEMORY else PERSON
+        needed = STILL_THERE if self._recent(time) else PERSON
         return body.evidence >= needed and self._could_be(body, time)
 
     def update(self, body: Body, time: float) -> None:
-        elapsed = time - self._seen_at
-        if self._last is None or elapsed > MEMORY:
+        elapsed, last = time - self._seen_at, self._recent(time)
+        if last is None:
             self.stature, self._velocity = body.stature, np.zeros(2)
         else:
             weight = elapsed / (elapsed + SETTLING)
             self.stature += weight * (body.stature - self.stature)
-            self._velocity += weight * ((body.hips - self._last.hips) / elapsed - self._velocity)
+            self._velocity += weight * ((body.hips - last.hips) / elapsed - self._velocity)
         self._last, self._seen_at = body, time
+
+    def _recent(self, time: float) -> Body | None:
+        return self._last if time - self._seen_at <= MEMORY else None
 
     def _could_be(self, body: Body, time: float) -> bool:
         hips, stature, unsighted = self._route(time)
+        growth, strangeness = abs(np.log(body.stature / stature)), self._person.colour_distance(body.colours)
+        if last := self._recent(time):
+            growth = _if_gradual(growth, abs(np.log(body.stature / self.stature)))
+            strangeness = _if_gradual(strangeness, float(colour_distance(body.colours, last.colours)))
         return bool(
             np.hypot(*(body.hips - hips)) <= stature * (LEASH + TOP_SPEED * unsighted)
-            and self._growth(body, stature, time) < np.log(MAX_GROWTH)
-            and self._strangeness(body, time) < OTHER_CLOTHES
+            and growth < np.log(MAX_GROWTH)
+            and strangeness < OTHER_CLOTHES
         )
-
-    def _growth(self, body: Body, sighted: float, time: float) -> float:
-        """The log of how unlike the player's size this is. Between sightings they may run right up to the camera."""
-        growth = abs(float(np.log(body.stature / sighted)))
-        if time - self._seen_at <= MEMORY:
-            return min(growth, (growth + abs(float(np.log(body.stature / self.stature)))) / 2)
-        return growth
-
-    def _strangeness(self, body: Body, time: float) -> float:
-        """How unlike the player's clothes these are. As they turn, a shirt may show a side not sighted before."""
-        distance = self._person.colour_distance(body.colours)
-        if self._last is not None and time - self._seen_at <= MEMORY:
-            return min(distance, (distance + float(colour_distance(body.colours, self._last.colours))) / 2)
-        return distance
 
     def _crops(self, time: float) -> list[Crop]:
         """The likeliest first."""
         hips, stature, unsighted = self._route(time)
         sighted = Crop(hips, side_for(stature))
-        if self._last is not None and time - self._seen_at <= MEMORY:
-            ahead = self._last.hips + self._velocity * (time - self._seen_at)
-            crop = replace(self._last.crop(self.stature), centre=ahead)
+        if last := self._recent(time):
+            ahead = last.hips + self._velocity * (time - self._seen_at)
+            crop = replace(last.crop(self.stature), centre=ahead)
             return [crop, sighted if unsighted <= KEY_INTERVAL else replace(crop, lean=0.0), self._lunging(crop)]
         if unsighted <= KEY_INTERVAL:
             return [sighted, self._lunging(sighted)]
@@ -117,3 +110,11 @@ class Follower:
         """Hips and stature between the sightings, and the seconds to the nearest of them."""
         hips = np.array([np.interp(time, self._times, axis) for axis in self._hips.T])
         return hips, float(np.interp(time, self._times, self._statures)), float(np.abs(self._times - time).min())
+
+
+def _if_gradual(from_sightings: float, from_last: float) -> float:
+    """A difference from the sightings counts for as little as half if the player was like this a moment ago.
+
+    Between sightings they may run right up to the camera, or turn a side of their shirt that was not seen before.
+    """
+    return min(from_sightings, (from_sightings + from_last) / 2)
