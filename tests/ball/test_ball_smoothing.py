@@ -44,6 +44,15 @@ def test_a_corner_that_is_hidden_is_rebuilt(turn, change):
     assert np.abs(rebuilt - path).max() < 0.15 * np.abs(straight - path).max()
 
 
+@pytest.mark.parametrize("turn", [10, 13.7, 14.25, 16.5, 17.1, 19])
+@pytest.mark.parametrize("change", [(0, -10), (3, -33), (20, -25), (-30, -40), (30, -10)])
+def test_the_whole_path_stays_close_whether_its_corner_is_seen_or_hidden(turn, change):
+    path = flight(turn, change)
+    assert np.abs(smooth(TICKS, path, NOISE) - path).max() < 0.7
+    sightings = np.where(np.abs(TICKS - turn)[:, None] < 2, np.nan, path)
+    assert np.abs(smooth(TICKS, sightings, NOISE) - path).max() < 4
+
+
 def test_free_flight_has_no_turn_and_loses_noise():
     path = flight(0, (0, 0))
     noisy = path + np.random.default_rng(0).normal(0, 0.7, path.shape)
