@@ -12,25 +12,26 @@ from rallyflow.evaluation.counts import Counts, count
 from rallyflow.evaluation.matching import match_events
 from rallyflow.evaluation.settings import MatchSettings
 from rallyflow.events.event import LABEL_NAMES, Events
-from rallyflow.events.plus import decoder as plus
-from rallyflow.events.plus.cleaning import sightings
-from rallyflow.events.rallyarb import decoder as published
-from rallyflow.events.settings import RallyArbPlusSettings, RallyArbSettings
+from rallyflow.events.systems.rallyarb import RallyArb
+from rallyflow.events.systems.rallyarb import decoder as published
+from rallyflow.events.systems.rallyarb_plus import RallyArbPlus
+from rallyflow.events.systems.rallyarb_plus import decoder as plus
+from rallyflow.events.systems.rallyarb_plus.cleaning import sightings
 
 GAP_SEEDS = range(5)
 System = Callable[[Clip], Events]
 
 
 def rallyarb(clip: Clip) -> Events:
-    return published.decode(clip.track, clip.poses, RallyArbSettings())
+    return published.decode(clip.track, clip.poses, RallyArb())
 
 
 def rallyarb_plus(clip: Clip, without: Sequence[plus.Part] = ()) -> Events:
-    return plus.decode(clip.track, clip.poses, RallyArbPlusSettings(), without=without)
+    return plus.decode(clip.track, clip.poses, RallyArbPlus(), without=without)
 
 
 def with_dead_bounces(clip: Clip) -> Events:
-    return plus.decode(clip.track, clip.poses, RallyArbPlusSettings(dead_bounces=True))
+    return plus.decode(clip.track, clip.poses, RallyArbPlus(dead_bounces=True))
 
 
 ABLATIONS: dict[str, System] = {

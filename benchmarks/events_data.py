@@ -20,6 +20,7 @@ from rallyflow.players.files import has_poses, read_poses
 from rallyflow.players.poses import PlayerPoses
 from rallyflow.players.settings import PlayerSettings
 from rallyflow.players.weights import fetch_weights
+from rallyflow.video.measure import measure_timeline
 from rallyflow.video.reader import open_video
 
 DEVELOPMENT = ("tennis_demo3", "felix", "clay_am_40s", "hard_pro_40s")
@@ -73,8 +74,10 @@ def from_video(data: Path, game: int) -> list[Clip]:
         fetch_weights(Path(weights))
         for folder in sorted(data.glob(f"tracknet/video/game{game}_*")):
             video = open_video(next(folder.glob("*.mp4")))
-            track = track_ball(detect_ball(video, DetectionSettings(), threads=1), TrackingSettings())
-            poses = estimate_poses(video, Path(weights), PlayerSettings(), threads=1)
+            track = track_ball(
+                detect_ball(video, measure_timeline(video), DetectionSettings(), threads=1), TrackingSettings()
+            )
+            poses = estimate_poses(video, measure_timeline(video), Path(weights), PlayerSettings(), threads=1)
             clips.append(Clip(folder.name, track, read_events(folder / "Label.csv", track.fps).events, poses))
     return clips
 

@@ -12,11 +12,12 @@ from pathlib import Path
 import numpy as np
 
 from rallyflow.ball.files import read_track
-from rallyflow.events.settings import RallyArbPlusSettings, RallyArbSettings
+from rallyflow.events.systems.rallyarb import RallyArb
+from rallyflow.events.systems.rallyarb_plus import RallyArbPlus
 from rallyflow.players.files import read_poses
 from rallyflow.players.poses import PlayerPoses
 
-SYSTEMS = {"rallyarb": RallyArbSettings, "plus": RallyArbPlusSettings}
+SYSTEMS = {"rallyarb": RallyArb, "plus": RallyArbPlus}
 MINUTES = (6, 60)
 
 

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from rallyflow.errors import RallyflowWarning
+from rallyflow.geometry.vectors import length
 from rallyflow.motion.bridge import motion_from_video
 from rallyflow.motion.cleaning import clean_motion, resample
-from rallyflow.motion.geometry import length
 from rallyflow.motion.motion import SIDES, Motion
 from rallyflow.motion.reading import read_motion
 from rallyflow.motion.settings import CleaningSettings
@@ -25,6 +25,7 @@ from rallyflow.players.estimate import estimate_poses
 from rallyflow.players.files import read_poses
 from rallyflow.players.settings import PlayerSettings
 from rallyflow.players.weights import fetch_weights
+from rallyflow.video.measure import measure_timeline
 from rallyflow.video.reader import open_video
 
 SECONDS = 4.0
@@ -44,7 +45,7 @@ def lift(path: Path, saved: Path | None) -> Motion:
         return motion_from_video(replace(video, end=SECONDS), read_poses(saved))
     with tempfile.TemporaryDirectory() as weights:
         fetch_weights(Path(weights))
-        poses = estimate_poses(video, Path(weights), PlayerSettings())
+        poses = estimate_poses(video, measure_timeline(video), Path(weights), PlayerSettings())
     return motion_from_video(replace(video, end=SECONDS), poses)
 
 

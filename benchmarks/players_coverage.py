@@ -13,12 +13,13 @@ import numpy as np
 from players_sheets import contact_sheet
 
 from rallyflow.errors import RallyflowWarning
-from rallyflow.players.boxes import centres, heights
+from rallyflow.geometry.boxes import centres, heights
 from rallyflow.players.estimate import estimate_poses
 from rallyflow.players.files import write_poses
 from rallyflow.players.poses import PlayerPoses
 from rallyflow.players.settings import PlayerSettings
 from rallyflow.players.weights import fetch_weights
+from rallyflow.video.measure import measure_timeline
 from rallyflow.video.reader import open_video
 
 LEAP, SPRINT = 0.6, 5.0
@@ -43,7 +44,7 @@ def shares(values: np.ndarray) -> str:
 
 def measure(name: str, path: Path, weights: Path, output: Path | None) -> None:
     video = open_video(path)
-    poses = estimate_poses(video, weights, PlayerSettings())
+    poses = estimate_poses(video, measure_timeline(video), weights, PlayerSettings())
     readable = ((poses.keypoints[:, :, LIMBS, 2] >= READABLE).mean(axis=2) >= 0.5).mean(axis=0)
     print(
         f"| {name} | {len(poses.boxes)} | {shares(poses.coverage)} | {shares(readable)} | {leaps(poses, video.fps)} |"

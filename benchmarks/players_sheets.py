@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from rallyflow.players.boxes import centres, heights
+from rallyflow.geometry.boxes import centres, heights
 from rallyflow.players.poses import PlayerPoses
 from rallyflow.video.reader import Video
 

@@ -12,6 +12,7 @@ from ball_speed import cpu_seconds, decode, loop, track
 from rallyflow.players.estimate import estimate_poses
 from rallyflow.players.settings import PlayerSettings
 from rallyflow.players.weights import fetch_weights
+from rallyflow.video.measure import measure_timeline
 from rallyflow.video.reader import open_video
 
 CLIPS = ("tracknet/video/game9_Clip2/video.mp4", "footage/tv_indoor_paris.mp4", "footage/tv_hard_miami_50fps.mp4")
@@ -20,7 +21,7 @@ LOOPED = "tracknet/video/game1_Clip1/video.mp4"
 
 
 def pose(weights: Path, path: Path) -> None:
-    estimate_poses(open_video(path), weights, PlayerSettings())
+    estimate_poses(video := open_video(path), measure_timeline(video), weights, PlayerSettings())
 
 
 def time_and_memory(weights: Path, path: Path) -> tuple[float, float]:

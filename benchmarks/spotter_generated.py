@@ -8,24 +8,24 @@ import cv2
 import numpy as np
 import torch
 
-from rallyflow.detectors.settings import Design, SpotterSettings
-from rallyflow.detectors.spotter.lessons import read_lesson
-from rallyflow.detectors.spotter.network import Spotter, included_spotter
-from rallyflow.detectors.spotter.spotting import spot
-from rallyflow.detectors.spotter.training import train
 from rallyflow.evaluation.counts import Counts, count
 from rallyflow.evaluation.matching import match_events
 from rallyflow.evaluation.settings import MatchSettings
 from rallyflow.events.event import LABEL_NAMES, Events
-from rallyflow.synthetic.camera import random_camera
+from rallyflow.events.systems.spotter import Design, SpotterSystem
+from rallyflow.events.systems.spotter.lessons import read_lesson
+from rallyflow.events.systems.spotter.network import Spotter, included_spotter
+from rallyflow.events.systems.spotter.spotting import spot
+from rallyflow.events.systems.spotter.training import train
 from rallyflow.synthetic.film import Film
 from rallyflow.synthetic.rally import simulate_rally
+from rallyflow.synthetic.viewpoints import random_camera
 from rallyflow.video.reader import Video, open_video
 from rallyflow.video.writer import write_video
 
 FPS = 25
 TRAINING_SEEDS, UNSEEN_SEEDS = range(1000, 1004), range(2000, 2012)
-DEFAULTS = SpotterSettings()
+DEFAULTS = SpotterSystem()
 
 
 def film(seed: int, folder: Path) -> tuple[Video, Events]:

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from rallyflow.detectors.settings import VlmSettings
-from rallyflow.detectors.vlm.detect import detect
+from rallyflow.events.systems.vlm import Vlm
+from rallyflow.events.systems.vlm.detect import detect
 from rallyflow.events.writing import write_events
 from rallyflow.study.inputs import span_of
 from rallyflow.study.job import Job, run
@@ -15,7 +15,7 @@ ANSWERS = Path("results/vlm_answers")
 
 def main(job: Job) -> None:
     video = open_video(job.input("video"), *span_of(job.params.span))
-    write_events(detect(video, VlmSettings(**job.params.settings), ANSWERS), job.output("events"))
+    write_events(detect(video, Vlm(**job.params.settings), ANSWERS), job.output("events"))
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
 """Write a clip's events from other systems': the first one's bounces and the last one's hits."""
 
-from rallyflow.detectors.fusion import fuse
 from rallyflow.detectors.notes import repeat_warnings
 from rallyflow.events.files import read_events
+from rallyflow.events.systems.fused import fuse
 from rallyflow.events.writing import write_events
 from rallyflow.study.job import Job, run
 

@@ -1,8 +1,8 @@
 """Write a clip's events by the system rallyarb."""
 
 from rallyflow.ball.files import read_track
-from rallyflow.events.rallyarb.decoder import decode
-from rallyflow.events.settings import RallyArbSettings
+from rallyflow.events.systems.rallyarb import RallyArb
+from rallyflow.events.systems.rallyarb.decoder import decode
 from rallyflow.events.writing import write_events
 from rallyflow.players.files import read_poses
 from rallyflow.study.job import Job, run
@@ -10,7 +10,7 @@ from rallyflow.study.job import Job, run
 
 def main(job: Job) -> None:
     poses = job.read_optional("poses", read_poses)
-    events = decode(read_track(job.input("track")), poses, RallyArbSettings(**job.params.settings))
+    events = decode(read_track(job.input("track")), poses, RallyArb(**job.params.settings))
     write_events(events, job.output("events"))
 
 

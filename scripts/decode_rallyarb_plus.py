@@ -1,8 +1,8 @@
 """Write a clip's events by the system rallyarb_plus."""
 
 from rallyflow.ball.files import read_track
-from rallyflow.events.plus.decoder import decode
-from rallyflow.events.settings import RallyArbPlusSettings
+from rallyflow.events.systems.rallyarb_plus import RallyArbPlus
+from rallyflow.events.systems.rallyarb_plus.decoder import decode
 from rallyflow.events.writing import write_events
 from rallyflow.players.files import read_poses
 from rallyflow.study.job import Job, run
@@ -10,7 +10,7 @@ from rallyflow.study.job import Job, run
 
 def main(job: Job) -> None:
     poses = job.read_optional("poses", read_poses)
-    events = decode(read_track(job.input("track")), poses, RallyArbPlusSettings(**job.params.settings), job.threads)
+    events = decode(read_track(job.input("track")), poses, RallyArbPlus(**job.params.settings), job.threads)
     write_events(events, job.output("events"))
 
 

@@ -6,11 +6,13 @@ from rallyflow.ball.settings import DetectionSettings
 from rallyflow.study.inputs import span_of
 from rallyflow.study.job import Job, run
 from rallyflow.video.reader import open_video
+from rallyflow.video.timeline import Timeline
 
 
 def main(job: Job) -> None:
     video = open_video(job.input("video"), *span_of(job.params.span))
-    detections = detect_ball(video, DetectionSettings(**job.params.settings), job.threads)
+    timeline, settings = Timeline.load(job.input("timeline")), DetectionSettings(**job.params.settings)
+    detections = detect_ball(video, timeline, settings, job.threads, job.params.device)
     write_detections(detections, job.output("detections"))
 
 

@@ -6,11 +6,13 @@ from rallyflow.players.settings import PlayerSettings
 from rallyflow.study.inputs import span_of
 from rallyflow.study.job import Job, run
 from rallyflow.video.reader import open_video
+from rallyflow.video.timeline import Timeline
 
 
 def main(job: Job) -> None:
     video = open_video(job.input("video"), *span_of(job.params.span))
-    poses = estimate_poses(video, job.input("model").parent, PlayerSettings(**job.params.settings), job.threads)
+    timeline, settings = Timeline.load(job.input("timeline")), PlayerSettings(**job.params.settings)
+    poses = estimate_poses(video, timeline, job.input("model").parent, settings, job.threads)
     write_poses(poses, job.output("poses"))
 
 

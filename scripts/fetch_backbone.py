@@ -2,8 +2,8 @@
 
 import torch
 
-from rallyflow.detectors.settings import Design
-from rallyflow.detectors.spotter.network import Spotter, save_spotter
+from rallyflow.events.systems.spotter import Design
+from rallyflow.events.systems.spotter.network import Spotter, save_spotter
 from rallyflow.study.job import Job, run
 
 

@@ -2,7 +2,7 @@
 
 from rallyflow.ball.files import read_track
 from rallyflow.events.files import read_events
-from rallyflow.events.rallies import COLUMNS, rally_rows
+from rallyflow.shots.rallies import COLUMNS, rally_rows
 from rallyflow.study.job import Job, run
 from rallyflow.tables import write_table
 

@@ -1,9 +1,9 @@
 """Write where a clip's bounces fell, by each system."""
 
 from rallyflow.ball.files import read_track
-from rallyflow.court.bounces import COLUMNS, map_bounces
 from rallyflow.court.settings import CourtSettings
 from rallyflow.events.files import read_events
+from rallyflow.shots.bounces import COLUMNS, map_bounces
 from rallyflow.study.job import Job, run
 from rallyflow.tables import write_table
 

@@ -4,8 +4,8 @@ import cv2
 import torch
 
 from rallyflow.detectors.notes import repeat_warnings
-from rallyflow.detectors.spotter.network import load_spotter
-from rallyflow.detectors.spotter.spotting import spot
+from rallyflow.events.systems.spotter.network import load_spotter
+from rallyflow.events.systems.spotter.spotting import spot
 from rallyflow.events.writing import write_events
 from rallyflow.study.inputs import span_of
 from rallyflow.study.job import Job, run

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 import cv2
 import torch
 
-from rallyflow.detectors.settings import Design
-from rallyflow.detectors.spotter.lessons import Lesson, clock_of, read_lesson
-from rallyflow.detectors.spotter.network import included_spotter, load_spotter, save_spotter
-from rallyflow.detectors.spotter.training import train
 from rallyflow.errors import warn
 from rallyflow.evaluation.comparison import Extent, check_annotations
 from rallyflow.events.formats import parse_events
+from rallyflow.events.systems.spotter import Design
+from rallyflow.events.systems.spotter.lessons import Lesson, clock_of, read_lesson
+from rallyflow.events.systems.spotter.network import included_spotter, load_spotter, save_spotter
+from rallyflow.events.systems.spotter.training import train
 from rallyflow.study.inputs import span_of
 from rallyflow.study.job import Job, run
 from rallyflow.video.reader import open_video

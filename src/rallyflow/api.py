@@ -21,9 +21,10 @@ from rallyflow.evaluation.settings import MatchSettings
 from rallyflow.events.clock import Clock
 from rallyflow.events.event import Event, Events
 from rallyflow.events.formats import EventFile, parse_events
-from rallyflow.events.plus import decoder as plus
-from rallyflow.events.rallyarb import decoder as rallyarb
-from rallyflow.events.settings import RallyArbPlusSettings, RallyArbSettings
+from rallyflow.events.systems.rallyarb import RallyArb
+from rallyflow.events.systems.rallyarb import decoder as rallyarb
+from rallyflow.events.systems.rallyarb_plus import RallyArbPlus
+from rallyflow.events.systems.rallyarb_plus import decoder as plus
 from rallyflow.events.writing import write_events
 from rallyflow.motion.cleaning import clean_motion
 from rallyflow.motion.reading import read_motion
@@ -40,6 +41,7 @@ from rallyflow.players.weights import fetch_weights
 from rallyflow.study.inputs import declared_motion, span_of
 from rallyflow.study.packaged import SNAKEFILE
 from rallyflow.study.rows import ClipRow, MotionRow
+from rallyflow.video.measure import measure_timeline
 from rallyflow.video.reader import open_video
 
 __all__ = [
@@ -83,8 +85,8 @@ def find_events(
         track, players = _watch(path, clip, poses, threads)
     check_coverage(track, TrackingSettings().min_coverage)
     if system == "rallyarb":
-        return rallyarb.decode(track, players, RallyArbSettings())
-    return plus.decode(track, players, RallyArbPlusSettings(), threads)
+        return rallyarb.decode(track, players, RallyArb())
+    return plus.decode(track, players, RallyArbPlus(), threads)
 
 
 def save_events(events: Events, path: File) -> None:
@@ -133,12 +135,12 @@ def score_motion(
 
 def _watch(path: Path, clip: ClipRow, poses: bool, threads: int) -> tuple[BallTrack, PlayerPoses | None]:
     video = open_video(path, clip.start or 0.0, clip.end)
-    track = track_ball(detect_ball(video, DetectionSettings(), threads), TrackingSettings())
+    track = track_ball(detect_ball(video, measure_timeline(video), DetectionSettings(), threads), TrackingSettings())
     if not poses:
         return track, None
     with tempfile.TemporaryDirectory() as weights:
         fetch_weights(Path(weights))
-        return track, estimate_poses(video, Path(weights), PlayerSettings(), threads)
+        return track, estimate_poses(video, measure_timeline(video), Path(weights), PlayerSettings(), threads)
 
 
 def _as_file(events: File | Events, name: str) -> EventFile:

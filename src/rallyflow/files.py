@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import yaml
 
 from rallyflow.errors import InputError
 
@@ -29,6 +30,13 @@ def read_json(path: Path) -> Any:
         return json.loads(read_text(path))
     except json.JSONDecodeError as error:
         raise InputError(f"{path}, line {error.lineno}: is not valid JSON ({error.msg}). Mend that line.") from error
+
+
+def read_yaml(path: Path) -> Any:
+    try:
+        return yaml.safe_load(read_text(path))
+    except yaml.YAMLError as error:
+        raise InputError(f"{path}: is not valid YAML. Mend this:\n{error}") from error
 
 
 def write_json(path: Path, content: Any) -> None:

@@ -8,21 +8,22 @@ from rallyflow.ball.scoring import score_track
 from rallyflow.ball.settings import DetectionSettings, TrackingSettings
 from rallyflow.ball.track import BallLabels, BallTrack
 from rallyflow.ball.tracking import track_ball
-from rallyflow.ball.training.__main__ import main as train
-from rallyflow.ball.training.augment import augment
-from rallyflow.ball.training.codec import SHEET
-from rallyflow.ball.training.examples import ANSWER, Examples
-from rallyflow.ball.training.pasting import paste_balls
 from rallyflow.errors import InputError
-from rallyflow.synthetic.camera import broadcast_camera
 from rallyflow.synthetic.film import Film
 from rallyflow.synthetic.rally import simulate_rally
+from rallyflow.synthetic.viewpoints import broadcast_camera
+from rallyflow.training.ball.__main__ import main as train
+from rallyflow.training.ball.augment import augment
+from rallyflow.training.ball.codec import SHEET
+from rallyflow.training.ball.examples import ANSWER, Examples
+from rallyflow.training.ball.pasting import paste_balls
+from rallyflow.video.measure import measure_timeline
 from rallyflow.video.reader import open_video
 from rallyflow.video.writer import write_video
 
 
 def follow(video, **settings):
-    return track_ball(detect_ball(video, DetectionSettings(**settings)), TrackingSettings())
+    return track_ball(detect_ball(video, measure_timeline(video), DetectionSettings(**settings)), TrackingSettings())
 
 
 @pytest.fixture(scope="module")

@@ -8,8 +8,8 @@ from rallyflow.ball.settings import TrackingSettings
 from rallyflow.ball.tracking import leading_ends, track_ball
 from rallyflow.errors import RallyflowWarning
 from rallyflow.events.files import read_events
-from rallyflow.synthetic.camera import broadcast_camera
 from rallyflow.synthetic.rally import simulate_rally
+from rallyflow.synthetic.viewpoints import broadcast_camera
 
 FPS, FRAMES = 30, 120
 TIME = np.arange(FRAMES) / FPS

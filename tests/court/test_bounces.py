@@ -4,11 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rallyflow.ball.track import BallTrack
-from rallyflow.court.bounces import map_bounces
 from rallyflow.court.corners import parse_corners
 from rallyflow.court.settings import CourtSettings
 from rallyflow.events.event import Event, Events
-from rallyflow.synthetic.camera import Camera, broadcast_camera
+from rallyflow.geometry.camera import Camera
+from rallyflow.shots.bounces import map_bounces
+from rallyflow.synthetic.viewpoints import broadcast_camera
 
 CORNERS = np.array([(-5.485, -11.885, 0), (5.485, -11.885, 0), (5.485, 11.885, 0), (-5.485, 11.885, 0)])
 BROADCAST = broadcast_camera()
@@ -27,7 +28,7 @@ def mapped(pixel, camera=BROADCAST, **settings):
 
 @given(st.floats(-7, 7), st.floats(-13, 14), st.floats(-6, 6), st.floats(2, 12))
 def test_a_point_on_the_ground_is_found_again_from_any_camera(x, y, across, height):
-    camera = Camera((across, -24, height), (0, 0, 0), 0.9)
+    camera = Camera.looking_at((across, -24, height), (0, 0, 0), 0.9)
     row = mapped(camera.project(np.array([x, y, 0])), camera)
     assert (row["x_m"], row["y_m"]) == pytest.approx((x, y), abs=0.01)
 

@@ -6,16 +6,19 @@ import pytest
 from rallyflow.ball.track import BallTrack
 from rallyflow.evaluation.matching import match_events
 from rallyflow.events.event import Event
-from rallyflow.events.plus import decoder as plus
-from rallyflow.events.rallyarb import decoder as published
-from rallyflow.events.settings import RallyArbPlusSettings, RallyArbSettings
-from rallyflow.players.poses import COCO17, PlayerPoses
-from rallyflow.synthetic.camera import Camera, broadcast_camera
+from rallyflow.events.systems.rallyarb import RallyArb
+from rallyflow.events.systems.rallyarb import decoder as published
+from rallyflow.events.systems.rallyarb_plus import RallyArbPlus
+from rallyflow.events.systems.rallyarb_plus import decoder as plus
+from rallyflow.geometry.camera import Camera
+from rallyflow.players.poses import PlayerPoses
+from rallyflow.skeletons.keypoints import COCO17
 from rallyflow.synthetic.rally import PLAYERS, Rally, simulate_rally
+from rallyflow.synthetic.viewpoints import broadcast_camera
 
 DECODERS = {
-    "rallyarb": lambda track, poses=None: published.decode(track, poses, RallyArbSettings()).events,
-    "rallyarb_plus": lambda track, poses=None: plus.decode(track, poses, RallyArbPlusSettings()).events,
+    "rallyarb": lambda track, poses=None: published.decode(track, poses, RallyArb()).events,
+    "rallyarb_plus": lambda track, poses=None: plus.decode(track, poses, RallyArbPlus()).events,
 }
 
 

@@ -8,12 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rallyflow.ball.files import read_track
-from rallyflow.events.plus.decoder import decode
-from rallyflow.events.settings import RallyArbPlusSettings
-from rallyflow.events.training.examples import simulate_track
-from rallyflow.events.training.play import random_rally
+from rallyflow.events.systems.rallyarb_plus import RallyArbPlus
+from rallyflow.events.systems.rallyarb_plus.decoder import decode
 from rallyflow.players.files import read_poses
 from rallyflow.players.poses import PlayerPoses
+from rallyflow.training.events.examples import simulate_track
+from rallyflow.training.events.play import random_rally
 
 few = settings(max_examples=6)
 
@@ -78,7 +78,7 @@ def test_a_span_late_in_a_video_keeps_its_frame_numbers(either_decoder, scene):
 
 def test_threads_change_nothing():
     track = simulate_track(np.random.default_rng(0), [random_rally(np.random.default_rng(0))], seconds=40).track
-    assert decode(track, None, RallyArbPlusSettings(), threads=4) == decode(track, None, RallyArbPlusSettings())
+    assert decode(track, None, RallyArbPlus(), threads=4) == decode(track, None, RallyArbPlus())
 
 
 @pytest.mark.parametrize("name", ["felix", "clay_am_40s", "hard_pro_40s"])

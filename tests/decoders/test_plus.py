@@ -5,15 +5,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from rallyflow.events.plus.decoder import decode
-from rallyflow.events.settings import RallyArbPlusSettings
-from rallyflow.synthetic.camera import Camera, broadcast_camera
+from rallyflow.events.systems.rallyarb_plus import RallyArbPlus
+from rallyflow.events.systems.rallyarb_plus.decoder import decode
+from rallyflow.geometry.camera import Camera
+from rallyflow.synthetic.viewpoints import broadcast_camera
 
 CAMERAS = {
     "broadcast": broadcast_camera(),
-    "fence": Camera((0.5, -20, 3.5), (0, -3, 0), 0.6, 1920, 1080),
-    "ground": Camera((-1, -19, 0.6), (0, 0, 1), 0.55),
-    "corner": Camera((8, -18, 3), (0, -3, 0), 0.55, 640, 480),
+    "fence": Camera.looking_at((0.5, -20, 3.5), (0, -3, 0), 0.6, 1920, 1080),
+    "ground": Camera.looking_at((-1, -19, 0.6), (0, 0, 1), 0.55),
+    "corner": Camera.looking_at((8, -18, 3), (0, -3, 0), 0.55, 640, 480),
 }
 
 
@@ -69,7 +70,7 @@ def test_volleys_and_lobs_do_not_break_the_order(rallyarb_plus, make_scene):
 def test_dead_bounces_are_reported_only_on_request(make_scene):
     scene = make_scene(1, shots=3, ending="net")
     track = scene.track(times=np.arange(0, scene.rally.duration, 1 / 30))
-    live, every = (decode(track, None, RallyArbPlusSettings(dead_bounces=asked)).events for asked in (False, True))
+    live, every = (decode(track, None, RallyArbPlus(dead_bounces=asked)).events for asked in (False, True))
     assert scene.verdicts(track, live) == {"correct"}
     assert every[: len(live)] == live
     assert {(event.label, event.tag) for event in every[len(live) :]} == {("B", "dead")}

@@ -7,14 +7,14 @@ from hypothesis import strategies as st
 
 from rallyflow.ball.track import BallTrack
 from rallyflow.events.bodies import align_bodies
-from rallyflow.events.plus.candidates import Candidate, propose
-from rallyflow.events.plus.cleaning import sightings
-from rallyflow.events.plus.evidence import SLOT_RATE, Chances
-from rallyflow.events.plus.features import MIRROR, Path, describe
-from rallyflow.events.plus.flights import meet
-from rallyflow.events.plus.hitters import consult_players
-from rallyflow.events.plus.network import KINDS
-from rallyflow.events.plus.sequence import arbitrate
+from rallyflow.events.systems.rallyarb_plus.candidates import Candidate, propose
+from rallyflow.events.systems.rallyarb_plus.cleaning import sightings
+from rallyflow.events.systems.rallyarb_plus.evidence import SLOT_RATE, Chances
+from rallyflow.events.systems.rallyarb_plus.features import MIRROR, Path, describe
+from rallyflow.events.systems.rallyarb_plus.flights import meet
+from rallyflow.events.systems.rallyarb_plus.hitters import consult_players
+from rallyflow.events.systems.rallyarb_plus.network import KINDS
+from rallyflow.events.systems.rallyarb_plus.sequence import arbitrate
 
 FRAMES = np.arange(40)
 ARC = np.column_stack([300 + 11.3 * FRAMES, 200 + 0.9 * (FRAMES - 20) ** 2])

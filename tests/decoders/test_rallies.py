@@ -2,8 +2,8 @@ import pytest
 
 from rallyflow.events.event import Event, Events
 from rallyflow.events.files import read_events
-from rallyflow.events.rallies import COLUMNS, rally_rows
 from rallyflow.events.writing import write_events
+from rallyflow.shots.rallies import COLUMNS, rally_rows
 
 
 def event(time, label, **rest):

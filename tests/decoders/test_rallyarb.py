@@ -5,13 +5,13 @@ import pytest
 
 from rallyflow.ball.track import BallTrack
 from rallyflow.events.bodies import align_bodies
-from rallyflow.events.rallyarb import candidates
-from rallyflow.events.rallyarb.candidates import Candidate
-from rallyflow.events.rallyarb.clusters import Cluster, cluster
-from rallyflow.events.rallyarb.evidence import Evidence, measure, theil_sen
-from rallyflow.events.rallyarb.legality import Hypotheses, judge
-from rallyflow.events.rallyarb.sequence import arbitrate, estimate_beat
-from rallyflow.events.rallyarb.trajectory import Trajectory
+from rallyflow.events.systems.rallyarb import candidates
+from rallyflow.events.systems.rallyarb.candidates import Candidate
+from rallyflow.events.systems.rallyarb.clusters import Cluster, cluster
+from rallyflow.events.systems.rallyarb.evidence import Evidence, measure, theil_sen
+from rallyflow.events.systems.rallyarb.legality import Hypotheses, judge
+from rallyflow.events.systems.rallyarb.sequence import arbitrate, estimate_beat
+from rallyflow.events.systems.rallyarb.trajectory import Trajectory
 
 CORNER = 20
 TURN = Cluster((Candidate(CORNER, "turn", 1.0),))

@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 import torch
 
-from rallyflow.events.plus.features import FEATURES
-from rallyflow.events.plus.network import WEIGHTS, packaged_network
-from rallyflow.events.training.__main__ import loss, train
-from rallyflow.events.training.examples import make_example
-from rallyflow.events.training.network import TrainableNetwork
-from rallyflow.events.training.play import random_rally
+from rallyflow.events.systems.rallyarb_plus.features import FEATURES
+from rallyflow.events.systems.rallyarb_plus.network import WEIGHTS, packaged_network
 from rallyflow.files import read_arrays
+from rallyflow.training.events.__main__ import loss, train
+from rallyflow.training.events.examples import make_example
+from rallyflow.training.events.network import TrainableNetwork
+from rallyflow.training.events.play import random_rally
 
 
 @pytest.fixture(autouse=True, scope="module")

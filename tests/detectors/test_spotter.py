@@ -8,23 +8,22 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rallyflow.detectors.settings import Design
-from rallyflow.detectors.spotter import spotting, training
-from rallyflow.detectors.spotter.heads import Verdicts
-from rallyflow.detectors.spotter.lessons import Lesson, read_lesson
-from rallyflow.detectors.spotter.network import Spotter, included_spotter, load_spotter, save_spotter
-from rallyflow.detectors.spotter.pictures import Framing, read_pictures, with_motion
-from rallyflow.detectors.spotter.spotting import chunks, event_scores, peaks, spot
-from rallyflow.detectors.spotter.training import train
-from rallyflow.detectors.spotter.trunk import CONTEXT, GatedShift
 from rallyflow.errors import InputError
 from rallyflow.evaluation.counts import count
 from rallyflow.evaluation.matching import match_events
 from rallyflow.evaluation.settings import MatchSettings
 from rallyflow.events.event import Events
-from rallyflow.synthetic.camera import broadcast_camera
+from rallyflow.events.systems.spotter import Design, spotting, training
+from rallyflow.events.systems.spotter.heads import Verdicts
+from rallyflow.events.systems.spotter.lessons import Lesson, read_lesson
+from rallyflow.events.systems.spotter.network import Spotter, included_spotter, load_spotter, save_spotter
+from rallyflow.events.systems.spotter.pictures import Framing, read_pictures, with_motion
+from rallyflow.events.systems.spotter.spotting import chunks, event_scores, peaks, spot
+from rallyflow.events.systems.spotter.training import train
+from rallyflow.events.systems.spotter.trunk import CONTEXT, GatedShift
 from rallyflow.synthetic.film import Film
 from rallyflow.synthetic.rally import simulate_rally
+from rallyflow.synthetic.viewpoints import broadcast_camera
 from rallyflow.video.reader import Video, open_video
 from rallyflow.video.writer import write_video
 

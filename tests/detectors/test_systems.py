@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from rallyflow.detectors.fusion import fuse
 from rallyflow.errors import InputError
 from rallyflow.events.event import Event, Events
 from rallyflow.events.files import read_events
+from rallyflow.events.systems.fused import fuse
 from rallyflow.study.clips import Clips
 from rallyflow.study.detectors import fold_clips
 from rallyflow.study.study import Study

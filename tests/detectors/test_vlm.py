@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
-from rallyflow.detectors.settings import VlmSettings
-from rallyflow.detectors.vlm.detect import detect, merge
-from rallyflow.detectors.vlm.windows import Picture, expected_windows, read_windows
 from rallyflow.errors import InputError
 from rallyflow.events.files import read_events
+from rallyflow.events.systems.vlm import Vlm
+from rallyflow.events.systems.vlm.detect import detect, merge
+from rallyflow.events.systems.vlm.windows import Picture, expected_windows, read_windows
 from rallyflow.video.reader import open_video
 
 KEY = "made-up-key-for-tests"
@@ -30,7 +30,7 @@ def video(toy_rally):
 def ask(server, video, tmp_path):
     def ask(video=video, **changes):
         settings = {"endpoint": server.endpoint, "model": "toy", "window_frames": 16} | changes
-        return detect(video, VlmSettings(**settings), tmp_path / "answers")
+        return detect(video, Vlm(**settings), tmp_path / "answers")
 
     return ask
 
@@ -59,11 +59,11 @@ def test_each_picture_is_sent_with_its_own_number_burnt_in(ask, server):
 @pytest.mark.parametrize(("fps", "stride"), [(10, 1), (25, 2), (30, 2), (50, 4), (60, 5)])
 def test_windows_are_the_paper_s_and_cover_the_clip(toy_rally, fps, stride):
     video = open_video(toy_rally(0, frames=89 * stride, fps=fps)[0])
-    windows = list(read_windows(video, VlmSettings()))
+    windows = list(read_windows(video, Vlm()))
     assert [(w[0].frame, w[-1].frame) for w in windows] == [
         (first * stride, last * stride) for first, last in ((0, 49), (38, 87), (76, 88))
     ]
-    assert expected_windows(video, VlmSettings()) == 3
+    assert expected_windows(video, Vlm()) == 3
 
 
 def test_close_answers_of_one_kind_are_one_event():
@@ -148,7 +148,7 @@ def test_a_key_for_another_service_is_not_sent(ask, server, monkeypatch):
 @pytest.mark.parametrize("endpoint", ["server.test/v1", "https://me:word@server.test/v1", "https://server.test?key=k"])
 def test_an_endpoint_is_a_url_with_no_key_in_it(endpoint):
     with pytest.raises(ValidationError, match="URL"):
-        VlmSettings(endpoint=endpoint)
+        Vlm(endpoint=endpoint)
 
 
 def test_a_killed_run_goes_on_with_the_missing_windows(study, server, video):

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from rallyflow.errors import RallyflowWarning
-from rallyflow.motion.cameras import Camera
-from rallyflow.motion.geometry import unit
+from rallyflow.geometry.camera import Camera
+from rallyflow.geometry.vectors import unit
 from rallyflow.motion.motion import Motion
 from rallyflow.motion.skeletons import SKELETONS
 from rallyflow.synthetic.motion import FPS, step_and_swing
@@ -61,7 +61,7 @@ def rig():
         ahead = unit(np.array([0.3, 0, 0.9]) - position)
         right = unit(np.cross(ahead, [0, 0, 1]))
         rotation = np.array([right, np.cross(ahead, right), ahead])
-        return Camera(rotation, position, np.array([1150.0, 1140]), np.full(2, 500.0), (-0.2, 0.25, 0), (1e-3, -2e-3))
+        return Camera(rotation, position, np.array([1150.0, 1140]), np.full(2, 500.0), (-0.2, 0.25, 1e-3, -2e-3, 0))
 
     return [camera(np.array([x, y, 1.6])) for x, y in ((4, 3), (-3, 4), (-4, -3), (3, -4))]
 
@@ -73,7 +73,7 @@ def save_cameras(save):
     def write(cameras, units=1.0):
         content = {
             index: {"R": one.rotation, "T": one.position / units, "f": one.focal, "c": one.centre}
-            | {"k": one.radial, "p": one.tangential}
+            | {"k": (*one.distortion[:2], one.distortion[4]), "p": one.distortion[2:4]}
             for index, one in enumerate(cameras)
         }
         return save(json.dumps(content, default=np.ndarray.tolist), "cameras.json")

@@ -9,11 +9,12 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from rallyflow.errors import InputError, RallyflowWarning
+from rallyflow.geometry.camera import Camera
+from rallyflow.geometry.vectors import length, rotation_onto_z
 from rallyflow.motion.bridge import motion_from_video
-from rallyflow.motion.cameras import Camera
-from rallyflow.motion.geometry import length, rotation_onto_z
 from rallyflow.motion.skeletons import LIMB_JOINTS, SKELETONS
-from rallyflow.players.poses import COCO17, PlayerPoses
+from rallyflow.players.poses import PlayerPoses
+from rallyflow.skeletons.keypoints import COCO17
 from rallyflow.video.reader import open_video
 from rallyflow.video.writer import write_video
 

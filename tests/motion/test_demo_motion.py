@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from rallyflow.geometry.vectors import length
 from rallyflow.motion.anatomy import mass_centre
-from rallyflow.motion.geometry import length
 from rallyflow.motion.reading import read_motion
 from rallyflow.synthetic.motion import SHEET_VALUES, write_demo_motion
 

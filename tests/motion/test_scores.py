@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from rallyflow.errors import RallyflowWarning
+from rallyflow.geometry.camera import Camera
 from rallyflow.motion.accuracy import pose_errors
-from rallyflow.motion.cameras import Camera
 from rallyflow.motion.motion import CORE_JOINTS, Motion
 from rallyflow.motion.summary import metric_correlations, psd_by_action, scores_by_method
 

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rallyflow.errors import InputError, RallyflowWarning
+from rallyflow.geometry.vectors import length, unit
 from rallyflow.motion.calibrated import check_views, motion_from_views
 from rallyflow.motion.cameras import read_rigs
-from rallyflow.motion.geometry import length, unit
 from rallyflow.motion.rays import Rays
 from rallyflow.motion.triangulation import cast_rays, ransac
 
@@ -39,7 +39,7 @@ def triangulated(rig, save, save_cameras):
 def test_projection_agrees_with_opencv_and_rays_undo_it(point, rig):
     camera = rig[0]
     matrix = np.array([[camera.focal[0], 0, camera.centre[0]], [0, camera.focal[1], camera.centre[1]], [0, 0, 1]])
-    lens = np.r_[camera.radial[:2], camera.tangential, camera.radial[2]]
+    lens = np.array(camera.distortion)
     shift = -camera.rotation @ camera.position
     expected = cv2.projectPoints(point[None], cv2.Rodrigues(camera.rotation)[0], shift, matrix, lens)[0].ravel()
     np.testing.assert_allclose(camera.project(point), expected, atol=1e-6)
@@ -50,7 +50,7 @@ def test_opencv_calibrations_are_read(save):
     fields = {"R": np.eye(3).tolist(), "t": [0, 0, 5], "K": [[900, 0, 640], [0, 910, 360], [0, 0, 1]]}
     camera = read_rigs(save(json.dumps({"a": fields | {"dist": [1, 2, 3, 4, 5]}}), "cameras.json"))[""]["a"]
     assert (*camera.position, *camera.focal, *camera.centre) == (0, 0, -5, 900, 910, 640, 360)
-    assert (camera.radial, camera.tangential) == ((1, 2, 5), (3, 4))
+    assert camera.distortion == (1, 2, 3, 4, 5)
 
 
 @pytest.mark.parametrize(

@@ -8,23 +8,23 @@ import numpy as np
 import pytest
 
 from rallyflow.errors import RallyflowWarning
+from rallyflow.geometry.camera import Camera
 from rallyflow.players.estimate import estimate_poses
-from rallyflow.players.joints import COCO_JOINTS
-from rallyflow.players.poses import COCO17
 from rallyflow.players.settings import PlayerSettings
+from rallyflow.skeletons.keypoints import COCO17, COCO_JOINTS
 from rallyflow.synthetic.athlete import Athlete
-from rallyflow.synthetic.camera import Camera
 from rallyflow.synthetic.figure import Kit
 from rallyflow.synthetic.film import Film
 from rallyflow.synthetic.rally import simulate_rally
 from rallyflow.synthetic.scenery import paint_court
+from rallyflow.video.measure import measure_timeline
 from rallyflow.video.reader import open_video
 from rallyflow.video.writer import write_video
 
 FPS = 12
 """Half the slowest real rate: quicker to test, and harder to follow."""
-BROADCAST = Camera((0.0, -30.0, 8.0), (0.0, -3.5, 0.0), 1.25, 960, 540)
-FENCE = Camera((0.5, -19.0, 2.4), (0.0, 0.0, 0.0), 0.9, 960, 540)
+BROADCAST = Camera.looking_at((0.0, -30.0, 8.0), (0.0, -3.5, 0.0), 1.25, 960, 540)
+FENCE = Camera.looking_at((0.5, -19.0, 2.4), (0.0, 0.0, 0.0), 0.9, 960, 540)
 FILM = Film(simulate_rally(0, 6), BROADCAST)
 TIMES = FILM.rally.contacts[2].time - 0.5 + np.arange(3 * FPS) / FPS
 
@@ -35,7 +35,13 @@ def pose(tmp_path, weights):
         write_video(tmp_path / "clip.mp4", ((index / FPS, image) for index, image in enumerate(images)), FPS, 20)
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", RallyflowWarning)
-            poses = estimate_poses(open_video(tmp_path / "clip.mp4", start), weights, PlayerSettings(), threads)
+            poses = estimate_poses(
+                video := open_video(tmp_path / "clip.mp4", start),
+                measure_timeline(video),
+                weights,
+                PlayerSettings(),
+                threads,
+            )
         return poses, " ".join(str(warning.message) for warning in caught)
 
     return run
@@ -63,7 +69,12 @@ def walking(x, y, speed=0.0, sway=0.0):
 
 @pytest.mark.parametrize(
     "camera",
-    [BROADCAST, FENCE, replace(BROADCAST, width=720, height=1280, focal=1.7), Camera((19, -4, 6), (0, -1, 0), 0.55)],
+    [
+        BROADCAST,
+        FENCE,
+        Camera.looking_at((0.0, -30.0, 8.0), (0.0, -3.5, 0.0), 1.7, 720, 1280),
+        Camera.looking_at((19, -4, 6), (0, -1, 0), 0.55),
+    ],
     ids=["broadcast", "fence", "portrait", "side"],
 )
 def test_both_players_are_posed_in_the_videos_own_pixels(pose, camera):
@@ -110,7 +121,7 @@ def test_doubles_get_four_slots_and_a_warning(pose):
 
 def test_players_are_found_again_after_a_close_up_and_black_frames(pose):
     x, y = FILM.rally.players(TIMES[:1])[0, 0]
-    close_up = replace(FILM, camera=Camera((x, y + 3, 1.5), (x, y, 1.4), 1.6, 960, 540))
+    close_up = replace(FILM, camera=Camera.looking_at((x, y + 3, 1.5), (x, y, 1.4), 1.6, 960, 540))
     between = [close_up.image(TIMES[0] + step / 200) for step in range(FPS)] + [np.zeros((540, 960, 3), np.uint8)] * 6
     poses, _ = pose([*map(FILM.image, TIMES), *between, *map(replace(FILM, camera=FENCE).image, TIMES)])
     count = len(TIMES)
@@ -154,7 +165,12 @@ def test_an_empty_court_gives_empty_slots_and_a_warning(pose, frames):
 
 @pytest.mark.filterwarnings("ignore:Somebody else moves")
 def test_a_real_broadcast_rally(data, weights):
-    poses = estimate_poses(open_video(data / "footage" / "tv_indoor_paris.mp4", end=4), weights, PlayerSettings())
+    poses = estimate_poses(
+        video := open_video(data / "footage" / "tv_indoor_paris.mp4", end=4),
+        measure_timeline(video),
+        weights,
+        PlayerSettings(),
+    )
     assert poses.boxes.shape[1] == 2, "the line judges, who lean and sway here, were taken for partners"
     assert (poses.coverage >= (0.95, 0.8)).all()
     feet = poses.boxes[..., 3]

@@ -5,16 +5,16 @@ import numpy as np
 import pytest
 
 from rallyflow.errors import InputError
+from rallyflow.geometry.camera import Camera
 from rallyflow.players.blazepose import BlazePose
 from rallyflow.players.body import Crop
-from rallyflow.players.poses import COCO17
 from rallyflow.players.scout import PERSON, STILL_THERE
 from rallyflow.players.weights import MODEL_FILE, WHEEL_MEMBER, check_weights, fetch_weights
-from rallyflow.synthetic.camera import Camera
+from rallyflow.skeletons.keypoints import COCO17
 from rallyflow.synthetic.film import Film
 from rallyflow.synthetic.rally import simulate_rally
 
-FILM = Film(simulate_rally(0, 6), Camera((0.0, -20.0, 2.0), (0.0, -10.0, 1.0), 1.0))
+FILM = Film(simulate_rally(0, 6), Camera.looking_at((0.0, -20.0, 2.0), (0.0, -10.0, 1.0), 1.0))
 TIME = FILM.rally.contacts[0].time - 0.6
 IMAGE = FILM.image(TIME)
 TRUTH = FILM.camera.project(np.array([FILM.players[0].joints(TIME)[name] for name in COCO17[5:]]))

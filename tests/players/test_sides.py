@@ -2,9 +2,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rallyflow.players.joints import COCO_JOINTS, KNEES, MIRRORED
 from rallyflow.players.poses import PlayerPoses
 from rallyflow.players.sides import mend_sides
+from rallyflow.skeletons.keypoints import COCO_JOINTS, KNEES, MIRRORED
 
 FRAMES, FPS = 50, 25
 

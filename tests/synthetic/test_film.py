@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 
+from rallyflow.geometry.camera import Camera
 from rallyflow.synthetic.athlete import THIGH, UPPER_ARM
-from rallyflow.synthetic.camera import Camera, broadcast_camera
 from rallyflow.synthetic.film import BALL_COLOUR, Film
 from rallyflow.synthetic.rally import PLAYERS, simulate_rally
+from rallyflow.synthetic.viewpoints import broadcast_camera
 
 FILM = Film(simulate_rally(0, 6), broadcast_camera(), exposure=0)
 
@@ -35,7 +36,7 @@ def test_bones_keep_their_length(start, end, length):
 
 
 def test_events_outside_the_picture_are_tagged():
-    sky = Film(FILM.rally, Camera((0, -20, 2), (0, 0, 40), 2, 64, 48))
+    sky = Film(FILM.rally, Camera.looking_at((0, -20, 2), (0, 0, 40), 2, 64, 48))
     assert sky.image(1).shape == (48, 64, 3)
     assert [(event.x, bool(event.tag)) for event in sky.events(25).events] == [(None, True)] * len(
         FILM.events(25).events

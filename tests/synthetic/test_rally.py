@@ -6,9 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.integrate import solve_ivp
 
-from rallyflow.synthetic.camera import Camera, random_camera
-from rallyflow.synthetic.flight import BALL_RADIUS, aim, bounce, launch
+from rallyflow.geometry.camera import Camera
+from rallyflow.synthetic.flight import aim, bounce, launch
 from rallyflow.synthetic.rally import BASELINE, NET_HEIGHT, PLAYERS, SINGLES_SIDELINE, simulate_rally
+from rallyflow.synthetic.viewpoints import random_camera
+from rallyflow.tennis import BALL_RADIUS
 
 seeds = st.integers(0, 10**6)
 rallies = st.builds(
@@ -71,7 +73,7 @@ def test_a_seed_gives_one_rally():
 
 
 def test_a_camera_projects_through_its_pinhole():
-    camera = Camera((0, -10, 1), (0, 0, 1), focal=1.0, width=1000, height=600)
+    camera = Camera.looking_at((0, -10, 1), (0, 0, 1), focal=1.0, width=1000, height=600)
     pixels = camera.project(np.array([(0, 0, 1), (1, 0, 3), (0, -20, 1)]))
     np.testing.assert_allclose(pixels, [(500, 300), (600, 100), (np.nan, np.nan)])
 

@@ -2,9 +2,9 @@ import cv2
 import numpy as np
 import pytest
 
-from rallyflow.video.camera import camera_motion, find_corners
+from rallyflow.video.camera_motion import camera_motion, find_corners
+from rallyflow.video.cuts import Change, ShotDetector
 from rallyflow.video.reader import open_video
-from rallyflow.video.shots import Change, ShotDetector
 
 
 def scenery(seed):

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from rallyflow import api
-from rallyflow.synthetic.camera import broadcast_camera
 from rallyflow.synthetic.film import Film
 from rallyflow.synthetic.rally import simulate_rally
+from rallyflow.synthetic.viewpoints import broadcast_camera
 
 FILM = Film(simulate_rally(1, 4), broadcast_camera(640, 360))
 START, SECONDS = 1.2, 3.6

@@ -11,6 +11,7 @@ import pytest
 from rallyflow.ball.detect import detect_ball
 from rallyflow.ball.settings import DetectionSettings, TrackingSettings
 from rallyflow.ball.tracking import track_ball
+from rallyflow.video.measure import measure_timeline
 from rallyflow.video.reader import open_video
 
 TIMES = np.arange(20) / 25
@@ -67,7 +68,10 @@ class Scene:
 
 
 def follow(path, threads=1, **span):
-    return track_ball(detect_ball(open_video(path, **span), DetectionSettings(), threads), TrackingSettings())
+    return track_ball(
+        detect_ball(video := open_video(path, **span), measure_timeline(video), DetectionSettings(), threads),
+        TrackingSettings(),
+    )
 
 
 @pytest.fixture(scope="module")

@@ -6,10 +6,10 @@ import pytest
 from rallyflow.ball.files import write_track
 from rallyflow.ball.track import BallTrack
 from rallyflow.events.writing import write_events
-from rallyflow.synthetic.camera import broadcast_camera
 from rallyflow.synthetic.film import Film
 from rallyflow.synthetic.motion import SHEET_VALUES, write_demo_motion
 from rallyflow.synthetic.rally import simulate_rally
+from rallyflow.synthetic.viewpoints import broadcast_camera
 from rallyflow.video.writer import write_video
 
 FPS, SECONDS = 25, 4

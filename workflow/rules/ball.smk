@@ -24,11 +24,36 @@ rule probe_video:
         "../../scripts/probe_video.py"
 
 
+rule measure_timeline:
+    """Measure each frame's time, the copies, the cuts and the camera's motion."""
+    input:
+        video=study.file("video"),
+    output:
+        timeline="results/clips/{clip}/timeline.npz",
+    log:
+        "logs/measure_timeline/{clip}.log",
+    benchmark:
+        "logs/measure_timeline/{clip}.tsv"
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=500,
+        runtime=5,
+    params:
+        span=study.cells("start", "end"),
+        digests=study.digests("video"),
+        code=fingerprint("measure_timeline"),
+    script:
+        "../../scripts/measure_timeline.py"
+
+
 rule detect_ball:
     """Find ball candidates in every frame."""
     input:
         video=study.file("video"),
         probe=clips.probe,
+        timeline=clips.timeline,
         weights=study.weights_file("detection"),
     output:
         detections="results/clips/{clip}/detections.csv",
@@ -47,6 +72,7 @@ rule detect_ball:
         span=study.cells("start", "end"),
         settings=settings("detection"),
         weights=study.weights("detection"),
+        device=study.config.device,
         digests=study.digests("video"),
         code=fingerprint("detect_ball"),
     script:
@@ -58,6 +84,7 @@ rule track_ball:
     input:
         detections=clips.detections,
         probe=clips.probe,
+        timeline=clips.timeline,
     output:
         track="results/clips/{clip}/ball.csv",
         sidecar="results/clips/{clip}/ball.json",
@@ -89,6 +116,7 @@ rule import_track:
     input:
         track=study.file("track"),
         probe=clips.probe,
+        timeline=clips.timeline,
     output:
         track="results/clips/{clip}/ball.csv",
         sidecar="results/clips/{clip}/ball.json",

@@ -1,4 +1,4 @@
-from rallyflow.detectors.settings import Design
+from rallyflow.events.systems.spotter import Design
 from rallyflow.study.detectors import BACKBONE_FILE, SPOTTER_FILE, SPOTTER_WARNINGS, Training
 from rallyflow.study.systems import part_files
 

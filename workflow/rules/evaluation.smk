@@ -5,6 +5,7 @@ rule match_events:
         predictions=clips.predictions,
         track=clips.track,
         probe=clips.probe,
+        timeline=clips.timeline,
     output:
         matches="results/clips/{clip}/matches/{system}.csv",
         warnings="results/clips/{clip}/warnings/matches/{system}.txt",
@@ -36,6 +37,7 @@ rule match_annotators:
         predictions=study.file("annotations2"),
         track=clips.track,
         probe=clips.probe,
+        timeline=clips.timeline,
     output:
         matches="results/clips/{clip}/agreement.csv",
         warnings="results/clips/{clip}/warnings/agreement.txt",

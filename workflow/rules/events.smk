@@ -58,6 +58,7 @@ rule import_predictions:
         predictions=clips.predictions,
         track=clips.track,
         probe=clips.probe,
+        timeline=clips.timeline,
     output:
         events="results/clips/{clip}/events/{system}.json",
         warnings="results/clips/{clip}/warnings/events/{system}.txt",

@@ -63,6 +63,7 @@ rule lift_player:
     input:
         poses=motions.poses,
         video=motions.video,
+        timeline=lambda wildcards: motions.poses(wildcards).replace("poses.npz", "timeline.npz"),
     output:
         motion="results/motions/{motion}/input.npz",
         warnings="results/motions/{motion}/warnings/input.txt",

@@ -24,6 +24,7 @@ rule estimate_poses:
     input:
         video=study.file("video"),
         probe=clips.probe,
+        timeline=clips.timeline,
         model=clips.pose_model,
     output:
         poses="results/clips/{clip}/poses.npz",

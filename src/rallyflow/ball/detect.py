@@ -9,11 +9,15 @@ from rallyflow.ball.detections import Detections
 from rallyflow.ball.network import PACKAGED_WEIGHTS, fold_batch_norms, load_network
 from rallyflow.ball.search import BallSearch
 from rallyflow.ball.settings import DetectionSettings
+from rallyflow.device import Device
 from rallyflow.errors import InputError
 from rallyflow.video.reader import Video
+from rallyflow.video.timeline import Timeline
 
 
-def detect_ball(video: Video, settings: DetectionSettings, threads: int = 1) -> Detections:
+def detect_ball(
+    video: Video, timeline: Timeline, settings: DetectionSettings, threads: int = 1, device: Device = "auto"
+) -> Detections:
     """Everything that may be the ball. The threads decode and filter; the network runs on a GPU if there is one."""
     network = fold_batch_norms(load_network(Path(settings.weights or PACKAGED_WEIGHTS)))
     search = BallSearch(video, network, settings.proposals)

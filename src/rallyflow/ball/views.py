@@ -8,9 +8,9 @@ from itertools import groupby
 import cv2
 import numpy as np
 
-from rallyflow.video.camera import camera_motion, find_corners
+from rallyflow.video.camera_motion import camera_motion, find_corners
+from rallyflow.video.cuts import Change, ShotDetector
 from rallyflow.video.reader import Frame, Video
-from rallyflow.video.shots import Change, ShotDetector
 
 WORKING_AREA = 1280 * 720
 """Pixels that every video is scaled to, so that a ball has the same size whatever the resolution."""

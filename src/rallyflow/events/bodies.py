@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from rallyflow.ball.track import BallTrack
-from rallyflow.players.poses import COCO17, PlayerPoses
+from rallyflow.players.poses import PlayerPoses
+from rallyflow.skeletons.keypoints import COCO17
 
 SLOT_NAMES = ("near", "far", "near2", "far2")
 WRISTS = [COCO17.index("left_wrist"), COCO17.index("right_wrist")]

@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from rallyflow.errors import warn
-from rallyflow.motion.cameras import Camera, read_rigs
-from rallyflow.motion.geometry import degrees_between, length
+from rallyflow.geometry.camera import Camera
+from rallyflow.geometry.vectors import degrees_between, length
+from rallyflow.motion.cameras import read_rigs
 from rallyflow.motion.motion import Motion
 from rallyflow.motion.world import UNITS, UP_AXES
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from rallyflow.errors import InputError, warn
-from rallyflow.motion.geometry import length, unit
+from rallyflow.geometry.vectors import length, unit
 from rallyflow.motion.motion import SIDES, Motion
 
 LEG_AND_TRUNK_SHARE = 0.78

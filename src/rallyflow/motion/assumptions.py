@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from rallyflow.errors import InputError, warn
+from rallyflow.geometry.vectors import length, unit
 from rallyflow.motion.anatomy import plumb_line, stature
 from rallyflow.motion.gaps import runs
-from rallyflow.motion.geometry import length, unit
 from rallyflow.motion.motion import Motion
 
 HELD = 0.7

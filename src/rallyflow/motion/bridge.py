@@ -10,15 +10,16 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d, median_filter
 
 from rallyflow.errors import warn
+from rallyflow.geometry.camera import Camera
+from rallyflow.geometry.vectors import rotation_onto_z, unit
 from rallyflow.motion.anatomy import plumb_line
-from rallyflow.motion.cameras import Camera
-from rallyflow.motion.geometry import rotation_onto_z, unit
 from rallyflow.motion.motion import Motion
 from rallyflow.motion.placement import locate
 from rallyflow.motion.sighting import sight_near_player
 from rallyflow.motion.skeletons import LIMB_JOINTS, SKELETONS
 from rallyflow.motion.world import UP_AXES
-from rallyflow.players.poses import COCO17, PlayerPoses
+from rallyflow.players.poses import PlayerPoses
+from rallyflow.skeletons.keypoints import COCO17
 from rallyflow.video.reader import Video
 
 FOCAL_LENGTH = 1.0

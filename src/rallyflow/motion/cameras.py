@@ -1,6 +1,5 @@
 """Calibrated cameras, and their file."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -8,47 +7,9 @@ import numpy as np
 
 from rallyflow.errors import InputError
 from rallyflow.files import read_json
-from rallyflow.motion.geometry import unit
+from rallyflow.geometry.camera import Camera
 
-UNDISTORTION_ROUNDS = 10
 FORMAT = 'Write {"CAMERA ID": {"R": 3 by 3, "T": [x, y, z], "f": [fx, fy], "c": [cx, cy]}, ...}.'
-
-
-@dataclass(frozen=True)
-class Camera:
-    """A pinhole with OpenCV's lens model. In its own frame x is right, y is down and z is ahead."""
-
-    rotation: np.ndarray
-    """(3, 3), from the world's axes to the camera's."""
-    position: np.ndarray
-    """(3,), in the world."""
-    focal: np.ndarray
-    """(2,), pixels."""
-    centre: np.ndarray
-    """(2,), pixels."""
-    radial: tuple[float, ...] = (0.0, 0.0, 0.0)
-    tangential: tuple[float, ...] = (0.0, 0.0)
-
-    def project(self, points: np.ndarray) -> np.ndarray:
-        """(..., 3) in the world -> (..., 2) pixels."""
-        local = (points - self.position) @ self.rotation.T
-        ideal = local[..., :2] / local[..., 2:]
-        gain, shift = self._lens(ideal)
-        return (ideal * gain + shift) * self.focal + self.centre
-
-    def rays(self, pixels: np.ndarray) -> np.ndarray:
-        """(..., 2) pixels -> (..., 3) unit directions in the world."""
-        ideal = seen = (pixels - self.centre) / self.focal
-        for _ in range(UNDISTORTION_ROUNDS):
-            gain, shift = self._lens(ideal)
-            ideal = (seen - shift) / gain
-        return unit(np.insert(ideal, 2, 1.0, axis=-1)) @ self.rotation
-
-    def _lens(self, ideal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        (k1, k2, k3), (p1, p2) = self.radial, self.tangential
-        r2 = np.vecdot(ideal, ideal)[..., None]
-        skew = np.array([p2, p1])
-        return 1 + r2 * (k1 + r2 * (k2 + r2 * k3)), 2 * ideal * (ideal @ skew)[..., None] + r2 * skew
 
 
 Rig = dict[str, Camera]
@@ -99,4 +60,4 @@ def _camera(place: str, fields: dict[str, Any]) -> Camera:
     else:
         k1, k2, k3 = np.r_[numbers("k", 1, 2, 3), 0, 0][:3] if "k" in fields else np.zeros(3)
         p1, p2 = numbers("p", 2) if "p" in fields else np.zeros(2)
-    return Camera(rotation, position, focal, centre, (k1, k2, k3), (p1, p2))
+    return Camera(rotation, position, focal, centre, (k1, k2, p1, p2, k3))

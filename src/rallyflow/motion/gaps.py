@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from rallyflow.errors import InputError, warn
-from rallyflow.motion.geometry import length
+from rallyflow.geometry.vectors import length
 from rallyflow.motion.motion import OPTIONAL_JOINTS, Motion
 
 MAX_GAP = 0.2

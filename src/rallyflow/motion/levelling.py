@@ -6,8 +6,8 @@ camera's frame, or the feet travel up a slope to which the body is square.
 
 import numpy as np
 
+from rallyflow.geometry.vectors import unit
 from rallyflow.motion.anatomy import plumb_line
-from rallyflow.motion.geometry import unit
 from rallyflow.motion.motion import Motion
 
 MIN_TILT = 4.0

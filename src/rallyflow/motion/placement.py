@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from rallyflow.errors import InputError, warn
+from rallyflow.geometry.camera import Camera
 from rallyflow.motion.anatomy import check_proportions, stature
-from rallyflow.motion.cameras import Camera
 from rallyflow.motion.gaps import fill_gaps, mark_missing
 from rallyflow.motion.motion import Motion
 from rallyflow.motion.rays import Rays, robust_weights, stiffness_for

@@ -6,7 +6,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 from scipy.linalg import solveh_banded
 
-from rallyflow.motion.geometry import length
+from rallyflow.geometry.vectors import length
 
 RIDGE = 1e-9
 """Keeps a point that no two rays fix from making its equations singular."""

@@ -7,10 +7,11 @@ import cv2
 import numpy as np
 
 from rallyflow.errors import InputError, warn
+from rallyflow.geometry.vectors import length
 from rallyflow.motion.gaps import MAX_GAP
-from rallyflow.motion.geometry import length
-from rallyflow.players.poses import COCO17, SLOTS, PlayerPoses
-from rallyflow.video.camera import camera_motion, find_corners
+from rallyflow.players.poses import SLOTS, PlayerPoses
+from rallyflow.skeletons.keypoints import COCO17
+from rallyflow.video.camera_motion import camera_motion, find_corners
 from rallyflow.video.reader import Video
 
 NEAR = SLOTS.index("near")

@@ -8,9 +8,9 @@ import numpy as np
 from scipy.ndimage import median_filter
 
 from rallyflow.errors import InputError, warn
-from rallyflow.motion.cameras import Camera
+from rallyflow.geometry.camera import Camera
+from rallyflow.geometry.vectors import length
 from rallyflow.motion.gaps import interpolate
-from rallyflow.motion.geometry import length
 from rallyflow.motion.motion import Motion
 from rallyflow.motion.rays import Rays, robust_weights, stiffness_for
 from rallyflow.motion.reading import to_motion

@@ -7,7 +7,8 @@ import numpy as np
 
 from rallyflow.errors import InputError
 from rallyflow.files import read_arrays
-from rallyflow.motion.cameras import Camera, read_rigs
+from rallyflow.geometry.camera import Camera
+from rallyflow.motion.cameras import read_rigs
 from rallyflow.motion.formats.arrays import is_numeric, stored_names, stored_rate
 from rallyflow.motion.skeletons import SKELETONS, find_skeleton
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from rallyflow.errors import InputError, suggest, warn
+from rallyflow.geometry.vectors import degrees_between, rotation_onto_z
 from rallyflow.motion.anatomy import plumb_line
-from rallyflow.motion.geometry import degrees_between, rotation_onto_z
 from rallyflow.motion.levelling import MIN_TILT, frame_tilt
 from rallyflow.motion.motion import Motion
 

@@ -12,8 +12,8 @@ from scipy.special import expit
 
 from rallyflow.players.body import Body, Crop
 from rallyflow.players.clothes import sample_colours
-from rallyflow.players.joints import JOINTS, MIRRORED
 from rallyflow.players.weights import MODEL_FILE, check_weights
+from rallyflow.skeletons.keypoints import JOINTS, MIRRORED
 
 INPUT_SIDE = 256
 EDGE = 0.03

@@ -7,9 +7,9 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from rallyflow.players.boxes import overlap
+from rallyflow.geometry.boxes import overlap
 from rallyflow.players.clothes import SAME_CLOTHES, colour_distance
-from rallyflow.players.joints import BONE_WIDTHS, BONES, COCO_JOINTS, HIPS, LIMBS, SHOULDERS, STATURE
+from rallyflow.skeletons.keypoints import BONE_WIDTHS, BONES, COCO_JOINTS, HIPS, LIMBS, SHOULDERS, STATURE
 
 SMALL, LARGE = 60, 120
 TIGHT, LOOSE = 1.25, 1.45

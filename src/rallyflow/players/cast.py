@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from rallyflow.players.joints import STATURE
 from rallyflow.players.people import Person
 from rallyflow.players.survey import KEY_INTERVAL
+from rallyflow.skeletons.keypoints import STATURE
 
 NEAR, FAR, SECOND_NEAR, SECOND_FAR = range(4)
 PLAYER, OPPONENT = 0.06, 0.02

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rallyflow.players.joints import HIPS, KNEES, SHOULDERS
+from rallyflow.skeletons.keypoints import HIPS, KNEES, SHOULDERS
 
 SAME_CLOTHES, OTHER_CLOTHES = 0.14, 0.3
 """Colour distances up to which clothes are the same, and from which they are not."""

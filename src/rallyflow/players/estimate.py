@@ -13,16 +13,19 @@ from rallyflow.errors import warn
 from rallyflow.players.blazepose import BlazePose
 from rallyflow.players.body import Body, Crop, Reader
 from rallyflow.players.follow import follow_players
-from rallyflow.players.joints import JOINTS
-from rallyflow.players.poses import COCO17, SLOTS, PlayerPoses
+from rallyflow.players.poses import SLOTS, PlayerPoses
 from rallyflow.players.scenes import Scene, cast_scenes
 from rallyflow.players.settings import PlayerSettings
 from rallyflow.players.sides import mend_sides
 from rallyflow.players.survey import survey_people
+from rallyflow.skeletons.keypoints import COCO17, JOINTS
 from rallyflow.video.reader import Frame, Video
+from rallyflow.video.timeline import Timeline
 
 
-def estimate_poses(video: Video, weights: Path, settings: PlayerSettings, threads: int = 1) -> PlayerPoses:
+def estimate_poses(
+    video: Video, timeline: Timeline, weights: Path, settings: PlayerSettings, threads: int = 1
+) -> PlayerPoses:
     """One row for each frame of the video's span. `weights` is the folder that holds the pose model."""
     model = BlazePose(weights)
     cv2.setNumThreads(threads)

@@ -8,7 +8,8 @@ import numpy as np
 from rallyflow.errors import InputError
 from rallyflow.files import read_arrays, read_text
 from rallyflow.players.fixture import read_fixture_poses
-from rallyflow.players.poses import COCO17, PlayerPoses
+from rallyflow.players.poses import PlayerPoses
+from rallyflow.skeletons.keypoints import COCO17
 
 FORMAT_VERSION = 1
 MAX_SLOTS = 4

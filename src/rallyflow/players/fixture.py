@@ -12,8 +12,9 @@ import numpy as np
 
 from rallyflow.errors import InputError
 from rallyflow.files import read_json
-from rallyflow.players.boxes import heights, overlap
-from rallyflow.players.poses import COCO17, PlayerPoses
+from rallyflow.geometry.boxes import heights, overlap
+from rallyflow.players.poses import PlayerPoses
+from rallyflow.skeletons.keypoints import COCO17
 
 SAME_PERSON_OVERLAP = 0.3
 """Boxes in one frame, or in neighbouring ones, that overlap this much show one person."""

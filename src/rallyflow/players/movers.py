@@ -7,8 +7,8 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from rallyflow.players.boxes import centres, heights
-from rallyflow.video.camera import camera_motion, find_corners
+from rallyflow.geometry.boxes import centres, heights
+from rallyflow.video.camera_motion import camera_motion, find_corners
 
 WORKING_AREA = 960 * 540
 """Pixels. A far player is still some 20 tall."""

@@ -4,14 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-COCO17 = (
-    "nose",
-    *(
-        f"{side}_{part}"
-        for part in ("eye", "ear", "shoulder", "elbow", "wrist", "hip", "knee", "ankle")
-        for side in ("left", "right")
-    ),
-)
 SLOTS = ("near", "far", "second near", "second far")
 
 
@@ -27,6 +19,8 @@ class PlayerPoses:
     """The video's frame number of row 0."""
     world: np.ndarray | None = None
     """(frames, players, 33, 3): BlazePose's joints in metres from the hips' middle; x right, y down, z away."""
+    time: np.ndarray | None = None
+    """(frames,) seconds since the video's first frame; None for poses from a file that does not give them."""
 
     @property
     def coverage(self) -> np.ndarray:

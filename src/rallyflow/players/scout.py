@@ -6,8 +6,8 @@ from itertools import chain
 
 import numpy as np
 
+from rallyflow.geometry.boxes import heights
 from rallyflow.players.body import LEAN_SHARE, Body, Crop, Reader, side_for
-from rallyflow.players.boxes import heights
 from rallyflow.players.movers import find_movers, trunk_of
 from rallyflow.video.frame import Frame
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from rallyflow.players.boxes import heights
-from rallyflow.players.joints import COCO_JOINTS, JOINTS, KNEES, MIRRORED, SHOULDERS
+from rallyflow.geometry.boxes import heights
 from rallyflow.players.poses import PlayerPoses
+from rallyflow.skeletons.keypoints import COCO_JOINTS, JOINTS, KNEES, MIRRORED, SHOULDERS
 
 DOUBT = 1.0
 """Box heights of jump that must be saved for each second in which the model is overruled. A flip saves about 0.3."""

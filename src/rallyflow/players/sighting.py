@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from rallyflow.players.body import Body
-from rallyflow.players.joints import ANKLES, HIPS, KNEES, LIMBS, SHOULDERS, STATURE, WRISTS
 from rallyflow.players.movers import View
+from rallyflow.skeletons.keypoints import ANKLES, HIPS, KNEES, LIMBS, SHOULDERS, STATURE, WRISTS
 from rallyflow.video.frame import Frame
 
 

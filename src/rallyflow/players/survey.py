@@ -11,8 +11,8 @@ from rallyflow.players.body import Reader
 from rallyflow.players.movers import WORKING_AREA, View, foreground, view_of
 from rallyflow.players.scout import Scout
 from rallyflow.players.sighting import Sighting, sighting_of
+from rallyflow.video.cuts import DETAIL_AREA, Change, ShotDetector
 from rallyflow.video.frame import Frame
-from rallyflow.video.shots import DETAIL_AREA, Change, ShotDetector
 
 KEY_INTERVAL = 1 / 3
 """Seconds between key frames."""

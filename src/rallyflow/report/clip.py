@@ -15,7 +15,7 @@ from rallyflow.files import read_json
 from rallyflow.players.files import read_poses
 from rallyflow.players.poses import SLOTS
 from rallyflow.report.contents import ClipContents
-from rallyflow.report.results import read_results, read_warnings
+from rallyflow.report.results import read_results
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def view_clip(clip: ClipContents, ignore_tags: list[str]) -> ClipView:
         annotated=annotated,
         rallies=_first_system(clip, "rallies") or [],
         bounces=_first_system(clip, "bounces"),
-        warnings=(_overruled(clip, probe) if probe else []) + read_warnings(clip.warnings),
+        warnings=(_overruled(clip, probe) if probe else []) + clip.warnings,
     )
 
 

@@ -48,6 +48,8 @@ class Contents(Part):
     clips: list[ClipContents]
     motions: list[MotionContents]
     config: dict[str, Any]
+    left_out: list[str] = []
+    """A sentence for each row of the sheets that has no results, with its cause and cure."""
 
     @property
     def has_evaluation(self) -> bool:

@@ -11,7 +11,8 @@ import numpy as np
 
 from rallyflow.ball.track import BallTrack
 from rallyflow.events.event import LABEL_NAMES, Events
-from rallyflow.players.poses import COCO17, PlayerPoses
+from rallyflow.players.poses import PlayerPoses
+from rallyflow.skeletons.keypoints import COCO17
 from rallyflow.video.reader import Video
 from rallyflow.video.writer import write_video
 

@@ -13,13 +13,13 @@ from urllib.parse import quote
 import yaml
 from jinja2 import DictLoader, Environment, StrictUndefined
 
-from rallyflow.court import lines
+from rallyflow import tennis
 from rallyflow.events.event import LABEL_NAMES
 from rallyflow.files import read_json
 from rallyflow.report.clip import view_clip
 from rallyflow.report.contents import Contents, MotionContents
 from rallyflow.report.figures import comparison_figures, system_colours
-from rallyflow.report.results import read_results, read_warnings
+from rallyflow.report.results import read_results
 
 TEMPLATES = (
     "page.html",
@@ -46,7 +46,7 @@ def write_page(contents: Contents, path: Path) -> None:
         tables={name: table.to_dict("records") for name, table in tables.items()},
         figures=list(comparison_figures(tables["scores"], tables["sweep"], tables["offsets"])) if scored else [],
         colours=system_colours(list(tables["scores"]["system"].unique())) if scored else {},
-        warnings=read_warnings(contents.warnings),
+        warnings=contents.warnings,
         versions={"python": platform.python_version()} | {package: version(package) for package in PACKAGES},
         settings=yaml.safe_dump(contents.config, sort_keys=False, allow_unicode=True),
         made=datetime.now(UTC),
@@ -55,7 +55,7 @@ def write_page(contents: Contents, path: Path) -> None:
 
 def _view_motion(motion: MotionContents) -> dict[str, Any]:
     metrics = read_json(Path(motion.files["metrics"]))
-    return {"source": motion, "metrics": metrics, "warnings": read_warnings(motion.warnings)}
+    return {"source": motion, "metrics": metrics, "warnings": motion.warnings}
 
 
 def _environment(folder: Path) -> Environment:
@@ -66,7 +66,7 @@ def _environment(folder: Path) -> Environment:
     )
     environment.filters |= {"number": _number, "clock": _clock, "link": partial(_link, folder)}
     environment.tests["given"] = _is_given
-    environment.globals |= {"LABELS": LABEL_NAMES, "court": lines}
+    environment.globals |= {"LABELS": LABEL_NAMES, "court": tennis}
     return environment
 
 

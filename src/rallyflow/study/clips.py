@@ -85,6 +85,9 @@ class Clips:
     def probe(self, wildcards: Wildcards) -> list[str]:
         return [clip_file(wildcards.clip, "video.json")] if self.rows[wildcards.clip].video else []
 
+    def timeline(self, wildcards: Wildcards) -> list[str]:
+        return [clip_file(wildcards.clip, "timeline.npz")] if self.rows[wildcards.clip].video else []
+
     def stated(self, wildcards: Wildcards) -> dict[str, Any]:
         """A param: the row's rate and size. Beside a video they do not count, so that mending them reruns nothing."""
         clip = self.rows[wildcards.clip]

@@ -4,17 +4,21 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-import yaml
 from pydantic import Field, ValidationError, field_validator
 from snakemake.utils import update_config
 
 from rallyflow.ball.settings import DetectionSettings, TrackingSettings
 from rallyflow.court.settings import CourtSettings
-from rallyflow.detectors.settings import FusedSettings, RoutedSettings, SpotterSettings, VlmSettings
+from rallyflow.device import Device
 from rallyflow.errors import InputError, explain
 from rallyflow.evaluation.settings import MatchSettings
-from rallyflow.events.settings import RallyArbPlusSettings, RallyArbSettings
-from rallyflow.files import read_text
+from rallyflow.events.systems.fused import Fused
+from rallyflow.events.systems.rallyarb import RallyArb
+from rallyflow.events.systems.rallyarb_plus import RallyArbPlus
+from rallyflow.events.systems.routed import Routed
+from rallyflow.events.systems.spotter import SpotterSystem
+from rallyflow.events.systems.vlm import Vlm
+from rallyflow.files import read_yaml
 from rallyflow.motion.settings import CleaningSettings
 from rallyflow.physics.settings import PhysicsSettings
 from rallyflow.players.settings import PlayerSettings
@@ -36,16 +40,18 @@ class EventSettings(Settings):
 class Config(Settings):
     seed: int = Field(default=0, ge=0, lt=2**31)
     """Of the simulation's search, the bootstrap, triangulation and training."""
+    device: Device = "auto"
+    """Where the ball's network and the spotter run: `auto` is `cuda` where there is one, and otherwise `cpu`."""
     detection: DetectionSettings = DetectionSettings()
     tracking: TrackingSettings = TrackingSettings()
     players: PlayerSettings = PlayerSettings()
     events: EventSettings = EventSettings()
-    rallyarb: RallyArbSettings = RallyArbSettings()
-    rallyarb_plus: RallyArbPlusSettings = RallyArbPlusSettings()
-    spotter: SpotterSettings = SpotterSettings()
-    vlm: VlmSettings = VlmSettings()
-    routed: RoutedSettings = RoutedSettings()
-    fused: FusedSettings = FusedSettings()
+    rallyarb: RallyArb = RallyArb()
+    rallyarb_plus: RallyArbPlus = RallyArbPlus()
+    spotter: SpotterSystem = SpotterSystem()
+    vlm: Vlm = Vlm()
+    routed: Routed = Routed()
+    fused: Fused = Fused()
     matching: MatchSettings = MatchSettings()
     court: CourtSettings = CourtSettings()
     cleaning: CleaningSettings = CleaningSettings()
@@ -69,10 +75,7 @@ def read_config(study: Path, overrides: Mapping[str, Any], already_read: Iterabl
 
 
 def _read_yaml(path: Path) -> dict[str, Any]:
-    try:
-        stored = yaml.safe_load(read_text(path))
-    except yaml.YAMLError as error:
-        raise InputError(f"{path}: is not valid YAML. Mend this:\n{error}") from error
+    stored = read_yaml(path)
     if not isinstance(stored, dict | None):
         raise InputError(f"{path}: holds no settings. Write one to a line, such as 'seed: 1'.")
     return _without_empty_headings(stored or {})

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from rallyflow.geometry.camera import Camera
 from rallyflow.synthetic.athlete import SIDES, Joints
-from rallyflow.synthetic.camera import Camera
 
 Colour = tuple[int, int, int]
 SUBPIXEL_BITS = 4

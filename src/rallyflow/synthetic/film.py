@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from rallyflow.events.event import Event, Events
+from rallyflow.geometry.camera import Camera
 from rallyflow.synthetic.athlete import Athlete
-from rallyflow.synthetic.camera import Camera
 from rallyflow.synthetic.figure import Kit, paint_figure
-from rallyflow.synthetic.flight import BALL_RADIUS
 from rallyflow.synthetic.rally import PLAYERS, Rally, simulate_rally
 from rallyflow.synthetic.scenery import paint_court, paint_net
+from rallyflow.tennis import BALL_RADIUS
 from rallyflow.video.writer import write_video
 
 KITS = (Kit(shirt=(240, 240, 240), shorts=(28, 30, 44)), Kit(shirt=(222, 58, 48), shorts=(238, 238, 238)))
@@ -96,7 +96,7 @@ class Film:
 
 def film_demo(path: Path, seed: int) -> Events:
     """Write the demo's video, a point of about ten seconds in 720p, and give its true events."""
-    camera = Camera((0.0, -30.0, 8.0), (0.0, -3.5, 0.0), 1.25)
+    camera = Camera.looking_at((0.0, -30.0, 8.0), (0.0, -3.5, 0.0), 1.25)
     film = Film(simulate_rally(seed, DEMO_SHOTS), camera)
     end = 0.5 + max(contact.time for contact in film.rally.contacts if contact.tag is None)
     write_video(path, film.frames(DEMO_FPS, end=end), DEMO_FPS, quality=20)

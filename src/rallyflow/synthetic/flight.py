@@ -5,10 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-GRAVITY = 9.81
-BALL_RADIUS = 0.033
-DRAG_PER_METRE = 0.02
-"""Air slows a tennis ball by this share of its speed in each metre."""
+from rallyflow.tennis import BALL_RADIUS, DRAG_PER_METRE, GRAVITY
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
+from rallyflow.geometry.vectors import length, rotation_about, unit
 from rallyflow.motion.anatomy import mass_centre
-from rallyflow.motion.geometry import length, rotation_about, unit
 from rallyflow.motion.motion import Motion
 from rallyflow.motion.skeletons import SKELETONS
 

@@ -9,7 +9,8 @@ from typing import Literal
 
 import numpy as np
 
-from rallyflow.synthetic.flight import BALL_RADIUS, Flight, aim, bounce, launch
+from rallyflow.synthetic.flight import Flight, aim, bounce, launch
+from rallyflow.tennis import BALL_RADIUS
 
 BASELINE = 11.885
 SERVICE_LINE = 6.4

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from rallyflow.synthetic.camera import NEAREST_DEPTH, Camera
+from rallyflow.geometry.camera import NEAREST_DEPTH, Camera
 from rallyflow.synthetic.figure import SUBPIXEL_BITS, Colour, fixed_point
 from rallyflow.synthetic.rally import BASELINE, DOUBLES_SIDELINE, FENCE, NET_HEIGHT, SERVICE_LINE, SINGLES_SIDELINE
 
@@ -65,8 +65,8 @@ def _fill(image: np.ndarray, camera: Camera, corners: np.ndarray, colour: Colour
 
 def _outline(camera: Camera, corners: np.ndarray) -> np.ndarray:
     """The pixels of a convex polygon, cut down to the part that lies in front of the lens and near the picture."""
-    right, down, forward = camera.axes
-    reach = 2 * max(1, camera.height / camera.width) / camera.focal
+    right, down, forward = camera.rotation
+    reach = 2 * max(camera.width, camera.height) / camera.focal[0]
     planes = [(forward, 2 * NEAREST_DEPTH), *((reach * forward + side, 0.0) for side in (right, -right, down, -down))]
     for normal, least in planes:
         inside = (corners - camera.position) @ normal - least

@@ -10,7 +10,7 @@ import numpy as np
 
 from rallyflow.errors import InputError
 from rallyflow.files import read_text
-from rallyflow.motion.geometry import rotation_about
+from rallyflow.geometry.vectors import rotation_about
 from rallyflow.motion.recording import Recording
 
 CHANNEL = re.compile(r"(?i)[xyz](position|rotation|scale)")

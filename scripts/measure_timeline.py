@@ -1,0 +1,15 @@
+"""Write a clip's timeline."""
+
+from rallyflow.study.inputs import span_of
+from rallyflow.study.job import Job, run
+from rallyflow.video.measure import measure_timeline
+from rallyflow.video.reader import open_video
+
+
+def main(job: Job) -> None:
+    video = open_video(job.input("video"), *span_of(job.params.span))
+    measure_timeline(video, job.threads).save(job.output("timeline"))
+
+
+if __name__ == "__main__":
+    run(main, globals()["snakemake"])

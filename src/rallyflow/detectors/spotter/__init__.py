@@ -1,1 +1,0 @@
-"""A precise event spotter that reads pixels, after E2E-Spot and T-DEED."""

@@ -1,1 +1,0 @@
-"""A vision-language model, asked about numbered pictures."""

@@ -1,1 +1,0 @@
-"""RallyArb, the published decoder, which fits nothing on event labels."""

@@ -1,0 +1,28 @@
+"""The default decoder: evidence learnt from simulated physics, arbitrated by the order of a rally."""
+
+from pydantic import Field
+
+from rallyflow.events.event import Events
+from rallyflow.events.systems.system import Clip, Cost, System
+
+
+class RallyArbPlus(System):
+    name = "rallyarb_plus"
+    reads = ("track", "poses")
+
+    min_confidence: float = Field(default=0.4, ge=0.1, le=0.99)
+    """The chance of being right at which an event is worth reporting. The order of the rally moves it by a little.
+
+    F1 is highest at about half of the F1 itself. Raise it for fewer false events, lower it for fewer missed ones.
+    """
+    dead_bounces: bool = False
+    """Also report the bounces after a stroke's first one, and the server's before a toss, with the tag "dead"."""
+
+    @property
+    def cost(self) -> Cost:
+        return Cost(fixed_memory_mb=1000)
+
+    def detect(self, clip: Clip) -> Events:
+        from rallyflow.events.systems.rallyarb_plus.decoder import decode
+
+        return decode(clip.track, clip.poses, self, clip.threads)

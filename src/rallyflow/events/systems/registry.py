@@ -1,0 +1,18 @@
+"""Find the systems of this folder by looking, so that adding one edits no list."""
+
+import pkgutil
+from importlib import import_module
+from pathlib import Path
+
+from rallyflow.events.systems.system import System
+
+
+def _find_systems() -> dict[str, type[System]]:
+    names = {module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)])} - {"registry", "system"}
+    members = (member for name in sorted(names) for member in vars(import_module(f"{__package__}.{name}")).values())
+    classes = (member for member in members if isinstance(member, type) and issubclass(member, System))
+    return {system.name: system for system in classes if system is not System}
+
+
+SYSTEMS = _find_systems()
+"""By name."""

@@ -1,0 +1,78 @@
+"""A precise event spotter that reads pixels, after E2E-Spot and T-DEED."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from rallyflow.events.event import Events
+from rallyflow.events.systems.system import Clip, Cost, System, require_extra
+from rallyflow.settings import Settings
+
+Head = Literal["gru", "encoder_decoder"]
+Crop = Literal["whole", "centre"]
+
+
+class Design(Settings):
+    """What a spotter is, and how it sees a frame. A checkpoint records its own."""
+
+    backbone: str | None = Field(default=None, pattern=r"^\w+(\.\w+)?$")
+    """A timm model, such as resnet18.a1_in1k, whose weights are downloaded. By default, a slim ResNet that is
+    included, trained on generated balls and rallies."""
+    head: Head = "gru"
+    """What reads the frames in sequence: E2E-Spot's GRU, or T-DEED's encoder-decoder with displacement."""
+    crop: Crop = "whole"
+    """`centre` keeps the middle square, as the published spotters do. On phone footage that often hides the ball."""
+    frame_size: int = Field(default=288, ge=96, le=1080)
+    """Pixels of a frame's shorter side, as the network sees it. At 288 a broadcast's ball is 2 to 3 wide."""
+
+
+class SpotterSystem(Design, System):
+    name = "spotter"
+    reads = ("video", "checkpoint")
+
+    checkpoint: str | None = None
+    """Weights from an earlier training. `spotter` runs them as they are, and `spotter_loco` fine-tunes them."""
+    steps: int = Field(default=50, ge=0, le=1_000_000)
+    """Training steps, each on two seconds of video: 50 take half a minute on one core. Raise it for long clips."""
+    learning_rate: float = Field(default=1e-4, gt=0, le=0.1)
+    """AdamW's, at its peak. The default suits fine-tuning. With a named backbone, whose head is new, use 0.001."""
+    train_splits: tuple[str, ...] = ()
+    """Train only on the annotated clips of these splits. By default, on all annotated clips."""
+    threshold: float = Field(default=0.5, gt=0, lt=1)
+    """The probability from which a peak is an event."""
+
+    @model_validator(mode="after")
+    def _one_design(self) -> Self:
+        changed = [key for key, default in Design() if getattr(self, key) != default]
+        if self.checkpoint and changed:
+            raise ValueError(f"a checkpoint brings its own {changed[0]}. Remove one of the two keys")
+        return self
+
+    @property
+    def relative_cost(self) -> float:
+        """A frame's time and memory, as a multiple of the default's. A named backbone counts as a ResNet-18."""
+        return (self.frame_size / 288) ** 2 * (10 if self.backbone or self.checkpoint else 1)
+
+    @property
+    def cost(self) -> Cost:
+        return Cost(memory_mb=5, minutes=0.3 * self.relative_cost, fixed_memory_mb=1000 + 300 * self.relative_cost)
+
+    def check(self) -> None:
+        require_extra("timm", extra="spotter")
+
+    def detect(self, clip: Clip) -> Events:
+        import cv2
+        import torch
+
+        from rallyflow.events.systems.spotter.network import load_spotter
+        from rallyflow.events.systems.spotter.spotting import spot
+
+        torch.set_num_threads(clip.threads)
+        cv2.setNumThreads(clip.threads)
+        return spot(load_spotter(clip.checkpoint), clip.video, self.threshold, clip.threads)
+
+
+class LeaveOneOutSpotter(SpotterSystem):
+    """The spotter, trained anew for each clip on all the others. It takes the settings of `spotter`."""
+
+    name = "spotter_loco"

@@ -1,0 +1,61 @@
+"""The spotter, and its checkpoint files."""
+
+import pickle
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import nn
+
+from rallyflow.errors import InputError
+from rallyflow.events.systems.spotter import Design, Head
+from rallyflow.events.systems.spotter.backbone import named_backbone, slim_backbone
+from rallyflow.events.systems.spotter.heads import HEADS
+from rallyflow.events.systems.spotter.trunk import Trunk
+
+FORMAT = "rallyflow spotter 1"
+INCLUDED: dict[Head, str] = {"gru": "gru.pt", "encoder_decoder": "encoder_decoder.pt"}
+WEIGHTS_FOLDER = Path(__file__).parent / "weights"
+
+
+class Spotter(nn.Module):
+    def __init__(self, design: Design, download: bool = False) -> None:
+        """An untrained spotter, but for a named backbone's own weights if they are to be downloaded."""
+        super().__init__()
+        self.design = design
+        if design.backbone:
+            self.trunk = Trunk(named_backbone(design.backbone, download), opening=0)
+        else:
+            self.trunk = Trunk(slim_backbone(), opening=1)
+        self.head = HEADS[design.head](self.trunk.features)
+        self.eval()
+
+
+def included_spotter(design: Design) -> Spotter:
+    """The slim backbone and a head, trained on generated rallies."""
+    spotter = load_spotter(WEIGHTS_FOLDER / INCLUDED[design.head])
+    spotter.design = design
+    return spotter
+
+
+def save_spotter(spotter: Spotter, path: Path) -> None:
+    weights = {name: tensor.cpu() for name, tensor in spotter.state_dict().items()}
+    torch.save({"format": FORMAT, "design": spotter.design.model_dump(), "weights": weights}, path)
+
+
+def load_spotter(path: Path) -> Spotter:
+    """Only tensors and plain values are read, so that a checkpoint cannot run code."""
+    cure = "Name a copy of results/spotter/spotter.pt from an earlier training."
+    try:
+        saved: Any = torch.load(path, map_location="cpu", weights_only=True)
+    except (OSError, EOFError, LookupError, RuntimeError, ValueError, pickle.UnpicklingError) as error:
+        raise InputError(f"{path}: is truncated, or is not a checkpoint of weights alone. {cure}") from error
+    if not isinstance(saved, dict) or saved.get("format") != FORMAT:
+        raise InputError(f"{path}: holds the weights of another network than this spotter. {cure}")
+    spotter = Spotter(Design(**saved["design"]))
+    spotter.load_state_dict(saved["weights"])
+    return spotter
+
+
+def best_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")

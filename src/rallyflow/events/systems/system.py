@@ -1,0 +1,87 @@
+"""What every event detector is."""
+
+from abc import abstractmethod
+from collections.abc import Iterable
+from importlib.util import find_spec
+from pathlib import Path
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple
+
+from rallyflow.device import Device
+from rallyflow.errors import InputError
+from rallyflow.events.event import Events
+from rallyflow.settings import Settings
+
+if TYPE_CHECKING:
+    from rallyflow.ball.track import BallTrack
+    from rallyflow.players.poses import PlayerPoses
+    from rallyflow.video.reader import Video
+    from rallyflow.video.timeline import Timeline
+
+Input = Literal["track", "poses", "video", "parts", "checkpoint"]
+
+
+class Clip(SimpleNamespace):
+    """What a system is given of one clip: the inputs that it `reads`, and the last three fields."""
+
+    track: "BallTrack"
+    poses: "PlayerPoses | None"
+    """None where the clip has none, or the study turns them off."""
+    video: "Video"
+    timeline: "Timeline"
+    """Comes with the video."""
+    parts: list[Events]
+    """The events of the systems that `System.parts` names, in that order."""
+    checkpoint: Path
+    """The spotter's weights, as trained for this clip."""
+    threads: int
+    device: Device
+    cache: Path
+    """A folder of the system's own that outlasts runs, for answers that were paid for. It may not exist yet."""
+
+
+class Cost(NamedTuple):
+    """What a cluster is asked for, on top of a job's fixed share: for each thousand frames of 720p video, or for each
+    MB of input where a system reads no video."""
+
+    memory_mb: float = 20
+    minutes: float = 0.2
+    fixed_memory_mb: float = 600
+
+
+class System(Settings):
+    """An event detector. Its fields are its section of config.yaml.
+
+    Every plan imports every system, so import anything heavy inside `detect`.
+    """
+
+    name: ClassVar[str]
+    """In `events.systems`, in its outputs' names, and as its section of config.yaml."""
+    reads: ClassVar[tuple[Input, ...]]
+    """It runs on the clips that have these inputs. Poses are optional."""
+    is_local: ClassVar[bool] = False
+    """Whether it runs where Snakemake does and never on a cluster's node: it is brief, or needs the network."""
+
+    @abstractmethod
+    def detect(self, clip: Clip) -> Events:
+        """The clip's bounces and hits, in the whole video's frame numbers and times."""
+
+    @property
+    def cost(self) -> Cost:
+        return Cost()
+
+    def check(self) -> None:
+        """Raise InputError where these settings, or this install, cannot run it. Called before any job."""
+
+    def parts(self, camera: str | None) -> list[str]:
+        """The names of the systems that it is made of, for a clip with this value in its `camera` column."""
+        return []
+
+    def every_part(self) -> Iterable[str]:
+        """The names of the systems that it is made of on any clip."""
+        return self.parts(None)
+
+
+def require_extra(module: str, extra: str) -> None:
+    if find_spec(module) is None:
+        raise InputError(f"the system {extra} needs {module}. Install it with: pip install 'rallyflow[{extra}]'")

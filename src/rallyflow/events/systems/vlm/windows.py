@@ -1,0 +1,70 @@
+"""A video as overlapping windows of numbered pictures."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import cv2
+import numpy as np
+
+from rallyflow.events.systems.vlm import Vlm
+from rallyflow.video.reader import Video
+
+RATE = 12
+"""Pictures a second, roughly."""
+JPEG = (cv2.IMWRITE_JPEG_QUALITY, 85)
+
+
+@dataclass(frozen=True)
+class Picture:
+    number: int
+    """Burnt into its corner. Consecutive pictures have consecutive numbers."""
+    frame: int
+    time: float
+    jpeg: bytes
+
+
+Window = list[Picture]
+
+
+def read_windows(video: Video, settings: Vlm) -> Iterator[Window]:
+    pictures, advance = _pictures(video, settings.frame_width), _advance(settings)
+    window = list(islice(pictures, settings.window_frames))
+    while window:
+        yield window
+        more = list(islice(pictures, advance))
+        window = window[advance:] + more if more else []
+
+
+def expected_windows(video: Video, settings: Vlm) -> int:
+    """About how many there are, without decoding."""
+    beyond_first = math.ceil(video.expected_frames / _stride(video)) - settings.window_frames
+    return 1 + max(math.ceil(beyond_first / _advance(settings)), 0)
+
+
+def _stride(video: Video) -> int:
+    """Frames from one picture to the next: 2 at 25 and 30 fps, 4 at 50 and 5 at 60."""
+    return max(round(video.fps / RATE - 0.1), 1)
+
+
+def _advance(settings: Vlm) -> int:
+    """Pictures from one window to the next: 38 of 50."""
+    return settings.window_frames - settings.window_frames // 4
+
+
+def _pictures(video: Video, longer_side: int) -> Iterator[Picture]:
+    scale = min(longer_side / max(video.width, video.height), 1)
+    size = (round(video.width * scale), round(video.height * scale))
+    for number, frame in enumerate(islice(video.frames(), 0, None, _stride(video))):
+        image = cv2.cvtColor(frame.rgb(size), cv2.COLOR_RGB2BGR)
+        _burn_in(image, str(number))
+        yield Picture(number, frame.index, frame.time, cv2.imencode(".jpg", image, JPEG)[1].tobytes())
+
+
+def _burn_in(image: np.ndarray, text: str) -> None:
+    """White on black in the top left corner, where the ball seldom is."""
+    font, scale, thickness, pad = cv2.FONT_HERSHEY_SIMPLEX, max(max(image.shape) / 800, 0.5), 2, 4
+    (width, height), _ = cv2.getTextSize(text, font, scale, thickness)
+    image[: height + 2 * pad, : width + 2 * pad] = 0
+    cv2.putText(image, text, (pad, height + pad), font, scale, (255, 255, 255), thickness, cv2.LINE_AA)

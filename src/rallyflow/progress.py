@@ -1,0 +1,30 @@
+"""How far a long job has come."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextvars import ContextVar
+from typing import TypeVar
+
+from tqdm import tqdm
+
+T = TypeVar("T")
+
+INTERVAL_S = 2.0
+listener: ContextVar[Callable[[float], object] | None] = ContextVar("listener", default=None)
+"""Where it is set, it is told the share of the job that is done, and no bar is drawn."""
+
+
+def progress(
+    items: Iterable[T], task: str, total: int, unit: str = "frame", share: tuple[float, float] = (0.0, 1.0)
+) -> Iterator[T]:
+    """The items, with a progress bar. `share` is the part of the whole job that this loop is, for a job of several."""
+    tell = listener.get()
+    if tell is None:
+        yield from tqdm(items, task, total, unit=unit, mininterval=INTERVAL_S, delay=INTERVAL_S)
+        return
+    told = time.monotonic()
+    for done, item in enumerate(items):
+        if time.monotonic() - told > INTERVAL_S:
+            tell(share[0] + (share[1] - share[0]) * min(done / max(total, 1), 1))
+            told = time.monotonic()
+        yield item

@@ -1,0 +1,1 @@
+"""From events to tennis: rallies, and where each bounce fell."""

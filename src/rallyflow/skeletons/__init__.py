@@ -1,0 +1,1 @@
+"""The names of joints, and their order in each pose model and data set."""

@@ -1,0 +1,108 @@
+"""Make the included weights: the trunk learns to look at the ball, and each head to read a gaze that does."""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from tqdm import trange
+
+from rallyflow.events.systems.spotter import Design
+from rallyflow.events.systems.spotter.losses import attention_loss, event_loss
+from rallyflow.events.systems.spotter.network import INCLUDED, Spotter, save_spotter
+from rallyflow.events.systems.spotter.trunk import Sight, Trunk
+from rallyflow.training.spotter.gazes import gaze_window, random_rally
+from rallyflow.training.spotter.scenes import (
+    Background,
+    erase_ball,
+    filmed_background,
+    generated_background,
+    scene,
+)
+
+GENERATED_BACKGROUNDS = 8
+SCENES = 10
+"""In one of the trunk's steps."""
+RALLIES, WINDOWS_A_RALLY = 1500, 10
+WINDOWS = 32
+"""In one of a head's steps."""
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog=f"python -m {__package__}", description=__doc__)
+    parser.add_argument("folder", type=Path, help="where the checkpoints are written")
+    parser.add_argument("videos", type=Path, nargs="*", help="unlabelled footage, to paint balls on")
+    parser.add_argument("--trunk-steps", type=int, default=4500)
+    parser.add_argument("--head-steps", type=int, default=3000)
+    arguments = parser.parse_args()
+    rng = np.random.default_rng(0)
+    backgrounds = [filmed_background(path) for path in arguments.videos]
+    backgrounds += [generated_background(rng) for _ in range(GENERATED_BACKGROUNDS)]
+    trunk = trained_trunk(backgrounds, arguments.trunk_steps)
+    for spotter in trained_spotters(trunk, arguments.head_steps):
+        save_spotter(spotter, arguments.folder / INCLUDED[spotter.design.head])
+
+
+def trained_trunk(backgrounds: list[Background], steps: int) -> Trunk:
+    """Scenes follow each other as if cut together, and the longer videos are drawn more often."""
+    torch.manual_seed(1)
+    rng, trunk = np.random.default_rng(1), Spotter(Design()).trunk
+    trunk.backbone.conv1.weight.data[:, :3] *= 0.2  # Motion is sparse: colour would drown it at first.
+    nn.init.constant_(trunk.pointer.get_parameter("bias")[0], -5)
+    odds = np.array([len(background.images) for background in backgrounds], dtype=float)
+
+    def loss() -> Tensor:
+        drawn = rng.choice(len(backgrounds), SCENES, p=odds / odds.sum())
+        pictures, places = zip(*(scene(backgrounds[index], rng) for index in drawn), strict=True)
+        _, attention = trunk(torch.from_numpy(np.concatenate(pictures)))
+        return attention_loss(attention, torch.from_numpy(np.concatenate(places)))
+
+    _minimise(loss, trunk, steps // 5, learning_rate=8e-3)
+    for background in backgrounds:
+        erase_ball(background, trunk)
+    _minimise(loss, trunk, steps - steps // 5, learning_rate=8e-3)
+    return trunk
+
+
+def trained_spotters(trunk: Trunk, steps: int) -> list[Spotter]:
+    torch.manual_seed(2)
+    rng, spotters = np.random.default_rng(2), [Spotter(Design(head=head)) for head in INCLUDED]
+    rallies = (random_rally(rng) for _ in range(min(RALLIES, steps)))
+    windows = [gaze_window(rally, rng) for rally in rallies for _ in range(WINDOWS_A_RALLY)]
+    gazes, targets = (torch.from_numpy(np.stack(part)) for part in zip(*windows, strict=True))
+    for spotter in spotters:
+        spotter.trunk = trunk
+        _train_head(spotter, gazes, targets, steps)
+    return spotters
+
+
+def _train_head(spotter: Spotter, gazes: Tensor, targets: Tensor, steps: int) -> None:
+    no_features = torch.zeros(1, 1, spotter.trunk.features)
+
+    def loss() -> Tensor:
+        drawn = torch.randint(len(gazes), (WINDOWS,))
+        gaze = gazes[drawn]
+        gaze[::2, :, 0] *= -1
+        return event_loss(spotter.head(Sight(no_features, gaze)), targets[drawn])
+
+    _minimise(loss, spotter.head, steps, learning_rate=5e-3)
+
+
+def _minimise(loss: Callable[[], Tensor], module: nn.Module, steps: int, learning_rate: float) -> None:
+    optimiser = torch.optim.AdamW(module.parameters(), learning_rate, weight_decay=0.05, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, learning_rate, total_steps=steps, pct_start=0.1)
+    module.train()
+    for _ in (progress := trange(steps, desc=type(module).__name__, mininterval=10)):
+        optimiser.zero_grad()
+        (value := loss()).backward()
+        nn.utils.clip_grad_norm_(module.parameters(), 2)
+        optimiser.step()
+        schedule.step()
+        progress.set_postfix(loss=value.item(), refresh=False)
+    module.eval()
+
+
+if __name__ == "__main__":
+    main()

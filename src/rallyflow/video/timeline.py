@@ -1,0 +1,85 @@
+"""What is measured once of a video's frames, and read by every later stage."""
+
+from dataclasses import dataclass, fields, replace
+from itertools import pairwise
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+TIME_ROUNDING = 1e-6
+"""Seconds by which a time may be off after it was written as text."""
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """One row for each frame of a span of a video. Frame numbers and times are those of the whole video."""
+
+    time: np.ndarray
+    """(frames,) seconds since the video's first frame; not always evenly spaced."""
+    is_copy: np.ndarray
+    """(frames,) whether a frame repeats the one before: padding to a higher rate, a stall, or a still scene."""
+    is_cut: np.ndarray
+    """(frames,) whether a frame starts a new segment. Row 0 never does."""
+    camera_motion: np.ndarray
+    """(frames, 3, 3) from a frame's pixels to the same background in its segment's first measured frame."""
+    fps: float
+    """The video's mean rate."""
+    width: int
+    height: int
+    first_frame: int = 0
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    @property
+    def frames(self) -> np.ndarray:
+        """(frames,) the video's frame numbers."""
+        return self.first_frame + np.arange(len(self))
+
+    @property
+    def cuts(self) -> tuple[int, ...]:
+        """The numbers of the frames that start a new segment."""
+        return tuple(self.frames[self.is_cut].tolist())
+
+    @property
+    def copies(self) -> tuple[int, ...]:
+        """The numbers of the frames that repeat the one before."""
+        return tuple(self.frames[self.is_copy].tolist())
+
+    def segments(self) -> list[range]:
+        """The frame numbers of each stretch between cuts."""
+        return [range(*ends) for ends in pairwise([self.first_frame, *self.cuts, self.first_frame + len(self)])]
+
+    def motion(self, source: int, target: int) -> np.ndarray:
+        """(3, 3) from the pixels of one frame to the same background in another frame of its segment."""
+        to_first = self.camera_motion
+        return np.linalg.solve(to_first[target - self.first_frame], to_first[source - self.first_frame])
+
+    def between(self, start: float = 0.0, end: float | None = None) -> Self:
+        """The rows from `start` up to but not including `end` seconds."""
+        rows = rows_between(self.time, start, end)
+        is_copy, is_cut = self.is_copy[rows].copy(), self.is_cut[rows].copy()
+        is_copy[:1] = is_cut[:1] = False
+        return replace(
+            self,
+            time=self.time[rows],
+            is_copy=is_copy,
+            is_cut=is_cut,
+            camera_motion=self.camera_motion[rows],
+            first_frame=self.first_frame + rows.start,
+        )
+
+    def save(self, path: Path) -> None:
+        np.savez_compressed(path, **{field.name: getattr(self, field.name) for field in fields(self)})
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        with np.load(path) as arrays:
+            return cls(**{name: array if array.ndim else array.item() for name, array in arrays.items()})
+
+
+def rows_between(time: np.ndarray, start: float, end: float | None) -> slice:
+    """The rows of rising times, from `start` up to but not including `end` seconds."""
+    first, last = np.searchsorted(time, np.array([start, np.inf if end is None else end]) - TIME_ROUNDING)
+    return slice(int(first), int(last))
