@@ -14,6 +14,7 @@ from rallyflow.events.systems.spotter.trunk import Trunk
 from rallyflow.synthetic.film import Film
 from rallyflow.synthetic.rally import simulate_rally
 from rallyflow.synthetic.viewpoints import random_camera
+from rallyflow.video.measure import measure_timeline
 from rallyflow.video.reader import open_video
 
 SIDE = 96
@@ -47,7 +48,7 @@ class Background:
 
 def filmed_background(path: Path) -> Background:
     video, design = open_video(path), Design()
-    pictures = read_pictures(video, Framing.of(video, design.frame_size, design.crop))
+    pictures = read_pictures(video, measure_timeline(video), Framing.of(video, design.frame_size, design.crop))
     return Background.of([picture.image for picture in islice(pictures, MOST_FRAMES)])
 
 

@@ -69,7 +69,7 @@ class SpotterSystem(Design, System):
 
         torch.set_num_threads(clip.threads)
         cv2.setNumThreads(clip.threads)
-        return spot(load_spotter(clip.checkpoint), clip.video, self.threshold, clip.threads)
+        return spot(load_spotter(clip.checkpoint), clip.video, clip.timeline, self.threshold, clip.threads)
 
 
 class LeaveOneOutSpotter(SpotterSystem):

@@ -7,12 +7,12 @@ import cv2
 import numpy as np
 
 from rallyflow.errors import InputError
-from rallyflow.events.clock import Clock
 from rallyflow.events.event import Events
 from rallyflow.events.systems.spotter import Design
 from rallyflow.events.systems.spotter.losses import UNTAUGHT_TAGS, frame_targets
 from rallyflow.events.systems.spotter.pictures import Framing, read_pictures, with_motion
 from rallyflow.video.reader import Video
+from rallyflow.video.timeline import Timeline
 
 WINDOW = 48
 """Frames in one training step."""
@@ -43,18 +43,12 @@ class Lesson:
         return with_motion(images), self.targets[span], places
 
 
-def clock_of(video: Video, threads: int = 1) -> Clock:
-    """From the frames' own times: a phone's rate varies, and an annotation may give only its seconds."""
-    stamps = {frame.index: frame.time for frame in video.frames(threads)}
-    return Clock(video.fps, np.array(list(stamps.values())), min(stamps))
-
-
-def read_lesson(video: Video, annotations: Events, design: Design, threads: int = 1) -> Lesson:
+def read_lesson(video: Video, timeline: Timeline, annotations: Events, design: Design, threads: int = 1) -> Lesson:
     """`annotations` holds at least one event."""
     framing = Framing.of(video, design.frame_size, design.crop)
     start, end = annotations.events[0].time - MARGIN_S, annotations.events[-1].time + MARGIN_S
     frames, images = [], []
-    for picture in takewhile(lambda picture: picture.time <= end, read_pictures(video, framing, threads)):
+    for picture in takewhile(lambda picture: picture.time <= end, read_pictures(video, timeline, framing, threads)):
         if picture.time >= start:
             frames.append(picture.frame)
             images.append(cv2.imencode(".jpg", cv2.cvtColor(picture.image, cv2.COLOR_RGB2BGR), JPEG)[1])

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from rallyflow.events.systems.spotter import Crop
-from rallyflow.video.cuts import Change, ShotDetector
 from rallyflow.video.reader import Video
+from rallyflow.video.timeline import Timeline
 
 RATE = 30
 """Frames a second, roughly, that are read: every second one at 50 and 60 fps."""
@@ -46,15 +46,26 @@ class Framing:
         return x * self.scale - self.margin[0], y * self.scale - self.margin[1]
 
 
-def read_pictures(video: Video, framing: Framing, threads: int = 1) -> Iterator[Picture]:
-    """The frames that are read, less any that repeat the one before: a ball that stands still looks like a hit."""
-    stride, shots = max(round(video.fps / RATE), 1), ShotDetector()
+def sampled_rows(timeline: Timeline) -> np.ndarray:
+    """The rows of the timeline that the spotter reads: about RATE a second, less any that show what the last one did.
+
+    Copies are left out, as a ball that stands still looks like a hit. A frame that copies a skipped one is new here.
+    """
+    stride = max(round(timeline.fps / RATE), 1)
+    rows = np.flatnonzero(timeline.frames % stride == 0)
+    picture_numbers = np.cumsum(~timeline.is_copy)[rows]
+    return rows[np.diff(picture_numbers, prepend=-1) > 0]
+
+
+def read_pictures(video: Video, timeline: Timeline, framing: Framing, threads: int = 1) -> Iterator[Picture]:
+    """The frames that `sampled_rows` names, scaled and cut."""
+    rows = sampled_rows(timeline)
+    times = dict(zip(timeline.frames[rows].tolist(), timeline.time[rows].tolist(), strict=True))
     (width, height), (left, top) = framing.size, framing.margin
     for frame in video.frames(threads):
-        if frame.index % stride == 0:
+        if frame.index in times:
             image = frame.rgb(framing.size)[top : height - top, left : width - left]
-            if shots.update(image) is not Change.REPEAT:
-                yield Picture(frame.index, frame.time, image)
+            yield Picture(frame.index, times[frame.index], image)
 
 
 def with_motion(images: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:

@@ -14,6 +14,7 @@ from rallyflow.events.systems.spotter.network import Spotter, best_device
 from rallyflow.events.systems.spotter.pictures import RATE, Framing, Picture, read_pictures, with_motion
 from rallyflow.events.systems.spotter.trunk import CONTEXT, Sight
 from rallyflow.video.reader import Video
+from rallyflow.video.timeline import Timeline
 
 CHUNK = 48
 """Frames whose pixels are held at a time."""
@@ -22,10 +23,10 @@ SUPPRESSION_S = 0.15
 
 
 @torch.inference_mode()
-def spot(spotter: Spotter, video: Video, threshold: float, threads: int = 1) -> Events:
+def spot(spotter: Spotter, video: Video, timeline: Timeline, threshold: float, threads: int = 1) -> Events:
     device, design = best_device(), spotter.design
     spotter.to(device)
-    pictures = read_pictures(video, Framing.of(video, design.frame_size, design.crop), threads)
+    pictures = read_pictures(video, timeline, Framing.of(video, design.frame_size, design.crop), threads)
     stamps, sights = [], []
     for chunk, own in chunks(tqdm(pictures, "Spotting", unit="frame", mininterval=5, delay=5)):
         sight, _ = spotter.trunk(torch.from_numpy(with_motion([picture.image for picture in chunk])).to(device))
