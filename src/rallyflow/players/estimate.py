@@ -34,7 +34,8 @@ def estimate_poses(
         def read(image: np.ndarray, crops: list[Crop]) -> list[Body]:
             return list(pool.map(partial(model.read, image), crops))
 
-        scenes = cast_scenes(survey_people(_with_progress(video, threads, "Finding the players"), read), video)
+        span = timeline.between(video.start, video.end)
+        scenes = cast_scenes(survey_people(_with_progress(video, threads, "Finding the players"), span, read), video)
         poses = _pose_scenes(_with_progress(video, threads, "Following the players"), scenes, read)
     mend_sides(poses, video.fps)
     for name, share in zip(SLOTS, poses.coverage, strict=False):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from rallyflow.players.body import Body, Reader
 from rallyflow.players.follower import Follower
 from rallyflow.players.scenes import Scene
-from rallyflow.video.frame import Frame
+from rallyflow.video.reader import Frame
 
 
 def follow_players(frames: Iterable[Frame], scenes: list[Scene], read: Reader) -> Iterator[dict[int, Body]]:

@@ -8,7 +8,6 @@ import cv2
 import numpy as np
 
 from rallyflow.geometry.boxes import centres, heights
-from rallyflow.video.camera_motion import camera_motion, find_corners
 
 WORKING_AREA = 960 * 540
 """Pixels. A far player is still some 20 tall."""
@@ -29,8 +28,6 @@ class View:
     """A key frame at the working size, and where the camera was pointing."""
 
     image: np.ndarray
-    grey: np.ndarray
-    """At half that size."""
     to_scene: np.ndarray
     """(3, 3): from these pixels to those of the shot's first view."""
 
@@ -38,19 +35,6 @@ class View:
     def bounds(self) -> tuple[np.ndarray, np.ndarray]:
         """The least and greatest colour around each pixel: comparing with these forgives a pixel of misalignment."""
         return cv2.erode(self.image, _NEIGHBOURS), cv2.dilate(self.image, _NEIGHBOURS)
-
-
-def view_of(image: np.ndarray, previous: View | None) -> View:
-    grey = cv2.pyrDown(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY))
-    if previous is None:
-        return View(image, grey, np.eye(3))
-    # Key frames are too far apart for corners to be followed through a quick pan, so most of that is taken out first.
-    shift = np.eye(3)
-    shift[:2, 2] = np.round(cv2.phaseCorrelate(grey.astype(np.float32), previous.grey.astype(np.float32))[0])
-    shifted = cv2.warpAffine(grey, shift[:2], grey.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
-    motion = camera_motion(shifted, previous.grey, find_corners(shifted)) @ shift
-    motion[:2, 2] *= 2
-    return View(image, grey, previous.to_scene @ motion)
 
 
 def foreground(view: View, others: Sequence[View]) -> np.ndarray:

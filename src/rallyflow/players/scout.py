@@ -9,7 +9,7 @@ import numpy as np
 from rallyflow.geometry.boxes import heights
 from rallyflow.players.body import LEAN_SHARE, Body, Crop, Reader, side_for
 from rallyflow.players.movers import find_movers, trunk_of
-from rallyflow.video.frame import Frame
+from rallyflow.video.reader import Frame
 
 TRIES = (4, 2)
 """Movers read in a key frame: first as they come, then from what is left when the people found are taken away."""

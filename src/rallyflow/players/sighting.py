@@ -7,7 +7,7 @@ import numpy as np
 from rallyflow.players.body import Body
 from rallyflow.players.movers import View
 from rallyflow.skeletons.keypoints import ANKLES, HIPS, KNEES, LIMBS, SHOULDERS, STATURE, WRISTS
-from rallyflow.video.frame import Frame
+from rallyflow.video.reader import Frame
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,11 +8,11 @@ from itertools import chain, groupby, pairwise
 import numpy as np
 
 from rallyflow.players.body import Reader
-from rallyflow.players.movers import WORKING_AREA, View, foreground, view_of
+from rallyflow.players.movers import WORKING_AREA, View, foreground
 from rallyflow.players.scout import Scout
 from rallyflow.players.sighting import Sighting, sighting_of
-from rallyflow.video.cuts import DETAIL_AREA, Change, ShotDetector
-from rallyflow.video.frame import Frame
+from rallyflow.video.reader import Frame
+from rallyflow.video.timeline import Timeline
 
 KEY_INTERVAL = 1 / 3
 """Seconds between key frames."""
@@ -40,20 +40,13 @@ class Shot:
             yield Shot(self.first_frame + int(start), self.repeats[start:end], self.sightings[first:last])
 
 
-def survey_people(frames: Iterable[Frame], read: Reader) -> list[Shot]:
-    shots: list[Shot] = []
-    detector = ShotDetector()
-
-    def shot_of(frame: Frame) -> int:
-        change = detector.update(frame.rgb(_size_of_area(frame, DETAIL_AREA)))
-        if change is Change.CUT or not shots:
-            shots.append(Shot(frame.index))
-        shots[-1].repeats.append(change is Change.REPEAT)
-        return len(shots) - 1
-
-    for index, shot_frames in groupby(frames, shot_of):
+def survey_people(frames: Iterable[Frame], timeline: Timeline, read: Reader) -> list[Shot]:
+    first = timeline.first_frame
+    shots = [Shot(s.start, timeline.is_copy[s.start - first : s.stop - first].tolist()) for s in timeline.segments()]
+    segment_of_row = np.cumsum(timeline.is_cut)
+    for index, shot_frames in groupby(frames, lambda frame: segment_of_row[frame.index - first]):
         scout = Scout(read)
-        for frame, view, others in _with_neighbours(_key_frames(shot_frames)):
+        for frame, view, others in _with_neighbours(_key_frames(shot_frames), timeline):
             mask = foreground(view, others)
             shots[index].sightings += [sighting_of(body, frame, mask, view) for body in scout.look(frame, mask)]
     return shots
@@ -64,7 +57,7 @@ def _key_frames(frames: Iterable[Frame]) -> Iterator[Frame]:
         yield next(group)
 
 
-def _with_neighbours(keys: Iterable[Frame]) -> Iterator[tuple[Frame, View, list[View]]]:
+def _with_neighbours(keys: Iterable[Frame], timeline: Timeline) -> Iterator[tuple[Frame, View, list[View]]]:
     """Each key frame with the views that make its background, holding no more of them than that needs."""
     span = max(BACKGROUND_KEYS)
     views: deque[View | None] = deque([None] * 2 * span, 2 * span + 1)
@@ -74,7 +67,10 @@ def _with_neighbours(keys: Iterable[Frame]) -> Iterator[tuple[Frame, View, list[
             views.append(None)
         else:
             waiting.append(frame)
-            views.append(view_of(frame.rgb(_size_of_area(frame, WORKING_AREA)), views[-1]))
+            size = _size_of_area(frame, WORKING_AREA)
+            shrink = np.diag([size[0] / frame.size[0], size[1] / frame.size[1], 1])
+            motion = timeline.camera_motion[frame.index - timeline.first_frame]
+            views.append(View(frame.rgb(size), shrink @ motion @ np.linalg.inv(shrink)))
         if view := views[span]:
             yield waiting.popleft(), view, [other for step in BACKGROUND_KEYS if (other := views[span + step])]
 
