@@ -1,9 +1,8 @@
-"""How noisy the bridge is: the near player in the first seconds of real videos, beside motion capture."""
+"""How noisy monocular 3D pose is: the near player in the first seconds of real videos, beside motion capture."""
 
 import argparse
 import tempfile
 import warnings
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +10,8 @@ import pandas as pd
 
 from rallyflow.errors import RallyflowWarning
 from rallyflow.geometry.vectors import length
-from rallyflow.motion.bridge import motion_from_video
 from rallyflow.motion.cleaning import clean_motion, resample
+from rallyflow.motion.monocular import lift_near_player
 from rallyflow.motion.motion import SIDES, Motion
 from rallyflow.motion.reading import read_motion
 from rallyflow.motion.settings import CleaningSettings
@@ -41,12 +40,13 @@ VIDEOS = {
 
 def lift(path: Path, saved: Path | None) -> Motion:
     video = open_video(path)
+    timeline = measure_timeline(video)
     if saved:
-        return motion_from_video(replace(video, end=SECONDS), read_poses(saved))
+        return lift_near_player(read_poses(saved), timeline, end=SECONDS)
     with tempfile.TemporaryDirectory() as weights:
         fetch_weights(Path(weights))
-        poses = estimate_poses(video, measure_timeline(video), Path(weights), PlayerSettings())
-    return motion_from_video(replace(video, end=SECONDS), poses)
+        poses = estimate_poses(video, timeline, Path(weights), PlayerSettings())
+    return lift_near_player(poses, timeline, end=SECONDS)
 
 
 def noise(motion: Motion) -> dict[str, float]:
