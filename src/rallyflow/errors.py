@@ -2,9 +2,17 @@
 
 import difflib
 import warnings
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from pydantic import ValidationError
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
+NEAR_MISS_SIMILARITY = 0.8
+"""difflib's ratio from which a name counts as mistyped: 'tags' for 'tag' has 0.86, and 'stage' 0.75."""
+MAX_NAMES_LISTED = 8
+"""In one message, so that it stays a sentence."""
 
 
 class InputError(ValueError):
@@ -27,7 +35,47 @@ def suggest(name: str, valid: Iterable[str]) -> str:
     return f"Did you mean '{nearest[0]}'?" if nearest else f"Use one of: {', '.join(names)}."
 
 
-def explain(error: ValidationError) -> str:
+def check_unused(
+    path: Path, given: Iterable[str], known: Collection[str], free: Collection[str] = (), kind: str = "column"
+) -> None:
+    """Refuse a near miss of a `known` column or key, and warn of the other unknown ones, unless they are `free`.
+
+    A name is a near miss only where the known one is absent: `frame2` beside `frame` is just another column.
+    """
+    names = list(dict.fromkeys(given))
+    unused = [name for name in names if name not in known and name not in free]
+    absent = [name for name in known if name not in names]
+    for name in unused:
+        if meant := near_miss(name, absent):
+            raise InputError(
+                f"{path}: the {kind} '{name}' is not known. Did you mean '{meant}'? "
+                "Rename it to that, or to something unlike it."
+            )
+    if unused:
+        subject = f"the {kind} {quoted(unused)} is" if len(unused) == 1 else f"the {kind}s {quoted(unused)} are"
+        warn(f"{path.name}: {subject} not used.")
+
+
+def near_miss(name: str, valid: Iterable[str]) -> str | None:
+    """The valid name that `name` is a slip for: in case, in punctuation, by a letter or by two swapped letters."""
+    by_letters = {_letters(candidate): candidate for candidate in valid}
+    typed = _letters(name)
+    swaps = (typed[:i] + typed[i + 1] + typed[i] + typed[i + 2 :] for i in range(len(typed) - 1))
+    nearest = difflib.get_close_matches(typed, by_letters, n=1, cutoff=NEAR_MISS_SIMILARITY)
+    return next((by_letters[letters] for letters in (*nearest, *swaps) if letters in by_letters), None)
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, name[:100].lower()))
+
+
+def quoted(names: Collection[str]) -> str:
+    """The first few names, as a message lists them: 'a', 'b' and 3 more."""
+    listed = ", ".join(f"'{name:.60}'" for name in list(names)[:MAX_NAMES_LISTED])
+    return listed if len(names) <= MAX_NAMES_LISTED else f"{listed} and {len(names) - MAX_NAMES_LISTED} more"
+
+
+def explain(error: "ValidationError") -> str:
     """The first fault that pydantic found, as a sentence: the field, its value and what is wrong."""
     fault = error.errors()[0]
     field = ".".join(str(part) for part in fault["loc"])

@@ -4,19 +4,30 @@ import csv
 import io
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import time, timedelta
 from pathlib import Path
 from typing import Any
 
-from rallyflow.errors import InputError
-from rallyflow.files import read_text
+from rallyflow.errors import InputError, quoted, warn
+from rallyflow.files import ZIP_SIGNATURE, read_bytes, read_text
 
 SEPARATORS = "\t;,|"
 HEADER_WITHIN_ROWS = 50
 """How far down the header may stand, below titles and empty rows."""
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+WORKBOOK_SIGNATURES = (ZIP_SIGNATURE, b"\xd0\xcf\x11\xe0")
+"""The first bytes of .xlsx and .ods files, and of .xls files."""
+SPREADSHEET_DIGITS = 15
+"""The significant digits that a spreadsheet shows; the rest is rounding."""
 
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+HeaderTest = Callable[[Sequence[str]], bool]
+Record = tuple[int, list[str]]
+"""A row's number in its file, and its cells."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +63,7 @@ class Row:
 
     def seconds(self, column: str) -> float | None:
         """Like `number`, for times, which may also be written as m:ss or h:mm:ss."""
-        clock = re.fullmatch(r"(?:(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)", self.text(column))
+        clock = re.fullmatch(r"(?:(\d{1,6}):)?(\d{1,6}):([0-5]\d(?:[.,]\d+)?)", self.text(column))
         if not clock:
             return self.number(column)
         return 3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3].replace(",", "."))
@@ -67,50 +78,156 @@ class Table:
     rows: list[Row]
 
 
-def read_table(path: Path, is_header: Callable[[Sequence[str]], bool], expected: str) -> Table:
-    """Read the table under the first row whose lower-case cells `is_header` accepts.
+def is_workbook(path: Path) -> bool:
+    """Whether a file is a workbook, by its content: some programs export plain text under the name .xls."""
+    return read_bytes(path, 4) in WORKBOOK_SIGNATURES
 
-    That row decides the separator. `expected` names the columns it needs, for the error when there is none.
+
+def is_blank(path: Path) -> bool:
+    """Whether a text file or a workbook holds nothing but empty cells."""
+    return not _read_worksheets(path) if is_workbook(path) else not read_text(path).strip(f'{SEPARATORS}" \n')
+
+
+def read_table(path: Path, is_header: HeaderTest, expected: str, worksheets: Collection[str] = ()) -> Table:
+    """The table under the first row whose lower-case cells `is_header` accepts, in a text file or a workbook.
+
+    `expected` names the columns it needs, for the error when there is none. Of several worksheets with such a table,
+    the one named in `worksheets` is taken.
     """
-    text = read_text(path)
-    lines = io.StringIO(text).readlines()
-    for start, line in enumerate(lines[:HEADER_WITHIN_ROWS]):
-        splits = {separator: next(_records(path, [line], separator, start))[1] for separator in SEPARATORS}
-        separator = max(splits, key=lambda separator: len(splits[separator]))
-        columns = [cell.lower() for cell in splits[separator]]
-        if is_header(columns):
-            records = _records(path, lines[start + 1 :], separator, start + 1, strict=True)
-            return _table(path, columns, records)
-    raise InputError(f"{path}: no header row was found. Add one with {expected}.")
+    table = _read_workbook(path, is_header, worksheets) if is_workbook(path) else _read_delimited(path, is_header)
+    if table is None:
+        raise InputError(f"{path}: no header row was found. Add one with {expected}.")
+    return table
 
 
-def _records(
-    path: Path, lines: list[str], separator: str, skipped: int, strict: bool = False
-) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
-    line = skipped + 1
-    try:
-        for cells in reader:
-            yield line, [unguard(cell.strip()) for cell in cells]
-            line = skipped + reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(f"{path}, row {line}: cannot be read ({error}). Check its quotation marks.") from error
-
-
-def _table(path: Path, columns: list[str], records: Iterable[tuple[int, list[str]]]) -> Table:
+def _table(path: Path, columns: list[str], records: Iterable[Record]) -> Table:
     named = [column for column in columns if column]
-    for column in named:
-        if named.count(column) > 1:
+    for column, count in Counter(named).items():
+        if count > 1:
             raise InputError(f"{path}: the column '{column}' stands twice. Remove one.")
     rows = []
+    unheaded = []
     for line, cells in records:
         if not any(cells) or [cell.lower() for cell in cells] == columns:
             continue
         row = Row(path, line, {column: cell for column, cell in zip(columns, cells, strict=False) if column})
         if any(cells[len(columns) :]):
             raise row.error("has more cells than the header. Quote a cell that holds the separator.")
-        rows.append(row)
+        if len(named) < len(columns):
+            unheaded += [(line, cell) for column, cell in zip(columns, cells, strict=False) if cell and not column]
+        if any(row.cells.values()):
+            rows.append(row)
+    if unheaded:
+        line, cell = unheaded[0]
+        warn(
+            f"{path.name}, row {line}: '{cell:.40}' stands in a column with no heading, and is not used "
+            f"({len(unheaded)} in all). Give that column a heading."
+        )
     return Table(named, rows)
+
+
+def _read_delimited(path: Path, is_header: HeaderTest) -> Table | None:
+    """The header decides the separator."""
+    lines = io.StringIO(read_text(path)).readlines()
+    for start, line in enumerate(lines[:HEADER_WITHIN_ROWS]):
+        splits = {separator: next(_split(path, [line], separator, start))[1] for separator in SEPARATORS}
+        separator = max(splits, key=lambda separator: len(splits[separator]))
+        columns = [cell.lower() for cell in splits[separator]]
+        if is_header(columns):
+            return _table(path, columns, _split(path, lines[start + 1 :], separator, start + 1, strict=True))
+    return None
+
+
+def _split(path: Path, lines: list[str], separator: str, skipped: int, strict: bool = False) -> Iterator[Record]:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    line = skipped + 1
+    try:
+        for cells in reader:
+            last_line = skipped + reader.line_num
+            if last_line > line and _swallows_rows(cells, separator):
+                raise csv.Error(f'a " opens a cell that takes in the rows up to {last_line}')
+            yield line, [unguard(cell.strip()) for cell in cells]
+            line = last_line + 1
+    except csv.Error as error:
+        raise InputError(f'{path}, row {line}: cannot be read ({error}). Remove any " that stands alone.') from error
+
+
+def _swallows_rows(cells: list[str], separator: str) -> bool:
+    """Whether a cell of several lines lies between two stray quotation marks, and is no note with line breaks.
+
+    It does where one of its later lines looks like a row: it reaches this cell's column, with numbers where this row
+    has them.
+    """
+    for column, cell in enumerate(cells):
+        first, *later = cell.split("\n")
+        if later and column == 0 and separator in first:
+            return True
+        numeric = [index for index in range(column) if cells[index].strip()[:1].isdigit()]
+        for line in later:
+            parts = [part.strip() for part in line.split(separator)]
+            if len(parts) > max(column, 1) and (not numeric or any(parts[index][:1].isdigit() for index in numeric)):
+                return True
+    return False
+
+
+def _read_workbook(path: Path, is_header: HeaderTest, wanted: Collection[str]) -> Table | None:
+    worksheets = _read_worksheets(path)
+    headers = {}
+    for name, grid in worksheets.items():
+        for index, values in enumerate(grid[:HEADER_WITHIN_ROWS]):
+            if is_header(columns := [_as_text(value).lower() for value in values]):
+                headers[name] = (index, columns)
+                break
+    if not headers:
+        return None
+    chosen = [name for name in headers if name.strip().lower() in map(str.lower, wanted)] or list(headers)
+    if len(chosen) > 1:
+        cure = f", or name it '{next(iter(wanted))}'" if wanted else ""
+        raise InputError(f"{path}: the worksheets {quoted(chosen)} each hold a table. Keep one{cure}.")
+    [name] = chosen
+    if others := [other for other in worksheets if other != name]:
+        warn(f"{path.name}: only the worksheet '{name}' is used, and not {quoted(others)}.")
+    index, columns = headers[name]
+    body = worksheets[name][index + 1 :]
+    _warn_of_whole_minutes(path, body)
+    return _table(path, columns, enumerate(([_as_text(value) for value in values] for values in body), index + 2))
+
+
+def _read_worksheets(path: Path) -> dict[str, list[list[Any]]]:
+    """The values of each worksheet that holds any, from its cell A1."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(read_bytes(path)))
+        grids = {
+            name: workbook.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in workbook.sheet_names
+        }
+    except (CalamineError, OSError) as error:
+        raise InputError(f"{path}: cannot be read as a workbook ({error}). Save it again as .xlsx or CSV.") from error
+    return {name: grid for name, grid in grids.items() if any(value != "" for row in grid for value in row)}
+
+
+def _as_text(value: Any) -> str:
+    """A workbook's cell as it would be typed: 7 and not 7.0, a time as h:mm:ss, a date as 2024-05-03."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float):
+        return f"{value:.{SPREADSHEET_DIGITS}g}"
+    if isinstance(value, timedelta) and value.days > 0:
+        hours, _, rest = str(value - timedelta(value.days)).partition(":")
+        return f"{24 * value.days + int(hours)}:{rest}"
+    return unguard(str(value).strip())
+
+
+def _warn_of_whole_minutes(path: Path, grid: list[list[Any]]) -> None:
+    """A spreadsheet stores a typed 1:30 as an hour and a half, where the same text in a CSV is 90 seconds."""
+    cells = (value for row in grid for value in row if isinstance(value, time | timedelta))
+    times = [text for text in map(_as_text, cells) if text.strip("0:")]
+    if times and all(text.endswith(":00") for text in times):
+        warn(
+            f"{path.name}: times such as {times[0]} are read as hours, minutes and seconds. "
+            "If you meant minutes and seconds, type them like 0:01:30."
+        )
 
 
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
