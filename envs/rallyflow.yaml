@@ -9,6 +9,7 @@ dependencies:
       - av==18.1.1
       - bvhio==1.5.4
       - cma==4.6.0
+      - filetype==1.2.0
       - filterpy==2.0.0
       - flatbuffers==26.12.11
       - jinja2==3.1.6

@@ -8,42 +8,94 @@ from pathlib import Path
 
 from rallyflow.errors import InputError
 
+MOTION_OPTIONS = {
+    "fps": "frames a second, for files that do not state it",
+    "skeleton": "the joints' layout, such as smpl22, or a YAML joint map",
+    "units": "m, cm, mm, or the metres in one unit",
+    "up": "z, y, -y or auto",
+    "method": "any text; scores are also averaged by it",
+}
+"""Each fills the column of its name."""
+
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    options = _parser().parse_args(arguments)
+    options = _parse(list(sys.argv[1:] if arguments is None else arguments))
     try:
         options.command(options)
-    except (InputError, OSError) as error:
+    except InputError as error:
         sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}")
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parse(arguments: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="rallyflow", description="Tennis bounces and hits from video, and the physical plausibility of 3D poses."
     )
     parser.add_argument("--version", action="version", version=version("rallyflow"))
-    commands = parser.add_subparsers(required=True, metavar="{init,run}")
+    commands = parser.add_subparsers(required=True, metavar="{init,add,run}")
+    init = commands.add_parser("init", help="make a study of these files and folders, or the demo; never overwrites")
+    add = commands.add_parser("add", help="add files and folders to a study; keeps every row and cell that is there")
+    run = commands.add_parser("run", help="bring a study's results up to date")
+    for command, action in ((init, _init), (add, _add), (run, _run)):
+        command.add_argument("study", metavar="STUDY", type=Path, help="the study's folder")
+        command.set_defaults(command=action)
+    _add_file_arguments(init, nargs="*")
+    _add_file_arguments(add, nargs="+")
+    run.add_argument(
+        "snakemake",
+        nargs=argparse.REMAINDER,
+        default=[],
+        help="targets and options for Snakemake, such as --dry-run or --keep-going; --verbose shows its own output",
+    )
+    if arguments[:1] in (["init"], ["add"]):
+        # Only a command's own parser lets options stand between the paths.
+        return commands.choices[arguments[0]].parse_intermixed_args(_join_axis(arguments[1:]))
+    return parser.parse_args(arguments)
 
-    init = commands.add_parser("init", help="make a study of these files, or the demo; never overwrites")
-    init.add_argument("study", metavar="STUDY", type=Path, help="the study's folder")
-    init.add_argument("files", metavar="FILE", type=Path, nargs="*", default=[], help="videos and motion files")
-    init.set_defaults(command=_init)
 
-    run = commands.add_parser("run", help="run the workflow on a study")
-    run.add_argument("study", metavar="STUDY", type=Path, help="the study's folder")
-    run.add_argument("snakemake", nargs=argparse.REMAINDER, default=[], help="targets and options for Snakemake")
-    run.set_defaults(command=_run)
-    return parser
+def _add_file_arguments(command: argparse.ArgumentParser, nargs: str) -> None:
+    paths = "videos, motion files, and folders to search for them"
+    command.add_argument("paths", metavar="PATH", type=Path, nargs=nargs, default=[], help=paths)
+    group = command.add_argument_group("columns of the new motions")
+    for column, meaning in MOTION_OPTIONS.items():
+        group.add_argument(f"--{column}", help=meaning)
 
 
+def _join_axis(arguments: list[str]) -> list[str]:
+    """Write `--up -y` as `--up=-y`, since argparse takes a lone -y for an option."""
+    joined: list[str] = []
+    for argument in arguments:
+        if joined[-1:] == ["--up"]:
+            joined[-1] += f"={argument}"
+        else:
+            joined.append(argument)
+    return joined
+
+
+def _declared(options: argparse.Namespace) -> dict[str, str | None]:
+    return {column: getattr(options, column) for column in MOTION_OPTIONS}
+
+
+# Each command imports its own code, so that none waits for another's libraries to load.
 def _init(options: argparse.Namespace) -> None:
-    from rallyflow.study.creation import create_study
+    from rallyflow.cli.creation import create_study
 
-    for line in create_study(options.study, options.files):
-        print(line)
+    _show(create_study(options.study, options.paths, _declared(options)))
+
+
+def _add(options: argparse.Namespace) -> None:
+    from rallyflow.cli.creation import add_to_study
+
+    _show(add_to_study(options.study, options.paths, _declared(options)))
 
 
 def _run(options: argparse.Namespace) -> None:
     from rallyflow.cli.run import run
 
     run(options.study, options.snakemake)
+
+
+def _show(lines: Sequence[str]) -> None:
+    for line in lines:
+        print(line.encode(errors="backslashreplace").decode())  # A file's name need not be UTF-8.

@@ -1,0 +1,183 @@
+"""Turn the files and folders that a user names into new rows, and keep account of what was passed over."""
+
+import re
+import unicodedata
+import warnings
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from rallyflow.cli.description import Cells, describe
+from rallyflow.cli.editing import Sheet
+from rallyflow.cli.paths import FileIdentity, files_under, identity, stored_path
+from rallyflow.errors import InputError, suggest
+from rallyflow.kinds import WrongKindError
+from rallyflow.motion.reading import read_motion
+from rallyflow.motion.skeletons import SKELETONS
+from rallyflow.study.inputs import declared_motion, is_joint_map
+from rallyflow.study.rows import FILE_COLUMNS, MAX_ID_BYTES, MotionRow
+
+MAX_REMARKS = 6
+"""Lines on what was passed over, and again on what needs mending. The rest is counted."""
+MAX_NAMES = 3
+"""Files or ids that one line names."""
+COPY_NUMBER_BYTES = 8
+"""Kept free at an id's end for a number such as _2."""
+ALREADY_LISTED = "already in the study."
+
+
+class Intake:
+    """New rows for a study. A file that is named and cannot be used is refused; one in a folder is passed over."""
+
+    def __init__(self, study: Path, declared: Mapping[str, str | None], sheets: Mapping[str, Sheet] | None = None):
+        self.study = study
+        self.declared = _check_options(declared, study)
+        self.rows: dict[str, list[Cells]] = {"clips": [], "motions": []}
+        self._passed_over: dict[str, list[str]] = defaultdict(list)
+        """The names of files, by the reason."""
+        self._to_mend: list[str] = []
+        self._ids: dict[str, set[str]] = defaultdict(set)
+        self._listed: set[FileIdentity] = set()
+        """The files that the sheets name already, in any column."""
+        self._seen: set[FileIdentity] = set()
+        if is_joint_map(self.declared.get("skeleton")):
+            self._seen.add(identity(study.resolve() / self.declared["skeleton"]))
+        for name, sheet in (sheets or {}).items():
+            for row in sheet.table.rows:
+                self._ids[name].add(_folded(row.text(sheet.id_column)))
+                files = [study / row.text(column) for column in (*FILE_COLUMNS, "skeleton")]
+                self._listed |= {identity(file) for file in files if file.is_file()}
+
+    def take(self, paths: Sequence[Path]) -> None:
+        for path in paths:
+            if path.is_dir():
+                self._take_folder(path)
+            else:
+                self._take_file(path)
+        if paths and not any(self.rows.values()) and ALREADY_LISTED not in self._passed_over:
+            found = "\n".join(["", *self._passed_over_lines()])
+            raise InputError(f"{', '.join(map(str, paths))}: holds no video or motion file that can be read.{found}")
+
+    def remarks(self) -> list[str]:
+        """What the user should know, in a few lines."""
+        lines = self._passed_over_lines()
+        if self.declared and not self.rows["motions"]:
+            lines.append(f"Not used, as no motion was added: --{', --'.join(self.declared)}.")
+        if unrated := [f"'{row['motion']}'" for row in self.rows["motions"] if not row["fps"]]:
+            lines.append(f"Fill in fps for {_some(unrated)} in the motions sheet: the file states no frame rate.")
+        if len(self._to_mend) > MAX_REMARKS:
+            return [*lines, *self._to_mend[:MAX_REMARKS], f"Mend {len(self._to_mend) - MAX_REMARKS} more likewise."]
+        return lines + self._to_mend
+
+    def _take_folder(self, folder: Path) -> None:
+        for path in files_under(folder, self.study):
+            try:
+                self._take_file(path)
+            except WrongKindError as error:
+                self._passed_over[f"{error.kind.name}. {error.kind.cure}"].append(str(path))
+            except InputError as error:
+                # Readers name the file as it was given, or by its absolute path.
+                reason = str(error).removeprefix(str(path.absolute())).removeprefix(str(path)).lstrip(":, ")
+                self._passed_over[reason].append(str(path))
+            except OSError as error:
+                self._passed_over[f"cannot be read ({error.strerror})."].append(str(path))
+
+    def _take_file(self, path: Path) -> None:
+        if not path.is_file():
+            cause = "cannot be opened" if path.exists() else "does not exist"
+            raise InputError(f"{path}: {cause}. Name videos, motion files, or folders of them.")
+        if identity(path) in self._seen:
+            return
+        if identity(path) in self._listed:
+            self._passed_over[ALREADY_LISTED].append(str(path))
+        else:
+            sheet, cells = describe(path)
+            self._add_row(sheet, path, cells)
+        self._seen.add(identity(path))
+
+    def _add_row(self, sheet: str, path: Path, cells: Cells) -> None:
+        stored = _check_path(path, self.study)
+        name = _new_id(path, self._ids[sheet])
+        self._ids[sheet].add(_folded(name))
+        if sheet == "clips":
+            self.rows[sheet].append({"clip": name, "video": stored} | cells)
+            return
+        row = {"motion": name, "path": stored} | cells | self.declared
+        if cells["fps"]:  # A run refuses any other rate than the file's own.
+            row["fps"] = f"{cells['fps']:.6g}"
+            if "fps" in self.declared and float(row["fps"]) != float(self.declared["fps"]):
+                self._to_mend.append(f"Check '{name}': its file states {row['fps']} fps, which counts over --fps.")
+        self.rows[sheet].append(row)
+        if row["fps"]:
+            self._try_motion(path, row)
+
+    def _try_motion(self, path: Path, row: Cells) -> None:
+        """Say now what a run would refuse, such as units that make a giant of the body."""
+        arguments = declared_motion(dict(MotionRow.checked(**row)))
+        if isinstance(arguments["skeleton"], Path):
+            arguments["skeleton"] = self.study.resolve() / arguments["skeleton"]
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                read_motion(path, **arguments)
+        except InputError as error:
+            self._to_mend.append(f"Mend '{row['motion']}' before a run. {error}")
+
+    def _passed_over_lines(self) -> list[str]:
+        groups = list(self._passed_over.items())
+        lines = [f"Passed over {_some(names)}: {reason}" for reason, names in groups[:MAX_REMARKS]]
+        if rest := [name for _, names in groups[MAX_REMARKS:] for name in names]:
+            lines.append(f"Passed over {_some(rest)}. Name one to be told why.")
+        return lines
+
+
+def _check_options(options: Mapping[str, str | None], study: Path) -> dict[str, str]:
+    """The options that were given, as cells. A value that no sheet may hold is refused."""
+    cells = {column: value.strip() for column, value in options.items() if value is not None}
+    if "fps" in cells:
+        cells["fps"] = cells["fps"].replace(",", ".")
+    if is_joint_map(skeleton := cells.get("skeleton", "")):
+        if not Path(skeleton).is_file():
+            raise InputError(f"--skeleton is '{skeleton}', which does not exist. Mend the path.")
+        cells["skeleton"] = _check_path(Path(skeleton), study)
+    elif "skeleton" in cells and skeleton.lower() not in SKELETONS:
+        raise InputError(f"--skeleton is '{skeleton}', which is no layout or YAML file. {suggest(skeleton, SKELETONS)}")
+    try:
+        MotionRow.checked(motion="any", path="any", **cells)
+    except InputError as error:
+        raise InputError(f"--{error}") from error
+    return cells
+
+
+def _check_path(path: Path, study: Path) -> str:
+    """The path as a sheet stores it, unless a run would refuse it."""
+    stored = stored_path(path, study)
+    if path.resolve().is_relative_to((study / "results").resolve()):
+        raise InputError(f"{path}: lies in results/, where a rerun would overwrite it. Copy it to another folder.")
+    if re.search(r"[\x00-\x1f\ud800-\udfff]|\s$", stored):  # Python reads a byte that is not UTF-8 as a surrogate.
+        raise InputError(f"{str(path)!r}: has a character in its name that a sheet cannot hold. Rename it.")
+    try:
+        MotionRow.checked(motion="any", path=stored)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    return stored
+
+
+def _new_id(path: Path, taken: set[str]) -> str:
+    """An id from the file's name that is safe on a cluster, and differs from those taken in any letter case."""
+    stem = re.sub(r"[^\w .+()@-]+", "_", unicodedata.normalize("NFC", path.stem))
+    stem = stem.encode()[: MAX_ID_BYTES - COPY_NUMBER_BYTES].decode(errors="ignore").strip(". ") or "unnamed"
+    name = stem
+    copy = 1
+    while _folded(name) in taken:
+        copy += 1
+        name = f"{stem}_{copy}"
+    return name
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def _some(names: Sequence[str]) -> str:
+    more = f" and {len(names) - MAX_NAMES} more" if len(names) > MAX_NAMES else ""
+    return ", ".join(names[:MAX_NAMES]) + more

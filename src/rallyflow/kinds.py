@@ -1,0 +1,95 @@
+"""Kinds of file that are taken for a video or a motion and are neither: what each is, and what to do about it."""
+
+import mimetypes
+from dataclasses import dataclass
+from pathlib import Path
+
+import filetype
+
+from rallyflow.errors import InputError
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    """As it reads after "is"."""
+    cure: str
+
+
+class WrongKindError(InputError):
+    """A file is not of a kind that is read in this place."""
+
+    def __init__(self, path: Path, kind: Kind) -> None:
+        super().__init__(f"{path}: is {kind.name}. {kind.cure}")
+        self.kind = kind
+
+
+_NAME_ANOTHER = "Name a video or a motion file."
+_SAVE_JOINTS = "Save its joint positions as an .npy file of (frames, joints, 3)."
+
+PICTURE = Kind("a picture", "Name a video. Numbered frames can be joined: ffmpeg -framerate 25 -i %04d.jpg clip.mp4")
+SOUND = Kind("a sound file", "Name the video that it belongs to.")
+PDF = Kind("a PDF document", _NAME_ANOTHER)
+DOCUMENT = Kind("a document", _NAME_ANOTHER)
+ARCHIVE = Kind("a zip or another archive", "Unpack it, and name its folder.")
+WEB_PAGE = Kind("a web page", "If a download left it in a video's place, download the video again.")
+PICKLE = Kind("a Python pickle, and opening one can run code", f"Load it yourself if you trust it. {_SAVE_JOINTS}")
+SCENE = Kind("a 3D scene", "Export its animation as BVH, as Blender can.")
+ACCLAIM = Kind("Acclaim (ASF/AMC) motion capture", "Convert it to BVH.")
+HDF5 = Kind("an HDF5 file", _SAVE_JOINTS)
+YAML = Kind("a YAML file", "A joint map is named with --skeleton, and settings go in config/config.yaml.")
+
+BY_SUFFIX = {
+    ".c3d": Kind("C3D motion capture", "Export it as TRC, as Mokka and OpenSim can."),
+    ".fbx": Kind("an FBX scene", SCENE.cure),
+    ".mat": Kind("a MATLAB file", _SAVE_JOINTS),
+    ".cdf": Kind("a CDF file", _SAVE_JOINTS),
+    ".mot": Kind("an OpenSim file of joint angles or forces", "Name the TRC file of its markers."),
+    **dict.fromkeys((".pkl", ".pickle", ".joblib", ".pt", ".pth"), PICKLE),
+    **dict.fromkeys((".glb", ".gltf", ".dae", ".blend", ".usd", ".usdz"), SCENE),
+    **dict.fromkeys((".asf", ".amc"), ACCLAIM),
+    **dict.fromkeys((".h5", ".hdf5"), HDF5),
+    **dict.fromkeys((".yaml", ".yml"), YAML),
+    **dict.fromkeys((".html", ".htm"), WEB_PAGE),
+    **dict.fromkeys((".md", ".rtf", ".nfo"), DOCUMENT),
+}
+"""The kinds that have no media type, or no mark in their first bytes."""
+
+BY_MEDIA_TYPE = {
+    "image/": PICTURE,
+    "audio/": SOUND,
+    "application/pdf": PDF,
+    "application/msword": DOCUMENT,
+    "application/vnd.": DOCUMENT,
+    **dict.fromkeys(("application/zip", "application/gzip", "application/x-tar", "application/x-7z"), ARCHIVE),
+    **dict.fromkeys(("application/x-rar", "application/x-xz", "application/x-bzip2"), ARCHIVE),
+}
+"""By the start of the media type."""
+
+TEXT_START_BYTES = 256
+"""Enough to reach a web page's first tag, past blank lines."""
+
+
+def kind_of(path: Path) -> Kind | None:
+    """What a file is, by its content or else its name; None if it may be a video or a motion, or is not known.
+
+    Ask this of a file that a reader has failed on: an animated GIF is a picture here, and yet is read as a video.
+    """
+    suffix = path.suffix.lower()
+    with path.open("rb") as file:
+        start = file.read(TEXT_START_BYTES).lstrip().lower()
+    if start.startswith((b"<!doctype html", b"<html")):
+        return WEB_PAGE
+    by_content = filetype.guess_mime(path) or ""
+    if by_content.startswith("video/") or suffix == ".npz":  # An .npz file is a zip.
+        return None
+    if suffix in BY_SUFFIX:
+        return BY_SUFFIX[suffix]
+    media_type = by_content or mimetypes.types_map.get(suffix, "")
+    return next((kind for prefix, kind in BY_MEDIA_TYPE.items() if media_type.startswith(prefix)), None)
+
+
+def refuse_other_kinds(path: Path) -> None:
+    """Raise a `WrongKindError` if the file is of a known kind that is neither a video nor a motion."""
+    if kind := kind_of(path):
+        raise WrongKindError(path, kind)
