@@ -1,30 +1,111 @@
-"""How the picture moved between two frames because the camera did."""
+"""The camera's pan, roll and zoom, from the optical flow of corners in the background.
+
+Each picture is compared with a key frame, not with the picture before, so that the errors of a still or slow camera
+do not add up. Lengths are pixels of the small pictures, whose top left pixel has its centre at (0.5, 0.5).
+"""
 
 import cv2
 import numpy as np
 
 CORNERS = 48
-MIN_AGREEING = 8
-"""With fewer corners that move as one, or under a third of them, the camera is taken to be still."""
-AGREEMENT = 0.3
-"""Pixels."""
+"""How many are followed: enough that most lie on the background."""
+CORNER_QUALITY = 0.003
+"""The weakest corner's strength, as a share of the strongest's. It is low, or all would lie on a score graphic."""
+CORNERS_ACROSS = 14
+"""How many corners fit along the picture's longer side. They are kept apart so that few can lie on one player."""
+FLOW_WINDOW = (11, 11)
+"""Pixels around a corner that are matched."""
+FLOW_LEVELS = 2
+"""Halvings of the picture. With two, a corner is found about 20 pixels from where it was expected."""
+INLIER_PIXELS = 0.3
+"""A corner that the fitted motion misses by more lies on something that moves."""
+MIN_INLIERS = 8
+"""With fewer corners that move as one, the motion is not known, and the camera is taken to be still."""
+MIN_INLIER_SHARE = 1 / 3
+"""Likewise, as a share of the corners that were found again."""
+STILL_PIXELS = 0.05
+"""A motion that moves no corner further is noise, and is taken for none."""
+KEY_FRAME_PIXELS = 2.0
+"""How far the camera moves before a new key frame is taken. Further on, perspective and parallax spoil the fit."""
+KEY_FRAME_LIFE = 60
+"""Pictures after which a still camera gets a new key frame, as people and light have changed."""
+CORNER_LIFE = 10
+"""Pictures for which corners are carried on to new key frames. Finding them costs more than following them."""
+
+
+class CameraTracker:
+    """Follows the camera through one segment between cuts. Give it each new picture, in order."""
+
+    def __init__(self) -> None:
+        self.to_first = np.eye(3)
+        """From the last picture's pixels to the same background in the first picture."""
+        self._key_frame: np.ndarray | None = None
+        self._key_to_first = np.eye(3)
+        self._corners = np.empty((0, 2), np.float32)
+        self._corner_age = 0
+        self._pan = np.zeros(2, np.float32)
+        """Pixels by which the corners are expected to have moved: the last step of a pan, or none."""
+
+    def update(self, grey: np.ndarray) -> None:
+        """Bring `to_first` up to this picture."""
+        self._corner_age += 1
+        motion = self._motion_from_key_frame(grey)
+        if motion is None:
+            self._pan = np.zeros(2, np.float32)
+            self._take_key_frame(grey, None)
+            return
+        moved = cv2.transform(self._corners[None], motion[:2])[0]
+        shifts = moved - self._corners
+        distance = np.abs(shifts).max()
+        self.to_first = self._key_to_first if distance < STILL_PIXELS else self._key_to_first @ np.linalg.inv(motion)
+        self._pan = shifts.mean(axis=0)
+        if distance > KEY_FRAME_PIXELS or self._corner_age >= KEY_FRAME_LIFE:
+            self._take_key_frame(grey, moved if self._corner_age < CORNER_LIFE else None)
+
+    def _take_key_frame(self, grey: np.ndarray, corners: np.ndarray | None) -> None:
+        self._key_frame, self._key_to_first = grey, self.to_first
+        if corners is None:
+            corners, self._corner_age = find_corners(grey), 0
+        self._corners = corners
+
+    def _motion_from_key_frame(self, grey: np.ndarray) -> np.ndarray | None:
+        """The 3x3 similarity from the key frame's pixels to this picture's; None where it cannot be told."""
+        if self._key_frame is None or len(self._corners) < MIN_INLIERS:
+            return None
+        moved, status, _ = cv2.calcOpticalFlowPyrLK(
+            self._key_frame,
+            grey,
+            self._corners,
+            self._corners + self._pan,
+            winSize=FLOW_WINDOW,
+            maxLevel=FLOW_LEVELS,
+            flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
+        )
+        found = np.asarray(status, bool).ravel()
+        if found.sum() < MIN_INLIERS:
+            return None
+        before, after = self._corners[found] + 0.5, moved[found] + 0.5  # OpenCV has pixels' centres at whole numbers.
+        motion, inliers = cv2.estimateAffinePartial2D(before, after, ransacReprojThreshold=INLIER_PIXELS)
+        if motion is None or inliers.sum() < max(MIN_INLIERS, MIN_INLIER_SHARE * found.sum()):
+            return None
+        return np.vstack([motion, [0, 0, 1]])
 
 
 def find_corners(grey: np.ndarray) -> np.ndarray:
-    """(corners, 2) points that are easy to follow, spread out so that few can lie on one player."""
-    corners = cv2.goodFeaturesToTrack(grey, CORNERS, qualityLevel=0.003, minDistance=max(grey.shape) / 14)
+    """(corners, 2) points that are easy to follow, spread over the picture."""
+    corners = cv2.goodFeaturesToTrack(grey, CORNERS, CORNER_QUALITY, minDistance=max(grey.shape) / CORNERS_ACROSS)
     return np.empty((0, 2), np.float32) if corners is None else corners.reshape(-1, 2)
 
 
 def camera_motion(source: np.ndarray, target: np.ndarray, corners: np.ndarray) -> np.ndarray:
     """The 3x3 pan, roll and zoom that takes a background pixel of one small grey image to its place in another."""
-    if len(corners) < MIN_AGREEING:
+    if len(corners) < MIN_INLIERS:
         return np.eye(3)
     moved, status, _ = cv2.calcOpticalFlowPyrLK(source, target, corners, corners.copy(), winSize=(11, 11), maxLevel=2)
     found = np.asarray(status, bool).ravel()
-    if found.sum() < MIN_AGREEING:
+    if found.sum() < MIN_INLIERS:
         return np.eye(3)
-    motion, agreeing = cv2.estimateAffinePartial2D(corners[found], moved[found], ransacReprojThreshold=AGREEMENT)
-    if motion is None or agreeing.sum() < max(MIN_AGREEING, found.sum() / 3):
+    motion, agreeing = cv2.estimateAffinePartial2D(corners[found], moved[found], ransacReprojThreshold=INLIER_PIXELS)
+    if motion is None or agreeing.sum() < max(MIN_INLIERS, found.sum() / 3):
         return np.eye(3)
     return np.vstack([motion, [0, 0, 1]])

@@ -1,48 +1,106 @@
-"""Measure a video's timeline, in one pass over small pictures."""
+"""Measure a video's timeline in one pass over small pictures: the times, copies, cuts and the camera's motion."""
+
+import statistics
+from collections import deque
+from enum import Enum, auto
 
 import cv2
 import numpy as np
 
 from rallyflow.errors import InputError
 from rallyflow.progress import progress
-from rallyflow.video.camera_motion import camera_motion, find_corners
-from rallyflow.video.cuts import DETAIL_AREA, Change, ShotDetector
+from rallyflow.video.camera_motion import CameraTracker
 from rallyflow.video.reader import Video
 from rallyflow.video.timeline import Timeline
+
+PICTURE_AREA = 320 * 180
+"""Pixels of the picture that is measured: enough to show a ball, and few enough to average out coding noise."""
+THUMBNAIL_SIZE = (32, 18)
+"""Pixels of the thumbnail in which cuts are sought. It barely changes under a pan or a player's stride."""
+NOISE_LEVELS = 3
+"""Grey levels. A frame in which no pixel changes by more is always a copy."""
+MAX_COPY_LEVELS = 24
+"""Grey levels. A copy that was encoded again can differ from its original by up to this."""
+COPY_SHARE = 0.2
+"""Between those two limits, a frame is a copy if its largest change is under this share of the recent frames'."""
+MIN_CUT_LEVELS = 12.0
+"""Grey levels by which a cut changes the thumbnail on average, at the least."""
+CUT_RATIO = 3.0
+"""How many times the recent frames' change that must be. A quick pan changes every frame, and a cut only one."""
+RECENT_FRAMES = 3
+"""How many frames count as recent: the fewest whose median ignores one cut."""
+
+
+class Change(Enum):
+    """How a frame differs from the one before."""
+
+    MOTION = auto()
+    COPY = auto()
+    CUT = auto()
 
 
 def measure_timeline(video: Video, threads: int = 1) -> Timeline:
     """The times, copies, cuts and camera motion of the video's span."""
-    cv2.setNumThreads(threads)
-    shrink = np.sqrt(DETAIL_AREA / (video.width * video.height))
-    size = max(round(video.width * shrink), 2), max(round(video.height * shrink), 2)
-    enlarge = np.diag([video.width / size[0], video.height / size[1], 1])
-    detector, previous, to_first = ShotDetector(), None, np.eye(3)
-    first_frame, changes, motions = 0, [], []
+    cv2.setNumThreads(1)  # The pictures are too small to share out. The threads decode.
+    scale = np.sqrt(PICTURE_AREA / (video.width * video.height))
+    size = round(video.width * scale), round(video.height * scale)
+    classifier, camera = ChangeClassifier(), CameraTracker()
+    first_frame = 0
     times: list[float] = []
+    changes, motions = [], []
     for frame in progress(video.frames(threads), video.path.name, video.expected_frames):
-        image = frame.rgb(size)
-        change = detector.update(image)
-        if change is not Change.REPEAT:
-            grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
-            if previous is None or change is Change.CUT:
-                to_first = np.eye(3)
-            else:
-                to_first = to_first @ camera_motion(grey, previous, find_corners(grey))
-            previous = grey
-        first_frame = frame.index - len(times)
+        picture = frame.rgb(size)
+        change = classifier.update(picture)
+        if change is Change.CUT:
+            camera = CameraTracker()
+        if change is not Change.COPY:
+            camera.update(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY))
+        if not times:
+            first_frame = frame.index
         times.append(frame.time)
         changes.append(change)
-        motions.append(to_first)
+        motions.append(camera.to_first)
     if not times:
         raise InputError(f"{video.path}: has no frame in the span from {video.start:g} s. Mend start and end.")
+    enlargement = np.array([video.width / size[0], video.height / size[1], 1])
     return Timeline(
         time=np.array(times),
-        is_copy=np.array([change is Change.REPEAT for change in changes]),
+        is_copy=np.array([change is Change.COPY for change in changes]),
         is_cut=np.array([change is Change.CUT for change in changes]),
-        camera_motion=enlarge @ np.array(motions) @ np.linalg.inv(enlarge),
+        camera_motion=np.array(motions) * (enlargement[:, None] / enlargement),
         fps=video.fps,
         width=video.width,
         height=video.height,
         first_frame=first_frame,
     )
+
+
+class ChangeClassifier:
+    """Tells a new picture from a copy of the last one and from a cut. Give it every frame, in order."""
+
+    def __init__(self) -> None:
+        self._picture: np.ndarray | None = None
+        self._thumbnail = np.empty(0)
+        self._largest_changes: deque[float] = deque([0.0], RECENT_FRAMES)
+        self._mean_changes: deque[float] = deque([0.0], RECENT_FRAMES)
+
+    def update(self, picture: np.ndarray) -> Change:
+        """How this small RGB picture differs from the last one that was no copy. The first counts as motion."""
+        if self._picture is not None and self._is_copy(cv2.norm(picture, self._picture, cv2.NORM_INF)):
+            return Change.COPY
+        thumbnail = cv2.resize(picture, THUMBNAIL_SIZE, interpolation=cv2.INTER_AREA)
+        is_cut = False
+        if self._picture is not None:
+            is_cut = self._is_cut(cv2.norm(thumbnail, self._thumbnail, cv2.NORM_L1) / thumbnail.size)
+        self._picture, self._thumbnail = picture, thumbnail
+        return Change.CUT if is_cut else Change.MOTION
+
+    def _is_copy(self, largest_change: float) -> bool:
+        limit = min(MAX_COPY_LEVELS, COPY_SHARE * max(self._largest_changes))
+        self._largest_changes.append(largest_change)
+        return largest_change <= max(NOISE_LEVELS, limit)
+
+    def _is_cut(self, mean_change: float) -> bool:
+        limit = max(MIN_CUT_LEVELS, CUT_RATIO * statistics.median(self._mean_changes))
+        self._mean_changes.append(mean_change)
+        return mean_change > limit
