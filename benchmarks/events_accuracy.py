@@ -3,8 +3,9 @@
 import argparse
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
+from typing import Any
+from unittest.mock import patch
 
 from events_data import DEVELOPMENT, Clip, fixture, from_video, marked_once, roland_garros, tracknet, with_gaps
 
@@ -16,7 +17,8 @@ from rallyflow.events.systems.rallyarb import RallyArb
 from rallyflow.events.systems.rallyarb import decoder as published
 from rallyflow.events.systems.rallyarb_plus import RallyArbPlus
 from rallyflow.events.systems.rallyarb_plus import decoder as plus
-from rallyflow.events.systems.rallyarb_plus.cleaning import sightings
+from rallyflow.events.systems.rallyarb_plus.cleaning import is_observation
+from rallyflow.events.systems.rallyarb_plus.sequence import arbitrate
 
 GAP_SEEDS = range(5)
 System = Callable[[Clip], Events]
@@ -26,27 +28,47 @@ def rallyarb(clip: Clip) -> Events:
     return published.decode(clip.track, clip.poses, RallyArb())
 
 
-def rallyarb_plus(clip: Clip, without: Sequence[plus.Part] = ()) -> Events:
-    return plus.decode(clip.track, clip.poses, RallyArbPlus(), without=without)
+def rallyarb_plus(clip: Clip) -> Events:
+    return plus.decode(clip.track, clip.poses, RallyArbPlus())
 
 
 def with_dead_bounces(clip: Clip) -> Events:
     return plus.decode(clip.track, clip.poses, RallyArbPlus(dead_bounces=True))
 
 
+def rallyarb_on_the_cleaned_track(clip: Clip) -> Events:
+    return rallyarb(replace(clip, track=replace(clip.track, detected=is_observation(clip.track))))
+
+
+STAND_INS: dict[str, Callable[..., Any]] = {
+    "is_observation": lambda track: track.detected,
+    "refine": lambda ball, probabilities, threads: (ball, probabilities),
+    "arbitrate": lambda candidates, threshold: [pair for each in candidates for pair in arbitrate([each], threshold)],
+    "fit_flights": lambda *arguments: None,
+    "weigh_by_wrists": lambda candidate, *arguments: candidate,
+}
+"""For each step that `rallyarb_plus` calls, a function that takes its place and adds nothing."""
+
+
+def skipping(*steps: str) -> System:
+    """`rallyarb_plus` with these steps switched off."""
+
+    def decode(clip: Clip) -> Events:
+        with patch.multiple(plus, **{step: STAND_INS[step] for step in steps}):
+            return rallyarb_plus(clip)
+
+    return decode
+
+
 ABLATIONS: dict[str, System] = {
     "`rallyarb`": rallyarb,
-    "`rallyarb` on the cleaned track": lambda clip: rallyarb(
-        replace(clip, track=replace(clip.track, detected=sightings(clip.track)))
-    ),
-    "the network alone": lambda clip: rallyarb_plus(
-        replace(clip, poses=None), ("cleaning", "decoys", "order", "flights")
-    ),
-    "without cleaning": partial(rallyarb_plus, without=["cleaning"]),
-    "without dropping decoys": partial(rallyarb_plus, without=["decoys"]),
-    "without the rally's order": partial(rallyarb_plus, without=["order"]),
-    "without fitted flights": partial(rallyarb_plus, without=["flights"]),
-    "without poses": lambda clip: rallyarb_plus(replace(clip, poses=None)),
+    "`rallyarb` on the cleaned track": rallyarb_on_the_cleaned_track,
+    "the network alone": skipping(*STAND_INS),
+    "without cleaning": skipping("is_observation"),
+    "without dropping distractors": skipping("refine"),
+    "without the rally's order": skipping("arbitrate"),
+    "without fitted flights": skipping("fit_flights"),
+    "without poses": skipping("weigh_by_wrists"),
     "`rallyarb_plus`": rallyarb_plus,
 }
 

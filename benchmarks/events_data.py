@@ -74,10 +74,9 @@ def from_video(data: Path, game: int) -> list[Clip]:
         fetch_weights(Path(weights))
         for folder in sorted(data.glob(f"tracknet/video/game{game}_*")):
             video = open_video(next(folder.glob("*.mp4")))
-            track = track_ball(
-                detect_ball(video, measure_timeline(video), DetectionSettings(), threads=1), TrackingSettings()
-            )
-            poses = estimate_poses(video, measure_timeline(video), Path(weights), PlayerSettings(), threads=1)
+            timeline = measure_timeline(video)
+            track = track_ball(detect_ball(video, timeline, DetectionSettings(), threads=1), TrackingSettings())
+            poses = estimate_poses(video, timeline, Path(weights), PlayerSettings(), threads=1)
             clips.append(Clip(folder.name, track, read_events(folder / "Label.csv", track.fps).events, poses))
     return clips
 

@@ -17,19 +17,21 @@ from rallyflow.events.systems.rallyarb_plus import RallyArbPlus
 from rallyflow.players.files import read_poses
 from rallyflow.players.poses import PlayerPoses
 
-SYSTEMS = {"rallyarb": RallyArb, "plus": RallyArbPlus}
+SYSTEMS = {system.name: system for system in (RallyArb, RallyArbPlus)}
 MINUTES = (6, 60)
 
 
 def measure(system: str, fixture: Path, minutes: int) -> tuple[float, float, float]:
-    """CPU seconds to import the decoder and to decode, and the process's peak megabytes."""
+    """CPU seconds to import the decoder and load its network, those to decode, and the process's peak megabytes."""
     track, poses = read_track(fixture), read_poses(fixture)
     frames = np.arange(round(minutes * 60 * track.fps))
     rows = frames % len(track)
     track = replace(track, time=frames / track.fps, xy=track.xy[rows], detected=track.detected[rows])
     poses = PlayerPoses(poses.keypoints[rows], poses.boxes[rows])
     started = time.process_time()
-    decode = import_module(f"rallyflow.events.{system}.decoder").decode
+    decode = import_module(f"rallyflow.events.systems.{system}.decoder").decode
+    if system == RallyArbPlus.name:
+        import_module("rallyflow.events.systems.rallyarb_plus.network").load_network()
     imported = time.process_time()
     decode(track, poses, SYSTEMS[system]())
     return imported - started, time.process_time() - imported, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024

@@ -1,18 +1,46 @@
-"""The network of `plus.network`, in the form that torch can train. A test keeps the two alike."""
+"""The event network of `rallyarb_plus`, its checkpoint, and the ONNX export that decoding runs."""
 
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 from torch.nn.functional import layer_norm
 
-from rallyflow.events.systems.rallyarb_plus.features import FEATURES, SLOTS
-from rallyflow.events.systems.rallyarb_plus.network import CORE_LAYERS, DILATIONS, KINDS, PHASES, STRIDE
+from rallyflow.events.systems.rallyarb_plus.features import BINS_PER_STEP, FEATURES
+from rallyflow.events.systems.rallyarb_plus.network import EXPORT, KINDS, WINDOW_STEPS
+from rallyflow.training.events.play import PHASES
 
+CHECKPOINT = EXPORT.with_name("events.npz")
 WIDTH = 64
-MEMORY = 96
+"""Channels of the convolutions. With the LSTM's, it lets the network train in 20 minutes on one core."""
+LSTM_WIDTH = 96
+"""Hidden units in each direction."""
+LSTM_LAYERS = 2
+LSTM_STRIDE = 4
+"""The LSTM runs once in this many steps: the course of a rally changes slowly, and recurrence is costly."""
+ENCODER_DILATIONS = (1, 2, 4)
+"""Steps, of the convolutions before the LSTM. Together they see a quarter of a second to either side."""
+DECODER_DILATIONS = (3, 2, 1)
+"""Steps, of those after it, which narrow down a contact's time."""
+NO_CONTACT_LOGIT = 5.0
+"""Where training starts from, as nearly every bin holds no contact."""
 
 
-class _Block(nn.Module):
-    """A residual, dilated convolution of three taps, written as a matrix product, which a CPU does faster."""
+class Outputs(NamedTuple):
+    kind_logits: Tensor
+    """(windows, bins, KINDS)"""
+    phase_logits: Tensor
+    """(windows, steps, PHASES)"""
+    on_ball_logits: Tensor
+    """(windows, steps): that the track is on the ball in play."""
+    position: Tensor
+    """(windows, steps, 2): the ball's depth and height, scaled. They only guide training."""
+
+
+class ResidualConvolution(nn.Module):
+    """A dilated convolution of three taps that wraps around, written as a matrix product, which a CPU does faster."""
 
     def __init__(self, dilation: int) -> None:
         super().__init__()
@@ -20,28 +48,81 @@ class _Block(nn.Module):
         self.taps = nn.Linear(3 * WIDTH, WIDTH)
         self.mix = nn.Linear(WIDTH, WIDTH)
 
-    def forward(self, steps: torch.Tensor) -> torch.Tensor:
+    def forward(self, steps: Tensor) -> Tensor:
         here = layer_norm(steps, (WIDTH,))
         taps = torch.cat([here.roll(self.dilation, 1), here, here.roll(-self.dilation, 1)], dim=2)
         return steps + self.mix(self.taps(taps).relu())
 
 
-class TrainableNetwork(nn.Module):
+class EventNetwork(nn.Module):
+    """Convolutions for the shape of a contact, around a bidirectional LSTM for the course of the rally.
+
+    The layers' names are those in the checkpoint.
+    """
+
     def __init__(self) -> None:
         super().__init__()
         self.embed = nn.Linear(FEATURES, WIDTH)
-        self.read = nn.Sequential(*map(_Block, DILATIONS["read"]))
-        self.pool = nn.Linear(STRIDE * WIDTH, 2 * WIDTH)
-        self.core = nn.LSTM(2 * WIDTH, MEMORY, CORE_LAYERS, batch_first=True, bidirectional=True)
-        self.spread = nn.Linear(2 * MEMORY, STRIDE * WIDTH)
-        self.refine = nn.Sequential(*map(_Block, DILATIONS["refine"]))
-        self.kinds = nn.Linear(WIDTH, SLOTS * len(KINDS))
-        self.state = nn.Linear(WIDTH, PHASES + 3)
-        self.kinds.bias.data.view(SLOTS, -1)[:, 0] = 5.0  # Nearly every slot holds no contact.
+        self.read = nn.Sequential(*map(ResidualConvolution, ENCODER_DILATIONS))
+        self.pool = nn.Linear(LSTM_STRIDE * WIDTH, 2 * WIDTH)
+        self.core = nn.LSTM(2 * WIDTH, LSTM_WIDTH, LSTM_LAYERS, batch_first=True, bidirectional=True)
+        self.spread = nn.Linear(2 * LSTM_WIDTH, LSTM_STRIDE * WIDTH)
+        self.refine = nn.Sequential(*map(ResidualConvolution, DECODER_DILATIONS))
+        self.kinds = nn.Linear(WIDTH, BINS_PER_STEP * len(KINDS))
+        self.state = nn.Linear(WIDTH, len(PHASES) + 3)
+        self.kinds.bias.data.view(BINS_PER_STEP, -1)[:, KINDS.index("none")] = NO_CONTACT_LOGIT
 
-    def forward(self, features: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        batch, steps, _ = features.shape
+    def forward(self, features: Tensor) -> Outputs:
+        """`features` is (windows, steps, FEATURES), with a multiple of LSTM_STRIDE steps."""
+        steps = features.shape[1]
         local = self.read(self.embed(features))
-        course, _ = self.core(layer_norm(self.pool(local.reshape(batch, steps // STRIDE, -1)).relu(), (2 * WIDTH,)))
-        merged = layer_norm(self.refine(local + self.spread(course).reshape(local.shape)), (WIDTH,))
-        return self.kinds(merged).reshape(batch, steps * SLOTS, -1).float(), self.state(merged).float()
+        pooled = self.pool(local.reshape(-1, steps // LSTM_STRIDE, LSTM_STRIDE * WIDTH)).relu()
+        context, _ = self.core(layer_norm(pooled, (2 * WIDTH,)))
+        merged = layer_norm(self.refine(local + self.spread(context).reshape(-1, steps, WIDTH)), (WIDTH,))
+        kind_logits = self.kinds(merged).reshape(-1, steps * BINS_PER_STEP, len(KINDS)).float()
+        phase_logits, on_ball_logits, position = self.state(merged).float().split([len(PHASES), 1, 2], dim=2)
+        return Outputs(kind_logits, phase_logits, on_ball_logits[..., 0], position)
+
+
+class ProbabilityNetwork(nn.Module):
+    """What is exported: from features to (windows, bins, OUTPUTS), the probabilities that the decoder reads."""
+
+    def __init__(self, network: EventNetwork) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, features: Tensor) -> Tensor:
+        outputs = self.network(features)
+        toss = outputs.phase_logits.softmax(dim=2)[..., PHASES.index("toss")]
+        by_step = torch.stack([outputs.on_ball_logits.sigmoid(), toss], dim=2)
+        return torch.cat([outputs.kind_logits.softmax(dim=2), by_step.repeat_interleave(BINS_PER_STEP, dim=1)], dim=2)
+
+
+def save_checkpoint(network: EventNetwork, path: Path) -> None:
+    """As float16, which halves the file."""
+    weights = {name: tensor.half().numpy() for name, tensor in network.state_dict().items()}
+    np.savez_compressed(path, allow_pickle=False, **weights)
+
+
+def load_checkpoint(path: Path = CHECKPOINT) -> EventNetwork:
+    network = EventNetwork()
+    with np.load(path) as weights:
+        network.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()})
+    return network
+
+
+def export_onnx(network: EventNetwork, path: Path, steps: int = WINDOW_STEPS) -> None:
+    """Write the file that `rallyarb_plus.network.load_network` runs, for windows of `steps`. Needs onnxscript."""
+    from onnx_ir.passes.common import ClearMetadataAndDocStringPass
+
+    program = torch.onnx.export(
+        ProbabilityNetwork(network).eval(),
+        (torch.zeros(2, steps, FEATURES),),
+        input_names=["features"],
+        output_names=["probabilities"],
+        dynamic_shapes=({0: "windows"},),
+        verbose=False,
+    )
+    assert program is not None
+    ClearMetadataAndDocStringPass()(program.model)  # The exporter's notes hold this machine's paths.
+    program.save(path, external_data=False)

@@ -1,15 +1,15 @@
-"""A stretch of play as a video shows it: points, pauses and edits, through one camera."""
+"""A stretch of simulated play as a video shows it: points, pauses and edits."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from rallyflow.events.systems.rallyarb_plus.network import KINDS
 from rallyflow.synthetic.rally import PLAYERS, Contact, Rally, simulate_rally
 
-IDLE, TOSS = 0, 1
-NEAR_HIT, FAR_HIT, NEAR_BOUNCE, FAR_BOUNCE, DEAD_BOUNCE = range(1, 6)
-"""Places in the network's KINDS. The phase that follows a contact is one more."""
+PHASES = ("idle", "toss", *(f"after {kind}" for kind in KINDS[1:]))
+"""What the ball is doing in a frame."""
 
 
 @dataclass(frozen=True)
@@ -17,14 +17,24 @@ class Play:
     ball: np.ndarray
     """(frames, 3) metres; NaN between points."""
     players: np.ndarray
-    """(frames, 2, 2)"""
+    """(frames, 2, 2) metres on the court, of the near and the far player."""
     phase: np.ndarray
-    """(frames,)"""
-    contact_times: np.ndarray
-    contact_kinds: np.ndarray
+    """(frames,) places in PHASES."""
+    contacts: list[tuple[float, str]]
+    """Each one's time in seconds, and which of KINDS it is."""
+
+    @property
+    def hit_times(self) -> list[float]:
+        return [time for time, kind in self.contacts if kind.endswith("hit")]
+
+    @property
+    def is_before_serve(self) -> np.ndarray:
+        """(frames,) whether no stroke has yet put the ball in play."""
+        return self.phase <= PHASES.index("toss")
 
 
 def random_rally(rng: np.random.Generator) -> Rally:
+    """A point of any length, pace and ending, from a beginner's to a professional's."""
     return simulate_rally(
         rng,
         shots=min(int(rng.geometric(0.18)), 14),
@@ -37,42 +47,60 @@ def random_rally(rng: np.random.Generator) -> Rally:
     )
 
 
-def stage_play(rng: np.random.Generator, rallies: Sequence[Rally], times: np.ndarray) -> Play:
-    """Fill `times` with parts of random rallies, a little faster or slower than life, as a wrong rate makes them."""
-    ball, players = np.full((len(times), 3), np.nan), np.zeros((len(times), 2, 2))
-    phase = np.full(len(times), IDLE)
-    contacts: list[tuple[float, int]] = []
-    speed, cursor = np.exp(rng.normal(0.03, 0.07)), times[0] - rng.uniform(0, 4)
-    while cursor <= times[-1]:
+def simulate_play(rng: np.random.Generator, rallies: Sequence[Rally], times: np.ndarray) -> Play:
+    """`times` filled with parts of random rallies, a little faster or slower than life, as a wrong rate makes them."""
+    ball = np.full((len(times), 3), np.nan)
+    players = np.zeros((len(times), 2, 2))
+    phase = np.full(len(times), PHASES.index("idle"))
+    contacts: list[tuple[float, str]] = []
+    speed = np.exp(rng.normal(0.03, 0.07))
+    start = times[0] - rng.uniform(0, 4)
+    while start <= times[-1]:
         rally = rallies[int(rng.integers(len(rallies)))]
         first, last = _shown_part(rng, rally)
-        own = first + (times - cursor) * speed
-        later, shown = own >= first, (own >= first) & (own < last)
-        moments, kinds = np.array([contact.time for contact in rally.contacts]), _kinds(rally.contacts)
-        ball[shown], players[later] = rally.ball(own[shown]), rally.players(own[later])
-        phases = np.array(
-            [TOSS] + [TOSS if c.tag == "toss" else k + 1 for c, k in zip(rally.contacts, kinds, strict=True)]
-        )
-        phase[shown] = phases[np.searchsorted(moments, own[shown])]
-        contacts += [(cursor + (t - first) / speed, k) for t, k in zip(moments, kinds, strict=True) if first < t < last]
-        cursor += (last - first) / speed + rng.exponential(rng.choice([0, 1.3, 6], p=[0.3, 0.55, 0.15]))
-    table = np.array(contacts).reshape(-1, 2)
-    return Play(ball, players, phase, table[:, 0], table[:, 1].astype(int))
+        rally_times = first + (times - start) * speed
+        has_begun = rally_times >= first
+        is_shown = has_begun & (rally_times < last)
+        ball[is_shown] = rally.ball(rally_times[is_shown])
+        players[has_begun] = rally.players(rally_times[has_begun])
+        phase[is_shown] = _phases(rally.contacts, rally_times[is_shown])
+        for contact, kind in zip(rally.contacts, _kinds(rally.contacts), strict=True):
+            if first < contact.time < last:
+                contacts.append((start + (contact.time - first) / speed, kind))
+        mean_pause = rng.choice([0, 1.3, 6], p=[0.3, 0.55, 0.15])
+        start += (last - first) / speed + rng.exponential(mean_pause)
+    return Play(ball, players, phase, contacts)
 
 
 def _shown_part(rng: np.random.Generator, rally: Rally) -> tuple[float, float]:
-    """Edits open on the toss or in mid-rally, and close soon after the point is decided."""
+    """The first and last second that an edit keeps. It opens on the toss or in mid-rally, and soon closes."""
     live = [contact.time for contact in rally.contacts if contact.tag in (None, "serve")]
-    first = rng.choice([0.0, live[0] - rng.uniform(0.2, 1.2), rng.uniform(live[0], live[-2])], p=[0.45, 0.35, 0.2])
-    return first, min(live[-1] + rng.uniform(-0.2, 1.0) + rng.exponential(1.0), rally.duration)
+    before_serve = live[0] - rng.uniform(0.2, 1.2)
+    mid_rally = rng.uniform(live[0], live[-2])
+    first = rng.choice([0.0, before_serve, mid_rally], p=[0.45, 0.35, 0.2])
+    last = live[-1] + rng.uniform(-0.2, 1.0) + rng.exponential(1.0)
+    return first, min(last, rally.duration)
 
 
-def _kinds(contacts: Sequence[Contact]) -> list[int]:
-    kinds, hitter = [], None
+def _kinds(contacts: Sequence[Contact]) -> list[str]:
+    """Which of KINDS each contact is."""
+    kinds = []
+    hitter = None
     for contact in contacts:
         hitter = contact.player or hitter
         if contact.label == "H":
-            kinds.append(NEAR_HIT if hitter == "near" else FAR_HIT)
+            kinds.append(f"{hitter} hit")
+        elif contact.tag:
+            kinds.append("dead bounce")
         else:
-            kinds.append(DEAD_BOUNCE if contact.tag else FAR_BOUNCE if hitter == "near" else NEAR_BOUNCE)
+            kinds.append("far bounce" if hitter == "near" else "near bounce")
     return kinds
+
+
+def _phases(contacts: Sequence[Contact], times: np.ndarray) -> np.ndarray:
+    """(times,) places in PHASES. The server's bounces before a toss are part of the toss."""
+    names = ["toss"]
+    for contact, kind in zip(contacts, _kinds(contacts), strict=True):
+        names.append("toss" if contact.tag == "toss" else f"after {kind}")
+    contacts_so_far = np.searchsorted([contact.time for contact in contacts], times)
+    return np.array([PHASES.index(name) for name in names])[contacts_so_far]

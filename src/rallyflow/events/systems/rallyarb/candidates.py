@@ -1,5 +1,9 @@
-"""The five generators, which propose frames and label none. Lengths are in frame heights unless stated."""
+"""The five generators, which propose frames and label none, and the clusters of candidates that mark one contact.
 
+Lengths are in frame heights unless stated.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -7,8 +11,9 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.signal import find_peaks
 
-from rallyflow.events.bodies import Bodies
+from rallyflow.events.decoder_inputs import Wrists
 from rallyflow.events.systems.rallyarb.trajectory import Trajectory
+from rallyflow.geometry.vectors import degrees_between, length
 
 Source = Literal["rebound", "swing", "extremum", "turn", "knee"]
 
@@ -18,14 +23,16 @@ MAX_RESIDUAL = 0.008
 """A side that strays further from its line holds a jump of the tracker."""
 MIN_SLOPE = 0.03
 """Per second: slower motion has no readable direction."""
-RESTITUTION = (0.1, 1.6)
-"""Upward over downward speed at a bounce. Perspective takes it past 1 for a ball that flies away."""
+MIN_RESTITUTION = 0.1
+"""Upward over downward speed at a bounce. A ball that rises more slowly has only stopped falling."""
+MAX_RESTITUTION = 1.6
+"""The same ratio. Perspective takes it past 1 for a ball that flies away."""
 MAX_ENERGY_RATIO = 2.0
 """Squared speed after over before. A racket adds more."""
 MIN_PROMINENCE = 0.008
 """An extremum stands out by more than a tracker's jitter."""
 PROMINENCE_SECONDS = 0.3
-"""On each side of it. A point that stays level for longer is stuck."""
+"""On each side of an extremum. A point that stays level for longer is stuck."""
 MIN_TURN_DEGREES = 30.0
 """Gravity bends a stroke by less between the two sides of a frame."""
 NEAR_COURT = 0.45
@@ -33,12 +40,21 @@ NEAR_COURT = 0.45
 MIN_KNEE = 0.25
 """Per second: the loss of downward speed at a near bounce, which from a high camera does not turn the ball upward."""
 SWING_SMOOTHING_SECONDS = 0.04
+"""The standard deviation of the Gaussian that takes a pose model's jitter out of a wrist's velocity."""
 MIN_SWING_SECONDS = 0.08
 """A narrower peak of wrist speed is a flicker of the pose model."""
-MIN_SWING_SPEED = (1.6, 1.2)
-"""Box heights per second, for the near and the far side, whose small wrists the pose model smooths over."""
+MAX_SWING_SECONDS = 1.0
+"""On each side of a peak of wrist speed, within which its width is measured. No stroke takes longer."""
+MIN_NEAR_SWING_SPEED = 1.6
+"""Box heights a second, which a wrist passes in a stroke and seldom in a run."""
+MIN_FAR_SWING_SPEED = 1.2
+"""Box heights a second. It is lower, as the pose model smooths over a far player's small wrists."""
 SWING_SPACING_SECONDS = 0.3
 """A stroke and its follow-through are one swing."""
+CLUSTER_SECONDS = 0.14
+"""The longest span of a cluster. A bounce and the half-volley after it are about this far apart."""
+PRECEDENCE: tuple[Source, ...] = ("rebound", "knee", "turn", "extremum", "swing")
+"""Which generator gives a cluster its frame, the most exact first."""
 
 
 @dataclass(frozen=True)
@@ -48,75 +64,113 @@ class Candidate:
     strength: float
     """Comparable within one source only."""
     player: int | None = None
+    """The slot of a swing's player."""
 
 
-def propose(path: Trajectory, bodies: Bodies) -> list[Candidate]:
-    found = [*rebounds(path), *swings(path, bodies), *extrema(path), *turns(path), *knees(path)]
-    return sorted(found, key=lambda candidate: candidate.row)
+@dataclass(frozen=True)
+class Cluster:
+    members: tuple[Candidate, ...]
+
+    @property
+    def row(self) -> int:
+        """The row at which the ball's motion is read."""
+        return min(self.members, key=lambda member: (PRECEDENCE.index(member.source), -member.strength)).row
+
+    @property
+    def sources(self) -> set[Source]:
+        return {member.source for member in self.members}
+
+    @property
+    def swings(self) -> list[Candidate]:
+        return [member for member in self.members if member.source == "swing"]
 
 
-def rebounds(path: Trajectory) -> list[Candidate]:
+def propose(ball: Trajectory, wrists: Wrists) -> list[Candidate]:
+    """The candidates of all five generators, in order of row."""
+    candidates = [*rebounds(ball), *swings(ball, wrists), *extrema(ball), *turns(ball), *knees(ball)]
+    return sorted(candidates, key=lambda candidate: candidate.row)
+
+
+def cluster(candidates: Sequence[Candidate], span: int) -> list[Cluster]:
+    """Runs of candidates, given in order of row, split at their widest gaps until none is longer than `span` rows."""
+    runs: list[list[Candidate]] = []
+    for candidate in candidates:
+        if not runs or candidate.row - runs[-1][-1].row > span:
+            runs.append([])
+        runs[-1].append(candidate)
+        while candidate.row - runs[-1][0].row > span:
+            run = runs.pop()
+            widest = 1 + int(np.diff([member.row for member in run]).argmax())
+            runs += [run[:widest], run[widest:]]
+    return [Cluster(tuple(run)) for run in runs]
+
+
+def rebounds(ball: Trajectory) -> list[Candidate]:
     """Two good lines, down then up, with the restitution and the energy of a bounce."""
-    down, up = path.before.velocity[:, 1], -path.after.velocity[:, 1]
-    passes = _straight(path) & (down > MIN_SLOPE) & (up > RESTITUTION[0] * down) & (up < RESTITUTION[1] * down)
-    passes &= path.after.speed**2 < MAX_ENERGY_RATIO * path.before.speed**2
-    return _peaks(path, "rebound", np.where(passes, down + up, 0), MIN_SLOPE)
+    down = ball.before.velocity[:, 1]
+    up = -ball.after.velocity[:, 1]
+    rebounding = (down > MIN_SLOPE) & (up > MIN_RESTITUTION * down) & (up < MAX_RESTITUTION * down)
+    is_passive = ball.after.speed**2 < MAX_ENERGY_RATIO * ball.before.speed**2
+    strength = np.where(_has_good_lines(ball) & rebounding & is_passive, down + up, 0)
+    return _peaks(ball, "rebound", strength, MIN_SLOPE)
 
 
-def swings(path: Trajectory, bodies: Bodies) -> list[Candidate]:
+def swings(ball: Trajectory, wrists: Wrists) -> list[Candidate]:
     """Peaks in the speed of a player's faster wrist, against that player's own box."""
-    found = []
-    for player in range(bodies.wrists.shape[1]):
-        speed = _wrist_speed(path, bodies, player)
+    candidates = []
+    for player in range(wrists.player_count):
+        speed = _wrist_speed(ball, wrists, player)
         rows, _ = find_peaks(
             speed,
-            height=MIN_SWING_SPEED[player % 2],
-            width=MIN_SWING_SECONDS * path.fps,
-            distance=path.frames(SWING_SPACING_SECONDS),
-            wlen=2 * path.frames(1.0) + 1,
+            height=MIN_FAR_SWING_SPEED if player % 2 else MIN_NEAR_SWING_SPEED,
+            width=MIN_SWING_SECONDS * ball.fps,
+            distance=ball.frames(SWING_SPACING_SECONDS),
+            wlen=2 * ball.frames(MAX_SWING_SECONDS) + 1,
         )
-        found += [Candidate(int(row), "swing", float(speed[row]), player) for row in rows]
-    return found
+        candidates += [Candidate(int(row), "swing", float(speed[row]), player) for row in rows]
+    return candidates
 
 
-def extrema(path: Trajectory) -> list[Candidate]:
+def extrema(ball: Trajectory) -> list[Candidate]:
     """The ball's lowest and highest points in the picture."""
-    rows, reach = np.flatnonzero(np.isfinite(path.real[:, 1])), path.frames(PROMINENCE_SECONDS)
-    found = []
-    for heights in (path.real[rows, 1], -path.real[rows, 1]):
-        peaks, shape = find_peaks(heights, prominence=MIN_PROMINENCE, wlen=2 * reach + 1, plateau_size=(1, reach))
-        for row, prominence in zip(rows[peaks], shape["prominences"], strict=True):
-            found.append(Candidate(int(row), "extremum", float(prominence)))
-    return found
+    rows = np.flatnonzero(np.isfinite(ball.detections[:, 1]))
+    y = ball.detections[rows, 1]
+    reach = ball.frames(PROMINENCE_SECONDS)
+    candidates = []
+    for signal in (y, -y):
+        peaks, properties = find_peaks(signal, prominence=MIN_PROMINENCE, wlen=2 * reach + 1, plateau_size=(1, reach))
+        for row, prominence in zip(rows[peaks], properties["prominences"], strict=True):
+            candidates.append(Candidate(int(row), "extremum", float(prominence)))
+    return candidates
 
 
-def turns(path: Trajectory) -> list[Candidate]:
+def turns(ball: Trajectory) -> list[Candidate]:
     """Sharp changes of direction."""
-    before, after = path.before.velocity @ (1, 1j), path.after.velocity @ (1, 1j)
-    moving = _straight(path) & (np.minimum(abs(before), abs(after)) > MIN_SLOPE)
-    sharp = np.degrees(abs(np.angle(after * before.conj()))) > MIN_TURN_DEGREES
-    return _peaks(path, "turn", np.where(moving & sharp, abs(after - before), 0), MIN_SLOPE)
+    is_moving = np.minimum(ball.before.speed, ball.after.speed) > MIN_SLOPE
+    is_sharp = degrees_between(ball.before.velocity, ball.after.velocity) > MIN_TURN_DEGREES
+    change = length(ball.after.velocity - ball.before.velocity)
+    return _peaks(ball, "turn", np.where(_has_good_lines(ball) & is_moving & is_sharp, change, 0), MIN_SLOPE)
 
 
-def knees(path: Trajectory) -> list[Candidate]:
+def knees(ball: Trajectory) -> list[Candidate]:
     """A fall in the near court that is suddenly checked."""
-    down = path.before.velocity[:, 1]
-    falling = _straight(path) & (path.real[:, 1] > NEAR_COURT) & (down > MIN_SLOPE)
-    return _peaks(path, "knee", np.where(falling, down - path.after.velocity[:, 1], 0), MIN_KNEE)
+    down = ball.before.velocity[:, 1]
+    is_falling = _has_good_lines(ball) & (ball.detections[:, 1] > NEAR_COURT) & (down > MIN_SLOPE)
+    return _peaks(ball, "knee", np.where(is_falling, down - ball.after.velocity[:, 1], 0), MIN_KNEE)
 
 
-def _straight(path: Trajectory) -> np.ndarray:
-    return np.maximum(path.before.residual, path.after.residual) < MAX_RESIDUAL
+def _has_good_lines(ball: Trajectory) -> np.ndarray:
+    return np.maximum(ball.before.residual, ball.after.residual) < MAX_RESIDUAL
 
 
-def _peaks(path: Trajectory, source: Source, strength: np.ndarray, least: float) -> list[Candidate]:
-    rows, _ = find_peaks(strength, height=least, distance=path.frames(SPACING_SECONDS))
+def _peaks(ball: Trajectory, source: Source, strength: np.ndarray, min_strength: float) -> list[Candidate]:
+    rows, _ = find_peaks(strength, height=min_strength, distance=ball.frames(SPACING_SECONDS))
     return [Candidate(int(row), source, float(strength[row])) for row in rows]
 
 
-def _wrist_speed(path: Trajectory, bodies: Bodies, player: int) -> np.ndarray:
-    """Box heights per second; 0 where it cannot be read."""
-    wrists = bodies.wrists[:, player] - bodies.centres[:, player, None]
-    steps = np.gradient(wrists, path.time, axis=0) / bodies.heights[:, player, None, None]
-    smooth = gaussian_filter1d(np.nan_to_num(steps), SWING_SMOOTHING_SECONDS * path.fps, axis=0)
-    return np.linalg.norm(smooth, axis=2).max(axis=1)
+def _wrist_speed(ball: Trajectory, wrists: Wrists, player: int) -> np.ndarray:
+    """(frames,) box heights a second, of the faster wrist; 0 where it cannot be read."""
+    within_box = wrists.xy[:, player] - wrists.box_centres[:, player, None]
+    velocity = np.gradient(within_box, ball.time, axis=0) / wrists.box_heights[:, player, None, None]
+    smoothed = gaussian_filter1d(np.nan_to_num(velocity), SWING_SMOOTHING_SECONDS * ball.fps, axis=0)
+    return length(smoothed).max(axis=1)

@@ -3,48 +3,49 @@
 from scipy.special import expit
 
 from rallyflow.ball.track import BallTrack
-from rallyflow.events.bodies import SLOT_NAMES, align_bodies
+from rallyflow.events.decoder_inputs import PLAYER_NAMES, align_wrists, split_at_cuts
 from rallyflow.events.event import Event, Events, Label
 from rallyflow.events.systems.rallyarb import RallyArb
-from rallyflow.events.systems.rallyarb.candidates import propose
-from rallyflow.events.systems.rallyarb.clusters import CLUSTER_SECONDS, cluster
-from rallyflow.events.systems.rallyarb.evidence import measure
-from rallyflow.events.systems.rallyarb.legality import Hypotheses, judge
+from rallyflow.events.systems.rallyarb.candidates import CLUSTER_SECONDS, cluster, propose
+from rallyflow.events.systems.rallyarb.evidence import ScoredCluster, measure, score_labels
 from rallyflow.events.systems.rallyarb.sequence import arbitrate
 from rallyflow.events.systems.rallyarb.trajectory import Trajectory
-from rallyflow.events.takes import takes
 from rallyflow.players.poses import PlayerPoses
 
 
 def decode(track: BallTrack, poses: PlayerPoses | None, settings: RallyArb) -> Events:
-    events = []
-    for take in takes(track):
-        path, bodies = Trajectory(take), align_bodies(take, poses)
-        clusters = cluster(propose(path, bodies), path.frames(CLUSTER_SECONDS))
-        judged = [judge(measure(each, path, bodies), settings.contact_reach) for each in clusters]
-        events += [_event(take, path, chosen, label) for chosen, label in arbitrate(judged)]
+    """The track's bounces and hits. Each segment between cuts is decoded alone."""
+    events = [event for segment in split_at_cuts(track) for event in _decode_segment(segment, poses, settings)]
     return Events(track.fps, tuple(sorted(events, key=lambda event: event.frame)))
 
 
-def _event(take: BallTrack, path: Trajectory, chosen: Hypotheses, label: Label) -> Event:
-    """A hit is timed by the wrist where there is a swing, as published."""
+def _decode_segment(segment: BallTrack, poses: PlayerPoses | None, settings: RallyArb) -> list[Event]:
+    ball = Trajectory(segment)
+    wrists = align_wrists(segment, poses)
+    clusters = cluster(propose(ball, wrists), ball.frames(CLUSTER_SECONDS))
+    scored = [score_labels(measure(each, ball, wrists), settings.contact_reach) for each in clusters]
+    return [_event(segment, ball, chosen, label) for chosen, label in arbitrate(scored)]
+
+
+def _event(segment: BallTrack, ball: Trajectory, chosen: ScoredCluster, label: Label) -> Event:
+    """The event of a chosen cluster. A hit is timed by the wrist where there is a swing, as published."""
     evidence = chosen.evidence
     row = evidence.swing_row if label == "H" and evidence.swing_row is not None else evidence.cluster.row
-    x, y = path.lookup[row].round(1).tolist()
+    x, y = ball.interpolated[row].round(1).tolist()
     return Event(
-        frame=take.first_frame + row,
-        time=float(take.time[row]),
+        frame=segment.first_frame + row,
+        time=float(segment.time[row]),
         label=label,
         x=x,
         y=y,
-        player=SLOT_NAMES[evidence.player] if label == "H" and evidence.player is not None else None,
+        player=PLAYER_NAMES[evidence.player] if label == "H" and evidence.player is not None else None,
         confidence=round(float(expit(chosen.scores[label])), 3),
         evidence={
             "sources": "+".join(sorted(evidence.cluster.sources)),
             "floor": evidence.floor,
             "kick": evidence.kick,
             "redirect": evidence.redirect,
-            "contact_distance": None if evidence.contact is None else round(evidence.contact, 2),
+            "contact_distance": None if evidence.wrist_distance is None else round(evidence.wrist_distance, 2),
             "anchor": chosen.anchor is not None,
         },
     )

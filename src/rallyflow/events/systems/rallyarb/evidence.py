@@ -1,67 +1,140 @@
-"""What can be measured at a cluster. A measurement that is unreadable is None, and counts neither way."""
+"""What can be measured at a cluster, and from that the labels that it may take and how well each fits.
+
+A measurement that is unreadable is None, and counts neither way.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from rallyflow.events.bodies import Bodies
-from rallyflow.events.systems.rallyarb.candidates import MAX_ENERGY_RATIO, MIN_SLOPE
-from rallyflow.events.systems.rallyarb.clusters import Cluster
-from rallyflow.events.systems.rallyarb.trajectory import MIN_POINTS, Trajectory
+from rallyflow.events.decoder_inputs import Wrists
+from rallyflow.events.event import Label
+from rallyflow.events.systems.rallyarb.candidates import MAX_ENERGY_RATIO, MIN_SLOPE, Cluster
+from rallyflow.events.systems.rallyarb.trajectory import AFTER, BEFORE, MIN_POINTS, Trajectory
 
 CONTACT_SECONDS = 0.06
 """The ball's distance to a wrist is its least within this time of the cluster."""
 MIN_STROKE_SPEED = 0.5
-"""Frame heights per second. A far ball also speeds up in the picture when it bounces, but stays below this."""
+"""Frame heights a second. A far ball also speeds up in the picture when it bounces, but stays below this."""
 MIN_KICK = 0.1
-"""Frame heights per second: a sudden upward change of velocity, beyond what perspective makes of a free flight."""
+"""Frame heights a second: a sudden upward change of velocity, beyond what perspective makes of a free flight."""
+PHANTOM_RATIO = 1.3
+"""A swing further from the ball than this many times the contact reach is a phantom: 0.9 box heights by default."""
+CUE_SCORE = 0.75
+"""Of each measurement that speaks for a label."""
+ON_TRACK_SCORE = 0.4
+"""For a hit that the ball's track proposed too, not a wrist alone."""
+EMISSION_COST = 1.0
+"""So that one weak cue is emitted only where the order of the rally asks for it."""
 
 
 @dataclass(frozen=True)
 class Evidence:
     cluster: Cluster
     time: float
-    floor: bool | None
+    floor: bool | None = None
     """The ball turns from falling to rising, keeps its horizontal direction and gains no energy."""
-    kick: bool | None
+    kick: bool | None = None
     """Its velocity changes upward, as at every bounce, whether or not it then rises in the picture."""
-    redirect: bool | None
+    redirect: bool | None = None
     """It reverses its horizontal direction, or leaves much faster than it came."""
-    contact: float | None
+    wrist_distance: float | None = None
     """From the ball to the nearest wrist, in box heights."""
-    player: int | None
-    """Whose wrist that is."""
-    swing_row: int | None
+    player: int | None = None
+    """The slot of that wrist's player."""
+    swing_row: int | None = None
     """That player's peak of wrist speed."""
 
 
-def theil_sen(times: np.ndarray, points: np.ndarray) -> np.ndarray | None:
-    """The median of the velocities between all pairs of points, which outliers in 29% of them cannot move far."""
-    real = np.isfinite(times)
-    if real.sum() < MIN_POINTS:
-        return None
-    times, points = times[real], points[real]
-    first, second = np.nonzero(times[:, None] < times)
-    return np.median((points[second] - points[first]) / (times[second] - times[first])[:, None], axis=0)
+@dataclass(frozen=True)
+class ScoredCluster:
+    evidence: Evidence
+    scores: dict[Label, float]
+    """Only the legal labels."""
+    anchor: Label | None
+    """The label that the decoder must emit here."""
 
 
-def measure(cluster: Cluster, path: Trajectory, bodies: Bodies) -> Evidence:
+def measure(cluster: Cluster, ball: Trajectory, wrists: Wrists) -> Evidence:
+    """The ball's change of motion at a cluster, and the wrist that is nearest to it."""
     row = cluster.row
-    sides = (path.side(np.array([row]), direction) for direction in (-1, 1))
-    before, after = (theil_sen(times[0, :, 0], points[0]) for times, points in sides)
-    floor = kick = redirect = None
-    if before is not None and after is not None:
-        reverses = before[0] * after[0] < 0 and min(abs(before[0]), abs(after[0])) > MIN_SLOPE
-        gains = after @ after > MAX_ENERGY_RATIO * (before @ before) and np.linalg.norm(after) > MIN_STROKE_SPEED
-        redirect = bool(reverses or gains)
-        floor = bool(before[1] > MIN_SLOPE and after[1] < -MIN_SLOPE and not redirect)
-        kick = bool(before[1] - after[1] > MIN_KICK)
-
-    reach = path.frames(CONTACT_SECONDS)
-    rows = np.arange(max(row - reach, 0), min(row + reach + 1, len(path.time)))
-    distances = bodies.contact_distances(rows, path.lookup[rows])
-    if np.isnan(distances).all():
-        return Evidence(cluster, float(path.time[row]), floor, kick, redirect, None, None, None)
-    player = int(np.nanargmin(distances))
+    floor, kick, redirect = _motion_cues(ball, row)
+    player, distance = _nearest_wrist(ball, wrists, row)
     swing_row = next((swing.row for swing in cluster.swings if swing.player == player), None)
-    return Evidence(cluster, float(path.time[row]), floor, kick, redirect, float(distances[player]), player, swing_row)
+    return Evidence(cluster, float(ball.time[row]), floor, kick, redirect, distance, player, swing_row)
+
+
+def score_labels(evidence: Evidence, contact_reach: float) -> ScoredCluster:
+    """The legal labels with their scores, and the anchor where cues agree. `contact_reach` is in box heights."""
+    sources = evidence.cluster.sources
+    distance = evidence.wrist_distance
+    on_track = bool(sources - {"swing"})
+    bent = bool(sources & {"rebound", "turn", "knee"})
+    at_wrist = distance is not None and distance <= contact_reach
+    out_of_reach = distance is not None and distance > PHANTOM_RATIO * contact_reach
+    swung = evidence.swing_row is not None and at_wrist
+    hit_like = (swung and evidence.redirect is not False) or (evidence.redirect and not out_of_reach)
+    bounce_like = evidence.floor and not swung
+
+    scores: dict[Label, float] = {}
+    if on_track and not hit_like:
+        cues = _score_cues(evidence.floor, evidence.kick, evidence.kick and bent, "rebound" in sources)
+        scores["B"] = cues - EMISSION_COST
+    if not out_of_reach and not bounce_like:
+        cues = _score_cues(swung, at_wrist, evidence.redirect, evidence.redirect and bent)
+        scores["H"] = cues + ON_TRACK_SCORE * on_track - EMISSION_COST
+
+    anchor: Label | None = None
+    if swung and evidence.redirect and bent:
+        anchor = "H"
+    elif evidence.floor and bent and not at_wrist:
+        anchor = "B"
+    return ScoredCluster(evidence, scores, anchor)
+
+
+def theil_sen(times: np.ndarray, points: np.ndarray) -> np.ndarray | None:
+    """(2,) the median of the velocities between all pairs of points, or None for too few. NaN times are skipped.
+
+    Outliers in up to 29% of the points cannot move it far.
+    """
+    is_known = np.isfinite(times)
+    if is_known.sum() < MIN_POINTS:
+        return None
+    times = times[is_known]
+    points = points[is_known]
+    earlier, later = np.nonzero(times[:, None] < times)
+    return np.median((points[later] - points[earlier]) / (times[later] - times[earlier])[:, None], axis=0)
+
+
+def _motion_cues(ball: Trajectory, row: int) -> tuple[bool | None, bool | None, bool | None]:
+    """`floor`, `kick` and `redirect`, as `Evidence` describes them."""
+    before = _robust_velocity(ball, row, BEFORE)
+    after = _robust_velocity(ball, row, AFTER)
+    if before is None or after is None:
+        return None, None, None
+    reverses = before[0] * after[0] < 0 and min(abs(before[0]), abs(after[0])) > MIN_SLOPE
+    gains_energy = after @ after > MAX_ENERGY_RATIO * (before @ before) and np.linalg.norm(after) > MIN_STROKE_SPEED
+    redirect = bool(reverses or gains_energy)
+    floor = bool(before[1] > MIN_SLOPE and after[1] < -MIN_SLOPE and not redirect)
+    kick = bool(before[1] - after[1] > MIN_KICK)
+    return floor, kick, redirect
+
+
+def _robust_velocity(ball: Trajectory, row: int, direction: int) -> np.ndarray | None:
+    times, points = ball.side(np.array([row]), direction)
+    return theil_sen(times[0, :, 0], points[0])
+
+
+def _nearest_wrist(ball: Trajectory, wrists: Wrists, row: int) -> tuple[int | None, float | None]:
+    """Its player's slot, and its distance from the ball in box heights."""
+    reach = ball.frames(CONTACT_SECONDS)
+    rows = np.arange(max(row - reach, 0), min(row + reach + 1, len(ball.time)))
+    distances = wrists.distances_to(ball.interpolated[rows], rows)
+    if np.isnan(distances).all():
+        return None, None
+    player = int(np.nanargmin(distances))
+    return player, float(distances[player])
+
+
+def _score_cues(*cues: bool | None) -> float:
+    return CUE_SCORE * sum(map(bool, cues))

@@ -6,54 +6,73 @@ import numpy as np
 from scipy.interpolate import PchipInterpolator
 
 from rallyflow.ball.track import BallTrack
+from rallyflow.geometry.vectors import length
 
 SIDE_SECONDS = 0.14
 """How far before and after a frame its motion is read: less than the time from a bounce to the next hit."""
 MIN_POINTS = 3
+"""Detections on one side of a frame. Through fewer, a line has no residual."""
 MAX_POINTS = 9
-"""On each side. Faster clips are thinned to this, which bounds the work."""
+"""Detections on one side of a frame. Faster clips are thinned to this, which bounds the work."""
+BEFORE = -1
+AFTER = 1
 
 
 @dataclass(frozen=True)
-class Lines:
-    """Least-squares lines through the real detections on one side of each frame; NaN where there are too few."""
+class LineFits:
+    """Least-squares lines through the detections on one side of each frame; NaN where there are too few."""
 
     velocity: np.ndarray
+    """(frames, 2) frame heights a second."""
     residual: np.ndarray
+    """(frames,) the root mean square distance of the detections from the line, in frame heights."""
 
     @property
     def speed(self) -> np.ndarray:
-        return np.linalg.norm(self.velocity, axis=1)
+        return length(self.velocity)
 
 
 class Trajectory:
+    """One segment of a track, with a line fitted before and after each frame."""
+
     def __init__(self, track: BallTrack) -> None:
-        self.time, self.fps = track.time, track.fps
-        self.real = np.where(track.detected[:, None], track.xy, np.nan) / track.height
-        spline = PchipInterpolator(track.time[track.detected], track.xy[track.detected])
-        self.lookup = spline(np.clip(track.time, *track.time[track.detected][[0, -1]]))
-        """Pixels in every frame: for looking up where the ball is, never for its direction."""
-        reach = max(self.frames(SIDE_SECONDS), MIN_POINTS)
-        self.offsets = np.unique(np.linspace(0, reach, MAX_POINTS).round().astype(int))
-        self.before, self.after = self._lines(-1), self._lines(1)
+        self.time = track.time
+        self.fps = track.fps
+        self.detections = np.where(track.detected[:, None], track.xy, np.nan) / track.height
+        """(frames, 2) frame heights; NaN where the ball was not detected."""
+        self.interpolated = _interpolate(track)
+        """(frames, 2) pixels, with no gap: for looking up where the ball is, never for its direction."""
+        side_frames = max(self.frames(SIDE_SECONDS), MIN_POINTS)
+        self._side_offsets = np.unique(np.linspace(0, side_frames, MAX_POINTS).round().astype(int))
+        self.before = self._fit_lines(BEFORE)
+        self.after = self._fit_lines(AFTER)
 
     def frames(self, seconds: float) -> int:
+        """The frames in this time, and at least one."""
         return max(round(seconds * self.fps), 1)
 
     def side(self, rows: np.ndarray, direction: int) -> tuple[np.ndarray, np.ndarray]:
-        """Times (rows, points, 1) and places (rows, points, 2) on one side of each row; NaN but for real detections."""
-        index = rows[:, None] + direction * self.offsets
-        inside = index.clip(0, len(self.time) - 1)
-        points = np.where((index == inside)[..., None], self.real[inside], np.nan)
-        return np.where(np.isnan(points[..., :1]), np.nan, self.time[inside, None]), points
+        """Times (rows, points, 1) and places (rows, points, 2) BEFORE or AFTER each row; NaN but for detections."""
+        wanted = rows[:, None] + direction * self._side_offsets
+        inside = wanted.clip(0, len(self.time) - 1)
+        points = np.where((wanted == inside)[..., None], self.detections[inside], np.nan)
+        times = np.where(np.isnan(points[..., :1]), np.nan, self.time[inside, None])
+        return times, points
 
-    def _lines(self, direction: int) -> Lines:
+    def _fit_lines(self, direction: int) -> LineFits:
         times, points = self.side(np.arange(len(self.time)), direction)
         count = np.isfinite(times).sum(axis=1, keepdims=True)
         count = np.where(count >= MIN_POINTS, count, np.nan)
         times -= np.nansum(times, axis=1, keepdims=True) / count
         points -= np.nansum(points, axis=1, keepdims=True) / count
-        spread = np.where(np.isnan(count[:, 0]), np.nan, np.nansum(times**2, axis=1))
-        velocity = np.nansum(times * points, axis=1) / spread
-        squares = np.nansum((points - times * velocity[:, None]) ** 2, axis=(1, 2))
-        return Lines(velocity, np.sqrt(squares / count[:, 0, 0]))
+        time_squares = np.where(np.isnan(count[:, 0]), np.nan, np.nansum(times**2, axis=1))
+        velocity = np.nansum(times * points, axis=1) / time_squares
+        squared_error = np.nansum((points - times * velocity[:, None]) ** 2, axis=(1, 2))
+        return LineFits(velocity, np.sqrt(squared_error / count[:, 0, 0]))
+
+
+def _interpolate(track: BallTrack) -> np.ndarray:
+    """(frames, 2) pixels: a shape-preserving spline through the detections, held still beyond the first and last."""
+    times = track.time[track.detected]
+    spline = PchipInterpolator(times, track.xy[track.detected])
+    return spline(np.clip(track.time, times[0], times[-1]))

@@ -11,7 +11,7 @@ class RallyArbPlus(System):
     reads = ("track", "poses")
 
     min_confidence: float = Field(default=0.4, ge=0.1, le=0.99)
-    """The chance of being right at which an event is worth reporting. The order of the rally moves it by a little.
+    """The probability of being right at which an event is worth reporting. The order of the rally moves it by a little.
 
     F1 is highest at about half of the F1 itself. Raise it for fewer false events, lower it for fewer missed ones.
     """

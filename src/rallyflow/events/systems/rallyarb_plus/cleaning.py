@@ -1,40 +1,78 @@
-"""Find the points that a tracker calls real but that are no sighting of the ball in that frame.
+"""Drop the points that a tracker calls detected but that are no observation of the ball in that frame.
 
 Distances are in picture widths.
 """
+
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from rallyflow.ball.track import BallTrack
+from rallyflow.geometry.vectors import length
 
-COAST_SECONDS = (0.08, 0.125)
-"""The shortest straight run that is taken for a filter's guess, and the longest that filters guess for."""
-COAST_POINTS = 4
-"""Fewer points than this fall on a line by chance."""
-STRAIGHT = 0.0005
-"""A guess leaves its line only by rounding: at most two thirds of a pixel at 720p, less in a finer track."""
-JUMP = 0.006
+MIN_COAST_SECONDS = 0.08
+"""The shortest straight run that is taken for coasting: a filter's predictions, reported as detections."""
+MAX_COAST_SECONDS = 0.125
+"""The longest that filters coast for."""
+MIN_RUN_POINTS = 4
+"""Fewer points than this fall on a line, or on one spot, by chance."""
+MAX_ROUNDING = 0.0005
+"""A coasted point leaves its line only by rounding: at most two thirds of a pixel at 720p, less in a finer track."""
+MIN_ROUNDING = MAX_ROUNDING / 50
+"""About a hundredth of a pixel at 720p. It is allowed even where a track was not rounded."""
+MIN_JUMP = 0.006
 """A step that neither the step before nor the one after explains, by this much, lands on something else."""
 STUCK_SECONDS = 0.2
-STUCK = 0.0011
+"""A point that stays still for this long is no ball in play."""
+STUCK_DISTANCE = 0.0011
 """Gravity moves even a far ball at its apex further than this in STUCK_SECONDS."""
 COPY_SHARE = 0.25
 """A step this much shorter than both of its neighbours comes from a repeated frame."""
+TIME_SLACK = 1e-4
+"""Seconds. An observation that lies on a boundary counts as within it, however its time was rounded."""
 
 
-def sightings(track: BallTrack) -> np.ndarray:
+@dataclass(frozen=True)
+class Observations:
+    """The ball's trusted points within one segment. Frames that have none have no row."""
+
+    time: np.ndarray
+    """(points,) seconds."""
+    xy: np.ndarray
+    """(points, 2) picture widths from the top left."""
+    picture_height: float
+    """In picture widths."""
+
+    @classmethod
+    def of(cls, track: BallTrack, rows: np.ndarray) -> Self:
+        return cls(track.time[rows], track.xy[rows] / track.width, track.height / track.width)
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    def __getitem__(self, rows: slice | np.ndarray) -> Self:
+        return replace(self, time=self.time[rows], xy=self.xy[rows])
+
+    def between(self, start: float, end: float) -> Self:
+        """Those from `start` to `end` seconds, both included."""
+        first, last = np.searchsorted(self.time, [start - TIME_SLACK, end + TIME_SLACK])
+        return self[first:last]
+
+    def at(self, times: np.ndarray) -> np.ndarray:
+        """(times, 2) picture widths, interpolated straight across gaps."""
+        return np.stack([np.interp(times, self.time, axis) for axis in self.xy.T], axis=-1)
+
+
+def is_observation(track: BallTrack) -> np.ndarray:
     """(frames,) true where the point is detected and is not off-frame, coasted, stuck or a copy."""
     points = np.where(track.detected[:, None], track.xy, np.nan) / track.width
     x, y = points.T
-    inside = (x >= 0) & (x <= 1) & (y >= 0) & (y <= track.height / track.width)
-    if len(track) < COAST_POINTS:
-        return inside
-    return inside & ~(_coasted(points, track.fps) | _stuck(points, track.fps) | _copied(points))
-
-
-def _length(vectors: np.ndarray) -> np.ndarray:
-    return np.hypot(vectors[..., 0], vectors[..., 1])
+    is_inside = (x >= 0) & (x <= 1) & (y >= 0) & (y <= track.height / track.width)
+    if len(track) < MIN_RUN_POINTS:
+        return is_inside
+    return is_inside & ~(_is_coasted(points, track.fps) | _is_stuck(points, track.fps) | _is_copy(points))
 
 
 def _steps(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -43,37 +81,48 @@ def _steps(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return steps[:-2], steps[1:-1], steps[2:]
 
 
-def _coasted(points: np.ndarray, fps: float) -> np.ndarray:
-    """Evenly spaced points on a line that ends in a gap or a jump. The line's first point was the last sighting."""
-    before, step, after = _steps(points)
-    jumps = _length(step - (before + after) / 2) > _length(after - before) / 2 + JUMP
-    ends = np.flatnonzero(np.isfinite(before[:, 0]) & (jumps | np.isnan(step[:, 0])))
-    shortest, longest = (max(COAST_POINTS, int(seconds * fps) + 1) for seconds in COAST_SECONDS)
-    coasted, slack = np.zeros(len(points), dtype=bool), _rounding(points)
+def _is_coasted(points: np.ndarray, fps: float) -> np.ndarray:
+    """Evenly spaced points on a line that ends in a gap or a jump. The line's first point was the last detection."""
+    arriving, leaving, following = _steps(points)
+    jumps_next = length(leaving - (arriving + following) / 2) > length(following - arriving) / 2 + MIN_JUMP
+    gap_next = np.isnan(leaving[:, 0])
+    run_ends = np.flatnonzero(np.isfinite(arriving[:, 0]) & (jumps_next | gap_next))
+    shortest = max(MIN_RUN_POINTS, int(MIN_COAST_SECONDS * fps) + 1)
+    longest = max(MIN_RUN_POINTS, int(MAX_COAST_SECONDS * fps) + 1)
+    rounding = _rounding(points)
+    is_coasted = np.zeros(len(points), dtype=bool)
     for count in range(shortest, longest + 1):
-        rows = ends[ends >= count - 1, None] + np.arange(1 - count, 1)
-        ramp = np.arange(count) - (count - 1) / 2
-        residuals = (np.eye(count) - 1 / count - np.outer(ramp, ramp) / (ramp @ ramp)) @ points[rows]
-        coasted[rows[(np.abs(residuals) <= slack).all(axis=(1, 2)), 1:]] = True
-    return coasted
+        runs = run_ends[run_ends >= count - 1, None] + np.arange(1 - count, 1)
+        is_straight = (np.abs(_line_residuals(points[runs])) <= rounding).all(axis=(1, 2))
+        is_coasted[runs[is_straight, 1:]] = True
+    return is_coasted
+
+
+def _line_residuals(runs: np.ndarray) -> np.ndarray:
+    """(runs, points, 2): what is left of each run after a least-squares fit of constant velocity."""
+    count = runs.shape[1]
+    ramp = np.arange(count) - (count - 1) / 2
+    return (np.eye(count) - 1 / count - np.outer(ramp, ramp) / (ramp @ ramp)) @ runs
 
 
 def _rounding(points: np.ndarray) -> float:
-    """The step to which the track's places were rounded."""
-    places = points[np.isfinite(points[:, 0])]
-    finest = min(np.diff(np.unique(axis)).min(initial=STRAIGHT) for axis in places.T)
-    return max(float(finest), STRAIGHT / 50)
+    """The step to which the track's coordinates were rounded."""
+    known = points[np.isfinite(points[:, 0])]
+    finest = min(np.diff(np.unique(axis)).min(initial=MAX_ROUNDING) for axis in known.T)
+    return max(float(finest), MIN_ROUNDING)
 
 
-def _stuck(points: np.ndarray, fps: float) -> np.ndarray:
-    count = max(COAST_POINTS, round(STUCK_SECONDS * fps) + 1)
+def _is_stuck(points: np.ndarray, fps: float) -> np.ndarray:
+    count = max(MIN_RUN_POINTS, round(STUCK_SECONDS * fps) + 1)
     if len(points) < count:
         return np.zeros(len(points), dtype=bool)
-    shifts = sliding_window_view(np.ascontiguousarray(points.T), len(points) - count + 1, axis=1)
-    still = (np.ptp(shifts, axis=1) <= STUCK).all(axis=0)
-    return np.convolve(still, np.ones(count)) > 0
+    # (2, count, runs): with the runs on the last axis, NumPy reduces over long rows, which is several times as fast.
+    runs = sliding_window_view(np.ascontiguousarray(points.T), len(points) - count + 1, axis=1)
+    starts_still_run = (np.ptp(runs, axis=1) <= STUCK_DISTANCE).all(axis=0)
+    return np.convolve(starts_still_run, np.ones(count)) > 0
 
 
-def _copied(points: np.ndarray) -> np.ndarray:
-    before, step, after = (_length(steps) for steps in _steps(points))
-    return np.append(False, (step + STRAIGHT / 2 < COPY_SHARE * np.minimum(before, after))[:-1])
+def _is_copy(points: np.ndarray) -> np.ndarray:
+    arriving, leaving, following = (length(steps) for steps in _steps(points))
+    next_is_copy = leaving + MAX_ROUNDING / 2 < COPY_SHARE * np.minimum(arriving, following)
+    return np.append(False, next_is_copy[:-1])

@@ -1,107 +1,96 @@
 """The system `rallyarb_plus`: clean the track, read it with the network, arbitrate, and time each contact."""
 
 import math
-from collections.abc import Collection
-from typing import Literal
 
 import numpy as np
 
 from rallyflow.ball.track import BallTrack
 from rallyflow.errors import warn
-from rallyflow.events.bodies import align_bodies
+from rallyflow.events.decoder_inputs import MIN_DETECTIONS, align_wrists, split_at_cuts
 from rallyflow.events.event import Event, Events
 from rallyflow.events.systems.rallyarb_plus import RallyArbPlus
-from rallyflow.events.systems.rallyarb_plus.candidates import Candidate, propose
-from rallyflow.events.systems.rallyarb_plus.cleaning import sightings
-from rallyflow.events.systems.rallyarb_plus.evidence import look_once, look_twice
-from rallyflow.events.systems.rallyarb_plus.features import Path
-from rallyflow.events.systems.rallyarb_plus.flights import Meeting, meet
-from rallyflow.events.systems.rallyarb_plus.hitters import consult_players
+from rallyflow.events.systems.rallyarb_plus.candidates import Candidate, propose, weigh_by_wrists
+from rallyflow.events.systems.rallyarb_plus.cleaning import Observations, is_observation
+from rallyflow.events.systems.rallyarb_plus.flights import FlightFit, fit_flights
+from rallyflow.events.systems.rallyarb_plus.network import predict, refine
 from rallyflow.events.systems.rallyarb_plus.sequence import arbitrate
-from rallyflow.events.takes import MIN_SIGHTINGS, takes
 from rallyflow.players.poses import PlayerPoses
-
-Part = Literal["cleaning", "decoys", "order", "flights"]
 
 MIN_FPS = 20
 """The network has learnt from 24 to 60 frames a second."""
-LEAVING_SECONDS = 0.04
+HIT_DELAY_SECONDS = 0.04
 """A hit shows only in the flight after it, and a ball fresh off the racket is first seen about this much later."""
 LATE_FRAMES = 0.25
 """People mark the first frame that shows a contact, which on average is this much later than the nearest one."""
 
 
-def decode(
-    track: BallTrack,
-    poses: PlayerPoses | None,
-    settings: RallyArbPlus,
-    threads: int = 1,
-    *,
-    without: Collection[Part] = (),
-) -> Events:
-    """Find the bounces and hits. `without` switches parts off, to measure what each is worth."""
+def decode(track: BallTrack, poses: PlayerPoses | None, settings: RallyArbPlus, threads: int = 1) -> Events:
+    """The track's bounces and hits, the same for any number of threads. Each segment between cuts is decoded alone."""
     if track.fps < MIN_FPS:
         warn(f"At {track.fps:g} frames a second, many bounces and hits will be missed. Film at 24 or more.")
-    events = [event for take in takes(track) for event in _decode_take(take, poses, settings, threads, without)]
+    events = [
+        event
+        for segment in split_at_cuts(track)
+        for event in decode_segment(segment, poses, settings.min_confidence, threads)
+    ]
     return Events(track.fps, tuple(event for event in events if settings.dead_bounces or event.tag != "dead"))
 
 
-def _decode_take(
-    take: BallTrack, poses: PlayerPoses | None, settings: RallyArbPlus, threads: int, without: Collection[Part]
-) -> list[Event]:
-    kept = take.detected if "cleaning" in without else sightings(take)
-    path = Path(take.time, take.xy / take.width, take.height / take.width)[kept]
-    if len(path.time) < MIN_SIGHTINGS:
+def decode_segment(segment: BallTrack, poses: PlayerPoses | None, min_confidence: float, threads: int) -> list[Event]:
+    """The events of a track that has no cut, dead bounces included, in order."""
+    ball = Observations.of(segment, is_observation(segment))
+    if len(ball) < MIN_DETECTIONS:
         return []
-    path, chances = (path, look_once(path, threads)) if "decoys" in without else look_twice(path, threads)
-    if len(path.time) < MIN_SIGHTINGS:
+    ball, probabilities = refine(ball, predict(ball, threads), threads)
+    if len(ball) < MIN_DETECTIONS:
         return []
-    bodies = align_bodies(take, poses)
-    candidates = [
-        consult_players(candidate, take, path, bodies) for candidate in propose(chances) if _is_seen(candidate, path)
-    ]
-    groups = [[candidate] for candidate in candidates] if "order" in without else [candidates]
-    chosen = [pair for group in groups for pair in arbitrate(group, settings.min_confidence)]
-    times = [-math.inf, *(candidate.time for candidate, _ in chosen), math.inf]
+
+    wrists = align_wrists(segment, poses)
+    candidates = [candidate for candidate in propose(probabilities) if _is_within_track(candidate, ball)]
+    candidates = [weigh_by_wrists(candidate, segment, ball, wrists) for candidate in candidates]
+    contacts = arbitrate(candidates, min_confidence)
+
+    times = [-math.inf, *(contact.time for contact, _ in contacts), math.inf]
     events = []
-    for (candidate, kind), previous, following in zip(chosen, times, times[2:], strict=False):
-        meeting = None if "flights" in without else meet(path, candidate.time, candidate.spread, previous, following)
-        events.append(_event(take, path, candidate, kind, meeting))
+    for (contact, kind), previous, following in zip(contacts, times[:-2], times[2:], strict=True):
+        fit = fit_flights(ball, contact.time, contact.time_sd, previous, following)
+        events.append(_event(segment, ball, contact, kind, fit))
     return sorted(events, key=lambda event: event.frame)
 
 
-def _is_seen(candidate: Candidate, path: Path) -> bool:
-    """Before the first sighting and after the last, the network only says what is usual."""
-    delay = LEAVING_SECONDS if candidate.label == "H" else 0.0
-    return bool(path.time[0] < candidate.time + delay < path.time[-1])
+def _is_within_track(candidate: Candidate, ball: Observations) -> bool:
+    """Whether the ball was seen both before and after. Beyond that, the network only says what is usual."""
+    delay = HIT_DELAY_SECONDS if candidate.label == "H" else 0.0
+    return bool(ball.time[0] < candidate.time + delay < ball.time[-1])
 
 
-def _event(take: BallTrack, path: Path, candidate: Candidate, kind: str, meeting: Meeting | None) -> Event:
-    estimate = meeting or candidate
-    time, spread = max(estimate.time, float(path.time[0])), estimate.spread
-    point = meeting.point if meeting else path.at(np.array([time]))[0]
-    x, y = (point * take.width).round(1).tolist()
-    row, side = _nearest(take.time, time + LATE_FRAMES / take.fps), kind.split()[0]
+def _event(segment: BallTrack, ball: Observations, contact: Candidate, kind: str, fit: FlightFit | None) -> Event:
+    estimate = fit or contact
+    time = max(estimate.time, float(ball.time[0]))
+    xy = fit.xy if fit else ball.at(np.array([time]))[0]
+    x, y = (xy * segment.width).round(1).tolist()
+    row = _nearest_row(segment.time, time + LATE_FRAMES / segment.fps)
+    nearest_observed = float(ball.time[_nearest_row(ball.time, time)])
     return Event(
-        frame=take.first_frame + row,
-        time=float(take.time[row]),
-        label=candidate.label,
+        frame=segment.first_frame + row,
+        time=float(segment.time[row]),
+        label=contact.label,
         x=x,
         y=y,
-        player=candidate.hitter(side) if candidate.label == "H" else None,
-        confidence=round(candidate.confidence(kind), 3),
+        player=contact.hitter(side=kind.removesuffix(" hit")) if contact.label == "H" else None,
+        confidence=round(contact.confidence(kind), 3),
         evidence={
             "contact_time": round(time, 4),
-            "time_spread": round(spread, 4),
-            "nearest_sighting": round(abs(float(path.time[_nearest(path.time, time)]) - time), 3),
-            "flight_scatter": round(meeting.scatter * take.width, 2) if meeting else None,
-            "contact_distance": None if candidate.contact is None else round(candidate.contact, 2),
-            "serve": candidate.serve,
+            "time_spread": round(estimate.time_sd, 4),
+            "nearest_sighting": round(abs(nearest_observed - time), 3),
+            "flight_scatter": round(fit.scatter * segment.width, 2) if fit else None,
+            "contact_distance": None if contact.wrist_distance is None else round(contact.wrist_distance, 2),
+            "serve": contact.is_serve,
         },
-        tag="dead" if side == "dead" else None,
+        tag="dead" if kind == "dead bounce" else None,
     )
 
 
-def _nearest(times: np.ndarray, time: float) -> int:
+def _nearest_row(times: np.ndarray, time: float) -> int:
     after = int(np.clip(np.searchsorted(times, time), 1, len(times) - 1))
-    return after - int(time - times[after - 1] < times[after] - time)
+    return after - 1 if time - times[after - 1] < times[after] - time else after

@@ -1,70 +1,82 @@
-"""What the network sees: the ball's path at a fixed rate, whatever the clip's own rate and resolution."""
+"""The network's input: the ball's motion at a fixed rate, whatever the clip's own rate and resolution.
 
-from dataclasses import dataclass
+The network advances in steps of 1/30 s. Each step holds two bins, in which it reads the track and places contacts.
+The shipped weights were trained on exactly these features: a change here needs a new training.
+"""
 
 import numpy as np
 
-RATE = 30.0
-"""Steps of the network per second."""
-SLOTS = 2
-"""It reads and answers this many times in each step, so that it loses nothing of a clip at 60 fps."""
-MIRROR = np.array([-1, 1] * 10 + [1] * 9, dtype=np.float32)
+from rallyflow.events.systems.rallyarb_plus.cleaning import TIME_SLACK, Observations
+
+STEP_RATE = 30.0
+"""Steps a second."""
+BINS_PER_STEP = 2
+"""So that nothing of a clip at 60 fps is lost."""
+BIN_RATE = STEP_RATE * BINS_PER_STEP
+"""Bins a second."""
+CONTEXT_BINS = 16
+"""How far to either side of a step its features look."""
+VELOCITY_SPANS = ((-1, 0), (0, 1), (-4, 0), (0, 4), (-CONTEXT_BINS, 0), (0, CONTEXT_BINS))
+"""The bins, counted from a step, between which a velocity is taken. Short spans are sharp and long ones steady."""
+TURN_SPANS = (2, 4, 8)
+"""Bins to either side of a step, over which the change of velocity is taken."""
+SLOW_SPEED = 0.04
+"""Picture widths a second. Speeds above this are compressed, as a near ball is 50 times as fast as a far one."""
+POSITION_SCALE = np.array([6, 10])
+"""Brings x and y, in picture widths from their medians, to about unit size."""
+EDGE_MARGIN = 0.03
+"""Within about this many picture widths of an edge, the ball may be leaving the picture."""
+MAX_GAP_SECONDS = 3.0
+"""Longer gaps in the track all look alike."""
+TRACKED_GAP_SECONDS = 0.06
+"""A bin between observations that are closer than this is tracked: no frame is missing there, even at 24 fps."""
+
+_VECTOR_FEATURES = len(VELOCITY_SPANS) + len(TURN_SPANS) + 1
+_SCALAR_FEATURES = 9
+MIRROR = np.array([-1, 1] * _VECTOR_FEATURES + [1] * _SCALAR_FEATURES, dtype=np.float32)
 """Multiplies the features into those of the mirrored picture."""
 FEATURES = len(MIRROR)
-SLOW = 0.04
-"""Picture widths per second. Speeds above this are compressed, as a near ball is 50 times as fast as a far one."""
-MARGIN = 0.03
-"""Within about this many picture widths of an edge, the ball may be leaving the picture."""
 
 
-@dataclass(frozen=True)
-class Path:
-    """Sightings of the ball within one shot, in picture widths from the top left."""
-
-    time: np.ndarray
-    points: np.ndarray
-    height: float
-    """Of the picture."""
-
-    def __getitem__(self, rows: slice | np.ndarray) -> "Path":
-        return Path(self.time[rows], self.points[rows], self.height)
-
-    def at(self, times: np.ndarray) -> np.ndarray:
-        """(times, 2), straight across gaps."""
-        return np.stack([np.interp(times, self.time, axis) for axis in self.points.T], axis=-1)
+def bin_times(start: float, steps: int) -> np.ndarray:
+    """(steps * BINS_PER_STEP,) seconds."""
+    return start + np.arange(steps * BINS_PER_STEP) / BIN_RATE
 
 
-def slot_times(start: float, steps: int) -> np.ndarray:
-    return start + np.arange(steps * SLOTS) / (RATE * SLOTS)
+def track_features(ball: Observations, start: float, steps: int, zoom: float = 1.0) -> np.ndarray:
+    """(steps, FEATURES) from `start` seconds: motion at several scales, position, and the gaps in the track.
 
+    `zoom` enlarges the motion, as a longer lens would. Training varies it.
+    """
+    times = bin_times(start - CONTEXT_BINS / BIN_RATE, steps + 2 * CONTEXT_BINS // BINS_PER_STEP)
+    points = ball.at(times)
 
-def describe(path: Path, start: float, steps: int, zoom: float = 1.0) -> np.ndarray:
-    """(steps, FEATURES): motion at several time scales, place, and how far the nearest sightings are."""
-    reach = 16
-    times = slot_times(start - reach / (RATE * SLOTS), steps + reach)
-    points = path.at(times)
-
-    def shifted(values: np.ndarray, slots: int) -> np.ndarray:
-        return values[reach + slots :: SLOTS][:steps]
+    def at_steps(by_bin: np.ndarray, offset: int = 0) -> np.ndarray:
+        return by_bin[CONTEXT_BINS + offset :: BINS_PER_STEP][:steps]
 
     def velocity(first: int, last: int) -> np.ndarray:
-        return (shifted(points, last) - shifted(points, first)) * (zoom * RATE * SLOTS / (last - first) / SLOW)
+        return (at_steps(points, last) - at_steps(points, first)) * (zoom * BIN_RATE / (last - first) / SLOW_SPEED)
 
-    motion = [velocity(first, last) for first, last in ((-1, 0), (0, 1), (-4, 0), (0, 4), (-reach, 0), (0, reach))]
-    motion += [velocity(0, slots) - velocity(-slots, 0) for slots in (2, 4, 8)]
-    here = shifted(points, 0)
-    place = (here - np.median(path.points, axis=0)) * (zoom * 6, zoom * 10)
-    edges = np.stack([0.5 - np.abs(here[:, 0] - 0.5), here[:, 1], path.height - here[:, 1]], axis=1)
-    since, until = _nearest_sightings(path.time, times)
-    gaps = [shifted(since, 0), shifted(until, 0), shifted(since + until, 0), shifted(since + until, 1)]
-    gaps = [np.log1p(np.minimum(gap, 3) * RATE) / 2 for gap in gaps]
-    seen = [shifted(since + until, slot) < 0.06 for slot in (0, 1)]
-    columns = [np.arcsinh(np.hstack(motion)) / 2, place, np.exp(-edges / MARGIN), *gaps, *seen]
-    return np.column_stack(columns).astype(np.float32)
+    velocities = [velocity(first, last) for first, last in VELOCITY_SPANS]
+    turns = [velocity(0, span) - velocity(-span, 0) for span in TURN_SPANS]
+    motion = np.arcsinh(np.hstack(velocities + turns)) / 2
+
+    position = (at_steps(points) - np.median(ball.xy, axis=0)) * (zoom * POSITION_SCALE)
+    x, y = at_steps(points).T
+    edge_distances = np.column_stack([0.5 - np.abs(x - 0.5), y, ball.picture_height - y])
+    near_edge = np.exp(-edge_distances / EDGE_MARGIN)
+
+    since, until = _seconds_to_observations(ball.time, times)
+    gap = np.column_stack([at_steps(since + until, offset) for offset in range(BINS_PER_STEP)])
+    waits = np.column_stack([at_steps(since), at_steps(until), gap])
+    log_waits = np.log1p(np.minimum(waits, MAX_GAP_SECONDS) * STEP_RATE) / 2
+    is_tracked = gap < TRACKED_GAP_SECONDS
+
+    return np.hstack([motion, position, near_edge, log_waits, is_tracked]).astype(np.float32)
 
 
-def _nearest_sightings(sighted: np.ndarray, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Seconds since the last sighting and until the next. One that falls on a slot is its last, despite rounding."""
-    padded = np.concatenate([[-np.inf], sighted, [np.inf]])
-    following = np.searchsorted(padded, times + 1e-4)
+def _seconds_to_observations(observed: np.ndarray, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each time, the seconds since the last observation and until the next. One at that very time is the last."""
+    padded = np.concatenate([[-np.inf], observed, [np.inf]])
+    following = np.searchsorted(padded, times + TIME_SLACK)
     return np.maximum(times - padded[following - 1], 0), padded[following] - times

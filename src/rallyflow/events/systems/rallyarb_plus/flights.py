@@ -4,70 +4,89 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rallyflow.events.systems.rallyarb_plus.features import Path
+from rallyflow.events.systems.rallyarb_plus.cleaning import Observations
 
 SEARCH_SECONDS = 0.12
 """How far from the network's estimate the flights may meet."""
+SEARCH_INSTANTS = 97
+"""Tried within that time: one every 2.5 ms, which is far finer than a frame."""
 FIT_SECONDS = 0.25
-"""How much of each flight is fitted, from its sighting nearest to the contact. A parabola fits no more than this."""
+"""How much of each flight is fitted, from its observation nearest to the contact. A parabola fits no more than this."""
 MAX_GAP_SECONDS = 0.3
-"""The furthest that a flight is carried into a gap."""
+"""The furthest that a flight is extrapolated into a gap."""
 CLEARANCE_SECONDS = 0.04
-"""Sightings this near to a neighbouring contact may belong to another flight."""
+"""Observations this near to a neighbouring contact may belong to another flight."""
 MIN_POINTS = 3
+"""On each flight, as a parabola needs."""
 UNKNOWNS = 11
 """Five coefficients for each axis, and the instant."""
-NOISE = 0.0005
+MIN_SCATTER = 0.0005
 """Picture widths: the least scatter that is believed of a track."""
 MAX_BEND = 30.0
 """A flight is expected to leave its tangent by up to this many times its scatter within FIT_SECONDS."""
-DOUBT = 2.0
+RIDGE = np.diag([0, 1e-6, 1e-6, MAX_BEND**-2, MAX_BEND**-2])
+"""The penalties on the shared point, the two velocities and the two bends. The velocities' only keep a fit solvable."""
+ERROR_INFLATION = 2.0
 """A fit's error is about this many times what its scatter suggests, as flights are not exact parabolas."""
 
 
 @dataclass(frozen=True)
-class Meeting:
+class FlightFit:
     time: float
-    spread: float
+    """Seconds at which the two flights meet."""
+    time_sd: float
     """The standard deviation of that time."""
-    point: np.ndarray
+    xy: np.ndarray
+    """(2,) where they meet, in picture widths."""
     scatter: float
-    """Of the sightings about the two flights, in picture widths."""
+    """Of the observations about the two flights, in picture widths."""
 
 
-def meet(path: Path, time: float, spread: float, previous: float, following: float) -> Meeting | None:
-    """Sharpen an estimated `time` and its `spread` by how well the two flights fit if they meet at each instant.
+def fit_flights(ball: Observations, time: float, time_sd: float, previous: float, following: float) -> FlightFit | None:
+    """A contact's posterior time and place, or None where one of its two flights is not seen.
 
-    `previous` and `following` are the times of the neighbouring contacts. None where a flight is not seen.
+    `time` and `time_sd` are the prior. The likelihood of each instant is how well the flights fit if they meet then.
+    `previous` and `following` are the times of the neighbouring contacts.
     """
-    seen = _both_flights(path, time, previous, following)
-    if seen is None:
+    flights = _both_flights(ball, time, previous, following)
+    if flights is None:
         return None
-    instants = time + np.linspace(-SEARCH_SECONDS, SEARCH_SECONDS, 97)
-    points, squares = _fit_hinges(seen, instants)
-    variance = max(squares.min() / (2 * len(seen.time) - UNKNOWNS), NOISE**2)
-    surprise = squares / (DOUBT**2 * variance) + ((instants - time) / spread) ** 2
-    belief = np.exp((surprise.min() - surprise) / 2)
-    belief /= belief.sum()
-    mean = float(belief @ instants)
-    return Meeting(mean, float(np.sqrt(belief @ (instants - mean) ** 2)), belief @ points, float(np.sqrt(variance)))
+    instants = time + np.linspace(-SEARCH_SECONDS, SEARCH_SECONDS, SEARCH_INSTANTS)
+    points, squared_errors = _fit_joined_parabolas(flights, instants)
+    variance = max(squared_errors.min() / (flights.xy.size - UNKNOWNS), MIN_SCATTER**2)
+    chi_square = squared_errors / (ERROR_INFLATION**2 * variance) + ((instants - time) / time_sd) ** 2
+    posterior = np.exp((chi_square.min() - chi_square) / 2)
+    posterior /= posterior.sum()
+    mean_time = float(posterior @ instants)
+    return FlightFit(
+        time=mean_time,
+        time_sd=float(np.sqrt(posterior @ (instants - mean_time) ** 2)),
+        xy=posterior @ points,
+        scatter=float(np.sqrt(variance)),
+    )
 
 
-def _both_flights(path: Path, time: float, previous: float, following: float) -> Path | None:
-    split = int(np.searchsorted(path.time, time))
-    if not 0 < split < len(path.time) or max(time - path.time[split - 1], path.time[split] - time) > MAX_GAP_SECONDS:
+def _both_flights(ball: Observations, time: float, previous: float, following: float) -> Observations | None:
+    """The observations to fit on both sides of `time`, or None where a side has too few, or none near enough."""
+    split = int(np.searchsorted(ball.time, time))
+    if not 0 < split < len(ball):
         return None
-    start = max(path.time[split - 1] - FIT_SECONDS, previous + CLEARANCE_SECONDS)
-    end = min(path.time[split] + FIT_SECONDS, following - CLEARANCE_SECONDS)
-    first, last = np.searchsorted(path.time, [start - 1e-4, end + 1e-4])
-    return path[first:last] if min(split - first, last - split) >= MIN_POINTS else None
+    last_before = ball.time[split - 1]
+    first_after = ball.time[split]
+    if max(time - last_before, first_after - time) > MAX_GAP_SECONDS:
+        return None
+    start = max(last_before - FIT_SECONDS, previous + CLEARANCE_SECONDS)
+    end = min(first_after + FIT_SECONDS, following - CLEARANCE_SECONDS)
+    flights = ball.between(start, end)
+    count_before = int(np.searchsorted(flights.time, time))
+    return flights if min(count_before, len(flights) - count_before) >= MIN_POINTS else None
 
 
-def _fit_hinges(seen: Path, instants: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each instant, fit two parabolas that share a point then. Gives those points and the squared errors."""
-    ages = (seen.time - instants[:, None]) / FIT_SECONDS
-    before, after = np.minimum(ages, 0), np.maximum(ages, 0)
-    design = np.stack([np.ones_like(ages), before, after, before**2, after**2], axis=2)
-    ridge = np.diag([0, 1e-6, 1e-6, MAX_BEND**-2, MAX_BEND**-2])
-    fits = np.linalg.solve(design.mT @ design + ridge, design.mT @ seen.points)
-    return fits[:, 0], ((design @ fits - seen.points) ** 2).sum(axis=(1, 2))
+def _fit_joined_parabolas(flights: Observations, instants: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each instant, the point (2,) that two parabolas share if they meet then, and their sum of squared errors."""
+    offsets = (flights.time - instants[:, None]) / FIT_SECONDS
+    before = np.minimum(offsets, 0)
+    after = np.maximum(offsets, 0)
+    design = np.stack([np.ones_like(offsets), before, after, before**2, after**2], axis=2)
+    coefficients = np.linalg.solve(design.mT @ design + RIDGE, design.mT @ flights.xy)
+    return coefficients[:, 0], ((design @ coefficients - flights.xy) ** 2).sum(axis=(1, 2))

@@ -1,90 +1,130 @@
-"""A small temporal network: convolutions for the shape of a contact, a recurrent core for the course of the rally.
+"""Run the event network along a segment of any length, in overlapping windows whose outputs are averaged.
 
-It is trained in torch (`training.network`) and run here in NumPy, as importing torch takes longer than decoding a clip.
+The network is defined in `training.events.network`. This runs its ONNX export, as importing torch takes longer than
+decoding a clip.
 """
 
-from functools import cache
+import os
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache, partial
+from itertools import chain
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from rallyflow.events.systems.rallyarb_plus.features import SLOTS
-from rallyflow.files import read_arrays
+from rallyflow.events.decoder_inputs import MIN_DETECTIONS
+from rallyflow.events.systems.rallyarb_plus.cleaning import Observations
+from rallyflow.events.systems.rallyarb_plus.features import BIN_RATE, BINS_PER_STEP, MIRROR, track_features
 
-WEIGHTS = Path(__file__).parent / "events.npz"
+EXPORT = Path(__file__).parent / "weights" / "events.onnx"
 KINDS = ("none", "near hit", "far hit", "near bounce", "far bounce", "dead bounce")
-"""What can happen in a slot. A bounce is named for the side that the stroke before it was played to."""
-PHASES = 7
-"""Idle, toss, and the flight that follows each of the five contacts."""
-STEPS = 288
-"""The length of the windows that it learns from and is run on: 9.6 s."""
-STRIDE = 4
-"""The recurrent core runs once in this many steps."""
-DILATIONS = {"read": (1, 2, 4), "refine": (3, 2, 1)}
-"""Of the convolutions before the core and after it."""
-CORE_LAYERS = 2
+"""What can happen in a bin. A bounce is named for the side that the stroke before it was played to."""
+OUTPUTS = (*KINDS, "on ball", "toss")
+"""The probabilities that the export gives for each bin."""
+WINDOW_STEPS = 288
+"""The length of the windows that the network learns from and is run on: 9.6 s."""
+WINDOW_BINS = WINDOW_STEPS * BINS_PER_STEP
+HOP_BINS = WINDOW_BINS // 3 - 1
+"""From one window to the next. It is odd, so that each window meets the network's strides differently."""
+BATCH_WINDOWS = 8
+"""Windows that one thread runs at a time. The batches are the same for any number of threads."""
+MIN_ON_BALL = 0.35
+"""A point that is less likely than this to be the ball is a distractor."""
+CONTEXT_SECONDS = 0.5
+"""A window's outputs this near to its ends are not used, as the network's convolutions wrap around."""
+FADE_SECONDS = 1.5
+"""From there inwards a window's weight rises for this long, as it sees more of the rally."""
+
+_seconds_to_end = np.minimum(np.arange(WINDOW_BINS), np.arange(WINDOW_BINS)[::-1]) / BIN_RATE
+WINDOW_WEIGHTS = np.clip(_seconds_to_end - CONTEXT_SECONDS, 0, FADE_SECONDS)
+"""(WINDOW_BINS,) a window's weight in the mean of each bin."""
 
 
-class Network:
-    """The convolutions wrap around, so the first and the last half second of an input are only context."""
+@dataclass(frozen=True)
+class Probabilities:
+    time: np.ndarray
+    """(bins,) seconds, evenly spaced."""
+    outputs: np.ndarray
+    """(bins, OUTPUTS)"""
 
-    def __init__(self, weights: dict[str, np.ndarray]) -> None:
-        self.weights = {name: array.T.astype(np.float32, order="C") for name, array in weights.items()}
+    def of(self, *kinds: str) -> np.ndarray:
+        """(bins, kinds): that a contact of each kind falls in this very bin."""
+        return self.outputs[:, [OUTPUTS.index(kind) for kind in kinds]]
 
-    def __call__(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """From (batch, steps, FEATURES) to the logits of KINDS by slot, and those of the ball's state by step.
+    @property
+    def on_ball(self) -> np.ndarray:
+        """(bins,) that the track is on the ball in play."""
+        return self.outputs[:, OUTPUTS.index("on ball")]
 
-        The state is its phase, whether the track is on the ball, and its depth and height, which only guide training.
-        """
-        batch, steps, _ = features.shape
-        local = self._convolve("read", self._linear("embed", features))
-        course = _standardise(np.maximum(self._linear("pool", local.reshape(batch, steps // STRIDE, -1)), 0))
-        for layer in range(CORE_LAYERS):
-            backward = self._remember(f"l{layer}_reverse", course[:, ::-1])[:, ::-1]
-            course = np.concatenate([self._remember(f"l{layer}", course), backward], axis=2)
-        merged = _standardise(self._convolve("refine", local + self._linear("spread", course).reshape(local.shape)))
-        return self._linear("kinds", merged).reshape(batch, steps * SLOTS, -1), self._linear("state", merged)
+    @property
+    def toss(self) -> np.ndarray:
+        """(bins,) that the ball is with the server."""
+        return self.outputs[:, OUTPUTS.index("toss")]
 
-    def _linear(self, name: str, inputs: np.ndarray) -> np.ndarray:
-        return np.tensordot(inputs, self.weights[f"{name}.weight"], 1) + self.weights[f"{name}.bias"]
 
-    def _convolve(self, name: str, steps: np.ndarray) -> np.ndarray:
-        for index, dilation in enumerate(DILATIONS[name]):
-            here = _standardise(steps)
-            taps = np.concatenate([np.roll(here, dilation, 1), here, np.roll(here, -dilation, 1)], axis=2)
-            steps = steps + self._linear(f"{name}.{index}.mix", self._linear(f"{name}.{index}.taps", taps).clip(0))
-        return steps
+class _Window(NamedTuple):
+    first_bin: int
+    start: float
+    """That bin's time in seconds."""
+    ball: Observations
 
-    def _remember(self, name: str, inputs: np.ndarray) -> np.ndarray:
-        """One direction of one layer of an LSTM."""
-        entry, loop, entry_bias, loop_bias = (
-            self.weights[f"core.{part}_{name}"] for part in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
-        )
-        hidden = cell = np.zeros((len(inputs), len(loop)), np.float32)
-        outputs = []
-        for drive in np.tensordot(inputs.swapaxes(0, 1), entry, 1) + (entry_bias + loop_bias):
-            gates = (drive + hidden @ loop).reshape(len(inputs), 4, -1).swapaxes(0, 1)
-            admit, keep, _, show = sigmoid(gates)
-            cell = keep * cell + admit * np.tanh(gates[2])
-            hidden = show * np.tanh(cell)
-            outputs.append(hidden)
-        return np.stack(outputs, axis=1)
+
+def predict(ball: Observations, threads: int = 1) -> Probabilities:
+    """The network's probabilities. The bins count from the first observation, so a shift in time changes nothing."""
+    last_bin = (ball.time[-1] - ball.time[0]) * BIN_RATE
+    time = ball.time[0] + np.arange(HOP_BINS - WINDOW_BINS, last_bin + WINDOW_BINS) / BIN_RATE
+    return Probabilities(time, _average_windows(ball, time, 0, threads))
+
+
+def refine(ball: Observations, first: Probabilities, threads: int = 1) -> tuple[Observations, Probabilities]:
+    """The observations less the distractors that a first pass found, and the mean of that pass and one on the rest.
+
+    The second pass times contacts better, and the first saves those whose points were wrongly taken for distractors.
+    """
+    kept = ball[np.interp(ball.time, first.time, first.on_ball) >= MIN_ON_BALL]
+    second = _average_windows(kept, first.time, HOP_BINS // 2, threads)
+    return kept, Probabilities(first.time, (first.outputs + second) / 2)
 
 
 @cache
-def packaged_network() -> Network:
-    return Network(read_arrays(WEIGHTS))
+def load_network(path: Path = EXPORT) -> Any:
+    """An onnxruntime session from `features` (windows, WINDOW_STEPS, FEATURES) to (windows, WINDOW_BINS, OUTPUTS).
+
+    Each call runs on the thread that makes it, so that no sum's order depends on the number of threads.
+    """
+    # Unless this is set before it loads, onnxruntime reports its use to its makers.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
 
-def sigmoid(logits: np.ndarray) -> np.ndarray:
-    return 0.5 + 0.5 * np.tanh(logits / 2)
+def _average_windows(ball: Observations, time: np.ndarray, first_bin: int, threads: int) -> np.ndarray:
+    """(bins, OUTPUTS): the weighted mean of the windows that cover each bin, and 0 where none shows enough ball."""
+    windows = [
+        _Window(start, time[start], ball.between(time[start], time[start + WINDOW_BINS - 1]))
+        for start in range(first_bin, len(time) - WINDOW_BINS + 1, HOP_BINS)
+    ]
+    windows = [window for window in windows if len(window.ball) >= MIN_DETECTIONS]
+    batches = [windows[index : index + BATCH_WINDOWS] for index in range(0, len(windows), BATCH_WINDOWS)]
+    sums = np.zeros((len(time), len(OUTPUTS)))
+    weights = np.full(len(time), 1e-9)
+    with ThreadPoolExecutor(threads) as pool:
+        results = chain.from_iterable(pool.map(partial(_run_batch, load_network()), batches))
+        for window, outputs in zip(windows, results, strict=True):
+            bins = slice(window.first_bin, window.first_bin + WINDOW_BINS)
+            sums[bins] += WINDOW_WEIGHTS[:, None] * outputs
+            weights[bins] += WINDOW_WEIGHTS
+    return sums / weights[:, None]
 
 
-def softmax(logits: np.ndarray) -> np.ndarray:
-    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return odds / odds.sum(axis=-1, keepdims=True)
-
-
-def _standardise(steps: np.ndarray) -> np.ndarray:
-    centred = steps - steps.mean(axis=2, keepdims=True)
-    return centred / np.sqrt(np.vecdot(centred, centred)[..., None] / steps.shape[2] + 1e-5)
+def _run_batch(network: Any, windows: list[_Window]) -> np.ndarray:
+    """(windows, WINDOW_BINS, OUTPUTS): the mean of the outputs for each window and for its mirror image."""
+    features = np.array([track_features(window.ball, window.start, WINDOW_STEPS) for window in windows])
+    [outputs] = network.run(None, {"features": np.concatenate([features, features * MIRROR])})
+    plain, mirrored = np.split(outputs, 2)
+    return (plain + mirrored) / 2

@@ -1,12 +1,13 @@
-"""Arbitrate between candidates by the order in which a rally's contacts can come."""
+"""Choose among the candidates by the order in which a rally's contacts can come."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import NamedTuple
 
-from rallyflow.events.beam import best_choices
+from rallyflow.events.beam_search import beam_search
 from rallyflow.events.systems.rallyarb_plus.candidates import Candidate
 
-FOLLOWERS = {
+NEXT_KINDS = {
     "near hit": ("far bounce", "far hit"),
     "far hit": ("near bounce", "near hit"),
     "near bounce": ("near hit", "dead bounce"),
@@ -14,44 +15,57 @@ FOLLOWERS = {
     "dead bounce": ("dead bounce",),
 }
 """What comes next when nothing is missed. A hit after a hit is a volley."""
-ANY_SECONDS = 0.07
-FLIGHT_SECONDS = 0.25
-"""The least time from a hit to the next contact."""
-EXCHANGE_SECONDS = 0.9
-"""The least time between two contacts of one kind, or between two first bounces."""
+MIN_HALF_VOLLEY_SECONDS = 0.07
+"""The least time from a bounce to a hit."""
+MIN_FLIGHT_SECONDS = 0.25
+"""The least time from a hit to the next contact, and before a dead bounce."""
+MIN_EXCHANGE_SECONDS = 0.9
+"""The least time between two contacts of one kind, or between two first bounces: the ball crosses the net between."""
 PAUSE_SECONDS = 3.5
-"""After this anything may come."""
+"""After this the rally is over, and anything may come."""
 BREAK_COST = 0.08
 """Of a break in the order, in units of confidence. It is small, as the network has weighed the order already."""
 SIDE_COST = 0.2
-"""Of taking a contact for one on the side that the network rules out."""
+"""Of taking a contact for one on the side that the network rules out, in the same units."""
 
-Last = tuple[str, float] | None
-"""The kind and time of the last emitted contact; None in a pause."""
+
+class Contact(NamedTuple):
+    kind: str
+    time: float
 
 
 def arbitrate(candidates: Sequence[Candidate], min_confidence: float) -> list[tuple[Candidate, str]]:
-    """The contacts, each with its kind, whose confidence most exceeds the threshold, less the breaks in their order."""
-    start: Last = None
-    return best_choices(candidates, start, partial(_moves, min_confidence))
+    """The candidates that are events, each with its kind.
+
+    They have the highest sum of confidence above the threshold, less the costs of the breaks in their order.
+    """
+    start: Contact | None = None
+    return beam_search(candidates, start, partial(_transitions, min_confidence))
 
 
-def _moves(min_confidence: float, last: Last, candidate: Candidate) -> Iterator[tuple[str | None, Last, float]]:
-    if last and candidate.time - last[1] > PAUSE_SECONDS:
+def _transitions(
+    min_confidence: float, last: Contact | None, candidate: Candidate
+) -> Iterator[tuple[str | None, Contact | None, float]]:
+    """The choices at a candidate. The search's state is the last emitted contact, or None in a pause."""
+    if last and candidate.time - last.time > PAUSE_SECONDS:
         last = None
     yield None, last, 0.0
-    for kind, chance in candidate.chances.items():
-        right = candidate.confidence(kind)
-        if right < min_confidence - 2 * BREAK_COST or (last and candidate.time - last[1] < _least_gap(last[0], kind)):
+    for kind, probability in candidate.probabilities.items():
+        confidence = candidate.confidence(kind)
+        is_hopeless = confidence < min_confidence - 2 * BREAK_COST
+        is_too_soon = last is not None and candidate.time - last.time < _min_gap(last.kind, kind)
+        if is_hopeless or is_too_soon:
             continue
-        in_order = candidate.serve or (last is not None and kind in FOLLOWERS[last[0]])
-        cost = SIDE_COST * (1 - chance / max(right, 1e-9)) + (0 if in_order else BREAK_COST)
-        yield kind, (kind, candidate.time), right - min_confidence - cost
+        is_in_order = candidate.is_serve or (last is not None and kind in NEXT_KINDS[last.kind])
+        other_side_share = 1 - probability / max(confidence, 1e-9)
+        cost = SIDE_COST * other_side_share + (0 if is_in_order else BREAK_COST)
+        yield kind, Contact(kind, candidate.time), confidence - min_confidence - cost
 
 
-def _least_gap(last: str, kind: str) -> float:
+def _min_gap(last_kind: str, kind: str) -> float:
+    """The least seconds from a contact of one kind to one of another."""
     if kind == "dead bounce":
-        return FLIGHT_SECONDS
-    if kind == last or (last.endswith("bounce") and kind.endswith("bounce")):
-        return EXCHANGE_SECONDS
-    return FLIGHT_SECONDS if last.endswith("hit") else ANY_SECONDS
+        return MIN_FLIGHT_SECONDS
+    if kind == last_kind or (last_kind.endswith("bounce") and kind.endswith("bounce")):
+        return MIN_EXCHANGE_SECONDS
+    return MIN_FLIGHT_SECONDS if last_kind.endswith("hit") else MIN_HALF_VOLLEY_SECONDS

@@ -12,8 +12,8 @@ from rallyflow.events.systems.rallyarb_plus import RallyArbPlus
 from rallyflow.events.systems.rallyarb_plus.decoder import decode
 from rallyflow.players.files import read_poses
 from rallyflow.players.poses import PlayerPoses
-from rallyflow.training.events.examples import simulate_track
 from rallyflow.training.events.play import random_rally
+from rallyflow.training.events.tracks import simulate_track
 
 few = settings(max_examples=6)
 

@@ -3,7 +3,7 @@ import itertools
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rallyflow.events.beam import best_choices
+from rallyflow.events.beam_search import beam_search
 
 
 def alternate(last, gains):
@@ -27,6 +27,6 @@ def test_the_beam_finds_what_trying_every_path_finds(items):
         [(gains, label) for gains, label in zip(items, labels, strict=True) if label]
         for labels in itertools.product([None, "B", "H"], repeat=len(items))
     )
-    chosen = best_choices(items, None, alternate)
+    chosen = beam_search(items, None, alternate)
     assert alternates(chosen)
     assert total(chosen) == max(total(path) for path in paths if alternates(path))

@@ -1,5 +1,8 @@
 """rallyarb_plus from track to events."""
 
+import os
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -47,7 +50,7 @@ def test_hits_behind_the_player_are_timed_across_the_gap(rallyarb_plus, scene):
     assert [event.time for event in events] == pytest.approx([contact.time for contact in scene.live], abs=0.06)
 
 
-def test_a_jump_to_a_decoy_makes_no_event(rallyarb_plus, scene):
+def test_a_jump_to_a_distractor_makes_no_event(rallyarb_plus, scene):
     track = scene.track()
     jumped = abs(track.time - (scene.live[2].time + scene.live[3].time) / 2) < 0.1
     track.xy[jumped] = (300, 200) + 4 * np.arange(jumped.sum())[:, None]
@@ -78,3 +81,22 @@ def test_dead_bounces_are_reported_only_on_request(make_scene):
 
 def test_only_the_serve_is_called_one(rallyarb_plus, scene):
     assert [event.evidence["serve"] for event in rallyarb_plus(scene.track())] == [c.tag == "serve" for c in scene.live]
+
+
+LOAD_THE_NETWORK = """
+import os, sys
+
+def stop_telemetry(event, arguments):
+    if event == "import" and arguments[0] == "onnxruntime":
+        assert os.environ.get("ORT_DISABLE_TELEMETRY") == "1"
+
+sys.addaudithook(stop_telemetry)
+from rallyflow.events.systems.rallyarb_plus import decoder, network
+network.load_network()
+assert not {"torch", "onnx", "onnxscript"} & set(sys.modules)
+"""
+
+
+def test_the_network_loads_with_no_training_library_and_no_telemetry():
+    environment = {name: value for name, value in os.environ.items() if name != "ORT_DISABLE_TELEMETRY"}
+    subprocess.run([sys.executable, "-c", LOAD_THE_NETWORK], check=True, env=environment)

@@ -4,18 +4,16 @@ import numpy as np
 import pytest
 
 from rallyflow.ball.track import BallTrack
-from rallyflow.events.bodies import align_bodies
+from rallyflow.events.decoder_inputs import align_wrists
 from rallyflow.events.systems.rallyarb import candidates
-from rallyflow.events.systems.rallyarb.candidates import Candidate
-from rallyflow.events.systems.rallyarb.clusters import Cluster, cluster
-from rallyflow.events.systems.rallyarb.evidence import Evidence, measure, theil_sen
-from rallyflow.events.systems.rallyarb.legality import Hypotheses, judge
+from rallyflow.events.systems.rallyarb.candidates import Candidate, Cluster, cluster
+from rallyflow.events.systems.rallyarb.evidence import Evidence, ScoredCluster, measure, score_labels, theil_sen
 from rallyflow.events.systems.rallyarb.sequence import arbitrate, estimate_beat
 from rallyflow.events.systems.rallyarb.trajectory import Trajectory
 
 CORNER = 20
 TURN = Cluster((Candidate(CORNER, "turn", 1.0),))
-UNREADABLE = Evidence(TURN, 0.0, None, None, None, None, None, None)
+UNREADABLE = Evidence(TURN, 0.0)
 
 
 def corner(before, after):
@@ -26,11 +24,11 @@ def corner(before, after):
 
 
 def evidence_at(track):
-    return measure(TURN, Trajectory(track), align_bodies(track, None))
+    return measure(TURN, Trajectory(track), align_wrists(track, None))
 
 
 def at(time, scores, anchor=None):
-    return Hypotheses(replace(UNREADABLE, time=time), scores, anchor)
+    return ScoredCluster(replace(UNREADABLE, time=time), scores, anchor)
 
 
 def emitted(*clusters):
@@ -50,13 +48,13 @@ def emitted(*clusters):
 )
 def test_which_generators_propose_a_corner(before, after, sources):
     track = corner(before, after)
-    proposed = candidates.propose(Trajectory(track), align_bodies(track, None))
+    proposed = candidates.propose(Trajectory(track), align_wrists(track, None))
     assert {(each.source, each.row) for each in proposed} == {(source, CORNER) for source in sources}
 
 
 def test_each_stroke_has_a_swing(scene):
     track = scene.track()
-    swings = candidates.swings(Trajectory(track), align_bodies(track, scene.poses(track)))
+    swings = candidates.swings(Trajectory(track), align_wrists(track, scene.poses(track)))
     for contact in scene.live[::2]:
         near = [swing.player for swing in swings if abs(track.time[swing.row] - contact.time) < 0.05]
         assert near == [("near", "far").index(contact.player)]
@@ -82,22 +80,22 @@ def test_floor_evidence_needs_the_horizontal_direction_kept():
 def test_slopes_abstain_where_the_points_are_not_real():
     track = corner((5, 10), (4, -7))
     evidence = evidence_at(replace(track, detected=track.frames <= CORNER))
-    assert (evidence.floor, evidence.redirect, evidence.contact) == (None, None, None)
+    assert (evidence.floor, evidence.redirect, evidence.wrist_distance) == (None, None, None)
 
 
 @pytest.mark.parametrize(
     ("measured", "legal", "anchor"),
     [
         ({"floor": True, "redirect": False}, {"B"}, "B"),
-        ({"redirect": True, "contact": 0.5, "swing_row": CORNER}, {"H"}, "H"),
-        ({"redirect": True, "contact": 1.0, "swing_row": CORNER}, {"B"}, None),
+        ({"redirect": True, "wrist_distance": 0.5, "swing_row": CORNER}, {"H"}, "H"),
+        ({"redirect": True, "wrist_distance": 1.0, "swing_row": CORNER}, {"B"}, None),
         ({}, {"B", "H"}, None),
     ],
     ids=["floor", "a swing at the ball", "a phantom swing", "unreadable"],
 )
 def test_legal_labels_and_anchors(measured, legal, anchor):
-    judged = judge(replace(UNREADABLE, **measured), contact_reach=0.7)
-    assert (set(judged.scores), judged.anchor) == (legal, anchor)
+    scored = score_labels(replace(UNREADABLE, **measured), contact_reach=0.7)
+    assert (set(scored.scores), scored.anchor) == (legal, anchor)
 
 
 def test_the_beat_is_the_median_gap_between_anchors():

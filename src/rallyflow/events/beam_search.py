@@ -1,0 +1,46 @@
+"""The beam search with which both decoders choose, among their candidates, the events that best fit a rally's order."""
+
+import heapq
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any, TypeVar
+
+BEAM_WIDTH = 256
+"""States that are kept after each item. A decoder's state is its last event, and a few seconds hold far fewer."""
+
+Item = TypeVar("Item")
+State = TypeVar("State", bound=Hashable)
+Choice = TypeVar("Choice")
+
+History = tuple[Any, Any, Any] | None
+"""A path's choices as a linked list: (earlier history, item, choice). Paths share their past, and so their memory."""
+
+
+def beam_search(
+    items: Sequence[Item],
+    start: State,
+    transitions: Callable[[State, Item], Iterable[tuple[Choice | None, State, float]]],
+) -> list[tuple[Item, Choice]]:
+    """The items that the path of highest total score emits, in order, each with its choice.
+
+    `transitions` gives the choices open at an item, each with the next state and its score. The choice None skips the
+    item. Of the paths that reach one state only the best is kept, so the time is in proportion to the items.
+    """
+    beam: dict[State, tuple[float, History]] = {start: (0.0, None)}
+    for item in items:
+        reached: dict[State, tuple[float, History]] = {}
+        for state, (total, history) in beam.items():
+            for choice, next_state, score in transitions(state, item):
+                if next_state not in reached or total + score > reached[next_state][0]:
+                    reached[next_state] = (total + score, history if choice is None else (history, item, choice))
+        beam = dict(heapq.nlargest(BEAM_WIDTH, reached.items(), key=lambda entry: entry[1][0]))
+    _, best_history = next(iter(beam.values()))
+    return _choices(best_history)
+
+
+def _choices(history: History) -> list[tuple[Any, Any]]:
+    """The items and their choices, earliest first."""
+    choices = []
+    while history:
+        history, item, choice = history
+        choices.append((item, choice))
+    return choices[::-1]

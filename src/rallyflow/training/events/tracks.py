@@ -1,0 +1,170 @@
+"""Simulated ball tracks: random play through a random camera, detector and tracker.
+
+Points are (..., 2) in picture widths, and NaN where nothing is detected.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from rallyflow.ball.track import BallTrack
+from rallyflow.geometry.vectors import length
+from rallyflow.synthetic.rally import Rally
+from rallyflow.synthetic.viewpoints import random_camera
+from rallyflow.training.events.detections import distractors, is_detected, project, smooth_noise, smooth_shift
+from rallyflow.training.events.play import Play, simulate_play
+
+RATE_SHARES = {
+    (60, 60): 0.24,
+    (50, 50): 0.1,
+    (30, 30): 0.17,
+    (25, 25): 0.2,
+    (24, 24): 0.02,
+    (60, 50): 0.1,
+    (30, 25): 0.08,
+    (50, 60): 0.04,
+    (60, 30): 0.02,
+    (25, 30): 0.03,
+}
+"""How often a video has the first rate and was filmed at the second. Where they differ, frames repeat or drop."""
+ON_BALL_DISTANCE = 0.006
+"""Picture widths within which a point counts as the ball."""
+GREEDY_SHARE = 0.68
+"""Of the tracks, which come from a greedy filter: its faults are the harder ones to learn."""
+
+
+@dataclass(frozen=True)
+class SimulatedTrack:
+    track: BallTrack
+    play: Play
+    is_on_ball: np.ndarray
+    """(frames,) whether the track's point is the ball in play."""
+
+
+@dataclass(frozen=True)
+class CameraWarp:
+    """What a camera that may be wide-angled, and that stands, pans or is held in the hand, does to a picture."""
+
+    shift: np.ndarray
+    """(frames, 2) picture widths."""
+    zoom: np.ndarray
+    """(frames,)"""
+    barrel: float
+    centre: np.ndarray
+
+    @classmethod
+    def random(cls, rng: np.random.Generator, times: np.ndarray, picture_height: float) -> Self:
+        strength = rng.random()
+        tripod, panning, hand_held = (0, 0), (0.035, 0), (0.01, 0.0015)
+        pan, shake = strength * rng.choice([tripod, panning, hand_held], p=[0.62, 0.3, 0.08])
+        shift = pan * smooth_shift(rng, times, 1.8, 2.5) * (1, 0.3) + shake * smooth_shift(rng, times, 0.2, 0.2)
+        zoom = np.exp(pan * smooth_noise(rng, times, 3))
+        return cls(shift, zoom, barrel=max(rng.uniform(-3, 1), 0), centre=np.array([1, picture_height]) / 2)
+
+    def apply(self, points: np.ndarray) -> np.ndarray:
+        """`points` is (frames, points, 2)."""
+        offsets = (points - self.centre) * self.zoom[:, None, None] + self.shift[:, None]
+        return self.centre + offsets * (1 + self.barrel * length(offsets)[..., None] ** 2) ** -0.4
+
+
+def simulate_track(rng: np.random.Generator, rallies: Sequence[Rally], seconds: float) -> SimulatedTrack:
+    """A faulty track of parts of these rallies, with the truth behind it."""
+    fps, filmed_fps = list(RATE_SHARES)[rng.choice(len(RATE_SHARES), p=list(RATE_SHARES.values()))]
+    width = int(rng.choice([1920, 1280, 854], p=[0.6, 0.35, 0.05]))
+    camera = random_camera(rng, width, round(width * rng.choice([9 / 16, 3 / 4, 16 / 9], p=[0.92, 0.05, 0.03])))
+    times = np.arange(round(seconds * fps)) / fps
+    exposures, exposure_times = _exposures(rng, times, fps, filmed_fps)
+    play = simulate_play(rng, rallies, exposure_times)
+
+    is_greedy = rng.random() < GREEDY_SHARE
+    faults = rng.uniform(0.15, 1) if is_greedy else rng.uniform(0, 0.95) ** 2
+    ball = project(camera, play.ball)[:, None]
+    detected_ball = np.where(is_detected(rng, play, camera, times, faults)[:, None, None], ball, np.nan)
+    detections = np.hstack([detected_ball, distractors(rng, play, camera, times, faults)])
+    noise = rng.normal(size=(exposures[-1] + 1, *detections.shape[1:]))[exposures]
+    warp = CameraWarp.random(rng, times, camera.height / width)
+    noise_sd = np.exp(rng.uniform(np.log(1e-4), np.log(1e-3 if is_greedy else 1.6e-3)))
+    detections = warp.apply(detections) + noise * noise_sd
+    detections[~camera.sees(detections * width)] = np.nan
+
+    points = track_greedily(rng, detections, fps) if is_greedy else track_carefully(rng, detections)
+    if rng.random() < 0.25:
+        for gap_start in rng.uniform(0, seconds, rng.poisson(seconds / 3)):
+            points[(times > gap_start) & (times < gap_start + rng.uniform(0.1, 0.8))] = np.nan
+    decimals = 0 if is_greedy or rng.random() < 0.5 else 2
+    xy = np.round(points * width, decimals)
+    track = BallTrack(times, xy, np.isfinite(xy[:, 0]), fps, camera.width, camera.height)
+    return SimulatedTrack(track, play, length(points - warp.apply(ball)[:, 0]) < ON_BALL_DISTANCE)
+
+
+def track_greedily(rng: np.random.Generator, detections: np.ndarray, fps: float) -> np.ndarray:
+    """(frames, 2) by a constant-velocity filter that reports its predictions as detections, as the benchmark's does.
+
+    `detections` is (frames, detections, 2), with the ball first. The filter takes the one nearest to its prediction, so
+    it stays on a distractor while that lasts, and flies off at the speed of a jump. With nothing in its gate it coasts
+    for about 0.12 s, then starts afresh.
+    """
+    gate = rng.uniform(0.045, 0.09)
+    gate_growth = rng.uniform(0, 0.25)
+    max_misses = round(fps * (0.12 if rng.random() < 0.85 else rng.uniform(0.05, 0.25)))
+    velocity_gain = rng.uniform(0.4, 0.7)
+    ball_bonus = rng.uniform(0, 0.04)
+    position_gain = min(rng.uniform(0.8, 1.1), 1)
+
+    track = np.full((len(detections), 2), np.nan)
+    position = np.full(2, np.nan)
+    velocity = np.zeros(2)
+    misses = max_misses + 1
+    for frame, points in enumerate(detections.tolist()):
+        position = position + velocity
+        is_lost = misses > max_misses
+        costs = {
+            index: 0 if is_lost else math.dist(point, position) - ball_bonus * (index == 0)
+            for index, point in enumerate(points)
+            if not math.isnan(point[0])
+        }
+        nearest = min(costs, key=costs.__getitem__, default=None)
+        if nearest is None or costs[nearest] >= gate * (1 + gate_growth * misses):
+            misses += 1
+        elif is_lost:
+            position = detections[frame, nearest]
+            velocity = np.zeros(2)
+            misses = 0
+        else:
+            innovation = detections[frame, nearest] - position
+            position = position + position_gain * innovation
+            velocity = velocity + velocity_gain * innovation / (1 + 0.7 * misses)
+            misses = 0
+        if misses <= max_misses:
+            track[frame] = position
+    return track
+
+
+def track_carefully(rng: np.random.Generator, detections: np.ndarray) -> np.ndarray:
+    """(frames, 2) by a tracker that leaves its gaps empty, but in some takes a distractor. Some also smooth."""
+    track = detections[:, 0].copy()
+    is_missed = np.isnan(track[:, 0])
+    gap_numbers = np.cumsum(~is_missed)
+    gap_count = gap_numbers[-1] + 1
+    is_fooled = is_missed & (rng.random(gap_count) < rng.uniform(0, 0.6))[gap_numbers]
+    distractor = rng.integers(1, detections.shape[1], gap_count)[gap_numbers]
+    track[is_fooled] = detections[is_fooled, distractor[is_fooled]]
+    if rng.random() < 0.15:
+        smoothed = np.apply_along_axis(np.convolve, 0, track, (0.2, 0.6, 0.2), "same")
+        return np.where(np.isnan(smoothed), track, smoothed)
+    return track
+
+
+def _exposures(rng: np.random.Generator, times: np.ndarray, fps: int, filmed_fps: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each frame, the number of the camera's exposure that it shows, and the second at which its ball is found.
+
+    A detection falls anywhere along the ball's streak, which is an error in time.
+    """
+    lag = rng.random() * (filmed_fps != fps)
+    exposures = np.round(times * filmed_fps + lag).astype(int)
+    count = exposures[-1] + 1
+    streak_errors = rng.uniform(0, 0.55) ** 2 * rng.normal(size=count)
+    return exposures, (np.arange(count) - lag + streak_errors)[exposures] / filmed_fps
