@@ -1,13 +1,14 @@
 PYTHON ?= python3
 CORES ?= all
+# auto, cpu or cuda: the build of torch. auto takes cuda only where there is an NVIDIA GPU.
+TORCH ?= auto
 BIN = .venv/bin
 INSTALL = $(BIN)/pip install --quiet --constraint envs/requirements.txt --editable
 
 .PHONY: run test lint
 
 run: .venv/installed
-	$(BIN)/snakemake --cores $(CORES)
-	@echo "Open results/report.html"
+	$(BIN)/rallyflow run . --cores $(CORES)
 
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
@@ -16,11 +17,14 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/snakemake --lint
 
 .venv/installed: pyproject.toml envs/requirements.txt
+	@$(PYTHON) envs/install.py --check
 	$(PYTHON) -m venv .venv
+	@$(BIN)/python envs/install.py --torch $(TORCH)
 	$(INSTALL) .
 	touch $@
 

@@ -10,9 +10,11 @@ cd "$(mktemp -d)"
 echo "Working in $PWD"
 
 python3 -m venv env
+env/bin/python "$checkout/envs/install.py"
+install=(env/bin/pip install --quiet --constraint "$checkout/envs/requirements.txt")
 case $source in
-    wheel) env/bin/pip wheel --quiet --no-deps "git+file://$checkout" && env/bin/pip install --quiet rallyflow-*.whl ;;
-    git) env/bin/pip install --quiet "git+file://$checkout" ;;
+    wheel) env/bin/pip wheel --quiet --no-deps "git+file://$checkout" && "${install[@]}" rallyflow-*.whl ;;
+    git) "${install[@]}" "git+file://$checkout" ;;
     *) echo "Give wheel or git" >&2 && exit 2 ;;
 esac
 
