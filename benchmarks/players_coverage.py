@@ -10,7 +10,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from players_sheets import contact_sheet
+from players_sheets import READABLE, contact_sheet
 
 from rallyflow.errors import RallyflowWarning
 from rallyflow.geometry.boxes import centres, heights
@@ -19,13 +19,15 @@ from rallyflow.players.files import write_poses
 from rallyflow.players.poses import PlayerPoses
 from rallyflow.players.settings import PlayerSettings
 from rallyflow.players.weights import fetch_weights
+from rallyflow.skeletons.keypoints import COCO17
 from rallyflow.video.measure import measure_timeline
 from rallyflow.video.reader import open_video
 
-LEAP, SPRINT = 0.6, 5.0
-"""A box's middle may move by so many of its heights at once, and by so many more for each second."""
-LIMBS = slice(5, None)
-READABLE = 0.2
+LEAP = 0.6
+"""Box heights by which a box's middle may move at once."""
+SPRINT = 5.0
+"""Box heights more for each second between two poses."""
+LIMBS = slice(COCO17.index("left_shoulder"), None)
 
 
 def leaps(poses: PlayerPoses, fps: float) -> int:

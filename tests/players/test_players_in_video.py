@@ -7,11 +7,12 @@ import cv2
 import numpy as np
 import pytest
 
-from rallyflow.errors import RallyflowWarning
+from rallyflow.errors import InputError, RallyflowWarning
 from rallyflow.geometry.camera import Camera
 from rallyflow.players.estimate import estimate_poses
 from rallyflow.players.settings import PlayerSettings
-from rallyflow.skeletons.keypoints import COCO17, COCO_JOINTS
+from rallyflow.progress import listener
+from rallyflow.skeletons.keypoints import COCO17, COCO_IN_BLAZEPOSE
 from rallyflow.synthetic.athlete import Athlete
 from rallyflow.synthetic.figure import Kit
 from rallyflow.synthetic.film import Film
@@ -31,17 +32,14 @@ TIMES = FILM.rally.contacts[2].time - 0.5 + np.arange(3 * FPS) / FPS
 
 @pytest.fixture
 def pose(tmp_path, weights):
-    def run(images, threads=1, start=0.0):
-        write_video(tmp_path / "clip.mp4", ((index / FPS, image) for index, image in enumerate(images)), FPS, 20)
+    def run(images, threads=1, start=0.0, end=None):
+        """The timeline is always that of the whole video."""
+        path = tmp_path / "clip.mp4"
+        write_video(path, ((index / FPS, image) for index, image in enumerate(images)), FPS, 20)
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", RallyflowWarning)
-            poses = estimate_poses(
-                video := open_video(tmp_path / "clip.mp4", start),
-                measure_timeline(video),
-                weights,
-                PlayerSettings(),
-                threads,
-            )
+            timeline = measure_timeline(open_video(path))
+            poses = estimate_poses(open_video(path, start, end), timeline, weights, PlayerSettings(), threads)
         return poses, " ".join(str(warning.message) for warning in caught)
 
     return run
@@ -87,11 +85,12 @@ def test_both_players_are_posed_in_the_videos_own_pixels(pose, camera):
 
 def test_a_span_keeps_its_frame_numbers_and_3d_joints_on_any_number_of_threads(pose):
     images = [FILM.image(time) for time in TIMES]
-    (one, _), (four, _) = (pose(images, threads, start=1.0) for threads in (1, 4))
-    assert (one.first_frame, len(one.boxes)) == (FPS, len(TIMES) - FPS)
+    (one, _), (four, _) = (pose(images, threads, start=1.0, end=2.75) for threads in (1, 4))
+    assert (one.first_frame, len(one.boxes)) == (12, 21)
+    np.testing.assert_allclose(one.time, np.arange(12, 33) / FPS, atol=1e-3)
     for name in ("keypoints", "boxes", "world"):
         np.testing.assert_array_equal(getattr(one, name), getattr(four, name))
-    flat, pixels = one.world[:, 0, COCO_JOINTS, :2], one.keypoints[:, 0, :, :2]
+    flat, pixels = one.world[:, 0, COCO_IN_BLAZEPOSE, :2], one.keypoints[:, 0, :, :2]
     for axis in range(2):
         centred = [(array - array.mean(axis=1, keepdims=True))[..., axis].ravel() for array in (flat, pixels)]
         assert np.corrcoef(*centred)[0, 1] > 0.9
@@ -161,6 +160,31 @@ def test_an_empty_court_gives_empty_slots_and_a_warning(pose, frames):
     assert np.isnan(poses.keypoints).all()
     assert "near player was posed in only 0%" in warned
     assert "far player was posed in only 0%" in warned
+
+
+@pytest.fixture
+def empty_court(tmp_path):
+    image = cv2.resize(paint_court(BROADCAST), (480, 270))
+    write_video(tmp_path / "empty.mp4", ((index / FPS, image) for index in range(FPS)), FPS, 20)
+    return open_video(tmp_path / "empty.mp4")
+
+
+@pytest.mark.parametrize("measured", [(0.5, None), (0, 0.5), (5, None)], ids=["late", "short", "elsewhere"])
+def test_a_timeline_that_does_not_cover_the_span_is_refused(empty_court, weights, measured):
+    timeline = measure_timeline(empty_court).between(*measured)
+    with pytest.raises(InputError, match=r"empty\.mp4: .*not those of the timeline"):
+        estimate_poses(empty_court, timeline, weights, PlayerSettings())
+
+
+def test_progress_rises_through_both_passes(empty_court, weights, monkeypatch):
+    timeline = measure_timeline(empty_court)
+    monkeypatch.setattr("rallyflow.progress.INTERVAL_S", -1)
+    shares = []
+    token = listener.set(shares.append)
+    estimate_poses(empty_court, timeline, weights, PlayerSettings(min_coverage=0))
+    listener.reset(token)
+    assert shares == sorted(shares)
+    assert shares[0] < 0.1 < 0.9 < shares[-1] <= 1
 
 
 @pytest.mark.filterwarnings("ignore:Somebody else moves")

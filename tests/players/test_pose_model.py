@@ -7,8 +7,7 @@ import pytest
 from rallyflow.errors import InputError
 from rallyflow.geometry.camera import Camera
 from rallyflow.players.blazepose import BlazePose
-from rallyflow.players.body import Crop
-from rallyflow.players.scout import PERSON, STILL_THERE
+from rallyflow.players.landmarks import MIN_CONFIDENCE, MIN_CONFIDENCE_KNOWN, Crop
 from rallyflow.players.weights import MODEL_FILE, WHEEL_MEMBER, check_weights, fetch_weights
 from rallyflow.skeletons.keypoints import COCO17
 from rallyflow.synthetic.film import Film
@@ -23,33 +22,34 @@ CROP = Crop(TRUTH[6:8].mean(axis=0), 1.6 * HEIGHT)
 
 
 @pytest.fixture(scope="module")
-def model(weights):
-    return BlazePose(weights)
+def predict(weights):
+    model = BlazePose(weights)
+    return lambda image, crop: model.predict(image, [crop])[0]
 
 
 @pytest.mark.parametrize(("lean", "mirrored"), [(0, False), (0.3, False), (0, True), (-0.3, True)])
-def test_a_turned_or_mirrored_crop_gives_the_same_body(model, lean, mirrored):
-    body = model.read(IMAGE, replace(CROP, lean=lean, mirrored=mirrored))
-    assert body.evidence > PERSON
-    assert np.linalg.norm(body.keypoints[5:, :2] - TRUTH, axis=1).mean() < 0.04 * HEIGHT
-    assert np.linalg.norm(body.world - model.read(IMAGE, CROP).world, axis=1)[11:].mean() < 0.15
+def test_a_turned_or_mirrored_crop_gives_the_same_landmarks(predict, lean, mirrored):
+    landmarks = predict(IMAGE, replace(CROP, lean=lean, mirrored=mirrored))
+    assert landmarks.confidence > MIN_CONFIDENCE
+    assert np.linalg.norm(landmarks.keypoints[5:, :2] - TRUTH, axis=1).mean() < 0.04 * HEIGHT
+    assert np.linalg.norm(landmarks.world - predict(IMAGE, CROP).world, axis=1)[11:].mean() < 0.15
 
 
-def test_an_empty_crop_gives_no_evidence(model):
-    assert model.read(IMAGE, Crop(np.array([200.0, 600.0]), 200)).evidence < STILL_THERE
+def test_an_empty_crop_has_a_low_confidence(predict):
+    assert predict(IMAGE, Crop(np.array([200.0, 600.0]), 200)).confidence < MIN_CONFIDENCE_KNOWN
 
 
-def test_joints_outside_the_picture_have_no_confidence(model):
-    confidence = model.read(IMAGE[: round(TRUTH[8:10, 1].max()) + 5], CROP).keypoints[:, 2]
+def test_joints_outside_the_picture_have_no_confidence(predict):
+    confidence = predict(IMAGE[: round(TRUTH[8:10, 1].max()) + 5], CROP).keypoints[:, 2]
     assert (confidence[[COCO17.index("left_ankle"), COCO17.index("right_ankle")]] < 0.2).all()
     assert (confidence[[COCO17.index("left_hip"), COCO17.index("right_hip")]] > 0.5).all()
 
 
-def test_somebody_painted_out_is_not_read(model):
-    nearer = model.read(IMAGE, CROP)
-    behind = replace(CROP, side=0.6 * CROP.side).seen_past([nearer])
-    assert behind.behind == (nearer,)
-    assert model.read(IMAGE, behind).evidence < STILL_THERE
+def test_an_occluder_is_masked_out(predict):
+    nearer = predict(IMAGE, CROP)
+    behind = replace(CROP, side=0.6 * CROP.side).with_occluders([nearer])
+    assert behind.occluders == (nearer,)
+    assert predict(IMAGE, behind).confidence < MIN_CONFIDENCE_KNOWN
 
 
 @pytest.mark.parametrize(

@@ -1,61 +1,92 @@
-"""From a video to its players' poses, in two passes: find out who the players are, then follow them."""
+"""From a video to its players' poses, in two passes: detect people and select the players, then track them."""
 
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
-from tqdm import tqdm
 
-from rallyflow.errors import warn
+from rallyflow.errors import InputError, warn
 from rallyflow.players.blazepose import BlazePose
-from rallyflow.players.body import Body, Crop, Reader
-from rallyflow.players.follow import follow_players
-from rallyflow.players.poses import SLOTS, PlayerPoses
-from rallyflow.players.scenes import Scene, cast_scenes
+from rallyflow.players.detector import detect_people
+from rallyflow.players.landmarks import Landmarks
+from rallyflow.players.poses import SLOTS, PlayerPoses, correct_flips
+from rallyflow.players.selection import select_players
 from rallyflow.players.settings import PlayerSettings
-from rallyflow.players.sides import mend_sides
-from rallyflow.players.survey import survey_people
-from rallyflow.skeletons.keypoints import COCO17, JOINTS
+from rallyflow.players.tracker import track_players
+from rallyflow.progress import progress
+from rallyflow.skeletons.keypoints import BLAZEPOSE33, COCO17
 from rallyflow.video.reader import Frame, Video
 from rallyflow.video.timeline import Timeline
+
+FIRST_PASS_SHARE = 0.3
+"""About the share of the time that detecting people takes, for the progress display."""
+SINGLES_SLOTS = 2
+"""Slots in a clip that is not doubles, also where only one player is found."""
 
 
 def estimate_poses(
     video: Video, timeline: Timeline, weights: Path, settings: PlayerSettings, threads: int = 1
 ) -> PlayerPoses:
-    """One row for each frame of the video's span. `weights` is the folder that holds the pose model."""
-    model = BlazePose(weights)
+    """The poses in each frame of the video's span, which `timeline` must cover.
+
+    `weights` is the folder that holds the pose model.
+    """
+    timeline = timeline.between(video.start, video.end)
+    if not len(timeline):
+        raise _not_covered(video)
     cv2.setNumThreads(threads)
     with ThreadPoolExecutor(threads) as pool:
+        model = BlazePose(weights, pool)
+        frames = _frames(video, timeline, threads, "Finding the players", share=(0, FIRST_PASS_SHARE))
+        selections = select_players(detect_people(frames, timeline, model), timeline)
 
-        def read(image: np.ndarray, crops: list[Crop]) -> list[Body]:
-            return list(pool.map(partial(model.read, image), crops))
+        is_doubles = any(len(selection.players) > SINGLES_SLOTS for selection in selections)
+        frames = _frames(video, timeline, threads, "Tracking the players", share=(FIRST_PASS_SHARE, 1))
+        tracked = track_players(frames, timeline, selections, model)
+        poses = _collect(tracked, timeline, len(SLOTS) if is_doubles else SINGLES_SLOTS)
+    correct_flips(poses, timeline.fps)
+    _warn_of_low_coverage(poses, settings.min_coverage)
+    return poses
 
-        span = timeline.between(video.start, video.end)
-        scenes = cast_scenes(survey_people(_with_progress(video, threads, "Finding the players"), span, read), video)
-        poses = _pose_scenes(_with_progress(video, threads, "Following the players"), scenes, read)
-    mend_sides(poses, video.fps)
+
+def _frames(video: Video, timeline: Timeline, threads: int, task: str, share: tuple[float, float]) -> Iterator[Frame]:
+    """The frames of the video's span, with progress. They are checked to be just those of the timeline."""
+    frames = progress(video.frames(threads), task, len(timeline), share=share)
+    for row, index in enumerate(timeline.frames):
+        frame = next(frames, None)
+        if frame is None or frame.index != index:
+            raise _not_covered(video)
+        if row == len(timeline) - 1 and next(frames, None) is not None:
+            raise _not_covered(video)
+        yield frame
+
+
+def _not_covered(video: Video) -> InputError:
+    return InputError(
+        f"{video.path}: its frames from {video.start:g} s are not those of the timeline. "
+        "Measure the timeline of this video again, over at least this span."
+    )
+
+
+def _collect(tracked: Iterable[dict[int, Landmarks]], timeline: Timeline, slots: int) -> PlayerPoses:
+    """Each frame's landmarks by slot, as arrays."""
+    keypoints = np.full((len(timeline), slots, len(COCO17), 3), np.nan, np.float32)
+    boxes = np.full((len(timeline), slots, 4), np.nan, np.float32)
+    world = np.full((len(timeline), slots, len(BLAZEPOSE33), 3), np.nan, np.float32)
+    for row, posed in enumerate(tracked):
+        for slot, landmarks in posed.items():
+            keypoints[row, slot] = landmarks.keypoints
+            boxes[row, slot] = landmarks.box
+            world[row, slot] = landmarks.world
+    return PlayerPoses(keypoints, boxes, timeline.first_frame, world, timeline.time)
+
+
+def _warn_of_low_coverage(poses: PlayerPoses, min_coverage: float) -> None:
     for name, share in zip(SLOTS, poses.coverage, strict=False):
-        if share < settings.min_coverage:
+        if share < min_coverage:
             warn(
                 f"The {name} player was posed in only {share:.0%} of the frames, so their hits may be missed. That is "
                 "normal where the clip has breaks or a player is out of view. Otherwise, film closer or brighter."
             )
-    return poses
-
-
-def _pose_scenes(frames: Iterable[Frame], scenes: list[Scene], read: Reader) -> PlayerPoses:
-    shape = sum(len(scene.shot) for scene in scenes), 4 if any(len(scene.cast) > 2 for scene in scenes) else 2
-    tails = (len(COCO17), 3), (4,), (JOINTS, 3)
-    keypoints, boxes, world = (np.full(shape + tail, np.nan, np.float32) for tail in tails)
-    for row, bodies in enumerate(follow_players(frames, scenes, read)):
-        for slot, body in bodies.items():
-            keypoints[row, slot], boxes[row, slot], world[row, slot] = body.keypoints, body.box, body.world
-    return PlayerPoses(keypoints, boxes, scenes[0].shot.first_frame if scenes else 0, world)
-
-
-def _with_progress(video: Video, threads: int, task: str) -> Iterator[Frame]:
-    yield from tqdm(video.frames(threads), task, video.expected_frames, unit="frame", mininterval=2)

@@ -1,47 +1,80 @@
-"""Read and write players' poses."""
+"""Read and write players' poses: our poses.npz, and the players of the event benchmark's replay fixtures.
+
+A fixture lists whoever was detected in each frame: in no order, with a missing player left out, and at times with one
+player twice. Reading it puts them into slots that keep their person.
+"""
 
 import re
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from rallyflow.errors import InputError
-from rallyflow.files import read_arrays, read_text
-from rallyflow.players.fixture import read_fixture_poses
-from rallyflow.players.poses import PlayerPoses
-from rallyflow.skeletons.keypoints import COCO17
+from rallyflow.errors import InputError, suggest, warn
+from rallyflow.files import read_arrays, read_json, read_text
+from rallyflow.geometry.boxes import heights, overlap
+from rallyflow.players.poses import FAR, NEAR, SLOTS, PlayerPoses
+from rallyflow.skeletons.keypoints import BLAZEPOSE33, COCO17
+from rallyflow.video.timeline import Timeline
 
 FORMAT_VERSION = 1
-MAX_SLOTS = 4
-_TRAILING_SHAPES = {"keypoints": (len(COCO17), 3), "boxes": (4,), "world": (33, 3)}
+"""Of poses.npz. An optional array does not raise it."""
+POSE_SHAPES = {"keypoints": (len(COCO17), 3), "boxes": (4,), "world": (len(BLAZEPOSE33), 3)}
+"""The arrays that have an entry for each frame and player, and the shape of that entry."""
+KNOWN_ARRAYS = (*POSE_SHAPES, "time", "first_frame", "version")
+MAX_TIME_ERROR = 0.5
+"""Frames by which a file's own times may differ from the video's before they suggest other frames."""
+
+SAME_PERSON_OVERLAP = 0.3
+"""The intersection over union from which a fixture's boxes, in one frame or in neighbouring ones, are one person."""
+MAX_GAP = 5
+"""Frames after which a person who is no longer listed in a fixture ends their tracklet."""
+NEAR_FAR_RATIO = 1.4
+"""From behind a baseline, the near player is at least this many times as tall as the far one."""
+LONE_NEAR_FEET = 0.55
+"""With only one person to go by, feet lower than this share of the frame's height are at the near end."""
 
 
 def write_poses(poses: PlayerPoses, path: Path) -> None:
-    arrays = {name: getattr(poses, name) for name in _TRAILING_SHAPES}
+    arrays = {name: getattr(poses, name) for name in POSE_SHAPES}
     arrays = {name: array.astype(np.float32, copy=False) for name, array in arrays.items() if array is not None}
+    if poses.time is not None:
+        arrays["time"] = poses.time.astype(np.float64, copy=False)
     with path.open("wb") as file:  # Given a name, numpy would add ".npz" to it.
         np.savez_compressed(file, version=FORMAT_VERSION, first_frame=poses.first_frame, **arrays)
 
 
 def read_poses(path: Path) -> PlayerPoses:
-    """Read a poses.npz, which needs only `keypoints` and `boxes`, or the poses of a replay fixture (.json)."""
-    if path.suffix.lower() == ".json":
-        return read_fixture_poses(path)
-    arrays = read_arrays(path)
-    if _whole_number(path, arrays, "version") > FORMAT_VERSION:
-        raise InputError(f"{path}: was written by a newer rallyflow. Upgrade, or estimate the poses again.")
-    for name in ("keypoints", "boxes"):
-        if name not in arrays:
-            raise InputError(
-                f"{path}: has no array '{name}' (it has {', '.join(arrays) or 'none'}). "
-                "Save it with numpy.savez(FILE, keypoints=..., boxes=...)."
+    """The poses in a poses.npz, which needs only `keypoints` and `boxes`, or in a replay fixture (.json)."""
+    return _read_fixture(path) if path.suffix.lower() == ".json" else _read_npz(path)
+
+
+def import_poses(path: Path, timeline: Timeline | None) -> PlayerPoses:
+    """A user's poses, with the times of their clip's video where it has one."""
+    poses = read_poses(path)
+    if timeline is None:
+        return poses
+    rows = poses.frames - timeline.first_frame
+    in_clip = (rows >= 0) & (rows < len(timeline))
+    if not in_clip.any():
+        warn(
+            f"{path.name}: has none of the clip's frames, {timeline.frames[0]} to {timeline.frames[-1]}, so no hit "
+            "will have a player. Set its 'first_frame' to the video's frame number of its first row."
+        )
+    video_time = timeline.time[rows[in_clip]]
+    time = np.full(len(rows), np.nan)
+    if poses.time is not None:
+        error = np.nanmax(np.abs(poses.time[in_clip] - video_time), initial=0)
+        if error <= MAX_TIME_ERROR / timeline.fps:
+            time = poses.time.copy()
+        else:
+            warn(
+                f"{path.name}: its 'time' is up to {error:.2f} s from that of the video's frames, which is used. "
+                "Check that the poses are of this video, have a row for each frame, and have the right 'first_frame'."
             )
-    leading = arrays["keypoints"].shape[:2]
-    checked = {name: _checked(path, name, arrays[name], leading) for name in _TRAILING_SHAPES if name in arrays}
-    if not 1 <= leading[1] <= MAX_SLOTS:
-        raise InputError(f"{path}: has {leading[1]} players. Keep 1 to {MAX_SLOTS}: near, far, then their partners.")
-    first_frame = _whole_number(path, arrays, "first_frame")
-    return PlayerPoses(checked["keypoints"], checked["boxes"], first_frame, checked.get("world"))
+    time[in_clip] = video_time
+    return replace(poses, time=time)
 
 
 def has_poses(path: Path) -> bool:
@@ -54,20 +87,157 @@ def has_poses(path: Path) -> bool:
         return False
 
 
-def _checked(path: Path, name: str, array: np.ndarray, leading: tuple[int, ...]) -> np.ndarray:
-    trailing = _TRAILING_SHAPES[name]
+def _read_npz(path: Path) -> PlayerPoses:
+    arrays = read_arrays(path)
+    if _whole_number(path, arrays, "version") > FORMAT_VERSION:
+        raise InputError(f"{path}: was written by a newer rallyflow. Upgrade, or estimate the poses again.")
+    for name in ("keypoints", "boxes"):
+        if name not in arrays:
+            raise InputError(
+                f"{path}: has no array '{name}' (it has {', '.join(arrays) or 'none'}). "
+                "Save it with numpy.savez(FILE, keypoints=..., boxes=...)."
+            )
+    leading = arrays["keypoints"].shape[:2]
+    checked = {name: _pose_array(path, name, arrays[name], leading) for name in POSE_SHAPES if name in arrays}
+    frames, players = leading
+    if not 1 <= players <= len(SLOTS):
+        raise InputError(f"{path}: has {players} players. Keep 1 to {len(SLOTS)}: near, far, then their partners.")
+    first_frame = _whole_number(path, arrays, "first_frame")
+    for name in arrays:
+        if name not in KNOWN_ARRAYS:
+            warn(f"{path.name}: the array '{name}' is not used. {suggest(name, KNOWN_ARRAYS)}")
+    time = _times(path, arrays["time"], frames) if "time" in arrays else None
+    return PlayerPoses(checked["keypoints"], checked["boxes"], first_frame, checked.get("world"), time)
+
+
+def _pose_array(path: Path, name: str, array: np.ndarray, leading: tuple[int, ...]) -> np.ndarray:
+    """One of the POSE_SHAPES arrays as float32, once its shape and values are checked."""
+    trailing = POSE_SHAPES[name]
     if array.shape != (*leading, *trailing):
         raise InputError(
             f"{path}: '{name}' has shape {array.shape}. Save it as (frames, players, {', '.join(map(str, trailing))}), "
             "with the same frames and players in every array."
         )
-    if array.dtype.kind not in "fiu" or np.isinf(array).any():
+    if array.dtype.kind not in "fiu" or _overflows(array):
         raise InputError(f"{path}: '{name}' holds text or infinities. Save numbers, with NaN where a player is absent.")
     return array.astype(np.float32, copy=False)
 
 
+def _overflows(array: np.ndarray) -> bool:
+    """Whether a value is infinite, or would be when it is stored as float32."""
+    return bool((np.abs(array) > np.finfo(np.float32).max).any())
+
+
+def _times(path: Path, array: np.ndarray, frames: int) -> np.ndarray | None:
+    """(frames,) seconds, or None with a warning: the poses are of use without them."""
+    if array.shape == (frames,) and array.dtype.kind in "fiu":
+        time = array.astype(np.float64)
+        known = time[~np.isnan(time)]
+        if np.isfinite(known).all() and (np.diff(known) > 0).all():
+            return time
+    warn(f"{path.name}: the array 'time' is not used, as it is not {frames} rising numbers. Give each frame's seconds.")
+    return None
+
+
 def _whole_number(path: Path, arrays: dict[str, np.ndarray], name: str) -> int:
+    """A scalar of the file, or 0 if it has none of this name."""
     value = arrays.get(name, np.array(0))
     if value.shape != () or value.dtype.kind not in "iu" or value < 0:
         raise InputError(f"{path}: '{name}' is not one whole number from 0. Mend it, or leave it out.")
     return int(value)
+
+
+@dataclass(frozen=True)
+class _FixtureDetection:
+    frame: int
+    box: np.ndarray
+    keypoints: np.ndarray
+
+    @property
+    def feet_row(self) -> float:
+        return float(self.box[3])
+
+
+def _read_fixture(path: Path) -> PlayerPoses:
+    fixture = read_json(path)
+    frames = fixture.get("players_per_frame") if isinstance(fixture, dict) else None
+    if not isinstance(frames, list) or not frames:
+        raise InputError(f"{path}: has no poses in 'players_per_frame'. Name a poses.npz file, or leave poses empty.")
+    tracklets = _link_by_overlap([_read_fixture_frame(path, frame, listed) for frame, listed in enumerate(frames)])
+    keypoints = np.full((len(frames), 2, len(COCO17), 3), np.nan, np.float32)
+    boxes = np.full((len(frames), 2, 4), np.nan, np.float32)
+    if tracklets:
+        net_row = _dividing_row(tracklets, fixture.get("height"))
+        for tracklet in sorted(tracklets, key=len):  # Where two claim a slot, the longer is written last.
+            slot = FAR if np.median([detection.feet_row for detection in tracklet]) < net_row else NEAR
+            for detection in tracklet:
+                keypoints[detection.frame, slot] = detection.keypoints
+                boxes[detection.frame, slot] = detection.box
+    return PlayerPoses(keypoints, boxes)
+
+
+def _read_fixture_frame(path: Path, frame: int, listed: Any) -> list[_FixtureDetection]:
+    """The distinct people in a frame; of two copies, the more confident."""
+    try:
+        detections = [_read_fixture_entry(frame, entry) for entry in listed or [] if entry is not None]
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise InputError(
+            f"{path}, players_per_frame[{frame}]: is not a list of players, each with a 'box' (left, top, right, "
+            "bottom), 17 'kps_xy' and 17 'kps_conf'. Export it again in that form."
+        ) from error
+    distinct: list[_FixtureDetection] = []
+    for detection in sorted(detections, key=lambda detection: -np.nansum(detection.keypoints[:, 2])):
+        if all(overlap(detection.box, other.box) < SAME_PERSON_OVERLAP for other in distinct):
+            distinct.append(detection)
+    return distinct
+
+
+def _read_fixture_entry(frame: int, entry: dict[str, Any]) -> _FixtureDetection:
+    box = np.array(entry["box"], float).reshape(4)
+    keypoints = np.full((len(COCO17), 3), np.nan)
+    if entry.get("kps_xy") and entry.get("kps_conf"):
+        keypoints[:, :2] = np.array(entry["kps_xy"], float).reshape(len(COCO17), 2)
+        keypoints[:, 2] = np.array(entry["kps_conf"], float).reshape(len(COCO17))
+        keypoints[(keypoints[:, :2] == 0).all(axis=1)] = np.nan, np.nan, 0  # YOLO puts unseen joints at the origin.
+    if _overflows(box) or _overflows(keypoints) or not (box[2:] > box[:2]).all():
+        raise ValueError("a value is infinite, or the box has no area")
+    return _FixtureDetection(frame, box, keypoints)
+
+
+def _link_by_overlap(frames: list[list[_FixtureDetection]]) -> list[list[_FixtureDetection]]:
+    """Tracklets, so that a player who comes to the net is judged by where they were all along."""
+    tracklets: list[list[_FixtureDetection]] = []
+    active: list[list[_FixtureDetection]] = []
+    for frame, detections in enumerate(frames):
+        active = [tracklet for tracklet in active if frame - tracklet[-1].frame <= MAX_GAP]
+        for detection in detections:
+            unmatched = [tracklet for tracklet in active if tracklet[-1].frame < frame]
+            overlaps = [float(overlap(tracklet[-1].box, detection.box)) for tracklet in unmatched]
+            if max(overlaps, default=0) >= SAME_PERSON_OVERLAP:
+                unmatched[int(np.argmax(overlaps))].append(detection)
+            else:
+                tracklets.append([detection])
+                active.append(tracklets[-1])
+    return tracklets
+
+
+def _dividing_row(tracklets: list[list[_FixtureDetection]], frame_height: Any) -> float:
+    """The image row between the far player's feet and the near one's; infinite if there is only one player."""
+    detections = sorted((one for tracklet in tracklets for one in tracklet), key=lambda one: one.feet_row)
+    rows = np.array([detection.feet_row for detection in detections])
+    if len(detections) > 1:
+        split = _otsu_split(rows)
+        box_heights = heights(np.array([detection.box for detection in detections]))
+        seen_together = len({detection.frame for detection in detections}) < len(detections)
+        if seen_together or np.median(box_heights[split:]) > NEAR_FAR_RATIO * np.median(box_heights[:split]):
+            return float(rows[split - 1] + rows[split]) / 2
+    is_far = isinstance(frame_height, int | float) and float(np.median(rows)) / LONE_NEAR_FEET < frame_height
+    return np.inf if is_far else -np.inf
+
+
+def _otsu_split(values: np.ndarray) -> int:
+    """How many of the sorted values fall in the lower of the two groups whose between-group variance is greatest."""
+    lower_counts = np.arange(1, len(values))
+    upper_counts = len(values) - lower_counts
+    lower_sums = np.cumsum(values - values.mean())[:-1]
+    return int(lower_counts[np.argmax(lower_sums**2 / (lower_counts * upper_counts))])

@@ -1,10 +1,21 @@
-"""The players' boxes and keypoints in each frame of a clip."""
+"""The players' poses over a clip: their slots, their arrays, and the correction of left-right flips in them."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from rallyflow.geometry.boxes import heights
+from rallyflow.skeletons.keypoints import BLAZEPOSE33, COCO17, COCO_IN_BLAZEPOSE, LEGS, LIMBS, MIRRORED, opposite
+
 SLOTS = ("near", "far", "second near", "second far")
+NEAR = SLOTS.index("near")
+FAR = SLOTS.index("far")
+SECOND_NEAR = SLOTS.index("second near")
+SECOND_FAR = SLOTS.index("second far")
+
+FLIP_PENALTY = 1.0
+"""Box heights of jump that must be saved for each second in which the model is overruled. A flip saves about 0.3."""
+_COCO_MIRRORED = np.array([COCO17.index(opposite(name)) for name in COCO17])
 
 
 @dataclass(frozen=True)
@@ -20,9 +31,74 @@ class PlayerPoses:
     world: np.ndarray | None = None
     """(frames, players, 33, 3): BlazePose's joints in metres from the hips' middle; x right, y down, z away."""
     time: np.ndarray | None = None
-    """(frames,) seconds since the video's first frame; None for poses from a file that does not give them."""
+    """(frames,) seconds since the video's first frame; None for poses from a file that does not give them.
+
+    Imported poses may have rows outside their clip. The time of those is NaN, unless their file gives it.
+    """
+
+    @property
+    def frames(self) -> np.ndarray:
+        """(frames,) the video's frame numbers."""
+        return self.first_frame + np.arange(len(self.boxes))
 
     @property
     def coverage(self) -> np.ndarray:
         """(players,) the share of the frames in which each is posed."""
         return np.isfinite(self.boxes).all(axis=2).sum(axis=0) / max(len(self.boxes), 1)
+
+
+def correct_flips(poses: PlayerPoses, fps: float) -> None:
+    """Undo, in place, the pose model's brief confusions of left and right, which look like impossibly fast turns."""
+    assert poses.world is not None
+    whole_body = list(range(len(BLAZEPOSE33)))
+    for slot in range(poses.boxes.shape[1]):
+        keypoints = poses.keypoints[:, slot]
+        world = poses.world[:, slot]
+        box_heights = heights(poses.boxes[:, slot])
+
+        rows = _flipped_rows(_flip_gains(keypoints, box_heights, LIMBS), FLIP_PENALTY / fps)
+        _swap_sides(keypoints, world, rows, whole_body)
+        world[rows, :, 2] *= -1  # The model took the back for the front, so its depth is turned round too.
+
+        rows = _flipped_rows(_flip_gains(keypoints, box_heights, LEGS), FLIP_PENALTY / fps)
+        _swap_sides(keypoints, world, rows, LEGS)
+
+
+def _in_coco(joints: list[int]) -> np.ndarray:
+    """The COCO indices of those of BlazePose's joints that COCO has."""
+    return np.flatnonzero(np.isin(COCO_IN_BLAZEPOSE, joints))
+
+
+def _swap_sides(keypoints: np.ndarray, world: np.ndarray, rows: np.ndarray, joints: list[int]) -> None:
+    """Swap these of BlazePose's joints with their opposites, in some rows of one player's 2D and 3D arrays."""
+    coco = _in_coco(joints)
+    keypoints[rows[:, None], coco] = keypoints[rows[:, None], _COCO_MIRRORED[coco]]
+    world[rows[:, None], joints] = world[rows[:, None], MIRRORED[joints]]
+
+
+def _flip_gains(keypoints: np.ndarray, box_heights: np.ndarray, joints: list[int]) -> np.ndarray:
+    """(frames - 1,) box heights by which the joints' step to the next frame shrinks if it is flipped; 0 at a gap."""
+    coco = _in_coco(joints)
+    points = keypoints[..., :2] / box_heights[:, None, None]
+    points = points - points[:, coco].mean(axis=1, keepdims=True)
+    kept_steps = np.linalg.norm(points[1:, coco] - points[:-1, coco], axis=2)
+    flipped_steps = np.linalg.norm(points[1:, _COCO_MIRRORED[coco]] - points[:-1, coco], axis=2)
+    return np.nan_to_num(kept_steps.mean(axis=1) - flipped_steps.mean(axis=1))
+
+
+def _flipped_rows(gains: np.ndarray, penalty: float) -> np.ndarray:
+    """The rows to flip, by Viterbi over two states: a change of state earns its gain, a flipped row costs `penalty`."""
+    kept = 0.0
+    flipped = -penalty
+    came_by_change = []
+    for gain in gains.tolist():
+        unflipping = flipped + gain
+        flipping = kept + gain
+        came_by_change.append({False: unflipping > kept, True: flipping > flipped})
+        kept = max(kept, unflipping)
+        flipped = max(flipped, flipping) - penalty
+    is_flipped = [flipped > kept]
+    for changed in reversed(came_by_change):
+        state = is_flipped[-1]
+        is_flipped.append(not state if changed[state] else state)
+    return np.flatnonzero(is_flipped[::-1])

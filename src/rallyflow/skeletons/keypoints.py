@@ -1,26 +1,48 @@
-"""The keypoints of 2D pose models: COCO's 17 and BlazePose's 33. Pairs are left, then right."""
+"""The keypoints of 2D pose models, COCO's 17 and BlazePose's 33, and groups of BlazePose's by name."""
 
 import numpy as np
 
-COCO17 = (
-    "nose",
-    *(
-        f"{side}_{part}"
-        for part in ("eye", "ear", "shoulder", "elbow", "wrist", "hip", "knee", "ankle")
-        for side in ("left", "right")
-    ),
-)
 
-JOINTS = 33
-COCO_JOINTS = [0, 2, 5, 7, 8, 11, 12, 13, 14, 15, 16, 23, 24, 25, 26, 27, 28]
-"""Where COCO's 17 keypoints are among BlazePose's joints."""
-MIRRORED = np.array([0, 4, 5, 6, 1, 2, 3, *(joint + (1 if joint % 2 else -1) for joint in range(7, JOINTS))])
-"""Each joint's twin on the other side."""
-SHOULDERS, ELBOWS, WRISTS, HIPS, KNEES, ANKLES = [11, 12], [13, 14], [15, 16], [23, 24], [25, 26], [27, 28]
+def _left_and_right(*parts: str) -> tuple[str, ...]:
+    return tuple(f"{side}_{part}" for part in parts for side in ("left", "right"))
+
+
+COCO17 = ("nose", *_left_and_right("eye", "ear", "shoulder", "elbow", "wrist", "hip", "knee", "ankle"))
+BLAZEPOSE33 = (
+    "nose",
+    *("left_eye_inner", "left_eye", "left_eye_outer"),
+    *("right_eye_inner", "right_eye", "right_eye_outer"),
+    *_left_and_right("ear", "mouth"),
+    *_left_and_right("shoulder", "elbow", "wrist", "pinky", "index", "thumb"),
+    *_left_and_right("hip", "knee", "ankle", "heel", "foot_index"),
+)
+BLAZEPOSE_HEIGHT = 1.7
+"""Metres: the height of the body that BlazePose's 3D joints describe, whoever it looks at."""
+
+
+def blazepose_indices(*names: str) -> list[int]:
+    """Where these joints are among BlazePose's."""
+    return [BLAZEPOSE33.index(name) for name in names]
+
+
+def opposite(name: str) -> str:
+    """The name of the same joint on the body's other side. A joint on the midline is its own opposite."""
+    return name.replace("left_", "right_") if name.startswith("left_") else name.replace("right_", "left_")
+
+
+COCO_IN_BLAZEPOSE = blazepose_indices(*COCO17)
+"""Where COCO's keypoints are among BlazePose's."""
+MIRRORED = np.array(blazepose_indices(*map(opposite, BLAZEPOSE33)))
+"""For each of BlazePose's joints, the index of its opposite."""
+
+# Indices among BlazePose's joints. Each pair is left, then right.
+HEAD = list(range(BLAZEPOSE33.index("left_shoulder")))
+SHOULDERS = blazepose_indices("left_shoulder", "right_shoulder")
+ELBOWS = blazepose_indices("left_elbow", "right_elbow")
+WRISTS = blazepose_indices("left_wrist", "right_wrist")
+HIPS = blazepose_indices("left_hip", "right_hip")
+KNEES = blazepose_indices("left_knee", "right_knee")
+ANKLES = blazepose_indices("left_ankle", "right_ankle")
+FEET = blazepose_indices("left_heel", "right_heel", "left_foot_index", "right_foot_index")
 LIMBS = SHOULDERS + ELBOWS + WRISTS + HIPS + KNEES + ANKLES
-BONES = [(7, 8), (7, 11), (8, 12), (11, 12), (11, 24), (12, 23), (11, 23), (12, 24)]
-BONES += [(joint, joint + 2) for joint in HIPS + KNEES + SHOULDERS + ELBOWS]
-BONE_WIDTHS = np.repeat([0.17, 0.1, 0.12, 0.09], [1, 3, 6, 6])
-"""In statures, with a margin: the head; neck and shoulders; trunk and thighs; shins and arms."""
-STATURE = 1.7
-"""Metres: the height of the body that the model's 3D joints describe, whoever it looks at."""
+LEGS = KNEES + ANKLES + FEET

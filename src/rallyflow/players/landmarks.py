@@ -1,0 +1,225 @@
+"""One person in one frame: the crop that the pose model is given, and the landmarks and clothes found in it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from rallyflow.geometry.boxes import overlap
+from rallyflow.skeletons.keypoints import (
+    BLAZEPOSE_HEIGHT,
+    COCO_IN_BLAZEPOSE,
+    HEAD,
+    HIPS,
+    KNEES,
+    LIMBS,
+    SHOULDERS,
+    blazepose_indices,
+)
+
+CROP_SIDE_BY_HEIGHT = {60: 1.25, 120: 1.45}
+"""A crop's side in body heights, by the person's height in pixels. Small, blurred people need a tight crop."""
+CROP_MARGIN = 1.05
+"""A crop is at least this many times as large as the square around the hips that just holds every joint."""
+LEAN_SHARE = 0.7
+"""The share of the trunk's lean by which a crop is turned: the legs stay more upright."""
+MIN_TRUNK = 0.2
+"""Body heights. A trunk that looks shorter is bent towards the camera, and its lean in the picture means little."""
+OCCLUDER_RATIO = 1.1
+"""A person whose crop is this many times as large as another's stands in front of them."""
+SIMILAR_SIDES = (0.75, 1.35)
+"""The range of the ratio of two crops' sides in which the pose model gives much the same for both."""
+SIMILAR_CENTRES = 0.12
+"""Crop sides by which the centres of two such crops may differ."""
+
+HEAT_RANGE = (0.1, 0.5)
+"""A heat map's peak, from that of an empty crop to that of a joint that is plainly seen."""
+PRESENCE_WEIGHT = 0.4
+"""The share of a confidence that hangs on the model's presence output, which denies small people whom it poses well."""
+MIN_CONFIDENCE = 0.3
+"""The confidence that shows a person. Lines, lettering and crowds lie under it, and most players over 0.4."""
+MIN_CONFIDENCE_KNOWN = 0.2
+"""The confidence that is enough for a person who was seen a moment ago."""
+MIN_CONFIDENCE_RETRY = 0.14
+"""The confidence from which a better crop is worth trying."""
+
+CROWN = 0.05
+"""Body heights from the highest joint of the face to the top of the head."""
+BOX_MARGINS = np.array([-0.03, -0.02, 0.03, 0.01])
+"""Body heights from the outermost joints to the skin: left, top, right, bottom."""
+SAME_TRUNK = 0.15
+"""Body heights within which two trunks are those of one person."""
+SAME_HEIGHT = 1.25
+"""The ratio up to which two heights in pixels, a second or so apart, can be those of one person."""
+SILHOUETTE = (
+    (0.17, ("left_ear", "right_ear")),
+    (0.10, ("left_ear", "left_shoulder", "right_shoulder", "right_ear")),
+    (0.12, ("left_knee", "left_hip", "left_shoulder", "right_hip")),
+    (0.12, ("right_knee", "right_hip", "right_shoulder", "left_hip")),
+    (0.09, ("left_shoulder", "left_elbow", "left_wrist")),
+    (0.09, ("right_shoulder", "right_elbow", "right_wrist")),
+    (0.09, ("left_knee", "left_ankle")),
+    (0.09, ("right_knee", "right_ankle")),
+)
+"""Thick lines that cover a body with a margin: each one's width in body heights, and the joints along it."""
+MAX_LINE_WIDTH = 4096
+"""Pixels. OpenCV refuses very thick lines, which landmarks from an empty crop can ask for."""
+
+SHIRT_ROWS = np.linspace(0.15, 0.7, 5)
+"""Where the shirt is sampled, as shares of the way from the shoulders to the hips."""
+SHORTS_ROWS = np.linspace(0.0, 0.3, 5)
+"""Where the shorts are sampled, as shares of the way from the hips to the knees."""
+CLOTH_COLUMNS = np.array([0.25, 0.5, 0.75])
+"""Where both are sampled, as shares of the way from the left joint to the right one."""
+GARMENT_WEIGHTS = (0.6, 0.4)
+"""The shares of the shirt and of the shorts in a colour distance."""
+HUE_WEIGHT = 1.5
+"""How many times more hue counts than brightness, which changes when a player runs from sun to shade."""
+SAME_CLOTHES = 0.14
+"""The colour distance up to which clothes are the same."""
+OTHER_CLOTHES = 0.3
+"""The colour distance from which they are plainly different."""
+
+
+@dataclass(frozen=True)
+class Crop:
+    """A square of the frame around one person's hips, in pixels: the pose model's input."""
+
+    centre: np.ndarray
+    side: float
+    lean: float = 0.0
+    """Radians clockwise by which the square is turned, as the model needs the trunk roughly upright."""
+    mirrored: bool = False
+    """The model is not symmetric, so a mirror image gives a second estimate."""
+    occluders: tuple["Landmarks", ...] = ()
+    """Nearer people to mask out, as the model poses whoever is most prominent."""
+
+    @property
+    def axes(self) -> np.ndarray:
+        """(2, 2) matrix from a direction in the crop to that in the frame."""
+        cos, sin = np.cos(self.lean), np.sin(self.lean)
+        return np.array([[cos, -sin], [sin, cos]]) * (-1 if self.mirrored else 1, 1)
+
+    def with_occluders(self, people: Iterable["Landmarks"]) -> "Crop":
+        """This crop, masking those of the people who are nearer than its subject and reach into it."""
+        square = np.concatenate([self.centre - self.side / 2, self.centre + self.side / 2])
+        nearer = [person for person in people if crop_side(person.height) > OCCLUDER_RATIO * self.side]
+        return replace(self, occluders=tuple(person for person in nearer if overlap(person.box, square) > 0))
+
+    def is_similar(self, other: "Crop") -> bool:
+        """Whether the two are so alike that running the model on both would gain nothing."""
+        similar_side = SIMILAR_SIDES[0] < self.side / other.side < SIMILAR_SIDES[1]
+        return bool(similar_side and np.hypot(*(self.centre - other.centre)) < SIMILAR_CENTRES * other.side)
+
+
+@dataclass(frozen=True)
+class Landmarks:
+    """The pose model's output for one crop. It gives joints for any crop, so check `confidence` before using them."""
+
+    points: np.ndarray
+    """(33, 2) pixels of the frame, in the order of BLAZEPOSE33."""
+    visibility: np.ndarray
+    """(33,) the model's probability that a joint is in the crop and not hidden."""
+    heat: np.ndarray
+    """(33,) the peak of each joint's heat map near it, from 0 to 1. It is low for a joint that is only guessed."""
+    in_frame: np.ndarray
+    """(33,) whether a joint lies inside the picture."""
+    world: np.ndarray
+    """(33, 3) metres from the hips' middle; x right, y down, z away."""
+    presence: float
+    """The model's probability that the crop holds a person."""
+    colours: np.ndarray
+    """(2, 3) RGB of the shirt and the shorts."""
+
+    @cached_property
+    def hips(self) -> np.ndarray:
+        """(2,) pixels, midway between the hips."""
+        return self.points[HIPS].mean(axis=0)
+
+    @cached_property
+    def shoulders(self) -> np.ndarray:
+        """(2,) pixels, midway between the shoulders."""
+        return self.points[SHOULDERS].mean(axis=0)
+
+    @cached_property
+    def height(self) -> float:
+        """The body height: pixels that the person would span standing upright here. A lunge does not shrink it."""
+        spread_pixels = float(np.linalg.norm(self.points - self.points.mean(axis=0)))
+        spread_metres = float(np.linalg.norm(self.world[:, :2] - self.world[:, :2].mean(axis=0)))
+        return max(BLAZEPOSE_HEIGHT * spread_pixels / max(spread_metres, 1e-6), 1.0)
+
+    @cached_property
+    def confidence(self) -> float:
+        """From 0 to 1, that this is a person: the mean heat of the limbs' joints, of which half must be in view."""
+        in_frame = self.in_frame[LIMBS]
+        heat = float(self.heat[LIMBS][in_frame].sum()) / max(int(in_frame.sum()), len(LIMBS) // 2)
+        return heat * (1 - PRESENCE_WEIGHT * (1 - self.presence))
+
+    @cached_property
+    def box(self) -> np.ndarray:
+        """(4,) left, top, right and bottom of the body, in pixels."""
+        box = np.concatenate([self.points.min(axis=0), self.points.max(axis=0)])
+        box[1] = min(box[1], self.points[HEAD, 1].min() - CROWN * self.height)
+        return box + self.height * BOX_MARGINS
+
+    @property
+    def keypoints(self) -> np.ndarray:
+        """(17, 3) COCO's x, y and confidence, which is low for a joint that the model placed without seeing it."""
+        confidences = self.visibility * np.interp(self.heat, HEAT_RANGE, (0, 1)) * self.in_frame
+        return np.column_stack([self.points, confidences])[COCO_IN_BLAZEPOSE]
+
+    def crop(self, height: float | None = None) -> Crop:
+        """The crop that fits this person. `height`, in pixels, replaces the one measured here."""
+        holding_side = 2 * CROP_MARGIN * float(np.abs(self.points - self.hips).max())
+        right, down = self.shoulders - self.hips
+        lean = float(np.arctan2(right, max(-down, MIN_TRUNK * self.height)))
+        return Crop(self.hips, max(crop_side(height or self.height), holding_side), LEAN_SHARE * lean)
+
+    def draw_silhouette(self, mask: np.ndarray, to_mask: np.ndarray, value: int) -> None:
+        """Set this person's pixels in a mask. `to_mask` is the (2, 3) affine map from the frame's pixels to its."""
+        points = (self.points @ to_mask[:, :2].T + to_mask[:, 2]).round().astype(np.int32)
+        height = self.height * np.hypot(*to_mask[0, :2])
+        for width, joints in SILHOUETTE:
+            thickness = int(np.clip(width * height, 1, MAX_LINE_WIDTH))
+            cv2.polylines(mask, [points[blazepose_indices(*joints)]], False, (value,), thickness)
+
+    def resembles(self, other: "Landmarks") -> bool:
+        """Whether this could be the same person a moment later, by size and clothes."""
+        same_height = 1 / SAME_HEIGHT < self.height / other.height < SAME_HEIGHT
+        return same_height and bool(colour_distance(self.colours, other.colours) < SAME_CLOTHES)
+
+    def is_duplicate(self, other: "Landmarks") -> bool:
+        """Whether two estimates in one frame are of one person: their shoulders and hips lie together."""
+        apart = (np.linalg.norm(self.shoulders - other.shoulders) + np.linalg.norm(self.hips - other.hips)) / 2
+        return bool(apart < SAME_TRUNK * min(self.height, other.height))
+
+
+def crop_side(height: float) -> float:
+    """Pixels: the side of the crop in which a person of this height in pixels is posed best."""
+    return height * float(np.interp(height, list(CROP_SIDE_BY_HEIGHT), list(CROP_SIDE_BY_HEIGHT.values())))
+
+
+def clothes_colours(image: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """(2, 3) mean RGB of the shirt and the shorts of the person with these (33, 2) joints."""
+    shirt = _mean_colour(image, points[SHOULDERS], points[HIPS], SHIRT_ROWS)
+    shorts = _mean_colour(image, points[HIPS], points[KNEES], SHORTS_ROWS)
+    return np.array([shirt, shorts])
+
+
+def colour_distance(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """(...,) how unlike (..., 2, 3) clothes are: about 0.1 for one person at two times, and 1 from black to white."""
+    change = np.sqrt(first / 255) - np.sqrt(second / 255)
+    brightness = change.mean(axis=-1)
+    hue = np.linalg.norm(change - brightness[..., None], axis=-1)
+    return np.hypot(brightness, HUE_WEIGHT * hue) @ GARMENT_WEIGHTS
+
+
+def _mean_colour(image: np.ndarray, upper: np.ndarray, lower: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """(3,) RGB over a grid between an upper and a lower pair of joints, with a row at each share of the way down."""
+    left, right = (upper + shares[:, None, None] * (lower - upper)).swapaxes(0, 1)
+    grid = (left + CLOTH_COLUMNS[:, None, None] * (right - left)).reshape(-1, 2)
+    last_pixel = np.array(image.shape[1::-1]) - 1
+    columns, rows = grid.round().astype(int).clip(0, last_pixel).T
+    return image[rows, columns].mean(axis=0)
