@@ -1,16 +1,20 @@
 """Write the report."""
 
+from pathlib import Path
+
 from rallyflow.report.contents import Contents
 from rallyflow.report.page import write_page
-from rallyflow.report.results import read_warnings
 from rallyflow.study.job import Job, run
+from rallyflow.study.provenance import recorded_warnings
 
 
 def main(job: Job) -> None:
     contents = Contents(**job.params.contents)
-    for part in (contents, *contents.clips, *contents.motions):
-        part.warnings = read_warnings(part.warnings)
-    write_page(contents, job.output("page"))
+    for part in contents.parts:
+        part.warnings += recorded_warnings(part.results)
+    beside_videos = Path("results/.report.html")
+    write_page(contents, beside_videos)
+    beside_videos.replace(job.output("page"))
 
 
 if __name__ == "__main__":

@@ -1,20 +1,11 @@
 rule film_demo:
     """Generate a rally video whose events are known."""
     output:
-        video="results/demo/rally.mp4",
-        annotations="results/demo/rally.json",
-    log:
-        "logs/film_demo.log",
-    benchmark:
-        "logs/film_demo.tsv"
-    conda:
-        ENVIRONMENT
-    threads: 1
+        video=out.DEMO_VIDEO,
+        annotations=out.DEMO_ANNOTATIONS,
     resources:
-        mem_mb=scaled(500),
-        runtime=scaled(5),
-    params:
-        code=fingerprint("film_demo"),
+        mem_mb=Scaled(500),
+        runtime=Scaled(5),
     script:
         "../../scripts/film_demo.py"
 
@@ -22,20 +13,8 @@ rule film_demo:
 rule move_demo:
     """Generate a sound motion and its implausible twin."""
     output:
-        sound="results/demo/sound.npy",
-        twin="results/demo/twin.npy",
-    log:
-        "logs/move_demo.log",
-    benchmark:
-        "logs/move_demo.tsv"
+        sound=out.DEMO_MOTION,
+        twin=out.DEMO_TWIN,
     localrule: True
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=5,
-    params:
-        code=fingerprint("move_demo"),
     script:
         "../../scripts/move_demo.py"

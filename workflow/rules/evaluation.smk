@@ -3,29 +3,15 @@ rule match_events:
     input:
         annotations=study.file("annotations"),
         predictions=clips.predictions,
-        track=clips.track,
-        probe=clips.probe,
-        timeline=clips.timeline,
+        track=out.TRACK.if_made(study),
+        probe=out.PROBE.if_made(study),
+        timeline=out.TIMELINE.if_made(study),
     output:
-        matches="results/clips/{clip}/matches/{system}.csv",
-        warnings="results/clips/{clip}/warnings/matches/{system}.txt",
-    log:
-        "logs/match_events/{clip}/{system}.log",
-    benchmark:
-        "logs/match_events/{clip}/{system}.tsv"
+        matches=out.MATCHES,
     localrule: True
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=5,
     params:
         clip=clips.timing,
         settings=settings("matching"),
-        digests=study.digests("annotations"),
-        digest=clips.predictions_digest,
-        code=fingerprint("match_events"),
     script:
         "../../scripts/match_events.py"
 
@@ -35,28 +21,15 @@ rule match_annotators:
     input:
         annotations=study.file("annotations"),
         predictions=study.file("annotations2"),
-        track=clips.track,
-        probe=clips.probe,
-        timeline=clips.timeline,
+        track=out.TRACK.if_made(study),
+        probe=out.PROBE.if_made(study),
+        timeline=out.TIMELINE.if_made(study),
     output:
-        matches="results/clips/{clip}/agreement.csv",
-        warnings="results/clips/{clip}/warnings/agreement.txt",
-    log:
-        "logs/match_annotators/{clip}.log",
-    benchmark:
-        "logs/match_annotators/{clip}.tsv"
+        matches=out.ANNOTATOR_MATCHES,
     localrule: True
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=5,
     params:
         clip=clips.timing,
         settings=settings("matching"),
-        digests=study.digests("annotations", "annotations2"),
-        code=fingerprint("match_events"),
     script:
         "../../scripts/match_events.py"
 
@@ -64,31 +37,14 @@ rule match_annotators:
 rule score_events:
     """Pool the matches into scores, with bootstrap intervals."""
     input:
-        matches=[result["path"] for result in clips.results],
+        matches=clips.matches,
     output:
-        scores="results/evaluation/scores.csv",
-        scores_raw="results/evaluation/scores_raw.csv",
-        confusions="results/evaluation/confusions.csv",
-        offsets="results/evaluation/offsets.csv",
-        sweep="results/evaluation/sweep.csv",
-        differences="results/evaluation/differences.csv",
-        warnings="results/evaluation/warnings.txt",
-    log:
-        "logs/score_events.log",
-    benchmark:
-        "logs/score_events.tsv"
+        **out.SCORE_TABLES,
     localrule: True
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=scaled(500, 50),
-        runtime=10,
     params:
-        results=lambda wildcards: clips.results,
+        results=clips.scored,
         settings=settings("matching", only=["ignore_tags"]),
         seed=study.config.seed,
-        code=fingerprint("score_events"),
     script:
         "../../scripts/score_events.py"
 
@@ -96,24 +52,13 @@ rule score_events:
 rule score_agreement:
     """Pool the agreement of the two annotators."""
     input:
-        matches=list(clips.annotated_twice.values()),
+        matches=list(out.files_of(study, [out.ANNOTATOR_MATCHES])),
     output:
-        agreement="results/evaluation/agreement.csv",
-    log:
-        "logs/score_agreement.log",
-    benchmark:
-        "logs/score_agreement.tsv"
+        agreement=out.AGREEMENT,
     localrule: True
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=5,
     params:
-        clips=list(clips.annotated_twice),
+        clips=[clip.clip for clip in study.clips if clip.annotations2],
         settings=settings("matching", only=["ignore_tags"]),
-        code=fingerprint("score_agreement"),
     script:
         "../../scripts/score_agreement.py"
 
@@ -121,24 +66,12 @@ rule score_agreement:
 rule score_tracks:
     """Score the ball tracks of the clips that have ball labels."""
     input:
-        tracks=expand("results/clips/{clip}/ball.csv", clip=clips.ball_labels),
-        labels=[as_input(path) for path in clips.ball_labels.values()],
+        tracks=[out.TRACK.format(clip=clip.clip) for clip in out.ball_labelled(study)],
+        labels=[as_input(clip.annotations) for clip in out.ball_labelled(study)],
     output:
-        ball_scores="results/evaluation/ball_scores.csv",
-    log:
-        "logs/score_tracks.log",
-    benchmark:
-        "logs/score_tracks.tsv"
+        ball_scores=out.BALL_SCORES,
     localrule: True
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=scaled(500, 30),
-        runtime=5,
     params:
-        clips=list(clips.ball_labels),
-        digests=[digest(path) for path in clips.ball_labels.values()],
-        code=fingerprint("score_tracks"),
+        clips=[clip.clip for clip in out.ball_labelled(study)],
     script:
         "../../scripts/score_tracks.py"

@@ -1,6 +1,5 @@
 """Which files a report is made of. The workflow fills this in from the sheets, so that no leftover file gets in."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from pydantic import BaseModel
@@ -9,12 +8,9 @@ from pydantic import BaseModel
 class Part(BaseModel):
     files: dict[str, str]
     """By role."""
-    warnings: list[str]
-
-    def paths(self) -> Iterator[str]:
-        """Every file named here."""
-        yield from self.warnings
-        yield from self.files.values()
+    results: list[str] = []
+    """Every file of this part, also those that the page does not show, as their jobs may have warned."""
+    warnings: list[str] = []
 
 
 class ClipContents(Part):
@@ -30,11 +26,6 @@ class ClipContents(Part):
     matches: dict[str, str]
     exposure: dict[str, str] = {}
     """By system, what it could have seen of this clip's labels."""
-
-    def paths(self) -> Iterator[str]:
-        yield from super().paths()
-        yield from self.events.values()
-        yield from self.matches.values()
 
 
 class MotionContents(Part):
@@ -55,7 +46,6 @@ class Contents(Part):
     def has_evaluation(self) -> bool:
         return any(table in self.files for table in ("scores", "agreement", "ball_scores"))
 
-    def paths(self) -> Iterator[str]:
-        yield from super().paths()
-        for part in (*self.clips, *self.motions):
-            yield from part.paths()
+    @property
+    def parts(self) -> list[Part]:
+        return [self, *self.clips, *self.motions]

@@ -7,7 +7,7 @@ import math
 import re
 import sys
 import warnings
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -18,7 +18,6 @@ from rallyflow.errors import InputError
 from rallyflow.evaluation.comparison import Extent, check_annotations
 from rallyflow.events.clock import Clock
 from rallyflow.events.formats import parse_events
-from rallyflow.files import read_text
 from rallyflow.players.files import read_poses
 from rallyflow.players.weights import MODEL_FILE, check_weights
 from rallyflow.study.inputs import declared_motion, span_of
@@ -52,14 +51,6 @@ def check_inputs(study: Study, pending: Collection[str]) -> None:
             break
     if faults:
         raise InputError("\n".join([*faults, "No job was started. With --keep-going, the other rows run."]))
-
-
-def recall_errors(logs: Iterable[Path]) -> None:
-    """Repeat why jobs failed. That stood far up in a long run's output, or only in a log on a cluster."""
-    for log in sorted(log for log in logs if log.is_file()):
-        for line in read_text(log).splitlines():
-            if line.startswith("Error: "):
-                print(f"Not done: {line.removeprefix('Error: ')}", file=sys.stderr)
 
 
 def check_ids_for_cluster(study: Study) -> None:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from pydantic import Field, ValidationError, field_validator
+from pydantic import Field, ValidationError, create_model, field_validator
 from snakemake.utils import update_config
 
 from rallyflow.ball.settings import DetectionSettings, TrackingSettings
@@ -12,12 +12,7 @@ from rallyflow.court.settings import CourtSettings
 from rallyflow.device import Device
 from rallyflow.errors import InputError, explain
 from rallyflow.evaluation.settings import MatchSettings
-from rallyflow.events.systems.fused import Fused
-from rallyflow.events.systems.rallyarb import RallyArb
-from rallyflow.events.systems.rallyarb_plus import RallyArbPlus
-from rallyflow.events.systems.routed import Routed
-from rallyflow.events.systems.spotter import SpotterSystem
-from rallyflow.events.systems.vlm import Vlm
+from rallyflow.events.systems.registry import SYSTEMS, section_of
 from rallyflow.files import read_yaml
 from rallyflow.motion.settings import CleaningSettings
 from rallyflow.physics.settings import PhysicsSettings
@@ -37,7 +32,7 @@ class EventSettings(Settings):
         return [systems] if isinstance(systems, str) else systems
 
 
-class Config(Settings):
+class _FixedSections(Settings):
     seed: int = Field(default=0, ge=0, lt=2**31)
     """Of the simulation's search, the bootstrap, triangulation and training."""
     device: Device = "auto"
@@ -46,16 +41,25 @@ class Config(Settings):
     tracking: TrackingSettings = TrackingSettings()
     players: PlayerSettings = PlayerSettings()
     events: EventSettings = EventSettings()
-    rallyarb: RallyArb = RallyArb()
-    rallyarb_plus: RallyArbPlus = RallyArbPlus()
-    spotter: SpotterSystem = SpotterSystem()
-    vlm: Vlm = Vlm()
-    routed: Routed = Routed()
-    fused: Fused = Fused()
     matching: MatchSettings = MatchSettings()
     court: CourtSettings = CourtSettings()
     cleaning: CleaningSettings = CleaningSettings()
     physics: PhysicsSettings = PhysicsSettings()
+
+
+_SYSTEM_SECTIONS: dict[str, Any] = {name: (kind, kind()) for name, kind in SYSTEMS.items() if section_of(kind) == name}
+
+if TYPE_CHECKING:
+
+    class Config(_FixedSections):
+        def __getattr__(self, system: str) -> Any: ...
+
+else:
+    Config = create_model("Config", __base__=_FixedSections, **_SYSTEM_SECTIONS)
+
+
+def config_error(message: str) -> InputError:
+    return InputError(f"config/config.yaml: {message}")
 
 
 def read_config(study: Path, overrides: Mapping[str, Any], already_read: Iterable[str | Path] = ()) -> Config:

@@ -1,77 +1,137 @@
-"""Content hashes of code and inputs. As params, they make Snakemake rerun a job when, and only when, one changes."""
+"""A hash of the code behind a job. It changes with what the code does, and not with its comments or docstrings."""
 
 import ast
 import hashlib
-from collections.abc import Iterable
+import json
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
+from importlib.util import resolve_name
 from pathlib import Path
+from typing import NamedTuple
 
 PACKAGE = Path(__file__).resolve().parents[1]
 PLUMBING = "rallyflow.study.job"
 """Runs every script and shapes no result, so that it and its imports stay out of every hash."""
-DIGEST_CHARACTERS = 16
-VIDEO_END_BYTES = 1 << 19
-VIDEO_SAMPLES = 64
-VIDEO_SAMPLE_BYTES = 1 << 12
+CACHE = Path(".snakemake/rallyflow/modules.json")
+"""Parsing the whole library would add a second to every call."""
 
 
-def code_fingerprint(script: Path) -> str:
-    """A hash of a script, the modules it imports at any depth, and the weights and templates that they name."""
-    modules: set[Path] = set()
-    pending = set(_imports(script))
-    while pending:
-        modules |= pending
-        pending = {found for module in pending for found in _imports(module)} - modules
-    named = {path for module in modules for path in _named_data(module)}
-    return _digest(file_digest(path).encode() for path in [script, *sorted(modules | named)])
+class Module(NamedTuple):
+    """What matters of one source file."""
+
+    digest: str
+    imports: list[str]
+    """As written, so a relative one starts with dots."""
+    file_names: list[str]
+    """The ends of its strings that could name weights or a template."""
+
+
+class Fingerprints:
+    """Hashes for one plan. Each file is read once."""
+
+    def __init__(self, package: Path = PACKAGE, cache: Path = CACHE) -> None:
+        self._package, self._cache = package, cache
+        self._parser = short_hash(Path(__file__).read_bytes())
+        self._parsed: dict[str, Module] = {}
+        """By the hash of the source's bytes."""
+        with suppress(OSError, ValueError, KeyError):
+            self._parsed = {key: Module(*rest) for key, rest in json.loads(cache.read_bytes())[self._parser].items()}
+        self._modules: dict[Path, Module] = {}
+        self._fingerprints: dict[tuple[Path, tuple[str, ...]], str] = {}
+
+    def of(self, script: Path, *modules: str) -> str:
+        """The hash of a script and of these modules, of all that they import, and of the data files that those name."""
+        if (script, modules) not in self._fingerprints:
+            parsed = len(self._parsed)
+            self._fingerprints[script, modules] = self._hash({script, *self._files_of(modules)})
+            if len(self._parsed) > parsed:
+                self._save()
+        return self._fingerprints[script, modules]
+
+    def _hash(self, roots: set[Path]) -> str:
+        sources: set[Path] = set()
+        pending = roots
+        while pending:
+            sources |= pending
+            pending = {file for source in pending for file in self._files_of(self._imports(source))} - sources
+        modules = [self._module(source) for source in sources]
+        named = {name for module in modules for name in module.file_names}
+        data = [_data_digest(path) for path in _data_files(self._package) if path.name in named]
+        return short_hash(" ".join(sorted([*(module.digest for module in modules), *data])).encode())
+
+    def _imports(self, source: Path) -> list[str]:
+        is_ours = source.is_relative_to(self._package)
+        package = ".".join(source.relative_to(self._package.parent).parts[:-1]) if is_ours else None
+        return [resolve_name(name, package) for name in self._module(source).imports]
+
+    def _files_of(self, names: Iterable[str]) -> set[Path]:
+        return {file for name in names if not name.startswith(PLUMBING) for file in _run_by_import(self._package, name)}
+
+    def _module(self, source: Path) -> Module:
+        if source not in self._modules:
+            text = source.read_bytes()
+            key = short_hash(text)
+            if key not in self._parsed:
+                self._parsed[key] = _parse(text)
+            self._modules[source] = self._parsed[key]
+        return self._modules[source]
+
+    def _save(self) -> None:
+        draft = self._cache.with_suffix(f".{os.getpid()}")
+        with suppress(OSError):  # It only saves time.
+            draft.parent.mkdir(parents=True, exist_ok=True)
+            draft.write_text(json.dumps({self._parser: self._parsed}), encoding="utf-8")
+            draft.replace(self._cache)
+
+
+def short_hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
+class _WithoutProse(ast.NodeTransformer):
+    """Drops what never runs: docstrings, also those under a constant, and imports for the type checker."""
+
+    def visit_Expr(self, node: ast.Expr) -> ast.AST | None:
+        return None if isinstance(node.value, ast.Constant) else node
+
+    def visit_If(self, node: ast.If) -> ast.AST | list[ast.stmt]:
+        self.generic_visit(node)
+        return node.orelse if isinstance(node.test, ast.Name) and node.test.id == "TYPE_CHECKING" else node
+
+
+def _parse(source: bytes) -> Module:
+    tree = _WithoutProse().visit(ast.parse(source))
+    nodes = list(ast.walk(tree))
+    strings = (node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))
+    file_names = {string.rpartition("/")[2] for string in strings if "." in string and " " not in string}
+    imports = {name for node in nodes for name in _imported_by(node)}
+    return Module(short_hash(ast.unparse(tree).encode()), sorted(imports), sorted(file_names))
+
+
+def _imported_by(node: ast.AST) -> Iterator[str]:
+    """Dotted names. That of `from a import b` is a.b, as b may be a module."""
+    if isinstance(node, ast.Import):
+        yield from (alias.name for alias in node.names)
+    elif isinstance(node, ast.ImportFrom):
+        parent = "." * node.level + (f"{node.module}." if node.module else "")
+        yield from (parent + alias.name for alias in node.names)
 
 
 @cache
-def file_digest(path: Path) -> str:
-    """A hash of a file, or of the files in a folder."""
-    if path.is_dir():
-        return _digest(file_digest(file).encode() for file in sorted(path.iterdir()) if file.is_file())
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:DIGEST_CHARACTERS]
+def _run_by_import(package: Path, name: str) -> list[Path]:
+    """The package's source files that importing this name runs: its module, and each `__init__.py` above it."""
+    parts = name.split(".")
+    places = [package.joinpath(*parts[1:depth]) for depth in range(1, len(parts) + 1) if parts[0] == package.name]
+    return [file for place in places for file in (place / "__init__.py", place.with_suffix(".py")) if file.is_file()]
 
 
 @cache
-def video_digest(path: Path) -> str:
-    """A hash of a video's size, ends and evenly spaced samples: planning must not read hours of footage."""
-    size = path.stat().st_size
-    spans = [(0, VIDEO_END_BYTES), (max(size - VIDEO_END_BYTES, 0), VIDEO_END_BYTES)]
-    spans += [(size * sample // VIDEO_SAMPLES, VIDEO_SAMPLE_BYTES) for sample in range(VIDEO_SAMPLES)]
-    parts = [str(size).encode()]
-    with path.open("rb") as file:
-        for start, length in spans:
-            file.seek(start)
-            parts.append(file.read(length))
-    return _digest(parts)
+def _data_files(package: Path) -> list[Path]:
+    folders = (folder for folder in package.iterdir() if folder.is_dir() and not folder.name.startswith("_"))
+    return [path for folder in folders for path in folder.rglob("*.*") if path.suffix not in (".py", ".pyc", ".md")]
 
 
-def _digest(parts: Iterable[bytes]) -> str:
-    return hashlib.sha256(b"".join(parts)).hexdigest()[:DIGEST_CHARACTERS]
-
-
-@cache
-def _imports(source: Path) -> frozenset[Path]:
-    names = []
-    for node in ast.walk(ast.parse(source.read_bytes())):
-        if isinstance(node, ast.Import):
-            names += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom):
-            names += [f"{node.module}", *(f"{node.module}.{alias.name}" for alias in node.names)]
-    ours = (name.split(".")[1:] for name in names if name.startswith("rallyflow.") and name != PLUMBING)
-    return frozenset(path for parts in ours if (path := PACKAGE.joinpath(*parts).with_suffix(".py")).is_file())
-
-
-@cache
-def _named_data(module: Path) -> list[Path]:
-    source = module.read_text(encoding="utf-8")
-    return [path for path in _data_files() if f'{path.name}"' in source]
-
-
-@cache
-def _data_files() -> list[Path]:
-    stages = (stage for stage in PACKAGE.iterdir() if stage.is_dir() and not stage.name.startswith("_"))
-    return [path for stage in stages for path in stage.rglob("*.*") if path.suffix not in (".py", ".pyc", ".md")]
+def _data_digest(path: Path) -> str:
+    return short_hash(path.read_bytes())

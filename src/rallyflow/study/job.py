@@ -1,28 +1,51 @@
-"""What every rule's script shares: its log, its warnings and its way of failing."""
+"""What every rule's script shares: its files, its log, its warnings, and results that appear whole or not at all."""
 
+import hashlib
 import os
+import shutil
 import sys
+import tempfile
 import time
 import traceback
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
+from rallyflow import progress
 from rallyflow.errors import InputError, RallyflowWarning
+from rallyflow.study.provenance import Recipes, Record, named_files, record_path, result_digest
 
 T = TypeVar("T")
 
+UNFINISHED = Path("results/.unfinished")
+"""Where jobs write until they are done. It lies in `results/`, as a file moves atomically only within a file system."""
+ERROR_PREFIX = "Error: "
+"""Starts the line of a job's log that says why it failed."""
+WATCHED = "RALLYFLOW_WATCHED"
+"""An environment variable. Where it is set, a job notes its progress for `rallyflow run`, and draws no bar."""
+
 
 class Job:
-    """Snakemake's view of one job, with its files as paths."""
+    """One job, as its script sees it."""
 
     def __init__(self, snakemake: Any) -> None:
         self.params = snakemake.params
         self.wildcards = snakemake.wildcards
         self.threads: int = min(snakemake.threads, os.cpu_count() or 1)
         """`--cores 16` on a laptop must not start more busy threads than it has cores."""
-        self._snakemake = snakemake
+        self._inputs = named_files(snakemake.input)
+        self._outputs = {name: Path(path) for name, path in snakemake.output.items()}
+        self._recipe = Recipes().of(snakemake)
+        self._workspace = workspace_of(snakemake)
+        self.scratch = self._workspace / _hash(repr(self._recipe))
+        """A folder that outlasts a kill, for work to resume from. Only a job with the same recipe finds it again."""
+        self.scratch.mkdir(parents=True, exist_ok=True)
+        # A job that outlived a killed run loses its drafts here, and so cannot overwrite newer results.
+        for leftover in set(self._workspace.iterdir()) - {self.scratch}:
+            shutil.rmtree(leftover, ignore_errors=True)
+        self._drafts = Path(tempfile.mkdtemp(prefix="drafts-", dir=self._workspace))
 
     def input(self, name: str) -> Path:
         [path] = self.inputs(name)
@@ -35,41 +58,71 @@ class Job:
         return read(path) if (path := self.optional_input(name)) else None
 
     def inputs(self, name: str) -> list[Path]:
-        files = self._snakemake.input.get(name, [])
-        return [Path(file) for file in ([files] if isinstance(files, str) else files)]
+        return [Path(file) for file in self._inputs.get(name, [])]
 
     def output(self, name: str) -> Path:
-        return Path(self._snakemake.output[name])
+        """Where to write this output. It is moved into place when the script has succeeded."""
+        return self._drafts / self._outputs[name].name
+
+    def _note_progress(self, share: float) -> None:
+        (self._drafts / "progress").write_text(f"{share:.4f}")
+
+    def _commit(self, messages: list[str]) -> None:
+        """Each record goes first. Snakemake has removed the old result, so none ever lies beside a wrong record."""
+        for name, result in self._outputs.items():
+            record = self._drafts / "record"
+            Record(self._recipe, result_digest(self.output(name)), messages).write(record)
+            record_path(result).parent.mkdir(parents=True, exist_ok=True)
+            record.replace(record_path(result))
+            self.output(name).replace(result)
+        shutil.rmtree(self._workspace, ignore_errors=True)
 
 
 def run(main: Callable[[Job], None], snakemake: Any) -> None:
-    """Run a script. Its warnings go to the output named `warnings`, a line each, for the report."""
+    """Run a script. Its warnings go into the records of its results, where the report finds them."""
     name = " ".join([snakemake.rule, *snakemake.wildcards])
     started = time.monotonic()
     with Path(snakemake.log[0]).open("w", encoding="utf-8") as log, warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", RallyflowWarning)
         try:
-            main(Job(snakemake))
+            job = Job(snakemake)
+            if WATCHED in os.environ:
+                progress.listener.set(job._note_progress)
+            main(job)
+            ours = (
+                " ".join(str(warning.message).split()) for warning in caught if warning.category is RallyflowWarning
+            )
+            job._commit(messages := list(dict.fromkeys(ours)))
         except InputError as error:
-            message = f"Error: {_place(snakemake.wildcards)}{error}"
-            print(message, file=log)
-            sys.exit(message)
-        except Exception:
+            print(f"{ERROR_PREFIX}{error}", file=log)
+            sys.exit(f"Error, {name}: {error}")
+        except Exception as error:
             traceback.print_exc(file=log)
+            print(f"{ERROR_PREFIX}{snakemake.rule} failed ({error}). {_cure(error, log.name)}", file=log)
             raise
         finally:
             log.writelines(f"{warning.category.__name__}: {warning.message}\n" for warning in caught)
         print(f"{name}: done in {time.monotonic() - started:.1f} s", file=log)
-    ours = dict.fromkeys(" ".join(str(w.message).split()) for w in caught if w.category is RallyflowWarning)
-    sys.stderr.writelines(f"Warning, {name}: {message}\n" for message in ours)
-    if path := snakemake.output.get("warnings"):
-        Path(path).write_text("".join(f"{message}\n" for message in ours), encoding="utf-8")
+    sys.stderr.writelines(f"Warning, {name}: {message}\n" for message in messages)
 
 
-def _place(wildcards: Any) -> str:
-    """Looked up only on failure: a row number among the params would rerun a job whenever its row moves."""
-    from rallyflow.study.sheets import read_sheets
+def workspace_of(job: Any) -> Path:
+    """The folder in which a job works. `job` has Snakemake's `output`."""
+    return UNFINISHED / _hash(str(job.output[0]))
 
-    sheets = read_sheets(Path())
-    row = sheets.clips.get(wildcards.get("clip")) or sheets.motions.get(wildcards.get("motion"))
-    return f"{sheets.places[row]}: " if row else ""
+
+def progress_of(job: Any) -> float:
+    """The share of a running job that is done, as far as it has said."""
+    with suppress(OSError, ValueError, StopIteration):
+        return float(next(workspace_of(job).glob("*/progress")).read_text())
+    return 0.0
+
+
+def _cure(error: Exception, log: str) -> str:
+    if isinstance(error, OSError):
+        return "Check the disk's free space and permissions, and run again."
+    return f"That is a fault in rallyflow: report it with {log}."
+
+
+def _hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]

@@ -1,4 +1,4 @@
-"""Which jobs and files each motion has."""
+"""The inputs and params of the rules for motions."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,63 +6,42 @@ from typing import Any
 import numpy as np
 
 from rallyflow.physics.presets import expected_cpu_seconds
-from rallyflow.study.clips import clip_file
+from rallyflow.study.outputs import Output
 from rallyflow.study.rows import MotionRow
-from rallyflow.study.study import Study, Wildcards, as_input, digest, one_of
-
-TABLES = ("scores", "by_method", "by_action", "correlations")
-
-
-def motion_file(motion: str, name: str) -> str:
-    return f"results/motions/{motion}/{name}"
+from rallyflow.study.study import Study, Wildcards, as_input, one_of
 
 
 class Motions:
-    """Methods that take wildcards are input functions of the rules."""
+    """Each method that takes wildcards is an input or a param of a rule."""
 
     def __init__(self, study: Study) -> None:
-        self.study = study
-        self.rows = study.sheets.motions
+        self.study, self.rows = study, study.sheets.motions
 
     def coming_from(self, column: str) -> str:
         """The constraint on `motion` for the rule that reads this kind of input."""
         return one_of(name for name, row in self.rows.items() if row.source == column)
 
-    def poses(self, wildcards: Wildcards) -> str:
-        return clip_file(str(self.rows[wildcards.motion].clip), "poses.npz")
+    def of_clip(self, output: Output) -> Callable[[Wildcards], str]:
+        """An input: this file of the clip that the motion is taken from."""
+        return lambda wildcards: output.format(clip=self.rows[wildcards.motion].clip)
 
-    def video(self, wildcards: Wildcards) -> list[str]:
-        return as_input(self.study.sheets.clips[str(self.rows[wildcards.motion].clip)].video)
+    def of_truth(self, output: Output) -> Callable[[Wildcards], list[str]]:
+        """An input: this file of the motion's ground truth, if it has one."""
+        return lambda wildcards: [output.format(motion=truth.motion) for truth in self._truth(wildcards)]
+
+    def cameras(self, wildcards: Wildcards) -> list[str]:
+        """Errors in pixels need a ground truth, and cameras from either row."""
+        named = (self.rows[wildcards.motion].cameras or truth.cameras for truth in self._truth(wildcards))
+        return as_input(next(named, None))
+
+    def labels(self, wildcards: Wildcards) -> list[dict[str, str | None]]:
+        return [{"motion": row.motion, "method": row.method, "action": row.action} for row in self.study.motions]
 
     def search_minutes(self, files: Any) -> float:
         """The size of a simulation job, for its run time: the minutes it would take on one core."""
         with np.load(files.reference) as reference:
             return expected_cpu_seconds(len(reference["contacts"]), self.study.config.physics) / 60
 
-    def reference(self, name: str) -> Callable[[Wildcards], list[str]]:
-        """An input: this file of the motion's ground truth, if it has one."""
-        return lambda wildcards: [motion_file(row.motion, name) for row in self._reference(wildcards)]
-
-    def cameras(self, wildcards: Wildcards) -> list[str]:
-        return as_input(self._cameras(wildcards))
-
-    def cameras_digest(self, wildcards: Wildcards) -> str | None:
-        return digest(self._cameras(wildcards))
-
-    def labels(self) -> list[dict[str, str | None]]:
-        return [{"motion": name, "method": row.method, "action": row.action} for name, row in self.rows.items()]
-
-    def metrics(self) -> list[str]:
-        return [motion_file(name, "metrics.json") for name in self.rows]
-
-    def tables(self) -> dict[str, str]:
-        return {f"motion_{name}": f"results/plausibility/{name}.csv" for name in TABLES if self.rows}
-
-    def _reference(self, wildcards: Wildcards) -> list[MotionRow]:
+    def _truth(self, wildcards: Wildcards) -> list[MotionRow]:
         reference = self.rows[wildcards.motion].reference
         return [self.rows[reference]] if reference else []
-
-    def _cameras(self, wildcards: Wildcards) -> str | None:
-        """Errors in pixels need a reference, and cameras from either row."""
-        named = (self.rows[wildcards.motion].cameras or reference.cameras for reference in self._reference(wildcards))
-        return next(named, None)

@@ -1,37 +1,49 @@
 """Gather the files that the study's report is made of."""
 
+from functools import cache
+
 from rallyflow.report.contents import ClipContents, Contents, MotionContents
-from rallyflow.study.clips import Clips, clip_file
-from rallyflow.study.motions import Motions, motion_file
+from rallyflow.study import outputs
+from rallyflow.study.outputs import Output, files_of_row
 from rallyflow.study.rows import ClipRow, MotionRow, SheetRow
 from rallyflow.study.sheets import is_generated
-from rallyflow.study.systems import SYSTEMS
+from rallyflow.study.study import Study
+from rallyflow.study.systems import exposure, systems_of
 
-VIDEO_FILES = {"video": "overlay.mp4", "probe": "video.json"}
-MOTION_FILES = {
-    "metrics": "metrics.json",
-    "diagnosis": "diagnosis.png",
-    "animation": "animation.mp4",
-    "simulation": "simulation.npz",
+CLIP_FILES = {
+    "probe": outputs.PROBE,
+    "video": outputs.OVERLAY,
+    "track": outputs.TRACK,
+    "poses": outputs.POSES,
+    "rallies": outputs.RALLIES,
+    "bounces": outputs.BOUNCES,
 }
-MOTION_STAGES = ("input", "reference", "simulation", "metrics")
+MOTION_FILES = {
+    "metrics": outputs.METRICS,
+    "diagnosis": outputs.DIAGNOSIS,
+    "animation": outputs.ANIMATION,
+    "simulation": outputs.SIMULATION,
+}
+STUDY_FILES = outputs.EVALUATION_TABLES | {f"motion_{name}": path for name, path in outputs.PLAUSIBILITY_TABLES.items()}
+"""Each of the three is by the role that the page knows a file by."""
 
 
-def report_contents(clips: Clips, motions: Motions) -> Contents:
+@cache
+def report_contents(study: Study) -> Contents:
+    """Its warnings are those known before any job. The jobs' own are in the records of each part's `results`."""
     return Contents(
-        clips=[_clip(clips, clip) for clip in clips.rows.values()],
-        motions=[_motion(clips, motion) for motion in motions.rows.values()],
-        files=clips.evaluation_tables() | motions.tables(),
-        warnings=["results/evaluation/warnings.txt"] if clips.results else [],
-        config=clips.study.config.model_dump(mode="json"),
+        clips=[_clip(study, clip) for clip in study.clips],
+        motions=[_motion(study, motion) for motion in study.motions],
+        files=_by_role(study, None, STUDY_FILES),
+        results=files_of_row(study, None),
+        warnings=study.warnings,
+        config=study.config.model_dump(mode="json"),
+        left_out=study.left_out,
     )
 
 
-def _clip(clips: Clips, clip: ClipRow) -> ClipContents:
-    files, events, matches = clips.other_files(clip), clips.event_files(clip), clips.match_files(clip)
-    stages = [role for role in ("track", "poses", "bounces") if role in files] + ["video"] * bool(clip.video)
-    stages += ["agreement"] * bool(clip.annotations2)
-    stages += [f"events/{system}" for system in events] + [f"matches/{system}" for system in matches]
+def _clip(study: Study, clip: ClipRow) -> ClipContents:
+    systems = systems_of(study, clip)
     return ClipContents(
         name=clip.clip,
         camera=clip.camera,
@@ -39,26 +51,27 @@ def _clip(clips: Clips, clip: ClipRow) -> ClipContents:
         start=clip.start or 0,
         stated={"fps": clip.fps, "width": clip.width, "height": clip.height},
         synthetic=_is_synthetic(clip),
-        files=files | {role: clip_file(clip.clip, name) for role, name in VIDEO_FILES.items() if clip.video},
-        events=events,
-        matches=matches,
-        exposure={
-            system: SYSTEMS[system].exposure(clips.study, clip) if clips.runs(system, clip) else "unknown (imported)"
-            for system in events
-        },
-        warnings=[clip_file(clip.clip, f"warnings/{stage}.txt") for stage in stages],
+        files=_by_role(study, clip, CLIP_FILES),
+        results=files_of_row(study, clip),
+        events={system: outputs.EVENTS.format(clip=clip.clip, system=system) for system in systems},
+        matches=outputs.MATCHES.by_system(study, clip),
+        exposure={system: exposure(study, system, clip) for system in systems},
     )
 
 
-def _motion(clips: Clips, motion: MotionRow) -> MotionContents:
+def _motion(study: Study, motion: MotionRow) -> MotionContents:
     return MotionContents(
         name=motion.motion,
         method=motion.method,
         action=motion.action,
-        synthetic=_is_synthetic(clips.rows[motion.clip] if motion.clip else motion),
-        files={role: motion_file(motion.motion, name) for role, name in MOTION_FILES.items()},
-        warnings=[motion_file(motion.motion, f"warnings/{stage}.txt") for stage in MOTION_STAGES],
+        synthetic=_is_synthetic(study.sheets.clips[motion.clip] if motion.clip else motion),
+        files=_by_role(study, motion, MOTION_FILES),
+        results=files_of_row(study, motion),
     )
+
+
+def _by_role(study: Study, row: ClipRow | MotionRow | None, roles: dict[str, Output]) -> dict[str, str]:
+    return {role: path for role, output in roles.items() for path in output.paths(study, row)}
 
 
 def _is_synthetic(row: SheetRow) -> bool:

@@ -3,8 +3,11 @@
 import json
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from rallyflow.events.systems.system import System
 
 Size = Callable[[Any], float]
 """Of a job's inputs. It raises FileNotFoundError until they exist, and Snakemake then asks again later."""
@@ -15,21 +18,43 @@ def megabytes(files: Any) -> float:
     return sum(Path(file).stat().st_size for file in files) / 1e6
 
 
-def scaled(fixed: float, per_unit: float = 0, size: Size = megabytes) -> Callable[..., int]:
-    """A resource of `fixed` plus `per_unit` for each unit of size: by default, each MB of input."""
-    return lambda wildcards, input, attempt: math.ceil(attempt * (fixed + (per_unit and per_unit * size(input))))
-
-
 def kiloframes(files: Any) -> float:
-    """Thousands of frames in the clip's span."""
-    return _probe(files)["frames"] / 1000
+    """Thousands of frames in the spans of the videos that the input `probe` describes."""
+    return sum(probe["frames"] for probe in _probes(files)) / 1000
 
 
 def kiloframes_720p(files: Any) -> float:
     """The same, where a frame larger than 720p counts for more, as decoding it takes longer."""
-    probe = _probe(files)
-    return kiloframes(files) * max(probe["width"] * probe["height"] / (1280 * 720), 1)
+    return (
+        sum(probe["frames"] * max(probe["width"] * probe["height"] / (1280 * 720), 1) for probe in _probes(files))
+        / 1000
+    )
 
 
-def _probe(files: Any) -> dict[str, float]:
-    return json.loads(Path(*files.probe).read_text(encoding="utf-8"))
+@dataclass(frozen=True)
+class Scaled:
+    """A resource of `fixed`, plus `per_unit` for each unit of size: by default, each MB of input."""
+
+    fixed: float
+    per_unit: float = 0
+    size: Size = megabytes
+
+    def variable_part(self, files: Any) -> float:
+        return self.per_unit and self.per_unit * self.size(files)
+
+    def __call__(self, wildcards: Any, input: Any, attempt: int) -> int:
+        return math.ceil(attempt * (self.fixed + self.variable_part(input)))
+
+
+def system_memory(system: System) -> Scaled:
+    size = kiloframes if "video" in system.reads else megabytes
+    return Scaled(system.cost.fixed_memory_mb, system.cost.memory_mb, size)
+
+
+def system_runtime(system: System) -> Scaled:
+    return Scaled(5, system.cost.minutes, kiloframes_720p if "video" in system.reads else megabytes)
+
+
+def _probes(files: Any) -> list[dict[str, float]]:
+    paths = [files.probe] if isinstance(files.probe, str) else files.probe
+    return [json.loads(Path(path).read_bytes()) for path in paths]

@@ -1,19 +1,22 @@
 """Read a study's three sheets, and refuse what no job could make sense of."""
 
+import difflib
 import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
-from rallyflow.errors import InputError, suggest
+from rallyflow.errors import InputError, suggest, warn
 from rallyflow.files import read_text
 from rallyflow.study.rows import ClipRow, MotionRow, PredictionRow, SheetRow
 from rallyflow.tables import Row, read_table
 
 RowT = TypeVar("RowT", bound=SheetRow)
 
+SHEETS = ("clips", "motions", "predictions")
+TEXT_SUFFIXES = (".tsv", ".csv", ".txt")
+SUFFIXES = (*TEXT_SUFFIXES, ".xlsx", ".xls", ".ods")
 MAX_FAULTS = 20
 """Listed in one error."""
 CELL_READERS: dict[str, Callable[[Row, str], Any]] = {
@@ -34,27 +37,81 @@ class Sheets:
     motions: dict[str, MotionRow] = field(default_factory=dict)
     places: dict[SheetRow, str] = field(default_factory=dict)
     """Where each row stands, as messages name it."""
+    refused: list[str] = field(default_factory=list)
+    """For each row that cannot be used, its place, the cause and the cure."""
+    refused_folders: set[str] = field(default_factory=set)
+    """The folders of those rows in `results/`. They are kept, as a slip in a path must not cost hours of work."""
 
     def error(self, row: SheetRow, message: object) -> InputError:
         return InputError(f"{self.places[row]}: {message}")
 
+    def refuse(self, row: SheetRow, message: str) -> None:
+        self.refused.append(f"{self.places.pop(row)}: {message}")
+        if isinstance(row, PredictionRow):
+            del self.predictions[row.system, row.clip]
+            # Its clip goes too, or our own system of that name would take the row's place.
+            if row.clip in self.clips:
+                self.refuse(self.clips[row.clip], f"waits for its row of predictions by {row.system} to be mended.")
+        elif isinstance(row, ClipRow):
+            self.refused_folders.add(f"clips/{self.clips.pop(row.clip).clip}")
+        elif isinstance(row, MotionRow):
+            self.refused_folders.add(f"motions/{self.motions.pop(row.motion).motion}")
 
-def read_sheets(study: Path) -> Sheets:
+
+def read_sheets(study: Path, keep_going: bool = False) -> Sheets:
+    """A bad row is an error, or with `keep_going` is listed as refused, as are the rows that depend on it."""
     sheets = Sheets()
-    config = study / "config"
-    sheets.clips = {row.clip: row for row in _read(config / "clips.tsv", ClipRow, ("clip",), sheets)}
-    sheets.motions = {row.motion: row for row in _read(config / "motions.tsv", MotionRow, ("motion",), sheets)}
-    predictions = _read(config / "predictions.tsv", PredictionRow, ("system", "clip"), sheets)
+    sheets.clips = {row.clip: row for row in _read(study, "clips", ClipRow, ("clip",), sheets)}
+    sheets.motions = {row.motion: row for row in _read(study, "motions", MotionRow, ("motion",), sheets)}
+    predictions = _read(study, "predictions", PredictionRow, ("system", "clip"), sheets)
     sheets.predictions = {(row.system, row.clip): row for row in predictions}
-    _check_links(sheets)
-    _check_files(sheets, study)
+    _warn_of_unread_files(study)
+    while faults := [(row, fault) for row in sheets.places if (fault := _fault(row, sheets, study))]:
+        if not keep_going:
+            sheets.refused += [f"{sheets.places[row]}: {fault}" for row, fault in faults]
+            break
+        for row, fault in faults:
+            if row in sheets.places:
+                sheets.refuse(row, fault)
+    if sheets.refused and not keep_going:
+        raise InputError("\n".join(sheets.refused[:MAX_FAULTS]))
     return sheets
 
 
-def _read(path: Path, model: type[RowT], key: tuple[str, ...], sheets: Sheets) -> Iterator[RowT]:
-    if not path.exists() and path.with_suffix(".csv").exists():
-        raise InputError(f"{path.with_suffix('.csv')}: is not read. Rename it to {path.name}; its commas may stay.")
-    if not path.exists() or not read_text(path).strip():
+def find_sheet(study: Path, name: str) -> Path | None:
+    """The file of the sheet `clips`, `motions` or `predictions`. The .tsv counts, where a workbook lies beside it."""
+    found = [path for path in _config_files(study) if path.stem.lower() == name and path.suffix.lower() in SUFFIXES]
+    if (usual := study / "config" / f"{name}.tsv") in found:
+        return usual
+    if len(found) > 1:
+        raise InputError(f"{found[0]}: {found[1].name} lies beside it, and only one can be the sheet. Move the other.")
+    return next(iter(found), None)
+
+
+def is_generated(path: str) -> bool:
+    """Whether a sheet names one of the demo's files, which the workflow makes."""
+    return path.startswith("results/demo/")
+
+
+def _config_files(study: Path) -> list[Path]:
+    return sorted(path for path in (study / "config").glob("*") if path.is_file())
+
+
+def _warn_of_unread_files(study: Path) -> None:
+    """Such as clip.tsv or config.yml, which the user takes to be in force."""
+    read = {study / "config" / "config.yaml", *(find_sheet(study, name) for name in SHEETS)}
+    for path in _config_files(study):
+        names = ["config"] if path.suffix.lower() in (".yaml", ".yml") else SHEETS
+        nearest = difflib.get_close_matches(path.name.lower().partition(".")[0], names, n=1, cutoff=0.8)
+        if nearest and path not in read and path.suffix.lower() in (*SUFFIXES, ".yaml", ".yml"):
+            meant = "config.yaml" if nearest[0] == "config" else (find_sheet(study, nearest[0]) or path).name
+            meant = f"{nearest[0]}{path.suffix}" if meant == path.name else meant
+            warn(f"config/{path.name} is not read: that is config/{meant}. Rename it, or move it out of config/.")
+
+
+def _read(study: Path, name: str, model: type[RowT], key: tuple[str, ...], sheets: Sheets) -> Iterator[RowT]:
+    path = find_sheet(study, name)
+    if path is None or (path.suffix.lower() in TEXT_SUFFIXES and not read_text(path).strip()):
         return
     known = model.model_fields
     table = read_table(path, lambda cells: key[0] in cells or len(known.keys() & cells) > 1, f"the column {key[0]}")
@@ -63,58 +120,60 @@ def _read(path: Path, model: type[RowT], key: tuple[str, ...], sheets: Sheets) -
             raise InputError(f"{path}: the header has an unknown column '{column}'. {suggest(column, known)}")
     first_lines: dict[str, int] = {}
     for cells in table.rows:
-        name = ", ".join(cells.text(column) for column in key)
-        place = f"{path}, row {cells.line}" + (f" ({name})" if name else "")
-        values = {column: CELL_READERS.get(column, Row.text)(cells, column) for column in table.columns}
-        try:
-            row = model.checked(**{column: value for column, value in values.items() if value != ""})
-        except InputError as error:
-            raise InputError(f"{place}: {error}") from error
+        identifier = ", ".join(cells.text(column) for column in key)
+        place = f"{path}, row {cells.line}" + (f" ({identifier})" if identifier else "")
         # Ids become folder names, which some file systems compare without regard to case or composition.
-        if (first := first_lines.setdefault(unicodedata.normalize("NFC", name).casefold(), cells.line)) != cells.line:
-            raise InputError(f"{place}: is a duplicate of the id in row {first}. Rename or remove one.")
-        sheets.places[row] = place
-        yield row
+        first = first_lines.setdefault(unicodedata.normalize("NFC", identifier).casefold(), cells.line)
+        try:
+            row = _row(model, cells, place)
+            if first != cells.line:
+                raise InputError(f"{place}: is a duplicate of the id in row {first}. Rename or remove one.")
+        except InputError as error:
+            sheets.refused.append(str(error))
+            if identifier and first == cells.line:
+                sheets.refused_folders.add(f"{'motions' if name == 'motions' else 'clips'}/{cells.text(key[-1])}")
+        else:
+            sheets.places[row] = place
+            yield row
 
 
-def _check_links(sheets: Sheets) -> None:
-    predicted = {clip for _, clip in sheets.predictions}
-    for clip in sheets.clips.values():
-        if not (clip.has_ball or clip.annotations or clip.poses or clip.clip in predicted):
-            raise sheets.error(clip, "has no input. Give a video, detections, a track or annotations.")
-    linked: list[PredictionRow | MotionRow] = [*sheets.predictions.values(), *sheets.motions.values()]
-    for row in linked:
-        if row.clip and row.clip not in sheets.clips:
-            cure = suggest(row.clip, sheets.clips) if sheets.clips else "Add it there."
-            raise sheets.error(row, f"the clip '{row.clip}' is not in clips.tsv. {cure}")
-    for motion in sheets.motions.values():
-        if motion.reference and motion.reference not in sheets.motions:
-            cure = suggest(motion.reference, sheets.motions)
-            raise sheets.error(motion, f"the reference '{motion.reference}' is not a motion of this sheet. {cure}")
-        if motion.clip and not sheets.clips[motion.clip].video:
-            raise sheets.error(motion, f"the clip '{motion.clip}' has no video to take a pose from. Give it one.")
+def _row(model: type[RowT], cells: Row, place: str) -> RowT:
+    values = {column: CELL_READERS.get(column, Row.text)(cells, column) for column in cells.cells}
+    try:
+        return model.checked(**{column: value for column, value in values.items() if value != ""})
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from error
 
 
-def _check_files(sheets: Sheets, study: Path) -> None:
-    faults = (
-        f"{place}: the {column} file '{name}' {fault}"
-        for row, place in sheets.places.items()
-        for column, name in row.files.items()
-        if not is_generated(name) and (fault := _file_fault(study / name, study))
-    )
-    if listed := list(islice(faults, MAX_FAULTS)):
-        raise InputError("\n".join(listed))
+def _fault(row: SheetRow, sheets: Sheets, study: Path) -> str | None:
+    """What is wrong with the files that a row names, or with the rows that it links to."""
+    for column, name in row.files.items():
+        if not is_generated(name) and (fault := _file_fault(study / name, study)):
+            return f"the {column} file '{name}' {fault}"
+    if isinstance(row, ClipRow):
+        has_input = (
+            row.has_ball or row.annotations or row.poses or any(row.clip == clip for _, clip in sheets.predictions)
+        )
+        return None if has_input else "has no input. Give a video, detections, a track or annotations."
+    links = [
+        ("clips", getattr(row, "clip", None), sheets.clips),
+        ("motions", getattr(row, "reference", None), sheets.motions),
+    ]
+    for sheet, linked, rows in links:
+        if linked and linked not in rows:
+            if f"{sheet}/{linked}" in sheets.refused_folders:
+                return f"waits for the row of '{linked}' to be mended."
+            cure = suggest(linked, rows) if rows else "Add it there."
+            return f"the {'clip' if sheet == 'clips' else 'reference'} '{linked}' is not in {sheet}.tsv. {cure}"
+    if isinstance(row, MotionRow) and row.clip and not sheets.clips[row.clip].video:
+        return f"the clip '{row.clip}' has no video to take a pose from. Give it one."
+    return None
 
 
 def _file_fault(path: Path, study: Path) -> str | None:
     if not path.is_file():
         cause = "is a folder" if path.is_dir() else "does not exist"
-        return f"{cause}. Name a file, by its absolute path or from {study.resolve()}."
+        return f"{cause}. Name a file, by its absolute path or from the study's folder."
     if path.resolve().is_relative_to((study / "results").resolve()):
         return "lies in results/, where a rerun would overwrite it. Copy it to another folder, and name the copy."
     return None
-
-
-def is_generated(path: str) -> bool:
-    """Whether a sheet names one of the demo's files, which the workflow makes."""
-    return path.startswith("results/demo/")

@@ -1,124 +1,116 @@
-"""The event detectors that a study can name."""
+"""Which event systems run on which clips of a study, and what each needs and has seen."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from functools import cache
 
-from rallyflow.errors import suggest
-from rallyflow.study.detectors import (
-    check_folds,
-    check_spotter,
-    check_vlm,
-    config_error,
-    fold_exposure,
-    spotter_exposure,
-)
+from rallyflow.errors import InputError, suggest
+from rallyflow.events.systems.registry import SYSTEMS, section_of
+from rallyflow.events.systems.system import System
+from rallyflow.study import spotter
+from rallyflow.study.config import config_error
 from rallyflow.study.rows import ClipRow
-from rallyflow.study.study import Study, Wildcards
+from rallyflow.study.study import Study
 
 EXPOSURES = ("never", "cross-validated", "unknown (imported)", "unknown (checkpoint)", "trained on it")
 """What a system could have seen of a clip's labels in this study, from the least to the most."""
 
 
-@dataclass(frozen=True)
-class System:
-    """What planning needs to know of a detector. Its rule writes results/clips/{clip}/events/NAME.json."""
-
-    runs_on: Callable[[Study, ClipRow], bool]
-    """Whether the clip has the inputs that the detector needs."""
-    exposure: Callable[[Study, ClipRow], str] = lambda study, clip: "never"
-    """One of EXPOSURES."""
-    reads_track: bool = False
-    check: Callable[[Study], None] = lambda study: None
-    """Raises InputError where the study's settings or install cannot run it."""
-    parts: Callable[[Study, ClipRow], list[str]] = lambda study, clip: []
-    """The systems whose events it is made of. They run where it needs them, also if events.systems lacks them."""
+def system_named(study: Study, name: str) -> System:
+    """One of our systems, with the study's settings."""
+    return getattr(study.config, section_of(SYSTEMS[name]))
 
 
-def needs_track(study: Study, name: str, clip: ClipRow) -> bool:
-    """Whether the system, or any of its parts, reads the clip's ball track."""
-    if _is_imported(study, name, clip) or name not in SYSTEMS or not SYSTEMS[name].runs_on(study, clip):
-        return False
-    return SYSTEMS[name].reads_track or any(needs_track(study, p, clip) for p in SYSTEMS[name].parts(study, clip))
+@cache
+def system_names(study: Study) -> list[str]:
+    """Those of `events.systems`, and then those that only predictions.tsv has."""
+    return list(dict.fromkeys([*study.config.events.systems, *(system for system, _ in study.sheets.predictions)]))
 
 
-def part_files(study: Study, name: str, file: str) -> Callable[[Wildcards], list[str]]:
-    """An input: for each of the system's parts, this file of the job's clip, with the part's name for `{}`."""
-    return lambda wildcards: [
-        f"results/clips/{wildcards.clip}/{file.format(part)}"
-        for part in SYSTEMS[name].parts(study, study.sheets.clips[wildcards.clip])
-    ]
+@cache
+def systems_of(study: Study, clip: ClipRow) -> list[str]:
+    """The systems whose events are shown and scored on this clip."""
+    listed = study.config.events.systems
+    return [s for s in system_names(study) if is_imported(study, s, clip) or (s in listed and runs(study, s, clip))]
 
 
-def _is_imported(study: Study, name: str, clip: ClipRow) -> bool:
+@cache
+def with_parts(study: Study, clip: ClipRow) -> list[str]:
+    """The clip's systems, and those that they are made of, which run even if `events.systems` lacks them."""
+    names = list(systems_of(study, clip))
+    for name in names:
+        names += [part for part in parts_of(study, name, clip) if part not in names]
+    return names
+
+
+def parts_of(study: Study, name: str, clip: ClipRow) -> list[str]:
+    is_ours = name in SYSTEMS and not is_imported(study, name, clip)
+    return system_named(study, name).parts(clip.camera) if is_ours else []
+
+
+def is_imported(study: Study, name: str, clip: ClipRow) -> bool:
     return (name, clip.clip) in study.sheets.predictions
 
 
-def _made_of(parts: Callable[[Study, ClipRow], list[str]], check: Callable[[Study], None]) -> System:
-    """It runs where all its parts have events, and has seen what any of them has."""
-
-    def runs_on(study: Study, clip: ClipRow) -> bool:
-        ours = [part for part in parts(study, clip) if not _is_imported(study, part, clip)]
-        return bool(parts(study, clip)) and all(part in SYSTEMS and SYSTEMS[part].runs_on(study, clip) for part in ours)
-
-    def exposure(study: Study, clip: ClipRow) -> str:
-        seen = (
-            "unknown (imported)" if _is_imported(study, part, clip) else SYSTEMS[part].exposure(study, clip)
-            for part in parts(study, clip)
-        )
-        return max(seen, key=EXPOSURES.index)
-
-    return System(runs_on, exposure, check=check, parts=parts)
+def runs(study: Study, name: str, clip: ClipRow) -> bool:
+    """Whether our own system makes these events: the clip has its inputs, and no row of predictions.tsv replaces it."""
+    if name not in SYSTEMS or is_imported(study, name, clip):
+        return False
+    parts = parts_of(study, name, clip)
+    available = {
+        "track": clip.has_ball,
+        "poses": True,
+        "video": clip.video,
+        "checkpoint": name != spotter.CROSS_VALIDATED or clip.annotations,
+        "parts": parts and all(is_imported(study, part, clip) or runs(study, part, clip) for part in parts),
+    }
+    return all(available[needed] for needed in SYSTEMS[name].reads)
 
 
-def _routed_part(study: Study, clip: ClipRow) -> list[str]:
-    routed = study.config.routed
-    return [part] if (part := routed.cameras.get(clip.camera or "", routed.otherwise)) else []
+def is_read(study: Study, clip: ClipRow, needed: str) -> bool:
+    """Whether any system that runs on the clip reads this input."""
+    return any(runs(study, name, clip) and needed in SYSTEMS[name].reads for name in with_parts(study, clip))
 
 
-def _fused_parts(study: Study, clip: ClipRow) -> list[str]:
-    fused = study.config.fused
-    return [fused.bounces, fused.rest] if fused.bounces and fused.rest else []
+def exposure(study: Study, name: str, clip: ClipRow) -> str:
+    """One of EXPOSURES. A system that is made of others has seen what any of them has."""
+    if is_imported(study, name, clip):
+        return "unknown (imported)"
+    if "checkpoint" in SYSTEMS[name].reads:
+        return spotter.exposure(study, name, clip)
+    seen = (exposure(study, part, clip) for part in parts_of(study, name, clip))
+    return max(seen, key=EXPOSURES.index, default="never")
 
 
-def _check_routed(study: Study) -> None:
-    routed = study.config.routed
-    if not routed.cameras:
-        raise config_error("routed.cameras is missing. Give a system for each camera, such as {phone: rallyarb}.")
+def check_systems(study: Study) -> None:
+    """Refuse a system that is unknown, or that the study's settings or this install cannot run."""
+    for name in study.config.events.systems:
+        _check_system(study, name, "events.systems has")
+
+
+def _check_system(study: Study, name: str, named_by: str) -> None:
+    known = {*SYSTEMS, *(system for system, _ in study.sheets.predictions)}
+    if name not in known:
+        raise config_error(f"{named_by} '{name}'. {suggest(name, sorted(known))}")
+    if name not in SYSTEMS:
+        return
+    system = system_named(study, name)
+    try:
+        system.check()
+    except InputError as error:
+        raise config_error(str(error)) from error
+    for part in system.every_part():
+        _check_system(study, part, f"{name} names the system")
+    if "checkpoint" in system.reads:
+        spotter.check_training(study, name)
+    if name == "routed":
+        _check_routes(study)
+
+
+def _check_routes(study: Study) -> None:
     cameras = sorted({clip.camera for clip in study.sheets.clips.values() if clip.camera})
-    for camera in routed.cameras:
-        if camera not in cameras:
+    for camera in study.config.routed.cameras:
+        if camera not in cameras and not study.sheets.refused:  # A refused row may have that camera.
             cure = suggest(camera, cameras) if cameras else "Fill the camera column of clips.tsv."
             raise config_error(f"routed.cameras has '{camera}', which is no clip's camera. {cure}")
-    _check_parts(study, "routed", [*routed.cameras.values(), *filter(None, [routed.otherwise])])
     for clip in study.sheets.clips.values():
-        if (part := _routed_part(study, clip)) and not SYSTEMS["routed"].runs_on(study, clip):
-            raise study.sheets.error(clip, f"is routed to {part[0]}, which has no events for it. Route it elsewhere.")
-
-
-def _check_fused(study: Study) -> None:
-    fused = study.config.fused
-    if not (fused.bounces and fused.rest):
-        raise config_error("the system fused is made of two others. Name them as fused.bounces and fused.rest.")
-    _check_parts(study, "fused", [fused.bounces, fused.rest])
-
-
-def _check_parts(study: Study, name: str, parts: Iterable[str]) -> None:
-    known = sorted({*SYSTEMS, *(system for system, _ in study.sheets.predictions)} - {name})
-    for part in parts:
-        if part not in known:
-            raise config_error(f"{name} names the system '{part}'. {suggest(part, known)}")
-        if part in SYSTEMS:
-            SYSTEMS[part].check(study)
-
-
-_DECODER = System(runs_on=lambda study, clip: clip.has_ball, reads_track=True)
-
-SYSTEMS: dict[str, System] = {
-    "rallyarb_plus": _DECODER,
-    "rallyarb": _DECODER,
-    "spotter": System(lambda study, clip: bool(clip.video), spotter_exposure, check=check_spotter),
-    "spotter_loco": System(lambda study, clip: bool(clip.video and clip.annotations), fold_exposure, check=check_folds),
-    "vlm": System(lambda study, clip: bool(clip.video), check=check_vlm),
-    "routed": _made_of(_routed_part, _check_routed),
-    "fused": _made_of(_fused_parts, _check_fused),
-}
+        if (parts := parts_of(study, "routed", clip)) and not runs(study, "routed", clip):
+            raise study.sheets.error(clip, f"is routed to {parts[0]}, which has no events for it. Route it elsewhere.")

@@ -1,2 +1,4 @@
-# Rules hash their own code. Snakemake's trigger for it goes by date, and would redo everything after a reinstall.
-rerun-triggers: [mtime, params, input, software-env]
+# A killed call's unfinished jobs are redone without asking.
+rerun-incomplete: true
+# The default solves an integer program in another process at every step, which takes longer than most jobs here.
+scheduler: greedy

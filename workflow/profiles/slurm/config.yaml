@@ -6,5 +6,3 @@ rerun-incomplete: true
 latency-wait: 60
 # Jobs of a second or two, and the downloads, are local rules: they run where Snakemake does.
 local-cores: 2
-# Rules hash their own code. Snakemake's trigger for it goes by date, and would redo everything after a reinstall.
-rerun-triggers: [mtime, params, input, software-env]

@@ -14,5 +14,10 @@ def _find_systems() -> dict[str, type[System]]:
     return {system.name: system for system in classes if system is not System}
 
 
+def section_of(system: type[System]) -> str:
+    """A system's section of config.yaml: its own name, or that of the system which it is a variant of."""
+    return [kind.name for kind in system.__mro__ if issubclass(kind, System) and kind is not System][-1]
+
+
 SYSTEMS = _find_systems()
 """By name."""

@@ -1,0 +1,106 @@
+"""What `rallyflow run` says at its end: what was made, the headline numbers, the warnings and the failures."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+from statistics import median
+
+from rallyflow.cli.display import duration
+from rallyflow.files import read_json
+from rallyflow.study import outputs
+from rallyflow.study.call import Call
+from rallyflow.study.provenance import recorded_warnings
+from rallyflow.study.systems import systems_of
+from rallyflow.tables import Row, read_table
+
+MOST_NAMED = 3
+"""Rows that are named in one line. Further ones are counted."""
+MOST_LINES = 10
+"""Of warnings. The report has them all."""
+
+
+def summary_lines(call: Call, study: Path, seconds: float, succeeded: bool) -> Iterator[str]:
+    """Reads the results in the working directory. `study` is that folder as the user named it."""
+    # After a failure, the summaries that are there are new: the old ones were set aside.
+    outdated = {job for job in call.due - call.done if job.wildcards}
+    current = {str(file) for job in call.jobs if job not in outdated for file in job.output if Path(file).exists()}
+    yield _made(call, seconds, succeeded)
+    yield from call.notes(study)
+    yield from _events(call, current)
+    if outputs.SCORE_TABLES["scores"] in current:
+        yield from _scores(_rows(outputs.SCORE_TABLES["scores"]))
+    yield from _motions(call, current)
+    yield from _warnings(call, current)
+    if outputs.REPORT in current:
+        yield f"Report: {study / outputs.REPORT}"
+
+
+def failure_lines(call: Call) -> list[str]:
+    lines = [f"Not done: {failure}" for failure in call.failures]
+    if lines and not call.keep_going:
+        lines.append("With --keep-going, the other rows run and get a report.")
+    return lines
+
+
+def _made(call: Call, seconds: float, succeeded: bool) -> str:
+    if not call.due:
+        return "Nothing to be done: the results are up to date."
+    rows = {(kind, job.wildcards.get(kind)) for job in call.done for kind in ("clip", "motion")}
+    counts = Counter(kind for kind, name in rows if name)
+    parts = [_count(counts[kind], kind) for kind in ("clip", "motion") if counts[kind]]
+    subject = f", for {' and '.join(parts)}" if parts else ""
+    jobs = _count(len(call.done), "job") if succeeded else f"{len(call.done)} of {_count(len(call.due), 'job')}"
+    return f"Finished {jobs} in {duration(seconds)}{subject}."
+
+
+def _events(call: Call, current: Collection[str]) -> Iterator[str]:
+    """By each clip's first system, which is the one that the report draws."""
+    firsts = ((clip.clip, system) for clip in call.study.clips for system in systems_of(call.study, clip)[:1])
+    files = [path for clip, system in firsts if (path := outputs.EVENTS.format(clip=clip, system=system)) in current]
+    if files:
+        labels = Counter(event["label"] for path in files for event in read_json(Path(path))["events"])
+        yield f"Found {_count(labels['B'], 'bounce')} and {_count(labels['H'], 'hit')} in {_count(len(files), 'clip')}."
+
+
+def _scores(rows: Sequence[Row]) -> Iterator[str]:
+    f1 = {(row.text("system"), row.text("label")): row.number("f1") for row in rows if row.text("group_by") == "all"}
+    for system in dict.fromkeys(system for system, _ in f1):
+        yield f"  {system}: F1 {f1[system, 'bounce']:.2f} for bounces, {f1[system, 'hit']:.2f} for hits"
+
+
+def _motions(call: Call, current: Collection[str]) -> Iterator[str]:
+    paths = {row.motion: outputs.METRICS.format(motion=row.motion) for row in call.study.motions}
+    metrics = {name: read_json(Path(path)) for name, path in paths.items() if path in current}
+    if metrics:
+        yield f"Simulated {_count(len(metrics), 'motion')}. A small CoM distance (CD) and stable frames are plausible."
+    if len(metrics) > MOST_NAMED:
+        distance = median(scores["cd_mm"] for scores in metrics.values())
+        stable = sum(scores["psd"] for scores in metrics.values()) / sum(
+            scores["frames"] for scores in metrics.values()
+        )
+        yield f"  median CD {distance:.0f} mm, stable for {stable:.0%} of all frames"
+    else:
+        for name, scores in metrics.items():
+            yield f"  {name}: CD {scores['cd_mm']:.0f} mm, stable for {scores['psd']} of {scores['frames']} frames"
+
+
+def _warnings(call: Call, current: Collection[str]) -> Iterator[str]:
+    """Each once, with the rows that it is about; also those of results that were up to date."""
+    rows_by_warning: dict[str, dict[str, None]] = {message: {} for message in call.study.warnings}
+    for job in sorted(call.jobs, key=lambda job: job.output[0]):
+        row = job.wildcards.get("clip") or job.wildcards.get("motion")
+        for message in recorded_warnings(file for file in job.output[:1] if file in current):
+            rows_by_warning.setdefault(message, {}).update({row: None} if row else {})
+    for message, rows in list(rows_by_warning.items())[:MOST_LINES]:
+        others = f" and {len(rows) - MOST_NAMED} more" if len(rows) > MOST_NAMED else ""
+        yield f"Warning{', ' if rows else ''}{', '.join(list(rows)[:MOST_NAMED])}{others}: {message}"
+    if len(rows_by_warning) > MOST_LINES:
+        yield f"The report has {_count(len(rows_by_warning) - MOST_LINES, 'more warning')}."
+
+
+def _rows(path: str) -> list[Row]:
+    return read_table(Path(path), lambda columns: True, "its columns").rows
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"

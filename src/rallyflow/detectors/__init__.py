@@ -1,1 +1,0 @@
-"""Detectors that work without a ball track, and systems made of other systems."""

@@ -1,0 +1,182 @@
+"""The only module that reaches into Snakemake's objects, for two things that its language does not offer.
+
+It gives every rule the directives that all share. And it has Snakemake judge our results by their records, where it
+would go by dates and by its own folder of metadata, both of which a copy, a failure or a kill can falsify.
+"""
+
+import gc
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import snakemake.api  # Must come first: it and the next import each other.
+import snakemake.workflow
+from snakemake.jobs import Reason
+from snakemake.settings.enums import RerunTrigger
+
+from rallyflow.study import outputs
+from rallyflow.study.call import SUMMARY_TARGETS, Call, check_writable, rows_that_failed
+from rallyflow.study.checks import check_ids_for_cluster, check_inputs, stop_on_bad_input
+from rallyflow.study.fingerprint import Fingerprints
+from rallyflow.study.provenance import Recipes, Record, read_record, record_path, result_digest
+from rallyflow.study.resources import Scaled
+from rallyflow.study.study import Study
+from rallyflow.study.systems import check_systems
+
+ENVIRONMENT = "../../envs/rallyflow.yaml"
+"""From the folder of rules."""
+
+
+def load_study(workflow: Any, overrides: Mapping[str, Any]) -> Study:
+    """The study in the working directory. A fault in its config or sheets ends the call with a plain message."""
+    # Planning makes millions of objects that all stay alive. Looking through them for garbage took a sixth of its time.
+    gc.set_threshold(1_000_000)
+    # A cluster's job is not told of --keep-going, and must not stumble over another row.
+    keep_going = _keeps_going(workflow) or not workflow.is_main_process
+    with stop_on_bad_input():
+        study = Study.load(overrides, workflow.configfiles, keep_going, rows_that_failed())
+        check_systems(study)
+    return study
+
+
+def take_charge(workflow: Any, study: Study) -> Call:
+    """Complete the rules that have been declared, and have their jobs judged by their records."""
+    folder = Path(str(workflow.current_basedir))
+    rules = {rule for rule in workflow.modifier.rules if Path(str(rule.basedir)).is_relative_to(folder)}
+    fingerprints = Fingerprints()
+    for rule in rules:
+        if rule.script:
+            _complete(rule, fingerprints)
+    call = Call(study, _keeps_going(workflow))
+    # As a module we leave locking to the parent workflow, whose other calls may be at work beside this one.
+    locks = workflow.modifier.is_main_snakefile()
+    snakemake.workflow.DAG = _judged_by_records(snakemake.workflow.DAG, rules, call, locks)  # type: ignore[misc]
+    return call
+
+
+def declared_runtime(job: Any) -> Scaled | None:
+    """The minutes that the job's rule asks a cluster for, if it does."""
+    _, resources = job.rule.ruleinfo.resources or ((), {})
+    return runtime if isinstance(runtime := resources.get("runtime"), Scaled) else None
+
+
+def _keeps_going(workflow: Any) -> bool:
+    return bool(workflow.execution_settings and workflow.execution_settings.keep_going)
+
+
+def _complete(rule: Any, fingerprints: Fingerprints) -> None:
+    """Give a rule its log, its benchmark, its environment, and as the param `code` the fingerprint of its script.
+
+    A script that imports by name says what in the param `modules`.
+    """
+    wildcards = [f"{{{name}}}" for name in ("clip", "motion", "system") if name in rule.wildcard_names]
+    stem = "/".join(["logs", rule.name, *wildcards])
+    if not rule.log:
+        rule.log_modifier = rule.output_modifier
+        rule.set_log(f"{stem}.log")
+    if not rule.benchmark:
+        rule.benchmark_modifier = rule.output_modifier
+        rule.benchmark = f"{stem}.tsv"
+    rule.conda_env = rule.conda_env or ENVIRONMENT
+    script = Path(str(rule.basedir), rule.script).resolve()
+    modules = rule.params.get("modules", [])
+    rule.set_params(code=lambda wildcards: fingerprints.of(script, *modules))
+
+
+class _RecordedReason(Reason):
+    """Why one of our jobs has to run. Of Snakemake's own grounds, it leaves out those from dates and metadata."""
+
+    def __init__(self, change: str | None) -> None:
+        super().__init__()
+        self.change = change
+
+    def __bool__(self) -> bool:
+        grounds = (self.change, self.forced, self.missing_output, self.updated_input_run, self.software_stack_changed)
+        return any(grounds)
+
+    def __str__(self) -> str:
+        return self.change or super().__str__()
+
+    def get_names(self) -> Iterator[str]:
+        return iter(["results are missing or out of date"]) if self.change else super().get_names()
+
+
+def _judged_by_records(base: Any, rules: set[Any], call: Call, locks: bool) -> type:
+    """Snakemake's class for the graph of jobs, extended for the jobs of these rules."""
+
+    class Dag(base):
+        async def init(self, *arguments: Any, **keywords: Any) -> None:
+            if self._executes() and locks and self.workflow.execution_settings.lock:
+                call.lock()
+            await super().init(*arguments, **keywords)
+
+        async def update_needrun(self, *arguments: Any, **keywords: Any) -> None:
+            # Without this trigger the user asks to keep results whose code or settings have changed.
+            if self.workflow.is_main_process and RerunTrigger.PARAMS in self.workflow.rerun_triggers:
+                recipes = Recipes()
+                for job in _jobs_of(rules, self.jobs):
+                    if not isinstance(self.reason(job), _RecordedReason):
+                        self._reason[job] = _RecordedReason(_change(job, recipes, call.edited))
+            await super().update_needrun(*arguments, **keywords)
+
+        async def postprocess(self, *arguments: Any, check_initial: bool = False, **keywords: Any) -> None:
+            """Snakemake sets `check_initial` once: when it has planned and locked, and before any job."""
+            await super().postprocess(*arguments, check_initial=check_initial, **keywords)
+            if check_initial and self._executes() and not self.workflow.touch:
+                with stop_on_bad_input():
+                    _start(self, rules, call)
+
+        async def finish(self, job: Any, *arguments: Any, **keywords: Any) -> Any:
+            for ours in _jobs_of(rules, job if job.is_group() else [job]) if self._executes() else ():
+                if self.workflow.touch:
+                    _adopt(ours)
+                call.finish(ours)
+            return await super().finish(job, *arguments, **keywords)
+
+        def _executes(self) -> bool:
+            return self.workflow.is_main_process and self.workflow.executor_plugin and not self.workflow.dryrun
+
+    return Dag
+
+
+def _jobs_of(rules: set[Any], jobs: Any) -> list[Any]:
+    return [job for job in jobs if job.rule in rules and job.output]
+
+
+def _change(job: Any, recipes: Recipes, edited: list[Path]) -> str | None:
+    """Why the job's results are not what it would make now, if they are not. Adds to the list of `edited` results."""
+    changes = []
+    for result in map(Path, job.output):
+        if not result.exists():
+            changes.append(f"Missing: {result}")
+        elif (record := read_record(result)) is None or record.digest != result_digest(result):
+            changes.append(f"{'Edited' if record else 'No record of'}: {result}")
+            edited.append(result)
+        elif differences := record.recipe.differences(recipes.of(job)):
+            changes.append(f"Changed since it was made: {', '.join(differences)}")
+    return next(iter(changes), None)
+
+
+def _start(dag: Any, rules: set[Any], call: Call) -> None:
+    call.jobs = _jobs_of(rules, dag.jobs)
+    call.due = set(_jobs_of(rules, dag.needrun_jobs()))
+    remade = {Path(file) for job in call.due for file in job.output}
+    call.edited = [result for result in call.edited if result in remade]
+    asked = {job.rule.name for job in dag.jobs if job.rule in rules and not job.output}
+    makes_report = any(outputs.REPORT in job.output for job in call.jobs)
+    call.targets = ["all"] if makes_report else [name for name in SUMMARY_TARGETS if name in asked]
+    check_writable(Path())
+    if dag.workflow.non_local_exec:
+        check_ids_for_cluster(call.study)
+    # Under --keep-going a bad file fails its own first job instead, and the other rows go on.
+    if not call.keep_going:
+        check_inputs(call.study, {str(file) for job in call.due for file in job.input})
+    call.start(needed={str(file) for job in dag.jobs for file in (*job.input, *job.output)})
+
+
+def _adopt(job: Any) -> None:
+    """Under `--touch`, record the results that are there as made by today's recipe."""
+    for result in filter(Path.exists, map(Path, job.output)):
+        old = read_record(result)
+        record_path(result).parent.mkdir(exist_ok=True)
+        Record(Recipes().of(job), result_digest(result), old.warnings if old else []).write(record_path(result))

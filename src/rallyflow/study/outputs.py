@@ -1,0 +1,184 @@
+"""Every file that the workflow makes: its path, and the rows or studies that get it.
+
+Rules, targets, the report and the setting aside of old results all take their paths from here.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any, Self
+
+from rallyflow.ball.files import has_ball_labels
+from rallyflow.players.weights import MODEL_FILE
+from rallyflow.study.rows import ClipRow, MotionRow
+from rallyflow.study.sheets import is_generated
+from rallyflow.study.spotter import CROSS_VALIDATED
+from rallyflow.study.study import Study, Wildcards
+from rallyflow.study.systems import is_read, runs, systems_of, with_parts
+
+OUTPUTS: list["Output"] = []
+
+
+class Output(str):
+    """A path with the wildcards `clip`, `system` or `motion`, as a rule takes it."""
+
+    wanted: Callable[[Study, Any], Any]
+    """Of the study and a row (None for a file of the whole study): whether a plain call makes the file. For a path
+    with `system`, it gives the systems' names."""
+
+    def __new__(cls, path: str, wanted: Callable[[Study, Any], Any] = lambda study, row: True) -> Self:
+        output = super().__new__(cls, f"results/{path}")
+        output.wanted = wanted
+        OUTPUTS.append(output)
+        return output
+
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        """A job gets its paths pickled, and needs only the text."""
+        return str, (str.__str__(self),)
+
+    def by_system(self, study: Study, clip: ClipRow) -> dict[str, str]:
+        return {system: self.format(clip=clip.clip, system=system) for system in self.wanted(study, clip)}
+
+    def paths(self, study: Study, row: ClipRow | MotionRow | None = None) -> list[str]:
+        """The files that this row gets, or the study as a whole."""
+        if isinstance(row, ClipRow) and "{system}" in self:
+            return list(self.by_system(study, row).values())
+        return [self.format_map(vars(row) if row else {})] if self.wanted(study, row) else []
+
+    def if_made(self, study: Study) -> Callable[[Wildcards], list[str]]:
+        """An input: the files that the job's row gets, which may be none."""
+        return lambda wildcards: self.paths(study, study.row(wildcards))
+
+
+def has_video(study: Study, clip: ClipRow) -> bool:
+    return bool(clip.video)
+
+
+def is_tracked(study: Study, clip: ClipRow) -> bool:
+    """A video is not tracked for systems that never read a track."""
+    return bool(clip.track or clip.detections) or is_read(study, clip, "track")
+
+
+def is_detected(study: Study, clip: ClipRow) -> bool:
+    return is_tracked(study, clip) and not (clip.track or clip.detections)
+
+
+def is_posed(study: Study, clip: ClipRow) -> bool:
+    """Whether the clip's poses are given to the systems and shown."""
+    useful = is_tracked(study, clip) or clip.poses or is_read(study, clip, "poses")
+    return study.config.events.poses and bool(useful) and bool(clip.video or clip.clip in study.pose_files)
+
+
+def is_lifted(study: Study, clip: ClipRow) -> bool:
+    return any(motion.clip == clip.clip for motion in study.motions)
+
+
+def is_mapped(study: Study, clip: ClipRow) -> bool:
+    return bool(clip.court and systems_of(study, clip)) and is_tracked(study, clip)
+
+
+def scored_systems(study: Study, clip: ClipRow) -> list[str]:
+    return systems_of(study, clip) if clip.annotations else []
+
+
+def runs_spotter(study: Study, clip: ClipRow, name: str) -> bool:
+    return name in with_parts(study, clip) and runs(study, name, clip)
+
+
+@cache
+def ball_labelled(study: Study) -> list[ClipRow]:
+    """The clips whose annotations also give the position of a ball that was tracked without them."""
+    return [
+        clip
+        for clip in study.clips
+        if clip.annotations and clip.annotations != clip.track and is_tracked(study, clip)
+        if not is_generated(clip.annotations) and has_ball_labels(Path(clip.annotations))
+    ]
+
+
+def _is_scored(study: Study, _: None) -> bool:
+    return any(scored_systems(study, clip) for clip in study.clips)
+
+
+def _trains_spotter(study: Study, _: None) -> bool:
+    return not study.config.spotter.checkpoint and any(runs_spotter(study, clip, "spotter") for clip in study.clips)
+
+
+def _on_demand(study: Study, _: None) -> bool:
+    """For a file that is made only where another job reads it."""
+    return False
+
+
+PROBE = Output("clips/{clip}/video.json", has_video)
+TIMELINE = Output("clips/{clip}/timeline.npz", has_video)
+DETECTIONS = Output("clips/{clip}/detections.csv", is_detected)
+DETECTIONS_SIDECAR = Output("clips/{clip}/detections.json", is_detected)
+TRACK = Output("clips/{clip}/ball.csv", is_tracked)
+TRACK_SIDECAR = Output("clips/{clip}/ball.json", is_tracked)
+POSES = Output("clips/{clip}/poses.npz", lambda study, clip: is_posed(study, clip) or is_lifted(study, clip))
+FOLD = Output("clips/{clip}/spotter_loco.pt", lambda study, clip: runs_spotter(study, clip, CROSS_VALIDATED))
+EVENTS = Output("clips/{clip}/events/{system}.json", with_parts)
+MATCHES = Output("clips/{clip}/matches/{system}.csv", scored_systems)
+ANNOTATOR_MATCHES = Output("clips/{clip}/agreement.csv", lambda study, clip: clip.annotations2)
+RALLIES = Output("clips/{clip}/rallies.csv", systems_of)
+BOUNCES = Output("clips/{clip}/bounces.csv", is_mapped)
+OVERLAY = Output("clips/{clip}/overlay.mp4", has_video)
+
+SCORE_TABLES = {
+    name: Output(f"evaluation/{name}.csv", _is_scored)
+    for name in ("scores", "scores_raw", "confusions", "offsets", "sweep", "differences")
+}
+AGREEMENT = Output("evaluation/agreement.csv", lambda study, _: any(clip.annotations2 for clip in study.clips))
+BALL_SCORES = Output("evaluation/ball_scores.csv", lambda study, _: ball_labelled(study))
+EVALUATION_TABLES = SCORE_TABLES | {"agreement": AGREEMENT, "ball_scores": BALL_SCORES}
+
+MOTION = Output("motions/{motion}/input.npz")
+CLEAN_MOTION = Output("motions/{motion}/clean.npz")
+REFERENCE = Output("motions/{motion}/reference.npz")
+SIMULATION = Output("motions/{motion}/simulation.npz")
+METRICS = Output("motions/{motion}/metrics.json")
+DIAGNOSIS = Output("motions/{motion}/diagnosis.png")
+ANIMATION = Output("motions/{motion}/animation.mp4")
+PLAUSIBILITY_TABLES = {
+    name: Output(f"plausibility/{name}.csv", lambda study, _: study.motions)
+    for name in ("scores", "by_method", "by_action", "correlations")
+}
+
+SPOTTER = Output("spotter/spotter.pt", _trains_spotter)
+BACKBONE = Output("weights/spotter_backbone.pt", _on_demand)
+POSE_MODEL = Output(f"weights/{MODEL_FILE}", _on_demand)
+DEMO_VIDEO = Output("demo/rally.mp4", _on_demand)
+DEMO_ANNOTATIONS = Output("demo/rally.json", _on_demand)
+DEMO_MOTION = Output("demo/sound.npy", _on_demand)
+DEMO_TWIN = Output("demo/twin.npy", _on_demand)
+REFUSAL = Output("refused_rows", _on_demand)
+"""Never made. Asking for it fails a call whose sheets have a bad row, after the other rows have run."""
+REPORT = Output("report.html")
+
+TARGETS = {
+    "evaluation": list(EVALUATION_TABLES.values()),
+    "plausibility": list(PLAUSIBILITY_TABLES.values()),
+    "events": [TRACK, POSES, EVENTS, RALLIES, BOUNCES],
+    "all": OUTPUTS,
+}
+
+
+def rows_of(study: Study, output: Output) -> Iterable[ClipRow | MotionRow | None]:
+    return study.clips if "{clip}" in output else study.motions if "{motion}" in output else [None]
+
+
+def files_of(study: Study, outputs: Iterable[Output]) -> Iterator[str]:
+    """The files of these kinds that a plain call makes."""
+    return (path for output in outputs for row in rows_of(study, output) for path in output.paths(study, row))
+
+
+def files_of_row(study: Study, row: ClipRow | MotionRow | None) -> list[str]:
+    """All the files that a row gets; for None, those of the study as a whole, but for the report."""
+    wildcard = "{clip}" if isinstance(row, ClipRow) else "{motion}"
+    outputs = [output for output in OUTPUTS if (wildcard in output if row else "{" not in output)]
+    return [path for output in outputs if output is not REPORT for path in output.paths(study, row)]
+
+
+def target(study: Study, name: str) -> Callable[[Wildcards], list[str]]:
+    """An input: all that a named target asks for."""
+    return lambda wildcards: [*files_of(study, TARGETS[name]), *([str(REFUSAL)] if study.sheets.refused else [])]
