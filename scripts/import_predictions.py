@@ -1,5 +1,7 @@
 """Write another detector's events in our format."""
 
+from rallyflow.ball.files import read_track
+from rallyflow.events.files import fill_positions
 from rallyflow.events.formats import parse_events
 from rallyflow.events.writing import write_events
 from rallyflow.study.extent import extent_of
@@ -7,9 +9,14 @@ from rallyflow.study.job import Job, run
 
 
 def main(job: Job) -> None:
-    extent = extent_of(job.optional_input("track"), job.optional_input("probe"), job.params.clip)
+    extent = extent_of(
+        job.optional_input("track"), job.optional_input("probe"), job.params.clip, job.optional_input("timeline")
+    )
     predictions = parse_events(job.input("predictions"), job.params.clip["names"])
-    write_events(extent.events_of(predictions, extent.clock_for(predictions)), job.output("events"))
+    events = extent.events_of(predictions, extent.clock_for(predictions))
+    if track := job.read_optional("track", read_track):
+        events = fill_positions(events, track)
+    write_events(events, job.output("events"))
 
 
 if __name__ == "__main__":

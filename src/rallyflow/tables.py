@@ -238,6 +238,15 @@ def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, 
         writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
 
 
+def read_written_table(path: Path) -> Iterator[dict[str, str]]:
+    """The rows of a CSV file that `write_table` wrote, as text. Nothing has to be guessed, so it is quick."""
+    with path.open(newline="", encoding="utf-8") as file:
+        reader = csv.reader(file)
+        columns = [unguard(column) for column in next(reader, [])]
+        for cells in reader:
+            yield dict(zip(columns, map(unguard, cells), strict=True))
+
+
 def _cell(value: Any) -> Any:
     if isinstance(value, str):
         return f"'{value}" if _FORMULA.match(value) else value

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -6,8 +8,12 @@ from hypothesis import strategies as st
 from rallyflow.ball.track import BallTrack
 from rallyflow.court.corners import parse_corners
 from rallyflow.court.settings import CourtSettings
+from rallyflow.events.clock import Clock
 from rallyflow.events.event import Event, Events
+from rallyflow.events.files import align
+from rallyflow.events.formats import EventFile
 from rallyflow.geometry.camera import Camera
+from rallyflow.report.overlay import EVENT_COLOURS, Overlay
 from rallyflow.shots.bounces import map_bounces
 from rallyflow.synthetic.viewpoints import broadcast_camera
 
@@ -67,3 +73,20 @@ def test_either_baseline_and_either_corner_may_come_first(order):
 def test_corners_that_make_no_court_are_refused(text, message):
     with pytest.raises(ValueError, match=message):
         parse_corners(text)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(("frame", "y_m"), [(2, -9.5), (1, -10), (3, -8), (11, 0)])
+def test_an_edited_frame_takes_the_position_at_that_frame(frame, y_m):
+    """The ball goes a metre a frame. The file has its own position for frame 2, half a metre short of the track's."""
+    xy = BROADCAST.project(np.array([(0, y, 0) for y in np.arange(-11.0, 1)]))
+    track = BallTrack(np.arange(12) / 25, xy, np.ones(12, bool), 25, 1280, 720)
+    stored = Event(frame, 2 / 25, "B", *BROADCAST.project(np.array([0, -9.5, 0])))
+    events = align(EventFile.of(Events(25, (stored,)), Path("edited.json")), Clock(25))
+    [row] = map_bounces(events, track, parse_corners(typed(BROADCAST)), CourtSettings())
+    assert (row["time"], row["y_m"]) == pytest.approx((frame / 25, y_m), abs=0.01)
+
+    image = np.zeros((720, 1280, 3), np.uint8)
+    Overlay(track, None, events).draw(image, frame, scale=1)
+    x, y = BROADCAST.project(np.array([0, y_m, 0])).round().astype(int)
+    assert tuple(image[y - 13, x]) == tuple(image[y + 13, x]) == EVENT_COLOURS["B"]

@@ -1,20 +1,24 @@
 import warnings
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from rallyflow.errors import InputError, RallyflowWarning
 from rallyflow.evaluation.comparison import Extent, compare
 from rallyflow.events.clock import Clock
-from rallyflow.events.formats import EventFile, Mark
+from rallyflow.events.entries import Entry
+from rallyflow.events.formats import EventFile
+from rallyflow.study.extent import extent_of
+from rallyflow.video.timeline import Timeline
 
 FRAMES = [20, 47, 81, 105, 140, 171, 199, 230]
 TEN_SECONDS = Extent(Clock(25), duration=10)
 
 
-def bounces(frames, fps=None):
-    marks = [Mark(place=f"row {row}", label="B", frame=frame) for row, frame in enumerate(frames, 2)]
-    return EventFile(Path("events.csv"), fps, marks)
+def bounces(frames, fps=None, **details):
+    entries = [Entry(f"row {row}", "B", frame, details=details) for row, frame in enumerate(frames, 2)]
+    return EventFile(Path("events.csv"), fps, entries)
 
 
 def verdicts(annotations, predictions, extent=TEN_SECONDS):
@@ -64,3 +68,22 @@ def test_no_annotated_event_is_valid_and_said():
 def test_a_clip_with_no_rate_anywhere_is_refused():
     with pytest.raises(InputError, match=r"Set fps in clips\.tsv"):
         verdicts(bounces(FRAMES), bounces(FRAMES), Extent())
+
+
+@pytest.mark.parametrize("tag", ["daed", "dead ball"])
+def test_a_mistyped_tag_is_pointed_out(tag):
+    with pytest.warns(RallyflowWarning, match=f"tagged '{tag}' are scored. Write 'dead'"):
+        compare(bounces([20], tag=tag), bounces([20]), TEN_SECONDS, 0.15, ["dead"])
+
+
+def test_one_of_several_tags_leaves_an_event_out():
+    [match] = compare(bounces([20], tag="deep; dead"), bounces([20]), TEN_SECONDS, 0.15, ["dead"]).matches
+    assert match.verdict(["dead"]) == "ignored"
+
+
+def test_a_clip_with_a_video_takes_its_clock_from_the_timeline(tmp_path):
+    time = np.r_[np.arange(30) / 30, 1 + np.arange(24) / 24]
+    none = np.zeros(len(time), bool)
+    Timeline(time, none, none, np.tile(np.eye(3), (len(time), 1, 1)), 27, 640, 360).save(tmp_path / "timeline.npz")
+    extent = extent_of(None, None, {"fps": 27, "start": None, "end": None}, tmp_path / "timeline.npz")
+    assert (extent.clock.time_of(42), extent.clock.frame_at(1.75)) == (1.5, 48)

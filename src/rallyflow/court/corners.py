@@ -8,7 +8,7 @@ Corners = tuple[Point, Point, Point, Point]
 
 
 def parse_corners(text: str) -> Corners:
-    """Read the two corners of one baseline and then the two of the other, each pair in either order."""
+    """The corners in order, from text with the two of one baseline and then the two of the other, each either way."""
     numbers = [float(number) for number in re.findall(r"-?\d+(?:\.\d+)?", text)]
     if len(numbers) != 8:
         raise ValueError(
@@ -16,11 +16,12 @@ def parse_corners(text: str) -> Corners:
             "of the other, such as: 210,610 1070,610 860,190 420,190"
         )
     points = list(zip(numbers[::2], numbers[1::2], strict=True))
-    far, near = sorted((points[:2], points[2:]), key=lambda pair: pair[0][1] + pair[1][1])
+    far, near = sorted((points[:2], points[2:]), key=lambda baseline: sum(y for _, y in baseline))
     for first in (near, near[::-1]):
         for second in (far, far[::-1]):
             corners = (first[0], first[1], second[0], second[1])
-            if all(_turn(corners[i - 2], corners[i - 1], corners[i]) < 0 for i in range(4)):
+            turns = (_turn(corners[i - 2], corners[i - 1], corners[i]) for i in range(4))
+            if all(turn < 0 for turn in turns):
                 return corners
     raise ValueError("these corners enclose no court. Give the two of one baseline, then the two of the other")
 

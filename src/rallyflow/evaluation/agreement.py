@@ -5,7 +5,7 @@ from statistics import fmean
 from typing import Any
 
 from rallyflow.evaluation.counts import Counts, count
-from rallyflow.evaluation.matching import Match, Matches
+from rallyflow.evaluation.matching import Matches, is_tagged
 from rallyflow.events.event import LABEL_NAMES
 
 AGREEMENT_COLUMNS = (
@@ -15,16 +15,18 @@ AGREEMENT_COLUMNS = (
 
 
 def agreement(clips: Mapping[str, Matches], ignore_tags: Collection[str]) -> Iterator[dict[str, Any]]:
-    """Pooled and per clip, with the second annotator in the place of a detector. Distances are in frames."""
+    """Rows pooled and for each clip, with the second annotator in the place of a detector. Distances are in frames."""
     groups = {("all", "all"): list(clips.values())} | {("clip", clip): [matches] for clip, matches in clips.items()}
     for (group_by, group), members in groups.items():
         for view, tags in {"all": (), "untagged": ignore_tags}.items():
-            kept = [Matches(clip.fps, tuple(m for m in clip.matches if not _tagged(m, tags))) for clip in members]
+            kept = [_without_tagged(matches, tags) for matches in members]
             yield {"group_by": group_by, "group": group, "view": view} | _figures(kept)
 
 
-def _tagged(match: Match, tags: Collection[str]) -> bool:
-    return any(event and event.tag in tags for event in (match.annotated, match.predicted))
+def _without_tagged(clip: Matches, tags: Collection[str]) -> Matches:
+    """The pairs in which neither annotator gave one of these tags."""
+    kept = (match for match in clip.matches if not is_tagged(match.annotated, tags))
+    return Matches(clip.fps, tuple(match for match in kept if not is_tagged(match.predicted, tags)))
 
 
 def _figures(clips: Sequence[Matches]) -> dict[str, Any]:

@@ -2,12 +2,14 @@
 
 import itertools
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
 from rallyflow.evaluation.counts import Counts
 
 DRAWS = 10_000
+"""As the benchmark's protocol has."""
 MIN_CLIPS = 2
 """One clip resamples only to itself, which would give an interval of no width."""
 
@@ -29,6 +31,7 @@ def difference_interval(first: Sequence[Counts], second: Sequence[Counts], seed:
     return _bounds(_pooled_f1(first, resamples) - _pooled_f1(second, resamples))
 
 
+@cache
 def _resamples(clips: int, seed: int) -> np.ndarray:
     """(draws, clips): how often each draw took each clip. Up to five clips, every possible draw is taken once."""
     if clips**clips <= DRAWS:
@@ -38,8 +41,10 @@ def _resamples(clips: int, seed: int) -> np.ndarray:
 
 
 def _pooled_f1(clips: Sequence[Counts], resamples: np.ndarray) -> np.ndarray:
+    """(draws,) the F1 of each draw's summed counts."""
     tp, fp, fn = (resamples @ np.array([(clip.tp, clip.fp, clip.fn) for clip in clips])).T
-    precision, recall = tp / np.maximum(tp + fp, 1), tp / np.maximum(tp + fn, 1)
+    precision = tp / np.maximum(tp + fp, 1)
+    recall = tp / np.maximum(tp + fn, 1)
     return 2 * precision * recall / np.where(tp > 0, precision + recall, 1)
 
 

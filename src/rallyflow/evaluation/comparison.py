@@ -1,27 +1,38 @@
-"""Bring two files of events onto one clip, refuse what cannot be, and match them."""
+"""Bring two files of events onto one clip, refuse what cannot be, warn of what is odd, and match them."""
 
 import math
-from collections.abc import Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from statistics import median
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from rallyflow.ball.track import BallTrack
-from rallyflow.errors import InputError, warn
-from rallyflow.evaluation.matching import Matches, match_events
+from rallyflow.errors import InputError, near_miss, warn
+from rallyflow.evaluation.matching import Matches, match_events, tags_of
 from rallyflow.events.clock import Clock
 from rallyflow.events.event import LABEL_NAMES, Event, Events
-from rallyflow.events.files import place, place_mark
+from rallyflow.events.files import align, align_entry
 from rallyflow.events.formats import EventFile
+from rallyflow.events.vocabulary import words_of
+
+if TYPE_CHECKING:
+    from rallyflow.ball.track import BallTrack
 
 TIME_ROUNDING_S = 1e-6
+"""How far a time may be off after it was written as text."""
 END_SLACK_S = 0.1
-"""An annotation may lie this far past the last frame: players and decoders disagree about a file's last frames."""
-SHIFT_RANGE_S = (0.06, 2.0)
-"""The steady offsets worth a warning: beyond an annotator's scatter, within about one shot."""
-SHIFT_SCATTER_S = 0.04
-SHIFT_MIN_EVENTS = 4
+"""An annotation may lie this far past the last frame: video players and decoders disagree about the last frames."""
+MIN_OFFSET_S = 0.06
+"""A smaller steady offset lies within an annotator's scatter."""
+MAX_OFFSET_S = 2.0
+"""About one shot. Beyond it, events line up with those of other shots by chance."""
+OFFSET_SCATTER_S = 0.04
+"""How far events may stray from a steady offset and still count for it: a frame at 25 fps."""
+MIN_OFFSET_FRAMES = 2
+"""One frame is a matter of taste, at any rate."""
+MIN_OFFSET_EVENTS = 4
+"""Fewer agree by chance."""
 
 
 @dataclass(frozen=True)
@@ -34,14 +45,17 @@ class Extent:
     end: float | None = None
 
     @classmethod
-    def of_track(cls, track: BallTrack, start: float = 0.0, end: float | None = None) -> "Extent":
+    def of_track(cls, track: "BallTrack", start: float = 0.0, end: float | None = None) -> "Extent":
+        """For a clip that ends where its track does."""
         return cls(Clock(track.fps, track.time, track.first_frame), track.time[-1] + 1 / track.fps, start, end)
 
     def spans(self, time: float) -> bool:
+        """Whether a time lies in the span to score."""
         return self.start - TIME_ROUNDING_S <= time < (self.end or math.inf) - TIME_ROUNDING_S
 
     def events_of(self, file: EventFile, clock: Clock) -> Events:
-        return Events(clock.fps, tuple(event for event in place(file, clock).events if self.spans(event.time)))
+        """The file's events within the span, on the clip's clock."""
+        return Events(clock.fps, tuple(event for event in align(file, clock).events if self.spans(event.time)))
 
     def clock_for(self, *files: EventFile) -> Clock:
         """The clip's own clock, or else that of the first file that declares a rate."""
@@ -52,55 +66,82 @@ class Extent:
         raise InputError(f"{files[0].path}: no file of this clip states a frame rate. Set fps in clips.tsv.")
 
 
-def compare(annotations: EventFile, predictions: EventFile, extent: Extent, tolerance_s: float) -> Matches:
+def compare(
+    annotations: EventFile,
+    predictions: EventFile,
+    extent: Extent,
+    tolerance_s: float,
+    ignore_tags: Collection[str] = (),
+) -> Matches:
+    """The matches of two files within the clip's span. `ignore_tags` serve only to point out a mistyped tag."""
     clock = extent.clock_for(annotations, predictions)
     check_annotations(annotations, clock, extent)
-    annotated, predicted = (extent.events_of(file, clock).events for file in (annotations, predictions))
-    if not annotated:
-        warn(f"{annotations.path.name} holds no event in this clip, so every prediction counts as false.")
-    if repeated := [b.frame for a, b in pairwise(annotated) if (b.frame, b.label) == (a.frame + 1, a.label)]:
+    annotated = extent.events_of(annotations, clock).events
+    predicted = extent.events_of(predictions, clock).events
+    _warn_of_odd_annotations(annotations.path.name, annotated, ignore_tags)
+    if offset := steady_offset(annotated, predicted, clock.fps):
         warn(
-            f"{annotations.path.name} marks an event again in the next frame, as at frame {repeated[0]} "
-            f"({len(repeated)} in all). Each mark is scored, so the second counts as missed."
-        )
-    if shift := steady_shift(annotated, predicted, clock.fps):
-        warn(
-            f"The events of {predictions.path.name} lie steadily {abs(shift)} frames "
-            f"{'after' if shift > 0 else 'before'} those of {annotations.path.name}. "
+            f"The events of {predictions.path.name} lie steadily {abs(offset)} frames "
+            f"{'after' if offset > 0 else 'before'} those of {annotations.path.name}. "
             "Check for an offset: both must count from the video's first frame, which is frame 0."
         )
     return match_events(annotated, predicted, clock.fps, tolerance_s)
 
 
 def check_annotations(annotations: EventFile, clock: Clock, extent: Extent) -> None:
-    """Refuse an event that is marked twice, or that lies past the clip's end."""
+    """Refuse an event that is annotated twice, or that lies past the clip's end."""
     seen: dict[tuple[int, str], str] = {}
-    for mark in annotations.marks:
-        event = place_mark(annotations, mark, clock)
-        where = f"{annotations.path}, {mark.place}: the {LABEL_NAMES[event.label]} at frame {event.frame}"
+    for entry in annotations.entries:
+        event = align_entry(annotations, entry, clock)
+        subject = f"{annotations.path}, {entry.where}: the {LABEL_NAMES[event.label]} at frame {event.frame}"
         if extent.spans(event.time) and event.time > extent.duration + END_SLACK_S:
+            cure = "State the file's fps if it counts at another rate"
+            if entry.frame is None:
+                cure = "Head the column time (ms) if it counts milliseconds"
             raise InputError(
-                f"{where} ({event.time:.1f} s) is past the clip's end at {extent.duration:.1f} s. "
-                "State the file's fps if it counts at another rate, or set end in clips.tsv to score only a part."
+                f"{subject} ({event.time:.1f} s) is past the clip's end at {extent.duration:.1f} s. "
+                f"{cure}, or set end in clips.tsv to score only a part."
             )
-        if (first := seen.setdefault((event.frame, event.label), mark.place)) != mark.place:
-            raise InputError(f"{where} is a duplicate of {first}. Remove one.")
+        first = seen.setdefault((event.frame, event.label), entry.where)
+        if first != entry.where:
+            raise InputError(f"{subject} is a duplicate of {first}. Remove one.")
 
 
-def steady_shift(annotated: Sequence[Event], predicted: Sequence[Event], fps: float) -> int:
-    """The frames by which most predictions are late, where that explains far more of them than no shift; else 0."""
-    least, most = (max(round(seconds * fps), 2) for seconds in SHIFT_RANGE_S)
-    lags = []
-    for label in LABEL_NAMES:
-        frames = np.array([event.frame for event in predicted if event.label == label], dtype=int)
-        for event in annotated:
-            if event.label == label:
-                first, last = np.searchsorted(frames, [event.frame - most, event.frame + most + 1])
-                lags += list(frames[first:last] - event.frame)
-    scatter = max(round(SHIFT_SCATTER_S * fps), 1)
-    near = {shift: [lag for lag in lags if abs(lag - shift) <= scatter] for shift in range(-most, most + 1)}
-    best = max(near.values(), key=len)
-    if len(best) < max(SHIFT_MIN_EVENTS, len(annotated) / 2, 2 * len(near[0])):
+def _warn_of_odd_annotations(name: str, annotated: Sequence[Event], ignore_tags: Collection[str]) -> None:
+    if not annotated:
+        warn(f"{name} holds no event in this clip, so every prediction counts as false.")
+    repeated = [
+        event.frame
+        for before, event in pairwise(annotated)
+        if event.label == before.label and event.frame == before.frame + 1
+    ]
+    if repeated:
+        warn(
+            f"{name} marks an event again in the next frame, as at frame {repeated[0]} ({len(repeated)} in all). "
+            "Each mark is scored, so the second counts as missed."
+        )
+    for tag in sorted({tag for event in annotated for tag in tags_of(event)}.difference(ignore_tags)):
+        for part in (tag, *words_of(tag)):
+            if meant := near_miss(part, ignore_tags):
+                warn(f"{name}: events tagged '{tag}' are scored. Write '{meant}' to leave them out.")
+                break
+
+
+def steady_offset(annotated: Sequence[Event], predicted: Sequence[Event], fps: float) -> int:
+    """The frames by which most predictions are late, where that explains far more of them than no offset; else 0."""
+    least = max(round(MIN_OFFSET_S * fps), MIN_OFFSET_FRAMES)
+    most = max(round(MAX_OFFSET_S * fps), MIN_OFFSET_FRAMES)
+    scatter = max(round(OFFSET_SCATTER_S * fps), 1)
+    frames = {label: [event.frame for event in predicted if event.label == label] for label in LABEL_NAMES}
+    lags = sorted(
+        frame - event.frame for event in annotated for frame in _within(frames[event.label], event.frame, most)
+    )
+    best = max((_within(lags, offset, scatter) for offset in range(-most, most + 1)), key=len)
+    if len(best) < max(MIN_OFFSET_EVENTS, len(annotated) / 2, 2 * len(_within(lags, 0, scatter))):
         return 0
-    shift = round(float(np.median(best)))
-    return shift if abs(shift) >= least else 0
+    offset = round(median(best))
+    return offset if abs(offset) >= least else 0
+
+
+def _within(rising: list[int], centre: int, reach: int) -> list[int]:
+    return rising[bisect_left(rising, centre - reach) : bisect_right(rising, centre + reach)]

@@ -40,10 +40,14 @@ class Counts:
 
 
 def count(matches: Matches, label: Label, ignore_tags: Collection[str]) -> Counts:
-    """A confused pair is a false negative of the annotated class and a false positive of the predicted one."""
-    scored = [match for match in matches.matches if match.verdict(ignore_tags) != "ignored"]
-    offsets = [m.offset or 0 for m in scored if m.verdict(()) == "correct" and m.event.label == label]
-    annotated = sum(m.annotated is not None and m.annotated.label == label for m in scored)
-    predicted = sum(m.predicted is not None and m.predicted.label == label for m in scored)
-    found = len(offsets)
-    return Counts(found, predicted - found, annotated - found, sum(map(abs, offsets)) / matches.fps)
+    """The counts of one class. A confusion is a miss of the annotated class and a false event of the other."""
+    tp = fp = fn = frames_off = 0
+    for match in matches.matches:
+        verdict = match.verdict(ignore_tags)
+        if verdict == "correct" and match.event.label == label:
+            tp += 1
+            frames_off += abs(match.offset or 0)
+        elif verdict not in ("correct", "ignored"):
+            fn += match.annotated is not None and match.annotated.label == label
+            fp += match.predicted is not None and match.predicted.label == label
+    return Counts(tp, fp, fn, frames_off / matches.fps)

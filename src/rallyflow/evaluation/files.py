@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from rallyflow.evaluation.matching import Match, Matches
 from rallyflow.events.event import Event, Label
-from rallyflow.tables import Row, read_table, write_table
+from rallyflow.tables import read_written_table, write_table
 
 COLUMNS = (
     *("verdict", "annotated_frame", "annotated_time", "annotated_label", "annotated_tag"),
@@ -29,8 +29,8 @@ def write_matches(matches: Matches, ignore_tags: Collection[str], path: Path) ->
 
 
 def read_matches(path: Path) -> Matches:
-    rows = read_table(path, lambda columns: "verdict" in columns, "the columns of a matches file").rows
-    fps = float(rows[0].text("fps")) if rows else 1.0  # With no event, there is nothing for a rate to convert.
+    rows = list(read_written_table(path))
+    fps = float(rows[0]["fps"]) if rows else 1.0  # With no event, there is nothing for a rate to convert.
     return Matches(fps, tuple(Match(_event("annotated", row), _event("predicted", row)) for row in rows))
 
 
@@ -38,6 +38,8 @@ def _cells(side: str, event: Event | None) -> dict[str, Any]:
     return {f"{side}_{name}": getattr(event, name) for name in ("frame", "time", "label", "tag")} if event else {}
 
 
-def _event(side: str, row: Row) -> Event | None:
-    frame, time, label, tag = (row.text(f"{side}_{name}") for name in ("frame", "time", "label", "tag"))
-    return Event(int(frame), float(time), cast(Label, label), tag=tag or None) if frame else None
+def _event(side: str, row: dict[str, str]) -> Event | None:
+    if not row[f"{side}_frame"]:
+        return None
+    label = cast(Label, row[f"{side}_label"])
+    return Event(int(row[f"{side}_frame"]), float(row[f"{side}_time"]), label, tag=row[f"{side}_tag"] or None)

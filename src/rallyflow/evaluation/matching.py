@@ -1,5 +1,6 @@
-"""The joint, confusion-aware matcher: both classes compete for the same annotations."""
+"""Pair predictions with annotations. Bounces and hits are matched together, so that a confusion shows as one."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -32,7 +33,7 @@ class Match:
     def verdict(self, ignore_tags: Collection[str]) -> Verdict:
         if self.annotated is None:
             return "spurious"
-        if self.annotated.tag in ignore_tags:
+        if is_tagged(self.annotated, ignore_tags):
             return "ignored"
         if self.predicted is None:
             return "missed"
@@ -47,28 +48,43 @@ class Matches:
     matches: tuple[Match, ...]
 
     def at_tolerance(self, tolerance_s: float) -> "Matches":
+        """The same events, matched anew."""
         annotated = [match.annotated for match in self.matches if match.annotated]
         predicted = [match.predicted for match in self.matches if match.predicted]
         return match_events(annotated, predicted, self.fps, tolerance_s)
 
 
+def tags_of(event: Event) -> list[str]:
+    """An event's tags. Its `tag` may list several, as in 'dead, far'."""
+    return [tag.strip() for tag in re.split("[,;|]", event.tag)] if event.tag else []
+
+
+def is_tagged(event: Event | None, tags: Collection[str]) -> bool:
+    """Whether there is an event, and it has one of these tags."""
+    return event is not None and event.tag is not None and any(tag in tags for tag in (event.tag, *tags_of(event)))
+
+
 def match_events(
     annotated: Sequence[Event], predicted: Sequence[Event], fps: float, tolerance_s: float = 0.15
 ) -> Matches:
-    """Pair greedily in the order (distance, classes differ, annotated frame, predicted frame)."""
+    """The matches within a tolerance, taken greedily: nearest first, then of the same class, then earliest."""
     reach = round(tolerance_s * fps)
-    annotated, predicted = (sorted(events, key=lambda e: (e.frame, e.label)) for events in (annotated, predicted))
+    annotated = sorted(annotated, key=lambda event: (event.frame, event.label))
+    predicted = sorted(predicted, key=lambda event: (event.frame, event.label))
     frames = [event.frame for event in predicted]
-    pairs = sorted(
-        (abs(frames[p] - event.frame), event.label != predicted[p].label, event.frame, frames[p], a, p)
-        for a, event in enumerate(annotated)
-        for p in range(bisect_left(frames, event.frame - reach), bisect_right(frames, event.frame + reach))
-    )
+    candidates = []
+    for row, annotation in enumerate(annotated):
+        first = bisect_left(frames, annotation.frame - reach)
+        last = bisect_right(frames, annotation.frame + reach)
+        for column, prediction in enumerate(predicted[first:last], first):
+            distance = abs(prediction.frame - annotation.frame)
+            rank = (distance, annotation.label != prediction.label, annotation.frame, prediction.frame)
+            candidates.append((rank, row, column))
     free = dict(enumerate(predicted))
     partners: dict[int, Event] = {}
-    for *_, a, p in pairs:
-        if a not in partners and p in free:
-            partners[a] = free.pop(p)
-    matches = [Match(event, partners.get(a)) for a, event in enumerate(annotated)]
+    for _, row, column in sorted(candidates):
+        if row not in partners and column in free:
+            partners[row] = free.pop(column)
+    matches = [Match(annotation, partners.get(row)) for row, annotation in enumerate(annotated)]
     matches += [Match(None, event) for event in free.values()]
     return Matches(fps, tuple(sorted(matches, key=lambda match: match.event.frame)))

@@ -20,6 +20,7 @@ OFFSET_COLUMNS = ("system", "clip", "label", "offset_s")
 DIFFERENCE_COLUMNS = ("system", "baseline", "group_by", "group", "label", "clips", "difference", "low", "high")
 
 SWEEP_S = (0.0, 0.02, 0.04, 0.06, 0.08, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5)
+"""Tolerances, closer together where F1 still rises quickly."""
 
 Rows = Iterator[dict[str, Any]]
 
@@ -36,54 +37,67 @@ class Result:
 
 
 def scores(results: Sequence[Result], ignore_tags: Collection[str], seed: int) -> Rows:
-    for key, group in _groups(results).items():
+    """A row for each system, group of clips and class: the pooled counts, and F1 with its 95% interval."""
+    for heading, group in _groups(results):
         for label, name in LABEL_NAMES.items():
             clips = [count(result.matches, label, ignore_tags) for result in group]
             pooled = sum(clips, Counts())
-            values = (pooled.tp, pooled.fp, pooled.fn, pooled.precision, pooled.recall, pooled.f1)
-            yield _row(SCORE_COLUMNS, *key, name, *values, *f1_interval(clips, seed), pooled.offset_s)
+            low, high = f1_interval(clips, seed)
+            figures = {figure: getattr(pooled, figure) for figure in ("tp", "fp", "fn", "precision", "recall", "f1")}
+            yield heading | {"label": name, **figures, "f1_low": low, "f1_high": high, "offset_s": pooled.offset_s}
 
 
 def confusions(results: Sequence[Result], ignore_tags: Collection[str]) -> Rows:
-    for key, group in _groups(results).items():
-        tally = Counter((m.verdict(ignore_tags), m.event.label) for result in group for m in result.matches.matches)
-        totals = (tally[verdict, "B"] + tally[verdict, "H"] for verdict in ("spurious", "missed", "ignored"))
-        yield _row(CONFUSION_COLUMNS, *key, len(group), tally["confused", "H"], tally["confused", "B"], *totals)
+    """A row for each system and group of clips: how many mistakes it made of each kind."""
+    for heading, group in _groups(results):
+        matches = [match for result in group for match in result.matches.matches]
+        verdicts = Counter(match.verdict(ignore_tags) for match in matches)
+        confused = Counter(match.event.label for match in matches if match.verdict(ignore_tags) == "confused")
+        yield heading | {
+            "clips": len(group),
+            "hit_as_bounce": confused["H"],
+            "bounce_as_hit": confused["B"],
+            "spurious": verdicts["spurious"],
+            "missed": verdicts["missed"],
+            "ignored": verdicts["ignored"],
+        }
 
 
 def offsets(results: Sequence[Result], ignore_tags: Collection[str]) -> Rows:
-    """The signed timing error of each true positive; late is positive."""
+    """A row for each true positive: the seconds by which it is late."""
     for result in results:
         for match in result.matches.matches:
             if match.offset is not None and match.verdict(ignore_tags) == "correct":
-                label = LABEL_NAMES[match.event.label]
-                yield _row(OFFSET_COLUMNS, result.system, result.clip, label, match.offset / result.matches.fps)
+                heading = {"system": result.system, "clip": result.clip, "label": LABEL_NAMES[match.event.label]}
+                yield heading | {"offset_s": match.offset / result.matches.fps}
 
 
 def sweep(results: Sequence[Result], ignore_tags: Collection[str]) -> Rows:
-    """F1 over all clips, matched anew at each tolerance."""
+    """A row for each system, tolerance and class: F1 over all clips, matched anew."""
     for system, tolerance in itertools.product(_systems(results), SWEEP_S):
         clips = [result.matches.at_tolerance(tolerance) for result in results if result.system == system]
         for label, name in LABEL_NAMES.items():
             pooled = sum((count(matches, label, ignore_tags) for matches in clips), Counts())
-            yield _row(SWEEP_COLUMNS, system, tolerance, name, pooled.f1)
+            yield {"system": system, "tolerance_s": tolerance, "label": name, "f1": pooled.f1}
 
 
 def differences(results: Sequence[Result], ignore_tags: Collection[str], seed: int) -> Rows:
-    """Each system's F1 less each later system's, on the clips that both have."""
+    """A row for each two systems, group and class: one's F1 less the other's, on the clips that both have."""
     for system, baseline in itertools.combinations(_systems(results), 2):
         others = {result.clip: result for result in results if result.system == baseline}
         shared = [result for result in results if result.system == system and result.clip in others]
-        for (_, group_by, name), group in _groups(shared).items():
-            for label, label_name in LABEL_NAMES.items():
+        for heading, group in _groups(shared):
+            for label, name in LABEL_NAMES.items():
                 first = [count(result.matches, label, ignore_tags) for result in group]
                 second = [count(others[result.clip].matches, label, ignore_tags) for result in group]
                 difference = sum(first, Counts()).f1 - sum(second, Counts()).f1
-                values = (len(group), difference, *difference_interval(first, second, seed))
-                yield _row(DIFFERENCE_COLUMNS, system, baseline, group_by, name, label_name, *values)
+                low, high = difference_interval(first, second, seed)
+                figures = {"clips": len(group), "difference": difference, "low": low, "high": high}
+                yield heading | {"baseline": baseline, "label": name, **figures}
 
 
 def warn_of_thin_evidence(results: Sequence[Result]) -> None:
+    """Warn where a system has too few clips for an interval, or not the clips that the others have."""
     clips = Counter(result.system for result in results)
     if few := [system for system, number in clips.items() if number < MIN_CLIPS]:
         warn(f"Too few clips for a bootstrap interval of {', '.join(few)}: annotate at least {MIN_CLIPS}.")
@@ -95,15 +109,17 @@ def _systems(results: Sequence[Result]) -> list[str]:
     return list(dict.fromkeys(result.system for result in results))
 
 
-def _groups(results: Sequence[Result]) -> dict[tuple[str, str, str], list[Result]]:
-    """Clips are in order of name, so that the order of a sheet's rows changes no interval."""
-    groups = defaultdict(list)
+def _groups(results: Sequence[Result]) -> Iterator[tuple[dict[str, Any], list[Result]]]:
+    """The `GROUP` cells of each group of a system's clips, and its results.
+
+    Clips are in order of name, so that the order of a sheet's rows changes no interval.
+    """
+    in_order = sorted(results, key=lambda result: result.clip)
     for system, group_by in itertools.product(_systems(results), ("all", "split", "camera", "clip")):
-        for result in sorted(results, key=lambda result: result.clip):
-            if result.system == system and (name := "all" if group_by == "all" else getattr(result, group_by)):
-                groups[system, group_by, name].append(result)
-    return groups
-
-
-def _row(columns: Sequence[str], *values: Any) -> dict[str, Any]:
-    return dict(zip(columns, values, strict=True))
+        groups = defaultdict(list)
+        for result in in_order:
+            name = "all" if group_by == "all" else getattr(result, group_by)
+            if result.system == system and name:
+                groups[name].append(result)
+        for name, group in groups.items():
+            yield {"system": system, "group_by": group_by, "group": name}, group

@@ -1,8 +1,13 @@
-"""Between a clip's frame numbers and its seconds."""
+"""Convert between a clip's frame numbers and its seconds."""
 
-from dataclasses import dataclass, field
+from bisect import bisect_left
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-import numpy as np
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    import numpy as np
 
 
 @dataclass(frozen=True)
@@ -10,18 +15,21 @@ class Clock:
     """Follows a clip's timestamps where it has them, and a steady rate beyond them."""
 
     fps: float
-    stamps: np.ndarray = field(default_factory=lambda: np.zeros(1))
+    stamps: "np.ndarray | Sequence[float]" = (0.0,)
     """Seconds of consecutive frames, from `first_frame` on."""
     first_frame: int = 0
 
     def time_of(self, frame: int) -> float:
+        """Seconds at which a frame is shown."""
         row = frame - self.first_frame
         nearest = min(max(row, 0), len(self.stamps) - 1)
         return float(self.stamps[nearest] + (row - nearest) / self.fps)
 
     def frame_at(self, time: float) -> int:
-        after = int(np.searchsorted(self.stamps, time))
-        rows = range(max(after - 1, 0), min(after + 1, len(self.stamps)))
-        nearest = min(rows, key=lambda row: abs(self.stamps[row] - time))
-        beyond = 0 if len(rows) == 2 else round((time - self.stamps[nearest]) * self.fps)
-        return self.first_frame + nearest + int(beyond)
+        """The number of the frame whose time is nearest."""
+        after = bisect_left(self.stamps, time)
+        if 0 < after < len(self.stamps):
+            is_nearer_before = time - self.stamps[after - 1] <= self.stamps[after] - time
+            return self.first_frame + (after - 1 if is_nearer_before else after)
+        end = min(after, len(self.stamps) - 1)
+        return self.first_frame + end + round(float(time - self.stamps[end]) * self.fps)

@@ -16,13 +16,16 @@ class Event:
     label: Label
     x: float | None = None
     y: float | None = None
+    """The ball's position, in pixels of the upright video."""
     player: str | None = None
     """Who hit: "near" or "far", and "near2" or "far2" for their partners in doubles."""
     confidence: float | None = None
     evidence: dict[str, float | bool | str | None] = field(default_factory=dict)
     """The measurements behind a decoder's verdict; None where one was unreadable."""
     tag: str | None = None
-    """An annotator's mark, such as "serve" or "dead", by which scoring can leave the event out."""
+    """An annotator's word, such as "serve" or "dead", by which scoring can leave the event out."""
+    stroke: str | None = None
+    """The kind of hit, in lower case, such as "forehand" or "volley"."""
 
 
 @dataclass(frozen=True)

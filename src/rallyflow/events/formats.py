@@ -1,116 +1,169 @@
-"""The formats in which people and detectors write down events, parsed to what each file says."""
+"""Parse the files in which people and detectors write down events: tables, and JSON in several layouts."""
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
-
-from rallyflow.errors import InputError, explain, warn
+from rallyflow.errors import InputError, check_unused, warn
+from rallyflow.events.entries import FREE_COLUMNS, Entry, check_headings, json_row, read_entry, stated_rate
 from rallyflow.events.event import Events, Label
+from rallyflow.events.vocabulary import (
+    HEADINGS,
+    Meaning,
+    find_headings,
+    parse_label,
+)
 from rallyflow.events.writing import FORMAT_VERSION
 from rallyflow.files import read_json
-from rallyflow.tables import Row, Table, read_table
+from rallyflow.tables import Row, read_table
+from rallyflow.video.limits import MAX_FRAMES
 
-LABELS = {"b": "B", "bounce": "B", "h": "H", "hit": "H", "shot": "H", "swing": "H", "serve": "H"}
-TRACKNET_STATUS = {1: "H", 2: "B"}
-COLUMNS = {
-    "frame": ("frame", "frames", "frame number", "frame_number"),
-    "time": ("time", "time (s)", "time_s", "seconds", "timestamp"),
-    "label": ("label", "event", "type", "class"),
-    "clip": ("clip", "video"),
-}
-"""The headings under which a spreadsheet may give each field."""
+FREE_KEYS = (
+    *("video", "width", "height", "n_frames", "num_frames", "num_events"),
+    *("annotator", "created", "policy_version", "source", "notes", "comment"),
+)
+"""Not read and not reported at the top of a JSON file: what the event benchmark and E2E-Spot say about a clip."""
+TRACKNET_COLUMNS = ("file name", "visibility", "x-coordinate", "y-coordinate", "status")
+TRACKNET_STATUS: dict[int, Label] = {1: "H", 2: "B"}
 
-
-class Mark(BaseModel):
-    """One event as its file gives it: by frame, by time or by both."""
-
-    model_config = ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True)
-
-    place: str
-    """Where it stands in the file, for messages."""
-    label: Label
-    frame: Annotated[int, Field(ge=0)] | None = None
-    time: Annotated[float, Field(ge=0)] | None = None
-    x: float | None = None
-    y: float | None = None
-    player: str | None = None
-    confidence: float | None = None
-    evidence: dict[str, Any] = {}
-    tag: str | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _read_label(cls, fields: dict[str, Any]) -> dict[str, Any]:
-        side, _, word = str(fields.get("label") or "").strip().lower().rpartition("_court_")
-        if word not in LABELS:
-            raise ValueError(f"the label is '{fields.get('label') or ''}'. Write bounce or hit (B or H)")
-        if fields.get("frame") is None and fields.get("time") is None:
-            raise ValueError("has neither frame nor time. Give one")
-        implied = {"player": side if LABELS[word] == "H" else None, "tag": "serve" if word == "serve" else None}
-        return fields | {"label": LABELS[word]} | {key: fields.get(key) or implied[key] or None for key in implied}
-
-    @field_validator("tag")
-    @classmethod
-    def _lower(cls, tag: str | None) -> str | None:
-        return tag and tag.strip().lower()
+RowT = TypeVar("RowT", bound=Row)
 
 
 @dataclass(frozen=True)
 class EventFile:
+    """What a file says of one clip, before it is put on that clip's clock."""
+
     path: Path
     fps: float | None
     """The rate that the file declares, if any."""
-    marks: list[Mark]
+    entries: list[Entry]
 
     @classmethod
     def of(cls, events: Events, path: Path) -> "EventFile":
         """What a file of these events would say."""
-        marks = [_mark(path, f"event {number}", asdict(event)) for number, event in enumerate(events.events, 1)]
-        return cls(path, events.fps, marks)
+        return _parse_object(path, {"fps": events.fps, "events": list(map(vars, events.events))}, ())
 
 
 def parse_events(path: Path, names: Collection[str] = ()) -> EventFile:
-    """Parse a JSON or CSV file of events. `names` pick the clip from a file that holds several."""
+    """The events of a JSON file, a text table or a workbook. `names` pick the clip from a file that holds several."""
     return _parse_json(path, names) if path.suffix.lower() == ".json" else _parse_table(path, names)
 
 
-def _mark(path: Path, place: str, fields: Any) -> Mark:
-    if not isinstance(fields, dict):
-        raise InputError(f'{path}, {place}: is not an event. Write it like {{"frame": 12, "label": "B"}}.')
-    try:
-        return Mark.model_validate(fields | {"place": place})
-    except ValidationError as error:
-        raise InputError(f"{path}, {place}: {explain(error)}") from error
+def _parse_table(path: Path, names: Collection[str]) -> EventFile:
+    expected = "the columns label, and frame or time"
+    table = read_table(path, lambda columns: _is_tracknet(columns) or _is_event_header(columns), expected, names)
+    rows = _rows_of_clip(path, table.rows, names)
+    if _is_tracknet(table.columns):
+        check_unused(path, table.columns, (*TRACKNET_COLUMNS, "fps", *HEADINGS["clip"]), FREE_COLUMNS)
+        entries = [_tracknet_entry(row) for row in rows if row.whole_number("status")]
+    else:
+        check_headings(path, tuple(table.columns), "column")
+        headings = find_headings(tuple(table.columns))
+        entries = [read_entry(row, headings, f"row {row.line}") for row in rows]
+    return EventFile(path, stated_rate(rows), entries)
+
+
+def _is_tracknet(columns: Sequence[str]) -> bool:
+    return "file name" in columns and "status" in columns
+
+
+def _is_event_header(columns: Sequence[str]) -> bool:
+    headings = find_headings(tuple(columns))
+    return "label" in headings and ("frame" in headings or "time" in headings)
+
+
+def _tracknet_entry(row: Row) -> Entry:
+    number = re.search(r"(?<!\d)(\d{1,12})(\.[A-Za-z]+)?$", row.text("file name"))
+    label = TRACKNET_STATUS.get(row.whole_number("status") or 0)
+    if not number or not label or int(number[1]) > MAX_FRAMES:
+        raise row.error("needs a file name such as 0012.jpg and a status of 0, 1 (hit) or 2 (bounce).")
+    position = {"x": row.number("x-coordinate"), "y": row.number("y-coordinate")}
+    return Entry(f"row {row.line}", label, int(number[1]), details=position)
 
 
 def _parse_json(path: Path, names: Collection[str]) -> EventFile:
     content = read_json(path)
-    if isinstance(content, list):
-        clips = {str(clip["video"]): clip for clip in content if isinstance(clip, dict) and "video" in clip}
-        content = clips.get(_pick_clip(path, clips, names))
-    implied: dict[str, dict[str, str]] = {"events": {}, "bounces": {"label": "B"}, "shots": {"label": "H"}}
-    lists = [key for key in implied if isinstance(content, dict) and isinstance(content.get(key), list)]
-    if not lists:
-        raise InputError(f"{path}: holds no events. Give it a list named events, or lists named bounces and shots.")
+    if isinstance(content, list) and content:
+        clips = [clip for clip in content if isinstance(clip, dict) and "video" in clip and _event_lists(clip)]
+        content = _object_of_clip(path, clips, names) if len(clips) == len(content) else {"events": content}
+    return _parse_object(path, content if isinstance(content, dict) else {}, names)
+
+
+def _object_of_clip(path: Path, clips: list[dict[str, Any]], names: Collection[str]) -> dict[str, Any]:
+    """E2E-Spot keeps a list of clips in one file."""
+    chosen = _pick_clip(path, dict.fromkeys(str(clip["video"]) for clip in clips), names)
+    first, *repeats = (clip for clip in clips if str(clip["video"]) == chosen)
+    if repeats:
+        raise InputError(f"{path}: lists the video '{chosen}' twice. Join the two.")
+    return first
+
+
+def _event_lists(content: dict[str, Any]) -> dict[str, Meaning | None]:
+    """The keys that hold events, each with what its name says of them: 'hits' a label, and 'events' nothing."""
+    lists: dict[str, Meaning | None] = {}
+    for key, value in content.items():
+        meaning = parse_label(key.lower().removesuffix("_events").removesuffix("s"))
+        if isinstance(value, list) and (meaning or key.lower() == "events"):
+            lists[key] = meaning
+    return lists
+
+
+def _parse_object(path: Path, content: dict[str, Any], names: Collection[str]) -> EventFile:
     if content.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
         raise InputError(f"{path}: was written by a later rallyflow. Upgrade to read it.")
-    fps = content.get("fps")
-    if fps is not None and not (isinstance(fps, int | float) and 0 < fps < float("inf")):
-        raise InputError(f"{path}: fps is '{fps}'. Write a positive number, such as 29.97.")
-    marks = [
-        _mark(path, f"entry {number} of {key}", fields | implied[key] if isinstance(fields, dict) else fields)
-        for key in (["events"] if "events" in lists else lists)
-        for number, fields in enumerate(content[key], 1)
-    ]
-    return EventFile(path, fps, marks)
+    lists = _event_lists(content)
+    top = json_row(path, "at its top", {key: value for key, value in content.items() if key not in lists})
+    _check_top_keys(top, [key for key in content if key not in lists and isinstance(content[key], list | dict)])
+    if not lists:
+        raise InputError(f"{path}: holds no events. Give it a list named events, or lists named bounces and hits.")
+    rows: list[Row] = [top]
+    listed: dict[str, list[Entry]] = {}
+    for key, meaning in lists.items():
+        objects = [json_row(path, f"entry {number} of {key}", item) for number, item in enumerate(content[key], 1)]
+        for keys in dict.fromkeys(tuple(row.cells) for row in objects):
+            check_headings(path, keys, "key")
+        own = _rows_of_clip(path, objects, names)
+        listed[key] = [read_entry(row, find_headings(tuple(row.cells)), row.where, meaning) for row in own]
+        rows += own
+    return EventFile(path, stated_rate(rows), _join_lists(path, listed))
+
+
+def _check_top_keys(top: Row, containers: list[str]) -> None:
+    """Only a list or an object can be a mistyped list of events: a key such as "event": "final" is not."""
+    check_unused(top.path, containers, ("events", "bounces", "hits", "shots"), FREE_KEYS, "key")
+    scalars = [key for key in top.cells if key not in map(str.lower, containers)]
+    rate = find_headings(tuple(top.cells)).get("fps", "fps")
+    offset_is_zero = top.text("frame_offset") in ("", "0")
+    check_unused(top.path, scalars, (rate, "format_version"), FREE_KEYS + ("frame_offset",) * offset_is_zero, "key")
+
+
+def _join_lists(path: Path, listed: dict[str, list[Entry]]) -> list[Entry]:
+    """All entries. Some detectors write each event twice, so `events` alone gives the labels that it holds."""
+    main = next((key for key in listed if key.lower() == "events"), "")
+    entries = listed.get(main, [])
+    labels = {entry.label for entry in entries}
+    moments = {(entry.label, entry.frame, entry.time) for entry in entries}
+    moments |= {(entry.label, entry.frame, None) for entry in entries}
+    for key, others in listed.items():
+        entries = entries + [entry for entry in others if entry.label not in labels]
+        if any(entry.label in labels and (entry.label, entry.frame, entry.time) not in moments for entry in others):
+            warn(f"{path.name}: the list '{key}' differs from '{main}', and is not used. Join the two.")
+    return entries
+
+
+def _rows_of_clip(path: Path, rows: list[RowT], names: Collection[str]) -> list[RowT]:
+    clips = [row.text(find_headings(tuple(row.cells)).get("clip", "")) for row in rows]
+    held = dict.fromkeys(filter(None, clips))
+    if len(held) > 1 and "" in clips:
+        raise rows[clips.index("")].error("names no clip, and the file holds several. Fill in that column.")
+    chosen = _pick_clip(path, held, names)
+    return [row for row, clip in zip(rows, clips, strict=True) if clip in (chosen, "")]
 
 
 def _pick_clip(path: Path, held: Collection[str], names: Collection[str]) -> str:
-    """E2E-Spot keeps many clips in one file, and so may a spreadsheet."""
+    """The one of the clips `held` in a file that has one of these names; empty where the file names none."""
     chosen = [clip for clip in held if clip in names or Path(clip).stem in names]
     if len(held) == 1 and not chosen:
         chosen = list(held)
@@ -122,61 +175,3 @@ def _pick_clip(path: Path, held: Collection[str], names: Collection[str]) -> str
             f"Name the clip or its video after one of them, such as '{next(iter(held))}'."
         )
     return next(iter(chosen), "")
-
-
-def _heading(field: str, columns: Collection[str]) -> str:
-    return next((name for name in COLUMNS[field] if name in columns), "")
-
-
-def _is_tracknet(columns: Sequence[str]) -> bool:
-    return {"file name", "status"} <= set(columns)
-
-
-def _is_sheet(columns: Sequence[str]) -> bool:
-    return bool(_heading("label", columns) and (_heading("frame", columns) or _heading("time", columns)))
-
-
-def _parse_table(path: Path, names: Collection[str]) -> EventFile:
-    table = read_table(
-        path, lambda columns: _is_tracknet(columns) or _is_sheet(columns), "the columns label, and frame or time"
-    )
-    own = _rows_of_clip(path, table, names)
-    if _is_tracknet(table.columns):
-        rows = [(row, _tracknet_fields(row)) for row in own if row.whole_number("status")]
-    else:
-        rows = [(row, _sheet_fields(row)) for row in own]
-    rates = {row.number("fps") for row in own} - {None}
-    if len(rates) > 1 or any(rate is not None and rate <= 0 for rate in rates):
-        raise InputError(f"{path}: the fps column must hold one positive rate. Give the same in every row.")
-    return EventFile(path, next(iter(rates), None), [_mark(path, f"row {row.line}", fields) for row, fields in rows])
-
-
-def _rows_of_clip(path: Path, table: Table, names: Collection[str]) -> list[Row]:
-    column = _heading("clip", table.columns)
-    held = dict.fromkeys(row.text(column) for row in table.rows if row.text(column))
-    if len(held) < 2:
-        _pick_clip(path, held, names)
-        return table.rows
-    if unnamed := next((row for row in table.rows if not row.text(column)), None):
-        raise unnamed.error(f"names no {column}, and the file holds several. Fill in that column.")
-    chosen = _pick_clip(path, held, names)
-    return [row for row in table.rows if row.text(column) == chosen]
-
-
-def _tracknet_fields(row: Row) -> dict[str, Any]:
-    number = re.search(r"(\d+)(\.[A-Za-z]+)?$", row.text("file name"))
-    label = TRACKNET_STATUS.get(row.whole_number("status") or 0)
-    if not number or not label:
-        raise row.error("needs a file name such as 0012.jpg and a status of 0, 1 (hit) or 2 (bounce).")
-    return {"frame": int(number[1]), "label": label, "x": row.number("x-coordinate"), "y": row.number("y-coordinate")}
-
-
-def _sheet_fields(row: Row) -> dict[str, Any]:
-    frame, time, label = (_heading(field, row.cells) for field in ("frame", "time", "label"))
-    return {
-        "frame": row.whole_number(frame),
-        "time": row.seconds(time),
-        "label": row.text(label),
-        **{column: row.number(column) for column in ("x", "y")},
-        **{column: row.text(column) for column in ("tag", "player")},
-    }

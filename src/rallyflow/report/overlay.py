@@ -11,6 +11,7 @@ import numpy as np
 
 from rallyflow.ball.track import BallTrack
 from rallyflow.events.event import LABEL_NAMES, Events
+from rallyflow.events.files import fill_positions
 from rallyflow.players.poses import PlayerPoses
 from rallyflow.skeletons.keypoints import COCO17
 from rallyflow.video.reader import Video
@@ -19,11 +20,23 @@ from rallyflow.video.writer import write_video
 LONG_SIDE = 960
 """Pixels. Enough to see the ball, at a fraction of the source's size and encoding time."""
 QUALITY = 26
+"""H.264's constant rate factor: thin lines stay sharp."""
 TRAIL_S = 0.4
+"""How long the ball's past positions stay: long enough to show a bounce's corner."""
 EVENT_SHOWN_S = 0.5
+"""Long enough to read, and gone before the next event."""
 VISIBLE_CONFIDENCE = 0.3
+"""A keypoint below this is a guess, and is not drawn."""
 
-DETECTED, BRIDGED = (255, 235, 59), (190, 190, 190)
+BALL_RING_PX = 8
+TRAIL_DOT_PX = 2
+EVENT_RING_PX = 13
+FRAME_NUMBER_AT = (8, 20)
+UNPLACED_EVENT_AT = (8, 44)
+"""Pixels from the top left, where an event with no position is named."""
+
+DETECTED_COLOUR = (255, 235, 59)
+BRIDGED_COLOUR = (190, 190, 190)
 EVENT_COLOURS = {"B": (86, 180, 233), "H": (255, 150, 40)}
 PLAYER_COLOURS = ((80, 250, 160), (255, 120, 220), (255, 255, 255), (170, 150, 255))
 CHAINS = [
@@ -36,11 +49,17 @@ BONES = [
 ]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Overlay:
+    """What is drawn on a clip's frames."""
+
     track: BallTrack | None
     poses: PlayerPoses | None
     events: Events | None
+
+    def __post_init__(self) -> None:
+        if self.events and self.track:
+            self.events = fill_positions(self.events, self.track)
 
     def draw(self, image: np.ndarray, frame: int, scale: float) -> None:
         """Draw in place on a frame that is `scale` times the video's size."""
@@ -50,11 +69,11 @@ class Overlay:
             _draw_trail(image, self.track, frame, scale)
         if self.events:
             _draw_events(image, self.events, frame, scale)
-        _write(image, f"frame {frame}", (8, 20), (255, 255, 255))
+        _write(image, f"frame {frame}", FRAME_NUMBER_AT, (255, 255, 255))
 
 
 def write_overlay(video: Video, overlay: Overlay, path: Path, threads: int = 1) -> None:
-    """The new video's time starts at the start of the span."""
+    """Write the video with the overlay drawn on it. Its time starts at the start of the span."""
     scale = min(LONG_SIDE / max(video.width, video.height), 1)
     size = (2 * round(video.width * scale / 2), 2 * round(video.height * scale / 2))
 
@@ -83,20 +102,20 @@ def _draw_trail(image: np.ndarray, track: BallTrack, frame: int, scale: float) -
     now = frame - track.first_frame
     for row in range(max(now - round(TRAIL_S * track.fps), 0), min(now + 1, len(track))):
         if np.isfinite(track.xy[row]).all():
-            radius, thickness = (8, 1) if row == now else (2, cv2.FILLED)
-            colour = DETECTED if track.detected[row] else BRIDGED
+            radius, thickness = (BALL_RING_PX, 1) if row == now else (TRAIL_DOT_PX, cv2.FILLED)
+            colour = DETECTED_COLOUR if track.detected[row] else BRIDGED_COLOUR
             cv2.circle(image, _pixel(track.xy[row], scale), radius, colour, thickness, cv2.LINE_AA)
 
 
 def _draw_events(image: np.ndarray, events: Events, frame: int, scale: float) -> None:
-    span = (frame - round(EVENT_SHOWN_S * events.fps), frame)
-    first, last = (bisect_right(events.events, bound, key=lambda event: event.frame) for bound in span)
+    first = bisect_right(events.events, frame - round(EVENT_SHOWN_S * events.fps), key=lambda event: event.frame)
+    last = bisect_right(events.events, frame, key=lambda event: event.frame)
     for event in events.events[first:last]:
-        x, y = 8, 44
+        x, y = UNPLACED_EVENT_AT
         if event.x is not None and event.y is not None:
             x, y = _pixel(np.array([event.x, event.y]), scale)
-            cv2.circle(image, (x, y), 13, EVENT_COLOURS[event.label], 2, cv2.LINE_AA)
-            x, y = x + 17, y + 5
+            cv2.circle(image, (x, y), EVENT_RING_PX, EVENT_COLOURS[event.label], 2, cv2.LINE_AA)
+            x, y = x + EVENT_RING_PX + 4, y + 5
         _write(image, LABEL_NAMES[event.label], (x, y), EVENT_COLOURS[event.label])
 
 

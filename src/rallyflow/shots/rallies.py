@@ -6,26 +6,27 @@ from collections.abc import Sequence
 from rallyflow.events.event import Event, Events
 
 COLUMNS = ("rally", "start", "end", "shots", "tempo")
-PAUSE = 3.5
-"""Seconds without a contact that end a rally. The highest lob stays up for about 3."""
+PAUSE_S = 3.5
+"""Time without a contact that ends a rally. The highest lob stays up for about 3 s."""
 
 
 def group_rallies(events: Events, cuts: Sequence[int] = ()) -> list[list[Event]]:
-    """Runs of events with at least one hit. A pause, a cut, a serve or a dead ball ends a rally."""
+    """Runs of events with at least one hit. `cuts` are the frames that start a new segment of the video."""
     cuts = sorted(cuts)
     runs: list[list[Event]] = []
-    last = None
     for event in events.events:
-        if (
-            last is None
-            or event.time - last.time > PAUSE
-            or bisect_right(cuts, event.frame) != bisect_right(cuts, last.frame)
-            or (event.label == "H" and (last.tag == "dead" or event.tag == "serve" or event.evidence.get("serve")))
-        ):
+        if not runs or _starts_rally(event, runs[-1][-1], cuts):
             runs.append([])
         runs[-1].append(event)
-        last = event
     return [run for run in runs if any(event.label == "H" for event in run)]
+
+
+def _starts_rally(event: Event, before: Event, cuts: Sequence[int]) -> bool:
+    """Whether a pause or a cut lies before the event, or it is a serve, or a hit of a dead ball."""
+    if event.time - before.time > PAUSE_S or bisect_right(cuts, event.frame) != bisect_right(cuts, before.frame):
+        return True
+    is_serve = "serve" in (event.tag, event.stroke) or bool(event.evidence.get("serve"))
+    return event.label == "H" and (is_serve or before.tag == "dead")
 
 
 def rally_rows(events: Events, cuts: Sequence[int] = ()) -> list[dict[str, float | None]]:
@@ -34,6 +35,6 @@ def rally_rows(events: Events, cuts: Sequence[int] = ()) -> list[dict[str, float
     for number, rally in enumerate(group_rallies(events, cuts), start=1):
         hits = [event.time for event in rally if event.label == "H"]
         tempo = round(60 * (len(hits) - 1) / (hits[-1] - hits[0]), 1) if hits[-1] > hits[0] else None
-        start, end = round(rally[0].time, 3), round(rally[-1].time, 3)
-        rows.append(dict(zip(COLUMNS, (number, start, end, len(hits), tempo), strict=True)))
+        span = {"start": round(rally[0].time, 3), "end": round(rally[-1].time, 3)}
+        rows.append({"rally": number, **span, "shots": len(hits), "tempo": tempo})
     return rows

@@ -1,21 +1,30 @@
-"""A clip's clock and length, from the best source that it has."""
+"""A clip's clock and length, from the best source that it has.
+
+The readers of timelines and tracks are imported only for a clip that needs them, as matching must start quickly.
+"""
 
 import math
 from dataclasses import replace
 from pathlib import Path
 
-from rallyflow.ball.files import read_track
 from rallyflow.evaluation.comparison import Extent
 from rallyflow.events.clock import Clock
 from rallyflow.files import read_json
 from rallyflow.study.inputs import Cells, span_of
 
 
-def extent_of(track: Path | None, probe: Path | None, clip: Cells) -> Extent:
-    """The track has each frame's time; the video's probe has a mean rate and the length; the sheet may state a rate."""
+def extent_of(track: Path | None, probe: Path | None, clip: Cells, timeline: Path | None = None) -> Extent:
+    """The clock is the video's timeline, or else the track's, or else a steady rate: the probe's or the sheet's."""
     facts = read_json(probe) if probe else {"fps": clip["fps"], "duration": None}
     duration = facts["duration"] or math.inf
-    if not track:
-        return Extent(Clock(facts["fps"]) if facts["fps"] else None, duration, *span_of(clip))
-    extent = Extent.of_track(read_track(track), *span_of(clip))
-    return extent if clip["ends_with_track"] else replace(extent, duration=duration)
+    if timeline:
+        from rallyflow.video.timeline import Timeline
+
+        frames = Timeline.load(timeline)
+        return Extent(Clock(frames.fps, frames.time, frames.first_frame), duration, *span_of(clip))
+    if track:
+        from rallyflow.ball.files import read_track
+
+        extent = Extent.of_track(read_track(track), *span_of(clip))
+        return extent if clip["ends_with_track"] else replace(extent, duration=duration)
+    return Extent(Clock(facts["fps"]) if facts["fps"] else None, duration, *span_of(clip))

@@ -1,0 +1,164 @@
+"""Read one event from a row of a table or from an object of a JSON file."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from rallyflow.errors import InputError, check_unused, warn
+from rallyflow.events.event import LABEL_NAMES, Label
+from rallyflow.events.vocabulary import HEADINGS, Meaning, find_headings, name_stroke, parse_label, ticks_per_second
+from rallyflow.tables import Row
+from rallyflow.video.limits import MAX_FPS, MAX_FRAMES, MAX_HOURS, MIN_FPS
+
+FREE_COLUMNS = ("notes", "note", "comment", "comments", "side", "score")
+"""Columns, and keys of an event, that are not read and not reported."""
+DITTO_MARKS = ('"', "''", "\N{RIGHT DOUBLE QUOTATION MARK}", "\N{DITTO MARK}")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One event as its file gives it: by frame, by time in seconds, or by both."""
+
+    where: str
+    """Its row or position in the file, for messages."""
+    label: Label
+    frame: int | None = None
+    time: float | None = None
+    details: dict[str, Any] = field(default_factory=dict)
+    """The other fields of `Event`, by name."""
+
+
+@dataclass(frozen=True)
+class JsonRow(Row):
+    """An object of a JSON file as a row of text, so that tables and JSON are read by the same rules."""
+
+    where: str
+    evidence: Any = None
+
+    def error(self, message: str) -> InputError:
+        return InputError(f"{self.path}, {self.where}: {message}")
+
+
+def json_row(path: Path, where: str, item: Any) -> JsonRow:
+    """The object as text under lower-case keys. A list of words, such as tags, is joined by commas."""
+    if not isinstance(item, dict):
+        raise InputError(f'{path}, {where}: is not an event. Write it like {{"frame": 12, "label": "B"}}.')
+    cells = {key.lower(): _as_text(value) for key, value in item.items()}
+    if len(cells) < len(item):
+        raise InputError(f"{path}, {where}: has two keys that differ only in case. Keep one.")
+    return JsonRow(path, 0, cells, where, item.get("evidence"))
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, list) and all(isinstance(part, str) for part in value):
+        value = ", ".join(value)
+    elif isinstance(value, list | dict):
+        value = "[...]"
+    return "" if value is None else str(value).strip().encode(errors="replace").decode()
+
+
+def check_headings(path: Path, columns: tuple[str, ...], kind: str) -> None:
+    """Refuse a near miss of a known column or key, and warn of the others that are not read."""
+    headings = find_headings(columns)
+    check_unused(path, columns, [headings.get(name, name) for name in HEADINGS], FREE_COLUMNS, kind)
+
+
+def stated_rate(rows: Sequence[Row]) -> float | None:
+    """The frames a second that these rows state, all alike; None where none does."""
+    stated = None
+    for row in rows:
+        column = find_headings(tuple(row.cells)).get("fps", "")
+        rate = row.number(column)
+        if rate is None:
+            continue
+        if not MIN_FPS <= rate <= MAX_FPS:
+            raise row.error(f"fps is '{row.text(column)}'. Write a rate from {MIN_FPS} to {MAX_FPS}, such as 29.97.")
+        if stated is not None and rate != stated:
+            raise row.error(f"fps is {rate:g}, and {stated:g} before. Give the same rate throughout.")
+        stated = rate
+    return stated
+
+
+def read_entry(row: Row, headings: dict[str, str], where: str, of_list: Meaning | None = None) -> Entry:
+    """The event of one row. `of_list` is what the name of a JSON list says of its entries."""
+    text = {name: row.text(headings.get(name, "")) for name in ("label", "stroke", "tag", "player")}
+    for name, cell in text.items():
+        if cell in DITTO_MARKS:
+            raise row.error(f"the {name} is a ditto mark. Write it out.")
+    meaning = _meaning(row, text["label"], of_list)
+    frame = _frame(row, headings.get("frame", ""))
+    time = _time(row, headings.get("time", ""), is_needed=frame is None)
+    if frame is None and time is None:
+        raise row.error("has neither frame nor time. Give one.")
+    if headings.get("stroke") == headings.get("label") and parse_label(text["label"]):
+        text["stroke"] = ""  # One column gives both, and `meaning` has its stroke.
+    details = {
+        "x": row.number(headings.get("x", "")),
+        "y": row.number(headings.get("y", "")),
+        "player": text["player"] or meaning.player,
+        "confidence": _confidence(row, headings.get("confidence", "")),
+        "evidence": _evidence(row.evidence if isinstance(row, JsonRow) else None),
+        "tag": text["tag"].lower() or meaning.tag,
+        "stroke": name_stroke(text["stroke"]) or meaning.stroke,
+    }
+    return Entry(where, meaning.label, frame, time, details)
+
+
+def _meaning(row: Row, label: str, of_list: Meaning | None) -> Meaning:
+    meaning = parse_label(label)
+    if meaning and of_list:
+        if meaning.label != of_list.label:
+            raise row.error(f"the label is '{label}', in a list of {LABEL_NAMES[of_list.label]}s. Move it.")
+        return replace(of_list, stroke=meaning.stroke or of_list.stroke)
+    if meaning := meaning or of_list:
+        return meaning
+    raise row.error(f"the label is '{label}'. Write bounce or hit (B or H), or a stroke such as forehand.")
+
+
+def _frame(row: Row, column: str) -> int | None:
+    frame = row.whole_number(column)
+    if frame is not None and not 0 <= frame <= MAX_FRAMES:
+        raise row.error(f"{column} is '{row.text(column)}'. Write a frame number from 0 to {MAX_FRAMES}.")
+    return frame
+
+
+def _time(row: Row, column: str, is_needed: bool) -> float | None:
+    """Seconds. Beside a frame, a time that no video has, such as a time of day, is only reported."""
+    text = row.text(column)
+    time = row.seconds(column)
+    if time is None:
+        return None
+    ticks = 1 if ":" in text else ticks_per_second(column)
+    if ticks is None:
+        raise row.error(f"{column} is '{text}', in no stated unit. Head that column time (s) or time (ms).")
+    if ticks > 1 and re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", text):
+        raise row.error(f"{column} is '{text}'. Write milliseconds with no separator of thousands.")
+    if 0 <= time / ticks <= MAX_HOURS * 3600:
+        return time / ticks
+    if is_needed:
+        raise row.error(
+            f"{column} is '{text}', which is not within a video's {MAX_HOURS} hours. "
+            "Count from its first frame, and head a column of milliseconds time (ms)."
+        )
+    warn(f"{row.path.name}: {column} is not in seconds since the video's first frame. The frames were used.")
+    return None
+
+
+def _confidence(row: Row, column: str) -> float | None:
+    try:
+        return row.number(column)
+    except InputError:
+        warn(f"{row.path.name}: a confidence that is not a number is not used.")
+        return None
+
+
+def _evidence(stated: Any) -> dict[str, Any]:
+    """A decoder's evidence: its finite numbers, truth values and text, with None for anything else."""
+    evidence: dict[str, Any] = {}
+    for key, value in stated.items() if isinstance(stated, dict) else ():
+        is_number = isinstance(value, int | float) and math.isfinite(value)
+        evidence[_as_text(key)] = value if is_number else _as_text(value) if isinstance(value, str) else None
+    return evidence
