@@ -20,19 +20,22 @@ CLIPS = ("tracknet/video/game9_Clip2/video.mp4", "footage/tv_indoor_paris.mp4", 
 LOOPED = "tracknet/video/game1_Clip1/video.mp4"
 
 
-def pose(weights: Path, path: Path) -> None:
-    estimate_poses(video := open_video(path), measure_timeline(video), weights, PlayerSettings())
+def posing_seconds(weights: Path, path: Path) -> float:
+    """CPU seconds without the timeline, which is counted with the ball."""
+    video = open_video(path)
+    return cpu_seconds(partial(estimate_poses, video, measure_timeline(video), weights, PlayerSettings()))
 
 
 def time_and_memory(weights: Path, path: Path) -> tuple[float, float]:
-    return cpu_seconds(partial(pose, weights, path)), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    return posing_seconds(weights, path), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
 def compare_speed(weights: Path, path: Path) -> None:
-    jobs = decode, track, partial(pose, weights), decode
-    before, ball, players, after = (
-        1000 * cpu_seconds(partial(job, path)) / open_video(path).expected_frames for job in jobs
-    )
+    to_ms_a_frame = 1000 / open_video(path).expected_frames
+    before = to_ms_a_frame * cpu_seconds(partial(decode, path))
+    ball = to_ms_a_frame * cpu_seconds(partial(track, path))
+    players = to_ms_a_frame * posing_seconds(weights, path)
+    after = to_ms_a_frame * cpu_seconds(partial(decode, path))
     decoding = (before + after) / 2
     print(
         f"{path.parent.name}/{path.name}: decoding {decoding:.2f} ms a frame, ball {ball:.1f} ms, players "
