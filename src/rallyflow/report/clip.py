@@ -5,17 +5,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from rallyflow.evaluation.files import read_matches
 from rallyflow.evaluation.matching import Match
-from rallyflow.events.event import LABEL_NAMES, Event, Events
-from rallyflow.events.files import read_events
-from rallyflow.files import read_json
-from rallyflow.players.files import read_poses
-from rallyflow.players.poses import SLOTS
+from rallyflow.events.event import LABEL_NAMES, Event
 from rallyflow.report.contents import ClipContents
-from rallyflow.report.results import read_results
+from rallyflow.report.results import Table, read_results, read_stored_events, read_stored_json
+from rallyflow.tables import read_written_table
+
+MIN_LENGTH_S = 1.0
+"""Of a clip's time axis, so that one with no event still has a width."""
+AFTER_LAST_EVENT_S = 0.1
+"""Keeps the last event off the edge of the time axis."""
+STATED_TOLERANCE = 0.01
+"""The share by which a sheet's rate or size may differ from the video's with no warning: 30 is 29.97."""
+MISTAKE_WORDING = {"missed": "missed {}", "spurious": "false {}", "confused": "{} taken for a {}"}
 
 
 @dataclass(frozen=True)
@@ -26,14 +29,17 @@ class Mistake:
 
 @dataclass(frozen=True)
 class SystemView:
+    """One system's events on the clip."""
+
     name: str
-    events: Events
+    events: list[Event]
     exposure: str
+    """What it could have seen of the clip's annotations."""
     mistakes: list[Mistake] | None
     """None where the clip has no annotations."""
 
     def count(self, label: str) -> int:
-        return sum(event.label == label for event in self.events.events)
+        return sum(event.label == label for event in self.events)
 
 
 @dataclass(frozen=True)
@@ -42,42 +48,47 @@ class ClipView:
 
     source: ClipContents
     probe: dict[str, Any] | None
-    """The facts of its video, if it has one."""
+    """The rate, size and length of its video, if it has one."""
     end: float
     """Seconds."""
     coverage: dict[str, float]
     """The share of frames that show the ball and each player."""
     systems: list[SystemView]
     annotated: list[Event]
-    rallies: list[dict[Any, Any]]
-    bounces: list[dict[Any, Any]] | None
+    rallies: Table
+    bounces: Table | None
     warnings: list[str]
 
     def percent(self, time: float) -> float:
-        """How far along the timeline a time lies."""
+        """How far along the time axis a time lies."""
         return round(100 * (time - self.source.start) / (self.end - self.source.start), 3)
 
 
 def view_clip(clip: ClipContents, ignore_tags: list[str]) -> ClipView:
+    """Read a clip's results."""
     matches = {system: read_matches(Path(path)).matches for system, path in clip.matches.items()}
+    mistakes = {system: _mistakes(matches[system], ignore_tags) for system in matches}
     systems = [
-        SystemView(
-            name,
-            read_events(Path(path)),
-            clip.exposure[name],
-            _mistakes(matches[name], ignore_tags) if name in matches else None,
-        )
+        SystemView(name, read_stored_events(path), clip.exposure[name], mistakes.get(name))
         for name, path in clip.events.items()
     ]
     annotated = [match.annotated for match in next(iter(matches.values()), ()) if match.annotated]
-    track = pd.read_csv(clip.files["track"], usecols=["time", "x"]) if "track" in clip.files else None
-    probe = read_json(Path(clip.files["probe"])) if "probe" in clip.files else None
-    events = [*annotated, *(event for system in systems for event in system.events.events)]
+    events = [*annotated, *(event for system in systems for event in system.events)]
+    ends = [clip.start + MIN_LENGTH_S, *(event.time + AFTER_LAST_EVENT_S for event in events)]
+    coverage = {}
+    if "track" in clip.files:
+        coverage["ball"], track_end = _measure_track(clip.files["track"])
+        ends.append(track_end)
+    if "poses" in clip.files:
+        coverage |= _player_coverage(clip.files["poses"])
+    probe = read_stored_json(clip.files["probe"]) if "probe" in clip.files else None
+    if probe:
+        ends.append(clip.start + probe["frames"] / probe["fps"])
     return ClipView(
         source=clip,
         probe=probe,
-        end=_end(clip.start, probe, track, events),
-        coverage=_coverage(clip, track),
+        end=max(ends),
+        coverage=coverage,
         systems=systems,
         annotated=annotated,
         rallies=_first_system(clip, "rallies") or [],
@@ -90,38 +101,43 @@ def _overruled(clip: ClipContents, probe: dict[str, Any]) -> list[str]:
     return [
         f"clips.tsv gives {column} as {stated:g}, but the video's own {probe[column]:g} was used."
         for column, stated in clip.stated.items()
-        if stated and not math.isclose(stated, probe[column], rel_tol=0.01)
+        if stated and not math.isclose(stated, probe[column], rel_tol=STATED_TOLERANCE)
     ]
 
 
 def _mistakes(matches: tuple[Match, ...], ignore_tags: list[str]) -> list[Mistake]:
-    wording = {"missed": "missed {}", "spurious": "false {}", "confused": "{} taken for a {}"}
-    return [
-        Mistake(match.event, text.format(*(LABEL_NAMES[e.label] for e in (match.annotated, match.predicted) if e)))
-        for match in matches
-        if (text := wording.get(match.verdict(ignore_tags)))
-    ]
+    mistakes = []
+    for match in matches:
+        if wording := MISTAKE_WORDING.get(match.verdict(ignore_tags)):
+            names = [LABEL_NAMES[event.label] for event in (match.annotated, match.predicted) if event]
+            mistakes.append(Mistake(match.event, wording.format(*names)))
+    return mistakes
 
 
-def _end(start: float, probe: dict[str, Any] | None, track: pd.DataFrame | None, events: list[Event]) -> float:
-    ends = [start + 1, *(event.time + 0.1 for event in events)]
-    if track is not None:
-        ends.append(track["time"].max())
-    if probe:
-        ends.append(start + probe["frames"] / probe["fps"])
-    return max(ends)
+def _measure_track(path: str) -> tuple[float, float]:
+    """The share of a track's frames that have a ball, and its last time in seconds."""
+    has_ball = []
+    last_time = "0"
+    for row in read_written_table(Path(path)):
+        has_ball.append(row["x"] != "")
+        last_time = row["time"]
+    return sum(has_ball) / max(len(has_ball), 1), float(last_time)
 
 
-def _coverage(clip: ClipContents, track: pd.DataFrame | None) -> dict[str, float]:
-    coverage = {} if track is None else {"ball": track["x"].notna().mean()}
-    if "poses" in clip.files:
-        shares = read_poses(Path(clip.files["poses"])).coverage
-        coverage |= {f"{slot} player": share for slot, share in zip(SLOTS, shares, strict=False)}
-    return coverage
+def _player_coverage(path: str) -> dict[str, float]:
+    """The share of frames in which each player is posed. Only the boxes are unpacked: a fortieth of the file."""
+    import numpy as np
+
+    from rallyflow.players.poses import SLOTS
+
+    with np.load(path) as arrays:
+        is_posed = np.isfinite(arrays["boxes"]).all(axis=2)
+    shares = is_posed.sum(axis=0) / max(len(is_posed), 1)
+    return {f"{slot} player": share for slot, share in zip(SLOTS, shares, strict=False)}
 
 
-def _first_system(clip: ClipContents, role: str) -> list[dict[Any, Any]] | None:
+def _first_system(clip: ClipContents, role: str) -> Table | None:
     if role not in clip.files:
         return None
-    table = read_results(clip.files[role])
-    return table[table["system"] == next(iter(clip.events))].to_dict("records")
+    first = next(iter(clip.events), None)
+    return [row for row in read_results(clip.files[role]) if row["system"] == first]

@@ -1,89 +1,152 @@
-"""The figures that compare systems, as images that the page embeds."""
+"""Lay out the charts that compare systems, for the template chart.html to draw as SVG.
 
-import base64
-import io
+Across, positions are per cent of the chart's width, so that it fits any screen and its text keeps its size. Down, they
+are pixels.
+"""
+
+import math
 import textwrap
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import pairwise
 
-import numpy as np
-import pandas as pd
-from matplotlib import rc_context
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from rallyflow.report.results import Table
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555", "#7b3294")
-STYLE: dict[Any, Any] = {
-    "svg.fonttype": "none",
-    "svg.hashsalt": "rallyflow",
-    "text.parse_math": False,
-    "font.size": 9,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-}
+"""Mostly Okabe and Ito's, which colour-blind readers can tell apart."""
 MAX_CAMERAS = 8
-"""Beyond this many, a row per camera crowds the figure; the tables still hold them all."""
+"""Beyond this many, a row for each camera crowds the chart; the tables still hold them all."""
+F1_TICKS = (0, 0.2, 0.4, 0.6, 0.8, 1)
+OFFSET_TICK_STEPS_MS = (20, 50, 100, 200, 500, 1000)
+"""The first is taken with which two steps each way hold every error."""
+OFFSET_BIN_MS = 10
+"""Errors this close share a dot, so that clips of different rates do."""
+
+ROW_PX = 36
+"""The least height of a row: two lines of its label."""
+SYSTEM_PX = 11
+"""What each system takes of a row of F1."""
+SWEEP_PX = 180
+DOT_RADIUS_PX = 4
+FULL_SHARE_RADIUS_PX = 15
+"""Of a dot that stands for all of a system's events."""
+LABEL_CHARACTERS = 15
+"""In a line of a row's label."""
 
 
-def system_colours(systems: Sequence[str]) -> dict[str, str]:
-    return {system: COLOURS[index % len(COLOURS)] for index, system in enumerate(systems)}
+@dataclass(frozen=True)
+class Line:
+    x1: float
+    y1: float
+    x2: float
+    y2: float
+    colour: str
 
 
-def comparison_figures(scores: pd.DataFrame, sweep: pd.DataFrame, offsets: pd.DataFrame) -> Iterator[tuple[str, str]]:
-    """(caption, image) pairs, each system in its colour."""
-    colours = system_colours(list(scores["system"].unique()))
-    cameras = scores.loc[scores["group_by"] == "camera", "group"].nunique()
-    pooled = scores[scores["group_by"].isin(["all", "camera"] if 1 < cameras <= MAX_CAMERAS else ["all"])]
-    height = max(1.3, 0.6 + pooled["group"].nunique() * (0.22 + 0.07 * len(colours)))
-    for caption, plot, table, inches in (
-        ("F1, with 95% intervals", _plot_f1, pooled, height),
-        ("F1 as the tolerance widens", _plot_sweep, sweep, 2.4),
-        ("timing error of those found", _plot_offsets, offsets, 2.4),
-    ):
-        for label in ("bounce", "hit"):
-            yield f"{label.capitalize()}s: {caption}", _image(plot, table[table["label"] == label], colours, inches)
+@dataclass(frozen=True)
+class Dot:
+    x: float
+    y: float
+    radius: float
+    colour: str
+    title: str
 
 
-def _image(
-    plot: Callable[[Axes, pd.DataFrame, dict[str, str]], None],
-    table: pd.DataFrame,
-    colours: dict[str, str],
-    height: float,
-) -> str:
-    svg = io.BytesIO()
-    with rc_context(STYLE):
-        figure = Figure(figsize=(4.6, height), layout="constrained")
-        plot(figure.subplots(), table, colours)
-        figure.savefig(svg, format="svg", metadata={"Date": None})
-    return f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
+@dataclass
+class Chart:
+    caption: str
+    x_title: str
+    height: float
+    x_ticks: dict[float, str]
+    y_ticks: dict[float, list[str]]
+    """The lines of text at each height."""
+    has_rows: bool = True
+    """Whether `y_ticks` name rows, and are no scale."""
+    lines: list[Line] = field(default_factory=list)
+    dots: list[Dot] = field(default_factory=list)
 
 
-def _plot_f1(axes: Axes, scores: pd.DataFrame, colours: dict[str, str]) -> None:
-    groups = list(scores["group"].unique())
-    for index, (system, colour) in enumerate(colours.items()):
-        rows = scores[scores["system"] == system]
-        y = np.array([groups.index(group) for group in rows["group"]]) + 0.7 * ((index + 0.5) / len(colours) - 0.5)
-        axes.hlines(y, rows["f1_low"], rows["f1_high"], color=colour)
-        axes.plot(rows["f1"], y, "o", color=colour, markersize=4, clip_on=False)
-    axes.set_yticks(range(len(groups)), [textwrap.fill(group, 20, max_lines=2) for group in groups])
-    axes.set(xlim=(0, 1), ylim=(len(groups) - 0.5, -0.5), xlabel="F1")
-    axes.grid(axis="x", alpha=0.3)
+def system_colours(scores: Table) -> dict[str, str]:
+    """A colour for each system, in the table's order."""
+    return {system: COLOURS[index % len(COLOURS)] for index, system in enumerate(_distinct(scores, "system"))}
 
 
-def _plot_sweep(axes: Axes, sweep: pd.DataFrame, colours: dict[str, str]) -> None:
+def comparison_charts(scores: Table, sweep: Table, offsets: Table) -> list[Chart]:
+    """F1, the tolerance sweep and the timing errors, each for bounces and then for hits."""
+    if not scores:
+        return []
+    colours = system_colours(scores)
+    cameras = _distinct(_where(scores, group_by="camera"), "group")
+    pooled = _where(scores, group_by="all")
+    if 1 < len(cameras) <= MAX_CAMERAS:
+        pooled += _where(scores, group_by="camera")
+    return [
+        lay_out(f"{label.capitalize()}s", _where(table, label=label), colours)
+        for lay_out, table in ((_f1_chart, pooled), (_sweep_chart, sweep), (_offset_chart, offsets))
+        for label in ("bounce", "hit")
+    ]
+
+
+def _f1_chart(subject: str, scores: Table, colours: dict[str, str]) -> Chart:
+    groups = list(dict.fromkeys((row["group_by"], row["group"]) for row in scores))
+    row_px = max(ROW_PX, SYSTEM_PX * (len(colours) + 1))
+    x_ticks = {100.0 * tick: f"{tick:g}" for tick in F1_TICKS}
+    y_ticks = _row_labels((name for _, name in groups), row_px)
+    chart = Chart(f"{subject}: F1, with 95% intervals", "F1", row_px * len(groups), x_ticks, y_ticks)
+    for row in scores:
+        colour = colours[row["system"]]
+        from_middle = list(colours).index(row["system"]) - (len(colours) - 1) / 2
+        y = row_px * (groups.index((row["group_by"], row["group"])) + 0.5) + SYSTEM_PX * from_middle
+        if not math.isnan(row["f1_low"]):
+            chart.lines.append(Line(100 * row["f1_low"], y, 100 * row["f1_high"], y, colour))
+        chart.dots.append(Dot(100 * row["f1"], y, DOT_RADIUS_PX, colour, f"{row['system']}: {row['f1']:.3f}"))
+    return chart
+
+
+def _sweep_chart(subject: str, sweep: Table, colours: dict[str, str]) -> Chart:
+    widest = max(row["tolerance_s"] for row in sweep)
+    x_ticks = {100.0 * share: f"{share * widest:.2g}" for share in F1_TICKS}
+    y_ticks = {SWEEP_PX * (1.0 - tick): [f"{tick:g}"] for tick in F1_TICKS}
+    caption = f"{subject}: F1 as the tolerance widens"
+    chart = Chart(caption, "tolerance (s)", SWEEP_PX, x_ticks, y_ticks, has_rows=False)
     for system, colour in colours.items():
-        rows = sweep[sweep["system"] == system]
-        axes.plot(rows["tolerance_s"], rows["f1"], color=colour, clip_on=False)
-    axes.set(xlim=(0, None), ylim=(0, 1), xlabel="tolerance (s)", ylabel="F1")
-    axes.grid(alpha=0.3)
+        rows = _where(sweep, system=system)
+        points = [(100 * row["tolerance_s"] / widest, SWEEP_PX * (1 - row["f1"])) for row in rows]
+        chart.lines += [Line(*start, *end, colour) for start, end in pairwise(points)]
+    return chart
 
 
-def _plot_offsets(axes: Axes, offsets: pd.DataFrame, colours: dict[str, str]) -> None:
-    for index, (system, colour) in enumerate(colours.items()):
-        late = offsets.loc[offsets["system"] == system, "offset_s"].astype(float).round(2)
-        shares = late.value_counts(normalize=True)
-        axes.scatter(1000 * shares.index, np.full(len(shares), index), 300 * shares, color=colour, alpha=0.7, lw=0)
-    reach = 1100 * max(offsets["offset_s"].abs().tolist(), default=0) + 20
-    axes.axvline(0, color="black", linewidth=0.5)
-    axes.set_yticks(range(len(colours)), [textwrap.shorten(system, 24, placeholder="…") for system in colours])
-    axes.set(xlim=(-reach, reach), ylim=(len(colours) - 0.5, -0.5), xlabel="ms late (area: share of events)")
+def _offset_chart(subject: str, offsets: Table, colours: dict[str, str]) -> Chart:
+    largest_ms = max((1000 * abs(row["offset_s"]) for row in offsets), default=0)
+    step_ms = next((step for step in OFFSET_TICK_STEPS_MS if 2 * step >= largest_ms), OFFSET_TICK_STEPS_MS[-1])
+    percent_per_ms = 20 / step_ms
+    x_ticks = {50 + percent_per_ms * steps * step_ms: f"{steps * step_ms}" for steps in range(-2, 3)}
+    caption = f"{subject}: timing error of those found"
+    x_title = "ms late (area: share of events)"
+    chart = Chart(caption, x_title, ROW_PX * len(colours), x_ticks, _row_labels(colours, ROW_PX))
+    for y, (system, colour) in zip(chart.y_ticks, colours.items(), strict=True):
+        rows = _where(offsets, system=system)
+        bins = Counter(OFFSET_BIN_MS * round(1000 * row["offset_s"] / OFFSET_BIN_MS) for row in rows)
+        for late_ms, events in sorted(bins.items()):
+            radius = FULL_SHARE_RADIUS_PX * math.sqrt(events / len(rows))
+            title = f"{system}: {events} of {len(rows)} at {late_ms} ms"
+            chart.dots.append(Dot(50 + percent_per_ms * late_ms, y, radius, colour, title))
+    return chart
+
+
+def _row_labels(names: Iterable[str], row_px: float) -> dict[float, list[str]]:
+    return {row_px * (row + 0.5): _two_lines(name) for row, name in enumerate(names)}
+
+
+def _two_lines(name: str) -> list[str]:
+    lines = textwrap.wrap(name, LABEL_CHARACTERS)
+    return lines if len(lines) <= 2 else [lines[0], f"{lines[1]}\N{HORIZONTAL ELLIPSIS}"]
+
+
+def _where(table: Table, **cells: str) -> Table:
+    return [row for row in table if cells.items() <= row.items()]
+
+
+def _distinct(table: Table, column: str) -> list[str]:
+    return list(dict.fromkeys(row[column] for row in table))

@@ -2,9 +2,9 @@
 
 import math
 import platform
-from datetime import UTC, datetime
+from contextlib import suppress
 from functools import partial
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -15,15 +15,15 @@ from jinja2 import DictLoader, Environment, StrictUndefined
 
 from rallyflow import tennis
 from rallyflow.events.event import LABEL_NAMES
-from rallyflow.files import read_json
 from rallyflow.report.clip import view_clip
 from rallyflow.report.contents import Contents, MotionContents
-from rallyflow.report.figures import comparison_figures, system_colours
-from rallyflow.report.results import read_results
+from rallyflow.report.figures import comparison_charts, system_colours
+from rallyflow.report.results import read_results, read_stored_json
 
 TEMPLATES = (
     "page.html",
     "clip.html",
+    "chart.html",
     "court.html",
     "player.html",
     "systems.html",
@@ -31,30 +31,42 @@ TEMPLATES = (
     "page.css",
     "page.js",
 )
-PACKAGES = ("rallyflow", "snakemake", "numpy", "scipy", "torch", "av", "filterpy", "ai-edge-litert", "mujoco", "cma")
+PACKAGES = (
+    *("rallyflow", "snakemake", "numpy", "scipy", "torch", "onnxruntime"),
+    *("av", "filterpy", "ai-edge-litert", "mujoco", "cma"),
+)
+"""Those whose version can change a result."""
 
 
 def write_page(contents: Contents, path: Path) -> None:
+    """Write the report. The same results give the same bytes, whenever and wherever the study is run."""
     tables = {name: read_results(table) for name, table in contents.files.items()}
-    scored = "scores" in tables
-    page = _environment(path.parent).get_template("page.html")
-    page.stream(
-        study=path.resolve().parents[1].name,
+    scores = tables.get("scores", [])
+    template = _environment(path.parent).get_template("page.html")
+    page = template.render(
         contents=contents,
         clips=[view_clip(clip, contents.config["matching"]["ignore_tags"]) for clip in contents.clips],
         motions=[_view_motion(motion) for motion in contents.motions],
-        tables={name: table.to_dict("records") for name, table in tables.items()},
-        figures=list(comparison_figures(tables["scores"], tables["sweep"], tables["offsets"])) if scored else [],
-        colours=system_colours(list(tables["scores"]["system"].unique())) if scored else {},
+        tables=tables,
+        charts=comparison_charts(scores, tables.get("sweep", []), tables.get("offsets", [])),
+        colours=system_colours(scores),
         warnings=contents.warnings,
-        versions={"python": platform.python_version()} | {package: version(package) for package in PACKAGES},
+        versions=_versions(),
         settings=yaml.safe_dump(contents.config, sort_keys=False, allow_unicode=True),
-        made=datetime.now(UTC),
-    ).dump(str(path), encoding="utf-8")
+    )
+    path.write_text(page, encoding="utf-8")
+
+
+def _versions() -> dict[str, str]:
+    versions = {"python": platform.python_version()}
+    for package in PACKAGES:
+        with suppress(PackageNotFoundError):
+            versions[package] = version(package)
+    return versions
 
 
 def _view_motion(motion: MotionContents) -> dict[str, Any]:
-    metrics = read_json(Path(motion.files["metrics"]))
+    metrics = read_stored_json(motion.files["metrics"])
     return {"source": motion, "metrics": metrics, "warnings": motion.warnings}
 
 
@@ -79,6 +91,7 @@ def _number(value: float, style: str = ".2f") -> str:
 
 
 def _clock(seconds: float) -> str:
+    """Seconds as m:ss.s or h:mm:ss.s."""
     minutes, tenths = divmod(round(10 * seconds), 600)
     hours, minutes = divmod(minutes, 60)
     return (f"{hours}:{minutes:02}" if hours else f"{minutes}") + f":{tenths / 10:04.1f}"

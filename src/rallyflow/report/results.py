@@ -1,23 +1,44 @@
-"""Read the workflow's own outputs back for the page."""
+"""Read the workflow's own outputs back for the page. They need no checking, so these readers start quickly."""
 
+import json
+import math
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
-import pandas as pd
-
+from rallyflow.events.event import Event
 from rallyflow.files import read_text
-from rallyflow.tables import unguard
+from rallyflow.tables import read_written_table
 
-TEXT_COLUMNS = (
-    *("system", "baseline", "group_by", "group", "view", "clip", "label", "call", "motion", "method", "action"),
-    *("metric", "verdict", "annotated_label", "annotated_tag", "predicted_label", "predicted_tag"),
+TEXT_COLUMNS = frozenset(
+    ("system", "baseline", "group_by", "group", "view", "clip", "label", "call", "motion", "method", "action", "metric")
 )
+"""Their cells stay text, so that a name such as 007 or NaN does."""
+
+Table = list[dict[str, Any]]
 
 
-def read_results(path: str) -> pd.DataFrame:
-    """A table in which names such as 007 and NA stay text."""
-    table = pd.read_csv(path, converters=dict.fromkeys(TEXT_COLUMNS, unguard), keep_default_na=False, na_values=[""])
-    return table.rename(columns=unguard)
+def read_results(path: str) -> Table:
+    """The rows of a results table, with numbers as numbers and NaN for an empty one."""
+    return [
+        {column: cell if column in TEXT_COLUMNS else _as_number(cell) for column, cell in row.items()}
+        for row in read_written_table(Path(path))
+    ]
+
+
+def _as_number(cell: str) -> int | float | str:
+    try:
+        return int(cell) if cell.removeprefix("-").isdecimal() else float(cell or math.nan)
+    except ValueError:
+        return cell
+
+
+def read_stored_json(path: str) -> Any:
+    return json.loads(Path(path).read_bytes())
+
+
+def read_stored_events(path: str) -> list[Event]:
+    return [Event(**fields) for fields in read_stored_json(path)["events"]]
 
 
 def read_warnings(paths: Iterable[str]) -> list[str]:
