@@ -46,6 +46,8 @@ class ModelServer(ThreadingHTTPServer):
         self.requests, self.keys = [], []
         self.script = deque()
         """Replies to the next requests: None for the usual one, a (status, body) pair, or `hang`."""
+        self.refused_keys = ()
+        """A request that holds one of these, at any depth, gets status 400."""
         self.hanging, self.closing = threading.Event(), threading.Event()
 
     @property
@@ -74,11 +76,15 @@ class _Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(request)
         self.server.keys.append(self.headers["Authorization"])
-        reply = self.server.script.popleft() if self.server.script else None
+        if refused := [key for key in self.server.refused_keys if f'"{key}":' in json.dumps(request)]:
+            reply = 400, json.dumps({"error": {"message": f"{refused[0]} is not supported"}})
+        else:
+            reply = self.server.script.popleft() if self.server.script else None
         if callable(reply):
             return reply()
-        usual = json.dumps({"events": [{"picture": first_picture(request) + 2, "kind": "hit"}]})
-        status, body = reply or self.server.says(usual)
+        if reply is None:
+            reply = self.server.says(json.dumps({"events": [{"picture": first_picture(request) + 2, "kind": "hit"}]}))
+        status, body = reply
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Retry-After-Ms", "1")

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from rallyflow.errors import InputError
 from rallyflow.events.files import read_events
 from rallyflow.events.systems.vlm import Vlm
-from rallyflow.events.systems.vlm.detect import detect, merge
+from rallyflow.events.systems.vlm.detect import answer_path, detect, merge
 from rallyflow.events.systems.vlm.windows import Picture, expected_windows, read_windows
 from rallyflow.video.reader import open_video
 
@@ -77,6 +77,21 @@ def test_a_rerun_sends_nothing_and_another_model_is_asked_anew(ask, server):
     assert server.windows == WINDOWS
     ask(model="other")
     assert server.windows == WINDOWS * 2
+
+
+def test_answers_that_an_earlier_release_cached_are_still_found(tmp_path):
+    window = [Picture(number, 2 * number, 0.0, b"jpeg") for number in (3, 4)]
+    settings = Vlm(endpoint="http://localhost:8000/v1", model="toy")
+    assert answer_path(window, settings, tmp_path).name == "90101e200f253f45f986d7d19f9db7ea.txt"
+
+
+@pytest.mark.parametrize("key", ["temperature", "minimum", "maximum", "maxItems"])
+def test_a_server_that_refuses_a_key_takes_the_minimal_request(ask, server, key):
+    server.refused_keys = [key]
+    with pytest.raises(InputError, match=rf"400.*{key} is not supported.*vlm\.minimal_request"):
+        ask(window_frames=50)
+    server.script.append(server.says('{"events": [{"picture": 20, "kind": "bounce"}]}'))
+    assert [(event.frame, event.label) for event in ask(window_frames=50, minimal_request=True).events] == [(40, "B")]
 
 
 def test_rate_limits_server_errors_and_time_outs_are_retried(ask, server):

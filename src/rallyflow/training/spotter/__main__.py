@@ -1,4 +1,4 @@
-"""Make the included weights: the trunk learns to look at the ball, and each head to read a gaze that does."""
+"""Make the included weights: the trunk learns to attend to the ball, and each head to read its positions."""
 
 import argparse
 from collections.abc import Callable
@@ -12,22 +12,26 @@ from tqdm import trange
 from rallyflow.events.systems.spotter import Design
 from rallyflow.events.systems.spotter.losses import attention_loss, event_loss
 from rallyflow.events.systems.spotter.network import INCLUDED, Spotter, save_spotter
-from rallyflow.events.systems.spotter.trunk import Sight, Trunk
-from rallyflow.training.spotter.gazes import gaze_window, random_rally
+from rallyflow.events.systems.spotter.trunk import FrameFeatures, Trunk
+from rallyflow.training.spotter.positions import random_rally, simulate_window
 from rallyflow.training.spotter.scenes import (
     Background,
     erase_ball,
     filmed_background,
     generated_background,
-    scene,
+    make_scene,
 )
 
 GENERATED_BACKGROUNDS = 8
-SCENES = 10
+"""Generated films to paint balls on, so that the command also works with no footage."""
+BATCH_SCENES = 10
 """In one of the trunk's steps."""
-RALLIES, WINDOWS_A_RALLY = 1500, 10
-WINDOWS = 32
-"""In one of a head's steps."""
+RALLIES = 1500
+"""Simulated for the heads."""
+WINDOWS_PER_RALLY = 10
+"""Each through another camera. Simulating a rally costs more than filming it again."""
+BATCH_WINDOWS = 32
+"""In one of a head's steps. Every second one is mirrored."""
 
 
 def main() -> None:
@@ -46,18 +50,22 @@ def main() -> None:
 
 
 def trained_trunk(backgrounds: list[Background], steps: int) -> Trunk:
-    """Scenes follow each other as if cut together, and the longer videos are drawn more often."""
+    """A trunk that attends to the ball. After a fifth of the steps it erases the backgrounds' real balls.
+
+    A batch's scenes follow each other as if cut together, and the longer videos are drawn more often.
+    """
     torch.manual_seed(1)
-    rng, trunk = np.random.default_rng(1), Spotter(Design()).trunk
+    rng = np.random.default_rng(1)
+    trunk = Spotter(Design()).trunk
     trunk.backbone.conv1.weight.data[:, :3] *= 0.2  # Motion is sparse: colour would drown it at first.
-    nn.init.constant_(trunk.pointer.get_parameter("bias")[0], -5)
-    odds = np.array([len(background.images) for background in backgrounds], dtype=float)
+    nn.init.constant_(trunk.pointer.get_parameter("bias")[0], -5)  # Nearly every cell holds no ball.
+    lengths = np.array([len(background.images) for background in backgrounds], dtype=float)
 
     def loss() -> Tensor:
-        drawn = rng.choice(len(backgrounds), SCENES, p=odds / odds.sum())
-        pictures, places = zip(*(scene(backgrounds[index], rng) for index in drawn), strict=True)
-        _, attention = trunk(torch.from_numpy(np.concatenate(pictures)))
-        return attention_loss(attention, torch.from_numpy(np.concatenate(places)))
+        drawn = rng.choice(len(backgrounds), BATCH_SCENES, p=lengths / lengths.sum())
+        images, ball_xy = zip(*(make_scene(backgrounds[index], rng) for index in drawn), strict=True)
+        _, attention = trunk(torch.from_numpy(np.concatenate(images)))
+        return attention_loss(attention, torch.from_numpy(np.concatenate(ball_xy)))
 
     _minimise(loss, trunk, steps // 5, learning_rate=8e-3)
     for background in backgrounds:
@@ -67,25 +75,27 @@ def trained_trunk(backgrounds: list[Background], steps: int) -> Trunk:
 
 
 def trained_spotters(trunk: Trunk, steps: int) -> list[Spotter]:
+    """A spotter for each head, which is trained on simulated positions alone."""
     torch.manual_seed(2)
-    rng, spotters = np.random.default_rng(2), [Spotter(Design(head=head)) for head in INCLUDED]
+    rng = np.random.default_rng(2)
+    spotters = [Spotter(Design(head=head)) for head in INCLUDED]
     rallies = (random_rally(rng) for _ in range(min(RALLIES, steps)))
-    windows = [gaze_window(rally, rng) for rally in rallies for _ in range(WINDOWS_A_RALLY)]
-    gazes, targets = (torch.from_numpy(np.stack(part)) for part in zip(*windows, strict=True))
+    windows = [simulate_window(rally, rng) for rally in rallies for _ in range(WINDOWS_PER_RALLY)]
+    positions, targets = (torch.from_numpy(np.stack(part)) for part in zip(*windows, strict=True))
     for spotter in spotters:
         spotter.trunk = trunk
-        _train_head(spotter, gazes, targets, steps)
+        _train_head(spotter, positions, targets, steps)
     return spotters
 
 
-def _train_head(spotter: Spotter, gazes: Tensor, targets: Tensor, steps: int) -> None:
-    no_features = torch.zeros(1, 1, spotter.trunk.features)
+def _train_head(spotter: Spotter, positions: Tensor, targets: Tensor, steps: int) -> None:
+    no_appearance = torch.zeros(1, 1, spotter.trunk.feature_count)
 
     def loss() -> Tensor:
-        drawn = torch.randint(len(gazes), (WINDOWS,))
-        gaze = gazes[drawn]
-        gaze[::2, :, 0] *= -1
-        return event_loss(spotter.head(Sight(no_features, gaze)), targets[drawn])
+        drawn = torch.randint(len(positions), (BATCH_WINDOWS,))
+        batch = positions[drawn]
+        batch[::2, :, 0] *= -1
+        return event_loss(spotter.head(FrameFeatures(no_appearance, batch)), targets[drawn])
 
     _minimise(loss, spotter.head, steps, learning_rate=5e-3)
 
@@ -94,13 +104,13 @@ def _minimise(loss: Callable[[], Tensor], module: nn.Module, steps: int, learnin
     optimiser = torch.optim.AdamW(module.parameters(), learning_rate, weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, learning_rate, total_steps=steps, pct_start=0.1)
     module.train()
-    for _ in (progress := trange(steps, desc=type(module).__name__, mininterval=10)):
+    for _ in (bar := trange(steps, desc=type(module).__name__, mininterval=10)):
         optimiser.zero_grad()
         (value := loss()).backward()
         nn.utils.clip_grad_norm_(module.parameters(), 2)
         optimiser.step()
         schedule.step()
-        progress.set_postfix(loss=value.item(), refresh=False)
+        bar.set_postfix(loss=value.item(), refresh=False)
     module.eval()
 
 

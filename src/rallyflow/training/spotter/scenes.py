@@ -1,15 +1,16 @@
-"""Small stretches of video with a ball painted in, from which the trunk learns where to look."""
+"""The trunk's training set: small stretches of video with a ball painted in, from which it learns where to attend."""
 
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Self
 
 import cv2
 import numpy as np
 import torch
 
 from rallyflow.events.systems.spotter import Design
-from rallyflow.events.systems.spotter.pictures import Framing, read_pictures, with_motion
+from rallyflow.events.systems.spotter.pictures import NO_MOTION, Framing, read_pictures, with_motion
 from rallyflow.events.systems.spotter.trunk import Trunk
 from rallyflow.synthetic.film import Film
 from rallyflow.synthetic.rally import simulate_rally
@@ -18,16 +19,26 @@ from rallyflow.video.measure import measure_timeline
 from rallyflow.video.reader import open_video
 
 SIDE = 96
+"""Pixels along a scene's side: a player fits, and a step stays cheap."""
 FRAMES = 10
-MOST_FRAMES = 500
-"""Of one video."""
+"""In a scene. One more is painted at each end, for the motion channel."""
+MAX_VIDEO_FRAMES = 500
+"""Of one video, which are all held in memory."""
 GRID = 8
 """Pixels between the places at which a scene may be centred."""
+MIN_MOTION = 24
+"""Levels of the motion channel from which a pixel counts as moving, and not as coding noise."""
 NO_BALL = -1000.0
-ERASED = 7
+"""A position outside every picture, which `attention_loss` reads as no ball."""
+ERASE_RADIUS = 7
 """Pixels to each side of a real ball that are wiped."""
+ERASE_BATCH = 50
+"""Frames in which the trunk looks for a real ball at a time."""
+ERASE_CONTEXT = 2
+"""Frames to either side, which the trunk sees too, and whose median is what lies behind the ball."""
 LUMA = np.array([0.3, 0.59, 0.11])
-_Y, _X = np.mgrid[:SIDE, :SIDE].astype(np.float32) + 0.5
+"""The shares of red, green and blue in brightness."""
+_PIXEL_CENTRES = np.stack(np.meshgrid(np.arange(SIDE), np.arange(SIDE)), axis=-1) + 0.5
 
 
 @dataclass(frozen=True)
@@ -37,19 +48,19 @@ class Background:
     """(frames, rows, columns): where large things move. Those are players and pans, and seldom the real ball."""
 
     @classmethod
-    def of(cls, images: list[np.ndarray]) -> "Background":
-        moving = np.abs(with_motion(images)[..., 3].astype(np.int16) - 128) > 24
-        small = [
-            cv2.resize(m.astype(np.float32), None, fx=1 / GRID, fy=1 / GRID, interpolation=cv2.INTER_AREA)
-            for m in moving
+    def of(cls, images: list[np.ndarray]) -> Self:
+        is_moving = np.abs(with_motion(images)[..., 3].astype(np.int16) - NO_MOTION) > MIN_MOTION
+        shares = [
+            cv2.resize(mask.astype(np.float32), None, fx=1 / GRID, fy=1 / GRID, interpolation=cv2.INTER_AREA)
+            for mask in is_moving
         ]
-        return cls(np.stack(images), np.stack([cv2.blur(image, (5, 5)) for image in small]) + 0.001)
+        return cls(np.stack(images), np.stack([cv2.blur(share, (5, 5)) for share in shares]) + 0.001)
 
 
 def filmed_background(path: Path) -> Background:
-    video, design = open_video(path), Design()
-    pictures = read_pictures(video, measure_timeline(video), Framing.of(video, design.frame_size, design.crop))
-    return Background.of([picture.image for picture in islice(pictures, MOST_FRAMES)])
+    video = open_video(path)
+    pictures = read_pictures(video, measure_timeline(video), Framing.of(video, Design()))
+    return Background.of([picture.image for picture in islice(pictures, MAX_VIDEO_FRAMES)])
 
 
 def generated_background(rng: np.random.Generator) -> Background:
@@ -59,71 +70,84 @@ def generated_background(rng: np.random.Generator) -> Background:
 
 @torch.inference_mode()
 def erase_ball(background: Background, trunk: Trunk) -> None:
-    """Wipe what the trunk attends to in each frame. A real ball that is left in would be taught as no ball."""
+    """Wipe what the trunk attends to in each frame. A real ball that is left in would be learnt as no ball."""
     images = background.images.copy()
-    count, height, width = images.shape[:3]
-    for first in range(0, count, 50):
-        sight, _ = trunk(torch.from_numpy(with_motion(images[max(first - 2, 0) : first + 52])))
-        places = sight.gaze[min(first, 2) :][:50, :2].numpy() * min(width, height) + (width / 2, height / 2)
-        for frame, (x, y) in enumerate(places.astype(int), first):
-            box = np.s_[max(y - ERASED, 0) : y + ERASED + 1, max(x - ERASED, 0) : x + ERASED + 1]
-            usual = np.median([image[box] for image in images[max(frame - 2, 0) : frame + 3]], axis=0)
-            background.images[frame][box] = np.minimum(images[frame][box], usual)
+    count, height, width, _ = images.shape
+    for first in range(0, count, ERASE_BATCH):
+        start = max(first - ERASE_CONTEXT, 0)
+        features, _ = trunk(torch.from_numpy(with_motion(images[start : first + ERASE_BATCH + ERASE_CONTEXT])))
+        centred = features.position[first - start :][:ERASE_BATCH, :2].numpy()
+        pixels = centred * min(width, height) + (width / 2, height / 2)
+        for frame, (x, y) in enumerate(pixels.astype(int), first):
+            rows = slice(max(y - ERASE_RADIUS, 0), y + ERASE_RADIUS + 1)
+            columns = slice(max(x - ERASE_RADIUS, 0), x + ERASE_RADIUS + 1)
+            neighbours = images[max(frame - ERASE_CONTEXT, 0) : frame + ERASE_CONTEXT + 1, rows, columns]
+            behind = np.median(neighbours, axis=0)
+            background.images[frame, rows, columns] = np.minimum(images[frame, rows, columns], behind)
 
 
-def scene(background: Background, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """FRAMES pictures as the trunk takes them, and the ball's pixels in each."""
-    images = _recolour(_cut(background, rng), rng)
+def make_scene(background: Background, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """FRAMES images as the trunk takes them, and (FRAMES, 2) the ball's pixels in each. A fifth have no ball."""
+    images = _recolour(_random_crop(background, rng), rng)
     radius = 0.45 + rng.lognormal(-0.5, 0.75)
-    path = _path(radius, rng)
-    shown = rng.random(len(images)) < (0.93 if rng.random() < 0.8 else 0)
-    _paint(images, path, shown, radius, rng)
-    return with_motion(images)[1:-1], np.where(shown[:, None], path[1:], NO_BALL)[1:-1].astype(np.float32)
+    flight = _random_flight(radius, rng)
+    is_shown = rng.random(len(images)) < (0.93 if rng.random() < 0.8 else 0)
+    _paint_ball(images, flight, is_shown, radius, rng)
+    ball_xy = np.where(is_shown[:, None], flight[1:], NO_BALL).astype(np.float32)
+    return with_motion(images)[1:-1], ball_xy[1:-1]
 
 
-def _cut(background: Background, rng: np.random.Generator) -> np.ndarray:
-    count, height, width = background.images.shape[:3]
+def _random_crop(background: Background, rng: np.random.Generator) -> np.ndarray:
+    """(FRAMES + 2, SIDE, SIDE, 3), most often where something moves, played forwards or backwards."""
+    count, height, width, _ = background.images.shape
     first = rng.integers(count - FRAMES - 1)
     activity = background.activity[first + FRAMES // 2]
-    spot = np.searchsorted(np.cumsum(activity), rng.random() * activity.sum() * 0.999)
-    centre = np.array(np.unravel_index(spot, activity.shape)) * GRID + rng.integers(-24, 25, 2)
+    cell = np.searchsorted(np.cumsum(activity), rng.random() * activity.sum() * 0.999)
+    centre = np.array(np.unravel_index(cell, activity.shape)) * GRID + rng.integers(-24, 25, 2)
     top, left = np.clip(centre - SIDE // 2, 0, (height - SIDE, width - SIDE))
     images = background.images[first : first + FRAMES + 2, top : top + SIDE, left : left + SIDE]
     return np.ascontiguousarray(images[:: rng.choice([-1, 1])])
 
 
 def _recolour(images: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Other courts, kit and light, and the mirror image."""
-    order = np.eye(3)[rng.permutation(3) if rng.random() < 0.3 else np.arange(3)]
-    mixing = np.column_stack([order * rng.uniform(0.7, 1.2) * rng.uniform(0.9, 1.1, 3), np.full(3, rng.normal(0, 12))])
+    """The images with other courts, kit and light, and half the time mirrored."""
+    channel_order = np.eye(3)[rng.permutation(3) if rng.random() < 0.3 else np.arange(3)]
+    gains = rng.uniform(0.7, 1.2) * rng.uniform(0.9, 1.1, 3)
+    mixing = np.column_stack([channel_order * gains, np.full(3, rng.normal(0, 12))])
     strip = cv2.transform(images.reshape(-1, SIDE, 3), mixing)
     return (cv2.flip(strip, 1) if rng.random() < 0.5 else strip).reshape(images.shape)
 
 
-def _path(radius: float, rng: np.random.Generator) -> np.ndarray:
-    """Pixels of a curved flight, often with a bounce or a hit in it, from one frame before the scene."""
+def _random_flight(radius: float, rng: np.random.Generator) -> np.ndarray:
+    """(FRAMES + 3, 2) pixels of a curved flight, often with a bounce or a hit, from one frame before the images."""
     speed = min(rng.lognormal(1.3, 0.7) * radius**0.7, 30)
     steps = np.arange(FRAMES + 3)[:, None]
-    turned = steps > (rng.integers(len(steps)) if rng.random() < 0.4 else len(steps))
-    velocity = np.where(turned, *rng.normal(0, speed, (2, 2))) + steps * rng.normal((0, 0.25), (0.08, 0.15)) * radius
-    path = np.cumsum(velocity, axis=0)
-    return path - path[len(path) // 2] + rng.uniform(0.15 * SIDE, 0.85 * SIDE, 2)
+    contact = rng.integers(len(steps)) if rng.random() < 0.4 else len(steps)
+    after, before = rng.normal(0, speed, (2, 2))
+    acceleration = rng.normal((0, 0.25), (0.08, 0.15)) * radius
+    flight = np.cumsum(np.where(steps > contact, after, before) + steps * acceleration, axis=0)
+    return flight - flight[len(flight) // 2] + rng.uniform(0.15 * SIDE, 0.85 * SIDE, 2)
 
 
-def _paint(images: np.ndarray, path: np.ndarray, shown: np.ndarray, radius: float, rng: np.random.Generator) -> None:
-    """A soft streak around each place, the fainter the longer it is. Video keeps little of a small ball's hue."""
-    yellow = np.array([rng.uniform(0.85, 1), 1, rng.uniform(0.45, 1)])
-    colour, opacity = yellow * rng.uniform(215, 300), rng.uniform(0.45, 1)
-    hue = rng.uniform(0, min(0.5 * radius, 1))
-    shutter, softness = rng.uniform(0, 0.8) ** 1.5, rng.uniform(1, 1.9)
-    for frame in np.flatnonzero(shown):
-        place, half = path[frame + 1], (path[frame + 1] - path[frame]) * shutter / 2
-        reach = np.abs(half) + radius + softness
-        (left, top), (right, bottom) = np.clip([place - reach, place + reach + 1], 0, SIDE).astype(int)
-        x, y = _X[top:bottom, left:right] - place[0], _Y[top:bottom, left:right] - place[1]
-        along = np.clip((x * half[0] + y * half[1]) / (half @ half + 1e-6), -1, 1)
-        cover = np.clip(0.5 + (radius - np.hypot(x - along * half[0], y - along * half[1])) / softness, 0, 1)
-        cover *= opacity * rng.uniform(0.7, 1) * min(2 * radius / (radius + np.hypot(*half)), 1)
+def _paint_ball(
+    images: np.ndarray, flight: np.ndarray, is_shown: np.ndarray, radius: float, rng: np.random.Generator
+) -> None:
+    """Paint a soft streak in each frame, the fainter the longer it is. Video keeps little of a small ball's hue."""
+    colour = np.array([rng.uniform(0.85, 1), 1, rng.uniform(0.45, 1)]) * rng.uniform(215, 300)
+    opacity = rng.uniform(0.45, 1)
+    hue_share = rng.uniform(0, min(0.5 * radius, 1))
+    shutter = rng.uniform(0, 0.8) ** 1.5
+    softness = rng.uniform(1, 1.9)
+    for frame in np.flatnonzero(is_shown):
+        centre = flight[frame + 1]
+        half_streak = (centre - flight[frame]) * shutter / 2
+        reach = np.abs(half_streak) + radius + softness
+        (left, top), (right, bottom) = np.clip([centre - reach, centre + reach + 1], 0, SIDE).astype(int)
+        offsets = _PIXEL_CENTRES[top:bottom, left:right] - centre
+        along = np.clip(offsets @ half_streak / (half_streak @ half_streak + 1e-6), -1, 1)
+        distance = np.linalg.norm(offsets - along[..., None] * half_streak, axis=-1)
+        cover = np.clip(0.5 + (radius - distance) / softness, 0, 1)
+        cover *= opacity * rng.uniform(0.7, 1) * min(2 * radius / (radius + np.hypot(*half_streak)), 1)
         patch = images[frame, top:bottom, left:right]
-        change = hue * (colour - patch) + (1 - hue) * ((colour - patch) @ LUMA)[..., None]
+        change = hue_share * (colour - patch) + (1 - hue_share) * ((colour - patch) @ LUMA)[..., None]
         patch[:] = np.clip(patch + cover[..., None] * change + 0.5, 0, 255)

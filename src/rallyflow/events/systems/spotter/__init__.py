@@ -69,7 +69,8 @@ class SpotterSystem(Design, System):
 
         torch.set_num_threads(clip.threads)
         cv2.setNumThreads(clip.threads)
-        return spot(load_spotter(clip.checkpoint), clip.video, clip.timeline, self.threshold, clip.threads)
+        spotter = load_spotter(clip.checkpoint)
+        return spot(spotter, clip.video, clip.timeline, self.threshold, clip.threads, clip.device)
 
 
 class LeaveOneOutSpotter(SpotterSystem):

@@ -1,5 +1,6 @@
-"""From the trunk's sight of consecutive frames to each frame's class."""
+"""From the trunk's features of consecutive frames to each frame's class. The layers' names are those in checkpoints."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
@@ -8,79 +9,107 @@ from torch.nn import functional
 
 from rallyflow.events.event import Label
 from rallyflow.events.systems.spotter import Head
-from rallyflow.events.systems.spotter.trunk import Sight
+from rallyflow.events.systems.spotter.trunk import FrameFeatures
 
 LABELS: tuple[Label, ...] = ("B", "H")
 """The classes after the first, which is no event."""
 WIDTH = 64
+"""Channels for each frame: few enough to train on one core."""
 LAGS = (1, 2, 3)
-"""Frames over which the gaze's movement is taken. The longer ones reach across a frame in which it strayed."""
-SLOW = 0.01
+"""Frames over which the position's velocity is taken. The longer ones reach across a frame in which it strayed."""
+SLOW_SPEED = 0.01
 """Lengths of the shorter side a frame. Slower movement is passed on in proportion, and faster as its logarithm."""
+GRU_WINDOW = 32768
+"""Frames that the GRU is given at a time: 18 minutes. cuDNN's fails past 65,535."""
+LEVELS = 3
+"""Times that the encoder-decoder halves time. Its coarsest level then sees about a stroke to either side."""
 
 
-class Verdicts(NamedTuple):
+class Predictions(NamedTuple):
+    """A head's output. The leading axes are windows and frames."""
+
     logits: Tensor
-    """(windows, frames, classes)"""
+    """(..., classes)"""
     displacement: Tensor | None
-    """(windows, frames): frames from each to the event that it speaks of."""
+    """Frames from each to the event that it predicts; None for a head that predicts only a frame's own."""
 
 
 class Embedding(nn.Module):
-    """Joins how the gaze moves with what it sees. What it sees has no weight until annotated clips give it some."""
+    """Joins the soft-argmax position's motion with the appearance, which has no weight until annotations give it."""
 
-    def __init__(self, features: int) -> None:
+    def __init__(self, feature_count: int) -> None:
         super().__init__()
         self.movement = nn.Sequential(
             nn.Conv1d(3 + 6 * len(LAGS), WIDTH, 3, padding=1), nn.ReLU(), nn.Conv1d(WIDTH, WIDTH, 5, padding=2)
         )
-        self.appearance = nn.Linear(features, WIDTH, bias=False)
+        self.appearance = nn.Linear(feature_count, WIDTH, bias=False)
         nn.init.zeros_(self.appearance.weight)
 
-    def forward(self, sight: Sight) -> Tensor:
-        seen = self.appearance(functional.layer_norm(sight.features, sight.features.shape[-1:]))
-        return functional.relu(self.movement(_movement(sight.gaze).transpose(1, 2)).transpose(1, 2) + seen)
+    def forward(self, features: FrameFeatures) -> Tensor:
+        appearance = self.appearance(functional.layer_norm(features.appearance, features.appearance.shape[-1:]))
+        motion = self.movement(_motion_features(features.position).transpose(1, 2)).transpose(1, 2)
+        return functional.relu(motion + appearance)
 
 
 class GruHead(nn.Module):
     """E2E-Spot's: a bidirectional GRU and a classifier."""
 
-    def __init__(self, features: int) -> None:
+    def __init__(self, feature_count: int) -> None:
         super().__init__()
-        self.embedding = Embedding(features)
+        self.embedding = Embedding(feature_count)
         self.gru = nn.GRU(WIDTH, WIDTH, batch_first=True, bidirectional=True)
         self.classifier = nn.Linear(2 * WIDTH, 1 + len(LABELS))
 
-    def forward(self, sight: Sight) -> Verdicts:
-        return Verdicts(self.classifier(self.gru(self.embedding(sight))[0]), None)
+    def forward(self, features: FrameFeatures) -> Predictions:
+        return Predictions(self.classifier(self._run_gru(self.embedding(features))), None)
+
+    def _run_gru(self, tokens: Tensor) -> Tensor:
+        """(windows, frames, 2 * WIDTH): the GRU's outputs for any number of frames, as if it had read them at once.
+
+        Each direction's state is carried from piece to piece. Pieces that only overlapped would give other outputs, as
+        a trained GRU can hold a state for thousands of frames.
+        """
+        pieces = tokens.split(GRU_WINDOW, dim=1)
+        forward = self._carry_state(pieces)
+        if len(pieces) == 1:
+            return forward[0]
+        backward = self._carry_state(pieces[::-1])[::-1]
+        return torch.cat([torch.cat(forward, dim=1)[..., :WIDTH], torch.cat(backward, dim=1)[..., WIDTH:]], dim=2)
+
+    def _carry_state(self, pieces: Sequence[Tensor]) -> list[Tensor]:
+        """The outputs for each piece. Only the half of the direction in which the pieces follow each other is right."""
+        outputs = []
+        state = None
+        for piece in pieces:
+            output, state = self.gru(piece, state)
+            outputs.append(output)
+        return outputs
 
 
 class EncoderDecoderHead(nn.Module):
     """After T-DEED: time is halved and restored across skip connections, and a frame also says how far its event is."""
 
-    LEVELS = 3
-
-    def __init__(self, features: int) -> None:
+    def __init__(self, feature_count: int) -> None:
         super().__init__()
-        self.embedding = Embedding(features)
-        self.encoders = nn.ModuleList(Mixer() for _ in range(self.LEVELS + 1))
-        self.decoders = nn.ModuleList(Mixer() for _ in range(self.LEVELS))
+        self.embedding = Embedding(feature_count)
+        self.encoders = nn.ModuleList(GatedConvolution() for _ in range(LEVELS + 1))
+        self.decoders = nn.ModuleList(GatedConvolution() for _ in range(LEVELS))
         self.classifier = nn.Linear(WIDTH, 1 + len(LABELS))
         self.displacer = nn.Linear(WIDTH, 1)
 
-    def forward(self, sight: Sight) -> Verdicts:
+    def forward(self, features: FrameFeatures) -> Predictions:
         first, *coarser = self.encoders
-        levels = [first(self.embedding(sight).transpose(1, 2))]
+        levels = [first(self.embedding(features).transpose(1, 2))]
         for encoder in coarser:
             levels.append(encoder(functional.max_pool1d(levels[-1], 2, ceil_mode=True)))
         tokens = levels.pop()
         for decoder, skip in zip(self.decoders, reversed(levels), strict=True):
             tokens = decoder(skip + tokens.repeat_interleave(2, dim=2)[..., : skip.shape[2]])
         tokens = tokens.transpose(1, 2)
-        return Verdicts(self.classifier(tokens), self.displacer(tokens)[..., 0])
+        return Predictions(self.classifier(tokens), self.displacer(tokens)[..., 0])
 
 
-class Mixer(nn.Module):
+class GatedConvolution(nn.Module):
     """A residual convolution over time, gated frame by frame so that neighbours stay distinct."""
 
     def __init__(self) -> None:
@@ -97,16 +126,24 @@ class Mixer(nn.Module):
 HEADS: dict[Head, type[GruHead | EncoderDecoderHead]] = {"gru": GruHead, "encoder_decoder": EncoderDecoderHead}
 
 
-def _movement(gaze: Tensor) -> Tensor:
-    """The gaze, and at each lag its velocity before, after, and their difference, weighted by its attention."""
-    frames, held = torch.arange(gaze.shape[1], device=gaze.device), gaze[..., 2:]
-    parts = [gaze]
+def _motion_features(position: Tensor) -> Tensor:
+    """(windows, frames, channels): the position, and at each lag its velocity before, after, and their difference.
+
+    Each is weighted by the least attention among the frames that it is made of.
+    """
+    rows = torch.arange(position.shape[1], device=position.device)
+    attention = position[..., 2:]
+    channels = [position]
     for lag in LAGS:
-        before, after = (gaze[:, (frames + step).clamp(0, len(frames) - 1)] for step in (-lag, lag))
-        arriving, leaving = (gaze - before)[..., :2] / (lag * SLOW), (after - gaze)[..., :2] / (lag * SLOW)
-        parts += [
-            arriving.asinh() * held.minimum(before[..., 2:]),
-            leaving.asinh() * held.minimum(after[..., 2:]),
-            (2 * (leaving - arriving)).asinh() * held.minimum(before[..., 2:]).minimum(after[..., 2:]),
+        before = position[:, (rows - lag).clamp(min=0)]
+        after = position[:, (rows + lag).clamp(max=len(rows) - 1)]
+        arriving = (position - before)[..., :2] / (lag * SLOW_SPEED)
+        leaving = (after - position)[..., :2] / (lag * SLOW_SPEED)
+        arriving_weight = attention.minimum(before[..., 2:])
+        leaving_weight = attention.minimum(after[..., 2:])
+        channels += [
+            arriving.asinh() * arriving_weight,
+            leaving.asinh() * leaving_weight,
+            (2 * (leaving - arriving)).asinh() * arriving_weight.minimum(leaving_weight),
         ]
-    return torch.cat(parts, dim=-1)
+    return torch.cat(channels, dim=-1)

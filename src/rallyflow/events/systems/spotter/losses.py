@@ -1,54 +1,47 @@
-"""What the spotter is taught: which frames hold an event, and, where that is known, where to look."""
+"""The spotter's losses: which frames hold an event, and, where that is known, where the ball is."""
 
-from collections.abc import Iterable
-
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from rallyflow.events.event import Label
-from rallyflow.events.systems.spotter.heads import LABELS, Verdicts
-from rallyflow.events.systems.spotter.trunk import Attention
+from rallyflow.events.systems.spotter.heads import Predictions
+from rallyflow.events.systems.spotter.trunk import AttentionMap
 
-UNTAUGHT_TAGS = ("dead", "offscreen", "toss")
-"""Events that are no part of a rally, or cannot be seen. They count as no event."""
 EVENT_WEIGHT = 3.0
 """Of an event's frames against the far more numerous others."""
-REACH = 2
-"""Frames. A head that gives a displacement is taught an event's class this far from it."""
+DISPLACEMENT_RADIUS = 2
+"""Frames. A head that gives a displacement learns an event's class this far from it."""
+OFFSET_WEIGHT = 2.0
+"""Of the error within a cell against the choice of the cell. The heads need the position finer than a cell."""
 
 
-def frame_targets(times: np.ndarray, events: Iterable[tuple[float, Label]]) -> np.ndarray:
-    """(frames, 2): for each frame, the class of the nearest event and the frames from here to there."""
-    targets = np.full((len(times), 2), (0, len(times) + REACH), np.float32)
-    frames = np.arange(len(times))
-    for time, label in events:
-        if times[0] <= time <= times[-1]:
-            distance = np.interp(time, times, frames) - frames
-            nearer = np.abs(distance) < np.abs(targets[:, 1])
-            targets[nearer, 0], targets[nearer, 1] = 1 + LABELS.index(label), distance[nearer]
-    return targets
+def event_loss(predictions: Predictions, targets: Tensor) -> Tensor:
+    """Cross-entropy, in which an event's neighbours count as that event in part: annotators differ by a frame.
 
-
-def event_loss(verdicts: Verdicts, targets: Tensor) -> Tensor:
-    """Cross-entropy, in which an event's neighbours count as that event in part: annotators differ by a frame."""
-    classes, distance = targets[..., 0].long(), targets[..., 1]
-    near = distance.abs() <= REACH
-    share = torch.exp(-0.5 * distance**2) if verdicts.displacement is None else near.float()
-    log_p = verdicts.logits.log_softmax(dim=-1)
-    loss = -(EVENT_WEIGHT * share * log_p.gather(-1, classes[..., None])[..., 0] + (1 - share) * log_p[..., 0]).mean()
-    if verdicts.displacement is None:
+    `targets` is (windows, frames, 2), as `frame_targets` gives them.
+    """
+    classes = targets[..., 0].long()
+    distance = targets[..., 1]
+    is_near = distance.abs() <= DISPLACEMENT_RADIUS
+    event_share = torch.exp(-0.5 * distance**2) if predictions.displacement is None else is_near.float()
+    log_probabilities = predictions.logits.log_softmax(dim=-1)
+    log_event = log_probabilities.gather(-1, classes[..., None])[..., 0]
+    log_background = log_probabilities[..., 0]
+    loss = -(EVENT_WEIGHT * event_share * log_event + (1 - event_share) * log_background).mean()
+    if predictions.displacement is None:
         return loss
-    return loss + (near * functional.smooth_l1_loss(verdicts.displacement, distance, reduction="none")).mean()
+    return loss + (is_near * functional.smooth_l1_loss(predictions.displacement, distance, reduction="none")).mean()
 
 
-def attention_loss(attention: Attention, places: Tensor) -> Tensor:
-    """`places` is (frames, 2) pixels of the ball: NaN where it is not known, and outside the picture for no ball."""
-    known = places.isfinite().all(dim=1)
-    offsets = (places[known, None] - attention.centres) / attention.cell
-    shares = (1 - offsets.abs()).clamp(min=0).prod(dim=-1)
-    wanted = torch.column_stack([shares, 1 - shares.sum(dim=1)])
-    misses = (attention.offsets[known] - offsets).abs().sum(dim=-1)
-    total = 2 * (shares * misses).sum() - (wanted * attention.logits[known].log_softmax(dim=1)).sum()
-    return total / len(places)
+def attention_loss(attention: AttentionMap, ball_xy: Tensor) -> Tensor:
+    """Cross-entropy with the ball spread bilinearly over its four cells, plus the error of those cells' offsets.
+
+    `ball_xy` is (frames, 2) pixels: NaN where it is not known, and outside the picture for no ball.
+    """
+    is_known = ball_xy.isfinite().all(dim=1)
+    true_offsets = (ball_xy[is_known, None] - attention.centres) / attention.cell_size
+    cell_shares = (1 - true_offsets.abs()).clamp(min=0).prod(dim=-1)
+    target = torch.column_stack([cell_shares, 1 - cell_shares.sum(dim=1)])
+    offset_errors = (attention.offsets[is_known] - true_offsets).abs().sum(dim=-1)
+    cross_entropy = -(target * attention.logits[is_known].log_softmax(dim=1)).sum()
+    return (OFFSET_WEIGHT * (cell_shares * offset_errors).sum() + cross_entropy) / len(ball_xy)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from pydantic import ValidationError
 from torch import nn
 
 from rallyflow.errors import InputError
@@ -14,6 +15,7 @@ from rallyflow.events.systems.spotter.heads import HEADS
 from rallyflow.events.systems.spotter.trunk import Trunk
 
 FORMAT = "rallyflow spotter 1"
+"""Stored in a checkpoint, to tell it from another network's."""
 INCLUDED: dict[Head, str] = {"gru": "gru.pt", "encoder_decoder": "encoder_decoder.pt"}
 WEIGHTS_FOLDER = Path(__file__).parent / "weights"
 
@@ -24,10 +26,10 @@ class Spotter(nn.Module):
         super().__init__()
         self.design = design
         if design.backbone:
-            self.trunk = Trunk(named_backbone(design.backbone, download), opening=0)
+            self.trunk = Trunk(named_backbone(design.backbone, download), gate_bias=0)
         else:
-            self.trunk = Trunk(slim_backbone(), opening=1)
-        self.head = HEADS[design.head](self.trunk.features)
+            self.trunk = Trunk(slim_backbone(), gate_bias=1)
+        self.head = HEADS[design.head](self.trunk.feature_count)
         self.eval()
 
 
@@ -44,18 +46,18 @@ def save_spotter(spotter: Spotter, path: Path) -> None:
 
 
 def load_spotter(path: Path) -> Spotter:
-    """Only tensors and plain values are read, so that a checkpoint cannot run code."""
+    """A checkpoint's spotter, on the CPU. Only tensors and plain values are read, so that it cannot run code."""
     cure = "Name a copy of results/spotter/spotter.pt from an earlier training."
     try:
         saved: Any = torch.load(path, map_location="cpu", weights_only=True)
     except (OSError, EOFError, LookupError, RuntimeError, ValueError, pickle.UnpicklingError) as error:
         raise InputError(f"{path}: is truncated, or is not a checkpoint of weights alone. {cure}") from error
+    mismatch = InputError(f"{path}: holds the weights of another network than this spotter. {cure}")
     if not isinstance(saved, dict) or saved.get("format") != FORMAT:
-        raise InputError(f"{path}: holds the weights of another network than this spotter. {cure}")
-    spotter = Spotter(Design(**saved["design"]))
-    spotter.load_state_dict(saved["weights"])
+        raise mismatch
+    try:
+        spotter = Spotter(Design.model_validate(saved["design"]))
+        spotter.load_state_dict(saved["weights"])
+    except (KeyError, RuntimeError, ValidationError) as error:
+        raise mismatch from error
     return spotter
-
-
-def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")

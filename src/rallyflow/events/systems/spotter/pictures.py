@@ -1,20 +1,23 @@
-"""A video as the spotter sees it."""
+"""A video as the spotter sees it: about 30 scaled frames a second, each with a channel that shows motion."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import cv2
 import numpy as np
 
-from rallyflow.events.systems.spotter import Crop
+from rallyflow.events.systems.spotter import Design
 from rallyflow.video.reader import Video
 from rallyflow.video.timeline import Timeline
 
 RATE = 30
 """Frames a second, roughly, that are read: every second one at 50 and 60 fps."""
+NO_MOTION = 128
+"""The motion channel's value where a pixel is no brighter or darker than in the neighbouring frames."""
 MOTION_LEVELS = 40
 """Grey levels from which the motion channel saturates, so that a faint ball counts nearly as much as a bright one."""
-_MOTION_CODE = np.round(128 + 127 * np.tanh((np.arange(256) - 128) / MOTION_LEVELS)).astype(np.uint8)
+_MOTION_CURVE = np.round(NO_MOTION + 127 * np.tanh((np.arange(256) - NO_MOTION) / MOTION_LEVELS)).astype(np.uint8)
 
 
 @dataclass(frozen=True)
@@ -22,28 +25,36 @@ class Picture:
     frame: int
     time: float
     image: np.ndarray
+    """(height, width, 3) RGB bytes."""
 
 
 @dataclass(frozen=True)
 class Framing:
-    """How a video's frames are scaled and cut."""
+    """How a video's frames are scaled and cropped."""
 
     scale: float
     size: tuple[int, int]
     """Width and height after scaling."""
     margin: tuple[int, int]
-    """Pixels then cut from the left and right, and from the top and bottom."""
+    """Pixels then cropped from the left and right, and from the top and bottom."""
 
     @classmethod
-    def of(cls, video: Video, frame_size: int, crop: Crop) -> "Framing":
-        scale = frame_size / min(video.width, video.height)
-        width, height = round(video.width * scale), round(video.height * scale)
-        margin = ((width - frame_size) // 2, (height - frame_size) // 2) if crop == "centre" else (0, 0)
+    def of(cls, video: Video, design: Design) -> Self:
+        side = design.frame_size
+        scale = side / min(video.width, video.height)
+        width = round(video.width * scale)
+        height = round(video.height * scale)
+        margin = ((width - side) // 2, (height - side) // 2) if design.crop == "centre" else (0, 0)
         return cls(scale, (width, height), margin)
 
-    def place(self, x: float, y: float) -> tuple[float, float]:
-        """From the video's pixels to a picture's."""
-        return x * self.scale - self.margin[0], y * self.scale - self.margin[1]
+    def to_picture(self, x: float, y: float) -> np.ndarray:
+        """(2,) a picture's pixels, from the video's."""
+        return np.array([x, y]) * self.scale - self.margin
+
+    def crop(self, scaled: np.ndarray) -> np.ndarray:
+        width, height = self.size
+        left, top = self.margin
+        return scaled[top : height - top, left : width - left]
 
 
 def sampled_rows(timeline: Timeline) -> np.ndarray:
@@ -58,24 +69,26 @@ def sampled_rows(timeline: Timeline) -> np.ndarray:
 
 
 def read_pictures(video: Video, timeline: Timeline, framing: Framing, threads: int = 1) -> Iterator[Picture]:
-    """The frames that `sampled_rows` names, scaled and cut."""
+    """The frames that `sampled_rows` names, scaled and cropped."""
     rows = sampled_rows(timeline)
     times = dict(zip(timeline.frames[rows].tolist(), timeline.time[rows].tolist(), strict=True))
-    (width, height), (left, top) = framing.size, framing.margin
     for frame in video.frames(threads):
         if frame.index in times:
-            image = frame.rgb(framing.size)[top : height - top, left : width - left]
-            yield Picture(frame.index, times[frame.index], image)
+            yield Picture(frame.index, times[frame.index], framing.crop(frame.rgb(framing.size)))
 
 
 def with_motion(images: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
-    """(frames, height, width, 4) bytes. The fourth channel is how far a pixel is brighter, or darker, than in both
-    neighbouring frames. Unlike a difference it shows a ball only where it is now. 128 is no motion.
+    """(frames, height, width, 4) bytes: consecutive RGB images, and a channel of motion.
+
+    That is a pixel's difference from its median over three frames. Unlike the difference of two frames, it shows a ball
+    only where it is now.
     """
     grey = [cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) for image in images]
+    padded = [grey[0], *grey, grey[-1]]
     stack = np.empty((len(grey), *grey[0].shape, 4), np.uint8)
-    for index, (before, now, after) in enumerate(zip([grey[0], *grey[:-1]], grey, [*grey[1:], grey[-1]], strict=True)):
-        usual = cv2.max(cv2.min(before, after), cv2.min(cv2.max(before, after), now))
-        cv2.cvtColor(images[index], cv2.COLOR_RGB2RGBA, stack[index])
-        stack[index, ..., 3] = cv2.LUT(cv2.addWeighted(now, 1, usual, -1, 128), _MOTION_CODE)
+    for index, image in enumerate(images):
+        before, now, after = padded[index : index + 3]
+        median = cv2.max(cv2.min(before, after), cv2.min(cv2.max(before, after), now))
+        cv2.cvtColor(image, cv2.COLOR_RGB2RGBA, stack[index])
+        stack[index, ..., 3] = cv2.LUT(cv2.addWeighted(now, 1, median, -1, NO_MOTION), _MOTION_CURVE)
     return stack

@@ -6,64 +6,81 @@ from itertools import islice
 import numpy as np
 import torch
 from scipy.signal import find_peaks
-from tqdm import tqdm
 
+from rallyflow.device import Device, torch_device
 from rallyflow.events.event import Event, Events
-from rallyflow.events.systems.spotter.heads import LABELS, Verdicts
-from rallyflow.events.systems.spotter.network import Spotter, best_device
-from rallyflow.events.systems.spotter.pictures import RATE, Framing, Picture, read_pictures, with_motion
-from rallyflow.events.systems.spotter.trunk import CONTEXT, Sight
+from rallyflow.events.systems.spotter.heads import LABELS, Predictions
+from rallyflow.events.systems.spotter.network import Spotter
+from rallyflow.events.systems.spotter.pictures import RATE, Framing, Picture, read_pictures, sampled_rows, with_motion
+from rallyflow.events.systems.spotter.trunk import TRUNK_CONTEXT, FrameFeatures
+from rallyflow.progress import progress
 from rallyflow.video.reader import Video
 from rallyflow.video.timeline import Timeline
 
-CHUNK = 48
+TRUNK_WINDOW = 48
 """Frames whose pixels are held at a time."""
-SUPPRESSION_S = 0.15
-"""Of two events of one class as close as this, the weaker is dropped."""
+SUPPRESSION_SECONDS = 0.15
+"""Of two events of one class as close as this, the weaker is dropped: non-maximum suppression."""
 
 
 @torch.inference_mode()
-def spot(spotter: Spotter, video: Video, timeline: Timeline, threshold: float, threads: int = 1) -> Events:
-    device, design = best_device(), spotter.design
-    spotter.to(device)
-    pictures = read_pictures(video, timeline, Framing.of(video, design.frame_size, design.crop), threads)
-    stamps, sights = [], []
-    for chunk, own in chunks(tqdm(pictures, "Spotting", unit="frame", mininterval=5, delay=5)):
-        sight, _ = spotter.trunk(torch.from_numpy(with_motion([picture.image for picture in chunk])).to(device))
-        sights.append([part[own].clone() for part in sight])
-        stamps += [(picture.frame, picture.time) for picture in chunk[own]]
+def spot(
+    spotter: Spotter, video: Video, timeline: Timeline, threshold: float, threads: int = 1, device: Device = "auto"
+) -> Events:
+    """The peaks of each class's probability that reach `threshold`."""
+    target = torch_device(device)
+    spotter.to(target)
+    pictures = read_pictures(video, timeline, Framing.of(video, spotter.design), threads)
+    pictures = progress(pictures, "Spotting", len(sampled_rows(timeline)))
+    stamps: list[tuple[int, float]] = []
+    appearances = []
+    positions = []
+    for window, own in overlapping_windows(pictures):
+        images = torch.from_numpy(with_motion([picture.image for picture in window]))
+        features, _ = spotter.trunk(images.to(target))
+        appearances.append(features.appearance[own].clone())
+        positions.append(features.position[own].clone())
+        stamps += [(picture.frame, picture.time) for picture in window[own]]
     if not stamps:
         return Events(video.fps, ())
-    scores = event_scores(spotter.head(Sight(*(torch.cat(part)[None] for part in zip(*sights, strict=True)))))
+
+    scores = event_scores(spotter.head(FrameFeatures(torch.cat(appearances)[None], torch.cat(positions)[None])))
     events = [
-        Event(*stamps[row], label, confidence=round(float(column[row]), 3))
-        for label, column in zip(LABELS, scores.T, strict=True)
-        for row in peaks(column, threshold)
+        Event(*stamps[row], label, confidence=round(float(label_scores[row]), 3))
+        for label, label_scores in zip(LABELS, scores.T, strict=True)
+        for row in peaks(label_scores, threshold)
     ]
     return Events(video.fps, tuple(sorted(events, key=lambda event: event.frame)))
 
 
-def chunks(pictures: Iterable[Picture]) -> Iterator[tuple[list[Picture], slice]]:
-    """Runs of pictures that overlap by what the trunk can see across, each with the part that it answers for."""
+def overlapping_windows(pictures: Iterable[Picture]) -> Iterator[tuple[list[Picture], slice]]:
+    """Windows of up to TRUNK_WINDOW pictures, each with the slice that is its own.
+
+    Each picture is one window's own, and there has TRUNK_CONTEXT neighbours on both sides, or all that exist.
+    """
     stream = iter(pictures)
-    chunk, first = list(islice(stream, CHUNK)), 0
-    while more := list(islice(stream, CHUNK - 2 * CONTEXT)):
-        yield chunk, slice(first, -CONTEXT)
-        chunk, first = chunk[-2 * CONTEXT :] + more, CONTEXT
-    if chunk:
-        yield chunk, slice(first, None)
+    window = list(islice(stream, TRUNK_WINDOW))
+    first_own = 0
+    while more := list(islice(stream, TRUNK_WINDOW - 2 * TRUNK_CONTEXT)):
+        yield window, slice(first_own, -TRUNK_CONTEXT)
+        window = window[-2 * TRUNK_CONTEXT :] + more
+        first_own = TRUNK_CONTEXT
+    if window:
+        yield window, slice(first_own, None)
 
 
-def event_scores(verdicts: Verdicts) -> np.ndarray:
-    """(frames, labels) of one window. A displacement carries a frame's probabilities to the frame that it names."""
-    scores = verdicts.logits[0].softmax(dim=-1)[:, 1:].cpu().numpy()
-    if verdicts.displacement is None:
+def event_scores(predictions: Predictions) -> np.ndarray:
+    """(frames, LABELS) probabilities of one window. A displacement carries a frame's to the one it points at."""
+    scores = predictions.logits[0].softmax(dim=-1)[:, 1:].cpu().numpy()
+    if predictions.displacement is None:
         return scores
-    named = np.rint(np.arange(len(scores)) + verdicts.displacement[0].cpu().numpy()).astype(int)
+    target_rows = np.rint(np.arange(len(scores)) + predictions.displacement[0].cpu().numpy()).astype(int)
     moved = np.zeros_like(scores)
-    np.maximum.at(moved, named.clip(0, len(scores) - 1), scores)
+    np.maximum.at(moved, target_rows.clip(0, len(scores) - 1), scores)
     return moved
 
 
 def peaks(scores: np.ndarray, threshold: float) -> np.ndarray:
-    return find_peaks(np.pad(scores, 1), height=threshold, distance=int(SUPPRESSION_S * RATE) + 1)[0] - 1
+    """The rows of the peaks, which may be the first or the last."""
+    rows, _ = find_peaks(np.pad(scores, 1), height=threshold, distance=int(SUPPRESSION_SECONDS * RATE) + 1)
+    return rows - 1

@@ -8,64 +8,75 @@ from pathlib import Path
 import numpy as np
 import torch
 from torch import Tensor, nn
-from tqdm import tqdm
 
-from rallyflow.events.systems.spotter.lessons import Lesson
+from rallyflow.device import Device, torch_device
+from rallyflow.events.systems.spotter.dataset import TrainingClip, TrainingWindow
 from rallyflow.events.systems.spotter.losses import attention_loss, event_loss
-from rallyflow.events.systems.spotter.network import Spotter, best_device
-from rallyflow.events.systems.spotter.trunk import Sight
+from rallyflow.events.systems.spotter.network import Spotter
+from rallyflow.events.systems.spotter.trunk import FrameFeatures
+from rallyflow.progress import progress
 
-SAVE_EVERY_S = 20.0
-WARM_UP = 0.1
-"""The share of the steps over which the learning rate rises."""
-LONGEST_GRADIENT = 1.0
+SAVE_EVERY_SECONDS = 20.0
+"""The most work that a kill loses."""
+WARM_UP_SHARE = 0.1
+"""Of the steps, over which the learning rate rises. It then falls as a cosine."""
+MAX_GRADIENT_NORM = 1.0
+"""A step has only one window, and an odd one must not undo the pretraining."""
 
 
 def train(
-    spotter: Spotter, lessons: Sequence[Lesson], steps: int, learning_rate: float, seed: int, resume: Path | None = None
+    spotter: Spotter,
+    clips: Sequence[TrainingClip],
+    steps: int,
+    learning_rate: float,
+    seed: int,
+    resume: Path | None = None,
+    device: Device = "auto",
 ) -> None:
-    """Train in place. The state is kept in `resume` until the end, so that a run that was stopped goes on from there
-    to the same weights. Batch statistics stay as they are: a step's frames are too much alike to give new ones.
+    """Train in place. Batch statistics stay as they are: a step's frames are too much alike to give new ones.
+
+    The state is saved to `resume` now and then, and a run that finds it goes on from there to the same weights. The
+    caller gives each training a path of its own, and removes it.
     """
-    device = best_device()
-    spotter.to(device).head.train()
+    target = torch_device(device)
+    spotter.to(target).head.train()
     optimiser = torch.optim.AdamW(spotter.parameters(), learning_rate)
-    done = _restore(resume, spotter, optimiser) if resume and resume.exists() else 0
-    lengths, saved_at = np.array([len(lesson.images) for lesson in lessons]), time.monotonic()
-    for step in (progress := tqdm(range(done, steps), "Training", steps, initial=done, unit="step", mininterval=5)):
+    done = _restore_state(resume, spotter, optimiser) if resume and resume.exists() else 0
+    lengths = np.array([len(clip) for clip in clips])
+    saved_at = time.monotonic()
+    for step in progress(range(done, steps), "Training", steps - done, "step", share=(done / max(steps, 1), 1.0)):
         rng = np.random.default_rng([seed, step])
-        window = lessons[rng.choice(len(lessons), p=lengths / lengths.sum())].window(rng)
-        optimiser.param_groups[0]["lr"] = learning_rate * _schedule((step + 0.5) / steps)
+        window = clips[rng.choice(len(clips), p=lengths / lengths.sum())].sample_window(rng)
+        optimiser.param_groups[0]["lr"] = learning_rate * _learning_rate_share((step + 0.5) / steps)
         optimiser.zero_grad()
-        (loss := _loss(spotter, *(torch.from_numpy(part).to(device) for part in window))).backward()
-        nn.utils.clip_grad_norm_(spotter.parameters(), LONGEST_GRADIENT)
+        _loss(spotter, window, target).backward()
+        nn.utils.clip_grad_norm_(spotter.parameters(), MAX_GRADIENT_NORM)
         optimiser.step()
-        progress.set_postfix(loss=loss.item(), refresh=False)
-        if resume and time.monotonic() - saved_at >= SAVE_EVERY_S:
-            _save(resume, spotter, optimiser, step + 1)
+        if resume and time.monotonic() - saved_at >= SAVE_EVERY_SECONDS:
+            _save_state(resume, spotter, optimiser, step + 1)
             saved_at = time.monotonic()
     spotter.eval()
-    if resume:
-        resume.unlink(missing_ok=True)
 
 
-def _loss(spotter: Spotter, pictures: Tensor, targets: Tensor, places: Tensor) -> Tensor:
-    sight, attention = spotter.trunk(pictures)
-    verdicts = spotter.head(Sight(sight.features[None], sight.gaze[None]))
-    return event_loss(verdicts, targets[None]) + attention_loss(attention, places)
+def _loss(spotter: Spotter, window: TrainingWindow, device: torch.device) -> Tensor:
+    images, targets, ball_xy = (torch.from_numpy(array).to(device) for array in window)
+    features, attention = spotter.trunk(images)
+    predictions = spotter.head(FrameFeatures(features.appearance[None], features.position[None]))
+    return event_loss(predictions, targets[None]) + attention_loss(attention, ball_xy)
 
 
-def _schedule(elapsed: float) -> float:
-    return min(elapsed / WARM_UP, 1) * (1 + math.cos(math.pi * elapsed)) / 2
+def _learning_rate_share(elapsed_share: float) -> float:
+    return min(elapsed_share / WARM_UP_SHARE, 1) * (1 + math.cos(math.pi * elapsed_share)) / 2
 
 
-def _save(path: Path, spotter: Spotter, optimiser: torch.optim.Optimizer, done: int) -> None:
+def _save_state(path: Path, spotter: Spotter, optimiser: torch.optim.Optimizer, done: int) -> None:
     draft = path.with_suffix(".part")
     torch.save({"weights": spotter.state_dict(), "optimiser": optimiser.state_dict(), "done": done}, draft)
     draft.replace(path)
 
 
-def _restore(path: Path, spotter: Spotter, optimiser: torch.optim.Optimizer) -> int:
+def _restore_state(path: Path, spotter: Spotter, optimiser: torch.optim.Optimizer) -> int:
+    """The number of steps that were done."""
     state = torch.load(path, map_location="cpu", weights_only=True)
     spotter.load_state_dict(state["weights"])
     optimiser.load_state_dict(state["optimiser"])

@@ -28,6 +28,8 @@ class Vlm(System):
     """How long to wait for one answer."""
     retries: int = Field(default=5, ge=0, le=20)
     """How often a request is repeated after a rate limit, a time-out or a server error."""
+    minimal_request: bool = False
+    """Leave out `temperature` and the schema's numeric bounds, for a server that refuses them."""
 
     @field_validator("endpoint")
     @classmethod

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ValidationError
 
 from rallyflow.events.event import Label
+from rallyflow.events.systems.vlm import Vlm
 from rallyflow.events.systems.vlm.windows import Picture, Window
 
 PROMPT = """\
@@ -20,48 +21,63 @@ If there is no event, answer {"events": []}."""
 LABELS: dict[str, Label] = {"bounce": "B", "hit": "H"}
 
 
-class Sighting(BaseModel):
+Detection = tuple[Picture, Label]
+"""An event as one answer names it."""
+
+
+class AnsweredEvent(BaseModel):
     picture: int
     kind: Literal["bounce", "hit"]
 
 
 class Answer(BaseModel):
-    events: list[Sighting]
+    events: list[AnsweredEvent]
 
 
 class BadAnswer(Exception):
     """The server replied, but not with events or their absence. The message ends the sentence 'The answer ...'."""
 
 
-def question(window: Window, model: str) -> dict[str, Any]:
-    """The arguments of a chat completion."""
+def question(window: Window, settings: Vlm) -> dict[str, Any]:
+    """The arguments of a chat completion.
+
+    Answers are cached under a hash of them. Any change here, even to the keys' order, makes users pay for theirs again.
+    """
     urls = (f"data:image/jpeg;base64,{base64.b64encode(picture.jpeg).decode()}" for picture in window)
     content = [*({"type": "image_url", "image_url": {"url": url}} for url in urls), {"type": "text", "text": PROMPT}]
-    return {
-        "model": model,
+    schema = _schema(window, bounded=not settings.minimal_request)
+    arguments = {
+        "model": settings.model,
         "temperature": 0,
         "messages": [{"role": "user", "content": content}],
-        "response_format": {"type": "json_schema", "json_schema": {"name": "events", "schema": _schema(window)}},
+        "response_format": {"type": "json_schema", "json_schema": {"name": "events", "schema": schema}},
     }
+    if settings.minimal_request:
+        del arguments["temperature"]
+    return arguments
 
 
-def read_answer(text: str, window: Window) -> list[tuple[Picture, Label]]:
-    """Models that ignore the schema often put their JSON in a code fence, which is accepted."""
+def read_answer(text: str, window: Window) -> list[Detection]:
+    """The events that an answer names. Its JSON may be in a code fence, as models that ignore the schema put it."""
     fenced = re.search(r"```(?:json)?(.*?)```", text, re.DOTALL)
     try:
-        sightings = Answer.model_validate_json(fenced[1] if fenced else text).events
+        events = Answer.model_validate_json(fenced[1] if fenced else text).events
     except ValidationError:
         raise BadAnswer(f"is malformed: {text[:100]!r}") from None
     pictures = {picture.number: picture for picture in window}
-    if strays := [sighting.picture for sighting in sightings if sighting.picture not in pictures]:
-        raise BadAnswer(f"names picture {strays[0]}, but it was shown {window[0].number} to {window[-1].number}")
-    return [(pictures[sighting.picture], LABELS[sighting.kind]) for sighting in sightings]
+    if unknown := [event.picture for event in events if event.picture not in pictures]:
+        raise BadAnswer(f"names picture {unknown[0]}, but it was shown {window[0].number} to {window[-1].number}")
+    return [(pictures[event.picture], LABELS[event.kind]) for event in events]
 
 
-def _schema(window: Window) -> dict[str, Any]:
-    """Written out, as not every server follows references. The bounds keep a small model from running on."""
-    number = {"type": "integer", "minimum": window[0].number, "maximum": window[-1].number}
-    fields = {"picture": number, "kind": {"type": "string", "enum": list(LABELS)}}
+def _schema(window: Window, bounded: bool) -> dict[str, Any]:
+    """The JSON schema of `Answer`, written out, as not every server follows references.
+
+    The bounds keep a small model from running on.
+    """
+    number_bounds = {"minimum": window[0].number, "maximum": window[-1].number} if bounded else {}
+    count_bounds = {"maxItems": len(window)} if bounded else {}
+    fields = {"picture": {"type": "integer", **number_bounds}, "kind": {"type": "string", "enum": list(LABELS)}}
     event = {"type": "object", "properties": fields, "required": list(fields)}
-    events = {"type": "array", "items": event, "maxItems": len(window)}
+    events = {"type": "array", "items": event, **count_bounds}
     return {"type": "object", "properties": {"events": events}, "required": ["events"]}

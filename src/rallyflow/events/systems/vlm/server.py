@@ -10,23 +10,30 @@ from rallyflow.errors import InputError
 from rallyflow.events.systems.vlm import Vlm
 from rallyflow.events.systems.vlm.protocol import BadAnswer
 
+REFUSED = (
+    "If it refuses temperature or the schema's bounds, set vlm.minimal_request to true. "
+    "If a request is too large for it, lower vlm.window_frames or vlm.frame_width."
+)
 CURES = {
-    400: "If a request is too large for it, lower vlm.window_frames or vlm.frame_width.",
+    400: REFUSED,
     401: "Put its key into the environment variable {key_variable}.",
     403: "Check the key in the environment variable {key_variable}.",
     404: "Check vlm.model, and vlm.endpoint, which usually ends in /v1.",
     413: "Lower vlm.window_frames or vlm.frame_width.",
+    422: REFUSED,
 }
 """By HTTP status. The client has already retried what may pass: rate limits, time-outs and server errors."""
 LATER = "Run again later: the answers so far are kept."
-SHORTEST_KEY = 8
+MIN_KEY_LENGTH = 8
+"""Characters. Fewer are a placeholder for a server that checks no key, and may well occur in an answer."""
 
 
 class Server:
     def __init__(self, settings: Vlm) -> None:
         if not settings.endpoint:
             raise InputError("vlm.endpoint is missing. Name the server that frames may be sent to.")
-        self._settings, self._key = settings, os.environ.get(settings.key_variable, "").strip()
+        self._settings = settings
+        self._key = os.environ.get(settings.key_variable, "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
             raise InputError(f"{settings.key_variable}: holds a character that no key has. Copy the key again.")
         # With no key given, the client would send OPENAI_API_KEY to a server that it is not meant for.
@@ -42,8 +49,10 @@ class Server:
         body = self._post(question)
         try:
             choice = json.loads(body)["choices"][0]
-            ending, message = choice.get("finish_reason"), choice.get("message") or {}
-            refusal, text = message.get("refusal"), message.get("content")
+            ending = choice.get("finish_reason")
+            message = choice.get("message") or {}
+            refusal = message.get("refusal")
+            text = message.get("content")
         except (ValueError, LookupError, TypeError, AttributeError):
             raise BadAnswer(f"is no chat completion: {body[:100]!r}") from None
         if refusal or str(ending).startswith("content_filter"):
@@ -53,7 +62,7 @@ class Server:
         return str(text or "")
 
     def _post(self, question: dict[str, Any]) -> str:
-        """The client's errors are not chained to ours, as a server may quote the key."""
+        """The response's body. The client's errors are not chained to ours, as a server may quote the key."""
         try:
             return self._hide_key(self._client.chat.completions.with_raw_response.create(**question).text)
         except openai.APIStatusError as error:
@@ -67,5 +76,4 @@ class Server:
         raise InputError(f"{self._settings.endpoint}: {fault}")
 
     def _hide_key(self, text: str) -> str:
-        """A few letters are a placeholder for a server that checks no key, and may well occur in an answer."""
-        return text.replace(self._key, "[key]") if len(self._key) >= SHORTEST_KEY else text
+        return text.replace(self._key, "[key]") if len(self._key) >= MIN_KEY_LENGTH else text

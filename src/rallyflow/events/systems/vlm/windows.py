@@ -12,8 +12,9 @@ from rallyflow.events.systems.vlm import Vlm
 from rallyflow.video.reader import Video
 
 RATE = 12
-"""Pictures a second, roughly."""
-JPEG = (cv2.IMWRITE_JPEG_QUALITY, 85)
+"""Pictures a second, roughly, as in the paper."""
+JPEG_QUALITY = 85
+"""Keeps a request of 50 pictures to a few megabytes, with the ball still visible."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,8 @@ Window = list[Picture]
 
 
 def read_windows(video: Video, settings: Vlm) -> Iterator[Window]:
-    pictures, advance = _pictures(video, settings.frame_width), _advance(settings)
+    pictures = _pictures(video, settings.frame_width)
+    advance = _advance(settings)
     window = list(islice(pictures, settings.window_frames))
     while window:
         yield window
@@ -59,12 +61,16 @@ def _pictures(video: Video, longer_side: int) -> Iterator[Picture]:
     for number, frame in enumerate(islice(video.frames(), 0, None, _stride(video))):
         image = cv2.cvtColor(frame.rgb(size), cv2.COLOR_RGB2BGR)
         _burn_in(image, str(number))
-        yield Picture(number, frame.index, frame.time, cv2.imencode(".jpg", image, JPEG)[1].tobytes())
+        _, jpeg = cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY))
+        yield Picture(number, frame.index, frame.time, jpeg.tobytes())
 
 
 def _burn_in(image: np.ndarray, text: str) -> None:
     """White on black in the top left corner, where the ball seldom is."""
-    font, scale, thickness, pad = cv2.FONT_HERSHEY_SIMPLEX, max(max(image.shape) / 800, 0.5), 2, 4
+    font = cv2.FONT_HERSHEY_SIMPLEX
+    scale = max(max(image.shape) / 800, 0.5)
+    thickness = 2
+    pad = 4
     (width, height), _ = cv2.getTextSize(text, font, scale, thickness)
     image[: height + 2 * pad, : width + 2 * pad] = 0
     cv2.putText(image, text, (pad, height + pad), font, scale, (255, 255, 255), thickness, cv2.LINE_AA)
