@@ -7,6 +7,7 @@ dependencies:
   - pip:
       - ai-edge-litert==2.4.1
       - av==18.1.1
+      - beautifulsoup4==4.15.0
       - bvhio==1.5.4
       - cma==4.6.0
       - filetype==1.2.0
@@ -16,10 +17,12 @@ dependencies:
       - matplotlib==3.11.2
       - mujoco==4.2.0
       - numpy==2.4.6
+      - onnxruntime==1.32.0
       - opencv-python-headless==5.1.0.95
       - pandas==3.1.2
       - platformdirs==4.16.0
       - pydantic==2.14.4
+      - python-calamine==0.11.0
       - pyyaml==6.0.5
       - scipy==1.17.1
       - snakemake==9.27.2
