@@ -1,0 +1,40 @@
+"""The names of the joints of a 3D motion, and the bones between them."""
+
+SIDES = ("left", "right")
+LIMB_JOINTS = tuple(
+    f"{side}_{part}" for side in SIDES for part in ("hip", "knee", "ankle", "shoulder", "elbow", "wrist")
+)
+"""Those that every skeleton must give, and on which skeletons agree best."""
+CORE_JOINTS = ("pelvis", "thorax", "head", *LIMB_JOINTS)
+"""In every motion. The thorax is the base of the neck, between the shoulders; the head is a point above it."""
+OPTIONAL_JOINTS = ("spine", "nose", *(f"{side}_{part}" for side in SIDES for part in ("heel", "toe")))
+"""Only where the source has them. The toe is the ball of the foot, or the nearest point to it."""
+LIMB_BONES = (
+    ("hip", "knee"),
+    ("knee", "ankle"),
+    ("ankle", "heel"),
+    ("ankle", "toe"),
+    ("shoulder", "elbow"),
+    ("elbow", "wrist"),
+)
+"""(parent, child), on either side."""
+
+
+def part_of(joint: str) -> str:
+    """A joint's name without its side: "knee" for "left_knee"."""
+    return joint.rpartition("_")[2]
+
+
+def is_sole(joint: str) -> bool:
+    """Whether a joint is a heel or a toe."""
+    return part_of(joint) in ("heel", "toe")
+
+
+def bones(joints: tuple[str, ...]) -> list[tuple[str, str]]:
+    """The (parent, child) pairs among these joints, parents first."""
+    pairs = [("pelvis", "spine"), ("spine", "thorax")] if "spine" in joints else [("pelvis", "thorax")]
+    pairs += [("thorax", "head"), ("head", "nose")]
+    for side in SIDES:
+        pairs += [("pelvis", f"{side}_hip"), ("thorax", f"{side}_shoulder")]
+        pairs += [(f"{side}_{parent}", f"{side}_{child}") for parent, child in LIMB_BONES]
+    return [(parent, child) for parent, child in pairs if child in joints]

@@ -1,0 +1,84 @@
+"""The order in which data sets and pose models store their points, and which joints those make."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from rallyflow.skeletons.joints import CORE_JOINTS, OPTIONAL_JOINTS, SIDES, part_of
+
+MIDPOINTS = {"pelvis": "hip", "thorax": "shoulder"}
+"""Joints that lie halfway between a left and a right one, where a skeleton does not give them."""
+HEAD_RISE = 0.3
+"""Of the trunk: how far above the thorax the head is put where a skeleton has none, as OpenCap's has not."""
+
+
+@dataclass(frozen=True)
+class Skeleton:
+    """Which of a file's points are which joints."""
+
+    size: int
+    """How many points a frame has."""
+    joints: Mapping[str, tuple[int, ...]]
+    """Each joint is the mean of these points."""
+
+    @classmethod
+    def of(cls, joints: tuple[str, ...]) -> "Skeleton":
+        """The skeleton of points that already bear our names."""
+        return cls(len(joints), {name: (index,) for index, name in enumerate(joints)})
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The joints that `select` gives. A heel or toe counts only if both feet have it."""
+        lacking = {part_of(name) for name in OPTIONAL_JOINTS if name not in self.joints}
+        return CORE_JOINTS + tuple(name for name in OPTIONAL_JOINTS if part_of(name) not in lacking)
+
+    def select(self, points: np.ndarray) -> np.ndarray:
+        """(..., joints, axes) in the order of `names`, from (..., points, axes)."""
+        middles = {name: self.joints[f"left_{part}"] + self.joints[f"right_{part}"] for name, part in MIDPOINTS.items()}
+        sources = middles | dict(self.joints)
+        found = {name: points[..., list(indices), :].mean(axis=-2) for name, indices in sources.items()}
+        found.setdefault("head", found["thorax"] + HEAD_RISE * (found["thorax"] - found["pelvis"]))
+        return np.stack([found[name] for name in self.names], axis=-2)
+
+
+def _layout(size: int, middle: Mapping[str, tuple[int, ...]], **pairs: tuple[int, int]) -> Skeleton:
+    """A skeleton from the points of its unpaired joints, and the left and the right point of each paired part."""
+    sided = {f"{side}_{part}": (pair[i],) for part, pair in pairs.items() for i, side in enumerate(SIDES)}
+    return Skeleton(size, {**middle, **sided})
+
+
+_COCO = {"shoulder": (5, 6), "elbow": (7, 8), "wrist": (9, 10), "hip": (11, 12), "knee": (13, 14), "ankle": (15, 16)}
+_COCO_HEAD = {"nose": (0,), "head": (3, 4)}
+_SMPL = {"hip": (1, 2), "knee": (4, 5), "ankle": (7, 8), "shoulder": (16, 17), "elbow": (18, 19), "wrist": (20, 21)}
+_SMPL_TRUNK = {"spine": (6,), "thorax": (12,), "head": (15,)}
+
+# fmt: off
+SKELETONS = {
+    "h36m32": _layout(
+        32, {"pelvis": (0,), "spine": (12,), "thorax": (13,), "nose": (14,), "head": (15,)},
+        hip=(6, 1), knee=(7, 2), ankle=(8, 3), toe=(9, 4), shoulder=(17, 25), elbow=(18, 26), wrist=(19, 27),
+    ),
+    "h36m17": _layout(
+        17, {"pelvis": (0,), "spine": (7,), "thorax": (8,), "nose": (9,), "head": (10,)},
+        hip=(4, 1), knee=(5, 2), ankle=(6, 3), shoulder=(11, 14), elbow=(12, 15), wrist=(13, 16),
+    ),
+    "mpii16": _layout(
+        16, {"pelvis": (6,), "thorax": (7, 8), "head": (8, 9)},
+        hip=(3, 2), knee=(4, 1), ankle=(5, 0), shoulder=(13, 12), elbow=(14, 11), wrist=(15, 10),
+    ),
+    "coco17": _layout(17, _COCO_HEAD, **_COCO),
+    "coco23": _layout(23, _COCO_HEAD | {"left_toe": (17, 18), "right_toe": (20, 21)}, **_COCO, heel=(19, 22)),
+    "smpl22": _layout(22, _SMPL_TRUNK, **_SMPL, toe=(10, 11)),
+    "smpl24": _layout(24, _SMPL_TRUNK, **_SMPL, toe=(10, 11)),
+    "blazepose33": _layout(
+        33, {"nose": (0,), "head": (7, 8)},
+        shoulder=(11, 12), elbow=(13, 14), wrist=(15, 16),
+        hip=(23, 24), knee=(25, 26), ankle=(27, 28), heel=(29, 30), toe=(31, 32),
+    ),
+    "physcap16": _layout(
+        16, {"head": (0,), "thorax": (1,)},
+        hip=(2, 6), knee=(3, 7), ankle=(4, 8), toe=(5, 9), shoulder=(10, 13), elbow=(11, 14), wrist=(12, 15),
+    ),
+}
+# fmt: on
