@@ -12,10 +12,9 @@ from rallyflow.errors import RallyflowWarning
 from rallyflow.geometry.vectors import length
 from rallyflow.motion.cleaning import clean_motion, resample
 from rallyflow.motion.monocular import lift_near_player
-from rallyflow.motion.motion import SIDES, Motion
+from rallyflow.motion.motion import Motion
 from rallyflow.motion.reading import read_motion
 from rallyflow.motion.settings import CleaningSettings
-from rallyflow.motion.skeletons import LIMB_JOINTS
 from rallyflow.physics.metrics import measure
 from rallyflow.physics.optimise import optimise
 from rallyflow.physics.retarget import retarget
@@ -24,6 +23,7 @@ from rallyflow.players.estimate import estimate_poses
 from rallyflow.players.files import read_poses
 from rallyflow.players.settings import PlayerSettings
 from rallyflow.players.weights import fetch_weights
+from rallyflow.skeletons.joints import LIMB_JOINTS, SIDES
 from rallyflow.video.measure import measure_timeline
 from rallyflow.video.reader import open_video
 

@@ -20,7 +20,6 @@ from rallyflow.motion.cleaning import clean_motion
 from rallyflow.motion.motion import Motion
 from rallyflow.motion.reading import read_motion
 from rallyflow.motion.settings import CleaningSettings
-from rallyflow.motion.skeletons import SKELETONS
 from rallyflow.physics.metrics import measure
 from rallyflow.physics.model import build_model
 from rallyflow.physics.optimise import optimise
@@ -29,6 +28,7 @@ from rallyflow.physics.reference import Reference
 from rallyflow.physics.retarget import retarget
 from rallyflow.physics.settings import PhysicsSettings
 from rallyflow.physics.simulator import Simulator
+from rallyflow.skeletons.layouts import SKELETONS
 from rallyflow.synthetic.motion import FPS, step_and_swing
 
 SETTINGS = PhysicsSettings()

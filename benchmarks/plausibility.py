@@ -17,11 +17,11 @@ from rallyflow.motion.cleaning import clean_motion
 from rallyflow.motion.motion import Motion
 from rallyflow.motion.reading import read_motion
 from rallyflow.motion.settings import CleaningSettings
-from rallyflow.motion.summary import metric_correlations, psd_by_action, scores_by_method
 from rallyflow.physics.metrics import measure
 from rallyflow.physics.optimise import optimise
 from rallyflow.physics.retarget import retarget
 from rallyflow.physics.settings import PhysicsSettings
+from rallyflow.physics.summary import metric_correlations, psd_by_action, scores_by_method
 
 FPS = 50
 SEEDS = (0, 1, 2)

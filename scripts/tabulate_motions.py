@@ -3,7 +3,7 @@
 import pandas as pd
 
 from rallyflow.files import read_json
-from rallyflow.motion.summary import metric_correlations, psd_by_action, scores_by_method
+from rallyflow.physics.summary import metric_correlations, psd_by_action, scores_by_method
 from rallyflow.study.job import Job, run
 from rallyflow.tables import write_table
 

@@ -8,7 +8,7 @@ from rallyflow.errors import RallyflowWarning
 from rallyflow.geometry.camera import Camera
 from rallyflow.geometry.vectors import unit
 from rallyflow.motion.motion import Motion
-from rallyflow.motion.skeletons import SKELETONS
+from rallyflow.skeletons.layouts import SKELETONS
 from rallyflow.synthetic.motion import FPS, step_and_swing
 
 

@@ -1,13 +1,21 @@
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from openpyxl import Workbook
 from scipy.spatial.transform import Rotation
 
 from rallyflow.errors import InputError, RallyflowWarning
-from rallyflow.motion.joint_names import match_names
+from rallyflow.motion.description import describe_motion
+from rallyflow.motion.formats.recording import frames_between
 from rallyflow.motion.reading import read_motion, read_points
-from rallyflow.motion.skeletons import LIMB_JOINTS
+from rallyflow.skeletons.identify import match_names
+from rallyflow.skeletons.joints import LIMB_JOINTS
+from rallyflow.skeletons.layouts import SKELETONS
 
 
 def text_of(rows, separator=","):
@@ -65,9 +73,9 @@ def assert_same_limbs(found, walk):
         lambda points: points.reshape(len(points), -1),
         lambda points: points[None],
         lambda points: np.insert(points, 3, 0.9, axis=2),
-        lambda points: {"joints3d": points, "scores": np.ones(len(points))},
+        lambda points: {"joints3d": points, "FPS": "50"},
     ],
-    ids=["flattened", "batch of one", "with confidence", "among other arrays"],
+    ids=["flattened", "batch of one", "with confidence", "beside its rate"],
 )
 def test_arrays_as_models_save_them(form, points, walk, save):
     assert_same_limbs(read_motion(save(form(points)), fps=50), walk)
@@ -215,3 +223,158 @@ def test_a_bvh_channel_that_is_not_understood_is_refused(save):
 
 def test_a_toe_on_one_foot_only_is_not_used(walk, save):
     assert "left_toe" not in read_motion(save(text_of(row[:-3] for row in wide_rows(walk)), "walk.csv")).joints
+
+
+def test_a_bvh_file_with_a_row_more_than_it_states_is_read_whole_with_a_warning(save):
+    with pytest.warns(RallyflowWarning, match=r"^leg\.bvh states 1 frames but holds 2"):
+        assert len(read_points(save(bvh_text("ZXY", [0] * 6).replace("Frames: 2", "Frames: 1"), "leg.bvh")).points) == 2
+
+
+JOINT = "JOINT a\n{\nOFFSET 0 1 0\nCHANNELS 0\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("End Site", JOINT * 5000 + "}\n" * 5000 + "End Site", "nested 5,002 deep"),
+        ("Frames: 2", "Frames: 1e400", "hierarchy cannot be read"),
+        ("Frames: 2", "Frames: " + "9" * 400, "states 9+ frames"),
+        ("0.008333", "1e-7", r"1e\+07 frames per second"),
+        ("0.008333", "1e-320", "inf frames per second"),
+        ("0.008333", "1e400", "0 frames per second"),
+        ("OFFSET 1 2 3", "OFFSET 1 2 1e400", "OFFSET of the joint Bip01_L_Thigh"),
+        ("5 6 7", "5 6 1e300", "too large"),
+        ("5 6 7", "5 6 7 0 0 0 0 0 0 0 0 0", "states 2 frames of 9 values"),
+        ("HIERARCHY", "Frame Time: 0.1", "hierarchy cannot be read"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_an_absurd_bvh_file_is_refused(old, new, message, save):
+    with pytest.raises(InputError, match=message):
+        read_points(save(bvh_text("ZXY", [0] * 6).replace(old, new), "leg.bvh"))
+
+
+def test_a_missing_bvh_angle_loses_only_the_joints_that_it_moves(save):
+    points = read_points(save(bvh_text("ZXY", [0, 0, 0, "nan", 0, 0]), "leg.bvh")).points
+    assert np.isnan(points[0]).any(axis=1).tolist() == [False, False, True]
+
+
+@pytest.mark.parametrize(
+    ("rows", "column", "value", "message"),
+    [
+        (wide_rows, 0, "1e400", "row 10: time is '1e400'"),
+        (wide_rows, 0, "1e300", r"the time leaps from 3\.98 to 1e\+300 s"),
+        (wide_rows, 3, "1e300", r"frame 8 has the value 1e\+300"),
+        (long_rows, 0, "1e400", "row 10: frame is '1e400'"),
+        (long_rows, 0, "1e300", "has only 201 of frames 0 to 1"),
+        (trc_rows, 0, "1e400", "cannot be read as a TRC file"),
+        (trc_rows, 0, "9" * 400, "has only 200 of frames 1 to 9"),
+        (trc_rows, 3, "1\t2", "frame 4 has more values than its 12 markers"),
+    ],
+    ids=lambda item: str(getattr(item, "__name__", item))[:12],
+)
+def test_an_absurd_cell_is_refused(rows, column, value, message, walk, save):
+    table = rows(walk)
+    table[9][column] = value
+    with pytest.raises(InputError, match=message):
+        read_motion(save(text_of(table, "\t"), "walk.trc" if rows is trc_rows else "walk.csv"), fps=50)
+
+
+def test_ten_million_frames_a_second_are_refused_wherever_they_are_stated(points, walk, save):
+    fast = replace(walk, fps=1e7)
+    stated = [
+        save({"positions": points, "fps": 1e7}),
+        save(text_of(wide_rows(fast)), "walk.csv"),
+        save(text_of(trc_rows(fast), "\t"), "walk.trc"),
+    ]
+    for read in (*(partial(describe_motion, path) for path in stated), partial(read_motion, save(points), fps=1e7)):
+        with pytest.raises(InputError, match=r"1e\+07 frames per second is outside 5 to 2000"):
+            read()
+
+
+def test_a_day_of_motion_is_refused_but_an_hour_of_it_is_not():
+    frames = 24 * 3600 * 5
+    assert frames_between(Path("day.npy"), frames, 5, 3600, 7200) == range(18_000, 36_000)
+    with pytest.raises(InputError, match=r"lasts 24\.0 hours, and the limit is 12"):
+        frames_between(Path("day.npy"), frames, 5, None, 1e308)
+
+
+@pytest.mark.parametrize("heading", ["time_ms", "Time (ms)", "timestamp [msec]", "milliseconds"])
+def test_times_in_milliseconds(heading, walk, save):
+    header, *rows = wide_rows(walk)
+    text = text_of([[heading, *header[1:]], *([1000 * row[0], *row[1:]] for row in rows)])
+    assert_same_limbs(read_motion(save(text, "walk.csv")), walk)
+
+
+def test_a_table_as_excel_saves_it(walk, tmp_path):
+    (tmp_path / "walk.txt").write_text(text_of(wide_rows(walk), "\t"), encoding="utf-16")
+    workbook = Workbook()
+    for row in wide_rows(walk):
+        workbook.active.append(row)
+    workbook.save(tmp_path / "walk.xlsx")
+    for name in ("walk.txt", "walk.xlsx"):
+        assert_same_limbs(read_motion(tmp_path / name), walk)
+
+
+def with_columns(rows, *names):
+    return text_of([[*rows[0], *names], *([*row, *[1] * len(names)] for row in rows[1:])])
+
+
+@pytest.mark.parametrize("rows", [wide_rows, long_rows])
+def test_confidences_and_notes_are_free_and_other_columns_are_reported(rows, walk, save):
+    text = with_columns(rows(walk), "left_hip_score", "visibility", "notes", "person", "racket_x")
+    with pytest.warns(RallyflowWarning, match=r"^walk\.csv: the columns 'person', 'racket_x' are not used"):
+        assert_same_limbs(read_motion(save(text, "walk.csv"), fps=50), walk)
+
+
+def test_a_mistyped_clock_or_a_coordinate_that_stands_twice_is_refused(walk, save):
+    with pytest.raises(InputError, match=r"'tiem' is not known\. Did you mean 'time'"):
+        read_motion(save(text_of(wide_rows(walk)).replace("time", "tiem"), "walk.csv"), fps=50)
+    with pytest.raises(InputError, match=r"'head_x' and 'head\.x' are the same coordinate"):
+        read_motion(save(with_columns(wide_rows(walk), "head.x"), "walk.csv"))
+
+
+def test_an_unused_array_is_reported(points, walk, save):
+    with pytest.warns(RallyflowWarning, match=r"^walk\.npz: the array 'scores' is not used"):
+        assert_same_limbs(read_motion(save({"joints3d": points, "scores": np.ones(len(points))}), fps=50), walk)
+
+
+@pytest.mark.parametrize(
+    ("others", "message"),
+    [
+        ({"fsp": 50}, "Did you mean 'fps'"),
+        ({"fps": [50, 25]}, "'fps' is not one number"),
+        ({"fps": "fast"}, "'fps' is not one number"),
+        ({"fps": np.inf}, "inf frames per second"),
+        ({"fps": 50, "mocap_framerate": 120}, "two rates"),
+    ],
+)
+def test_a_rate_that_would_be_passed_over_is_refused(others, message, points, save):
+    with pytest.raises(InputError, match=message):
+        read_motion(save({"positions": points} | others), fps=50)
+
+
+def test_a_trc_file_whose_times_contradict_its_rate_says_so(walk, save):
+    rows = trc_rows(walk)
+    rows[2][0] = 60
+    with pytest.warns(RallyflowWarning, match=r"Time column spans 3\.98 s, but its frames last 3\.32 s"):
+        read_motion(save(text_of(rows, "\t"), "walk.trc"))
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("left_hip: 2", "lines 1 and 13: the key 'left_hip' stands twice"),
+        ("Left Hip: 2", "left_hip stands twice"),
+        ("head: " + "[" * 5000 + "]" * 5000, "nested too deeply"),
+        ("head: [[1, 2]]", "head: is nested"),
+        ("head: " + "9" * 5000, "Give an index from 0 to 21"),
+    ],
+    ids=lambda text: text[:12],
+)
+def test_a_joint_map_that_would_be_misread_is_refused(line, message, points, save):
+    joints = SKELETONS["smpl22"].joints
+    text = "".join(f"{name}: {joints[name][0]:03}\n" for name in LIMB_JOINTS)
+    np.testing.assert_allclose(read_motion(save(points), save(text, "map.yaml"), 50).joint("left_elbow"), points[:, 18])
+    with pytest.raises(InputError, match=message):
+        read_motion(save(points), save(text + line, "map.yaml"), 50)

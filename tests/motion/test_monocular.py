@@ -9,11 +9,13 @@ from scipy.spatial.transform import Rotation
 
 from rallyflow.errors import InputError, RallyflowWarning
 from rallyflow.geometry.camera import Camera
-from rallyflow.geometry.vectors import length, rotation_onto_z
+from rallyflow.geometry.rotations import rotation_onto_z
+from rallyflow.geometry.vectors import length
 from rallyflow.motion.monocular import lift_near_player
-from rallyflow.motion.skeletons import LIMB_JOINTS, SKELETONS
 from rallyflow.players.poses import PlayerPoses
+from rallyflow.skeletons.joints import LIMB_JOINTS
 from rallyflow.skeletons.keypoints import COCO17
+from rallyflow.skeletons.layouts import SKELETONS
 from rallyflow.video.timeline import Timeline
 
 WIDTH, HEIGHT, FPS = 480, 270, 25

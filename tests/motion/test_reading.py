@@ -10,7 +10,8 @@ from scipy.spatial.transform import Rotation
 from rallyflow.errors import InputError, RallyflowWarning
 from rallyflow.motion.description import describe_motion
 from rallyflow.motion.reading import read_motion
-from rallyflow.motion.skeletons import LIMB_JOINTS, SKELETONS
+from rallyflow.skeletons.joints import LIMB_JOINTS
+from rallyflow.skeletons.layouts import SKELETONS
 from rallyflow.synthetic.motion import step_and_swing
 
 STORED_AS = {

@@ -7,8 +7,9 @@ import pytest
 from rallyflow.errors import RallyflowWarning
 from rallyflow.geometry.camera import Camera
 from rallyflow.motion.accuracy import pose_errors
-from rallyflow.motion.motion import CORE_JOINTS, Motion
-from rallyflow.motion.summary import metric_correlations, psd_by_action, scores_by_method
+from rallyflow.motion.motion import Motion
+from rallyflow.physics.summary import metric_correlations, psd_by_action, scores_by_method
+from rallyflow.skeletons.joints import CORE_JOINTS
 
 SCORES = pd.DataFrame(
     {

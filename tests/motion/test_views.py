@@ -13,7 +13,7 @@ from rallyflow.geometry.vectors import length, unit
 from rallyflow.motion.calibrated import check_views, motion_from_views
 from rallyflow.motion.cameras import read_rigs
 from rallyflow.motion.rays import Rays
-from rallyflow.motion.triangulation import cast_rays, ransac
+from rallyflow.motion.triangulation import ransac
 
 LEFT_LEG, RIGHT_LEG = [1, 4, 7, 10], [2, 5, 8, 11]
 places = st.tuples(*[st.floats(-1, 1)] * 3).map(np.array)
@@ -86,7 +86,7 @@ def test_the_banded_path_is_the_least_squares_solution(seed):
 def test_ransac_ignores_one_wrong_view(point, liar, rig):
     pixels = film(rig, point[None, None])
     pixels[liar] += 150
-    np.testing.assert_allclose(ransac(cast_rays(rig, pixels), 0.05, seed=0)[0, 0], point, atol=1e-5)
+    np.testing.assert_allclose(ransac(Rays.from_cameras(rig, pixels), 0.05, seed=0)[0, 0], point, atol=1e-5)
 
 
 @pytest.mark.parametrize("cameras", [2, 4])

@@ -3,8 +3,8 @@ import cv2
 import numpy as np
 
 from rallyflow.motion.reading import read_motion
-from rallyflow.physics.animation import BLUE, RED
-from rallyflow.physics.diagnosis import animate, draw_diagnosis
+from rallyflow.physics.animation import BLUE, RED, animate
+from rallyflow.physics.diagnosis import draw_diagnosis
 from rallyflow.physics.metrics import measure
 from rallyflow.physics.settings import PhysicsSettings
 from rallyflow.physics.simulation import Simulation

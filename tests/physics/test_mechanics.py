@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from scipy.spatial import ConvexHull
 
 from rallyflow.physics.body import DOF_JOINTS, DOF_NAMES, JOINTS, paper_body
-from rallyflow.physics.contacts import support_margin
 from rallyflow.physics.model import build_model
 from rallyflow.physics.presets import FAST, PAPER
+from rallyflow.physics.simulation import support_margin
 
 SQUARE = np.array([[0.0, 0], [1, 0], [1, 1], [0, 1]])
 

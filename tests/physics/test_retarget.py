@@ -6,15 +6,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from rallyflow.motion.motion import SIDES, Motion
-from rallyflow.physics.angles import joint_angles, pose_errors
+from rallyflow.geometry.vectors import unit
+from rallyflow.motion.motion import Motion
 from rallyflow.physics.body import DOF_NAMES, JOINTS, POINTS, paper_body
-from rallyflow.physics.geometry import unit
-from rallyflow.physics.model import build_model, forward_kinematics
+from rallyflow.physics.kinematics import forward_kinematics, joint_angle_errors, joint_angles
+from rallyflow.physics.model import build_model
 from rallyflow.physics.presets import FAST
 from rallyflow.physics.reference import Reference
 from rallyflow.physics.retarget import retarget
 from rallyflow.physics.settings import PhysicsSettings
+from rallyflow.skeletons.joints import SIDES
 
 LIMB_BONES = [
     (f"{side}_{start}", f"{side}_{end}")
@@ -94,7 +95,7 @@ def test_a_skeleton_without_toes_stands_flat(standing):
 def test_pose_errors_from_the_neutral_pose_are_the_joint_angles(seed):
     qpos, neutral = random_poses(seed), build_model(paper_body(), FAST.servo).qpos0
     assert joint_angles(qpos).shape == (5, len(DOF_NAMES))
-    np.testing.assert_allclose(pose_errors(qpos, neutral[None]), joint_angles(qpos), atol=1e-8)
+    np.testing.assert_allclose(joint_angle_errors(qpos, neutral[None]), joint_angles(qpos), atol=1e-8)
 
 
 def test_a_reference_survives_its_file(walk, tmp_path):

@@ -1,3 +1,4 @@
+from contextvars import copy_context
 from dataclasses import replace
 from itertools import pairwise
 
@@ -6,10 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rallyflow import progress
 from rallyflow.physics import optimise as module
 from rallyflow.physics.optimise import optimise
 from rallyflow.physics.presets import FAST, PAPER, expected_cpu_seconds, windows
 from rallyflow.physics.retarget import retarget
+from rallyflow.physics.search import GaussNewton, OrthogonalSampler
 from rallyflow.physics.settings import PhysicsSettings
 from rallyflow.physics.simulator import Simulator
 from rallyflow.physics.window import Window
@@ -43,7 +46,7 @@ def test_windows_keep_every_frame_once(frames, preset):
 def test_the_paper_preset_has_700_unknowns_and_seven_losses(reference):
     simulator = Simulator(reference, PAPER, 1)
     window = Window(simulator, 0, 25, simulator.first_state(), np.zeros((1, 28)))
-    terms = window.terms(np.zeros((1, window.unknowns)))
+    terms = window.residuals_by_loss(np.zeros((1, window.unknowns)))
     assert (window.unknowns, simulator.steps) == (700, 1001)
     assert [name for name, term in terms.items() if term.any()] == [
         *("com", "com_velocity", "orientation", "pose", "velocity", "acceleration", "feet")
@@ -112,3 +115,25 @@ def test_wild_poses_end_in_a_fall_and_not_in_overflow(walk):
     simulation = optimise(retarget(replace(walk, positions=wild), QUICK), QUICK)
     assert any(simulation.fallen)
     assert np.abs(simulation.com).max() < 30
+
+
+def test_gauss_newton_solves_a_linear_problem_from_its_candidates_alone():
+    rng = np.random.default_rng(0)
+    matrix, solution = 10 * rng.normal(size=(30, 6)), rng.normal(size=6)
+
+    def residuals(points):
+        return (points - solution) @ matrix.T
+
+    solver, sample = GaussNewton(residuals, 6), OrthogonalSampler(rng, 6)
+    for _ in range(3):
+        candidates = solver.best + 0.1 * sample(6, 6)
+        solver.step(candidates, residuals(candidates), candidates.mean(axis=0))
+    np.testing.assert_allclose(solver.best, solution, atol=1e-3)
+
+
+def test_the_search_tells_how_far_it_has_come(reference, monkeypatch):
+    monkeypatch.setattr(progress, "INTERVAL_S", -1)
+    shares, context = [], copy_context()
+    context.run(progress.listener.set, shares.append)
+    context.run(optimise, reference, QUICK)
+    assert shares == pytest.approx([0, 1 / 3, 2 / 3])

@@ -13,7 +13,7 @@ from rallyflow.cli.paths import FileIdentity, files_under, identity, stored_path
 from rallyflow.errors import InputError, suggest
 from rallyflow.kinds import WrongKindError
 from rallyflow.motion.reading import read_motion
-from rallyflow.motion.skeletons import SKELETONS
+from rallyflow.skeletons.layouts import SKELETONS
 from rallyflow.study.inputs import declared_motion, is_joint_map
 from rallyflow.study.rows import FILE_COLUMNS, MAX_ID_BYTES, MotionRow
 

@@ -1,26 +1,29 @@
-"""The one camera model: a pinhole with OpenCV's lens distortion."""
+"""The one camera model: a pinhole with OpenCV's lens distortion.
+
+OpenCV is imported only for a lens that distorts, so that planning and the jobs that need none start quickly.
+"""
 
 from dataclasses import dataclass
 from typing import Self
 
-import cv2
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.spatial.transform import Rotation
 
-from rallyflow.geometry.vectors import unit
+from rallyflow.geometry.vectors import Z_AXIS, unit
 
-NEAREST_DEPTH = 0.2
-"""In the world's unit. Anything nearer to the lens, or behind it, has no image."""
+NEAREST_DEPTH = 1e-6
+"""In the world's unit, whichever that is. A point that is no further ahead of the lens than this has no image."""
+CLIPPING_M = 0.2
+"""The same for a camera that is set up to film a generated scene: anything nearer would fill its picture."""
 GUESSED_FOCAL = 1.0
 """In lengths of the picture's longer side: a view of 53 degrees, between a phone's and a broadcast's."""
-UNDISTORTION = (cv2.TERM_CRITERIA_COUNT, 10, 0.0)
-"""Rounds of OpenCV's iteration. Its default of 5 leaves an error at the edge of a wide lens."""
+UNDISTORTION_ROUNDS = 10
+"""Of OpenCV's iteration. Its default of 5 leaves an error at the edge of a wide lens."""
 
 
 @dataclass(frozen=True)
 class Camera:
-    """In its own frame x is right, y is down and z is ahead."""
+    """In its own frame x is right, y is down and z is ahead. The world may be in any unit."""
 
     rotation: np.ndarray
     """(3, 3), from the world's axes to the camera's."""
@@ -31,20 +34,26 @@ class Camera:
     centre: np.ndarray
     """(2,), the principal point in pixels."""
     distortion: tuple[float, ...] = (0.0, 0.0, 0.0, 0.0, 0.0)
-    """OpenCV's k1, k2, p1, p2, k3."""
+    """OpenCV's 4, 5, 8, 12 or 14 coefficients, which begin k1, k2, p1, p2, k3."""
+    nearest_depth: float = NEAREST_DEPTH
+    """The near clipping plane, in the world's unit."""
 
     @classmethod
     def looking_at(
         cls, position: ArrayLike, target: ArrayLike, focal: float, width: int = 1280, height: int = 720, roll: float = 0
     ) -> Self:
-        """A camera in a world with Z up, with `target` in the middle of its picture.
+        """A camera in a world in metres with Z up, with `target` in the middle of its picture.
 
         `focal` is in picture widths, so that the view is the same at any resolution. `roll` is in radians.
         """
         forward = unit(np.subtract(target, position, dtype=float))
-        right = unit(np.cross(forward, (0, 0, 1)))
-        rotation = Rotation.from_euler("z", -roll).as_matrix() @ np.array([right, np.cross(forward, right), forward])
-        return cls(rotation, np.array(position, float), np.full(2, focal * width), np.array([width, height]) / 2)
+        if not forward[:2].any():
+            raise ValueError("A camera that looks straight up or down has no right side. Move its target a little.")
+        level_right = unit(np.cross(forward, Z_AXIS))
+        right = np.cos(roll) * level_right + np.sin(roll) * np.cross(forward, level_right)
+        rotation = np.array([right, np.cross(forward, right), forward])
+        centre = np.array([width, height]) / 2
+        return cls(rotation, np.array(position, float), np.full(2, focal * width), centre, nearest_depth=CLIPPING_M)
 
     @classmethod
     def uncalibrated(cls, width: int, height: int) -> Self:
@@ -54,40 +63,50 @@ class Camera:
 
     @property
     def width(self) -> int:
-        """Pixels of the picture whose middle is the principal point."""
+        """Pixels across the picture whose middle is the principal point. A calibrated camera's may be a few more."""
         return round(2 * self.centre[0])
 
     @property
     def height(self) -> int:
+        """Pixels down the same picture."""
         return round(2 * self.centre[1])
 
     @property
     def matrix(self) -> np.ndarray:
         """(3, 3) intrinsics, OpenCV's K."""
-        return np.array([[self.focal[0], 0, self.centre[0]], [0, self.focal[1], self.centre[1]], [0, 0, 1]])
+        return np.array([[self.focal[0], 0, self.centre[0]], [0, self.focal[1], self.centre[1]], [0, 0, 1]], float)
 
     def project(self, points: ArrayLike) -> np.ndarray:
         """(..., 2) pixels of (..., 3) points in the world. They may lie outside the picture; NaN behind the camera."""
         local = (np.asarray(points) - self.position) @ self.rotation.T
-        local = local / np.where(local[..., 2:] > NEAREST_DEPTH, local[..., 2:], np.nan)
-        if not any(self.distortion):  # OpenCV also computes Jacobians, which would slow the painting of every frame.
+        local = local / np.where(local[..., 2:] > self.nearest_depth, local[..., 2:], np.nan)
+        if not any(self.distortion) or not local.size:
             return local[..., :2] * self.focal + self.centre
-        still = np.zeros(3)
-        pixels, _ = cv2.projectPoints(local.reshape(-1, 3), still, still, self.matrix, np.array(self.distortion))
+        import cv2
+
+        no_move = np.zeros(3)
+        pixels, _ = cv2.projectPoints(local.reshape(-1, 3), no_move, no_move, self.matrix, np.array(self.distortion))
         return pixels.reshape(*local.shape[:-1], 2)
 
-    def rays(self, pixels: np.ndarray) -> np.ndarray:
-        """(..., 3) unit directions in the world, through (..., 2) pixels."""
-        flat = pixels.reshape(-1, 1, 2).astype(float)
-        ideal = cv2.undistortPoints(flat, self.matrix, np.array(self.distortion), criteria=UNDISTORTION)
+    def rays(self, pixels: ArrayLike) -> np.ndarray:
+        """(..., 3) unit directions in the world through (..., 2) pixels; NaN where a pixel is."""
+        pixels = np.asarray(pixels, float)
+        if not any(self.distortion) or not pixels.size:
+            ideal = (pixels - self.centre) / self.focal
+        else:
+            import cv2
+
+            rounds = (cv2.TERM_CRITERIA_COUNT, UNDISTORTION_ROUNDS, 0.0)
+            flat = np.ascontiguousarray(pixels).reshape(-1, 1, 2)
+            ideal = cv2.undistortPoints(flat, self.matrix, np.array(self.distortion), criteria=rounds)
         return unit(np.insert(ideal.reshape(pixels.shape), 2, 1.0, axis=-1)) @ self.rotation
 
     def pixels_per_metre(self, points: ArrayLike) -> np.ndarray:
-        """(...,) how large things look at these points."""
+        """(...,) how large things look at these points, in a world in metres."""
         depth = (np.asarray(points) - self.position) @ self.rotation[2]
-        return self.focal[0] / np.maximum(depth, NEAREST_DEPTH)
+        return self.focal[0] / np.maximum(depth, self.nearest_depth)
 
     def sees(self, pixels: np.ndarray) -> np.ndarray:
-        """(...,) whether (..., 2) pixels lie in the picture."""
+        """(...,) whether (..., 2) pixels lie in the picture. NaN does not."""
         x, y = pixels[..., 0], pixels[..., 1]
         return (x >= 0) & (x < self.width) & (y >= 0) & (y < self.height)

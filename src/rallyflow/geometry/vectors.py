@@ -1,29 +1,50 @@
-"""Vectors and rotations, for arrays of any leading shape."""
+"""Arithmetic on arrays of vectors, of any leading shape. It needs NumPy alone."""
 
 import numpy as np
 
+X_AXIS, Y_AXIS, Z_AXIS = np.eye(3)
 
-def length(vectors: np.ndarray) -> np.ndarray:
-    return np.linalg.norm(vectors, axis=-1)
+NUDGE = np.array([1e-12, 2e-12, 3e-12])
+"""Too small to turn a real vector, and along no axis or diagonal."""
+
+
+def length(vectors: np.ndarray, keepdims: bool = False) -> np.ndarray:
+    """(...,) the vectors' lengths, or (..., 1) with `keepdims`."""
+    return np.linalg.norm(vectors, axis=-1, keepdims=keepdims)
+
+
+def dot(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """(..., 1) dot products, in the shape that scales other vectors."""
+    return (first * second).sum(axis=-1, keepdims=True)
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
-    """A vector of no length stays zero."""
-    return vectors / np.maximum(length(vectors), 1e-12)[..., None]
+    """The vectors at length 1. A vector of no length stays zero."""
+    return vectors / np.maximum(length(vectors, keepdims=True), 1e-12)
+
+
+def direction(vectors: np.ndarray) -> np.ndarray:
+    """Like `unit`, but a 3D vector of no length gets some direction, as the axes of a rotation must have one."""
+    nudged = vectors + NUDGE
+    return nudged / length(nudged, keepdims=True)
+
+
+def perpendicular(vectors: np.ndarray, axis: np.ndarray) -> np.ndarray:
+    """The directions nearest to these vectors that are at right angles to a unit axis."""
+    return direction(vectors - dot(vectors, axis) * axis)
+
+
+def blend(first: np.ndarray, second: np.ndarray, share: np.ndarray) -> np.ndarray:
+    """The direction that lies this share of the way from the first to the second."""
+    return direction((1 - share) * first + share * second)
 
 
 def degrees_between(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """(...,) the angles between vectors of any length, from 0 to 180."""
     return np.degrees(np.arccos(np.clip(np.vecdot(unit(first), unit(second)), -1, 1)))
 
 
-def rotation_about(axis: np.ndarray, radians: np.ndarray | float) -> np.ndarray:
-    """(..., 3, 3): right-handed rotations about one unit axis."""
-    cross = np.cross(np.eye(3), axis)
-    angle = np.asarray(radians)[..., None, None]
-    return np.eye(3) + np.sin(angle) * cross + (1 - np.cos(angle)) * cross @ cross
-
-
-def rotation_onto_z(direction: np.ndarray) -> np.ndarray:
-    """The least rotation that makes a direction vertical."""
-    z = np.array([0.0, 0.0, 1.0])
-    return rotation_about(unit(np.cross(direction, z)), np.radians(degrees_between(direction, z)))
+def smoothstep(values: np.ndarray, low: float, high: float) -> np.ndarray:
+    """0 up to `low` and 1 from `high`, joined by a cubic that is level at both ends."""
+    share = np.clip((values - low) / (high - low), 0, 1)
+    return share * share * (3 - 2 * share)

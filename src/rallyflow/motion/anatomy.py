@@ -1,16 +1,18 @@
-"""What a human body is like, and whether these joints make one."""
+"""A human body's height, centre of mass and proportions, and the checks that these joints make one."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from rallyflow.errors import InputError, warn
 from rallyflow.geometry.vectors import length, unit
-from rallyflow.motion.motion import SIDES, Motion
+from rallyflow.motion.motion import Motion
+from rallyflow.skeletons.joints import SIDES
 
 LEG_AND_TRUNK_SHARE = 0.78
 """Of a person's height: from the ankle along the leg to the hip, and on to the shoulders."""
-BONES = {
+BONE_SHARES = {
     "thigh": ("{side}_hip", "{side}_knee", 0.15, 0.35),
     "shin": ("{side}_knee", "{side}_ankle", 0.15, 0.35),
     "upper arm": ("{side}_shoulder", "{side}_elbow", 0.08, 0.27),
@@ -28,19 +30,35 @@ MASS_SHARES = {"hip": 0.33, "shoulder": 0.33, "knee": 0.15, "ankle": 0.07, "elbo
 SOLE_AHEAD = 0.035
 """Of the height: how far the middle of the sole, over which a person balances, is ahead of the ankle."""
 SURELY_MIRRORED = -0.7
+"""The evidence for the way that the body faces, below which it is refused. Both knees together give up to 1."""
 MAYBE_MIRRORED = -0.3
-"""Of `facing_evidence`, where each cue counts up to 1."""
+"""The same evidence, below which there is a warning."""
+
+
+class _Cue(NamedTuple):
+    """A joint that bends only one way, and so shows where the body faces."""
+
+    weight: float
+    bend: np.ndarray
+    """(frames, 3): the axis of the bend, as long as its sine."""
+    leftward: np.ndarray
+    """(frames, 3): where that axis points if left and right are as named."""
+    sure_sine: float
+    """A bend that is beyond doubt."""
+
+    def evidence(self) -> float:
+        return self.weight * np.clip(np.vecdot(self.bend, self.leftward).mean() / self.sure_sine, -1, 1)
 
 
 def stature(body: Motion) -> float:
     """The height that a person with these bones has when upright, in the body's own unit."""
-    legs = sum(_bone(body, f"{side}_knee", f"{side}_{end}") for side in SIDES for end in ("hip", "ankle")) / 2
+    legs = sum(_bone_length(body, f"{side}_knee", f"{side}_{end}") for side in SIDES for end in ("hip", "ankle")) / 2
     trunk = np.median(length(body.middle("shoulder") - body.middle("hip")))
     return float(legs + trunk) / LEG_AND_TRUNK_SHARE
 
 
 def mass_centre(body: Motion) -> np.ndarray:
-    """(frames, 3), to a few centimetres."""
+    """(frames, 3): the centre of mass, to a few centimetres."""
     head = (1 - sum(MASS_SHARES.values())) * body.joint("head")
     return head + sum(share * body.middle(part) for part, share in MASS_SHARES.items())
 
@@ -53,11 +71,11 @@ def plumb_line(body: Motion) -> np.ndarray:
 
 
 def check_proportions(path: Path, body: Motion) -> None:
-    """Refuse joints in the wrong order."""
+    """Refuse bones of no human length, which is how joints in the wrong order show."""
     height = max(stature(body), 1e-12)
     cure = "The joints are not in the order of this skeleton: set skeleton to the one that the file uses."
-    for name, (start, end, least, most) in BONES.items():
-        shares = [_bone(body, start.format(side=side), end.format(side=side)) / height for side in SIDES]
+    for name, (start, end, least, most) in BONE_SHARES.items():
+        shares = [_bone_length(body, start.format(side=side), end.format(side=side)) / height for side in SIDES]
         for share in shares:
             if not least <= share <= most:
                 raise InputError(
@@ -75,32 +93,33 @@ def check_handedness(path: Path, body: Motion) -> None:
         raise InputError(
             f"{path}: left and right are swapped between the hips and the shoulders. Mend that with a joint map."
         )
-    evidence = facing_evidence(body)
+    evidence = _facing_evidence(body)
     if evidence < SURELY_MIRRORED:
         raise InputError(f"{path}: left and right are swapped: the limbs bend backwards. {cure}")
     if evidence < MAYBE_MIRRORED:
         warn(f"Left and right may be swapped: the limbs seem to bend backwards. {cure}")
 
 
-def facing_evidence(body: Motion) -> float:
+def _facing_evidence(body: Motion) -> float:
     """Positive where knees, elbows, toes and nose agree with the way that left and right say the body faces."""
     hips, shoulders = _leftward(body, "hip"), _leftward(body, "shoulder")
     cues = []
     for side in SIDES:
         thigh, shin = _directions(body, side, "hip", "knee", "ankle")
         arm, forearm = _directions(body, side, "shoulder", "elbow", "wrist")
-        # Each cue is the sine of a bend, over a bend that is beyond doubt. Elbows turn freely, so they count less.
-        cues += [(0.5, np.cross(thigh, shin), hips, 0.25), (0.25, np.cross(forearm, arm), shoulders, 0.4)]
+        cues.append(_Cue(0.5, np.cross(thigh, shin), hips, sure_sine=0.25))
+        # Elbows turn freely, so they count less.
+        cues.append(_Cue(0.25, np.cross(forearm, arm), shoulders, sure_sine=0.4))
         if f"{side}_toe" in body.joints:
             (foot,) = _directions(body, side, "ankle", "toe")
-            cues.append((0.5, np.cross(foot, shin), hips, 0.4))
+            cues.append(_Cue(0.5, np.cross(foot, shin), hips, sure_sine=0.4))
     if "nose" in body.joints:
         neck, nose = (unit(body.joint(end) - body.joint("thorax")) for end in ("head", "nose"))
-        cues.append((1.0, np.cross(neck, nose), shoulders, 0.3))
-    return float(sum(weight * np.clip(np.vecdot(bend, axis).mean() / sure, -1, 1) for weight, bend, axis, sure in cues))
+        cues.append(_Cue(1.0, np.cross(neck, nose), shoulders, sure_sine=0.3))
+    return float(sum(cue.evidence() for cue in cues))
 
 
-def _bone(body: Motion, start: str, end: str) -> float:
+def _bone_length(body: Motion, start: str, end: str) -> float:
     return float(np.median(length(body.joint(end) - body.joint(start))))
 
 
@@ -109,4 +128,5 @@ def _leftward(body: Motion, part: str) -> np.ndarray:
 
 
 def _directions(body: Motion, side: str, *chain: str) -> np.ndarray:
+    """(bones, frames, 3) unit vectors along a chain of joints."""
     return unit(np.diff([body.joint(f"{side}_{part}") for part in chain], axis=0))

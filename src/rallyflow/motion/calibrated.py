@@ -1,27 +1,113 @@
-"""A motion from what calibrated cameras saw."""
+"""A motion from calibrated cameras: their 2D poses triangulated, or used to place camera-relative 3D poses."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from rallyflow.errors import InputError, warn
+from rallyflow.geometry.camera import Camera
+from rallyflow.motion.anatomy import check_proportions, stature
+from rallyflow.motion.coordinates import UNITS, UP_AXES, metres_per_unit
+from rallyflow.motion.formats.recording import Recording, frame_rate, frames_between
+from rallyflow.motion.gaps import fill_gaps, mark_missing
 from rallyflow.motion.motion import Motion
-from rallyflow.motion.placement import place_motion
-from rallyflow.motion.triangulation import triangulate_views
+from rallyflow.motion.rays import Rays, fit_translation
+from rallyflow.motion.reading import Declared, read_points, skeleton_of, to_motion
+from rallyflow.motion.triangulation import triangulate
+from rallyflow.motion.views import find_cameras, read_views
+from rallyflow.skeletons.joints import LIMB_JOINTS
+from rallyflow.skeletons.layouts import Skeleton
 
-CHECKED_SECONDS = 10.0
+CHECKED_S = 10.0
+"""How much of the views is tried before any job starts."""
+WRONG_MISS_M = 0.12
+"""The median distance of joints from their rays at which the poses cannot be what the camera saw."""
+NEAR_FLOOR_M = 0.5
+"""The distance from zero within which the feet show the unit of the camera's position."""
 
 
-def motion_from_views(views: Path, cameras: Path, path: Path | None = None, seed: int = 0, **declared: Any) -> Motion:
-    """Triangulate the views, or use them to place the camera-relative poses of `path`.
+def motion_from_views(views: Path, cameras: Path, path: Path | None = None, seed: int = 0, **cells: Any) -> Motion:
+    """The motion in the cameras' world: triangulated from the views, or the poses of `path` placed by them.
 
-    `declared` are the keywords of `read_motion`.
+    `cells` are the keywords of `read_motion`. `skeleton` and `units` describe the poses of `path` where there are any,
+    and otherwise the views and the cameras' world. `up` always describes that world.
     """
+    declared = Declared(**cells)
     if path is None:
-        return triangulate_views(views, cameras, seed=seed, **declared)
-    return place_motion(path, views, cameras, **declared)
+        return _triangulate_views(views, cameras, declared, seed)
+    return _place_poses(path, views, cameras, declared)
 
 
-def check_views(views: Path, cameras: Path, path: Path | None = None, **declared: Any) -> None:
-    """Refuse what `motion_from_views` would, from no more than the first CHECKED_SECONDS."""
-    last = (declared.get("start") or 0) + CHECKED_SECONDS
-    declared["end"] = min(declared.get("end") or last, last)
-    motion_from_views(views, cameras, path, **declared)
+def check_views(views: Path, cameras: Path, path: Path | None = None, **cells: Any) -> None:
+    """Refuse what `motion_from_views` would, from no more than the first CHECKED_S."""
+    last = (cells.get("start") or 0) + CHECKED_S
+    cells["end"] = min(cells.get("end") or last, last)
+    motion_from_views(views, cameras, path, **cells)
+
+
+def _triangulate_views(path: Path, cameras: Path, declared: Declared, seed: int) -> Motion:
+    views = read_views(path, declared.skeleton)
+    if len(views.pixels) < 2:
+        raise InputError(f"{path}: has one view. Add another, or name camera-relative 3D poses under path.")
+    fps = frame_rate(path, views.fps, declared.fps)
+    frames = frames_between(path, views.pixels.shape[1], fps, declared.start, declared.end)
+    rays = Rays.from_cameras(find_cameras(views, cameras), views.pixels[:, frames])
+    points = np.full((*views.pixels.shape[1:3], 3), np.nan)
+    points[frames] = triangulate(rays, views.joints, fps, seed)
+    return to_motion(Recording(path, points, fps=fps), Skeleton.of(views.joints), declared)
+
+
+def _place_poses(path: Path, views_path: Path, cameras: Path, declared: Declared) -> Motion:
+    """Poses in a camera's axes, moved so that they project onto its 2D poses. Of several views, the one that fits."""
+    recording = read_points(path)
+    skeleton = skeleton_of(recording, declared.skeleton)
+    views = read_views(views_path, declared.skeleton, only_if_size=recording.points.shape[1])
+    if views.pixels.shape[1] != len(recording.points):
+        raise InputError(
+            f"{views_path}: has {views.pixels.shape[1]} frames, but {path.name} has {len(recording.points)}. "
+            "Give the same frames in both."
+        )
+    fps = frame_rate(path, recording.fps or views.fps, declared.fps)
+    frames = frames_between(path, len(recording.points), fps, declared.start, declared.end)
+    poses = Motion(skeleton.names, skeleton.select(mark_missing(recording.points))[frames], fps)
+    poses = fill_gaps(path, poses, frames[0])
+    check_proportions(path, poses)
+    scale = metres_per_unit(path, stature(poses), declared.units, recording.units)
+    poses = replace(poses, positions=(poses.positions - poses.joint("pelvis")[:, None]) * scale)
+
+    rig = find_cameras(views, cameras)
+    pixels = views.pixels[:, frames][:, :, [views.joints.index(name) for name in LIMB_JOINTS]]
+    placements, misses = zip(*map(_place_by_view, [poses] * len(rig), rig, pixels), strict=True)
+    best = int(np.argmin(misses))
+    if not misses[best] < WRONG_MISS_M:
+        raise InputError(
+            f"{path}: these poses do not project onto those of {views_path.name}. "
+            "Give them in the camera's axes (x right, y down, z ahead), for the same frames."
+        )
+    points = np.full((len(recording.points), len(poses.joints), 3), np.nan)
+    points[frames] = placements[best] + _position_in_metres(rig[best], placements[best], scale)
+    placed = Recording(path, points, fps=fps, units=1.0)
+    return to_motion(placed, Skeleton.of(poses.joints), replace(declared, units=None))
+
+
+def _place_by_view(poses: Motion, camera: Camera, pixels: np.ndarray) -> tuple[np.ndarray, float]:
+    """(frames, joints, 3) metres from the camera in the world's axes, and the joints' median miss of their rays."""
+    turned = poses.positions @ camera.rotation
+    limbs = turned[:, [poses.joints.index(name) for name in LIMB_JOINTS]]
+    translation, miss = fit_translation(limbs, camera.rays(pixels), poses.fps)
+    return turned + translation[:, None], miss
+
+
+def _position_in_metres(camera: Camera, placed: np.ndarray, scale: float) -> np.ndarray:
+    """The camera's position. One view cannot show its unit, so that is taken which puts the feet on a floor at zero."""
+    up = max((turn[2] for turn in UP_AXES.values()), key=lambda axis: -camera.rotation[1] @ axis)
+    feet_from_camera = np.nanmedian((placed @ up).min(axis=1))
+    floors = {unit: abs(feet_from_camera + unit * camera.position @ up) for unit in (scale, *UNITS.values())}
+    unit = min(floors, key=floors.__getitem__)
+    if floors[unit] < NEAR_FLOOR_M:
+        return unit * camera.position
+    if camera.position.any():
+        warn("The floor is not at zero, so the camera's position is taken to be in the unit of the poses.")
+    return scale * camera.position

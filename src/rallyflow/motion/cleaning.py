@@ -5,29 +5,24 @@ from scipy.interpolate import CubicSpline
 from scipy.ndimage import gaussian_filter1d, median_filter
 
 from rallyflow.errors import InputError
-from rallyflow.motion.motion import SIDES, Motion
+from rallyflow.geometry.vectors import length
+from rallyflow.motion.motion import Motion
 from rallyflow.motion.settings import FPS, CleaningSettings
+from rallyflow.skeletons.joints import bones
 
 MIN_FRAMES = 5
 """Fewer frames at 25 fps than this give no usable velocity."""
-LIMB_BONES = (
-    ("hip", "knee"),
-    ("knee", "ankle"),
-    ("ankle", "heel"),
-    ("ankle", "toe"),
-    ("shoulder", "elbow"),
-    ("elbow", "wrist"),
-)
 
 
 def clean_motion(motion: Motion, settings: CleaningSettings) -> Motion:
     """The motion at 25 fps, without spikes, with every bone at its mean length. It stays where it is in space."""
-    motion = resample(motion)
-    return fix_bone_lengths(Motion(motion.joints, _despike(motion.positions, settings.median_frames | 1), FPS))
+    odd_width = settings.median_frames | 1
+    despiked = _despike(resample(motion).positions, odd_width)
+    return fix_bone_lengths(Motion(motion.joints, despiked, FPS))
 
 
 def resample(motion: Motion) -> Motion:
-    """Frames at 0, 0.04, 0.08 s and so on, up to the last one of the source."""
+    """The motion at 0, 0.04, 0.08 s and so on, up to the last frame of the source."""
     frames = int((len(motion) - 1) / motion.fps * FPS + 1e-6) + 1
     if frames < MIN_FRAMES:
         raise InputError(
@@ -42,24 +37,14 @@ def resample(motion: Motion) -> Motion:
 
 
 def fix_bone_lengths(motion: Motion) -> Motion:
-    """Rebuild the body outwards from the pelvis, keeping each bone's direction."""
+    """The motion with each bone at its mean length and in its own direction, rebuilt outwards from the pelvis."""
     positions = motion.positions.copy()
     for parent, child in bones(motion.joints):
         bone = motion.joint(child) - motion.joint(parent)
-        length = np.linalg.norm(bone, axis=1, keepdims=True)
+        lengths = length(bone, keepdims=True)
         start = positions[:, motion.joints.index(parent)]
-        positions[:, motion.joints.index(child)] = start + bone * length.mean() / np.maximum(length, 1e-9)
+        positions[:, motion.joints.index(child)] = start + bone * lengths.mean() / np.maximum(lengths, 1e-9)
     return Motion(motion.joints, positions, motion.fps)
-
-
-def bones(joints: tuple[str, ...]) -> list[tuple[str, str]]:
-    """The (parent, child) pairs among these joints, parents first."""
-    pairs = [("pelvis", "spine"), ("spine", "thorax")] if "spine" in joints else [("pelvis", "thorax")]
-    pairs += [("thorax", "head"), ("head", "nose")]
-    for side in SIDES:
-        pairs += [("pelvis", f"{side}_hip"), ("thorax", f"{side}_shoulder")]
-        pairs += [(f"{side}_{parent}", f"{side}_{child}") for parent, child in LIMB_BONES]
-    return [pair for pair in pairs if pair[1] in joints]
 
 
 def _despike(positions: np.ndarray, width: int) -> np.ndarray:
@@ -72,7 +57,7 @@ def _despike(positions: np.ndarray, width: int) -> np.ndarray:
 
 
 def _low_pass(positions: np.ndarray, sigma: float) -> np.ndarray:
-    """Keep fast jitter from aliasing. The ends are continued in a straight line, so that their velocity survives."""
+    """A Gaussian of `sigma` frames against aliasing. The ends are continued straight, so their velocity survives."""
     margin = int(4 * sigma) + 1
     padded = np.pad(positions, ((margin, margin), (0, 0), (0, 0)), mode="reflect", reflect_type="odd")
     return gaussian_filter1d(padded, sigma, axis=0)[margin:-margin]

@@ -9,9 +9,9 @@ import numpy as np
 
 from rallyflow.errors import InputError
 from rallyflow.motion.anatomy import check_proportions, stature
+from rallyflow.motion.coordinates import TYPICAL_HEIGHT_M, UP_AXES, metres_per_unit, rotation_to_z_up, unit_name
 from rallyflow.motion.reading import body_of, read_points, skeleton_of
-from rallyflow.motion.skeletons import SKELETONS
-from rallyflow.motion.world import TYPICAL_HEIGHT, UP_AXES, metres_per_unit, rotation_to_z_up, unit_name
+from rallyflow.skeletons.layouts import SKELETONS
 
 
 def describe_motion(path: Path) -> dict[str, str | float | None]:
@@ -28,7 +28,7 @@ def describe_motion(path: Path) -> dict[str, str | float | None]:
         check_proportions(path, body)
         with suppress(InputError):
             cells["units"] = unit_name(metres_per_unit(path, stature(body), None, recording.units))
-        life_size = replace(body, positions=body.positions * TYPICAL_HEIGHT / stature(body))
+        life_size = replace(body, positions=body.positions * TYPICAL_HEIGHT_M / stature(body))
         with warnings.catch_warnings(action="ignore"):
             rotation = rotation_to_z_up(path, life_size, recording.up)
         cells["up"] = next((up for up, turn in UP_AXES.items() if np.array_equal(turn, rotation)), "auto")

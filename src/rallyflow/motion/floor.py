@@ -2,13 +2,16 @@
 
 import numpy as np
 
-from rallyflow.motion.motion import SIDES, Motion
+from rallyflow.geometry.vectors import length
+from rallyflow.motion.motion import Motion
+from rallyflow.skeletons.joints import SIDES, is_sole
 
 LOWEST_SHARE = 0.05
 """The level of a planted foot is the mean of the lowest foot points, as many as this share of the frames."""
 CONTACT_HEIGHT_M = 0.05
+"""The paper's height above that level, under which a foot point can be in contact."""
 CONTACT_SPEED_M_S = 0.5
-"""The paper's 2 cm from one frame to the next, at 25 fps."""
+"""The speed under which it is still: the paper's 2 cm from one frame to the next, at 25 fps."""
 SOLE_M = 0.02
 """How far a heel or toe joint lies above the floor that the foot stands on."""
 ANKLE_M = 0.06
@@ -16,8 +19,8 @@ ANKLE_M = 0.06
 
 
 def floor_height(motion: Motion) -> float:
-    """The Z of the floor: a sole's thickness below the lowest foot points."""
-    has_soles = any(name.endswith(("_heel", "_toe")) for name in motion.joints)
+    """The Z of the floor in metres: a sole's thickness below the lowest foot points."""
+    has_soles = any(map(is_sole, motion.joints))
     return _planted_level(motion) - (SOLE_M if has_soles else ANKLE_M)
 
 
@@ -27,7 +30,7 @@ def foot_contacts(motion: Motion) -> np.ndarray:
 
 
 def foot_skate_pct(motion: Motion, truth: Motion | None = None) -> float:
-    """The share of frames in which a foot that is on the floor has no still point.
+    """The percentage of frames in which a foot that is on the floor has no still point.
 
     The ground truth says when a foot is on the floor; without one, the foot's own height does.
     """
@@ -39,17 +42,19 @@ def foot_skate_pct(motion: Motion, truth: Motion | None = None) -> float:
 
 
 def penetration_mm(motion: Motion) -> float:
-    """The mean depth of the joints that lie below the level of a planted foot."""
+    """The mean depth in millimetres of the joints that lie below the level of a planted foot."""
     depth = _planted_level(motion) - motion.positions[..., 2]
     return float(1000 * depth[depth > 0].mean()) if (depth > 0).any() else 0.0
 
 
 def _foot_points(motion: Motion, side: str) -> np.ndarray:
+    """(frames, points, 3): those that the motion has of one ankle, heel and toe."""
     names = [name for part in ("ankle", "heel", "toe") if (name := f"{side}_{part}") in motion.joints]
     return np.stack([motion.joint(name) for name in names], axis=1)
 
 
 def _planted_level(motion: Motion) -> float:
+    """The Z of a planted foot's lowest joint."""
     heights = np.concatenate([_foot_points(motion, side)[..., 2].ravel() for side in SIDES])
     return float(np.sort(heights)[: max(1, round(LOWEST_SHARE * len(motion)))].mean())
 
@@ -60,6 +65,6 @@ def _foot_states(motion: Motion) -> list[tuple[np.ndarray, np.ndarray]]:
     states = []
     for side in SIDES:
         points = _foot_points(motion, side)
-        speed = np.linalg.norm(np.diff(points, axis=0), axis=2) * motion.fps
+        speed = length(np.diff(points, axis=0)) * motion.fps
         states.append((points[..., 2] < level + CONTACT_HEIGHT_M, np.vstack([speed[:1], speed]) > CONTACT_SPEED_M_S))
     return states

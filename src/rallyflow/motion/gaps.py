@@ -1,4 +1,4 @@
-"""Frames in which a joint is missing."""
+"""Frames in which a joint is missing: how they are found, filled and reported."""
 
 from pathlib import Path
 
@@ -6,12 +6,13 @@ import numpy as np
 
 from rallyflow.errors import InputError, warn
 from rallyflow.geometry.vectors import length
-from rallyflow.motion.motion import OPTIONAL_JOINTS, Motion
+from rallyflow.motion.motion import Motion
+from rallyflow.skeletons.joints import OPTIONAL_JOINTS, part_of
 
-MAX_GAP = 0.2
-"""Seconds: under half a step, so a straight line across the gap invents no movement."""
+MAX_GAP_S = 0.2
+"""Under half a step, so a straight line across the gap invents no movement."""
 MAX_GAP_FRAMES = 3
-"""Filled at any rate."""
+"""A gap of this many frames is filled at any rate."""
 ZERO_JUMP = 0.1
 """In body lengths. A point that is never this near the origin, except exactly on it, was lost there."""
 
@@ -23,13 +24,15 @@ def runs(flags: np.ndarray) -> list[range]:
 
 
 def mark_missing(points: np.ndarray) -> np.ndarray:
-    """NaN for every point that is not finite, or that a tracker lost and wrote as (0, 0, 0)."""
+    """The (frames, points, 3) points, with NaN for each that is not finite, or was lost and written as (0, 0, 0)."""
     finite = np.isfinite(points).all(axis=-1)
     points = np.where(finite[..., None], points, 0.0)
     zero = (points == 0).all(axis=-1)
     body_length = np.median(np.ptp(points, axis=1).max(axis=-1))
     nearest = np.where(zero, np.inf, length(points)).min(axis=0)
-    is_origin = (nearest < ZERO_JUMP * body_length) | (zero.all(axis=0) & (zero.all(axis=0).sum() == 1))
+    always_zero = zero.all(axis=0)
+    is_pinned_root = always_zero & (always_zero.sum() == 1)
+    is_origin = (nearest < ZERO_JUMP * body_length) | is_pinned_root
     lost = ~finite | (zero & ~is_origin) | zero.all(axis=1, keepdims=True)
     return np.where(lost[..., None], np.nan, points)
 
@@ -46,27 +49,31 @@ def interpolate(values: np.ndarray) -> np.ndarray:
 
 
 def fill_gaps(path: Path, motion: Motion, first_frame: int) -> Motion:
-    """Fill short gaps, and say so. A long one loses an optional joint, and is refused in any other."""
-    longest = max(MAX_GAP_FRAMES, MAX_GAP * motion.fps)
+    """The motion with its short gaps filled. A long one loses an optional joint, and is refused in any other.
+
+    Each is reported, by the file's frame numbers, in which the motion starts at `first_frame`.
+    """
+    longest = max(MAX_GAP_FRAMES, MAX_GAP_S * motion.fps)
     gaps = [(name, gap) for name in motion.joints for gap in runs(np.isnan(motion.joint(name)[:, 0]))]
     if not gaps:
         return motion
     long = [(name, gap) for name, gap in gaps if len(gap) > longest or len(gap) == len(motion)]
     if needed := [(name, gap) for name, gap in long if name not in OPTIONAL_JOINTS]:
         raise InputError(
-            f"{path}: missing for more than {MAX_GAP} s, which is too long to fill: {_listed(needed, first_frame)}. "
+            f"{path}: missing for more than {MAX_GAP_S} s, which is too long to fill: {_listed(needed, first_frame)}. "
             "Set start and end to a stretch that has every joint, or fill the gap at its source."
         )
     if long:
-        warn(f"Left out, as missing for more than {MAX_GAP} s: {_listed(long, first_frame)}.")
-    lost_parts = {name.rpartition("_")[2] for name, _ in long}
-    kept = tuple(name for name in motion.joints if name.rpartition("_")[2] not in lost_parts)
+        warn(f"Left out, as missing for more than {MAX_GAP_S} s: {_listed(long, first_frame)}.")
+    lost_parts = {part_of(name) for name, _ in long}
+    kept = tuple(name for name in motion.joints if part_of(name) not in lost_parts)
     if filled := [(name, gap) for name, gap in gaps if name in kept]:
         warn(f"Short gaps were filled with straight lines: {_listed(filled, first_frame)}.")
     return Motion(kept, interpolate(np.stack([motion.joint(name) for name in kept], axis=1)), motion.fps)
 
 
 def _listed(gaps: list[tuple[str, range]], first_frame: int, most: int = 4) -> str:
+    """The first gaps as a phrase, such as "left_knee, left_ankle in frames 3 to 5"."""
     joints: dict[range, list[str]] = {}
     for name, gap in sorted(gaps, key=lambda item: item[1].start):
         joints.setdefault(gap, []).append(name)

@@ -12,15 +12,18 @@ from scipy.ndimage import gaussian_filter1d, median_filter
 
 from rallyflow.errors import InputError, warn
 from rallyflow.geometry.camera import Camera
-from rallyflow.geometry.vectors import length, rotation_onto_z, unit
+from rallyflow.geometry.rotations import rotation_onto_z
+from rallyflow.geometry.vectors import length
 from rallyflow.motion.anatomy import plumb_line
-from rallyflow.motion.gaps import MAX_GAP
+from rallyflow.motion.coordinates import UP_AXES
+from rallyflow.motion.formats.recording import resample
+from rallyflow.motion.gaps import MAX_GAP_S
 from rallyflow.motion.motion import Motion
-from rallyflow.motion.placement import locate
-from rallyflow.motion.skeletons import LIMB_JOINTS, SKELETONS
-from rallyflow.motion.world import UP_AXES
+from rallyflow.motion.rays import fit_translation
 from rallyflow.players.poses import SLOTS, PlayerPoses
+from rallyflow.skeletons.joints import LIMB_JOINTS, is_sole
 from rallyflow.skeletons.keypoints import COCO17
+from rallyflow.skeletons.layouts import SKELETONS
 from rallyflow.video.timeline import Timeline
 
 NEAR = SLOTS.index("near")
@@ -45,15 +48,16 @@ def lift_near_player(poses: PlayerPoses, timeline: Timeline, start: float = 0.0,
 
     rows = frames - poses.first_frame
     time = span.time[frames - span.first_frame]
+    steady_time = time[0] + np.arange(round(np.ptp(time) * span.fps) + 1) / span.fps
     skeleton = SKELETONS["blazepose33"]
-    joints = _resample(skeleton.select(poses.world[rows, NEAR].astype(float)), time, span.fps)
+    joints = resample(skeleton.select(poses.world[rows, NEAR].astype(float)), time, steady_time)
     keypoints = poses.keypoints[rows, NEAR][:, [COCO17.index(name) for name in LIMB_JOINTS], :2]
-    pixels = _resample(_stabilise(keypoints.astype(float), frames, span), time, span.fps)
+    pixels = resample(_stabilise(keypoints.astype(float), frames, span), time, steady_time)
 
     rays = Camera.uncalibrated(span.width, span.height).rays(pixels)
     # The pose model sees a crop, so its depth axis is the line of sight to the player, not the camera's axis.
-    joints = joints @ np.array([rotation_onto_z(sight) for sight in unit(rays.mean(axis=1))])
-    translation, _ = locate(joints[:, [skeleton.names.index(name) for name in LIMB_JOINTS]], rays, span.fps)
+    joints = joints @ rotation_onto_z(rays.mean(axis=1))
+    translation, _ = fit_translation(joints[:, [skeleton.names.index(name) for name in LIMB_JOINTS]], rays, span.fps)
     positions = (joints + translation[:, None]) @ UP_AXES["-y"].T
     return _put_on_floor(Motion(skeleton.names, positions, span.fps))
 
@@ -80,7 +84,7 @@ def _longest_stretch(poses: PlayerPoses, world: np.ndarray, span: Timeline) -> n
     centres = (boxes[:, :2] + boxes[:, 2:]) / 2
     heights = boxes[:, 3] - boxes[:, 1]
     jumps = length(np.diff(centres, axis=0)) > MAX_JUMP * heights[:-1]
-    gaps = np.diff(span.time[frames - span.first_frame]) > MAX_GAP
+    gaps = np.diff(span.time[frames - span.first_frame]) > MAX_GAP_S
     cuts = np.diff(np.searchsorted(span.cuts, frames, side="right")) > 0
     stretch = max(np.split(frames, 1 + np.flatnonzero(jumps | gaps | cuts)), key=len)
 
@@ -90,7 +94,7 @@ def _longest_stretch(poses: PlayerPoses, world: np.ndarray, span: Timeline) -> n
             f"the near player is never seen, feet included, for {MIN_STRETCH_S:g} s on end. "
             "Set start and end to where they are."
         )
-    if np.ptp(span.time) - np.ptp(time) > MAX_GAP:
+    if np.ptp(span.time) - np.ptp(time) > MAX_GAP_S:
         warn(
             f"Only {time[0]:.1f} to {time[-1]:.1f} s of the clip is used: the longest stretch in "
             "which the near player is seen without a break. Set start and end to choose another."
@@ -104,16 +108,10 @@ def _stabilise(pixels: np.ndarray, frames: np.ndarray, timeline: Timeline) -> np
     return np.vstack([cv2.perspectiveTransform(pose[None], move) for pose, move in zip(pixels, moves, strict=True)])
 
 
-def _resample(values: np.ndarray, time: np.ndarray, fps: float) -> np.ndarray:
-    """The values at a steady rate, joined by straight lines."""
-    steady = time[0] + np.arange(round((time[-1] - time[0]) * fps) + 1) / fps
-    return np.apply_along_axis(lambda series: np.interp(steady, time, series), 0, values)
-
-
 def _put_on_floor(motion: Motion) -> Motion:
     """Level the frame by the body's mean plumb line, take out the lower foot's drift, and lift it out of the floor."""
     positions = motion.positions @ rotation_onto_z(plumb_line(motion).mean(axis=0)).T
-    soles = [index for index, name in enumerate(motion.joints) if name.endswith(("_heel", "_toe"))]
+    soles = [index for index, name in enumerate(motion.joints) if is_sole(name)]
     window = 2 * round(FLOOR_WINDOW_S * motion.fps / 2) + 1
     lowest = positions[:, soles, 2].min(axis=1)
     drift = gaussian_filter1d(median_filter(lowest, size=window, mode="mirror"), window / 8)

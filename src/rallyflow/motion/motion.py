@@ -9,16 +9,6 @@ import numpy as np
 from rallyflow.errors import InputError
 from rallyflow.files import read_arrays
 
-SIDES = ("left", "right")
-CORE_JOINTS = (
-    "pelvis",
-    "thorax",
-    "head",
-    *(f"{side}_{part}" for side in SIDES for part in ("hip", "knee", "ankle", "shoulder", "elbow", "wrist")),
-)
-"""In every motion. The thorax is the base of the neck, between the shoulders; the head is a point above it."""
-OPTIONAL_JOINTS = ("spine", "nose", *(f"{side}_{part}" for side in SIDES for part in ("heel", "toe")))
-"""Only where the source has them. The toe is the ball of the foot, or the nearest point to it."""
 FORMAT_KEY = "rallyflow_motion"
 FORMAT_VERSION = 1
 """Stored under FORMAT_KEY, which also tells our files from other .npz files."""
@@ -30,14 +20,14 @@ class Motion:
 
     joints: tuple[str, ...]
     positions: np.ndarray
-    """(frames, joints, 3)"""
+    """(frames, joints, 3)."""
     fps: float
 
     def __len__(self) -> int:
         return len(self.positions)
 
     def joint(self, name: str) -> np.ndarray:
-        """(frames, 3)"""
+        """(frames, 3): the path of one joint."""
         return self.positions[:, self.joints.index(name)]
 
     def middle(self, part: str) -> np.ndarray:
@@ -51,7 +41,9 @@ class Motion:
     @classmethod
     def load(cls, path: Path) -> "Motion":
         arrays = read_arrays(path)
-        is_complete = {"joints", "positions", "fps"} <= set(arrays)
+        dimensions = {name: array.ndim for name, array in arrays.items()}
+        is_complete = {"joints": 1, "positions": 3, "fps": 0}.items() <= dimensions.items()
+        is_complete = is_complete and arrays["fps"].dtype.kind in "fiu"
         if not is_complete or not np.array_equal(arrays.get(FORMAT_KEY, 0), FORMAT_VERSION):
             raise InputError(f"{path}: is not a rallyflow motion of format {FORMAT_VERSION}. Make it again.")
         return cls(tuple(arrays["joints"].tolist()), arrays["positions"], float(arrays["fps"]))

@@ -1,6 +1,6 @@
 """From a motion file, and what a sheet says about it, to a checked `Motion`."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import compress
 from pathlib import Path
 
@@ -9,16 +9,18 @@ import numpy as np
 from rallyflow.errors import InputError
 from rallyflow.motion.anatomy import check_handedness, check_proportions, stature
 from rallyflow.motion.assumptions import check_pace, warn_outside_method
+from rallyflow.motion.coordinates import metres_per_unit, rotation_to_z_up
 from rallyflow.motion.formats.arrays import read_numpy
 from rallyflow.motion.formats.bvh import read_bvh
+from rallyflow.motion.formats.recording import Recording, frame_rate, frames_between
 from rallyflow.motion.formats.table import read_joint_table
 from rallyflow.motion.formats.trc import read_trc
 from rallyflow.motion.gaps import fill_gaps, interpolate, mark_missing
-from rallyflow.motion.joint_names import match_names
-from rallyflow.motion.motion import CORE_JOINTS, Motion
-from rallyflow.motion.recording import Recording, frame_rate, frames_between
-from rallyflow.motion.skeletons import SKELETONS, Skeleton, find_skeleton
-from rallyflow.motion.world import metres_per_unit, rotation_to_z_up
+from rallyflow.motion.motion import Motion
+from rallyflow.skeletons.identify import find_skeleton, match_names
+from rallyflow.skeletons.joints import CORE_JOINTS
+from rallyflow.skeletons.layouts import SKELETONS, Skeleton
+from rallyflow.tables import WORKBOOK_SUFFIXES
 
 READERS = {
     ".npy": read_numpy,
@@ -28,6 +30,21 @@ READERS = {
     ".bvh": read_bvh,
     ".trc": read_trc,
 }
+"""By the suffix of a file that may well be a motion."""
+OTHER_TABLE_SUFFIXES = (".txt", *WORKBOOK_SUFFIXES)
+"""The other ways in which a spreadsheet saves a table. They are read where a sheet names one as a motion."""
+
+
+@dataclass(frozen=True)
+class Declared:
+    """What a row of motions.tsv says about its file: the keywords of `read_motion`."""
+
+    skeleton: str | Path | None = None
+    fps: float | None = None
+    units: str | float | None = None
+    up: str | None = None
+    start: float | None = None
+    end: float | None = None
 
 
 def read_motion(
@@ -39,24 +56,27 @@ def read_motion(
     start: float | None = None,
     end: float | None = None,
 ) -> Motion:
-    """Read a motion in metres with Z up, at the file's own rate, from `start` to `end` in seconds.
+    """A file's motion in metres with Z up, at the file's own rate, from `start` to `end` in seconds.
 
     `skeleton` is a layout's name or the path of a joint map. What is declared is checked against the body; what is
     not is found from the file, or refused if that leaves doubt. The poses themselves are never corrected.
     """
     recording = read_points(path)
-    return to_motion(recording, skeleton_of(recording, skeleton), fps, units, up, start, end)
+    return to_motion(recording, skeleton_of(recording, skeleton), Declared(skeleton, fps, units, up, start, end))
 
 
 def read_points(path: Path) -> Recording:
+    """The points of a file, as the reader of its kind gives them."""
     suffix = path.suffix.lower()
+    if suffix in OTHER_TABLE_SUFFIXES:
+        return read_joint_table(path)
     if suffix not in READERS:
         raise InputError(f"{path}: is not a kind of motion file that can be read. Use one of: {', '.join(READERS)}.")
     return READERS[suffix](path)
 
 
 def skeleton_of(recording: Recording, declared: str | Path | None) -> Skeleton:
-    """Where nothing names the joints and two layouts have that many, the one that makes a body of them."""
+    """The recording's skeleton. Of two layouts that fit its unnamed points, the one that makes a body of them."""
     size = recording.points.shape[1]
     if recording.is_ours:
         return Skeleton.of(recording.names or ())
@@ -67,26 +87,19 @@ def skeleton_of(recording: Recording, declared: str | Path | None) -> Skeleton:
     return find_skeleton(recording.path, size, recording.names, declared)
 
 
-def to_motion(
-    recording: Recording,
-    skeleton: Skeleton,
-    fps: float | None = None,
-    units: str | float | None = None,
-    up: str | None = None,
-    start: float | None = None,
-    end: float | None = None,
-) -> Motion:
+def to_motion(recording: Recording, skeleton: Skeleton, declared: Declared) -> Motion:
+    """The declared span of a recording, with its gaps filled, checked against a human body, in metres with Z up."""
     path = recording.path
-    fps = frame_rate(path, recording.fps, fps)
-    frames = frames_between(path, len(recording.points), fps, start, end)
+    fps = frame_rate(path, recording.fps, declared.fps)
+    frames = frames_between(path, len(recording.points), fps, declared.start, declared.end)
     first = max(frames.start, recording.first_frame)
     positions = skeleton.select(mark_missing(recording.points))
     motion = fill_gaps(path, Motion(skeleton.names, positions[first : frames.stop], fps), first)
 
     body = body_of(recording, skeleton)
     check_proportions(path, body)
-    scale = metres_per_unit(path, stature(body), units, recording.units)
-    rotation = rotation_to_z_up(path, replace(body, positions=body.positions * scale), up or recording.up)
+    scale = metres_per_unit(path, stature(body), declared.units, recording.units)
+    rotation = rotation_to_z_up(path, replace(body, positions=body.positions * scale), declared.up or recording.up)
     check_handedness(path, body)
 
     motion = replace(motion, positions=motion.positions @ rotation.T * scale)
@@ -96,7 +109,7 @@ def to_motion(
 
 
 def body_of(recording: Recording, skeleton: Skeleton) -> Motion:
-    """The poses by which to judge the body: from the whole file, so that each stretch of it fares alike."""
+    """The complete poses of the whole file, as stored. Checks of the body use these, so that every span fares alike."""
     positions = skeleton.select(mark_missing(recording.points))[recording.first_frame :]
     complete = np.isfinite(positions[:, : len(CORE_JOINTS)]).all(axis=(1, 2))
     positions = positions[complete] if complete.any() else interpolate(positions)

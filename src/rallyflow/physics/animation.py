@@ -1,28 +1,42 @@
 """The simulated body over its reference, drawn with OpenCV so that no OpenGL is needed."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import cv2
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
-from rallyflow.motion.motion import SIDES
-from rallyflow.physics.body import JOINTS, POINTS, TIPS
+from rallyflow.physics.body import JOINTS, POINTS, SOLES, TIPS
 from rallyflow.physics.reference import Reference
 from rallyflow.physics.simulation import Simulation
+from rallyflow.skeletons.joints import SIDES
+from rallyflow.video.writer import write_video
 
 SIZE = 400
 """Pixels along each side of a view."""
 VIEW_M = 2.6
 """What a view spans, unless the bodies drift further apart."""
-AZIMUTHS, ELEVATION = (90, 0), 15
+AZIMUTHS = (90, 0)
 """Degrees: from the right of the first frame's body, and from its front."""
-TILE_M, TILES = 0.5, 12
+ELEVATION = 15
+"""Degrees by which both views look down."""
+FOLLOW_FRAMES = 8
+"""The standard deviation of the Gaussian that steadies the views as they follow the bodies."""
+TILE_M = 0.5
+"""Between the lines on the floor."""
+TILES = 12
+"""Along each side of the floor that is drawn."""
 BODY_WEIGHT_M = 0.6
 """The length at which a force of one body weight is drawn."""
-WHITE, FLOOR, GREY, TEXT = (255, 255, 255), (225, 225, 225), (175, 175, 175), (60, 60, 60)
-BLUE, ORANGE, RED = (31, 111, 180), (224, 130, 20), (192, 57, 43)
+WHITE = (255, 255, 255)
+FLOOR = (225, 225, 225)
+GREY = (175, 175, 175)
+TEXT = (60, 60, 60)
+BLUE = (31, 111, 180)
+ORANGE = (224, 130, 20)
+RED = (192, 57, 43)
 _LINKS = [
     *((joint.parent, joint.name) for joint in JOINTS),
     *((joint, tip) for tip, joint in TIPS.items()),
@@ -31,17 +45,24 @@ _LINKS = [
 BONES = np.array([[POINTS.index(start), POINTS.index(end)] for start, end in _LINKS])
 
 
+def animate(reference: Reference, simulation: Simulation, path: Path) -> None:
+    """Write an MP4 of the simulated body over its reference."""
+    frames = ((frame / reference.fps, image) for frame, image in enumerate(draw_frames(reference, simulation)))
+    write_video(path, frames, reference.fps)
+
+
 def draw_frames(reference: Reference, simulation: Simulation) -> Iterator[np.ndarray]:
     """An RGB image for each frame: two views that follow the bodies."""
-    centres = gaussian_filter1d((reference.com + simulation.com) / 2, 8, axis=0, mode="nearest") * (1, 1, 0)
+    centres = gaussian_filter1d((reference.com + simulation.com) / 2, FOLLOW_FRAMES, axis=0, mode="nearest") * (1, 1, 0)
     spans = np.maximum(VIEW_M, VIEW_M / 2 + np.linalg.norm(reference.com - simulation.com, axis=1))
-    for frame, (centre, span) in enumerate(zip(centres, gaussian_filter1d(spans, 8, mode="nearest"), strict=True)):
+    spans = gaussian_filter1d(spans, FOLLOW_FRAMES, mode="nearest")
+    for frame, (centre, span) in enumerate(zip(centres, spans, strict=True)):
         views = [_View(centre, azimuth, span) for azimuth in AZIMUTHS]
         for view in views:
             view.draw(_floor_lines(centre), FLOOR, 1)
             view.draw(reference.points[frame, BONES], GREY, 7)
             view.draw(simulation.points[frame, BONES], RED if any(simulation.fallen[: frame + 1]) else BLUE, 3)
-            feet = simulation.points[frame, -4:].reshape(2, 2, 3).mean(axis=1)
+            feet = simulation.points[frame, SOLES].reshape(2, 2, 3).mean(axis=1)
             view.draw(np.stack([feet, feet + BODY_WEIGHT_M * simulation.forces[frame]], axis=1), ORANGE, 2)
         image = np.hstack([view.image for view in views])
         legend = {f"{frame / reference.fps:.2f} s": TEXT, "reference": GREY, "simulated": BLUE, "ground force": ORANGE}
@@ -55,11 +76,12 @@ class _View:
 
     def __init__(self, centre: np.ndarray, azimuth: float, span_m: float) -> None:
         axes = Rotation.from_euler("yz", [-ELEVATION, -azimuth], degrees=True).as_matrix()
-        self._centre, self._projection = centre, axes[:, 1:] * (1, -1) * SIZE / span_m
+        self._centre = centre
+        self._projection = axes[:, 1:] * (1, -1) * SIZE / span_m
         self.image = np.full((SIZE, SIZE, 3), WHITE, np.uint8)
 
     def draw(self, lines: np.ndarray, colour: tuple[int, int, int], width: int) -> None:
-        """`lines` is (lines, 2, 3)."""
+        """Draw (lines, 2, 3) ends in metres, `width` pixels wide."""
         pixels = (lines - self._centre) @ self._projection + (SIZE / 2, 0.85 * SIZE)
         cv2.polylines(self.image, list((16 * pixels).astype(np.int32)), False, colour, width, cv2.LINE_AA, shift=4)
 

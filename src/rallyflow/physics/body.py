@@ -4,7 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rallyflow.motion.motion import SIDES
+from rallyflow.geometry.vectors import X_AXIS, Y_AXIS, Z_AXIS
+from rallyflow.skeletons.joints import SIDES
+
+FORWARD = X_AXIS
+LEFT = Y_AXIS
+UP = Z_AXIS
 
 
 @dataclass(frozen=True)
@@ -16,43 +21,50 @@ class Joint:
     segment: str
     """The body part, as a diagnosis names it."""
     kp: float
-    """N m per radian"""
+    """The servo's stiffness, in N m per radian."""
     torque: float
-    """The limit, in N m."""
+    """The motor's limit, in N m."""
     weight: float
-    """W of the pose and velocity losses."""
+    """The paper's W: how much this joint counts in the pose and velocity losses."""
     limits: tuple[float, float]
     """Degrees. A hinge bends between them; a ball joint turns up to the second, any way, from `neutral`."""
     neutral: tuple[float, float, float] | None = None
     """The middle of a ball joint's range, as a rotation vector in degrees from standing. None for a hinge."""
 
     @property
-    def dofs(self) -> int:
-        return 1 if self.neutral is None else 3
+    def is_hinge(self) -> bool:
+        return self.neutral is None
+
+    @property
+    def axes(self) -> str:
+        """The axes about which it turns, one for each degree of freedom."""
+        return "y" if self.is_hinge else "xyz"
 
 
-def _limbs(side: str) -> tuple[Joint, ...]:
-    out = 1 if side == "left" else -1
-    hip, knee, ankle, shoulder, elbow = (f"{side}_{part}" for part in ("hip", "knee", "ankle", "shoulder", "elbow"))
+def _arm(side: str, outward: int) -> tuple[Joint, ...]:
+    shoulder, elbow = f"{side}_shoulder", f"{side}_elbow"
     return (
-        Joint(hip, "pelvis", f"{side} thigh", 500, 200, 10, (0, 100), (10 * out, -45, 0)),
-        Joint(knee, hip, f"{side} shin", 500, 150, 1, (-5, 165)),
-        Joint(ankle, knee, f"{side} foot", 400, 90, 1, (0, 65), (0, 5, 0)),
-        Joint(shoulder, "spine", f"{side} upper arm", 400, 100, 3, (0, 160), (45 * out, -40, 0)),
-        Joint(elbow, shoulder, f"{side} forearm", 300, 60, 1, (-165, 5)),
+        Joint(shoulder, "spine", f"{side} upper arm", 400, 100, 3, limits=(0, 160), neutral=(45 * outward, -40, 0)),
+        Joint(elbow, shoulder, f"{side} forearm", 300, 60, 1, limits=(-165, 5)),
+    )
+
+
+def _leg(side: str, outward: int) -> tuple[Joint, ...]:
+    hip, knee, ankle = f"{side}_hip", f"{side}_knee", f"{side}_ankle"
+    return (
+        Joint(hip, "pelvis", f"{side} thigh", 500, 200, 10, limits=(0, 100), neutral=(10 * outward, -45, 0)),
+        Joint(knee, hip, f"{side} shin", 500, 150, 1, limits=(-5, 165)),
+        Joint(ankle, knee, f"{side} foot", 400, 90, 1, limits=(0, 65), neutral=(0, 5, 0)),
     )
 
 
 JOINTS = (
-    Joint("spine", "pelvis", "chest", 1000, 200, 1, (0, 80), (0, 15, 0)),
-    Joint("thorax", "spine", "head", 100, 50, 1, (0, 80), (0, 10, 0)),
-    *(
-        joint
-        for parts in (("shoulder", "elbow"), ("hip", "knee", "ankle"))
-        for side in SIDES
-        for joint in _limbs(side)
-        if joint.name.endswith(parts)
-    ),
+    Joint("spine", "pelvis", "chest", kp=1000, torque=200, weight=1, limits=(0, 80), neutral=(0, 15, 0)),
+    Joint("thorax", "spine", "head", kp=100, torque=50, weight=1, limits=(0, 80), neutral=(0, 10, 0)),
+    *_arm("left", outward=1),
+    *_arm("right", outward=-1),
+    *_leg("left", outward=1),
+    *_leg("right", outward=-1),
 )
 """Depth first, which is the order of MuJoCo's coordinates and controls."""
 TIPS = {
@@ -62,15 +74,21 @@ TIPS = {
 }
 """The points that end a chain, each with the joint that moves it. Heel and toe are the ends of the sole."""
 POINTS = ("pelvis", *(joint.name for joint in JOINTS), *TIPS)
-SOLE_POINTS = POINTS[-4:]
-DOF_JOINTS = tuple(joint for joint in JOINTS for _ in range(joint.dofs))
+"""Every point whose position is stored, in that order."""
+SOLES = slice(-4, None)
+"""Where the left heel and toe and the right heel and toe are among `POINTS`."""
+SOLE_POINTS = POINTS[SOLES]
+DOF_JOINTS = tuple(joint for joint in JOINTS for _ in joint.axes)
 """The joint of each of the 28 degrees of freedom."""
-DOF_NAMES = tuple(f"{joint.name}_{axis}" for joint in JOINTS for axis in ("y" if joint.neutral is None else "xyz"))
+DOF_NAMES = tuple(f"{joint.name}_{axis}" for joint in JOINTS for axis in joint.axes)
 SEGMENTS = ("pelvis", *(joint.segment for joint in JOINTS), "left hand", "right hand")
+"""Every shape that can touch the floor."""
 FEET = ("left foot", "right foot")
 PAPER_LEG_M = 0.83
+"""From hip to ankle in the paper's body. The shapes of another are scaled by its leg."""
 PARTS = ("pelvis", "chest", "head", "thigh", "shin", "foot", "upper arm", "forearm", "hand")
 PAPER_MASSES = (6, 14, 2, 4.5, 3, 1, 1.5, 1, 0.5)
+"""Kilograms of each of `PARTS`."""
 HUMAN_MASSES = (8, 11.6, 3, 6.2, 2, 0.8, 1.2, 0.7, 0.3)
 """The same 45 kg, shared as in an adult. The paper's body is so top-heavy that it topples where people bend over."""
 
@@ -92,7 +110,13 @@ class Body:
 
     @property
     def leg_m(self) -> float:
+        """From hip to ankle, as the mean of both legs."""
         return float(-np.mean([self.offset(f"{side}_knee")[2] + self.offset(f"{side}_ankle")[2] for side in SIDES]))
+
+    @property
+    def ankle_height_m(self) -> float:
+        """From sole to ankle, as the mean of both feet."""
+        return float(-np.mean([self.offset(f"{side}_heel")[2] for side in SIDES]))
 
     @classmethod
     def from_points(cls, offsets: dict[str, np.ndarray], masses: tuple[float, ...] = HUMAN_MASSES) -> "Body":

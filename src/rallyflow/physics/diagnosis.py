@@ -1,4 +1,4 @@
-"""Pictures of how a simulation went."""
+"""The plot of how a simulation went: its error, its balance and the ground's forces over time."""
 
 from pathlib import Path
 
@@ -6,21 +6,24 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from rallyflow.motion.motion import SIDES
-from rallyflow.physics.animation import draw_frames
-from rallyflow.physics.metrics import ASTRAY_M, com_error, first_failure, first_fall, stationary, unbalanced
+from rallyflow.physics.metrics import MAX_COM_ERROR_M, com_error, first_failure, first_fall, stationary, unbalanced
 from rallyflow.physics.reference import Reference
 from rallyflow.physics.settings import PhysicsSettings
 from rallyflow.physics.simulation import Simulation
-from rallyflow.video.writer import write_video
+from rallyflow.skeletons.joints import SIDES
 
-BLUE, ORANGE, RED, GREY = "#1f6fb4", "#e08214", "#c0392b", "#888888"
+BLUE = "#1f6fb4"
+ORANGE = "#e08214"
+RED = "#c0392b"
+GREY = "#888888"
 SUPPORT_RANGE_MM = (-250, 150)
+"""Of the balance panel. A body in the air has no support, and is drawn at its foot."""
 MAX_BODY_WEIGHTS = 3
+"""The top of the force panel, so that one impact does not flatten the rest."""
 
 
 def draw_diagnosis(reference: Reference, simulation: Simulation, settings: PhysicsSettings, path: Path) -> None:
-    """The error of the centre of mass, the balance and the ground's forces over time, with the first failure."""
+    """Write the three panels as a PNG, with the first failure and any fall marked."""
     figure = Figure(figsize=(9, 6), layout="constrained")
     error, balance, forces = panels = figure.subplots(3, sharex=True)
     times = np.arange(len(reference)) / reference.fps
@@ -39,26 +42,20 @@ def draw_diagnosis(reference: Reference, simulation: Simulation, settings: Physi
     figure.savefig(path, format="png", dpi=100)
 
 
-def animate(reference: Reference, simulation: Simulation, path: Path) -> None:
-    """An MP4 of the simulated body over its reference."""
-    frames = ((frame / reference.fps, image) for frame, image in enumerate(draw_frames(reference, simulation)))
-    write_video(path, frames, reference.fps)
-
-
 def _draw_error(panel: Axes, times: np.ndarray, reference: Reference, simulation: Simulation) -> None:
     error = 1000 * com_error(reference, simulation)
     panel.plot(times, error, color=BLUE, label="distance")
     panel.axhline(error.mean(), color=GREY, linestyle=":", label=f"mean (CD): {error.mean():.0f} mm")
-    panel.set(ylabel="Centre of mass from\nthe reference's (mm)", ylim=(0, max(1000 * ASTRAY_M, 1.05 * error.max())))
+    panel.set(
+        ylabel="Centre of mass from\nthe reference's (mm)", ylim=(0, max(1000 * MAX_COM_ERROR_M, 1.05 * error.max()))
+    )
 
 
 def _draw_balance(
     panel: Axes, times: np.ndarray, reference: Reference, simulation: Simulation, settings: PhysicsSettings
 ) -> None:
-    support, lost = (
-        np.maximum(1000 * simulation.support_m, SUPPORT_RANGE_MM[0] + 5),
-        unbalanced(reference, simulation, settings),
-    )
+    support = np.maximum(1000 * simulation.support_m, SUPPORT_RANGE_MM[0] + 5)
+    lost = unbalanced(reference, simulation, settings)
     panel.fill_between(times, *SUPPORT_RANGE_MM, where=stationary(reference), color="#eeeeee", label="nearly still")
     panel.axhline(-1000 * settings.hull_margin_m, color=GREY, linewidth=1)
     panel.plot(times, support, color=BLUE, label="margin")

@@ -1,69 +1,95 @@
-"""A first guess at the targets: the reference, with its feet put on the floor or clear of it.
+"""A first guess at the servos' targets: the reference, with its feet put on the floor or clear of it.
 
 Even in good motion capture a planted foot is a centimetre or two off the floor, and a swinging one brushes it. The
 search would spend most of its budget on that. Only motor targets are changed here, never what they are scored against.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 from scipy.spatial.transform import Rotation
 
-from rallyflow.motion.motion import SIDES
-from rallyflow.physics.body import Body
-from rallyflow.physics.geometry import UP, norm, pitch, ramp
-from rallyflow.physics.limbs import limb_frames
+from rallyflow.geometry.vectors import length, smoothstep
+from rallyflow.physics.body import UP, Body
+from rallyflow.physics.limbs import limb_orientations, pitch
+from rallyflow.skeletons.joints import SIDES
 
-REACH_M = 0.04
-"""The most that a foot is moved, and the pelvis lowered."""
+MAX_SHIFT_M = 0.04
+"""The most that a foot or the pelvis is lowered. A foot is lifted by up to twice this."""
 CLEARANCE_M = 0.05
 """How high a swinging foot is aimed. At 3.5 cm a jogger sometimes trips."""
-PLANTED_M_S, SWINGING_M_S = 0.3, 1.2
-"""A foot whose slower end moves at under the first speed is put down, and one over the second is lifted."""
-SMOOTHING_FRAMES = 0.8
-STRAIGHT = 0.998
+PLANTED_M_S = 0.3
+"""A foot whose slower end moves at under this speed is put down."""
+SWINGING_M_S = 1.2
+"""One over this speed is lifted clear."""
+FOOT_SMOOTHING_FRAMES = 0.8
+"""The standard deviation of the Gaussian over a foot's correction, which the servos must be able to follow."""
+PELVIS_HOLD_FRAMES = 5
+"""The pelvis is lowered by the most that is needed within this many frames, so that smoothing does not undo it."""
+PELVIS_SMOOTHING_FRAMES = 2
+"""The standard deviation of the Gaussian over that. The trunk is heavier than a foot, and follows more slowly."""
+MAX_EXTENSION = 0.998
 """The share of its length to which a leg is stretched before the pelvis is lowered to meet the foot."""
 
 
-def ground(
-    body: Body, root: np.ndarray, frames: dict[str, Rotation], fps: float
-) -> tuple[np.ndarray, dict[str, Rotation]]:
-    """The root's path and the segments' frames, changed in the legs alone."""
-    legs, grounded = {}, dict(frames)
-    for side in SIDES:
-        thigh = frames[f"{side}_hip"].apply(body.offset(f"{side}_knee"))
-        shin = frames[f"{side}_knee"].apply(body.offset(f"{side}_ankle"))
-        ankle = root + frames["pelvis"].apply(body.offset(f"{side}_hip")) + thigh + shin
-        ends = body.offset(f"{side}_heel"), body.offset(f"{side}_toe")
-        grounded[f"{side}_ankle"], lift = _place_foot(ankle, frames[f"{side}_ankle"], *ends, fps)
-        legs[side] = thigh, shin, thigh + shin + lift * UP
+class _Leg(NamedTuple):
+    """(frames, 3) vectors in metres."""
 
-    short = np.maximum(*(norm(reach) - STRAIGHT * (norm(thigh) + norm(shin)) for thigh, shin, reach in legs.values()))
-    drop = _smooth(maximum_filter1d(np.clip(short, 0, REACH_M), 5, axis=0), 2) * UP
-    for side, (thigh, shin, reach) in legs.items():
-        rest = frames[f"{side}_hip"]
-        grounded[f"{side}_hip"], grounded[f"{side}_knee"] = limb_frames(rest, thigh, shin, True, reach + drop)
+    thigh: np.ndarray
+    shin: np.ndarray
+    reach: np.ndarray
+    """From the hip to where the ankle is to be."""
+
+    def shortfall(self) -> np.ndarray:
+        """(frames, 1) metres by which the leg is too short."""
+        longest = MAX_EXTENSION * (length(self.thigh, keepdims=True) + length(self.shin, keepdims=True))
+        return length(self.reach, keepdims=True) - longest
+
+
+def ground_feet(
+    body: Body, root: np.ndarray, orientations: dict[str, Rotation], fps: float
+) -> tuple[np.ndarray, dict[str, Rotation]]:
+    """The root's path, and the segments' orientations by joint, of which only the legs' are changed."""
+    grounded = dict(orientations)
+    legs = {}
+    for side in SIDES:
+        thigh = orientations[f"{side}_hip"].apply(body.offset(f"{side}_knee"))
+        shin = orientations[f"{side}_knee"].apply(body.offset(f"{side}_ankle"))
+        ankle = root + orientations["pelvis"].apply(body.offset(f"{side}_hip")) + thigh + shin
+        heel, toe = body.offset(f"{side}_heel"), body.offset(f"{side}_toe")
+        grounded[f"{side}_ankle"], lift = _place_foot(ankle, orientations[f"{side}_ankle"], heel, toe, fps)
+        legs[side] = _Leg(thigh, shin, thigh + shin + lift * UP)
+
+    shortfall = np.clip(np.maximum(legs["left"].shortfall(), legs["right"].shortfall()), 0, MAX_SHIFT_M)
+    drop = _smooth(maximum_filter1d(shortfall, PELVIS_HOLD_FRAMES, axis=0), PELVIS_SMOOTHING_FRAMES) * UP
+    for side, leg in legs.items():
+        grounded[f"{side}_hip"], grounded[f"{side}_knee"] = limb_orientations(
+            orientations[f"{side}_hip"], leg.thigh, leg.shin, is_leg=True, reach=leg.reach + drop
+        )
     return root - drop, grounded
 
 
 def _place_foot(
     ankle: np.ndarray, foot: Rotation, heel: np.ndarray, toe: np.ndarray, fps: float
 ) -> tuple[Rotation, np.ndarray]:
-    """The foot's new frames, and (frames, 1) how far to raise its ankle."""
+    """The foot's new orientation, and (frames, 1) metres by which to raise its ankle."""
     sole = np.stack([ankle + foot.apply(heel), ankle + foot.apply(toe)])
-    speed = norm(np.gradient(sole, axis=1)[..., :2]).min(axis=0) * fps
-    swinging = ramp(speed, PLANTED_M_S, SWINGING_M_S)
+    heel_height, toe_height = sole[..., 2:]
+    speed = length(np.gradient(sole, axis=1)[..., :2], keepdims=True).min(axis=0) * fps
+    swinging = smoothstep(speed, PLANTED_M_S, SWINGING_M_S)
 
     # Toes bend and a box does not: tip it up, at most until it is level, before lifting the leg.
-    lever = np.maximum(norm(foot.apply(toe)[:, :2]), toe[0] / 2)
-    slope = np.arcsin(np.clip((sole[0, :, 2:] - sole[1, :, 2:]) / (toe[0] - heel[0]), 0, 1))
-    foot = foot * pitch(
-        -_smooth(np.clip((swinging * CLEARANCE_M - sole[1, :, 2:]) / lever, 0, slope), SMOOTHING_FRAMES)
-    )
+    lever = np.maximum(length(foot.apply(toe)[:, :2], keepdims=True), toe[0] / 2)
+    slope = np.arcsin(np.clip((heel_height - toe_height) / (toe[0] - heel[0]), 0, 1))
+    tip_up = np.clip((swinging * CLEARANCE_M - toe_height) / lever, 0, slope)
+    foot = foot * pitch(-_smooth(tip_up, FOOT_SMOOTHING_FRAMES))
 
     height = ankle[:, 2:] + np.minimum(foot.apply(heel), foot.apply(toe))[:, 2:]
-    settle = -height * (1 - ramp(height, REACH_M * 0.6, REACH_M * 1.5))
-    clear = np.maximum(CLEARANCE_M - height, 0)
-    return foot, _smooth(np.clip((1 - swinging) * settle + swinging * clear, -REACH_M, 2 * REACH_M), SMOOTHING_FRAMES)
+    to_floor = -height * (1 - smoothstep(height, MAX_SHIFT_M * 0.6, MAX_SHIFT_M * 1.5))
+    to_clearance = np.maximum(CLEARANCE_M - height, 0)
+    lift = np.clip((1 - swinging) * to_floor + swinging * to_clearance, -MAX_SHIFT_M, 2 * MAX_SHIFT_M)
+    return foot, _smooth(lift, FOOT_SMOOTHING_FRAMES)
 
 
 def _smooth(values: np.ndarray, frames: float) -> np.ndarray:

@@ -1,34 +1,134 @@
-"""The orientation of the two segments of an arm or a leg."""
+"""The orientations of an arm's or a leg's two segments, and of a foot, from the positions of their joints."""
+
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from rallyflow.physics.geometry import LEFT, UP, basis, blend, dot, norm, pitch, ramp, swing, unit
+from rallyflow.geometry.rotations import rotation_about, rotation_between, rotation_from_axes
+from rallyflow.geometry.vectors import blend, direction, dot, length, perpendicular, smoothstep
+from rallyflow.motion.motion import Motion
+from rallyflow.physics.body import FORWARD, LEFT, UP
+from rallyflow.skeletons.joints import SIDES
 
-STRAIGHT_SINE, BENT_SINE = 0.1, 0.35
-"""A limb bent by under 6 degrees says nothing of its hinge's axis; one bent by over 20 gives it exactly."""
+STRAIGHT_SINE = 0.1
+"""A limb that is bent by under 6 degrees says nothing of its hinge's axis."""
+BENT_SINE = 0.35
+"""One that is bent by over 20 degrees gives it exactly."""
+
+SHOE_LEG_M = 0.9
+"""The length of the leg for which the next two are given."""
+HEEL_M = 0.07
+"""How far the sole of a shoe reaches behind the ankle."""
+TOE_M = 0.22
+"""How far it reaches ahead. Any shorter, and people who bend over topple; any longer, and a jogger's ankle lacks the
+torque to roll over its tip."""
+PLANTED_SHARE = 0.3
+"""A foot is taken to be flat in this share of the frames, those in which its ankle is lowest."""
+ANKLE_HEIGHT_RANGE_M = (0.03, 0.12)
+"""Above the sole. An estimate outside this says more about the floor than about the foot."""
+UNEVEN_ANKLES_M = 0.035
+"""Skeletons fitted to markers put one ankle up to this much higher above its sole than the other."""
+FLAT_SLOPE_RANGE = np.radians([-5, 35])
+"""How steeply the line from ankle to toe can descend in a flat foot."""
+LEVEL_BELOW_M = 0.12
+"""Where the skeleton does not show how a foot is turned, it lies level up to this height."""
+FOLLOWS_SHIN_ABOVE_M = 0.35
+"""From this height it turns with the shin."""
+HEADING_RANGE = (0.05, 0.35)
+"""How far the foot must point ahead of the shin's plane, as a cosine, to have no heading and a sure one."""
 
 
-def limb_frames(
+@dataclass(frozen=True)
+class Foot:
+    """A rigid foot, and how it is turned in each frame."""
+
+    orientation: Rotation
+    heel: np.ndarray
+    """(3,) metres from the ankle to the back of the sole, in the foot's axes."""
+    toe: np.ndarray
+    """(3,) the same to its front."""
+
+
+def pitch(radians: np.ndarray) -> Rotation:
+    """Rotations about the body's left. A positive one lowers the toes, or bends the knee."""
+    return rotation_about(LEFT, radians)
+
+
+def limb_orientations(
     rest: Rotation, upper: np.ndarray, lower: np.ndarray, is_leg: bool, reach: np.ndarray | None = None
 ) -> tuple[Rotation, Rotation]:
-    """Both segments' frames, given their bones, and the frame `rest` from which the limb swings without twisting.
+    """The orientations of the upper and the lower segment, by two-bone inverse kinematics.
 
-    The far end of the limb lands exactly on `reach`, which by default is where the bones put it.
+    `upper` and `lower` are the (frames, 3) bones, and `rest` is the orientation from which the limb swings without
+    twisting. The limb's far end lands exactly on `reach`, which by default is where the bones put it.
     """
     reach = upper + lower if reach is None else reach
-    axis = swing(rest.apply(-UP), unit(upper)).apply(rest.apply(LEFT))
-    bend = np.cross(unit(upper), unit(lower)) * (1 if is_leg else -1)
+    flexion_sign = 1 if is_leg else -1
+    untwisted_axis = rotation_between(rest.apply(-UP), direction(upper)).apply(rest.apply(LEFT))
+    bend = np.cross(direction(upper), direction(lower)) * flexion_sign
     # An arm can twist to any side. A knee that points backwards is not a twisted leg, so it bends the wrong way.
-    sine = dot(bend, axis) if is_leg else norm(bend)
-    axis = blend(axis, unit(bend), ramp(sine, STRAIGHT_SINE, BENT_SINE))
-    way = np.where(sine < -BENT_SINE, -1, 1) * (1 if is_leg else -1)
+    sine = dot(bend, untwisted_axis) if is_leg else length(bend, keepdims=True)
+    hinge_axis = blend(untwisted_axis, direction(bend), smoothstep(sine, STRAIGHT_SINE, BENT_SINE))
+    sign = np.where(sine < -BENT_SINE, -1, 1) * flexion_sign
 
-    line = basis(axis, -reach)
-    first, second, span = norm(upper), norm(lower), np.maximum(norm(reach), 1e-6)
-    return line * pitch(-way * _corner(first, span, second)), line * pitch(way * _corner(second, span, first))
+    straight = rotation_from_axes(y=hinge_axis, z=-reach)
+    upper_m = length(upper, keepdims=True)
+    lower_m = length(lower, keepdims=True)
+    reach_m = np.maximum(length(reach, keepdims=True), 1e-6)
+    return (
+        straight * pitch(-sign * _triangle_angle(upper_m, reach_m, lower_m)),
+        straight * pitch(sign * _triangle_angle(lower_m, reach_m, upper_m)),
+    )
 
 
-def _corner(side: np.ndarray, other: np.ndarray, opposite: np.ndarray) -> np.ndarray:
-    """The angle between two sides of a triangle."""
+def fit_foot(motion: Motion, side: str, shin: Rotation, leg_m: float) -> Foot:
+    """One foot of a motion whose floor is at zero, from as much of it as the skeleton shows."""
+    ankle = motion.joint(f"{side}_ankle")
+    ankle_height = _ankle_height(motion, side)
+    heel = np.array([-HEEL_M * leg_m / SHOE_LEG_M, 0, -ankle_height])
+    toe = np.array([TOE_M * leg_m / SHOE_LEG_M, 0, -ankle_height])
+    lift = ankle[:, 2:] - ankle_height
+    aloft = smoothstep(lift, LEVEL_BELOW_M, FOLLOWS_SHIN_ABOVE_M)
+    if f"{side}_toe" in motion.joints:
+        to_toe = direction(motion.joint(f"{side}_toe") - ankle)
+        return Foot(_foot_from_toe(to_toe, _planted(ankle), shin, aloft), heel, toe)
+    return Foot(_foot_from_shin(lift, toe[0], shin, aloft), heel, toe)
+
+
+def _triangle_angle(side: np.ndarray, other: np.ndarray, opposite: np.ndarray) -> np.ndarray:
+    """Radians between two sides of a triangle, by the law of cosines."""
     return np.arccos(np.clip((side**2 + other**2 - opposite**2) / (2 * side * other), -1, 1))
+
+
+def _planted(ankle: np.ndarray) -> np.ndarray:
+    """(frames,) whether the foot is taken to be flat on the floor."""
+    return ankle[:, 2] <= np.quantile(ankle[:, 2], PLANTED_SHARE)
+
+
+def _ankle_height(motion: Motion, side: str) -> float:
+    """Metres from the sole up to the ankle."""
+    ankles = {name: motion.joint(f"{name}_ankle") for name in SIDES}
+    heights = {name: np.median(ankle[_planted(ankle), 2]) for name, ankle in ankles.items()}
+    return float(np.clip(min(heights[side], min(heights.values()) + UNEVEN_ANKLES_M), *ANKLE_HEIGHT_RANGE_M))
+
+
+def _foot_from_toe(to_toe: np.ndarray, planted: np.ndarray, shin: Rotation, aloft: np.ndarray) -> Rotation:
+    """A foot that points at its toe joint, less the slope which that line has while the foot is flat."""
+    knee_axis = shin.apply(LEFT)
+    level_left = np.cross(blend(UP, shin.apply(UP), aloft), to_toe)
+    # A foot that points straight down, as it does on leaving the floor, has no heading of its own.
+    has_heading = smoothstep(dot(level_left, knee_axis), *HEADING_RANGE)
+    left = perpendicular(blend(knee_axis, direction(level_left), has_heading), to_toe)
+    flat_slope = np.clip(np.median(np.arcsin(-to_toe[planted, 2])), *FLAT_SLOPE_RANGE)
+    return rotation_from_axes(y=left, z=np.cross(to_toe, left)) * pitch(-flat_slope)
+
+
+def _foot_from_shin(lift: np.ndarray, toe_m: float, shin: Rotation, aloft: np.ndarray) -> Rotation:
+    """A foot at right angles to the shin, except that its heel is down when low, and its toe never below the floor."""
+    left = blend(perpendicular(shin.apply(LEFT), UP), shin.apply(LEFT), aloft)
+    level = rotation_from_axes(y=left, z=perpendicular(UP, left))
+    ahead = (level.inv() * shin).apply(FORWARD)
+    shin_pitch = np.arctan2(-ahead[:, 2:], ahead[:, :1])
+    pitch_on_toe = np.arcsin(np.clip(lift / toe_m, 0, 1))
+    return level * pitch(np.clip(shin_pitch, -pitch_on_toe, pitch_on_toe))

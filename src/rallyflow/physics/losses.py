@@ -1,67 +1,79 @@
 """The paper's seven losses and the priors, for a whole population at once.
 
-Each is given as residuals whose squares sum to the loss, so that the search can see which way a candidate is wrong.
+Each is given as residuals whose squares sum to the loss, so that Gauss-Newton steps can be taken on them.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from rallyflow.physics.angles import ROOT_QVEL, pose_errors, turn_between
+from rallyflow.geometry.rotations import rotation_error
 from rallyflow.physics.body import DOF_JOINTS
-from rallyflow.physics.model import SOLE_M
+from rallyflow.physics.kinematics import ROOT_QUATERNION, ROOT_QVEL, joint_angle_errors
+from rallyflow.physics.model import SOLE_CUSHION_M
 from rallyflow.physics.presets import Preset
 
 JOINT_WEIGHTS = np.sqrt([joint.weight for joint in DOF_JOINTS], dtype=np.float32)
-TOUCH_M = SOLE_M + 0.0005
+"""The roots of the paper's W, since residuals are squared."""
+CONTACT_M = SOLE_CUSHION_M + 0.0005
 """A simulated foot is on the floor when its sole is within the paper's half millimetre of it."""
-SMOOTH_TOUCH_M = 0.03
-"""A guided search fades contact out over this height, so that it can tell a near miss from a wide one."""
-SMOOTH_TURN = 0.1
-"""A guided search rounds the tip of the orientation loss over this many radians."""
+CONTACT_FADE_M = 0.03
+"""An accelerated search fades contact out over this height, so that the loss has a gradient."""
+ORIENTATION_ROUNDING = 0.1
+"""An accelerated search rounds the tip of the orientation loss, an absolute value, over this many radians."""
 PENDULUM_S = 0.31
 """The time in which a standing body's lean grows by e: the root of its centre of mass's height over gravity."""
 
 
 @dataclass(frozen=True)
-class Trace:
+class Trajectory:
     """What the losses compare. Arrays are (..., frames, values); a population adds the leading axis."""
 
     qpos: np.ndarray
     qvel: np.ndarray
     com: np.ndarray
     soles: np.ndarray
-    """(..., frames, 4, 3), in the order of `SOLE_POINTS`"""
+    """(..., frames, 4, 3), in the order of `SOLE_POINTS`."""
 
-    def frames(self, span: slice) -> "Trace":
-        """In single precision, in which the losses take half the time."""
-        return Trace(*(values[span].astype(np.float32) for values in vars(self).values()))
+    def cut(self, frames: slice) -> "Trajectory":
+        """Some frames of one trajectory, in single precision, in which the losses take half the time."""
+        return Trajectory(*(values[frames].astype(np.float32) for values in vars(self).values()))
 
 
 def residuals(
-    simulated: Trace, reference: Trace, contacts: np.ndarray, preset: Preset, fps: float
+    simulated: Trajectory, reference: Trajectory, contacts: np.ndarray, preset: Preset, fps: float
 ) -> dict[str, np.ndarray]:
-    """Weighted residuals by loss. The first frame is the window's start, which no candidate can change."""
-    com = simulated.com - reference.com
-    com_velocity = np.diff(com, axis=-2) * fps
+    """Weighted residuals by loss. The first frame has none: it is the window's start, which no candidate changes."""
+    com_error = simulated.com - reference.com
+    com_velocity_error = np.diff(com_error, axis=-2) * fps
     joint_velocity = simulated.qvel[..., ROOT_QVEL:]
-    turn = turn_between(reference.qpos[1:, 3:7], simulated.qpos[..., 1:, 3:7]) / 2
-    rounding = SMOOTH_TURN if preset.guided else 1e-9
-    height = simulated.soles[..., 1:, :, 2]
-    lowest = np.minimum(height[..., ::2], height[..., 1::2])
-    touching = np.clip(1 - lowest / SMOOTH_TOUCH_M, 0, 1) if preset.guided else 1.0 * (lowest < TOUCH_M)
     # The priors ask where the feet are under the body, not on the floor. If they pulled the body after the reference,
     # the search would invent steps with which to follow any glide.
-    soles = simulated.soles[..., 1:, :, :] - reference.soles[1:] - com[..., 1:, None, :] * (1, 1, 0)
-    terms = {
-        "com": com[..., 1:, :],
-        "com_velocity": com_velocity,
-        "orientation": turn / ((turn**2).sum(axis=-1, keepdims=True) + rounding**2) ** 0.25,
-        "pose": JOINT_WEIGHTS * pose_errors(simulated.qpos[..., 1:, :], reference.qpos[1:]),
+    sole_error = simulated.soles[..., 1:, :, :] - reference.soles[1:] - com_error[..., 1:, None, :] * (1, 1, 0)
+    capture_point_error = PENDULUM_S * com_velocity_error[..., -1, :2] - sole_error[..., -1, :, :2].mean(axis=-2)
+    losses = {
+        "com": com_error[..., 1:, :],
+        "com_velocity": com_velocity_error,
+        "orientation": _orientation_residuals(simulated, reference, preset.accelerated),
+        "pose": JOINT_WEIGHTS * joint_angle_errors(simulated.qpos[..., 1:, :], reference.qpos[1:]),
         "velocity": JOINT_WEIGHTS * (joint_velocity[..., 1:, :] - reference.qvel[1:, ROOT_QVEL:]),
         "acceleration": np.diff(joint_velocity, axis=-2) * fps,
-        "feet": touching - contacts[1:],
-        "soles": soles,
-        "balance": PENDULUM_S * com_velocity[..., -1, :2] - soles[..., -1, :, :2].mean(axis=-2),
+        "feet": _foot_contacts(simulated, preset.accelerated) - contacts[1:],
+        "soles": sole_error,
+        "balance": capture_point_error,
     }
-    return {name: getattr(preset.weights, name) ** 0.5 * term for name, term in terms.items()}
+    return {name: getattr(preset.weights, name) ** 0.5 * loss for name, loss in losses.items()}
+
+
+def _orientation_residuals(simulated: Trajectory, reference: Trajectory, smooth: bool) -> np.ndarray:
+    """(..., frames - 1, 3), whose squares sum to the paper's loss: half the angle between the two roots."""
+    half_turn = rotation_error(reference.qpos[1:, ROOT_QUATERNION], simulated.qpos[..., 1:, ROOT_QUATERNION]) / 2
+    rounding = ORIENTATION_ROUNDING if smooth else 1e-9
+    return half_turn / ((half_turn**2).sum(axis=-1, keepdims=True) + rounding**2) ** 0.25
+
+
+def _foot_contacts(simulated: Trajectory, smooth: bool) -> np.ndarray:
+    """(..., frames - 1, 2): 1 where the left and the right foot is on the floor, and 0 where it is off."""
+    heights = simulated.soles[..., 1:, :, 2]
+    lowest = np.minimum(heights[..., ::2], heights[..., 1::2])
+    return np.clip(1 - lowest / CONTACT_FADE_M, 0, 1) if smooth else 1.0 * (lowest < CONTACT_M)

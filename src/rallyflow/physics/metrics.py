@@ -7,23 +7,27 @@ import numpy as np
 
 from rallyflow.motion.floor import foot_skate_pct, penetration_mm
 from rallyflow.motion.motion import Motion
-from rallyflow.physics.body import FEET, POINTS, SOLE_POINTS
+from rallyflow.physics.body import FEET, POINTS, SOLES
 from rallyflow.physics.reference import Reference
 from rallyflow.physics.settings import PhysicsSettings
 from rallyflow.physics.simulation import Simulation
 
 STATIONARY_M_S = 0.25
 """The paper's speed of the reference's centre of mass, under which the body must be balanced."""
-ASTRAY_M = 0.1
+MAX_COM_ERROR_M = 0.1
 """A centre of mass this far from the reference's has left it: motion capture is followed several times closer."""
 LOST_BALANCE_S = 0.4
 """How long a still body must be out of balance to have failed. People are, for less than this, in every slow step."""
-SLIDING_M_S, SLIDING_S = 0.4, 1.2
+SLIDING_M_S = 0.4
 """Feet that move this fast under load, for most of a stride, are sliding."""
+STRIDE_S = 1.2
+"""A walker's two steps."""
 
 
 @dataclass(frozen=True)
 class Failure:
+    """When and where a simulation went wrong. It reads "The {part} {reason}"."""
+
     frame: int
     part: str
     reason: str
@@ -32,10 +36,12 @@ class Failure:
 def measure(
     reference: Reference, simulation: Simulation, settings: PhysicsSettings, truth: Motion | None = None
 ) -> dict[str, Any]:
-    """The scores, ready for JSON. `truth` is the cleaned ground truth, from which foot skate takes its contacts."""
+    """The content of metrics.json. `truth` is the cleaned ground truth, from which foot skate takes its contacts."""
     source = Motion(reference.source_joints, reference.source, reference.fps)
-    frames, fall = len(reference), first_fall(simulation)
-    psd = min(frames - int(unbalanced(reference, simulation, settings).sum()), fall.frame if fall else frames)
+    frames = len(reference)
+    fall = first_fall(simulation)
+    balanced_frames = frames - int(unbalanced(reference, simulation, settings).sum())
+    psd = min(balanced_frames, fall.frame if fall else frames)
     failure = first_failure(reference, simulation, settings)
     return {
         "frames": frames,
@@ -44,7 +50,7 @@ def measure(
         "psd_pct": 100 * psd / frames,
         "footskate_pct": foot_skate_pct(source, truth),
         "penetration_mm": penetration_mm(source),
-        "slide_mm_s": float(1000 * slide(reference, simulation).mean()),
+        "slide_mm_s": float(1000 * loaded_foot_speed(reference, simulation).mean()),
         "fell": fall is not None,
         "fall_s": fall and fall.frame / reference.fps,
         "failure_s": failure and failure.frame / reference.fps,
@@ -59,32 +65,34 @@ def measure(
 
 
 def com_error(reference: Reference, simulation: Simulation) -> np.ndarray:
-    """(frames,) metres. CD, equation 9, is their mean."""
+    """(frames,) metres between the two centres of mass. Their mean is CD, the paper's equation 9."""
     return np.linalg.norm(simulation.com - reference.com, axis=1)
 
 
-def slide(reference: Reference, simulation: Simulation) -> np.ndarray:
-    """(frames, 2): how fast each foot of the reference moves over the floor, weighted by the simulated foot's load.
+def loaded_foot_speed(reference: Reference, simulation: Simulation) -> np.ndarray:
+    """(frames, 2) m/s at which each foot of the reference moves over the floor, weighted by the simulated foot's load.
 
     The weights average 1. Of heel and toe the slower counts. Unlike foot skate, this does not take a foot that swings
     low for one that slides.
     """
-    soles = reference.points[:, -len(SOLE_POINTS) :, :2]
+    soles = reference.points[:, SOLES, :2]
     speeds = np.linalg.norm(np.gradient(soles, axis=0), axis=2).reshape(-1, 2, 2).min(axis=2) * reference.fps
     loads = simulation.forces[..., 2]
     return speeds * loads / max(loads.mean(), 1e-9)
 
 
 def stationary(reference: Reference) -> np.ndarray:
+    """(frames,) whether the reference's centre of mass is nearly still."""
     return np.linalg.norm(np.gradient(reference.com, axis=0), axis=1) * reference.fps < STATIONARY_M_S
 
 
 def unbalanced(reference: Reference, simulation: Simulation, settings: PhysicsSettings) -> np.ndarray:
-    """(frames,): the N frames of equation 10, in which a still body's weight is not over its floor contacts."""
+    """(frames,) whether a still body's weight is outside its floor contacts. Their count is N of equation 10."""
     return stationary(reference) & (simulation.support_m < -settings.hull_margin_m)
 
 
 def first_fall(simulation: Simulation) -> Failure | None:
+    """The first touch of the floor by a part other than a foot."""
     frames = np.flatnonzero(simulation.fallen)
     return Failure(int(frames[0]), str(simulation.fallen[frames[0]]), "touched the floor") if len(frames) else None
 
@@ -93,22 +101,23 @@ def first_failure(reference: Reference, simulation: Simulation, settings: Physic
     """The earliest of a fall, a centre of mass that is left behind, a lasting loss of balance, and sliding feet."""
     failures = (
         first_fall(simulation),
-        _astray(reference, simulation),
+        _com_strays(reference, simulation),
         _lost_balance(reference, simulation, settings),
         _sliding(reference, simulation),
     )
     return min(filter(None, failures), key=lambda failure: failure.frame, default=None)
 
 
-def _astray(reference: Reference, simulation: Simulation) -> Failure | None:
-    frames = np.flatnonzero(com_error(reference, simulation) > ASTRAY_M)
+def _com_strays(reference: Reference, simulation: Simulation) -> Failure | None:
+    frames = np.flatnonzero(com_error(reference, simulation) > MAX_COM_ERROR_M)
     if not len(frames):
         return None
     frame = int(frames[0])
     error = simulation.com[frame] - reference.com[frame]
-    way = "beside" if np.hypot(*error[:2]) > abs(error[2]) else "above" if error[2] > 0 else "below"
+    vertical_way = "above" if error[2] > 0 else "below"
+    way = "beside" if np.hypot(*error[:2]) > abs(error[2]) else vertical_way
     furthest = np.linalg.norm(simulation.points[frame] - reference.points[frame], axis=1).argmax()
-    reason = f"was furthest off when the centre of mass got {100 * ASTRAY_M:.0f} cm {way} the reference's"
+    reason = f"was furthest off when the centre of mass got {100 * MAX_COM_ERROR_M:.0f} cm {way} the reference's"
     return Failure(frame, POINTS[furthest].replace("_", " "), reason)
 
 
@@ -123,9 +132,10 @@ def _lost_balance(reference: Reference, simulation: Simulation, settings: Physic
 
 
 def _sliding(reference: Reference, simulation: Simulation) -> Failure | None:
-    """Only up to a fall, after which the simulated feet say nothing of the reference's."""
-    fall, length = first_fall(simulation), round(SLIDING_S * reference.fps)
-    speeds = slide(reference, simulation)[: fall.frame if fall else None]
+    """The first slide before any fall, after which the simulated feet say nothing of the reference's."""
+    fall = first_fall(simulation)
+    length = round(STRIDE_S * reference.fps)
+    speeds = loaded_foot_speed(reference, simulation)[: fall.frame if fall else None]
     for frame in range(len(speeds) - length + 1):
         stride = speeds[frame : frame + length]
         if np.median(stride.mean(axis=1)) > SLIDING_M_S:

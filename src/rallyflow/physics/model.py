@@ -1,30 +1,49 @@
 """The humanoid as a MuJoCo model. Its root is free: only gravity and the floor act on the body from outside."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import mujoco
 import numpy as np
 
-from rallyflow.physics.body import FEET, JOINTS, PAPER_LEG_M, POINTS, SEGMENTS, SOLE_POINTS, TIPS, Body, Joint
+from rallyflow.physics.body import FEET, JOINTS, PAPER_LEG_M, SEGMENTS, SOLE_POINTS, TIPS, Body, Joint
 from rallyflow.physics.presets import Servo
 
 FRICTION = 0.9
+"""Between the floor and any part, as in the paper."""
 FOOT_WIDTH_M = 0.09
+"""Of the box that is a foot."""
 FOOT_HEIGHT_M = 0.055
-LIMBS = {
-    "hip": ("thigh", "knee", 0.06, (0.1, 0.75)),
-    "knee": ("shin", "ankle", 0.045, (0.12, 0.72)),
-    "shoulder": ("upper arm", "elbow", 0.045, (0.12, 0.88)),
-    "elbow": ("forearm", "wrist", 0.04, (0.12, 0.8)),
-}
-"""By joint: its segment, the point at the far end, and the capsule's radius in metres and its stretch of the bone."""
-SOLE_M = 0.008
+"""Of the same box."""
+SOLE_CUSHION_M = 0.008
 """The sole is a cushion that starts to bear weight this far from the floor, and stiffens as it is pressed. A hard box
 stands on one edge at the least tilt, which no foot does."""
 
 
+class Capsule(NamedTuple):
+    """The shape of a limb's segment."""
+
+    part: str
+    end: str
+    """The point at the bone's far end."""
+    radius_m: float
+    span: tuple[float, float]
+    """Where it starts and ends, as shares of the bone."""
+
+
+CAPSULES = {
+    "hip": Capsule("thigh", "knee", 0.06, (0.1, 0.75)),
+    "knee": Capsule("shin", "ankle", 0.045, (0.12, 0.72)),
+    "shoulder": Capsule("upper arm", "elbow", 0.045, (0.12, 0.88)),
+    "elbow": Capsule("forearm", "wrist", 0.04, (0.12, 0.8)),
+}
+"""By the joint that moves each."""
+
+
 def build_model(body: Body, servo: Servo) -> mujoco.MjModel:
-    """Sensors give the centre of mass, then `SOLE_POINTS`. Controls are target angles, in the order of `DOF_NAMES`."""
+    """The body on a floor at zero.
+
+    Its controls are target angles in the order of `DOF_NAMES`. Its sensors are the centre of mass, then `SOLE_POINTS`.
+    """
     # Contacts this soft converge in few iterations. Autoreset would put a body that diverges back on its feet.
     return mujoco.MjModel.from_xml_string(f"""
     <mujoco>
@@ -48,43 +67,13 @@ def build_model(body: Body, servo: Servo) -> mujoco.MjModel:
     </mujoco>""")
 
 
-@dataclass(frozen=True)
-class Kinematics:
-    points: np.ndarray
-    """(frames, points, 3), in the order of `POINTS`"""
-    com: np.ndarray
-    """(frames, 3)"""
-
-
-def forward_kinematics(model: mujoco.MjModel, qpos: np.ndarray) -> Kinematics:
-    data = mujoco.MjData(model)
-    sites = [model.site(tip).id for tip in TIPS]
-    points, com = np.empty((len(qpos), len(POINTS), 3)), np.empty((len(qpos), 3))
-    for frame, pose in enumerate(qpos):
-        data.qpos = pose
-        mujoco.mj_kinematics(model, data)
-        mujoco.mj_comPos(model, data)
-        points[frame] = np.vstack([data.xpos[1:], data.site_xpos[sites]])
-        com[frame] = data.subtree_com[1]
-    return Kinematics(points, com)
-
-
-def velocities(model: mujoco.MjModel, qpos: np.ndarray, fps: float) -> np.ndarray:
-    """(frames, 34) in MuJoCo's convention: central differences, and one-sided ones at the ends."""
-    steps = np.empty((len(qpos) - 1, model.nv))
-    for frame, step in enumerate(steps):
-        mujoco.mj_differentiatePos(model, step, 1 / fps, qpos[frame], qpos[frame + 1])
-    padded = np.vstack([steps[:1], steps, steps[-1:]])
-    return (padded[1:] + padded[:-1]) / 2
-
-
 def _floor_contact(segment: str) -> str:
-    cushion = f'margin="{SOLE_M}" solimp="0.05 0.95 {1.5 * SOLE_M}"' if segment in FEET else ""
+    cushion = f'margin="{SOLE_CUSHION_M}" solimp="0.05 0.95 {1.5 * SOLE_CUSHION_M}"' if segment in FEET else ""
     return f'<pair geom1="floor" geom2="{segment}" {cushion}/>'
 
 
 def _segment(name: str, body: Body, servo: Servo) -> str:
-    """The shapes, tips and children of the segment that this joint moves."""
+    """The MJCF of the shapes, tips and children of the segment that this joint moves."""
     tips = (f'<site name="{tip}" pos="{_text(body.offset(tip))}"/>' for tip, joint in TIPS.items() if joint == name)
     children = (_child(joint, body, servo) for joint in JOINTS if joint.parent == name)
     return _shapes(name, body) + "".join(tips) + "".join(children)
@@ -94,26 +83,27 @@ def _child(joint: Joint, body: Body, servo: Servo) -> str:
     # Stable PD takes its damping from the velocity at the end of the step, which is to add step x kd to the joint's
     # inertia. Unlike MuJoCo's implicit integrators, this stays stable while a motor is at its torque limit.
     common = f'range="{_text(joint.limits)}" armature="{servo.step_s * servo.kd(joint)}"'
-    kind = 'type="hinge" axis="0 1 0"' if joint.neutral is None else 'type="ball"'
+    kind = 'type="hinge" axis="0 1 0"' if joint.is_hinge else 'type="ball"'
     turn = "" if joint.neutral is None else f'axisangle="{_text(joint.neutral)} {np.linalg.norm(joint.neutral)}"'
     return f"""<body name="{joint.name}" pos="{_text(body.offset(joint.name))}" {turn}>
       <joint name="{joint.name}" {kind} {common}/>{_segment(joint.name, body, servo)}</body>"""
 
 
 def _motor(joint: Joint, servo: Servo) -> str:
-    kind, lowest = ("position", -joint.torque) if joint.neutral is None else ("orientation", 0)
+    kind, lowest = ("position", -joint.torque) if joint.is_hinge else ("orientation", 0)
     gains = f'kp="{joint.kp}" kv="{servo.kd(joint)}"'
     return f'<{kind} joint="{joint.name}" {gains} forcerange="{lowest} {joint.torque}"/>'
 
 
 def _shapes(name: str, body: Body) -> str:
+    """The MJCF of the geoms that this joint moves. Their sizes are the paper's, scaled by the length of the leg."""
     size = body.leg_m / PAPER_LEG_M
     if name == "pelvis":
-        return _ball("pelvis", 0.3 * body.offset("spine"), 0.1 * size, body.mass("pelvis"))
+        return _sphere("pelvis", 0.3 * body.offset("spine"), 0.1 * size, body.mass("pelvis"))
     if name == "spine":
-        return _ball("chest", 0.4 * body.offset("thorax"), 0.13 * size, body.mass("chest"))
+        return _sphere("chest", 0.4 * body.offset("thorax"), 0.13 * size, body.mass("chest"))
     if name == "thorax":
-        return _ball("head", np.array([0, 0, 0.14 * size]), 0.09 * size, body.mass("head"))
+        return _sphere("head", np.array([0, 0, 0.14 * size]), 0.09 * size, body.mass("head"))
     side, part = name.split("_")
     if part == "ankle":
         heel, toe = body.offset(f"{side}_heel"), body.offset(f"{side}_toe")
@@ -121,14 +111,15 @@ def _shapes(name: str, body: Body) -> str:
         centre = (heel + toe) / 2 + (0, 0, half[2])
         box = f'type="box" pos="{_text(centre)}" size="{_text(half)}"'
         return f'<geom name="{side} foot" {box} mass="{body.mass("foot")}"/>'
-    segment, tip, radius, stretch = LIMBS[part]
-    end, mass = body.offset(f"{side}_{tip}"), body.mass(segment)
-    span = np.outer(stretch, end).ravel()
-    limb = f'<geom name="{side} {segment}" type="capsule" fromto="{_text(span)}" size="{radius * size}" mass="{mass}"/>'
-    return limb + (_ball(f"{side} hand", end, 0.04 * size, body.mass("hand")) if part == "elbow" else "")
+    capsule = CAPSULES[part]
+    end = body.offset(f"{side}_{capsule.end}")
+    shape = f'type="capsule" fromto="{_text(np.outer(capsule.span, end).ravel())}" size="{capsule.radius_m * size}"'
+    limb = f'<geom name="{side} {capsule.part}" {shape} mass="{body.mass(capsule.part)}"/>'
+    hand = _sphere(f"{side} hand", end, 0.04 * size, body.mass("hand")) if part == "elbow" else ""
+    return limb + hand
 
 
-def _ball(name: str, centre: np.ndarray, radius: float, mass: float) -> str:
+def _sphere(name: str, centre: np.ndarray, radius: float, mass: float) -> str:
     return f'<geom name="{name}" pos="{_text(centre)}" size="{radius}" mass="{mass}"/>'
 
 

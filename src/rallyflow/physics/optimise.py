@@ -1,21 +1,25 @@
 """Find the motor targets with which the humanoid best follows a reference, window by window."""
 
+import hashlib
 import math
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from rallyflow.physics.checkpoints import Checkpoints
-from rallyflow.physics.contacts import find_contacts
-from rallyflow.physics.presets import expected_cpu_seconds, preset_of, windows
+from rallyflow import geometry
+from rallyflow.errors import InputError
+from rallyflow.files import read_arrays
+from rallyflow.physics.presets import Preset, expected_cpu_seconds, preset_of, windows
 from rallyflow.physics.reference import Reference
 from rallyflow.physics.search import search
 from rallyflow.physics.settings import PhysicsSettings
-from rallyflow.physics.simulation import Simulation, record
+from rallyflow.physics.simulation import Simulation, find_contacts, replay
 from rallyflow.physics.simulator import Simulator
-from rallyflow.physics.window import Stretch, Window
+from rallyflow.physics.window import Window, WindowResult
+from rallyflow.progress import progress
 
 ANNOUNCED_CPU_S = 300
 """A search that may take longer than this says so before it starts, as `paper` always does."""
@@ -24,41 +28,82 @@ ANNOUNCED_CPU_S = 300
 def optimise(
     reference: Reference, settings: PhysicsSettings, seed: int = 0, threads: int = 1, checkpoints: Path | None = None
 ) -> Simulation:
-    """The result depends on the seed, but not on the threads, nor on whether it was resumed from `checkpoints`."""
-    _announce(len(reference), settings, threads)
+    """The best simulation that the search finds. Finished windows are kept in the folder `checkpoints`.
+
+    The result depends on the seed, but not on the threads, nor on whether it was resumed from checkpoints.
+    """
+    _announce_cost(len(reference), settings, threads)
     preset = preset_of(settings)
     store = Checkpoints(checkpoints, reference, preset, seed) if checkpoints else None
     # Threaded BLAS would round differently for each count of threads, and spin on the cores that MuJoCo needs.
     with threadpool_limits(1, user_api="blas"):
         simulator = Simulator(reference, preset, threads)
-        stretches = _follow(simulator, seed, store)
-    states = np.vstack([simulator.first_state(), *(stretch.states for stretch in stretches)])
-    controls = np.vstack([stretch.controls for stretch in stretches])
-    return record(reference, simulator.model, states, controls, seed, sum(stretch.steps for stretch in stretches))
+        results = _search_windows(simulator, seed, store)
+    states = np.vstack([simulator.first_state(), *(result.states for result in results)])
+    controls = np.vstack([result.controls for result in results])
+    return replay(reference, simulator.model, states, controls, seed, sum(result.steps for result in results))
 
 
-def _follow(simulator: Simulator, seed: int, store: Checkpoints | None) -> list[Stretch]:
-    """Each window starts from the state in which the last one left the body, never from the reference."""
+class Checkpoints:
+    """Finished windows on disk, so that a search that was killed goes on where it stopped.
+
+    Their names hold a hash of all that decides a result, so those of another search are never taken.
+    """
+
+    def __init__(self, folder: Path, reference: Reference, preset: Preset, seed: int) -> None:
+        digest = hashlib.sha256(repr((preset, seed, reference.fps, version("mujoco"), version("cma"))).encode())
+        for array in (reference.qpos, reference.grounded, reference.contacts, *vars(reference.body).values()):
+            digest.update(array.tobytes())
+        for package in (Path(__file__).parent, Path(geometry.__file__).parent):
+            for module in sorted(package.glob("*.py")):
+                digest.update(module.read_bytes())
+        self._folder = folder
+        self._name = digest.hexdigest()[:16]
+
+    def load(self, window: int) -> WindowResult | None:
+        """A window's result; None where it was not finished, or its file was damaged since."""
+        try:
+            arrays = read_arrays(self._path(window))
+        except InputError:
+            return None
+        return WindowResult(arrays["controls"], arrays["states"], arrays["warm_start"], int(arrays["steps"]))
+
+    def save(self, window: int, result: WindowResult) -> None:
+        self._folder.mkdir(parents=True, exist_ok=True)
+        partial = self._path(window).with_suffix(".partial.npz")
+        np.savez(partial, **vars(result))
+        partial.replace(self._path(window))
+
+    def _path(self, window: int) -> Path:
+        return self._folder / f"{self._name}.{window}.npz"
+
+
+def _search_windows(simulator: Simulator, seed: int, store: Checkpoints | None) -> list[WindowResult]:
+    """Each window's result. It starts from the state in which the last left the body, never from the reference."""
     preset = simulator.preset
-    state, ahead, given_up = simulator.first_state(), np.zeros((1, len(preset.searched))), False
-    stretches = []
-    for index, (start, keep, stop) in enumerate(windows(len(simulator.contacts), preset)):
-        stretch = store.load(index) if store else None
-        if stretch is None:
-            window = Window(simulator, start, stop, state, ahead)
-            best = np.zeros(window.unknowns) if given_up else search(window, np.random.default_rng([seed, index]))
-            stretch = window.keep(best, keep - start)
+    spans = windows(len(simulator.contacts), preset)
+    state = simulator.first_state()
+    warm_start = np.zeros((1, len(preset.searched)))
+    has_fallen = False
+    results = []
+    for index, span in enumerate(progress(spans, "Simulating", len(spans), unit="window")):
+        result = store.load(index) if store else None
+        if result is None:
+            window = Window(simulator, span.start, span.stop, state, warm_start)
+            best = np.zeros(window.unknowns) if has_fallen else search(window, np.random.default_rng([seed, index]))
+            result = window.keep(best, span.keep - span.start)
             if store:
-                store.save(index, stretch)
-        stretches.append(stretch)
-        state, ahead = stretch.states[-1], stretch.ahead
+                store.save(index, result)
+        results.append(result)
+        state = result.states[-1]
+        warm_start = result.warm_start
         # A body that lies on the floor has lost PSD for good, and searching for its way up would take longest of all.
-        [contacts] = find_contacts(simulator.model, stretch.states[-1:], stretch.controls[-1:])
-        given_up = given_up or (preset.guided and bool(contacts.fallen))
-    return stretches
+        [contacts] = find_contacts(simulator.model, result.states[-1:], result.controls[-1:])
+        has_fallen = has_fallen or (preset.accelerated and bool(contacts.fallen))
+    return results
 
 
-def _announce(frames: int, settings: PhysicsSettings, threads: int) -> None:
+def _announce_cost(frames: int, settings: PhysicsSettings, threads: int) -> None:
     seconds = expected_cpu_seconds(frames, settings)
     if settings.preset == "paper" or seconds > ANNOUNCED_CPU_S:
         minutes = math.ceil(seconds / 60)

@@ -1,6 +1,7 @@
-"""The two budgets of the one method, and what they cost."""
+"""The `fast` and `paper` presets of the search, and what they cost."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from rallyflow.motion.settings import FPS
 from rallyflow.physics.body import DOF_NAMES, Joint
@@ -19,12 +20,13 @@ class Servo:
     """kd / kp, which the paper sets to 0.1 s at every joint."""
 
     def kd(self, joint: Joint) -> float:
+        """A joint's damping, in N m s per radian."""
         return self.damping_s * joint.kp
 
 
 @dataclass(frozen=True)
 class Weights:
-    """Of the paper's seven losses, then of the priors that let a small search do."""
+    """The weights of the paper's seven losses, then of the three priors with which a small search is enough."""
 
     com: float
     com_velocity: float
@@ -43,6 +45,8 @@ class Weights:
 
 @dataclass(frozen=True)
 class Preset:
+    """Everything that sets a search, but for its seed."""
+
     servo: Servo
     weights: Weights
     horizon_frames: int
@@ -50,15 +54,30 @@ class Preset:
     stride_frames: float
     """How much of a window is kept."""
     knots: int
+    """Coefficients of the B-spline of each searched degree of freedom, in one window."""
     searched: tuple[str, ...]
     """The degrees of freedom whose targets the search moves."""
     max_offset: float
     """How far, in radians, a target may be moved."""
     sigma: float
+    """The first step size of CMA-ES, in radians."""
     population: int
+    """Candidates in one generation."""
     iterations: int
-    guided: bool
-    """Whether to start from grounded targets, smooth the losses, take Gauss-Newton steps and stop early."""
+    """The most generations in one window."""
+    accelerated: bool
+    """Whether to add to the paper's method: grounded targets and feedforward torques as a first guess, smoothed
+    losses, Gauss-Newton steps, and early stopping."""
+
+
+class WindowSpan(NamedTuple):
+    """The frame numbers of one window."""
+
+    start: int
+    keep: int
+    """The last frame that is kept of it, at which the next window starts."""
+    stop: int
+    """The last frame that it simulates."""
 
 
 PAPER = Preset(
@@ -72,9 +91,10 @@ PAPER = Preset(
     sigma=0.01,
     population=100,
     iterations=200,
-    guided=False,
+    accelerated=False,
 )
 _BALANCING = ("spine_x", "spine_y", "hip_x", "hip_y", "hip_z", "knee_y", "ankle_x", "ankle_y")
+"""The angles of the waist and legs by which a body keeps its balance."""
 FAST = Preset(
     servo=Servo(step_s=0.01, damping_s=0.04),
     weights=Weights(
@@ -97,31 +117,33 @@ FAST = Preset(
     sigma=0.025,
     population=48,
     iterations=15,
-    guided=True,
+    accelerated=True,
 )
 
 
 def preset_of(settings: PhysicsSettings) -> Preset:
+    """The preset that the settings name, with their overrides."""
     preset = {"fast": FAST, "paper": PAPER}[settings.preset]
     return replace(
         preset, iterations=settings.iterations or preset.iterations, population=settings.population or preset.population
     )
 
 
-def windows(frames: int, preset: Preset) -> list[tuple[int, int, int]]:
-    """Each window's first frame, the last frame that is kept of it, and the last that it simulates."""
-    spans: list[tuple[int, int, int]] = []
-    start, last = 0, frames - 1
+def windows(frames: int, preset: Preset) -> list[WindowSpan]:
+    """The overlapping windows in which a motion of this many frames is searched."""
+    spans: list[WindowSpan] = []
+    start = 0
+    last = frames - 1
     while start < last:
         stop = min(start + preset.horizon_frames, last)
         keep = last if stop == last else int((len(spans) + 1) * preset.stride_frames)
-        spans.append((start, keep, stop))
+        spans.append(WindowSpan(start, keep, stop))
         start = keep
     return spans
 
 
 def expected_cpu_seconds(frames: int, settings: PhysicsSettings) -> float:
-    """The cost of `optimise` for this many frames at 25 fps, if no window stops early."""
+    """The CPU-seconds that `optimise` takes for this many frames at 25 fps, if no window stops early."""
     preset = preset_of(settings)
-    seconds = sum(stop - start for start, _, stop in windows(frames, preset)) / FPS
+    seconds = sum(span.stop - span.start for span in windows(frames, preset)) / FPS
     return seconds / preset.servo.step_s * preset.population * preset.iterations * STEP_CPU_S

@@ -11,7 +11,7 @@ from rallyflow.physics.body import POINTS, Body
 
 @dataclass(frozen=True)
 class Reference:
-    """Everything is in the simulation's frame: the floor is at zero, and the body starts over the origin, facing X."""
+    """What the humanoid is to follow. The floor is at zero, and the body starts over the origin, facing X."""
 
     body: Body
     qpos: np.ndarray
@@ -20,9 +20,9 @@ class Reference:
     grounded: np.ndarray
     """`qpos`, with the legs adjusted so that planted feet lie on the floor and swinging feet clear it."""
     points: np.ndarray
-    """(frames, points, 3), in the order of `POINTS`"""
+    """(frames, points, 3) metres, in the order of `POINTS`."""
     com: np.ndarray
-    """(frames, 3)"""
+    """(frames, 3): the centre of mass."""
     contacts: np.ndarray
     """(frames, 2): whether the left and the right foot is planted."""
     to_source: np.ndarray
@@ -41,6 +41,7 @@ class Reference:
         return float(self.to_source[2, 3])
 
     def in_source_frame(self, points: np.ndarray) -> np.ndarray:
+        """(..., 3) points of the simulation in the coordinates of the source motion."""
         return points @ self.to_source[:, :3].T + self.to_source[:, 3]
 
     def save(self, path: Path) -> None:
@@ -49,8 +50,7 @@ class Reference:
     @classmethod
     def load(cls, path: Path) -> "Reference":
         arrays = read_arrays(path)
-        plain = {
-            name: arrays[name] for name in ("qpos", "grounded", "points", "com", "contacts", "to_source", "source")
-        }
+        names = ("qpos", "grounded", "points", "com", "contacts", "to_source", "source")
+        plain = {name: arrays[name] for name in names}
         joints = tuple(arrays["source_joints"].tolist())
         return cls(body=Body(arrays["body"], arrays["masses"]), source_joints=joints, fps=float(arrays["fps"]), **plain)

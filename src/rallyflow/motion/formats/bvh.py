@@ -3,21 +3,27 @@
 import re
 import tempfile
 from collections.abc import Iterator
+from itertools import accumulate
 from pathlib import Path
 
 import bvhio
 import numpy as np
 
-from rallyflow.errors import InputError
+from rallyflow.errors import InputError, warn
 from rallyflow.files import read_text
-from rallyflow.geometry.vectors import rotation_about
-from rallyflow.motion.recording import Recording
+from rallyflow.geometry.vectors import length
+from rallyflow.motion.formats.recording import MAX_FPS, Recording, check_magnitude
 
 CHANNEL = re.compile(r"(?i)[xyz](position|rotation|scale)")
 """Scales are passed over: a body keeps its size."""
+MAX_DEPTH = 100
+"""Joints within joints. A fingertip lies about 15 deep, and the parser recurses."""
 CMU_JOINTS = {"LHipJoint", "RHipJoint", "LowerBack"}
-CMU_UNIT = 0.0254 / 0.45
-"""Metres. Conversions of the CMU database, which these joints give away, keep its unit of 1/0.45 inch."""
+"""The joints that give away a conversion of the CMU database."""
+CMU_UNIT_M = 0.0254 / 0.45
+"""Such conversions keep its unit of 1/0.45 inch."""
+RATE_ROUNDING = 2e-4
+"""The share by which a whole rate is off when its frame time is written to six decimals. 29.97 is 1e-3 from 30."""
 REST_POSE_JUMP = 10.0
 """A first frame this many times further from the second than the next frames are from each other is a rest pose."""
 REST_POSE_SHARE = 0.03
@@ -25,79 +31,101 @@ REST_POSE_SHARE = 0.03
 
 
 def read_bvh(path: Path) -> Recording:
+    """The position of every joint and end site in each frame, in the file's unit."""
     parts = re.split(r"(?m)(^[ \t]*Frame Time:.*\n)", read_text(path), maxsplit=1)
     if len(parts) != 3:
         raise InputError(f"{path}: has no 'Frame Time:' line, so it is cut short or is no BVH file. Export it again.")
-    header = _read_header(path, parts[0] + parts[1])
-    channels = [channel for joint, _, _ in header.Root.layout() for channel in joint.Channels]
-    if unknown := [channel for channel in channels if not CHANNEL.fullmatch(channel)]:
-        raise InputError(f"{path}: has the unknown channel {unknown[0]!r}. Export positions and rotations only.")
-    values = _read_values(path, parts[2], header.FrameCount, len(channels))
-    origin, unturned = np.zeros((len(values), 3)), np.eye(3)[None]
-    names, positions = zip(*_place(header.Root, iter(values.T), origin, unturned), strict=True)
-    points = np.stack(positions, axis=1)
-    units = CMU_UNIT if CMU_JOINTS.issubset(names) else None
+    hierarchy, frame_time, body = parts
+    header = _read_header(path, hierarchy + frame_time)
+    values = _read_values(path, body, header.FrameCount, _count_channels(path, header.Root))
+    origin = np.zeros((len(values), 3))
+    names, paths = zip(*_forward_kinematics(header.Root, iter(values.T), origin, np.eye(3)[None]), strict=True)
+    points = np.stack(paths, axis=1)
+    units = CMU_UNIT_M if CMU_JOINTS.issubset(names) else None
     return Recording(path, points, names, _rate(header.FrameTime), units, first_frame=int(_starts_at_rest(points)))
 
 
 def _read_header(path: Path, text: str) -> bvhio.BvhContainer:
-    # bvhio takes only a path, and never returns from a file that has fewer frames than it states.
+    depth = max(accumulate(1 if brace == "{" else -1 for brace in re.findall("[{}]", text)), default=0)
+    if depth > MAX_DEPTH:
+        raise InputError(f"{path}: its joints are nested {depth:,} deep, which no body's are. Export it again.")
+    # bvhio wants each brace on its own line, and cuts a name such as "Bip01 L Thigh" at its first space.
+    text = re.sub(r"[{}]", r"\n\g<0>\n", text)
+    text = re.sub(r"(?m)^[ \t]*(ROOT|JOINT)\s+(.+)", lambda line: f"{line[1]} {'_'.join(line[2].split())}", text)
+    # It takes only a path, and never returns from reading past a file's end. So it gets the header alone, and a last
+    # line at which to fail.
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder) / "header.bvh"
-        copy.write_text(_one_token_names(text), encoding="ascii", errors="replace")
+        copy.write_text(f"{text}END\n", encoding="ascii", errors="replace")
         try:
             return bvhio.readAsBvh(str(copy), loadKeyFrames=False)
-        except (SyntaxError, IndexError) as error:
+        except (SyntaxError, IndexError, ValueError) as error:
             raise InputError(f"{path}: its hierarchy cannot be read ({error.args[0]}). Export it again.") from error
 
 
-def _one_token_names(header: str) -> str:
-    """bvhio wants each brace on its own line, and cuts a name such as "Bip01 L Thigh" at its first space."""
-    header = re.sub(r"[{}]", r"\n\g<0>\n", header)
-    return re.sub(r"(?m)^\s*(ROOT|JOINT)\s+(.+)", lambda line: f"{line[1]} {'_'.join(line[2].split())}", header)
+def _count_channels(path: Path, root: bvhio.BvhJoint) -> int:
+    """How many values a frame has. A joint that cannot be placed is refused."""
+    joints = [joint for joint, _, _ in root.layout()]
+    for joint in joints:
+        if unknown := [channel for channel in joint.Channels if not CHANNEL.fullmatch(channel)]:
+            raise InputError(f"{path}: has the unknown channel {unknown[0]!r}. Export positions and rotations only.")
+        if not np.isfinite([*joint.Offset, *joint.EndSite]).all():
+            raise InputError(f"{path}: an OFFSET of the joint {joint.Name} is not three usable numbers. Mend it.")
+    return sum(len(joint.Channels) for joint in joints)
 
 
 def _read_values(path: Path, text: str, frames: int, channels: int) -> np.ndarray:
+    """(frames, channels), with NaN for a value that is missing. Whole rows past the stated count are frames too."""
     try:
         values = np.array(text.split(), dtype=float)
     except ValueError as error:
-        raise InputError(f"{path}: its frames cannot be read ({error}). Export it again.") from error
+        raise InputError(f"{path}: its frames cannot be read ({error!s:.100}). Export it again.") from error
+    rows = sum(1 for line in text.splitlines() if line.strip())
+    if rows > frames and values.size == rows * channels:
+        warn(f"{path.name} states {frames} frames but holds {rows}. All of them are used.")
+        frames = rows
     if not values.size or values.size != frames * channels:
         raise InputError(
-            f"{path}: states {frames} frames of {channels} values, but holds {values.size / max(channels, 1):g}. "
-            "Export it again, or mend its 'Frames:' line."
+            f"{path}: states {frames!s:.20} frames of {channels} values, but holds "
+            f"{values.size / max(channels, 1):g}. Export it again, or mend its 'Frames:' line."
         )
-    return values.reshape(frames, channels)
+    values = values.reshape(frames, channels)
+    check_magnitude(path, values)
+    return np.where(np.isfinite(values), values, np.nan)
 
 
-def _place(
+def _forward_kinematics(
     joint: bvhio.BvhJoint, columns: Iterator[np.ndarray], origin: np.ndarray, parent: np.ndarray
 ) -> Iterator[tuple[str, np.ndarray]]:
-    """Forward kinematics of all frames at once: the name and path of a joint and of all below it."""
+    """The name and the (frames, 3) path of a joint and of all below it, from its parent's place and orientation."""
+    from rallyflow.geometry.rotations import rotation_about  # Here, so that other formats are read without SciPy.
+
     offset = np.tile(np.array(joint.Offset, dtype=float), (len(origin), 1))
-    rotation = parent
-    for channel in joint.Channels:
-        axis, column = "xyz".find(channel[0].lower()), next(columns)
-        if channel.lower().endswith("position"):
+    orientation = parent
+    for channel in map(str.lower, joint.Channels):
+        axis = "xyz".index(channel[0])
+        column = next(columns)
+        if channel.endswith("position"):
             offset[:, axis] = column
-        elif channel.lower().endswith("rotation"):
-            rotation = rotation @ rotation_about(np.eye(3)[axis], np.radians(column))
+        elif channel.endswith("rotation"):
+            orientation = orientation @ rotation_about(np.eye(3)[axis], np.radians(column)).as_matrix()
     position = origin + (parent @ offset[..., None])[..., 0]
     yield joint.Name, position
     for child in joint.Children:
-        yield from _place(child, columns, position, rotation)
+        yield from _forward_kinematics(child, columns, position, orientation)
     if not joint.Children and any(joint.EndSite):
-        yield f"{joint.Name}_end", position + rotation @ np.array(joint.EndSite, dtype=float)
+        yield f"{joint.Name}_end", position + orientation @ np.array(joint.EndSite, dtype=float)
 
 
 def _rate(frame_time: float) -> float:
-    """Frame times are written to a few decimals: 0.008333 means 120, while 0.033367 stays 29.97."""
+    """Frames per second. A frame time of 0.008333 means 120, while 0.033367 stays 29.97."""
     fps = 1 / frame_time if frame_time > 0 else 0.0
-    return float(round(fps)) if abs(fps - round(fps)) < 2e-4 * fps else fps
+    return float(round(fps)) if fps < 2 * MAX_FPS and abs(fps - round(fps)) < RATE_ROUNDING * fps else fps
 
 
 def _starts_at_rest(points: np.ndarray) -> bool:
-    steps = np.linalg.norm(np.diff(points[:7], axis=0), axis=2).mean(axis=1)
+    """Whether the first frame is a T-pose that the exporter put before the motion."""
+    steps = length(np.diff(points[:7], axis=0)).mean(axis=1)
     if len(steps) < 2:
         return False
     body_length = np.ptp(points[1], axis=0).max()

@@ -1,10 +1,11 @@
-"""The paper's tables, from one row of scores for each motion."""
+"""The paper's summary tables of plausibility, from one row of scores for each motion."""
 
 import pandas as pd
 
 METRICS = ("mpjpe_mm", "mpjpe_g_mm", "mpjpe_2d_px", "footskate_pct", "penetration_mm", "cd_mm", "psd")
 """In the order of the paper's Table 1."""
 UNNAMED = "(none)"
+"""The method or action of a motion that has none."""
 AVERAGE = "average"
 MIN_PAIRS = 3
 """Any two points lie on a line, so fewer give no correlation."""
@@ -22,7 +23,8 @@ def psd_by_action(scores: pd.DataFrame) -> pd.DataFrame:
     methods = _labels(scores, "method")
     actions = _labels(scores, "action").replace({name: f"{name} (action)" for name in ("method", AVERAGE)})
     table = psd.groupby([methods, actions]).mean().unstack().reindex(methods.unique())
-    return table.assign(**{AVERAGE: table.mean(axis=1)}).rename_axis(index="method", columns=None).reset_index()
+    table[AVERAGE] = table.mean(axis=1)
+    return table.rename_axis(index="method", columns=None).reset_index()
 
 
 def metric_correlations(scores: pd.DataFrame) -> pd.DataFrame:

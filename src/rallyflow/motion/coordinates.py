@@ -1,0 +1,168 @@
+"""A file's unit, its up axis and the tilt of its frame: checked against the body, or found from it."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from rallyflow.errors import InputError, suggest, warn
+from rallyflow.geometry.vectors import Z_AXIS, degrees_between, unit
+from rallyflow.motion.anatomy import plumb_line
+from rallyflow.motion.motion import Motion
+
+UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001}
+"""Metres per unit."""
+UP_AXES = {
+    "z": np.eye(3),
+    "y": np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]]),
+    "-y": np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]]),
+}
+"""The rotation from each frame to ours. Its last row is that frame's up."""
+POSSIBLE_HEIGHTS_M = (0.7, 2.6)
+"""A declared unit must make the body this tall."""
+USUAL_HEIGHTS_M = (1.1, 2.3)
+"""A unit that nobody declared must make it this tall, so that inches are never taken for centimetres."""
+TYPICAL_HEIGHT_M = 1.7
+"""An adult's, from which an unknown unit is suggested."""
+UPRIGHT_DEGREES = 45.0
+"""Degrees between the vertical and the line from the feet to the centre of mass, within which a body is on its feet."""
+UPRIGHT_SHARE = 0.1
+"""A declared axis is believed if the body is on its feet in this share of the frames."""
+NEAR_FLOOR_M = 0.3
+"""How far from zero a body's lowest point may be on a floor through the origin."""
+
+MIN_TILT_DEGREES = 4.0
+"""The line from the feet to the centre of mass is no better a plumb line than this."""
+SAME_TILT_DEGREES = 5.0
+"""Degrees within which the slope of the floor and the lean of the body are one tilt."""
+MIN_TRAVEL_M = 0.3
+"""The standard deviation of the footfalls along a direction, above which they show the floor's slope."""
+MAX_ROUGHNESS_M = 0.04
+"""The standard deviation of the lower foot about a plane, up to which that is a floor. Walking gives 0.025."""
+CAMERA_DISTANCES_M = (1.0, 30.0)
+"""Metres from a camera to a person whom it sees whole."""
+CAMERA_CLEARANCE_M = 0.3
+"""A camera is at least this far from the plane of the floor, where a world's origin lies on it."""
+
+
+def metres_per_unit(path: Path, height: float, declared: str | float | None, stored: float | None = None) -> float:
+    """The file's unit in metres, given the body's `height` in it, and what the sheet declares and the file stores."""
+    if isinstance(declared, str) and declared not in UNITS:
+        raise InputError(f"{path}: there is no unit '{declared}'. Set units to m, cm, mm, or the metres per unit.")
+    candidates = [*([stored] if stored else []), *UNITS.values()]
+    found = next((size for size in candidates if USUAL_HEIGHTS_M[0] <= height * size <= USUAL_HEIGHTS_M[1]), None)
+    metres = UNITS[declared] if isinstance(declared, str) else declared
+    if metres is None:
+        metres = found or stored
+    if metres is not None and POSSIBLE_HEIGHTS_M[0] <= height * metres <= POSSIBLE_HEIGHTS_M[1]:
+        return metres
+    if found:
+        cure = unit_name(found)
+    else:
+        cure = f"the metres per unit: {TYPICAL_HEIGHT_M / height:.3g} would make it {TYPICAL_HEIGHT_M} m"
+    tall = f"{height:.3g} units" if metres is None else f"{_rounded(height * metres)} m"
+    raise InputError(f"{path}: the body is {tall} tall. Set units to {cure}.")
+
+
+def unit_name(metres: float) -> str:
+    """A unit as a sheet gives it."""
+    return next((name for name, size in UNITS.items() if size == metres), f"{metres:.5g}")
+
+
+def rotation_to_z_up(path: Path, body: Motion, up: str | None) -> np.ndarray:
+    """(3, 3) from the file's axes to ours, for a `body` in metres. A tilt is undone only where `up` is not declared."""
+    declared = up not in (None, "auto")
+    rotation = UP_AXES[_checked_axis(path, body, str(up)) if declared else _found_axis(path, body)]
+    vertical = _true_vertical(replace(body, positions=body.positions @ rotation.T), y_down=rotation is UP_AXES["-y"])
+    tilt = degrees_between(vertical, Z_AXIS)
+    if tilt < MIN_TILT_DEGREES:
+        return rotation
+    if declared:
+        warn(f"The frame seems tilted by {tilt:.0f} degrees, but is used as declared. Set up to auto to level it.")
+        return rotation
+    warn(
+        f"The frame is tilted by {tilt:.0f} degrees, as a camera's is, and was levelled. "
+        "A steady lean of the body may have gone with the tilt; declare up to keep the frame as it is."
+    )
+    from rallyflow.geometry.rotations import rotation_onto_z  # Here, so that a level frame is read without SciPy.
+
+    return rotation_onto_z(vertical) @ rotation
+
+
+def _found_axis(path: Path, body: Motion) -> str:
+    """The axis along which the body stands most."""
+    shares = _upright_shares(body)
+    best = max(shares, key=shares.__getitem__)
+    if shares[best] < UPRIGHT_SHARE:
+        raise InputError(
+            f"{path}: the body is not upright along z, y or -y. Set up, or turn the motion so that Z is up."
+        )
+    return best
+
+
+def _checked_axis(path: Path, body: Motion, up: str) -> str:
+    """The declared axis, unless the body clearly stands along another."""
+    if up not in UP_AXES:
+        raise InputError(f"{path}: there is no up axis '{up}'. {suggest(up, [*UP_AXES, 'auto'])}")
+    shares = _upright_shares(body)
+    best = max(shares, key=shares.__getitem__)
+    if shares[up] >= UPRIGHT_SHARE or shares[best] < UPRIGHT_SHARE:
+        return up
+    # A body that lies along an axis looks like one that stands along it. Only where the floor is tells them apart.
+    if _rests_at_zero(body, up) and not _rests_at_zero(body, best):
+        return up
+    raise InputError(f"{path}: up is {up}, but the body stands along {best}. Set up to {best}.")
+
+
+def _upright_shares(body: Motion) -> dict[str, float]:
+    """For each up axis, the share of the frames in which the body stands along it."""
+    rising = plumb_line(body)
+    return {up: float(np.mean(degrees_between(rising, frame[2]) < UPRIGHT_DEGREES)) for up, frame in UP_AXES.items()}
+
+
+def _rests_at_zero(body: Motion, up: str) -> bool:
+    """Whether the body's lowest point stays on a floor through the origin, with the hips above that floor."""
+    lowest = (body.positions @ UP_AXES[up][2]).min(axis=1)
+    hips = body.middle("hip") @ UP_AXES[up][2]
+    return bool(np.abs(lowest).max() < NEAR_FLOOR_M and hips.min() > NEAR_FLOOR_M / 6)
+
+
+def _true_vertical(body: Motion, y_down: bool) -> np.ndarray:
+    """(3,) the vertical, for a body already turned so that its nearest axis is Z.
+
+    A body that stands on one spot looks the same in a tilted frame as when it leans. So this is Z itself, unless the
+    frame is a camera's, or the feet travel up a slope to which the body is square.
+    """
+    plumb = unit(plumb_line(body).mean(axis=0))
+    if plumb[2] > 0.5:
+        directions, slopes = _floor_slopes(body)
+        leans = -(directions @ plumb[:2]) / plumb[2]
+        floor, lean = np.degrees(np.arctan([slopes, leans]))
+        agree = np.abs(floor - lean) < SAME_TILT_DEGREES
+        if np.any(agree & (np.abs(floor) > MIN_TILT_DEGREES)) or (y_down and _seen_from_origin(body)):
+            return unit(np.r_[-np.where(np.isnan(slopes), leans, slopes) @ directions, 1])
+    return Z_AXIS
+
+
+def _floor_slopes(body: Motion) -> tuple[np.ndarray, np.ndarray]:
+    """Two horizontal directions, and how the lower foot rises along each: NaN where that shows no floor."""
+    left, right = body.joint("left_ankle"), body.joint("right_ankle")
+    lower = np.where(left[:, 2:] < right[:, 2:], left, right)
+    lower = lower - lower.mean(axis=0)
+    variances, directions = np.linalg.eigh(lower[:, :2].T @ lower[:, :2] / len(lower))
+    rises = lower[:, 2] @ lower[:, :2] @ directions / len(lower)
+    slopes = rises / np.where(variances > MIN_TRAVEL_M**2, variances, np.nan)
+    roughness = np.std(lower[:, 2] - lower[:, :2] @ directions @ np.nan_to_num(slopes))
+    return directions.T, np.where(roughness < MAX_ROUGHNESS_M, slopes, np.nan)
+
+
+def _seen_from_origin(body: Motion) -> bool:
+    """Whether the body is where a camera at the origin, looking along what was its Z, would see it."""
+    across, ahead, height = np.median(body.joint("pelvis"), axis=0)
+    floor = np.median(body.positions[..., 2].min(axis=1))
+    in_view = CAMERA_DISTANCES_M[0] < ahead < CAMERA_DISTANCES_M[1] and max(abs(across), abs(height)) < ahead
+    return bool(in_view and abs(floor) > CAMERA_CLEARANCE_M)
+
+
+def _rounded(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"

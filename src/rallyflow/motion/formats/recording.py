@@ -1,0 +1,140 @@
+"""Points over time as a file holds them, before anything is known about the body, and the clock that they run on."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from rallyflow.errors import InputError
+
+MIN_FPS = 5.0
+"""Slower cannot show a step."""
+MAX_FPS = 2000.0
+"""Faster is a rate in the wrong unit."""
+RATE_TOLERANCE = 0.01
+"""A declared rate may differ from the file's by this share, as 30 does from 29.97."""
+MIN_DURATION_S = 0.2
+"""Five frames at the simulation's rate."""
+MAX_HOURS = 12
+"""The same as for a video."""
+MAX_FRAMES_PER_ROW = 10
+"""Sparser rows than this hold no motion, and would only fill the memory with gaps."""
+MAX_DRIFT_FRAMES = 0.25
+"""Times this near to a steady rate were only rounded; others are resampled."""
+MAX_COORDINATE = 1e12
+"""In any unit. Map coordinates in millimetres reach 1e10; beyond this a number is damage or a code for "missing"."""
+
+
+@dataclass(frozen=True)
+class Recording:
+    """A file's points. Every field but the first two is what the file itself says, if it does."""
+
+    path: Path
+    points: np.ndarray
+    """(frames, points, 3), NaN where missing."""
+    names: tuple[str, ...] | None = None
+    fps: float | None = None
+    units: float | None = None
+    """Metres per unit."""
+    up: str | None = None
+    first_frame: int = 0
+    """Frames before this one are no part of the motion."""
+    is_ours: bool = False
+    """Whether rallyflow wrote the file, so that `names` are our own joints."""
+
+    def __post_init__(self) -> None:
+        check_magnitude(self.path, self.points)
+        if self.fps is not None:
+            frame_rate(self.path, self.fps, None)
+
+
+def check_magnitude(path: Path, values: np.ndarray) -> None:
+    """Refuse (frames, ...) values among which one is finite, but too large to be a place."""
+    huge = np.isfinite(values) & ((values > MAX_COORDINATE) | (values < -MAX_COORDINATE))
+    if huge.any():
+        where = np.unravel_index(huge.argmax(), huge.shape)
+        raise InputError(
+            f"{path}: frame {where[0]} has the value {values[where]:g}, which is too large for a coordinate. "
+            "Mend it, or write NaN if the joint is missing."
+        )
+
+
+def frame_rate(path: Path, stored: float | None, declared: float | None) -> float:
+    """The frames per second that the file states, or else the sheet."""
+    fps = declared if stored is None else stored
+    if fps is None:
+        raise InputError(f"{path}: does not say its frame rate. Set fps.")
+    if not MIN_FPS <= fps <= MAX_FPS:
+        raise InputError(
+            f"{path}: a rate of {fps:g} frames per second is outside {MIN_FPS:g} to {MAX_FPS:g}. "
+            "Give fps in frames per second, and times in seconds."
+        )
+    if declared is not None and abs(declared - fps) > RATE_TOLERANCE * fps:
+        raise InputError(f"{path}: runs at {fps:.5g} frames per second, but fps is {declared:g}. Leave fps empty.")
+    return fps
+
+
+def frames_between(path: Path, frames: int, fps: float, start: float | None, end: float | None) -> range:
+    """The frames from `start` up to but not including `end`, in seconds from the first frame."""
+
+    def first_frame_from(seconds: float) -> int:
+        return math.ceil(round(min(max(seconds * fps, 0), frames), 6))
+
+    used = range(first_frame_from(start or 0), frames if end is None else first_frame_from(end))
+    if len(used) < max(2, MIN_DURATION_S * fps):
+        cure = "Give a longer motion." if start is None and end is None else "Set start and end within it."
+        raise InputError(
+            f"{path}: lasts {frames / fps:.2f} s, of which {len(used) / fps:.2f} s would be used; "
+            f"a motion needs {MIN_DURATION_S} s or more. {cure}"
+        )
+    if (hours := len(used) / fps / 3600) > MAX_HOURS:
+        raise InputError(
+            f"{path}: lasts {hours:.1f} hours, and the limit is {MAX_HOURS}. Check fps, or set start and end."
+        )
+    return used
+
+
+def order_by_frame(path: Path, frames: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """The rows of `points` in the order of their frame numbers, with NaN for the frames that have none."""
+    numbers, counts = np.unique(frames, return_counts=True)
+    if counts.max() > 1:
+        raise InputError(f"{path}: frame {numbers[counts.argmax()]} stands twice. Keep one person, and one row for it.")
+    span = int(numbers[-1]) - int(numbers[0]) + 1
+    if span > MAX_FRAMES_PER_ROW * len(frames):
+        raise InputError(
+            f"{path}: has only {len(frames)} of frames {numbers[0]!s:.20} to {numbers[-1]!s:.20}. Number them 0, 1, 2."
+        )
+    filled = np.full((span, *points.shape[1:]), np.nan)
+    filled[(frames - numbers[0]).astype(int)] = points
+    return filled
+
+
+def order_by_time(path: Path, times: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, float]:
+    """The rows of `points` at a steady rate, and that rate in frames per second. Rows that are left out become gaps."""
+    order = np.argsort(times)
+    times, points = times[order], points[order]
+    with np.errstate(over="ignore"):
+        steps = np.diff(times)
+    if not len(steps) or steps.min() == 0:
+        cause = f"the time {times[steps.argmin()]:g} stands twice" if len(steps) else "has one frame"
+        raise InputError(f"{path}: {cause}. Give one row for each moment, with enough decimals to tell them apart.")
+    usual_step = float(np.median(steps))
+    if not float(times[-1]) - float(times[0]) < usual_step * MAX_FRAMES_PER_ROW * len(times):
+        leap = steps.argmax()
+        raise InputError(
+            f"{path}: the time leaps from {times[leap]:g} to {times[leap + 1]:g} s, where rows are {usual_step:g} s "
+            "apart. Mend that time, or split the file there."
+        )
+    frames = np.r_[0, np.cumsum(np.maximum(1, np.round(steps / usual_step)))].astype(int)
+    points = order_by_frame(path, frames, points)
+    period = float((times[-1] - times[0]) / frames[-1])
+    steady = times[0] + period * np.arange(len(points))
+    if np.abs(times - steady[frames]).max() > MAX_DRIFT_FRAMES * period:
+        points = resample(points, np.interp(np.arange(len(points)), frames, times), steady)
+    return points, round(1 / period, 6)
+
+
+def resample(values: np.ndarray, times: np.ndarray, new_times: np.ndarray) -> np.ndarray:
+    """(new times, ...) values on straight lines between the (times, ...) given ones."""
+    return np.apply_along_axis(lambda series: np.interp(new_times, times, series), 0, values)

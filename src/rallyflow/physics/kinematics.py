@@ -1,0 +1,75 @@
+"""From MuJoCo's joint coordinates to points, velocities, and the 28 angles that are controlled and compared."""
+
+from dataclasses import dataclass
+
+import mujoco
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from rallyflow.geometry.rotations import rotation_error
+from rallyflow.physics.body import DOF_JOINTS, JOINTS, POINTS, TIPS
+
+ROOT_QPOS = 7
+"""The root's position and quaternion, with which qpos begins."""
+ROOT_QVEL = 6
+"""Its linear and angular velocity, with which qvel begins."""
+ROOT_QUATERNION = slice(3, ROOT_QPOS)
+
+_SIZES = [1 if joint.is_hinge else 4 for joint in JOINTS]
+QPOS_SIZE = ROOT_QPOS + sum(_SIZES)
+_STARTS = {joint: ROOT_QPOS + sum(_SIZES[:index]) for index, joint in enumerate(JOINTS)}
+_QUATERNIONS = np.array([start + np.arange(4) for joint, start in _STARTS.items() if not joint.is_hinge])
+_HINGES = np.array([start for joint, start in _STARTS.items() if joint.is_hinge])
+_IS_HINGE = np.array([joint.is_hinge for joint in DOF_JOINTS])
+
+
+@dataclass(frozen=True)
+class Kinematics:
+    """Where the body is in each frame, in metres."""
+
+    points: np.ndarray
+    """(frames, points, 3), in the order of `POINTS`."""
+    com: np.ndarray
+    """(frames, 3): the centre of mass."""
+
+
+def forward_kinematics(model: mujoco.MjModel, qpos: np.ndarray) -> Kinematics:
+    """The points and the centre of mass for (frames, 43) coordinates."""
+    data = mujoco.MjData(model)
+    sites = [model.site(tip).id for tip in TIPS]
+    points = np.empty((len(qpos), len(POINTS), 3))
+    com = np.empty((len(qpos), 3))
+    for frame, pose in enumerate(qpos):
+        data.qpos = pose
+        mujoco.mj_kinematics(model, data)
+        mujoco.mj_comPos(model, data)
+        points[frame] = np.vstack([data.xpos[1:], data.site_xpos[sites]])
+        com[frame] = data.subtree_com[1]
+    return Kinematics(points, com)
+
+
+def velocities(model: mujoco.MjModel, qpos: np.ndarray, fps: float) -> np.ndarray:
+    """(frames, 34) qvel, by central differences, and one-sided ones at the ends."""
+    steps = np.empty((len(qpos) - 1, model.nv))
+    for frame, step in enumerate(steps):
+        mujoco.mj_differentiatePos(model, step, 1 / fps, qpos[frame], qpos[frame + 1])
+    padded = np.vstack([steps[:1], steps, steps[-1:]])
+    return (padded[1:] + padded[:-1]) / 2
+
+
+def joint_angles(qpos: np.ndarray) -> np.ndarray:
+    """(frames, 28) radians: a rotation vector for each ball joint and an angle for each hinge."""
+    angles = np.empty((len(qpos), len(DOF_JOINTS)))
+    balls = Rotation.from_quat(qpos[:, _QUATERNIONS].reshape(-1, 4), scalar_first=True)
+    angles[:, ~_IS_HINGE] = balls.as_rotvec().reshape(len(qpos), -1)
+    angles[:, _IS_HINGE] = qpos[:, _HINGES]
+    return angles
+
+
+def joint_angle_errors(qpos: np.ndarray, reference: np.ndarray) -> np.ndarray:
+    """(..., frames, 28) radians by which each joint is turned from the reference's (frames, 43) coordinates."""
+    errors = np.empty((*qpos.shape[:-1], len(DOF_JOINTS)), qpos.dtype)
+    ball_errors = rotation_error(reference[:, _QUATERNIONS], qpos[..., _QUATERNIONS])
+    errors[..., ~_IS_HINGE] = ball_errors.reshape(*qpos.shape[:-1], -1)
+    errors[..., _IS_HINGE] = qpos[..., _HINGES] - reference[:, _HINGES]
+    return errors
