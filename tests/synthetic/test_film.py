@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from rallyflow.geometry.camera import Camera
-from rallyflow.synthetic.athlete import THIGH, UPPER_ARM
+from rallyflow.synthetic.athlete import THIGH_M, UPPER_ARM_M
 from rallyflow.synthetic.film import BALL_COLOUR, Film
 from rallyflow.synthetic.rally import PLAYERS, simulate_rally
 from rallyflow.synthetic.viewpoints import broadcast_camera
@@ -27,7 +27,7 @@ def test_the_racket_meets_the_ball_at_each_hit():
 
 
 @pytest.mark.parametrize(
-    ("start", "end", "length"), [("hip", "knee", THIGH), ("knee", "ankle", THIGH), ("elbow", "wrist", UPPER_ARM)]
+    ("start", "end", "length"), [("hip", "knee", THIGH_M), ("knee", "ankle", THIGH_M), ("elbow", "wrist", UPPER_ARM_M)]
 )
 def test_bones_keep_their_length(start, end, length):
     for time in np.linspace(0, FILM.rally.duration, 20):

@@ -8,9 +8,9 @@ from scipy.integrate import solve_ivp
 
 from rallyflow.geometry.camera import Camera
 from rallyflow.synthetic.flight import aim, bounce, launch
-from rallyflow.synthetic.rally import BASELINE, NET_HEIGHT, PLAYERS, SINGLES_SIDELINE, simulate_rally
+from rallyflow.synthetic.rally import PLAYERS, simulate_rally
 from rallyflow.synthetic.viewpoints import random_camera
-from rallyflow.tennis import BALL_RADIUS
+from rallyflow.tennis import BALL_RADIUS, HALF_LENGTH, HALF_WIDTH, NET_HEIGHT
 
 seeds = st.integers(0, 10**6)
 rallies = st.builds(
@@ -28,7 +28,7 @@ FLIGHT = launch(1.0, np.array([0.0, -11, 1]), np.array([2.0, 25, 4]), dip=3)
 
 def test_a_flight_solves_its_equation_of_motion():
     def rates(_, state):
-        return [*state[3:], *(FLIGHT.pull - FLIGHT.drag * state[3:])]
+        return [*state[3:], *(FLIGHT.acceleration - FLIGHT.drag * state[3:])]
 
     end = solve_ivp(rates, (1, 1.8), [*FLIGHT.origin, *FLIGHT.velocity], rtol=1e-9).y[:, -1]
     assert end == pytest.approx([*FLIGHT.position(1.8), *FLIGHT.velocity_at(1.8)], abs=1e-4)
@@ -57,7 +57,7 @@ def test_a_rally_keeps_the_rules(rally):
             x, y, z = rally.ball(np.linspace(hit.time, following.time, 400)).T
             assert y[0] * y[-1] < 0
             assert z[np.abs(y).argmin()] > NET_HEIGHT
-            assert following.label == "H" or (abs(x[-1]) < SINGLES_SIDELINE and abs(y[-1]) < BASELINE)
+            assert following.label == "H" or (abs(x[-1]) < HALF_WIDTH["singles"] and abs(y[-1]) < HALF_LENGTH)
 
 
 @given(rallies)

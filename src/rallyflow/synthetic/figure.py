@@ -6,17 +6,23 @@ import cv2
 import numpy as np
 
 from rallyflow.geometry.camera import Camera
-from rallyflow.synthetic.athlete import SIDES, Joints
+from rallyflow.skeletons.joints import SIDES
+from rallyflow.synthetic.athlete import Joints
 
 Colour = tuple[int, int, int]
 SUBPIXEL_BITS = 4
-_CIRCLE = np.exp(2j * np.pi * np.arange(16) / 16).view(float).reshape(-1, 2)
+"""OpenCV draws to a sixteenth of a pixel with this `shift`, so that slow movement is smooth."""
+RACKET_COLOUR = (40, 40, 48)
+_ANGLES = 2 * np.pi * np.arange(16) / 16
+_CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 _SHADES = ((1.0, 0.72), (0.75, 0.9), (0.4, 1.0))
 """Nested outlines, as (share of the radius, brightness), that make a flat shape look round."""
 
 
 @dataclass(frozen=True)
 class Kit:
+    """A person's colours, in RGB."""
+
     shirt: Colour = (235, 235, 235)
     shorts: Colour = (30, 35, 60)
     skin: Colour = (214, 158, 124)
@@ -26,7 +32,7 @@ class Kit:
 
 @dataclass(frozen=True)
 class _Part:
-    """The hull of some spheres."""
+    """A piece of a body: the convex hull of some spheres, in metres."""
 
     centres: list[np.ndarray]
     radii: list[float]
@@ -34,6 +40,7 @@ class _Part:
 
 
 def paint_figure(image: np.ndarray, joints: Joints, kit: Kit, camera: Camera) -> None:
+    """Paint a person and a racket onto the image, far parts first. Nothing, if any joint is behind the camera."""
     if np.isnan(camera.project(np.array(list(joints.values())))).any():
         return
     legs = [_leg(joints, side, kit) for side in SIDES]
@@ -63,7 +70,8 @@ def _trunk(joints: Joints, kit: Kit) -> list[_Part]:
 
 
 def _head(joints: Joints, kit: Kit, camera: Camera) -> list[_Part]:
-    head, look = joints["head"], joints["nose"] - joints["head"]
+    head = joints["head"]
+    look = joints["nose"] - head
     neck = _between(_between(joints["left_shoulder"], joints["right_shoulder"], 0.5), head, 0.3)
     face = _Part([head + 0.15 * look, head + 0.3 * look - (0, 0, 0.05)], [0.082, 0.065], kit.skin)
     hair = _Part([head - 0.1 * look + (0, 0, 0.03)], [0.095], kit.hair)
@@ -115,7 +123,7 @@ def _paint_racket(image: np.ndarray, joints: Joints, camera: Camera) -> None:
     along = (spot - wrist) / max(float(np.hypot(*(spot - wrist))), 1e-6) * scale
     rim = spot + _CIRCLE @ np.array([0.16 * along, 0.12 * along[::-1] * (1, -1)])
     lines = [fixed_point(rim), fixed_point(np.array([wrist, spot - 0.16 * along]))]
-    cv2.polylines(image, lines, True, (40, 40, 48), max(round(0.02 * scale), 1), cv2.LINE_AA, SUBPIXEL_BITS)
+    cv2.polylines(image, lines, True, RACKET_COLOUR, max(round(0.02 * scale), 1), cv2.LINE_AA, SUBPIXEL_BITS)
 
 
 def _between(start: np.ndarray, end: np.ndarray, share: float) -> np.ndarray:
@@ -123,4 +131,5 @@ def _between(start: np.ndarray, end: np.ndarray, share: float) -> np.ndarray:
 
 
 def _depth(point: np.ndarray, camera: Camera) -> float:
+    """Metres over the ground from the camera."""
     return float(np.hypot(*(point - camera.position)[:2]))

@@ -19,10 +19,13 @@ from rallyflow.video.writer import write_video
 KITS = (Kit(shirt=(240, 240, 240), shorts=(28, 30, 44)), Kit(shirt=(222, 58, 48), shorts=(238, 238, 238)))
 """The near and the far player's."""
 BALL_COLOUR = (226, 240, 110)
+STREAK_SAMPLES = 16
+"""Places of the ball during one exposure, enough for an unbroken streak."""
 BALL_BLOOM = 1.5
 """A bright ball looks this much larger on video than it is."""
 DEMO_FPS = 25
 DEMO_SHOTS = 6
+"""A point of about ten seconds."""
 
 
 @dataclass(frozen=True)
@@ -45,9 +48,10 @@ class Film:
         """(height, width, 3) RGB bytes."""
         image = self._court.copy()
         people = [(athlete.joints(time), kit) for athlete, kit in (*zip(self.players, KITS, strict=True), *self.extras)]
-        streak = self.rally.ball(time - np.linspace(self.exposure, 0, 16))
+        streak = self.rally.ball(time - np.linspace(self.exposure, 0, STREAK_SAMPLES))
         for joints, _ in people:
             self._paint_shadow(image, joints["left_ankle"], joints["right_ankle"])
+        # Each layer is its y and its painter. The furthest from the camera is painted first.
         layers = [
             (0.0, lambda: paint_net(image, self.camera)),
             (streak[-1, 1], lambda: self._paint_ball(image, streak)),
@@ -69,7 +73,8 @@ class Film:
         count = round(((self.rally.duration if end is None else end) - start) * fps)
         events = []
         for contact in self.rally.contacts:
-            frame, pixel = round((contact.time - start) * fps), self.camera.project(contact.position)
+            frame = round((contact.time - start) * fps)
+            pixel = self.camera.project(contact.position)
             x, y = map(float, pixel) if self.camera.sees(pixel) else (None, None)
             tag = contact.tag or ("offscreen" if x is None else None)
             if 0 <= frame < count:

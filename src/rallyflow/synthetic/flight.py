@@ -7,6 +7,15 @@ import numpy as np
 
 from rallyflow.tennis import BALL_RADIUS, DRAG_PER_METRE, GRAVITY
 
+MIN_DRAG_SPEED = 2.0
+"""Metres a second. Drag is never taken at less, since the closed form divides by it."""
+MEAN_SPEED_SHARE = 0.85
+"""A flight's mean speed, over that with which it starts."""
+MAX_FLIGHT_S = 8.0
+"""Longer than any lob: the search for a landing starts here."""
+NEWTON_ROUNDS = 12
+"""Enough to find a landing to the last digit from there."""
+
 
 @dataclass(frozen=True)
 class Flight:
@@ -15,26 +24,29 @@ class Flight:
     start: float
     origin: np.ndarray
     velocity: np.ndarray
-    pull: np.ndarray
+    acceleration: np.ndarray
     """Gravity plus the Magnus acceleration of the ball's spin."""
     drag: float
     """Per second."""
 
     def position(self, time: float | np.ndarray) -> np.ndarray:
+        """(..., 3) metres at these times."""
         age = np.asarray(time)[..., None] - self.start
-        terminal = self.pull / self.drag
+        terminal = self.acceleration / self.drag
         return self.origin + terminal * age - (self.velocity - terminal) * np.expm1(-self.drag * age) / self.drag
 
     def velocity_at(self, time: float) -> np.ndarray:
-        terminal = self.pull / self.drag
+        """(3,) metres a second."""
+        terminal = self.acceleration / self.drag
         return terminal + (self.velocity - terminal) * math.exp(-self.drag * (time - self.start))
 
     def landing(self) -> float:
         """When the ball comes down to the ground. Its height is concave in time, so Newton's method cannot fail."""
-        terminal = float(self.pull[2]) / self.drag
-        excess, height = float(self.velocity[2]) - terminal, float(self.origin[2]) - BALL_RADIUS
-        age = 8.0
-        for _ in range(12):
+        terminal = float(self.acceleration[2]) / self.drag
+        excess = float(self.velocity[2]) - terminal
+        height = float(self.origin[2]) - BALL_RADIUS
+        age = MAX_FLIGHT_S
+        for _ in range(NEWTON_ROUNDS):
             decay = math.exp(-self.drag * age)
             age -= (height + terminal * age + excess * (1 - decay) / self.drag) / (terminal + excess * decay)
         return self.start + age
@@ -47,7 +59,7 @@ class Flight:
 
 def launch(start: float, origin: np.ndarray, velocity: np.ndarray, dip: float = 0.0) -> Flight:
     """A flight with a given velocity. `dip` is topspin's downward acceleration, negative for slice."""
-    drag = DRAG_PER_METRE * max(0.85 * float(np.linalg.norm(velocity)), 2.0)
+    drag = DRAG_PER_METRE * max(MEAN_SPEED_SHARE * float(np.linalg.norm(velocity)), MIN_DRAG_SPEED)
     return Flight(start, origin, velocity, np.array([0.0, 0.0, -GRAVITY - dip]), drag)
 
 
@@ -55,11 +67,11 @@ def aim(
     start: float, origin: np.ndarray, target: np.ndarray, duration: float, dip: float = 0.0, swerve: float = 0.0
 ) -> Flight:
     """The flight that reaches `target` after `duration`. `swerve` is sidespin's acceleration across the court."""
-    drag = DRAG_PER_METRE * max(math.dist(origin, target) / duration, GRAVITY * duration / 3, 2.0)
-    pull = np.array([swerve, 0.0, -GRAVITY - dip])
-    terminal = pull / drag
+    drag = DRAG_PER_METRE * max(math.dist(origin, target) / duration, GRAVITY * duration / 3, MIN_DRAG_SPEED)
+    acceleration = np.array([swerve, 0.0, -GRAVITY - dip])
+    terminal = acceleration / drag
     velocity = terminal - (target - origin - terminal * duration) * drag / math.expm1(-drag * duration)
-    return Flight(start, origin, velocity, pull, drag)
+    return Flight(start, origin, velocity, acceleration, drag)
 
 
 def bounce(flight: Flight, restitution: float, pace: float, kick: float = 0.0, dip: float = 0.0) -> Flight:

@@ -1,33 +1,37 @@
 """A seeded point of tennis on a real-sized court: toss, serve, strokes, and the dead ball after them.
 
-Metres and seconds. The net stands at y = 0, the near player has y < 0, x runs to that player's right, z is up.
+Everything is in seconds, and in the court coordinates of `tennis`. The ranges of the random draws are those of real
+play, from beginners' to professionals'.
 """
 
 import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from rallyflow.synthetic.flight import Flight, aim, bounce, launch
-from rallyflow.tennis import BALL_RADIUS
+from rallyflow.tennis import BALL_RADIUS, HALF_LENGTH, NET_HEIGHT, SERVICE_LINE
 
-BASELINE = 11.885
-SERVICE_LINE = 6.4
-SINGLES_SIDELINE = 4.115
-DOUBLES_SIDELINE = 5.485
-NET_HEIGHT = 0.95
-FENCE = 18.3
 PLAYERS = ("near", "far")
+FENCE_M = 18.3
+"""From the net to the fence behind either baseline."""
 DEAD_BOUNCES = 5
-REACH = 0.95
+"""How often the ball bounces on after the point's last bounce in play."""
+REACH_M = 0.95
 """How far to the side of a player the racket meets the ball."""
+LEAD_IN_S = 0.3
+"""The ball waits in the hand for this long before anything happens."""
+MIN_STEP_S = 0.35
+"""A player does not go to a place that has to be left again within this time."""
 
 Ending = Literal["winner", "net", "out"]
 
 
 @dataclass(frozen=True)
 class Contact:
+    """A bounce ("B") or a hit ("H")."""
+
     time: float
     label: Literal["B", "H"]
     position: np.ndarray
@@ -38,6 +42,8 @@ class Contact:
 
 @dataclass(frozen=True)
 class Rally:
+    """The true course of a point: the ball's flights, its contacts, and the players' paths."""
+
     flights: tuple[Flight, ...]
     contacts: tuple[Contact, ...]
     footsteps: tuple[np.ndarray, ...]
@@ -45,7 +51,7 @@ class Rally:
     duration: float
 
     def ball(self, times: np.ndarray) -> np.ndarray:
-        """(times, 3). Before the first flight the ball waits in the server's hand."""
+        """(times, 3): where the ball is. Before the first flight the ball waits in the server's hand."""
         times = np.clip(times, self.flights[0].start, self.duration)
         index = np.searchsorted([flight.start for flight in self.flights], times, side="right") - 1
         positions = np.empty((len(times), 3))
@@ -82,22 +88,38 @@ def simulate_rally(
     lobs, drop shots and volleys. The server first bounces the ball `dribbles` times. A `fed` point opens as in
     practice, with a stroke from the hand in place of a serve.
     """
-    point = _Point(np.random.default_rng(seed), PLAYERS.index(server), pace, variety)
-    time, place = point.feed() if fed else point.toss(dribbles)
+    builder = _RallyBuilder(np.random.default_rng(seed), PLAYERS.index(server), pace, variety)
+    time, place = builder.feed() if fed else builder.toss(dribbles)
     for shot in range(shots - 1):
-        point.strike(time, place, serve=shot == 0 and not fed)
-        time, place = point.receive(may_volley=shot > 0)
-    point.strike(time, place, serve=shots == 1 and not fed, ending=ending)
-    duration = point.die()
-    return Rally(tuple(point.flights), tuple(point.contacts), point.footsteps(), duration)
+        builder.strike(time, place, serve=shot == 0 and not fed)
+        time, place = builder.receive(may_volley=shot > 0)
+    builder.strike(time, place, serve=shots == 1 and not fed, ending=ending)
+    duration = builder.let_ball_die()
+    return Rally(tuple(builder.flights), tuple(builder.contacts), builder.footsteps(), duration)
 
 
-class _Point:
-    """A rally in the making."""
+class _Stroke(NamedTuple):
+    """What a player tries to hit."""
+
+    target: np.ndarray
+    """(3,) where the ball is to land."""
+    speed: float
+    """Its mean, in m/s."""
+    dip: float
+    """Topspin's downward acceleration in m/s^2; negative for slice."""
+
+
+class _RallyBuilder:
+    """Adds flights, contacts and footsteps in the order in which they happen."""
 
     def __init__(self, rng: np.random.Generator, server: int, pace: float, variety: float) -> None:
-        self.rng, self.hitter, self.pace, self.variety = rng, server, pace, variety
-        self.restitution, self.grip = rng.uniform(0.68, 0.85), rng.uniform(0.6, 0.78)
+        self.rng = rng
+        self.hitter = server
+        self.pace = pace
+        self.variety = variety
+        # The shares of its vertical and its level speed that a ball keeps in a bounce on this court.
+        self.restitution = rng.uniform(0.68, 0.85)
+        self.grip = rng.uniform(0.6, 0.78)
         self.flights: list[Flight] = []
         self.contacts: list[Contact] = []
         self.steps: list[list[tuple[float, float, float]]] = [[], []]
@@ -111,17 +133,22 @@ class _Point:
     def toss(self, dribbles: int) -> tuple[float, np.ndarray]:
         """Bounce the ball by hand and throw it up; gives the time and place of the serve."""
         uniform = self.rng.uniform
-        x, y = uniform(0.4, 2.0) * self.rng.choice([-1, 1]), -self.forward * (BASELINE + 0.2)
-        hand, time = np.array([x + 0.2, y + 0.35 * self.forward, uniform(0.8, 1.1)]), 0.3
+        x = uniform(0.4, 2.0) * self.rng.choice([-1, 1])
+        y = -self.forward * (HALF_LENGTH + 0.2)
+        hand = np.array([x + 0.2, y + 0.35 * self.forward, uniform(0.8, 1.1)])
+        time = LEAD_IN_S
         for _ in range(dribbles):
             self.flights.append(aim(time, hand, hand * (1, 1, 0), uniform(0.17, 0.28)))
-            time, back = self.flights[-1].landing(), uniform(0.3, 0.42)
+            time = self.flights[-1].landing()
+            back = uniform(0.3, 0.42)
             self.contacts.append(Contact(time, "B", self.flights[-1].position(time), tag="toss"))
             self.flights.append(aim(time, self.contacts[-1].position, hand, back))
             self.flights.append(_carry(time + back, hand, hand, 1.0))
             time += back + uniform(0.05, 0.3)
-        release, lift = np.array([*hand[:2], uniform(1.6, 1.9)]), uniform(0.4, 0.9)
-        place, rise = np.array([x + uniform(-0.2, 0.4), y + 0.6 * self.forward, uniform(2.5, 3)]), uniform(0.65, 1.05)
+        release = np.array([*hand[:2], uniform(1.6, 1.9)])
+        lift = uniform(0.4, 0.9)
+        place = np.array([x + uniform(-0.2, 0.4), y + 0.6 * self.forward, uniform(2.5, 3)])
+        rise = uniform(0.65, 1.05)
         self.flights += [_carry(time, hand, release, lift), aim(time + lift, release, place, rise)]
         self.steps[self.hitter].append((0.0, x, y))
         self.steps[1 - self.hitter].append((time + lift + rise, -math.copysign(3.0, x), -y * uniform(1, 1.15)))
@@ -130,23 +157,27 @@ class _Point:
     def feed(self) -> tuple[float, np.ndarray]:
         """Drop the ball or pop it up, anywhere in the back of the court; gives the time and place of the stroke."""
         uniform = self.rng.uniform
-        x, y = uniform(-3.5, 3.5), -self.forward * uniform(6, BASELINE + 1)
-        hand, airborne = np.array([x, y, uniform(1, 1.5)]), uniform(0.3, 1.2)
+        x = uniform(-3.5, 3.5)
+        y = -self.forward * uniform(6, HALF_LENGTH + 1)
+        hand = np.array([x, y, uniform(1, 1.5)])
+        airborne = uniform(0.3, 1.2)
         place = np.array([x + uniform(-0.3, 0.3), y + 0.3 * self.forward, uniform(0.7, 2.4 if airborne > 0.7 else 1.1)])
-        self.flights.append(aim(0.3, hand, place, airborne))
-        self.steps[self.hitter].append((0.0, x - REACH, y))
-        self.steps[1 - self.hitter].append((0.0, 0.0, self.forward * BASELINE))
-        return 0.3 + airborne, place
+        self.flights.append(aim(LEAD_IN_S, hand, place, airborne))
+        self.steps[self.hitter].append((0.0, x - REACH_M, y))
+        self.steps[1 - self.hitter].append((0.0, 0.0, self.forward * HALF_LENGTH))
+        return LEAD_IN_S + airborne, place
 
     def strike(self, time: float, place: np.ndarray, serve: bool, ending: Ending | None = None) -> None:
+        """Hit the ball over the net and into the court, unless the point is to end otherwise."""
         self.contacts.append(Contact(time, "H", place, PLAYERS[self.hitter], "serve" if serve else None))
         target, speed, dip = self._choose_serve(place) if serve else self._choose_stroke(place)
         if ending == "out":
-            target[1] = self.forward * ((SERVICE_LINE if serve else BASELINE) + self.rng.uniform(0.1, 2.5))
+            target[1] = self.forward * ((SERVICE_LINE if serve else HALF_LENGTH) + self.rng.uniform(0.1, 2.5))
             target[0] *= self.rng.uniform(1, 1.6)
         if ending == "net":
             target = np.array([(place[0] + target[0]) / 2, 0.0, self.rng.uniform(0.4, 0.9)])
-        duration, swerve = math.dist(place, target) / speed, self.rng.normal(0, 1.0)
+        duration = math.dist(place, target) / speed
+        swerve = self.rng.normal(0, 1.0)
         flight = aim(time, place, target, duration, dip, swerve)
         while ending != "net" and flight.position(flight.crossing(0))[2] < NET_HEIGHT + 0.1:
             duration *= 1.08
@@ -156,14 +187,15 @@ class _Point:
             self._rebound(time + duration, 0.06)
         self._step(time, place, serve)
 
-    def _choose_serve(self, place: np.ndarray) -> tuple[np.ndarray, float, float]:
+    def _choose_serve(self, place: np.ndarray) -> _Stroke:
         uniform = self.rng.uniform
         target = [-math.copysign(uniform(0.2, 3.9), place[0]), self.forward * uniform(4, SERVICE_LINE), BALL_RADIUS]
-        return np.array(target), self.pace * uniform(1.35, 2.0), uniform(1, 8)
+        return _Stroke(np.array(target), speed=self.pace * uniform(1.35, 2.0), dip=uniform(1, 8))
 
-    def _choose_stroke(self, place: np.ndarray) -> tuple[np.ndarray, float, float]:
-        """Where the ball is to land, its mean speed and its dip."""
-        uniform, kind = self.rng.uniform, self.rng.random()
+    def _choose_stroke(self, place: np.ndarray) -> _Stroke:
+        """A lob, a drop shot, a slice or a drive."""
+        uniform = self.rng.uniform
+        kind = self.rng.random()
         if kind < self.variety * (0.4 if self.at_net[1 - self.hitter] else 0.16):  # lob
             depth, speed, dip = uniform(6, 11.5), uniform(6, 12), uniform(-1, 2)
         elif kind > 1 - self.variety * (0.4 if self.at_net[self.hitter] else 0.08):  # drop shot
@@ -173,22 +205,25 @@ class _Point:
         else:
             depth, speed, dip = uniform(5, 11.7), self.pace * uniform(0.8, 1.25), self.pace * uniform(0, 0.3)
         x = np.clip(uniform(-3.8, 3.8), place[0] - 7.5, place[0] + 7.5)
-        return np.array([x, self.forward * depth, BALL_RADIUS]), speed, dip
+        return _Stroke(np.array([x, self.forward * depth, BALL_RADIUS]), speed, dip)
 
     def _step(self, time: float, place: np.ndarray, serve: bool) -> None:
         """Stand beside the ball, then recover."""
-        steps, uniform = self.steps[self.hitter], self.rng.uniform
-        side = 0.2 if serve else math.copysign(REACH, place[0] - steps[-1][1])
+        uniform = self.rng.uniform
+        steps = self.steps[self.hitter]
+        side = 0.2 if serve else math.copysign(REACH_M, place[0] - steps[-1][1])
         steps.append((time, place[0] - side, place[1] - 0.3 * self.forward))
         approach = self.variety * (0.8 if abs(place[1]) < 9 else 0.2)
         self.at_net[self.hitter] = abs(place[1]) < 5.5 or self.rng.random() < approach
-        depth = max(abs(place[1]) - 5, uniform(2.5, 5)) if self.at_net[self.hitter] else BASELINE + uniform(0, 1.5)
+        depth = max(abs(place[1]) - 5, uniform(2.5, 5)) if self.at_net[self.hitter] else HALF_LENGTH + uniform(0, 1.5)
         steps.append((time + 1.0, 0.4 * place[0], -self.forward * (0.3 * abs(place[1]) + 0.7 * depth)))
 
     def receive(self, may_volley: bool) -> tuple[float, np.ndarray]:
         """Let the other player reach the ball; gives the time and place of the stroke."""
-        flight, uniform = self.flights[-1], self.rng.uniform
-        forward, self.hitter = self.forward, 1 - self.hitter
+        uniform = self.rng.uniform
+        flight = self.flights[-1]
+        forward = self.forward
+        self.hitter = 1 - self.hitter
         if may_volley and self.at_net[self.hitter]:
             for distance in (uniform(2, 6.5), uniform(6.5, 10)):  # a volley, or else a step back to smash
                 time = flight.crossing(forward * distance)
@@ -203,6 +238,7 @@ class _Point:
         return time, flight.position(time)
 
     def _bounce(self, tag: str | None = None) -> Flight:
+        """Let the ball land; gives its flight after that."""
         normal = self.rng.normal
         pace = (0.85 if tag else self.grip) + normal(0, 0.04)
         flight = bounce(self.flights[-1], self.restitution + normal(0, 0.03), pace, normal(0, 0.04), normal(1, 0.8))
@@ -211,15 +247,15 @@ class _Point:
         return flight
 
     def _rebound(self, time: float, share: float) -> None:
-        """Come back off the net or the fence."""
+        """Let the ball come back off the net or the fence, with this share of its speed."""
         flight = self.flights[-1]
         self.flights.append(launch(time, flight.position(time), flight.velocity_at(time) * (0.2, -share, 0.2)))
 
-    def die(self) -> float:
+    def let_ball_die(self) -> float:
         """Bounce on with no one to return the ball; gives the time at which the rally ends."""
         for count in range(DEAD_BOUNCES + 1):
             flight = self.flights[-1]
-            fence = flight.crossing(math.copysign(FENCE, flight.velocity[1]))
+            fence = flight.crossing(math.copysign(FENCE_M, flight.velocity[1]))
             if fence < flight.landing():
                 self._rebound(fence, 0.15)
             self._bounce("dead" if count else None)
@@ -228,9 +264,9 @@ class _Point:
     def footsteps(self) -> tuple[np.ndarray, ...]:
         """Each player's steps, less any recovery that the next stroke leaves no time for."""
         paths = [np.array(steps) for steps in self.steps]
-        return tuple(path[np.append(np.diff(path[:, 0]) > 0.35, True)] for path in paths)
+        return tuple(path[np.append(np.diff(path[:, 0]) > MIN_STEP_S, True)] for path in paths)
 
 
 def _carry(start: float, origin: np.ndarray, target: np.ndarray, duration: float) -> Flight:
-    """The ball in a hand."""
+    """The straight path of a ball that is carried in the hand."""
     return Flight(start, origin, (target - origin) / duration, np.zeros(3), 1e-6)

@@ -1,10 +1,45 @@
-"""Pinhole cameras around a court whose net stands at y = 0, with x across it and z up, in metres."""
+"""The places from which tennis is filmed, as cameras in the court coordinates of `tennis`."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from rallyflow.geometry.camera import Camera
+from rallyflow.tennis import HALF_LENGTH
+
+Range = tuple[float, float]
+
+MIN_FOCAL = 0.42
+"""In picture widths: a view of 100 degrees, a phone's widest."""
+ROLL_SD = 0.012
+"""Radians by which a tripod is off level."""
+NEAR_BASELINE = (0, -round(HALF_LENGTH, 1), 0)
+NET = (0, 0, 0)
+
+
+class Mount(NamedTuple):
+    """A kind of place for a camera. Its ranges are in metres."""
+
+    share: float
+    """Of all random cameras."""
+    aside: Range
+    """From the court's long axis, to either side."""
+    back: Range
+    """From the net, towards the near end."""
+    height: Range
+    coverage: Range
+    """The width that the lens covers at `subject`."""
+    subject: tuple[float, float, float] = NEAR_BASELINE
+
+
+MOUNTS = {
+    "broadcast": Mount(0.32, aside=(-0.5, 0.5), back=(22, 42), height=(4, 15), coverage=(13, 24)),
+    "fence": Mount(0.22, aside=(-1.5, 1.5), back=(16, 24), height=(2.4, 6), coverage=(10, 20)),
+    "court": Mount(0.27, aside=(-2.5, 2.5), back=(14.5, 21), height=(0.3, 2.4), coverage=(7, 16)),
+    "corner": Mount(0.13, aside=(3, 11), back=(11, 22), height=(0.6, 6), coverage=(8, 22)),
+    "side": Mount(0.06, aside=(8, 18), back=(2, 14), height=(0.8, 6), coverage=(22, 34), subject=NET),
+}
 
 
 def broadcast_camera(width: int = 1280, height: int = 720) -> Camera:
@@ -14,17 +49,8 @@ def broadcast_camera(width: int = 1280, height: int = 720) -> Camera:
 
 def random_camera(rng: np.random.Generator, width: int = 1280, height: int = 720) -> Camera:
     """Anything from a phone on the ground to the top of the stands, mostly behind the near baseline."""
-    kind = rng.choice(["broadcast", "fence", "court", "corner", "side"], p=[0.32, 0.22, 0.27, 0.13, 0.06])
-    across, back, up, covered = {
-        "broadcast": ((-0.5, 0.5), (22, 42), (4, 15), (13, 24)),
-        "fence": ((-1.5, 1.5), (16, 24), (2.4, 6), (10, 20)),
-        "court": ((-2.5, 2.5), (14.5, 21), (0.3, 2.4), (7, 16)),
-        "corner": ((3, 11), (11, 22), (0.6, 6), (8, 22)),
-        "side": ((8, 18), (2, 14), (0.8, 6), (22, 34)),
-    }[str(kind)]
-    x, y, z = rng.uniform(*across) * rng.choice([-1, 1]), -rng.uniform(*back), rng.uniform(*up)
+    mount = MOUNTS[str(rng.choice(list(MOUNTS), p=[mount.share for mount in MOUNTS.values()]))]
+    position = (rng.uniform(*mount.aside) * rng.choice([-1, 1]), -rng.uniform(*mount.back), rng.uniform(*mount.height))
     target = (rng.normal(0, 0.5), rng.uniform(-6, 2), rng.uniform(0, 1.2))
-    # The lens is chosen by how many metres it covers at the near baseline, or at the net from the side.
-    subject = (0, 0, 0) if kind == "side" else (0, -11.9, 0)
-    focal = max(math.dist((x, y, z), subject) / rng.uniform(*covered), 0.42)
-    return Camera.looking_at((x, y, z), target, focal, width, height, roll=rng.normal(0, 0.012))
+    focal = max(math.dist(position, mount.subject) / rng.uniform(*mount.coverage), MIN_FOCAL)
+    return Camera.looking_at(position, target, focal, width, height, roll=rng.normal(0, ROLL_SD))
