@@ -1,14 +1,10 @@
 """Write a clip's events by any one system."""
 
-import math
-from dataclasses import replace
 from pathlib import Path
 
-from rallyflow.events.event import Event, Events
 from rallyflow.events.systems.registry import SYSTEMS
 from rallyflow.events.systems.system import Clip
-from rallyflow.events.writing import write_events
-from rallyflow.files import read_json
+from rallyflow.events.writing import read_written_events, write_events
 from rallyflow.study.inputs import span_of
 from rallyflow.study.job import Job, run
 
@@ -34,22 +30,8 @@ def main(job: Job) -> None:
     if "checkpoint" in system.reads:
         clip.checkpoint = job.input("checkpoint")
     if "parts" in system.reads:
-        clip.parts = read_parts(job.inputs("parts"))
+        clip.parts = [read_written_events(path) for path in job.inputs("parts")]
     write_events(system.detect(clip), job.output("events"))
-
-
-def read_parts(paths: list[Path]) -> list[Events]:
-    """Other systems' events. These files are ours, so a change to the readers of users' files reruns no detector."""
-    parts = [Events(part["fps"], tuple(Event(**event) for event in part["events"])) for part in map(read_json, paths)]
-    return [_at_rate(part, parts[-1].fps) for part in parts]
-
-
-def _at_rate(part: Events, fps: float) -> Events:
-    """Imported predictions count at rates of their own where the clip states none."""
-    if math.isclose(part.fps, fps, rel_tol=0.002):
-        return Events(fps, part.events)
-    frames = (round(event.time * fps) for event in part.events)
-    return Events(fps, tuple(replace(e, frame=f, time=f / fps) for e, f in zip(part.events, frames, strict=True)))
 
 
 if __name__ == "__main__":

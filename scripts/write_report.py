@@ -1,7 +1,5 @@
 """Write the report."""
 
-from pathlib import Path
-
 from rallyflow.report.contents import Contents
 from rallyflow.report.page import write_page
 from rallyflow.study.job import Job, run
@@ -12,9 +10,7 @@ def main(job: Job) -> None:
     contents = Contents(**job.params.contents)
     for part in contents.parts:
         part.warnings += recorded_warnings(part.results)
-    beside_videos = Path("results/.report.html")
-    write_page(contents, beside_videos)
-    beside_videos.replace(job.output("page"))
+    write_page(contents, job.output("page"))
 
 
 if __name__ == "__main__":

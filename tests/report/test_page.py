@@ -19,7 +19,12 @@ CONFIG = {"seed": 0, "matching": {"tolerance_s": 0.15, "ignore_tags": []}}
 SYSTEM = '<b>"mine'
 
 
-def scored(folder):
+@pytest.fixture(autouse=True)
+def in_a_study(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def scored():
     """Two clips of one bounce each: found 2 frames late in the first, and missed in the second."""
     bounce, late = Event(10, 0.4, "B"), Event(12, 0.48, "B")
     results = [
@@ -34,7 +39,8 @@ def scored(folder):
         "sweep": (scores.SWEEP_COLUMNS, scores.sweep(results, ())),
         "differences": (scores.DIFFERENCE_COLUMNS, []),
     }
-    folder.mkdir(parents=True, exist_ok=True)
+    folder = Path("results/evaluation")
+    folder.mkdir(parents=True)
     for name, (columns, rows) in tables.items():
         write_table(folder / f"{name}.csv", columns, rows)
     return {name: str(folder / f"{name}.csv") for name in tables}
@@ -46,14 +52,16 @@ def page(folder, files=None, left_out=()):
     return (folder / "report.html").read_text(encoding="utf-8")
 
 
-def test_the_page_is_the_same_in_any_folder_and_escapes_names(tmp_path):
-    first, second = (page(folder, scored(folder)) for folder in (tmp_path / "a/results", tmp_path / "b/results"))
+def test_the_page_is_the_same_wherever_it_is_written_and_escapes_names(tmp_path):
+    files = scored()
+    first, second = (page(folder, files) for folder in (Path("results"), tmp_path))
     assert first == second
+    assert 'href="evaluation/scores.csv"' in first
     assert SYSTEM not in first and ">&lt;i&gt;</text>" in first
 
 
-def test_the_charts_put_each_figure_in_its_place(tmp_path):
-    files = scored(tmp_path)
+def test_the_charts_put_each_figure_in_its_place():
+    files = scored()
     f1, _, sweep, _, timing, no_hits = comparison_charts(
         *(read_results(files[n]) for n in ("scores", "sweep", "offsets"))
     )

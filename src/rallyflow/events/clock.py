@@ -1,5 +1,6 @@
 """Convert between a clip's frame numbers and its seconds."""
 
+import math
 from bisect import bisect_left
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -8,6 +9,13 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     import numpy as np
+
+SAME_RATE = 0.002
+"""Rates this close, as a fraction, count the same frames: 30 is how people write 29.97."""
+
+
+def is_same_rate(first: float, second: float) -> bool:
+    return math.isclose(first, second, rel_tol=SAME_RATE)
 
 
 @dataclass(frozen=True)

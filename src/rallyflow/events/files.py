@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rallyflow.errors import InputError, warn
-from rallyflow.events.clock import Clock
+from rallyflow.events.clock import Clock, is_same_rate
 from rallyflow.events.entries import Entry
 from rallyflow.events.event import Event, Events
 from rallyflow.events.formats import EventFile, parse_events
@@ -15,8 +15,6 @@ from rallyflow.events.formats import EventFile, parse_events
 if TYPE_CHECKING:
     from rallyflow.ball.track import BallTrack
 
-SAME_RATE = 0.002
-"""Rates this close, as a fraction, count the same frames: 30 is how people write 29.97."""
 EDITED_TIME_S = 0.25
 """A time this far from its frame's own is no rounding, and gets a warning."""
 
@@ -90,7 +88,7 @@ def _warn_of_edited_times(file: EventFile, events: list[Event]) -> None:
 
 
 def _counts_at(file: EventFile, fps: float) -> bool:
-    return math.isclose(file.fps or fps, fps, rel_tol=SAME_RATE)
+    return is_same_rate(file.fps or fps, fps)
 
 
 def _in_order(fps: float, events: Iterable[Event]) -> Events:

@@ -8,8 +8,9 @@ from typing import Any
 from rallyflow.evaluation.files import read_matches
 from rallyflow.evaluation.matching import Match
 from rallyflow.events.event import LABEL_NAMES, Event
+from rallyflow.events.writing import read_written_events
 from rallyflow.report.contents import ClipContents
-from rallyflow.report.results import Table, read_results, read_stored_events, read_stored_json
+from rallyflow.report.results import Table, read_results, read_stored_json
 from rallyflow.tables import read_written_table
 
 MIN_LENGTH_S = 1.0
@@ -32,7 +33,7 @@ class SystemView:
     """One system's events on the clip."""
 
     name: str
-    events: list[Event]
+    events: tuple[Event, ...]
     exposure: str
     """What it could have seen of the clip's annotations."""
     mistakes: list[Mistake] | None
@@ -69,7 +70,7 @@ def view_clip(clip: ClipContents, ignore_tags: list[str]) -> ClipView:
     matches = {system: read_matches(Path(path)).matches for system, path in clip.matches.items()}
     mistakes = {system: _mistakes(matches[system], ignore_tags) for system in matches}
     systems = [
-        SystemView(name, read_stored_events(path), clip.exposure[name], mistakes.get(name))
+        SystemView(name, read_written_events(Path(path)).events, clip.exposure[name], mistakes.get(name))
         for name, path in clip.events.items()
     ]
     annotated = [match.annotated for match in next(iter(matches.values()), ()) if match.annotated]

@@ -3,7 +3,6 @@
 import math
 import platform
 from contextlib import suppress
-from functools import partial
 from importlib.metadata import PackageNotFoundError, version
 from importlib.resources import files
 from pathlib import Path
@@ -20,6 +19,8 @@ from rallyflow.report.contents import Contents, MotionContents
 from rallyflow.report.figures import comparison_charts, system_colours
 from rallyflow.report.results import read_results, read_stored_json
 
+RESULTS = Path("results")
+"""The folder in which the page is opened. Its links are relative to this, wherever it is first written."""
 TEMPLATES = (
     "page.html",
     "clip.html",
@@ -42,7 +43,7 @@ def write_page(contents: Contents, path: Path) -> None:
     """Write the report. The same results give the same bytes, whenever and wherever the study is run."""
     tables = {name: read_results(table) for name, table in contents.files.items()}
     scores = tables.get("scores", [])
-    template = _environment(path.parent).get_template("page.html")
+    template = _environment().get_template("page.html")
     page = template.render(
         contents=contents,
         clips=[view_clip(clip, contents.config["matching"]["ignore_tags"]) for clip in contents.clips],
@@ -70,13 +71,13 @@ def _view_motion(motion: MotionContents) -> dict[str, Any]:
     return {"source": motion, "metrics": metrics, "warnings": motion.warnings}
 
 
-def _environment(folder: Path) -> Environment:
+def _environment() -> Environment:
     templates = files("rallyflow.report") / "templates"
     loader = DictLoader({name: (templates / name).read_text(encoding="utf-8") for name in TEMPLATES})
     environment = Environment(
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters |= {"number": _number, "clock": _clock, "link": partial(_link, folder)}
+    environment.filters |= {"number": _number, "clock": _clock, "link": _link}
     environment.tests["given"] = _is_given
     environment.globals |= {"LABELS": LABEL_NAMES, "court": tennis}
     return environment
@@ -97,5 +98,5 @@ def _clock(seconds: float) -> str:
     return (f"{hours}:{minutes:02}" if hours else f"{minutes}") + f":{tenths / 10:04.1f}"
 
 
-def _link(folder: Path, path: str) -> str:
-    return quote(Path(path).relative_to(folder).as_posix())
+def _link(path: str) -> str:
+    return quote(Path(path).relative_to(RESULTS).as_posix())

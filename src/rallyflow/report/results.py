@@ -2,12 +2,9 @@
 
 import json
 import math
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from rallyflow.events.event import Event
-from rallyflow.files import read_text
 from rallyflow.tables import read_written_table
 
 TEXT_COLUMNS = frozenset(
@@ -35,11 +32,3 @@ def _as_number(cell: str) -> int | float | str:
 
 def read_stored_json(path: str) -> Any:
     return json.loads(Path(path).read_bytes())
-
-
-def read_stored_events(path: str) -> list[Event]:
-    return [Event(**fields) for fields in read_stored_json(path)["events"]]
-
-
-def read_warnings(paths: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(line for path in paths for line in read_text(Path(path)).splitlines()))

@@ -1,9 +1,12 @@
 """The bounces of one system, and the hits of another."""
 
+from dataclasses import replace
+
 from pydantic import field_validator
 
 from rallyflow.errors import InputError
-from rallyflow.events.event import Events
+from rallyflow.events.clock import Clock, is_same_rate
+from rallyflow.events.event import Event, Events
 from rallyflow.events.systems.system import Clip, System
 
 
@@ -36,7 +39,16 @@ class Fused(System):
 
 
 def fuse(bounces: Events, rest: Events) -> Events:
-    """The bounces of the first and the hits of the second, both counted in the same frames."""
-    events = [event for event in bounces.events if event.label == "B"]
+    """The bounces of the first and the hits of the second, counted in the second's frames."""
+    events = [event for event in _at_rate(bounces, rest.fps) if event.label == "B"]
     events += [event for event in rest.events if event.label != "B"]
     return Events(rest.fps, tuple(sorted(events, key=lambda event: event.frame)))
+
+
+def _at_rate(part: Events, fps: float) -> list[Event]:
+    """The events in frames of this rate. Imported predictions count at their own where the clip states none."""
+    if is_same_rate(part.fps, fps):
+        return list(part.events)
+    clock = Clock(fps)
+    moved = (replace(event, frame=clock.frame_at(event.time)) for event in part.events)
+    return [replace(event, time=clock.time_of(event.frame)) for event in moved]
