@@ -9,10 +9,11 @@ from hypothesis import strategies as st
 
 from rallyflow.errors import InputError, RallyflowWarning
 from rallyflow.events.clock import Clock
+from rallyflow.events.entries import FREE_COLUMNS
 from rallyflow.events.event import Event, Events
 from rallyflow.events.files import align, read_events
-from rallyflow.events.formats import parse_events
-from rallyflow.events.writing import write_events
+from rallyflow.events.formats import FREE_KEYS, parse_events
+from rallyflow.events.writing import read_written_events, write_events
 
 TRACKNET = "file name,visibility,x-coordinate,y-coordinate,status\n"
 SAME_EVENTS = {
@@ -74,6 +75,10 @@ def test_every_format_gives_the_same_events(tmp_path, name):
         ("a.json", '{"fsp": 50, "events": []}', "Did you mean 'fps'"),
         ("a.json", '{"bounces": [], "hitts": [{"frame": 1}]}', "Did you mean 'hits'"),
         ("a.json", '{"bounces": [{"frame": 1, "label": "H"}]}', "in a list of bounces"),
+        ("a.json", '{"bounces": [], "hits": {"first": {"frame": 1}}}', "hits is not a list"),
+        ("a.json", '{"bounces": [10, 35]}', "entry 1 of bounces: is not an event"),
+        ("a.json", '{"bounces": [{"frame": 1, "tag": {"dead": true}}]}', "the tag is a list or an object"),
+        ("a.csv", 'notes,frame,label\n",10,B\n",35,H\n,50,B\n', 'row 2: .* Remove any "'),
         ("a.json", '{"fps": 25}', "holds no events"),
         ("a.json", '{"format_version": 2, "events": []}', "later rallyflow"),
         ("a.json", '[{"video": "a", "events": []}, {"video": "b", "events": []}]', "holds 2 clips"),
@@ -129,6 +134,11 @@ def test_what_is_not_used_is_reported(tmp_path, name, content, message):
         assert moments(read_events(written(tmp_path, name, content), fps=25).events) == [(1, "B")]
 
 
+def test_the_manual_declares_every_free_column_and_key():
+    manual = (Path(__file__).parents[2] / "config" / "README.md").read_text(encoding="utf-8")
+    assert [name for name in (*FREE_COLUMNS, *FREE_KEYS) if f"`{name}`" not in manual] == []
+
+
 @pytest.mark.filterwarnings("error")
 def test_public_files_read_without_a_warning(data):
     patterns = ("benchmark/**/*events_gt*.json", "benchmark/**/*.pred.json", "court_level/*.json", "tracknet/**/*.csv")
@@ -178,7 +188,7 @@ def test_our_own_file_reads_back_whole(tmp_path_factory, labels, fps):
     )
     path = tmp_path_factory.mktemp("events") / "events.json"
     write_events(Events(fps, events), path)
-    assert read_events(path) == Events(fps, events)
+    assert read_events(path) == read_written_events(path) == Events(fps, events)
 
 
 json_values = st.recursive(

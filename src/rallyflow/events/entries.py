@@ -16,6 +16,8 @@ from rallyflow.video.limits import MAX_FPS, MAX_FRAMES, MAX_HOURS, MIN_FPS
 FREE_COLUMNS = ("notes", "note", "comment", "comments", "side", "score")
 """Columns, and keys of an event, that are not read and not reported."""
 DITTO_MARKS = ('"', "''", "\N{RIGHT DOUBLE QUOTATION MARK}", "\N{DITTO MARK}")
+NESTED = "[...]"
+"""Stands in a row's text for a JSON list or object."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ def _as_text(value: Any) -> str:
     if isinstance(value, list) and all(isinstance(part, str) for part in value):
         value = ", ".join(value)
     elif isinstance(value, list | dict):
-        value = "[...]"
+        value = NESTED
     return "" if value is None else str(value).strip().encode(errors="replace").decode()
 
 
@@ -88,6 +90,8 @@ def read_entry(row: Row, headings: dict[str, str], where: str, of_list: Meaning 
     for name, cell in text.items():
         if cell in DITTO_MARKS:
             raise row.error(f"the {name} is a ditto mark. Write it out.")
+        if cell == NESTED:
+            raise row.error(f"the {name} is a list or an object. Write it as text.")
     meaning = _meaning(row, text["label"], of_list)
     frame = _frame(row, headings.get("frame", ""))
     time = _time(row, headings.get("time", ""), is_needed=frame is None)

@@ -9,12 +9,7 @@ from typing import Any, TypeVar
 from rallyflow.errors import InputError, check_unused, warn
 from rallyflow.events.entries import FREE_COLUMNS, Entry, check_headings, json_row, read_entry, stated_rate
 from rallyflow.events.event import Events, Label
-from rallyflow.events.vocabulary import (
-    HEADINGS,
-    Meaning,
-    find_headings,
-    parse_label,
-)
+from rallyflow.events.vocabulary import HEADINGS, Meaning, find_headings, parse_label
 from rallyflow.events.writing import FORMAT_VERSION
 from rallyflow.files import read_json
 from rallyflow.tables import Row, read_table
@@ -25,6 +20,8 @@ FREE_KEYS = (
     *("annotator", "created", "policy_version", "source", "notes", "comment"),
 )
 """Not read and not reported at the top of a JSON file: what the event benchmark and E2E-Spot say about a clip."""
+LIST_KEYS = ("events", "bounces", "hits", "shots")
+"""The usual names of a JSON file's lists of events, whose near misses are refused."""
 TRACKNET_COLUMNS = ("file name", "visibility", "x-coordinate", "y-coordinate", "status")
 TRACKNET_STATUS: dict[int, Label] = {1: "H", 2: "B"}
 
@@ -132,7 +129,9 @@ def _parse_object(path: Path, content: dict[str, Any], names: Collection[str]) -
 
 def _check_top_keys(top: Row, containers: list[str]) -> None:
     """Only a list or an object can be a mistyped list of events: a key such as "event": "final" is not."""
-    check_unused(top.path, containers, ("events", "bounces", "hits", "shots"), FREE_KEYS, "key")
+    if no_lists := [key for key in containers if key.lower() in LIST_KEYS]:
+        raise InputError(f'{top.path}: {no_lists[0]} is not a list. Write it like [{{"frame": 12, "label": "B"}}].')
+    check_unused(top.path, containers, LIST_KEYS, FREE_KEYS, "key")
     scalars = [key for key in top.cells if key not in map(str.lower, containers)]
     rate = find_headings(tuple(top.cells)).get("fps", "fps")
     offset_is_zero = top.text("frame_offset") in ("", "0")
