@@ -30,6 +30,7 @@ from rallyflow.video.timeline import Timeline
 from rallyflow.video.writer import write_video
 
 SMALL = Design(frame_size=96)
+CUDNN_MAX_STEPS = 65_535
 
 
 @pytest.fixture(autouse=True, scope="module")
@@ -185,20 +186,26 @@ def test_reading_in_windows_gives_what_reading_at_once_does(toy_rally, monkeypat
 
 
 @torch.inference_mode()
-def test_the_gru_in_windows_gives_what_it_gives_at_once(training_clip, monkeypatch):
+def test_past_cudnn_s_limit_the_gru_reads_in_windows_and_gives_what_it_gives_at_once(training_clip, monkeypatch):
     spotter, lengths = included_spotter(SMALL), []
     rally, _ = spotter.trunk(torch.from_numpy(training_clip.sample_window(np.random.default_rng(0)).images))
-    rows = torch.arange(2500) % len(rally.position)
+    rows = torch.arange(CUDNN_MAX_STEPS + 100) % len(rally.position)
     features = FrameFeatures(rally.appearance[None, rows], rally.position[None, rows])
-    whole = spotter.head(features)
-    assert heads.GRU_WINDOW <= 65_535
-    monkeypatch.setattr(heads, "GRU_WINDOW", 1000)
     spotter.head.gru.register_forward_pre_hook(lambda _, inputs: lengths.append(inputs[0].shape[1]))
 
     windowed = spotter.head(features)
 
-    assert set(lengths) == {1000, 500}
-    torch.testing.assert_close(windowed.logits, whole.logits, atol=1e-5, rtol=0)
+    assert max(lengths) <= CUDNN_MAX_STEPS
+    monkeypatch.setattr(heads, "GRU_WINDOW", len(rows))
+    torch.testing.assert_close(windowed.logits, spotter.head(features).logits, atol=1e-5, rtol=0)
+
+
+def test_spotting_and_training_ask_for_the_named_device(toy_rally, training_clip, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    with pytest.raises(InputError, match="device is 'cuda'"):
+        spot(included_spotter(SMALL), *timed(toy_rally(0, frames=6)[0]), 0.5, device="cuda")
+    with pytest.raises(InputError, match="device is 'cuda'"):
+        train(included_spotter(SMALL), [training_clip], 1, 1e-3, seed=0, device="cuda")
 
 
 def test_displacement_moves_a_score_and_suppression_keeps_the_strongest():

@@ -33,22 +33,22 @@ def again(trained, study):
 
 def test_a_fold_never_opens_its_own_clip_s_labels(trained):
     study, run = trained
-    assert {"train_spotter_fold a", "spot_events_fold a"} <= run.jobs
+    assert {"train_spotter_fold a", "detect_spotter_loco a"} <= run.jobs
     assert read_events(study.path / FOLD).fps == 25
 
 
 def test_its_own_labels_and_the_threshold_do_not_retrain_a_fold(again):
     shutil.copy(again.path / "b.json", again.path / "a.json")
     again.config(events={"systems": ["spotter_loco"]}, spotter=SPOTTER | {"threshold": 0.3})
-    assert again.run("--dry-run", FOLD).jobs == {"spot_events_fold a"}
+    assert again.run("--dry-run", FOLD).jobs == {"detect_spotter_loco a"}
 
 
 def test_another_clip_s_labels_do(again):
     shutil.copy(again.path / "b.json", again.path / "c.json")
-    assert again.run("--dry-run", FOLD).jobs == {"train_spotter_fold a", "spot_events_fold a"}
+    assert again.run("--dry-run", FOLD).jobs == {"train_spotter_fold a", "detect_spotter_loco a"}
 
 
 def test_a_named_checkpoint_is_run_with_no_training(again):
     shutil.copy(again.path / "results/clips/a/spotter_loco.pt", again.path / "mine.pt")
     again.config(events={"systems": ["spotter"]}, spotter={"checkpoint": "mine.pt"})
-    assert again.run("--dry-run", "results/clips/a/events/spotter.json").jobs == {"spot_events a"}
+    assert again.run("--dry-run", "results/clips/a/events/spotter.json").jobs == {"detect_spotter a"}

@@ -1,6 +1,7 @@
 """What is planned for the systems, and the two that are made of others."""
 
 import json
+import shutil
 import sys
 from collections import Counter
 from pathlib import Path
@@ -11,10 +12,12 @@ from rallyflow.errors import InputError
 from rallyflow.events.event import Event, Events
 from rallyflow.events.files import read_events
 from rallyflow.events.systems.fused import fuse
-from rallyflow.study.clips import Clips
-from rallyflow.study.detectors import fold_clips
+from rallyflow.events.systems.registry import SYSTEMS
+from rallyflow.study.fingerprint import Fingerprints
+from rallyflow.study.outputs import EVENTS, files_of, is_tracked
+from rallyflow.study.spotter import fold_clips
 from rallyflow.study.study import Study
-from rallyflow.study.systems import SYSTEMS
+from rallyflow.study.systems import check_systems, exposure, runs
 
 
 @pytest.fixture
@@ -33,14 +36,15 @@ def plan(study, monkeypatch):
     def plan(system, rows=usual, **config):
         study.sheet("clips", *rows)
         study.config(events={"systems": [system]}, **config)
-        return Clips(Study.load({}, [], Path()))
+        planned = Study.load({})
+        check_systems(planned)
+        return planned
 
     return plan
 
 
-def exposures(clips, system):
-    rows = (clip for clip in clips.rows.values() if clips.runs(system, clip))
-    return {clip.clip: SYSTEMS[system].exposure(clips.study, clip) for clip in rows}
+def exposures(planned, system):
+    return {clip.clip: exposure(planned, system, clip) for clip in planned.clips if runs(planned, system, clip)}
 
 
 @pytest.mark.parametrize(
@@ -71,13 +75,13 @@ def test_a_fold_leaves_out_every_row_that_shares_its_frames(plan, study):
         {"clip": "later", "video": "a.mp4", "annotations": "a.json", "start": 10},
         {"clip": "other", "video": "b.mp4", "annotations": "b.json"},
     ]
-    clips = plan("spotter_loco", rows)
-    assert [clip.clip for clip in fold_clips(clips.study, clips.rows["first"])] == ["later", "other"]
+    planned = plan("spotter_loco", rows)
+    assert [clip.clip for clip in fold_clips(planned, planned.clips[0])] == ["later", "other"]
 
 
 def test_only_the_clips_routed_to_a_decoder_are_tracked(plan):
-    clips = plan("routed", routed={"cameras": {"phone": "rallyarb", "broadcast": "spotter"}})
-    assert [name for name, clip in clips.rows.items() if clips.is_tracked(clip)] == ["a"]
+    planned = plan("routed", routed={"cameras": {"phone": "rallyarb", "broadcast": "spotter"}})
+    assert [clip.clip for clip in planned.clips if is_tracked(planned, clip)] == ["a"]
 
 
 @pytest.mark.parametrize(
@@ -108,7 +112,7 @@ def test_settings_that_cannot_work_are_refused_while_planning(plan, system, conf
 def test_without_timm_and_openai_the_rest_is_planned_and_the_extra_is_named(plan, monkeypatch, system, extra):
     for module in ("timm", "openai"):
         monkeypatch.setitem(sys.modules, module, None)
-    assert plan("rallyarb").event_targets()
+    assert "results/clips/a/events/rallyarb.json" in files_of(plan("rallyarb"), [EVENTS])
     with pytest.raises(InputError, match=rf"pip install '.*\[{extra}\]'"):
         plan(system)
 
@@ -117,6 +121,32 @@ def test_fusion_takes_bounces_from_the_first_and_hits_with_their_player_from_the
     first = Events(10, (Event(3, 0.3, "H"), Event(9, 0.9, "B")))
     second = Events(10, (Event(4, 0.4, "H", player="near"), Event(7, 0.7, "B"), Event(15, 1.5, "H")))
     assert fuse(first, second).events == (second.events[0], first.events[1], second.events[2])
+
+
+@pytest.mark.parametrize(("fps", "frame", "time"), [(25, 5, 0.2), (49.95, 10, 0.205)])
+def test_fusion_counts_the_bounces_in_the_frames_of_the_hits(fps, frame, time):
+    assert fuse(Events(50, (Event(10, 0.205, "B"),)), Events(fps, ())) == Events(fps, (Event(frame, time, "B"),))
+
+
+def test_a_change_to_the_readers_of_annotations_reruns_no_detector(tmp_path):
+    checkout = Path(__file__).parents[2]
+    sources = shutil.ignore_patterns("weights", "__pycache__")
+    package = shutil.copytree(checkout / "src" / "rallyflow", tmp_path / "rallyflow", ignore=sources)
+    modules = [system.__module__ for system in SYSTEMS.values()]
+
+    def fingerprint():
+        return Fingerprints(package, tmp_path / "cache.json").of(checkout / "scripts" / "detect_events.py", *modules)
+
+    def edit(module):
+        with (package / "events" / f"{module}.py").open("a") as file:
+            file.write("EDITED = True\n")
+
+    before = fingerprint()
+    for reader in ("entries", "files", "formats", "vocabulary"):
+        edit(reader)
+    assert fingerprint() == before
+    edit("writing")
+    assert fingerprint() != before
 
 
 def test_routing_published_predictions_gives_the_sum_of_their_counts(study, data):
