@@ -59,7 +59,15 @@ def test_times_may_be_written_as_on_a_clock(tmp_path, text, seconds):
     assert read(tmp_path, f"name;at\na;{text}\n").rows[0].seconds("at") == seconds
 
 
-@pytest.mark.parametrize("text", ["1,200", "1.200", "2.5", "inf", "12 frames"])
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [("1 234,5", 1234.5), ("-1\u202f234\xa0567", -1234567), ("\u22122,5", -2.5), ("\uff10\uff0e\uff14", 0.4)],
+)
+def test_numbers_may_be_written_as_in_other_countries(tmp_path, text, value):
+    assert read(tmp_path, f"name;at\na;{text}\n").rows[0].number("at") == value
+
+
+@pytest.mark.parametrize("text", ["1,200", "1.200", "1 20", "2.5", "inf", "12 frames"])
 def test_an_ambiguous_count_is_refused(tmp_path, text):
     with pytest.raises(InputError, match=f"row 2: frame is '{text}'"):
         read(tmp_path, f"name;frame\na;{text}\n").rows[0].whole_number("frame")

@@ -24,6 +24,8 @@ SPREADSHEET_DIGITS = 15
 """The significant digits that a spreadsheet shows; the rest is rounding."""
 
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_PLAIN_SIGNS = str.maketrans(",\N{FULLWIDTH COMMA}\N{FULLWIDTH FULL STOP}\N{MINUS SIGN}", "...-")
+_THOUSANDS_SPACE = re.compile(r"(?<=\d)[^\S\n](?=\d{3}\b)")
 
 HeaderTest = Callable[[Sequence[str]], bool]
 Record = tuple[int, list[str]]
@@ -45,9 +47,9 @@ class Row:
         """The cell's value, with a decimal point or comma; None where it is empty or NaN."""
         text = self.text(column)
         try:
-            value = float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-") or "nan")
+            value = float(text or "nan")
         except ValueError:
-            value = math.inf
+            value = _local_number(text)
         if math.isinf(value):
             raise self.error(f"{column} is '{text}', which is not a number. Write it like 12.5, with no unit.")
         return None if math.isnan(value) else value
@@ -57,7 +59,7 @@ class Row:
         value = self.number(column)
         if value is None:
             return None
-        if not value.is_integer() or re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", self.text(column)):
+        if not value.is_integer() or may_be_thousands(self.text(column)):
             raise self.error(f"{column} is '{self.text(column)}'. Write a whole number with no separator.")
         return int(value)
 
@@ -70,6 +72,19 @@ class Row:
 
     def error(self, message: str) -> InputError:
         return InputError(f"{self.path}, row {self.line}: {message}")
+
+
+def _local_number(text: str) -> float:
+    """A number as other countries write it, such as 1 234,5. Infinite for anything else."""
+    try:
+        return float(_THOUSANDS_SPACE.sub("", text).translate(_PLAIN_SIGNS))
+    except ValueError:
+        return math.inf
+
+
+def may_be_thousands(text: str) -> bool:
+    """Whether a number's comma or point could separate either thousands or decimals, as in 1,200."""
+    return bool(re.fullmatch(r"(?!0)\d{1,3}\.\d{3}", text.translate(_PLAIN_SIGNS)))
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,7 @@ SAME_EVENTS = {
     "twice.json": '{"events": [{"frame": 10, "label": "B"}, {"frame": 35, "label": "H"}], "shots": [{"frame": 35}]}',
     "tool.csv": "Code;Start time [ms];Notes\nBounce;400;deep\n2nd Service;1400;\n",
     "position.csv": "Name,Position\nBounce,00:00:00.400\nBackhand slice,00:00:01.400\n",
+    "full_width.csv": "frame,label\n\uff11\uff10,\uff22\n35,\uff48\uff49\uff54\n",
     "numbered.csv": "Frame No.,Event_Type\n10,B\n35,Smash\n",
 }
 
@@ -52,6 +53,7 @@ def test_every_format_gives_the_same_events(tmp_path, name):
     ("name", "content", "message"),
     [
         ("a.csv", "frame,label\n10,B\n12,net\n", "row 3: the label is 'net'"),
+        ("a.csv", "time,label\n(s),\n1,B\n", "row 2: has no label"),
         ("a.csv", "frame,label\n,B\n", "row 2: has neither frame nor time"),
         ("a.csv", "frame,label\n-3,B\n", "row 2: frame is '-3'"),
         ("a.csv", "when,what\n1,B\n", "label, and frame or time"),

@@ -14,7 +14,7 @@ MIN_DETECTIONS = 6
 """Of the ball, in a segment that can hold an event: a contact needs three on each side."""
 PLAYER_NAMES = ("near", "far", "near2", "far2")
 """An event's `player`, for each slot of the poses. Even slots are on the near side of the net."""
-WRIST_JOINTS = [COCO17.index("left_wrist"), COCO17.index("right_wrist")]
+WRIST_JOINTS = np.array([COCO17.index("left_wrist"), COCO17.index("right_wrist")])
 MIN_WRIST_CONFIDENCE = 0.2
 """Below this a pose model is guessing."""
 

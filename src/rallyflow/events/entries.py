@@ -1,7 +1,6 @@
 """Read one event from a row of a table or from an object of a JSON file."""
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Any
 from rallyflow.errors import InputError, check_unused, warn
 from rallyflow.events.event import LABEL_NAMES, Label
 from rallyflow.events.vocabulary import HEADINGS, Meaning, find_headings, name_stroke, parse_label, ticks_per_second
-from rallyflow.tables import Row
+from rallyflow.tables import Row, may_be_thousands
 from rallyflow.video.limits import MAX_FPS, MAX_FRAMES, MAX_HOURS, MIN_FPS
 
 FREE_COLUMNS = ("notes", "note", "comment", "comments", "side", "score")
@@ -119,6 +118,8 @@ def _meaning(row: Row, label: str, of_list: Meaning | None) -> Meaning:
         return replace(of_list, stroke=meaning.stroke or of_list.stroke)
     if meaning := meaning or of_list:
         return meaning
+    if not label:
+        raise row.error("has no label. Write bounce or hit, or remove it if it is no event.")
     raise row.error(f"the label is '{label}'. Write bounce or hit (B or H), or a stroke such as forehand.")
 
 
@@ -138,7 +139,7 @@ def _time(row: Row, column: str, is_needed: bool) -> float | None:
     ticks = 1 if ":" in text else ticks_per_second(column)
     if ticks is None:
         raise row.error(f"{column} is '{text}', in no stated unit. Head that column time (s) or time (ms).")
-    if ticks > 1 and re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", text):
+    if ticks > 1 and may_be_thousands(text):
         raise row.error(f"{column} is '{text}'. Write milliseconds with no separator of thousands.")
     if 0 <= time / ticks <= MAX_HOURS * 3600:
         return time / ticks

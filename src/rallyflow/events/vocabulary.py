@@ -1,6 +1,7 @@
 """The words that people and tools use for an event's fields, and for bounces, hits and strokes."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from functools import cache
 
@@ -46,7 +47,7 @@ class Meaning:
 
 def words_of(text: str) -> list[str]:
     """The lower-case words of a heading or a label, without punctuation."""
-    return re.findall(r"[^\W_]+", text.lower())
+    return re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).lower())
 
 
 @cache
