@@ -13,6 +13,7 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 
 CHECKOUT = Path(__file__).resolve().parents[1]
+RALLYFLOW = Path(sys.executable).with_name("rallyflow")
 
 
 @pytest.fixture(scope="session")
@@ -75,6 +76,13 @@ class StudyFolder:
         )
         assert (done.returncode != 0) == fails, done.stdout
         return Run(done.stdout)
+
+    def rallyflow(self, *arguments, fails=False):
+        """The lines that `rallyflow run` prints."""
+        command = [RALLYFLOW, "run", self.path, "--cores", "2", *arguments]
+        done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        assert done.returncode == fails, done.stdout
+        return done.stdout.splitlines()
 
 
 @pytest.fixture

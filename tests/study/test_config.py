@@ -29,6 +29,7 @@ def test_the_command_line_changes_one_key_and_keeps_its_neighbours(study):
         ("physics: {presets: fast}", "physics: unknown key 'presets'. Did you mean 'preset'"),
         ("physics: {preset: slow}", "physics.preset is 'slow'"),
         ("physics: [", "is not valid YAML"),
+        ("device: gpu", "device is 'gpu'"),
         ("just words", "holds no settings"),
         ("detection: {weights: none.pt}", "detection.weights is 'none.pt', which does not exist"),
     ],
@@ -39,14 +40,20 @@ def test_a_bad_config_is_refused(study, text, message):
         read_config(study.path, {})
 
 
+def test_a_repeated_key_is_refused_with_both_lines(study):
+    study.write("config/config.yaml", "physics:\n  preset: paper\nseed: 1\nphysics:\n  body: paper\n")
+    with pytest.raises(InputError, match="lines 1 and 4: the key 'physics' stands twice"):
+        read_config(study.path, {})
+
+
 def test_the_manual_lists_every_key_with_its_default():
     manual = (CHECKOUT / "config" / "README.md").read_text().partition("## config.yaml")[2]
     listed = {
         key: yaml.safe_load(default) for key, default in re.findall(r"^\| `([\w.]+)` \| `(.+?)` \|", manual, re.M)
     }
     sections = Config().model_dump(mode="json")
-    seed = {"seed": sections.pop("seed")}
-    assert listed == seed | {f"{name}.{key}": value for name, keys in sections.items() for key, value in keys.items()}
+    plain = {key: sections.pop(key) for key in ("seed", "device")}
+    assert listed == plain | {f"{name}.{key}": value for name, keys in sections.items() for key, value in keys.items()}
 
 
 def test_the_manual_names_every_column():

@@ -1,6 +1,7 @@
+import openpyxl
 import pytest
 
-from rallyflow.errors import InputError
+from rallyflow.errors import InputError, RallyflowWarning
 from rallyflow.study.sheets import read_sheets
 
 
@@ -59,6 +60,35 @@ def test_ids_stay_text_however_the_sheet_was_saved(read, text):
 def test_a_bad_row_is_refused_with_its_place_and_cause(read, sheet, text, message):
     with pytest.raises(InputError, match=f"{sheet}.tsv.*{message}"):
         read(**{sheet: text})
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("clips.csv", "cp1252"), ("Clips.TXT", "utf-16"), ("clips.xlsx", None)])
+def test_a_sheet_is_read_in_each_way_that_excel_saves_it(read, study, name, encoding):
+    rows = [("clip", "video", "fps"), ("Finale à 2", "a.mp4", 29.97), (7, "a.mp4", 25)]
+    study.write(f"config/{name}", "")
+    if encoding:
+        (study.path / "config" / name).write_text("".join("{}\t{}\t{}\r\n".format(*row) for row in rows), encoding)
+    else:
+        workbook = openpyxl.Workbook()
+        for row in rows:
+            workbook.active.append(row)
+        workbook.save(study.path / "config" / name)
+    assert [(row.clip, row.fps) for row in read().clips.values()] == [("Finale à 2", 29.97), ("7", 25)]
+
+
+@pytest.mark.parametrize(("name", "meant"), [("clip.tsv", "clips.tsv"), ("config.yml", "config.yaml")])
+def test_a_file_that_is_nearly_a_sheet_or_the_config_is_reported(read, study, name, meant):
+    study.write(f"config/{name}", "")
+    with pytest.warns(RallyflowWarning, match=f"{name} is not read: that is config/{meant}"):
+        read(clips="clip,video\na,a.mp4")
+
+
+def test_under_keep_going_a_bad_row_takes_only_its_dependants_along(read, study):
+    study.write("config/clips.tsv", "clip,video\ngood,a.mp4\nbad,missing.mp4")
+    study.write("config/motions.tsv", "motion,path,clip\nwalk,walk.npy,\nplayer,,bad")
+    sheets = read_sheets(study.path, keep_going=True)
+    assert ([*sheets.clips], [*sheets.motions]) == (["good"], ["walk"])
+    assert sheets.refused_folders == {"clips/bad", "motions/player"}
 
 
 def test_units_and_axes_are_read_in_any_case(read):

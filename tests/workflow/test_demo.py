@@ -17,9 +17,16 @@ RALLYFLOW = Path(sys.executable).with_name("rallyflow")
 @pytest.fixture(scope="module")
 def demo(new_study):
     study = new_study()
-    for command in ("init", "run"):
-        subprocess.run([RALLYFLOW, command, study.path.name], cwd=study.path.parent, check=True)
+    subprocess.run([RALLYFLOW, "init", study.path.name], cwd=study.path.parent, check=True)
+    study.printed = study.rallyflow()
     return study
+
+
+def test_the_run_says_little_and_ends_in_a_conclusion(demo):
+    assert len(demo.printed) <= 25
+    assert "Found 6 bounces and 6 hits in 1 clip." in demo.printed
+    assert sum("Too few clips" in line for line in demo.printed) == 1
+    assert demo.printed[-1] == f"Report: {demo.path}/results/report.html"
 
 
 def test_the_known_events_are_found(demo):

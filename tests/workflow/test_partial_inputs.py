@@ -2,7 +2,7 @@
 
 import shutil
 
-from rallyflow.study.study import digest
+from rallyflow.study.study import sidecar_of
 
 LATE = "frame,label\n90,H\n"
 
@@ -31,6 +31,6 @@ def test_an_event_after_the_last_sighting_is_a_miss(study, sample):
 
 def test_only_its_own_sidecar_is_part_of_a_track(sample, tmp_path):
     track = str(shutil.copy(sample.track, tmp_path / "rally.csv"))
-    alone = digest(track, "track")
     shutil.copy(sample.annotations, tmp_path / "rally.json")
-    assert digest(track, "track") == alone != digest(str(sample.track), "track")
+    assert sidecar_of(track) == []
+    assert sidecar_of(str(sample.track)) == [str(sample.track.with_suffix(".json"))]

@@ -1,6 +1,7 @@
 """After each kind of change, the jobs that Snakemake really runs are those that depend on it, and no others."""
 
 import os
+import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -19,7 +20,7 @@ CLIPS = [
 ]
 CONFIG = {"events": {"systems": ["rallyarb"], "poses": False}}
 
-DECODING = {"decode_rallyarb filmed", "match_events filmed rallyarb", "score_events"}
+DECODING = {"detect_rallyarb filmed", "match_events filmed rallyarb", "score_events"}
 TRACKING = {"track_ball filmed", *DECODING}
 DETECTION = {"detect_ball filmed", *TRACKING}
 MEASURING = {"measure_motion swing", "tabulate_motions"}
@@ -83,7 +84,7 @@ def test_an_edited_annotation_reruns_its_matching_the_scores_and_the_report(done
 def test_a_new_clip_and_motion_run_only_their_own_jobs_and_the_summaries(done, sample):
     done.sheet("clips", CLIPS[1] | {"clip": "new"}, *CLIPS)
     done.sheet("motions", *({"motion": name} | sample.motion | {"path": "motion.npy"} for name in ("new", "swing")))
-    stages = ("import_track", "decode_rallyarb", "read_motion", "clean_motion", "retarget", "simulate")
+    stages = ("import_track", "detect_rallyarb", "read_motion", "clean_motion", "retarget", "simulate")
     summaries = {"match_events new rallyarb", "measure_motion new", "score_events", "tabulate_motions"}
     assert run(done, *TARGETS) == {f"{stage} new" for stage in stages} | summaries
 
@@ -98,7 +99,7 @@ def test_a_replaced_video_with_an_older_date_is_decoded_again(done, sample):
     mirrored = ((frame.time, frame.rgb()[:, ::-1].copy()) for frame in open_video(sample.video).frames())
     write_video(done.path / "rally.mp4", mirrored, 25)
     os.utime(done.path / "rally.mp4", (0, 0))
-    assert run(done, *TARGETS) == {"probe_video filmed", *DETECTION}
+    assert run(done, *TARGETS) == {"probe_video filmed", "measure_timeline filmed", *DETECTION}
 
 
 @pytest.mark.parametrize(
@@ -128,6 +129,12 @@ def test_a_changed_setting_reruns_what_reads_it(done, sample, change, jobs):
 def test_a_changed_module_reruns_what_imports_it(done, module, jobs):
     append(done.path / "code" / "src" / "rallyflow" / module, "\nEDITED = True\n")
     assert run(done, *TARGETS) == jobs
+
+
+def test_reworded_docstrings_and_comments_rerun_nothing(done):
+    for path in (done.path / "code").rglob("*.py"):
+        path.write_text("# A comment.\n" + re.sub(r'^( *""")(?=[A-Z])', r"\1Reworded. ", path.read_text(), flags=re.M))
+    assert run(done) == set()
 
 
 def test_changed_weights_rerun_detection(done):

@@ -42,11 +42,12 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
         command.set_defaults(command=action)
     _add_file_arguments(init, nargs="*")
     _add_file_arguments(add, nargs="+")
+    run.add_argument("--verbose", action="store_true", help="show Snakemake's own output in place of the summary")
     run.add_argument(
         "snakemake",
         nargs=argparse.REMAINDER,
         default=[],
-        help="targets and options for Snakemake, such as --dry-run or --keep-going; --verbose shows its own output",
+        help="targets and options for Snakemake, such as --dry-run or --keep-going",
     )
     if arguments[:1] in (["init"], ["add"]):
         # Only a command's own parser lets options stand between the paths.
@@ -93,7 +94,7 @@ def _add(options: argparse.Namespace) -> None:
 def _run(options: argparse.Namespace) -> None:
     from rallyflow.cli.run import run
 
-    run(options.study, options.snakemake)
+    run(options.study, options.snakemake, options.verbose)
 
 
 def _show(lines: Sequence[str]) -> None:

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import uuid
 from collections.abc import Collection, Iterable, Mapping
 from contextvars import ContextVar
 from pathlib import Path
@@ -14,7 +15,7 @@ from typing import IO, Any
 
 from rallyflow.errors import InputError
 from rallyflow.study import outputs
-from rallyflow.study.job import ERROR_PREFIX, UNFINISHED, workspace_of
+from rallyflow.study.job import CALL, ERROR_PREFIX, LATEST_CALL, UNFINISHED, workspace_of
 from rallyflow.study.packaged import SNAKEFILE
 from rallyflow.study.set_aside import RESULTS, SetAside, leftovers, remove_empty_folders
 from rallyflow.study.study import Study
@@ -81,6 +82,8 @@ class Call:
             return
         for stale in SNAKEMAKE_LOCKS.glob("*.lock"):
             stale.unlink()
+        os.environ[CALL] = uuid.uuid4().hex
+        LATEST_CALL.write_text(os.environ[CALL])
 
     def start(self, needed: Collection[str]) -> None:
         """Set aside what was edited, as its job would overwrite it, and what is not among the `needed` files."""

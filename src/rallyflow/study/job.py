@@ -10,6 +10,7 @@ import traceback
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -25,12 +26,18 @@ ERROR_PREFIX = "Error: "
 """Starts the line of a job's log that says why it failed."""
 WATCHED = "RALLYFLOW_WATCHED"
 """An environment variable. Where it is set, a job notes its progress for `rallyflow run`, and draws no bar."""
+CALL = "RALLYFLOW_CALL"
+"""An environment variable: the token of the call that started the job."""
+LATEST_CALL = Path(".snakemake/rallyflow/latest_call")
+"""Holds the latest call's token. A job that outlived a killed call must change nothing once another has begun."""
 
 
 class Job:
     """One job, as its script sees it."""
 
     def __init__(self, snakemake: Any) -> None:
+        _stop_if_superseded()
+        self._snakemake = snakemake
         self.params = snakemake.params
         self.wildcards = snakemake.wildcards
         self.threads: int = min(snakemake.threads, os.cpu_count() or 1)
@@ -42,7 +49,6 @@ class Job:
         self.scratch = self._workspace / _hash(repr(self._recipe))
         """A folder that outlasts a kill, for work to resume from. Only a job with the same recipe finds it again."""
         self.scratch.mkdir(parents=True, exist_ok=True)
-        # A job that outlived a killed run loses its drafts here, and so cannot overwrite newer results.
         for leftover in set(self._workspace.iterdir()) - {self.scratch}:
             shutil.rmtree(leftover, ignore_errors=True)
         self._drafts = Path(tempfile.mkdtemp(prefix="drafts-", dir=self._workspace))
@@ -65,13 +71,18 @@ class Job:
         return self._drafts / self._outputs[name].name
 
     def _note_progress(self, share: float) -> None:
+        _stop_if_superseded()
         (self._drafts / "progress").write_text(f"{share:.4f}")
 
     def _commit(self, messages: list[str]) -> None:
         """Each record goes first. Snakemake has removed the old result, so none ever lies beside a wrong record."""
+        _stop_if_superseded()
+        # Of an input that was edited meanwhile, either version may have been read. The next call makes this anew.
+        is_known = Recipes().of(self._snakemake) == self._recipe
+        recipe = self._recipe if is_known else replace(self._recipe, inputs={})
         for name, result in self._outputs.items():
             record = self._drafts / "record"
-            Record(self._recipe, result_digest(self.output(name)), messages).write(record)
+            Record(recipe, result_digest(self.output(name)), messages).write(record)
             record_path(result).parent.mkdir(parents=True, exist_ok=True)
             record.replace(record_path(result))
             self.output(name).replace(result)
@@ -116,6 +127,11 @@ def progress_of(job: Any) -> float:
     with suppress(OSError, ValueError, StopIteration):
         return float(next(workspace_of(job).glob("*/progress")).read_text())
     return 0.0
+
+
+def _stop_if_superseded() -> None:
+    if CALL in os.environ and LATEST_CALL.exists() and LATEST_CALL.read_text() != os.environ[CALL]:
+        sys.exit("A later call has taken over this study.")
 
 
 def _cure(error: Exception, log: str) -> str:

@@ -1,0 +1,258 @@
+"""Random histories of edits, failures, kills and moves. After each, one call must give a fresh run's results.
+
+A history is made from its seed alone, so `--first SEED --count 1` repeats it.
+"""
+
+import argparse
+import hashlib
+import os
+import random
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import yaml
+
+from rallyflow.ball.files import write_track
+from rallyflow.ball.track import BallTrack
+from rallyflow.synthetic.motion import SHEET_VALUES, step_and_swing
+from rallyflow.synthetic.rally import simulate_rally
+from rallyflow.synthetic.viewpoints import broadcast_camera
+from rallyflow.tables import write_table
+
+RALLYFLOW = Path(sys.executable).with_name("rallyflow")
+FPS = 25
+ROUNDS = (1, 2, 2, 2, 3)
+"""How many a history has, of one to three changes each. A call that may go wrong follows every round but the last."""
+MOTION_SHARE = 0.15
+"""Of the histories, whose study has a motion. Its jobs cost as much as all the others."""
+MADE = ("results", "logs", "set_aside", ".snakemake")
+ANNOTATIONS = ("frame,label\n30,hit\n50,bounce\n", "frame,label\n31,hit\n66,bounce\n")
+FAULTS = ("disk_full", "job_killed", "call_killed", "call_killed_and_jobs_live_on")
+
+FAULT_HOOK = '''
+"""Python loads this at its start. It strikes just before a job's nth move of a record or a result into place."""
+import errno, os, signal, sys
+
+def strike(event, arguments):
+    if event != "os.rename" or ".unfinished" not in str(arguments[0]):
+        return
+    with open(os.environ["FAULT_MOVES"], "a") as moves:
+        moves.write(".")
+        moves.flush()
+        if moves.tell() != int(os.environ["FAULT_AT"]):
+            return
+    fault, call = os.environ["FAULT"], os.getpgid(0)
+    if fault == "disk_full":
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+    os.kill({"job_killed": os.getpid(), "call_killed": -call}.get(fault, call), signal.SIGKILL)
+
+sys.addaudithook(strike)
+'''
+
+
+class History:
+    """A study, and what its user does to it."""
+
+    def __init__(self, study: Path, seed: int) -> None:
+        self.study, self.random = study, random.Random(seed)
+        self.has_motion = self.random.random() < MOTION_SHARE
+        self.clips = {"a": {"clip": "a", "track": "a.csv", "annotations": "a_events.csv"}}
+        self.config = {"events": {"systems": ["rallyarb_plus"]}, "physics": {"iterations": 1, "population": 4}}
+        self.versions = Counter[str]()
+        self.written: dict[str, str] = {}
+        """What the user wrote into `results/`, by its path there."""
+        self.steps: list[str] = []
+
+    def write_inputs(self) -> None:
+        (self.study / "config").mkdir(parents=True)
+        self._write_track("a.csv", 0)
+        self._write_track("b.csv", 2)
+        self._write_motion(0)
+        (self.study / "a_events.csv").write_text(ANNOTATIONS[0])
+        self._write_sheets()
+        if self.has_motion:
+            row = {"motion": "m", "path": "m.npy", **SHEET_VALUES}
+            write_table(self.study / "config/motions.tsv", tuple(row), [row])
+
+    def play(self) -> None:
+        edits = [self.edit_annotation, self.replace_track, self.toggle_annotations, self.toggle_clip, self.set_key]
+        edits += [self.replace_motion, self.toggle_motion] * self.has_motion
+        accidents = [self.move, self.lose_metadata, self.lose_result, self.edit_result, self.keep_notes]
+        for rounds_left in reversed(range(self.random.choice(ROUNDS))):
+            for step in [self.random.choice(edits), *self.random.sample(edits + accidents, self.random.randint(0, 2))]:
+                self.steps.append(step.__name__)
+                step()
+            if rounds_left:
+                self.random.choice([self.call_with_fault] * 4 + [self.call_in_part, self.call_with_bad_row])()
+
+    def edit_annotation(self) -> None:
+        (self.study / "a_events.csv").write_text(ANNOTATIONS[self._toggle("annotation")])
+        os.utime(self.study / "a_events.csv", (0, 0))
+
+    def replace_track(self) -> None:
+        self._write_track("a.csv", self._toggle("track"))
+
+    def replace_motion(self) -> None:
+        self._write_motion(self._toggle("motion"))
+
+    def toggle_annotations(self) -> None:
+        self.clips["a"]["annotations"] = "" if self._toggle("cell") else "a_events.csv"
+        self._write_sheets()
+
+    def toggle_clip(self) -> None:
+        if not self.clips.pop("b", None):
+            self.clips["b"] = {"clip": "b", "track": "b.csv", "annotations": ""}
+        self._write_sheets()
+
+    def toggle_motion(self) -> None:
+        places = [self.study / "config/motions.tsv", self.study / "motions.tsv"]
+        places[self._toggle("sheet") ^ 1].rename(places[self.versions["sheet"] % 2])
+
+    def set_key(self) -> None:
+        section, key, value = self.random.choice(
+            [("matching", "tolerance_s", 0.4), ("rallyarb_plus", "min_confidence", 0.99)]
+        )
+        if not self.config.pop(section, None):
+            self.config[section] = {key: value}
+        self._write_sheets()
+
+    def move(self) -> None:
+        """As a copy to another disk does, this gives every file a new date, in no useful order."""
+        self.study = self.study.rename(self.study.with_name(f"{self.study.name}_moved"))
+        for path in sorted(self.study.glob("results/**/*.*")):
+            if ".unfinished" not in path.parts:
+                os.utime(path, (0, time.time() - self.random.uniform(0, 1000)))
+
+    def lose_metadata(self) -> None:
+        for folder in self.random.choice([[".snakemake"], [".snakemake", "logs"], ["results/clips/a/.provenance"]]):
+            shutil.rmtree(self.study / folder, ignore_errors=True)
+
+    def lose_result(self) -> None:
+        if results := self._results():
+            self.random.choice(results).unlink(missing_ok=True)
+
+    def edit_result(self) -> None:
+        if results := self._results():
+            self._write_by_hand(self.random.choice(results))
+
+    def keep_notes(self) -> None:
+        self._write_by_hand(self.study / "results/clips" / self.random.choice("ab") / "notes.txt")
+
+    def call_with_fault(self) -> None:
+        fault, at = self.random.choice(FAULTS), self.random.choice([1, 2, 2, 3, 4, 6, 9])
+        options = self.random.choice([[], [], ["--keep-going"]])
+        with tempfile.TemporaryDirectory(dir=self.study.parent) as folder:
+            Path(folder, "sitecustomize.py").write_text(FAULT_HOOK)
+            path = os.pathsep.join(filter(None, [folder, os.environ.get("PYTHONPATH")]))
+            variables = {"PYTHONPATH": path, "FAULT": fault, "FAULT_AT": str(at), "FAULT_MOVES": f"{folder}.moves"}
+            struck = call(self.study, *options, **variables).returncode != 0
+        self.steps.append(fault if struck else "call")
+
+    def call_in_part(self) -> None:
+        self.steps.append("call_in_part")
+        call(self.study, self.random.choice(["events", "evaluation"]))
+
+    def call_with_bad_row(self) -> None:
+        self.steps.append("call_with_bad_row")
+        good = (self.study / "a_events.csv").read_text()
+        (self.study / "a_events.csv").write_text("frame,label\n9000,bounce\n")
+        call(self.study, "--keep-going")
+        (self.study / "a_events.csv").write_text(good)
+
+    def _toggle(self, name: str) -> int:
+        self.versions[name] += 1
+        return self.versions[name] % 2
+
+    def _results(self) -> list[Path]:
+        """The workflow's tables that the user has not touched."""
+        tables = (path for path in self.study.glob("results/[a-z]*/**/*.csv") if ".unfinished" not in path.parts)
+        return sorted(path for path in tables if path.read_text() not in self.written.values())
+
+    def _write_by_hand(self, path: Path) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text := f"Written by hand in step {len(self.steps)}\n")
+        name = str(path.relative_to(self.study / "results"))
+        self.written[name] = text
+
+    def _write_sheets(self) -> None:
+        write_table(self.study / "config/clips.tsv", ("clip", "track", "annotations"), self.clips.values())
+        (self.study / "config/config.yaml").write_text(yaml.safe_dump(self.config))
+
+    def _write_track(self, name: str, seed: int) -> None:
+        times = np.arange(4 * FPS) / FPS
+        xy = broadcast_camera(640, 360).project(simulate_rally(seed, 4).ball(times))
+        write_track(BallTrack(times, xy, np.isfinite(xy[:, 0]), FPS, 640, 360), self.study / name)
+        os.utime(self.study / name, (0, 0))
+
+    def _write_motion(self, version: int) -> None:
+        np.save(self.study / "m.npy", step_and_swing()[5 * version :][:15])
+        os.utime(self.study / "m.npy", (0, 0))
+
+
+class FreshRuns:
+    """Studies that have been run once and from nothing. Each set of inputs is run only once."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def of(self, study: Path) -> Path:
+        inputs = {name: content for name, content in contents(study).items() if not name.startswith(MADE)}
+        fresh = self.folder / hashlib.sha256(repr(inputs).encode()).hexdigest()[:16]
+        if not fresh.exists():
+            shutil.copytree(study, fresh, ignore=lambda *_: MADE)
+            call(fresh).check_returncode()
+        return fresh
+
+
+def call(study: Path, *arguments: str, **variables: str) -> subprocess.CompletedProcess[str]:
+    """In a process group of its own, which is all that a fault may kill."""
+    command = [str(RALLYFLOW), "run", str(study), "--cores", "2", *arguments]
+    return subprocess.run(command, env=os.environ | variables, capture_output=True, text=True, process_group=0)
+
+
+def contents(folder: Path) -> dict[str, bytes]:
+    return {str(path.relative_to(folder)): path.read_bytes() for path in sorted(folder.rglob("*")) if path.is_file()}
+
+
+def check(seed: int, folder: Path) -> tuple[list[str], list[str]]:
+    """A history's steps, and all that is wrong after its last call. `folder` keeps the fresh runs for other seeds."""
+    history, fresh_runs = History(folder / f"study{seed}", seed), FreshRuns(folder)
+    history.write_inputs()
+    shutil.copytree(fresh_runs.of(history.study), history.study, dirs_exist_ok=True)
+    history.play()
+    last = call(history.study)
+    if last.returncode:
+        return history.steps, [f"the last call failed: {last.stderr}"]
+    found, fresh = contents(history.study / "results"), contents(fresh_runs.of(history.study) / "results")
+    notes = {name: text.encode() for name, text in history.written.items() if name.endswith("notes.txt")}
+    expected = fresh | notes
+    faults = [f"{name} differs" for name in sorted({*found, *expected}) if found.get(name) != expected.get(name)]
+    kept = {*found.values(), *contents(history.study / "set_aside").values()}
+    faults += [f"the user's {name} is lost" for name, text in history.written.items() if text.encode() not in kept]
+    return history.steps, faults
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--first", type=int, default=0, help="the first history's seed")
+    parser.add_argument("--count", type=int, default=200)
+    options = parser.parse_args()
+    all_steps, stale = Counter[str](), 0
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        for seed in range(options.first, options.first + options.count):
+            steps, faults = check(seed, Path(folder))
+            all_steps.update(steps)
+            stale += bool(faults)
+            print(f"{seed}: {', '.join(steps)}: {'; '.join(faults) or 'fresh'}", flush=True)
+    print(f"{stale} of {options.count} histories are stale. Their steps: {dict(all_steps.most_common())}")
+    sys.exit(bool(stale))
+
+
+if __name__ == "__main__":
+    main()
