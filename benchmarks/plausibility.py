@@ -1,6 +1,6 @@
-"""The `fast` preset on Human3.6M: motion capture, the same with four faults, three seeds, and triangulated poses.
+"""The `fast` preset on Human3.6M: motion capture, four faults, three seeds, triangulated poses and the paper's body.
 
-About 15 CPU-minutes. Finished windows are kept in --cache, so a run that was stopped goes on where it was.
+About 17 CPU-minutes. Finished windows are kept in --cache, so a run that was stopped goes on where it was.
 """
 
 import argparse
@@ -27,15 +27,20 @@ FPS = 50
 SEEDS = (0, 1, 2)
 SHARES = (0.25, 0.5, 1.0)
 """Of each fault's size."""
-CD_RATIO, PSD_DROP = 1.5, 10
-"""A fault is told from its source by either."""
+CD_RATIO = 1.5
+"""A fault is told from its source by a CD this many times as large."""
+PSD_DROP = 10
+"""Or by a PSD this many frames lower."""
+COLUMNS = ["frames", "cd_mm", "psd", "psd_10_cm", "slide_mm_s", "fell", "failure_s"]
+PARTS = ("mocap", "files", "paper-body", "faults", "seeds", "tables", "sizes")
 OTHER_FILES = {"cmu_02_01_walk.bvh": None, "humanml3d_012314.npy": 20}
 
 Score = Callable[..., dict]
 
 
-def score(cache: Path, motion: Motion, truth: Motion | None = None, seed: int = 0) -> dict:
-    settings, clean = PhysicsSettings(), partial(clean_motion, settings=CleaningSettings())
+def score(cache: Path, motion: Motion, truth: Motion | None = None, seed: int = 0, **changes: str) -> dict:
+    settings = PhysicsSettings.model_validate(changes)
+    clean = partial(clean_motion, settings=CleaningSettings())
     reference = retarget(clean(motion), settings)
     simulation = optimise(reference, settings, seed, checkpoints=cache)
     lenient = measure(reference, simulation, PhysicsSettings(hull_margin_m=0.1))
@@ -50,7 +55,14 @@ def show(title: str, content: pd.DataFrame | pd.Series) -> None:
     print(title, content.round(2).to_string(), sep="\n", end="\n\n", flush=True)
 
 
-def separation(run: Score, mocap: dict[str, Motion], sources: pd.DataFrame) -> None:
+def each_motion(title: str, run: Score, motions: dict[str, Motion]) -> None:
+    scores = table({name: run(motion) for name, motion in motions.items()})[COLUMNS]
+    show(title, scores)
+    show("Over those", scores[["cd_mm", "psd", "psd_10_cm", "fell"]].astype(float).agg(["mean", "median"]))
+
+
+def separation(run: Score, mocap: dict[str, Motion]) -> None:
+    sources = table({name: run(motion) for name, motion in mocap.items()})
     summary = {}
     for fault, size in SIZES.items():
         scores = table({name: run(corrupt(motion, fault, size)) for name, motion in mocap.items()})
@@ -109,19 +121,23 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     parser.add_argument("--cache", type=Path, default=Path("results/benchmarks/plausibility"))
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="the parts to run")
     arguments = parser.parse_args()
-    run, h36m = partial(score, arguments.cache), arguments.data / "h36m"
+    run = partial(score, arguments.cache)
+    h36m = arguments.data / "h36m"
     mocap = {path.stem: read_motion(path, fps=FPS) for path in sorted(h36m.glob("mocap/*.npy"))}
-    columns = ["frames", "cd_mm", "psd", "psd_10_cm", "slide_mm_s", "fell", "failure_s"]
-
-    sources = table({name: run(motion) for name, motion in mocap.items()})
-    show("Motion capture", sources[columns])
     files = {name: read_motion(arguments.data / "motion_files" / name, fps=fps) for name, fps in OTHER_FILES.items()}
-    show("Other files", table({name: run(motion) for name, motion in files.items()})[columns])
-    separation(run, mocap, sources)
-    seeds(run, mocap)
-    paper_tables(run, mocap, h36m)
-    sizes(run, mocap)
+    parts = {
+        "mocap": partial(each_motion, "Motion capture", run, mocap),
+        "files": partial(each_motion, "Other files", run, files),
+        "paper-body": partial(each_motion, "Motion capture, with the paper's body", partial(run, body="paper"), mocap),
+        "faults": partial(separation, run, mocap),
+        "seeds": partial(seeds, run, mocap),
+        "tables": partial(paper_tables, run, mocap, h36m),
+        "sizes": partial(sizes, run, mocap),
+    }
+    for part in arguments.only:
+        parts[part]()
 
 
 if __name__ == "__main__":
