@@ -21,10 +21,8 @@ from rallyflow.evaluation.settings import MatchSettings
 from rallyflow.events.clock import Clock
 from rallyflow.events.event import Event, Events
 from rallyflow.events.formats import EventFile, parse_events
-from rallyflow.events.systems.rallyarb import RallyArb
-from rallyflow.events.systems.rallyarb import decoder as rallyarb
-from rallyflow.events.systems.rallyarb_plus import RallyArbPlus
-from rallyflow.events.systems.rallyarb_plus import decoder as plus
+from rallyflow.events.systems.registry import SYSTEMS
+from rallyflow.events.systems.system import Clip
 from rallyflow.events.writing import write_events
 from rallyflow.motion.cleaning import clean_motion
 from rallyflow.motion.reading import read_motion
@@ -82,11 +80,9 @@ def find_events(
         track = cut_track(read_track(path, fps, width, height), *span_of(dict(clip)))
         players = read_poses(path) if poses and has_poses(path) else None
     else:
-        track, players = _watch(path, clip, poses, threads)
+        track, players = _track_and_poses(path, clip, poses, threads)
     check_coverage(track, TrackingSettings().min_coverage)
-    if system == "rallyarb":
-        return rallyarb.decode(track, players, RallyArb())
-    return plus.decode(track, players, RallyArbPlus(), threads)
+    return SYSTEMS[system]().detect(Clip(track=track, poses=players, threads=threads))
 
 
 def save_events(events: Events, path: File) -> None:
@@ -133,14 +129,15 @@ def score_motion(
     return measure(reference, optimise(reference, settings, seed, threads), settings)
 
 
-def _watch(path: Path, clip: ClipRow, poses: bool, threads: int) -> tuple[BallTrack, PlayerPoses | None]:
+def _track_and_poses(path: Path, clip: ClipRow, poses: bool, threads: int) -> tuple[BallTrack, PlayerPoses | None]:
     video = open_video(path, clip.start or 0.0, clip.end)
-    track = track_ball(detect_ball(video, measure_timeline(video), DetectionSettings(), threads), TrackingSettings())
+    timeline = measure_timeline(video)
+    track = track_ball(detect_ball(video, timeline, DetectionSettings(), threads), TrackingSettings())
     if not poses:
         return track, None
     with tempfile.TemporaryDirectory() as weights:
         fetch_weights(Path(weights))
-        return track, estimate_poses(video, measure_timeline(video), Path(weights), PlayerSettings(), threads)
+        return track, estimate_poses(video, timeline, Path(weights), PlayerSettings(), threads)
 
 
 def _as_file(events: File | Events, name: str) -> EventFile:

@@ -55,7 +55,7 @@ END
 
 # This cluster keeps no accounts.
 on_cluster() {
-    rallyflow run cluster --workflow-profile slurm --slurm-no-account --slurm-status-command squeue \
+    rallyflow run cluster --verbose --workflow-profile slurm --slurm-no-account --slurm-status-command squeue \
         --slurm-init-seconds-before-status-checks 2 --seconds-between-status-checks 2 "$@"
 }
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from snakemake.io import InputFiles, OutputFiles, Params
+from snakemake.iocontainers import InputFiles, OutputFiles, Params
 
 from rallyflow.errors import warn
 from rallyflow.study.job import CALL, LATEST_CALL, run
@@ -19,13 +19,13 @@ def snakemake(tmp_path, monkeypatch):
     Path("source.txt").write_text("first")
     files = {
         "input": InputFiles(fromdict={"source": "source.txt"}),
-        "output": OutputFiles(fromdict={"copy": str(RESULT)}),
+        "output": OutputFiles(fromdict={"twin": str(RESULT)}),
     }
     return SimpleNamespace(rule="copy", wildcards=[], params=Params(), threads=1, log=["log"], **files)
 
 
 def copy(job):
-    job.output("copy").write_text(job.input("source").read_text())
+    job.output("twin").write_text(job.input("source").read_text())
 
 
 def test_a_result_comes_with_its_recipe_and_warnings(snakemake):

@@ -2,7 +2,7 @@ import openpyxl
 import pytest
 
 from rallyflow.errors import InputError, RallyflowWarning
-from rallyflow.study.sheets import read_sheets
+from rallyflow.study.sheets import read_sheets, stop_for
 
 
 @pytest.fixture
@@ -13,7 +13,8 @@ def read(study):
     def read(**sheets):
         for name, text in sheets.items():
             study.write(f"config/{name}.tsv", text)
-        return read_sheets(study.path)
+        stop_for((found := read_sheets(study.path)).refused)
+        return found
 
     return read
 
@@ -86,7 +87,7 @@ def test_a_file_that_is_nearly_a_sheet_or_the_config_is_reported(read, study, na
 def test_under_keep_going_a_bad_row_takes_only_its_dependants_along(read, study):
     study.write("config/clips.tsv", "clip,video\ngood,a.mp4\nbad,missing.mp4")
     study.write("config/motions.tsv", "motion,path,clip\nwalk,walk.npy,\nplayer,,bad")
-    sheets = read_sheets(study.path, keep_going=True)
+    sheets = read_sheets(study.path)
     assert ([*sheets.clips], [*sheets.motions]) == (["good"], ["walk"])
     assert sheets.refused_folders == {"clips/bad", "motions/player"}
 

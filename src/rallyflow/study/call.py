@@ -52,8 +52,10 @@ observer: ContextVar[Observer | None] = ContextVar("observer", default=None)
 class Call:
     """Jobs are Snakemake's, and only rallyflow's own among them."""
 
-    def __init__(self, study: Study, keep_going: bool) -> None:
-        self.study, self.keep_going = study, keep_going
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        self.keep_going = False
+        """Snakemake tells this only when it begins to plan, after it has read the rules."""
         self.observer = observer.get() or Observer()
         self.jobs: Collection[SnakemakeJob] = ()
         """All that the targets need, also those that are up to date."""

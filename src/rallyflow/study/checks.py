@@ -22,7 +22,7 @@ from rallyflow.players.files import read_poses
 from rallyflow.players.weights import MODEL_FILE, check_weights
 from rallyflow.study.inputs import declared_motion, span_of
 from rallyflow.study.rows import ClipRow, MotionRow, PredictionRow, SheetRow
-from rallyflow.study.sheets import MAX_FAULTS, is_generated
+from rallyflow.study.sheets import MAX_FAULTS, is_generated, stop_for
 from rallyflow.study.study import Study
 
 
@@ -49,8 +49,7 @@ def check_inputs(study: Study, pending: Collection[str]) -> None:
             faults.append(str(study.sheets.error(row, error)))
         if len(faults) == MAX_FAULTS:
             break
-    if faults:
-        raise InputError("\n".join([*faults, "No job was started. With --keep-going, the other rows run."]))
+    stop_for(faults)
 
 
 def check_ids_for_cluster(study: Study) -> None:

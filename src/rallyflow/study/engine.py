@@ -14,12 +14,14 @@ import snakemake.workflow
 from snakemake.jobs import Reason
 from snakemake.settings.enums import RerunTrigger
 
+from rallyflow.errors import InputError
 from rallyflow.study import outputs
 from rallyflow.study.call import SUMMARY_TARGETS, Call, check_writable, rows_that_failed
 from rallyflow.study.checks import check_ids_for_cluster, check_inputs, stop_on_bad_input
 from rallyflow.study.fingerprint import Fingerprints
 from rallyflow.study.provenance import Recipes, Record, read_record, record_path, result_digest
 from rallyflow.study.resources import Scaled
+from rallyflow.study.sheets import MAX_FAULTS, stop_for
 from rallyflow.study.study import Study
 from rallyflow.study.systems import check_systems
 
@@ -31,11 +33,12 @@ def load_study(workflow: Any, overrides: Mapping[str, Any]) -> Study:
     """The study in the working directory. A fault in its config or sheets ends the call with a plain message."""
     # Planning makes millions of objects that all stay alive. Looking through them for garbage took a sixth of its time.
     gc.set_threshold(1_000_000)
-    # A cluster's job is not told of --keep-going, and must not stumble over another row.
-    keep_going = _keeps_going(workflow) or not workflow.is_main_process
     with stop_on_bad_input():
-        study = Study.load(overrides, workflow.configfiles, keep_going, rows_that_failed())
-        check_systems(study)
+        study = Study.load(overrides, workflow.configfiles, rows_that_failed())
+        try:
+            check_systems(study)
+        except InputError as error:  # What a system lacks may stand in a row that was refused.
+            raise InputError("\n".join([*study.sheets.refused[:MAX_FAULTS], str(error)])) from error
     return study
 
 
@@ -47,7 +50,7 @@ def take_charge(workflow: Any, study: Study) -> Call:
     for rule in rules:
         if rule.script:
             _complete(rule, fingerprints)
-    call = Call(study, _keeps_going(workflow))
+    call = Call(study)
     # As a module we leave locking to the parent workflow, whose other calls may be at work beside this one.
     locks = workflow.modifier.is_main_snakefile()
     snakemake.workflow.DAG = _judged_by_records(snakemake.workflow.DAG, rules, call, locks)  # type: ignore[misc]
@@ -58,10 +61,6 @@ def declared_runtime(job: Any) -> Scaled | None:
     """The minutes that the job's rule asks a cluster for, if it does."""
     _, resources = job.rule.ruleinfo.resources or ((), {})
     return runtime if isinstance(runtime := resources.get("runtime"), Scaled) else None
-
-
-def _keeps_going(workflow: Any) -> bool:
-    return bool(workflow.execution_settings and workflow.execution_settings.keep_going)
 
 
 def _complete(rule: Any, fingerprints: Fingerprints) -> None:
@@ -106,7 +105,13 @@ def _judged_by_records(base: Any, rules: set[Any], call: Call, locks: bool) -> t
 
     class Dag(base):
         async def init(self, *arguments: Any, **keywords: Any) -> None:
-            if self._executes() and locks and self.workflow.execution_settings.lock:
+            settings = self.workflow.execution_settings
+            call.keep_going = bool(settings and settings.keep_going)
+            # A cluster's job is not told of --keep-going, and must not stumble over another row.
+            if self.workflow.is_main_process and not call.keep_going:
+                with stop_on_bad_input():
+                    stop_for(call.study.sheets.refused)
+            if self._executes() and locks and settings.lock:
                 call.lock()
             await super().init(*arguments, **keywords)
 

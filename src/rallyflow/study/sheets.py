@@ -2,7 +2,7 @@
 
 import difflib
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -58,8 +58,8 @@ class Sheets:
             self.refused_folders.add(f"motions/{self.motions.pop(row.motion).motion}")
 
 
-def read_sheets(study: Path, keep_going: bool = False) -> Sheets:
-    """A bad row is an error, or with `keep_going` is listed as refused, as are the rows that depend on it."""
+def read_sheets(study: Path) -> Sheets:
+    """The rows that can be used. A bad row is listed as refused, and so are the rows that depend on it."""
     sheets = Sheets()
     sheets.clips = {row.clip: row for row in _read(study, "clips", ClipRow, ("clip",), sheets)}
     sheets.motions = {row.motion: row for row in _read(study, "motions", MotionRow, ("motion",), sheets)}
@@ -67,15 +67,18 @@ def read_sheets(study: Path, keep_going: bool = False) -> Sheets:
     sheets.predictions = {(row.system, row.clip): row for row in predictions}
     _warn_of_unread_files(study)
     while faults := [(row, fault) for row in sheets.places if (fault := _fault(row, sheets, study))]:
-        if not keep_going:
-            sheets.refused += [f"{sheets.places[row]}: {fault}" for row, fault in faults]
-            break
         for row, fault in faults:
             if row in sheets.places:
                 sheets.refuse(row, fault)
-    if sheets.refused and not keep_going:
-        raise InputError("\n".join(sheets.refused[:MAX_FAULTS]))
     return sheets
+
+
+def stop_for(faults: Sequence[str]) -> None:
+    """Raise one error that lists these faults of rows, if there are any."""
+    if faults:
+        raise InputError(
+            "\n".join([*faults[:MAX_FAULTS], "No job was started. With --keep-going, the other rows run."])
+        )
 
 
 def find_sheet(study: Path, name: str) -> Path | None:

@@ -37,13 +37,11 @@ class Study:
         cls,
         overrides: Mapping[str, Any],
         already_read: Iterable[str | Path] = (),
-        keep_going: bool = False,
         failed: Mapping[str, str] | None = None,
     ) -> "Study":
-        """With `keep_going`, a bad row is left out and does not stop the others."""
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", RallyflowWarning)
-            config, sheets = read_config(Path(), overrides, already_read), read_sheets(Path(), keep_going)
+            config, sheets = read_config(Path(), overrides, already_read), read_sheets(Path())
         if not (sheets.places or sheets.refused):
             raise InputError(
                 f"{Path('config').resolve()}: lists no clip and no motion. "
