@@ -21,6 +21,7 @@ def read(tmp_path, content):
         "name,value\nRené,1.5\n007,2\n",
         "name\tvalue\r\nRené\t1.5\r\n007\t2\r\n",
         "\ufeffName;VALUE\rRené;1,5\r007;2\r",
+        "name,value\n-,[mm]\nRené,1.5\n007,2\n",
         "sep=;\nname;value\nRené;1,5\n007;2\n",
         'Match of 3 May,,\n,,\nname, value,\n\n"René","1,5",\n,,\n007,2,\n',
         "name|value\nRené|1.5\nname|value\n007|2",
@@ -61,13 +62,16 @@ def test_times_may_be_written_as_on_a_clock(tmp_path, text, seconds):
 
 @pytest.mark.parametrize(
     ("text", "value"),
-    [("1 234,5", 1234.5), ("-1\u202f234\xa0567", -1234567), ("\u22122,5", -2.5), ("\uff10\uff0e\uff14", 0.4)],
+    [
+        *(("1 234,5", 1234.5), ("-1\u202f234\xa0567", -1234567), ("\u22122,5", -2.5), ("\uff10\uff0e\uff14", 0.4)),
+        *(("1,234.5", 1234.5), ("-1.234.567,25", -1234567.25), ("1'234.5", 1234.5), ("NA", None), ("#N/A", None)),
+    ],
 )
 def test_numbers_may_be_written_as_in_other_countries(tmp_path, text, value):
     assert read(tmp_path, f"name;at\na;{text}\n").rows[0].number("at") == value
 
 
-@pytest.mark.parametrize("text", ["1,200", "1.200", "1 20", "2.5", "inf", "12 frames"])
+@pytest.mark.parametrize("text", ["1,200", "1.200", "1 20", "1.200.5", "2.5", "inf", "12 frames"])
 def test_an_ambiguous_count_is_refused(tmp_path, text):
     with pytest.raises(InputError, match=f"row 2: frame is '{text}'"):
         read(tmp_path, f"name;frame\na;{text}\n").rows[0].whole_number("frame")

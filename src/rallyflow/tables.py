@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import time, timedelta
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -22,10 +23,15 @@ WORKBOOK_SIGNATURES = (ZIP_SIGNATURE, b"\xd0\xcf\x11\xe0")
 """The first bytes of .xlsx and .ods files, and of .xls files."""
 SPREADSHEET_DIGITS = 15
 """The significant digits that a spreadsheet shows; the rest is rounding."""
+MISSING = ("na", "n/a", "#n/a", "null", "none")
+"""How R, spreadsheets and programs write a number that is missing."""
 
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _PLAIN_SIGNS = str.maketrans(",\N{FULLWIDTH COMMA}\N{FULLWIDTH FULL STOP}\N{MINUS SIGN}", "...-")
 _THOUSANDS_SPACE = re.compile(r"(?<=\d)[^\S\n](?=\d{3}\b)")
+_THOUSANDS_MARK = re.compile(r"[-+\N{MINUS SIGN}]?[1-9]\d{0,2}([.,'])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+")
+"""A number whose decimals show which of its marks separates thousands, as in 1,234.5 and 1.234,5."""
+_UNIT = re.compile(r"(?i)[(\[]?(?:-*|s|secs?|seconds|(?P<ms>ms|msecs?|milliseconds)|frames?|px|pixels|[cm]?m)[)\]]?")
 
 HeaderTest = Callable[[Sequence[str]], bool]
 Record = tuple[int, list[str]]
@@ -44,14 +50,14 @@ class Row:
         return self.cells.get(column, "")
 
     def number(self, column: str) -> float | None:
-        """The cell's value, with a decimal point or comma; None where it is empty or NaN."""
+        """The cell's value, with a decimal point or comma; None where it is empty, NaN or MISSING."""
         text = self.text(column)
         try:
             value = float(text or "nan")
         except ValueError:
             value = _local_number(text)
         if math.isinf(value):
-            raise self.error(f"{column} is '{text}', which is not a number. Write it like 12.5, with no unit.")
+            raise self.error(f"{column} is '{text:.60}', which is not a number. Write it like 12.5, with no unit.")
         return None if math.isnan(value) else value
 
     def whole_number(self, column: str) -> int | None:
@@ -75,7 +81,11 @@ class Row:
 
 
 def _local_number(text: str) -> float:
-    """A number as other countries write it, such as 1 234,5. Infinite for anything else."""
+    """A number as other countries write it, such as 1 234,5. NaN if it is MISSING, and infinite for anything else."""
+    if text.lower() in MISSING:
+        return math.nan
+    if grouped := _THOUSANDS_MARK.fullmatch(text):
+        text = text.replace(grouped[1], "")
     try:
         return float(_THOUSANDS_SPACE.sub("", text).translate(_PLAIN_SIGNS))
     except ValueError:
@@ -116,6 +126,8 @@ def read_table(path: Path, is_header: HeaderTest, expected: str, worksheets: Col
 
 
 def _table(path: Path, columns: list[str], records: Iterable[Record]) -> Table:
+    header = columns
+    columns, records = _join_units_row(header, iter(records))
     named = [column for column in columns if column]
     for column, count in Counter(named).items():
         if count > 1:
@@ -123,7 +135,7 @@ def _table(path: Path, columns: list[str], records: Iterable[Record]) -> Table:
     rows = []
     unheaded = []
     for line, cells in records:
-        if not any(cells) or [cell.lower() for cell in cells] == columns:
+        if not any(cells) or [cell.lower() for cell in cells] == header:
             continue
         row = Row(path, line, {column: cell for column, cell in zip(columns, cells, strict=False) if column})
         if any(cells[len(columns) :]):
@@ -139,6 +151,16 @@ def _table(path: Path, columns: list[str], records: Iterable[Record]) -> Table:
             f"({len(unheaded)} in all). Give that column a heading."
         )
     return Table(named, rows)
+
+
+def _join_units_row(header: list[str], records: Iterator[Record]) -> tuple[list[str], Iterator[Record]]:
+    """The columns, and the records without a row of units under the header. Only milliseconds change a heading."""
+    line, cells = next(records, (0, []))
+    units = [unit for cell in cells if (unit := _UNIT.fullmatch(cell))]
+    if len(units) < len(cells):
+        return header, chain([(line, cells)], records)
+    in_ms = {column for column, unit in zip(header, units, strict=False) if column and unit["ms"]}
+    return [f"{column} (ms)" if column in in_ms and "ms" not in column[-4:] else column for column in header], records
 
 
 def _read_delimited(path: Path, is_header: HeaderTest) -> Table | None:

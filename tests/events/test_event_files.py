@@ -33,6 +33,8 @@ SAME_EVENTS = {
     "tool.csv": "Code;Start time [ms];Notes\nBounce;400;deep\n2nd Service;1400;\n",
     "position.csv": "Name,Position\nBounce,00:00:00.400\nBackhand slice,00:00:01.400\n",
     "full_width.csv": "frame,label\n\uff11\uff10,\uff22\n35,\uff48\uff49\uff54\n",
+    "units.csv": "Time,Label,X,Y\n[ms],,px,px\n400,B,NA,NA\n1400,H,#N/A,#N/A\n",
+    "frame_and_ms.csv": "frame,time_ms,label\n10,400,B\n35,1400,H\n",
     "numbered.csv": "Frame No.,Event_Type\n10,B\n35,Smash\n",
 }
 
@@ -53,7 +55,9 @@ def test_every_format_gives_the_same_events(tmp_path, name):
     ("name", "content", "message"),
     [
         ("a.csv", "frame,label\n10,B\n12,net\n", "row 3: the label is 'net'"),
-        ("a.csv", "time,label\n(s),\n1,B\n", "row 2: has no label"),
+        ("a.csv", "time,label\n(min),\n1,B\n", "row 2: has no label"),
+        ("a.csv", 'frame,label,x,y\n1,B,"1,010",300\n', "row 2: x is '1,010'"),
+        ("a.csv", "frame,label,x,y\n1,B,5,1e300\n", "row 2: y is 1e.300, which is in no picture"),
         ("a.csv", "frame,label\n,B\n", "row 2: has neither frame nor time"),
         ("a.csv", "frame,label\n-3,B\n", "row 2: frame is '-3'"),
         ("a.csv", "when,what\n1,B\n", "label, and frame or time"),
@@ -113,6 +117,11 @@ def test_accents_strokes_and_tags_are_kept():
     assert events_of("windows_1252.csv")[0].player == "joueur côté fenêtre"
     assert [event.stroke for event in events_of("strokes_and_ms.csv")[::2]] == ["forehand", "backhand", "volley"]
     assert [event.tag for event in events_of("tags_column.csv")] == ["dead", *[None] * 6]
+
+
+def test_positions_with_three_decimals_or_marked_thousands_are_read(tmp_path):
+    path = written(tmp_path, "a.csv", "frame;label;x;y\n1;B;640,125;300\n2;H;1,125;300,5\n3;B;1.010,5;300\n")
+    assert [event.x for event in read_events(path, fps=25).events] == [640.125, 1.125, 1010.5]
 
 
 def test_ditto_marks_are_refused_with_their_row():

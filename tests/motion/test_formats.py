@@ -142,8 +142,8 @@ def test_a_table_with_no_header(separator, decimal, points, walk, save):
 def test_a_table_with_no_header_may_be_quoted_and_names_its_bad_cell(points, walk, save):
     rows = [[*(f'"{value}"' for value in pose.ravel()), ""] for pose in points]
     assert_same_limbs(read_motion(save(text_of(rows), "walk.csv"), fps=50), walk)
-    rows[2][4] = "n/a"
-    with pytest.raises(InputError, match="row 3: column 5 is 'n/a'"):
+    rows[2][4] = "#REF!"
+    with pytest.raises(InputError, match="row 3: column 5 is '#REF!'"):
         read_motion(save(text_of(rows), "walk.csv"), fps=50)
 
 
@@ -230,6 +230,14 @@ def test_a_bvh_file_with_a_row_more_than_it_states_is_read_whole_with_a_warning(
         assert len(read_points(save(bvh_text("ZXY", [0] * 6).replace("Frames: 2", "Frames: 1"), "leg.bvh")).points) == 2
 
 
+@pytest.mark.parametrize(("old", "new"), [(" ", "\t"), (": ", ":"), ("Frame Time", "Frame time")])
+def test_a_bvh_header_may_be_spaced_and_cased_otherwise(old, new, save):
+    text = bvh_text("ZXY", [10] * 6)
+    plain, other = (read_points(save(each, "leg.bvh")) for each in (text, text.replace(old, new)))
+    assert other.fps == 120
+    np.testing.assert_array_equal(other.points, plain.points)
+
+
 JOINT = "JOINT a\n{\nOFFSET 0 1 0\nCHANNELS 0\n"
 
 
@@ -304,6 +312,18 @@ def test_times_in_milliseconds(heading, walk, save):
     header, *rows = wide_rows(walk)
     text = text_of([[heading, *header[1:]], *([1000 * row[0], *row[1:]] for row in rows)])
     assert_same_limbs(read_motion(save(text, "walk.csv")), walk)
+
+
+def test_a_row_of_units_thousands_marks_and_a_missing_value_as_r_writes_it(walk, save):
+    header, *rows = wide_rows(walk)
+    cells = [[f"{1000 * value:,.2f}" for value in row] for row in rows]
+    cells[9][1:4] = ["NA"] * 3
+    units = ["ms", *["mm"] * (len(header) - 1)]
+    recording = read_points(save(text_of([header, units, *cells], "\t"), "walk.tsv"))
+    expected = 1000 * walk.positions
+    expected[9, 0] = np.nan
+    assert recording.fps == walk.fps
+    np.testing.assert_allclose(recording.points, expected, atol=0.01)
 
 
 def test_a_table_as_excel_saves_it(walk, tmp_path):

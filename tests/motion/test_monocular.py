@@ -18,7 +18,9 @@ from rallyflow.skeletons.keypoints import COCO17
 from rallyflow.skeletons.layouts import SKELETONS
 from rallyflow.video.timeline import Timeline
 
-WIDTH, HEIGHT, FPS = 480, 270, 25
+WIDTH = 480
+HEIGHT = 270
+FPS = 25
 LOOKING_DOWN = Rotation.from_euler("x", 100, degrees=True).as_matrix()
 CAMERA = Camera(LOOKING_DOWN, np.array([0, -6.0, 2]), np.full(2, WIDTH), np.array([WIDTH, HEIGHT]) / 2)
 

@@ -20,7 +20,8 @@ STORED_AS = {
     "-y": lambda p: p[..., [0, 2, 1]] * (1, -1, 1),
 }
 PER_METRE = {"m": 1, "cm": 100, "mm": 1000}
-LEFT, RIGHT = [1, 4, 7, 10, 13, 16, 18, 20], [2, 5, 8, 11, 14, 17, 19, 21]
+LEFT = [1, 4, 7, 10, 13, 16, 18, 20]
+RIGHT = [2, 5, 8, 11, 14, 17, 19, 21]
 
 
 def turned(points, axis, degrees):

@@ -15,7 +15,8 @@ from rallyflow.motion.cameras import read_rigs
 from rallyflow.motion.rays import Rays
 from rallyflow.motion.triangulation import ransac
 
-LEFT_LEG, RIGHT_LEG = [1, 4, 7, 10], [2, 5, 8, 11]
+LEFT_LEG = [1, 4, 7, 10]
+RIGHT_LEG = [2, 5, 8, 11]
 places = st.tuples(*[st.floats(-1, 1)] * 3).map(np.array)
 
 

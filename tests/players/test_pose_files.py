@@ -64,6 +64,7 @@ def test_coverage_is_the_share_of_frames_with_each_player():
         (GOOD | {"boxes": np.full((3, 2, 4), 1e300)}, "infinities"),
         (GOOD | {"boxes": np.full((3, 2, 4), None)}, "pickled"),
         (GOOD | {"first_frame": -1}, "'first_frame' is not one whole number"),
+        (GOOD | {"first_frame": 2**64 - 1}, "'first_frame' is not one whole number"),
         (GOOD | {"version": 99}, "newer rallyflow"),
         ({"keypoints": np.zeros((3, 5, 17, 3)), "boxes": np.zeros((3, 5, 4))}, "has 5 players"),
     ],

@@ -17,6 +17,8 @@ FREE_COLUMNS = ("notes", "note", "comment", "comments", "side", "score")
 DITTO_MARKS = ('"', "''", "\N{RIGHT DOUBLE QUOTATION MARK}", "\N{DITTO MARK}")
 NESTED = "[...]"
 """Stands in a row's text for a JSON list or object."""
+MAX_PIXELS = 1e6
+"""Further from the picture's corner, a position is damage or a code for "missing"."""
 
 
 @dataclass(frozen=True)
@@ -99,8 +101,7 @@ def read_entry(row: Row, headings: dict[str, str], where: str, of_list: Meaning 
     if headings.get("stroke") == headings.get("label") and parse_label(text["label"]):
         text["stroke"] = ""  # One column gives both, and `meaning` has its stroke.
     details = {
-        "x": row.number(headings.get("x", "")),
-        "y": row.number(headings.get("y", "")),
+        **read_position(row, headings.get("x", ""), headings.get("y", "")),
         "player": text["player"] or meaning.player,
         "confidence": _confidence(row, headings.get("confidence", "")),
         "evidence": _evidence(row.evidence if isinstance(row, JsonRow) else None),
@@ -108,6 +109,19 @@ def read_entry(row: Row, headings: dict[str, str], where: str, of_list: Meaning 
         "stroke": name_stroke(text["stroke"]) or meaning.stroke,
     }
     return Entry(where, meaning.label, frame, time, details)
+
+
+def read_position(row: Row, x_column: str, y_column: str) -> dict[str, float | None]:
+    """`x` and `y` in pixels. Beside a whole number, 1,010 is more likely a thousand than one, and is refused."""
+    values = {column: row.number(column) for column in (x_column, y_column)}
+    given = {column: value for column, value in values.items() if value is not None}
+    doubtful = [column for column, value in given.items() if value < 10 and may_be_thousands(row.text(column))]
+    if doubtful and all(value.is_integer() or column in doubtful for column, value in given.items()):
+        raise row.error(f"{doubtful[0]} is '{row.text(doubtful[0])}'. Write pixels with no separator of thousands.")
+    for column, value in given.items():
+        if abs(value) > MAX_PIXELS:
+            raise row.error(f"{column} is {value:g}, which is in no picture. Write pixels, or leave it empty.")
+    return {"x": values[x_column], "y": values[y_column]}
 
 
 def _meaning(row: Row, label: str, of_list: Meaning | None) -> Meaning:
@@ -120,7 +134,7 @@ def _meaning(row: Row, label: str, of_list: Meaning | None) -> Meaning:
         return meaning
     if not label:
         raise row.error("has no label. Write bounce or hit, or remove it if it is no event.")
-    raise row.error(f"the label is '{label}'. Write bounce or hit (B or H), or a stroke such as forehand.")
+    raise row.error(f"the label is '{label:.60}'. Write bounce or hit (B or H), or a stroke such as forehand.")
 
 
 def _frame(row: Row, column: str) -> int | None:

@@ -7,7 +7,15 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from rallyflow.errors import InputError, check_unused, warn
-from rallyflow.events.entries import FREE_COLUMNS, Entry, check_headings, json_row, read_entry, stated_rate
+from rallyflow.events.entries import (
+    FREE_COLUMNS,
+    Entry,
+    check_headings,
+    json_row,
+    read_entry,
+    read_position,
+    stated_rate,
+)
 from rallyflow.events.event import Events, Label
 from rallyflow.events.vocabulary import HEADINGS, Meaning, find_headings, parse_label
 from rallyflow.events.writing import FORMAT_VERSION
@@ -76,7 +84,7 @@ def _tracknet_entry(row: Row) -> Entry:
     label = TRACKNET_STATUS.get(row.whole_number("status") or 0)
     if not number or not label or int(number[1]) > MAX_FRAMES:
         raise row.error("needs a file name such as 0012.jpg and a status of 0, 1 (hit) or 2 (bounce).")
-    position = {"x": row.number("x-coordinate"), "y": row.number("y-coordinate")}
+    position = read_position(row, "x-coordinate", "y-coordinate")
     return Entry(f"row {row.line}", label, int(number[1]), details=position)
 
 

@@ -26,7 +26,7 @@ TOOL_TIME_HEADING = re.compile(
     r"(?:time|timestamp|t|position|start|start time|begin|begin time|onset)?"
     r" ?(?:in )?(?P<unit>s|secs?|seconds|ms|msecs?|milliseconds)?"
 )
-"""How video tools head the time, as in 'Position (ms)'. Such a column counts where no other gives frame or time."""
+"""How video tools head the time, as in 'Position (ms)'. Beside a frame, it counts only with its unit."""
 
 BOUNCE_WORDS = {"b", "bounce"}
 HIT_WORDS = {"h", "hit", "shot", "swing", "stroke"}
@@ -60,9 +60,9 @@ def find_headings(columns: tuple[str, ...]) -> dict[str, str]:
     for field, names in HEADINGS.items():
         if found := [by_words[name] for name in names if name in by_words]:
             headings[field] = found[0]
-    if "frame" not in headings and "time" not in headings:
-        times = [column for words, column in by_words.items() if words and TOOL_TIME_HEADING.fullmatch(words)]
-        headings |= {"time": times[0]} if times else {}
+    for words, column in by_words.items():
+        if words and (parts := TOOL_TIME_HEADING.fullmatch(words)) and (parts["unit"] or "frame" not in headings):
+            headings.setdefault("time", column)
     return headings
 
 

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-X_AXIS, Y_AXIS, Z_AXIS = np.eye(3)
+X_AXIS = np.array([1.0, 0, 0])
+Y_AXIS = np.array([0, 1.0, 0])
+Z_AXIS = np.array([0, 0, 1.0])
 
 NUDGE = np.array([1e-12, 2e-12, 3e-12])
 """Too small to turn a real vector, and along no axis or diagonal."""

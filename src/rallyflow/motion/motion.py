@@ -42,8 +42,8 @@ class Motion:
     def load(cls, path: Path) -> "Motion":
         arrays = read_arrays(path)
         dimensions = {name: array.ndim for name, array in arrays.items()}
-        is_complete = {"joints": 1, "positions": 3, "fps": 0}.items() <= dimensions.items()
-        is_complete = is_complete and arrays["fps"].dtype.kind in "fiu"
-        if not is_complete or not np.array_equal(arrays.get(FORMAT_KEY, 0), FORMAT_VERSION):
+        is_complete = {"joints": 1, "positions": 3, "fps": 0, FORMAT_KEY: 0}.items() <= dimensions.items()
+        is_complete = is_complete and all(arrays[name].dtype.kind in "fiu" for name in ("fps", FORMAT_KEY))
+        if not is_complete or arrays[FORMAT_KEY] != FORMAT_VERSION:
             raise InputError(f"{path}: is not a rallyflow motion of format {FORMAT_VERSION}. Make it again.")
         return cls(tuple(arrays["joints"].tolist()), arrays["positions"], float(arrays["fps"]))

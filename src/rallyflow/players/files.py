@@ -16,6 +16,7 @@ from rallyflow.files import read_arrays, read_json, read_text
 from rallyflow.geometry.boxes import heights, overlap
 from rallyflow.players.poses import FAR, NEAR, SLOTS, PlayerPoses
 from rallyflow.skeletons.keypoints import BLAZEPOSE33, COCO17
+from rallyflow.video.limits import MAX_FRAMES
 from rallyflow.video.timeline import Timeline
 
 FORMAT_VERSION = 1
@@ -142,8 +143,8 @@ def _times(path: Path, array: np.ndarray, frames: int) -> np.ndarray | None:
 def _whole_number(path: Path, arrays: dict[str, np.ndarray], name: str) -> int:
     """A scalar of the file, or 0 if it has none of this name."""
     value = arrays.get(name, np.array(0))
-    if value.shape != () or value.dtype.kind not in "iu" or value < 0:
-        raise InputError(f"{path}: '{name}' is not one whole number from 0. Mend it, or leave it out.")
+    if value.shape != () or value.dtype.kind not in "iu" or not 0 <= int(value) <= MAX_FRAMES:
+        raise InputError(f"{path}: '{name}' is not one whole number from 0 to {MAX_FRAMES}. Mend it, or leave it out.")
     return int(value)
 
 

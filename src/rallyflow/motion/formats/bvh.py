@@ -32,11 +32,12 @@ REST_POSE_SHARE = 0.03
 
 def read_bvh(path: Path) -> Recording:
     """The position of every joint and end site in each frame, in the file's unit."""
-    parts = re.split(r"(?m)(^[ \t]*Frame Time:.*\n)", read_text(path), maxsplit=1)
+    parts = re.split(r"(?im)^[ \t]*Frame[ \t]*Time[ \t]*:(.*)\n", read_text(path), maxsplit=1)
     if len(parts) != 3:
         raise InputError(f"{path}: has no 'Frame Time:' line, so it is cut short or is no BVH file. Export it again.")
     hierarchy, frame_time, body = parts
-    header = _read_header(path, hierarchy + frame_time)
+    hierarchy = re.sub(r"(?im)^[ \t]*Frames[ \t]*:", "Frames: ", hierarchy)
+    header = _read_header(path, f"{hierarchy}Frame Time: {frame_time}\n")
     values = _read_values(path, body, header.FrameCount, _count_channels(path, header.Root))
     origin = np.zeros((len(values), 3))
     names, paths = zip(*_forward_kinematics(header.Root, iter(values.T), origin, np.eye(3)[None]), strict=True)
@@ -68,7 +69,9 @@ def _count_channels(path: Path, root: bvhio.BvhJoint) -> int:
     joints = [joint for joint, _, _ in root.layout()]
     for joint in joints:
         if unknown := [channel for channel in joint.Channels if not CHANNEL.fullmatch(channel)]:
-            raise InputError(f"{path}: has the unknown channel {unknown[0]!r}. Export positions and rotations only.")
+            raise InputError(
+                f"{path}: has the unknown channel {unknown[0]!r:.40}. Export positions and rotations only."
+            )
         if not np.isfinite([*joint.Offset, *joint.EndSite]).all():
             raise InputError(f"{path}: an OFFSET of the joint {joint.Name} is not three usable numbers. Mend it.")
     return sum(len(joint.Channels) for joint in joints)
