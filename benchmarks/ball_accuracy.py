@@ -43,7 +43,7 @@ def score_court_level(data: Path, weights: str | None) -> None:
         on_ball = np.linalg.norm(xy - labels.xy, axis=1) <= ON_BALL * track.width
         print(
             f"{path.stem} (model-labelled): on the ball in {on_ball.sum()} of {shown.sum()} frames that show it; "
-            f"a sighting in {track.detected[labels.frames[~shown]].sum()} of {(~shown).sum()} that do not"
+            f"a detection in {track.detected[labels.frames[~shown]].sum()} of {(~shown).sum()} that do not"
         )
 
 

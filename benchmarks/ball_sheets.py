@@ -13,11 +13,19 @@ from rallyflow.ball.tracking import track_ball
 from rallyflow.video.measure import measure_timeline
 from rallyflow.video.reader import Video, open_video
 
-STRETCHES, PANEL = 4, (480, 360)
-COLUMNS, ROWS, TILE = 24, 3, 80
+STRETCHES = 4
+"""Parts of the video, each with one panel."""
+PANEL = (480, 360)
+"""Pixels."""
+TILE = 80
+"""Pixels along the side of an enlarged crop."""
+COLUMNS = STRETCHES * PANEL[0] // TILE
+ROWS = 3
 CROP = 40 / 1280
 """A crop's side as a share of the frame's longer one."""
-SIGHTED, BRIDGED, TEXT = (0, 255, 255), (255, 40, 40), (255, 80, 255)
+DETECTED = (0, 255, 255)
+BRIDGED = (255, 40, 40)
+TEXT = (255, 80, 255)
 
 
 def contact_sheet(video: Video, track: BallTrack) -> np.ndarray:
@@ -37,7 +45,9 @@ def panel(image: np.ndarray, track: BallTrack, rows: np.ndarray) -> np.ndarray:
     small, canvas = cv2.resize(image, None, None, scale, scale, cv2.INTER_AREA), np.zeros((*PANEL[::-1], 3), np.uint8)
     canvas[: small.shape[0], : small.shape[1]] = small
     for row in rows[np.isfinite(track.xy[rows, 0])]:
-        cv2.circle(canvas, (scale * track.xy[row]).astype(int).tolist(), 2, SIGHTED if track.detected[row] else BRIDGED)
+        cv2.circle(
+            canvas, (scale * track.xy[row]).astype(int).tolist(), 2, DETECTED if track.detected[row] else BRIDGED
+        )
     return cv2.putText(canvas, f"{rows[0]}-{rows[-1]}", (2, 14), cv2.FONT_HERSHEY_SIMPLEX, 0.5, TEXT)
 
 
@@ -46,7 +56,7 @@ def tile(image: np.ndarray, track: BallTrack, row: int) -> np.ndarray:
     crop, side = np.zeros((TILE, TILE, 3), np.uint8), round(CROP * max(image.shape))
     if np.isfinite(track.xy[row, 0]):
         crop = cv2.resize(cv2.getRectSubPix(image, (side, side), (track.xy[row] - 0.5).tolist()), (TILE, TILE))
-    colour = SIGHTED if track.detected[row] else BRIDGED
+    colour = DETECTED if track.detected[row] else BRIDGED
     return cv2.putText(crop, str(row), (2, 11), cv2.FONT_HERSHEY_SIMPLEX, 0.4, colour)
 
 
@@ -60,4 +70,4 @@ if __name__ == "__main__":
         video = open_video(path)
         track = track_ball(detect_ball(video, measure_timeline(video), DetectionSettings()), TrackingSettings())
         cv2.imwrite(str(options.output / f"{path.stem}.png"), contact_sheet(video, track)[..., ::-1])
-        print(f"{path.stem}: a ball in {track.coverage:.0%} of the frames, sighted in {track.detected.mean():.0%}")
+        print(f"{path.stem}: a ball in {track.coverage:.0%} of the frames, detected in {track.detected.mean():.0%}")

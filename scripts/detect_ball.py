@@ -1,4 +1,4 @@
-"""Write a video's ball candidates."""
+"""Write a video's ball detections."""
 
 from rallyflow.ball.detect import detect_ball
 from rallyflow.ball.files import write_detections
@@ -11,7 +11,8 @@ from rallyflow.video.timeline import Timeline
 
 def main(job: Job) -> None:
     video = open_video(job.input("video"), *span_of(job.params.span))
-    timeline, settings = Timeline.load(job.input("timeline")), DetectionSettings(**job.params.settings)
+    timeline = Timeline.load(job.input("timeline"))
+    settings = DetectionSettings(**job.params.settings)
     detections = detect_ball(video, timeline, settings, job.threads, job.params.device)
     write_detections(detections, job.output("detections"))
 

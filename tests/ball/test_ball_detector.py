@@ -13,10 +13,8 @@ from rallyflow.synthetic.film import Film
 from rallyflow.synthetic.rally import simulate_rally
 from rallyflow.synthetic.viewpoints import broadcast_camera
 from rallyflow.training.ball.__main__ import main as train
-from rallyflow.training.ball.augment import augment
-from rallyflow.training.ball.codec import SHEET
-from rallyflow.training.ball.examples import ANSWER, Examples
-from rallyflow.training.ball.pasting import paste_balls
+from rallyflow.training.ball.examples import TARGET, Examples, augment
+from rallyflow.training.ball.synthetic_balls import MOSAIC_PATCHES, paint_balls
 from rallyflow.video.measure import measure_timeline
 from rallyflow.video.reader import open_video
 from rallyflow.video.writer import write_video
@@ -64,19 +62,19 @@ def test_bad_weights_are_refused_with_the_cure(tmp_path, fault):
         load_network(path)
 
 
-def test_a_painted_ball_is_where_its_answer_says_however_it_is_augmented():
-    rng, answers = np.random.default_rng(0), np.zeros(SHEET**2, ANSWER)
-    answers["reduction"] = 1
-    grounds = Examples(np.full((SHEET**2, 3, 32, 32, 3), 60, np.uint8), answers)
-    pasted = paste_balls(grounds, np.array([[-20, 20]], complex), rng)
-    pasted = pasted[(pasted.answers["ball"] == 1) & (np.abs(pasted.answers["streak"]) < 4)]
+def test_a_painted_ball_is_where_its_target_says_however_it_is_augmented():
+    rng, targets = np.random.default_rng(0), np.zeros(MOSAIC_PATCHES, TARGET)
+    targets["reduction"] = 1
+    backgrounds = Examples(np.full((MOSAIC_PATCHES, 3, 32, 32, 3), 60, np.uint8), targets)
+    painted = paint_balls(backgrounds, np.array([[[-20, 0], [20, 0]]]), rng)
+    painted = painted[(painted.targets["is_ball"] == 1) & (np.linalg.norm(painted.targets["streak"], axis=1) < 4)]
     grid = np.arange(2, 30) - 15.5
     for _ in range(12):
-        changed = augment(pasted, rng)
-        view = changed.patches[:, 0, 2:-2, 2:-2].sum(axis=3)  # Blurring lets a neighbour into the outer rows.
-        change = (view - np.median(view, axis=(1, 2), keepdims=True)) ** 2
-        middle = (change * (grid + 1j * grid[:, None])).sum(axis=(1, 2)) / (change.sum(axis=(1, 2)) + 1e-9)
-        assert np.median(np.abs(middle - changed.answers["point"])) < 0.7
+        changed = augment(painted, rng)
+        image = changed.patches[:, 0, 2:-2, 2:-2].sum(axis=3)  # Blurring lets a neighbour into the outer rows.
+        change = (image - np.median(image, axis=(1, 2), keepdims=True)) ** 2
+        middle = np.tensordot(change, np.dstack(np.meshgrid(grid, grid))) / (change.sum(axis=(1, 2))[:, None] + 1e-9)
+        assert np.median(np.linalg.norm(middle - changed.targets["position"], axis=1)) < 0.7
 
 
 def test_training_on_a_users_clip_learns_where_that_user_clicks(filmed, tmp_path):

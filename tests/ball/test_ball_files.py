@@ -5,10 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rallyflow.ball.detections import Detections
 from rallyflow.ball.files import read_ball_labels, read_detections, read_track, write_detections, write_track
 from rallyflow.ball.scoring import score_track
-from rallyflow.ball.track import BallLabels, BallTrack
+from rallyflow.ball.track import BallLabels, BallTrack, Detections
 from rallyflow.errors import InputError, RallyflowWarning
 
 FACTS = {"fps": 25, "width": 1280, "height": 720}

@@ -4,9 +4,9 @@ from filterpy.kalman import KalmanFilter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rallyflow.ball import hypotheses
-from rallyflow.ball.copies import capture_times, shown_rows
+from rallyflow.ball import kalman
 from rallyflow.ball.smoothing import smooth
+from rallyflow.ball.tracking import capture_times, shown_rows
 from rallyflow.ball.turns import find_turns
 
 TICKS = np.arange(30.0)
@@ -49,8 +49,8 @@ def test_a_corner_that_is_hidden_is_rebuilt(turn, change):
 def test_the_whole_path_stays_close_whether_its_corner_is_seen_or_hidden(turn, change):
     path = flight(turn, change)
     assert np.abs(smooth(TICKS, path, NOISE) - path).max() < 0.7
-    sightings = np.where(np.abs(TICKS - turn)[:, None] < 2, np.nan, path)
-    assert np.abs(smooth(TICKS, sightings, NOISE) - path).max() < 4
+    detections = np.where(np.abs(TICKS - turn)[:, None] < 2, np.nan, path)
+    assert np.abs(smooth(TICKS, detections, NOISE) - path).max() < 4
 
 
 def test_free_flight_has_no_turn_and_loses_noise():
@@ -61,19 +61,19 @@ def test_free_flight_has_no_turn_and_loses_noise():
 
 
 @given(st.lists(st.tuples(st.floats(0.25, 5), st.floats(-50, 50)), min_size=1, max_size=5))
-def test_a_hypothesis_is_a_kalman_filter(steps):
+def test_a_tracklets_filter_agrees_with_filterpy(steps):
     noise = np.array([1.5])
-    chain = hypotheses.begin(0, np.zeros(1), noise)
-    kalman = KalmanFilter(dim_x=2, dim_z=1)
-    kalman.P, kalman.H = np.diag([1.5, hypotheses.START_SPEED]) ** 2, np.eye(1, 2)
+    state = kalman.initial_states(0, np.zeros((1, 2)), noise)
+    reference = KalmanFilter(dim_x=2, dim_z=1)
+    reference.P, reference.H = np.diag([1.5, kalman.START_SPEED]) ** 2, np.eye(1, 2)
     for ticks, x in steps:
-        drift = (hypotheses.ACCELERATION + hypotheses.SPEED_ACCELERATION * abs(kalman.x[1, 0])) ** 2
+        drift = (kalman.ACCELERATION + kalman.SPEED_ACCELERATION * abs(reference.x[1, 0])) ** 2
         shape = np.array([[ticks**3 / 3, ticks**2 / 2], [ticks**2 / 2, ticks]])
-        kalman.predict(F=np.array([[1, ticks], [0, 1]]), Q=drift * shape)
-        kalman.update(x, R=1.5**2)
-        chain = hypotheses.extend(chain, chain["tick"][0] + ticks, np.array([x]), noise)[0]
-    assert [chain["position"][0], chain["velocity"][0]] == pytest.approx(kalman.x.ravel(), abs=1e-6)
-    assert chain["velocity_variance"][0] == pytest.approx(kalman.P[1, 1])
+        reference.predict(F=np.array([[1, ticks], [0, 1]]), Q=drift * shape)
+        reference.update(x, R=1.5**2)
+        state = kalman.predict_and_update(state, state["tick"][0] + ticks, np.array([[x, 0]]), noise)[0]
+    assert [state["position"][0, 0], state["velocity"][0, 0]] == pytest.approx(reference.x.ravel(), abs=1e-6)
+    assert state["velocity_variance"][0] == pytest.approx(reference.P[1, 1])
 
 
 def test_padded_pictures_get_back_their_even_times():

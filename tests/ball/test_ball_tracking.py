@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from rallyflow.ball.checks import check_coverage
-from rallyflow.ball.detections import Detections
 from rallyflow.ball.files import read_detections
 from rallyflow.ball.settings import TrackingSettings
+from rallyflow.ball.track import Detections
 from rallyflow.ball.tracking import leading_ends, track_ball
 from rallyflow.errors import RallyflowWarning
 from rallyflow.events.files import read_events
@@ -22,7 +22,7 @@ def ball():
     return broadcast_camera().project(rally.ball(rally.contacts[0].time + TIME))
 
 
-def sight(*objects, **facts):
+def detect(*objects, **facts):
     """Detections of (path, score) pairs. A path is NaN where its object is not seen."""
     xy = np.stack([np.broadcast_to(path, (FRAMES, 2)) for path, _ in objects], axis=1)
     frame, which = np.nonzero(np.isfinite(xy[..., 0]))
@@ -52,41 +52,41 @@ def distance(track, path):
     ids=["resting ball", "rolling ball", "next court", "clutter"],
 )
 def test_the_ball_in_play_beats_a_rival_with_a_higher_score(ball, rival):
-    assert distance(track_ball(sight((ball, 0.95), (rival, 0.99)), SETTINGS), ball).max() < 2
+    assert distance(track_ball(detect((ball, 0.95), (rival, 0.99)), SETTINGS), ball).max() < 2
 
 
 def test_a_lob_that_hangs_at_its_apex_is_kept():
     lob = np.column_stack([640 + 3 * TIME, 100 + 100 * (TIME - 2) ** 2])
-    assert distance(track_ball(sight((lob, 0.9), (np.array([500.0, 600.0]), 0.99)), SETTINGS), lob).max() < 2
+    assert distance(track_ball(detect((lob, 0.9), (np.array([500.0, 600.0]), 0.99)), SETTINGS), lob).max() < 2
 
 
 def test_a_resting_ball_and_clutter_make_no_track_but_a_warning():
     clutter = np.random.default_rng(1).uniform(0, (1280, 720), (FRAMES, 2))
-    track = track_ball(sight((np.array([500.0, 600.0]), 0.99), (clutter, 0.7)), SETTINGS)
+    track = track_ball(detect((np.array([500.0, 600.0]), 0.99), (clutter, 0.7)), SETTINGS)
     with pytest.warns(RallyflowWarning, match="only 0%"):
         check_coverage(track, SETTINGS.min_coverage)
 
 
 def test_a_short_gap_is_bridged_and_marked_and_a_long_one_is_left(ball):
-    track = track_ball(sight((hidden(ball, np.r_[30:34, 60:85]), 0.95)), SETTINGS)
+    track = track_ball(detect((hidden(ball, np.r_[30:34, 60:85]), 0.95)), SETTINGS)
     assert np.flatnonzero(~track.detected).tolist() == [*range(30, 34), *range(60, 85)]
     assert distance(track, ball)[30:34].max() < 4
     assert np.isnan(track.xy[60:85]).all()
 
 
 def test_a_gap_with_a_cut_is_not_bridged(ball):
-    track = track_ball(sight((hidden(ball, np.r_[30:34]), 0.95), cuts=(32,)), SETTINGS)
+    track = track_ball(detect((hidden(ball, np.r_[30:34]), 0.95), cuts=(32,)), SETTINGS)
     assert np.flatnonzero(np.isnan(track.xy[:, 0])).tolist() == [30, 31, 32, 33]
 
 
 def test_two_balls_in_turn_are_not_joined_by_a_leap(ball):
     path = ball + np.where(TIME[:, None] < 2, 0, [450, 0])
-    steps = np.diff(track_ball(sight((path, 0.95)), SETTINGS).xy, axis=0)
+    steps = np.diff(track_ball(detect((path, 0.95)), SETTINGS).xy, axis=0)
     assert np.nanmax(np.abs(steps)) < 100
 
 
 def test_the_position_is_the_end_of_the_blur_that_leads():
-    middle, streak = np.array([0, 10, 20, 30], complex), np.array([2, -2, 2, -2], complex)
+    middle, streak = np.outer([0, 10, 20, 30], [1, 1]), np.outer([2, -2, 2, -2], [1, 1])
     assert leading_ends(middle, streak) == pytest.approx(middle + 2)
     assert leading_ends(middle[::-1], streak) == pytest.approx(middle[::-1] - 2)
 

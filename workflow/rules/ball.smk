@@ -1,5 +1,5 @@
 rule detect_ball:
-    """Find ball candidates in every frame."""
+    """Detect what may be the ball in every frame."""
     input:
         video=study.file("video"),
         probe=out.PROBE,
@@ -21,7 +21,7 @@ rule detect_ball:
 
 
 rule track_ball:
-    """Link the candidates into the track of the ball in play, and filter it."""
+    """Link the detections into the track of the ball in play, and filter it."""
     input:
         detections=clips.detections,
         sidecar=study.sidecar("detections"),

@@ -1,53 +1,86 @@
-"""Turn the network's verdicts on a frame's patches into distinct candidates."""
+"""A frame's ball candidates: the network's prediction for each patch, and non-maximum suppression among them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 from scipy.special import expit
 
 from rallyflow.ball.network import BallNet
-from rallyflow.ball.patches import Spots
+from rallyflow.ball.proposals import Proposals
 
 MIN_LOGIT = -2.6
 """A score of 0.07: low enough to keep a faint ball, which linking can still tell by its flight."""
 MAX_CANDIDATES = 5
-SAME_BALL = 6.0
-"""Working pixels, beyond the blur, within which two verdicts are about one ball; twice that for the coarsest."""
-
-CANDIDATE = np.dtype([("position", complex), ("blur", complex), ("logit", float), ("error", float), ("reduction", int)])
-"""What `network.Verdict` says, in working pixels, and the reduction of the patch that showed it best."""
+"""In one frame. The ball is hardly ever below the fifth."""
+SAME_BALL_PIXELS = 6.0
+"""Working pixels, beyond the blur, within which two candidates are one ball; twice that at the reduction 4."""
 
 
-def judge(network: BallNet, spots: Spots, patches: np.ndarray) -> np.ndarray:
-    """One candidate for each spot."""
+@dataclass(frozen=True)
+class Candidate:
+    """What the network says of one patch, in working pixels."""
+
+    logit: float
+    position: np.ndarray
+    """(2,) the middle of the ball's blur."""
+    blur: np.ndarray
+    """(2,) half the blur, at twice its angle, as in `network.Prediction`."""
+    error: float
+    """The error that the network expects in `position`."""
+    reduction: int
+    """That of the patch."""
+
+    @property
+    def half_blur(self) -> float:
+        return math.hypot(*self.blur)
+
+    @property
+    def streak(self) -> np.ndarray:
+        """(2,) from the middle of the blur to either of its ends."""
+        angle = math.atan2(self.blur[1], self.blur[0]) / 2
+        return self.half_blur * np.array([math.cos(angle), math.sin(angle)])
+
+
+def predict(network: BallNet, proposals: Proposals, patches: np.ndarray) -> list[Candidate]:
+    """One candidate for each proposal."""
     device = network.label_offset.device
+    reduction = proposals.reduction
     with torch.inference_mode():
-        verdict = network(torch.from_numpy(patches).to(device), torch.from_numpy(spots.reduction).to(device))
-    logit, offset, blur, log_error = (tensor.cpu().numpy() for tensor in verdict)
-    found = np.empty(len(spots), CANDIDATE)
-    found["position"] = spots.position + spots.reduction * (offset @ [1, 1j])
-    found["blur"], found["error"] = spots.reduction * (blur @ [1, 1j]), spots.reduction * np.exp(log_error)
-    found["logit"], found["reduction"] = logit, spots.reduction
-    return found
+        prediction = network(torch.from_numpy(patches).to(device), torch.from_numpy(reduction).to(device))
+    logit, offset, blur, log_error = (tensor.cpu().numpy() for tensor in prediction)
+    position = proposals.position + reduction[:, None] * offset
+    error = reduction * np.exp(log_error)
+    return list(map(Candidate, logit.tolist(), position, reduction[:, None] * blur, error.tolist(), reduction.tolist()))
 
 
-def merge(verdicts: np.ndarray) -> np.ndarray:
-    """One candidate for each ball, the best first, with the score of its best verdict."""
-    left = verdicts[verdicts["logit"] >= MIN_LOGIT]
-    merged: list[np.ndarray] = []
-    while len(left) and len(merged) < MAX_CANDIDATES:
-        best = left[np.argmax(left["logit"])]
-        reach = SAME_BALL * np.sqrt(np.maximum(left["reduction"], best["reduction"])) + abs(best["blur"])
-        same = np.abs(left["position"] - best["position"]) <= reach
-        merged.append(blend(left[same], best["logit"]))
-        left = left[~same]
-    return np.array(merged, CANDIDATE)
+def suppress_duplicates(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """One candidate for each ball, the best first: the mean of those on that ball, with the best one's score."""
+    left = sorted((each for each in candidates if each.logit >= MIN_LOGIT), key=lambda each: -each.logit)
+    kept: list[Candidate] = []
+    while left and len(kept) < MAX_CANDIDATES:
+        best = left[0]
+        kept.append(average([each for each in left if _is_same_ball(best, each)], best.logit))
+        left = [each for each in left if not _is_same_ball(best, each)]
+    return kept
 
 
-def blend(verdicts: np.ndarray, logit: float) -> np.ndarray:
-    """The mean of verdicts on one ball, weighted by how sure each is of the ball and of its place."""
-    if len(verdicts) == 1:
-        return verdicts[0]
-    weight = (expit(verdicts["logit"]) / verdicts["error"]) ** 2 + 1e-30
-    surest = verdicts[np.argmax(weight)]
-    position, blur = (weight @ verdicts[name] / weight.sum() for name in ("position", "blur"))
-    return np.array((position, blur, logit, surest["error"], surest["reduction"]), CANDIDATE)
+def average(candidates: Sequence[Candidate], logit: float) -> Candidate:
+    """The mean of candidates for one ball, weighted by how sure each is of the ball and of its place."""
+    if len(candidates) == 1:
+        return replace(candidates[0], logit=logit)
+    weights = np.array([(expit(each.logit) / each.error) ** 2 for each in candidates]) + np.finfo(float).tiny
+    weights /= weights.sum()
+    return replace(
+        candidates[weights.argmax()],
+        logit=logit,
+        position=weights @ [each.position for each in candidates],
+        blur=weights @ [each.blur for each in candidates],
+    )
+
+
+def _is_same_ball(best: Candidate, other: Candidate) -> bool:
+    reach = SAME_BALL_PIXELS * math.sqrt(max(best.reduction, other.reduction)) + best.half_blur
+    return math.dist(best.position, other.position) <= reach

@@ -1,15 +1,24 @@
-"""Whether a track fits its clip, and has enough ball in it to trust."""
+"""Fit a track or detections to their clip's span and video, and warn where they do not belong or show little ball."""
 
 import math
+from dataclasses import replace
 
-from rallyflow.ball.track import BallTrack
+import numpy as np
+
+from rallyflow.ball.track import BallTrack, Detections
 from rallyflow.errors import InputError, warn
+from rallyflow.video.timeline import Timeline
 
 SAME_RATE = 0.01
 """As a fraction. A mean rate depends a little on the stretch that it is measured over."""
+RATE_WINDOW = 10
+"""Frames over which a video's rate of the moment is taken, which evens out timestamps in whole milliseconds."""
+END_FRAMES = 2
+"""A timeline that stops more frames than this before its span does has reached the video's end."""
 
 
 def cut_track(track: BallTrack, start: float, end: float | None) -> BallTrack:
+    """The rows from `start` to `end` seconds. A span with none is refused."""
     cut = track.between(start, end)
     if not len(cut):
         raise InputError(
@@ -19,8 +28,55 @@ def cut_track(track: BallTrack, start: float, end: float | None) -> BallTrack:
     return cut
 
 
+def track_on_timeline(track: BallTrack, timeline: Timeline, end: float | None) -> BallTrack:
+    """The track's rows of the timeline's frames, with the video's own times and cuts. `end` is the span's, in seconds.
+
+    A track at a rate that the video never has counts other frames, and is returned as it is.
+    """
+    if not _has_rate(timeline, track.fps):
+        return track
+    rows = track.frames - timeline.first_frame
+    is_inside = (rows >= 0) & (rows < len(timeline))
+    if not is_inside.any():
+        raise InputError(
+            f"the track has frames {track.frames[0]} to {track.frames[-1]}, and the video's span has "
+            f"{timeline.frames[0]} to {timeline.frames[-1]}. Check that they belong together, and mend start and end."
+        )
+    _warn_of_frames_past_the_end(track.frames[np.isfinite(track.xy[:, 0])], timeline, end)
+    first, last = track.frames[is_inside][[0, -1]].tolist()
+    return replace(
+        track,
+        time=timeline.time[rows[is_inside]],
+        xy=track.xy[is_inside],
+        detected=track.detected[is_inside],
+        fps=timeline.fps,
+        first_frame=first,
+        cuts=tuple(cut for cut in sorted({*track.cuts, *timeline.cuts}) if first < cut <= last),
+    )
+
+
+def detections_on_timeline(detections: Detections, timeline: Timeline, end: float | None) -> Detections:
+    """The detections in the timeline's frames, with the video's own times, copies and cuts; as `track_on_timeline`."""
+    if not _has_rate(timeline, detections.fps):
+        return detections
+    _warn_of_frames_past_the_end(detections.frame, timeline, end)
+    is_inside = np.isin(detections.frame, timeline.frames)
+    return replace(
+        detections,
+        frame=detections.frame[is_inside],
+        xy=detections.xy[is_inside],
+        score=detections.score[is_inside],
+        streak=None if detections.streak is None else detections.streak[is_inside],
+        time=timeline.time,
+        fps=timeline.fps,
+        first_frame=timeline.first_frame,
+        cuts=tuple(sorted({*detections.cuts, *timeline.cuts})),
+        copies=timeline.copies,
+    )
+
+
 def check_frame(track: BallTrack, fps: float | None, width: int | None, height: int | None) -> None:
-    """Against what the clip's video or its row says, if anything."""
+    """Warn if the track's rate or size is not what the clip's video or its row says."""
     same_size = (width or track.width, height or track.height) == (track.width, track.height)
     if not (same_size and math.isclose(fps or track.fps, track.fps, rel_tol=SAME_RATE)):
         warn(
@@ -30,8 +86,25 @@ def check_frame(track: BallTrack, fps: float | None, width: int | None, height: 
 
 
 def check_coverage(track: BallTrack, min_coverage: float) -> None:
+    """Warn if a smaller share of the frames has a ball."""
     if track.coverage < min_coverage:
         warn(
             f"The ball was found in only {track.coverage:.0%} of the frames, so events may be missing. That is normal "
             "if most of the clip is between points; otherwise the ball may be too small, faint or blurred."
+        )
+
+
+def _has_rate(timeline: Timeline, fps: float) -> bool:
+    """Whether the video runs at this rate, at some time or on average. A track of a phone's video may state either."""
+    rates = np.append(RATE_WINDOW / (timeline.time[RATE_WINDOW:] - timeline.time[:-RATE_WINDOW]), timeline.fps)
+    return bool((1 - SAME_RATE) * rates.min() <= fps <= (1 + SAME_RATE) * rates.max())
+
+
+def _warn_of_frames_past_the_end(frames: np.ndarray, timeline: Timeline, end: float | None) -> None:
+    ends_with_video = end is None or timeline.time[-1] + END_FRAMES / timeline.fps < end
+    last = timeline.frames[-1]
+    if ends_with_video and (count := np.count_nonzero(frames > last)):
+        warn(
+            f"{count} of the ball's positions lie past the video's last frame, {last}, and are not used. "
+            "Check that they are of this video, and that their frames count from 0."
         )

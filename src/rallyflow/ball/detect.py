@@ -1,30 +1,122 @@
-"""Find the ball's candidates in a video, in one streamed pass."""
+"""Detect the ball in each frame of a video: where something moved, and where the ball was heading."""
 
+import math
+from collections.abc import Callable
 from pathlib import Path
 
 import cv2
+import numpy as np
 import torch
+from scipy.special import expit
 
-from rallyflow.ball.detections import Detections
-from rallyflow.ball.network import PACKAGED_WEIGHTS, fold_batch_norms, load_network
-from rallyflow.ball.search import BallSearch
+from rallyflow.ball.candidates import Candidate, average, predict, suppress_duplicates
+from rallyflow.ball.network import PACKAGED_WEIGHTS, BallNet, load_network, optimise_for_inference
+from rallyflow.ball.proposals import Proposals, cut_patches, propose
 from rallyflow.ball.settings import DetectionSettings
-from rallyflow.device import Device
+from rallyflow.ball.track import Detections
+from rallyflow.ball.triplets import Triplet, read_triplets, working_pixel, working_size
+from rallyflow.device import Device, torch_device
 from rallyflow.errors import InputError
 from rallyflow.video.reader import Video
 from rallyflow.video.timeline import Timeline
+
+EXTRAPOLATED = 2
+"""The last frame's best candidates, whose flights are extended. That finds a ball over a player or at its apex."""
+MAX_STEP_PIXELS = 150.0
+"""Working pixels that a ball can move between frames."""
+REFINED = 3
+"""The best candidates, which are scored again in a patch that is centred on them."""
+SURE_LOGIT = 3.0
+"""A score of 0.95. A frame whose best candidate is this sure, and sharp, is not refined."""
+SHARP_PIXELS = 5.0
+"""Working pixels of half blur under which a candidate is sharp."""
+LONG_BLUR_PIXELS = 9.0
+"""Patch pixels of half blur from which a candidate is refined at twice its reduction, so that the blur fits."""
+MAX_REDUCTION = 4
+"""That of the pyramid's smallest image."""
+
+PatchListener = Callable[[Triplet, Proposals, np.ndarray, list[Candidate]], None]
+"""Is told of each scored batch of patches: where they are from, their pixels, and the network's predictions."""
 
 
 def detect_ball(
     video: Video, timeline: Timeline, settings: DetectionSettings, threads: int = 1, device: Device = "auto"
 ) -> Detections:
-    """Everything that may be the ball. The threads decode and filter; the network runs on a GPU if there is one."""
-    network = fold_batch_norms(load_network(Path(settings.weights or PACKAGED_WEIGHTS)))
-    search = BallSearch(video, network, settings.proposals)
+    """Everything in the video's span that may be the ball. The timeline has to cover that span, and may cover more."""
+    network = load_network(Path(settings.weights or PACKAGED_WEIGHTS)).to(torch_device(device))
     cv2.setNumThreads(threads)
     torch.set_num_threads(1)  # A frame's patches are too few to share out, and sums would depend on the count.
-    for _ in search.looks(threads):
-        pass
-    if not search.stream.times:
-        raise InputError(f"{video.path}: has no frame in the span from {video.start:g} s. Mend start and end.")
-    return search.detections()
+    return BallDetector(optimise_for_inference(network), settings.proposals).run(video, timeline, threads)
+
+
+class BallDetector:
+    """Proposes, scores and refines candidates, frame by frame. Training listens to the patches that it scores."""
+
+    def __init__(self, network: BallNet, proposals: int, listener: PatchListener | None = None) -> None:
+        self._network = network
+        self._proposals = proposals
+        self._listener = listener
+
+    def run(self, video: Video, timeline: Timeline, threads: int = 1) -> Detections:
+        """The detections of the video's span, in its own pixels, from one streamed pass."""
+        timeline = timeline.between(video.start, video.end)
+        if not len(timeline):
+            raise InputError(f"{video.path}: has no frame in the span from {video.start:g} s. Mend start and end.")
+        size = working_size(video)
+        rows = [np.empty((0, 6))]  # Frame, logit, position and streak.
+        before: list[Candidate] = []
+        last: list[Candidate] = []
+        for triplet in read_triplets(video, timeline, threads):
+            found = self._detect(triplet, propose(triplet, self._proposals) + _extrapolate(before, last, size))
+            if found:
+                frame = triplet.current.frame
+                rows.append(np.array([[frame, each.logit, *each.position, *each.streak] for each in found]))
+            before, last = last, found
+        table = np.concatenate(rows)
+        return Detections(
+            frame=table[:, 0].astype(int),
+            score=expit(table[:, 1]),
+            xy=(table[:, 2:4] + self._network.label_offset.cpu().numpy()) * working_pixel(video),
+            streak=table[:, 4:6] * working_pixel(video),
+            time=timeline.time,
+            fps=video.fps,
+            width=video.width,
+            height=video.height,
+            first_frame=timeline.first_frame,
+            cuts=timeline.cuts,
+            copies=timeline.copies,
+        )
+
+    def _detect(self, triplet: Triplet, proposals: Proposals) -> list[Candidate]:
+        if not len(proposals):
+            return []
+        found = suppress_duplicates(self._score(triplet, proposals))
+        if found and not (found[0].logit >= SURE_LOGIT and found[0].half_blur < SHARP_PIXELS):
+            found[:REFINED] = self._refine(triplet, found[:REFINED])
+        return suppress_duplicates(found)
+
+    def _refine(self, triplet: Triplet, candidates: list[Candidate]) -> list[Candidate]:
+        """Each candidate averaged with a second prediction, from a patch that is centred on it."""
+        reduction = np.array([each.reduction for each in candidates])
+        is_long = np.array([each.half_blur for each in candidates]) > LONG_BLUR_PIXELS * reduction
+        reduction = np.where(is_long, np.minimum(2 * reduction, MAX_REDUCTION), reduction)
+        centred = self._score(triplet, Proposals.near(np.array([each.position for each in candidates]), reduction))
+        pairs = zip(candidates, centred, strict=True)
+        return [average([first, second], (first.logit + second.logit) / 2) for first, second in pairs]
+
+    def _score(self, triplet: Triplet, proposals: Proposals) -> list[Candidate]:
+        patches = cut_patches(triplet, proposals)
+        candidates = predict(self._network, proposals, patches)
+        if self._listener:
+            self._listener(triplet, proposals, patches, candidates)
+        return candidates
+
+
+def _extrapolate(before: list[Candidate], last: list[Candidate], size: tuple[int, int]) -> Proposals:
+    """Where the last frame's best candidates are now, if each came from the best one within reach a frame earlier."""
+    followed = last[:EXTRAPOLATED]
+    ahead = np.empty((len(followed), 2))
+    for row, candidate in enumerate(followed):
+        origins = (each for each in before if math.dist(each.position, candidate.position) < MAX_STEP_PIXELS)
+        ahead[row] = 2 * candidate.position - next(origins, candidate).position
+    return Proposals.near(ahead.clip(0, size), np.array([each.reduction for each in followed], int))

@@ -1,57 +1,90 @@
-"""Read and write ball tracks, candidates and labels."""
+"""Read and write ball tracks, detections and labels, with errors that name the row."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Annotated, Self
 
+import filetype
 import numpy as np
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
-from rallyflow.ball import cells
-from rallyflow.ball.detections import Detections
-from rallyflow.ball.sidecar import Sidecar, choose_rate, choose_size, read_sidecar, validate
-from rallyflow.ball.track import BallLabels, BallTrack
-from rallyflow.errors import InputError
+from rallyflow.ball.sidecar import (
+    DETECTION_KEYS,
+    FREE_KEYS,
+    MAX_COORDINATE,
+    MAX_SECONDS,
+    TRACK_KEYS,
+    Sidecar,
+    choose_rate,
+    in_pixels,
+    is_normalised,
+    read_sidecar,
+)
+from rallyflow.ball.track import BallLabels, BallTrack, Detections
+from rallyflow.errors import InputError, check_unused
 from rallyflow.files import read_json
-from rallyflow.tables import Table, read_table, write_table
+from rallyflow.kinds import kind_of
+from rallyflow.tables import WORKBOOK_SUFFIXES, Row, Table, read_table, write_table
+from rallyflow.video.limits import MAX_FRAMES, MAX_HOURS
 
+POSITION_COLUMNS = ("frame", "x", "y")
+TRACKNET_COLUMNS = ("file name", "x-coordinate", "y-coordinate")
 TRACK_COLUMNS = ("frame", "time", "x", "y", "detected")
 DETECTION_COLUMNS = ("frame", "x", "y", "score")
+STREAK_COLUMNS = ("streak_x", "streak_y")
+FREE_COLUMNS = ("notes", "note", "comment", "comments")
+"""These may stand in any of the tables, and are not read."""
+FREE_TRACK_COLUMNS = (*FREE_COLUMNS, "status", "score", "confidence")
+"""In a track or in labels. TrackNet's `status` is read where the file is named as annotations."""
+FIXTURE_KEYS = (*TRACK_KEYS, "kalman_centers", "kalman_is_real")
+FREE_FIXTURE_KEYS = (*FREE_KEYS, "players_per_frame", "wasb_centers", "wasb_is_real")
+"""The poses, which the players' reader takes, and the benchmark's positions before its Kalman filter."""
+BOOLEANS = {"true": True, "1": True, "yes": True, "": True, "false": False, "0": False, "no": False}
+
+Coordinate = Annotated[float, Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
 
 
 class _Fixture(Sidecar):
     """A replay fixture of the event benchmark."""
 
-    kalman_centers: list[tuple[float, float] | None]
+    kalman_centers: list[tuple[Coordinate, Coordinate] | None]
     kalman_is_real: list[bool] | None = None
 
     @model_validator(mode="after")
-    def _one_flag_per_frame(self) -> "_Fixture":
+    def _one_flag_per_frame(self) -> Self:
         if self.kalman_is_real is not None and len(self.kalman_is_real) != len(self.kalman_centers):
             raise ValueError("kalman_is_real and kalman_centers differ in length")
         return self
 
 
 def read_track(path: Path, fps: float | None = None, width: int | None = None, height: int | None = None) -> BallTrack:
-    """Read a replay fixture, a TrackNet CSV or a ball.csv. The arguments stand in for what the file does not state."""
+    """The track in a replay fixture, a TrackNet CSV or a ball.csv. The arguments fill in what it does not state."""
+    stated: Sidecar
     if path.suffix.lower() == ".json":
-        stated = validate(_Fixture, read_json(path), path)
-        xy = np.array([point or (np.nan, np.nan) for point in stated.kalman_centers]).reshape(-1, 2)
-        frames, time = np.arange(len(xy)), np.full(len(xy), np.nan)
-        detected = np.array(stated.kalman_is_real or [True] * len(xy), bool)
+        stated = fixture = _read_fixture(path)
+        xy = np.array([point or (np.nan, np.nan) for point in fixture.kalman_centers]).reshape(-1, 2)
+        frames = np.arange(len(xy))
+        time = np.full(len(xy), np.nan)
+        detected = np.array(fixture.kalman_is_real or [True] * len(xy), bool)
     else:
-        stated, rows = read_sidecar(path), _read_positions(path).rows
-        frames, xy, time = cells.rising_frames(rows), cells.points(rows), cells.times(rows)
-        detected = np.array([cells.detected(row) for row in rows], bool)
+        rows = _read_positions(path, ("time", "detected"), FREE_TRACK_COLUMNS).rows
+        stated = read_sidecar(path, TRACK_KEYS)
+        frames = _rising_frames(rows)
+        xy = _positions(rows)
+        time = _times(rows)
+        detected = np.array([_is_detected(row) for row in rows], bool)
     if not len(frames):
         raise InputError(f"{path}: holds no frames. Export the track again.")
-    timed = len(frames) > 1 and np.isfinite(time[0])
-    measured = float((frames[-1] - frames[0]) / (time[-1] - time[0])) if timed else None
-    fps = choose_rate(path, stated.fps, measured, fps)
-    width, height = choose_size(path, stated.width or width, stated.height or height, xy)
+    has_times = np.isfinite(time[0])
+    measured_fps = float(np.ptp(frames) / np.ptp(time)) if has_times and len(frames) > 1 else None
+    fps = choose_rate(path, stated.fps, measured_fps, fps)
+    xy, width, height = in_pixels(path, xy, stated.width or width, stated.height or height)
 
     every_frame = np.arange(frames[0], frames[-1] + 1)
     track = BallTrack(
-        time=np.interp(every_frame, frames, time) if np.isfinite(time[0]) else every_frame / fps,
+        time=np.interp(every_frame, frames, time) if has_times else every_frame / fps,
         xy=np.full((len(every_frame), 2), np.nan),
         detected=np.zeros(len(every_frame), bool),
         fps=fps,
@@ -67,63 +100,190 @@ def read_track(path: Path, fps: float | None = None, width: int | None = None, h
 
 def write_track(track: BallTrack, path: Path) -> None:
     """Write a ball.csv, and its rate, size and cuts under the same name with .json."""
-    x, y = track.xy.round(2).T.tolist()
-    detected = np.where(track.detected, "true", "false").tolist()
-    _write_columns(path, TRACK_COLUMNS, track.frames.tolist(), track.time.round(6).tolist(), x, y, detected)
+    detected = np.where(track.detected, "true", "false")
+    _write_columns(path, TRACK_COLUMNS, [track.frames, track.time.round(6), *track.xy.round(2).T, detected])
     Sidecar(fps=track.fps, width=track.width, height=track.height, cuts=track.cuts).write(path)
 
 
 def read_detections(
     path: Path, fps: float | None = None, width: int | None = None, height: int | None = None
 ) -> Detections:
-    """Read any detector's candidates. The arguments stand in for what the file does not state."""
-    table = read_table(path, lambda columns: {"frame", "x", "y"} <= set(columns), ", ".join(DETECTION_COLUMNS))
-    stated = read_sidecar(path)
-    frames, xy = np.array([cells.frame(row) for row in table.rows], int), cells.points(table.rows)
-    score = np.array([cells.score(row) for row in table.rows], float)
+    """Any detector's detections. The arguments stand in for what the file does not state."""
+    table = _read_positions(path, ("score", *STREAK_COLUMNS), FREE_COLUMNS)
+    stated = read_sidecar(path, DETECTION_KEYS)
+    frames = np.array([_frame(row) for row in table.rows], int)
+    score = np.array([_score(row) for row in table.rows], float)
+    streak = _streaks(path, table)
     fps = choose_rate(path, stated.fps, fps)
-    width, height = choose_size(path, stated.width or width, stated.height or height, xy)
+    xy, width, height = in_pixels(path, _positions(table.rows), stated.width or width, stated.height or height)
     first = stated.first_frame
     time = np.array(stated.time) if stated.time else np.arange(first, frames.max(initial=first) + 1) / fps
     if ((frames < first) | (frames >= first + len(time))).any() or (np.diff(time) <= 0).any():
         raise InputError(f"{path}: does not fit the frames listed in {path.with_suffix('.json')}. Remove that file.")
     order = np.argsort(frames, kind="stable")
     order = order[np.isfinite(xy[order, 0])]
-    streak = cells.streaks(table.rows)[order] if set(cells.STREAK_COLUMNS) <= set(table.columns) else None
-    candidates = frames[order], xy[order], score[order]
-    return Detections(*candidates, time, fps, width, height, first, stated.cuts, stated.repeats, streak)
+    return Detections(
+        frame=frames[order],
+        xy=xy[order],
+        score=score[order],
+        time=time,
+        fps=fps,
+        width=width,
+        height=height,
+        first_frame=first,
+        cuts=stated.cuts,
+        copies=stated.repeats,
+        streak=None if streak is None else streak[order],
+    )
 
 
 def write_detections(detections: Detections, path: Path) -> None:
-    """Write the candidates as CSV, and what is known of the frames under the same name with .json."""
+    """Write the detections as CSV, and what is known of the frames under the same name with .json."""
     columns = [detections.frame, *detections.xy.round(2).T, detections.score.round(4)]
-    columns += [] if detections.streak is None else list(detections.streak.round(2).T)
-    _write_columns(path, (DETECTION_COLUMNS + cells.STREAK_COLUMNS)[: len(columns)], *(c.tolist() for c in columns))
-    facts = {name: getattr(detections, name) for name in ("fps", "width", "height", "cuts", "first_frame", "repeats")}
-    Sidecar(**facts, time=detections.time.round(6).tolist()).write(path)
+    if detections.streak is None:
+        _write_columns(path, DETECTION_COLUMNS, columns)
+    else:
+        _write_columns(path, DETECTION_COLUMNS + STREAK_COLUMNS, [*columns, *detections.streak.round(2).T])
+    facts = {name: getattr(detections, name) for name in ("fps", "width", "height", "cuts", "first_frame")}
+    Sidecar(**facts, repeats=detections.copies, time=detections.time.round(6).tolist()).write(path)
 
 
 def read_ball_labels(path: Path) -> BallLabels:
-    """Read a TrackNet CSV, where a blank row is unknown, or a table of frame, x, y, where it means no ball."""
-    table = _read_positions(path)
+    """The labels in a TrackNet CSV, where a blank row is unknown, or a table of frame, x, y, where it means no ball."""
+    table = _read_positions(path, (), (*FREE_TRACK_COLUMNS, *TRACK_COLUMNS))
     rows = [row for row in table.rows if row.text("visibility") or "visibility" not in table.columns]
-    return BallLabels(cells.rising_frames(rows), cells.points(rows))
+    labels = BallLabels(_rising_frames(rows), _positions(rows))
+    if is_normalised(labels.xy):
+        raise InputError(f"{path}: its positions run from 0 to 1. Multiply them by the video's width and height.")
+    return labels
 
 
 def has_ball_labels(path: Path) -> bool:
     """Whether an annotation file is TrackNet's kind, which gives the ball's position as well as the events."""
     try:
-        return "visibility" in _read_positions(path).columns
+        return "visibility" in read_table(path, _is_header, "").columns
     except InputError:
         return False
 
 
-def _read_positions(path: Path) -> Table:
-    def is_header(columns: Sequence[str]) -> bool:
-        return {"frame", "x", "y"} <= set(columns) or {"file name", "x-coordinate", "y-coordinate"} <= set(columns)
+def _read_fixture(path: Path) -> _Fixture:
+    with _naming_other_kinds(path):
+        content = read_json(path)
+    if not (isinstance(content, dict) and "kalman_centers" in content):
+        raise InputError(
+            f"{path}: is a JSON file with no 'kalman_centers', so it is no replay fixture. "
+            "Name one, or a table of frame, x, y such as ball.csv."
+        )
+    return _Fixture.parse(path, content, FIXTURE_KEYS, FREE_FIXTURE_KEYS)
 
-    return read_table(path, is_header, "frame, x, y (or TrackNet's file name, visibility, x-coordinate, y-coordinate)")
+
+def _read_positions(path: Path, optional: Sequence[str], free: Sequence[str]) -> Table:
+    """A table of positions, in our layout or TrackNet's. A column that is neither used nor `free` is reported."""
+    with _naming_other_kinds(path):
+        table = read_table(path, _is_header, "frame, x, y (or TrackNet's file name, x-coordinate, y-coordinate)")
+    required = POSITION_COLUMNS if set(POSITION_COLUMNS) <= set(table.columns) else TRACKNET_COLUMNS
+    used = (*required, "visibility", *optional)
+    check_unused(path, table.columns, used, free)
+    for row in table.rows:
+        for column in row.cells.keys() - used:
+            del row.cells[column]
+    return table
 
 
-def _write_columns(path: Path, names: Sequence[str], *columns: Sequence) -> None:
-    write_table(path, names, (dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)))
+def _is_header(columns: Sequence[str]) -> bool:
+    return set(POSITION_COLUMNS) <= set(columns) or set(TRACKNET_COLUMNS) <= set(columns)
+
+
+@contextmanager
+def _naming_other_kinds(path: Path) -> Iterator[None]:
+    """Where reading fails on a file of another kind, say what it is."""
+    try:
+        yield
+    except InputError as error:
+        suffix = path.suffix.lower()
+        if not path.is_file() or suffix in WORKBOOK_SUFFIXES:
+            raise
+        if filetype.is_video(path):
+            raise InputError(f"{path}: is a video. Name it under video in clips.tsv.") from error
+        if suffix in (".npy", ".npz"):
+            raise InputError(f"{path}: is a NumPy file. Save the ball's frame, x and y as CSV.") from error
+        if kind := kind_of(path):
+            raise InputError(f"{path}: is {kind.name}. Name a table of the ball's frame, x and y.") from error
+        raise
+
+
+def _frame(row: Row) -> int:
+    digits = re.search(r"(\d{1,18})\D*$", row.text("file name"))
+    number = int(digits[1]) if digits else row.whole_number("frame")
+    if number is None or not 0 <= number <= MAX_FRAMES:
+        raise row.error(f"has no frame number from 0 to {MAX_FRAMES:,}. Number the frames from the video's start.")
+    return number
+
+
+def _rising_frames(rows: Sequence[Row]) -> np.ndarray:
+    frames = np.array([_frame(row) for row in rows], int)
+    for index in np.flatnonzero(np.diff(frames, prepend=-1) <= 0).tolist():
+        raise rows[index].error(
+            f"frame {frames[index]} follows frame {frames[index - 1]}. Sort the rows and keep one per frame; "
+            "a file with several candidates per frame goes in the detections column."
+        )
+    return frames
+
+
+def _times(rows: Sequence[Row]) -> np.ndarray:
+    """(rows,) seconds, or all NaN for a table without them."""
+    time = np.array([row.seconds("time") for row in rows], float)
+    for index in np.flatnonzero(np.abs(time) > MAX_SECONDS).tolist():
+        raise rows[index].error(f"its time is past {MAX_HOURS} hours. Times must be in seconds from the video's start.")
+    if not np.isnan(time).all():
+        for index in np.flatnonzero(~(np.diff(time, prepend=-np.inf) > 0)).tolist():
+            raise rows[index].error("its time is empty or no later than the row before. Mend it, or drop the column.")
+    return time
+
+
+def _positions(rows: Sequence[Row]) -> np.ndarray:
+    """(rows, 2), NaN where there is no ball."""
+    return np.array([_position(row) for row in rows], float).reshape(-1, 2)
+
+
+def _position(row: Row) -> tuple[float | None, float | None]:
+    if row.number("visibility") == 0:
+        return None, None
+    x, y = (_coordinate(row, axis if axis in row.cells else f"{axis}-coordinate") for axis in "xy")
+    if (x is None) != (y is None):
+        raise row.error("has only one of x and y. Give both, or leave both empty.")
+    return x, y
+
+
+def _coordinate(row: Row, column: str) -> float | None:
+    value = row.number(column)
+    if value is not None and abs(value) > MAX_COORDINATE:
+        raise row.error(f"{column} is {value:g}, far outside any frame. Give it in pixels, or leave it empty.")
+    return value
+
+
+def _streaks(path: Path, table: Table) -> np.ndarray | None:
+    """(rows, 2) pixels, or None for a table without them."""
+    given = [column for column in STREAK_COLUMNS if column in table.columns]
+    if len(given) == 1:
+        raise InputError(f"{path}: has only one of {' and '.join(STREAK_COLUMNS)}. Give both, or neither.")
+    streaks = [[_coordinate(row, column) or 0.0 for column in given] for row in table.rows]
+    return np.array(streaks).reshape(-1, 2) if given else None
+
+
+def _is_detected(row: Row) -> bool:
+    if row.text("detected").lower() not in BOOLEANS:
+        raise row.error(f"detected is '{row.text('detected')}'. Write true or false.")
+    return BOOLEANS[row.text("detected").lower()]
+
+
+def _score(row: Row) -> float:
+    value = row.number("score")
+    if value is not None and not 0 <= value <= 1:
+        raise row.error(f"score is {value:g}. Scale the scores to lie from 0 to 1.")
+    return 1.0 if value is None else value
+
+
+def _write_columns(path: Path, names: Sequence[str], columns: Sequence[np.ndarray]) -> None:
+    rows = zip(*(column.tolist() for column in columns), strict=True)
+    write_table(path, names, (dict(zip(names, row, strict=True)) for row in rows))

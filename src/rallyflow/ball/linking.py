@@ -1,83 +1,106 @@
-"""Choose, over a whole shot, the chains of candidates that best explain one ball in play.
+"""Link detections into tracklets: those that, over a whole segment, best explain one ball in play.
 
-A beam search adds up the evidence of the candidates on a chain and subtracts the cost of its bends and gaps. Positions
-are complex pixels of a 720p frame and times are ticks of 1/30 s; rewards and costs are in units of log odds.
+A beam search adds up the evidence of the detections on a tracklet and subtracts the cost of its bends and gaps. Lengths
+are pixels of a 720p frame and times are ticks of 1/30 s; evidence and costs are in units of log odds.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from rallyflow.ball.hypotheses import HYPOTHESIS, begin, extend
+from rallyflow.ball.kalman import STATE, initial_states, length, predict_and_update
 
 START_COST = 13.0
-"""To begin a chain: with the next step, more than two sure candidates earn, so that stray ones never do."""
+"""To begin a tracklet: with the next step, more than two sure detections earn, so that stray ones never do."""
 MISS_COST = 0.25
-"""Per tick without a candidate."""
+"""For each tick without a detection."""
 FLYING_SPEED = 8.0
-"""Pixels per tick from which a candidate earns in full. A slower one earns less, so a flight beats a rolling ball."""
-BEAM, WAYS_IN = 48, 4
-"""Older chains that are kept, and new ones for each candidate."""
-MOST_IN_FRAME = 16
-"""Candidates that are tried. A box detector with a low threshold gives hundreds."""
+"""Pixels per tick from which a detection earns in full. A slower one earns less, so a flight beats a rolling ball."""
+CREEPING_SPEED = 0.25
+"""Pixels per tick. From here to there, what it earns grows with the logarithm of its speed."""
+BEAM_WIDTH = 48
+"""Older tracklets that are kept, so that one can go on after a gap."""
+EXTENSIONS = 4
+"""The best ways of reaching each detection that are kept."""
+MAX_IN_FRAME = 16
+"""Detections that are tried. A box detector with a low threshold gives hundreds."""
+
+NODE = np.dtype([("detection", np.int32), ("parent", np.int32), ("is_start", bool)])
+"""A step in the search tree. The parent of a tracklet's start is the last tracklet's end. Node 0 is the root."""
 
 
 @dataclass(frozen=True)
-class Candidates:
-    """In order of time."""
+class Measurements:
+    """Detections in the tracker's units, in order of time."""
 
     tick: np.ndarray
     position: np.ndarray
+    """(detections, 2)."""
     noise: np.ndarray
     """The error expected in each position."""
     evidence: np.ndarray
-    """What each earns on a chain at full speed."""
+    """What each earns on a tracklet at full speed."""
 
-    def __getitem__(self, rows: np.ndarray) -> "Candidates":
-        return Candidates(self.tick[rows], self.position[rows], self.noise[rows], self.evidence[rows])
+    def __getitem__(self, rows: np.ndarray) -> "Measurements":
+        return Measurements(self.tick[rows], self.position[rows], self.noise[rows], self.evidence[rows])
 
 
-def link(shot: Candidates, frame_ticks: float, max_gap: float) -> list[np.ndarray]:
-    """The candidates of each unbroken chain. Chains do not overlap in time, and skip at most `max_gap` ticks."""
-    beam = np.empty(0, HYPOTHESIS)
-    nodes = [np.array([[-1, -1, 1]], np.int32)]  # Rows of candidate, node before, and whether a chain starts here.
-    node_count, best_total, best_node = 1, 0.0, 0
-    for rows in np.split(np.arange(len(shot.tick)), np.unique(shot.tick, return_index=True)[1])[1:]:
-        rows = rows[np.argsort(-shot.evidence[rows], kind="stable")[:MOST_IN_FRAME]]
-        frame = shot[rows]
-        beam = beam[frame.tick[0] - beam["tick"] <= max_gap + 1.5 * frame_ticks]
-        fresh = begin(frame.tick[0], frame.position, frame.noise)
-        fresh["total"], fresh["node"] = best_total - START_COST + frame.evidence / 2, best_node
-        grown = np.concatenate([fresh, _best_ways_in(beam, frame, frame_ticks).ravel()])
+def link(segment: Measurements, frame_ticks: float, max_gap: float) -> list[np.ndarray]:
+    """The rows of each tracklet. Tracklets do not overlap in time, and skip at most `max_gap` ticks."""
+    beam = np.empty(0, STATE)
+    tree = [np.zeros(1, NODE)]
+    node_count = 1
+    best_score = 0.0
+    best_node = 0
+    _, frame_starts = np.unique(segment.tick, return_index=True)
+    for rows in np.split(np.arange(len(segment.tick)), frame_starts)[1:]:
+        rows = rows[np.argsort(-segment.evidence[rows], kind="stable")[:MAX_IN_FRAME]]
+        frame = segment[rows]
+        tick = frame.tick[0]
+        beam = beam[tick - beam["tick"] <= max_gap + 1.5 * frame_ticks]
+
+        started = initial_states(tick, frame.position, frame.noise)
+        started["score"] = best_score - START_COST + frame.evidence / 2
+        started["node"] = best_node
+        grown = np.concatenate([started, _best_extensions(beam, frame, frame_ticks).ravel()], dtype=STATE)
 
         order = np.arange(len(grown))
-        nodes.append(np.column_stack([rows[order % len(rows)], grown["node"], order < len(rows)]).astype(np.int32))
+        nodes = np.empty(len(grown), NODE)
+        nodes["detection"] = rows[order % len(rows)]
+        nodes["parent"] = grown["node"]
+        nodes["is_start"] = order < len(started)
+        tree.append(nodes)
         grown["node"] = node_count + order
         node_count += len(grown)
-        leader = grown[np.argmax(grown["total"])]
-        if leader["total"] > best_total:
-            best_total, best_node = leader["total"], leader["node"]
-        beam = np.concatenate([beam[np.argsort(-beam["total"], kind="stable")[:BEAM]], grown])
-    return _trace(np.vstack(nodes), best_node)
+
+        leader = grown[np.argmax(grown["score"])]
+        if leader["score"] > best_score:
+            best_score = leader["score"]
+            best_node = leader["node"]
+        older = beam[np.argsort(-beam["score"], kind="stable")[:BEAM_WIDTH]]
+        beam = np.concatenate([older, grown], dtype=STATE)
+    return _backtrack(np.concatenate(tree, dtype=NODE), best_node)
 
 
-def _best_ways_in(beam: np.ndarray, frame: Candidates, frame_ticks: float) -> np.ndarray:
-    """The best chains (rows) that go on to each of a frame's candidates (columns)."""
-    missed = np.maximum(frame.tick[0] - beam["tick"] - frame_ticks, 0)
-    chains = extend(beam, frame.tick[0], frame.position, frame.noise)
-    pace = np.minimum(np.log1p(4 * np.abs(chains["velocity"])) / np.log1p(4 * FLYING_SPEED), 1)
+def _best_extensions(beam: np.ndarray, frame: Measurements, frame_ticks: float) -> np.ndarray:
+    """(EXTENSIONS, detections) the best tracklets that go on to each of a frame's detections."""
+    states = predict_and_update(beam, frame.tick[0], frame.position, frame.noise)
+    pace = np.log1p(length(states["velocity"]) / CREEPING_SPEED) / np.log1p(FLYING_SPEED / CREEPING_SPEED)
     weight = min(frame_ticks, 1.0) ** 0.5  # Frames of a fast video are much alike, so each counts for less.
-    chains["total"] += weight * np.minimum(frame.evidence, pace * frame.evidence)
-    chains["total"] -= MISS_COST * np.tile(missed, 2)[:, None]
-    return np.take_along_axis(chains, np.argsort(-chains["total"], axis=0, kind="stable")[:WAYS_IN], axis=0)
+    missed_ticks = np.maximum(frame.tick[0] - beam["tick"] - frame_ticks, 0)
+    states["score"] += weight * np.minimum(frame.evidence, np.minimum(pace, 1) * frame.evidence)
+    states["score"] -= MISS_COST * np.tile(missed_ticks, 2)[:, None]
+    best = np.argsort(-states["score"], axis=0, kind="stable")[:EXTENSIONS]
+    return np.take_along_axis(states, best, axis=0)
 
 
-def _trace(nodes: np.ndarray, node: int) -> list[np.ndarray]:
-    chains, chain = [], []
+def _backtrack(tree: np.ndarray, node: int) -> list[np.ndarray]:
+    """The tracklets on the way from the root to a node."""
+    tracklets, rows = [], []
     while node > 0:
-        candidate, node, starts = nodes[node]
-        chain.append(candidate)
-        if starts:
-            chains.append(np.array(chain[::-1]))
-            chain = []
-    return chains[::-1]
+        detection, node, is_start = tree[node]
+        rows.append(detection)
+        if is_start:
+            tracklets.append(np.array(rows[::-1]))
+            rows = []
+    return tracklets[::-1]

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from rallyflow.ball.patches import PATCH
+from rallyflow.ball.proposals import PATCH
 from rallyflow.errors import InputError
 from rallyflow.files import read_arrays
 
@@ -16,11 +16,17 @@ OUTPUT_UNIT = 4.0
 """Pixels per unit of the last layer, so that its outputs stay near 1."""
 HALF_CHANGE = 32
 """Grey levels of change that give half the largest input. Faint changes count, and glaring ones do not swamp them."""
+LARGEST_CHANGE = 3
+"""The input that a change tends to, which gives the changes about the spread of the picture's input."""
+MID_GREY = 128
+"""The grey level whose input is 0."""
+GREY_UNIT = 96
+"""Grey levels per unit of input."""
 
 Pair = tuple[int, int]
 
 
-class Verdict(NamedTuple):
+class Prediction(NamedTuple):
     """One row per patch, in the patch's pixels."""
 
     logit: torch.Tensor
@@ -33,6 +39,8 @@ class Verdict(NamedTuple):
 
 
 class BallNet(nn.Module):
+    """Four convolutions and two linear layers. The names of its parameters are those in users' weights files."""
+
     label_offset: torch.Tensor
     """Working pixels from where the ball is to where the training labels put it, on average."""
 
@@ -46,20 +54,23 @@ class BallNet(nn.Module):
             *_block(48, 64, stride=(2, 2)),
             nn.Flatten(),
             nn.Linear(64 * (PATCH // 8) ** 2, 128),
-        ).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        )
+        # The first convolution is quicker in the usual memory layout, and the others with their channels last.
+        self.layers[3:].to(memory_format=torch.channels_last)
         self.reductions = nn.Parameter(torch.zeros(3, 128))
+        """A bias for each reduction of the patch: 1, 2 and 4."""
         self.head = nn.Linear(128, 6)
         self.register_buffer("label_offset", torch.zeros(2))
 
-    def forward(self, patches: torch.Tensor, reduction: torch.Tensor) -> Verdict:
-        """Judge (patches, 3 views, PATCH, PATCH, RGB) grey levels. The order of the two other views is immaterial."""
-        view, first, second = patches.flatten(3).unbind(1)
-        features = torch.stack([view, torch.maximum(first, second), torch.minimum(first, second)], dim=1).float()
+    def forward(self, patches: torch.Tensor, reduction: torch.Tensor) -> Prediction:
+        """The prediction for (patches, 3 frames, PATCH, PATCH, RGB) bytes. The neighbours' order is immaterial."""
+        current, first, second = patches.flatten(3).unbind(1)
+        features = torch.stack([current, torch.maximum(first, second), torch.minimum(first, second)], dim=1).float()
         changes = features[:, 1:].sub_(features[:, :1])
-        changes.div_(changes.abs().add_(HALF_CHANGE)).mul_(3)
-        features[:, 0].sub_(128).div_(96)
+        changes.div_(changes.abs().add_(HALF_CHANGE)).mul_(LARGEST_CHANGE)
+        features[:, 0].sub_(MID_GREY).div_(GREY_UNIT)
         out = self.head((self.layers(features) + self.reductions[reduction // 2]).relu()).float()
-        return Verdict(out[:, 0], OUTPUT_UNIT * out[:, 1:3], OUTPUT_UNIT * out[:, 3:5], out[:, 5])
+        return Prediction(out[:, 0], OUTPUT_UNIT * out[:, 1:3], OUTPUT_UNIT * out[:, 3:5], out[:, 5])
 
 
 def _block(
@@ -69,12 +80,8 @@ def _block(
     return [convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True)]
 
 
-def best_device() -> torch.device:
-    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
-
-
 def load_network(path: Path = PACKAGED_WEIGHTS) -> BallNet:
-    """The network with these weights, ready to judge, on the best device."""
+    """The network with these weights, on the CPU and in evaluation mode."""
     network = BallNet()
     cure = "Make it with `python -m rallyflow.ball.training`, or remove the weights setting."
     try:
@@ -85,15 +92,17 @@ def load_network(path: Path = PACKAGED_WEIGHTS) -> BallNet:
         raise InputError(f"{path}: {cause}. {cure}") from error
     if not all(tensor.isfinite().all() for tensor in weights.values()):
         raise InputError(f"{path}: holds weights that are not numbers. {cure}")
-    return network.to(best_device()).eval()
+    return network.eval()
 
 
-def fold_batch_norms(network: BallNet) -> BallNet:
-    """The same network, changed in place to judge faster. It can no longer be trained or saved."""
+def optimise_for_inference(network: BallNet) -> BallNet:
+    """The same network, changed in place to run faster. It can no longer be trained or saved."""
     for index, layer in enumerate(network.layers):
         if isinstance(layer, nn.BatchNorm2d):
             network.layers[index - 1] = nn.utils.fuse_conv_bn_eval(cast(nn.Conv2d, network.layers[index - 1]), layer)
             network.layers[index] = nn.Identity()
+        elif isinstance(layer, nn.Linear):
+            layer.weight.data = layer.weight.data.T.contiguous().T  # By columns, a few patches take a third as long.
     return network
 
 

@@ -18,8 +18,10 @@ def score_track(track: BallTrack, labels: BallLabels, tolerances: Sequence[float
     Visible and not found is a false negative.
     """
     spanned = np.isin(labels.frames, track.frames)
-    truth, xy = labels.xy[spanned], track.xy[labels.frames[spanned] - track.first_frame]
-    found, visible = np.isfinite(xy[:, 0]), np.isfinite(truth[:, 0])
+    truth = labels.xy[spanned]
+    xy = track.xy[labels.frames[spanned] - track.first_frame]
+    found = np.isfinite(xy[:, 0])
+    visible = np.isfinite(truth[:, 0])
     distance = np.linalg.norm(xy - truth, axis=1)
     rows = []
     for tolerance in tolerances:
@@ -30,5 +32,7 @@ def score_track(track: BallTrack, labels: BallLabels, tolerances: Sequence[float
 
 def score_counts(tolerance: float, tp: int, fp: int, fn: int) -> dict:
     """The row for these counts, which may be pooled over clips. 0/0 is 0."""
-    ratios = tp / max(tp + fp, 1), tp / max(tp + fn, 1), 2 * tp / max(2 * tp + fp + fn, 1)
-    return dict(zip(COLUMNS, (tolerance, tp, fp, fn, *ratios), strict=True))
+    precision = tp / max(tp + fp, 1)
+    recall = tp / max(tp + fn, 1)
+    f1 = 2 * tp / max(2 * tp + fp + fn, 1)
+    return dict(zip(COLUMNS, (tolerance, tp, fp, fn, precision, recall, f1), strict=True))

@@ -9,11 +9,11 @@ class DetectionSettings(Settings):
     weights: str | None = None
     """A file made by `python -m rallyflow.ball.training`, in place of the packaged weights."""
     proposals: int = Field(default=20, ge=8, le=256)
-    """Moving spots that the network judges in each frame. More cost time, and help where much else moves."""
+    """Moving spots that the network scores in each frame. More cost time, and help where much else moves."""
 
 
 class TrackingSettings(Settings):
     max_gap: float = Field(default=0.4, ge=0, le=2)
-    """Seconds without a sighting that the filter bridges. A ball is seldom hidden by a player for longer."""
+    """Seconds without a detection that the filter bridges. A ball is seldom hidden by a player for longer."""
     min_coverage: float = Field(default=0.3, ge=0, le=1)
     """A clip with a ball in a smaller share of its frames gets a warning. A rally on its own has over 0.8."""

@@ -1,25 +1,43 @@
 """What a table of ball positions does not say itself: its rate, frame size and cuts."""
 
 import re
+from collections.abc import Collection
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from rallyflow.errors import InputError, warn
-from rallyflow.files import read_json, write_json
-from rallyflow.video.limits import MAX_FPS, MAX_FRAMES, MAX_SIDE, MIN_FPS
+from rallyflow.errors import InputError, check_unused, warn
+from rallyflow.files import read_bytes, read_json, write_json
+from rallyflow.video.limits import MAX_FPS, MAX_FRAMES, MAX_HOURS, MAX_SIDE, MIN_FPS
+
+TRACK_KEYS = ("format", "fps", "width", "height", "cuts")
+DETECTION_KEYS = (*TRACK_KEYS, "first_frame", "repeats", "time")
+FREE_KEYS = ("video", "notes", "comment")
+"""These may stand in a sidecar, and are not read."""
 
 USUAL_SIZES = ((640, 360), (1280, 720), (1920, 1080), (2560, 1440), (3840, 2160), (7680, 4320))
+"""Frame sizes from which one is guessed, lying or standing."""
 OFF_FRAME_PERCENT = 1.0
-"""Trackers coast past the frame's edge, so this share of points may lie outside a guessed size."""
+"""Trackers coast past the frame's edge, so this share of positions may lie outside a guessed size."""
+MAX_NORMALISED = 2.0
+"""Positions that all lie under this are shares of the frame, with some coasting, and not pixels."""
+CORNER_SHARE = 0.15
+"""Positions that all lie within this share of the frame from its origin are in other units: percent, or metres."""
+MAX_OFF_FRAME_SHARE = 0.2
+"""With more of its positions outside the frame, a table is of a larger picture."""
+MIN_POSITIONS = 20
+"""Fewer say too little of their units for those two warnings."""
+MAX_COORDINATE = 1e6
+"""Pixels. No tracker coasts this far."""
+MAX_SECONDS = 3600 * MAX_HOURS
 
 FrameNumber = Annotated[int, Field(ge=0, le=MAX_FRAMES)]
 
 
 class Sidecar(BaseModel):
-    """The JSON file that has a table's name. Detections also list each frame's time, and the repeated frames."""
+    """The JSON file that has a table's name. That of detections also has each frame's time, and lists the copies."""
 
     model_config = ConfigDict(allow_inf_nan=False)
 
@@ -30,34 +48,49 @@ class Sidecar(BaseModel):
     cuts: tuple[FrameNumber, ...] = ()
     first_frame: FrameNumber = 0
     repeats: tuple[FrameNumber, ...] = ()
-    time: list[float] | None = None
+    """The copies, under their released name."""
+    time: list[Annotated[float, Field(ge=-MAX_SECONDS, le=MAX_SECONDS)]] | None = None
+
+    @classmethod
+    def parse(cls, path: Path, content: Any, used: Collection[str], free: Collection[str] = FREE_KEYS) -> Self:
+        """The checked content of a JSON file. A key that is neither `used` nor `free` is reported."""
+        if isinstance(content, dict):
+            check_unused(path, content, used, free, kind="key")
+        try:
+            return cls.model_validate(content)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            place = ".".join(map(str, problem["loc"])) or "top level"
+            raise InputError(f"{path}, {place}: {problem['msg']}. Mend that, or export the file again.") from error
 
     def write(self, table: Path) -> None:
         write_json(table.with_suffix(".json"), {"format": self.format, **self.model_dump(exclude_unset=True)})
 
 
-def read_sidecar(table: Path) -> Sidecar:
+def read_sidecar(table: Path, used: Collection[str]) -> Sidecar:
     """The table's sidecar; an empty one where there is none, or where a file of that name is something else."""
     path = table.with_suffix(".json")
-    return validate(Sidecar, read_json(path), path) if is_sidecar(path) else Sidecar()
+    return Sidecar.parse(path, read_json(path), used) if is_sidecar(path) else Sidecar()
 
 
 def is_sidecar(path: Path) -> bool:
-    """Annotations often lie beside a track, under the same name."""
-    return path.is_file() and re.search(rb'"format"\s*:\s*\d', path.read_bytes()) is not None
+    """Whether a JSON file is a sidecar, and not the annotations that often lie beside a track under its name.
 
-
-def validate(model: type[BaseModel], content: Any, path: Path) -> Any:
+    A damaged file counts as one, so that reading it is refused and its cuts are not lost in silence.
+    """
+    if not path.is_file():
+        return False
     try:
-        return model.model_validate(content)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        place = ".".join(map(str, problem["loc"])) or "top level"
-        raise InputError(f"{path}, {place}: {problem['msg']}. Mend that value, or export the file again.") from error
+        if re.search(rb'"format"\s*:\s*\d', read_bytes(path)):  # Every plan asks this, and parsing is slow.
+            return True
+        content = read_json(path)
+    except InputError:
+        return True
+    return isinstance(content, dict) and content.keys() <= {*DETECTION_KEYS, *FREE_KEYS}
 
 
 def choose_rate(path: Path, *rates: float | None) -> float:
-    """The first rate that is known."""
+    """The first rate that is known, in frames per second."""
     fps = next((rate for rate in rates if rate is not None), None)
     if fps is None:
         raise InputError(f"{path}: does not state its frame rate. Set fps in clips.tsv.")
@@ -66,12 +99,36 @@ def choose_rate(path: Path, *rates: float | None) -> float:
     return fps
 
 
-def choose_size(path: Path, width: int | None, height: int | None, xy: np.ndarray) -> tuple[int, int]:
-    """The stated size, or else the smallest usual one that holds the points."""
-    if width and height:
-        return width, height
-    points = xy[np.isfinite(xy[:, 0])]
-    reach = np.percentile(points, 100 - OFF_FRAME_PERCENT, axis=0) if len(points) else np.zeros(2)
+def is_normalised(xy: np.ndarray) -> bool:
+    """Whether (rows, 2) positions are shares of the frame's width and height, as YOLO and MediaPipe give them."""
+    positions = xy[np.isfinite(xy[:, 0])]
+    return bool((positions % 1).any() and (_reach(np.abs(positions)) < MAX_NORMALISED).all())
+
+
+def in_pixels(path: Path, xy: np.ndarray, width: int | None, height: int | None) -> tuple[np.ndarray, int, int]:
+    """The positions in pixels, and the frame's width and height: as stated, or else guessed with a warning."""
+    positions = xy[np.isfinite(xy[:, 0])]
+    if is_normalised(xy):
+        cause = "its positions run from 0 to 1, so they are shares of the frame and not pixels"
+        if not (width and height):
+            raise InputError(f"{path}: {cause}. Set width and height in clips.tsv.")
+        warn(f"{path.name}: {cause}. They were scaled to {width}x{height}.")
+        return xy * (width, height), width, height
+    if not (width and height):
+        width, height = _guess_size(path, positions, width, height)
+    if len(positions) >= MIN_POSITIONS:
+        cure = "Give them in the pixels of the clip's video, from its top left corner."
+        off_frame = ((positions < 0) | (positions > (width, height))).any(axis=1).mean()
+        if (_reach(np.abs(positions)) < CORNER_SHARE * np.array([width, height])).all():
+            warn(f"{path.name}: all positions lie in one corner of the {width}x{height} frame. {cure}")
+        elif off_frame > MAX_OFF_FRAME_SHARE:
+            warn(f"{path.name}: {off_frame:.0%} of the positions lie outside the {width}x{height} frame. {cure}")
+    return xy, width, height
+
+
+def _guess_size(path: Path, positions: np.ndarray, width: int | None, height: int | None) -> tuple[int, int]:
+    """The smallest usual size that holds the positions, and has the side that is known."""
+    reach = _reach(positions)
     sizes = [size for usual in USUAL_SIZES for size in (usual, usual[::-1]) if (reach <= size).all()]
     if not sizes:
         raise InputError(f"{path}: its positions lie outside any video frame. Give them in pixels.")
@@ -81,3 +138,8 @@ def choose_size(path: Path, width: int | None, height: int | None, xy: np.ndarra
     width, height = width or guess[0], height or guess[1]
     warn(f"{path}: does not state its frame size, so {width}x{height} is assumed. Set width and height in clips.tsv.")
     return width, height
+
+
+def _reach(positions: np.ndarray) -> np.ndarray:
+    """(2,) the largest x and y, but for the few that coasted."""
+    return np.percentile(positions, 100 - OFF_FRAME_PERCENT, axis=0) if len(positions) else np.zeros(2)

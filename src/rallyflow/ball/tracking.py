@@ -1,72 +1,109 @@
-"""From any detector's candidates to the track of the ball in play."""
+"""From any detector's detections to the track of the ball in play."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from rallyflow.ball.copies import capture_times, shown_rows
-from rallyflow.ball.detections import Detections
-from rallyflow.ball.linking import Candidates, link
-from rallyflow.ball.play import evidence, is_in_play, is_resting
+from rallyflow.ball.in_play import evidence, is_in_play, is_resting
+from rallyflow.ball.kalman import length
+from rallyflow.ball.linking import Measurements, link
 from rallyflow.ball.settings import TrackingSettings
 from rallyflow.ball.smoothing import smooth
-from rallyflow.ball.track import BallTrack
+from rallyflow.ball.track import MAX_COPY_S, BallTrack, Detections
 
 TICKS_PER_SECOND = 30
+"""Linking and smoothing measure time in ticks, the frames of a usual video, whatever the video's rate."""
 REFERENCE_AREA = 1280 * 720
-"""Linking and smoothing measure in the pixels of a frame of this area, whatever the video's size."""
-SURE_NOISE, UNSURE_NOISE, BLUR_NOISE = 0.7, 2.0, 0.08
-"""A sighting's error in pixels at a score of 1, what a score of 0 adds, and what each pixel of half blur adds."""
+"""They measure lengths in the pixels of a frame of this area, whatever its size."""
+SURE_NOISE = 0.7
+"""Pixels of error in a sharp detection with a score of 1."""
+UNSURE_NOISE = 2.0
+"""Pixels that a score of 0 adds."""
+BLUR_NOISE = 0.08
+"""Pixels that each pixel of half blur adds."""
+PADDING_PERIOD = 5
+"""New pictures from one copy to the next in 25 fps padded to 30."""
+MAX_PADDING_SHIFT = 0.4
+"""Frames by which that padding shows a picture early or late."""
 
 
 def track_ball(detections: Detections, settings: TrackingSettings) -> BallTrack:
-    """Link the candidates, smooth each chain and bridge its gaps. Positions are the leading end of the blur."""
-    time, size = detections.time, np.array([detections.width, detections.height])
+    """Link the detections, smooth each tracklet and bridge its gaps. Positions are the leading end of the blur."""
+    time = detections.time
+    size = np.array([detections.width, detections.height])
     rows = detections.frame - detections.first_frame
-    is_new = ~np.isin(detections.first_frame + np.arange(len(time)), detections.repeats)
-    is_new[0] = is_new[rows] = True
+    is_new = ~np.isin(detections.first_frame + np.arange(len(time)), detections.copies)
+    is_new[0] = True
+    is_new[rows] = True
+    new_rows = np.flatnonzero(is_new)
+
     ticks = TICKS_PER_SECOND * capture_times(time, is_new, detections.fps)
     scale = np.sqrt(REFERENCE_AREA / size.prod())
-    streak = np.zeros(len(rows)) if detections.streak is None else scale * detections.streak @ [1, 1j]
-    noise = SURE_NOISE + UNSURE_NOISE * (1 - detections.score) + BLUR_NOISE * np.abs(streak)
-    candidates = Candidates(ticks[rows], scale * detections.xy @ [1, 1j], noise, evidence(detections))
+    streak = np.zeros((len(rows), 2)) if detections.streak is None else scale * detections.streak
+    noise = SURE_NOISE + UNSURE_NOISE * (1 - detections.score) + BLUR_NOISE * length(streak)
+    measurements = Measurements(ticks[rows], scale * detections.xy, noise, evidence(detections))
 
-    xy, errors = np.full((len(time), 2), np.nan), np.full(len(time), np.nan)
-    new_rows = np.flatnonzero(is_new)
-    for chain in _chains(detections, candidates, settings.max_gap):
-        ends = leading_ends(candidates.position[chain], streak[chain])
-        xy[rows[chain]], errors[rows[chain]] = np.column_stack([ends.real, ends.imag]), noise[chain]
-        first, last = np.searchsorted(new_rows, rows[chain[[0, -1]]])
-        before, span = new_rows[:first][-1:], new_rows[first : last + 1]
-        xy[before] = errors[before] = np.nan  # Chains that touch would read as one ball that leaps.
+    xy = np.full((len(time), 2), np.nan)
+    errors = np.full(len(time), np.nan)
+    for tracklet in _tracklets_in_play(detections, measurements, settings.max_gap):
+        xy[rows[tracklet]] = leading_ends(measurements.position[tracklet], streak[tracklet])
+        errors[rows[tracklet]] = noise[tracklet]
+        first, last = np.searchsorted(new_rows, rows[tracklet[[0, -1]]])
+        row_before = new_rows[:first][-1:]
+        xy[row_before] = errors[row_before] = np.nan  # Tracklets that touch would read as one ball that leaps.
+        span = new_rows[first : last + 1]
         xy[span] = smooth(ticks[span], xy[span], errors[span]) / scale
     detected = np.isfinite(errors)
-    xy[~detected & ((xy < 0) | (xy > size)).any(axis=1)] = np.nan
+    is_outside = ((xy < 0) | (xy > size)).any(axis=1)
+    xy[is_outside & ~detected] = np.nan
 
     shown = shown_rows(time, is_new)
     return BallTrack(
-        time,
-        xy[shown].clip(0, size),
-        detected[shown],
-        detections.fps,
-        detections.width,
-        detections.height,
-        detections.first_frame,
-        detections.cuts,
+        time=time,
+        xy=xy[shown].clip(0, size),
+        detected=detected[shown],
+        fps=detections.fps,
+        width=detections.width,
+        height=detections.height,
+        first_frame=detections.first_frame,
+        cuts=detections.cuts,
     )
 
 
 def leading_ends(middle: np.ndarray, streak: np.ndarray) -> np.ndarray:
-    """The end of each blur that the ball was moving to, judged by the step, in or out, that lies more along it."""
-    steps = np.exp(1j * np.angle(np.diff(middle)))
-    heading = np.append(steps[0], steps) + np.append(steps, steps[-1])
-    return middle + np.sign((heading * streak.conj()).real) * streak
+    """(detections, 2) the end of each blur that the ball was moving to, by the steps into and out of it."""
+    steps = np.diff(middle, axis=0)
+    directions = steps / np.maximum(length(steps), np.finfo(float).tiny)[:, None]
+    directions = np.pad(directions, ((1, 1), (0, 0)), mode="edge")
+    heading = directions[:-1] + directions[1:]
+    return middle + np.sign((heading * streak).sum(axis=1, keepdims=True)) * streak
 
 
-def _chains(detections: Detections, candidates: Candidates, max_gap: float) -> Iterator[np.ndarray]:
-    """The candidates of each chain that moves like a ball in play, shot by shot."""
+def capture_times(time: np.ndarray, is_new: np.ndarray, fps: float) -> np.ndarray:
+    """(frames,) seconds at which each picture was taken. Padding shows evenly taken pictures at uneven times."""
+    copies_so_far = np.cumsum(~is_new)[is_new]
+    padded = np.pad(copies_so_far, PADDING_PERIOD // 2, mode="edge")
+    if_spread_evenly = np.convolve(padded, np.ones(PADDING_PERIOD) / PADDING_PERIOD, mode="valid")
+    shift_frames = (if_spread_evenly - copies_so_far).clip(-MAX_PADDING_SHIFT, MAX_PADDING_SHIFT)
+    intervals = np.pad(np.diff(time), 1, constant_values=1 / fps)
+    frame_seconds = np.minimum(intervals[:-1], intervals[1:])
+    taken = time.copy()
+    taken[is_new] += shift_frames * frame_seconds[is_new]
+    return taken
+
+
+def shown_rows(time: np.ndarray, is_new: np.ndarray) -> np.ndarray:
+    """(frames,) the row whose ball each row shows: a copy shows its original's, until that has stood for too long."""
+    rows = np.arange(len(time))
+    original = np.maximum.accumulate(np.where(is_new, rows, 0))
+    return np.where(time - time[original] <= MAX_COPY_S, original, rows)
+
+
+def _tracklets_in_play(detections: Detections, measurements: Measurements, max_gap_s: float) -> Iterator[np.ndarray]:
+    """The rows of each tracklet that moves like a ball in play, segment by segment."""
     frame_ticks = TICKS_PER_SECOND / detections.fps
-    moving = np.flatnonzero(~is_resting(candidates, frame_ticks))
-    for shot in np.split(moving, np.searchsorted(detections.frame[moving], sorted(detections.cuts))):
-        chains = (shot[chain] for chain in link(candidates[shot], frame_ticks, max_gap * TICKS_PER_SECOND))
-        yield from (chain for chain in chains if is_in_play(candidates[chain]))
+    moving = np.flatnonzero(~is_resting(measurements, frame_ticks))
+    for segment in np.split(moving, np.searchsorted(detections.frame[moving], sorted(detections.cuts))):
+        for tracklet in link(measurements[segment], frame_ticks, max_gap_s * TICKS_PER_SECOND):
+            if is_in_play(measurements[segment[tracklet]]):
+                yield segment[tracklet]

@@ -1,21 +1,24 @@
-"""Find the moments, between frames, at which a chain of sightings has a corner: a bounce or a hit.
+"""Find the moments, between frames, at which a tracklet has a corner: a bounce or a hit.
 
-Flight is taken as a Gaussian process whose acceleration drifts. A turn stays where it makes the sightings around it far
-likelier, given the other turns. Lengths are pixels of a 720p frame and times are ticks of 1/30 s.
+Flight is taken as a Gaussian process whose acceleration drifts. A turn stays where it makes the detections around it
+far likelier, given the other turns. Lengths are pixels of a 720p frame and times are ticks of 1/30 s.
 """
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
-JERK, JERK_SPEED = 0.2, 10.0
-"""How fast the acceleration drifts through drag and perspective, in pixels per tick squared per root tick; and the
-pixels per tick at which it drifts twice as fast."""
-TURN_VELOCITY, TURN_ACCELERATION = 40.0, 2.0
-"""How much a turn may change each."""
+JERK = 0.2
+"""How fast the acceleration drifts through drag and perspective, in pixels per tick squared per root tick."""
+JERK_SPEED = 10.0
+"""Pixels per tick at which it drifts twice as fast."""
+TURN_VELOCITY = 40.0
+"""Pixels per tick by which a turn may change the velocity: that of a hard stroke."""
+TURN_ACCELERATION = 2.0
+"""Pixels per tick squared by which it may change the acceleration, through spin and drag."""
 UNKNOWN = 300.0
 """Far more than any error in a position or a velocity."""
 WINDOW = 6
-"""Sightings on either side of a gap that are searched for a turn in it."""
+"""Detections on either side of a gap that are searched for a turn in it."""
 MIN_GAIN = -1.5
 """The log likelihood that a turn must add. It is below 0 because a false turn does less harm than a missed one."""
 MIN_FIT = 2.5
@@ -27,11 +30,12 @@ PASSES = 4
 
 
 def jerk(speed: np.ndarray) -> np.ndarray:
+    """How fast the acceleration drifts at these speeds."""
     return JERK * (1 + speed / JERK_SPEED)
 
 
 def find_turns(ticks: np.ndarray, xy: np.ndarray, noise: np.ndarray) -> np.ndarray:
-    """The turns' times, rising. There is at most one between two sightings."""
+    """The turns' times, rising. There is at most one between two detections."""
     turns = np.full(len(ticks) - 1, np.inf)
     for remaining in range(PASSES, -1, -1):
         gain, moment = _gains(ticks, xy, noise, turns)
@@ -45,13 +49,16 @@ def _gains(ticks: np.ndarray, xy: np.ndarray, noise: np.ndarray, turns: np.ndarr
     """For each gap, the most log likelihood that a turn in it adds to the turns of other gaps, and that turn's time."""
     gaps = np.arange(len(turns))
     window = gaps[:, None] + np.arange(1 - WINDOW, 1 + WINDOW)
-    inside = window.clip(0, len(turns))
-    time, path = ticks[inside], xy[inside] - xy[:-1, None]
-    others = np.where((window == inside) & (window != gaps[:, None]), np.append(turns, np.inf)[inside], np.inf)
+    rows = window.clip(0, len(turns))
+    exists = window == rows
+    time = ticks[rows]
+    path = xy[rows] - xy[:-1, None]
+    other_turns = np.where(exists & (window != gaps[:, None]), np.append(turns, np.inf)[rows], np.inf)
     speed = np.linalg.norm(np.diff(path, axis=1), axis=2).sum(axis=1) / np.ptp(time, axis=1)
-    errors = np.where(window == inside, noise[inside], 100 * UNKNOWN)
-    covariance = _flight_covariance(time - time[:, :1], jerk(speed), errors) + _turn_covariance(time, others)
+    errors = np.where(exists, noise[rows], 100 * UNKNOWN)
+    covariance = _flight_covariance(time - time[:, :1], jerk(speed), errors) + _turn_covariance(time, other_turns)
 
+    # A turn adds one column to the model, so the Sherman-Morrison formula gives its gain at every moment at once.
     moments = ticks[:-1, None] + np.diff(ticks)[:, None] * MOMENTS
     corners = TURN_VELOCITY * np.maximum(time[..., None] - moments[:, None], 0)
     whitened = np.linalg.solve(covariance, corners)
@@ -63,13 +70,15 @@ def _gains(ticks: np.ndarray, xy: np.ndarray, noise: np.ndarray, turns: np.ndarr
 
 def _flight_covariance(time: np.ndarray, drift: np.ndarray, errors: np.ndarray) -> np.ndarray:
     """Of one coordinate at each window's times: any parabola, a thrice-integrated random walk, and noise."""
-    early, late = np.minimum(time[..., None], time[:, None]), np.maximum(time[..., None], time[:, None])
+    early = np.minimum(time[..., None], time[:, None])
+    late = np.maximum(time[..., None], time[:, None])
     parabola = UNKNOWN**2 * (1 + early * late) + (2 * TURN_ACCELERATION * early * late / 2) ** 2
     walk = drift[:, None, None] ** 2 * early**3 * (10 * late**2 - 5 * late * early + early**2) / 120
     return parabola + walk + errors[..., None] ** 2 * np.eye(time.shape[1])
 
 
 def _turn_covariance(time: np.ndarray, turns: np.ndarray) -> np.ndarray:
+    """What the turns at these times add to that covariance."""
     since = np.maximum(time[..., None] - turns[:, None], 0)
     effects = np.concatenate([TURN_VELOCITY * since, TURN_ACCELERATION * since**2 / 2], axis=2)
     return effects @ effects.mT

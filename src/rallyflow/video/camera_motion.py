@@ -95,17 +95,3 @@ def find_corners(grey: np.ndarray) -> np.ndarray:
     """(corners, 2) points that are easy to follow, spread over the picture."""
     corners = cv2.goodFeaturesToTrack(grey, CORNERS, CORNER_QUALITY, minDistance=max(grey.shape) / CORNERS_ACROSS)
     return np.empty((0, 2), np.float32) if corners is None else corners.reshape(-1, 2)
-
-
-def camera_motion(source: np.ndarray, target: np.ndarray, corners: np.ndarray) -> np.ndarray:
-    """The 3x3 pan, roll and zoom that takes a background pixel of one small grey image to its place in another."""
-    if len(corners) < MIN_INLIERS:
-        return np.eye(3)
-    moved, status, _ = cv2.calcOpticalFlowPyrLK(source, target, corners, corners.copy(), winSize=(11, 11), maxLevel=2)
-    found = np.asarray(status, bool).ravel()
-    if found.sum() < MIN_INLIERS:
-        return np.eye(3)
-    motion, agreeing = cv2.estimateAffinePartial2D(corners[found], moved[found], ransacReprojThreshold=INLIER_PIXELS)
-    if motion is None or agreeing.sum() < max(MIN_INLIERS, found.sum() / 3):
-        return np.eye(3)
-    return np.vstack([motion, [0, 0, 1]])

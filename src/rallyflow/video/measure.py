@@ -23,6 +23,8 @@ MAX_COPY_LEVELS = 24
 """Grey levels. A copy that was encoded again can differ from its original by up to this."""
 COPY_SHARE = 0.2
 """Between those two limits, a frame is a copy if its largest change is under this share of the recent frames'."""
+FIRST_CHANGE_LEVELS = 40.0
+"""Grey levels that stand in for the recent frames' largest change at the start, where a copy may come at once too."""
 MIN_CUT_LEVELS = 12.0
 """Grey levels by which a cut changes the thumbnail on average, at the least."""
 CUT_RATIO = 3.0
@@ -81,7 +83,7 @@ class ChangeClassifier:
     def __init__(self) -> None:
         self._picture: np.ndarray | None = None
         self._thumbnail = np.empty(0)
-        self._largest_changes: deque[float] = deque([0.0], RECENT_FRAMES)
+        self._largest_changes: deque[float] = deque([FIRST_CHANGE_LEVELS], RECENT_FRAMES)
         self._mean_changes: deque[float] = deque([0.0], RECENT_FRAMES)
 
     def update(self, picture: np.ndarray) -> Change:

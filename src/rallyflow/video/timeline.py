@@ -1,11 +1,16 @@
 """What is measured once of a video's frames, and read by every later stage."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Self
 
 import numpy as np
+
+from rallyflow.errors import InputError
+from rallyflow.files import read_arrays
+from rallyflow.video.limits import MAX_FPS, MAX_FRAMES, MAX_SIDE, MIN_FPS
 
 TIME_ROUNDING = 1e-6
 """Seconds by which a time may be off after it was written as text."""
@@ -75,11 +80,41 @@ class Timeline:
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        with np.load(path) as arrays:
-            return cls(**{name: array if array.ndim else array.item() for name, array in arrays.items()})
+        """The timeline that `save` wrote. A damaged one is refused."""
+        cure = "Delete it, and the next run measures it again."
+        try:
+            arrays = read_arrays(path)
+        except InputError as error:
+            raise InputError(f"{path}: is damaged, or is no timeline. {cure}") from error
+        if name := _first_faulty(arrays):
+            raise InputError(f"{path}: is damaged, or is no timeline: its '{name}' is missing or impossible. {cure}")
+        stored = {field.name: arrays[field.name] for field in fields(cls)}
+        return cls(**{name: array if array.ndim else array.item() for name, array in stored.items()})
 
 
 def rows_between(time: np.ndarray, start: float, end: float | None) -> slice:
     """The rows of rising times, from `start` up to but not including `end` seconds."""
     first, last = np.searchsorted(time, np.array([start, np.inf if end is None else end]) - TIME_ROUNDING)
     return slice(int(first), int(last))
+
+
+def _first_faulty(arrays: dict[str, np.ndarray]) -> str | None:
+    """The name of the first array that a timeline cannot have: by its shape, its NumPy kind or its values."""
+    frames = max(np.size(arrays.get("time", ())), 1)
+    rules: dict[str, tuple[tuple[int, ...], str, Callable[[np.ndarray], object]]] = {
+        "time": ((frames,), "f", lambda time: (np.diff(time) > 0).all()),
+        "is_copy": ((frames,), "b", lambda _: True),
+        "is_cut": ((frames,), "b", lambda _: True),
+        "camera_motion": ((frames, 3, 3), "fi", lambda motion: np.linalg.det(motion).all()),
+        "fps": ((), "fi", lambda fps: MIN_FPS <= fps <= MAX_FPS),
+        "width": ((), "i", lambda width: 0 < width <= MAX_SIDE),
+        "height": ((), "i", lambda height: 0 < height <= MAX_SIDE),
+        "first_frame": ((), "i", lambda frame: 0 <= frame <= MAX_FRAMES),
+    }
+    for name, (shape, kinds, is_possible) in rules.items():
+        array = arrays.get(name)
+        if array is None or array.shape != shape or array.dtype.kind not in kinds:
+            return name
+        if not (np.isfinite(array).all() and is_possible(array)):
+            return name
+    return None

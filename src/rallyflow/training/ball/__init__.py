@@ -1,1 +1,1 @@
-"""Train the detector's network, from labelled clips and from videos without labels."""
+"""Train the ball detector's network, from labelled clips and from videos without labels."""

@@ -9,15 +9,18 @@ import cv2
 import torch
 
 from rallyflow.ball.files import read_ball_labels
-from rallyflow.ball.network import BallNet, best_device, load_network, save_network
-from rallyflow.ball.views import ViewStream
+from rallyflow.ball.network import BallNet, load_network, save_network
+from rallyflow.ball.triplets import spacing_frames
+from rallyflow.device import torch_device
 from rallyflow.errors import InputError
-from rallyflow.training.ball.pasting import flight_steps
 from rallyflow.training.ball.rounds import ROUND_SHARES, Clip, Trainer
+from rallyflow.training.ball.synthetic_balls import flight_steps
 from rallyflow.video.reader import open_video
 
 MAX_FRAMES = 20_000
 """Of one video, whose patches then take 7 GB of temporary disk."""
+MIN_ROUND_STEPS = 20
+"""Fewer leave the learning rate no room to rise and fall."""
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -57,10 +60,10 @@ def _clip(video_path: Path, labels_path: Path | None = None) -> Clip:
         raise InputError(f"{video_path}: is too long to train on. Cut it into clips of at most {MAX_FRAMES:,} frames.")
     if labels_path is None:
         return Clip(video)
-    labels, stream = read_ball_labels(labels_path), ViewStream(video)
-    if not len(flight_steps(labels, stream)):
+    labels = read_ball_labels(labels_path)
+    if not len(flight_steps(labels, video)):
         raise InputError(
-            f"{labels_path}: never has a ball in {2 * stream.step + 1} frames in a row. Label whole shots."
+            f"{labels_path}: never has a ball in {2 * spacing_frames(video) + 1} frames in a row. Label whole shots."
         )
     if labels.frames[-1] > 1.1 * video.expected_frames or (labels.xy > [video.width, video.height]).any():
         raise InputError(f"{labels_path}: has labels beyond the frames or edges of {video_path}. Check the pair.")
@@ -71,10 +74,10 @@ def _train(clips: Sequence[Clip], options: argparse.Namespace) -> None:
     cv2.setNumThreads(options.threads)
     torch.set_num_threads(options.threads)
     torch.manual_seed(options.seed)
-    network = BallNet().to(best_device()) if options.from_scratch else load_network()
+    network = (BallNet() if options.from_scratch else load_network()).to(torch_device())
     trainer = Trainer(network, clips, not options.from_scratch, options.seed, options.threads)
     for share in ROUND_SHARES:
-        trainer.train_round(max(round(share * options.steps), 20))
+        trainer.train_round(max(round(share * options.steps), MIN_ROUND_STEPS))
         save_network(network, options.output)
 
 

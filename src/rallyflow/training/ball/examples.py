@@ -1,39 +1,88 @@
-"""Patches with the answers that the network should give."""
+"""Training examples, which are patches with the targets that the network should predict, and their augmentation."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
-NEAR, FAR = 6.0, 12.0
-"""Patch pixels from the blur: within the first a patch shows the ball, beyond the second it does not."""
+from rallyflow.ball.proposals import PATCH
 
-ANSWER = np.dtype(
+POSITIVE_PIXELS = 6.0
+"""Patch pixels from the patch's centre to the blur, within which the patch shows the ball."""
+NEGATIVE_PIXELS = 12.0
+"""Beyond these it does not. A patch in between is not used."""
+MAX_SHIFT = 2
+"""Pixels by which augmentation moves a patch."""
+QUARTER_TURNS = (0, 0, 0, 0, 0, 1, 2, 3)
+"""One of these is drawn. Most patches stay upright, since light comes from above."""
+DEFOCUSED_SHARE = 0.15
+"""The share of examples that are blurred, as by a soft lens."""
+
+TARGET = np.dtype(
     [
         ("reduction", np.int64),
-        ("ball", np.float32),
-        ("point", np.complex64),
-        ("streak", np.complex64),
-        ("heading", np.complex64),
-        ("exact", np.float32),
-        ("clicked", np.float32),
+        ("is_ball", np.float32),
+        ("position", np.float32, 2),
+        ("streak", np.float32, 2),
+        ("heading", np.float32, 2),
+        ("is_synthetic", np.float32),
+        ("is_labelled", np.float32),
     ]
 )
-"""In patch pixels from its centre. An `exact` answer gives the blur's middle as `point`, and its half as `streak`.
-A `clicked` one gives the leading end as `point`, and the unit `heading`. Any other says only if there is a ball."""
+"""In patch pixels from its centre. A synthetic ball has the blur's middle as `position`, and its half as `streak`.
+A labelled one has the leading end as `position`, and the unit `heading`. Any other target says only `is_ball`."""
 
 
 @dataclass(frozen=True)
 class Examples:
     patches: np.ndarray
-    answers: np.ndarray
+    """(examples, 3 frames, PATCH, PATCH, RGB) bytes."""
+    targets: np.ndarray
+    """(examples,) of TARGET."""
 
     def __len__(self) -> int:
-        return len(self.answers)
+        return len(self.targets)
 
     def __getitem__(self, rows: np.ndarray) -> "Examples":
-        return Examples(self.patches[rows], self.answers[rows])
+        return Examples(self.patches[rows], self.targets[rows])
 
 
 def join(parts: Sequence[Examples]) -> Examples:
-    return Examples(np.concatenate([p.patches for p in parts]), np.concatenate([p.answers for p in parts]))
+    return Examples(np.concatenate([part.patches for part in parts]), np.concatenate([part.targets for part in parts]))
+
+
+def augment(examples: Examples, rng: np.random.Generator) -> Examples:
+    """The examples under one random change of geometry, colour and focus, with their targets to match."""
+    moved = _random_geometry(examples, rng)
+    strip = cv2.transform(moved.patches.reshape(-1, PATCH, 3), _random_colour_matrix(rng))
+    if rng.random() < DEFOCUSED_SHARE:
+        strip = cv2.GaussianBlur(strip, (5, 5), rng.uniform(0.5, 1.1))
+    return Examples(strip.reshape(moved.patches.shape), moved.targets)
+
+
+def _random_geometry(examples: Examples, rng: np.random.Generator) -> Examples:
+    """The examples mirrored, turned and shifted, by one look-up of their bytes."""
+    is_mirrored = rng.random() < 0.5
+    turns = int(rng.choice(QUARTER_TURNS))
+    right, down = shift = rng.integers(-MAX_SHIFT, MAX_SHIFT + 1, 2) * (rng.random() < 0.5)
+
+    pixels = np.arange(PATCH**2).reshape(PATCH, PATCH)
+    pixels = np.rot90(pixels[:, ::-1] if is_mirrored else pixels, turns)
+    pixels = pixels.take(np.arange(PATCH) - down, 0, mode="clip").take(np.arange(PATCH) - right, 1, mode="clip")
+    source_bytes = (3 * pixels[..., None] + np.arange(3)).ravel()
+    patches = examples.patches.reshape(-1, len(source_bytes)).take(source_bytes, axis=1)
+
+    linear = cv2.getRotationMatrix2D((0, 0), 90 * turns, 1)[:, :2] * [-1 if is_mirrored else 1, 1]
+    targets = examples.targets.copy()
+    for name in ("position", "streak", "heading"):
+        targets[name] = targets[name] @ linear.T
+    targets["position"] += shift
+    return Examples(patches.reshape(examples.patches.shape), targets)
+
+
+def _random_colour_matrix(rng: np.random.Generator) -> np.ndarray:
+    """(3, 4) a change of saturation, white balance, contrast and brightness."""
+    saturation = rng.uniform(0.6, 1.4)
+    gain = rng.lognormal(-0.05, 0.2) * rng.lognormal(0, 0.05, (3, 1))
+    return np.column_stack([gain * (saturation * np.eye(3) + (1 - saturation) / 3), np.full(3, rng.normal(0, 12))])

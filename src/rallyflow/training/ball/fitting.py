@@ -1,4 +1,4 @@
-"""Fit the network to examples."""
+"""The ball network's loss, and the optimiser's loop."""
 
 from collections.abc import Mapping, Sequence
 
@@ -7,45 +7,58 @@ import torch
 from torch.nn import functional
 from tqdm import trange
 
-from rallyflow.ball.network import BallNet, Verdict
-from rallyflow.training.ball.augment import augment
-from rallyflow.training.ball.examples import ANSWER, Examples, join
+from rallyflow.ball.network import BallNet, Prediction
+from rallyflow.training.ball.examples import TARGET, Examples, augment, join
 
 WEIGHT_DECAY = 0.05
-CLICK_NOISE = 1.0
-"""Pixels by which a person's label is off, whatever the network does."""
-GROUPS = 8
+"""AdamW's."""
+AUGMENTATIONS = 8
 """Parts of a batch that are each augmented in their own way."""
+LABEL_NOISE = 1.0
+"""Pixels by which a person's label is off, whatever the network does."""
+LOCALISATION_WEIGHT = 0.2
+"""Of a pixel's error in position, beside the cross-entropy of the score."""
+BLUR_WEIGHT = 0.5
+"""Of a pixel's error in the blur, beside one in position."""
+UNCERTAINTY_WEIGHT = 0.3
+"""Of the Laplace likelihood that teaches the network the size of its own error."""
 
 
 def fit(
     network: BallNet, pools: Sequence[tuple[Examples, int]], steps: int, rate: float, rng: np.random.Generator
 ) -> None:
-    """Each batch draws the given number of examples from each pool. The learning rate peaks at `rate`."""
+    """Train in place. Each batch draws the given count from each pool; the learning rate peaks at `rate`."""
     device = network.label_offset.device
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=WEIGHT_DECAY, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, total_steps=steps + 1, pct_start=0.1)
-    halved = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))  # 1.6 times as fast.
+    has_bfloat16 = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))  # 1.6 times as fast.
     network.train()
     for _ in trange(steps, desc="Training", mininterval=10):
         batch = join([pool[rng.integers(len(pool), size=count)] for pool, count in pools if len(pool)])
-        batch = join([augment(batch[rows], rng) for rows in np.array_split(rng.permutation(len(batch)), GROUPS)])
-        answers = {name: torch.tensor(batch.answers[name].copy(), device=device) for name in ANSWER.names or ()}
-        with torch.autocast("cpu", torch.bfloat16, enabled=halved):
-            verdict = network(torch.from_numpy(batch.patches).to(device), answers["reduction"])
+        batch = join([augment(batch[rows], rng) for rows in np.array_split(rng.permutation(len(batch)), AUGMENTATIONS)])
+        targets = {name: torch.tensor(batch.targets[name].copy(), device=device) for name in TARGET.names or ()}
+        with torch.autocast("cpu", torch.bfloat16, enabled=has_bfloat16):
+            prediction = network(torch.from_numpy(batch.patches).to(device), targets["reduction"])
         optimiser.zero_grad()
-        loss(verdict, answers).backward()
+        loss(prediction, targets).backward()
         optimiser.step()
         schedule.step()
     network.eval()
 
 
-def loss(verdict: Verdict, answers: Mapping[str, torch.Tensor]) -> torch.Tensor:
-    """Cross-entropy of the score, plus the errors of position and blur as far as each answer knows them."""
-    offset, blur = (torch.complex(*pair.unbind(1)) for pair in (verdict.offset, verdict.blur))
-    true_blur = answers["streak"] ** 2 / (answers["streak"].abs() + 1e-6)
-    miss = (offset + answers["heading"] * blur.abs() - answers["point"]).abs()
-    surprise = miss.detach() / verdict.log_error.exp() + verdict.log_error
-    placing = answers["exact"] * (miss + 0.5 * (blur - true_blur).abs() + 0.3 * surprise)
-    placing = placing + answers["clicked"] * (miss**2 + CLICK_NOISE**2).sqrt()
-    return functional.binary_cross_entropy_with_logits(verdict.logit, answers["ball"]) + 0.2 * placing.mean()
+def loss(prediction: Prediction, targets: Mapping[str, torch.Tensor]) -> torch.Tensor:
+    """The cross-entropy of the score, plus the errors of position and blur as far as each target knows them."""
+    position = prediction.offset + targets["heading"] * prediction.blur.norm(dim=1, keepdim=True)
+    error = (position - targets["position"]).norm(dim=1)
+    blur_error = (prediction.blur - _double_angle(targets["streak"])).norm(dim=1)
+    uncertainty = error.detach() / prediction.log_error.exp() + prediction.log_error
+    synthetic = targets["is_synthetic"] * (error + BLUR_WEIGHT * blur_error + UNCERTAINTY_WEIGHT * uncertainty)
+    labelled = targets["is_labelled"] * (error**2 + LABEL_NOISE**2).sqrt()
+    classification = functional.binary_cross_entropy_with_logits(prediction.logit, targets["is_ball"])
+    return classification + LOCALISATION_WEIGHT * (synthetic + labelled).mean()
+
+
+def _double_angle(vectors: torch.Tensor) -> torch.Tensor:
+    """(n, 2) vectors of the same lengths at twice the angles, which is how the network gives a blur."""
+    angle = 2 * torch.atan2(vectors[:, 1], vectors[:, 0])
+    return vectors.norm(dim=1, keepdim=True) * torch.stack([angle.cos(), angle.sin()], dim=1)

@@ -1,4 +1,4 @@
-"""Train in rounds. After each, the network's own tracks label the other videos and its mistakes are sought out."""
+"""Self-training in rounds. Each runs the detector, for pseudo-labels and hard negatives, and then fits the network."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,28 +6,32 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
+from rallyflow.ball.kalman import length
 from rallyflow.ball.network import BallNet
 from rallyflow.ball.settings import TrackingSettings
-from rallyflow.ball.track import BallLabels
+from rallyflow.ball.track import BallLabels, Detections
 from rallyflow.ball.tracking import track_ball
-from rallyflow.ball.views import ViewStream
-from rallyflow.training.ball.codec import SHEET
+from rallyflow.ball.triplets import working_pixel
 from rallyflow.training.ball.examples import Examples, join
 from rallyflow.training.ball.fitting import fit
-from rallyflow.training.ball.harvest import Harvest, harvest
-from rallyflow.training.ball.lessons import Lessons, learn_from, model_labels
-from rallyflow.training.ball.pasting import flight_steps, paste_balls
+from rallyflow.training.ball.synthetic_balls import MOSAIC_PATCHES, flight_steps, paint_balls
+from rallyflow.training.ball.training_set import TrainingSet, collect_patches, pseudo_labels, training_set
+from rallyflow.video.measure import measure_timeline
 from rallyflow.video.reader import Video
 
 ROUND_SHARES = (0.08, 0.22, 0.7)
-"""Of all steps. Early rounds need only be good enough to label."""
-LEARNING_RATE, TUNING_RATE = 3e-3, 5e-4
-"""From random weights, and from trained ones, which should not forget other courts."""
-CLICKED, TRACKED, PASTED, HARD, EASY = 10, 14, 52, 26, 26
-"""Per batch: balls that people labelled, that the model labelled, painted patches, and patches with no ball."""
-PASTED_USES, MAX_SHEETS = 5, 500
-"""How often a painted patch is drawn before the round ends, unless that takes more than 1.2 GB of them."""
-SAME_SIGHTING = 5.0
+"""Of all steps. Early rounds need only be good enough to give pseudo-labels."""
+LEARNING_RATE = 3e-3
+"""From random weights."""
+FINE_TUNING_RATE = 5e-4
+"""From trained weights, which should not forget other courts."""
+BATCH = {"labelled": 10, "pseudo-labelled": 14, "synthetic": 52, "hard negative": 26, "negative": 26}
+"""The examples of each kind in a batch of 128."""
+SYNTHETIC_USES = 5
+"""How often a synthetic example is drawn in a round, on average."""
+MAX_MOSAICS = 500
+"""Of synthetic examples in a round, which then take 1.2 GB."""
+SAME_BALL_PIXELS = 5.0
 """Working pixels within which a label and the track mean the same ball."""
 
 
@@ -38,60 +42,71 @@ class Clip:
 
 
 class Trainer:
-    """Trains a network in place. One that is `trained` already can label from the first round."""
+    """Trains a network in place. One that `is_trained` already gives pseudo-labels from the first round."""
 
-    def __init__(self, network: BallNet, clips: Sequence[Clip], trained: bool, seed: int, threads: int = 1) -> None:
-        self.network, self._clips, self._trained, self._threads = network.eval(), clips, trained, threads
+    def __init__(self, network: BallNet, clips: Sequence[Clip], is_trained: bool, seed: int, threads: int = 1) -> None:
+        self._network = network.eval()
+        self._clips = clips
+        self._timelines = {clip.video: measure_timeline(clip.video, threads) for clip in clips}
+        self._is_trained = is_trained
+        self._threads = threads
         self._rng = np.random.default_rng(seed)
-        self._rate = TUNING_RATE if trained else LEARNING_RATE
-        self._hard: list[Examples] = []
+        self._rate = FINE_TUNING_RATE if is_trained else LEARNING_RATE
+        self._earlier_hard_negatives: list[Examples] = []
 
     def train_round(self, steps: int) -> None:
-        misses: list[np.ndarray] = [np.empty((0, 2))]
-        lessons = [self._study(clip, misses) for clip in self._clips]
-        if len(miss := np.vstack(misses)):
-            self.network.label_offset += torch.from_numpy(miss.mean(axis=0)).to(self.network.label_offset)
+        sets, residuals = zip(*map(self._run_detector, self._clips), strict=True)
+        if len(residual := np.concatenate(residuals)):
+            self._network.label_offset += torch.from_numpy(residual.mean(axis=0)).to(self._network.label_offset)
 
-        hard = join([lesson.hard for lesson in lessons])
-        easy, plain = join([lesson.easy for lesson in lessons]), join([lesson.plain for lesson in lessons])
-        balls = join([lesson.balls for lesson in lessons])
-        del lessons
-        pools = [
-            (balls[balls.answers["clicked"] == 1], CLICKED),
-            (balls[balls.answers["clicked"] == 0], TRACKED),
-            (self._pasted([plain, plain, easy, hard], steps), PASTED),
-            (join([hard, *self._hard]), HARD),
-            (easy, EASY),
-        ]
-        fit(self.network, pools, steps, self._rate, self._rng)
-        self._hard += [hard] * self._trained
-        self._trained = True
+        positives = join([each.positives for each in sets])
+        hard_negatives = join([each.hard_negatives for each in sets])
+        negatives = join([each.negatives for each in sets])
+        backgrounds = join([each.backgrounds for each in sets])
+        del sets
+        pools = {
+            "labelled": positives[positives.targets["is_labelled"] == 1],
+            "pseudo-labelled": positives[positives.targets["is_labelled"] == 0],
+            "synthetic": self._synthesise([backgrounds, backgrounds, negatives, hard_negatives], steps),
+            "hard negative": join([hard_negatives, *self._earlier_hard_negatives]),
+            "negative": negatives,
+        }
+        fit(self._network, [(pools[kind], count) for kind, count in BATCH.items()], steps, self._rate, self._rng)
+        if self._is_trained:
+            self._earlier_hard_negatives.append(hard_negatives)
+        self._is_trained = True
 
-    def _study(self, clip: Clip, misses: list[np.ndarray]) -> Lessons:
-        """The clip's lessons. Where its labels lie from the track is added to `misses`."""
-        found = harvest(clip.video, self.network, self._rng, self._threads)
-        if clip.labels is not None and self._trained:
-            misses.append(_misses(found, clip.labels))
-        if clip.labels is not None or self._trained:
-            labels = clip.labels or model_labels(found.detections)
-        else:  # Until the network can label, the few patches with a ball are wrongly taken for none.
-            frames = np.unique(found.records["frame"])
+    def _run_detector(self, clip: Clip) -> tuple[TrainingSet, np.ndarray]:
+        """The clip's training set, and (labels, 2) working pixels from the track to each label that it agrees with."""
+        scored = collect_patches(clip.video, self._timelines[clip.video], self._network, self._rng, self._threads)
+        residuals = np.empty((0, 2))
+        if clip.labels is not None:
+            labels = clip.labels
+            if self._is_trained:
+                residuals = _residuals(scored.detections, labels) / working_pixel(clip.video)
+        elif self._is_trained:
+            labels = pseudo_labels(scored.detections)
+        else:  # Until the network can label, the few patches with a ball are wrongly taken for negatives.
+            frames = np.unique(scored.records["frame"])
             labels = BallLabels(frames, np.full((len(frames), 2), np.nan))
-        true_xy = labels.xy - self.network.label_offset.cpu().numpy() * found.stream.to_video
-        return learn_from(found, BallLabels(labels.frames, true_xy), clip.labels is not None, self._rng)
+        true_xy = labels.xy / working_pixel(clip.video) - self._network.label_offset.cpu().numpy()
+        examples = training_set(scored, BallLabels(labels.frames, true_xy), clip.labels is not None, self._rng)
+        return examples, residuals[length(residuals) < SAME_BALL_PIXELS]
 
-    def _pasted(self, grounds: Sequence[Examples], steps: int) -> Examples:
-        flights = np.concatenate([flight_steps(c.labels, ViewStream(c.video)) for c in self._clips if c.labels])
-        grounds, rng, sheets = [ground for ground in grounds if len(ground)], self._rng, []
-        for _ in range(min(steps * PASTED // (PASTED_USES * SHEET**2) + 1, MAX_SHEETS)):
-            drawn = join([ground[rng.integers(len(ground), size=SHEET**2 // len(grounds) + 1)] for ground in grounds])
-            sheets.append(paste_balls(drawn[np.arange(SHEET**2)], flights, rng))
-        return join(sheets)
+    def _synthesise(self, sources: Sequence[Examples], steps: int) -> Examples:
+        """Synthetic examples for a round of this many steps, on patches drawn equally from the sources."""
+        flights = np.concatenate([flight_steps(clip.labels, clip.video) for clip in self._clips if clip.labels])
+        sources = [source for source in sources if len(source)]
+        from_each = MOSAIC_PATCHES // len(sources) + 1
+        mosaics = []
+        for _ in range(min(steps * BATCH["synthetic"] // (SYNTHETIC_USES * MOSAIC_PATCHES) + 1, MAX_MOSAICS)):
+            drawn = join([source[self._rng.integers(len(source), size=from_each)] for source in sources])
+            mosaics.append(paint_balls(drawn[np.arange(MOSAIC_PATCHES)], flights, self._rng))
+        return join(mosaics)
 
 
-def _misses(found: Harvest, labels: BallLabels) -> np.ndarray:
-    """Working pixels from the track to each label that it agrees with."""
-    track = track_ball(found.detections, TrackingSettings())
+def _residuals(detections: Detections, labels: BallLabels) -> np.ndarray:
+    """(labels, 2) the video's pixels from the track to each label; NaN where either has no ball."""
+    track = track_ball(detections, TrackingSettings())
     _, rows, labelled = np.intersect1d(track.frames, labels.frames, return_indices=True)
-    miss = (labels.xy[labelled] - track.xy[rows]) / found.stream.to_video
-    return miss[np.linalg.norm(miss, axis=1) < SAME_SIGHTING]
+    return labels.xy[labelled] - track.xy[rows]

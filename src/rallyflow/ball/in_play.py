@@ -1,0 +1,71 @@
+"""Tell the ball in play from resting balls, marks and the next court.
+
+Lengths are pixels of a 720p frame and times are ticks of 1/30 s.
+"""
+
+import numpy as np
+from scipy.spatial import KDTree
+from scipy.special import logit
+
+from rallyflow.ball.kalman import length
+from rallyflow.ball.linking import Measurements
+from rallyflow.ball.track import Detections
+
+PRIOR = 2.0
+"""Log odds that every detection earns on a tracklet, as lying on a flight is evidence in itself."""
+MAX_LOG_ODDS = 4.5
+"""The most that its score adds: beyond 0.99, a detector's scores mean nothing."""
+MIN_SCORE = 1e-3
+"""Lower scores count as this, so that a score of 0 has finite log odds."""
+IMPORTED_PRIOR = 1.5
+"""Log odds added for another detector, known by giving no blur. Box detectors score a plain far ball at 0.1 to 0.4."""
+EDGE_DISCOUNT = 0.9
+"""The share of its evidence that a detection loses at the frame's left or right edge, where the next court is, if
+the frame has a rival in the middle. A lone ball loses nothing for going wide."""
+RIVAL_SCORE = 0.6
+"""The score from which a detection is such a rival."""
+RESTING_PIXELS = 4.0
+"""Detections that are this close are at one spot."""
+RESTING_TICKS = 30.0
+"""How far before and after a detection others at its spot are counted."""
+RESTING_SHARE = 0.35
+"""A spot that has a detection in this share of those frames is a resting ball, or a mark."""
+MIN_TOP_SPEED = 2.5
+"""Pixels per tick. A tracklet that never gets this fast is not a ball in play."""
+TOP_SPEED_PERCENTILE = 90
+"""Of its speeds, so that one stray detection does not count."""
+MIN_EXTENT = 25.0
+"""Pixels. Nor is a tracklet that never gets this far."""
+BRIEF_TICKS = 12.0
+"""A tracklet that is over sooner is brief. A hem or a shoe can look like a ball for one stride."""
+MIN_BRIEF_EXTENT = 80.0
+"""Pixels that a brief tracklet must cover."""
+
+
+def evidence(detections: Detections) -> np.ndarray:
+    """(detections,) what each earns on a tracklet, in log odds."""
+    log_odds = logit(np.maximum(detections.score, MIN_SCORE)) + (IMPORTED_PRIOR if detections.streak is None else 0)
+    worth = np.minimum(log_odds, MAX_LOG_ODDS) + PRIOR
+    sideways = np.abs(2 * detections.xy[:, 0] / detections.width - 1).clip(max=1)
+    rows = detections.frame - detections.first_frame
+    is_rival = detections.score >= RIVAL_SCORE
+    most_central = np.ones(len(detections.time))
+    np.minimum.at(most_central, rows[is_rival], sideways[is_rival])
+    return worth - EDGE_DISCOUNT * (sideways - most_central[rows]).clip(0) * worth.clip(0)
+
+
+def is_resting(measurements: Measurements, frame_ticks: float) -> np.ndarray:
+    """(detections,) whether each lies at a spot that keeps being detected."""
+    points = np.column_stack([measurements.position / RESTING_PIXELS, measurements.tick / RESTING_TICKS])
+    neighbours = KDTree(points).query_ball_point(points, 1, p=np.inf, return_length=True)
+    return neighbours > max(RESTING_SHARE * 2 * RESTING_TICKS / frame_ticks, 2)
+
+
+def is_in_play(tracklet: Measurements) -> bool:
+    """Whether a tracklet gets as fast and as far as a ball in play does."""
+    if len(tracklet.tick) < 3:
+        return False
+    speed = length(tracklet.position[2:] - tracklet.position[:-2]) / (tracklet.tick[2:] - tracklet.tick[:-2])
+    extent = np.ptp(tracklet.position, axis=0).max()
+    min_extent = MIN_BRIEF_EXTENT if np.ptp(tracklet.tick) < BRIEF_TICKS else MIN_EXTENT
+    return bool(np.percentile(speed, TOP_SPEED_PERCENTILE) >= MIN_TOP_SPEED and extent >= min_extent)

@@ -1,0 +1,92 @@
+"""The Kalman filters of many tracklets at once: where each expects the ball next, and what a detection there costs.
+
+Each is a constant-velocity filter whose two axes share one covariance, so that hundreds advance in a few array
+operations. Lengths are pixels of a 720p frame and times are ticks of 1/30 s. Costs are in units of log odds.
+"""
+
+import numpy as np
+
+TURN_COST = 3.0
+"""The rarity of a bounce or a hit: about one frame in twenty has one."""
+ACCELERATION = 0.7
+"""Pixels per tick by which the velocity drifts in a tick of flight, mostly through gravity."""
+SPEED_ACCELERATION = 0.08
+"""The share of the speed that is added to that, for drag and perspective."""
+STROKE_SPEED = 14.0
+"""Pixels per tick by which a turn changes the velocity, on top of the ball's own speed."""
+START_SPEED = 25.0
+"""Pixels per tick that a ball is expected to have when it is first seen."""
+CLUTTER_SPREAD = 2.0
+"""Pixels to within which resting shoes and hands can be predicted. A vaguer prediction costs; a sharper one earns."""
+CLUTTER_SPEED = 8.0
+"""Pixels per tick at which their spread is twice that."""
+FLIGHT_BONUS = 1.5
+"""The most that a sharp prediction earns."""
+TAILS = 4.0
+"""Degrees of freedom of the Student's t distribution of a prediction's error, which forgives an outlier."""
+
+STATE = np.dtype(
+    [
+        ("position", float, 2),
+        ("velocity", float, 2),
+        ("position_variance", float),
+        ("covariance", float),
+        ("velocity_variance", float),
+        ("tick", float),
+        ("score", float),
+        ("node", int),
+    ]
+)
+"""A tracklet at its last detection. `score` is its evidence less its costs, and `node` its place in the search tree."""
+
+
+def initial_states(tick: float, position: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    """(detections,) a new tracklet at each detection."""
+    states = np.zeros(len(position), STATE)
+    states["tick"] = tick
+    states["position"] = position
+    states["position_variance"] = noise**2
+    states["velocity_variance"] = START_SPEED**2
+    return states
+
+
+def predict_and_update(states: np.ndarray, tick: float, position: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    """(2 * states, detections) each tracklet taken on to each detection, with the cost subtracted from its score.
+
+    In the first half of the rows the ball flew on, and in the second it turned on the way.
+    """
+    old = np.tile(states, 2)[:, None]
+    turned = (np.arange(len(old)) >= len(states))[:, None]
+    ticks = tick - old["tick"]
+    speed = length(old["velocity"])
+
+    # A turn at an unknown moment of the step has the same effect on the covariance as a drift throughout it.
+    drift = (ACCELERATION + SPEED_ACCELERATION * speed) ** 2 * ticks + turned * (STROKE_SPEED + speed) ** 2
+    velocity_variance = old["velocity_variance"] + drift
+    covariance = old["covariance"] + ticks * (old["velocity_variance"] + drift / 2)
+    growth = 2 * old["covariance"] + ticks * (old["velocity_variance"] + drift / 3)
+    position_variance = old["position_variance"] + ticks * growth
+
+    innovation = position - old["position"] - ticks[..., None] * old["velocity"]
+    innovation_variance = position_variance + noise**2
+    clutter_variance = (CLUTTER_SPREAD * (1 + ~turned * speed / CLUTTER_SPEED)) ** 2
+    vagueness = np.maximum(np.log(innovation_variance / clutter_variance), -FLIGHT_BONUS)
+    surprise = (TAILS / 2 + 1) * np.log1p(length(innovation) ** 2 / innovation_variance / TAILS)
+
+    noise_share = noise**2 / innovation_variance
+    velocity_gain = covariance / innovation_variance
+    new = np.empty(innovation_variance.shape, STATE)
+    new["position"] = position - noise_share[..., None] * innovation
+    new["velocity"] = old["velocity"] + velocity_gain[..., None] * innovation
+    new["position_variance"] = position_variance * noise_share
+    new["covariance"] = covariance * noise_share
+    new["velocity_variance"] = velocity_variance - covariance * velocity_gain
+    new["tick"] = tick
+    new["score"] = old["score"] - vagueness - surprise - TURN_COST * turned
+    new["node"] = old["node"]
+    return new
+
+
+def length(vectors: np.ndarray) -> np.ndarray:
+    """(...) of (..., 2) vectors; on small arrays, several times as fast as `numpy.linalg.norm`."""
+    return np.hypot(vectors[..., 0], vectors[..., 1])
