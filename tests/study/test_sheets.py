@@ -39,7 +39,7 @@ def test_ids_stay_text_however_the_sheet_was_saved(read, text):
 @pytest.mark.parametrize(
     ("sheet", "text", "message"),
     [
-        ("clips", "clip,vidoe\na,a.mp4", "unknown column 'vidoe'. Did you mean 'video'"),
+        ("clips", "clip,vidoe\na,a.mp4", "column 'vidoe' is not known. Did you mean 'video'"),
         ("clips", "clip,video\na,a.mp4\n\nA,a.mp4", r"row 4 \(A\): is a duplicate of the id in row 2"),
         ("clips", "clip,video\na,b.mp4", r"row 2 \(a\): the video file 'b.mp4' does not exist"),
         ("clips", "clip,video\na,b.mp4\nb,c.mp4", r"'b.mp4' .*\n.*row 3 \(b\): the video file 'c.mp4'"),
@@ -82,6 +82,18 @@ def test_a_file_that_is_nearly_a_sheet_or_the_config_is_reported(read, study, na
     study.write(f"config/{name}", "")
     with pytest.warns(RallyflowWarning, match=f"{name} is not read: that is config/{meant}"):
         read(clips="clip,video\na,a.mp4")
+
+
+def test_a_column_of_the_users_own_is_reported_and_left_out(read):
+    with pytest.warns(RallyflowWarning, match="clips.tsv: the column 'coach' is not used"):
+        sheets = read(clips="clip,coach,video,notes\na,Kim,a.mp4,windy")
+    assert sheets.clips["a"].video == "a.mp4"
+
+
+@pytest.mark.parametrize("other", ["Télé", "te\u0301le\u0301", "télé."])
+def test_two_spellings_of_a_group_are_reported(read, other):
+    with pytest.warns(RallyflowWarning, match=f"camera has 'télé' and '{other}', which are scored apart"):
+        read(clips=f"clip,video,camera\na,a.mp4,télé\nb,a.mp4,\nc,a.mp4,{other}")
 
 
 def test_under_keep_going_a_bad_row_takes_only_its_dependants_along(read, study):

@@ -16,7 +16,7 @@ def test_plain_predictions_take_the_rate_of_the_annotations(study):
     assert [(row["start"], row["shots"]) for row in study.table("clips/a/rallies.csv")] == [("1.5", "1")]
 
 
-def test_an_event_after_the_last_sighting_is_a_miss(study, sample):
+def test_an_event_after_the_last_detection_is_a_miss(study, sample):
     study.write("short.csv", "frame,x,y\n" + "".join(f"{frame},{10 + 5 * frame},100\n" for frame in range(20)))
     study.write("late.csv", LATE)
     study.config(events={"systems": ["rallyarb_plus"], "poses": False})

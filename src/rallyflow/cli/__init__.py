@@ -1,6 +1,7 @@
 """The `rallyflow` command."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -19,6 +20,10 @@ MOTION_OPTIONS = {
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(
+            errors="backslashreplace"
+        )  # A file's name or an id need not fit the terminal's encoding.
     options = _parse(list(sys.argv[1:] if arguments is None else arguments))
     try:
         options.command(options)
@@ -99,4 +104,4 @@ def _run(options: argparse.Namespace) -> None:
 
 def _show(lines: Sequence[str]) -> None:
     for line in lines:
-        print(line.encode(errors="backslashreplace").decode())  # A file's name need not be UTF-8.
+        print(line)

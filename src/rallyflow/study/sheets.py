@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
-from rallyflow.errors import InputError, suggest, warn
+from rallyflow.errors import InputError, check_unused, suggest, warn
 from rallyflow.files import read_text
 from rallyflow.study.rows import ClipRow, MotionRow, PredictionRow, SheetRow
 from rallyflow.tables import Row, read_table
@@ -17,6 +17,8 @@ RowT = TypeVar("RowT", bound=SheetRow)
 SHEETS = ("clips", "motions", "predictions")
 TEXT_SUFFIXES = (".tsv", ".csv", ".txt")
 SUFFIXES = (*TEXT_SUFFIXES, ".xlsx", ".xls", ".ods")
+GROUP_COLUMNS = ("camera", "split", "method", "action")
+"""Free text by which scores are pooled."""
 MAX_FAULTS = 20
 """Listed in one error."""
 CELL_READERS: dict[str, Callable[[Row, str], Any]] = {
@@ -117,16 +119,17 @@ def _read(study: Path, name: str, model: type[RowT], key: tuple[str, ...], sheet
     if path is None or (path.suffix.lower() in TEXT_SUFFIXES and not read_text(path).strip()):
         return
     known = model.model_fields
-    table = read_table(path, lambda cells: key[0] in cells or len(known.keys() & cells) > 1, f"the column {key[0]}")
-    for column in table.columns:
-        if column not in known:
-            raise InputError(f"{path}: the header has an unknown column '{column}'. {suggest(column, known)}")
+    table = read_table(
+        path, lambda cells: key[0] in cells or len(known.keys() & cells) > 1, f"the column {key[0]}", [name]
+    )
+    check_unused(path, table.columns, known)
+    _warn_of_two_spellings(path, table.rows)
     first_lines: dict[str, int] = {}
     for cells in table.rows:
         identifier = ", ".join(cells.text(column) for column in key)
         place = f"{path}, row {cells.line}" + (f" ({identifier})" if identifier else "")
         # Ids become folder names, which some file systems compare without regard to case or composition.
-        first = first_lines.setdefault(unicodedata.normalize("NFC", identifier).casefold(), cells.line)
+        first = first_lines.setdefault(_folded(identifier), cells.line)
         try:
             row = _row(model, cells, place)
             if first != cells.line:
@@ -140,10 +143,22 @@ def _read(study: Path, name: str, model: type[RowT], key: tuple[str, ...], sheet
             yield row
 
 
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFC", text).casefold()
+
+
+def _warn_of_two_spellings(path: Path, rows: Sequence[Row]) -> None:
+    for column in GROUP_COLUMNS:
+        first_spellings: dict[str, str] = {}
+        for name in dict.fromkeys(row.text(column) for row in rows):
+            if name != (first := first_spellings.setdefault(_folded(name).rstrip("."), name)):
+                warn(f"{path.name}: {column} has '{first}' and '{name}', which are scored apart. Type them alike.")
+
+
 def _row(model: type[RowT], cells: Row, place: str) -> RowT:
-    values = {column: CELL_READERS.get(column, Row.text)(cells, column) for column in cells.cells}
+    values = {column: CELL_READERS.get(column, Row.text)(cells, column) for column in model.model_fields}
     try:
-        return model.checked(**{column: value for column, value in values.items() if value != ""})
+        return model.checked(**{column: value for column, value in values.items() if value not in ("", None)})
     except InputError as error:
         raise InputError(f"{place}: {error}") from error
 
