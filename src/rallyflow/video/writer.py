@@ -9,6 +9,8 @@ import numpy as np
 from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, VideoReformatter
 
 TIME_BASE = Fraction(1, 90_000)
+X264_OPTIONS = {"preset": "veryfast", "threads": "1", "x264-params": "cpu-independent=1"}
+"""The same frames must give the same bytes. With AVX-512, x264's own rate control depends on uninitialised memory."""
 
 
 def write_video(path: Path, frames: Iterable[tuple[float, np.ndarray]], fps: float, quality: int = 23) -> None:
@@ -17,7 +19,7 @@ def write_video(path: Path, frames: Iterable[tuple[float, np.ndarray]], fps: flo
     An odd last row or column is dropped, as the format needs even sides.
     """
     with av.open(str(path.absolute()), "w", format="mp4", options={"movflags": "+faststart"}) as container:
-        options = {"crf": str(quality), "preset": "veryfast", "threads": "1"}
+        options = {"crf": str(quality), **X264_OPTIONS}
         stream = container.add_stream("libx264", rate=Fraction(fps).limit_denominator(1001), options=options)
         codec, converter = stream.codec_context, VideoReformatter()
         codec.pix_fmt, codec.time_base = "yuv420p", TIME_BASE
