@@ -3,7 +3,7 @@
 from rallyflow.ball.detect import detect_ball
 from rallyflow.ball.files import write_detections
 from rallyflow.ball.settings import DetectionSettings
-from rallyflow.study.inputs import span_of
+from rallyflow.study.cells import span_of
 from rallyflow.study.job import Job, run
 from rallyflow.video.reader import open_video
 from rallyflow.video.timeline import Timeline

@@ -4,7 +4,7 @@ from rallyflow.ball.files import read_track
 from rallyflow.events.files import read_events
 from rallyflow.players.files import read_poses
 from rallyflow.report.overlay import Overlay, write_overlay
-from rallyflow.study.inputs import span_of
+from rallyflow.study.cells import span_of
 from rallyflow.study.job import Job, run
 from rallyflow.video.reader import open_video
 

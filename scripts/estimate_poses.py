@@ -3,7 +3,7 @@
 from rallyflow.players.estimate import estimate_poses
 from rallyflow.players.files import write_poses
 from rallyflow.players.settings import PlayerSettings
-from rallyflow.study.inputs import span_of
+from rallyflow.study.cells import span_of
 from rallyflow.study.job import Job, run
 from rallyflow.video.reader import open_video
 from rallyflow.video.timeline import Timeline

@@ -2,7 +2,7 @@
 
 from rallyflow.ball.checks import check_coverage, check_frame, cut_track, track_on_timeline
 from rallyflow.ball.files import read_track, write_track
-from rallyflow.study.inputs import frame_facts, span_of
+from rallyflow.study.cells import frame_facts, span_of
 from rallyflow.study.job import Job, run
 from rallyflow.video.timeline import Timeline
 

@@ -1,6 +1,6 @@
 """Write a clip's timeline."""
 
-from rallyflow.study.inputs import span_of
+from rallyflow.study.cells import span_of
 from rallyflow.study.job import Job, run
 from rallyflow.video.measure import measure_timeline
 from rallyflow.video.reader import open_video

@@ -4,7 +4,7 @@ from rallyflow.ball.checks import check_coverage, check_frame, cut_track, detect
 from rallyflow.ball.files import read_detections, write_track
 from rallyflow.ball.settings import TrackingSettings
 from rallyflow.ball.tracking import track_ball
-from rallyflow.study.inputs import frame_facts, span_of
+from rallyflow.study.cells import frame_facts, span_of
 from rallyflow.study.job import Job, run
 from rallyflow.video.timeline import Timeline
 

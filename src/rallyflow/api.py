@@ -36,7 +36,7 @@ from rallyflow.players.files import has_poses, read_poses
 from rallyflow.players.poses import PlayerPoses
 from rallyflow.players.settings import PlayerSettings
 from rallyflow.players.weights import fetch_weights
-from rallyflow.study.inputs import declared_motion, span_of
+from rallyflow.study.cells import declared_motion, span_of
 from rallyflow.study.packaged import SNAKEFILE
 from rallyflow.study.rows import ClipRow, MotionRow
 from rallyflow.video.measure import measure_timeline

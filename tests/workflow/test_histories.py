@@ -13,7 +13,7 @@ def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("histories")
 
 
-@pytest.mark.parametrize("seed", range(1000, 1004))
+@pytest.mark.parametrize("seed", range(1012, 1016))
 def test_after_any_history_one_call_gives_a_fresh_runs_results(seed, folder):
     steps, faults = check(seed, folder)
     assert faults == [], steps

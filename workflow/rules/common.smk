@@ -1,10 +1,10 @@
-from rallyflow.study import engine, outputs as out
+from rallyflow.study import outputs as out, snakemake_hooks
 from rallyflow.study.clips import Clips
 from rallyflow.study.motions import Motions
 from rallyflow.study.resources import Scaled, kiloframes, kiloframes_720p
 from rallyflow.study.study import as_input, one_of
 
-study = engine.load_study(workflow, config)
+study = snakemake_hooks.load_study(workflow, config)
 clips = Clips(study)
 motions = Motions(study)
 settings = study.settings

@@ -25,8 +25,8 @@ from rallyflow.ball.sidecar import (
 from rallyflow.ball.track import BallLabels, BallTrack, Detections
 from rallyflow.errors import InputError, check_unused
 from rallyflow.files import read_json
-from rallyflow.kinds import kind_of
 from rallyflow.tables import WORKBOOK_SUFFIXES, Row, Table, read_table, write_table
+from rallyflow.unsupported import kind_of
 from rallyflow.video.limits import MAX_FRAMES, MAX_HOURS
 
 POSITION_COLUMNS = ("frame", "x", "y")

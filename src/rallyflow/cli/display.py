@@ -10,8 +10,8 @@ from typing import IO, Self
 from tqdm import tqdm
 
 from rallyflow.study.call import Call, Observer, SnakemakeJob
-from rallyflow.study.engine import declared_runtime
 from rallyflow.study.job import UNFINISHED, progress_of, workspace_of
+from rallyflow.study.snakemake_hooks import declared_runtime
 
 START_UP_S = 2.0
 """What any job takes, however small its input."""

@@ -11,11 +11,11 @@ from rallyflow.cli.description import Cells, describe
 from rallyflow.cli.editing import Sheet
 from rallyflow.cli.paths import FileIdentity, files_under, identity, stored_path
 from rallyflow.errors import InputError, suggest
-from rallyflow.kinds import WrongKindError
 from rallyflow.motion.reading import read_motion
 from rallyflow.skeletons.layouts import SKELETONS
-from rallyflow.study.inputs import declared_motion, is_joint_map
+from rallyflow.study.cells import declared_motion, is_joint_map
 from rallyflow.study.rows import FILE_COLUMNS, MAX_ID_BYTES, MotionRow
+from rallyflow.unsupported import WrongKindError
 
 MAX_REMARKS = 6
 """Lines on what was passed over, and again on what needs mending. The rest is counted."""

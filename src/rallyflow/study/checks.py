@@ -20,7 +20,7 @@ from rallyflow.events.clock import Clock
 from rallyflow.events.formats import parse_events
 from rallyflow.players.files import read_poses
 from rallyflow.players.weights import MODEL_FILE, check_weights
-from rallyflow.study.inputs import declared_motion, span_of
+from rallyflow.study.cells import declared_motion, span_of
 from rallyflow.study.rows import ClipRow, MotionRow, PredictionRow, SheetRow
 from rallyflow.study.sheets import MAX_FAULTS, is_generated, stop_for
 from rallyflow.study.study import Study

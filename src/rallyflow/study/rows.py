@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from rallyflow.court.corners import Corners, parse_corners
 from rallyflow.errors import suggest
 from rallyflow.settings import Settings
-from rallyflow.study.inputs import is_joint_map
+from rallyflow.study.cells import is_joint_map
 
 MAX_ID_BYTES = 100
 """Two ids and a suffix must fit a file name, which has 255 bytes."""
