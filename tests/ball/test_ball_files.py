@@ -82,11 +82,105 @@ def test_a_replay_fixture_marks_coasted_points(table):
         ("frame,x,y\n0,5 px,5\n", "row 2.*not a number"),
         ("frame,time,x,y\n0,0,5,5\n1,40,6,6\n", "must be in seconds"),
         ("frame,x,y,detected\n0,5,5,maybe\n", "row 2.*true or false"),
+        ("frame,x,y\n1e400,5,5\n", "row 2.*not a number"),
+        ("frame,x,y\n0,1e300,5\n", "row 2.*far outside any frame"),
+        ("frame,time,x,y\n0,1700000000,5,5\n", "row 2.*from the video's start"),
+        ("frame,time,x,y\n0,0,5,5\n1,1e-7,6,6\n", r"1e\+07 fps is outside"),
+        ("frame,x,y,detectd\n0,5,5,false\n", "Did you mean 'detected'"),
     ],
 )
 def test_a_bad_track_names_the_row_and_the_cause(table, text, cause):
     with pytest.raises(InputError, match=cause):
         read_track(table(text), **FACTS)
+
+
+BAD_JSON = {
+    "a frame of 1e400": ('{"format": 1, "cuts": [1e400], %s}', "too large"),
+    "1e7 fps": ('{"format": 1, "fps": 1e7, %s}', "fps: .*less than or equal to 1000"),
+    "truncated": ('{"form%.0s', "not valid JSON"),
+    "zeroed": ("\0" * 99 + "%.0s", "not text"),
+    "nested deep": ("[" * 50_000 + "%.0s", "nested too deeply"),
+    "nested deep in a key": ('{"format": 1, "cuts": ' + "[" * 5000 + "]" * 5000 + ", %s}", "nested too deeply"),
+    "a mistyped key": ('{"format": 1, "cut": [3], %s}', "Did you mean 'cuts'"),
+}
+
+
+@pytest.mark.parametrize("fault", BAD_JSON)
+@pytest.mark.parametrize("read", [read_track, read_detections])
+def test_a_bad_sidecar_is_refused(table, read, fault):
+    text, cause = BAD_JSON[fault]
+    table(text % '"width": 1280', "ball.json")
+    with pytest.raises(InputError, match=rf"ball\.json.*{cause}"):
+        read(table("frame,x,y\n0,5,5\n"), **FACTS)
+
+
+@pytest.mark.parametrize("fault", BAD_JSON)
+def test_a_bad_replay_fixture_is_refused(table, fault):
+    text, cause = BAD_JSON[fault]
+    with pytest.raises(InputError, match=rf"replay\.json.*{cause}"):
+        read_track(table(text % '"kalman_centers": [[5, 5]]', "replay.json"), **FACTS)
+
+
+@pytest.mark.parametrize(
+    ("text", "fps"), [('{"fps": 50}', 50), ('{"fps": 50, "events": []}', 25)], ids=["typed by hand", "annotations"]
+)
+def test_a_sidecar_is_told_from_annotations_of_the_same_name(table, text, fps):
+    table(text, "ball.json")
+    assert read_track(table("frame,x,y\n0,5,5\n"), **FACTS).fps == fps
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "kind"),
+    [
+        ("rally.mp4", b"\0\0\0\x18ftypisom\0\0\0\0isommp42", "a video"),
+        ("court.png", b"\x89PNG\r\n\x1a\n\0\0", "a picture"),
+        ("ball.csv", b"<!DOCTYPE html><title>Sign in</title>", "a web page"),
+        ("ball.npy", b"\x93NUMPY\x01\0", "a NumPy file"),
+        ("ball.pkl", b"\x80\x04\0", "a Python pickle"),
+    ],
+)
+@pytest.mark.parametrize("read", [read_track, read_detections, read_ball_labels])
+def test_a_file_of_another_kind_is_named_as_what_it_is(tmp_path, read, name, content, kind):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(InputError, match=f"{name}: is {kind}"):
+        read(tmp_path / name)
+
+
+def flight(scale):
+    """A table of 40 positions over the middle of a frame whose width and height are `scale`."""
+    xy = np.column_stack([0.3 + 0.005 * np.arange(40), 0.7 - 0.01 * np.arange(40)]) * scale
+    return "frame,x,y\n" + "".join(f"{frame},{x:.4f},{y:.4f}\n" for frame, (x, y) in enumerate(xy))
+
+
+@pytest.mark.parametrize("read", [read_track, read_detections])
+def test_positions_from_0_to_1_are_scaled_to_a_known_size_and_else_refused(table, read):
+    with pytest.warns(RallyflowWarning, match="0 to 1.*scaled to 1280x720"):
+        scaled = read(table(flight(1)), **FACTS)
+    np.testing.assert_allclose(scaled.xy, read(table(flight((1280, 720))), **FACTS).xy)
+    with pytest.raises(InputError, match=r"0 to 1.*Set width and height"):
+        read(table(flight(1)), fps=25)
+
+
+def test_labels_from_0_to_1_are_refused(table):
+    with pytest.raises(InputError, match="0 to 1"):
+        read_ball_labels(table(flight(1)))
+
+
+@pytest.mark.parametrize(("scale", "cause"), [(100, "one corner"), ((3840, 2160), "outside the 1280x720 frame")])
+def test_positions_in_other_units_get_a_warning(table, scale, cause):
+    with pytest.warns(RallyflowWarning, match=cause):
+        read_track(table(flight(scale)), **FACTS)
+
+
+@pytest.mark.parametrize(("read", "column"), [(read_track, "radius"), (read_detections, "conf")])
+def test_a_column_or_key_that_is_not_used_is_reported_unless_it_is_free(table, read, column):
+    table('{"format": 1, "tracker": "mine", "notes": "windy"}', "ball.json")
+    with pytest.warns(RallyflowWarning) as caught:
+        read(table(f"frame,x,y,{column},notes\n0,5,5,3,lob\n"), **FACTS)
+    assert [str(warning.message) for warning in caught] == [
+        f"ball.csv: the column '{column}' is not used.",
+        "ball.json: the key 'tracker' is not used.",
+    ]
 
 
 def test_scores_in_percent_are_refused(table):

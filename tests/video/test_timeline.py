@@ -58,6 +58,17 @@ def test_camera_motion_is_the_backgrounds_and_not_a_players():
     assert motion[:2] @ [400, 200, 1] == pytest.approx(truth @ [400, 200, 1], abs=0.2)
 
 
+def test_a_pan_too_slow_to_see_between_two_frames_adds_up():
+    grey = scenery(0)[..., 0].copy()
+    frames = [cv2.getRectSubPix(grey, (320, 180), (200 + 0.04 * index, 120)) for index in range(50)]
+    assert to_first(frames)[:2, 2] == pytest.approx([0.04 * 49, 0], abs=0.2)
+
+
+def test_a_copy_is_known_from_the_second_frame_on():
+    first, *later = pan(0, 3)
+    assert changes([first, cv2.add(first, 6), *later]) == [Change.MOTION, Change.COPY, Change.MOTION, Change.MOTION]
+
+
 def test_a_blank_picture_is_a_still_camera():
     assert (to_first([np.zeros((180, 320), np.uint8)] * 2) == np.eye(3)).all()
 

@@ -1,6 +1,7 @@
 from fractions import Fraction
 
 import av
+import cv2
 import numpy as np
 import pytest
 
@@ -22,11 +23,67 @@ def cards(times):
     return ((time, card(index)) for index, time in enumerate(times))
 
 
+def shown_by_ffmpeg(path):
+    """The first frame through the filters that FFmpeg's player chooses for each display matrix, by (a, b, c, d)."""
+    filters = {
+        (1, 0, 0, 1): ["null"],
+        (-1, 0, 0, 1): ["hflip"],
+        (1, 0, 0, -1): ["vflip"],
+        (-1, 0, 0, -1): ["hflip", "vflip"],
+        (0, 1, -1, 0): ["transpose=clock"],
+        (0, -1, 1, 0): ["transpose=cclock"],
+        (0, 1, 1, 0): ["transpose=cclock_flip"],
+        (0, -1, -1, 0): ["transpose=clock_flip"],
+    }
+    with av.open(str(path)) as container:
+        frame, graph = next(container.decode(video=0)), av.filter.Graph()
+        matrix = frame.side_data.get("DISPLAYMATRIX")
+        signs = np.sign(np.frombuffer(bytes(matrix), np.int32)[[0, 1, 3, 4]]) if matrix else (1, 0, 0, 1)
+        steps = [graph.add(*step.split("=")) for step in filters[tuple(signs)]]
+        graph.link_nodes(graph.add_buffer(template=container.streams.video[0]), *steps, graph.add("buffersink"))
+        graph.push(frame)
+        return graph.pull().to_ndarray(format="rgb24")
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
 @pytest.mark.parametrize("rotation", [0, 90, 180, 270])
-def test_frames_stand_upright_whatever_the_rotation_tag(tmp_path, encode, rotation):
-    video = open_video(encode(tmp_path / "turned.mp4", cards(np.arange(3) / 25), rotation=rotation))
+def test_frames_are_as_a_player_shows_them_in_all_eight_orientations(tmp_path, encode, rotation, mirrored):
+    path = encode(tmp_path / "turned.mp4", cards(np.arange(3) / 25), rotation=rotation, mirrored=mirrored)
+    video = open_video(path)
+    frame = next(video.frames())
     assert (video.width, video.height) == (96, 64)
-    assert np.abs(next(video.frames()).rgb().astype(int) - card(0)).mean() < 2
+    assert np.abs(frame.rgb().astype(int) - card(0)).mean() < 2
+    assert np.abs(frame.rgb().astype(int) - shown_by_ffmpeg(path)).mean() < 2
+    assert frame.rgb((48, 32))[2, 2] == pytest.approx(ORANGE, abs=6)
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.avi", "libx264"), ("a.asf", "libx264"), ("b.avi", "mpeg4")])
+@pytest.mark.parametrize("dropped", [[], [30, 31, 32]], ids=["steady", "dropped frames"])
+@pytest.mark.parametrize("threads", [1, 3])
+def test_b_frames_in_a_container_without_their_times_get_the_mp4s(tmp_path, encode, name, codec, dropped, threads):
+    times = np.delete(np.arange(75) / 25, dropped)
+    path = encode(tmp_path / name, cards(times), codec=codec, time_base=Fraction(1, 25), bf="3", g="20")
+    frames = list(open_video(path).frames(threads))
+    is_clear = np.abs(np.arange(len(times)) - 30) > 3  # The container moves a gap by the depth of the reordering.
+    assert np.array([frame.time for frame in frames])[is_clear] == pytest.approx(times[is_clear])
+    assert [frame.index for frame in open_video(path, 2.4, 2.48).frames()] == [60 - len(dropped), 61 - len(dropped)]
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "mkv"])
+@pytest.mark.parametrize("default", [0, 1])
+def test_of_two_video_streams_the_default_is_read(tmp_path, suffix, default):
+    sizes = [(96, 64), (128, 72)]
+    with av.open(str(tmp_path / f"two.{suffix}"), "w") as container:
+        streams = [container.add_stream("libx264", rate=25, width=width, height=height) for width, height in sizes]
+        streams[default].disposition = av.stream.Disposition.default
+        for index in range(5):
+            for stream, size in zip(streams, sizes, strict=True):
+                container.mux(stream.encode(av.VideoFrame.from_ndarray(card(index, size), format="rgb24")))
+        for stream in streams:
+            container.mux(stream.encode())
+    video = open_video(tmp_path / f"two.{suffix}")
+    assert (video.width, video.height) == sizes[default]
+    assert [frame.raw.width for frame in video.frames()] == [sizes[default][0]] * 5
 
 
 @pytest.mark.parametrize("storage", [{}, {"full_range": True}, {"codec": "libx265", "pixels": "yuv420p10le"}])
@@ -83,11 +140,39 @@ def test_a_truncated_file_is_refused_at_once(tmp_path, encode, name, container):
         open_video(path)
 
 
-@pytest.mark.parametrize("content", [b"", b"<html>Not found</html>", b"frame,x,y\n0,1,2\n"])
+@pytest.mark.parametrize("content", [b"", b"frame,x,y\n0,1,2\n"])
 def test_a_file_that_is_no_video_is_refused(tmp_path, content):
     (tmp_path / "rally.mp4").write_bytes(content)
     with pytest.raises(InputError, match=r"rally\.mp4: is not a readable video"):
         open_video(tmp_path / "rally.mp4")
+
+
+def write_sound(path):
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream("aac", rate=8000, layout="mono")
+        silence = av.AudioFrame.from_ndarray(np.zeros((1, 8000), np.float32), "fltp", "mono")
+        silence.sample_rate = 8000
+        container.mux(stream.encode(silence) + stream.encode())
+
+
+OTHER_KINDS = {
+    "download.mp4": (b"<html>Not found</html>", "a web page"),
+    "draw.pdf": (b"%PDF-1.4\n", "a PDF"),
+    "notes.txt": (b"Second set, windy.\n" * 999, "a text file"),
+    "ball.csv": (b"frame,x,y\n0,1,2\n", "a text file or a table"),
+    "poses.npz": (lambda path: np.savez(path, boxes=np.zeros(3)), "a NumPy file"),
+    "court.jpg": (lambda path: cv2.imwrite(str(path), card(0)), "a picture"),
+    "court.png": (lambda path: cv2.imwrite(str(path), card(0)), "a picture"),
+    "sound.mp4": (write_sound, "a sound file"),
+}
+
+
+@pytest.mark.parametrize("name", OTHER_KINDS)
+def test_a_file_of_another_kind_is_named_as_what_it_is(tmp_path, name):
+    content, kind = OTHER_KINDS[name]
+    content(tmp_path / name) if callable(content) else (tmp_path / name).write_bytes(content)
+    with pytest.raises(InputError, match=f"{name}: is {kind}"):
+        open_video(tmp_path / name)
 
 
 def test_a_missing_file_is_named(tmp_path):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 import torch
@@ -35,7 +36,7 @@ class Candidate:
 
     @property
     def half_blur(self) -> float:
-        return math.hypot(*self.blur)
+        return math.hypot(*self.blur.tolist())
 
     @property
     def streak(self) -> np.ndarray:
@@ -61,16 +62,16 @@ def suppress_duplicates(candidates: Sequence[Candidate]) -> list[Candidate]:
     left = sorted((each for each in candidates if each.logit >= MIN_LOGIT), key=lambda each: -each.logit)
     kept: list[Candidate] = []
     while left and len(kept) < MAX_CANDIDATES:
-        best = left[0]
-        kept.append(average([each for each in left if _is_same_ball(best, each)], best.logit))
-        left = [each for each in left if not _is_same_ball(best, each)]
+        is_same = [_is_same_ball(left[0], each) for each in left]
+        kept.append(average(list(compress(left, is_same)), left[0].logit))
+        left = [each for each, is_merged in zip(left, is_same, strict=True) if not is_merged]
     return kept
 
 
 def average(candidates: Sequence[Candidate], logit: float) -> Candidate:
     """The mean of candidates for one ball, weighted by how sure each is of the ball and of its place."""
-    if len(candidates) == 1:
-        return replace(candidates[0], logit=logit)
+    if len(candidates) == 1 and candidates[0].logit == logit:
+        return candidates[0]
     weights = np.array([(expit(each.logit) / each.error) ** 2 for each in candidates]) + np.finfo(float).tiny
     weights /= weights.sum()
     return replace(
@@ -83,4 +84,4 @@ def average(candidates: Sequence[Candidate], logit: float) -> Candidate:
 
 def _is_same_ball(best: Candidate, other: Candidate) -> bool:
     reach = SAME_BALL_PIXELS * math.sqrt(max(best.reduction, other.reduction)) + best.half_blur
-    return math.dist(best.position, other.position) <= reach
+    return math.dist(best.position.tolist(), other.position.tolist()) <= reach

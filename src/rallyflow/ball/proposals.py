@@ -85,9 +85,10 @@ def propose(triplet: Triplet, count: int) -> Proposals:
 
 def motion_map(image: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Grey levels by which each pixel is brighter, or less blue, than in both other images."""
-    brighter = cv2.cvtColor(cv2.subtract(image, cv2.max(first, second)), cv2.COLOR_RGB2GRAY)
-    darker = cv2.extractChannel(cv2.subtract(cv2.min(first, second), image), 2)
-    return cv2.addWeighted(brighter, 1, darker, DARKER_WEIGHT, 0)
+    scratch = cv2.max(first, second)  # Every step writes here, so that the work stays in the processor's cache.
+    brighter = cv2.cvtColor(cv2.subtract(image, scratch, scratch), cv2.COLOR_RGB2GRAY)
+    darker = cv2.extractChannel(cv2.subtract(cv2.min(first, second, scratch), image, scratch), 2)
+    return cv2.addWeighted(brighter, 1, darker, DARKER_WEIGHT, 0, brighter)
 
 
 def cut_patches(triplet: Triplet, proposals: Proposals) -> np.ndarray:

@@ -25,6 +25,10 @@ MIN_INLIER_SHARE = 1 / 3
 """Likewise, as a share of the corners that were found again."""
 STILL_PIXELS = 0.05
 """A motion that moves no corner further is noise, and is taken for none."""
+STILL_CHANGE_SHARE = 0.05
+"""Where half the corners change by under this share of their contrast, the camera is still, and no flow is computed."""
+NEIGHBOURHOOD = np.ones((3, 3), np.uint8)
+"""The pixels around a corner in which its change and its contrast are measured."""
 KEY_FRAME_PIXELS = 2.0
 """How far the camera moves before a new key frame is taken. Further on, perspective and parallax spoil the fit."""
 KEY_FRAME_LIFE = 60
@@ -43,6 +47,8 @@ class CameraTracker:
         self._key_to_first = np.eye(3)
         self._corners = np.empty((0, 2), np.float32)
         self._corner_age = 0
+        self._contrast = np.empty(0)
+        """Grey levels between the darkest and the brightest pixel around each corner, in the key frame."""
         self._pan = np.zeros(2, np.float32)
         """Pixels by which the corners are expected to have moved: the last step of a pan, or none."""
 
@@ -63,15 +69,24 @@ class CameraTracker:
             self._take_key_frame(grey, moved if self._corner_age < CORNER_LIFE else None)
 
     def _take_key_frame(self, grey: np.ndarray, corners: np.ndarray | None) -> None:
-        self._key_frame, self._key_to_first = grey, self.to_first
+        self._key_frame = grey
+        self._key_to_first = self.to_first
         if corners is None:
             corners, self._corner_age = find_corners(grey), 0
         self._corners = corners
+        self._contrast = self._at_corners(cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, NEIGHBOURHOOD))
+
+    def _at_corners(self, image: np.ndarray) -> np.ndarray:
+        x, y = self._corners.round().astype(int).clip(0, np.subtract(image.shape[::-1], 1)).T
+        return image[y, x]
 
     def _motion_from_key_frame(self, grey: np.ndarray) -> np.ndarray | None:
         """The 3x3 similarity from the key frame's pixels to this picture's; None where it cannot be told."""
         if self._key_frame is None or len(self._corners) < MIN_INLIERS:
             return None
+        change = self._at_corners(cv2.dilate(cv2.absdiff(grey, self._key_frame), NEIGHBOURHOOD))
+        if np.mean(change < STILL_CHANGE_SHARE * self._contrast) > 0.5:
+            return np.eye(3)
         moved, status, _ = cv2.calcOpticalFlowPyrLK(
             self._key_frame,
             grey,

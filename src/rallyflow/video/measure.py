@@ -50,7 +50,7 @@ def measure_timeline(video: Video, threads: int = 1) -> Timeline:
     first_frame = 0
     times: list[float] = []
     changes, motions = [], []
-    for frame in progress(video.frames(threads), video.path.name, video.expected_frames):
+    for frame in progress(video.frames(threads, deblock=False), video.path.name, video.expected_frames):
         picture = frame.rgb(size)
         change = classifier.update(picture)
         if change is Change.CUT:

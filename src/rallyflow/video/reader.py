@@ -1,23 +1,45 @@
 """Stream a video's frames, upright and timed by their timestamps."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from heapq import heappop, heappush
 from pathlib import Path
 
 import av
+import numpy as np
 from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
 from rallyflow.errors import InputError
 from rallyflow.video import limits
-from rallyflow.video.frame import Frame, quarter_turns
-from rallyflow.video.probe import main_stream, measure_timing
+from rallyflow.video.probe import Orientation, main_stream, measure_picture, measure_timing, refuse_as_other_kind
+from rallyflow.video.timeline import TIME_ROUNDING
 
-__all__ = ["Frame", "Video", "open_video"]
-
-SEEK_MARGIN = 2.0
+SEEK_MARGIN_S = 2.0
 """Seconds before a span at which decoding starts, at the latest. All before that is skipped."""
-TIME_ROUNDING = 1e-6
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A decoded frame. Its pixels are converted only when they are asked for."""
+
+    index: int
+    """Position in the whole video, from 0, whatever span is read."""
+    time: float
+    """Seconds since the video's first frame."""
+    raw: av.VideoFrame
+    size: tuple[int, int]
+    """The video's upright width and height, in square pixels."""
+    orientation: Orientation = field(default_factory=Orientation)
+    converter: VideoReformatter = field(default_factory=VideoReformatter, repr=False)
+    """Shared by a stream's frames, as setting one up costs more than using it."""
+
+    def rgb(self, size: tuple[int, int] | None = None) -> np.ndarray:
+        """Upright (height, width, 3) full-range bytes, scaled in the same pass to `size` (width, height) if given."""
+        width, height = self.orientation.turn_size(size or self.size)
+        method = "AREA" if width < self.raw.width else "BICUBIC"
+        image = self.converter.reformat(self.raw, width, height, "rgb24", interpolation=method, threads=1)
+        return np.ascontiguousarray(self.orientation.upright(image.to_ndarray()))
 
 
 @dataclass(frozen=True)
@@ -33,6 +55,9 @@ class Video:
     """Seconds, of the whole file; 0 for a long raw stream, which does not say."""
     start: float = 0.0
     end: float | None = None
+    orientation: Orientation = field(default_factory=Orientation)
+    stamps_in_decoding_order: bool = False
+    """As in `probe.Timing`."""
 
     @property
     def expected_frames(self) -> int:
@@ -40,28 +65,33 @@ class Video:
         end = self.duration if self.end is None else min(self.end, self.duration)
         return max(round((end - self.start) * self.fps), 0)
 
-    def frames(self, threads: int = 1) -> Iterator[Frame]:
-        converter, time = VideoReformatter(), 0.0
+    def frames(self, threads: int = 1, *, deblock: bool = True) -> Iterator[Frame]:
+        """The span's frames, in order. Deblocking is a quarter of decoding, and barely shows in a small picture."""
+        converter = VideoReformatter()
+        time = 0.0
         try:
-            for index, time, raw in self._decode(threads):
+            for index, time, raw in self._decode(threads, deblock):
                 if self.end is not None and time >= self.end - TIME_ROUNDING:
                     return
                 if time >= self.start - TIME_ROUNDING:
-                    yield Frame(index, time, raw, (self.width, self.height), converter)
+                    yield Frame(index, time, raw, (self.width, self.height), self.orientation, converter)
         except av.FFmpegError as error:
             raise InputError(
                 f"{self.path}: is damaged after {time:.1f} s. Copy it again, or set end in clips.tsv to stop there."
             ) from error
 
-    def _decode(self, threads: int) -> Iterator[tuple[int, float, av.VideoFrame]]:
+    def _decode(self, threads: int, deblock: bool) -> Iterator[tuple[int, float, av.VideoFrame]]:
         """Numbered frames whose times always rise, also where timestamps are missing or start again."""
         with av.open(str(self.path), metadata_errors="ignore") as container:
             stream = main_stream(container)
-            stream.thread_type, stream.thread_count = "AUTO", threads
+            stream.thread_type = "AUTO"
+            stream.thread_count = threads
+            stream.codec_context.options = {} if deblock else {"skip_loop_filter": "all"}
             skipped = self._seek(container, stream)
             origin = float(min(skipped) * (stream.time_base or 0)) if skipped else None
-            index, time = -1, -1 / self.fps
-            for raw in container.decode(stream):
+            index = -1
+            time = -1 / self.fps
+            for raw in _restamped(container, stream) if self.stamps_in_decoding_order else container.decode(stream):
                 index += 1 + (sum(stamp < (raw.pts or 0) for stamp in skipped) if index < 0 else 0)
                 if raw.pts is None:
                     time += 1 / self.fps
@@ -73,7 +103,7 @@ class Video:
 
     def _seek(self, container: InputContainer, stream: av.VideoStream) -> list[int]:
         """Go to a key frame before the span. Returns the timestamps up to there, by which frames are numbered."""
-        if self.start <= SEEK_MARGIN or not {"mp4", "matroska"} & set(container.format.name.split(",")):
+        if self.start <= SEEK_MARGIN_S or not {"mp4", "matroska"} & set(container.format.name.split(",")):
             return []
         stamps: list[int] = []
         for packet in container.demux(stream):
@@ -81,34 +111,47 @@ class Video:
                 stamps.append(packet.pts)
                 if (packet.pts - stamps[0]) * packet.time_base > self.start:
                     break
-        container.seek(stamps[0] + int((self.start - SEEK_MARGIN) / (stream.time_base or 1)), stream=stream)
+        container.seek(stamps[0] + int((self.start - SEEK_MARGIN_S) / (stream.time_base or 1)), stream=stream)
         return stamps
 
 
+def _restamped(container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
+    """The frames as they are shown, each with the earliest timestamp that no frame has had yet.
+
+    The first is a key frame and keeps its own, as the packets before it, in a file cut anywhere, give no picture.
+    """
+    is_first = True
+    stamps: list[int] = []
+    for packet in container.demux(stream):
+        stamp = packet.dts if packet.pts is None else packet.pts
+        if stamp is not None and packet.size and not packet.is_discard:
+            heappush(stamps, stamp)
+        for frame in stream.decode(packet):
+            while is_first and stamps and stamps[0] < (frame.pts or 0):
+                heappop(stamps)
+            is_first = False
+            frame.pts = heappop(stamps) if stamps else None
+            yield frame
+
+
 def open_video(path: Path, start: float = 0.0, end: float | None = None) -> Video:
-    """Check that a video can be read, quickly, and describe it."""
+    """A span of a video, after a quick check that it can be read. A file of another kind is refused as what it is."""
     if not path.is_file():
         raise InputError(f"{path}: there is no such video file. Check the path.")
     path = path.absolute()  # FFmpeg would take a relative name with a colon for an address.
     try:
         timing = measure_timing(path)
-        width, height = _upright_size(path)
+        size, orientation = measure_picture(path)
     except (av.FFmpegError, StopIteration) as error:
+        refuse_as_other_kind(path)
         raise InputError(f"{path}: is not a readable video, or is truncated. Copy or export it again.") from error
-    video = Video(path, timing.fps, width, height, timing.duration, start, end)
+    if round(timing.duration * timing.fps) == 1:
+        refuse_as_other_kind(path)
+        raise InputError(f"{path}: is a single picture. Name a video.")
+    video = Video(path, timing.fps, *size, timing.duration, start, end, orientation, timing.stamps_in_decoding_order)
     _check_limits(video)
     _check_span(video)
     return video
-
-
-def _upright_size(path: Path) -> tuple[int, int]:
-    with av.open(str(path), metadata_errors="ignore") as container:
-        stream = main_stream(container)
-        if max(stream.width, stream.height) > limits.MAX_SIDE:
-            return stream.width, stream.height
-        raw = next(container.decode(stream))
-        width = round(raw.width * (stream.sample_aspect_ratio or 1))
-        return (raw.height, width) if quarter_turns(raw) % 2 else (width, raw.height)
 
 
 def _check_limits(video: Video) -> None:
@@ -124,8 +167,6 @@ def _check_limits(video: Video) -> None:
             f"{video.path}: lasts {video.duration / 3600:.1f} hours. "
             f"Split it into files of at most {limits.MAX_HOURS} hours and {limits.MAX_FRAMES:,} frames."
         )
-    if round(video.duration * video.fps) == 1:
-        raise InputError(f"{video.path}: is a single picture. Name a video.")
 
 
 def _check_span(video: Video) -> None:

@@ -1,0 +1,62 @@
+"""A user's track or detections beside their video."""
+
+import numpy as np
+import pytest
+
+from rallyflow.ball.checks import check_frame, detections_on_timeline, track_on_timeline
+from rallyflow.ball.track import BallTrack, Detections
+from rallyflow.errors import InputError, RallyflowWarning
+from rallyflow.video.timeline import Timeline
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+TIME = np.concatenate([np.arange(30) / 30, 1 + np.arange(24) / 24])
+FRAMES = np.arange(len(TIME))
+VIDEO = Timeline(TIME, FRAMES == 20, FRAMES == 40, np.array([np.eye(3)] * len(TIME)), 27.0, 1280, 720)
+
+
+def steady_track(fps, frames=FRAMES):
+    """Its x is its frame number."""
+    xy = np.column_stack([frames, frames]).astype(float)
+    return BallTrack(frames / fps, xy, np.ones(len(frames), bool), fps, 1280, 720, int(frames[0]))
+
+
+@pytest.mark.parametrize("fps", [27, 30, 29.97], ids=["the mean rate", "the header's rate", "nearly that"])
+def test_a_track_gets_the_videos_own_times_and_cuts(fps):
+    track = track_on_timeline(steady_track(fps), VIDEO, None)
+    check_frame(track, VIDEO.fps, VIDEO.width, VIDEO.height)
+    assert track.time.tolist() == TIME.tolist()
+    assert track.cuts == (40,)
+
+
+def test_a_span_is_cut_by_the_videos_times():
+    track = track_on_timeline(steady_track(27), VIDEO.between(1.0, 1.25), 1.25)
+    assert track.frames.tolist() == track.xy[:, 0].tolist() == list(range(30, 36))
+    assert (track.time[0], track.cuts) == (1.0, ())
+
+
+def test_a_track_at_another_rate_keeps_its_own_times_with_a_warning():
+    track = track_on_timeline(steady_track(50), VIDEO, None)
+    assert track.time == pytest.approx(FRAMES / 50)
+    with pytest.warns(RallyflowWarning, match="50 fps"):
+        check_frame(track, VIDEO.fps, VIDEO.width, VIDEO.height)
+
+
+@pytest.mark.parametrize("end", [None, 60])
+def test_positions_past_the_videos_end_are_reported(end):
+    with pytest.warns(RallyflowWarning, match="6 of the ball's positions lie past the video's last frame, 53"):
+        assert len(track_on_timeline(steady_track(27, np.arange(60)), VIDEO, end)) == 54
+
+
+def test_a_track_of_other_frames_is_refused():
+    with pytest.raises(InputError, match=r"frames 100 to 109.*0 to 53"):
+        track_on_timeline(steady_track(27, np.arange(100, 110)), VIDEO, None)
+
+
+def test_detections_get_the_videos_times_copies_and_cuts():
+    frames = np.array([2, 19, 45])
+    given = Detections(frames, np.outer(frames, [1.0, 1.0]), np.ones(3), np.arange(46) / 27, 27, 1280, 720)
+    found = detections_on_timeline(given, VIDEO.between(0.5), None)
+    assert found.frame.tolist() == found.xy[:, 0].tolist() == [19, 45]
+    assert found.time[found.frame - found.first_frame].tolist() == TIME[[19, 45]].tolist()
+    assert (found.copies, found.cuts) == ((20,), (40,))
