@@ -63,6 +63,20 @@ def test_tables_as_people_save_them(table, text):
     assert track.time == pytest.approx([0.12, 0.16, 0.2])
 
 
+@pytest.mark.parametrize(
+    "rows",
+    ["999;998;1.125\n1,000;1,210;15.5", "999;998;1,125\n1.000;1.210;15,5", "999;998.0;1.125\n1,000;1,210.0;15.5"],
+)
+def test_thousands_are_told_from_decimals_by_the_whole_column(table, rows):
+    track = read_track(table(f"frame;x;y\n{rows}\n"), **FACTS)
+    assert (track.frames.tolist(), track.xy.tolist()) == ([999, 1000], [[998, 1.125], [1210, 15.5]])
+
+
+def test_a_row_with_no_time_gets_one_from_its_frame(table):
+    track = read_track(table("frame,time,x,y\n0,,,\n1,5.1,5,5\n2,,,\n3,5.3,5,5\n4,,,\n"), **FACTS)
+    assert track.time == pytest.approx([5.0, 5.1, 5.2, 5.3, 5.4])
+
+
 def test_a_replay_fixture_marks_coasted_points(table):
     text = '{"fps": 50, "width": 64, "height": 64, "kalman_centers": [[1, 2], null, [3, 4]], "kalman_is_real": %s}'
     assert read_track(table(text % "[true, true, false]", "a.json")).detected.tolist() == [True, False, False]
@@ -82,6 +96,8 @@ def test_a_replay_fixture_marks_coasted_points(table):
         ("frame,x,y\n0,5 px,5\n", "row 2.*not a number"),
         ("frame,time,x,y\n0,0,5,5\n1,40,6,6\n", "must be in seconds"),
         ("frame,x,y,detected\n0,5,5,maybe\n", "row 2.*true or false"),
+        ("frame,x,y\n1.000,5,5\n2.000,5,5\n", "row 2.*no separator"),
+        ("frame,time,x,y\n0,1,5,5\n1,,5,5\n2,1,5,5\n", "row 4.*no later"),
         ("frame,x,y\n1e400,5,5\n", "row 2.*not a number"),
         ("frame,x,y\n0,1e300,5\n", "row 2.*far outside any frame"),
         ("frame,time,x,y\n0,1700000000,5,5\n", "row 2.*from the video's start"),

@@ -41,6 +41,11 @@ FREE_TRACK_COLUMNS = (*FREE_COLUMNS, "status", "score", "confidence")
 FIXTURE_KEYS = (*TRACK_KEYS, "kalman_centers", "kalman_is_real")
 FREE_FIXTURE_KEYS = (*FREE_KEYS, "players_per_frame", "wasb_centers", "wasb_is_real")
 """The poses, which the players' reader takes, and the benchmark's positions before its Kalman filter."""
+THOUSANDS = {
+    "frame": r"[1-9]\d?\d?({sign}\d\d\d)+",
+    **dict.fromkeys(("x", "y", "x-coordinate", "y-coordinate"), r"[1-9]{sign}\d\d\d([.,]\d+)?"),
+}
+"""By column, a number with separated thousands. No frame has ten thousand pixels along a side."""
 BOOLEANS = {"true": True, "1": True, "yes": True, "": True, "false": False, "0": False, "no": False}
 
 Coordinate = Annotated[float, Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
@@ -77,14 +82,17 @@ def read_track(path: Path, fps: float | None = None, width: int | None = None, h
         detected = np.array([_is_detected(row) for row in rows], bool)
     if not len(frames):
         raise InputError(f"{path}: holds no frames. Export the track again.")
-    has_times = np.isfinite(time[0])
-    measured_fps = float(np.ptp(frames) / np.ptp(time)) if has_times and len(frames) > 1 else None
+    has_time = np.isfinite(time)
+    measured_fps = float(np.ptp(frames[has_time]) / np.ptp(time[has_time])) if has_time.sum() > 1 else None
     fps = choose_rate(path, stated.fps, measured_fps, fps)
     xy, width, height = in_pixels(path, xy, stated.width or width, stated.height or height)
 
     every_frame = np.arange(frames[0], frames[-1] + 1)
+    delay = np.interp(every_frame, frames[has_time], (time - frames / fps)[has_time]) if has_time.any() else 0
+    every_time = every_frame / fps + delay
+    every_time[frames[has_time] - frames[0]] = time[has_time]
     track = BallTrack(
-        time=np.interp(every_frame, frames, time) if has_times else every_frame / fps,
+        time=every_time,
         xy=np.full((len(every_frame), 2), np.nan),
         detected=np.zeros(len(every_frame), bool),
         fps=fps,
@@ -187,7 +195,23 @@ def _read_positions(path: Path, optional: Sequence[str], free: Sequence[str]) ->
     for row in table.rows:
         for column in row.cells.keys() - used:
             del row.cells[column]
+    for column in set(table.columns) & THOUSANDS.keys():
+        _remove_thousands_separators(table.rows, column)
     return table
+
+
+def _remove_thousands_separators(rows: Sequence[Row], column: str) -> None:
+    """Take out a comma or a point that, throughout the column, stands only where thousands are separated.
+
+    A column of nothing but 1.000, 2.000 and so on may as well have three decimals, and is left as it is.
+    """
+    for sign in ",.":
+        pattern = re.compile(THOUSANDS[column].format(sign=re.escape(sign)))
+        marked = [row for row in rows if sign in row.text(column)]
+        is_ambiguous = len(marked) == len(rows) and all(row.text(column).endswith("000") for row in marked)
+        if not is_ambiguous and all(pattern.fullmatch(row.text(column)) for row in marked):
+            for row in marked:
+                row.cells[column] = row.text(column).replace(sign, "")
 
 
 def _is_header(columns: Sequence[str]) -> bool:
@@ -231,13 +255,13 @@ def _rising_frames(rows: Sequence[Row]) -> np.ndarray:
 
 
 def _times(rows: Sequence[Row]) -> np.ndarray:
-    """(rows,) seconds, or all NaN for a table without them."""
+    """(rows,) rising seconds; NaN where a row has none."""
     time = np.array([row.seconds("time") for row in rows], float)
     for index in np.flatnonzero(np.abs(time) > MAX_SECONDS).tolist():
         raise rows[index].error(f"its time is past {MAX_HOURS} hours. Times must be in seconds from the video's start.")
-    if not np.isnan(time).all():
-        for index in np.flatnonzero(~(np.diff(time, prepend=-np.inf) > 0)).tolist():
-            raise rows[index].error("its time is empty or no later than the row before. Mend it, or drop the column.")
+    timed = np.flatnonzero(np.isfinite(time))
+    for index in timed[1:][np.diff(time[timed]) <= 0].tolist():
+        raise rows[index].error("its time is no later than that of the row before. Mend it, or drop the column.")
     return time
 
 
