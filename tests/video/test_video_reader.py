@@ -54,7 +54,7 @@ def test_frames_are_as_a_player_shows_them_in_all_eight_orientations(tmp_path, e
     assert (video.width, video.height) == (96, 64)
     assert np.abs(frame.rgb().astype(int) - card(0)).mean() < 2
     assert np.abs(frame.rgb().astype(int) - shown_by_ffmpeg(path)).mean() < 2
-    assert frame.rgb((48, 32))[2, 2] == pytest.approx(ORANGE, abs=6)
+    assert frame.subsampled_rgb((48, 32))[2, 2] == pytest.approx(ORANGE, abs=6)
 
 
 @pytest.mark.parametrize(("name", "codec"), [("a.avi", "libx264"), ("a.asf", "libx264"), ("b.avi", "mpeg4")])
@@ -88,9 +88,10 @@ def test_of_two_video_streams_the_default_is_read(tmp_path, suffix, default):
 
 @pytest.mark.parametrize("storage", [{}, {"full_range": True}, {"codec": "libx265", "pixels": "yuv420p10le"}])
 def test_colours_do_not_depend_on_how_they_are_stored(tmp_path, encode, storage):
-    image = next(open_video(encode(tmp_path / "a.mp4", cards(np.arange(3) / 25), **storage)).frames()).rgb()
-    assert image[4, 4] == pytest.approx(ORANGE, abs=4)
-    assert image[40, 60] == pytest.approx([20] * 3, abs=3)
+    frame = next(open_video(encode(tmp_path / "a.mp4", cards(np.arange(3) / 25), **storage)).frames())
+    for image in (frame.rgb(), frame.subsampled_rgb((72, 48)), frame.subsampled_rgb((71, 47))):
+        assert image[4, 4].tolist() == pytest.approx(ORANGE, abs=4)
+        assert image[40, 60].tolist() == pytest.approx([20] * 3, abs=3)
 
 
 def test_times_follow_the_timestamps_when_the_rate_drops(tmp_path, encode):

@@ -128,9 +128,11 @@ def _aligned(neighbour: Neighbour) -> np.ndarray:
 
 def _peaks(motion: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The column and row, as (peaks, 2), and the contrast of each local maximum."""
+    centre = cv2.GaussianBlur(motion, (3, 3), 0)
     surround = cv2.blur(motion, SURROUND)
-    contrast = cv2.addWeighted(cv2.GaussianBlur(motion, (3, 3), 0), 1, surround, -SURROUND_WEIGHT, 0)
-    peaks = np.flatnonzero((contrast >= MIN_CONTRAST) & (contrast == cv2.dilate(contrast, PEAK_NEIGHBOURHOOD)))
+    contrast = cv2.addWeighted(centre, 1, surround, -SURROUND_WEIGHT, 0, centre)
+    highest = cv2.dilate(contrast, PEAK_NEIGHBOURHOOD, surround)
+    peaks = np.flatnonzero((contrast >= MIN_CONTRAST) & (contrast == highest))
     rows, columns = np.divmod(peaks, motion.shape[1])
     return np.column_stack([columns, rows]), contrast.ravel()[peaks]
 

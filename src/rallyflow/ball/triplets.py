@@ -92,7 +92,7 @@ def _read_pyramids(video: Video, timeline: Timeline, threads: int) -> Iterator[P
         if not 0 <= row < len(timeline):
             raise ValueError(f"The timeline does not cover frame {frame.index} of {video.path}.")
         if not timeline.is_copy[row]:
-            image = frame.rgb(size)
+            image = frame.subsampled_rgb(size)
             half = halve(image)
             yield Pyramid(frame.index, {1: image, 2: half, 4: halve(half)})
 

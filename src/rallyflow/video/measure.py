@@ -51,7 +51,7 @@ def measure_timeline(video: Video, threads: int = 1) -> Timeline:
     times: list[float] = []
     changes, motions = [], []
     for frame in progress(video.frames(threads, deblock=False), video.path.name, video.expected_frames):
-        picture = frame.rgb(size)
+        picture = frame.subsampled_rgb(size)
         change = classifier.update(picture)
         if change is Change.CUT:
             camera = CameraTracker()

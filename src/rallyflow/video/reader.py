@@ -1,7 +1,7 @@
 """Stream a video's frames, upright and timed by their timestamps."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from heapq import heappop, heappush
 from pathlib import Path
 
@@ -33,6 +33,8 @@ class Frame:
     orientation: Orientation = field(default_factory=Orientation)
     converter: VideoReformatter = field(default_factory=VideoReformatter, repr=False)
     """Shared by a stream's frames, as setting one up costs more than using it."""
+    scaler: VideoReformatter = field(default_factory=VideoReformatter, repr=False)
+    """Likewise, for the first step of `subsampled_rgb`."""
 
     def rgb(self, size: tuple[int, int] | None = None) -> np.ndarray:
         """Upright (height, width, 3) full-range bytes, scaled in the same pass to `size` (width, height) if given."""
@@ -40,6 +42,14 @@ class Frame:
         method = "AREA" if width < self.raw.width else "BICUBIC"
         image = self.converter.reformat(self.raw, width, height, "rgb24", interpolation=method, threads=1)
         return np.ascontiguousarray(self.orientation.upright(image.to_ndarray()))
+
+    def subsampled_rgb(self, size: tuple[int, int]) -> np.ndarray:
+        """As `rgb`, with colour at half the resolution, like a video of that size. Shrinking so is twice as fast."""
+        width, height = self.orientation.turn_size(size)
+        if width >= self.raw.width or self.raw.format.name not in ("yuv420p", "yuvj420p"):
+            return self.rgb(size)
+        small = self.scaler.reformat(self.raw, width, height, interpolation="AREA", threads=1)
+        return replace(self, raw=small).rgb(size)
 
 
 @dataclass(frozen=True)
@@ -67,14 +77,14 @@ class Video:
 
     def frames(self, threads: int = 1, *, deblock: bool = True) -> Iterator[Frame]:
         """The span's frames, in order. Deblocking is a quarter of decoding, and barely shows in a small picture."""
-        converter = VideoReformatter()
+        converters = VideoReformatter(), VideoReformatter()
         time = 0.0
         try:
             for index, time, raw in self._decode(threads, deblock):
                 if self.end is not None and time >= self.end - TIME_ROUNDING:
                     return
                 if time >= self.start - TIME_ROUNDING:
-                    yield Frame(index, time, raw, (self.width, self.height), self.orientation, converter)
+                    yield Frame(index, time, raw, (self.width, self.height), self.orientation, *converters)
         except av.FFmpegError as error:
             raise InputError(
                 f"{self.path}: is damaged after {time:.1f} s. Copy it again, or set end in clips.tsv to stop there."
