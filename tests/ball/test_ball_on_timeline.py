@@ -66,8 +66,8 @@ def test_detections_get_the_videos_times_copies_and_cuts():
 @pytest.mark.filterwarnings("default")
 def test_a_study_gives_an_imported_track_its_videos_times(study):
     images = (np.full((64, 96, 3), 4 * frame, np.uint8) for frame in FRAMES)
-    write_video(study.path / "phone.mp4", zip(TIME, images, strict=True), 30)
     study.write("track.csv", "frame,x,y\n" + "".join(f"{frame},{20 + frame},30\n" for frame in FRAMES))
+    write_video(study.path / "phone.mp4", zip(TIME, images, strict=True), 30)
     study.sheet("clips", {"clip": "rally", "video": "phone.mp4", "track": "track.csv"})
     study.run("results/clips/rally/ball.csv")
     assert [float(row["time"]) for row in study.table("clips/rally/ball.csv")] == pytest.approx(TIME, abs=1e-4)

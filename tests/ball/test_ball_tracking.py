@@ -92,7 +92,7 @@ def test_the_position_is_the_end_of_the_blur_that_leads():
 
 
 @pytest.mark.parametrize(("clip", "fps"), [("tennis_demo3", 50), ("felix", 60)])
-def test_another_detectors_candidates_give_a_track_through_the_events(data, clip, fps):
+def test_another_detectors_detections_give_a_track_through_the_events(data, clip, fps):
     detections = read_detections(data / "detections" / f"{clip}.csv", fps, 1920, 1080)
     track = track_ball(detections, TrackingSettings())
     events = read_events(data / "benchmark" / "data" / "gt" / f"{clip}.events_gt.json").events
