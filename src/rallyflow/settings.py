@@ -10,7 +10,7 @@ from rallyflow.errors import InputError, explain, suggest
 class Settings(BaseModel):
     """Frozen, documented values that refuse a name they do not know."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     @classmethod
     def checked(cls, **values: Any) -> Self:

@@ -4,6 +4,7 @@ It gives every rule the directives that all share. And it has Snakemake judge ou
 would go by dates and by its own folder of metadata, both of which a copy, a failure or a kill can falsify.
 """
 
+import atexit
 import gc
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -31,8 +32,10 @@ ENVIRONMENT = "../../envs/rallyflow.yaml"
 
 def load_study(workflow: Any, overrides: Mapping[str, Any]) -> Study:
     """The study in the working directory. A fault in its config or sheets ends the call with a plain message."""
-    # Planning makes millions of objects that all stay alive. Looking through them for garbage took a sixth of its time.
+    # Planning makes millions of objects that all stay alive. Searching them for garbage would take a sixth of its
+    # time, and half a second when Python ends.
     gc.set_threshold(1_000_000)
+    atexit.register(gc.freeze)
     with stop_on_bad_input():
         study = Study.load(overrides, workflow.configfiles, rows_that_failed())
         try:
@@ -113,6 +116,8 @@ def _judged_by_records(base: Any, rules: set[Any], call: Call, locks: bool) -> t
                     stop_for(call.study.sheets.refused)
             if self._executes() and locks and settings.lock:
                 call.lock()
+            if self._executes() and self.workflow.local_exec:
+                _lift_default_rate_limit(self.workflow.scheduling_settings)
             await super().init(*arguments, **keywords)
 
         async def update_needrun(self, *arguments: Any, **keywords: Any) -> None:
@@ -142,6 +147,13 @@ def _judged_by_records(base: Any, rules: set[Any], call: Call, locks: bool) -> t
             return self.workflow.is_main_process and self.workflow.executor_plugin and not self.workflow.dryrun
 
     return Dag
+
+
+def _lift_default_rate_limit(scheduling: Any) -> None:
+    """Snakemake's 100 jobs a second spare a cluster's queue. On one machine their timer only delays the exit by 1 s."""
+    limit = scheduling.max_jobs_per_timespan
+    if limit and (limit.max_jobs, limit.timespan) == (100, 1):
+        scheduling.max_jobs_per_timespan = None
 
 
 def _jobs_of(rules: set[Any], jobs: Any) -> list[Any]:
