@@ -2,7 +2,7 @@
 
 import difflib
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -173,7 +173,7 @@ def _fault(row: SheetRow, sheets: Sheets, study: Path) -> str | None:
             row.has_ball or row.annotations or row.poses or any(row.clip == clip for _, clip in sheets.predictions)
         )
         return None if has_input else "has no input. Give a video, detections, a track or annotations."
-    links = [
+    links: list[tuple[str, str | None, Collection[str]]] = [
         ("clips", getattr(row, "clip", None), sheets.clips),
         ("motions", getattr(row, "reference", None), sheets.motions),
     ]

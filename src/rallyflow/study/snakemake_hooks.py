@@ -56,13 +56,13 @@ def take_charge(workflow: Any, study: Study) -> Call:
     call = Call(study)
     # As a module we leave locking to the parent workflow, whose other calls may be at work beside this one.
     locks = workflow.modifier.is_main_snakefile()
-    snakemake.workflow.DAG = _judged_by_records(snakemake.workflow.DAG, rules, call, locks)  # type: ignore[misc]
+    snakemake.workflow.DAG = _judged_by_records(snakemake.workflow.DAG, rules, call, locks)
     return call
 
 
 def declared_runtime(job: Any) -> Scaled | None:
     """The minutes that the job's rule asks a cluster for, if it does."""
-    _, resources = job.rule.ruleinfo.resources or ((), {})
+    resources = job.rule.ruleinfo.resources[1] if job.rule.ruleinfo.resources else {}
     return runtime if isinstance(runtime := resources.get("runtime"), Scaled) else None
 
 

@@ -14,7 +14,7 @@ from rallyflow.ball.sidecar import is_sidecar
 from rallyflow.errors import InputError, RallyflowWarning
 from rallyflow.players.files import has_poses
 from rallyflow.study.config import Config, read_config
-from rallyflow.study.rows import ClipRow, MotionRow, SheetRow
+from rallyflow.study.rows import ClipRow, MotionRow
 from rallyflow.study.sheets import Sheets, is_generated, read_sheets
 
 Wildcards = Any
@@ -72,7 +72,7 @@ class Study:
         fixtures = {clip.clip: clip.track for clip in clips if clip.track and has_poses(Path(clip.track))}
         return fixtures | {clip.clip: clip.poses for clip in clips if clip.poses}
 
-    def row(self, wildcards: Wildcards) -> SheetRow:
+    def row(self, wildcards: Wildcards) -> ClipRow | MotionRow:
         motion = wildcards.get("motion")
         return self.sheets.motions[motion] if motion else self.sheets.clips[wildcards.clip]
 

@@ -82,7 +82,7 @@ class ChangeClassifier:
 
     def __init__(self) -> None:
         self._picture: np.ndarray | None = None
-        self._thumbnail = np.empty(0)
+        self._thumbnail: np.ndarray = np.empty(0)
         self._largest_changes: deque[float] = deque([FIRST_CHANGE_LEVELS], RECENT_FRAMES)
         self._mean_changes: deque[float] = deque([0.0], RECENT_FRAMES)
 

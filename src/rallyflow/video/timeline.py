@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from itertools import pairwise
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -88,7 +88,7 @@ class Timeline:
             raise InputError(f"{path}: is damaged, or is no timeline. {cure}") from error
         if name := _first_faulty(arrays):
             raise InputError(f"{path}: is damaged, or is no timeline: its '{name}' is missing or impossible. {cure}")
-        stored = {field.name: arrays[field.name] for field in fields(cls)}
+        stored: dict[str, Any] = {field.name: arrays[field.name] for field in fields(cls)}
         return cls(**{name: array if array.ndim else array.item() for name, array in stored.items()})
 
 
