@@ -14,7 +14,7 @@ from rallyflow.ball.settings import DetectionSettings, TrackingSettings
 from rallyflow.ball.track import BallTrack
 from rallyflow.ball.tracking import track_ball
 from rallyflow.events.event import Event
-from rallyflow.events.files import read_events
+from rallyflow.events.reading import read_events
 from rallyflow.players.estimate import estimate_poses
 from rallyflow.players.files import has_poses, read_poses
 from rallyflow.players.poses import PlayerPoses

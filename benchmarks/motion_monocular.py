@@ -16,9 +16,9 @@ from rallyflow.motion.motion import Motion
 from rallyflow.motion.reading import read_motion
 from rallyflow.motion.settings import CleaningSettings
 from rallyflow.physics.metrics import measure
-from rallyflow.physics.optimise import optimise
 from rallyflow.physics.retarget import retarget
 from rallyflow.physics.settings import PhysicsSettings
+from rallyflow.physics.trajectory_optimisation import optimise
 from rallyflow.players.estimate import estimate_poses
 from rallyflow.players.files import read_poses
 from rallyflow.players.settings import PlayerSettings

@@ -22,12 +22,12 @@ from rallyflow.motion.reading import read_motion
 from rallyflow.motion.settings import CleaningSettings
 from rallyflow.physics.metrics import measure
 from rallyflow.physics.model import build_model
-from rallyflow.physics.optimise import optimise
 from rallyflow.physics.presets import FAST, PAPER, expected_cpu_seconds
 from rallyflow.physics.reference import Reference
 from rallyflow.physics.retarget import retarget
 from rallyflow.physics.settings import PhysicsSettings
 from rallyflow.physics.simulator import Simulator
+from rallyflow.physics.trajectory_optimisation import optimise
 from rallyflow.skeletons.layouts import SKELETONS
 from rallyflow.synthetic.motion import FPS, step_and_swing
 

@@ -18,10 +18,10 @@ from rallyflow.motion.motion import Motion
 from rallyflow.motion.reading import read_motion
 from rallyflow.motion.settings import CleaningSettings
 from rallyflow.physics.metrics import measure
-from rallyflow.physics.optimise import optimise
 from rallyflow.physics.retarget import retarget
 from rallyflow.physics.settings import PhysicsSettings
 from rallyflow.physics.summary import metric_correlations, psd_by_action, scores_by_method
+from rallyflow.physics.trajectory_optimisation import optimise
 
 FPS = 50
 SEEDS = (0, 1, 2)

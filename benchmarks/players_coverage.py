@@ -19,7 +19,7 @@ from rallyflow.players.files import write_poses
 from rallyflow.players.poses import PlayerPoses
 from rallyflow.players.settings import PlayerSettings
 from rallyflow.players.weights import fetch_weights
-from rallyflow.skeletons.keypoints import COCO17
+from rallyflow.skeletons.keypoint_names import COCO17
 from rallyflow.video.measure import measure_timeline
 from rallyflow.video.reader import open_video
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from rallyflow.geometry.boxes import centres, heights
 from rallyflow.players.poses import PlayerPoses
-from rallyflow.skeletons.keypoints import COCO17
+from rallyflow.skeletons.keypoint_names import COCO17
 from rallyflow.video.reader import Video
 
 COLOURS = ((0, 255, 255), (255, 255, 0), (255, 0, 255), (255, 128, 0))

@@ -1,7 +1,7 @@
 """Write a clip's video with the results drawn on it."""
 
 from rallyflow.ball.files import read_track
-from rallyflow.events.files import read_events
+from rallyflow.events.reading import read_events
 from rallyflow.players.files import read_poses
 from rallyflow.report.overlay import Overlay, write_overlay
 from rallyflow.study.cells import span_of

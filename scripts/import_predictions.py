@@ -1,8 +1,8 @@
 """Write another detector's events in our format."""
 
 from rallyflow.ball.files import read_track
-from rallyflow.events.files import fill_positions
 from rallyflow.events.formats import parse_events
+from rallyflow.events.reading import fill_positions
 from rallyflow.events.writing import write_events
 from rallyflow.study.extent import extent_of
 from rallyflow.study.job import Job, run

@@ -1,7 +1,7 @@
 """Write a clip's rallies, by each system."""
 
 from rallyflow.ball.files import read_track
-from rallyflow.events.files import read_events
+from rallyflow.events.reading import read_events
 from rallyflow.shots.rallies import COLUMNS, rally_rows
 from rallyflow.study.job import Job, run
 from rallyflow.tables import write_table

@@ -2,7 +2,7 @@
 
 from rallyflow.ball.files import read_track
 from rallyflow.court.settings import CourtSettings
-from rallyflow.events.files import read_events
+from rallyflow.events.reading import read_events
 from rallyflow.shots.bounces import COLUMNS, map_bounces
 from rallyflow.study.job import Job, run
 from rallyflow.tables import write_table

@@ -1,7 +1,7 @@
 """Write the matches between a clip's annotations and another file of its events."""
 
-from rallyflow.evaluation.comparison import compare
 from rallyflow.evaluation.files import write_matches
+from rallyflow.evaluation.match_files import compare
 from rallyflow.events.formats import parse_events
 from rallyflow.study.extent import extent_of
 from rallyflow.study.job import Job, run

@@ -1,8 +1,8 @@
 """Write the best simulation of a reference."""
 
-from rallyflow.physics.optimise import optimise
 from rallyflow.physics.reference import Reference
 from rallyflow.physics.settings import PhysicsSettings
+from rallyflow.physics.trajectory_optimisation import optimise
 from rallyflow.study.job import Job, run
 
 

@@ -6,7 +6,7 @@ import cv2
 import torch
 
 from rallyflow.errors import warn
-from rallyflow.evaluation.comparison import Extent, check_annotations
+from rallyflow.evaluation.match_files import Extent, check_annotations
 from rallyflow.events.clock import Clock
 from rallyflow.events.formats import parse_events
 from rallyflow.events.systems.spotter import Design

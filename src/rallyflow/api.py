@@ -16,7 +16,7 @@ from rallyflow.ball.track import BallTrack
 from rallyflow.ball.tracking import track_ball
 from rallyflow.errors import InputError, RallyflowWarning, suggest
 from rallyflow.evaluation import scores
-from rallyflow.evaluation.comparison import Extent, compare
+from rallyflow.evaluation.match_files import Extent, compare
 from rallyflow.evaluation.settings import MatchSettings
 from rallyflow.events.clock import Clock
 from rallyflow.events.event import Event, Events
@@ -28,9 +28,9 @@ from rallyflow.motion.cleaning import clean_motion
 from rallyflow.motion.reading import read_motion
 from rallyflow.motion.settings import CleaningSettings
 from rallyflow.physics.metrics import measure
-from rallyflow.physics.optimise import optimise
 from rallyflow.physics.retarget import retarget
 from rallyflow.physics.settings import PhysicsSettings
+from rallyflow.physics.trajectory_optimisation import optimise
 from rallyflow.players.estimate import estimate_poses
 from rallyflow.players.files import has_poses, read_poses
 from rallyflow.players.poses import PlayerPoses

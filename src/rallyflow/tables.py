@@ -25,6 +25,8 @@ SPREADSHEET_DIGITS = 15
 """The significant digits that a spreadsheet shows; the rest is rounding."""
 MISSING = ("na", "n/a", "#n/a", "null", "none")
 """How R, spreadsheets and programs write a number that is missing."""
+SEPARATED_COUNT = r"[1-9]\d?\d?({sign}\d\d\d)+"
+"""A whole number with a sign between its thousands."""
 
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _PLAIN_SIGNS = str.maketrans(",\N{FULLWIDTH COMMA}\N{FULLWIDTH FULL STOP}\N{MINUS SIGN}", "...-")
@@ -95,6 +97,20 @@ def _local_number(text: str) -> float:
 def may_be_thousands(text: str) -> bool:
     """Whether a number's comma or point could separate either thousands or decimals, as in 1,200."""
     return bool(re.fullmatch(r"(?!0)\d{1,3}\.\d{3}", text.translate(_PLAIN_SIGNS)))
+
+
+def remove_thousands_separators(rows: Sequence[Row], column: str, form: str = SEPARATED_COUNT) -> None:
+    """Take out a comma or a point that, throughout the column, stands only in numbers of this `form`.
+
+    A column of nothing but 1.000, 2.000 and so on may as well have three decimals, and is left as it is.
+    """
+    for sign in ",.":
+        pattern = re.compile(form.format(sign=re.escape(sign)))
+        marked = [row for row in rows if sign in row.text(column)]
+        is_ambiguous = len(marked) == len(rows) and all(row.text(column).endswith("000") for row in marked)
+        if not is_ambiguous and all(pattern.fullmatch(row.text(column)) for row in marked):
+            for row in marked:
+                row.cells[column] = row.text(column).replace(sign, "")
 
 
 @dataclass(frozen=True)

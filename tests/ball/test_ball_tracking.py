@@ -7,7 +7,7 @@ from rallyflow.ball.settings import TrackingSettings
 from rallyflow.ball.track import Detections
 from rallyflow.ball.tracking import leading_ends, track_ball
 from rallyflow.errors import RallyflowWarning
-from rallyflow.events.files import read_events
+from rallyflow.events.reading import read_events
 from rallyflow.synthetic.rally import simulate_rally
 from rallyflow.synthetic.viewpoints import broadcast_camera
 

@@ -10,8 +10,8 @@ from rallyflow.court.corners import parse_corners
 from rallyflow.court.settings import CourtSettings
 from rallyflow.events.clock import Clock
 from rallyflow.events.event import Event, Events
-from rallyflow.events.files import align
 from rallyflow.events.formats import EventFile
+from rallyflow.events.reading import align
 from rallyflow.geometry.camera import Camera
 from rallyflow.report.overlay import EVENT_COLOURS, Overlay
 from rallyflow.shots.bounces import map_bounces

@@ -11,8 +11,8 @@ from rallyflow.errors import InputError, RallyflowWarning
 from rallyflow.events.clock import Clock
 from rallyflow.events.entries import FREE_COLUMNS
 from rallyflow.events.event import Event, Events
-from rallyflow.events.files import align, read_events
 from rallyflow.events.formats import FREE_KEYS, parse_events
+from rallyflow.events.reading import align, read_events
 from rallyflow.events.writing import read_written_events, write_events
 
 TRACKNET = "file name,visibility,x-coordinate,y-coordinate,status\n"
@@ -75,6 +75,7 @@ def test_every_format_gives_the_same_events(tmp_path, name):
         ("a.csv", "time,label\n1e308,B\n", "row 2: time is '1e308'"),
         ("a.csv", "Name,Position\nBounce,400\n", "in no stated unit"),
         ("a.csv", "label;time (ms)\nB;1.280\n", "no separator of thousands"),
+        ("a.csv", "frame;label\n1.480;B\n2.120;H\n", "row 2: frame is '1.480'"),
         ("a.csv", "frame,label,tga\n1,B,dead\n", "Did you mean 'tag'"),
         ("a.csv", 'frame,label,tag\n1,B,dead\n9,B,""""\n', "row 3: the tag is a ditto mark"),
         ("a.json", '{"events": [{"frame": 1, "label": "B", "tag": null}, {"frame": 2, "tga": "dead"}]}', "mean 'tag'"),
@@ -122,6 +123,12 @@ def test_accents_strokes_and_tags_are_kept():
 def test_positions_with_three_decimals_or_marked_thousands_are_read(tmp_path):
     path = written(tmp_path, "a.csv", "frame;label;x;y\n1;B;640,125;300\n2;H;1,125;300,5\n3;B;1.010,5;300\n")
     assert [event.x for event in read_events(path, fps=25).events] == [640.125, 1.125, 1010.5]
+
+
+@pytest.mark.parametrize("sign", ",.")
+def test_frames_with_separated_thousands_are_read(tmp_path, sign):
+    path = written(tmp_path, "a.csv", f"frame;label\n980;B\n1{sign}040;H\n12{sign}000;B\n")
+    assert [event.frame for event in read_events(path, fps=25).events] == [980, 1040, 12000]
 
 
 def test_ditto_marks_are_refused_with_their_row():

@@ -10,9 +10,9 @@ from openpyxl import Workbook
 from scipy.spatial.transform import Rotation
 
 from rallyflow.errors import InputError, RallyflowWarning
-from rallyflow.motion.description import describe_motion
 from rallyflow.motion.formats.recording import frames_between
 from rallyflow.motion.reading import read_motion, read_points
+from rallyflow.motion.row_cells import describe_motion
 from rallyflow.skeletons.identify import match_names
 from rallyflow.skeletons.joints import LIMB_JOINTS
 from rallyflow.skeletons.layouts import SKELETONS

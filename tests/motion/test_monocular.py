@@ -14,7 +14,7 @@ from rallyflow.geometry.vectors import length
 from rallyflow.motion.monocular import lift_near_player
 from rallyflow.players.poses import PlayerPoses
 from rallyflow.skeletons.joints import LIMB_JOINTS
-from rallyflow.skeletons.keypoints import COCO17
+from rallyflow.skeletons.keypoint_names import COCO17
 from rallyflow.skeletons.layouts import SKELETONS
 from rallyflow.video.timeline import Timeline
 

@@ -8,8 +8,8 @@ from scipy.interpolate import CubicSpline
 from scipy.spatial.transform import Rotation
 
 from rallyflow.errors import InputError, RallyflowWarning
-from rallyflow.motion.description import describe_motion
 from rallyflow.motion.reading import read_motion
+from rallyflow.motion.row_cells import describe_motion
 from rallyflow.skeletons.joints import LIMB_JOINTS
 from rallyflow.skeletons.layouts import SKELETONS
 from rallyflow.synthetic.motion import step_and_swing

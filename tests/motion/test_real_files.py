@@ -8,8 +8,8 @@ from rallyflow.geometry.vectors import degrees_between, length
 from rallyflow.motion.accuracy import pose_errors
 from rallyflow.motion.anatomy import plumb_line, stature
 from rallyflow.motion.calibrated import motion_from_views
-from rallyflow.motion.description import describe_motion
 from rallyflow.motion.reading import read_motion
+from rallyflow.motion.row_cells import describe_motion
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,9 @@ import pytest
 from rallyflow.motion.cleaning import clean_motion
 from rallyflow.motion.motion import Motion
 from rallyflow.motion.settings import CleaningSettings
-from rallyflow.physics.optimise import optimise
 from rallyflow.physics.retarget import retarget
 from rallyflow.physics.settings import PhysicsSettings
+from rallyflow.physics.trajectory_optimisation import optimise
 from rallyflow.skeletons.layouts import SKELETONS
 from rallyflow.synthetic.motion import FPS, step_and_swing
 

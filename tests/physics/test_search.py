@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 
 from rallyflow import progress
 from rallyflow.physics import optimise as module
-from rallyflow.physics.optimise import optimise
 from rallyflow.physics.presets import FAST, PAPER, expected_cpu_seconds, windows
 from rallyflow.physics.retarget import retarget
 from rallyflow.physics.search import GaussNewton, OrthogonalSampler
 from rallyflow.physics.settings import PhysicsSettings
 from rallyflow.physics.simulator import Simulator
-from rallyflow.physics.window import Window
+from rallyflow.physics.trajectory_optimisation import optimise
+from rallyflow.physics.window_problem import Window
 
 QUICK = PhysicsSettings(iterations=2, population=8)
 QUICK_PAPER = PhysicsSettings(preset="paper", iterations=2, population=4)

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from rallyflow.players.poses import PlayerPoses, correct_flips
-from rallyflow.skeletons.keypoints import BLAZEPOSE33, COCO_IN_BLAZEPOSE, LEGS, MIRRORED
+from rallyflow.skeletons.keypoint_names import BLAZEPOSE33, COCO_IN_BLAZEPOSE, LEGS, MIRRORED
 
 FRAMES = 50
 FPS = 25

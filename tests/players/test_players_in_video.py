@@ -12,7 +12,7 @@ from rallyflow.geometry.camera import Camera
 from rallyflow.players.estimate import estimate_poses
 from rallyflow.players.settings import PlayerSettings
 from rallyflow.progress import listener
-from rallyflow.skeletons.keypoints import COCO17, COCO_IN_BLAZEPOSE
+from rallyflow.skeletons.keypoint_names import COCO17, COCO_IN_BLAZEPOSE
 from rallyflow.synthetic.athlete import Athlete
 from rallyflow.synthetic.figure import Kit
 from rallyflow.synthetic.film import Film

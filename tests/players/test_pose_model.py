@@ -9,7 +9,7 @@ from rallyflow.geometry.camera import Camera
 from rallyflow.players.blazepose import BlazePose
 from rallyflow.players.landmarks import MIN_CONFIDENCE, MIN_CONFIDENCE_KNOWN, Crop
 from rallyflow.players.weights import MODEL_FILE, WHEEL_MEMBER, check_weights, fetch_weights
-from rallyflow.skeletons.keypoints import COCO17
+from rallyflow.skeletons.keypoint_names import COCO17
 from rallyflow.synthetic.film import Film
 from rallyflow.synthetic.rally import simulate_rally
 

@@ -9,7 +9,7 @@ from rallyflow.errors import RallyflowWarning
 from rallyflow.players.detector import Detection
 from rallyflow.players.selection import MAX_WINDOW, select_players, split_evenly
 from rallyflow.players.tracklets import link_detections
-from rallyflow.skeletons.keypoints import ANKLES, HIPS, SHOULDERS, WRISTS
+from rallyflow.skeletons.keypoint_names import ANKLES, HIPS, SHOULDERS, WRISTS
 from rallyflow.video.timeline import Timeline
 
 pytestmark = pytest.mark.filterwarnings("error")

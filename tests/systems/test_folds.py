@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from rallyflow.events.files import read_events
+from rallyflow.events.reading import read_events
 from rallyflow.events.writing import write_events
 
 FOLD = "results/clips/a/events/spotter_loco.json"

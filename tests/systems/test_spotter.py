@@ -15,12 +15,12 @@ from rallyflow.evaluation.settings import MatchSettings
 from rallyflow.events.event import Events
 from rallyflow.events.systems.spotter import Design, heads, spotting, training
 from rallyflow.events.systems.spotter.dataset import TrainingClip, read_training_clip
+from rallyflow.events.systems.spotter.frame_encoder import ENCODER_CONTEXT, FrameFeatures, GatedShift
 from rallyflow.events.systems.spotter.heads import Predictions
 from rallyflow.events.systems.spotter.network import FORMAT, Spotter, included_spotter, load_spotter, save_spotter
 from rallyflow.events.systems.spotter.pictures import Framing, read_pictures, sampled_rows, with_motion
 from rallyflow.events.systems.spotter.spotting import event_scores, overlapping_windows, peaks, spot
 from rallyflow.events.systems.spotter.training import train
-from rallyflow.events.systems.spotter.trunk import TRUNK_CONTEXT, FrameFeatures, GatedShift
 from rallyflow.synthetic.film import Film
 from rallyflow.synthetic.rally import simulate_rally
 from rallyflow.synthetic.viewpoints import broadcast_camera
@@ -172,15 +172,15 @@ def test_each_frame_is_one_window_s_own_with_all_its_context(length):
     owned = []
     for window, own in overlapping_windows(range(length)):
         owned += window[own]
-        assert window[0] <= max(window[own][0] - TRUNK_CONTEXT, 0)
-        assert window[-1] >= min(window[own][-1] + TRUNK_CONTEXT, length - 1)
+        assert window[0] <= max(window[own][0] - ENCODER_CONTEXT, 0)
+        assert window[-1] >= min(window[own][-1] + ENCODER_CONTEXT, length - 1)
     assert owned == list(range(length))
 
 
 def test_reading_in_windows_gives_what_reading_at_once_does(toy_rally, monkeypatch):
     spotter, video = included_spotter(SMALL), timed(toy_rally(0)[0])
     windowed = spot(spotter, *video, 0.1)
-    monkeypatch.setattr(spotting, "TRUNK_WINDOW", 1000)
+    monkeypatch.setattr(spotting, "ENCODER_WINDOW", 1000)
     assert windowed.events
     assert spot(spotter, *video, 0.1) == windowed
 

@@ -10,7 +10,7 @@ import pytest
 
 from rallyflow.errors import InputError
 from rallyflow.events.event import Event, Events
-from rallyflow.events.files import read_events
+from rallyflow.events.reading import read_events
 from rallyflow.events.systems.fused import fuse
 from rallyflow.events.systems.registry import SYSTEMS
 from rallyflow.study.fingerprint import Fingerprints

@@ -10,7 +10,7 @@ import pytest
 from pydantic import ValidationError
 
 from rallyflow.errors import InputError
-from rallyflow.events.files import read_events
+from rallyflow.events.reading import read_events
 from rallyflow.events.systems.vlm import Vlm
 from rallyflow.events.systems.vlm.detect import answer_path, detect, merge
 from rallyflow.events.systems.vlm.windows import Picture, expected_windows, read_windows

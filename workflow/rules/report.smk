@@ -20,7 +20,7 @@ rule draw_overlay:
         "../../scripts/draw_overlay.py"
 
 
-rule diagnose_motion:
+rule draw_simulation:
     """Plot why a motion scored as it did, and animate the simulated body over it."""
     input:
         reference=out.REFERENCE,
@@ -34,7 +34,7 @@ rule diagnose_motion:
     params:
         settings=settings("physics"),
     script:
-        "../../scripts/diagnose_motion.py"
+        "../../scripts/draw_simulation.py"
 
 
 rule write_report:

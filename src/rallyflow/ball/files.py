@@ -25,7 +25,15 @@ from rallyflow.ball.sidecar import (
 from rallyflow.ball.track import BallLabels, BallTrack, Detections
 from rallyflow.errors import InputError, check_unused
 from rallyflow.files import read_json
-from rallyflow.tables import WORKBOOK_SUFFIXES, Row, Table, read_table, write_table
+from rallyflow.tables import (
+    SEPARATED_COUNT,
+    WORKBOOK_SUFFIXES,
+    Row,
+    Table,
+    read_table,
+    remove_thousands_separators,
+    write_table,
+)
 from rallyflow.unsupported import kind_of
 from rallyflow.video.limits import MAX_FRAMES, MAX_HOURS
 
@@ -42,7 +50,7 @@ FIXTURE_KEYS = (*TRACK_KEYS, "kalman_centers", "kalman_is_real")
 FREE_FIXTURE_KEYS = (*FREE_KEYS, "players_per_frame", "wasb_centers", "wasb_is_real")
 """The poses, which the players' reader takes, and the benchmark's positions before its Kalman filter."""
 THOUSANDS = {
-    "frame": r"[1-9]\d?\d?({sign}\d\d\d)+",
+    "frame": SEPARATED_COUNT,
     **dict.fromkeys(("x", "y", "x-coordinate", "y-coordinate"), r"[1-9]{sign}\d\d\d([.,]\d+)?"),
 }
 """By column, a number with separated thousands. No frame has ten thousand pixels along a side."""
@@ -196,22 +204,8 @@ def _read_positions(path: Path, optional: Sequence[str], free: Sequence[str]) ->
         for column in row.cells.keys() - used:
             del row.cells[column]
     for column in set(table.columns) & THOUSANDS.keys():
-        _remove_thousands_separators(table.rows, column)
+        remove_thousands_separators(table.rows, column, THOUSANDS[column])
     return table
-
-
-def _remove_thousands_separators(rows: Sequence[Row], column: str) -> None:
-    """Take out a comma or a point that, throughout the column, stands only where thousands are separated.
-
-    A column of nothing but 1.000, 2.000 and so on may as well have three decimals, and is left as it is.
-    """
-    for sign in ",.":
-        pattern = re.compile(THOUSANDS[column].format(sign=re.escape(sign)))
-        marked = [row for row in rows if sign in row.text(column)]
-        is_ambiguous = len(marked) == len(rows) and all(row.text(column).endswith("000") for row in marked)
-        if not is_ambiguous and all(pattern.fullmatch(row.text(column)) for row in marked):
-            for row in marked:
-                row.cells[column] = row.text(column).replace(sign, "")
 
 
 def _is_header(columns: Sequence[str]) -> bool:

@@ -7,9 +7,9 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from rallyflow.cli.description import Cells, describe
 from rallyflow.cli.editing import Sheet
 from rallyflow.cli.paths import FileIdentity, files_under, identity, stored_path
+from rallyflow.cli.row_cells import Cells, describe
 from rallyflow.errors import InputError, suggest
 from rallyflow.motion.reading import read_motion
 from rallyflow.skeletons.layouts import SKELETONS

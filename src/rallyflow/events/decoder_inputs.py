@@ -8,7 +8,7 @@ import numpy as np
 from rallyflow.ball.track import BallTrack
 from rallyflow.geometry.boxes import centres, heights
 from rallyflow.players.poses import PlayerPoses
-from rallyflow.skeletons.keypoints import COCO17
+from rallyflow.skeletons.keypoint_names import COCO17
 
 MIN_DETECTIONS = 6
 """Of the ball, in a segment that can hold an event: a contact needs three on each side."""

@@ -20,7 +20,7 @@ from rallyflow.events.event import Events, Label
 from rallyflow.events.vocabulary import HEADINGS, Meaning, find_headings, parse_label
 from rallyflow.events.writing import FORMAT_VERSION
 from rallyflow.files import read_json
-from rallyflow.tables import Row, read_table
+from rallyflow.tables import Row, read_table, remove_thousands_separators
 from rallyflow.video.limits import MAX_FRAMES
 
 FREE_KEYS = (
@@ -66,6 +66,10 @@ def _parse_table(path: Path, names: Collection[str]) -> EventFile:
     else:
         check_headings(path, tuple(table.columns), "column")
         headings = find_headings(tuple(table.columns))
+        frames = headings.get("frame", "")
+        # With no plain frame number beside it, 1.480 may as well be seconds under the wrong heading.
+        if any(row.text(frames).isdecimal() for row in rows):
+            remove_thousands_separators(rows, frames)
         entries = [read_entry(row, headings, f"row {row.line}") for row in rows]
     return EventFile(path, stated_rate(rows), entries)
 

@@ -22,7 +22,7 @@ from rallyflow.motion.motion import Motion
 from rallyflow.motion.rays import fit_translation
 from rallyflow.players.poses import SLOTS, PlayerPoses
 from rallyflow.skeletons.joints import LIMB_JOINTS, is_sole
-from rallyflow.skeletons.keypoints import COCO17
+from rallyflow.skeletons.keypoint_names import COCO17
 from rallyflow.skeletons.layouts import SKELETONS
 from rallyflow.video.timeline import Timeline
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from rallyflow.errors import InputError
 from rallyflow.motion.anatomy import check_handedness, check_proportions, stature
-from rallyflow.motion.assumptions import check_pace, warn_outside_method
 from rallyflow.motion.coordinates import metres_per_unit, rotation_to_z_up
 from rallyflow.motion.formats.arrays import read_numpy
 from rallyflow.motion.formats.bvh import read_bvh
@@ -17,6 +16,7 @@ from rallyflow.motion.formats.table import read_joint_table
 from rallyflow.motion.formats.trc import read_trc
 from rallyflow.motion.gaps import fill_gaps, interpolate, mark_missing
 from rallyflow.motion.motion import Motion
+from rallyflow.motion.preconditions import check_pace, warn_outside_method
 from rallyflow.skeletons.identify import find_skeleton, match_names
 from rallyflow.skeletons.joints import CORE_JOINTS
 from rallyflow.skeletons.layouts import SKELETONS, Skeleton

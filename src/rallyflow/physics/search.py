@@ -10,7 +10,7 @@ from collections.abc import Callable
 import cma
 import numpy as np
 
-from rallyflow.physics.window import Window
+from rallyflow.physics.window_problem import Window
 
 DAMPINGS = np.array([[0.3], [3], [15], [90], [600]])
 """Levenberg-Marquardt's, in cost per squared radian. One step is tried for each, from the longest to the shortest."""

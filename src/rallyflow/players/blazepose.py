@@ -14,7 +14,7 @@ from scipy.special import expit
 
 from rallyflow.players.landmarks import Crop, Landmarks, clothes_colours
 from rallyflow.players.weights import MODEL_FILE, check_weights
-from rallyflow.skeletons.keypoints import BLAZEPOSE33, MIRRORED
+from rallyflow.skeletons.keypoint_names import BLAZEPOSE33, MIRRORED
 
 INPUT_SIDE = 256
 """Pixels of the model's square input."""

@@ -22,7 +22,7 @@ from rallyflow.players.landmarks import (
     Landmarks,
     crop_side,
 )
-from rallyflow.skeletons.keypoints import ANKLES, KNEES, LIMBS
+from rallyflow.skeletons.keypoint_names import ANKLES, KNEES, LIMBS
 from rallyflow.video.reader import Frame
 from rallyflow.video.timeline import Timeline
 

@@ -16,7 +16,7 @@ from rallyflow.players.selection import select_players
 from rallyflow.players.settings import PlayerSettings
 from rallyflow.players.tracker import track_players
 from rallyflow.progress import progress
-from rallyflow.skeletons.keypoints import BLAZEPOSE33, COCO17
+from rallyflow.skeletons.keypoint_names import BLAZEPOSE33, COCO17
 from rallyflow.video.reader import Frame, Video
 from rallyflow.video.timeline import Timeline
 

@@ -15,7 +15,7 @@ from rallyflow.errors import InputError, suggest, warn
 from rallyflow.files import read_arrays, read_json, read_text
 from rallyflow.geometry.boxes import heights, overlap
 from rallyflow.players.poses import FAR, NEAR, SLOTS, PlayerPoses
-from rallyflow.skeletons.keypoints import BLAZEPOSE33, COCO17
+from rallyflow.skeletons.keypoint_names import BLAZEPOSE33, COCO17
 from rallyflow.video.limits import MAX_FRAMES
 from rallyflow.video.timeline import Timeline
 

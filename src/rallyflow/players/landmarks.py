@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from rallyflow.geometry.boxes import overlap
-from rallyflow.skeletons.keypoints import (
+from rallyflow.skeletons.keypoint_names import (
     BLAZEPOSE_HEIGHT,
     COCO_IN_BLAZEPOSE,
     HEAD,

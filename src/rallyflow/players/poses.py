@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rallyflow.geometry.boxes import heights
-from rallyflow.skeletons.keypoints import BLAZEPOSE33, COCO17, COCO_IN_BLAZEPOSE, LEGS, LIMBS, MIRRORED, opposite
+from rallyflow.skeletons.keypoint_names import BLAZEPOSE33, COCO17, COCO_IN_BLAZEPOSE, LEGS, LIMBS, MIRRORED, opposite
 
 SLOTS = ("near", "far", "second near", "second far")
 NEAR = SLOTS.index("near")

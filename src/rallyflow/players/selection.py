@@ -16,7 +16,7 @@ from rallyflow.players.detector import KEY_INTERVAL, Detection
 from rallyflow.players.landmarks import SAME_CLOTHES
 from rallyflow.players.poses import FAR, NEAR, SECOND_FAR, SECOND_NEAR
 from rallyflow.players.tracklets import Tracklet, link_detections
-from rallyflow.skeletons.keypoints import ANKLES, BLAZEPOSE_HEIGHT, HIPS, SHOULDERS, WRISTS
+from rallyflow.skeletons.keypoint_names import ANKLES, BLAZEPOSE_HEIGHT, HIPS, SHOULDERS, WRISTS
 from rallyflow.video.timeline import Timeline
 
 MAX_WINDOW = 30.0

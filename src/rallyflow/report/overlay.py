@@ -11,9 +11,9 @@ import numpy as np
 
 from rallyflow.ball.track import BallTrack
 from rallyflow.events.event import LABEL_NAMES, Events
-from rallyflow.events.files import fill_positions
+from rallyflow.events.reading import fill_positions
 from rallyflow.players.poses import PlayerPoses
-from rallyflow.skeletons.keypoints import COCO17
+from rallyflow.skeletons.keypoint_names import COCO17
 from rallyflow.video.reader import Video
 from rallyflow.video.writer import write_video
 

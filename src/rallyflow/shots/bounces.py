@@ -11,7 +11,7 @@ from rallyflow.court.ground import Ground
 from rallyflow.court.settings import CourtSettings
 from rallyflow.errors import warn
 from rallyflow.events.event import Events
-from rallyflow.events.files import fill_positions
+from rallyflow.events.reading import fill_positions
 from rallyflow.tennis import HALF_LENGTH, HALF_WIDTH
 
 COLUMNS = ("frame", "time", "x_m", "y_m", "x_sd_m", "y_sd_m", "margin_m", "call")

@@ -15,7 +15,7 @@ from pathlib import Path
 from rallyflow.ball.checks import cut_track
 from rallyflow.ball.files import read_detections, read_track
 from rallyflow.errors import InputError
-from rallyflow.evaluation.comparison import Extent, check_annotations
+from rallyflow.evaluation.match_files import Extent, check_annotations
 from rallyflow.events.clock import Clock
 from rallyflow.events.formats import parse_events
 from rallyflow.players.files import read_poses

@@ -7,7 +7,7 @@ import math
 from dataclasses import replace
 from pathlib import Path
 
-from rallyflow.evaluation.comparison import Extent
+from rallyflow.evaluation.match_files import Extent
 from rallyflow.events.clock import Clock
 from rallyflow.files import read_json
 from rallyflow.study.cells import Cells, span_of

@@ -12,7 +12,7 @@ from rallyflow.events.systems.rallyarb_plus import RallyArbPlus
 from rallyflow.events.systems.rallyarb_plus import decoder as plus
 from rallyflow.geometry.camera import Camera
 from rallyflow.players.poses import PlayerPoses
-from rallyflow.skeletons.keypoints import COCO17
+from rallyflow.skeletons.keypoint_names import COCO17
 from rallyflow.synthetic.rally import PLAYERS, Rally, simulate_rally
 from rallyflow.synthetic.viewpoints import broadcast_camera
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from rallyflow.ball.track import BallTrack
 from rallyflow.errors import RallyflowWarning
 from rallyflow.events.event import Events
-from rallyflow.events.files import read_events
+from rallyflow.events.reading import read_events
 from rallyflow.events.writing import write_events
 from rallyflow.players.poses import PlayerPoses
 

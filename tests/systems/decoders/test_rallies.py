@@ -1,7 +1,7 @@
 import pytest
 
 from rallyflow.events.event import Event, Events
-from rallyflow.events.files import read_events
+from rallyflow.events.reading import read_events
 from rallyflow.events.writing import write_events
 from rallyflow.shots.rallies import COLUMNS, rally_rows
 

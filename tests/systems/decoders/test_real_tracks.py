@@ -4,7 +4,7 @@ from rallyflow.ball.files import read_track
 from rallyflow.evaluation.counts import Counts, count
 from rallyflow.evaluation.matching import match_events
 from rallyflow.evaluation.settings import MatchSettings
-from rallyflow.events.files import read_events
+from rallyflow.events.reading import read_events
 from rallyflow.players.files import has_poses, read_poses
 
 

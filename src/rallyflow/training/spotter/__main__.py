@@ -1,4 +1,4 @@
-"""Make the included weights: the trunk learns to attend to the ball, and each head to read its positions."""
+"""Make the included weights: the encoder learns to attend to the ball, and each head to read its positions."""
 
 import argparse
 from collections.abc import Callable
@@ -10,9 +10,9 @@ from torch import Tensor, nn
 from tqdm import trange
 
 from rallyflow.events.systems.spotter import Design
+from rallyflow.events.systems.spotter.frame_encoder import FrameEncoder, FrameFeatures
 from rallyflow.events.systems.spotter.losses import attention_loss, event_loss
 from rallyflow.events.systems.spotter.network import INCLUDED, Spotter, save_spotter
-from rallyflow.events.systems.spotter.trunk import FrameFeatures, Trunk
 from rallyflow.training.spotter.positions import random_rally, simulate_window
 from rallyflow.training.spotter.scenes import (
     Background,
@@ -25,7 +25,7 @@ from rallyflow.training.spotter.scenes import (
 GENERATED_BACKGROUNDS = 8
 """Generated films to paint balls on, so that the command also works with no footage."""
 BATCH_SCENES = 10
-"""In one of the trunk's steps."""
+"""In one of the encoder's steps."""
 RALLIES = 1500
 """Simulated for the heads."""
 WINDOWS_PER_RALLY = 10
@@ -44,37 +44,37 @@ def main() -> None:
     rng = np.random.default_rng(0)
     backgrounds = [filmed_background(path) for path in arguments.videos]
     backgrounds += [generated_background(rng) for _ in range(GENERATED_BACKGROUNDS)]
-    trunk = trained_trunk(backgrounds, arguments.trunk_steps)
-    for spotter in trained_spotters(trunk, arguments.head_steps):
+    encoder = trained_encoder(backgrounds, arguments.trunk_steps)
+    for spotter in trained_spotters(encoder, arguments.head_steps):
         save_spotter(spotter, arguments.folder / INCLUDED[spotter.design.head])
 
 
-def trained_trunk(backgrounds: list[Background], steps: int) -> Trunk:
-    """A trunk that attends to the ball. After a fifth of the steps it erases the backgrounds' real balls.
+def trained_encoder(backgrounds: list[Background], steps: int) -> FrameEncoder:
+    """An encoder that attends to the ball. After a fifth of the steps it erases the backgrounds' real balls.
 
     A batch's scenes follow each other as if cut together, and the longer videos are drawn more often.
     """
     torch.manual_seed(1)
     rng = np.random.default_rng(1)
-    trunk = Spotter(Design()).trunk
-    trunk.backbone.conv1.weight.data[:, :3] *= 0.2  # Motion is sparse: colour would drown it at first.
-    nn.init.constant_(trunk.pointer.get_parameter("bias")[0], -5)  # Nearly every cell holds no ball.
+    encoder = Spotter(Design()).trunk
+    encoder.backbone.conv1.weight.data[:, :3] *= 0.2  # Motion is sparse: colour would drown it at first.
+    nn.init.constant_(encoder.pointer.get_parameter("bias")[0], -5)  # Nearly every cell holds no ball.
     lengths = np.array([len(background.images) for background in backgrounds], dtype=float)
 
     def loss() -> Tensor:
         drawn = rng.choice(len(backgrounds), BATCH_SCENES, p=lengths / lengths.sum())
         images, ball_xy = zip(*(make_scene(backgrounds[index], rng) for index in drawn), strict=True)
-        _, attention = trunk(torch.from_numpy(np.concatenate(images)))
+        _, attention = encoder(torch.from_numpy(np.concatenate(images)))
         return attention_loss(attention, torch.from_numpy(np.concatenate(ball_xy)))
 
-    _minimise(loss, trunk, steps // 5, learning_rate=8e-3)
+    _minimise(loss, encoder, steps // 5, learning_rate=8e-3)
     for background in backgrounds:
-        erase_ball(background, trunk)
-    _minimise(loss, trunk, steps - steps // 5, learning_rate=8e-3)
-    return trunk
+        erase_ball(background, encoder)
+    _minimise(loss, encoder, steps - steps // 5, learning_rate=8e-3)
+    return encoder
 
 
-def trained_spotters(trunk: Trunk, steps: int) -> list[Spotter]:
+def trained_spotters(encoder: FrameEncoder, steps: int) -> list[Spotter]:
     """A spotter for each head, which is trained on simulated positions alone."""
     torch.manual_seed(2)
     rng = np.random.default_rng(2)
@@ -83,7 +83,7 @@ def trained_spotters(trunk: Trunk, steps: int) -> list[Spotter]:
     windows = [simulate_window(rally, rng) for rally in rallies for _ in range(WINDOWS_PER_RALLY)]
     positions, targets = (torch.from_numpy(np.stack(part)) for part in zip(*windows, strict=True))
     for spotter in spotters:
-        spotter.trunk = trunk
+        spotter.trunk = encoder
         _train_head(spotter, positions, targets, steps)
     return spotters
 

@@ -1,4 +1,4 @@
-"""The heads' training set: the soft-argmax positions that the trunk would give for simulated rallies, with its faults.
+"""The heads' training set: the soft-argmax positions of the encoder in simulated rallies, with its faults.
 
 From these a head learns with no pixels. Each fault's strength is drawn anew for each window.
 """

@@ -1,4 +1,4 @@
-"""The trunk's training set: small stretches of video with a ball painted in, from which it learns where to attend."""
+"""The encoder's training set: small stretches of video with a ball painted in, from which it learns where to attend."""
 
 from dataclasses import dataclass
 from itertools import islice
@@ -10,8 +10,8 @@ import numpy as np
 import torch
 
 from rallyflow.events.systems.spotter import Design
+from rallyflow.events.systems.spotter.frame_encoder import FrameEncoder
 from rallyflow.events.systems.spotter.pictures import NO_MOTION, Framing, read_pictures, with_motion
-from rallyflow.events.systems.spotter.trunk import Trunk
 from rallyflow.synthetic.film import Film
 from rallyflow.synthetic.rally import simulate_rally
 from rallyflow.synthetic.viewpoints import random_camera
@@ -33,9 +33,9 @@ NO_BALL = -1000.0
 ERASE_RADIUS = 7
 """Pixels to each side of a real ball that are wiped."""
 ERASE_BATCH = 50
-"""Frames in which the trunk looks for a real ball at a time."""
+"""Frames in which the encoder looks for a real ball at a time."""
 ERASE_CONTEXT = 2
-"""Frames to either side, which the trunk sees too, and whose median is what lies behind the ball."""
+"""Frames to either side, which the encoder sees too, and whose median is what lies behind the ball."""
 LUMA = np.array([0.3, 0.59, 0.11])
 """The shares of red, green and blue in brightness."""
 _PIXEL_CENTRES = np.stack(np.meshgrid(np.arange(SIDE), np.arange(SIDE)), axis=-1) + 0.5
@@ -69,13 +69,13 @@ def generated_background(rng: np.random.Generator) -> Background:
 
 
 @torch.inference_mode()
-def erase_ball(background: Background, trunk: Trunk) -> None:
-    """Wipe what the trunk attends to in each frame. A real ball that is left in would be learnt as no ball."""
+def erase_ball(background: Background, encoder: FrameEncoder) -> None:
+    """Wipe what the encoder attends to in each frame. A real ball that is left in would be learnt as no ball."""
     images = background.images.copy()
     count, height, width, _ = images.shape
     for first in range(0, count, ERASE_BATCH):
         start = max(first - ERASE_CONTEXT, 0)
-        features, _ = trunk(torch.from_numpy(with_motion(images[start : first + ERASE_BATCH + ERASE_CONTEXT])))
+        features, _ = encoder(torch.from_numpy(with_motion(images[start : first + ERASE_BATCH + ERASE_CONTEXT])))
         centred = features.position[first - start :][:ERASE_BATCH, :2].numpy()
         pixels = centred * min(width, height) + (width / 2, height / 2)
         for frame, (x, y) in enumerate(pixels.astype(int), first):
@@ -87,7 +87,7 @@ def erase_ball(background: Background, trunk: Trunk) -> None:
 
 
 def make_scene(background: Background, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """FRAMES images as the trunk takes them, and (FRAMES, 2) the ball's pixels in each. A fifth have no ball."""
+    """FRAMES images as the encoder takes them, and (FRAMES, 2) the ball's pixels in each. A fifth have no ball."""
     images = _recolour(_random_crop(background, rng), rng)
     radius = 0.45 + rng.lognormal(-0.5, 0.75)
     flight = _random_flight(radius, rng)

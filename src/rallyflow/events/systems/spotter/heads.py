@@ -1,4 +1,4 @@
-"""From the trunk's features of consecutive frames to each frame's class. The layers' names are those in checkpoints."""
+"""From the features of consecutive frames to each frame's class. The layers' names are those in checkpoints."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from rallyflow.events.event import Label
 from rallyflow.events.systems.spotter import Head
-from rallyflow.events.systems.spotter.trunk import FrameFeatures
+from rallyflow.events.systems.spotter.frame_encoder import FrameFeatures
 
 LABELS: tuple[Label, ...] = ("B", "H")
 """The classes after the first, which is no event."""

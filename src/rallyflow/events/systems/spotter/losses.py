@@ -4,8 +4,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from rallyflow.events.systems.spotter.frame_encoder import AttentionMap
 from rallyflow.events.systems.spotter.heads import Predictions
-from rallyflow.events.systems.spotter.trunk import AttentionMap
 
 EVENT_WEIGHT = 3.0
 """Of an event's frames against the far more numerous others."""

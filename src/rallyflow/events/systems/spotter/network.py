@@ -11,8 +11,8 @@ from torch import nn
 from rallyflow.errors import InputError
 from rallyflow.events.systems.spotter import Design, Head
 from rallyflow.events.systems.spotter.backbone import named_backbone, slim_backbone
+from rallyflow.events.systems.spotter.frame_encoder import FrameEncoder
 from rallyflow.events.systems.spotter.heads import HEADS
-from rallyflow.events.systems.spotter.trunk import Trunk
 
 FORMAT = "rallyflow spotter 1"
 """Stored in a checkpoint, to tell it from another network's."""
@@ -25,10 +25,10 @@ class Spotter(nn.Module):
         """An untrained spotter, but for a named backbone's own weights if they are to be downloaded."""
         super().__init__()
         self.design = design
-        if design.backbone:
-            self.trunk = Trunk(named_backbone(design.backbone, download), gate_bias=0)
+        if design.backbone:  # Checkpoints store the frame encoder under the name `trunk`.
+            self.trunk = FrameEncoder(named_backbone(design.backbone, download), gate_bias=0)
         else:
-            self.trunk = Trunk(slim_backbone(), gate_bias=1)
+            self.trunk = FrameEncoder(slim_backbone(), gate_bias=1)
         self.head = HEADS[design.head](self.trunk.feature_count)
         self.eval()
 

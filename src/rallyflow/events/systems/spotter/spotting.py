@@ -9,15 +9,15 @@ from scipy.signal import find_peaks
 
 from rallyflow.device import Device, torch_device
 from rallyflow.events.event import Event, Events
+from rallyflow.events.systems.spotter.frame_encoder import ENCODER_CONTEXT, FrameFeatures
 from rallyflow.events.systems.spotter.heads import LABELS, Predictions
 from rallyflow.events.systems.spotter.network import Spotter
 from rallyflow.events.systems.spotter.pictures import RATE, Framing, Picture, read_pictures, sampled_rows, with_motion
-from rallyflow.events.systems.spotter.trunk import TRUNK_CONTEXT, FrameFeatures
 from rallyflow.progress import progress
 from rallyflow.video.reader import Video
 from rallyflow.video.timeline import Timeline
 
-TRUNK_WINDOW = 48
+ENCODER_WINDOW = 48
 """Frames whose pixels are held at a time."""
 SUPPRESSION_SECONDS = 0.15
 """Of two events of one class as close as this, the weaker is dropped: non-maximum suppression."""
@@ -54,17 +54,17 @@ def spot(
 
 
 def overlapping_windows(pictures: Iterable[Picture]) -> Iterator[tuple[list[Picture], slice]]:
-    """Windows of up to TRUNK_WINDOW pictures, each with the slice that is its own.
+    """Windows of up to ENCODER_WINDOW pictures, each with the slice that is its own.
 
-    Each picture is one window's own, and there has TRUNK_CONTEXT neighbours on both sides, or all that exist.
+    Each picture is one window's own, and there has ENCODER_CONTEXT neighbours on both sides, or all that exist.
     """
     stream = iter(pictures)
-    window = list(islice(stream, TRUNK_WINDOW))
+    window = list(islice(stream, ENCODER_WINDOW))
     first_own = 0
-    while more := list(islice(stream, TRUNK_WINDOW - 2 * TRUNK_CONTEXT)):
-        yield window, slice(first_own, -TRUNK_CONTEXT)
-        window = window[-2 * TRUNK_CONTEXT :] + more
-        first_own = TRUNK_CONTEXT
+    while more := list(islice(stream, ENCODER_WINDOW - 2 * ENCODER_CONTEXT)):
+        yield window, slice(first_own, -ENCODER_CONTEXT)
+        window = window[-2 * ENCODER_CONTEXT :] + more
+        first_own = ENCODER_CONTEXT
     if window:
         yield window, slice(first_own, None)
 

@@ -11,9 +11,9 @@ from torch import Tensor, nn
 
 from rallyflow.device import Device, torch_device
 from rallyflow.events.systems.spotter.dataset import TrainingClip, TrainingWindow
+from rallyflow.events.systems.spotter.frame_encoder import FrameFeatures
 from rallyflow.events.systems.spotter.losses import attention_loss, event_loss
 from rallyflow.events.systems.spotter.network import Spotter
-from rallyflow.events.systems.spotter.trunk import FrameFeatures
 from rallyflow.progress import progress
 
 SAVE_EVERY_SECONDS = 20.0

@@ -11,7 +11,7 @@ from torch.nn import functional
 
 WIDTH = 32
 """Channels of the map that is attended to."""
-TRUNK_CONTEXT = 4
+ENCODER_CONTEXT = 4
 """Frames to either side that can reach a frame's result: one by the motion channel, and one by each shift."""
 PIXEL_MEAN = 128
 """Grey levels. With PIXEL_SD, it brings every channel to about unit size."""
@@ -19,14 +19,14 @@ PIXEL_SD = 64
 
 
 class FrameFeatures(NamedTuple):
-    """The trunk's output. The leading axes are frames, or windows and frames."""
+    """The encoder's output. The leading axes are frames, or windows and frames."""
 
     appearance: Tensor
     """(..., features): those where it attends, and the whole picture's mean."""
     position: Tensor
     """(..., 3): the attention's soft-argmax, and the share of the attention that lies there.
 
-    x and y are from the picture's centre, in lengths of its shorter side. A trained trunk attends to the ball.
+    x and y are from the picture's centre, in lengths of its shorter side. A trained encoder attends to the ball.
     """
 
 
@@ -60,7 +60,7 @@ class GatedShift(nn.Module):
         return torch.cat([onward, back, still], dim=-1).permute(0, 3, 1, 2)
 
 
-class Trunk(nn.Module):
+class FrameEncoder(nn.Module):
     def __init__(self, backbone: Any, gate_bias: float) -> None:
         """`gate_bias` is where the shifts' gates start: at 0 a pretrained backbone computes what it always did."""
         super().__init__()

@@ -12,8 +12,8 @@ from rallyflow.errors import InputError, near_miss, warn
 from rallyflow.evaluation.matching import Matches, match_events, tags_of
 from rallyflow.events.clock import Clock
 from rallyflow.events.event import LABEL_NAMES, Event, Events
-from rallyflow.events.files import align, align_entry
 from rallyflow.events.formats import EventFile
+from rallyflow.events.reading import align, align_entry
 from rallyflow.events.vocabulary import words_of
 
 if TYPE_CHECKING:

@@ -1,7 +1,7 @@
 """Write a motion's plot and animation."""
 
 from rallyflow.physics.animation import animate
-from rallyflow.physics.diagnosis import draw_diagnosis
+from rallyflow.physics.diagnosis_plot import draw_diagnosis
 from rallyflow.physics.reference import Reference
 from rallyflow.physics.settings import PhysicsSettings
 from rallyflow.physics.simulation import Simulation

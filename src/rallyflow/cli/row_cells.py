@@ -9,8 +9,8 @@ from typing import Any
 from rallyflow.ball.files import read_ball_labels, read_detections, read_track
 from rallyflow.errors import InputError
 from rallyflow.events.formats import parse_events
-from rallyflow.motion.description import describe_motion
 from rallyflow.motion.reading import READERS
+from rallyflow.motion.row_cells import describe_motion
 from rallyflow.players.files import read_poses
 from rallyflow.tables import WORKBOOK_SUFFIXES, read_table
 from rallyflow.unsupported import Kind, WrongKindError, refuse_other_kinds

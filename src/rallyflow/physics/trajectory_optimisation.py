@@ -18,7 +18,7 @@ from rallyflow.physics.search import search
 from rallyflow.physics.settings import PhysicsSettings
 from rallyflow.physics.simulation import Simulation, find_contacts, replay
 from rallyflow.physics.simulator import Simulator
-from rallyflow.physics.window import Window, WindowResult
+from rallyflow.physics.window_problem import Window, WindowResult
 from rallyflow.progress import progress
 
 ANNOUNCED_CPU_S = 300

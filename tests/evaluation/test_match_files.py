@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from rallyflow.errors import InputError, RallyflowWarning
-from rallyflow.evaluation.comparison import Extent, compare
+from rallyflow.evaluation.match_files import Extent, compare
 from rallyflow.events.clock import Clock
 from rallyflow.events.entries import Entry
 from rallyflow.events.formats import EventFile

@@ -4,7 +4,7 @@ import numpy as np
 
 from rallyflow.motion.reading import read_motion
 from rallyflow.physics.animation import BLUE, RED, animate
-from rallyflow.physics.diagnosis import draw_diagnosis
+from rallyflow.physics.diagnosis_plot import draw_diagnosis
 from rallyflow.physics.metrics import measure
 from rallyflow.physics.settings import PhysicsSettings
 from rallyflow.physics.simulation import Simulation
