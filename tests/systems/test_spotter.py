@@ -69,7 +69,8 @@ def test_from_random_weights_it_learns_to_spot_an_unseen_rally(toy_rally, traini
 def test_the_included_weights_spot_an_unseen_generated_rally(tmp_path):
     film = Film(simulate_rally(1234, shots=6), broadcast_camera(512, 288))
     end = 0.5 + max(contact.time for contact in film.rally.contacts if contact.tag is None)
-    write_video(tmp_path / "rally.mp4", film.frames(25, 1.5, end), 25, quality=15)
+    # Lossless, since an encoder's noise alone can flip one of the five hits.
+    write_video(tmp_path / "rally.mp4", film.frames(25, 1.5, end), 25, quality=0)
     for head in ("gru", "encoder_decoder"):
         assert worst_f1(included_spotter(Design(head=head)), tmp_path / "rally.mp4", film.events(25, 1.5, end)) >= 0.8
 
