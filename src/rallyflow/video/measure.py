@@ -31,6 +31,8 @@ CUT_RATIO = 3.0
 """How many times the recent frames' change that must be. A quick pan changes every frame, and a cut only one."""
 RECENT_FRAMES = 3
 """How many frames count as recent: the fewest whose median ignores one cut."""
+STILL_COPIES = 5
+"""This many copies in a row are a still picture, such as a title card, and no padding. Nothing before it is recent."""
 
 
 class Change(Enum):
@@ -85,11 +87,16 @@ class ChangeClassifier:
         self._thumbnail: np.ndarray = np.empty(0)
         self._largest_changes: deque[float] = deque([FIRST_CHANGE_LEVELS], RECENT_FRAMES)
         self._mean_changes: deque[float] = deque([0.0], RECENT_FRAMES)
+        self._copies = 0
 
     def update(self, picture: np.ndarray) -> Change:
         """How this small RGB picture differs from the last one that was no copy. The first counts as motion."""
         if self._picture is not None and self._is_copy(cv2.norm(picture, self._picture, cv2.NORM_INF)):
+            self._copies += 1
+            if self._copies == STILL_COPIES:
+                self._mean_changes = deque([0.0], RECENT_FRAMES)
             return Change.COPY
+        self._copies = 0
         thumbnail = cv2.resize(picture, THUMBNAIL_SIZE, interpolation=cv2.INTER_AREA)
         is_cut = False
         if self._picture is not None:
