@@ -44,6 +44,8 @@ def read_training_set(job: Job, design: Design) -> Iterator[TrainingClip]:
         extent = Extent(clock, video.duration or float("inf"), *span_of(cells))
         check_annotations(file, clock, extent)
         if (annotations := extent.events_of(file, clock)).events:
+            if annotations.spans is not None:
+                warn(f"{labels.name} has spans, but the spotter learns from the whole clip. Set start and end to one.")
             yield read_training_clip(video, timeline, annotations, design, job.threads)
 
 

@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from statistics import median
 from typing import TYPE_CHECKING
@@ -55,7 +55,8 @@ class Extent:
 
     def events_of(self, file: EventFile, clock: Clock) -> Events:
         """The file's events within the span, on the clip's clock."""
-        return Events(clock.fps, tuple(event for event in align(file, clock).events if self.spans(event.time)))
+        aligned = align(file, clock)
+        return replace(aligned, events=tuple(event for event in aligned.events if self.spans(event.time)))
 
     def clock_for(self, *files: EventFile) -> Clock:
         """The clip's own clock, or else that of the first file that declares a rate."""
@@ -73,10 +74,16 @@ def compare(
     tolerance_s: float,
     ignore_tags: Collection[str] = (),
 ) -> Matches:
-    """The matches of two files within the clip's span. `ignore_tags` serve only to point out a mistyped tag."""
+    """The matches of two files within the clip's span and the annotations' own spans.
+
+    `ignore_tags` serve only to point out a mistyped tag.
+    """
     clock = extent.clock_for(annotations, predictions)
     check_annotations(annotations, clock, extent)
-    annotated = extent.events_of(annotations, clock).events
+    marked = extent.events_of(annotations, clock)
+    annotated = [event for event in marked.events if marked.covers(event.time)]
+    if outside := len(marked.events) - len(annotated):
+        warn(f"{annotations.path.name}: {outside} of its events lie outside its spans, and are not used.")
     predicted = extent.events_of(predictions, clock).events
     _warn_of_odd_annotations(annotations.path.name, annotated, ignore_tags)
     if offset := steady_offset(annotated, predicted, clock.fps):
@@ -85,7 +92,9 @@ def compare(
             f"{'after' if offset > 0 else 'before'} those of {annotations.path.name}. "
             "Check for an offset: both must count from the video's first frame, which is frame 0."
         )
-    return match_events(annotated, predicted, clock.fps, tolerance_s)
+    # Matching comes first, as an annotation at a span's edge may have its prediction just outside.
+    matches = match_events(annotated, predicted, clock.fps, tolerance_s).matches
+    return Matches(clock.fps, tuple(match for match in matches if marked.covers(match.event.time)))
 
 
 def check_annotations(annotations: EventFile, clock: Clock, extent: Extent) -> None:

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 Label = Literal["B", "H"]
+Spans = tuple[tuple[float, float], ...]
+"""The start and the end of each, in seconds."""
 LABEL_NAMES: dict[Label, str] = {"B": "bounce", "H": "hit"}
 
 
@@ -34,3 +36,9 @@ class Events:
 
     fps: float
     events: tuple[Event, ...]
+    spans: Spans | None = None
+    """The stretches that were annotated. None: the whole clip."""
+
+    def covers(self, time: float) -> bool:
+        """Whether a time lies in one of the spans."""
+        return self.spans is None or any(start <= time <= end for start, end in self.spans)

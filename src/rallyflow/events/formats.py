@@ -16,12 +16,12 @@ from rallyflow.events.entries import (
     read_position,
     stated_rate,
 )
-from rallyflow.events.event import Events, Label
+from rallyflow.events.event import Events, Label, Spans
 from rallyflow.events.vocabulary import HEADINGS, Meaning, find_headings, parse_label
 from rallyflow.events.writing import FORMAT_VERSION
 from rallyflow.files import read_json
 from rallyflow.tables import Row, read_table, remove_thousands_separators
-from rallyflow.video.limits import MAX_FRAMES
+from rallyflow.video.limits import MAX_FRAMES, MAX_HOURS
 
 FREE_KEYS = (
     *("video", "width", "height", "n_frames", "num_frames", "num_events"),
@@ -44,11 +44,13 @@ class EventFile:
     fps: float | None
     """The rate that the file declares, if any."""
     entries: list[Entry]
+    spans: Spans | None = None
 
     @classmethod
     def of(cls, events: Events, path: Path) -> "EventFile":
         """What a file of these events would say."""
-        return _parse_object(path, {"fps": events.fps, "events": list(map(vars, events.events))}, ())
+        content = {"fps": events.fps, "events": list(map(vars, events.events)), "spans": events.spans}
+        return _parse_object(path, content, ())
 
 
 def parse_events(path: Path, names: Collection[str] = ()) -> EventFile:
@@ -122,6 +124,8 @@ def _event_lists(content: dict[str, Any]) -> dict[str, Meaning | None]:
 def _parse_object(path: Path, content: dict[str, Any], names: Collection[str]) -> EventFile:
     if content.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
         raise InputError(f"{path}: was written by a later rallyflow. Upgrade to read it.")
+    spans = _read_spans(path, next((value for key, value in content.items() if key.lower() == "spans"), None))
+    content = {key: value for key, value in content.items() if key.lower() != "spans"}
     lists = _event_lists(content)
     top = json_row(path, "at its top", {key: value for key, value in content.items() if key not in lists})
     _check_top_keys(top, [key for key in content if key not in lists and isinstance(content[key], list | dict)])
@@ -136,14 +140,29 @@ def _parse_object(path: Path, content: dict[str, Any], names: Collection[str]) -
         own = _rows_of_clip(path, objects, names)
         listed[key] = [read_entry(row, find_headings(tuple(row.cells)), row.where, meaning) for row in own]
         rows += own
-    return EventFile(path, stated_rate(rows), _join_lists(path, listed))
+    return EventFile(path, stated_rate(rows), _join_lists(path, listed), spans)
+
+
+def _read_spans(path: Path, stated: Any) -> Spans | None:
+    if stated is None:
+        return None
+    from pydantic import TypeAdapter, ValidationError  # Too slow to load for every matching.
+
+    try:
+        spans = TypeAdapter(Spans).validate_python(stated)
+    except ValidationError as error:
+        raise InputError(f"{path}: spans is not a list of pairs. Write seconds, like [[0, 12.5], [40, 61]].") from error
+    for number, (start, end) in enumerate(spans, 1):
+        if not 0 <= start < end <= MAX_HOURS * 3600:
+            raise InputError(f"{path}, span {number}: runs from {start:g} to {end:g} s. Give its start, then its end.")
+    return spans
 
 
 def _check_top_keys(top: Row, containers: list[str]) -> None:
     """Only a list or an object can be a mistyped list of events: a key such as "event": "final" is not."""
     if no_lists := [key for key in containers if key.lower() in LIST_KEYS]:
         raise InputError(f'{top.path}: {no_lists[0]} is not a list. Write it like [{{"frame": 12, "label": "B"}}].')
-    check_unused(top.path, containers, LIST_KEYS, FREE_KEYS, "key")
+    check_unused(top.path, containers, (*LIST_KEYS, "spans"), FREE_KEYS, "key")
     scalars = [key for key in top.cells if key not in map(str.lower, containers)]
     rate = find_headings(tuple(top.cells)).get("fps", "fps")
     offset_is_zero = top.text("frame_offset") in ("", "0")

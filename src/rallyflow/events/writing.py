@@ -6,13 +6,20 @@ from pathlib import Path
 
 from rallyflow.events.event import Event, Events
 from rallyflow.files import write_json
+from rallyflow.tables import write_table
 
 FORMAT_VERSION = 1
+TABLE_COLUMNS = ("frame", "time", "label", "x", "y", "player", "confidence", "tag", "stroke", "fps")
 
 
 def write_events(events: Events, path: Path) -> None:
     content = {"format_version": FORMAT_VERSION, "fps": events.fps, "events": list(map(asdict, events.events))}
-    write_json(path, content)
+    write_json(path, content if events.spans is None else content | {"spans": events.spans})
+
+
+def write_events_table(events: Events, path: Path) -> None:
+    """Write the events for a spreadsheet, without their evidence. Each row has the rate, so the table stands alone."""
+    write_table(path, TABLE_COLUMNS, (vars(event) | {"fps": events.fps} for event in events.events))
 
 
 def read_written_events(path: Path) -> Events:
