@@ -9,11 +9,24 @@ HALF_WIDTH = {"singles": 4.115, "doubles": 5.485}
 SERVICE_LINE = 6.40
 NET_POST = HALF_WIDTH["doubles"] + 0.914
 NET_HEIGHT = 0.95
-"""A mean: the net sags from 1.07 at the posts to 0.914 in the middle."""
+"""A mean. `net_height` has the shape."""
+NET_HEIGHT_MIDDLE = 0.914
+NET_HEIGHT_POST = 1.07
+LINE_WIDTH = 0.05
+"""A baseline may be up to twice as wide."""
 DOUBLES_CORNERS = tuple((x * HALF_WIDTH["doubles"], y * HALF_LENGTH) for x, y in ((-1, -1), (1, -1), (1, 1), (-1, 1)))
 """Near left, near right, far right, far left."""
 
 GRAVITY = 9.81
 BALL_RADIUS = 0.033
+AIR_PER_METRE = 0.0362
+"""Air's density times the ball's cross-section, over twice its mass. It turns C_D and C_L into accelerations."""
+DRAG_COEFFICIENT = 0.52
+"""C_D. Cameras measure 0.45 to 0.57 in free flight (Cross and Lindsey, 2014), and wind tunnels more."""
 DRAG_PER_METRE = 0.02
-"""Air slows a tennis ball by this share of its speed in each metre."""
+"""Air slows a tennis ball by about this share of its speed in each metre: the two above, multiplied and rounded."""
+
+
+def net_height(x: float) -> float:
+    """Metres of the net's top at `x` metres from the middle, also for an array. The strap pulls the cord into a V."""
+    return NET_HEIGHT_MIDDLE + (NET_HEIGHT_POST - NET_HEIGHT_MIDDLE) * abs(x) / NET_POST

@@ -2,6 +2,8 @@
 
 import re
 
+from rallyflow.errors import warn
+
 Point = tuple[float, float]
 Corners = tuple[Point, Point, Point, Point]
 """Pixels of the doubles court's corners: near left, near right, far right, far left."""
@@ -24,6 +26,14 @@ def parse_corners(text: str) -> Corners:
             if all(turn < 0 for turn in turns):
                 return corners
     raise ValueError("these corners enclose no court. Give the two of one baseline, then the two of the other")
+
+
+def check_corners(corners: Corners) -> Corners:
+    """The corners, with a warning if the first two may as well be a sideline's."""
+    (left, left_y), (right, right_y) = corners[:2]
+    if abs(right_y - left_y) > abs(right - left):
+        warn("The first two corners of the court were taken as a baseline, seen from the side. Check their order.")
+    return corners
 
 
 def _turn(a: Point, b: Point, c: Point) -> float:

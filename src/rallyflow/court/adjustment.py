@@ -1,0 +1,156 @@
+"""Fit a camera to where known points are seen, by least squares with a prior.
+
+A step is eleven numbers: a turn about the camera's own axes in radians, a move in metres, the logarithms of the focal
+length and of the pixels' aspect, a shift of the principal point in pixels, and the lens's barrel.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import cv2
+import numpy as np
+
+from rallyflow.geometry.camera import NEAREST_DEPTH, Camera
+
+TURN = slice(0, 3)
+MOVE = slice(3, 6)
+FOCAL = 6
+ASPECT = 7
+CENTRE = slice(8, 10)
+BARREL = 10
+UNKNOWNS = 11
+
+FISHEYE_K1 = 4 / 15
+FISHEYE_K4 = 3 / 5
+"""OpenCV's coefficients for a barrel of 1, an equidistant fisheye: the Padé approximant of atan(r) / r. Unlike k1
+alone it never folds back, so a corner far outside the picture stays outside."""
+FOCAL_SD = 1.0
+"""Of the logarithm, about `Camera.uncalibrated`'s: lenses run from an action camera's to a broadcast's."""
+ASPECT_SD = 0.002
+"""Of the logarithm. Pixels are square, but for the rounding of a resized picture's sides."""
+CENTRE_SD = 0.01
+"""In lengths of the picture's longer side. The principal point is in the middle, unless the picture was cropped."""
+CROPPED_ASPECT_SD = 0.01
+CROPPED_CENTRE_SD = 0.1
+"""The same two for a picture that was cropped or stretched."""
+BARREL_SD = 0.1
+"""Most lenses are nearly rectilinear. The lines of one that is not outweigh this."""
+DAMPINGS = (0.0, 1e-6, 1e-4, 1e-2, 1.0)
+"""Levenberg and Marquardt's, in the order in which they are tried."""
+SETTLED = 1e-3
+"""The share of the cost. A step that gains less is the last."""
+
+
+@dataclass(frozen=True)
+class Observations:
+    """Each says that a point of the world is seen on a line of the picture. A point that is seen takes two."""
+
+    points: np.ndarray
+    """(n, 3) metres."""
+    pixels: np.ndarray
+    """(n, 2) a pixel of the line."""
+    normals: np.ndarray
+    """(n, 2) the unit vector across it."""
+    sd: np.ndarray
+    """(n,) pixels."""
+
+    @classmethod
+    def of_points(cls, points: np.ndarray, pixels: np.ndarray, sd: float) -> Self:
+        axes = np.tile(np.eye(2), (len(points), 1))
+        return cls(points.repeat(2, axis=0), pixels.repeat(2, axis=0), axes, np.full(len(axes), sd))
+
+    def misses(self, camera: Camera) -> np.ndarray:
+        """(n,) signed pixels from each line to where the camera puts its point; NaN behind the camera."""
+        return np.vecdot(project(camera, self.points) - self.pixels, self.normals)
+
+
+@dataclass(frozen=True)
+class Belief:
+    """What is known of a camera: the likeliest, and a Gaussian over the steps from it."""
+
+    camera: Camera
+    information: np.ndarray
+    """(11, 11) the inverse of the covariance."""
+
+    @classmethod
+    def any_camera(cls, width: int, height: int, *, is_cropped: bool = False) -> Self:
+        """An ordinary lens, anywhere."""
+        aspect, centre = (CROPPED_ASPECT_SD, CROPPED_CENTRE_SD) if is_cropped else (ASPECT_SD, CENTRE_SD)
+        sd = np.full(UNKNOWNS, np.inf)
+        sd[FOCAL], sd[ASPECT], sd[CENTRE], sd[BARREL] = FOCAL_SD, aspect, centre * max(width, height), BARREL_SD
+        return cls(Camera.uncalibrated(width, height), np.diag(sd**-2))
+
+
+def adjust(camera: Camera, seen: Observations, prior: Belief, rounds: int) -> Belief:
+    """The belief after these observations, by at most `rounds` steps of Gauss and Newton's method from `camera`."""
+
+    def errors(trial: Camera) -> tuple[np.ndarray, np.ndarray, float]:
+        misses, offset = seen.misses(trial) / seen.sd, step_between(prior.camera, trial)
+        return misses, offset, float(misses @ misses + offset @ prior.information @ offset)
+
+    misses, offset, cost = errors(camera)
+    information = prior.information
+    for _ in range(rounds):
+        slopes = np.einsum("ni,nij->nj", seen.normals / seen.sd[:, None], jacobian(camera, seen.points))
+        information = slopes.T @ slopes + prior.information
+        gradient, before = slopes.T @ misses + prior.information @ offset, cost
+        for damping in DAMPINGS:
+            damped = information + np.diag(damping * information.diagonal() + 1e-9)
+            trial = stepped(camera, np.linalg.solve(damped, -gradient))
+            if (outcome := errors(trial))[2] < cost:
+                camera, (misses, offset, cost) = trial, outcome
+                break
+        if not cost < before * (1 - SETTLED):
+            break
+    return Belief(camera, information)
+
+
+def project(camera: Camera, points: np.ndarray) -> np.ndarray:
+    """`Camera.project` for the lenses of this module, without the derivatives that OpenCV always works out."""
+    local = (points - camera.position) @ camera.rotation.T
+    ideal = local[..., :2] / np.where(local[..., 2:] > NEAREST_DEPTH, local[..., 2:], np.nan)
+    if any(camera.distortion):
+        squared = np.vecdot(ideal, ideal)[..., None]
+        ideal = ideal * (1 + camera.distortion[0] * squared) / (1 + camera.distortion[5] * squared)
+    return ideal * camera.focal + camera.centre
+
+
+def jacobian(camera: Camera, points: np.ndarray) -> np.ndarray:
+    """(n, 2, 11) pixels by which (n, 3) points move for each unit of a step."""
+    local, barrel = (points - camera.position) @ camera.rotation.T, barrel_of(camera)
+    _, slopes = cv2.projectPoints(local, np.zeros(3), np.zeros(3), camera.matrix, np.array(distortion_of(barrel)))
+    turn, shift, focal, centre, lens = np.split(slopes.reshape(len(points), 2, -1), [3, 6, 8, 10], axis=2)
+    zooms = focal @ (camera.focal[:, None] * [[1, 0], [1, 1]])
+    bend = lens @ (np.array(distortion_of(1 if barrel >= 0 else -1)) * (1 if barrel >= 0 else -1))
+    return np.dstack([turn, -shift @ camera.rotation, zooms, centre, bend])
+
+
+def stepped(camera: Camera, step: np.ndarray) -> Camera:
+    return replace(
+        camera,
+        rotation=cv2.Rodrigues(step[TURN])[0] @ camera.rotation,
+        position=camera.position + step[MOVE],
+        focal=camera.focal * np.exp(np.clip([step[FOCAL], step[FOCAL] + step[ASPECT]], -5, 5)),
+        centre=camera.centre + step[CENTRE],
+        distortion=distortion_of(barrel_of(camera) + step[BARREL]),
+    )
+
+
+def step_between(start: Camera, end: Camera) -> np.ndarray:
+    """(11,) the step that takes one camera to another."""
+    turn = cv2.Rodrigues(end.rotation @ start.rotation.T)[0].ravel()
+    across, down = np.log(end.focal / start.focal)
+    lens = [across, down - across, *(end.centre - start.centre), barrel_of(end) - barrel_of(start)]
+    return np.concatenate([turn, end.position - start.position, lens])
+
+
+def distortion_of(barrel: float) -> tuple[float, ...]:
+    """OpenCV's eight coefficients for a lens between rectilinear (0) and a fisheye (1). Under 0 it is a pincushion."""
+    k4 = FISHEYE_K4 * max(float(barrel), 0.0)
+    return (k4 + (FISHEYE_K1 - FISHEYE_K4) * float(barrel), 0.0, 0.0, 0.0, 0.0, k4, 0.0, 0.0)
+
+
+def barrel_of(camera: Camera) -> float:
+    if not any(camera.distortion):
+        return 0.0
+    return (camera.distortion[0] - camera.distortion[5]) / (FISHEYE_K1 - FISHEYE_K4)

@@ -1,0 +1,72 @@
+"""The camera that sees the court's corners at given pixels, and the ground that it sees at any other."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rallyflow.court.adjustment import BARREL, FOCAL_SD, Belief, Observations, adjust, distortion_of
+from rallyflow.geometry.camera import Camera
+from rallyflow.tennis import DOUBLES_CORNERS
+
+CORNERS = np.pad(DOUBLES_CORNERS, ((0, 0), (0, 1)))
+"""(4, 3) the doubles court's, in metres."""
+FOCAL_FACTORS = np.geomspace(1 / 6, 12, 60)
+"""The focal lengths that are tried before the fit, as multiples of the guessed one."""
+SKEW_SD = 0.005
+"""By this much the court's axes fail to be square and equal, through a true lens and corners that are a pixel off."""
+CORNER_SDS = (1.0, 0.01)
+"""Pixels. The corners are held ever more tightly, so that the lens becomes no stranger than they force it to be."""
+ROUNDS = 60
+
+
+def camera_from_corners(corners: ArrayLike, width: int, height: int) -> Camera:
+    """The camera, in court coordinates, that sees the doubles corners at these (4, 2) pixels.
+
+    It maps the ground as the corners' homography does. That has one degree of freedom more than an ordinary camera,
+    so the principal point gives way a little: take the picture's size from the video, and not from the camera. Where
+    the corners do not tell the focal length, as from straight above, it is `Camera.uncalibrated`'s.
+    """
+    pixels = np.array(corners, float)
+    homography = cv2.getPerspectiveTransform(np.array(DOUBLES_CORNERS, np.float32), pixels.astype(np.float32))
+    prior = Belief.any_camera(width, height)
+    prior.information[BARREL, BARREL] = 1e18  # Four points say nothing of it.
+    camera = camera_from_homography(homography, prior.camera)
+    for sd in CORNER_SDS:
+        camera = adjust(camera, Observations.of_points(CORNERS, pixels, sd), prior, ROUNDS).camera
+    return replace(camera, distortion=distortion_of(0))
+
+
+def camera_from_homography(homography: np.ndarray, lens: Camera) -> Camera:
+    """About the camera above the ground that maps its metres to pixels so. `lens` is a guess at the intrinsics."""
+    homography = homography * -np.sign(np.linalg.det(homography))
+    scales = np.pad(np.outer(FOCAL_FACTORS, [1, 1]), ((0, 0), (0, 1)), constant_values=1)
+    poses = np.linalg.solve(lens.matrix, homography) / scales[:, :, None]
+    left, sizes, right = np.linalg.svd(poses[:, :, :2], full_matrices=False)
+    skew = np.log(sizes[:, 0] / sizes[:, 1])
+    best = np.argmin((skew / SKEW_SD) ** 2 + (np.log(FOCAL_FACTORS) / FOCAL_SD) ** 2)
+    x, y = (left[best] @ right[best]).T
+    rotation = np.column_stack([x, y, np.cross(x, y)])
+    position = -rotation.T @ poses[best, :, 2] / sizes[best].mean()
+    return replace(lens, rotation=rotation, position=position, focal=lens.focal * FOCAL_FACTORS[best])
+
+
+def to_ground(camera: Camera, pixels: ArrayLike, height: float = 0.0) -> np.ndarray:
+    """(..., 2) metres of the points `height` above the court that are seen at (..., 2) pixels; NaN in the sky."""
+    rays = camera.rays(np.asarray(pixels, float))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        reach = (height - camera.position[2]) / rays[..., 2:]
+    return camera.position[:2] + np.where((reach > 0) & np.isfinite(reach), reach, np.nan) * rays[..., :2]
+
+
+def turned_round(camera: Camera) -> Camera:
+    """The same view, with the court's ends exchanged."""
+    half_turn = np.array([-1, -1, 1])
+    return replace(camera, rotation=camera.rotation * half_turn, position=camera.position * half_turn)
+
+
+def rescaled(camera: Camera, old: tuple[int, int], new: tuple[int, int]) -> Camera:
+    """The same camera for its picture at another width and height. Pixels have their centres at whole numbers."""
+    scale = np.divide(new, old)
+    return replace(camera, focal=camera.focal * scale, centre=(camera.centre + 0.5) * scale - 0.5)

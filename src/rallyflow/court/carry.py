@@ -1,0 +1,79 @@
+"""Carry a camera from one frame to others of its segment, by the timeline's measure of its pan, roll and zoom."""
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from rallyflow.court.adjustment import (
+    ASPECT,
+    BARREL,
+    CENTRE,
+    FOCAL,
+    MOVE,
+    TURN,
+    UNKNOWNS,
+    barrel_of,
+    distortion_of,
+    jacobian,
+    step_between,
+    stepped,
+)
+from rallyflow.court.cameras import CourtCameras
+from rallyflow.geometry.camera import Camera
+from rallyflow.video.timeline import Timeline
+
+PROBES = np.array([(x, y) for x in (0.15, 0.5, 0.85) for y in (0.15, 0.5, 0.85)])
+"""Shares of the picture's width and height: the points whose movement stands for the background's."""
+BARREL_STEP = 0.003
+"""About a tenth of a pixel. Frames that share their distortion are undistorted in one call."""
+TURN_AND_ZOOM = [*range(TURN.start, TURN.stop), FOCAL]
+
+
+def shifts(timeline: Timeline, source: int, rows: np.ndarray) -> np.ndarray:
+    """(rows, probes, 2) pixels by which the background has moved from the row `source` to each of `rows`."""
+    probes = PROBES * (timeline.width, timeline.height)
+    motions = np.linalg.solve(timeline.camera_motion[rows], timeline.camera_motion[source])
+    return probes @ motions[:, :2, :2].transpose(0, 2, 1) + motions[:, None, :2, 2] - probes
+
+
+def steps(camera: Camera, timeline: Timeline, source: int, rows: np.ndarray) -> np.ndarray:
+    """(rows, 11) the turns and zooms from the camera of the row `source` to those of `rows`.
+
+    The timeline holds the similarity nearest to what a turn does to the picture, so it is that which is matched.
+    """
+    probes = PROBES * (timeline.width, timeline.height)
+    slopes = jacobian(camera, camera.position + camera.rays(probes)).reshape(-1, UNKNOWNS)[:, TURN_AND_ZOOM]
+    similarities = np.array([probes * 0 + (1, 0), probes * 0 + (0, 1), probes, probes[:, ::-1] * (1, -1)]).reshape(
+        4, -1
+    )
+    moved = shifts(timeline, source, rows).reshape(len(rows), -1)
+    result = np.zeros((len(rows), UNKNOWNS))
+    result[:, TURN_AND_ZOOM] = np.linalg.solve(similarities @ slopes, similarities @ moved.T).T
+    result[:, FOCAL] = np.log(np.maximum(1 + result[:, FOCAL], 1e-3))
+    return result
+
+
+def carried(camera: Camera, timeline: Timeline, source: int, row: int) -> Camera:
+    """The camera of the row `source`, as it is at `row`."""
+    return stepped(camera, steps(camera, timeline, source, np.array([row]))[0])
+
+
+def fill(
+    cameras: CourtCameras, timeline: Timeline, rows: range, source: int, camera: Camera, last: Camera | None = None
+) -> None:
+    """Give `rows` the camera of the row `source`, carried to each.
+
+    If the camera of the row after them is known, what the timeline misses of it is shared out evenly over the time.
+    """
+    each = np.array(rows)
+    moves = steps(camera, timeline, source, each)
+    if last is not None:
+        missed = step_between(camera, last) - steps(camera, timeline, source, np.array([rows.stop]))[0]
+        moves += np.outer(np.interp(timeline.time[each], timeline.time[[source, rows.stop]], (0, 1)), missed)
+    cameras.put(slice(rows.start, rows.stop), camera, np.nan)
+    cameras.rotation[each] = Rotation.from_rotvec(moves[:, TURN]).as_matrix() @ camera.rotation
+    cameras.position[each] += moves[:, MOVE]
+    cameras.focal[each] *= np.exp(moves[:, [FOCAL]] + moves[:, [ASPECT]] * (0, 1))
+    cameras.centre[each] += moves[:, CENTRE]
+    if last is not None:
+        barrels = barrel_of(camera) + np.round(moves[:, BARREL] / BARREL_STEP) * BARREL_STEP
+        cameras.distortion[each] = [distortion_of(barrel) for barrel in barrels]

@@ -1,0 +1,182 @@
+"""Find the court in one picture, from any side, or find that it shows none."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from rallyflow.court.adjustment import Belief, Observations, adjust, barrel_of, project
+from rallyflow.court.calibration import CORNERS, camera_from_homography, rescaled, turned_round
+from rallyflow.court.hypotheses import likely_homographies
+from rallyflow.court.markings import GRID, LINES, LONG_LINES, in_picture
+from rallyflow.court.refine import Fit, clutter, refine
+from rallyflow.court.stills import pictures_in_file
+from rallyflow.geometry.camera import Camera
+
+SEARCH_AREA = 960 * 540
+"""Pixels of the picture in which lines are sought."""
+FIT_AREA = 1280 * 720
+"""Pixels of the picture in which they are measured, at the most."""
+MAX_ENLARGEMENT = 1.5
+"""Of a small picture, so that lines a few pixels apart are told apart."""
+MIN_SIDE = 48
+"""Pixels. A picture with a shorter side cannot show a court's lines apart."""
+CANDIDATES = 8
+"""The most homographies that are refined."""
+RIVAL_SHARE = 0.6
+"""Of the best score. A homography with less is not refined, once a court is found."""
+SAME_PIXELS = 6.0
+"""Homographies that put the court's points this near each other lead to the same fit."""
+START_ROUNDS = 6
+"""Of the fit of a camera to a homography."""
+REACHES = (8.0, 8.0, 5.0, 3.0)
+"""Pixels within which the lines are sought, round by round."""
+LAST_REACHES = (3.0, 2.0)
+"""The same for the last fits, which differ only in what they take the lens for."""
+CROPPED_GAIN = 1.25
+"""A picture counts as cropped where an ordinary camera misses the lines by this many times as much."""
+
+BY_THE_NET = 3.0
+"""Metres from the net's plane within which a camera stands at neither end."""
+
+MIN_SUPPORT = 0.75
+"""The share of the lines in view that must be seen."""
+MIN_LENGTH = 1.25
+"""In lengths of the picture's diagonal: how much line that must be. Railings and fences hold many a small court."""
+MAX_SCATTER = 0.85
+"""Pixels by which the lines may be missed, on average. Chance ridges lie anywhere within reach, and give about 1."""
+MIN_CLEAR_LINES = (3, 2, 6)
+"""Long ones, cross ones and both, that are mostly seen. Any two pairs of lines fit some court."""
+CLEAR_SAMPLES = 3
+"""A line that is seen at fewer points is not clear."""
+MAX_CLUTTER = 0.25
+"""The share of the ground beside the lines that may look like a line. In a fence or a roof, most does."""
+MIN_IN_VIEW = 0.25
+"""The share of the court that must be in the picture. A close-up shows too little to tell which lines it has."""
+MIN_FOCAL = 0.25
+"""In lengths of the picture's longer side: a view of 127 degrees."""
+BARRELS = (-1.0, 1.5)
+"""The lenses that exist, with room for the error of the fit."""
+
+
+def find_court(image: np.ndarray) -> Camera | None:
+    """The camera, in court coordinates, of a (height, width, 3) RGB picture; None unless it surely shows a court.
+
+    Of several courts it is that with the most line in view. The camera stands at its near end.
+    """
+    size = image.shape[1], image.shape[0]
+    fit = search(grey_for_fit(image))
+    return rescaled(fit.camera, fit_size(*size), size) if fit else None
+
+
+def corners_in_file(path: Path) -> np.ndarray | None:
+    """(4, 2) pixels of the doubles corners in a picture, or in the first frame of a video in which a court is found.
+
+    They are near left, near right, far right, far left, of the upright picture. None where there is no court.
+    """
+    for image in pictures_in_file(path):
+        if camera := find_court(image):
+            return corners_of(camera, image.shape[1], image.shape[0])
+    return None
+
+
+def corners_of(camera: Camera, width: int, height: int) -> np.ndarray:
+    """(4, 2) pixels of the doubles corners. One outside the picture is where the lines in view lead, if drawn straight.
+
+    A lens's distortion means nothing out there, and these four give the homography that suits what is in view.
+    """
+    pixels, corners = project(camera, GRID), project(camera, CORNERS)
+    shown = in_picture(pixels, (width, height))
+    homography, _ = cv2.findHomography(GRID[shown, :2], pixels[shown])
+    straight = cv2.perspectiveTransform(CORNERS[None, :, :2], homography)[0]
+    return np.where(in_picture(corners, (width, height))[:, None], corners, straight)
+
+
+def fit_size(width: int, height: int) -> tuple[int, int]:
+    """The width and height at which a picture's lines are measured."""
+    area = width * height
+    scale = min(np.sqrt(FIT_AREA / area), np.clip(np.sqrt(SEARCH_AREA / area), 1, MAX_ENLARGEMENT))
+    return max(round(width * scale), 1), max(round(height * scale), 1)
+
+
+def grey_for_fit(image: np.ndarray) -> np.ndarray:
+    """An RGB picture's brightness, at its `fit_size`."""
+    return _resized(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), fit_size(image.shape[1], image.shape[0]))
+
+
+def search(grey: np.ndarray) -> Fit | None:
+    """The best fit of a court to a grey picture of `fit_size`, in its pixels; None unless it surely is one."""
+    if min(grey.shape) < MIN_SIDE:
+        return None
+    best = max((fit for fit, is_sure in candidates(grey) if is_sure), key=lambda fit: fit.score, default=None)
+    if best is None:
+        return None
+    camera, size = _at_near_end(best.camera), (grey.shape[1], grey.shape[0])
+    cropped = refine(grey, camera, Belief.any_camera(*size, is_cropped=True), LAST_REACHES)
+    ordinary = refine(grey, camera, Belief.any_camera(*size), LAST_REACHES)
+    if cropped and ordinary:
+        return cropped if ordinary.scatter > CROPPED_GAIN * cropped.scatter else ordinary
+    return cropped or ordinary
+
+
+def candidates(grey: np.ndarray) -> Iterator[tuple[Fit, bool]]:
+    """The fits from the likeliest homographies that differ, each with whether it surely is a court."""
+    size = grey.shape[1], grey.shape[0]
+    scale = min(np.sqrt(SEARCH_AREA / grey.size), 1)
+    small = round(size[0] * scale), round(size[1] * scale)
+    homographies, scores = likely_homographies(_resized(grey, small))
+    across, down = np.divide(size, small)
+    homographies = np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2], [0, 0, 1]]) @ homographies
+    prior = Belief.any_camera(*size, is_cropped=True)
+    tried, left, least = np.empty((0, len(GRID), 2)), CANDIDATES, 0.0
+    for homography, score in zip(homographies, scores, strict=True):
+        if score <= least or not left:
+            return
+        mapped = np.insert(GRID[:, :2], 2, 1, axis=1) @ homography.T
+        pixels = mapped[:, :2] / mapped[:, 2:]
+        shown = (mapped[:, 2] > 0) & in_picture(pixels, size)
+        if shown.mean() < MIN_IN_VIEW:
+            continue
+        if (np.linalg.norm(tried - pixels, axis=2)[:, shown].mean(axis=1) < SAME_PIXELS).any():
+            continue
+        left -= 1
+        seen = Observations.of_points(GRID[shown], pixels[shown], 1.0)
+        start = adjust(camera_from_homography(homography, prior.camera), seen, prior, START_ROUNDS).camera
+        fit = refine(grey, start, prior, REACHES)
+        fitted = project(fit.camera, GRID) if fit else pixels
+        tried = np.concatenate([tried, [pixels, pixels[::-1], fitted, fitted[::-1]]])  # A court is the same turned.
+        if fit:
+            is_sure = is_court(grey, fit)
+            least = RIVAL_SHARE * scores[0] if is_sure else least
+            yield fit, is_sure
+
+
+def is_court(grey: np.ndarray, fit: Fit) -> bool:
+    """Whether a fit is beyond doubt: a camera that can exist sees more lines than chance gives, on bare ground."""
+    seen, missing = (each[: len(LINES)] for each in fit.lengths())
+    is_clear = (seen > CLEAR_SAMPLES * fit.spacing) & (seen > missing)
+    clear_lines = is_clear[: len(LONG_LINES)].sum(), is_clear[len(LONG_LINES) :].sum(), is_clear.sum()
+    return bool(
+        fit.support >= MIN_SUPPORT
+        and seen.sum() >= MIN_LENGTH * np.hypot(*grey.shape)
+        and fit.scatter <= MAX_SCATTER
+        and np.greater_equal(clear_lines, MIN_CLEAR_LINES).all()
+        and in_picture(project(fit.camera, GRID), (grey.shape[1], grey.shape[0])).mean() >= MIN_IN_VIEW
+        and fit.camera.focal[0] > MIN_FOCAL * max(grey.shape)
+        and BARRELS[0] < barrel_of(fit.camera) < BARRELS[1]
+        and clutter(grey, fit) <= MAX_CLUTTER
+    )
+
+
+def _at_near_end(camera: Camera) -> Camera:
+    """The same view, in which the near end is the camera's own; by the net, the lower one in the picture."""
+    if abs(camera.position[1]) > BY_THE_NET:
+        return camera if camera.position[1] < 0 else turned_round(camera)
+    _, down, ahead = camera.rotation
+    rises = down[1] * (ahead @ -camera.position) < ahead[1] * (down @ -camera.position)
+    return camera if rises else turned_round(camera)
+
+
+def _resized(grey: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    return cv2.resize(grey, size, interpolation=cv2.INTER_AREA if size[0] < grey.shape[1] else cv2.INTER_CUBIC)

@@ -1,0 +1,183 @@
+"""Follow the court through a video: by the timeline from frame to frame, and against the lines at a few of them.
+
+A first pass checks the frames that are cheap to decode, and more where the camera moves. A second looks closer wherever
+two checks disagree: the court came or went, or the timeline missed a movement.
+"""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from rallyflow.court import carry
+from rallyflow.court.adjustment import project
+from rallyflow.court.calibration import camera_from_corners, to_ground
+from rallyflow.court.cameras import TYPED_PIXEL_ERROR, CourtCameras
+from rallyflow.court.corners import Corners
+from rallyflow.court.markings import GRID, in_picture
+from rallyflow.court.stills import Stills, grey
+from rallyflow.court.tracker import CourtTracker
+from rallyflow.errors import warn
+from rallyflow.geometry.camera import Camera
+from rallyflow.progress import progress
+from rallyflow.video.reader import Video
+from rallyflow.video.timeline import Timeline
+
+PAUSE_S = 1.0
+"""Between the first pass's checks, at the least."""
+STILL_PAUSE_S = (4.0, 12.0)
+"""While the camera stands still: the next key frame after the first, or any frame after the second."""
+CLOSE_PAUSE_S = 0.25
+"""Between the second pass's checks."""
+MOVED_PIXELS = 4.0
+"""A camera that has moved this far is due for a check. Pixels are those of the picture at its `fit_size`."""
+SWUNG_PIXELS = 80.0
+"""And at once, if this far: the timeline's error would soon put the lines out of reach."""
+DISAGREE_PIXELS = 3.0
+"""Between a check and the one before, carried to it. More than this calls for the second pass."""
+STILL_PIXELS = 0.5
+"""Typed corners stay as they are typed until the lines have moved this far."""
+MISTYPED_PIXELS = 6.0
+"""Typed corners that put the lines this far from where they are seen get a warning."""
+CARRY_ERROR = 0.03
+"""The timeline's standard error, as a share of the movement that it measures."""
+UNSEEN_ERROR = 2 / 720
+"""In lengths of the picture's shorter side: the error at each corner that stands for what the lines do not show. The
+ground is not flat, and a ball's track lies about a pixel off the picture's lines throughout."""
+MOSTLY_SEEN = 0.8
+"""The share of a clip's frames. With a court in fewer, the user is told."""
+
+
+def follow_court(video: Video, timeline: Timeline, corners: Corners | None = None) -> CourtCameras:
+    """Each frame's camera in court coordinates. It warns if much of the clip shows no court.
+
+    Typed `corners` are those of the timeline's first frame, and stand as typed. The lines only tell how they move.
+    """
+    stills, tracker = Stills(video, timeline), CourtTracker(timeline)
+    typed = corners and camera_from_corners(corners, timeline.width, timeline.height)
+    rows = list(_first_checks(timeline, stills.key_rows, tracker.pixel))
+    for row, frame in progress(stills.read(rows), "Finding the court", len(rows)):
+        if typed and row == 0:
+            tracker.start(grey(frame, tracker.size), typed, TYPED_PIXEL_ERROR * min(timeline.width, timeline.height))
+        else:
+            tracker.check(row, grey(frame, tracker.size))
+    for row, frame in stills.read(_closer_checks(tracker)):
+        tracker.check(row, grey(frame, tracker.size), may_search=False)
+    fixes = {row: tracker.camera(row) for row in sorted(tracker.fixes)}
+    errors = {row: fix.pixel_error * tracker.pixel for row, fix in tracker.fixes.items() if fix}
+    if corners and typed:
+        as_typed = _as_typed(fixes, corners, typed, tracker)
+        error = float(np.hypot(errors[0], _check_typed(typed, tracker)))
+        fixes, errors = fixes | as_typed, errors | dict.fromkeys(as_typed, error)
+    cameras = _interpolate(fixes, errors, timeline)
+    _warn_of_missing(cameras)
+    return cameras
+
+
+def _first_checks(timeline: Timeline, key_rows: np.ndarray, pixel: float) -> Iterator[int]:
+    """Rising rows: each segment's first and last, and between them one whenever it is due."""
+    is_key = np.isin(np.arange(len(timeline)), key_rows) | (not len(key_rows))
+    for segment in timeline.segments():
+        row, last = segment.start - timeline.first_frame, segment.stop - 1 - timeline.first_frame
+        while row < last:
+            yield row
+            stop = min(int(timeline.time.searchsorted(timeline.time[row] + STILL_PAUSE_S[1])), last)
+            later = np.arange(row + 1, max(stop, row + 1) + 1)
+            waited = timeline.time[later] - timeline.time[row]
+            moved = np.abs(carry.shifts(timeline, row, later)).max(axis=(1, 2)) / pixel
+            is_due = (moved > SWUNG_PIXELS) | ((moved > MOVED_PIXELS) & (waited >= PAUSE_S))
+            is_due |= is_key[later] & (waited >= STILL_PAUSE_S[0])
+            row = int(later[is_due.argmax() if is_due.any() else -1])
+        yield last
+
+
+def _closer_checks(tracker: CourtTracker) -> Iterator[int]:
+    """The rows between checks that disagree, and those with no court that a later fix may yet explain."""
+    timeline, rows = tracker.timeline, sorted(tracker.fixes)
+    segment = np.cumsum(timeline.is_cut)
+    has_court = {segment[row] for row in rows if tracker.fixes[row]}
+    for before, after in pairwise(rows):
+        if segment[before] != segment[after] or segment[before] not in has_court:
+            continue
+        first, last = tracker.camera(before), tracker.camera(after)
+        if first is None:
+            yield before
+        if first and last:
+            agree = _distance(carry.carried(first, timeline, before, after), last, timeline) < (
+                DISAGREE_PIXELS * tracker.pixel
+            )
+        else:
+            agree = first is last
+        if not agree:
+            step = max(round(CLOSE_PAUSE_S * timeline.fps), 1)
+            yield from range(before + step, after, step)
+
+
+def _distance(one: Camera, other: Camera, timeline: Timeline) -> float:
+    """The mean pixels between where two cameras put the part of the court that the first one shows."""
+    pixels = project(one, GRID)
+    shown = in_picture(pixels, (timeline.width, timeline.height))
+    gaps = np.linalg.norm(project(other, GRID[shown]) - pixels[shown], axis=1)
+    return float(np.nan_to_num(gaps, nan=np.inf).mean()) if shown.any() else np.inf
+
+
+def _as_typed(
+    fixes: dict[int, Camera | None], corners: Corners, typed: Camera, tracker: CourtTracker
+) -> dict[int, Camera]:
+    """For the rows that show the first frame's view, the cameras of the typed corners as they move with the lines."""
+    timeline, first = tracker.timeline, fixes[0]
+    assert first is not None
+    marks = np.pad(to_ground(first, corners), ((0, 0), (0, 1)))
+    first_segment = len(timeline.segments()[0])
+    cameras = {}
+    for row, camera in fixes.items():
+        if camera and _distance(first, camera, timeline) < STILL_PIXELS * tracker.pixel:
+            cameras[row] = typed
+        elif camera and row < first_segment and np.isfinite(moved := camera.project(marks)).all():
+            cameras[row] = camera_from_corners(moved, timeline.width, timeline.height)
+    return cameras
+
+
+def _check_typed(typed: Camera, tracker: CourtTracker) -> float:
+    """The pixels between the lines of typed corners and those that are seen in the first frame; 0 if none are."""
+    gap = _distance(tracker.camera(0) or typed, typed, tracker.timeline)
+    if np.isfinite(gap) and gap > MISTYPED_PIXELS * tracker.pixel:
+        warn(
+            f"The typed corners put the court's lines about {gap:.0f} pixels from where they are seen. Check them in "
+            "the picture of the court, or empty the court cell to have them found."
+        )
+    return gap if np.isfinite(gap) else 0.0
+
+
+def _interpolate(fixes: dict[int, Camera | None], errors: dict[int, float], timeline: Timeline) -> CourtCameras:
+    """Every row's camera, carried from the checks. Next to a check with no court, a fix reaches half the way."""
+    cameras = CourtCameras.unseen(len(timeline), timeline.width, timeline.height, timeline.first_frame)
+    unseen = UNSEEN_ERROR * min(timeline.width, timeline.height)
+    for (before, first), (after, last) in pairwise([*fixes.items(), (len(timeline), None)]):
+        if after == len(timeline) or timeline.is_cut[after]:
+            last = None
+        middle = (before + after + 1) // 2
+        if first:
+            rows, source = range(before, after if last else middle), before
+            carry.fill(cameras, timeline, rows, source, first, last)
+        elif last and middle < after:
+            rows, source = range(middle, after), after
+            carry.fill(cameras, timeline, rows, source, last)
+        else:
+            continue
+        moved = np.abs(carry.shifts(timeline, source, np.array(rows))).max(axis=(1, 2))
+        cameras.pixel_error[rows] = np.hypot(np.hypot(errors[source], unseen), CARRY_ERROR * moved)
+    return cameras
+
+
+def _warn_of_missing(cameras: CourtCameras) -> None:
+    if not cameras.seen.any():
+        warn(
+            "No court was found, so nothing is given in metres. If the video shows one, type its corners into the "
+            "court column of clips.tsv. If it does not, write none there."
+        )
+    elif cameras.seen.mean() < MOSTLY_SEEN:
+        warn(
+            f"The court is seen in only {cameras.seen.mean():.0%} of the frames. In the others, such as close-ups, "
+            "nothing is given in metres."
+        )

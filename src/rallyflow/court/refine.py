@@ -1,0 +1,179 @@
+"""Fit a camera to the court's lines and the net's tape, measured across each to a fraction of a pixel."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from rallyflow.court.adjustment import Belief, Observations, adjust, jacobian
+from rallyflow.court.markings import (
+    ALLEY,
+    LINES,
+    RESOLVED_PIXELS,
+    STRIPES,
+    TAPE_WIDTH,
+    Samples,
+    below_tape,
+    sample_stripes,
+)
+from rallyflow.geometry.camera import Camera
+
+SPACING = 1 / 120
+"""Between the points that are measured, in lengths of the picture's diagonal."""
+TAPS = np.linspace(-0.4, 0.4, 4, dtype=np.float32)
+"""The places along a line, in spacings, whose profiles are averaged. That evens out noise and the net's mesh."""
+SIDE = 2
+"""Steps from a stripe's middle to the ground beside it. A step is half its width, and at least a pixel."""
+MIN_CONTRAST = 1.5
+"""Grey levels by which a stripe is brighter than either side, after smoothing."""
+PIXEL_SD = 0.7
+"""Of one measurement. It is generous, as neighbours err alike."""
+PAINT_SD_M = 0.01
+"""Lines are not painted exactly, and the ground is not flat."""
+TAPE_SD_M = 0.1
+"""Of each of the tape's points. They sag together, so all of them tell its height to about 2 cm."""
+NEAR_PIXELS = 1.5
+"""A stripe is where the camera puts it if it is found this near, plus `NEAR_M`."""
+NEAR_M = 0.03
+CLEAR_WIDTH = 1.0
+"""Pixels. A thinner line may well be too faint to be seen."""
+THROUGH_NET = 0.3
+"""The chance that a line shows through the net."""
+CLUTTER_CONTRAST = 0.5
+"""Of the lines' usual contrast. A ridge beside them that has less is the ground's grain."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A camera, and what the picture shows where it puts the stripes."""
+
+    belief: Belief
+    samples: Samples
+    misses: np.ndarray
+    """(n,) pixels from each sample to its stripe; NaN where none is near."""
+    expected: np.ndarray
+    """(n,) from 0 to 1: how surely a stripe would be seen there, if the camera is right."""
+    spacing: float
+    """Pixels of stripe that each sample stands for."""
+
+    @property
+    def camera(self) -> Camera:
+        return self.belief.camera
+
+    def lengths(self) -> tuple[np.ndarray, np.ndarray]:
+        """(stripes,) pixels of each stripe that are seen, and that ought to be and are not."""
+        is_seen = np.isfinite(self.misses)
+        distinct = np.minimum(self.samples.scale * ALLEY / RESOLVED_PIXELS, 1)
+        seen, missing = is_seen * distinct, ~is_seen * self.expected
+        seen, missing = (np.bincount(self.samples.stripe, each, len(STRIPES)) for each in (seen, missing))
+        return self.spacing * seen, self.spacing * missing
+
+    @property
+    def score(self) -> float:
+        """Pixels of stripe that are seen, less those of line that are missing. A net need not have a white tape."""
+        seen, missing = self.lengths()
+        return float(seen.sum() - missing[: len(LINES)].sum())
+
+    @property
+    def support(self) -> float:
+        """The share of the painted lines that is seen."""
+        seen, missing = (each[: len(LINES)].sum() for each in self.lengths())
+        return float(seen / max(seen + missing, 1))
+
+    @property
+    def scatter(self) -> float:
+        """The mean pixels by which the painted lines are missed. One that is not seen counts as `NEAR_PIXELS`."""
+        misses = np.fmin(np.abs(self.misses), NEAR_PIXELS)
+        return float(np.average(misses, weights=self.expected * ~self.samples.is_tape + 1e-9))
+
+    def pixel_error(self) -> float:
+        """The standard error of where a point of the court is put: the fit's own, and the scatter about it."""
+        slopes = jacobian(self.camera, self.samples.points)
+        variance = np.einsum("nij,nij->", slopes @ np.linalg.inv(self.belief.information), slopes) / (2 * len(slopes))
+        return float(np.sqrt(variance + np.nanmean(self.misses[~self.samples.is_tape] ** 2)))
+
+
+def refine(grey: np.ndarray, camera: Camera, prior: Belief, reaches: tuple[float, ...]) -> Fit | None:
+    """The fit from a camera that is off by up to the first of `reaches`, in pixels. None if it loses the lines.
+
+    In each round the stripes are sought within the next reach, and a robust least-squares step is taken.
+    """
+    size, spacing = (grey.shape[1], grey.shape[0]), SPACING * float(np.hypot(*grey.shape))
+    belief = Belief(camera, prior.information)
+    for reach in reaches:
+        samples = _unmistakable(sample_stripes(belief.camera, size, spacing), belief.camera)
+        offsets, _ = measure(grey, samples, reach, spacing)
+        found, offsets = samples[np.isfinite(offsets)], offsets[np.isfinite(offsets)]
+        if len(found) < len(prior.information):
+            return None
+        sd = np.hypot(PIXEL_SD, found.scale * np.where(found.is_tape, TAPE_SD_M, PAINT_SD_M))
+        pixels = found.pixels + offsets[:, None] * found.normals
+        for scale in (reach / 2, reach / 4):
+            cauchy = np.sqrt(1 + (offsets / np.maximum(scale, sd)) ** 2)
+            seen = Observations(found.points, pixels, found.normals, sd * cauchy)
+            belief = adjust(belief.camera, seen, prior, 1)
+            offsets = seen.misses(belief.camera)
+    return inspect(grey, belief)
+
+
+def inspect(grey: np.ndarray, belief: Belief) -> Fit | None:
+    """What the picture shows where this camera puts the stripes. None if it puts none in the picture."""
+    spacing = SPACING * float(np.hypot(*grey.shape))
+    samples = _unmistakable(sample_stripes(belief.camera, (grey.shape[1], grey.shape[0]), spacing), belief.camera)
+    if not len(samples):
+        return None
+    near = NEAR_PIXELS + samples.scale * np.where(samples.is_tape, TAPE_SD_M, NEAR_M)
+    offsets, _ = measure(grey, samples, 2 * NEAR_PIXELS, spacing)
+    expected = np.minimum(samples.widths / CLEAR_WIDTH, 1)
+    expected *= np.where(below_tape(belief.camera, samples.points) > 0, THROUGH_NET, 1)
+    return Fit(belief, samples, np.where(np.abs(offsets) < near, offsets, np.nan), expected, spacing)
+
+
+def clutter(grey: np.ndarray, fit: Fit) -> float:
+    """The share of the places beside the lines, where a court is bare, that look like a line too."""
+    lines = fit.samples[np.isfinite(fit.misses) & ~fit.samples.is_tape]
+    lines = lines[lines.scale * ALLEY > 2 * RESOLVED_PIXELS]
+    if not len(lines):
+        return 1.0
+    usual = np.median(measure(grey, lines, NEAR_PIXELS, fit.spacing)[1])
+    aside = lines.normals * (lines.scale * ALLEY / 2 * (-1) ** np.arange(len(lines)))[:, None]
+    _, contrast = measure(grey, replace(lines, pixels=lines.pixels + aside), NEAR_PIXELS, fit.spacing)
+    return float(np.mean(contrast > CLUTTER_CONTRAST * usual))
+
+
+def measure(grey: np.ndarray, samples: Samples, reach: float, spacing: float) -> tuple[np.ndarray, np.ndarray]:
+    """(n,) pixels along each sample's normal to the middle of a bright stripe of about its width, and its contrast.
+
+    NaN and 0 where there is none within `reach` pixels.
+    """
+    if not len(samples):
+        return np.empty(0), np.empty(0)
+    step = np.maximum(samples.widths / 2, 1).astype(np.float32)
+    half = int(np.ceil(reach)) + 1
+    steps = np.arange(-half - SIDE - 3, half + SIDE + 4, dtype=np.float32)
+    pixels, normals = samples.pixels.astype(np.float32), samples.normals.astype(np.float32)
+    taps = pixels[:, None] + spacing * TAPS[:, None] * (normals[:, None, ::-1] * np.array([1, -1], np.float32))
+    x, y = (taps[:, :, axis, None] + (normals[:, axis] * step)[:, None, None] * steps for axis in (0, 1))
+    flat = (-1, len(steps))
+    profiles = cv2.remap(grey, x.reshape(flat), y.reshape(flat), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    taken = profiles.astype(np.float32).reshape(x.shape)
+    profiles = taken.mean(axis=1)
+    smooth = (profiles[:, :-2] + 4 * profiles[:, 1:-1] + profiles[:, 2:]) / 6
+    left, right = (smooth[:, SIDE:-SIDE] - side for side in (smooth[:, : -2 * SIDE], smooth[:, 2 * SIDE :]))
+    ridge, contrast = (left + right) / 2, np.minimum(left, right)[:, 1:-1]
+    places = steps[SIDE + 2 : -SIDE - 2]
+    is_peak = (ridge[:, 1:-1] >= ridge[:, :-2]) & (ridge[:, 1:-1] > ridge[:, 2:]) & (contrast > MIN_CONTRAST)
+    limit = (reach + samples.widths * np.where(samples.is_tape, 2, 0.5))[:, None] / step[:, None] + 0.5
+    score = is_peak * (np.abs(places) <= limit) * np.sqrt(np.abs(contrast)) / (1 + 2 * (places / limit) ** 2)
+    rows, best = np.arange(len(samples)), score.argmax(axis=1)
+    before, peak, after = (ridge[rows, best + shift] for shift in range(3))
+    middle = places[best] + (after - before) / np.maximum(2 * (2 * peak - before - after), 1e-6)
+    roughness = taken[rows, :, best + SIDE + 2].std(axis=1)
+    is_found = (score[rows, best] > 0) & (peak > roughness)
+    return np.where(is_found, middle * step, np.nan), is_found * contrast[rows, best]
+
+
+def _unmistakable(samples: Samples, camera: Camera) -> Samples:
+    """Without the points of the far lines that the net's tape hides, or lies near enough to be taken for."""
+    gap = np.abs(below_tape(camera, samples.points) - TAPE_WIDTH / 2) - TAPE_WIDTH
+    return samples[~(gap * camera.focal[0] / np.linalg.norm(camera.position) < NEAR_PIXELS)]

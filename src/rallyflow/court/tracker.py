@@ -1,0 +1,185 @@
+"""Measure the camera in single frames of a video: from the nearest one that is known, or else by a search.
+
+Pixels here are those of the picture at its `fit_size`, unless they are said to be the video's.
+"""
+
+from bisect import bisect_left, bisect_right, insort
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from rallyflow.court import carry
+from rallyflow.court.adjustment import BARREL, FOCAL, MOVE, TURN, UNKNOWNS, Belief
+from rallyflow.court.calibration import rescaled, turned_round
+from rallyflow.court.find import fit_size, is_court, search
+from rallyflow.court.refine import Fit, refine
+from rallyflow.geometry.camera import Camera
+from rallyflow.video.timeline import Timeline
+
+REACHES = (6.0, 3.0)
+"""Pixels within which the lines are sought from a carried camera, round by round."""
+WIDE_REACHES = (20.0, 12.0, 6.0, 3.0)
+"""The same, where that has failed."""
+KEPT_SUPPORT = 0.85
+"""Of the support at the nearest fix. With less the fit may have slipped, and the court is sought afresh."""
+MIN_SUPPORT = 0.5
+"""A known court is kept with this share of its lines seen, if nothing better is found."""
+MIN_SEEN = 0.5
+"""In lengths of the picture's diagonal: how much line that must be."""
+SEARCH_PAUSE_SHARE = 0.5
+"""Of the time for which searches have failed in a segment. They are dear, so they thin out."""
+KEPT_VIEWS = 4
+"""How many segments' cameras are tried after a cut, before a search. A broadcast returns to the same few."""
+TURN_SD = 0.05
+"""Radians, and the logarithm of the focal length, from a carried camera: the lines alone decide these."""
+WALK_M = (0.002, 0.01)
+"""The standard deviation of a camera's move between fixes: on a tripod, and more for each pixel that the view moved."""
+WALK_SPEED = 0.15
+"""Metres a second to which that is held: a fast pan is a turn, and no walk."""
+BEND_SD = 0.1
+"""The same of the barrel, for each unit of the logarithm of a zoom."""
+THUMBNAIL = (48, 27)
+SAME_VIEW = 0.9
+"""The correlation from which two thumbnails show the same view."""
+
+
+@dataclass(frozen=True)
+class Fix:
+    """The camera at one row of the timeline."""
+
+    belief: Belief
+    pixel_error: float
+    support: float
+    """The share of the lines that was seen; 0 for a camera that is only carried or typed."""
+    thumbnail: np.ndarray
+
+    @classmethod
+    def of(cls, fit: Fit, thumbnail: np.ndarray) -> "Fix":
+        return cls(fit.belief, fit.pixel_error(), fit.support, thumbnail)
+
+
+class CourtTracker:
+    """Keeps the outcome of each row that it is shown, in any order."""
+
+    def __init__(self, timeline: Timeline) -> None:
+        self.timeline, self.size = timeline, fit_size(timeline.width, timeline.height)
+        self.pixel = timeline.width / self.size[0]
+        """In the video's pixels."""
+        self.fixes: dict[int, Fix | None] = {}
+        """By row; None where no court was seen."""
+        self._found: list[int] = []
+        self._segment = np.cumsum(timeline.is_cut)
+        self._views: dict[int, Fix] = {}
+        """Each segment's latest fix."""
+        self._failed: dict[int, tuple[float, float]] = {}
+        """By segment, the seconds of the first and the latest of the searches that have failed in a row."""
+
+    def camera(self, row: int) -> Camera | None:
+        """That of a row that was shown, in the video's pixels."""
+        fix = self.fixes[row]
+        return rescaled(fix.belief.camera, self.size, (self.timeline.width, self.timeline.height)) if fix else None
+
+    def start(self, grey: np.ndarray, camera: Camera, pixel_error: float) -> None:
+        """Begin with a camera for row 0, in the video's pixels. Lines that are seen near its own correct it."""
+        lens = Belief.any_camera(*self.size, is_cropped=True)
+        camera = rescaled(camera, (self.timeline.width, self.timeline.height), self.size)
+        fit = refine(grey, camera, lens, WIDE_REACHES)
+        if fit and _shows_enough(fit, grey):
+            self._keep(0, Fix.of(fit, _thumbnail(grey)))
+        else:
+            self._keep(0, Fix(replace(lens, camera=camera), pixel_error / self.pixel, 0.0, _thumbnail(grey)))
+
+    def check(self, row: int, grey: np.ndarray, *, may_search: bool = True) -> None:
+        """Measure the camera in a row's picture."""
+        thumbnail, source = _thumbnail(grey), self._nearest_fix(row)
+        if source is None:
+            fix = self._from_other_segments(grey, thumbnail) or (self._search(row, grey) if may_search else None)
+        else:
+            fix = self._from_fix(source, row, grey, may_search)
+        self._keep(row, fix)
+
+    def _keep(self, row: int, fix: Fix | None) -> None:
+        self.fixes[row] = fix
+        if fix:
+            insort(self._found, row)
+            self._views[self._segment[row]] = fix
+
+    def _nearest_fix(self, row: int) -> int | None:
+        around = self._found[max(bisect_left(self._found, row) - 1, 0) : bisect_right(self._found, row) + 1]
+        rows = [other for other in around if self._segment[other] == self._segment[row]]
+        return min(rows, key=lambda other: abs(other - row), default=None)
+
+    def _from_fix(self, source: int, row: int, grey: np.ndarray, may_search: bool) -> Fix | None:
+        known, thumbnail = self.fixes[source], _thumbnail(grey)
+        assert known is not None
+        prior = self._predict(known, source, row)
+        if not known.support:  # Typed corners whose lines are not seen. Only the timeline can follow them.
+            return replace(known, belief=replace(known.belief, camera=prior.camera), thumbnail=thumbnail)
+        fits = []
+        for reaches in (REACHES, WIDE_REACHES):
+            if (fit := refine(grey, prior.camera, prior, reaches)) and _shows_enough(fit, grey):
+                if fit.support >= KEPT_SUPPORT * known.support:
+                    return Fix.of(fit, thumbnail)
+                fits.append(fit)
+        is_same_view = _is_same_view(known.thumbnail, thumbnail)
+        if may_search and not is_same_view and (found := self._search(row, grey)):
+            return _facing_like(found, prior.camera)
+        if fits:
+            return replace(Fix.of(max(fits, key=lambda fit: fit.score), thumbnail), support=known.support)
+        return replace(known, belief=replace(known.belief, camera=prior.camera)) if is_same_view else None
+
+    def _predict(self, known: Fix, source: int, row: int) -> Belief:
+        """What the fix at `source` and the timeline say of the camera at `row`."""
+        size = self.timeline.width, self.timeline.height
+        camera = carry.carried(rescaled(known.belief.camera, self.size, size), self.timeline, source, row)
+        camera = rescaled(camera, size, self.size)
+        moved = np.abs(carry.shifts(self.timeline, source, np.array([row]))).max() / self.pixel
+        sd = np.zeros(UNKNOWNS)
+        sd[TURN] = sd[FOCAL] = TURN_SD
+        sd[MOVE] = WALK_M[0] + min(WALK_M[1] * moved, WALK_SPEED * abs(np.subtract(*self.timeline.time[[row, source]])))
+        sd[BARREL] = BEND_SD * np.log(camera.focal[0] / known.belief.camera.focal[0])
+        information = known.belief.information
+        return Belief(camera, np.linalg.solve(np.eye(UNKNOWNS) + information * sd**2, information))
+
+    def _from_other_segments(self, grey: np.ndarray, thumbnail: np.ndarray) -> Fix | None:
+        views = [view for view in self._views.values() if _is_same_view(view.thumbnail, thumbnail)]
+        for view in reversed(views[-KEPT_VIEWS:]):
+            if not view.support:
+                return view
+            fit = refine(grey, view.belief.camera, Belief.any_camera(*self.size, is_cropped=True), WIDE_REACHES)
+            if fit and fit.support >= KEPT_SUPPORT * view.support and is_court(grey, fit):
+                return Fix.of(fit, thumbnail)
+        return None
+
+    def _search(self, row: int, grey: np.ndarray) -> Fix | None:
+        time, segment = float(self.timeline.time[row]), self._segment[row]
+        first, latest = self._failed.get(segment, (time, time))
+        if time - latest < SEARCH_PAUSE_SHARE * (latest - first):
+            return None
+        if fit := search(grey):
+            self._failed.pop(segment, None)
+            return Fix.of(fit, _thumbnail(grey))
+        self._failed[segment] = first, time
+        return None
+
+
+def _shows_enough(fit: Fit, grey: np.ndarray) -> bool:
+    return fit.support >= MIN_SUPPORT and fit.lengths()[0].sum() >= MIN_SEEN * np.hypot(*grey.shape)
+
+
+def _facing_like(fix: Fix, before: Camera) -> Fix:
+    """The fix with the court's ends as they were. From the side, a search may take either for the near one."""
+    if fix.belief.camera.position[:2] @ before.position[:2] >= 0:
+        return fix
+    signs = np.ones(UNKNOWNS)
+    signs[MOVE] = (-1, -1, 1)
+    return replace(fix, belief=Belief(turned_round(fix.belief.camera), fix.belief.information * np.outer(signs, signs)))
+
+
+def _thumbnail(grey: np.ndarray) -> np.ndarray:
+    return cv2.resize(grey[::4, ::4], THUMBNAIL, interpolation=cv2.INTER_AREA)
+
+
+def _is_same_view(one: np.ndarray, other: np.ndarray) -> bool:
+    return bool(cv2.matchTemplate(one, other, cv2.TM_CCOEFF_NORMED)[0, 0] >= SAME_VIEW)
