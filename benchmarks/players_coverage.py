@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 from players_sheets import READABLE, contact_sheet
 
+from rallyflow.court.follow import follow_court
 from rallyflow.errors import RallyflowWarning
 from rallyflow.geometry.boxes import centres, heights
 from rallyflow.players.estimate import estimate_poses
@@ -44,9 +45,11 @@ def shares(values: np.ndarray) -> str:
     return " / ".join(f"{100 * value:.1f}" for value in values)
 
 
-def measure(name: str, path: Path, weights: Path, output: Path | None) -> None:
+def measure(name: str, path: Path, weights: Path, output: Path | None, with_court: bool) -> None:
     video = open_video(path)
-    poses = estimate_poses(video, measure_timeline(video), weights, PlayerSettings())
+    timeline = measure_timeline(video)
+    cameras = follow_court(video, timeline) if with_court else None
+    poses = estimate_poses(video, timeline, weights, PlayerSettings(), cameras=cameras)
     readable = ((poses.keypoints[:, :, LIMBS, 2] >= READABLE).mean(axis=2) >= 0.5).mean(axis=0)
     print(
         f"| {name} | {len(poses.boxes)} | {shares(poses.coverage)} | {shares(readable)} | {leaps(poses, video.fps)} |"
@@ -61,6 +64,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     parser.add_argument("--sheets", type=Path, help="a folder for each video's contact sheet and poses")
+    parser.add_argument("--no-court", action="store_true", help="as for a clip in which none is found")
     parser.add_argument("names", nargs="*", default=["tv_", "court_"], help="how the videos' names begin")
     options = parser.parse_args()
     videos = {path.stem: path for path in options.data.glob("footage/*.m*")}
@@ -70,4 +74,4 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         fetch_weights(Path(folder))
         for name in sorted(name for name in videos if name.startswith(tuple(options.names))):
-            measure(name, videos[name], Path(folder), options.sheets)
+            measure(name, videos[name], Path(folder), options.sheets, not options.no_court)

@@ -35,7 +35,7 @@ def test_only_what_moves_against_the_timelines_camera_motion_is_foreground(pan):
     masks = [mask for _, mask in subtract_background(frames, timeline)]
     assert len(masks) == KEYS
     for key, mask in enumerate(masks):
-        (blob,) = find_blobs(mask, limit=5)
+        (blob,) = find_blobs(mask)
         assert blob.height == 100
         assert blob.hips == pytest.approx((315 + 60 * key, 250), abs=1)
 
@@ -43,5 +43,5 @@ def test_only_what_moves_against_the_timelines_camera_motion_is_foreground(pan):
 def test_a_body_in_two_pieces_is_one_blob_and_the_ball_is_none():
     mask = np.zeros((HEIGHT, WIDTH), np.uint8)
     mask[200:260, 400:430] = mask[268:300, 400:430] = mask[190:195, 432:437] = 1
-    (blob,) = find_blobs(mask, limit=5)
+    (blob,) = find_blobs(mask)
     assert (blob.height, blob.lean) == (100, 0)

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 import pytest
 
+from rallyflow.court.follow import follow_court
 from rallyflow.errors import InputError, RallyflowWarning
 from rallyflow.geometry.camera import Camera
 from rallyflow.players.estimate import estimate_poses
@@ -32,14 +33,15 @@ TIMES = FILM.rally.contacts[2].time - 0.5 + np.arange(3 * FPS) / FPS
 
 @pytest.fixture
 def pose(tmp_path, weights):
-    def run(images, threads=1, start=0.0, end=None):
+    def run(images, threads=1, start=0.0, end=None, court=True):
         """The timeline is always that of the whole video."""
         path = tmp_path / "clip.mp4"
         write_video(path, ((index / FPS, image) for index, image in enumerate(images)), FPS, 20)
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", RallyflowWarning)
             timeline = measure_timeline(open_video(path))
-            poses = estimate_poses(open_video(path, start, end), timeline, weights, PlayerSettings(), threads)
+            cameras = follow_court(open_video(path), timeline) if court else None
+            poses = estimate_poses(open_video(path, start, end), timeline, weights, PlayerSettings(), threads, cameras)
         return poses, " ".join(str(warning.message) for warning in caught)
 
     return run
@@ -75,8 +77,9 @@ def walking(x, y, speed=0.0, sway=0.0):
     ],
     ids=["broadcast", "fence", "portrait", "side"],
 )
-def test_both_players_are_posed_in_the_videos_own_pixels(pose, camera):
-    poses, warned = pose(map(replace(FILM, camera=camera).image, TIMES))
+@pytest.mark.parametrize("court", [True, False])
+def test_both_players_are_posed_in_the_videos_own_pixels(pose, camera, court):
+    poses, warned = pose(map(replace(FILM, camera=camera).image, TIMES), court=court)
     assert poses.keypoints.shape == (len(TIMES), 2, 17, 3)
     for slot, player in enumerate(FILM.players):
         assert_follows(poses.keypoints[:, slot], true_joints(player, camera))
@@ -113,8 +116,12 @@ def test_doubles_get_four_slots_and_a_warning(pose):
     partners = Athlete(walking(3.2, -4, sway=0.5)), Athlete(walking(-3, 4, sway=0.5), -1)
     kits = Kit(shirt=(250, 200, 40)), Kit(shirt=(30, 30, 30), shorts=(230, 230, 230))
     poses, warned = pose(map(replace(FILM, extras=tuple(zip(partners, kits, strict=True))).image, TIMES))
-    for slot, player in enumerate(FILM.players + partners):
-        assert_follows(poses.keypoints[:, slot], true_joints(player))
+    for end, pair in enumerate(zip(FILM.players, partners, strict=True)):
+        from_left = sorted((end, end + 2), key=lambda slot: np.nanmean(poses.keypoints[:, slot, :, 0]))
+        for slot, truth in zip(
+            from_left, sorted(map(true_joints, pair), key=lambda xy: xy[..., 0].mean()), strict=True
+        ):
+            assert_follows(poses.keypoints[:, slot], truth)
     assert "doubles" in warned
 
 

@@ -1,15 +1,19 @@
 """Who gets which slot, from detections with known answers."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from rallyflow.errors import RallyflowWarning
+from rallyflow.geometry.camera import Camera
 from rallyflow.players.detector import Detection
+from rallyflow.players.identity import identify_players
 from rallyflow.players.selection import MAX_WINDOW, select_players, split_evenly
+from rallyflow.players.standing import locate
 from rallyflow.players.tracklets import link_detections
-from rallyflow.skeletons.keypoint_names import ANKLES, HIPS, SHOULDERS, WRISTS
 from rallyflow.video.timeline import Timeline
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -18,36 +22,35 @@ RED = (220, 40, 40)
 BLUE = (30, 50, 200)
 
 
-def joints(reach, stance, faces_camera):
-    world = np.zeros((33, 3))
-    left_and_right = np.array([0.5, -0.5]) * (1 if faces_camera else -1)
-    for pair, width in [(SHOULDERS, 0.4), (HIPS, 0.25), (ANKLES, stance), (WRISTS, 2 * reach)]:
-        world[pair, 0] = width * left_and_right
-    return world
+CAMERA = Camera.looking_at((0, -20, 3), (0, 0, 3), 1.0)
 
 
-def person(depth, shirt, aside=0.0, run=2.0, keys=range(30), moving=0.9, legs=1.0, reach=0.8, stance=0.5):
-    """Somebody `depth` metres from a camera 3 m up, who runs `run` metres to and fro and swings a racket."""
-    scale = 1280 / depth
+def person(depth, shirt, aside=0.0, run=2.0, keys=range(30), moving=0.9, legs=1.0, up=0.0):
+    """Somebody `depth` metres from a camera 20 m behind the net, who runs `run` metres to and fro."""
     for key in keys:
-        feet = np.array([640 + scale * (aside + run * np.sin(key / 3)), 200 + scale * 3])
-        yield Detection(
+        ahead = depth(key) if callable(depth) else depth
+        feet, height = CAMERA.project([aside + run * np.sin(key / 3), ahead - 20, up]), 1.7 * 1280 / ahead
+        place, fit = locate(CAMERA, feet, height)
+        detection = Detection(
             frame=10 * key,
             time=key / 3,
-            hips=feet - (0, scale),
-            height=1.7 * scale,
+            hips=feet - (0, height / 2),
+            height=height,
             stabilised_feet=feet,
-            stabilised_height=1.7 * scale,
-            world=joints(reach, stance, faces_camera=depth > 20),
+            stabilised_height=height,
             colours=np.array([shirt, (20, 20, 20)], float),
             confidence=0.7,
             foreground_share=moving,
-            legs_in_frame=legs,
+            place=place,
+            fit=fit,
+            faces_camera=ahead > 20,
         )
+        yield detection, legs
 
 
-def together(*people):
-    return sorted((detection for one in people for detection in one), key=lambda detection: detection.frame)
+def together(*people, court=True):
+    detections = [each if court else replace(each, place=None, fit=legs) for one in people for each, legs in one]
+    return sorted(detections, key=lambda detection: detection.frame)
 
 
 def timeline(keys=30, cuts=()):
@@ -60,9 +63,12 @@ def depths_of(selection):
     return {slot: round(1.7 * 1280 / np.median(player.heights)) for slot, player in selection.players.items()}
 
 
-def depths(*people):
-    (selection,) = select_players(together(*people), timeline())
+def depths(*people, court=True):
+    (selection,) = select_players(together(*people, court=court), timeline())
     return depths_of(selection)
+
+
+either_way = pytest.mark.parametrize("court", [True, False], ids=["court", "no court"])
 
 
 def test_people_who_cross_are_told_apart_by_their_clothes():
@@ -78,52 +84,55 @@ def test_a_shirt_whose_front_and_back_differ_is_one_person():
     assert len(tracklet) == 30
 
 
-@pytest.mark.parametrize(
-    "bystander",
-    [
-        {"depth": 36, "run": 0.1, "moving": 0.4, "reach": 0.45},
-        {"depth": 20, "aside": -7, "run": 0, "moving": 0.2},
-        {"depth": 25, "aside": 12},
-        {"depth": 3, "run": 0.5, "legs": 0.0, "reach": 0.4, "stance": 0.2},
-        {"depth": 5, "run": 2, "reach": 0.4, "stance": 0.15},
-        {"depth": 21, "keys": range(4)},
-    ],
-    ids=["line judge", "umpire", "next court", "spectator", "passer-by", "ball kid"],
-)
-def test_a_bystander_gets_no_slot(bystander):
-    assert depths(person(8, WHITE), person(32, RED), person(shirt=BLUE, **bystander)) == {0: 8, 1: 32}
+BYSTANDERS = {
+    "line judge": {"depth": 38, "run": 0.1, "moving": 0.2},
+    "umpire": {"depth": 20, "aside": -7, "run": 0, "moving": 0.2, "up": 1.5},
+    "next court": {"depth": 25, "aside": 12},
+    "spectator": {"depth": 1.5, "run": 0.2, "legs": 0.0},
+    "ball kid": {"depth": 21, "keys": range(4)},
+}
 
 
-def test_a_passer_by_and_a_line_judge_do_not_make_doubles():
-    judge, passer_by = person(36, BLUE, run=0.1, moving=0.4, reach=0.45), person(5, BLUE, reach=0.4, stance=0.15)
-    assert depths(person(8, WHITE), person(32, RED), judge, passer_by) == {0: 8, 1: 32}
+@either_way
+@pytest.mark.parametrize("name", BYSTANDERS)
+def test_a_bystander_gets_no_slot(name, court):
+    bystander = person(shirt=BLUE, **BYSTANDERS[name])
+    assert depths(person(8, WHITE), person(32, RED), bystander, court=court) == {0: 8, 1: 32}
 
 
-def test_a_far_server_who_stands_with_feet_together_is_the_opponent():
-    assert depths(person(8, WHITE), person(32, RED, run=0, stance=0.2)) == {0: 8, 1: 32}
+def test_a_picture_of_a_person_on_the_far_wall_is_too_large_to_stand_on_the_court():
+    feet = CAMERA.project([0, 12, 0])
+    place, fit = locate(CAMERA, feet, 1.7 * 1280 / 32)
+    assert place == pytest.approx((0, 12), abs=0.6) and fit > 0.9
+    assert locate(CAMERA, feet, 3 * 1.7 * 1280 / 32)[1] < 0.01
 
 
-def test_a_receiver_who_hardly_moves_is_still_the_opponent():
-    assert depths(person(8, WHITE), person(32, RED, run=0, moving=0.2, reach=0.4)) == {0: 8, 1: 32}
+def test_a_lone_player_does_not_play_against_somebody_on_the_next_court_or_in_the_stand():
+    assert depths(person(8, WHITE), person(32, RED, aside=12), person(45, BLUE, up=3)) == {0: 8}
 
 
-def test_a_coach_who_watches_serves_from_the_far_end_is_no_opponent():
-    assert depths(person(8, WHITE), person(32, RED, run=0, moving=0.3, stance=0.2, reach=0.55)) == {0: 8}
+@either_way
+def test_a_receiver_who_hardly_moves_is_still_the_opponent(court):
+    assert depths(person(8, WHITE), person(32, RED, run=0, moving=0.2), court=court) == {0: 8, 1: 32}
 
 
+@either_way
 @pytest.mark.parametrize(("depth", "slot"), [(8, 0), (32, 1)])
-def test_a_lone_player_gets_the_slot_of_their_end(depth, slot):
-    assert depths(person(depth, WHITE)) == {slot: depth}
+def test_a_lone_player_gets_the_slot_of_their_end(depth, slot, court):
+    assert depths(person(depth, WHITE), court=court) == {slot: depth}
 
 
-def test_doubles_with_one_player_out_of_view():
+@either_way
+def test_doubles_with_one_player_out_of_view(court):
+    people = person(8, WHITE), person(32, RED), person(23, BLUE, run=-2, moving=0.8)
     with pytest.warns(RallyflowWarning, match="doubles"):
-        assert depths(person(8, WHITE), person(32, RED), person(23, BLUE, run=-2, moving=0.8)) == {0: 8, 1: 32, 3: 23}
+        assert depths(*people, court=court) == {0: 8, 1: 32, 3: 23}
 
 
-def test_a_doubtful_third_player_is_mentioned():
+@either_way
+def test_a_doubtful_third_player_is_mentioned(court):
     with pytest.warns(RallyflowWarning, match="only two are followed"):
-        assert depths(person(8, WHITE), person(32, RED), person(23, BLUE, moving=0.4)) == {0: 8, 1: 32}
+        assert depths(person(8, WHITE), person(32, RED), person(23, BLUE, moving=0.4), court=court) == {0: 8, 1: 32}
 
 
 def test_each_segment_has_its_own_players():
@@ -134,14 +143,34 @@ def test_each_segment_has_its_own_players():
     assert [depths_of(selection) for selection in selections] == [{0: 8, 1: 32}, {1: 32}]
 
 
-def test_a_long_segment_is_split_into_windows_and_a_change_of_ends_is_reported():
+def changed_ends(shirts, court=True):
     count = round(3 * MAX_WINDOW)
     first, second = range(count), range(count, 2 * count)
-    ends = [(8, WHITE, first), (32, RED, first), (8, RED, second), (32, WHITE, second)]
-    detections = together(*(person(depth, shirt, keys=keys) for depth, shirt, keys in ends))
-    with pytest.warns(RallyflowWarning, match=f"change ends, first by frame {10 * count}"):
-        selections = select_players(detections, timeline(2 * count))
-    assert [tuple(selection.players[0].colours[0, 0]) for selection in selections] == [WHITE, RED]
+    ends = [(8, shirts[0], first), (32, shirts[1], first), (8, shirts[1], second), (32, shirts[0], second)]
+    people = (person(depth, shirt, keys=keys) for depth, shirt, keys in ends)
+    return select_players(together(*people, court=court), timeline(2 * count))
+
+
+@either_way
+def test_people_keep_their_numbers_over_a_change_of_ends_and_slots_keep_their_ends(court):
+    selections = changed_ends((WHITE, RED), court)
+    assert [depths_of(selection) for selection in selections] == [{0: 8, 1: 32}] * 2
+    assert identify_players(selections, 2) == [{0: 0, 1: 1}, {0: 1, 1: 0}]
+
+
+def test_players_who_dress_alike_stay_with_their_ends_and_get_a_warning():
+    with pytest.warns(RallyflowWarning, match="dressed alike"):
+        assert identify_players(changed_ends((WHITE, WHITE)), 2) == [{0: 0, 1: 1}] * 2
+
+
+def test_players_who_walk_past_the_net_trade_slots_there():
+    def walk(start, end):
+        return lambda key: np.interp(key, (15, 60), (start, end))
+
+    people = person(walk(8, 32), WHITE, 3, 0.5, range(75)), person(walk(32, 8), RED, -3, 0.5, range(75))
+    before, after = select_players(together(*people), timeline(75))
+    assert before.frames.stop == pytest.approx(375, abs=30)
+    assert identify_players([before, after], 2) == [{0: 0, 1: 1}, {0: 1, 1: 0}]
 
 
 @given(st.integers(0, 1000), st.integers(1, 400), st.floats(1, 500))

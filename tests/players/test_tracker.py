@@ -12,6 +12,7 @@ from rallyflow.players.tracklets import Tracklet
 def seen(height, time=0.0):
     """Stands in for both a detection and landmarks."""
     return SimpleNamespace(
+        frame=round(25 * time),
         time=time,
         hips=np.zeros(2),
         height=height,
@@ -38,7 +39,7 @@ def test_a_player_may_run_to_or_from_the_camera_between_detections(tracker, chan
 
 
 @pytest.mark.parametrize("height", [60, 170])
-def test_somelandmarks_of_another_size_who_steps_in_is_refused(tracker, height):
+def test_somebody_of_another_size_who_steps_in_is_refused(tracker, height):
     tracker.update(seen(100), 1.0)
     assert tracker.accepts(seen(110), 1.04)
     assert not tracker.accepts(seen(height), 1.04)

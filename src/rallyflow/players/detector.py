@@ -1,7 +1,7 @@
 """The first pass over a video: detect the people who move, in a few key frames of each second.
 
 BlazePose's own detector needs a near person with a visible face. Here foreground blobs propose crops, and the
-landmark model's confidence says which of them hold a person.
+landmark model's confidence says which of them hold a person. A court says where a player can be, and how large.
 """
 
 from collections import deque
@@ -11,6 +11,8 @@ from itertools import chain, groupby, islice
 
 import numpy as np
 
+from rallyflow.court.cameras import CourtCameras
+from rallyflow.geometry.camera import Camera
 from rallyflow.players.blazepose import BlazePose
 from rallyflow.players.foreground import find_blobs, subtract_background
 from rallyflow.players.landmarks import (
@@ -22,7 +24,8 @@ from rallyflow.players.landmarks import (
     Landmarks,
     crop_side,
 )
-from rallyflow.skeletons.keypoint_names import ANKLES, KNEES, LIMBS
+from rallyflow.players.standing import height_range, locate
+from rallyflow.skeletons.keypoint_names import ANKLES, KNEES, LIMBS, SHOULDERS
 from rallyflow.video.reader import Frame
 from rallyflow.video.timeline import Timeline
 
@@ -34,10 +37,10 @@ CROPS_PER_ROUND = (4, 2)
 """Crops tried in a key frame: first from the whole mask, then from what is left of it without the people found."""
 MAX_PROPOSALS = 20
 """Blobs from which those crops are chosen."""
-MIN_CROP_SIDE = 34
-"""Pixels. A blob that asks for a smaller crop is only part of a person."""
-MIN_CROP_SHARE = 0.07
-"""The same limit as a share of the picture's shorter side, for large pictures."""
+MIN_HEIGHT_SHARE = 0.065
+"""Of the picture's shorter side. With no court to tell, a blob that is smaller is only part of a person."""
+MIN_FIT = 0.02
+"""A person who fits the court less well than this is a bystander, and their crop counts as empty."""
 MEMORY = 5
 """Key frames for which people, and crops that held nobody, are remembered."""
 ENLARGEMENT = 1.6
@@ -67,19 +70,22 @@ class Detection:
     """(2,) the feet in the pixels of the segment's first frame, so that the camera's motion is not the person's."""
     stabilised_height: float
     """The body height in those pixels, free of the camera's zoom."""
-    world: np.ndarray
-    """(33, 3) joints in metres from the hips' middle."""
     colours: np.ndarray
     """(2, 3) RGB of the shirt and the shorts."""
     confidence: float
     foreground_share: float
     """The share of the limbs' joints that lie on foreground, and so move."""
-    legs_in_frame: float
-    """The share of the knees and ankles that lie inside the picture."""
+    place: np.ndarray | None
+    """(2,) court coordinates; None in a frame with no court."""
+    fit: float
+    """From 0 to 1: how well a player fits that place. With no court, the share of the legs' joints in the picture."""
+    faces_camera: bool
 
 
-def detect_people(frames: Iterable[Frame], timeline: Timeline, model: BlazePose) -> list[Detection]:
-    """The detections in order of time. `frames` are all those of the timeline."""
+def detect_people(
+    frames: Iterable[Frame], timeline: Timeline, model: BlazePose, cameras: CourtCameras | None = None
+) -> list[Detection]:
+    """The detections in order of time, without those who are off the court. `frames` are all those of the timeline."""
     frames = iter(frames)
     detections = []
     for segment in timeline.segments():
@@ -88,7 +94,9 @@ def detect_people(frames: Iterable[Frame], timeline: Timeline, model: BlazePose)
         for frame, mask in subtract_background(key_frames, timeline):
             time = float(timeline.time[frame.index - timeline.first_frame])
             to_first = timeline.motion(frame.index, segment.start)
-            detections += [_detection(person, frame, time, mask, to_first) for person in detector.update(frame, mask)]
+            camera = cameras.at(frame.index) if cameras else None
+            for person in detector.update(frame, mask, camera):
+                detections.append(_detection(person, frame, time, mask, to_first, camera))
     return detections
 
 
@@ -101,18 +109,20 @@ class PersonDetector:
         self._recent_misses: deque[list[Crop]] = deque(maxlen=MEMORY)
         self._updates = 0
 
-    def update(self, frame: Frame, mask: np.ndarray) -> list[Landmarks]:
-        """The distinct people among the blobs of the frame's foreground mask."""
+    def update(self, frame: Frame, mask: np.ndarray, camera: Camera | None) -> list[Landmarks]:
+        """The distinct people among the blobs of the frame's foreground mask; with a camera, those on the court."""
         image = frame.rgb()
         people: list[Landmarks] = []
         tried: list[Crop] = []
         for count in CROPS_PER_ROUND:
-            crops = self._prioritise(_propose_crops(mask, frame.size, people), tried, people)[:count]
+            crops = self._prioritise(_propose_crops(mask, frame.size, people, camera), tried, people)[:count]
             tried += crops
             candidates = self._predict_refined(image, [crop.with_occluders(people) for crop in crops])
             for candidate in sorted(candidates, key=lambda candidate: -candidate.confidence):
                 if self._is_person(candidate) and not any(map(candidate.is_duplicate, people)):
                     people.append(candidate)
+        if camera:
+            people = [person for person in people if locate(camera, person.feet, person.height)[1] >= MIN_FIT]
         misses = [crop for crop in tried if not any(_contains(crop, person.crop()) for person in people)]
         self._recent_people.appendleft(people)
         self._recent_misses.appendleft(misses)
@@ -129,6 +139,7 @@ class PersonDetector:
         People seen lately come first. Places that lately held nobody come last, so a crowd cannot take every try.
         """
         expected = [person.crop() for person in chain(*self._recent_people) if not any(map(person.resembles, found))]
+        expected.sort(key=lambda crop: crop.side)  # A far player may be where a near one has just been.
         crops: list[Crop] = []
         ranks: list[int] = []
         for proposal in proposals:
@@ -173,17 +184,22 @@ def _key_frames(frames: Iterable[Frame], timeline: Timeline) -> Iterator[Frame]:
         yield next(interval_frames)
 
 
-def _propose_crops(mask: np.ndarray, frame_size: tuple[int, int], found: list[Landmarks]) -> list[Crop]:
+def _propose_crops(
+    mask: np.ndarray, frame_size: tuple[int, int], found: list[Landmarks], camera: Camera | None
+) -> list[Crop]:
     """Crops around the blobs that are not the people found. Erasing a near player frees a far one beside them."""
     scale = frame_size[0] / mask.shape[1]
     rest = mask.copy()
     for person in found:
         person.draw_silhouette(rest, np.eye(2, 3) / scale, 0)
-    min_side = max(MIN_CROP_SIDE, MIN_CROP_SHARE * min(frame_size))
-    crops = [
-        Crop(scale * blob.hips, max(crop_side(scale * blob.height), min_side), LEAN_SHARE * blob.lean)
-        for blob in find_blobs(rest, MAX_PROPOSALS)
-    ]
+    any_height = MIN_HEIGHT_SHARE * min(frame_size), np.inf
+    crops = []
+    for blob in find_blobs(rest):
+        if heights := height_range(camera, scale * blob.hips) if camera else any_height:
+            height = float(np.clip(scale * blob.height, *heights))
+            crops.append(Crop(scale * blob.hips, crop_side(height), LEAN_SHARE * blob.lean))
+        if len(crops) == MAX_PROPOSALS:
+            break
     return [crop for crop in crops if not any(_is_outline_or_shadow(crop, person) for person in found)]
 
 
@@ -201,23 +217,28 @@ def _contains(crop: Crop, proposal: Crop) -> bool:
     return bool(inside and proposal.side < MAX_PROPOSAL_RATIO * crop.side)
 
 
-def _detection(person: Landmarks, frame: Frame, time: float, mask: np.ndarray, to_first: np.ndarray) -> Detection:
+def _detection(
+    person: Landmarks, frame: Frame, time: float, mask: np.ndarray, to_first: np.ndarray, camera: Camera | None
+) -> Detection:
     """`to_first` is the camera's (3, 3) pan, roll and zoom from this frame to the first of its segment."""
     scale = frame.size[0] / mask.shape[1]
     last_pixel = np.array(mask.shape[::-1]) - 1
     columns, rows = (person.points[LIMBS] / scale).clip(0, last_pixel).astype(int).T
-    feet = np.array([person.hips[0], person.points[ANKLES, 1].max(), 1])
+    legs_in_frame = float(person.in_frame[KNEES + ANKLES].mean())
+    place, fit = locate(camera, person.feet, person.height) if camera else (None, legs_in_frame)
+    left_shoulder, right_shoulder = person.world[SHOULDERS, 0]
     zoom = float(np.hypot(*to_first[0, :2]))
     return Detection(
         frame=frame.index,
         time=time,
         hips=person.hips,
         height=person.height,
-        stabilised_feet=to_first[:2] @ feet,
+        stabilised_feet=to_first[:2] @ (*person.feet, 1),
         stabilised_height=zoom * person.height,
-        world=person.world,
         colours=person.colours,
         confidence=person.confidence,
         foreground_share=float(mask[rows, columns].mean()),
-        legs_in_frame=float(person.in_frame[KNEES + ANKLES].mean()),
+        place=place,
+        fit=fit,
+        faces_camera=bool(left_shoulder > right_shoulder),
     )

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+from rallyflow.court.cameras import CourtCameras
 from rallyflow.errors import InputError, warn
 from rallyflow.players.blazepose import BlazePose
 from rallyflow.players.detector import detect_people
+from rallyflow.players.identity import identify_players
 from rallyflow.players.landmarks import Landmarks
-from rallyflow.players.poses import SLOTS, PlayerPoses, correct_flips
-from rallyflow.players.selection import select_players
+from rallyflow.players.poses import NOBODY, SECOND_NEAR, SLOTS, PlayerPoses, correct_flips
+from rallyflow.players.selection import Selection, select_players
 from rallyflow.players.settings import PlayerSettings
 from rallyflow.players.tracker import track_players
 from rallyflow.progress import progress
@@ -27,11 +30,16 @@ SINGLES_SLOTS = 2
 
 
 def estimate_poses(
-    video: Video, timeline: Timeline, weights: Path, settings: PlayerSettings, threads: int = 1
+    video: Video,
+    timeline: Timeline,
+    weights: Path,
+    settings: PlayerSettings,
+    threads: int = 1,
+    cameras: CourtCameras | None = None,
 ) -> PlayerPoses:
     """The poses in each frame of the video's span, which `timeline` must cover.
 
-    `weights` is the folder that holds the pose model.
+    `weights` is the folder that holds the pose model. In frames that `cameras` has no court for, who plays is a guess.
     """
     timeline = timeline.between(video.start, video.end)
     if not len(timeline):
@@ -40,15 +48,15 @@ def estimate_poses(
     with ThreadPoolExecutor(threads) as pool:
         model = BlazePose(weights, pool)
         frames = _frames(video, timeline, threads, "Finding the players", share=(0, FIRST_PASS_SHARE))
-        selections = select_players(detect_people(frames, timeline, model), timeline)
+        selections = select_players(detect_people(frames, timeline, model, cameras), timeline)
 
-        is_doubles = any(len(selection.players) > SINGLES_SLOTS for selection in selections)
+        is_doubles = any(slot >= SECOND_NEAR for selection in selections for slot in selection.players)
         frames = _frames(video, timeline, threads, "Tracking the players", share=(FIRST_PASS_SHARE, 1))
         tracked = track_players(frames, timeline, selections, model)
         poses = _collect(tracked, timeline, len(SLOTS) if is_doubles else SINGLES_SLOTS)
     correct_flips(poses, timeline.fps)
     _warn_of_low_coverage(poses, settings.min_coverage)
-    return poses
+    return replace(poses, person=_people(poses, selections))
 
 
 def _frames(video: Video, timeline: Timeline, threads: int, task: str, share: tuple[float, float]) -> Iterator[Frame]:
@@ -81,6 +89,16 @@ def _collect(tracked: Iterable[dict[int, Landmarks]], timeline: Timeline, slots:
             boxes[row, slot] = landmarks.box
             world[row, slot] = landmarks.world
     return PlayerPoses(keypoints, boxes, timeline.first_frame, world, timeline.time)
+
+
+def _people(poses: PlayerPoses, selections: list[Selection]) -> np.ndarray:
+    """(frames, slots) as `PlayerPoses.person`."""
+    person = np.full(poses.boxes.shape[:2], NOBODY, np.int8)
+    for selection, identities in zip(selections, identify_players(selections, poses.boxes.shape[1]), strict=True):
+        for slot, number in identities.items():
+            person[np.asarray(selection.frames) - poses.first_frame, slot] = number
+    person[np.isnan(poses.boxes[..., 0])] = NOBODY
+    return person
 
 
 def _warn_of_low_coverage(poses: PlayerPoses, min_coverage: float) -> None:

@@ -14,7 +14,7 @@ import numpy as np
 from rallyflow.errors import InputError, suggest, warn
 from rallyflow.files import read_arrays, read_json, read_text
 from rallyflow.geometry.boxes import heights, overlap
-from rallyflow.players.poses import FAR, NEAR, SLOTS, PlayerPoses
+from rallyflow.players.poses import FAR, MAX_PEOPLE, NEAR, NOBODY, SLOTS, PlayerPoses
 from rallyflow.skeletons.keypoint_names import BLAZEPOSE33, COCO17
 from rallyflow.video.limits import MAX_FRAMES
 from rallyflow.video.timeline import Timeline
@@ -23,7 +23,7 @@ FORMAT_VERSION = 1
 """Of poses.npz. An optional array does not raise it."""
 POSE_SHAPES = {"keypoints": (len(COCO17), 3), "boxes": (4,), "world": (len(BLAZEPOSE33), 3)}
 """The arrays that have an entry for each frame and player, and the shape of that entry."""
-KNOWN_ARRAYS = (*POSE_SHAPES, "time", "first_frame", "version")
+KNOWN_ARRAYS = (*POSE_SHAPES, "time", "person", "first_frame", "version")
 MAX_TIME_ERROR = 0.5
 """Frames by which a file's own times may differ from the video's before they suggest other frames."""
 
@@ -42,6 +42,8 @@ def write_poses(poses: PlayerPoses, path: Path) -> None:
     arrays = {name: array.astype(np.float32, copy=False) for name, array in arrays.items() if array is not None}
     if poses.time is not None:
         arrays["time"] = poses.time.astype(np.float64, copy=False)
+    if poses.person is not None:
+        arrays["person"] = poses.person.astype(np.int8, copy=False)
     with path.open("wb") as file:  # Given a name, numpy would add ".npz" to it.
         np.savez_compressed(file, version=FORMAT_VERSION, first_frame=poses.first_frame, **arrays)
 
@@ -108,7 +110,8 @@ def _read_npz(path: Path) -> PlayerPoses:
         if name not in KNOWN_ARRAYS:
             warn(f"{path.name}: the array '{name}' is not used. {suggest(name, KNOWN_ARRAYS)}")
     time = _times(path, arrays["time"], frames) if "time" in arrays else None
-    return PlayerPoses(checked["keypoints"], checked["boxes"], first_frame, checked.get("world"), time)
+    person = _people(path, arrays["person"], leading) if "person" in arrays else None
+    return PlayerPoses(checked["keypoints"], checked["boxes"], first_frame, checked.get("world"), time, person)
 
 
 def _pose_array(path: Path, name: str, array: np.ndarray, leading: tuple[int, ...]) -> np.ndarray:
@@ -137,6 +140,17 @@ def _times(path: Path, array: np.ndarray, frames: int) -> np.ndarray | None:
         if np.isfinite(known).all() and (np.diff(known) > 0).all():
             return time
     warn(f"{path.name}: the array 'time' is not used, as it is not {frames} rising numbers. Give each frame's seconds.")
+    return None
+
+
+def _people(path: Path, array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray | None:
+    """(frames, players) numbers of people, or None with a warning: the poses are of use without them."""
+    if array.shape == shape and array.dtype.kind in "fiu" and np.isin(array, np.arange(NOBODY, MAX_PEOPLE)).all():
+        return array.astype(np.int8)
+    warn(
+        f"{path.name}: the array 'person' is not used, so players are named by their ends. Give it the shape {shape} "
+        f"and whole numbers from 0 to {MAX_PEOPLE - 1}, with {NOBODY} where a player is absent."
+    )
     return None
 
 

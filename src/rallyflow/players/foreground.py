@@ -98,8 +98,8 @@ def subtract_background(key_frames: Iterable[Frame], timeline: Timeline) -> Iter
         yield key.frame, (votes > len(background) / 2).view(np.uint8)
 
 
-def find_blobs(mask: np.ndarray, limit: int) -> list[Blob]:
-    """At most `limit` blobs of a foreground mask, those most like a player first."""
+def find_blobs(mask: np.ndarray) -> Iterator[Blob]:
+    """The blobs of a foreground mask, those most like a player first."""
     closed = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, CLOSING_KERNEL)
     _, _, stats, _ = cv2.connectedComponentsWithStats(closed)
     stats = stats[1:]  # Component 0 is the background.
@@ -109,7 +109,7 @@ def find_blobs(mask: np.ndarray, limit: int) -> list[Blob]:
     sizes = stats[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]]
     boxes = _join_components(np.hstack([corners, corners + sizes]).astype(float), stats[:, cv2.CC_STAT_AREA])
     ranked = sorted(boxes[heights(boxes) >= MIN_BLOB_HEIGHT], key=lambda box: -_blob_score(mask, box))
-    return [_blob(mask, box) for box in ranked[:limit]]
+    return (_blob(mask, box) for box in ranked)
 
 
 def _with_background(keys: Iterable[_KeyFrame]) -> Iterator[tuple[_KeyFrame, list[_KeyFrame]]]:

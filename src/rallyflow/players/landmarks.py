@@ -9,6 +9,7 @@ import numpy as np
 
 from rallyflow.geometry.boxes import overlap
 from rallyflow.skeletons.keypoint_names import (
+    ANKLES,
     BLAZEPOSE_HEIGHT,
     COCO_IN_BLAZEPOSE,
     HEAD,
@@ -142,6 +143,11 @@ class Landmarks:
     def shoulders(self) -> np.ndarray:
         """(2,) pixels, midway between the shoulders."""
         return self.points[SHOULDERS].mean(axis=0)
+
+    @property
+    def feet(self) -> np.ndarray:
+        """(2,) pixels: under the hips, level with the lower ankle."""
+        return np.array([self.hips[0], self.points[ANKLES, 1].max()])
 
     @cached_property
     def height(self) -> float:

@@ -1,6 +1,7 @@
 """The players' poses over a clip: their slots, their arrays, and the correction of left-right flips in them."""
 
 from dataclasses import dataclass
+from string import ascii_uppercase
 
 import numpy as np
 
@@ -12,6 +13,12 @@ NEAR = SLOTS.index("near")
 FAR = SLOTS.index("far")
 SECOND_NEAR = SLOTS.index("second near")
 SECOND_FAR = SLOTS.index("second far")
+SLOT_NAMES = ("near", "far", "near2", "far2")
+"""As tables and events files spell them."""
+NOBODY = -1
+"""In `PlayerPoses.person`, where a slot is empty."""
+MAX_PEOPLE = len(ascii_uppercase)
+"""Each is named by a letter."""
 
 FLIP_PENALTY = 1.0
 """Box heights of jump that must be saved for each second in which the model is overruled. A flip saves about 0.3."""
@@ -20,7 +27,7 @@ _COCO_MIRRORED = np.array([COCO17.index(opposite(name)) for name in COCO17])
 
 @dataclass(frozen=True)
 class PlayerPoses:
-    """NaN where a player is absent. A slot keeps its person: 0 is near, 1 is far, 2 and 3 are their partners."""
+    """NaN where a player is absent. A slot keeps its end: 0 is near, 1 is far, 2 and 3 are their partners."""
 
     keypoints: np.ndarray
     """(frames, players, 17, 3): x and y in pixels, and confidence, in the order of COCO17."""
@@ -35,6 +42,11 @@ class PlayerPoses:
 
     Imported poses may have rows outside their clip. The time of those is NaN, unless their file gives it.
     """
+    person: np.ndarray | None = None
+    """(frames, players): who is in a slot, from 0. The number stays with them over a change of ends.
+
+    NOBODY where the slot is empty. None for poses that do not tell people apart.
+    """
 
     @property
     def frames(self) -> np.ndarray:
@@ -45,6 +57,23 @@ class PlayerPoses:
     def coverage(self) -> np.ndarray:
         """(players,) the share of the frames in which each is posed."""
         return np.isfinite(self.boxes).all(axis=2).sum(axis=0) / max(len(self.boxes), 1)
+
+    def name(self, frame: int, slot: int) -> str:
+        """Who has a slot at the video's frame: "A", "B" and so on, or the slot's name if people are not told apart.
+
+        Where the slot is empty, it is whoever has it nearest in time.
+        """
+        if self.person is None or slot >= self.person.shape[1]:
+            return SLOT_NAMES[slot]
+        rows = np.flatnonzero(self.person[:, slot] != NOBODY)
+        if not len(rows):
+            return SLOT_NAMES[slot]
+        return ascii_uppercase[self.person[rows[np.abs(self.first_frame + rows - frame).argmin()], slot]]
+
+
+def end_of(slot: int) -> int:
+    """NEAR or FAR."""
+    return NEAR if slot in (NEAR, SECOND_NEAR) else FAR
 
 
 def correct_flips(poses: PlayerPoses, fps: float) -> None:

@@ -38,6 +38,8 @@ SMOOTHING_TIME = 0.1
 """Seconds over which the player's height and velocity are averaged."""
 LUNGE_LEAN = np.radians(25)
 """Radians by which a crop is turned to either side after a poor pose, in case the player lunges."""
+LUNGE_SPEED = 0.5
+"""Body heights a second across the picture, from which a player is taken to lean that way."""
 
 
 def track_players(
@@ -147,8 +149,10 @@ class PersonTracker:
         return []
 
     def _lunge_crop(self, crop: Crop) -> Crop:
-        """The crop turned to the left and to the right in turn."""
+        """The crop turned the way that the player moves, once and twice as far in turn; or else to either side."""
         self._turn += 1
+        if abs(self._velocity[0]) > LUNGE_SPEED * self.height:
+            return replace(crop, lean=crop.lean + np.sign(self._velocity[0]) * LUNGE_LEAN * (1 + self._turn % 2))
         return replace(crop, lean=crop.lean + LUNGE_LEAN * (-1) ** self._turn)
 
     def _search_crop(self, time: float, on_tracklet: Crop) -> Crop:

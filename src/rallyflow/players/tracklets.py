@@ -54,6 +54,7 @@ class Tracklet:
 
     def __init__(self, detections: Sequence[Detection]) -> None:
         self.detections = detections
+        self.frames = np.array([detection.frame for detection in detections])
         self.times = np.array([detection.time for detection in detections])
         self.hips = np.array([detection.hips for detection in detections])
         self.heights = np.array([detection.height for detection in detections])
@@ -66,9 +67,19 @@ class Tracklet:
     def __len__(self) -> int:
         return len(self.detections)
 
+    @property
+    def usual_colours(self) -> np.ndarray:
+        """(2, 3) RGB of the shirt and the shorts."""
+        return np.median(self.colours, axis=0)
+
     def colour_distance(self, colours: np.ndarray) -> float:
-        """How unlike (2, 3) clothes are to the nearest few of the ways in which this person has looked."""
-        return float(np.sort(colour_distance(self.colours, colours))[len(self) // NEAREST_COLOURS])
+        """How unlike (2, 3) clothes are to this person's."""
+        return nearest_colour_distance(self.colours, colours)
+
+
+def nearest_colour_distance(looks: np.ndarray, colours: np.ndarray) -> float:
+    """How unlike (2, 3) clothes are to the nearest few of the (n, 2, 3) ways in which a person has looked."""
+    return float(np.sort(colour_distance(looks, colours))[len(looks) // NEAREST_COLOURS])
 
 
 def link_detections(detections: Sequence[Detection]) -> list[Tracklet]:
