@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from rallyflow.ball import kalman
 from rallyflow.ball.smoothing import smooth
-from rallyflow.ball.tracking import capture_times, shown_rows
+from rallyflow.ball.track import capture_times
+from rallyflow.ball.tracking import shown_rows
 from rallyflow.ball.turns import find_turns
 
 TICKS = np.arange(30.0)

@@ -8,6 +8,10 @@ from rallyflow.video.timeline import rows_between
 
 MAX_COPY_S = 0.15
 """Seconds. A picture that stands for longer is no padding, but a still scene or a freeze with no ball in play."""
+PADDING_PERIOD = 5
+"""New pictures from one copy to the next in 25 fps padded to 30."""
+MAX_PADDING_SHIFT = 0.4
+"""Frames by which that padding shows a picture early or late."""
 
 
 @dataclass(frozen=True)
@@ -85,3 +89,16 @@ class BallLabels:
     """(labels,) frame numbers, rising."""
     xy: np.ndarray
     """(labels, 2); NaN where no ball is visible."""
+
+
+def capture_times(time: np.ndarray, is_new: np.ndarray, fps: float) -> np.ndarray:
+    """(frames,) seconds at which each picture was taken. Padding shows evenly taken pictures at uneven times."""
+    copies_so_far = np.cumsum(~is_new)[is_new]
+    padded = np.pad(copies_so_far, PADDING_PERIOD // 2, mode="edge")
+    if_spread_evenly = np.convolve(padded, np.ones(PADDING_PERIOD) / PADDING_PERIOD, mode="valid")
+    shift_frames = (if_spread_evenly - copies_so_far).clip(-MAX_PADDING_SHIFT, MAX_PADDING_SHIFT)
+    intervals = np.pad(np.diff(time), 1, constant_values=1 / fps)
+    frame_seconds = np.minimum(intervals[:-1], intervals[1:])
+    taken = time.copy()
+    taken[is_new] += shift_frames * frame_seconds[is_new]
+    return taken

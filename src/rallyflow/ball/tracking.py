@@ -9,7 +9,7 @@ from rallyflow.ball.kalman import length
 from rallyflow.ball.linking import Measurements, link
 from rallyflow.ball.settings import TrackingSettings
 from rallyflow.ball.smoothing import smooth
-from rallyflow.ball.track import MAX_COPY_S, BallTrack, Detections
+from rallyflow.ball.track import MAX_COPY_S, BallTrack, Detections, capture_times
 
 TICKS_PER_SECOND = 30
 """Linking and smoothing measure time in ticks, the frames of a usual video, whatever the video's rate."""
@@ -21,10 +21,6 @@ UNSURE_NOISE = 2.0
 """Pixels that a score of 0 adds."""
 BLUR_NOISE = 0.08
 """Pixels that each pixel of half blur adds."""
-PADDING_PERIOD = 5
-"""New pictures from one copy to the next in 25 fps padded to 30."""
-MAX_PADDING_SHIFT = 0.4
-"""Frames by which that padding shows a picture early or late."""
 
 
 def track_ball(detections: Detections, settings: TrackingSettings) -> BallTrack:
@@ -77,19 +73,6 @@ def leading_ends(middle: np.ndarray, streak: np.ndarray) -> np.ndarray:
     directions = np.pad(directions, ((1, 1), (0, 0)), mode="edge")
     heading = directions[:-1] + directions[1:]
     return middle + np.sign((heading * streak).sum(axis=1, keepdims=True)) * streak
-
-
-def capture_times(time: np.ndarray, is_new: np.ndarray, fps: float) -> np.ndarray:
-    """(frames,) seconds at which each picture was taken. Padding shows evenly taken pictures at uneven times."""
-    copies_so_far = np.cumsum(~is_new)[is_new]
-    padded = np.pad(copies_so_far, PADDING_PERIOD // 2, mode="edge")
-    if_spread_evenly = np.convolve(padded, np.ones(PADDING_PERIOD) / PADDING_PERIOD, mode="valid")
-    shift_frames = (if_spread_evenly - copies_so_far).clip(-MAX_PADDING_SHIFT, MAX_PADDING_SHIFT)
-    intervals = np.pad(np.diff(time), 1, constant_values=1 / fps)
-    frame_seconds = np.minimum(intervals[:-1], intervals[1:])
-    taken = time.copy()
-    taken[is_new] += shift_frames * frame_seconds[is_new]
-    return taken
 
 
 def shown_rows(time: np.ndarray, is_new: np.ndarray) -> np.ndarray:

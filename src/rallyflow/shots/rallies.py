@@ -8,6 +8,8 @@ from rallyflow.events.event import Event, Events
 COLUMNS = ("rally", "start", "end", "shots", "tempo")
 PAUSE_S = 3.5
 """Time without a contact that ends a rally. The highest lob stays up for about 3 s."""
+TOSS_S = 1.0
+"""The least time from a server's last bounce of the ball to the serve."""
 
 
 def group_rallies(events: Events, cuts: Sequence[int] = ()) -> list[list[Event]]:
@@ -25,8 +27,17 @@ def _starts_rally(event: Event, before: Event, cuts: Sequence[int]) -> bool:
     """Whether a pause or a cut lies before the event, or it is a serve, or a hit of a dead ball."""
     if event.time - before.time > PAUSE_S or bisect_right(cuts, event.frame) != bisect_right(cuts, before.frame):
         return True
-    is_serve = "serve" in (event.tag, event.stroke) or bool(event.evidence.get("serve"))
-    return event.label == "H" and (is_serve or before.tag == "dead")
+    return event.label == "H" and (is_marked_serve(event) or before.tag == "dead")
+
+
+def is_marked_serve(event: Event) -> bool:
+    """Whether an annotator or a decoder took a hit for a serve."""
+    return "serve" in (event.tag, event.stroke) or bool(event.evidence.get("serve"))
+
+
+def follows_bounce(hit: Event, rally: Sequence[Event]) -> bool:
+    """Whether the ball came to a hit straight from the ground, so that it is no serve."""
+    return any(event.label == "B" and 0 < hit.time - event.time < TOSS_S for event in rally)
 
 
 def rally_rows(events: Events, cuts: Sequence[int] = ()) -> list[dict[str, float | None]]:

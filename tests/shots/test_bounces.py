@@ -6,6 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rallyflow.ball.track import BallTrack
+from rallyflow.court.calibration import camera_from_corners
+from rallyflow.court.cameras import CourtCameras
 from rallyflow.court.corners import parse_corners
 from rallyflow.court.settings import CourtSettings
 from rallyflow.events.clock import Clock
@@ -25,17 +27,21 @@ def typed(camera, order=(0, 1, 2, 3)):
     return " ".join(f"{x:.3f},{y:.3f}" for x, y in camera.project(CORNERS[list(order)]))
 
 
-def mapped(pixel, camera=BROADCAST, **settings):
+def cameras_of(camera):
+    return CourtCameras.fixed(camera_from_corners(parse_corners(typed(camera)), 1280, 720), 12, 1280, 720)
+
+
+def mapped(pixel, cameras=None, **settings):
     track = BallTrack(np.arange(3) / 25, np.tile(pixel, (3, 1)), np.ones(3, bool), 25, 1280, 720)
     events = Events(25, (Event(1, 0.04, "B", *pixel), Event(2, 0.08, "H", *pixel)))
-    [row] = map_bounces(events, track, parse_corners(typed(camera)), CourtSettings(**settings))
+    [row] = map_bounces(events, track, cameras or cameras_of(BROADCAST), (), CourtSettings(**settings))
     return row
 
 
 @given(st.floats(-7, 7), st.floats(-13, 14), st.floats(-6, 6), st.floats(2, 12))
 def test_a_point_on_the_ground_is_found_again_from_any_camera(x, y, across, height):
     camera = Camera.looking_at((across, -24, height), (0, 0, 0), 0.9)
-    row = mapped(camera.project(np.array([x, y, 0])), camera)
+    row = mapped(camera.project(np.array([x, y, 0])), cameras_of(camera))
     assert (row["x_m"], row["y_m"]) == pytest.approx((x, y), abs=0.01)
 
 
@@ -55,7 +61,8 @@ def test_calls(x, y, lines, call):
 
 def test_the_stated_uncertainty_is_the_scatter_of_noisy_pixels():
     pixel = BROADCAST.project(np.array([3, 9, 0]))
-    rows = [mapped(pixel + noise) for noise in np.random.default_rng(0).normal(0, 3, (400, 2))]
+    cameras = cameras_of(BROADCAST)
+    rows = [mapped(pixel + noise, cameras) for noise in np.random.default_rng(0).normal(0, 3, (400, 2))]
     for axis in "xy":
         assert np.std([row[f"{axis}_m"] for row in rows]) == pytest.approx(mapped(pixel)[f"{axis}_sd_m"], rel=0.1)
 
@@ -83,10 +90,20 @@ def test_an_edited_frame_takes_the_position_at_that_frame(frame, y_m):
     track = BallTrack(np.arange(12) / 25, xy, np.ones(12, bool), 25, 1280, 720)
     stored = Event(frame, 2 / 25, "B", *BROADCAST.project(np.array([0, -9.5, 0])))
     events = align(EventFile.of(Events(25, (stored,)), Path("edited.json")), Clock(25))
-    [row] = map_bounces(events, track, parse_corners(typed(BROADCAST)), CourtSettings())
+    [row] = map_bounces(events, track, cameras_of(BROADCAST), (), CourtSettings())
     assert (row["time"], row["y_m"]) == pytest.approx((frame / 25, y_m), abs=0.01)
 
     image = np.zeros((720, 1280, 3), np.uint8)
     Overlay(track, None, events).draw(image, frame, scale=1)
     x, y = BROADCAST.project(np.array([0, y_m, 0])).round().astype(int)
     assert tuple(image[y - 13, x]) == tuple(image[y + 13, x]) == EVENT_COLOURS["B"]
+
+
+def test_a_bounce_that_was_not_seen_is_less_sure_than_one_that_was():
+    xy = BROADCAST.project(np.array([(0, y, 0) for y in np.arange(-11.0, 1)]))
+    events, sds = Events(25, (Event(6, 6 / 25, "B"),)), []
+    for unseen in (0, 4):
+        track = BallTrack(np.arange(12) / 25, xy, np.abs(np.arange(12) - 6) >= unseen, 25, 1280, 720)
+        [row] = map_bounces(events, track, cameras_of(BROADCAST), (), CourtSettings())
+        sds.append(row["y_sd_m"])
+    assert sds[1] > 3 * sds[0]

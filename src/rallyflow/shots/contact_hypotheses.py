@@ -1,0 +1,193 @@
+"""What became of one hit: the run of contacts that best explains the ball's detections until the next.
+
+Events can be false or missing, and the net makes none. So the events' own account is fitted first, and where that
+leaves too much unexplained, so are the others: a bounce elsewhere, no bounce, the net, or the hitter at the other end.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rallyflow.geometry.vectors import length
+from rallyflow.shots.contacts import AIR, ANY_TIME_S, PACE, Contact
+from rallyflow.shots.least_squares import point_costs
+from rallyflow.shots.observations import Observations
+from rallyflow.shots.trajectory import Trajectory, fit_trajectory
+from rallyflow.tennis import BALL_RADIUS, net_height
+
+LONGEST_FLIGHT_S = 3.5
+"""From a hit to the first bounce or volley, in the highest lob."""
+LONGEST_REBOUND_S = 2.0
+"""From a bounce to the hit that returns it."""
+TAIL_S = 0.35
+"""How long the ball is followed past a shot's last contact. Later it may meet the fence, or a racket unnoticed."""
+MIN_POINTS = 5
+"""Detections before the first contact. Fewer fit any flight."""
+OUTLIER_SDS = 4.0
+"""A detection further from the path than this is not explained by it, and costs no more for being further still."""
+UNMARKED_COST = 5.0
+"""The negative log-odds of a contact that no event marks, or of an event that is false."""
+GOOD_COST = 8.0
+GOOD_COST_A_POINT = 1.5
+"""An account that costs less than those two is taken with no look at the others. Pure noise costs 1.1 a point."""
+NET_SD = 0.1
+"""Metres by which a ball that flew on may seem to have gone through the net."""
+
+Account = tuple[list[Contact], float]
+"""A run of contacts, and the cost of its disagreement with the events."""
+
+
+@dataclass(frozen=True)
+class Shot:
+    """What the events and the poses say of one hit. Sides are 1 for the far one and -1 for the near one."""
+
+    hit: Mapping[int, Contact]
+    """For each side, what it would be if made there."""
+    bounces: tuple[float, ...]
+    """Seconds, up to the next hit."""
+    reply: Mapping[int, Contact] | None
+    """The rally's next hit."""
+    end: float
+    """Seconds of the next hit, cut or end of the track."""
+
+    @property
+    def time(self) -> float:
+        return self.hit[1].time
+
+    @property
+    def time_sd(self) -> float:
+        """That of any event."""
+        return float(self.hit[1].sd[0])
+
+
+def explain(shot: Shot, seen: Observations, noise: float) -> Trajectory | None:
+    """The best path from the hit on, for detections with `noise` pixels of error; None where there are too few."""
+    last = min([shot.time + LONGEST_FLIGHT_S, *shot.bounces[:1]]) + LONGEST_REBOUND_S
+    seen = seen.between(shot.time + shot.time_sd / 2, min(shot.end - shot.time_sd / 2, last))
+    if len(seen) < MIN_POINTS:
+        return None
+    best, least = None, np.inf
+    for accounts in _accounts(shot, seen):
+        for contacts, penalty in accounts:
+            if penalty < least and (path := _fit(contacts, seen, noise)):
+                cost = penalty + _cost(path) + GOOD_COST_A_POINT * (len(seen) - len(path.seen))
+                if cost < least:
+                    best, least = path, cost
+        if least < GOOD_COST + GOOD_COST_A_POINT * len(seen):
+            break
+    return best
+
+
+def _accounts(shot: Shot, seen: Observations) -> Iterator[list[Account]]:
+    """Groups of accounts that are compared with each other, the likeliest first."""
+    sides = _sides(shot, seen)
+    for side in sides:
+        marked = [(_as_marked(shot, side, seen), 0.0)]
+        yield marked if shot.bounces else marked + list(_with_unmarked(shot, side, seen))
+    for side in sides if shot.bounces else ():
+        yield [*_with_false_events(shot, side), *_with_unmarked(shot, side, seen)]
+
+
+def _as_marked(shot: Shot, side: int, seen: Observations) -> list[Contact]:
+    hit, reply = shot.hit[side], shot.reply[-side] if shot.reply else None
+    if not shot.bounces:
+        lost = Contact.open_end(min(seen.time[-1] + shot.time_sd, shot.time + LONGEST_FLIGHT_S))
+        return [hit, reply.at("volley") if reply else lost]
+    bounce = Contact.expected("bounce", -side, shot.bounces[0], shot.time_sd)
+    if reply and len(shot.bounces) == 1 and reply.time - bounce.time < LONGEST_REBOUND_S:
+        return [hit, bounce, reply]
+    return [hit, bounce, Contact.open_end(min(bounce.time + TAIL_S, shot.end, *shot.bounces[1:2]))]
+
+
+def _with_false_events(shot: Shot, side: int) -> Iterator[Account]:
+    """The first or the second bounce is the real one, with or without the reply; or none is, and that is a volley."""
+    hit = shot.hit[side]
+    for skipped, time in enumerate(shot.bounces[:2]):
+        bounce = Contact.expected("bounce", -side, time, shot.time_sd)
+        if skipped or shot.reply:
+            yield [hit, bounce, Contact.open_end(min(time + TAIL_S, shot.end))], UNMARKED_COST
+        if shot.reply and len(shot.bounces) > 1:
+            yield [hit, bounce, shot.reply[-side]], UNMARKED_COST
+    if shot.reply:
+        yield [hit, shot.reply[-side].at("volley")], UNMARKED_COST * len(shot.bounces)
+
+
+def _with_unmarked(shot: Shot, side: int, seen: Observations) -> Iterator[Account]:
+    """A bounce or the net, where no event has it."""
+    hit = shot.hit[side]
+    for time in _turns(seen.between(shot.time, min([shot.end, *shot.bounces[1:2]]))):
+        end = Contact.open_end(min(time + TAIL_S, shot.end))
+        bounce = Contact.expected("bounce", -side, time, ANY_TIME_S)
+        yield [hit, bounce, shot.reply[-side] if shot.reply else end], UNMARKED_COST * (1 + bool(shot.bounces))
+        yield [hit, Contact.expected("net", side, time, ANY_TIME_S), end], UNMARKED_COST * (1 + bool(shot.reply))
+
+
+def _sides(shot: Shot, seen: Observations) -> list[int]:
+    """Both, and first the one from which the ball's rays at its contacts fit a shot better."""
+
+    def misfit(side: int) -> float:
+        contacts = _as_marked(shot, side, seen)[:2]
+        return sum(np.sum(((_guess(each, seen)[:4] - each.mean) / each.sd) ** 2) for each in contacts)
+
+    return sorted((-1, 1), key=misfit)
+
+
+def _turns(seen: Observations) -> list[float]:
+    """Seconds at which a contact may have gone unmarked: the two where the ball's rays bend most."""
+    if len(seen) <= MIN_POINTS:
+        return []
+    velocity = (seen.rays[2:] - seen.rays[:-2]) / (seen.time[2:] - seen.time[:-2])[:, None]
+    speeds = length(velocity)
+    bends = length(velocity[2:] - velocity[:-2]) / (speeds[2:] + speeds[:-2] + speeds.mean() + 1e-9)
+    times = (seen.time[1:-3] + seen.time[2:-2] + seen.time[3:-1]) / 3
+    first = times[bends.argmax()]
+    second = times[np.where(np.abs(times - first) > TAIL_S / 2, bends, 0).argmax()]
+    return [float(first), float(second)]
+
+
+def _guess(contact: Contact, seen: Observations) -> np.ndarray:
+    """(7,) a first knot for a contact."""
+    mean, sd = contact.mean[1:].copy(), contact.sd[1:].copy()
+    if contact.stance:
+        feet, whitening = contact.stance
+        weights = (whitening**2).sum(axis=0)
+        mean[:2] = (mean[:2] / sd[:2] ** 2 + feet * weights) / (sd[:2] ** -2 + weights)
+        sd[:2] = (sd[:2] ** -2 + weights) ** -0.5
+    return np.array([contact.time, *seen.nearest_point(contact.time, mean, sd), *AIR[contact.kind][0]])
+
+
+def _fit(contacts: list[Contact], seen: Observations, noise: float) -> Trajectory | None:
+    times = [contact.time for contact in contacts]
+    seen = seen.between(times[0], times[-1])
+    if times != sorted(set(times)) or seen.time.searchsorted(times[1]) < MIN_POINTS:
+        return None
+    knots = np.array([_guess(contact, seen) for contact in contacts])
+    if contacts[-1].kind == "open":
+        knots[-1] = _guess(_flown_on(contacts, knots), seen)
+    return fit_trajectory(contacts, seen, np.full(len(seen), noise), knots)
+
+
+def _flown_on(contacts: list[Contact], knots: np.ndarray) -> Contact:
+    """The open end, about where the ball would be if it went on as it came, or as a usual shot does."""
+    duration = knots[-1, 0] - knots[-2, 0]
+    if len(contacts) == 2:
+        travel = -contacts[0].side * np.array([0, min(18 * duration, 20)])
+    else:
+        velocity = (knots[-2, 1:3] - knots[-3, 1:3]) / (knots[-2, 0] - knots[-3, 0])
+        travel = velocity * duration * (0.8 * PACE if contacts[-2].kind == "bounce" else 0)
+    mean = np.array([knots[-1, 0], *(knots[-2, 1:3] + travel), 0.8])
+    return replace(contacts[-1], mean=mean, sd=np.array([1, 3, 3, 1]))
+
+
+def _cost(path: Trajectory) -> float:
+    """Of the detections, the beliefs, and a ball that seems to fly through the net, or to be stopped above it."""
+    residuals = path.solution.residuals
+    cost = float(point_costs(np.minimum(residuals.squares, OUTLIER_SDS**2)).sum()) + residuals.prior_cost
+    if path.contacts[1].kind in ("bounce", "hit") and (clearances := path.arcs.net_clearance)[0, 0] < 0:
+        clearance, sd = path.estimate(clearances)
+        cost += float(np.nan_to_num(clearance[0] / np.hypot(sd[0], NET_SD)) ** 2 / 2)
+    if path.contacts[1].kind == "net":
+        _, x, _, z = path.knots[1, :4]
+        cost += float(max(z - net_height(x) - BALL_RADIUS, 0) / NET_SD) ** 2
+    return cost

@@ -1,0 +1,79 @@
+"""Who made a hit, and where on the court they stood."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rallyflow.ball.track import BallTrack
+from rallyflow.court.calibration import to_ground
+from rallyflow.court.cameras import CourtCameras
+from rallyflow.events.event import Event
+from rallyflow.geometry import boxes
+from rallyflow.geometry.camera import Camera
+from rallyflow.players.poses import PlayerPoses
+
+REACH_SD = 0.8
+"""Metres from the middle of a player's feet to the ground under the racket, in each direction."""
+AHEAD = 0.4
+"""Metres by which the racket meets the ball nearer to the net than the feet are."""
+FEET_SD = 0.06
+"""Of a player's height: how far the foot of the box is from the ground under them, as they stride and jump."""
+FURTHEST_REACH = 1.6
+"""Of a player's height, from the middle of the box: a ball further off is someone else's. A serve is at 1.1."""
+NEARBY_FRAMES = (0, 1, -1, 2, -2, 3, -3)
+"""From a hit, in the order in which they are searched for a ball that the racket or the player hides."""
+
+
+@dataclass(frozen=True)
+class Hitter:
+    slot: int
+    """In `PlayerPoses`."""
+    stance: tuple[np.ndarray, np.ndarray] | None
+    """As `Contact` has it. None where the feet are out of the picture."""
+
+
+def ball_pixel(event: Event, track: BallTrack | None) -> np.ndarray:
+    """(2,) the event's own position, or else the track's in its frame or next to it; NaN with neither."""
+    if event.x is not None and event.y is not None:
+        return np.array([event.x, event.y])
+    for offset in NEARBY_FRAMES:
+        if (
+            track
+            and 0 <= (row := event.frame - track.first_frame + offset) < len(track)
+            and np.isfinite(track.xy[row, 0])
+        ):
+            return track.xy[row]
+    return np.full(2, np.nan)
+
+
+def slots_in_reach(poses: PlayerPoses, frame: int, ball: np.ndarray) -> list[int]:
+    """Those of the players who could have hit a ball at this pixel, the nearest first."""
+    if not 0 <= (row := frame - poses.first_frame) < len(poses.boxes):
+        return []
+    reaches = np.hypot(*(boxes.centres(poses.boxes[row]) - ball).T) / np.maximum(boxes.heights(poses.boxes[row]), 1)
+    return [slot for slot in np.argsort(reaches).tolist() if reaches[slot] < FURTHEST_REACH]
+
+
+def find_hitters(hit: Event, track: BallTrack, cameras: CourtCameras, poses: PlayerPoses | None) -> dict[int, Hitter]:
+    """On the far side (1) and on the near one (-1), the player who is nearest to the ball, if it is in reach."""
+    hitters: dict[int, Hitter] = {}
+    if poses is None or (camera := cameras.at(hit.frame)) is None:
+        return hitters
+    for slot in slots_in_reach(poses, hit.frame, ball_pixel(hit, track)):
+        box = poses.boxes[hit.frame - poses.first_frame, slot].astype(float)
+        feet, feet_sd = boxes.feet(box), FEET_SD * boxes.heights(box)
+        if ground := locate(camera, feet, feet_sd**2 * np.eye(2)):
+            place, covariance = ground
+            side = 1 if place[1] > 0 else -1
+            whitening = np.linalg.inv(np.linalg.cholesky(covariance + REACH_SD**2 * np.eye(2)))
+            is_whole = feet[1] < cameras.height - feet_sd
+            hitters.setdefault(side, Hitter(slot, (place - (0, side * AHEAD), whitening) if is_whole else None))
+    return hitters
+
+
+def locate(camera: Camera, pixel: np.ndarray, covariance: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
+    """The (2,) metres of the ground at a pixel and their (2, 2) covariance, from the pixel's; None in the sky."""
+    step = 0.01
+    *beside, place = to_ground(camera, pixel + step * np.eye(3, 2))
+    slopes = (np.array(beside) - place).T / step
+    return (place, slopes @ covariance @ slopes.T) if np.isfinite(slopes).all() else None

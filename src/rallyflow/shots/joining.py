@@ -1,0 +1,100 @@
+"""Fit a rally's shots together. The ball's way to a racket tells when and where the next shot began."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from rallyflow.geometry.vectors import length
+from rallyflow.shots.contact_hypotheses import OUTLIER_SDS
+from rallyflow.shots.contacts import AIR, EXACT, Contact
+from rallyflow.shots.least_squares import MEDIAN_RADIUS
+from rallyflow.shots.observations import Observations
+from rallyflow.shots.trajectory import Trajectory, fit_trajectory
+
+JOIN_LIMIT = 25.0
+"""The squared Mahalanobis distance within which two shots agree on the hit between them."""
+WINDOW = 6
+"""Shots that are measured in one fit, with a neighbour at each end. So time grows as a rally's length does."""
+LEAD_S = 0.25
+"""How much of the ball's way to a racket is fitted where that is no whole shot, such as a toss."""
+LEAD_POINTS = 3
+"""Fewer detections say nothing of that way."""
+LEAD_SD = np.array([2.0, 3.0, 1.0])
+"""Metres in x, y and z from a hit to where the ball was that long before."""
+TOSS_SD = np.array([0.4, 0.6, 1.0])
+"""The same for a serve's toss, which falls nearly straight."""
+MAX_CORRELATION = 0.8
+"""Between the errors of neighbouring detections. More is a misfit, and no noise."""
+
+
+def join(
+    shots: Sequence[Trajectory | None], seen: Observations, least_noise: float
+) -> dict[int, tuple[Trajectory, int]]:
+    """By each shot's index, a path through it and the neighbours that agree with it, and the knot of its hit there."""
+    joined: dict[int, tuple[Trajectory, int]] = {}
+    for run in _runs(shots):
+        indices, parts = list(run), list(run.values())
+        for start in range(0, len(run), WINDOW):
+            first = max(start - 1, 0)
+            window = parts[first : start + WINDOW + 1]
+            if path := _fit_together(window, seen, least_noise):
+                hits = [knot for knot, contact in enumerate(path.contacts) if contact.kind == "hit"]
+                measured = zip(indices[start : start + WINDOW], hits[start - first :], strict=False)
+                joined |= {index: (path, knot) for index, knot in measured}
+    return joined
+
+
+def _runs(shots: Sequence[Trajectory | None]) -> Iterator[dict[int, Trajectory]]:
+    run: dict[int, Trajectory] = {}
+    for index, shot in enumerate([*shots, None]):
+        if run and not (shot and _meet(run[index - 1], shot)):
+            yield run
+            run = {}
+        if shot:
+            run[index] = shot
+
+
+def _meet(first: Trajectory, second: Trajectory) -> bool:
+    """Whether one shot ends in the hit that starts the other."""
+    if first.contacts[-1].kind != "hit" or first.contacts[-1].side != second.contacts[0].side:
+        return False
+    gap = second.knots[0, :4] - first.knots[-1, :4]
+    return bool(gap @ np.linalg.solve(first.contact_covariance(-1) + second.contact_covariance(0), gap) < JOIN_LIMIT)
+
+
+def _fit_together(parts: Sequence[Trajectory], seen: Observations, least_noise: float) -> Trajectory | None:
+    contacts = [parts[0].contacts[0], *(contact for part in parts for contact in part.contacts[1:])]
+    knots = np.concatenate([*(part.knots[:-1] for part in parts), parts[-1].knots[-1:]])
+    hit_times = [part.knots[0, 0] for part in parts]
+    if lead := _lead(knots[0], seen, contacts[0].is_serve):
+        contacts, knots = [lead[0], *contacts], np.vstack([lead[1], knots])
+    seen = seen.between(min(knots[0, 0], parts[0].seen.time[0]), np.nextafter(parts[-1].seen.time[-1], np.inf))
+    # A ball at the racket may belong to either arc, and would hold the hit's time to its own.
+    gaps = np.array([(seen.time - part.contacts[0].time) / part.contacts[0].sd[0] for part in parts])
+    seen = seen[(np.abs(gaps) > 1).all(axis=0)]
+    noise = np.maximum([_noise(part) for part in parts], least_noise)[np.searchsorted(hit_times[1:], seen.time)]
+    return fit_trajectory(contacts, seen, noise, knots, doubt_camera=True)
+
+
+def _lead(hit: np.ndarray, seen: Observations, is_toss: bool) -> tuple[Contact, np.ndarray] | None:
+    """The start of the ball's way to a hit, and a (7,) first knot for it; None where it was not seen coming there."""
+    before = seen.between(hit[0] - LEAD_S, hit[0])
+    if len(before) < LEAD_POINTS:
+        return None
+    offset = hit[1:4] - before.origin[-1]
+    if length(np.cross(before.rays[-1], offset)) > 0.5 + 20 * (hit[0] - before.time[-1]):
+        return None
+    time = before.time[0] - 1e-6
+    start = Contact("open", np.append(time, hit[1:4]), np.append(EXACT, TOSS_SD)) if is_toss else Contact.open_end(time)
+    place = before.nearest_point(time, hit[1:4], TOSS_SD if is_toss else LEAD_SD)
+    return start, np.array([time, *place, *AIR["open"][0]])
+
+
+def _noise(path: Trajectory) -> float:
+    """Pixels of independent error that would tell as little as this path's errors, which a tracker's filter smooths."""
+    lengths = length(path.errors)
+    scale = np.median(lengths) / MEDIAN_RADIUS + 1e-6
+    errors = path.errors[lengths < OUTLIER_SDS * scale]
+    correlation = np.clip(np.sum(errors[1:] * errors[:-1]) / (np.sum(errors**2) + 1e-12), 0, MAX_CORRELATION)
+    freedom = max(1 - 1.5 * len(path.contacts) / len(lengths), 0.3)
+    return float(np.sqrt(np.mean(errors**2) * (1 + correlation) / (1 - correlation) / freedom))

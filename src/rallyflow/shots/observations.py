@@ -1,0 +1,128 @@
+"""The ball's detections as rays in court coordinates, so that a fit need not know how the camera moved."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from rallyflow.ball.track import BallTrack, capture_times
+from rallyflow.court.cameras import CourtCameras
+from rallyflow.geometry.camera import Camera
+from rallyflow.geometry.vectors import Z_AXIS, dot, length, unit
+from rallyflow.tennis import DOUBLES_CORNERS
+
+REFERENCE_SIDE = 720
+"""Pixels of the shorter side of the frame in which errors are given, whatever the video's size."""
+BLUR_SHARE = 0.1
+"""Of the ball's step from frame to frame: the error that blur and an uneven clock add along its path."""
+SURE_PIXELS = 1.5
+"""The error of a ball at rest, against which that of the blur is weighed."""
+NEAREST_M = 0.1
+"""A point that a fit tries behind the lens counts as this far ahead of it."""
+CAMERA_SDS = np.array([0.1, 0.1, 0.1, 3.0, 3.0, 3.0, 0.1, 0.05, 0.05])
+"""How far a camera may be off where the court does not tell: a turn in radians, a move in metres, a share of zoom, and
+a shift of the principal point in focal lengths."""
+BALL_SPEED = 10.0
+"""Metres a second at which a ball leaves the ray on which it was last seen."""
+
+
+@dataclass(frozen=True)
+class Observations:
+    """One row for each picture in which the ball was detected and the court is known."""
+
+    time: np.ndarray
+    """(rows,) seconds, rising."""
+    origin: np.ndarray
+    """(rows, 3) the camera's place."""
+    basis: np.ndarray
+    """(rows, 3, 3) from an offset from the camera to homogeneous pixels from the detection.
+
+    They are shrunk along the ball's path by its blur, so that their error is alike in all directions.
+    """
+    axis: np.ndarray
+    """(rows, 3) the way that the camera looks."""
+    camera_sd: np.ndarray
+    """(rows,) radians by which the camera may misplace a point of the court."""
+
+    @classmethod
+    def of(cls, track: BallTrack, cameras: CourtCameras) -> Self:
+        """Bridged positions, and those of frames that only repeat a picture, are left out."""
+        steps = np.diff(track.xy, axis=0, prepend=np.nan)
+        is_new = (steps != 0).any(axis=1)
+        rows = np.flatnonzero(track.detected & is_new & np.isin(track.frames, cameras.frames[cameras.seen]))
+        views = track.frames[rows] - cameras.first_frame
+        pixel = min(track.width, track.height) / REFERENCE_SIDE
+        rays = _rays(cameras, views, track.xy[rows, None] + pixel * np.eye(3, 2))
+        rays[:, :2] -= rays[:, 2:]
+        basis = np.linalg.inv(rays.mT)
+        basis[:, :2] = _blur(np.nan_to_num(steps[rows]) / pixel) @ basis[:, :2]
+        time = capture_times(track.time, is_new, track.fps)[rows]
+        camera_sd = cameras.pixel_error[views] / cameras.focal[views, 0]
+        return cls(time, cameras.position[views], basis, cameras.rotation[views, 2], camera_sd)
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    def __getitem__(self, rows: slice | np.ndarray) -> "Observations":
+        return Observations(*(array[rows] for array in vars(self).values()))
+
+    def between(self, start: float, end: float) -> "Observations":
+        """The rows from `start` up to but not including `end` seconds."""
+        return self[slice(*self.time.searchsorted((start, end)))]
+
+    @property
+    def rays(self) -> np.ndarray:
+        """(rows, 3) unit directions from the camera to the ball."""
+        return unit(self.basis[:, 2])
+
+    def errors(self, points: np.ndarray) -> np.ndarray:
+        """(rows, 2, trials) pixels from each detection to (3, rows, trials) points."""
+        local = self.basis @ (points.swapaxes(0, 1) - self.origin[:, :, None])
+        return local[:, :2] / np.maximum(local[:, 2:], NEAREST_M)
+
+    def camera_slopes(self, points: np.ndarray) -> np.ndarray:
+        """(rows, 2, 9) pixels by which (rows, 3) points move for each standard deviation of the camera's error.
+
+        That error is what it would be if the camera came from the four corners. So a low camera, which places the far
+        baseline poorly, also places a far bounce poorly, and its flight too.
+        """
+        middle = len(self) // 2
+        corners = np.pad(DOUBLES_CORNERS, ((0, 0), (0, 1))) - self.origin[middle]
+        sights, shifts = unit(corners)[:, :, None], _shifts(corners, self.axis[middle]) / length(corners)[:, None, None]
+        turns = (shifts - sights * (sights.mT @ shifts)).reshape(-1, len(CAMERA_SDS)) / (self.camera_sd[middle] + 1e-7)
+        spread = np.linalg.inv(np.linalg.cholesky(turns.T @ turns + np.diag(CAMERA_SDS**-2))).T
+        offsets = points - self.origin
+        depths = np.maximum(dot(self.basis[:, 2], offsets), NEAREST_M)
+        return self.basis[:, :2] @ _shifts(offsets, self.axis) @ spread / depths[:, :, None]
+
+    def nearest_point(self, time: float, mean: np.ndarray, sd: np.ndarray) -> np.ndarray:
+        """(3,) the likeliest place of the ball at a time, from a belief about it and the detection that is nearest."""
+        row = np.abs(self.time - time).argmin()
+        ray = unit(self.basis[row, 2])
+        across = (np.eye(3) - np.outer(ray, ray)) / (0.05 + BALL_SPEED * abs(self.time[row] - time)) ** 2
+        return np.linalg.solve(across + np.diag(sd**-2.0), across @ self.origin[row] + mean / sd**2)
+
+
+def _rays(cameras: CourtCameras, views: np.ndarray, pixels: np.ndarray) -> np.ndarray:
+    """(views, n, 3) unit directions through (views, n, 2) pixels. Frames that share a lens are undistorted at once."""
+    ideal = (pixels - cameras.centre[views, None]) / cameras.focal[views, None]
+    rays = np.empty((*pixels.shape[:2], 3))
+    changes = 1 + np.flatnonzero(np.diff(cameras.distortion[views], axis=0).any(axis=1))
+    for run in filter(len, np.split(np.arange(len(views)), changes)):
+        lens = Camera(np.eye(3), np.zeros(3), np.ones(2), np.zeros(2), tuple(cameras.distortion[views[run[0]]]))
+        rays[run] = lens.rays(ideal[run])
+    return rays @ cameras.rotation[views]
+
+
+def _shifts(offsets: np.ndarray, axis: np.ndarray) -> np.ndarray:
+    """(n, 3, 9) metres by which points at (n, 3) offsets from a camera seem to move, for a unit of `CAMERA_SDS`."""
+    turns = np.cross(np.eye(3), offsets[:, None]).mT
+    depths, right = dot(offsets, axis), unit(np.cross(axis, Z_AXIS))
+    slides = depths * right, depths * np.cross(axis, right)
+    return np.dstack([turns, np.broadcast_to(np.eye(3), turns.shape), offsets - depths * axis, *slides])
+
+
+def _blur(steps: np.ndarray) -> np.ndarray:
+    along = unit(steps)
+    shrink = 1 - SURE_PIXELS / np.hypot(SURE_PIXELS, BLUR_SHARE * length(steps))
+    return np.eye(2) - shrink[:, None, None] * along[:, :, None] * along[:, None, :]

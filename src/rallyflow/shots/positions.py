@@ -1,0 +1,32 @@
+"""Where on the court the players stood."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from rallyflow.court.calibration import to_ground
+from rallyflow.court.cameras import CourtCameras
+from rallyflow.geometry import boxes
+from rallyflow.players.poses import PlayerPoses
+
+COLUMNS = ("frame", "time", "player", "x_m", "y_m")
+RATE = 4
+"""Positions a second. A running player covers about a metre between two."""
+EDGE_PIXELS = 2
+"""A box that ends this near to the picture's lower edge has lost its feet."""
+
+
+def player_positions(poses: PlayerPoses, cameras: CourtCameras, time: np.ndarray) -> Iterator[dict[str, object]]:
+    """Rows of the ground under each player's feet, in metres. `time` has the seconds of the cameras' frames."""
+    _, rows = np.unique(np.floor(time * RATE), return_index=True)
+    for row in rows.tolist():
+        frame = cameras.first_frame + row
+        camera = cameras.at(frame)
+        if camera is None or not 0 <= frame - poses.first_frame < len(poses.boxes):
+            continue
+        feet = boxes.feet(poses.boxes[frame - poses.first_frame])
+        for slot in np.flatnonzero(feet[:, 1] < cameras.height - EDGE_PIXELS).tolist():
+            x, y = to_ground(camera, feet[slot]).round(2).tolist()
+            if np.isfinite(x):
+                cells = frame, round(float(time[row]), 3), poses.name(frame, slot), x, y
+                yield dict(zip(COLUMNS, cells, strict=True))

@@ -1,0 +1,199 @@
+"""Name each hit's stroke: serve, forehand, backhand or smash.
+
+A hit is one of three kinds, by one of two hands. Each of the six puts the ball at its own place beside the body, and
+has its own swing. A person keeps their hand, so all of their hits tell it, and it then names each of them.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import log_softmax, logsumexp
+
+from rallyflow.court.calibration import to_ground
+from rallyflow.geometry.boxes import centres, feet, heights
+from rallyflow.geometry.camera import Camera
+from rallyflow.geometry.vectors import unit
+from rallyflow.players.poses import NEAR, PlayerPoses, end_of
+from rallyflow.shots.rallies import PAUSE_S
+from rallyflow.shots.swing_network import HANDS, JOINTS, KINDS, OFFSETS, swing_evidence
+from rallyflow.skeletons.keypoint_names import COCO17
+from rallyflow.tennis import SERVICE_LINE
+
+CONTACTS = np.array([[0.95, 0.4, 0.15], [-0.85, 0.4, 0.1], [0.15, 0.4, 1.55]])
+"""For each of KINDS, where a right-hander meets the ball: metres right of, ahead of and above the hips."""
+CONTACT_SDS = np.array([[0.35, 0.5, 0.4], [0.35, 0.5, 0.4], [0.35, 0.5, 0.3]])
+"""Metres by which that place varies. Ahead, a hit's frame that is off by one adds to it."""
+STRAY_SHARE = 0.05
+"""Of the hits, those whose ball is tracked somewhere else."""
+STRAY_RANGE = 5.0
+"""Metres across which such a ball lies."""
+KIND_SHARES = np.array([[0.3, 0.05, 0.65], [0.57, 0.4, 0.03]])
+"""Of KINDS, among the hits that open a rally and among the later ones. In practice a forehand feeds the ball."""
+MIN_PROBABILITY = 0.6
+"""A stroke that is less sure than this has no name."""
+
+BOX_HEIGHT = 1.6
+"""Metres of a player's box, as the median over a stroke."""
+MAX_POSE_GAP = 0.07
+"""Seconds from a moment within which a pose stands for it."""
+UNKNOWN_ELEVATION = np.radians(10)
+"""By this much a camera that is not known is taken to look down, from behind the near baseline."""
+_JOINTS = [COCO17.index(name) for name in JOINTS]
+_HIPS = [COCO17.index(name) for name in ("left_hip", "right_hip")]
+
+
+@dataclass(frozen=True)
+class Hit:
+    """What is known of one hit."""
+
+    frame: int
+    """The video's frame number."""
+    slot: int | None
+    """The hitter's, in the poses; None if the hitter is not known."""
+    pixel: Sequence[float] | np.ndarray | None = None
+    """(2,) the ball; None or NaN where it is not seen."""
+    camera: Camera | None = None
+    """The frame's, in court coordinates. With none, the view is taken to be from behind the near baseline."""
+    contact: np.ndarray | None = None
+    """(3,) metres in court coordinates, where the racket meets the ball."""
+    opens_rally: bool | None = None
+    """Whether it is known to be a rally's first, as after a cut. One that answers no opponent's hit always is."""
+
+
+@dataclass(frozen=True)
+class _View:
+    """One swing as the camera sees it, mirrored if that is from the front, in metres about the hips at the contact."""
+
+    joints: np.ndarray
+    """(OFFSETS, JOINTS, 2) x right and y down; NaN where there is no pose."""
+    ball: np.ndarray
+    """(2,) likewise; NaN where it is not known."""
+    axes: np.ndarray
+    """(2, 3) from the player's right, their way to the net and up, to this picture."""
+    feet: np.ndarray
+    """(2,) the video's pixels of where the player stands before the swing, and any jump."""
+
+    @property
+    def azimuth(self) -> float:
+        return float(np.arctan2(self.axes[0, 1], self.axes[0, 0]))
+
+
+def name_strokes(hits: Sequence[Hit], poses: PlayerPoses | None, fps: float = 30.0) -> list[str | None]:
+    """For each of a clip's hits "serve", "forehand", "backhand" or "smash"; None where it cannot be told.
+
+    `fps` is used only for poses that have no times.
+    """
+    names: list[str | None] = [None] * len(hits)
+    if poses is None:
+        return names
+    times = _times(poses, fps)
+    opens = _open_rallies(hits, fps if len(times) < 2 else 1 / float(np.median(np.diff(times))))
+    by_person: dict[str, dict[int, np.ndarray]] = {}
+    for index, hit in enumerate(hits):
+        if hit.slot is not None and (view := _view(hit, hit.slot, poses, times)):
+            opens[index] &= not _is_in_forecourt(hit, view)
+            swing = swing_evidence(view.joints[None], np.array([view.azimuth]))[0]
+            evidence = swing + _contact_evidence(view) + np.log(KIND_SHARES[0 if opens[index] else 1])
+            by_person.setdefault(poses.name(hit.frame, hit.slot), {})[index] = evidence
+    for evidence_by_hit in by_person.values():
+        for index, kinds in zip(evidence_by_hit, _kinds(np.array(list(evidence_by_hit.values()))), strict=True):
+            if kinds.max() >= MIN_PROBABILITY:
+                kind = KINDS[kinds.argmax()]
+                names[index] = kind if kind != "overhead" else "serve" if opens[index] else "smash"
+    return names
+
+
+def _kinds(evidence: np.ndarray) -> np.ndarray:
+    """(hits, KINDS) probabilities, from the (hits, HANDS, KINDS) log likelihoods of one person's hits.
+
+    Neither hand is favoured, so a left-hander is named as well as a right-hander.
+    """
+    hands = log_softmax(logsumexp(evidence, axis=2).sum(axis=0))
+    return np.exp(hands[:, None] + log_softmax(evidence, axis=2)).sum(axis=1)
+
+
+def _contact_evidence(view: _View) -> np.ndarray:
+    """(HANDS, KINDS) log likelihoods of the ball's place. From the side, they say little of left and right."""
+    if np.isnan(view.ball).any():
+        return np.zeros((len(HANDS), len(KINDS)))
+    errors = view.ball - np.array([CONTACTS, CONTACTS * (-1, 1, 1)]) @ view.axes.T
+    covariances = (view.axes * CONTACT_SDS[:, None] ** 2) @ view.axes.T
+    distances = np.einsum("hki,kij,hkj->hk", errors, np.linalg.inv(covariances), errors)
+    densities = np.exp(-distances / 2) / (2 * np.pi * np.sqrt(np.linalg.det(covariances)))
+    return np.log((1 - STRAY_SHARE) * densities + STRAY_SHARE / STRAY_RANGE**2)
+
+
+def _view(hit: Hit, slot: int, poses: PlayerPoses, times: np.ndarray) -> _View | None:
+    """None if the hitter is not posed around the hit."""
+    row = hit.frame - poses.first_frame
+    if not (0 <= row < len(times) and 0 <= slot < poses.boxes.shape[1]):
+        return None
+    around = np.arange(*np.searchsorted(times, times[row] + OFFSETS[[0, -1]] + (-MAX_POSE_GAP, MAX_POSE_GAP)))
+    around = around[heights(poses.boxes[around, slot]) > 0]
+    if not len(around):
+        return None
+    gaps = np.abs(times[around] - times[row] - OFFSETS[:, None])
+    rows, is_posed = around[gaps.argmin(axis=1)], gaps.min(axis=1) <= MAX_POSE_GAP
+    joints = np.where(is_posed[:, None, None], poses.keypoints[rows, slot][:, _JOINTS, :2], np.nan)
+
+    nearest = around[np.abs(around - row).argmin()]
+    hips = poses.keypoints[nearest, slot, _HIPS, :2].mean(axis=0)
+    hips = np.where(np.isfinite(hips), hips, centres(poses.boxes[nearest, slot]))
+    ball = _ball_pixel(hit)
+    if np.isnan(joints).all() and np.isnan(ball).any():
+        return None
+    axes = _picture_axes(hit.camera, hips) * (_facing(slot), _facing(slot), 1)
+    flip = np.array([1 if axes[0, 0] >= 0 else -1, 1])
+    to_metres = flip * BOX_HEIGHT / np.median(heights(poses.boxes[around, slot]))
+    return _View(
+        (joints - hips) * to_metres, (ball - hips) * to_metres, axes * flip[:, None], feet(poses.boxes[around[0], slot])
+    )
+
+
+def _ball_pixel(hit: Hit) -> np.ndarray:
+    """(2,) where the ball is seen, or else where its fitted contact is; NaN with neither."""
+    pixel = np.full(2, np.nan) if hit.pixel is None else np.asarray(hit.pixel, float)
+    if np.isnan(pixel).any() and hit.camera is not None and hit.contact is not None:
+        return hit.camera.project(hit.contact)
+    return pixel
+
+
+def _picture_axes(camera: Camera | None, pixel: np.ndarray) -> np.ndarray:
+    """(2, 3) from a short step in court coordinates to the picture's right and down, for what is seen at a pixel."""
+    if camera is None:
+        return np.array([[1, 0, 0], [0, -np.sin(UNKNOWN_ELEVATION), -np.cos(UNKNOWN_ELEVATION)]])
+    sight = camera.rays(pixel)
+    right = unit(np.cross(camera.rotation[1], sight))
+    return np.array([right, np.cross(sight, right)])
+
+
+def _times(poses: PlayerPoses, fps: float) -> np.ndarray:
+    """(frames,) rising seconds."""
+    return poses.time if poses.time is not None and np.isfinite(poses.time).all() else poses.frames / fps
+
+
+def _open_rallies(hits: Sequence[Hit], fps: float) -> list[bool]:
+    """Whether each hit is said to open a rally, or answers no hit from the other end."""
+    opens = [bool(hit.opens_rally) for hit in hits]
+    before = None
+    for index in sorted(range(len(hits)), key=lambda index: hits[index].frame):
+        hit = hits[index]
+        if before is None or hit.frame - before.frame > PAUSE_S * fps:
+            opens[index] = True
+        elif before.slot is not None and hit.slot is not None:
+            opens[index] |= _facing(before.slot) == _facing(hit.slot)
+        before = hit
+    return opens
+
+
+def _facing(slot: int) -> int:
+    """The sign of y in which a slot's player hits."""
+    return 1 if end_of(slot) == NEAR else -1
+
+
+def _is_in_forecourt(hit: Hit, view: _View) -> bool:
+    """Whether the hitter is known to be where nobody serves."""
+    if hit.contact is not None and np.isfinite(hit.contact).all():
+        return bool(abs(hit.contact[1]) < SERVICE_LINE)
+    return hit.camera is not None and bool(abs(to_ground(hit.camera, view.feet)[1]) < SERVICE_LINE)

@@ -1,0 +1,73 @@
+"""What a swing alone says of its stroke and its hand: a small network that reads 2D poses from any side.
+
+It sees every player as from behind: a picture taken from the front is mirrored, so that +x is towards their right.
+"""
+
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.special import log_softmax
+
+from rallyflow.skeletons.keypoint_names import COCO17, opposite
+
+WEIGHTS = Path(__file__).parent / "weights" / "swings.npz"
+HANDS = ("right", "left")
+KINDS = ("forehand", "backhand", "overhead")
+JOINTS = COCO17[COCO17.index("left_shoulder") :]
+TRUNK = [JOINTS.index(f"{side}_{part}") for part in ("shoulder", "hip") for side in HANDS]
+MIRRORED = [JOINTS.index(opposite(name)) for name in JOINTS]
+OFFSETS = np.linspace(-0.44, 0.44, 9)
+"""Seconds from the contact at which the pose is read: from the backswing to the follow-through."""
+MAX_EXTENT = 4.0
+"""Body spreads from the trunk within which every joint lies. One beyond is a false pose."""
+
+Weights = Mapping[str, np.ndarray]
+
+
+def swing_evidence(swings: np.ndarray, azimuths: np.ndarray, weights: Weights | None = None) -> np.ndarray:
+    """(swings, HANDS, KINDS) log probabilities, with all six taken to be equally common.
+
+    `swings` is (swings, OFFSETS, JOINTS, 2) in any unit, x right and y down, NaN where unknown. `azimuths` are radians
+    from -pi/2 to pi/2: the picture's x is the player's right times the cosine, plus their way to the net times the
+    sine. A swing's mirror image gets exactly the same numbers for the other hand.
+    """
+    weights = weights or _packaged_weights()
+    direct = logits(features(swings, azimuths), weights)
+    mirrored = logits(features(mirror(swings), -azimuths), weights)
+    is_posed = np.isfinite(swings[:, :, TRUNK]).all(axis=(2, 3)).any(axis=1)
+    return log_softmax(is_posed[:, None, None] * (direct + mirrored[:, ::-1]) / 2, axis=(1, 2))
+
+
+def mirror(swings: np.ndarray) -> np.ndarray:
+    """The swings as a player of the other hand makes them."""
+    return swings[:, :, MIRRORED] * (-1, 1)
+
+
+def features(swings: np.ndarray, azimuths: np.ndarray) -> np.ndarray:
+    """(swings, inputs): the joints about the trunk in body spreads, which poses are there, and the view."""
+    centred = swings - swings[:, :, TRUNK].mean(axis=2, keepdims=True)
+    is_known = np.isfinite(centred).all(axis=3)
+    centred = np.nan_to_num(centred)
+    spread = np.sqrt((centred**2).sum(axis=(1, 2, 3)) / is_known.sum(axis=(1, 2)).clip(1))
+    joints = (centred / np.maximum(spread, 1e-9)[:, None, None, None]).clip(-MAX_EXTENT, MAX_EXTENT)
+    flat = joints.reshape(len(swings), len(OFFSETS) * len(JOINTS) * 2)
+    return np.column_stack([flat, 1 - is_known.mean(axis=2), np.cos(azimuths), np.sin(azimuths)])
+
+
+def logits(inputs: Any, weights: Mapping[str, Any]) -> Any:
+    """(swings, HANDS, KINDS) from a perceptron whose layers are "0.weight", "0.bias", "1.weight" and so on.
+
+    It takes NumPy's arrays, and for training torch's tensors.
+    """
+    for layer in range(len(weights) // 2):
+        inputs = (inputs.clip(min=0) if layer else inputs) @ weights[f"{layer}.weight"].T + weights[f"{layer}.bias"]
+    return inputs.reshape(-1, len(HANDS), len(KINDS))
+
+
+@cache
+def _packaged_weights() -> Weights:
+    with np.load(WEIGHTS) as arrays:
+        return {name: array.astype(float) for name, array in arrays.items()}

@@ -1,0 +1,1 @@
+"""Train the network that reads a stroke and its hand from a swing."""
