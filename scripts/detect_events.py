@@ -4,7 +4,7 @@ from pathlib import Path
 
 from rallyflow.events.systems.registry import SYSTEMS
 from rallyflow.events.systems.system import Clip
-from rallyflow.events.writing import read_written_events, write_events
+from rallyflow.events.writing import read_written_events, write_events, write_events_table
 from rallyflow.study.cells import span_of
 from rallyflow.study.job import Job, run
 
@@ -31,7 +31,9 @@ def main(job: Job) -> None:
         clip.checkpoint = job.input("checkpoint")
     if "parts" in system.reads:
         clip.parts = [read_written_events(path) for path in job.inputs("parts")]
-    write_events(system.detect(clip), job.output("events"))
+    events = system.detect(clip)
+    write_events(events, job.output("events"))
+    write_events_table(events, job.output("table"))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Write the poses of a video's players."""
 
+from rallyflow.court.cameras import CourtCameras
 from rallyflow.players.estimate import estimate_poses
 from rallyflow.players.files import write_poses
 from rallyflow.players.settings import PlayerSettings
@@ -12,7 +13,8 @@ from rallyflow.video.timeline import Timeline
 def main(job: Job) -> None:
     video = open_video(job.input("video"), *span_of(job.params.span))
     timeline, settings = Timeline.load(job.input("timeline")), PlayerSettings(**job.params.settings)
-    poses = estimate_poses(video, timeline, job.input("model").parent, settings, job.threads)
+    cameras = CourtCameras.load(job.input("cameras"))
+    poses = estimate_poses(video, timeline, job.input("model").parent, settings, job.threads, cameras)
     write_poses(poses, job.output("poses"))
 
 

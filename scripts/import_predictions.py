@@ -3,7 +3,7 @@
 from rallyflow.ball.files import read_track
 from rallyflow.events.formats import parse_events
 from rallyflow.events.reading import fill_positions
-from rallyflow.events.writing import write_events
+from rallyflow.events.writing import write_events, write_events_table
 from rallyflow.study.extent import extent_of
 from rallyflow.study.job import Job, run
 
@@ -17,6 +17,7 @@ def main(job: Job) -> None:
     if track := job.read_optional("track", read_track):
         events = fill_positions(events, track)
     write_events(events, job.output("events"))
+    write_events_table(events, job.output("table"))
 
 
 if __name__ == "__main__":

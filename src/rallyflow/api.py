@@ -2,10 +2,12 @@
 
 import os
 import tempfile
+import warnings
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from rallyflow.ball.checks import check_coverage, cut_track
@@ -14,6 +16,8 @@ from rallyflow.ball.files import read_track
 from rallyflow.ball.settings import DetectionSettings, TrackingSettings
 from rallyflow.ball.track import BallTrack
 from rallyflow.ball.tracking import track_ball
+from rallyflow.court.find import corners_in_file
+from rallyflow.court.follow import follow_court
 from rallyflow.errors import InputError, RallyflowWarning, suggest
 from rallyflow.evaluation import scores
 from rallyflow.evaluation.match_files import Extent, compare
@@ -48,6 +52,7 @@ __all__ = [
     "Events",
     "InputError",
     "RallyflowWarning",
+    "find_court",
     "find_events",
     "save_events",
     "score_events",
@@ -83,6 +88,14 @@ def find_events(
         track, players = _track_and_poses(path, clip, poses, threads)
     check_coverage(track, TrackingSettings().min_coverage)
     return SYSTEMS[system]().detect(Clip(track=track, poses=players, threads=threads))
+
+
+def find_court(path: File) -> np.ndarray | None:
+    """(4, 2) pixels of the doubles corners in a picture, or in a video's first frame that shows a court; else None.
+
+    They are near left, near right, far right and far left, and may lie outside the picture.
+    """
+    return corners_in_file(Path(path))
 
 
 def save_events(events: Events, path: File) -> None:
@@ -135,9 +148,11 @@ def _track_and_poses(path: Path, clip: ClipRow, poses: bool, threads: int) -> tu
     track = track_ball(detect_ball(video, timeline, DetectionSettings(), threads), TrackingSettings())
     if not poses:
         return track, None
+    with warnings.catch_warnings(action="ignore", category=RallyflowWarning):  # Those are about metres.
+        cameras = follow_court(video, timeline)
     with tempfile.TemporaryDirectory() as weights:
         fetch_weights(Path(weights))
-        return track, estimate_poses(video, timeline, Path(weights), PlayerSettings(), threads)
+        return track, estimate_poses(video, timeline, Path(weights), PlayerSettings(), threads, cameras)
 
 
 def _as_file(events: File | Events, name: str) -> EventFile:

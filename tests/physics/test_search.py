@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rallyflow import progress
-from rallyflow.physics import optimise as module
+from rallyflow.physics import trajectory_optimisation as module
 from rallyflow.physics.presets import FAST, PAPER, expected_cpu_seconds, windows
 from rallyflow.physics.retarget import retarget
 from rallyflow.physics.search import GaussNewton, OrthogonalSampler

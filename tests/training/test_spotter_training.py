@@ -2,7 +2,7 @@ import numpy as np
 import torch
 
 from rallyflow.events.systems.spotter.pictures import NO_MOTION
-from rallyflow.training.spotter.__main__ import trained_spotters, trained_trunk
+from rallyflow.training.spotter.__main__ import trained_encoder, trained_spotters
 from rallyflow.training.spotter.scenes import NO_BALL, SIDE, Background, make_scene
 
 PLAIN = [np.full((120, 160, 3), 60, np.uint8)] * 14
@@ -21,6 +21,6 @@ def test_a_scene_moves_where_its_ball_is_said_to_be():
 
 def test_a_short_training_gives_a_spotter_for_each_head():
     torch.set_num_threads(1)
-    spotters = trained_spotters(trained_trunk([Background.of(PLAIN)], steps=15), steps=3)
+    spotters = trained_spotters(trained_encoder([Background.of(PLAIN)], steps=15), steps=3)
     assert [spotter.design.head for spotter in spotters] == ["gru", "encoder_decoder"]
     assert all(weight.isfinite().all() for spotter in spotters for weight in spotter.parameters())

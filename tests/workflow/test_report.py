@@ -100,6 +100,18 @@ def test_the_court_shows_the_bounces(page, scored_events):
     assert len(page.find_elements(By.CSS_SELECTOR, ".court g ellipse")) == bounces > 0
 
 
+def test_each_shot_and_each_landing_leads_to_its_moment(page, reported):
+    shots = reported.table(f"clips/{CLIP}/shots.csv")
+    buttons = page.find_elements(By.CSS_SELECTOR, ".shots button")
+    assert len(buttons) == len(shots) > 1
+    buttons[-1].click()
+    assert shown_frame(page) == int(shots[-1]["frame"])
+    [player] = (each for each in page.find_elements(By.CSS_SELECTOR, ".player") if "Player near" in each.text)
+    assert "First serves in: 1 of 1" in player.text and f"{float(shots[0]['speed_kmh']):.0f}" in player.text
+    player.find_element(By.CSS_SELECTOR, "circle").click()
+    assert shown_frame(page) == int(shots[0]["frame"])
+
+
 def test_names_stay_text(page, reported):
     page.execute_script("document.querySelectorAll('details').forEach((card) => { card.open = true })")
     assert page.find_element(By.CSS_SELECTOR, ".clip summary b").text == CLIP

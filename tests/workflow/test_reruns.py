@@ -73,11 +73,11 @@ def test_a_rate_stated_beside_a_video_reruns_only_the_report_which_overrules_it(
     assert "gives fps as 30" in (done.path / "results" / "report.html").read_text()
 
 
-def test_an_edited_annotation_reruns_its_matching_the_scores_and_the_report(done):
+def test_an_edited_annotation_reruns_its_matching_its_shots_the_scores_and_the_report(done):
     before = done.table("evaluation/scores_raw.csv")
     done.write("tracked.csv", ANNOTATIONS + "99,bounce\n")
     os.utime(done.path / "tracked.csv", (0, 0))
-    assert run(done) == {"match_events tracked rallyarb", "score_events", "write_report"}
+    assert run(done) == {"match_events tracked rallyarb", "list_shots tracked", "score_events", "write_report"}
     assert done.table("evaluation/scores_raw.csv") != before
 
 

@@ -14,6 +14,7 @@ for name, kind in SYSTEMS.items():
             unpack(clips.system_inputs(name)),
         output:
             events=out.EVENTS.replace("{system}", name),
+            table=out.EVENTS_TABLE.replace("{system}", name),
         wildcard_constraints:
             clip=study.clips_where(lambda clip: runs(study, name, clip)),
         localrule: kind.is_local
@@ -41,6 +42,7 @@ rule import_predictions:
         timeline=out.TIMELINE.if_made(study),
     output:
         events=out.EVENTS,
+        table=out.EVENTS_TABLE,
     wildcard_constraints:
         system=one_of(system for system, _ in study.sheets.predictions),
     localrule: True

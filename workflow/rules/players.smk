@@ -13,6 +13,7 @@ rule estimate_poses:
         video=study.file("video"),
         probe=out.PROBE,
         timeline=out.TIMELINE,
+        cameras=out.CAMERAS,
         model=clips.pose_model,
     output:
         poses=out.POSES,

@@ -20,6 +20,22 @@ rule draw_overlay:
         "../../scripts/draw_overlay.py"
 
 
+rule cut_highlights:
+    """Cut the dead time out of the video."""
+    input:
+        video=study.file("video"),
+        probe=out.PROBE,
+        timeline=out.TIMELINE,
+        shots=out.SHOTS,
+    output:
+        highlights=out.HIGHLIGHTS,
+    resources:
+        mem_mb=Scaled(800, 1, kiloframes),
+        runtime=Scaled(5, 0.7, kiloframes_720p),
+    script:
+        "../../scripts/cut_highlights.py"
+
+
 rule draw_simulation:
     """Plot why a motion scored as it did, and animate the simulated body over it."""
     input:

@@ -16,13 +16,53 @@ rule map_bounces:
     """Place each bounce on the court, and call it in or out."""
     input:
         events=clips.events,
-        track=out.TRACK,
+        track=out.TRACK.if_made(study),
+        cameras=out.CAMERAS.if_made(study),
+        poses=clips.poses,
     output:
         bounces=out.BOUNCES,
-    localrule: True
+    resources:
+        mem_mb=Scaled(600, 20),
+        runtime=Scaled(5, 0.5),
     params:
         systems=clips.system_names,
-        clip=study.cells("court"),
         settings=settings("court"),
     script:
         "../../scripts/map_bounces.py"
+
+
+rule list_shots:
+    """Fit each shot's flight, and name its player and stroke. Annotations count before the first system's events."""
+    input:
+        events=clips.first_events,
+        annotations=study.file("annotations"),
+        probe=out.PROBE.if_made(study),
+        timeline=out.TIMELINE.if_made(study),
+        track=out.TRACK.if_made(study),
+        cameras=out.CAMERAS.if_made(study),
+        poses=clips.poses,
+    output:
+        shots=out.SHOTS,
+    resources:
+        mem_mb=Scaled(600, 20),
+        runtime=Scaled(5, 0.5),
+    params:
+        system=lambda wildcards: next(iter(clips.system_names(wildcards)), None),
+        clip=clips.timing,
+        settings=settings("court"),
+    script:
+        "../../scripts/list_shots.py"
+
+
+rule locate_players:
+    """Place the players' feet on the court."""
+    input:
+        poses=out.POSES,
+        cameras=out.CAMERAS,
+        timeline=out.TIMELINE.if_made(study),
+        track=clips.track_without_video,
+    output:
+        positions=out.POSITIONS,
+    localrule: True
+    script:
+        "../../scripts/locate_players.py"

@@ -10,7 +10,9 @@ from rallyflow.evaluation.matching import Match
 from rallyflow.events.event import LABEL_NAMES, Event
 from rallyflow.events.writing import read_written_events
 from rallyflow.report.contents import ClipContents
+from rallyflow.report.players import PlayerView, view_players
 from rallyflow.report.results import Table, read_results, read_stored_json
+from rallyflow.shots.files import ShotRow, read_shots
 from rallyflow.tables import read_written_table
 
 MIN_LENGTH_S = 1.0
@@ -53,11 +55,13 @@ class ClipView:
     end: float
     """Seconds."""
     coverage: dict[str, float]
-    """The share of frames that show the ball and each player."""
+    """The share of frames that show the ball, each player and the court."""
     systems: list[SystemView]
     annotated: list[Event]
     rallies: Table
-    bounces: Table | None
+    bounces: Table
+    shots: list[ShotRow]
+    players: list[PlayerView]
     warnings: list[str]
 
     def percent(self, time: float) -> float:
@@ -82,6 +86,9 @@ def view_clip(clip: ClipContents, ignore_tags: list[str]) -> ClipView:
         ends.append(track_end)
     if "poses" in clip.files:
         coverage |= _player_coverage(clip.files["poses"])
+    if "court" in clip.files:
+        coverage["court"] = _court_coverage(clip.files["court"])
+    shots = read_shots(Path(clip.files["shots"]))
     probe = read_stored_json(clip.files["probe"]) if "probe" in clip.files else None
     if probe:
         ends.append(clip.start + probe["frames"] / probe["fps"])
@@ -92,8 +99,10 @@ def view_clip(clip: ClipContents, ignore_tags: list[str]) -> ClipView:
         coverage=coverage,
         systems=systems,
         annotated=annotated,
-        rallies=_first_system(clip, "rallies") or [],
+        rallies=_first_system(clip, "rallies"),
         bounces=_first_system(clip, "bounces"),
+        shots=shots,
+        players=view_players(shots, clip.files.get("positions")),
         warnings=(_overruled(clip, probe) if probe else []) + clip.warnings,
     )
 
@@ -125,6 +134,12 @@ def _measure_track(path: str) -> tuple[float, float]:
     return sum(has_ball) / max(len(has_ball), 1), float(last_time)
 
 
+def _court_coverage(path: str) -> float:
+    """The share of frames that have a court. A corner that lies behind the camera has no pixel."""
+    is_seen = [any(cell for column, cell in row.items() if column != "frame") for row in read_written_table(Path(path))]
+    return sum(is_seen) / max(len(is_seen), 1)
+
+
 def _player_coverage(path: str) -> dict[str, float]:
     """The share of frames in which each player is posed. Only the boxes are unpacked: a fortieth of the file."""
     import numpy as np
@@ -137,8 +152,8 @@ def _player_coverage(path: str) -> dict[str, float]:
     return {f"{slot} player": share for slot, share in zip(SLOTS, shares, strict=False)}
 
 
-def _first_system(clip: ClipContents, role: str) -> Table | None:
+def _first_system(clip: ClipContents, role: str) -> Table:
     if role not in clip.files:
-        return None
+        return []
     first = next(iter(clip.events), None)
     return [row for row in read_results(clip.files[role]) if row["system"] == first]

@@ -23,6 +23,8 @@ class ClipContents(Part):
     synthetic: bool
     events: dict[str, str]
     """By system. The first is the one drawn on the video."""
+    tables: dict[str, str]
+    """The same events, for a spreadsheet."""
     matches: dict[str, str]
     exposure: dict[str, str] = {}
     """By system, what it could have seen of this clip's labels."""

@@ -26,7 +26,8 @@ TEMPLATES = (
     "clip.html",
     "chart.html",
     "court.html",
-    "player.html",
+    "controls.html",
+    "shots.html",
     "systems.html",
     "motions.html",
     "page.css",
@@ -87,7 +88,7 @@ def _is_given(value: float | None) -> bool:
     return value is not None and not math.isnan(value)
 
 
-def _number(value: float, style: str = ".2f") -> str:
+def _number(value: float | None, style: str = ".2f") -> str:
     return format(value, style) if _is_given(value) else "\N{EN DASH}"
 
 

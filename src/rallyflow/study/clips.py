@@ -37,6 +37,10 @@ class Clips:
     def detections(self, wildcards: Wildcards) -> list[str]:
         return as_input(self.rows[wildcards.clip].detections) or [outputs.DETECTIONS.format(**wildcards)]
 
+    def track_without_video(self, wildcards: Wildcards) -> list[str]:
+        """The track, where only it tells the frames' times."""
+        return [] if self.rows[wildcards.clip].video else [outputs.TRACK.format(**wildcards)]
+
     def poses(self, wildcards: Wildcards) -> list[str]:
         clip = self.rows[wildcards.clip]
         return outputs.POSES.paths(self.study, clip) if outputs.is_posed(self.study, clip) else []

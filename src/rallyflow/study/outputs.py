@@ -74,7 +74,16 @@ def is_lifted(study: Study, clip: ClipRow) -> bool:
 
 
 def is_mapped(study: Study, clip: ClipRow) -> bool:
-    return bool(clip.court and systems_of(study, clip)) and is_tracked(study, clip)
+    return bool(clip.video or clip.court)
+
+
+def has_cameras(study: Study, clip: ClipRow) -> bool:
+    """Without a video, typed corners need a track to tell the picture's size and the frames."""
+    return bool(clip.video or (clip.court and is_tracked(study, clip)))
+
+
+def has_highlights(study: Study, clip: ClipRow) -> bool:
+    return bool(clip.video and (clip.annotations or systems_of(study, clip)))
 
 
 def scored_systems(study: Study, clip: ClipRow) -> list[str]:
@@ -111,6 +120,9 @@ def _on_demand(study: Study, _: None) -> bool:
 
 PROBE = Output("clips/{clip}/video.json", has_video)
 TIMELINE = Output("clips/{clip}/timeline.npz", has_video)
+CAMERAS = Output("clips/{clip}/cameras.npz", has_cameras)
+COURT = Output("clips/{clip}/court.csv", has_cameras)
+COURT_PICTURE = Output("clips/{clip}/court.jpg", has_video)
 DETECTIONS = Output("clips/{clip}/detections.csv", is_detected)
 DETECTIONS_SIDECAR = Output("clips/{clip}/detections.json", is_detected)
 TRACK = Output("clips/{clip}/ball.csv", is_tracked)
@@ -118,11 +130,15 @@ TRACK_SIDECAR = Output("clips/{clip}/ball.json", is_tracked)
 POSES = Output("clips/{clip}/poses.npz", lambda study, clip: is_posed(study, clip) or is_lifted(study, clip))
 FOLD = Output("clips/{clip}/spotter_loco.pt", lambda study, clip: runs_spotter(study, clip, CROSS_VALIDATED))
 EVENTS = Output("clips/{clip}/events/{system}.json", with_parts)
+EVENTS_TABLE = Output("clips/{clip}/events/{system}.csv", with_parts)
 MATCHES = Output("clips/{clip}/matches/{system}.csv", scored_systems)
 ANNOTATOR_MATCHES = Output("clips/{clip}/agreement.csv", lambda study, clip: clip.annotations2)
 RALLIES = Output("clips/{clip}/rallies.csv", systems_of)
 BOUNCES = Output("clips/{clip}/bounces.csv", is_mapped)
+SHOTS = Output("clips/{clip}/shots.csv")
+POSITIONS = Output("clips/{clip}/positions.csv", lambda study, clip: has_cameras(study, clip) and is_posed(study, clip))
 OVERLAY = Output("clips/{clip}/overlay.mp4", has_video)
+HIGHLIGHTS = Output("clips/{clip}/highlights.mp4", has_highlights)
 
 SCORE_TABLES = {
     name: Output(f"evaluation/{name}.csv", _is_scored)
@@ -155,12 +171,21 @@ REFUSAL = Output("refused_rows", _on_demand)
 """Never made. Asking for it fails a call whose sheets have a bad row, after the other rows have run."""
 REPORT = Output("report.html")
 
+ON_REQUEST = {HIGHLIGHTS: ("shots", SHOTS)}
+"""What a plain call does not make. It keeps each for as long as this input of its rule, which depends on all the
+others, stays as it was."""
+
 TARGETS = {
     "evaluation": list(EVALUATION_TABLES.values()),
     "plausibility": list(PLAUSIBILITY_TABLES.values()),
-    "events": [TRACK, POSES, EVENTS, RALLIES, BOUNCES],
+    "events": [COURT, TRACK, POSES, EVENTS, EVENTS_TABLE, RALLIES, BOUNCES, SHOTS],
+    "highlights": [HIGHLIGHTS],
     "all": OUTPUTS,
 }
+
+
+def outputs_of(target: str) -> list[Output]:
+    return [output for output in TARGETS[target] if target != "all" or output not in ON_REQUEST]
 
 
 def rows_of(study: Study, output: Output) -> Iterable[ClipRow | MotionRow | None]:
@@ -175,10 +200,10 @@ def files_of(study: Study, outputs: Iterable[Output]) -> Iterator[str]:
 def files_of_row(study: Study, row: ClipRow | MotionRow | None) -> list[str]:
     """All the files that a row gets; for None, those of the study as a whole, but for the report."""
     wildcard = "{clip}" if isinstance(row, ClipRow) else "{motion}"
-    outputs = [output for output in OUTPUTS if (wildcard in output if row else "{" not in output)]
+    outputs = [output for output in outputs_of("all") if (wildcard in output if row else "{" not in output)]
     return [path for output in outputs if output is not REPORT for path in output.paths(study, row)]
 
 
 def target(study: Study, name: str) -> Callable[[Wildcards], list[str]]:
     """An input: all that a named target asks for."""
-    return lambda wildcards: [*files_of(study, TARGETS[name]), *([str(REFUSAL)] if study.sheets.refused else [])]
+    return lambda wildcards: [*files_of(study, outputs_of(name)), *([str(REFUSAL)] if study.sheets.refused else [])]

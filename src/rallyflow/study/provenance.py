@@ -105,6 +105,13 @@ def _identity(path: Path, is_video: bool) -> str:
     return sampled_digest(path) if is_video else f"{path.name} {file_digest(path)}"
 
 
+def is_made_from(result: Path, name: str, source: Path) -> bool:
+    """Whether a result is as its job left it, and its input of this name was `source` as that is now."""
+    if not result.is_file() or (record := read_record(result)) is None:
+        return False
+    return record.digest == result_digest(result) and record.recipe.inputs.get(name) == [_identity(source, False)]
+
+
 def named_files(files: Mapping[str, Any]) -> dict[str, list[str]]:
     """A job's inputs or outputs by name. Snakemake gives a lone file as it is, and others as a list."""
     return {name: [str(file) for file in ([some] if isinstance(some, str) else some)] for name, some in files.items()}

@@ -17,6 +17,10 @@ CLIP_FILES = {
     "poses": outputs.POSES,
     "rallies": outputs.RALLIES,
     "bounces": outputs.BOUNCES,
+    "shots": outputs.SHOTS,
+    "positions": outputs.POSITIONS,
+    "court": outputs.COURT,
+    "court_picture": outputs.COURT_PICTURE,
 }
 MOTION_FILES = {
     "metrics": outputs.METRICS,
@@ -54,6 +58,7 @@ def _clip(study: Study, clip: ClipRow) -> ClipContents:
         files=_by_role(study, clip, CLIP_FILES),
         results=files_of_row(study, clip),
         events={system: outputs.EVENTS.format(clip=clip.clip, system=system) for system in systems},
+        tables=outputs.EVENTS_TABLE.by_system(study, clip),
         matches=outputs.MATCHES.by_system(study, clip),
         exposure={system: exposure(study, system, clip) for system in systems},
     )

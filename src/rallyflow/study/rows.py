@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
@@ -45,6 +45,10 @@ def _read_up(text: str) -> str:
     return text.lower()
 
 
+def _read_court(text: str) -> Corners | Literal["none"]:
+    return "none" if text.lower() == "none" else parse_corners(text)
+
+
 Id = Annotated[str, AfterValidator(_check_id)]
 File = Annotated[str, AfterValidator(_check_path)]
 Rate = Annotated[float, Field(gt=0, le=2000)]
@@ -85,7 +89,8 @@ class ClipRow(SpanRow):
     fps: Rate | None = None
     width: Pixels | None = None
     height: Pixels | None = None
-    court: Annotated[Corners, BeforeValidator(parse_corners)] | None = None
+    court: Annotated[Corners | Literal["none"], BeforeValidator(_read_court)] | None = None
+    """None where it is to be found from the video."""
 
     @model_validator(mode="after")
     def _first_annotator_first(self) -> Self:

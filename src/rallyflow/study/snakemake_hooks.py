@@ -20,7 +20,7 @@ from rallyflow.study import outputs
 from rallyflow.study.call import SUMMARY_TARGETS, Call, check_writable, rows_that_failed
 from rallyflow.study.checks import check_ids_for_cluster, check_inputs, stop_on_bad_input
 from rallyflow.study.fingerprint import Fingerprints
-from rallyflow.study.provenance import Recipes, Record, read_record, record_path, result_digest
+from rallyflow.study.provenance import Recipes, Record, is_made_from, read_record, record_path, result_digest
 from rallyflow.study.resources import Scaled
 from rallyflow.study.sheets import MAX_FAULTS, stop_for
 from rallyflow.study.study import Study
@@ -188,7 +188,17 @@ def _start(dag: Any, rules: set[Any], call: Call) -> None:
     # Under --keep-going a bad file fails its own first job instead, and the other rows go on.
     if not call.keep_going:
         check_inputs(call.study, {str(file) for job in call.due for file in job.input})
-    call.start(needed={str(file) for job in dag.jobs for file in (*job.input, *job.output)})
+    needed = {str(file) for job in dag.jobs for file in (*job.input, *job.output)}
+    call.start(needed | set(_still_current(call.study, remade)))
+
+
+def _still_current(study: Study, remade: set[Path]) -> Iterator[str]:
+    """The results that were made on request, and that this call will not outdate."""
+    for output, (name, source) in outputs.ON_REQUEST.items():
+        for clip in study.clips:
+            read = Path(source.format(clip=clip.clip))
+            if read not in remade:
+                yield from (path for path in output.paths(study, clip) if is_made_from(Path(path), name, read))
 
 
 def _adopt(job: Any) -> None:

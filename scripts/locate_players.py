@@ -1,0 +1,19 @@
+"""Write where a clip's players stood."""
+
+from rallyflow.ball.files import read_track
+from rallyflow.court.cameras import CourtCameras
+from rallyflow.players.files import read_poses
+from rallyflow.shots.positions import COLUMNS, player_positions
+from rallyflow.study.job import Job, run
+from rallyflow.tables import write_table
+from rallyflow.video.timeline import Timeline
+
+
+def main(job: Job) -> None:
+    frames = job.read_optional("timeline", Timeline.load) or read_track(job.input("track"))
+    rows = player_positions(read_poses(job.input("poses")), CourtCameras.load(job.input("cameras")), frames.time)
+    write_table(job.output("positions"), COLUMNS, rows)
+
+
+if __name__ == "__main__":
+    run(main, globals()["snakemake"])

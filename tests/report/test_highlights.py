@@ -1,0 +1,47 @@
+"""A video whose frames show their numbers, and whose sound clicks at known times."""
+
+import av
+import numpy as np
+import pytest
+
+from rallyflow.errors import RallyflowWarning
+from rallyflow.report.highlights import choose_excerpts, write_highlights
+from rallyflow.shots.files import ShotRow
+from rallyflow.video.measure import measure_timeline
+from rallyflow.video.reader import open_video
+from rallyflow.video.sound import SAMPLE_RATE, read_sound
+from rallyflow.video.writer import write_video
+
+HITS = {1: (3.0, 4.0), 2: (7.0,), 3: (15.0,)}
+"""By rally. The margins of the first two overlap."""
+
+
+def highlights(tmp_path, hits, has_sound):
+    samples = np.zeros((2, 20 * SAMPLE_RATE), np.float32)
+    for time in (3, 4, 7, 11, 15):
+        samples[:, time * SAMPLE_RATE :][:, :240] = np.sin(np.arange(240) / 4)
+    frames = ((frame / 10, np.full((64, 64, 3), 20 + frame, np.uint8)) for frame in range(200))
+    write_video(tmp_path / "match.mp4", frames, 10, 0, iter([(0.0, samples)]) if has_sound else None)
+    video = open_video(tmp_path / "match.mp4")
+    shots = [ShotRow(rally=rally, shot=1, frame=0, time=time, source="") for rally in hits for time in hits[rally]]
+    write_highlights(video, choose_excerpts(shots, measure_timeline(video)), tmp_path / "highlights.mp4")
+    return tmp_path / "highlights.mp4"
+
+
+@pytest.mark.parametrize("has_sound", [True, False])
+def test_the_rallies_are_kept_and_their_sound_stays_in_step(tmp_path, has_sound):
+    video = open_video(highlights(tmp_path, HITS, has_sound))
+    numbers = [frame.rgb().mean() - 20 for frame in video.frames()]
+    assert numbers == pytest.approx([*range(15, 90), *range(135, 170)], abs=3)
+    if not has_sound:
+        assert read_sound(video) is None
+        return
+    loud = np.concatenate([time + np.flatnonzero(piece[0] > 0.4) / SAMPLE_RATE for time, piece in read_sound(video)])
+    assert loud[np.diff(loud, prepend=-1) > 0.1] == pytest.approx([1.5, 2.5, 5.5, 9.0], abs=0.005)
+
+
+def test_no_rally_gives_one_frame_and_a_warning(tmp_path):
+    with pytest.warns(RallyflowWarning, match="No rally"):
+        path = highlights(tmp_path, {}, True)
+    with av.open(path) as container:
+        assert len(list(container.decode(video=0))) == 1
