@@ -76,7 +76,14 @@ def test_either_baseline_and_either_corner_may_come_first(order):
     assert parse_corners(typed(BROADCAST, order)) == parse_corners(typed(BROADCAST))
 
 
-@pytest.mark.parametrize(("text", "message"), [("1,2 3,4", "holds 4 numbers"), ("0,0 1,1 2,2 3,3", "enclose no court")])
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("1,2 3,4", "holds 4 numbers"),
+        ("0,0 1,1 2,2 3,3", "enclose no court"),
+        ("0.1,0.9 0.9,0.9 0.7,0.2 0.3,0.2", "shares of the picture"),
+    ],
+)
 def test_corners_that_make_no_court_are_refused(text, message):
     with pytest.raises(ValueError, match=message):
         parse_corners(text)

@@ -1,5 +1,6 @@
 """The camera that sees the court's corners at given pixels, and the ground that it sees at any other."""
 
+import itertools
 from dataclasses import replace
 
 import cv2
@@ -19,6 +20,12 @@ SKEW_SD = 0.005
 CORNER_SDS = (1.0, 0.01)
 """Pixels. The corners are held ever more tightly, so that the lens becomes no stranger than they force it to be."""
 ROUNDS = 60
+MAX_MISS = 2e-4
+"""Of the court's size in the picture. A fit that misses a corner by more has failed."""
+CENTRE_SHIFTS = np.outer((-1, 1), np.geomspace(1e-3, 1e5, 33)).ravel()
+"""The principal points that are tried for corners that no ordinary lens gives: from their middle, in their extents."""
+LEAST_PERSPECTIVE = 1e-5
+"""The share by which the ground's distance from the camera grows in a metre."""
 
 
 def camera_from_corners(corners: ArrayLike, width: int, height: int) -> Camera:
@@ -35,21 +42,45 @@ def camera_from_corners(corners: ArrayLike, width: int, height: int) -> Camera:
     camera = camera_from_homography(homography, prior.camera)
     for sd in CORNER_SDS:
         camera = adjust(camera, Observations.of_points(CORNERS, pixels, sd), prior, ROUNDS).camera
+    if not np.abs(camera.project(CORNERS) - pixels).max() < MAX_MISS * np.ptp(pixels, axis=0).min():
+        lens = replace(prior.camera, focal=np.full(2, np.ptp(pixels, axis=0).max()), centre=pixels.mean(axis=0))
+        camera = _exact_camera(homography, lens) or camera
     return replace(camera, distortion=distortion_of(0))
 
 
-def camera_from_homography(homography: np.ndarray, lens: Camera) -> Camera:
+def _exact_camera(homography: np.ndarray, lens: Camera) -> Camera | None:
+    """A camera for corners that no ordinary lens gives, as in a diagram or a stretched picture.
+
+    For each principal point, the two focal lengths that make the court's axes square and equal solve a linear system.
+    """
+    # With no perspective the camera is infinitely far away, so the ground's horizon is brought a little nearer.
+    if np.abs(homography[2, :2]).max() < LEAST_PERSPECTIVE * abs(homography[2, 2]):
+        homography = homography.copy()
+        homography[2, :2] = LEAST_PERSPECTIVE * homography[2, 2] * np.array([0.1, 1])
+    best, least = None, np.inf
+    for shift in itertools.product(CENTRE_SHIFTS, repeat=2):
+        centre = lens.centre + lens.focal * shift
+        (x1, x2), (y1, y2) = homography[:2, :2] - np.outer(centre, homography[2, :2])
+        w1, w2 = homography[2, :2]
+        system = np.array([[x1 * x2, y1 * y2], [x1**2 - x2**2, y1**2 - y2**2]])
+        squares = np.linalg.solve(system, [-w1 * w2, w2**2 - w1**2]) if np.linalg.det(system) else np.zeros(2)
+        if (squares > 0).all() and (oddness := np.hypot(*shift) + abs(np.log(squares[0] / squares[1]))) < least:
+            best, least = replace(lens, focal=squares**-0.5, centre=centre), oddness
+    return camera_from_homography(homography, best, np.ones(1)) if best else None
+
+
+def camera_from_homography(homography: np.ndarray, lens: Camera, factors: np.ndarray = FOCAL_FACTORS) -> Camera:
     """About the camera above the ground that maps its metres to pixels so. `lens` is a guess at the intrinsics."""
     homography = homography * -np.sign(np.linalg.det(homography))
-    scales = np.pad(np.outer(FOCAL_FACTORS, [1, 1]), ((0, 0), (0, 1)), constant_values=1)
+    scales = np.pad(np.outer(factors, [1, 1]), ((0, 0), (0, 1)), constant_values=1)
     poses = np.linalg.solve(lens.matrix, homography) / scales[:, :, None]
     left, sizes, right = np.linalg.svd(poses[:, :, :2], full_matrices=False)
     skew = np.log(sizes[:, 0] / sizes[:, 1])
-    best = np.argmin((skew / SKEW_SD) ** 2 + (np.log(FOCAL_FACTORS) / FOCAL_SD) ** 2)
+    best = np.argmin((skew / SKEW_SD) ** 2 + (np.log(factors) / FOCAL_SD) ** 2)
     x, y = (left[best] @ right[best]).T
     rotation = np.column_stack([x, y, np.cross(x, y)])
     position = -rotation.T @ poses[best, :, 2] / sizes[best].mean()
-    return replace(lens, rotation=rotation, position=position, focal=lens.focal * FOCAL_FACTORS[best])
+    return replace(lens, rotation=rotation, position=position, focal=lens.focal * factors[best])
 
 
 def to_ground(camera: Camera, pixels: ArrayLike, height: float = 0.0) -> np.ndarray:

@@ -7,6 +7,8 @@ from rallyflow.errors import warn
 Point = tuple[float, float]
 Corners = tuple[Point, Point, Point, Point]
 """Pixels of the doubles court's corners: near left, near right, far right, far left."""
+MAX_SHARE = 2.0
+"""Corners that are all nearer than this to the picture's own are no pixels."""
 
 
 def parse_corners(text: str) -> Corners:
@@ -17,6 +19,8 @@ def parse_corners(text: str) -> Corners:
             f"holds {len(numbers)} numbers. Give x and y in pixels of both corners of one baseline and then "
             "of the other, such as: 210,610 1070,610 860,190 420,190"
         )
+    if max(map(abs, numbers)) < MAX_SHARE:
+        raise ValueError("these are shares of the picture. Multiply them by its width and height, to give pixels")
     points = list(zip(numbers[::2], numbers[1::2], strict=True))
     far, near = sorted((points[:2], points[2:]), key=lambda baseline: sum(y for _, y in baseline))
     for first in (near, near[::-1]):

@@ -65,10 +65,13 @@ class PlayerPoses:
         """
         if self.person is None or slot >= self.person.shape[1]:
             return SLOT_NAMES[slot]
-        rows = np.flatnonzero(self.person[:, slot] != NOBODY)
-        if not len(rows):
-            return SLOT_NAMES[slot]
-        return ascii_uppercase[self.person[rows[np.abs(self.first_frame + rows - frame).argmin()], slot]]
+        row, people = min(max(frame - self.first_frame, 0), len(self.person) - 1), self.person[:, slot]
+        if row < 0 or people[row] == NOBODY:
+            rows = np.flatnonzero(people != NOBODY)
+            if not len(rows):
+                return SLOT_NAMES[slot]
+            row = rows[np.abs(rows - row).argmin()]
+        return ascii_uppercase[people[row]]
 
 
 def end_of(slot: int) -> int:

@@ -39,7 +39,7 @@ SMOOTHING_TIME = 0.1
 LUNGE_LEAN = np.radians(25)
 """Radians by which a crop is turned to either side after a poor pose, in case the player lunges."""
 LUNGE_SPEED = 0.5
-"""Body heights a second across the picture, from which a player is taken to lean that way."""
+"""Body heights a second across the picture, from which a player may lean that way by twice as much."""
 
 
 def track_players(
@@ -141,7 +141,10 @@ class PersonTracker:
             centre = recent.hips + self._velocity * (time - self._last_time)
             predicted = replace(recent.crop(self.height), centre=centre)
             second = on_tracklet if is_detected else replace(predicted, lean=0.0)
-            return [predicted, second, self._lunge_crop(predicted)]
+            crops = [predicted, second, self._lunge_crop(predicted)]
+            if abs(self._velocity[0]) > LUNGE_SPEED * self.height:
+                crops.append(replace(predicted, lean=np.sign(self._velocity[0]) * 2 * LUNGE_LEAN))
+            return crops
         if is_detected:
             return [on_tracklet, self._lunge_crop(on_tracklet)]
         if time - self._search_time >= SEARCH_INTERVAL:
@@ -149,10 +152,8 @@ class PersonTracker:
         return []
 
     def _lunge_crop(self, crop: Crop) -> Crop:
-        """The crop turned the way that the player moves, once and twice as far in turn; or else to either side."""
+        """The crop turned to the left and to the right in turn."""
         self._turn += 1
-        if abs(self._velocity[0]) > LUNGE_SPEED * self.height:
-            return replace(crop, lean=crop.lean + np.sign(self._velocity[0]) * LUNGE_LEAN * (1 + self._turn % 2))
         return replace(crop, lean=crop.lean + LUNGE_LEAN * (-1) ** self._turn)
 
     def _search_crop(self, time: float, on_tracklet: Crop) -> Crop:
