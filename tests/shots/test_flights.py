@@ -103,6 +103,14 @@ def test_a_missing_bounce_and_false_detections_change_little():
     assert [row.speed_kmh for row in rows] == pytest.approx([3.6 * shot.speed for shot in shots], rel=0.08)
 
 
+def test_a_serve_that_is_marked_three_frames_late_keeps_its_speed_and_its_place():
+    shots, track, events, cameras = played(["in"] * 2, side=1)
+    late = replace(events.events[0], frame=events.events[0].frame + 3, time=events.events[0].time + 0.1)
+    serve = table(track, replace(events, events=(late, *events.events[1:])), cameras)[0]
+    assert (serve.stroke, serve.hit_z_m) == ("serve", pytest.approx(shots[0].hit[2], abs=0.3))
+    assert serve.speed_kmh == pytest.approx(table(track, events, cameras)[0].speed_kmh, rel=0.02)
+
+
 def test_a_return_is_no_serve_when_the_serve_was_missed():
     _, track, events, cameras = played(["in"] * 3)
     assert [row.stroke for row in table(track, replace(events, events=events.events[1:]), cameras)] == [None, None]

@@ -31,6 +31,10 @@ UNMARKED_COST = 5.0
 GOOD_COST = 8.0
 GOOD_COST_A_POINT = 1.5
 """An account that costs less than those two is taken with no look at the others. Pure noise costs 1.1 a point."""
+LATE_S = 0.2
+"""By this much an event may be later than its hit."""
+MIN_EARLY_POINTS = 2
+"""Detections before the event that must lie on the shot's path to show that. One may be the toss."""
 NET_SD = 0.1
 """Metres by which a ball that flew on may seem to have gone through the net."""
 
@@ -77,6 +81,25 @@ def explain(shot: Shot, seen: Observations, noise: float) -> Trajectory | None:
         if least < GOOD_COST + GOOD_COST_A_POINT * len(seen):
             break
     return best
+
+
+def explain_opening(shot: Shot, seen: Observations, noise: float) -> Trajectory | None:
+    """As `explain`, for a hit that no earlier flight times. A ball that was on its way before the event moves it."""
+    path = explain(shot, seen, noise)
+    before = seen.between(shot.time - LATE_S, shot.time - shot.time_sd)
+    if path is None or len(before) < MIN_EARLY_POINTS:
+        return path
+    errors = length(before.errors(path.positions(before.time).T[:, :, None])[..., 0])
+    early = np.cumprod(errors[::-1] < errors[-1] + OUTLIER_SDS * noise).sum()  # A toss soon parts from the path.
+    if early < MIN_EARLY_POINTS:
+        return path
+    time = before.time[-early] - shot.time_sd
+    hit = {side: replace(contact, mean=np.append(time, contact.mean[1:])) for side, contact in shot.hit.items()}
+    earlier = explain(replace(shot, hit=hit), seen, noise)
+    if earlier is None or length(earlier.errors[:early]).max() > OUTLIER_SDS * noise:
+        return path
+    added_cost = earlier.solution.residuals.prior_cost - path.solution.residuals.prior_cost
+    return earlier if added_cost < UNMARKED_COST else path
 
 
 def _accounts(shot: Shot, seen: Observations) -> Iterator[list[Account]]:

@@ -12,7 +12,7 @@ from rallyflow.court.settings import CourtSettings
 from rallyflow.events.event import Event, Events
 from rallyflow.geometry.vectors import length
 from rallyflow.players.poses import PlayerPoses
-from rallyflow.shots.contact_hypotheses import MIN_POINTS, NET_SD, OUTLIER_SDS, Shot, explain
+from rallyflow.shots.contact_hypotheses import MIN_POINTS, NET_SD, OUTLIER_SDS, Shot, explain, explain_opening
 from rallyflow.shots.contacts import Contact, Kind
 from rallyflow.shots.hitters import Hitter, find_hitters
 from rallyflow.shots.joining import join
@@ -127,7 +127,7 @@ def _fit_rally(
     paths: list[Trajectory | None] = []
     serves = []
     for hit, shot in zip((event for event in rally if event.label == "H"), shots, strict=True):
-        path = explain(shot, seen, noise)
+        path = (explain if paths else explain_opening)(shot, seen, noise)
         path = path if path and _is_credible(path, 0, noise) else None
         is_answer = bool(paths and paths[-1] and paths[-1].contacts[-1].kind == "hit") or follows_bounce(hit, rally)
         y, z = path.knots[0, 2:4] if path and not is_answer else (0, 0)
