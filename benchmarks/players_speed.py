@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ball_speed import cpu_seconds, decode, loop, track
 
+from rallyflow.court.follow import follow_court
 from rallyflow.players.estimate import estimate_poses
 from rallyflow.players.settings import PlayerSettings
 from rallyflow.players.weights import fetch_weights
@@ -21,9 +22,12 @@ LOOPED = "tracknet/video/game1_Clip1/video.mp4"
 
 
 def posing_seconds(weights: Path, path: Path) -> float:
-    """CPU seconds without the timeline, which is counted with the ball."""
+    """CPU seconds with the court, and without the timeline, which is counted with the ball."""
     video = open_video(path)
-    return cpu_seconds(partial(estimate_poses, video, measure_timeline(video), weights, PlayerSettings()))
+    timeline = measure_timeline(video)
+    return cpu_seconds(
+        lambda: estimate_poses(video, timeline, weights, PlayerSettings(), 1, follow_court(video, timeline))
+    )
 
 
 def time_and_memory(weights: Path, path: Path) -> tuple[float, float]:
