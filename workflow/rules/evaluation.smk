@@ -8,6 +8,8 @@ rule match_events:
         timeline=out.TIMELINE.if_made(study),
     output:
         matches=out.MATCHES,
+    # After an edit, scoring waits for these. The shots can be fitted beside it.
+    priority: 1
     localrule: True
     params:
         clip=clips.timing,

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import log_softmax, logsumexp
 
 from rallyflow.court.calibration import to_ground
 from rallyflow.geometry.boxes import centres, feet, heights
@@ -16,7 +15,7 @@ from rallyflow.geometry.camera import Camera
 from rallyflow.geometry.vectors import unit
 from rallyflow.players.poses import NEAR, PlayerPoses, end_of
 from rallyflow.shots.rallies import PAUSE_S
-from rallyflow.shots.swing_network import HANDS, JOINTS, KINDS, OFFSETS, swing_evidence
+from rallyflow.shots.swing_network import HANDS, JOINTS, KINDS, OFFSETS, log_softmax, swing_evidence
 from rallyflow.skeletons.keypoint_names import COCO17
 from rallyflow.tennis import SERVICE_LINE
 
@@ -109,7 +108,7 @@ def _kinds(evidence: np.ndarray) -> np.ndarray:
 
     Neither hand is favoured, so a left-hander is named as well as a right-hander.
     """
-    hands = log_softmax(logsumexp(evidence, axis=2).sum(axis=0))
+    hands = log_softmax(np.logaddexp.reduce(evidence, axis=2).sum(axis=0), axis=0)
     return np.exp(hands[:, None] + log_softmax(evidence, axis=2)).sum(axis=1)
 
 

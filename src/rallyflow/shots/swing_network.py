@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.special import log_softmax
 
 from rallyflow.skeletons.keypoint_names import COCO17, opposite
 
@@ -39,6 +38,11 @@ def swing_evidence(swings: np.ndarray, azimuths: np.ndarray, weights: Weights | 
     mirrored = logits(features(mirror(swings), -azimuths), weights)
     is_posed = np.isfinite(swings[:, :, TRUNK]).all(axis=(2, 3)).any(axis=1)
     return log_softmax(is_posed[:, None, None] * (direct + mirrored[:, ::-1]) / 2, axis=(1, 2))
+
+
+def log_softmax(values: np.ndarray, axis: int | tuple[int, ...]) -> np.ndarray:
+    """SciPy's takes longer to import than a clip's shots take to fit, and an edited annotation waits for it."""
+    return values - np.logaddexp.reduce(values, axis=axis, keepdims=True)
 
 
 def mirror(swings: np.ndarray) -> np.ndarray:
