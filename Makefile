@@ -26,6 +26,8 @@ lint: .venv/installed-dev
 	$(PYTHON) -m venv .venv
 	@$(BIN)/python envs/install.py --torch $(TORCH)
 	$(INSTALL) .
+	@# pip compiles no editable package, and where Python may not write bytecode, every job would.
+	@$(BIN)/python -m compileall -q src
 	touch $@
 
 .venv/installed-dev: .venv/installed

@@ -64,7 +64,9 @@ def _exact_camera(homography: np.ndarray, lens: Camera) -> Camera | None:
         w1, w2 = homography[2, :2]
         system = np.array([[x1 * x2, y1 * y2], [x1**2 - x2**2, y1**2 - y2**2]])
         squares = np.linalg.solve(system, [-w1 * w2, w2**2 - w1**2]) if np.linalg.det(system) else np.zeros(2)
-        if (squares > 0).all() and (oddness := np.hypot(*shift) + abs(np.log(squares[0] / squares[1]))) < least:
+        if (squares > 0).all() and (
+            oddness := np.hypot(shift[0], shift[1]) + abs(np.log(squares[0] / squares[1]))
+        ) < least:
             best, least = replace(lens, focal=squares**-0.5, centre=centre), oddness
     return camera_from_homography(homography, best, np.ones(1)) if best else None
 
