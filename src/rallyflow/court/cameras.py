@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
+from rallyflow.court.calibration import CORNERS
 from rallyflow.geometry.camera import Camera
 from rallyflow.tables import write_table
-from rallyflow.tennis import DOUBLES_CORNERS
 
 COLUMNS = ("frame", "x1", "y1", "x2", "y2", "x3", "y3", "x4", "y4")
 TYPED_PIXEL_ERROR = 1 / 720
@@ -94,11 +94,10 @@ class CourtCameras:
 
         They may lie outside the picture. NaN where no court is seen, and for a corner behind the camera.
         """
-        points = np.pad(DOUBLES_CORNERS, ((0, 0), (0, 1)))
         corners = np.full((len(self), 4, 2), np.nan)
         for row in np.flatnonzero(self.seen).tolist():
             if (camera := self.at(self.first_frame + row)) is not None:
-                corners[row] = camera.project(points)
+                corners[row] = camera.project(CORNERS)
         return corners
 
     def write_csv(self, path: Path) -> None:

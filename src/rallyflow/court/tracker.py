@@ -96,7 +96,7 @@ class CourtTracker:
         if source is None:
             fix = self._from_other_segments(grey, thumbnail) or (self._search(row, grey) if may_search else None)
         else:
-            fix = self._from_fix(source, row, grey, may_search)
+            fix = self._from_fix(source, row, grey, thumbnail, may_search)
         self._keep(row, fix)
 
     def _keep(self, row: int, fix: Fix | None) -> None:
@@ -110,8 +110,8 @@ class CourtTracker:
         rows = [other for other in around if self._segment[other] == self._segment[row]]
         return min(rows, key=lambda other: abs(other - row), default=None)
 
-    def _from_fix(self, source: int, row: int, grey: np.ndarray, may_search: bool) -> Fix | None:
-        known, thumbnail = self.fixes[source], _thumbnail(grey)
+    def _from_fix(self, source: int, row: int, grey: np.ndarray, thumbnail: np.ndarray, may_search: bool) -> Fix | None:
+        known = self.fixes[source]
         assert known is not None
         prior = self._predict(known, source, row)
         if not known.support:  # Typed corners whose lines are not seen. Only the timeline can follow them.

@@ -65,12 +65,10 @@ class Flight:
 
     hit: np.ndarray
     """(3,) where the racket met the ball."""
-    hit_sd: np.ndarray
     speed: float
     speed_sd: float
     net_clearance: float
     """NaN where the ball did not come to the net."""
-    net_clearance_sd: float
     ending: Kind
     landing: Landing | None
     is_serve: bool
@@ -158,18 +156,15 @@ def _is_credible(path: Trajectory, knot: int, noise: float) -> bool:
 
 def _measure(path: Trajectory, knot: int, is_serve: bool) -> Flight:
     speeds, speed_sds = path.estimate(path.arcs.speed)
-    clearances, clearance_sds = path.estimate(path.arcs.net_clearance)
     ending, end = path.contacts[knot + 1].kind, path.knots[knot + 1]
     landing = Landing(end[0], end[1:3], path.knot_sds[knot + 1, 1:3]) if ending == "bounce" else None
     if ending == "hit" and end[3] < HALF_VOLLEY_HEIGHT:
         ending, landing = "bounce", Landing(end[0], end[1:3], np.hypot(path.knot_sds[knot + 1, 1:3], HALF_VOLLEY_SD))
     return Flight(
         hit=path.knots[knot, 1:4],
-        hit_sd=path.knot_sds[knot, 1:4],
         speed=float(speeds[knot]),
         speed_sd=float(np.hypot(speed_sds[knot], MODEL_SD * speeds[knot])),
-        net_clearance=float(clearances[knot]),
-        net_clearance_sd=float(clearance_sds[knot]),
+        net_clearance=float(path.arcs.net_clearance[knot, 0]),
         ending=ending,
         landing=landing,
         is_serve=is_serve,

@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 
 from rallyflow.ball.track import BallTrack, capture_times
+from rallyflow.court.calibration import CORNERS
 from rallyflow.court.cameras import CourtCameras
 from rallyflow.geometry.camera import Camera
 from rallyflow.geometry.vectors import Z_AXIS, dot, length, unit
-from rallyflow.tennis import DOUBLES_CORNERS
 
 REFERENCE_SIDE = 720
 """Pixels of the shorter side of the frame in which errors are given, whatever the video's size."""
@@ -87,7 +87,7 @@ class Observations:
         baseline poorly, also places a far bounce poorly, and its flight too.
         """
         middle = len(self) // 2
-        corners = np.pad(DOUBLES_CORNERS, ((0, 0), (0, 1))) - self.origin[middle]
+        corners = CORNERS - self.origin[middle]
         sights, shifts = unit(corners)[:, :, None], _shifts(corners, self.axis[middle]) / length(corners)[:, None, None]
         turns = (shifts - sights * (sights.mT @ shifts)).reshape(-1, len(CAMERA_SDS)) / (self.camera_sd[middle] + 1e-7)
         spread = np.linalg.inv(np.linalg.cholesky(turns.T @ turns + np.diag(CAMERA_SDS**-2))).T
