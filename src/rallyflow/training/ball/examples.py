@@ -18,6 +18,8 @@ QUARTER_TURNS = (0, 0, 0, 0, 0, 1, 2, 3)
 """One of these is drawn. Most patches stay upright, since light comes from above."""
 DEFOCUSED_SHARE = 0.15
 """The share of examples that are blurred, as by a soft lens."""
+SMALL_VIDEO_SHARE = 0.25
+"""The share that are shown as a 360p video would, in which a far ball is one colourless pixel."""
 
 TARGET = np.dtype(
     [
@@ -56,9 +58,22 @@ def augment(examples: Examples, rng: np.random.Generator) -> Examples:
     """The examples under one random change of geometry, colour and focus, with their targets to match."""
     moved = _random_geometry(examples, rng)
     strip = cv2.transform(moved.patches.reshape(-1, PATCH, 3), _random_colour_matrix(rng))
-    if rng.random() < DEFOCUSED_SHARE:
+    if (draw := rng.random()) < DEFOCUSED_SHARE:
         strip = cv2.GaussianBlur(strip, (5, 5), rng.uniform(0.5, 1.1))
+    elif draw < DEFOCUSED_SHARE + SMALL_VIDEO_SHARE:
+        strip = _as_small_video(strip, colour_reduction=int(rng.choice([4, 8, 16])))
     return Examples(strip.reshape(moved.patches.shape), moved.targets)
+
+
+def _as_small_video(image: np.ndarray, colour_reduction: int) -> np.ndarray:
+    """The RGB image with half the detail in its brightness, and as little in its colour as a codec leaves."""
+    channels = []
+    for channel, reduction in zip(
+        cv2.split(cv2.cvtColor(image, cv2.COLOR_RGB2YCrCb)), (2, colour_reduction, colour_reduction), strict=True
+    ):
+        small = cv2.resize(channel, None, fx=1 / reduction, fy=1 / reduction, interpolation=cv2.INTER_AREA)
+        channels.append(cv2.resize(small, channel.shape[::-1], interpolation=cv2.INTER_CUBIC))
+    return cv2.cvtColor(cv2.merge(channels), cv2.COLOR_YCrCb2RGB)
 
 
 def _random_geometry(examples: Examples, rng: np.random.Generator) -> Examples:
