@@ -15,12 +15,22 @@ def main(job: Job) -> None:
     clip = Clip(threads=job.threads, device=job.params.device, cache=Path(f"results/{system.name}_answers"))
     if "track" in system.reads:
         from rallyflow.ball.files import read_track
+        from rallyflow.ball.margins import add_track_margins
 
-        clip.track = read_track(job.input("track"))
+        span = read_track(job.input("track"))
+        clip.track = add_track_margins(span, job.input("margins"))
     if "poses" in system.reads:
         from rallyflow.players.files import read_poses
 
         clip.poses = job.read_optional("poses", read_poses)
+    if "sound" in system.reads:
+        from rallyflow.video.onsets import Onsets
+
+        clip.onsets = job.read_optional("onsets", Onsets.load)
+    if "court" in system.reads:
+        from rallyflow.court.cameras import CourtCameras
+
+        clip.cameras = job.read_optional("cameras", CourtCameras.load)
     if "video" in system.reads:
         from rallyflow.video.reader import open_video
         from rallyflow.video.timeline import Timeline
@@ -32,6 +42,8 @@ def main(job: Job) -> None:
     if "parts" in system.reads:
         clip.parts = [read_written_events(path) for path in job.inputs("parts")]
     events = system.detect(clip)
+    if "track" in system.reads:
+        events = events.in_frames(span.frames[0], span.frames[-1])
     write_events(events, job.output("events"))
     write_events_table(events, job.output("table"))
 

@@ -3,6 +3,7 @@
 import cv2
 
 from rallyflow.court.cameras import CourtCameras
+from rallyflow.court.carry import carry_into_margins
 from rallyflow.court.corners import check_corners
 from rallyflow.court.drawing import court_picture, encode_jpeg
 from rallyflow.court.follow import follow_court
@@ -19,7 +20,7 @@ def main(job: Job) -> None:
         cameras = CourtCameras.unseen(len(timeline), timeline.width, timeline.height, timeline.first_frame)
     else:
         cameras = follow_court(video, timeline, court and check_corners(court))
-    cameras.save(job.output("cameras"))
+    carry_into_margins(cameras, Timeline.load(job.input("timeline"), margins=True)).save(job.output("cameras"))
     cameras.write_csv(job.output("corners"))
     job.output("picture").write_bytes(encode_jpeg(court_picture(video, timeline, cameras)))
 

@@ -10,8 +10,9 @@ from rallyflow.video.timeline import Timeline
 
 
 def main(job: Job) -> None:
-    frames = job.read_optional("timeline", Timeline.load) or read_track(job.input("track"))
-    rows = player_positions(read_poses(job.input("poses")), CourtCameras.load(job.input("cameras")), frames.time)
+    span = job.read_optional("timeline", Timeline.load) or read_track(job.input("track"))
+    poses, cameras = read_poses(job.input("poses")), CourtCameras.load(job.input("cameras"))
+    rows = player_positions(poses, cameras, span.frames, span.time)
     write_table(job.output("positions"), COLUMNS, rows)
 
 

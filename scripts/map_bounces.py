@@ -6,10 +6,10 @@ from typing import Any
 from rallyflow.ball.files import read_track
 from rallyflow.court.cameras import CourtCameras
 from rallyflow.court.settings import CourtSettings
+from rallyflow.events.flight.fitting import fit_flights
 from rallyflow.events.writing import read_written_events
 from rallyflow.players.files import read_poses
 from rallyflow.shots.bounces import COLUMNS, map_bounces
-from rallyflow.shots.flights import fit_flights
 from rallyflow.study.job import Job, run
 from rallyflow.tables import write_table
 

@@ -14,8 +14,8 @@ from rallyflow.ball.checks import check_coverage, cut_track
 from rallyflow.ball.detect import detect_ball
 from rallyflow.ball.files import read_track
 from rallyflow.ball.settings import DetectionSettings, TrackingSettings
-from rallyflow.ball.track import BallTrack
 from rallyflow.ball.tracking import track_ball
+from rallyflow.court.carry import carry_into_margins
 from rallyflow.court.find import corners_in_file
 from rallyflow.court.follow import follow_court
 from rallyflow.errors import InputError, RallyflowWarning, suggest
@@ -25,6 +25,7 @@ from rallyflow.evaluation.settings import MatchSettings
 from rallyflow.events.clock import Clock
 from rallyflow.events.event import Event, Events
 from rallyflow.events.formats import EventFile, parse_events
+from rallyflow.events.rallies import check_rally_coverage, rally_rows
 from rallyflow.events.systems.registry import SYSTEMS
 from rallyflow.events.systems.system import Clip
 from rallyflow.events.writing import write_events
@@ -37,14 +38,15 @@ from rallyflow.physics.settings import PhysicsSettings
 from rallyflow.physics.trajectory_optimisation import optimise
 from rallyflow.players.estimate import estimate_poses
 from rallyflow.players.files import has_poses, read_poses
-from rallyflow.players.poses import PlayerPoses
 from rallyflow.players.settings import PlayerSettings
 from rallyflow.players.weights import fetch_weights
 from rallyflow.study.cells import declared_motion, span_of
 from rallyflow.study.packaged import SNAKEFILE
 from rallyflow.study.rows import ClipRow, MotionRow
-from rallyflow.video.measure import measure_timeline
-from rallyflow.video.reader import open_video
+from rallyflow.video.measure import measure_with_margins
+from rallyflow.video.onsets import detect_onsets
+from rallyflow.video.reader import Video, open_video
+from rallyflow.video.timeline import with_margins
 
 __all__ = [
     "SNAKEFILE",
@@ -81,13 +83,18 @@ def find_events(
         raise InputError(f"system is '{system}'. {suggest(system, DECODERS)}")
     clip = ClipRow.checked(clip="clip", start=start, end=end, fps=fps, width=width, height=height)
     path = Path(source)
+    span, settings = span_of(dict(clip)), TrackingSettings()
     if path.suffix.lower() in TRACK_SUFFIXES:
-        track = cut_track(read_track(path, fps, width, height), *span_of(dict(clip)))
         players = read_poses(path) if poses and has_poses(path) else None
+        inputs = Clip(track=read_track(path, fps, width, height), poses=players, onsets=None, cameras=None)
     else:
-        track, players = _track_and_poses(path, clip, poses, threads)
-    check_coverage(track, TrackingSettings().min_coverage)
-    return SYSTEMS[system]().detect(Clip(track=track, poses=players, threads=threads))
+        inputs = _read_video(open_video(path, *span), SYSTEMS[system].reads, poses, threads)
+    track = cut_track(inputs.track, *span)
+    check_coverage(track, settings.min_coverage)
+    inputs.track, inputs.threads = inputs.track.between(*with_margins(*span)), threads
+    events = SYSTEMS[system]().detect(inputs).in_frames(track.frames[0], track.frames[-1])
+    check_rally_coverage(rally_rows(events, track), settings.min_rally_coverage)
+    return events
 
 
 def find_court(path: File) -> np.ndarray | None:
@@ -142,17 +149,20 @@ def score_motion(
     return measure(reference, optimise(reference, settings, seed, threads), settings)
 
 
-def _track_and_poses(path: Path, clip: ClipRow, poses: bool, threads: int) -> tuple[BallTrack, PlayerPoses | None]:
-    video = open_video(path, clip.start or 0.0, clip.end)
-    timeline = measure_timeline(video)
-    track = track_ball(detect_ball(video, timeline, DetectionSettings(), threads), TrackingSettings())
-    if not poses:
-        return track, None
-    with warnings.catch_warnings(action="ignore", category=RallyflowWarning):  # Those are about metres.
-        cameras = follow_court(video, timeline)
-    with tempfile.TemporaryDirectory() as weights:
-        fetch_weights(Path(weights))
-        return track, estimate_poses(video, timeline, Path(weights), PlayerSettings(), threads, cameras)
+def _read_video(video: Video, reads: Iterable[str], poses: bool, threads: int) -> Clip:
+    """What a decoder reads. All but the poses cover the span's margins too."""
+    wide = measure_with_margins(video)
+    timeline = wide.between(video.start, video.end)
+    track = track_ball(detect_ball(video.over(wide), wide, DetectionSettings(), threads), TrackingSettings())
+    clip = Clip(track=track, poses=None, onsets=detect_onsets(video) if "sound" in reads else None, cameras=None)
+    if poses or "court" in reads:
+        with warnings.catch_warnings(action="ignore", category=RallyflowWarning):  # Those are about metres.
+            clip.cameras = carry_into_margins(follow_court(video, timeline), wide)
+    if poses:
+        with tempfile.TemporaryDirectory() as weights:
+            fetch_weights(Path(weights))
+            clip.poses = estimate_poses(video, timeline, Path(weights), PlayerSettings(), threads, clip.cameras)
+    return clip
 
 
 def _as_file(events: File | Events, name: str) -> EventFile:

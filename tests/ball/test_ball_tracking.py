@@ -4,7 +4,7 @@ import pytest
 from rallyflow.ball.checks import check_coverage
 from rallyflow.ball.files import read_detections
 from rallyflow.ball.settings import TrackingSettings
-from rallyflow.ball.track import Detections
+from rallyflow.ball.track import BallTrack, Detections
 from rallyflow.ball.tracking import leading_ends, track_ball
 from rallyflow.errors import RallyflowWarning
 from rallyflow.events.reading import read_events
@@ -65,6 +65,20 @@ def test_a_resting_ball_and_clutter_make_no_track_but_a_warning():
     track = track_ball(detect((np.array([500.0, 600.0]), 0.99), (clutter, 0.7)), SETTINGS)
     with pytest.warns(RallyflowWarning, match="only 0%"):
         check_coverage(track, SETTINGS.min_coverage)
+
+
+@pytest.mark.filterwarnings("error")
+def test_no_ball_between_points_is_no_cause_for_a_warning():
+    time = np.arange(3000) / 25
+
+    def track(has_ball):
+        return BallTrack(time, np.where(has_ball[:, None], np.ones(2), np.nan), has_ball, 25, 1280, 720)
+
+    check_coverage(track(time % 30 < 6), 0.3)
+    with pytest.warns(RallyflowWarning, match="only 5%"):
+        check_coverage(track(time < 6), 0.3)
+    with pytest.warns(RallyflowWarning, match="only 20%"):
+        check_coverage(track(np.arange(3000) % 50 < 10), 0.3)
 
 
 def test_a_short_gap_is_bridged_and_marked_and_a_long_one_is_left(ball):

@@ -68,7 +68,7 @@ def test_cameras_are_stored_and_tabulated(tmp_path):
     cameras.save(tmp_path / "court.npz")
     loaded = CourtCameras.load(tmp_path / "court.npz")
     assert [frame for frame in range(20) if loaded.at(frame)] == [11]
-    assert loaded.error_at(11) == 0.5
+    assert loaded.pixel_error[1] == 0.5
     loaded.write_csv(tmp_path / "court.csv")
     header, empty, filled, _ = (tmp_path / "court.csv").read_text().splitlines()
     assert (header, empty) == ("frame,x1,y1,x2,y2,x3,y3,x4,y4", "10,,,,,,,,")

@@ -1,9 +1,12 @@
 """Videos of a painted court, through cameras that move in known ways."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from rallyflow.court.calibration import CORNERS
+from rallyflow.court.carry import carry_into_margins
 from rallyflow.court.follow import follow_court
 from rallyflow.court.stills import Stills
 from rallyflow.errors import RallyflowWarning
@@ -41,6 +44,13 @@ def typed(camera, shift=0.0):
 def test_a_pan_and_a_zoom_are_followed(tmp_path):
     cameras = [view(aside=2 * share, focal=1.1 + 0.15 * share) for share in np.linspace(0, 1, 30)]
     assert follow_court(*filmed(tmp_path, cameras)).corners() == pytest.approx(corners_of(cameras), abs=3)
+
+
+def test_a_span_s_cameras_are_carried_into_its_margins_as_far_as_a_cut(tmp_path):
+    cameras = [view(aside=share) for share in np.linspace(0, 1, 24)] + [None] * 6
+    video, wide = filmed(tmp_path, cameras)
+    span = follow_court(replace(video, start=0.8, end=1.6), wide.between(0.8, 1.6))
+    assert carry_into_margins(span, wide).corners() == pytest.approx(corners_of(cameras), abs=4, nan_ok=True)
 
 
 def test_typed_corners_stand_in_the_spans_first_frame_and_sag_with_the_camera(tmp_path):

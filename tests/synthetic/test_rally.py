@@ -67,6 +67,17 @@ def test_the_ball_is_at_each_contact_and_never_jumps(rally):
     assert np.abs(np.diff(rally.ball(np.arange(0, rally.duration, 0.002)), axis=0)).max() < 0.2
 
 
+def test_variety_brings_in_smashes_and_half_volleys():
+    def counts(variety):
+        pairs = [pair for seed in range(40) for pair in pairwise(simulate_rally(seed, variety=variety).contacts)]
+        hits = [(before, hit) for before, hit in pairs if hit.label == "H"]
+        half_volleys = sum(before.label == "B" and hit.time - before.time < 0.1 for before, hit in hits)
+        return sum(before.label == "H" and hit.position[2] > 2.3 for before, hit in hits), half_volleys
+
+    assert counts(0) == (0, 0)
+    assert min(counts(1)) >= 5
+
+
 def test_a_seed_gives_one_rally():
     first, again, other = ([contact.time for contact in simulate_rally(seed).contacts] for seed in (3, 3, 4))
     assert first == again != other

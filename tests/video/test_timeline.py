@@ -87,6 +87,12 @@ def test_a_timeline_reads_back(tmp_path):
     np.testing.assert_equal(vars(Timeline.load(tmp_path / "timeline.npz")), vars(STILL))
 
 
+def test_a_timeline_gives_its_margins_only_on_request(tmp_path):
+    STILL.save(path := tmp_path / "timeline.npz", STILL.time[1], STILL.time[3])
+    assert Timeline.load(path).frames.tolist() == STILL.frames[1:3].tolist()
+    assert Timeline.load(path, margins=True).frames.tolist() == STILL.frames.tolist()
+
+
 @pytest.mark.parametrize(
     "fault",
     [

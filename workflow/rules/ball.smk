@@ -8,6 +8,7 @@ rule detect_ball:
     output:
         detections=out.DETECTIONS,
         sidecar=out.DETECTIONS_SIDECAR,
+        margins=out.DETECTION_MARGINS,
     threads: 2
     resources:
         mem_mb=Scaled(1500, 5, kiloframes),
@@ -25,11 +26,13 @@ rule track_ball:
     input:
         detections=clips.detections,
         sidecar=study.sidecar("detections"),
+        margins=clips.detection_margins,
         probe=out.PROBE.if_made(study),
         timeline=out.TIMELINE.if_made(study),
     output:
         track=out.TRACK,
         sidecar=out.TRACK_SIDECAR,
+        margins=out.TRACK_MARGINS,
     wildcard_constraints:
         clip=study.clips_where(lambda clip: not clip.track),
     resources:
@@ -38,7 +41,7 @@ rule track_ball:
     params:
         span=study.cells("start", "end"),
         stated=clips.stated,
-        settings=settings("tracking"),
+        settings=settings("tracking", only=["max_gap", "min_coverage"]),
     script:
         "../../scripts/track_ball.py"
 
@@ -53,6 +56,7 @@ rule import_track:
     output:
         track=out.TRACK,
         sidecar=out.TRACK_SIDECAR,
+        margins=out.TRACK_MARGINS,
     wildcard_constraints:
         clip=study.clips_where(lambda clip: clip.track),
     localrule: True

@@ -23,6 +23,7 @@ rule import_court:
     """Give a clip with no video the one camera of its typed corners."""
     input:
         track=out.TRACK,
+        margins=out.TRACK_MARGINS,
     output:
         cameras=out.CAMERAS,
         corners=out.COURT,

@@ -8,6 +8,7 @@ rule list_rallies:
     localrule: True
     params:
         systems=clips.system_names,
+        settings=settings("tracking", only=["min_rally_coverage"]),
     script:
         "../../scripts/list_rallies.py"
 

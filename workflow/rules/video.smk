@@ -26,3 +26,19 @@ rule measure_timeline:
         span=study.cells("start", "end"),
     script:
         "../../scripts/measure_timeline.py"
+
+
+rule detect_onsets:
+    """Find the sudden sounds, any of which may be a hit."""
+    input:
+        video=study.file("video"),
+        probe=out.PROBE,
+    output:
+        onsets=out.ONSETS,
+    resources:
+        mem_mb=Scaled(600, 1, kiloframes),
+        runtime=Scaled(5, 0.01, kiloframes),
+    params:
+        span=study.cells("start", "end"),
+    script:
+        "../../scripts/detect_onsets.py"

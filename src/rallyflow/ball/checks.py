@@ -15,6 +15,11 @@ RATE_WINDOW = 10
 """Frames over which a video's rate of the moment is taken, which evens out timestamps in whole milliseconds."""
 END_FRAMES = 2
 """A timeline that stops more frames than this before its span does has reached the video's end."""
+BETWEEN_POINTS_S = 5.0
+"""So long a stretch with no ball is taken for the time between points, where no ball is the right answer."""
+MIN_PLAY_S = 3.0
+MIN_PLAY_SHARE = 0.1
+"""With less ball than either, a clip's stretches without one are not taken for pauses. A match has 15 to 30%."""
 
 
 def cut_track(track: BallTrack, start: float, end: float | None) -> BallTrack:
@@ -86,11 +91,15 @@ def check_frame(track: BallTrack, fps: float | None, width: int | None, height: 
 
 
 def check_coverage(track: BallTrack, min_coverage: float) -> None:
-    """Warn if a smaller share of the frames has a ball."""
-    if track.coverage < min_coverage:
+    """Warn if a smaller share of the frames has a ball, the pauses between points aside."""
+    rows = np.flatnonzero(np.isfinite(track.xy[:, 0]))
+    gaps = np.diff(rows, prepend=-1, append=len(track)) - 1
+    has_play = len(rows) >= MIN_PLAY_S * track.fps and track.coverage >= MIN_PLAY_SHARE
+    paused = gaps[gaps > BETWEEN_POINTS_S * track.fps].sum() if has_play else 0
+    if len(rows) < min_coverage * (len(track) - paused):
         warn(
-            f"The ball was found in only {track.coverage:.0%} of the frames, so events may be missing. That is normal "
-            "if most of the clip is between points; otherwise the ball may be too small, faint or blurred."
+            f"The ball was found in only {track.coverage:.0%} of the frames, so events may be missing. Unless most of "
+            "the clip is between points, the ball may be too small, faint or blurred."
         )
 
 

@@ -16,4 +16,6 @@ class TrackingSettings(Settings):
     max_gap: float = Field(default=0.4, ge=0, le=2)
     """Seconds without a detection that the filter bridges. A ball is seldom hidden by a player for longer."""
     min_coverage: float = Field(default=0.3, ge=0, le=1)
-    """A clip with a ball in a smaller share of its frames gets a warning. A rally on its own has over 0.8."""
+    """A clip with a ball in a smaller share of its frames, the pauses between points aside, gets a warning."""
+    min_rally_coverage: float = Field(default=0.6, ge=0, le=1)
+    """A rally with a detected ball in a smaller share of its frames gets a warning. Most have over 0.8."""

@@ -19,7 +19,7 @@ COEFFICIENTS = 8
 
 @dataclass(frozen=True)
 class CourtCameras:
-    """One row for each frame of a span. A frame that shows no court has a row of NaN."""
+    """One row for each frame of a span; as stored, of its margins too. NaN where no court is seen."""
 
     rotation: np.ndarray
     """(frames, 3, 3). This and the next four are the fields of `Camera`."""
@@ -76,11 +76,6 @@ class CourtCameras:
             return None
         distortion = tuple(self.distortion[row].tolist())
         return Camera(self.rotation[row], self.position[row], self.focal[row], self.centre[row], distortion)
-
-    def error_at(self, frame: int) -> float:
-        """The `pixel_error` of the video's frame of this number; NaN where it has no camera."""
-        row = frame - self.first_frame
-        return float(self.pixel_error[row]) if 0 <= row < len(self) else np.nan
 
     def put(self, rows: slice | int, camera: Camera, pixel_error: float) -> None:
         """Give these rows a camera."""

@@ -25,6 +25,8 @@ PROBES = np.array([(x, y) for x in (0.15, 0.5, 0.85) for y in (0.15, 0.5, 0.85)]
 """Shares of the picture's width and height: the points whose movement stands for the background's."""
 BARREL_STEP = 0.003
 """About a tenth of a pixel. Frames that share their distortion are undistorted in one call."""
+CARRY_ERROR = 0.03
+"""The timeline's standard error, as a share of the movement that it measures."""
 TURN_AND_ZOOM = [*range(TURN.start, TURN.stop), FOCAL]
 
 
@@ -77,3 +79,21 @@ def fill(
     if last is not None:
         barrels = barrel_of(camera) + np.round(moves[:, BARREL] / BARREL_STEP) * BARREL_STEP
         cameras.distortion[each] = [distortion_of(barrel) for barrel in barrels]
+
+
+def carry_into_margins(cameras: CourtCameras, timeline: Timeline) -> CourtCameras:
+    """A span's cameras for a timeline that goes beyond it. The first and the last are carried out as far as a cut."""
+    wide = CourtCameras.unseen(len(timeline), cameras.width, cameras.height, timeline.first_frame)
+    first, last = (cameras.frames[[0, -1]] - timeline.first_frame).tolist()
+    for name, array in vars(cameras).items():
+        if isinstance(array, np.ndarray):
+            getattr(wide, name)[first : last + 1] = array
+    segment = np.cumsum(timeline.is_cut)
+    before = range(int(segment.searchsorted(segment[first])), first)
+    after = range(last + 1, int(segment.searchsorted(segment[last], "right")))
+    for source, rows in ((first, before), (last, after)):
+        if rows and (camera := wide.at(timeline.first_frame + source)):
+            fill(wide, timeline, rows, source, camera)
+            moved = np.abs(shifts(timeline, source, np.array(rows))).max(axis=(1, 2))
+            wide.pixel_error[rows] = np.hypot(wide.pixel_error[source], CARRY_ERROR * moved)
+    return wide

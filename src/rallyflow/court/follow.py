@@ -39,8 +39,6 @@ STILL_PIXELS = 0.5
 """Typed corners stay as they are typed until the lines have moved this far."""
 MISTYPED_PIXELS = 6.0
 """Typed corners that put the lines this far from where they are seen get a warning."""
-CARRY_ERROR = 0.03
-"""The timeline's standard error, as a share of the movement that it measures."""
 UNSEEN_ERROR = 2 / 720
 """In lengths of the picture's shorter side: the error at each corner that stands for what the lines do not show. The
 ground is not flat, and a ball's track lies about a pixel off the picture's lines throughout."""
@@ -166,7 +164,7 @@ def _interpolate(fixes: dict[int, Camera | None], errors: dict[int, float], time
         else:
             continue
         moved = np.abs(carry.shifts(timeline, source, np.array(rows))).max(axis=(1, 2))
-        cameras.pixel_error[rows] = np.hypot(np.hypot(errors[source], unseen), CARRY_ERROR * moved)
+        cameras.pixel_error[rows] = np.hypot(np.hypot(errors[source], unseen), carry.CARRY_ERROR * moved)
     return cameras
 
 

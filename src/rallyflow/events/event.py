@@ -1,6 +1,6 @@
 """Bounces and hits, found or annotated."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 Label = Literal["B", "H"]
@@ -38,6 +38,10 @@ class Events:
     events: tuple[Event, ...]
     spans: Spans | None = None
     """The stretches that were annotated. None: the whole clip."""
+
+    def in_frames(self, first: int, last: int) -> "Events":
+        """Those from one frame to another, both included."""
+        return replace(self, events=tuple(event for event in self.events if first <= event.frame <= last))
 
     def covers(self, time: float) -> bool:
         """Whether a time lies in one of the spans."""

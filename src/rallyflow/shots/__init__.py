@@ -1,1 +1,1 @@
-"""From events to tennis: rallies, each shot's flight in 3D, and where each bounce fell."""
+"""From events to tennis: each shot's player, stroke and outcome, and where each bounce fell."""

@@ -9,11 +9,11 @@ from rallyflow.ball.track import BallTrack
 from rallyflow.court.cameras import CourtCameras
 from rallyflow.court.settings import CourtSettings
 from rallyflow.events.event import Event, Events
+from rallyflow.events.flight.fitting import Flight, Landing
+from rallyflow.events.flight.hitters import locate
+from rallyflow.events.flight.observations import REFERENCE_SIDE
 from rallyflow.events.reading import fill_positions
 from rallyflow.shots.calls import call_landing
-from rallyflow.shots.flights import Flight, Landing
-from rallyflow.shots.hitters import locate
-from rallyflow.shots.observations import REFERENCE_SIDE
 
 COLUMNS = ("frame", "time", "x_m", "y_m", "x_sd_m", "y_sd_m", "margin_m", "call")
 SAME_BOUNCE_S = 0.12

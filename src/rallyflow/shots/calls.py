@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rallyflow.shots.flights import Flight, Landing
+from rallyflow.events.flight.fitting import Flight, Landing
 from rallyflow.tennis import HALF_LENGTH, HALF_WIDTH, SERVICE_LINE
 
 SURE_SDS = 2.0

@@ -16,11 +16,13 @@ EDGE_PIXELS = 2
 """A box that ends this near to the picture's lower edge has lost its feet."""
 
 
-def player_positions(poses: PlayerPoses, cameras: CourtCameras, time: np.ndarray) -> Iterator[dict[str, object]]:
-    """Rows of the ground under each player's feet, in metres. `time` has the seconds of the cameras' frames."""
+def player_positions(
+    poses: PlayerPoses, cameras: CourtCameras, frames: np.ndarray, time: np.ndarray
+) -> Iterator[dict[str, object]]:
+    """Rows of the ground under each player's feet, in metres. `time` has the seconds of these frames."""
     _, rows = np.unique(np.floor(time * RATE), return_index=True)
     for row in rows.tolist():
-        frame = cameras.first_frame + row
+        frame = int(frames[row])
         camera = cameras.at(frame)
         if camera is None or not 0 <= frame - poses.first_frame < len(poses.boxes):
             continue

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from rallyflow.court.calibration import to_ground
+from rallyflow.events.rallies import PAUSE_S
 from rallyflow.geometry.boxes import centres, feet, heights
 from rallyflow.geometry.camera import Camera
 from rallyflow.geometry.vectors import unit
 from rallyflow.players.poses import NEAR, PlayerPoses, end_of
-from rallyflow.shots.rallies import PAUSE_S
 from rallyflow.shots.swing_network import HANDS, JOINTS, KINDS, OFFSETS, log_softmax, swing_evidence
 from rallyflow.skeletons.keypoint_names import COCO17
 from rallyflow.tennis import SERVICE_LINE

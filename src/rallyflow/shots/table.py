@@ -9,12 +9,12 @@ from rallyflow.ball.track import BallTrack
 from rallyflow.court.cameras import CourtCameras
 from rallyflow.court.settings import CourtSettings
 from rallyflow.events.event import Event, Events
+from rallyflow.events.flight.fitting import Flight, fit_flights
+from rallyflow.events.flight.hitters import ball_pixel, slots_in_reach
+from rallyflow.events.rallies import follows_bounce, group_rallies, is_marked_serve
 from rallyflow.players.poses import FAR, NEAR, SLOT_NAMES, PlayerPoses, end_of
 from rallyflow.shots.calls import outcome
 from rallyflow.shots.files import ShotRow
-from rallyflow.shots.flights import Flight, fit_flights
-from rallyflow.shots.hitters import ball_pixel, slots_in_reach
-from rallyflow.shots.rallies import follows_bounce, group_rallies, is_marked_serve
 from rallyflow.shots.strokes import Hit, name_strokes
 
 ANNOTATIONS = "annotations"

@@ -37,6 +37,10 @@ class Clips:
     def detections(self, wildcards: Wildcards) -> list[str]:
         return as_input(self.rows[wildcards.clip].detections) or [outputs.DETECTIONS.format(**wildcards)]
 
+    def detection_margins(self, wildcards: Wildcards) -> list[str]:
+        """Those of our own detections. A user's file holds its own."""
+        return [] if self.rows[wildcards.clip].detections else [outputs.DETECTION_MARGINS.format(**wildcards)]
+
     def track_without_video(self, wildcards: Wildcards) -> list[str]:
         """The track, where only it tells the frames' times."""
         return [] if self.rows[wildcards.clip].video else [outputs.TRACK.format(**wildcards)]
@@ -58,9 +62,12 @@ class Clips:
         def inputs(wildcards: Wildcards) -> dict[str, list[str]]:
             clip = self.rows[wildcards.clip]
             probe, timeline = (output.format(**wildcards) for output in (outputs.PROBE, outputs.TIMELINE))
+            track, margins = (output.format(**wildcards) for output in (outputs.TRACK, outputs.TRACK_MARGINS))
             parts = [outputs.EVENTS.format(clip=clip.clip, system=part) for part in parts_of(self.study, name, clip)]
             files = {
-                "track": {"track": [outputs.TRACK.format(**wildcards)]},
+                "track": {"track": [track], "margins": [margins]},
+                "sound": {"onsets": [outputs.ONSETS.format(**wildcards)] if clip.video else []},
+                "court": {"cameras": [outputs.CAMERAS.format(**wildcards)] if clip.video or clip.court else []},
                 "poses": {"poses": self.poses(wildcards)},
                 "video": {"video": as_input(clip.video), "probe": [probe], "timeline": [timeline]},
                 "checkpoint": {"checkpoint": self._checkpoint(name, clip)},

@@ -58,6 +58,8 @@ def runs(study: Study, name: str, clip: ClipRow) -> bool:
     available = {
         "track": clip.has_ball,
         "poses": True,
+        "sound": True,
+        "court": True,
         "video": clip.video,
         "checkpoint": name != spotter.CROSS_VALIDATED or clip.annotations,
         "parts": parts and all(is_imported(study, part, clip) or runs(study, part, clip) for part in parts),

@@ -24,6 +24,10 @@ LEAD_IN_S = 0.3
 """The ball waits in the hand for this long before anything happens."""
 MIN_STEP_S = 0.35
 """A player does not go to a place that has to be left again within this time."""
+OVERHEAD_M = (2.3, 3.0)
+"""The heights at which a smash meets the ball."""
+LOB_M = 4.0
+"""A ball that rises higher may be smashed."""
 
 Ending = Literal["winner", "net", "out"]
 
@@ -85,8 +89,8 @@ def simulate_rally(
     """A point of `shots` strokes, the serve included.
 
     `pace` is a drive's mean speed in m/s: 14 for beginners, 27 for professionals. `variety`, from 0 to 1, brings in
-    lobs, drop shots and volleys. The server first bounces the ball `dribbles` times. A `fed` point opens as in
-    practice, with a stroke from the hand in place of a serve.
+    lobs, smashes, drop shots, volleys, half-volleys and a chase of the last ball. The server first bounces the ball
+    `dribbles` times. A `fed` point opens as in practice, with a stroke from the hand in place of a serve.
     """
     builder = _RallyBuilder(np.random.default_rng(seed), PLAYERS.index(server), pace, variety)
     time, place = builder.feed() if fed else builder.toss(dribbles)
@@ -95,6 +99,8 @@ def simulate_rally(
         time, place = builder.receive(may_volley=shot > 0)
     builder.strike(time, place, serve=shots == 1 and not fed, ending=ending)
     duration = builder.let_ball_die()
+    if ending != "net":
+        builder.chase()
     return Rally(tuple(builder.flights), tuple(builder.contacts), builder.footsteps(), duration)
 
 
@@ -193,11 +199,13 @@ class _RallyBuilder:
         return _Stroke(np.array(target), speed=self.pace * uniform(1.35, 2.0), dip=uniform(1, 8))
 
     def _choose_stroke(self, place: np.ndarray) -> _Stroke:
-        """A lob, a drop shot, a slice or a drive."""
+        """A smash, a lob, a drop shot, a slice or a drive."""
         uniform = self.rng.uniform
         kind = self.rng.random()
-        if kind < self.variety * (0.4 if self.at_net[1 - self.hitter] else 0.16):  # lob
-            depth, speed, dip = uniform(6, 11.5), uniform(6, 12), uniform(-1, 2)
+        if self.variety and place[2] > OVERHEAD_M[0] and kind < 0.85:  # smash
+            depth, speed, dip = uniform(2.5, 10), self.pace * uniform(0.9, 1.7), uniform(0, 3)
+        elif kind < self.variety * (0.4 if self.at_net[1 - self.hitter] else 0.16):  # lob
+            depth, speed, dip = uniform(3, 11.5), uniform(5, 12), uniform(-1, 2)
         elif kind > 1 - self.variety * (0.4 if self.at_net[self.hitter] else 0.08):  # drop shot
             depth, speed, dip = uniform(1.5, 5), uniform(8, 13), uniform(-2.5, 0)
         elif self.rng.random() < 0.2:  # slice
@@ -224,18 +232,49 @@ class _RallyBuilder:
         flight = self.flights[-1]
         forward = self.forward
         self.hitter = 1 - self.hitter
+        if may_volley and (smash := self._overhead(flight, LOB_M, 1.0 if self.at_net[self.hitter] else 0.4)):
+            return smash
         if may_volley and self.at_net[self.hitter]:
             for distance in (uniform(2, 6.5), uniform(6.5, 10)):  # a volley, or else a step back to smash
                 time = flight.crossing(forward * distance)
                 if time < flight.landing() and 0.3 < flight.position(time)[2] < 3:
                     return time, flight.position(time)
         flight = self._bounce()
+        if smash := self._overhead(flight, OVERHEAD_M[1], 0.7):
+            return smash
         airborne = flight.landing() - flight.start
-        time = min(flight.start + airborne * uniform(0.4, 0.85), flight.crossing(forward * uniform(11.8, 16)))
+        if self._happens(0.3 if abs(flight.origin[1]) > 8 or self.at_net[self.hitter] else 0.08):
+            time = flight.start + min(np.exp(uniform(np.log(0.035), np.log(0.35))), airborne / 2)  # a half-volley
+            return time, flight.position(time)
+        shares, depths = ((0.65, 0.92), (14, 17.5)) if self._happens(0.5) else ((0.4, 0.85), (11.8, 16))  # Let it drop.
+        time = min(flight.start + airborne * uniform(*shares), flight.crossing(forward * uniform(*depths)))
         time = max(time, flight.start + min(0.14 - 0.08 * self.variety, airborne / 2))
         if flight.position(time)[2] > 2.1:
             time = min(flight.start + airborne * uniform(0.8, 0.88), flight.crossing(forward * 17))
         return time, flight.position(time)
+
+    def _happens(self, share: float) -> bool:
+        """Whether to make a play that has this share at the most variety."""
+        return bool(self.variety) and self.rng.random() < share * self.variety**0.5
+
+    def _overhead(self, flight: Flight, least_apex: float, share: float) -> tuple[float, np.ndarray] | None:
+        """The time and place of a smash of this flight as it comes down; None if it is not smashed."""
+        times = np.linspace(flight.start, flight.landing(), 100)
+        heights = flight.position(times)[:, 2]
+        if heights.max() < least_apex or not self._happens(share):
+            return None
+        time = times[np.flatnonzero(heights >= self.rng.uniform(*OVERHEAD_M))[-1]]
+        place = flight.position(time)
+        return (time, place) if 1 < -self.forward * place[1] < FENCE_M - 2 else None
+
+    def chase(self) -> None:
+        """Let the receiver run for the last ball, and fall short."""
+        if self._happens(1.0):
+            time = next(contact.time for contact in reversed(self.contacts) if not contact.tag) + 0.3
+            x, y, _ = next(flight for flight in reversed(self.flights) if flight.start < time).position(time)
+            steps, share = self.steps[1 - self.hitter], self.rng.uniform(0.2, 0.9)
+            _, from_x, from_y = steps[-1]
+            steps.append((time, from_x + share * (x - from_x), from_y + share * (y - from_y)))
 
     def _bounce(self, tag: str | None = None) -> Flight:
         """Let the ball land; gives its flight after that."""

@@ -2,6 +2,8 @@
 
 import statistics
 from collections import deque
+from contextlib import suppress
+from dataclasses import replace
 from enum import Enum, auto
 
 import cv2
@@ -11,7 +13,7 @@ from rallyflow.errors import InputError
 from rallyflow.progress import progress
 from rallyflow.video.camera_motion import CameraTracker
 from rallyflow.video.reader import Video
-from rallyflow.video.timeline import Timeline
+from rallyflow.video.timeline import Timeline, with_margins
 
 PICTURE_AREA = 320 * 180
 """Pixels of the picture that is measured: enough to show a ball, and few enough to average out coding noise."""
@@ -41,6 +43,17 @@ class Change(Enum):
     MOTION = auto()
     COPY = auto()
     CUT = auto()
+
+
+def measure_with_margins(video: Video, threads: int = 1) -> Timeline:
+    """The timeline of the span and its margins, less a margin in which the file is damaged."""
+    start, end = with_margins(video.start, video.end)
+    for wide in dict.fromkeys([replace(video, start=start, end=end), replace(video, start=start)]):
+        if wide != video:
+            with suppress(InputError):
+                if len((timeline := measure_timeline(wide, threads)).between(video.start, video.end)):
+                    return timeline
+    return measure_timeline(video, threads)
 
 
 def measure_timeline(video: Video, threads: int = 1) -> Timeline:

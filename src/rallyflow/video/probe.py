@@ -38,6 +38,11 @@ class Timing:
     """Whether the timestamps rise in the stored order, although the codec reorders pictures: as with H.264 in AVI."""
 
 
+def is_seekable(container: InputContainer) -> bool:
+    """Whether its timestamps never start again, so that a frame can be found by its time."""
+    return bool({"mp4", "matroska"} & set(container.format.name.split(",")))
+
+
 @dataclass(frozen=True)
 class Orientation:
     """How the stored picture is shown: one of the eight ways of turning and mirroring it."""

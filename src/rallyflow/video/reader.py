@@ -12,8 +12,15 @@ from av.video.reformatter import VideoReformatter
 
 from rallyflow.errors import InputError
 from rallyflow.video import limits
-from rallyflow.video.probe import Orientation, main_stream, measure_picture, measure_timing, refuse_as_other_kind
-from rallyflow.video.timeline import TIME_ROUNDING
+from rallyflow.video.probe import (
+    Orientation,
+    is_seekable,
+    main_stream,
+    measure_picture,
+    measure_timing,
+    refuse_as_other_kind,
+)
+from rallyflow.video.timeline import TIME_ROUNDING, Timeline
 
 SEEK_MARGIN_S = 2.0
 """Seconds before a span at which decoding starts, at the latest. All before that is skipped."""
@@ -75,6 +82,10 @@ class Video:
         end = self.duration if self.end is None else min(self.end, self.duration)
         return max(round((end - self.start) * self.fps), 0)
 
+    def over(self, timeline: Timeline) -> "Video":
+        """The same file, with the span that holds just the timeline's frames."""
+        return replace(self, start=float(timeline.time[0]), end=float(timeline.time[-1]) + 2 * TIME_ROUNDING)
+
     def frames(self, threads: int = 1, *, deblock: bool = True) -> Iterator[Frame]:
         """The span's frames, in order. Deblocking is a quarter of decoding, and barely shows in a small picture."""
         converters = VideoReformatter(), VideoReformatter()
@@ -113,7 +124,7 @@ class Video:
 
     def _seek(self, container: InputContainer, stream: av.VideoStream) -> list[int]:
         """Go to a key frame before the span. Returns the timestamps up to there, by which frames are numbered."""
-        if self.start <= SEEK_MARGIN_S or not {"mp4", "matroska"} & set(container.format.name.split(",")):
+        if self.start <= SEEK_MARGIN_S or not is_seekable(container):
             return []
         stamps: list[int] = []
         for packet in container.demux(stream):

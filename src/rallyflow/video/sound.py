@@ -9,7 +9,8 @@ import numpy as np
 from av.stream import Disposition
 
 from rallyflow.errors import warn
-from rallyflow.video.reader import Video
+from rallyflow.video.probe import is_seekable
+from rallyflow.video.reader import SEEK_MARGIN_S, Video
 
 SAMPLE_RATE = 48_000
 
@@ -18,7 +19,7 @@ Sound = Iterator[tuple[float, np.ndarray]]
 
 
 def read_sound(video: Video) -> Sound | None:
-    """The whole file's sound, timed from its first frame as the frames are. None where it has none."""
+    """The sound from a little before the span on, timed from the first frame as the frames are. None for none."""
     with av.open(str(video.path), metadata_errors="ignore") as container:
         streams = sorted(container.streams.audio, key=lambda stream: not stream.disposition & Disposition.default)
         index = next((stream.index for stream in streams if stream.codec_context), None)
@@ -31,6 +32,8 @@ def _decode(video: Video, index: int) -> Sound:
     time = 0.0
     with av.open(str(video.path), metadata_errors="ignore") as container:
         try:
+            if video.start > SEEK_MARGIN_S and is_seekable(container):
+                container.seek(int((origin + video.start - SEEK_MARGIN_S) * av.time_base))
             for frame in chain(container.decode(container.streams[index]), [None]):
                 for piece in resampler.resample(frame):  # type: ignore[arg-type]
                     time = time if piece.time is None else piece.time - origin

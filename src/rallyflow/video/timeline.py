@@ -14,6 +14,8 @@ from rallyflow.video.limits import MAX_FPS, MAX_FRAMES, MAX_SIDE, MIN_FPS
 
 TIME_ROUNDING = 1e-6
 """Seconds by which a time may be off after it was written as text."""
+MARGIN_S = 5.0
+"""Read before `start` and after `end`, so that an edge makes no event. The event network sees about this far."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,9 @@ class Timeline:
 
     def between(self, start: float = 0.0, end: float | None = None) -> Self:
         """The rows from `start` up to but not including `end` seconds."""
-        rows = rows_between(self.time, start, end)
+        return self._rows(rows_between(self.time, start, end))
+
+    def _rows(self, rows: slice) -> Self:
         is_copy, is_cut = self.is_copy[rows].copy(), self.is_cut[rows].copy()
         is_copy[:1] = is_cut[:1] = False
         return replace(
@@ -75,12 +79,14 @@ class Timeline:
             first_frame=self.first_frame + rows.start,
         )
 
-    def save(self, path: Path) -> None:
-        np.savez_compressed(path, **{field.name: getattr(self, field.name) for field in fields(self)})
+    def save(self, path: Path, start: float = 0.0, end: float | None = None) -> None:
+        """Write every row, and which of them are the span from `start` to `end` seconds. The rest are its margins."""
+        span = rows_between(self.time, start, end)
+        np.savez_compressed(path, span_rows=[span.start, span.stop], **vars(self))
 
     @classmethod
-    def load(cls, path: Path) -> Self:
-        """The timeline that `save` wrote. A damaged one is refused."""
+    def load(cls, path: Path, *, margins: bool = False) -> Self:
+        """The span that `save` wrote, or all its rows. A damaged file is refused."""
         cure = "Delete it, and the next run measures it again."
         try:
             arrays = read_arrays(path)
@@ -89,7 +95,13 @@ class Timeline:
         if name := _first_faulty(arrays):
             raise InputError(f"{path}: is damaged, or is no timeline: its '{name}' is missing or impossible. {cure}")
         stored: dict[str, Any] = {field.name: arrays[field.name] for field in fields(cls)}
-        return cls(**{name: array if array.ndim else array.item() for name, array in stored.items()})
+        timeline = cls(**{name: array if array.ndim else array.item() for name, array in stored.items()})
+        return timeline if margins else timeline._rows(slice(*arrays["span_rows"].tolist()))
+
+
+def with_margins(start: float, end: float | None) -> tuple[float, float | None]:
+    """A span's start and end in seconds, each MARGIN_S further out."""
+    return max(start - MARGIN_S, 0.0), None if end is None else end + MARGIN_S
 
 
 def rows_between(time: np.ndarray, start: float, end: float | None) -> slice:
@@ -110,6 +122,7 @@ def _first_faulty(arrays: dict[str, np.ndarray]) -> str | None:
         "width": ((), "i", lambda width: 0 < width <= MAX_SIDE),
         "height": ((), "i", lambda height: 0 < height <= MAX_SIDE),
         "first_frame": ((), "i", lambda frame: 0 <= frame <= MAX_FRAMES),
+        "span_rows": ((2,), "i", lambda rows: 0 <= rows[0] < rows[1] <= frames),
     }
     for name, (shape, kinds, is_possible) in rules.items():
         array = arrays.get(name)

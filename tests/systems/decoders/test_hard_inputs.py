@@ -8,9 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rallyflow.ball.track import BallTrack
+from rallyflow.court.cameras import CourtCameras
 from rallyflow.errors import RallyflowWarning
 from rallyflow.events.event import Events
 from rallyflow.events.reading import read_events
+from rallyflow.events.systems.rallyarb_plus import RallyArbPlus
+from rallyflow.events.systems.rallyarb_plus.decoder import decode
 from rallyflow.events.writing import write_events
 from rallyflow.players.poses import PlayerPoses
 
@@ -83,6 +86,14 @@ def test_any_points_give_a_valid_file(either_decoder, tmp_path_factory, points):
     write_events(events, path)
     assert read_events(path) == events
     assert all(0 <= event.frame < len(points) for event in events.events)
+
+
+def test_typed_corners_make_no_event_in_empty_rows(scene):
+    track = scene.track()
+    track = replace(track, detected=track.detected & (abs(track.time - scene.live[5].time) < 1.8))
+    cameras = CourtCameras.fixed(scene.camera, len(track), track.width, track.height)
+    frames = [event.frame for event in decode(track, None, RallyArbPlus(), cameras=cameras).events]
+    assert track.frames[track.detected][0] <= min(frames) < max(frames) <= track.frames[track.detected][-1]
 
 
 def test_absent_players_change_nothing(either_decoder, scene):

@@ -50,6 +50,22 @@ def test_hits_behind_the_player_are_timed_across_the_gap(rallyarb_plus, scene):
     assert [event.time for event in events] == pytest.approx([contact.time for contact in scene.live], abs=0.06)
 
 
+FAINT_FAR_HIT = pytest.param(
+    6, marks=pytest.mark.xfail(strict=True, reason="0.1 s from the end, its confidence is 0.36")
+)
+
+
+@pytest.mark.parametrize("index", [2, 4, FAINT_FAR_HIT, 8])
+def test_a_hit_in_the_first_or_last_frames_is_found_and_one_just_outside_is_not(rallyarb_plus, scene, index):
+    track, hit = scene.track(), scene.live[index].time
+
+    def hits_near(part):
+        return sum(event.label == "H" and abs(event.time - hit) < 0.3 for event in rallyarb_plus(part))
+
+    assert [hits_near(track.between(hit + edge)) for edge in (-0.1, 0.15)] == [1, 0]
+    assert [hits_near(track.between(0, hit + edge)) for edge in (0.1, -0.15)] == [1, 0]
+
+
 def test_a_jump_to_a_distractor_makes_no_event(rallyarb_plus, scene):
     track = scene.track()
     jumped = abs(track.time - (scene.live[2].time + scene.live[3].time) / 2) < 0.1

@@ -7,11 +7,12 @@ from hypothesis import strategies as st
 
 from rallyflow.ball.track import BallTrack
 from rallyflow.events.decoder_inputs import align_wrists
-from rallyflow.events.systems.rallyarb_plus.candidates import Candidate, propose, weigh_by_wrists
+from rallyflow.events.systems.rallyarb_plus.candidates import Candidate, propose
 from rallyflow.events.systems.rallyarb_plus.cleaning import Observations, is_observation
-from rallyflow.events.systems.rallyarb_plus.features import BIN_RATE, MIRROR, track_features
-from rallyflow.events.systems.rallyarb_plus.flights import fit_flights
+from rallyflow.events.systems.rallyarb_plus.context import CONTEXT_MIRROR, Context, context_features
+from rallyflow.events.systems.rallyarb_plus.features import BIN_RATE, TRACK_MIRROR, track_features
 from rallyflow.events.systems.rallyarb_plus.network import OUTPUTS, Probabilities
+from rallyflow.events.systems.rallyarb_plus.parabolas import fit_parabolas
 from rallyflow.events.systems.rallyarb_plus.sequence import arbitrate
 
 FRAMES = np.arange(40)
@@ -60,7 +61,9 @@ def test_a_precise_track_keeps_a_nearly_straight_flight_into_a_gap():
 def test_the_features_of_a_mirrored_track_differ_only_in_sign():
     ball = Observations(FRAMES / 50, ARC / 1920, 9 / 16)
     mirrored = replace(ball, xy=ball.xy * (-1, 1) + (1, 0))
-    np.testing.assert_allclose(track_features(mirrored, -0.2, 40), track_features(ball, -0.2, 40) * MIRROR, atol=1e-5)
+    np.testing.assert_allclose(
+        track_features(mirrored, -0.2, 40), track_features(ball, -0.2, 40) * TRACK_MIRROR, atol=1e-5
+    )
 
 
 def test_a_candidate_gathers_the_probabilities_around_it():
@@ -76,13 +79,13 @@ def test_flights_meet_at_the_contact(contact, error, half_gap):
     age = np.arange(0, 2, 1 / 50) - contact
     age = age[abs(age) >= half_gap, None]
     points = 0.3 + age * np.where(age < 0, (0.2, 0.3), (-0.3, -0.2)) + age**2 * (0, 0.2)
-    fit = fit_flights(Observations(age[:, 0] + contact, points, 9 / 16), contact + error, 0.05, -np.inf, np.inf)
+    fit = fit_parabolas(Observations(age[:, 0] + contact, points, 9 / 16), contact + error, 0.05, -np.inf, np.inf)
     assert fit.time == pytest.approx(contact, abs=0.004)
     assert fit.xy == pytest.approx((0.3, 0.3), abs=0.002)
 
 
 def test_flights_abstain_where_one_is_not_seen():
-    assert fit_flights(Observations(FRAMES / 50, ARC / 1920, 9 / 16), 0.77, 0.05, -np.inf, np.inf) is None
+    assert fit_parabolas(Observations(FRAMES / 50, ARC / 1920, 9 / 16), 0.77, 0.05, -np.inf, np.inf) is None
 
 
 def test_the_order_of_the_rally_decides_a_doubtful_hit():
@@ -95,11 +98,29 @@ def test_one_player_does_not_hit_twice_in_an_instant():
     assert emitted(candidate(1, "far hit", 0.7), candidate(1.3, "far hit", 0.9)) == [1.3]
 
 
-def test_a_wrist_at_the_ball_raises_a_hit_and_a_distant_one_lowers_it(scene):
+def test_a_contact_beyond_the_frames_keeps_only_its_share_within_them():
+    outputs = np.zeros((200, len(OUTPUTS)))
+    outputs[58:62, OUTPUTS.index("far hit")] = 0.25
+    (found,) = propose(Probabilities(np.arange(200) / BIN_RATE, outputs).between(60 / BIN_RATE, 3))
+    assert found.confidence("far hit") == pytest.approx(0.375)
+
+
+def test_the_context_is_nothing_for_a_track_alone_but_its_edges():
+    ball = Observations(FRAMES / 50, ARC / 1920, 9 / 16)
+    features = context_features(Context.of_ball_alone(ball.time), ball, -0.2, 40)
+    assert features[:, 0].tolist() == [1] * 6 + [0] * 24 + [1] * 10
+    assert not features[:, 1:].any()
+
+
+def test_the_context_of_a_mirrored_scene_differs_only_in_sign(scene):
+    def features(track, poses):
+        context = Context.of(track, align_wrists(track, poses))
+        return context_features(context, Observations.of(track, track.detected), 1.0, 100)
+
     track = scene.track()
-    ball = Observations.of(track, track.detected)
-    poses, hit = scene.poses(track), candidate(scene.live[2].time, "far hit", 0.5)
-    hit.probabilities["near hit"] = 0.0
-    away = replace(poses, keypoints=np.add(poses.keypoints, (400, 0, 0)))
-    raised, lowered = (weigh_by_wrists(hit, track, ball, align_wrists(track, each)) for each in (poses, away))
-    assert lowered.confidence("far hit") < 0.5 < raised.confidence("far hit")
+    poses = scene.poses(track)
+    boxes = poses.boxes[..., [2, 1, 0, 3]] * (-1, 1, -1, 1) + (1280, 0, 1280, 0)
+    other_way = replace(poses, keypoints=poses.keypoints * (-1, 1, 1) + (1280, 0, 0), boxes=boxes)
+    plain, mirrored = features(track, poses), features(replace(track, xy=track.xy * (-1, 1) + (1280, 0)), other_way)
+    assert plain[:, 1:].any(axis=0).all()
+    np.testing.assert_allclose(mirrored, plain * CONTEXT_MIRROR, atol=1e-4)

@@ -25,6 +25,12 @@ def test_rallyarb_on_the_rally_with_poses(rallyarb, data):
     assert hits.f1 >= 0.85
 
 
+def test_rallyarb_plus_on_a_game_of_tracknet_that_it_has_not_learnt_from(rallyarb_plus, data):
+    paths = sorted(data.glob("tracknet/labels/game7/*/Label.csv"))
+    clips = [match_events(read_events(p, 30).events, rallyarb_plus(read_track(p, 30, 1280, 720)), 30) for p in paths]
+    assert min(counts.f1 for counts in pooled(clips)) >= 0.9
+
+
 def test_rallyarb_plus_on_the_development_tracks(rallyarb_plus, data):
     clips = [decoded(rallyarb_plus, data, name) for name in ("tennis_demo3", "felix", "clay_am_40s", "hard_pro_40s")]
     bounces, hits = pooled(clips)

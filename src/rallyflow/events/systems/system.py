@@ -14,19 +14,26 @@ from rallyflow.settings import Settings
 
 if TYPE_CHECKING:
     from rallyflow.ball.track import BallTrack
+    from rallyflow.court.cameras import CourtCameras
     from rallyflow.players.poses import PlayerPoses
+    from rallyflow.video.onsets import Onsets
     from rallyflow.video.reader import Video
     from rallyflow.video.timeline import Timeline
 
-Input = Literal["track", "poses", "video", "parts", "checkpoint"]
+Input = Literal["track", "poses", "sound", "court", "video", "parts", "checkpoint"]
 
 
 class Clip(SimpleNamespace):
     """What a system is given of one clip: the inputs that it `reads`, and the last three fields."""
 
     track: "BallTrack"
+    """With the margins of the clip's span. Events that a system finds in those are dropped."""
     poses: "PlayerPoses | None"
     """None where the clip has none, or the study turns them off."""
+    onsets: "Onsets | None"
+    """Of the sound. None where the clip has no video."""
+    cameras: "CourtCameras | None"
+    """Of the court. None where the clip has neither a video nor corners."""
     video: "Video"
     timeline: "Timeline"
     """Comes with the video."""
@@ -58,7 +65,7 @@ class System(Settings):
     name: ClassVar[str]
     """In `events.systems`, in its outputs' names, and as its section of config.yaml."""
     reads: ClassVar[tuple[Input, ...]]
-    """It runs on the clips that have these inputs. Poses are optional."""
+    """It runs on the clips that have these inputs. Poses, sound and the court are optional."""
     is_local: ClassVar[bool] = False
     """Whether it runs where Snakemake does and never on a cluster's node: it is brief, or needs the network."""
 

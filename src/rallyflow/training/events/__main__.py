@@ -1,4 +1,4 @@
-"""Train the event network on simulated tracks alone, and write its checkpoint and its ONNX export."""
+"""Train the event network on simulated and recorded tracks, and write its checkpoint and its ONNX export."""
 
 import argparse
 from collections.abc import Sequence
@@ -10,40 +10,49 @@ from torch import Tensor
 from torch.nn import functional
 from tqdm import trange
 
-from rallyflow.events.systems.rallyarb_plus.features import MIRROR
-from rallyflow.events.systems.rallyarb_plus.network import EXPORT
-from rallyflow.training.events.dataset import Example, make_example
+from rallyflow.events.systems.rallyarb_plus.network import EXPORT, KINDS, MIRROR
+from rallyflow.training.events.dataset import TARGETS, UNKNOWN_PHASE, Example, recorded_example, simulated_example
+from rallyflow.training.events.muon import Muon
 from rallyflow.training.events.network import CHECKPOINT, EventNetwork, export_onnx, load_checkpoint, save_checkpoint
 from rallyflow.training.events.play import random_rally
+from rallyflow.training.events.recorded import Recording
 
 BATCH_SIZE = 16
 """Windows in one step. Every second one is mirrored."""
 NEW_EXAMPLES = 4
 """For each step. Simulating one costs about as much as learning from it, so each is used a few times."""
+RECORDED_SHARE = 0.06
+"""Of the examples. The recordings are few, and more would be learnt by heart."""
 KEPT_EXAMPLES = 4000
 """The latest examples, from which batches are drawn."""
 KEPT_RALLIES = 400
 """The latest rallies, from which examples are made."""
 LOSS_WEIGHTS = torch.tensor([15, 0.6, 1, 0.6])
 """Of the contacts, phase, on-ball and position losses. Contacts are rare, so their mean over all bins is small."""
+RATE = 3e-3
+"""The highest learning rate."""
 WARM_UP_STEPS = 30
 """The learning rate rises for this long."""
 DECAY_SHARE = 0.8
 """Of the steps, at the end, over which it falls to 0."""
 MAX_GRADIENT_NORM = 1.0
 """Keeps one odd batch from upsetting the LSTM."""
+TARGET_KINDS = torch.tensor([[kind in kinds for kinds in TARGETS.values()] for kind in KINDS]).float()
+"""(KINDS, TARGETS): turns the kinds' probabilities into the targets'."""
 
 
 def losses(network: EventNetwork, batch: Sequence[Example]) -> Tensor:
     """(4,) the contacts' weighted loss, then those that tell the network at every step what the ball is doing."""
-    features, kinds, phase, on_ball, position = (
+    features, contacts, phase, on_ball, position = (
         torch.tensor(np.array(field)).float() for field in zip(*batch, strict=True)
     )
     features[::2] *= torch.from_numpy(MIRROR)
-    with torch.autocast("cpu", torch.bfloat16):
-        outputs = network(features)
-    contact_loss = functional.cross_entropy(outputs.kind_logits.mT.contiguous(), kinds.mT)
-    phase_loss = functional.cross_entropy(outputs.phase_logits.mT.contiguous(), phase.long())
+    outputs = network(features)
+    probabilities = TARGET_KINDS.T @ outputs.kind_logits.mT.contiguous().softmax(dim=1)
+    contact_loss = -(contacts.mT * (probabilities + 1e-12).log()).sum(dim=1).mean()
+    phase_loss = functional.cross_entropy(
+        outputs.phase_logits.mT.contiguous(), phase.long(), ignore_index=UNKNOWN_PHASE, reduction="none"
+    ).mean()
     on_ball_loss = functional.binary_cross_entropy_with_logits(
         outputs.on_ball_logits, on_ball.nan_to_num(), weight=on_ball.isfinite().float()
     )
@@ -52,7 +61,7 @@ def losses(network: EventNetwork, batch: Sequence[Example]) -> Tensor:
     return LOSS_WEIGHTS * torch.stack([contact_loss, phase_loss, on_ball_loss, position_loss])
 
 
-def make_optimisers(network: EventNetwork) -> list[torch.optim.Optimizer]:
+def make_optimisers(network: EventNetwork, rate: float) -> list[torch.optim.Optimizer]:
     """Muon for the inner matrices, which learns more than Adam from so few steps, and AdamW for the rest."""
     inner_matrices = []
     others = []
@@ -62,26 +71,34 @@ def make_optimisers(network: EventNetwork) -> list[torch.optim.Optimizer]:
         else:
             others.append(weight)
     return [
-        torch.optim.Muon(inner_matrices, lr=4e-3, weight_decay=0.05, momentum=0.9, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW(others, lr=3e-3, weight_decay=0.0, fused=True),
+        Muon(inner_matrices, lr=rate, weight_decay=0.04),
+        torch.optim.AdamW(others, lr=rate * 2 / 3, weight_decay=0.0, fused=True),
     ]
 
 
-def train(steps: int, seed: int) -> EventNetwork:
+def train(
+    steps: int, seed: int, recordings: Sequence[Recording] = (), start: Path | None = None, rate: float = RATE
+) -> EventNetwork:
+    """A network trained from random weights, or from the checkpoint `start`."""
+
+    def new_example() -> Example:
+        is_recorded = recordings and rng.random() < RECORDED_SHARE
+        return recorded_example(rng, recordings) if is_recorded else simulated_example(rng, rallies)
+
     def learning_rate_share(step: int) -> float:
         return min((step + 1) / WARM_UP_STEPS, 1, (steps - step) / (DECAY_SHARE * steps))
 
     rng = np.random.default_rng(seed)
     torch.manual_seed(seed)
-    network = EventNetwork()
-    optimisers = make_optimisers(network)
+    network = load_checkpoint(start) if start else EventNetwork()
+    optimisers = make_optimisers(network, rate)
     schedules = [torch.optim.lr_scheduler.LambdaLR(optimiser, learning_rate_share) for optimiser in optimisers]
     rallies = [random_rally(rng) for _ in range(min(KEPT_RALLIES, steps))]
-    examples = [make_example(rng, rallies) for _ in rallies]
+    examples = [new_example() for _ in rallies]
     running_mean = torch.zeros(len(LOSS_WEIGHTS))
     for step in (bar := trange(steps, mininterval=20)):
         rallies[step % len(rallies)] = random_rally(rng)
-        examples = examples[-KEPT_EXAMPLES:] + [make_example(rng, rallies) for _ in range(NEW_EXAMPLES)]
+        examples = examples[-KEPT_EXAMPLES:] + [new_example() for _ in range(NEW_EXAMPLES)]
         step_losses = losses(network, [examples[index] for index in rng.integers(len(examples), size=BATCH_SIZE)])
         network.zero_grad()
         step_losses.sum().backward()
@@ -97,7 +114,10 @@ def train(steps: int, seed: int) -> EventNetwork:
 def main() -> None:
     parser = argparse.ArgumentParser(prog=f"python -m {__package__}", description=__doc__)
     parser.add_argument("folder", type=Path, help=f"where {CHECKPOINT.name} and {EXPORT.name} are written")
-    parser.add_argument("--steps", type=int, default=11000)
+    parser.add_argument("--labelled", type=Path, nargs="+", default=[], help="TrackNet's Label.csv files, to mix in")
+    parser.add_argument("--start", type=Path, help="a checkpoint to train further")
+    parser.add_argument("--rate", type=float, default=RATE)
+    parser.add_argument("--steps", type=int, default=30000)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--export-only", action="store_true", help="export the folder's checkpoint, with no training")
     arguments = parser.parse_args()
@@ -106,7 +126,8 @@ def main() -> None:
     torch.set_flush_denormal(True)
     if not arguments.export_only:
         arguments.folder.mkdir(parents=True, exist_ok=True)
-        save_checkpoint(train(arguments.steps, arguments.seed), checkpoint)
+        recordings = [Recording.read(path) for path in arguments.labelled]
+        save_checkpoint(train(arguments.steps, arguments.seed, recordings, arguments.start, arguments.rate), checkpoint)
     export_onnx(load_checkpoint(checkpoint), arguments.folder / EXPORT.name)
 
 

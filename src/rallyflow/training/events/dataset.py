@@ -1,83 +1,122 @@
-"""The event network's training examples: one window of a simulated track each, with its targets."""
+"""The event network's training examples: one window of a simulated or a recorded track each, with its targets."""
 
 from collections.abc import Sequence
+from dataclasses import fields
 from typing import NamedTuple
 
 import numpy as np
 
+from rallyflow.ball.track import BallTrack
 from rallyflow.events.systems.rallyarb_plus.cleaning import Observations, is_observation
-from rallyflow.events.systems.rallyarb_plus.features import (
-    BIN_RATE,
-    BINS_PER_STEP,
-    STEP_RATE,
-    bin_times,
-    track_features,
-)
-from rallyflow.events.systems.rallyarb_plus.network import KINDS, WINDOW_STEPS
+from rallyflow.events.systems.rallyarb_plus.context import Context
+from rallyflow.events.systems.rallyarb_plus.features import BIN_RATE, BINS_PER_STEP, STEP_RATE, bin_times
+from rallyflow.events.systems.rallyarb_plus.network import KINDS, WINDOW_STEPS, window_features
 from rallyflow.synthetic.rally import Rally
-from rallyflow.training.events.detections import smooth_noise
-from rallyflow.training.events.play import Play
-from rallyflow.training.events.tracks import SimulatedTrack, simulate_track
+from rallyflow.training.events.network import DEPTH_UNIT
+from rallyflow.training.events.noise import smooth_noise
+from rallyflow.training.events.recorded import Recording, faulty_track
+from rallyflow.training.events.tracks import simulate_track
 
+TARGETS = {kind: (kind,) for kind in KINDS} | {
+    "hit": ("near hit", "far hit"),
+    "bounce": ("near bounce", "far bounce"),
+    "unmarked": ("none", "dead bounce"),
+}
+"""What a bin can be known to hold, with the kinds that it may then be. People's labels give only the last three."""
+UNKNOWN_PHASE = -100
+"""What torch's cross-entropy ignores."""
 CONTACT_SD_SECONDS = 0.012
 """The spread of a contact's time in the target: under a bin, so that the target tells where in the bin it falls."""
+MARK_SD_SECONDS = 0.02
+"""The same for a person's mark, which is a whole frame and sometimes the next one."""
 SECOND_PASS_SHARE = 0.25
 """Of the examples, which lose most of their distractors, as a track has for the decoder's second pass."""
 MIN_OBSERVATIONS = 11
 """A window with fewer teaches nothing, and is drawn again."""
 LOG_ZOOM_SD = 0.12
 """Motion is enlarged or shrunk by about this share, so that the network relies on no one lens."""
+EDGE_SECONDS = (-14, 5.5)
+"""The range, inwards from each end of a window, in which the video starts or ends. A quarter fall inside."""
+WINDOW_SECONDS = WINDOW_STEPS / STEP_RATE
 
 
 class Example(NamedTuple):
     features: np.ndarray
     """(steps, FEATURES)"""
-    kinds: np.ndarray
-    """(bins, KINDS) probabilities."""
+    contacts: np.ndarray
+    """(bins, TARGETS) probabilities; all 0 where nothing is known."""
     phase: np.ndarray
-    """(steps,) places in PHASES."""
+    """(steps,) places in PHASES, or UNKNOWN_PHASE."""
     on_ball: np.ndarray
     """(steps,) 1 or 0; NaN where the track has no observation."""
     position: np.ndarray
-    """(steps, 2) the ball's depth and height, scaled to about unit size; NaN between points."""
+    """(steps, 2) the ball's depth and height, scaled to about unit size; NaN between points, and where unknown."""
 
 
-def make_example(rng: np.random.Generator, rallies: Sequence[Rally]) -> Example:
-    simulated, is_kept = _draw_track(rng, rallies)
-    track = simulated.track
-    start = rng.uniform(0, 1 / STEP_RATE)
-    times = bin_times(start, WINDOW_STEPS)
-    rows = np.minimum(np.round(times[::BINS_PER_STEP] * track.fps).astype(int), len(track) - 1)
+def simulated_example(rng: np.random.Generator, rallies: Sequence[Rally]) -> Example:
+    while True:
+        simulated = simulate_track(rng, rallies, WINDOW_SECONDS)
+        track = simulated.track
+        is_filmed = (track.time >= rng.uniform(*EDGE_SECONDS)) & (track.time[::-1] >= rng.uniform(*EDGE_SECONDS))
+        if (is_kept := is_filmed & _kept(rng, track, simulated.is_on_ball)).sum() >= MIN_OBSERVATIONS:
+            break
+    context = Context(*(getattr(simulated.context, field.name)[is_filmed] for field in fields(Context)))
+    times = bin_times(rng.uniform(0, 1 / STEP_RATE), WINDOW_STEPS)
+    rows = _rows(track, times)
     _, depth, height = simulated.play.ball[rows].T
-    zoom = np.exp(rng.normal(0, LOG_ZOOM_SD))
     return Example(
-        features=track_features(Observations.of(track, is_kept), start, WINDOW_STEPS, zoom),
-        kinds=_contact_targets(simulated.play, times),
+        features=_features(rng, Observations.of(track, is_kept), context, times[0]),
+        contacts=_contact_targets(simulated.play.contacts, times, CONTACT_SD_SECONDS, otherwise="none"),
         phase=simulated.play.phase[rows],
         on_ball=np.where(is_kept, simulated.is_on_ball, np.nan)[rows],
-        position=np.column_stack([depth / 6, np.sqrt(height) * 2 - 2]),
+        position=np.column_stack([depth / DEPTH_UNIT, np.sqrt(height) * 2 - 2]),
     )
 
 
-def _draw_track(rng: np.random.Generator, rallies: Sequence[Rally]) -> tuple[SimulatedTrack, np.ndarray]:
-    """A track one window long, and (frames,) which of its points the network is shown."""
+def recorded_example(rng: np.random.Generator, recordings: Sequence[Recording]) -> Example:
+    frames = np.array([len(recording.ball) for recording in recordings])
     while True:
-        simulated = simulate_track(rng, rallies, WINDOW_STEPS / STEP_RATE)
-        time = simulated.track.time
-        is_kept = is_observation(simulated.track)
-        if rng.random() < SECOND_PASS_SHARE:
-            is_kept &= simulated.is_on_ball | (smooth_noise(rng, time, 0.2) > 0.8)
-        for seconds_from_edge in (time, time[::-1]):  # About one window in seven holds a clip's start, or its end.
-            is_kept &= seconds_from_edge >= rng.uniform(-25, 4.5)
+        recording = recordings[rng.choice(len(recordings), p=frames / frames.sum())]
+        track, is_on_ball = faulty_track(rng, recording)
+        times = bin_times(rng.uniform(0, track.time[-1]) - WINDOW_SECONDS / 2, WINDOW_STEPS)
+        is_kept = _kept(rng, track, is_on_ball) & (track.time >= times[0]) & (track.time <= times[-1])
         if is_kept.sum() >= MIN_OBSERVATIONS:
-            return simulated, is_kept
+            break
+    marks = [(row / track.fps, name) for row, name in recording.live_marks]
+    contacts = _contact_targets(marks, times, MARK_SD_SECONDS, otherwise="unmarked")
+    is_at_mark = contacts[:, list(TARGETS).index("unmarked")] < 0.99
+    is_filmed = ((times >= 0) & (times <= track.time[-1]))[::BINS_PER_STEP]
+    return Example(
+        features=_features(rng, Observations.of(track, is_kept), Context.of_ball_alone(track.time), times[0]),
+        contacts=contacts * (is_at_mark | recording.is_fully_marked(times * track.fps))[:, None],
+        phase=np.full(WINDOW_STEPS, UNKNOWN_PHASE),
+        on_ball=np.where(is_filmed, np.where(is_kept, is_on_ball, np.nan)[_rows(track, times)], np.nan),
+        position=np.full((WINDOW_STEPS, 2), np.nan),
+    )
 
 
-def _contact_targets(play: Play, times: np.ndarray) -> np.ndarray:
-    """(bins, KINDS): each contact as a Gaussian whose bins sum to 1, and "none" for the rest."""
-    targets = np.zeros((len(times), len(KINDS)))
-    for time, kind in play.contacts:
-        targets[:, KINDS.index(kind)] += np.exp(-0.5 * ((times - time) / CONTACT_SD_SECONDS) ** 2)
-    targets /= CONTACT_SD_SECONDS * BIN_RATE * np.sqrt(2 * np.pi)
-    targets[:, KINDS.index("none")] = np.maximum(1 - targets.sum(axis=1), 0)
+def _kept(rng: np.random.Generator, track: BallTrack, is_on_ball: np.ndarray) -> np.ndarray:
+    """(frames,) which of a track's points the network is shown."""
+    if rng.random() < SECOND_PASS_SHARE:
+        return is_observation(track) & (is_on_ball | (smooth_noise(rng, track.time, 0.2) > 0.8))
+    return is_observation(track)
+
+
+def _features(rng: np.random.Generator, ball: Observations, context: Context, start: float) -> np.ndarray:
+    return window_features(ball, context, start, zoom=np.exp(rng.normal(0, LOG_ZOOM_SD)))
+
+
+def _rows(track: BallTrack, times: np.ndarray) -> np.ndarray:
+    """(steps,) the track's row at each step of these bins."""
+    return np.round(times[::BINS_PER_STEP] * track.fps).astype(int).clip(0, len(track) - 1)
+
+
+def _contact_targets(contacts: list[tuple[float, str]], times: np.ndarray, sd: float, otherwise: str) -> np.ndarray:
+    """(bins, TARGETS): each contact as a Gaussian whose bins sum to 1, and `otherwise` for the rest."""
+    names = list(TARGETS)
+    targets = np.zeros((len(times), len(names)))
+    for time, name in contacts:
+        targets[:, names.index(name)] += np.exp(-0.5 * ((times - time) / sd) ** 2)
+    targets /= sd * BIN_RATE * np.sqrt(2 * np.pi)
+    targets[:, names.index(otherwise)] = np.maximum(1 - targets.sum(axis=1), 0)
     return targets.astype(np.float32)

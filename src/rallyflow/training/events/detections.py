@@ -7,6 +7,8 @@ track, from a range that was chosen by looking at real trackers' output.
 import numpy as np
 
 from rallyflow.geometry.camera import Camera
+from rallyflow.tennis import NET_HEIGHT
+from rallyflow.training.events.noise import smooth_noise, smooth_shift
 from rallyflow.training.events.play import Play
 
 NEAR_PLAYER = 0
@@ -16,7 +18,7 @@ CHEST_HEIGHT = 1.0
 CLUTTER_SIZE = np.array([1.1, 1.3])
 """Metres across and up from the chest, within which arms and a racket make the ball harder to find."""
 BODY_HALF_SIZE = np.array([0.28, 0.8])
-"""Metres across and up, of the part of the picture that the near player hides."""
+"""Metres across and up, of the part of the picture that a player hides."""
 BODY_CENTRE = np.array([0.0, -0.05])
 """Metres in the picture from the chest to the middle of that part, with y down."""
 FAR_COURT_OFFSET = 37
@@ -26,19 +28,6 @@ FAR_COURT_OFFSET = 37
 def project(camera: Camera, points: np.ndarray) -> np.ndarray:
     """(..., 2) picture widths, of (..., 3) metres."""
     return camera.project(points) / camera.width
-
-
-def smooth_noise(rng: np.random.Generator, times: np.ndarray, seconds: float) -> np.ndarray:
-    """(times,) noise of about unit size, which eases to a new random value every `seconds`."""
-    knot, fraction = np.divmod((times - times.min()) / seconds + rng.random(), 1)
-    knot = knot.astype(int)
-    values = rng.normal(size=knot.max() + 2)
-    return values[knot] + (values[knot + 1] - values[knot]) * fraction**2 * (3 - 2 * fraction)
-
-
-def smooth_shift(rng: np.random.Generator, times: np.ndarray, x_seconds: float, y_seconds: float) -> np.ndarray:
-    """(times, 2) of `smooth_noise`."""
-    return np.column_stack([smooth_noise(rng, times, x_seconds), smooth_noise(rng, times, y_seconds)])
 
 
 def is_detected(rng: np.random.Generator, play: Play, camera: Camera, times: np.ndarray, faults: float) -> np.ndarray:
@@ -58,6 +47,7 @@ def is_detected(rng: np.random.Generator, play: Play, camera: Camera, times: np.
     difficulty += rng.uniform(0, 1.8) * np.clip((depth - rng.uniform(0, 8)) / 6, 0, 1)  # A far ball is small.
     difficulty += rng.uniform(0, 1.5) * (height > rng.uniform(2.5, 5))  # A high one is seen against the stands.
     difficulty += rng.uniform(0, 1.5) * play.is_before_serve
+    difficulty += max(rng.uniform(-2, 4), 0) * _is_behind_net(play, camera)
     return difficulty < 4.6 - 4.2 * faults**0.6
 
 
@@ -66,7 +56,7 @@ def distractors(rng: np.random.Generator, play: Play, camera: Camera, times: np.
     paths = [_limb(rng, play.players[:, player], camera, times) for player in (FAR_PLAYER, FAR_PLAYER, NEAR_PLAYER)]
     paths += [_loose_object(rng, camera, times, wander) for wander in (0, 0, rng.uniform(0, 0.06))]
     paths.append(_next_court_s_ball(rng, play, camera))
-    is_shown = [_comes_and_goes(rng, times, faults) for _ in paths]
+    is_shown = [comes_and_goes(rng, times, faults) for _ in paths]
 
     scatter = 0.04 * rng.normal(size=(2, len(times))).T
     is_at_player = rng.random(len(times)) < 0.5
@@ -76,16 +66,22 @@ def distractors(rng: np.random.Generator, play: Play, camera: Camera, times: np.
 
 
 def _difficulty_from_players(rng: np.random.Generator, play: Play, camera: Camera) -> np.ndarray:
-    """(frames,) higher where the ball is beside a player in the picture, and highest behind the near one."""
+    """(frames,) higher where the ball is beside a player in the picture, and highest behind one."""
     difficulty = np.zeros(len(play.ball))
     for player in (NEAR_PLAYER, FAR_PLAYER):
         chest = np.column_stack([play.players[:, player], np.full(len(play.ball), CHEST_HEIGHT)])
         metres = (camera.project(play.ball) - camera.project(chest)) / camera.pixels_per_metre(chest)[:, None]
         difficulty += rng.uniform(0, 2) * np.nan_to_num(np.exp(-((metres / CLUTTER_SIZE) ** 2).sum(axis=1)))
-        if player == NEAR_PLAYER:
-            overlaps = (np.abs(metres - BODY_CENTRE) < BODY_HALF_SIZE).all(axis=1)
-            difficulty += 4 * (overlaps & (play.ball[:, 1] > chest[:, 1]))
+        overlaps = (np.abs(metres - BODY_CENTRE) < BODY_HALF_SIZE * rng.uniform(0.9, (1.8, 1.15))).all(axis=1)
+        difficulty += np.where(play.ball[:, 1] > chest[:, 1], 8, rng.uniform(0, 4)) * overlaps
     return difficulty
+
+
+def _is_behind_net(play: Play, camera: Camera) -> np.ndarray:
+    """(frames,) whether the ball is seen through the net or just over it, against the far court's lines."""
+    (_, depth, height), (_, camera_depth, camera_height) = play.ball.T, camera.position
+    height_at_net = camera_height + (height - camera_height) * camera_depth / (camera_depth - depth.clip(0))
+    return (depth > 0) & (height_at_net < NET_HEIGHT + 0.3)
 
 
 def _limb(rng: np.random.Generator, player: np.ndarray, camera: Camera, times: np.ndarray) -> np.ndarray:
@@ -110,7 +106,7 @@ def _next_court_s_ball(rng: np.random.Generator, play: Play, camera: Camera) -> 
     return project(camera, np.roll(play.ball, rng.integers(len(play.ball)), axis=0) + offset)
 
 
-def _comes_and_goes(rng: np.random.Generator, times: np.ndarray, faults: float) -> np.ndarray:
+def comes_and_goes(rng: np.random.Generator, times: np.ndarray, faults: float) -> np.ndarray:
     """(frames,) whether a distractor is detected: in ragged runs, and more often by a worse detector."""
     score = smooth_noise(rng, times, rng.uniform(0.15, 0.7)) + 0.4 * rng.normal(size=len(times))
     return score > rng.uniform(0.2, 2.2) + 1.2 * (1 - faults)

@@ -6,15 +6,15 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import layer_norm
+from torch.nn.functional import layer_norm, pad
 
-from rallyflow.events.systems.rallyarb_plus.features import BINS_PER_STEP, FEATURES
-from rallyflow.events.systems.rallyarb_plus.network import EXPORT, KINDS, WINDOW_STEPS
+from rallyflow.events.systems.rallyarb_plus.features import BINS_PER_STEP
+from rallyflow.events.systems.rallyarb_plus.network import EXPORT, FEATURES, KINDS, WINDOW_STEPS
 from rallyflow.training.events.play import PHASES
 
 CHECKPOINT = EXPORT.with_name("events.npz")
 WIDTH = 64
-"""Channels of the convolutions. With the LSTM's, it lets the network train in 20 minutes on one core."""
+"""Channels of the convolutions. With the LSTM's, it lets the network train in an hour on one core."""
 LSTM_WIDTH = 96
 """Hidden units in each direction."""
 LSTM_LAYERS = 2
@@ -24,6 +24,8 @@ ENCODER_DILATIONS = (1, 2, 4)
 """Steps, of the convolutions before the LSTM. Together they see a quarter of a second to either side."""
 DECODER_DILATIONS = (3, 2, 1)
 """Steps, of those after it, which narrow down a contact's time."""
+DEPTH_UNIT = 6.0
+"""Metres in a unit of the predicted depth."""
 NO_CONTACT_LOGIT = 5.0
 """Where training starts from, as nearly every bin holds no contact."""
 
@@ -36,7 +38,7 @@ class Outputs(NamedTuple):
     on_ball_logits: Tensor
     """(windows, steps): that the track is on the ball in play."""
     position: Tensor
-    """(windows, steps, 2): the ball's depth and height, scaled. They only guide training."""
+    """(windows, steps, 2): the ball's depth and height, scaled."""
 
 
 class ResidualConvolution(nn.Module):
@@ -79,13 +81,13 @@ class EventNetwork(nn.Module):
         pooled = self.pool(local.reshape(-1, steps // LSTM_STRIDE, LSTM_STRIDE * WIDTH)).relu()
         context, _ = self.core(layer_norm(pooled, (2 * WIDTH,)))
         merged = layer_norm(self.refine(local + self.spread(context).reshape(-1, steps, WIDTH)), (WIDTH,))
-        kind_logits = self.kinds(merged).reshape(-1, steps * BINS_PER_STEP, len(KINDS)).float()
-        phase_logits, on_ball_logits, position = self.state(merged).float().split([len(PHASES), 1, 2], dim=2)
+        kind_logits = self.kinds(merged).reshape(-1, steps * BINS_PER_STEP, len(KINDS))
+        phase_logits, on_ball_logits, position = self.state(merged).split([len(PHASES), 1, 2], dim=2)
         return Outputs(kind_logits, phase_logits, on_ball_logits[..., 0], position)
 
 
 class ProbabilityNetwork(nn.Module):
-    """What is exported: from features to (windows, bins, OUTPUTS), the probabilities that the decoder reads."""
+    """What is exported: from features to (windows, bins, OUTPUTS), which the decoder reads."""
 
     def __init__(self, network: EventNetwork) -> None:
         super().__init__()
@@ -94,7 +96,7 @@ class ProbabilityNetwork(nn.Module):
     def forward(self, features: Tensor) -> Tensor:
         outputs = self.network(features)
         toss = outputs.phase_logits.softmax(dim=2)[..., PHASES.index("toss")]
-        by_step = torch.stack([outputs.on_ball_logits.sigmoid(), toss], dim=2)
+        by_step = torch.stack([outputs.on_ball_logits.sigmoid(), toss, DEPTH_UNIT * outputs.position[..., 0]], dim=2)
         return torch.cat([outputs.kind_logits.softmax(dim=2), by_step.repeat_interleave(BINS_PER_STEP, dim=1)], dim=2)
 
 
@@ -105,9 +107,12 @@ def save_checkpoint(network: EventNetwork, path: Path) -> None:
 
 
 def load_checkpoint(path: Path = CHECKPOINT) -> EventNetwork:
+    """Features that were added after the checkpoint was trained have no effect, until it is trained further."""
     network = EventNetwork()
-    with np.load(path) as weights:
-        network.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()})
+    with np.load(path) as arrays:
+        weights = {name: torch.from_numpy(array) for name, array in arrays.items()}
+    weights["embed.weight"] = pad(weights["embed.weight"], (0, FEATURES - weights["embed.weight"].shape[1]))
+    network.load_state_dict(weights)
     return network
 
 

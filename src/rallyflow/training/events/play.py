@@ -7,6 +7,7 @@ import numpy as np
 
 from rallyflow.events.systems.rallyarb_plus.network import KINDS
 from rallyflow.synthetic.rally import PLAYERS, Contact, Rally, simulate_rally
+from rallyflow.training.events.noise import smooth_noise, smooth_shift
 
 PHASES = ("idle", "toss", *(f"after {kind}" for kind in KINDS[1:]))
 """What the ball is doing in a frame."""
@@ -41,8 +42,8 @@ def random_rally(rng: np.random.Generator) -> Rally:
         server=PLAYERS[rng.integers(2)],
         ending=rng.choice(["winner", "net", "out"]),
         dribbles=int(rng.choice([0, 0, 0, 2, 4])),
-        fed=rng.random() < 0.15,
-        pace=rng.triangular(11, 28, 33),
+        fed=rng.random() < 0.2,
+        pace=rng.triangular(10, 26, 33),
         variety=rng.uniform(0, 1) ** 1.3,
     )
 
@@ -54,6 +55,7 @@ def simulate_play(rng: np.random.Generator, rallies: Sequence[Rally], times: np.
     phase = np.full(len(times), PHASES.index("idle"))
     contacts: list[tuple[float, str]] = []
     speed = np.exp(rng.normal(0.03, 0.07))
+    lateness = rng.uniform(0.05, 0.25) * smooth_noise(rng, times, 1.2)  # Real players do not stop just as they hit.
     start = times[0] - rng.uniform(0, 4)
     while start <= times[-1]:
         rally = rallies[int(rng.integers(len(rallies)))]
@@ -62,14 +64,15 @@ def simulate_play(rng: np.random.Generator, rallies: Sequence[Rally], times: np.
         has_begun = rally_times >= first
         is_shown = has_begun & (rally_times < last)
         ball[is_shown] = rally.ball(rally_times[is_shown])
-        players[has_begun] = rally.players(rally_times[has_begun])
+        players[has_begun] = rally.players((rally_times + lateness)[has_begun])
         phase[is_shown] = _phases(rally.contacts, rally_times[is_shown])
         for contact, kind in zip(rally.contacts, _kinds(rally.contacts), strict=True):
             if first < contact.time < last:
                 contacts.append((start + (contact.time - first) / speed, kind))
         mean_pause = rng.choice([0, 1.3, 6], p=[0.3, 0.55, 0.15])
         start += (last - first) / speed + rng.exponential(mean_pause)
-    return Play(ball, players, phase, contacts)
+    sway = np.stack([smooth_shift(rng, times, 0.7, 1.0) for _ in PLAYERS], axis=1)
+    return Play(ball, players + rng.uniform(0.15, 0.45) * sway, phase, contacts)
 
 
 def _shown_part(rng: np.random.Generator, rally: Rally) -> tuple[float, float]:

@@ -11,34 +11,42 @@ from typing import Self
 import numpy as np
 
 from rallyflow.ball.track import BallTrack
+from rallyflow.events.systems.rallyarb_plus.context import Context
+from rallyflow.geometry.camera import Camera
 from rallyflow.geometry.vectors import length
 from rallyflow.synthetic.rally import Rally
 from rallyflow.synthetic.viewpoints import random_camera
-from rallyflow.training.events.detections import distractors, is_detected, project, smooth_noise, smooth_shift
+from rallyflow.training.events.bodies import heads_and_feet, swings
+from rallyflow.training.events.detections import distractors, is_detected, project
+from rallyflow.training.events.noise import smooth_noise, smooth_shift
 from rallyflow.training.events.play import Play, simulate_play
 
 RATE_SHARES = {
     (60, 60): 0.24,
     (50, 50): 0.1,
     (30, 30): 0.17,
-    (25, 25): 0.2,
+    (25, 25): 0.18,
     (24, 24): 0.02,
     (60, 50): 0.1,
     (30, 25): 0.08,
     (50, 60): 0.04,
     (60, 30): 0.02,
+    (30, 15): 0.02,
     (25, 30): 0.03,
 }
 """How often a video has the first rate and was filmed at the second. Where they differ, frames repeat or drop."""
 ON_BALL_DISTANCE = 0.006
 """Picture widths within which a point counts as the ball."""
-GREEDY_SHARE = 0.68
-"""Of the tracks, which come from a greedy filter: its faults are the harder ones to learn."""
+ALONE_SHARE = 0.6
+"""Of the tracks, which come with no players."""
+GREEDY_SHARES = {"alone": 0.75, "with players": 0.3}
+"""Of the tracks, which come from a greedy filter. Its faults are the harder ones to learn, and ours is not one."""
 
 
 @dataclass(frozen=True)
 class SimulatedTrack:
     track: BallTrack
+    context: Context
     play: Play
     is_on_ball: np.ndarray
     """(frames,) whether the track's point is the ball in play."""
@@ -79,8 +87,9 @@ def simulate_track(rng: np.random.Generator, rallies: Sequence[Rally], seconds: 
     exposures, exposure_times = _exposures(rng, times, fps, filmed_fps)
     play = simulate_play(rng, rallies, exposure_times)
 
-    is_greedy = rng.random() < GREEDY_SHARE
-    faults = rng.uniform(0.15, 1) if is_greedy else rng.uniform(0, 0.95) ** 2
+    is_alone = rng.random() < ALONE_SHARE
+    is_greedy = rng.random() < GREEDY_SHARES["alone" if is_alone else "with players"]
+    faults = rng.uniform(0.15, 1) if is_greedy else rng.uniform(0, 0.95) ** 1.6
     ball = project(camera, play.ball)[:, None]
     detected_ball = np.where(is_detected(rng, play, camera, times, faults)[:, None, None], ball, np.nan)
     detections = np.hstack([detected_ball, distractors(rng, play, camera, times, faults)])
@@ -90,14 +99,41 @@ def simulate_track(rng: np.random.Generator, rallies: Sequence[Rally], seconds: 
     detections = warp.apply(detections) + noise * noise_sd
     detections[~camera.sees(detections * width)] = np.nan
 
-    points = track_greedily(rng, detections, fps) if is_greedy else track_carefully(rng, detections)
-    if rng.random() < 0.25:
-        for gap_start in rng.uniform(0, seconds, rng.poisson(seconds / 3)):
-            points[(times > gap_start) & (times < gap_start + rng.uniform(0.1, 0.8))] = np.nan
+    points = follow(rng, detections, times, fps, is_greedy, play.hit_times)
     decimals = 0 if is_greedy or rng.random() < 0.5 else 2
     xy = np.round(points * width, decimals)
     track = BallTrack(times, xy, np.isfinite(xy[:, 0]), fps, camera.width, camera.height)
-    return SimulatedTrack(track, play, length(points - warp.apply(ball)[:, 0]) < ON_BALL_DISTANCE)
+    context = Context.of_ball_alone(times) if is_alone else _players(rng, play, camera, warp, times)
+    return SimulatedTrack(track, context, play, length(points - warp.apply(ball)[:, 0]) < ON_BALL_DISTANCE)
+
+
+def _players(rng: np.random.Generator, play: Play, camera: Camera, warp: CameraWarp, times: np.ndarray) -> Context:
+    """A box may stop at the picture's edge, and is lost once its middle is outside."""
+    ends = heads_and_feet(rng, play, camera, times)
+    ends = warp.apply(ends.reshape(len(ends), -1, 2)).reshape(ends.shape)
+    if rng.random() < 0.5:
+        ends[..., 1] = ends[..., 1].clip(0, camera.height / camera.width)
+    centres, heights = ends.mean(axis=2), ends[:, :, 1, 1] - ends[:, :, 0, 1]
+    is_lost = ~(camera.sees(centres * camera.width) & (heights > 0.005))
+    speeds = swings(rng, play, times)
+    centres[is_lost] = heights[is_lost] = speeds[is_lost] = np.nan
+    return Context(times, centres, heights, speeds)
+
+
+def follow(
+    rng: np.random.Generator, detections: np.ndarray, times: np.ndarray, fps: float, is_greedy: bool, hits: list[float]
+) -> np.ndarray:
+    """(frames, 2) by one of the two trackers. Some tracks then lose stretches: anywhere, or around these hits."""
+    points = track_greedily(rng, detections, fps) if is_greedy else track_carefully(rng, detections)
+    gaps = []
+    if rng.random() < 0.35:
+        starts = rng.uniform(0, times[-1], rng.poisson(times[-1] * rng.uniform(0.1, 1)))
+        gaps += [(start, start + rng.uniform(0.1, 0.7)) for start in starts]
+    if rng.random() < 0.2:
+        gaps += [(hit - rng.uniform(0, 0.6), hit + rng.uniform(0, 0.6)) for hit in hits if rng.random() < 0.5]
+    for start, end in gaps:
+        points[(times > start) & (times < end)] = np.nan
+    return points
 
 
 def track_greedily(rng: np.random.Generator, detections: np.ndarray, fps: float) -> np.ndarray:

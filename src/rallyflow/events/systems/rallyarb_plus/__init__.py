@@ -8,7 +8,7 @@ from rallyflow.events.systems.system import Clip, Cost, System
 
 class RallyArbPlus(System):
     name = "rallyarb_plus"
-    reads = ("track", "poses")
+    reads = ("track", "poses", "sound", "court")
 
     min_confidence: float = Field(default=0.4, ge=0.1, le=0.99)
     """The probability of being right at which an event is worth reporting. The order of the rally moves it by a little.
@@ -25,4 +25,4 @@ class RallyArbPlus(System):
     def detect(self, clip: Clip) -> Events:
         from rallyflow.events.systems.rallyarb_plus.decoder import decode
 
-        return decode(clip.track, clip.poses, self, clip.threads)
+        return decode(clip.track, clip.poses, self, clip.threads, onsets=clip.onsets, cameras=clip.cameras)

@@ -1,4 +1,4 @@
-"""Candidate contacts: the peaks of the network's probabilities, weighed by the players' wrists."""
+"""Candidate contacts: the peaks of the network's probabilities, and who made a hit."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -11,6 +11,7 @@ from rallyflow.events.event import Label
 from rallyflow.events.systems.rallyarb_plus.cleaning import Observations
 from rallyflow.events.systems.rallyarb_plus.features import BIN_RATE
 from rallyflow.events.systems.rallyarb_plus.network import Probabilities
+from rallyflow.events.systems.rallyarb_plus.parabolas import ParabolaFit
 
 LABEL_KINDS: dict[Label, tuple[str, ...]] = {
     "H": ("near hit", "far hit"),
@@ -19,7 +20,9 @@ LABEL_KINDS: dict[Label, tuple[str, ...]] = {
 PEAK_SECONDS = 0.15
 """A candidate's confidence is the probability that the contact lies within this time of it: the scoring's tolerance."""
 MIN_PROBABILITY = 0.08
-"""Below this no order of the rally and no pose makes a candidate worth reporting."""
+"""Below this no order of the rally makes a candidate worth reporting."""
+SURE = 0.7
+"""The confidence from which a hit is taken for right, to learn from it how a clip's hits sound and fly."""
 MIN_PEAK_HEIGHT = MIN_PROBABILITY / 4
 """Of the smoothed probability, which counts the bins far from a peak for less. Lower peaks are not looked at."""
 BIN_VARIANCE = BIN_RATE**-2 / 12
@@ -28,14 +31,6 @@ TOSS_SECONDS = np.linspace(0.35, 0.1, 5)
 """A hit is a serve if the ball was more likely than not with the server at these times before it."""
 CONTACT_SECONDS = 0.12
 """The ball is compared with the wrists within this time of a candidate, whose own time is that uncertain."""
-RACKET_REACH = 0.7
-"""Box heights from a wrist within which a racket meets the ball."""
-OUT_OF_REACH = 2.0
-"""Box heights from a wrist that no error of pose or track explains."""
-WITHIN_REACH_ODDS = 1.6
-"""Multiplies a hit's odds up to RACKET_REACH. It is small, as a ball also passes players who do not hit it."""
-OUT_OF_REACH_ODDS = 0.25
-"""Multiplies them from OUT_OF_REACH. It is not 0, as the poses may be of the wrong person."""
 
 
 @dataclass(frozen=True)
@@ -47,19 +42,24 @@ class Candidate:
     probabilities: dict[str, float]
     """By kind, for the kinds of its label."""
     is_serve: bool
-    wrist_distance: float | None = None
-    """From the ball to the nearest wrist, in box heights."""
-    player: str | None = None
-    """Whose wrist that is."""
+    depth: float = 0.0
+    """The network's estimate of the ball's metres from the net, towards the far end."""
+    parabolas: ParabolaFit | None = None
+
+    @property
+    def is_sure_hit(self) -> bool:
+        return self.label == "H" and sum(self.probabilities.values()) >= SURE
 
     def confidence(self, kind: str) -> float:
         """The probability that an event of this kind is right, on whichever side of the net it happened."""
         dead = self.probabilities.get("dead bounce", 0.0)
         return dead if kind == "dead bounce" else sum(self.probabilities.values()) - dead
 
-    def hitter(self, side: str) -> str:
-        """The player of this side whose wrist was nearest, or else just the side."""
-        return self.player if self.player and self.player.startswith(side) else side
+    def with_odds(self, factor: float) -> "Candidate":
+        """The candidate after evidence that is this many times as likely if it is right."""
+        prior = min(sum(self.probabilities.values()), 1.0)
+        scale = factor / (1 - prior + prior * factor)
+        return replace(self, probabilities={kind: scale * share for kind, share in self.probabilities.items()})
 
 
 def propose(probabilities: Probabilities) -> list[Candidate]:
@@ -71,33 +71,28 @@ def propose(probabilities: Probabilities) -> list[Candidate]:
         for bins in _peaks(by_label):
             time, time_sd = _median_and_sd(probabilities.time[bins], by_label[bins])
             totals = by_kind[bins].sum(axis=0) / max(by_label[bins].sum(), 1)
-            toss = np.interp(time - TOSS_SECONDS, probabilities.time, probabilities.toss).mean()
+            toss = probabilities.toss[np.searchsorted(probabilities.time, time - TOSS_SECONDS)].mean()
             is_serve = label == "H" and bool(toss > 0.5)
-            candidates.append(Candidate(label, time, time_sd, dict(zip(kinds, totals.tolist(), strict=True)), is_serve))
+            depth = float(np.average(probabilities.depth[bins], weights=by_label[bins]))
+            by_name = dict(zip(kinds, totals.tolist(), strict=True))
+            candidates.append(Candidate(label, time, time_sd, by_name, is_serve, depth))
     return sorted(candidates, key=lambda candidate: candidate.time)
 
 
-def weigh_by_wrists(candidate: Candidate, segment: BallTrack, ball: Observations, wrists: Wrists) -> Candidate:
-    """A hit with its player named, and likelier the nearer that player's wrist is to the ball.
+def name_hitter(
+    time: float, side: str, segment: BallTrack, ball: Observations, wrists: Wrists
+) -> tuple[str, float | None]:
+    """The player of this side whose wrist is nearest to the ball at a hit, and that distance in box heights.
 
-    It is unchanged where the ball, or the wrists of the side that played, are not seen.
+    It is the side's own name and None where the ball, or that side's wrists, are not seen.
     """
-    if candidate.label != "H" or not wrists.player_count:
-        return candidate
-    first, last = np.searchsorted(ball.time, [candidate.time - CONTACT_SECONDS, candidate.time + CONTACT_SECONDS])
-    around = ball[first:last]
+    around = ball.between(time - CONTACT_SECONDS, time + CONTACT_SECONDS)
     distances = wrists.distances_to(around.xy * segment.width, np.searchsorted(segment.time, around.time))
-    is_far = candidate.probabilities["far hit"] > candidate.probabilities["near hit"]
-    side_slots = np.arange(int(is_far), wrists.player_count, 2)
-    if np.isnan(distances[side_slots]).all():
-        return candidate
-    slot = side_slots[np.nanargmin(distances[side_slots])]
-    distance = float(distances[slot])
-    log_odds = np.interp(distance, [RACKET_REACH, OUT_OF_REACH], np.log([WITHIN_REACH_ODDS, OUT_OF_REACH_ODDS]))
-    odds = float(np.exp(log_odds))
-    prior = sum(candidate.probabilities.values())
-    posterior = {kind: share * odds / (1 - prior + prior * odds) for kind, share in candidate.probabilities.items()}
-    return replace(candidate, probabilities=posterior, wrist_distance=distance, player=PLAYER_NAMES[slot])
+    slots = np.arange(PLAYER_NAMES.index(side), wrists.player_count, 2)
+    if np.isnan(distances[slots]).all():
+        return side, None
+    slot = slots[np.nanargmin(distances[slots])]
+    return PLAYER_NAMES[slot], float(distances[slot])
 
 
 def _peaks(probability: np.ndarray) -> Iterator[np.ndarray]:

@@ -1,90 +1,132 @@
-"""The system `rallyarb_plus`: clean the track, read it with the network, arbitrate, and time each contact."""
+"""The system `rallyarb_plus`: read the track with the network, weigh its hits by sound and flight, and arbitrate."""
 
 import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rallyflow.ball.track import BallTrack
+from rallyflow.court.cameras import CourtCameras
 from rallyflow.errors import warn
-from rallyflow.events.decoder_inputs import MIN_DETECTIONS, align_wrists, split_at_cuts
+from rallyflow.events.decoder_inputs import MIN_DETECTIONS, Wrists, align_wrists, split_at_cuts
 from rallyflow.events.event import Event, Events
 from rallyflow.events.systems.rallyarb_plus import RallyArbPlus
-from rallyflow.events.systems.rallyarb_plus.candidates import Candidate, propose, weigh_by_wrists
+from rallyflow.events.systems.rallyarb_plus.candidates import Candidate, name_hitter, propose
 from rallyflow.events.systems.rallyarb_plus.cleaning import Observations, is_observation
-from rallyflow.events.systems.rallyarb_plus.flights import FlightFit, fit_flights
-from rallyflow.events.systems.rallyarb_plus.network import predict, refine
+from rallyflow.events.systems.rallyarb_plus.context import Context
+from rallyflow.events.systems.rallyarb_plus.listening import Hearing
+from rallyflow.events.systems.rallyarb_plus.meeting import weigh_by_flights
+from rallyflow.events.systems.rallyarb_plus.network import Probabilities, predict, refine
+from rallyflow.events.systems.rallyarb_plus.parabolas import fit_parabolas
 from rallyflow.events.systems.rallyarb_plus.sequence import arbitrate
 from rallyflow.players.poses import PlayerPoses
+from rallyflow.video.onsets import Onsets
+from rallyflow.video.timeline import TIME_ROUNDING
 
 MIN_FPS = 20
 """The network has learnt from 24 to 60 frames a second."""
-HIT_DELAY_SECONDS = 0.04
-"""A hit shows only in the flight after it, and a ball fresh off the racket is first seen about this much later."""
 LATE_FRAMES = 0.25
 """People mark the first frame that shows a contact, which on average is this much later than the nearest one."""
+EDGE_SECONDS = (-0.025, 0.008)
+"""A contact this near a segment's first or last frame is marked there: half a frame at 30 fps, moved by LATE_FRAMES."""
 
 
-def decode(track: BallTrack, poses: PlayerPoses | None, settings: RallyArbPlus, threads: int = 1) -> Events:
-    """The track's bounces and hits, the same for any number of threads. Each segment between cuts is decoded alone."""
+@dataclass(frozen=True)
+class Segment:
+    """A stretch between cuts, as the network has read it."""
+
+    track: BallTrack
+    wrists: Wrists
+    ball: Observations
+    """Without the distractors."""
+    probabilities: Probabilities
+
+
+def decode(
+    track: BallTrack,
+    poses: PlayerPoses | None,
+    settings: RallyArbPlus,
+    threads: int = 1,
+    *,
+    onsets: Onsets | None = None,
+    cameras: CourtCameras | None = None,
+) -> Events:
+    """The track's bounces and hits, the same for any number of threads. Segments share only the lag of their sound."""
     if track.fps < MIN_FPS:
         warn(f"At {track.fps:g} frames a second, many bounces and hits will be missed. Film at 24 or more.")
-    events = [
-        event
-        for segment in split_at_cuts(track)
-        for event in decode_segment(segment, poses, settings.min_confidence, threads)
-    ]
+    segments = [read for part in split_at_cuts(track) if (read := _read(part, poses, threads))]
+    seen = (candidate for segment in segments for candidate in _candidates(segment, None))
+    hearing = Hearing.fit(onsets, seen) if onsets else None
+    has_court = cameras and cameras.seen.any() and (cameras.width, cameras.height) == (track.width, track.height)
+    events: list[Event] = []
+    for segment in segments:
+        threshold = settings.min_confidence / 2 if has_court else settings.min_confidence
+        contacts = _fit_contacts(segment.ball, arbitrate(_candidates(segment, hearing), threshold))
+        if cameras and has_court:
+            drafts = [(contact, _event(segment, contact, kind, None)) for contact, kind in contacts]
+            contacts = arbitrate(weigh_by_flights(drafts, segment.track, cameras, poses), settings.min_confidence)
+        events += (_event(segment, contact, kind, hearing) for contact, kind in contacts)
+    events.sort(key=lambda event: event.frame)
     return Events(track.fps, tuple(event for event in events if settings.dead_bounces or event.tag != "dead"))
 
 
-def decode_segment(segment: BallTrack, poses: PlayerPoses | None, min_confidence: float, threads: int) -> list[Event]:
-    """The events of a track that has no cut, dead bounces included, in order."""
-    ball = Observations.of(segment, is_observation(segment))
-    if len(ball) < MIN_DETECTIONS:
-        return []
-    ball, probabilities = refine(ball, predict(ball, threads), threads)
-    if len(ball) < MIN_DETECTIONS:
-        return []
+def _read(track: BallTrack, poses: PlayerPoses | None, threads: int) -> Segment | None:
+    """From the first frame that shows the ball or a player to the last, as empty rows may be mere padding.
 
-    wrists = align_wrists(segment, poses)
-    candidates = [candidate for candidate in propose(probabilities) if _is_within_track(candidate, ball)]
-    candidates = [weigh_by_wrists(candidate, segment, ball, wrists) for candidate in candidates]
-    contacts = arbitrate(candidates, min_confidence)
+    None for a track that shows too little of the ball.
+    """
+    first, last = track.time[track.detected | np.isfinite(align_wrists(track, poses).box_heights).any(axis=1)][[0, -1]]
+    track = track.between(first, last + 2 * TIME_ROUNDING)
+    ball = Observations.of(track, is_observation(track))
+    if len(ball) < MIN_DETECTIONS:
+        return None
+    wrists = align_wrists(track, poses)
+    context = Context.of(track, wrists)
+    ball, probabilities = refine(ball, context, predict(ball, context, threads), threads)
+    return Segment(track, wrists, ball, probabilities) if len(ball) >= MIN_DETECTIONS else None
 
+
+def _candidates(segment: Segment, hearing: Hearing | None) -> list[Candidate]:
+    """A contact before or after the segment's frames is none of its own."""
+    first, last = segment.track.time[[0, -1]] + EDGE_SECONDS
+    return propose((hearing.weigh(segment.probabilities) if hearing else segment.probabilities).between(first, last))
+
+
+def _fit_contacts(ball: Observations, contacts: list[tuple[Candidate, str]]) -> list[tuple[Candidate, str]]:
+    """Each with its parabolas and their time, where they can be fitted."""
     times = [-math.inf, *(contact.time for contact, _ in contacts), math.inf]
-    events = []
+    fitted = []
     for (contact, kind), previous, following in zip(contacts, times[:-2], times[2:], strict=True):
-        fit = fit_flights(ball, contact.time, contact.time_sd, previous, following)
-        events.append(_event(segment, ball, contact, kind, fit))
-    return sorted(events, key=lambda event: event.frame)
+        fit = fit_parabolas(ball, contact.time, contact.time_sd, previous, following)
+        fitted.append((replace(contact, time=fit.time, time_sd=fit.time_sd, parabolas=fit) if fit else contact, kind))
+    return fitted
 
 
-def _is_within_track(candidate: Candidate, ball: Observations) -> bool:
-    """Whether the ball was seen both before and after. Beyond that, the network only says what is usual."""
-    delay = HIT_DELAY_SECONDS if candidate.label == "H" else 0.0
-    return bool(ball.time[0] < candidate.time + delay < ball.time[-1])
-
-
-def _event(segment: BallTrack, ball: Observations, contact: Candidate, kind: str, fit: FlightFit | None) -> Event:
-    estimate = fit or contact
-    time = max(estimate.time, float(ball.time[0]))
-    xy = fit.xy if fit else ball.at(np.array([time]))[0]
-    x, y = (xy * segment.width).round(1).tolist()
-    row = _nearest_row(segment.time, time + LATE_FRAMES / segment.fps)
-    nearest_observed = float(ball.time[_nearest_row(ball.time, time)])
+def _event(segment: Segment, contact: Candidate, kind: str, hearing: Hearing | None) -> Event:
+    track, ball, fit = segment.track, segment.ball, contact.parabolas
+    xy = fit.xy if fit else ball.at(np.array([contact.time]))[0]
+    x, y = (xy * track.width).round(1).tolist()
+    row = _nearest_row(track.time, contact.time + LATE_FRAMES / track.fps)
+    nearest_observed = float(ball.time[_nearest_row(ball.time, contact.time)])
+    player = distance = heard = None
+    if contact.label == "H":
+        player, distance = name_hitter(contact.time, kind.removesuffix(" hit"), track, ball, segment.wrists)
+        heard = hearing.offset(contact) if hearing else None
     return Event(
-        frame=segment.first_frame + row,
-        time=float(segment.time[row]),
+        frame=track.first_frame + row,
+        time=float(track.time[row]),
         label=contact.label,
         x=x,
         y=y,
-        player=contact.hitter(side=kind.removesuffix(" hit")) if contact.label == "H" else None,
+        player=player,
         confidence=round(contact.confidence(kind), 3),
         evidence={
-            "contact_time": round(time, 4),
-            "time_spread": round(estimate.time_sd, 4),
-            "nearest_sighting": round(abs(nearest_observed - time), 3),
-            "flight_scatter": round(fit.scatter * segment.width, 2) if fit else None,
-            "contact_distance": None if contact.wrist_distance is None else round(contact.wrist_distance, 2),
+            "contact_time": round(contact.time, 4),
+            "time_spread": round(contact.time_sd, 4),
+            "nearest_sighting": round(abs(nearest_observed - contact.time), 3),
+            "flight_scatter": round(fit.scatter * track.width, 2) if fit else None,
+            "contact_distance": None if distance is None else round(distance, 2),
+            "heard_after": None if heard is None else round(heard, 3),
             "serve": contact.is_serve,
         },
         tag="dead" if kind == "dead bounce" else None,

@@ -33,9 +33,8 @@ TRACKED_GAP_SECONDS = 0.06
 
 _VECTOR_FEATURES = len(VELOCITY_SPANS) + len(TURN_SPANS) + 1
 _SCALAR_FEATURES = 9
-MIRROR = np.array([-1, 1] * _VECTOR_FEATURES + [1] * _SCALAR_FEATURES, dtype=np.float32)
+TRACK_MIRROR = np.array([-1, 1] * _VECTOR_FEATURES + [1] * _SCALAR_FEATURES, dtype=np.float32)
 """Multiplies the features into those of the mirrored picture."""
-FEATURES = len(MIRROR)
 
 
 def bin_times(start: float, steps: int) -> np.ndarray:
@@ -44,7 +43,7 @@ def bin_times(start: float, steps: int) -> np.ndarray:
 
 
 def track_features(ball: Observations, start: float, steps: int, zoom: float = 1.0) -> np.ndarray:
-    """(steps, FEATURES) from `start` seconds: motion at several scales, position, and the gaps in the track.
+    """(steps, len(TRACK_MIRROR)) from `start` seconds: motion at several scales, position, and the gaps in the track.
 
     `zoom` enlarges the motion, as a longer lens would. Training varies it.
     """

@@ -16,13 +16,17 @@ import numpy as np
 
 from rallyflow.events.decoder_inputs import MIN_DETECTIONS
 from rallyflow.events.systems.rallyarb_plus.cleaning import Observations
-from rallyflow.events.systems.rallyarb_plus.features import BIN_RATE, BINS_PER_STEP, MIRROR, track_features
+from rallyflow.events.systems.rallyarb_plus.context import CONTEXT_MIRROR, Context, context_features
+from rallyflow.events.systems.rallyarb_plus.features import BIN_RATE, BINS_PER_STEP, TRACK_MIRROR, track_features
 
 EXPORT = Path(__file__).parent / "weights" / "events.onnx"
 KINDS = ("none", "near hit", "far hit", "near bounce", "far bounce", "dead bounce")
 """What can happen in a bin. A bounce is named for the side that the stroke before it was played to."""
-OUTPUTS = (*KINDS, "on ball", "toss")
-"""The probabilities that the export gives for each bin."""
+OUTPUTS = (*KINDS, "on ball", "toss", "depth")
+"""What the export gives for each bin. All but the last are probabilities."""
+MIRROR = np.concatenate([TRACK_MIRROR, CONTEXT_MIRROR])
+"""Multiplies the features into those of the mirrored picture."""
+FEATURES = len(MIRROR)
 WINDOW_STEPS = 288
 """The length of the windows that the network learns from and is run on: 9.6 s."""
 WINDOW_BINS = WINDOW_STEPS * BINS_PER_STEP
@@ -53,6 +57,11 @@ class Probabilities:
         """(bins, kinds): that a contact of each kind falls in this very bin."""
         return self.outputs[:, [OUTPUTS.index(kind) for kind in kinds]]
 
+    def between(self, start: float, end: float) -> "Probabilities":
+        """With no contact before `start` or after `end` seconds. A bin that holds either keeps its share."""
+        shares = (np.minimum(self.time - start, end - self.time) * BIN_RATE + 0.5).clip(0, 1)
+        return Probabilities(self.time, self.outputs * np.where(np.isin(OUTPUTS, KINDS), shares[:, None], 1))
+
     @property
     def on_ball(self) -> np.ndarray:
         """(bins,) that the track is on the ball in play."""
@@ -63,6 +72,11 @@ class Probabilities:
         """(bins,) that the ball is with the server."""
         return self.outputs[:, OUTPUTS.index("toss")]
 
+    @property
+    def depth(self) -> np.ndarray:
+        """(bins,) the ball's metres from the net, towards the far end."""
+        return self.outputs[:, OUTPUTS.index("depth")]
+
 
 class _Window(NamedTuple):
     first_bin: int
@@ -71,20 +85,28 @@ class _Window(NamedTuple):
     ball: Observations
 
 
-def predict(ball: Observations, threads: int = 1) -> Probabilities:
+def window_features(ball: Observations, context: Context, start: float, zoom: float = 1.0) -> np.ndarray:
+    """(WINDOW_STEPS, FEATURES) from `start` seconds. `ball` is what the window holds of it."""
+    window = start, WINDOW_STEPS, zoom
+    return np.hstack([track_features(ball, *window), context_features(context, ball, *window)])
+
+
+def predict(ball: Observations, context: Context, threads: int = 1) -> Probabilities:
     """The network's probabilities. The bins count from the first observation, so a shift in time changes nothing."""
     last_bin = (ball.time[-1] - ball.time[0]) * BIN_RATE
     time = ball.time[0] + np.arange(HOP_BINS - WINDOW_BINS, last_bin + WINDOW_BINS) / BIN_RATE
-    return Probabilities(time, _average_windows(ball, time, 0, threads))
+    return Probabilities(time, _average_windows(ball, context, time, 0, threads))
 
 
-def refine(ball: Observations, first: Probabilities, threads: int = 1) -> tuple[Observations, Probabilities]:
+def refine(
+    ball: Observations, context: Context, first: Probabilities, threads: int = 1
+) -> tuple[Observations, Probabilities]:
     """The observations less the distractors that a first pass found, and the mean of that pass and one on the rest.
 
     The second pass times contacts better, and the first saves those whose points were wrongly taken for distractors.
     """
     kept = ball[np.interp(ball.time, first.time, first.on_ball) >= MIN_ON_BALL]
-    second = _average_windows(kept, first.time, HOP_BINS // 2, threads)
+    second = _average_windows(kept, context, first.time, HOP_BINS // 2, threads)
     return kept, Probabilities(first.time, (first.outputs + second) / 2)
 
 
@@ -103,7 +125,9 @@ def load_network(path: Path = EXPORT) -> Any:
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
 
-def _average_windows(ball: Observations, time: np.ndarray, first_bin: int, threads: int) -> np.ndarray:
+def _average_windows(
+    ball: Observations, context: Context, time: np.ndarray, first_bin: int, threads: int
+) -> np.ndarray:
     """(bins, OUTPUTS): the weighted mean of the windows that cover each bin, and 0 where none shows enough ball."""
     windows = [
         _Window(start, time[start], ball.between(time[start], time[start + WINDOW_BINS - 1]))
@@ -114,7 +138,7 @@ def _average_windows(ball: Observations, time: np.ndarray, first_bin: int, threa
     sums = np.zeros((len(time), len(OUTPUTS)))
     weights = np.full(len(time), 1e-9)
     with ThreadPoolExecutor(threads) as pool:
-        results = chain.from_iterable(pool.map(partial(_run_batch, load_network()), batches))
+        results = chain.from_iterable(pool.map(partial(_run_batch, load_network(), context), batches))
         for window, outputs in zip(windows, results, strict=True):
             bins = slice(window.first_bin, window.first_bin + WINDOW_BINS)
             sums[bins] += WINDOW_WEIGHTS[:, None] * outputs
@@ -122,9 +146,9 @@ def _average_windows(ball: Observations, time: np.ndarray, first_bin: int, threa
     return sums / weights[:, None]
 
 
-def _run_batch(network: Any, windows: list[_Window]) -> np.ndarray:
+def _run_batch(network: Any, context: Context, windows: list[_Window]) -> np.ndarray:
     """(windows, WINDOW_BINS, OUTPUTS): the mean of the outputs for each window and for its mirror image."""
-    features = np.array([track_features(window.ball, window.start, WINDOW_STEPS) for window in windows])
+    features = np.array([window_features(window.ball, context, window.start) for window in windows])
     [outputs] = network.run(None, {"features": np.concatenate([features, features * MIRROR])})
     plain, mirrored = np.split(outputs, 2)
     return (plain + mirrored) / 2

@@ -15,7 +15,7 @@ NEXT_KINDS = {
     "dead bounce": ("dead bounce",),
 }
 """What comes next when nothing is missed. A hit after a hit is a volley."""
-MIN_HALF_VOLLEY_SECONDS = 0.07
+MIN_HALF_VOLLEY_SECONDS = 0.02
 """The least time from a bounce to a hit."""
 MIN_FLIGHT_SECONDS = 0.25
 """The least time from a hit to the next contact, and before a dead bounce."""

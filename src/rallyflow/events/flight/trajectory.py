@@ -11,10 +11,10 @@ from functools import cached_property
 
 import numpy as np
 
-from rallyflow.shots.arcs import Arcs
-from rallyflow.shots.contacts import AIR, OFF_THE_NET_SD, Contact, bounce_errors
-from rallyflow.shots.least_squares import Residuals, Solution, solve
-from rallyflow.shots.observations import Observations
+from rallyflow.events.flight.arcs import Arcs
+from rallyflow.events.flight.contacts import AIR, OFF_THE_NET_SD, Contact, bounce_errors
+from rallyflow.events.flight.least_squares import Residuals, Solution, solve
+from rallyflow.events.flight.observations import Observations
 
 KNOT = 7
 REACH = 3

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from rallyflow.events.flight.contact_hypotheses import OUTLIER_SDS
+from rallyflow.events.flight.contacts import AIR, EXACT, Contact
+from rallyflow.events.flight.least_squares import MEDIAN_RADIUS
+from rallyflow.events.flight.observations import Observations
+from rallyflow.events.flight.trajectory import Trajectory, fit_trajectory
 from rallyflow.geometry.vectors import length
-from rallyflow.shots.contact_hypotheses import OUTLIER_SDS
-from rallyflow.shots.contacts import AIR, EXACT, Contact
-from rallyflow.shots.least_squares import MEDIAN_RADIUS
-from rallyflow.shots.observations import Observations
-from rallyflow.shots.trajectory import Trajectory, fit_trajectory
 
 JOIN_LIMIT = 25.0
 """The squared Mahalanobis distance within which two shots agree on the hit between them."""

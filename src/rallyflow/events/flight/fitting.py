@@ -1,7 +1,7 @@
 """Each hit's flight in 3D, and what it measures."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,15 +10,15 @@ from rallyflow.ball.track import BallTrack
 from rallyflow.court.cameras import CourtCameras
 from rallyflow.court.settings import CourtSettings
 from rallyflow.events.event import Event, Events
+from rallyflow.events.flight.contact_hypotheses import MIN_POINTS, NET_SD, OUTLIER_SDS, Shot, explain, explain_opening
+from rallyflow.events.flight.contacts import Contact, Kind
+from rallyflow.events.flight.hitters import Hitter, find_hitters
+from rallyflow.events.flight.joining import join
+from rallyflow.events.flight.observations import Observations
+from rallyflow.events.flight.trajectory import Trajectory
+from rallyflow.events.rallies import follows_bounce, group_rallies, is_marked_serve
 from rallyflow.geometry.vectors import length
 from rallyflow.players.poses import PlayerPoses
-from rallyflow.shots.contact_hypotheses import MIN_POINTS, NET_SD, OUTLIER_SDS, Shot, explain, explain_opening
-from rallyflow.shots.contacts import Contact, Kind
-from rallyflow.shots.hitters import Hitter, find_hitters
-from rallyflow.shots.joining import join
-from rallyflow.shots.observations import Observations
-from rallyflow.shots.rallies import follows_bounce, group_rallies, is_marked_serve
-from rallyflow.shots.trajectory import Trajectory
 from rallyflow.tennis import net_height
 
 EVENT_SD_S = 0.02
@@ -81,9 +81,17 @@ class Flight:
 
 
 def fit_flights(
-    events: Events, track: BallTrack, cameras: CourtCameras, poses: PlayerPoses | None, settings: CourtSettings
+    events: Events,
+    track: BallTrack,
+    cameras: CourtCameras,
+    poses: PlayerPoses | None,
+    settings: CourtSettings,
+    time_sds: Mapping[int, float] | None = None,
 ) -> dict[int, Flight]:
-    """The flight of each hit that has a credible one, by the hit's frame."""
+    """The flight of each hit that has a credible one, by the hit's frame.
+
+    `time_sds` has, by frame too, the seconds by which a decoder doubts a hit's time.
+    """
     if not len(track) or not len(seen := Observations.of(track, cameras)):
         return {}
     cuts = sorted(track.time[row] for cut in track.cuts if 0 <= (row := cut - track.first_frame) < len(track))
@@ -95,18 +103,20 @@ def fit_flights(
         hits = [event for event in rally if event.label == "H"]
         hitters = [find_hitters(hit, track, cameras, poses) for hit in hits]
         start, end = starts[bisect_right(starts, hits[0].time) - 1], stops[bisect_right(stops, hits[-1].time)]
-        shots = _shots(rally, hitters, end, time_sd)
+        shots = _shots(rally, hitters, end, [np.hypot(time_sd, (time_sds or {}).get(hit.frame, 0)) for hit in hits])
         for index, flight in _fit_rally(rally, shots, seen.between(start, end), settings.pixel_error):
             hitter = hitters[index].get(flight.path.contacts[flight.knot].side)
             flights[hits[index].frame] = replace(flight, slot=hitter.slot if hitter else None)
     return flights
 
 
-def _shots(rally: Sequence[Event], hitters: list[dict[int, Hitter]], end: float, time_sd: float) -> Iterator[Shot]:
+def _shots(
+    rally: Sequence[Event], hitters: list[dict[int, Hitter]], end: float, time_sds: list[float]
+) -> Iterator[Shot]:
     hits = [event for event in rally if event.label == "H"]
     bounces = [event.time for event in rally if event.label == "B"]
     contacts = []
-    for hit, by_side in zip(hits, hitters, strict=True):
+    for hit, by_side, time_sd in zip(hits, hitters, time_sds, strict=True):
         place = "opening" if hit is hits[0] and not follows_bounce(hit, rally) else "stroke"
         stances = {side: hitter.stance for side, hitter in by_side.items()}
         expected = {side: Contact.expected("hit", side, hit.time, time_sd, place) for side in (-1, 1)}

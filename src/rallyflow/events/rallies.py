@@ -2,14 +2,23 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
+from rallyflow.errors import warn
 from rallyflow.events.event import Event, Events
 
-COLUMNS = ("rally", "start", "end", "shots", "tempo")
+if TYPE_CHECKING:
+    from rallyflow.ball.track import BallTrack
+
+COLUMNS = ("rally", "start", "end", "shots", "tempo", "ball_coverage")
 PAUSE_S = 3.5
 """Time without a contact that ends a rally. The highest lob stays up for about 3 s."""
 TOSS_S = 1.0
 """The least time from a server's last bounce of the ball to the serve."""
+FLIGHT_S = 0.3
+"""After a rally's last hit, for which the ball should still be seen."""
+NAMED_RALLIES = 8
+"""In a warning. rallies.csv has them all."""
 
 
 def group_rallies(events: Events, cuts: Sequence[int] = ()) -> list[list[Event]]:
@@ -40,12 +49,32 @@ def follows_bounce(hit: Event, rally: Sequence[Event]) -> bool:
     return any(event.label == "B" and 0 < hit.time - event.time < TOSS_S for event in rally)
 
 
-def rally_rows(events: Events, cuts: Sequence[int] = ()) -> list[dict[str, float | None]]:
-    """Each rally's number from 1, start and end in seconds, shots, and tempo in shots a minute (None for one shot)."""
+def rally_rows(events: Events, track: "BallTrack | None" = None) -> list[dict[str, float | None]]:
+    """Each rally's number from 1, start and end in seconds, shots, and tempo in shots a minute (None for one shot).
+
+    `ball_coverage` is the share of its frames in which the ball was detected.
+    """
     rows: list[dict[str, float | None]] = []
-    for number, rally in enumerate(group_rallies(events, cuts), start=1):
+    for number, rally in enumerate(group_rallies(events, track.cuts if track else ()), start=1):
         hits = [event.time for event in rally if event.label == "H"]
         tempo = round(60 * (len(hits) - 1) / (hits[-1] - hits[0]), 1) if hits[-1] > hits[0] else None
         span = {"start": round(rally[0].time, 3), "end": round(rally[-1].time, 3)}
-        rows.append({"rally": number, **span, "shots": len(hits), "tempo": tempo})
+        played = track and track.between(rally[0].time, max(rally[-1].time, hits[-1] + FLIGHT_S))
+        coverage = round(float(played.detected.mean()), 2) if played else None
+        rows.append({"rally": number, **span, "shots": len(hits), "tempo": tempo, "ball_coverage": coverage})
     return rows
+
+
+def check_rally_coverage(rows: Sequence[dict[str, float | None]], min_coverage: float) -> None:
+    """Warn of the rallies, among these of `rally_rows`, whose ball was detected in a smaller share of the frames."""
+    poor = [
+        f"{row['rally']} ({share:.0%}, from {row['start']:.1f} s)"
+        for row in rows
+        if (share := row["ball_coverage"]) is not None and share < min_coverage
+    ]
+    if poor:
+        more = f" and {len(poor) - NAMED_RALLIES} more" if len(poor) > NAMED_RALLIES else ""
+        warn(
+            f"The ball's coverage is poor in {'rallies' if len(poor) > 1 else 'rally'} "
+            f"{', '.join(poor[:NAMED_RALLIES])}{more}, so events there may be missing or mistimed. Check them."
+        )

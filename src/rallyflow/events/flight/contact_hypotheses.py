@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from rallyflow.events.flight.contacts import AIR, ANY_TIME_S, PACE, Contact
+from rallyflow.events.flight.least_squares import point_costs
+from rallyflow.events.flight.observations import Observations
+from rallyflow.events.flight.trajectory import Trajectory, fit_trajectory
 from rallyflow.geometry.vectors import length
-from rallyflow.shots.contacts import AIR, ANY_TIME_S, PACE, Contact
-from rallyflow.shots.least_squares import point_costs
-from rallyflow.shots.observations import Observations
-from rallyflow.shots.trajectory import Trajectory, fit_trajectory
 from rallyflow.tennis import BALL_RADIUS, net_height
 
 LONGEST_FLIGHT_S = 3.5

@@ -31,7 +31,7 @@ ERROR_INFLATION = 2.0
 
 
 @dataclass(frozen=True)
-class FlightFit:
+class ParabolaFit:
     time: float
     """Seconds at which the two flights meet."""
     time_sd: float
@@ -42,7 +42,9 @@ class FlightFit:
     """Of the observations about the two flights, in picture widths."""
 
 
-def fit_flights(ball: Observations, time: float, time_sd: float, previous: float, following: float) -> FlightFit | None:
+def fit_parabolas(
+    ball: Observations, time: float, time_sd: float, previous: float, following: float
+) -> ParabolaFit | None:
     """A contact's posterior time and place, or None where one of its two flights is not seen.
 
     `time` and `time_sd` are the prior. The likelihood of each instant is how well the flights fit if they meet then.
@@ -58,7 +60,7 @@ def fit_flights(ball: Observations, time: float, time_sd: float, previous: float
     posterior = np.exp((chi_square.min() - chi_square) / 2)
     posterior /= posterior.sum()
     mean_time = float(posterior @ instants)
-    return FlightFit(
+    return ParabolaFit(
         time=mean_time,
         time_sd=float(np.sqrt(posterior @ (instants - mean_time) ** 2)),
         xy=posterior @ points,

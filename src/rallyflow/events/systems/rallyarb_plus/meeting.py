@@ -1,0 +1,52 @@
+"""Weigh and time hits by whether a flight in 3D can leave the racket there, and meet the flights on either side."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from rallyflow.ball.track import BallTrack
+from rallyflow.court.cameras import CourtCameras
+from rallyflow.court.settings import CourtSettings
+from rallyflow.events.event import Event, Events
+from rallyflow.events.flight.fitting import fit_flights
+from rallyflow.events.systems.rallyarb_plus.candidates import Candidate
+from rallyflow.players.poses import PlayerPoses
+
+RIGHT_FITS = 0.8
+WRONG_FITS = 0.4
+"""How often a doubtful hit has a credible flight if it is right, and if it is wrong, against a clip's sure hits."""
+FLIGHT_SECONDS = 0.5
+"""Of video with a court that must follow a hit, before it counts against it that no flight is found."""
+LOOSE_SECONDS = 0.02
+"""A hit whose time has a larger standard deviation takes its flight's."""
+
+
+def weigh_by_flights(
+    drafts: Sequence[tuple[Candidate, Event]], track: BallTrack, cameras: CourtCameras, poses: PlayerPoses | None
+) -> list[Candidate]:
+    """The candidates of a segment's draft events, in order of time, given their flights.
+
+    Where few sure hits have a flight, the camera or the track is at fault, and lacking one says little.
+    """
+    time_sds = {event.frame: candidate.time_sd for candidate, event in drafts if event.label == "H"}
+    events = Events(track.fps, tuple(sorted((event for _, event in drafts), key=lambda event: event.frame)))
+    flights = fit_flights(events, track, cameras, poses, CourtSettings(), time_sds)
+    ahead = round(FLIGHT_SECONDS * track.fps)
+    judged = {
+        frame for frame in time_sds if frame + ahead < track.first_frame + len(track) and cameras.at(frame + ahead)
+    }
+    has_flight = [event.frame in flights for hit, event in drafts if hit.is_sure_hit and event.frame in judged]
+    fitted_share = (sum(has_flight) + 1) / (len(has_flight) + 2)
+
+    candidates = []
+    for candidate, event in drafts:
+        if event.label == "H" and (flight := flights.get(event.frame)):
+            candidate = candidate.with_odds(RIGHT_FITS / WRONG_FITS)
+            if candidate.time_sd > LOOSE_SECONDS:
+                time = np.clip(flight.path.knots[flight.knot, 0], track.time[0], track.time[-1])
+                candidate = replace(candidate, time=float(time), time_sd=float(flight.path.knot_sds[flight.knot, 0]))
+        elif event.label == "H" and event.frame in judged:
+            candidate = candidate.with_odds((1 - RIGHT_FITS * fitted_share) / (1 - WRONG_FITS * fitted_share))
+        candidates.append(candidate)
+    return sorted(candidates, key=lambda candidate: candidate.time)

@@ -1,0 +1,52 @@
+"""`start` and `end` choose among a clip's events, and make none."""
+
+import json
+
+import pytest
+
+from rallyflow import api
+from rallyflow.ball.files import read_detections, read_track
+
+SYSTEMS = ("rallyarb_plus", "rallyarb")
+
+
+@pytest.fixture(scope="module")
+def span(sample):
+    """From just before the serve's bounce to just after the next hit, so that both lack a flight."""
+    bounce, hit = (event.time for event in sample.events.events[1:3])
+    return {"start": round(bounce - 0.04, 2), "end": round(hit + 0.08, 2)}
+
+
+@pytest.fixture(scope="module")
+def done(new_study, sample, span):
+    study = new_study()
+    sources = {"video": sample.video, "track": sample.track}
+    rows = [{"clip": f"{kind}_whole", kind: path} for kind, path in sources.items()]
+    study.sheet("clips", *rows, *({"clip": kind, kind: path} | span for kind, path in sources.items()))
+    study.config(events={"poses": False})
+    names = [f"{kind}{suffix}" for kind in sources for suffix in ("", "_whole")]
+    study.run(*(f"results/clips/{name}/events/{system}.json" for name in names for system in SYSTEMS))
+    return study
+
+
+def stored(study, clip, system):
+    events = json.loads((study.path / f"results/clips/{clip}/events/{system}.json").read_text())["events"]
+    return [(event["time"], event["label"]) for event in events]
+
+
+@pytest.mark.parametrize("system", SYSTEMS)
+@pytest.mark.parametrize("kind", ["video", "track"])
+def test_a_span_has_the_whole_clip_s_events_within_it(done, sample, span, kind, system):
+    within = [each for each in stored(done, f"{kind}_whole", system) if span["start"] <= each[0] < span["end"]]
+    assert len(within) == 2 or system == "rallyarb"
+    assert stored(done, kind, system) == within
+    found = api.find_events(getattr(sample, kind), system=system, poses=False, **span).events
+    assert [(pytest.approx(event.time), event.label) for event in found] == within
+
+
+def test_the_tables_hold_the_span_alone(done, span):
+    folder = done.path / "results/clips/video"
+    track, detections = read_track(folder / "ball.csv"), read_detections(folder / "detections.csv")
+    assert track.time[[0, -1]] == pytest.approx([span["start"], span["end"] - 1 / 25], abs=0.039)
+    assert detections.time == pytest.approx(track.time)
+    assert set(detections.frame) <= set(track.frames)
