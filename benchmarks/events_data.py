@@ -1,27 +1,23 @@
 """The labelled tracks on which the event decoders are scored."""
 
 import json
-import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+from shots_footage import Stages
 
-from rallyflow.ball.detect import detect_ball
 from rallyflow.ball.files import read_track
-from rallyflow.ball.settings import DetectionSettings, TrackingSettings
 from rallyflow.ball.track import BallTrack
-from rallyflow.ball.tracking import track_ball
+from rallyflow.court.cameras import CourtCameras
 from rallyflow.events.event import Event
 from rallyflow.events.reading import read_events
-from rallyflow.players.estimate import estimate_poses
 from rallyflow.players.files import has_poses, read_poses
 from rallyflow.players.poses import PlayerPoses
-from rallyflow.players.settings import PlayerSettings
-from rallyflow.players.weights import fetch_weights
-from rallyflow.video.measure import measure_timeline
+from rallyflow.video.onsets import Onsets, find_onsets
 from rallyflow.video.reader import open_video
+from rallyflow.video.sound import read_sound
 
 DEVELOPMENT = ("tennis_demo3", "felix", "clay_am_40s", "hard_pro_40s")
 TRACKNET_FPS = 30.0
@@ -34,6 +30,8 @@ class Clip:
     track: BallTrack
     annotated: tuple[Event, ...]
     poses: PlayerPoses | None = None
+    cameras: CourtCameras | None = None
+    onsets: Onsets | None = None
 
 
 def fixture(data: Path, name: str) -> Clip:
@@ -67,18 +65,36 @@ def roland_garros(data: Path) -> list[Clip]:
     return clips
 
 
-def from_video(data: Path, game: int) -> list[Clip]:
-    """A game's videos through our own ball tracker and pose estimator."""
-    clips = []
-    with tempfile.TemporaryDirectory() as weights:
-        fetch_weights(Path(weights))
-        for folder in sorted(data.glob(f"tracknet/video/game{game}_*")):
-            video = open_video(next(folder.glob("*.mp4")))
-            timeline = measure_timeline(video)
-            track = track_ball(detect_ball(video, timeline, DetectionSettings(), threads=1), TrackingSettings())
-            poses = estimate_poses(video, timeline, Path(weights), PlayerSettings(), threads=1)
-            clips.append(Clip(folder.name, track, read_events(folder / "Label.csv", track.fps).events, poses))
-    return clips
+def from_video(video: Path, labels: Path) -> Clip:
+    """A video through our own ball tracker, court finder, pose estimator and onset detector."""
+    stages = Stages(video)
+    annotated = read_events(labels, stages.video.fps).events
+    name = video.parent.name if video.stem == "video" else video.stem
+    return Clip(name, stages.track, annotated, stages.poses, stages.cameras, stages.onsets)
+
+
+def game_videos(data: Path, game: int) -> list[Clip]:
+    folders = sorted(data.glob(f"tracknet/video/game{game}_*"))
+    return [from_video(folder / "video.mp4", folder / "Label.csv") for folder in folders]
+
+
+def court_level(data: Path) -> list[Clip]:
+    return [from_video(data / "footage" / f"{path.stem}.mp4", path) for path in sorted(data.glob("court_level/*.json"))]
+
+
+def with_far_hits_hidden(clip: Clip, data: Path, seconds: float = 0.3) -> Clip:
+    """A court-level clip with no ball for this long on each side of every far hit."""
+    labels, track = json.loads((data / "court_level" / f"{clip.name}.json").read_text())["events"], clip.track
+    hits = track.time[[event["frame"] for event in labels if (event["label"], event["side"]) == ("H", "far")]]
+    is_kept = (np.abs(track.time[:, None] - hits) > seconds).all(axis=1)
+    xy = np.where(is_kept[:, None], track.xy, np.nan)
+    return replace(clip, track=replace(track, xy=xy, detected=track.detected & is_kept))
+
+
+def with_sound(clip: Clip, video: Path, shift: float = 0.0) -> Clip:
+    """The clip with this video's sound, which is made this many seconds later, and cut to the clip's length."""
+    sound = ((time + shift, samples) for time, samples in read_sound(open_video(video)) or ())
+    return replace(clip, onsets=find_onsets(sound, end=clip.track.time[-1]))
 
 
 def marked_once(clip: Clip) -> Clip:

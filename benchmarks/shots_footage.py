@@ -19,15 +19,16 @@ from rallyflow.court.follow import follow_court
 from rallyflow.court.settings import CourtSettings
 from rallyflow.court.stills import Stills
 from rallyflow.events.event import Event, Events
+from rallyflow.events.flight.fitting import fit_flights
 from rallyflow.events.systems.registry import SYSTEMS
 from rallyflow.events.systems.system import Clip
 from rallyflow.players.estimate import estimate_poses
 from rallyflow.players.settings import PlayerSettings
 from rallyflow.players.weights import fetch_weights
 from rallyflow.shots.bounces import map_bounces
-from rallyflow.shots.flights import fit_flights
 from rallyflow.shots.table import choose_events, list_shots
 from rallyflow.video.measure import measure_timeline
+from rallyflow.video.onsets import detect_onsets
 from rallyflow.video.reader import open_video
 from rallyflow.video.writer import write_video
 
@@ -65,8 +66,13 @@ class Stages:
             fetch_weights(Path(weights))
             return estimate_poses(self.video, self.timeline, Path(weights), PlayerSettings(), cameras=self.cameras)
 
+    @cached_property
+    def onsets(self):
+        return detect_onsets(self.video)
+
     def events(self, poses=None) -> Events:
-        return SYSTEMS["rallyarb_plus"]().detect(Clip(track=self.track, poses=poses, threads=1))
+        clip = Clip(track=self.track, poses=poses, cameras=self.cameras, onsets=self.onsets, threads=1)
+        return SYSTEMS["rallyarb_plus"]().detect(clip)
 
     def shots(self, events: Events):
         return list_shots(choose_events("", events), self.track, self.cameras, self.poses, CourtSettings())

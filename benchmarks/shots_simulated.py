@@ -9,11 +9,11 @@ import pandas as pd
 from rallyflow.court.calibration import CORNERS, camera_from_corners
 from rallyflow.court.cameras import CourtCameras
 from rallyflow.court.settings import CourtSettings
+from rallyflow.events.flight.fitting import fit_flights
 from rallyflow.events.systems.registry import SYSTEMS
 from rallyflow.events.systems.system import Clip
 from rallyflow.geometry.camera import Camera
 from rallyflow.shots.calls import outcome
-from rallyflow.shots.flights import fit_flights
 from rallyflow.synthetic.shots import TrueShot, observe, play_shots
 
 SIZE = (1920, 1080)
@@ -46,7 +46,7 @@ def measure(shots: list[TrueShot], endings: list[str], camera: Camera, case: str
         is_seen = track.detected & (np.abs(track.time[:, None] - bounces) > HIDDEN_S).all(axis=1)
         track = replace(track, xy=np.where(is_seen[:, None], track.xy, np.nan), detected=is_seen)
     if case == "decoded":
-        events = SYSTEMS["rallyarb_plus"]().detect(Clip(track=track, poses=None, threads=1))
+        events = SYSTEMS["rallyarb_plus"]().detect(Clip(track=track, poses=None, cameras=None, onsets=None, threads=1))
     corners = camera.project(CORNERS) + rng.normal(0, NOISE * (case == "mistyped"), (4, 2))
     cameras = CourtCameras.fixed(camera_from_corners(corners, *SIZE), len(track), *SIZE)
     started = time.process_time()
