@@ -55,7 +55,7 @@ def rallyarb_plus(clip: Clip, **settings: Any) -> Events:
 
 STAND_INS: dict[str, Callable[..., Any]] = {
     "is_observation": lambda track: track.detected,
-    "refine": lambda ball, context, probabilities, threads: (ball, probabilities),
+    "refine": lambda ball, filmed, probabilities, threads: (ball, probabilities),
     "arbitrate": lambda candidates, threshold: [pair for each in candidates for pair in arbitrate([each], threshold)],
     "fit_parabolas": lambda *arguments: None,
 }

@@ -6,12 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rallyflow.ball.track import BallTrack
-from rallyflow.events.decoder_inputs import align_wrists
 from rallyflow.events.systems.rallyarb_plus.candidates import Candidate, propose
 from rallyflow.events.systems.rallyarb_plus.cleaning import Observations, is_observation
-from rallyflow.events.systems.rallyarb_plus.context import CONTEXT_MIRROR, Context, context_features
 from rallyflow.events.systems.rallyarb_plus.features import BIN_RATE, TRACK_MIRROR, track_features
-from rallyflow.events.systems.rallyarb_plus.network import OUTPUTS, Probabilities
+from rallyflow.events.systems.rallyarb_plus.network import OUTPUTS, Probabilities, window_features
 from rallyflow.events.systems.rallyarb_plus.parabolas import fit_parabolas
 from rallyflow.events.systems.rallyarb_plus.sequence import arbitrate
 
@@ -105,22 +103,6 @@ def test_a_contact_beyond_the_frames_keeps_only_its_share_within_them():
     assert found.confidence("far hit") == pytest.approx(0.375)
 
 
-def test_the_context_is_nothing_for_a_track_alone_but_its_edges():
+def test_the_network_is_told_which_steps_were_not_filmed():
     ball = Observations(FRAMES / 50, ARC / 1920, 9 / 16)
-    features = context_features(Context.of_ball_alone(ball.time), ball, -0.2, 40)
-    assert features[:, 0].tolist() == [1] * 6 + [0] * 24 + [1] * 10
-    assert not features[:, 1:].any()
-
-
-def test_the_context_of_a_mirrored_scene_differs_only_in_sign(scene):
-    def features(track, poses):
-        context = Context.of(track, align_wrists(track, poses))
-        return context_features(context, Observations.of(track, track.detected), 1.0, 100)
-
-    track = scene.track()
-    poses = scene.poses(track)
-    boxes = poses.boxes[..., [2, 1, 0, 3]] * (-1, 1, -1, 1) + (1280, 0, 1280, 0)
-    other_way = replace(poses, keypoints=poses.keypoints * (-1, 1, 1) + (1280, 0, 0), boxes=boxes)
-    plain, mirrored = features(track, poses), features(replace(track, xy=track.xy * (-1, 1) + (1280, 0)), other_way)
-    assert plain[:, 1:].any(axis=0).all()
-    np.testing.assert_allclose(mirrored, plain * CONTEXT_MIRROR, atol=1e-4)
+    assert window_features(ball, ball.time, -0.2)[:40, -1].tolist() == [1] * 6 + [0] * 24 + [1] * 10

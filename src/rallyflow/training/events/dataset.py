@@ -1,14 +1,12 @@
 """The event network's training examples: one window of a simulated or a recorded track each, with its targets."""
 
 from collections.abc import Sequence
-from dataclasses import fields
 from typing import NamedTuple
 
 import numpy as np
 
 from rallyflow.ball.track import BallTrack
 from rallyflow.events.systems.rallyarb_plus.cleaning import Observations, is_observation
-from rallyflow.events.systems.rallyarb_plus.context import Context
 from rallyflow.events.systems.rallyarb_plus.features import BIN_RATE, BINS_PER_STEP, STEP_RATE, bin_times
 from rallyflow.events.systems.rallyarb_plus.network import KINDS, WINDOW_STEPS, window_features
 from rallyflow.synthetic.rally import Rally
@@ -60,12 +58,11 @@ def simulated_example(rng: np.random.Generator, rallies: Sequence[Rally]) -> Exa
         is_filmed = (track.time >= rng.uniform(*EDGE_SECONDS)) & (track.time[::-1] >= rng.uniform(*EDGE_SECONDS))
         if (is_kept := is_filmed & _kept(rng, track, simulated.is_on_ball)).sum() >= MIN_OBSERVATIONS:
             break
-    context = Context(*(getattr(simulated.context, field.name)[is_filmed] for field in fields(Context)))
     times = bin_times(rng.uniform(0, 1 / STEP_RATE), WINDOW_STEPS)
     rows = _rows(track, times)
     _, depth, height = simulated.play.ball[rows].T
     return Example(
-        features=_features(rng, Observations.of(track, is_kept), context, times[0]),
+        features=_features(rng, Observations.of(track, is_kept), track.time[is_filmed], times[0]),
         contacts=_contact_targets(simulated.play.contacts, times, CONTACT_SD_SECONDS, otherwise="none"),
         phase=simulated.play.phase[rows],
         on_ball=np.where(is_kept, simulated.is_on_ball, np.nan)[rows],
@@ -87,7 +84,7 @@ def recorded_example(rng: np.random.Generator, recordings: Sequence[Recording]) 
     is_at_mark = contacts[:, list(TARGETS).index("unmarked")] < 0.99
     is_filmed = ((times >= 0) & (times <= track.time[-1]))[::BINS_PER_STEP]
     return Example(
-        features=_features(rng, Observations.of(track, is_kept), Context.of_ball_alone(track.time), times[0]),
+        features=_features(rng, Observations.of(track, is_kept), track.time, times[0]),
         contacts=contacts * (is_at_mark | recording.is_fully_marked(times * track.fps))[:, None],
         phase=np.full(WINDOW_STEPS, UNKNOWN_PHASE),
         on_ball=np.where(is_filmed, np.where(is_kept, is_on_ball, np.nan)[_rows(track, times)], np.nan),
@@ -102,8 +99,8 @@ def _kept(rng: np.random.Generator, track: BallTrack, is_on_ball: np.ndarray) ->
     return is_observation(track)
 
 
-def _features(rng: np.random.Generator, ball: Observations, context: Context, start: float) -> np.ndarray:
-    return window_features(ball, context, start, zoom=np.exp(rng.normal(0, LOG_ZOOM_SD)))
+def _features(rng: np.random.Generator, ball: Observations, filmed: np.ndarray, start: float) -> np.ndarray:
+    return window_features(ball, filmed, start, zoom=np.exp(rng.normal(0, LOG_ZOOM_SD)))
 
 
 def _rows(track: BallTrack, times: np.ndarray) -> np.ndarray:

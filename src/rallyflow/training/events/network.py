@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import layer_norm, pad
+from torch.nn.functional import layer_norm
 
 from rallyflow.events.systems.rallyarb_plus.features import BINS_PER_STEP
 from rallyflow.events.systems.rallyarb_plus.network import EXPORT, FEATURES, KINDS, WINDOW_STEPS
@@ -107,11 +107,9 @@ def save_checkpoint(network: EventNetwork, path: Path) -> None:
 
 
 def load_checkpoint(path: Path = CHECKPOINT) -> EventNetwork:
-    """Features that were added after the checkpoint was trained have no effect, until it is trained further."""
     network = EventNetwork()
     with np.load(path) as arrays:
         weights = {name: torch.from_numpy(array) for name, array in arrays.items()}
-    weights["embed.weight"] = pad(weights["embed.weight"], (0, FEATURES - weights["embed.weight"].shape[1]))
     network.load_state_dict(weights)
     return network
 

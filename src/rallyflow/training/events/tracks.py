@@ -11,12 +11,9 @@ from typing import Self
 import numpy as np
 
 from rallyflow.ball.track import BallTrack
-from rallyflow.events.systems.rallyarb_plus.context import Context
-from rallyflow.geometry.camera import Camera
 from rallyflow.geometry.vectors import length
 from rallyflow.synthetic.rally import Rally
 from rallyflow.synthetic.viewpoints import random_camera
-from rallyflow.training.events.bodies import heads_and_feet, swings
 from rallyflow.training.events.detections import distractors, is_detected, project
 from rallyflow.training.events.noise import smooth_noise, smooth_shift
 from rallyflow.training.events.play import Play, simulate_play
@@ -37,16 +34,13 @@ RATE_SHARES = {
 """How often a video has the first rate and was filmed at the second. Where they differ, frames repeat or drop."""
 ON_BALL_DISTANCE = 0.006
 """Picture widths within which a point counts as the ball."""
-ALONE_SHARE = 0.6
-"""Of the tracks, which come with no players."""
-GREEDY_SHARES = {"alone": 0.75, "with players": 0.3}
+GREEDY_SHARE = 0.7
 """Of the tracks, which come from a greedy filter. Its faults are the harder ones to learn, and ours is not one."""
 
 
 @dataclass(frozen=True)
 class SimulatedTrack:
     track: BallTrack
-    context: Context
     play: Play
     is_on_ball: np.ndarray
     """(frames,) whether the track's point is the ball in play."""
@@ -87,8 +81,7 @@ def simulate_track(rng: np.random.Generator, rallies: Sequence[Rally], seconds: 
     exposures, exposure_times = _exposures(rng, times, fps, filmed_fps)
     play = simulate_play(rng, rallies, exposure_times)
 
-    is_alone = rng.random() < ALONE_SHARE
-    is_greedy = rng.random() < GREEDY_SHARES["alone" if is_alone else "with players"]
+    is_greedy = rng.random() < GREEDY_SHARE
     faults = rng.uniform(0.15, 1) if is_greedy else rng.uniform(0, 0.95) ** 1.6
     ball = project(camera, play.ball)[:, None]
     detected_ball = np.where(is_detected(rng, play, camera, times, faults)[:, None, None], ball, np.nan)
@@ -103,21 +96,7 @@ def simulate_track(rng: np.random.Generator, rallies: Sequence[Rally], seconds: 
     decimals = 0 if is_greedy or rng.random() < 0.5 else 2
     xy = np.round(points * width, decimals)
     track = BallTrack(times, xy, np.isfinite(xy[:, 0]), fps, camera.width, camera.height)
-    context = Context.of_ball_alone(times) if is_alone else _players(rng, play, camera, warp, times)
-    return SimulatedTrack(track, context, play, length(points - warp.apply(ball)[:, 0]) < ON_BALL_DISTANCE)
-
-
-def _players(rng: np.random.Generator, play: Play, camera: Camera, warp: CameraWarp, times: np.ndarray) -> Context:
-    """A box may stop at the picture's edge, and is lost once its middle is outside."""
-    ends = heads_and_feet(rng, play, camera, times)
-    ends = warp.apply(ends.reshape(len(ends), -1, 2)).reshape(ends.shape)
-    if rng.random() < 0.5:
-        ends[..., 1] = ends[..., 1].clip(0, camera.height / camera.width)
-    centres, heights = ends.mean(axis=2), ends[:, :, 1, 1] - ends[:, :, 0, 1]
-    is_lost = ~(camera.sees(centres * camera.width) & (heights > 0.005))
-    speeds = swings(rng, play, times)
-    centres[is_lost] = heights[is_lost] = speeds[is_lost] = np.nan
-    return Context(times, centres, heights, speeds)
+    return SimulatedTrack(track, play, length(points - warp.apply(ball)[:, 0]) < ON_BALL_DISTANCE)
 
 
 def follow(

@@ -13,7 +13,6 @@ from rallyflow.events.event import Event, Events
 from rallyflow.events.systems.rallyarb_plus import RallyArbPlus
 from rallyflow.events.systems.rallyarb_plus.candidates import Candidate, name_hitter, propose
 from rallyflow.events.systems.rallyarb_plus.cleaning import Observations, is_observation
-from rallyflow.events.systems.rallyarb_plus.context import Context
 from rallyflow.events.systems.rallyarb_plus.listening import Hearing
 from rallyflow.events.systems.rallyarb_plus.meeting import weigh_by_flights
 from rallyflow.events.systems.rallyarb_plus.network import Probabilities, predict, refine
@@ -80,10 +79,8 @@ def _read(track: BallTrack, poses: PlayerPoses | None, threads: int) -> Segment 
     ball = Observations.of(track, is_observation(track))
     if len(ball) < MIN_DETECTIONS:
         return None
-    wrists = align_wrists(track, poses)
-    context = Context.of(track, wrists)
-    ball, probabilities = refine(ball, context, predict(ball, context, threads), threads)
-    return Segment(track, wrists, ball, probabilities) if len(ball) >= MIN_DETECTIONS else None
+    ball, probabilities = refine(ball, track.time, predict(ball, track.time, threads), threads)
+    return Segment(track, align_wrists(track, poses), ball, probabilities) if len(ball) >= MIN_DETECTIONS else None
 
 
 def _candidates(segment: Segment, hearing: Hearing | None) -> list[Candidate]:

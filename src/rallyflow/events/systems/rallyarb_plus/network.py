@@ -16,15 +16,20 @@ import numpy as np
 
 from rallyflow.events.decoder_inputs import MIN_DETECTIONS
 from rallyflow.events.systems.rallyarb_plus.cleaning import Observations
-from rallyflow.events.systems.rallyarb_plus.context import CONTEXT_MIRROR, Context, context_features
-from rallyflow.events.systems.rallyarb_plus.features import BIN_RATE, BINS_PER_STEP, TRACK_MIRROR, track_features
+from rallyflow.events.systems.rallyarb_plus.features import (
+    BIN_RATE,
+    BINS_PER_STEP,
+    STEP_RATE,
+    TRACK_MIRROR,
+    track_features,
+)
 
 EXPORT = Path(__file__).parent / "weights" / "events.onnx"
 KINDS = ("none", "near hit", "far hit", "near bounce", "far bounce", "dead bounce")
 """What can happen in a bin. A bounce is named for the side that the stroke before it was played to."""
 OUTPUTS = (*KINDS, "on ball", "toss", "depth")
 """What the export gives for each bin. All but the last are probabilities."""
-MIRROR = np.concatenate([TRACK_MIRROR, CONTEXT_MIRROR])
+MIRROR = np.append(TRACK_MIRROR, np.float32(1))
 """Multiplies the features into those of the mirrored picture."""
 FEATURES = len(MIRROR)
 WINDOW_STEPS = 288
@@ -85,28 +90,32 @@ class _Window(NamedTuple):
     ball: Observations
 
 
-def window_features(ball: Observations, context: Context, start: float, zoom: float = 1.0) -> np.ndarray:
-    """(WINDOW_STEPS, FEATURES) from `start` seconds. `ball` is what the window holds of it."""
-    window = start, WINDOW_STEPS, zoom
-    return np.hstack([track_features(ball, *window), context_features(context, ball, *window)])
+def window_features(ball: Observations, filmed: np.ndarray, start: float, zoom: float = 1.0) -> np.ndarray:
+    """(WINDOW_STEPS, FEATURES) from `start` seconds. `ball` is what the window holds of it.
+
+    `filmed` is the times of the segment's frames, by which the network tells the video's edge from a lost ball.
+    """
+    times = start + np.arange(WINDOW_STEPS) / STEP_RATE
+    is_unfilmed = np.abs(times - times.clip(filmed[0], filmed[-1])) > 0.5 / STEP_RATE
+    return np.column_stack([track_features(ball, start, WINDOW_STEPS, zoom), is_unfilmed])
 
 
-def predict(ball: Observations, context: Context, threads: int = 1) -> Probabilities:
+def predict(ball: Observations, filmed: np.ndarray, threads: int = 1) -> Probabilities:
     """The network's probabilities. The bins count from the first observation, so a shift in time changes nothing."""
     last_bin = (ball.time[-1] - ball.time[0]) * BIN_RATE
     time = ball.time[0] + np.arange(HOP_BINS - WINDOW_BINS, last_bin + WINDOW_BINS) / BIN_RATE
-    return Probabilities(time, _average_windows(ball, context, time, 0, threads))
+    return Probabilities(time, _average_windows(ball, filmed, time, 0, threads))
 
 
 def refine(
-    ball: Observations, context: Context, first: Probabilities, threads: int = 1
+    ball: Observations, filmed: np.ndarray, first: Probabilities, threads: int = 1
 ) -> tuple[Observations, Probabilities]:
     """The observations less the distractors that a first pass found, and the mean of that pass and one on the rest.
 
     The second pass times contacts better, and the first saves those whose points were wrongly taken for distractors.
     """
     kept = ball[np.interp(ball.time, first.time, first.on_ball) >= MIN_ON_BALL]
-    second = _average_windows(kept, context, first.time, HOP_BINS // 2, threads)
+    second = _average_windows(kept, filmed, first.time, HOP_BINS // 2, threads)
     return kept, Probabilities(first.time, (first.outputs + second) / 2)
 
 
@@ -126,7 +135,7 @@ def load_network(path: Path = EXPORT) -> Any:
 
 
 def _average_windows(
-    ball: Observations, context: Context, time: np.ndarray, first_bin: int, threads: int
+    ball: Observations, filmed: np.ndarray, time: np.ndarray, first_bin: int, threads: int
 ) -> np.ndarray:
     """(bins, OUTPUTS): the weighted mean of the windows that cover each bin, and 0 where none shows enough ball."""
     windows = [
@@ -138,7 +147,7 @@ def _average_windows(
     sums = np.zeros((len(time), len(OUTPUTS)))
     weights = np.full(len(time), 1e-9)
     with ThreadPoolExecutor(threads) as pool:
-        results = chain.from_iterable(pool.map(partial(_run_batch, load_network(), context), batches))
+        results = chain.from_iterable(pool.map(partial(_run_batch, load_network(), filmed), batches))
         for window, outputs in zip(windows, results, strict=True):
             bins = slice(window.first_bin, window.first_bin + WINDOW_BINS)
             sums[bins] += WINDOW_WEIGHTS[:, None] * outputs
@@ -146,9 +155,9 @@ def _average_windows(
     return sums / weights[:, None]
 
 
-def _run_batch(network: Any, context: Context, windows: list[_Window]) -> np.ndarray:
+def _run_batch(network: Any, filmed: np.ndarray, windows: list[_Window]) -> np.ndarray:
     """(windows, WINDOW_BINS, OUTPUTS): the mean of the outputs for each window and for its mirror image."""
-    features = np.array([window_features(window.ball, context, window.start) for window in windows])
+    features = np.array([window_features(window.ball, filmed, window.start) for window in windows])
     [outputs] = network.run(None, {"features": np.concatenate([features, features * MIRROR])})
     plain, mirrored = np.split(outputs, 2)
     return (plain + mirrored) / 2
