@@ -1,5 +1,7 @@
 """Write the poses of a video's players."""
 
+from rallyflow.ball.files import read_detections
+from rallyflow.ball.tracking import ball_in_play
 from rallyflow.court.cameras import CourtCameras
 from rallyflow.players.estimate import estimate_poses
 from rallyflow.players.files import write_poses
@@ -14,7 +16,8 @@ def main(job: Job) -> None:
     video = open_video(job.input("video"), *span_of(job.params.span))
     timeline, settings = Timeline.load(job.input("timeline")), PlayerSettings(**job.params.settings)
     cameras = CourtCameras.load(job.input("cameras"))
-    poses = estimate_poses(video, timeline, job.input("model").parent, settings, job.threads, cameras)
+    ball = ball_in_play(read_detections(path)) if (path := job.optional_input("detections")) else None
+    poses = estimate_poses(video, timeline, job.input("model").parent, settings, job.threads, cameras, ball)
     write_poses(poses, job.output("poses"))
 
 

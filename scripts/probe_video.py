@@ -8,8 +8,7 @@ from rallyflow.video.reader import open_video
 
 def main(job: Job) -> None:
     video = open_video(job.input("video"), *span_of(job.params.span))
-    facts = {"fps": video.fps, "width": video.width, "height": video.height}
-    write_json(job.output("probe"), facts | {"duration": video.duration, "frames": video.expected_frames})
+    write_json(job.output("probe"), video.facts)
 
 
 if __name__ == "__main__":

@@ -154,6 +154,7 @@ def _read_video(video: Video, reads: Iterable[str], poses: bool, threads: int) -
     wide = measure_with_margins(video)
     timeline = wide.between(video.start, video.end)
     track = track_ball(detect_ball(video.over(wide), wide, DetectionSettings(), threads), TrackingSettings())
+    ball = track.between(video.start, video.end).xy
     clip = Clip(track=track, poses=None, onsets=detect_onsets(video) if "sound" in reads else None, cameras=None)
     if poses or "court" in reads:
         with warnings.catch_warnings(action="ignore", category=RallyflowWarning):  # Those are about metres.
@@ -161,7 +162,7 @@ def _read_video(video: Video, reads: Iterable[str], poses: bool, threads: int) -
     if poses:
         with tempfile.TemporaryDirectory() as weights:
             fetch_weights(Path(weights))
-            clip.poses = estimate_poses(video, timeline, Path(weights), PlayerSettings(), threads, clip.cameras)
+            clip.poses = estimate_poses(video, timeline, Path(weights), PlayerSettings(), threads, clip.cameras, ball)
     return clip
 
 

@@ -1,9 +1,12 @@
+import cv2
 import numpy as np
 import pytest
 
+from rallyflow.ball import detect
 from rallyflow.ball.detect import detect_ball
 from rallyflow.ball.files import read_ball_labels, write_track
 from rallyflow.ball.network import PACKAGED_WEIGHTS, load_network
+from rallyflow.ball.proposals import propose
 from rallyflow.ball.scoring import score_track
 from rallyflow.ball.settings import DetectionSettings, TrackingSettings
 from rallyflow.ball.track import BallLabels, BallTrack
@@ -37,6 +40,19 @@ def filmed(tmp_path_factory):
 
 def test_a_simulated_rally_with_players_is_tracked(filmed):
     assert score_track(follow(open_video(filmed[0])), read_ball_labels(filmed[1]))[0]["f1"] > 0.9
+
+
+def test_dead_time_is_only_glanced_at_and_the_rally_after_it_is_whole(filmed, tmp_path, monkeypatch):
+    """The pause is a still of the court in which a dark square wanders."""
+    rally = [frame.rgb() for frame in open_video(filmed[0]).frames()]
+    still = np.median(rally[::4], axis=0).astype(np.uint8)
+    pause = [cv2.rectangle(still.copy(), (100 + 3 * n, 400, 30, 90), (30, 30, 40), -1) for n in range(100)]
+    write_video(tmp_path / "late.mp4", ((n / 25, image) for n, image in enumerate(pause + rally)), 25)
+    looked_at = set()
+    monkeypatch.setattr(detect, "propose", lambda *call: looked_at.add(call[0].current.frame) or propose(*call))
+    track = follow(open_video(tmp_path / "late.mp4"))
+    assert len(looked_at & set(range(52, 100))) < 24
+    assert track.detected[104:].mean() > 0.9
 
 
 def test_the_validation_game_is_tracked(data):

@@ -155,12 +155,12 @@ def changed_ends(shirts, court=True):
 def test_people_keep_their_numbers_over_a_change_of_ends_and_slots_keep_their_ends(court):
     selections = changed_ends((WHITE, RED), court)
     assert [depths_of(selection) for selection in selections] == [{0: 8, 1: 32}] * 2
-    assert identify_players(selections, 2) == [{0: 0, 1: 1}, {0: 1, 1: 0}]
+    assert identify_players([each.line_up for each in selections], 2) == [{0: 0, 1: 1}, {0: 1, 1: 0}]
 
 
 def test_players_who_dress_alike_stay_with_their_ends_and_get_a_warning():
     with pytest.warns(RallyflowWarning, match="dressed alike"):
-        assert identify_players(changed_ends((WHITE, WHITE)), 2) == [{0: 0, 1: 1}] * 2
+        assert identify_players([each.line_up for each in changed_ends((WHITE, WHITE))], 2) == [{0: 0, 1: 1}] * 2
 
 
 def test_players_who_walk_past_the_net_trade_slots_there():
@@ -170,7 +170,7 @@ def test_players_who_walk_past_the_net_trade_slots_there():
     people = person(walk(8, 32), WHITE, 3, 0.5, range(75)), person(walk(32, 8), RED, -3, 0.5, range(75))
     before, after = select_players(together(*people), timeline(75))
     assert before.frames.stop == pytest.approx(375, abs=30)
-    assert identify_players([before, after], 2) == [{0: 0, 1: 1}, {0: 1, 1: 0}]
+    assert identify_players([before.line_up, after.line_up], 2) == [{0: 0, 1: 1}, {0: 1, 1: 0}]
 
 
 @given(st.integers(0, 1000), st.integers(1, 400), st.floats(1, 500))

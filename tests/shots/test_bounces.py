@@ -2,6 +2,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from av.video.reformatter import Colorspace
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -15,6 +16,7 @@ from rallyflow.events.event import Event, Events
 from rallyflow.events.formats import EventFile
 from rallyflow.events.reading import align
 from rallyflow.geometry.camera import Camera
+from rallyflow.report.canvas import Canvas
 from rallyflow.report.overlay import EVENT_COLOURS, Overlay
 from rallyflow.shots.bounces import map_bounces
 from rallyflow.synthetic.viewpoints import broadcast_camera
@@ -100,10 +102,11 @@ def test_an_edited_frame_takes_the_position_at_that_frame(frame, y_m):
     [row] = map_bounces(events, track, cameras_of(BROADCAST), (), CourtSettings())
     assert (row["time"], row["y_m"]) == pytest.approx((frame / 25, y_m), abs=0.01)
 
-    image = np.zeros((720, 1280, 3), np.uint8)
-    Overlay(track, None, events).draw(image, frame, scale=1)
+    canvas = Canvas([np.full((720 >> halvings, 1280 >> halvings), 128, np.uint8) for halvings in (0, 1, 1)])
+    Overlay(track, None, events).draw(canvas, frame, scale=1)
+    image = canvas.to_frame(Colorspace.ITU709).to_ndarray(format="rgb24")
     x, y = BROADCAST.project(np.array([0, y_m, 0])).round().astype(int)
-    assert tuple(image[y - 13, x]) == tuple(image[y + 13, x]) == EVENT_COLOURS["B"]
+    assert image[[y - 13, y + 13], x] == pytest.approx(np.array([EVENT_COLOURS["B"]] * 2), abs=40)
 
 
 def test_a_bounce_that_was_not_seen_is_less_sure_than_one_that_was():

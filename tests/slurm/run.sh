@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Run the demo through a real SLURM of one node on loopback, cancel a job midway, and compare with a local run.
+# Then spread one video over several jobs.
 # Needs root on Debian, and `rallyflow` on PATH. It installs slurm-wlm and munge; all else stays in a temporary folder.
 set -euo pipefail
 
@@ -41,7 +42,7 @@ JobAcctGatherType=jobacct_gather/linux
 JobAcctGatherParams=OverMemoryKill
 JobAcctGatherFrequency=2
 MinJobAge=86400
-NodeName=localhost NodeAddr=127.0.0.1 CPUs=$(nproc) RealMemory=6000
+NodeName=localhost NodeAddr=127.0.0.1 CPUs=$(nproc --all) RealMemory=6000
 PartitionName=main Nodes=localhost Default=YES State=UP
 END
     mungekey --create --keyfile munge.key
@@ -87,5 +88,15 @@ finished_stages | diff finished.txt -
 for table in evaluation/scores.csv plausibility/scores.csv; do
     diff {local,cluster}/results/$table
 done
+
+rm -r cluster
+cp local/results/demo/rally.mp4 .
+rallyflow init cluster rally.mp4
+echo "video: {piece_s: 4}" > cluster/config/config.yaml
+on_cluster results/clips/rally/ball.csv > third.log 2>&1
+test "$(squeue --noheader --states all --format %k | grep --count detect_ball_piece)" -gt 1
+diff <(cut -d, -f1,5 local/results/clips/*/ball.csv) <(cut -d, -f1,5 cluster/results/clips/rally/ball.csv)
+
 squeue --states all --format "%i %T %M %m %k"
 echo "The cancelled job was redone, finished ones were kept, and the scores equal the local ones."
+echo "One video was spread over several jobs, and its ball was found in the same frames."

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 from rallyflow.errors import InputError
+from rallyflow.report.canvas import Canvas
+from rallyflow.video.measure import measure_timeline
 from rallyflow.video.reader import open_video
 from rallyflow.video.writer import write_video
 
@@ -55,6 +57,9 @@ def test_frames_are_as_a_player_shows_them_in_all_eight_orientations(tmp_path, e
     assert np.abs(frame.rgb().astype(int) - card(0)).mean() < 2
     assert np.abs(frame.rgb().astype(int) - shown_by_ffmpeg(path)).mean() < 2
     assert frame.subsampled_rgb((48, 32))[2, 2] == pytest.approx(ORANGE, abs=6)
+    assert Canvas(frame.planes((48, 32))).to_frame(frame.raw.colorspace).to_ndarray(format="rgb24")[
+        2, 2
+    ] == pytest.approx(ORANGE, abs=6)
 
 
 @pytest.mark.parametrize(("name", "codec"), [("a.avi", "libx264"), ("a.asf", "libx264"), ("b.avi", "mpeg4")])
@@ -200,3 +205,14 @@ def test_what_is_written_reads_back_under_an_awkward_name(tmp_path):
     video = open_video(path)
     assert (video.fps, video.width, video.height, video.expected_frames) == (50, 96, 64, 5)
     assert next(video.frames()).rgb()[4, 4] == pytest.approx(ORANGE, abs=6)
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".ts"])
+def test_a_part_of_a_timeline_is_found_by_its_time_alone(tmp_path, encode, suffix):
+    times = np.append(np.arange(60) / 10, 6 + np.arange(120) / 20)
+    video = open_video(encode(tmp_path / f"long{suffix}", cards(times), g="15", bf="2"))
+    part = measure_timeline(video).between(9, 9.3)
+    frames = list(video.over(part).frames())
+    assert [frame.index for frame in frames] == list(range(120, 126))
+    assert [frame.rgb()[40, 40, 0] for frame in frames] == pytest.approx(20 + part.frames, abs=1.5)
+    assert video.facts["is_seekable"] == (suffix != ".ts")

@@ -14,6 +14,7 @@ wildcard_constraints:
     clip="[^/]+",
     system="[^/]+",
     motion="[^/]+",
+    piece=r"\d+",
 
 
 rule refuse_rows:

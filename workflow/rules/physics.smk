@@ -17,7 +17,7 @@ rule simulate:
         reference=out.REFERENCE,
     output:
         simulation=out.SIMULATION,
-    threads: 16 if study.config.physics.preset == "paper" else 2
+    threads: motions.search_threads
     resources:
         mem_mb=Scaled(1000, 20),
         runtime=Scaled(10, 2, motions.search_minutes),

@@ -8,13 +8,14 @@ rule fetch_pose_model:
 
 
 rule estimate_poses:
-    """Find the players and their joints in every frame."""
+    """Find the players and their joints."""
     input:
         video=study.file("video"),
         probe=out.PROBE,
         timeline=out.TIMELINE,
         cameras=out.CAMERAS,
         model=clips.pose_model,
+        detections=clips.ball_for_poses,
     output:
         poses=out.POSES,
     wildcard_constraints:

@@ -13,7 +13,7 @@ rule draw_overlay:
         overlay=out.OVERLAY,
     resources:
         mem_mb=Scaled(800, 3, kiloframes),
-        runtime=Scaled(5, 0.7, kiloframes_720p),
+        runtime=Scaled(5, 0.4, kiloframes_720p),
     params:
         span=study.cells("start", "end"),
     script:

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from scipy.special import expit
 
+from rallyflow.ball.attention import ALERT_S, Attention
 from rallyflow.ball.candidates import Candidate, average, predict, suppress_duplicates
 from rallyflow.ball.network import PACKAGED_WEIGHTS, BallNet, load_network, optimise_for_inference
 from rallyflow.ball.proposals import Proposals, cut_patches, propose
@@ -20,8 +21,12 @@ from rallyflow.errors import InputError
 from rallyflow.video.reader import Video
 from rallyflow.video.timeline import Timeline
 
+OVERLAP_S = ALERT_S + 0.3
+"""Of each neighbour, that a piece of a long clip also reads. Its own frames then give what they do in one pass."""
 EXTRAPOLATED = 2
 """The last frame's best candidates, whose flights are extended. That finds a ball over a player or at its apex."""
+PROPOSALS_IN_FLIGHT = 8
+"""Are tried first while the ball is sure. If they find it again, the frame needs no others."""
 MAX_STEP_PIXELS = 150.0
 """Working pixels that a ball can move between frames."""
 REFINED = 3
@@ -50,7 +55,7 @@ def detect_ball(
 
 
 class BallDetector:
-    """Proposes, scores and refines candidates, frame by frame. Training listens to the patches that it scores."""
+    """Proposes, scores and refines candidates, frame by frame. Training listens, and then no patch is spared."""
 
     def __init__(self, network: BallNet, proposals: int, listener: PatchListener | None = None) -> None:
         self._network = network
@@ -66,8 +71,18 @@ class BallDetector:
         rows = [np.empty((0, 6))]  # Frame, logit, position and streak.
         before: list[Candidate] = []
         last: list[Candidate] = []
+        attention = Attention(timeline.time[0], video.fps)
         for triplet in read_triplets(video, timeline, threads):
-            found = self._detect(triplet, propose(triplet, self._proposals) + _extrapolate(before, last, size))
+            time = triplet.current.source.time
+            if not (self._listener or attention.wants(time)):
+                before = last = []
+                continue
+            ahead, found = _extrapolate(before, last, size), []
+            if _is_sure(last) and not self._listener:
+                found = self._detect(triplet, propose(triplet, PROPOSALS_IN_FLIGHT) + ahead)
+            if not _is_sure(found):
+                found = self._detect(triplet, propose(triplet, self._proposals) + ahead)
+            attention.tell(time, found)
             if found:
                 frame = triplet.current.frame
                 rows.append(np.array([[frame, each.logit, *each.position, *each.streak] for each in found]))
@@ -110,6 +125,10 @@ class BallDetector:
         if self._listener:
             self._listener(triplet, proposals, patches, candidates)
         return candidates
+
+
+def _is_sure(found: list[Candidate]) -> bool:
+    return bool(found) and found[0].logit >= SURE_LOGIT
 
 
 def _extrapolate(before: list[Candidate], last: list[Candidate], size: tuple[int, int]) -> Proposals:

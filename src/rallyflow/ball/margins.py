@@ -3,6 +3,7 @@
 A flight that is cut short looks like a contact, or hides one. So linking and decoding read on into the margins.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -27,6 +28,13 @@ def write_detections_and_margins(wide: Detections, span: Timeline, table: Path, 
 def write_detection_rows(detections: Detections, is_kept: np.ndarray, path: Path) -> None:
     """Write some of the detections, without the times, cuts and copies that a timeline has."""
     np.savez_compressed(path, **{name: getattr(detections, name)[is_kept] for name in DETECTION_ROWS})
+
+
+def read_detection_rows(paths: Sequence[Path], timeline: Timeline) -> Detections:
+    """What `write_detection_rows` wrote to these files, in their order, of the timeline's frames."""
+    stored = [read_arrays(path) for path in paths]
+    rows = [np.concatenate([each[name] for each in stored]) for name in DETECTION_ROWS]
+    return _on_timeline([values[np.isin(rows[0], timeline.frames)] for values in rows], timeline)
 
 
 def _on_timeline(rows: list[np.ndarray], timeline: Timeline) -> Detections:

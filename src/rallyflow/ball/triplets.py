@@ -6,13 +6,14 @@ Working pixels are those of the frame scaled to the area of 720p, so that a ball
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 
 import cv2
 import numpy as np
 
 from rallyflow.progress import progress
-from rallyflow.video.reader import Video
+from rallyflow.video.reader import Frame, Video
 from rallyflow.video.timeline import Timeline
 
 WORKING_AREA = 1280 * 720
@@ -27,11 +28,21 @@ MAX_SPACING_FRAMES = 8
 
 @dataclass(frozen=True)
 class Pyramid:
-    """One frame's image pyramid."""
+    """One frame's image pyramid. It is made when it is first looked at, as in dead time most frames never are."""
 
-    frame: int
-    images: dict[int, np.ndarray]
-    """RGB by reduction, the working pixels to a pixel of the image: 1, 2 and 4."""
+    source: Frame
+    size: tuple[int, int]
+
+    @property
+    def frame(self) -> int:
+        return self.source.index
+
+    @cached_property
+    def images(self) -> dict[int, np.ndarray]:
+        """RGB by reduction, the working pixels to a pixel of the image: 1, 2 and 4."""
+        image = self.source.subsampled_rgb(self.size)
+        half = halve(image)
+        return {1: image, 2: half, 4: halve(half)}
 
 
 @dataclass(frozen=True)
@@ -92,9 +103,7 @@ def _read_pyramids(video: Video, timeline: Timeline, threads: int) -> Iterator[P
         if not 0 <= row < len(timeline):
             raise ValueError(f"The timeline does not cover frame {frame.index} of {video.path}.")
         if not timeline.is_copy[row]:
-            image = frame.subsampled_rgb(size)
-            half = halve(image)
-            yield Pyramid(frame.index, {1: image, 2: half, 4: halve(half)})
+            yield Pyramid(frame, size)
 
 
 def _with_neighbours(segment: Iterable[Pyramid], spacing: int) -> Iterator[list[Pyramid]]:

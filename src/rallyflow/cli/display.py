@@ -1,5 +1,6 @@
 """One progress display for a whole call, with the time left."""
 
+import os
 import threading
 import time
 from collections.abc import Iterable
@@ -10,11 +11,17 @@ from typing import IO, Self
 from tqdm import tqdm
 
 from rallyflow.study.call import Call, Observer, SnakemakeJob
+from rallyflow.study.footage import video_facts
+from rallyflow.study.forking import CAN_FORK
 from rallyflow.study.job import UNFINISHED, progress_of, workspace_of
 from rallyflow.study.snakemake_hooks import declared_runtime
 
 START_UP_S = 2.0
 """What any job takes, however small its input."""
+FORKED_START_UP_S = 0.2
+"""The same for a motion's, which `study.forking` starts."""
+LONG_RUN_S = 300.0
+"""A call that is expected to compute for longer says so before it starts."""
 RUNTIME_MARGIN = 3.0
 """A rule asks a cluster for about this many times the time that it takes."""
 REFRESH_S = 0.5
@@ -55,6 +62,9 @@ class Display(Observer):
         self.call, self._first_job = call, time.monotonic()
         self._names = {workspace_of(job).name: job for job in call.due}
         self._estimate(call.due)
+        if (seconds := sum(self._weights(call).values())) > LONG_RUN_S:
+            cores = next(iter(call.due)).dag.workflow.resource_settings.cores or 1
+            print(_cost(seconds, min(cores, os.cpu_count() or 1)), file=self._stream, flush=True)
         if call.due:
             self._drawing.start()
 
@@ -62,22 +72,28 @@ class Display(Observer):
         self._estimate(waiting for waiting in job.dag.depending[job] if self.call and waiting in self.call.due)
 
     def _estimate(self, jobs: Iterable[SnakemakeJob]) -> None:
-        """A job's size is known once the input that tells it has been made."""
+        """A job's size is known once the input that tells it has been made; a video's, from the start."""
         for job in jobs:
             if job not in self._expected_s:
                 with suppress(OSError):
                     runtime = declared_runtime(job)
-                    minutes = runtime.variable_part(job.input) if runtime else 0
-                    self._expected_s[job] = START_UP_S + 60 * minutes / RUNTIME_MARGIN
+                    clip = job.wildcards.get("clip")
+                    probe = video_facts(self.call.study.sheets.clips[clip]) if clip and self.call else None
+                    minutes = runtime.variable_part(job.wildcards, job.input, probe) if runtime else 0
+                    self._expected_s[job] = _start_up_s(job) + 60 * minutes / RUNTIME_MARGIN
 
-    def _state(self, call: Call) -> tuple[float, str]:
-        """The share of the work that is done, and a line on the jobs and the time left."""
-        known, done = self._expected_s.copy(), call.done.copy()
+    def _weights(self, call: Call) -> dict[SnakemakeJob, float]:
+        """Each due job's expected seconds. One whose size is not yet known counts as its rule's others do."""
+        known = self._expected_s.copy()
         by_rule: dict[object, list[float]] = {}
         for job, seconds in known.items():
             by_rule.setdefault(job.rule, []).append(seconds)
         usual = {rule: fmean(seconds) for rule, seconds in by_rule.items()}
-        weights = {job: known.get(job) or usual.get(job.rule, 2 * START_UP_S) for job in call.due}
+        return {job: known.get(job) or usual.get(job.rule, 2 * START_UP_S) for job in call.due}
+
+    def _state(self, call: Call) -> tuple[float, str]:
+        """The share of the work that is done, and a line on the jobs and the time left."""
+        weights, done = self._weights(call), call.done.copy()
         running = [self._names[path.name] for path in UNFINISHED.glob("*") if path.name in self._names]
         work = sum(weights[job] for job in done & call.due)
         work += sum(weights[job] * progress_of(job) for job in running if job not in done)
@@ -103,6 +119,15 @@ class Display(Observer):
             if share >= shown + LINE_SHARE:
                 print(f"{share:.0%}: {line}", file=self._stream, flush=True)
                 shown = share
+
+
+def _cost(seconds: float, cores: int) -> str:
+    shared = f", or {duration(seconds / cores)} on {cores}" if cores > 1 else ""
+    return f"This needs about {duration(seconds)} on one core{shared}. If stopped, it goes on where it was."
+
+
+def _start_up_s(job: SnakemakeJob) -> float:
+    return FORKED_START_UP_S if CAN_FORK and job.wildcards.get("motion") else START_UP_S
 
 
 def duration(seconds: float) -> str:

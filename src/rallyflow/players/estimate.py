@@ -2,24 +2,24 @@
 
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from itertools import chain, compress
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from rallyflow.court.cameras import CourtCameras
-from rallyflow.errors import InputError, warn
+from rallyflow.errors import InputError
 from rallyflow.players.blazepose import BlazePose
 from rallyflow.players.detector import detect_people
-from rallyflow.players.identity import identify_players
+from rallyflow.players.identity import LineUp, check_coverage, name_people
 from rallyflow.players.landmarks import Landmarks
-from rallyflow.players.poses import NOBODY, SECOND_NEAR, SLOTS, PlayerPoses, correct_flips
-from rallyflow.players.selection import Selection, select_players
+from rallyflow.players.poses import SECOND_NEAR, SLOTS, PlayerPoses, correct_flips
+from rallyflow.players.schedule import Schedule, interpolate
+from rallyflow.players.selection import select_players
 from rallyflow.players.settings import PlayerSettings
 from rallyflow.players.tracker import track_players
 from rallyflow.progress import progress
-from rallyflow.skeletons.keypoint_names import BLAZEPOSE33, COCO17
 from rallyflow.video.reader import Frame, Video
 from rallyflow.video.timeline import Timeline
 
@@ -36,32 +36,57 @@ def estimate_poses(
     settings: PlayerSettings,
     threads: int = 1,
     cameras: CourtCameras | None = None,
+    ball: np.ndarray | None = None,
 ) -> PlayerPoses:
     """The poses in each frame of the video's span, which `timeline` must cover.
 
     `weights` is the folder that holds the pose model. In frames that `cameras` has no court for, who plays is a guess.
+    `ball` is as in `Schedule`, for the span's frames.
     """
     timeline = timeline.between(video.start, video.end)
     if not len(timeline):
         raise _not_covered(video)
+    poses, line_ups = pose_players(video, Schedule(timeline, ball), weights, threads, cameras)
+    check_coverage(poses, line_ups, settings.min_coverage)
+    return name_people(poses, line_ups)
+
+
+def pose_players(
+    video: Video, schedule: Schedule, weights: Path, threads: int, cameras: CourtCameras | None
+) -> tuple[PlayerPoses, list[LineUp]]:
+    """The poses by slot in the video's span, and what it takes to tell the people in them apart."""
     cv2.setNumThreads(threads)
+    timeline, parts = schedule.timeline, schedule.stretches()
+
+    def read(task: str, share: tuple[float, float]) -> Iterator[Frame]:
+        return progress(_frames_of(parts, video, timeline, threads), task, sum(map(len, parts)), share=share)
+
     with ThreadPoolExecutor(threads) as pool:
         model = BlazePose(weights, pool)
-        frames = _frames(video, timeline, threads, "Finding the players", share=(0, FIRST_PASS_SHARE))
-        selections = select_players(detect_people(frames, timeline, model, cameras), timeline)
+        frames = read("Finding the players", (0, FIRST_PASS_SHARE))
+        detections = [each for part in parts for each in detect_people(frames, part, model, cameras)]
+        selections = select_players(detections, *parts)
 
         is_doubles = any(slot >= SECOND_NEAR for selection in selections for slot in selection.players)
-        frames = _frames(video, timeline, threads, "Tracking the players", share=(FIRST_PASS_SHARE, 1))
-        tracked = track_players(frames, timeline, selections, model)
-        poses = _collect(tracked, timeline, len(SLOTS) if is_doubles else SINGLES_SLOTS)
-    correct_flips(poses, timeline.fps)
-    _warn_of_low_coverage(poses, settings.min_coverage)
-    return replace(poses, person=_people(poses, selections))
+        poses = PlayerPoses.absent(timeline.time, len(SLOTS) if is_doubles else SINGLES_SLOTS, timeline.first_frame)
+        tracked = track_players(read("Tracking the players", (FIRST_PASS_SHARE, 1)), schedule, selections, model)
+        is_tried = _collect(tracked, chain.from_iterable(selection.frames for selection in selections), poses)
+    correct_flips(poses, timeline.fps, is_tried)
+    interpolate(poses, is_tried)
+    return poses, [selection.line_up for selection in selections]
 
 
-def _frames(video: Video, timeline: Timeline, threads: int, task: str, share: tuple[float, float]) -> Iterator[Frame]:
-    """The frames of the video's span, with progress. They are checked to be just those of the timeline."""
-    frames = progress(video.frames(threads), task, len(timeline), share=share)
+def _frames_of(parts: list[Timeline], video: Video, timeline: Timeline, threads: int) -> Iterator[Frame]:
+    """The frames of these parts of the span's timeline. What lies between is not decoded, if the file can be sought."""
+    if len(parts) > 1 and video.facts["is_seekable"]:
+        return chain.from_iterable(_frames(video.over(part), part, threads) for part in parts)
+    is_wanted = np.isin(timeline.frames, np.concatenate([part.frames for part in parts]))
+    return compress(_frames(video, timeline, threads), is_wanted)
+
+
+def _frames(video: Video, timeline: Timeline, threads: int) -> Iterator[Frame]:
+    """The frames of the video's span. They are checked to be just those of the timeline."""
+    frames = video.frames(threads)
     for row, index in enumerate(timeline.frames):
         frame = next(frames, None)
         if frame is None or frame.index != index:
@@ -78,33 +103,16 @@ def _not_covered(video: Video) -> InputError:
     )
 
 
-def _collect(tracked: Iterable[dict[int, Landmarks]], timeline: Timeline, slots: int) -> PlayerPoses:
-    """Each frame's landmarks by slot, as arrays."""
-    keypoints = np.full((len(timeline), slots, len(COCO17), 3), np.nan, np.float32)
-    boxes = np.full((len(timeline), slots, 4), np.nan, np.float32)
-    world = np.full((len(timeline), slots, len(BLAZEPOSE33), 3), np.nan, np.float32)
-    for row, posed in enumerate(tracked):
+def _collect(tracked: Iterable[dict[int, Landmarks | None]], frames: Iterable[int], poses: PlayerPoses) -> np.ndarray:
+    """Put these frames' landmarks into the poses. Returns (frames, slots): false where a row is to be interpolated."""
+    assert poses.world is not None
+    is_tried = np.ones(poses.boxes.shape[:2], bool)
+    for frame, posed in zip(frames, tracked, strict=True):
+        row = frame - poses.first_frame
+        is_tried[row] = [slot in posed for slot in range(poses.boxes.shape[1])]
         for slot, landmarks in posed.items():
-            keypoints[row, slot] = landmarks.keypoints
-            boxes[row, slot] = landmarks.box
-            world[row, slot] = landmarks.world
-    return PlayerPoses(keypoints, boxes, timeline.first_frame, world, timeline.time)
-
-
-def _people(poses: PlayerPoses, selections: list[Selection]) -> np.ndarray:
-    """(frames, slots) as `PlayerPoses.person`."""
-    person = np.full(poses.boxes.shape[:2], NOBODY, np.int8)
-    for selection, identities in zip(selections, identify_players(selections, poses.boxes.shape[1]), strict=True):
-        for slot, number in identities.items():
-            person[np.asarray(selection.frames) - poses.first_frame, slot] = number
-    person[np.isnan(poses.boxes[..., 0])] = NOBODY
-    return person
-
-
-def _warn_of_low_coverage(poses: PlayerPoses, min_coverage: float) -> None:
-    for name, share in zip(SLOTS, poses.coverage, strict=False):
-        if share < min_coverage:
-            warn(
-                f"The {name} player was posed in only {share:.0%} of the frames, so their hits may be missed. That is "
-                "normal where the clip has breaks or a player is out of view. Otherwise, film closer or brighter."
-            )
+            if landmarks:
+                poses.keypoints[row, slot] = landmarks.keypoints
+                poses.boxes[row, slot] = landmarks.box
+                poses.world[row, slot] = landmarks.world
+    return is_tried

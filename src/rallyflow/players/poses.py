@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from string import ascii_uppercase
+from typing import Self
 
 import numpy as np
 
@@ -48,6 +49,13 @@ class PlayerPoses:
     NOBODY where the slot is empty. None for poses that do not tell people apart.
     """
 
+    @classmethod
+    def absent(cls, time: np.ndarray, slots: int, first_frame: int) -> Self:
+        """Nobody in any of these frames, to be filled in."""
+        shapes = (len(COCO17), 3), (4,), (len(BLAZEPOSE33), 3)
+        keypoints, boxes, world = (np.full((len(time), slots, *shape), np.nan, np.float32) for shape in shapes)
+        return cls(keypoints, boxes, first_frame, world, time)
+
     @property
     def frames(self) -> np.ndarray:
         """(frames,) the video's frame numbers."""
@@ -79,20 +87,25 @@ def end_of(slot: int) -> int:
     return NEAR if slot in (NEAR, SECOND_NEAR) else FAR
 
 
-def correct_flips(poses: PlayerPoses, fps: float) -> None:
-    """Undo, in place, the pose model's brief confusions of left and right, which look like impossibly fast turns."""
+def correct_flips(poses: PlayerPoses, fps: float, is_tried: np.ndarray | None = None) -> None:
+    """Undo, in place, the pose model's brief confusions of left and right, which look like impossibly fast turns.
+
+    `is_tried` is (frames, slots), and false in the rows that the model skipped.
+    """
     assert poses.world is not None
     whole_body = list(range(len(BLAZEPOSE33)))
     for slot in range(poses.boxes.shape[1]):
+        tried = np.arange(len(poses.boxes)) if is_tried is None else np.flatnonzero(is_tried[:, slot])
         keypoints = poses.keypoints[:, slot]
         world = poses.world[:, slot]
-        box_heights = heights(poses.boxes[:, slot])
+        box_heights = heights(poses.boxes[tried, slot])
+        penalty = FLIP_PENALTY / fps * len(keypoints) / len(tried)
 
-        rows = _flipped_rows(_flip_gains(keypoints, box_heights, LIMBS), FLIP_PENALTY / fps)
+        rows = tried[_flipped_rows(_flip_gains(keypoints[tried], box_heights, LIMBS), penalty)]
         _swap_sides(keypoints, world, rows, whole_body)
         world[rows, :, 2] *= -1  # The model took the back for the front, so its depth is turned round too.
 
-        rows = _flipped_rows(_flip_gains(keypoints, box_heights, LEGS), FLIP_PENALTY / fps)
+        rows = tried[_flipped_rows(_flip_gains(keypoints[tried], box_heights, LEGS), penalty)]
         _swap_sides(keypoints, world, rows, LEGS)
 
 

@@ -6,9 +6,9 @@ from itertools import pairwise, permutations
 
 import numpy as np
 
-from rallyflow.errors import warn
 from rallyflow.players.candidates import Candidate, find_candidates
 from rallyflow.players.detector import KEY_INTERVAL, Detection
+from rallyflow.players.identity import LineUp, judge_doubles
 from rallyflow.players.poses import FAR, NEAR, SECOND_FAR, SECOND_NEAR
 from rallyflow.players.tracklets import Tracklet, link_detections
 from rallyflow.video.timeline import Timeline
@@ -23,10 +23,6 @@ MIN_PLAYER_SCORE = 0.06
 """The score that the best person needs to be a player, and that a partner needs."""
 MIN_OPPONENT_SCORE = 0.02
 """The score that their opponent needs: a receiver may hardly move."""
-MIN_DOUBLES_SCORE = 0.5
-"""The sum of the partners' scores that makes doubles. Half of it is worth a warning."""
-MIN_DOUBLES_SHARE = 1 / 3
-"""The share of the frames with players that must have over two for a clip to be doubles. In fewer, somebody passes."""
 
 
 @dataclass(frozen=True)
@@ -36,41 +32,37 @@ class Selection:
     frames: range
     players: dict[int, Tracklet]
     """By slot."""
+    partners_score: float
+
+    @property
+    def line_up(self) -> LineUp:
+        return LineUp(self.frames, {slot: player.colours for slot, player in self.players.items()}, self.partners_score)
 
 
 @dataclass(frozen=True)
-class _LineUp:
+class _Choice:
     frames: range
     singles: dict[int, Tracklet]
     partners: dict[int, Tracklet]
     partners_score: float
 
 
-def select_players(detections: list[Detection], timeline: Timeline) -> list[Selection]:
-    """Selections in order, which together hold every frame of the timeline."""
-    windows = [window for part in timeline.segments() for window in split_evenly(part, MAX_WINDOW * timeline.fps)]
+def select_players(detections: list[Detection], *stretches: Timeline) -> list[Selection]:
+    """Selections in order, which together hold every frame of these stretches of one video."""
+    timeline, segments = stretches[0], [segment for stretch in stretches for segment in stretch.segments()]
+    windows = [window for part in segments for window in split_evenly(part, MAX_WINDOW * timeline.fps)]
     detection_frames = [detection.frame for detection in detections]
-    line_ups = []
+    choices = []
     for window in windows:
         rows = slice(bisect_left(detection_frames, window.start), bisect_left(detection_frames, window.stop))
         candidates = find_candidates(link_detections(detections[rows]), timeline.width, timeline.height)
-        line_ups += [_line_up(part, candidates, timeline.fps) for part in _split(window, candidates, timeline.fps)]
+        choices += [_choose(part, candidates, timeline.fps) for part in _split(window, candidates, timeline.fps)]
 
-    def frames_with(partners_score: float) -> int:
-        return sum(len(one.frames) for one in line_ups if one.singles and one.partners_score >= partners_score)
-
-    is_doubles = frames_with(MIN_DOUBLES_SCORE) > MIN_DOUBLES_SHARE * frames_with(0)
-    if is_doubles:
-        warn(
-            "More than two people play, so this is taken for doubles and has four slots. Partners who dress alike may "
-            "trade slots where one passes in front of the other."
-        )
-    elif frames_with(MIN_DOUBLES_SCORE / 2) > MIN_DOUBLES_SHARE * frames_with(0):
-        warn(
-            "Somebody else moves like a player, but only two are followed. If this is doubles, some hits will have no "
-            "player or the wrong one. Film with all four in view."
-        )
-    return [Selection(one.frames, one.singles | one.partners if is_doubles else one.singles) for one in line_ups]
+    is_doubles = judge_doubles([Selection(one.frames, one.singles, one.partners_score).line_up for one in choices])
+    return [
+        Selection(one.frames, one.singles | one.partners if is_doubles else one.singles, one.partners_score)
+        for one in choices
+    ]
 
 
 def split_evenly(frames: range, max_length: float) -> list[range]:
@@ -96,7 +88,7 @@ def _split(window: range, candidates: list[Candidate], fps: float) -> list[range
     return [range(start, stop) for start, stop in pairwise([*edges, window.stop])]
 
 
-def _line_up(frames: range, candidates: list[Candidate], fps: float) -> _LineUp:
+def _choose(frames: range, candidates: list[Candidate], fps: float) -> _Choice:
     """The best candidate at each end, and the best one beside them there."""
     key_frames = max(len(frames) / fps / KEY_INTERVAL, 1)
 
@@ -107,7 +99,7 @@ def _line_up(frames: range, candidates: list[Candidate], fps: float) -> _LineUp:
 
     firsts = {end: best(end, np.asarray(frames)) for end in (NEAR, FAR)}
     if max(score for score, _ in firsts.values()) < MIN_PLAYER_SCORE:
-        return _LineUp(frames, {}, {}, 0.0)
+        return _Choice(frames, {}, {}, 0.0)
     singles = {end: player for end, (score, player) in firsts.items() if player and score >= MIN_OPPONENT_SCORE}
     partners, partners_score = {}, 0.0
     for end, slot in ((NEAR, SECOND_NEAR), (FAR, SECOND_FAR)):
@@ -117,4 +109,4 @@ def _line_up(frames: range, candidates: list[Candidate], fps: float) -> _LineUp:
             if partner and score >= MIN_PLAYER_SCORE:
                 partners[slot] = partner
                 partners_score += score
-    return _LineUp(frames, singles, partners, partners_score)
+    return _Choice(frames, singles, partners, partners_score)

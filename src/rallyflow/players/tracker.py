@@ -1,4 +1,4 @@
-"""The second pass over a video: pose the selected players in every frame, from crops that move with them."""
+"""The second pass over a video: pose the selected players when they are due, from crops that move with them."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -19,10 +19,11 @@ from rallyflow.players.landmarks import (
     colour_distance,
     crop_side,
 )
+from rallyflow.players.poses import SLOTS
+from rallyflow.players.schedule import Schedule
 from rallyflow.players.selection import Selection
 from rallyflow.players.tracklets import TOP_SPEED, Tracklet
 from rallyflow.video.reader import Frame
-from rallyflow.video.timeline import Timeline
 
 GOOD_CONFIDENCE_SHARE = 0.65
 """The share of a player's median confidence from which no other crop is tried."""
@@ -30,6 +31,8 @@ MAX_AGE = 0.3
 """Seconds without a pose for which a player is sought where they were heading. After that they are lost."""
 SEARCH_INTERVAL = 0.1
 """Seconds between tries for a player who is lost and has no detection about now."""
+TROUBLE_S = 0.15
+"""After a first crop gave a poor pose, for which a player is posed in every frame."""
 GATE = 0.4
 """Body heights by which the hips may differ from a detection in the same frame."""
 MAX_HEIGHT_RATIO = 1.5
@@ -43,23 +46,32 @@ LUNGE_SPEED = 0.5
 
 
 def track_players(
-    frames: Iterable[Frame], timeline: Timeline, selections: list[Selection], model: BlazePose
-) -> Iterator[dict[int, Landmarks]]:
-    """Each frame's landmarks by slot. `frames` are all those of the timeline. Each selection starts afresh."""
-    frames = iter(frames)
+    frames: Iterable[Frame], schedule: Schedule, selections: list[Selection], model: BlazePose
+) -> Iterator[dict[int, Landmarks | None]]:
+    """Each frame's landmarks, for the slots that are due in it: None for one in which nobody is found.
+
+    `frames` are all those of the schedule's timeline. Each selection starts afresh.
+    """
+    frames, timeline = iter(frames), schedule.timeline
     for selection in selections:
         trackers = {slot: PersonTracker(tracklet) for slot, tracklet in selection.players.items()}
         posed: dict[int, Landmarks] = {}
+        is_current = False  # Whether everybody has been posed in this very picture, which a copy repeats.
         for frame in islice(frames, len(selection.frames)):
             row = frame.index - timeline.first_frame
-            can_repeat = timeline.is_copy[row] and len(posed) == len(trackers)
-            if trackers and not can_repeat:
+            is_current &= bool(timeline.is_copy[row])
+            if schedule.is_tick(row) or frame.index in (selection.frames[0], selection.frames[-1]):
+                due = trackers
+            else:
+                due = {slot: each for slot, each in trackers.items() if each.is_urgent(schedule, row)}
+            if due and not is_current:
                 time = float(timeline.time[row])
-                candidates = _predict_candidates(frame.rgb(), time, trackers, posed, model)
-                posed = _assign(candidates, trackers, time)
-                for slot, landmarks in posed.items():
+                others = {slot: landmarks for slot, landmarks in posed.items() if slot not in due}
+                found = _assign(_predict_candidates(frame.rgb(), time, due, posed, model), due, time)
+                for slot, landmarks in found.items():
                     trackers[slot].update(landmarks, time)
-            yield posed
+                posed, is_current = others | found, len(found) == len(trackers)
+            yield {slot: posed.get(slot) for slot in (due if due is not trackers else range(len(SLOTS)))}
 
 
 class PersonTracker:
@@ -79,7 +91,15 @@ class PersonTracker:
         self._good_confidence = GOOD_CONFIDENCE_SHARE * float(np.median(tracklet.confidences))
         self._planned_crops: list[Crop] = []
         self._search_time = -np.inf
+        self._trouble_time = -np.inf
         self._turn = 0
+
+    def is_urgent(self, schedule: Schedule, row: int) -> bool:
+        """Whether the player cannot wait for the next tick: they are at the ball, or hard to follow just now."""
+        time = float(schedule.timeline.time[row])
+        if (recent := self._recent_pose(time)) is None:
+            return self._time_to_detection(time) <= KEY_INTERVAL
+        return time - self._trouble_time < TROUBLE_S or schedule.is_at_ball(row, recent.hips, self.height)
 
     def next_crop(self, time: float, candidates: list[Landmarks]) -> Crop | None:
         """The crop to try after those that gave these candidates in this frame; None if one is good or none is left."""
@@ -89,6 +109,7 @@ class PersonTracker:
             latest = candidates[-1]
             if latest.confidence >= self._good_confidence and self.accepts(latest, time):
                 return None
+            self._trouble_time = time
             if len(candidates) == 1 and latest.confidence >= MIN_CONFIDENCE_RETRY and self._matches(latest, time):
                 refitted = replace(latest.crop(), side=self._planned_crops[0].side, mirrored=True)
                 self._planned_crops[1:2] = [refitted]

@@ -12,6 +12,7 @@ from rallyflow.events.formats import parse_events
 from rallyflow.events.systems.registry import SYSTEMS
 from rallyflow.players.weights import MODEL_FILE
 from rallyflow.study import outputs, spotter
+from rallyflow.study.footage import piece_count
 from rallyflow.study.rows import ClipRow
 from rallyflow.study.study import Study, Wildcards, as_input
 from rallyflow.study.systems import parts_of, system_names, systems_of
@@ -34,6 +35,23 @@ class Clips:
         clip = self.rows[wildcards.clip]
         return cells | {"fps": self.stated(wildcards)["fps"] or (None if clip.has_ball else _annotated_rate(clip))}
 
+    def is_long(self, clip: ClipRow) -> bool:
+        return piece_count(self.study, clip) > 1
+
+    def pieces(self, output: outputs.Output) -> Callable[[Wildcards], list[str]]:
+        """An input: this file of each of the clip's pieces, in order."""
+        return lambda wildcards: [output.format(clip=wildcards.clip, piece=n) for n in range(self._count(wildcards))]
+
+    def piece(self, wildcards: Wildcards) -> list[int]:
+        """The fields of the job's `Piece`."""
+        return [int(wildcards.piece), self._count(wildcards)]
+
+    def piece_share(self, wildcards: Wildcards) -> float:
+        return 1 / self._count(wildcards)
+
+    def _count(self, wildcards: Wildcards) -> int:
+        return piece_count(self.study, self.rows[wildcards.clip])
+
     def detections(self, wildcards: Wildcards) -> list[str]:
         return as_input(self.rows[wildcards.clip].detections) or [outputs.DETECTIONS.format(**wildcards)]
 
@@ -48,6 +66,18 @@ class Clips:
     def poses(self, wildcards: Wildcards) -> list[str]:
         clip = self.rows[wildcards.clip]
         return outputs.POSES.paths(self.study, clip) if outputs.is_posed(self.study, clip) else []
+
+    def ball_for_poses(self, wildcards: Wildcards) -> list[str]:
+        """Our own detections, which tell where posing can be spared; for a piece, its own and its neighbours'.
+
+        A track or a user's file would do too, but correcting one must not cost hours of posing.
+        """
+        study, clip = self.study, self.rows[wildcards.clip]
+        if study.config.players.every_frame or outputs.is_lifted(study, clip) or not outputs.is_detected(study, clip):
+            return []
+        if (piece := wildcards.get("piece")) is None:
+            return [outputs.DETECTIONS.format(clip=clip.clip)]
+        return self.pieces(outputs.PIECE_DETECTIONS)(wildcards)[max(int(piece) - 1, 0) : int(piece) + 2]
 
     def pose_file(self, wildcards: Wildcards) -> list[str]:
         return as_input(self.study.pose_files[wildcards.clip])

@@ -18,6 +18,7 @@ from rallyflow.motion.settings import CleaningSettings
 from rallyflow.physics.settings import PhysicsSettings
 from rallyflow.players.settings import PlayerSettings
 from rallyflow.settings import Settings
+from rallyflow.video.settings import VideoSettings
 
 
 class EventSettings(Settings):
@@ -37,6 +38,7 @@ class _FixedSections(Settings):
     """Of the simulation's search, the bootstrap, triangulation and training."""
     device: Device = "auto"
     """Where the ball's network and the spotter run: `auto` is `cuda` where there is one, and otherwise `cpu`."""
+    video: VideoSettings = VideoSettings()
     detection: DetectionSettings = DetectionSettings()
     tracking: TrackingSettings = TrackingSettings()
     players: PlayerSettings = PlayerSettings()

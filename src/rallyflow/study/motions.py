@@ -10,6 +10,9 @@ from rallyflow.study.outputs import Output
 from rallyflow.study.rows import MotionRow
 from rallyflow.study.study import Study, Wildcards, as_input, one_of
 
+MANY_MOTIONS = 16
+"""So many keep the cores busy by themselves, and do so better than a search's threads, which wait for each other."""
+
 
 class Motions:
     """Each method that takes wildcards is an input or a param of a rule."""
@@ -36,6 +39,10 @@ class Motions:
 
     def labels(self, wildcards: Wildcards) -> list[dict[str, str | None]]:
         return [{"motion": row.motion, "method": row.method, "action": row.action} for row in self.study.motions]
+
+    @property
+    def search_threads(self) -> int:
+        return 16 if self.study.config.physics.preset == "paper" else 1 if len(self.rows) >= MANY_MOTIONS else 2
 
     def search_minutes(self, files: Any) -> float:
         """The size of a simulation job, for its run time: the minutes it would take on one core."""

@@ -20,7 +20,7 @@ OUTPUTS: list["Output"] = []
 
 
 class Output(str):
-    """A path with the wildcards `clip`, `system` or `motion`, as a rule takes it."""
+    """A path with the wildcards `clip`, `piece`, `system` or `motion`, as a rule takes it."""
 
     wanted: Callable[[Study, Any], Any]
     """Of the study and a row (None for a file of the whole study): whether a plain call makes the file. For a path
@@ -140,8 +140,14 @@ RALLIES = Output("clips/{clip}/rallies.csv", systems_of)
 BOUNCES = Output("clips/{clip}/bounces.csv", is_mapped)
 SHOTS = Output("clips/{clip}/shots.csv")
 POSITIONS = Output("clips/{clip}/positions.csv", lambda study, clip: has_cameras(study, clip) and is_posed(study, clip))
-OVERLAY = Output("clips/{clip}/overlay.mp4", has_video)
+OVERLAY = Output("clips/{clip}/overlay.mp4", lambda study, clip: clip.video and study.config.video.overlay)
 HIGHLIGHTS = Output("clips/{clip}/highlights.mp4", has_highlights)
+
+PIECE_TIMELINE = Output("clips/{clip}/pieces/{piece}/timeline.npz", _on_demand)
+PIECE_DETECTIONS = Output("clips/{clip}/pieces/{piece}/detections.npz", _on_demand)
+PIECE_POSES = Output("clips/{clip}/pieces/{piece}/poses.npz", _on_demand)
+PIECE_LINE_UPS = Output("clips/{clip}/pieces/{piece}/line_ups.json", _on_demand)
+PIECE_OVERLAY = Output("clips/{clip}/pieces/{piece}/overlay.mp4", _on_demand)
 
 SCORE_TABLES = {
     name: Output(f"evaluation/{name}.csv", _is_scored)

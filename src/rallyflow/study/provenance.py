@@ -105,11 +105,16 @@ def _identity(path: Path, is_video: bool) -> str:
     return sampled_digest(path) if is_video else f"{path.name} {file_digest(path)}"
 
 
-def is_made_from(result: Path, name: str, source: Path) -> bool:
-    """Whether a result is as its job left it, and its input of this name was `source` as that is now."""
+def is_made_from(result: Path, name: str, source: Path, **params: Any) -> bool:
+    """Whether a result is as its job left it, made with these params and with today's `source` as its input `name`."""
     if not result.is_file() or (record := read_record(result)) is None:
         return False
-    return record.digest == result_digest(result) and record.recipe.inputs.get(name) == [_identity(source, False)]
+    is_same_input = record.recipe.inputs.get(name) == [_identity(source, name in VIDEO_INPUTS)]
+    return (
+        is_same_input
+        and record.recipe.params | params == record.recipe.params
+        and record.digest == result_digest(result)
+    )
 
 
 def named_files(files: Mapping[str, Any]) -> dict[str, list[str]]:

@@ -18,17 +18,22 @@ def megabytes(files: Any) -> float:
     return sum(Path(file).stat().st_size for file in files) / 1e6
 
 
-def kiloframes(files: Any) -> float:
-    """Thousands of frames in the spans of the videos that the input `probe` describes."""
-    return sum(probe["frames"] for probe in _probes(files)) / 1000
+@dataclass(frozen=True)
+class Kiloframes:
+    """A size: thousands of frames in the spans of the videos that the input `probe` describes."""
+
+    by_area: bool = False
+    """Whether a frame larger than 720p counts for more, as decoding it takes longer."""
+
+    def of(self, probe: dict[str, float]) -> float:
+        return probe["frames"] * (max(probe["width"] * probe["height"] / (1280 * 720), 1) if self.by_area else 1) / 1000
+
+    def __call__(self, files: Any) -> float:
+        return sum(map(self.of, _probes(files)))
 
 
-def kiloframes_720p(files: Any) -> float:
-    """The same, where a frame larger than 720p counts for more, as decoding it takes longer."""
-    return (
-        sum(probe["frames"] * max(probe["width"] * probe["height"] / (1280 * 720), 1) for probe in _probes(files))
-        / 1000
-    )
+kiloframes = Kiloframes()
+kiloframes_720p = Kiloframes(by_area=True)
 
 
 @dataclass(frozen=True)
@@ -38,12 +43,17 @@ class Scaled:
     fixed: float
     per_unit: float = 0
     size: Size = megabytes
+    share: Callable[[Any], float] = lambda wildcards: 1
+    """Of that size, which falls to one job: a piece reads only its part of a video."""
 
-    def variable_part(self, files: Any) -> float:
-        return self.per_unit and self.per_unit * self.size(files)
+    def variable_part(self, wildcards: Any, files: Any, probe: dict[str, float] | None = None) -> float:
+        """`probe` stands in for that input, before it is made."""
+        if probe and isinstance(self.size, Kiloframes):
+            return self.per_unit * self.size.of(probe) * self.share(wildcards)
+        return self.per_unit and self.per_unit * self.size(files) * self.share(wildcards)
 
     def __call__(self, wildcards: Any, input: Any, attempt: int) -> int:
-        return math.ceil(attempt * (self.fixed + self.variable_part(input)))
+        return math.ceil(attempt * (self.fixed + self.variable_part(wildcards, input)))
 
 
 def system_memory(system: System) -> Scaled:

@@ -75,5 +75,5 @@ def _results_in(folder: Path) -> Iterator[tuple[Path, bool]]:
 
 
 def _output_pattern() -> re.Pattern[str]:
-    wildcards = {"clip": "[^/]+", "motion": "[^/]+", "system": f"(?:{one_of(SYSTEMS)})"}
+    wildcards = {"clip": "[^/]+", "motion": "[^/]+", "piece": r"\d+", "system": f"(?:{one_of(SYSTEMS)})"}
     return re.compile("|".join([RETIRED, *(output.replace(".", r"\.").format(**wildcards) for output in OUTPUTS)]))

@@ -1,17 +1,21 @@
-"""The only module that reaches into Snakemake's objects, for two things that its language does not offer.
+"""The only module that reaches into Snakemake's objects, for three things that its language does not offer.
 
 It gives every rule the directives that all share. And it has Snakemake judge our results by their records, where it
-would go by dates and by its own folder of metadata, both of which a copy, a failure or a kill can falsify.
+would go by dates and by its own folder of metadata, both of which a copy, a failure or a kill can falsify. And it
+forks the motions' jobs.
 """
 
 import atexit
 import gc
+import subprocess
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import snakemake.api  # Must come first: it and the next import each other.
+import snakemake.script
 import snakemake.workflow
+from snakemake.benchmark import benchmarked
 from snakemake.jobs import Reason
 from snakemake.settings.enums import RerunTrigger
 
@@ -20,6 +24,7 @@ from rallyflow.study import outputs
 from rallyflow.study.call import SUMMARY_TARGETS, Call, check_writable, rows_that_failed
 from rallyflow.study.checks import check_ids_for_cluster, check_inputs, stop_on_bad_input
 from rallyflow.study.fingerprint import Fingerprints
+from rallyflow.study.forking import CAN_FORK, start_script
 from rallyflow.study.provenance import Recipes, Record, is_made_from, read_record, record_path, result_digest
 from rallyflow.study.resources import Scaled
 from rallyflow.study.sheets import MAX_FAULTS, stop_for
@@ -57,6 +62,9 @@ def take_charge(workflow: Any, study: Study) -> Call:
     # As a module we leave locking to the parent workflow, whose other calls may be at work beside this one.
     locks = workflow.modifier.is_main_snakefile()
     snakemake.workflow.DAG = _judged_by_records(snakemake.workflow.DAG, rules, call, locks)
+    if CAN_FORK and workflow.is_main_process:
+        forked = {rule.name for rule in rules if "motion" in rule.wildcard_names}
+        snakemake.script.PythonScript = _forking(snakemake.script.PythonScript, forked)
     return call
 
 
@@ -71,7 +79,7 @@ def _complete(rule: Any, fingerprints: Fingerprints) -> None:
 
     A script that imports by name says what in the param `modules`.
     """
-    wildcards = [f"{{{name}}}" for name in ("clip", "motion", "system") if name in rule.wildcard_names]
+    wildcards = [f"{{{name}}}" for name in ("clip", "piece", "motion", "system") if name in rule.wildcard_names]
     stem = "/".join(["logs", rule.name, *wildcards])
     if not rule.log:
         rule.log_modifier = rule.output_modifier
@@ -147,6 +155,23 @@ def _judged_by_records(base: Any, rules: set[Any], call: Call, locks: bool) -> t
             return self.workflow.is_main_process and self.workflow.executor_plugin and not self.workflow.dryrun
 
     return Dag
+
+
+def _forking(base: Any, rule_names: set[str]) -> type:
+    """Snakemake's class that runs a script, with these rules' scripts forked unless they need another environment."""
+
+    class Script(base):
+        def execute_script(self, fname: str, edit: bool = False) -> None:
+            if self.rulename not in rule_names or self.conda_env or self.container_img or self.env_modules:
+                super().execute_script(fname, edit)
+                return
+            process = start_script(fname)
+            with benchmarked(process.pid, self.bench_record):
+                process.join()
+            if process.exitcode:
+                raise subprocess.CalledProcessError(process.exitcode, fname)
+
+    return Script
 
 
 def _lift_default_rate_limit(scheduling: Any) -> None:

@@ -12,8 +12,9 @@ import numpy as np
 from rallyflow.errors import InputError
 from rallyflow.progress import progress
 from rallyflow.video.camera_motion import CameraTracker
+from rallyflow.video.pieces import WHOLE, Piece
 from rallyflow.video.reader import Video
-from rallyflow.video.timeline import Timeline, with_margins
+from rallyflow.video.timeline import Timeline
 
 PICTURE_AREA = 320 * 180
 """Pixels of the picture that is measured: enough to show a ball, and few enough to average out coding noise."""
@@ -45,9 +46,10 @@ class Change(Enum):
     CUT = auto()
 
 
-def measure_with_margins(video: Video, threads: int = 1) -> Timeline:
-    """The timeline of the span and its margins, less a margin in which the file is damaged."""
-    start, end = with_margins(video.start, video.end)
+def measure_with_margins(video: Video, threads: int = 1, piece: Piece = WHOLE) -> Timeline:
+    """The timeline of a span or of a piece of it, with the span's margins, less one in which the file is damaged."""
+    start, end = piece.seconds(video.start, video.end, video.duration)
+    video = replace(video, start=max(start, video.start), end=min(end, video.end) if end and video.end else end)
     for wide in dict.fromkeys([replace(video, start=start, end=end), replace(video, start=start)]):
         if wide != video:
             with suppress(InputError):

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from heapq import heappop, heappush
+from itertools import count
 from pathlib import Path
 
 import av
 import numpy as np
 from av.container import InputContainer
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import ColorRange, VideoReformatter
 
 from rallyflow.errors import InputError
 from rallyflow.video import limits
@@ -50,6 +51,15 @@ class Frame:
         image = self.converter.reformat(self.raw, width, height, "rgb24", interpolation=method, threads=1)
         return np.ascontiguousarray(self.orientation.upright(image.to_ndarray()))
 
+    def planes(self, size: tuple[int, int]) -> list[np.ndarray]:
+        """Upright Y, U and V bytes of limited range, at an even `size` and at half of it, by the video's own matrix."""
+        width, height = self.orientation.turn_size(size)
+        small = self.scaler.reformat(
+            self.raw, width, height, "yuv420p", interpolation="BILINEAR", dst_color_range=ColorRange.MPEG, threads=1
+        )
+        rows = (np.asarray(memoryview(plane)).reshape(plane.height, -1)[:, : plane.width] for plane in small.planes)
+        return [self.orientation.upright(plane).copy() for plane in rows]
+
     def subsampled_rgb(self, size: tuple[int, int]) -> np.ndarray:
         """As `rgb`, with colour at half the resolution, like a video of that size. Shrinking so is twice as fast."""
         width, height = self.orientation.turn_size(size)
@@ -75,6 +85,22 @@ class Video:
     orientation: Orientation = field(default_factory=Orientation)
     stamps_in_decoding_order: bool = False
     """As in `probe.Timing`."""
+    first_frame: int | None = None
+    """The number of the span's first frame, where it is known. Otherwise all packets before it are read and counted."""
+
+    @property
+    def facts(self) -> dict[str, float]:
+        """What a study stores of it, and plans by."""
+        with av.open(str(self.path), metadata_errors="ignore") as container:
+            can_seek = is_seekable(container) and self.duration > 0
+        size = {"width": self.width, "height": self.height}
+        return {
+            "fps": self.fps,
+            **size,
+            "duration": self.duration,
+            "frames": self.expected_frames,
+            "is_seekable": can_seek,
+        }
 
     @property
     def expected_frames(self) -> int:
@@ -84,18 +110,21 @@ class Video:
 
     def over(self, timeline: Timeline) -> "Video":
         """The same file, with the span that holds just the timeline's frames."""
-        return replace(self, start=float(timeline.time[0]), end=float(timeline.time[-1]) + 2 * TIME_ROUNDING)
+        first, last = timeline.time[[0, -1]].tolist()
+        return replace(self, start=first, end=last + 2 * TIME_ROUNDING, first_frame=timeline.first_frame)
 
     def frames(self, threads: int = 1, *, deblock: bool = True) -> Iterator[Frame]:
         """The span's frames, in order. Deblocking is a quarter of decoding, and barely shows in a small picture."""
         converters = VideoReformatter(), VideoReformatter()
+        numbers = None if self.first_frame is None else count(self.first_frame)
         time = 0.0
         try:
             for index, time, raw in self._decode(threads, deblock):
                 if self.end is not None and time >= self.end - TIME_ROUNDING:
                     return
                 if time >= self.start - TIME_ROUNDING:
-                    yield Frame(index, time, raw, (self.width, self.height), self.orientation, *converters)
+                    number = index if numbers is None else next(numbers)
+                    yield Frame(number, time, raw, (self.width, self.height), self.orientation, *converters)
         except av.FFmpegError as error:
             raise InputError(
                 f"{self.path}: is damaged after {time:.1f} s. Copy it again, or set end in clips.tsv to stop there."
@@ -130,7 +159,9 @@ class Video:
         for packet in container.demux(stream):
             if packet.pts is not None and not packet.is_discard:
                 stamps.append(packet.pts)
-                if (packet.pts - stamps[0]) * packet.time_base > self.start:
+                if (packet.pts - stamps[0]) * packet.time_base > (
+                    self.start if self.first_frame is None else SEEK_MARGIN_S
+                ):
                     break
         container.seek(stamps[0] + int((self.start - SEEK_MARGIN_S) / (stream.time_base or 1)), stream=stream)
         return stamps

@@ -1,8 +1,9 @@
 """A video's sound, on the clock of its frames."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, takewhile
 
 import av
 import numpy as np
@@ -41,3 +42,10 @@ def _decode(video: Video, index: int) -> Sound:
                     time += piece.samples / SAMPLE_RATE
         except (av.FFmpegError, ValueError):  # The second is for a stream whose format changes.
             warn(f"The sound of {video.path.name} cannot be read after {time:.1f} s, and is left out from there.")
+
+
+def span_sound(video: Video) -> Sound | None:
+    """The sound of the video's span, timed from its start. A piece may begin before that."""
+    sound, end = read_sound(video), video.end or math.inf
+    within = sound and takewhile(lambda piece: piece[0] < end, sound)
+    return within and ((time - video.start, samples) for time, samples in within)

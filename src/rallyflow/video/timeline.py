@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -21,6 +21,8 @@ MARGIN_S = 5.0
 @dataclass(frozen=True)
 class Timeline:
     """One row for each frame of a span of a video. Frame numbers and times are those of the whole video."""
+
+    ROWS: ClassVar = ("time", "is_copy", "is_cut", "camera_motion")
 
     time: np.ndarray
     """(frames,) seconds since the video's first frame; not always evenly spaced."""
@@ -65,9 +67,10 @@ class Timeline:
 
     def between(self, start: float = 0.0, end: float | None = None) -> Self:
         """The rows from `start` up to but not including `end` seconds."""
-        return self._rows(rows_between(self.time, start, end))
+        return self.rows(rows_between(self.time, start, end))
 
-    def _rows(self, rows: slice) -> Self:
+    def rows(self, rows: slice) -> Self:
+        """These rows alone. The slice must state its start."""
         is_copy, is_cut = self.is_copy[rows].copy(), self.is_cut[rows].copy()
         is_copy[:1] = is_cut[:1] = False
         return replace(
@@ -96,7 +99,7 @@ class Timeline:
             raise InputError(f"{path}: is damaged, or is no timeline: its '{name}' is missing or impossible. {cure}")
         stored: dict[str, Any] = {field.name: arrays[field.name] for field in fields(cls)}
         timeline = cls(**{name: array if array.ndim else array.item() for name, array in stored.items()})
-        return timeline if margins else timeline._rows(slice(*arrays["span_rows"].tolist()))
+        return timeline if margins else timeline.rows(slice(*arrays["span_rows"].tolist()))
 
 
 def with_margins(start: float, end: float | None) -> tuple[float, float | None]:

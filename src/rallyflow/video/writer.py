@@ -1,12 +1,13 @@
 """Encode frames, and any sound, as a video that browsers play."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from heapq import merge
 from pathlib import Path
 
 import av
 import numpy as np
+from av.container import OutputContainer
 from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, VideoReformatter
 
 from rallyflow.video.sound import SAMPLE_RATE, Sound
@@ -28,32 +29,68 @@ def write_video(
 
     An odd last row or column is dropped, as the format needs even sides.
     """
-    with av.open(str(path.absolute()), "w", format="mp4", options={"movflags": "+faststart"}) as container:
-        options = {"crf": str(quality), **X264_OPTIONS}
-        picture = container.add_stream("libx264", rate=Fraction(fps).limit_denominator(1001), options=options)
-        streams = [_encode_frames(picture, frames)]
-        if sound is not None:
-            streams.append(_encode_sound(container.add_stream("aac", rate=SAMPLE_RATE, layout="stereo"), sound))
-        for _, packets in merge(*streams, key=lambda encoded: encoded[0]):
-            container.mux(packets)
+    encode_video(path, _from_rgb(frames), fps, {"crf": str(quality)}, sound)
 
 
-def _encode_frames(stream: av.VideoStream, frames: Iterable[tuple[float, np.ndarray]]) -> Packets:
-    codec, converter = stream.codec_context, VideoReformatter()
+def encode_video(
+    path: Path, frames: Iterable[tuple[float, av.VideoFrame]], fps: float, options: dict[str, str], sound: Sound | None
+) -> None:
+    """As `write_video`, for frames in yuv420p of limited range, with these options of x264."""
+    with _create(path) as container:
+        rate = Fraction(fps).limit_denominator(1001)
+        picture = container.add_stream("libx264", rate=rate, options=X264_OPTIONS | options)
+        _mux(container, _encode_frames(picture, frames), sound)
+
+
+def join_videos(path: Path, starts: Mapping[Path, float], sound: Sound | None) -> None:
+    """Copy the pictures of videos into one, each from its start in seconds. They share a size and have no B-frames."""
+    with _create(path) as container:
+        with av.open(str(next(iter(starts)).absolute())) as first:
+            picture = container.add_stream_from_template(first.streams.video[0])
+        _mux(container, _copy_packets(picture, starts), sound)
+
+
+def _create(path: Path) -> OutputContainer:
+    return av.open(str(path.absolute()), "w", format="mp4", options={"movflags": "+faststart"})
+
+
+def _mux(container: OutputContainer, picture: Packets, sound: Sound | None) -> None:
+    streams = [picture]
+    if sound is not None:
+        audio = container.add_stream("aac", rate=SAMPLE_RATE, layout="stereo", options={"aac_coder": "fast"})
+        streams.append(_encode_sound(audio, sound))
+    for _, packets in merge(*streams, key=lambda encoded: encoded[0]):
+        container.mux(packets)
+
+
+def _copy_packets(stream: av.VideoStream, starts: Mapping[Path, float]) -> Packets:
+    for path, start in starts.items():
+        with av.open(str(path.absolute())) as source:
+            for packet in source.demux(video=0):
+                if packet.pts is not None:
+                    packet.pts = packet.dts = stamp = packet.pts + round(start / packet.time_base)
+                    packet.stream = stream
+                    yield float(stamp * packet.time_base), [packet]
+
+
+def _from_rgb(frames: Iterable[tuple[float, np.ndarray]]) -> Iterator[tuple[float, av.VideoFrame]]:
+    converter = VideoReformatter()
+    for time, image in frames:
+        height, width = (side - side % 2 for side in image.shape[:2])
+        frame = av.VideoFrame.from_ndarray(image[:height, :width], format="rgb24")
+        colours = {"dst_colorspace": Colorspace.ITU709, "dst_color_range": ColorRange.MPEG}
+        yield time, converter.reformat(frame, format="yuv420p", threads=1, **colours)
+
+
+def _encode_frames(stream: av.VideoStream, frames: Iterable[tuple[float, av.VideoFrame]]) -> Packets:
+    codec = stream.codec_context
     codec.pix_fmt, codec.time_base = "yuv420p", TIME_BASE
-    codec.colorspace, codec.color_range = Colorspace.ITU709, ColorRange.MPEG
+    codec.color_range = ColorRange.MPEG
     codec.color_primaries, codec.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
     time = 0.0
-    for index, (time, image) in enumerate(frames):
+    for index, (time, frame) in enumerate(frames):
         if index == 0:
-            codec.height, codec.width = (side - side % 2 for side in image.shape[:2])
-        frame = converter.reformat(
-            av.VideoFrame.from_ndarray(image[: codec.height, : codec.width], format="rgb24"),
-            format="yuv420p",
-            dst_colorspace=Colorspace.ITU709,
-            dst_color_range=ColorRange.MPEG,
-            threads=1,
-        )
+            codec.width, codec.height, codec.colorspace = frame.width, frame.height, frame.colorspace
         frame.pts, frame.time_base = round(time / TIME_BASE), TIME_BASE
         yield time, stream.encode(frame)
     yield time, stream.encode()

@@ -1,0 +1,53 @@
+"""Draw on a frame in the codec's own format. Turning it into RGB and back would cost more than decoding it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+
+import av
+import cv2
+import numpy as np
+from av.video.reformatter import ColorRange
+
+Colour = tuple[int, int, int]
+"""Red, green and blue, from 0 to 255."""
+TO_YUV = np.array([[0.1826, 0.6142, 0.0620], [-0.1006, -0.3386, 0.4392], [0.4392, -0.3989, -0.0403]])
+"""BT.709 at limited range. In a video of another matrix the hues are a little off."""
+BLACK = np.array([16, 128, 128])
+TEXT_SCALE = 0.55
+
+
+@dataclass(frozen=True)
+class Canvas:
+    """Places are in pixels of the first plane."""
+
+    planes: list[np.ndarray]
+    """Y, and then U and V at half its size."""
+
+    def lines(self, ends: list[np.ndarray], colour: Colour) -> None:
+        for plane, halvings, value in self._inks(colour):
+            cv2.polylines(plane, ends, False, value, 1, cv2.LINE_AA, halvings)
+
+    def circle(self, x: int, y: int, radius: int, colour: Colour, thickness: int) -> None:
+        for plane, halvings, value in self._inks(colour):
+            cv2.circle(plane, (x, y), radius, value, thickness, cv2.LINE_AA, halvings)
+
+    def text(self, x: int, y: int, words: str, colour: Colour) -> None:
+        for plane, halvings, value in self._inks(colour):
+            place, scale = (x >> halvings, y >> halvings), TEXT_SCALE / 2**halvings
+            cv2.putText(plane, words, place, cv2.FONT_HERSHEY_SIMPLEX, scale, value, 1, cv2.LINE_AA)
+
+    def to_frame(self, colorspace: int) -> av.VideoFrame:
+        stacked = np.concatenate([plane.ravel() for plane in self.planes]).reshape(-1, self.planes[0].shape[1])
+        frame = av.VideoFrame.from_ndarray(stacked, format="yuv420p")
+        frame.colorspace, frame.color_range = colorspace, ColorRange.MPEG
+        return frame
+
+    def _inks(self, colour: Colour) -> Iterator[tuple[np.ndarray, int, tuple[float]]]:
+        """Each plane, how often it is halved, and the colour's value in it."""
+        return zip(self.planes, (0, 1, 1), _yuv(colour), strict=True)
+
+
+@cache
+def _yuv(colour: Colour) -> list[tuple[float]]:
+    return [(value,) for value in (BLACK + TO_YUV @ colour).tolist()]

@@ -1,0 +1,12 @@
+"""What a user can set of the work on a video."""
+
+from pydantic import Field
+
+from rallyflow.settings import Settings
+
+
+class VideoSettings(Settings):
+    piece_s: float = Field(default=120.0, ge=2, le=86_400)
+    """A longer clip is cut into equal pieces of at most this many seconds, each a job that is kept when finished."""
+    overlay: bool = True
+    """Whether to write overlay.mp4. Without it the report has no video."""

@@ -1,0 +1,41 @@
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rallyflow.video.pieces import Piece, join_timelines
+from rallyflow.video.timeline import Timeline
+
+FRAMES = 300
+
+
+def timeline(cuts=()):
+    """A steady pan and zoom, measured from each segment's first frame."""
+    is_cut, step = np.isin(np.arange(FRAMES), cuts), np.array([[1.001, 0, 2], [0, 1.001, -1], [0, 0, 1]])
+    since_cut = np.arange(FRAMES) - np.maximum.accumulate(np.arange(FRAMES) * is_cut)
+    motion = np.array([np.linalg.matrix_power(step, count) for count in since_cut])
+    return Timeline(np.arange(FRAMES) / 25, np.zeros(FRAMES, bool), is_cut, motion, 25, 640, 360)
+
+
+def measured_alone(whole, piece):
+    part = whole.between(*piece.seconds(0.0, None, FRAMES / 25))
+    motion, is_first_segment = part.camera_motion.copy(), np.cumsum(part.is_cut) == 0
+    motion[is_first_segment] = np.linalg.inv(motion[0]) @ motion[is_first_segment]
+    return Timeline(part.time, part.is_copy, part.is_cut, motion, 25, 640, 360)
+
+
+@given(st.integers(1, 6), st.lists(st.sampled_from([1, 49, 50, 51, 99, 100, 150, 299]), max_size=4))
+def test_joined_pieces_are_the_whole_wherever_the_cuts_fall(count, cuts):
+    whole = timeline(cuts)
+    joined = join_timelines([measured_alone(whole, Piece(number, count)) for number in range(count)])
+    assert (joined.time.tolist(), joined.cuts) == (whole.time.tolist(), whole.cuts)
+    assert joined.camera_motion == pytest.approx(whole.camera_motion, abs=1e-6)
+
+
+@given(st.integers(1, 40))
+def test_the_pieces_hold_every_frame_once(count):
+    parts = [Piece(number, count).rows(timeline()).frames for number in range(count)]
+    assert np.concatenate(parts).tolist() == list(range(FRAMES))
+    assert all(abs(len(one) - len(other)) <= 1 for one, other in pairwise(parts))
