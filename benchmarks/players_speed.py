@@ -9,6 +9,9 @@ from pathlib import Path
 
 from ball_speed import cpu_seconds, decode, loop, track
 
+from rallyflow.ball.detect import detect_ball
+from rallyflow.ball.settings import DetectionSettings
+from rallyflow.ball.tracking import ball_in_play
 from rallyflow.court.follow import follow_court
 from rallyflow.players.estimate import estimate_poses
 from rallyflow.players.settings import PlayerSettings
@@ -22,11 +25,12 @@ LOOPED = "tracknet/video/game1_Clip1/video.mp4"
 
 
 def posing_seconds(weights: Path, path: Path) -> float:
-    """CPU seconds with the court, and without the timeline, which is counted with the ball."""
+    """CPU seconds with the court, and without the timeline and the ball, which are counted apart."""
     video = open_video(path)
     timeline = measure_timeline(video)
+    ball = ball_in_play(detect_ball(video, timeline, DetectionSettings()))
     return cpu_seconds(
-        lambda: estimate_poses(video, timeline, weights, PlayerSettings(), 1, follow_court(video, timeline))
+        lambda: estimate_poses(video, timeline, weights, PlayerSettings(), 1, follow_court(video, timeline), ball)
     )
 
 

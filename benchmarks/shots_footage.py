@@ -64,7 +64,9 @@ class Stages:
     def poses(self):
         with tempfile.TemporaryDirectory() as weights:
             fetch_weights(Path(weights))
-            return estimate_poses(self.video, self.timeline, Path(weights), PlayerSettings(), cameras=self.cameras)
+            return estimate_poses(
+                self.video, self.timeline, Path(weights), PlayerSettings(), 1, self.cameras, self.track.xy
+            )
 
     @cached_property
     def onsets(self):
