@@ -51,7 +51,7 @@ def test_hits_behind_the_player_are_timed_across_the_gap(rallyarb_plus, scene):
 
 
 FAINT_FAR_HIT = pytest.param(
-    6, marks=pytest.mark.xfail(strict=True, reason="0.1 s from the end, its confidence is 0.36")
+    6, marks=pytest.mark.xfail(strict=True, reason="0.1 s from the end, it is under min_confidence")
 )
 
 
