@@ -47,7 +47,7 @@ def compare_speed(weights: Path, path: Path) -> None:
     decoding = (before + after) / 2
     print(
         f"{path.parent.name}/{path.name}: decoding {decoding:.2f} ms a frame, ball {ball:.1f} ms, players "
-        f"{players:.1f} ms: together {(ball + players) / decoding:.0f} times the decoding"
+        f"{players:.1f} ms: together {(ball + players) / decoding:.1f} times the decoding"
     )
 
 
