@@ -106,7 +106,7 @@ class BallDetector:
         if not len(proposals):
             return []
         found = suppress_duplicates(self._score(triplet, proposals))
-        if found and not (found[0].logit >= SURE_LOGIT and found[0].half_blur < SHARP_PIXELS):
+        if found and not (_is_sure(found) and found[0].half_blur < SHARP_PIXELS):
             found[:REFINED] = self._refine(triplet, found[:REFINED])
         return suppress_duplicates(found)
 

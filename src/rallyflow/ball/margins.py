@@ -34,7 +34,8 @@ def read_detection_rows(paths: Sequence[Path], timeline: Timeline) -> Detections
     """What `write_detection_rows` wrote to these files, in their order, of the timeline's frames."""
     stored = [read_arrays(path) for path in paths]
     rows = [np.concatenate([each[name] for each in stored]) for name in DETECTION_ROWS]
-    return _on_timeline([values[np.isin(rows[0], timeline.frames)] for values in rows], timeline)
+    is_inside = np.isin(rows[0], timeline.frames)
+    return _on_timeline([values[is_inside] for values in rows], timeline)
 
 
 def _on_timeline(rows: list[np.ndarray], timeline: Timeline) -> Detections:

@@ -1,6 +1,7 @@
 """Carry a camera from one frame to others of its segment, by the timeline's measure of its pan, roll and zoom."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
 from rallyflow.court.adjustment import (
@@ -35,6 +36,16 @@ def shifts(timeline: Timeline, source: int, rows: np.ndarray) -> np.ndarray:
     probes = PROBES * (timeline.width, timeline.height)
     motions = np.linalg.solve(timeline.camera_motion[rows], timeline.camera_motion[source])
     return probes @ motions[:, :2, :2].transpose(0, 2, 1) + motions[:, None, :2, 2] - probes
+
+
+def largest_shifts(timeline: Timeline, source: int, rows: ArrayLike) -> np.ndarray:
+    """(rows,) the most pixels by which any probe has moved, across or down."""
+    return np.abs(shifts(timeline, source, np.asarray(rows))).max(axis=(1, 2))
+
+
+def carried_errors(timeline: Timeline, source: int, rows: range, pixel_error: float) -> np.ndarray:
+    """(rows,) pixels: the error of the camera of the row `source`, once it is carried to each of these."""
+    return np.hypot(pixel_error, CARRY_ERROR * largest_shifts(timeline, source, rows))
 
 
 def steps(camera: Camera, timeline: Timeline, source: int, rows: np.ndarray) -> np.ndarray:
@@ -94,6 +105,5 @@ def carry_into_margins(cameras: CourtCameras, timeline: Timeline) -> CourtCamera
     for source, rows in ((first, before), (last, after)):
         if rows and (camera := wide.at(timeline.first_frame + source)):
             fill(wide, timeline, rows, source, camera)
-            moved = np.abs(shifts(timeline, source, np.array(rows))).max(axis=(1, 2))
-            wide.pixel_error[rows] = np.hypot(wide.pixel_error[source], CARRY_ERROR * moved)
+            wide.pixel_error[rows] = carried_errors(timeline, source, rows, wide.pixel_error[source])
     return wide

@@ -82,7 +82,7 @@ def _first_checks(timeline: Timeline, key_rows: np.ndarray, pixel: float) -> Ite
             stop = min(int(timeline.time.searchsorted(timeline.time[row] + STILL_PAUSE_S[1])), last)
             later = np.arange(row + 1, max(stop, row + 1) + 1)
             waited = timeline.time[later] - timeline.time[row]
-            moved = np.abs(carry.shifts(timeline, row, later)).max(axis=(1, 2)) / pixel
+            moved = carry.largest_shifts(timeline, row, later) / pixel
             is_due = (moved > SWUNG_PIXELS) | ((moved > MOVED_PIXELS) & (waited >= PAUSE_S))
             is_due |= is_key[later] & (waited >= STILL_PAUSE_S[0])
             row = int(later[is_due.argmax() if is_due.any() else -1])
@@ -163,8 +163,7 @@ def _interpolate(fixes: dict[int, Camera | None], errors: dict[int, float], time
             carry.fill(cameras, timeline, rows, source, last)
         else:
             continue
-        moved = np.abs(carry.shifts(timeline, source, np.array(rows))).max(axis=(1, 2))
-        cameras.pixel_error[rows] = np.hypot(np.hypot(errors[source], unseen), carry.CARRY_ERROR * moved)
+        cameras.pixel_error[rows] = carry.carried_errors(timeline, source, rows, np.hypot(errors[source], unseen))
     return cameras
 
 

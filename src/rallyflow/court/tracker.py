@@ -134,7 +134,7 @@ class CourtTracker:
         size = self.timeline.width, self.timeline.height
         camera = carry.carried(rescaled(known.belief.camera, self.size, size), self.timeline, source, row)
         camera = rescaled(camera, size, self.size)
-        moved = np.abs(carry.shifts(self.timeline, source, np.array([row]))).max() / self.pixel
+        moved = carry.largest_shifts(self.timeline, source, [row])[0] / self.pixel
         sd = np.zeros(UNKNOWNS)
         sd[TURN] = sd[FOCAL] = TURN_SD
         sd[MOVE] = WALK_M[0] + min(WALK_M[1] * moved, WALK_SPEED * abs(np.subtract(*self.timeline.time[[row, source]])))

@@ -14,7 +14,7 @@ from rallyflow.players.blazepose import BlazePose
 from rallyflow.players.detector import detect_people
 from rallyflow.players.identity import LineUp, check_coverage, name_people
 from rallyflow.players.landmarks import Landmarks
-from rallyflow.players.poses import SECOND_NEAR, SLOTS, PlayerPoses, correct_flips
+from rallyflow.players.poses import SECOND_NEAR, SINGLES_SLOTS, SLOTS, PlayerPoses, correct_flips
 from rallyflow.players.schedule import Schedule, interpolate
 from rallyflow.players.selection import select_players
 from rallyflow.players.settings import PlayerSettings
@@ -25,8 +25,6 @@ from rallyflow.video.timeline import Timeline
 
 FIRST_PASS_SHARE = 0.3
 """About the share of the time that detecting people takes, for the progress display."""
-SINGLES_SLOTS = 2
-"""Slots in a clip that is not doubles, also where only one player is found."""
 
 
 def estimate_poses(

@@ -9,7 +9,7 @@ import numpy as np
 from rallyflow.files import read_json, write_json
 from rallyflow.players.files import read_poses, write_poses
 from rallyflow.players.identity import LineUp, judge_doubles
-from rallyflow.players.poses import SECOND_NEAR, SLOTS, PlayerPoses
+from rallyflow.players.poses import SINGLES_SLOTS, SLOTS, PlayerPoses
 from rallyflow.video.timeline import Timeline
 
 OVERLAP_S = 2.0
@@ -50,7 +50,7 @@ def join_pieces(
         for path in line_ups_paths
         for each in read_json(path)["line_ups"]
     ]
-    slots = len(SLOTS) if judge_doubles(line_ups) else SECOND_NEAR
+    slots = len(SLOTS) if judge_doubles(line_ups) else SINGLES_SLOTS
     poses = PlayerPoses.absent(timeline.time, slots, timeline.first_frame)
     for piece in map(read_poses, poses_paths):
         shared = min(slots, piece.boxes.shape[1])

@@ -14,6 +14,8 @@ NEAR = SLOTS.index("near")
 FAR = SLOTS.index("far")
 SECOND_NEAR = SLOTS.index("second near")
 SECOND_FAR = SLOTS.index("second far")
+SINGLES_SLOTS = 2
+"""Slots in a clip that is not doubles, also where only one player is found."""
 SLOT_NAMES = ("near", "far", "near2", "far2")
 """As tables and events files spell them."""
 NOBODY = -1

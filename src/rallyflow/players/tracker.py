@@ -50,7 +50,7 @@ def track_players(
 ) -> Iterator[dict[int, Landmarks | None]]:
     """Each frame's landmarks, for the slots that are due in it: None for one in which nobody is found.
 
-    `frames` are all those of the schedule's timeline. Each selection starts afresh.
+    `frames` are all those of the selections. Each selection starts afresh.
     """
     frames, timeline = iter(frames), schedule.timeline
     for selection in selections:
@@ -60,10 +60,8 @@ def track_players(
         for frame in islice(frames, len(selection.frames)):
             row = frame.index - timeline.first_frame
             is_current &= bool(timeline.is_copy[row])
-            if schedule.is_tick(row) or frame.index in (selection.frames[0], selection.frames[-1]):
-                due = trackers
-            else:
-                due = {slot: each for slot, each in trackers.items() if each.is_urgent(schedule, row)}
+            is_tick = schedule.is_tick(row) or frame.index in (selection.frames[0], selection.frames[-1])
+            due = {slot: each for slot, each in trackers.items() if is_tick or each.is_urgent(schedule, row)}
             if due and not is_current:
                 time = float(timeline.time[row])
                 others = {slot: landmarks for slot, landmarks in posed.items() if slot not in due}
@@ -71,7 +69,7 @@ def track_players(
                 for slot, landmarks in found.items():
                     trackers[slot].update(landmarks, time)
                 posed, is_current = others | found, len(found) == len(trackers)
-            yield {slot: posed.get(slot) for slot in (due if due is not trackers else range(len(SLOTS)))}
+            yield {slot: posed.get(slot) for slot in (range(len(SLOTS)) if is_tick else due)}
 
 
 class PersonTracker:

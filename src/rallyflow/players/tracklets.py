@@ -67,11 +67,6 @@ class Tracklet:
     def __len__(self) -> int:
         return len(self.detections)
 
-    @property
-    def usual_colours(self) -> np.ndarray:
-        """(2, 3) RGB of the shirt and the shorts."""
-        return np.median(self.colours, axis=0)
-
     def colour_distance(self, colours: np.ndarray) -> float:
         """How unlike (2, 3) clothes are to this person's."""
         return nearest_colour_distance(self.colours, colours)

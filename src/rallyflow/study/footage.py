@@ -9,6 +9,7 @@ from typing import Any
 from rallyflow.errors import InputError
 from rallyflow.files import read_json
 from rallyflow.study import outputs
+from rallyflow.study.cells import span_of
 from rallyflow.study.provenance import is_made_from
 from rallyflow.study.rows import ClipRow
 from rallyflow.study.sheets import is_generated
@@ -29,7 +30,7 @@ def video_facts(clip: ClipRow) -> dict[str, Any] | None:
     from rallyflow.video.reader import open_video
 
     with suppress(InputError):  # Its check or its first job says why.
-        return open_video(Path(clip.video), clip.start or 0.0, clip.end).facts
+        return open_video(Path(clip.video), *span_of(span)).facts
     return None
 
 

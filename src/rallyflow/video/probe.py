@@ -34,13 +34,10 @@ class Timing:
     fps: float
     duration: float
     """Seconds; 0 where the file does not say."""
+    is_seekable: bool
+    """Whether its timestamps never start again, so that a frame can be found by its time."""
     stamps_in_decoding_order: bool = False
     """Whether the timestamps rise in the stored order, although the codec reorders pictures: as with H.264 in AVI."""
-
-
-def is_seekable(container: InputContainer) -> bool:
-    """Whether its timestamps never start again, so that a frame can be found by its time."""
-    return bool({"mp4", "matroska"} & set(container.format.name.split(",")))
 
 
 @dataclass(frozen=True)
@@ -106,6 +103,7 @@ def measure_timing(path: Path) -> Timing:
     """The mean rate and the length of the picture, without decoding it. A file that has lost its end is refused."""
     with av.open(str(path), metadata_errors="ignore") as container:
         stream = main_stream(container)
+        is_seekable = bool({"mp4", "matroska"} & set(container.format.name.split(",")))
         index = stream.index_entries
         if len(index) and index[len(index) - 1].pos + index[len(index) - 1].size > path.stat().st_size:
             raise _truncated(path)
@@ -113,12 +111,12 @@ def measure_timing(path: Path) -> Timing:
         times = [_seconds(packet) for packet in islice(shown, RATE_SAMPLE)]
         if None in times or len(set(times)) < 2:
             fps = float(stream.guessed_rate or 0)
-            return Timing(fps, len(times) / fps if fps and len(times) < RATE_SAMPLE else 0.0)
+            return Timing(fps, len(times) / fps if fps and len(times) < RATE_SAMPLE else 0.0, is_seekable)
         stamps = sorted(time for time in times if time is not None)
         fps = _rate(stream, stamps)
         in_decoding_order = bool(stream.codec_context.has_b_frames) and stamps == times
         duration = max(_last_time(path, container, stream), stamps[-1]) - stamps[0] + 1 / fps
-        return Timing(fps, duration, in_decoding_order)
+        return Timing(fps, duration, is_seekable, in_decoding_order)
 
 
 def _rate(stream: av.VideoStream, stamps: list[float]) -> float:

@@ -13,14 +13,7 @@ from av.video.reformatter import ColorRange, VideoReformatter
 
 from rallyflow.errors import InputError
 from rallyflow.video import limits
-from rallyflow.video.probe import (
-    Orientation,
-    is_seekable,
-    main_stream,
-    measure_picture,
-    measure_timing,
-    refuse_as_other_kind,
-)
+from rallyflow.video.probe import Orientation, main_stream, measure_picture, measure_timing, refuse_as_other_kind
 from rallyflow.video.timeline import TIME_ROUNDING, Timeline
 
 SEEK_MARGIN_S = 2.0
@@ -84,22 +77,21 @@ class Video:
     end: float | None = None
     orientation: Orientation = field(default_factory=Orientation)
     stamps_in_decoding_order: bool = False
-    """As in `probe.Timing`."""
+    is_seekable: bool = False
+    """Both as in `probe.Timing`."""
     first_frame: int | None = None
     """The number of the span's first frame, where it is known. Otherwise all packets before it are read and counted."""
 
     @property
     def facts(self) -> dict[str, float]:
         """What a study stores of it, and plans by."""
-        with av.open(str(self.path), metadata_errors="ignore") as container:
-            can_seek = is_seekable(container) and self.duration > 0
-        size = {"width": self.width, "height": self.height}
         return {
             "fps": self.fps,
-            **size,
+            "width": self.width,
+            "height": self.height,
             "duration": self.duration,
             "frames": self.expected_frames,
-            "is_seekable": can_seek,
+            "is_seekable": self.is_seekable and self.duration > 0,
         }
 
     @property
@@ -153,7 +145,7 @@ class Video:
 
     def _seek(self, container: InputContainer, stream: av.VideoStream) -> list[int]:
         """Go to a key frame before the span. Returns the timestamps up to there, by which frames are numbered."""
-        if self.start <= SEEK_MARGIN_S or not is_seekable(container):
+        if self.start <= SEEK_MARGIN_S or not self.is_seekable:
             return []
         stamps: list[int] = []
         for packet in container.demux(stream):
@@ -200,7 +192,17 @@ def open_video(path: Path, start: float = 0.0, end: float | None = None) -> Vide
     if round(timing.duration * timing.fps) == 1:
         refuse_as_other_kind(path)
         raise InputError(f"{path}: is a single picture. Name a video.")
-    video = Video(path, timing.fps, *size, timing.duration, start, end, orientation, timing.stamps_in_decoding_order)
+    video = Video(
+        path,
+        timing.fps,
+        *size,
+        timing.duration,
+        start,
+        end,
+        orientation,
+        timing.stamps_in_decoding_order,
+        timing.is_seekable,
+    )
     _check_limits(video)
     _check_span(video)
     return video

@@ -10,7 +10,6 @@ import numpy as np
 from av.stream import Disposition
 
 from rallyflow.errors import warn
-from rallyflow.video.probe import is_seekable
 from rallyflow.video.reader import SEEK_MARGIN_S, Video
 
 SAMPLE_RATE = 48_000
@@ -33,7 +32,7 @@ def _decode(video: Video, index: int) -> Sound:
     time = 0.0
     with av.open(str(video.path), metadata_errors="ignore") as container:
         try:
-            if video.start > SEEK_MARGIN_S and is_seekable(container):
+            if video.start > SEEK_MARGIN_S and video.is_seekable:
                 container.seek(int((origin + video.start - SEEK_MARGIN_S) * av.time_base))
             for frame in chain(container.decode(container.streams[index]), [None]):
                 for piece in resampler.resample(frame):  # type: ignore[arg-type]

@@ -48,7 +48,12 @@ def is_detected(rng: np.random.Generator, play: Play, camera: Camera, times: np.
     difficulty += rng.uniform(0, 1.5) * (height > rng.uniform(2.5, 5))  # A high one is seen against the stands.
     difficulty += rng.uniform(0, 1.5) * play.is_before_serve
     difficulty += max(rng.uniform(-2, 4), 0) * _is_behind_net(play, camera)
-    return difficulty < 4.6 - 4.2 * faults**0.6
+    return difficulty < hardest_detected(faults)
+
+
+def hardest_detected(faults: float) -> float:
+    """The difficulty from which a detector with these faults misses the ball."""
+    return 4.6 - 4.2 * faults**0.6
 
 
 def distractors(rng: np.random.Generator, play: Play, camera: Camera, times: np.ndarray, faults: float) -> np.ndarray:

@@ -108,9 +108,8 @@ def save_checkpoint(network: EventNetwork, path: Path) -> None:
 
 def load_checkpoint(path: Path = CHECKPOINT) -> EventNetwork:
     network = EventNetwork()
-    with np.load(path) as arrays:
-        weights = {name: torch.from_numpy(array) for name, array in arrays.items()}
-    network.load_state_dict(weights)
+    with np.load(path) as weights:
+        network.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()})
     return network
 
 

@@ -13,7 +13,7 @@ from rallyflow.events.event import LABEL_NAMES
 from rallyflow.events.reading import read_events
 from rallyflow.events.systems.rallyarb_plus.decoder import LATE_FRAMES
 from rallyflow.geometry.vectors import length
-from rallyflow.training.events.detections import comes_and_goes
+from rallyflow.training.events.detections import comes_and_goes, hardest_detected
 from rallyflow.training.events.noise import smooth_noise, smooth_shift
 from rallyflow.training.events.tracks import ON_BALL_DISTANCE, follow
 
@@ -68,7 +68,7 @@ def faulty_track(rng: np.random.Generator, recording: Recording) -> tuple[BallTr
     fps, (width, height) = int(rng.choice(RATES)), SIZE
     times, faults = np.arange(len(recording.ball)) / fps, rng.uniform(0, 1) ** 1.5
     difficulty = 0.6 * rng.normal(size=len(times)) + smooth_noise(rng, times, 0.1) + smooth_noise(rng, times, 0.6)
-    paths = [np.where((difficulty < 4.6 - 4.2 * faults**0.6)[:, None], recording.ball, np.nan)]
+    paths = [np.where((difficulty < hardest_detected(faults))[:, None], recording.ball, np.nan)]
     for place in rng.choice(recording.ball[np.isfinite(recording.ball[:, 0])], 4):
         path = place + rng.uniform(0, 0.03) * smooth_shift(rng, times, *rng.uniform(0.2, 0.8, 2))
         paths.append(np.where(comes_and_goes(rng, times, faults)[:, None], path, np.nan))
