@@ -107,6 +107,8 @@ def test_an_edited_frame_takes_the_position_at_that_frame(frame, y_m):
     image = canvas.to_frame(Colorspace.ITU709).to_ndarray(format="rgb24")
     x, y = BROADCAST.project(np.array([0, y_m, 0])).round().astype(int)
     assert image[[y - 13, y + 13], x] == pytest.approx(np.array([EVENT_COLOURS["B"]] * 2), abs=40)
+    luma = 16 + np.dot((0.2126, 0.7152, 0.0722), EVENT_COLOURS["B"]) * 219 / 255  # BT.709. Only the colour is halved.
+    assert canvas.planes[0][y - 13, x] == canvas.planes[0][y + 13, x] == round(luma)
 
 
 def test_a_bounce_that_was_not_seen_is_less_sure_than_one_that_was():
