@@ -10,8 +10,10 @@ dependencies:
       - beautifulsoup4==4.15.0
       - bvhio==1.5.4
       - cma==4.6.0
+      - filelock==4.7.0
       - filetype==1.2.0
       - filterpy==2.0.0
+      - flask==3.1.3
       - flatbuffers==26.12.11
       - jinja2==3.1.6
       - matplotlib==3.11.2

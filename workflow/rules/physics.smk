@@ -1,3 +1,16 @@
+rule clean_motion:
+    """Resample to 25 fps, filter, and hold each bone at its mean length."""
+    input:
+        motion=out.MOTION,
+    output:
+        clean=out.CLEAN_MOTION,
+    localrule: True
+    params:
+        settings=settings("cleaning"),
+    script:
+        "../../scripts/clean_motion.py"
+
+
 rule retarget:
     """Find the floor and the contacts, and turn joint positions into the humanoid's angles."""
     input:
@@ -28,32 +41,18 @@ rule simulate:
         "../../scripts/simulate.py"
 
 
-rule measure_motion:
-    """Score the simulation against its motion, and the motion against its ground truth."""
+rule draw_simulation:
+    """Plot why a motion scored as it did, and animate the simulated body over it."""
     input:
         reference=out.REFERENCE,
         simulation=out.SIMULATION,
-        motion=out.MOTION,
-        truth=motions.of_truth(out.MOTION),
-        clean_truth=motions.of_truth(out.CLEAN_MOTION),
-        cameras=motions.cameras,
     output:
-        metrics=out.METRICS,
-    localrule: True
+        diagnosis=out.DIAGNOSIS,
+        animation=out.ANIMATION,
+    resources:
+        mem_mb=Scaled(600, 20),
+        runtime=Scaled(5, 2),
     params:
         settings=settings("physics"),
     script:
-        "../../scripts/measure_motion.py"
-
-
-rule tabulate_motions:
-    """Gather the motions' scores, and summarise them by method and action."""
-    input:
-        metrics=list(out.files_of(study, [out.METRICS])),
-    output:
-        **out.PLAUSIBILITY_TABLES,
-    localrule: True
-    params:
-        labels=motions.labels,
-    script:
-        "../../scripts/tabulate_motions.py"
+        "../../scripts/draw_simulation.py"

@@ -36,23 +36,6 @@ rule cut_highlights:
         "../../scripts/cut_highlights.py"
 
 
-rule draw_simulation:
-    """Plot why a motion scored as it did, and animate the simulated body over it."""
-    input:
-        reference=out.REFERENCE,
-        simulation=out.SIMULATION,
-    output:
-        diagnosis=out.DIAGNOSIS,
-        animation=out.ANIMATION,
-    resources:
-        mem_mb=Scaled(600, 20),
-        runtime=Scaled(5, 2),
-    params:
-        settings=settings("physics"),
-    script:
-        "../../scripts/draw_simulation.py"
-
-
 rule write_report:
     """Put all results on one page that opens offline."""
     input:

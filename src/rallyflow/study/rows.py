@@ -129,6 +129,7 @@ class MotionRow(SpanRow):
     fps: Rate | None = None
     units: Annotated[str | float, BeforeValidator(_read_units)] | None = None
     up: Annotated[str, AfterValidator(_read_up)] | None = None
+    mass: float | None = Field(default=None, ge=10, le=400)
     method: str | None = None
     action: str | None = None
     reference: Id | None = None

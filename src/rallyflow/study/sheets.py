@@ -23,6 +23,7 @@ MAX_FAULTS = 20
 """Listed in one error."""
 CELL_READERS: dict[str, Callable[[Row, str], Any]] = {
     "fps": Row.number,
+    "mass": Row.number,
     "start": Row.seconds,
     "end": Row.seconds,
     "width": Row.whole_number,

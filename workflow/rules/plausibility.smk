@@ -1,0 +1,29 @@
+rule measure_motion:
+    """Score the simulation against its motion, and the motion against its ground truth."""
+    input:
+        reference=out.REFERENCE,
+        simulation=out.SIMULATION,
+        motion=out.MOTION,
+        truth=motions.of_truth(out.MOTION),
+        clean_truth=motions.of_truth(out.CLEAN_MOTION),
+        cameras=motions.cameras,
+    output:
+        metrics=out.METRICS,
+    localrule: True
+    params:
+        settings=settings("physics"),
+    script:
+        "../../scripts/measure_motion.py"
+
+
+rule tabulate_motions:
+    """Gather the motions' scores, and summarise them by method and action."""
+    input:
+        metrics=list(out.files_of(study, [out.METRICS])),
+    output:
+        **out.PLAUSIBILITY_TABLES,
+    localrule: True
+    params:
+        labels=motions.labels,
+    script:
+        "../../scripts/tabulate_motions.py"
