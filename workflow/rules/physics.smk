@@ -6,7 +6,7 @@ rule clean_motion:
         clean=out.CLEAN_MOTION,
     localrule: True
     params:
-        settings=settings("cleaning"),
+        settings=motions.cleaning,
     script:
         "../../scripts/clean_motion.py"
 
@@ -19,7 +19,7 @@ rule retarget:
         reference=out.REFERENCE,
     localrule: True
     params:
-        settings=settings("physics", only=["body"]),
+        settings=settings("physics", only=["preset", "body"]),
     script:
         "../../scripts/retarget.py"
 

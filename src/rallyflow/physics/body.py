@@ -102,6 +102,11 @@ class Body:
     masses: np.ndarray
     """Kilograms, in the order of `PARTS`."""
 
+    @property
+    def is_papers(self) -> bool:
+        """Whether it is the paper's body, which has its own shapes and strength."""
+        return tuple(self.masses) == PAPER_MASSES
+
     def mass(self, part: str) -> float:
         return float(self.masses[PARTS.index(part)])
 

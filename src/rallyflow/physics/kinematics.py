@@ -48,6 +48,18 @@ def forward_kinematics(model: mujoco.MjModel, qpos: np.ndarray) -> Kinematics:
     return Kinematics(points, com)
 
 
+def clearances(model: mujoco.MjModel, qpos: np.ndarray, segments: tuple[str, ...]) -> np.ndarray:
+    """(frames, segments) metres from the floor up to the lowest point of each shape; negative where it is sunk."""
+    data = mujoco.MjData(model)
+    floor, shapes = model.geom("floor").id, [model.geom(segment).id for segment in segments]
+    heights = np.empty((len(qpos), len(shapes)))
+    for frame, pose in enumerate(qpos):
+        data.qpos = pose
+        mujoco.mj_kinematics(model, data)
+        heights[frame] = [mujoco.mj_geomDistance(model, data, floor, shape, np.inf, None) for shape in shapes]
+    return heights
+
+
 def velocities(model: mujoco.MjModel, qpos: np.ndarray, fps: float) -> np.ndarray:
     """(frames, 34) qvel, by central differences, and one-sided ones at the ends."""
     steps = np.empty((len(qpos) - 1, model.nv))

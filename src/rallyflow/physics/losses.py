@@ -10,13 +10,11 @@ import numpy as np
 from rallyflow.geometry.rotations import rotation_error
 from rallyflow.physics.body import DOF_JOINTS
 from rallyflow.physics.kinematics import ROOT_QUATERNION, ROOT_QVEL, joint_angle_errors
-from rallyflow.physics.model import SOLE_CUSHION_M
+from rallyflow.physics.model import CONTACT_M
 from rallyflow.physics.presets import Preset
 
 JOINT_WEIGHTS = np.sqrt([joint.weight for joint in DOF_JOINTS], dtype=np.float32)
 """The roots of the paper's W, since residuals are squared."""
-CONTACT_M = SOLE_CUSHION_M + 0.0005
-"""A simulated foot is on the floor when its sole is within the paper's half millimetre of it."""
 CONTACT_FADE_M = 0.03
 """An accelerated search fades contact out over this height, so that the loss has a gradient."""
 ORIENTATION_ROUNDING = 0.1
@@ -34,15 +32,15 @@ class Trajectory:
     com: np.ndarray
     soles: np.ndarray
     """(..., frames, 4, 3), in the order of `SOLE_POINTS`."""
+    contacts: np.ndarray
+    """(..., frames, 2): how much the left and the right foot is on the floor, from 0 to 1."""
 
     def cut(self, frames: slice) -> "Trajectory":
         """Some frames of one trajectory, in single precision, in which the losses take half the time."""
         return Trajectory(*(values[frames].astype(np.float32) for values in vars(self).values()))
 
 
-def residuals(
-    simulated: Trajectory, reference: Trajectory, contacts: np.ndarray, preset: Preset, fps: float
-) -> dict[str, np.ndarray]:
+def residuals(simulated: Trajectory, reference: Trajectory, preset: Preset, fps: float) -> dict[str, np.ndarray]:
     """Weighted residuals by loss. The first frame has none: it is the window's start, which no candidate changes."""
     com_error = simulated.com - reference.com
     com_velocity_error = np.diff(com_error, axis=-2) * fps
@@ -51,6 +49,7 @@ def residuals(
     # the search would invent steps with which to follow any glide.
     sole_error = simulated.soles[..., 1:, :, :] - reference.soles[1:] - com_error[..., 1:, None, :] * (1, 1, 0)
     capture_point_error = PENDULUM_S * com_velocity_error[..., -1, :2] - sole_error[..., -1, :, :2].mean(axis=-2)
+    contact_error = simulated.contacts[..., 1:, :] - reference.contacts[1:]
     losses = {
         "com": com_error[..., 1:, :],
         "com_velocity": com_velocity_error,
@@ -58,7 +57,7 @@ def residuals(
         "pose": JOINT_WEIGHTS * joint_angle_errors(simulated.qpos[..., 1:, :], reference.qpos[1:]),
         "velocity": JOINT_WEIGHTS * (joint_velocity[..., 1:, :] - reference.qvel[1:, ROOT_QVEL:]),
         "acceleration": np.diff(joint_velocity, axis=-2) * fps,
-        "feet": _foot_contacts(simulated, preset.accelerated) - contacts[1:],
+        "feet": contact_error if preset.accelerated else np.sqrt(np.abs(contact_error)),
         "soles": sole_error,
         "balance": capture_point_error,
     }
@@ -72,8 +71,16 @@ def _orientation_residuals(simulated: Trajectory, reference: Trajectory, smooth:
     return half_turn / ((half_turn**2).sum(axis=-1, keepdims=True) + rounding**2) ** 0.25
 
 
-def _foot_contacts(simulated: Trajectory, smooth: bool) -> np.ndarray:
-    """(..., frames - 1, 2): 1 where the left and the right foot is on the floor, and 0 where it is off."""
-    heights = simulated.soles[..., 1:, :, 2]
-    lowest = np.minimum(heights[..., ::2], heights[..., 1::2])
-    return np.clip(1 - lowest / CONTACT_FADE_M, 0, 1) if smooth else 1.0 * (lowest < CONTACT_M)
+def faded_contacts(soles: np.ndarray) -> np.ndarray:
+    """(..., 2) from (..., 4, 3) soles: 1 where a foot is on the floor, fading to 0 as it rises."""
+    return np.clip(1 - np.minimum(soles[..., ::2, 2], soles[..., 1::2, 2]) / CONTACT_FADE_M, 0, 1)
+
+
+def counted_contacts(corner_heights: np.ndarray, steps_per_frame: int) -> np.ndarray:
+    """(candidates, frames, 2): the share of the steps up to each frame in which a foot is on the floor.
+
+    `corner_heights` is (candidates, steps, 2), of each sole's lowest corner. The paper counts every step.
+    """
+    touching = corner_heights < CONTACT_M
+    shares = touching[:, 1:].reshape(len(touching), -1, steps_per_frame, 2).mean(axis=2, dtype=np.float32)
+    return np.hstack([touching[:, :1], shares])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import mujoco
 import numpy as np
 
-from rallyflow.physics.body import FEET, JOINTS, PAPER_LEG_M, SEGMENTS, SOLE_POINTS, TIPS, Body, Joint
+from rallyflow.physics.body import FEET, JOINTS, PAPER_LEG_M, SEGMENTS, SOLE_POINTS, TIPS, UP, Body, Joint
 from rallyflow.physics.presets import Servo
 
 FRICTION = 0.9
@@ -14,9 +14,10 @@ FOOT_WIDTH_M = 0.09
 """Of the box that is a foot."""
 FOOT_HEIGHT_M = 0.055
 """Of the same box."""
-SOLE_CUSHION_M = 0.008
-"""The sole is a cushion that starts to bear weight this far from the floor, and stiffens as it is pressed. A hard box
-stands on one edge at the least tilt, which no foot does."""
+CONTACT_M = 0.0005
+"""The paper's height under which a hard sole is on the floor."""
+SOFT_CONTACT_S, HARD_CONTACT_S = 0.04, 0.01
+"""The time in which the floor pushes a part back out, with and without a cushion."""
 
 
 class Capsule(NamedTuple):
@@ -30,6 +31,16 @@ class Capsule(NamedTuple):
     """Where it starts and ends, as shares of the bone."""
 
 
+TRUNK = {"pelvis": "pelvis", "spine": "chest", "thorax": "head"}
+"""The segment that each joint moves."""
+PAPER_CAPSULES = {
+    "hip": Capsule("thigh", "knee", 0.055, (0.143, 0.857)),
+    "knee": Capsule("shin", "ankle", 0.05, (0.11, 0.866)),
+    "shoulder": Capsule("upper arm", "elbow", 0.045, (0.185, 0.852)),
+    "elbow": Capsule("forearm", "wrist", 0.04, (0.202, 0.721)),
+}
+PAPER_SPHERES = {"pelvis": (0.07, 0.09), "chest": (0.12, 0.11), "head": (0.175, 0.1025)}
+"""Metres from the joint up to the centre, and the radius."""
 CAPSULES = {
     "hip": Capsule("thigh", "knee", 0.06, (0.1, 0.75)),
     "knee": Capsule("shin", "ankle", 0.045, (0.12, 0.72)),
@@ -42,7 +53,8 @@ CAPSULES = {
 def build_model(body: Body, servo: Servo) -> mujoco.MjModel:
     """The body on a floor at zero.
 
-    Its controls are target angles in the order of `DOF_NAMES`. Its sensors are the centre of mass, then `SOLE_POINTS`.
+    Its controls are target angles in the order of `DOF_NAMES`. Its sensors are the centre of mass, then `SOLE_POINTS`,
+    and then, for hard soles, each one's distance from the floor.
     """
     # Contacts this soft converge in few iterations. Autoreset would put a body that diverges back on its feet.
     return mujoco.MjModel.from_xml_string(f"""
@@ -52,24 +64,29 @@ def build_model(body: Body, servo: Servo) -> mujoco.MjModel:
       </option>
       <default>
         <geom contype="0" conaffinity="0"/>
-        <pair friction="{FRICTION} {FRICTION}" solref="0.04 1"/>
+        <pair friction="{FRICTION} {FRICTION}" solref="{SOFT_CONTACT_S if servo.cushion_m else HARD_CONTACT_S} 1"/>
       </default>
       <worldbody>
         <geom name="floor" type="plane" size="0 0 1"/>
         <body name="pelvis"><freejoint/>{_segment("pelvis", body, servo)}</body>
       </worldbody>
-      <contact>{"".join(map(_floor_contact, SEGMENTS))}</contact>
+      <contact>{"".join(_floor_contact(segment, servo.cushion_m) for segment in SEGMENTS)}</contact>
       <actuator>{"".join(_motor(joint, servo) for joint in JOINTS)}</actuator>
       <sensor>
         <subtreecom body="pelvis"/>
         {"".join(f'<framepos objtype="site" objname="{point}"/>' for point in SOLE_POINTS)}
+        {"" if servo.cushion_m else "".join(map(_foot_height, FEET))}
       </sensor>
     </mujoco>""")
 
 
-def _floor_contact(segment: str) -> str:
-    cushion = f'margin="{SOLE_CUSHION_M}" solimp="0.05 0.95 {1.5 * SOLE_CUSHION_M}"' if segment in FEET else ""
-    return f'<pair geom1="floor" geom2="{segment}" {cushion}/>'
+def _foot_height(foot: str) -> str:
+    return f'<distance geom1="floor" geom2="{foot}" cutoff="{2 * CONTACT_M}"/>'
+
+
+def _floor_contact(segment: str, cushion_m: float) -> str:
+    sole = f'margin="{cushion_m}" solimp="0.05 0.95 {1.5 * cushion_m}"' if cushion_m else f'margin="{CONTACT_M}"'
+    return f'<pair geom1="floor" geom2="{segment}" {sole if segment in FEET else ""}/>'
 
 
 def _segment(name: str, body: Body, servo: Servo) -> str:
@@ -98,6 +115,9 @@ def _motor(joint: Joint, servo: Servo) -> str:
 def _shapes(name: str, body: Body) -> str:
     """The MJCF of the geoms that this joint moves. Their sizes are the paper's, scaled by the length of the leg."""
     size = body.leg_m / PAPER_LEG_M
+    if body.is_papers and name in TRUNK:
+        height, radius = PAPER_SPHERES[TRUNK[name]]
+        return _sphere(TRUNK[name], height * UP, radius, body.mass(TRUNK[name]))
     if name == "pelvis":
         return _sphere("pelvis", 0.3 * body.offset("spine"), 0.1 * size, body.mass("pelvis"))
     if name == "spine":
@@ -111,7 +131,7 @@ def _shapes(name: str, body: Body) -> str:
         centre = (heel + toe) / 2 + (0, 0, half[2])
         box = f'type="box" pos="{_text(centre)}" size="{_text(half)}"'
         return f'<geom name="{side} foot" {box} mass="{body.mass("foot")}"/>'
-    capsule = CAPSULES[part]
+    capsule = (PAPER_CAPSULES if body.is_papers else CAPSULES)[part]
     end = body.offset(f"{side}_{capsule.end}")
     shape = f'type="capsule" fromto="{_text(np.outer(capsule.span, end).ravel())}" size="{capsule.radius_m * size}"'
     limb = f'<geom name="{side} {capsule.part}" {shape} mass="{body.mass(capsule.part)}"/>'

@@ -3,21 +3,26 @@
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from rallyflow.motion.settings import FPS
+from rallyflow.motion.settings import FPS, CleaningSettings
 from rallyflow.physics.body import DOF_NAMES, Joint
 from rallyflow.physics.settings import PhysicsSettings
 
 STEP_CPU_S = 25e-6
 """One step with its share of the search, as measured on one core of an AMD EPYC."""
+PAPER_MEDIAN_FRAMES = 15
+"""The width of the paper's median filter."""
 
 
 @dataclass(frozen=True)
 class Servo:
-    """The step of the simulation, and the damping that suits it."""
+    """The step of the simulation, and the damping and contacts that suit it."""
 
     step_s: float
     damping_s: float
     """kd / kp, which the paper sets to 0.1 s at every joint."""
+    cushion_m: float
+    """How far from the floor a sole starts to bear weight; it stiffens as it is pressed. The paper's hard box has 0,
+    and stands on one edge at the least tilt, which no foot does."""
 
     def kd(self, joint: Joint) -> float:
         """A joint's damping, in N m s per radian."""
@@ -66,8 +71,8 @@ class Preset:
     iterations: int
     """The most generations in one window."""
     accelerated: bool
-    """Whether to add to the paper's method: grounded targets and feedforward torques as a first guess, smoothed
-    losses, Gauss-Newton steps, and early stopping."""
+    """Whether to add to the paper's method: grounded targets, feedforward torques and the last window's offsets as a
+    first guess, smoothed losses, Gauss-Newton steps, and early stopping."""
 
 
 class WindowSpan(NamedTuple):
@@ -81,7 +86,7 @@ class WindowSpan(NamedTuple):
 
 
 PAPER = Preset(
-    servo=Servo(step_s=0.001, damping_s=0.1),
+    servo=Servo(step_s=0.001, damping_s=0.1, cushion_m=0),
     weights=Weights(com=20, com_velocity=0.5, orientation=1, pose=1, velocity=5e-3, acceleration=1e-10, feet=1.5),
     horizon_frames=25,
     stride_frames=12.5,
@@ -96,7 +101,7 @@ PAPER = Preset(
 _BALANCING = ("spine_x", "spine_y", "hip_x", "hip_y", "hip_z", "knee_y", "ankle_x", "ankle_y")
 """The angles of the waist and legs by which a body keeps its balance."""
 FAST = Preset(
-    servo=Servo(step_s=0.01, damping_s=0.04),
+    servo=Servo(step_s=0.01, damping_s=0.04, cushion_m=0.008),
     weights=Weights(
         com=20,
         com_velocity=2,
@@ -127,6 +132,13 @@ def preset_of(settings: PhysicsSettings) -> Preset:
     return replace(
         preset, iterations=settings.iterations or preset.iterations, population=settings.population or preset.population
     )
+
+
+def cleaning_for(settings: PhysicsSettings, cleaning: CleaningSettings | None = None) -> CleaningSettings:
+    """The cleaning that goes with a preset: `paper` has the paper's filter, unless the user has set another."""
+    cleaning = cleaning or CleaningSettings()
+    is_papers = settings.preset == "paper" and "median_frames" not in cleaning.model_fields_set
+    return CleaningSettings(median_frames=PAPER_MEDIAN_FRAMES) if is_papers else cleaning
 
 
 def windows(frames: int, preset: Preset) -> list[WindowSpan]:

@@ -7,9 +7,9 @@ from rallyflow.geometry.rotations import rotation_from_axes
 from rallyflow.geometry.vectors import direction, length, perpendicular
 from rallyflow.motion.floor import floor_height, foot_contacts
 from rallyflow.motion.motion import Motion
-from rallyflow.physics.body import JOINTS, LEFT, UP, Body, Joint, paper_body
+from rallyflow.physics.body import FEET, JOINTS, LEFT, UP, Body, Joint, paper_body
 from rallyflow.physics.grounding import ground_feet
-from rallyflow.physics.kinematics import forward_kinematics
+from rallyflow.physics.kinematics import clearances, forward_kinematics
 from rallyflow.physics.limbs import fit_foot, limb_orientations
 from rallyflow.physics.model import build_model
 from rallyflow.physics.presets import preset_of
@@ -31,15 +31,21 @@ def retarget(motion: Motion, settings: PhysicsSettings) -> Reference:
     body, orientations = _fit_body(placed)
     root = placed.middle("hip")
     scale = 1.0
-    if settings.body == "paper":
+    if settings.body == "paper" and settings.preset == "paper":
+        body = paper_body()
+    elif settings.body == "paper":
         # Shorter legs take shorter steps: the path is scaled with them, or the feet would slide.
         subject = body
         body = paper_body()
         scale = body.leg_m / subject.leg_m
         root = (root - subject.ankle_height_m * UP) * scale + body.ankle_height_m * UP
 
+    model = build_model(body, preset_of(settings).servo)
+    if settings.preset == "paper":
+        # The authors move the whole path up or down, so that the body starts with a foot on the floor.
+        root = root - clearances(model, _qpos(root, orientations)[:1], FEET).min() * UP
     qpos = _qpos(root, orientations)
-    kinematics = forward_kinematics(build_model(body, preset_of(settings).servo), qpos)
+    kinematics = forward_kinematics(model, qpos)
     return Reference(
         body=body,
         qpos=qpos,

@@ -24,7 +24,6 @@ class Simulator:
     def __init__(self, reference: Reference, preset: Preset, threads: int) -> None:
         self.preset = preset
         self.fps = reference.fps
-        self.contacts = reference.contacts
         self.model = build_model(reference.body, preset.servo)
         self.steps_per_frame = round(1 / (reference.fps * preset.servo.step_s))
         self.searched = [DOF_NAMES.index(name) for name in preset.searched]
@@ -33,7 +32,8 @@ class Simulator:
 
         qpos = reference.grounded if preset.accelerated else reference.qpos
         qvel = velocities(self.model, qpos, reference.fps)
-        self.goal = Trajectory(qpos, qvel, reference.com, forward_kinematics(self.model, qpos).points[:, SOLES])
+        soles = forward_kinematics(self.model, qpos).points[:, SOLES]
+        self.goal = Trajectory(qpos, qvel, reference.com, soles, reference.contacts)
 
         times = np.arange(len(qpos)) / reference.fps
         angles = joint_angles(qpos)
@@ -46,9 +46,10 @@ class Simulator:
         self._data = [mujoco.MjData(self.model) for _ in range(threads)]
 
     def first_state(self) -> np.ndarray:
-        """The reference's first state, raised out of the floor if need be."""
+        """The reference's first state. The paper's reference starts on the floor; another is raised out of it."""
         qpos = self.goal.qpos[0].copy()
-        qpos[2] -= min(self.goal.soles[0, :, 2].min(), 0)
+        if self.preset.accelerated:
+            qpos[2] -= min(self.goal.soles[0, :, 2].min(), 0)
         return np.concatenate([[0], qpos, np.clip(self.goal.qvel[0], -MAX_FIRST_QVEL, MAX_FIRST_QVEL)])
 
     def targets(self, start: int, steps: int) -> np.ndarray:

@@ -81,7 +81,7 @@ class Checkpoints:
 def _search_windows(simulator: Simulator, seed: int, store: Checkpoints | None) -> list[WindowResult]:
     """Each window's result. It starts from the state in which the last left the body, never from the reference."""
     preset = simulator.preset
-    spans = windows(len(simulator.contacts), preset)
+    spans = windows(len(simulator.goal.qpos), preset)
     state = simulator.first_state()
     warm_start = np.zeros((1, len(preset.searched)))
     has_fallen = False
@@ -96,7 +96,7 @@ def _search_windows(simulator: Simulator, seed: int, store: Checkpoints | None) 
                 store.save(index, result)
         results.append(result)
         state = result.states[-1]
-        warm_start = result.warm_start
+        warm_start = result.warm_start if preset.accelerated else warm_start
         # A body that lies on the floor has lost PSD for good, and searching for its way up would take longest of all.
         [contacts] = find_contacts(simulator.model, result.states[-1:], result.controls[-1:])
         has_fallen = has_fallen or (preset.accelerated and bool(contacts.fallen))

@@ -7,7 +7,7 @@ from scipy.interpolate import BSpline
 
 from rallyflow.physics.body import SOLE_POINTS
 from rallyflow.physics.kinematics import QPOS_SIZE
-from rallyflow.physics.losses import Trajectory, residuals
+from rallyflow.physics.losses import Trajectory, counted_contacts, faded_contacts, residuals
 from rallyflow.physics.simulator import Simulator
 
 WARM_START_DECAY_S = 0.15
@@ -42,7 +42,6 @@ class Window:
         decay = np.exp(-steps_beyond * simulator.preset.servo.step_s / WARM_START_DECAY_S)
         self._warm_start = np.vstack([warm_start, decay[:, None] * warm_start[-1]])
         self._goal = simulator.goal.cut(slice(start, stop + 1))
-        self._contacts = simulator.contacts[start : stop + 1]
         self._steps_before = simulator.steps
 
     @property
@@ -53,7 +52,7 @@ class Window:
         """The weighted residuals of (candidates, unknowns), by the name of their loss."""
         simulator = self.simulator
         offsets = self._offsets(candidates)
-        losses = residuals(self._simulate(offsets), self._goal, self._contacts, simulator.preset, simulator.fps)
+        losses = residuals(self._simulate(offsets), self._goal, simulator.preset, simulator.fps)
         effort = np.sqrt(simulator.preset.weights.effort) * offsets[:, :: simulator.steps_per_frame]
         return losses | {"effort": effort}
 
@@ -76,12 +75,15 @@ class Window:
         states, sensors = self.simulator.roll_out(self._state, self._controls(offsets))
         first = np.broadcast_to(self._state, (len(states), 1, len(self._state)))
         states = np.hstack([first, states[:, every - 1 : -1 : every]], dtype=np.float32)
-        sensors = sensors[:, ::every].astype(np.float32)
+        com, soles, _ = np.split(sensors[:, ::every].astype(np.float32), [3, 3 + 3 * len(SOLE_POINTS)], axis=-1)
+        soles = soles.reshape(len(states), -1, len(SOLE_POINTS), 3)
+        is_cushioned = self.simulator.preset.servo.cushion_m > 0
         return Trajectory(
             qpos=states[..., 1 : 1 + QPOS_SIZE],
             qvel=states[..., 1 + QPOS_SIZE :],
-            com=sensors[..., :3],
-            soles=sensors[..., 3:].reshape(len(states), -1, len(SOLE_POINTS), 3),
+            com=com,
+            soles=soles,
+            contacts=faded_contacts(soles) if is_cushioned else counted_contacts(sensors[..., -2:], every),
         )
 
     def _offsets(self, candidates: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rallyflow.physics.presets import expected_cpu_seconds
+from rallyflow.physics.presets import cleaning_for, expected_cpu_seconds
 from rallyflow.study.outputs import Output
 from rallyflow.study.rows import MotionRow
 from rallyflow.study.study import Study, Wildcards, as_input, one_of
@@ -39,6 +39,11 @@ class Motions:
 
     def labels(self, wildcards: Wildcards) -> list[dict[str, str | None]]:
         return [{"motion": row.motion, "method": row.method, "action": row.action} for row in self.study.motions]
+
+    @property
+    def cleaning(self) -> dict[str, Any]:
+        """A param: the settings of the cleaning, which depend on the preset."""
+        return cleaning_for(self.study.config.physics, self.study.config.cleaning).model_dump(mode="json")
 
     @property
     def search_threads(self) -> int:
