@@ -9,6 +9,7 @@ dependencies:
       - av==18.1.1
       - beautifulsoup4==4.15.0
       - bvhio==1.5.4
+      - c3d==0.6.0
       - cma==4.6.0
       - filelock==4.7.0
       - filetype==1.2.0

@@ -40,11 +40,10 @@ HDF5 = Kind("an HDF5 file", _SAVE_JOINTS)
 YAML = Kind("a YAML file", "A joint map is named with --skeleton, and settings go in config/config.yaml.")
 
 BY_SUFFIX = {
-    ".c3d": Kind("C3D motion capture", "Export it as TRC, as Mokka and OpenSim can."),
     ".fbx": Kind("an FBX scene", SCENE.cure),
     ".mat": Kind("a MATLAB file", _SAVE_JOINTS),
     ".cdf": Kind("a CDF file", _SAVE_JOINTS),
-    ".mot": Kind("an OpenSim file of joint angles or forces", "Name the TRC file of its markers."),
+    ".mot": Kind("an OpenSim file of joint angles or forces", "Name the TRC or C3D file of its markers."),
     **dict.fromkeys((".pkl", ".pickle", ".joblib", ".pt", ".pth"), PICKLE),
     **dict.fromkeys((".glb", ".gltf", ".dae", ".blend", ".usd", ".usdz"), SCENE),
     **dict.fromkeys((".asf", ".amc"), ACCLAIM),

@@ -110,7 +110,8 @@ def test_a_pickle_is_refused_with_the_line_that_converts_it(points, save):
         ("hip_x,hip_y,hip_z\n", "a.csv", "no frames"),
         ("<html>", "a.bvh", "no BVH file"),
         ("<html>", "a.trc", "cannot be read as a TRC"),
-        ("", "a.c3d", r"\.bvh, \.trc"),
+        ("", "a.c3d", "as a C3D file does"),
+        ("", "a.fbx", r"\.bvh, \.trc"),
     ],
 )
 def test_a_file_that_holds_no_motion_is_refused_with_its_cause(content, name, message, save):

@@ -158,7 +158,7 @@ def test_a_joint_map_picks_and_averages_points(points, walk, save):
     [
         ("left_nee: 4", "Did you mean 'left_knee'"),
         ("left_knee: 22", "index from 0 to 21"),
-        ("left_knee: 4", "does not give left_hip"),
+        ("skeleton: smpl23", "Did you mean 'smpl2"),
         ("- 4", "not a joint map"),
         ("left_knee: [4", "not valid YAML"),
     ],

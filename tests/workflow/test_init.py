@@ -110,8 +110,8 @@ def test_folders_are_searched_in_depth_and_in_order(rallyflow, put, sample):
 
 def test_a_folder_with_nothing_usable_makes_no_study(rallyflow):
     Path("takes").mkdir()
-    Path("takes/serve.c3d").write_bytes(bytes(512))
-    with pytest.raises(SystemExit, match=r"holds no video or motion.*\n.*serve\.c3d: C3D"):
+    Path("takes/serve.fbx").write_bytes(bytes(512))
+    with pytest.raises(SystemExit, match=r"holds no video or motion.*\n.*serve\.fbx: an FBX"):
         rallyflow("init", "study", "takes")
     assert not Path("study").exists()
 
@@ -181,7 +181,7 @@ def write_zip(path):
 
 
 OTHER_KINDS = {
-    "serve.c3d": (b"\x02\x50" + bytes(510), "C3D.*TRC"),
+    "serve.c3d": (b"\x02\x50" + bytes(510), "C3D file"),
     "serve.FBX": (b"Kaydara FBX Binary  \0", "FBX.*BVH"),
     "poses.pkl": (pickle.dumps({"joints": [1]}), "pickle.*npy"),
     "court.png": (lambda path: Image.new("RGB", (99, 99)).save(path), "a picture"),

@@ -7,13 +7,13 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from rallyflow.cli.editing import Sheet
 from rallyflow.cli.paths import FileIdentity, files_under, identity, stored_path
 from rallyflow.cli.row_cells import Cells, describe
 from rallyflow.errors import InputError, suggest
 from rallyflow.motion.reading import read_motion
 from rallyflow.skeletons.layouts import SKELETONS
 from rallyflow.study.cells import declared_motion, is_joint_map
+from rallyflow.study.editing import Sheet
 from rallyflow.study.rows import FILE_COLUMNS, MAX_ID_BYTES, MotionRow
 from rallyflow.unsupported import WrongKindError
 

@@ -16,8 +16,13 @@ UP_AXES = {
     "z": np.eye(3),
     "y": np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]]),
     "-y": np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]]),
+    "-z": np.diag([1.0, -1, -1]),
+    "x": np.array([[0.0, 1, 0], [0, 0, 1], [1, 0, 0]]),
+    "-x": np.array([[0.0, -1, 0], [0, 0, 1], [-1, 0, 0]]),
 }
 """The rotation from each frame to ours. Its last row is that frame's up."""
+RARE_AXES = ("-z", "x", "-x")
+"""A body that lies along one of these is likelier than a frame in which it is up."""
 POSSIBLE_HEIGHTS_M = (0.7, 2.6)
 """A declared unit must make the body this tall."""
 USUAL_HEIGHTS_M = (1.1, 2.3)
@@ -28,6 +33,8 @@ UPRIGHT_DEGREES = 45.0
 """Degrees between the vertical and the line from the feet to the centre of mass, within which a body is on its feet."""
 UPRIGHT_SHARE = 0.1
 """A declared axis is believed if the body is on its feet in this share of the frames."""
+STANDING_SHARE = 0.9
+"""A body that is upright along an axis in this share of the frames stands, or else it never leaves the floor."""
 NEAR_FLOOR_M = 0.3
 """How far from zero a body's lowest point may be on a floor through the origin."""
 
@@ -69,10 +76,10 @@ def unit_name(metres: float) -> str:
     return next((name for name, size in UNITS.items() if size == metres), f"{metres:.5g}")
 
 
-def rotation_to_z_up(path: Path, body: Motion, up: str | None) -> np.ndarray:
+def rotation_to_z_up(path: Path, body: Motion, up: str | None, usual: str | None = None) -> np.ndarray:
     """(3, 3) from the file's axes to ours, for a `body` in metres. A tilt is undone only where `up` is not declared."""
     declared = up not in (None, "auto")
-    rotation = UP_AXES[_checked_axis(path, body, str(up)) if declared else _found_axis(path, body)]
+    rotation = UP_AXES[_checked_axis(path, body, str(up)) if declared else _found_axis(path, body, usual)]
     vertical = _true_vertical(replace(body, positions=body.positions @ rotation.T), y_down=rotation is UP_AXES["-y"])
     tilt = degrees_between(vertical, Z_AXIS)
     if tilt < MIN_TILT_DEGREES:
@@ -89,15 +96,12 @@ def rotation_to_z_up(path: Path, body: Motion, up: str | None) -> np.ndarray:
     return rotation_onto_z(vertical) @ rotation
 
 
-def _found_axis(path: Path, body: Motion) -> str:
-    """The axis along which the body stands most."""
-    shares = _upright_shares(body)
-    best = max(shares, key=shares.__getitem__)
-    if shares[best] < UPRIGHT_SHARE:
-        raise InputError(
-            f"{path}: the body is not upright along z, y or -y. Set up, or turn the motion so that Z is up."
-        )
-    return best
+def _found_axis(path: Path, body: Motion, usual: str | None) -> str:
+    """The axis along which the body stands, or on whose floor it lies or crawls."""
+    axis = _likeliest_axis(body, usual)
+    if axis is None:
+        raise InputError(f"{path}: the body is not upright along any axis. Set up, or turn the motion so that Z is up.")
+    return axis
 
 
 def _checked_axis(path: Path, body: Motion, up: str) -> str:
@@ -105,13 +109,30 @@ def _checked_axis(path: Path, body: Motion, up: str) -> str:
     if up not in UP_AXES:
         raise InputError(f"{path}: there is no up axis '{up}'. {suggest(up, [*UP_AXES, 'auto'])}")
     shares = _upright_shares(body)
-    best = max(shares, key=shares.__getitem__)
-    if shares[up] >= UPRIGHT_SHARE or shares[best] < UPRIGHT_SHARE:
+    best = _likeliest_axis(body, up) or up
+    if best == up or shares[up] >= UPRIGHT_SHARE or shares[best] < UPRIGHT_SHARE:
         return up
-    # A body that lies along an axis looks like one that stands along it. Only where the floor is tells them apart.
-    if _rests_at_zero(body, up) and not _rests_at_zero(body, best):
+    if best in RARE_AXES and _rests_at_zero(body, up):
+        return up
+    if best in RARE_AXES and not _rests_at_zero(body, best):
+        warn(f"With up as {up}, the body lies along {best}. If it stands, set up to {best}.")
         return up
     raise InputError(f"{path}: up is {up}, but the body stands along {best}. Set up to {best}.")
+
+
+def _likeliest_axis(body: Motion, expected: str | None) -> str | None:
+    """The up axis, or None if nothing shows it.
+
+    A body that lies along an axis looks like one that stands along it. Only where the floor is tells them apart, and
+    a body may also stand beside a plane through the origin. So one that never changes its posture is taken to lie only
+    if that makes the `expected` axis up.
+    """
+    shares = _upright_shares(body)
+    best = max(shares, key=shares.__getitem__)
+    doubted = [axis for axis in UP_AXES if axis == expected or shares[best] < STANDING_SHARE]
+    candidates = [best] if shares[best] >= UPRIGHT_SHARE else []
+    candidates += [axis for axis in doubted if _rests_at_zero(body, axis)]
+    return min(candidates, key=lambda axis: np.median(np.abs(_lowest(body, axis))), default=expected)
 
 
 def _upright_shares(body: Motion) -> dict[str, float]:
@@ -122,9 +143,13 @@ def _upright_shares(body: Motion) -> dict[str, float]:
 
 def _rests_at_zero(body: Motion, up: str) -> bool:
     """Whether the body's lowest point stays on a floor through the origin, with the hips above that floor."""
-    lowest = (body.positions @ UP_AXES[up][2]).min(axis=1)
     hips = body.middle("hip") @ UP_AXES[up][2]
-    return bool(np.abs(lowest).max() < NEAR_FLOOR_M and hips.min() > NEAR_FLOOR_M / 6)
+    return bool(np.abs(_lowest(body, up)).max() < NEAR_FLOOR_M and hips.min() > NEAR_FLOOR_M / 6)
+
+
+def _lowest(body: Motion, up: str) -> np.ndarray:
+    """(frames,) the height of the body's lowest joint."""
+    return (body.positions @ UP_AXES[up][2]).min(axis=1)
 
 
 def _true_vertical(body: Motion, y_down: bool) -> np.ndarray:

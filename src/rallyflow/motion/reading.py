@@ -1,6 +1,7 @@
 """From a motion file, and what a sheet says about it, to a checked `Motion`."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import compress
 from pathlib import Path
 
@@ -11,15 +12,17 @@ from rallyflow.motion.anatomy import check_handedness, check_proportions, statur
 from rallyflow.motion.coordinates import metres_per_unit, rotation_to_z_up
 from rallyflow.motion.formats.arrays import read_numpy
 from rallyflow.motion.formats.bvh import read_bvh
+from rallyflow.motion.formats.c3d import read_c3d
 from rallyflow.motion.formats.recording import Recording, frame_rate, frames_between
 from rallyflow.motion.formats.table import read_joint_table
 from rallyflow.motion.formats.trc import read_trc
 from rallyflow.motion.gaps import fill_gaps, interpolate, mark_missing
+from rallyflow.motion.markers import from_markers
 from rallyflow.motion.motion import Motion
 from rallyflow.motion.preconditions import check_pace, warn_outside_method
-from rallyflow.skeletons.identify import find_skeleton, match_names
+from rallyflow.skeletons.identify import find_skeleton
 from rallyflow.skeletons.joints import CORE_JOINTS
-from rallyflow.skeletons.layouts import SKELETONS, Skeleton
+from rallyflow.skeletons.layouts import Skeleton
 from rallyflow.tables import WORKBOOK_SUFFIXES
 
 READERS = {
@@ -29,6 +32,7 @@ READERS = {
     ".tsv": read_joint_table,
     ".bvh": read_bvh,
     ".trc": read_trc,
+    ".c3d": read_c3d,
 }
 """By the suffix of a file that may well be a motion."""
 OTHER_TABLE_SUFFIXES = (".txt", *WORKBOOK_SUFFIXES)
@@ -61,8 +65,7 @@ def read_motion(
     `skeleton` is a layout's name or the path of a joint map. What is declared is checked against the body; what is
     not is found from the file, or refused if that leaves doubt. The poses themselves are never corrected.
     """
-    recording = read_points(path)
-    return to_motion(recording, skeleton_of(recording, skeleton), Declared(skeleton, fps, units, up, start, end))
+    return to_motion(*find_joints(read_points(path), skeleton), Declared(skeleton, fps, units, up, start, end))
 
 
 def read_points(path: Path) -> Recording:
@@ -75,34 +78,38 @@ def read_points(path: Path) -> Recording:
     return READERS[suffix](path)
 
 
+def find_joints(recording: Recording, declared: str | Path | None) -> tuple[Recording, Skeleton]:
+    """The recording, with joint centres in place of markers if it has those, and its skeleton."""
+    recording = from_markers(recording, declared) or recording
+    return recording, skeleton_of(recording, declared)
+
+
 def skeleton_of(recording: Recording, declared: str | Path | None) -> Skeleton:
     """The recording's skeleton. Of two layouts that fit its unnamed points, the one that makes a body of them."""
-    size = recording.points.shape[1]
     if recording.is_ours:
         return Skeleton.of(recording.names or ())
-    if declared is None and not match_names(recording.names or ()):
-        human = [layout for layout in SKELETONS.values() if layout.size == size and _is_human(recording, layout)]
-        if len(human) == 1:
-            return human[0]
-    return find_skeleton(recording.path, size, recording.names, declared)
+    size = recording.points.shape[1]
+    return find_skeleton(recording.path, size, recording.names, declared, partial(_is_human, recording))
 
 
 def to_motion(recording: Recording, skeleton: Skeleton, declared: Declared) -> Motion:
     """The declared span of a recording, with its gaps filled, checked against a human body, in metres with Z up."""
     path = recording.path
     fps = frame_rate(path, recording.fps, declared.fps)
-    frames = frames_between(path, len(recording.points), fps, declared.start, declared.end)
-    first = max(frames.start, recording.first_frame)
+    frames = frames_between(path, len(recording.points), fps, declared.start, declared.end, recording.first_frame)
     positions = skeleton.select(mark_missing(recording.points))
-    motion = fill_gaps(path, Motion(skeleton.names, positions[first : frames.stop], fps), first)
+    motion = fill_gaps(path, Motion(skeleton.names, positions[frames], fps), frames.start)
 
     body = body_of(recording, skeleton)
     check_proportions(path, body)
     scale = metres_per_unit(path, stature(body), declared.units, recording.units)
-    rotation = rotation_to_z_up(path, replace(body, positions=body.positions * scale), declared.up or recording.up)
+    life_size = replace(body, positions=body.positions * scale)
+    rotation = rotation_to_z_up(path, life_size, declared.up or recording.up, recording.usual_up)
     check_handedness(path, body)
 
-    motion = replace(motion, positions=motion.positions @ rotation.T * scale)
+    motion = replace(
+        motion, positions=motion.positions @ rotation.T * scale, start_s=recording.start_s + frames.start / fps
+    )
     check_pace(path, motion)
     warn_outside_method(motion)
     return motion

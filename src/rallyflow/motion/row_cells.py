@@ -10,7 +10,7 @@ import numpy as np
 from rallyflow.errors import InputError
 from rallyflow.motion.anatomy import check_proportions, stature
 from rallyflow.motion.coordinates import TYPICAL_HEIGHT_M, UP_AXES, metres_per_unit, rotation_to_z_up, unit_name
-from rallyflow.motion.reading import body_of, read_points, skeleton_of
+from rallyflow.motion.reading import body_of, find_joints, read_points
 from rallyflow.skeletons.layouts import SKELETONS
 
 
@@ -22,7 +22,7 @@ def describe_motion(path: Path) -> dict[str, str | float | None]:
     recording = read_points(path)
     cells: dict[str, str | float | None] = {"skeleton": None, "fps": recording.fps, "units": None, "up": None}
     with suppress(InputError):
-        skeleton = skeleton_of(recording, None)
+        recording, skeleton = find_joints(recording, None)
         cells["skeleton"] = next((name for name, layout in SKELETONS.items() if layout is skeleton), None)
         body = body_of(recording, skeleton)
         check_proportions(path, body)
@@ -30,6 +30,6 @@ def describe_motion(path: Path) -> dict[str, str | float | None]:
             cells["units"] = unit_name(metres_per_unit(path, stature(body), None, recording.units))
         life_size = replace(body, positions=body.positions * TYPICAL_HEIGHT_M / stature(body))
         with warnings.catch_warnings(action="ignore"):
-            rotation = rotation_to_z_up(path, life_size, recording.up)
+            rotation = rotation_to_z_up(path, life_size, recording.up, recording.usual_up)
         cells["up"] = next((up for up, turn in UP_AXES.items() if np.array_equal(turn, rotation)), "auto")
     return cells

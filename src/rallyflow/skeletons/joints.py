@@ -1,5 +1,7 @@
 """The names of the joints of a 3D motion, and the bones between them."""
 
+from collections.abc import Container
+
 SIDES = ("left", "right")
 LIMB_JOINTS = tuple(
     f"{side}_{part}" for side in SIDES for part in ("hip", "knee", "ankle", "shoulder", "elbow", "wrist")
@@ -7,8 +9,14 @@ LIMB_JOINTS = tuple(
 """Those that every skeleton must give, and on which skeletons agree best."""
 CORE_JOINTS = ("pelvis", "thorax", "head", *LIMB_JOINTS)
 """In every motion. The thorax is the base of the neck, between the shoulders; the head is a point above it."""
-OPTIONAL_JOINTS = ("spine", "nose", *(f"{side}_{part}" for side in SIDES for part in ("heel", "toe")))
-"""Only where the source has them. The toe is the ball of the foot, or the nearest point to it."""
+OPTIONAL_JOINTS = (
+    "spine",
+    "nose",
+    *(f"{side}_{part}" for side in SIDES for part in ("heel", "toe")),
+    "left_hand",
+    "right_hand",
+)
+"""Only where the source has them. The toe is the ball of the foot and the hand its knuckles, or the nearest point."""
 LIMB_BONES = (
     ("hip", "knee"),
     ("knee", "ankle"),
@@ -16,6 +24,7 @@ LIMB_BONES = (
     ("ankle", "toe"),
     ("shoulder", "elbow"),
     ("elbow", "wrist"),
+    ("wrist", "hand"),
 )
 """(parent, child), on either side."""
 
@@ -28,6 +37,11 @@ def part_of(joint: str) -> str:
 def is_sole(joint: str) -> bool:
     """Whether a joint is a heel or a toe."""
     return part_of(joint) in ("heel", "toe")
+
+
+def lacking_limbs(joints: Container[str]) -> list[str]:
+    """The limb joints that are not among these."""
+    return [name for name in LIMB_JOINTS if name not in joints]
 
 
 def bones(joints: tuple[str, ...]) -> list[tuple[str, str]]:

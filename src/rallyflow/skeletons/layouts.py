@@ -27,9 +27,13 @@ class Skeleton:
         """The skeleton of points that already bear our names."""
         return cls(len(joints), {name: (index,) for index, name in enumerate(joints)})
 
+    def overridden(self, joints: Mapping[str, tuple[int, ...]]) -> "Skeleton":
+        """This skeleton, with these joints in place of its own."""
+        return Skeleton(self.size, {**self.joints, **joints}) if joints else self
+
     @property
     def names(self) -> tuple[str, ...]:
-        """The joints that `select` gives. A heel or toe counts only if both feet have it."""
+        """The joints that `select` gives. A heel, toe or hand counts only if both sides have it."""
         lacking = {part_of(name) for name in OPTIONAL_JOINTS if name not in self.joints}
         return CORE_JOINTS + tuple(name for name in OPTIONAL_JOINTS if part_of(name) not in lacking)
 

@@ -14,7 +14,7 @@ from rallyflow.study.cells import is_joint_map
 MAX_ID_BYTES = 100
 """Two ids and a suffix must fit a file name, which has 255 bytes."""
 NAMED_UNITS = ("m", "cm", "mm")
-UP_AXES = ("z", "y", "-y", "auto")
+UP_AXES = ("z", "y", "x", "-z", "-y", "-x", "auto")
 
 
 def _check_id(text: str) -> str:
@@ -153,3 +153,8 @@ class MotionRow(SpanRow):
 
 
 FILE_COLUMNS = ("video", "detections", "track", "poses", "annotations", "annotations2", "path", "views", "cameras")
+
+
+def own_annotations(clip: str) -> str:
+    """The file in the study that has a clip's annotations where its cell is empty. The editor writes there."""
+    return f"annotations/{clip}.json"

@@ -3,13 +3,14 @@
 import difflib
 import unicodedata
 from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
 from rallyflow.errors import InputError, check_unused, suggest, warn
 from rallyflow.files import read_text
-from rallyflow.study.rows import ClipRow, MotionRow, PredictionRow, SheetRow
+from rallyflow.study.rows import ClipRow, MotionRow, PredictionRow, SheetRow, own_annotations
 from rallyflow.tables import Row, read_table
 
 RowT = TypeVar("RowT", bound=SheetRow)
@@ -132,7 +133,7 @@ def _read(study: Path, name: str, model: type[RowT], key: tuple[str, ...], sheet
         # Ids become folder names, which some file systems compare without regard to case or composition.
         first = first_lines.setdefault(_folded(identifier), cells.line)
         try:
-            row = _row(model, cells, place)
+            row = _row(model, cells, place, study)
             if first != cells.line:
                 raise InputError(f"{place}: is a duplicate of the id in row {first}. Rename or remove one.")
         except InputError as error:
@@ -156,8 +157,11 @@ def _warn_of_two_spellings(path: Path, rows: Sequence[Row]) -> None:
                 warn(f"{path.name}: {column} has '{first}' and '{name}', which are scored apart. Type them alike.")
 
 
-def _row(model: type[RowT], cells: Row, place: str) -> RowT:
+def _row(model: type[RowT], cells: Row, place: str, study: Path) -> RowT:
     values = {column: CELL_READERS.get(column, Row.text)(cells, column) for column in model.model_fields}
+    with suppress(OSError):  # An id that can name no file is refused below.
+        if model is ClipRow and not values["annotations"] and (study / own_annotations(values["clip"])).is_file():
+            values["annotations"] = own_annotations(values["clip"])
     try:
         return model.checked(**{column: value for column, value in values.items() if value not in ("", None)})
     except InputError as error:

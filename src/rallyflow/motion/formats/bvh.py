@@ -24,8 +24,10 @@ CMU_UNIT_M = 0.0254 / 0.45
 """Such conversions keep its unit of 1/0.45 inch."""
 RATE_ROUNDING = 2e-4
 """The share by which a whole rate is off when its frame time is written to six decimals. 29.97 is 1e-3 from 30."""
+MAX_REST_FRAMES = 2
+"""Daz's conversions take two frames to leave their rest pose."""
 REST_POSE_JUMP = 10.0
-"""A first frame this many times further from the second than the next frames are from each other is a rest pose."""
+"""A first frame this many times further from the next than later frames are from each other is a rest pose."""
 REST_POSE_SHARE = 0.03
 """It must also be this far, in body lengths, so that the start of a motion from stillness is not taken for one."""
 
@@ -43,7 +45,8 @@ def read_bvh(path: Path) -> Recording:
     names, paths = zip(*_forward_kinematics(header.Root, iter(values.T), origin, np.eye(3)[None]), strict=True)
     points = np.stack(paths, axis=1)
     units = CMU_UNIT_M if CMU_JOINTS.issubset(names) else None
-    return Recording(path, points, names, _rate(header.FrameTime), units, first_frame=int(_starts_at_rest(points)))
+    fps = _rate(header.FrameTime)
+    return Recording(path, points, names, fps, units, first_frame=_frames_at_rest(points), usual_up="y")
 
 
 def _read_header(path: Path, text: str) -> bvhio.BvhContainer:
@@ -126,10 +129,11 @@ def _rate(frame_time: float) -> float:
     return float(round(fps)) if fps < 2 * MAX_FPS and abs(fps - round(fps)) < RATE_ROUNDING * fps else fps
 
 
-def _starts_at_rest(points: np.ndarray) -> bool:
-    """Whether the first frame is a T-pose that the exporter put before the motion."""
-    steps = length(np.diff(points[:7], axis=0)).mean(axis=1)
-    if len(steps) < 2:
-        return False
-    body_length = np.ptp(points[1], axis=0).max()
-    return bool(steps[0] > max(REST_POSE_JUMP * np.median(steps[1:]), REST_POSE_SHARE * body_length))
+def _frames_at_rest(points: np.ndarray) -> int:
+    """How many frames the exporter put before the motion: a T-pose, and perhaps one on the way from it."""
+    steps = length(np.diff(points[: MAX_REST_FRAMES + 6], axis=0)).mean(axis=1)
+    for count in range(min(MAX_REST_FRAMES, len(steps) - 1), 0, -1):
+        body_length = np.ptp(points[count], axis=0).max()
+        if steps[count - 1] > max(REST_POSE_JUMP * np.median(steps[count:]), REST_POSE_SHARE * body_length):
+            return count
+    return 0

@@ -41,7 +41,13 @@ class Recording:
     first_frame: int = 0
     """Frames before this one are no part of the motion."""
     is_ours: bool = False
-    """Whether rallyflow wrote the file, so that `names` are our own joints."""
+    """Whether `names` are our own joints, as in a file that rallyflow wrote."""
+    usual_up: str | None = None
+    """The up axis of most files of this kind. It decides only for a body that does not stand."""
+    start_s: float = 0.0
+    """The time of frame 0 on the file's own clock."""
+    mass: float | None = None
+    """Kilograms."""
 
     def __post_init__(self) -> None:
         check_magnitude(self.path, self.points)
@@ -75,13 +81,15 @@ def frame_rate(path: Path, stored: float | None, declared: float | None) -> floa
     return fps
 
 
-def frames_between(path: Path, frames: int, fps: float, start: float | None, end: float | None) -> range:
-    """The frames from `start` up to but not including `end`, in seconds from the first frame."""
+def frames_between(
+    path: Path, frames: int, fps: float, start: float | None, end: float | None, first_frame: int = 0
+) -> range:
+    """The frames from `start` up to but not including `end`, in seconds from frame 0; none before `first_frame`."""
 
     def first_frame_from(seconds: float) -> int:
         return math.ceil(round(min(max(seconds * fps, 0), frames), 6))
 
-    used = range(first_frame_from(start or 0), frames if end is None else first_frame_from(end))
+    used = range(max(first_frame, first_frame_from(start or 0)), frames if end is None else first_frame_from(end))
     if len(used) < max(2, MIN_DURATION_S * fps):
         cure = "Give a longer motion." if start is None and end is None else "Set start and end within it."
         raise InputError(

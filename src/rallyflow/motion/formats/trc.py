@@ -13,6 +13,7 @@ from rallyflow.motion.formats.recording import Recording, order_by_frame
 
 VALUES_LINE = 2
 """Of the header, counted from 0 without the empty ones: the line with the rate and the counts."""
+HEADER_VALUES = 8
 NAMES_LINE = 3
 """The line with the markers' names."""
 HEADER_LINES = 5
@@ -41,7 +42,8 @@ def read_trc(path: Path) -> Recording:
             raise InputError(f"{path}: frame {frame} has more values than its {len(names)} markers. Mend that row.")
 
     units = UNITS.get(trc.get("Units", "").lower())
-    recording = Recording(path, order_by_frame(path, frames, points), names, fps, units)
+    start = float(np.nan_to_num(trc["Time"][frames.argmin()], posinf=0, neginf=0))
+    recording = Recording(path, order_by_frame(path, frames, points), names, fps, units, usual_up="y", start_s=start)
     if len(frames) < stated_frames - 1:  # Some writers count one too many.
         warn(f"{path.name} states {stated_frames} frames but holds {len(frames)}. It may have been cut short.")
     _check_clock(path, trc["Time"], len(recording.points), fps)
@@ -54,6 +56,8 @@ def _split_safely(number: int, line: str) -> str:
         return line
     if number == NAMES_LINE:
         return re.sub(r"(?<=\S) +(?=\S)", "_", line)
+    if number == VALUES_LINE and len(line.split()) == HEADER_VALUES:  # Some writers pad these with empty cells.
+        return line.replace(",", ".")
     if number < HEADER_LINES and number != VALUES_LINE:
         return line
     return "\t".join(cell.strip().replace(",", ".") or "nan" for cell in line.rstrip().split("\t"))

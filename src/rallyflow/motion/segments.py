@@ -1,0 +1,95 @@
+"""Rigid segments of the body, as three markers show them: what moves with one, and the point about which two turn."""
+
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Self
+
+import numpy as np
+
+from rallyflow.geometry.vectors import length, unit
+from rallyflow.motion.gaps import interpolate
+
+RIGID_M = 0.015
+"""The standard deviation of a marker's place on a segment, up to which it is on it. Skin slides about 0.01."""
+SEGMENT_M = 0.45
+"""Markers further apart than a thigh is long are not on one segment."""
+MAX_NEIGHBOURS = 6
+"""Of a hidden marker: the steadiest, among which three are sought to place it."""
+MIN_COMMON_FRAMES = 10
+"""Fewer do not show that two markers move together."""
+MAX_CLUSTER = 8
+"""Markers of one segment among which the widest triangle is sought."""
+PRIOR_WEIGHT = 0.03
+"""Of a guess at a joint's centre, which is good to about 3 cm, against segments that agree to about 0.5 cm."""
+
+
+@dataclass(frozen=True)
+class Segment:
+    """A rigid body's place in each frame; NaN where it is not seen."""
+
+    origin: np.ndarray
+    """(frames, 3)."""
+    axes: np.ndarray
+    """(frames, 3, 3), with an axis in each column."""
+
+    @classmethod
+    def through(cls, first: np.ndarray, second: np.ndarray, third: np.ndarray) -> Self:
+        """The segment that has its origin at the first (frames, 3) path, and its first axis towards the second."""
+        along = unit(second - first)
+        normal = unit(np.cross(along, third - first))
+        return cls(first, np.stack([along, np.cross(normal, along), normal], axis=-1))
+
+    @classmethod
+    def of_cluster(cls, markers: np.ndarray) -> Self:
+        """The segment of (frames, 3 or more, 3) markers, through the three that are best seen and furthest apart."""
+
+        def seen_area(corners: tuple[np.ndarray, ...]) -> float:
+            return float(np.nansum(length(np.cross(corners[1] - corners[0], corners[2] - corners[0]))))
+
+        return cls.through(*max(combinations(markers.swapaxes(0, 1)[:MAX_CLUSTER], 3), key=seen_area))
+
+    def to_local(self, points: np.ndarray) -> np.ndarray:
+        return np.einsum("fij,fi->fj", self.axes, points - self.origin)
+
+    def to_world(self, local: np.ndarray) -> np.ndarray:
+        return self.origin + (self.axes @ local[..., None])[..., 0]
+
+
+def fill_from_neighbours(markers: np.ndarray, index: int) -> np.ndarray:
+    """(frames, 3): one of the (frames, markers, 3) markers in metres, carried over its gaps by three of its segment.
+
+    It stays NaN where no three markers are seen that keep their places beside it.
+    """
+    marker = markers[:, index].copy()
+    distances = np.ma.masked_invalid(length(markers - marker[:, None]))
+    spread = distances.std(axis=0).filled(np.inf)
+    is_near = (distances.mean(axis=0).filled(np.inf) < SEGMENT_M) & (distances.count(axis=0) >= MIN_COMMON_FRAMES)
+    helps = np.isfinite(markers[np.isnan(marker[:, 0]), :, 0]).any(axis=0)
+    neighbours = [other for other in np.argsort(spread) if is_near[other] and helps[other]][:MAX_NEIGHBOURS]
+    placings = []
+    for three in combinations(neighbours, 3):
+        segment = Segment.through(*(markers[:, other] for other in three))
+        local = segment.to_local(marker)
+        seen = local[np.isfinite(local[:, 0])]
+        if len(seen) >= MIN_COMMON_FRAMES and (scatter := float(length(seen.std(axis=0)))) < RIGID_M:
+            placings.append((scatter, segment.to_world(interpolate(local))))
+    for _, placed in sorted(placings, key=lambda placing: placing[0]):
+        marker = np.where(np.isnan(marker), placed, marker)
+    return marker
+
+
+def centre_of_rotation(upper: Segment, lower: Segment, guess: np.ndarray) -> np.ndarray:
+    """(frames, 3): the point that is fixed in both segments, by least squares (SCoRE: Ehrig et al., 2006).
+
+    A hinge leaves that point free along its axis, and a joint that hardly bends leaves it free altogether. There the
+    (frames, 3) `guess` decides.
+    """
+    seen = np.isfinite(upper.axes + lower.axes + guess[..., None]).all(axis=(1, 2))
+    together = np.concatenate([upper.axes, -lower.axes], axis=2)
+    near_guess = np.sqrt(PRIOR_WEIGHT) * np.concatenate([np.zeros_like(upper.axes), lower.axes], axis=2)
+    matrix = np.concatenate([together[seen], near_guess[seen]]).reshape(-1, 6)
+    target = np.concatenate([(lower.origin - upper.origin)[seen], np.sqrt(PRIOR_WEIGHT) * (guess - lower.origin)[seen]])
+    if not seen.any():
+        return np.full_like(guess, np.nan)
+    in_upper, in_lower = np.linalg.lstsq(matrix, target.ravel())[0].reshape(2, 3)
+    return (upper.to_world(in_upper) + lower.to_world(in_lower)) / 2

@@ -1,0 +1,76 @@
+"""The bony landmarks on which laboratories put markers, and the names that the common marker sets give them.
+
+The names are those of Plug-in Gait, Helen Hayes, CAST (Qualisys, Visual3D), the CMU database, OptiTrack, OpenSim's
+example sets, and OpenCap's laboratory and augmented markers, which Pose2Sim also writes.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from rallyflow.skeletons.identify import first_person
+from rallyflow.skeletons.joints import SIDES
+from rallyflow.skeletons.spelling import Points, sided, subjects
+
+PAIRED_LANDMARKS = {
+    # Joint centres that the laboratory has already found.
+    "hip": "hjc hipjc hjcreg",
+    "knee": "kjc kneejc",
+    "ankle": "ajc anklejc",
+    "shoulder": "sjc shoulderjc",
+    "elbow": "ejc elbowjc",
+    "wrist": "wjc wristjc",
+    # The anterior and posterior superior iliac spines, or the markers of a belt over them.
+    "asis": "asis asi ias fwt waistfront",
+    "psis": "psis psi ips bwt waistback",
+    "lateral_knee": "kneelat latknee lknee kneeout lfc lepi fle knl kne knee",
+    "medial_knee": "kneemed medknee mknee kneemedial kneein mfc mepi fme knm mkne",
+    "lateral_ankle": "anklelat latankle lankle ankleout lmal latmal fal ank ankle",
+    "medial_ankle": "anklemed medankle mankle anklemedial anklein mmal medmal tam med mank mma",
+    "calcaneus": "heel hee calc cal fcc",
+    "first_metatarsal": "mt1 1meta meta1 p1mt fm1 fmh toemed toein",
+    "second_metatarsal": "mt2 fm2 smh toe",
+    "fifth_metatarsal": "mt5 5meta meta5 p5mt fm5 vmh toelat toeout",
+    "toe_tip": "toetip hallux hlx",
+    "acromion": "acromion acromium acr sho sae caj shouldertop shoulder sh",
+    "lateral_elbow": "elbowlat latelbow lelbow elbowout lel hle elb elbow",
+    "medial_elbow": "elbowmed medelbow melbow elbowin mel hme melb",
+    "radial_wrist": "wristradius faradius wristlat lwrist wristin wra rsp rad",
+    "ulnar_wrist": "wristulna faulna wristmed mwrist wristout wrb usp uln",
+    "dorsal_wrist": "wrist wri wr",
+    "knuckle": "fin finger hm2 hand handout",
+}
+"""In plain spelling, best first, without the side."""
+CLUSTERS = {
+    "thigh_cluster": re.compile(r"th(?:i|igh)?\d|thigh[a-z]+|th[al][pd]|thi|thigh"),
+    "shank_cluster": re.compile(r"(?:sh|sk|tb|tib|shank)\d|shank[a-z]+|ti(?:a[pd]|lat)|tib|shank|shin"),
+}
+"""Markers anywhere on a segment, which show how it moves."""
+UNPAIRED_LANDMARKS = {
+    "sacrum": "sacr vsacral sacrum sacral s2",
+    "skull": "lfhd+rfhd+lbhd+rbhd lfhd+rbhd rfhd+lbhd lear+rear tophead headtop ltemple+rtemple lhead+rhead head",
+}
+"""Best first. Points joined by + are averaged."""
+
+
+def match_landmarks(names: Sequence[str]) -> Points:
+    """The indices of the markers on each landmark; empty unless there are markers on the pelvis, as in a marker set."""
+    found = subjects(names, sided("left", PAIRED_LANDMARKS["asis"].split()), _match)
+    return first_person(names, found) if "left_asis" in found[0] and "right_asis" in found[0] else {}
+
+
+def _match(indices: Mapping[str, int]) -> Points:
+    # OptiTrack has WaistLFront, and OpenCap r.ASIS_study.
+    indices = {re.sub(r"^waist([lr])", r"\1waist", name).removesuffix("study"): i for name, i in indices.items()}
+    found: Points = {}
+    for side in SIDES:
+        for landmark, aliases in PAIRED_LANDMARKS.items():
+            if name := next((name for name in sided(side, aliases.split()) if name in indices), None):
+                found[f"{side}_{landmark}"] = (indices[name],)
+        for cluster, pattern in CLUSTERS.items():
+            if members := [i for name, i in indices.items() if name[:1] == side[0] and pattern.fullmatch(name[1:])]:
+                found[f"{side}_{cluster}"] = tuple(sorted(members))
+    for landmark, choices in UNPAIRED_LANDMARKS.items():
+        groups = (choice.split("+") for choice in choices.split())
+        if group := next((group for group in groups if all(name in indices for name in group)), None):
+            found[landmark] = tuple(indices[name] for name in group)
+    return found

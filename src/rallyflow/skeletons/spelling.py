@@ -1,0 +1,38 @@
+"""One spelling for the names of a file's points, whatever their case, their punctuation and the subject's prefix."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+Points = dict[str, tuple[int, ...]]
+"""For each joint or landmark, the indices of the points whose mean it is."""
+
+MAX_PREFIXES = 50
+"""The most subjects that are looked for in one file."""
+
+
+def plain_spelling(name: str) -> str:
+    """LeftUpLeg gives lupleg, and KNEE_RIGHT gives kneer."""
+    return re.sub(r"[^a-z0-9]", "", name.lower()).replace("left", "l").replace("right", "r")
+
+
+def sided(side: str, aliases: Iterable[str]) -> list[str]:
+    """The plain spellings of these names on one side, which may come first or last."""
+    return [spelling for alias in aliases for spelling in (side[0] + alias, alias + side[0])]
+
+
+def subjects(
+    names: Sequence[str], anchors: Sequence[str], match: Callable[[Mapping[str, int]], Points]
+) -> list[Points]:
+    """What `match` finds among the names of each subject, the fullest first. It gets indices by plain spelling.
+
+    A prefix is whatever stands before one of the `anchors`, such as Anna: before LASI. Not all names need it.
+    """
+    spellings = [plain_spelling(name) for name in names]
+    prefixes = Counter(name.removesuffix(anchor) for name in spellings for anchor in anchors if name.endswith(anchor))
+    indices = {name: index for index, name in reversed(list(enumerate(spellings)))}  # The first of a name counts.
+    found = []
+    for prefix in dict.fromkeys(["", *(prefix for prefix, _ in prefixes.most_common(MAX_PREFIXES))]):
+        own = {name.removeprefix(prefix): index for name, index in indices.items() if name.startswith(prefix)}
+        found.append(match(indices | own))
+    return sorted(found, key=len, reverse=True)
