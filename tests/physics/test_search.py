@@ -64,7 +64,7 @@ def test_the_controls_alone_reproduce_the_motion_across_windows(stood):
     reference, simulation = stood
     simulator = Simulator(reference, FAST, 1)
     states, _ = simulator.roll_out(simulator.first_state(), simulation.controls[None])
-    np.testing.assert_allclose(states[0, 3::4, 1:44], simulation.qpos[1:], atol=0.002)
+    np.testing.assert_allclose(states[0, 3::4, 1:][:, simulator.qpos_columns], simulation.qpos[1:], atol=0.002)
 
 
 def test_the_paper_preset_states_its_cost_before_it_searches(reference, capsys, monkeypatch):

@@ -1,11 +1,11 @@
-"""The paper's humanoid: 12 joints, 28 degrees of freedom, 45 kg. X is forward, Y left and Z up."""
+"""The humanoid: the paper's 12 joints, 28 degrees of freedom and 45 kg, and toes. X is forward, Y left and Z up."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from rallyflow.geometry.vectors import X_AXIS, Y_AXIS, Z_AXIS
-from rallyflow.skeletons.joints import SIDES
+from rallyflow.skeletons.joints import SIDES, part_of
 
 FORWARD = X_AXIS
 LEFT = Y_AXIS
@@ -23,7 +23,7 @@ class Joint:
     kp: float
     """The servo's stiffness, in N m per radian."""
     torque: float
-    """The motor's limit, in N m."""
+    """The motor's limit in the paper's body, in N m."""
     weight: float
     """The paper's W: how much this joint counts in the pose and velocity losses."""
     limits: tuple[float, float]
@@ -67,6 +67,11 @@ JOINTS = (
     *_leg("right", outward=-1),
 )
 """Depth first, which is the order of MuJoCo's coordinates and controls."""
+TOES = tuple(Joint(f"{side}_ball", f"{side}_ankle", f"{side} toes", 60, 45, 0, limits=(-90, 30)) for side in SIDES)
+"""Hinges at the balls of the feet, which the paper's body lacks. They are driven, but neither searched nor scored."""
+ATHLETE_N_M_KG = {"spine": 6.0, "hip": 6.0, "knee": 5.0, "ankle": 4.5, "shoulder": 2.5, "elbow": 1.8}
+"""The motors' limits in a scaled body, for each kilogram of it: enough for a sprint, a leap or a handstand. The paper's
+ankle has 2, with which it cannot run on the ball of the foot."""
 TIPS = {
     "head": "thorax",
     **{f"{side}_wrist": f"{side}_elbow" for side in SIDES},
@@ -84,8 +89,11 @@ DOF_NAMES = tuple(f"{joint.name}_{axis}" for joint in JOINTS for axis in joint.a
 SEGMENTS = ("pelvis", *(joint.segment for joint in JOINTS), "left hand", "right hand")
 """Every shape that can touch the floor."""
 FEET = ("left foot", "right foot")
+OTHER_SEGMENTS = tuple(segment for segment in SEGMENTS if segment not in FEET)
 PAPER_LEG_M = 0.83
 """From hip to ankle in the paper's body. The shapes of another are scaled by its leg."""
+MASS_KG = 45
+"""Of every body. Forces are told in body weights, and torques for each kilogram."""
 PARTS = ("pelvis", "chest", "head", "thigh", "shin", "foot", "upper arm", "forearm", "hand")
 PAPER_MASSES = (6, 14, 2, 4.5, 3, 1, 1.5, 1, 0.5)
 """Kilograms of each of `PARTS`."""
@@ -101,6 +109,29 @@ class Body:
     """(points, 3): where each of `POINTS` lies from the joint that moves it, in a body standing with its arms down."""
     masses: np.ndarray
     """Kilograms, in the order of `PARTS`."""
+    ball_m: float = 0.0
+    """How far ahead of the ankle the toes bend; 0 where the foot is rigid."""
+    padding_m: np.ndarray = field(default_factory=lambda: np.zeros(len(SEGMENTS)))
+    """What is added to the radius of each of `SEGMENTS`, so that it meets the floor where the subject's does."""
+
+    @property
+    def toes(self) -> tuple[Joint, ...]:
+        return TOES if self.ball_m else ()
+
+    @property
+    def motors(self) -> tuple[Joint, ...]:
+        """The joint that each control drives: those of `DOF_JOINTS`, then the toes."""
+        return DOF_JOINTS + self.toes
+
+    def torque(self, joint: Joint) -> float:
+        """The limit of a joint's motor, in N m."""
+        is_athletic = not self.is_papers and part_of(joint.name) in ATHLETE_N_M_KG
+        return ATHLETE_N_M_KG[part_of(joint.name)] * MASS_KG if is_athletic else joint.torque
+
+    def forefoot(self, side: str) -> np.ndarray:
+        """(3,) metres from the ankle to the front of the part of the sole that does not bend."""
+        toe = self.offset(f"{side}_toe")
+        return np.array([self.ball_m or toe[0], *toe[1:]])
 
     @property
     def is_papers(self) -> bool:

@@ -11,7 +11,7 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 from scipy.spatial.transform import Rotation
 
 from rallyflow.geometry.vectors import length, smoothstep
-from rallyflow.physics.body import UP, Body
+from rallyflow.physics.body import FORWARD, UP, Body
 from rallyflow.physics.limbs import limb_orientations, pitch
 from rallyflow.skeletons.joints import SIDES
 
@@ -31,6 +31,10 @@ PELVIS_SMOOTHING_FRAMES = 2
 """The standard deviation of the Gaussian over that. The trunk is heavier than a foot, and follows more slowly."""
 MAX_EXTENSION = 0.998
 """The share of its length to which a leg is stretched before the pelvis is lowered to meet the foot."""
+MAX_TOE_BEND = np.radians(70)
+"""How far toes bend upwards."""
+TOES_LEVEL_M = (0.05, 0.12)
+"""Toes lie level while the ball of the foot is under the first height, and are straight from the second."""
 
 
 class _Leg(NamedTuple):
@@ -49,17 +53,19 @@ class _Leg(NamedTuple):
 
 def ground_feet(
     body: Body, root: np.ndarray, orientations: dict[str, Rotation], fps: float
-) -> tuple[np.ndarray, dict[str, Rotation]]:
-    """The root's path, and the segments' orientations by joint, of which only the legs' are changed."""
+) -> tuple[np.ndarray, dict[str, Rotation], np.ndarray]:
+    """The root's path; the segments' orientations by joint, of which only the legs' are changed; the toes' angles."""
     grounded = dict(orientations)
     legs = {}
-    for side in SIDES:
+    toes = np.empty((len(root), len(SIDES)))
+    for index, side in enumerate(SIDES):
         thigh = orientations[f"{side}_hip"].apply(body.offset(f"{side}_knee"))
         shin = orientations[f"{side}_knee"].apply(body.offset(f"{side}_ankle"))
         ankle = root + orientations["pelvis"].apply(body.offset(f"{side}_hip")) + thigh + shin
-        heel, toe = body.offset(f"{side}_heel"), body.offset(f"{side}_toe")
+        heel, toe = body.offset(f"{side}_heel"), body.forefoot(side)
         grounded[f"{side}_ankle"], lift = _place_foot(ankle, orientations[f"{side}_ankle"], heel, toe, fps)
         legs[side] = _Leg(thigh, shin, thigh + shin + lift * UP)
+        toes[:, index] = _toe_angle(ankle + lift * UP, grounded[f"{side}_ankle"], toe)
 
     shortfall = np.clip(np.maximum(legs["left"].shortfall(), legs["right"].shortfall()), 0, MAX_SHIFT_M)
     drop = _smooth(maximum_filter1d(shortfall, PELVIS_HOLD_FRAMES, axis=0), PELVIS_SMOOTHING_FRAMES) * UP
@@ -67,7 +73,15 @@ def ground_feet(
         grounded[f"{side}_hip"], grounded[f"{side}_knee"] = limb_orientations(
             orientations[f"{side}_hip"], leg.thigh, leg.shin, is_leg=True, reach=leg.reach + drop
         )
-    return root - drop, grounded
+    return root - drop, grounded, toes[:, : len(body.toes)]
+
+
+def _toe_angle(ankle: np.ndarray, foot: Rotation, ball: np.ndarray) -> np.ndarray:
+    """(frames,) radians, negative upwards: the toes stay flat on the floor while the heel rises."""
+    slopes = np.arctan2(-foot.apply(FORWARD)[:, 2], foot.apply(UP)[:, 2])
+    # A foot that is turned further than its toes can bend lies on its instep.
+    bends = np.clip(slopes, 0, MAX_TOE_BEND) * (1 - smoothstep(slopes, 1.5 * MAX_TOE_BEND, 2 * MAX_TOE_BEND))
+    return -bends * (1 - smoothstep((ankle + foot.apply(ball))[:, 2], *TOES_LEVEL_M))
 
 
 def _place_foot(
@@ -79,7 +93,7 @@ def _place_foot(
     speed = length(np.gradient(sole, axis=1)[..., :2], keepdims=True).min(axis=0) * fps
     swinging = smoothstep(speed, PLANTED_M_S, SWINGING_M_S)
 
-    # Toes bend and a box does not: tip it up, at most until it is level, before lifting the leg.
+    # Tip a foot that would stub its front up, at most until it is level, before lifting the leg.
     lever = np.maximum(length(foot.apply(toe)[:, :2], keepdims=True), toe[0] / 2)
     slope = np.arcsin(np.clip((heel_height - toe_height) / (toe[0] - heel[0]), 0, 1))
     tip_up = np.clip((swinging * CLEARANCE_M - toe_height) / lever, 0, slope)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from rallyflow.geometry.rotations import rotation_error
-from rallyflow.physics.body import DOF_JOINTS, JOINTS, POINTS, TIPS
+from rallyflow.physics.body import DOF_JOINTS, JOINTS, POINTS, TIPS, TOES
 
 ROOT_QPOS = 7
 """The root's position and quaternion, with which qpos begins."""
@@ -20,6 +20,7 @@ QPOS_SIZE = ROOT_QPOS + sum(_SIZES)
 _STARTS = {joint: ROOT_QPOS + sum(_SIZES[:index]) for index, joint in enumerate(JOINTS)}
 _QUATERNIONS = np.array([start + np.arange(4) for joint, start in _STARTS.items() if not joint.is_hinge])
 _HINGES = np.array([start for joint, start in _STARTS.items() if joint.is_hinge])
+_TOE_PLACES = [start + 4 for joint, start in _STARTS.items() if joint.name in {toe.parent for toe in TOES}]
 _IS_HINGE = np.array([joint.is_hinge for joint in DOF_JOINTS])
 
 
@@ -33,9 +34,28 @@ class Kinematics:
     """(frames, 3): the centre of mass."""
 
 
+def with_toes(qpos: np.ndarray, toes: np.ndarray) -> np.ndarray:
+    """MuJoCo's coordinates, from (frames, 43) of the paper's joints and the (frames, 2 or 0) angles of the toes."""
+    return np.insert(qpos, _TOE_PLACES, toes, axis=1) if toes.shape[1] else qpos
+
+
+def pose_columns(model: mujoco.MjModel) -> tuple[np.ndarray, np.ndarray]:
+    """Where the 43 coordinates and the 34 velocities of the root and the paper's joints lie among a model's."""
+    toes = [model.joint(toe.name) for toe in TOES if model.nq > QPOS_SIZE]
+    qpos = np.delete(np.arange(model.nq), [toe.qposadr[0] for toe in toes])
+    return qpos, np.delete(np.arange(model.nv), [toe.dofadr[0] for toe in toes])
+
+
+def motor_columns(model: mujoco.MjModel) -> np.ndarray:
+    """Where the degree of freedom that each control drives lies among a model's velocities."""
+    _, posed = pose_columns(model)
+    return np.append(posed[ROOT_QVEL:], np.delete(np.arange(model.nv), posed))
+
+
 def forward_kinematics(model: mujoco.MjModel, qpos: np.ndarray) -> Kinematics:
-    """The points and the centre of mass for (frames, 43) coordinates."""
+    """The points and the centre of mass for a row of the model's coordinates in each frame."""
     data = mujoco.MjData(model)
+    joints = [model.body(point).id for point in POINTS if point not in TIPS]
     sites = [model.site(tip).id for tip in TIPS]
     points = np.empty((len(qpos), len(POINTS), 3))
     com = np.empty((len(qpos), 3))
@@ -43,7 +63,7 @@ def forward_kinematics(model: mujoco.MjModel, qpos: np.ndarray) -> Kinematics:
         data.qpos = pose
         mujoco.mj_kinematics(model, data)
         mujoco.mj_comPos(model, data)
-        points[frame] = np.vstack([data.xpos[1:], data.site_xpos[sites]])
+        points[frame] = np.vstack([data.xpos[joints], data.site_xpos[sites]])
         com[frame] = data.subtree_com[1]
     return Kinematics(points, com)
 
@@ -61,7 +81,7 @@ def clearances(model: mujoco.MjModel, qpos: np.ndarray, segments: tuple[str, ...
 
 
 def velocities(model: mujoco.MjModel, qpos: np.ndarray, fps: float) -> np.ndarray:
-    """(frames, 34) qvel, by central differences, and one-sided ones at the ends."""
+    """(frames, nv) qvel, by central differences, and one-sided ones at the ends."""
     steps = np.empty((len(qpos) - 1, model.nv))
     for frame, step in enumerate(steps):
         mujoco.mj_differentiatePos(model, step, 1 / fps, qpos[frame], qpos[frame + 1])

@@ -17,18 +17,23 @@ BENT_SINE = 0.35
 """One that is bent by over 20 degrees gives it exactly."""
 
 SHOE_LEG_M = 0.9
-"""The length of the leg for which the next two are given."""
+"""The length of the leg for which the next three are given."""
 HEEL_M = 0.07
 """How far the sole of a shoe reaches behind the ankle."""
 TOE_M = 0.22
-"""How far it reaches ahead. Any shorter, and people who bend over topple; any longer, and a jogger's ankle lacks the
-torque to roll over its tip."""
+"""How far it reaches ahead. Any shorter, and people who bend over topple."""
+BALL_M = 0.16
+"""How far ahead of the ankle it bends."""
 PLANTED_SHARE = 0.3
 """A foot is taken to be flat in this share of the frames, those in which its ankle is lowest."""
 ANKLE_HEIGHT_RANGE_M = (0.03, 0.12)
 """Above the sole. An estimate outside this says more about the floor than about the foot."""
 UNEVEN_ANKLES_M = 0.035
 """Skeletons fitted to markers put one ankle up to this much higher above its sole than the other."""
+STANDING_SHIN = np.cos(np.radians(50))
+"""A foot can be flat on the floor only under a shin that leans less than this, as a cosine."""
+USUAL_ANKLE_M, USUAL_FLAT_SLOPE = 0.07, np.radians(20)
+"""Of a subject who never stands."""
 FLAT_SLOPE_RANGE = np.radians([-5, 35])
 """How steeply the line from ankle to toe can descend in a flat foot."""
 LEVEL_BELOW_M = 0.12
@@ -41,7 +46,7 @@ HEADING_RANGE = (0.05, 0.35)
 
 @dataclass(frozen=True)
 class Foot:
-    """A rigid foot, and how it is turned in each frame."""
+    """A foot, and how it is turned in each frame."""
 
     orientation: Rotation
     heel: np.ndarray
@@ -82,8 +87,11 @@ def limb_orientations(
     )
 
 
-def fit_foot(motion: Motion, side: str, shin: Rotation, leg_m: float) -> Foot:
-    """One foot of a motion whose floor is at zero, from as much of it as the skeleton shows."""
+def fit_foot(motion: Motion, side: str, shin: Rotation, leg_m: float, ball_m: float) -> Foot:
+    """One foot of a motion whose floor is at zero, from as much of it as the skeleton shows.
+
+    `ball_m` is how far ahead of the ankle it bends, or 0 for a rigid foot.
+    """
     ankle = motion.joint(f"{side}_ankle")
     ankle_height = _ankle_height(motion, side)
     heel = np.array([-HEEL_M * leg_m / SHOE_LEG_M, 0, -ankle_height])
@@ -92,8 +100,8 @@ def fit_foot(motion: Motion, side: str, shin: Rotation, leg_m: float) -> Foot:
     aloft = smoothstep(lift, LEVEL_BELOW_M, FOLLOWS_SHIN_ABOVE_M)
     if f"{side}_toe" in motion.joints:
         to_toe = direction(motion.joint(f"{side}_toe") - ankle)
-        return Foot(_foot_from_toe(to_toe, _planted(ankle), shin, aloft), heel, toe)
-    return Foot(_foot_from_shin(lift, toe[0], shin, aloft), heel, toe)
+        return Foot(_foot_from_toe(to_toe, _planted(motion, side), shin, aloft), heel, toe)
+    return Foot(_foot_from_shin(lift, ball_m or toe[0], shin, aloft), heel, toe)
 
 
 def _triangle_angle(side: np.ndarray, other: np.ndarray, opposite: np.ndarray) -> np.ndarray:
@@ -101,15 +109,18 @@ def _triangle_angle(side: np.ndarray, other: np.ndarray, opposite: np.ndarray) -
     return np.arccos(np.clip((side**2 + other**2 - opposite**2) / (2 * side * other), -1, 1))
 
 
-def _planted(ankle: np.ndarray) -> np.ndarray:
+def _planted(motion: Motion, side: str) -> np.ndarray:
     """(frames,) whether the foot is taken to be flat on the floor."""
-    return ankle[:, 2] <= np.quantile(ankle[:, 2], PLANTED_SHARE)
+    ankle = motion.joint(f"{side}_ankle")
+    stands = direction(motion.joint(f"{side}_knee") - ankle)[:, 2] > STANDING_SHIN
+    heights = np.where(stands, ankle[:, 2], ankle[:, 2].max() + 1)
+    return stands & (heights <= np.quantile(heights, PLANTED_SHARE))
 
 
 def _ankle_height(motion: Motion, side: str) -> float:
     """Metres from the sole up to the ankle."""
-    ankles = {name: motion.joint(f"{name}_ankle") for name in SIDES}
-    heights = {name: np.median(ankle[_planted(ankle), 2]) for name, ankle in ankles.items()}
+    planted = {name: motion.joint(f"{name}_ankle")[_planted(motion, name), 2] for name in SIDES}
+    heights = {name: np.median(ankle) if len(ankle) else USUAL_ANKLE_M for name, ankle in planted.items()}
     return float(np.clip(min(heights[side], min(heights.values()) + UNEVEN_ANKLES_M), *ANKLE_HEIGHT_RANGE_M))
 
 
@@ -120,7 +131,8 @@ def _foot_from_toe(to_toe: np.ndarray, planted: np.ndarray, shin: Rotation, alof
     # A foot that points straight down, as it does on leaving the floor, has no heading of its own.
     has_heading = smoothstep(dot(level_left, knee_axis), *HEADING_RANGE)
     left = perpendicular(blend(knee_axis, direction(level_left), has_heading), to_toe)
-    flat_slope = np.clip(np.median(np.arcsin(-to_toe[planted, 2])), *FLAT_SLOPE_RANGE)
+    slope = np.median(np.arcsin(-to_toe[planted, 2])) if planted.any() else USUAL_FLAT_SLOPE
+    flat_slope = np.clip(slope, *FLAT_SLOPE_RANGE)
     return rotation_from_axes(y=left, z=np.cross(to_toe, left)) * pitch(-flat_slope)
 
 

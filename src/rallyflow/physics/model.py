@@ -50,12 +50,19 @@ CAPSULES = {
 """By the joint that moves each."""
 
 
+TOE_RADIUS_M = 0.015
+"""Of the sphere at the tip of the toes."""
+TOE_SHARE = 0.1
+"""Of the foot's mass."""
+
+
 def build_model(body: Body, servo: Servo) -> mujoco.MjModel:
     """The body on a floor at zero.
 
-    Its controls are target angles in the order of `DOF_NAMES`. Its sensors are the centre of mass, then `SOLE_POINTS`,
-    and then, for hard soles, each one's distance from the floor.
+    Its controls are target angles in the order of `Body.motors`. Its sensors are the centre of mass, then
+    `SOLE_POINTS`, and then, for hard soles, each one's distance from the floor.
     """
+    shapes = (*SEGMENTS, *(toes.segment for toes in body.toes))
     # Contacts this soft converge in few iterations. Autoreset would put a body that diverges back on its feet.
     return mujoco.MjModel.from_xml_string(f"""
     <mujoco>
@@ -70,8 +77,8 @@ def build_model(body: Body, servo: Servo) -> mujoco.MjModel:
         <geom name="floor" type="plane" size="0 0 1"/>
         <body name="pelvis"><freejoint/>{_segment("pelvis", body, servo)}</body>
       </worldbody>
-      <contact>{"".join(_floor_contact(segment, servo.cushion_m) for segment in SEGMENTS)}</contact>
-      <actuator>{"".join(_motor(joint, servo) for joint in JOINTS)}</actuator>
+      <contact>{"".join(_floor_contact(shape, servo.cushion_m) for shape in shapes)}</contact>
+      <actuator>{"".join(_motor(joint, body, servo) for joint in JOINTS + body.toes)}</actuator>
       <sensor>
         <subtreecom body="pelvis"/>
         {"".join(f'<framepos objtype="site" objname="{point}"/>' for point in SOLE_POINTS)}
@@ -85,15 +92,27 @@ def _foot_height(foot: str) -> str:
 
 
 def _floor_contact(segment: str, cushion_m: float) -> str:
-    sole = f'margin="{cushion_m}" solimp="0.05 0.95 {1.5 * cushion_m}"' if cushion_m else f'margin="{CONTACT_M}"'
-    return f'<pair geom1="floor" geom2="{segment}" {sole if segment in FEET else ""}/>'
+    hard = f'margin="{CONTACT_M}"' if segment in FEET else ""
+    soft = f'margin="{cushion_m}" solimp="0.05 0.95 {1.5 * cushion_m}"'
+    return f'<pair geom1="floor" geom2="{segment}" {soft if cushion_m else hard}/>'
 
 
 def _segment(name: str, body: Body, servo: Servo) -> str:
     """The MJCF of the shapes, tips and children of the segment that this joint moves."""
-    tips = (f'<site name="{tip}" pos="{_text(body.offset(tip))}"/>' for tip, joint in TIPS.items() if joint == name)
+    tips = [tip for tip, joint in TIPS.items() if joint == name and not (body.toes and tip.endswith("toe"))]
+    sites = (f'<site name="{tip}" pos="{_text(body.offset(tip))}"/>' for tip in tips)
     children = (_child(joint, body, servo) for joint in JOINTS if joint.parent == name)
-    return _shapes(name, body) + "".join(tips) + "".join(children)
+    toes = (_toes(joint, body, servo) for joint in body.toes if joint.parent == name)
+    return _shapes(name, body) + "".join([*sites, *children, *toes])
+
+
+def _toes(joint: Joint, body: Body, servo: Servo) -> str:
+    side = joint.name.partition("_")[0]
+    tip = body.offset(f"{side}_toe") - body.forefoot(side)
+    return f"""<body name="{joint.name}" pos="{_text(body.forefoot(side))}">
+      <joint name="{joint.name}" axis="0 1 0" range="{_text(joint.limits)}" armature="{servo.step_s * servo.kd(joint)}"/>
+      {_sphere(joint.segment, tip + TOE_RADIUS_M * UP, TOE_RADIUS_M, TOE_SHARE * body.mass("foot"))}
+      <site name="{side}_toe" pos="{_text(tip)}"/></body>"""
 
 
 def _child(joint: Joint, body: Body, servo: Servo) -> str:
@@ -106,37 +125,39 @@ def _child(joint: Joint, body: Body, servo: Servo) -> str:
       <joint name="{joint.name}" {kind} {common}/>{_segment(joint.name, body, servo)}</body>"""
 
 
-def _motor(joint: Joint, servo: Servo) -> str:
-    kind, lowest = ("position", -joint.torque) if joint.is_hinge else ("orientation", 0)
+def _motor(joint: Joint, body: Body, servo: Servo) -> str:
+    kind, lowest = ("position", -body.torque(joint)) if joint.is_hinge else ("orientation", 0)
     gains = f'kp="{joint.kp}" kv="{servo.kd(joint)}"'
-    return f'<{kind} joint="{joint.name}" {gains} forcerange="{lowest} {joint.torque}"/>'
+    return f'<{kind} joint="{joint.name}" {gains} forcerange="{lowest} {body.torque(joint)}"/>'
 
 
 def _shapes(name: str, body: Body) -> str:
     """The MJCF of the geoms that this joint moves. Their sizes are the paper's, scaled by the length of the leg."""
     size = body.leg_m / PAPER_LEG_M
+    padding = dict(zip(SEGMENTS, body.padding_m, strict=True))
     if body.is_papers and name in TRUNK:
         height, radius = PAPER_SPHERES[TRUNK[name]]
-        return _sphere(TRUNK[name], height * UP, radius, body.mass(TRUNK[name]))
+        return _sphere(TRUNK[name], height * UP, radius + padding[TRUNK[name]], body.mass(TRUNK[name]))
     if name == "pelvis":
-        return _sphere("pelvis", 0.3 * body.offset("spine"), 0.1 * size, body.mass("pelvis"))
+        return _sphere("pelvis", 0.3 * body.offset("spine"), 0.1 * size + padding["pelvis"], body.mass("pelvis"))
     if name == "spine":
-        return _sphere("chest", 0.4 * body.offset("thorax"), 0.13 * size, body.mass("chest"))
+        return _sphere("chest", 0.4 * body.offset("thorax"), 0.13 * size + padding["chest"], body.mass("chest"))
     if name == "thorax":
-        return _sphere("head", np.array([0, 0, 0.14 * size]), 0.09 * size, body.mass("head"))
+        return _sphere("head", np.array([0, 0, 0.14 * size]), 0.09 * size + padding["head"], body.mass("head"))
     side, part = name.split("_")
     if part == "ankle":
-        heel, toe = body.offset(f"{side}_heel"), body.offset(f"{side}_toe")
+        heel, toe = body.offset(f"{side}_heel"), body.forefoot(side)
         half = np.array([toe[0] - heel[0], FOOT_WIDTH_M, FOOT_HEIGHT_M]) / 2
         centre = (heel + toe) / 2 + (0, 0, half[2])
         box = f'type="box" pos="{_text(centre)}" size="{_text(half)}"'
-        return f'<geom name="{side} foot" {box} mass="{body.mass("foot")}"/>'
+        return f'<geom name="{side} foot" {box} mass="{body.mass("foot") * (1 - TOE_SHARE * bool(body.toes))}"/>'
     capsule = (PAPER_CAPSULES if body.is_papers else CAPSULES)[part]
     end = body.offset(f"{side}_{capsule.end}")
-    shape = f'type="capsule" fromto="{_text(np.outer(capsule.span, end).ravel())}" size="{capsule.radius_m * size}"'
+    radius = capsule.radius_m * size + padding[f"{side} {capsule.part}"]
+    shape = f'type="capsule" fromto="{_text(np.outer(capsule.span, end).ravel())}" size="{radius}"'
     limb = f'<geom name="{side} {capsule.part}" {shape} mass="{body.mass(capsule.part)}"/>'
-    hand = _sphere(f"{side} hand", end, 0.04 * size, body.mass("hand")) if part == "elbow" else ""
-    return limb + hand
+    hand = _sphere(f"{side} hand", end, 0.04 * size + padding[f"{side} hand"], body.mass("hand"))
+    return limb + hand if part == "elbow" else limb
 
 
 def _sphere(name: str, centre: np.ndarray, radius: float, mass: float) -> str:

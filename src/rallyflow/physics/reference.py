@@ -6,12 +6,14 @@ from pathlib import Path
 import numpy as np
 
 from rallyflow.files import read_arrays
-from rallyflow.physics.body import POINTS, Body
+from rallyflow.motion.motion import Motion
+from rallyflow.motion.treadmill import belt_travel, over_belt
+from rallyflow.physics.body import POINTS, SEGMENTS, Body
 
 
 @dataclass(frozen=True)
 class Reference:
-    """What the humanoid is to follow. The floor is at zero, and the body starts over the origin, facing X."""
+    """What the humanoid is to follow. The floor is still and at zero, and the body starts over the origin, facing X."""
 
     body: Body
     qpos: np.ndarray
@@ -19,18 +21,26 @@ class Reference:
     hinge, in the order of `JOINTS`."""
     grounded: np.ndarray
     """`qpos`, with the legs adjusted so that planted feet lie on the floor and swinging feet clear it."""
+    toes: np.ndarray
+    """(frames, 2) radians by which the left and the right toes bend, or (frames, 0) where the feet are rigid."""
     points: np.ndarray
     """(frames, points, 3) metres, in the order of `POINTS`."""
     com: np.ndarray
     """(frames, 3): the centre of mass."""
     contacts: np.ndarray
     """(frames, 2): whether the left and the right foot is planted."""
+    supports: np.ndarray
+    """(frames, segments): which of `SEGMENTS`, other than the feet, may bear weight. Their touch is no fall."""
+    belt: np.ndarray
+    """(3,) m/s: the velocity of a treadmill's belt in the source's axes; zero where the floor is still."""
     to_source: np.ndarray
-    """(3, 4): the affine map back to the coordinates of the source motion."""
+    """(3, 4): the affine map back to the coordinates of the source motion, but for the belt's travel."""
     source_joints: tuple[str, ...]
     source: np.ndarray
     """(frames, joints, 3): the motion that was retargeted, in its own coordinates."""
     fps: float
+    start_s: float
+    """The time of the first frame on the source's clock."""
 
     def __len__(self) -> int:
         return len(self.qpos)
@@ -40,17 +50,40 @@ class Reference:
         """The Z of the floor in the source motion."""
         return float(self.to_source[2, 3])
 
+    @property
+    def times(self) -> np.ndarray:
+        """(frames,) seconds on the source's clock."""
+        return self.start_s + np.arange(len(self)) / self.fps
+
+    @property
+    def travelling(self) -> Motion:
+        """The motion that was retargeted, as seen from its floor: on a treadmill the body travels."""
+        return over_belt(Motion(self.source_joints, self.source, self.fps), self.belt)
+
     def in_source_frame(self, points: np.ndarray) -> np.ndarray:
-        """(..., 3) points of the simulation in the coordinates of the source motion."""
-        return points @ self.to_source[:, :3].T + self.to_source[:, 3]
+        """(frames, points, 3) of the simulation in the coordinates of the source motion."""
+        return points @ self.to_source[:, :3].T + self.to_source[:, 3] + belt_travel(self.belt, len(points), self.fps)
 
     def save(self, path: Path) -> None:
-        np.savez(path, **{**vars(self), "body": self.body.offsets, "masses": self.body.masses, "point_names": POINTS})
+        body = {name: value for name, value in vars(self.body).items() if name != "offsets"}
+        np.savez(path, **{**vars(self), "body": self.body.offsets, **body, "point_names": POINTS})
 
     @classmethod
     def load(cls, path: Path) -> "Reference":
+        """A file that has no toes, supports or belt is of a body with rigid feet, which stands on a still floor."""
         arrays = read_arrays(path)
-        names = ("qpos", "grounded", "points", "com", "contacts", "to_source", "source")
-        plain = {name: arrays[name] for name in names}
-        joints = tuple(arrays["source_joints"].tolist())
-        return cls(body=Body(arrays["body"], arrays["masses"]), source_joints=joints, fps=float(arrays["fps"]), **plain)
+        frames = len(arrays["qpos"])
+        arrays = {
+            "toes": np.empty((frames, 0)),
+            "supports": np.zeros((frames, len(SEGMENTS)), bool),
+            "padding_m": np.zeros(len(SEGMENTS)),
+            "belt": np.zeros(3),
+        } | arrays
+        names = ("qpos", "grounded", "toes", "points", "com", "contacts", "supports", "belt", "to_source", "source")
+        return cls(
+            body=Body(arrays["body"], arrays["masses"], float(arrays.get("ball_m", 0)), arrays["padding_m"]),
+            source_joints=tuple(arrays["source_joints"].tolist()),
+            fps=float(arrays["fps"]),
+            start_s=float(arrays.get("start_s", 0)),
+            **{name: arrays[name] for name in names},
+        )

@@ -1,5 +1,7 @@
 """From joint positions to the humanoid's joint angles, by change of basis from the root outwards."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.spatial.transform import Rotation
 
@@ -7,14 +9,16 @@ from rallyflow.geometry.rotations import rotation_from_axes
 from rallyflow.geometry.vectors import direction, length, perpendicular
 from rallyflow.motion.floor import floor_height, foot_contacts
 from rallyflow.motion.motion import Motion
-from rallyflow.physics.body import FEET, JOINTS, LEFT, UP, Body, Joint, paper_body
+from rallyflow.motion.treadmill import belt_velocity, over_belt
+from rallyflow.physics.body import FEET, JOINTS, LEFT, SEGMENTS, UP, Body, Joint, paper_body
 from rallyflow.physics.grounding import ground_feet
-from rallyflow.physics.kinematics import clearances, forward_kinematics
-from rallyflow.physics.limbs import fit_foot, limb_orientations
+from rallyflow.physics.kinematics import clearances, forward_kinematics, with_toes
+from rallyflow.physics.limbs import BALL_M, SHOE_LEG_M, fit_foot, limb_orientations
 from rallyflow.physics.model import build_model
 from rallyflow.physics.presets import preset_of
 from rallyflow.physics.reference import Reference
 from rallyflow.physics.settings import PhysicsSettings
+from rallyflow.physics.supports import find_supports, fit_padding, resting_level
 from rallyflow.skeletons.joints import SIDES
 
 LIMBS = (("hip", "knee", "ankle"), ("shoulder", "elbow", "wrist"))
@@ -24,43 +28,55 @@ Orientations = dict[str, Rotation]
 
 
 def retarget(motion: Motion, settings: PhysicsSettings) -> Reference:
-    """The reference that the humanoid is to follow, for a cleaned motion."""
+    """The reference that the humanoid is to follow, for a cleaned motion.
+
+    The `paper` preset keeps to the paper's world: a floor that is still, and touched only by the feet.
+    """
+    is_published = settings.preset == "paper"
+    belt = np.zeros(3) if is_published else belt_velocity(motion)
+    travelling = over_belt(motion, belt)
     heading = rotation_from_axes(y=_leftward(motion, "hip")[:1], z=UP[None]).as_matrix()[0]
-    origin = np.append(motion.middle("hip")[0, :2], floor_height(motion))
-    placed = Motion(motion.joints, (motion.positions - origin) @ heading, motion.fps)
-    body, orientations = _fit_body(placed)
+    origin = np.append(motion.middle("hip")[0, :2], floor_height(motion) if is_published else resting_level(travelling))
+    placed = replace(motion, positions=(travelling.positions - origin) @ heading)
+    body, orientations = _fit_body(placed, has_toes=settings.body == "scaled")
     root = placed.middle("hip")
     scale = 1.0
-    if settings.body == "paper" and settings.preset == "paper":
-        body = paper_body()
-    elif settings.body == "paper":
-        # Shorter legs take shorter steps: the path is scaled with them, or the feet would slide.
-        subject = body
-        body = paper_body()
-        scale = body.leg_m / subject.leg_m
-        root = (root - subject.ankle_height_m * UP) * scale + body.ankle_height_m * UP
+    if settings.body == "paper":
+        subject, body = body, paper_body()
+        if not is_published:
+            # Shorter legs take shorter steps: the path is scaled with them, or the feet would slide.
+            scale = body.leg_m / subject.leg_m
+            root = (root - subject.ankle_height_m * UP) * scale + body.ankle_height_m * UP
 
-    model = build_model(body, preset_of(settings).servo)
-    if settings.preset == "paper":
+    servo = preset_of(settings).servo
+    grounded_root, grounded, toes = ground_feet(body, root, orientations, motion.fps)
+    heights = clearances(build_model(body, servo), with_toes(_qpos(root, orientations), toes), SEGMENTS)
+    supports = find_supports(placed, heights) & (not is_published)
+    body = replace(body, padding_m=fit_padding(supports, heights))
+    if is_published:
         # The authors move the whole path up or down, so that the body starts with a foot on the floor.
-        root = root - clearances(model, _qpos(root, orientations)[:1], FEET).min() * UP
+        root = root - heights[0, np.isin(SEGMENTS, FEET)].min() * UP
     qpos = _qpos(root, orientations)
-    kinematics = forward_kinematics(model, qpos)
+    kinematics = forward_kinematics(build_model(body, servo), with_toes(qpos, toes))
     return Reference(
         body=body,
         qpos=qpos,
-        grounded=_qpos(*ground_feet(body, root, orientations, motion.fps)),
+        grounded=_qpos(grounded_root, grounded),
+        toes=toes,
         points=kinematics.points,
         com=kinematics.com,
-        contacts=foot_contacts(motion),
+        contacts=foot_contacts(travelling),
+        supports=supports,
+        belt=belt,
         to_source=np.column_stack([heading / scale, origin]),
         source_joints=motion.joints,
         source=motion.positions,
         fps=motion.fps,
+        start_s=getattr(motion, "start_s", 0.0),
     )
 
 
-def _fit_body(motion: Motion) -> tuple[Body, Orientations]:
+def _fit_body(motion: Motion, has_toes: bool) -> tuple[Body, Orientations]:
     """A body with the subject's dimensions, and its orientations."""
     offsets, orientations = _fit_trunk(motion)
     joints = {joint.name: joint for joint in JOINTS}
@@ -75,12 +91,14 @@ def _fit_body(motion: Motion) -> tuple[Body, Orientations]:
             orientations[base], orientations[hinge] = limb_orientations(rest, upper, lower, is_leg)
             offsets[hinge] = -length(upper).mean() * UP
             offsets[end] = -length(lower).mean() * UP
-        leg_m = -offsets[f"{side}_knee"][2] - offsets[f"{side}_ankle"][2]
-        foot = fit_foot(motion, side, orientations[f"{side}_knee"], leg_m)
+    legs_m = [-offsets[f"{side}_knee"][2] - offsets[f"{side}_ankle"][2] for side in SIDES]
+    ball_m = BALL_M * min(legs_m) / SHOE_LEG_M if has_toes else 0.0
+    for side, leg_m in zip(SIDES, legs_m, strict=True):
+        foot = fit_foot(motion, side, orientations[f"{side}_knee"], leg_m, ball_m)
         orientations[f"{side}_ankle"] = foot.orientation
         offsets[f"{side}_heel"] = foot.heel
         offsets[f"{side}_toe"] = foot.toe
-    return Body.from_points(offsets), orientations
+    return replace(Body.from_points(offsets), ball_m=ball_m), orientations
 
 
 def _fit_trunk(motion: Motion) -> tuple[dict[str, np.ndarray], Orientations]:

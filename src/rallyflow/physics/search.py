@@ -27,14 +27,14 @@ Sampler = Callable[[int, int], np.ndarray]
 """Gives (count, size) standard normal samples, or a stand-in for them."""
 
 
-def search(window: Window, generator: np.random.Generator) -> np.ndarray:
+def search(window: Window, generator: np.random.Generator) -> tuple[np.ndarray, int]:
     """(unknowns,) the spline coefficients of the least cost that was found."""
     if window.simulator.preset.accelerated:
-        return _search_with_gauss_newton(window, generator)
+        return _search_with_gauss_newton(window, generator), 1
     strategy = _cma_es(window, lambda count, size: generator.standard_normal((count, size)))
     for _ in range(window.simulator.preset.iterations):
         _run_generation(strategy, window)
-    return strategy.best.x
+    return strategy.best.x, 1
 
 
 def _search_with_gauss_newton(window: Window, generator: np.random.Generator) -> np.ndarray:

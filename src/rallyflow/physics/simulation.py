@@ -1,7 +1,8 @@
 """What the humanoid did: its poses, its contacts with the floor, and whether those were under its weight."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +11,20 @@ import numpy as np
 
 from rallyflow.files import read_arrays
 from rallyflow.motion.motion import FORMAT_KEY, FORMAT_VERSION, Motion
-from rallyflow.physics.body import FEET, POINTS
-from rallyflow.physics.kinematics import QPOS_SIZE, forward_kinematics
+from rallyflow.physics.body import DOF_NAMES, FEET, POINTS, SEGMENTS
+from rallyflow.physics.kinematics import forward_kinematics, motor_columns, pose_columns
 from rallyflow.physics.reference import Reference
+from rallyflow.skeletons.joints import SIDES
+
+BEARERS = (*SIDES, "other")
+"""What the floor pushes on: the left foot, the right foot, and all other parts together."""
+SAMPLE_HZ = 100
+"""The rate at which the ground's forces and the joints' torques are kept."""
 
 
 @dataclass(frozen=True)
 class Simulation:
-    """One row for each frame of the reference, in the reference's coordinates."""
+    """In the reference's coordinates. Arrays have a row for each of its frames, unless they say otherwise."""
 
     qpos: np.ndarray
     """(frames, 43), as in `Reference`."""
@@ -27,12 +34,20 @@ class Simulation:
     """(frames, 3) metres: the centre of mass."""
     forces: np.ndarray
     """(frames, 2, 3): the floor's mean force on the left and the right foot until the next frame, in body weights."""
+    other_forces: np.ndarray
+    """(frames, 3): the same on all other parts together."""
+    ground_forces: np.ndarray
+    """(samples, 3, 3) body weights: the floor's force on each of `BEARERS`, at `SAMPLE_HZ` from the first frame."""
+    torques: np.ndarray
+    """(samples, motors) N m for each kilogram of the body, at the same times, in the order of `Body.motors`."""
     support_m: np.ndarray
     """(frames,): metres by which the centre of gravity lies inside the hull of the floor contacts."""
     fallen: np.ndarray
-    """(frames,): the name of a part other than a foot that touches the floor before the next frame, or no text."""
+    """(frames,): the name of a part, neither foot nor support, that touches the floor before the next frame."""
     controls: np.ndarray
-    """(steps, 28): the motors' targets at every step."""
+    """(steps, motors): the motors' targets at every step."""
+    attempts: np.ndarray
+    """(frames,): how many searches were made of each frame's window. 0: none, as the body had fallen."""
     motion: Motion
     """`points` in the coordinates of the source motion."""
     seed: int
@@ -47,61 +62,101 @@ class Simulation:
 
     @classmethod
     def load(cls, path: Path) -> "Simulation":
+        """A file that has no samples of its loads gets none, and was searched once."""
         arrays = read_arrays(path)
-        plain = {name: arrays[name] for name in ("qpos", "points", "com", "forces", "support_m", "fallen", "controls")}
+        frames = len(arrays["qpos"])
+        arrays = {
+            "other_forces": np.zeros((frames, 3)),
+            "attempts": np.ones(frames, int),
+            "ground_forces": np.empty((0, len(BEARERS), 3)),
+            "torques": np.empty((0, len(DOF_NAMES))),
+        } | arrays
+        plain = {field.name: arrays[field.name] for field in fields(cls) if field.type is np.ndarray}
         return cls(motion=Motion.load(path), seed=int(arrays["seed"]), steps=int(arrays["steps"]), **plain)
 
 
 @dataclass(frozen=True)
-class Contacts:
-    """How the body meets the floor at one step."""
+class Loads:
+    """How the body meets the floor at one step, and what its motors do."""
 
     points: np.ndarray
-    """(contacts, 2) metres: where on the floor they are."""
+    """(contacts, 2) metres: where on the floor the contacts are."""
     forces: np.ndarray
-    """(2, 3): the floor's force on the left and the right foot, in newtons."""
-    fallen: str
-    """A part on the floor that is not a foot, or no text."""
+    """(3, 3) newtons: the floor's force on each of `BEARERS`."""
+    torques: np.ndarray
+    """(motors,) N m."""
+    touching: np.ndarray
+    """(segments,): which of `SEGMENTS`, other than the feet, are on the floor."""
+
+    def fallen(self, supports: np.ndarray) -> str:
+        """A part on the floor that is neither a foot nor among the (segments,) `supports`, or no text."""
+        return next(compress(SEGMENTS, self.touching & ~supports), "")
 
 
 def replay(
-    reference: Reference, model: mujoco.MjModel, states: np.ndarray, controls: np.ndarray, seed: int, steps: int
+    reference: Reference,
+    model: mujoco.MjModel,
+    states: np.ndarray,
+    controls: np.ndarray,
+    attempts: np.ndarray,
+    seed: int,
+    steps: int,
 ) -> Simulation:
     """The simulation that goes through `states`: the first one, then that after each of the controls."""
     steps_per_frame = len(controls) // (len(reference) - 1)
-    qpos = states[::steps_per_frame, 1 : 1 + QPOS_SIZE]
+    steps_per_sample = round(1 / (SAMPLE_HZ * model.opt.timestep))
+    qpos = states[::steps_per_frame, 1 : 1 + model.nq]
     kinematics = forward_kinematics(model, qpos)
-    contacts = list(find_contacts(model, states, np.vstack([controls, controls[-1]])))
-    by_frame = [contacts[step : step + steps_per_frame] for step in range(0, len(states), steps_per_frame)]
-    forces = np.array([np.mean([step.forces for step in frame], axis=0) for frame in by_frame])
+    loads = list(find_loads(model, states, np.vstack([controls, controls[-1]])))
+    forces = np.array([step.forces for step in loads]) / (-model.opt.gravity[2] * model.body_mass.sum())
+    torques = np.array([step.torques for step in loads]) / model.body_mass.sum()
+    by_frame = [loads[step : step + steps_per_frame] for step in range(0, len(states), steps_per_frame)]
     support = [support_margin(com[:2], frame[0].points) for com, frame in zip(kinematics.com, by_frame, strict=True)]
-    fallen = [next((step.fallen for step in frame if step.fallen), "") for frame in by_frame]
-    body_weight = -model.opt.gravity[2] * model.body_mass.sum()
+    fallen = [
+        next(filter(None, (step.fallen(supports) for step in frame)), "")
+        for frame, supports in zip(by_frame, reference.supports, strict=True)
+    ]
+    frame_forces = _means(forces, steps_per_frame, 0)
     return Simulation(
-        qpos=qpos,
+        qpos=qpos[:, pose_columns(model)[0]],
         points=kinematics.points,
         com=kinematics.com,
-        forces=forces / body_weight,
+        forces=frame_forces[:, :2],
+        other_forces=frame_forces[:, 2],
+        ground_forces=_means(forces, steps_per_sample, steps_per_sample // 2),
+        torques=_means(torques, steps_per_sample, steps_per_sample // 2),
         support_m=np.array(support),
         fallen=np.array(fallen),
         controls=controls,
-        motion=Motion(POINTS, reference.in_source_frame(kinematics.points), reference.fps),
+        attempts=attempts,
+        motion=replace(reference.travelling, joints=POINTS, positions=reference.in_source_frame(kinematics.points)),
         seed=seed,
         steps=steps,
     )
 
 
-def find_contacts(model: mujoco.MjModel, states: np.ndarray, controls: np.ndarray) -> Iterator[Contacts]:
-    """The contacts that MuJoCo finds in each state."""
+def find_loads(model: mujoco.MjModel, states: np.ndarray, controls: np.ndarray) -> Iterator[Loads]:
+    """The loads that MuJoCo finds in each state."""
     data = mujoco.MjData(model)
-    feet = [model.geom(foot).id for foot in FEET]
+    shapes = np.array([-1 if segment in FEET else model.geom(segment).id for segment in SEGMENTS])
+    bodies = [model.body(body).name for body in range(model.nbody)]
+    feet = np.array([np.isin(bodies, [f"{side}_ankle", f"{side}_ball"]) for side in SIDES])
+    bearers = np.vstack([feet, ~feet.any(axis=0) & (np.arange(model.nbody) > 0)])
+    motors = motor_columns(model)
     for state, control in zip(states, controls, strict=True):
         mujoco.mj_setState(model, data, state, mujoco.mjtState.mjSTATE_FULLPHYSICS)
         data.ctrl = control
         mujoco.mj_forward(model, data)
         mujoco.mj_rnePostConstraint(model, data)
-        fallen = next((model.geom(geom).name for geom in data.contact.geom2.tolist() if geom not in feet), "")
-        yield Contacts(data.contact.pos[:, :2].copy(), data.cfrc_ext[model.geom_bodyid[feet], 3:], fallen)
+        # The armature is the servo's implicit damping, and so a part of its torque.
+        torques = (data.qfrc_actuator - model.dof_armature * data.qacc)[motors]
+        touching = (shapes[:, None] == data.contact.geom2).any(axis=1)
+        yield Loads(data.contact.pos[:, :2].copy(), bearers @ data.cfrc_ext[:, 3:], torques, touching)
+
+
+def _means(values: np.ndarray, count: int, lead: int) -> np.ndarray:
+    """The mean of every `count` steps, each of which begins `lead` steps before its own time."""
+    return np.array([values[max(at - lead, 0) : at - lead + count].mean(axis=0) for at in range(0, len(values), count)])
 
 
 def support_margin(point: np.ndarray, corners: np.ndarray) -> float:

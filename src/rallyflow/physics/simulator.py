@@ -5,15 +5,22 @@ import numpy as np
 from mujoco.rollout import Rollout
 from scipy.interpolate import CubicSpline
 
-from rallyflow.physics.body import DOF_JOINTS, DOF_NAMES, SOLES
+from rallyflow.physics.body import DOF_NAMES, SEGMENTS, SOLES
 from rallyflow.physics.inverse_dynamics import joint_torques
-from rallyflow.physics.kinematics import forward_kinematics, joint_angles, velocities
+from rallyflow.physics.kinematics import (
+    clearances,
+    forward_kinematics,
+    joint_angles,
+    pose_columns,
+    velocities,
+    with_toes,
+)
 from rallyflow.physics.losses import Trajectory
 from rallyflow.physics.model import build_model
 from rallyflow.physics.presets import Preset
 from rallyflow.physics.reference import Reference
 
-MAX_FIRST_QVEL = np.repeat([12.0, 8.0, 15.0], [3, 3, len(DOF_JOINTS)])
+MAX_FIRST_QVEL = (12.0, 8.0, 15.0)
 """The most with which the body starts: its root in m/s and rad/s, then its joints. A glitch in the first frames would
 otherwise hurl it into a spin that the integrator cannot follow."""
 
@@ -26,34 +33,43 @@ class Simulator:
         self.fps = reference.fps
         self.model = build_model(reference.body, preset.servo)
         self.steps_per_frame = round(1 / (reference.fps * preset.servo.step_s))
-        self.searched = [DOF_NAMES.index(name) for name in preset.searched]
+        self.supports = reference.supports
+        self.qpos_columns, self.qvel_columns = pose_columns(self.model)
+        searched = DOF_NAMES if reference.supports.any() else preset.searched
+        self.searched = [DOF_NAMES.index(name) for name in searched]
+        """The controls that the search moves. A body that leans on more than its feet balances with all its joints."""
         self.steps = 0
         """How many have been simulated so far."""
 
-        qpos = reference.grounded if preset.accelerated else reference.qpos
+        pose = reference.grounded if preset.accelerated else reference.qpos
+        qpos = with_toes(pose, reference.toes)
         qvel = velocities(self.model, qpos, reference.fps)
         soles = forward_kinematics(self.model, qpos).points[:, SOLES]
-        self.goal = Trajectory(qpos, qvel, reference.com, soles, reference.contacts)
+        self.goal = Trajectory(pose, qvel[:, self.qvel_columns], reference.com, soles, reference.contacts)
+        self._first_qpos, self._first_qvel = qpos[0], qvel[0]
 
         times = np.arange(len(qpos)) / reference.fps
-        angles = joint_angles(qpos)
-        torques = joint_torques(self.model, qpos, qvel, reference.fps) if preset.accelerated else np.zeros_like(angles)
+        angles = np.hstack([joint_angles(pose), reference.toes])
+        torques = joint_torques(self.model, qpos, qvel, reference) if preset.accelerated else np.zeros_like(angles)
         self._angles = CubicSpline(times, angles, bc_type="natural")
         # A servo gives a torque when its target is ahead of the joint by that torque over its stiffness.
-        self._feedforward = CubicSpline(times, torques / [joint.kp for joint in DOF_JOINTS], bc_type="natural")
+        self._feedforward = CubicSpline(
+            times, torques / [joint.kp for joint in reference.body.motors], bc_type="natural"
+        )
 
         self._pool = Rollout(nthread=threads if threads > 1 else 0)
         self._data = [mujoco.MjData(self.model) for _ in range(threads)]
 
     def first_state(self) -> np.ndarray:
         """The reference's first state. The paper's reference starts on the floor; another is raised out of it."""
-        qpos = self.goal.qpos[0].copy()
+        qpos = self._first_qpos.copy()
         if self.preset.accelerated:
-            qpos[2] -= min(self.goal.soles[0, :, 2].min(), 0)
-        return np.concatenate([[0], qpos, np.clip(self.goal.qvel[0], -MAX_FIRST_QVEL, MAX_FIRST_QVEL)])
+            qpos[2] -= min(clearances(self.model, qpos[None], SEGMENTS).min(), 0)
+        most = np.repeat(MAX_FIRST_QVEL, [3, 3, self.model.nu])
+        return np.concatenate([[0], qpos, np.clip(self._first_qvel, -most, most)])
 
     def targets(self, start: int, steps: int) -> np.ndarray:
-        """(steps, 28) controls from frame `start` on, with which the servos follow the reference."""
+        """(steps, motors) controls from frame `start` on, with which the servos follow the reference."""
         servo = self.preset.servo
         times = start / self.fps + np.arange(steps) * servo.step_s
         # kp (q* - q) + kd (v* - v) is a plain servo whose target leads by kd / kp.
@@ -61,6 +77,6 @@ class Simulator:
         return self._angles(times) + lead + self._feedforward(times)
 
     def roll_out(self, state: np.ndarray, controls: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The state after each step of each of (candidates, steps, 28) controls, and the sensors before it."""
+        """The state after each step of each of (candidates, steps, motors) controls, and the sensors before it."""
         self.steps += controls.shape[0] * controls.shape[1]
         return self._pool.rollout(self.model, self._data, state, controls, chunk_size=1)

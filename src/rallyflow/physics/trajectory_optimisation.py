@@ -16,7 +16,7 @@ from rallyflow.physics.presets import Preset, expected_cpu_seconds, preset_of, w
 from rallyflow.physics.reference import Reference
 from rallyflow.physics.search import search
 from rallyflow.physics.settings import PhysicsSettings
-from rallyflow.physics.simulation import Simulation, find_contacts, replay
+from rallyflow.physics.simulation import Simulation, find_loads, replay
 from rallyflow.physics.simulator import Simulator
 from rallyflow.physics.window_problem import Window, WindowResult
 from rallyflow.progress import progress
@@ -41,7 +41,9 @@ def optimise(
         results = _search_windows(simulator, seed, store)
     states = np.vstack([simulator.first_state(), *(result.states for result in results)])
     controls = np.vstack([result.controls for result in results])
-    return replay(reference, simulator.model, states, controls, seed, sum(result.steps for result in results))
+    frames = [len(result.controls) // simulator.steps_per_frame for result in results]
+    attempts = np.append(np.repeat([result.attempts for result in results], frames), results[-1].attempts)
+    return replay(reference, simulator.model, states, controls, attempts, seed, sum(result.steps for result in results))
 
 
 class Checkpoints:
@@ -52,8 +54,9 @@ class Checkpoints:
 
     def __init__(self, folder: Path, reference: Reference, preset: Preset, seed: int) -> None:
         digest = hashlib.sha256(repr((preset, seed, reference.fps, version("mujoco"), version("cma"))).encode())
-        for array in (reference.qpos, reference.grounded, reference.contacts, *vars(reference.body).values()):
-            digest.update(array.tobytes())
+        motion = (reference.qpos, reference.grounded, reference.toes, reference.contacts, reference.supports)
+        for values in (*motion, *vars(reference.body).values()):
+            digest.update(np.asarray(values).tobytes())
         for package in (Path(__file__).parent, Path(geometry.__file__).parent):
             for module in sorted(package.glob("*.py")):
                 digest.update(module.read_bytes())
@@ -66,7 +69,8 @@ class Checkpoints:
             arrays = read_arrays(self._path(window))
         except InputError:
             return None
-        return WindowResult(arrays["controls"], arrays["states"], arrays["warm_start"], int(arrays["steps"]))
+        counts = int(arrays["steps"]), int(arrays["attempts"])
+        return WindowResult(arrays["controls"], arrays["states"], arrays["warm_start"], *counts)
 
     def save(self, window: int, result: WindowResult) -> None:
         self._folder.mkdir(parents=True, exist_ok=True)
@@ -83,23 +87,24 @@ def _search_windows(simulator: Simulator, seed: int, store: Checkpoints | None) 
     preset = simulator.preset
     spans = windows(len(simulator.goal.qpos), preset)
     state = simulator.first_state()
-    warm_start = np.zeros((1, len(preset.searched)))
+    warm_start = np.zeros((1, len(simulator.searched)))
     has_fallen = False
     results = []
     for index, span in enumerate(progress(spans, "Simulating", len(spans), unit="window")):
         result = store.load(index) if store else None
         if result is None:
             window = Window(simulator, span.start, span.stop, state, warm_start)
-            best = np.zeros(window.unknowns) if has_fallen else search(window, np.random.default_rng([seed, index]))
-            result = window.keep(best, span.keep - span.start)
+            generator = np.random.default_rng([seed, index])
+            best, attempts = (np.zeros(window.unknowns), 0) if has_fallen else search(window, generator)
+            result = window.keep(best, span.keep - span.start, attempts)
             if store:
                 store.save(index, result)
         results.append(result)
         state = result.states[-1]
         warm_start = result.warm_start if preset.accelerated else warm_start
         # A body that lies on the floor has lost PSD for good, and searching for its way up would take longest of all.
-        [contacts] = find_contacts(simulator.model, result.states[-1:], result.controls[-1:])
-        has_fallen = has_fallen or (preset.accelerated and bool(contacts.fallen))
+        [loads] = find_loads(simulator.model, result.states[-1:], result.controls[-1:])
+        has_fallen = has_fallen or (preset.accelerated and bool(loads.fallen(simulator.supports[span.keep])))
     return results
 
 

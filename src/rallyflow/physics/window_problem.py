@@ -6,7 +6,6 @@ import numpy as np
 from scipy.interpolate import BSpline
 
 from rallyflow.physics.body import SOLE_POINTS
-from rallyflow.physics.kinematics import QPOS_SIZE
 from rallyflow.physics.losses import Trajectory, counted_contacts, faded_contacts, residuals
 from rallyflow.physics.simulator import Simulator
 
@@ -19,13 +18,15 @@ class WindowResult:
     """The part of a searched window that is kept."""
 
     controls: np.ndarray
-    """(steps, 28) radians."""
+    """(steps, motors) radians."""
     states: np.ndarray
-    """(steps, 78): time, qpos and qvel after each step."""
+    """(steps, state): time, qpos and qvel after each step."""
     warm_start: np.ndarray
     """(steps, searched): the offsets found for the rest of the window, from which the next one starts."""
     steps: int
     """How many were simulated in the search for it."""
+    attempts: int
+    """How many searches were made of it."""
 
 
 class Window:
@@ -61,13 +62,14 @@ class Window:
         losses = [loss.reshape(len(candidates), -1) for loss in self.residuals_by_loss(candidates).values()]
         return np.hstack(losses, dtype=np.float32)
 
-    def keep(self, candidate: np.ndarray, frames: int) -> WindowResult:
+    def keep(self, candidate: np.ndarray, frames: int, attempts: int) -> WindowResult:
         """The first `frames` of the window, as this candidate performs them."""
         steps = frames * self.simulator.steps_per_frame
         offsets = self._offsets(candidate[None])
         controls = self._controls(offsets)[:, :steps]
         states, _ = self.simulator.roll_out(self._state, controls)
-        return WindowResult(controls[0], states[0], offsets[0, steps:], self.simulator.steps - self._steps_before)
+        simulated = self.simulator.steps - self._steps_before
+        return WindowResult(controls[0], states[0], offsets[0, steps:], simulated, attempts)
 
     def _simulate(self, offsets: np.ndarray) -> Trajectory:
         """Each candidate's trajectory at the window's frames, in single precision."""
@@ -79,8 +81,8 @@ class Window:
         soles = soles.reshape(len(states), -1, len(SOLE_POINTS), 3)
         is_cushioned = self.simulator.preset.servo.cushion_m > 0
         return Trajectory(
-            qpos=states[..., 1 : 1 + QPOS_SIZE],
-            qvel=states[..., 1 + QPOS_SIZE :],
+            qpos=states[..., 1 + self.simulator.qpos_columns],
+            qvel=states[..., 1 + self.simulator.model.nq + self.simulator.qvel_columns],
             com=com,
             soles=soles,
             contacts=faded_contacts(soles) if is_cushioned else counted_contacts(sensors[..., -2:], every),
