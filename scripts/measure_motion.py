@@ -1,9 +1,9 @@
-"""Write a motion's scores."""
+"""Write a motion's verdict and scores."""
 
 from rallyflow.files import write_json
 from rallyflow.motion.accuracy import pose_errors
 from rallyflow.motion.motion import Motion
-from rallyflow.physics.metrics import measure
+from rallyflow.physics.assessment import assess
 from rallyflow.physics.reference import Reference
 from rallyflow.physics.settings import PhysicsSettings
 from rallyflow.physics.simulation import Simulation
@@ -13,9 +13,10 @@ from rallyflow.study.job import Job, run
 def main(job: Job) -> None:
     reference, simulation = Reference.load(job.input("reference")), Simulation.load(job.input("simulation"))
     settings = PhysicsSettings(**job.params.settings)
-    metrics = measure(reference, simulation, settings, job.read_optional("clean_truth", Motion.load))
+    motion = Motion.load(job.input("motion"))
+    metrics = assess(motion, reference, simulation, settings, job.read_optional("clean_truth", Motion.load))
     if truth := job.read_optional("truth", Motion.load):
-        metrics |= pose_errors(Motion.load(job.input("motion")), truth, job.optional_input("cameras"))
+        metrics |= pose_errors(motion, truth, job.optional_input("cameras"))
     write_json(job.output("metrics"), metrics)
 
 

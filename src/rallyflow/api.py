@@ -31,8 +31,8 @@ from rallyflow.events.systems.system import Clip
 from rallyflow.events.writing import write_events
 from rallyflow.motion.cleaning import clean_motion
 from rallyflow.motion.reading import read_motion
-from rallyflow.motion.settings import CleaningSettings
-from rallyflow.physics.metrics import measure
+from rallyflow.physics.assessment import assess
+from rallyflow.physics.presets import cleaning_for
 from rallyflow.physics.retarget import retarget
 from rallyflow.physics.settings import PhysicsSettings
 from rallyflow.physics.trajectory_optimisation import optimise
@@ -145,8 +145,8 @@ def score_motion(
     row = MotionRow.checked(motion="motion", path="path", fps=fps, start=start, end=end, **declared)
     settings = PhysicsSettings.checked(preset=preset)
     motion = read_motion(Path(path), **declared_motion(dict(row)))
-    reference = retarget(clean_motion(motion, CleaningSettings()), settings)
-    return measure(reference, optimise(reference, settings, seed, threads), settings)
+    reference = retarget(clean_motion(motion, cleaning_for(settings)), settings)
+    return assess(motion, reference, optimise(reference, settings, seed, threads), settings)
 
 
 def _read_video(video: Video, reads: Iterable[str], poses: bool, threads: int) -> Clip:

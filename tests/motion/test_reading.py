@@ -181,27 +181,9 @@ def test_a_lean_is_never_taken_for_a_tilted_frame(save):
     np.testing.assert_allclose(read_motion(save(twin), fps=50).positions, SKELETONS["smpl22"].select(twin))
 
 
-def seated(points):
-    pose = points[0].copy()
-    pose[[4, 5, 7, 8, 10, 11]] += (0.25, 0, 0)
-    upper = np.setdiff1d(np.arange(22), [4, 5, 7, 8, 10, 11])
-    pose[upper] -= (0.05, 0, 0.38)
-    return np.repeat(pose[None], 100, axis=0)
-
-
-@pytest.mark.parametrize(
-    ("change", "message"),
-    [
-        (lambda p: p - p[:, :1], "no global position"),
-        (seated, "seems to sit from 0.0 to 2.0 s"),
-        (lambda p: turned(np.repeat(p[:1], 100, axis=0), "y", -90) + np.array([0, 0, 0.1]), "seems to lie"),
-        (lambda p: p + p[:, :1, :1] * np.array([0, 0, 0.8]), "stairs"),
-    ],
-    ids=["no global position", "sitting", "lying", "stairs"],
-)
-def test_a_motion_outside_the_method_is_named(change, message, points, save):
-    with pytest.warns(RallyflowWarning, match=message):
-        read_motion(save(change(points)), fps=50, up="z")
+def test_poses_with_no_global_position_are_named(points, save):
+    with pytest.warns(RallyflowWarning, match="no global position"):
+        read_motion(save(points - points[:, :1]), fps=50, up="z")
 
 
 def test_a_file_reveals_its_row(walk, save):

@@ -51,7 +51,7 @@ def test_ten_centimetres_at_five_metres_are_twenty_pixels(units, walk, save_came
 def test_table_1_averages_each_method():
     table = scores_by_method(SCORES).set_index("method")
     assert table.index.tolist() == ["mocap", "video", "(none)"]
-    assert table.loc["mocap"].dropna().to_dict() == {"motions": 3, "cd_mm": 20, "psd": 85}
+    assert table.loc["mocap", ["motions", "cd_mm", "psd"]].to_dict() == {"motions": 3, "cd_mm": 20, "psd": 85}
     assert table.loc["video", "mpjpe_mm"] == 80
 
 

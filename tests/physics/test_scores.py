@@ -51,9 +51,10 @@ def test_a_moving_body_need_not_be_over_its_feet(stood):
         assert scores_with((moving, simulation), support_m=np.full(50, -1))["psd"] == psd
 
 
-def test_only_a_lasting_loss_of_balance_is_a_failure(stood):
+def test_only_a_lasting_loss_of_balance_that_ends_badly_is_a_failure(stood):
     support = np.repeat([1, -1, 1, -1, 1], [5, 9, 6, 10, 20])
-    scores = scores_with(stood, support_m=support)
+    assert scores_with(stood, support_m=support)["failure_s"] is None
+    scores = scores_with(stood, support_m=support, fallen=np.where(np.arange(50) == 40, "head", ""))
     assert scores["failure_s"] == 20 / 25
     assert "outside its support" in scores["failure_reason"]
 

@@ -1,5 +1,5 @@
 rule measure_motion:
-    """Score the simulation against its motion, and the motion against its ground truth."""
+    """Judge the motion, and score it against its simulation and its ground truth."""
     input:
         reference=out.REFERENCE,
         simulation=out.SIMULATION,
@@ -17,7 +17,7 @@ rule measure_motion:
 
 
 rule tabulate_motions:
-    """Gather the motions' scores, and summarise them by method and action."""
+    """Gather the motions' scores, summarise them by method and action, and compare the methods."""
     input:
         metrics=list(out.files_of(study, [out.METRICS])),
     output:
@@ -25,5 +25,7 @@ rule tabulate_motions:
     localrule: True
     params:
         labels=motions.labels,
+        references=[row.reference for row in study.motions],
+        seed=study.config.seed,
     script:
         "../../scripts/tabulate_motions.py"

@@ -7,6 +7,7 @@ from statistics import median
 
 from rallyflow.cli.display import duration
 from rallyflow.files import read_json
+from rallyflow.physics.verdicts import OUTSIDE, PLAUSIBLE, SHARES
 from rallyflow.study import outputs
 from rallyflow.study.call import Call
 from rallyflow.study.provenance import recorded_warnings
@@ -16,7 +17,7 @@ from rallyflow.tables import Row, read_table
 MOST_NAMED = 3
 """Rows that are named in one line. Further ones are counted."""
 MOST_LINES = 10
-"""Of warnings. The report has them all."""
+"""Of warnings, and of motions. The report has them all."""
 
 
 def summary_lines(call: Call, study: Path, seconds: float, succeeded: bool) -> Iterator[str]:
@@ -71,17 +72,23 @@ def _scores(rows: Sequence[Row]) -> Iterator[str]:
 def _motions(call: Call, current: Collection[str]) -> Iterator[str]:
     paths = {row.motion: outputs.METRICS.format(motion=row.motion) for row in call.study.motions}
     metrics = {name: read_json(Path(path)) for name, path in paths.items() if path in current}
-    if metrics:
-        yield f"Simulated {_count(len(metrics), 'motion')}. A small CoM distance (CD) and stable frames are plausible."
+    if not metrics:
+        return
+    verdicts = Counter(scores["verdict"] for scores in metrics.values())
+    counts = ", ".join(f"{verdicts[verdict]} {verdict}" for verdict in SHARES if verdicts[verdict])
+    yield f"Simulated {_count(len(metrics), 'motion')}: {counts}."
     if len(metrics) > MOST_NAMED:
-        distance = median(scores["cd_mm"] for scores in metrics.values())
-        stable = sum(scores["psd"] for scores in metrics.values()) / sum(
-            scores["frames"] for scores in metrics.values()
-        )
-        yield f"  median CD {distance:.0f} mm, stable for {stable:.0%} of all frames"
-    else:
-        for name, scores in metrics.items():
-            yield f"  {name}: CD {scores['cd_mm']:.0f} mm, stable for {scores['psd']} of {scores['frames']} frames"
+        if within := [scores for scores in metrics.values() if scores["verdict"] != OUTSIDE]:
+            distance = median(scores["cd_mm"] for scores in within)
+            stable = sum(scores["psd"] for scores in within) / sum(scores["frames"] for scores in within)
+            apart = f", without those {OUTSIDE}" if verdicts[OUTSIDE] else ""
+            yield f"  median CD {distance:.0f} mm, stable for {stable:.0%} of all frames{apart}"
+        metrics = {name: scores for name, scores in metrics.items() if scores["verdict"] != PLAUSIBLE}
+    for name, scores in list(metrics.items())[:MOST_LINES]:
+        stable_for = f"stable for {scores['psd']} of {scores['frames']} frames"
+        yield f"  {name}: {scores['verdict']} (CD {scores['cd_mm']:.0f} mm, {stable_for}). {scores['reason']}"
+    if len(metrics) > MOST_LINES:
+        yield f"  The report has the reasons for {len(metrics) - MOST_LINES} more."
 
 
 def _warnings(call: Call, current: Collection[str]) -> Iterator[str]:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from rallyflow.motion.floor import foot_skate_pct, penetration_mm
+from rallyflow.motion.gaps import runs
 from rallyflow.motion.motion import Motion
 from rallyflow.physics.body import FEET, POINTS, SOLES
 from rallyflow.physics.reference import Reference
@@ -18,6 +19,8 @@ MAX_COM_ERROR_M = 0.1
 """A centre of mass this far from the reference's has left it: motion capture is followed several times closer."""
 LOST_BALANCE_S = 0.4
 """How long a still body must be out of balance to have failed. People are, for less than this, in every slow step."""
+TOPPLE_S = 1.0
+"""A body that has lost its balance strays or falls within this time. One that does neither had not lost it."""
 SLIDING_M_S = 0.4
 """Feet that move this fast under load, for most of a stride, are sliding."""
 STRIDE_S = 1.2
@@ -34,9 +37,13 @@ class Failure:
 
 
 def measure(
-    reference: Reference, simulation: Simulation, settings: PhysicsSettings, truth: Motion | None = None
+    reference: Reference,
+    simulation: Simulation,
+    settings: PhysicsSettings,
+    truth: Motion | None = None,
+    start_s: float = 0.0,
 ) -> dict[str, Any]:
-    """The content of metrics.json. `truth` is the cleaned ground truth, from which foot skate takes its contacts."""
+    """The simulation's scores, with times counted from `start_s`. Foot skate takes its contacts from `truth`."""
     source = Motion(reference.source_joints, reference.source, reference.fps)
     frames = len(reference)
     fall = first_fall(simulation)
@@ -52,8 +59,8 @@ def measure(
         "penetration_mm": penetration_mm(source),
         "slide_mm_s": float(1000 * loaded_foot_speed(reference, simulation).mean()),
         "fell": fall is not None,
-        "fall_s": fall and fall.frame / reference.fps,
-        "failure_s": failure and failure.frame / reference.fps,
+        "fall_s": fall and round(start_s + fall.frame / reference.fps, 6),
+        "failure_s": failure and round(start_s + failure.frame / reference.fps, 6),
         "failure_part": failure and failure.part,
         "failure_reason": failure and failure.reason,
         "floor_m": reference.floor_m,
@@ -98,13 +105,13 @@ def first_fall(simulation: Simulation) -> Failure | None:
 
 
 def first_failure(reference: Reference, simulation: Simulation, settings: PhysicsSettings) -> Failure | None:
-    """The earliest of a fall, a centre of mass that is left behind, a lasting loss of balance, and sliding feet."""
-    failures = (
-        first_fall(simulation),
-        _com_strays(reference, simulation),
-        _lost_balance(reference, simulation, settings),
-        _sliding(reference, simulation),
-    )
+    """The earliest of a fall, a body that strays, the loss of balance that led to either, and sliding feet."""
+    lost = _earliest(first_fall(simulation), _com_strays(reference, simulation))
+    cause = lost and _lost_balance(reference, simulation, settings, lost.frame)
+    return _earliest(lost, cause, _sliding(reference, simulation))
+
+
+def _earliest(*failures: Failure | None) -> Failure | None:
     return min(filter(None, failures), key=lambda failure: failure.frame, default=None)
 
 
@@ -117,16 +124,18 @@ def _com_strays(reference: Reference, simulation: Simulation) -> Failure | None:
     vertical_way = "above" if error[2] > 0 else "below"
     way = "beside" if np.hypot(*error[:2]) > abs(error[2]) else vertical_way
     furthest = np.linalg.norm(simulation.points[frame] - reference.points[frame], axis=1).argmax()
-    reason = f"was furthest off when the centre of mass got {100 * MAX_COM_ERROR_M:.0f} cm {way} the reference's"
+    reason = f"could not keep up, and the body strayed {100 * MAX_COM_ERROR_M:.0f} cm {way} the reference"
     return Failure(frame, POINTS[furthest].replace("_", " "), reason)
 
 
-def _lost_balance(reference: Reference, simulation: Simulation, settings: PhysicsSettings) -> Failure | None:
-    length = round(LOST_BALANCE_S * reference.fps)
-    frames = np.flatnonzero(np.convolve(unbalanced(reference, simulation, settings), np.ones(length)) == length)
-    if not len(frames):
+def _lost_balance(reference: Reference, simulation: Simulation, settings: PhysicsSettings, end: int) -> Failure | None:
+    """A lasting loss of balance that leads to the frame `end`, in which the body strays or falls."""
+    lasting = (
+        run for run in runs(unbalanced(reference, simulation, settings)) if len(run) >= LOST_BALANCE_S * reference.fps
+    )
+    frame = next((run.start for run in lasting if run.start <= end <= run.stop + TOPPLE_S * reference.fps), None)
+    if frame is None:
         return None
-    frame = int(frames[0]) - length + 1
     loaded = FEET[simulation.forces[frame, :, 2].argmax()]
     return Failure(frame, loaded, "bore the weight of a still body whose centre of gravity lay outside its support")
 

@@ -166,7 +166,7 @@ DIAGNOSIS = Output("motions/{motion}/diagnosis.png")
 ANIMATION = Output("motions/{motion}/animation.mp4")
 PLAUSIBILITY_TABLES = {
     name: Output(f"plausibility/{name}.csv", lambda study, _: study.motions)
-    for name in ("scores", "by_method", "by_action", "correlations")
+    for name in ("scores", "by_method", "by_action", "differences", "correlations")
 }
 
 SPOTTER = Output("spotter/spotter.pt", _trains_spotter)

@@ -1,0 +1,135 @@
+"""Faults of the recording itself: jitter, glitches, jumps, swapped sides and freezes. All at the source's own rate."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from scipy.ndimage import binary_dilation, median_filter
+
+from rallyflow.geometry.vectors import length
+from rallyflow.motion.gaps import interpolate, runs
+from rallyflow.motion.inspection.findings import Finding, Grade, Limit, odd_frames, spoken
+from rallyflow.motion.inspection.stance import smoothed
+from rallyflow.motion.motion import Motion
+from rallyflow.skeletons.joints import CORE_JOINTS, SIDES
+
+JITTER_M = Limit(doubt=0.012, fault=0.017)
+"""The standard deviation along each axis of the noise in the median joint. Motion capture has under 0.005."""
+JOINT_JITTER_M = Limit(doubt=0.03, fault=0.035, lasting_s=1.0)
+"""The same for any one joint. A fast hand at 25 fps looks like that for a moment."""
+JITTER_LAG_S = 0.04
+JITTER_ORDER = 5
+"""Differences of this order over that lag pass what is above 7 Hz, where a body has next to no movement."""
+JITTER_WINDOW_S = 0.6
+"""Their median over this time leaves out impacts and glitches."""
+SWING_ROUGHNESS_S = 0.002
+"""Metres that pass all the same for each m/s at which a limb swings, as in a sprint."""
+NOISE_GAIN = 1.538 * math.comb(2 * JITTER_ORDER, JITTER_ORDER) ** 0.5
+"""The median length of such a difference of white noise that has a deviation of 1 along three axes."""
+LEAP_M = 0.06
+"""A joint leaps where its step from one frame to the next is this far, and its own length, from the usual step."""
+GLITCH_S = 0.05
+"""A joint that is back within this time, or within one frame, was only mislaid by the capture."""
+JUMP_M = Limit(doubt=0.13, fault=0.15)
+"""How far the median joint leaps for good. One limb does so when a capture finds a lost marker again."""
+LIMBS = {"legs": ("knee", "ankle"), "arms": ("elbow", "wrist")}
+SWAP_RATIO = 3.0
+"""Sides are swapped where each limb lands this many times nearer to its twin's place than to its own."""
+FROZEN_M_S = 0.002
+"""No joint of a living body is slower than this for long. Standing still, the fastest sways at several times it."""
+FROZEN_S = 0.25
+"""Longer than the few frames that a recorder repeats."""
+HALT_M_S = Limit(doubt=0.07, fault=0.12)
+"""The mean speed of the joints just before they all stand still, or just after."""
+
+
+def jitter(motion: Motion) -> Iterator[Finding]:
+    lag = max(1, round(JITTER_LAG_S * motion.fps))
+    rough = motion.positions
+    for _ in range(JITTER_ORDER):
+        rough = rough[lag:] - rough[:-lag]
+    window = odd_frames(JITTER_WINDOW_S, motion.fps)
+    if len(rough) < window // 2 + 1:
+        return
+    lost = len(motion) - len(rough)
+    rough = np.pad(length(rough) / NOISE_GAIN, ((lost // 2, lost - lost // 2), (0, 0)), mode="symmetric")
+    swing = smoothed(motion.positions - motion.joint("pelvis")[:, None], JITTER_LAG_S * motion.fps)
+    speeds = length(np.gradient(swing, axis=0)) * motion.fps
+    noise = median_filter(rough - SWING_ROUGHNESS_S * speeds, window, axes=0, mode="reflect")
+    if excess := JITTER_M.excess(np.median(noise, axis=1), motion.fps):
+        subject = "joints jitter"
+    elif excess := JOINT_JITTER_M.excess(noise, motion.fps):
+        subject = f"{spoken(motion.joints[excess.column])} jitters"
+    else:
+        return
+    what = f"the {subject} by up to {100 * excess.value:.1f} cm from frame to frame, faster than a body can shake"
+    yield Finding.during(motion, excess.frames, "jitter", excess.grade, what)
+
+
+def mend_glitches(motion: Motion) -> tuple[Motion, list[Finding]]:
+    """The motion without the leaps that last for an instant, and findings of those and of the leaps that stay."""
+    steps = np.diff(motion.positions, axis=0)
+    brief = max(1, round(GLITCH_S * motion.fps))
+    usual = median_filter(steps, 2 * max(2, brief) + 1, axes=0, mode="mirror")
+    leaps = steps - usual
+    leapt = length(leaps) > np.maximum(LEAP_M, length(usual))
+    positions, findings, glitches = motion.positions.copy(), [], []
+    kept = range(len(motion))
+    for near in runs(binary_dilation(leapt.any(axis=1), np.ones(brief, bool))):
+        first, last = near.start + np.flatnonzero(leapt[near].any(axis=1))[[0, -1]]
+        event = range(first, last + 1)
+        frames = range(first + 1, last + 2)
+        if last < brief:
+            kept = range(last + 1, kept.stop)
+        elif first >= len(steps) - brief:
+            kept = range(kept.start, first + 1)
+        elif lasting := _swap(motion, event) or _jump(motion, frames, leaps[event].sum(axis=0)):
+            findings.append(lasting)
+            continue
+        elif len(event) <= 2 * brief + 1:
+            positions[first + 1 : last + 1, leapt[event].any(axis=0)] = np.nan
+        sizes = (length(leaps[event]) * leapt[event]).max(axis=0)
+        glitches.append((sizes.max(), motion.joints[sizes.argmax()], frames[:1]))
+    if glitches:
+        size, joint, frames = max(glitches, key=lambda glitch: glitch[0])
+        others = f" (the largest of {len(glitches)})" if len(glitches) > 1 else ""
+        what = f"the {spoken(joint)} leaps {100 * size:.0f} cm in one frame, a glitch of the capture{others}"
+        findings.append(Finding.during(motion, frames, "glitch", Grade.NOTE, what))
+    start_s = motion.start_s + kept.start / motion.fps
+    return replace(motion, positions=interpolate(positions)[kept], start_s=start_s), findings
+
+
+def freezes(motion: Motion) -> Iterator[Finding]:
+    speeds = length(np.diff(motion.positions, axis=0)) * motion.fps
+    beside = odd_frames(GLITCH_S, motion.fps) + 1
+    for still in runs(speeds.max(axis=1) < FROZEN_M_S):
+        sides = (speeds[max(0, still.start - beside) : still.start], speeds[still.stop : still.stop + beside])
+        speed = max((float(side.mean(axis=1).min()) for side in sides if len(side) == beside), default=0.0)
+        if len(still) >= FROZEN_S * motion.fps and (excess := HALT_M_S.excess(np.array([speed]), motion.fps)):
+            what = f"the body is frozen, with no time to slow from {speed:.2f} m/s or to regain it"
+            yield Finding.during(motion, still, "freeze", excess.grade, what)
+
+
+def _jump(motion: Motion, frames: range, leaps: np.ndarray) -> Finding | None:
+    """`leaps` is (joints, 3): how far each got from its path, in all."""
+    size = np.median(length(leaps[[motion.joints.index(name) for name in CORE_JOINTS]]), keepdims=True)
+    if not (excess := JUMP_M.excess(size, motion.fps)):
+        return None
+    what = f"the whole body jumps {100 * excess.value:.0f} cm between frames, as if teleported"
+    return Finding.during(motion, frames, "jump", excess.grade, what)
+
+
+def _swap(motion: Motion, steps: range) -> Finding | None:
+    swapped = []
+    for limbs, parts in LIMBS.items():
+        ends = np.array(
+            [[motion.joint(f"{side}_{part}")[[steps.start, steps.stop]] for part in parts] for side in SIDES]
+        )
+        before, after = np.moveaxis(ends - motion.joint("pelvis")[[steps.start, steps.stop]], 2, 0)
+        if length(after - before).mean() > max(LEAP_M, SWAP_RATIO * length(after - before[::-1]).mean()):
+            swapped.append(limbs)
+    if not swapped:
+        return None
+    what = f"the left and right {' and '.join(swapped)} swap places"
+    return Finding.during(motion, range(steps.stop, steps.stop + 1), "swap", Grade.FAULT, what)

@@ -1,0 +1,150 @@
+"""What a floor cannot give a body: grip under a sliding foot, support beside the feet, and force beyond a person's."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy.ndimage import uniform_filter1d
+
+from rallyflow.geometry.vectors import length
+from rallyflow.motion.inspection.findings import Finding, Limit, odd_frames
+from rallyflow.motion.inspection.props import prop
+from rallyflow.motion.inspection.stance import FPS, SUPPORT_RADIUS_M, Stance, smoothed
+
+STRIDE_S = 1.0
+"""Within this time every gait plants a foot, and a slide on clay comes to its end."""
+PLANTED_SHARE = 0.3
+"""Of the load in that time: the least that a planted foot bears. The rest is borne as it lands, pivots or leaves."""
+SLIDE_M_S = Limit(doubt=0.26, fault=0.32, lasting_s=0.3)
+"""The speed of the planted foot over the floor."""
+ROLLING = 0.15
+"""Of the body's speed beyond a jog's: how fast a foot's joints move as it rolls over the floor."""
+JOG_M_S = 2.0
+BEARING_WEIGHTS = 0.8
+"""Under this load a foot is planted, and is not just landing or leaving."""
+LIFTED_M_S = 0.5
+"""A joint that is this much faster than the slowest is being moved, and bears nothing."""
+TOE_AHEAD_M = 0.14
+"""From the ankle to the ball of the foot, for a skeleton that has none."""
+BALANCE_S = 1.2
+"""Over this time the swing of the limbs evens out, and only the floor can keep a body up."""
+IMBALANCE_M = Limit(doubt=0.055, fault=0.08, lasting_s=0.2)
+"""How far outside its supports the floor would have to press on the body."""
+DIRECTIONS = np.array([(np.cos(angle), np.sin(angle)) for angle in np.linspace(0, 2 * np.pi, 16, endpoint=False)])
+PUSH_S = 0.3
+"""Forces are means over this time, which is longer than an impact."""
+PUSH_WEIGHTS = Limit(doubt=1.3, fault=1.7)
+"""Along the floor. Spikes and starting blocks give a sprinter about 1."""
+LIFT_WEIGHTS = Limit(doubt=4.5, fault=6)
+"""Upwards. The landing from a drop of two metres needs about 3."""
+PULL_WEIGHTS = Limit(doubt=0.5, fault=0.8, lasting_s=0.06)
+"""Downwards, at any moment. A floor cannot pull at all."""
+BODY_M_S = Limit(doubt=12.5, fault=14, lasting_s=0.2)
+"""The fastest sprinter reaches 12.3."""
+LIMB_M_S = Limit(doubt=18, fault=25, lasting_s=0.1)
+"""Of a joint about the centre of mass. A pitcher's wrist is faster, but only for an instant."""
+WALKING_M_S = Limit(doubt=2.8, fault=3.2, lasting_s=0.5)
+"""A body that vaults over a leg of length L leaves the floor at the root of g L, which is about 3."""
+WALKING_SHARE = 0.9
+"""Of the time: a gait in which a foot is down for this much is a walk. A jog has about 0.7."""
+
+
+def slip(stance: Stance) -> np.ndarray:
+    """(frames,) m/s of the slowest low joint over the floor, less what rolling explains."""
+    rolling = ROLLING * np.maximum(length(_travel(stance)) - JOG_M_S, 0)
+    return np.maximum(_speeds_if_low(stance).min(axis=1) - rolling, 0)
+
+
+def skate_pct(stance: Stance) -> float:
+    bearing = stance.force[:, 2] > BEARING_WEIGHTS
+    return float(100 * np.mean(slip(stance)[bearing] > SLIDE_M_S.fault)) if bearing.any() else 0.0
+
+
+def sliding(stance: Stance) -> Iterator[Finding]:
+    speeds = slip(stance)
+    # Squared, the load leaves out the flight of a run and the moments beside it.
+    loads = np.maximum(stance.force[:, 2], 1e-3) ** 2
+    planted = np.quantile(_strides(speeds), PLANTED_SHARE, axis=1, weights=_strides(loads), method="inverted_cdf")
+    if excess := SLIDE_M_S.excess(planted, FPS):
+        frames = np.array(excess.frames)
+        stillest = stance.velocities[frames, _speeds_if_low(stance)[frames].argmin(axis=1), :2]
+        sways = length(np.median(stillest, axis=0)) < np.median(length(stillest)) / 2
+        what = f"the feet slide over the floor at {np.median(speeds[frames]):.1f} m/s while they bear the weight"
+        what += ", as the whole body sways to and fro" if sways else ""
+        yield Finding.during(stance.motion, excess.frames, "sliding", excess.grade, what)
+
+
+def imbalance(stance: Stance) -> np.ndarray:
+    """(frames, directions) metres by which the centre of pressure that the motion needs lies beyond the supports.
+
+    That point is the zero-moment point of the centre of mass. It is under the foot of someone who balances on one
+    leg, and also of a sprinter who leans far ahead of it.
+    """
+    height = stance.com[:, 2:] - stance.lowest[:, None]
+    beyond = stance.force[:, 2:] * (stance.com[:, :2] @ DIRECTIONS.T - _support_reach(stance))
+    moment = beyond - height * stance.force[:, :2] @ DIRECTIONS.T
+    return uniform_filter1d(moment, odd_frames(BALANCE_S, FPS), axis=0, mode="constant")
+
+
+def balanced_pct(stance: Stance) -> float:
+    return float(100 * np.mean(imbalance(stance).max(axis=1) < IMBALANCE_M.doubt))
+
+
+def balance(stance: Stance) -> Iterator[Finding]:
+    beyond = imbalance(stance)
+    if not (excess := IMBALANCE_M.excess(beyond.max(axis=1), FPS)):
+        return
+    if support := prop(stance, excess.frames, DIRECTIONS[beyond[excess.worst].argmax()]):
+        yield support
+    else:
+        what = f"the body leans out of balance, with its weight {100 * excess.value:.0f} cm outside its feet"
+        yield Finding.during(stance.motion, excess.frames, "balance", excess.grade, what)
+
+
+def efforts(stance: Stance) -> Iterator[Finding]:
+    force = uniform_filter1d(stance.force, odd_frames(PUSH_S, FPS), axis=0)
+    travel = _travel(stance)
+    limbs = length(stance.velocities[..., :2] - travel[:, None]).max(axis=1)
+    never_flies = _strides(_speeds_if_low(stance).min(axis=1) < length(travel) / 4).mean(axis=1) > WALKING_SHARE
+    measures = (
+        (BODY_M_S, length(travel), "the body moves at {:.0f} m/s, faster than anyone can run"),
+        (LIMB_M_S, limbs, "a limb keeps up a speed of {:.0f} m/s, faster than anyone can move it"),
+        (WALKING_M_S, length(travel) * never_flies, "the body walks at {:.1f} m/s, a speed that needs a run"),
+        (
+            PUSH_WEIGHTS,
+            length(force[:, :2]),
+            "the body is pushed along by {:.1f} times its weight, more than feet can grip",
+        ),
+        (LIFT_WEIGHTS, force[:, 2], "the body is thrown up with {:.1f} times its weight, more than legs can push"),
+        (PULL_WEIGHTS, -stance.force[:, 2], "the body drops faster than gravity pulls it, by {:.0%}, as if sped up"),
+    )
+    for limit, values, what in measures:
+        if excess := limit.excess(values, FPS):
+            yield Finding.during(stance.motion, excess.frames, "speed", excess.grade, what.format(excess.value))
+
+
+def _travel(stance: Stance) -> np.ndarray:
+    """(frames, 2) m/s of the centre of mass over the floor."""
+    return np.gradient(smoothed(stance.com[:, :2], PUSH_S * FPS / 3), axis=0) * FPS
+
+
+def _strides(values: np.ndarray) -> np.ndarray:
+    """(frames, window): the values in the stride about each frame, or in the nearest whole stride."""
+    width = min(odd_frames(STRIDE_S, FPS), len(values))
+    starts = np.clip(np.arange(len(values)) - width // 2, 0, len(values) - width)
+    return sliding_window_view(values, width)[starts]
+
+
+def _speeds_if_low(stance: Stance) -> np.ndarray:
+    """(frames, joints) m/s along the floor, and infinity for a joint that is not near it."""
+    return np.where(stance.low, length(stance.velocities[..., :2]), np.inf)
+
+
+def _support_reach(stance: Stance) -> np.ndarray:
+    """(frames, directions): how far the planted joints reach along each of `DIRECTIONS`."""
+    speeds = _speeds_if_low(stance)
+    planted = speeds < speeds.min(axis=1, keepdims=True) + LIFTED_M_S
+    reach = stance.motion.positions[..., :2] @ DIRECTIONS.T
+    if not stance.has_soles:
+        reach[:, stance.columns("ankle")] += TOE_AHEAD_M * np.maximum(stance.forward[:, None, :2] @ DIRECTIONS.T, 0)
+    return np.where(planted[..., None], reach, -np.inf).max(axis=1) + SUPPORT_RADIUS_M

@@ -1,0 +1,95 @@
+"""What a check found, and how a measure over time is held against what people do."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+import numpy as np
+from scipy.ndimage import minimum_filter1d
+
+from rallyflow.motion.gaps import runs
+from rallyflow.motion.motion import Motion
+
+ONSET_SHARE = 0.5
+"""A finding spans the time around its worst moment in which the measure is over this share of the doubtful value."""
+MOMENT_S = 0.15
+"""A shorter span is given as one time."""
+
+
+class Grade(StrEnum):
+    """Gravest first."""
+
+    FAULT = "fault"
+    OUTSIDE = "outside"
+    """Something other than a level floor bears the body."""
+    DOUBT = "doubt"
+    NOTE = "note"
+    """Worth knowing, and of no weight in the verdict."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: str
+    grade: Grade
+    start_s: float
+    """On the source's clock, as is `end_s`."""
+    end_s: float
+    what: str
+    """A clause that follows the time: "the feet slide"."""
+
+    @classmethod
+    def during(cls, motion: Motion, frames: range, kind: str, grade: Grade, what: str) -> "Finding":
+        start, end = (round(motion.start_s + frame / motion.fps, 3) for frame in (frames[0], frames[-1]))
+        return cls(kind, grade, start, end, what)
+
+    @property
+    def clause(self) -> str:
+        if self.end_s - self.start_s < MOMENT_S:
+            return f"at {self.start_s:.2f} s {self.what}"
+        return f"from {self.start_s:.1f} to {self.end_s:.1f} s {self.what}"
+
+
+class Excess(NamedTuple):
+    """Where a measure went beyond its limit."""
+
+    grade: Grade
+    frames: range
+    worst: int
+    """The frame in which it was greatest."""
+    value: float
+    column: int
+    """Which of several measures it was."""
+
+
+class Limit(NamedTuple):
+    """Real motion stays under `doubt`. No body reaches `fault`, even as a poor capture shows it."""
+
+    doubt: float
+    fault: float
+    lasting_s: float = 0.0
+    """How long a value must be held to count."""
+
+    def excess(self, values: np.ndarray, fps: float) -> Excess | None:
+        """The worst excess of (frames,) or (frames, measures) values, if there is one."""
+        values = values.reshape(len(values), -1)
+        held = minimum_filter1d(values, odd_frames(self.lasting_s, fps), axis=0, mode="constant", cval=-np.inf)
+        worst, column = map(int, np.unravel_index(held.argmax(), held.shape))
+        if held[worst, column] < self.doubt:
+            return None
+        frames = next(run for run in runs(values[:, column] >= ONSET_SHARE * self.doubt) if worst in run)
+        grade = Grade.FAULT if held[worst, column] >= self.fault else Grade.DOUBT
+        return Excess(grade, frames, worst, float(values[worst, column]), column)
+
+
+def sentence(*findings: Finding) -> str:
+    text = "; and ".join(finding.clause for finding in findings)
+    return f"{text[0].upper()}{text[1:]}."
+
+
+def odd_frames(seconds: float, fps: float) -> int:
+    """The width of a centred window of about this duration."""
+    return round(seconds * fps) | 1
+
+
+def spoken(joint: str) -> str:
+    return joint.replace("_", " ")

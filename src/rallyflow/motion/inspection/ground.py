@@ -1,0 +1,214 @@
+"""The body against its floor: a floor that drifts, feet that sink, flight without gravity, and uneven ground.
+
+While a body is borne, its lowest point shows the height of the ground. Where that height changes, the planted foot
+tells why: on stairs it rests, and in a faulty motion it moves up or down with the rest.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.ndimage import median_filter, minimum_filter1d
+from scipy.stats import theilslopes
+
+from rallyflow.geometry.vectors import length
+from rallyflow.motion.gaps import runs
+from rallyflow.motion.inspection.findings import Finding, Grade, Limit, odd_frames
+from rallyflow.motion.inspection.stance import FPS, Stance
+from rallyflow.tennis import GRAVITY
+
+FIRST_STANCE_S = 0.3
+"""The floor is where the body stands in this time at the start."""
+ORIGIN_FLOOR_M = (-0.05, 0.12)
+"""Where the feet are in a file whose floor is meant to be at zero."""
+ON_FLOOR_M = 0.03
+"""How far a planted foot is from the floor in ordinary motion capture."""
+MAX_TILT = 0.025
+"""The slope that a capture's calibration may give a level floor."""
+MIN_SPREAD_M = 0.3
+"""Footfalls that spread less than this say little of that slope."""
+DRIFT_M_S = Limit(doubt=0.025, fault=0.03)
+"""Beyond what that slope explains."""
+TILT_M_S = 0.015
+USUAL_TILT = 0.008
+"""A slope explains that speed, or in a run what this one would. More would hide a drift."""
+MIN_DRIFT_M = 0.07
+"""In all. Less is a change from heel to toe."""
+DRIFT_SCATTER = 0.12
+"""Of that whole: the median distance of the ground's height from a straight line, under which it drifts steadily."""
+SUNK_M = Limit(doubt=0.07, fault=0.08, lasting_s=0.15)
+"""Of a foot under the floor."""
+TOE_DIP_M = 0.04
+"""How much deeper than its ankle a foot counts as being. Retargeting often points a toe into the floor."""
+ALOFT_M = 0.09
+"""A body whose soles are this high has left the floor."""
+TIPTOE_M = 0.06
+"""How much higher an ankle can be, in a skeleton that has no toes."""
+MIN_FLIGHT_S = 0.2
+"""A shorter flight does not show its acceleration."""
+LACKING_GRAVITY = Limit(doubt=0.5, fault=0.6)
+"""The share of gravity that a flight lacks. At half speed that is 0.75."""
+EXCESS_GRAVITY = Limit(doubt=0.6, fault=0.9)
+"""The share by which a flight exceeds gravity, or is pushed sideways. At 1.5 times the speed it is 1.25."""
+MIN_FLOAT_S = 0.4
+"""A body that hangs for less time may be a capture's feet lagging behind a landing."""
+RESTING_M_S = 0.25
+"""A joint that is slower than this may be resting on something."""
+FOOTHOLD_S = 0.15
+"""How long a body must rest at another height for that to be ground."""
+STEP_M = 0.1
+"""A low stair."""
+MIN_RAMP = 0.05
+"""A gentler slope is not told from a drift."""
+CARRIED_SHARE = 0.5
+"""Of the speed at which the ground's height changes: a planted joint that moves with more rests on nothing."""
+UPWARD_WEIGHT = 0.3
+"""How little a foot's vertical speed counts in choosing the planted one, as that speed is what is in question."""
+MOST_SAMPLES = 300
+"""Of a robust line's fit, whose cost is their square."""
+
+
+def floor_under(stance: Stance) -> np.ndarray:
+    """(frames,) the Z of the floor under the body: the nearly level plane on which it first stands."""
+    borne = stance.borne if stance.borne.any() else np.ones(len(stance.com), bool)
+    heights, places = _footing(stance)[borne], stance.com[borne, :2]
+    times = np.flatnonzero(borne) / FPS
+    ends = [times < times[0] + FIRST_STANCE_S, times > times[-1] - FIRST_STANCE_S]
+    first, last = (ORIGIN_FLOOR_M[0] < np.median(heights[end]) < ORIGIN_FLOOR_M[1] for end in ends)
+    drop = np.median(heights[ends[0]]) - np.median(heights[ends[1]])
+    starts_on_tiptoe = not stance.has_soles and 0 < drop < STEP_M
+    known = ends[int((last and not first) or starts_on_tiptoe)]
+    level, centre, slope = np.median(heights[known]), places[known].mean(axis=0), np.zeros(2)
+    for _ in range(5):
+        on_floor = np.abs(heights - level - (places - centre) @ slope) < ON_FLOOR_M
+        if not on_floor.any():
+            break
+        level, centre = heights[on_floor].mean(), places[on_floor].mean(axis=0)
+        offsets = places[on_floor] - centre
+        spread = offsets.T @ offsets + len(offsets) * MIN_SPREAD_M**2 * np.eye(2)
+        slope = np.linalg.solve(spread, offsets.T @ (heights[on_floor] - level))
+        slope *= MAX_TILT / max(length(slope), MAX_TILT)
+    return level + (stance.com[:, :2] - centre) @ slope
+
+
+def ground(stance: Stance, floor: np.ndarray) -> Iterator[Finding]:
+    if steady := _steady_change(stance):
+        yield steady
+    elif level := _other_level(stance, floor):
+        yield level
+    else:
+        yield from _sinking(stance, floor)
+        yield from _flights(stance, floor)
+
+
+def _steady_change(stance: Stance) -> Finding | None:
+    """A ground that rises or falls throughout: a drift, or else a slope or a flight of stairs."""
+    borne = np.flatnonzero(stance.borne)
+    if len(borne) < FIRST_STANCE_S * FPS:
+        return None
+    borne = borne[:: len(borne) // MOST_SAMPLES + 1]
+    line = theilslopes(_footing(stance)[borne], borne / FPS, method="joint")
+    whole = abs(line.slope) * np.ptp(borne) / FPS
+    scatter = np.median(np.abs(_footing(stance)[borne] - line.intercept - line.slope * borne / FPS))
+    distance = length(stance.com[-1, :2] - stance.com[0, :2])
+    speed = distance * FPS / len(stance.com)
+    by_tilt = np.clip(TILT_M_S, USUAL_TILT * speed, MAX_TILT * speed)
+    excess = DRIFT_M_S.excess(np.array([abs(line.slope) - by_tilt]), FPS)
+    if whole < MIN_DRIFT_M or scatter > DRIFT_SCATTER * whole or not (excess or whole > 2 * STEP_M):
+        return None
+    frames = range(len(stance.com))
+    if whole > MIN_RAMP * distance and not _is_carried(stance, frames, line.slope):
+        return _uneven(stance, frames, np.sign(line.slope) * whole) if whole > STEP_M else None
+    if not excess and not _is_carried(stance, frames, line.slope):
+        return None
+    way = "rise" if line.slope > 0 else "sink"
+    what = (
+        f"the floor drifts: planted feet {way} by {100 * abs(line.slope):.1f} cm a second, {100 * whole:.0f} cm in all"
+    )
+    return Finding.during(stance.motion, frames, "drift", excess.grade if excess else Grade.DOUBT, what)
+
+
+def _other_level(stance: Stance, floor: np.ndarray) -> Finding | None:
+    """The first rest on ground above or below the floor, if the body got there by stepping, jumping or climbing."""
+    heights = stance.lowest - floor
+    rests = stance.borne & (stance.unrest.min(axis=1) < RESTING_M_S)
+    for away in runs((heights > _aloft_m(stance)) | (heights < -SUNK_M.doubt)):
+        held = [run for run in runs(rests[away] & (np.abs(heights[away]) > STEP_M)) if len(run) >= FOOTHOLD_S * FPS]
+        if not held:
+            continue
+        arrival = away.start + held[0].start
+        on_floor = np.flatnonzero(rests & (np.abs(heights) < 2 * ON_FLOOR_M))
+        before, after = on_floor[on_floor < arrival], on_floor[on_floor > arrival]
+        if len(before):
+            start, end = before[-1], arrival
+        elif len(after):
+            start, end = away.start + held[-1][-1], after[0]
+        else:
+            continue
+        rate = (heights[end] - heights[start]) * FPS / (end - start)
+        if not _is_carried(stance, range(start, end + 1), rate, by_hands=heights[arrival] > 0):
+            there = heights[away][rests[away]]
+            return _uneven(stance, away, there[np.abs(there).argmax()])
+    return None
+
+
+def _is_carried(stance: Stance, frames: range, rate: float, by_hands: bool = False) -> bool:
+    """Whether the planted foot of the borne body moves with a ground that rises at `rate` m/s.
+
+    With `by_hands`, a hand or a hip that rests may bear the body in its place.
+    """
+    borne = np.array(frames)[stance.borne[frames]]
+    if not len(borne):
+        return False
+    feet = stance.columns("ankle", "heel", "toe")
+    speeds = length(stance.velocities[borne][:, feet] * (1, 1, UPWARD_WEIGHT))
+    rising = stance.velocities[borne][:, feet, 2][np.arange(len(borne)), speeds.argmin(axis=1)] / rate
+    if by_hands:
+        rising *= stance.unrest[borne][:, stance.columns("wrist", "hip")].min(axis=1) > CARRIED_SHARE * abs(rate)
+    return bool(max(np.median(rising), rising.mean()) > CARRIED_SHARE)
+
+
+def _uneven(stance: Stance, frames: range, height: float) -> Finding:
+    what = (
+        f"the body gets {100 * abs(height):.0f} cm {'above' if height > 0 else 'below'} the floor by resting on "
+        "something else, such as stairs, a slope or furniture"
+    )
+    return Finding.during(stance.motion, frames, "stairs", Grade.OUTSIDE, what)
+
+
+def _sinking(stance: Stance, floor: np.ndarray) -> Iterator[Finding]:
+    depths = floor[:, None] - stance.undersides
+    feet = depths[:, stance.columns("ankle", "heel", "toe")].max(axis=1)
+    feet = np.minimum(feet, depths[:, stance.columns("ankle")].max(axis=1) + TOE_DIP_M)
+    if excess := SUNK_M.excess(feet, FPS):
+        depth = median_filter(feet, odd_frames(SUNK_M.lasting_s, FPS))[excess.frames].max()
+        what = f"the feet sink {100 * depth:.0f} cm under the floor"
+        yield Finding.during(stance.motion, excess.frames, "penetration", excess.grade, what)
+    elif excess := SUNK_M.excess(floor - stance.motion.positions[..., 2].min(axis=1) - TOE_DIP_M, FPS):
+        what = f"the body sinks {100 * (excess.value + TOE_DIP_M):.0f} cm under the floor"
+        yield Finding.during(stance.motion, excess.frames, "penetration", excess.grade, what)
+
+
+def _flights(stance: Stance, floor: np.ndarray) -> Iterator[Finding]:
+    heights = stance.lowest - floor
+    for flight in runs(heights > _aloft_m(stance)):
+        if len(flight) < MIN_FLIGHT_S * FPS:
+            continue
+        acceleration = 2 * np.polyfit(np.arange(len(flight)) / FPS, stance.com[flight], 2)[0] / GRAVITY
+        falling, sideways = -acceleration[2], length(acceleration[:2])
+        pull = f"falls at {max(falling, 0) * GRAVITY:.1f} m/s² where gravity gives {GRAVITY:.1f}"
+        if len(flight) >= MIN_FLOAT_S * FPS and (excess := LACKING_GRAVITY.excess(np.array([1 - falling]), FPS)):
+            kind, what = "floating", f"floats up to {100 * heights[flight].max():.0f} cm above the floor, and {pull}"
+        elif excess := EXCESS_GRAVITY.excess(np.array([[falling - 1, sideways]]), FPS):
+            kind, what = "flight", "changes course in mid-air" if excess.column else f"{pull}, as if sped up"
+        else:
+            continue
+        yield Finding.during(stance.motion, flight, kind, excess.grade, f"the body {what}")
+
+
+def _footing(stance: Stance) -> np.ndarray:
+    """(frames,) the Z of the ground under a borne body. A running foot is at its lowest only for an instant."""
+    return minimum_filter1d(stance.lowest, odd_frames(FOOTHOLD_S, FPS))
+
+
+def _aloft_m(stance: Stance) -> float:
+    return ALOFT_M + (0 if stance.has_soles else TIPTOE_M)

@@ -1,0 +1,86 @@
+"""Signs that something other than the floor bears the body: a seat, a handhold, or a rest for a foot."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from rallyflow.geometry.vectors import length, unit
+from rallyflow.motion.gaps import runs
+from rallyflow.motion.inspection.findings import Finding, Grade, spoken
+from rallyflow.motion.inspection.stance import FPS, REACH_M, SUPPORT_RADIUS_M, Stance
+
+SEATED_M_S = 0.15
+"""A pelvis rolls on its seat at up to this speed."""
+SEATED_THIGH = 0.7
+"""The sine of the thighs' slope: even on a high stool they are within 45 degrees of level."""
+SEAT_M = 0.2
+"""The lowest seat that is not the floor."""
+SEATED_S = 0.3
+"""The brief rest of someone who sits down and stands up as fast as they can."""
+SEATED_BEHIND_M = 0.03
+"""How far behind its heels a body rests only on a seat. A squat keeps the weight over the feet."""
+GRIP_M_S = 0.25
+"""A wrist turns about the hand's grip at up to this speed."""
+GRIP_S = 0.4
+"""Longer than a swinging arm stays in one place."""
+GRIP_TRAVEL = 3.0
+"""How many times further than a gripping hand the hips move. They must also move by `REACH_M`."""
+HANGING_RATIO = 1.5
+"""How many times faster than its hand the hips of a hanging body swing."""
+PROP_M_S = 0.1
+"""A hand or a foot that stays slower than this may rest on something."""
+PROP_SHARE = 0.6
+"""Of the time in question, for which a hand or a foot must seem to bear the body."""
+
+
+def seats(stance: Stance) -> Iterator[Finding]:
+    motion, hips = stance.motion, stance.columns("hip")
+    thighs = unit(motion.middle("hip") - motion.middle("knee"))
+    ahead = np.vecdot(motion.positions - stance.com[:, None], stance.forward[:, None])
+    behind = np.where(stance.low, ahead, np.inf).min(axis=1) - SUPPORT_RADIUS_M
+    rests = length(stance.velocities[:, hips].mean(axis=1)) < SEATED_M_S
+    raised = stance.undersides[:, hips].min(axis=1) - stance.lowest > SEAT_M
+    seated = rests & raised & (thighs[:, 2] < SEATED_THIGH) & (behind > SEATED_BEHIND_M)
+    if held := [run for run in runs(seated) if len(run) >= min(SEATED_S * FPS, len(motion))]:
+        yield Finding.during(motion, held[0], "furniture", Grade.OUTSIDE, "the person seems to sit on furniture")
+
+
+def excused_by_grip(stance: Stance, finding: Finding) -> Finding:
+    """The finding, or else that a raised hand held on to something then: it stayed put while the body moved."""
+    hips = stance.motion.middle("hip")
+    times = stance.motion.start_s + np.arange(len(hips)) / FPS
+    for column in stance.columns("wrist"):
+        for grip in runs((stance.unrest[:, column] < GRIP_M_S) & ~stance.low[:, column]):
+            hand, body = (length(np.ptp(path[grip], axis=0)) for path in (stance.motion.positions[:, column], hips))
+            overlap_s = min(times[grip[-1]], finding.end_s) - max(times[grip[0]], finding.start_s)
+            if overlap_s >= GRIP_S and body > max(REACH_M, GRIP_TRAVEL * hand):
+                what = (
+                    f"the {spoken(stance.motion.joints[column])} seems to hold on to something, such as a bar or a rail"
+                )
+                return replace(finding, kind="furniture", grade=Grade.OUTSIDE, what=what)
+    if finding.end_s - finding.start_s >= GRIP_S and _hangs(
+        stance, (times >= finding.start_s) & (times <= finding.end_s)
+    ):
+        return replace(finding, kind="furniture", grade=Grade.OUTSIDE, what="the body seems to hang by its hands")
+    return finding
+
+
+def _hangs(stance: Stance, frames: np.ndarray) -> bool:
+    """Whether in these frames a hand is mostly over the head, and far slower than the hips that swing under it."""
+    wrists, speeds = stance.columns("wrist"), length(stance.velocities[frames])
+    overhead = stance.motion.positions[frames][:, wrists, 2] > stance.motion.joint("thorax")[frames, 2:]
+    holds = HANGING_RATIO * speeds[:, wrists] < speeds[:, stance.columns("hip")]
+    return bool((overhead & holds).any(axis=1).mean() > PROP_SHARE)
+
+
+def prop(stance: Stance, frames: range, toward: np.ndarray) -> Finding | None:
+    """A raised hand or foot that stays where it could push back a body that falls `toward` (2,), or pull it."""
+    for column in stance.columns("ankle", "wrist"):
+        name = stance.motion.joints[column]
+        ahead = (stance.motion.positions[frames, column, :2] - stance.com[frames, :2]) @ toward
+        helps = (np.abs(ahead) if name.endswith("wrist") else ahead) > REACH_M
+        if np.mean(helps & (stance.unrest[frames, column] < PROP_M_S) & ~stance.low[frames, column]) > PROP_SHARE:
+            what = f"the {spoken(name)} seems to rest on something above the floor, such as furniture or a wall"
+            return Finding.during(stance.motion, frames, "furniture", Grade.OUTSIDE, what)
+    return None

@@ -1,0 +1,133 @@
+"""What a skeleton cannot do: change the length of a bone, bend a joint past its range, or pass through itself."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.ndimage import median_filter
+
+from rallyflow.geometry.vectors import degrees_between, dot, length, perpendicular, unit
+from rallyflow.motion.anatomy import stature
+from rallyflow.motion.inspection.findings import Finding, Limit, odd_frames
+from rallyflow.motion.motion import Motion
+from rallyflow.skeletons.joints import SIDES
+
+LONG_BONES = {
+    "thigh": ("hip", "knee"),
+    "shin": ("knee", "ankle"),
+    "upper arm": ("shoulder", "elbow"),
+    "forearm": ("elbow", "wrist"),
+}
+"""The rigid ones. The trunk shortens as it bends, and the shoulders move on it."""
+BONE_WINDOW_S = 0.25
+"""A length is the median over this time, which leaves jitter to its own check."""
+STRETCH = Limit(doubt=0.2, fault=0.26)
+"""A bone's greatest length over its least, less 1. Markers that move with the skin give up to about 0.15."""
+ASYMMETRY = Limit(doubt=0.2, fault=0.26)
+"""The same for a bone's median length and its twin's."""
+POSE_S = 0.25
+"""How long a pose must be held. A capture that loses a marker shows impossible ones for less."""
+BACKWARD_KNEE_DEGREES = Limit(doubt=22, fault=28, lasting_s=0.1)
+"""A supple knee straightens 15 degrees past straight."""
+FOLD_DEGREES = Limit(doubt=172, fault=176, lasting_s=POSE_S)
+"""Of a knee or an elbow, whose flesh stops it near 160."""
+TWIST_DEGREES = Limit(doubt=100, fault=120, lasting_s=POSE_S)
+"""Of the shoulders on the hips, of the face on the shoulders, and of a foot on its leg."""
+NECK_DEGREES = Limit(doubt=100, fault=120, lasting_s=POSE_S)
+"""Between the trunk and the line from the base of the neck to the head."""
+BACKWARD_TRUNK_DEGREES = Limit(doubt=85, fault=110, lasting_s=POSE_S)
+"""How far the trunk is bent back from both thighs. A gymnast's bridge has about 80."""
+TRUNK_HALF_DEPTH = 0.055
+"""Of the height: from the middle of a slim trunk to its front."""
+TRUNK_CORE = (0.15, 0.8)
+"""The stretch of the way from hips to shoulders in which the trunk is that deep, whatever the pose."""
+INSIDE_TRUNK = Limit(doubt=0.6, fault=0.7, lasting_s=POSE_S)
+"""How deep a limb's axis lies in the trunk, from 0 at the skin to 1 at the middle."""
+
+
+def bone_lengths(motion: Motion) -> Iterator[Finding]:
+    names = [(side, bone) for side in SIDES for bone in LONG_BONES]
+    lengths = np.stack([length(_bone(motion, side, bone)) for side, bone in names], axis=1)
+    lengths = np.maximum(median_filter(lengths, odd_frames(BONE_WINDOW_S, motion.fps), axes=0, mode="mirror"), 1e-6)
+    stretch = lengths.max(axis=0) / lengths.min(axis=0) - 1
+    left, right = np.median(lengths, axis=0).reshape(2, -1)
+    if excess := STRETCH.excess(stretch[None], motion.fps):
+        own = lengths[:, excess.column]
+        change = np.abs(np.log(own / own[0]))
+        changed = np.flatnonzero(change > change.max() / 4)
+        others = int((stretch > STRETCH.doubt).sum()) - 1
+        what = f"the {' '.join(names[excess.column])} stretches by {excess.value:.0%}"
+        what += f", as do {others} other bones" if others > 1 else ""
+        frames = range(changed[0], changed[-1] + 1)
+        yield Finding.during(motion, frames, "bones", excess.grade, f"{what}, though a bone keeps its length")
+    elif excess := ASYMMETRY.excess((np.maximum(left / right, right / left) - 1)[None], motion.fps):
+        what = f"the bone of one {names[excess.column][1]} is {excess.value:.0%} longer than that of the other"
+        yield Finding.during(motion, range(len(motion)), "bones", excess.grade, what)
+
+
+def joint_angles(motion: Motion) -> Iterator[Finding]:
+    for limit, degrees, what in _angles(motion):
+        if excess := limit.excess(degrees, motion.fps):
+            what = f"the {what} by {excess.value:.0f} degrees, beyond the range of a human joint"
+            yield Finding.during(motion, excess.frames, "angle", excess.grade, what)
+
+
+def limbs_in_trunk(motion: Motion) -> Iterator[Finding]:
+    hips = motion.middle("hip")
+    trunk = motion.middle("shoulder") - hips
+    names, depths = [(side, bone) for side in SIDES for bone in ("forearm", "shin")], []
+    for side, bone in names:
+        start = motion.joint(f"{side}_{LONG_BONES[bone][0]}") - hips
+        points = start + np.linspace(0, 1, 9)[:, None, None] * _bone(motion, side, bone)
+        along = np.clip(dot(points, trunk) / np.maximum(dot(trunk, trunk), 1e-12), *TRUNK_CORE)
+        depths.append(1 - length(points - along * trunk).min(axis=0) / (TRUNK_HALF_DEPTH * stature(motion)))
+    if excess := INSIDE_TRUNK.excess(np.stack(depths, axis=1), motion.fps):
+        what = f"the {' '.join(names[excess.column])} passes through the trunk"
+        yield Finding.during(motion, excess.frames, "overlap", excess.grade, what)
+
+
+def _angles(motion: Motion) -> Iterator[tuple[Limit, np.ndarray, str]]:
+    """Each limit, the (frames,) degrees that it bounds, and what they are of."""
+    trunk = unit(motion.middle("shoulder") - motion.middle("hip"))
+    hips, shoulders = (
+        unit(motion.joint(f"left_{part}") - motion.joint(f"right_{part}")) for part in ("hip", "shoulder")
+    )
+    neck = unit(motion.joint("head") - motion.joint("thorax"))
+    yield TWIST_DEGREES, _twist(hips, shoulders, trunk), "shoulders are twisted on the hips"
+    yield NECK_DEGREES, degrees_between(neck, trunk), "neck is bent"
+    if "nose" in motion.joints:
+        face = motion.joint("nose") - motion.joint("thorax")
+        shows = length(np.cross(unit(face), neck)) > 0.25
+        yield TWIST_DEGREES, shows * _twist(face, np.cross(shoulders, neck), neck), "head is turned"
+    backward = []
+    for side in SIDES:
+        thigh, shin, arm, forearm = (unit(_bone(motion, side, bone)) for bone in LONG_BONES)
+        bend = degrees_between(thigh, shin)
+        # The hip turns the knee's axis by up to a right angle, so only the half that is beyond that counts.
+        yield BACKWARD_KNEE_DEGREES, bend * _reversal(np.cross(thigh, shin), hips), f"{side} knee bends backwards"
+        yield FOLD_DEGREES, bend, f"{side} knee is folded"
+        yield FOLD_DEGREES, degrees_between(arm, forearm), f"{side} elbow is folded"
+        if f"{side}_toe" in motion.joints:
+            foot = unit(motion.joint(f"{side}_toe") - motion.joint(f"{side}_ankle"))
+            turn = np.cross(foot, shin)
+            yield (
+                TWIST_DEGREES,
+                degrees_between(turn, hips) * (length(turn) > 0.7) * _reversal(turn, hips),
+                f"{side} foot is turned",
+            )
+        swing = np.degrees(np.arctan2(np.vecdot(thigh, np.cross(trunk, hips)), -np.vecdot(thigh, trunk)))
+        backward.append(swing * (swing < 150) * (np.abs(np.vecdot(thigh, hips)) < 0.7))
+    yield BACKWARD_TRUNK_DEGREES, np.minimum(*backward), "trunk is bent backwards"
+
+
+def _bone(motion: Motion, side: str, bone: str) -> np.ndarray:
+    start, end = LONG_BONES[bone]
+    return motion.joint(f"{side}_{end}") - motion.joint(f"{side}_{start}")
+
+
+def _twist(first: np.ndarray, second: np.ndarray, axis: np.ndarray) -> np.ndarray:
+    return degrees_between(perpendicular(first, axis), perpendicular(second, axis))
+
+
+def _reversal(axis: np.ndarray, leftward: np.ndarray) -> np.ndarray:
+    """(frames,) 1 where a hinge's axis points within 45 degrees of the wrong way, and else 0."""
+    return degrees_between(axis, leftward) > 135

@@ -1,0 +1,13 @@
+"""The four verdicts. They stand alone so that the tables and the command line need not import the simulator."""
+
+PLAUSIBLE = "plausible"
+IMPLAUSIBLE = "implausible"
+UNCERTAIN = "uncertain"
+OUTSIDE = "outside the method"
+SHARES = {
+    PLAUSIBLE: "plausible_pct",
+    IMPLAUSIBLE: "implausible_pct",
+    UNCERTAIN: "uncertain_pct",
+    OUTSIDE: "outside_pct",
+}
+"""Each, with the column that has its share of a method's motions."""
