@@ -41,13 +41,28 @@ rule simulate:
         "../../scripts/simulate.py"
 
 
+rule tabulate_forces:
+    """Write the ground's forces and the joints' torques of the simulated body."""
+    input:
+        reference=out.REFERENCE,
+        simulation=out.SIMULATION,
+    output:
+        forces="results/motions/{motion}/forces.csv",
+    localrule: True
+    params:
+        cells=study.cells("mass"),
+    script:
+        "../../scripts/tabulate_forces.py"
+
+
 rule draw_simulation:
-    """Plot why a motion scored as it did, and animate the simulated body over it."""
+    """Plot why a motion scored as it did and what forces it took, and animate the simulated body over it."""
     input:
         reference=out.REFERENCE,
         simulation=out.SIMULATION,
     output:
         diagnosis=out.DIAGNOSIS,
+        force_plot="results/motions/{motion}/forces.png",
         animation=out.ANIMATION,
     resources:
         mem_mb=Scaled(600, 20),

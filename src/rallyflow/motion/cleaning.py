@@ -1,5 +1,7 @@
 """The paper's pre-processing: one frame rate, a median filter, and bones of constant length."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.interpolate import CubicSpline
 from scipy.ndimage import gaussian_filter1d, median_filter
@@ -18,7 +20,7 @@ def clean_motion(motion: Motion, settings: CleaningSettings) -> Motion:
     """The motion at 25 fps, without spikes, with every bone at its mean length. It stays where it is in space."""
     odd_width = settings.median_frames | 1
     despiked = _despike(resample(motion).positions, odd_width)
-    return fix_bone_lengths(Motion(motion.joints, despiked, FPS))
+    return fix_bone_lengths(replace(motion, positions=despiked, fps=FPS))
 
 
 def resample(motion: Motion) -> Motion:
@@ -33,7 +35,7 @@ def resample(motion: Motion) -> Motion:
     if motion.fps > 2 * FPS:
         positions = _low_pass(positions, motion.fps / FPS / 4)
     curve = CubicSpline(np.arange(len(motion)) / motion.fps, positions)
-    return Motion(motion.joints, curve(np.arange(frames) / FPS), FPS)
+    return replace(motion, positions=curve(np.arange(frames) / FPS), fps=FPS)
 
 
 def fix_bone_lengths(motion: Motion) -> Motion:
@@ -44,7 +46,7 @@ def fix_bone_lengths(motion: Motion) -> Motion:
         lengths = length(bone, keepdims=True)
         start = positions[:, motion.joints.index(parent)]
         positions[:, motion.joints.index(child)] = start + bone * lengths.mean() / np.maximum(lengths, 1e-9)
-    return Motion(motion.joints, positions, motion.fps)
+    return replace(motion, positions=positions)
 
 
 def _despike(positions: np.ndarray, width: int) -> np.ndarray:

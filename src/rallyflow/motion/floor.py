@@ -4,7 +4,7 @@ import numpy as np
 
 from rallyflow.geometry.vectors import length
 from rallyflow.motion.motion import Motion
-from rallyflow.skeletons.joints import SIDES, is_sole
+from rallyflow.skeletons.joints import SIDES, is_sole, part_of
 
 LOWEST_SHARE = 0.05
 """The level of a planted foot is the mean of the lowest foot points, as many as this share of the frames."""
@@ -43,7 +43,9 @@ def foot_skate_pct(motion: Motion, truth: Motion | None = None) -> float:
 
 def penetration_mm(motion: Motion) -> float:
     """The mean depth in millimetres of the joints that lie below the level of a planted foot."""
-    depth = _planted_level(motion) - motion.positions[..., 2]
+    # Only some skeletons have hands, and a rig's may be of any length.
+    scored = [part_of(joint) != "hand" for joint in motion.joints]
+    depth = _planted_level(motion) - motion.positions[:, scored, 2]
     return float(1000 * depth[depth > 0].mean()) if (depth > 0).any() else 0.0
 
 

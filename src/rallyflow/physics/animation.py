@@ -56,6 +56,7 @@ def draw_frames(reference: Reference, simulation: Simulation) -> Iterator[np.nda
     centres = gaussian_filter1d((reference.com + simulation.com) / 2, FOLLOW_FRAMES, axis=0, mode="nearest") * (1, 1, 0)
     spans = np.maximum(VIEW_M, VIEW_M / 2 + np.linalg.norm(reference.com - simulation.com, axis=1))
     spans = gaussian_filter1d(spans, FOLLOW_FRAMES, mode="nearest")
+    times = reference.times
     for frame, (centre, span) in enumerate(zip(centres, spans, strict=True)):
         views = [_View(centre, azimuth, span) for azimuth in AZIMUTHS]
         for view in views:
@@ -65,7 +66,7 @@ def draw_frames(reference: Reference, simulation: Simulation) -> Iterator[np.nda
             feet = simulation.points[frame, SOLES].reshape(2, 2, 3).mean(axis=1)
             view.draw(np.stack([feet, feet + BODY_WEIGHT_M * simulation.forces[frame]], axis=1), ORANGE, 2)
         image = np.hstack([view.image for view in views])
-        legend = {f"{frame / reference.fps:.2f} s": TEXT, "reference": GREY, "simulated": BLUE, "ground force": ORANGE}
+        legend = {f"{times[frame]:.2f} s": TEXT, "reference": GREY, "simulated": BLUE, "ground force": ORANGE}
         for line, (text, colour) in enumerate(legend.items()):
             cv2.putText(image, text, (10, 20 + 18 * line), cv2.FONT_HERSHEY_SIMPLEX, 0.5, colour, 1, cv2.LINE_AA)
         yield image

@@ -1,4 +1,4 @@
-"""The humanoid: the paper's 12 joints, 28 degrees of freedom and 45 kg, and toes. X is forward, Y left and Z up."""
+"""The humanoid: the paper's 12 joints, 28 degrees of freedom and 45 kg. X is forward, Y left and Z up."""
 
 from dataclasses import dataclass, field
 
@@ -69,6 +69,11 @@ JOINTS = (
 """Depth first, which is the order of MuJoCo's coordinates and controls."""
 TOES = tuple(Joint(f"{side}_ball", f"{side}_ankle", f"{side} toes", 60, 45, 0, limits=(-90, 30)) for side in SIDES)
 """Hinges at the balls of the feet, which the paper's body lacks. They are driven, but neither searched nor scored."""
+HAND_M = 0.17
+"""From the wrist to the fingertips."""
+HANDS = tuple(Joint(f"{side}_hand", f"{side}_elbow", f"{side} hand", 1e4, 600, 0, limits=(0, HAND_M)) for side in SIDES)
+"""Struts that stand in for wrists and fingers, in newtons and metres. Each slides its hand out along the forearm, so
+that a body can lean on a flat palm, a fist or its fingertips. Like the toes, they are only driven."""
 ATHLETE_N_M_KG = {"spine": 6.0, "hip": 6.0, "knee": 5.0, "ankle": 4.5, "shoulder": 2.5, "elbow": 1.8}
 """The motors' limits in a scaled body, for each kilogram of it: enough for a sprint, a leap or a handstand. The paper's
 ankle has 2, with which it cannot run on the ball of the foot."""
@@ -113,6 +118,12 @@ class Body:
     """How far ahead of the ankle the toes bend; 0 where the foot is rigid."""
     padding_m: np.ndarray = field(default_factory=lambda: np.zeros(len(SEGMENTS)))
     """What is added to the radius of each of `SEGMENTS`, so that it meets the floor where the subject's does."""
+    has_hands: bool = False
+    """Whether its hands reach out to the floor. Only a motion that leans on them pays for that."""
+
+    @property
+    def hands(self) -> tuple[Joint, ...]:
+        return HANDS if self.has_hands else ()
 
     @property
     def toes(self) -> tuple[Joint, ...]:
@@ -120,8 +131,8 @@ class Body:
 
     @property
     def motors(self) -> tuple[Joint, ...]:
-        """The joint that each control drives: those of `DOF_JOINTS`, then the toes."""
-        return DOF_JOINTS + self.toes
+        """The joint that each control drives: those of `DOF_JOINTS`, then the hands and the toes."""
+        return DOF_JOINTS + self.hands + self.toes
 
     def torque(self, joint: Joint) -> float:
         """The limit of a joint's motor, in N m."""

@@ -15,6 +15,7 @@ from rallyflow.skeletons.joints import SIDES
 BLUE = "#1f6fb4"
 ORANGE = "#e08214"
 RED = "#c0392b"
+GREEN = "#3b8a4e"
 GREY = "#888888"
 SUPPORT_RANGE_MM = (-250, 150)
 """Of the balance panel. A body in the air has no support, and is drawn at its foot."""
@@ -26,7 +27,7 @@ def draw_diagnosis(reference: Reference, simulation: Simulation, settings: Physi
     """Write the three panels as a PNG, with the first failure and any fall marked."""
     figure = Figure(figsize=(9, 6), layout="constrained")
     error, balance, forces = panels = figure.subplots(3, sharex=True)
-    times = np.arange(len(reference)) / reference.fps
+    times = reference.times
     _draw_error(error, times, reference, simulation)
     _draw_balance(balance, times, reference, simulation, settings)
     _draw_forces(forces, times, simulation)
@@ -38,7 +39,7 @@ def draw_diagnosis(reference: Reference, simulation: Simulation, settings: Physi
         panel.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     story = [f"At {times[failure.frame]:.2f} s the {failure.part} {failure.reason}." for failure in failures]
     figure.suptitle("\n".join(story) or "The body followed the motion to its end.", fontsize=11)
-    forces.set(xlabel="Time (s)", xlim=(0, times[-1]))
+    forces.set(xlabel="Time (s)", xlim=(times[0], times[-1]))
     figure.savefig(path, format="png", dpi=100)
 
 
@@ -67,6 +68,8 @@ def _draw_forces(panel: Axes, times: np.ndarray, simulation: Simulation) -> None
     upward = simulation.forces[..., 2]
     for side, force, colour in zip(SIDES, upward.T, (BLUE, ORANGE), strict=True):
         panel.plot(times, force, color=colour, label=f"{side} foot")
+    if simulation.other_forces.any():
+        panel.plot(times, simulation.other_forces[:, 2], color=GREEN, label="other parts")
     sideways = np.linalg.norm(simulation.forces[..., :2].sum(axis=1), axis=1)
     panel.plot(times, sideways, color=GREY, linewidth=1, label="friction, both feet")
     panel.set(ylabel="Ground force\n(body weights)", ylim=(0, np.clip(1.05 * upward.max(), 1.2, MAX_BODY_WEIGHTS)))

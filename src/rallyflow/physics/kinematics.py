@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from rallyflow.geometry.rotations import rotation_error
-from rallyflow.physics.body import DOF_JOINTS, JOINTS, POINTS, TIPS, TOES
+from rallyflow.physics.body import DOF_JOINTS, JOINTS, POINTS, TIPS
 
 ROOT_QPOS = 7
 """The root's position and quaternion, with which qpos begins."""
@@ -20,7 +20,6 @@ QPOS_SIZE = ROOT_QPOS + sum(_SIZES)
 _STARTS = {joint: ROOT_QPOS + sum(_SIZES[:index]) for index, joint in enumerate(JOINTS)}
 _QUATERNIONS = np.array([start + np.arange(4) for joint, start in _STARTS.items() if not joint.is_hinge])
 _HINGES = np.array([start for joint, start in _STARTS.items() if joint.is_hinge])
-_TOE_PLACES = [start + 4 for joint, start in _STARTS.items() if joint.name in {toe.parent for toe in TOES}]
 _IS_HINGE = np.array([joint.is_hinge for joint in DOF_JOINTS])
 
 
@@ -34,16 +33,20 @@ class Kinematics:
     """(frames, 3): the centre of mass."""
 
 
-def with_toes(qpos: np.ndarray, toes: np.ndarray) -> np.ndarray:
-    """MuJoCo's coordinates, from (frames, 43) of the paper's joints and the (frames, 2 or 0) angles of the toes."""
-    return np.insert(qpos, _TOE_PLACES, toes, axis=1) if toes.shape[1] else qpos
+def model_qpos(model: mujoco.MjModel, qpos: np.ndarray, extremities: np.ndarray) -> np.ndarray:
+    """A model's coordinates, from (frames, 43) of the paper's joints and those of any hands and toes."""
+    posed, _ = pose_columns(model)
+    merged = np.empty((len(qpos), model.nq))
+    merged[:, posed] = qpos
+    merged[:, np.delete(np.arange(model.nq), posed)] = extremities
+    return merged
 
 
 def pose_columns(model: mujoco.MjModel) -> tuple[np.ndarray, np.ndarray]:
     """Where the 43 coordinates and the 34 velocities of the root and the paper's joints lie among a model's."""
-    toes = [model.joint(toe.name) for toe in TOES if model.nq > QPOS_SIZE]
-    qpos = np.delete(np.arange(model.nq), [toe.qposadr[0] for toe in toes])
-    return qpos, np.delete(np.arange(model.nv), [toe.dofadr[0] for toe in toes])
+    others = np.setdiff1d(np.arange(1, model.njnt), [model.joint(joint.name).id for joint in JOINTS])
+    qpos = np.delete(np.arange(model.nq), model.jnt_qposadr[others])
+    return qpos, np.delete(np.arange(model.nv), model.jnt_dofadr[others])
 
 
 def motor_columns(model: mujoco.MjModel) -> np.ndarray:

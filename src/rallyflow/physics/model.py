@@ -50,6 +50,8 @@ CAPSULES = {
 """By the joint that moves each."""
 
 
+HAND_RADIUS_M = 0.04
+"""Of the sphere that is a hand."""
 TOE_RADIUS_M = 0.015
 """Of the sphere at the tip of the toes."""
 TOE_SHARE = 0.1
@@ -78,7 +80,7 @@ def build_model(body: Body, servo: Servo) -> mujoco.MjModel:
         <body name="pelvis"><freejoint/>{_segment("pelvis", body, servo)}</body>
       </worldbody>
       <contact>{"".join(_floor_contact(shape, servo.cushion_m) for shape in shapes)}</contact>
-      <actuator>{"".join(_motor(joint, body, servo) for joint in JOINTS + body.toes)}</actuator>
+      <actuator>{"".join(_motor(joint, body, servo) for joint in JOINTS + body.hands + body.toes)}</actuator>
       <sensor>
         <subtreecom body="pelvis"/>
         {"".join(f'<framepos objtype="site" objname="{point}"/>' for point in SOLE_POINTS)}
@@ -103,26 +105,42 @@ def _segment(name: str, body: Body, servo: Servo) -> str:
     sites = (f'<site name="{tip}" pos="{_text(body.offset(tip))}"/>' for tip in tips)
     children = (_child(joint, body, servo) for joint in JOINTS if joint.parent == name)
     toes = (_toes(joint, body, servo) for joint in body.toes if joint.parent == name)
-    return _shapes(name, body) + "".join([*sites, *children, *toes])
+    hands = (_hand(joint, body, servo) for joint in body.hands if joint.parent == name)
+    return _shapes(name, body) + "".join([*sites, *children, *toes, *hands])
+
+
+def _hand(joint: Joint, body: Body, servo: Servo) -> str:
+    return f"""<body name="{joint.name}">
+      <joint name="{joint.name}" type="slide" axis="0 0 -1" {_range_and_armature(joint, servo)}/>
+      {_hand_shape(joint.name.partition("_")[0], body)}</body>"""
+
+
+def _hand_shape(side: str, body: Body) -> str:
+    radius = HAND_RADIUS_M * body.leg_m / PAPER_LEG_M + body.padding_m[SEGMENTS.index(f"{side} hand")]
+    return _sphere(f"{side} hand", body.offset(f"{side}_wrist"), radius, body.mass("hand"))
 
 
 def _toes(joint: Joint, body: Body, servo: Servo) -> str:
     side = joint.name.partition("_")[0]
     tip = body.offset(f"{side}_toe") - body.forefoot(side)
     return f"""<body name="{joint.name}" pos="{_text(body.forefoot(side))}">
-      <joint name="{joint.name}" axis="0 1 0" range="{_text(joint.limits)}" armature="{servo.step_s * servo.kd(joint)}"/>
+      <joint name="{joint.name}" axis="0 1 0" {_range_and_armature(joint, servo)}/>
       {_sphere(joint.segment, tip + TOE_RADIUS_M * UP, TOE_RADIUS_M, TOE_SHARE * body.mass("foot"))}
       <site name="{side}_toe" pos="{_text(tip)}"/></body>"""
 
 
-def _child(joint: Joint, body: Body, servo: Servo) -> str:
+def _range_and_armature(joint: Joint, servo: Servo) -> str:
     # Stable PD takes its damping from the velocity at the end of the step, which is to add step x kd to the joint's
     # inertia. Unlike MuJoCo's implicit integrators, this stays stable while a motor is at its torque limit.
-    common = f'range="{_text(joint.limits)}" armature="{servo.step_s * servo.kd(joint)}"'
+    return f'range="{_text(joint.limits)}" armature="{servo.step_s * servo.kd(joint)}"'
+
+
+def _child(joint: Joint, body: Body, servo: Servo) -> str:
     kind = 'type="hinge" axis="0 1 0"' if joint.is_hinge else 'type="ball"'
     turn = "" if joint.neutral is None else f'axisangle="{_text(joint.neutral)} {np.linalg.norm(joint.neutral)}"'
     return f"""<body name="{joint.name}" pos="{_text(body.offset(joint.name))}" {turn}>
-      <joint name="{joint.name}" {kind} {common}/>{_segment(joint.name, body, servo)}</body>"""
+      <joint name="{joint.name}" {kind} {_range_and_armature(joint, servo)}/>
+      {_segment(joint.name, body, servo)}</body>"""
 
 
 def _motor(joint: Joint, body: Body, servo: Servo) -> str:
@@ -156,8 +174,7 @@ def _shapes(name: str, body: Body) -> str:
     radius = capsule.radius_m * size + padding[f"{side} {capsule.part}"]
     shape = f'type="capsule" fromto="{_text(np.outer(capsule.span, end).ravel())}" size="{radius}"'
     limb = f'<geom name="{side} {capsule.part}" {shape} mass="{body.mass(capsule.part)}"/>'
-    hand = _sphere(f"{side} hand", end, 0.04 * size + padding[f"{side} hand"], body.mass("hand"))
-    return limb + hand if part == "elbow" else limb
+    return limb + _hand_shape(side, body) if part == "elbow" and not body.has_hands else limb
 
 
 def _sphere(name: str, centre: np.ndarray, radius: float, mass: float) -> str:

@@ -21,8 +21,8 @@ class Reference:
     hinge, in the order of `JOINTS`."""
     grounded: np.ndarray
     """`qpos`, with the legs adjusted so that planted feet lie on the floor and swinging feet clear it."""
-    toes: np.ndarray
-    """(frames, 2) radians by which the left and the right toes bend, or (frames, 0) where the feet are rigid."""
+    extremities: np.ndarray
+    """(frames, 0 to 4): metres by which the body's `hands` reach out, then radians by which its `toes` bend."""
     points: np.ndarray
     """(frames, points, 3) metres, in the order of `POINTS`."""
     com: np.ndarray
@@ -58,7 +58,7 @@ class Reference:
     @property
     def travelling(self) -> Motion:
         """The motion that was retargeted, as seen from its floor: on a treadmill the body travels."""
-        return over_belt(Motion(self.source_joints, self.source, self.fps), self.belt)
+        return over_belt(Motion(self.source_joints, self.source, self.fps, self.start_s), self.belt)
 
     def in_source_frame(self, points: np.ndarray) -> np.ndarray:
         """(frames, points, 3) of the simulation in the coordinates of the source motion."""
@@ -74,14 +74,26 @@ class Reference:
         arrays = read_arrays(path)
         frames = len(arrays["qpos"])
         arrays = {
-            "toes": np.empty((frames, 0)),
+            "extremities": np.empty((frames, 0)),
             "supports": np.zeros((frames, len(SEGMENTS)), bool),
             "padding_m": np.zeros(len(SEGMENTS)),
             "belt": np.zeros(3),
         } | arrays
-        names = ("qpos", "grounded", "toes", "points", "com", "contacts", "supports", "belt", "to_source", "source")
+        names = (
+            "qpos",
+            "grounded",
+            "extremities",
+            "points",
+            "com",
+            "contacts",
+            "supports",
+            "belt",
+            "to_source",
+            "source",
+        )
+        ball_m, has_hands = float(arrays.get("ball_m", 0)), bool(arrays.get("has_hands", False))
         return cls(
-            body=Body(arrays["body"], arrays["masses"], float(arrays.get("ball_m", 0)), arrays["padding_m"]),
+            body=Body(arrays["body"], arrays["masses"], ball_m, arrays["padding_m"], has_hands),
             source_joints=tuple(arrays["source_joints"].tolist()),
             fps=float(arrays["fps"]),
             start_s=float(arrays.get("start_s", 0)),

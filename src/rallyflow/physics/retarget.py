@@ -12,13 +12,13 @@ from rallyflow.motion.motion import Motion
 from rallyflow.motion.treadmill import belt_velocity, over_belt
 from rallyflow.physics.body import FEET, JOINTS, LEFT, SEGMENTS, UP, Body, Joint, paper_body
 from rallyflow.physics.grounding import ground_feet
-from rallyflow.physics.kinematics import clearances, forward_kinematics, with_toes
+from rallyflow.physics.kinematics import clearances, forward_kinematics, model_qpos
 from rallyflow.physics.limbs import BALL_M, SHOE_LEG_M, fit_foot, limb_orientations
 from rallyflow.physics.model import build_model
 from rallyflow.physics.presets import preset_of
 from rallyflow.physics.reference import Reference
 from rallyflow.physics.settings import PhysicsSettings
-from rallyflow.physics.supports import find_supports, fit_padding, resting_level
+from rallyflow.physics.supports import find_supports, fit_padding, hand_reaches, resting_level
 from rallyflow.skeletons.joints import SIDES
 
 LIMBS = (("hip", "knee", "ankle"), ("shoulder", "elbow", "wrist"))
@@ -50,19 +50,23 @@ def retarget(motion: Motion, settings: PhysicsSettings) -> Reference:
 
     servo = preset_of(settings).servo
     grounded_root, grounded, toes = ground_feet(body, root, orientations, motion.fps)
-    heights = clearances(build_model(body, servo), with_toes(_qpos(root, orientations), toes), SEGMENTS)
+    reaches = hand_reaches(placed)
+    body = replace(body, has_hands=bool(reaches.any()) and not (is_published or body.is_papers))
+    extremities = np.hstack([reaches[:, : len(body.hands)], toes])
+    model = build_model(body, servo)
+    heights = clearances(model, model_qpos(model, _qpos(root, orientations), extremities), SEGMENTS)
     supports = find_supports(placed, heights) & (not is_published)
     body = replace(body, padding_m=fit_padding(supports, heights))
     if is_published:
         # The authors move the whole path up or down, so that the body starts with a foot on the floor.
         root = root - heights[0, np.isin(SEGMENTS, FEET)].min() * UP
     qpos = _qpos(root, orientations)
-    kinematics = forward_kinematics(build_model(body, servo), with_toes(qpos, toes))
+    kinematics = forward_kinematics(model, model_qpos(model, qpos, extremities))
     return Reference(
         body=body,
         qpos=qpos,
         grounded=_qpos(grounded_root, grounded),
-        toes=toes,
+        extremities=extremities,
         points=kinematics.points,
         com=kinematics.com,
         contacts=foot_contacts(travelling),
@@ -72,7 +76,7 @@ def retarget(motion: Motion, settings: PhysicsSettings) -> Reference:
         source_joints=motion.joints,
         source=motion.positions,
         fps=motion.fps,
-        start_s=getattr(motion, "start_s", 0.0),
+        start_s=motion.start_s,
     )
 
 

@@ -5,15 +5,15 @@ import numpy as np
 from mujoco.rollout import Rollout
 from scipy.interpolate import CubicSpline
 
-from rallyflow.physics.body import DOF_NAMES, SEGMENTS, SOLES
+from rallyflow.physics.body import SEGMENTS, SOLES
 from rallyflow.physics.inverse_dynamics import joint_torques
 from rallyflow.physics.kinematics import (
     clearances,
     forward_kinematics,
     joint_angles,
+    model_qpos,
     pose_columns,
     velocities,
-    with_toes,
 )
 from rallyflow.physics.losses import Trajectory
 from rallyflow.physics.model import build_model
@@ -35,21 +35,18 @@ class Simulator:
         self.steps_per_frame = round(1 / (reference.fps * preset.servo.step_s))
         self.supports = reference.supports
         self.qpos_columns, self.qvel_columns = pose_columns(self.model)
-        searched = DOF_NAMES if reference.supports.any() else preset.searched
-        self.searched = [DOF_NAMES.index(name) for name in searched]
-        """The controls that the search moves. A body that leans on more than its feet balances with all its joints."""
         self.steps = 0
         """How many have been simulated so far."""
 
         pose = reference.grounded if preset.accelerated else reference.qpos
-        qpos = with_toes(pose, reference.toes)
+        qpos = model_qpos(self.model, pose, reference.extremities)
         qvel = velocities(self.model, qpos, reference.fps)
         soles = forward_kinematics(self.model, qpos).points[:, SOLES]
         self.goal = Trajectory(pose, qvel[:, self.qvel_columns], reference.com, soles, reference.contacts)
         self._first_qpos, self._first_qvel = qpos[0], qvel[0]
 
         times = np.arange(len(qpos)) / reference.fps
-        angles = np.hstack([joint_angles(pose), reference.toes])
+        angles = np.hstack([joint_angles(pose), reference.extremities])
         torques = joint_torques(self.model, qpos, qvel, reference) if preset.accelerated else np.zeros_like(angles)
         self._angles = CubicSpline(times, angles, bc_type="natural")
         # A servo gives a torque when its target is ahead of the joint by that torque over its stiffness.

@@ -1,23 +1,36 @@
 """Where the floor is under any posture, and which parts besides the feet a reference puts on it."""
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d
+from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
-from rallyflow.geometry.vectors import length
+from rallyflow.geometry.vectors import direction, length, smoothstep
 from rallyflow.motion.floor import ANKLE_M, CONTACT_SPEED_M_S, SOLE_M
 from rallyflow.motion.motion import Motion
-from rallyflow.physics.body import FEET, SEGMENTS
-from rallyflow.skeletons.joints import part_of
+from rallyflow.physics.body import FEET, HAND_M, SEGMENTS
+from rallyflow.physics.model import HAND_RADIUS_M
+from rallyflow.skeletons.joints import SIDES, part_of
 
 FLESH_M = {
-    "toe": SOLE_M, "heel": SOLE_M, "ankle": ANKLE_M, "knee": 0.05, "hip": 0.08,
-    "wrist": 0.03, "elbow": 0.04, "shoulder": 0.06, "thorax": 0.08, "head": 0.07,
+    "toe": SOLE_M,
+    "heel": SOLE_M,
+    "ankle": ANKLE_M,
+    "knee": 0.05,
+    "hip": 0.08,
+    "wrist": 0.03,
+    "elbow": 0.04,
+    "shoulder": 0.06,
+    "thorax": 0.08,
+    "head": 0.07,
 }
 """How far each joint lies above a floor that it rests on."""
 RESTING_SHARE = 0.25
 """The floor is this quantile of the body's lowest point. Lower frames are taken for a capture's errors."""
 DOWN_M = 0.07
 """A joint other than the foot's is down when its flesh is this near the floor."""
+HAND_DOWN_M = HAND_RADIUS_M + HAND_M + 0.04
+"""A wrist under this height may have its fingertips on the floor."""
+HAND_PLANTED_M_S = (0.3, 0.9)
+"""Its hand reaches for the floor under the first speed, and not at all over the second."""
 NEAR_M = 0.2
 """While one is down, any part that is this near the floor may touch it too."""
 LEEWAY_S = 0.24
@@ -46,9 +59,24 @@ def find_supports(motion: Motion, clearances: np.ndarray) -> np.ndarray:
     """
     joints, heights = _undersides(motion)
     is_foot = np.array([part_of(motion.joints[joint]) in ("toe", "heel", "ankle") for joint in joints])
-    is_down = (heights[:, ~is_foot] < DOWN_M).any(axis=1, keepdims=True)
+    is_down = (heights[:, ~is_foot] < DOWN_M).any(axis=1, keepdims=True) | hand_reaches(motion).any(
+        axis=1, keepdims=True
+    )
     supports = is_down & (clearances < NEAR_M) & ~np.isin(SEGMENTS, FEET)
     return maximum_filter1d(supports, 2 * round(LEEWAY_S * motion.fps) + 1, axis=0)
+
+
+def hand_reaches(motion: Motion) -> np.ndarray:
+    """(frames, 2) metres by which each hand must reach out along its forearm to meet a floor at zero."""
+    reaches = []
+    for side in SIDES:
+        wrist = motion.joint(f"{side}_wrist")
+        steepness = direction(motion.joint(f"{side}_elbow") - wrist)[:, 2]
+        reach = np.clip((wrist[:, 2] - HAND_RADIUS_M) / np.maximum(steepness, 0.1), 0, HAND_M)
+        speed = length(np.gradient(wrist[:, :2], axis=0)) * motion.fps
+        touches = wrist[:, 2] + HAND_M * (1 - steepness) < HAND_DOWN_M
+        reaches.append(reach * touches * (1 - smoothstep(speed, *HAND_PLANTED_M_S)))
+    return gaussian_filter1d(np.column_stack(reaches), 1, axis=0, mode="nearest")
 
 
 def fit_padding(supports: np.ndarray, clearances: np.ndarray) -> np.ndarray:

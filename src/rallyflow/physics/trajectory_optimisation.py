@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 from rallyflow import geometry
 from rallyflow.errors import InputError
 from rallyflow.files import read_arrays
+from rallyflow.physics.body import DOF_NAMES
 from rallyflow.physics.presets import Preset, expected_cpu_seconds, preset_of, windows
 from rallyflow.physics.reference import Reference
 from rallyflow.physics.search import search
@@ -54,7 +55,7 @@ class Checkpoints:
 
     def __init__(self, folder: Path, reference: Reference, preset: Preset, seed: int) -> None:
         digest = hashlib.sha256(repr((preset, seed, reference.fps, version("mujoco"), version("cma"))).encode())
-        motion = (reference.qpos, reference.grounded, reference.toes, reference.contacts, reference.supports)
+        motion = (reference.qpos, reference.grounded, reference.extremities, reference.contacts, reference.supports)
         for values in (*motion, *vars(reference.body).values()):
             digest.update(np.asarray(values).tobytes())
         for package in (Path(__file__).parent, Path(geometry.__file__).parent):
@@ -87,7 +88,7 @@ def _search_windows(simulator: Simulator, seed: int, store: Checkpoints | None) 
     preset = simulator.preset
     spans = windows(len(simulator.goal.qpos), preset)
     state = simulator.first_state()
-    warm_start = np.zeros((1, len(simulator.searched)))
+    warm_start = np.zeros((1, len(DOF_NAMES)))
     has_fallen = False
     results = []
     for index, span in enumerate(progress(spans, "Simulating", len(spans), unit="window")):

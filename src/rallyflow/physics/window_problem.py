@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.interpolate import BSpline
 
-from rallyflow.physics.body import SOLE_POINTS
+from rallyflow.physics.body import DOF_NAMES, SOLE_POINTS
 from rallyflow.physics.losses import Trajectory, counted_contacts, faded_contacts, residuals
 from rallyflow.physics.simulator import Simulator
 
@@ -22,7 +22,7 @@ class WindowResult:
     states: np.ndarray
     """(steps, state): time, qpos and qvel after each step."""
     warm_start: np.ndarray
-    """(steps, searched): the offsets found for the rest of the window, from which the next one starts."""
+    """(steps, 28): the offsets found for the rest of the window, from which the next one starts."""
     steps: int
     """How many were simulated in the search for it."""
     attempts: int
@@ -35,19 +35,22 @@ class Window:
     def __init__(self, simulator: Simulator, start: int, stop: int, state: np.ndarray, warm_start: np.ndarray) -> None:
         self.simulator = simulator
         self._state = state
+        # A body that leans on more than its feet balances with all its joints.
+        searched = DOF_NAMES if simulator.supports[start : stop + 1].any() else simulator.preset.searched
+        self._searched = [DOF_NAMES.index(name) for name in searched]
         # Sensors are read before a step, so the last frame needs one step more.
         steps = (stop - start) * simulator.steps_per_frame + 1
         self._targets = simulator.targets(start, steps)
         self._basis = spline_basis(steps, simulator.preset.knots)
         steps_beyond = np.arange(1, steps - len(warm_start) + 1)
         decay = np.exp(-steps_beyond * simulator.preset.servo.step_s / WARM_START_DECAY_S)
-        self._warm_start = np.vstack([warm_start, decay[:, None] * warm_start[-1]])
+        self._warm_start = np.vstack([warm_start, decay[:, None] * warm_start[-1]])[:, self._searched]
         self._goal = simulator.goal.cut(slice(start, stop + 1))
         self._steps_before = simulator.steps
 
     @property
     def unknowns(self) -> int:
-        return self._basis.shape[1] * len(self.simulator.searched)
+        return self._basis.shape[1] * len(self._searched)
 
     def residuals_by_loss(self, candidates: np.ndarray) -> dict[str, np.ndarray]:
         """The weighted residuals of (candidates, unknowns), by the name of their loss."""
@@ -68,8 +71,10 @@ class Window:
         offsets = self._offsets(candidate[None])
         controls = self._controls(offsets)[:, :steps]
         states, _ = self.simulator.roll_out(self._state, controls)
+        warm_start = np.zeros((offsets.shape[1] - steps, len(DOF_NAMES)))
+        warm_start[:, self._searched] = offsets[0, steps:]
         simulated = self.simulator.steps - self._steps_before
-        return WindowResult(controls[0], states[0], offsets[0, steps:], simulated, attempts)
+        return WindowResult(controls[0], states[0], warm_start, simulated, attempts)
 
     def _simulate(self, offsets: np.ndarray) -> Trajectory:
         """Each candidate's trajectory at the window's frames, in single precision."""
@@ -96,7 +101,7 @@ class Window:
 
     def _controls(self, offsets: np.ndarray) -> np.ndarray:
         controls = np.tile(self._targets, (len(offsets), 1, 1))
-        controls[..., self.simulator.searched] += offsets
+        controls[..., self._searched] += offsets
         return controls
 
 
