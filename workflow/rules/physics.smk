@@ -47,7 +47,7 @@ rule tabulate_forces:
         reference=out.REFERENCE,
         simulation=out.SIMULATION,
     output:
-        forces="results/motions/{motion}/forces.csv",
+        forces=out.FORCES,
     localrule: True
     params:
         cells=study.cells("mass"),
@@ -62,7 +62,7 @@ rule draw_simulation:
         simulation=out.SIMULATION,
     output:
         diagnosis=out.DIAGNOSIS,
-        force_plot="results/motions/{motion}/forces.png",
+        force_plot=out.FORCE_PLOT,
         animation=out.ANIMATION,
     resources:
         mem_mb=Scaled(600, 20),

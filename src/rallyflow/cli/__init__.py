@@ -12,8 +12,8 @@ from rallyflow.errors import InputError
 MOTION_OPTIONS = {
     "fps": "frames a second, for files that do not state it",
     "skeleton": "the joints' layout, such as smpl22, or a YAML joint map",
-    "units": "m, cm, mm, or the metres in one unit",
-    "up": "z, y, -y or auto",
+    "units": "m, cm, mm, in, or the metres in one unit",
+    "up": "z, y, x, -z, -y, -x or auto",
     "method": "any text; scores are also averaged by it",
 }
 """Each fills the column of its name."""

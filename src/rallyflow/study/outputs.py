@@ -163,6 +163,8 @@ REFERENCE = Output("motions/{motion}/reference.npz")
 SIMULATION = Output("motions/{motion}/simulation.npz")
 METRICS = Output("motions/{motion}/metrics.json")
 DIAGNOSIS = Output("motions/{motion}/diagnosis.png")
+FORCES = Output("motions/{motion}/forces.csv")
+FORCE_PLOT = Output("motions/{motion}/forces.png")
 ANIMATION = Output("motions/{motion}/animation.mp4")
 PLAUSIBILITY_TABLES = {
     name: Output(f"plausibility/{name}.csv", lambda study, _: study.motions)

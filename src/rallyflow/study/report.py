@@ -25,6 +25,8 @@ CLIP_FILES = {
 MOTION_FILES = {
     "metrics": outputs.METRICS,
     "diagnosis": outputs.DIAGNOSIS,
+    "forces": outputs.FORCES,
+    "force_plot": outputs.FORCE_PLOT,
     "animation": outputs.ANIMATION,
     "simulation": outputs.SIMULATION,
 }
