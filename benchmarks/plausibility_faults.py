@@ -182,5 +182,5 @@ FAULTS = TARGET_FAULTS | {
     "swap sides": Fault(_swap_sides, 1.0, ("swap",), "middle"),
     "freeze": Fault(_freeze, 1.0, ("freeze",), "episode"),
     "speed up": Fault(_retime, 2.5, ("speed", "flight")),
-    "slow down": Fault(_retime, 0.4, ("floating", "balance")),
+    "slow down": Fault(_retime, 0.4, ("speed", "floating")),
 }

@@ -34,8 +34,8 @@ def warn_outside_method(motion: Motion) -> None:
         )
 
 
-def check_pace(path: Path, motion: Motion) -> None:
-    """Refuse a frame rate at which the steps come faster than anyone can take them."""
+def step_rate(motion: Motion) -> float | None:
+    """Steps per second, if the motion is an even gait."""
     leftward = motion.joint("left_hip") - motion.joint("right_hip")
     forward = unit(np.cross(leftward, [0, 0, 1]))
     lead = np.vecdot(motion.joint("left_ankle") - motion.joint("right_ankle"), forward)
@@ -44,8 +44,14 @@ def check_pace(path: Path, motion: Motion) -> None:
     steps = np.diff(crossings)
     # Noise, and legs that an estimator confuses, also cross the ankles, but not evenly.
     if len(steps) < MIN_STEPS - 1 or steps.max() > 2 * steps.min() or steps.min() < MIN_STEP_FRAMES:
+        return None
+    return float(motion.fps / steps.mean())
+
+
+def check_pace(path: Path, motion: Motion) -> None:
+    """Refuse a frame rate at which the steps come faster than anyone can take them."""
+    if (rate := step_rate(motion)) is None:
         return
-    rate = motion.fps / steps.mean()
     finding = f"at {motion.fps:g} frames per second the person takes {rate:.2g} steps a second"
     if rate > MAX_STEP_RATE:
         raise InputError(f"{path}: {finding}, which nobody can. Set fps to the rate of the recording.")

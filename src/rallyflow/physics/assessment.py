@@ -40,11 +40,10 @@ def assess(
     source: Motion, reference: Reference, simulation: Simulation, settings: PhysicsSettings, truth: Motion | None = None
 ) -> dict[str, Any]:
     """The content of metrics.json. `source` is the motion before cleaning, and `truth` the cleaned ground truth."""
-    belt = np.zeros(2)
-    inspection = inspect_motion(source, belt)
+    inspection = inspect_motion(source)
     findings = inspection.findings + list(_simulated(source, reference, simulation))
     verdict, deciding = decide(findings)
-    if verdict == OUTSIDE and deciding[0].kind != "pinned":
+    if verdict == OUTSIDE:
         warn(
             "The simulation has one level floor, with no stairs and nothing to sit on or hold, so this motion's scores "
             "mean little. Set start and end to a stretch on the floor alone."
@@ -53,13 +52,13 @@ def assess(
     reason = sentence(*deciding) if deciding else _followed(scores["cd_mm"], findings)
     return {
         "verdict": verdict,
-        "reason": reason.removesuffix(".") + "".join(_caveats(source, belt, verdict)) + ".",
+        "reason": reason.removesuffix(".") + "".join(_caveats(source, inspection.belt_m_s, verdict)) + ".",
         "verdict_s": deciding[0].start_s if deciding else None,
         **scores,
         "skate_pct": inspection.skate_pct,
         "balanced_pct": inspection.balanced_pct,
         "vigour": float(vigour(reference).mean()),
-        "belt_m_s": float(length(belt)),
+        "belt_m_s": inspection.belt_m_s,
         "start_s": source.start_s,
         "assumed": list(source.assumed),
         "findings": [asdict(finding) | {"grade": finding.grade.value} for finding in findings],
@@ -106,9 +105,9 @@ def _followed(cd_mm: float, notes: list[Finding]) -> str:
     return "; ".join([followed, *(note.clause for note in notes)]) + "."
 
 
-def _caveats(source: Motion, belt: np.ndarray, verdict: str) -> Iterator[str]:
-    if belt.any():
-        yield f"; it is taken to be on a treadmill at {length(belt):.1f} m/s, or else it lacks its path over the floor"
+def _caveats(source: Motion, belt_m_s: float, verdict: str) -> Iterator[str]:
+    if belt_m_s:
+        yield f"; it is taken to be on a treadmill at {belt_m_s:.1f} m/s, or else it lacks its path over the floor"
     if source.assumed and verdict != IMPLAUSIBLE:
         unjudged = " or ".join(UNJUDGED.get(name, name) for name in source.assumed)
         yield f"; it was fitted to one camera, so this says nothing of {unjudged}"

@@ -2,15 +2,18 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
-
+from rallyflow.geometry.vectors import length
 from rallyflow.motion.inspection import capture, dynamics, props, skeleton
 from rallyflow.motion.inspection.findings import Finding, Grade
 from rallyflow.motion.inspection.ground import floor_under, ground
 from rallyflow.motion.inspection.stance import Stance
 from rallyflow.motion.motion import Motion
 from rallyflow.motion.preconditions import pelvis_is_pinned
+from rallyflow.motion.treadmill import belt_velocity, over_belt
 from rallyflow.skeletons.joints import part_of
+
+TILTED_PCT = 30
+"""A body that is in balance for less of the time than this is tilted as a whole."""
 
 
 @dataclass(frozen=True)
@@ -21,18 +24,16 @@ class Inspection:
     """Of the frames in which the floor bears the body, those in which nothing that touches it is still."""
     balanced_pct: float
     """Of all frames, those in which the supports can give the force that the motion needs."""
+    belt_m_s: float
+    """The speed of the treadmill that the motion is taken to be on, or 0."""
 
-    def graded(self, grade: Grade) -> list[Finding]:
-        return [finding for finding in self.findings if finding.grade is grade]
 
-
-def inspect_motion(source: Motion, belt: np.ndarray | None = None) -> Inspection:
-    """`belt` is the (2,) m/s of a treadmill's surface. Checks that a finding makes meaningless are left out."""
+def inspect_motion(source: Motion) -> Inspection:
+    """What a motion shows before it is cleaned. Checks that a finding makes meaningless are left out."""
     source = _without_hands(source)
     motion, leaps = capture.mend_glitches(source)
-    if belt is not None and belt.any():
-        travel = np.outer(np.arange(len(motion)) / motion.fps, [*-belt, 0])
-        motion = replace(motion, positions=motion.positions + travel[:, None])
+    belt = belt_velocity(motion)
+    motion = over_belt(motion, belt)
     stance = Stance.of(motion)
     findings = list(capture.jitter(source))
     if not _has(findings, Grade.FAULT):
@@ -40,21 +41,27 @@ def inspect_motion(source: Motion, belt: np.ndarray | None = None) -> Inspection
         is_continuous = not _has(findings, Grade.FAULT)
         findings += [*skeleton.bone_lengths(motion), *skeleton.joint_angles(motion), *skeleton.limbs_in_trunk(motion)]
         findings += _against_the_floor(stance) if is_continuous else []
-    return Inspection(findings, dynamics.skate_pct(stance), dynamics.balanced_pct(stance))
+    return Inspection(findings, dynamics.skate_pct(stance), dynamics.balanced_pct(stance), float(length(belt)))
 
 
 def _against_the_floor(stance: Stance) -> list[Finding]:
-    if pelvis_is_pinned(stance.motion):
-        what = "the pelvis stays at one point, so the poses have no global position"
-        return [Finding.during(stance.motion, range(len(stance.motion)), "pinned", Grade.OUTSIDE, what)]
+    leaning = [props.excused_by_grip(stance, finding) for finding in dynamics.balance(stance)]
+    # A body that is tilted throughout has its feet tilted too, and they would show a floor that is not there.
+    is_tilted = _has(leaning, Grade.FAULT) and dynamics.balanced_pct(stance) < TILTED_PCT
     findings = [
+        *dynamics.pace(stance),
         *dynamics.sliding(stance),
-        *dynamics.balance(stance),
-        *ground(stance, floor_under(stance)),
+        *leaning,
+        *([] if is_tilted else ground(stance, floor_under(stance))),
         *dynamics.efforts(stance),
     ]
     findings = [*props.seats(stance), *(props.excused_by_grip(stance, finding) for finding in findings)]
-    return [finding for finding in findings if finding.grade is Grade.OUTSIDE][:1] or findings
+    if outside := [finding for finding in findings if finding.grade is Grade.OUTSIDE]:
+        return outside[:1]
+    if _has(findings, Grade.FAULT) and pelvis_is_pinned(stance.motion):
+        what = "the pelvis is pinned to one point, so the poses have no global position"
+        findings.insert(0, Finding.during(stance.motion, range(len(stance.motion)), "pinned", Grade.FAULT, what))
+    return findings
 
 
 def _without_hands(motion: Motion) -> Motion:

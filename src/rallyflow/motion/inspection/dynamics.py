@@ -10,6 +10,7 @@ from rallyflow.geometry.vectors import length
 from rallyflow.motion.inspection.findings import Finding, Limit, odd_frames
 from rallyflow.motion.inspection.props import prop
 from rallyflow.motion.inspection.stance import FPS, SUPPORT_RADIUS_M, Stance, smoothed
+from rallyflow.motion.preconditions import step_rate
 
 STRIDE_S = 1.0
 """Within this time every gait plants a foot, and a slide on clay comes to its end."""
@@ -43,10 +44,16 @@ BODY_M_S = Limit(doubt=12.5, fault=14, lasting_s=0.2)
 """The fastest sprinter reaches 12.3."""
 LIMB_M_S = Limit(doubt=18, fault=25, lasting_s=0.1)
 """Of a joint about the centre of mass. A pitcher's wrist is faster, but only for an instant."""
-WALKING_M_S = Limit(doubt=2.8, fault=3.2, lasting_s=0.5)
-"""A body that vaults over a leg of length L leaves the floor at the root of g L, which is about 3."""
-WALKING_SHARE = 0.9
+WALKING_SHARE = 0.85
 """Of the time: a gait in which a foot is down for this much is a walk. A jog has about 0.7."""
+WALKING_M_S = Limit(doubt=2.8, fault=3.2)
+"""A body that vaults over a leg of length L leaves the floor at the root of g L, which is about 3."""
+WALKING_STEPS_S = Limit(doubt=3.0, fault=3.6)
+"""A brisk walk has 2.3 steps a second, and a race walk, which is partly flight, 3.4."""
+RUNNING_STEPS_S = Limit(doubt=5.3, fault=5.8)
+"""A sprinter has up to 5."""
+SLOW_STEP_S = Limit(doubt=1.05, fault=np.inf)
+"""The time of a step. A leg is a pendulum that swings through in half of this, though a person may hold it back."""
 
 
 def slip(stance: Stance) -> np.ndarray:
@@ -64,7 +71,9 @@ def sliding(stance: Stance) -> Iterator[Finding]:
     speeds = slip(stance)
     # Squared, the load leaves out the flight of a run and the moments beside it.
     loads = np.maximum(stance.force[:, 2], 1e-3) ** 2
-    planted = np.quantile(_strides(speeds), PLANTED_SHARE, axis=1, weights=_strides(loads), method="inverted_cdf")
+    planted = np.quantile(
+        _windows(speeds, STRIDE_S), PLANTED_SHARE, axis=1, weights=_windows(loads, STRIDE_S), method="inverted_cdf"
+    )
     if excess := SLIDE_M_S.excess(planted, FPS):
         frames = np.array(excess.frames)
         stillest = stance.velocities[frames, _speeds_if_low(stance)[frames].argmin(axis=1), :2]
@@ -83,7 +92,7 @@ def imbalance(stance: Stance) -> np.ndarray:
     height = stance.com[:, 2:] - stance.lowest[:, None]
     beyond = stance.force[:, 2:] * (stance.com[:, :2] @ DIRECTIONS.T - _support_reach(stance))
     moment = beyond - height * stance.force[:, :2] @ DIRECTIONS.T
-    return uniform_filter1d(moment, odd_frames(BALANCE_S, FPS), axis=0, mode="constant")
+    return _windows(moment, BALANCE_S).mean(axis=-1)
 
 
 def balanced_pct(stance: Stance) -> float:
@@ -101,15 +110,33 @@ def balance(stance: Stance) -> Iterator[Finding]:
         yield Finding.during(stance.motion, excess.frames, "balance", excess.grade, what)
 
 
+def pace(stance: Stance) -> Iterator[Finding]:
+    """An even gait that is too fast or too slow for legs, as when its rate is wrong."""
+    if (rate := step_rate(stance.motion)) is None:
+        return
+    travel = length(_travel(stance))
+    walks = np.mean(_speeds_if_low(stance).min(axis=1) < travel / 3) > WALKING_SHARE
+    measures = (
+        (RUNNING_STEPS_S, rate, "sped up"),
+        (WALKING_STEPS_S, walks * rate, "sped up"),
+        (WALKING_M_S, walks * np.median(travel), "sped up"),
+        (SLOW_STEP_S, 1 / rate, "slowed down"),
+    )
+    for limit, value, change in measures:
+        if excess := limit.excess(np.array([value]), FPS):
+            gait = f"{'walks' if walks else 'moves'} at {np.median(travel):.1f} m/s with {rate:.1f} steps a second"
+            what = f"the body {gait}, as if the motion were {change}"
+            yield Finding.during(stance.motion, range(len(travel)), "speed", excess.grade, what)
+            return
+
+
 def efforts(stance: Stance) -> Iterator[Finding]:
     force = uniform_filter1d(stance.force, odd_frames(PUSH_S, FPS), axis=0)
     travel = _travel(stance)
     limbs = length(stance.velocities[..., :2] - travel[:, None]).max(axis=1)
-    never_flies = _strides(_speeds_if_low(stance).min(axis=1) < length(travel) / 4).mean(axis=1) > WALKING_SHARE
     measures = (
         (BODY_M_S, length(travel), "the body moves at {:.0f} m/s, faster than anyone can run"),
         (LIMB_M_S, limbs, "a limb keeps up a speed of {:.0f} m/s, faster than anyone can move it"),
-        (WALKING_M_S, length(travel) * never_flies, "the body walks at {:.1f} m/s, a speed that needs a run"),
         (
             PUSH_WEIGHTS,
             length(force[:, :2]),
@@ -128,11 +155,11 @@ def _travel(stance: Stance) -> np.ndarray:
     return np.gradient(smoothed(stance.com[:, :2], PUSH_S * FPS / 3), axis=0) * FPS
 
 
-def _strides(values: np.ndarray) -> np.ndarray:
-    """(frames, window): the values in the stride about each frame, or in the nearest whole stride."""
-    width = min(odd_frames(STRIDE_S, FPS), len(values))
+def _windows(values: np.ndarray, seconds: float) -> np.ndarray:
+    """(frames, ..., window): the values in this time about each frame, or in the nearest whole such time."""
+    width = min(odd_frames(seconds, FPS), len(values))
     starts = np.clip(np.arange(len(values)) - width // 2, 0, len(values) - width)
-    return sliding_window_view(values, width)[starts]
+    return sliding_window_view(values, width, axis=0)[starts]
 
 
 def _speeds_if_low(stance: Stance) -> np.ndarray:

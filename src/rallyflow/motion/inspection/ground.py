@@ -7,7 +7,7 @@ tells why: on stairs it rests, and in a faulty motion it moves up or down with t
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.ndimage import median_filter, minimum_filter1d
+from scipy.ndimage import binary_opening, median_filter, minimum_filter1d
 from scipy.stats import theilslopes
 
 from rallyflow.geometry.vectors import length
@@ -31,10 +31,10 @@ DRIFT_M_S = Limit(doubt=0.025, fault=0.03)
 TILT_M_S = 0.015
 USUAL_TILT = 0.008
 """A slope explains that speed, or in a run what this one would. More would hide a drift."""
-MIN_DRIFT_M = 0.07
+MIN_DRIFT_M = 0.06
 """In all. Less is a change from heel to toe."""
-DRIFT_SCATTER = 0.12
-"""Of that whole: the median distance of the ground's height from a straight line, under which it drifts steadily."""
+DRIFT_SCATTER = 0.2
+"""Of that whole: a ground that is this near a straight line for four fifths of the time changes steadily."""
 SUNK_M = Limit(doubt=0.07, fault=0.08, lasting_s=0.15)
 """Of a foot under the floor."""
 TOE_DIP_M = 0.04
@@ -49,7 +49,7 @@ LACKING_GRAVITY = Limit(doubt=0.5, fault=0.6)
 """The share of gravity that a flight lacks. At half speed that is 0.75."""
 EXCESS_GRAVITY = Limit(doubt=0.6, fault=0.9)
 """The share by which a flight exceeds gravity, or is pushed sideways. At 1.5 times the speed it is 1.25."""
-MIN_FLOAT_S = 0.4
+MIN_FLOAT_S = 0.3
 """A body that hangs for less time may be a capture's feet lagging behind a landing."""
 RESTING_M_S = 0.25
 """A joint that is slower than this may be resting on something."""
@@ -57,6 +57,10 @@ FOOTHOLD_S = 0.15
 """How long a body must rest at another height for that to be ground."""
 STEP_M = 0.1
 """A low stair."""
+SAME_SPOT_M = 0.1
+"""Under half of a stair's tread."""
+CLIMB_M = 0.6
+"""A body that gets less far than this, along or upwards, has taken no more than one stair."""
 MIN_RAMP = 0.05
 """A gentler slope is not told from a drift."""
 CARRIED_SHARE = 0.5
@@ -106,9 +110,10 @@ def _steady_change(stance: Stance) -> Finding | None:
     if len(borne) < FIRST_STANCE_S * FPS:
         return None
     borne = borne[:: len(borne) // MOST_SAMPLES + 1]
-    line = theilslopes(_footing(stance)[borne], borne / FPS, method="joint")
+    heights = _footing(stance)[borne]
+    line = theilslopes(heights, borne / FPS, method="joint")
     whole = abs(line.slope) * np.ptp(borne) / FPS
-    scatter = np.median(np.abs(_footing(stance)[borne] - line.intercept - line.slope * borne / FPS))
+    scatter = np.quantile(np.abs(heights - line.intercept - line.slope * borne / FPS), 0.8)
     distance = length(stance.com[-1, :2] - stance.com[0, :2])
     speed = distance * FPS / len(stance.com)
     by_tilt = np.clip(TILT_M_S, USUAL_TILT * speed, MAX_TILT * speed)
@@ -117,7 +122,8 @@ def _steady_change(stance: Stance) -> Finding | None:
         return None
     frames = range(len(stance.com))
     if whole > MIN_RAMP * distance and not _is_carried(stance, frames, line.slope):
-        return _uneven(stance, frames, np.sign(line.slope) * whole) if whole > STEP_M else None
+        travels = max(whole, distance) > CLIMB_M
+        return _uneven(stance, frames, np.sign(line.slope) * whole) if whole > STEP_M and travels else None
     if not excess and not _is_carried(stance, frames, line.slope):
         return None
     way = "rise" if line.slope > 0 else "sink"
@@ -137,6 +143,8 @@ def _other_level(stance: Stance, floor: np.ndarray) -> Finding | None:
             continue
         arrival = away.start + held[0].start
         on_floor = np.flatnonzero(rests & (np.abs(heights) < 2 * ON_FLOOR_M))
+        if _stands_where_it_stood(stance, away.start + np.array(held[0]), on_floor):
+            continue
         before, after = on_floor[on_floor < arrival], on_floor[on_floor > arrival]
         if len(before):
             start, end = before[-1], arrival
@@ -151,12 +159,25 @@ def _other_level(stance: Stance, floor: np.ndarray) -> Finding | None:
     return None
 
 
+def _stands_where_it_stood(stance: Stance, frames: np.ndarray, others: np.ndarray) -> bool:
+    """Whether the lower foot rests in `frames` on a spot where one rests in `others`. No ground has two heights."""
+    ankles = stance.columns("ankle")
+    lower = np.array(ankles)[stance.undersides[:, ankles].argmin(axis=1)]
+    every = np.arange(len(lower))
+    spots, rests = stance.motion.positions[every, lower, :2], stance.unrest[every, lower] < RESTING_M_S
+    frames, others = frames[rests[frames]], others[rests[others]]
+    return bool(
+        len(frames) and len(others) and length(spots[others] - np.median(spots[frames], axis=0)).min() < SAME_SPOT_M
+    )
+
+
 def _is_carried(stance: Stance, frames: range, rate: float, by_hands: bool = False) -> bool:
     """Whether the planted foot of the borne body moves with a ground that rises at `rate` m/s.
 
     With `by_hands`, a hand or a hip that rests may bear the body in its place.
     """
-    borne = np.array(frames)[stance.borne[frames]]
+    flies = binary_opening(~stance.borne, np.ones(odd_frames(MIN_FLIGHT_S, FPS), bool))
+    borne = np.array(frames)[~flies[frames]]
     if not len(borne):
         return False
     feet = stance.columns("ankle", "heel", "toe")

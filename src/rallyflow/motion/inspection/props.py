@@ -51,7 +51,8 @@ def excused_by_grip(stance: Stance, finding: Finding) -> Finding:
     hips = stance.motion.middle("hip")
     times = stance.motion.start_s + np.arange(len(hips)) / FPS
     for column in stance.columns("wrist"):
-        for grip in runs((stance.unrest[:, column] < GRIP_M_S) & ~stance.low[:, column]):
+        raised = stance.motion.positions[:, column, 2] > np.maximum(hips[:, 2], stance.lowest + 2 * REACH_M)
+        for grip in runs((stance.unrest[:, column] < GRIP_M_S) & raised):
             hand, body = (length(np.ptp(path[grip], axis=0)) for path in (stance.motion.positions[:, column], hips))
             overlap_s = min(times[grip[-1]], finding.end_s) - max(times[grip[0]], finding.start_s)
             if overlap_s >= GRIP_S and body > max(REACH_M, GRIP_TRAVEL * hand):

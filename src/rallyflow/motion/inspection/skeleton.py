@@ -28,6 +28,15 @@ POSE_S = 0.25
 """How long a pose must be held. A capture that loses a marker shows impossible ones for less."""
 BACKWARD_KNEE_DEGREES = Limit(doubt=22, fault=28, lasting_s=0.1)
 """A supple knee straightens 15 degrees past straight."""
+BACKWARD_ELBOW_DEGREES = Limit(doubt=35, fault=45, lasting_s=2 * POSE_S)
+"""An elbow goes as far, but a capture finds it less surely."""
+REVERSED_DEGREES = 135
+"""A hinge whose axis is this far from its usual direction bends the wrong way. A hip turns it by up to 90."""
+PLANE_DEGREES = 40
+"""A limb is clearly behind the trunk, or clearly below the shoulder, if it is this far past the plane between."""
+NOSE_SINE = 0.25
+FOOT_SINE = 0.7
+"""Of the angle from its neck or shin, under which a nose or a pointed foot does not show where it faces."""
 FOLD_DEGREES = Limit(doubt=172, fault=176, lasting_s=POSE_S)
 """Of a knee or an elbow, whose flesh stops it near 160."""
 TWIST_DEGREES = Limit(doubt=100, fault=120, lasting_s=POSE_S)
@@ -88,35 +97,48 @@ def limbs_in_trunk(motion: Motion) -> Iterator[Finding]:
 def _angles(motion: Motion) -> Iterator[tuple[Limit, np.ndarray, str]]:
     """Each limit, the (frames,) degrees that it bounds, and what they are of."""
     trunk = unit(motion.middle("shoulder") - motion.middle("hip"))
-    hips, shoulders = (
-        unit(motion.joint(f"left_{part}") - motion.joint(f"right_{part}")) for part in ("hip", "shoulder")
-    )
+    hips, shoulders = _leftward(motion, "hip"), _leftward(motion, "shoulder")
     neck = unit(motion.joint("head") - motion.joint("thorax"))
+    for side in SIDES:
+        yield from _leg_angles(motion, side, hips)
+        yield from _arm_angles(motion, side, trunk, shoulders)
     yield TWIST_DEGREES, _twist(hips, shoulders, trunk), "shoulders are twisted on the hips"
     yield NECK_DEGREES, degrees_between(neck, trunk), "neck is bent"
     if "nose" in motion.joints:
-        face = motion.joint("nose") - motion.joint("thorax")
-        shows = length(np.cross(unit(face), neck)) > 0.25
+        face = unit(motion.joint("nose") - motion.joint("thorax"))
+        shows = length(np.cross(face, neck)) > NOSE_SINE
         yield TWIST_DEGREES, shows * _twist(face, np.cross(shoulders, neck), neck), "head is turned"
-    backward = []
-    for side in SIDES:
-        thigh, shin, arm, forearm = (unit(_bone(motion, side, bone)) for bone in LONG_BONES)
-        bend = degrees_between(thigh, shin)
-        # The hip turns the knee's axis by up to a right angle, so only the half that is beyond that counts.
-        yield BACKWARD_KNEE_DEGREES, bend * _reversal(np.cross(thigh, shin), hips), f"{side} knee bends backwards"
-        yield FOLD_DEGREES, bend, f"{side} knee is folded"
-        yield FOLD_DEGREES, degrees_between(arm, forearm), f"{side} elbow is folded"
-        if f"{side}_toe" in motion.joints:
-            foot = unit(motion.joint(f"{side}_toe") - motion.joint(f"{side}_ankle"))
-            turn = np.cross(foot, shin)
-            yield (
-                TWIST_DEGREES,
-                degrees_between(turn, hips) * (length(turn) > 0.7) * _reversal(turn, hips),
-                f"{side} foot is turned",
-            )
-        swing = np.degrees(np.arctan2(np.vecdot(thigh, np.cross(trunk, hips)), -np.vecdot(thigh, trunk)))
-        backward.append(swing * (swing < 150) * (np.abs(np.vecdot(thigh, hips)) < 0.7))
-    yield BACKWARD_TRUNK_DEGREES, np.minimum(*backward), "trunk is bent backwards"
+    thighs = np.stack([unit(_bone(motion, side, "thigh")) for side in SIDES])
+    behind = degrees_between(thighs, np.cross(trunk, hips)) < 90 - PLANE_DEGREES
+    yield BACKWARD_TRUNK_DEGREES, (behind * degrees_between(thighs, -trunk)).min(axis=0), "trunk is bent backwards"
+
+
+def _leg_angles(motion: Motion, side: str, hips: np.ndarray) -> Iterator[tuple[Limit, np.ndarray, str]]:
+    thigh, shin = unit(_bone(motion, side, "thigh")), unit(_bone(motion, side, "shin"))
+    bend = degrees_between(thigh, shin)
+    is_reversed = degrees_between(np.cross(thigh, shin), hips) > REVERSED_DEGREES
+    yield BACKWARD_KNEE_DEGREES, bend * is_reversed, f"{side} knee bends backwards"
+    yield FOLD_DEGREES, bend, f"{side} knee is folded"
+    if f"{side}_toe" in motion.joints:
+        axis = np.cross(unit(motion.joint(f"{side}_toe") - motion.joint(f"{side}_ankle")), shin)
+        turn = degrees_between(axis, hips)
+        yield TWIST_DEGREES, turn * (turn > REVERSED_DEGREES) * (length(axis) > FOOT_SINE), f"{side} foot is turned"
+
+
+def _arm_angles(
+    motion: Motion, side: str, trunk: np.ndarray, shoulders: np.ndarray
+) -> Iterator[tuple[Limit, np.ndarray, str]]:
+    arm, forearm = unit(_bone(motion, side, "upper arm")), unit(_bone(motion, side, "forearm"))
+    bend = degrees_between(arm, forearm)
+    # A raised arm can turn its elbow almost any way.
+    hangs = degrees_between(arm, -trunk) < 90 - PLANE_DEGREES
+    is_reversed = degrees_between(np.cross(forearm, arm), shoulders) > REVERSED_DEGREES
+    yield BACKWARD_ELBOW_DEGREES, bend * hangs * is_reversed, f"{side} elbow bends backwards"
+    yield FOLD_DEGREES, bend, f"{side} elbow is folded"
+
+
+def _leftward(motion: Motion, part: str) -> np.ndarray:
+    return unit(motion.joint(f"left_{part}") - motion.joint(f"right_{part}"))
 
 
 def _bone(motion: Motion, side: str, bone: str) -> np.ndarray:
@@ -126,8 +148,3 @@ def _bone(motion: Motion, side: str, bone: str) -> np.ndarray:
 
 def _twist(first: np.ndarray, second: np.ndarray, axis: np.ndarray) -> np.ndarray:
     return degrees_between(perpendicular(first, axis), perpendicular(second, axis))
-
-
-def _reversal(axis: np.ndarray, leftward: np.ndarray) -> np.ndarray:
-    """(frames,) 1 where a hinge's axis points within 45 degrees of the wrong way, and else 0."""
-    return degrees_between(axis, leftward) > 135
