@@ -103,7 +103,9 @@ def test_a_pickle_is_refused_with_the_line_that_converts_it(points, save):
     ("content", "name", "message"),
     [
         (np.ones((50, 17, 2)), "a.npy", r"shape \(50, 17, 2\)"),
-        (np.ones((2, 50, 17, 3)), "a.npy", "one person"),
+        (np.ones((2, 50, 17, 3)), "a.npy", "holds 2 motions. Set sample to one of 0 to 1"),
+        (np.ones((50, 2, 17, 3)), "a.npy", "one person"),
+        (np.ones((50, 24, 3, 3)), "a.npy", "one person"),
         ({"poses": np.ones((50, 156)), "betas": np.ones(16)}, "a.npz", "SMPL parameters"),
         ({"a": np.ones((9, 17, 3)), "b": np.ones((9, 17, 3))}, "a.npz", "not clear which array"),
         ("", "a.csv", "no header row"),
@@ -174,6 +176,14 @@ def test_a_trc_file_gives_its_rate_and_unit_and_gets_a_head(walk, save):
     np.testing.assert_allclose(found.joint("head"), walk.joint("head"), atol=0.08)
 
 
+def test_a_motion_keeps_the_clock_of_its_file(walk, save, tmp_path):
+    rows = trc_rows(walk)
+    for row in rows[-len(walk) :]:
+        row[1] = float(row[1]) + 0.23
+    read_motion(save(text_of(rows, "\t"), "walk.trc"), start=1).save(tmp_path / "input.npz")
+    assert read_motion(tmp_path / "input.npz", start=0.5).start_s == pytest.approx(1.73)
+
+
 def test_empty_trc_cells_do_not_shift_the_other_markers(walk, save):
     rows = trc_rows(walk)
     rows[8][5:8] = [""] * 3
@@ -209,8 +219,11 @@ def test_a_truncated_bvh_file_is_refused_wherever_it_ends(share, save):
         "thigh_l calf_l foot_l upperarm_l lowerarm_l hand_l clavicle_l",
         "Bip01_L_Thigh Bip01_L_Calf Bip01_L_Foot Bip01_L_UpperArm Bip01_L_Forearm Bip01_L_Hand",
         "HIP_LEFT KNEE_LEFT ANKLE_LEFT SHOULDER_LEFT ELBOW_LEFT WRIST_LEFT FOOT_LEFT HAND_LEFT",
+        "AnnaLeftUpLeg AnnaLeftLeg AnnaLeftFoot AnnaLeftArm AnnaLeftForeArm AnnaLeftHand AnnaLeftShoulder",
+        "CC_Base_L_Thigh CC_Base_L_Calf CC_Base_L_Foot CC_Base_L_Upperarm CC_Base_L_Forearm CC_Base_L_Hand",
+        "DEF-thigh.L DEF-shin.L DEF-foot.L DEF-upper_arm.L DEF-forearm.L DEF-hand.L DEF-shoulder.L",
     ],
-    ids=["Mixamo", "Unreal", "3ds Max", "Kinect"],
+    ids=["Mixamo", "Unreal", "3ds Max", "Kinect", "a person's name", "Character Creator", "Rigify"],
 )
 def test_joints_are_known_by_the_names_that_rigs_give_them(names):
     joints = match_names(names.split())

@@ -1,5 +1,7 @@
 """What a sheet declares is checked against the body, and what it leaves out is found."""
 
+import warnings
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -18,6 +20,9 @@ STORED_AS = {
     "z": lambda p: p,
     "y": lambda p: p[..., [0, 2, 1]] * (1, 1, -1),
     "-y": lambda p: p[..., [0, 2, 1]] * (1, -1, 1),
+    "-z": lambda p: p * (1, -1, -1),
+    "x": lambda p: p[..., [2, 0, 1]],
+    "-x": lambda p: p[..., [2, 0, 1]] * (-1, -1, 1),
 }
 PER_METRE = {"m": 1, "cm": 100, "mm": 1000}
 LEFT = [1, 4, 7, 10, 13, 16, 18, 20]
@@ -84,7 +89,7 @@ def test_another_skeleton_of_the_same_size_is_refused(stored, declared, walk, sa
     [
         (lambda p: p * 1000, {"units": "m"}, r"the body is 1,\d\d\d m tall. Set units to mm"),
         (lambda p: p, {"units": "cm"}, "Set units to m"),
-        (lambda p: p / 0.0254, {}, "Set units to the metres per unit: 0.02"),
+        (lambda p: p / 0.0254, {}, "metres per unit, or to in if they are inches"),
         (STORED_AS["y"], {"up": "z"}, "Set up to y"),
         (STORED_AS["-y"], {"up": "y"}, "Set up to -y"),
         (lambda p: p, {"up": "y"}, "Set up to z"),
@@ -151,6 +156,31 @@ def test_a_joint_map_picks_and_averages_points(points, walk, save):
     found = read_motion(save(points[:, ::-1]), save("\n".join([*lines, "Head: [6, 9]"]), "map.yaml"), fps=50)
     np.testing.assert_allclose(found.joint("left_wrist"), walk.joint("left_wrist"))
     np.testing.assert_allclose(found.joint("head"), points[:, [12, 15]].mean(axis=1))
+
+
+@pytest.mark.parametrize("layout", ["smpl22", "h36m17"])
+def test_a_joint_map_overrides_only_the_joints_that_it_gives(layout, walk, save):
+    path = save(in_layout(walk, layout))
+    plain, found = (read_motion(path, skeleton, fps=50) for skeleton in (layout, save("spine: 0", "map.yaml")))
+    changed = [name for name in plain.joints if not np.array_equal(plain.joint(name), found.joint(name))]
+    assert changed == ["spine"]
+
+
+def test_a_joint_map_may_name_the_layout_for_the_rest(walk, save):
+    path = save(in_layout(walk, "h36m17"))
+    with pytest.raises(InputError, match="skeleton: h36m17 or coco17"):
+        read_motion(path, save("left_knee: 0", "map.yaml"), fps=50)
+    found = read_motion(path, save("skeleton: h36m17\nhead: 9", "map.yaml"), fps=50)
+    np.testing.assert_allclose(found.joint("head"), np.load(path)[:, 9])
+
+
+@pytest.mark.parametrize("up", ["z", "y"])
+def test_a_person_who_lies_down_is_not_stood_up(up, points, save):
+    falling = np.stack([turned(points[0], "y", -min(3 * frame, 90)) for frame in range(200)])
+    world = falling - falling[..., 2].min(axis=1)[:, None, None] * (0, 0, 1) + (3, 2, 0.05)
+    with warnings.catch_warnings(action="ignore"):
+        found = read_motion(save(STORED_AS[up](world)), fps=50)
+    np.testing.assert_allclose(found.positions, SKELETONS["smpl22"].select(world), atol=1e-9)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from rallyflow.geometry.vectors import degrees_between, length
 from rallyflow.motion.accuracy import pose_errors
 from rallyflow.motion.anatomy import plumb_line, stature
 from rallyflow.motion.calibrated import motion_from_views
-from rallyflow.motion.reading import read_motion
+from rallyflow.motion.reading import read_motion, read_points
 from rallyflow.motion.row_cells import describe_motion
 
 
@@ -54,3 +54,30 @@ def test_triangulation_beats_the_given_one_on_every_sequence(data):
         ours.append(pose_errors(found, truth)["mpjpe_g_mm"])
         assert ours[-1] < pose_errors(given, truth)["mpjpe_g_mm"]
     assert np.mean(ours) < 57.2  # The paper's baseline.
+
+
+def test_every_movement_is_read_with_no_joint_map(data):
+    paths = [path for path in (data / "movements").glob("*/*") if path.suffix != ".mot"]
+    assert len(paths) > 40
+    for path in paths:
+        with warnings.catch_warnings(action="ignore", category=RallyflowWarning):
+            motion = read_motion(path, units=0.0254 if path.name.startswith("sfu") else None)
+        assert 1.45 < stature(motion) < 1.95, path
+        assert abs(np.quantile(motion.positions[..., 2].min(axis=1), 0.1)) < 0.12, path
+
+
+def test_joint_centres_agree_with_those_of_plug_in_gait(data):
+    path = data / "movements" / "forces" / "btk_pig_walk.c3d"
+    with pytest.warns(RallyflowWarning, match="LFHD"):
+        motion, stored = read_motion(path), read_points(path)
+    for part, label in {"hip": "FEP", "knee": "FEO", "ankle": "TIO", "shoulder": "HUP", "elbow": "HUO"}.items():
+        for side in ("left", "right"):
+            theirs = stored.points[:, stored.names.index(side[0].upper() + label)] / 1000
+            assert np.nanmean(length(motion.joint(f"{side}_{part}") - theirs)) < 0.025
+
+
+def test_a_rest_pose_that_fades_into_a_jog_is_dropped(data):
+    jog = read_motion(data / "movements" / "athletic" / "cmu_16_36_jog_daz.bvh")
+    speeds = length(np.diff(jog.positions, axis=0)).mean(axis=1) * jog.fps
+    assert jog.start_s < 0.1
+    assert speeds[:10].max() < 1.3 * np.median(speeds)

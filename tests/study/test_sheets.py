@@ -52,8 +52,8 @@ def test_ids_stay_text_however_the_sheet_was_saved(read, text):
         *(("clips", f"clip,video\n{name},a.mp4", "names a folder") for name in ("../up", "/tmp/a", "..")),
         *(("clips", f"clip,video\n{name},a.mp4", "for a placeholder") for name in ("{x}", "<results>")),
         ("predictions", "system,clip,path\ns,nowhere,a.mp4", "'nowhere' is not in clips.tsv"),
-        ("motions", "motion,path,units\nw,walk.npy,inches", "units is 'inches'"),
-        ("motions", "motion,path,up\nw,walk.npy,x", "up is 'x'"),
+        ("motions", "motion,path,units\nw,walk.npy,cubits", "units is 'cubits'"),
+        ("motions", "motion,path,up\nw,walk.npy,w", "up is 'w'"),
         ("motions", "motion,views\nw,walk.npy", "has views but no cameras"),
         ("motions", "motion,path,reference\nwalk,walk.npy,wlak", "reference 'wlak' .* Did you mean 'walk'"),
     ],
@@ -107,3 +107,22 @@ def test_under_keep_going_a_bad_row_takes_only_its_dependants_along(read, study)
 def test_units_and_axes_are_read_in_any_case(read):
     motions = read(motions="motion;path;units;up\na;walk.npy;MM;-Y\nb;walk.npy;0,0564;Auto").motions
     assert [(row.units, row.up) for row in motions.values()] == [("mm", "-y"), (0.0564, "auto")]
+
+
+@pytest.mark.parametrize(
+    ("typed", "kilograms"),
+    [("72", 72), ("72,5", 72.5), ("72.5 kg", 72.5), ("72KG", 72), ("160 lbs", 72.575), ("NA", None), ("", None)],
+)
+def test_a_mass_is_read_as_people_type_it(read, typed, kilograms):
+    mass = read(motions=f"motion\tpath\tmass\nwalk\twalk.npy\t{typed}").motions["walk"].mass
+    assert mass == pytest.approx(kilograms, abs=1e-3)
+
+
+@pytest.mark.parametrize("typed", ["710", "72000", "1.8", "heavy", "-72", "11 st"])
+def test_a_mass_that_no_person_has_is_refused(read, typed):
+    with pytest.raises(InputError, match=rf"row 2 \(walk\): mass is '{typed}'.*kilograms"):
+        read(motions=f"motion\tpath\tmass\nwalk\twalk.npy\t{typed}")
+
+
+def test_views_need_no_path(read):
+    assert read(motions="motion,views,cameras\nwalk,walk.npy,walk.npy").motions["walk"].source == "views"

@@ -9,6 +9,6 @@ rule read_motion:
         motion=motions.coming_from("path"),
     localrule: True
     params:
-        declared=study.cells("skeleton", "fps", "units", "up", "start", "end"),
+        declared=study.cells("skeleton", "fps", "units", "up", "start", "end", "sample"),
     script:
         "../../scripts/read_motion.py"

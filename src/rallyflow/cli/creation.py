@@ -12,7 +12,20 @@ from rallyflow.study.packaged import DEMO_CONFIG
 ID_COLUMNS = {"clips": "clip", "motions": "motion", "predictions": "system"}
 FIRST_COLUMNS = {
     "clips": ("clip", "video", "fps", "width", "height", "annotations", "camera", "start", "end", "court", "notes"),
-    "motions": ("motion", "path", "skeleton", "fps", "units", "up", "start", "end", "method", "action", "notes"),
+    "motions": (
+        "motion",
+        "path",
+        "skeleton",
+        "fps",
+        "units",
+        "up",
+        "start",
+        "end",
+        "mass",
+        "method",
+        "action",
+        "notes",
+    ),
 }
 """Of a new sheet: those that the files fill in, and the ones most often wanted next."""
 STATED_BY_VIDEO = ("fps", "width", "height")
@@ -36,7 +49,7 @@ def create_study(study: Path, paths: Sequence[Path], declared: Declared) -> list
     for name in names:
         sheet = _sheet(study, name)
         rows = intake.rows[name]
-        contents[sheet.path] = sheet.extended(FIRST_COLUMNS[name], rows) if rows else _demo_sheet(name)
+        contents[sheet.path] = sheet.extended(_columns(name, sheet, rows), rows) if rows else _demo_sheet(name)
     _write(contents)
     return [
         *(f"Wrote {path}" for path in contents),
@@ -76,11 +89,14 @@ def _demo_sheet(name: str) -> bytes:
 
 def _columns(name: str, sheet: Sheet, rows: Sequence[Mapping[str, object]]) -> Sequence[str]:
     """The columns that these rows need in this sheet."""
-    if not sheet.table.columns:
-        return FIRST_COLUMNS[name]
     filled = {column for row in rows for column, value in row.items() if value is not None}
+    columns = list(FIRST_COLUMNS[name])
+    if "sample" in filled:
+        columns.insert(columns.index("path") + 1, "sample")
+    if not sheet.table.columns:
+        return columns
     needed = filled - set(STATED_BY_VIDEO) if name == "clips" else filled | {"fps"}
-    return [column for column in FIRST_COLUMNS[name] if column in needed]
+    return [column for column in columns if column in needed]
 
 
 def _write(contents: Mapping[Path, bytes]) -> None:

@@ -5,6 +5,7 @@ import unicodedata
 import warnings
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import chain, count
 from pathlib import Path
 
 from rallyflow.cli.paths import FileIdentity, files_under, identity, stored_path
@@ -14,15 +15,15 @@ from rallyflow.motion.reading import read_motion
 from rallyflow.skeletons.layouts import SKELETONS
 from rallyflow.study.cells import declared_motion, is_joint_map
 from rallyflow.study.editing import Sheet
-from rallyflow.study.rows import FILE_COLUMNS, MAX_ID_BYTES, MotionRow
+from rallyflow.study.rows import FILE_COLUMNS, MAX_ID_BYTES, MotionRow, sample_id
 from rallyflow.unsupported import WrongKindError
 
 MAX_REMARKS = 6
 """Lines on what was passed over, and again on what needs mending. The rest is counted."""
 MAX_NAMES = 3
 """Files or ids that one line names."""
-COPY_NUMBER_BYTES = 8
-"""Kept free at an id's end for a number such as _2."""
+NUMBERS_BYTES = 8
+"""Kept free at an id's end for the numbers of a copy and of a sample, such as _2_15."""
 ALREADY_LISTED = "already in the study."
 
 
@@ -91,23 +92,28 @@ class Intake:
         if identity(path) in self._listed:
             self._passed_over[ALREADY_LISTED].append(str(path))
         else:
-            sheet, cells = describe(path)
-            self._add_row(sheet, path, cells)
+            sheet, rows = describe(path)
+            stored = _check_path(path, self.study)
+            names = _new_ids(path, [cells.get("sample") for cells in rows], self._ids[sheet])
+            self._ids[sheet] |= set(map(_folded, names))
+            for name, cells in zip(names, rows, strict=True):
+                if sheet == "clips":
+                    self.rows[sheet].append({"clip": name, "video": stored} | cells)
+                else:
+                    self._add_motion(path, {"motion": name, "path": stored} | cells)
         self._seen.add(identity(path))
 
-    def _add_row(self, sheet: str, path: Path, cells: Cells) -> None:
-        stored = _check_path(path, self.study)
-        name = _new_id(path, self._ids[sheet])
-        self._ids[sheet].add(_folded(name))
-        if sheet == "clips":
-            self.rows[sheet].append({"clip": name, "video": stored} | cells)
-            return
-        row = {"motion": name, "path": stored} | cells | self.declared
-        if cells["fps"]:  # A run refuses any other rate than the file's own.
-            row["fps"] = f"{cells['fps']:.6g}"
+    def _add_motion(self, path: Path, cells: Cells) -> None:
+        row = cells | self.declared
+        if rate := cells["fps"]:  # A run refuses any other rate than the file's own.
+            row["fps"] = f"{rate:.6g}"
             if "fps" in self.declared and float(row["fps"]) != float(self.declared["fps"]):
-                self._to_mend.append(f"Check '{name}': its file states {row['fps']} fps, which counts over --fps.")
-        self.rows[sheet].append(row)
+                self._to_mend.append(
+                    f"Check '{row['motion']}': its file states {row['fps']} fps, which counts over --fps."
+                )
+        if (rate := row.pop("usual_fps", None)) and not row["fps"]:
+            row["fps"] = f"{rate:.6g}"
+        self.rows["motions"].append(row)
         if row["fps"]:
             self._try_motion(path, row)
 
@@ -162,16 +168,13 @@ def _check_path(path: Path, study: Path) -> str:
     return stored
 
 
-def _new_id(path: Path, taken: set[str]) -> str:
-    """An id from the file's name that is safe on a cluster, and differs from those taken in any letter case."""
+def _new_ids(path: Path, samples: Sequence[int | None], taken: set[str]) -> list[str]:
+    """Ids from the file's name that are safe on a cluster, and differ from those taken in any letter case."""
     stem = re.sub(r"[^\w .+()@-]+", "_", unicodedata.normalize("NFC", path.stem))
-    stem = stem.encode()[: MAX_ID_BYTES - COPY_NUMBER_BYTES].decode(errors="ignore").strip(". ") or "unnamed"
-    name = stem
-    copy = 1
-    while _folded(name) in taken:
-        copy += 1
-        name = f"{stem}_{copy}"
-    return name
+    stem = stem.encode()[: MAX_ID_BYTES - NUMBERS_BYTES].decode(errors="ignore").strip(". ") or "unnamed"
+    copies = chain([stem], (f"{stem}_{copy}" for copy in count(2)))
+    choices = ([name if sample is None else sample_id(name, sample) for sample in samples] for name in copies)
+    return next(names for names in choices if taken.isdisjoint(map(_folded, names)))
 
 
 def _folded(name: str) -> str:

@@ -10,7 +10,7 @@ from rallyflow.ball.files import read_ball_labels, read_detections, read_track
 from rallyflow.errors import InputError
 from rallyflow.events.formats import parse_events
 from rallyflow.motion.reading import READERS
-from rallyflow.motion.row_cells import describe_motion
+from rallyflow.motion.row_cells import describe_motions
 from rallyflow.players.files import read_poses
 from rallyflow.tables import WORKBOOK_SUFFIXES, read_table
 from rallyflow.unsupported import Kind, WrongKindError, refuse_other_kinds
@@ -46,8 +46,8 @@ UNKNOWN_DATA = {
 }
 
 
-def describe(path: Path) -> tuple[str, Cells]:
-    """The sheet that a file belongs in, "clips" or "motions", and the cells that the file itself fills.
+def describe(path: Path) -> tuple[str, list[Cells]]:
+    """The sheet that a file belongs in, "clips" or "motions", and the cells that it fills in each of its rows.
 
     Any other file is refused, as what it is where that can be told.
     """
@@ -55,10 +55,10 @@ def describe(path: Path) -> tuple[str, Cells]:
     with warnings.catch_warnings(action="ignore"):  # The run reports them.
         try:
             if suffix in READERS:
-                return "motions", describe_motion(path)
+                return "motions", describe_motions(path)
             if suffix not in DATA_SUFFIXES:
                 video = open_video(path)
-                return "clips", {"fps": f"{video.fps:.6g}", "width": video.width, "height": video.height}
+                return "clips", [{"fps": f"{video.fps:.6g}", "width": video.width, "height": video.height}]
             raise WrongKindError(path, UNKNOWN_DATA[suffix])
         except InputError:
             if suffix in DATA_SUFFIXES:

@@ -23,8 +23,12 @@ BONE_SHARES = {
     "neck and head": ("thorax", "head", 0.02, 0.30),
 }
 """Each bone's ends, and its least and greatest share of the height: wide enough for any rig or noisy estimate."""
+HAND_SHARES = (0.01, 0.15)
+"""The same from the wrist to the point that a rig has in the hand."""
 MAX_ASYMMETRY = 1.5
 """The ratio of a bone to its twin on the other side."""
+SMALL_RADIANS = 0.5
+"""Most of a body's rotations about an axis are smaller than this."""
 MASS_SHARES = {"hip": 0.33, "shoulder": 0.33, "knee": 0.15, "ankle": 0.07, "elbow": 0.05, "wrist": 0.03}
 """Roughly how a body's mass divides among pairs of joints; the head has the rest."""
 SOLE_AHEAD = 0.035
@@ -70,10 +74,20 @@ def plumb_line(body: Motion) -> np.ndarray:
     return rising - SOLE_AHEAD * stature(body) * forward
 
 
+def has_hands(body: Motion) -> bool:
+    """Whether there are hands of a human length. A rig's end sites, which stand in for knuckles, may lie anywhere."""
+    if "left_hand" not in body.joints:
+        return False
+    least, most = stature(body) * np.array(HAND_SHARES)
+    return all(least < _bone_length(body, f"{side}_wrist", f"{side}_hand") < most for side in SIDES)
+
+
 def check_proportions(path: Path, body: Motion) -> None:
     """Refuse bones of no human length, which is how joints in the wrong order show."""
     height = max(stature(body), 1e-12)
     cure = "The joints are not in the order of this skeleton: set skeleton to the one that the file uses."
+    if np.abs(body.positions).max() <= np.pi and np.median(np.abs(body.positions)) < SMALL_RADIANS:
+        cure += " If they are rotations, see 'SMPL parameters' in docs/motions.md."
     for name, (start, end, least, most) in BONE_SHARES.items():
         shares = [_bone_length(body, start.format(side=side), end.format(side=side)) / height for side in SIDES]
         for share in shares:

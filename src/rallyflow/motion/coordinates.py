@@ -12,6 +12,8 @@ from rallyflow.motion.motion import Motion
 
 UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001}
 """Metres per unit."""
+INCH_M = 0.0254
+"""Only suggested: a rig in a unit of its own cannot be told from one in inches."""
 UP_AXES = {
     "z": np.eye(3),
     "y": np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]]),
@@ -65,6 +67,8 @@ def metres_per_unit(path: Path, height: float, declared: str | float | None, sto
         return metres
     if found:
         cure = unit_name(found)
+    elif USUAL_HEIGHTS_M[0] <= height * INCH_M <= USUAL_HEIGHTS_M[1]:
+        cure = f"the metres per unit, or to in if they are inches, which would make it {height * INCH_M:.2f} m"
     else:
         cure = f"the metres per unit: {TYPICAL_HEIGHT_M / height:.3g} would make it {TYPICAL_HEIGHT_M} m"
     tall = f"{height:.3g} units" if metres is None else f"{_rounded(height * metres)} m"
@@ -129,7 +133,7 @@ def _likeliest_axis(body: Motion, expected: str | None) -> str | None:
     """
     shares = _upright_shares(body)
     best = max(shares, key=shares.__getitem__)
-    doubted = [axis for axis in UP_AXES if axis == expected or shares[best] < STANDING_SHARE]
+    doubted = [axis for axis in UP_AXES if axis == expected or shares[axis] > 0 or shares[best] < STANDING_SHARE]
     candidates = [best] if shares[best] >= UPRIGHT_SHARE else []
     candidates += [axis for axis in doubted if _rests_at_zero(body, axis)]
     return min(candidates, key=lambda axis: np.median(np.abs(_lowest(body, axis))), default=expected)

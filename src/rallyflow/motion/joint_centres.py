@@ -1,15 +1,19 @@
 """Where the joints lie under the markers on the skin. Paths are (frames, 3) in metres, in any right-handed frame."""
 
 from collections.abc import Mapping
+from functools import reduce
 
 import numpy as np
 
 from rallyflow.geometry.vectors import dot, length, unit
+from rallyflow.motion.gaps import interpolate
 from rallyflow.motion.segments import Segment, centre_of_rotation
 from rallyflow.skeletons.joints import SIDES
 
 Paths = Mapping[str, np.ndarray]
 """Landmarks and joints by name. A cluster is (frames, markers, 3)."""
+Found = dict[str, np.ndarray | None]
+"""The joints of one side, by part; None where no markers give one."""
 
 SHOULDER_DROP = 0.17
 """Of the distance between the acromia: how far the shoulder's centre lies below one (Rab et al., 2002)."""
@@ -25,88 +29,76 @@ ANKLE_IN_FOOT = np.array([0.3, 0.2, 0.0])
 """From the heel's marker, forwards and upwards, in lengths from there to the ball of the foot."""
 BALL_SHARE = 0.8
 """Of the way from the heel's marker to one on the tip of the toes: where the ball of the foot is."""
+BALL_PAST_FIFTH = 1.15
+"""From the heel, the ball is at most this many times as far as the head of the fifth metatarsal."""
 SOLE_DROP = 0.12
 """Of the length from heel to ball: how far the markers on a foot sit above its heel and toe joints."""
 
 
 def joint_centres(landmarks: Paths) -> dict[str, np.ndarray]:
-    """The joints that these landmarks give. A joint that is among them already is kept as it is."""
+    """The joints that these landmarks give. Both anterior spines must be among them, and joints may be."""
     joints = {"head": landmarks["skull"]} if "skull" in landmarks else {}
-    trunk = _mean(landmarks, "left_acromion", "right_acromion")
-    pelvis = _pelvis(landmarks)
+    front = (landmarks["left_asis"] + landmarks["right_asis"]) / 2
+    back = _best(_mean(landmarks, "left_psis", "right_psis"), landmarks.get("sacrum"))
+    hips_left = landmarks["left_asis"] - landmarks["right_asis"]
+    top = _mean(landmarks, "left_acromion", "right_acromion")
     for side, outward in zip(SIDES, (1, -1), strict=True):
         marks = {name.removeprefix(f"{side}_"): path for name, path in landmarks.items() if name.startswith(side)}
-        if pelvis is not None:
-            marks.setdefault("hip", _hip(landmarks, pelvis, outward))
-        if "hip" in marks:
-            marks |= _leg(marks, unit(landmarks["left_asis"] - landmarks["right_asis"]), outward)
-        if trunk is not None:
-            back = _back(landmarks)
-            front = (landmarks["left_asis"] + landmarks["right_asis"]) / 2
+        hip = _best(marks.get("hip"), None if back is None else _hip(front, back, hips_left, outward))
+        found: Found = {} if hip is None else _leg(marks, hip, unit(hips_left), outward)
+        shoulder, across = marks.get("shoulder"), hips_left
+        if top is not None:
             across = landmarks["left_acromion"] - landmarks["right_acromion"]
-            down = unit((front if back is None else (front + back) / 2) - trunk)
-            marks.setdefault("shoulder", marks["acromion"] + SHOULDER_DROP * _usual_length(across) * down)
-            marks |= _arm(marks, unit(across), outward)
-        parts = ("hip", "knee", "ankle", "heel", "toe", "shoulder", "elbow", "wrist", "hand")
-        joints |= {f"{side}_{part}": marks[part] for part in parts if part in marks}
+            down = unit((front if back is None else (front + back) / 2) - top)
+            shoulder = _best(shoulder, marks["acromion"] + SHOULDER_DROP * _usual_length(across) * down)
+        if shoulder is not None:
+            found |= _arm(marks, shoulder, unit(across), outward)
+        joints |= {f"{side}_{part}": path for part, path in found.items() if path is not None}
     return joints
 
 
-def _back(landmarks: Paths) -> np.ndarray | None:
-    """The middle of the back of the pelvis."""
-    return _first(_mean(landmarks, "left_psis", "right_psis"), landmarks.get("sacrum"))
+def _hip(front: np.ndarray, back: np.ndarray, across: np.ndarray, outward: int) -> np.ndarray:
+    """The regression of Harrington et al. (2007) on the pelvis's width and depth: to the left, backwards and up."""
+    width, depth = _usual_length(across), _usual_length(back - front)
+    offset = [outward * (0.33 * width + 0.0073), 0.24 * depth + 0.0099, -0.30 * width - 0.0109]
+    return Segment.through(front, front + across, back).to_world(np.array(offset))
 
 
-def _pelvis(landmarks: Paths) -> Segment | None:
-    """The pelvis with its origin between the anterior spines, and its axes to the left, backwards and up."""
-    left, right, back = landmarks["left_asis"], landmarks["right_asis"], _back(landmarks)
-    return None if back is None else Segment.through((left + right) / 2, left, back)
-
-
-def _hip(landmarks: Paths, pelvis: Segment, outward: int) -> np.ndarray:
-    """The regression of Harrington et al. (2007) on the pelvis's width and depth."""
-    width = _usual_length(landmarks["left_asis"] - landmarks["right_asis"])
-    depth = _usual_length(_back(landmarks) - pelvis.origin)
-    return pelvis.to_world(np.array([outward * (0.33 * width + 0.0073), 0.24 * depth + 0.0099, -0.30 * width - 0.0109]))
-
-
-def _leg(marks: Paths, hips_left: np.ndarray, outward: int) -> dict[str, np.ndarray]:
-    """Knee, ankle, heel and toe: each between two markers, or inwards of one, or else where two segments turn."""
-    hip, heel, ball = marks["hip"], marks.get("calcaneus"), _ball(marks)
+def _leg(marks: Paths, hip: np.ndarray, hips_left: np.ndarray, outward: int) -> Found:
+    """Knee and ankle are each between two markers, or inwards of one, or else where two segments turn."""
     thigh, shank = (_cluster(marks, f"{name}_cluster") for name in ("thigh", "shank"))
-    knee = _first(marks.get("knee"), _mean(marks, "lateral_knee", "medial_knee"))
-    ankle = _first(marks.get("ankle"), _mean(marks, "lateral_ankle", "medial_ankle"))
-    above = _first(knee, marks.get("lateral_knee"), marks["shank_cluster"].mean(axis=1) if shank else None)
-    if above is None:
-        return {}
-    foot = None if heel is None or ball is None else Segment.through(heel, ball, above)
-    # The foot's third axis points to the right. It turns out further than the knee does, and the pelvis less.
-    foot_left = hips_left if foot is None else -foot.axes[..., 2]
-    if ankle is None and "lateral_ankle" in marks:
-        marker = marks["lateral_ankle"]
-        ankle = _inset(marker, above, -outward * foot_left, ANKLE_INSET)
+    knee = _best(marks.get("knee"), _mean(marks, "lateral_knee", "medial_knee"))
+    ankle = _best(marks.get("ankle"), _mean(marks, "lateral_ankle", "medial_ankle"))
+    above = _best(knee, marks.get("lateral_knee"), marks["shank_cluster"].mean(axis=1) if shank else None)
+    heel, ball = marks.get("calcaneus"), _ball(marks)
+    foot, foot_length, foot_left = None, np.nan, hips_left
+    if heel is not None and ball is not None and above is not None:
+        foot, foot_length = Segment.through(heel, ball, above), _usual_length(ball - heel)
+        foot_left = unit(_bridged(-foot.axes[..., 2], hips_left))
+        heel, ball = (point - SOLE_DROP * foot_length * foot.axes[..., 1] for point in (heel, ball))
+    if "lateral_ankle" in marks and above is not None:
+        ankle = _best(ankle, _inset(marks["lateral_ankle"], above, -outward * foot_left, ANKLE_INSET))
     elif ankle is None and foot and shank:
-        ankle = centre_of_rotation(shank, foot, foot.to_world(ANKLE_IN_FOOT * _usual_length(ball - heel)))
-    knee_left = unit(foot_left + hips_left)
-    if knee is None and "lateral_knee" in marks:
-        knee = _inset(marks["lateral_knee"], hip, -outward * knee_left, KNEE_INSET)
+        ankle = centre_of_rotation(shank, foot, foot.to_world(ANKLE_IN_FOOT * foot_length))
+    knee_left = unit(foot_left + hips_left)  # The foot turns out further than the knee does, and the pelvis less.
+    if "lateral_knee" in marks:
+        knee = _best(knee, _inset(marks["lateral_knee"], hip, -outward * knee_left, KNEE_INSET))
     elif knee is None and ankle is not None and thigh and shank:
         knee = centre_of_rotation(thigh, shank, _bent_knee(hip, ankle, knee_left))
-    found = {"knee": knee, "ankle": ankle}
-    if foot:
-        drop = SOLE_DROP * _usual_length(ball - heel) * foot.axes[..., 1]
-        found |= {"heel": marks.get("heel", heel - drop), "toe": marks.get("toe", ball - drop)}
-    elif ball is not None:
-        found["toe"] = marks.get("toe", ball)
-    return {name: path for name, path in found.items() if path is not None}
+    return {"hip": hip, "knee": knee, "ankle": ankle, "heel": heel, "toe": ball}
 
 
 def _ball(marks: Paths) -> np.ndarray | None:
     """The top of the ball of the foot."""
-    ball = _first(_mean(marks, "first_metatarsal", "fifth_metatarsal"), marks.get("second_metatarsal"))
-    if ball is None and "toe_tip" in marks and "calcaneus" in marks:
-        return marks["calcaneus"] + BALL_SHARE * (marks["toe_tip"] - marks["calcaneus"])
-    return ball
+    between = _mean(marks, "first_metatarsal", "fifth_metatarsal")
+    toe, heel = _best(marks.get("second_metatarsal"), marks.get("toe_tip")), marks.get("calcaneus")
+    if between is not None or toe is None or heel is None:
+        return toe if between is None else between
+    share = 1.0 if "second_metatarsal" in marks else BALL_SHARE
+    if "fifth_metatarsal" in marks:  # A marker that is called "toe" may be anywhere from the ball to the tip.
+        reach = max(_usual_length(toe - heel), 1e-9)
+        share = min(1.0, BALL_PAST_FIFTH * _usual_length(marks["fifth_metatarsal"] - heel) / reach)
+    return heel + share * (toe - heel)
 
 
 def _bent_knee(hip: np.ndarray, ankle: np.ndarray, left: np.ndarray) -> np.ndarray:
@@ -117,17 +109,15 @@ def _bent_knee(hip: np.ndarray, ankle: np.ndarray, left: np.ndarray) -> np.ndarr
     return (hip + ankle) / 2 + np.asarray(ahead) * unit(np.cross(ankle - hip, left))
 
 
-def _arm(marks: Paths, shoulders_left: np.ndarray, outward: int) -> dict[str, np.ndarray]:
-    """Elbow, wrist and hand."""
+def _arm(marks: Paths, shoulder: np.ndarray, shoulders_left: np.ndarray, outward: int) -> Found:
     singles = (marks.get(f"{name}_wrist") for name in ("dorsal", "radial", "ulnar"))
-    wrist = _first(marks.get("wrist"), _mean(marks, "radial_wrist", "ulnar_wrist"), *singles)
-    elbow = _first(marks.get("elbow"), _mean(marks, "lateral_elbow", "medial_elbow"))
-    if elbow is None and "lateral_elbow" in marks:
-        marker, shoulder = marks["lateral_elbow"], marks["shoulder"]
+    wrist = _best(marks.get("wrist"), _mean(marks, "radial_wrist", "ulnar_wrist"), *singles)
+    elbow = _best(marks.get("elbow"), _mean(marks, "lateral_elbow", "medial_elbow"))
+    if (marker := marks.get("lateral_elbow")) is not None:
         bend = 0 if wrist is None else np.cross(unit(wrist - marker), unit(marker - shoulder))
-        elbow = _inset(marker, shoulder, -outward * (bend + STRAIGHT_ARM_WEIGHT * shoulders_left), ELBOW_INSET)
-    found = {"elbow": elbow, "wrist": wrist, "hand": _first(marks.get("hand"), marks.get("knuckle"))}
-    return {name: path for name, path in found.items() if path is not None}
+        inward = -outward * (bend + STRAIGHT_ARM_WEIGHT * shoulders_left)
+        elbow = _best(elbow, _inset(marker, shoulder, inward, ELBOW_INSET))
+    return {"shoulder": shoulder, "elbow": elbow, "wrist": wrist, "hand": marks.get("knuckle")}
 
 
 def _inset(marker: np.ndarray, other_end: np.ndarray, inward: np.ndarray, share: float) -> np.ndarray:
@@ -146,8 +136,15 @@ def _mean(paths: Paths, first: str, second: str) -> np.ndarray | None:
     return (paths[first] + paths[second]) / 2 if first in paths and second in paths else None
 
 
-def _first(*choices: np.ndarray | None) -> np.ndarray | None:
-    return next((choice for choice in choices if choice is not None), None)
+def _best(*estimates: np.ndarray | None) -> np.ndarray | None:
+    """The first of these that there is. Where its markers are hidden, it follows the later ones."""
+    given = [estimate for estimate in estimates if estimate is not None]
+    return reduce(_bridged, given) if given else None
+
+
+def _bridged(path: np.ndarray, guide: np.ndarray) -> np.ndarray:
+    """The path, kept over its gaps at the offset from the `guide` that it has at their ends."""
+    return np.where(np.isnan(path), guide + np.nan_to_num(interpolate(path - guide)), path)
 
 
 def _usual_length(vectors: np.ndarray) -> float:

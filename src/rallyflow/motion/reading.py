@@ -1,5 +1,6 @@
 """From a motion file, and what a sheet says about it, to a checked `Motion`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import compress
@@ -8,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from rallyflow.errors import InputError
-from rallyflow.motion.anatomy import check_handedness, check_proportions, stature
+from rallyflow.motion.anatomy import check_handedness, check_proportions, has_hands, stature
 from rallyflow.motion.coordinates import metres_per_unit, rotation_to_z_up
 from rallyflow.motion.formats.arrays import read_numpy
 from rallyflow.motion.formats.bvh import read_bvh
@@ -21,11 +22,11 @@ from rallyflow.motion.markers import from_markers
 from rallyflow.motion.motion import Motion
 from rallyflow.motion.preconditions import check_pace, warn_outside_method
 from rallyflow.skeletons.identify import find_skeleton
-from rallyflow.skeletons.joints import CORE_JOINTS
+from rallyflow.skeletons.joints import CORE_JOINTS, part_of
 from rallyflow.skeletons.layouts import Skeleton
 from rallyflow.tables import WORKBOOK_SUFFIXES
 
-READERS = {
+READERS: dict[str, Callable[[Path], Recording]] = {
     ".npy": read_numpy,
     ".npz": read_numpy,
     ".csv": read_joint_table,
@@ -59,18 +60,24 @@ def read_motion(
     up: str | None = None,
     start: float | None = None,
     end: float | None = None,
+    sample: int | None = None,
 ) -> Motion:
     """A file's motion in metres with Z up, at the file's own rate, from `start` to `end` in seconds.
 
     `skeleton` is a layout's name or the path of a joint map. What is declared is checked against the body; what is
     not is found from the file, or refused if that leaves doubt. The poses themselves are never corrected.
+    `sample` counts the motions of a batch from 0.
     """
-    return to_motion(*find_joints(read_points(path), skeleton), Declared(skeleton, fps, units, up, start, end))
+    return to_motion(*find_joints(read_points(path, sample), skeleton), Declared(skeleton, fps, units, up, start, end))
 
 
-def read_points(path: Path) -> Recording:
+def read_points(path: Path, sample: int | None = None) -> Recording:
     """The points of a file, as the reader of its kind gives them."""
     suffix = path.suffix.lower()
+    if READERS.get(suffix) is read_numpy:
+        return read_numpy(path, sample)
+    if sample:
+        raise InputError(f"{path}: holds one motion, so it has no sample {sample}. Leave sample empty.")
     if suffix in OTHER_TABLE_SUFFIXES:
         return read_joint_table(path)
     if suffix not in READERS:
@@ -95,12 +102,15 @@ def skeleton_of(recording: Recording, declared: str | Path | None) -> Skeleton:
 def to_motion(recording: Recording, skeleton: Skeleton, declared: Declared) -> Motion:
     """The declared span of a recording, with its gaps filled, checked against a human body, in metres with Z up."""
     path = recording.path
-    fps = frame_rate(path, recording.fps, declared.fps)
+    fps = frame_rate(path, recording.fps, declared.fps or (None if recording.fps else recording.usual_fps))
     frames = frames_between(path, len(recording.points), fps, declared.start, declared.end, recording.first_frame)
     positions = skeleton.select(mark_missing(recording.points))
     motion = fill_gaps(path, Motion(skeleton.names, positions[frames], fps), frames.start)
 
     body = body_of(recording, skeleton)
+    if not has_hands(body):
+        kept = [part_of(name) != "hand" for name in motion.joints]
+        motion = Motion(tuple(compress(motion.joints, kept)), motion.positions[:, kept], fps)
     check_proportions(path, body)
     scale = metres_per_unit(path, stature(body), declared.units, recording.units)
     life_size = replace(body, positions=body.positions * scale)

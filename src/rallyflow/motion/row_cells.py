@@ -10,17 +10,37 @@ import numpy as np
 from rallyflow.errors import InputError
 from rallyflow.motion.anatomy import check_proportions, stature
 from rallyflow.motion.coordinates import TYPICAL_HEIGHT_M, UP_AXES, metres_per_unit, rotation_to_z_up, unit_name
+from rallyflow.motion.formats.shapes import batch_size
 from rallyflow.motion.reading import body_of, find_joints, read_points
 from rallyflow.skeletons.layouts import SKELETONS
 
+BELIEVED_MASSES_KG = (15, 200)
+"""Outside these, what a file gives as the mass is a placeholder, or a weight in newtons."""
+MAX_PROMPT = 300
+"""Characters of a generator's prompt that are kept as the action."""
 
-def describe_motion(path: Path) -> dict[str, str | float | None]:
+
+def describe_motions(path: Path) -> list[dict[str, str | float | None]]:
+    """The cells of each motion in a file. Those of a batch have a `sample`."""
+    if (size := batch_size(path)) == 1:
+        return [describe_motion(path)]
+    return [describe_motion(path, sample) | {"sample": sample} for sample in range(size)]
+
+
+def describe_motion(path: Path, sample: int | None = None) -> dict[str, str | float | None]:
     """`skeleton`, `fps`, `units` and `up`, each None where the file leaves doubt. An unreadable file is refused.
 
     A file that names its joints needs no `skeleton`. A tilted frame gives `up` as "auto", which levels it.
+    `mass` and `action` are there only if the file states a mass or a prompt, and `usual_fps` if its kind has one.
     """
-    recording = read_points(path)
+    recording = read_points(path, sample)
     cells: dict[str, str | float | None] = {"skeleton": None, "fps": recording.fps, "units": None, "up": None}
+    if recording.usual_fps and not recording.fps:
+        cells["usual_fps"] = recording.usual_fps
+    if recording.mass and BELIEVED_MASSES_KG[0] <= recording.mass <= BELIEVED_MASSES_KG[1]:
+        cells["mass"] = f"{recording.mass:.4g}"
+    if prompt := "".join(filter(str.isprintable, " ".join((recording.prompt or "").split())))[:MAX_PROMPT]:
+        cells["action"] = prompt
     with suppress(InputError):
         recording, skeleton = find_joints(recording, None)
         cells["skeleton"] = next((name for name, layout in SKELETONS.items() if layout is skeleton), None)

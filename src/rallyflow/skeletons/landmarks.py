@@ -54,7 +54,7 @@ UNPAIRED_LANDMARKS = {
 
 def match_landmarks(names: Sequence[str]) -> Points:
     """The indices of the markers on each landmark; empty unless there are markers on the pelvis, as in a marker set."""
-    found = subjects(names, sided("left", PAIRED_LANDMARKS["asis"].split()), _match)
+    found = subjects(names, [*sided("left", PAIRED_LANDMARKS["asis"].split()), "waistlfront"], _match)
     return first_person(names, found) if "left_asis" in found[0] and "right_asis" in found[0] else {}
 
 

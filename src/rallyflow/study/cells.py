@@ -27,4 +27,6 @@ def declared_motion(cells: Cells) -> dict[str, Any]:
     declared = {name: cells[name] for name in ("skeleton", "fps", "units", "up", "start", "end")}
     if skeleton := declared["skeleton"]:
         declared["skeleton"] = Path(skeleton) if is_joint_map(skeleton) else skeleton.lower()
+    if cells.get("sample") is not None:
+        declared["sample"] = cells["sample"]
     return declared

@@ -14,6 +14,10 @@ from rallyflow.study.cells import is_joint_map
 MAX_ID_BYTES = 100
 """Two ids and a suffix must fit a file name, which has 255 bytes."""
 NAMED_UNITS = ("m", "cm", "mm")
+METRES_PER_INCH = 0.0254
+KILOGRAMS = {"": 1.0, "kg": 1.0, "kgs": 1.0, "lb": 0.45359237, "lbs": 0.45359237}
+"""In one of each unit that may follow a mass."""
+MASSES_KG = (10, 400)
 UP_AXES = ("z", "y", "x", "-z", "-y", "-x", "auto")
 
 
@@ -34,15 +38,28 @@ def _check_path(text: str) -> str:
 def _read_units(text: str | float) -> str | float:
     if isinstance(text, float) or text.lower() in NAMED_UNITS:
         return text if isinstance(text, float) else text.lower()
+    if text.lower() in ("in", "inch", "inches"):
+        return METRES_PER_INCH
     if re.fullmatch(r"\d*[.,]?\d+([eE]-?\d+)?", text) and (metres := float(text.replace(",", "."))) > 0:
         return metres
-    raise ValueError("write m, cm, mm, or the metres in one unit")
+    raise ValueError("write m, cm, mm, in, or the metres in one unit")
+
+
+def _read_mass(cell: str | float) -> float:
+    number = re.fullmatch(r"(\d{1,9}(?:[.,]\d+)?)\s*([a-z]*)\.?", str(cell).lower())
+    if not number or number[2] not in KILOGRAMS:
+        raise ValueError("write the kilograms, such as 72.5, or pounds as 160 lb")
+    kilograms = float(number[1].replace(",", ".")) * KILOGRAMS[number[2]]
+    if not MASSES_KG[0] <= kilograms <= MASSES_KG[1]:
+        raise ValueError(f"a person has {MASSES_KG[0]} to {MASSES_KG[1]} kg. Write kilograms, not grams or newtons")
+    return kilograms
 
 
 def _read_up(text: str) -> str:
-    if text.lower() not in UP_AXES:
+    axis = text.lower().removeprefix("+").replace("\N{MINUS SIGN}", "-")
+    if axis not in UP_AXES:
         raise ValueError(f"that is no axis. {suggest(text, UP_AXES)}")
-    return text.lower()
+    return axis
 
 
 def _read_court(text: str) -> Corners | Literal["none"]:
@@ -122,6 +139,7 @@ class PredictionRow(SheetRow):
 class MotionRow(SpanRow):
     motion: Id
     path: File | None = None
+    sample: int | None = Field(default=None, ge=0)
     clip: Id | None = None
     views: File | None = None
     cameras: File | None = None
@@ -129,7 +147,8 @@ class MotionRow(SpanRow):
     fps: Rate | None = None
     units: Annotated[str | float, BeforeValidator(_read_units)] | None = None
     up: Annotated[str, AfterValidator(_read_up)] | None = None
-    mass: float | None = Field(default=None, ge=10, le=400)
+    mass: Annotated[float, BeforeValidator(_read_mass)] | None = None
+    """Kilograms."""
     method: str | None = None
     action: str | None = None
     reference: Id | None = None
@@ -140,6 +159,8 @@ class MotionRow(SpanRow):
             raise ValueError("needs one input. Give path, or clip, or views with cameras")
         if self.views and not self.cameras:
             raise ValueError("has views but no cameras. Name the file of their calibration")
+        if self.sample is not None and self.source != "path":
+            raise ValueError("has a sample, which only a batch under path has. Leave it empty")
         return self
 
     @property
@@ -153,6 +174,11 @@ class MotionRow(SpanRow):
 
 
 FILE_COLUMNS = ("video", "detections", "track", "poses", "annotations", "annotations2", "path", "views", "cameras")
+
+
+def sample_id(batch: str, sample: int) -> str:
+    """The id of one motion of a batch."""
+    return f"{batch}_{sample}"
 
 
 def own_annotations(clip: str) -> str:

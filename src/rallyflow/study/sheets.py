@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 
 from rallyflow.errors import InputError, check_unused, suggest, warn
 from rallyflow.files import read_text
-from rallyflow.study.rows import ClipRow, MotionRow, PredictionRow, SheetRow, own_annotations
-from rallyflow.tables import Row, read_table
+from rallyflow.study.rows import ClipRow, MotionRow, PredictionRow, SheetRow, own_annotations, sample_id
+from rallyflow.tables import MISSING, Row, read_table
 
 RowT = TypeVar("RowT", bound=SheetRow)
 
@@ -24,7 +24,8 @@ MAX_FAULTS = 20
 """Listed in one error."""
 CELL_READERS: dict[str, Callable[[Row, str], Any]] = {
     "fps": Row.number,
-    "mass": Row.number,
+    "sample": Row.whole_number,
+    "mass": lambda row, column: None if row.text(column).lower() in (*MISSING, "nan") else row.text(column),
     "start": Row.seconds,
     "end": Row.seconds,
     "width": Row.whole_number,
@@ -67,6 +68,7 @@ def read_sheets(study: Path) -> Sheets:
     sheets = Sheets()
     sheets.clips = {row.clip: row for row in _read(study, "clips", ClipRow, ("clip",), sheets)}
     sheets.motions = {row.motion: row for row in _read(study, "motions", MotionRow, ("motion",), sheets)}
+    _split_batches(study, sheets)
     predictions = _read(study, "predictions", PredictionRow, ("system", "clip"), sheets)
     sheets.predictions = {(row.system, row.clip): row for row in predictions}
     _warn_of_unread_files(study)
@@ -143,6 +145,29 @@ def _read(study: Path, name: str, model: type[RowT], key: tuple[str, ...], sheet
         else:
             sheets.places[row] = place
             yield row
+
+
+def _split_batches(study: Path, sheets: Sheets) -> None:
+    """Put a row for each sample in the place of a row that names a whole batch."""
+    unsplit = [row for row in sheets.motions.values() if row.source == "path" and row.sample is None]
+    candidates = [row for row in unsplit if str(row.path).lower().endswith((".npy", ".npz"))]
+    if not candidates:
+        return
+    from rallyflow.motion.formats.shapes import batch_size  # Here, so that other sheets are read without NumPy.
+
+    sizes = {row.motion: size for row in candidates if (size := batch_size(study / str(row.path))) > 1}
+    taken = {_folded(name) for name in sheets.motions}
+    for name, size in sizes.items():
+        row = sheets.motions[name]
+        if clash := next((new for sample in range(size) if _folded(new := sample_id(name, sample)) in taken), None):
+            sheets.refuse(row, f"is a batch, of which one sample would take the id '{clash}'. Rename one of the rows.")
+            continue
+        place = sheets.places.pop(sheets.motions.pop(name))
+        for sample in range(size):
+            truth = sample_id(row.reference, sample) if row.reference and row.reference in sizes else row.reference
+            part = row.model_copy(update={"motion": sample_id(name, sample), "sample": sample, "reference": truth})
+            sheets.motions[part.motion] = part
+            sheets.places[part] = f"{place}, sample {sample}"
 
 
 def _folded(text: str) -> str:

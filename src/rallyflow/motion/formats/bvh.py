@@ -24,12 +24,16 @@ CMU_UNIT_M = 0.0254 / 0.45
 """Such conversions keep its unit of 1/0.45 inch."""
 RATE_ROUNDING = 2e-4
 """The share by which a whole rate is off when its frame time is written to six decimals. 29.97 is 1e-3 from 30."""
-MAX_REST_FRAMES = 2
-"""Daz's conversions take two frames to leave their rest pose."""
 REST_POSE_JUMP = 10.0
-"""A first frame this many times further from the next than later frames are from each other is a rest pose."""
+"""A first frame this many times further from the second than the next frames are from each other is a rest pose."""
 REST_POSE_SHARE = 0.03
 """It must also be this far, in body lengths, so that the start of a motion from stillness is not taken for one."""
+MAX_BLEND_S = 0.1
+"""A rest pose that was smoothed together with the motion, as in Daz's conversions, fades within this time."""
+BLEND_JUMP = 1.5
+"""Meanwhile the joints move more than this many times as fast as they do afterwards."""
+REST_ANGLE_SHARE = 0.5
+"""The joints' angles in such a rest pose add up to less than this share of those in the motion."""
 
 
 def read_bvh(path: Path) -> Recording:
@@ -40,13 +44,16 @@ def read_bvh(path: Path) -> Recording:
     hierarchy, frame_time, body = parts
     hierarchy = re.sub(r"(?im)^[ \t]*Frames[ \t]*:", "Frames: ", hierarchy)
     header = _read_header(path, f"{hierarchy}Frame Time: {frame_time}\n")
-    values = _read_values(path, body, header.FrameCount, _count_channels(path, header.Root))
+    channels = _channels(path, header.Root)
+    values = _read_values(path, body, header.FrameCount, len(channels))
     origin = np.zeros((len(values), 3))
     names, paths = zip(*_forward_kinematics(header.Root, iter(values.T), origin, np.eye(3)[None]), strict=True)
     points = np.stack(paths, axis=1)
     units = CMU_UNIT_M if CMU_JOINTS.issubset(names) else None
     fps = _rate(header.FrameTime)
-    return Recording(path, points, names, fps, units, first_frame=_frames_at_rest(points), usual_up="y")
+    is_angle = [index >= len(header.Root.Channels) and "rotation" in name for index, name in enumerate(channels)]
+    first_frame = _frames_at_rest(points, values[:, is_angle], fps)
+    return Recording(path, points, names, fps, units, first_frame=first_frame, usual_up="y")
 
 
 def _read_header(path: Path, text: str) -> bvhio.BvhContainer:
@@ -67,8 +74,8 @@ def _read_header(path: Path, text: str) -> bvhio.BvhContainer:
             raise InputError(f"{path}: its hierarchy cannot be read ({error.args[0]}). Export it again.") from error
 
 
-def _count_channels(path: Path, root: bvhio.BvhJoint) -> int:
-    """How many values a frame has. A joint that cannot be placed is refused."""
+def _channels(path: Path, root: bvhio.BvhJoint) -> list[str]:
+    """What each value of a frame is, in lower case. A joint that cannot be placed is refused."""
     joints = [joint for joint, _, _ in root.layout()]
     for joint in joints:
         if unknown := [channel for channel in joint.Channels if not CHANNEL.fullmatch(channel)]:
@@ -77,7 +84,7 @@ def _count_channels(path: Path, root: bvhio.BvhJoint) -> int:
             )
         if not np.isfinite([*joint.Offset, *joint.EndSite]).all():
             raise InputError(f"{path}: an OFFSET of the joint {joint.Name} is not three usable numbers. Mend it.")
-    return sum(len(joint.Channels) for joint in joints)
+    return [channel.lower() for joint in joints for channel in joint.Channels]
 
 
 def _read_values(path: Path, text: str, frames: int, channels: int) -> np.ndarray:
@@ -129,11 +136,17 @@ def _rate(frame_time: float) -> float:
     return float(round(fps)) if fps < 2 * MAX_FPS and abs(fps - round(fps)) < RATE_ROUNDING * fps else fps
 
 
-def _frames_at_rest(points: np.ndarray) -> int:
-    """How many frames the exporter put before the motion: a T-pose, and perhaps one on the way from it."""
-    steps = length(np.diff(points[: MAX_REST_FRAMES + 6], axis=0)).mean(axis=1)
-    for count in range(min(MAX_REST_FRAMES, len(steps) - 1), 0, -1):
-        body_length = np.ptp(points[count], axis=0).max()
-        if steps[count - 1] > max(REST_POSE_JUMP * np.median(steps[count:]), REST_POSE_SHARE * body_length):
-            return count
-    return 0
+def _frames_at_rest(points: np.ndarray, angles: np.ndarray, fps: float) -> int:
+    """How many frames the exporter put before the motion: a T-pose, and those that its filter blended with it.
+
+    `angles` is (frames, channels): the rotations of all joints but the root.
+    """
+    window = max(3, round(min(fps, MAX_FPS) * MAX_BLEND_S))
+    steps = length(np.diff(points[: 2 * window + 1], axis=0)).mean(axis=1)
+    if len(steps) < 2 or not steps[0] > REST_POSE_SHARE * np.ptp(points[1], axis=0).max():
+        return 0
+    if len(steps) > window:
+        blended = int(np.argmin(steps[: window + 1] > max(BLEND_JUMP * np.median(steps[window:]), steps[0] / 10)))
+        if blended > 1 and np.abs(angles[0]).sum() < REST_ANGLE_SHARE * np.abs(angles[blended]).sum():
+            return blended + blended // 2  # The filter overshoots, and swings back for half as long again.
+    return int(steps[0] > REST_POSE_JUMP * np.median(steps[1:6]))

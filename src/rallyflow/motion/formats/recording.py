@@ -42,12 +42,16 @@ class Recording:
     """Frames before this one are no part of the motion."""
     is_ours: bool = False
     """Whether `names` are our own joints, as in a file that rallyflow wrote."""
+    usual_fps: float | None = None
+    """The rate of most files of this kind, for one whose rate nobody states."""
     usual_up: str | None = None
     """The up axis of most files of this kind. It decides only for a body that does not stand."""
     start_s: float = 0.0
     """The time of frame 0 on the file's own clock."""
     mass: float | None = None
     """Kilograms."""
+    prompt: str | None = None
+    """The text from which a model generated the motion."""
 
     def __post_init__(self) -> None:
         check_magnitude(self.path, self.points)

@@ -41,8 +41,9 @@ def read_joint_table(path: Path) -> Recording:
     _check_columns(path, table, time, frame)
     names, rows, points = _read_long(path, table, time, frame) if _is_long(table.columns) else _read_wide(table)
     if time:
-        points, fps = order_by_time(path, np.array([_seconds(row, time) for row in rows]), points)
-        return Recording(path, points, names, fps)
+        times = np.array([_seconds(row, time) for row in rows])
+        points, fps = order_by_time(path, times, points)
+        return Recording(path, points, names, fps, start_s=float(times.min()))
     if frame:
         points = order_by_frame(path, np.array([_frame_number(row, frame) for row in rows]), points)
     return Recording(path, points, names)
