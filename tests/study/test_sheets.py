@@ -111,7 +111,7 @@ def test_units_and_axes_are_read_in_any_case(read):
 
 @pytest.mark.parametrize(
     ("typed", "kilograms"),
-    [("72", 72), ("72,5", 72.5), ("72.5 kg", 72.5), ("72KG", 72), ("160 lbs", 72.575), ("NA", None), ("", None)],
+    [("72", 72), ("72,5", 72.5), ("72.5 kg", 72.5), ("7.2E+01", 72), ("160 lbs", 72.575), ("NA", None), ("", None)],
 )
 def test_a_mass_is_read_as_people_type_it(read, typed, kilograms):
     mass = read(motions=f"motion\tpath\tmass\nwalk\twalk.npy\t{typed}").motions["walk"].mass

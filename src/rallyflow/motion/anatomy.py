@@ -82,11 +82,13 @@ def has_hands(body: Motion) -> bool:
     return all(least < _bone_length(body, f"{side}_wrist", f"{side}_hand") < most for side in SIDES)
 
 
-def check_proportions(path: Path, body: Motion) -> None:
+def check_proportions(path: Path, body: Motion, is_named: bool = False) -> None:
     """Refuse bones of no human length, which is how joints in the wrong order show."""
     height = max(stature(body), 1e-12)
     cure = "The joints are not in the order of this skeleton: set skeleton to the one that the file uses."
-    if np.abs(body.positions).max() <= np.pi and np.median(np.abs(body.positions)) < SMALL_RADIANS:
+    if is_named:
+        cure = "Some points are not what their names say: mend the labels, or set skeleton to a YAML joint map."
+    elif np.abs(body.positions).max() <= np.pi and np.median(np.abs(body.positions)) < SMALL_RADIANS:
         cure += " If they are rotations, see 'SMPL parameters' in docs/motions.md."
     for name, (start, end, least, most) in BONE_SHARES.items():
         shares = [_bone_length(body, start.format(side=side), end.format(side=side)) / height for side in SIDES]

@@ -111,7 +111,7 @@ def to_motion(recording: Recording, skeleton: Skeleton, declared: Declared) -> M
     if not has_hands(body):
         kept = [part_of(name) != "hand" for name in motion.joints]
         motion = Motion(tuple(compress(motion.joints, kept)), motion.positions[:, kept], fps)
-    check_proportions(path, body)
+    check_proportions(path, body, is_named=recording.names is not None)
     scale = metres_per_unit(path, stature(body), declared.units, recording.units)
     life_size = replace(body, positions=body.positions * scale)
     rotation = rotation_to_z_up(path, life_size, declared.up or recording.up, recording.usual_up)

@@ -17,6 +17,8 @@ MAX_NEIGHBOURS = 6
 """Of a hidden marker: the steadiest, among which three are sought to place it."""
 MIN_COMMON_FRAMES = 10
 """Fewer do not show that two markers move together."""
+MAX_COMPARED_FRAMES = 1000
+"""Spread over a long trial, these show it as well as all would."""
 MAX_CLUSTER = 8
 """Markers of one segment among which the widest triangle is sought."""
 PRIOR_WEIGHT = 0.03
@@ -60,22 +62,26 @@ def fill_from_neighbours(markers: np.ndarray, index: int) -> np.ndarray:
 
     It stays NaN where no three markers are seen that keep their places beside it.
     """
-    marker = markers[:, index].copy()
-    distances = np.ma.masked_invalid(length(markers - marker[:, None]))
-    spread = distances.std(axis=0).filled(np.inf)
-    is_near = (distances.mean(axis=0).filled(np.inf) < SEGMENT_M) & (distances.count(axis=0) >= MIN_COMMON_FRAMES)
-    helps = np.isfinite(markers[np.isnan(marker[:, 0]), :, 0]).any(axis=0)
-    neighbours = [other for other in np.argsort(spread) if is_near[other] and helps[other]][:MAX_NEIGHBOURS]
-    placings = []
-    for three in combinations(neighbours, 3):
+    marker = filled = markers[:, index]
+    for three in combinations(_steadiest_neighbours(markers, index), 3):
         segment = Segment.through(*(markers[:, other] for other in three))
         local = segment.to_local(marker)
         seen = local[np.isfinite(local[:, 0])]
-        if len(seen) >= MIN_COMMON_FRAMES and (scatter := float(length(seen.std(axis=0)))) < RIGID_M:
-            placings.append((scatter, segment.to_world(interpolate(local))))
-    for _, placed in sorted(placings, key=lambda placing: placing[0]):
-        marker = np.where(np.isnan(marker), placed, marker)
-    return marker
+        if len(seen) >= MIN_COMMON_FRAMES and length(seen.std(axis=0)) < RIGID_M:
+            filled = np.where(np.isnan(filled), segment.to_world(interpolate(local)), filled)
+        if np.isfinite(filled).all():
+            break
+    return filled
+
+
+def _steadiest_neighbours(markers: np.ndarray, index: int) -> list[int]:
+    """Of the markers near this one that are ever seen without it, those whose distance from it varies least."""
+    seen = np.isfinite(markers[:, index, 0])
+    sample = markers[np.flatnonzero(seen)[:: 1 + seen.sum() // MAX_COMPARED_FRAMES]]
+    distances = np.ma.masked_invalid(length(sample - sample[:, index, None]))
+    is_near = (distances.mean(axis=0).filled(np.inf) < SEGMENT_M) & (distances.count(axis=0) >= MIN_COMMON_FRAMES)
+    helps = is_near & np.isfinite(markers[~seen, :, 0]).any(axis=0)
+    return [other for other in np.argsort(distances.std(axis=0).filled(np.inf)) if helps[other]][:MAX_NEIGHBOURS]
 
 
 def centre_of_rotation(upper: Segment, lower: Segment, guess: np.ndarray) -> np.ndarray:

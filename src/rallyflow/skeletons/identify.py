@@ -28,6 +28,8 @@ UNPAIRED_ALIASES = {
     "nose": (("nose",),),
 }
 """Best first; a pair is averaged. Rigs put their pelvis, spine and neck anywhere, so those names are not used."""
+SMPL_SIZES = (52, 55)
+"""The joints of SMPL+H and of SMPL-X."""
 
 
 def find_skeleton(
@@ -66,9 +68,10 @@ def find_skeleton(
             "Add what is missing, or set skeleton to a YAML joint map that says which points those are."
         )
     cause = f", but {layout} has {SKELETONS[layout].size}" if layout else ", which does not tell their order"
-    raise InputError(
-        f"{path}: has {size} joints{cause}. Set skeleton to {' or '.join([*fitting, 'a YAML joint map'])}."
-    )
+    cure = f"Set skeleton to {' or '.join([*fitting, 'a YAML joint map'])}."
+    if size in SMPL_SIZES:
+        cure += " If they are rotations, see 'SMPL parameters' in docs/motions.md."
+    raise InputError(f"{path}: has {size} joints{cause}. {cure}")
 
 
 def match_names(names: Sequence[str]) -> Points:

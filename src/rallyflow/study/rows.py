@@ -40,13 +40,13 @@ def _read_units(text: str | float) -> str | float:
         return text if isinstance(text, float) else text.lower()
     if text.lower() in ("in", "inch", "inches"):
         return METRES_PER_INCH
-    if re.fullmatch(r"\d*[.,]?\d+([eE]-?\d+)?", text) and (metres := float(text.replace(",", "."))) > 0:
+    if re.fullmatch(r"\d*[.,]?\d+([eE][-+]?\d\d?)?", text) and (metres := float(text.replace(",", "."))) > 0:
         return metres
     raise ValueError("write m, cm, mm, in, or the metres in one unit")
 
 
 def _read_mass(cell: str | float) -> float:
-    number = re.fullmatch(r"(\d{1,9}(?:[.,]\d+)?)\s*([a-z]*)\.?", str(cell).lower())
+    number = re.fullmatch(r"(\d{1,9}(?:[.,]\d+)?(?:e[-+]?\d\d?)?)\s*([a-z]*)\.?", str(cell).lower())
     if not number or number[2] not in KILOGRAMS:
         raise ValueError("write the kilograms, such as 72.5, or pounds as 160 lb")
     kilograms = float(number[1].replace(",", ".")) * KILOGRAMS[number[2]]

@@ -1,7 +1,6 @@
 """C3D files, in which motion capture systems store labelled markers."""
 
 import io
-import struct
 import warnings
 from pathlib import Path
 
@@ -19,8 +18,6 @@ MASS_KEYS = ("PROCESSING:BODYMASS", "SUBJECT:WEIGHT", "SUBJECTS:WEIGHT")
 """Where Vicon and others put the person's kilograms."""
 RATE_DECIMALS = 4
 """A rate is stored in 32 bits, which make 59.939999 of 59.94."""
-DAMAGE = (struct.error, ArithmeticError, AssertionError, AttributeError, LookupError, OSError, TypeError, ValueError)
-"""What the library raises on a file that is not as it expects."""
 
 
 class _MarkerReader(c3d.Reader):
@@ -56,8 +53,8 @@ def read_c3d(path: Path) -> Recording:
             units = reader.get("POINT:UNITS")
             units = UNITS.get(units.string_value.strip(" \0").lower()) if units else None
             mass = next((float(reader.get_float(key)) for key in MASS_KEYS if _is_number(reader.get(key))), None)
-    except DAMAGE as error:
-        raise InputError(f"{path}: cannot be read as a C3D file ({error!s:.100}). Export it again.") from error
+    except Exception as error:  # Damage surfaces as any of a dozen errors of the library, of struct and of NumPy.
+        raise InputError(f"{path}: is a damaged or cut-off C3D file ({error!s:.80}). Export it again.") from error
     if not frames:
         raise InputError(f"{path}: holds no frame of markers. Export it with its labelled trajectories.")
     if len(frames) < stated_frames - 1:

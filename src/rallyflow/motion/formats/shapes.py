@@ -1,5 +1,6 @@
 """Which array of a NumPy file holds the motion, and what its axes are. Only shapes are needed, so nothing is loaded."""
 
+import math
 import zipfile
 from collections.abc import Mapping
 from contextlib import suppress
@@ -25,9 +26,12 @@ def outline(path: Path) -> dict[str, np.ndarray]:
     """Stand-ins of the shape and type of each array in a file, from its headers; none if it is damaged."""
     with suppress(Exception), path.open("rb") as file:  # The reader says what the damage is.
         if not file.peek().startswith(b"PK"):
-            return {"array": _stand_in(file)}
+            return {"array": _stand_in(file, path.stat().st_size)}
         with zipfile.ZipFile(file) as archive:
-            return {name.removesuffix(".npy"): _stand_in(archive.open(name)) for name in archive.namelist()}
+            return {
+                member.filename.removesuffix(".npy"): _stand_in(archive.open(member), member.file_size)
+                for member in archive.infolist()
+            }
     return {}
 
 
@@ -120,7 +124,9 @@ def _joint_arrays(arrays: Mapping[str, np.ndarray]) -> list[str]:
     return [key for key in shaped if is_numeric(arrays[key]) and key not in others and "marker" not in key]
 
 
-def _stand_in(file: IO[bytes]) -> np.ndarray:
+def _stand_in(file: IO[bytes], size: int) -> np.ndarray:
     read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
     shape, _, dtype = read_header(file)
+    if math.prod(shape) > size:
+        raise EOFError("The header claims more than the file holds.")
     return np.broadcast_to(np.zeros((), dtype.kind if dtype.kind in "OUSV" else dtype), shape)

@@ -52,6 +52,8 @@ def read_trc(path: Path) -> Recording:
 
 def _split_safely(number: int, line: str) -> str:
     """A line for the library, which splits at any white space: an empty cell or a spaced name would shift the rest."""
+    if number == 0 and line.startswith("PathFileType"):
+        return f"{line} unnamed"  # The library wants the file's name, which some writers leave out.
     if "\t" not in line:
         return line
     if number == NAMES_LINE:
