@@ -63,25 +63,30 @@ def fill_from_neighbours(markers: np.ndarray, index: int) -> np.ndarray:
     It stays NaN where no three markers are seen that keep their places beside it.
     """
     marker = filled = markers[:, index]
-    for three in combinations(_steadiest_neighbours(markers, index), 3):
+    for three in _steadiest_triples(markers, index):
         segment = Segment.through(*(markers[:, other] for other in three))
-        local = segment.to_local(marker)
-        seen = local[np.isfinite(local[:, 0])]
-        if len(seen) >= MIN_COMMON_FRAMES and length(seen.std(axis=0)) < RIGID_M:
-            filled = np.where(np.isnan(filled), segment.to_world(interpolate(local)), filled)
+        filled = np.where(np.isnan(filled), segment.to_world(interpolate(segment.to_local(marker))), filled)
         if np.isfinite(filled).all():
             break
     return filled
 
 
-def _steadiest_neighbours(markers: np.ndarray, index: int) -> list[int]:
-    """Of the markers near this one that are ever seen without it, those whose distance from it varies least."""
+def _steadiest_triples(markers: np.ndarray, index: int) -> list[tuple[int, ...]]:
+    """The triples of markers on this one's segment that are ever seen without it, the steadiest first."""
     seen = np.isfinite(markers[:, index, 0])
     sample = markers[np.flatnonzero(seen)[:: 1 + seen.sum() // MAX_COMPARED_FRAMES]]
     distances = np.ma.masked_invalid(length(sample - sample[:, index, None]))
     is_near = (distances.mean(axis=0).filled(np.inf) < SEGMENT_M) & (distances.count(axis=0) >= MIN_COMMON_FRAMES)
     helps = is_near & np.isfinite(markers[~seen, :, 0]).any(axis=0)
-    return [other for other in np.argsort(distances.std(axis=0).filled(np.inf)) if helps[other]][:MAX_NEIGHBOURS]
+    neighbours = [other for other in np.argsort(distances.std(axis=0).filled(np.inf)) if helps[other]]
+
+    def scatter(three: tuple[int, ...]) -> float:
+        local = Segment.through(*(sample[:, other] for other in three)).to_local(sample[:, index])
+        local = local[np.isfinite(local[:, 0])]
+        return float(length(local.std(axis=0))) if len(local) >= MIN_COMMON_FRAMES else np.inf
+
+    ranked = sorted((scatter(three), three) for three in combinations(neighbours[:MAX_NEIGHBOURS], 3))
+    return [three for metres, three in ranked if metres < RIGID_M]
 
 
 def centre_of_rotation(upper: Segment, lower: Segment, guess: np.ndarray) -> np.ndarray:
