@@ -1,6 +1,6 @@
-"""The `fast` preset on Human3.6M: motion capture, four faults, three seeds, triangulated poses and the paper's body.
+"""The `fast` preset on Human3.6M: motion capture, four faults, three seeds and the paper's body.
 
-About 17 CPU-minutes. Finished windows are kept in --cache, so a run that was stopped goes on where it was.
+About 15 CPU-minutes. Finished windows are kept in --cache, so a run that was stopped goes on where it was.
 """
 
 import argparse
@@ -9,10 +9,7 @@ from functools import partial
 from pathlib import Path
 
 import pandas as pd
-from plausibility_faults import SIZES, corrupt
 
-from rallyflow.motion.accuracy import pose_errors
-from rallyflow.motion.calibrated import motion_from_views
 from rallyflow.motion.cleaning import clean_motion
 from rallyflow.motion.motion import Motion
 from rallyflow.motion.reading import read_motion
@@ -20,11 +17,12 @@ from rallyflow.motion.settings import CleaningSettings
 from rallyflow.physics.metrics import measure
 from rallyflow.physics.retarget import retarget
 from rallyflow.physics.settings import PhysicsSettings
-from rallyflow.physics.summary import metric_correlations, psd_by_action, scores_by_method
 from rallyflow.physics.trajectory_optimisation import optimise
+from rallyflow.synthetic.faults import FAULTS, corrupt
 
 FPS = 50
 SEEDS = (0, 1, 2)
+SIZES = {fault: FAULTS[fault].size for fault in ("lean", "glide", "float", "sway")}
 SHARES = (0.25, 0.5, 1.0)
 """Of each fault's size."""
 CD_RATIO = 1.5
@@ -32,19 +30,18 @@ CD_RATIO = 1.5
 PSD_DROP = 10
 """Or by a PSD this many frames lower."""
 COLUMNS = ["frames", "cd_mm", "psd", "psd_10_cm", "slide_mm_s", "fell", "failure_s"]
-PARTS = ("mocap", "files", "paper-body", "faults", "seeds", "tables", "sizes")
+PARTS = ("mocap", "files", "paper-body", "faults", "seeds", "sizes")
 OTHER_FILES = {"cmu_02_01_walk.bvh": None, "humanml3d_012314.npy": 20}
 
 Score = Callable[..., dict]
 
 
-def score(cache: Path, motion: Motion, truth: Motion | None = None, seed: int = 0, **changes: str) -> dict:
+def score(cache: Path, motion: Motion, seed: int = 0, **changes: str) -> dict:
     settings = PhysicsSettings.model_validate(changes)
-    clean = partial(clean_motion, settings=CleaningSettings())
-    reference = retarget(clean(motion), settings)
+    reference = retarget(clean_motion(motion, CleaningSettings()), settings)
     simulation = optimise(reference, settings, seed, checkpoints=cache)
     lenient = measure(reference, simulation, PhysicsSettings(hull_margin_m=0.1))
-    return measure(reference, simulation, settings, truth and clean(truth)) | {"psd_10_cm": lenient["psd"]}
+    return measure(reference, simulation, settings) | {"psd_10_cm": lenient["psd"]}
 
 
 def table(rows: dict) -> pd.DataFrame:
@@ -103,20 +100,6 @@ def sizes(run: Score, mocap: dict[str, Motion]) -> None:
     show(f"Median CD by share of the fault's size (none: {sound:.1f})", table(cd))
 
 
-def paper_tables(run: Score, mocap: dict[str, Motion], h36m: Path) -> None:
-    rows = []
-    for name, truth in mocap.items():
-        estimate = motion_from_views(h36m / "detections2d" / f"{name}.npz", h36m / "cameras.json", fps=FPS)
-        action = {"action": name.split("_")[1]}
-        rows.append({"method": "mocap"} | action | run(truth, truth))
-        rows.append({"method": "triangulated"} | action | run(estimate, truth) | pose_errors(estimate, truth))
-    scores = pd.DataFrame(rows)
-    show("Table 1", scores_by_method(scores))
-    show("Table 2", psd_by_action(scores))
-    show("Besides", scores.groupby("method")[["fell", "psd_10_cm", "slide_mm_s"]].mean())
-    show("Rank correlations", metric_correlations(scores))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
@@ -133,7 +116,6 @@ def main() -> None:
         "paper-body": partial(each_motion, "Motion capture, with the paper's body", partial(run, body="paper"), mocap),
         "faults": partial(separation, run, mocap),
         "seeds": partial(seeds, run, mocap),
-        "tables": partial(paper_tables, run, mocap, h36m),
         "sizes": partial(sizes, run, mocap),
     }
     for part in arguments.only:

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 
 from rallyflow.geometry.vectors import length
-from rallyflow.motion.inspection import capture, dynamics, props, skeleton
+from rallyflow.motion.inspection import capture, dynamics, heights, props, skeleton
 from rallyflow.motion.inspection.findings import Finding, Grade
-from rallyflow.motion.inspection.ground import floor_under, ground
+from rallyflow.motion.inspection.ground import changing_ground, floor_under
 from rallyflow.motion.inspection.stance import Stance
 from rallyflow.motion.motion import Motion
 from rallyflow.motion.preconditions import pelvis_is_pinned
@@ -38,9 +38,8 @@ def inspect_motion(source: Motion) -> Inspection:
     findings = list(capture.jitter(source))
     if not _has(findings, Grade.FAULT):
         findings += [*leaps, *capture.freezes(source)]
-        is_continuous = not _has(findings, Grade.FAULT)
         findings += [*skeleton.bone_lengths(motion), *skeleton.joint_angles(motion), *skeleton.limbs_in_trunk(motion)]
-        findings += _against_the_floor(stance) if is_continuous else []
+        findings += _against_the_floor(stance) if not _has(leaps, Grade.FAULT) else []
     return Inspection(findings, dynamics.skate_pct(stance), dynamics.balanced_pct(stance), float(length(belt)))
 
 
@@ -52,16 +51,23 @@ def _against_the_floor(stance: Stance) -> list[Finding]:
         *dynamics.pace(stance),
         *dynamics.sliding(stance),
         *leaning,
-        *([] if is_tilted else ground(stance, floor_under(stance))),
+        *([] if is_tilted else _heights(stance)),
         *dynamics.efforts(stance),
     ]
     findings = [*props.seats(stance), *(props.excused_by_grip(stance, finding) for finding in findings)]
     if outside := [finding for finding in findings if finding.grade is Grade.OUTSIDE]:
         return outside[:1]
-    if _has(findings, Grade.FAULT) and pelvis_is_pinned(stance.motion):
+    if findings and pelvis_is_pinned(stance.motion):
         what = "the pelvis is pinned to one point, so the poses have no global position"
-        findings.insert(0, Finding.during(stance.motion, range(len(stance.motion)), "pinned", Grade.FAULT, what))
+        grade = Grade.FAULT if _has(findings, Grade.FAULT) else Grade.DOUBT
+        findings.insert(0, Finding.during(stance.motion, range(len(stance.motion)), "pinned", grade, what))
     return findings
+
+
+def _heights(stance: Stance) -> list[Finding]:
+    floor = floor_under(stance)
+    change = changing_ground(stance, floor)
+    return [change] if change else [*heights.sinking(stance, floor), *heights.flights(stance, floor)]
 
 
 def _without_hands(motion: Motion) -> Motion:

@@ -1,20 +1,17 @@
-"""The body against its floor: a floor that drifts, feet that sink, flight without gravity, and uneven ground.
+"""The ground under a body: its level floor, or else a drift, a slope or stairs.
 
 While a body is borne, its lowest point shows the height of the ground. Where that height changes, the planted foot
 tells why: on stairs it rests, and in a faulty motion it moves up or down with the rest.
 """
 
-from collections.abc import Iterator
-
 import numpy as np
-from scipy.ndimage import binary_opening, median_filter, minimum_filter1d
+from scipy.ndimage import binary_opening, minimum_filter1d
 from scipy.stats import theilslopes
 
 from rallyflow.geometry.vectors import length
 from rallyflow.motion.gaps import runs
 from rallyflow.motion.inspection.findings import Finding, Grade, Limit, odd_frames
 from rallyflow.motion.inspection.stance import FPS, Stance
-from rallyflow.tennis import GRAVITY
 
 FIRST_STANCE_S = 0.3
 """The floor is where the body stands in this time at the start."""
@@ -35,22 +32,12 @@ MIN_DRIFT_M = 0.06
 """In all. Less is a change from heel to toe."""
 DRIFT_SCATTER = 0.2
 """Of that whole: a ground that is this near a straight line for four fifths of the time changes steadily."""
-SUNK_M = Limit(doubt=0.07, fault=0.08, lasting_s=0.15)
-"""Of a foot under the floor."""
-TOE_DIP_M = 0.04
-"""How much deeper than its ankle a foot counts as being. Retargeting often points a toe into the floor."""
 ALOFT_M = 0.09
 """A body whose soles are this high has left the floor."""
 TIPTOE_M = 0.06
 """How much higher an ankle can be, in a skeleton that has no toes."""
 MIN_FLIGHT_S = 0.2
 """A shorter flight does not show its acceleration."""
-LACKING_GRAVITY = Limit(doubt=0.5, fault=0.6)
-"""The share of gravity that a flight lacks. At half speed that is 0.75."""
-EXCESS_GRAVITY = Limit(doubt=0.6, fault=0.9)
-"""The share by which a flight exceeds gravity, or is pushed sideways. At 1.5 times the speed it is 1.25."""
-MIN_FLOAT_S = 0.3
-"""A body that hangs for less time may be a capture's feet lagging behind a landing."""
 RESTING_M_S = 0.25
 """A joint that is slower than this may be resting on something."""
 FOOTHOLD_S = 0.15
@@ -94,14 +81,9 @@ def floor_under(stance: Stance) -> np.ndarray:
     return level + (stance.com[:, :2] - centre) @ slope
 
 
-def ground(stance: Stance, floor: np.ndarray) -> Iterator[Finding]:
-    if steady := _steady_change(stance):
-        yield steady
-    elif level := _other_level(stance, floor):
-        yield level
-    else:
-        yield from _sinking(stance, floor)
-        yield from _flights(stance, floor)
+def changing_ground(stance: Stance, floor: np.ndarray) -> Finding | None:
+    """A floor that drifts, or ground that is not level."""
+    return _steady_change(stance) or _other_level(stance, floor)
 
 
 def _steady_change(stance: Stance) -> Finding | None:
@@ -137,7 +119,7 @@ def _other_level(stance: Stance, floor: np.ndarray) -> Finding | None:
     """The first rest on ground above or below the floor, if the body got there by stepping, jumping or climbing."""
     heights = stance.lowest - floor
     rests = stance.borne & (stance.unrest.min(axis=1) < RESTING_M_S)
-    for away in runs((heights > _aloft_m(stance)) | (heights < -SUNK_M.doubt)):
+    for away in runs((heights > aloft_m(stance)) | (heights < -2 * ON_FLOOR_M)):
         held = [run for run in runs(rests[away] & (np.abs(heights[away]) > STEP_M)) if len(run) >= FOOTHOLD_S * FPS]
         if not held:
             continue
@@ -196,40 +178,11 @@ def _uneven(stance: Stance, frames: range, height: float) -> Finding:
     return Finding.during(stance.motion, frames, "stairs", Grade.OUTSIDE, what)
 
 
-def _sinking(stance: Stance, floor: np.ndarray) -> Iterator[Finding]:
-    depths = floor[:, None] - stance.undersides
-    feet = depths[:, stance.columns("ankle", "heel", "toe")].max(axis=1)
-    feet = np.minimum(feet, depths[:, stance.columns("ankle")].max(axis=1) + TOE_DIP_M)
-    if excess := SUNK_M.excess(feet, FPS):
-        depth = median_filter(feet, odd_frames(SUNK_M.lasting_s, FPS))[excess.frames].max()
-        what = f"the feet sink {100 * depth:.0f} cm under the floor"
-        yield Finding.during(stance.motion, excess.frames, "penetration", excess.grade, what)
-    elif excess := SUNK_M.excess(floor - stance.motion.positions[..., 2].min(axis=1) - TOE_DIP_M, FPS):
-        what = f"the body sinks {100 * (excess.value + TOE_DIP_M):.0f} cm under the floor"
-        yield Finding.during(stance.motion, excess.frames, "penetration", excess.grade, what)
-
-
-def _flights(stance: Stance, floor: np.ndarray) -> Iterator[Finding]:
-    heights = stance.lowest - floor
-    for flight in runs(heights > _aloft_m(stance)):
-        if len(flight) < MIN_FLIGHT_S * FPS:
-            continue
-        acceleration = 2 * np.polyfit(np.arange(len(flight)) / FPS, stance.com[flight], 2)[0] / GRAVITY
-        falling, sideways = -acceleration[2], length(acceleration[:2])
-        pull = f"falls at {max(falling, 0) * GRAVITY:.1f} m/s² where gravity gives {GRAVITY:.1f}"
-        if len(flight) >= MIN_FLOAT_S * FPS and (excess := LACKING_GRAVITY.excess(np.array([1 - falling]), FPS)):
-            kind, what = "floating", f"floats up to {100 * heights[flight].max():.0f} cm above the floor, and {pull}"
-        elif excess := EXCESS_GRAVITY.excess(np.array([[falling - 1, sideways]]), FPS):
-            kind, what = "flight", "changes course in mid-air" if excess.column else f"{pull}, as if sped up"
-        else:
-            continue
-        yield Finding.during(stance.motion, flight, kind, excess.grade, f"the body {what}")
-
-
 def _footing(stance: Stance) -> np.ndarray:
     """(frames,) the Z of the ground under a borne body. A running foot is at its lowest only for an instant."""
     return minimum_filter1d(stance.lowest, odd_frames(FOOTHOLD_S, FPS))
 
 
-def _aloft_m(stance: Stance) -> float:
+def aloft_m(stance: Stance) -> float:
+    """The height of its lowest point over which the body has surely left the floor."""
     return ALOFT_M + (0 if stance.has_soles else TIPTOE_M)

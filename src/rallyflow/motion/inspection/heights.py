@@ -1,0 +1,54 @@
+"""A body that is not on its level floor: sunk into it, or above it and not falling as gravity has it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.ndimage import median_filter
+
+from rallyflow.geometry.vectors import length
+from rallyflow.motion.gaps import runs
+from rallyflow.motion.inspection.findings import Finding, Limit, odd_frames
+from rallyflow.motion.inspection.ground import MIN_FLIGHT_S, aloft_m
+from rallyflow.motion.inspection.stance import FPS, Stance
+from rallyflow.tennis import GRAVITY
+
+SUNK_M = Limit(doubt=0.07, fault=0.08, lasting_s=0.15)
+"""Of a foot under the floor."""
+TOE_DIP_M = 0.04
+"""How much deeper than its ankle a foot counts as being. Retargeting often points a toe into the floor."""
+LACKING_GRAVITY = Limit(doubt=0.5, fault=0.6)
+"""The share of gravity that a flight lacks. At half speed that is 0.75."""
+EXCESS_GRAVITY = Limit(doubt=0.6, fault=0.9)
+"""The share by which a flight exceeds gravity, or is pushed sideways. At 1.5 times the speed it is 1.25."""
+MIN_FLOAT_S = 0.3
+"""A body that hangs for less time may be a capture's feet lagging behind a landing."""
+
+
+def sinking(stance: Stance, floor: np.ndarray) -> Iterator[Finding]:
+    depths = floor[:, None] - stance.undersides
+    feet = depths[:, stance.columns("ankle", "heel", "toe")].max(axis=1)
+    feet = np.minimum(feet, depths[:, stance.columns("ankle")].max(axis=1) + TOE_DIP_M)
+    if excess := SUNK_M.excess(feet, FPS):
+        depth = median_filter(feet, odd_frames(SUNK_M.lasting_s, FPS))[excess.frames].max()
+        what = f"the feet sink {100 * depth:.0f} cm under the floor"
+        yield Finding.during(stance.motion, excess.frames, "penetration", excess.grade, what)
+    elif excess := SUNK_M.excess(floor - stance.motion.positions[..., 2].min(axis=1) - TOE_DIP_M, FPS):
+        what = f"the body sinks {100 * (excess.value + TOE_DIP_M):.0f} cm under the floor"
+        yield Finding.during(stance.motion, excess.frames, "penetration", excess.grade, what)
+
+
+def flights(stance: Stance, floor: np.ndarray) -> Iterator[Finding]:
+    heights = stance.lowest - floor
+    for flight in runs(heights > aloft_m(stance)):
+        if len(flight) < MIN_FLIGHT_S * FPS:
+            continue
+        acceleration = 2 * np.polyfit(np.arange(len(flight)) / FPS, stance.com[flight], 2)[0] / GRAVITY
+        falling, sideways = -acceleration[2], length(acceleration[:2])
+        pull = f"falls at {max(falling, 0) * GRAVITY:.1f} m/s² where gravity gives {GRAVITY:.1f}"
+        if len(flight) >= MIN_FLOAT_S * FPS and (excess := LACKING_GRAVITY.excess(np.array([1 - falling]), FPS)):
+            kind, what = "floating", f"floats up to {100 * heights[flight].max():.0f} cm above the floor, and {pull}"
+        elif excess := EXCESS_GRAVITY.excess(np.array([[falling - 1, sideways]]), FPS):
+            kind, what = "flight", "changes course in mid-air" if excess.column else f"{pull}, as if sped up"
+        else:
+            continue
+        yield Finding.during(stance.motion, flight, kind, excess.grade, f"the body {what}")
