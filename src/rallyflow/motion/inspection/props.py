@@ -30,6 +30,8 @@ HANGING_RATIO = 1.5
 """How many times faster than its hand the hips of a hanging body swing."""
 PROP_M_S = 0.1
 """A hand or a foot that stays slower than this may rest on something."""
+ARM_OUT_M = 0.33
+"""A hand that is nearer than this to the centre of mass, seen from above, only hangs at the side."""
 PROP_SHARE = 0.6
 """Of the time in question, for which a hand or a foot must seem to bear the body."""
 
@@ -80,7 +82,7 @@ def prop(stance: Stance, frames: range, toward: np.ndarray) -> Finding | None:
     for column in stance.columns("ankle", "wrist"):
         name = stance.motion.joints[column]
         ahead = (stance.motion.positions[frames, column, :2] - stance.com[frames, :2]) @ toward
-        helps = (np.abs(ahead) if name.endswith("wrist") else ahead) > REACH_M
+        helps = np.abs(ahead) > ARM_OUT_M if name.endswith("wrist") else ahead > REACH_M
         if np.mean(helps & (stance.unrest[frames, column] < PROP_M_S) & ~stance.low[frames, column]) > PROP_SHARE:
             what = f"the {spoken(name)} seems to rest on something above the floor, such as furniture or a wall"
             return Finding.during(stance.motion, frames, "furniture", Grade.OUTSIDE, what)
