@@ -39,6 +39,8 @@ STANDING_SHARE = 0.9
 """A body that is upright along an axis in this share of the frames stands, or else it never leaves the floor."""
 NEAR_FLOOR_M = 0.3
 """How far from zero a body's lowest point may be on a floor through the origin."""
+ON_FLOOR_M = 0.15
+"""How far from zero it usually is there: an ankle's height, and the error of a calibration."""
 
 MIN_TILT_DEGREES = 4.0
 """The line from the feet to the centre of mass is no better a plumb line than this."""
@@ -132,11 +134,16 @@ def _likeliest_axis(body: Motion, expected: str | None) -> str | None:
     if that makes the `expected` axis up.
     """
     shares = _upright_shares(body)
-    best = max(shares, key=shares.__getitem__)
-    doubted = [axis for axis in UP_AXES if axis == expected or shares[axis] > 0 or shares[best] < STANDING_SHARE]
-    candidates = [best] if shares[best] >= UPRIGHT_SHARE else []
-    candidates += [axis for axis in doubted if _rests_at_zero(body, axis)]
-    return min(candidates, key=lambda axis: np.median(np.abs(_lowest(body, axis))), default=expected)
+    misses = {axis: float(np.median(np.abs(_lowest(body, axis)))) for axis in UP_AXES}
+    upright = [axis for axis in UP_AXES if shares[axis] >= UPRIGHT_SHARE]
+    upright.sort(key=lambda axis: (axis in RARE_AXES, -shares[axis]))
+    standing = [axis for axis in upright if misses[axis] < ON_FLOOR_M and _lowest(body, axis).min() > -NEAR_FLOOR_M]
+    changes = max(shares.values()) < STANDING_SHARE
+    if expected and (expected in standing or _rests_at_zero(body, expected)):
+        candidates = [expected] if changes else [expected, *standing]
+    else:
+        candidates = standing or [axis for axis in UP_AXES if (changes or shares[axis]) and _rests_at_zero(body, axis)]
+    return min(candidates, key=misses.__getitem__, default=next(iter(upright), expected))
 
 
 def _upright_shares(body: Motion) -> dict[str, float]:
@@ -148,7 +155,7 @@ def _upright_shares(body: Motion) -> dict[str, float]:
 def _rests_at_zero(body: Motion, up: str) -> bool:
     """Whether the body's lowest point stays on a floor through the origin, with the hips above that floor."""
     hips = body.middle("hip") @ UP_AXES[up][2]
-    return bool(np.abs(_lowest(body, up)).max() < NEAR_FLOOR_M and hips.min() > NEAR_FLOOR_M / 6)
+    return bool(np.abs(_lowest(body, up)).max() < NEAR_FLOOR_M and np.median(hips) > NEAR_FLOOR_M / 6)
 
 
 def _lowest(body: Motion, up: str) -> np.ndarray:
