@@ -56,6 +56,14 @@ def test_a_failed_search_alone_is_doubt(walk, walked):
         assert metrics["verdict_s"] == pytest.approx(3, abs=0.5)
 
 
+def test_a_doubt_and_a_failed_search_confirm_each_other(walk, walked):
+    reference, simulation = walked
+    doubtful = corrupt(walk, "sink", 0.075)
+    assert assess(doubtful, reference, simulation, SETTINGS)["verdict"] == "uncertain"
+    fell = replace(simulation, fallen=np.full(len(reference), "head"))
+    assert assess(doubtful, reference, fell, SETTINGS)["verdict"] == "implausible"
+
+
 def test_a_glitch_and_what_was_assumed_are_in_the_reason(walk, walked):
     positions = walk.positions.copy()
     positions[50, walk.joints.index("left_wrist")] += 0.3

@@ -5,20 +5,17 @@ from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
 
 from rallyflow.errors import warn
-from rallyflow.geometry.vectors import length
-from rallyflow.motion.inspection.checks import inspect_motion
-from rallyflow.motion.inspection.findings import Finding, Grade, Limit, odd_frames, sentence
-from rallyflow.motion.inspection.stance import smoothed
+from rallyflow.motion.inspection.checks import Inspection, inspect_motion
+from rallyflow.motion.inspection.findings import Finding, Grade, Limit, sentence
 from rallyflow.motion.motion import BALANCED, ON_THE_FLOOR, PLANTED_FEET, Motion
 from rallyflow.physics.metrics import com_error, first_fall, measure
 from rallyflow.physics.reference import Reference
 from rallyflow.physics.settings import PhysicsSettings
 from rallyflow.physics.simulation import Simulation
 from rallyflow.physics.verdicts import IMPLAUSIBLE, OUTSIDE, PLAUSIBLE, UNCERTAIN
-from rallyflow.tennis import GRAVITY
+from rallyflow.physics.vigour import over_a_stretch, usual_error, vigour
 
 VERDICTS = {Grade.FAULT: IMPLAUSIBLE, Grade.OUTSIDE: OUTSIDE, Grade.DOUBT: UNCERTAIN}
 """By the gravest finding."""
@@ -27,13 +24,10 @@ MOST_REASONS = 2
 UNJUDGED = {PLANTED_FEET: "sliding", ON_THE_FLOOR: "its height above the floor", BALANCED: "a steady lean"}
 """What cannot be judged of a motion that was fitted under each assumption."""
 
-STRETCH_S = 1.0
-"""Error and vigour are compared as means over this time, so that a long motion hides no bad second."""
-CALM_ERROR_M = 0.01
-ERROR_PER_VIGOUR_M = 0.06
-"""Real motion is followed to about the first, and this much more for each body weight of vigour."""
 ERROR_RATIO = Limit(doubt=5, fault=np.inf)
-"""The error over that usual one."""
+"""The simulation's error over that on real motion of the same vigour. A search that fails proves nothing alone."""
+EDGE_OF_BALANCE_MM = 20
+"""A motion that needs support this far outside its feet is a second witness. Few real ones need any."""
 
 
 def assess(
@@ -41,7 +35,7 @@ def assess(
 ) -> dict[str, Any]:
     """The content of metrics.json. `source` is the motion before cleaning, and `truth` the cleaned ground truth."""
     inspection = inspect_motion(source)
-    findings = inspection.findings + list(_simulated(source, reference, simulation))
+    findings = _with_simulation(inspection, _failure(source, reference, simulation))
     verdict, deciding = decide(findings)
     if verdict == OUTSIDE:
         warn(
@@ -57,6 +51,7 @@ def assess(
         **scores,
         "skate_pct": inspection.skate_pct,
         "balanced_pct": inspection.balanced_pct,
+        "imbalance_mm": inspection.imbalance_mm,
         "vigour": float(vigour(reference).mean()),
         "belt_m_s": inspection.belt_m_s,
         "start_s": source.start_s,
@@ -74,34 +69,42 @@ def decide(findings: list[Finding]) -> tuple[str, list[Finding]]:
     return PLAUSIBLE, []
 
 
-def vigour(reference: Reference) -> np.ndarray:
-    """(frames,) the root mean square acceleration of the centre of mass in the second about each frame, in g."""
-    acceleration = np.gradient(np.gradient(smoothed(reference.com, 1), axis=0), axis=0) * reference.fps**2 / GRAVITY
-    return np.sqrt(np.maximum(_over_a_stretch(length(acceleration) ** 2, reference.fps), 0))
-
-
 def error_ratio(reference: Reference, simulation: Simulation) -> np.ndarray:
     """(frames,) how many times further the simulated body is off than it is from real motion of this vigour."""
-    usual = CALM_ERROR_M + ERROR_PER_VIGOUR_M * vigour(reference)
-    return _over_a_stretch(com_error(reference, simulation), reference.fps) / usual
+    return over_a_stretch(com_error(reference, simulation), reference.fps) / usual_error(reference)
 
 
-def _simulated(source: Motion, reference: Reference, simulation: Simulation) -> Iterator[Finding]:
+def _with_simulation(inspection: Inspection, failure: Finding | None) -> list[Finding]:
+    """All the findings. Where the input is in doubt and the simulation fails too, each confirms the other."""
+    if failure is None:
+        return inspection.findings
+    grades = {finding.grade for finding in inspection.findings}
+    if grades & {Grade.FAULT, Grade.OUTSIDE} or not (
+        Grade.DOUBT in grades or inspection.imbalance_mm > EDGE_OF_BALANCE_MM
+    ):
+        return [*inspection.findings, failure]
+    return [
+        replace(each, grade=Grade.FAULT) if each.grade is Grade.DOUBT else each
+        for each in (*inspection.findings, failure)
+    ]
+
+
+def _failure(source: Motion, reference: Reference, simulation: Simulation) -> Finding | None:
     clock = replace(source, fps=reference.fps)
-    excess = ERROR_RATIO.excess(error_ratio(reference, simulation), reference.fps)
     if fall := first_fall(simulation):
-        what = f"the simulated body falls on its {fall.part}, and no search found a way to follow the motion"
-        yield Finding.during(clock, range(fall.frame, fall.frame + 1), "fall", Grade.DOUBT, what)
-    elif excess:
+        what = f"the simulated body falls on its {fall.part}, as the search found no way to follow the motion"
+        return Finding.during(clock, range(fall.frame, fall.frame + 1), "fall", Grade.DOUBT, what)
+    if excess := ERROR_RATIO.excess(error_ratio(reference, simulation), reference.fps):
         what = (
             f"the simulated body strays up to {100 * com_error(reference, simulation)[excess.frames].max():.0f} cm, "
             f"{excess.value:.0f} times as far as from real motion of this vigour"
         )
-        yield Finding.during(clock, excess.frames, "straying", excess.grade, what)
+        return Finding.during(clock, excess.frames, "straying", excess.grade, what)
+    return None
 
 
 def _followed(cd_mm: float, notes: list[Finding]) -> str:
-    followed = f"A simulated body follows the motion to within {cd_mm:.0f} mm on average, and no check finds a fault"
+    followed = f"A simulated body follows the motion, {cd_mm:.0f} mm off on average, and no check finds a fault"
     return "; ".join([followed, *(note.clause for note in notes)]) + "."
 
 
@@ -111,7 +114,3 @@ def _caveats(source: Motion, belt_m_s: float, verdict: str) -> Iterator[str]:
     if source.assumed and verdict != IMPLAUSIBLE:
         unjudged = " or ".join(UNJUDGED.get(name, name) for name in source.assumed)
         yield f"; it was fitted to one camera, so this says nothing of {unjudged}"
-
-
-def _over_a_stretch(values: np.ndarray, fps: float) -> np.ndarray:
-    return uniform_filter1d(values, odd_frames(STRETCH_S, fps), mode="reflect")

@@ -12,17 +12,23 @@ from rallyflow.physics.body import FEET, POINTS, SOLES
 from rallyflow.physics.reference import Reference
 from rallyflow.physics.settings import PhysicsSettings
 from rallyflow.physics.simulation import Simulation
+from rallyflow.physics.vigour import usual_error
 
 STATIONARY_M_S = 0.25
 """The paper's speed of the reference's centre of mass, under which the body must be balanced."""
 MAX_COM_ERROR_M = 0.1
 """A centre of mass this far from the reference's has left it: motion capture is followed several times closer."""
+STRAY_RATIO = 5
+"""In a vigorous motion it must also be this many times further off than is usual there."""
 LOST_BALANCE_S = 0.4
 """How long a still body must be out of balance to have failed. People are, for less than this, in every slow step."""
 TOPPLE_S = 1.0
 """A body that has lost its balance strays or falls within this time. One that does neither had not lost it."""
 SLIDING_M_S = 0.4
 """Feet that move this fast under load, for most of a stride, are sliding."""
+JOG_M_S = 2.0
+ROLLING = 0.5
+"""Of the body's speed beyond a jog's: how fast a runner's loaded soles seem to move at 25 fps."""
 STRIDE_S = 1.2
 """A walker's two steps."""
 
@@ -116,7 +122,9 @@ def _earliest(*failures: Failure | None) -> Failure | None:
 
 
 def _com_strays(reference: Reference, simulation: Simulation) -> Failure | None:
-    frames = np.flatnonzero(com_error(reference, simulation) > MAX_COM_ERROR_M)
+    frames = np.flatnonzero(
+        com_error(reference, simulation) > np.maximum(MAX_COM_ERROR_M, STRAY_RATIO * usual_error(reference))
+    )
     if not len(frames):
         return None
     frame = int(frames[0])
@@ -124,7 +132,7 @@ def _com_strays(reference: Reference, simulation: Simulation) -> Failure | None:
     vertical_way = "above" if error[2] > 0 else "below"
     way = "beside" if np.hypot(*error[:2]) > abs(error[2]) else vertical_way
     furthest = np.linalg.norm(simulation.points[frame] - reference.points[frame], axis=1).argmax()
-    reason = f"could not keep up, and the body strayed {100 * MAX_COM_ERROR_M:.0f} cm {way} the reference"
+    reason = f"could not keep up, and the body strayed {100 * np.linalg.norm(error):.0f} cm {way} the reference"
     return Failure(frame, POINTS[furthest].replace("_", " "), reason)
 
 
@@ -144,7 +152,10 @@ def _sliding(reference: Reference, simulation: Simulation) -> Failure | None:
     """The first slide before any fall, after which the simulated feet say nothing of the reference's."""
     fall = first_fall(simulation)
     length = round(STRIDE_S * reference.fps)
-    speeds = loaded_foot_speed(reference, simulation)[: fall.frame if fall else None]
+    travel = np.linalg.norm(np.gradient(reference.com[:, :2], axis=0), axis=1, keepdims=True) * reference.fps
+    speeds = (loaded_foot_speed(reference, simulation) - ROLLING * np.maximum(travel - JOG_M_S, 0))[
+        : fall.frame if fall else None
+    ]
     for frame in range(len(speeds) - length + 1):
         stride = speeds[frame : frame + length]
         if np.median(stride.mean(axis=1)) > SLIDING_M_S:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from rallyflow.geometry.vectors import length
 from rallyflow.motion.inspection import capture, dynamics, heights, props, skeleton
 from rallyflow.motion.inspection.findings import Finding, Grade
@@ -24,6 +26,8 @@ class Inspection:
     """Of the frames in which the floor bears the body, those in which nothing that touches it is still."""
     balanced_pct: float
     """Of all frames, those in which the supports can give the force that the motion needs."""
+    imbalance_mm: float
+    """The furthest that the floor would have to press outside them."""
     belt_m_s: float
     """The speed of the treadmill that the motion is taken to be on, or 0."""
 
@@ -35,18 +39,25 @@ def inspect_motion(source: Motion) -> Inspection:
     belt = belt_velocity(motion)
     motion = over_belt(motion, belt)
     stance = Stance.of(motion)
+    beyond = dynamics.imbalance(stance)
     findings = list(capture.jitter(source))
     if not _has(findings, Grade.FAULT):
         findings += [*leaps, *capture.freezes(source)]
         findings += [*skeleton.bone_lengths(motion), *skeleton.joint_angles(motion), *skeleton.limbs_in_trunk(motion)]
-        findings += _against_the_floor(stance) if not _has(leaps, Grade.FAULT) else []
-    return Inspection(findings, dynamics.skate_pct(stance), dynamics.balanced_pct(stance), float(length(belt)))
+        findings += _against_the_floor(stance, beyond) if not _has(leaps, Grade.FAULT) else []
+    return Inspection(
+        findings,
+        dynamics.skate_pct(stance),
+        dynamics.balanced_pct(beyond),
+        1000 * max(float(beyond.max()), 0.0),
+        float(length(belt)),
+    )
 
 
-def _against_the_floor(stance: Stance) -> list[Finding]:
-    leaning = [props.excused_by_grip(stance, finding) for finding in dynamics.balance(stance)]
+def _against_the_floor(stance: Stance, beyond: np.ndarray) -> list[Finding]:
+    leaning = [props.excused_by_grip(stance, finding) for finding in dynamics.balance(stance, beyond)]
     # A body that is tilted throughout has its feet tilted too, and they would show a floor that is not there.
-    is_tilted = _has(leaning, Grade.FAULT) and dynamics.balanced_pct(stance) < TILTED_PCT
+    is_tilted = _has(leaning, Grade.FAULT) and dynamics.balanced_pct(beyond) < TILTED_PCT
     findings = [
         *dynamics.pace(stance),
         *dynamics.sliding(stance),

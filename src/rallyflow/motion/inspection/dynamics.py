@@ -23,6 +23,8 @@ ROLLING = 0.15
 JOG_M_S = 2.0
 BEARING_WEIGHTS = 0.8
 """Under this load a foot is planted, and is not just landing or leaving."""
+LANDED_M = 0.015
+"""A foot that is further than this from its lowest is still landing, or already leaving."""
 LIFTED_M_S = 0.5
 """A joint that is this much faster than the slowest is being moved, and bears nothing."""
 TOE_AHEAD_M = 0.14
@@ -63,7 +65,7 @@ def slip(stance: Stance) -> np.ndarray:
 
 
 def skate_pct(stance: Stance) -> float:
-    bearing = stance.force[:, 2] > BEARING_WEIGHTS
+    bearing = (stance.force[:, 2] > BEARING_WEIGHTS) & (stance.lowest < stance.footing + LANDED_M)
     return float(100 * np.mean(slip(stance)[bearing] > SLIDE_M_S.fault)) if bearing.any() else 0.0
 
 
@@ -95,12 +97,12 @@ def imbalance(stance: Stance) -> np.ndarray:
     return _windows(moment, BALANCE_S).mean(axis=-1)
 
 
-def balanced_pct(stance: Stance) -> float:
-    return float(100 * np.mean(imbalance(stance).max(axis=1) < IMBALANCE_M.doubt))
+def balanced_pct(beyond: np.ndarray) -> float:
+    return float(100 * np.mean(beyond.max(axis=1) < IMBALANCE_M.doubt))
 
 
-def balance(stance: Stance) -> Iterator[Finding]:
-    beyond = imbalance(stance)
+def balance(stance: Stance, beyond: np.ndarray) -> Iterator[Finding]:
+    """`beyond` is the stance's `imbalance`."""
     if not (excess := IMBALANCE_M.excess(beyond.max(axis=1), FPS)):
         return
     if support := prop(stance, excess.frames, DIRECTIONS[beyond[excess.worst].argmax()]):

@@ -5,7 +5,7 @@ tells why: on stairs it rests, and in a faulty motion it moves up or down with t
 """
 
 import numpy as np
-from scipy.ndimage import binary_opening, minimum_filter1d
+from scipy.ndimage import binary_opening
 from scipy.stats import theilslopes
 
 from rallyflow.geometry.vectors import length
@@ -61,7 +61,7 @@ MOST_SAMPLES = 300
 def floor_under(stance: Stance) -> np.ndarray:
     """(frames,) the Z of the floor under the body: the nearly level plane on which it first stands."""
     borne = stance.borne if stance.borne.any() else np.ones(len(stance.com), bool)
-    heights, places = _footing(stance)[borne], stance.com[borne, :2]
+    heights, places = stance.footing[borne], stance.com[borne, :2]
     times = np.flatnonzero(borne) / FPS
     ends = [times < times[0] + FIRST_STANCE_S, times > times[-1] - FIRST_STANCE_S]
     first, last = (ORIGIN_FLOOR_M[0] < np.median(heights[end]) < ORIGIN_FLOOR_M[1] for end in ends)
@@ -92,7 +92,7 @@ def _steady_change(stance: Stance) -> Finding | None:
     if len(borne) < FIRST_STANCE_S * FPS:
         return None
     borne = borne[:: len(borne) // MOST_SAMPLES + 1]
-    heights = _footing(stance)[borne]
+    heights = stance.footing[borne]
     line = theilslopes(heights, borne / FPS, method="joint")
     whole = abs(line.slope) * np.ptp(borne) / FPS
     scatter = np.quantile(np.abs(heights - line.intercept - line.slope * borne / FPS), 0.8)
@@ -176,11 +176,6 @@ def _uneven(stance: Stance, frames: range, height: float) -> Finding:
         "something else, such as stairs, a slope or furniture"
     )
     return Finding.during(stance.motion, frames, "stairs", Grade.OUTSIDE, what)
-
-
-def _footing(stance: Stance) -> np.ndarray:
-    """(frames,) the Z of the ground under a borne body. A running foot is at its lowest only for an instant."""
-    return minimum_filter1d(stance.lowest, odd_frames(FOOTHOLD_S, FPS))
 
 
 def aloft_m(stance: Stance) -> float:

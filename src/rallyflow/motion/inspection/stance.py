@@ -5,11 +5,12 @@ from functools import cached_property
 
 import numpy as np
 from scipy.interpolate import make_interp_spline
-from scipy.ndimage import gaussian_filter1d, maximum_filter1d
+from scipy.ndimage import gaussian_filter1d, maximum_filter1d, minimum_filter1d
 
 from rallyflow.geometry.vectors import Z_AXIS, length, unit
 from rallyflow.motion.anatomy import mass_centre
 from rallyflow.motion.floor import ANKLE_M, SOLE_M
+from rallyflow.motion.inspection.findings import odd_frames
 from rallyflow.motion.motion import Motion
 from rallyflow.skeletons.joints import SIDES, is_sole, part_of
 from rallyflow.tennis import GRAVITY
@@ -32,6 +33,8 @@ SUPPORT_RADIUS_M = 0.05
 """How far a sole, a knee or a hand reaches around its joint."""
 BORNE_WEIGHTS = 0.5
 """A body that needs more upward force than this, in body weights, is surely not in flight."""
+CONTACT_S = 0.15
+"""A running foot is down for about this long."""
 REST_S = 0.1
 """A joint is as still as it is at its fastest within this time."""
 
@@ -73,6 +76,11 @@ class Stance:
         return self.undersides.min(axis=1)
 
     @cached_property
+    def footing(self) -> np.ndarray:
+        """(frames,) the Z of the ground under a borne body. A running foot is at its lowest only for an instant."""
+        return minimum_filter1d(self.lowest, odd_frames(CONTACT_S, FPS))
+
+    @cached_property
     def low(self) -> np.ndarray:
         """(frames, joints) whether each may be touching the ground."""
         return self.undersides < self.lowest[:, None] + REACH_M
@@ -90,7 +98,7 @@ class Stance:
     @cached_property
     def unrest(self) -> np.ndarray:
         """(frames, joints) m/s: each joint's greatest speed within `REST_S`."""
-        return maximum_filter1d(length(self.velocities), round(REST_S * FPS) | 1, axis=0)
+        return maximum_filter1d(length(self.velocities), odd_frames(REST_S, FPS), axis=0)
 
     @cached_property
     def has_soles(self) -> bool:
