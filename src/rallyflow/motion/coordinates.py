@@ -118,8 +118,6 @@ def _checked_axis(path: Path, body: Motion, up: str) -> str:
     best = _likeliest_axis(body, up) or up
     if best == up or shares[up] >= UPRIGHT_SHARE or shares[best] < UPRIGHT_SHARE:
         return up
-    if best in RARE_AXES and _rests_at_zero(body, up):
-        return up
     if best in RARE_AXES and not _rests_at_zero(body, best):
         warn(f"With up as {up}, the body lies along {best}. If it stands, set up to {best}.")
         return up
@@ -140,7 +138,7 @@ def _likeliest_axis(body: Motion, expected: str | None) -> str | None:
     standing = [axis for axis in upright if misses[axis] < ON_FLOOR_M and _lowest(body, axis).min() > -NEAR_FLOOR_M]
     changes = max(shares.values()) < STANDING_SHARE
     if expected and (expected in standing or _rests_at_zero(body, expected)):
-        candidates = [expected] if changes else [expected, *standing]
+        candidates = [expected, *(axis for axis in standing if not changes and axis not in RARE_AXES)]
     else:
         candidates = standing or [axis for axis in UP_AXES if (changes or shares[axis]) and _rests_at_zero(body, axis)]
     return min(candidates, key=misses.__getitem__, default=next(iter(upright), expected))
