@@ -182,3 +182,10 @@ def test_a_real_walk_hardly_skates(data):
 @pytest.mark.filterwarnings("ignore::rallyflow.errors.RallyflowWarning")
 def test_real_motion_is_not_accused(data, name, start, end, findings):
     assert found(read_motion(data / "movements" / name, start=start, end=end)) == findings
+
+
+@pytest.mark.parametrize(("speed", "words"), [(0.5, "slowed down"), (2, "sped up")])
+def test_gravity_is_the_clock_of_uneven_steps(data, speed, words):
+    real = read_motion(data / "h36m/mocap/S9_WalkDog_1.npy", fps=50)
+    [finding] = [each for each in inspect_motion(replace(real, fps=speed * real.fps)).findings if "tips" in each.what]
+    assert words in finding.what

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rallyflow.geometry.vectors import length
-from rallyflow.motion.inspection import capture, dynamics, heights, props, skeleton
+from rallyflow.motion.inspection import capture, dynamics, heights, props, skeleton, tempo
 from rallyflow.motion.inspection.findings import Finding, Grade
 from rallyflow.motion.inspection.ground import changing_ground, floor_under
 from rallyflow.motion.inspection.stance import Stance
@@ -14,7 +14,7 @@ from rallyflow.motion.preconditions import pelvis_is_pinned
 from rallyflow.motion.treadmill import belt_velocity, over_belt
 from rallyflow.skeletons.joints import part_of
 
-TILTED_PCT = 30
+TILTED_PCT = 40
 """A body that is in balance for less of the time than this is tilted as a whole."""
 
 
@@ -58,13 +58,13 @@ def _against_the_floor(stance: Stance, beyond: np.ndarray) -> list[Finding]:
     leaning = [props.excused_by_grip(stance, finding) for finding in dynamics.balance(stance, beyond)]
     # A body that is tilted throughout has its feet tilted too, and they would show a floor that is not there.
     is_tilted = _has(leaning, Grade.FAULT) and dynamics.balanced_pct(beyond) < TILTED_PCT
-    findings = [
-        *dynamics.pace(stance),
-        *dynamics.sliding(stance),
-        *leaning,
-        *([] if is_tilted else _heights(stance)),
-        *dynamics.efforts(stance),
-    ]
+    findings = [*tempo.pace(stance), *dynamics.sliding(stance), *leaning]
+    if not is_tilted:
+        findings += _heights(stance)
+    # A fault of its place also moves a body's weight, which would be taken for one of its timing.
+    if not any(finding.grade is Grade.FAULT and finding.kind in ("sliding", "penetration") for finding in findings):
+        findings += tempo.toppling(stance)
+    findings += dynamics.efforts(stance)
     findings = [*props.seats(stance), *(props.excused_by_grip(stance, finding) for finding in findings)]
     if outside := [finding for finding in findings if finding.grade is Grade.OUTSIDE]:
         return outside[:1]

@@ -9,8 +9,7 @@ from scipy.ndimage import uniform_filter1d
 from rallyflow.geometry.vectors import length
 from rallyflow.motion.inspection.findings import Finding, Limit, odd_frames
 from rallyflow.motion.inspection.props import prop
-from rallyflow.motion.inspection.stance import FPS, SUPPORT_RADIUS_M, Stance, smoothed
-from rallyflow.motion.preconditions import step_rate
+from rallyflow.motion.inspection.stance import FPS, SUPPORT_RADIUS_M, Stance
 
 STRIDE_S = 1.0
 """Within this time every gait plants a foot, and a slide on clay comes to its end."""
@@ -46,22 +45,12 @@ BODY_M_S = Limit(doubt=12.5, fault=14, lasting_s=0.2)
 """The fastest sprinter reaches 12.3."""
 LIMB_M_S = Limit(doubt=18, fault=25, lasting_s=0.1)
 """Of a joint about the centre of mass. A pitcher's wrist is faster, but only for an instant."""
-WALKING_SHARE = 0.85
-"""Of the time: a gait in which a foot is down for this much is a walk. A jog has about 0.7."""
-WALKING_M_S = Limit(doubt=2.8, fault=3.2)
-"""A body that vaults over a leg of length L leaves the floor at the root of g L, which is about 3."""
-WALKING_STEPS_S = Limit(doubt=3.0, fault=3.6)
-"""A brisk walk has 2.3 steps a second, and a race walk, which is partly flight, 3.4."""
-RUNNING_STEPS_S = Limit(doubt=5.3, fault=5.8)
-"""A sprinter has up to 5."""
-SLOW_STEP_S = Limit(doubt=1.05, fault=np.inf)
-"""The time of a step. A leg is a pendulum that swings through in half of this, though a person may hold it back."""
 
 
 def slip(stance: Stance) -> np.ndarray:
     """(frames,) m/s of the slowest low joint over the floor, less what rolling explains."""
-    rolling = ROLLING * np.maximum(length(_travel(stance)) - JOG_M_S, 0)
-    return np.maximum(_speeds_if_low(stance).min(axis=1) - rolling, 0)
+    rolling = ROLLING * np.maximum(length(stance.travel) - JOG_M_S, 0)
+    return np.maximum(stance.ground_speeds.min(axis=1) - rolling, 0)
 
 
 def skate_pct(stance: Stance) -> float:
@@ -78,7 +67,7 @@ def sliding(stance: Stance) -> Iterator[Finding]:
     )
     if excess := SLIDE_M_S.excess(planted, FPS):
         frames = np.array(excess.frames)
-        stillest = stance.velocities[frames, _speeds_if_low(stance)[frames].argmin(axis=1), :2]
+        stillest = stance.velocities[frames, stance.ground_speeds[frames].argmin(axis=1), :2]
         sways = length(np.median(stillest, axis=0)) < np.median(length(stillest)) / 2
         what = f"the feet slide over the floor at {np.median(speeds[frames]):.1f} m/s while they bear the weight"
         what += ", as the whole body sways to and fro" if sways else ""
@@ -112,29 +101,9 @@ def balance(stance: Stance, beyond: np.ndarray) -> Iterator[Finding]:
         yield Finding.during(stance.motion, excess.frames, "balance", excess.grade, what)
 
 
-def pace(stance: Stance) -> Iterator[Finding]:
-    """An even gait that is too fast or too slow for legs, as when its rate is wrong."""
-    if (rate := step_rate(stance.motion)) is None:
-        return
-    travel = length(_travel(stance))
-    walks = np.mean(_speeds_if_low(stance).min(axis=1) < travel / 3) > WALKING_SHARE
-    measures = (
-        (RUNNING_STEPS_S, rate, "sped up"),
-        (WALKING_STEPS_S, walks * rate, "sped up"),
-        (WALKING_M_S, walks * np.median(travel), "sped up"),
-        (SLOW_STEP_S, 1 / rate, "slowed down"),
-    )
-    for limit, value, change in measures:
-        if excess := limit.excess(np.array([value]), FPS):
-            gait = f"{'walks' if walks else 'moves'} at {np.median(travel):.1f} m/s with {rate:.1f} steps a second"
-            what = f"the body {gait}, as if the motion were {change}"
-            yield Finding.during(stance.motion, range(len(travel)), "speed", excess.grade, what)
-            return
-
-
 def efforts(stance: Stance) -> Iterator[Finding]:
     force = uniform_filter1d(stance.force, odd_frames(PUSH_S, FPS), axis=0)
-    travel = _travel(stance)
+    travel = stance.travel
     limbs = length(stance.velocities[..., :2] - travel[:, None]).max(axis=1)
     measures = (
         (BODY_M_S, length(travel), "the body moves at {:.0f} m/s, faster than anyone can run"),
@@ -152,11 +121,6 @@ def efforts(stance: Stance) -> Iterator[Finding]:
             yield Finding.during(stance.motion, excess.frames, "speed", excess.grade, what.format(excess.value))
 
 
-def _travel(stance: Stance) -> np.ndarray:
-    """(frames, 2) m/s of the centre of mass over the floor."""
-    return np.gradient(smoothed(stance.com[:, :2], PUSH_S * FPS / 3), axis=0) * FPS
-
-
 def _windows(values: np.ndarray, seconds: float) -> np.ndarray:
     """(frames, ..., window): the values in this time about each frame, or in the nearest whole such time."""
     width = min(odd_frames(seconds, FPS), len(values))
@@ -164,14 +128,9 @@ def _windows(values: np.ndarray, seconds: float) -> np.ndarray:
     return sliding_window_view(values, width, axis=0)[starts]
 
 
-def _speeds_if_low(stance: Stance) -> np.ndarray:
-    """(frames, joints) m/s along the floor, and infinity for a joint that is not near it."""
-    return np.where(stance.low, length(stance.velocities[..., :2]), np.inf)
-
-
 def _support_reach(stance: Stance) -> np.ndarray:
     """(frames, directions): how far the planted joints reach along each of `DIRECTIONS`."""
-    speeds = _speeds_if_low(stance)
+    speeds = stance.ground_speeds
     planted = speeds < speeds.min(axis=1, keepdims=True) + LIFTED_M_S
     reach = stance.motion.positions[..., :2] @ DIRECTIONS.T
     if not stance.has_soles:

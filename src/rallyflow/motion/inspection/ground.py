@@ -42,6 +42,8 @@ RESTING_M_S = 0.25
 """A joint that is slower than this may be resting on something."""
 FOOTHOLD_S = 0.15
 """How long a body must rest at another height for that to be ground."""
+HANDHOLD_S = 0.5
+"""The same on a hand or a hip, which often stand still for a moment by chance."""
 STEP_M = 0.1
 """A low stair."""
 SAME_SPOT_M = 0.1
@@ -118,7 +120,8 @@ def _steady_change(stance: Stance) -> Finding | None:
 def _other_level(stance: Stance, floor: np.ndarray) -> Finding | None:
     """The first rest on ground above or below the floor, if the body got there by stepping, jumping or climbing."""
     heights = stance.lowest - floor
-    rests = stance.borne & (stance.unrest.min(axis=1) < RESTING_M_S)
+    on_a_foot = stance.unrest[:, stance.columns("ankle", "heel", "toe")].min(axis=1) < RESTING_M_S
+    rests = stance.borne & (on_a_foot | _held_up(stance, RESTING_M_S))
     for away in runs((heights > aloft_m(stance)) | (heights < -2 * ON_FLOOR_M)):
         held = [run for run in runs(rests[away] & (np.abs(heights[away]) > STEP_M)) if len(run) >= FOOTHOLD_S * FPS]
         if not held:
@@ -166,8 +169,14 @@ def _is_carried(stance: Stance, frames: range, rate: float, by_hands: bool = Fal
     speeds = length(stance.velocities[borne][:, feet] * (1, 1, UPWARD_WEIGHT))
     rising = stance.velocities[borne][:, feet, 2][np.arange(len(borne)), speeds.argmin(axis=1)] / rate
     if by_hands:
-        rising *= stance.unrest[borne][:, stance.columns("wrist", "hip")].min(axis=1) > CARRIED_SHARE * abs(rate)
+        rising *= ~_held_up(stance, min(CARRIED_SHARE * abs(rate), RESTING_M_S))[borne]
     return bool(max(np.median(rising), rising.mean()) > CARRIED_SHARE)
+
+
+def _held_up(stance: Stance, speed: float) -> np.ndarray:
+    """(frames,) whether a hand or a hip stays under this speed for as long as one that bears the body."""
+    slow = stance.unrest[:, stance.columns("wrist", "hip")] < speed
+    return binary_opening(slow, np.ones((odd_frames(HANDHOLD_S, FPS), 1), bool)).any(axis=1)
 
 
 def _uneven(stance: Stance, frames: range, height: float) -> Finding:

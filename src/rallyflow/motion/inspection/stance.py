@@ -21,6 +21,8 @@ SMOOTHING_S = 0.02
 """The standard deviation of the Gaussian over the joints' paths."""
 FORCE_SMOOTHING_S = 0.04
 """That of a further one over the centre of mass, before its acceleration is taken."""
+TRAVEL_SMOOTHING_S = 0.1
+"""The same before its speed is taken, which evens out the steps."""
 FLESH_M = {"wrist": 0.04, "elbow": 0.04, "knee": 0.05, "nose": 0.02}
 """How far a joint lies above a floor that it rests on."""
 TRUNK_FLESH_M = 0.08
@@ -29,6 +31,8 @@ ANKLE_OVER_SOLE_M = (0.02, 0.1)
 """The range, over skeletons, of the height of a flat foot's ankle over its toe."""
 REACH_M = 0.15
 """A joint within this height of the lowest may be on the floor: a raised heel's ankle, or a wrist over its fingers."""
+FOOT_REACH_M = 0.25
+"""A foot within this height of it may be planted too: on a stair, or in a body that is tilted as a whole."""
 SUPPORT_RADIUS_M = 0.05
 """How far a sole, a knee or a hand reaches around its joint."""
 BORNE_WEIGHTS = 0.5
@@ -84,6 +88,18 @@ class Stance:
     def low(self) -> np.ndarray:
         """(frames, joints) whether each may be touching the ground."""
         return self.undersides < self.lowest[:, None] + REACH_M
+
+    @cached_property
+    def ground_speeds(self) -> np.ndarray:
+        """(frames, joints) m/s along the floor, and infinity for a joint that is not near it."""
+        near, feet = self.low.copy(), self.columns("ankle", "heel", "toe")
+        near[:, feet] = self.undersides[:, feet] < self.lowest[:, None] + FOOT_REACH_M
+        return np.where(near, length(self.velocities[..., :2]), np.inf)
+
+    @cached_property
+    def travel(self) -> np.ndarray:
+        """(frames, 2) m/s of the centre of mass along the floor."""
+        return np.gradient(smoothed(self.com[:, :2], TRAVEL_SMOOTHING_S * FPS), axis=0) * FPS
 
     @cached_property
     def forward(self) -> np.ndarray:

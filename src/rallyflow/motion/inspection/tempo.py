@@ -1,0 +1,100 @@
+"""Whether a motion runs in real time. Gravity is the clock: it sets how fast legs swing and how fast a body topples."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from rallyflow.geometry.vectors import length
+from rallyflow.motion.inspection.findings import Finding, Limit
+from rallyflow.motion.inspection.stance import FPS, Stance
+from rallyflow.motion.preconditions import step_rate
+from rallyflow.skeletons.joints import SIDES
+
+WALKING_SHARE = 0.85
+"""Of the time: a gait in which a foot is down for this much is a walk. A jog has about 0.7."""
+WALKING_M_S = Limit(doubt=2.8, fault=3.2)
+"""A body that vaults over a leg of length L leaves the floor at the root of g L, which is about 3."""
+WALKING_STEPS_S = Limit(doubt=3.0, fault=3.6)
+"""A brisk walk has 2.3 steps a second, and a race walk, which is partly flight, 3.4."""
+RUNNING_STEPS_S = Limit(doubt=5.3, fault=5.8)
+"""A sprinter has up to 5."""
+SLOW_STEP_S = Limit(doubt=1.05, fault=np.inf)
+"""The time of a step. A leg is a pendulum that swings through in half of this, though a person may hold it back."""
+SWING_M_S = 0.25
+SWING_RATIO = 3.0
+SWING_SHARE = 0.4
+"""A foot is in the air if it is faster than the first, the second times the other foot, and this share of its best."""
+DOWN_M = 0.04
+"""The other is down if it is this near the ground."""
+MAX_TRAVEL_M_S = 2.2
+"""A runner's stance is too brief for its force to be told."""
+SOLE_AHEAD_M = 0.06
+"""From the ankle to the middle of the sole."""
+FAST_TOPPLE = Limit(doubt=1.4, fault=1.7)
+"""How many times faster than a pendulum the body accelerates away from its one foot. People have 0.3 to 1.1, as
+their pressure moves along the sole; twice the speed gives four times that."""
+SLOW_TOPPLE = Limit(doubt=2.5, fault=3.0)
+"""How many times slower it accelerates, in any direction. People have 0.7 to 2."""
+MIN_LEVER_M = 0.11
+"""The RMS distance of the weight from the middle of the foot. Within this, the sole alone could hold it."""
+MIN_EVIDENCE_M2_S = {"sped up": 0.005, "slowed down": 0.02}
+"""The integral of that distance's square: a few steps. A slowed motion must outweigh errors in the foot's place."""
+
+
+def pace(stance: Stance) -> Iterator[Finding]:
+    """An even gait that is too fast or too slow for legs, as when its rate is wrong."""
+    if (rate := step_rate(stance.motion)) is None:
+        return
+    travel = length(stance.travel)
+    walks = np.mean(stance.ground_speeds.min(axis=1) < travel / 3) > WALKING_SHARE
+    measures = (
+        (RUNNING_STEPS_S, rate, "sped up"),
+        (WALKING_STEPS_S, walks * rate, "sped up"),
+        (WALKING_M_S, walks * np.median(travel), "sped up"),
+        (SLOW_STEP_S, 1 / rate, "slowed down"),
+    )
+    for limit, value, change in measures:
+        if excess := limit.excess(np.array([value]), FPS):
+            gait = f"{'walks' if walks else 'moves'} at {np.median(travel):.1f} m/s with {rate:.1f} steps a second"
+            what = f"the body {gait}, as if the motion were {change}"
+            yield Finding.during(stance.motion, range(len(travel)), "speed", excess.grade, what)
+            return
+
+
+def toppling(stance: Stance) -> Iterator[Finding]:
+    """On one foot a body is an inverted pendulum, which accelerates away from it by g times distance over height."""
+    frames, foot = _single_support(stance)
+    if not len(frames):
+        return
+    lever = (stance.com[frames, :2] - foot) * stance.force[frames, 2:]
+    lever -= lever.mean(axis=0)  # A steady lean has its own check.
+    push = (stance.com[frames, 2] - stance.lowest[frames])[:, None] * stance.force[frames, :2]
+    square = np.sum(lever**2)
+    if square / FPS < min(MIN_EVIDENCE_M2_S.values()):
+        return
+    is_far = square / len(frames) > MIN_LEVER_M**2
+    measures = (
+        (FAST_TOPPLE, np.sum(lever * push) / square, "faster", "sped up"),
+        (SLOW_TOPPLE, is_far * np.sqrt(square / max(np.sum(push**2), 1e-4 * square)), "more slowly", "slowed down"),
+    )
+    for limit, ratio, how, change in measures:
+        if square / FPS >= MIN_EVIDENCE_M2_S[change] and (excess := limit.excess(np.array([ratio]), FPS)):
+            what = (
+                f"on one foot the body tips {ratio:.1f} times {how} than gravity has it, as if the motion were {change}"
+            )
+            yield Finding.during(stance.motion, range(frames[0], frames[-1] + 1), "speed", excess.grade, what)
+
+
+def _single_support(stance: Stance) -> tuple[np.ndarray, np.ndarray]:
+    """The frames in which one foot alone bears the body, and (frames, 2) the middle of its sole in each."""
+    joints, columns = stance.motion.joints, stance.columns("ankle", "heel", "toe")
+    feet = [[column for column in columns if joints[column].startswith(side)] for side in SIDES]
+    speeds = np.stack([length(stance.velocities[:, foot]).min(axis=1) for foot in feet])
+    is_left = speeds[0] < speeds[1]
+    slower, faster = np.sort(speeds, axis=0)
+    swings = faster > np.maximum(SWING_RATIO * slower, max(SWING_M_S, SWING_SHARE * np.quantile(faster, 0.9)))
+    down = np.where(is_left, *(stance.undersides[:, foot].min(axis=1) for foot in feet)) < stance.footing + DOWN_M
+    on_feet = ~np.delete(stance.low, columns, axis=1).any(axis=1)
+    frames = np.flatnonzero(swings & down & on_feet & (length(stance.travel) < MAX_TRAVEL_M_S))
+    ankle = np.where(is_left[:, None], *(stance.motion.joint(f"{side}_ankle") for side in SIDES))
+    return frames, (ankle + SOLE_AHEAD_M * stance.forward)[frames, :2]
