@@ -36,7 +36,7 @@ def scores_by_method(scores: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
     if "verdict" in scores:
         columns |= {name: 100 * (scores["verdict"] == each).groupby(methods).mean() for each, name in SHARES.items()}
         columns["outside_motions"] = (~within).groupby(methods).sum()
-    for metric in values:
+    for metric in map(str, values):
         bounds = {method: _interval(seed, group.dropna()) for method, group in groups[metric]}
         columns |= dict(pd.DataFrame(bounds, index=[f"{metric}_low", f"{metric}_high"]).T)
         if "verdict" in scores:

@@ -83,7 +83,7 @@ def imbalance(stance: Stance) -> np.ndarray:
     height = stance.com[:, 2:] - stance.lowest[:, None]
     beyond = stance.force[:, 2:] * (stance.com[:, :2] @ DIRECTIONS.T - _support_reach(stance))
     moment = beyond - height * stance.force[:, :2] @ DIRECTIONS.T
-    return _windows(moment, BALANCE_S).mean(axis=-1)
+    return np.stack([_windows(along, BALANCE_S).mean(axis=1) for along in moment.T], axis=1)
 
 
 def balanced_pct(beyond: np.ndarray) -> float:
@@ -122,10 +122,10 @@ def efforts(stance: Stance) -> Iterator[Finding]:
 
 
 def _windows(values: np.ndarray, seconds: float) -> np.ndarray:
-    """(frames, ..., window): the values in this time about each frame, or in the nearest whole such time."""
+    """(frames, window): the values in this time about each frame, or in the nearest whole such time."""
     width = min(odd_frames(seconds, FPS), len(values))
     starts = np.clip(np.arange(len(values)) - width // 2, 0, len(values) - width)
-    return sliding_window_view(values, width, axis=0)[starts]
+    return sliding_window_view(values, width)[starts]
 
 
 def _support_reach(stance: Stance) -> np.ndarray:

@@ -79,7 +79,7 @@ def floor_under(stance: Stance) -> np.ndarray:
         offsets = places[on_floor] - centre
         spread = offsets.T @ offsets + len(offsets) * MIN_SPREAD_M**2 * np.eye(2)
         slope = np.linalg.solve(spread, offsets.T @ (heights[on_floor] - level))
-        slope *= MAX_TILT / max(length(slope), MAX_TILT)
+        slope *= MAX_TILT / max(float(length(slope)), MAX_TILT)
     return level + (stance.com[:, :2] - centre) @ slope
 
 

@@ -40,7 +40,9 @@ FOOT_SINE = 0.7
 FOLD_DEGREES = Limit(doubt=172, fault=176, lasting_s=POSE_S)
 """Of a knee or an elbow, whose flesh stops it near 160."""
 TWIST_DEGREES = Limit(doubt=100, fault=120, lasting_s=POSE_S)
-"""Of the shoulders on the hips, of the face on the shoulders, and of a foot on its leg."""
+"""Of the shoulders on the hips, and of the face on the shoulders."""
+FOOT_DEGREES = Limit(doubt=135, fault=150, lasting_s=3 * POSE_S)
+"""Of a foot from the way that the hips face. A dancer's is at 90, and a capture often loses a toe."""
 NECK_DEGREES = Limit(doubt=100, fault=120, lasting_s=POSE_S)
 """Between the trunk and the line from the base of the neck to the head."""
 BACKWARD_TRUNK_DEGREES = Limit(doubt=85, fault=110, lasting_s=POSE_S)
@@ -121,8 +123,7 @@ def _leg_angles(motion: Motion, side: str, hips: np.ndarray) -> Iterator[tuple[L
     yield FOLD_DEGREES, bend, f"{side} knee is folded"
     if f"{side}_toe" in motion.joints:
         axis = np.cross(unit(motion.joint(f"{side}_toe") - motion.joint(f"{side}_ankle")), shin)
-        turn = degrees_between(axis, hips)
-        yield TWIST_DEGREES, turn * (turn > REVERSED_DEGREES) * (length(axis) > FOOT_SINE), f"{side} foot is turned"
+        yield FOOT_DEGREES, degrees_between(axis, hips) * (length(axis) > FOOT_SINE), f"{side} foot is turned"
 
 
 def _arm_angles(
