@@ -136,13 +136,14 @@ def score_motion(
     up: str | None = None,
     start: float | None = None,
     end: float | None = None,
+    sample: int | None = None,
     preset: str = "fast",
     seed: int = 0,
     threads: int = 2,
 ) -> dict[str, Any]:
-    """What a study writes to metrics.json. The arguments up to `end` are the columns of motions.tsv."""
+    """The verdict and scores of metrics.json. The arguments up to `sample` are the columns of motions.tsv."""
     declared = {"skeleton": skeleton and os.fspath(skeleton), "units": units and str(units), "up": up}
-    row = MotionRow.checked(motion="motion", path="path", fps=fps, start=start, end=end, **declared)
+    row = MotionRow.checked(motion="motion", path="path", fps=fps, start=start, end=end, sample=sample, **declared)
     settings = PhysicsSettings.checked(preset=preset)
     motion = read_motion(Path(path), **declared_motion(dict(row)))
     reference = retarget(clean_motion(motion, cleaning_for(settings)), settings)
