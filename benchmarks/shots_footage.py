@@ -18,6 +18,7 @@ from rallyflow.court.drawing import draw_court
 from rallyflow.court.follow import follow_court
 from rallyflow.court.settings import CourtSettings
 from rallyflow.court.stills import Stills
+from rallyflow.events.corrections import choose_events
 from rallyflow.events.event import Event, Events
 from rallyflow.events.flight.fitting import fit_flights
 from rallyflow.events.systems.registry import SYSTEMS
@@ -26,7 +27,7 @@ from rallyflow.players.estimate import estimate_poses
 from rallyflow.players.settings import PlayerSettings
 from rallyflow.players.weights import fetch_weights
 from rallyflow.shots.bounces import map_bounces
-from rallyflow.shots.table import choose_events, list_shots
+from rallyflow.shots.table import list_shots
 from rallyflow.video.measure import measure_timeline
 from rallyflow.video.onsets import detect_onsets
 from rallyflow.video.reader import open_video

@@ -1,17 +1,20 @@
-"""Write a clip's rallies, by each system. Those of the first are checked for a lost ball."""
+"""Write a clip's rallies, by each system and as corrected. Those of the first system are checked for a lost ball."""
 
 from rallyflow.ball.files import read_track
+from rallyflow.events.corrections import ANNOTATIONS
 from rallyflow.events.rallies import COLUMNS, check_rally_coverage, rally_rows
-from rallyflow.events.reading import read_events
 from rallyflow.study.job import Job, run
+from rallyflow.study.play import read_corrected, read_found
 from rallyflow.tables import write_table
 
 
 def main(job: Job) -> None:
-    track = job.read_optional("track", read_track)
-    rallies = [rally_rows(read_events(path), track) for path in job.inputs("events")]
-    check_rally_coverage(next(iter(rallies), []), job.params.settings["min_rally_coverage"])
-    rows = ({"system": system} | row for system, own in zip(job.params.systems, rallies, strict=True) for row in own)
+    track, found = job.read_optional("track", read_track), read_found(job)
+    rallies = [(system, rally_rows(events, track)) for system, events in found.items()]
+    check_rally_coverage(rallies[0][1] if rallies else [], job.params.settings["min_rally_coverage"])
+    if play := read_corrected(job, found):
+        rallies.append((ANNOTATIONS, rally_rows(play.events, track)))
+    rows = ({"system": system} | row for system, own in rallies for row in own)
     write_table(job.output("rallies"), ("system", *COLUMNS), rows)
 
 

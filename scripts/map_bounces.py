@@ -1,4 +1,4 @@
-"""Write where a clip's bounces fell, by each system."""
+"""Write where a clip's bounces fell, by each system and as corrected."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,26 +6,36 @@ from typing import Any
 from rallyflow.ball.files import read_track
 from rallyflow.court.cameras import CourtCameras
 from rallyflow.court.settings import CourtSettings
-from rallyflow.events.flight.fitting import fit_flights
-from rallyflow.events.writing import read_written_events
+from rallyflow.events.corrections import ANNOTATIONS
+from rallyflow.events.event import Events
+from rallyflow.events.flight.fitting import Flight, fit_flights
 from rallyflow.players.files import read_poses
 from rallyflow.shots.bounces import COLUMNS, map_bounces
 from rallyflow.study.job import Job, run
+from rallyflow.study.play import read_corrected, read_found
 from rallyflow.tables import write_table
 
 
-def rows(job: Job) -> Iterator[dict[str, Any]]:
+def rows(job: Job, cameras: CourtCameras) -> Iterator[dict[str, Any]]:
     """The ball flew only once, so the flights of the first system's hits place every system's bounces."""
     track, poses = job.read_optional("track", read_track), job.read_optional("poses", read_poses)
-    found, settings = list(map(read_written_events, job.inputs("events"))), CourtSettings(**job.params.settings)
-    if found and (cameras := job.read_optional("cameras", CourtCameras.load)):
-        flights = fit_flights(found[0], track, cameras, poses, settings).values() if track else ()
-        for system, events in zip(job.params.systems, found, strict=True):
-            yield from ({"system": system} | row for row in map_bounces(events, track, cameras, flights, settings))
+    found, settings = read_found(job), CourtSettings(**job.params.settings)
+
+    def flights_of(events: Events | None) -> list[Flight]:
+        return list(fit_flights(events, track, cameras, poses, settings).values()) if events and track else []
+
+    flights = flights_of(next(iter(found.values()), None))
+    for system, events in found.items():
+        for row in map_bounces(events, track, cameras, flights, settings):
+            yield row | {"system": system, "source": system}
+    if play := read_corrected(job, found):
+        for row in map_bounces(play.events, track, cameras, flights_of(play.events), settings):
+            yield row | {"system": ANNOTATIONS, "source": play.sources[row["frame"], "B"]}
 
 
 def main(job: Job) -> None:
-    write_table(job.output("bounces"), ("system", *COLUMNS), rows(job))
+    cameras = job.read_optional("cameras", CourtCameras.load)
+    write_table(job.output("bounces"), ("system", *COLUMNS, "source"), rows(job, cameras) if cameras else ())
 
 
 if __name__ == "__main__":

@@ -32,7 +32,7 @@ def main(job: Job) -> None:
 
 
 def read_training_set(job: Job, design: Design) -> Iterator[TrainingClip]:
-    """The job's clips, less those that have no annotated event within their span."""
+    """Each annotated span of the job's clips that has an event."""
     inputs = zip(
         job.inputs("videos"), job.inputs("timelines"), job.inputs("annotations"), job.params.clips, strict=True
     )
@@ -43,10 +43,11 @@ def read_training_set(job: Job, design: Design) -> Iterator[TrainingClip]:
         clock = Clock(timeline.fps, timeline.time, timeline.first_frame)
         extent = Extent(clock, video.duration or float("inf"), *span_of(cells))
         check_annotations(file, clock, extent)
-        if (annotations := extent.events_of(file, clock)).events:
-            if annotations.spans is not None:
-                warn(f"{labels.name} has spans, but the spotter learns from the whole clip. Set start and end to one.")
-            yield read_training_clip(video, timeline, annotations, design, job.threads)
+        annotations = extent.events_of(file, clock)
+        for start, end in [(0.0, None)] if annotations.spans is None else annotations.spans:
+            part = timeline.between(start, end)
+            if len(part) and (events := annotations.in_frames(*part.frames[[0, -1]].tolist())).events:
+                yield read_training_clip(video.over(part), part, events, design, job.threads)
 
 
 if __name__ == "__main__":

@@ -10,13 +10,14 @@ from scipy.integrate import solve_ivp
 
 from rallyflow.court.cameras import CourtCameras
 from rallyflow.court.settings import CourtSettings
+from rallyflow.events.corrections import choose_events
 from rallyflow.events.event import Event, Events
 from rallyflow.events.flight.arcs import Arcs
 from rallyflow.events.flight.fitting import Landing, fit_flights
 from rallyflow.geometry.camera import Camera
 from rallyflow.shots.calls import call_landing
 from rallyflow.shots.files import read_shots, write_shots
-from rallyflow.shots.table import choose_events, list_shots
+from rallyflow.shots.table import list_shots
 from rallyflow.synthetic.shots import observe, play_shots
 from rallyflow.tennis import AIR_PER_METRE, GRAVITY
 

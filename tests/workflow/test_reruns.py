@@ -77,7 +77,8 @@ def test_an_edited_annotation_reruns_its_matching_its_shots_the_scores_and_the_r
     before = done.table("evaluation/scores_raw.csv")
     done.write("tracked.csv", ANNOTATIONS + "99,bounce\n")
     os.utime(done.path / "tracked.csv", (0, 0))
-    assert run(done) == {"match_events tracked rallyarb", "list_shots tracked", "score_events", "write_report"}
+    corrected = {"list_shots tracked", "list_rallies tracked"}
+    assert run(done) == {"match_events tracked rallyarb", *corrected, "score_events", "write_report"}
     assert done.table("evaluation/scores_raw.csv") != before
 
 

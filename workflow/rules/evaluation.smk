@@ -68,12 +68,12 @@ rule score_agreement:
 rule score_tracks:
     """Score the ball tracks of the clips that have ball labels."""
     input:
-        tracks=[out.TRACK.format(clip=clip.clip) for clip in out.ball_labelled(study)],
-        labels=[as_input(clip.annotations) for clip in out.ball_labelled(study)],
+        tracks=[out.TRACK.format(clip=clip) for clip in out.ball_labels(study)],
+        labels=list(map(as_input, out.ball_labels(study).values())),
     output:
         ball_scores=out.BALL_SCORES,
     localrule: True
     params:
-        clips=[clip.clip for clip in out.ball_labelled(study)],
+        clips=list(out.ball_labels(study)),
     script:
         "../../scripts/score_tracks.py"

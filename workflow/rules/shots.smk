@@ -1,6 +1,7 @@
 rule list_rallies:
-    """Group each system's events into rallies."""
+    """Group each system's events into rallies, and the corrected events too."""
     input:
+        unpack(clips.corrections),
         events=clips.events,
         track=out.TRACK.if_made(study),
     output:
@@ -8,6 +9,7 @@ rule list_rallies:
     localrule: True
     params:
         systems=clips.system_names,
+        clip=clips.timing,
         settings=settings("tracking", only=["min_rally_coverage"]),
     script:
         "../../scripts/list_rallies.py"
@@ -16,6 +18,7 @@ rule list_rallies:
 rule map_bounces:
     """Place each bounce on the court, and call it in or out."""
     input:
+        unpack(clips.corrections),
         events=clips.events,
         track=out.TRACK.if_made(study),
         cameras=out.CAMERAS.if_made(study),
@@ -27,6 +30,7 @@ rule map_bounces:
         runtime=Scaled(5, 0.5),
     params:
         systems=clips.system_names,
+        clip=clips.timing,
         settings=settings("court"),
     script:
         "../../scripts/map_bounces.py"
@@ -35,10 +39,8 @@ rule map_bounces:
 rule list_shots:
     """Fit each shot's flight, and name its player and stroke. Annotations count before the first system's events."""
     input:
+        unpack(clips.corrections),
         events=clips.first_events,
-        annotations=study.file("annotations"),
-        probe=out.PROBE.if_made(study),
-        timeline=out.TIMELINE.if_made(study),
         track=out.TRACK.if_made(study),
         cameras=out.CAMERAS.if_made(study),
         poses=clips.poses,
@@ -48,7 +50,7 @@ rule list_shots:
         mem_mb=Scaled(600, 20),
         runtime=Scaled(5, 0.5),
     params:
-        system=lambda wildcards: next(iter(clips.system_names(wildcards)), None),
+        systems=lambda wildcards: clips.system_names(wildcards)[:1],
         clip=clips.timing,
         settings=settings("court"),
     script:

@@ -38,11 +38,12 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
         prog="rallyflow", description="Tennis bounces and hits from video, and the physical plausibility of 3D poses."
     )
     parser.add_argument("--version", action="version", version=version("rallyflow"))
-    commands = parser.add_subparsers(required=True, metavar="{init,add,run}")
+    commands = parser.add_subparsers(required=True, metavar="{init,add,run,review}")
     init = commands.add_parser("init", help="make a study of these files and folders, or the demo; never overwrites")
     add = commands.add_parser("add", help="add files and folders to a study; keeps every row and cell that is there")
     run = commands.add_parser("run", help="bring a study's results up to date")
-    for command, action in ((init, _init), (add, _add), (run, _run)):
+    review = commands.add_parser("review", help="see the report, and check and correct the events, in the browser")
+    for command, action in ((init, _init), (add, _add), (run, _run), (review, _review)):
         command.add_argument("study", metavar="STUDY", type=Path, help="the study's folder")
         command.set_defaults(command=action)
     _add_file_arguments(init, nargs="*")
@@ -54,6 +55,8 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
         default=[],
         help="targets and options for Snakemake, such as --dry-run or --keep-going",
     )
+    review.add_argument("--port", type=_port, help="by default 8731, or any free one where that is taken")
+    review.add_argument("--no-browser", action="store_true", help="only print the address")
     if arguments[:1] in (["init"], ["add"]):
         # Only a command's own parser lets options stand between the paths.
         return commands.choices[arguments[0]].parse_intermixed_args(_join_axis(arguments[1:]))
@@ -66,6 +69,12 @@ def _add_file_arguments(command: argparse.ArgumentParser, nargs: str) -> None:
     group = command.add_argument_group("columns of the new motions")
     for column, meaning in MOTION_OPTIONS.items():
         group.add_argument(f"--{column}", help=meaning)
+
+
+def _port(text: str) -> int:
+    if not (text.isdecimal() and int(text) <= 65535):
+        raise argparse.ArgumentTypeError("a port is a number from 0 to 65535")
+    return int(text)
 
 
 def _join_axis(arguments: list[str]) -> list[str]:
@@ -100,6 +109,12 @@ def _run(options: argparse.Namespace) -> None:
     from rallyflow.cli.run import run
 
     run(options.study, options.snakemake, options.verbose)
+
+
+def _review(options: argparse.Namespace) -> None:
+    from rallyflow.review.server import serve
+
+    serve(options.study, options.port, opens_browser=not options.no_browser)
 
 
 def _show(lines: Sequence[str]) -> None:

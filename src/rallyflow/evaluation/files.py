@@ -10,7 +10,7 @@ from rallyflow.tables import read_written_table, write_table
 
 COLUMNS = (
     *("verdict", "annotated_frame", "annotated_time", "annotated_label", "annotated_tag"),
-    *("predicted_frame", "predicted_time", "predicted_label", "predicted_tag", "offset_s", "fps"),
+    *("predicted_frame", "predicted_time", "predicted_label", "predicted_tag", "offset_s", "fps", "started_from"),
 )
 
 
@@ -22,6 +22,7 @@ def write_matches(matches: Matches, ignore_tags: Collection[str], path: Path) ->
             **_cells("predicted", match.predicted),
             "offset_s": None if match.offset is None else match.offset / matches.fps,
             "fps": matches.fps,
+            "started_from": matches.started_from,
         }
         for match in matches.matches
     )
@@ -31,7 +32,8 @@ def write_matches(matches: Matches, ignore_tags: Collection[str], path: Path) ->
 def read_matches(path: Path) -> Matches:
     rows = list(read_written_table(path))
     fps = float(rows[0]["fps"]) if rows else 1.0  # With no event, there is nothing for a rate to convert.
-    return Matches(fps, tuple(Match(_event("annotated", row), _event("predicted", row)) for row in rows))
+    matches = tuple(Match(_event("annotated", row), _event("predicted", row)) for row in rows)
+    return Matches(fps, matches, rows[0].get("started_from") or None if rows else None)
 
 
 def _cells(side: str, event: Event | None) -> dict[str, Any]:

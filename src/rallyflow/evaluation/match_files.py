@@ -13,6 +13,7 @@ from rallyflow.evaluation.matching import Matches, match_events, tags_of
 from rallyflow.events.clock import Clock
 from rallyflow.events.event import LABEL_NAMES, Event, Events
 from rallyflow.events.formats import EventFile
+from rallyflow.events.rallies import PAUSE_S
 from rallyflow.events.reading import align, align_entry
 from rallyflow.events.vocabulary import words_of
 
@@ -33,6 +34,8 @@ MIN_OFFSET_FRAMES = 2
 """One frame is a matter of taste, at any rate."""
 MIN_OFFSET_EVENTS = 4
 """Fewer agree by chance."""
+MIN_UNANNOTATED = 4
+"""Predictions far from any annotation. Fewer are a detector's ordinary mistakes."""
 
 
 @dataclass(frozen=True)
@@ -85,7 +88,14 @@ def compare(
     if outside := len(marked.events) - len(annotated):
         warn(f"{annotations.path.name}: {outside} of its events lie outside its spans, and are not used.")
     predicted = extent.events_of(predictions, clock).events
-    _warn_of_odd_annotations(annotations.path.name, annotated, ignore_tags)
+    if annotated or marked.spans is None:
+        _warn_of_odd_annotations(annotations.path.name, annotated, ignore_tags)
+    if marked.spans is None and covers_little(annotated, predicted):
+        warn(
+            f"{annotations.path.name} covers only a small part of the clip, from {annotated[0].time:.1f} to "
+            f"{annotated[-1].time:.1f} s, and every event that was found elsewhere counts as false. If the rest was "
+            "not annotated, give the file spans, by hand or in rallyflow review."
+        )
     if offset := steady_offset(annotated, predicted, clock.fps):
         warn(
             f"The events of {predictions.path.name} lie steadily {abs(offset)} frames "
@@ -94,7 +104,8 @@ def compare(
         )
     # Matching comes first, as an annotation at a span's edge may have its prediction just outside.
     matches = match_events(annotated, predicted, clock.fps, tolerance_s).matches
-    return Matches(clock.fps, tuple(match for match in matches if marked.covers(match.event.time)))
+    scored = tuple(match for match in matches if marked.covers(match.event.time))
+    return Matches(clock.fps, scored, annotations.started_from)
 
 
 def check_annotations(annotations: EventFile, clock: Clock, extent: Extent) -> None:
@@ -134,6 +145,13 @@ def _warn_of_odd_annotations(name: str, annotated: Sequence[Event], ignore_tags:
             if meant := near_miss(part, ignore_tags):
                 warn(f"{name}: events tagged '{tag}' are scored. Write '{meant}' to leave them out.")
                 break
+
+
+def covers_little(annotated: Sequence[Event], predicted: Sequence[Event]) -> bool:
+    """Whether most predictions, and a rally's worth at least, lie in play that has no annotation near."""
+    times = [event.time for event in annotated]
+    far = sum(bisect_left(times, each.time - PAUSE_S) == bisect_left(times, each.time + PAUSE_S) for each in predicted)
+    return bool(times) and far >= max(MIN_UNANNOTATED, len(predicted) / 2)
 
 
 def steady_offset(annotated: Sequence[Event], predicted: Sequence[Event], fps: float) -> int:

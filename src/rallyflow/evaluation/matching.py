@@ -46,6 +46,8 @@ class Matches:
 
     fps: float
     matches: tuple[Match, ...]
+    started_from: str | None = None
+    """The system whose events were corrected to make the annotations."""
 
     def at_tolerance(self, tolerance_s: float) -> "Matches":
         """The same events, matched anew."""

@@ -13,7 +13,10 @@ from rallyflow.evaluation.matching import Matches
 from rallyflow.events.event import LABEL_NAMES
 
 GROUP = ("system", "group_by", "group")
-SCORE_COLUMNS = (*GROUP, "label", "tp", "fp", "fn", "precision", "recall", "f1", "f1_low", "f1_high", "offset_s")
+SCORE_COLUMNS = (
+    *(*GROUP, "label", "tp", "fp", "fn", "precision", "recall", "f1", "f1_low", "f1_high", "offset_s"),
+    "clips_started_from",
+)
 CONFUSION_COLUMNS = (*GROUP, "clips", "hit_as_bounce", "bounce_as_hit", "spurious", "missed", "ignored")
 SWEEP_COLUMNS = ("system", "tolerance_s", "label", "f1")
 OFFSET_COLUMNS = ("system", "clip", "label", "offset_s")
@@ -35,6 +38,11 @@ class Result:
     split: str | None = None
     camera: str | None = None
 
+    @property
+    def is_favoured(self) -> bool:
+        """Whether the annotations were made by correcting this system's events."""
+        return self.matches.started_from == self.system
+
 
 def scores(results: Sequence[Result], ignore_tags: Collection[str], seed: int) -> Rows:
     """A row for each system, group of clips and class: the pooled counts, and F1 with its 95% interval."""
@@ -44,7 +52,8 @@ def scores(results: Sequence[Result], ignore_tags: Collection[str], seed: int) -
             pooled = sum(clips, Counts())
             low, high = f1_interval(clips, seed)
             figures = {figure: getattr(pooled, figure) for figure in ("tp", "fp", "fn", "precision", "recall", "f1")}
-            yield heading | {"label": name, **figures, "f1_low": low, "f1_high": high, "offset_s": pooled.offset_s}
+            figures |= {"f1_low": low, "f1_high": high, "offset_s": pooled.offset_s}
+            yield heading | {"label": name, **figures, "clips_started_from": sum(each.is_favoured for each in group)}
 
 
 def confusions(results: Sequence[Result], ignore_tags: Collection[str]) -> Rows:
@@ -97,12 +106,17 @@ def differences(results: Sequence[Result], ignore_tags: Collection[str], seed: i
 
 
 def warn_of_thin_evidence(results: Sequence[Result]) -> None:
-    """Warn where a system has too few clips for an interval, or not the clips that the others have."""
+    """Warn where a system has too few clips for an interval, not the clips that the others have, or a head start."""
     clips = Counter(result.system for result in results)
     if few := [system for system, number in clips.items() if number < MIN_CLIPS]:
         warn(f"Too few clips for a bootstrap interval of {', '.join(few)}: annotate at least {MIN_CLIPS}.")
     if any(number < len({result.clip for result in results}) for number in clips.values()):
         warn("The systems were not all scored on the same clips. Compare them by their paired differences.")
+    for system, number in Counter(result.system for result in results if result.is_favoured).items():
+        warn(
+            f"The annotations of {number} of {clips[system]} clips were started from the events of {system}. "
+            "They favour it: its score is higher than against independent annotations."
+        )
 
 
 def _systems(results: Sequence[Result]) -> list[str]:

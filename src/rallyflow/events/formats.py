@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -25,9 +26,9 @@ from rallyflow.video.limits import MAX_FRAMES, MAX_HOURS
 
 FREE_KEYS = (
     *("video", "width", "height", "n_frames", "num_frames", "num_events"),
-    *("annotator", "created", "policy_version", "source", "notes", "comment"),
+    *("annotator", "created", "policy_version", "source", "notes", "comment", "copied_from"),
 )
-"""Not read and not reported at the top of a JSON file: what the event benchmark and E2E-Spot say about a clip."""
+"""Not read and not reported at the top of a JSON file: what the editor, the event benchmark and E2E-Spot note."""
 LIST_KEYS = ("events", "bounces", "hits", "shots")
 """The usual names of a JSON file's lists of events, whose near misses are refused."""
 TRACKNET_COLUMNS = ("file name", "visibility", "x-coordinate", "y-coordinate", "status")
@@ -45,6 +46,8 @@ class EventFile:
     """The rate that the file declares, if any."""
     entries: list[Entry]
     spans: Spans | None = None
+    started_from: str | None = None
+    """The system whose events were corrected to make these."""
 
     @classmethod
     def of(cls, events: Events, path: Path) -> "EventFile":
@@ -56,6 +59,13 @@ class EventFile:
 def parse_events(path: Path, names: Collection[str] = ()) -> EventFile:
     """The events of a JSON file, a text table or a workbook. `names` pick the clip from a file that holds several."""
     return _parse_json(path, names) if path.suffix.lower() == ".json" else _parse_table(path, names)
+
+
+def original_of(path: Path) -> str | None:
+    """The file whose events the editor copied into this one, as the sheet named it. None where it is not stated."""
+    with suppress(InputError, KeyError, TypeError):  # The jobs say what is wrong with a file.
+        return str(read_json(path)["copied_from"]["path"])
+    return None
 
 
 def _parse_table(path: Path, names: Collection[str]) -> EventFile:
@@ -140,7 +150,7 @@ def _parse_object(path: Path, content: dict[str, Any], names: Collection[str]) -
         own = _rows_of_clip(path, objects, names)
         listed[key] = [read_entry(row, find_headings(tuple(row.cells)), row.where, meaning) for row in own]
         rows += own
-    return EventFile(path, stated_rate(rows), _join_lists(path, listed), spans)
+    return EventFile(path, stated_rate(rows), _join_lists(path, listed), spans, top.text("started_from") or None)
 
 
 def _read_spans(path: Path, stated: Any) -> Spans | None:
@@ -166,7 +176,8 @@ def _check_top_keys(top: Row, containers: list[str]) -> None:
     scalars = [key for key in top.cells if key not in map(str.lower, containers)]
     rate = find_headings(tuple(top.cells)).get("fps", "fps")
     offset_is_zero = top.text("frame_offset") in ("", "0")
-    check_unused(top.path, scalars, (rate, "format_version"), FREE_KEYS + ("frame_offset",) * offset_is_zero, "key")
+    known = (rate, "format_version", "started_from")
+    check_unused(top.path, scalars, known, FREE_KEYS + ("frame_offset",) * offset_is_zero, "key")
 
 
 def _join_lists(path: Path, listed: dict[str, list[Entry]]) -> list[Entry]:

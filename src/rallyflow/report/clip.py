@@ -1,15 +1,21 @@
 """What the page shows of one clip."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from rallyflow.evaluation.files import read_matches
 from rallyflow.evaluation.matching import Match
+from rallyflow.events.corrections import ANNOTATIONS
 from rallyflow.events.event import LABEL_NAMES, Event
 from rallyflow.events.writing import read_written_events
+from rallyflow.players.poses import SLOTS
 from rallyflow.report.contents import ClipContents
+from rallyflow.report.frame_times import pack_clock, read_clock
 from rallyflow.report.players import PlayerView, view_players
 from rallyflow.report.results import Table, read_results, read_stored_json
 from rallyflow.shots.files import ShotRow, read_shots
@@ -21,6 +27,8 @@ AFTER_LAST_EVENT_S = 0.1
 """Keeps the last event off the edge of the time axis."""
 STATED_TOLERANCE = 0.01
 """The share by which a sheet's rate or size may differ from the video's with no warning: 30 is 29.97."""
+STARTED_FROM = "they were started from its events"
+LISTED_FIELDS = ("frame", "label", "player", "stroke", "tag", "confidence")
 MISTAKE_WORDING = {"missed": "missed {}", "spurious": "false {}", "confused": "{} taken for a {}"}
 
 
@@ -47,7 +55,7 @@ class SystemView:
 
 @dataclass(frozen=True)
 class ClipView:
-    """Rallies and bounces are those of the first system, which is also the one drawn on the video."""
+    """Rallies, bounces and shots are the corrected ones where the clip has annotations, or else the first system's."""
 
     source: ClipContents
     probe: dict[str, Any] | None
@@ -58,26 +66,39 @@ class ClipView:
     """The share of frames that show the ball, each player and the court."""
     systems: list[SystemView]
     annotated: list[Event]
+    account: str
+    """Whose the rallies and the bounces are, in words."""
     rallies: Table
     bounces: Table
     shots: list[ShotRow]
     players: list[PlayerView]
     warnings: list[str]
 
-    def percent(self, time: float) -> float:
-        """How far along the time axis a time lies."""
-        return round(100 * (time - self.source.start) / (self.end - self.source.start), 3)
+    @property
+    def lanes(self) -> list[tuple[str, Sequence[Event]]]:
+        """The name and the events of each row of the timeline."""
+        systems = [(system.name, system.events) for system in self.systems]
+        return [(ANNOTATIONS, self.annotated), *systems] if self.annotated else [*systems]
+
+    @property
+    def for_script(self) -> dict[str, Any]:
+        """What report.js makes the player, the timeline and the list of."""
+        lanes = [{"name": name, "events": list(map(_listed, events))} for name, events in self.lanes]
+        clock = pack_clock(read_clock(Path(self.source.files["timeline"]))) if "video" in self.source.files else None
+        return {"start": self.source.start, "end": self.end, "lanes": lanes, "clock": clock}
 
 
 def view_clip(clip: ClipContents, ignore_tags: list[str]) -> ClipView:
     """Read a clip's results."""
-    matches = {system: read_matches(Path(path)).matches for system, path in clip.matches.items()}
-    mistakes = {system: _mistakes(matches[system], ignore_tags) for system in matches}
+    matches = {system: read_matches(Path(path)) for system, path in clip.matches.items()}
+    mistakes = {system: _mistakes(own.matches, ignore_tags) for system, own in matches.items()}
+    exposure = clip.exposure | {name: STARTED_FROM for name, own in matches.items() if own.started_from == name}
     systems = [
-        SystemView(name, read_written_events(Path(path)).events, clip.exposure[name], mistakes.get(name))
+        SystemView(name, read_written_events(Path(path)).events, exposure[name], mistakes.get(name))
         for name, path in clip.events.items()
     ]
-    annotated = [match.annotated for match in next(iter(matches.values()), ()) if match.annotated]
+    first = next(iter(matches.values())).matches if matches else ()
+    annotated = [match.annotated for match in first if match.annotated]
     events = [*annotated, *(event for system in systems for event in system.events)]
     ends = [clip.start + MIN_LENGTH_S, *(event.time + AFTER_LAST_EVENT_S for event in events)]
     coverage = {}
@@ -99,8 +120,9 @@ def view_clip(clip: ClipContents, ignore_tags: list[str]) -> ClipView:
         coverage=coverage,
         systems=systems,
         annotated=annotated,
-        rallies=_first_system(clip, "rallies"),
-        bounces=_first_system(clip, "bounces"),
+        account="as corrected" if clip.is_annotated else f"by {_shown_system(clip)}",
+        rallies=_shown_rows(clip, "rallies"),
+        bounces=_shown_rows(clip, "bounces"),
         shots=shots,
         players=view_players(shots, clip.files.get("positions")),
         warnings=(_overruled(clip, probe) if probe else []) + clip.warnings,
@@ -142,18 +164,21 @@ def _court_coverage(path: str) -> float:
 
 def _player_coverage(path: str) -> dict[str, float]:
     """The share of frames in which each player is posed. Only the boxes are unpacked: a fortieth of the file."""
-    import numpy as np
-
-    from rallyflow.players.poses import SLOTS
-
     with np.load(path) as arrays:
         is_posed = np.isfinite(arrays["boxes"]).all(axis=2)
     shares = is_posed.sum(axis=0) / max(len(is_posed), 1)
     return {f"{slot} player": share for slot, share in zip(SLOTS, shares, strict=False)}
 
 
-def _first_system(clip: ClipContents, role: str) -> Table:
-    if role not in clip.files:
-        return []
-    first = next(iter(clip.events), None)
-    return [row for row in read_results(clip.files[role]) if row["system"] == first]
+def _shown_system(clip: ClipContents) -> str | None:
+    return ANNOTATIONS if clip.is_annotated else next(iter(clip.events), None)
+
+
+def _shown_rows(clip: ClipContents, role: str) -> Table:
+    rows = read_results(clip.files[role]) if role in clip.files else []
+    return [row for row in rows if row["system"] == _shown_system(clip)]
+
+
+def _listed(event: Event) -> dict[str, Any]:
+    details = {name: value for name in LISTED_FIELDS if (value := getattr(event, name)) is not None}
+    return {"time": round(event.time, 6), **details}

@@ -21,6 +21,7 @@ class ClipContents(Part):
     stated: dict[str, float | None]
     """The rate and size in its row."""
     synthetic: bool
+    is_annotated: bool
     events: dict[str, str]
     """By system. The first is the one drawn on the video."""
     tables: dict[str, str]

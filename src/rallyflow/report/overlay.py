@@ -26,8 +26,9 @@ from rallyflow.video.writer import encode_video
 
 LONG_SIDE = 960
 """Pixels. Enough to see the ball, at a fraction of the source's size and encoding time."""
-X264_OPTIONS = {"crf": "27", "preset": "superfast", "bf": "0"}
-"""Thin lines stay sharp at this rate factor. With no B-frames, pieces join as they are."""
+X264_OPTIONS = {"crf": "27", "preset": "superfast", "bf": "0", "g": "50"}
+"""Thin lines stay sharp at this rate factor. With no B-frames, pieces join as they are. A seek decodes from the last
+key frame, so those are close together."""
 TRAIL_S = 0.4
 """How long the ball's past positions stay: long enough to show a bounce's corner."""
 EVENT_SHOWN_S = 0.5
@@ -87,10 +88,15 @@ class Overlay:
         _write(canvas, f"frame {frame}", FRAME_NUMBER_AT, (255, 255, 255))
 
 
+def shrunk(video: Video, long_side: int) -> tuple[float, tuple[int, int]]:
+    """The scale at which the video is at most this many pixels long, and its even width and height there."""
+    scale = min(long_side / max(video.width, video.height), 1)
+    return scale, (2 * round(video.width * scale / 2), 2 * round(video.height * scale / 2))
+
+
 def write_overlay(video: Video, overlay: Overlay, path: Path, threads: int = 1, *, with_sound: bool = True) -> None:
     """Write the video with the overlay drawn on it. Its time starts at the start of the span."""
-    scale = min(LONG_SIDE / max(video.width, video.height), 1)
-    size = (2 * round(video.width * scale / 2), 2 * round(video.height * scale / 2))
+    scale, size = shrunk(video, LONG_SIDE)
 
     def drawn() -> Iterator[tuple[float, av.VideoFrame]]:
         for frame in progress(video.frames(threads), "Drawing", video.expected_frames):

@@ -1,5 +1,6 @@
 """Fill the templates. Styles, script and figures are inside the page; videos lie beside it."""
 
+import base64
 import math
 import platform
 from contextlib import suppress
@@ -30,9 +31,10 @@ TEMPLATES = (
     "shots.html",
     "systems.html",
     "motions.html",
-    "page.css",
-    "page.js",
 )
+STATIC = ("base.css", "page.css", "report.js")
+MODULES = ("clock.js", "dom.js", "event_list.js", "maps.js", "player.js", "tables.js", "timeline.js")
+"""The script's parts. A page on disk may import no file, so each is inside it as an address."""
 PACKAGES = (
     *("rallyflow", "snakemake", "numpy", "scipy", "torch", "onnxruntime"),
     *("av", "filterpy", "ai-edge-litert", "mujoco", "cma"),
@@ -53,6 +55,7 @@ def write_page(contents: Contents, path: Path) -> None:
         charts=comparison_charts(scores, tables.get("sweep", []), tables.get("offsets", [])),
         colours=system_colours(scores),
         warnings=contents.warnings,
+        modules={name.removesuffix(".js"): _as_address(_read("static", name)) for name in MODULES},
         versions=_versions(),
         settings=yaml.safe_dump(contents.config, sort_keys=False, allow_unicode=True),
     )
@@ -72,9 +75,17 @@ def _view_motion(motion: MotionContents) -> dict[str, Any]:
     return {"source": motion, "metrics": metrics, "warnings": motion.warnings}
 
 
+def _read(folder: str, name: str) -> str:
+    return (files("rallyflow.report") / folder / name).read_text(encoding="utf-8")
+
+
+def _as_address(module: str) -> str:
+    return f"data:text/javascript;base64,{base64.b64encode(module.encode()).decode()}"
+
+
 def _environment() -> Environment:
-    templates = files("rallyflow.report") / "templates"
-    loader = DictLoader({name: (templates / name).read_text(encoding="utf-8") for name in TEMPLATES})
+    folders = {"templates": TEMPLATES, "static": STATIC}
+    loader = DictLoader({name: _read(folder, name) for folder, names in folders.items() for name in names})
     environment = Environment(
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )

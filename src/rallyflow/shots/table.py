@@ -1,14 +1,13 @@
 """The table of shots: a row for each hit, with whatever its event, its flight and the poses can tell."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from rallyflow.ball.track import BallTrack
 from rallyflow.court.cameras import CourtCameras
 from rallyflow.court.settings import CourtSettings
-from rallyflow.events.event import Event, Events
+from rallyflow.events.corrections import ANNOTATIONS, Play
+from rallyflow.events.event import Event
 from rallyflow.events.flight.fitting import Flight, fit_flights
 from rallyflow.events.flight.hitters import ball_pixel, slots_in_reach
 from rallyflow.events.rallies import follows_bounce, group_rallies, is_marked_serve
@@ -17,39 +16,10 @@ from rallyflow.shots.calls import outcome
 from rallyflow.shots.files import ShotRow
 from rallyflow.shots.strokes import Hit, name_strokes
 
-ANNOTATIONS = "annotations"
 STROKES = {"serve": "serve", "smash": "smash", "overhead": "smash", "forehand": "forehand", "backhand": "backhand"}
 """The table's stroke for a word of an annotation's, so that a `forehand volley` is a forehand. The first counts."""
-SAME_EVENT_S = 0.15
-"""At the edge of a span, a system's event this near to an annotated one of its class is the same contact."""
 KMH = 3.6
 """In a metre a second."""
-
-
-@dataclass(frozen=True)
-class Play:
-    """The events that a clip's shots are made of."""
-
-    events: Events
-    sources: Mapping[int, str]
-    """By each hit's frame."""
-
-
-def choose_events(system: str, found: Events, annotated: Events | None = None) -> Play:
-    """The annotations within their spans, and the system's events elsewhere."""
-    annotated = annotated or Events(found.fps, (), spans=())
-    kept = [event for event in annotated.events if annotated.covers(event.time)]
-    edges = [edge for span in annotated.spans or () for edge in span]
-    at_edges = [event for event in kept if any(abs(event.time - edge) < SAME_EVENT_S for edge in edges)]
-    added = [
-        event
-        for event in found.events
-        if not annotated.covers(event.time)
-        and not any(event.label == other.label and abs(event.time - other.time) < SAME_EVENT_S for other in at_edges)
-    ]
-    parts = (system, added), (ANNOTATIONS, kept)
-    sources = {event.frame: name for name, part in parts for event in part if event.label == "H"}
-    return Play(Events(found.fps, tuple(sorted(kept + added, key=lambda event: event.frame))), sources)
 
 
 def list_shots(
@@ -71,7 +41,7 @@ def list_shots(
     for rally, shot, hit in numbered:
         flight, pixel = flights.get(hit.frame), ball_pixel(hit, track)
         in_reach = slots_in_reach(poses, hit.frame, pixel) if poses else []
-        slot = _slot(hit, flight, in_reach, is_annotated=play.sources[hit.frame] == ANNOTATIONS)
+        slot = _slot(hit, flight, in_reach, is_annotated=play.source_of(hit) == ANNOTATIONS)
         camera = cameras.at(hit.frame) if cameras else None
         opens = shot == 1 and not follows_bounce(hit, rallies[rally - 1])
         swings.append(Hit(hit.frame, slot, pixel, camera, flight.hit if flight else None, opens))
@@ -84,7 +54,7 @@ def list_shots(
             time=round(hit.time, 3),
             player=_player(hit, swing.slot, poses),
             stroke=_stroke(hit, flights.get(hit.frame), stroke),
-            source=play.sources[hit.frame],
+            source=play.source_of(hit),
             **_flight_cells(flights.get(hit.frame), settings.lines),
         )
         for (rally, shot, hit), swing, stroke in zip(numbered, swings, strokes, strict=True)

@@ -116,6 +116,13 @@ class Clips:
     def first_events(self, wildcards: Wildcards) -> list[str]:
         return self.events(wildcards)[:1]
 
+    def corrections(self, wildcards: Wildcards) -> dict[str, list[str]]:
+        """The clip's annotations, if any, and the files that put them on its clock."""
+        clip = self.rows[wildcards.clip]
+        clock = {"probe": outputs.PROBE, "timeline": outputs.TIMELINE}
+        files = {name: output.paths(self.study, clip) for name, output in clock.items()}
+        return files | {"annotations": as_input(clip.annotations)} if clip.annotations else {}
+
     def predictions(self, wildcards: Wildcards) -> list[str]:
         """Imported predictions are matched as they are, as their rate may be known only from the annotations."""
         row = self.study.sheets.predictions.get((wildcards.system, wildcards.clip))

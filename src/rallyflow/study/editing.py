@@ -1,4 +1,4 @@
-"""Add rows to a sheet that a person keeps, and change nothing that is there."""
+"""Add rows to a sheet that a person keeps, or set one cell, and change nothing else that is there."""
 
 import codecs
 import csv
@@ -7,21 +7,33 @@ import os
 import shutil
 import tempfile
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from rallyflow.errors import InputError
 from rallyflow.files import read_text
-from rallyflow.tables import SEPARATORS, Table, is_blank, is_workbook, read_table, unguard
+from rallyflow.study.sheets import find_sheet
+from rallyflow.tables import SEPARATORS, Row, Table, is_blank, is_workbook, read_table, unguard
 
 UTF_16_MARKS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 ASCII_BASED_ENCODINGS = ("utf-8", "cp1252")
 """Tried in turn for the new rows. The old bytes pass through either unchanged."""
 BYTE_ORDER_MARK = "\ufeff"
 
+
+class Layout(NamedTuple):
+    separator: str
+    newline: str
+    columns: list[str]
+    """With the unnamed ones."""
+
+
 NewRows = Sequence[Mapping[str, Any]]
+Edit = Callable[[list[str], Layout], list[str]]
+"""From a text's lines to the changed ones."""
 
 
 @dataclass(frozen=True)
@@ -41,39 +53,69 @@ class Sheet:
         return cls(path, id_column, table)
 
     def extended(self, columns: Sequence[str], rows: NewRows) -> bytes:
-        """The file's content with these rows at its end, and those of `columns` that it lacks at its header's end.
-
-        The result is read back, and given only if every old cell and every new one comes out right.
-        """
-        lacking = [column for column in columns if column not in self.table.columns]
-        every_column = [*self.table.columns, *lacking]
-        if self.path.exists() and is_workbook(self.path):  # Writers drop charts, and the values of formulas.
-            raise self._paste_by_hand("is a workbook, and rewriting it could lose part of it", every_column, rows)
-        if not self.table.columns:
+        """The file's content with these rows at its end, and those of `columns` that it lacks at its header's end."""
+        if not self.table.columns and not (self.path.exists() and is_workbook(self.path)):
             return _lines([columns, *_cells(columns, rows)], self._usual_separator(), "\n").encode()
+
+        def append(lines: list[str], layout: Layout) -> list[str]:
+            return [*lines, _lines(_cells(layout.columns, rows), layout.separator, layout.newline)]
+
+        every_column = list(dict.fromkeys([*self.table.columns, *columns]))
+        table = _lines([every_column, *_cells(every_column, rows)], "\t", "\n").rstrip("\n")
+        cure = f"Paste these rows under their columns, or keep the sheet as {self.path.stem}.tsv instead:\n{table}"
+        return self._edited(append, every_column, [*(row.cells for row in self.table.rows), *rows], cure)
+
+    def row(self, identifier: str) -> Row:
+        if not (rows := [row for row in self.table.rows if row.text(self.id_column) == identifier]):
+            raise InputError(f"{self.path}: has no row of {identifier} any more.")
+        return rows[0]
+
+    def with_cell(self, identifier: str, column: str, value: str) -> bytes:
+        """The file's content with this one cell set. Every other row keeps its bytes."""
+        target = self.row(identifier)
+
+        def set_cell(lines: list[str], layout: Layout) -> list[str]:
+            reader = csv.reader(lines[target.line - 1 :], delimiter=layout.separator, skipinitialspace=True)
+            cells, index = next(reader), layout.columns.index(column)
+            cells += [""] * (index + 1 - len(cells))
+            cells[index] = _guard(value)
+            before, after = lines[: target.line - 1], lines[target.line - 1 + reader.line_num :]
+            return [*before, _lines([cells], layout.separator, layout.newline), *after]
+
+        rows = [row.cells | {column: value} if row is target else row.cells for row in self.table.rows]
+        cure = f"In the row of {identifier}, " + (f"set {column} to: {value}" if value else f"empty the {column} cell.")
+        return self._edited(set_cell, list(dict.fromkeys([*self.table.columns, column])), rows, cure)
+
+    def _edited(self, edit: Edit, columns: Sequence[str], expected: NewRows, cure: str) -> bytes:
+        """The result is read back, and given only if every old cell and every new one comes out right."""
+        cause = "is a workbook, and rewriting it could lose part of it"  # Writers drop charts, and formulas' values.
+        for text, encoding in [] if is_workbook(self.path) else self._decodings():
+            cause = "is laid out so that the change would not be read rightly"
+            with suppress(UnicodeError, InputError, csv.Error):
+                content = "".join(edit(*self._with_columns(text, columns))).encode(encoding, "surrogateescape")
+                if self._reads_back(content, columns, expected):
+                    return content
+        raise InputError(f"{self.path}: {cause}. Nothing was changed. {cure}")
+
+    def _decodings(self) -> list[tuple[str, str]]:
+        """The file's text with each encoding in which to try writing it."""
         content = self.path.read_bytes()
         encodings = [UTF_16_MARKS[content[:2]]] if content[:2] in UTF_16_MARKS else ASCII_BASED_ENCODINGS
-        attempts = [(content.decode(encoding, "surrogateescape"), encoding) for encoding in encodings]
+        own = [(content.decode(encoding, "surrogateescape"), encoding) for encoding in encodings]
         # A new name may have a letter that the old encoding lacks. With the mark, a spreadsheet knows UTF-8.
-        attempts.append((BYTE_ORDER_MARK + read_text(self.path), "utf-8"))
-        for text, encoding in attempts:
-            try:
-                extended = self._append(text, lacking, rows).encode(encoding, "surrogateescape")
-                if self._reads_back(extended, every_column, rows):
-                    return extended
-            except (UnicodeError, InputError, csv.Error):
-                continue
-        raise self._paste_by_hand("is laid out so that new rows would not be read rightly", every_column, rows)
+        return [*own, (BYTE_ORDER_MARK + read_text(self.path), "utf-8")]
 
-    def _append(self, text: str, lacking: Sequence[str], rows: NewRows) -> str:
+    def _with_columns(self, text: str, wanted: Sequence[str]) -> tuple[list[str], Layout]:
+        """The text's lines, with the columns that it lacks at its header's end."""
         lines = io.StringIO(text, newline="").readlines()
         header, separator, columns = self._find_header(lines)
         newline = "\r\n" if "\r\n" in text else "\r" if "\n" not in text and "\r" in text else "\n"
         lines[-1] = lines[-1] if lines[-1].endswith(("\r", "\n")) else lines[-1] + newline
+        lacking = [column for column in wanted if column not in self.table.columns]
         more = "".join(separator + column for column in lacking)
         # A header may be repeated further down, as where two sheets were joined.
         lines = [line.rstrip("\r\n") + more + newline if more and _bare(line) == header else line for line in lines]
-        return "".join(lines) + _lines(_cells([*columns, *lacking], rows), separator, newline)
+        return lines, Layout(separator, newline, [*columns, *lacking])
 
     def _find_header(self, lines: Iterable[str]) -> tuple[str, str, list[str]]:
         """The header's line, its separator, and its columns with the unnamed ones."""
@@ -90,19 +132,26 @@ class Sheet:
             draft = Path(scratch) / self.path.name
             draft.write_bytes(content)
             read = Sheet.read(draft, self.id_column).table.rows
-        old = [[row.text(column) for column in columns] for row in self.table.rows]
-        new = [[_text(row.get(column)) for column in columns] for row in rows]
-        return [[row.text(column) for column in columns] for row in read] == old + new
+        wanted = [[_text(row.get(column)) for column in columns] for row in rows]
+        return [[row.text(column) for column in columns] for row in read] == wanted
 
     def _usual_separator(self) -> str:
         return "," if self.path.suffix.lower() == ".csv" else "\t"
 
-    def _paste_by_hand(self, cause: str, columns: Sequence[str], rows: NewRows) -> InputError:
-        table = _lines([columns, *_cells(columns, rows)], "\t", "\n").rstrip("\n")
-        return InputError(
-            f"{self.path}: {cause}. Nothing was changed. "
-            f"Paste these rows under their columns, or keep the sheet as {self.path.stem}.tsv instead:\n{table}"
-        )
+
+def clip_cell(clip: str, column: str) -> str:
+    """A cell of the clips' sheet in the working directory, as it is typed."""
+    return _clips_sheet().row(clip).text(column)
+
+
+def set_clip_cell(clip: str, column: str, value: str) -> None:
+    sheet = _clips_sheet()
+    check_writable(sheet.path)
+    replace_file(sheet.path, sheet.with_cell(clip, column, value))
+
+
+def _clips_sheet() -> Sheet:
+    return Sheet.read(find_sheet(Path(), "clips") or Path("config/clips.tsv"), "clip")
 
 
 def check_writable(path: Path) -> None:
@@ -116,16 +165,25 @@ def check_writable(path: Path) -> None:
             raise InputError(f"{place}: is read-only. Allow writing to it, or keep the study in another folder.")
 
 
-def replace_file(path: Path, content: bytes) -> None:
-    """Write all of the content or none of it. A link stays a link, and a file keeps its permissions."""
+def replace_file(path: Path, content: bytes, last_check: Callable[[], None] = lambda: None) -> None:
+    """Write all of the content or none of it. A link stays a link, and a file keeps its permissions.
+
+    `last_check` may raise, when the content is on the disk and only its name is still to change.
+    """
     target = path.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".", dir=target.parent) as scratch:
-        draft = Path(scratch) / target.name
-        draft.write_bytes(content)
+    draft = target.with_name(f".{target.name}.draft")
+    try:
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
         if target.exists():
             shutil.copymode(target, draft)
+        last_check()
         draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def _bare(line: str) -> str:

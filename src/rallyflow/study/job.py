@@ -84,8 +84,8 @@ class Job:
             record = self._drafts / "record"
             Record(recipe, result_digest(self.output(name)), messages).write(record)
             record_path(result).parent.mkdir(parents=True, exist_ok=True)
-            record.replace(record_path(result))
-            self.output(name).replace(result)
+            shutil.move(record, record_path(result))
+            shutil.move(self.output(name), result)
         shutil.rmtree(self._workspace, ignore_errors=True)
 
 

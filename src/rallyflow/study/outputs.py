@@ -9,14 +9,17 @@ from pathlib import Path
 from typing import Any, Self
 
 from rallyflow.ball.files import has_ball_labels
+from rallyflow.events.formats import original_of
 from rallyflow.players.weights import MODEL_FILE
-from rallyflow.study.rows import ClipRow, MotionRow
+from rallyflow.study.rows import ClipRow, MotionRow, own_annotations
 from rallyflow.study.sheets import is_generated
 from rallyflow.study.spotter import CROSS_VALIDATED
 from rallyflow.study.study import Study, Wildcards
 from rallyflow.study.systems import is_read, runs, systems_of, with_parts
 
 OUTPUTS: list["Output"] = []
+DOWNLOADS = ".rallyflow"
+"""Other people's weights lie in the study, where a cluster's nodes see them, but not in the results that it shares."""
 
 
 class Output(str):
@@ -26,8 +29,10 @@ class Output(str):
     """Of the study and a row (None for a file of the whole study): whether a plain call makes the file. For a path
     with `system`, it gives the systems' names."""
 
-    def __new__(cls, path: str, wanted: Callable[[Study, Any], Any] = lambda study, row: True) -> Self:
-        output = super().__new__(cls, f"results/{path}")
+    def __new__(
+        cls, path: str, wanted: Callable[[Study, Any], Any] = lambda study, row: True, folder: str = "results"
+    ) -> Self:
+        output = super().__new__(cls, f"{folder}/{path}")
         output.wanted = wanted
         OUTPUTS.append(output)
         return output
@@ -82,8 +87,12 @@ def has_cameras(study: Study, clip: ClipRow) -> bool:
     return bool(clip.video or (clip.court and is_tracked(study, clip)))
 
 
+def has_events(study: Study, clip: ClipRow) -> bool:
+    return bool(clip.annotations or systems_of(study, clip))
+
+
 def has_highlights(study: Study, clip: ClipRow) -> bool:
-    return bool(clip.video and (clip.annotations or systems_of(study, clip)))
+    return has_video(study, clip) and has_events(study, clip)
 
 
 def scored_systems(study: Study, clip: ClipRow) -> list[str]:
@@ -95,14 +104,19 @@ def runs_spotter(study: Study, clip: ClipRow, name: str) -> bool:
 
 
 @cache
-def ball_labelled(study: Study) -> list[ClipRow]:
-    """The clips whose annotations also give the position of a ball that was tracked without them."""
-    return [
-        clip
-        for clip in study.clips
-        if clip.annotations and clip.annotations != clip.track and is_tracked(study, clip)
-        if not is_generated(clip.annotations) and has_ball_labels(Path(clip.annotations))
-    ]
+def ball_labels(study: Study) -> dict[str, str]:
+    """By clip, the annotations that also give the position of a ball that was tracked without them.
+
+    They still do when the editor has put a corrected copy of their events in their place.
+    """
+    labels = {}
+    for clip in study.clips:
+        if clip.annotations and not is_generated(clip.annotations) and is_tracked(study, clip):
+            is_own = clip.annotations == own_annotations(clip.clip)
+            name = original_of(Path(clip.annotations)) if is_own else clip.annotations
+            if name and name != clip.track and has_ball_labels(Path(name)):
+                labels[clip.clip] = name
+    return labels
 
 
 def _is_scored(study: Study, _: None) -> bool:
@@ -136,7 +150,7 @@ EVENTS = Output("clips/{clip}/events/{system}.json", with_parts)
 EVENTS_TABLE = Output("clips/{clip}/events/{system}.csv", with_parts)
 MATCHES = Output("clips/{clip}/matches/{system}.csv", scored_systems)
 ANNOTATOR_MATCHES = Output("clips/{clip}/agreement.csv", lambda study, clip: clip.annotations2)
-RALLIES = Output("clips/{clip}/rallies.csv", systems_of)
+RALLIES = Output("clips/{clip}/rallies.csv", has_events)
 BOUNCES = Output("clips/{clip}/bounces.csv", is_mapped)
 SHOTS = Output("clips/{clip}/shots.csv")
 POSITIONS = Output("clips/{clip}/positions.csv", lambda study, clip: has_cameras(study, clip) and is_posed(study, clip))
@@ -154,7 +168,7 @@ SCORE_TABLES = {
     for name in ("scores", "scores_raw", "confusions", "offsets", "sweep", "differences")
 }
 AGREEMENT = Output("evaluation/agreement.csv", lambda study, _: any(clip.annotations2 for clip in study.clips))
-BALL_SCORES = Output("evaluation/ball_scores.csv", lambda study, _: ball_labelled(study))
+BALL_SCORES = Output("evaluation/ball_scores.csv", lambda study, _: ball_labels(study))
 EVALUATION_TABLES = SCORE_TABLES | {"agreement": AGREEMENT, "ball_scores": BALL_SCORES}
 
 MOTION = Output("motions/{motion}/input.npz")
@@ -172,8 +186,8 @@ PLAUSIBILITY_TABLES = {
 }
 
 SPOTTER = Output("spotter/spotter.pt", _trains_spotter)
-BACKBONE = Output("weights/spotter_backbone.pt", _on_demand)
-POSE_MODEL = Output(f"weights/{MODEL_FILE}", _on_demand)
+BACKBONE = Output("weights/spotter_backbone.pt", _on_demand, DOWNLOADS)
+POSE_MODEL = Output(f"weights/{MODEL_FILE}", _on_demand, DOWNLOADS)
 DEMO_VIDEO = Output("demo/rally.mp4", _on_demand)
 DEMO_ANNOTATIONS = Output("demo/rally.json", _on_demand)
 DEMO_MOTION = Output("demo/sound.npy", _on_demand)

@@ -12,6 +12,7 @@ from rallyflow.study.systems import exposure, systems_of
 
 CLIP_FILES = {
     "probe": outputs.PROBE,
+    "timeline": outputs.TIMELINE,
     "video": outputs.OVERLAY,
     "track": outputs.TRACK,
     "poses": outputs.POSES,
@@ -57,6 +58,7 @@ def _clip(study: Study, clip: ClipRow) -> ClipContents:
         start=clip.start or 0,
         stated={"fps": clip.fps, "width": clip.width, "height": clip.height},
         synthetic=_is_synthetic(clip),
+        is_annotated=bool(clip.annotations),
         files=_by_role(study, clip, CLIP_FILES),
         results=files_of_row(study, clip),
         events={system: outputs.EVENTS.format(clip=clip.clip, system=system) for system in systems},

@@ -16,8 +16,11 @@ from rallyflow.study.study import one_of
 
 RESULTS = Path("results")
 SET_ASIDE = Path("set_aside")
-RETIRED = r"results/((clips|motions)/[^/]+/warnings/.+|(evaluation|spotter)/warnings)\.txt"
-"""Where format 1 kept the warnings that are now in the records."""
+RETIRED = (
+    r"results/((clips|motions)/[^/]+/warnings/.+|(evaluation|spotter)/warnings)\.txt"
+    r"|results/weights/(pose_landmark_full\.tflite|spotter_backbone\.pt)"
+)
+"""Where format 1 kept the warnings that are in the records, and the weights that lie outside `results/`."""
 
 
 class SetAside:
@@ -31,20 +34,21 @@ class SetAside:
         """Move each result with its record, so that it counts as made if it is moved back."""
         for result in results:
             if result.exists():
-                self._move(result)
+                shutil.move(result, self.place_for(result))
                 self.results.append(result)
                 if record_path(result).exists():
-                    self._move(record_path(result))
+                    shutil.move(record_path(result), self.place_for(record_path(result)))
             record_path(result).unlink(missing_ok=True)
 
-    def _move(self, path: Path) -> None:
+    def place_for(self, path: Path) -> Path:
+        """Where this file of the study is to be kept."""
         if self.folder is None:
             stamp = time.strftime("%Y-%m-%d_%H-%M-%S")
             names = (SET_ASIDE / (f"{stamp}_{copy}" if copy > 1 else stamp) for copy in count(1))
             self.folder = next(name for name in names if not name.exists())
-        target = self.folder / path.relative_to(RESULTS)
+        target = self.folder / (path.relative_to(RESULTS) if path.is_relative_to(RESULTS) else path)
         target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.move(path, target)
+        return target
 
 
 def leftovers(folder: Path, needed: Collection[str], spared: Collection[Path]) -> list[Path]:

@@ -1,0 +1,175 @@
+"""What correcting a clip costs in the editor, and how both pages bear a match of three hours. It drives Chromium."""
+
+import argparse
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import median
+
+from review_match import MATCH, make_match
+from selenium import webdriver
+from selenium.webdriver.common.keys import Keys
+
+from rallyflow.tables import write_table
+
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+CLIP = "court_practice_melbourne_360p"
+LARGE = "court_indoor_montage_silent"
+"""1080p at 60 fps, with key frames 4 s apart: a seek in it costs most, so the editor makes a copy."""
+RALLYFLOW = [sys.executable, "-m", "rallyflow.cli"]
+STROKE_KEYS = {"forehand": "1", "backhand": "2", "serve": "3", "smash": "4", "volley": "5"}
+SAME_EVENT_FRAMES = 4
+STEPS = 15
+TIME_A_STEP = """const [target, key, done] = arguments, video = document.querySelector(".video"), start = performance.now();
+new MutationObserver((_, observer) => {
+  if (video.ariaBusy === "false") observer.disconnect(), requestAnimationFrame(() => done(performance.now() - start));
+}).observe(video, {attributeFilter: ["aria-busy"]});
+document.querySelector(target).dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));"""
+
+
+def open_browser() -> webdriver.Chrome:
+    options = webdriver.ChromeOptions()
+    options.binary_location = shutil.which("chromium")
+    for flag in ["--headless", "--disable-gpu", "--window-size=1366,900"] + ["--no-sandbox"] * (os.geteuid() == 0):
+        options.add_argument(flag)
+    return webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver")))
+
+
+@contextmanager
+def served(study: Path) -> Iterator[str]:
+    command = [*RALLYFLOW, "review", study, "--port", "0", "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield re.search(r"http\S+", server.stdout.readline())[0]
+        finally:
+            server.terminate()
+
+
+def seconds_until(browser: webdriver.Chrome, action: Callable[[], object], condition: str) -> float:
+    started = time.monotonic()
+    action()
+    while not browser.execute_script(f"return Boolean({condition})"):
+        time.sleep(0.02)
+    return time.monotonic() - started
+
+
+def open_page(browser: webdriver.Chrome, address: str) -> float:
+    """Seconds until it shows a frame and takes keys."""
+    browser.get("about:blank")
+    ready = "document.querySelector(':is(#editor, .clip)[data-ready] .video[aria-busy=false]')"
+    return seconds_until(browser, lambda: browser.get(address), ready)
+
+
+def time_step(browser: webdriver.Chrome) -> float:
+    """Seconds from the key until the next event's frame is painted."""
+    return browser.execute_async_script(TIME_A_STEP, ".timeline", "ArrowDown") / 1000
+
+
+def press(browser: webdriver.Chrome, *keys: str) -> None:
+    webdriver.ActionChains(browser, duration=0).send_keys(*keys).perform()
+
+
+def keys_to_reach(offered: list[dict], labels: list[dict]) -> list[str]:
+    """What a person presses who goes through the offered events in order, and wants the labels' frames and strokes."""
+    keys, wanted = [], list(labels)
+    for event in offered:
+        while wanted and wanted[0]["frame"] < event["frame"] - SAME_EVENT_FRAMES:
+            missed = wanted.pop(0)
+            keys += [Keys.LEFT] * (event["frame"] - missed["frame"]) + [missed["label"].lower()]
+            keys += [*STROKE_KEYS.get(missed["stroke"], ""), Keys.DOWN]
+        if not wanted or wanted[0]["frame"] > event["frame"] + SAME_EVENT_FRAMES:
+            keys.append("x")
+            continue
+        label = wanted.pop(0)
+        late = label["frame"] - event["frame"]
+        keys += ["k"] * (label["label"] != event["label"]) + ["." if late > 0 else ","] * abs(late)
+        keys += [STROKE_KEYS[label["stroke"]]] if label["stroke"] not in (None, event.get("stroke")) else []
+        keys.append(Keys.ENTER)
+    return keys
+
+
+def correct_clip(browser: webdriver.Chrome, study: Path) -> None:
+    labels = json.loads((DATA / "court_level" / f"{CLIP}.json").read_text())["events"]
+    with served(study) as address:
+        open_page(browser, f"{address}clips/{CLIP}/")
+        facts = browser.execute_async_script("fetch('facts').then((answer) => answer.json()).then(arguments[0])")
+        keys = keys_to_reach(facts["systems"][0]["events"], labels)
+        seconds_until(browser, lambda: press(browser, *keys), "saving.innerText === 'All saved'")
+        saved = json.loads((study / "annotations" / f"{CLIP}.json").read_text())["events"]
+        reached = sum(
+            (ours["frame"], ours["label"]) == (label["frame"], label["label"])
+            and label["stroke"] in (None, ours.get("stroke"))
+            for ours, label in zip(saved, labels, strict=True)
+        )
+        print(f"{len(keys)} keys reach {reached} of {len(labels)} labels: {len(keys) / len(labels):.2f} for each")
+        idle = timed([*RALLYFLOW, "run", study, "events", "--dry-run"])
+        for run in range(1, 4):
+            press(browser, *(",", ".")[run % 2])
+            scores = seconds_until(browser, lambda: press(browser, "u"), f"scores.dataset.run == {run}")
+            rest = seconds_until(browser, lambda: None, "running.innerText === 'Results updated'")
+            print(f"scores after {scores:.1f} s ({scores / idle:.1f} dry runs), the report after {scores + rest:.1f} s")
+
+
+def time_pages(browser: webdriver.Chrome, study: Path, clip: str, baselines: dict[str, tuple[float, float]]) -> None:
+    """The first study that is timed is the baseline of the others."""
+    with served(study) as address:
+        pages = {"editor": f"{address}clips/{clip}/", "report": (study / "results/report.html").as_uri()}
+        for page, url in pages.items():
+            opening = open_page(browser, url)
+            if page == "editor" and clip == LARGE:
+                own = [time_step(browser) for _ in range(STEPS)]
+                copying = seconds_until(browser, lambda: None, "document.querySelector('video').src.includes('proxy')")
+                print(f"{clip}: a step in its own file takes {median(own):.3f} s; the copy came {copying:.0f} s later")
+                opening = open_page(browser, url)
+            steps = [time_step(browser) for _ in range(STEPS)]
+            base = baselines.setdefault(page, (opening, median(steps)))
+            print(
+                f"{clip}, {page}: usable after {opening:.2f} s ({opening / base[0]:.1f} times the baseline); a step takes "
+                f"{median(steps):.3f} s ({median(steps) / base[1]:.1f} times), and at most {max(steps):.3f}"
+            )
+
+
+def timed(command: list[str | Path]) -> float:
+    started = time.monotonic()
+    subprocess.run(command, check=True, capture_output=True)
+    return time.monotonic() - started
+
+
+def run_study(study: Path, row: dict[str, object], predictions: Path | None = None) -> Path:
+    (study / "config").mkdir(parents=True, exist_ok=True)
+    write_table(study / "config/clips.tsv", list(row), [row])
+    if predictions:
+        row = {"system": "labels", "clip": row["clip"], "path": predictions}
+        write_table(study / "config/predictions.tsv", list(row), [row])
+        (study / "config/config.yaml").write_text("events: {systems: [], poses: false}")
+    for folder in ("annotations", "proxies"):
+        shutil.rmtree(study / folder, ignore_errors=True)
+    timed([*RALLYFLOW, "run", study])
+    return study
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="for the studies, which take 2 GB and are reused")
+    folder = parser.parse_args().folder.resolve()
+    short = run_study(folder / "short", {"clip": CLIP, "video": DATA / "footage" / f"{CLIP}.mp4"})
+    row = {"clip": LARGE, "video": DATA / "footage" / f"{LARGE}.mp4", "court": "none"}
+    large = run_study(folder / "large", row, DATA / "court_level" / f"{LARGE}.json")
+    match = make_match(short / "results/clips" / CLIP, folder / "match")
+    baselines: dict[str, tuple[float, float]] = {}
+    with open_browser() as browser:
+        open_page(browser, (short / "results/report.html").as_uri())  # The browser's own start is not the page's.
+        for study, clip in ((short, CLIP), (match, MATCH), (large, LARGE)):
+            time_pages(browser, study, clip, baselines)
+        correct_clip(browser, short)
+
+
+if __name__ == "__main__":
+    main()

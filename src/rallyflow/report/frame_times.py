@@ -1,0 +1,24 @@
+"""A clip's frame times, for a page that must seek to the very frame."""
+
+import base64
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rallyflow.events.clock import Clock
+
+
+def read_clock(timeline: Path) -> Clock:
+    """The clock of a stored timeline's span. The camera's motion, which is most of the file, is not unpacked."""
+    with np.load(timeline) as arrays:
+        first, stop = arrays["span_rows"].tolist()
+        return Clock(float(arrays["fps"]), arrays["time"][first:stop], int(arrays["first_frame"]) + first)
+
+
+def pack_clock(clock: Clock) -> dict[str, Any]:
+    """What `Clock.unpack` of clock.js reads. The steps are whole microseconds, so a steady rate packs to nothing."""
+    microseconds = np.rint(1e6 * (np.asarray(clock.stamps) - clock.stamps[0]))
+    steps = base64.b64encode(zlib.compress(np.diff(microseconds, prepend=0).astype("<f8").tobytes())).decode()
+    return {"steps": steps, "start": float(clock.stamps[0]), "first": clock.first_frame, "fps": clock.fps}

@@ -1,0 +1,65 @@
+// Between a clip's frame numbers and its seconds.
+
+/** The index of the first item of a sorted list whose key is at least this value. */
+export function lowerBound(items, value, key = (item) => item) {
+  let [low, high] = [0, items.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (key(items[middle]) < value) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+export const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
+
+/** Seconds as m:ss or h:mm:ss, with this many decimals. */
+export function formatTime(seconds, decimals = 1) {
+  const rounded = Number(seconds.toFixed(decimals));
+  const [hours, minutes] = [Math.floor(rounded / 3600), Math.floor(rounded / 60) % 60];
+  const rest = (rounded % 60).toFixed(decimals).padStart(decimals ? 3 + decimals : 2, "0");
+  return hours ? `${hours}:${String(minutes).padStart(2, "0")}:${rest}` : `${minutes}:${rest}`;
+}
+
+/** The time of every frame of a clip. They need not be evenly spaced. */
+export class Clock {
+  constructor(times, first, fps) {
+    Object.assign(this, { times, first, fps, last: first + times.length - 1 });
+  }
+
+  static steady(fps, start, duration) {
+    const length = Math.max(Math.round(duration * fps), 1);
+    return new Clock(Float64Array.from({ length }, (_, row) => start + row / fps), 0, fps);
+  }
+
+  /** From what `pack_clock` gives. */
+  static async unpack({ steps, start, first, fps }) {
+    const packed = Uint8Array.from(atob(steps), (character) => character.charCodeAt(0));
+    const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate"));
+    const times = new Float64Array(await new Response(stream).arrayBuffer());
+    let microseconds = 0;
+    for (let row = 0; row < times.length; row++) times[row] = start + (microseconds += times[row]) / 1e6;
+    return new Clock(times, first, fps);
+  }
+
+  get start() {
+    return this.times[0];
+  }
+
+  get end() {
+    return this.timeOf(this.last + 1);
+  }
+
+  /** Beyond the clip, frames follow at its mean rate. */
+  timeOf(frame) {
+    const within = clamp(frame, this.first, this.last);
+    return this.times[within - this.first] + (frame - within) / this.fps;
+  }
+
+  /** The clip's frame whose time is nearest. */
+  frameAt(time) {
+    const after = Math.min(lowerBound(this.times, time), this.times.length - 1);
+    const isNearerBefore = after > 0 && time - this.times[after - 1] <= this.times[after] - time;
+    return this.first + after - isNearerBefore;
+  }
+}

@@ -1,0 +1,110 @@
+"""A clip's annotations as the editor has them, in frames, and the file that keeps them."""
+
+import json
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field
+
+from rallyflow.errors import InputError, RallyflowWarning
+from rallyflow.events.clock import Clock
+from rallyflow.events.event import Label, Spans
+from rallyflow.events.formats import parse_events
+from rallyflow.events.reading import align
+from rallyflow.events.writing import FORMAT_VERSION
+from rallyflow.files import read_json
+from rallyflow.video.limits import MAX_FRAMES
+
+KEPT_KEYS = ("annotator", "source", "notes", "comment", "created", "policy_version")
+"""What a JSON file says of who made it and how. A corrected copy says it too."""
+TIME_DECIMALS = 6
+
+Frame = Annotated[int, Field(ge=0, le=MAX_FRAMES + 1)]
+
+
+class Mark(BaseModel, allow_inf_nan=False):
+    """An event, less its time and whatever only a detector says of it."""
+
+    frame: Frame
+    label: Label
+    player: str | None = None
+    stroke: str | None = None
+    tag: str | None = None
+    x: float | None = None
+    y: float | None = None
+
+
+class Annotations(BaseModel):
+    events: list[Mark] = []
+    spans: list[tuple[Frame, Frame]] = []
+    """The first frame of each reviewed stretch, and the one after its last."""
+    started_from: str | None = None
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a file holds."""
+
+    annotations: Annotations
+    has_spans: bool
+    """Without any, the whole clip counts as reviewed."""
+    warnings: list[str]
+
+
+def read_annotations(path: Path, names: list[str], clock: Clock, frames: int) -> Reading:
+    """The annotations in a file of any known format, for a video of this many frames."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", RallyflowWarning)
+        file = parse_events(path, names)
+        events = align(file, clock).events
+    marks = [Mark(**{name: getattr(event, name) for name in Mark.model_fields}) for event in events]
+    spans = [(0, frames)] if file.spans is None else _in_frames(file.spans, clock)
+    annotations = Annotations(events=marks, spans=spans, started_from=file.started_from)
+    return Reading(annotations, file.spans is not None, [str(warning.message) for warning in caught])
+
+
+def read_header(path: Path) -> dict[str, Any]:
+    """The `KEPT_KEYS` of a JSON file, and `copied_from`."""
+    content = read_json(path) if path.suffix.lower() == ".json" else None
+    keys = (*KEPT_KEYS, "copied_from")
+    return {key: content[key] for key in keys if key in content} if isinstance(content, dict) else {}
+
+
+def render_annotations(annotations: Annotations, clock: Clock, header: dict[str, Any]) -> bytes:
+    """An events file with a line for each event, so that a person can read it and compare its versions."""
+    if any(first >= stop for first, stop in annotations.spans):
+        raise InputError("A reviewed span ends before it starts.")
+    spans = [[_edge(frame, clock) for frame in span] for span in annotations.spans]
+    top = {"format_version": FORMAT_VERSION, "fps": clock.fps, **header}
+    top |= {"started_from": annotations.started_from, "spans": spans}
+    events = (
+        {"frame": mark.frame, "time": round(clock.time_of(mark.frame), TIME_DECIMALS)}
+        | {name: value for name, value in vars(mark).items() if value is not None}
+        for mark in annotations.events
+    )
+    lines = [f" {_dump(key)}: {_dump(value)}," for key, value in top.items()]
+    listed = ",\n".join(f"  {_dump(event)}" for event in events)
+    return "\n".join(["{", *lines, ' "events": [', listed, " ]", "}", ""]).encode()
+
+
+_dump = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def _edge(frame: int, clock: Clock) -> float:
+    """Seconds midway to the frame before, where no rounding puts a frame on the wrong side."""
+    return round((clock.time_of(frame - 1) + clock.time_of(frame)) / 2, TIME_DECIMALS) if frame else 0.0
+
+
+def _in_frames(spans: Spans, clock: Clock) -> list[tuple[int, int]]:
+    """The frames whose times lie in the spans, as rising stretches that do not touch."""
+    joined: list[tuple[int, int]] = []
+    for start, end in sorted(spans):
+        first, last = max(clock.frame_at(start), 0), clock.frame_at(end)
+        first, stop = first + (clock.time_of(first) < start), min(last + (clock.time_of(last) <= end), MAX_FRAMES)
+        if joined and first <= joined[-1][1]:
+            joined[-1] = (joined[-1][0], max(stop, joined[-1][1]))
+        elif first < stop:
+            joined.append((first, stop))
+    return joined

@@ -1,0 +1,109 @@
+"""What the editor is given of one clip's results."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rallyflow.errors import InputError
+from rallyflow.events.clock import Clock
+from rallyflow.events.event import Event
+from rallyflow.events.rallies import is_marked_serve
+from rallyflow.events.writing import read_written_events
+from rallyflow.files import read_json
+from rallyflow.players.poses import SLOT_NAMES
+from rallyflow.report.frame_times import pack_clock, read_clock
+from rallyflow.review.annotations import Mark
+from rallyflow.shots.files import ShotRow, read_shots
+from rallyflow.study import outputs
+from rallyflow.study.outputs import Output
+from rallyflow.study.provenance import is_made_from
+from rallyflow.study.rows import ClipRow
+from rallyflow.study.study import Study
+from rallyflow.study.systems import systems_of
+from rallyflow.tables import read_written_table
+
+SHOWN_ONSETS_PER_S = 3
+"""The strongest are shown. A rally has about one hit a second, and a voice makes many faint onsets."""
+
+
+@dataclass
+class ClipResults:
+    study: Study
+    row: ClipRow
+
+    def path(self, output: Output, **wildcards: str) -> Path | None:
+        """That result, if the clip has it."""
+        path = Path(output.format(clip=self.row.clip, **wildcards))
+        return path if path.is_file() else None
+
+    def check(self) -> None:
+        """Refuse a clip whose frames cannot be shown yet."""
+        if not self.row.video:
+            raise InputError(f"{self.row.clip} has no video to check its events against. Name one in clips.tsv.")
+        probe, span = self.path(outputs.PROBE), {"start": self.row.start, "end": self.row.end}
+        is_current = probe and is_made_from(probe, "video", Path(self.row.video), span=span)
+        if not (is_current and self.path(outputs.TIMELINE)):
+            raise InputError(f"The video of {self.row.clip} has not been analysed yet. Update the results first.")
+
+    @cached_property
+    def clock(self) -> Clock:
+        return read_clock(Path(outputs.TIMELINE.format(clip=self.row.clip)))
+
+    @cached_property
+    def probe(self) -> dict[str, Any]:
+        return read_json(Path(outputs.PROBE.format(clip=self.row.clip)))
+
+    @property
+    def video_frames(self) -> int:
+        """How many the whole video has, at least."""
+        return max(self.clock.first_frame + len(self.clock.stamps), self.clock.frame_at(self.probe["duration"]))
+
+    def facts(self) -> dict[str, Any]:
+        """All that the page needs before it shows a frame, but for the annotations."""
+        shots = {shot.frame: shot for shot in read_shots(path)} if (path := self.path(outputs.SHOTS)) else {}
+        files = {name: self.path(outputs.EVENTS, system=name) for name in systems_of(self.study, self.row)}
+        return {
+            "clock": pack_clock(self.clock),
+            "size": [self.probe["width"], self.probe["height"]],
+            "systems": [
+                {"name": name, "events": [_suggested(event, shots) for event in read_written_events(path).events]}
+                for name, path in files.items()
+                if path
+            ],
+            "onsets": self._onsets(),
+            "tags": self.study.config.matching.ignore_tags,
+        }
+
+    def corners(self) -> list[list[float]] | None:
+        """Those of the span's first frame: as typed, or else as found. None where there are not four."""
+        if self.row.court:
+            return None if self.row.court == "none" else [list(corner) for corner in self.row.court]
+        first = next(read_written_table(path), {}) if (path := self.path(outputs.COURT)) else {}
+        cells = [[first.get(f"{axis}{corner}") for axis in "xy"] for corner in range(1, 5)]
+        return [[float(x), float(y)] for x, y in cells if x and y] if all(map(all, cells)) else None
+
+    def _onsets(self) -> dict[str, list[float]] | None:
+        if not (path := self.path(outputs.ONSETS)):
+            return None
+        with np.load(path) as arrays:
+            time, strength, (start, end) = arrays["time"], arrays["strength"], arrays["span"]
+        strongest = np.sort(np.argsort(-strength)[: round(SHOWN_ONSETS_PER_S * (end - start))])
+        if not len(strongest):
+            return None
+        heights = np.interp(strength[strongest], np.percentile(strength[strongest], [0, 98]), [0.1, 1])
+        return {"time": time[strongest].round(3).tolist(), "strength": heights.round(2).tolist()}
+
+
+def _suggested(event: Event, shots: dict[int, ShotRow]) -> dict[str, Any]:
+    """A system's event, with the stroke and the end of the court that its shot was given."""
+    fields = {name: getattr(event, name) for name in (*Mark.model_fields, "confidence")}
+    if event.label == "H":
+        shot = shots.get(event.frame)
+        fields["stroke"] = event.stroke or (shot.stroke if shot else "serve" if is_marked_serve(event) else None)
+        if shot and shot.hit_y_m and event.player in (None, *SLOT_NAMES):
+            end = "far" if shot.hit_y_m > 0 else "near"
+            fields["player"] = event.player if (event.player or "").startswith(end) else end
+    return {name: value for name, value in fields.items() if value is not None}

@@ -1,0 +1,170 @@
+"""What the server answers at each address."""
+
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, cast
+
+from flask import Blueprint, Response, abort, current_app, jsonify, render_template, request, send_file, url_for
+from flask import send_from_directory as send_from
+from pydantic import BaseModel
+from werkzeug.local import LocalProxy
+
+from rallyflow.court.corners import parse_corners
+from rallyflow.court.markings import LINES
+from rallyflow.errors import InputError
+from rallyflow.review.annotations import Annotations
+from rallyflow.review.drawing import CHUNK_FRAMES
+from rallyflow.review.proxy import is_plain
+from rallyflow.review.rerun import read_scores
+from rallyflow.review.store import ChangedElsewhereError
+from rallyflow.review.workbench import Workbench
+from rallyflow.study import outputs
+from rallyflow.study.editing import clip_cell, set_clip_cell
+from rallyflow.study.set_aside import RESULTS
+from rallyflow.tennis import HALF_LENGTH, HALF_WIDTH
+
+SHARED = Path(str(files("rallyflow.report") / "static"))
+"""The player, the timeline and the styles that the report has too."""
+
+routes = Blueprint("routes", __name__)
+workbench = cast(Workbench, LocalProxy(lambda: current_app.extensions["workbench"]))
+
+
+class CourtChange(BaseModel):
+    """Cells of the column `court`."""
+
+    seen: str
+    cell: str
+
+
+@routes.app_template_global()
+def modules() -> dict[str, str]:
+    """The import map of the shared modules."""
+    return {path.stem: url_for("routes.shared", name=path.name) for path in sorted(SHARED.glob("*.js"))}
+
+
+@routes.get("/")
+def index() -> str:
+    study = workbench.study
+    clips = [_listed(clip) for clip in study.sheets.clips]
+    return render_template("index.html", clips=clips, left_out=study.left_out, has_report=Path(outputs.REPORT).exists())
+
+
+def _listed(clip: str) -> dict[str, Any]:
+    try:
+        with workbench.lock:
+            store = workbench.store(clip)
+            annotations = store.read().annotations
+    except InputError as error:
+        return {"name": clip, "obstacle": str(error)}
+    first, frames = store.clock.first_frame, len(store.clock.stamps)
+    reviewed = sum(max(min(stop, first + frames) - max(start, first), 0) for start, stop in annotations.spans)
+    return {"name": clip, "seconds": frames / store.clock.fps, "share": reviewed / frames, "annotations": annotations}
+
+
+@routes.get("/shared/<name>")
+def shared(name: str) -> Response:
+    return send_from(SHARED, name)
+
+
+@routes.get("/results/<path:name>")
+def result(name: str) -> Response:
+    if "\0" in name or not (RESULTS / name).resolve().is_relative_to(RESULTS.resolve()):
+        abort(404)
+    return send_from(RESULTS.resolve(), name)
+
+
+@routes.route("/run", methods=["GET", "POST"])
+def run() -> dict[str, Any]:
+    if request.method == "POST":
+        workbench.rerun.start()
+    return workbench.rerun.state()
+
+
+@routes.get("/scores")
+def scores() -> list[dict[str, Any]]:
+    return read_scores(request.args.get("clip"))
+
+
+@routes.get("/clips/<clip>/")
+def editor(clip: str) -> str:
+    workbench.results(clip)
+    return render_template("editor.html", clip=clip)
+
+
+@routes.get("/clips/<clip>/facts")
+def facts(clip: str) -> dict[str, Any]:
+    try:
+        workbench.check_saving(clip)
+        obstacle = None
+    except InputError as error:
+        obstacle = str(error)
+    results, copy = workbench.results(clip), workbench.proxy(clip)
+    playback = {"isPlain": is_plain(copy.video, results.clock), "hasProxy": copy.path.exists()}
+    return results.facts() | playback | {"chunkFrames": CHUNK_FRAMES, "obstacle": obstacle}
+
+
+@routes.get("/clips/<clip>/annotations")
+def annotations(clip: str) -> Response:
+    with workbench.lock:
+        store = workbench.store(clip)
+        if (version := store.version) == request.args.get("unless"):
+            return jsonify(None)
+        reading = store.read()
+    content = {"version": version, "hasSpans": reading.has_spans, "warnings": reading.warnings}
+    return jsonify(content | {"annotations": reading.annotations.model_dump(exclude_none=True)})
+
+
+@routes.put("/clips/<clip>/annotations")
+def save_annotations(clip: str) -> dict[str, Any]:
+    changed = Annotations.model_validate_json(request.data)
+    workbench.check_saving(clip)
+    with workbench.changing():
+        version, notes = workbench.store(clip).write(changed, seen=request.args.get("version", ""))
+    return {"version": version, "notes": notes}
+
+
+@routes.get("/clips/<clip>/court")
+def court(clip: str) -> dict[str, Any]:
+    """Its `lines` are in shares of the court's width and length, from the near left corner."""
+    lines = 0.5 + LINES[..., :2] / (2 * HALF_WIDTH["doubles"], 2 * HALF_LENGTH)
+    with workbench.lock:
+        return {"cell": clip_cell(clip, "court"), "corners": workbench.results(clip).corners(), "lines": lines.tolist()}
+
+
+@routes.put("/clips/<clip>/court")
+def save_court(clip: str) -> dict[str, Any]:
+    change = CourtChange.model_validate_json(request.data)
+    try:
+        if change.cell.lower() not in ("", "none"):
+            parse_corners(change.cell)
+    except ValueError as error:
+        raise InputError(f"The court is not saved: {error}.") from error
+    with workbench.changing():
+        if clip_cell(workbench.row(clip).clip, "court") != change.seen:
+            raise ChangedElsewhereError
+        set_clip_cell(clip, "court", change.cell)
+    return court(clip)
+
+
+@routes.get("/clips/<clip>/drawing/<int(max=100000):number>")
+def drawing(clip: str, number: int) -> list[dict[str, Any]]:
+    return workbench.drawing(clip).chunk(number)
+
+
+@routes.get("/clips/<clip>/video")
+def video(clip: str) -> Response:
+    return send_file(workbench.proxy(clip).video.path, "video/mp4")
+
+
+@routes.route("/clips/<clip>/proxy", methods=["GET", "POST"])
+def proxy(clip: str) -> dict[str, Any]:
+    copy = workbench.proxy(clip)
+    if request.method == "POST":
+        copy.start()
+    return {"isReady": copy.path.exists(), "share": copy.share, "failure": copy.error}
+
+
+@routes.get("/clips/<clip>/proxy.mp4")
+def proxy_video(clip: str) -> Response:
+    return send_file(workbench.proxy(clip).path.resolve())

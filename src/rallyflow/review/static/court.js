@@ -1,0 +1,145 @@
+// Dragging the court's corners. They are those of the clip's first frame, and are saved to the sheet's `court` cell.
+
+import { ask, notify } from "./server.js";
+
+const GRIP_PX = 24;
+const HANDLE_PX = 11;
+// Where no court is known: a broadcast's, in shares of the picture.
+const USUAL_CORNERS = [[0.15, 0.85], [0.85, 0.85], [0.67, 0.27], [0.33, 0.27]];
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+
+/** The perspective that takes the unit square's corners, from (0, 0) by way of (1, 0), to these four points. */
+function perspective([[x0, y0], [x1, y1], [x2, y2], [x3, y3]]) {
+  const [sumX, sumY] = [x0 - x1 + x2 - x3, y0 - y1 + y2 - y3];
+  const determinant = (x1 - x2) * (y3 - y2) - (x3 - x2) * (y1 - y2);
+  const g = (sumX * (y3 - y2) - (x3 - x2) * sumY) / determinant;
+  const h = ((x1 - x2) * sumY - sumX * (y1 - y2)) / determinant;
+  return ([u, v]) => {
+    const along = (origin, across, up) => (origin + u * (across * (1 + g) - origin) + v * (up * (1 + h) - origin)) / (1 + g * u + h * v);
+    return [along(x0, x1, x3), along(y0, y1, y3)];
+  };
+}
+
+/** Emits "saved" when the cell has changed. */
+export class CourtTool extends EventTarget {
+  corner = 0;
+  /** The cell's earlier values. */
+  history = [];
+  #room = 0.1;
+  #saving = Promise.resolve();
+
+  constructor(stage, status) {
+    super();
+    Object.assign(this, { stage, status });
+    const { canvas } = stage;
+    let grip = null;
+    canvas.onpointerdown = (press) => {
+      if (stage.tool !== this) return;
+      const pointer = stage.toPicture(press);
+      const distances = this.corners.map(([x, y]) => stage.scale * Math.hypot(x - pointer[0], y - pointer[1]));
+      if (Math.min(...distances) > GRIP_PX) return;
+      this.corner = distances.indexOf(Math.min(...distances));
+      grip = { from: this.corners[this.corner].map((value, axis) => value - pointer[axis]), hasMoved: false };
+      canvas.setPointerCapture(press.pointerId);
+      stage.draw();
+    };
+    canvas.onpointermove = (move) => {
+      if (!grip) return;
+      grip.hasMoved = true;
+      this.corners[this.corner] = stage.toPicture(move).map((value, axis) => value + grip.from[axis]);
+      stage.draw();
+    };
+    canvas.onpointerup = canvas.onpointercancel = () => {
+      if (grip?.hasMoved) this.#saveCorners();
+      grip = null;
+    };
+  }
+
+  async open() {
+    this.#take(await ask("court"));
+    this.stage.tool = this;
+    this.zoom(1);
+  }
+
+  close() {
+    this.stage.tool = null;
+    this.stage.draw();
+  }
+
+  /** Change the room around the picture and the corners. */
+  zoom(factor) {
+    this.#room = Math.min(Math.max(this.#room * factor, 0.025), 3.2);
+    const points = [[0, 0], this.stage.size, ...this.corners];
+    const edge = (pick, sign) => this.stage.size.map((side, axis) => pick(...points.map((point) => point[axis])) + sign * this.#room * side);
+    this.box = [edge(Math.min, -1), edge(Math.max, 1)];
+    this.stage.draw();
+  }
+
+  nextCorner() {
+    this.corner = (this.corner + 1) % this.corners.length;
+    this.stage.draw();
+  }
+
+  /** Whether the key was an arrow, which has moved the corner. */
+  nudge({ key, shiftKey }) {
+    if (!ARROWS[key]) return false;
+    this.corners[this.corner] = this.corners[this.corner].map((value, axis) => value + ARROWS[key][axis] * (shiftKey ? 10 : 1));
+    this.#saveCorners();
+    return true;
+  }
+
+  findAgain() {
+    this.#save(() => "", true);
+  }
+
+  undo() {
+    this.#save(() => this.history.pop(), true, false);
+  }
+
+  draw(context) {
+    const place = perspective(this.corners);
+    this.stage.strokeLines(context, this.lines.map((line) => line.map(place)), "#ff5ad2");
+    Object.assign(context, { font: "600 13px system-ui", textAlign: "center", lineWidth: 2 });
+    this.corners.map(this.stage.toScreen).forEach(([x, y], index) => {
+      context.strokeStyle = context.fillStyle = index === this.corner ? "white" : "#ff5ad2";
+      context.beginPath();
+      context.arc(x, y, HANDLE_PX, 0, 2 * Math.PI);
+      context.stroke();
+      context.fillText(index + 1, x, y - HANDLE_PX - 5);
+    });
+  }
+
+  #take({ cell, corners, lines }) {
+    const usual = USUAL_CORNERS.map((shares) => shares.map((share, axis) => share * this.stage.size[axis]));
+    Object.assign(this, { cell, lines, corners: corners ?? usual });
+    const origin = cell ? "These corners are from the sheet." : "The sheet gives none, so each run finds them from the video.";
+    this.status.textContent = corners ? origin : "No court is known in this frame. Drag all four corners into place.";
+  }
+
+  #saveCorners() {
+    this.zoom(1);
+    this.#save(() => this.corners.map((corner) => corner.map((value) => value.toFixed(1)).join(",")).join(" "), false);
+  }
+
+  /** Saves follow one another, each with the cell that `wanted` gives when its turn comes. */
+  #save(wanted, showsAnswer, isUndoable = true) {
+    this.#saving = this.#saving.then(async () => {
+      const [seen, cell] = [this.cell, wanted()];
+      if (cell === undefined || cell === seen) return;
+      try {
+        const court = await ask("court", "PUT", { seen, cell });
+        if (isUndoable) this.history.push(seen);
+        if (showsAnswer) this.#take(court);
+        this.cell = court.cell;
+        this.status.textContent = "Saved. Update the results to use it: the players and events are then found again.";
+        notify("court", null);
+        this.dispatchEvent(new Event("saved"));
+      } catch (error) {
+        if (error.status === 412) this.#take(await ask("court"));
+        const changed = "The court was changed in another tab or program. These are its corners now.";
+        notify("court", error.status === 412 ? changed : error.message, { failed: true });
+      }
+      this.zoom(1);
+    });
+  }
+}

@@ -1,0 +1,242 @@
+// The editor of one clip: what each button does, and keeping the picture, the timeline and the list in step.
+
+import { Clock, formatTime, lowerBound } from "clock";
+import { EventList } from "event_list";
+import { Player } from "player";
+import { Timeline } from "timeline";
+import { CourtTool } from "./court.js";
+import { connectFootage } from "./footage.js";
+import { connectKeys } from "./keys.js";
+import { control, showEvent, showProgress, strokeButtons } from "./panel.js";
+import { Results } from "./results.js";
+import { Review } from "./review.js";
+import { Saver } from "./saver.js";
+import { ask, notify } from "./server.js";
+import { Stage } from "./stage.js";
+
+const LISTED_EVENTS = 8;
+const PLAYERS = ["near", "far", "near2", "far2"];
+
+const root = document.getElementById("editor");
+const [player, saver] = [new Player(root.querySelector(".video")), new Saver(root.dataset.clip)];
+let [facts, file] = await Promise.all([ask("facts"), saver.open()]).catch((error) => {
+  player.say(`${error.message} Then load this page again.`);
+  throw error;
+});
+const clock = await Clock.unpack(facts.clock);
+const review = new Review(saver, clock);
+const stage = new Stage(player, document.getElementById("magnifier"), facts);
+const court = new CourtTool(stage, root.querySelector("#court [role=status]"));
+const results = new Results(root.dataset.clip);
+const list = new EventList(root.querySelector(".events"), LISTED_EVENTS, goTo);
+const timeline = new Timeline(root.querySelector(".timeline"), {
+  start: clock.start,
+  end: clock.end,
+  onPick: goTo,
+  onSeek(time) {
+    player.stopAt(clock.frameAt(time));
+    select(latest());
+  },
+});
+/** The event that the buttons act on. It stays while single frames are stepped through. */
+let selected = null;
+/** The events in the order of the list, and of Next. */
+let order = [];
+let isLeastSureFirst = false;
+
+function select(event) {
+  selected = event ?? null;
+  timeline.select(selected);
+  list.show(order, selected);
+  showEvent(selected, player.frame, review, !facts.obstacle);
+}
+
+function goTo(event) {
+  if (!event) return;
+  player.stopAt(event.frame);
+  select(event);
+}
+
+/** The last event at or before the frame on the screen. */
+const latest = () => review.events[lowerBound(review.events, player.frame + 1, (event) => event.frame) - 1];
+
+/** Show the events as they are now, and select the one that is like this. */
+function refresh(like = selected) {
+  review.refresh();
+  const sureness = (event) => (event.isPending ? (event.confidence ?? 2) : 3);
+  order = isLeastSureFirst ? review.events.toSorted((one, other) => sureness(one) - sureness(other)) : review.events;
+  stage.events = review.events;
+  const spans = saver.annotations.spans.map((span) => span.map((frame) => clock.timeOf(frame)));
+  timeline.update({ lanes: [{ name: "", events: review.events }], spans, onsets: facts.onsets });
+  select(like && review.at(like.frame, like.label));
+  showProgress(review);
+  stage.draw();
+}
+
+function neighbour(direction) {
+  if (selected && (isLeastSureFirst || selected.frame === player.frame)) return order[order.indexOf(selected) + direction];
+  const after = lowerBound(review.events, player.frame + (direction > 0), (event) => event.frame);
+  return isLeastSureFirst ? order[0] : review.events[after - (direction < 0)];
+}
+
+function goToUnchecked() {
+  const unchecked = order.filter((event) => event.isPending);
+  const next = isLeastSureFirst ? unchecked[0] : (unchecked.find((event) => event.frame >= player.frame) ?? unchecked[0]);
+  if (next) goTo(next);
+  else notify("finished", "Every event is checked. Update the results to see the scores and the new report.");
+}
+
+function replace(old, changed) {
+  const taken = changed && review.at(changed.frame, changed.label);
+  if (taken && taken !== old) return notify("taken", "There is such an event in that frame already.");
+  for (const subject of ["taken", "finished"]) notify(subject, null);
+  player.video.pause();
+  review.replace(old, changed);
+  results.outdate();
+  refresh(changed);
+}
+
+const change = (fields) => replace(selected, { ...selected, ...fields });
+
+/** The ball's old place does not come along: the workflow takes that of the new frame. */
+function move(event, frame) {
+  if (frame < clock.first || frame > clock.last) return;
+  replace(event, { ...event, frame, x: undefined, y: undefined });
+  goTo(selected);
+}
+
+/** Accept or delete the event at hand, and go on: to the next that is still to check, or among checked ones to the very next. */
+function settle(changed) {
+  const [wasPending, next] = [selected.isPending, order[order.indexOf(selected) + 1]];
+  replace(selected, changed);
+  if (wasPending) goToUnchecked();
+  else goTo(next && review.at(next.frame, next.label));
+}
+
+/** An unchecked event of this kind a few frames away is this very one. */
+function add(label) {
+  const [{ frame }, twin] = [player, review.twinIn(review.events, { frame: player.frame, label })];
+  if (twin?.isPending && twin.frame !== frame) move(twin, frame);
+  else if (twin?.frame === frame) replace(twin, twin);
+  else replace(null, { frame, label });
+}
+
+function takeBack(change) {
+  if (!change) notify("elsewhere", "That step cannot be taken back, as its frames were changed in another tab or program.");
+  const [before, after] = [change?.before.events ?? [], change?.after.events ?? []];
+  const subject = after.find((event) => !before.includes(event)) ?? before.find((event) => !after.includes(event));
+  results.outdate();
+  refresh(subject);
+  if (change) goTo(selected ?? review.events.find((event) => event.frame >= change.first && event.frame < change.stop));
+  notify("finished", null);
+}
+
+const following = (values, value) => values[values.indexOf(value) + 1];
+
+/** Annotations that were started from one system are offered no other, so that the scores can say which they favour. */
+function systemsOnOffer() {
+  const name = saver.annotations.started_from;
+  return facts.systems.filter((system) => !name || system.name === name);
+}
+
+function toggleCourt() {
+  if (stage.tool) {
+    root.classList.remove("court");
+    court.close();
+    goTo(selected);
+  } else {
+    player.stopAt(clock.first);
+    court.open().then(() => root.classList.add("court"), (error) => notify("court", error.message, { failed: true }));
+  }
+}
+
+function jump(seconds) {
+  player.seek(clock.frameAt(player.time + seconds));
+  select(latest());
+}
+
+const commands = {
+  next: () => goTo(neighbour(1)),
+  previous: () => goTo(neighbour(-1)),
+  accept: () => settle(selected),
+  delete: () => settle(null),
+  move: () => move(selected, player.frame),
+  earlier: () => move(selected, selected.frame - 1),
+  later: () => move(selected, selected.frame + 1),
+  swap: () => change({ label: selected.label === "H" ? "B" : "H", stroke: undefined, player: undefined }),
+  player: () => change({ player: following(PLAYERS, selected.player) }),
+  tag: () => change({ tag: following(facts.tags, selected.tag) }),
+  "add-hit": () => add("H"),
+  "add-bounce": () => add("B"),
+  "accept-watched"() {
+    review.acceptWatched();
+    results.outdate();
+    refresh();
+    const [from, to] = review.watched.map((frame) => formatTime(clock.timeOf(frame)));
+    notify("finished", `All from ${from} to ${to} counts as checked.`);
+  },
+  undo: () => takeBack(review.undo()),
+  redo: () => takeBack(review.redo()),
+  system() {
+    review.system = following(systemsOnOffer(), review.system) ?? null;
+    refresh();
+  },
+  doubtful() {
+    control("doubtful").ariaPressed = isLeastSureFirst = !isLeastSureFirst;
+    refresh();
+    if (isLeastSureFirst) goTo(order[0]);
+  },
+  drawing() {
+    control("drawing").ariaPressed = stage.isDrawn = !stage.isDrawn;
+    stage.draw();
+  },
+  async update() {
+    await saver.sync();
+    if (saver.isSaved) results.update();
+  },
+  "second-back": () => jump(-1),
+  "second-on": () => jump(1),
+  "minute-back": () => jump(-60),
+  "minute-on": () => jump(60),
+  out: () => timeline.zoom(1 / 2),
+  in: () => timeline.zoom(2),
+  court: toggleCourt,
+  "court-done": toggleCourt,
+  "court-next": () => court.nextCorner(),
+  "court-out": () => court.zoom(2),
+  "court-in": () => court.zoom(1 / 2),
+  "court-undo": () => court.undo(),
+  "court-find": () => court.findAgain(),
+};
+for (const [name, command] of Object.entries(commands)) control(name).onclick = command;
+for (const each of strokeButtons) each.onclick = () => change({ stroke: selected.stroke === each.name ? undefined : each.name });
+connectKeys((press) => stage.tool?.nudge(press));
+
+player.addEventListener("frame", () => {
+  timeline.setTime(player.time);
+  review.see(player.frame);
+  if (!player.video.paused && latest() && latest() !== selected) select(latest());
+  else showEvent(selected, player.frame, review, !facts.obstacle);
+});
+saver.addEventListener("replaced", () => refresh());
+court.addEventListener("saved", () => results.outdate());
+results.addEventListener("finished", async () => {
+  facts = await ask("facts");
+  review.system = facts.systems.find(({ name }) => name === review.system?.name) ?? null;
+  stage.reload();
+  refresh();
+});
+
+for (const name of ["drawing", "sound"]) control(name).ariaPressed = true;
+for (const warning of file.warnings) notify(warning, warning);
+if (facts.obstacle) notify("obstacle", `Nothing can be changed here. ${facts.obstacle}`, { failed: true, choices: {} });
+else if (!file.hasSpans && file.annotations.events.length) {
+  const limit = () => (review.limitToAnnotated(), results.outdate(), refresh());
+  const choices = { "It is whole"() {}, "Only its marked part was annotated": limit };
+  notify("spans", "This file of annotations does not say which part was reviewed, so the whole clip counts.", { choices });
+}
+review.system = systemsOnOffer()[0] ?? null;
+connectFootage(player, clock, facts);
+refresh();
+goTo(review.events.find((event) => event.isPending) ?? review.events[0]);
+root.dataset.ready = "";

@@ -1,0 +1,7 @@
+// The study's page.
+
+import { Results } from "./results.js";
+
+const results = new Results();
+document.getElementById("update").onclick = () => results.update();
+results.addEventListener("finished", () => location.reload());

@@ -1,0 +1,85 @@
+// The button that runs the workflow, and the scores that it gives.
+
+import { element } from "dom";
+import { ask, notify, wait } from "./server.js";
+
+const POLL_MS = 120;
+const DOING = { scores: "Scoring…", report: "Updating the shots and the report…" };
+
+export class Results extends EventTarget {
+  #scored = null;
+  #isFollowing = false;
+
+  /** With a clip, its own scores are shown beside the whole study's. Emits "finished" when a run has ended well. */
+  constructor(clip = "") {
+    super();
+    Object.assign(this, { clip, card: document.getElementById("scores"), status: document.getElementById("running") });
+    this.#follow();
+  }
+
+  async update() {
+    try {
+      await ask("/run", "POST");
+      notify("run", null);
+      this.#follow();
+    } catch (error) {
+      notify("run", error.message, { failed: true });
+    }
+  }
+
+  /** Say that the scores are of earlier annotations. */
+  outdate() {
+    this.card.classList.add("old");
+    this.card.querySelector("h3")?.replaceChildren("Scores, before your latest changes");
+  }
+
+  async #follow() {
+    if (this.#isFollowing) return;
+    this.#isFollowing = true;
+    try {
+      let [run, wasRunning] = [null, false];
+      do {
+        await wait(run ? POLL_MS : 0);
+        run = await ask("/run");
+        wasRunning ||= Boolean(run.stage);
+        if (run.stage) this.status.textContent = `${DOING[run.stage]} ${run.progress}`;
+        if (run.scored !== this.#scored && run.scored === run.asked) await this.#showScores(run.scored);
+      } while (run.stage);
+      if (wasRunning) this.#conclude(run.failure);
+    } catch (error) {
+      this.status.textContent = "";
+      notify("run", error.message, { failed: true });
+    }
+    this.#isFollowing = false;
+  }
+
+  #conclude(failure) {
+    this.status.textContent = failure.length ? "The run failed" : "Results updated";
+    if (failure.length) notify("run", failure.join(" "), { failed: true });
+    else this.dispatchEvent(new Event("finished"));
+  }
+
+  async #showScores(run) {
+    const rows = await ask(`/scores?${new URLSearchParams({ clip: this.clip })}`);
+    const [own, all] = ["clip", "all"].map((group) => rows.filter((row) => row.group_by === group));
+    const isOnlyClip = all.every((row, index) => ["tp", "fp", "fn"].every((count) => row[count] === own[index]?.[count]));
+    const favoured = new Set(rows.filter((row) => row.clips_started_from).map((row) => row.system));
+    const notes = ["F1 is 1 when no event is missed and none is false. Only what was reviewed is scored."];
+    if (favoured.size) notes.push(`The annotations were started from ${[...favoured].join(" and ")}, and favour it.`);
+    const tables = [own.length ? table("This clip", own) : "", isOnlyClip ? "" : table("All clips", all)];
+    this.card.replaceChildren(element("h3", {}, "Scores"), ...tables, element("p", { className: "aside" }, notes.join(" ")));
+    Object.assign(this.card, { hidden: !rows.length }).classList.remove("old");
+    if (this.#scored !== null && this.clip) this.card.scrollIntoView({ block: "nearest" });
+    this.card.dataset.run = this.#scored = run;
+  }
+}
+
+function table(title, rows) {
+  const line = (tag, ...cells) => element("tr", {}, ...cells.map((cell) => element(tag, {}, cell)));
+  const systems = [...Map.groupBy(rows, (row) => row.system)].map(([system, own]) => {
+    const f1 = (label) => own.filter((row) => row.label === label).map((row) => (row.tp + row.fp + row.fn ? row.f1.toFixed(2) : "–"));
+    const sum = (count) => own.reduce((total, row) => total + row[count], 0);
+    return line("td", system, f1("bounce"), f1("hit"), sum("fn"), sum("fp"));
+  });
+  return element("table", {}, line("th", title, "bounce F1", "hit F1", "missed", "false"), ...systems);
+}

@@ -1,0 +1,118 @@
+// The events of a clip under review: the annotations, and a system's events wherever nobody has looked yet.
+
+import { clamp, lowerBound } from "clock";
+import { covers, difference, fits, inOrder, join, reverse } from "./changes.js";
+
+// A system's event this near to an annotated one of its class is the same contact, as in the workflow.
+const SAME_EVENT_S = 0.15;
+// How far to each side a judged event counts as reviewed: more than half the longest pause within a rally.
+const REACH_S = 2;
+
+const toMark = ({ time, isPending, confidence, own, ...mark }) => mark;
+
+export class Review {
+  /** In order. Each has its `time`, whether it `isPending`, and as `own` the annotation that it stands for. */
+  events = [];
+  /** The system whose events are offered, or null. */
+  system = null;
+  /** The first and the last frame that were seen without a jump. */
+  watched = [0, -1];
+  done = [];
+  undone = [];
+
+  constructor(saver, clock) {
+    Object.assign(this, { saver, clock });
+  }
+
+  refresh() {
+    const { events, spans } = this.saver.annotations;
+    const listed = (event, own) => ({ ...event, own, time: this.clock.timeOf(event.frame), isPending: !covers(spans, event.frame) });
+    const offered = (this.system?.events ?? []).filter((event) => !covers(spans, event.frame) && !this.twinIn(events, event));
+    this.events = [...events.map((event) => listed(event, event)), ...offered.map((event) => listed(event, null))]
+      .filter(({ frame }) => this.clock.first <= frame && frame <= this.clock.last)
+      .sort(inOrder);
+  }
+
+  /** The one of these events that is the same contact as that. */
+  twinIn(events, { frame, label }) {
+    const reach = SAME_EVENT_S * this.clock.fps;
+    const near = events.slice(...[frame - reach, frame + reach].map((edge) => lowerBound(events, edge, (event) => event.frame)));
+    return near.find((event) => event.label === label);
+  }
+
+  at(frame, label) {
+    return this.events.find((event) => event.frame === frame && event.label === label);
+  }
+
+  /** Note that a frame was shown. Steps of up to a second, as in playing, go on with the watched stretch. */
+  see(frame) {
+    const [[first, last], second] = [this.watched, Math.ceil(this.clock.fps)];
+    const goesOn = first <= last && first - second <= frame && frame <= last + second;
+    this.watched = goesOn ? [Math.min(first, frame), Math.max(last, frame)] : [frame, frame];
+  }
+
+  /** Put `changed` in the place of `old`, and count the frames around both as reviewed. Either may be null. */
+  replace(old, changed) {
+    const others = this.events.filter((event) => event !== old);
+    const stretches = [old, changed].filter(Boolean).map(({ frame }) => this.#around(frame, others));
+    this.#review(stretches, old, changed);
+  }
+
+  acceptWatched() {
+    this.#review([[this.watched[0], this.watched[1] + 1]], null, null);
+  }
+
+  /** Count only the frames from the first annotation to the last as reviewed. */
+  limitToAnnotated() {
+    const { annotations } = this.saver;
+    const margin = Math.ceil(SAME_EVENT_S * this.clock.fps);
+    const span = [Math.max(annotations.events[0].frame - margin, 0), annotations.events.at(-1).frame + margin];
+    this.#make(difference(annotations, { ...annotations, spans: [span] }, 0, Math.max(annotations.spans.at(-1)[1], span[1])));
+  }
+
+  /** Each returns the change that it made, or nothing where its frames were changed elsewhere meanwhile. */
+  undo = () => this.#takeBack(this.done, this.undone);
+  redo = () => this.#takeBack(this.undone, this.done);
+
+  #takeBack(from, to) {
+    const change = reverse(from.pop());
+    if (!fits(this.saver.annotations, change)) return null;
+    to.push(change);
+    this.saver.make(change);
+    this.refresh();
+    return change;
+  }
+
+  /**
+   * The frames that a verdict on an event speaks for. They stop halfway to a neighbour that is still to be checked.
+   * With no system's events to go by, they are only those that were watched.
+   */
+  #around(frame, others) {
+    const [index, { first, last, fps }] = [lowerBound(others, frame, (event) => event.frame), this.clock];
+    const limit = (neighbour) => (neighbour.isPending ? Math.ceil((neighbour.frame + frame) / 2) : neighbour.frame);
+    const [least, most] = [others[index - 1] ? limit(others[index - 1]) : first, others[index] ? limit(others[index]) : last + 1];
+    const reach = Math.ceil((this.system ? REACH_S : SAME_EVENT_S) * fps);
+    const [from, to] = this.watched[0] <= frame && frame <= this.watched[1] ? this.watched : [frame, frame];
+    const stop = (this.system ? Math.max(frame + reach, to) : frame + reach) + 1;
+    return [clamp(Math.min(frame - reach, from), least, frame), Math.max(Math.min(stop, most), frame + 1)];
+  }
+
+  /** Offered events in these stretches become annotations. */
+  #review(stretches, old, changed) {
+    const [before, spans] = [this.saver.annotations, join(stretches)];
+    const accepted = this.events.filter((event) => event !== old && !event.own && covers(spans, event.frame));
+    const events = [...before.events.filter((event) => event !== old?.own), ...accepted.map(toMark), ...(changed ? [toMark(changed)] : [])];
+    const after = { events: events.sort(inOrder), spans: join([...before.spans, ...spans]), started_from: before.started_from };
+    const isNewlyReviewed = difference({ ...before, events: [] }, { ...after, events: [] }, spans[0][0], spans.at(-1)[1]);
+    if (isNewlyReviewed) after.started_from ??= this.system?.name;
+    this.#make(difference(before, after, spans[0][0], spans.at(-1)[1]));
+  }
+
+  #make(change) {
+    if (!change) return;
+    this.done.push(change);
+    this.undone = [];
+    this.saver.make(change);
+    this.refresh();
+  }
+}

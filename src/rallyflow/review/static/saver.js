@@ -1,0 +1,136 @@
+// Every change goes to the file at once. Until the server has confirmed it, the browser keeps it too.
+
+import { apply, areMade, fits } from "./changes.js";
+import { STUDY, ask, notify } from "./server.js";
+
+const CHECK_MS = 1500;
+
+/** Emits "replaced" when the annotations were changed by anything but `make`. */
+export class Saver extends EventTarget {
+  /** The file as it was last seen, with the changes that wait. */
+  annotations = { events: [], spans: [] };
+  #version = null;
+  #waiting = [];
+  /** How many of those were sent with no answer, so that the file may have them. */
+  #sent = 0;
+  #isInConflict = false;
+  #work = null;
+  #prefix;
+  #key;
+
+  constructor(clip) {
+    super();
+    this.#prefix = `${STUDY}/${clip}/`;
+    this.#key = this.#prefix + crypto.randomUUID();
+    this.status = document.getElementById("saving");
+  }
+
+  /** Read the file, and save what a page that was closed could not. Returns the server's answer. */
+  async open() {
+    const file = await ask("annotations");
+    const left = Object.keys(localStorage).filter((key) => key.startsWith(this.#prefix));
+    for (const { waiting, sent } of left.map((key) => JSON.parse(localStorage[key]))) {
+      this.#waiting.push(...waiting.slice(areMade(file.annotations, waiting.slice(0, sent)) ? sent : 0));
+    }
+    this.#adopt(file);
+    if (this.#waiting.length) notify("recovered", "Changes that had not been saved were recovered from this browser.");
+    for (const key of left) localStorage.removeItem(key);
+    setInterval(() => document.hidden || this.sync(), CHECK_MS);
+    addEventListener("beforeunload", (leaving) => this.#waiting.length && leaving.preventDefault());
+    this.sync();
+    return file;
+  }
+
+  get isSaved() {
+    return !this.#waiting.length;
+  }
+
+  make(change) {
+    this.annotations = apply(this.annotations, change);
+    this.#waiting.push(change);
+    this.#remember();
+    this.sync();
+  }
+
+  /** Save what waits, or else look whether the file has changed. Resolves when there is no more to do for now. */
+  sync() {
+    return (this.#work ??= this.#sync().finally(() => (this.#work = null)));
+  }
+
+  async #sync() {
+    if (this.#isInConflict) return;
+    try {
+      if (this.isSaved || this.#sent) await this.#look();
+      while (!this.isSaved && !this.#isInConflict) await this.#save();
+      notify("saving", null);
+    } catch (error) {
+      const kept = this.isSaved ? "" : " Your latest changes are kept in this browser, and will be saved as soon as they can be.";
+      notify("saving", error.message + kept, { failed: true, choices: {} });
+      if (!this.isSaved) this.#show("Not saved", true);
+    }
+  }
+
+  async #save() {
+    this.#sent = this.#waiting.length;
+    this.#remember();
+    try {
+      const { version, notes } = await ask(`annotations?version=${this.#version}`, "PUT", this.annotations);
+      this.#version = version;
+      this.#waiting.splice(0, this.#sent);
+      this.#sent = 0;
+      this.#remember();
+      for (const note of notes) notify(note, note);
+    } catch (error) {
+      if (error.status !== 412) throw error;
+      await this.#look();
+    }
+  }
+
+  async #look() {
+    const file = await ask(`annotations?unless=${this.#version}`);
+    if (!file) return;
+    const wasOurs = this.#sent > 0 && areMade(file.annotations, this.#waiting.slice(0, this.#sent));
+    if (wasOurs) this.#waiting.splice(0, this.#sent);
+    else notify("elsewhere", "The annotations were changed in another tab or program. This page now shows those changes too.");
+    this.#adopt(file);
+  }
+
+  /** Go on from this file. A change of ours to frames that it has changed too is the user's to decide. */
+  #adopt({ annotations, version }) {
+    let [merged, clashes] = [annotations, []];
+    for (const change of this.#waiting) {
+      if (fits(merged, change) || areMade(merged, [change])) merged = apply(merged, change);
+      else clashes.push(change);
+    }
+    [this.annotations, this.#version, this.#sent] = [merged, version, 0];
+    this.#isInConflict = clashes.length > 0;
+    this.#remember();
+    this.dispatchEvent(new Event("replaced"));
+    if (this.#isInConflict) this.#askWhichCounts(annotations, clashes);
+  }
+
+  #askWhichCounts(theirs, clashes) {
+    const settle = (dropped) => {
+      this.#waiting = this.#waiting.filter((change) => !dropped.includes(change));
+      this.annotations = this.#waiting.reduce(apply, theirs);
+      this.#isInConflict = false;
+      this.#remember();
+      this.dispatchEvent(new Event("replaced"));
+      this.sync();
+    };
+    const frames = `${Math.min(...clashes.map((change) => change.first))} to ${Math.max(...clashes.map((change) => change.stop - 1))}`;
+    const sentence = `Frames ${frames} were changed both here and in another tab or program. The page shows theirs. Nothing is saved until you choose.`;
+    notify("elsewhere", sentence, { failed: true, choices: { "Keep theirs": () => settle(clashes), "Keep mine": () => settle([]) } });
+  }
+
+  #remember() {
+    if (this.isSaved) localStorage.removeItem(this.#key);
+    else localStorage[this.#key] = JSON.stringify({ waiting: this.#waiting, sent: this.#sent });
+    if (this.#isInConflict) this.#show("Not saved", true);
+    else this.#show(this.isSaved ? "All saved" : "Saving…");
+  }
+
+  #show(text, isUnsaved = false) {
+    Object.assign(this.status, { textContent: text, className: isUnsaved ? "unsaved" : "" });
+  }
+}

@@ -1,0 +1,36 @@
+// Talking to the server, and telling the user when that fails.
+
+import { button, element } from "dom";
+
+export const STUDY = document.documentElement.dataset.study;
+const GONE = "rallyflow review does not answer. Start it again, and keep this page open.";
+
+/** The server's JSON. An error has a sentence as its message, and the HTTP `status` if there was an answer. */
+export async function ask(address, method = "GET", content = undefined) {
+  let response, answer;
+  try {
+    response = await fetch(address, { method, headers: { "X-Study": STUDY }, body: JSON.stringify(content) });
+    answer = await response.json();
+  } catch {
+    throw new Error(GONE);
+  }
+  if (!response.ok) throw Object.assign(new Error(answer.error), { status: response.status });
+  return answer;
+}
+
+export const wait = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+const notices = new Map();
+
+/** Show a sentence in place of the last one on this subject; with none, remove that. `choices` are buttons by their text. */
+export function notify(subject, sentence, { failed = false, choices = { OK() {} } } = {}) {
+  if (notices.get(subject)?.firstChild.data === sentence && notices.get(subject).isConnected) return;
+  notices.get(subject)?.remove();
+  if (!sentence) return;
+  const notice = element("p", { className: failed ? "notice failed" : "notice" }, sentence);
+  for (const [text, choose] of Object.entries(choices)) {
+    notice.append(button(text, () => (notice.remove(), choose())));
+  }
+  notices.set(subject, notice);
+  document.getElementById("notices").append(notice);
+}

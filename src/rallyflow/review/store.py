@@ -1,0 +1,107 @@
+"""Keep a clip's annotations in the study, and lose nothing that anyone else has put there."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from rallyflow.errors import InputError
+from rallyflow.events.clock import Clock
+from rallyflow.files import read_bytes
+from rallyflow.review.annotations import Annotations, Reading, read_annotations, read_header, render_annotations
+from rallyflow.study.editing import clip_cell, replace_file, set_clip_cell
+from rallyflow.study.fingerprint import short_hash
+from rallyflow.study.provenance import file_digest
+from rallyflow.study.rows import ClipRow, own_annotations
+from rallyflow.study.set_aside import SetAside
+
+NOTHING = Reading(Annotations(), has_spans=True, warnings=[])
+
+
+class ChangedElsewhereError(Exception):
+    """What was to be replaced is not what the page had seen."""
+
+
+@dataclass
+class Store:
+    """Its paths are those of the study in the working directory."""
+
+    row: ClipRow
+    clock: Clock
+    frames: int
+    """Of the whole video."""
+    _written: bytes | None = None
+
+    @property
+    def own(self) -> Path:
+        return Path(own_annotations(self.row.clip))
+
+    @property
+    def named(self) -> Path | None:
+        """The other file that the sheet names, if it does."""
+        path = Path(self.row.annotations or self.own)
+        return None if path.resolve() == self.own.resolve() else path
+
+    @property
+    def source(self) -> Path | None:
+        """The file to go on from: the one that the sheet names, until there is a corrected copy of it."""
+        if self.named and not self._is_copy_of(self.named):
+            return self.named
+        return self.own if self.own.exists() else None
+
+    @property
+    def version(self) -> str:
+        """Changes with the content of the source."""
+        source = self.source
+        return short_hash(read_bytes(source)) if source else "none"
+
+    def read(self) -> Reading:
+        source = self.source
+        return read_annotations(source, self.row.names, self.clock, self.frames) if source else NOTHING
+
+    def write(self, annotations: Annotations, seen: str) -> tuple[str, list[str]]:
+        """Replace the version that was `seen`. Returns the new one, and sentences on what else was done."""
+        source = self.source
+        self._check(seen)
+        header = read_header(source) if source else {}
+        if source and source == self.named:
+            header["copied_from"] = self._describe(source)
+        content = render_annotations(annotations, self.clock, header)
+        notes = self._set_aside_foreign()
+        if annotations == Annotations() and not header and not clip_cell(self.row.clip, "annotations"):
+            self.own.unlink(missing_ok=True)  # With everything undone, the clip is not annotated.
+            return "none", notes
+        replace_file(self.own, content, last_check=lambda: self._check(seen))
+        self._written = content
+        return short_hash(content), notes + self._point_cell()
+
+    def _check(self, seen: str) -> None:
+        if self.version != seen:
+            raise ChangedElsewhereError
+
+    def _describe(self, original: Path) -> dict[str, Any]:
+        return {"path": str(original), "digest": file_digest(original)}
+
+    def _is_copy_of(self, original: Path) -> bool:
+        """So it is where the cell could not be changed, or a crash came before that."""
+        return self.own.exists() and read_header(self.own).get("copied_from") == self._describe(original)
+
+    def _set_aside_foreign(self) -> list[str]:
+        """Keep a copy of a file in our place that says more than we would write again, such as notes on events."""
+        if not self.own.exists() or (content := read_bytes(self.own)) == self._written:
+            return []
+        is_source = self.source == self.own
+        if is_source and content == render_annotations(self.read().annotations, self.clock, read_header(self.own)):
+            return []
+        copy = SetAside().place_for(self.own)
+        shutil.copyfile(self.own, copy)
+        return [f"{self.own} held something else, or was written by another program. It is kept as it was in {copy}."]
+
+    def _point_cell(self) -> list[str]:
+        if not self.named:
+            return []
+        try:
+            set_clip_cell(self.row.clip, "annotations", self.own.as_posix())
+        except InputError as error:
+            return [f"Your corrections are in {self.own}, and do not count yet. {error}"]
+        return [f"Your corrections go to {self.own}, which the sheet now names. {self.named} stays as it is."]

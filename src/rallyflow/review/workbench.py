@@ -1,0 +1,116 @@
+"""The study under review, as it is on disk at each request. What is slow to read is kept until its files change."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from threading import Lock, RLock
+from typing import Any, TypeVar
+
+from filelock import FileLock
+
+from rallyflow.errors import InputError
+from rallyflow.review.clip import ClipResults
+from rallyflow.review.drawing import Drawing
+from rallyflow.review.proxy import Proxy
+from rallyflow.review.rerun import Rerun
+from rallyflow.review.store import Store
+from rallyflow.study import outputs
+from rallyflow.study.editing import check_writable
+from rallyflow.study.rows import ClipRow
+from rallyflow.study.study import Study
+from rallyflow.video.reader import open_video
+from rallyflow.video.timeline import TIME_ROUNDING
+
+T = TypeVar("T")
+
+LOCK = Path(".snakemake/rallyflow/review.lock")
+"""Two editors on one study take turns to save."""
+
+
+class Workbench:
+    """The study in the working directory."""
+
+    def __init__(self) -> None:
+        self.rerun = Rerun()
+        self.lock = RLock()
+        """Held to read or change the sheets and annotations, whose readers gather warnings for the whole process."""
+        self._drawing_lock = Lock()
+        self._kept: dict[Hashable, tuple[Hashable, Any]] = {}
+
+    @property
+    def study(self) -> Study:
+        with self.lock:
+            annotated = sorted(Path("annotations").glob("*.json"))
+            return self._keep("study", (_stamps(sorted(Path("config").iterdir())), annotated), lambda: Study.load({}))
+
+    def row(self, clip: str) -> ClipRow:
+        study = self.study
+        if clip not in study.sheets.clips:
+            self._kept.pop("study")  # The row may lack a file that has come meanwhile.
+            raise InputError(" ".join([f"This study has no clip named {clip} that can be used.", *study.left_out]))
+        return study.sheets.clips[clip]
+
+    def results(self, clip: str) -> ClipResults:
+        """Those of a clip that can be reviewed."""
+        with self.lock:
+            results = ClipResults(self.study, self.row(clip))
+            stamps = _stamps([results.path(outputs.PROBE), results.path(outputs.TIMELINE)])
+            kept = self._keep(("results", clip), (stamps, _footage(results.row)), lambda: results.check() or results)
+            kept.study, kept.row = results.study, results.row
+            return kept
+
+    def store(self, clip: str) -> Store:
+        with self.lock:
+            results = self.results(clip)
+            store = self._keep(("store", clip), results.row, lambda: Store(results.row, results.clock, 0))
+            store.clock, store.frames = results.clock, results.video_frames
+            return store
+
+    def proxy(self, clip: str) -> Proxy:
+        with self.lock:
+            results = self.results(clip)
+            path, times = Path(str(results.row.video)), results.clock.stamps
+            span = {"start": float(times[0]), "end": float(times[-1]) + 2 * TIME_ROUNDING}
+
+            def make() -> Proxy:
+                return Proxy(clip, replace(open_video(path), **span))
+
+            return self._keep(("proxy", clip), (_stamps([path]), span), make)
+
+    def drawing(self, clip: str) -> Drawing:
+        """Only the latest clip's is kept, as a match's is some hundred megabytes."""
+        files = list(map(self.results(clip).path, (outputs.TRACK, outputs.POSES, outputs.CAMERAS)))
+        with self._drawing_lock:
+            return self._keep("drawing", _stamps(files), lambda: Drawing.load(*files))
+
+    def check_saving(self, clip: str) -> None:
+        """Refuse where the clip's annotations could not be written, or would overwrite a file with another use."""
+        own = self.store(clip).own
+        check_writable(own)
+        for row, place in self.study.sheets.places.items():
+            for column, name in row.files.items():
+                is_its_own = row is self.row(clip) and column == "annotations"
+                if not is_its_own and Path(name).name == own.name and Path(name).resolve() == own.resolve():
+                    raise InputError(f"{own}: is named as {column} in {place}. Move it, as corrections go there.")
+
+    @contextmanager
+    def changing(self) -> Iterator[None]:
+        with self.lock, FileLock(LOCK):
+            yield
+
+    def _keep(self, name: Hashable, state: Any, make: Callable[[], T]) -> T:
+        if name not in self._kept or self._kept[name][0] != state:
+            self._kept.pop(name, None)
+            self._kept[name] = state, make()
+        return self._kept[name][1]
+
+
+def _footage(row: ClipRow) -> tuple[Any, ...]:
+    return row.video, row.start, row.end, _stamps([Path(row.video) if row.video else None])
+
+
+def _stamps(paths: Iterable[Path | None]) -> list[tuple[Path, int, int, int]]:
+    """Changes when any of these files does."""
+    stats = ((path, path.stat()) for path in paths if path and path.exists())
+    return [(path, stat.st_ino, stat.st_mtime_ns, stat.st_size) for path, stat in stats]

@@ -1,0 +1,31 @@
+"""The corrected events of a job's clip."""
+
+from collections.abc import Mapping
+
+from rallyflow.errors import warn
+from rallyflow.events.clock import Clock
+from rallyflow.events.corrections import Play, choose_events
+from rallyflow.events.event import Events
+from rallyflow.events.formats import parse_events
+from rallyflow.events.writing import read_written_events
+from rallyflow.study.extent import extent_of
+from rallyflow.study.job import Job
+
+
+def read_found(job: Job) -> dict[str, Events]:
+    """By system, the events of the job's input `events`."""
+    return dict(zip(job.params.systems, map(read_written_events, job.inputs("events")), strict=True))
+
+
+def read_corrected(job: Job, found: Mapping[str, Events]) -> Play | None:
+    """The annotations within their spans, and the first system's events elsewhere. None with no annotations."""
+    if not (path := job.optional_input("annotations")):
+        return None
+    clip, (system, first) = job.params.clip, next(iter(found.items()), ("", None))
+    extent = extent_of(job.optional_input("track"), job.optional_input("probe"), clip, job.optional_input("timeline"))
+    annotations = parse_events(path, clip["names"])
+    if not (rate := annotations.fps or (first and first.fps)) and not extent.clock:
+        warn(f"{path.name} states no frame rate, so no shots are listed. Set fps in clips.tsv.")
+        return None
+    annotated = extent.events_of(annotations, extent.clock or Clock(rate))
+    return choose_events(system, first or Events(annotated.fps, ()), annotated)

@@ -1,0 +1,253 @@
+"""The editor, in Chromium, on a real server."""
+
+import json
+import shutil
+from urllib.parse import quote
+
+import numpy as np
+import pytest
+from selenium import webdriver
+from selenium.webdriver.common.keys import Keys
+
+from rallyflow.court.corners import parse_corners
+
+CLIP, SYSTEM = "<img src=x onerror=alert(1)> #1 é?", "<B>mine"
+OFFERED = ((10, "H", 0.9), (30, "B", 0.5), (40, "H", 0.8), (60, "B", 0.3), (80, "H", 0.95))
+
+
+@pytest.fixture(scope="module")
+def finished(new_study, sample):
+    study = new_study()
+    study.write("found.csv", "frame,label,confidence\n" + "".join("{},{},{}\n".format(*event) for event in OFFERED))
+    study.sheet("clips", {"clip": CLIP, "video": sample.video, "track": sample.track, "court": sample.court})
+    study.sheet("predictions", {"system": SYSTEM, "clip": CLIP, "path": "found.csv"})
+    study.config(events={"systems": [], "poses": False}, video={"overlay": False})
+    study.run()
+    return study
+
+
+@pytest.fixture(scope="module")
+def running(serve, finished):
+    return serve(finished)
+
+
+@pytest.fixture
+def server(running):
+    """With no annotations, and the sheet as it was."""
+    sheet = running.study / "config/clips.tsv"
+    original = sheet.read_bytes()
+    yield running
+    shutil.rmtree(running.study / "annotations", ignore_errors=True)
+    sheet.write_bytes(original)
+
+
+@pytest.fixture
+def page(browser, server):
+    browser.resize(1280)
+    browser.errors()
+    yield open_editor(browser, server)
+    for tab in browser.window_handles[1:]:
+        browser.switch_to.window(tab)
+        browser.close()
+    browser.switch_to.window(browser.window_handles[0])
+    browser.get("about:blank")
+
+
+def open_editor(browser, server):
+    browser.get(f"{server.address}clips/{quote(CLIP, safe='')}/")
+    browser.stated_frame()
+    return browser
+
+
+def saved(page, server, *keys):
+    """The file's events as frame and label, or with these keys too."""
+    page.until_text("#saving", "All saved")
+    return [(event["frame"], event["label"], *map(event.get, keys)) for event in server.saved(CLIP)["events"]]
+
+
+def test_the_keyboard_alone_corrects_a_clip(page, server):
+    page.press("3", "t", "p", Keys.ENTER)  # A serve with the first tag, and a player.
+    page.press(Keys.RIGHT, Keys.RIGHT, "m", Keys.ENTER)  # The bounce is two frames later.
+    page.press("x")  # The hit at 40 is false.
+    page.press("k", ",", Keys.ENTER)  # That is a hit, and a frame earlier.
+    page.press(Keys.ENTER, *[Keys.RIGHT] * 10, "b")
+    assert saved(page, server) == [(10, "H"), (32, "B"), (59, "H"), (80, "H"), (90, "B")]
+    content = server.saved(CLIP)
+    assert (content["started_from"], content["spans"]) == (SYSTEM, [[0, 3.98]])
+    assert content["events"][0].items() >= {"stroke": "serve", "tag": "dead", "time": 0.4}.items()
+    assert content["events"][0]["player"] in ("near", "far", "near2")
+    assert page.one("#progress").text == "All 5 checked · 100% of the clip"
+    assert page.one("h1").text.endswith(CLIP) and page.errors() == []
+
+
+def test_only_what_was_reviewed_is_saved_and_undo_takes_it_all_back(page, server):
+    page.press(Keys.ENTER, "x")
+    assert saved(page, server) == [(10, "H")]
+    assert server.saved(CLIP)["spans"] == [[0, 1.38]]  # Halfway from the deleted bounce to the next hit.
+    page.press("z", "z")
+    page.until(lambda: not (server.study / "annotations" / f"{CLIP}.json").exists())
+    assert page.stated_frame() == 10 and page.one("#progress").text.startswith("0 of 5")
+    page.press("y")
+    assert saved(page, server) == [(10, "H")]
+
+
+def test_the_least_sure_come_first(page, server):
+    page.press("o")
+    for frame in (60, 30, 40):
+        assert page.stated_frame() == frame
+        page.press(Keys.ENTER)
+    assert saved(page, server) == [(30, "B"), (40, "H"), (60, "B")]
+    assert server.saved(CLIP)["spans"] == [[0.78, 2.78]]
+
+
+def test_from_nothing_only_the_watched_frames_count(page, server):
+    page.press("g", "l", "h", "l", "b")
+    assert saved(page, server) == [(35, "H"), (60, "B")]
+    content = server.saved(CLIP)
+    assert content["started_from"] is None
+    [(start, end)] = content["spans"]
+    assert start <= 0.4 and 2.4 < end < 2.7
+
+
+def test_a_watched_stretch_is_accepted_at_once(page, server):
+    page.press("l", "l", "r")
+    assert saved(page, server) == [(10, "H"), (30, "B"), (40, "H"), (60, "B")]
+
+
+def test_the_button_gives_new_scores_and_the_corrections_count(page, server, finished):
+    own = {path: path.read_bytes() for path in (server.study / "results/clips" / CLIP / "events").glob("*.*")}
+    page.press(Keys.ENTER, ".", "x", "u")
+    page.until_text("#scores", "favour it")
+    assert [cell.text for cell in page.all("#scores td")] == [SYSTEM, "0.00", "1.00", "0", "1"]
+    page.until_text("#running", "Results updated")
+
+    def corrected(table, *columns):
+        rows = finished.table(f"clips/{CLIP}/{table}.csv")
+        return [tuple(map(row.get, columns)) for row in rows if row.get("system", "annotations") == "annotations"]
+
+    assert corrected("shots", "frame", "source") == [("10", "annotations"), ("40", SYSTEM), ("80", SYSTEM)]
+    assert corrected("bounces", "frame", "source") == [("60", SYSTEM)]
+    assert corrected("rallies", "start", "shots") == [("0.4", "3")]
+    assert {row["clips_started_from"] for row in finished.table("evaluation/scores.csv")} == {"1"}
+    assert own == {path: path.read_bytes() for path in own}
+    page.get(f"{server.address}results/report.html")
+    assert page.one("#accuracy td .tag").text == "favoured"
+    assert len(page.all(".clip .split .court [data-time]")) == 1
+
+
+def test_a_corner_is_dragged_out_of_the_picture(page, server, finished, sample):
+    def corners():
+        return np.array(parse_corners((server.study / "config/clips.tsv").read_text().split("\t")[-1]))
+
+    before = corners()
+    page.press("c")
+    page.until_text("#court", "from the sheet")
+    video, canvas = page.one("video").rect, page.one(".picture canvas")
+    scale = video["width"] / 640
+    middle = np.array([canvas.rect[start] + canvas.rect[side] / 2 for start, side in (("x", "width"), ("y", "height"))])
+    x, y = np.array([video["x"], video["y"]]) + scale * before[0] - middle
+    drag = webdriver.ActionChains(page, duration=0).move_to_element_with_offset(canvas, x, y).click_and_hold()
+    drag.move_by_offset(-scale * (before[0, 0] + 30), 0).release().perform()
+    page.until_text("#court", "Saved")
+    assert corners() == pytest.approx(np.array([(-30, before[0, 1]), *before[1:]]), abs=1.5)
+    page.press("n", Keys.UP)
+    page.until(lambda: corners()[1, 1] == pytest.approx(before[1, 1] - 1))
+    page.press("z", "z")
+    page.until(lambda: (corners() == before).all())
+
+
+def test_a_killed_server_loses_no_change(page, server):
+    page.press(Keys.ENTER, Keys.ENTER)
+    server.kill()
+    page.press(".", Keys.ENTER)
+    page.until_text("#saving", "Not saved")
+    server.start()
+    assert saved(page, server) == [(10, "H"), (30, "B"), (41, "H")]
+    assert page.stated_frame() == 60
+
+    server.kill()
+    page.press("x")
+    page.until_text("#saving", "Not saved")
+    page.get("about:blank")
+    server.start()
+    open_editor(page, server)
+    page.until_text("#notices", "recovered")
+    assert page.stated_frame() == 80 and len(saved(page, server)) == 3
+
+
+def test_a_save_whose_answer_was_lost_is_no_conflict(page, server):
+    lose_answers = """const real = fetch; window.isLosing = true;
+        fetch = async (...asked) => { const said = await real(...asked); if (isLosing) throw Error(); return said }"""
+    page.execute_script(lose_answers)
+    page.press(".")
+    page.until_text("#saving", "Not saved")
+    page.press(".", ".")
+    page.execute_script("isLosing = false")
+    assert saved(page, server) == [(13, "H")]
+    assert page.one("#notices").text == ""
+
+
+@pytest.mark.parametrize(("choice", "frame"), [("Keep theirs", 11), ("Keep mine", 9)])
+def test_two_tabs_join_their_changes_and_ask_where_they_clash(page, server, choice, frame):
+    asleep = "Object.defineProperty(document, 'hidden', {value: true})"  # As a tab in the background is.
+    page.execute_script(asleep)
+    first = page.current_window_handle
+    page.switch_to.new_window("tab")
+    open_editor(page, server).execute_script(asleep)
+    page.press(Keys.DOWN, Keys.DOWN, Keys.ENTER)
+    assert saved(page, server) == [(40, "H")]
+    page.switch_to.window(first)
+    page.press(".")
+    assert saved(page, server) == [(11, "H"), (40, "H")]
+    assert "another tab" in page.one("#notices").text
+
+    page.switch_to.window(page.window_handles[1])
+    page.press(*[Keys.UP] * 3, ",")
+    page.until_text("#notices", "both here and")
+    assert [event["frame"] for event in server.saved(CLIP)["events"]] == [11, 40]
+    next(button for button in page.all("#notices button") if button.text == choice).click()
+    assert saved(page, server) == [(frame, "H"), (40, "H")]
+
+
+def test_a_file_that_another_program_has_broken_is_not_overwritten(page, server):
+    page.press(Keys.ENTER)
+    saved(page, server)
+    file = server.study / "annotations" / f"{CLIP}.json"
+    whole = json.loads(file.read_text())
+    file.write_text('{"events": [')
+    page.press(Keys.ENTER)
+    page.until_text("#saving", "Not saved")
+    assert file.read_text() == '{"events": ['
+    file.write_text(json.dumps(whole | {"annotator": "Zoé"}))
+    assert saved(page, server) == [(10, "H"), (30, "B")]
+    assert server.saved(CLIP)["annotator"] == "Zoé"
+
+
+def test_a_read_only_study_is_shown_and_loses_nothing(page, server):
+    page.press(Keys.ENTER)
+    saved(page, server)
+    folder = server.study / "annotations"
+    folder.chmod(0o555)
+    try:
+        page.press(Keys.ENTER)
+        page.until_text("#notices", "read-only")
+        assert page.one("#saving").text == "Not saved" and len(server.saved(CLIP)["events"]) == 1
+        page.get("about:blank")
+        open_editor(page, server).until_text("#notices", "Nothing can be changed")
+        assert not page.one("[name=accept]").is_enabled()
+    finally:
+        folder.chmod(0o755)
+    assert saved(page, server) == [(10, "H"), (30, "B")]
+
+
+def test_a_phone_can_do_it_by_touch(page, server):
+    page.resize(360, 740)
+    page.click_at(page.all(".lane i")[1])
+    assert page.stated_frame() == 30
+    for name in ("later", "accept", "delete"):
+        page.click_at(page.one(f"[name={name}]"))
+    assert saved(page, server) == [(31, "B")]
+    assert page.execute_script("return document.documentElement.scrollWidth") <= 360
+    page.get(server.address)
+    assert CLIP in page.one("a.clip").text and "1 event checked" in page.one("a.clip").text
+    assert page.execute_script("return document.documentElement.scrollWidth") <= 360

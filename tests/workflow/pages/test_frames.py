@@ -1,0 +1,104 @@
+"""The frame on the screen is the one that the page states. Each frame has its number burnt in, as bars."""
+
+import cv2
+import numpy as np
+import pytest
+from selenium.webdriver.common.keys import Keys
+
+FRAMES, BITS = 100, 8
+UNEVEN = np.cumsum([0, *np.random.default_rng(0).choice([1 / 60, 1 / 30, 1 / 24, 0.2], FRAMES - 1)])
+REORDERED = {"preset": "veryfast", "bf": "3", "b_strategy": "0", "g": "40"}
+VIDEOS = {
+    "25": (".mp4", np.arange(FRAMES) / 25, {}),
+    "29.97": (".mp4", np.arange(FRAMES) * 1001 / 30000, {"rate": 30, "rotation": 90}),
+    "60": (".mp4", np.arange(FRAMES) / 60 + np.resize([0, 0.001, -0.001], FRAMES), {"rate": 60}),
+    "variable": (".mp4", UNEVEN, {"bf": "0"}),
+    "variable and reordered": (".mp4", UNEVEN, {}),
+    "late and mirrored": (".mkv", 3 + UNEVEN, {"mirrored": True}),
+    "no browser's codec": (".mp4", np.arange(FRAMES) / 25, {"codec": "mpeg4", "qmax": "4"}),
+}
+PROXIED = {"variable and reordered", "late and mirrored", "no browser's codec"}
+STARTS = {"29.97": 0.21, "late and mirrored": 0.33}
+"""Seconds, between two frames."""
+TARGETS = (41, 12, 99, 40, 39, 77)
+
+
+def bars(frame):
+    """With a grey band below them, so that a picture that is upside down reads wrong."""
+    image = np.full((96, 160, 3), 128, np.uint8)
+    image[:60] = np.repeat([255 * (frame >> bit & 1) for bit in range(BITS)], 160 // BITS)[:, None]
+    return image
+
+
+@pytest.fixture(scope="module")
+def counted(new_study, encode):
+    study = new_study()
+    study.write("marks.csv", "frame,label\n" + "".join(f"{frame},hit\n" for frame in TARGETS))
+    rows = []
+    for number, (clip, (suffix, times, options)) in enumerate(VIDEOS.items()):
+        frames = ((time, bars(frame)) for frame, time in enumerate(times))
+        settings = options if "codec" in options else REORDERED | options
+        video = encode(study.path / f"{number}{suffix}", frames, **settings)
+        rows.append({"clip": clip, "video": video.name, "court": "none", "start": STARTS.get(clip)})
+    study.sheet("clips", *rows)
+    study.sheet("predictions", *({"system": "marks", "clip": clip, "path": "marks.csv"} for clip in VIDEOS))
+    study.config(events={"systems": [], "poses": False})
+    study.run()
+    return study
+
+
+@pytest.fixture(scope="module")
+def server(serve, counted):
+    return serve(counted)
+
+
+def burnt_frame(browser, within=""):
+    """As the screen shows it."""
+    browser.execute_async_script("requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
+    png = browser.one(f"{within} video").screenshot_as_png
+    image = cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_GRAYSCALE)
+    height, width = image.shape
+    reach = min(width, height * 160 / 96) / BITS
+    row = image[int(0.55 * height), (width / 2 + reach * (np.arange(BITS) - (BITS - 1) / 2)).astype(int)]
+    return sum(int(value > 128) << bit for bit, value in enumerate(row))
+
+
+def assert_shows(browser, frame, within=""):
+    assert (browser.stated_frame(within), burnt_frame(browser, within)) == (frame, frame)
+    assert browser.one(f"{within} output").text.endswith(f"frame {frame}")
+
+
+@pytest.mark.parametrize("clip", VIDEOS)
+def test_the_editor_shows_the_frame_that_it_states(browser, server, clip):
+    browser.resize(1000, 560)
+    browser.get(f"{server.address}clips/{clip}/")
+    browser.stated_frame()
+    browser.press("d")
+    for frame in sorted(TARGETS):
+        assert_shows(browser, frame)
+        browser.press(Keys.DOWN)
+    for frame in range(98, 94, -1):
+        browser.press(Keys.LEFT)
+        assert_shows(browser, frame)
+    browser.press(*[Keys.UP] * 5, " ")
+    browser.until(lambda: browser.stated_frame() > 20)
+    browser.execute_script("document.querySelector('video').pause()")
+    browser.until_text("[name=play]", "Play")
+    assert_shows(browser, browser.stated_frame())
+    assert (server.study / "proxies" / clip).exists() == (clip in PROXIED)
+
+
+@pytest.mark.parametrize("clip", VIDEOS)
+def test_the_report_shows_the_frame_that_it_states(browser, counted, clip):
+    browser.resize(800, 800)
+    browser.get((counted.path / "results/report.html").as_uri())
+    card = f".clip:nth-of-type({list(VIDEOS).index(clip) + 1})"
+    browser.execute_script("arguments[0].open = true", browser.one(card))
+    first = int(np.searchsorted(VIDEOS[clip][1] - VIDEOS[clip][1][0], STARTS.get(clip, 0)))
+    assert_shows(browser, first, card)
+    for frame in sorted(TARGETS):
+        browser.one(f"{card} [name=next]").click()
+        assert_shows(browser, frame, card)
+    for frame in (98, 97, 96):
+        browser.one(f"{card} [name=back]").click()
+        assert_shows(browser, frame, card)

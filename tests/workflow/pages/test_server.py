@@ -1,0 +1,145 @@
+"""What the editor's server gives, and what it takes."""
+
+import json
+import shutil
+import socket
+
+import pytest
+
+from rallyflow.cli import main
+from rallyflow.review.server import create_app
+from rallyflow.review.workbench import Workbench
+
+TRACKNET = "file name,visibility,x-coordinate,y-coordinate,status\n0014.jpg,1,320,148,2\n0030.jpg,1,300,200,1\n"
+ONE_HIT = {"events": [{"frame": 12, "label": "H"}], "spans": [[0, 25]]}
+
+
+@pytest.fixture(scope="module")
+def timed(new_study, sample):
+    study = new_study()
+    study.sheet("clips", {"clip": "a", "video": sample.video, "track": sample.track})
+    study.config(events={"systems": [], "poses": False})
+    study.run("results/clips/a/timeline.npz", "results/clips/a/ball.csv")
+    return study
+
+
+@pytest.fixture
+def client(timed, study, monkeypatch):
+    """Asks as the editor's own page does, of a copy of the study."""
+    shutil.copytree(timed.path, study.path)
+    monkeypatch.chdir(study.path)
+    app = create_app(Workbench())
+    client = app.test_client()
+    client.environ_base |= {"HTTP_ORIGIN": "http://localhost", "HTTP_X_STUDY": app.jinja_env.globals["study_id"]}
+    return client
+
+
+def save(client, content=ONE_HIT, **options):
+    version = client.get("/clips/a/annotations").json["version"]
+    return client.put(f"/clips/a/annotations?version={version}", json=content, **options)
+
+
+def name_annotations(study, sample, name, **cells):
+    study.sheet("clips", {"clip": "a", "video": sample.video, "track": sample.track, "annotations": name, **cells})
+
+
+@pytest.mark.parametrize(
+    "header", [{"HTTP_X_STUDY": ""}, *({"HTTP_ORIGIN": o} for o in ("http://localhost:9", "null", ""))]
+)
+def test_changes_come_only_from_our_page(client, study, header):
+    assert save(client, environ_overrides=header).status_code == 403
+    assert client.post("/run", environ_overrides=header).status_code == 403
+    assert not (study.path / "annotations").exists()
+    assert save(client).status_code == 200
+
+
+def test_only_this_machines_names_are_answered(client):
+    assert [client.get("/", headers={"Host": host}).status_code for host in ("127.0.0.1:1", "a.invalid")] == [200, 400]
+
+
+def test_only_the_studys_own_files_are_served(client, study, tmp_path):
+    (tmp_path / "private.txt").write_text("private")
+    (study.path / "results/link.txt").symlink_to(tmp_path / "private.txt")
+    for path in ("link.txt", "../config/clips.tsv", "%2e%2e/%2e%2e/private.txt", f"{tmp_path}/private.txt", "%00"):
+        assert client.get(f"/results/{path}", follow_redirects=True).status_code == 404
+    assert client.get("/shared/..%2fpage.py").status_code == 404
+    track = client.get("/results/clips/a/ball.csv", headers={"Range": "bytes=0-4"})
+    assert (track.status_code, track.text) == (206, "frame")
+    assert track.headers["Content-Security-Policy"].startswith("sandbox")
+
+
+@pytest.mark.parametrize("change", [{"events": [{"frame": -1, "label": "H"}]}, {"spans": [[5, 5]]}, {"events": 3}])
+def test_a_faulty_change_is_refused(client, study, change):
+    assert save(client, ONE_HIT | change).status_code in (400, 409)
+    assert not (study.path / "annotations/a.json").exists()
+
+
+def test_a_stale_page_overwrites_nothing(client, study):
+    assert save(client).status_code == 200
+    kept = (study.path / "annotations/a.json").read_bytes()
+    assert client.put("/clips/a/annotations?version=none", json={"events": []}).status_code == 412
+    assert client.put("/clips/a/court", json={"seen": "none", "cell": ""}).status_code == 412
+    assert (study.path / "annotations/a.json").read_bytes() == kept
+
+
+def test_another_file_is_started_from_and_left_as_it_is(client, study, sample):
+    study.write("Label.csv", TRACKNET)
+    name_annotations(study, sample, "Label.csv", notes="=kept")
+    annotations = client.get("/clips/a/annotations").json["annotations"]
+    assert [event["frame"] for event in annotations["events"]] == [14, 30] and annotations["spans"] == [[0, 100]]
+    assert "which the sheet now names" in save(client, annotations | {"spans": [[0, 50]]}).json["notes"][0]
+    assert (study.path / "Label.csv").read_text() == TRACKNET
+    assert (study.path / "config/clips.tsv").read_text().endswith("\tannotations/a.json\t=kept\n")
+    assert json.loads((study.path / "annotations/a.json").read_text())["spans"] == [[0, 1.98]]
+    assert study.run("--dry-run", "evaluation").jobs == {"score_tracks"}  # Its ball labels still count.
+
+
+def test_where_the_cell_cannot_be_set_the_work_goes_on_in_our_file(client, study, sample):
+    openpyxl = pytest.importorskip("openpyxl")
+    study.write("Label.csv", TRACKNET)
+    (study.path / "config/clips.tsv").unlink()
+    book = openpyxl.Workbook()
+    for row in (["clip", "video", "annotations"], ["a", str(sample.video), "Label.csv"]):
+        book.active.append(row)
+    book.save(study.path / "config/clips.xlsx")
+    assert "set annotations to: annotations/a.json" in save(client).json["notes"][0]
+    assert client.get("/clips/a/annotations").json["annotations"] == ONE_HIT
+
+
+@pytest.mark.parametrize("named", ["", "Label.csv"])
+def test_a_file_in_our_place_that_says_more_is_kept(client, study, sample, named):
+    theirs = '{"hits": [{"frame": 3, "note": "let"}], "source": "model-labelled"}'
+    study.write("annotations/a.json", theirs)
+    study.write("Label.csv", TRACKNET)
+    name_annotations(study, sample, named)
+    assert "kept as it was" in save(client).json["notes"][0]
+    assert save(client, ONE_HIT | {"spans": [[0, 30]]}).json["notes"] == []
+    assert [path.read_text() for path in study.path.glob("set_aside/*/annotations/a.json")] == [theirs]
+    assert ("model-labelled" in (study.path / "annotations/a.json").read_text()) == (not named)
+
+
+def test_a_second_annotators_file_is_never_our_place(client, study, sample):
+    study.write("annotations/a.json", '{"events": []}')
+    study.write("Label.csv", TRACKNET)
+    name_annotations(study, sample, "Label.csv", annotations2="annotations/a.json")
+    assert "is named as annotations2" in save(client).json["error"]
+
+
+def test_a_clip_whose_video_or_span_has_changed_is_not_shown_with_old_times(client, study, sample):
+    assert client.get("/clips/a/").status_code == 200
+    name_annotations(study, sample, "", start=1)
+    assert "not been analysed" in client.get("/clips/a/").text
+    assert "no clip named b" in client.get("/clips/b/").text
+
+
+def test_the_drawing_has_the_ball_of_each_frame(client, study):
+    frames, track = client.get("/clips/a/drawing/0").json, study.table("clips/a/ball.csv")
+    assert frames[40]["ball"] == [float(track[40]["x"]), float(track[40]["y"]), True]
+    assert frames[120] == {"ball": None, "bones": []}
+
+
+def test_a_port_in_use_and_a_folder_that_is_no_study_are_refused(client, study, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(SystemExit, match="cannot be used"):
+        main(["review", str(study.path), "--no-browser", "--port", str(taken.getsockname()[1])])
+    with pytest.raises(SystemExit, match="is not a study"):
+        main(["review", str(tmp_path)])
