@@ -1,4 +1,4 @@
-"""A study of three hours with 5,000 events, made by repeating a short clip's results in place of analysing that long."""
+"""A study of three hours with 5,000 events, made by repeating a short clip's results and not by analysing it."""
 
 import shutil
 import subprocess

@@ -27,7 +27,8 @@ RALLYFLOW = [sys.executable, "-m", "rallyflow.cli"]
 STROKE_KEYS = {"forehand": "1", "backhand": "2", "serve": "3", "smash": "4", "volley": "5"}
 SAME_EVENT_FRAMES = 4
 STEPS = 15
-TIME_A_STEP = """const [target, key, done] = arguments, video = document.querySelector(".video"), start = performance.now();
+TIME_A_STEP = """const [target, key, done] = arguments, video = document.querySelector(".video");
+const start = performance.now();
 new MutationObserver((_, observer) => {
   if (video.ariaBusy === "false") observer.disconnect(), requestAnimationFrame(() => done(performance.now() - start));
 }).observe(video, {attributeFilter: ["aria-busy"]});
@@ -131,8 +132,8 @@ def time_pages(browser: webdriver.Chrome, study: Path, clip: str, baselines: dic
             steps = [time_step(browser) for _ in range(STEPS)]
             base = baselines.setdefault(page, (opening, median(steps)))
             print(
-                f"{clip}, {page}: usable after {opening:.2f} s ({opening / base[0]:.1f} times the baseline); a step takes "
-                f"{median(steps):.3f} s ({median(steps) / base[1]:.1f} times), and at most {max(steps):.3f}"
+                f"{clip}, {page}: usable after {opening:.2f} s ({opening / base[0]:.1f} times the baseline); "
+                f"a step takes {median(steps):.3f} s ({median(steps) / base[1]:.1f} times), and at most {max(steps):.3f}"
             )
 
 

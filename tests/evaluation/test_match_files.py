@@ -1,4 +1,5 @@
 import warnings
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -87,3 +88,12 @@ def test_a_clip_with_a_video_takes_its_clock_from_the_timeline(tmp_path):
     Timeline(time, none, none, np.tile(np.eye(3), (len(time), 1, 1)), 27, 640, 360).save(tmp_path / "timeline.npz")
     extent = extent_of(None, None, {"fps": 27, "start": None, "end": None}, tmp_path / "timeline.npz")
     assert (extent.clock.time_of(42), extent.clock.frame_at(1.75)) == (1.5, 48)
+
+
+def test_a_partly_annotated_clip_gets_a_warning_unless_it_has_spans():
+    found, minute = bounces(range(20, 1500, 50)), Extent(Clock(25), duration=60)
+    with pytest.warns(RallyflowWarning, match=r"covers only a small part of the clip, from 0\.8 to 4\.8 s"):
+        assert verdicts(bounces([20, 70, 120]), found, minute).count("spurious") == 27
+    with warnings.catch_warnings(action="error"):
+        assert verdicts(replace(bounces([20, 70, 120]), spans=((0, 5),)), found, minute) == ["correct"] * 3
+        assert verdicts(replace(bounces([]), spans=((0, 1),)), found, minute) == ["spurious"]

@@ -1,6 +1,7 @@
 """The spotter's rules, in the real workflow."""
 
 import shutil
+from dataclasses import replace
 
 import pytest
 
@@ -46,6 +47,12 @@ def test_its_own_labels_and_the_threshold_do_not_retrain_a_fold(again):
 def test_another_clip_s_labels_do(again):
     shutil.copy(again.path / "b.json", again.path / "c.json")
     assert again.run("--dry-run", FOLD).jobs == {"train_spotter_fold a", "detect_spotter_loco a"}
+
+
+def test_nothing_outside_the_spans_is_learnt(again):
+    for name in "bc":
+        write_events(replace(read_events(again.path / f"{name}.json"), spans=((5, 6),)), again.path / f"{name}.json")
+    assert "trained on none of this study's clips" in again.run("results/clips/a/spotter_loco.pt").output
 
 
 def test_a_named_checkpoint_is_run_with_no_training(again):

@@ -74,3 +74,7 @@ def test_the_report_says_that_it_is_synthetic(demo):
 
 def test_a_second_run_has_nothing_to_do(demo):
     assert "Nothing to be done" in demo.run("--cores", "16").output
+
+
+def test_the_results_that_are_shared_hold_no_weights(demo):
+    assert [path.relative_to(demo.path).parts[0] for path in demo.path.rglob("*.tflite")] == [".rallyflow"]

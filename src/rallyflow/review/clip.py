@@ -1,9 +1,8 @@
 """What the editor is given of one clip's results."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -29,45 +28,48 @@ SHOWN_ONSETS_PER_S = 3
 """The strongest are shown. A rally has about one hit a second, and a voice makes many faint onsets."""
 
 
-@dataclass
+def result_of(row: ClipRow, output: Output, **wildcards: str) -> Path | None:
+    """That result, if the clip has it."""
+    path = Path(output.format(clip=row.clip, **wildcards))
+    return path if path.is_file() else None
+
+
+@dataclass(frozen=True)
+class Footage:
+    """What a run has measured of a clip's video."""
+
+    clock: Clock
+    size: tuple[int, int]
+    frames: int
+    """Of the whole video, at least."""
+
+    @classmethod
+    def read(cls, row: ClipRow) -> Self:
+        """Refuses a clip whose frames cannot be shown yet."""
+        if not row.video:
+            raise InputError(f"{row.clip} has no video to check its events against. Name one in clips.tsv.")
+        probe, timeline = result_of(row, outputs.PROBE), result_of(row, outputs.TIMELINE)
+        span = {"start": row.start, "end": row.end}
+        if not (probe and timeline and is_made_from(probe, "video", Path(row.video), span=span)):
+            raise InputError(f"The video of {row.clip} has not been analysed yet. Update the results first.")
+        clock, facts = read_clock(timeline), read_json(probe)
+        frames = max(clock.first_frame + len(clock.stamps), clock.frame_at(facts["duration"]))
+        return cls(clock, (facts["width"], facts["height"]), frames)
+
+
+@dataclass(frozen=True)
 class ClipResults:
     study: Study
     row: ClipRow
-
-    def path(self, output: Output, **wildcards: str) -> Path | None:
-        """That result, if the clip has it."""
-        path = Path(output.format(clip=self.row.clip, **wildcards))
-        return path if path.is_file() else None
-
-    def check(self) -> None:
-        """Refuse a clip whose frames cannot be shown yet."""
-        if not self.row.video:
-            raise InputError(f"{self.row.clip} has no video to check its events against. Name one in clips.tsv.")
-        probe, span = self.path(outputs.PROBE), {"start": self.row.start, "end": self.row.end}
-        is_current = probe and is_made_from(probe, "video", Path(self.row.video), span=span)
-        if not (is_current and self.path(outputs.TIMELINE)):
-            raise InputError(f"The video of {self.row.clip} has not been analysed yet. Update the results first.")
-
-    @cached_property
-    def clock(self) -> Clock:
-        return read_clock(Path(outputs.TIMELINE.format(clip=self.row.clip)))
-
-    @cached_property
-    def probe(self) -> dict[str, Any]:
-        return read_json(Path(outputs.PROBE.format(clip=self.row.clip)))
-
-    @property
-    def video_frames(self) -> int:
-        """How many the whole video has, at least."""
-        return max(self.clock.first_frame + len(self.clock.stamps), self.clock.frame_at(self.probe["duration"]))
+    footage: Footage
 
     def facts(self) -> dict[str, Any]:
         """All that the page needs before it shows a frame, but for the annotations."""
-        shots = {shot.frame: shot for shot in read_shots(path)} if (path := self.path(outputs.SHOTS)) else {}
-        files = {name: self.path(outputs.EVENTS, system=name) for name in systems_of(self.study, self.row)}
+        shots = {shot.frame: shot for shot in read_shots(path)} if (path := result_of(self.row, outputs.SHOTS)) else {}
+        files = {name: result_of(self.row, outputs.EVENTS, system=name) for name in systems_of(self.study, self.row)}
         return {
-            "clock": pack_clock(self.clock),
-            "size": [self.probe["width"], self.probe["height"]],
+            "clock": pack_clock(self.footage.clock),
+            "size": self.footage.size,
             "systems": [
                 {"name": name, "events": [_suggested(event, shots) for event in read_written_events(path).events]}
                 for name, path in files.items()
@@ -81,12 +83,12 @@ class ClipResults:
         """Those of the span's first frame: as typed, or else as found. None where there are not four."""
         if self.row.court:
             return None if self.row.court == "none" else [list(corner) for corner in self.row.court]
-        first = next(read_written_table(path), {}) if (path := self.path(outputs.COURT)) else {}
+        first = next(read_written_table(path), {}) if (path := result_of(self.row, outputs.COURT)) else {}
         cells = [[first.get(f"{axis}{corner}") for axis in "xy"] for corner in range(1, 5)]
         return [[float(x), float(y)] for x, y in cells if x and y] if all(map(all, cells)) else None
 
     def _onsets(self) -> dict[str, list[float]] | None:
-        if not (path := self.path(outputs.ONSETS)):
+        if not (path := result_of(self.row, outputs.ONSETS)):
             return None
         with np.load(path) as arrays:
             time, strength, (start, end) = arrays["time"], arrays["strength"], arrays["span"]

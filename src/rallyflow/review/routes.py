@@ -100,7 +100,7 @@ def facts(clip: str) -> dict[str, Any]:
     except InputError as error:
         obstacle = str(error)
     results, copy = workbench.results(clip), workbench.proxy(clip)
-    playback = {"isPlain": is_plain(copy.video, results.clock), "hasProxy": copy.path.exists()}
+    playback = {"isPlain": is_plain(copy.video, results.footage.clock), "hasProxy": copy.path.exists()}
     return results.facts() | playback | {"chunkFrames": CHUNK_FRAMES, "obstacle": obstacle}
 
 

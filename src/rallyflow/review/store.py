@@ -22,7 +22,7 @@ class ChangedElsewhereError(Exception):
     """What was to be replaced is not what the page had seen."""
 
 
-@dataclass
+@dataclass(frozen=True)
 class Store:
     """Its paths are those of the study in the working directory."""
 
@@ -30,7 +30,8 @@ class Store:
     clock: Clock
     frames: int
     """Of the whole video."""
-    _written: bytes | None = None
+    written: set[str]
+    """The versions that are known to be our own writing, which spares reading a long file at each save."""
 
     @property
     def own(self) -> Path:
@@ -72,8 +73,8 @@ class Store:
             self.own.unlink(missing_ok=True)  # With everything undone, the clip is not annotated.
             return "none", notes
         replace_file(self.own, content, last_check=lambda: self._check(seen))
-        self._written = content
-        return short_hash(content), notes + self._point_cell()
+        self.written.add(version := short_hash(content))
+        return version, notes + self._point_cell()
 
     def _check(self, seen: str) -> None:
         if self.version != seen:
@@ -88,14 +89,16 @@ class Store:
 
     def _set_aside_foreign(self) -> list[str]:
         """Keep a copy of a file in our place that says more than we would write again, such as notes on events."""
-        if not self.own.exists() or (content := read_bytes(self.own)) == self._written:
-            return []
-        is_source = self.source == self.own
-        if is_source and content == render_annotations(self.read().annotations, self.clock, read_header(self.own)):
+        if not self.own.exists() or (self.source == self.own and self._is_our_writing()):
             return []
         copy = SetAside().place_for(self.own)
         shutil.copyfile(self.own, copy)
         return [f"{self.own} held something else, or was written by another program. It is kept as it was in {copy}."]
+
+    def _is_our_writing(self) -> bool:
+        if short_hash(content := read_bytes(self.own)) in self.written:
+            return True
+        return content == render_annotations(self.read().annotations, self.clock, read_header(self.own))
 
     def _point_cell(self) -> list[str]:
         if not self.named:

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from filelock import FileLock
 
 from rallyflow.errors import InputError
-from rallyflow.review.clip import ClipResults
+from rallyflow.review.clip import ClipResults, Footage, result_of
 from rallyflow.review.drawing import Drawing
 from rallyflow.review.proxy import Proxy
 from rallyflow.review.rerun import Rerun
@@ -36,6 +36,7 @@ class Workbench:
         self.lock = RLock()
         """Held to read or change the sheets and annotations, whose readers gather warnings for the whole process."""
         self._drawing_lock = Lock()
+        self._written: set[str] = set()
         self._kept: dict[Hashable, tuple[Hashable, Any]] = {}
 
     @property
@@ -54,33 +55,32 @@ class Workbench:
     def results(self, clip: str) -> ClipResults:
         """Those of a clip that can be reviewed."""
         with self.lock:
-            results = ClipResults(self.study, self.row(clip))
-            stamps = _stamps([results.path(outputs.PROBE), results.path(outputs.TIMELINE)])
-            kept = self._keep(("results", clip), (stamps, _footage(results.row)), lambda: results.check() or results)
-            kept.study, kept.row = results.study, results.row
-            return kept
+            row = self.row(clip)
+            files = [
+                result_of(row, outputs.PROBE),
+                result_of(row, outputs.TIMELINE),
+                Path(row.video) if row.video else None,
+            ]
+            footage = self._keep(("footage", clip), (_stamps(files), row.start, row.end), lambda: Footage.read(row))
+            return ClipResults(self.study, row, footage)
 
     def store(self, clip: str) -> Store:
-        with self.lock:
-            results = self.results(clip)
-            store = self._keep(("store", clip), results.row, lambda: Store(results.row, results.clock, 0))
-            store.clock, store.frames = results.clock, results.video_frames
-            return store
+        results = self.results(clip)
+        return Store(results.row, results.footage.clock, results.footage.frames, self._written)
 
     def proxy(self, clip: str) -> Proxy:
         with self.lock:
             results = self.results(clip)
-            path, times = Path(str(results.row.video)), results.clock.stamps
-            span = {"start": float(times[0]), "end": float(times[-1]) + 2 * TIME_ROUNDING}
-
-            def make() -> Proxy:
-                return Proxy(clip, replace(open_video(path), **span))
-
-            return self._keep(("proxy", clip), (_stamps([path]), span), make)
+            path, times = Path(str(results.row.video)), results.footage.clock.stamps
+            start, end = float(times[0]), float(times[-1]) + 2 * TIME_ROUNDING
+            state = _stamps([path]), start, end
+            return self._keep(
+                ("proxy", clip), state, lambda: Proxy(clip, replace(open_video(path), start=start, end=end))
+            )
 
     def drawing(self, clip: str) -> Drawing:
         """Only the latest clip's is kept, as a match's is some hundred megabytes."""
-        files = list(map(self.results(clip).path, (outputs.TRACK, outputs.POSES, outputs.CAMERAS)))
+        files = [result_of(self.row(clip), output) for output in (outputs.TRACK, outputs.POSES, outputs.CAMERAS)]
         with self._drawing_lock:
             return self._keep("drawing", _stamps(files), lambda: Drawing.load(*files))
 
@@ -104,10 +104,6 @@ class Workbench:
             self._kept.pop(name, None)
             self._kept[name] = state, make()
         return self._kept[name][1]
-
-
-def _footage(row: ClipRow) -> tuple[Any, ...]:
-    return row.video, row.start, row.end, _stamps([Path(row.video) if row.video else None])
 
 
 def _stamps(paths: Iterable[Path | None]) -> list[tuple[Path, int, int, int]]:

@@ -24,7 +24,7 @@ def read_corrected(job: Job, found: Mapping[str, Events]) -> Play | None:
     clip, (system, first) = job.params.clip, next(iter(found.items()), ("", None))
     extent = extent_of(job.optional_input("track"), job.optional_input("probe"), clip, job.optional_input("timeline"))
     annotations = parse_events(path, clip["names"])
-    if not (rate := annotations.fps or (first and first.fps)) and not extent.clock:
+    if not (rate := annotations.fps or (first.fps if first else 0.0)) and not extent.clock:
         warn(f"{path.name} states no frame rate, so no shots are listed. Set fps in clips.tsv.")
         return None
     annotated = extent.events_of(annotations, extent.clock or Clock(rate))

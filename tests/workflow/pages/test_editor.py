@@ -115,7 +115,7 @@ def test_a_watched_stretch_is_accepted_at_once(page, server):
 
 
 def test_the_button_gives_new_scores_and_the_corrections_count(page, server, finished):
-    own = {path: path.read_bytes() for path in (server.study / "results/clips" / CLIP / "events").glob("*.*")}
+    own = {path: path.read_bytes() for path in (server.study / "results/clips" / CLIP / "events").glob("<*")}
     page.press(Keys.ENTER, ".", "x", "u")
     page.until_text("#scores", "favour it")
     assert [cell.text for cell in page.all("#scores td")] == [SYSTEM, "0.00", "1.00", "0", "1"]
