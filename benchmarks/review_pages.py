@@ -133,7 +133,7 @@ def time_pages(browser: webdriver.Chrome, study: Path, clip: str, baselines: dic
             base = baselines.setdefault(page, (opening, median(steps)))
             print(
                 f"{clip}, {page}: usable after {opening:.2f} s ({opening / base[0]:.1f} times the baseline); "
-                f"a step takes {median(steps):.3f} s ({median(steps) / base[1]:.1f} times), and at most {max(steps):.3f}"
+                f"a step takes {median(steps):.3f} s ({median(steps) / base[1]:.1f} times), at most {max(steps):.3f}"
             )
 
 
