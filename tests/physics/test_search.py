@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from rallyflow import progress
 from rallyflow.physics import trajectory_optimisation as module
+from rallyflow.physics.gauss_newton import GaussNewton, OrthogonalSampler
 from rallyflow.physics.presets import FAST, PAPER, expected_cpu_seconds, windows
 from rallyflow.physics.retarget import retarget
-from rallyflow.physics.search import GaussNewton, OrthogonalSampler
 from rallyflow.physics.settings import PhysicsSettings
 from rallyflow.physics.simulator import Simulator
 from rallyflow.physics.trajectory_optimisation import optimise
@@ -31,7 +31,7 @@ def reference(walk):
 def searches(monkeypatch):
     """The windows that have been searched."""
     searched, search = [], module.search
-    monkeypatch.setattr(module, "search", lambda window, seed: searched.append(window) or search(window, seed))
+    monkeypatch.setattr(module, "search", lambda *given, **named: searched.append(given) or search(*given, **named))
     return searched
 
 
@@ -126,8 +126,7 @@ def test_gauss_newton_solves_a_linear_problem_from_its_candidates_alone():
 
     solver, sample = GaussNewton(residuals, 6), OrthogonalSampler(rng, 6)
     for _ in range(3):
-        candidates = solver.best + 0.1 * sample(6, 6)
-        solver.step(candidates, residuals(candidates), candidates.mean(axis=0))
+        solver.step(0.1 * sample(6, 6))
     np.testing.assert_allclose(solver.best, solution, atol=1e-3)
 
 

@@ -14,6 +14,8 @@ from rallyflow.skeletons.joints import bones
 
 MIN_FRAMES = 5
 """Fewer frames at 25 fps than this give no usable velocity."""
+SPIKE_WIDTH = 3
+"""The frames of a median that removes one-frame spikes and no more."""
 
 
 def clean_motion(motion: Motion, settings: CleaningSettings) -> Motion:
@@ -50,12 +52,27 @@ def fix_bone_lengths(motion: Motion) -> Motion:
 
 
 def _despike(positions: np.ndarray, width: int) -> np.ndarray:
-    """A running median, with Tukey's rule at the ends: a spike in the first frame would set the body's first speed."""
+    """A running median, with Tukey's rule at the ends: a spike in the first frame would set the body's first speed.
+
+    The narrowest is only against spikes, so it keeps as much of a peak as the frames around bear out. Otherwise it
+    would take the bounce out of a run.
+    """
     smooth = median_filter(positions, size=width, axes=0, mode="nearest")
     if width > 1:
         for end, inner, further in ((0, 1, 2), (-1, -2, -3)):
             smooth[end] = np.median([smooth[end], smooth[inner], 3 * smooth[inner] - 2 * smooth[further]], axis=0)
+    if width == SPIKE_WIDTH:
+        return np.median([positions, smooth, _from_neighbours(positions)], axis=0)
     return smooth
+
+
+def _from_neighbours(positions: np.ndarray) -> np.ndarray:
+    """Where the polynomial through its nearest other frames puts each frame."""
+    expected = np.empty_like(positions)
+    expected[2:-2] = (4 * (positions[1:-3] + positions[3:-1]) - positions[:-4] - positions[4:]) / 6
+    for ends, (first, second, third, fourth) in (([0, 1], positions[:4]), ([-1, -2], positions[:-5:-1])):
+        expected[ends] = 3 * (second - third) + fourth, (first - fourth) / 3 + third
+    return expected
 
 
 def _low_pass(positions: np.ndarray, sigma: float) -> np.ndarray:

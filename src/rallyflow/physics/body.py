@@ -77,6 +77,8 @@ that a body can lean on a flat palm, a fist or its fingertips. Like the toes, th
 ATHLETE_N_M_KG = {"spine": 6.0, "hip": 6.0, "knee": 5.0, "ankle": 4.5, "shoulder": 2.5, "elbow": 1.8}
 """The motors' limits in a scaled body, for each kilogram of it: enough for a sprint, a leap or a handstand. The paper's
 ankle has 2, with which it cannot run on the ball of the foot."""
+ATHLETE_CONES = {"hip": 130, "ankle": 80}
+"""Degrees: the ranges that are wider in a scaled body, for high kicks, splits and lunges."""
 TIPS = {
     "head": "thorax",
     **{f"{side}_wrist": f"{side}_elbow" for side in SIDES},
@@ -138,6 +140,11 @@ class Body:
         """The limit of a joint's motor, in N m."""
         is_athletic = not self.is_papers and part_of(joint.name) in ATHLETE_N_M_KG
         return ATHLETE_N_M_KG[part_of(joint.name)] * MASS_KG if is_athletic else joint.torque
+
+    def limits(self, joint: Joint) -> tuple[float, float]:
+        """A joint's range, as in `Joint.limits`."""
+        is_athletic = not self.is_papers and part_of(joint.name) in ATHLETE_CONES
+        return (0, ATHLETE_CONES[part_of(joint.name)]) if is_athletic else joint.limits
 
     def forefoot(self, side: str) -> np.ndarray:
         """(3,) metres from the ankle to the front of the part of the sole that does not bend."""

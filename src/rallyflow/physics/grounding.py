@@ -23,6 +23,10 @@ PLANTED_M_S = 0.3
 """A foot whose slower end moves at under this speed is put down."""
 SWINGING_M_S = 1.2
 """One over this speed is lifted clear."""
+RUNNING_M_S = 2.0
+BLUR = 0.4
+"""A runner's foot is down for so few frames that it never seems still. This share of the body's speed over
+`RUNNING_M_S` is taken off the foot's."""
 FOOT_SMOOTHING_FRAMES = 0.8
 """The standard deviation of the Gaussian over a foot's correction, which the servos must be able to follow."""
 PELVIS_HOLD_FRAMES = 5
@@ -56,14 +60,13 @@ def ground_feet(
 ) -> tuple[np.ndarray, dict[str, Rotation], np.ndarray]:
     """The root's path; the segments' orientations by joint, of which only the legs' are changed; the toes' angles."""
     grounded = dict(orientations)
+    pace = length(np.gradient(root[:, :2], axis=0), keepdims=True) * fps
     legs = {}
     toes = np.empty((len(root), len(SIDES)))
     for index, side in enumerate(SIDES):
-        thigh = orientations[f"{side}_hip"].apply(body.offset(f"{side}_knee"))
-        shin = orientations[f"{side}_knee"].apply(body.offset(f"{side}_ankle"))
-        ankle = root + orientations["pelvis"].apply(body.offset(f"{side}_hip")) + thigh + shin
+        thigh, shin, ankle = _bones_and_ankle(body, root, orientations, side)
         heel, toe = body.offset(f"{side}_heel"), body.forefoot(side)
-        grounded[f"{side}_ankle"], lift = _place_foot(ankle, orientations[f"{side}_ankle"], heel, toe, fps)
+        grounded[f"{side}_ankle"], lift = _place_foot(ankle, orientations[f"{side}_ankle"], heel, toe, pace, fps)
         legs[side] = _Leg(thigh, shin, thigh + shin + lift * UP)
         toes[:, index] = _toe_angle(ankle + lift * UP, grounded[f"{side}_ankle"], toe)
 
@@ -76,6 +79,22 @@ def ground_feet(
     return root - drop, grounded, toes[:, : len(body.toes)]
 
 
+def sole_height(body: Body, root: np.ndarray, orientations: dict[str, Rotation], side: str) -> np.ndarray:
+    """(frames,) metres from the floor up to the lower of a foot's heel and ball."""
+    *_, ankle = _bones_and_ankle(body, root, orientations, side)
+    ends = (body.offset(f"{side}_heel"), body.forefoot(side))
+    return np.minimum(*(ankle + orientations[f"{side}_ankle"].apply(end) for end in ends))[:, 2]
+
+
+def _bones_and_ankle(
+    body: Body, root: np.ndarray, orientations: dict[str, Rotation], side: str
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """(frames, 3) metres: the thigh and the shin as vectors, and where the ankle is."""
+    thigh = orientations[f"{side}_hip"].apply(body.offset(f"{side}_knee"))
+    shin = orientations[f"{side}_knee"].apply(body.offset(f"{side}_ankle"))
+    return thigh, shin, root + orientations["pelvis"].apply(body.offset(f"{side}_hip")) + thigh + shin
+
+
 def _toe_angle(ankle: np.ndarray, foot: Rotation, ball: np.ndarray) -> np.ndarray:
     """(frames,) radians, negative upwards: the toes stay flat on the floor while the heel rises."""
     slopes = np.arctan2(-foot.apply(FORWARD)[:, 2], foot.apply(UP)[:, 2])
@@ -85,13 +104,13 @@ def _toe_angle(ankle: np.ndarray, foot: Rotation, ball: np.ndarray) -> np.ndarra
 
 
 def _place_foot(
-    ankle: np.ndarray, foot: Rotation, heel: np.ndarray, toe: np.ndarray, fps: float
+    ankle: np.ndarray, foot: Rotation, heel: np.ndarray, toe: np.ndarray, pace: np.ndarray, fps: float
 ) -> tuple[Rotation, np.ndarray]:
     """The foot's new orientation, and (frames, 1) metres by which to raise its ankle."""
     sole = np.stack([ankle + foot.apply(heel), ankle + foot.apply(toe)])
     heel_height, toe_height = sole[..., 2:]
     speed = length(np.gradient(sole, axis=1)[..., :2], keepdims=True).min(axis=0) * fps
-    swinging = smoothstep(speed, PLANTED_M_S, SWINGING_M_S)
+    swinging = smoothstep(speed - BLUR * np.maximum(pace - RUNNING_M_S, 0), PLANTED_M_S, SWINGING_M_S)
 
     # Tip a foot that would stub its front up, at most until it is level, before lifting the leg.
     lever = np.maximum(length(foot.apply(toe)[:, :2], keepdims=True), toe[0] / 2)

@@ -15,6 +15,12 @@ STRAIGHT_SINE = 0.1
 """A limb that is bent by under 6 degrees says nothing of its hinge's axis."""
 BENT_SINE = 0.35
 """One that is bent by over 20 degrees gives it exactly."""
+CLEARLY_BENT_RANGE = -np.cos(np.radians([25, 45]))
+"""A knee that seems bent sideways by under the first angle is badly placed. Over the second, the leg is twisted."""
+TWIST_RANGE = np.cos(np.radians([150, 125]))
+"""A leg that seems twisted by over the first angle has its knee bent the wrong way. A dancer's reaches the second."""
+OVERHEAD_RANGE = -np.cos(np.radians([110, 140]))
+"""Of a thigh from hanging down."""
 
 SHOE_LEG_M = 0.9
 """The length of the leg for which the next three are given."""
@@ -72,8 +78,18 @@ def limb_orientations(
     flexion_sign = 1 if is_leg else -1
     untwisted_axis = rotation_between(rest.apply(-UP), direction(upper)).apply(rest.apply(LEFT))
     bend = np.cross(direction(upper), direction(lower)) * flexion_sign
-    # An arm can twist to any side. A knee that points backwards is not a twisted leg, so it bends the wrong way.
-    sine = dot(bend, untwisted_axis) if is_leg else length(bend, keepdims=True)
+    sine = length(bend, keepdims=True)
+    if is_leg:
+        # A thigh gets overhead by flexion, wherever the shortest swing would go.
+        overhead = smoothstep(dot(rest.apply(UP), direction(upper)), *OVERHEAD_RANGE)
+        untwisted_axis = blend(untwisted_axis, perpendicular(rest.apply(LEFT), direction(upper)), overhead)
+        # An arm can twist to any side. A leg is turned out only if its knee is clearly bent, and not backwards.
+        flexion = -dot(direction(upper), direction(lower))
+        is_twisted = smoothstep(flexion, *CLEARLY_BENT_RANGE) * smoothstep(
+            dot(direction(bend), untwisted_axis), *TWIST_RANGE
+        )
+        sine = dot(bend, untwisted_axis)
+        sine += is_twisted * (1 - sine)
     hinge_axis = blend(untwisted_axis, direction(bend), smoothstep(sine, STRAIGHT_SINE, BENT_SINE))
     sign = np.where(sine < -BENT_SINE, -1, 1) * flexion_sign
 

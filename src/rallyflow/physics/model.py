@@ -111,7 +111,7 @@ def _segment(name: str, body: Body, servo: Servo) -> str:
 
 def _hand(joint: Joint, body: Body, servo: Servo) -> str:
     return f"""<body name="{joint.name}">
-      <joint name="{joint.name}" type="slide" axis="0 0 -1" {_range_and_armature(joint, servo)}/>
+      <joint name="{joint.name}" type="slide" axis="0 0 -1" {_range_and_armature(joint, body, servo)}/>
       {_hand_shape(joint.name.partition("_")[0], body)}</body>"""
 
 
@@ -124,22 +124,22 @@ def _toes(joint: Joint, body: Body, servo: Servo) -> str:
     side = joint.name.partition("_")[0]
     tip = body.offset(f"{side}_toe") - body.forefoot(side)
     return f"""<body name="{joint.name}" pos="{_text(body.forefoot(side))}">
-      <joint name="{joint.name}" axis="0 1 0" {_range_and_armature(joint, servo)}/>
+      <joint name="{joint.name}" axis="0 1 0" {_range_and_armature(joint, body, servo)}/>
       {_sphere(joint.segment, tip + TOE_RADIUS_M * UP, TOE_RADIUS_M, TOE_SHARE * body.mass("foot"))}
       <site name="{side}_toe" pos="{_text(tip)}"/></body>"""
 
 
-def _range_and_armature(joint: Joint, servo: Servo) -> str:
+def _range_and_armature(joint: Joint, body: Body, servo: Servo) -> str:
     # Stable PD takes its damping from the velocity at the end of the step, which is to add step x kd to the joint's
     # inertia. Unlike MuJoCo's implicit integrators, this stays stable while a motor is at its torque limit.
-    return f'range="{_text(joint.limits)}" armature="{servo.step_s * servo.kd(joint)}"'
+    return f'range="{_text(body.limits(joint))}" armature="{servo.step_s * servo.kd(joint)}"'
 
 
 def _child(joint: Joint, body: Body, servo: Servo) -> str:
     kind = 'type="hinge" axis="0 1 0"' if joint.is_hinge else 'type="ball"'
     turn = "" if joint.neutral is None else f'axisangle="{_text(joint.neutral)} {np.linalg.norm(joint.neutral)}"'
     return f"""<body name="{joint.name}" pos="{_text(body.offset(joint.name))}" {turn}>
-      <joint name="{joint.name}" {kind} {_range_and_armature(joint, servo)}/>
+      <joint name="{joint.name}" {kind} {_range_and_armature(joint, body, servo)}/>
       {_segment(joint.name, body, servo)}</body>"""
 
 

@@ -65,7 +65,7 @@ class Preset:
     max_offset: float
     """How far, in radians, a target may be moved."""
     sigma: float
-    """The first step size of CMA-ES, in radians."""
+    """The spread of the first samples, in radians."""
     population: int
     """Candidates in one generation."""
     iterations: int
@@ -73,6 +73,8 @@ class Preset:
     accelerated: bool
     """Whether to add to the paper's method: grounded targets, feedforward torques and the last window's offsets as a
     first guess, smoothed losses, Gauss-Newton steps, and early stopping."""
+    retries_m: tuple[float, ...] = ()
+    """For each further search of a window, the error of the centre of mass above which it is made."""
 
 
 class WindowSpan(NamedTuple):
@@ -101,7 +103,7 @@ PAPER = Preset(
 _BALANCING = ("spine_x", "spine_y", "hip_x", "hip_y", "hip_z", "knee_y", "ankle_x", "ankle_y")
 """The angles of the waist and legs by which a body keeps its balance."""
 FAST = Preset(
-    servo=Servo(step_s=0.01, damping_s=0.04, cushion_m=0.008),
+    servo=Servo(step_s=0.01, damping_s=0.025, cushion_m=0.008),
     weights=Weights(
         com=20,
         com_velocity=2,
@@ -119,10 +121,11 @@ FAST = Preset(
     knots=6,
     searched=tuple(name for name in DOF_NAMES if name.endswith(_BALANCING)),
     max_offset=0.35,
-    sigma=0.025,
-    population=48,
-    iterations=15,
+    sigma=0.015,
+    population=24,
+    iterations=24,
     accelerated=True,
+    retries_m=(0.05, 0.08),
 )
 
 

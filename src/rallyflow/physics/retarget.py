@@ -10,8 +10,8 @@ from rallyflow.geometry.vectors import direction, length, perpendicular
 from rallyflow.motion.floor import floor_height, foot_contacts
 from rallyflow.motion.motion import Motion
 from rallyflow.motion.treadmill import belt_velocity, over_belt
-from rallyflow.physics.body import FEET, JOINTS, LEFT, SEGMENTS, UP, Body, Joint, paper_body
-from rallyflow.physics.grounding import ground_feet
+from rallyflow.physics.body import FEET, JOINTS, LEFT, SEGMENTS, SOLES, UP, Body, Joint, paper_body
+from rallyflow.physics.grounding import ground_feet, sole_height
 from rallyflow.physics.kinematics import clearances, forward_kinematics, model_qpos
 from rallyflow.physics.limbs import BALL_M, SHOE_LEG_M, fit_foot, limb_orientations
 from rallyflow.physics.model import build_model
@@ -22,6 +22,10 @@ from rallyflow.physics.supports import find_supports, fit_padding, hand_reaches,
 from rallyflow.skeletons.joints import SIDES
 
 LIMBS = (("hip", "knee", "ankle"), ("shoulder", "elbow", "wrist"))
+STANCE_M = 0.04
+"""The lower foot may be in stance when it is this near the floor."""
+STANCE_SHARE = 0.35
+"""In this share of those frames it is put on or under the floor. In the others it may be landing or leaving."""
 
 Orientations = dict[str, Rotation]
 """By joint: how the segment that it moves is turned in the world, in each frame."""
@@ -49,6 +53,8 @@ def retarget(motion: Motion, settings: PhysicsSettings) -> Reference:
             root = (root - subject.ankle_height_m * UP) * scale + body.ankle_height_m * UP
 
     servo = preset_of(settings).servo
+    if not is_published:
+        body = _with_soles_on_floor(body, orientations, root)
     grounded_root, grounded, toes = ground_feet(body, root, orientations, motion.fps)
     reaches = hand_reaches(placed)
     body = replace(body, has_hands=bool(reaches.any()) and not (is_published or body.is_papers))
@@ -78,6 +84,15 @@ def retarget(motion: Motion, settings: PhysicsSettings) -> Reference:
         fps=motion.fps,
         start_s=motion.start_s,
     )
+
+
+def _with_soles_on_floor(body: Body, orientations: Orientations, root: np.ndarray) -> Body:
+    """The body with soles so thick that its stance foot does not hover. A sprinter's is never flat to measure it by."""
+    gaps = np.min([sole_height(body, root, orientations, side) for side in SIDES], axis=0)
+    stance = gaps[gaps < STANCE_M]
+    offsets = body.offsets.copy()
+    offsets[SOLES, 2] -= max(np.quantile(stance, STANCE_SHARE), 0) if len(stance) and not body.is_papers else 0
+    return replace(body, offsets=offsets)
 
 
 def _fit_body(motion: Motion, has_toes: bool) -> tuple[Body, Orientations]:

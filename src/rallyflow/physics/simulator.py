@@ -3,12 +3,15 @@
 import mujoco
 import numpy as np
 from mujoco.rollout import Rollout
+from numpy.polynomial.polynomial import polyfit
 from scipy.interpolate import CubicSpline
 
 from rallyflow.physics.body import SEGMENTS, SOLES
 from rallyflow.physics.inverse_dynamics import joint_torques
 from rallyflow.physics.kinematics import (
+    ROOT_QVEL,
     clearances,
+    com_velocity,
     forward_kinematics,
     joint_angles,
     model_qpos,
@@ -23,6 +26,12 @@ from rallyflow.physics.reference import Reference
 MAX_FIRST_QVEL = (12.0, 8.0, 15.0)
 """The most with which the body starts: its root in m/s and rad/s, then its joints. A glitch in the first frames would
 otherwise hurl it into a spin that the integrator cannot follow."""
+MAX_JOINT_RAD_S = 25.0
+"""The fastest that a servo is asked to turn: a sprinter's knee."""
+MAX_SPIN_RAD_S = 25.0
+"""Of the pelvis: twice that of a golfer's or a pitcher's."""
+FIRST_FRAMES = 4
+"""The first velocity is that of a parabola through this many frames. Two would miss half a frame of gravity."""
 
 
 class Simulator:
@@ -43,7 +52,9 @@ class Simulator:
         qvel = velocities(self.model, qpos, reference.fps)
         soles = forward_kinematics(self.model, qpos).points[:, SOLES]
         self.goal = Trajectory(pose, qvel[:, self.qvel_columns], reference.com, soles, reference.contacts)
-        self._first_qpos, self._first_qvel = qpos[0], qvel[0]
+        self._first_qpos, self._first_qvel = qpos[0], qvel[0].copy()
+        if preset.accelerated:
+            self._first_qvel[:3] += _first_velocity(reference) - com_velocity(self.model, qpos[0], qvel[0])
 
         times = np.arange(len(qpos)) / reference.fps
         angles = np.hstack([joint_angles(pose), reference.extremities])
@@ -70,10 +81,30 @@ class Simulator:
         servo = self.preset.servo
         times = start / self.fps + np.arange(steps) * servo.step_s
         # kp (q* - q) + kd (v* - v) is a plain servo whose target leads by kd / kp.
-        lead = servo.damping_s * self._angles(times + servo.step_s / 2, 1)
-        return self._angles(times) + lead + self._feedforward(times)
+        speeds = np.clip(self._angles(times + servo.step_s / 2, 1), -MAX_JOINT_RAD_S, MAX_JOINT_RAD_S)
+        return self._angles(times) + servo.damping_s * speeds + self._feedforward(times)
+
+    def holding(self, state: np.ndarray, steps: int) -> np.ndarray:
+        """(steps, motors) controls with which the body keeps the pose of a state."""
+        qpos = state[1 : 1 + self.model.nq]
+        pose = np.append(joint_angles(qpos[None, self.qpos_columns]), np.delete(qpos, self.qpos_columns))
+        return np.tile(pose, (steps, 1))
+
+    def is_thrashing(self, states: np.ndarray) -> bool:
+        """Whether the body spins in any of (steps, state) so fast that the integrator would soon diverge."""
+        return not (np.linalg.norm(states[:, 1 + self.model.nq :][:, 3:ROOT_QVEL], axis=1) < MAX_SPIN_RAD_S).all()
+
+    def com_error_m(self, state: np.ndarray, frame: int) -> float:
+        """How far the centre of mass of a state is from the reference's in a frame."""
+        [com] = forward_kinematics(self.model, state[None, 1 : 1 + self.model.nq]).com
+        return float(np.linalg.norm(com - self.goal.com[frame]))
 
     def roll_out(self, state: np.ndarray, controls: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The state after each step of each of (candidates, steps, motors) controls, and the sensors before it."""
         self.steps += controls.shape[0] * controls.shape[1]
         return self._pool.rollout(self.model, self._data, state, controls, chunk_size=1)
+
+
+def _first_velocity(reference: Reference) -> np.ndarray:
+    """(3,) m/s of the reference's centre of mass."""
+    return polyfit(np.arange(FIRST_FRAMES) / reference.fps, reference.com[:FIRST_FRAMES], 2)[1]

@@ -19,11 +19,13 @@ from rallyflow.physics.search import search
 from rallyflow.physics.settings import PhysicsSettings
 from rallyflow.physics.simulation import Simulation, find_loads, replay
 from rallyflow.physics.simulator import Simulator
-from rallyflow.physics.window_problem import Window, WindowResult
+from rallyflow.physics.window_problem import Window, WindowResult, WindowSolution
 from rallyflow.progress import progress
 
 ANNOUNCED_CPU_S = 300
 """A search that may take longer than this says so before it starts, as `paper` always does."""
+HOPELESS_M = 0.12
+"""Once the centre of mass has been this far off, the motion has failed, and no later window is worth a retry."""
 
 
 def optimise(
@@ -89,14 +91,15 @@ def _search_windows(simulator: Simulator, seed: int, store: Checkpoints | None) 
     spans = windows(len(simulator.goal.qpos), preset)
     state = simulator.first_state()
     warm_start = np.zeros((1, len(DOF_NAMES)))
-    has_fallen = False
+    has_fallen = has_strayed = False
     results = []
     for index, span in enumerate(progress(spans, "Simulating", len(spans), unit="window")):
         result = store.load(index) if store else None
         if result is None:
             window = Window(simulator, span.start, span.stop, state, warm_start)
             generator = np.random.default_rng([seed, index])
-            best, attempts = (np.zeros(window.unknowns), 0) if has_fallen else search(window, generator)
+            idle = WindowSolution(window, np.zeros(window.unknowns), attempts=0)
+            window, best, attempts = idle if has_fallen else search(window, generator, may_retry=not has_strayed)
             result = window.keep(best, span.keep - span.start, attempts)
             if store:
                 store.save(index, result)
@@ -106,6 +109,7 @@ def _search_windows(simulator: Simulator, seed: int, store: Checkpoints | None) 
         # A body that lies on the floor has lost PSD for good, and searching for its way up would take longest of all.
         [loads] = find_loads(simulator.model, result.states[-1:], result.controls[-1:])
         has_fallen = has_fallen or (preset.accelerated and bool(loads.fallen(simulator.supports[span.keep])))
+        has_strayed = has_strayed or simulator.com_error_m(state, span.keep) > HOPELESS_M
     return results
 
 

@@ -1,16 +1,23 @@
 """One window of the motion as a least-squares problem: spline coefficients in, residuals out."""
 
+from copy import copy
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.interpolate import BSpline
 
+from rallyflow.geometry.vectors import length
 from rallyflow.physics.body import DOF_NAMES, SOLE_POINTS
 from rallyflow.physics.losses import Trajectory, counted_contacts, faded_contacts, residuals
 from rallyflow.physics.simulator import Simulator
 
 WARM_START_DECAY_S = 0.15
 """Past the end of the previous window, its offsets die away with this time constant."""
+MAX_RESIDUAL = 1e3
+"""Only a candidate that diverged has more."""
+FINE_KNOTS = 11
+"""Of a window that is searched again: one for every 0.1 s, which is as long as a sprinter's foot is down."""
 
 
 @dataclass(frozen=True)
@@ -63,14 +70,33 @@ class Window:
     def residuals(self, candidates: np.ndarray) -> np.ndarray:
         """(candidates, residuals), whose squares sum to the cost."""
         losses = [loss.reshape(len(candidates), -1) for loss in self.residuals_by_loss(candidates).values()]
-        return np.hstack(losses, dtype=np.float32)
+        return np.clip(
+            np.nan_to_num(np.hstack(losses, dtype=np.float32), nan=MAX_RESIDUAL), -MAX_RESIDUAL, MAX_RESIDUAL
+        )
+
+    def com_error_m(self, candidate: np.ndarray) -> float:
+        """The furthest that this candidate's centre of mass gets from the reference's."""
+        return float(length(self._simulate(self._offsets(candidate[None])).com - self._goal.com).max())
+
+    def refined(self, candidate: np.ndarray) -> "Window":
+        """The same window with finer knots, in which zero stands for this candidate."""
+        window = copy(self)
+        window._warm_start = self._offsets(candidate[None])[0]
+        window._basis = spline_basis(len(self._basis), FINE_KNOTS)
+        return window
 
     def keep(self, candidate: np.ndarray, frames: int, attempts: int) -> WindowResult:
-        """The first `frames` of the window, as this candidate performs them."""
+        """The first `frames` of the window, as this candidate performs them.
+
+        Where that would hurl the body about, as only wild poses do, it holds its pose instead.
+        """
         steps = frames * self.simulator.steps_per_frame
         offsets = self._offsets(candidate[None])
         controls = self._controls(offsets)[:, :steps]
         states, _ = self.simulator.roll_out(self._state, controls)
+        if self.simulator.is_thrashing(states[0]):
+            controls = self.simulator.holding(self._state, steps)[None]
+            states, _ = self.simulator.roll_out(self._state, controls)
         warm_start = np.zeros((offsets.shape[1] - steps, len(DOF_NAMES)))
         warm_start[:, self._searched] = offsets[0, steps:]
         simulated = self.simulator.steps - self._steps_before
@@ -103,6 +129,14 @@ class Window:
         controls = np.tile(self._targets, (len(offsets), 1, 1))
         controls[..., self._searched] += offsets
         return controls
+
+
+class WindowSolution(NamedTuple):
+    """What a search found, and in which form of the window."""
+
+    window: Window
+    candidate: np.ndarray
+    attempts: int
 
 
 def spline_basis(steps: int, knots: int) -> np.ndarray:
