@@ -56,4 +56,5 @@ def stood(simulate, standing):
 
 @pytest.fixture(scope="session")
 def toppled(simulate, twin):
-    return simulate(twin)
+    """With a short search. A full one leaves the motion too, but may keep the body up by hopping."""
+    return simulate(twin, iterations=3)

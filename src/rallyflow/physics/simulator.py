@@ -6,10 +6,9 @@ from mujoco.rollout import Rollout
 from numpy.polynomial.polynomial import polyfit
 from scipy.interpolate import CubicSpline
 
-from rallyflow.physics.body import SEGMENTS, SOLES
+from rallyflow.physics.body import DOF_JOINTS, SEGMENTS, SOLES
 from rallyflow.physics.inverse_dynamics import joint_torques
 from rallyflow.physics.kinematics import (
-    ROOT_QVEL,
     clearances,
     com_velocity,
     forward_kinematics,
@@ -28,8 +27,8 @@ MAX_FIRST_QVEL = (12.0, 8.0, 15.0)
 otherwise hurl it into a spin that the integrator cannot follow."""
 MAX_JOINT_RAD_S = 25.0
 """The fastest that a servo is asked to turn: a sprinter's knee."""
-MAX_SPIN_RAD_S = 25.0
-"""Of the pelvis: twice that of a golfer's or a pitcher's."""
+MAX_SPIN_RAD_S = (25.0, 70.0)
+"""Of the pelvis and of a joint. Both are twice what sport asks of them at 25 fps."""
 FIRST_FRAMES = 4
 """The first velocity is that of a parabola through this many frames. Two would miss half a frame of gravity."""
 
@@ -92,7 +91,8 @@ class Simulator:
 
     def is_thrashing(self, states: np.ndarray) -> bool:
         """Whether the body spins in any of (steps, state) so fast that the integrator would soon diverge."""
-        return not (np.linalg.norm(states[:, 1 + self.model.nq :][:, 3:ROOT_QVEL], axis=1) < MAX_SPIN_RAD_S).all()
+        qvel = states[:, 1 + self.model.nq + self.qvel_columns]
+        return not (np.abs(qvel[:, 3:]) < np.repeat(MAX_SPIN_RAD_S, [3, len(DOF_JOINTS)])).all()
 
     def com_error_m(self, state: np.ndarray, frame: int) -> float:
         """How far the centre of mass of a state is from the reference's in a frame."""

@@ -88,15 +88,16 @@ class Window:
     def keep(self, candidate: np.ndarray, frames: int, attempts: int) -> WindowResult:
         """The first `frames` of the window, as this candidate performs them.
 
-        Where that would hurl the body about, as only wild poses do, it holds its pose instead.
+        Where that would hurl the body about, as only wild poses do, it stops dead and holds its pose instead.
         """
         steps = frames * self.simulator.steps_per_frame
         offsets = self._offsets(candidate[None])
         controls = self._controls(offsets)[:, :steps]
         states, _ = self.simulator.roll_out(self._state, controls)
         if self.simulator.is_thrashing(states[0]):
-            controls = self.simulator.holding(self._state, steps)[None]
-            states, _ = self.simulator.roll_out(self._state, controls)
+            at_rest = np.where(np.arange(len(self._state)) <= self.simulator.model.nq, self._state, 0)
+            controls = self.simulator.holding(at_rest, steps)[None]
+            states, _ = self.simulator.roll_out(at_rest, controls)
         warm_start = np.zeros((offsets.shape[1] - steps, len(DOF_NAMES)))
         warm_start[:, self._searched] = offsets[0, steps:]
         simulated = self.simulator.steps - self._steps_before
