@@ -48,9 +48,9 @@ STEP_S = 0.65
 DOUBLE_SUPPORT_S = 0.2
 """The end of each step, in which both feet are down."""
 FOREHAND_S = 1.5
-IMPOSSIBLE_LEAN_M = np.array([0.0, 0.38])
+IMPOSSIBLE_LEAN_M = np.array([0.0, 0.46])
 """How far the twin's centre of mass hangs beside its feet, along X and Y."""
-LEAN_DROP_M = 0.19
+LEAN_DROP_M = 0.27
 """How much lower that puts its pelvis."""
 BALANCING_ROUNDS = 6
 """Of moving the pelvis until the whole body's centre of mass is on its path."""
