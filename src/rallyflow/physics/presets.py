@@ -158,7 +158,7 @@ def windows(frames: int, preset: Preset) -> list[WindowSpan]:
 
 
 def expected_cpu_seconds(frames: int, settings: PhysicsSettings) -> float:
-    """The CPU-seconds that `optimise` takes for this many frames at 25 fps, if each window is searched once, in full."""
+    """The CPU-seconds that `optimise` takes for this many frames at 25 fps, with one full search of each window."""
     preset = preset_of(settings)
     seconds = sum(span.stop - span.start for span in windows(frames, preset)) / FPS
     return seconds / preset.servo.step_s * preset.population * preset.iterations * STEP_CPU_S
