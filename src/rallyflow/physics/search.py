@@ -14,9 +14,9 @@ MIN_RELATIVE_GAIN = 0.04
 """The share by which the cost must fall, while every direction is tried once, for Gauss-Newton to go on."""
 MIN_ABSOLUTE_GAIN = 0.02
 """By how much it must fall besides: about what 7 mm of error in the centre of mass costs."""
-EVOLUTION_SIGMA = 0.04
-"""The first step size of CMA-ES after a stall, in radians: wide enough for a foot to land a frame earlier or later."""
-EVOLUTION_DAMPING = 15
+EVOLUTION_SIGMA = 0.025
+"""The first step size of CMA-ES after a stall, in radians. At 0.04 it gains half as much."""
+EVOLUTION_DAMPING = 2
 """Cost per squared radian. CMA-ES takes equal steps along all axes of less curvature, and shorter ones along others."""
 
 
