@@ -56,5 +56,5 @@ def stood(simulate, standing):
 
 @pytest.fixture(scope="session")
 def toppled(simulate, twin):
-    """With a short search. A full one leaves the motion too, but may keep the body up by hopping."""
+    """With a short search, as a full one would spend long on retries."""
     return simulate(twin, iterations=3)

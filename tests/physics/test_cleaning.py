@@ -70,3 +70,11 @@ def test_penetration_is_the_mean_depth_of_what_is_below_the_floor(standing):
     sunk[:2, standing.joints.index("left_wrist"), 2] = standing.joint("left_toe")[0, 2] - np.array([0.01, 0.03])
     assert penetration_mm(standing) == 0
     assert penetration_mm(replace(standing, positions=sunk)) == pytest.approx(20, abs=0.01)
+
+
+def test_the_bounce_of_a_run_survives_the_median(standing):
+    bounce = 0.04 * np.cos(2 * np.pi * 3 * np.arange(len(standing)) / 25)
+    running = replace(standing, positions=standing.positions + np.outer(bounce, (0, 0, 1))[:, None], start_s=7)
+    cleaned = clean_motion(running, CleaningSettings())
+    np.testing.assert_allclose(cleaned.positions[1:-1], running.positions[1:-1], atol=0.003)
+    assert cleaned.start_s == 7

@@ -8,13 +8,16 @@ from scipy.spatial.transform import Rotation
 
 from rallyflow.geometry.vectors import unit
 from rallyflow.motion.motion import Motion
-from rallyflow.physics.body import DOF_NAMES, JOINTS, POINTS, paper_body
-from rallyflow.physics.kinematics import forward_kinematics, joint_angle_errors, joint_angles
+from rallyflow.motion.settings import CleaningSettings
+from rallyflow.physics.body import DOF_NAMES, FEET, JOINTS, POINTS, paper_body
+from rallyflow.physics.fitting import neutral
+from rallyflow.physics.kinematics import clearances, forward_kinematics, joint_angle_errors, joint_angles
 from rallyflow.physics.model import build_model
-from rallyflow.physics.presets import FAST
+from rallyflow.physics.presets import FAST, PAPER, cleaning_for
 from rallyflow.physics.reference import Reference
 from rallyflow.physics.retarget import retarget
 from rallyflow.physics.settings import PhysicsSettings
+from rallyflow.physics.trajectory_optimisation import optimise
 from rallyflow.skeletons.joints import SIDES
 
 LIMB_BONES = [
@@ -105,3 +108,52 @@ def test_a_reference_survives_its_file(walk, tmp_path):
     np.testing.assert_equal(
         vars(loaded) | {"body": vars(loaded.body)}, vars(reference) | {"body": vars(reference.body)}
     )
+
+
+def test_a_reference_file_with_no_toes_supports_or_belt_opens_with_rigid_feet(walk, tmp_path):
+    retarget(walk, PhysicsSettings()).save(tmp_path / "reference.npz")
+    later = ("extremities", "supports", "belt", "start_s", "ball_m", "padding_m", "has_hands")
+    arrays = {name: array for name, array in np.load(tmp_path / "reference.npz").items() if name not in later}
+    np.savez(tmp_path / "reference.npz", **arrays)
+    loaded = Reference.load(tmp_path / "reference.npz")
+    assert (loaded.body.toes, loaded.times[0]) == ((), 0)
+    assert optimise(loaded, PhysicsSettings(iterations=1, population=4)).controls.shape == (396, 28)
+
+
+@pytest.mark.parametrize("hip", [(0, -170, 0), (80, -60, 90)], ids=["overhead", "turned out"])
+def test_a_bent_knee_lands_where_it_is_in_a_kick(hip):
+    model = build_model(paper_body(), FAST.servo)
+    qpos, at = np.tile(model.qpos0, (5, 1)), model.joint("left_hip").qposadr[0]
+    turn = neutral(JOINTS[POINTS.index("left_hip") - 1]).inv() * Rotation.from_rotvec(hip, degrees=True)
+    qpos[:, at : at + 5] = [*turn.as_quat(scalar_first=True), np.radians(100)]
+    source, found = there_and_back(qpos)
+    np.testing.assert_allclose(found.joint("left_knee"), source.joint("left_knee"), atol=0.005)
+
+
+def test_the_toes_stay_on_the_floor_as_the_heel_rises(standing):
+    positions = standing.positions.copy()
+    toes = [standing.joints.index(f"{side}_toe") for side in SIDES]
+    foot = standing.joint("left_ankle")[0] - standing.joint("left_toe")[0]
+    rise = Rotation.from_euler("y", 35, degrees=True).apply(foot) - foot
+    positions[30:, np.delete(np.arange(len(standing.joints)), toes)] += rise
+    reference = retarget(replace(standing, positions=positions), PhysicsSettings())
+    np.testing.assert_allclose(np.degrees(reference.extremities[[5, 45]]), [[0, 0], [-35, -35]], atol=7)
+    heel, tip = (reference.points[45, POINTS.index(f"left_{end}"), 2] for end in ("heel", "toe"))
+    assert heel > 0.1
+    assert abs(tip) < 0.02
+
+
+def test_the_published_set_up_starts_on_its_reference_with_a_hard_foot_on_the_floor(walk):
+    settings = PhysicsSettings(preset="paper", body="paper", iterations=1, population=4)
+    reference = retarget(replace(walk, positions=1.15 * walk.positions[:5]), settings)
+    model = build_model(reference.body, PAPER.servo)
+    assert clearances(model, reference.qpos[:1], FEET).min() == pytest.approx(0, abs=1e-6)
+    np.testing.assert_allclose(2 * model.geom("left foot").size, (0.177, 0.09, 0.055), atol=1e-6)
+    np.testing.assert_allclose(optimise(reference, settings).com[0], reference.com[0], atol=1e-9)
+
+
+def test_the_paper_preset_has_the_papers_filter_unless_another_is_set():
+    paper = PhysicsSettings(preset="paper")
+    assert cleaning_for(paper, CleaningSettings()).median_frames == 15
+    assert cleaning_for(paper, CleaningSettings(median_frames=3)).median_frames == 3
+    assert cleaning_for(PhysicsSettings()).median_frames == 3

@@ -136,3 +136,14 @@ def test_the_search_tells_how_far_it_has_come(reference, monkeypatch):
     context.run(progress.listener.set, shares.append)
     context.run(optimise, reference, QUICK)
     assert shares == pytest.approx([0, 1 / 3, 2 / 3])
+
+
+def test_a_window_that_strays_is_searched_again_for_less_cost_and_a_sound_one_is_not(walk, walked):
+    swayed = walk.positions[:21] + np.outer(0.1 * np.sin(np.arange(21) / 4) ** 2, (0, 1, 0))[:, None]
+    simulator = Simulator(retarget(replace(walk, positions=swayed), QUICK), replace(FAST, iterations=4), 1)
+    window = Window(simulator, 0, 20, simulator.first_state(), np.zeros((1, 28)))
+    once, again = (module.search(window, np.random.default_rng(0), may_retry) for may_retry in (False, True))
+    costs = [np.square(found.window.residuals(found.candidate[None])).sum() for found in (once, again)]
+    assert once.attempts == 1 < again.attempts
+    assert costs[1] < 0.95 * costs[0]
+    assert (walked[1].attempts == 1).all()

@@ -14,6 +14,7 @@ from rallyflow.physics.simulation import SAMPLE_HZ, Simulation
 
 CUTOFF_HZ = 6
 """Faster changes say more about the simulated sole than about the subject."""
+ASTRAY = "#f6dcd9"
 COLOURS = {"total": GREY, "left": BLUE, "right": ORANGE, "other": GREEN}
 FORCES = {"fz": "Ground force, upward", "fx": "Ground force along X", "fy": "Ground force along Y"}
 TORQUES = {
@@ -43,7 +44,7 @@ def draw_forces(reference: Reference, simulation: Simulation, path: Path) -> Non
             values = columns.get(suffix if part == "total" and suffix in columns else f"{part}_{suffix}")
             if values is not None and values.any():
                 panel.plot(time, sign * gaussian_filter1d(values, sigma, mode="nearest"), color=colour, label=part)
-        panel.fill_between(time, 0, 1, where=astray, color="#f6dcd9", transform=panel.get_xaxis_transform())
+        panel.fill_between(time, 0, 1, where=astray, color=ASTRAY, transform=panel.get_xaxis_transform())
         panel.set_title(title, fontsize=10)
         panel.spines[["top", "right"]].set_visible(False)
     for panel in panels[-1]:

@@ -7,7 +7,7 @@ from rallyflow.geometry.vectors import direction, length, smoothstep
 from rallyflow.motion.floor import ANKLE_M, CONTACT_SPEED_M_S, SOLE_M
 from rallyflow.motion.motion import Motion
 from rallyflow.physics.body import FEET, HAND_M, SEGMENTS
-from rallyflow.physics.model import HAND_RADIUS_M
+from rallyflow.physics.shapes import HAND_RADIUS_M
 from rallyflow.skeletons.joints import SIDES, part_of
 
 FLESH_M = {
