@@ -132,7 +132,6 @@ def test_views_out_of_step_are_reported(triangulated, rig, points):
 @pytest.mark.parametrize(
     ("arrays", "message"),
     [
-        (lambda pixels: {"poses": pixels[:1]}, "has one view"),
         (lambda pixels: {"poses": pixels, "cameras": [0, 1, 2, 9]}, "Use the same ids in both"),
         (lambda pixels: {"poses": pixels, "cameras": [0, 1]}, "4 views, but 2"),
         (lambda pixels: {"poses": pixels / 1000}, "in pixels"),

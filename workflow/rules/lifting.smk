@@ -1,5 +1,5 @@
 rule triangulate_motion:
-    """Make a 3D motion from calibrated 2D views."""
+    """Make a 3D motion from calibrated 2D views: lift one, or triangulate several."""
     input:
         views=study.file("views"),
         cameras=study.file("cameras"),
@@ -20,10 +20,11 @@ rule triangulate_motion:
 
 
 rule lift_player:
-    """Take the near player's 3D pose from a clip, and place it on a floor."""
+    """Lift the near player of a clip to 3D, and fit the motion on the court."""
     input:
         poses=motions.of_clip(out.POSES),
         timeline=motions.of_clip(out.TIMELINE),
+        cameras=motions.of_clip(out.CAMERAS),
     output:
         motion=out.MOTION,
     wildcard_constraints:

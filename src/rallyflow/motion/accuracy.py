@@ -1,11 +1,12 @@
 """The mean per-joint position errors (MPJPE) of an estimated motion against the true one."""
 
+import warnings
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from rallyflow.errors import warn
+from rallyflow.errors import RallyflowWarning, warn
 from rallyflow.geometry.camera import Camera
 from rallyflow.geometry.vectors import degrees_between, length
 from rallyflow.motion.cameras import read_rigs
@@ -49,6 +50,20 @@ def pose_errors(estimate: Motion, truth: Motion, cameras: Path | None = None) ->
         rig = _in_our_world(every_camera, subject=true.mean(axis=(0, 1)))
         errors["mpjpe_2d_px"] = float(np.mean([_pixel_errors(camera, found, true) for camera in rig]))
     return errors
+
+
+def corrected_errors(
+    simulated: Motion, estimate: Motion, truth: Motion, cameras: Path | None = None
+) -> dict[str, float]:
+    """The `pose_errors` of the simulation that followed an estimate, each key with `corrected_` before it.
+
+    Only the estimate's own joints count, so that the two compare.
+    """
+    joints = tuple(name for name in simulated.joints if name in estimate.joints)
+    positions = np.stack([simulated.joint(name) for name in joints], axis=1)
+    with warnings.catch_warnings(action="ignore", category=RallyflowWarning):  # The estimate's errors have warned.
+        errors = pose_errors(replace(simulated, joints=joints, positions=positions), truth, cameras)
+    return {f"corrected_{key}": error for key, error in errors.items()}
 
 
 def _pixel_errors(camera: Camera, found: np.ndarray, true: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""A motion from calibrated cameras: their 2D poses triangulated, or used to place camera-relative 3D poses."""
+"""A motion from calibrated cameras: their 2D poses lifted, triangulated, or used to place camera-relative poses."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -12,11 +12,12 @@ from rallyflow.motion.anatomy import check_proportions, stature
 from rallyflow.motion.coordinates import UNITS, UP_AXES, metres_per_unit
 from rallyflow.motion.formats.recording import Recording, frame_rate, frames_between
 from rallyflow.motion.gaps import fill_gaps, mark_missing
+from rallyflow.motion.lifting.one_view import lift_view
 from rallyflow.motion.motion import Motion
 from rallyflow.motion.rays import Rays, fit_translation
 from rallyflow.motion.reading import Declared, read_points, skeleton_of, to_motion
 from rallyflow.motion.triangulation import triangulate
-from rallyflow.motion.views import find_cameras, read_views
+from rallyflow.motion.views import Views, find_cameras, read_views
 from rallyflow.skeletons.joints import LIMB_JOINTS
 from rallyflow.skeletons.layouts import Skeleton
 
@@ -29,15 +30,18 @@ NEAR_FLOOR_M = 0.5
 
 
 def motion_from_views(views: Path, cameras: Path, path: Path | None = None, seed: int = 0, **cells: Any) -> Motion:
-    """The motion in the cameras' world: triangulated from the views, or the poses of `path` placed by them.
+    """The motion in the cameras' world: lifted from one view, triangulated from several, or `path` placed by them.
 
     `cells` are the keywords of `read_motion`. `skeleton` and `units` describe the poses of `path` where there are any,
     and otherwise the views and the cameras' world. `up` always describes that world.
     """
     declared = Declared(**cells)
-    if path is None:
-        return _triangulate_views(views, cameras, declared, seed)
-    return _place_poses(path, views, cameras, declared)
+    if path is not None:
+        return _place_poses(path, views, cameras, declared)
+    poses = read_views(views, declared.skeleton)
+    if len(poses.pixels) == 1:
+        return lift_view(poses, *find_cameras(poses, cameras), declared)
+    return _triangulate_views(poses, cameras, declared, seed)
 
 
 def check_views(views: Path, cameras: Path, path: Path | None = None, **cells: Any) -> None:
@@ -47,10 +51,8 @@ def check_views(views: Path, cameras: Path, path: Path | None = None, **cells: A
     motion_from_views(views, cameras, path, **cells)
 
 
-def _triangulate_views(path: Path, cameras: Path, declared: Declared, seed: int) -> Motion:
-    views = read_views(path, declared.skeleton)
-    if len(views.pixels) < 2:
-        raise InputError(f"{path}: has one view. Add another, or name camera-relative 3D poses under path.")
+def _triangulate_views(views: Views, cameras: Path, declared: Declared, seed: int) -> Motion:
+    path = views.path
     fps = frame_rate(path, views.fps, declared.fps)
     frames = frames_between(path, views.pixels.shape[1], fps, declared.start, declared.end)
     rays = Rays.from_cameras(find_cameras(views, cameras), views.pixels[:, frames])
@@ -88,7 +90,7 @@ def _place_poses(path: Path, views_path: Path, cameras: Path, declared: Declared
         )
     points = np.full((len(recording.points), len(poses.joints), 3), np.nan)
     points[frames] = placements[best] + _position_in_metres(rig[best], placements[best], scale)
-    placed = Recording(path, points, fps=fps, units=1.0)
+    placed = Recording(path, points, fps=fps, units=1.0, start_s=recording.start_s)
     return to_motion(placed, Skeleton.of(poses.joints), replace(declared, units=None))
 
 

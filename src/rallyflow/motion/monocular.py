@@ -1,65 +1,103 @@
-"""Monocular 3D pose: the near player of a video as a motion, placed on a floor.
-
-The video has no calibration, so three things are assumed: the lens, that the player is balanced on average, and that
-a foot is on the floor most of the time. A steady lean or a slow float therefore cannot be seen in such a motion.
-"""
+"""Monocular 3D pose: the near player of a video as a motion on the court."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import cv2
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, median_filter
 
+from rallyflow.court.cameras import CourtCameras
 from rallyflow.errors import InputError, warn
 from rallyflow.geometry.camera import Camera
-from rallyflow.geometry.rotations import rotation_onto_z
-from rallyflow.geometry.vectors import length
-from rallyflow.motion.anatomy import plumb_line
-from rallyflow.motion.coordinates import UP_AXES
-from rallyflow.motion.formats.recording import resample
+from rallyflow.geometry.vectors import Y_AXIS, Z_AXIS, length
 from rallyflow.motion.gaps import MAX_GAP_S
+from rallyflow.motion.lifting.fit import fit_motion
+from rallyflow.motion.lifting.keypoint_rays import KeypointRays
+from rallyflow.motion.lifting.lifter import Lifted, lift
+from rallyflow.motion.lifting.placing import STATURE_M, Standing, levelling, on_floor_at_zero, on_own_floor
 from rallyflow.motion.motion import Motion
-from rallyflow.motion.rays import fit_translation
-from rallyflow.players.poses import SLOTS, PlayerPoses
-from rallyflow.skeletons.joints import LIMB_JOINTS, is_sole
+from rallyflow.players.poses import NEAR, PlayerPoses
+from rallyflow.skeletons.joints import CORE_JOINTS
 from rallyflow.skeletons.keypoint_names import COCO17
 from rallyflow.skeletons.layouts import SKELETONS
 from rallyflow.video.timeline import Timeline
 
-NEAR = SLOTS.index("near")
 ANKLES = [COCO17.index("left_ankle"), COCO17.index("right_ankle")]
 MIN_STRETCH_S = 1.0
 """The shortest stretch that is taken: about one stroke, or two steps."""
 MAX_JUMP = 0.5
 """In box heights. A box that moves further between two frames holds someone else."""
-FLOOR_WINDOW_S = 0.8
-"""A jump lasts under half of this, so the median height of the lower foot over it is the floor."""
-LIFT_SMOOTHING_S = 0.04
-"""Lifting a foot out of the floor must not shake the whole body."""
 
 
-def lift_near_player(poses: PlayerPoses, timeline: Timeline, start: float = 0.0, end: float | None = None) -> Motion:
-    """The near player's longest unbroken stretch between `start` and `end`, which are seconds of the video."""
-    if poses.world is None:
-        raise InputError("the clip's poses are 2D only. Leave poses empty in clips.tsv, so that they are estimated.")
+class Sighted(NamedTuple):
+    """A player's keypoints and lifted poses, in a world with Z up."""
+
+    rays: KeypointRays
+    lifted: Lifted
+    standing: Standing
+    is_on_court: bool
+    """Whether that world is the court's."""
+
+
+def lift_near_player(
+    poses: PlayerPoses,
+    timeline: Timeline,
+    start: float = 0.0,
+    end: float | None = None,
+    cameras: CourtCameras | None = None,
+) -> Motion:
+    """The near player's longest unbroken stretch between `start` and `end`, which are seconds of the video.
+
+    It is in court coordinates. With no court, it starts over the origin of a floor at zero.
+    """
+    sighted = sight_near_player(poses, timeline, start, end, cameras)
+    motion = fit_motion(sighted.rays, sighted.lifted, sighted.standing, timeline.fps, balanced=True)
+    warn(
+        "This motion was fitted to one camera, with fixed bones, planted feet and a body that its feet can carry. "
+        "Sliding, floating and leaning cannot be judged on it."
+    )
+    if sighted.is_on_court:
+        return motion
+    origin = np.append(motion.joint("pelvis")[0, :2], sighted.standing.floor_m)
+    return replace(motion, positions=motion.positions - origin)
+
+
+def sight_near_player(
+    poses: PlayerPoses, timeline: Timeline, start: float, end: float | None, cameras: CourtCameras | None
+) -> Sighted:
+    """All that `lift_near_player` fits its motion to."""
     span = _span(timeline, start, end)
-    frames = _longest_stretch(poses, poses.world, span)
-    warn("This motion comes from one uncalibrated camera. Its scores show the pose model's noise more than the player.")
+    frames = _longest_stretch(poses, span)
+    known = {frame: camera for frame in frames.tolist() if cameras and (camera := cameras.at(frame))}
+    if known:
+        rays = _rays(poses, span, frames, known)
+        lifted = lift(rays.directions, rays.confidence, Z_AXIS)
+        if standing := on_floor_at_zero(lifted, rays.origins):
+            return Sighted(rays, lifted, standing, is_on_court=True)
+    cause = "The player does not stand on the court that was found" if known else "No court is seen"
+    warn(
+        f"{cause}, so the lens is taken to cover 53 degrees and the player to be {STATURE_M} m tall, and the "
+        "vertical is judged from the poses. Distances and speeds are rough."
+    )
+    rays = _rays(poses, span, frames, {int(frames[0]): Camera.uncalibrated(span.width, span.height)})
+    rays = rays.turned(levelling(rays, top=-Y_AXIS))
+    lifted = lift(rays.directions, rays.confidence, Z_AXIS)
+    return Sighted(rays, lifted, on_own_floor(lifted, rays.origins), is_on_court=False)
 
-    rows = frames - poses.first_frame
+
+def _rays(poses: PlayerPoses, span: Timeline, frames: np.ndarray, cameras: dict[int, Camera]) -> KeypointRays:
+    """Each frame's keypoints are carried by the picture's motion into the nearest frame that has a camera."""
+    keypoints = SKELETONS["coco17"].select(poses.keypoints[frames - poses.first_frame, NEAR].astype(float))
+    keypoints = keypoints[:, : len(CORE_JOINTS)]
+    known = np.array(list(cameras))
+    nearest = known[np.interp(frames, known, np.arange(len(known))).round().astype(int)].tolist()
+    directions = [
+        cameras[other].rays(cv2.perspectiveTransform(pose[None, :, :2].copy(), span.motion(frame, other))[0])
+        for pose, frame, other in zip(keypoints, frames, nearest, strict=True)
+    ]
+    origins = np.array([cameras[other].position for other in nearest])
     time = span.time[frames - span.first_frame]
-    steady_time = time[0] + np.arange(round(np.ptp(time) * span.fps) + 1) / span.fps
-    skeleton = SKELETONS["blazepose33"]
-    joints = resample(skeleton.select(poses.world[rows, NEAR].astype(float)), time, steady_time)
-    keypoints = poses.keypoints[rows, NEAR][:, [COCO17.index(name) for name in LIMB_JOINTS], :2]
-    pixels = resample(_stabilise(keypoints.astype(float), frames, span), time, steady_time)
-
-    rays = Camera.uncalibrated(span.width, span.height).rays(pixels)
-    # The pose model sees a crop, so its depth axis is the line of sight to the player, not the camera's axis.
-    joints = joints @ rotation_onto_z(rays.mean(axis=1))
-    translation, _ = fit_translation(joints[:, [skeleton.names.index(name) for name in LIMB_JOINTS]], rays, span.fps)
-    positions = (joints + translation[:, None]) @ UP_AXES["-y"].T
-    return _put_on_floor(Motion(skeleton.names, positions, span.fps))
+    return KeypointRays.resampled(time, origins, np.array(directions), keypoints[..., 2])
 
 
 def _span(timeline: Timeline, start: float, end: float | None) -> Timeline:
@@ -73,11 +111,11 @@ def _span(timeline: Timeline, start: float, end: float | None) -> Timeline:
     return span
 
 
-def _longest_stretch(poses: PlayerPoses, world: np.ndarray, span: Timeline) -> np.ndarray:
+def _longest_stretch(poses: PlayerPoses, span: Timeline) -> np.ndarray:
     """The numbers of the most frames that show the whole player, with no cut, jump or long gap between them."""
     keypoints = poses.keypoints[:, NEAR, :, :2]
     feet_shown = Camera.uncalibrated(span.width, span.height).sees(keypoints[:, ANKLES]).all(axis=1)
-    posed = np.isfinite(keypoints).all(axis=(1, 2)) & np.isfinite(world[:, NEAR]).all(axis=(1, 2))
+    posed = np.isfinite(keypoints).all(axis=(1, 2))
     frames = np.intersect1d(poses.first_frame + np.flatnonzero(feet_shown & posed), span.frames)
 
     boxes = poses.boxes[frames - poses.first_frame, NEAR]
@@ -100,22 +138,3 @@ def _longest_stretch(poses: PlayerPoses, world: np.ndarray, span: Timeline) -> n
             "which the near player is seen without a break. Set start and end to choose another."
         )
     return stretch
-
-
-def _stabilise(pixels: np.ndarray, frames: np.ndarray, timeline: Timeline) -> np.ndarray:
-    """(frames, joints, 2) pixels in the picture of the first of these frames, as if the camera had stood still."""
-    moves = (timeline.motion(frame, frames[0]) for frame in frames)
-    return np.vstack([cv2.perspectiveTransform(pose[None], move) for pose, move in zip(pixels, moves, strict=True)])
-
-
-def _put_on_floor(motion: Motion) -> Motion:
-    """Level the frame by the body's mean plumb line, take out the lower foot's drift, and lift it out of the floor."""
-    positions = motion.positions @ rotation_onto_z(plumb_line(motion).mean(axis=0)).T
-    soles = [index for index, name in enumerate(motion.joints) if is_sole(name)]
-    window = 2 * round(FLOOR_WINDOW_S * motion.fps / 2) + 1
-    lowest = positions[:, soles, 2].min(axis=1)
-    drift = gaussian_filter1d(median_filter(lowest, size=window, mode="mirror"), window / 8)
-    sinking = gaussian_filter1d(np.minimum(lowest - drift, 0), LIFT_SMOOTHING_S * motion.fps, mode="nearest")
-    positions[..., 2] -= (drift + sinking)[:, None]
-    positions[..., :2] -= positions[0, motion.joints.index("pelvis"), :2]
-    return replace(motion, positions=positions)

@@ -1,4 +1,4 @@
-"""One person's 2D poses in several cameras, their file, and the cameras that took them."""
+"""One person's 2D poses in one or more cameras, their file, and the cameras that took them."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,6 +35,8 @@ class Views:
     joints: tuple[str, ...]
     pixels: np.ndarray
     """(cameras, frames, joints, 2), NaN where a joint was not seen."""
+    confidence: np.ndarray
+    """(cameras, frames, joints), on the detector's own scale; 1 if the file gives none."""
     ids: tuple[str, ...] | None
     """The cameras' ids, if the file gives them."""
     fps: float | None
@@ -65,9 +67,10 @@ def read_views(path: Path, skeleton: str | Path | None, only_if_size: int | None
         skeleton = "mpii16"  # PhysCap's layout, of the same size, is only ever 3D.
     layout = find_skeleton(path, size, names, skeleton)
 
-    pixels, confidence = poses[..., :2], poses[..., 2:]
-    seen = np.isfinite(poses).all(axis=-1) & pixels.any(axis=-1) & (confidence >= MIN_CONFIDENCE).all(axis=-1)
-    return Views(path, layout.names, layout.select(np.where(seen[..., None], pixels, np.nan)), ids, fps)
+    pixels, confidence = poses[..., :2], poses[..., 2:].prod(axis=-1, keepdims=True)
+    seen = np.isfinite(poses).all(axis=-1) & pixels.any(axis=-1) & (confidence[..., 0] >= MIN_CONFIDENCE)
+    joints = layout.select(np.where(seen[..., None], np.concatenate([pixels, confidence], axis=-1), np.nan))
+    return Views(path, layout.names, joints[..., :2], joints[..., 2], ids, fps)
 
 
 def find_cameras(views: Views, path: Path) -> list[Camera]:

@@ -1,0 +1,58 @@
+"""A person as one camera saw them: the rays through their keypoints, at the lifter's rate."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from rallyflow.geometry.vectors import Z_AXIS, length, unit
+from rallyflow.motion.formats.recording import resample
+from rallyflow.motion.lifting.windows import FPS
+
+SURE_QUANTILE = 0.6
+"""Detectors differ in the confidence that they give a joint in plain view. This quantile of a stretch's is made 1."""
+
+
+@dataclass(frozen=True)
+class KeypointRays:
+    """At 25 fps, for the joints of CORE_JOINTS."""
+
+    origins: np.ndarray
+    """(frames, 3): where the camera is."""
+    directions: np.ndarray
+    """(frames, JOINTS, 3), of unit length; NaN where a joint is not seen."""
+    confidence: np.ndarray
+    """(frames, JOINTS), from 0 to 1."""
+    start_s: float
+    end_s: float
+    """The times of the source's first and last frame. The last row is at `end_s`, or just after it."""
+
+    @classmethod
+    def resampled(cls, time: np.ndarray, origins: np.ndarray, directions: np.ndarray, confidence: np.ndarray) -> Self:
+        """From frames at these seconds."""
+        steady = time[0] + np.arange(np.ceil(np.ptp(time) * FPS - 1e-6) + 1) / FPS
+        seen = ~np.isnan(directions[..., 0])
+        mixed = unit(resample(np.nan_to_num(directions), time, steady))
+        mixed[resample(seen, time, steady) < 0.5] = np.nan
+        confidence = np.where(seen, np.nan_to_num(confidence), 0)
+        confidence /= np.quantile(confidence[seen], SURE_QUANTILE) or 1
+        confidence = resample(confidence.clip(0, 1), time, steady)
+        return cls(resample(origins, time, steady), mixed, confidence, float(time[0]), float(time[-1]))
+
+    def rows(self, rows: slice) -> Self:
+        return replace(
+            self, origins=self.origins[rows], directions=self.directions[rows], confidence=self.confidence[rows]
+        )
+
+    def turned(self, rotation: np.ndarray) -> Self:
+        return replace(self, origins=self.origins @ rotation.T, directions=self.directions @ rotation.T)
+
+    def misses(self, joints: np.ndarray) -> np.ndarray:
+        """(frames, JOINTS): how far each ray passes from its joint; NaN where there is none."""
+        return length(np.cross(joints - self.origins[:, None], self.directions))
+
+
+def across(sights: np.ndarray) -> np.ndarray:
+    """(..., 2, 3): right and down, at right angles to (..., 3) lines of sight in a world with Z up."""
+    right = unit(np.cross(sights, Z_AXIS))
+    return np.stack([right, np.cross(unit(sights), right)], axis=-2)

@@ -1,0 +1,56 @@
+"""Linear least squares for the joints of a whole stretch, whose equations each join a few neighbouring frames."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.linalg import solveh_banded
+
+AXES = np.eye(3)[None]
+"""The directions X, Y and Z, for every point."""
+
+
+class Equations(NamedTuple):
+    """For each run of successive frames: the sum of `rows` times their joints is `target`, to within `sigma`."""
+
+    rows: tuple[np.ndarray, ...]
+    """For each frame of a run, (runs, equations, joints, 3) or what broadcasts to it."""
+    target: ArrayLike
+    """(runs, equations) or what broadcasts to it, and so is `sigma`."""
+    sigma: ArrayLike
+    """The standard error of each equation. Infinite for one that does not hold."""
+
+
+def solve(equations: Sequence[Equations], frames: int, joints: int) -> np.ndarray:
+    """(frames, joints, 3) with the least sum of squared errors, in time and memory that grow as the frames do."""
+    size, reach = 3 * joints, max(len(each.rows) for each in equations)
+    blocks, right = np.zeros((frames, reach + 1, size, size)), np.zeros((frames, size))
+    for each in equations:
+        runs, count = frames - len(each.rows) + 1, each.rows[0].shape[-3]
+        weights = np.broadcast_to(1 / np.asarray(each.sigma), (runs, count))
+        weighted = [rows.reshape(-1, count, size) * weights[..., None] for rows in each.rows]
+        for first, rows in enumerate(weighted):
+            right[first : first + runs] += ((weights * each.target)[:, None] @ rows)[:, 0]
+            for lag, later in enumerate(weighted[first:]):
+                blocks[first : first + runs, lag] += later.mT @ rows
+    # A frame's blocks, one under the other, are its columns of the matrix from the diagonal block down.
+    columns, column = blocks.reshape(frames, -1, size), np.arange(size)[:, None]
+    bands = columns[:, column + np.arange(reach * size), column].reshape(frames * size, -1)
+    return solveh_banded(bands.T, right.ravel(), lower=True, overwrite_ab=True).reshape(frames, joints, 3)
+
+
+def along(points: np.ndarray, directions: np.ndarray) -> np.ndarray:
+    """Rows that measure (points, joints) weighted sums of joints along (..., points, axes, 3) directions."""
+    rows = points[:, None, :, None] * directions[..., None, :]
+    return rows.reshape(*rows.shape[:-4], -1, *rows.shape[-2:])
+
+
+def step(rows: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Those that measure its change from one frame to the next."""
+    return -rows, rows
+
+
+def bend(rows: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Those that measure its second difference."""
+    return rows, -2 * rows, rows

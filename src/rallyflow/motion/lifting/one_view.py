@@ -1,0 +1,126 @@
+"""A motion from the 2D poses of one calibrated camera, in that camera's world."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from rallyflow.errors import InputError, suggest, warn
+from rallyflow.geometry.camera import Camera
+from rallyflow.geometry.vectors import Z_AXIS, degrees_between, length
+from rallyflow.motion.coordinates import UNITS, UP_AXES
+from rallyflow.motion.formats.recording import frame_rate, frames_between
+from rallyflow.motion.gaps import MAX_GAP_FRAMES, MAX_GAP_S, runs
+from rallyflow.motion.lifting.fit import fit_motion
+from rallyflow.motion.lifting.keypoint_rays import KeypointRays
+from rallyflow.motion.lifting.lifter import Lifted, lift
+from rallyflow.motion.lifting.placing import STATURE_M, Standing, at_stature, levelling, on_floor_at_zero, on_own_floor
+from rallyflow.motion.lifting.windows import FPS
+from rallyflow.motion.motion import Motion
+from rallyflow.motion.preconditions import check_pace, warn_outside_method
+from rallyflow.motion.reading import Declared
+from rallyflow.motion.views import Views
+from rallyflow.skeletons.joints import CORE_JOINTS
+
+MIN_JOINTS = 6
+"""A frame that shows fewer does not show the person."""
+MIN_PIXELS = 10
+"""Across the person. No detector poses anyone smaller."""
+LONGEST_GUESS_S = 1.0
+"""The lifter has learnt to fill in a joint that is hidden for this long."""
+WRONG_MISS_M = 0.07
+"""The median distance of the lifted joints from their rays at which the keypoints are not those of a body."""
+UPRIGHT_DEGREES = 70.0
+"""A declared axis that is further than this from the picture's top and from the person's trunk is not up."""
+LEVEL_DEGREES = 8.0
+"""A world's axis is its vertical if the poses put that no further from it. They are mostly within 5 degrees."""
+
+
+def lift_view(views: Views, camera: Camera, declared: Declared) -> Motion:
+    """The motion at the view's own rate, in metres with Z up. A floor at zero gives the person's size and distance."""
+    fps = frame_rate(views.path, views.fps, declared.fps)
+    frames = frames_between(views.path, views.pixels.shape[1], fps, declared.start, declared.end)
+    pixels, confidence = (each[0, frames, : len(CORE_JOINTS)] for each in (views.pixels, views.confidence))
+    _check_keypoints(views, pixels, frames, fps)
+    time = np.array(frames) / fps
+    rays = KeypointRays.resampled(time, np.tile(camera.position, (len(time), 1)), camera.rays(pixels), confidence)
+    turn = _to_z_up(views, rays, camera, declared.up)
+    rays = rays.turned(turn)
+    lifted = lift(rays.directions, rays.confidence, Z_AXIS)
+    _check_body(views, rays, lifted)
+
+    scale, standing = _unit_and_standing(views, rays, lifted, declared.units)
+    rays = replace(rays, origins=rays.origins * scale)
+    if standing is None:
+        rotation = levelling(rays, top=-turn @ camera.rotation[1])
+        tilt, is_own_frame = degrees_between(rotation[2], Z_AXIS), np.allclose(camera.rotation, np.eye(3))
+        if (is_own_frame or tilt > LEVEL_DEGREES) and declared.up in (None, "auto"):
+            warn(f"The camera's world seems tilted by {tilt:.0f} degrees, and was levelled. Declare up to keep it.")
+            rays = rays.turned(rotation)
+            lifted = lift(rays.directions, rays.confidence, Z_AXIS)
+        warn(
+            f"The person does not stand on a floor at zero, so they are taken to be {STATURE_M} m tall, which sets "
+            "their distance. For their true size, give the camera in a world whose floor is at zero."
+        )
+        standing = on_own_floor(lifted, rays.origins)
+    motion = fit_motion(rays, lifted, standing, fps)
+    check_pace(views.path, motion)
+    warn_outside_method(motion)
+    return motion
+
+
+def _check_keypoints(views: Views, pixels: np.ndarray, frames: range, fps: float) -> None:
+    seen = ~np.isnan(pixels[..., 0])
+    for gap in runs(seen.sum(axis=1) < MIN_JOINTS):
+        if len(gap) > max(MAX_GAP_FRAMES, MAX_GAP_S * fps) or len(gap) == len(frames):
+            raise InputError(
+                f"{views.path}: the person is missing in frames {frames[gap[0]]} to {frames[gap[-1]]}, which is too "
+                "long to fill. Set start and end to a stretch that shows them."
+            )
+    across = np.nanmedian(length(np.fmax.reduce(pixels, axis=1) - np.fmin.reduce(pixels, axis=1)))
+    if across < MIN_PIXELS:
+        raise InputError(f"{views.path}: the person is {across:.2g} pixels across. Give the poses in pixels.")
+    longest = (max(map(len, runs(~joint)), default=0) / fps for joint in seen.T)
+    if guessed := [name for name, seconds in zip(CORE_JOINTS, longest, strict=True) if seconds > LONGEST_GUESS_S]:
+        warn(f"Unseen for over {LONGEST_GUESS_S:g} s on end, and guessed by the lifter: {', '.join(guessed)}.")
+
+
+def _check_body(views: Views, rays: KeypointRays, lifted: Lifted) -> None:
+    """The lifter makes a body of anything, but not one that lies on keypoints which are in the wrong order."""
+    miss = np.nanmedian(rays.misses(rays.origins[:, None] + at_stature(lifted, STATURE_M)))
+    if not miss < WRONG_MISS_M:
+        raise InputError(
+            f"{views.path}: no upright body fits these keypoints; they lie {100 * miss:.0f} cm from the best one. "
+            "Set skeleton to the one that the file uses, and give x then y, with y down."
+        )
+
+
+def _to_z_up(views: Views, rays: KeypointRays, camera: Camera, up: str | None) -> np.ndarray:
+    """(3, 3) from the world's axes to ours. Where up is not declared, it is the axis nearest to the picture's top."""
+    top = -camera.rotation[1]
+    nearest = max(UP_AXES, key=lambda name: UP_AXES[name][2] @ top)
+    if up is None or up == "auto":
+        return UP_AXES[nearest]
+    if up not in UP_AXES:
+        raise InputError(f"{views.path}: there is no up axis '{up}'. {suggest(up, [*UP_AXES, 'auto'])}")
+    seen = Motion(CORE_JOINTS, rays.directions, FPS)
+    trunk = np.nansum(seen.joint("thorax") - seen.joint("pelvis"), axis=0)  # A camera may lie on its side.
+    if degrees_between(np.array([top, trunk]), UP_AXES[up][2]).min() > UPRIGHT_DEGREES:
+        raise InputError(f"{views.path}: up is {up}, but the camera's top is towards {nearest}. Set up to {nearest}.")
+    return UP_AXES[up]
+
+
+def _unit_and_standing(
+    views: Views, rays: KeypointRays, lifted: Lifted, declared: str | float | None
+) -> tuple[float, Standing | None]:
+    """The metres in the world's unit, and the person if they stand on a floor at zero."""
+    if isinstance(declared, str) and declared not in UNITS:
+        raise InputError(
+            f"{views.path}: there is no unit '{declared}'. Set units to m, cm, mm, or the metres per unit."
+        )
+    scales = [UNITS[declared] if isinstance(declared, str) else declared] if declared else list(UNITS.values())
+    for scale in scales:
+        if standing := on_floor_at_zero(lifted, rays.origins * scale):
+            return scale, standing
+    if not declared and rays.origins.any():
+        warn("Nothing shows the unit of the camera's position, so it is taken to be metres. Set units if it is not.")
+    return scales[0] if declared else 1.0, None

@@ -1,0 +1,1 @@
+"""Trains the lifter, from 2D keypoints to 3D joints."""

@@ -1,0 +1,103 @@
+"""The lifter's network, an MLP-Mixer over time (Tolstikhin et al., 2021), and its export."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from rallyflow.motion.lifting.windows import FEATURES, FRAMES, OUTPUTS
+
+PATCH = 3
+"""Frames in a token. Neighbouring frames are so alike that a token for each would cost thrice as much for little."""
+TOKENS = FRAMES // PATCH
+WIDTH = 256
+GROUPS = 16
+"""Of channels. Each has its own mixing of the tokens, as a head of attention has."""
+BLOCKS = 6
+HALF = ".half"
+"""Ends the name of a parameter in the export."""
+
+
+class Block(nn.Module):
+    """Mixes the tokens, then the channels."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        lag = torch.arange(TOKENS)[:, None] - torch.arange(TOKENS)
+        self.register_buffer("lags", lag + TOKENS - 1, persistent=False)
+        reach = torch.logspace(-0.3, 1, GROUPS)[:, None]
+        nearness = torch.exp(-torch.arange(1 - TOKENS, TOKENS).abs() / reach)
+        self.by_lag = nn.Parameter(0.3 * torch.randn_like(nearness) * functional.normalize(nearness))
+        self.expand = nn.Linear(WIDTH, 2 * WIDTH)
+        self.contract = nn.Linear(2 * WIDTH, WIDTH, bias=False)
+        nn.init.zeros_(self.contract.weight)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        """Both are (TOKENS, windows, WIDTH)."""
+        normal = functional.layer_norm(tokens, (WIDTH,))
+        groups = normal.reshape(TOKENS, -1, GROUPS, WIDTH // GROUPS).permute(2, 0, 1, 3).flatten(2)
+        mixed = (self.by_lag[:, self.lags] @ groups).reshape(GROUPS, TOKENS, -1, WIDTH // GROUPS)
+        hidden = self.expand(normal + mixed.permute(1, 2, 0, 3).flatten(2))
+        return tokens + self.contract(functional.silu(hidden))
+
+
+class Lifter(nn.Module):
+    """(windows, FRAMES, OUTPUTS) from (windows, FRAMES, FEATURES)."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.embed = nn.Linear(PATCH * FEATURES, WIDTH)
+        self.blocks = nn.Sequential(*(Block() for _ in range(BLOCKS)))
+        self.head = nn.Linear(WIDTH, PATCH * OUTPUTS)
+
+    def forward(self, features: Tensor) -> Tensor:
+        tokens = self.embed(features.reshape(-1, TOKENS, PATCH * FEATURES).transpose(0, 1))
+        return self.head(self.blocks(tokens)).transpose(0, 1).reshape(-1, FRAMES, OUTPUTS).float()
+
+
+def save_checkpoint(network: Lifter, path: Path) -> None:
+    """As float16, which halves the file."""
+    weights = {name: tensor.half().numpy() for name, tensor in network.state_dict().items()}
+    np.savez_compressed(path, allow_pickle=False, **weights)
+
+
+def load_weights(path: Path) -> Lifter:
+    """From a checkpoint, or from an export."""
+    if path.suffix == ".onnx":
+        import onnx_ir
+
+        stored = onnx_ir.load(path).graph.initializers.items()
+        weights = {name.removesuffix(HALF): value.const_value.numpy() for name, value in stored if value.const_value}
+    else:
+        weights = dict(np.load(path))
+    network = Lifter()
+    network.load_state_dict({name: torch.tensor(weights[name]) for name in network.state_dict()})
+    return network
+
+
+def export_onnx(network: Lifter, path: Path) -> None:
+    """Write the file that `motion.lifting.lifter` runs. It stores float16, and computes in float32."""
+    import onnx_ir
+    from onnx_ir.passes.common import ClearMetadataAndDocStringPass
+
+    example = (torch.zeros(2, FRAMES, FEATURES),)
+    program = torch.onnx.export(
+        network.eval(),
+        example,
+        input_names=["features"],
+        dynamic_shapes=({0: "windows"},),
+        optimize=False,
+        verbose=False,
+    )
+    assert program is not None
+    graph = program.model.graph
+    for name, weight in network.state_dict().items():
+        half = onnx_ir.val(name + HALF, const_value=onnx_ir.tensor(weight.half().numpy(), name=name + HALF))
+        cast = onnx_ir.node("Cast", [half], {"to": onnx_ir.DataType.FLOAT})
+        graph.initializers.pop(name).replace_all_uses_with(cast.outputs[0])
+        graph.register_initializer(half)
+        graph.insert_before(graph[0], cast)
+    ClearMetadataAndDocStringPass()(program.model)  # The exporter's notes hold this machine's paths.
+    program.save(path, external_data=False)

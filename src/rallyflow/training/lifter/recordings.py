@@ -1,0 +1,85 @@
+"""The motion capture of `lifting/`, in our joints and in a level world, and who is held out of training."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from rallyflow.geometry.camera import Camera
+from rallyflow.geometry.rotations import rotation_onto_z
+from rallyflow.geometry.vectors import unit
+from rallyflow.motion.lifting.windows import ANKLES
+from rallyflow.motion.rays import cauchy_weights
+from rallyflow.skeletons.joints import CORE_JOINTS
+from rallyflow.skeletons.layouts import SKELETONS
+
+TUNING = ("S1", "jpmoreno")
+"""The people on whom settings are chosen."""
+VALIDATION = ("jduribe", "lvargas", "secheverri")
+"""The tennis players on whom results are reported. Human3.6M's S9 and S11 are not in these files at all."""
+
+STORED_JOINTS = (
+    *("pelvis", "right_hip", "right_knee", "right_ankle", "left_hip", "left_knee", "left_ankle", "thorax", "head"),
+    *("left_shoulder", "left_elbow", "left_wrist", "right_shoulder", "right_elbow", "right_wrist"),
+)
+ORDER = [STORED_JOINTS.index(name) for name in CORE_JOINTS]
+H36M_DISTORTION = (-0.2, 0.24, 0.0, 0.0)
+"""The file leaves it out. The four lenses are alike to a third of a pixel where people stand."""
+H36M_ANKLE_M = 0.07
+"""Above the floor, in standing."""
+
+
+@dataclass(frozen=True)
+class Recording:
+    """One take at 25 fps."""
+
+    person: str
+    joints: np.ndarray
+    """(frames, JOINTS, 3) metres, with Z up and the floor at zero."""
+    camera: Camera | None = None
+    """The real camera, if one filmed it."""
+    pixels: np.ndarray | None = None
+    """(frames, JOINTS, 2): a real detector's keypoints in that camera."""
+
+
+def read_mocap(path: Path) -> list[Recording]:
+    """The takes of `cmu.npz` or `tennis.npz`."""
+    with np.load(path) as takes:
+        return [Recording(name.partition("_")[0], take[:, ORDER] / 1000) for name, take in takes.items()]
+
+
+def read_h36m(path: Path) -> list[Recording]:
+    """The takes of `h36m_train.npz`."""
+    by_camera = defaultdict(list)
+    with np.load(path) as arrays:
+        for name in (key.removesuffix("/xyz") for key in arrays if key.endswith("/xyz")):
+            take = arrays[f"{name}/xyz"][:, ORDER] / 1000, SKELETONS["mpii16"].select(arrays[f"{name}/uv"])
+            by_camera[name.partition("_")[0], tuple(arrays[f"{name}/lens"].tolist())].append(take)
+    return [each for (person, lens), takes in by_camera.items() for each in _in_the_world(person, lens, takes)]
+
+
+def _in_the_world(
+    person: str, lens: tuple[float, ...], takes: list[tuple[np.ndarray, np.ndarray]]
+) -> Iterator[Recording]:
+    """The takes are in their camera's frame, and the file has no pose for it. The feet show where its floor is."""
+    up, height = _floor(np.concatenate([joints for joints, _ in takes]))
+    turn, position = rotation_onto_z(up), np.array([0, 0, height + H36M_ANKLE_M])
+    camera = Camera(turn.T, position, np.array(lens[:2]), np.array(lens[2:]), H36M_DISTORTION)
+    for joints, pixels in takes:
+        yield Recording(person, joints @ turn.T + position, camera, pixels)
+
+
+def _floor(joints: np.ndarray) -> tuple[np.ndarray, float]:
+    """The upward normal of the plane on which the lower ankle mostly lies, and the origin's height above it."""
+    ankles = joints[:, ANKLES]
+    up = unit((joints[:, CORE_JOINTS.index("thorax")] - ankles.mean(axis=1)).mean(axis=0))
+    weights = np.ones(len(joints))
+    for _ in range(10):
+        lower = ankles[np.arange(len(ankles)), (ankles @ up).argmin(axis=1)]
+        centre = np.average(lower, axis=0, weights=weights)
+        normal = np.linalg.eigh(np.cov(lower.T, aweights=weights))[1][:, 0]
+        up = normal * np.sign(normal @ up)
+        weights = cauchy_weights((lower - centre) @ up, 0.01)
+    return up, float(-centre @ up)
