@@ -31,6 +31,10 @@ MAX_SPIN_RAD_S = (25.0, 70.0)
 """Of the pelvis and of a joint. Both are twice what sport asks of them at 25 fps."""
 FIRST_FRAMES = 4
 """The first velocity is that of a parabola through this many frames. Two would miss half a frame of gravity."""
+FIRST_FRAMES_IN_FLIGHT = 3
+"""A sprinter's flight lasts no longer, and a parabola that took in the landing would bring it on too soon."""
+FLYING_M = 0.08
+"""A body starts in flight if it is this far clear of the floor in its first two frames."""
 
 
 class Simulator:
@@ -107,4 +111,6 @@ class Simulator:
 
 def _first_velocity(reference: Reference) -> np.ndarray:
     """(3,) m/s of the reference's centre of mass."""
-    return polyfit(np.arange(FIRST_FRAMES) / reference.fps, reference.com[:FIRST_FRAMES], 2)[1]
+    is_flying = reference.points[:2, :, 2].min() > FLYING_M
+    frames = FIRST_FRAMES_IN_FLIGHT if is_flying else FIRST_FRAMES
+    return polyfit(np.arange(frames) / reference.fps, reference.com[:frames], 2)[1]
