@@ -85,6 +85,14 @@ def test_start_and_end_are_in_the_seconds_of_the_video(clip):
     np.testing.assert_allclose(lift_near_player(later, timeline.between(0.2), 1.0, 3.0).positions, found.positions)
 
 
+def test_a_joint_at_the_pictures_corner_is_taken_for_hidden(clip):
+    poses, timeline = clip
+    keypoints = poses.keypoints.copy()
+    keypoints[40:55, 0, COCO17.index("left_wrist")] = 0
+    found, whole = (lift_near_player(each, timeline) for each in (replace(poses, keypoints=keypoints), poses))
+    assert length(found.positions - whole.positions).max() < 0.15
+
+
 def test_a_span_outside_the_clip_is_refused(clip):
     poses, timeline = clip
     with pytest.raises(InputError, match=r"from 0 to 1 s, but its clip runs from 2\.00 to 3\.96 s"):

@@ -40,7 +40,7 @@ def motion_from_views(views: Path, cameras: Path, path: Path | None = None, seed
         return _place_poses(path, views, cameras, declared)
     poses = read_views(views, declared.skeleton)
     if len(poses.pixels) == 1:
-        return lift_view(poses, *find_cameras(poses, cameras), declared)
+        return lift_view(poses, find_cameras(poses, cameras)[0], declared)
     return _triangulate_views(poses, cameras, declared, seed)
 
 

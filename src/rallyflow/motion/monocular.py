@@ -87,17 +87,21 @@ def sight_near_player(
 
 def _rays(poses: PlayerPoses, span: Timeline, frames: np.ndarray, cameras: dict[int, Camera]) -> KeypointRays:
     """Each frame's keypoints are carried by the picture's motion into the nearest frame that has a camera."""
-    keypoints = SKELETONS["coco17"].select(poses.keypoints[frames - poses.first_frame, NEAR].astype(float))
-    keypoints = keypoints[:, : len(CORE_JOINTS)]
+    keypoints = poses.keypoints[frames - poses.first_frame, NEAR].astype(float)
+    keypoints[~keypoints[..., :2].any(axis=2)] = np.nan  # Other pose models put a hidden joint at (0, 0).
+    keypoints = SKELETONS["coco17"].select(keypoints)[:, : len(CORE_JOINTS)]
     known = np.array(list(cameras))
     nearest = known[np.interp(frames, known, np.arange(len(known))).round().astype(int)].tolist()
-    directions = [
-        cameras[other].rays(cv2.perspectiveTransform(pose[None, :, :2].copy(), span.motion(frame, other))[0])
-        for pose, frame, other in zip(keypoints, frames, nearest, strict=True)
-    ]
+    directions = np.array(
+        [
+            cameras[other].rays(cv2.perspectiveTransform(pose[None, :, :2].copy(), span.motion(frame, other))[0])
+            for pose, frame, other in zip(keypoints, frames, nearest, strict=True)
+        ]
+    )
+    directions[np.isnan(keypoints[..., 0])] = np.nan  # OpenCV moves NaN to (0, 0).
     origins = np.array([cameras[other].position for other in nearest])
     time = span.time[frames - span.first_frame]
-    return KeypointRays.resampled(time, origins, np.array(directions), keypoints[..., 2])
+    return KeypointRays.resampled(time, origins, directions, keypoints[..., 2])
 
 
 def _span(timeline: Timeline, start: float, end: float | None) -> Timeline:

@@ -54,6 +54,7 @@ class Feet(NamedTuple):
     raised: np.ndarray
     """Metres by which the ankle is higher than in standing."""
     still_speed: np.ndarray
+    """Metres a second under which either counts as still."""
 
     @classmethod
     def of(cls, lifted: Lifted) -> Self:
@@ -62,8 +63,8 @@ class Feet(NamedTuple):
         raised = lifted.raised.clip(0)
         return cls(planted, raised - planted * (raised - HEEL_LIFT_M).clip(0), still_speed(lifted.velocity))
 
-    def rows(self, rows: slice) -> Self:
-        return self._make(field[rows] for field in self)
+    def rows(self, rows: slice) -> "Feet":
+        return Feet(*(field[rows] for field in self))
 
 
 def on_the_floor(feet: Feet) -> list[Equations]:

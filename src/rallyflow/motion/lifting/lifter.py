@@ -13,7 +13,7 @@ from rallyflow.geometry.vectors import length, unit
 from rallyflow.motion.lifting import windows
 from rallyflow.motion.lifting.windows import FRAMES, JOINTS, MIRRORED, Windows
 
-EXPORT = Path(__file__).parent / "weights/lifter.onnx"
+EXPORT = Path(__file__).parent / "weights" / "lifter.onnx"
 HOP = 8
 """Frames from one window to the next. Each frame is then in six, and at every place within the network's tokens."""
 BATCH = 64

@@ -102,7 +102,7 @@ class Examples:
         hide(rng, rays)
 
         for array in (joints, rays):
-            array[::2] = array[::2, :, MIRRORED] * np.float32([-1, 1, 1])
+            array[::2] = array[::2, :, MIRRORED] * np.array([-1, 1, 1], np.float32)
         confidence[::2], still[::2], raised[::2] = (
             confidence[::2, :, MIRRORED],
             still[::2, :, ::-1],

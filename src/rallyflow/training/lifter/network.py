@@ -23,6 +23,8 @@ HALF = ".half"
 class Block(nn.Module):
     """Mixes the tokens, then the channels."""
 
+    lags: Tensor
+
     def __init__(self) -> None:
         super().__init__()
         lag = torch.arange(TOKENS)[:, None] - torch.arange(TOKENS)
