@@ -40,6 +40,7 @@ rule write_report:
     """Put all results on one page that opens offline."""
     input:
         results=lambda wildcards: [path for part in report_contents(study).parts for path in part.results],
+        annotations=[file for clip in study.clips for file in as_input(clip.annotations)],
     output:
         page=out.REPORT,
     localrule: True

@@ -1,8 +1,9 @@
 """What the page shows of one clip."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+import warnings
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +11,9 @@ import numpy as np
 
 from rallyflow.evaluation.files import read_matches
 from rallyflow.evaluation.matching import Match
-from rallyflow.events.corrections import ANNOTATIONS
-from rallyflow.events.event import LABEL_NAMES, Event
+from rallyflow.events.corrections import ANNOTATIONS, choose_events
+from rallyflow.events.event import LABEL_NAMES, Event, Events, Spans
+from rallyflow.events.formats import parse_events
 from rallyflow.events.writing import read_written_events
 from rallyflow.players.poses import SLOTS
 from rallyflow.report.contents import ClipContents
@@ -65,7 +67,8 @@ class ClipView:
     coverage: dict[str, float]
     """The share of frames that show the ball, each player and the court."""
     systems: list[SystemView]
-    annotated: list[Event]
+    annotated: Events
+    """Those that were scored, with their spans. Their rate is not used."""
     account: str
     """Whose the rallies and the bounces are, in words."""
     rallies: Table
@@ -75,17 +78,34 @@ class ClipView:
     warnings: list[str]
 
     @property
-    def lanes(self) -> list[tuple[str, Sequence[Event]]]:
-        """The name and the events of each row of the timeline."""
-        systems = [(system.name, system.events) for system in self.systems]
-        return [(ANNOTATIONS, self.annotated), *systems] if self.annotated else [*systems]
+    def reviewed_share(self) -> float:
+        """Of the clip's time, for one with annotations."""
+        start, spans = self.source.start, self.annotated.spans
+        within = (min(last, self.end) - max(first, start) for first, last in spans or ())
+        return 1.0 if spans is None else min(sum(max(seconds, 0) for seconds in within) / (self.end - start), 1)
+
+    @cached_property
+    def lanes(self) -> list[tuple[str, list[dict[str, Any]]]]:
+        """The name and the events of each row of the timeline. The first is what the shots are made of."""
+        lanes = [(system.name, list(map(_listed, system.events))) for system in self.systems]
+        if self.source.annotations and self.systems:
+            play = choose_events("", replace(self.annotated, events=self.systems[0].events), self.annotated)
+            events = [_listed(event) | {"isPending": not play.source_of(event)} for event in play.events.events]
+            lanes.insert(0, (ANNOTATIONS if self.annotated.spans is None else "as corrected", events))
+        return lanes
 
     @property
     def for_script(self) -> dict[str, Any]:
         """What report.js makes the player, the timeline and the list of."""
-        lanes = [{"name": name, "events": list(map(_listed, events))} for name, events in self.lanes]
+        lanes = [{"name": name, "events": events} for name, events in self.lanes]
         clock = pack_clock(read_clock(Path(self.source.files["timeline"]))) if "video" in self.source.files else None
-        return {"start": self.source.start, "end": self.end, "lanes": lanes, "clock": clock}
+        return {
+            "start": self.source.start,
+            "end": self.end,
+            "lanes": lanes,
+            "spans": self.annotated.spans,
+            "clock": clock,
+        }
 
 
 def view_clip(clip: ClipContents, ignore_tags: list[str]) -> ClipView:
@@ -119,14 +139,19 @@ def view_clip(clip: ClipContents, ignore_tags: list[str]) -> ClipView:
         end=max(ends),
         coverage=coverage,
         systems=systems,
-        annotated=annotated,
-        account="as corrected" if clip.is_annotated else f"by {_shown_system(clip)}",
+        annotated=Events(1.0, tuple(annotated), _read_spans(clip)),
+        account="as corrected" if clip.annotations else f"by {_shown_system(clip)}",
         rallies=_shown_rows(clip, "rallies"),
         bounces=_shown_rows(clip, "bounces"),
         shots=shots,
         players=view_players(shots, clip.files.get("positions")),
         warnings=(_overruled(clip, probe) if probe else []) + clip.warnings,
     )
+
+
+def _read_spans(clip: ClipContents) -> Spans | None:
+    with warnings.catch_warnings(action="ignore"):  # The jobs that use the events have said it.
+        return parse_events(Path(clip.annotations), clip.names).spans if clip.annotations else None
 
 
 def _overruled(clip: ClipContents, probe: dict[str, Any]) -> list[str]:
@@ -171,7 +196,7 @@ def _player_coverage(path: str) -> dict[str, float]:
 
 
 def _shown_system(clip: ClipContents) -> str | None:
-    return ANNOTATIONS if clip.is_annotated else next(iter(clip.events), None)
+    return ANNOTATIONS if clip.annotations else next(iter(clip.events), None)
 
 
 def _shown_rows(clip: ClipContents, role: str) -> Table:

@@ -21,7 +21,9 @@ class ClipContents(Part):
     stated: dict[str, float | None]
     """The rate and size in its row."""
     synthetic: bool
-    is_annotated: bool
+    annotations: str | None
+    names: list[str]
+    """What that file may call the clip."""
     events: dict[str, str]
     """By system. The first is the one drawn on the video."""
     tables: dict[str, str]

@@ -9,6 +9,10 @@ from typing import Any
 
 from rallyflow.report.results import read_results
 from rallyflow.study import outputs
+from rallyflow.study.provenance import is_made_from
+from rallyflow.study.rows import ClipRow
+from rallyflow.study.study import Study
+from rallyflow.study.systems import systems_of
 
 STAGES = {"scores": "evaluation", "report": "all"}
 """Each one's target."""
@@ -68,6 +72,15 @@ class Rerun:
         if self._process.returncode:
             causes = [line for line in said if line.startswith(("Not done", "Error"))]
             self.failure = (causes or said)[-SHOWN_LINES:] or ["The run was stopped."]
+
+
+def is_scored(study: Study, row: ClipRow) -> bool:
+    """Whether a clip's matches are those of its annotations as they are now."""
+    paths = (Path(outputs.MATCHES.format(clip=row.clip, system=name)) for name in systems_of(study, row))
+    return all(
+        is_made_from(path, "annotations", Path(row.annotations)) if row.annotations else not path.exists()
+        for path in paths
+    )
 
 
 def read_scores(clip: str | None) -> list[dict[str, Any]]:

@@ -15,7 +15,7 @@ from rallyflow.errors import InputError
 from rallyflow.review.annotations import Annotations
 from rallyflow.review.drawing import CHUNK_FRAMES
 from rallyflow.review.proxy import is_plain
-from rallyflow.review.rerun import read_scores
+from rallyflow.review.rerun import is_scored, read_scores
 from rallyflow.review.store import ChangedElsewhereError
 from rallyflow.review.workbench import Workbench
 from rallyflow.study import outputs
@@ -82,8 +82,12 @@ def run() -> dict[str, Any]:
 
 
 @routes.get("/scores")
-def scores() -> list[dict[str, Any]]:
-    return read_scores(request.args.get("clip"))
+def scores() -> dict[str, Any]:
+    study = workbench.study
+    return {
+        "rows": read_scores(request.args.get("clip")),
+        "areOld": not all(is_scored(study, row) for row in study.clips),
+    }
 
 
 @routes.get("/clips/<clip>/")

@@ -58,7 +58,12 @@ class Store:
 
     def read(self) -> Reading:
         source = self.source
-        return read_annotations(source, self.row.names, self.clock, self.frames) if source else NOTHING
+        reading = read_annotations(source, self.row.names, self.clock, self.frames) if source else NOTHING
+        if self.named and source == self.own:
+            reading.warnings.append(
+                f"These are your corrections in {self.own}. They do not count while the sheet names {self.named}."
+            )
+        return reading
 
     def write(self, annotations: Annotations, seen: str) -> tuple[str, list[str]]:
         """Replace the version that was `seen`. Returns the new one, and sentences on what else was done."""

@@ -95,28 +95,44 @@ def test_the_least_sure_come_first(page, server):
     page.press("o")
     for frame in (60, 30, 40):
         assert page.stated_frame() == frame
-        page.press(Keys.ENTER)
-    assert saved(page, server) == [(30, "B"), (40, "H"), (60, "B")]
+        page.press(*"." * (frame == 30), Keys.ENTER)
+    assert saved(page, server) == [(31, "B"), (40, "H"), (60, "B")]
     assert server.saved(CLIP)["spans"] == [[0.78, 2.78]]
 
 
-def test_from_nothing_only_the_watched_frames_count(page, server):
-    page.press("g", "l", "h", "l", "b")
-    assert saved(page, server) == [(35, "H"), (60, "B")]
-    content = server.saved(CLIP)
-    assert content["started_from"] is None
-    [(start, end)] = content["spans"]
-    assert start <= 0.4 and 2.4 < end < 2.7
+def test_from_nothing_only_the_watched_frames_count_also_after_a_reload(page, server):
+    page.press("g", "l", "h", *[Keys.RIGHT] * 15, "b", "l", "h")
+    assert saved(page, server) == [(35, "H"), (50, "B"), (75, "H")]
+    assert server.saved(CLIP)["spans"] == [[1.22, 2.18], [2.82, 3.18]]
+    assert "nothing" in open_editor(page, server).one("[name=system]").text
+    page.press("g", Keys.UP, "x")
+    page.until(lambda: server.saved(CLIP)["started_from"] == SYSTEM)
+    page.press("z")
+    page.until(lambda: server.saved(CLIP)["started_from"] is None)
 
 
 def test_a_watched_stretch_is_accepted_at_once(page, server):
-    page.press("l", "l", "r")
-    assert saved(page, server) == [(10, "H"), (30, "B"), (40, "H"), (60, "B")]
+    page.press(Keys.DOWN, *[Keys.RIGHT] * 12, "r")
+    assert saved(page, server) == [(30, "B"), (40, "H")]
+
+
+def test_no_event_is_doubled_or_accepted_in_passing(page, server):
+    page.press(Keys.DOWN, *"." * 11)
+    assert saved(page, server) == [(39, "B")] and "Another event" in page.one("#notices").text
+    page.press(Keys.LEFT, "b")
+    assert saved(page, server) == [(38, "B")]
+
+
+def test_a_replay_comes_back_to_its_event(page):
+    page.press(Keys.DOWN, "w")
+    page.until(lambda: page.execute_script("return document.querySelector('video').played.length"))
+    page.until(lambda: page.one("video").get_property("paused") and page.one("[name=rate]").text.startswith("1"))
+    assert page.stated_frame() == 30
 
 
 def test_the_button_gives_new_scores_and_the_corrections_count(page, server, finished):
     own = {path: path.read_bytes() for path in (server.study / "results/clips" / CLIP / "events").glob("<*")}
-    page.press(Keys.ENTER, ".", "x", "u")
+    page.press(Keys.ENTER, "x", "u")
     page.until_text("#scores", "favour it")
     assert [cell.text for cell in page.all("#scores td")] == [SYSTEM, "0.00", "1.00", "0", "1"]
     page.until_text("#running", "Results updated")
@@ -130,7 +146,12 @@ def test_the_button_gives_new_scores_and_the_corrections_count(page, server, fin
     assert corrected("rallies", "start", "shots") == [("0.4", "3")]
     assert {row["clips_started_from"] for row in finished.table("evaluation/scores.csv")} == {"1"}
     assert own == {path: path.read_bytes() for path in own}
+    page.press("z")
+    saved(page, server)
+    open_editor(page, server).until(lambda: page.all("#scores.old"))
     page.get(f"{server.address}results/report.html")
+    assert "in the 34% of the clip that was reviewed" in page.one(".mistakes").text
+    assert page.one(".events option").text == "as corrected: 4 events"
     assert page.one("#accuracy td .tag").text == "favoured"
     assert len(page.all(".clip .split .court [data-time]")) == 1
 
@@ -204,6 +225,7 @@ def test_two_tabs_join_their_changes_and_ask_where_they_clash(page, server, choi
     page.switch_to.window(page.window_handles[1])
     page.press(*[Keys.UP] * 3, ",")
     page.until_text("#notices", "both here and")
+    page.press("z", "x")  # No change is taken before the answer.
     assert [event["frame"] for event in server.saved(CLIP)["events"]] == [11, 40]
     next(button for button in page.all("#notices button") if button.text == choice).click()
     assert saved(page, server) == [(frame, "H"), (40, "H")]

@@ -103,7 +103,8 @@ def test_where_the_cell_cannot_be_set_the_work_goes_on_in_our_file(client, study
         book.active.append(row)
     book.save(study.path / "config/clips.xlsx")
     assert "set annotations to: annotations/a.json" in save(client).json["notes"][0]
-    assert client.get("/clips/a/annotations").json["annotations"] == ONE_HIT
+    file = client.get("/clips/a/annotations").json
+    assert file["annotations"] == ONE_HIT and "do not count while" in file["warnings"][0]
 
 
 @pytest.mark.parametrize("named", ["", "Label.csv"])

@@ -40,7 +40,7 @@ async function loadWhole(player, source) {
 }
 
 /** The timeline, the list and the keys that go through a clip's events. Returns the function that goes to a time. */
-function connectEvents(card, { lanes, start, end }, player) {
+function connectEvents(card, { lanes, spans, start, end }, player) {
   const control = (name) => card.querySelector(`.browse [name=${name}]`);
   const list = new EventList(card.querySelector(".events"), LISTED_EVENTS, (event) => pick(event));
   const timeline = new Timeline(card.querySelector(".timeline"), { start, end, onPick: pick, onSeek: goTo });
@@ -87,7 +87,7 @@ function connectEvents(card, { lanes, start, end }, player) {
   };
   choice.onchange = () => select(null);
   player?.addEventListener("frame", () => timeline.setTime(player.time));
-  timeline.update({ lanes });
+  timeline.update({ lanes, spans: spans ?? [] });
   select(null);
   return goTo;
 }

@@ -47,10 +47,11 @@ export const reverse = (change) => ({ ...change, before: change.after, after: ch
 /** Whether the frames of a change still hold what they did when it was made. */
 export const fits = (state, { first, stop, before }) => isSame(part(state, first, stop), before);
 
-export function apply(state, { first, stop, after }) {
+export function apply(state, { first, stop, before, after }) {
   const parts = [part(state, 0, first), after, part(state, stop, Infinity)];
   const [events, spans] = [parts.flatMap((each) => each.events), join(parts.flatMap((each) => each.spans))];
-  return { events, spans, started_from: events.length || spans.length ? (state.started_from ?? after.started_from) : undefined };
+  const system = state.started_from === before.started_from ? after.started_from : (state.started_from ?? after.started_from);
+  return { events, spans, started_from: events.length || spans.length ? system : undefined };
 }
 
 /** Whether these changes, one after the other, would leave a state as it is. */

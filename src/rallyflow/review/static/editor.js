@@ -11,10 +11,12 @@ import { control, showEvent, showProgress, strokeButtons } from "./panel.js";
 import { Results } from "./results.js";
 import { Review } from "./review.js";
 import { Saver } from "./saver.js";
-import { ask, notify } from "./server.js";
+import { ask, dismissNotice, notify } from "./server.js";
 import { Stage } from "./stage.js";
 
 const LISTED_EVENTS = 8;
+const REPLAY_S = 0.5;
+const REPLAY_RATE = 0.5;
 const PLAYERS = ["near", "far", "near2", "far2"];
 
 const root = document.getElementById("editor");
@@ -43,12 +45,16 @@ let selected = null;
 /** The events in the order of the list, and of Next. */
 let order = [];
 let isLeastSureFirst = false;
+/** The frame at which a replay ends, and goes back to its event. */
+let replayUntil = Infinity;
+
+const canChange = () => !facts.obstacle && !saver.isInConflict;
 
 function select(event) {
   selected = event ?? null;
   timeline.select(selected);
   list.show(order, selected);
-  showEvent(selected, player.frame, review, !facts.obstacle);
+  showEvent(selected, player.frame, review, canChange());
 }
 
 function goTo(event) {
@@ -87,8 +93,8 @@ function goToUnchecked() {
 }
 
 function replace(old, changed) {
-  const taken = changed && review.at(changed.frame, changed.label);
-  if (taken && taken !== old) return notify("taken", "There is such an event in that frame already.");
+  const isInTheWay = (event) => event !== old && event.frame === changed?.frame && (event.label === changed.label || (event.isPending && old?.frame !== event.frame));
+  if (review.events.some(isInTheWay)) return notify("taken", "Another event is in that frame. Check, move or delete that one first.");
   for (const subject of ["taken", "finished"]) notify(subject, null);
   player.video.pause();
   review.replace(old, changed);
@@ -109,16 +115,16 @@ function move(event, frame) {
 function settle(changed) {
   const [wasPending, next] = [selected.isPending, order[order.indexOf(selected) + 1]];
   replace(selected, changed);
-  if (wasPending) goToUnchecked();
+  if (wasPending || isLeastSureFirst) goToUnchecked();
   else goTo(next && review.at(next.frame, next.label));
 }
 
-/** An unchecked event of this kind a few frames away is this very one. */
+/** An event of this kind a few frames away is this very one. */
 function add(label) {
   const [{ frame }, twin] = [player, review.twinIn(review.events, { frame: player.frame, label })];
-  if (twin?.isPending && twin.frame !== frame) move(twin, frame);
-  else if (twin?.frame === frame) replace(twin, twin);
-  else replace(null, { frame, label });
+  if (!twin) replace(null, { frame, label });
+  else if (twin.frame === frame) replace(twin, twin);
+  else move(twin, frame);
 }
 
 function takeBack(change) {
@@ -150,6 +156,14 @@ function toggleCourt() {
   }
 }
 
+function replay() {
+  const frames = Math.round(REPLAY_S * clock.fps);
+  player.seek(selected.frame - frames);
+  replayUntil = Math.min(selected.frame + frames, clock.last);
+  player.video.playbackRate = REPLAY_RATE;
+  player.play();
+}
+
 function jump(seconds) {
   player.seek(clock.frameAt(player.time + seconds));
   select(latest());
@@ -158,6 +172,7 @@ function jump(seconds) {
 const commands = {
   next: () => goTo(neighbour(1)),
   previous: () => goTo(neighbour(-1)),
+  replay,
   accept: () => settle(selected),
   delete: () => settle(null),
   move: () => move(selected, player.frame),
@@ -194,6 +209,7 @@ const commands = {
     await saver.sync();
     if (saver.isSaved) results.update();
   },
+  scores: () => results.toggle(),
   "second-back": () => jump(-1),
   "second-on": () => jump(1),
   "minute-back": () => jump(-60),
@@ -210,13 +226,18 @@ const commands = {
 };
 for (const [name, command] of Object.entries(commands)) control(name).onclick = command;
 for (const each of strokeButtons) each.onclick = () => change({ stroke: selected.stroke === each.name ? undefined : each.name });
-connectKeys((press) => stage.tool?.nudge(press));
+connectKeys((press) => stage.tool?.nudge(press) || (press.key === "Escape" && dismissNotice()));
 
 player.addEventListener("frame", () => {
+  if (player.frame >= replayUntil && !player.video.paused) return goTo(selected);
   timeline.setTime(player.time);
-  review.see(player.frame);
-  if (!player.video.paused && latest() && latest() !== selected) select(latest());
-  else showEvent(selected, player.frame, review, !facts.obstacle);
+  review.see(player.frame, !player.video.paused);
+  if (!player.video.paused && replayUntil === Infinity && latest() && latest() !== selected) select(latest());
+  else showEvent(selected, player.frame, review, canChange());
+});
+player.video.addEventListener("pause", () => {
+  if (replayUntil < Infinity) player.video.playbackRate = player.video.defaultPlaybackRate;
+  replayUntil = Infinity;
 });
 saver.addEventListener("replaced", () => refresh());
 court.addEventListener("saved", () => results.outdate());
@@ -228,14 +249,16 @@ results.addEventListener("finished", async () => {
 });
 
 for (const name of ["drawing", "sound"]) control(name).ariaPressed = true;
+const { events: marked, spans: reviewed, started_from: origin } = saver.annotations;
 for (const warning of file.warnings) notify(warning, warning);
 if (facts.obstacle) notify("obstacle", `Nothing can be changed here. ${facts.obstacle}`, { failed: true, choices: {} });
-else if (!file.hasSpans && file.annotations.events.length) {
+else if (!file.hasSpans && marked.length && marked.at(-1).frame - marked[0].frame < clock.times.length / 2) {
   const limit = () => (review.limitToAnnotated(), results.outdate(), refresh());
   const choices = { "It is whole"() {}, "Only its marked part was annotated": limit };
   notify("spans", "This file of annotations does not say which part was reviewed, so the whole clip counts.", { choices });
 }
-review.system = systemsOnOffer()[0] ?? null;
+// Annotations that were made from nothing stay so, unless the user asks for a system.
+review.system = origin || !reviewed.length ? (systemsOnOffer()[0] ?? null) : null;
 connectFootage(player, clock, facts);
 refresh();
 goTo(review.events.find((event) => event.isPending) ?? review.events[0]);

@@ -13,12 +13,13 @@ const label = (name, text) => control(name).firstChild.replaceWith(text);
 
 function lines(event, frame, review) {
   if (!event) return [review.events.length ? "Go to an event with Next." : "Play the video, stop at a contact, and add it."];
-  const sure = typeof event.confidence === "number" ? ` It is ${Math.round(100 * event.confidence)}% sure.` : "";
+  const sure = typeof event.confidence === "number" ? ` ${Math.round(100 * event.confidence)}% sure.` : "";
   const apart = frame - event.frame;
   return [
     `${formatTime(event.time, 2)}, frame ${event.frame}`,
     event.isPending ? `To check.${event.own ? "" : sure}` : "✓ Checked",
     apart ? `The picture is ${Math.abs(apart)} ${Math.abs(apart) > 1 ? "frames" : "frame"} ${apart > 0 ? "later" : "earlier"}.` : "",
+    event.isPending && !apart && !review.done.length ? "Is this the moment of contact? Accept it, or move it." : "",
   ];
 }
 
@@ -32,8 +33,9 @@ export function showEvent(event, frame, review, canChange) {
   for (const each of [...strokeButtons, control("player")]) each.disabled = !(event?.label === "H" && canChange);
   for (const each of strokeButtons) each.ariaPressed = event?.stroke === each.name;
   control("move").disabled ||= event.frame === frame;
-  control("undo").disabled = !review.done.length;
-  control("redo").disabled = !review.undone.length;
+  control("replay").disabled = !event;
+  control("undo").disabled = !(review.done.length && canChange);
+  control("redo").disabled = !(review.undone.length && canChange);
   label("player", `Player: ${event?.player ?? "none"}`);
   label("tag", `Tag: ${event?.tag ?? "none"}`);
 }

@@ -14,7 +14,14 @@ export class Results extends EventTarget {
   constructor(clip = "") {
     super();
     Object.assign(this, { clip, card: document.getElementById("scores"), status: document.getElementById("running") });
+    // Where there is this button, the scores are shown only after a run, and when they are asked for.
+    this.opener = document.querySelector("button[name=scores]");
     this.#follow();
+  }
+
+  toggle(isShown = this.card.hidden) {
+    this.card.hidden = !isShown;
+    if (this.opener) this.opener.ariaPressed = isShown;
   }
 
   async update() {
@@ -29,6 +36,7 @@ export class Results extends EventTarget {
 
   /** Say that the scores are of earlier annotations. */
   outdate() {
+    if (this.opener) this.toggle(false);
     this.card.classList.add("old");
     this.card.querySelector("h3")?.replaceChildren("Scores, before your latest changes");
   }
@@ -60,7 +68,7 @@ export class Results extends EventTarget {
   }
 
   async #showScores(run) {
-    const rows = await ask(`/scores?${new URLSearchParams({ clip: this.clip })}`);
+    const { rows, areOld } = await ask(`/scores?${new URLSearchParams({ clip: this.clip })}`);
     const [own, all] = ["clip", "all"].map((group) => rows.filter((row) => row.group_by === group));
     const isOnlyClip = all.every((row, index) => ["tp", "fp", "fn"].every((count) => row[count] === own[index]?.[count]));
     const favoured = new Set(rows.filter((row) => row.clips_started_from).map((row) => row.system));
@@ -68,8 +76,10 @@ export class Results extends EventTarget {
     if (favoured.size) notes.push(`The annotations were started from ${[...favoured].join(" and ")}, and favour it.`);
     const tables = [own.length ? table("This clip", own) : "", isOnlyClip ? "" : table("All clips", all)];
     this.card.replaceChildren(element("h3", {}, "Scores"), ...tables, element("p", { className: "aside" }, notes.join(" ")));
-    Object.assign(this.card, { hidden: !rows.length }).classList.remove("old");
-    if (this.#scored !== null && this.clip) this.card.scrollIntoView({ block: "nearest" });
+    this.card.classList.remove("old");
+    if (areOld) this.outdate();
+    if (this.opener) this.opener.hidden = !rows.length;
+    this.toggle(rows.length > 0 && (this.#scored !== null || !this.opener));
     this.card.dataset.run = this.#scored = run;
   }
 }

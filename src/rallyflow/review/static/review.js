@@ -7,6 +7,8 @@ import { covers, difference, fits, inOrder, join, reverse } from "./changes.js";
 const SAME_EVENT_S = 0.15;
 // How far to each side a judged event counts as reviewed: more than half the longest pause within a rally.
 const REACH_S = 2;
+// A busy browser plays on by this much at a time. A longer step is a jump.
+const DROPPED_S = 0.7;
 
 const toMark = ({ time, isPending, confidence, own, ...mark }) => mark;
 
@@ -44,10 +46,10 @@ export class Review {
     return this.events.find((event) => event.frame === frame && event.label === label);
   }
 
-  /** Note that a frame was shown. Steps of up to a second, as in playing, go on with the watched stretch. */
-  see(frame) {
-    const [[first, last], second] = [this.watched, Math.ceil(this.clock.fps)];
-    const goesOn = first <= last && first - second <= frame && frame <= last + second;
+  /** Note that a frame was shown. Single steps and playing, which may drop frames, go on with the watched stretch. */
+  see(frame, isPlaying) {
+    const [[first, last], reach] = [this.watched, isPlaying ? DROPPED_S * this.clock.fps : 1];
+    const goesOn = first <= last && first - 1 <= frame && frame <= last + reach;
     this.watched = goesOn ? [Math.min(first, frame), Math.max(last, frame)] : [frame, frame];
   }
 

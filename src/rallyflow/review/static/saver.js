@@ -13,7 +13,8 @@ export class Saver extends EventTarget {
   #waiting = [];
   /** How many of those were sent with no answer, so that the file may have them. */
   #sent = 0;
-  #isInConflict = false;
+  /** Whether the user must choose between their changes and another's, before any more are made. */
+  isInConflict = false;
   #work = null;
   #prefix;
   #key;
@@ -58,10 +59,10 @@ export class Saver extends EventTarget {
   }
 
   async #sync() {
-    if (this.#isInConflict) return;
+    if (this.isInConflict) return;
     try {
       if (this.isSaved || this.#sent) await this.#look();
-      while (!this.isSaved && !this.#isInConflict) await this.#save();
+      while (!this.isSaved && !this.isInConflict) await this.#save();
       notify("saving", null);
     } catch (error) {
       const kept = this.isSaved ? "" : " Your latest changes are kept in this browser, and will be saved as soon as they can be.";
@@ -103,30 +104,31 @@ export class Saver extends EventTarget {
       else clashes.push(change);
     }
     [this.annotations, this.#version, this.#sent] = [merged, version, 0];
-    this.#isInConflict = clashes.length > 0;
+    this.isInConflict = clashes.length > 0;
     this.#remember();
     this.dispatchEvent(new Event("replaced"));
-    if (this.#isInConflict) this.#askWhichCounts(annotations, clashes);
+    if (this.isInConflict) this.#askWhichCounts(annotations, clashes);
   }
 
   #askWhichCounts(theirs, clashes) {
     const settle = (dropped) => {
       this.#waiting = this.#waiting.filter((change) => !dropped.includes(change));
       this.annotations = this.#waiting.reduce(apply, theirs);
-      this.#isInConflict = false;
+      this.isInConflict = false;
       this.#remember();
       this.dispatchEvent(new Event("replaced"));
       this.sync();
     };
     const frames = `${Math.min(...clashes.map((change) => change.first))} to ${Math.max(...clashes.map((change) => change.stop - 1))}`;
     const sentence = `Frames ${frames} were changed both here and in another tab or program. The page shows theirs. Nothing is saved until you choose.`;
-    notify("elsewhere", sentence, { failed: true, choices: { "Keep theirs": () => settle(clashes), "Keep mine": () => settle([]) } });
+    notify("elsewhere", null);
+    notify("conflict", sentence, { failed: true, choices: { "Keep theirs": () => settle(clashes), "Keep mine": () => settle([]) } });
   }
 
   #remember() {
     if (this.isSaved) localStorage.removeItem(this.#key);
     else localStorage[this.#key] = JSON.stringify({ waiting: this.#waiting, sent: this.#sent });
-    if (this.#isInConflict) this.#show("Not saved", true);
+    if (this.isInConflict) this.#show("Not saved", true);
     else this.#show(this.isSaved ? "All saved" : "Saving…");
   }
 

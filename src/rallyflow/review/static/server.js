@@ -20,6 +20,13 @@ export async function ask(address, method = "GET", content = undefined) {
 
 export const wait = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
+/** Close the oldest notice that asks nothing. Returns whether there was one. */
+export function dismissNotice() {
+  const close = [...document.querySelectorAll("#notices button")].find((each) => each.textContent === "OK");
+  close?.click();
+  return Boolean(close);
+}
+
 const notices = new Map();
 
 /** Show a sentence in place of the last one on this subject; with none, remove that. `choices` are buttons by their text. */
