@@ -91,6 +91,12 @@ def test_a_joint_that_is_long_unseen_is_named(lifted, pixels):
         lifted(np.where(np.arange(22)[:, None] == LEFT_WRIST, np.nan, pixels))
 
 
+def test_x_and_y_in_the_wrong_order_are_reported(lifted, pixels):
+    with pytest.warns(RallyflowWarning) as caught:
+        lifted(pixels[..., ::-1])
+    assert "not upright in the picture" in str(caught[0].message)
+
+
 def test_a_camera_with_no_world_is_levelled_and_says_so(lifted, pixels, rig):
     with pytest.warns(RallyflowWarning) as caught:
         found = lifted(pixels, replace(rig[0], rotation=np.eye(3), position=np.zeros(3)))

@@ -27,10 +27,12 @@ MIN_PIXELS = 10
 """Across the person. No detector poses anyone smaller."""
 LONGEST_GUESS_S = 1.0
 """The lifter has learnt to fill in a joint that is hidden for this long."""
-WRONG_MISS_M = 0.07
-"""The median distance of the lifted joints from their rays at which the keypoints are not those of a body."""
+DOUBTFUL_MISS_M = 0.06
+"""The median distance of the lifted joints from their rays that gets a warning. A person on their feet gives 0.035."""
+WRONG_MISS_M = 0.1
+"""The same distance, from which the keypoints are not those of a body."""
 UPRIGHT_DEGREES = 70.0
-"""A declared axis that is further than this from the picture's top and from the person's trunk is not up."""
+"""Up is within this of the person's trunk, unless they lie down; and of the picture's top, unless the camera does."""
 LEVEL_DEGREES = 8.0
 """A world's axis is its vertical if the poses put that no further from it. They are mostly within 5 degrees."""
 
@@ -87,11 +89,20 @@ def _check_keypoints(views: Views, pixels: np.ndarray, frames: range, fps: float
 def _check_body(views: Views, rays: KeypointRays, lifted: Lifted) -> None:
     """The lifter makes a body of anything, but not one that lies on keypoints which are in the wrong order."""
     miss = np.nanmedian(rays.misses(rays.origins[:, None] + at_stature(lifted, STATURE_M)))
+    finding = f"the keypoints lie {100 * miss:.0f} cm from the body that fits them best"
+    cure = "Set skeleton to the one that the file uses, and give x then y, with y down."
     if not miss < WRONG_MISS_M:
-        raise InputError(
-            f"{views.path}: no upright body fits these keypoints; they lie {100 * miss:.0f} cm from the best one. "
-            "Set skeleton to the one that the file uses, and give x then y, with y down."
-        )
+        raise InputError(f"{views.path}: {finding}. {cure}")
+    if degrees_between(_trunk(rays), Z_AXIS) > UPRIGHT_DEGREES:
+        warn(f"The person is not upright in the picture. That is right only if they lie down. {cure}")
+    elif miss > DOUBTFUL_MISS_M:
+        warn(f"The lifted poses are rough: {finding}. {cure}")
+
+
+def _trunk(rays: KeypointRays) -> np.ndarray:
+    """(3,): the way from the pelvis to the thorax in the picture, over all frames."""
+    seen = Motion(CORE_JOINTS, rays.directions, FPS)
+    return np.nansum(seen.joint("thorax") - seen.joint("pelvis"), axis=0)
 
 
 def _to_z_up(views: Views, rays: KeypointRays, camera: Camera, up: str | None) -> np.ndarray:
@@ -102,9 +113,7 @@ def _to_z_up(views: Views, rays: KeypointRays, camera: Camera, up: str | None) -
         return UP_AXES[nearest]
     if up not in UP_AXES:
         raise InputError(f"{views.path}: there is no up axis '{up}'. {suggest(up, [*UP_AXES, 'auto'])}")
-    seen = Motion(CORE_JOINTS, rays.directions, FPS)
-    trunk = np.nansum(seen.joint("thorax") - seen.joint("pelvis"), axis=0)  # A camera may lie on its side.
-    if degrees_between(np.array([top, trunk]), UP_AXES[up][2]).min() > UPRIGHT_DEGREES:
+    if degrees_between(np.array([top, _trunk(rays)]), UP_AXES[up][2]).min() > UPRIGHT_DEGREES:
         raise InputError(f"{views.path}: up is {up}, but the camera's top is towards {nearest}. Set up to {nearest}.")
     return UP_AXES[up]
 
