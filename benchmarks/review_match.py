@@ -10,11 +10,14 @@ import numpy as np
 
 from rallyflow.ball.files import read_track, write_track
 from rallyflow.court.cameras import CourtCameras
+from rallyflow.events.clock import Clock
 from rallyflow.events.event import Events
 from rallyflow.events.writing import read_written_events, write_events
 from rallyflow.files import write_json
 from rallyflow.players.files import read_poses, write_poses
+from rallyflow.review.annotations import Annotations, Mark, render_annotations
 from rallyflow.study.outputs import DOWNLOADS
+from rallyflow.study.rows import own_annotations
 from rallyflow.video.onsets import Onsets
 from rallyflow.video.reader import open_video
 from rallyflow.video.timeline import Timeline
@@ -72,7 +75,9 @@ def make_match(clip: Path, study: Path) -> Path:
         events = Events(timeline.fps, tuple(shifted))
         write_events(events, results / "events" / f"{system}.json")
     end = int(ANNOTATED_SHARE * len(time))
-    write_events(replace(events.in_frames(0, end), spans=((0, time[end]),)), study / "annotations" / f"{MATCH}.json")
+    marks = [Mark(**vars(event)) for event in events.in_frames(0, end - 1).events]
+    annotations = Annotations(events=marks, spans=[(0, end)], started_from=system)
+    (study / own_annotations(MATCH)).write_bytes(render_annotations(annotations, Clock(timeline.fps, time), {}))
 
     (study / "config/clips.tsv").write_text(f"clip\tvideo\n{MATCH}\tmatch.mp4\n")
     (study / "config/config.yaml").write_text(f"video: {{piece_s: {2 * SECONDS}}}")

@@ -52,9 +52,7 @@ def index() -> str:
 
 def _listed(clip: str) -> dict[str, Any]:
     try:
-        with workbench.lock:
-            store = workbench.store(clip)
-            annotations = store.read().annotations
+        store, annotations = workbench.store(clip), workbench.annotations(clip)[1].annotations
     except InputError as error:
         return {"name": clip, "obstacle": str(error)}
     first, frames = store.clock.first_frame, len(store.clock.stamps)
@@ -110,11 +108,9 @@ def facts(clip: str) -> dict[str, Any]:
 
 @routes.get("/clips/<clip>/annotations")
 def annotations(clip: str) -> Response:
-    with workbench.lock:
-        store = workbench.store(clip)
-        if (version := store.version) == request.args.get("unless"):
-            return jsonify(None)
-        reading = store.read()
+    if workbench.store(clip).version == request.args.get("unless"):
+        return jsonify(None)
+    version, reading = workbench.annotations(clip)
     content = {"version": version, "hasSpans": reading.has_spans, "warnings": reading.warnings}
     return jsonify(content | {"annotations": reading.annotations.model_dump(exclude_none=True)})
 

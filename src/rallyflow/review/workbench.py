@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from filelock import FileLock
 
 from rallyflow.errors import InputError
+from rallyflow.review.annotations import Reading
 from rallyflow.review.clip import ClipResults, Footage, result_of
 from rallyflow.review.drawing import Drawing
 from rallyflow.review.proxy import Proxy
@@ -67,6 +68,13 @@ class Workbench:
     def store(self, clip: str) -> Store:
         results = self.results(clip)
         return Store(results.row, results.footage.clock, results.footage.frames, self._written)
+
+    def annotations(self, clip: str) -> tuple[str, Reading]:
+        """Their version, and what they hold."""
+        with self.lock:
+            store = self.store(clip)
+            state = (version := store.version), store.row, _stamps([result_of(store.row, outputs.TIMELINE)])
+            return version, self._keep(("annotations", clip), state, store.read)
 
     def proxy(self, clip: str) -> Proxy:
         with self.lock:

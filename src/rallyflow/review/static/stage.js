@@ -23,8 +23,10 @@ export class Stage {
   constructor(player, magnifier, { size, chunkFrames }) {
     const canvas = player.root.querySelector("canvas");
     Object.assign(this, { player, magnifier, size, chunkFrames, canvas });
-    player.addEventListener("shown", () => this.draw());
-    player.addEventListener("frame", () => this.#fetch(player.frame));
+    player.addEventListener("shown", () => {
+      this.#fetch(player.shown);
+      this.draw();
+    });
     new ResizeObserver(() => this.draw()).observe(canvas);
     canvas.onclick = (click) => {
       this.#pointed = { frame: player.frame, place: this.toPicture(click) };
