@@ -1,6 +1,7 @@
 """The `fast` preset on Human3.6M: motion capture, four faults, three seeds and the paper's body.
 
-About 15 CPU-minutes. Finished windows are kept in --cache, so a run that was stopped goes on where it was.
+Faults are put into every second sequence, as the search retries them.
+Finished windows are kept in --cache, so a run that was stopped goes on where it was.
 """
 
 import argparse
@@ -23,14 +24,12 @@ from rallyflow.synthetic.faults import FAULTS, corrupt
 FPS = 50
 SEEDS = (0, 1, 2)
 SIZES = {fault: FAULTS[fault].size for fault in ("lean", "glide", "float", "sway")}
-SHARES = (0.25, 0.5, 1.0)
-"""Of each fault's size."""
 CD_RATIO = 1.5
 """A fault is told from its source by a CD this many times as large."""
 PSD_DROP = 10
 """Or by a PSD this many frames lower."""
 COLUMNS = ["frames", "cd_mm", "psd", "psd_10_cm", "slide_mm_s", "fell", "failure_s"]
-PARTS = ("mocap", "files", "paper-body", "faults", "seeds", "sizes")
+PARTS = ("mocap", "files", "paper-body", "faults", "seeds")
 OTHER_FILES = {"cmu_02_01_walk.bvh": None, "humanml3d_012314.npy": 20}
 
 Score = Callable[..., dict]
@@ -86,20 +85,6 @@ def seeds(run: Score, mocap: dict[str, Motion]) -> None:
     show("Range of a sequence's CD over the seeds, in % of its mean", spread.agg(["mean", "max"]))
 
 
-def sizes(run: Score, mocap: dict[str, Motion]) -> None:
-    """On every fourth sequence."""
-    motions = list(mocap.values())[::4]
-    cd = {
-        fault: {
-            share: pd.Series([run(corrupt(motion, fault, share * size))["cd_mm"] for motion in motions]).median()
-            for share in SHARES
-        }
-        for fault, size in SIZES.items()
-    }
-    sound = pd.Series([run(motion)["cd_mm"] for motion in motions]).median()
-    show(f"Median CD by share of the fault's size (none: {sound:.1f})", table(cd))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
@@ -114,9 +99,8 @@ def main() -> None:
         "mocap": partial(each_motion, "Motion capture", run, mocap),
         "files": partial(each_motion, "Other files", run, files),
         "paper-body": partial(each_motion, "Motion capture, with the paper's body", partial(run, body="paper"), mocap),
-        "faults": partial(separation, run, mocap),
+        "faults": partial(separation, run, dict(list(mocap.items())[::2])),
         "seeds": partial(seeds, run, mocap),
-        "sizes": partial(sizes, run, mocap),
     }
     for part in arguments.only:
         parts[part]()
