@@ -1,4 +1,4 @@
-"""What each part of the `fast` search earns, on ordinary motions and on hard ones. About 5 CPU-minutes for each seed.
+"""What each part of the `fast` search earns, on ordinary motions and on hard ones. About 10 CPU-minutes.
 
 `stalls` takes every point at which Gauss-Newton stalled in a hard window, and gives each method as many steps from it.
 """

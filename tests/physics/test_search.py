@@ -8,6 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rallyflow import progress
+from rallyflow.motion.cleaning import clean_motion
+from rallyflow.motion.reading import read_motion
+from rallyflow.motion.settings import CleaningSettings
 from rallyflow.physics import trajectory_optimisation as module
 from rallyflow.physics.gauss_newton import GaussNewton, OrthogonalSampler
 from rallyflow.physics.presets import FAST, PAPER, expected_cpu_seconds, windows
@@ -147,3 +150,10 @@ def test_a_window_that_strays_is_searched_again_for_less_cost_and_a_sound_one_is
     assert once.attempts == 1 < again.attempts
     assert costs[1] < 0.95 * costs[0]
     assert (walked[1].attempts == 1).all()
+
+
+def test_a_sprint_is_followed(simulate, data):
+    sprint = read_motion(data / "movements/forces/sprint_JA1Gait35.c3d", start=0.26, end=1.24)
+    reference, simulation = simulate(clean_motion(sprint, CleaningSettings()))
+    assert reference.pace_m_s == pytest.approx(9.5, abs=0.2)
+    assert np.linalg.norm(simulation.com - reference.com, axis=1).max() < 0.08

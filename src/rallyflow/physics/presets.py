@@ -9,6 +9,8 @@ from rallyflow.physics.settings import PhysicsSettings
 
 STEP_CPU_S = 25e-6
 """One step with its share of the search, as measured on one core of an AMD EPYC."""
+SPRINT_M_S = 5.0
+"""From this speed a foot is down for only three or four frames."""
 PAPER_MEDIAN_FRAMES = 15
 """The width of the paper's median filter."""
 
@@ -135,6 +137,18 @@ def preset_of(settings: PhysicsSettings) -> Preset:
     return replace(
         preset, iterations=settings.iterations or preset.iterations, population=settings.population or preset.population
     )
+
+
+def for_pace(preset: Preset, pace_m_s: float) -> Preset:
+    """The preset for a body that travels at this speed.
+
+    A sprinter lands four times a second, and each landing multiplies an error, so its windows are shorter. Its limbs
+    are too blurred at 25 fps to be followed closely, so its centre of mass counts for more.
+    """
+    if not preset.accelerated or pace_m_s < SPRINT_M_S:
+        return preset
+    weights = replace(preset.weights, com=100, com_velocity=20)
+    return replace(preset, weights=weights, horizon_frames=12, stride_frames=6)
 
 
 def cleaning_for(settings: PhysicsSettings, cleaning: CleaningSettings | None = None) -> CleaningSettings:

@@ -51,6 +51,11 @@ class Reference:
         return float(self.to_source[2, 3])
 
     @property
+    def pace_m_s(self) -> float:
+        """The speed over the floor that the centre of mass exceeds for a quarter of the time."""
+        return float(np.quantile(np.linalg.norm(np.diff(self.com[:, :2], axis=0), axis=1), 0.75) * self.fps)
+
+    @property
     def times(self) -> np.ndarray:
         """(frames,) seconds on the source's clock."""
         return self.start_s + np.arange(len(self)) / self.fps

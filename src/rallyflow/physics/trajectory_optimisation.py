@@ -13,7 +13,7 @@ from rallyflow import geometry
 from rallyflow.errors import InputError
 from rallyflow.files import read_arrays
 from rallyflow.physics.body import DOF_NAMES
-from rallyflow.physics.presets import Preset, expected_cpu_seconds, preset_of, windows
+from rallyflow.physics.presets import Preset, expected_cpu_seconds, for_pace, preset_of, windows
 from rallyflow.physics.reference import Reference
 from rallyflow.physics.search import search
 from rallyflow.physics.settings import PhysicsSettings
@@ -38,7 +38,7 @@ def optimise(
     The result depends on the seed, but not on the threads, nor on whether it was resumed from checkpoints.
     """
     _announce_cost(len(reference), settings, threads)
-    preset = preset_of(settings)
+    preset = for_pace(preset_of(settings), reference.pace_m_s)
     store = Checkpoints(checkpoints, reference, preset, seed) if checkpoints else None
     # Threaded BLAS would round differently for each count of threads, and spin on the cores that MuJoCo needs.
     with threadpool_limits(1, user_api="blas"):
