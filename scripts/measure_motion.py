@@ -1,7 +1,7 @@
 """Write a motion's verdict and scores."""
 
 from rallyflow.files import write_json
-from rallyflow.motion.accuracy import pose_errors
+from rallyflow.motion.accuracy import corrected_errors, pose_errors
 from rallyflow.motion.motion import Motion
 from rallyflow.physics.assessment import assess
 from rallyflow.physics.reference import Reference
@@ -16,7 +16,8 @@ def main(job: Job) -> None:
     motion = Motion.load(job.input("motion"))
     metrics = assess(motion, reference, simulation, settings, job.read_optional("clean_truth", Motion.load))
     if truth := job.read_optional("truth", Motion.load):
-        metrics |= pose_errors(motion, truth, job.optional_input("cameras"))
+        cameras = job.optional_input("cameras")
+        metrics |= pose_errors(motion, truth, cameras) | corrected_errors(simulation.motion, motion, truth, cameras)
     write_json(job.output("metrics"), metrics)
 
 
