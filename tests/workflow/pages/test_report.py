@@ -28,7 +28,7 @@ def reported(browser, new_study, sample, scored_events):
     files = {"video": sample.video, "track": sample.track, "annotations": sample.annotations}
     study.sheet("clips", {"clip": CLIP, "court": sample.court, "start": START, "camera": "${x}^$"} | files)
     study.sheet("predictions", {"system": SYSTEM, "clip": CLIP, "path": "predictions.csv"})
-    study.sheet("motions", {"motion": "007", "method": "NA", "action": "<i>Swing"} | sample.motion)
+    study.sheet("motions", {"motion": "007", "method": "NA", "action": "<i>Swing", "start": START} | sample.motion)
     study.config(events={"systems": [], "poses": False}, physics=sample.brief_search)
     study.run()
     return study
@@ -85,10 +85,11 @@ def test_each_shot_and_each_landing_leads_to_its_moment(page, reported):
     assert page.stated_frame(".clip") == int(shots[0]["frame"])
 
 
-def test_a_motions_video_steps_by_frames(page):
+def test_a_motions_video_steps_by_frames_on_the_sources_clock(page):
     assert page.stated_frame(".motion") == 0
     page.one(".motion [name=forward]").send_keys(Keys.ENTER, Keys.ENTER)
     assert page.stated_frame(".motion") == 2
+    assert page.one(".motion output").text.startswith("0:00.48")
 
 
 def test_it_seeks_on_a_server_that_gives_no_part_of_a_file(browser, reported):
@@ -123,6 +124,7 @@ def test_names_stay_text(page, reported):
 
 
 def test_everything_loads_from_beside_the_page(page, reported):
+    open_all(page)
     page.execute_script("document.querySelector('.motion img').scrollIntoView()")
     loaded = "return [...document.querySelectorAll('img, video')].every((e) => e.naturalWidth || e.videoWidth)"
     page.until(lambda: page.execute_script(loaded))
