@@ -2,7 +2,7 @@
 
 `lifted` is from each of the four cameras alone. `corrected` is the simulation that followed `lifted`, taken as a pose
 estimate. Its CD and PSD need a simulation of that simulation, which is made for one camera a sequence, each in turn.
-Finished windows are kept in --cache, so a run that was stopped goes on where it was.
+About 12 CPU-minutes. Finished windows are kept in --cache, so a run that was stopped goes on where it was.
 """
 
 import argparse
