@@ -62,7 +62,7 @@ def test_the_outputs_keep_their_published_form(demo):
     events = json.loads((clip / "events" / "rallyarb_plus.json").read_text())
     assert {"frame", "time", "label", "x", "y", "player", "evidence"} <= events["events"][0].keys()
     assert ",".join(demo.table("evaluation/scores.csv")[0]) == (
-        "system,group_by,group,label,tp,fp,fn,precision,recall,f1,f1_low,f1_high,offset_s"
+        "system,group_by,group,label,tp,fp,fn,precision,recall,f1,f1_low,f1_high,offset_s,clips_started_from"
     )
     metrics = {"frames", "cd_mm", "psd", "footskate_pct", "penetration_mm", "preset", "seed", "steps"}
     assert metrics | {"motion", "method", "action"} <= demo.table("plausibility/scores.csv")[0].keys()

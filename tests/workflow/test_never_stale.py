@@ -1,5 +1,6 @@
 """Whatever befell a study, one plain call brings it up to date, and nothing that a user wrote is lost."""
 
+import fcntl
 import os
 import shutil
 import signal
@@ -12,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from rallyflow.errors import InputError
-from rallyflow.study.call import check_writable
+from rallyflow.study.call import LOCK, SNAKEMAKE_LOCKS, check_writable
 
 RALLYFLOW = Path(sys.executable).with_name("rallyflow")
 CLIP = {"clip": "a", "track": "track.csv", "annotations": "a.csv"}
@@ -88,6 +89,18 @@ def test_a_second_call_waits_for_the_first(done):
         wait_for_a_job(done, first)
         assert "Nothing to be done: the results are up to date." in done.rallyflow()
     assert first.returncode == 0
+    assert scored_hits(done) == 2
+
+
+def test_a_call_that_has_waited_finds_its_way_after_the_other_has_cleaned_up(done):
+    annotate(done, hits=2)
+    with (done.path / LOCK).open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        second = subprocess.Popen([RALLYFLOW, "run", done.path, "evaluation"], stderr=subprocess.PIPE, text=True)
+        assert "Waiting" in second.stderr.readline()
+        shutil.rmtree(done.path / SNAKEMAKE_LOCKS)
+    _, said = second.communicate()
+    assert second.returncode == 0, said
     assert scored_hits(done) == 2
 
 

@@ -13,7 +13,8 @@ def test_plain_predictions_take_the_rate_of_the_annotations(study):
     study.sheet("clips", {"clip": "a", "annotations": "truth.json"})
     study.sheet("predictions", {"system": "theirs", "clip": "a", "path": "found.csv"})
     study.run("events")
-    assert [(row["start"], row["shots"]) for row in study.table("clips/a/rallies.csv")] == [("1.5", "1")]
+    rallies = [(row["system"], row["start"], row["shots"]) for row in study.table("clips/a/rallies.csv")]
+    assert rallies == [("theirs", "1.5", "1"), ("annotations", "1.5", "1")]
 
 
 def test_an_event_after_the_last_detection_is_a_miss(study, sample):

@@ -123,7 +123,7 @@ def test_a_changed_setting_reruns_what_reads_it(done, sample, change, jobs):
         ("ball/linking.py", TRACKING),
         ("../../scripts/track_ball.py", TRACKING),
         ("events/formats.py", {"match_events filmed rallyarb", "match_events tracked rallyarb", "score_events"}),
-        ("evaluation/bootstrap.py", {"score_events"}),
+        ("evaluation/bootstrap.py", {"score_events", "tabulate_motions"}),
         ("physics/metrics.py", MEASURING),
     ],
 )

@@ -82,6 +82,7 @@ class Call:
             fcntl.flock(self._lock, fcntl.LOCK_EX)
         except OSError:  # Some cluster file systems have no such locks. Snakemake's own then stand.
             return
+        SNAKEMAKE_LOCKS.mkdir(exist_ok=True)  # A call that we have waited for has removed it.
         for stale in SNAKEMAKE_LOCKS.glob("*.lock"):
             stale.unlink()
         os.environ[CALL] = uuid.uuid4().hex
