@@ -17,6 +17,7 @@ from review_match import MATCH, make_match
 from selenium import webdriver
 from selenium.webdriver.common.keys import Keys
 
+from rallyflow.study.rows import own_annotations
 from rallyflow.tables import write_table
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -77,39 +78,54 @@ def press(browser: webdriver.Chrome, *keys: str) -> None:
     webdriver.ActionChains(browser, duration=0).send_keys(*keys).perform()
 
 
-def keys_to_reach(offered: list[dict], labels: list[dict]) -> list[str]:
-    """What a person presses who goes through the offered events in order, and wants the labels' frames and strokes."""
+def keys_to_reach(offered: list[dict], labels: list[dict], tags: list[str]) -> list[str]:
+    """What a person presses who looks at each offered event in turn, and wants the labels' frames, strokes and tags."""
+
+    def describe(label: dict, event: dict) -> list[str]:
+        stroke = STROKE_KEYS[label["stroke"]] if label["stroke"] not in (None, event.get("stroke")) else ""
+        return [*stroke, *"t" * (tags.index(label["tag"]) + 1 if label["tag"] else 0)]
+
     keys, wanted = [], list(labels)
     for event in offered:
-        while wanted and wanted[0]["frame"] < event["frame"] - SAME_EVENT_FRAMES:
-            missed = wanted.pop(0)
-            keys += [Keys.LEFT] * (event["frame"] - missed["frame"]) + [missed["label"].lower()]
-            keys += [*STROKE_KEYS.get(missed["stroke"], ""), Keys.DOWN]
-        if not wanted or wanted[0]["frame"] > event["frame"] + SAME_EVENT_FRAMES:
-            keys.append("x")
-            continue
-        label = wanted.pop(0)
-        late = label["frame"] - event["frame"]
-        keys += ["k"] * (label["label"] != event["label"]) + ["." if late > 0 else ","] * abs(late)
-        keys += [STROKE_KEYS[label["stroke"]]] if label["stroke"] not in (None, event.get("stroke")) else []
-        keys.append(Keys.ENTER)
+        near = [label for label in wanted if abs(label["frame"] - event["frame"]) <= SAME_EVENT_FRAMES]
+        label = min(near, key=lambda label: abs(label["frame"] - event["frame"]), default=None)
+        missed = [each for each in wanted if each["frame"] < (label or event)["frame"]]
+        wanted, frame = [each for each in wanted if each is not label and each not in missed], event["frame"]
+        for each in reversed(missed):
+            fives = round((frame - each["frame"]) / 5)
+            rest, frame = frame - each["frame"] - 5 * fives, each["frame"]
+            keys += [*"q" * fives, *(Keys.LEFT if rest > 0 else Keys.RIGHT) * abs(rest), each["label"].lower()]
+            keys += describe(each, {})
+        keys += [Keys.ENTER] * bool(missed)
+        if label:
+            late = label["frame"] - event["frame"]
+            keys += [*"k" * (label["label"] != event["label"]), *("." if late > 0 else ",") * abs(late)]
+        keys += [*describe(label, event), Keys.ENTER] if label else ["x"]
     return keys
+
+
+def reach_labels(browser: webdriver.Chrome, address: str, file: Path, labels: list[dict]) -> str:
+    browser.get("about:blank")
+    file.unlink(missing_ok=True)
+    open_page(browser, address)
+    facts = browser.execute_async_script("fetch('facts').then((answer) => answer.json()).then(arguments[0])")
+    keys = keys_to_reach(facts["systems"][0]["events"], labels, facts["tags"])
+    seconds_until(browser, lambda: press(browser, *keys), "saving.innerText === 'All saved'")
+    reached = sum(
+        all(label[key] == ours.get(key) for key in ("frame", "label", "tag"))
+        and label["stroke"] in (None, ours.get("stroke"))
+        for ours, label in zip(json.loads(file.read_text())["events"], labels, strict=True)
+    )
+    return f"{len(keys)} keys reach {reached} of {len(labels)} labels: {len(keys) / len(labels):.2f} for each"
 
 
 def correct_clip(browser: webdriver.Chrome, study: Path) -> None:
     labels = json.loads((DATA / "court_level" / f"{CLIP}.json").read_text())["events"]
     with served(study) as address:
-        open_page(browser, f"{address}clips/{CLIP}/")
-        facts = browser.execute_async_script("fetch('facts').then((answer) => answer.json()).then(arguments[0])")
-        keys = keys_to_reach(facts["systems"][0]["events"], labels)
-        seconds_until(browser, lambda: press(browser, *keys), "saving.innerText === 'All saved'")
-        saved = json.loads((study / "annotations" / f"{CLIP}.json").read_text())["events"]
-        reached = sum(
-            (ours["frame"], ours["label"]) == (label["frame"], label["label"])
-            and label["stroke"] in (None, ours.get("stroke"))
-            for ours, label in zip(saved, labels, strict=True)
-        )
-        print(f"{len(keys)} keys reach {reached} of {len(labels)} labels: {len(keys) / len(labels):.2f} for each")
+        for name, wanted in (("in play", [each for each in labels if each["tag"] != "dead"]), ("all", labels)):
+            print(
+                name, reach_labels(browser, f"{address}clips/{CLIP}/", study / own_annotations(CLIP), wanted), sep=": "
+            )
         idle = timed([*RALLYFLOW, "run", study, "events", "--dry-run"])
         for run in range(1, 4):
             press(browser, *(",", ".")[run % 2])

@@ -111,11 +111,11 @@ function move(event, frame) {
   goTo(selected);
 }
 
-/** Accept or delete the event at hand, and go on: to the next that is still to check, or among checked ones to the very next. */
+/** Accept or delete the event at hand, and go on: to the next that is still to check, or with none left to the very next. */
 function settle(changed) {
-  const [wasPending, next] = [selected.isPending, order[order.indexOf(selected) + 1]];
+  const [anyWasPending, next] = [order.some((event) => event.isPending), order[order.indexOf(selected) + 1]];
   replace(selected, changed);
-  if (wasPending || isLeastSureFirst) goToUnchecked();
+  if (anyWasPending) goToUnchecked();
   else goTo(next && review.at(next.frame, next.label));
 }
 
@@ -210,6 +210,8 @@ const commands = {
     if (saver.isSaved) results.update();
   },
   scores: () => results.toggle(),
+  "five-back": () => player.step(-5),
+  "five-on": () => player.step(5),
   "second-back": () => jump(-1),
   "second-on": () => jump(1),
   "minute-back": () => jump(-60),

@@ -3,10 +3,12 @@
 import { clamp, lowerBound } from "clock";
 import { covers, difference, fits, inOrder, join, reverse } from "./changes.js";
 
-// A system's event this near to an annotated one of its class is the same contact, as in the workflow.
-const SAME_EVENT_S = 0.15;
+// Events of one class this near are one contact. A little further apart, they may be of two balls.
+const SAME_EVENT_S = 0.09;
 // How far to each side a judged event counts as reviewed: more than half the longest pause within a rally.
 const REACH_S = 2;
+// The same where no system's events are offered: the usual tolerance of a match.
+const LEAST_REACH_S = 0.15;
 // A busy browser plays on by this much at a time. A longer step is a jump.
 const DROPPED_S = 0.7;
 
@@ -67,7 +69,7 @@ export class Review {
   /** Count only the frames from the first annotation to the last as reviewed. */
   limitToAnnotated() {
     const { annotations } = this.saver;
-    const margin = Math.ceil(SAME_EVENT_S * this.clock.fps);
+    const margin = Math.ceil(LEAST_REACH_S * this.clock.fps);
     const span = [Math.max(annotations.events[0].frame - margin, 0), annotations.events.at(-1).frame + margin];
     this.#make(difference(annotations, { ...annotations, spans: [span] }, 0, Math.max(annotations.spans.at(-1)[1], span[1])));
   }
@@ -93,7 +95,7 @@ export class Review {
     const [index, { first, last, fps }] = [lowerBound(others, frame, (event) => event.frame), this.clock];
     const limit = (neighbour) => (neighbour.isPending ? Math.ceil((neighbour.frame + frame) / 2) : neighbour.frame);
     const [least, most] = [others[index - 1] ? limit(others[index - 1]) : first, others[index] ? limit(others[index]) : last + 1];
-    const reach = Math.ceil((this.system ? REACH_S : SAME_EVENT_S) * fps);
+    const reach = Math.ceil((this.system ? REACH_S : LEAST_REACH_S) * fps);
     const [from, to] = this.watched[0] <= frame && frame <= this.watched[1] ? this.watched : [frame, frame];
     const stop = (this.system ? Math.max(frame + reach, to) : frame + reach) + 1;
     return [clamp(Math.min(frame - reach, from), least, frame), Math.max(Math.min(stop, most), frame + 1)];
