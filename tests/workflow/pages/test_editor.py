@@ -163,7 +163,7 @@ def test_a_corner_is_dragged_out_of_the_picture(page, server, finished, sample):
     before = corners()
     page.press("c")
     page.until_text("#court", "from the sheet")
-    video, canvas = page.one("video").rect, page.one(".picture canvas")
+    video, canvas = page.one("video").rect, page.one(".overlay")
     scale = video["width"] / 640
     middle = np.array([canvas.rect[start] + canvas.rect[side] / 2 for start, side in (("x", "width"), ("y", "height"))])
     x, y = np.array([video["x"], video["y"]]) + scale * before[0] - middle

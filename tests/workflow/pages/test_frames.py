@@ -102,3 +102,47 @@ def test_the_report_shows_the_frame_that_it_states(browser, counted, clip):
     for frame in (98, 97, 96):
         browser.one(f"{card} [name=back]").click()
         assert_shows(browser, frame, card)
+
+
+def hurry_through(browser, within=""):
+    """Runs of steps as from a held key: each is asked for the moment that the one before has arrived."""
+    script = """
+        const [figure, name, steps, done] = arguments;
+        const arrival = (resolve) => figure.querySelector("video").addEventListener("seeked", resolve, { once: true });
+        (async () => {
+          for (let step = 0; step < steps; step++) {
+            figure.querySelector(`[name=${name}]`).click();
+            await new Promise(arrival);
+          }
+        })().then(done);"""
+    frame = browser.stated_frame(within)
+    for name, steps in [("forward", 5), ("back", 4)] * 6:
+        browser.execute_async_script(script, browser.one(f"{within} .video"), name, steps)
+        frame += steps if name == "forward" else -steps
+        assert_shows(browser, frame, within)
+
+
+def test_the_editor_shows_the_last_of_quick_steps(browser, server):
+    browser.resize(1000, 560)
+    browser.get(f"{server.address}clips/25/")
+    browser.stated_frame()
+    browser.press("d")
+    hurry_through(browser)
+
+
+def test_the_report_shows_the_last_of_quick_steps(browser, counted):
+    browser.resize(800, 800)
+    browser.get((counted.path / "results/report.html").as_uri())
+    card = ".clip:nth-of-type(1)"
+    browser.execute_script("arguments[0].open = true", browser.one(card))
+    hurry_through(browser, card)
+
+
+def test_the_picture_moves_on_when_a_stopped_video_is_played(browser, server):
+    browser.resize(1000, 560)
+    browser.get(f"{server.address}clips/25/")
+    stopped = browser.stated_frame()
+    browser.press("d")
+    browser.execute_script("Object.assign(document.querySelector('video'), {loop: true}).play()")
+    browser.until(lambda: browser.stated_frame() > stopped)
+    browser.until(lambda: burnt_frame(browser) > stopped)

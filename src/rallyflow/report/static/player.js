@@ -21,13 +21,14 @@ export class Player extends EventTarget {
   constructor(root) {
     super();
     const video = root.querySelector("video");
-    Object.assign(this, { root, video, message: root.querySelector(".message") });
+    Object.assign(this, { root, video, still: root.querySelector(".still"), message: root.querySelector(".message") });
     const presented = (_, { mediaTime }) => {
+      video.requestVideoFrameCallback(presented);
       if (!video.paused && !video.seeking && this.clock) this.#follow(this.clock.frameAt(mediaTime + this.origin));
       else if (this.shown !== null) this.#emit("shown");
-      video.requestVideoFrameCallback(presented);
     };
     video.requestVideoFrameCallback(presented);
+    this.addEventListener("shown", () => this.#paintStill());
     video.addEventListener("loadeddata", () => this.#loaded());
     video.addEventListener("seeked", () => this.#arrived());
     video.addEventListener("error", () => this.#emit("unplayable"));
@@ -120,6 +121,18 @@ export class Player extends EventTarget {
     this.shown = this.root.dataset.frame = this.frame;
     this.root.ariaBusy = false;
     this.#emit("shown");
+  }
+
+  /**
+   * Cover a stopped video with a copy of its frame. Where two frames come within one refresh of the screen, Chromium
+   * leaves the first on it for good, though the element holds the second.
+   */
+  #paintStill() {
+    const { video, still } = this;
+    still.hidden = !video.paused;
+    if (still.hidden) return;
+    Object.assign(still, { width: video.videoWidth, height: video.videoHeight });
+    still.getContext("2d").drawImage(video, 0, 0);
   }
 
   #emit(type) {

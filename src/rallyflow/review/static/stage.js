@@ -21,7 +21,7 @@ export class Stage {
   #pointed = null;
 
   constructor(player, magnifier, { size, chunkFrames }) {
-    const canvas = player.root.querySelector("canvas");
+    const canvas = player.root.querySelector(".overlay");
     Object.assign(this, { player, magnifier, size, chunkFrames, canvas });
     player.addEventListener("shown", () => {
       this.#fetch(player.shown);
@@ -76,7 +76,7 @@ export class Stage {
     this.scale = Math.min(...room.map((side, axis) => side / (most[axis] - least[axis])));
     this.offset = room.map((side, axis) => (side - (most[axis] + least[axis]) * this.scale) / 2);
     const [left, top, width, height] = [...this.offset, ...this.size.map((side) => side * this.scale)].map((px) => `${px}px`);
-    Object.assign(this.player.video.style, { left, top, width, height });
+    for (const { style } of [this.player.video, this.player.still]) Object.assign(style, { left, top, width, height });
   }
 
   #at(frame) {
