@@ -114,7 +114,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     parser.add_argument("--cache", type=Path, default=Path("results/benchmarks/monocular"), help="for poses and courts")
-    parser.add_argument("--seeds", type=int, default=2)
+    parser.add_argument("--seeds", type=int, default=4)
     args = parser.parse_args()
     warnings.simplefilter("ignore", RallyflowWarning)
     fits, runs = {}, []

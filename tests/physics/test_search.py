@@ -11,6 +11,7 @@ from rallyflow import progress
 from rallyflow.motion.cleaning import clean_motion
 from rallyflow.motion.reading import read_motion
 from rallyflow.motion.settings import CleaningSettings
+from rallyflow.physics import presets
 from rallyflow.physics import trajectory_optimisation as module
 from rallyflow.physics.gauss_newton import GaussNewton, OrthogonalSampler
 from rallyflow.physics.presets import FAST, PAPER, expected_cpu_seconds, windows
@@ -150,6 +151,12 @@ def test_a_window_that_strays_is_searched_again_for_less_cost_and_a_sound_one_is
     assert once.attempts == 1 < again.attempts
     assert costs[1] < 0.95 * costs[0]
     assert (walked[1].attempts == 1).all()
+
+
+def test_a_motion_that_is_hard_throughout_is_searched_again_to_its_end(walk, monkeypatch):
+    monkeypatch.setattr(presets, "FAST", replace(FAST, retries_m=(0,)))
+    standing = replace(walk, positions=np.repeat(walk.positions[:1], 91, axis=0))
+    assert (optimise(retarget(standing, QUICK), QUICK).attempts == 2).all()
 
 
 def test_a_sprint_is_followed(simulate, data):

@@ -24,8 +24,6 @@ from rallyflow.progress import progress
 
 ANNOUNCED_CPU_S = 300
 """A search that may take longer than this says so before it starts, as `paper` always does."""
-MAX_RECENT_RETRIES, RECENT_WINDOWS = 6, 10
-"""Real motion is hard for moments. One that takes more retries than this in 4 s is hard throughout, like a glide."""
 HOPELESS_M = 0.12
 """Once the centre of mass has been this far off, the motion has failed, and no later window is worth a retry."""
 
@@ -100,10 +98,8 @@ def _search_windows(simulator: Simulator, seed: int, store: Checkpoints | None) 
         if result is None:
             window = Window(simulator, span.start, span.stop, state, warm_start)
             generator = np.random.default_rng([seed, index])
-            retries = sum(result.attempts - 1 for result in results[-RECENT_WINDOWS:])
-            may_retry = not has_strayed and retries < MAX_RECENT_RETRIES
             idle = WindowSolution(window, np.zeros(window.unknowns), attempts=0)
-            window, best, attempts = idle if has_fallen else search(window, generator, may_retry)
+            window, best, attempts = idle if has_fallen else search(window, generator, may_retry=not has_strayed)
             result = window.keep(best, span.keep - span.start, attempts)
             if store:
                 store.save(index, result)
