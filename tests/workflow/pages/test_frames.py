@@ -52,6 +52,23 @@ def server(serve, counted):
     return serve(counted)
 
 
+def open_editor(browser, server, clip):
+    """With nothing drawn over the bars."""
+    browser.resize(1000, 560)
+    browser.get(f"{server.address}clips/{clip}/")
+    browser.stated_frame()
+    browser.press("d")
+
+
+def open_card(browser, counted, clip):
+    """The selector of the clip's card in the report."""
+    browser.resize(800, 800)
+    browser.get((counted.path / "results/report.html").as_uri())
+    card = f".clip:nth-of-type({list(VIDEOS).index(clip) + 1})"
+    browser.execute_script("arguments[0].open = true", browser.one(card))
+    return card
+
+
 def burnt_frame(browser, within=""):
     """As the screen shows it."""
     browser.execute_async_script("requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
@@ -70,10 +87,7 @@ def assert_shows(browser, frame, within=""):
 
 @pytest.mark.parametrize("clip", VIDEOS)
 def test_the_editor_shows_the_frame_that_it_states(browser, server, clip):
-    browser.resize(1000, 560)
-    browser.get(f"{server.address}clips/{clip}/")
-    browser.stated_frame()
-    browser.press("d")
+    open_editor(browser, server, clip)
     for frame in sorted(TARGETS):
         assert_shows(browser, frame)
         browser.press(Keys.DOWN)
@@ -90,10 +104,7 @@ def test_the_editor_shows_the_frame_that_it_states(browser, server, clip):
 
 @pytest.mark.parametrize("clip", VIDEOS)
 def test_the_report_shows_the_frame_that_it_states(browser, counted, clip):
-    browser.resize(800, 800)
-    browser.get((counted.path / "results/report.html").as_uri())
-    card = f".clip:nth-of-type({list(VIDEOS).index(clip) + 1})"
-    browser.execute_script("arguments[0].open = true", browser.one(card))
+    card = open_card(browser, counted, clip)
     first = int(np.searchsorted(VIDEOS[clip][1] - VIDEOS[clip][1][0], STARTS.get(clip, 0)))
     assert_shows(browser, first, card)
     for frame in sorted(TARGETS):
@@ -123,26 +134,17 @@ def hurry_through(browser, within=""):
 
 
 def test_the_editor_shows_the_last_of_quick_steps(browser, server):
-    browser.resize(1000, 560)
-    browser.get(f"{server.address}clips/25/")
-    browser.stated_frame()
-    browser.press("d")
+    open_editor(browser, server, "25")
     hurry_through(browser)
 
 
 def test_the_report_shows_the_last_of_quick_steps(browser, counted):
-    browser.resize(800, 800)
-    browser.get((counted.path / "results/report.html").as_uri())
-    card = ".clip:nth-of-type(1)"
-    browser.execute_script("arguments[0].open = true", browser.one(card))
-    hurry_through(browser, card)
+    hurry_through(browser, open_card(browser, counted, "25"))
 
 
 def test_the_picture_moves_on_when_a_stopped_video_is_played(browser, server):
-    browser.resize(1000, 560)
-    browser.get(f"{server.address}clips/25/")
+    open_editor(browser, server, "25")
     stopped = browser.stated_frame()
-    browser.press("d")
     browser.execute_script("Object.assign(document.querySelector('video'), {loop: true}).play()")
     browser.until(lambda: browser.stated_frame() > stopped)
     browser.until(lambda: burnt_frame(browser) > stopped)
