@@ -9,8 +9,9 @@ import multiprocessing
 import os
 import runpy
 import sys
+import threading
 from functools import cache
-from multiprocessing import forkserver
+from multiprocessing import connection, forkserver
 from multiprocessing.context import ForkServerContext
 from multiprocessing.process import BaseProcess
 
@@ -29,13 +30,24 @@ LOADED = (
 """The first is what the command that started the call imports, which every forked process runs again."""
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 """A fork copies no threads. The simulation starts its own afterwards."""
+_EXIT_CODES = threading.Lock()
+"""Held to read an exit code. Starting a process polls all the others, and a code that two threads read becomes 255."""
 
 
 def start_script(path: str) -> BaseProcess:
     """A process that runs a script as `python path` would."""
-    process = _context().Process(target=runpy.run_path, args=(path,), kwargs={"run_name": "__main__"})
-    process.start()
+    with _EXIT_CODES:
+        process = _context().Process(target=runpy.run_path, args=(path,), kwargs={"run_name": "__main__"})
+        process.start()
     return process
+
+
+def wait_for(process: BaseProcess) -> int:
+    """The exit code of a process that `start_script` gave, once it has ended."""
+    connection.wait([process.sentinel])
+    with _EXIT_CODES:
+        process.join()
+        return process.exitcode or 0
 
 
 @cache

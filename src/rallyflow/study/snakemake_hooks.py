@@ -24,7 +24,7 @@ from rallyflow.study import outputs
 from rallyflow.study.call import SUMMARY_TARGETS, Call, check_writable, rows_that_failed
 from rallyflow.study.checks import check_ids_for_cluster, check_inputs, stop_on_bad_input
 from rallyflow.study.fingerprint import Fingerprints
-from rallyflow.study.forking import CAN_FORK, start_script
+from rallyflow.study.forking import CAN_FORK, start_script, wait_for
 from rallyflow.study.provenance import Recipes, Record, is_made_from, read_record, record_path, result_digest
 from rallyflow.study.resources import Scaled
 from rallyflow.study.sheets import MAX_FAULTS, stop_for
@@ -167,9 +167,9 @@ def _forking(base: Any, rule_names: set[str]) -> type:
                 return
             process = start_script(fname)
             with benchmarked(process.pid, self.bench_record):
-                process.join()
-            if process.exitcode:
-                raise subprocess.CalledProcessError(process.exitcode, fname)
+                code = wait_for(process)
+            if code:
+                raise subprocess.CalledProcessError(code, fname)
 
     return Script
 
