@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from rallyflow.ball.detect import detect_ball
-from rallyflow.ball.settings import DetectionSettings
-from rallyflow.ball.tracking import ball_in_play
+from rallyflow.ball.settings import DetectionSettings, TrackingSettings
+from rallyflow.ball.tracking import track_ball
 from rallyflow.geometry.vectors import length
 from rallyflow.video.measure import measure_timeline
 from rallyflow.video.reader import open_video
@@ -27,7 +27,8 @@ def write_dead_time(data: Path, path: Path) -> None:
     """The practice with the background painted over the ball, so that only people move. Some hold balls."""
     video = open_video(data / PRACTICE)
     found = detect_ball(video, measure_timeline(video), DetectionSettings())
-    is_ball = (found.score > SURE) | (length(found.xy - ball_in_play(found)[found.frame]) < ERASED_PX)
+    ball = track_ball(found, TrackingSettings()).xy
+    is_ball = (found.score > SURE) | (length(found.xy - ball[found.frame]) < ERASED_PX)
     background = np.median([frame.rgb() for frame in islice(video.frames(), 0, None, 120)], axis=0).astype(np.uint8)
 
     def without_ball() -> Iterator[tuple[float, np.ndarray]]:

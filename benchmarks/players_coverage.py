@@ -13,8 +13,8 @@ import numpy as np
 from players_sheets import READABLE, contact_sheet
 
 from rallyflow.ball.detect import detect_ball
-from rallyflow.ball.settings import DetectionSettings
-from rallyflow.ball.tracking import ball_in_play
+from rallyflow.ball.settings import DetectionSettings, TrackingSettings
+from rallyflow.ball.tracking import track_ball
 from rallyflow.court.follow import follow_court
 from rallyflow.errors import RallyflowWarning
 from rallyflow.geometry.boxes import centres, heights
@@ -52,7 +52,7 @@ def measure(name: str, path: Path, weights: Path, output: Path | None, with_cour
     video = open_video(path)
     timeline = measure_timeline(video)
     cameras = follow_court(video, timeline) if with_court else None
-    ball = ball_in_play(detect_ball(video, timeline, DetectionSettings()))
+    ball = track_ball(detect_ball(video, timeline, DetectionSettings()), TrackingSettings()).xy
     poses = estimate_poses(video, timeline, weights, PlayerSettings(), cameras=cameras, ball=ball)
     readable = ((poses.keypoints[:, :, LIMBS, 2] >= READABLE).mean(axis=2) >= 0.5).mean(axis=0)
     print(

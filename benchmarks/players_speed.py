@@ -10,8 +10,8 @@ from pathlib import Path
 from ball_speed import cpu_seconds, decode, loop, track
 
 from rallyflow.ball.detect import detect_ball
-from rallyflow.ball.settings import DetectionSettings
-from rallyflow.ball.tracking import ball_in_play
+from rallyflow.ball.settings import DetectionSettings, TrackingSettings
+from rallyflow.ball.tracking import track_ball
 from rallyflow.court.follow import follow_court
 from rallyflow.players.estimate import estimate_poses
 from rallyflow.players.settings import PlayerSettings
@@ -28,7 +28,7 @@ def posing_seconds(weights: Path, path: Path) -> float:
     """CPU seconds with the court, and without the timeline and the ball, which are counted apart."""
     video = open_video(path)
     timeline = measure_timeline(video)
-    ball = ball_in_play(detect_ball(video, timeline, DetectionSettings()))
+    ball = track_ball(detect_ball(video, timeline, DetectionSettings()), TrackingSettings()).xy
     return cpu_seconds(
         lambda: estimate_poses(video, timeline, weights, PlayerSettings(), 1, follow_court(video, timeline), ball)
     )

@@ -1,20 +1,19 @@
-"""Write a video's ball detections."""
+"""Write the ball detections of one piece of a clip."""
 
-from rallyflow.ball.detect import detect_ball
-from rallyflow.ball.margins import write_detections_and_margins
+from rallyflow.ball.detect import detect_in_piece
+from rallyflow.ball.pieces import save_piece
 from rallyflow.ball.settings import DetectionSettings
-from rallyflow.study.cells import span_of
 from rallyflow.study.job import Job, run
+from rallyflow.video.pieces import Piece
 from rallyflow.video.reader import open_video
 from rallyflow.video.timeline import Timeline
 
 
 def main(job: Job) -> None:
-    video = open_video(job.input("video"), *span_of(job.params.span))
-    span, wide = (Timeline.load(job.input("timeline"), margins=margins) for margins in (False, True))
-    settings = DetectionSettings(**job.params.settings)
-    detections = detect_ball(video.over(wide), wide, settings, job.threads, job.params.device)
-    write_detections_and_margins(detections, span, job.output("detections"), job.output("margins"))
+    video, timeline = open_video(job.input("video")), Timeline.load(job.input("timeline"), margins=True)
+    settings = DetectionSettings(**job.params.settings, weights=(path := job.optional_input("weights")) and str(path))
+    found = detect_in_piece(video, timeline, Piece(*job.params.piece), settings, job.threads, job.params.device)
+    save_piece(found, job.output("detections"))
 
 
 if __name__ == "__main__":

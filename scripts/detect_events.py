@@ -11,14 +11,12 @@ from rallyflow.study.job import Job, run
 
 def main(job: Job) -> None:
     system = SYSTEMS[job.params.system](**job.params.settings)
-    # The cache is no rule's output, as Snakemake removes those before a rerun and after a failure.
+    # The cache is no rule's output, as it is shared by all clips and must outlast a failure.
     clip = Clip(threads=job.threads, device=job.params.device, cache=Path(f"results/{system.name}_answers"))
     if "track" in system.reads:
-        from rallyflow.ball.files import read_track
-        from rallyflow.ball.margins import add_track_margins
+        from rallyflow.ball.track import BallTrack
 
-        span = read_track(job.input("track"))
-        clip.track = add_track_margins(span, job.input("margins"))
+        clip.track = BallTrack.load(job.input("track"), margins=True)
     if "poses" in system.reads:
         from rallyflow.players.files import read_poses
 
@@ -41,9 +39,7 @@ def main(job: Job) -> None:
         clip.checkpoint = job.input("checkpoint")
     if "parts" in system.reads:
         clip.parts = [read_written_events(path) for path in job.inputs("parts")]
-    events = system.detect(clip)
-    if "track" in system.reads:
-        events = events.in_frames(span.frames[0], span.frames[-1])
+    events = system.events_in_span(clip, *span_of(job.params.span))
     write_events(events, job.output("events"))
     write_events_table(events, job.output("table"))
 

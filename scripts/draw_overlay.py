@@ -1,15 +1,16 @@
-"""Write a clip's video with the results drawn on it."""
+"""Write one piece of a clip's overlay."""
 
 from rallyflow.report.overlay import Overlay, write_overlay
-from rallyflow.study.cells import span_of
 from rallyflow.study.job import Job, run
+from rallyflow.video.pieces import Piece
 from rallyflow.video.reader import open_video
+from rallyflow.video.timeline import Timeline
 
 
 def main(job: Job) -> None:
-    video = open_video(job.input("video"), *span_of(job.params.span))
+    video = open_video(job.input("video")).over(Piece(*job.params.piece).rows(Timeline.load(job.input("timeline"))))
     overlay = Overlay.read(*map(job.optional_input, ("track", "poses", "events")))
-    write_overlay(video, overlay, job.output("overlay"), job.threads)
+    write_overlay(video, overlay, job.output("overlay"), job.threads, with_sound=False)
 
 
 if __name__ == "__main__":

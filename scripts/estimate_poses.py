@@ -1,24 +1,24 @@
-"""Write the poses of a video's players."""
+"""Write the poses of one piece of a clip, and who plays in it."""
 
-from rallyflow.ball.files import read_detections
-from rallyflow.ball.tracking import ball_in_play
+from rallyflow.ball.track import BallTrack
 from rallyflow.court.cameras import CourtCameras
-from rallyflow.players.estimate import estimate_poses
+from rallyflow.players.estimate import pose_piece
 from rallyflow.players.files import write_poses
-from rallyflow.players.settings import PlayerSettings
-from rallyflow.study.cells import span_of
+from rallyflow.players.joining import write_line_ups
 from rallyflow.study.job import Job, run
+from rallyflow.video.pieces import Piece
 from rallyflow.video.reader import open_video
 from rallyflow.video.timeline import Timeline
 
 
 def main(job: Job) -> None:
-    video = open_video(job.input("video"), *span_of(job.params.span))
-    timeline, settings = Timeline.load(job.input("timeline")), PlayerSettings(**job.params.settings)
+    video, timeline = open_video(job.input("video")), Timeline.load(job.input("timeline"))
     cameras = CourtCameras.load(job.input("cameras"))
-    ball = ball_in_play(read_detections(path)) if (path := job.optional_input("detections")) else None
-    poses = estimate_poses(video, timeline, job.input("model").parent, settings, job.threads, cameras, ball)
+    ball = job.read_optional("track", lambda path: BallTrack.load(path).xy)
+    piece, weights = Piece(*job.params.piece), job.input("weights").parent
+    poses, line_ups = pose_piece(video, timeline, piece, weights, job.threads, cameras, ball)
     write_poses(poses, job.output("poses"))
+    write_line_ups(line_ups, job.output("line_ups"))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,5 @@
 """Write the cameras and the corners of a clip with typed corners and no video."""
 
-from rallyflow.ball.files import read_track
-from rallyflow.ball.margins import add_track_margins
 from rallyflow.ball.track import BallTrack
 from rallyflow.court.calibration import camera_from_corners
 from rallyflow.court.cameras import CourtCameras
@@ -11,7 +9,7 @@ from rallyflow.study.job import Job, run
 
 
 def main(job: Job) -> None:
-    track, court = read_track(job.input("track")), job.params.clip["court"]
+    track, court = BallTrack.load(job.input("track")), job.params.clip["court"]
     camera = None if court == "none" else camera_from_corners(check_corners(court), track.width, track.height)
     if camera and track.cuts:
         warn("The track has cuts, and its corners hold for one camera only. Trust the metres for that one alone.")
@@ -20,7 +18,7 @@ def main(job: Job) -> None:
         frames = len(part), part.width, part.height, part.first_frame
         return CourtCameras.fixed(camera, *frames) if camera else CourtCameras.unseen(*frames)
 
-    cameras_of(add_track_margins(track, job.input("margins"))).save(job.output("cameras"))
+    cameras_of(BallTrack.load(job.input("track"), margins=True)).save(job.output("cameras"))
     cameras_of(track).write_csv(job.output("corners"))
 
 

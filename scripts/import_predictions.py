@@ -1,6 +1,6 @@
 """Write another detector's events in our format."""
 
-from rallyflow.ball.files import read_track
+from rallyflow.ball.track import BallTrack
 from rallyflow.events.formats import parse_events
 from rallyflow.events.reading import fill_positions
 from rallyflow.events.writing import write_events, write_events_table
@@ -14,7 +14,7 @@ def main(job: Job) -> None:
     )
     predictions = parse_events(job.input("predictions"), job.params.clip["names"])
     events = extent.events_of(predictions, extent.clock_for(predictions))
-    if track := job.read_optional("track", read_track):
+    if track := job.read_optional("track", BallTrack.load):
         events = fill_positions(events, track)
     write_events(events, job.output("events"))
     write_events_table(events, job.output("table"))

@@ -1,4 +1,4 @@
-"""Write a long clip's timeline from those of its pieces."""
+"""Write a clip's timeline from those of its pieces."""
 
 from rallyflow.study.cells import span_of
 from rallyflow.study.job import Job, run

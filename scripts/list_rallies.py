@@ -1,6 +1,6 @@
 """Write a clip's rallies, by each system and as corrected. Those of the first system are checked for a lost ball."""
 
-from rallyflow.ball.files import read_track
+from rallyflow.ball.track import BallTrack
 from rallyflow.events.corrections import ANNOTATIONS
 from rallyflow.events.rallies import COLUMNS, check_rally_coverage, rally_rows
 from rallyflow.study.job import Job, run
@@ -9,7 +9,7 @@ from rallyflow.tables import write_table
 
 
 def main(job: Job) -> None:
-    track, found = job.read_optional("track", read_track), read_found(job)
+    track, found = job.read_optional("track", BallTrack.load), read_found(job)
     rallies = [(system, rally_rows(events, track)) for system, events in found.items()]
     check_rally_coverage(rallies[0][1] if rallies else [], job.params.settings["min_rally_coverage"])
     if play := read_corrected(job, found):

@@ -1,6 +1,6 @@
 """Write a clip's table of shots."""
 
-from rallyflow.ball.files import read_track
+from rallyflow.ball.track import BallTrack
 from rallyflow.court.cameras import CourtCameras
 from rallyflow.court.settings import CourtSettings
 from rallyflow.events.corrections import choose_events
@@ -12,7 +12,7 @@ from rallyflow.study.play import read_corrected, read_found
 
 
 def main(job: Job) -> None:
-    track, poses = job.read_optional("track", read_track), job.read_optional("poses", read_poses)
+    track, poses = job.read_optional("track", BallTrack.load), job.read_optional("poses", read_poses)
     cameras, settings = job.read_optional("cameras", CourtCameras.load), CourtSettings(**job.params.settings)
     found = read_found(job)
     play = read_corrected(job, found) or next((choose_events(*first) for first in found.items()), None)

@@ -1,6 +1,6 @@
 """Write where a clip's players stood."""
 
-from rallyflow.ball.files import read_track
+from rallyflow.ball.track import BallTrack
 from rallyflow.court.cameras import CourtCameras
 from rallyflow.players.files import read_poses
 from rallyflow.shots.positions import COLUMNS, player_positions
@@ -10,7 +10,7 @@ from rallyflow.video.timeline import Timeline
 
 
 def main(job: Job) -> None:
-    span = job.read_optional("timeline", Timeline.load) or read_track(job.input("track"))
+    span = job.read_optional("timeline", Timeline.load) or BallTrack.load(job.input("track"))
     poses, cameras = read_poses(job.input("poses")), CourtCameras.load(job.input("cameras"))
     rows = player_positions(poses, cameras, span.frames, span.time)
     write_table(job.output("positions"), COLUMNS, rows)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from rallyflow.ball.files import read_track
+from rallyflow.ball.track import BallTrack
 from rallyflow.court.cameras import CourtCameras
 from rallyflow.court.settings import CourtSettings
 from rallyflow.events.corrections import ANNOTATIONS
@@ -18,7 +18,7 @@ from rallyflow.tables import write_table
 
 def rows(job: Job, cameras: CourtCameras) -> Iterator[dict[str, Any]]:
     """The ball flew only once, so the flights of the first system's hits place every system's bounces."""
-    track, poses = job.read_optional("track", read_track), job.read_optional("poses", read_poses)
+    track, poses = job.read_optional("track", BallTrack.load), job.read_optional("poses", read_poses)
     found, settings = read_found(job), CourtSettings(**job.params.settings)
 
     def flights_of(events: Events | None) -> list[Flight]:

@@ -1,14 +1,15 @@
-"""Write a clip's timeline, with its margins."""
+"""Write the timeline of one piece of a clip."""
 
 from rallyflow.study.cells import span_of
 from rallyflow.study.job import Job, run
-from rallyflow.video.measure import measure_with_margins
+from rallyflow.video.measure import measure_piece
+from rallyflow.video.pieces import Piece
 from rallyflow.video.reader import open_video
 
 
 def main(job: Job) -> None:
     video = open_video(job.input("video"), *span_of(job.params.span))
-    measure_with_margins(video, job.threads).save(job.output("timeline"), video.start, video.end)
+    measure_piece(video, Piece(*job.params.piece), job.threads).save(job.output("timeline"))
 
 
 if __name__ == "__main__":

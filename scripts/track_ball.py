@@ -1,30 +1,31 @@
-"""Write the track through a clip's ball detections."""
+"""Write a clip's ball track: the one that the user gives, or else the one through its detections."""
 
-from rallyflow.ball.checks import check_coverage, check_frame, cut_track, detections_on_timeline
-from rallyflow.ball.files import read_detections, write_track
-from rallyflow.ball.margins import add_detection_margins, write_track_margins
+from rallyflow.ball.checks import check_frame, detections_on_timeline, track_of_clip, track_on_timeline
+from rallyflow.ball.files import read_detections, read_track, write_track
+from rallyflow.ball.pieces import load_detections
 from rallyflow.ball.settings import TrackingSettings
 from rallyflow.ball.tracking import track_ball
 from rallyflow.study.cells import frame_facts, span_of
 from rallyflow.study.job import Job, run
-from rallyflow.video.timeline import Timeline, with_margins
+from rallyflow.video.timeline import Timeline
 
 
 def main(job: Job) -> None:
-    facts = frame_facts(job.optional_input("probe"), job.params.stated)
-    start, end = span_of(job.params.span)
-    detections = read_detections(job.input("detections"), **facts)
-    if margins := job.optional_input("margins"):
-        detections = add_detection_margins(detections, margins)
-    if timeline := job.optional_input("timeline"):
-        detections = detections_on_timeline(detections, Timeline.load(timeline, margins=True), end)
+    facts, (start, end) = frame_facts(job.optional_input("probe"), job.params.stated), span_of(job.params.span)
+    timeline = job.read_optional("timeline", lambda path: Timeline.load(path, margins=True))
     settings = TrackingSettings(**job.params.settings)
-    whole = track_ball(detections, settings)
-    track = cut_track(whole, start, end)
-    check_frame(track, **facts)
-    check_coverage(track, settings.min_coverage)
-    write_track(track, job.output("track"))
-    write_track_margins(whole.between(*with_margins(start, end)), track, job.output("margins"))
+    if path := job.optional_input("track"):
+        whole = read_track(path, **facts)
+        whole = track_on_timeline(whole, timeline, end) if timeline else whole
+    elif path := job.optional_input("detections"):
+        detections = read_detections(path, **facts)
+        whole = track_ball(detections_on_timeline(detections, timeline, end) if timeline else detections, settings)
+    else:
+        whole = track_ball(load_detections(job.inputs("pieces"), timeline), settings)
+    check_frame(whole, **facts)
+    track = track_of_clip(whole, start, end, settings.min_coverage)
+    track.save(job.output("track"), start, end)
+    write_track(track.between(start, end), job.output("table"))
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ from rallyflow.video.timeline import Timeline
 def main(job: Job) -> None:
     torch.set_num_threads(job.threads)
     cv2.setNumThreads(job.threads)
-    spotter = job.read_optional("start", load_spotter) or included_spotter(Design(**job.params.design))
+    spotter = job.read_optional("checkpoint", load_spotter) or included_spotter(Design(**job.params.design))
     if clips := list(read_training_set(job, spotter.design)):
         resume = job.scratch / "training.pt"
         train(spotter, clips, **job.params.training, seed=job.params.seed, resume=resume, device=job.params.device)

@@ -37,6 +37,8 @@ def data():
 @dataclass
 class Run:
     output: str
+    made: set
+    """The tasks whose work was done, as 'rule wildcard ...'. Those that were up to date or found again are not."""
 
     @property
     def jobs(self):
@@ -46,7 +48,7 @@ class Run:
         return {
             " ".join([rule, *(re.split(r"(?:^|, )\w+=", found[1])[1:] if found else [])])
             for (rule, block), found in zip(blocks, wildcards, strict=True)
-            if "    output: " in block
+            if "    output: " in block and rule != "plan"
         }
 
 
@@ -80,11 +82,13 @@ class StudyFolder:
         return [sys.executable, "-m", "snakemake", *where, "--scheduler", "greedy", "--cores", "2", *arguments]
 
     def run(self, *arguments, fails=False, env=None):
+        old = {log: log.stat().st_ctime_ns for log in self.path.glob("logs/**/*.log")}
         done = subprocess.run(
             self.command(*arguments), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, env=env
         )
         assert (done.returncode != 0) == fails, done.stdout
-        return Run(done.stdout)
+        logs = (log.read_text() for log in self.path.glob("logs/**/*.log") if log.stat().st_ctime_ns != old.get(log))
+        return Run(done.stdout, {task for log in logs for task in re.findall(r"^(.*): done in ", log, re.MULTILINE)})
 
     def rallyflow(self, *arguments, fails=False):
         """The lines that `rallyflow run` prints."""

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rallyflow.ball.checks import check_coverage, cut_track
-from rallyflow.ball.detect import detect_ball
+from rallyflow.ball.checks import track_of_clip
+from rallyflow.ball.detect import detect_in_piece
 from rallyflow.ball.files import read_track
+from rallyflow.ball.pieces import join_detections
 from rallyflow.ball.settings import DetectionSettings, TrackingSettings
 from rallyflow.ball.tracking import track_ball
 from rallyflow.court.carry import carry_into_margins
@@ -43,10 +44,11 @@ from rallyflow.players.weights import fetch_weights
 from rallyflow.study.cells import declared_motion, span_of
 from rallyflow.study.packaged import SNAKEFILE
 from rallyflow.study.rows import ClipRow, MotionRow
-from rallyflow.video.measure import measure_with_margins
+from rallyflow.video.measure import measure_piece
 from rallyflow.video.onsets import detect_onsets
+from rallyflow.video.pieces import join_timelines, pieces_of
 from rallyflow.video.reader import Video, open_video
-from rallyflow.video.timeline import with_margins
+from rallyflow.video.settings import VideoSettings
 
 __all__ = [
     "SNAKEFILE",
@@ -83,17 +85,15 @@ def find_events(
         raise InputError(f"system is '{system}'. {suggest(system, DECODERS)}")
     clip = ClipRow.checked(clip="clip", start=start, end=end, fps=fps, width=width, height=height)
     path = Path(source)
-    span, settings = span_of(dict(clip)), TrackingSettings()
+    start, end = span_of(dict(clip))
     if path.suffix.lower() in TRACK_SUFFIXES:
+        track = track_of_clip(read_track(path, fps, width, height), start, end, TrackingSettings().min_coverage)
         players = read_poses(path) if poses and has_poses(path) else None
-        inputs = Clip(track=read_track(path, fps, width, height), poses=players, onsets=None, cameras=None)
+        inputs = Clip(track=track, poses=players, onsets=None, cameras=None, threads=threads)
     else:
-        inputs = _read_video(open_video(path, *span), SYSTEMS[system].reads, poses, threads)
-    track = cut_track(inputs.track, *span)
-    check_coverage(track, settings.min_coverage)
-    inputs.track, inputs.threads = inputs.track.between(*with_margins(*span)), threads
-    events = SYSTEMS[system]().detect(inputs).in_frames(track.frames[0], track.frames[-1])
-    check_rally_coverage(rally_rows(events, track), settings.min_rally_coverage)
+        inputs = _read_video(open_video(path, start, end), SYSTEMS[system].reads, poses, threads)
+    events = SYSTEMS[system]().events_in_span(inputs, start, end)
+    check_rally_coverage(rally_rows(events, inputs.track.between(start, end)), TrackingSettings().min_rally_coverage)
     return events
 
 
@@ -151,19 +151,22 @@ def score_motion(
 
 
 def _read_video(video: Video, reads: Iterable[str], poses: bool, threads: int) -> Clip:
-    """What a decoder reads. All but the poses cover the span's margins too."""
-    wide = measure_with_margins(video)
-    timeline = wide.between(video.start, video.end)
-    track = track_ball(detect_ball(video.over(wide), wide, DetectionSettings(), threads), TrackingSettings())
-    ball = track.between(video.start, video.end).xy
-    clip = Clip(track=track, poses=None, onsets=detect_onsets(video) if "sound" in reads else None, cameras=None)
+    """What a decoder reads of a video, by the functions that the rules call, and in the same pieces."""
+    span, tracking = (video.start, video.end), TrackingSettings()
+    pieces = pieces_of(video.facts, VideoSettings().piece_s)
+    wide = join_timelines([measure_piece(video, piece, threads) for piece in pieces])
+    found = (detect_in_piece(video, wide, piece, DetectionSettings(), threads, "auto") for piece in pieces)
+    track = track_of_clip(track_ball(join_detections(found, wide), tracking), *span, tracking.min_coverage)
+    onsets, timeline = detect_onsets(video) if "sound" in reads else None, wide.between(*span)
+    clip = Clip(track=track, poses=None, onsets=onsets, cameras=None, threads=threads)
     if poses or "court" in reads:
         with warnings.catch_warnings(action="ignore", category=RallyflowWarning):  # Those are about metres.
             clip.cameras = carry_into_margins(follow_court(video, timeline), wide)
     if poses:
-        with tempfile.TemporaryDirectory() as weights:
-            fetch_weights(Path(weights))
-            clip.poses = estimate_poses(video, timeline, Path(weights), PlayerSettings(), threads, clip.cameras, ball)
+        with tempfile.TemporaryDirectory() as folder:
+            fetch_weights(weights := Path(folder))
+            ball = track.between(*span).xy
+            clip.poses = estimate_poses(video, timeline, weights, PlayerSettings(), threads, clip.cameras, ball, pieces)
     return clip
 
 

@@ -176,9 +176,10 @@ def empty_court(tmp_path):
     return open_video(tmp_path / "empty.mp4")
 
 
-@pytest.mark.parametrize("measured", [(0.5, None), (0, 0.5), (5, None)], ids=["late", "short", "elsewhere"])
-def test_a_timeline_that_does_not_cover_the_span_is_refused(empty_court, weights, measured):
-    timeline = measure_timeline(empty_court).between(*measured)
+@pytest.mark.parametrize("stretch", [0.5, 2], ids=["faster", "slower"])
+def test_the_timeline_of_another_video_is_refused(empty_court, weights, stretch):
+    timeline = measure_timeline(empty_court)
+    timeline = replace(timeline, time=timeline.time * stretch)
     with pytest.raises(InputError, match=r"empty\.mp4: .*not those of the timeline"):
         estimate_poses(empty_court, timeline, weights, PlayerSettings())
 

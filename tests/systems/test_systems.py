@@ -14,9 +14,9 @@ from rallyflow.events.reading import read_events
 from rallyflow.events.systems.fused import fuse
 from rallyflow.events.systems.registry import SYSTEMS
 from rallyflow.study.fingerprint import Fingerprints
+from rallyflow.study.loading import load_study
 from rallyflow.study.outputs import EVENTS, files_of, is_tracked
 from rallyflow.study.spotter import fold_clips
-from rallyflow.study.study import Study
 from rallyflow.study.systems import check_systems, exposure, runs
 
 
@@ -36,7 +36,7 @@ def plan(study, monkeypatch):
     def plan(system, rows=usual, **config):
         study.sheet("clips", *rows)
         study.config(events={"systems": [system]}, **config)
-        planned = Study.load({})
+        planned = load_study({})
         check_systems(planned)
         return planned
 

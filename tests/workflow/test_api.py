@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
@@ -29,9 +30,15 @@ def test_the_api_gives_what_the_workflow_gives(study, sample, tmp_path):
     assert api.score_motion(**motion) == json.loads((study.path / "results/motions/m/metrics.json").read_text())
 
 
-def test_events_are_found_in_a_video(sample):
-    scores = api.score_events(sample.events, api.find_events(sample.video, poses=False, threads=1))
-    assert scores["recall"].min() >= 0.5
+@pytest.mark.parametrize("piece_s", [120, 2], ids=["one piece", "two pieces"])
+def test_the_api_finds_the_workflows_events_in_a_video(study, sample, tmp_path, monkeypatch, piece_s):
+    study.sheet("clips", {"clip": "a", "video": sample.video, "start": 0.2})
+    study.config(video={"piece_s": piece_s})
+    study.run(stored := "results/clips/a/events/rallyarb_plus.json")
+    monkeypatch.setattr(api, "VideoSettings", partial(api.VideoSettings, piece_s=piece_s))
+    api.save_events(events := api.find_events(sample.video, start=0.2, threads=1), tmp_path / "events.json")
+    assert (tmp_path / "events.json").read_text() == (study.path / stored).read_text()
+    assert api.score_events(sample.events, events)["recall"].min() >= 0.5
 
 
 def test_a_wrong_argument_is_an_input_error(sample):

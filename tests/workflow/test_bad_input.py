@@ -24,7 +24,7 @@ def test_every_bad_row_is_named_before_any_job(study, sample, truncated):
     assert "motions.tsv, row 2 (flat): flat.npy" in run.output
     assert '  File "' not in run.output
     assert run.jobs == set()
-    assert study.run("results/clips/good/video.json").jobs == {"probe_video good"}
+    assert study.run("results/clips/good/video.json", "--keep-going").jobs == {"probe_video good"}
 
 
 def test_with_keep_going_the_other_clips_finish(study, sample, truncated):
@@ -33,7 +33,7 @@ def test_with_keep_going_the_other_clips_finish(study, sample, truncated):
     assert run.output.count("Error in rule") == 1
     assert re.search(r"Not done: config/clips.tsv, row 2 \(cut\): .* is truncated", run.output)
     assert (study.path / "results/clips/good/events/rallyarb.json").exists()
-    assert [path for path in (study.path / "results/clips/cut").rglob("*") if path.is_file()] == []
+    assert not (study.path / "results/clips/cut").exists()
 
 
 @pytest.mark.parametrize(

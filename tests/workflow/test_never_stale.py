@@ -13,7 +13,8 @@ from pathlib import Path
 import pytest
 
 from rallyflow.errors import InputError
-from rallyflow.study.call import LOCK, SNAKEMAKE_LOCKS, check_writable
+from rallyflow.study.call import LOCK
+from rallyflow.study.checks import check_folder
 
 RALLYFLOW = Path(sys.executable).with_name("rallyflow")
 CLIP = {"clip": "a", "track": "track.csv", "annotations": "a.csv"}
@@ -78,8 +79,7 @@ def test_after_kill_9_the_same_command_goes_on(done):
     with start(done) as call:
         wait_for_a_job(done, call)
         os.killpg(call.pid, signal.SIGKILL)
-    assert any(done.path.glob(".snakemake/locks/*"))
-    done.rallyflow()
+    done.run()
     assert scored_hits(done) == 2
 
 
@@ -92,13 +92,12 @@ def test_a_second_call_waits_for_the_first(done):
     assert scored_hits(done) == 2
 
 
-def test_a_call_that_has_waited_finds_its_way_after_the_other_has_cleaned_up(done):
+def test_a_call_says_that_it_waits_and_then_goes_on(done):
     annotate(done, hits=2)
     with (done.path / LOCK).open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         second = subprocess.Popen([RALLYFLOW, "run", done.path, "evaluation"], stderr=subprocess.PIPE, text=True)
         assert "Waiting" in second.stderr.readline()
-        shutil.rmtree(done.path / SNAKEMAKE_LOCKS)
     _, said = second.communicate()
     assert second.returncode == 0, said
     assert scored_hits(done) == 2
@@ -180,6 +179,36 @@ def test_a_read_only_study_is_refused(tmp_path, monkeypatch):
     os.seteuid(user or NOBODY)  # Root may write anywhere.
     try:
         with pytest.raises(InputError, match="cannot be written to"):
-            check_writable(Path())
+            check_folder(Path())
     finally:
         os.seteuid(user)
+
+
+def test_a_study_under_a_folder_with_braces_is_refused_in_a_sentence(done, tmp_path):
+    (tmp_path / "{x}").mkdir()
+    done.path = done.path.rename(tmp_path / "{x}" / "study")
+    [line] = done.rallyflow(fails=True)
+    assert line.endswith("Snakemake takes braces in a path for a placeholder. Rename that folder.")
+    assert "Traceback" not in done.run(fails=True).output
+
+
+def test_a_dangling_results_link_is_refused_in_a_sentence(done):
+    shutil.rmtree(done.path / "results")
+    (done.path / "results").symlink_to("/nowhere/results")
+    [line] = done.rallyflow(fails=True)
+    assert "results: links to /nowhere/results, which is not there" in line
+    assert done.run(fails=True).output.endswith("Connect it, or mend the link.\n")
+
+
+def test_ctrl_c_ends_in_a_sentence_and_the_same_command_goes_on(done):
+    annotate(done, hits=2)
+    command = [RALLYFLOW, "run", done.path, "--keep-going"]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, process_group=0
+    ) as call:
+        wait_for_a_job(done, call)
+        os.killpg(call.pid, signal.SIGINT)
+        assert call.stdout.read().splitlines()[1:] == ["Stopped. The same command goes on from here."]
+    assert call.returncode == 130
+    done.rallyflow()
+    assert scored_hits(done) == 2

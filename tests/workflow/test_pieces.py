@@ -44,7 +44,7 @@ def video(tmp_path_factory):
 def whole(new_study, video):
     study = new_study()
     study.sheet("clips", ROW | {"video": video})
-    assert not any("piece" in job or "join" in job for job in study.run(*TARGETS).jobs)
+    assert {job for job in study.run(*TARGETS).jobs if job.startswith("detect_ball")} == {"detect_ball a 0"}
     return study.path / FOLDER
 
 
@@ -56,7 +56,7 @@ def killed_and_resumed(new_study, video):
     study.config(video={"piece_s": 3})
     command = study.command(*TARGETS, "--cores", "1")
     with subprocess.Popen(command, stderr=subprocess.DEVNULL, start_new_session=True) as call:
-        while call.poll() is None and len(list(study.path.glob("logs/detect_ball_piece/a/*.log"))) < 2:
+        while call.poll() is None and len(list(study.path.glob("logs/detect_ball/a/*.log"))) < 2:
             time.sleep(0.05)
         os.killpg(call.pid, signal.SIGKILL)
     finished = {path.parent.name for path in study.path.glob(f"{FOLDER}/pieces/*/detections.npz")}
@@ -71,7 +71,7 @@ def joined(killed_and_resumed):
 def test_only_unfinished_pieces_are_redone(killed_and_resumed):
     _, finished, jobs = killed_and_resumed
     assert len(finished) == 1
-    assert {job.split()[-1] for job in jobs if job.startswith("detect_ball_piece")} == {"0", "1", "2"} - finished
+    assert {job.split()[-1] for job in jobs if job.startswith("detect_ball")} == {"0", "1", "2"} - finished
     assert not any(job.startswith("measure_timeline") for job in jobs)
 
 

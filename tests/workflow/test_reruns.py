@@ -22,13 +22,18 @@ CONFIG = {"events": {"systems": ["rallyarb"], "poses": False}}
 
 DECODING = {"detect_rallyarb filmed", "match_events filmed rallyarb", "score_events"}
 TRACKING = {"track_ball filmed", *DECODING}
-DETECTION = {"detect_ball filmed", *TRACKING}
-MEASURING = {"measure_motion swing", "tabulate_motions"}
+OTHER_TRACK = {"track_ball tracked", "detect_rallyarb tracked", "match_events tracked rallyarb"}
+DETECTION = {"detect_ball filmed 0", *TRACKING}
+MEASURING = {"measure_motion", "tabulate_motions"}
+
+
+def call(study, *targets):
+    """With the copy of the code that lies in the study, so that a test may edit it."""
+    return study.run(*targets, env=os.environ | {"PYTHONPATH": str(study.path / "code" / "src")})
 
 
 def run(study, *targets):
-    """With the copy of the code that lies in the study, so that a test may edit it."""
-    return study.run(*targets, env=os.environ | {"PYTHONPATH": str(study.path / "code" / "src")}).jobs
+    return call(study, *targets).jobs
 
 
 @pytest.fixture(scope="module")
@@ -85,9 +90,9 @@ def test_an_edited_annotation_reruns_its_matching_its_shots_the_scores_and_the_r
 def test_a_new_clip_and_motion_run_only_their_own_jobs_and_the_summaries(done, sample):
     done.sheet("clips", CLIPS[1] | {"clip": "new"}, *CLIPS)
     done.sheet("motions", *({"motion": name} | sample.motion | {"path": "motion.npy"} for name in ("new", "swing")))
-    stages = ("import_track", "detect_rallyarb", "read_motion", "clean_motion", "retarget", "simulate")
+    stages = ("track_ball", "detect_rallyarb", "read_motion", "clean_motion", "retarget", "simulate")
     summaries = {"match_events new rallyarb", "measure_motion new", "score_events", "tabulate_motions"}
-    assert run(done, *TARGETS) == {f"{stage} new" for stage in stages} | summaries
+    assert call(done, *TARGETS).made == {f"{stage} new" for stage in stages} | summaries
 
 
 def test_a_removed_clip_leaves_the_scores(done):
@@ -100,14 +105,19 @@ def test_a_replaced_video_with_an_older_date_is_decoded_again(done, sample):
     mirrored = ((frame.time, frame.rgb()[:, ::-1].copy()) for frame in open_video(sample.video).frames())
     write_video(done.path / "rally.mp4", mirrored, 25)
     os.utime(done.path / "rally.mp4", (0, 0))
-    assert run(done, *TARGETS) == {"probe_video filmed", "measure_timeline filmed", *DETECTION}
+    assert run(done, *TARGETS) == {
+        "probe_video filmed",
+        "measure_timeline filmed 0",
+        "join_timelines filmed",
+        *DETECTION,
+    }
 
 
 @pytest.mark.parametrize(
     ("change", "jobs"),
     [
         ({"tracking": {"max_gap": 0.1}}, TRACKING),
-        ({"seed": 5}, {"score_events", "simulate swing", *MEASURING}),
+        ({"seed": 5}, {"score_events", "simulate", *MEASURING}),
         ({"physics": {"hull_margin_m": 0.1}}, MEASURING),
         ({"rallyarb_plus": {"min_confidence": 0.9}}, set()),
     ],
@@ -120,8 +130,8 @@ def test_a_changed_setting_reruns_what_reads_it(done, sample, change, jobs):
 @pytest.mark.parametrize(
     ("module", "jobs"),
     [
-        ("ball/linking.py", TRACKING),
-        ("../../scripts/track_ball.py", TRACKING),
+        ("ball/linking.py", TRACKING | OTHER_TRACK),
+        ("../../scripts/track_ball.py", TRACKING | OTHER_TRACK),
         ("events/formats.py", {"match_events filmed rallyarb", "match_events tracked rallyarb", "score_events"}),
         ("evaluation/bootstrap.py", {"score_events", "tabulate_motions"}),
         ("physics/metrics.py", MEASURING),
@@ -136,6 +146,28 @@ def test_reworded_docstrings_and_comments_rerun_nothing(done):
     for path in (done.path / "code").rglob("*.py"):
         path.write_text("# A comment.\n" + re.sub(r'^( *""")(?=[A-Z])', r"\1Reworded. ", path.read_text(), flags=re.M))
     assert run(done) == set()
+
+
+def test_reworded_errors_and_warnings_rerun_nothing(done):
+    for path in (done.path / "code").rglob("*.py"):
+        path.write_text(re.sub(r'\b((?:InputError|warn)\(\s*f?")', r"\1Reworded. ", path.read_text()))
+    errors = done.path / "code/src/rallyflow/errors.py"
+    errors.write_text(errors.read_text().replace("Did you mean", "Perhaps"))
+    assert run(done) == set()
+
+
+def test_a_change_of_code_that_gives_the_same_result_costs_nothing_after_it(done):
+    append(done.path / "code/src/rallyflow/motion/cleaning.py", "\nEDITED = True\n")
+    made = call(done, "plausibility").made
+    assert "clean_motion swing" in made
+    assert "simulate swing" not in made
+
+
+def test_a_new_mujoco_reruns_the_simulation(done):
+    done.write("code/src/mujoco-99.0.dist-info/METADATA", "Metadata-Version: 2.1\nName: mujoco\nVersion: 99.0\n")
+    made = call(done, *TARGETS).made
+    assert "simulate swing" in made
+    assert not any("filmed" in task for task in made)
 
 
 def test_changed_weights_rerun_detection(done):

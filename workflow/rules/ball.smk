@@ -1,68 +1,74 @@
+stage = plan.stage("detect_ball", is_costly=True)
+
+
 rule detect_ball:
-    """Detect what may be the ball in every frame."""
+    """Detect what may be the ball, in one piece of a clip."""
     input:
-        video=study.file("video"),
-        probe=out.PROBE,
-        timeline=out.TIMELINE,
-        weights=as_input(study.config.detection.weights),
+        stage.inputs(
+            video=study.file("video"),
+            probe=out.PROBE,
+            timeline=out.TIMELINE,
+            weights=as_input(study.config.detection.weights),
+        ),
     output:
-        detections=out.DETECTIONS,
-        sidecar=out.DETECTIONS_SIDECAR,
-        margins=out.DETECTION_MARGINS,
-    threads: 2
+        **stage.outputs(detections=out.PIECE_DETECTIONS),
+    log:
+        stage.log,
+    benchmark:
+        stage.benchmark
+    conda:
+        ENVIRONMENT
+    threads: clips.piece_threads
     resources:
-        mem_mb=Scaled(1500, 5, kiloframes),
-        runtime=Scaled(5, 0.5, kiloframes_720p),
+        **stage.resources(mem_mb=Scaled(1500), runtime=Scaled(5, 0.8, kiloframes_720p)),
     params:
-        span=study.cells("start", "end"),
-        settings=settings("detection"),
-        device=study.config.device,
+        **stage.params(
+            piece=clips.piece, settings=settings("detection", only=["proposals"]), device=study.config.device
+        ),
     script:
-        "../../scripts/detect_ball.py"
+        undated("detect_ball.py")
+
+
+stage = plan.stage("tabulate_detections")
+
+
+rule tabulate_detections:
+    """Put the pieces' detections into one table, for other programs."""
+    input:
+        stage.inputs(pieces=clips.pieces(out.PIECE_DETECTIONS), timeline=out.TIMELINE),
+    output:
+        **stage.outputs(table=out.DETECTIONS, sidecar=out.DETECTIONS_SIDECAR),
+    log:
+        stage.log,
+    benchmark:
+        stage.benchmark
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        **stage.params(),
+    script:
+        undated("tabulate_detections.py")
+
+
+stage = plan.stage("track_ball")
 
 
 rule track_ball:
-    """Link the detections into the track of the ball in play, and filter it."""
+    """Link the whole clip's detections into the track of the ball in play, and filter it; or take the user's track."""
     input:
-        detections=clips.detections,
-        sidecar=study.sidecar("detections"),
-        margins=clips.detection_margins,
-        probe=out.PROBE.if_made(study),
-        timeline=out.TIMELINE.if_made(study),
+        stage.inputs(clips.ball, probe=out.PROBE.if_made(study), timeline=out.TIMELINE.if_made(study)),
     output:
-        track=out.TRACK,
-        sidecar=out.TRACK_SIDECAR,
-        margins=out.TRACK_MARGINS,
-    wildcard_constraints:
-        clip=study.clips_where(lambda clip: not clip.track),
+        **stage.outputs(track=out.TRACK, table=out.TRACK_TABLE, sidecar=out.TRACK_SIDECAR),
+    log:
+        stage.log,
+    benchmark:
+        stage.benchmark
+    conda:
+        ENVIRONMENT
     resources:
-        mem_mb=Scaled(600, 50),
-        runtime=Scaled(5, 0.5),
+        **stage.resources(mem_mb=Scaled(600, 50), runtime=Scaled(5, 0.5)),
     params:
-        span=study.cells("start", "end"),
-        stated=clips.stated,
-        settings=settings("tracking", only=["max_gap", "min_coverage"]),
+        **stage.params(span=study.cells("start", "end"), stated=clips.stated, settings=clips.tracking),
     script:
-        "../../scripts/track_ball.py"
-
-
-rule import_track:
-    """Take a track that the user already has."""
-    input:
-        track=study.file("track"),
-        sidecar=study.sidecar("track"),
-        probe=out.PROBE.if_made(study),
-        timeline=out.TIMELINE.if_made(study),
-    output:
-        track=out.TRACK,
-        sidecar=out.TRACK_SIDECAR,
-        margins=out.TRACK_MARGINS,
-    wildcard_constraints:
-        clip=study.clips_where(lambda clip: clip.track),
-    localrule: True
-    params:
-        span=study.cells("start", "end"),
-        stated=clips.stated,
-        settings=settings("tracking", only=["min_coverage"]),
-    script:
-        "../../scripts/import_track.py"
+        undated("track_ball.py")

@@ -1,29 +1,52 @@
-from rallyflow.study import outputs as out, snakemake_hooks
+from rallyflow.study import outputs as out
+from rallyflow.study.call import REFUSAL, Call
 from rallyflow.study.clips import Clips
 from rallyflow.study.motions import Motions
-from rallyflow.study.resources import Scaled, kiloframes, kiloframes_720p
+from rallyflow.study.plan import STAMP, Flags, undated
+from rallyflow.study.resources import Kiloframes, Scaled, kiloframes, kiloframes_720p
 from rallyflow.study.study import as_input, one_of
 
-study = snakemake_hooks.load_study(workflow, config)
-clips = Clips(study)
-motions = Motions(study)
-settings = study.settings
+ENVIRONMENT = "../../envs/rallyflow.yaml"
+
+call = Call(workflow, config, Flags(ancient, before_update, update, report, unpack))
+study, plan = call.study, call.plan
+clips, motions, settings = Clips(study), Motions(study), study.settings
 
 
 wildcard_constraints:
-    clip="[^/]+",
-    system="[^/]+",
-    motion="[^/]+",
-    piece=r"\d+",
+    **out.WILDCARDS | {"clip": one_of(study.sheets.clips)},
+
+
+rule plan:
+    """Make the stamp anew, so that the jobs run whose records are out of date. See rallyflow.study.plan."""
+    input:
+        plan.renew,
+    output:
+        touch(STAMP),
+    localrule: True
 
 
 rule refuse_rows:
-    """Fail a call under --keep-going whose sheets have bad rows. The other rows run meanwhile."""
+    """Fail a call under --keep-going that has left rows out. The other rows run meanwhile."""
     output:
-        never=out.REFUSAL,
+        REFUSAL,
+    log:
+        "logs/refuse_rows.log",
     retries: 0
     localrule: True
+    conda:
+        ENVIRONMENT
     params:
-        faults=study.sheets.refused,
-    script:
-        "../../scripts/refuse_rows.py"
+        faults=lambda wildcards: "\n".join(study.sheets.refused),
+    shell:
+        "printf '%s\\n' {params.faults:q} > {log}; false"
+
+
+rule refuse_result:
+    """End a call that asks for a result of a refused row, which Snakemake would otherwise take as it is."""
+    input:
+        call.refuse,
+    output:
+        "results/{row}/{file}",
+    wildcard_constraints:
+        row=one_of(study.sheets.refused_folders),

@@ -1,36 +1,47 @@
+stage = plan.stage("find_court", is_costly=True)
+
+
 rule find_court:
     """Give each frame of a video a camera in court coordinates: from its lines, or followed from typed corners."""
     input:
-        video=study.file("video"),
-        probe=out.PROBE,
-        timeline=out.TIMELINE,
+        stage.inputs(video=study.file("video"), probe=out.PROBE, timeline=out.TIMELINE),
     output:
-        cameras=out.CAMERAS,
-        corners=out.COURT,
-        picture=out.COURT_PICTURE,
+        **stage.outputs(cameras=out.CAMERAS, corners=out.COURT, picture=out.COURT_PICTURE),
+    log:
+        stage.log,
+    benchmark:
+        stage.benchmark
     wildcard_constraints:
-        clip=study.clips_where(lambda clip: clip.video),
+        **stage.only(clip=study.clips_where(lambda clip: clip.video)),
+    conda:
+        ENVIRONMENT
     resources:
-        mem_mb=Scaled(800, 1, kiloframes),
-        runtime=Scaled(5, 0.2, kiloframes_720p),
+        **stage.resources(mem_mb=Scaled(800, 1, kiloframes), runtime=Scaled(5, 0.2, kiloframes_720p)),
     params:
-        clip=study.cells("start", "end", "court"),
+        **stage.params(clip=study.cells("start", "end", "court")),
     script:
-        "../../scripts/find_court.py"
+        undated("find_court.py")
+
+
+stage = plan.stage("import_court")
 
 
 rule import_court:
     """Give a clip with no video the one camera of its typed corners."""
     input:
-        track=out.TRACK,
-        margins=out.TRACK_MARGINS,
+        stage.inputs(track=out.TRACK),
     output:
-        cameras=out.CAMERAS,
-        corners=out.COURT,
+        **stage.outputs(cameras=out.CAMERAS, corners=out.COURT),
+    log:
+        stage.log,
+    benchmark:
+        stage.benchmark
     wildcard_constraints:
-        clip=study.clips_where(lambda clip: not clip.video),
+        **stage.only(clip=study.clips_where(lambda clip: not clip.video)),
     localrule: True
+    conda:
+        ENVIRONMENT
     params:
-        clip=study.cells("court"),
+        **stage.params(clip=study.cells("court")),
     script:
-        "../../scripts/import_court.py"
+        undated("import_court.py")

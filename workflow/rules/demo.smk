@@ -1,20 +1,43 @@
+stage = plan.stage("film_demo")
+
+
 rule film_demo:
     """Generate a rally video whose events are known."""
+    input:
+        stage.inputs(),
     output:
-        video=out.DEMO_VIDEO,
-        annotations=out.DEMO_ANNOTATIONS,
+        **stage.outputs(video=out.DEMO_VIDEO, annotations=out.DEMO_ANNOTATIONS),
+    log:
+        stage.log,
+    benchmark:
+        stage.benchmark
+    conda:
+        ENVIRONMENT
     resources:
-        mem_mb=Scaled(500),
-        runtime=Scaled(5),
+        **stage.resources(mem_mb=Scaled(500), runtime=Scaled(5)),
+    params:
+        **stage.params(),
     script:
-        "../../scripts/film_demo.py"
+        undated("film_demo.py")
+
+
+stage = plan.stage("move_demo")
 
 
 rule move_demo:
     """Generate a sound motion and its implausible twin."""
+    input:
+        stage.inputs(),
     output:
-        sound=out.DEMO_MOTION,
-        twin=out.DEMO_TWIN,
+        **stage.outputs(sound=out.DEMO_MOTION, twin=out.DEMO_TWIN),
+    log:
+        stage.log,
+    benchmark:
+        stage.benchmark
     localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        **stage.params(),
     script:
-        "../../scripts/move_demo.py"
+        undated("move_demo.py")

@@ -1,79 +1,130 @@
+stage = plan.stage("match_events")
+
+
 rule match_events:
     """Pair one system's events with a clip's annotations."""
     input:
-        annotations=study.file("annotations"),
-        predictions=clips.predictions,
-        track=out.TRACK.if_made(study),
-        probe=out.PROBE.if_made(study),
-        timeline=out.TIMELINE.if_made(study),
+        stage.inputs(
+            annotations=study.file("annotations"),
+            predictions=clips.predictions,
+            track=out.TRACK.if_made(study),
+            probe=out.PROBE.if_made(study),
+            timeline=out.TIMELINE.if_made(study),
+        ),
     output:
-        matches=out.MATCHES,
+        **stage.outputs(matches=out.MATCHES),
+    log:
+        stage.log,
+    benchmark:
+        stage.benchmark
     # After an edit, scoring waits for these. The shots can be fitted beside it.
     priority: 1
     localrule: True
+    conda:
+        ENVIRONMENT
     params:
-        clip=clips.timing,
-        settings=settings("matching"),
+        **stage.params(clip=clips.timing, settings=settings("matching")),
     script:
-        "../../scripts/match_events.py"
+        undated("match_events.py")
+
+
+stage = plan.stage("match_annotators", script="match_events")
 
 
 rule match_annotators:
     """Pair a clip's two sets of annotations."""
     input:
-        annotations=study.file("annotations"),
-        predictions=study.file("annotations2"),
-        track=out.TRACK.if_made(study),
-        probe=out.PROBE.if_made(study),
-        timeline=out.TIMELINE.if_made(study),
+        stage.inputs(
+            annotations=study.file("annotations"),
+            predictions=study.file("annotations2"),
+            track=out.TRACK.if_made(study),
+            probe=out.PROBE.if_made(study),
+            timeline=out.TIMELINE.if_made(study),
+        ),
     output:
-        matches=out.ANNOTATOR_MATCHES,
+        **stage.outputs(matches=out.ANNOTATOR_MATCHES),
+    log:
+        stage.log,
+    benchmark:
+        stage.benchmark
     localrule: True
+    conda:
+        ENVIRONMENT
     params:
-        clip=clips.timing,
-        settings=settings("matching"),
+        **stage.params(clip=clips.timing, settings=settings("matching")),
     script:
-        "../../scripts/match_events.py"
+        undated("match_events.py")
+
+
+stage = plan.stage("score_events")
 
 
 rule score_events:
     """Pool the matches into scores, with bootstrap intervals."""
     input:
-        matches=clips.matches,
+        stage.inputs(matches=clips.matches),
     output:
-        **out.SCORE_TABLES,
+        **stage.outputs(**out.SCORE_TABLES),
+    log:
+        stage.log,
+    benchmark:
+        stage.benchmark
     localrule: True
+    conda:
+        ENVIRONMENT
     params:
-        results=clips.scored,
-        settings=settings("matching", only=["ignore_tags"]),
-        seed=study.config.seed,
+        **stage.params(
+            results=clips.scored, settings=settings("matching", only=["ignore_tags"]), seed=study.config.seed
+        ),
     script:
-        "../../scripts/score_events.py"
+        undated("score_events.py")
+
+
+stage = plan.stage("score_agreement")
 
 
 rule score_agreement:
     """Pool the agreement of the two annotators."""
     input:
-        matches=list(out.files_of(study, [out.ANNOTATOR_MATCHES])),
+        stage.inputs(matches=list(out.files_of(study, [out.ANNOTATOR_MATCHES]))),
     output:
-        agreement=out.AGREEMENT,
+        **stage.outputs(agreement=out.AGREEMENT),
+    log:
+        stage.log,
+    benchmark:
+        stage.benchmark
     localrule: True
+    conda:
+        ENVIRONMENT
     params:
-        clips=[clip.clip for clip in study.clips if clip.annotations2],
-        settings=settings("matching", only=["ignore_tags"]),
+        **stage.params(
+            clips=[clip.clip for clip in study.clips if clip.annotations2],
+            settings=settings("matching", only=["ignore_tags"]),
+        ),
     script:
-        "../../scripts/score_agreement.py"
+        undated("score_agreement.py")
+
+
+stage = plan.stage("score_tracks")
 
 
 rule score_tracks:
     """Score the ball tracks of the clips that have ball labels."""
     input:
-        tracks=[out.TRACK.format(clip=clip) for clip in out.ball_labels(study)],
-        labels=list(map(as_input, out.ball_labels(study).values())),
+        stage.inputs(
+            tracks=[out.TRACK.format(clip=clip) for clip in out.ball_labels(study)],
+            labels=list(out.ball_labels(study).values()),
+        ),
     output:
-        ball_scores=out.BALL_SCORES,
+        **stage.outputs(ball_scores=out.BALL_SCORES),
+    log:
+        stage.log,
+    benchmark:
+        stage.benchmark
     localrule: True
+    conda:
+        ENVIRONMENT
     params:
-        clips=list(out.ball_labels(study)),
+        **stage.params(clips=list(out.ball_labels(study))),
     script:
-        "../../scripts/score_tracks.py"
+        undated("score_tracks.py")

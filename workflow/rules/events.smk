@@ -1,52 +1,72 @@
+from functools import partial
+
 from rallyflow.events.systems.registry import SYSTEMS
-from rallyflow.study.resources import system_memory, system_runtime
-from rallyflow.study.systems import runs, system_named
+from rallyflow.study.resources import system_resources
+from rallyflow.study.systems import is_imported, runs, system_named
 
 # A rule for each module of rallyflow.events.systems, such as detect_rallyarb.
 for name, kind in SYSTEMS.items():
     system = system_named(study, name)
+    stage = plan.stage(f"detect_{name}", script="detect_events", is_costly="parts" not in kind.reads)
 
     rule:
         """Find a clip's bounces and hits by one system."""
         name:
-            f"detect_{name}"
+            stage.name
         input:
-            unpack(clips.system_inputs(name)),
+            stage.inputs(clips.system_inputs(name)),
         output:
-            events=out.EVENTS.replace("{system}", name),
-            table=out.EVENTS_TABLE.replace("{system}", name),
+            **stage.outputs(events=out.EVENTS.of(name), table=out.EVENTS_TABLE.of(name)),
+        log:
+            stage.log,
+        benchmark:
+            stage.benchmark
         wildcard_constraints:
-            clip=study.clips_where(lambda clip: runs(study, name, clip)),
+            **stage.only(clip=study.clips_where(lambda clip: runs(study, name, clip))),
         localrule: kind.is_local
+        conda:
+            ENVIRONMENT
         resources:
-            mem_mb=system_memory(system),
-            runtime=system_runtime(system),
+            **stage.resources(**system_resources(system)),
         params:
-            system=name,
-            modules=[kind.__module__],
-            settings=system.model_dump(mode="json"),
-            span=study.cells("start", "end"),
-            device=study.config.device if "checkpoint" in kind.reads else "cpu",
+            **stage.params(
+                modules=[kind.__module__],
+                system=name,
+                settings=system.model_dump(mode="json"),
+                span=study.cells("start", "end"),
+                device=study.config.device if "checkpoint" in kind.reads else "cpu",
+            ),
         script:
-            "../../scripts/detect_events.py"
-
-    workflow.ruleorder(f"detect_{name}", "import_predictions")
+            undated("detect_events.py")
 
 
-rule import_predictions:
-    """Write another detector's events in our format."""
-    input:
-        predictions=clips.predictions,
-        track=out.TRACK.if_made(study),
-        probe=out.PROBE.if_made(study),
-        timeline=out.TIMELINE.if_made(study),
-    output:
-        events=out.EVENTS,
-        table=out.EVENTS_TABLE,
-    wildcard_constraints:
-        system=one_of(system for system, _ in study.sheets.predictions),
-    localrule: True
-    params:
-        clip=clips.timing,
-    script:
-        "../../scripts/import_predictions.py"
+# And one for each system of predictions.tsv.
+for number, name in enumerate(sorted({system for system, _ in study.sheets.predictions}), 1):
+    stage = plan.stage(f"import_predictions_{number}", script="import_predictions")
+
+    rule:
+        """Write another detector's events in our format."""
+        name:
+            stage.name
+        input:
+            stage.inputs(
+                predictions=partial(clips.predictions, system=name),
+                track=out.TRACK.if_made(study),
+                probe=out.PROBE.if_made(study),
+                timeline=out.TIMELINE.if_made(study),
+            ),
+        output:
+            **stage.outputs(events=out.EVENTS.of(name), table=out.EVENTS_TABLE.of(name)),
+        log:
+            stage.log,
+        benchmark:
+            stage.benchmark
+        wildcard_constraints:
+            **stage.only(clip=study.clips_where(lambda clip: is_imported(study, name, clip))),
+        localrule: True
+        conda:
+            ENVIRONMENT
+        params:
+            **stage.params(clip=clips.timing),
+        script:
+            undated("import_predictions.py")

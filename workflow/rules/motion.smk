@@ -1,14 +1,80 @@
-rule read_motion:
-    """Read a pose file into metres, Z up and named joints."""
-    input:
-        path=study.file("path"),
-        skeleton=study.file("skeleton"),
-    output:
-        motion=out.MOTION,
-    wildcard_constraints:
-        motion=motions.coming_from("path"),
-    localrule: True
-    params:
-        declared=study.cells("skeleton", "fps", "units", "up", "start", "end", "sample"),
-    script:
-        "../../scripts/read_motion.py"
+for stage in plan.batches("read_motion", motions.batches("path")):
+
+    rule:
+        """Read pose files into metres, Z up and named joints."""
+        name:
+            stage.rule
+        input:
+            stage.inputs(path=study.file("path"), skeleton=study.file("skeleton")),
+        output:
+            **stage.outputs(motion=out.MOTION),
+        log:
+            stage.log,
+        benchmark:
+            stage.benchmark
+        localrule: True
+        conda:
+            ENVIRONMENT
+        params:
+            **stage.params(declared=study.cells("skeleton", "fps", "units", "up", "start", "end", "sample")),
+        script:
+            undated("read_motion.py")
+
+
+for stage in plan.batches("triangulate_motion", motions.batches("views")):
+
+    rule:
+        """Make 3D motions from calibrated 2D views: lift one view, or triangulate several."""
+        name:
+            stage.rule
+        input:
+            stage.inputs(
+                views=study.file("views"),
+                cameras=study.file("cameras"),
+                path=study.file("path"),
+                skeleton=study.file("skeleton"),
+            ),
+        output:
+            **stage.outputs(motion=out.MOTION),
+        log:
+            stage.log,
+        benchmark:
+            stage.benchmark
+        conda:
+            ENVIRONMENT
+        resources:
+            **stage.resources(mem_mb=Scaled(600, 100), runtime=Scaled(5, 1)),
+        params:
+            **stage.params(
+                declared=study.cells("skeleton", "fps", "units", "up", "start", "end"), seed=study.config.seed
+            ),
+        script:
+            undated("triangulate_motion.py")
+
+
+for stage in plan.batches("lift_player", motions.batches("clip")):
+
+    rule:
+        """Lift the near player of a clip to 3D, and fit the motion on the court."""
+        name:
+            stage.rule
+        input:
+            stage.inputs(
+                poses=motions.of_clip(out.POSES),
+                timeline=motions.of_clip(out.TIMELINE),
+                cameras=motions.of_clip(out.CAMERAS),
+            ),
+        output:
+            **stage.outputs(motion=out.MOTION),
+        log:
+            stage.log,
+        benchmark:
+            stage.benchmark
+        conda:
+            ENVIRONMENT
+        resources:
+            **stage.resources(mem_mb=Scaled(800, 10), runtime=Scaled(10)),
+        params:
+            **stage.params(span=study.cells("start", "end")),
+        script:
+            undated("lift_player.py")

@@ -1,73 +1,119 @@
-rule clean_motion:
-    """Resample to 25 fps, filter, and hold each bone at its mean length."""
-    input:
-        motion=out.MOTION,
-    output:
-        clean=out.CLEAN_MOTION,
-    localrule: True
-    params:
-        settings=motions.cleaning,
-    script:
-        "../../scripts/clean_motion.py"
+for stage in plan.batches("clean_motion", motions.batches()):
+
+    rule:
+        """Resample to 25 fps, filter, and hold each bone at its mean length."""
+        name:
+            stage.rule
+        input:
+            stage.inputs(motion=out.MOTION),
+        output:
+            **stage.outputs(clean=out.CLEAN_MOTION),
+        log:
+            stage.log,
+        benchmark:
+            stage.benchmark
+        localrule: True
+        conda:
+            ENVIRONMENT
+        params:
+            **stage.params(settings=motions.cleaning),
+        script:
+            undated("clean_motion.py")
 
 
-rule retarget:
-    """Find the floor and the contacts, and turn joint positions into the humanoid's angles."""
-    input:
-        clean=out.CLEAN_MOTION,
-    output:
-        reference=out.REFERENCE,
-    localrule: True
-    params:
-        settings=settings("physics", only=["preset", "body"]),
-    script:
-        "../../scripts/retarget.py"
+for stage in plan.batches("retarget", motions.batches()):
+
+    rule:
+        """Find the floor and the contacts, and turn joint positions into the humanoid's angles."""
+        name:
+            stage.rule
+        input:
+            stage.inputs(clean=out.CLEAN_MOTION),
+        output:
+            **stage.outputs(reference=out.REFERENCE),
+        log:
+            stage.log,
+        benchmark:
+            stage.benchmark
+        localrule: True
+        conda:
+            ENVIRONMENT
+        params:
+            **stage.params(settings=settings("physics", only=["preset", "body"])),
+        script:
+            undated("retarget.py")
 
 
-rule simulate:
-    """Search for the controls with which the simulated body follows the motion best."""
-    input:
-        reference=out.REFERENCE,
-    output:
-        simulation=out.SIMULATION,
-    threads: motions.search_threads
-    resources:
-        mem_mb=Scaled(1000, 20),
-        runtime=Scaled(10, 2, motions.search_minutes),
-    params:
-        settings=settings("physics", only=["preset", "body", "iterations", "population"]),
-        seed=study.config.seed,
-    script:
-        "../../scripts/simulate.py"
+for stage in plan.batches("simulate", motions.batches(is_long=True), is_costly=True):
+
+    rule:
+        """Search for the controls with which the simulated body follows the motion best."""
+        name:
+            stage.rule
+        input:
+            stage.inputs(reference=out.REFERENCE),
+        output:
+            **stage.outputs(simulation=out.SIMULATION),
+        log:
+            stage.log,
+        benchmark:
+            stage.benchmark
+        conda:
+            ENVIRONMENT
+        threads: motions.search_threads
+        resources:
+            **stage.resources(mem_mb=Scaled(1000, 20), runtime=Scaled(10, 2, motions.search_minutes)),
+        params:
+            **stage.params(
+                settings=settings("physics", only=["preset", "body", "iterations", "population"]),
+                seed=study.config.seed,
+            ),
+        script:
+            undated("simulate.py")
 
 
-rule tabulate_forces:
-    """Write the ground's forces and the joints' torques of the simulated body."""
-    input:
-        reference=out.REFERENCE,
-        simulation=out.SIMULATION,
-    output:
-        forces=out.FORCES,
-    localrule: True
-    params:
-        cells=study.cells("mass"),
-    script:
-        "../../scripts/tabulate_forces.py"
+for stage in plan.batches("tabulate_forces", motions.batches()):
+
+    rule:
+        """Write the ground's forces and the joints' torques of the simulated body."""
+        name:
+            stage.rule
+        input:
+            stage.inputs(reference=out.REFERENCE, simulation=out.SIMULATION),
+        output:
+            **stage.outputs(forces=out.FORCES),
+        log:
+            stage.log,
+        benchmark:
+            stage.benchmark
+        localrule: True
+        conda:
+            ENVIRONMENT
+        params:
+            **stage.params(cells=study.cells("mass")),
+        script:
+            undated("tabulate_forces.py")
 
 
-rule draw_simulation:
-    """Plot why a motion scored as it did and what forces it took, and animate the simulated body over it."""
-    input:
-        reference=out.REFERENCE,
-        simulation=out.SIMULATION,
-    output:
-        diagnosis=out.DIAGNOSIS,
-        force_plot=out.FORCE_PLOT,
-        animation=out.ANIMATION,
-    resources:
-        mem_mb=Scaled(600, 20),
-        runtime=Scaled(5, 2),
-    params:
-        settings=settings("physics"),
-    script:
-        "../../scripts/draw_simulation.py"
+for stage in plan.batches("draw_simulation", motions.batches(is_long=True), is_costly=True):
+
+    rule:
+        """Plot why a motion scored as it did and what forces it took, and animate the simulated body over it."""
+        name:
+            stage.rule
+        input:
+            stage.inputs(reference=out.REFERENCE, simulation=out.SIMULATION),
+        output:
+            **stage.outputs(diagnosis=out.DIAGNOSIS, force_plot=out.FORCE_PLOT, animation=out.ANIMATION),
+        log:
+            stage.log,
+        benchmark:
+            stage.benchmark
+        conda:
+            ENVIRONMENT
+        resources:
+            **stage.resources(mem_mb=Scaled(600, 20), runtime=Scaled(5, 2)),
+        params:
+            **stage.params(settings=settings("physics")),
+        script:
+            undated("draw_simulation.py")

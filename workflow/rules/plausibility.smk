@@ -1,31 +1,52 @@
-rule measure_motion:
-    """Judge the motion, and score it against its simulation and its ground truth."""
-    input:
-        reference=out.REFERENCE,
-        simulation=out.SIMULATION,
-        motion=out.MOTION,
-        truth=motions.of_truth(out.MOTION),
-        clean_truth=motions.of_truth(out.CLEAN_MOTION),
-        cameras=motions.cameras,
-    output:
-        metrics=out.METRICS,
-    localrule: True
-    params:
-        settings=settings("physics"),
-    script:
-        "../../scripts/measure_motion.py"
+for stage in plan.batches("measure_motion", motions.batches()):
+
+    rule:
+        """Judge each motion, and score it against its simulation and its ground truth."""
+        name:
+            stage.rule
+        input:
+            stage.inputs(
+                reference=out.REFERENCE,
+                simulation=out.SIMULATION,
+                motion=out.MOTION,
+                truth=motions.of_truth(out.MOTION),
+                clean_truth=motions.of_truth(out.CLEAN_MOTION),
+                cameras=motions.cameras,
+            ),
+        output:
+            **stage.outputs(metrics=out.METRICS),
+        log:
+            stage.log,
+        benchmark:
+            stage.benchmark
+        localrule: True
+        conda:
+            ENVIRONMENT
+        params:
+            **stage.params(settings=settings("physics")),
+        script:
+            undated("measure_motion.py")
+
+
+stage = plan.stage("tabulate_motions")
 
 
 rule tabulate_motions:
     """Gather the motions' scores, summarise them by method and action, and compare the methods."""
     input:
-        metrics=list(out.files_of(study, [out.METRICS])),
+        stage.inputs(metrics=list(out.files_of(study, [out.METRICS]))),
     output:
-        **out.PLAUSIBILITY_TABLES,
+        **stage.outputs(**out.PLAUSIBILITY_TABLES),
+    log:
+        stage.log,
+    benchmark:
+        stage.benchmark
     localrule: True
+    conda:
+        ENVIRONMENT
     params:
-        labels=motions.labels,
-        references=[row.reference for row in study.motions],
-        seed=study.config.seed,
+        **stage.params(
+            labels=motions.labels, references=[row.reference for row in study.motions], seed=study.config.seed
+        ),
     script:
-        "../../scripts/tabulate_motions.py"
+        undated("tabulate_motions.py")

@@ -1,45 +1,102 @@
+stage = plan.stage("fetch_pose_model")
+
+
 rule fetch_pose_model:
     """Download the pose model once, on the machine that has the network."""
+    input:
+        stage.inputs(),
     output:
-        model=out.POSE_MODEL,
+        **stage.outputs(model=out.POSE_MODEL),
+    log:
+        stage.log,
+    benchmark:
+        stage.benchmark
     localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        **stage.params(),
     script:
-        "../../scripts/fetch_pose_model.py"
+        undated("fetch_pose_model.py")
+
+
+stage = plan.stage("estimate_poses", is_costly=True)
 
 
 rule estimate_poses:
-    """Find the players and their joints."""
+    """Find the players and their joints, in one piece of a clip."""
     input:
-        video=study.file("video"),
-        probe=out.PROBE,
-        timeline=out.TIMELINE,
-        cameras=out.CAMERAS,
-        model=clips.pose_model,
-        detections=clips.ball_for_poses,
+        stage.inputs(
+            video=study.file("video"),
+            probe=out.PROBE,
+            timeline=out.TIMELINE,
+            cameras=out.CAMERAS,
+            weights=clips.pose_model,
+            track=clips.ball_for_poses,
+        ),
     output:
-        poses=out.POSES,
-    wildcard_constraints:
-        clip=study.clips_where(lambda clip: clip.clip not in study.pose_files),
-    threads: 2
+        **stage.outputs(poses=out.PIECE_POSES, line_ups=out.PIECE_LINE_UPS),
+    log:
+        stage.log,
+    benchmark:
+        stage.benchmark
+    conda:
+        ENVIRONMENT
+    threads: clips.piece_threads
     resources:
-        mem_mb=Scaled(1000, 6, kiloframes),
-        runtime=Scaled(5, 2, kiloframes_720p),
+        **stage.resources(mem_mb=Scaled(1000, 6, kiloframes), runtime=Scaled(5, 2, kiloframes_720p)),
     params:
-        span=study.cells("start", "end"),
-        settings=settings("players"),
+        **stage.params(piece=clips.piece),
     script:
-        "../../scripts/estimate_poses.py"
+        undated("estimate_poses.py")
+
+
+stage = plan.stage("join_poses")
+
+
+rule join_poses:
+    """Put the pieces' poses together, and tell the people apart over the whole clip."""
+    input:
+        stage.inputs(
+            poses=clips.pieces(out.PIECE_POSES), line_ups=clips.pieces(out.PIECE_LINE_UPS), timeline=out.TIMELINE
+        ),
+    output:
+        **stage.outputs(poses=out.POSES),
+    log:
+        stage.log,
+    benchmark:
+        stage.benchmark
+    wildcard_constraints:
+        **stage.only(clip=study.clips_where(lambda clip: clip.clip not in study.pose_files)),
+    conda:
+        ENVIRONMENT
+    resources:
+        **stage.resources(mem_mb=Scaled(600, 2), runtime=Scaled(5, 0.01)),
+    params:
+        **stage.params(settings=settings("players", only=["min_coverage"])),
+    script:
+        undated("join_poses.py")
+
+
+stage = plan.stage("import_poses")
 
 
 rule import_poses:
     """Take poses that the user already has, or those of a replay fixture."""
     input:
-        poses=clips.pose_file,
-        timeline=out.TIMELINE.if_made(study),
+        stage.inputs(poses=clips.pose_file, timeline=out.TIMELINE.if_made(study)),
     output:
-        poses=out.POSES,
+        **stage.outputs(poses=out.POSES),
+    log:
+        stage.log,
+    benchmark:
+        stage.benchmark
     wildcard_constraints:
-        clip=one_of(study.pose_files),
+        **stage.only(clip=one_of(study.pose_files)),
     localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        **stage.params(),
     script:
-        "../../scripts/import_poses.py"
+        undated("import_poses.py")

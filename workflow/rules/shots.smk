@@ -1,71 +1,106 @@
+stage = plan.stage("list_rallies")
+
+
 rule list_rallies:
     """Group each system's events into rallies, and the corrected events too."""
     input:
-        unpack(clips.corrections),
-        events=clips.events,
-        track=out.TRACK.if_made(study),
+        stage.inputs(clips.corrections, events=clips.events, track=out.TRACK.if_made(study)),
     output:
-        rallies=out.RALLIES,
+        **stage.outputs(rallies=out.RALLIES),
+    log:
+        stage.log,
+    benchmark:
+        stage.benchmark
     localrule: True
+    conda:
+        ENVIRONMENT
     params:
-        systems=clips.system_names,
-        clip=clips.timing,
-        settings=settings("tracking", only=["min_rally_coverage"]),
+        **stage.params(
+            systems=clips.system_names, clip=clips.timing, settings=settings("tracking", only=["min_rally_coverage"])
+        ),
     script:
-        "../../scripts/list_rallies.py"
+        undated("list_rallies.py")
+
+
+stage = plan.stage("map_bounces")
 
 
 rule map_bounces:
     """Place each bounce on the court, and call it in or out."""
     input:
-        unpack(clips.corrections),
-        events=clips.events,
-        track=out.TRACK.if_made(study),
-        cameras=out.CAMERAS.if_made(study),
-        poses=clips.poses,
+        stage.inputs(
+            clips.corrections,
+            events=clips.events,
+            track=out.TRACK.if_made(study),
+            cameras=out.CAMERAS.if_made(study),
+            poses=clips.poses,
+        ),
     output:
-        bounces=out.BOUNCES,
+        **stage.outputs(bounces=out.BOUNCES),
+    log:
+        stage.log,
+    benchmark:
+        stage.benchmark
+    conda:
+        ENVIRONMENT
     resources:
-        mem_mb=Scaled(600, 20),
-        runtime=Scaled(5, 0.5),
+        **stage.resources(mem_mb=Scaled(600, 20), runtime=Scaled(5, 0.5)),
     params:
-        systems=clips.system_names,
-        clip=clips.timing,
-        settings=settings("court"),
+        **stage.params(systems=clips.system_names, clip=clips.timing, settings=settings("court")),
     script:
-        "../../scripts/map_bounces.py"
+        undated("map_bounces.py")
+
+
+stage = plan.stage("list_shots")
 
 
 rule list_shots:
     """Fit each shot's flight, and name its player and stroke. Annotations count before the first system's events."""
     input:
-        unpack(clips.corrections),
-        events=clips.first_events,
-        track=out.TRACK.if_made(study),
-        cameras=out.CAMERAS.if_made(study),
-        poses=clips.poses,
+        stage.inputs(
+            clips.corrections,
+            events=clips.first_events,
+            track=out.TRACK.if_made(study),
+            cameras=out.CAMERAS.if_made(study),
+            poses=clips.poses,
+        ),
     output:
-        shots=out.SHOTS,
+        **stage.outputs(shots=out.SHOTS),
+    log:
+        stage.log,
+    benchmark:
+        stage.benchmark
+    conda:
+        ENVIRONMENT
     resources:
-        mem_mb=Scaled(600, 20),
-        runtime=Scaled(5, 0.5),
+        **stage.resources(mem_mb=Scaled(600, 20), runtime=Scaled(5, 0.5)),
     params:
-        systems=lambda wildcards: clips.system_names(wildcards)[:1],
-        clip=clips.timing,
-        settings=settings("court"),
+        **stage.params(
+            systems=lambda wildcards: clips.system_names(wildcards)[:1], clip=clips.timing, settings=settings("court")
+        ),
     script:
-        "../../scripts/list_shots.py"
+        undated("list_shots.py")
+
+
+stage = plan.stage("locate_players")
 
 
 rule locate_players:
     """Place the players' feet on the court."""
     input:
-        poses=out.POSES,
-        cameras=out.CAMERAS,
-        timeline=out.TIMELINE.if_made(study),
-        track=clips.track_without_video,
+        stage.inputs(
+            poses=out.POSES, cameras=out.CAMERAS, timeline=out.TIMELINE.if_made(study), track=clips.track_without_video
+        ),
     output:
-        positions=out.POSITIONS,
+        **stage.outputs(positions=out.POSITIONS),
+    log:
+        stage.log,
+    benchmark:
+        stage.benchmark
     localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        **stage.params(),
     script:
-        "../../scripts/locate_players.py"
+        undated("locate_players.py")

@@ -1,39 +1,59 @@
 from rallyflow.events.systems.spotter import Design
 
 spotter = study.config.spotter
+design = settings("spotter", only=Design.model_fields)
+
+stage = plan.stage("fetch_backbone")
 
 
 rule fetch_backbone:
     """Download a named backbone once, on the machine that has the network."""
-    output:
-        checkpoint=out.BACKBONE,
-    localrule: True
-    params:
-        design=settings("spotter", only=Design.model_fields),
-        seed=study.config.seed,
-    script:
-        "../../scripts/fetch_backbone.py"
-
-
-rule train_spotter:
-    """Train the spotter on the annotated clips."""
     input:
-        unpack(clips.training_inputs),
+        stage.inputs(),
     output:
-        checkpoint=out.SPOTTER,
-    resources:
-        mem_mb=Scaled(1000 + 800 * spotter.relative_cost, 50, kiloframes),
-        runtime=Scaled(10 + spotter.steps * spotter.relative_cost / 50, 0.3, kiloframes),
+        **stage.outputs(checkpoint=out.BACKBONE),
+    log:
+        stage.log,
+    benchmark:
+        stage.benchmark
+    localrule: True
+    conda:
+        ENVIRONMENT
     params:
-        clips=clips.training_cells,
-        design=settings("spotter", only=Design.model_fields),
-        training=settings("spotter", only=["steps", "learning_rate"]),
-        seed=study.config.seed,
-        device=study.config.device,
+        **stage.params(design=design, seed=study.config.seed),
     script:
-        "../../scripts/train_spotter.py"
+        undated("fetch_backbone.py")
 
 
-use rule train_spotter as train_spotter_fold with:
-    output:
-        checkpoint=out.FOLD,
+for name, checkpoint_file in {"train_spotter": out.SPOTTER, "train_spotter_fold": out.FOLD}.items():
+    stage = plan.stage(name, script="train_spotter", is_costly=True)
+
+    rule:
+        """Train the spotter on the annotated clips: on all of them, or as a fold on all but one."""
+        name:
+            stage.name
+        input:
+            stage.inputs(clips.training_inputs),
+        output:
+            **stage.outputs(checkpoint=checkpoint_file),
+        log:
+            stage.log,
+        benchmark:
+            stage.benchmark
+        conda:
+            ENVIRONMENT
+        resources:
+            **stage.resources(
+                mem_mb=Scaled(1000 + 800 * spotter.relative_cost, 50, kiloframes),
+                runtime=Scaled(10 + spotter.steps * spotter.relative_cost / 50, 0.3, kiloframes),
+            ),
+        params:
+            **stage.params(
+                clips=clips.training_cells,
+                design=design,
+                training=settings("spotter", only=["steps", "learning_rate"]),
+                seed=study.config.seed,
+                device=study.config.device,
+            ),
+        script:
+            undated("train_spotter.py")

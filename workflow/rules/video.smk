@@ -1,44 +1,89 @@
+stage = plan.stage("probe_video")
+
+
 rule probe_video:
     """Check a video, and note its rate, size and length. It goes first, as it tells what the other jobs will cost."""
     input:
-        video=study.file("video"),
+        stage.inputs(video=study.file("video")),
     output:
-        probe=out.PROBE,
+        **stage.outputs(probe=out.PROBE),
+    log:
+        stage.log,
+    benchmark:
+        stage.benchmark
     priority: 1
     localrule: True
+    conda:
+        ENVIRONMENT
     params:
-        span=study.cells("start", "end"),
+        **stage.params(span=study.cells("start", "end")),
     script:
-        "../../scripts/probe_video.py"
+        undated("probe_video.py")
+
+
+stage = plan.stage("measure_timeline", is_costly=True)
 
 
 rule measure_timeline:
-    """Measure each frame's time, the copies, the cuts and the camera's motion."""
+    """Measure each frame's time, the copies, the cuts and the camera's motion, in one piece of a clip."""
     input:
-        video=study.file("video"),
-        probe=out.PROBE,
+        stage.inputs(video=study.file("video"), probe=out.PROBE),
     output:
-        timeline=out.TIMELINE,
+        **stage.outputs(timeline=out.PIECE_TIMELINE),
+    log:
+        stage.log,
+    benchmark:
+        stage.benchmark
+    conda:
+        ENVIRONMENT
     resources:
-        mem_mb=Scaled(600, 1, kiloframes),
-        runtime=Scaled(5, 0.2, kiloframes_720p),
+        **stage.resources(mem_mb=Scaled(600), runtime=Scaled(5, 0.2, kiloframes_720p)),
     params:
-        span=study.cells("start", "end"),
+        **stage.params(span=study.cells("start", "end"), piece=clips.piece),
     script:
-        "../../scripts/measure_timeline.py"
+        undated("measure_timeline.py")
+
+
+stage = plan.stage("join_timelines")
+
+
+rule join_timelines:
+    """Number the pieces' frames through, and link their camera motion."""
+    input:
+        stage.inputs(pieces=clips.pieces(out.PIECE_TIMELINE)),
+    output:
+        **stage.outputs(timeline=out.TIMELINE),
+    log:
+        stage.log,
+    benchmark:
+        stage.benchmark
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        **stage.params(span=study.cells("start", "end")),
+    script:
+        undated("join_timelines.py")
+
+
+stage = plan.stage("detect_onsets", is_costly=True)
 
 
 rule detect_onsets:
     """Find the sudden sounds, any of which may be a hit."""
     input:
-        video=study.file("video"),
-        probe=out.PROBE,
+        stage.inputs(video=study.file("video"), probe=out.PROBE),
     output:
-        onsets=out.ONSETS,
+        **stage.outputs(onsets=out.ONSETS),
+    log:
+        stage.log,
+    benchmark:
+        stage.benchmark
+    conda:
+        ENVIRONMENT
     resources:
-        mem_mb=Scaled(600, 1, kiloframes),
-        runtime=Scaled(5, 0.01, kiloframes),
+        **stage.resources(mem_mb=Scaled(600, 1, kiloframes), runtime=Scaled(5, 0.01, kiloframes)),
     params:
-        span=study.cells("start", "end"),
+        **stage.params(span=study.cells("start", "end")),
     script:
-        "../../scripts/detect_onsets.py"
+        undated("detect_onsets.py")

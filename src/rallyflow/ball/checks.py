@@ -7,7 +7,7 @@ import numpy as np
 
 from rallyflow.ball.track import BallTrack, Detections
 from rallyflow.errors import InputError, warn
-from rallyflow.video.timeline import Timeline
+from rallyflow.video.timeline import Timeline, with_margins
 
 SAME_RATE = 0.01
 """As a fraction. A mean rate depends a little on the stretch that it is measured over."""
@@ -20,6 +20,16 @@ BETWEEN_POINTS_S = 5.0
 MIN_PLAY_S = 3.0
 MIN_PLAY_SHARE = 0.1
 """With less ball than either, a clip's stretches without one are not taken for pauses. A match has 15 to 30%."""
+
+
+def track_of_clip(whole: BallTrack, start: float, end: float | None, min_coverage: float) -> BallTrack:
+    """The checked track from `start` to `end` seconds with its margins, rounded as `ball.csv` is.
+
+    A flight that is cut short looks like a contact, or hides one, so the decoders read on into the margins.
+    """
+    check_coverage(cut_track(whole, start, end), min_coverage)
+    track = whole.between(*with_margins(start, end))
+    return replace(track, time=track.time.round(6), xy=track.xy.round(2))
 
 
 def cut_track(track: BallTrack, start: float, end: float | None) -> BallTrack:

@@ -12,21 +12,23 @@ from scipy.special import expit
 from rallyflow.ball.attention import ALERT_S, Attention
 from rallyflow.ball.candidates import Candidate, average, predict, suppress_duplicates
 from rallyflow.ball.network import PACKAGED_WEIGHTS, BallNet, load_network, optimise_for_inference
+from rallyflow.ball.pieces import COLUMNS, PieceDetections
 from rallyflow.ball.proposals import Proposals, cut_patches, propose
 from rallyflow.ball.settings import DetectionSettings
 from rallyflow.ball.track import Detections
 from rallyflow.ball.triplets import Triplet, read_triplets, working_pixel, working_size
 from rallyflow.device import Device, torch_device
 from rallyflow.errors import InputError
+from rallyflow.video.pieces import Piece
 from rallyflow.video.reader import Video
 from rallyflow.video.timeline import Timeline
 
 OVERLAP_S = ALERT_S + 0.3
-"""Of each neighbour, that a piece of a long clip also reads. Its own frames then give what they do in one pass."""
+"""Seconds by which a piece overlaps each neighbour. Its own frames then give what they would in one pass."""
 EXTRAPOLATED = 2
 """The last frame's best candidates, whose flights are extended. That finds a ball over a player or at its apex."""
 PROPOSALS_IN_FLIGHT = 8
-"""Are tried first while the ball is sure. If they find it again, the frame needs no others."""
+"""Proposals that are tried first while the ball is sure. If they find it again, the frame needs no others."""
 MAX_STEP_PIXELS = 150.0
 """Working pixels that a ball can move between frames."""
 REFINED = 3
@@ -38,10 +40,19 @@ SHARP_PIXELS = 5.0
 LONG_BLUR_PIXELS = 9.0
 """Patch pixels of half blur from which a candidate is refined at twice its reduction, so that the blur fits."""
 MAX_REDUCTION = 4
-"""That of the pyramid's smallest image."""
+"""The largest factor by which a patch is scaled down."""
 
 PatchListener = Callable[[Triplet, Proposals, np.ndarray, list[Candidate]], None]
 """Is told of each scored batch of patches: where they are from, their pixels, and the network's predictions."""
+
+
+def detect_in_piece(
+    video: Video, timeline: Timeline, piece: Piece, settings: DetectionSettings, threads: int, device: Device
+) -> PieceDetections:
+    """Everything that may be the ball in one piece of a timeline, which has the margins of the clip's span."""
+    found = detect_ball(video.over(piece.rows(timeline, OVERLAP_S)), timeline, settings, threads, device)
+    is_own = np.isin(found.frame, piece.rows(timeline).frames)
+    return {name: getattr(found, name)[is_own] for name in COLUMNS}
 
 
 def detect_ball(

@@ -1,9 +1,12 @@
 """The ball in a clip: its detections, its track, and its labelled positions."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from rallyflow.files import read_arrays
 from rallyflow.video.timeline import rows_between
 
 MAX_COPY_S = 0.15
@@ -79,6 +82,19 @@ class BallTrack:
             first_frame=self.first_frame + rows.start,
             cuts=tuple(cut for cut in self.cuts if rows.start < cut - self.first_frame < rows.stop),
         )
+
+    def save(self, path: Path, start: float = 0.0, end: float | None = None) -> None:
+        """Write every row, and the span from `start` to `end` seconds. The rows outside it are its margins."""
+        np.savez_compressed(path, span=[start, end or np.inf], **vars(self))
+
+    @classmethod
+    def load(cls, path: Path, *, margins: bool = False) -> "BallTrack":
+        """The span that `save` wrote, or all its rows."""
+        arrays = read_arrays(path)
+        span, cuts = arrays.pop("span").tolist(), tuple(arrays.pop("cuts").tolist())
+        stored: dict[str, Any] = {name: array if array.ndim else array.item() for name, array in arrays.items()}
+        track = cls(cuts=cuts, **stored)
+        return track if margins else track.between(*span)
 
 
 @dataclass(frozen=True)

@@ -90,8 +90,3 @@ def _tracklets_in_play(detections: Detections, measurements: Measurements, max_g
         for tracklet in link(measurements[segment], frame_ticks, max_gap_s * TICKS_PER_SECOND):
             if is_in_play(measurements[segment[tracklet]]):
                 yield segment[tracklet]
-
-
-def ball_in_play(detections: Detections) -> np.ndarray:
-    """(frames, 2) the track's pixels under the default settings, so that what only looks for play ignores a user's."""
-    return track_ball(detections, TrackingSettings()).xy

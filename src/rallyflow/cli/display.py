@@ -1,25 +1,25 @@
 """One progress display for a whole call, with the time left."""
 
 import os
+import sys
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from statistics import fmean
 from typing import IO, Self
 
 from tqdm import tqdm
 
-from rallyflow.study.call import Call, Observer, SnakemakeJob
+from rallyflow.study.call import Call, Observer
 from rallyflow.study.footage import video_facts
-from rallyflow.study.forking import CAN_FORK
-from rallyflow.study.job import UNFINISHED, progress_of, workspace_of
-from rallyflow.study.snakemake_hooks import declared_runtime
+from rallyflow.study.job import read_progress
+from rallyflow.study.plan import STAMP, PlannedJob
+from rallyflow.study.resources import Kiloframes
 
 START_UP_S = 2.0
-"""What any job takes, however small its input."""
-FORKED_START_UP_S = 0.2
-"""The same for a motion's, which `study.forking` starts."""
+"""Seconds that any job takes, however small its input."""
 LONG_RUN_S = 300.0
 """A call that is expected to compute for longer says so before it starts."""
 RUNTIME_MARGIN = 3.0
@@ -33,101 +33,94 @@ LINE_SHARE = 0.1
 class Display(Observer):
     """Weighs each job by its expected time, and takes the pace from how fast that work has gone so far."""
 
-    def __init__(self, stream: IO[str]) -> None:
-        self.call: Call | None = None
-        """None until jobs are about to run, and so throughout a dry run."""
+    def __init__(self, stream: IO[str] | None) -> None:
+        """With no `stream` it draws nothing, and Snakemake's own output shows how far the call is."""
+        super().__init__()
+        self.calls: list[Call] = []
+        """Each call that may run jobs. A dry run is none."""
+        self.done: list[str] = []
+        """The first output of each job that has ended well."""
         self._stream = stream
-        self._began = self._first_job = time.monotonic()
-        self._expected_s: dict[SnakemakeJob, float] = {}
-        self._names: dict[str, SnakemakeJob] = {}
+        self._expected_s: dict[PlannedJob, float] = {}
         self._ended = threading.Event()
-        self._drawing = threading.Thread(target=self._draw, daemon=True)
+        self._drawing: threading.Thread | None = None
 
     def __enter__(self) -> Self:
+        self._ended.clear()
         return self
 
     def __exit__(self, *error: object) -> None:
         self._ended.set()
-        if self._drawing.is_alive():
+        if self._drawing:
             self._drawing.join()
 
-    @property
-    def elapsed_s(self) -> float:
-        return time.monotonic() - self._began
+    def say(self, message: str) -> None:
+        print(message, file=self._stream or sys.stderr, flush=True)
 
-    def waiting(self, message: str) -> None:
-        print(message, file=self._stream, flush=True)
+    def began(self, call: Call) -> None:
+        self.calls.append(call)
 
     def started(self, call: Call) -> None:
-        self.call, self._first_job = call, time.monotonic()
-        self._names = {workspace_of(job).name: job for job in call.due}
-        self._estimate(call.due)
         if (seconds := sum(self._weights(call).values())) > LONG_RUN_S:
-            cores = next(iter(call.due)).dag.workflow.resource_settings.cores or 1
-            print(_cost(seconds, min(cores, os.cpu_count() or 1)), file=self._stream, flush=True)
-        if call.due:
+            self.say(_cost(seconds, min(call.cores, os.cpu_count() or 1)))
+        if call.due and self._stream:
+            self._drawing = threading.Thread(target=self._draw, args=(call,), daemon=True)
             self._drawing.start()
 
-    def finished(self, job: SnakemakeJob) -> None:
-        self._estimate(waiting for waiting in job.dag.depending[job] if self.call and waiting in self.call.due)
+    def finished(self, outputs: list[str]) -> None:
+        self.done += [path for path in outputs[:1] if not path.startswith(STAMP)]
 
-    def _estimate(self, jobs: Iterable[SnakemakeJob]) -> None:
-        """A job's size is known once the input that tells it has been made; a video's, from the start."""
-        for job in jobs:
-            if job not in self._expected_s:
-                with suppress(OSError):
-                    runtime = declared_runtime(job)
-                    clip = job.wildcards.get("clip")
-                    probe = video_facts(self.call.study.sheets.clips[clip]) if clip and self.call else None
-                    minutes = runtime.variable_part(job.wildcards, job.input, probe) if runtime else 0
-                    self._expected_s[job] = _start_up_s(job) + 60 * minutes / RUNTIME_MARGIN
+    def _weights(self, call: Call) -> dict[PlannedJob, float]:
+        """Each due job's expected seconds. One whose size is not yet known counts as its stage's others do."""
+        by_stage: dict[str, list[float]] = {}
+        for job in (due := call.due):
+            with suppress(OSError):
+                self._expected_s[job] = self._expected_s.get(job) or _expected_s(call, job)
+                by_stage.setdefault(job.stage.name, []).append(self._expected_s[job])
+        usual = {stage: fmean(seconds) for stage, seconds in by_stage.items()}
+        return {job: self._expected_s.get(job) or usual.get(job.stage.name, 2 * START_UP_S) for job in due}
 
-    def _weights(self, call: Call) -> dict[SnakemakeJob, float]:
-        """Each due job's expected seconds. One whose size is not yet known counts as its rule's others do."""
-        known = self._expected_s.copy()
-        by_rule: dict[object, list[float]] = {}
-        for job, seconds in known.items():
-            by_rule.setdefault(job.rule, []).append(seconds)
-        usual = {rule: fmean(seconds) for rule, seconds in by_rule.items()}
-        return {job: known.get(job) or usual.get(job.rule, 2 * START_UP_S) for job in call.due}
+    def _states(self, call: Call, interval_s: float) -> Iterator[tuple[float, str]]:
+        """Until the call ends, the share of the work that is done, and a line on the jobs and the time left."""
+        began = weighed = time.monotonic()
+        weights, earlier = self._weights(call), len(self.done)
+        while not self._ended.wait(interval_s):
+            if time.monotonic() - weighed > LINE_INTERVAL_S:
+                weights, weighed = self._weights(call), time.monotonic()
+            done, running = set(self.done[earlier:]), read_progress()
+            shares = {job: 1.0 if job.outputs[0] in done else running.get(job.tasks[0].id, 0.0) for job in weights}
+            share = sum(weights[job] * shares[job] for job in weights) / sum(weights.values())
+            left = f", about {duration((time.monotonic() - began) * (1 - share) / share)} left" if 0 < share < 1 else ""
+            yield share, f"{sum(job.outputs[0] in done for job in weights)} of {len(weights)} jobs{left}"
 
-    def _state(self, call: Call) -> tuple[float, str]:
-        """The share of the work that is done, and a line on the jobs and the time left."""
-        weights, done = self._weights(call), call.done.copy()
-        running = [self._names[path.name] for path in UNFINISHED.glob("*") if path.name in self._names]
-        work = sum(weights[job] for job in done & call.due)
-        work += sum(weights[job] * progress_of(job) for job in running if job not in done)
-        share = work / sum(weights.values())
-        left = (time.monotonic() - self._first_job) * (1 - share) / share if share else None
-        line = f"{len(done)} of {len(call.due)} jobs" + (f", about {duration(left)} left" if left else "")
-        return share, line
-
-    def _draw(self) -> None:
-        call = self.call
-        assert call is not None
-        if self._stream.isatty():
+    def _draw(self, call: Call) -> None:
+        if self._stream and self._stream.isatty():
             layout = "{percentage:3.0f}% |{bar:30}| {desc}"
             with tqdm(total=1.0, file=self._stream, bar_format=layout, leave=False, dynamic_ncols=True) as bar:
-                while not self._ended.wait(REFRESH_S):
-                    bar.n, line = self._state(call)
+                for bar.n, line in self._states(call, REFRESH_S):
                     bar.set_description_str(line)
             return
-        print(f"Running {len(call.due)} job{'s' * (len(call.due) > 1)}.", file=self._stream, flush=True)
+        self.say(f"Running {len(call.due)} job{'s' * (len(call.due) > 1)}.")
         shown = 0.0
-        while not self._ended.wait(LINE_INTERVAL_S):
-            share, line = self._state(call)
+        for share, line in self._states(call, LINE_INTERVAL_S):
             if share >= shown + LINE_SHARE:
-                print(f"{share:.0%}: {line}", file=self._stream, flush=True)
+                self.say(f"{share:.0%}: {line}")
                 shown = share
+
+
+def _expected_s(call: Call, job: PlannedJob) -> float:
+    """A job's seconds on one core. A video's size is known from the start; for others, OSError until it is."""
+    runtime, clip = job.stage.runtime, job.rows[0].get("clip")
+    if not (runtime and runtime.per_unit):
+        return START_UP_S
+    facts = video_facts(call.study.sheets.clips[clip]) if clip else None
+    size = partial(runtime.size.of, probe=facts) if facts and isinstance(runtime.size, Kiloframes) else runtime.size
+    return START_UP_S + 60 * runtime.per_unit * sum(map(size, job.tasks)) / RUNTIME_MARGIN
 
 
 def _cost(seconds: float, cores: int) -> str:
     shared = f", or {duration(seconds / cores)} on {cores}" if cores > 1 else ""
     return f"This needs about {duration(seconds)} on one core{shared}. If stopped, it goes on where it was."
-
-
-def _start_up_s(job: SnakemakeJob) -> float:
-    return FORKED_START_UP_S if CAN_FORK and job.wildcards.get("motion") else START_UP_S
 
 
 def duration(seconds: float) -> str:

@@ -1,8 +1,12 @@
 """The command `rallyflow run`: Snakemake, with one progress display and a summary in place of its own output."""
 
 import os
+import runpy
+import shutil
+import signal
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager, suppress
 from pathlib import Path
@@ -11,60 +15,85 @@ from typing import IO, NoReturn
 from rallyflow.cli.display import Display
 from rallyflow.cli.summary import failure_lines, summary_lines
 from rallyflow.errors import InputError
-from rallyflow.study.call import check_writable, observer
+from rallyflow.study.call import observer
+from rallyflow.study.checks import check_folder
 from rallyflow.study.job import WATCHED
 from rallyflow.study.packaged import SNAKEFILE
 
 SETS_CORES = ("--cores", "-c", "--jobs", "-j", "--profile", "--workflow-profile", "--executor", "-e")
-"""Without one of these, a run takes all of this machine's cores."""
+"""Snakemake's options without one of which a run takes all of this machine's cores."""
 LOG = Path("logs/snakemake.log")
 LOG_LINES_SHOWN = 20
-"""From the log's end, for a failure that was no job's."""
+"""Lines from the log's end that are shown for a failure that was no task's."""
+FULL_DISK_BYTES = 1_000_000
+"""Free space under which a failure is put down to the disk."""
+INTERRUPTED = 128 + signal.SIGINT
+"""The exit code after Ctrl-C."""
 
 
 def run(study: Path, arguments: list[str], verbose: bool = False) -> NoReturn:
     """Ends the process with Snakemake's exit code. The `arguments` are Snakemake's."""
     if not (study / "config").is_dir():
         raise InputError(f"{study}: is not a study, as it has no config folder. Make one with rallyflow init.")
-    check_writable(study)
-    where = [f"--snakefile={SNAKEFILE}", f"--directory={study.resolve()}"]
+    check_folder(study)
+    where = ["--logger=rallyflow", f"--snakefile={SNAKEFILE}", f"--directory={study.resolve()}"]
     cores = [] if any(argument.startswith(SETS_CORES) for argument in arguments) else ["--cores=all"]
     command = [*where, *cores, *(argument for argument in arguments if argument != "--verbose")]
     if verbose or "--verbose" in arguments:
-        sys.exit(_snakemake(command))
+        sys.exit(_run_calls(command, Display(None)))
 
-    os.environ[WATCHED] = "1"
+    os.environ[WATCHED], began = "1", time.monotonic()
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as output:
-        with _stderr_into(output) as terminal, Display(terminal) as display:
-            observer.set(display)
-            code = _snakemake(command)
+        with _stderr_into(output) as terminal:
+            code = _run_calls(command, display := Display(terminal))
         output.seek(0)
         said = output.read()
-    if display.call is None:  # A dry run, a listing or a refusal: what Snakemake said is the answer.
-        if not isinstance(code, str):
-            print(said, end="", file=sys.stderr)
+    if code == INTERRUPTED:
+        print("Stopped. The same command goes on from here.", file=sys.stderr)
+        sys.exit(code)
+    if code and shutil.disk_usage(study).free < FULL_DISK_BYTES:
+        raise InputError(f"{study}: its disk is full. Free some space, and the same command goes on from here.")
+    if isinstance(code, str) or not display.calls:  # A refusal, a dry run or a listing: what was said is the answer.
+        print("" if isinstance(code, str) else said, end="", file=sys.stderr)
         sys.exit(code)
 
     with chdir(study):
-        with suppress(OSError):  # The disk may be full.
-            LOG.parent.mkdir(exist_ok=True)
-            LOG.write_text(said, encoding="utf-8")
-        print(*summary_lines(display.call, study, display.elapsed_s, succeeded=not code), sep="\n", flush=True)
+        LOG.parent.mkdir(exist_ok=True)
+        LOG.write_text(said, encoding="utf-8")
+        print(*summary_lines(display, study, time.monotonic() - began, succeeded=not code), sep="\n", flush=True)
     if code:
-        failures = failure_lines(display.call) or said.splitlines()[-LOG_LINES_SHOWN:]
+        failures = failure_lines(display.calls[-1]) or said.splitlines()[-LOG_LINES_SHOWN:]
         print(*failures, f"Snakemake's own output is in {study / LOG}.", sep="\n", file=sys.stderr)
     sys.exit(code)
 
 
-def _snakemake(arguments: list[str]) -> str | int | None:
-    """Its exit code, or the message that it ended with. It runs in this process, so that a kill reaches it."""
-    from snakemake.cli import main
+def _run_calls(arguments: list[str], display: Display) -> str | int | None:
+    """Snakemake's exit code, or the message that it ended with. It runs in this process, so that a kill reaches it.
 
-    try:
-        main(arguments)
-    except SystemExit as end:
-        return end.code
-    return 0
+    It cannot change a summary's inputs once it has planned. So under --keep-going it is called again without the rows
+    that failed, for the summaries and the report of the others.
+    """
+    interruptions = []
+
+    def interrupt(*_: object) -> NoReturn:
+        interruptions.append(True)
+        raise KeyboardInterrupt
+
+    signal.signal(signal.SIGINT, interrupt)
+    observer.set(display)
+    while True:
+        sys.argv[1:], code, calls = arguments, None, len(display.calls)
+        try:
+            with display, suppress(KeyboardInterrupt):
+                runpy.run_module("snakemake", run_name="__main__")
+        except SystemExit as end:
+            code = end.code
+        if interruptions:
+            return INTERRUPTED
+        if len(display.calls) == calls or not ((call := display.calls[-1]).keep_going and call.failed_rows):
+            return code
+        display.failed_rows |= call.failed_rows
+        call.lock.release()
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from statistics import median
 
-from rallyflow.cli.display import duration
+from rallyflow.cli.display import Display, duration
 from rallyflow.files import read_json
 from rallyflow.physics.verdicts import OUTSIDE, PLAUSIBLE, SHARES
 from rallyflow.study import outputs
@@ -20,13 +20,13 @@ MOST_LINES = 10
 """Of warnings, and of motions. The report has them all."""
 
 
-def summary_lines(call: Call, study: Path, seconds: float, succeeded: bool) -> Iterator[str]:
+def summary_lines(display: Display, study: Path, seconds: float, succeeded: bool) -> Iterator[str]:
     """Reads the results in the working directory. `study` is that folder as the user named it."""
-    # After a failure, the summaries that are there are new: the old ones were set aside.
-    outdated = {job for job in call.due - call.done if job.wildcards}
-    current = {str(file) for job in call.jobs if job not in outdated for file in job.output if Path(file).exists()}
-    yield _made(call, seconds, succeeded)
-    yield from call.notes(study)
+    call = display.calls[-1]
+    jobs = (job for job in call.plan.jobs if job not in call.unfinished)
+    current = {path for job in jobs for path in job.outputs if Path(path).exists()}
+    yield _made(display, seconds, succeeded)
+    yield from dict.fromkeys(note for each in display.calls for note in each.notes(study))
     yield from _events(call, current)
     if outputs.SCORE_TABLES["scores"] in current:
         yield from _scores(_rows(outputs.SCORE_TABLES["scores"]))
@@ -43,15 +43,15 @@ def failure_lines(call: Call) -> list[str]:
     return lines
 
 
-def _made(call: Call, seconds: float, succeeded: bool) -> str:
-    if not call.due:
+def _made(display: Display, seconds: float, succeeded: bool) -> str:
+    if succeeded and not display.done:
         return "Nothing to be done: the results are up to date."
-    rows = {(kind, job.wildcards.get(kind)) for job in call.done for kind in ("clip", "motion")}
+    done = {job for call in display.calls for job in call.due if job not in call.unfinished}
+    rows = {(kind, row.get(kind)) for job in done for row in job.rows for kind in ("clip", "motion")}
     counts = Counter(kind for kind, name in rows if name)
     parts = [_count(counts[kind], kind) for kind in ("clip", "motion") if counts[kind]]
     subject = f", for {' and '.join(parts)}" if parts else ""
-    jobs = _count(len(call.done), "job") if succeeded else f"{len(call.done)} of {_count(len(call.due), 'job')}"
-    return f"Finished {jobs} in {duration(seconds)}{subject}."
+    return f"Finished {_count(len(display.done), 'job')} in {duration(seconds)}{subject}."
 
 
 def _events(call: Call, current: Collection[str]) -> Iterator[str]:
@@ -94,9 +94,10 @@ def _motions(call: Call, current: Collection[str]) -> Iterator[str]:
 def _warnings(call: Call, current: Collection[str]) -> Iterator[str]:
     """Each once, with the rows that it is about; also those of results that were up to date."""
     rows_by_warning: dict[str, dict[str, None]] = {message: {} for message in call.study.warnings}
-    for job in sorted(call.jobs, key=lambda job: job.output[0]):
-        row = job.wildcards.get("clip") or job.wildcards.get("motion")
-        for message in recorded_warnings(file for file in job.output[:1] if file in current):
+    tasks = (pair for job in call.plan.jobs for pair in zip(job.tasks, job.rows, strict=True))
+    for result, wildcards in sorted((next(iter(task.outputs.values())), row) for task, row in tasks):
+        row = wildcards.get("clip") or wildcards.get("motion")
+        for message in recorded_warnings([result] if result in current else []):
             rows_by_warning.setdefault(message, {}).update({row: None} if row else {})
     for message, rows in list(rows_by_warning.items())[:MOST_LINES]:
         others = f" and {len(rows) - MOST_NAMED} more" if len(rows) > MOST_NAMED else ""

@@ -26,7 +26,7 @@ from rallyflow.video.limits import MAX_FRAMES, MAX_HOURS
 
 FREE_KEYS = (
     *("video", "width", "height", "n_frames", "num_frames", "num_events"),
-    *("annotator", "created", "policy_version", "source", "notes", "comment", "copied_from"),
+    *("annotator", "created", "policy_version", "source", "notes", "comment", "copied_from", "made_on"),
 )
 """Not read and not reported at the top of a JSON file: what the editor, the event benchmark and E2E-Spot note."""
 LIST_KEYS = ("events", "bounces", "hits", "shots")

@@ -1,5 +1,6 @@
 """From a video to its players' poses, in two passes: detect people and select the players, then track them."""
 
+import warnings
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, compress
@@ -9,10 +10,11 @@ import cv2
 import numpy as np
 
 from rallyflow.court.cameras import CourtCameras
-from rallyflow.errors import InputError
+from rallyflow.errors import InputError, RallyflowWarning
 from rallyflow.players.blazepose import BlazePose
 from rallyflow.players.detector import detect_people
-from rallyflow.players.identity import LineUp, check_coverage, name_people
+from rallyflow.players.identity import LineUp
+from rallyflow.players.joining import cut_to, join_poses
 from rallyflow.players.landmarks import Landmarks
 from rallyflow.players.poses import SECOND_NEAR, SINGLES_SLOTS, SLOTS, PlayerPoses, correct_flips
 from rallyflow.players.schedule import Schedule, interpolate
@@ -20,9 +22,12 @@ from rallyflow.players.selection import select_players
 from rallyflow.players.settings import PlayerSettings
 from rallyflow.players.tracker import track_players
 from rallyflow.progress import progress
+from rallyflow.video.pieces import Piece
 from rallyflow.video.reader import Frame, Video
 from rallyflow.video.timeline import Timeline
 
+OVERLAP_S = 2.0
+"""Seconds by which a piece overlaps each neighbour. People are found by their movement, which takes a second."""
 FIRST_PASS_SHARE = 0.3
 """About the share of the time that detecting people takes, for the progress display."""
 
@@ -35,24 +40,37 @@ def estimate_poses(
     threads: int = 1,
     cameras: CourtCameras | None = None,
     ball: np.ndarray | None = None,
+    pieces: Iterable[Piece] = (Piece(0, 1),),
 ) -> PlayerPoses:
-    """The poses in each frame of the video's span, which `timeline` must cover.
+    """The poses in each frame of the video's span: `pose_piece` on each piece in turn, and then `join_poses`."""
+    timeline = timeline.between(video.start, video.end)
+    posed = [pose_piece(video, timeline, piece, weights, threads, cameras, ball) for piece in pieces]
+    return join_poses((each[0] for each in posed), (each[1] for each in posed), timeline, settings.min_coverage)
+
+
+def pose_piece(
+    video: Video,
+    timeline: Timeline,
+    piece: Piece,
+    weights: Path,
+    threads: int,
+    cameras: CourtCameras | None,
+    ball: np.ndarray | None,
+) -> tuple[PlayerPoses, list[LineUp]]:
+    """The poses by slot in one piece of the timeline, and what it takes to tell the people in them apart.
 
     `weights` is the folder that holds the pose model. In frames that `cameras` has no court for, who plays is a guess.
-    `ball` is as in `Schedule`, for the span's frames.
+    `ball` is as in `Schedule`, for all the timeline's frames.
     """
-    timeline = timeline.between(video.start, video.end)
-    if not len(timeline):
-        raise _not_covered(video)
-    poses, line_ups = pose_players(video, Schedule(timeline, ball), weights, threads, cameras)
-    check_coverage(poses, line_ups, settings.min_coverage)
-    return name_people(poses, line_ups)
+    read = piece.rows(timeline, OVERLAP_S)
+    schedule = Schedule(read, None if ball is None else ball[read.frames - timeline.first_frame])
+    with warnings.catch_warnings(action="ignore", category=RallyflowWarning):  # The clip is judged when it is joined.
+        return cut_to(*_pose_players(video.over(read), schedule, weights, threads, cameras), piece.rows(timeline))
 
 
-def pose_players(
+def _pose_players(
     video: Video, schedule: Schedule, weights: Path, threads: int, cameras: CourtCameras | None
 ) -> tuple[PlayerPoses, list[LineUp]]:
-    """The poses by slot in the video's span, and what it takes to tell the people in them apart."""
     cv2.setNumThreads(threads)
     timeline, parts = schedule.timeline, schedule.stretches()
 

@@ -1,60 +1,62 @@
-"""Store the poses of a long clip's pieces, and join them."""
+"""The poses of one piece of a clip: how they are stored, and how a clip's pieces are joined."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from rallyflow.files import read_json, write_json
-from rallyflow.players.files import read_poses, write_poses
-from rallyflow.players.identity import LineUp, judge_doubles
+from rallyflow.players.identity import LineUp, check_coverage, judge_doubles, name_people
 from rallyflow.players.poses import SINGLES_SLOTS, SLOTS, PlayerPoses
 from rallyflow.video.timeline import Timeline
 
-OVERLAP_S = 2.0
-"""Of each neighbour, that a piece is also posed over. People are found by their movement, which takes a second."""
 ARRAYS = ("keypoints", "boxes", "world")
 
 
-def write_piece(
-    poses: PlayerPoses, line_ups: Sequence[LineUp], own: Timeline, poses_path: Path, line_ups_path: Path
-) -> None:
-    """Write what lies in a piece's `own` frames."""
+def cut_to(poses: PlayerPoses, line_ups: Iterable[LineUp], own: Timeline) -> tuple[PlayerPoses, list[LineUp]]:
+    """The poses and line-ups that lie in a piece's `own` frames."""
     first, stop = own.first_frame, own.first_frame + len(own)
-    rows = slice(first - poses.first_frame, stop - poses.first_frame)
-    keypoints, boxes, world = (getattr(poses, name)[rows] for name in ARRAYS)
-    write_poses(PlayerPoses(keypoints, boxes, first, world), poses_path)
+    keypoints, boxes, world = (getattr(poses, name)[own.frames - poses.first_frame] for name in ARRAYS)
+    cut = (replace(one, frames=range(max(one.frames.start, first), min(one.frames.stop, stop))) for one in line_ups)
+    return PlayerPoses(keypoints, boxes, first, world), [one for one in cut if one.frames]
+
+
+def write_line_ups(line_ups: Iterable[LineUp], path: Path) -> None:
     stored = [
         {
-            "frames": [max(each.frames.start, first), min(each.frames.stop, stop)],
+            "frames": [each.frames.start, each.frames.stop],
             "looks": {str(slot): looks.tolist() for slot, looks in each.looks.items()},
             "partners_score": each.partners_score,
         }
         for each in line_ups
-        if each.frames.start < stop and each.frames.stop > first
     ]
-    write_json(line_ups_path, {"line_ups": stored})
+    write_json(path, stored)
 
 
-def join_pieces(
-    poses_paths: Sequence[Path], line_ups_paths: Sequence[Path], timeline: Timeline
-) -> tuple[PlayerPoses, list[LineUp]]:
-    """The poses of the whole timeline, and its line-ups. Whether it is doubles is judged anew, on all of them."""
-    line_ups = [
+def read_line_ups(path: Path) -> list[LineUp]:
+    return [
         LineUp(
             range(*each["frames"]),
             {int(slot): np.array(looks) for slot, looks in each["looks"].items()},
             each["partners_score"],
         )
-        for path in line_ups_paths
-        for each in read_json(path)["line_ups"]
+        for each in read_json(path)
     ]
+
+
+def join_poses(
+    pieces: Iterable[PlayerPoses], line_ups_by_piece: Iterable[list[LineUp]], timeline: Timeline, min_coverage: float
+) -> PlayerPoses:
+    """The poses of a whole timeline. Whether it is doubles, and who is who, is judged on all its pieces together."""
+    line_ups = list(chain.from_iterable(line_ups_by_piece))
     slots = len(SLOTS) if judge_doubles(line_ups) else SINGLES_SLOTS
     poses = PlayerPoses.absent(timeline.time, slots, timeline.first_frame)
-    for piece in map(read_poses, poses_paths):
+    for piece in pieces:
         shared = min(slots, piece.boxes.shape[1])
         for name in ARRAYS:
             getattr(poses, name)[piece.frames - poses.first_frame, :shared] = getattr(piece, name)[:, :shared]
-    kept = [replace(each, looks={slot: each.looks[slot] for slot in each.looks if slot < slots}) for each in line_ups]
-    return poses, kept
+    line_ups = [replace(one, looks={slot: one.looks[slot] for slot in one.looks if slot < slots}) for one in line_ups]
+    check_coverage(poses, line_ups, min_coverage)
+    return name_people(poses, line_ups)

@@ -11,7 +11,6 @@ import av
 import cv2
 import numpy as np
 
-from rallyflow.ball.files import read_track
 from rallyflow.ball.track import BallTrack
 from rallyflow.events.event import LABEL_NAMES, Events
 from rallyflow.events.reading import fill_positions, read_events
@@ -72,7 +71,7 @@ class Overlay:
     @classmethod
     def read(cls, track: Path | None, poses: Path | None, events: Path | None) -> Self:
         return cls(
-            read_track(track) if track else None,
+            BallTrack.load(track) if track else None,
             read_poses(poses) if poses else None,
             read_events(events) if events else None,
         )

@@ -66,9 +66,9 @@ def read_annotations(path: Path, names: list[str], clock: Clock, frames: int) ->
 
 
 def read_header(path: Path) -> dict[str, Any]:
-    """The `KEPT_KEYS` of a JSON file, and `copied_from`."""
+    """The `KEPT_KEYS` of a JSON file, and its `copied_from` and `made_on`."""
     content = read_json(path) if path.suffix.lower() == ".json" else None
-    keys = (*KEPT_KEYS, "copied_from")
+    keys = (*KEPT_KEYS, "copied_from", "made_on")
     return {key: content[key] for key in keys if key in content} if isinstance(content, dict) else {}
 
 

@@ -18,7 +18,7 @@ from rallyflow.review.annotations import Mark
 from rallyflow.shots.files import ShotRow, read_shots
 from rallyflow.study import outputs
 from rallyflow.study.outputs import Output
-from rallyflow.study.provenance import is_made_from
+from rallyflow.study.provenance import Snapshot
 from rallyflow.study.rows import ClipRow
 from rallyflow.study.study import Study
 from rallyflow.study.systems import systems_of
@@ -50,7 +50,7 @@ class Footage:
             raise InputError(f"{row.clip} has no video to check its events against. Name one in clips.tsv.")
         probe, timeline = result_of(row, outputs.PROBE), result_of(row, outputs.TIMELINE)
         span = {"start": row.start, "end": row.end}
-        if not (probe and timeline and is_made_from(probe, "video", Path(row.video), span=span)):
+        if not (probe and timeline and Snapshot().is_made_from(probe, "video", row.video, span=span)):
             raise InputError(f"The video of {row.clip} has not been analysed yet. Update the results first.")
         clock, facts = read_clock(timeline), read_json(probe)
         frames = max(clock.first_frame + len(clock.stamps), clock.frame_at(facts["duration"]))

@@ -14,8 +14,7 @@ from rallyflow.errors import InputError
 from rallyflow.events.clock import Clock
 from rallyflow.report.canvas import Canvas
 from rallyflow.report.overlay import shrunk
-from rallyflow.study.fingerprint import short_hash
-from rallyflow.study.provenance import sampled_digest
+from rallyflow.study.provenance import sampled_digest, short_hash
 from rallyflow.video.probe import RATE_SAMPLE, main_stream
 from rallyflow.video.reader import Video
 from rallyflow.video.sound import span_sound

@@ -9,7 +9,7 @@ from typing import Any
 
 from rallyflow.report.results import read_results
 from rallyflow.study import outputs
-from rallyflow.study.provenance import is_made_from
+from rallyflow.study.provenance import Snapshot
 from rallyflow.study.rows import ClipRow
 from rallyflow.study.study import Study
 from rallyflow.study.systems import systems_of
@@ -78,7 +78,7 @@ def is_scored(study: Study, row: ClipRow) -> bool:
     """Whether a clip's matches are those of its annotations as they are now."""
     paths = (Path(outputs.MATCHES.format(clip=row.clip, system=name)) for name in systems_of(study, row))
     return all(
-        is_made_from(path, "annotations", Path(row.annotations)) if row.annotations else not path.exists()
+        Snapshot().is_made_from(path, "annotations", row.annotations) if row.annotations else not path.exists()
         for path in paths
     )
 

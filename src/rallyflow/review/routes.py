@@ -20,7 +20,7 @@ from rallyflow.review.store import ChangedElsewhereError
 from rallyflow.review.workbench import Workbench
 from rallyflow.study import outputs
 from rallyflow.study.editing import clip_cell, set_clip_cell
-from rallyflow.study.set_aside import RESULTS
+from rallyflow.study.provenance import RESULTS
 from rallyflow.tennis import HALF_LENGTH, HALF_WIDTH
 
 SHARED = Path(str(files("rallyflow.report") / "static"))
@@ -47,7 +47,9 @@ def modules() -> dict[str, str]:
 def index() -> str:
     study = workbench.study
     clips = [_listed(clip) for clip in study.sheets.clips]
-    return render_template("index.html", clips=clips, left_out=study.left_out, has_report=Path(outputs.REPORT).exists())
+    return render_template(
+        "index.html", clips=clips, left_out=study.sheets.refused, has_report=Path(outputs.REPORT).exists()
+    )
 
 
 def _listed(clip: str) -> dict[str, Any]:

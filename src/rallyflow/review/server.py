@@ -19,7 +19,7 @@ from rallyflow.errors import InputError
 from rallyflow.review.routes import routes
 from rallyflow.review.store import ChangedElsewhereError
 from rallyflow.review.workbench import Workbench
-from rallyflow.study.fingerprint import short_hash
+from rallyflow.study.provenance import short_hash
 
 LOOPBACK = "127.0.0.1"
 USUAL_PORT = 8731

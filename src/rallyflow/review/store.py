@@ -2,6 +2,7 @@
 
 import shutil
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +10,10 @@ from rallyflow.errors import InputError
 from rallyflow.events.clock import Clock
 from rallyflow.files import read_bytes
 from rallyflow.review.annotations import Annotations, Reading, read_annotations, read_header, render_annotations
+from rallyflow.study.corrections import made_on
 from rallyflow.study.editing import clip_cell, replace_file, set_clip_cell
-from rallyflow.study.fingerprint import short_hash
-from rallyflow.study.provenance import file_digest
-from rallyflow.study.rows import ClipRow, own_annotations
+from rallyflow.study.provenance import file_digest, short_hash
+from rallyflow.study.rows import ANNOTATIONS, ClipRow, own_annotations
 from rallyflow.study.set_aside import SetAside
 
 NOTHING = Reading(Annotations(), has_spans=True, warnings=[])
@@ -33,9 +34,12 @@ class Store:
     written: set[str]
     """The versions that are known to be our own writing, which spares reading a long file at each save."""
 
-    @property
+    @cached_property
     def own(self) -> Path:
-        return Path(own_annotations(self.row.clip))
+        """The file that the editor writes. One that has followed its video to a renamed clip keeps its name."""
+        path = Path(self.row.annotations or own_annotations(self.row.clip))
+        is_ours = path.parent == ANNOTATIONS and path.is_file() and "made_on" in read_header(path)
+        return path if is_ours else Path(own_annotations(self.row.clip))
 
     @property
     def named(self) -> Path | None:
@@ -58,21 +62,16 @@ class Store:
 
     def read(self) -> Reading:
         source = self.source
-        reading = read_annotations(source, self.row.names, self.clock, self.frames) if source else NOTHING
-        if self.named and source == self.own:
-            reading.warnings.append(
-                f"These are your corrections in {self.own}. They do not count while the sheet names {self.named}."
-            )
-        return reading
+        return read_annotations(source, self.row.names, self.clock, self.frames) if source else NOTHING
 
     def write(self, annotations: Annotations, seen: str) -> tuple[str, list[str]]:
         """Replace the version that was `seen`. Returns the new one, and sentences on what else was done."""
         source = self.source
         self._check(seen)
-        header = read_header(source) if source else {}
+        header = {key: value for key, value in (read_header(source) if source else {}).items() if key != "made_on"}
         if source and source == self.named:
             header["copied_from"] = self._describe(source)
-        content = render_annotations(annotations, self.clock, header)
+        content = render_annotations(annotations, self.clock, header | {"made_on": made_on(self.row)})
         notes = self._set_aside_foreign()
         if annotations == Annotations() and not header and not clip_cell(self.row.clip, "annotations"):
             self.own.unlink(missing_ok=True)  # With everything undone, the clip is not annotated.
@@ -110,6 +109,6 @@ class Store:
             return []
         try:
             set_clip_cell(self.row.clip, "annotations", self.own.as_posix())
-        except InputError as error:
-            return [f"Your corrections are in {self.own}, and do not count yet. {error}"]
+        except InputError:  # A workbook is never rewritten. The copy counts by its `copied_from`.
+            return [f"Your corrections go to {self.own}, which counts in place of {self.named}."]
         return [f"Your corrections go to {self.own}, which the sheet now names. {self.named} stays as it is."]

@@ -18,6 +18,7 @@ from rallyflow.review.rerun import Rerun
 from rallyflow.review.store import Store
 from rallyflow.study import outputs
 from rallyflow.study.editing import check_writable
+from rallyflow.study.loading import load_study
 from rallyflow.study.rows import ClipRow
 from rallyflow.study.study import Study
 from rallyflow.video.reader import open_video
@@ -44,13 +45,15 @@ class Workbench:
     def study(self) -> Study:
         with self.lock:
             annotated = sorted(Path("annotations").glob("*.json"))
-            return self._keep("study", (_stamps(sorted(Path("config").iterdir())), annotated), lambda: Study.load({}))
+            return self._keep("study", (_stamps(sorted(Path("config").iterdir())), annotated), lambda: load_study({}))
 
     def row(self, clip: str) -> ClipRow:
         study = self.study
         if clip not in study.sheets.clips:
             self._kept.pop("study")  # The row may lack a file that has come meanwhile.
-            raise InputError(" ".join([f"This study has no clip named {clip} that can be used.", *study.left_out]))
+            raise InputError(
+                " ".join([f"This study has no clip named {clip} that can be used.", *study.sheets.refused])
+            )
         return study.sheets.clips[clip]
 
     def results(self, clip: str) -> ClipResults:
@@ -88,7 +91,7 @@ class Workbench:
 
     def drawing(self, clip: str) -> Drawing:
         """Only the latest clip's is kept, as a match's is some hundred megabytes."""
-        files = [result_of(self.row(clip), output) for output in (outputs.TRACK, outputs.POSES, outputs.CAMERAS)]
+        files = [result_of(self.row(clip), output) for output in (outputs.TRACK_TABLE, outputs.POSES, outputs.CAMERAS)]
         with self._drawing_lock:
             return self._keep("drawing", _stamps(files), lambda: Drawing.load(*files))
 

@@ -1,191 +1,215 @@
-"""One call of the workflow: what it does before its first job, and after a failure."""
+"""One call of the workflow: what it does before its first job, and after its last."""
 
-import fcntl
+import atexit
+import gc
 import json
 import os
 import shutil
-import subprocess
 import sys
-import tempfile
-import uuid
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from contextvars import ContextVar
+from functools import cache
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
-from rallyflow.errors import InputError
+from filelock import FileLock, Timeout
+
+from rallyflow.files import read_json
 from rallyflow.study import outputs
-from rallyflow.study.job import CALL, ERROR_PREFIX, LATEST_CALL, UNFINISHED, workspace_of
-from rallyflow.study.packaged import SNAKEFILE
-from rallyflow.study.set_aside import RESULTS, SetAside, leftovers, remove_empty_folders
-from rallyflow.study.study import Study
+from rallyflow.study.checks import check_folder, check_ids_for_cluster, check_rows, stop_on_bad_input
+from rallyflow.study.job import CALL, FORCED, LATEST_CALL, STARTED, failure_of
+from rallyflow.study.loading import load_study
+from rallyflow.study.plan import STAMP, Flags, Plan, PlannedJob
+from rallyflow.study.provenance import RESULTS, STATE, Record, Snapshot, Task, recorded_warnings, result_digest
+from rallyflow.study.set_aside import SetAside, write_index
+from rallyflow.study.sheets import stop_for
+from rallyflow.study.study import Wildcards
+from rallyflow.study.sweep import sweep, sweep_drafts
+from rallyflow.study.systems import check_systems
 
-LOCK = Path(".snakemake/rallyflow/lock")
-SNAKEMAKE_LOCKS = Path(".snakemake/locks")
-FAILED_ROWS = "RALLYFLOW_FAILED_ROWS"
-"""An environment variable: the file that tells the second pass of `--keep-going` which rows to leave out."""
-SUMMARY_TARGETS = {"all": RESULTS, "evaluation": RESULTS / "evaluation", "plausibility": RESULTS / "plausibility"}
+LOCK = STATE / "lock"
+LEFT_OUT = STATE / "left_out.json"
+"""The faults of rows that the call found, by place. A cluster's jobs read it, to have the same batches."""
+REFUSAL = str(STATE / "refused_rows")
+"""A file that is never made. Asking for it fails a call that has left rows out, while the other rows run."""
+SWEPT = {"all": RESULTS, "evaluation": RESULTS / "evaluation", "plausibility": RESULTS / "plausibility"}
 """The targets that sum up all rows, each with the folder in which it decides what belongs."""
-
-SnakemakeJob = Any
 
 
 class Observer:
     """Is told how a call goes. This one leaves the telling to Snakemake; `rallyflow run` sets its own."""
 
-    def waiting(self, message: str) -> None:
-        print(message, file=sys.stderr)
+    def __init__(self) -> None:
+        self.failed_rows: dict[str, str] = {}
+        """By place, why each row failed in the calls before this one. They are left out."""
+
+    def say(self, message: str) -> None:
+        print(message, file=sys.stderr, flush=True)
+
+    def began(self, call: "Call") -> None:
+        """The call has the study to itself, and plans."""
 
     def started(self, call: "Call") -> None:
-        for message in call.study.warnings:
-            print(f"Warning: {message}", file=sys.stderr)
-        for message in call.notes():
-            print(message, file=sys.stderr)
+        """The call's first job is about to run."""
 
-    def finished(self, job: SnakemakeJob) -> None:
-        pass
+    def finished(self, outputs: list[str]) -> None:
+        """A job with these outputs has ended well. The logger plugin tells this, from a thread of its own."""
 
 
 observer: ContextVar[Observer | None] = ContextVar("observer", default=None)
 
 
 class Call:
-    """Jobs are Snakemake's, and only rallyflow's own among them."""
+    """The study in the working directory, its plan, and how its jobs fared.
 
-    def __init__(self, study: Study) -> None:
-        self.study = study
-        self.keep_going = False
-        """Snakemake tells this only when it begins to plan, after it has read the rules."""
-        self.observer = observer.get() or Observer()
-        self.jobs: Collection[SnakemakeJob] = ()
-        """All that the targets need, also those that are up to date."""
-        self.due: set[SnakemakeJob] = set()
-        self.done: set[SnakemakeJob] = set()
-        self.targets: list[str] = []
-        """Those of SUMMARY_TARGETS that were asked for."""
-        self.set_aside = SetAside()
-        self.edited: list[Path] = []
+    Of Snakemake's `workflow` it reads what the command line has asked for, and changes nothing.
+    """
+
+    def __init__(self, workflow: Any, overrides: Mapping[str, Any], flags: Flags) -> None:
+        # Planning makes millions of objects that all stay alive. Searching them for garbage would take a sixth of its
+        # time, and half a second when Python ends.
+        gc.set_threshold(1_000_000)
+        atexit.register(gc.freeze)
+        self._workflow, self.observer = workflow, observer.get() or Observer()
+        with stop_on_bad_input():
+            check_folder(Path())
+            STATE.mkdir(parents=True, exist_ok=True)
+            self.study = study = load_study(overrides, workflow.configfiles)
+            is_main = workflow.is_main_process
+            self._faults = self.observer.failed_rows | check_rows(study) if is_main else read_json(LEFT_OUT)
+            study.sheets.refuse_all(self._faults)
+            check_systems(study)
+            Path(STAMP).open("a").close()
+        self.begin = cache(self._begin)
+        self.plan = Plan(flags, is_main, self.begin)
+        self.set_aside, self.lock = SetAside(), FileLock(LOCK.absolute(), thread_local=False)
+        self.failed_rows: dict[str, str] = {}
+        """By place, why each row's jobs failed in this call."""
         self.failures: list[str] = []
-        self._lock: IO[str] | None = None
+        """A sentence for each row and summary that is not done."""
+        self.unfinished: set[PlannedJob] = set()
+        self._makes_all = False
 
-    def lock(self) -> None:
-        """Wait until no other call is at work on the study, and clear the locks of any that died.
+    @property
+    def keep_going(self) -> bool:
+        return bool(self._workflow.execution_settings and self._workflow.execution_settings.keep_going)
 
-        The system releases this kind of lock with its process, so a lock of Snakemake's that is left has no owner.
-        """
-        LOCK.parent.mkdir(parents=True, exist_ok=True)
-        self._lock = LOCK.open("w")
-        try:
-            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            self.observer.waiting("Another call is at work on this study. Waiting for it to end.")
-            fcntl.flock(self._lock, fcntl.LOCK_EX)
-        except OSError:  # Some cluster file systems have no such locks. Snakemake's own then stand.
-            return
-        SNAKEMAKE_LOCKS.mkdir(exist_ok=True)  # A call that we have waited for has removed it.
-        for stale in SNAKEMAKE_LOCKS.glob("*.lock"):
-            stale.unlink()
-        os.environ[CALL] = uuid.uuid4().hex
-        LATEST_CALL.write_text(os.environ[CALL])
+    @property
+    def cores(self) -> int:
+        return self._workflow.resource_settings.cores or 1
 
-    def start(self, needed: Collection[str]) -> None:
-        """Set aside what was edited, as its job would overwrite it, and what is not among the `needed` files."""
-        self.set_aside.take(self.edited)
-        spared = [RESULTS / folder for folder in self.study.sheets.refused_folders]
-        if not self.study.failed:  # The first pass has done it, and knew all rows.
-            for target in self.targets:
-                self.set_aside.take(leftovers(SUMMARY_TARGETS[target], needed, spared))
-                remove_empty_folders(SUMMARY_TARGETS[target])
-            if "all" in self.targets and UNFINISHED.is_dir():
-                for workspace in set(UNFINISHED.iterdir()) - set(map(workspace_of, self.due)):
-                    shutil.rmtree(workspace, ignore_errors=True)
+    @property
+    def due(self) -> list[PlannedJob]:
+        return [job for job in self.plan.jobs if job.is_due]
+
+    @property
+    def _runs_jobs(self) -> bool:
+        """False for a dry run, a listing and a cluster's job. Snakemake tells this only once it has read the rules."""
+        return bool(self._workflow.is_main_process and self._workflow.executor_plugin and not self._workflow.dryrun)
+
+    def target(self, name: str) -> Callable[[Wildcards], list[str]]:
+        """An input: all that a named target asks for. A call that makes it first sets aside what no longer belongs."""
+
+        def files(wildcards: Wildcards) -> list[str]:
+            self.begin()
+            wanted = list(outputs.files_of(self.study, outputs.outputs_of(name)))
+            if name in SWEPT and self._runs_jobs and not self._workflow.touch:
+                with stop_on_bad_input():
+                    self._sweep(name, wanted)
+            return [*wanted, *([REFUSAL] if self.study.sheets.refused else [])]
+
+        return files
+
+    def refuse(self, wildcards: Wildcards) -> None:
+        """An input function that ends the call, for a target that is the result of a refused row."""
+        with stop_on_bad_input():
+            stop_for(self.study.sheets.refused)
+
+    def start(self) -> None:
+        for message in self.study.warnings:
+            print(f"Warning: {message}", file=sys.stderr)
         self.observer.started(self)
 
-    def finish(self, job: SnakemakeJob) -> None:
-        self.done.add(job)
-        self.observer.finished(job)
+    def succeed(self) -> None:
+        """Clear what stopped jobs have left. Under `--touch`, record the results there as made by today's recipes."""
+        if self._workflow.touch:
+            for task in (task for job in self.plan.in_order(self.due) for task in job.tasks):
+                for result in filter(Path.exists, map(Path, task.outputs.values())):
+                    Record(Snapshot().recipe(task), result_digest(result), recorded_warnings([result])).write(result)
+        elif self._makes_all:
+            sweep_drafts(self.plan.costly_files, self.set_aside)
+        sys.stderr.writelines(f"{line}\n" for line in self.notes())
+
+    def fail(self) -> None:
+        """Say why tasks failed, and leave no old result that could be taken for a new one."""
+        files, tasks = Snapshot(), list[tuple[str, Task, PlannedJob]]()
+        for job in self.plan.in_order(self.due):
+            if not (self.unfinished.isdisjoint(job.made_inputs.values()) and all(map(files.is_current, job.tasks))):
+                self.unfinished.add(job)
+            tasks += [(self._place(row), task, job) for row, task in zip(job.rows, job.tasks, strict=True)]
+        failed = [(place, reason) for place, task, _ in tasks if (reason := failure_of(task))]
+        self.failed_rows = {place: reason for place, reason in sorted(failed) if place}
+        rows = (f"{place}: {reason}" for place, reason in self.failed_rows.items())
+        self.failures = [*self.study.sheets.refused, *rows, *(reason for place, reason in failed if not place)]
+        with suppress(OSError):  # The disk may be full.
+            for place, task, job in tasks:
+                if job in self.unfinished and (not place or place in self.failed_rows):
+                    for path in task.outputs.values():
+                        self.set_aside.take(Path(path))
+        sys.stderr.writelines(f"{line}\n" for line in [*self.notes(), *map("Not done: {}".format, self.failures)])
 
     def notes(self, study: Path = Path()) -> list[str]:
-        """Sentences on what was set aside."""
-        results, folder = self.set_aside.results, study / (self.set_aside.folder or "")
-        notes = [f"Set aside {len(results)} old results in {folder}. Delete it when you like."] if results else []
-        if self.edited:
+        """Sentences on what was set aside. `study` is the working directory as the user named it."""
+        results, folder = self.set_aside.results(), self.set_aside.folder
+        if not results:
+            return []
+        notes = [f"Set aside {len(results)} old results in {study / folder}. Delete it when you like."]
+        if edited := [result for result in results if not Snapshot().intact_record(result)]:
             notes.append(
-                f"{len(self.edited)} of them, such as {self.edited[0]}, were edited or have no record, and are made "
-                "anew. To correct a result, name a copy of it in the sheet."
+                f"{len(edited)} of them, such as {edited[0].relative_to(folder)}, were edited or have no record. "
+                "To correct a result, name a copy of it in the sheet."
             )
         return notes
 
-    def fail(self, failed: Iterable[SnakemakeJob], overrides: Mapping[str, Any]) -> None:
-        """Say why jobs failed, and leave no old result that could be taken for a new one.
+    def _begin(self) -> None:
+        """Before the first job is judged: stop for bad rows, and wait until no other call is at work on the study.
 
-        Under --keep-going, a second pass then makes the summaries and the report of the rows that are whole.
+        The system releases this kind of lock with its process, so a killed call leaves none.
         """
-        reasons = {job: _reason(job) for job in sorted(self.due.intersection(failed), key=lambda job: job.output[0])}
-        unfinished = self.due - self.done
-        failed_rows = self._failed_rows(reasons, unfinished)
-        refusals = self.study.sheets.refused
-        others = [text for job, text in reasons.items() if not job.wildcards and outputs.REFUSAL not in job.output]
-        self.failures = [*refusals, *(f"{place}: {text}" for place, text in failed_rows.items()), *others]
-        outdated = (job for job in unfinished if not job.wildcards or self._place(job) in failed_rows)
-        self.set_aside.take(Path(file) for job in outdated for file in job.output if _is_shown(file))
-        if self.keep_going and failed_rows and self.targets and not self.study.failed:
-            self._summarise_without(failed_rows, overrides)
-        for failure in self.failures:
-            print(f"Not done: {failure}", file=sys.stderr)
+        with stop_on_bad_input():
+            if self._workflow.is_main_process and not self.keep_going:
+                stop_for(self.study.sheets.refused)
+            if not self._runs_jobs:
+                return
+            if self._workflow.non_local_exec:
+                check_ids_for_cluster(self.study)
+            try:
+                self.lock.acquire(blocking=False)
+            except Timeout:
+                self.observer.say("Another call is at work on this study. Waiting for it to end.")
+                self.lock.acquire()
+            self.set_aside = SetAside()
+            os.environ[CALL] = f"{self.set_aside.folder.name} {os.getpid()}"
+            asked = self._workflow.dag_settings
+            if asked.forceall or asked.forcerun or asked.forcetargets:
+                os.environ[FORCED] = "1"
+            LATEST_CALL.write_text(os.environ[CALL])
+            LEFT_OUT.write_text(json.dumps(self._faults))
+            shutil.rmtree(STARTED, ignore_errors=True)
+            write_index(self.plan.costly_files)
+        self.observer.began(self)
 
-    def _failed_rows(self, reasons: Mapping[SnakemakeJob, str], unfinished: Collection[SnakemakeJob]) -> dict[str, str]:
-        """By its place, why each row cannot be finished: a job of its own failed, or one that it waits for."""
-        rows = {self._place(job): reason for job, reason in reasons.items() if job.wildcards}
-        for job, reason in reasons.items():
-            cause = f"needs {self._place(job)}, which failed." if job.wildcards else reason
-            for waiting in job.dag.bfs(job.dag.depending, job):
-                if waiting in unfinished and waiting.wildcards:
-                    rows.setdefault(self._place(waiting), cause)
-        return {place: rows[place] for place in self.study.sheets.places.values() if place in rows}
+    def _place(self, row: Wildcards) -> str:
+        """Where a task's row stands in its sheet. Empty for a task of the whole study."""
+        return self.study.sheets.places[self.study.row(row)] if row else ""
 
-    def _place(self, job: SnakemakeJob) -> str:
-        return self.study.sheets.places[self.study.row(job.wildcards)]
-
-    def _summarise_without(self, failed_rows: Mapping[str, str], overrides: Mapping[str, Any]) -> None:
-        """Snakemake cannot change a job's inputs once it has planned, so this takes a call of its own."""
-        with tempfile.TemporaryDirectory() as scratch:
-            rows, config = Path(scratch, "rows.json"), Path(scratch, "config.json")
-            rows.write_text(json.dumps(failed_rows), encoding="utf-8")
-            config.write_text(json.dumps(overrides, default=str), encoding="utf-8")
-            command = [sys.executable, "-m", "snakemake", *self.targets, "--snakefile", str(SNAKEFILE), "--cores", "1"]
-            command += ["--configfile", str(config), "--keep-going", "--nolock"]
-            with Path("logs/without_failed_rows.log").open("w") as log:
-                subprocess.run(command, env=os.environ | {FAILED_ROWS: str(rows)}, stdout=log, stderr=log, check=False)
-
-
-def rows_that_failed() -> dict[str, str]:
-    """In the second pass of `--keep-going`, why each row failed in the first, by its place. Otherwise empty."""
-    return json.loads(Path(os.environ[FAILED_ROWS]).read_bytes()) if FAILED_ROWS in os.environ else {}
-
-
-def check_writable(study: Path) -> None:
-    """Refuse a study in which a call could not write."""
-    for folder in (study, *(study / name for name in (".snakemake", "logs", RESULTS) if (study / name).exists())):
-        try:
-            tempfile.TemporaryFile(dir=folder).close()
-        except OSError as error:
-            raise InputError(
-                f"{folder}: cannot be written to ({error.strerror}). Copy the study to a folder of your own, "
-                "or change its permissions."
-            ) from error
-
-
-def _is_shown(file: str) -> bool:
-    """Whether a person reads this result. Weights and the demo's files are only ever read by jobs."""
-    return Path(file).parts[1] not in ("weights", "spotter", "demo")
-
-
-def _reason(job: SnakemakeJob) -> str:
-    """From the job's log. In Snakemake's output it stood far up, or on another machine."""
-    log = Path(job.log[0])
-    text = log.read_text(encoding="utf-8", errors="replace") if log.is_file() else ""
-    for line in text.splitlines():
-        if line.startswith(ERROR_PREFIX):
-            return line.removeprefix(ERROR_PREFIX)
-    return f"{job.rule.name} was stopped, or ran out of memory or disk space. Run again to go on from there."
+    def _sweep(self, target: str, wanted: list[str]) -> None:
+        """What is made only on request is kept for as long as it is up to date."""
+        requested = (job for path in outputs.files_of(self.study, outputs.ON_REQUEST) if (job := self.plan.maker(path)))
+        jobs = self.plan.jobs_for([*wanted, *(job.outputs[0] for job in requested if not job.is_due)])
+        needed = {path for job in jobs for path in job.outputs}
+        sweep(SWEPT[target], needed, self.study.sheets.refused_folders, self.set_aside)
+        self._makes_all |= target == "all" and not self.study.sheets.refused
+        if self._makes_all and not any(job.is_due for job in jobs):  # Snakemake will call no handler.
+            sweep_drafts(self.plan.costly_files, self.set_aside)

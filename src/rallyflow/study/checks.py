@@ -1,15 +1,19 @@
-"""Open the files that pending jobs will read, so that bad input stops a run before any long job.
+"""Open the files that jobs will read, so that bad input stops a run before any long job.
 
 Readers are imported where they are needed: this module is loaded for every plan, and on a cluster for every job.
 """
 
+import json
 import math
+import os
 import re
 import sys
+import tempfile
 import warnings
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from rallyflow.ball.checks import cut_track
@@ -19,11 +23,16 @@ from rallyflow.evaluation.match_files import Extent, check_annotations
 from rallyflow.events.clock import Clock
 from rallyflow.events.formats import parse_events
 from rallyflow.players.files import read_poses
-from rallyflow.players.weights import MODEL_FILE, check_weights
+from rallyflow.players.weights import check_weights
 from rallyflow.study.cells import declared_motion, span_of
+from rallyflow.study.provenance import DOWNLOADS, RESULTS, STATE, short_hash
 from rallyflow.study.rows import ClipRow, MotionRow, PredictionRow, SheetRow
-from rallyflow.study.sheets import MAX_FAULTS, is_generated, stop_for
+from rallyflow.study.set_aside import SET_ASIDE
+from rallyflow.study.sheets import is_generated
 from rallyflow.study.study import Study
+
+CHECKED = STATE / "checked.json"
+"""The file that lists the rows that have passed, so that they are opened again only when a cell or a file changes."""
 
 
 @contextmanager
@@ -33,23 +42,53 @@ def stop_on_bad_input() -> Iterator[None]:
         yield
     except InputError as error:
         sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(f"Error: {error.filename or 'The study'}: {error.strerror}. Check the disk, and run again.")
 
 
-def check_inputs(study: Study, pending: Collection[str]) -> None:
-    """Raise one error that lists every row with a bad file among the `pending` inputs."""
-    _check_weights(study, pending)
-    faults = []
-    for row in study.sheets.places:
-        files = row.files.items()
-        due = {column: Path(name) for column, name in files if str(Path(name)) in pending and not is_generated(name)}
+def check_folder(study: Path) -> None:
+    """Refuse a study's folder in which a call could not work."""
+    if re.search("[{}]", str(study.resolve())):
+        raise InputError(f"{study.resolve()}: Snakemake takes braces in a path for a placeholder. Rename that folder.")
+    for folder in (study, *(study / name for name in (".snakemake", DOWNLOADS, "logs", RESULTS, SET_ASIDE))):
+        if folder.is_symlink() and not folder.exists():
+            raise InputError(
+                f"{folder}: links to {folder.readlink()}, which is not there. Connect it, or mend the link."
+            )
         try:
+            if folder.exists():
+                tempfile.TemporaryFile(dir=folder).close()
+        except OSError as error:
+            raise InputError(
+                f"{folder}: cannot be written to ({error.strerror}). Copy the study to a folder of your own, "
+                "or change its permissions."
+            ) from error
+
+
+def check_rows(study: Study) -> dict[str, str]:
+    """By its place, what is wrong with each row whose files cannot be used. Bad weights raise an error."""
+    known, passed, faults = set(), [], {}
+    with suppress(OSError, ValueError):
+        known = set(json.loads(CHECKED.read_bytes()))
+
+    def check(function: Callable[[], None], subject: object, files: Iterable[str | None]) -> None:
+        stats = [Path(file).stat() for file in files if file and not is_generated(file)]
+        state = short_hash(repr([subject, *((stat.st_size, stat.st_ctime_ns) for stat in stats)]).encode())
+        if state not in known:
             with warnings.catch_warnings(action="ignore"):  # The jobs record them.
-                _check_row(study, row, due)
+                function()
+        passed.append(state)
+
+    weights = study.config.players.weights, study.config.detection.weights
+    if any(clip.video for clip in study.clips):
+        check(partial(_check_weights, *weights), weights, weights)
+    for row, place in study.sheets.places.items():
+        try:
+            check(partial(_check_row, study, row), row, row.files.values())
         except InputError as error:
-            faults.append(str(study.sheets.error(row, error)))
-        if len(faults) == MAX_FAULTS:
-            break
-    stop_for(faults)
+            faults[place] = str(error)
+    CHECKED.write_text(json.dumps(passed))
+    return faults
 
 
 def check_ids_for_cluster(study: Study) -> None:
@@ -60,57 +99,58 @@ def check_ids_for_cluster(study: Study) -> None:
                 raise study.sheets.error(row, f"an id with {found[0]} in it cannot be sent to a cluster. Rename it.")
 
 
-def _check_weights(study: Study, pending: Collection[str]) -> None:
-    folder, ball = study.config.players.weights, study.config.detection.weights
-    if folder and str(Path(folder) / MODEL_FILE) in pending:
-        check_weights(Path(folder))
-    if ball and str(Path(ball)) in pending:
+def _check_weights(pose_model: str | None, ball: str | None) -> None:
+    if pose_model:
+        check_weights(Path(pose_model))
+    if ball:
         from rallyflow.ball.network import load_network
 
         load_network(Path(ball))
 
 
-def _check_row(study: Study, row: SheetRow, due: dict[str, Path]) -> None:
-    if isinstance(row, ClipRow) and due:
-        _check_clip(row, due)
-    elif isinstance(row, MotionRow) and due:
-        _check_motion(row)
-    elif isinstance(row, PredictionRow) and due:
-        parse_events(due["path"], study.sheets.clips[row.clip].names)
+def _check_row(study: Study, row: SheetRow) -> None:
+    files = {column: Path(name) for column, name in row.files.items() if not is_generated(name)}
+    for path in files.values():
+        if not os.access(path, os.R_OK):
+            raise InputError(f"{path}: may not be read. Change its permissions.")
+    if isinstance(row, ClipRow):
+        _check_clip(row, files)
+    elif isinstance(row, MotionRow):
+        _check_motion(row, files)
+    elif isinstance(row, PredictionRow) and files:
+        parse_events(files["path"], study.sheets.clips[row.clip].names)
 
 
-def _check_clip(clip: ClipRow, due: dict[str, Path]) -> None:
-    from rallyflow.video.reader import open_video
+def _check_clip(clip: ClipRow, files: dict[str, Path]) -> None:
+    span, fps, size, duration = span_of(dict(clip)), clip.fps, (clip.width, clip.height), math.inf
+    if "video" in files:
+        from rallyflow.video.reader import open_video
 
-    cells = dict(clip)
-    fps, size, duration = clip.fps, (clip.width, clip.height), math.inf
-    if clip.video and not is_generated(clip.video):
-        video = open_video(Path(clip.video), *span_of(cells))
+        video = open_video(files["video"], *span)
         fps, size, duration = video.fps, (video.width, video.height), video.duration or math.inf
-    extent = Extent(Clock(fps) if fps else None, duration, *span_of(cells))
-    if "track" in due:
-        extent = Extent.of_track(cut_track(read_track(due["track"], fps, *size), *span_of(cells)), *span_of(cells))
+    extent = Extent(Clock(fps) if fps else None, duration, *span)
+    if "track" in files:
+        extent = Extent.of_track(cut_track(read_track(files["track"], fps, *size), *span), *span)
         extent = extent if clip.ends_with_track else replace(extent, duration=duration)
-    if "detections" in due:
-        read_detections(due["detections"], fps, *size)
-    if "poses" in due:
-        read_poses(due["poses"])
-    for column in ("annotations", "annotations2"):
-        if column in due:
-            annotations = parse_events(due[column], clip.names)
-            if extent.clock or annotations.fps:
-                check_annotations(annotations, extent.clock_for(annotations), extent)
+    if "detections" in files:
+        read_detections(files["detections"], fps, *size)
+    if "poses" in files:
+        read_poses(files["poses"])
+    for column in sorted(files.keys() & {"annotations", "annotations2"}):
+        annotations = parse_events(files[column], clip.names)
+        if extent.clock or annotations.fps:
+            check_annotations(annotations, extent.clock_for(annotations), extent)
 
 
-def _check_motion(motion: MotionRow) -> None:
+def _check_motion(motion: MotionRow, files: dict[str, Path]) -> None:
     from rallyflow.motion.calibrated import check_views
     from rallyflow.motion.cameras import read_rigs
     from rallyflow.motion.reading import read_motion
 
-    files, declared = {column: Path(name) for column, name in motion.files.items()}, declared_motion(dict(motion))
+    declared = declared_motion(dict(motion))
     if motion.views:
         check_views(files["views"], files["cameras"], files.get("path"), **declared)
     elif motion.cameras:
         read_rigs(files["cameras"])
-    if motion.source == "path" and not is_generated(str(motion.path)):
+    if motion.source == "path" and "path" in files:
         read_motion(files["path"], **declared)

@@ -12,10 +12,11 @@ from rallyflow.events.formats import parse_events
 from rallyflow.events.systems.registry import SYSTEMS
 from rallyflow.players.weights import MODEL_FILE
 from rallyflow.study import outputs, spotter
-from rallyflow.study.footage import piece_count
+from rallyflow.study.footage import video_facts
 from rallyflow.study.rows import ClipRow
-from rallyflow.study.study import Study, Wildcards, as_input
+from rallyflow.study.study import Study, Wildcards, as_input, sidecar_of
 from rallyflow.study.systems import parts_of, system_names, systems_of
+from rallyflow.video.pieces import pieces_of
 
 
 class Clips:
@@ -26,61 +27,64 @@ class Clips:
 
     def stated(self, wildcards: Wildcards) -> dict[str, Any]:
         """The row's rate and size. Beside a video they do not count, so that mending them reruns nothing."""
-        clip = self.rows[wildcards.clip]
+        clip = self.rows[wildcards["clip"]]
         return {column: None if clip.video else getattr(clip, column) for column in ("fps", "width", "height")}
 
     def timing(self, wildcards: Wildcards) -> dict[str, Any]:
         """What it takes to put a file's events on the clip's clock."""
         cells = self.study.cells("start", "end", "names", "ends_with_track")(wildcards)
-        clip = self.rows[wildcards.clip]
+        clip = self.rows[wildcards["clip"]]
         return cells | {"fps": self.stated(wildcards)["fps"] or (None if clip.has_ball else _annotated_rate(clip))}
-
-    def is_long(self, clip: ClipRow) -> bool:
-        return piece_count(self.study, clip) > 1
 
     def pieces(self, output: outputs.Output) -> Callable[[Wildcards], list[str]]:
         """An input: this file of each of the clip's pieces, in order."""
-        return lambda wildcards: [output.format(clip=wildcards.clip, piece=n) for n in range(self._count(wildcards))]
+        return lambda wildcards: [output.format(**wildcards, piece=number) for number in range(self._count(wildcards))]
 
     def piece(self, wildcards: Wildcards) -> list[int]:
-        """The fields of the job's `Piece`."""
-        return [int(wildcards.piece), self._count(wildcards)]
+        """The fields of the task's `Piece`."""
+        return [int(wildcards["piece"]), self._count(wildcards)]
 
-    def piece_share(self, wildcards: Wildcards) -> float:
-        return 1 / self._count(wildcards)
+    def piece_threads(self, wildcards: Wildcards) -> int:
+        """Several pieces use the cores better side by side, on one thread each."""
+        return 2 if self._count(wildcards) == 1 else 1
 
     def _count(self, wildcards: Wildcards) -> int:
-        return piece_count(self.study, self.rows[wildcards.clip])
+        facts = video_facts(self.rows[wildcards["clip"]])
+        return len(pieces_of(facts, self.study.config.video.piece_s)) if facts else 1
 
-    def detections(self, wildcards: Wildcards) -> list[str]:
-        return as_input(self.rows[wildcards.clip].detections) or [outputs.DETECTIONS.format(**wildcards)]
+    def ball(self, wildcards: Wildcards) -> dict[str, list[str]]:
+        """What the track is made of: the user's track or detections, or else our own detections in each piece."""
+        clip = self.rows[wildcards["clip"]]
+        for column in ("track", "detections"):
+            if table := clip.files.get(column):
+                return {column: [table], "sidecar": sidecar_of(table)}
+        return {"pieces": self.pieces(outputs.PIECE_DETECTIONS)(wildcards)}
 
-    def detection_margins(self, wildcards: Wildcards) -> list[str]:
-        """Those of our own detections. A user's file holds its own."""
-        return [] if self.rows[wildcards.clip].detections else [outputs.DETECTION_MARGINS.format(**wildcards)]
+    def tracking(self, wildcards: Wildcards) -> dict[str, Any]:
+        """The settings that shape the track. A user's own is only checked."""
+        linking = [] if self.rows[wildcards["clip"]].track else ["max_gap"]
+        return self.study.settings("tracking", only=["min_coverage", *linking])
 
     def track_without_video(self, wildcards: Wildcards) -> list[str]:
         """The track, where only it tells the frames' times."""
-        return [] if self.rows[wildcards.clip].video else [outputs.TRACK.format(**wildcards)]
+        return [] if self.rows[wildcards["clip"]].video else [outputs.TRACK.format(**wildcards)]
 
     def poses(self, wildcards: Wildcards) -> list[str]:
-        clip = self.rows[wildcards.clip]
+        clip = self.rows[wildcards["clip"]]
         return outputs.POSES.paths(self.study, clip) if outputs.is_posed(self.study, clip) else []
 
     def ball_for_poses(self, wildcards: Wildcards) -> list[str]:
-        """Our own detections, which tell where posing can be spared; for a piece, its own and its neighbours'.
+        """The track through our own detections, which tells where posing can be spared.
 
-        A track or a user's file would do too, but correcting one must not cost hours of posing.
+        A user's file would do too, but correcting one must not cost hours of posing.
         """
-        study, clip = self.study, self.rows[wildcards.clip]
+        study, clip = self.study, self.rows[wildcards["clip"]]
         if study.config.players.every_frame or outputs.is_lifted(study, clip) or not outputs.is_detected(study, clip):
             return []
-        if (piece := wildcards.get("piece")) is None:
-            return [outputs.DETECTIONS.format(clip=clip.clip)]
-        return self.pieces(outputs.PIECE_DETECTIONS)(wildcards)[max(int(piece) - 1, 0) : int(piece) + 2]
+        return outputs.TRACK.paths(study, clip)
 
     def pose_file(self, wildcards: Wildcards) -> list[str]:
-        return as_input(self.study.pose_files[wildcards.clip])
+        return as_input(self.study.pose_files[wildcards["clip"]])
 
     def pose_model(self, wildcards: Wildcards) -> list[str]:
         folder = self.study.config.players.weights
@@ -90,12 +94,11 @@ class Clips:
         """The files of what a system `reads`."""
 
         def inputs(wildcards: Wildcards) -> dict[str, list[str]]:
-            clip = self.rows[wildcards.clip]
+            clip = self.rows[wildcards["clip"]]
             probe, timeline = (output.format(**wildcards) for output in (outputs.PROBE, outputs.TIMELINE))
-            track, margins = (output.format(**wildcards) for output in (outputs.TRACK, outputs.TRACK_MARGINS))
             parts = [outputs.EVENTS.format(clip=clip.clip, system=part) for part in parts_of(self.study, name, clip)]
             files = {
-                "track": {"track": [track], "margins": [margins]},
+                "track": {"track": [outputs.TRACK.format(**wildcards)]},
                 "sound": {"onsets": [outputs.ONSETS.format(**wildcards)] if clip.video else []},
                 "court": {"cameras": [outputs.CAMERAS.format(**wildcards)] if clip.video or clip.court else []},
                 "poses": {"poses": self.poses(wildcards)},
@@ -108,24 +111,24 @@ class Clips:
         return inputs
 
     def system_names(self, wildcards: Wildcards) -> list[str]:
-        return systems_of(self.study, self.rows[wildcards.clip])
+        return systems_of(self.study, self.rows[wildcards["clip"]])
 
     def events(self, wildcards: Wildcards) -> list[str]:
-        return [outputs.EVENTS.format(clip=wildcards.clip, system=name) for name in self.system_names(wildcards)]
+        return [outputs.EVENTS.format(clip=wildcards["clip"], system=name) for name in self.system_names(wildcards)]
 
     def first_events(self, wildcards: Wildcards) -> list[str]:
         return self.events(wildcards)[:1]
 
     def corrections(self, wildcards: Wildcards) -> dict[str, list[str]]:
         """The clip's annotations, if any, and the files that put them on its clock."""
-        clip = self.rows[wildcards.clip]
+        clip = self.rows[wildcards["clip"]]
         clock = {"probe": outputs.PROBE, "timeline": outputs.TIMELINE}
         files = {name: output.paths(self.study, clip) for name, output in clock.items()}
         return files | {"annotations": as_input(clip.annotations)} if clip.annotations else {}
 
-    def predictions(self, wildcards: Wildcards) -> list[str]:
-        """Imported predictions are matched as they are, as their rate may be known only from the annotations."""
-        row = self.study.sheets.predictions.get((wildcards.system, wildcards.clip))
+    def predictions(self, wildcards: Wildcards, system: str | None = None) -> list[str]:
+        """A system's events. Imported ones are matched as they are, as only the annotations may tell their rate."""
+        row = self.study.sheets.predictions.get((system or wildcards["system"], wildcards["clip"]))
         return as_input(row.path) if row else [outputs.EVENTS.format(**wildcards)]
 
     def scored(self, wildcards: Wildcards) -> list[dict[str, Any]]:
@@ -153,14 +156,14 @@ class Clips:
             "probe": [outputs.PROBE.format(clip=clip.clip) for clip in clips],
             "timelines": [outputs.TIMELINE.format(clip=clip.clip) for clip in clips],
             "annotations": [path for clip in clips for path in as_input(clip.annotations)],
-            "start": as_input(settings.checkpoint) or ([str(outputs.BACKBONE)] if settings.backbone else []),
+            "checkpoint": as_input(settings.checkpoint) or ([str(outputs.BACKBONE)] if settings.backbone else []),
         }
 
     def training_cells(self, wildcards: Wildcards) -> list[dict[str, Any]]:
         return [{"start": clip.start, "end": clip.end, "names": clip.names} for clip in self._training_clips(wildcards)]
 
     def _training_clips(self, wildcards: Wildcards) -> list[ClipRow]:
-        """A job with a `clip` wildcard is the fold that leaves that clip out."""
+        """A task with a `clip` wildcard is the fold that leaves that clip out."""
         left_out = wildcards.get("clip")
         return spotter.fold_clips(self.study, self.rows[left_out]) if left_out else spotter.training_clips(self.study)
 

@@ -23,8 +23,8 @@ def extent_of(track: Path | None, probe: Path | None, clip: Cells, timeline: Pat
         frames = Timeline.load(timeline)
         return Extent(Clock(frames.fps, frames.time, frames.first_frame), duration, *span_of(clip))
     if track:
-        from rallyflow.ball.files import read_track
+        from rallyflow.ball.track import BallTrack
 
-        extent = Extent.of_track(read_track(track), *span_of(clip))
+        extent = Extent.of_track(BallTrack.load(track), *span_of(clip))
         return extent if clip["ends_with_track"] else replace(extent, duration=duration)
     return Extent(Clock(facts["fps"]) if facts["fps"] else None, duration, *span_of(clip))

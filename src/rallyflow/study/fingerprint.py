@@ -1,21 +1,28 @@
-"""A hash of the code behind a job. It changes with what the code does, and not with its comments or docstrings."""
+"""A hash of the code behind a job. It changes with what the code does, and not with its comments or messages."""
 
 import ast
-import hashlib
 import json
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
+from importlib.metadata import PackageNotFoundError, version
 from importlib.util import resolve_name
 from pathlib import Path
 from typing import NamedTuple
 
+from rallyflow.study.provenance import STATE, file_digest, short_hash
+
 PACKAGE = Path(__file__).resolve().parents[1]
-PLUMBING = "rallyflow.study.job"
-"""Runs every script and shapes no result, so that it and its imports stay out of every hash."""
-CACHE = Path(".snakemake/rallyflow/modules.json")
-"""Parsing the whole library would add a second to every call."""
+PLUMBING = ("rallyflow.study.job", "rallyflow.errors", "rallyflow.progress")
+"""Modules that shape no result, so that they and their imports stay out of every hash."""
+ENGINES = {name: name for name in ("av", "cma", "filterpy", "mujoco", "onnxruntime", "timm", "torch")} | {
+    "ai_edge_litert": "ai-edge-litert",
+    "cv2": "opencv-python-headless",
+}
+"""By its module, each library whose new version may change a result by more than rounding."""
+CACHE = STATE / "modules.json"
+"""The file that keeps what was parsed. Parsing the whole library would add a second to every call."""
 
 
 class Module(NamedTuple):
@@ -23,7 +30,7 @@ class Module(NamedTuple):
 
     digest: str
     imports: list[str]
-    """As written, so a relative one starts with dots."""
+    """The imported names as written, so a relative one starts with dots."""
     file_names: list[str]
     """The ends of its strings that could name weights or a template."""
 
@@ -35,14 +42,14 @@ class Fingerprints:
         self._package, self._cache = package, cache
         self._parser = short_hash(Path(__file__).read_bytes())
         self._parsed: dict[str, Module] = {}
-        """By the hash of the source's bytes."""
+        """Each parsed module, by the hash of its bytes."""
         with suppress(OSError, ValueError, KeyError):
             self._parsed = {key: Module(*rest) for key, rest in json.loads(cache.read_bytes())[self._parser].items()}
         self._modules: dict[Path, Module] = {}
         self._fingerprints: dict[tuple[Path, tuple[str, ...]], str] = {}
 
     def of(self, script: Path, *modules: str) -> str:
-        """The hash of a script and of these modules, of all that they import, and of the data files that those name."""
+        """The hash of a script and these modules, of all that they import, and of the data files that those name."""
         if (script, modules) not in self._fingerprints:
             parsed = len(self._parsed)
             self._fingerprints[script, modules] = self._hash({script, *self._files_of(modules)})
@@ -58,8 +65,9 @@ class Fingerprints:
             pending = {file for source in pending for file in self._files_of(self._imports(source))} - sources
         modules = [self._module(source) for source in sources]
         named = {name for module in modules for name in module.file_names}
-        data = [_data_digest(path) for path in _data_files(self._package) if path.name in named]
-        return short_hash(" ".join(sorted([*(module.digest for module in modules), *data])).encode())
+        data = [file_digest(path) for path in _data_files(self._package) if path.name in named]
+        engines = map(_version, ENGINES.keys() & {name.split(".")[0] for module in modules for name in module.imports})
+        return short_hash(" ".join(sorted([*(module.digest for module in modules), *data, *engines])).encode())
 
     def _imports(self, source: Path) -> list[str]:
         is_ours = source.is_relative_to(self._package)
@@ -86,15 +94,15 @@ class Fingerprints:
             draft.replace(self._cache)
 
 
-def short_hash(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]
-
-
 class _WithoutProse(ast.NodeTransformer):
-    """Drops what never runs: docstrings, also those under a constant, and imports for the type checker."""
+    """Drops docstrings, also those under a constant; what errors and warnings say; and imports for the type checker."""
 
     def visit_Expr(self, node: ast.Expr) -> ast.AST | None:
-        return None if isinstance(node.value, ast.Constant) else node
+        return None if isinstance(node.value, ast.Constant) else self.generic_visit(node)
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        is_message = isinstance(node.func, ast.Name) and node.func.id in ("InputError", "warn")
+        return node.func if is_message else self.generic_visit(node)
 
     def visit_If(self, node: ast.If) -> ast.AST | list[ast.stmt]:
         self.generic_visit(node)
@@ -133,5 +141,8 @@ def _data_files(package: Path) -> list[Path]:
     return [path for folder in folders for path in folder.rglob("*.*") if path.suffix not in (".py", ".pyc", ".md")]
 
 
-def _data_digest(path: Path) -> str:
-    return short_hash(path.read_bytes())
+def _version(module: str) -> str:
+    """The library's version without its build, such as +cpu, so that a study can move between machines."""
+    with suppress(PackageNotFoundError):
+        return f"{module} {version(ENGINES[module]).partition('+')[0]}"
+    return module

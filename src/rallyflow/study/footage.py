@@ -1,6 +1,5 @@
 """What planning must know of a clip's video before any job has run: its size, and so its pieces and its cost."""
 
-import math
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -10,10 +9,9 @@ from rallyflow.errors import InputError
 from rallyflow.files import read_json
 from rallyflow.study import outputs
 from rallyflow.study.cells import span_of
-from rallyflow.study.provenance import is_made_from
+from rallyflow.study.provenance import Snapshot
 from rallyflow.study.rows import ClipRow
 from rallyflow.study.sheets import is_generated
-from rallyflow.study.study import Study
 
 
 @cache
@@ -25,18 +23,10 @@ def video_facts(clip: ClipRow) -> dict[str, Any] | None:
     if not clip.video or is_generated(clip.video):
         return None
     probe, span = Path(outputs.PROBE.format(clip=clip.clip)), {"start": clip.start, "end": clip.end}
-    if is_made_from(probe, "video", Path(clip.video), span=span) and "is_seekable" in (facts := read_json(probe)):
-        return dict(facts)
+    if Snapshot().is_made_from(probe, "video", clip.video, span=span):
+        return dict(read_json(probe))
     from rallyflow.video.reader import open_video
 
-    with suppress(InputError):  # Its check or its first job says why.
+    with suppress(InputError):  # Its first job says why.
         return open_video(Path(clip.video), *span_of(span)).facts
     return None
-
-
-def piece_count(study: Study, clip: ClipRow) -> int:
-    """1 for a short clip, and for a file in which each piece would have to decode all that comes before it."""
-    facts = video_facts(clip)
-    if not facts or not facts["is_seekable"]:
-        return 1
-    return max(math.ceil(facts["frames"] / facts["fps"] / study.config.video.piece_s - 1e-6), 1)

@@ -1,6 +1,5 @@
 """What every rule's script shares: its files, its log, its warnings, and results that appear whole or not at all."""
 
-import hashlib
 import os
 import shutil
 import sys
@@ -11,47 +10,44 @@ import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeVar
 
 from rallyflow import progress
 from rallyflow.errors import InputError, RallyflowWarning
-from rallyflow.study.provenance import Recipes, Record, named_files, record_path, result_digest
+from rallyflow.study.provenance import RESULTS, STATE, Record, Snapshot, Task, record_path, result_digest
+from rallyflow.study.set_aside import SetAside
 
 T = TypeVar("T")
 
-UNFINISHED = Path("results/.unfinished")
-"""Where jobs write until they are done. It lies in `results/`, as a file moves atomically only within a file system."""
-ERROR_PREFIX = "Error: "
-"""Starts the line of a job's log that says why it failed."""
+UNFINISHED = RESULTS / ".unfinished"
+"""Where tasks write until their job is done. A file moves atomically only within a file system, so it is in there."""
+STARTED = STATE / "started"
+"""The folder with a file for each task that this call has started and not finished. That of a failed one says why."""
+LATEST_CALL = STATE / "latest_call"
+"""The file with the latest call's token. A job that outlived a killed call must change nothing once another begins."""
+CALL = "RALLYFLOW_CALL"
+"""An environment variable: the name of the call's folder in `set_aside/`, and after a space its process."""
+FORCED = "RALLYFLOW_FORCED"
+"""An environment variable. Where it is set, the user has forced jobs to run, and so no old result is taken."""
 WATCHED = "RALLYFLOW_WATCHED"
 """An environment variable. Where it is set, a job notes its progress for `rallyflow run`, and draws no bar."""
-CALL = "RALLYFLOW_CALL"
-"""An environment variable: the token of the call that started the job."""
-LATEST_CALL = Path(".snakemake/rallyflow/latest_call")
-"""Holds the latest call's token. A job that outlived a killed call must change nothing once another has begun."""
 
 
 class Job:
-    """One job, as its script sees it."""
+    """One task of a job, as its script sees it."""
 
-    def __init__(self, snakemake: Any) -> None:
-        _stop_if_superseded()
-        self._snakemake = snakemake
-        self.params = snakemake.params
-        self.wildcards = snakemake.wildcards
-        self.threads: int = min(snakemake.threads, os.cpu_count() or 1)
-        """`--cores 16` on a laptop must not start more busy threads than it has cores."""
-        self._inputs = named_files(snakemake.input)
-        self._outputs = {name: Path(path) for name, path in snakemake.output.items()}
-        self._recipe = Recipes().of(snakemake)
-        self._workspace = workspace_of(snakemake)
-        self.scratch = self._workspace / _hash(repr(self._recipe))
-        """A folder that outlasts a kill, for work to resume from. Only a job with the same recipe finds it again."""
+    def __init__(self, task: Task, threads: int, files: Snapshot) -> None:
+        self.params = SimpleNamespace(**task.params)
+        self.threads = min(threads, os.cpu_count() or 1)
+        """The threads to use. `--cores 16` on a laptop must not start more busy threads than it has cores."""
+        self._task, self._recipe = task, files.recipe(task)
+        self.scratch = UNFINISHED / f"{task.id}-{self._recipe.key}"
+        """A folder that outlasts a kill, for work to resume from. Only a task with the same recipe finds it again."""
         self.scratch.mkdir(parents=True, exist_ok=True)
-        for leftover in set(self._workspace.iterdir()) - {self.scratch}:
-            shutil.rmtree(leftover, ignore_errors=True)
-        self._drafts = Path(tempfile.mkdtemp(prefix="drafts-", dir=self._workspace))
+        self._drafts = Path(tempfile.mkdtemp(prefix="drafts-", dir=self.scratch))
 
     def input(self, name: str) -> Path:
         [path] = self.inputs(name)
@@ -64,81 +60,149 @@ class Job:
         return read(path) if (path := self.optional_input(name)) else None
 
     def inputs(self, name: str) -> list[Path]:
-        return [Path(file) for file in self._inputs.get(name, [])]
+        return [Path(file) for file in self._task.inputs.get(name, [])]
 
     def output(self, name: str) -> Path:
-        """Where to write this output. It is moved into place when the script has succeeded."""
-        return self._drafts / self._outputs[name].name
+        """Where to write this output. It is moved into place when the whole job has succeeded."""
+        return self._drafts / Path(self._task.outputs[name]).name
 
-    def _note_progress(self, share: float) -> None:
-        _stop_if_superseded()
-        (self._drafts / "progress").write_text(f"{share:.4f}")
-
-    def _commit(self, messages: list[str]) -> None:
-        """Each record goes first. Snakemake has removed the old result, so none ever lies beside a wrong record."""
-        _stop_if_superseded()
+    def _make(self, main: Callable[["Job"], None]) -> list[warnings.WarningMessage]:
+        """Draft the results with their records, and give the warnings."""
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", RallyflowWarning)
+            main(self)
+        ours = (" ".join(str(each.message).split()) for each in caught if each.category is RallyflowWarning)
+        messages = list(dict.fromkeys(ours))
         # Of an input that was edited meanwhile, either version may have been read. The next call makes this anew.
-        is_known = Recipes().of(self._snakemake) == self._recipe
-        recipe = self._recipe if is_known else replace(self._recipe, inputs={})
-        for name, result in self._outputs.items():
-            record = self._drafts / "record"
-            Record(recipe, result_digest(self.output(name)), messages).write(record)
+        recipe = self._recipe if Snapshot().recipe(self._task) == self._recipe else replace(self._recipe, inputs={})
+        for draft in map(self.output, self._task.outputs):
+            Record(recipe, result_digest(draft), messages).write(draft)
+        return caught
+
+    def _find(self, set_aside: SetAside) -> bool:
+        """Draft the results as copies of any that have this recipe, and say whether all were found."""
+        for draft in map(self.output, self._task.outputs):
+            places = [*self.scratch.glob(f"*/{draft.name}"), *set_aside.places_of(self._recipe.key, draft.name)]
+            if not any(self._copy(place, draft) for place in places):
+                return False
+        return True
+
+    def _copy(self, place: Path, draft: Path) -> bool:
+        with suppress(FileNotFoundError):  # Another job may move or replace it at any moment, so the copy is judged.
+            shutil.copyfile(place, draft)
+            record_path(draft).parent.mkdir(exist_ok=True)
+            shutil.copyfile(record_path(place), record_path(draft))
+            return (record := Snapshot().intact_record(draft)) is not None and record.recipe == self._recipe
+        return False
+
+    def _commit(self, set_aside: SetAside) -> None:
+        """Move the drafts into place; a costly one as a copy, as the job may yet fail.
+
+        An old result is set aside if it was edited, or if it was costly and has another recipe.
+        """
+        for name, result in ((name, Path(path)) for name, path in self._task.outputs.items()):
+            old = Snapshot().intact_record(result)
+            if old is None or (self._task.is_costly and old.recipe != self._recipe):
+                set_aside.take(result)
+            draft = self.output(name)
+            whole = shutil.copyfile(draft, self._drafts / ".copy") if self._task.is_costly else draft
+            result.unlink(missing_ok=True)
             record_path(result).parent.mkdir(parents=True, exist_ok=True)
-            shutil.move(record, record_path(result))
-            shutil.move(self.output(name), result)
-        shutil.rmtree(self._workspace, ignore_errors=True)
+            shutil.copyfile(record_path(draft), record_path(result))
+            shutil.move(whole, result)
 
 
 def run(main: Callable[[Job], None], snakemake: Any) -> None:
-    """Run a script. Its warnings go into the records of its results, where the report finds them."""
-    name = " ".join([snakemake.rule, *snakemake.wildcards])
-    started = time.monotonic()
-    with Path(snakemake.log[0]).open("w", encoding="utf-8") as log, warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", RallyflowWarning)
-        try:
-            job = Job(snakemake)
+    """Run a script on each of the job's tasks whose results are out of date. One that fails does not stop the others.
+
+    Snakemake takes back all the outputs of a job that fails, so finished tasks wait as drafts until the last is done.
+    """
+    tasks: list[Task] = snakemake.params.tasks
+    files, set_aside = Snapshot(), SetAside(os.environ.get(CALL, "").partition(" ")[0])
+    # An input that was added to the rule beside its stage is in no recipe. The one other input is the stamp.
+    is_added = len({*snakemake.input} - {file for task in tasks for some in task.inputs.values() for file in some}) > 1
+    may_reuse = not (FORCED in os.environ or is_added)
+    due = [task for task in tasks if not (may_reuse and files.is_current(task))]
+    drafted: dict[str, Job] = {}
+    log = Path(snakemake.log[0])
+
+    def note(line: str) -> None:
+        with log.open("a", encoding="utf-8") as file:
+            print(line, file=file)
+
+    def draft(task: Task) -> None:
+        job, began = Job(task, snakemake.threads, files), time.monotonic()
+        if may_reuse and task.is_costly and job._find(set_aside):
+            note(f"{task.name}: found again")
+        else:
+            for warning in job._make(main):
+                note(f"{task.name}: {warning.category.__name__}: {warning.message}")
+                if warning.category is RallyflowWarning:
+                    print(f"Warning, {task.name}: {warning.message}", file=sys.stderr)
+            note(f"{task.name}: done in {time.monotonic() - began:.1f} s")
+        drafted[task.id] = job
+
+    def commit(task: Task) -> None:
+        drafted[task.id]._commit(set_aside)
+
+    for step in (draft, commit):
+        succeeded = []
+        for done, task in enumerate(due):
             if WATCHED in os.environ:
-                progress.listener.set(job._note_progress)
-            main(job)
-            ours = (
-                " ".join(str(warning.message).split()) for warning in caught if warning.category is RallyflowWarning
-            )
-            job._commit(messages := list(dict.fromkeys(ours)))
-        except InputError as error:
-            print(f"{ERROR_PREFIX}{error}", file=log)
-            sys.exit(f"Error, {name}: {error}")
-        except Exception as error:
-            traceback.print_exc(file=log)
-            print(f"{ERROR_PREFIX}{snakemake.rule} failed ({error}). {_cure(error, log.name)}", file=log)
-            raise
-        finally:
-            log.writelines(f"{warning.category.__name__}: {warning.message}\n" for warning in caught)
-        print(f"{name}: done in {time.monotonic() - started:.1f} s", file=log)
-    sys.stderr.writelines(f"Warning, {name}: {message}\n" for message in messages)
+                progress.listener.set(partial(_note_progress, tasks[0], done, len(due)))
+            succeeded.append(_attempt(step, task, log))
+        if not all(succeeded):
+            sys.exit(1)
+    for job in drafted.values():
+        shutil.rmtree(job.scratch, ignore_errors=True)
 
 
-def workspace_of(job: Any) -> Path:
-    """The folder in which a job works. `job` has Snakemake's `output`."""
-    return UNFINISHED / _hash(str(job.output[0]))
+def _attempt(step: Callable[[Task], None], task: Task, log: Path) -> bool:
+    """Take one step of a task. If it fails, say why in a sentence, also where the call looks for it."""
+    _stop_if_superseded()
+    try:
+        STARTED.mkdir(parents=True, exist_ok=True)
+        (STARTED / task.id).write_bytes(b"")
+        step(task)
+        (STARTED / task.id).unlink()
+        return True
+    except KeyboardInterrupt:
+        sys.exit(1)
+    except InputError as error:
+        reason = details = str(error)
+    except OSError as error:
+        reason = f"{task.name} failed ({error}). Check the disk's free space and permissions, and run again."
+        details = traceback.format_exc()
+    except Exception as error:
+        reason = f"{task.name} failed ({error}). That is a fault in rallyflow: report it with {log}."
+        details = traceback.format_exc()
+    print(f"Error, {task.name}: {reason}", file=sys.stderr)
+    with suppress(OSError), log.open("a", encoding="utf-8") as file:  # The disk may be full.
+        (STARTED / task.id).write_text(reason, encoding="utf-8")
+        print(f"{task.name}: {details}", file=file)
+    return False
 
 
-def progress_of(job: Any) -> float:
-    """The share of a running job that is done, as far as it has said."""
-    with suppress(OSError, ValueError, StopIteration):
-        return float(next(workspace_of(job).glob("*/progress")).read_text())
-    return 0.0
+def failure_of(task: Task) -> str | None:
+    """Why a task that this call has started did not finish. None if it did, or was never started."""
+    stopped = f"{task.name} was stopped, or ran out of memory or disk space. Run again to go on from there."
+    return (note.read_text(encoding="utf-8") or stopped) if (note := STARTED / task.id).exists() else None
+
+
+def read_progress() -> dict[str, float]:
+    """By the id of a job's first task, the share of its work that it has said is done."""
+    shares = {}
+    for path in STARTED.glob("*.progress"):
+        with suppress(OSError, ValueError):
+            shares[path.stem] = float(path.read_text())
+    return shares
+
+
+def _note_progress(first: Task, tasks_done: int, tasks: int, share: float) -> None:
+    _stop_if_superseded()
+    (STARTED / f"{first.id}.progress").write_text(f"{(tasks_done + share) / tasks:.4f}")
 
 
 def _stop_if_superseded() -> None:
     if CALL in os.environ and LATEST_CALL.exists() and LATEST_CALL.read_text() != os.environ[CALL]:
         sys.exit("A later call has taken over this study.")
-
-
-def _cure(error: Exception, log: str) -> str:
-    if isinstance(error, OSError):
-        return "Check the disk's free space and permissions, and run again."
-    return f"That is a fault in rallyflow: report it with {log}."
-
-
-def _hash(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:16]

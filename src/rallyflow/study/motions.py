@@ -7,11 +7,17 @@ import numpy as np
 
 from rallyflow.physics.presets import cleaning_for, expected_cpu_seconds
 from rallyflow.study.outputs import Output
+from rallyflow.study.provenance import Task, short_hash
 from rallyflow.study.rows import MotionRow
-from rallyflow.study.study import Study, Wildcards, as_input, one_of
+from rallyflow.study.study import Study, Wildcards, as_input
 
-MANY_MOTIONS = 16
-"""So many keep the cores busy by themselves, and do so better than a search's threads, which wait for each other."""
+BATCH = 64
+"""About the most motions in one job of a stage that takes hundredths of a second for each. A job starts in a second."""
+LONG_BATCH = 16
+"""About the most motions in one job of a stage that takes seconds for each."""
+LONG_JOBS = 16
+"""The fewest jobs that such a stage is shared out among, as far as there are motions. So many keep the cores busy,
+and do so better than a search's threads, which wait for each other."""
 
 
 class Motions:
@@ -20,13 +26,25 @@ class Motions:
     def __init__(self, study: Study) -> None:
         self.study, self.rows = study, study.sheets.motions
 
-    def coming_from(self, column: str) -> str:
-        """The constraint on `motion` for the rule that reads this kind of input."""
-        return one_of(name for name, row in self.rows.items() if row.source == column)
+    def batches(self, source: str | None = None, *, is_long: bool = False) -> list[list[Wildcards]]:
+        """The motions of each job of a stage: all of them, or those whose input is in the column `source`.
+
+        A motion's batch follows from its id, so that a row that is added or moved disturbs no other batch. One that is
+        taken from a clip is alone, as it waits for the video, and so is each under the slow preset `paper`.
+        """
+        rows = [row for _, row in sorted(self.rows.items()) if source in (None, row.source)]
+        size, fewest = (LONG_BATCH, LONG_JOBS) if is_long else (BATCH, 1)
+        count = max(fewest, 1 << ((len(self.rows) - 1) // size).bit_length())
+        are_alone = len(rows) <= fewest or self.study.config.physics.preset == "paper"
+        batches: dict[object, list[Wildcards]] = {}
+        for row in rows:
+            batch = row.motion if are_alone or row.clip else int(short_hash(row.motion.encode()), 16) % count
+            batches.setdefault(batch, []).append(Wildcards(motion=row.motion))
+        return list(batches.values())
 
     def of_clip(self, output: Output) -> Callable[[Wildcards], str]:
         """An input: this file of the clip that the motion is taken from."""
-        return lambda wildcards: output.format(clip=self.rows[wildcards.motion].clip)
+        return lambda wildcards: output.format(clip=self.rows[wildcards["motion"]].clip)
 
     def of_truth(self, output: Output) -> Callable[[Wildcards], list[str]]:
         """An input: this file of the motion's ground truth, if it has one."""
@@ -34,7 +52,7 @@ class Motions:
 
     def cameras(self, wildcards: Wildcards) -> list[str]:
         """Errors in pixels need a ground truth, and cameras from either row."""
-        named = (self.rows[wildcards.motion].cameras or truth.cameras for truth in self._truth(wildcards))
+        named = (self.rows[wildcards["motion"]].cameras or truth.cameras for truth in self._truth(wildcards))
         return as_input(next(named, None))
 
     def labels(self, wildcards: Wildcards) -> list[dict[str, str | None]]:
@@ -47,13 +65,13 @@ class Motions:
 
     @property
     def search_threads(self) -> int:
-        return 16 if self.study.config.physics.preset == "paper" else 1 if len(self.rows) >= MANY_MOTIONS else 2
+        return 16 if self.study.config.physics.preset == "paper" else 1 if len(self.rows) >= LONG_JOBS else 2
 
-    def search_minutes(self, files: Any) -> float:
-        """The size of a simulation job, for its run time: the minutes it would take on one core."""
-        with np.load(files.reference) as reference:
+    def search_minutes(self, task: Task) -> float:
+        """The size of a simulation, for its run time: the minutes it would take on one core."""
+        with np.load(task.inputs["reference"][0]) as reference:
             return expected_cpu_seconds(len(reference["contacts"]), self.study.config.physics) / 60
 
     def _truth(self, wildcards: Wildcards) -> list[MotionRow]:
-        reference = self.rows[wildcards.motion].reference
+        reference = self.rows[wildcards["motion"]].reference
         return [self.rows[reference]] if reference else []

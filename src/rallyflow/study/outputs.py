@@ -3,43 +3,58 @@
 Rules, targets, the report and the setting aside of old results all take their paths from here.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
 from rallyflow.ball.files import has_ball_labels
 from rallyflow.events.formats import original_of
+from rallyflow.events.systems.registry import SYSTEMS
 from rallyflow.players.weights import MODEL_FILE
-from rallyflow.study.rows import ClipRow, MotionRow, own_annotations
+from rallyflow.study.provenance import DOWNLOADS
+from rallyflow.study.rows import ANNOTATIONS, ClipRow, MotionRow
 from rallyflow.study.sheets import is_generated
 from rallyflow.study.spotter import CROSS_VALIDATED
-from rallyflow.study.study import Study, Wildcards
+from rallyflow.study.study import Study, Wildcards, one_of
 from rallyflow.study.systems import is_read, runs, systems_of, with_parts
 
 OUTPUTS: list["Output"] = []
-DOWNLOADS = ".rallyflow"
-"""Other people's weights lie in the study, where a cluster's nodes see them, but not in the results that it shares."""
+WILDCARDS = {"clip": "[^/]+", "piece": r"\d+", "motion": "[^/]+", "system": "[^/]+"}
+"""What each wildcard may stand for, in the order in which a task's name has them."""
 
 
 class Output(str):
     """A path with the wildcards `clip`, `piece`, `system` or `motion`, as a rule takes it."""
 
     wanted: Callable[[Study, Any], Any]
-    """Of the study and a row (None for a file of the whole study): whether a plain call makes the file. For a path
+    """Whether a plain call makes the file, given the study and a row (None for a file of the whole study). For a path
     with `system`, it gives the systems' names."""
+    category: str | None
+    """The heading under which Snakemake's `--report` shows the file, if it does."""
 
     def __new__(
-        cls, path: str, wanted: Callable[[Study, Any], Any] = lambda study, row: True, folder: str = "results"
+        cls,
+        path: str,
+        wanted: Callable[[Study, Any], Any] = lambda study, row: True,
+        folder: str = "results",
+        category: str | None = None,
     ) -> Self:
         output = super().__new__(cls, f"{folder}/{path}")
-        output.wanted = wanted
+        output.wanted, output.category = wanted, category
         OUTPUTS.append(output)
         return output
 
     def __reduce__(self) -> tuple[type, tuple[str]]:
         """A job gets its paths pickled, and needs only the text."""
         return str, (str.__str__(self),)
+
+    def of(self, system: str) -> "Output":
+        """The same output with its wildcard `system` filled in."""
+        filled = str.__new__(Output, self.replace("{system}", system))
+        filled.category = self.category
+        return filled
 
     def by_system(self, study: Study, clip: ClipRow) -> dict[str, str]:
         return {system: self.format(clip=clip.clip, system=system) for system in self.wanted(study, clip)}
@@ -51,7 +66,7 @@ class Output(str):
         return [self.format_map(vars(row) if row else {})] if self.wanted(study, row) else []
 
     def if_made(self, study: Study) -> Callable[[Wildcards], list[str]]:
-        """An input: the files that the job's row gets, which may be none."""
+        """An input: the files that the task's row gets, which may be none."""
         return lambda wildcards: self.paths(study, study.row(wildcards))
 
 
@@ -112,8 +127,8 @@ def ball_labels(study: Study) -> dict[str, str]:
     labels = {}
     for clip in study.clips:
         if clip.annotations and not is_generated(clip.annotations) and is_tracked(study, clip):
-            is_own = clip.annotations == own_annotations(clip.clip)
-            name = original_of(Path(clip.annotations)) if is_own else clip.annotations
+            path = Path(clip.annotations)
+            name = (path.parent == ANNOTATIONS and original_of(path)) or clip.annotations
             if name and name != clip.track and has_ball_labels(Path(name)):
                 labels[clip.clip] = name
     return labels
@@ -137,22 +152,21 @@ TIMELINE = Output("clips/{clip}/timeline.npz", has_video)
 ONSETS = Output("clips/{clip}/onsets.npz", lambda study, clip: clip.video and is_read(study, clip, "sound"))
 CAMERAS = Output("clips/{clip}/cameras.npz", has_cameras)
 COURT = Output("clips/{clip}/court.csv", has_cameras)
-COURT_PICTURE = Output("clips/{clip}/court.jpg", has_video)
+COURT_PICTURE = Output("clips/{clip}/court.jpg", has_video, category="Clips")
 DETECTIONS = Output("clips/{clip}/detections.csv", is_detected)
 DETECTIONS_SIDECAR = Output("clips/{clip}/detections.json", is_detected)
-DETECTION_MARGINS = Output("clips/{clip}/detections_margins.npz", is_detected)
-TRACK = Output("clips/{clip}/ball.csv", is_tracked)
+TRACK = Output("clips/{clip}/track.npz", is_tracked)
+TRACK_TABLE = Output("clips/{clip}/ball.csv", is_tracked)
 TRACK_SIDECAR = Output("clips/{clip}/ball.json", is_tracked)
-TRACK_MARGINS = Output("clips/{clip}/ball_margins.npz", is_tracked)
 POSES = Output("clips/{clip}/poses.npz", lambda study, clip: is_posed(study, clip) or is_lifted(study, clip))
 FOLD = Output("clips/{clip}/spotter_loco.pt", lambda study, clip: runs_spotter(study, clip, CROSS_VALIDATED))
 EVENTS = Output("clips/{clip}/events/{system}.json", with_parts)
-EVENTS_TABLE = Output("clips/{clip}/events/{system}.csv", with_parts)
+EVENTS_TABLE = Output("clips/{clip}/events/{system}.csv", with_parts, category="Clips")
 MATCHES = Output("clips/{clip}/matches/{system}.csv", scored_systems)
 ANNOTATOR_MATCHES = Output("clips/{clip}/agreement.csv", lambda study, clip: clip.annotations2)
-RALLIES = Output("clips/{clip}/rallies.csv", has_events)
-BOUNCES = Output("clips/{clip}/bounces.csv", is_mapped)
-SHOTS = Output("clips/{clip}/shots.csv")
+RALLIES = Output("clips/{clip}/rallies.csv", has_events, category="Clips")
+BOUNCES = Output("clips/{clip}/bounces.csv", is_mapped, category="Clips")
+SHOTS = Output("clips/{clip}/shots.csv", category="Clips")
 POSITIONS = Output("clips/{clip}/positions.csv", lambda study, clip: has_cameras(study, clip) and is_posed(study, clip))
 OVERLAY = Output("clips/{clip}/overlay.mp4", lambda study, clip: clip.video and study.config.video.overlay)
 HIGHLIGHTS = Output("clips/{clip}/highlights.mp4", has_highlights)
@@ -164,24 +178,26 @@ PIECE_LINE_UPS = Output("clips/{clip}/pieces/{piece}/line_ups.json", _on_demand)
 PIECE_OVERLAY = Output("clips/{clip}/pieces/{piece}/overlay.mp4", _on_demand)
 
 SCORE_TABLES = {
-    name: Output(f"evaluation/{name}.csv", _is_scored)
+    name: Output(f"evaluation/{name}.csv", _is_scored, category="Evaluation")
     for name in ("scores", "scores_raw", "confusions", "offsets", "sweep", "differences")
 }
-AGREEMENT = Output("evaluation/agreement.csv", lambda study, _: any(clip.annotations2 for clip in study.clips))
-BALL_SCORES = Output("evaluation/ball_scores.csv", lambda study, _: ball_labels(study))
+AGREEMENT = Output(
+    "evaluation/agreement.csv", lambda study, _: any(clip.annotations2 for clip in study.clips), category="Evaluation"
+)
+BALL_SCORES = Output("evaluation/ball_scores.csv", lambda study, _: ball_labels(study), category="Evaluation")
 EVALUATION_TABLES = SCORE_TABLES | {"agreement": AGREEMENT, "ball_scores": BALL_SCORES}
 
 MOTION = Output("motions/{motion}/input.npz")
 CLEAN_MOTION = Output("motions/{motion}/clean.npz")
 REFERENCE = Output("motions/{motion}/reference.npz")
 SIMULATION = Output("motions/{motion}/simulation.npz")
-METRICS = Output("motions/{motion}/metrics.json")
-DIAGNOSIS = Output("motions/{motion}/diagnosis.png")
+METRICS = Output("motions/{motion}/metrics.json", category="Motions")
+DIAGNOSIS = Output("motions/{motion}/diagnosis.png", category="Motions")
 FORCES = Output("motions/{motion}/forces.csv")
-FORCE_PLOT = Output("motions/{motion}/forces.png")
+FORCE_PLOT = Output("motions/{motion}/forces.png", category="Motions")
 ANIMATION = Output("motions/{motion}/animation.mp4")
 PLAUSIBILITY_TABLES = {
-    name: Output(f"plausibility/{name}.csv", lambda study, _: study.motions)
+    name: Output(f"plausibility/{name}.csv", lambda study, _: study.motions, category="Plausibility")
     for name in ("scores", "by_method", "by_action", "differences", "correlations")
 }
 
@@ -192,18 +208,15 @@ DEMO_VIDEO = Output("demo/rally.mp4", _on_demand)
 DEMO_ANNOTATIONS = Output("demo/rally.json", _on_demand)
 DEMO_MOTION = Output("demo/sound.npy", _on_demand)
 DEMO_TWIN = Output("demo/twin.npy", _on_demand)
-REFUSAL = Output("refused_rows", _on_demand)
-"""Never made. Asking for it fails a call whose sheets have a bad row, after the other rows have run."""
 REPORT = Output("report.html")
 
-ON_REQUEST = {HIGHLIGHTS: ("shots", SHOTS)}
-"""What a plain call does not make. It keeps each for as long as this input of its rule, which depends on all the
-others, stays as it was."""
+ON_REQUEST = [HIGHLIGHTS]
+"""The outputs that a plain call does not make. It keeps each for as long as it is up to date."""
 
 TARGETS = {
     "evaluation": list(EVALUATION_TABLES.values()),
     "plausibility": list(PLAUSIBILITY_TABLES.values()),
-    "events": [COURT, TRACK, POSES, EVENTS, EVENTS_TABLE, RALLIES, BOUNCES, SHOTS],
+    "events": [COURT, TRACK_TABLE, POSES, EVENTS, EVENTS_TABLE, RALLIES, BOUNCES, SHOTS],
     "highlights": [HIGHLIGHTS],
     "all": OUTPUTS,
 }
@@ -229,6 +242,17 @@ def files_of_row(study: Study, row: ClipRow | MotionRow | None) -> list[str]:
     return [path for output in outputs if output is not REPORT for path in output.paths(study, row)]
 
 
-def target(study: Study, name: str) -> Callable[[Wildcards], list[str]]:
-    """An input: all that a named target asks for."""
-    return lambda wildcards: [*files_of(study, outputs_of(name)), *([str(REFUSAL)] if study.sheets.refused else [])]
+def path_pattern(path: str, constraints: Mapping[str, str]) -> re.Pattern[str]:
+    """Matches the files of a path with wildcards, with a group for each wildcard."""
+    groups = {name: f"(?P<{name}>{admitted})" for name, admitted in (WILDCARDS | dict(constraints)).items()}
+    return re.compile(re.escape(path).replace(r"\{", "{").replace(r"\}", "}").format_map(groups))
+
+
+def is_output(path: str) -> bool:
+    """Whether the workflow makes a file at this path, in any study."""
+    return any(pattern.fullmatch(path) for pattern in _patterns())
+
+
+@cache
+def _patterns() -> list[re.Pattern[str]]:
+    return [path_pattern(output, {"system": one_of(SYSTEMS)}) for output in OUTPUTS]

@@ -6,4 +6,5 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 _HOME = _PACKAGE / "_workflow" if (_PACKAGE / "_workflow").is_dir() else _PACKAGE.parents[1]
 
 SNAKEFILE = _HOME / "workflow" / "Snakefile"
+SCRIPTS = _HOME / "scripts"
 DEMO_CONFIG = _HOME / "config"

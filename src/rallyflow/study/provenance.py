@@ -6,17 +6,21 @@ content. Dates and `.snakemake/` play no part, so a study may be copied, moved o
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
+RESULTS = Path("results")
+DOWNLOADS = ".rallyflow"
+"""The study's folder for other people's weights: a cluster's nodes see it, and it is not shared with the results."""
+STATE = Path(".snakemake/rallyflow")
+"""The folder in which a call keeps its own notes. Losing it loses no work."""
 RECORDS = ".provenance"
 """The folder of records, in each folder of results."""
-VIDEO_INPUTS = ("video", "videos")
-"""The names under which rules take the user's videos."""
 SAMPLED_SUFFIXES = (".mp4", ".npz", ".pt")
-"""Results that may be large. Nobody edits one in place, and the last two end in a checksum of all their content."""
+"""Kinds of result that may be large. Nobody edits one in place, and the last two end in checksums of their content."""
 SAMPLED_END_BYTES = 1 << 19
 SAMPLES = 64
 SAMPLE_BYTES = 1 << 12
@@ -24,32 +28,47 @@ DIGEST_CHARACTERS = 16
 
 
 @dataclass(frozen=True)
+class Task:
+    """One rule's work on one row or piece, or on the study as a whole. A job is one task, or a batch of them."""
+
+    name: str
+    """The rule and its wildcards, as messages name the task."""
+    inputs: dict[str, list[str]]
+    outputs: dict[str, str]
+    params: dict[str, Any]
+    """The settings, the row's cells and the fingerprint of the code."""
+    is_costly: bool = False
+    """Whether its results are set aside when they are replaced, and are looked for before it is run."""
+
+    @cached_property
+    def id(self) -> str:
+        return short_hash(next(iter(self.outputs.values())).encode())
+
+
+@dataclass(frozen=True)
 class Recipe:
-    """All that shapes a job's results."""
+    """All that shapes a task's results. It holds no id and no folder, so a row that is renamed keeps its recipes."""
 
     params: dict[str, Any]
-    """Its settings, the cells of its row, and the fingerprint of its code."""
     inputs: dict[str, list[str]]
     """By the input's name in the rule, the identity of each file."""
 
-    def differences(self, other: "Recipe") -> list[str]:
-        """The names of the params and inputs that differ."""
-        pairs = (self.params, other.params), (self.inputs, other.inputs)
-        return sorted(
-            {name for ours, theirs in pairs for name in {*ours, *theirs} if ours.get(name) != theirs.get(name)}
-        )
+    @property
+    def key(self) -> str:
+        return short_hash(json.dumps(vars(self), sort_keys=True).encode())
 
 
 @dataclass(frozen=True)
 class Record:
     recipe: Recipe
     digest: str
-    """Of the result."""
+    """A hash of the result's content."""
     warnings: list[str]
-    """Those of the job that made it."""
+    """The warnings of the task that made the result."""
 
-    def write(self, path: Path) -> None:
-        path.write_text(json.dumps(asdict(self), ensure_ascii=False, sort_keys=True), encoding="utf-8")
+    def write(self, result: Path) -> None:
+        record_path(result).parent.mkdir(parents=True, exist_ok=True)
+        record_path(result).write_text(json.dumps(asdict(self), ensure_ascii=False, sort_keys=True), encoding="utf-8")
 
 
 def record_path(result: Path) -> Path:
@@ -57,7 +76,7 @@ def record_path(result: Path) -> Path:
 
 
 def read_record(result: Path) -> Record | None:
-    """None for a file with no record or a damaged one, of which nothing is known."""
+    """A result's record. None where it has none or a damaged one, so that nothing is known of it."""
     try:
         stored = json.loads(record_path(result).read_bytes())
         return Record(Recipe(**stored["recipe"]), stored["digest"], stored["warnings"])
@@ -66,60 +85,60 @@ def read_record(result: Path) -> Record | None:
 
 
 def recorded_warnings(results: Iterable[str | Path]) -> list[str]:
-    """The warnings of the jobs that made these results, each once."""
+    """The warnings of the tasks that made these results, each once."""
     records = filter(None, (read_record(Path(result)) for result in results))
     return list(dict.fromkeys(warning for record in records for warning in record.warnings))
 
 
-class Recipes:
-    """Makes the recipes of jobs from the files as they are now. Each file is read once."""
+class Snapshot:
+    """Judges results by the files as they are now. Each file is read once, so take a new one after any change."""
 
     def __init__(self) -> None:
-        self._identities: dict[tuple[str, bool], str] = {}
+        self.identity, self._digest = cache(self._identity), cache(result_digest)
 
-    def of(self, job: Any) -> Recipe:
-        """`job` has Snakemake's `params` and `input`: it is a job of the plan, or the one that a script is given."""
-        inputs = {
-            name: [self._identity(file, name in VIDEO_INPUTS) for file in files]
-            for name, files in named_files(job.input).items()
-            if files
-        }
-        return Recipe(json.loads(json.dumps(dict(job.params.items()))), inputs)
+    def recipe(self, task: Task) -> Recipe:
+        inputs = {name: [self.identity(name, file) for file in files] for name, files in task.inputs.items() if files}
+        return Recipe(json.loads(json.dumps(task.params)), inputs)
 
-    def _identity(self, file: str, is_video: bool) -> str:
-        if (file, is_video) not in self._identities:
-            self._identities[file, is_video] = _identity(Path(file), is_video)
-        return self._identities[file, is_video]
+    def intact_record(self, result: Path) -> Record | None:
+        """The record of a result that is there, and is as its task left it."""
+        record = read_record(result) if result.is_file() else None
+        return record if record and record.digest == self._digest(result) else None
+
+    def is_current(self, task: Task) -> bool:
+        """Whether the task's results are those that it would make of its inputs."""
+        records = [self.intact_record(Path(result)) for result in task.outputs.values()]
+        return all(records) and {record.recipe.key for record in records if record} == {self.recipe(task).key}
+
+    def is_made_from(self, result: Path, name: str, source: str, **params: Any) -> bool:
+        """Whether a result is intact, and was made with these params and with today's `source` as its input `name`."""
+        if (record := self.intact_record(result)) is None:
+            return False
+        is_same_input = record.recipe.inputs.get(name) == [self.identity(name, source)]
+        return is_same_input and params.items() <= record.recipe.params.items()
+
+    def _identity(self, name: str, file: str) -> str:
+        """What the file that is a task's input `name` is known by: its content, and never its folder.
+
+        A download is known by its path, as the code and the params fix its content. The report's inputs are known
+        with their warnings. The name of a user's table counts, as it chooses the reader and stands in warnings.
+        """
+        path = Path(file)
+        if path.parts[0] == DOWNLOADS:
+            return file
+        if not path.is_file():
+            return "missing"
+        if name == "results" and (record := read_record(path)):
+            return short_hash(repr((record.digest, record.warnings)).encode())
+        if name in ("video", "videos"):
+            return sampled_digest(path)
+        if path.parts[0] == RESULTS.name or name in ("weights", "checkpoint"):
+            return self._digest(path)
+        return f"{path.name} {file_digest(path)}"
 
 
-def _identity(path: Path, is_video: bool) -> str:
-    """A result is known by its record, and so by all that lies upstream. A user's file is known by its content.
-
-    Its folder does not count, so that mending a path reruns nothing. Its name does, as it chooses the reader and
-    stands in warnings; but not a video's, which may have hours of work behind it.
-    """
-    if path.parts[0] == "results" and record_path(path).is_file():
-        return file_digest(record_path(path))
-    if not path.is_file():
-        return "missing"
-    return sampled_digest(path) if is_video else f"{path.name} {file_digest(path)}"
-
-
-def is_made_from(result: Path, name: str, source: Path, **params: Any) -> bool:
-    """Whether a result is as its job left it, made with these params and with today's `source` as its input `name`."""
-    if not result.is_file() or (record := read_record(result)) is None:
-        return False
-    is_same_input = record.recipe.inputs.get(name) == [_identity(source, name in VIDEO_INPUTS)]
-    return (
-        is_same_input
-        and record.recipe.params | params == record.recipe.params
-        and record.digest == result_digest(result)
-    )
-
-
-def named_files(files: Mapping[str, Any]) -> dict[str, list[str]]:
-    """A job's inputs or outputs by name. Snakemake gives a lone file as it is, and others as a list."""
-    return {name: [str(file) for file in ([some] if isinstance(some, str) else some)] for name, some in files.items()}
+def short_hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:DIGEST_CHARACTERS]
 
 
 def result_digest(path: Path) -> str:

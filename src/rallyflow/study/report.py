@@ -14,7 +14,7 @@ CLIP_FILES = {
     "probe": outputs.PROBE,
     "timeline": outputs.TIMELINE,
     "video": outputs.OVERLAY,
-    "track": outputs.TRACK,
+    "track": outputs.TRACK_TABLE,
     "poses": outputs.POSES,
     "rallies": outputs.RALLIES,
     "bounces": outputs.BOUNCES,
@@ -45,7 +45,7 @@ def report_contents(study: Study) -> Contents:
         results=files_of_row(study, None),
         warnings=study.warnings,
         config=study.config.model_dump(mode="json"),
-        left_out=study.left_out,
+        left_out=study.sheets.refused,
     )
 
 

@@ -11,12 +11,14 @@ from rallyflow.errors import suggest
 from rallyflow.settings import Settings
 from rallyflow.study.cells import is_joint_map
 
+ANNOTATIONS = Path("annotations")
+"""The study's folder for corrections."""
 MAX_ID_BYTES = 100
 """Two ids and a suffix must fit a file name, which has 255 bytes."""
 NAMED_UNITS = ("m", "cm", "mm")
 METRES_PER_INCH = 0.0254
 KILOGRAMS = {"": 1.0, "kg": 1.0, "kgs": 1.0, "lb": 0.45359237, "lbs": 0.45359237}
-"""In one of each unit that may follow a mass."""
+"""Kilograms in one of each unit that may follow a mass."""
 MASSES_KG = (10, 400)
 UP_AXES = ("z", "y", "x", "-z", "-y", "-x", "auto")
 
@@ -83,7 +85,8 @@ class SheetRow(Settings):
 
 
 class SpanRow(SheetRow):
-    start: float | None = Field(default=None, ge=0)
+    start: Annotated[Annotated[float, Field(ge=0)] | None, AfterValidator(lambda start: start or None)] = None
+    """Seconds. 0 is kept as None, so that typing it changes no recipe."""
     end: float | None = Field(default=None, gt=0)
 
     @model_validator(mode="after")
@@ -108,12 +111,6 @@ class ClipRow(SpanRow):
     height: Pixels | None = None
     court: Annotated[Corners | Literal["none"], BeforeValidator(_read_court)] | None = None
     """None where it is to be found from the video."""
-
-    @model_validator(mode="after")
-    def _first_annotator_first(self) -> Self:
-        if self.annotations2 and not self.annotations:
-            raise ValueError("has annotations2 but no annotations. Move the file to the annotations column")
-        return self
 
     @property
     def names(self) -> list[str]:
@@ -183,4 +180,4 @@ def sample_id(batch: str, sample: int) -> str:
 
 def own_annotations(clip: str) -> str:
     """The file in the study that has a clip's annotations where its cell is empty. The editor writes there."""
-    return f"annotations/{clip}.json"
+    return f"{ANNOTATIONS}/{clip}.json"

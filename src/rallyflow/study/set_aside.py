@@ -1,83 +1,75 @@
-"""Move results that no longer belong out of `results/`. Nothing is ever deleted."""
+"""Move results that no longer belong out of `results/`, and find them again. Nothing is ever deleted."""
 
+import json
 import os
-import re
 import shutil
 import time
-from collections.abc import Collection, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 from contextlib import suppress
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 
-from rallyflow.events.systems.registry import SYSTEMS
-from rallyflow.study.outputs import OUTPUTS
-from rallyflow.study.provenance import RECORDS, record_path
-from rallyflow.study.study import one_of
+from rallyflow.study.provenance import RECORDS, RESULTS, STATE, read_record, record_path
 
-RESULTS = Path("results")
 SET_ASIDE = Path("set_aside")
-RETIRED = (
-    r"results/((clips|motions)/[^/]+/warnings/.+|(evaluation|spotter)/warnings)\.txt"
-    r"|results/weights/(pose_landmark_full\.tflite|spotter_backbone\.pt)"
-)
-"""Where format 1 kept the warnings that are in the records, and the weights that lie outside `results/`."""
+INDEX = STATE / "made.json"
+"""Lists where the costly results lay when the call began, by their recipe's key and their file name."""
 
 
 class SetAside:
     """One call's folder in `set_aside/`, laid out like `results/`. It is made when the first file comes."""
 
-    def __init__(self) -> None:
-        self.folder: Path | None = None
-        self.results: list[Path] = []
+    def __init__(self, name: str | None = None) -> None:
+        stamp = time.strftime("%Y-%m-%d_%H-%M-%S")
+        folders = (SET_ASIDE / (f"{stamp}_{copy}" if copy > 1 else stamp) for copy in count(1))
+        self.folder = SET_ASIDE / name if name else next(folder for folder in folders if not folder.exists())
 
-    def take(self, results: Iterable[Path]) -> None:
-        """Move each result with its record, so that it counts as made if it is moved back."""
-        for result in results:
-            if result.exists():
-                shutil.move(result, self.place_for(result))
-                self.results.append(result)
-                if record_path(result).exists():
-                    shutil.move(record_path(result), self.place_for(record_path(result)))
-            record_path(result).unlink(missing_ok=True)
+    def take(self, result: Path) -> None:
+        """Move a result here with its record. The record of a result that is gone is dropped."""
+        if result.exists():
+            place = self.place_for(result)
+            if record_path(result).exists():
+                shutil.copyfile(record_path(result), self.place_for(record_path(result)))
+            shutil.move(result, place)
+        record_path(result).unlink(missing_ok=True)
 
     def place_for(self, path: Path) -> Path:
         """Where this file of the study is to be kept."""
-        if self.folder is None:
-            stamp = time.strftime("%Y-%m-%d_%H-%M-%S")
-            names = (SET_ASIDE / (f"{stamp}_{copy}" if copy > 1 else stamp) for copy in count(1))
-            self.folder = next(name for name in names if not name.exists())
-        target = self.folder / (path.relative_to(RESULTS) if path.is_relative_to(RESULTS) else path)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        return target
+        self._mirror(path).parent.mkdir(parents=True, exist_ok=True)
+        return self._mirror(path)
+
+    def results(self) -> list[Path]:
+        return sorted(path for path, has_record in files_in(self.folder) if not has_record)
+
+    def places_of(self, key: str, name: str) -> Iterator[Path]:
+        """Where a file of this name and recipe may lie. This call may have moved it since it made the index."""
+        for place in map(Path, self._index.get(f"{key}/{name}", ())):
+            yield from (place, self._mirror(place))
+
+    def _mirror(self, path: Path) -> Path:
+        return self.folder / (path.relative_to(RESULTS) if path.is_relative_to(RESULTS) else path)
+
+    @cached_property
+    def _index(self) -> dict[str, list[str]]:
+        with suppress(OSError, ValueError):
+            return json.loads(INDEX.read_bytes())
+        return {}
 
 
-def leftovers(folder: Path, needed: Collection[str], spared: Collection[Path]) -> list[Path]:
-    """The workflow's files in a folder that are not `needed`, and lie in none of the `spared` folders.
-
-    A file is the workflow's if it has a record, or the path of one of the outputs. Any other is the user's.
-    """
-    is_output = _output_pattern().fullmatch
-    found = {path for path, has_record in _results_in(folder) if has_record or is_output(str(path))}
-    return sorted(path for path in found if str(path) not in needed and not any(map(path.is_relative_to, spared)))
-
-
-def remove_empty_folders(folder: Path) -> None:
-    """Those that the workflow made: the folders of rows and of summaries."""
-    ours = {Path(output).parts[1] for output in OUTPUTS}
-    for parent, _, files in os.walk(folder, topdown=False):
-        if not files and ours.intersection(Path(parent).parts[1:2]):
-            with suppress(OSError):
-                Path(parent).rmdir()
+def write_index(names: Collection[str]) -> None:
+    """Note the recipe of each result that has one of these file names, whatever row or call it was made for."""
+    index = defaultdict(list)
+    for path, has_record in (*files_in(RESULTS), *files_in(SET_ASIDE)):
+        if has_record and path.name in names and (record := read_record(path)):
+            index[f"{record.recipe.key}/{path.name}"].append(str(path))
+    INDEX.write_text(json.dumps(index))
 
 
-def _results_in(folder: Path) -> Iterator[tuple[Path, bool]]:
-    """Each file, and each file that a record speaks of, with which of the two it is."""
+def files_in(folder: Path) -> Iterator[tuple[Path, bool]]:
+    """Each file below a folder with False, and each file that a record there speaks of with True."""
     for parent, _, names in os.walk(folder):
         place = Path(parent)
         for name in names:
             yield (place.parent / name.removesuffix(".json"), True) if place.name == RECORDS else (place / name, False)
-
-
-def _output_pattern() -> re.Pattern[str]:
-    wildcards = {"clip": "[^/]+", "motion": "[^/]+", "piece": r"\d+", "system": f"(?:{one_of(SYSTEMS)})"}
-    return re.compile("|".join([RETIRED, *(output.replace(".", r"\.").format(**wildcards) for output in OUTPUTS)]))

@@ -2,15 +2,14 @@
 
 import difflib
 import unicodedata
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
 from rallyflow.errors import InputError, check_unused, suggest, warn
 from rallyflow.files import read_text
-from rallyflow.study.rows import ClipRow, MotionRow, PredictionRow, SheetRow, own_annotations, sample_id
+from rallyflow.study.rows import ClipRow, MotionRow, PredictionRow, SheetRow, sample_id
 from rallyflow.tables import MISSING, Row, read_table
 
 RowT = TypeVar("RowT", bound=SheetRow)
@@ -21,7 +20,7 @@ SUFFIXES = (*TEXT_SUFFIXES, ".xlsx", ".xls", ".ods")
 GROUP_COLUMNS = ("camera", "split", "method", "action")
 """Free text by which scores are pooled."""
 MAX_FAULTS = 20
-"""Listed in one error."""
+"""The most faults of rows that one error lists."""
 CELL_READERS: dict[str, Callable[[Row, str], Any]] = {
     "fps": Row.number,
     "sample": Row.whole_number,
@@ -50,6 +49,18 @@ class Sheets:
     def error(self, row: SheetRow, message: object) -> InputError:
         return InputError(f"{self.places[row]}: {message}")
 
+    def replace(self, old: ClipRow, new: ClipRow) -> None:
+        self.clips[old.clip], self.places[new] = new, self.places.pop(old)
+
+    def refuse_all(self, faults: Mapping[str, str]) -> None:
+        """Refuse the rows at these places, each for its fault, and then those that link to a row that is not there."""
+        while found := [
+            (row, fault) for row, at in self.places.items() if (fault := faults.get(at) or _link_fault(row, self))
+        ]:
+            for row, fault in found:
+                if row in self.places:
+                    self.refuse(row, fault)
+
     def refuse(self, row: SheetRow, message: str) -> None:
         self.refused.append(f"{self.places.pop(row)}: {message}")
         if isinstance(row, PredictionRow):
@@ -72,10 +83,7 @@ def read_sheets(study: Path) -> Sheets:
     predictions = _read(study, "predictions", PredictionRow, ("system", "clip"), sheets)
     sheets.predictions = {(row.system, row.clip): row for row in predictions}
     _warn_of_unread_files(study)
-    while faults := [(row, fault) for row in sheets.places if (fault := _fault(row, sheets, study))]:
-        for row, fault in faults:
-            if row in sheets.places:
-                sheets.refuse(row, fault)
+    sheets.refuse_all({place: fault for row, place in sheets.places.items() if (fault := _files_fault(row, study))})
     return sheets
 
 
@@ -135,7 +143,7 @@ def _read(study: Path, name: str, model: type[RowT], key: tuple[str, ...], sheet
         # Ids become folder names, which some file systems compare without regard to case or composition.
         first = first_lines.setdefault(_folded(identifier), cells.line)
         try:
-            row = _row(model, cells, place, study)
+            row = _row(model, cells, place)
             if first != cells.line:
                 raise InputError(f"{place}: is a duplicate of the id in row {first}. Rename or remove one.")
         except InputError as error:
@@ -182,27 +190,25 @@ def _warn_of_two_spellings(path: Path, rows: Sequence[Row]) -> None:
                 warn(f"{path.name}: {column} has '{first}' and '{name}', which are scored apart. Type them alike.")
 
 
-def _row(model: type[RowT], cells: Row, place: str, study: Path) -> RowT:
+def _row(model: type[RowT], cells: Row, place: str) -> RowT:
     values = {column: CELL_READERS.get(column, Row.text)(cells, column) for column in model.model_fields}
-    with suppress(OSError):  # An id that can name no file is refused below.
-        if model is ClipRow and not values["annotations"] and (study / own_annotations(values["clip"])).is_file():
-            values["annotations"] = own_annotations(values["clip"])
     try:
         return model.checked(**{column: value for column, value in values.items() if value not in ("", None)})
     except InputError as error:
         raise InputError(f"{place}: {error}") from error
 
 
-def _fault(row: SheetRow, sheets: Sheets, study: Path) -> str | None:
-    """What is wrong with the files that a row names, or with the rows that it links to."""
+def _files_fault(row: SheetRow, study: Path) -> str | None:
     for column, name in row.files.items():
         if not is_generated(name) and (fault := _file_fault(study / name, study)):
             return f"the {column} file '{name}' {fault}"
+    return None
+
+
+def _link_fault(row: SheetRow, sheets: Sheets) -> str | None:
+    """What is wrong with the rows that a row links to."""
     if isinstance(row, ClipRow):
-        has_input = (
-            row.has_ball or row.annotations or row.poses or any(row.clip == clip for _, clip in sheets.predictions)
-        )
-        return None if has_input else "has no input. Give a video, detections, a track or annotations."
+        return None
     links: list[tuple[str, str | None, Collection[str]]] = [
         ("clips", getattr(row, "clip", None), sheets.clips),
         ("motions", getattr(row, "reference", None), sheets.motions),

@@ -8,6 +8,7 @@ from rallyflow.events.systems.system import System
 from rallyflow.study import spotter
 from rallyflow.study.config import config_error
 from rallyflow.study.rows import ClipRow
+from rallyflow.study.sheets import MAX_FAULTS
 from rallyflow.study.study import Study
 
 EXPOSURES = ("never", "cross-validated", "unknown (imported)", "unknown (checkpoint)", "trained on it")
@@ -85,7 +86,10 @@ def exposure(study: Study, name: str, clip: ClipRow) -> str:
 def check_systems(study: Study) -> None:
     """Refuse a system that is unknown, or that the study's settings or this install cannot run."""
     for name in study.config.events.systems:
-        _check_system(study, name, "events.systems has")
+        try:
+            _check_system(study, name, "events.systems has")
+        except InputError as error:  # What a system lacks may stand in a row that was refused.
+            raise InputError("\n".join([*study.sheets.refused[:MAX_FAULTS], str(error)])) from error
 
 
 def _check_system(study: Study, name: str, named_by: str) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 from rallyflow.errors import InputError
 from rallyflow.progress import progress
 from rallyflow.video.camera_motion import CameraTracker
-from rallyflow.video.pieces import WHOLE, Piece
+from rallyflow.video.pieces import Piece
 from rallyflow.video.reader import Video
 from rallyflow.video.timeline import Timeline
 
@@ -46,8 +46,10 @@ class Change(Enum):
     CUT = auto()
 
 
-def measure_with_margins(video: Video, threads: int = 1, piece: Piece = WHOLE) -> Timeline:
-    """The timeline of a span or of a piece of it, with the span's margins, less one in which the file is damaged."""
+def measure_piece(video: Video, piece: Piece, threads: int = 1) -> Timeline:
+    """The timeline of one piece of the video's span, with the span's margins, less one in which the file is damaged."""
+    if piece.number:  # Its frames are numbered when the pieces are joined, which saves reading the file up to here.
+        video = replace(video, first_frame=0)
     start, end = piece.seconds(video.start, video.end, video.duration)
     video = replace(video, start=max(start, video.start), end=min(end, video.end) if end and video.end else end)
     for wide in dict.fromkeys([replace(video, start=start, end=end), replace(video, start=start)]):

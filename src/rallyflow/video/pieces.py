@@ -1,6 +1,7 @@
-"""Cut a long clip into pieces that are jobs of their own, and join their timelines."""
+"""Cut a clip into pieces that are jobs of their own, and join their timelines. A short clip is one piece."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,8 +15,9 @@ LEAD_IN_S = 1.0
 
 class Piece(NamedTuple):
     number: int
-    """From 0."""
+    """The piece's place in its clip, from 0."""
     of: int
+    """The clip's number of pieces."""
 
     def seconds(self, start: float, end: float | None, duration: float) -> tuple[float, float | None]:
         """What its timeline is measured over, of the span from `start` to `end` in a video of this duration.
@@ -34,7 +36,13 @@ class Piece(NamedTuple):
         return timeline.rows(slice(max(first - overlap, 0), max(stop, first + 1) + overlap))
 
 
-WHOLE = Piece(0, 1)
+def pieces_of(facts: Mapping[str, float], piece_s: float) -> list[Piece]:
+    """The equal pieces, of at most `piece_s` seconds, of a video with these `Video.facts`.
+
+    A file that cannot be sought is one piece, as each would have to decode all that comes before it.
+    """
+    count = max(math.ceil(facts["frames"] / facts["fps"] / piece_s - 1e-6), 1) if facts["is_seekable"] else 1
+    return [Piece(number, count) for number in range(count)]
 
 
 def join_timelines(pieces: Sequence[Timeline]) -> Timeline:

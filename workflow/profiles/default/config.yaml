@@ -1,4 +1,8 @@
 # A killed call's unfinished jobs are redone without asking.
 rerun-incomplete: true
+# Snakemake's lock outlasts a killed call. The workflow holds one that ends with its process.
+nolock: true
 # The default solves an integer program in another process at every step, which takes longer than most jobs here.
 scheduler: greedy
+# The default limit spares a cluster's queue. On one machine its timer only delays the exit by a second.
+max-jobs-per-timespan: 1000/0s

@@ -73,6 +73,11 @@ class System(Settings):
     def detect(self, clip: Clip) -> Events:
         """The clip's bounces and hits, in the whole video's frame numbers and times."""
 
+    def events_in_span(self, clip: Clip, start: float, end: float | None) -> Events:
+        """What `detect` finds from `start` to `end` seconds, and so without the events in the track's margins."""
+        events = self.detect(clip)
+        return events.in_frames(*clip.track.between(start, end).frames[[0, -1]]) if "track" in self.reads else events
+
     @property
     def cost(self) -> Cost:
         return Cost()
@@ -91,4 +96,4 @@ class System(Settings):
 
 def require_extra(module: str, extra: str) -> None:
     if find_spec(module) is None:
-        raise InputError(f"the system {extra} needs {module}. Install it with: pip install 'rallyflow[{extra}]'")
+        raise InputError(f"the system {extra} needs {module}. In rallyflow's folder, run: pip install '.[{extra}]'")

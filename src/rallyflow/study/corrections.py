@@ -1,0 +1,165 @@
+"""Give each clip the corrections in `annotations/` that were made on its video, or refuse it and name the file.
+
+The editor states the video in a file's `made_on`. Of a file without that key, the last run's records tell the video.
+"""
+
+import math
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, Self
+
+from rallyflow.errors import InputError, warn
+from rallyflow.files import read_json
+from rallyflow.study import outputs
+from rallyflow.study.provenance import Snapshot, file_digest, read_record
+from rallyflow.study.rows import ANNOTATIONS, ClipRow, own_annotations
+from rallyflow.study.sheets import Sheets
+
+
+def made_on(clip: ClipRow) -> dict[str, Any]:
+    """The `made_on` of corrections that are made now: the clip's video by name and by content, and its span."""
+    video = str(clip.video)
+    return {"video": Path(video).name, "digest": Snapshot().identity("video", video), "span": [clip.start, clip.end]}
+
+
+@dataclass(frozen=True)
+class Corrections:
+    """A file in `annotations/`, and what it says of where it came from."""
+
+    path: Path
+    header: dict[str, Any]
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        with suppress(InputError):  # Its check says what is wrong with it.
+            if isinstance(content := read_json(path), dict):
+                return cls(path, {key: content[key] for key in ("made_on", "copied_from", "spans") if key in content})
+        return cls(path, {})
+
+    def stated(self, key: str, field: str) -> Any:
+        return part.get(field) if isinstance(part := self.header.get(key), dict) else None
+
+    def overlaps(self, clip: ClipRow) -> bool:
+        """Whether they were made on a stretch that the clip's span shares."""
+        with suppress(TypeError, ValueError):
+            start, end = self.stated("made_on", "span")
+            return max(start or 0, clip.start or 0) < min(end or math.inf, clip.end or math.inf)
+        return True
+
+
+def attach_corrections(sheets: Sheets) -> None:
+    """Name each clip's corrections as its `annotations`. A clip whose corrections are in doubt is refused."""
+    search, faults = _Search(sheets), {}
+    for clip in list(sheets.clips.values()):
+        try:
+            path = search.for_clip(clip)
+            _check_inputs(clip, sheets, has_annotations=bool(path or clip.annotations))
+            if path:
+                sheets.replace(clip, clip.model_copy(update={"annotations": path.as_posix()}))
+        except InputError as error:
+            faults[sheets.places[clip]] = str(error)
+    used = {Path(name).resolve() for row in sheets.places for name in row.files.values()}
+    for file in search.unnamed if not (faults or sheets.refused) else ():
+        if (video := file.stated("made_on", "video")) and file.path.resolve() not in used:
+            warn(f"{file.path} holds corrections of {video}, which no clip uses. Move it, if that is meant.")
+    sheets.refuse_all(faults)
+
+
+class _Search:
+    def __init__(self, sheets: Sheets) -> None:
+        self._clips, self._files = dict(sheets.clips), Snapshot()
+        self._read = cache(Corrections.read)
+        named = {Path(name).resolve() for row in sheets.places for name in row.files.values()}
+        self.unnamed = [self._read(path) for path in sorted(ANNOTATIONS.glob("*.json")) if path.resolve() not in named]
+        """The files in `annotations/` that no cell names."""
+        self._homeless = [
+            file
+            for file in self.unnamed
+            if f"clips/{file.path.stem}" not in sheets.refused_folders
+            and not ((clip := self._clips.get(file.path.stem)) and self._fits(file, clip))
+        ]
+
+    def for_clip(self, clip: ClipRow) -> Path | None:
+        """The file that is to count in place of the clip's `annotations` cell, if any."""
+        own = Path(own_annotations(clip.clip))
+        found = [file for file in self.unnamed if file.path == own and file not in self._homeless]
+        found = found or [file for file in self._homeless if self._is_of(file, clip) and file.overlaps(clip)]
+        if clip.annotations:
+            return self._beside_cell(clip, found)
+        if len(found) > 1:
+            raise InputError(f"{found[0].path} and {found[1].path} both hold corrections of its video. Move one.")
+        if not found:
+            self._check_none_is_lost(clip, own)
+            return None
+        [file] = found
+        last_video = _last_input(outputs.PROBE, clip.clip, "video")
+        is_unchanged = _last_input(outputs.SHOTS, clip.clip, "annotations") == self._files.identity(
+            "annotations", str(own)
+        )
+        if "made_on" not in file.header and is_unchanged and clip.video and last_video not in ("", self._video(clip)):
+            raise InputError(f"{own} was last used with another video. Move it, or name it in the annotations cell.")
+        return file.path
+
+    def _beside_cell(self, clip: ClipRow, found: list[Corrections]) -> Path | None:
+        """A corrected copy counts in place of its original. Any other corrections would stop counting."""
+        named = Path(str(clip.annotations))
+        if named.parent == ANNOTATIONS and not self._fits(self._read(named), clip):
+            raise _of_another_video(self._read(named))
+        if found and found[0].stated("copied_from", "digest") != file_digest(named):
+            raise InputError(
+                f"the corrections in {found[0].path} do not count while the annotations cell names {named}. "
+                f"Empty the cell, or move them out of {ANNOTATIONS}/."
+            )
+        return found[0].path if found else None
+
+    def _check_none_is_lost(self, clip: ClipRow, own: Path) -> None:
+        if any(path.is_symlink() and not path.exists() for path in (ANNOTATIONS, own)):
+            raise InputError(f"{own} lies behind a link that leads nowhere. Connect its drive, or remove the link.")
+        if not ANNOTATIONS.is_dir() and _last_input(outputs.SHOTS, clip.clip, "annotations").startswith(f"{own.name} "):
+            shots = outputs.SHOTS.format(clip=clip.clip)
+            raise InputError(f"the folder of {own} is gone. Bring it back, or delete {shots} to go on without.")
+        for file in self._homeless:
+            if file.path == own and not any(self._is_of(file, other) for other in self._clips.values()):
+                raise _of_another_video(file)
+            was_used = "spans" in file.header or _has_results(file.path.stem)
+            if "made_on" not in file.header and was_used and not _has_results(clip.clip):
+                raise InputError(
+                    f"is new, and {file.path} belongs to no clip. If it is this one's, rename it to {own}. "
+                    f"Otherwise move it out of {ANNOTATIONS}/."
+                )
+
+    def _video(self, clip: ClipRow) -> str:
+        return self._files.identity("video", clip.video) if clip.video else "missing"
+
+    def _is_of(self, file: Corrections, clip: ClipRow) -> bool:
+        return bool(digest := file.stated("made_on", "digest")) and digest == self._video(clip)
+
+    def _fits(self, file: Corrections, clip: ClipRow) -> bool:
+        """Whether nothing says that the file is of another video. The demo's may be yet to be made."""
+        return "made_on" not in file.header or self._video(clip) == "missing" or self._is_of(file, clip)
+
+
+def _check_inputs(clip: ClipRow, sheets: Sheets, has_annotations: bool) -> None:
+    if clip.annotations2 and not has_annotations:
+        raise InputError("has annotations2 but no annotations. Move the file to the annotations column.")
+    if not (clip.has_ball or has_annotations or clip.poses or any(clip.clip == name for _, name in sheets.predictions)):
+        raise InputError("has no input. Give a video, detections, a track or annotations.")
+
+
+def _of_another_video(file: Corrections) -> InputError:
+    return InputError(
+        f"{file.path} was made on another video ({file.stated('made_on', 'video')}). Move it out of {ANNOTATIONS}/, "
+        "or delete its made_on line if this video has the very same frames."
+    )
+
+
+def _last_input(output: outputs.Output, clip: str, name: str) -> str:
+    """What an input of one of the clip's results was known by. Empty where there is no such result or input."""
+    record = read_record(path) if (path := Path(output.format(clip=clip))).is_file() else None
+    return "".join(record.recipe.inputs.get(name, [])) if record else ""
+
+
+def _has_results(clip: str) -> bool:
+    return Path(outputs.SHOTS.format(clip=clip)).parent.is_dir()
