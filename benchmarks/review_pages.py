@@ -23,7 +23,7 @@ from rallyflow.tables import write_table
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 CLIP = "court_practice_melbourne_360p"
 LARGE = "court_indoor_montage_silent"
-"""1080p at 60 fps, with key frames 4 s apart: a seek in it costs most, so the editor makes a copy."""
+"""The clip in which a seek costs most, so that the editor makes a copy: 1080p at 60 fps, key frames 4 s apart."""
 RALLYFLOW = [sys.executable, "-m", "rallyflow.cli"]
 STROKE_KEYS = {"forehand": "1", "backhand": "2", "serve": "3", "smash": "4", "volley": "5"}
 SAME_EVENT_FRAMES = 4
@@ -45,11 +45,16 @@ def open_browser() -> webdriver.Chrome:
 
 
 @contextmanager
-def served(study: Path) -> Iterator[str]:
+def served(browser: webdriver.Chrome, study: Path) -> Iterator[str]:
+    """The address of the study's editor, once the browser has been let in."""
     command = [*RALLYFLOW, "review", study, "--port", "0", "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
-            yield re.search(r"http\S+", server.stdout.readline())[0]
+            printed = re.search(r"http\S+", server.stdout.readline())[0]
+            # A file, since the study's page would read every clip before the editor's opening is timed.
+            address, query = printed.split("?")
+            browser.get(f"{address}shared/base.css?{query}")
+            yield address
         finally:
             server.terminate()
 
@@ -63,7 +68,7 @@ def seconds_until(browser: webdriver.Chrome, action: Callable[[], object], condi
 
 
 def open_page(browser: webdriver.Chrome, address: str) -> float:
-    """Seconds until it shows a frame and takes keys."""
+    """Seconds until the page at this address shows a frame and takes keys."""
     browser.get("about:blank")
     ready = "document.querySelector(':is(#editor, .clip)[data-ready] .video[aria-busy=false]')"
     return seconds_until(browser, lambda: browser.get(address), ready)
@@ -79,7 +84,7 @@ def press(browser: webdriver.Chrome, *keys: str) -> None:
 
 
 def keys_to_reach(offered: list[dict], labels: list[dict], tags: list[str]) -> list[str]:
-    """What a person presses who looks at each offered event in turn, and wants the labels' frames, strokes and tags."""
+    """The keys that turn the offered events, one by one, into the labels with their frames, strokes and tags."""
 
     def describe(label: dict, event: dict) -> list[str]:
         stroke = STROKE_KEYS[label["stroke"]] if label["stroke"] not in (None, event.get("stroke")) else ""
@@ -121,7 +126,7 @@ def reach_labels(browser: webdriver.Chrome, address: str, file: Path, labels: li
 
 def correct_clip(browser: webdriver.Chrome, study: Path) -> None:
     labels = json.loads((DATA / "court_level" / f"{CLIP}.json").read_text())["events"]
-    with served(study) as address:
+    with served(browser, study) as address:
         for name, wanted in (("in play", [each for each in labels if each["tag"] != "dead"]), ("all", labels)):
             print(
                 name, reach_labels(browser, f"{address}clips/{CLIP}/", study / own_annotations(CLIP), wanted), sep=": "
@@ -135,8 +140,8 @@ def correct_clip(browser: webdriver.Chrome, study: Path) -> None:
 
 
 def time_pages(browser: webdriver.Chrome, study: Path, clip: str, baselines: dict[str, tuple[float, float]]) -> None:
-    """The first study that is timed is the baseline of the others."""
-    with served(study) as address:
+    """Print how long the editor and the report take to open and to step, against the first study that was timed."""
+    with served(browser, study) as address:
         pages = {"editor": f"{address}clips/{clip}/", "report": (study / "results/report.html").as_uri()}
         for page, url in pages.items():
             opening = open_page(browser, url)

@@ -4,10 +4,22 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any, cast
 
-from flask import Blueprint, Response, abort, current_app, jsonify, render_template, request, send_file, url_for
+from flask import (
+    Blueprint,
+    Response,
+    abort,
+    current_app,
+    jsonify,
+    redirect,
+    render_template,
+    request,
+    send_file,
+    url_for,
+)
 from flask import send_from_directory as send_from
 from pydantic import BaseModel
 from werkzeug.local import LocalProxy
+from werkzeug.wrappers import Response as AnyResponse
 
 from rallyflow.court.corners import parse_corners
 from rallyflow.court.markings import LINES
@@ -24,22 +36,24 @@ from rallyflow.study.provenance import RESULTS
 from rallyflow.tennis import HALF_LENGTH, HALF_WIDTH
 
 SHARED = Path(str(files("rallyflow.report") / "static"))
-"""The player, the timeline and the styles that the report has too."""
+"""The folder of the scripts and styles that the editor shares with the report, such as the player."""
 
 routes = Blueprint("routes", __name__)
 workbench = cast(Workbench, LocalProxy(lambda: current_app.extensions["workbench"]))
 
 
 class CourtChange(BaseModel):
-    """Cells of the column `court`."""
+    """A request to change a clip's `court` cell in its sheet."""
 
     seen: str
+    """The cell as the page last read it, so that another's change is not overwritten."""
     cell: str
+    """The new cell: four corners in pixels, `none`, or empty."""
 
 
 @routes.app_template_global()
 def modules() -> dict[str, str]:
-    """The import map of the shared modules."""
+    """The address of each script that is shared with the report, by the bare name under which it is imported."""
     return {path.stem: url_for("routes.shared", name=path.name) for path in sorted(SHARED.glob("*.js"))}
 
 
@@ -68,7 +82,12 @@ def shared(name: str) -> Response:
 
 
 @routes.get("/results/<path:name>")
-def result(name: str) -> Response:
+@routes.get("/sandbox/<results_key>/<path:name>")
+def result(name: str, results_key: str = "") -> AnyResponse:
+    """A file of `results/`. A page is moved under the results' key, which its relative links then hold too."""
+    current_key = current_app.extensions["access"].results_key
+    if name.endswith(".html") and results_key != current_key:
+        return redirect(url_for("routes.result", results_key=current_key, name=name))
     if "\0" in name or not (RESULTS / name).resolve().is_relative_to(RESULTS.resolve()):
         abort(404)
     return send_from(RESULTS.resolve(), name)
@@ -128,7 +147,7 @@ def save_annotations(clip: str) -> dict[str, Any]:
 
 @routes.get("/clips/<clip>/court")
 def court(clip: str) -> dict[str, Any]:
-    """Its `lines` are in shares of the court's width and length, from the near left corner."""
+    """A clip's `court` cell, its corners in pixels, and the lines in shares of the court from its near left corner."""
     lines = 0.5 + LINES[..., :2] / (2 * HALF_WIDTH["doubles"], 2 * HALF_LENGTH)
     with workbench.lock:
         return {"cell": clip_cell(clip, "court"), "corners": workbench.results(clip).corners(), "lines": lines.tolist()}

@@ -1,12 +1,11 @@
-"""The command `rallyflow review`: serve one study, to this machine's browser alone."""
+"""The command `rallyflow review`: serve one study, to the browser of the user who started it."""
 
 import logging
 import os
 import secrets
 import signal
 import socket
-import webbrowser
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,7 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.serving import make_server
 
 from rallyflow.errors import InputError
+from rallyflow.review.access import Access, opened_in_browser
 from rallyflow.review.routes import routes
 from rallyflow.review.store import ChangedElsewhereError
 from rallyflow.review.workbench import Workbench
@@ -23,30 +23,31 @@ from rallyflow.study.provenance import short_hash
 
 LOOPBACK = "127.0.0.1"
 USUAL_PORT = 8731
-"""A browser keeps unsaved changes by address, so a server that is started again should have the same one."""
+"""The port that is tried first. A browser keeps unsaved changes by port, so each start should get the same one."""
 MAX_REQUEST_BYTES = 50_000_000
-"""Twelve hours of events are a tenth of this."""
+"""The largest body of a request, in bytes: ten times that of twelve hours of events."""
 OWN_PAGES = "default-src 'self'; script-src 'self' 'nonce-{}'; img-src data:; frame-ancestors 'none'; base-uri 'none'"
+"""The Content-Security-Policy of the editor's pages, with a place for the nonce of their import map."""
 STUDY_PAGES = "sandbox allow-scripts allow-downloads"
-"""A file of the study may have come from anyone. Shown so, it is not of our origin, and can change nothing."""
+"""The Content-Security-Policy of a study's files, which may come from anyone. Sandboxed, they can change nothing."""
 
 
 def serve(study: Path, port: int | None, opens_browser: bool) -> None:
-    """Serve until interrupted."""
+    """Serve a study's report and editor on this machine, and print their secret address. Runs until interrupted."""
     if not (study / "config").is_dir():
         raise InputError(f"{study}: is not a study, as it has no config folder. Make one with rallyflow init.")
     os.chdir(study)
-    workbench = Workbench()
+    workbench, access = Workbench(), Access()
     _ = workbench.study  # A fault in the config or a sheet is said here, and not only on the page.
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with _listen(port) as listener:
-        server = make_server(LOOPBACK, 0, create_app(workbench), threaded=True, fd=listener.fileno())
-        address = f"http://{LOOPBACK}:{listener.getsockname()[1]}/"
-        print(f"Reviewing {study} at {address}\nEvery change is saved at once. Ctrl+C ends this.", flush=True)
-        if opens_browser:
-            webbrowser.open(address)
-        server.serve_forever()
+        server = make_server(LOOPBACK, 0, create_app(workbench, access), threaded=True, fd=listener.fileno())
+        address = f"http://{LOOPBACK}:{listener.getsockname()[1]}/?token={access.token}"
+        print(f"Reviewing {study} at {address}")
+        print("Whoever has this address gets in. Every change is saved at once. Ctrl+C ends this.", flush=True)
+        with opened_in_browser(address) if opens_browser else nullcontext():
+            server.serve_forever()
     workbench.rerun.stop()
 
 
@@ -61,14 +62,15 @@ def _listen(port: int | None) -> socket.socket:
         raise InputError(f"Port {port} cannot be used ({cause}). Give another, or leave out --port.") from error
 
 
-def create_app(workbench: Workbench) -> Flask:
-    """The pages of the study in the working directory."""
+def create_app(workbench: Workbench, access: Access) -> Flask:
+    """The web app of the study in the working directory. It answers only those who hold a secret of `access`."""
     app = Flask("rallyflow.review")
     # Another site can have its own name lead here, and would then count as of our origin.
     app.config |= {"TRUSTED_HOSTS": [LOOPBACK, "localhost"], "MAX_CONTENT_LENGTH": MAX_REQUEST_BYTES}
-    app.extensions["workbench"] = workbench
+    app.extensions |= {"workbench": workbench, "access": access}
     app.jinja_env.globals |= {"study_name": Path.cwd().name, "study_id": (study_id := short_hash(bytes(Path.cwd())))}
     app.register_blueprint(routes)
+    app.before_request(access.admit)
 
     @app.before_request
     def accept_changes_only_from_our_page() -> None:
@@ -81,8 +83,10 @@ def create_app(workbench: Workbench) -> Flask:
 
     @app.after_request
     def confine(response: Response) -> Response:
-        policy = STUDY_PAGES if request.endpoint == "routes.result" else OWN_PAGES.format(g.get("nonce"))
+        is_studys_file = request.endpoint == "routes.result" and response.status_code < 400
+        policy = STUDY_PAGES if is_studys_file else OWN_PAGES.format(g.get("nonce"))
         response.headers.update({"Content-Security-Policy": policy, "X-Content-Type-Options": "nosniff"})
+        response.headers["Referrer-Policy"] = "no-referrer"
         response.cache_control.no_cache = True
         return response
 
@@ -97,7 +101,7 @@ def create_app(workbench: Workbench) -> Flask:
 
 
 def _refuse(message: str, status: int) -> tuple[Any, int]:
-    """A page for a person who has followed a link, and JSON for our scripts."""
+    """The response to a failed request: a page for a person who has followed a link, and JSON for our scripts."""
     if request.endpoint in ("routes.index", "routes.editor", "routes.result"):
         return render_template("refusal.html", message=message), status
     return jsonify(error=message), status

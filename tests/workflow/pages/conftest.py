@@ -50,6 +50,14 @@ class Browser(webdriver.Chrome):
         """The frame that the player says it shows, once it has arrived."""
         return int(self.until(lambda: self.all(f"{within} .video[aria-busy=false]"))[0].get_attribute("data-frame"))
 
+    def open_in_another_tab(self, address):
+        """Open it, and come back to this tab."""
+        first = self.current_window_handle
+        self.switch_to.new_window("tab")
+        self.get(address)
+        self.close()
+        self.switch_to.window(first)
+
     def errors(self):
         return [entry["message"] for entry in self.get_log("browser") if entry["level"] == "SEVERE"]
 
@@ -74,11 +82,12 @@ class Server:
     study: Path
     port: int = 0
 
-    def start(self):
+    def start(self, env=None, options=("--no-browser",)):
         rallyflow = Path(sys.executable).with_name("rallyflow")
-        command = [*AS_A_USER, rallyflow, "review", self.study, "--port", str(self.port), "--no-browser"]
-        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
-        self.address, self.port = re.search(r"http://127\.0\.0\.1:(\d+)/", self.process.stdout.readline()).group(0, 1)
+        command = [*AS_A_USER, rallyflow, "review", self.study, "--port", str(self.port), *options]
+        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=env)
+        printed = re.search(r"(http://127\.0\.0\.1:(\d+)/)\?token=(\S+)", self.process.stdout.readline())
+        self.printed_address, self.address, self.port, self.token = printed.group(0, 1, 2, 3)
         return self
 
     def kill(self):
@@ -92,7 +101,7 @@ class Server:
 @pytest.fixture(scope="module")
 def serve():
     servers = []
-    yield lambda study: servers.append(Server(study.path).start()) or servers[-1]
+    yield lambda study, **how: servers.append(Server(study.path).start(**how)) or servers[-1]
     for server in servers:
         server.process.kill()
         server.process.wait()

@@ -54,7 +54,7 @@ def page(browser, server):
 
 
 def open_editor(browser, server):
-    browser.get(f"{server.address}clips/{quote(CLIP, safe='')}/")
+    browser.get(f"{server.address}clips/{quote(CLIP, safe='')}/?token={server.token}")
     browser.stated_frame()
     return browser
 
@@ -183,6 +183,9 @@ def test_a_killed_server_loses_no_change(page, server):
     page.press(".", Keys.ENTER)
     page.until_text("#saving", "Not saved")
     server.start()
+    page.until_text("#notices", "Open the address that rallyflow review printed")
+    assert page.one("#saving").text == "Not saved"
+    page.open_in_another_tab(server.printed_address)
     assert saved(page, server) == [(10, "H"), (30, "B"), (41, "H")]
     assert page.stated_frame() == 60
 
@@ -194,6 +197,18 @@ def test_a_killed_server_loses_no_change(page, server):
     open_editor(page, server)
     page.until_text("#notices", "recovered")
     assert page.stated_frame() == 80 and len(saved(page, server)) == 3
+
+
+def test_a_corner_that_is_moved_while_the_server_is_down_is_saved_when_it_is_back(page, server, sample):
+    page.press("c")
+    page.until_text("#court", "from the sheet")
+    server.kill()
+    page.press(Keys.UP)
+    page.until_text("#notices", "The court is not saved yet")
+    page.open_in_another_tab(server.start().printed_address)
+    page.until_text("#court", "Saved")
+    corners = parse_corners((server.study / "config/clips.tsv").read_text().split("\t")[-1])
+    assert corners[0][1] == pytest.approx(parse_corners(sample.court)[0][1] - 1)
 
 
 def test_a_save_whose_answer_was_lost_is_no_conflict(page, server):

@@ -55,7 +55,7 @@ def server(serve, counted):
 def open_editor(browser, server, clip):
     """With nothing drawn over the bars."""
     browser.resize(1000, 560)
-    browser.get(f"{server.address}clips/{clip}/")
+    browser.get(f"{server.address}clips/{clip}/?token={server.token}")
     browser.stated_frame()
     browser.press("d")
 

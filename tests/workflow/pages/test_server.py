@@ -1,15 +1,18 @@
 """What the editor's server gives, and what it takes."""
 
 import json
+import re
 import shutil
 import socket
 
 import pytest
 
 from rallyflow.cli import main
+from rallyflow.review.access import REFUSAL, Access
 from rallyflow.review.server import create_app
 from rallyflow.review.workbench import Workbench
 
+ACCESS = Access()
 TRACKNET = "file name,visibility,x-coordinate,y-coordinate,status\n0014.jpg,1,320,148,2\n0030.jpg,1,300,200,1\n"
 ONE_HIT = {"events": [{"frame": 12, "label": "H"}], "spans": [[0, 25]]}
 
@@ -28,8 +31,9 @@ def client(timed, study, monkeypatch):
     """Asks as the editor's own page does, of a copy of the study."""
     shutil.copytree(timed.path, study.path)
     monkeypatch.chdir(study.path)
-    app = create_app(Workbench())
+    app = create_app(Workbench(), ACCESS)
     client = app.test_client()
+    client.get(f"/?token={ACCESS.token}")
     client.environ_base |= {"HTTP_ORIGIN": "http://localhost", "HTTP_X_STUDY": app.jinja_env.globals["study_id"]}
     return client
 
@@ -54,7 +58,47 @@ def test_changes_come_only_from_our_page(client, study, header):
 
 
 def test_only_this_machines_names_are_answered(client):
-    assert [client.get("/", headers={"Host": host}).status_code for host in ("127.0.0.1:1", "a.invalid")] == [200, 400]
+    answers = [client.get(f"/?token={ACCESS.token}", headers={"Host": host}) for host in ("127.0.0.1:1", "a.invalid")]
+    assert [answer.status_code for answer in answers] == [200, 400]
+    assert "Set-Cookie" not in answers[1].headers
+
+
+@pytest.mark.parametrize("guess", [None, "", "é", ACCESS.token[:-1], ACCESS.results_key, Access().token], ids=range(6))
+def test_every_address_is_refused_without_the_token_and_tells_nothing(client, study, guess):
+    client.delete_cookie("rallyflow-")
+    if guess is not None:
+        client.set_cookie("rallyflow-", guess)
+    real = {"clip": "a", "number": "0", "name": "clips/a/ball.csv", "filename": "editor.js", "results_key": "none"}
+    requests = [("GET", "/nowhere"), ("GET", "/clips/a"), ("DELETE", "/"), ("GET", "/shared/base.css")]
+    for rule in client.application.url_map.iter_rules():
+        address = re.sub(r"<(?:[^>]*:)?(\w+)>", lambda found: real[found[1]], rule.rule)
+        requests += [(method, address) for method in rule.methods]
+    for method, address in requests:
+        answer = client.open(address, method=method, query_string={"token": guess}, json=ONE_HIT)
+        assert answer.status_code == 403 and "Set-Cookie" not in answer.headers
+        assert method == "HEAD" or answer.json == {"error": REFUSAL}
+    assert client.application.test_client().get("/").text == REFUSAL
+    assert not (study.path / "annotations").exists()
+
+
+def test_the_token_sets_a_cookie_that_no_script_reads_and_is_in_no_referer(client):
+    answer = client.get(f"/?token={ACCESS.token}")
+    assert answer.headers["Set-Cookie"] == f"rallyflow-={ACCESS.token}; HttpOnly; Path=/; SameSite=Lax"
+    assert answer.headers["Referrer-Policy"] == "no-referrer" and ACCESS.token not in answer.text
+
+
+def test_a_page_of_the_results_gets_a_key_that_opens_only_those(client, study):
+    study.write("results/report.html", "<p>A report")
+    folder = f"/sandbox/{ACCESS.results_key}"
+    for address in (f"/results/report.html?token={ACCESS.token}", "/sandbox/of-the-last-start/report.html"):
+        assert client.get(address).location == f"{folder}/report.html"
+    page = client.application.test_client()
+    for name in ("report.html", "clips/a/ball.csv"):
+        answer = page.get(f"{folder}/{name}")
+        assert answer.status_code == 200 and "Set-Cookie" not in answer.headers
+        assert answer.headers["Content-Security-Policy"].startswith("sandbox")
+    assert page.get(f"{folder}/../config/clips.tsv").status_code == 404
+    assert page.put(f"{folder}/report.html").status_code == 403
 
 
 def test_only_the_studys_own_files_are_served(client, study, tmp_path):

@@ -1,9 +1,10 @@
 // Dragging the court's corners. They are those of the clip's first frame, and are saved to the sheet's `court` cell.
 
-import { ask, notify } from "./server.js";
+import { ask, notify, wait } from "./server.js";
 
 const GRIP_PX = 24;
 const HANDLE_PX = 11;
+const RETRY_MS = 1500;
 // Where no court is known: a broadcast's, in shares of the picture.
 const USUAL_CORNERS = [[0.15, 0.85], [0.85, 0.85], [0.67, 0.27], [0.33, 0.27]];
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
@@ -127,7 +128,7 @@ export class CourtTool extends EventTarget {
       const [seen, cell] = [this.cell, wanted()];
       if (cell === undefined || cell === seen) return;
       try {
-        const court = await ask("court", "PUT", { seen, cell });
+        const court = await putPatiently({ seen, cell });
         if (isUndoable) this.history.push(seen);
         if (showsAnswer) this.#take(court);
         this.cell = court.cell;
@@ -141,5 +142,18 @@ export class CourtTool extends EventTarget {
       }
       this.zoom(1);
     });
+  }
+}
+
+/** Save the court's cell. Where the server has ended, or has a new token, try again until it takes the change. */
+async function putPatiently(change) {
+  for (;;) {
+    try {
+      return await ask("court", "PUT", change);
+    } catch (error) {
+      if (error.status && error.status !== 403) throw error;
+      notify("court", `The court is not saved yet. ${error.message}`, { failed: true, choices: {} });
+      await wait(RETRY_MS);
+    }
   }
 }

@@ -3,7 +3,7 @@
 import { button, element } from "dom";
 
 export const STUDY = document.documentElement.dataset.study;
-const GONE = "rallyflow review does not answer. Start it again, and keep this page open.";
+const GONE = "rallyflow review does not answer. Keep this page open, start it again on the same port, and open the address that it prints in another tab.";
 
 /** The server's JSON. An error has a sentence as its message, and the HTTP `status` if there was an answer. */
 export async function ask(address, method = "GET", content = undefined) {
