@@ -33,6 +33,6 @@ dependencies:
       - torch==2.13.0
       - tqdm==4.70.2
       - trc-data-reader==0.4.1
-      - openai==3.76.1
+      - httpx2==2.18.2
       - timm==1.0.32
       - torchvision==0.28.0

@@ -43,9 +43,9 @@ class ModelServer(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.endpoint = f"http://127.0.0.1:{self.server_port}/v1"
-        self.requests, self.keys = [], []
+        self.requests, self.headers, self.tunnels = [], [], []
         self.script = deque()
-        """Replies to the next requests: None for the usual one, a (status, body) pair, or `hang`."""
+        """Replies to the next requests: None for the usual one, (status, body) with or without headers, or `hang`."""
         self.refused_keys = ()
         """A request that holds one of these, at any depth, gets status 400."""
         self.hanging, self.closing = threading.Event(), threading.Event()
@@ -71,11 +71,16 @@ def first_picture(request):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    def do_CONNECT(self):
+        """Stand in for a proxy, which lets nothing through."""
+        self.server.tunnels.append(self.path)
+        self.send_error(403)
+
     def do_POST(self):
         assert self.path == "/v1/chat/completions"
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(request)
-        self.server.keys.append(self.headers["Authorization"])
+        self.server.headers.append(dict(self.headers))
         if refused := [key for key in self.server.refused_keys if f'"{key}":' in json.dumps(request)]:
             reply = 400, json.dumps({"error": {"message": f"{refused[0]} is not supported"}})
         else:
@@ -84,10 +89,11 @@ class _Handler(BaseHTTPRequestHandler):
             return reply()
         if reply is None:
             reply = self.server.says(json.dumps({"events": [{"picture": first_picture(request) + 2, "kind": "hit"}]}))
-        status, body = reply
+        status, body, headers = (*reply, {"Retry-After-Ms": "1"})[:3]
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
-        self.send_header("Retry-After-Ms", "1")
+        for name, value in headers.items():
+            self.send_header(name, value)
         self.end_headers()
         return self.wfile.write(body.encode())
 

@@ -109,8 +109,8 @@ def test_settings_that_cannot_work_are_refused_while_planning(plan, system, conf
 
 
 @pytest.mark.parametrize(("system", "extra"), [("spotter", "spotter"), ("spotter_loco", "spotter"), ("vlm", "vlm")])
-def test_without_timm_and_openai_the_rest_is_planned_and_the_extra_is_named(plan, monkeypatch, system, extra):
-    for module in ("timm", "openai"):
+def test_without_timm_and_httpx2_the_rest_is_planned_and_the_extra_is_named(plan, monkeypatch, system, extra):
+    for module in ("timm", "httpx2"):
         monkeypatch.setitem(sys.modules, module, None)
     assert "results/clips/a/events/rallyarb.json" in files_of(plan("rallyarb"), [EVENTS])
     with pytest.raises(InputError, match=rf"pip install '.*\[{extra}\]'"):

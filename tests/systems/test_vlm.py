@@ -2,7 +2,10 @@ import base64
 import os
 import signal
 import subprocess
+import time
 import traceback
+from email.utils import formatdate
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -19,6 +22,8 @@ from rallyflow.video.reader import open_video
 KEY = "made-up-key-for-tests"
 WINDOWS = [0, 12, 24, 36]
 """The first pictures of the windows of 16 in a toy rally's 50 pictures."""
+DRAFT = '```json\n{"events": [{"picture": 13, "kind": "hit"}]}\n```'
+FINAL = '{"events": [{"picture": 20, "kind": "bounce"}]}'
 
 
 @pytest.fixture(scope="module")
@@ -33,6 +38,14 @@ def ask(server, video, tmp_path):
         return detect(video, Vlm(**settings), tmp_path / "answers")
 
     return ask
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    """The seconds that the client would have waited before each retry."""
+    noted = []
+    monkeypatch.setattr("rallyflow.events.systems.vlm.server.time", SimpleNamespace(sleep=noted.append, time=time.time))
+    return noted
 
 
 def test_answers_become_events_at_the_video_s_own_frames(ask, server, capsys):
@@ -100,6 +113,50 @@ def test_rate_limits_server_errors_and_time_outs_are_retried(ask, server):
     assert server.windows[:5] == [0, 0, 0, 12, 12]
 
 
+def test_a_retry_waits_as_long_as_it_is_asked_to_or_else_ever_longer(ask, server, pauses):
+    asked = ["soon", "7", "1.5", formatdate(time.time() + 60, usegmt=True)]
+    cut_short = (200, "{", {"Content-Length": "99"})
+    server.script += [*((429, "{}", {"Retry-After": value}) for value in asked), lambda: None, cut_short]
+    assert len(ask(retries=6).events) == 4
+    assert pauses == pytest.approx([0.45, 7, 1.5, 55, 7, 14], rel=0.2)
+
+
+@pytest.mark.parametrize(("reply", "requests"), [((503, "{}"), 3), ((429, "{}", {"Retry-After": "3600"}), 1)])
+def test_retries_come_to_an_end(ask, server, pauses, reply, requests):
+    server.script += [reply] * 4
+    with pytest.raises(InputError, match=f"status {reply[0]}.*Run again later"):
+        ask(retries=2)
+    assert (len(server.requests), len(pauses)) == (requests, requests - 1)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"<think>Perhaps {DRAFT}</think>\n{FINAL}",
+        f"<think>Perhaps {DRAFT}</think>Here:\n```json\n{FINAL}\n```",
+        f"Perhaps {DRAFT}\n</think>\n{FINAL}",
+        f"<thought>{DRAFT}</thought>{FINAL}<thought>{DRAFT}</thought>",
+        f"[THINK]{DRAFT}[/THINK]{FINAL}",
+        [{"type": "text", "text": FINAL[:9]}, {"type": "text", "text": FINAL[9:]}],
+        [{"type": "thinking", "thinking": [{"type": "text", "text": DRAFT}]}, {"type": "text", "text": FINAL}],
+        [{"type": "reasoning", "text": DRAFT}, {"type": "text", "text": DRAFT, "thought": True}, FINAL],
+    ],
+)
+def test_the_answer_is_the_text_outside_the_thinking(ask, server, content):
+    server.script += [server.says('{"events": []}'), server.says(content, reasoning_content=DRAFT)]
+    for _ in ("asked", "cached"):
+        assert [(event.frame, event.label) for event in ask().events] == [(40, "B"), (52, "H"), (76, "H")]
+    assert server.windows == WINDOWS
+
+
+def test_a_kept_answer_that_is_only_a_draft_is_asked_again(ask, server, tmp_path, capsys):
+    events = ask()
+    [kept] = [path for path in (tmp_path / "answers").iterdir() if '"picture": 14' in path.read_text()]
+    kept.write_text(f"<think>{DRAFT}")
+    assert ask() == events and server.windows == [*WINDOWS, 12]
+    assert "1 requests to send" in capsys.readouterr().err
+
+
 def test_no_event_and_a_fenced_answer_are_good_answers(ask, server):
     server.script += [
         server.says('{"events": []}'),
@@ -117,6 +174,11 @@ def test_no_event_and_a_fenced_answer_are_good_answers(ask, server):
         ({"content": '{"events": [{"picture": 13, "kind": "let"}]}'}, "is malformed"),
         ({"content": '{"events": [{"picture": 99, "kind": "hit"}]}'}, "names picture 99"),
         ({"refusal": "I cannot help."}, "is a refusal: 'I cannot help.'"),
+        ({"content": [{"type": "refusal", "refusal": "I cannot help."}]}, "is a refusal: 'I cannot help.'"),
+        ({"content": [7]}, "is no chat completion"),
+        ({"content": f"<think>{DRAFT}"}, "ends before its thinking does"),
+        ({"content": f"<think>{DRAFT}</think>"}, "is malformed"),
+        ({"content": f"At first: {DRAFT} No, rather: {FINAL}"}, "lists its events more than once"),
         ({"finish_reason": "content_filter"}, "is a refusal"),
         ({"content": '{"events": []}', "finish_reason": "length"}, "was cut off"),
         ((200, "<html>Sign in</html>"), "is no chat completion"),
@@ -149,18 +211,44 @@ def test_the_key_is_sent_and_never_shown(ask, server, monkeypatch):
     server.script.append((401, f'{{"error": "{KEY} is wrong"}}'))
     with pytest.raises(InputError, match=r"401.*RALLYFLOW_VLM_KEY") as caught:
         ask()
-    assert server.keys == [f"Bearer {KEY}"]
+    assert [headers["Authorization"] for headers in server.headers] == [f"Bearer {KEY}"]
     assert KEY not in "".join(traceback.format_exception(caught.value))
 
 
-def test_a_key_for_another_service_is_not_sent(ask, server, monkeypatch):
+def test_nothing_that_is_set_for_another_service_is_sent(ask, server, monkeypatch, tmp_path):
     monkeypatch.delenv("RALLYFLOW_VLM_KEY", raising=False)
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"):
+        monkeypatch.setenv(f"OPENAI_{name}", KEY)
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", f"X-Gateway-Key: {KEY}\nUser-Agent: {KEY}")
+    (tmp_path / ".netrc").write_text(f"default login me password {KEY}")
+    monkeypatch.setenv("NETRC", str(tmp_path / ".netrc"))
     ask()
-    assert KEY not in "".join(server.keys)
+    plain = {"Host", "Accept", "Accept-Encoding", "Connection", "User-Agent", "Content-Length", "Content-Type"}
+    assert set().union(*server.headers) == plain and KEY not in str(server.headers)
 
 
-@pytest.mark.parametrize("endpoint", ["server.test/v1", "https://me:word@server.test/v1", "https://server.test?key=k"])
+def test_a_proxy_gets_only_what_it_cannot_read(ask, server, monkeypatch):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    for name in ("http_proxy", "https_proxy"):
+        monkeypatch.setenv(name, server.endpoint.removesuffix("/v1"))
+    assert len(ask(retries=0).events) == 4  # As a proxy, the server would have refused these.
+    with pytest.raises(InputError, match="cannot be reached"):
+        ask(endpoint=server.endpoint.replace("http", "https"), retries=0)
+    assert server.tunnels == [f"127.0.0.1:{server.server_port}"]
+
+
+def test_frames_follow_no_redirect(ask, server):
+    server.script.append((307, "", {"Location": f"{server.endpoint}/chat/completions"}))
+    with pytest.raises(InputError, match=r"redirects to http.*set vlm\.endpoint"):
+        ask()
+    assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize(
+    "endpoint",
+    ["server.test/v1", "https://me:word@server.test/v1", "https://:word@server.test", "https://server.test?key=k"],
+)
 def test_an_endpoint_is_a_url_with_no_key_in_it(endpoint):
     with pytest.raises(ValidationError, match="URL"):
         Vlm(endpoint=endpoint)

@@ -39,12 +39,12 @@ class Vlm(System):
                 url = HttpUrl(endpoint)
             except ValueError:
                 raise ValueError("write a URL, such as http://localhost:8000/v1") from None
-            if url.username or url.query:
+            if url.username or url.password or url.query:
                 raise ValueError("the report shows this URL. Keep a key in the environment variable key_variable names")
         return endpoint
 
     def check(self) -> None:
-        require_extra("openai", extra="vlm")
+        require_extra("httpx2", extra="vlm")
         if not (self.endpoint and self.model):
             raise InputError(
                 "the system vlm sends frames to a server, and has no default. Set vlm.endpoint and vlm.model."

@@ -18,15 +18,15 @@ from rallyflow.progress import progress
 from rallyflow.video.reader import Video
 
 MERGE_PICTURES = 3
-"""Answers of one kind this close to each other are one event, seen from two windows."""
+"""Answers of one kind that lie within this many pictures are one event, seen from two windows."""
 MAX_BAD_ANSWERS = 3
-"""After these, no more is spent on the clip."""
+"""The number of bad answers after which no more requests are spent on a clip."""
 
 
 def detect(video: Video, settings: Vlm, cache: Path) -> Events:
-    """The model's events. `cache` keeps each good answer under its question's hash, so none is paid for twice."""
+    """The events that the model sees in a video. `cache` keeps each good answer, so that none is paid for twice."""
     check_length(video, settings)
-    is_cached = [answer_path(window, settings, cache).exists() for window in read_windows(video, settings)]
+    is_cached = [_cached(window, settings, cache) is not None for window in read_windows(video, settings)]
     print(
         f"{video.path.name}: {is_cached.count(False)} requests to send to {settings.endpoint}; "
         f"{sum(is_cached)} of {len(is_cached)} windows are answered already.",
@@ -61,7 +61,7 @@ def check_length(video: Video, settings: Vlm) -> None:
 
 
 def merge(detections: Iterable[Detection]) -> tuple[Event, ...]:
-    """Each run of close answers gives one event, at the middle one's picture."""
+    """Join the windows' detections: each run of close ones gives one event, at the middle one's picture."""
     runs: dict[Label, list[list[Picture]]] = {label: [] for label in LABEL_NAMES}
     for picture, label in sorted(detections, key=lambda detection: detection[0].number):
         if not runs[label] or picture.number - runs[label][-1][0].number > MERGE_PICTURES:
@@ -75,10 +75,19 @@ def merge(detections: Iterable[Detection]) -> tuple[Event, ...]:
     return tuple(sorted(events, key=lambda event: event.frame))
 
 
-def _answer(window: Window, settings: Vlm, cache: Path, server: Server) -> list[Detection]:
+def _cached(window: Window, settings: Vlm, cache: Path) -> list[Detection] | None:
+    """The detections in a window's kept answer. None where there is none, or a bad one, which is then asked again."""
     path = answer_path(window, settings, cache)
-    if path.exists():
-        return read_answer(read_text(path), window)
+    try:
+        return read_answer(read_text(path), window) if path.exists() else None
+    except BadAnswer:
+        return None
+
+
+def _answer(window: Window, settings: Vlm, cache: Path, server: Server) -> list[Detection]:
+    if (detections := _cached(window, settings, cache)) is not None:
+        return detections
+    path = answer_path(window, settings, cache)
     text = server.ask(question(window, settings))
     detections = read_answer(text, window)
     cache.mkdir(parents=True, exist_ok=True)
@@ -89,5 +98,6 @@ def _answer(window: Window, settings: Vlm, cache: Path, server: Server) -> list[
 
 
 def answer_path(window: Window, settings: Vlm, cache: Path) -> Path:
+    """The file of a window's answer, which is named after a hash of the endpoint and the whole question."""
     request = json.dumps([settings.endpoint, question(window, settings)])
     return cache / f"{hashlib.sha256(request.encode()).hexdigest()[:32]}.txt"

@@ -19,10 +19,15 @@ For each event give the number of the picture that is nearest to the moment of c
 Answer in JSON alone, as {"events": [{"picture": NUMBER, "kind": "bounce" or "hit"}]}.
 If there is no event, answer {"events": []}."""
 LABELS: dict[str, Label] = {"bounce": "B", "hit": "H"}
-
+THINKING_TAGS = (
+    *((f"<{name}>", f"</{name}>") for name in ("think", "thinking", "thought", "reasoning")),
+    ("[THINK]", "[/THINK]"),
+    ("◁think▷", "◁/think▷"),
+)
+"""The opening and closing tags between which reasoning models write their drafts."""
 
 Detection = tuple[Picture, Label]
-"""An event as one answer names it."""
+"""An event as one answer names it: its picture and its kind."""
 
 
 class AnsweredEvent(BaseModel):
@@ -39,7 +44,7 @@ class BadAnswer(Exception):
 
 
 def question(window: Window, settings: Vlm) -> dict[str, Any]:
-    """The arguments of a chat completion.
+    """The arguments of the chat completion that asks for a window's events.
 
     Answers are cached under a hash of them. Any change here, even to the keys' order, makes users pay for theirs again.
     """
@@ -58,7 +63,10 @@ def question(window: Window, settings: Vlm) -> dict[str, Any]:
 
 
 def read_answer(text: str, window: Window) -> list[Detection]:
-    """The events that an answer names. Its JSON may be in a code fence, as models that ignore the schema put it."""
+    """The events that an answer names outside its thinking. A model that ignores the schema may fence its JSON."""
+    text = _without_thinking(text)
+    if len(re.findall(r'"events"\s*:', text)) > 1:
+        raise BadAnswer(f"lists its events more than once, so one list may be a draft: {text[:100]!r}")
     fenced = re.search(r"```(?:json)?(.*?)```", text, re.DOTALL)
     try:
         events = Answer.model_validate_json(fenced[1] if fenced else text).events
@@ -68,6 +76,16 @@ def read_answer(text: str, window: Window) -> list[Detection]:
     if unknown := [event.picture for event in events if event.picture not in pictures]:
         raise BadAnswer(f"names picture {unknown[0]}, but it was shown {window[0].number} to {window[-1].number}")
     return [(pictures[event.picture], LABELS[event.kind]) for event in events]
+
+
+def _without_thinking(text: str) -> str:
+    """A model's text less its reasoning. A chat template may have opened the reasoning, so that only its end shows."""
+    for opening, closing in THINKING_TAGS:
+        text = re.sub(f"{re.escape(opening)}.*?{re.escape(closing)}", "", text, flags=re.DOTALL)
+        text = text.rpartition(closing)[2]
+        if opening in text:
+            raise BadAnswer("ends before its thinking does")
+    return text
 
 
 def _schema(window: Window, bounded: bool) -> dict[str, Any]:

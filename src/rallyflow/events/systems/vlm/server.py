@@ -1,10 +1,17 @@
-"""The user's OpenAI-compatible server."""
+"""A client for the user's OpenAI-compatible server. It sends the question, the key that is set for it, and no more.
+
+The `openai` library is not used, as it adds headers from the environment that are meant for another service.
+"""
 
 import json
 import os
+import random
+import time
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
 from typing import Any
 
-import openai
+import httpx2
 
 from rallyflow.errors import InputError
 from rallyflow.events.systems.vlm import Vlm
@@ -22,58 +29,105 @@ CURES = {
     413: "Lower vlm.window_frames or vlm.frame_width.",
     422: REFUSED,
 }
-"""By HTTP status. The client has already retried what may pass: rate limits, time-outs and server errors."""
+"""What the user can do about a refused request, by HTTP status."""
 LATER = "Run again later: the answers so far are kept."
+RETRIED_STATUSES = {408, 409, 429, *range(500, 600)}
+"""The HTTP statuses of faults that may pass: a time-out, a conflict, a rate limit and the server's errors."""
+FIRST_PAUSE_S = 0.5
+"""Seconds before the first retry, where the server names none. They double with each retry."""
+MAX_PAUSE_S = 120
+"""The most seconds to wait for a retry. A server that asks for more has a quota used up, and is not asked again."""
+CONNECT_TIMEOUT_S = 10
+"""Seconds to wait for a connection, so that a wrong endpoint does not take as long as a slow answer."""
 MIN_KEY_LENGTH = 8
-"""Characters. Fewer are a placeholder for a server that checks no key, and may well occur in an answer."""
+"""Characters from which a key is hidden in messages. A shorter one is a placeholder, and may occur in an answer."""
 
 
 class Server:
+    """Asks the chat completions endpoint that the settings name."""
+
     def __init__(self, settings: Vlm) -> None:
         if not settings.endpoint:
             raise InputError("vlm.endpoint is missing. Name the server that frames may be sent to.")
         self._settings = settings
+        self._url = httpx2.URL(f"{settings.endpoint.strip().rstrip('/')}/chat/completions")
         self._key = os.environ.get(settings.key_variable, "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
             raise InputError(f"{settings.key_variable}: holds a character that no key has. Copy the key again.")
-        # With no key given, the client would send OPENAI_API_KEY to a server that it is not meant for.
-        self._client = openai.OpenAI(
-            base_url=settings.endpoint,
-            api_key=self._key or "none",
-            timeout=settings.timeout_s,
-            max_retries=settings.retries,
-        )
 
     def ask(self, question: dict[str, Any]) -> str:
-        """The text of the model's answer."""
+        """The text of the model's answer to a chat completion's arguments."""
         body = self._post(question)
         try:
             choice = json.loads(body)["choices"][0]
             ending = choice.get("finish_reason")
             message = choice.get("message") or {}
-            refusal = message.get("refusal")
-            text = message.get("content")
+            refusal = message.get("refusal") or _joined(message.get("content"), "refusal")
+            text = _joined(message.get("content"), "text")
         except (ValueError, LookupError, TypeError, AttributeError):
             raise BadAnswer(f"is no chat completion: {body[:100]!r}") from None
         if refusal or str(ending).startswith("content_filter"):
             raise BadAnswer(f"is a refusal: {refusal or ending!r}")
         if ending == "length":
             raise BadAnswer("was cut off at the server's limit of length")
-        return str(text or "")
+        return text
 
     def _post(self, question: dict[str, Any]) -> str:
-        """The response's body. The client's errors are not chained to ours, as a server may quote the key."""
-        try:
-            return self._hide_key(self._client.chat.completions.with_raw_response.create(**question).text)
-        except openai.APIStatusError as error:
-            said = " ".join(self._hide_key(error.response.text).split())[:300]
-            cure = CURES.get(error.status_code, LATER).format(key_variable=self._settings.key_variable)
-            fault = f"answered with status {error.status_code} ({said}). {cure}"
-        except openai.APITimeoutError:
-            fault = f"gave no answer in {self._settings.timeout_s:g} s. Raise vlm.timeout_s. {LATER}"
-        except openai.APIConnectionError:
-            fault = f"cannot be reached. Check vlm.endpoint, and that the server runs. {LATER}"
+        """The response's body, after any retries. No error is chained to ours, as a server may quote the key."""
+        for retry in range(self._settings.retries + 1):
+            pause = min(FIRST_PAUSE_S * 2**retry, MAX_PAUSE_S) * random.uniform(0.75, 1)
+            try:
+                response = self._send(question)
+            except (httpx2.ReadTimeout, httpx2.WriteTimeout):
+                fault = f"gave no answer in {self._settings.timeout_s:g} s. Raise vlm.timeout_s. {LATER}"
+            except httpx2.RequestError:
+                fault = f"cannot be reached. Check vlm.endpoint, and that the server runs. {LATER}"
+            else:
+                if response.is_success:
+                    return self._hide_key(response.text)
+                fault, pause = self._describe(response), _asked_pause(response.headers, pause)
+                if response.status_code not in RETRIED_STATUSES or pause > MAX_PAUSE_S:
+                    break
+            if retry < self._settings.retries:
+                time.sleep(pause)
         raise InputError(f"{self._settings.endpoint}: {fault}")
+
+    def _send(self, question: dict[str, Any]) -> httpx2.Response:
+        """Make one request. It follows no redirect, and takes the environment's proxy only if that cannot read it."""
+        return httpx2.post(
+            self._url,
+            json=question,
+            headers={"Authorization": f"Bearer {self._key}"} if self._key else {},
+            timeout=httpx2.Timeout(self._settings.timeout_s, connect=CONNECT_TIMEOUT_S),
+            follow_redirects=False,
+            trust_env=self._url.scheme == "https",
+        )
+
+    def _describe(self, response: httpx2.Response) -> str:
+        """A failed response and its cure, as the rest of a sentence that starts with the endpoint."""
+        if response.has_redirect_location:
+            target = self._hide_key(response.headers["Location"])[:300]
+            return f"redirects to {target}. If frames may be sent there, set vlm.endpoint to that server."
+        said = " ".join(self._hide_key(response.text).split())[:300]
+        cure = CURES.get(response.status_code, LATER).format(key_variable=self._settings.key_variable)
+        return f"answered with status {response.status_code} ({said}). {cure}"
 
     def _hide_key(self, text: str) -> str:
         return text.replace(self._key, "[key]") if len(self._key) >= MIN_KEY_LENGTH else text
+
+
+def _joined(content: Any, kind: str) -> str:
+    """The parts of one type, `text` or `refusal`, of a message's content, which is a string or a list of parts."""
+    listed = content if isinstance(content, list) else [content or ""]
+    parts = ({"text": part} if isinstance(part, str) else part for part in listed)
+    return "".join(part[kind] for part in parts if part.get("type", "text") == kind and not part.get("thought"))
+
+
+def _asked_pause(headers: httpx2.Headers, otherwise: float) -> float:
+    """Seconds that a response asks to wait before a retry, as a number or as a date."""
+    for name, unit_s in (("Retry-After-Ms", 0.001), ("Retry-After", 1)):
+        with suppress(KeyError, ValueError):
+            return max(0, float(headers[name]) * unit_s)
+    with suppress(KeyError, ValueError):
+        return max(0, parsedate_to_datetime(headers["Retry-After"]).timestamp() - time.time())
+    return otherwise

@@ -14,13 +14,13 @@ from rallyflow.video.reader import Video
 RATE = 12
 """Pictures a second, roughly, as in the paper."""
 JPEG_QUALITY = 85
-"""Keeps a request of 50 pictures to a few megabytes, with the ball still visible."""
+"""The JPEG quality, of 100, that keeps a request of 50 pictures to a few megabytes with the ball still visible."""
 
 
 @dataclass(frozen=True)
 class Picture:
     number: int
-    """Burnt into its corner. Consecutive pictures have consecutive numbers."""
+    """The number that is burnt into the picture's corner. Consecutive pictures have consecutive numbers."""
     frame: int
     time: float
     jpeg: bytes
@@ -40,7 +40,7 @@ def read_windows(video: Video, settings: Vlm) -> Iterator[Window]:
 
 
 def expected_windows(video: Video, settings: Vlm) -> int:
-    """About how many there are, without decoding."""
+    """About how many windows a video has, without decoding it."""
     beyond_first = math.ceil(video.expected_frames / _stride(video)) - settings.window_frames
     return 1 + max(math.ceil(beyond_first / _advance(settings)), 0)
 
@@ -66,7 +66,7 @@ def _pictures(video: Video, longer_side: int) -> Iterator[Picture]:
 
 
 def _burn_in(image: np.ndarray, text: str) -> None:
-    """White on black in the top left corner, where the ball seldom is."""
+    """Write text into a picture, white on black in the top left corner, where the ball seldom is."""
     font = cv2.FONT_HERSHEY_SIMPLEX
     scale = max(max(image.shape) / 800, 0.5)
     thickness = 2
