@@ -27,6 +27,7 @@ dependencies:
       - pydantic==2.14.4
       - python-calamine==0.11.0
       - pyyaml==6.0.5
+      - requests==2.34.2
       - scipy==1.17.1
       - snakemake==9.27.2
       - threadpoolctl==3.8.0

@@ -1,4 +1,5 @@
 import csv
+import os
 import re
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from hypothesis import settings
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")
+os.environ["RALLYFLOW_POSE_MODEL_URL"] = ""  # No test, nor a job that it starts, turns to Google's server.
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 RALLYFLOW = Path(sys.executable).with_name("rallyflow")

@@ -113,4 +113,4 @@ def test_every_dependency_is_pinned_within_its_range_and_conda_has_the_same_pins
     conda = dict(line.split("==") for line in by_pip["pip"])
     assert conda.items() <= PINS.items()
     for_jobs = {canonicalize_name(Requirement(line).name) for line in PROJECT["dependencies"]}
-    assert for_jobs - set(conda) <= {"pip", "snakemake-executor-plugin-slurm"}
+    assert for_jobs - set(conda) <= {"snakemake-executor-plugin-slurm"}
