@@ -11,11 +11,11 @@ from rallyflow.ball.scoring import score_track
 from rallyflow.ball.settings import DetectionSettings, TrackingSettings
 from rallyflow.ball.track import BallLabels, BallTrack
 from rallyflow.ball.tracking import track_ball
+from rallyflow.cli import main
 from rallyflow.errors import InputError
 from rallyflow.synthetic.film import Film
 from rallyflow.synthetic.rally import simulate_rally
 from rallyflow.synthetic.viewpoints import broadcast_camera
-from rallyflow.training.ball.__main__ import main as train
 from rallyflow.training.ball.examples import TARGET, Examples, augment
 from rallyflow.training.ball.synthetic_balls import MOSAIC_PATCHES, paint_balls
 from rallyflow.video.measure import measure_timeline
@@ -74,7 +74,7 @@ def test_bad_weights_are_refused_with_the_cure(tmp_path, fault):
     elif fault == "not numbers":
         with np.load(PACKAGED_WEIGHTS) as weights:
             np.savez(path, **dict(weights) | {"label_offset": np.full(2, np.nan)})
-    with pytest.raises(InputError, match=r"mine\.npz: .*python -m rallyflow\.ball\.training"):
+    with pytest.raises(InputError, match=r"mine\.npz: .*rallyflow train ball"):
         load_network(path)
 
 
@@ -98,7 +98,18 @@ def test_training_on_a_users_clip_learns_where_that_user_clicks(filmed, tmp_path
     clicks = BallLabels(truth.frames, truth.xy - 1.5)
     rows = "".join(f"{frame},{x},{y}\n" for frame, (x, y) in zip(clicks.frames, clicks.xy, strict=True))
     (tmp_path / "clicks.csv").write_text("frame,x,y\n" + rows)
-    train([str(tmp_path / "mine.npz"), "--labelled", str(video), str(tmp_path / "clicks.csv"), "--steps", "1"])
+    main(
+        [
+            "train",
+            "ball",
+            str(tmp_path / "mine.npz"),
+            "--labelled",
+            str(video),
+            str(tmp_path / "clicks.csv"),
+            "--steps",
+            "1",
+        ]
+    )
     track = follow(open_video(video), weights=str(tmp_path / "mine.npz"))
     assert np.nanmedian(track.xy - clicks.xy, axis=0) == pytest.approx([0, 0], abs=1)
     assert track.coverage > 0.8
@@ -111,4 +122,4 @@ def test_training_on_a_users_clip_learns_where_that_user_clicks(filmed, tmp_path
 def test_labels_that_cannot_be_the_videos_stop_training_at_once(filmed, tmp_path, rows, cause):
     (tmp_path / "clicks.csv").write_text("frame,x,y\n" + rows)
     with pytest.raises(SystemExit, match=cause):
-        train([str(tmp_path / "mine.npz"), "--labelled", str(filmed[0]), str(tmp_path / "clicks.csv")])
+        main(["train", "ball", str(tmp_path / "mine.npz"), "--labelled", str(filmed[0]), str(tmp_path / "clicks.csv")])

@@ -186,7 +186,7 @@ def test_the_released_commands_work(tmp_path):
 def test_the_balls_training_command_takes_the_released_flags(tmp_path):
     files = ["--labelled", "a.mp4", "a.csv", "--labelled", "b.mp4", "b.csv", "--unlabelled", "c.mp4", "d.mp4"]
     numbers = ["--from-scratch", "--steps", "1", "--threads", "1", "--seed", "1"]
-    command = [sys.executable, "-m", "rallyflow.ball.training", "mine.npz", *files, *numbers]
+    command = [sys.executable, "-m", "rallyflow.cli", "train", "ball", "mine.npz", *files, *numbers]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 1  # A flag that is not known gives 2.
-    assert done.stderr.startswith("a.mp4: ")
+    assert done.stderr.startswith("Error: a.mp4: ")

@@ -6,7 +6,7 @@ import torch
 
 from rallyflow.events.systems.rallyarb_plus.features import BIN_RATE
 from rallyflow.events.systems.rallyarb_plus.network import FEATURES, load_network
-from rallyflow.training.events.__main__ import losses, train
+from rallyflow.training.events.command import losses, train
 from rallyflow.training.events.dataset import TARGETS, recorded_example, simulated_example
 from rallyflow.training.events.muon import orthogonalise
 from rallyflow.training.events.network import (

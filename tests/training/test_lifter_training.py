@@ -10,7 +10,7 @@ from rallyflow.motion.lifting.lifter import EXPORT, load_network
 from rallyflow.motion.lifting.windows import FPS, JOINTS
 from rallyflow.skeletons.layouts import SKELETONS
 from rallyflow.synthetic.motion import step_and_swing
-from rallyflow.training.lifter.__main__ import losses
+from rallyflow.training.lifter.command import losses
 from rallyflow.training.lifter.examples import Examples
 from rallyflow.training.lifter.footwork import long_runs, with_arms_of
 from rallyflow.training.lifter.network import Lifter, load_weights

@@ -2,7 +2,7 @@ import numpy as np
 import torch
 
 from rallyflow.events.systems.spotter.pictures import NO_MOTION
-from rallyflow.training.spotter.__main__ import trained_encoder, trained_spotters
+from rallyflow.training.spotter.command import trained_encoder, trained_spotters
 from rallyflow.training.spotter.scenes import NO_BALL, SIDE, Background, make_scene
 
 PLAIN = [np.full((120, 160, 3), 60, np.uint8)] * 14

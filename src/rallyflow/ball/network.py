@@ -13,25 +13,25 @@ from rallyflow.files import read_arrays
 
 PACKAGED_WEIGHTS = Path(__file__).parent / "weights" / "detector.npz"
 OUTPUT_UNIT = 4.0
-"""Pixels per unit of the last layer, so that its outputs stay near 1."""
+"""Pixels per unit of the network's last layer, so that its outputs stay near 1."""
 HALF_CHANGE = 32
 """Grey levels of change that give half the largest input. Faint changes count, and glaring ones do not swamp them."""
 LARGEST_CHANGE = 3
-"""The input that a change tends to, which gives the changes about the spread of the picture's input."""
+"""The network's input for a very large change of grey. It gives changes about the spread of the picture's input."""
 MID_GREY = 128
-"""The grey level whose input is 0."""
+"""The grey level for which the network's input is 0."""
 GREY_UNIT = 96
-"""Grey levels per unit of input."""
+"""Grey levels per unit of the network's input."""
 
 Pair = tuple[int, int]
 
 
 class Prediction(NamedTuple):
-    """One row per patch, in the patch's pixels."""
+    """The ball network's output, with one row per patch and lengths in the patch's pixels."""
 
     logit: torch.Tensor
     offset: torch.Tensor
-    """From the patch's centre to the middle of the ball's blur."""
+    """The vector in pixels from the patch's centre to the middle of the ball's blur."""
     blur: torch.Tensor
     """Half the blur's length, at twice its angle: a streak looks the same from either end."""
     log_error: torch.Tensor
@@ -39,7 +39,7 @@ class Prediction(NamedTuple):
 
 
 class BallNet(nn.Module):
-    """Four convolutions and two linear layers. The names of its parameters are those in users' weights files."""
+    """The ball network: four convolutions and two linear layers. Users' weights files hold its parameters' names."""
 
     label_offset: torch.Tensor
     """Working pixels from where the ball is to where the training labels put it, on average."""
@@ -81,9 +81,9 @@ def _block(
 
 
 def load_network(path: Path = PACKAGED_WEIGHTS) -> BallNet:
-    """The network with these weights, on the CPU and in evaluation mode."""
+    """The ball network with a file's weights, on the CPU and in evaluation mode."""
     network = BallNet()
-    cure = "Make it with `python -m rallyflow.ball.training`, or remove the weights setting."
+    cure = "Make it with `rallyflow train ball`, or remove the weights setting."
     try:
         weights = {name: torch.from_numpy(array) for name, array in read_arrays(path).items()}
         network.load_state_dict(weights)
@@ -96,7 +96,7 @@ def load_network(path: Path = PACKAGED_WEIGHTS) -> BallNet:
 
 
 def optimise_for_inference(network: BallNet) -> BallNet:
-    """The same network, changed in place to run faster. It can no longer be trained or saved."""
+    """Change a network in place to run faster, and return it. It can then no longer be trained or saved."""
     for index, layer in enumerate(network.layers):
         if isinstance(layer, nn.BatchNorm2d):
             network.layers[index - 1] = nn.utils.fuse_conv_bn_eval(cast(nn.Conv2d, network.layers[index - 1]), layer)

@@ -7,7 +7,7 @@ from rallyflow.settings import Settings
 
 class DetectionSettings(Settings):
     weights: str | None = None
-    """A file made by `python -m rallyflow.ball.training`, in place of the packaged weights."""
+    """A file made by `rallyflow train ball`, in place of the packaged weights."""
     proposals: int = Field(default=20, ge=8, le=256)
     """Moving spots that the network scores in each frame. More cost time, and help where much else moves."""
 

@@ -2,11 +2,13 @@
 
 import argparse
 import io
+import signal
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
+from rallyflow.cli.train import NETWORKS, train
 from rallyflow.errors import InputError
 
 MOTION_OPTIONS = {
@@ -16,10 +18,11 @@ MOTION_OPTIONS = {
     "up": "z, y, x, -z, -y, -x or auto",
     "method": "any text; scores are also averaged by it",
 }
-"""Each fills the column of its name."""
+"""The help of each option of `init` and `add` that fills the column of its name in the motions' sheet."""
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    """Run the command line. A fault that the user can mend ends it with one sentence, and no traceback."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(
             errors="backslashreplace"
@@ -31,6 +34,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit(f"Error: {error}")
     except OSError as error:
         sys.exit(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}")
+    except KeyboardInterrupt:
+        print("Stopped.", file=sys.stderr)
+        sys.exit(128 + signal.SIGINT)
 
 
 def _parse(arguments: list[str]) -> argparse.Namespace:
@@ -38,7 +44,7 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
         prog="rallyflow", description="Tennis bounces and hits from video, and the physical plausibility of 3D poses."
     )
     parser.add_argument("--version", action="version", version=version("rallyflow"))
-    commands = parser.add_subparsers(required=True, metavar="{init,add,run,review}")
+    commands = parser.add_subparsers(required=True, metavar="{init,add,run,review,train}")
     init = commands.add_parser("init", help="make a study of these files and folders, or the demo; never overwrites")
     add = commands.add_parser("add", help="add files and folders to a study; keeps every row and cell that is there")
     run = commands.add_parser("run", help="bring a study's results up to date")
@@ -57,6 +63,7 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     )
     review.add_argument("--port", type=_port, help="by default 8731, or any free one where that is taken")
     review.add_argument("--no-browser", action="store_true", help="only print the address")
+    _add_train_arguments(commands.add_parser("train", help="make a set of weights for one of the networks"))
     if arguments[:1] in (["init"], ["add"]):
         # Only a command's own parser lets options stand between the paths.
         return commands.choices[arguments[0]].parse_intermixed_args(_join_axis(arguments[1:]))
@@ -69,6 +76,14 @@ def _add_file_arguments(command: argparse.ArgumentParser, nargs: str) -> None:
     group = command.add_argument_group("columns of the new motions")
     for column, meaning in MOTION_OPTIONS.items():
         group.add_argument(f"--{column}", help=meaning)
+
+
+def _add_train_arguments(command: argparse.ArgumentParser) -> None:
+    networks = "; ".join(f"{name}: {what}" for name, what in NETWORKS.items())
+    command.add_argument("network", metavar="NETWORK", choices=NETWORKS, help=networks)
+    own = "the network's own arguments, which --help after its name lists"
+    command.add_argument("arguments", nargs=argparse.REMAINDER, default=[], help=own).required = False
+    command.set_defaults(command=lambda options: train(options.network, options.arguments))
 
 
 def _port(text: str) -> int:

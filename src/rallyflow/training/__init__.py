@@ -1,1 +1,1 @@
-"""The commands that make the packaged weights. Nothing that runs a study imports them."""
+"""What `rallyflow train` runs to make each network's weights. Nothing that runs a study imports it."""

@@ -11,17 +11,17 @@ from rallyflow.ball.network import BallNet, Prediction
 from rallyflow.training.ball.examples import TARGET, Examples, augment, join
 
 WEIGHT_DECAY = 0.05
-"""AdamW's."""
+"""AdamW's weight decay."""
 AUGMENTATIONS = 8
 """Parts of a batch that are each augmented in their own way."""
 LABEL_NOISE = 1.0
 """Pixels by which a person's label is off, whatever the network does."""
 LOCALISATION_WEIGHT = 0.2
-"""Of a pixel's error in position, beside the cross-entropy of the score."""
+"""The loss's weight for a pixel of error in position, beside the cross-entropy of the score."""
 BLUR_WEIGHT = 0.5
-"""Of a pixel's error in the blur, beside one in position."""
+"""The loss's weight for a pixel of error in the blur, beside one in position."""
 UNCERTAINTY_WEIGHT = 0.3
-"""Of the Laplace likelihood that teaches the network the size of its own error."""
+"""The loss's weight for the Laplace likelihood that teaches the network the size of its own error."""
 
 
 def fit(

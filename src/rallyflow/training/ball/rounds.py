@@ -20,17 +20,17 @@ from rallyflow.video.measure import measure_timeline
 from rallyflow.video.reader import Video
 
 ROUND_SHARES = (0.08, 0.22, 0.7)
-"""Of all steps. Early rounds need only be good enough to give pseudo-labels."""
+"""Each round's share of all steps. Early rounds need only be good enough to give pseudo-labels."""
 LEARNING_RATE = 3e-3
-"""From random weights."""
+"""The highest learning rate, when starting from random weights."""
 FINE_TUNING_RATE = 5e-4
-"""From trained weights, which should not forget other courts."""
+"""The highest learning rate, when starting from trained weights, which should not forget other courts."""
 BATCH = {"labelled": 10, "pseudo-labelled": 14, "synthetic": 52, "hard negative": 26, "negative": 26}
 """The examples of each kind in a batch of 128."""
 SYNTHETIC_USES = 5
 """How often a synthetic example is drawn in a round, on average."""
 MAX_MOSAICS = 500
-"""Of synthetic examples in a round, which then take 1.2 GB."""
+"""The most mosaics of synthetic examples in a round, which then take 1.2 GB."""
 SAME_BALL_PIXELS = 5.0
 """Working pixels within which a label and the track mean the same ball."""
 

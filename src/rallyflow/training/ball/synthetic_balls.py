@@ -14,21 +14,21 @@ from rallyflow.video.reader import Video
 YELLOW = np.array([215.0, 235.0, 70.0])
 """RGB of a near ball."""
 WHITE = np.array([245.0, 250.0, 235.0])
-"""What a small ball tends to, as cameras and codecs wash its colour out."""
+"""The RGB that a small ball tends to, as cameras and codecs wash its colour out."""
 OTHER_COLOURS = np.array([[15, 15, 15], [40, 35, 45], [200, 40, 40], [50, 80, 210], [210, 110, 170], [90, 50, 35]])
-"""Of small moving things that are no ball."""
+"""The colours of small moving things that are no ball."""
 SURFACES = np.array([[240, 242, 246], [205, 215, 230], [130, 175, 235], [200, 95, 50], [215, 135, 90], [130, 160, 80]])
 """Skies, clays and grass, which a few training videos cannot cover."""
 TINTED_SHARE = 0.3
-"""The share of backgrounds that are given one of those colours."""
+"""The share of backgrounds that are given the colour of one of the SURFACES."""
 MIN_RADIUS = 0.9
-"""Patch pixels: a ball at the far baseline."""
+"""The smallest ball's radius in patch pixels: a ball at the far baseline."""
 MAX_RADIUS = 7.5
-"""Patch pixels. A larger ball is found at the next reduction."""
+"""The largest ball's radius in patch pixels. A larger ball is found at the next reduction."""
 MAX_HALF_BLUR = 17.0
-"""Patch pixels: a blur that just leaves the patch."""
+"""Half the longest blur in patch pixels: a blur that just leaves the patch."""
 MIN_CONTRAST = 8.0
-"""Grey levels. A ball that differs less from what is behind it cannot be seen, and is not used."""
+"""Grey levels by which a ball must differ from what is behind it. A fainter one cannot be seen."""
 KINDS = {"ball": 0.7, "nothing": 0.14, "beside": 0.06, "resting": 0.03, "other colour": 0.07}
 """What is painted, and how often. All but the first are negatives."""
 MOSAIC_SIDE = 16

@@ -21,7 +21,7 @@ from rallyflow.video.reader import Video
 from rallyflow.video.timeline import Timeline
 
 PROPOSALS = 32
-"""In each frame. More than detection takes, for more negatives."""
+"""Proposals that are kept of each frame: more than detection takes, for more negatives."""
 BACKGROUND_REDUCTIONS = (1, 1, 1, 1, 2, 4)
 """With each batch, a patch is cut anywhere at one of these, as a quiet background for a synthetic ball."""
 EXPOSURE = 0.4
@@ -29,19 +29,19 @@ EXPOSURE = 0.4
 MIN_REDUCED_LOGIT = -2.0
 """The logit from which a reduced patch on the ball is a positive. A far ball vanishes in such a patch."""
 ON_TRACK_PIXELS = 25.0
-"""A detection this near to the track supports it."""
+"""Pixels from the track within which a detection supports it."""
 SUPPORT_FRAMES = 9
 """The frames over which the best supporting scores are averaged."""
 MIN_SUPPORT = 0.7
-"""The mean from which the track gives a pseudo-label."""
+"""The mean supporting score from which the track gives a pseudo-label."""
 IDLE_S = 0.5
 """Seconds from any part of the track at which a frame is taken to show no ball in play."""
 MAX_PSEUDO_LABELLED = 600
 """Positives from one unlabelled clip, so that long clips do not drown out short ones."""
 MAX_HARD_NEGATIVES = 450
-"""From one clip, likewise."""
+"""The most hard negatives from one clip, so that long clips do not drown out short ones."""
 MAX_NEGATIVES = 4500
-"""From one clip, and as many backgrounds."""
+"""The most negatives from one clip, and also the most backgrounds."""
 
 RECORD = np.dtype([("frame", int), ("position", float, 2), ("reduction", int), ("logit", float)])
 """Where a patch is from, in working pixels, and the network's logit for it: NaN for a background."""
@@ -53,7 +53,7 @@ class ScoredPatches:
 
     records: np.ndarray
     patches: np.ndarray
-    """In a temporary file, as they take 0.35 MB a frame."""
+    """The patches' pixels, in a temporary file, as they take 0.35 MB a frame."""
     detections: Detections
 
 
@@ -61,7 +61,7 @@ class ScoredPatches:
 class TrainingSet:
     positives: Examples
     hard_negatives: Examples
-    """No ball, but the highest scores."""
+    """The patches with no ball that scored highest."""
     negatives: Examples
     backgrounds: Examples
 

@@ -22,15 +22,15 @@ TARGETS = {kind: (kind,) for kind in KINDS} | {
 }
 """What a bin can be known to hold, with the kinds that it may then be. People's labels give only the last three."""
 UNKNOWN_PHASE = -100
-"""What torch's cross-entropy ignores."""
+"""The phase of a step at which it is not known: the label that torch's cross-entropy ignores."""
 CONTACT_SD_SECONDS = 0.012
 """The spread of a contact's time in the target: under a bin, so that the target tells where in the bin it falls."""
 MARK_SD_SECONDS = 0.02
-"""The same for a person's mark, which is a whole frame and sometimes the next one."""
+"""The standard deviation in seconds of a person's mark, which is a whole frame and sometimes the next one."""
 SECOND_PASS_SHARE = 0.25
-"""Of the examples, which lose most of their distractors, as a track has for the decoder's second pass."""
+"""The share of examples that lose most of their distractors, as a track has for the decoder's second pass."""
 MIN_OBSERVATIONS = 11
-"""A window with fewer teaches nothing, and is drawn again."""
+"""The fewest observations of the ball in a window. One with fewer teaches nothing, and is drawn again."""
 LOG_ZOOM_SD = 0.12
 """Motion is enlarged or shrunk by about this share, so that the network relies on no one lens."""
 EDGE_SECONDS = (-14, 5.5)

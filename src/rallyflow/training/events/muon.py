@@ -11,7 +11,7 @@ NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)
 ROUNDS = 5
 MOMENTUM = 0.9
 UPDATE_RMS = 0.2
-"""Of a step at a learning rate of 1, as AdamW's about is, so that both take like rates."""
+"""The root mean square of a step at a learning rate of 1, as AdamW's about is, so that both take like rates."""
 
 
 class Muon(torch.optim.Optimizer):

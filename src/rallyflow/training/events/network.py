@@ -16,18 +16,18 @@ CHECKPOINT = EXPORT.with_name("events.npz")
 WIDTH = 64
 """Channels of the convolutions. With the LSTM's, it lets the network train in an hour on one core."""
 LSTM_WIDTH = 96
-"""Hidden units in each direction."""
+"""The LSTM's hidden units in each direction."""
 LSTM_LAYERS = 2
 LSTM_STRIDE = 4
 """The LSTM runs once in this many steps: the course of a rally changes slowly, and recurrence is costly."""
 ENCODER_DILATIONS = (1, 2, 4)
-"""Steps, of the convolutions before the LSTM. Together they see a quarter of a second to either side."""
+"""The dilations in steps of the convolutions before the LSTM, which see a quarter of a second to either side."""
 DECODER_DILATIONS = (3, 2, 1)
-"""Steps, of those after it, which narrow down a contact's time."""
+"""The dilations in steps of the convolutions after the LSTM, which narrow down a contact's time."""
 DEPTH_UNIT = 6.0
 """Metres in a unit of the predicted depth."""
 NO_CONTACT_LOGIT = 5.0
-"""Where training starts from, as nearly every bin holds no contact."""
+"""The logit of no contact from which training starts, as nearly every bin holds no contact."""
 
 
 class Outputs(NamedTuple):
@@ -101,7 +101,7 @@ class ProbabilityNetwork(nn.Module):
 
 
 def save_checkpoint(network: EventNetwork, path: Path) -> None:
-    """As float16, which halves the file."""
+    """Write the network's parameters as float16, which halves the file."""
     weights = {name: tensor.half().numpy() for name, tensor in network.state_dict().items()}
     np.savez_compressed(path, allow_pickle=False, **weights)
 

@@ -22,7 +22,7 @@ class Play:
     phase: np.ndarray
     """(frames,) places in PHASES."""
     contacts: list[tuple[float, str]]
-    """Each one's time in seconds, and which of KINDS it is."""
+    """Each contact's time in seconds, and which of KINDS it is."""
 
     @property
     def hit_times(self) -> list[float]:

@@ -18,9 +18,9 @@ from rallyflow.training.events.noise import smooth_noise, smooth_shift
 from rallyflow.training.events.tracks import ON_BALL_DISTANCE, follow
 
 SIZE = (1280, 720)
-"""Pixels, of TrackNet's videos."""
+"""The width and height of TrackNet's videos in pixels."""
 RATES = (25, 30)
-"""Its label files state none, and its videos have either."""
+"""The frame rates of TrackNet's videos. Its label files do not state which."""
 SAME_CONTACT_FRAMES = 3
 """Marks of one kind that are this near are one contact."""
 MAX_FLIGHT_FRAMES = 60
@@ -45,7 +45,7 @@ class Recording:
 
     @property
     def live_marks(self) -> list[tuple[float, str]]:
-        """Without the bounces that follow no hit, which may be of a dead ball."""
+        """The marks without the bounces that follow no hit, which may be of a dead ball."""
         return [mark for (_, before), mark in pairwise([(0.0, ""), *self.marks]) if "hit" in (before, mark[1])]
 
     def is_fully_marked(self, rows: np.ndarray) -> np.ndarray:

@@ -35,7 +35,7 @@ RATE_SHARES = {
 ON_BALL_DISTANCE = 0.006
 """Picture widths within which a point counts as the ball."""
 GREEDY_SHARE = 0.7
-"""Of the tracks, which come from a greedy filter. Its faults are the harder ones to learn, and ours is not one."""
+"""The share of tracks that a greedy filter makes. Its faults are the harder ones to learn, and ours is not one."""
 
 
 @dataclass(frozen=True)

@@ -16,12 +16,12 @@ DRIFT = 2.0
 """The slow error, in jitters. It is what smoothing cannot remove."""
 DRIFT_FRAMES = 4.0
 OFFSET_M = 0.012
-"""Pose models disagree on where in the body a joint lies."""
+"""A joint's lasting offset in metres, as pose models disagree on where in the body a joint lies."""
 LOST_SHARE = {"elbow": 0.12, "wrist": 0.15, "ankle": 0.04, "knee": 0.03}
-"""Of the frames, in which a joint is a guess."""
+"""The share of frames in which each kind of joint is a guess."""
 TRUNK_LOST_SHARE = 0.01
 LOST_M = 0.08
-"""The error of such a guess."""
+"""The error in metres of a joint that is a guess."""
 LOST_FRAMES = 2.5
 LEGS = np.array([part_of(name) in ("hip", "knee", "ankle") for name in CORE_JOINTS])
 ARMS = np.array([part_of(name) in ("shoulder", "elbow", "wrist") for name in CORE_JOINTS])

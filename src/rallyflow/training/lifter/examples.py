@@ -14,20 +14,20 @@ from rallyflow.training.lifter.footwork import long_runs, with_arms_of
 from rallyflow.training.lifter.recordings import Recording
 
 SHARES = {"filmed": 0.35, "h36m": 0.15, "tennis": 0.26, "cmu": 0.15, "runs": 0.09}
-"""Of the examples. The first is Human3.6M with its real detections, and the rest have simulated ones."""
+"""Each source's share of the examples. `filmed` is Human3.6M with its real detections; the rest are simulated."""
 SPEEDS = {"filmed": (0.8, 1.25), "h36m": (0.8, 1.6), "tennis": (0.8, 1.8), "cmu": (0.8, 1.6), "runs": (0.8, 1.6)}
 """At which a take is played. A match is faster than a laboratory."""
 BACKWARDS_SHARE = 0.15
-"""Of the examples that were not filmed. Players often back away, and the recordings' people hardly do."""
+"""The share of unfilmed examples that play backwards. Players often back away, and the recordings' people hardly do."""
 SWINGING_SHARE = 0.35
-"""Of those that were not filmed and are not tennis, which get a tennis player's arms."""
+"""The share of the examples, neither filmed nor of tennis, that get a tennis player's arms."""
 UNEVEN_M = 0.15
 """If the lower ankle stays this high for two seconds, the person is not on the floor."""
 BONE_SPREAD = {"hip": 0.15, "shoulder": 0.1, "head": 0.15}
 """The standard deviation of a bone's length, by the joint that it ends in. Skeletons differ most in these."""
 OTHER_BONE_SPREAD = 0.04
 FILMED_SPREAD = 0.5
-"""The share of that which a filmed body gets. Its detector's skeleton is known."""
+"""The share of the bones' usual spread that a filmed body gets. Its detector's skeleton is known."""
 FILMED_TURN = 0.4
 """Radians. A real detector's errors still hold for a camera this far to the side."""
 TILT = 0.015

@@ -14,10 +14,10 @@ PATCH = 3
 TOKENS = FRAMES // PATCH
 WIDTH = 256
 GROUPS = 16
-"""Of channels. Each has its own mixing of the tokens, as a head of attention has."""
+"""The number of groups of channels. Each has its own mixing of the tokens, as a head of attention has."""
 BLOCKS = 6
 HALF = ".half"
-"""Ends the name of a parameter in the export."""
+"""The suffix of a parameter's name in the ONNX export."""
 
 
 class Block(nn.Module):
@@ -37,7 +37,7 @@ class Block(nn.Module):
         nn.init.zeros_(self.contract.weight)
 
     def forward(self, tokens: Tensor) -> Tensor:
-        """Both are (TOKENS, windows, WIDTH)."""
+        """Mix tokens of shape (TOKENS, windows, WIDTH), into the same shape."""
         normal = functional.layer_norm(tokens, (WIDTH,))
         groups = normal.reshape(TOKENS, -1, GROUPS, WIDTH // GROUPS).permute(2, 0, 1, 3).flatten(2)
         mixed = (self.by_lag[:, self.lags] @ groups).reshape(GROUPS, TOKENS, -1, WIDTH // GROUPS)
@@ -60,13 +60,13 @@ class Lifter(nn.Module):
 
 
 def save_checkpoint(network: Lifter, path: Path) -> None:
-    """As float16, which halves the file."""
+    """Write the network's parameters as float16, which halves the file."""
     weights = {name: tensor.half().numpy() for name, tensor in network.state_dict().items()}
     np.savez_compressed(path, allow_pickle=False, **weights)
 
 
 def load_weights(path: Path) -> Lifter:
-    """From a checkpoint, or from an export."""
+    """The lifter with the weights of a checkpoint, or of an ONNX export."""
     if path.suffix == ".onnx":
         import onnx_ir
 

@@ -12,7 +12,7 @@ from rallyflow.synthetic.rally import Rally, simulate_rally
 from rallyflow.synthetic.viewpoints import random_camera
 
 FRAMES = 64
-"""In one window: enough for a stroke and the contacts on both sides of it."""
+"""Frames in one window: enough for a stroke and the contacts on both sides of it."""
 PICTURE_SIZES = ((512, 288),) * 8 + ((384, 288), (288, 288))
 """One is drawn for each window, most often 16:9. All pixels here are measured in these."""
 

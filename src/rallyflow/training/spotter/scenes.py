@@ -21,9 +21,9 @@ from rallyflow.video.reader import open_video
 SIDE = 96
 """Pixels along a scene's side: a player fits, and a step stays cheap."""
 FRAMES = 10
-"""In a scene. One more is painted at each end, for the motion channel."""
+"""Frames in a scene. One more is painted at each end, for the motion channel."""
 MAX_VIDEO_FRAMES = 500
-"""Of one video, which are all held in memory."""
+"""The most frames that are taken of one video, as all are held in memory."""
 GRID = 8
 """Pixels between the places at which a scene may be centred."""
 MIN_MOTION = 24

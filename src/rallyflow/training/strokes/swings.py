@@ -34,11 +34,11 @@ ELEVATION = (-0.5, 0.5)
 AIM_SD = 0.35
 """Radians by which a stroke's direction differs from the court's."""
 END_ON_SHARE = 0.6
-"""Of the views, those from behind a baseline. The rest are from any side."""
+"""The share of views from behind a baseline. The rest are from any side."""
 END_ON_SD = 0.2
-"""Radians by which such a view is off the court's axis."""
+"""Radians by which a view from behind a baseline is off the court's axis."""
 SHAPE_SD = 0.08
-"""Of each entry of a random linear map of the picture: another build, a roll, a lens."""
+"""The standard deviation of each entry of a random linear map of the picture: another build, a roll, a lens."""
 NOISE = (0.02, 0.2)
 """The range of a swing's noise on a joint, in body spreads: from a near player's to a far one's."""
 CONFUSION = 0.25
@@ -47,14 +47,14 @@ CONFUSION = 0.25
 
 @dataclass(frozen=True)
 class Swings:
-    """Each has its contact in its middle frame."""
+    """Captured swings, each with its contact in its middle frame."""
 
     joints: np.ndarray
     """(swings, frames, JOINTS, 3) metres right, forward and up."""
     kinds: np.ndarray
     """(swings,) indices of KINDS."""
     players: np.ndarray
-    """(swings,) their names."""
+    """(swings,) the name of each swing's player."""
 
     def where(self, chosen: np.ndarray) -> Self:
         return type(self)(self.joints[chosen], self.kinds[chosen], self.players[chosen])

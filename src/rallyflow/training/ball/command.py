@@ -1,8 +1,6 @@
 """Train the ball detector on clips with labelled ball positions, and on any number of unlabelled ones."""
 
 import argparse
-import sys
-from collections.abc import Sequence
 from pathlib import Path
 
 import cv2
@@ -15,46 +13,42 @@ from rallyflow.device import torch_device
 from rallyflow.errors import InputError
 from rallyflow.training.ball.rounds import ROUND_SHARES, Clip, Trainer
 from rallyflow.training.ball.synthetic_balls import flight_steps
+from rallyflow.training.checks import check_output, positive
 from rallyflow.video.reader import open_video
 
 MAX_FRAMES = 20_000
-"""Of one video, whose patches then take 7 GB of temporary disk."""
+"""The most frames in one training video, whose patches then take 7 GB of temporary disk."""
 MIN_ROUND_STEPS = 20
-"""Fewer leave the learning rate no room to rise and fall."""
+"""The fewest steps in a round. Fewer leave the learning rate no room to rise and fall."""
 
 
-def main(arguments: Sequence[str] | None = None) -> None:
-    options = _parser().parse_args(arguments)
-    try:
-        if options.output.is_dir() or not options.output.parent.is_dir():
-            raise InputError(f"{options.output}: cannot be written. Name a file in a folder that exists.")
-        clips = [_clip(*pair) for pair in options.labelled] + [_clip(video) for video in options.unlabelled]
-        _train(clips, options)
-    except InputError as error:
-        sys.exit(str(error))
-
-
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("python -m rallyflow.ball.training", description=__doc__)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("output", type=Path, help="the weights file to write, after each of three rounds")
     labels = "a video and its TrackNet Label.csv, or a table of frame, x, y; repeat it for each clip"
     add("--labelled", nargs=2, type=Path, action="append", required=True, metavar=("VIDEO", "LABELS"), help=labels)
     add("--unlabelled", nargs="+", type=Path, default=[], metavar="VIDEO", help="videos that the model labels itself")
     add("--from-scratch", action="store_true", help="start from random weights, not from the packaged ones")
-    add("--steps", type=_positive, default=4000, help="batches of 128 patches (default: %(default)s)")
-    add("--threads", type=_positive, default=1, help="(default: %(default)s)")
-    add("--seed", type=_positive, default=1, help="(default: %(default)s)")
-    return parser
+    add("--steps", type=positive, default=4000, help="batches of 128 patches (default: %(default)s)")
+    add("--threads", type=positive, default=1, help="(default: %(default)s)")
+    add("--seed", type=positive, default=1, help="(default: %(default)s)")
 
 
-def _positive(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number of 1 or more")
-    return int(text)
+def run(arguments: argparse.Namespace) -> None:
+    check_output(arguments.output)
+    clips = [_clip(*pair) for pair in arguments.labelled] + [_clip(video) for video in arguments.unlabelled]
+    cv2.setNumThreads(arguments.threads)
+    torch.set_num_threads(arguments.threads)
+    torch.manual_seed(arguments.seed)
+    network = (BallNet() if arguments.from_scratch else load_network()).to(torch_device())
+    trainer = Trainer(network, clips, not arguments.from_scratch, arguments.seed, arguments.threads)
+    for share in ROUND_SHARES:
+        trainer.train_round(max(round(share * arguments.steps), MIN_ROUND_STEPS))
+        save_network(network, arguments.output)
 
 
 def _clip(video_path: Path, labels_path: Path | None = None) -> Clip:
+    """A video to train on, with its labels if it has any. A pair that cannot belong together is refused."""
     video = open_video(video_path)
     if video.expected_frames > MAX_FRAMES:
         raise InputError(f"{video_path}: is too long to train on. Cut it into clips of at most {MAX_FRAMES:,} frames.")
@@ -68,18 +62,3 @@ def _clip(video_path: Path, labels_path: Path | None = None) -> Clip:
     if labels.frames[-1] > 1.1 * video.expected_frames or (labels.xy > [video.width, video.height]).any():
         raise InputError(f"{labels_path}: has labels beyond the frames or edges of {video_path}. Check the pair.")
     return Clip(video, labels)
-
-
-def _train(clips: Sequence[Clip], options: argparse.Namespace) -> None:
-    cv2.setNumThreads(options.threads)
-    torch.set_num_threads(options.threads)
-    torch.manual_seed(options.seed)
-    network = (BallNet() if options.from_scratch else load_network()).to(torch_device())
-    trainer = Trainer(network, clips, not options.from_scratch, options.seed, options.threads)
-    for share in ROUND_SHARES:
-        trainer.train_round(max(round(share * options.steps), MIN_ROUND_STEPS))
-        save_network(network, options.output)
-
-
-if __name__ == "__main__":
-    main()

@@ -1,4 +1,4 @@
-"""Make the included weights: the encoder learns to attend to the ball, and each head to read its positions."""
+"""Make the spotter's included weights: the encoder learns to attend to the ball, each head to read its positions."""
 
 import argparse
 from collections.abc import Callable
@@ -13,6 +13,7 @@ from rallyflow.events.systems.spotter import Design
 from rallyflow.events.systems.spotter.frame_encoder import FrameEncoder, FrameFeatures
 from rallyflow.events.systems.spotter.losses import attention_loss, event_loss
 from rallyflow.events.systems.spotter.network import INCLUDED, Spotter, save_spotter
+from rallyflow.training.checks import check_output, positive
 from rallyflow.training.spotter.positions import random_rally, simulate_window
 from rallyflow.training.spotter.scenes import (
     Background,
@@ -23,24 +24,28 @@ from rallyflow.training.spotter.scenes import (
 )
 
 GENERATED_BACKGROUNDS = 8
-"""Generated films to paint balls on, so that the command also works with no footage."""
+"""The number of generated films to paint balls on, so that the command also works with no footage."""
 BATCH_SCENES = 10
-"""In one of the encoder's steps."""
+"""Scenes in one of the encoder's training steps."""
 RALLIES = 1500
-"""Simulated for the heads."""
+"""The number of rallies that are simulated to train the heads."""
 WINDOWS_PER_RALLY = 10
-"""Each through another camera. Simulating a rally costs more than filming it again."""
+"""Windows that are filmed of one rally, each by another camera. Simulating a rally costs more than filming it."""
 BATCH_WINDOWS = 32
-"""In one of a head's steps. Every second one is mirrored."""
+"""Windows in one of a head's training steps. Every second one is mirrored."""
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog=f"python -m {__package__}", description=__doc__)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, help="where the checkpoints are written")
     parser.add_argument("videos", type=Path, nargs="*", help="unlabelled footage, to paint balls on")
-    parser.add_argument("--trunk-steps", type=int, default=4500)
-    parser.add_argument("--head-steps", type=int, default=3000)
-    arguments = parser.parse_args()
+    parser.add_argument("--trunk-steps", type=positive, default=4500)
+    parser.add_argument("--head-steps", type=positive, default=3000)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    arguments.folder.mkdir(parents=True, exist_ok=True)
+    for name in INCLUDED.values():
+        check_output(arguments.folder / name)
     rng = np.random.default_rng(0)
     backgrounds = [filmed_background(path) for path in arguments.videos]
     backgrounds += [generated_background(rng) for _ in range(GENERATED_BACKGROUNDS)]
@@ -112,7 +117,3 @@ def _minimise(loss: Callable[[], Tensor], module: nn.Module, steps: int, learnin
         schedule.step()
         bar.set_postfix(loss=value.item(), refresh=False)
     module.eval()
-
-
-if __name__ == "__main__":
-    main()

@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from rallyflow.motion.lifting.windows import POINTS, RAISED, SLOPE, STILL, VELOCITY
+from rallyflow.training.checks import check_output, positive, require_exporter
 from rallyflow.training.events.muon import Muon
 from rallyflow.training.lifter.examples import Batch, Examples
 from rallyflow.training.lifter.network import Lifter, export_onnx, load_weights, save_checkpoint
@@ -17,18 +18,18 @@ from rallyflow.training.lifter.recordings import TUNING, VALIDATION, Recording, 
 
 BATCH_SIZE = 128
 LOSS_WEIGHTS = {"pose": 1, "pelvis": 0.3, "steps": 1, "still": 0.02, "raised": 0.2, "velocity": 0.02, "slope": 0.03}
-"""The pose's mean error in metres leads. The rest are weighted so as not to cost it anything."""
+"""The weight of each loss. The pose's mean error in metres leads, and the rest are too light to cost it anything."""
 RATE = 3e-3
 """The highest learning rate."""
 WARM_UP_STEPS = 50
 DECAY_SHARE = 0.8
-"""Of the steps, at the end, over which the rate falls to 0."""
+"""The share of the steps, at the end, over which the learning rate falls to 0."""
 REPORT_STEPS = 250
-"""How often the weights are saved, and the losses of the people held out for tuning are printed."""
+"""Steps between two savings of the weights, at which the losses of the people held out for tuning are printed."""
 
 
 def losses(network: Lifter, batch: Batch) -> dict[str, Tensor]:
-    """Mean errors, in metres and seconds where they have a unit."""
+    """The lifter's mean errors on a batch by name, in metres and seconds where they have a unit."""
     features, points, metres, still, raised, velocity, slope = (torch.from_numpy(each).float() for each in batch)
     with _fast_arithmetic():
         outputs = network(features)
@@ -49,7 +50,7 @@ def _mean_length(vectors: Tensor) -> Tensor:
 
 
 def _fast_arithmetic() -> torch.autocast:
-    """bfloat16 is thrice as fast on a processor that has it, and many times slower on any other."""
+    """Compute in bfloat16 where the processor has it: that is thrice as fast there, and far slower elsewhere."""
     return torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported())
 
 
@@ -59,7 +60,7 @@ def train(
     """Train from random weights, or from those of `start`, on everyone who is not held out, into `checkpoint`."""
 
     def examples_of(people: Sequence[str]) -> Examples:
-        """A source that has none of these people is taken whole, as CMU's is for the held-out losses."""
+        """Examples of these people. A source with none of them is taken whole, as CMU's is for the held-out losses."""
         chosen = {kind: [take for take in takes if take.person in people] for kind, takes in sources.items()}
         return Examples({kind: takes or sources[kind] for kind, takes in chosen.items()}, rng)
 
@@ -93,23 +94,23 @@ def train(
                 print(f"Step {step}: pose {terms['pose']:.4f}. Held out: {held_out}", flush=True)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog=f"python -m {__package__}", description=__doc__)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("export", type=Path, help="the .onnx file to write")
     parser.add_argument("--checkpoint", type=Path, default=Path("lifter.npz"), help="is written as training goes on")
     parser.add_argument("--data", type=Path, default=Path("../shared/data/lifting"))
     parser.add_argument("--start", type=Path, help="a checkpoint or an export, to train further")
     parser.add_argument("--rate", type=float, default=RATE)
-    parser.add_argument("--steps", type=int, default=5000)
+    parser.add_argument("--steps", type=positive, default=5000)
     parser.add_argument("--seed", type=int, default=0)
-    arguments = parser.parse_args()
+
+
+def run(arguments: argparse.Namespace) -> None:
+    require_exporter()
+    check_output(arguments.export)
+    check_output(arguments.checkpoint)
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     sources = {kind: read_mocap(arguments.data / f"{kind}.npz") for kind in ("tennis", "cmu")}
     sources["h36m"] = read_h36m(arguments.data / "h36m_train.npz")
     train(sources, arguments.checkpoint, arguments.steps, arguments.seed, arguments.start, arguments.rate)
     export_onnx(load_weights(arguments.checkpoint), arguments.export)
-
-
-if __name__ == "__main__":
-    main()

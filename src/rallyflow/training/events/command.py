@@ -11,6 +11,7 @@ from torch.nn import functional
 from tqdm import trange
 
 from rallyflow.events.systems.rallyarb_plus.network import EXPORT, KINDS, MIRROR
+from rallyflow.training.checks import check_output, positive, require_exporter
 from rallyflow.training.events.dataset import TARGETS, UNKNOWN_PHASE, Example, recorded_example, simulated_example
 from rallyflow.training.events.muon import Muon
 from rallyflow.training.events.network import CHECKPOINT, EventNetwork, export_onnx, load_checkpoint, save_checkpoint
@@ -20,29 +21,29 @@ from rallyflow.training.events.recorded import Recording
 BATCH_SIZE = 16
 """Windows in one step. Every second one is mirrored."""
 NEW_EXAMPLES = 4
-"""For each step. Simulating one costs about as much as learning from it, so each is used a few times."""
+"""New examples for each step. Simulating one costs about as much as learning from it, so each is reused."""
 RECORDED_SHARE = 0.06
-"""Of the examples. The recordings are few, and more would be learnt by heart."""
+"""The share of examples that are recorded tracks. Those are few, and more would be learnt by heart."""
 KEPT_EXAMPLES = 4000
-"""The latest examples, from which batches are drawn."""
+"""How many of the latest examples are kept to draw batches from."""
 KEPT_RALLIES = 400
-"""The latest rallies, from which examples are made."""
+"""How many of the latest rallies are kept to make examples from."""
 LOSS_WEIGHTS = torch.tensor([15, 0.6, 1, 0.6])
-"""Of the contacts, phase, on-ball and position losses. Contacts are rare, so their mean over all bins is small."""
+"""The weights of the contact, phase, on-ball and position losses. Contacts are rare, so their mean loss is small."""
 RATE = 3e-3
 """The highest learning rate."""
 WARM_UP_STEPS = 30
-"""The learning rate rises for this long."""
+"""Steps over which the learning rate rises to its highest."""
 DECAY_SHARE = 0.8
-"""Of the steps, at the end, over which it falls to 0."""
+"""The share of the steps, at the end, over which the learning rate falls to 0."""
 MAX_GRADIENT_NORM = 1.0
-"""Keeps one odd batch from upsetting the LSTM."""
+"""The norm to which gradients are clipped, so that one odd batch does not upset the LSTM."""
 TARGET_KINDS = torch.tensor([[kind in kinds for kinds in TARGETS.values()] for kind in KINDS]).float()
-"""(KINDS, TARGETS): turns the kinds' probabilities into the targets'."""
+"""The (KINDS, TARGETS) matrix that turns the kinds' probabilities into the targets'."""
 
 
 def losses(network: EventNetwork, batch: Sequence[Example]) -> Tensor:
-    """(4,) the contacts' weighted loss, then those that tell the network at every step what the ball is doing."""
+    """A batch's four weighted losses: for the contacts, the phase, being on the ball, and the ball's position."""
     features, contacts, phase, on_ball, position = (
         torch.tensor(np.array(field)).float() for field in zip(*batch, strict=True)
     )
@@ -79,7 +80,7 @@ def make_optimisers(network: EventNetwork, rate: float) -> list[torch.optim.Opti
 def train(
     steps: int, seed: int, recordings: Sequence[Recording] = (), start: Path | None = None, rate: float = RATE
 ) -> EventNetwork:
-    """A network trained from random weights, or from the checkpoint `start`."""
+    """An event network trained from random weights, or from the checkpoint `start`."""
 
     def new_example() -> Example:
         is_recorded = recordings and rng.random() < RECORDED_SHARE
@@ -111,25 +112,24 @@ def train(
     return network
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog=f"python -m {__package__}", description=__doc__)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, help=f"where {CHECKPOINT.name} and {EXPORT.name} are written")
     parser.add_argument("--labelled", type=Path, nargs="+", default=[], help="TrackNet's Label.csv files, to mix in")
     parser.add_argument("--start", type=Path, help="a checkpoint to train further")
     parser.add_argument("--rate", type=float, default=RATE)
-    parser.add_argument("--steps", type=int, default=30000)
+    parser.add_argument("--steps", type=positive, default=30000)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--export-only", action="store_true", help="export the folder's checkpoint, with no training")
-    arguments = parser.parse_args()
+
+
+def run(arguments: argparse.Namespace) -> None:
+    require_exporter()
     checkpoint = arguments.folder / CHECKPOINT.name
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     if not arguments.export_only:
         arguments.folder.mkdir(parents=True, exist_ok=True)
+        check_output(checkpoint)
         recordings = [Recording.read(path) for path in arguments.labelled]
         save_checkpoint(train(arguments.steps, arguments.seed, recordings, arguments.start, arguments.rate), checkpoint)
     export_onnx(load_checkpoint(checkpoint), arguments.folder / EXPORT.name)
-
-
-if __name__ == "__main__":
-    main()

@@ -9,19 +9,20 @@ import torch
 from torch import nn
 
 from rallyflow.shots.swing_network import HANDS, KINDS, Weights, features, logits, mirror
+from rallyflow.training.checks import check_output
 from rallyflow.training.strokes.swings import Swings, random_views, read_captured
 
 HIDDEN = (96, 64)
-"""Units of the inner layers."""
+"""The number of units in each inner layer."""
 STEPS = 4000
 BATCH_SIZE = 128
 """Swings in one step. Every second one is made a left-hander's."""
 LABEL_SMOOTHING = 0.05
-"""Keeps one swing from outvoting all the others of its player."""
+"""The cross-entropy's label smoothing, which keeps one swing from outvoting all the others of its player."""
 
 
 def train(swings: Swings, seed: int = 0, steps: int = STEPS) -> Weights:
-    """The weights, as `swing_evidence` takes them."""
+    """Train the swing network, and return its weights as `swing_evidence` takes them."""
     rng = np.random.default_rng(seed)
     torch.manual_seed(seed)
     sizes = (_batch(swings, rng)[0].shape[1], *HIDDEN, len(HANDS) * len(KINDS))
@@ -39,7 +40,7 @@ def train(swings: Swings, seed: int = 0, steps: int = STEPS) -> Weights:
 
 
 def _batch(swings: Swings, rng: np.random.Generator) -> tuple[torch.Tensor, torch.Tensor]:
-    """The network's inputs, and the index of each swing's hand and kind."""
+    """A random batch: the network's inputs, and the index of each swing's hand and kind."""
     joints, azimuths, labels = random_views(swings, BATCH_SIZE, rng)
     joints[::2] = mirror(joints[::2])
     azimuths[::2] *= -1
@@ -47,16 +48,14 @@ def _batch(swings: Swings, rng: np.random.Generator) -> tuple[torch.Tensor, torc
     return torch.from_numpy(features(joints, azimuths)).float(), torch.from_numpy(labels)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog=f"python -m {__package__}", description=__doc__)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("motion", type=Path, help="Tennis-MoCap's recordings as 15 joints at 25 fps, in one .npz")
     parser.add_argument("weights", type=Path, help="the .npz to write")
     parser.add_argument("--seed", type=int, default=0)
-    arguments = parser.parse_args()
+
+
+def run(arguments: argparse.Namespace) -> None:
+    check_output(arguments.weights)
     torch.set_num_threads(1)
     weights = train(read_captured(arguments.motion), arguments.seed)
     np.savez_compressed(arguments.weights, allow_pickle=False, **weights)
-
-
-if __name__ == "__main__":
-    main()

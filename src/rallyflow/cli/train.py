@@ -1,0 +1,22 @@
+"""The command `rallyflow train NETWORK`: make a set of weights. Each network has arguments of its own."""
+
+import argparse
+from collections.abc import Sequence
+from importlib import import_module
+
+NETWORKS = {
+    "ball": "the ball detector",
+    "events": "the event network of rallyarb_plus",
+    "lifter": "the network that lifts 2D keypoints to 3D joints",
+    "spotter": "the spotter's included weights",
+    "strokes": "the network that tells a stroke from its swing",
+}
+"""What each name trains. Its `add_arguments` and `run` are in `rallyflow.training.NAME.command`."""
+
+
+def train(network: str, arguments: Sequence[str]) -> None:
+    """Train one of `NETWORKS`. Only its own code is imported, and only now, as torch takes seconds to load."""
+    command = import_module(f"rallyflow.training.{network}.command")
+    parser = argparse.ArgumentParser(f"rallyflow train {network}", description=command.__doc__)
+    command.add_arguments(parser)
+    command.run(parser.parse_args(arguments))
