@@ -1,3 +1,4 @@
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -39,6 +40,17 @@ def test_a_track_reads_back(tmp_path_factory, points, first_frame):
     np.testing.assert_allclose(read.xy, track.xy, atol=0.0051)
     np.testing.assert_allclose(read.time, track.time, atol=1e-6)
     assert (read.detected == track.detected).all()
+
+
+def test_a_written_track_is_read_in_little_memory_and_as_any_other_table_is(tmp_path):
+    path, xy = tmp_path / "ball.csv", np.random.default_rng(0).uniform(-20, 720, (20_000, 2))
+    write_track(make_track([tuple(point) if point[0] < 500 else None for point in xy], 7), path)
+    tracemalloc.start()
+    track, peak = read_track(path), tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 300 * len(track)
+    path.write_text(path.read_text().replace(",", ";"))
+    np.testing.assert_equal(vars(track), vars(read_track(path)))
 
 
 @pytest.mark.parametrize("streak", [None, np.array([[1.5, -2.0], [0.0, 3.0]])])
@@ -103,6 +115,9 @@ def test_a_replay_fixture_marks_coasted_points(table):
         ("frame,x,y\n0,1e300,5\n", "row 2.*far outside any frame"),
         ("frame,time,x,y\n0,1700000000,5,5\n", "row 2.*from the video's start"),
         ("frame,time,x,y\n0,0,5,5\n1,1e-7,6,6\n", r"1e\+07 fps is outside"),
+        ("frame,time,x,y,detected\n1,0.1,5.0,5.0,true\n1,0.2,,,false\n", "row 3.*detections column"),
+        ("frame,time,x,y,detected\n1,0.1,5.0,5.0,true\n2,0.1,,,false\n", "row 3.*no later"),
+        ("frame,time,x,y,detected\n99999999,0.1,5.0,5.0,true\n", "row 2.*no frame number"),
         ("frame,x,y,detectd\n0,5,5,false\n", "Did you mean 'detected'"),
     ],
 )

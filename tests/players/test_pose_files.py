@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rallyflow.errors import InputError, RallyflowWarning
-from rallyflow.players.files import has_poses, import_poses, read_poses, write_poses
+from rallyflow.players.files import has_poses, import_poses, read_poses, read_written_poses, write_poses
 from rallyflow.players.poses import PlayerPoses
 from rallyflow.video.timeline import Timeline
 
@@ -46,6 +46,9 @@ def test_poses_come_back_as_written(tmp_path_factory, frames, slots, first, comp
     poses = PlayerPoses(keypoints, boxes, first, world, time) if complete else PlayerPoses(keypoints, boxes, first)
     write_poses(poses, path)
     np.testing.assert_equal(vars(read_poses(path)), vars(poses))
+    np.testing.assert_equal(vars(read_written_poses(path)), vars(poses) | {"world": None})
+    boxes_alone = vars(poses) | {"world": None, "keypoints": np.full_like(keypoints, np.nan)}
+    np.testing.assert_equal(vars(read_written_poses(path, keypoints=False)), boxes_alone)
 
 
 def test_coverage_is_the_share_of_frames_with_each_player():

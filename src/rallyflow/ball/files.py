@@ -1,5 +1,6 @@
 """Read and write ball tracks, detections and labels, with errors that name the row."""
 
+import io
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -24,7 +25,7 @@ from rallyflow.ball.sidecar import (
 )
 from rallyflow.ball.track import BallLabels, BallTrack, Detections
 from rallyflow.errors import InputError, check_unused
-from rallyflow.files import read_json
+from rallyflow.files import read_bytes, read_json
 from rallyflow.tables import (
     SEPARATED_COUNT,
     WORKBOOK_SUFFIXES,
@@ -43,18 +44,20 @@ TRACK_COLUMNS = ("frame", "time", "x", "y", "detected")
 DETECTION_COLUMNS = ("frame", "x", "y", "score")
 STREAK_COLUMNS = ("streak_x", "streak_y")
 FREE_COLUMNS = ("notes", "note", "comment", "comments")
-"""These may stand in any of the tables, and are not read."""
+"""Columns that may stand in any table of positions, and are not read."""
 FREE_TRACK_COLUMNS = (*FREE_COLUMNS, "status", "score", "confidence")
-"""In a track or in labels. TrackNet's `status` is read where the file is named as annotations."""
+"""Columns of a track or of labels that are not read. TrackNet's `status` is, in a file of annotations."""
 FIXTURE_KEYS = (*TRACK_KEYS, "kalman_centers", "kalman_is_real")
 FREE_FIXTURE_KEYS = (*FREE_KEYS, "players_per_frame", "wasb_centers", "wasb_is_real")
-"""The poses, which the players' reader takes, and the benchmark's positions before its Kalman filter."""
+"""Keys of a fixture that are no part of its track: the poses, and the positions before its Kalman filter."""
 THOUSANDS = {
     "frame": SEPARATED_COUNT,
     **dict.fromkeys(("x", "y", "x-coordinate", "y-coordinate"), r"[1-9]{sign}\d\d\d([.,]\d+)?"),
 }
 """By column, a number with separated thousands. No frame has ten thousand pixels along a side."""
 BOOLEANS = {"true": True, "1": True, "yes": True, "": True, "false": False, "0": False, "no": False}
+WRITTEN_TRACK = rb"frame,time,x,y,detected\n(?:\d{1,9},\d{1,9}\.\d+,(?:(?:-?\d{1,5}\.\d\d?,){2}|,,)(?:true|false)\n)++"
+"""The text of a ball.csv as `write_track` writes it, in which nothing has to be guessed."""
 
 Coordinate = Annotated[float, Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
 
@@ -82,12 +85,8 @@ def read_track(path: Path, fps: float | None = None, width: int | None = None, h
         time = np.full(len(xy), np.nan)
         detected = np.array(fixture.kalman_is_real or [True] * len(xy), bool)
     else:
-        rows = _read_positions(path, ("time", "detected"), FREE_TRACK_COLUMNS).rows
+        frames, time, xy, detected = _read_track_columns(path)
         stated = read_sidecar(path, TRACK_KEYS)
-        frames = _rising_frames(rows)
-        xy = _positions(rows)
-        time = _times(rows)
-        detected = np.array([_is_detected(row) for row in rows], bool)
     if not len(frames):
         raise InputError(f"{path}: holds no frames. Export the track again.")
     has_time = np.isfinite(time)
@@ -191,6 +190,19 @@ def _read_fixture(path: Path) -> _Fixture:
             "Name one, or a table of frame, x, y such as ball.csv."
         )
     return _Fixture.parse(path, content, FIXTURE_KEYS, FREE_FIXTURE_KEYS)
+
+
+def _read_track_columns(path: Path) -> tuple[np.ndarray, ...]:
+    """A table's frames, times, positions and flags. Our own is read at once, as a `Row` takes 1 kB and 10 µs."""
+    with _naming_other_kinds(path):
+        text = read_bytes(path)
+    if re.fullmatch(WRITTEN_TRACK, text):
+        numbers = text.replace(b",,,", b",nan,nan,").replace(b"true", b"1").replace(b"false", b"0")
+        table = np.loadtxt(io.BytesIO(numbers), delimiter=",", skiprows=1, ndmin=2)
+        if (np.diff(table[:, :2], axis=0) > 0).all() and (table[-1, :2] <= (MAX_FRAMES, MAX_SECONDS)).all():
+            return table[:, 0].astype(int), table[:, 1], table[:, 2:4], table[:, 4] > 0
+    rows = _read_positions(path, ("time", "detected"), FREE_TRACK_COLUMNS).rows
+    return _rising_frames(rows), _times(rows), _positions(rows), np.array([_is_detected(row) for row in rows], bool)
 
 
 def _read_positions(path: Path, optional: Sequence[str], free: Sequence[str]) -> Table:

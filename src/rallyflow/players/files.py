@@ -20,7 +20,7 @@ from rallyflow.video.limits import MAX_FRAMES
 from rallyflow.video.timeline import Timeline
 
 FORMAT_VERSION = 1
-"""Of poses.npz. An optional array does not raise it."""
+"""The version of the format of poses.npz. An optional array does not raise it."""
 POSE_SHAPES = {"keypoints": (len(COCO17), 3), "boxes": (4,), "world": (len(BLAZEPOSE33), 3)}
 """The arrays that have an entry for each frame and player, and the shape of that entry."""
 KNOWN_ARRAYS = (*POSE_SHAPES, "time", "person", "first_frame", "version")
@@ -51,6 +51,14 @@ def write_poses(poses: PlayerPoses, path: Path) -> None:
 def read_poses(path: Path) -> PlayerPoses:
     """The poses in a poses.npz, which needs only `keypoints` and `boxes`, or in a replay fixture (.json)."""
     return _read_fixture(path) if path.suffix.lower() == ".json" else _read_npz(path)
+
+
+def read_written_poses(path: Path, *, keypoints: bool = True) -> PlayerPoses:
+    """The poses that `write_poses` wrote, without `world`, which is two thirds of them. Keypoints not read are NaN."""
+    with np.load(path) as file:
+        boxes, first_frame = file["boxes"], int(file["first_frame"])
+        joints = file["keypoints"] if keypoints else np.broadcast_to(np.nan, (*boxes.shape[:2], len(COCO17), 3))
+        return PlayerPoses(joints, boxes, first_frame, None, file.get("time"), file.get("person"))
 
 
 def import_poses(path: Path, timeline: Timeline | None) -> PlayerPoses:
@@ -129,7 +137,8 @@ def _pose_array(path: Path, name: str, array: np.ndarray, leading: tuple[int, ..
 
 def _overflows(array: np.ndarray) -> bool:
     """Whether a value is infinite, or would be when it is stored as float32."""
-    return bool((np.abs(array) > np.finfo(np.float32).max).any())
+    extremes = [each.reduce(array, axis=None, initial=0) for each in (np.fmin, np.fmax)]  # No copy of the array.
+    return bool(np.abs(extremes).max() > np.finfo(np.float32).max)
 
 
 def _times(path: Path, array: np.ndarray, frames: int) -> np.ndarray | None:
