@@ -78,7 +78,9 @@ class Stages:
         return SYSTEMS["rallyarb_plus"]().detect(clip)
 
     def shots(self, events: Events):
-        return list_shots(choose_events("", events), self.track, self.cameras, self.poses, CourtSettings())
+        seen = self.track, self.cameras, self.poses
+        flights = fit_flights(events, *seen, CourtSettings())
+        return list_shots(choose_events("", events), *seen, flights, CourtSettings())
 
 
 def videos(data: Path, pictures: Path | None) -> None:
@@ -124,7 +126,7 @@ def sag(data: Path, _: Path | None) -> None:
 
 def _bounces(stages: Stages, cameras: CourtCameras) -> np.ndarray:
     facts = stages.events(), stages.track, cameras
-    rows = map_bounces(*facts, fit_flights(*facts, None, CourtSettings()).values(), CourtSettings())
+    rows = map_bounces(*facts, fit_flights(*facts, None, CourtSettings()), CourtSettings())
     return np.array([(row["time"], row["x_m"], row["y_m"]) for row in rows if "x_m" in row])
 
 
@@ -160,7 +162,7 @@ def strokes(data: Path, _: Path | None) -> None:
 
 
 def cost(data: Path, _: Path | None) -> None:
-    """Of finding the court, and of the two fits of a default run: for the bounces, and for the shots."""
+    """CPU time of finding the court, and of the one fit of the flights that the shots and the bounces share."""
     for name, times in TIMED.items():
         with tempfile.TemporaryDirectory() as folder:
             path, short = data / name, Stages(data / name)
@@ -170,7 +172,7 @@ def cost(data: Path, _: Path | None) -> None:
             court = cpu_seconds(partial(follow_court, stages.video, stages.timeline))
             decoding = cpu_seconds(partial(decode, path))
         fit = partial(fit_flights, short.events(), short.track, short.cameras, None, CourtSettings())
-        flights = 2 * times * cpu_seconds(fit)
+        flights = times * cpu_seconds(fit)
         print(
             f"{name}, {stages.video.height}p, {stages.timeline.time[-1]:.0f} s: decoding {decoding:.2f} CPU-s, "
             f"court {court:.2f}, flights {flights:.2f}; together {(court + flights) / decoding:.2f} decodings"

@@ -50,7 +50,7 @@ def measure(shots: list[TrueShot], endings: list[str], camera: Camera, case: str
     corners = camera.project(CORNERS) + rng.normal(0, NOISE * (case == "mistyped"), (4, 2))
     cameras = CourtCameras.fixed(camera_from_corners(corners, *SIZE), len(track), *SIZE)
     started = time.process_time()
-    flights = fit_flights(events, track, cameras, None, CourtSettings())
+    flights = fit_flights(events, track, cameras, None, CourtSettings()).by_frame
     cost = (time.process_time() - started) / len(shots)
     rows = []
     for shot, ending in zip(shots, endings, strict=True):

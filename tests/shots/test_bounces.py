@@ -13,6 +13,7 @@ from rallyflow.court.corners import parse_corners
 from rallyflow.court.settings import CourtSettings
 from rallyflow.events.clock import Clock
 from rallyflow.events.event import Event, Events
+from rallyflow.events.flight.flights import Flights
 from rallyflow.events.formats import EventFile
 from rallyflow.events.reading import align
 from rallyflow.geometry.camera import Camera
@@ -36,7 +37,7 @@ def cameras_of(camera):
 def mapped(pixel, cameras=None, **settings):
     track = BallTrack(np.arange(3) / 25, np.tile(pixel, (3, 1)), np.ones(3, bool), 25, 1280, 720)
     events = Events(25, (Event(1, 0.04, "B", *pixel), Event(2, 0.08, "H", *pixel)))
-    [row] = map_bounces(events, track, cameras or cameras_of(BROADCAST), (), CourtSettings(**settings))
+    [row] = map_bounces(events, track, cameras or cameras_of(BROADCAST), Flights(), CourtSettings(**settings))
     return row
 
 
@@ -99,7 +100,7 @@ def test_an_edited_frame_takes_the_position_at_that_frame(frame, y_m):
     track = BallTrack(np.arange(12) / 25, xy, np.ones(12, bool), 25, 1280, 720)
     stored = Event(frame, 2 / 25, "B", *BROADCAST.project(np.array([0, -9.5, 0])))
     events = align(EventFile.of(Events(25, (stored,)), Path("edited.json")), Clock(25))
-    [row] = map_bounces(events, track, cameras_of(BROADCAST), (), CourtSettings())
+    [row] = map_bounces(events, track, cameras_of(BROADCAST), Flights(), CourtSettings())
     assert (row["time"], row["y_m"]) == pytest.approx((frame / 25, y_m), abs=0.01)
 
     canvas = Canvas([np.full((720 >> halvings, 1280 >> halvings), 128, np.uint8) for halvings in (0, 1, 1)])
@@ -116,6 +117,6 @@ def test_a_bounce_that_was_not_seen_is_less_sure_than_one_that_was():
     events, sds = Events(25, (Event(6, 6 / 25, "B"),)), []
     for unseen in (0, 4):
         track = BallTrack(np.arange(12) / 25, xy, np.abs(np.arange(12) - 6) >= unseen, 25, 1280, 720)
-        [row] = map_bounces(events, track, cameras_of(BROADCAST), (), CourtSettings())
+        [row] = map_bounces(events, track, cameras_of(BROADCAST), Flights(), CourtSettings())
         sds.append(row["y_sd_m"])
     assert sds[1] > 3 * sds[0]

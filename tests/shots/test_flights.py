@@ -13,7 +13,8 @@ from rallyflow.court.settings import CourtSettings
 from rallyflow.events.corrections import choose_events
 from rallyflow.events.event import Event, Events
 from rallyflow.events.flight.arcs import Arcs
-from rallyflow.events.flight.fitting import Landing, fit_flights
+from rallyflow.events.flight.fitting import fit_flights
+from rallyflow.events.flight.flights import Flights, Landing
 from rallyflow.geometry.camera import Camera
 from rallyflow.shots.calls import call_landing
 from rallyflow.shots.files import read_shots, write_shots
@@ -35,7 +36,8 @@ def played(endings, camera=HIGH, seed=0, **options):
 
 
 def table(track, events, cameras):
-    return list_shots(choose_events("system", events), track, cameras, None, CourtSettings())
+    flights = fit_flights(events, track, cameras, None, CourtSettings())
+    return list_shots(choose_events("system", events), track, cameras, None, flights, CourtSettings())
 
 
 def hiding(track, start, end):
@@ -90,7 +92,7 @@ def test_a_hidden_bounce_is_placed_and_is_less_sure_than_a_seen_one():
     hidden = hiding(track, shots[1].bounce_time - 0.25, shots[1].bounce_time + 0.25)
     frame = events.events[2].frame
     seen, unseen = (
-        fit_flights(events, each, cameras, None, CourtSettings())[frame].landing for each in (track, hidden)
+        fit_flights(events, each, cameras, None, CourtSettings()).by_frame[frame].landing for each in (track, hidden)
     )
     assert unseen.sd[1] > 1.5 * seen.sd[1]
     assert (np.abs(unseen.place - shots[1].landing) < 3 * unseen.sd).all() and unseen.sd.max() < 0.5
@@ -136,9 +138,8 @@ def test_annotations_count_within_their_spans_and_name_the_player_and_the_stroke
     found = Events(10, tuple(Event(frame, frame / 10, "H", player="far") for frame in (5, 15, 30, 40)))
     marked = Event(12, 1.2, "H", player="Zoé", stroke="forehand volley"), Event(29, 2.9, "H", player="Near")
     play = choose_events("system", found, Events(10, (*marked, Event(60, 6, "H")), spans=((1, 2.95),)))
-    assert [
-        (row.frame, row.player, row.stroke, row.source) for row in list_shots(play, None, None, None, CourtSettings())
-    ] == [
+    rows = list_shots(play, None, None, None, Flights(), CourtSettings())
+    assert [(row.frame, row.player, row.stroke, row.source) for row in rows] == [
         (5, "far", None, "system"),
         (12, "Zoé", "forehand", "annotations"),
         (29, "near", None, "annotations"),

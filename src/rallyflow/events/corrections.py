@@ -2,14 +2,14 @@
 
 from bisect import bisect_left
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rallyflow.events.event import LABEL_NAMES, Event, Events, Label
 
 ANNOTATIONS = "annotations"
-"""Stands in the tables where a system's name does."""
+"""The name that stands for the annotations in a table's columns `system` and `source`."""
 SAME_EVENT_S = 0.15
-"""At the edge of a span, a system's event this near to an annotated one of its class is the same contact."""
+"""Seconds within which, at a span's edge, a system's event and an annotated one of its class are one contact."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,9 @@ class Play:
 def choose_events(system: str, found: Events, annotated: Events | None = None) -> Play:
     """The annotations within their spans, and the system's events elsewhere."""
     annotated = annotated or Events(found.fps, (), spans=())
-    kept = [event for event in annotated.events if annotated.covers(event.time)]
+    # A track's times are rounded and a video's are not. An event that was only accepted must stay the same event.
+    shown = {event.frame: event.time for event in found.events}
+    kept = [replace(e, time=shown.get(e.frame, e.time)) for e in annotated.events if annotated.covers(e.time)]
     times = {label: sorted(event.time for event in kept if event.label == label) for label in LABEL_NAMES}
     added = [
         event

@@ -1,6 +1,6 @@
 """Where on the court each bounce fell, and whether it was in."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from rallyflow.ball.track import BallTrack
 from rallyflow.court.cameras import CourtCameras
 from rallyflow.court.settings import CourtSettings
 from rallyflow.events.event import Event, Events
-from rallyflow.events.flight.fitting import Flight, Landing
+from rallyflow.events.flight.flights import Flights, Landing
 from rallyflow.events.flight.hitters import locate
 from rallyflow.events.flight.observations import REFERENCE_SIDE
 from rallyflow.events.reading import fill_positions
@@ -17,15 +17,15 @@ from rallyflow.shots.calls import call_landing
 
 COLUMNS = ("frame", "time", "x_m", "y_m", "x_sd_m", "y_sd_m", "margin_m", "call")
 SAME_BOUNCE_S = 0.12
-"""An event this near to a flight's landing is that landing: three frames at 25 fps."""
+"""Seconds from a flight's landing within which a bounce event is that landing: three frames at 25 fps."""
 TIMING_SD_FRAMES = 12**-0.5
-"""The standard deviation of a contact that falls anywhere within its frame."""
+"""The standard deviation, in frames, of a contact that falls anywhere within its frame."""
 LONGEST_GAP = 30
 """Frames that are searched on each side of a bounce for a detection."""
 
 
 def map_bounces(
-    events: Events, track: BallTrack | None, cameras: CourtCameras, flights: Iterable[Flight], settings: CourtSettings
+    events: Events, track: BallTrack | None, cameras: CourtCameras, flights: Flights, settings: CourtSettings
 ) -> Iterator[dict[str, Any]]:
     """A row of `COLUMNS` for each bounce, in metres from the middle of the net: x to the right, y to the far end.
 
@@ -34,26 +34,20 @@ def map_bounces(
     """
     if not cameras.seen.any():
         return
-    landed = [(flight.landing, flight.hit if flight.is_serve else None) for flight in flights if flight.landing]
-    times = np.array([landing.time for landing, _ in landed])
+    landed = [flight for flight in flights.by_frame.values() if flight.landing]
+    times = np.array([flight.end[0] for flight in landed])
     for event in (fill_positions(events, track) if track else events).events:
         if event.label == "B":
             gaps = np.abs(times - event.time)
-            if gaps.min(initial=np.inf) <= SAME_BOUNCE_S:
-                landing, serve_from = landed[int(gaps.argmin())]
-                cells = _cells(landing, serve_from, settings.lines)
-            else:
-                cells = _cells(_from_pixel(event, track, cameras, settings.pixel_error), None, settings.lines)
-            yield {"frame": event.frame, "time": event.time} | cells
-
-
-def _cells(landing: Landing | None, serve_from: np.ndarray | None, lines: str) -> dict[str, Any]:
-    """Those from x_m on."""
-    if landing is None:
-        return {"call": "unknown"}
-    margin, call = call_landing(landing, lines, serve_from)
-    metres = zip(COLUMNS[2:-1], (*landing.place, *landing.sd, margin), strict=True)
-    return {column: round(float(value), 3) for column, value in metres} | {"call": call}
+            flight = landed[gaps.argmin()] if gaps.min(initial=np.inf) <= SAME_BOUNCE_S else None
+            landing = flight.landing if flight else _from_pixel(event, track, cameras, settings.pixel_error)
+            row = {"frame": event.frame, "time": event.time, "call": "unknown"}
+            if landing:
+                serve_from = flight.hit if flight and flight.is_serve else None
+                margin, row["call"] = call_landing(landing, settings.lines, serve_from)
+                metres = zip(COLUMNS[2:-1], (*landing.place, *landing.sd, margin), strict=True)
+                row |= {column: round(float(value), 3) for column, value in metres}
+            yield row
 
 
 def _from_pixel(event: Event, track: BallTrack | None, cameras: CourtCameras, pixel_error: float) -> Landing | None:

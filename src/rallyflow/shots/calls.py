@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from rallyflow.events.flight.fitting import Flight, Landing
+from rallyflow.events.flight.flights import Flight, Landing
 from rallyflow.tennis import HALF_LENGTH, HALF_WIDTH, SERVICE_LINE
 
 SURE_SDS = 2.0
-"""A call is made only where the margin is this many standard errors: right about 39 times in 40."""
+"""Standard errors of margin from which a ball is called in or out: right about 39 times in 40."""
 CENTRE_LINE = 0.025
-"""Metres: half its width. It belongs to both service boxes."""
+"""Half the centre service line's width, in metres. The line belongs to both service boxes."""
 CENTRE_MARK = 0.15
 """Metres from the middle within which a serve's contact does not tell which box is its own."""
 
@@ -34,7 +34,7 @@ def outcome(flight: Flight, lines: str) -> str | None:
 
 
 def _court(lines: str) -> tuple[np.ndarray, np.ndarray]:
-    """The least and the greatest x and y."""
+    """The least and the greatest x and y within the singles or the doubles lines, in metres."""
     corner = np.array([HALF_WIDTH[lines], HALF_LENGTH])
     return -corner, corner
 

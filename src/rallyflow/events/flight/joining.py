@@ -1,6 +1,7 @@
 """Fit a rally's shots together. The ball's way to a racket tells when and where the next shot began."""
 
 from collections.abc import Iterator, Sequence
+from itertools import repeat
 
 import numpy as np
 
@@ -16,32 +17,26 @@ JOIN_LIMIT = 25.0
 WINDOW = 6
 """Shots that are measured in one fit, with a neighbour at each end. So time grows as a rally's length does."""
 LEAD_S = 0.25
-"""How much of the ball's way to a racket is fitted where that is no whole shot, such as a toss."""
+"""Seconds of the ball's way to a racket that are fitted where that is no whole shot, such as a toss."""
 LEAD_POINTS = 3
-"""Fewer detections say nothing of that way."""
+"""The fewest detections that tell the ball's way to a racket."""
 LEAD_SD = np.array([2.0, 3.0, 1.0])
-"""Metres in x, y and z from a hit to where the ball was that long before."""
+"""Metres in x, y and z from a hit to where the ball was LEAD_S before."""
 TOSS_SD = np.array([0.4, 0.6, 1.0])
-"""The same for a serve's toss, which falls nearly straight."""
+"""Metres in x, y and z from a serve to where its toss was LEAD_S before. A toss falls nearly straight."""
 MAX_CORRELATION = 0.8
-"""Between the errors of neighbouring detections. More is a misfit, and no noise."""
+"""The largest correlation of neighbouring detections' errors that counts as noise. More is a misfit."""
 
 
-def join(
-    shots: Sequence[Trajectory | None], seen: Observations, least_noise: float
-) -> dict[int, tuple[Trajectory, int]]:
-    """By each shot's index, a path through it and the neighbours that agree with it, and the knot of its hit there."""
-    joined: dict[int, tuple[Trajectory, int]] = {}
-    for run in _runs(shots):
+def join(paths: list[Trajectory | None], seen: Observations, min_noise: float) -> Iterator[tuple[int, Trajectory, int]]:
+    """Each shot's index, a path through it and the neighbours that agree with it, and the knot of its hit there."""
+    for run in _runs(paths):
         indices, parts = list(run), list(run.values())
         for start in range(0, len(run), WINDOW):
             first = max(start - 1, 0)
-            window = parts[first : start + WINDOW + 1]
-            if path := _fit_together(window, seen, least_noise):
+            if path := _fit_together(parts[first : start + WINDOW + 1], seen, min_noise):
                 hits = [knot for knot, contact in enumerate(path.contacts) if contact.kind == "hit"]
-                measured = zip(indices[start : start + WINDOW], hits[start - first :], strict=False)
-                joined |= {index: (path, knot) for index, knot in measured}
-    return joined
+                yield from zip(indices[start : start + WINDOW], repeat(path), hits[start - first :])
 
 
 def _runs(shots: Sequence[Trajectory | None]) -> Iterator[dict[int, Trajectory]]:

@@ -14,11 +14,11 @@ from rallyflow.geometry.vectors import Z_AXIS, dot, length, unit
 REFERENCE_SIDE = 720
 """Pixels of the shorter side of the frame in which errors are given, whatever the video's size."""
 BLUR_SHARE = 0.1
-"""Of the ball's step from frame to frame: the error that blur and an uneven clock add along its path."""
+"""The error that blur and an uneven clock add along the ball's path, as a share of its step from frame to frame."""
 SURE_PIXELS = 1.5
-"""The error of a ball at rest, against which that of the blur is weighed."""
+"""Pixels of error in the detection of a ball at rest, against which the blur's error is weighed."""
 NEAREST_M = 0.1
-"""A point that a fit tries behind the lens counts as this far ahead of it."""
+"""Metres ahead of the lens at which a point counts that a fit tries behind it."""
 CAMERA_SDS = np.array([0.1, 0.1, 0.1, 3.0, 3.0, 3.0, 0.1, 0.05, 0.05])
 """How far a camera may be off where the court does not tell: a turn in radians, a move in metres, a share of zoom, and
 a shift of the principal point in focal lengths."""
@@ -46,11 +46,13 @@ class Observations:
 
     @classmethod
     def of(cls, track: BallTrack, cameras: CourtCameras) -> Self:
-        """Bridged positions, and those of frames that only repeat a picture, are left out."""
+        """A track's detections as rays, without bridged positions and frames that only repeat a picture."""
         steps = np.diff(track.xy, axis=0, prepend=np.nan)
         is_new = (steps != 0).any(axis=1)
-        rows = np.flatnonzero(track.detected & is_new & np.isin(track.frames, cameras.frames[cameras.seen]))
-        views = track.frames[rows] - cameras.first_frame
+        views = track.frames - cameras.first_frame
+        has_camera = cameras.seen.take(views, mode="clip") & (views >= 0) & (views < len(cameras))
+        rows = np.flatnonzero(track.detected & is_new & has_camera)
+        views = views[rows]
         pixel = min(track.width, track.height) / REFERENCE_SIDE
         rays = _rays(cameras, views, track.xy[rows, None] + pixel * np.eye(3, 2))
         rays[:, :2] -= rays[:, 2:]

@@ -17,9 +17,9 @@ RIGHT_FITS = 0.8
 WRONG_FITS = 0.4
 """How often a doubtful hit has a credible flight if it is right, and if it is wrong, against a clip's sure hits."""
 FLIGHT_SECONDS = 0.5
-"""Of video with a court that must follow a hit, before it counts against it that no flight is found."""
+"""Seconds of video with a court that must follow a hit, before the lack of a flight counts against it."""
 LOOSE_SECONDS = 0.02
-"""A hit whose time has a larger standard deviation takes its flight's."""
+"""The standard deviation of a hit's time, in seconds, above which its flight times it."""
 
 
 def weigh_by_flights(
@@ -31,7 +31,7 @@ def weigh_by_flights(
     """
     time_sds = {event.frame: candidate.time_sd for candidate, event in drafts if event.label == "H"}
     events = Events(track.fps, tuple(sorted((event for _, event in drafts), key=lambda event: event.frame)))
-    flights = fit_flights(events, track, cameras, poses, CourtSettings(), time_sds)
+    flights = fit_flights(events, track, cameras, poses, CourtSettings(), time_sds).by_frame
     ahead = round(FLIGHT_SECONDS * track.fps)
     judged = {
         frame for frame in time_sds if frame + ahead < track.first_frame + len(track) and cameras.at(frame + ahead)
@@ -44,8 +44,8 @@ def weigh_by_flights(
         if event.label == "H" and (flight := flights.get(event.frame)):
             candidate = candidate.with_odds(RIGHT_FITS / WRONG_FITS)
             if candidate.time_sd > LOOSE_SECONDS:
-                time = np.clip(flight.path.knots[flight.knot, 0], track.time[0], track.time[-1])
-                candidate = replace(candidate, time=float(time), time_sd=float(flight.path.knot_sds[flight.knot, 0]))
+                time = np.clip(flight.start[0], track.time[0], track.time[-1])
+                candidate = replace(candidate, time=float(time), time_sd=float(flight.start_sd[0]))
         elif event.label == "H" and event.frame in judged:
             candidate = candidate.with_odds((1 - RIGHT_FITS * fitted_share) / (1 - WRONG_FITS * fitted_share))
         candidates.append(candidate)
