@@ -8,6 +8,7 @@ import cv2
 import shots_courts
 import shots_footage
 import shots_simulated
+import shots_solver
 
 from rallyflow.errors import RallyflowWarning
 
@@ -16,6 +17,7 @@ PARTS = {
     "videos": shots_footage.videos,
     "sag": shots_footage.sag,
     "simulated": lambda *_: shots_simulated.main(),
+    "solver": lambda *_: shots_solver.main(),
     "serves": shots_footage.serves,
     "strokes": shots_footage.strokes,
     "cost": shots_footage.cost,

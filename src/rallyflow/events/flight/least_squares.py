@@ -1,6 +1,6 @@
 """Robust Levenberg-Marquardt for a small problem of pixel errors and priors.
 
-SciPy's `least_squares` has one loss for all residuals, and importing it takes as long as fitting a minute of tennis.
+SciPy's solvers find the same flights in 2.5 to 3 times the CPU time, by `benchmarks/shots.py --only solver`.
 """
 
 from collections.abc import Callable
@@ -14,15 +14,15 @@ MEDIAN_RADIUS = 1.177
 """The median length of a pair of standard normal errors."""
 FIRST_DAMPING = 1e-6
 MAX_DAMPING = 1.0
-"""Of the normal matrix's diagonal. A step that must be damped more is lost in a kink of the cost."""
+"""The most damping, as a share of the normal matrix's diagonal. A step that needs more is at a kink of the cost."""
 MAX_STEPS = 25
 CONVERGED = 0.1
-"""A step that would save less cost than this moves the unknowns by under half a standard error, and is the last."""
+"""The least saving of cost that is worth a step. Less moves the unknowns by under half a standard error."""
 
 
 @dataclass(frozen=True)
 class Residuals:
-    """In standard deviations. Each has its value first on its last axis, and then its slope for each unknown."""
+    """A fit's errors in standard deviations. The last axis has each one's value, then its slope for each unknown."""
 
     points: np.ndarray
     """(points, 2, 1 + unknowns)."""
@@ -33,7 +33,7 @@ class Residuals:
 
     @property
     def squares(self) -> np.ndarray:
-        """(points,) of each error's length."""
+        """(points,) the squared length of each point's error."""
         return self.points[:, 0, 0] ** 2 + self.points[:, 1, 0] ** 2
 
     @property
@@ -42,7 +42,7 @@ class Residuals:
         return float((self.tails + 1) / 2 @ np.log1p(self.priors[:, 0] ** 2 / self.tails))
 
     def cost(self, variance: float) -> float:
-        """The same with the points, if their errors have this variance."""
+        """The negative log-likelihood of the priors and the points, if the points' errors have this variance."""
         return self.prior_cost + float(point_costs(self.squares / variance).sum())
 
     def normal_equations(self, variance: float) -> tuple[np.ndarray, np.ndarray]:
@@ -59,7 +59,7 @@ class Residuals:
 class Solution:
     unknowns: np.ndarray
     information: np.ndarray
-    """The inverse of their covariance."""
+    """The inverse of the unknowns' covariance."""
     residuals: Residuals
 
 
