@@ -14,7 +14,7 @@ from rallyflow.tennis import AIR_PER_METRE, BALL_RADIUS, GRAVITY, NET_POST, net_
 
 NODES = 5
 ITERATIONS = 4
-"""With these, the fastest serve and the highest lob are within a few millimetres of the exact path."""
+"""Picard iterations. With these and NODES, the fastest serve and the highest lob are exact to a few millimetres."""
 SHORTEST_S = 0.02
 """No arc lasts less, so that a fit which tries to swap two contacts still gets a path."""
 AT_THE_NET = 0.3

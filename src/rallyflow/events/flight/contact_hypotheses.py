@@ -17,24 +17,24 @@ from rallyflow.geometry.vectors import length
 from rallyflow.tennis import BALL_RADIUS, net_height
 
 LONGEST_FLIGHT_S = 3.5
-"""From a hit to the first bounce or volley, in the highest lob."""
+"""Seconds from a hit to the first bounce or volley, in the highest lob."""
 LONGEST_REBOUND_S = 2.0
-"""From a bounce to the hit that returns it."""
+"""The most seconds from a bounce to the hit that returns it."""
 TAIL_S = 0.35
-"""How long the ball is followed past a shot's last contact. Later it may meet the fence, or a racket unnoticed."""
+"""Seconds that the ball is followed past a shot's last contact. Later it may meet the fence, or an unseen racket."""
 MIN_POINTS = 5
-"""Detections before the first contact. Fewer fit any flight."""
+"""The fewest detections between a hit and its next contact. Fewer fit any flight."""
 OUTLIER_SDS = 4.0
-"""A detection further from the path than this is not explained by it, and costs no more for being further still."""
+"""Standard deviations from the path beyond which a detection is unexplained, and its cost stops rising."""
 UNMARKED_COST = 5.0
 """The negative log-odds of a contact that no event marks, or of an event that is false."""
 GOOD_COST = 8.0
 GOOD_COST_A_POINT = 1.5
-"""An account that costs less than those two is taken with no look at the others. Pure noise costs 1.1 a point."""
+"""An account under GOOD_COST plus this cost for each detection is taken at once. Pure noise costs 1.1 for each."""
 LATE_S = 0.2
-"""By this much an event may be later than its hit."""
+"""Seconds by which an event may be later than its hit."""
 MIN_EARLY_POINTS = 2
-"""Detections before the event that must lie on the shot's path to show that. One may be the toss."""
+"""Detections before an event that must lie on the shot's path to show that the event is late. One may be the toss."""
 NET_SD = 0.1
 """Metres by which a ball that flew on may seem to have gone through the net."""
 
@@ -47,7 +47,7 @@ class Shot:
     """What the events and the poses say of one hit. Sides are 1 for the far one and -1 for the near one."""
 
     hit: Mapping[int, Contact]
-    """For each side, what it would be if made there."""
+    """For each side, the contact that the hit would be if made there."""
     bounces: tuple[float, ...]
     """Seconds, up to the next hit."""
     reply: Mapping[int, Contact] | None
@@ -61,7 +61,7 @@ class Shot:
 
     @property
     def time_sd(self) -> float:
-        """That of any event."""
+        """The standard deviation of an event's time, in seconds."""
         return float(self.hit[1].sd[0])
 
 
@@ -84,7 +84,7 @@ def explain(shot: Shot, seen: Observations, noise: float) -> Trajectory | None:
 
 
 def explain_opening(shot: Shot, seen: Observations, noise: float) -> Trajectory | None:
-    """As `explain`, for a hit that no earlier flight times. A ball that was on its way before the event moves it."""
+    """The best path from a rally's first hit, which moves earlier if the ball was on its way before the event."""
     path = explain(shot, seen, noise)
     before = seen.between(shot.time - LATE_S, shot.time - shot.time_sd)
     if path is None or len(before) < MIN_EARLY_POINTS:
@@ -147,7 +147,7 @@ def _with_unmarked(shot: Shot, side: int, seen: Observations) -> Iterator[Accoun
 
 
 def _sides(shot: Shot, seen: Observations) -> list[int]:
-    """Both, and first the one from which the ball's rays at its contacts fit a shot better."""
+    """Both sides of the net, and first the one from which the ball's rays at its contacts fit a shot better."""
 
     def misfit(side: int) -> float:
         contacts = _as_marked(shot, side, seen)[:2]
@@ -204,7 +204,7 @@ def _flown_on(contacts: list[Contact], knots: np.ndarray) -> Contact:
 
 
 def _cost(path: Trajectory) -> float:
-    """Of the detections, the beliefs, and a ball that seems to fly through the net, or to be stopped above it."""
+    """A path's negative log-likelihood: by its detections, its priors, and how it meets the net."""
     residuals = path.solution.residuals
     cost = float(point_costs(np.minimum(residuals.squares, OUTLIER_SDS**2)).sum()) + residuals.prior_cost
     if path.contacts[1].kind in ("bounce", "hit") and (clearances := path.arcs.net_clearance)[0, 0] < 0:

@@ -16,7 +16,7 @@ Kind = Literal["hit", "bounce", "net", "open"]
 EXACT = 1e-3
 """Metres or seconds: the standard deviation of what is not in doubt."""
 ANY_TIME_S = 0.5
-"""That of the time of a contact that no event marks."""
+"""The standard deviation, in seconds, of the time of a contact that no event marks."""
 
 PLACES = {
     "stroke": ((0.0, 12.0, 1.05), (4.0, 3.0, 0.5)),
@@ -35,18 +35,18 @@ AIR: dict[Kind, tuple[tuple[float, ...], tuple[float, ...]]] = {
     "net": ((DRAG_COEFFICIENT, 0.0, 0.0), (0.08, 0.14, 0.06)),
     "open": ((DRAG_COEFFICIENT, 0.1, 0.0), (0.08, 0.14, 0.06)),
 }
-"""The same for the coefficients of drag, topspin and sidespin after each kind. Drag varies with wear and wind."""
+"""The mean and standard deviation of the coefficients of drag, topspin and sidespin after each kind of contact."""
 
 PACE = 0.68
 """The share of its level speed that a ball keeps in a bounce: 0.6 with no spin on clay, 0.8 with heavy topspin."""
 PACE_SD = 0.11
 KICK_SD = 0.06
-"""Its sideways speed after a bounce, as a share of the level speed before."""
+"""The standard deviation of a ball's sideways speed after a bounce, as a share of its level speed before."""
 RESTITUTION = 0.78
-"""The share of its downward speed with which it rises: 0.73 to 0.76 in the rules' drop test, more at a slant."""
+"""The share of its downward speed with which a ball rises: 0.73 to 0.76 in the rules' drop test, more at a slant."""
 RESTITUTION_SD = 0.09
 REBOUND_SD = 0.3
-"""Metres a second that the court's unevenness adds to each of those."""
+"""Metres a second of error that the court's unevenness adds to each component of a rebound."""
 OFF_THE_NET_SD = 2.5
 """Metres a second, in any direction, with which a ball drops from the net."""
 

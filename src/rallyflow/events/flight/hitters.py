@@ -17,37 +17,32 @@ REACH_SD = 0.8
 AHEAD = 0.4
 """Metres by which the racket meets the ball nearer to the net than the feet are."""
 FEET_SD = 0.06
-"""Of a player's height: how far the foot of the box is from the ground under them, as they stride and jump."""
+"""Box heights from the foot of a player's box to the ground under them, as they stride and jump."""
 FURTHEST_REACH = 1.6
-"""Of a player's height, from the middle of the box: a ball further off is someone else's. A serve is at 1.1."""
+"""Box heights from the middle of a player's box beyond which a ball is someone else's. A serve is at 1.1."""
 NEARBY_FRAMES = (0, 1, -1, 2, -2, 3, -3)
-"""From a hit, in the order in which they are searched for a ball that the racket or the player hides."""
+"""Frames from a hit, in the order in which they are searched for a ball that the racket or the player hides."""
 
 
 @dataclass(frozen=True)
 class Hitter:
     slot: int
-    """In `PlayerPoses`."""
+    """The player's slot in `PlayerPoses`."""
     stance: tuple[np.ndarray, np.ndarray] | None
-    """As `Contact` has it. None where the feet are out of the picture."""
+    """Where the feet put the hit, as `Contact.stance`. None where the feet are out of the picture."""
 
 
 def ball_pixel(event: Event, track: BallTrack | None) -> np.ndarray:
     """(2,) the event's own position, or else the track's in its frame or next to it; NaN with neither."""
     if event.x is not None and event.y is not None:
         return np.array([event.x, event.y])
-    for offset in NEARBY_FRAMES:
-        if (
-            track
-            and 0 <= (row := event.frame - track.first_frame + offset) < len(track)
-            and np.isfinite(track.xy[row, 0])
-        ):
-            return track.xy[row]
-    return np.full(2, np.nan)
+    rows = [event.frame - track.first_frame + offset for offset in NEARBY_FRAMES] if track else []
+    pixels = (track.xy[row] for row in rows if track and 0 <= row < len(track))
+    return next((pixel for pixel in pixels if np.isfinite(pixel[0])), np.full(2, np.nan))
 
 
 def slots_in_reach(poses: PlayerPoses, frame: int, ball: np.ndarray) -> list[int]:
-    """Those of the players who could have hit a ball at this pixel, the nearest first."""
+    """The slots of the players who could have hit a ball at this pixel, the nearest first."""
     if not 0 <= (row := frame - poses.first_frame) < len(poses.boxes):
         return []
     reaches = np.hypot(*(boxes.centres(poses.boxes[row]) - ball).T) / np.maximum(boxes.heights(poses.boxes[row]), 1)

@@ -1,6 +1,6 @@
 """Robust Levenberg-Marquardt for a small problem of pixel errors and priors.
 
-SciPy's solvers find the same flights in 2.5 to 3 times the CPU time, by `benchmarks/shots.py --only solver`.
+SciPy's solvers find the same flights in 2.7 to 3 times the CPU time, by `benchmarks/shots.py --only solver`.
 """
 
 from collections.abc import Callable
@@ -70,7 +70,7 @@ def point_costs(squares: np.ndarray) -> np.ndarray:
 
 @np.errstate(all="ignore")
 def solve(residuals_at: Callable[[np.ndarray], Residuals], unknowns: np.ndarray) -> Solution | None:
-    """The likeliest unknowns near these; None where the residuals are not finite there.
+    """The likeliest unknowns near a first guess; None where the residuals are not finite there.
 
     While the fit is further from most points than their noise, their distance stands for it. Otherwise all would look
     like outliers at the start.

@@ -20,13 +20,13 @@ KNOT = 7
 REACH = 3
 """Knots in a row on which one residual can depend: a bounce's law joins two arcs."""
 STEP = 1e-6
-"""Of the finite differences. The unknowns are metres, seconds and coefficients, all of the order of 1."""
+"""The step of the finite differences. The unknowns are metres, seconds and coefficients, all of the order of 1."""
 UNDERGROUND_SD = 0.05
 """Metres. The ground is a soft wall for the contacts that are free to lie above it."""
 LOOSE = 4.0
 """Degrees of freedom of the Student's t of a belief that may be quite wrong, such as an event's time."""
 FIRM = 1e3
-"""The same for one that may not, such as the ball's drag."""
+"""Degrees of freedom of the Student's t of a belief that cannot be far wrong, such as the ball's drag."""
 
 _NUDGES = STEP * np.eye(REACH * KNOT, REACH * KNOT + 1, 1).reshape(REACH, KNOT, -1)
 _NO_STANCE = (np.zeros(2), np.zeros((2, 2)))
@@ -35,10 +35,10 @@ _NO_STANCE = (np.zeros(2), np.zeros((2, 2)))
 @dataclass(frozen=True)
 class Trajectory:
     contacts: tuple[Contact, ...]
-    """What was believed of them before the fit."""
+    """What was believed of each contact before the fit."""
     seen: Observations
     noise: np.ndarray
-    """(detections,) pixels of standard error that each was taken to have."""
+    """(detections,) pixels of standard error that each detection was taken to have."""
     solution: Solution
 
     @property
@@ -48,12 +48,12 @@ class Trajectory:
 
     @property
     def errors(self) -> np.ndarray:
-        """(detections, 2) pixels from each to the path."""
+        """(detections, 2) pixels from each detection to the path."""
         return self.solution.residuals.points[..., 0] * self.noise[:, None]
 
     @cached_property
     def covariance(self) -> np.ndarray:
-        """Of the flattened `knots`."""
+        """The covariance of the flattened `knots`."""
         return np.linalg.inv(self.solution.information)[: self.knots.size, : self.knots.size]
 
     @property
@@ -61,13 +61,13 @@ class Trajectory:
         return np.sqrt(np.abs(self.covariance.diagonal())).reshape(-1, KNOT)
 
     def contact_covariance(self, index: int) -> np.ndarray:
-        """(4, 4) of one knot's time and place."""
+        """(4, 4) the covariance of one knot's time and place."""
         first = KNOT * (index % len(self.contacts))
         return self.covariance[first : first + 4, first : first + 4]
 
     @cached_property
     def arcs(self) -> Arcs:
-        """Of shape (arcs, trials): the fitted ones first, and then those of the nudged knots."""
+        """The (arcs, trials) arcs between the knots: first as fitted, and then with each unknown nudged."""
         return _arcs(_trials(self.knots))
 
     def positions(self, times: np.ndarray) -> np.ndarray:
@@ -114,7 +114,7 @@ def fit_trajectory(
 
 
 class _Beliefs:
-    """Those of a run of contacts, as arrays."""
+    """The priors of a run of contacts, as arrays."""
 
     def __init__(self, contacts: Sequence[Contact]) -> None:
         self.mean = np.array([(*each.mean, *AIR[each.kind][0]) for each in contacts])[:, :, None]
