@@ -22,18 +22,21 @@ from rallyflow.events.rallies import group_rallies
 
 RALLYFLOW = Path(sys.executable).with_name("rallyflow")
 LOOPS = 3
-"""Of the practice, which makes a minute."""
+"""Times that the practice is repeated, which makes a minute."""
 MOTIONS = 200
+SHORT_MOTIONS = 300
+H36M = {"skeleton": "h36m32", "fps": 50, "units": "mm", "up": "z"}
 STAGES = (
     ("probe_video",),
-    ("measure_timeline_piece", "detect_onsets"),
+    ("measure_timeline", "detect_onsets"),
     ("join_timelines",),
-    ("find_court", "detect_ball_piece"),
-    ("estimate_poses_piece", "join_detections"),
-    ("join_poses", "track_ball"),
+    ("find_court", "detect_ball"),
+    ("track_ball", "tabulate_detections"),
+    ("estimate_poses",),
+    ("join_poses",),
     ("detect_rallyarb_plus", "detect_rallyarb", "locate_players"),
-    ("list_shots", "map_bounces", "list_rallies", "draw_overlay_piece"),
-    ("join_overlays",),
+    ("fit_flights", "list_rallies", "draw_overlay"),
+    ("list_shots", "map_bounces", "join_overlays"),
     ("write_report",),
 )
 """A long clip's rules. Each needs only the stages before it."""
@@ -126,20 +129,29 @@ def hour(data: Path, work: Path) -> None:
     print(f"An hour: {cpu / 60:.1f} CPU-s a minute; {clock:.0f} s on two cores; on 16, {schedule(jobs, 16):.0f} s")
 
 
+def many_cores(data: Path, work: Path) -> None:
+    """300 motions of half a second at `--cores 16`, five times from nothing. A failed job stops this."""
+    paths = sorted(data.glob("h36m/mocap/*"))
+    spans = ({"start": n // len(paths) / 5, "end": n // len(paths) / 5 + 0.5} for n in range(SHORT_MOTIONS))
+    rows = [{"motion": f"m{n}", "path": paths[n % len(paths)], **H36M, **span} for n, span in enumerate(spans)]
+    for attempt in range(5):
+        run(study := work / f"many_{attempt}", "motions", rows, 16, "plausibility")
+        print(f"{len((study / 'results/plausibility/scores.csv').read_text().splitlines()) - 1} of {len(rows)} scored")
+
+
 def motions(data: Path, work: Path) -> None:
-    """Two seconds of the 20 sequences of motion capture, each ten times. The baseline scores each once."""
-    paths, cells = (
-        sorted(data.glob("h36m/mocap/*")),
-        {"skeleton": "h36m32", "fps": 50, "units": "mm", "up": "z", "end": 2},
-    )
-    rows = [{"motion": f"m{n}", "path": paths[n % len(paths)], **cells} for n in range(MOTIONS)]
+    """Ten different stretches of 2 s from each of the 20 sequences of motion capture. The API scores the same."""
+    paths = sorted(data.glob("h36m/mocap/*"))
+    spans = ({"start": n // len(paths) / 5, "end": n // len(paths) / 5 + 2} for n in range(MOTIONS))
+    cells = [{"path": paths[n % len(paths)], **H36M, **span} for n, span in enumerate(spans)]
+    rows = [{"motion": f"m{n}", **each} for n, each in enumerate(cells)]
     seconds, _ = run(work / "motions", "motions", rows, 1, "plausibility")
-    direct = sum(cpu_seconds(partial(api.score_motion, path, **cells, threads=1)) for path in paths) / len(paths)
+    direct = sum(cpu_seconds(partial(api.score_motion, **each, threads=1)) for each in cells) / MOTIONS
     print(f"A motion: {seconds / MOTIONS:.2f} CPU-s, {seconds / MOTIONS / direct:.2f} times the API's {direct:.2f}")
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (default_run, skipping, six_minutes, hour, motions)}
+    parts = {part.__name__: part for part in (default_run, skipping, six_minutes, hour, many_cores, motions)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path, help="a folder for the videos and the studies, about 2 GB")
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))

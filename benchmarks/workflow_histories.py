@@ -1,5 +1,7 @@
 """Random histories of edits, failures, kills and moves. After each, one call must give a fresh run's results.
 
+Nor may any call simulate a motion, or detect the ball or the players in a video, that an earlier call has.
+
 A history is made from its seed alone, so `--first SEED --count 1` repeats it.
 """
 
@@ -7,6 +9,7 @@ import argparse
 import hashlib
 import os
 import random
+import re
 import shutil
 import subprocess
 import sys
@@ -20,19 +23,22 @@ import yaml
 
 from rallyflow.ball.files import write_track
 from rallyflow.ball.track import BallTrack
+from rallyflow.synthetic.film import Film
 from rallyflow.synthetic.motion import SHEET_VALUES, step_and_swing
 from rallyflow.synthetic.rally import simulate_rally
 from rallyflow.synthetic.viewpoints import broadcast_camera
 from rallyflow.tables import write_table
+from rallyflow.video.writer import write_video
 
 RALLYFLOW = Path(sys.executable).with_name("rallyflow")
 FPS = 25
 ROUNDS = (1, 2, 2, 2, 3)
 """How many a history has, of one to three changes each. A call that may go wrong follows every round but the last."""
-MOTION_SHARE = 0.15
-"""Of the histories, whose study has a motion. Its jobs cost as much as all the others."""
-MADE = ("results", "logs", "set_aside", ".snakemake")
-ANNOTATIONS = ("frame,label\n30,hit\n50,bounce\n", "frame,label\n31,hit\n66,bounce\n")
+KINDS = {"track": 0.5, "motions": 0.35, "video": 0.15}
+"""The share of the histories whose study has a track alone, motions beside it, or a video in its place."""
+LONG_WORK = re.compile(r"^(simulate|detect_ball|estimate_poses) (\w+).*: done in ", re.MULTILINE)
+MADE = ("results", "logs", "set_aside", ".snakemake", ".rallyflow")
+ANNOTATIONS = ("frame,label\n10,hit\n25,bounce\n", "frame,label\n11,hit\n28,bounce\n")
 FAULTS = ("disk_full", "job_killed", "call_killed", "call_killed_and_jobs_live_on")
 
 FAULT_HOOK = '''
@@ -61,42 +67,86 @@ class History:
 
     def __init__(self, study: Path, seed: int) -> None:
         self.study, self.random = study, random.Random(seed)
-        self.has_motion = self.random.random() < MOTION_SHARE
-        self.clips = {"a": {"clip": "a", "track": "a.csv", "annotations": "a_events.csv"}}
+        [self.kind] = self.random.choices(list(KINDS), list(KINDS.values()))
+        ball = {"video": "a.mp4"} if self.kind == "video" else {"track": "a.csv"}
+        self.clips = {"a": {"clip": "a", **ball, "annotations": "a_events.csv"}}
+        self.motions = [{"motion": name, "path": f"{name}.npy", **SHEET_VALUES} for name in ("m", "batch")]
         self.config = {"events": {"systems": ["rallyarb_plus"]}, "physics": {"iterations": 1, "population": 4}}
+        self.config["video"] = {"overlay": False}
         self.versions = Counter[str]()
         self.written: dict[str, str] = {}
         """What the user wrote into `results/`, by its path there."""
         self.steps: list[str] = []
+        self.work = Counter[tuple[object, ...]]()
+        """How often each piece of long work was done, by its stage and its input."""
 
     def write_inputs(self) -> None:
         (self.study / "config").mkdir(parents=True)
-        self._write_track("a.csv", 0)
+        self._write_ball(0)
         self._write_track("b.csv", 2)
         self._write_motion(0)
+        np.save(self.study / "batch.npy", np.stack([step_and_swing()[first:][:15] for first in (20, 40)]))
         (self.study / "a_events.csv").write_text(ANNOTATIONS[0])
         self._write_sheets()
-        if self.has_motion:
-            row = {"motion": "m", "path": "m.npy", **SHEET_VALUES}
-            write_table(self.study / "config/motions.tsv", tuple(row), [row])
 
     def play(self) -> None:
-        edits = [self.edit_annotation, self.replace_track, self.toggle_annotations, self.toggle_clip, self.set_key]
-        edits += [self.replace_motion, self.toggle_motion] * self.has_motion
+        edits = [self.edit_annotation, self.replace_ball, self.toggle_annotations, self.toggle_clip, self.set_key]
+        edits += [self.rename_clip, self.type_zero]
         accidents = [self.move, self.lose_metadata, self.lose_result, self.edit_result, self.keep_notes]
+        calls = [self.call_with_fault] * 4 + [self.call_in_part, self.call_with_bad_row]
+        if self.kind == "motions":
+            edits += [self.replace_motion, self.toggle_motion, self.rename_motion, self.rename_motion_file] * 2
+            calls += [self.call_with_cut_file, self.call_with_other_seed] * 2
+        if self.kind == "video":
+            edits += [self.rename_clip, self.lose_downloads] * 2
+            calls += [self.call_with_cut_file] * 3
         for rounds_left in reversed(range(self.random.choice(ROUNDS))):
             for step in [self.random.choice(edits), *self.random.sample(edits + accidents, self.random.randint(0, 2))]:
                 self.steps.append(step.__name__)
                 step()
             if rounds_left:
-                self.random.choice([self.call_with_fault] * 4 + [self.call_in_part, self.call_with_bad_row])()
+                self.random.choice(calls)()
+
+    def call(self, *arguments: str, seed: int = 0, **variables: str) -> subprocess.CompletedProcess[str]:
+        """Run the study, and count the long work that its logs tell of."""
+        shutil.rmtree(self.study / "logs", ignore_errors=True)
+        done = call(self.study, *arguments, *(["--config", f"seed={seed}"] if seed else []), **variables)
+        self.count_work(seed)
+        return done
+
+    def count_work(self, seed: int = 0) -> None:
+        for stage, row in (
+            found for log in self.study.glob("logs/**/*.log") for found in LONG_WORK.findall(log.read_text())
+        ):
+            is_sample, version = row.startswith("batch"), self.versions["motion" if stage == "simulate" else "ball"] % 2
+            self.work[stage, row if is_sample else version, seed * (stage == "simulate")] += 1
 
     def edit_annotation(self) -> None:
         (self.study / "a_events.csv").write_text(ANNOTATIONS[self._toggle("annotation")])
         os.utime(self.study / "a_events.csv", (0, 0))
 
-    def replace_track(self) -> None:
-        self._write_track("a.csv", self._toggle("track"))
+    def replace_ball(self) -> None:
+        self._write_ball(self._toggle("ball"))
+
+    def rename_clip(self) -> None:
+        self.clips["a"]["clip"] = "az"[self._toggle("clip id")]
+        self._write_sheets()
+
+    def rename_motion(self) -> None:
+        self.motions[0]["motion"] = "mn"[self._toggle("motion id")]
+        self._write_sheets()
+
+    def rename_motion_file(self) -> None:
+        old, self.motions[0]["path"] = self.motions[0]["path"], ("m.npy", "swing.npy")[self._toggle("motion file")]
+        (self.study / old).rename(self.study / self.motions[0]["path"])
+        self._write_sheets()
+
+    def type_zero(self) -> None:
+        self.clips["a"]["start"] = self.motions[0]["start"] = ("", 0)[self._toggle("start")]
+        self._write_sheets()
+
+    def lose_downloads(self) -> None:
+        shutil.rmtree(self.study / ".rallyflow", ignore_errors=True)
 
     def replace_motion(self) -> None:
         self._write_motion(self._toggle("motion"))
@@ -111,8 +161,8 @@ class History:
         self._write_sheets()
 
     def toggle_motion(self) -> None:
-        places = [self.study / "config/motions.tsv", self.study / "motions.tsv"]
-        places[self._toggle("sheet") ^ 1].rename(places[self.versions["sheet"] % 2])
+        self._toggle("sheet")
+        self._write_sheets()
 
     def set_key(self) -> None:
         section, key, value = self.random.choice(
@@ -130,7 +180,7 @@ class History:
                 os.utime(path, (0, time.time() - self.random.uniform(0, 1000)))
 
     def lose_metadata(self) -> None:
-        for folder in self.random.choice([[".snakemake"], [".snakemake", "logs"], ["results/clips/a/.provenance"]]):
+        for folder in self.random.choice([[".snakemake"], ["results/clips/a/.provenance"]]):
             shutil.rmtree(self.study / folder, ignore_errors=True)
 
     def lose_result(self) -> None:
@@ -151,19 +201,32 @@ class History:
             Path(folder, "sitecustomize.py").write_text(FAULT_HOOK)
             path = os.pathsep.join(filter(None, [folder, os.environ.get("PYTHONPATH")]))
             variables = {"PYTHONPATH": path, "FAULT": fault, "FAULT_AT": str(at), "FAULT_MOVES": f"{folder}.moves"}
-            struck = call(self.study, *options, **variables).returncode != 0
+            struck = self.call(*options, **variables).returncode != 0
         self.steps.append(fault if struck else "call")
 
     def call_in_part(self) -> None:
         self.steps.append("call_in_part")
-        call(self.study, self.random.choice(["events", "evaluation"]))
+        self.call(self.random.choice(["events", "evaluation"]))
 
     def call_with_bad_row(self) -> None:
         self.steps.append("call_with_bad_row")
         good = (self.study / "a_events.csv").read_text()
         (self.study / "a_events.csv").write_text("frame,label\n9000,bounce\n")
-        call(self.study, "--keep-going")
+        self.call("--keep-going")
         (self.study / "a_events.csv").write_text(good)
+
+    def call_with_cut_file(self) -> None:
+        """The video or the batch is cut short for one call, as during a sync."""
+        self.steps.append("call_with_cut_file")
+        path = self.study / ("a.mp4" if self.kind == "video" else "batch.npy")
+        whole = path.read_bytes()
+        path.write_bytes(whole[:300])
+        self.call("--keep-going")
+        path.write_bytes(whole)
+
+    def call_with_other_seed(self) -> None:
+        self.steps.append("call_with_other_seed")
+        self.call(seed=1)
 
     def _toggle(self, name: str) -> int:
         self.versions[name] += 1
@@ -181,8 +244,21 @@ class History:
         self.written[name] = text
 
     def _write_sheets(self) -> None:
-        write_table(self.study / "config/clips.tsv", ("clip", "track", "annotations"), self.clips.values())
+        motions = self.motions if self.kind == "motions" and not self.versions["sheet"] % 2 else []
+        write_table(self.study / "config/motions.tsv", ("motion", "path", "start", *SHEET_VALUES), motions)
+        write_table(
+            self.study / "config/clips.tsv", ("clip", "video", "track", "annotations", "start"), self.clips.values()
+        )
         (self.study / "config/config.yaml").write_text(yaml.safe_dump(self.config))
+
+    def _write_ball(self, seed: int) -> None:
+        if self.kind != "video":
+            self._write_track("a.csv", seed)
+            return
+        if not (film := self.study.parent / f"film{seed}.mp4").exists():
+            write_video(film, Film(simulate_rally(seed, 4), broadcast_camera(640, 360)).frames(FPS, end=1.4), FPS)
+        shutil.copyfile(film, self.study / "a.mp4")
+        os.utime(self.study / "a.mp4", (0, 0))
 
     def _write_track(self, name: str, seed: int) -> None:
         times = np.arange(4 * FPS) / FPS
@@ -191,8 +267,8 @@ class History:
         os.utime(self.study / name, (0, 0))
 
     def _write_motion(self, version: int) -> None:
-        np.save(self.study / "m.npy", step_and_swing()[5 * version :][:15])
-        os.utime(self.study / "m.npy", (0, 0))
+        np.save(path := self.study / self.motions[0]["path"], step_and_swing()[5 * version :][:15])
+        os.utime(path, (0, 0))
 
 
 class FreshRuns:
@@ -225,8 +301,9 @@ def check(seed: int, folder: Path) -> tuple[list[str], list[str]]:
     history, fresh_runs = History(folder / f"study{seed}", seed), FreshRuns(folder)
     history.write_inputs()
     shutil.copytree(fresh_runs.of(history.study), history.study, dirs_exist_ok=True)
+    history.count_work()
     history.play()
-    last = call(history.study)
+    last = history.call()
     if last.returncode:
         return history.steps, [f"the last call failed: {last.stderr}"]
     found, fresh = contents(history.study / "results"), contents(fresh_runs.of(history.study) / "results")
@@ -235,6 +312,7 @@ def check(seed: int, folder: Path) -> tuple[list[str], list[str]]:
     faults = [f"{name} differs" for name in sorted({*found, *expected}) if found.get(name) != expected.get(name)]
     kept = {*found.values(), *contents(history.study / "set_aside").values()}
     faults += [f"the user's {name} is lost" for name, text in history.written.items() if text.encode() not in kept]
+    faults += [f"{work} was done {times} times" for work, times in history.work.items() if times > 1]
     return history.steps, faults
 
 
@@ -250,7 +328,9 @@ def main() -> None:
             all_steps.update(steps)
             stale += bool(faults)
             print(f"{seed}: {', '.join(steps)}: {'; '.join(faults) or 'fresh'}", flush=True)
-    print(f"{stale} of {options.count} histories are stale. Their steps: {dict(all_steps.most_common())}")
+    print(
+        f"{stale} of {options.count} histories are stale, or did long work twice. Their steps: {dict(all_steps.most_common())}"
+    )
     sys.exit(bool(stale))
 
 

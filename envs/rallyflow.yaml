@@ -30,6 +30,7 @@ dependencies:
       - requests==2.34.2
       - scipy==1.17.1
       - snakemake==9.27.2
+      - snakemake-interface-logger-plugins==2.1.0
       - threadpoolctl==3.8.0
       - torch==2.13.0
       - tqdm==4.70.2

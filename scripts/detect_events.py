@@ -18,9 +18,9 @@ def main(job: Job) -> None:
 
         clip.track = BallTrack.load(job.input("track"), margins=True)
     if "poses" in system.reads:
-        from rallyflow.players.files import read_poses
+        from rallyflow.players.files import read_written_poses
 
-        clip.poses = job.read_optional("poses", read_poses)
+        clip.poses = job.read_optional("poses", read_written_poses)
     if "sound" in system.reads:
         from rallyflow.video.onsets import Onsets
 

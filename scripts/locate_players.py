@@ -2,7 +2,7 @@
 
 from rallyflow.ball.track import BallTrack
 from rallyflow.court.cameras import CourtCameras
-from rallyflow.players.files import read_poses
+from rallyflow.players.files import read_written_poses
 from rallyflow.shots.positions import COLUMNS, player_positions
 from rallyflow.study.job import Job, run
 from rallyflow.tables import write_table
@@ -11,7 +11,7 @@ from rallyflow.video.timeline import Timeline
 
 def main(job: Job) -> None:
     span = job.read_optional("timeline", Timeline.load) or BallTrack.load(job.input("track"))
-    poses, cameras = read_poses(job.input("poses")), CourtCameras.load(job.input("cameras"))
+    poses, cameras = read_written_poses(job.input("poses")), CourtCameras.load(job.input("cameras"))
     rows = player_positions(poses, cameras, span.frames, span.time)
     write_table(job.output("positions"), COLUMNS, rows)
 

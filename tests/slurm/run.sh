@@ -61,7 +61,7 @@ on_cluster() {
 }
 
 cancel_a_simulation() {
-    until compgen -G "cluster/logs/simulate/*.log" > /dev/null; do sleep 0.5; done
+    until compgen -G "cluster/.snakemake/slurm_logs/rule_simulate_*/*.log" > /dev/null; do sleep 0.5; done
     squeue --noheader --states RUNNING --format "%i %k" | awk '/rule_simulate/ { print $1; exit }' | xargs scancel
 }
 
@@ -83,7 +83,7 @@ grep --only-matching "SLURM-job .* 'CANCELLED'" first.log
 finished_stages > finished.txt
 
 on_cluster > second.log 2>&1
-grep --quiet "^rule simulate:" second.log
+grep --quiet "^rule simulate_" second.log
 finished_stages | diff finished.txt -
 for table in evaluation/scores.csv plausibility/scores.csv; do
     diff {local,cluster}/results/$table
@@ -94,7 +94,7 @@ cp local/results/demo/rally.mp4 .
 rallyflow init cluster rally.mp4
 echo "video: {piece_s: 4}" > cluster/config/config.yaml
 on_cluster results/clips/rally/ball.csv > third.log 2>&1
-test "$(squeue --noheader --states all --format %k | grep --count detect_ball_piece)" -gt 1
+test "$(squeue --noheader --states all --format %k | grep --count rule_detect_ball)" -gt 1
 diff <(cut -d, -f1,5 local/results/clips/*/ball.csv) <(cut -d, -f1,5 cluster/results/clips/rally/ball.csv)
 
 squeue --states all --format "%i %T %M %m %k"

@@ -78,7 +78,7 @@ def test_an_unnamed_input_and_a_command_are_watched(done):
 
 def test_a_setting_is_listed_as_changed_and_reaches_the_rules_after_ours(done):
     before = count(done)
-    done.config(events={"systems": ["rallyarb_plus"]}, rallyarb_plus={"min_confidence": 0.999})
+    done.config(events={"systems": ["rallyarb_plus"]}, rallyarb_plus={"min_confidence": 0.99})
     listed = done.run(*TARGETS, "--list-changes", "params").output
     assert "results/clips/a/events/rallyarb_plus.json" in listed
     assert "ball.csv" not in listed

@@ -3,7 +3,7 @@ from rallyflow.study.call import REFUSAL, Call
 from rallyflow.study.clips import Clips
 from rallyflow.study.motions import Motions
 from rallyflow.study.plan import STAMP, Flags, undated
-from rallyflow.study.resources import Kiloframes, Scaled, kiloframes, kiloframes_720p
+from rallyflow.study.resources import Kiloframes, Scaled, kiloframes, kiloframes_720p, kiloframes_of_track
 from rallyflow.study.study import as_input, one_of
 
 ENVIRONMENT = "../../envs/rallyflow.yaml"

@@ -22,6 +22,59 @@ rule list_rallies:
         undated("list_rallies.py")
 
 
+stage = plan.stage("fit_flights", is_costly=True)
+
+
+rule fit_flights:
+    """Fit a flight in metres to each of the first system's hits."""
+    input:
+        stage.inputs(events=clips.first_events, track=out.TRACK, cameras=out.CAMERAS, poses=clips.poses),
+    output:
+        **stage.outputs(flights=out.FLIGHTS),
+    log:
+        stage.log,
+    benchmark:
+        stage.benchmark
+    conda:
+        ENVIRONMENT
+    resources:
+        **stage.resources(mem_mb=Scaled(600, 1, kiloframes_of_track), runtime=Scaled(5, 0.01, kiloframes_of_track)),
+    params:
+        **stage.params(systems=clips.first_system, settings=settings("court", only=["pixel_error"])),
+    script:
+        undated("fit_flights.py")
+
+
+stage = plan.stage("correct_flights", script="fit_flights")
+
+
+rule correct_flights:
+    """Fit the flights again in the rallies that the annotations change."""
+    input:
+        stage.inputs(
+            clips.corrections,
+            events=clips.first_events,
+            track=out.TRACK,
+            cameras=out.CAMERAS,
+            poses=clips.poses,
+            known=out.FLIGHTS.if_made(study),
+        ),
+    output:
+        **stage.outputs(flights=out.CORRECTED_FLIGHTS),
+    log:
+        stage.log,
+    benchmark:
+        stage.benchmark
+    conda:
+        ENVIRONMENT
+    resources:
+        **stage.resources(mem_mb=Scaled(600, 1, kiloframes_of_track), runtime=Scaled(5, 0.01, kiloframes_of_track)),
+    params:
+        **stage.params(systems=clips.first_system, clip=clips.timing, settings=settings("court", only=["pixel_error"])),
+    script:
+        undated("fit_flights.py")
+
+
 stage = plan.stage("map_bounces")
 
 
@@ -33,7 +86,8 @@ rule map_bounces:
             events=clips.events,
             track=out.TRACK.if_made(study),
             cameras=out.CAMERAS.if_made(study),
-            poses=clips.poses,
+            flights=out.FLIGHTS.if_made(study),
+            corrected=out.CORRECTED_FLIGHTS.if_made(study),
         ),
     output:
         **stage.outputs(bounces=out.BOUNCES),
@@ -41,10 +95,9 @@ rule map_bounces:
         stage.log,
     benchmark:
         stage.benchmark
+    localrule: True
     conda:
         ENVIRONMENT
-    resources:
-        **stage.resources(mem_mb=Scaled(600, 20), runtime=Scaled(5, 0.5)),
     params:
         **stage.params(systems=clips.system_names, clip=clips.timing, settings=settings("court")),
     script:
@@ -55,7 +108,7 @@ stage = plan.stage("list_shots")
 
 
 rule list_shots:
-    """Fit each shot's flight, and name its player and stroke. Annotations count before the first system's events."""
+    """Name each shot's player and stroke, beside its flight. Annotations count before the first system's events."""
     input:
         stage.inputs(
             clips.corrections,
@@ -63,6 +116,7 @@ rule list_shots:
             track=out.TRACK.if_made(study),
             cameras=out.CAMERAS.if_made(study),
             poses=clips.poses,
+            flights=clips.flights,
         ),
     output:
         **stage.outputs(shots=out.SHOTS),
@@ -73,11 +127,9 @@ rule list_shots:
     conda:
         ENVIRONMENT
     resources:
-        **stage.resources(mem_mb=Scaled(600, 20), runtime=Scaled(5, 0.5)),
+        **stage.resources(mem_mb=Scaled(600, 1.5, kiloframes_of_track), runtime=Scaled(5, 0.01, kiloframes_of_track)),
     params:
-        **stage.params(
-            systems=lambda wildcards: clips.system_names(wildcards)[:1], clip=clips.timing, settings=settings("court")
-        ),
+        **stage.params(systems=clips.first_system, clip=clips.timing, settings=settings("court")),
     script:
         undated("list_shots.py")
 

@@ -14,7 +14,7 @@ import numpy as np
 from rallyflow.ball.track import BallTrack
 from rallyflow.events.event import LABEL_NAMES, Events
 from rallyflow.events.reading import fill_positions, read_events
-from rallyflow.players.files import read_poses
+from rallyflow.players.files import read_written_poses
 from rallyflow.players.poses import PlayerPoses
 from rallyflow.progress import progress
 from rallyflow.report.canvas import Canvas
@@ -72,7 +72,7 @@ class Overlay:
     def read(cls, track: Path | None, poses: Path | None, events: Path | None) -> Self:
         return cls(
             BallTrack.load(track) if track else None,
-            read_poses(poses) if poses else None,
+            read_written_poses(poses) if poses else None,
             read_events(events) if events else None,
         )
 

@@ -119,6 +119,14 @@ class Clips:
     def first_events(self, wildcards: Wildcards) -> list[str]:
         return self.events(wildcards)[:1]
 
+    def first_system(self, wildcards: Wildcards) -> list[str]:
+        return self.system_names(wildcards)[:1]
+
+    def flights(self, wildcards: Wildcards) -> list[str]:
+        """The flights that the shots are made of: the corrected ones, where the clip has annotations."""
+        clip = self.rows[wildcards["clip"]]
+        return outputs.CORRECTED_FLIGHTS.paths(self.study, clip) or outputs.FLIGHTS.paths(self.study, clip)
+
     def corrections(self, wildcards: Wildcards) -> dict[str, list[str]]:
         """The clip's annotations, if any, and the files that put them on its clock."""
         clip = self.rows[wildcards["clip"]]

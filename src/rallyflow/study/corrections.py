@@ -55,9 +55,10 @@ def attach_corrections(sheets: Sheets) -> None:
     for clip in list(sheets.clips.values()):
         try:
             path = search.for_clip(clip)
-            _check_inputs(clip, sheets, has_annotations=bool(path or clip.annotations))
             if path:
                 sheets.replace(clip, clip.model_copy(update={"annotations": path.as_posix()}))
+            elif clip.annotations2 and not clip.annotations:
+                raise InputError("has annotations2 but no annotations. Move the file to the annotations column.")
         except InputError as error:
             faults[sheets.places[clip]] = str(error)
     used = {Path(name).resolve() for row in sheets.places for name in row.files.values()}
@@ -139,13 +140,6 @@ class _Search:
     def _fits(self, file: Corrections, clip: ClipRow) -> bool:
         """Whether nothing says that the file is of another video. The demo's may be yet to be made."""
         return "made_on" not in file.header or self._video(clip) == "missing" or self._is_of(file, clip)
-
-
-def _check_inputs(clip: ClipRow, sheets: Sheets, has_annotations: bool) -> None:
-    if clip.annotations2 and not has_annotations:
-        raise InputError("has annotations2 but no annotations. Move the file to the annotations column.")
-    if not (clip.has_ball or has_annotations or clip.poses or any(clip.clip == name for _, name in sheets.predictions)):
-        raise InputError("has no input. Give a video, detections, a track or annotations.")
 
 
 def _of_another_video(file: Corrections) -> InputError:

@@ -106,6 +106,14 @@ def has_events(study: Study, clip: ClipRow) -> bool:
     return bool(clip.annotations or systems_of(study, clip))
 
 
+def has_flights(study: Study, clip: ClipRow) -> bool:
+    return has_cameras(study, clip) and is_tracked(study, clip) and bool(systems_of(study, clip))
+
+
+def has_corrected_flights(study: Study, clip: ClipRow) -> bool:
+    return has_cameras(study, clip) and is_tracked(study, clip) and bool(clip.annotations)
+
+
 def has_highlights(study: Study, clip: ClipRow) -> bool:
     return has_video(study, clip) and has_events(study, clip)
 
@@ -165,6 +173,8 @@ EVENTS_TABLE = Output("clips/{clip}/events/{system}.csv", with_parts, category="
 MATCHES = Output("clips/{clip}/matches/{system}.csv", scored_systems)
 ANNOTATOR_MATCHES = Output("clips/{clip}/agreement.csv", lambda study, clip: clip.annotations2)
 RALLIES = Output("clips/{clip}/rallies.csv", has_events, category="Clips")
+FLIGHTS = Output("clips/{clip}/flights.npz", has_flights)
+CORRECTED_FLIGHTS = Output("clips/{clip}/corrected_flights.npz", has_corrected_flights)
 BOUNCES = Output("clips/{clip}/bounces.csv", is_mapped, category="Clips")
 SHOTS = Output("clips/{clip}/shots.csv", category="Clips")
 POSITIONS = Output("clips/{clip}/positions.csv", lambda study, clip: has_cameras(study, clip) and is_posed(study, clip))

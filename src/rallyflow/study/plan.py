@@ -199,11 +199,13 @@ class Plan:
         """The job's inputs, flagged so that Snakemake runs it if it is due, and not for its files' dates."""
         self._begin()
         self.jobs[job] = None
-        if not self._judges or job.is_due:
-            return {"stamp": STAMP, "results": list(job.made_inputs)}
-        made = min(map(_date, [*job.outputs, job.stage.benchmark.format_map(job.rows[0])]))
-        results = [self.flags.ancient(file) if _date(file) > made else file for file in job.made_inputs]
-        return {"stamp": self.flags.before_update(self.flags.ancient(STAMP)), "results": results}
+        is_due = not self._judges or job.is_due
+        own = [] if is_due else [*job.outputs, job.stage.benchmark.format_map(job.rows[0])]
+        made = min([time.time(), *filter(None, map(_date, own))])  # Snakemake fails a job for an input from the future.
+        return {
+            "stamp": STAMP if is_due else self.flags.before_update(self.flags.ancient(STAMP)),
+            "results": [self.flags.ancient(file) if _date(file) > made else file for file in job.made_inputs],
+        }
 
     def renew(self, wildcards: Wildcards) -> str:
         """The input of the rule `plan`, newer than the stamp and with new content, so that the rule runs."""
@@ -267,6 +269,7 @@ def _files(value: Any, row: Wildcards) -> list[str]:
 
 
 def _date(file: str) -> float:
+    """When a file was last changed, in seconds since 1970. 0 for one that is not there."""
     with suppress(OSError):
         return Path(file).stat().st_mtime
-    return float("inf")
+    return 0.0

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from rallyflow.ball.track import BallTrack
 from rallyflow.events.systems.system import System
 from rallyflow.study.provenance import Task
 
@@ -35,6 +36,11 @@ class Kiloframes:
         return sum(self.of(task, json.loads(Path(path).read_bytes())) for path in task.inputs["probe"])
 
 
+def kiloframes_of_track(task: Task) -> float:
+    """A size: thousands of frames in the input `track`, if there is one. A track compresses too unevenly to weigh."""
+    return sum(len(BallTrack.load(Path(path))) for path in task.inputs.get("track", [])) / 1000
+
+
 kiloframes = Kiloframes()
 kiloframes_720p = Kiloframes(by_area=True)
 
@@ -52,6 +58,6 @@ class Scaled:
 
 
 def system_resources(system: System) -> dict[str, Scaled]:
-    frames, area = (kiloframes, kiloframes_720p) if "video" in system.reads else (megabytes, megabytes)
+    frames, area = (kiloframes, kiloframes_720p) if "video" in system.reads else (kiloframes_of_track,) * 2
     cost = system.cost
     return {"mem_mb": Scaled(cost.fixed_memory_mb, cost.memory_mb, frames), "runtime": Scaled(5, cost.minutes, area)}

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from rallyflow.errors import InputError, check_unused, suggest, warn
 from rallyflow.files import read_text
-from rallyflow.study.rows import ClipRow, MotionRow, PredictionRow, SheetRow, sample_id
+from rallyflow.study.rows import ClipRow, MotionRow, PredictionRow, SheetRow, own_annotations, sample_id
 from rallyflow.tables import MISSING, Row, read_table
 
 RowT = TypeVar("RowT", bound=SheetRow)
@@ -83,7 +83,9 @@ def read_sheets(study: Path) -> Sheets:
     predictions = _read(study, "predictions", PredictionRow, ("system", "clip"), sheets)
     sheets.predictions = {(row.system, row.clip): row for row in predictions}
     _warn_of_unread_files(study)
-    sheets.refuse_all({place: fault for row, place in sheets.places.items() if (fault := _files_fault(row, study))})
+    sheets.refuse_all(
+        {place: fault for row, place in sheets.places.items() if (fault := _files_fault(row, sheets, study))}
+    )
     return sheets
 
 
@@ -198,10 +200,13 @@ def _row(model: type[RowT], cells: Row, place: str) -> RowT:
         raise InputError(f"{place}: {error}") from error
 
 
-def _files_fault(row: SheetRow, study: Path) -> str | None:
+def _files_fault(row: SheetRow, sheets: Sheets, study: Path) -> str | None:
     for column, name in row.files.items():
         if not is_generated(name) and (fault := _file_fault(study / name, study)):
             return f"the {column} file '{name}' {fault}"
+    if isinstance(row, ClipRow) and not (row.files or any(row.clip == clip for _, clip in sheets.predictions)):
+        has_own = (study / own_annotations(row.clip)).is_file()
+        return None if has_own else "has no input. Give a video, detections, a track or annotations."
     return None
 
 

@@ -48,11 +48,11 @@ class Clip(SimpleNamespace):
 
 
 class Cost(NamedTuple):
-    """What a cluster is asked for, on top of a job's fixed share: for each thousand frames of 720p video, or for each
-    MB of input where a system reads no video."""
+    """What a cluster is asked for, on top of a job's fixed share: for each thousand frames of 720p video, or of the
+    track where a system reads no video."""
 
-    memory_mb: float = 20
-    minutes: float = 0.2
+    memory_mb: float = 2.5
+    minutes: float = 0.01
     fixed_memory_mb: float = 600
 
 

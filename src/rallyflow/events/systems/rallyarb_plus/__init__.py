@@ -20,7 +20,7 @@ class RallyArbPlus(System):
 
     @property
     def cost(self) -> Cost:
-        return Cost(fixed_memory_mb=1000)
+        return Cost(fixed_memory_mb=800)
 
     def detect(self, clip: Clip) -> Events:
         from rallyflow.events.systems.rallyarb_plus.decoder import decode

@@ -1,0 +1,23 @@
+"""Write the flights of a clip's hits: the first system's, or as corrected if the task has the annotations."""
+
+from rallyflow.ball.track import BallTrack
+from rallyflow.court.cameras import CourtCameras
+from rallyflow.court.settings import CourtSettings
+from rallyflow.events.flight.fitting import fit_flights
+from rallyflow.events.flight.flights import Flights
+from rallyflow.players.files import read_written_poses
+from rallyflow.study.job import Job, run
+from rallyflow.study.play import read_corrected, read_found
+
+
+def main(job: Job) -> None:
+    track, cameras = BallTrack.load(job.input("track")), CourtCameras.load(job.input("cameras"))
+    boxes = job.read_optional("poses", lambda path: read_written_poses(path, keypoints=False))
+    found, known = read_found(job), job.read_optional("known", Flights.load)
+    events = play.events if (play := read_corrected(job, found)) else next(iter(found.values()))
+    flights = fit_flights(events, track, cameras, boxes, CourtSettings(**job.params.settings), known=known)
+    flights.save(job.output("flights"))
+
+
+if __name__ == "__main__":
+    run(main, globals()["snakemake"])
