@@ -328,9 +328,8 @@ def main() -> None:
             all_steps.update(steps)
             stale += bool(faults)
             print(f"{seed}: {', '.join(steps)}: {'; '.join(faults) or 'fresh'}", flush=True)
-    print(
-        f"{stale} of {options.count} histories are stale, or did long work twice. Their steps: {dict(all_steps.most_common())}"
-    )
+    print(f"{stale} of {options.count} histories are stale, or did long work twice.")
+    print(f"Their steps: {dict(all_steps.most_common())}")
     sys.exit(bool(stale))
 
 
