@@ -16,8 +16,8 @@ from rallyflow.events.writing import read_written_events, write_events
 from rallyflow.files import write_json
 from rallyflow.players.files import read_poses, write_poses
 from rallyflow.review.annotations import Annotations, Mark, render_annotations
+from rallyflow.sheets.rows import own_annotations
 from rallyflow.study.outputs import DOWNLOADS
-from rallyflow.study.rows import own_annotations
 from rallyflow.video.onsets import Onsets
 from rallyflow.video.reader import open_video
 from rallyflow.video.timeline import Timeline

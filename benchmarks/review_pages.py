@@ -17,7 +17,7 @@ from review_match import MATCH, make_match
 from selenium import webdriver
 from selenium.webdriver.common.keys import Keys
 
-from rallyflow.study.rows import own_annotations
+from rallyflow.sheets.rows import own_annotations
 from rallyflow.tables import write_table
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"

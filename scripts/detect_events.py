@@ -5,7 +5,7 @@ from pathlib import Path
 from rallyflow.events.systems.registry import SYSTEMS
 from rallyflow.events.systems.system import Clip
 from rallyflow.events.writing import read_written_events, write_events, write_events_table
-from rallyflow.study.cells import span_of
+from rallyflow.sheets.cells import span_of
 from rallyflow.study.job import Job, run
 
 

@@ -1,6 +1,6 @@
 """Write the sudden sounds of a clip's span and margins."""
 
-from rallyflow.study.cells import span_of
+from rallyflow.sheets.cells import span_of
 from rallyflow.study.job import Job, run
 from rallyflow.video.onsets import detect_onsets
 from rallyflow.video.reader import open_video

@@ -7,7 +7,7 @@ from rallyflow.court.carry import carry_into_margins
 from rallyflow.court.corners import check_corners
 from rallyflow.court.drawing import court_picture, encode_jpeg
 from rallyflow.court.follow import follow_court
-from rallyflow.study.cells import span_of
+from rallyflow.sheets.cells import span_of
 from rallyflow.study.job import Job, run
 from rallyflow.video.reader import open_video
 from rallyflow.video.timeline import Timeline

@@ -1,6 +1,6 @@
 """Write a clip's overlay from its pieces."""
 
-from rallyflow.study.cells import span_of
+from rallyflow.sheets.cells import span_of
 from rallyflow.study.job import Job, run
 from rallyflow.video.pieces import Piece
 from rallyflow.video.reader import open_video

@@ -1,6 +1,6 @@
 """Write a clip's timeline from those of its pieces."""
 
-from rallyflow.study.cells import span_of
+from rallyflow.sheets.cells import span_of
 from rallyflow.study.job import Job, run
 from rallyflow.video.pieces import join_timelines
 from rallyflow.video.timeline import Timeline

@@ -3,7 +3,7 @@
 from rallyflow.court.cameras import CourtCameras
 from rallyflow.motion.monocular import lift_near_player
 from rallyflow.players.files import read_poses
-from rallyflow.study.cells import span_of
+from rallyflow.sheets.cells import span_of
 from rallyflow.study.job import Job, run
 from rallyflow.video.timeline import Timeline
 

@@ -1,6 +1,6 @@
 """Write the timeline of one piece of a clip."""
 
-from rallyflow.study.cells import span_of
+from rallyflow.sheets.cells import span_of
 from rallyflow.study.job import Job, run
 from rallyflow.video.measure import measure_piece
 from rallyflow.video.pieces import Piece

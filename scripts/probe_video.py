@@ -1,7 +1,7 @@
 """Write a video's rate, size and length."""
 
 from rallyflow.files import write_json
-from rallyflow.study.cells import span_of
+from rallyflow.sheets.cells import span_of
 from rallyflow.study.job import Job, run
 from rallyflow.video.reader import open_video
 

@@ -1,7 +1,7 @@
 """Write a user's pose file as a motion."""
 
 from rallyflow.motion.reading import read_motion
-from rallyflow.study.cells import declared_motion
+from rallyflow.sheets.cells import declared_motion
 from rallyflow.study.job import Job, run
 
 

@@ -5,7 +5,7 @@ from rallyflow.ball.files import read_detections, read_track, write_track
 from rallyflow.ball.pieces import load_detections
 from rallyflow.ball.settings import TrackingSettings
 from rallyflow.ball.tracking import track_ball
-from rallyflow.study.cells import frame_facts, span_of
+from rallyflow.sheets.cells import frame_facts, span_of
 from rallyflow.study.job import Job, run
 from rallyflow.video.timeline import Timeline
 

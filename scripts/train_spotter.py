@@ -13,7 +13,7 @@ from rallyflow.events.systems.spotter import Design
 from rallyflow.events.systems.spotter.dataset import TrainingClip, read_training_clip
 from rallyflow.events.systems.spotter.network import included_spotter, load_spotter, save_spotter
 from rallyflow.events.systems.spotter.training import train
-from rallyflow.study.cells import span_of
+from rallyflow.sheets.cells import span_of
 from rallyflow.study.job import Job, run
 from rallyflow.video.reader import open_video
 from rallyflow.video.timeline import Timeline

@@ -1,7 +1,7 @@
 """Write the motion that calibrated cameras saw."""
 
 from rallyflow.motion.calibrated import motion_from_views
-from rallyflow.study.cells import declared_motion
+from rallyflow.sheets.cells import declared_motion
 from rallyflow.study.job import Job, run
 
 

@@ -41,9 +41,9 @@ from rallyflow.players.estimate import estimate_poses
 from rallyflow.players.files import has_poses, read_poses
 from rallyflow.players.settings import PlayerSettings
 from rallyflow.players.weights import fetch_weights
-from rallyflow.study.cells import declared_motion, span_of
+from rallyflow.sheets.cells import declared_motion, span_of
+from rallyflow.sheets.rows import ClipRow, MotionRow
 from rallyflow.study.packaged import SNAKEFILE
-from rallyflow.study.rows import ClipRow, MotionRow
 from rallyflow.video.measure import measure_piece
 from rallyflow.video.onsets import detect_onsets
 from rallyflow.video.pieces import join_timelines, pieces_of

@@ -14,8 +14,8 @@ from rallyflow.errors import InputError
 from rallyflow.motion.formats.humanml3d import joints_from_features
 from rallyflow.motion.formats.shapes import batch_size
 from rallyflow.motion.reading import read_motion, read_points
-from rallyflow.study.cells import declared_motion
-from rallyflow.study.sheets import read_sheets
+from rallyflow.sheets.cells import declared_motion
+from rallyflow.sheets.reading import read_sheets
 
 LENGTHS = [200, 120, 160]
 PROMPTS = ["a person walks", '=SUM(1)\t"jumps"\n', "läuft"]

@@ -13,8 +13,8 @@ import pytest
 
 from rallyflow import api
 from rallyflow.cli import main
+from rallyflow.sheets.rows import ClipRow, MotionRow, PredictionRow
 from rallyflow.study.config import Config
-from rallyflow.study.rows import ClipRow, MotionRow, PredictionRow
 
 HERE = Path(__file__).parent
 STORED = HERE / "format-1" / "stored"

@@ -6,8 +6,8 @@ import pytest
 import yaml
 
 from rallyflow.errors import InputError
+from rallyflow.sheets.rows import ClipRow, MotionRow, PredictionRow
 from rallyflow.study.config import Config, read_config
-from rallyflow.study.rows import ClipRow, MotionRow, PredictionRow
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 

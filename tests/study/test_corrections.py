@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from rallyflow.sheets.rows import ClipRow
 from rallyflow.study.corrections import made_on
 from rallyflow.study.loading import load_study
 from rallyflow.study.provenance import Recipe, Record, Snapshot, file_digest
-from rallyflow.study.rows import ClipRow
 
 FILE = "annotations/a.json"
 A = {"clip": "a", "video": "one.mp4"}

@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 
 from rallyflow.cli import main
-from rallyflow.study.sheets import read_sheets
+from rallyflow.sheets.reading import read_sheets
 
 WORKBOOK = Path(__file__).with_name("clips.xlsx")
 """A title, then the columns Clip, Notes and Video, and the clip 'rally'."""

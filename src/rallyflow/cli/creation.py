@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rallyflow.cli.intake import Intake
 from rallyflow.errors import InputError
-from rallyflow.study.editing import Sheet, check_writable, replace_file
+from rallyflow.sheets.editing import Sheet, check_writable, replace_file
 from rallyflow.study.packaged import DEMO_CONFIG
 
 ID_COLUMNS = {"clips": "clip", "motions": "motion", "predictions": "system"}

@@ -12,10 +12,10 @@ from rallyflow.cli.paths import FileIdentity, files_under, identity, stored_path
 from rallyflow.cli.row_cells import Cells, describe
 from rallyflow.errors import InputError, suggest
 from rallyflow.motion.reading import read_motion
+from rallyflow.sheets.cells import declared_motion, is_joint_map
+from rallyflow.sheets.editing import Sheet
+from rallyflow.sheets.rows import FILE_COLUMNS, MAX_ID_BYTES, MotionRow, sample_id
 from rallyflow.skeletons.layouts import SKELETONS
-from rallyflow.study.cells import declared_motion, is_joint_map
-from rallyflow.study.editing import Sheet
-from rallyflow.study.rows import FILE_COLUMNS, MAX_ID_BYTES, MotionRow, sample_id
 from rallyflow.unsupported import WrongKindError
 
 MAX_REMARKS = 6

@@ -15,11 +15,11 @@ from rallyflow.files import read_json
 from rallyflow.players.poses import SLOT_NAMES
 from rallyflow.report.frame_times import pack_clock, read_clock
 from rallyflow.review.annotations import Mark
+from rallyflow.sheets.rows import ClipRow
 from rallyflow.shots.files import ShotRow, read_shots
 from rallyflow.study import outputs
 from rallyflow.study.outputs import Output
 from rallyflow.study.provenance import Snapshot
-from rallyflow.study.rows import ClipRow
 from rallyflow.study.study import Study
 from rallyflow.study.systems import systems_of
 from rallyflow.tables import read_written_table

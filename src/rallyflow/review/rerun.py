@@ -8,9 +8,9 @@ from threading import Lock, Thread
 from typing import Any
 
 from rallyflow.report.results import read_results
+from rallyflow.sheets.rows import ClipRow
 from rallyflow.study import outputs
 from rallyflow.study.provenance import Snapshot
-from rallyflow.study.rows import ClipRow
 from rallyflow.study.study import Study
 from rallyflow.study.systems import systems_of
 

@@ -30,8 +30,8 @@ from rallyflow.review.proxy import is_plain
 from rallyflow.review.rerun import is_scored, read_scores
 from rallyflow.review.store import ChangedElsewhereError
 from rallyflow.review.workbench import Workbench
+from rallyflow.sheets.editing import clip_cell, set_clip_cell
 from rallyflow.study import outputs
-from rallyflow.study.editing import clip_cell, set_clip_cell
 from rallyflow.study.provenance import RESULTS
 from rallyflow.tennis import HALF_LENGTH, HALF_WIDTH
 

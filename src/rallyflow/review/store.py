@@ -10,10 +10,10 @@ from rallyflow.errors import InputError
 from rallyflow.events.clock import Clock
 from rallyflow.files import read_bytes
 from rallyflow.review.annotations import Annotations, Reading, read_annotations, read_header, render_annotations
+from rallyflow.sheets.editing import clip_cell, replace_file, set_clip_cell
+from rallyflow.sheets.rows import ANNOTATIONS, ClipRow, own_annotations
 from rallyflow.study.corrections import made_on
-from rallyflow.study.editing import clip_cell, replace_file, set_clip_cell
 from rallyflow.study.provenance import file_digest, short_hash
-from rallyflow.study.rows import ANNOTATIONS, ClipRow, own_annotations
 from rallyflow.study.set_aside import SetAside
 
 NOTHING = Reading(Annotations(), has_spans=True, warnings=[])

@@ -16,10 +16,10 @@ from rallyflow.review.drawing import Drawing
 from rallyflow.review.proxy import Proxy
 from rallyflow.review.rerun import Rerun
 from rallyflow.review.store import Store
+from rallyflow.sheets.editing import check_writable
+from rallyflow.sheets.rows import ClipRow
 from rallyflow.study import outputs
-from rallyflow.study.editing import check_writable
 from rallyflow.study.loading import load_study
-from rallyflow.study.rows import ClipRow
 from rallyflow.study.study import Study
 from rallyflow.video.reader import open_video
 from rallyflow.video.timeline import TIME_ROUNDING

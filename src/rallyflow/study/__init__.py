@@ -1,1 +1,1 @@
-"""A study's config and sheets, and what the workflow asks of them."""
+"""A study's config, and what the workflow asks of it and of the sheets."""

@@ -16,6 +16,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from rallyflow.files import read_json
+from rallyflow.sheets.reading import stop_for
 from rallyflow.study import outputs
 from rallyflow.study.checks import check_folder, check_ids_for_cluster, check_rows, stop_on_bad_input
 from rallyflow.study.job import CALL, FORCED, LATEST_CALL, STARTED, failure_of
@@ -23,7 +24,6 @@ from rallyflow.study.loading import load_study
 from rallyflow.study.plan import STAMP, Flags, Plan, PlannedJob
 from rallyflow.study.provenance import RESULTS, STATE, Record, Snapshot, Task, recorded_warnings, result_digest
 from rallyflow.study.set_aside import SetAside, write_index
-from rallyflow.study.sheets import stop_for
 from rallyflow.study.study import Wildcards
 from rallyflow.study.sweep import sweep, sweep_drafts
 from rallyflow.study.systems import check_systems

@@ -24,11 +24,11 @@ from rallyflow.events.clock import Clock
 from rallyflow.events.formats import parse_events
 from rallyflow.players.files import read_poses
 from rallyflow.players.weights import check_weights
-from rallyflow.study.cells import declared_motion, span_of
+from rallyflow.sheets.cells import declared_motion, span_of
+from rallyflow.sheets.reading import is_generated
+from rallyflow.sheets.rows import ClipRow, MotionRow, PredictionRow, SheetRow
 from rallyflow.study.provenance import DOWNLOADS, RESULTS, STATE, short_hash
-from rallyflow.study.rows import ClipRow, MotionRow, PredictionRow, SheetRow
 from rallyflow.study.set_aside import SET_ASIDE
-from rallyflow.study.sheets import is_generated
 from rallyflow.study.study import Study
 
 CHECKED = STATE / "checked.json"

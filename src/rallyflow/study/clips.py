@@ -11,9 +11,9 @@ from rallyflow.errors import InputError
 from rallyflow.events.formats import parse_events
 from rallyflow.events.systems.registry import SYSTEMS
 from rallyflow.players.weights import MODEL_FILE
+from rallyflow.sheets.rows import ClipRow
 from rallyflow.study import outputs, spotter
 from rallyflow.study.footage import video_facts
-from rallyflow.study.rows import ClipRow
 from rallyflow.study.study import Study, Wildcards, as_input, sidecar_of
 from rallyflow.study.systems import parts_of, system_names, systems_of
 from rallyflow.video.pieces import pieces_of

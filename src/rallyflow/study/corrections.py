@@ -12,10 +12,10 @@ from typing import Any, Self
 
 from rallyflow.errors import InputError, warn
 from rallyflow.files import read_json
+from rallyflow.sheets.reading import Sheets
+from rallyflow.sheets.rows import ANNOTATIONS, ClipRow, own_annotations
 from rallyflow.study import outputs
 from rallyflow.study.provenance import Snapshot, file_digest, read_record
-from rallyflow.study.rows import ANNOTATIONS, ClipRow, own_annotations
-from rallyflow.study.sheets import Sheets
 
 
 def made_on(clip: ClipRow) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from rallyflow.evaluation.match_files import Extent
 from rallyflow.events.clock import Clock
 from rallyflow.files import read_json
-from rallyflow.study.cells import Cells, span_of
+from rallyflow.sheets.cells import Cells, span_of
 
 
 def extent_of(track: Path | None, probe: Path | None, clip: Cells, timeline: Path | None = None) -> Extent:

@@ -7,11 +7,11 @@ from typing import Any
 
 from rallyflow.errors import InputError
 from rallyflow.files import read_json
+from rallyflow.sheets.cells import span_of
+from rallyflow.sheets.reading import is_generated
+from rallyflow.sheets.rows import ClipRow
 from rallyflow.study import outputs
-from rallyflow.study.cells import span_of
 from rallyflow.study.provenance import Snapshot
-from rallyflow.study.rows import ClipRow
-from rallyflow.study.sheets import is_generated
 
 
 @cache

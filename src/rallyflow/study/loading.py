@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from rallyflow.errors import InputError, RallyflowWarning
+from rallyflow.sheets.reading import read_sheets
 from rallyflow.study.config import read_config
 from rallyflow.study.corrections import attach_corrections
-from rallyflow.study.sheets import read_sheets
 from rallyflow.study.study import Study
 
 

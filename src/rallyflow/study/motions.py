@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from rallyflow.physics.presets import cleaning_for, expected_cpu_seconds
+from rallyflow.sheets.rows import MotionRow
 from rallyflow.study.outputs import Output
 from rallyflow.study.provenance import Task, short_hash
-from rallyflow.study.rows import MotionRow
 from rallyflow.study.study import Study, Wildcards, as_input
 
 BATCH = 64

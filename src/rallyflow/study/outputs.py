@@ -13,9 +13,9 @@ from rallyflow.ball.files import has_ball_labels
 from rallyflow.events.formats import original_of
 from rallyflow.events.systems.registry import SYSTEMS
 from rallyflow.players.weights import MODEL_FILE
+from rallyflow.sheets.reading import is_generated
+from rallyflow.sheets.rows import ANNOTATIONS, ClipRow, MotionRow
 from rallyflow.study.provenance import DOWNLOADS
-from rallyflow.study.rows import ANNOTATIONS, ClipRow, MotionRow
-from rallyflow.study.sheets import is_generated
 from rallyflow.study.spotter import CROSS_VALIDATED
 from rallyflow.study.study import Study, Wildcards, one_of
 from rallyflow.study.systems import is_read, runs, systems_of, with_parts

@@ -3,10 +3,10 @@
 from functools import cache
 
 from rallyflow.report.contents import ClipContents, Contents, MotionContents
+from rallyflow.sheets.reading import is_generated
+from rallyflow.sheets.rows import ClipRow, MotionRow, SheetRow
 from rallyflow.study import outputs
 from rallyflow.study.outputs import Output, files_of_row
-from rallyflow.study.rows import ClipRow, MotionRow, SheetRow
-from rallyflow.study.sheets import is_generated
 from rallyflow.study.study import Study
 from rallyflow.study.systems import exposure, systems_of
 

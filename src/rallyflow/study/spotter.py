@@ -5,10 +5,10 @@ from functools import cache
 from pathlib import Path
 
 from rallyflow.errors import suggest
+from rallyflow.sheets.reading import is_generated
+from rallyflow.sheets.rows import ClipRow
 from rallyflow.study.config import config_error
 from rallyflow.study.provenance import sampled_digest
-from rallyflow.study.rows import ClipRow
-from rallyflow.study.sheets import is_generated
 from rallyflow.study.study import Study
 
 CROSS_VALIDATED = "spotter_loco"

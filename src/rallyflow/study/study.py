@@ -9,9 +9,9 @@ from typing import Any
 
 from rallyflow.ball.sidecar import is_sidecar
 from rallyflow.players.files import has_poses
+from rallyflow.sheets.reading import Sheets
+from rallyflow.sheets.rows import ClipRow, MotionRow
 from rallyflow.study.config import Config
-from rallyflow.study.rows import ClipRow, MotionRow
-from rallyflow.study.sheets import Sheets
 
 
 class Wildcards(dict[str, str]):

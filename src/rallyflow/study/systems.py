@@ -5,10 +5,10 @@ from functools import cache
 from rallyflow.errors import InputError, suggest
 from rallyflow.events.systems.registry import SYSTEMS, section_of
 from rallyflow.events.systems.system import System
+from rallyflow.sheets.reading import MAX_FAULTS
+from rallyflow.sheets.rows import ClipRow
 from rallyflow.study import spotter
 from rallyflow.study.config import config_error
-from rallyflow.study.rows import ClipRow
-from rallyflow.study.sheets import MAX_FAULTS
 from rallyflow.study.study import Study
 
 EXPOSURES = ("never", "cross-validated", "unknown (imported)", "unknown (checkpoint)", "trained on it")

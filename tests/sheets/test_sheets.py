@@ -2,7 +2,7 @@ import openpyxl
 import pytest
 
 from rallyflow.errors import InputError, RallyflowWarning
-from rallyflow.study.sheets import read_sheets, stop_for
+from rallyflow.sheets.reading import read_sheets, stop_for
 
 
 @pytest.fixture

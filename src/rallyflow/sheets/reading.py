@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from rallyflow.errors import InputError, check_unused, suggest, warn
 from rallyflow.files import read_text
-from rallyflow.study.rows import ClipRow, MotionRow, PredictionRow, SheetRow, own_annotations, sample_id
+from rallyflow.sheets.rows import ClipRow, MotionRow, PredictionRow, SheetRow, own_annotations, sample_id
 from rallyflow.tables import MISSING, Row, read_table
 
 RowT = TypeVar("RowT", bound=SheetRow)

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from rallyflow.court.corners import Corners, parse_corners
 from rallyflow.errors import suggest
 from rallyflow.settings import Settings
-from rallyflow.study.cells import is_joint_map
+from rallyflow.sheets.cells import is_joint_map
 
 ANNOTATIONS = Path("annotations")
 """The study's folder for corrections."""

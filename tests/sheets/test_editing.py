@@ -1,6 +1,6 @@
 import pytest
 
-from rallyflow.study.editing import Sheet, replace_file
+from rallyflow.sheets.editing import Sheet, replace_file
 
 
 @pytest.mark.parametrize(

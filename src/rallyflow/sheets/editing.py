@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from rallyflow.errors import InputError
 from rallyflow.files import read_text
-from rallyflow.study.sheets import find_sheet
+from rallyflow.sheets.reading import find_sheet
 from rallyflow.tables import SEPARATORS, Row, Table, is_blank, is_workbook, read_table, unguard
 
 UTF_16_MARKS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
