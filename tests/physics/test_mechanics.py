@@ -107,3 +107,16 @@ def test_the_support_margin_agrees_with_qhull(seed):
     inside = -(ConvexHull(corners).equations @ [*point, 1]).max()
     margin = support_margin(point, np.array(corners))
     assert margin == pytest.approx(inside) if inside > 0 else margin <= inside + 1e-9
+
+
+def test_a_warning_of_mujoco_leaves_no_file(tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    config = mujoco.MjLogConfig.get()
+    config.logto_file = True  # MuJoCo's default, which any earlier test has changed.
+    config.set()
+    model = build_model(paper_body(), FAST.servo)
+    data = mujoco.MjData(model)
+    data.qvel[0] = np.nan
+    mujoco.mj_step(model, data)
+    assert "The simulation is unstable" in "".join(capfd.readouterr())
+    assert not list(tmp_path.iterdir())

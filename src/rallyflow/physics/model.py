@@ -21,6 +21,7 @@ def build_model(body: Body, servo: Servo) -> mujoco.MjModel:
     Its controls are target angles in the order of `Body.motors`. Its sensors are the centre of mass, then
     `SOLE_POINTS`, and then, for hard soles, each one's distance from the floor.
     """
+    _turn_off_log_file()
     shapes = (*SEGMENTS, *(toes.segment for toes in body.toes))
     # Contacts this soft converge in few iterations. Autoreset would put a body that diverges back on its feet.
     return mujoco.MjModel.from_xml_string(f"""
@@ -44,6 +45,13 @@ def build_model(body: Body, servo: Servo) -> mujoco.MjModel:
         {"" if servo.cushion_m else "".join(map(_foot_height, FEET))}
       </sensor>
     </mujoco>""")
+
+
+def _turn_off_log_file() -> None:
+    """Keep MuJoCo from appending its warnings to MUJOCO_LOG.TXT in the working directory. They are still printed."""
+    config = mujoco.MjLogConfig.get()
+    config.logto_file = False
+    config.set()
 
 
 def _foot_height(foot: str) -> str:
