@@ -110,16 +110,6 @@ def test_a_reference_survives_its_file(walk, tmp_path):
     )
 
 
-def test_a_reference_file_with_no_toes_supports_or_belt_opens_with_rigid_feet(walk, tmp_path):
-    retarget(walk, PhysicsSettings()).save(tmp_path / "reference.npz")
-    later = ("extremities", "supports", "belt", "start_s", "ball_m", "padding_m", "has_hands")
-    arrays = {name: array for name, array in np.load(tmp_path / "reference.npz").items() if name not in later}
-    np.savez(tmp_path / "reference.npz", **arrays)
-    loaded = Reference.load(tmp_path / "reference.npz")
-    assert (loaded.body.toes, loaded.times[0]) == ((), 0)
-    assert optimise(loaded, PhysicsSettings(iterations=1, population=4)).controls.shape == (396, 28)
-
-
 @pytest.mark.parametrize("hip", [(0, -170, 0), (80, -60, 90)], ids=["overhead", "turned out"])
 def test_a_bent_knee_lands_where_it_is_in_a_kick(hip):
     model = build_model(paper_body(), FAST.servo)

@@ -96,7 +96,6 @@ DOF_NAMES = tuple(f"{joint.name}_{axis}" for joint in JOINTS for axis in joint.a
 SEGMENTS = ("pelvis", *(joint.segment for joint in JOINTS), "left hand", "right hand")
 """Every shape that can touch the floor."""
 FEET = ("left foot", "right foot")
-OTHER_SEGMENTS = tuple(segment for segment in SEGMENTS if segment not in FEET)
 PAPER_LEG_M = 0.83
 """From hip to ankle in the paper's body. The shapes of another are scaled by its leg."""
 MASS_KG = 45

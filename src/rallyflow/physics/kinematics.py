@@ -16,7 +16,6 @@ ROOT_QVEL = 6
 ROOT_QUATERNION = slice(3, ROOT_QPOS)
 
 _SIZES = [1 if joint.is_hinge else 4 for joint in JOINTS]
-QPOS_SIZE = ROOT_QPOS + sum(_SIZES)
 _STARTS = {joint: ROOT_QPOS + sum(_SIZES[:index]) for index, joint in enumerate(JOINTS)}
 _QUATERNIONS = np.array([start + np.arange(4) for joint, start in _STARTS.items() if not joint.is_hinge])
 _HINGES = np.array([start for joint, start in _STARTS.items() if joint.is_hinge])

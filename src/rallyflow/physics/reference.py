@@ -1,6 +1,6 @@
 """A motion as the humanoid would perform it if physics did not apply."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from rallyflow.files import read_arrays
 from rallyflow.motion.motion import Motion
 from rallyflow.motion.treadmill import belt_travel, over_belt
-from rallyflow.physics.body import POINTS, SEGMENTS, Body
+from rallyflow.physics.body import POINTS, Body
 
 
 @dataclass(frozen=True)
@@ -75,32 +75,10 @@ class Reference:
 
     @classmethod
     def load(cls, path: Path) -> "Reference":
-        """A file that has no toes, supports or belt is of a body with rigid feet, which stands on a still floor."""
         arrays = read_arrays(path)
-        frames = len(arrays["qpos"])
-        arrays = {
-            "extremities": np.empty((frames, 0)),
-            "supports": np.zeros((frames, len(SEGMENTS)), bool),
-            "padding_m": np.zeros(len(SEGMENTS)),
-            "belt": np.zeros(3),
-        } | arrays
-        names = (
-            "qpos",
-            "grounded",
-            "extremities",
-            "points",
-            "com",
-            "contacts",
-            "supports",
-            "belt",
-            "to_source",
-            "source",
+        body = Body(
+            arrays["body"], arrays["masses"], float(arrays["ball_m"]), arrays["padding_m"], bool(arrays["has_hands"])
         )
-        ball_m, has_hands = float(arrays.get("ball_m", 0)), bool(arrays.get("has_hands", False))
-        return cls(
-            body=Body(arrays["body"], arrays["masses"], ball_m, arrays["padding_m"], has_hands),
-            source_joints=tuple(arrays["source_joints"].tolist()),
-            fps=float(arrays["fps"]),
-            start_s=float(arrays.get("start_s", 0)),
-            **{name: arrays[name] for name in names},
-        )
+        plain = {field.name: arrays[field.name] for field in fields(cls) if field.type is np.ndarray}
+        joints = tuple(arrays["source_joints"].tolist())
+        return cls(body, source_joints=joints, fps=float(arrays["fps"]), start_s=float(arrays["start_s"]), **plain)

@@ -11,7 +11,7 @@ import numpy as np
 
 from rallyflow.files import read_arrays
 from rallyflow.motion.motion import FORMAT_KEY, FORMAT_VERSION, Motion
-from rallyflow.physics.body import DOF_NAMES, FEET, POINTS, SEGMENTS
+from rallyflow.physics.body import FEET, POINTS, SEGMENTS
 from rallyflow.physics.kinematics import forward_kinematics, motor_columns, pose_columns
 from rallyflow.physics.reference import Reference
 from rallyflow.skeletons.joints import SIDES
@@ -62,15 +62,7 @@ class Simulation:
 
     @classmethod
     def load(cls, path: Path) -> "Simulation":
-        """A file that has no samples of its loads gets none, and was searched once."""
         arrays = read_arrays(path)
-        frames = len(arrays["qpos"])
-        arrays = {
-            "other_forces": np.zeros((frames, 3)),
-            "attempts": np.ones(frames, int),
-            "ground_forces": np.empty((0, len(BEARERS), 3)),
-            "torques": np.empty((0, len(DOF_NAMES))),
-        } | arrays
         plain = {field.name: arrays[field.name] for field in fields(cls) if field.type is np.ndarray}
         return cls(motion=Motion.load(path), seed=int(arrays["seed"]), steps=int(arrays["steps"]), **plain)
 
