@@ -14,6 +14,7 @@ from rallyflow.errors import RallyflowWarning
 from rallyflow.geometry.vectors import length
 from rallyflow.motion.anatomy import stature
 from rallyflow.motion.cleaning import clean_motion
+from rallyflow.motion.ground import find_ground
 from rallyflow.motion.lifting.fit import fit_motion
 from rallyflow.motion.lifting.keypoint_rays import KeypointRays
 from rallyflow.motion.lifting.placing import at_stature
@@ -105,7 +106,7 @@ def mean_angle(rays: KeypointRays, joints: np.ndarray) -> float:
 
 def score(motion: Motion, seed: int) -> dict:
     settings, started = PhysicsSettings(), time.process_time()
-    reference = retarget(clean_motion(motion, CleaningSettings()), settings)
+    reference = retarget(clean_motion(motion, CleaningSettings()), find_ground(motion), settings)
     metrics = measure(reference, optimise(reference, settings, seed), settings)
     return metrics | {"simulation_cpu_s": time.process_time() - started}
 

@@ -20,7 +20,8 @@ from rallyflow.files import read_json, write_json
 from rallyflow.motion.accuracy import corrected_errors, pose_errors
 from rallyflow.motion.calibrated import motion_from_views
 from rallyflow.motion.cleaning import clean_motion
-from rallyflow.motion.floor import foot_skate_pct, penetration_mm
+from rallyflow.motion.contacts import foot_skate_pct, penetration_mm
+from rallyflow.motion.ground import find_ground
 from rallyflow.motion.motion import Motion
 from rallyflow.motion.reading import read_motion
 from rallyflow.motion.settings import CleaningSettings
@@ -56,7 +57,7 @@ TABLE_2 = {
 def simulate(motion: Motion, truth: Motion, cache: Path) -> tuple[dict, Motion]:
     """The scores, and what the simulated body did."""
     settings = PhysicsSettings()
-    reference = retarget(clean_motion(motion, CleaningSettings()), settings)
+    reference = retarget(clean_motion(motion, CleaningSettings()), find_ground(motion), settings)
     simulation = optimise(reference, settings, 0, checkpoints=cache)
     scores = measure(reference, simulation, settings, clean_motion(truth, CleaningSettings()))
     lenient = measure(reference, simulation, PhysicsSettings(hull_margin_m=0.1))

@@ -17,6 +17,7 @@ import pandas as pd
 from plausibility_data import real_motions
 
 from rallyflow.motion.cleaning import clean_motion
+from rallyflow.motion.ground import find_ground
 from rallyflow.physics import presets, search
 from rallyflow.physics.gauss_newton import GaussNewton, OrthogonalSampler
 from rallyflow.physics.metrics import com_error
@@ -117,11 +118,11 @@ def main() -> None:
     parser.add_argument("--only", choices=parts)
     arguments = parser.parse_args()
     motions = real_motions(arguments.data)
-    references = {
-        (kind, name): retarget(clean_motion(motions[name], presets.cleaning_for(SETTINGS)), SETTINGS)
-        for kind, names in MOTIONS.items()
-        for name in names
-    }
+    references = {}
+    for kind, names in MOTIONS.items():
+        for name in names:
+            clean = clean_motion(motions[name], presets.cleaning_for(SETTINGS))
+            references[kind, name] = retarget(clean, find_ground(motions[name]), SETTINGS)
     for name in [arguments.only] if arguments.only else parts:
         parts[name](references, arguments.seeds)
 

@@ -13,6 +13,7 @@ from scipy.constants import g
 from scipy.signal import butter, sosfiltfilt
 
 from rallyflow.motion.cleaning import clean_motion
+from rallyflow.motion.ground import find_ground
 from rallyflow.motion.reading import read_motion
 from rallyflow.physics.forces import force_columns
 from rallyflow.physics.presets import cleaning_for
@@ -66,7 +67,8 @@ def main() -> None:
     for row, panel in zip(rows, figure.subplots(len(rows)), strict=True):
         trial = folder / row["file"]
         start, end = (float(row[edge]) - CLOCK_STARTS_S.get(row["file"], 0) for edge in ("start", "end"))
-        reference = retarget(clean_motion(read_motion(trial, start=start, end=end), cleaning_for(SETTINGS)), SETTINGS)
+        motion = read_motion(trial, start=start, end=end)
+        reference = retarget(clean_motion(motion, cleaning_for(SETTINGS)), find_ground(motion), SETTINGS)
         time = np.arange(reference.times[0], reference.times[-1], 1 / SAMPLE_HZ)
         measured = at_cutoff(time, *plates(trial)) / (float(row["mass_kg"]) * g)
         panel.plot(time, measured, "k")

@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 from rallyflow.motion.cleaning import clean_motion
+from rallyflow.motion.ground import find_ground
 from rallyflow.motion.reading import read_motion
 from rallyflow.physics.metrics import com_error, measure
 from rallyflow.physics.presets import cleaning_for, preset_of
@@ -32,9 +33,9 @@ def main() -> None:
     print("The paper's Table 1, for all 20 sequences: FS 0.0%, GP 1.08 mm, CD 33.7 mm, PSD 63.1.", flush=True)
     for name in arguments.sequences:
         started = time.process_time()
-        motion = read_motion(arguments.data / "h36m" / "mocap" / f"{name}.npy", fps=50)
-        motion = clean_motion(motion, cleaning_for(settings))
-        reference = retarget(motion, settings)
+        source = read_motion(arguments.data / "h36m" / "mocap" / f"{name}.npy", fps=50)
+        motion = clean_motion(source, cleaning_for(settings))
+        reference = retarget(motion, find_ground(source), settings)
         simulation = optimise(reference, settings, threads=arguments.threads, checkpoints=arguments.cache / name)
         simulation.save(arguments.cache / f"{name}.npz")
         scores, lenient = (measure(reference, simulation, each, motion) for each in (settings, AUTHORS_MARGIN))

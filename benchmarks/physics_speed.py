@@ -16,7 +16,8 @@ import mujoco
 import numpy as np
 from mujoco.rollout import Rollout
 
-from rallyflow.motion.cleaning import clean_motion
+from rallyflow.motion.cleaning import clean_motion, resample
+from rallyflow.motion.ground import find_ground
 from rallyflow.motion.motion import Motion
 from rallyflow.motion.reading import read_motion
 from rallyflow.motion.settings import CleaningSettings
@@ -39,7 +40,11 @@ AUTHORS_CPU_S = 3.2
 
 
 def mocap(data: Path, name: str) -> Motion:
-    return clean_motion(read_motion(data / "h36m" / "mocap" / f"{name}.npy", fps=50), CleaningSettings())
+    return read_motion(data / "h36m" / "mocap" / f"{name}.npy", fps=50)
+
+
+def reference_of(motion: Motion, settings: PhysicsSettings = SETTINGS) -> Reference:
+    return retarget(clean_motion(motion, CleaningSettings()), find_ground(motion), settings)
 
 
 def timed(
@@ -65,13 +70,13 @@ def beside_bare(reference: Reference) -> tuple[float, float]:
 
 def share(data: Path) -> None:
     for name in SEQUENCES:
-        seconds, bare = beside_bare(retarget(mocap(data, name), SETTINGS))
+        seconds, bare = beside_bare(reference_of(mocap(data, name)))
         print(f"{name}: {seconds:.1f} CPU-s, of which bare MuJoCo takes {bare / seconds:.0%}.")
     print(f"With no early stop, 100 frames are expected to take {expected_cpu_seconds(100, SETTINGS):.0f} CPU-s.")
 
 
 def threads(data: Path) -> None:
-    reference = retarget(mocap(data, "S9_Walking_1"), SETTINGS)
+    reference = reference_of(mocap(data, "S9_Walking_1"))
     runs = [timed(optimise, reference, SETTINGS, 0, count, clock=time.perf_counter) for count in (1, 2) * 6]
     one, two = (min(seconds for _, seconds in runs[first::2]) for first in (0, 1))
     same = all(np.array_equal(simulation.qpos, runs[0][0].qpos) for simulation, _ in runs)
@@ -81,9 +86,9 @@ def threads(data: Path) -> None:
 def length(data: Path) -> None:
     """On the steady part of a generated walk, since no recording is long enough."""
     skeleton = SKELETONS["smpl22"]
-    walk = clean_motion(Motion(skeleton.names, skeleton.select(step_and_swing(steps=66)), FPS), CleaningSettings())
+    walk = resample(Motion(skeleton.names, skeleton.select(step_and_swing(steps=66)), FPS))
     for frames in (100, 1000):
-        reference = retarget(replace(walk, positions=walk.positions[50 : 50 + frames]), SETTINGS)
+        reference = reference_of(replace(walk, positions=walk.positions[50 : 50 + frames]))
         simulation, seconds = timed(optimise, reference, SETTINGS)
         scores, peak = measure(reference, simulation, SETTINGS), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
         cost = f"{simulation.steps:,} steps, {seconds:.1f} CPU-s, {peak / 1024:.0f} MB at most"
@@ -92,8 +97,8 @@ def length(data: Path) -> None:
 
 def paper(data: Path) -> None:
     """One window with 10 of the 200 iterations."""
-    settings, walk = PhysicsSettings(preset="paper", iterations=10), mocap(data, "S9_Walking_1")
-    reference = retarget(replace(walk, positions=walk.positions[: PAPER.horizon_frames + 1]), settings)
+    settings, walk = PhysicsSettings(preset="paper", iterations=10), resample(mocap(data, "S9_Walking_1"))
+    reference = reference_of(replace(walk, positions=walk.positions[: PAPER.horizon_frames + 1]), settings)
     simulation, seconds = timed(optimise, reference, settings)
     each, scores = seconds / (settings.iterations * PAPER.population), measure(reference, simulation, settings)
     print(f"paper: {1000 * each:.1f} CPU-ms a candidate, {AUTHORS_CPU_S / each:.0f} times less than the authors' code.")

@@ -12,6 +12,7 @@ from pathlib import Path
 import pandas as pd
 
 from rallyflow.motion.cleaning import clean_motion
+from rallyflow.motion.ground import find_ground
 from rallyflow.motion.motion import Motion
 from rallyflow.motion.reading import read_motion
 from rallyflow.motion.settings import CleaningSettings
@@ -37,7 +38,7 @@ Score = Callable[..., dict]
 
 def score(cache: Path, motion: Motion, seed: int = 0, **changes: str) -> dict:
     settings = PhysicsSettings.model_validate(changes)
-    reference = retarget(clean_motion(motion, CleaningSettings()), settings)
+    reference = retarget(clean_motion(motion, CleaningSettings()), find_ground(motion), settings)
     simulation = optimise(reference, settings, seed, checkpoints=cache)
     lenient = measure(reference, simulation, PhysicsSettings(hull_margin_m=0.1))
     return measure(reference, simulation, settings) | {"psd_10_cm": lenient["psd"]}

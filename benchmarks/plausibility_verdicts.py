@@ -15,6 +15,7 @@ from plausibility_data import UPRIGHT, is_held_out, lifting_windows, real_motion
 
 from rallyflow.errors import RallyflowWarning
 from rallyflow.motion.cleaning import clean_motion
+from rallyflow.motion.ground import find_ground
 from rallyflow.motion.inspection.checks import inspect_motion
 from rallyflow.motion.inspection.findings import Finding, Grade
 from rallyflow.motion.motion import Motion
@@ -37,15 +38,15 @@ Simulate = Callable[..., dict]
 
 
 def simulate(cache: Path, motion: Motion, seed: int = 0) -> dict:
-    settings = PhysicsSettings()
-    reference = retarget(clean_motion(motion, cleaning_for(settings)), settings)
+    settings, ground = PhysicsSettings(), find_ground(motion)
+    reference = retarget(clean_motion(motion, cleaning_for(settings)), ground, settings)
     with warnings.catch_warnings(action="ignore", category=RallyflowWarning):
-        return assess(motion, reference, optimise(reference, settings, seed, checkpoints=cache), settings)
+        return assess(motion, ground, reference, optimise(reference, settings, seed, checkpoints=cache), settings)
 
 
 def judge(run: Simulate | None, motion: Motion) -> tuple[str, list[Finding]]:
     """The verdict and its reasons; with no `run`, those of the input alone."""
-    verdict, reasons = decide(inspect_motion(motion).findings)
+    verdict, reasons = decide(inspect_motion(motion, find_ground(motion)).findings)
     if run is None or verdict in (IMPLAUSIBLE, OUTSIDE):
         return verdict, reasons
     return decide([Finding(**each | {"grade": Grade(each["grade"])}) for each in run(motion)["findings"]])

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from scipy.interpolate import CubicSpline
 from scipy.spatial.transform import Rotation
 
-from rallyflow.motion.floor import foot_skate_pct
+from rallyflow.motion.contacts import foot_skate_pct
+from rallyflow.motion.ground import find_ground
 from rallyflow.motion.inspection.checks import inspect_motion
 from rallyflow.motion.inspection.findings import Grade, Limit, sentence
 from rallyflow.motion.motion import Motion
@@ -31,9 +32,13 @@ WALK = synthetic()
 STANDING = replace(WALK, positions=np.repeat(WALK.positions[:1], 3 * FPS, axis=0))
 
 
+def inspected(motion):
+    return inspect_motion(motion, find_ground(motion))
+
+
 def found(motion, positions=None):
     motion = motion if positions is None else replace(motion, positions=positions)
-    return [(finding.kind, finding.grade) for finding in inspect_motion(motion).findings]
+    return [(finding.kind, finding.grade) for finding in inspected(motion).findings]
 
 
 def moved(motion, shifts):
@@ -58,7 +63,7 @@ def jump(gravity, height=0.35):
 
 
 def test_sound_motion_has_no_finding():
-    inspection = inspect_motion(WALK)
+    inspection = inspected(WALK)
     assert (inspection.findings, inspection.skate_pct, inspection.balanced_pct) == ([], 0, 100)
     assert found(STANDING) == []
 
@@ -66,7 +71,7 @@ def test_sound_motion_has_no_finding():
 @pytest.mark.parametrize("fault", [fault for fault in FAULTS if fault not in ("speed up", "slow down")])
 def test_a_fault_is_named_with_its_time_on_the_clock_of_the_source(fault):
     start, end = span_s(WALK, fault)
-    findings = [finding for finding in inspect_motion(corrupt(WALK, fault)).findings if finding.grade is Grade.FAULT]
+    findings = [finding for finding in inspected(corrupt(WALK, fault)).findings if finding.grade is Grade.FAULT]
     [named, *_] = [finding for finding in findings[:2] if finding.kind in FAULTS[fault].kinds]
     assert max(START_S, start - 0.1) <= named.start_s <= end + 0.1
 
@@ -82,7 +87,7 @@ def test_a_fault_is_named_with_its_time_on_the_clock_of_the_source(fault):
     ],
 )
 def test_the_sentence_has_the_size_of_the_fault(fault, words):
-    assert words in sentence(*inspect_motion(corrupt(STANDING, fault)).findings)
+    assert words in sentence(*inspected(corrupt(STANDING, fault)).findings)
 
 
 @pytest.mark.parametrize(("speed", "grade"), [(2.6, Grade.FAULT), (0.5, Grade.DOUBT)])
@@ -105,7 +110,7 @@ def test_only_gravity_may_act_in_flight(share, kinds):
 def test_a_glitch_of_one_frame_is_noted_and_condemns_nothing(frame, joint, size, axis):
     positions = WALK.positions.copy()
     positions[frame, slice(None) if joint == "all" else WALK.joints.index(joint), axis] += size
-    [finding] = inspect_motion(replace(WALK, positions=positions)).findings
+    [finding] = inspected(replace(WALK, positions=positions)).findings
     assert (finding.kind, finding.grade) == ("glitch", Grade.NOTE)
     assert finding.start_s == pytest.approx(START_S + frame / FPS, abs=0.021)
 
@@ -166,8 +171,8 @@ def test_a_limit_counts_only_what_lasts():
 
 def test_a_real_walk_hardly_skates(data):
     walk = read_motion(data / "h36m/mocap/S11_Walking_1.npy", fps=50)
-    assert inspect_motion(walk).skate_pct < 5 < 25 < foot_skate_pct(walk)
-    assert inspect_motion(corrupt(walk, "glide")).skate_pct > 80
+    assert inspected(walk).skate_pct < 5 < 25 < foot_skate_pct(walk)
+    assert inspected(corrupt(walk, "glide")).skate_pct > 80
 
 
 @pytest.mark.parametrize(
@@ -187,5 +192,5 @@ def test_real_motion_is_not_accused(data, name, start, end, findings):
 @pytest.mark.parametrize(("speed", "words"), [(0.5, "slowed down"), (2, "sped up")])
 def test_gravity_is_the_clock_of_uneven_steps(data, speed, words):
     real = read_motion(data / "h36m/mocap/S9_WalkDog_1.npy", fps=50)
-    [finding] = [each for each in inspect_motion(replace(real, fps=speed * real.fps)).findings if "tips" in each.what]
+    [finding] = [each for each in inspected(replace(real, fps=speed * real.fps)).findings if "tips" in each.what]
     assert words in finding.what

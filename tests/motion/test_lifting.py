@@ -14,8 +14,8 @@ from rallyflow.geometry.vectors import Z_AXIS, degrees_between, length, unit
 from rallyflow.motion.accuracy import corrected_errors, pose_errors
 from rallyflow.motion.anatomy import plumb_line, stature
 from rallyflow.motion.calibrated import check_views, motion_from_views
+from rallyflow.motion.contacts import foot_skate_pct
 from rallyflow.motion.coordinates import UP_AXES
-from rallyflow.motion.floor import foot_skate_pct
 from rallyflow.motion.lifting import fit, ground
 from rallyflow.motion.lifting.least_squares import AXES, Equations, along, bend, solve
 from rallyflow.motion.lifting.windows import FPS, FRAMES, JOINTS, Windows

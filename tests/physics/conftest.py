@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from rallyflow.motion.cleaning import clean_motion
+from rallyflow.motion.ground import find_ground
 from rallyflow.motion.motion import Motion
 from rallyflow.motion.settings import CleaningSettings
 from rallyflow.physics.retarget import retarget
@@ -38,7 +39,7 @@ def standing(walk):
 @pytest.fixture(scope="session")
 def simulate():
     def run(motion, **settings):
-        reference = retarget(motion, PhysicsSettings(**settings))
+        reference = retarget(motion, find_ground(motion), PhysicsSettings(**settings))
         return reference, optimise(reference, PhysicsSettings(**settings))
 
     return run

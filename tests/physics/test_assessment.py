@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from rallyflow.errors import RallyflowWarning
+from rallyflow.motion.ground import find_ground
 from rallyflow.motion.motion import PLANTED_FEET
 from rallyflow.physics.assessment import assess
 from rallyflow.physics.settings import PhysicsSettings
@@ -31,8 +32,12 @@ SCORES = pd.DataFrame(
 )
 
 
+def judged(source, *run):
+    return assess(source, find_ground(source), *run)
+
+
 def test_the_sound_demo_is_plausible_and_its_twin_is_not(walk, walked, twin, toppled):
-    sound, leaning = assess(walk, *walked, SETTINGS), assess(replace(twin, start_s=60), *toppled, SETTINGS)
+    sound, leaning = judged(walk, *walked, SETTINGS), judged(replace(twin, start_s=60), *toppled, SETTINGS)
     assert (sound["verdict"], sound["verdict_s"], sound["findings"]) == ("plausible", None, [])
     assert leaning["verdict"] == "implausible"
     assert "leans out of balance" in leaning["reason"]
@@ -42,7 +47,7 @@ def test_the_sound_demo_is_plausible_and_its_twin_is_not(walk, walked, twin, top
 
 
 def test_what_cleaning_hides_is_still_judged(walk, walked):
-    metrics = assess(corrupt(walk, "stretch"), *walked, SETTINGS)
+    metrics = judged(corrupt(walk, "stretch"), *walked, SETTINGS)
     assert metrics["verdict"] == "implausible"
     assert "stretches by" in metrics["reason"]
 
@@ -51,7 +56,7 @@ def test_a_failed_search_alone_is_doubt(walk, walked):
     reference, simulation = walked
     late = np.arange(len(reference)) >= 75
     for change in ({"fallen": np.where(late, "head", "")}, {"com": simulation.com + 0.3 * late[:, None]}):
-        metrics = assess(walk, reference, replace(simulation, **change), SETTINGS)
+        metrics = judged(walk, reference, replace(simulation, **change), SETTINGS)
         assert metrics["verdict"] == "uncertain"
         assert metrics["verdict_s"] == pytest.approx(3, abs=0.5)
 
@@ -59,15 +64,15 @@ def test_a_failed_search_alone_is_doubt(walk, walked):
 def test_a_doubt_and_a_failed_search_confirm_each_other(walk, walked):
     reference, simulation = walked
     doubtful = corrupt(walk, "sink", 0.075)
-    assert assess(doubtful, reference, simulation, SETTINGS)["verdict"] == "uncertain"
+    assert judged(doubtful, reference, simulation, SETTINGS)["verdict"] == "uncertain"
     fell = replace(simulation, fallen=np.full(len(reference), "head"))
-    assert assess(doubtful, reference, fell, SETTINGS)["verdict"] == "implausible"
+    assert judged(doubtful, reference, fell, SETTINGS)["verdict"] == "implausible"
 
 
 def test_a_glitch_and_what_was_assumed_are_in_the_reason(walk, walked):
     positions = walk.positions.copy()
     positions[50, walk.joints.index("left_wrist")] += 0.3
-    metrics = assess(replace(walk, positions=positions, assumed=(PLANTED_FEET,)), *walked, SETTINGS)
+    metrics = judged(replace(walk, positions=positions, assumed=(PLANTED_FEET,)), *walked, SETTINGS)
     assert metrics["verdict"] == "plausible"
     assert "at 2.00 s the left wrist leaps" in metrics["reason"]
     assert metrics["reason"].endswith("says nothing of sliding.")
@@ -80,7 +85,7 @@ def test_a_seat_is_outside_the_method_whatever_the_simulation_does(standing, sto
     fell = replace(stood[1], fallen=np.full(len(standing), "pelvis"))
     with pytest.warns(RallyflowWarning, match="one level floor"):
         assert (
-            assess(replace(standing, positions=positions), stood[0], fell, SETTINGS)["verdict"] == "outside the method"
+            judged(replace(standing, positions=positions), stood[0], fell, SETTINGS)["verdict"] == "outside the method"
         )
 
 

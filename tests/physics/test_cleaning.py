@@ -5,7 +5,7 @@ import pytest
 
 from rallyflow.errors import InputError
 from rallyflow.motion.cleaning import clean_motion
-from rallyflow.motion.floor import floor_height, foot_contacts, foot_skate_pct, penetration_mm
+from rallyflow.motion.contacts import floor_height, foot_contacts, foot_skate_pct, penetration_mm
 from rallyflow.motion.motion import Motion
 from rallyflow.motion.settings import CleaningSettings
 from rallyflow.skeletons.joints import bones

@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from rallyflow.geometry.vectors import unit
+from rallyflow.motion.contacts import floor_height, foot_contacts
+from rallyflow.motion.ground import find_ground
 from rallyflow.motion.motion import Motion
 from rallyflow.motion.settings import CleaningSettings
 from rallyflow.physics.body import DOF_NAMES, FEET, JOINTS, POINTS, paper_body
@@ -25,6 +27,10 @@ LIMB_BONES = [
     for side in SIDES
     for start, end in (("hip", "knee"), ("knee", "ankle"), ("shoulder", "elbow"), ("elbow", "wrist"))
 ]
+
+
+def reference_of(motion, settings):
+    return retarget(motion, find_ground(motion), settings)
 
 
 def random_poses(seed, bends=(0, 165), frames=5):
@@ -49,7 +55,7 @@ def direction(motion, start, end):
 
 def there_and_back(qpos):
     source = Motion(POINTS, forward_kinematics(build_model(paper_body(), FAST.servo), qpos).points, 25)
-    return source, as_motion(retarget(source, PhysicsSettings()))
+    return source, as_motion(reference_of(source, PhysicsSettings()))
 
 
 @given(st.integers(0, 10_000))
@@ -67,14 +73,14 @@ def test_forward_kinematics_returns_the_bone_directions(seed):
 
 
 def test_the_scaled_body_puts_its_joints_where_the_subjects_are(walk):
-    found = as_motion(retarget(walk, PhysicsSettings()))
+    found = as_motion(reference_of(walk, PhysicsSettings()))
     for joint in ("left_ankle", "right_knee", "thorax", "right_wrist"):
         assert np.linalg.norm(found.joint(joint) - walk.joint(joint), axis=1).mean() < 0.01
 
 
 def test_the_papers_body_keeps_its_own_bones_and_the_subjects_directions(walk):
     tall = replace(walk, positions=1.15 * walk.positions)
-    reference = retarget(tall, PhysicsSettings(body="paper"))
+    reference = reference_of(tall, PhysicsSettings(body="paper"))
     assert reference.body.leg_m == pytest.approx(0.83)
     assert np.abs(reference.points[0, -4:, 2]).max() < 0.01
     for bone in LIMB_BONES:
@@ -83,7 +89,9 @@ def test_the_papers_body_keeps_its_own_bones_and_the_subjects_directions(walk):
 
 def test_place_and_heading_do_not_change_the_reference(walk):
     moved = walk.positions @ Rotation.from_euler("z", 2.4).as_matrix().T + (900, -400, 12)
-    here, there = (retarget(replace(walk, positions=points), PhysicsSettings()) for points in (walk.positions, moved))
+    here, there = (
+        reference_of(replace(walk, positions=points), PhysicsSettings()) for points in (walk.positions, moved)
+    )
     np.testing.assert_allclose(there.points, here.points, atol=1e-5)
     assert there.floor_m - here.floor_m == pytest.approx(12)
 
@@ -91,7 +99,7 @@ def test_place_and_heading_do_not_change_the_reference(walk):
 def test_a_skeleton_without_toes_stands_flat(standing):
     kept = [index for index, name in enumerate(standing.joints) if not name.endswith(("toe", "spine"))]
     ankles_only = Motion(tuple(standing.joints[index] for index in kept), standing.positions[:, kept], 25)
-    np.testing.assert_allclose(retarget(ankles_only, PhysicsSettings()).points[:, -4:, 2], 0, atol=1e-3)
+    np.testing.assert_allclose(reference_of(ankles_only, PhysicsSettings()).points[:, -4:, 2], 0, atol=1e-3)
 
 
 @given(st.integers(0, 10_000))
@@ -102,7 +110,7 @@ def test_pose_errors_from_the_neutral_pose_are_the_joint_angles(seed):
 
 
 def test_a_reference_survives_its_file(walk, tmp_path):
-    reference = retarget(walk, PhysicsSettings())
+    reference = reference_of(walk, PhysicsSettings())
     reference.save(tmp_path / "reference.npz")
     loaded = Reference.load(tmp_path / "reference.npz")
     np.testing.assert_equal(
@@ -126,7 +134,7 @@ def test_the_toes_stay_on_the_floor_as_the_heel_rises(standing):
     foot = standing.joint("left_ankle")[0] - standing.joint("left_toe")[0]
     rise = Rotation.from_euler("y", 35, degrees=True).apply(foot) - foot
     positions[30:, np.delete(np.arange(len(standing.joints)), toes)] += rise
-    reference = retarget(replace(standing, positions=positions), PhysicsSettings())
+    reference = reference_of(replace(standing, positions=positions), PhysicsSettings())
     np.testing.assert_allclose(np.degrees(reference.extremities[[5, 45]]), [[0, 0], [-35, -35]], atol=7)
     heel, tip = (reference.points[45, POINTS.index(f"left_{end}"), 2] for end in ("heel", "toe"))
     assert heel > 0.1
@@ -135,7 +143,7 @@ def test_the_toes_stay_on_the_floor_as_the_heel_rises(standing):
 
 def test_the_published_set_up_starts_on_its_reference_with_a_hard_foot_on_the_floor(walk):
     settings = PhysicsSettings(preset="paper", body="paper", iterations=1, population=4)
-    reference = retarget(replace(walk, positions=1.15 * walk.positions[:5]), settings)
+    reference = reference_of(replace(walk, positions=1.15 * walk.positions[:5]), settings)
     model = build_model(reference.body, PAPER.servo)
     assert clearances(model, reference.qpos[:1], FEET).min() == pytest.approx(0, abs=1e-6)
     np.testing.assert_allclose(2 * model.geom("left foot").size, (0.177, 0.09, 0.055), atol=1e-6)
@@ -147,3 +155,13 @@ def test_the_paper_preset_has_the_papers_filter_unless_another_is_set():
     assert cleaning_for(paper, CleaningSettings()).median_frames == 15
     assert cleaning_for(paper, CleaningSettings(median_frames=3)).median_frames == 3
     assert cleaning_for(PhysicsSettings()).median_frames == 3
+
+
+def test_the_reference_stands_on_the_ground_that_it_is_given_but_for_the_papers(walk):
+    found = find_ground(walk)
+    given = replace(found, level_m=-0.01, belt=np.array([1.0, 0, 0]), contacts=~found.contacts)
+    ours, papers = (retarget(walk, given, PhysicsSettings(preset=preset)) for preset in ("fast", "paper"))
+    np.testing.assert_equal((ours.floor_m, ours.belt, ours.contacts), (given.level_m, given.belt, given.contacts))
+    np.testing.assert_equal(
+        (papers.floor_m, papers.belt, papers.contacts), (floor_height(walk), 0, foot_contacts(walk))
+    )

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from rallyflow import progress
 from rallyflow.motion.cleaning import clean_motion
+from rallyflow.motion.ground import find_ground
 from rallyflow.motion.reading import read_motion
 from rallyflow.motion.settings import CleaningSettings
 from rallyflow.physics import presets
@@ -25,10 +26,14 @@ QUICK = PhysicsSettings(iterations=2, population=8)
 QUICK_PAPER = PhysicsSettings(preset="paper", iterations=2, population=4)
 
 
+def reference_of(motion, settings):
+    return retarget(motion, find_ground(motion), settings)
+
+
 @pytest.fixture(scope="module")
 def reference(walk):
     """Three windows of `fast`, and two of `paper`."""
-    return retarget(replace(walk, positions=walk.positions[:35]), QUICK)
+    return reference_of(replace(walk, positions=walk.positions[:35]), QUICK)
 
 
 @pytest.fixture
@@ -96,7 +101,7 @@ def test_a_damaged_checkpoint_is_made_again(reference, tmp_path):
 
 
 def test_checkpoints_of_another_seed_budget_or_motion_are_not_taken(reference, walk, tmp_path, searches):
-    later = retarget(replace(walk, positions=walk.positions[1:36]), QUICK)
+    later = reference_of(replace(walk, positions=walk.positions[1:36]), QUICK)
     runs = [
         (reference, QUICK, 0),
         (reference, QUICK, 1),
@@ -110,13 +115,13 @@ def test_checkpoints_of_another_seed_budget_or_motion_are_not_taken(reference, w
 
 @pytest.mark.parametrize("settings", [QUICK, PhysicsSettings(iterations=2, population=120)])
 def test_the_shortest_motion_is_simulated(walk, settings):
-    reference = retarget(replace(walk, positions=walk.positions[:5]), settings)
+    reference = reference_of(replace(walk, positions=walk.positions[:5]), settings)
     np.testing.assert_allclose(optimise(reference, settings).com, reference.com, atol=0.01)
 
 
 def test_wild_poses_end_in_a_fall_and_not_in_overflow(walk):
     wild = walk.positions[:50] + np.random.default_rng(0).normal(0, 0.3, walk.positions[:50].shape)
-    simulation = optimise(retarget(replace(walk, positions=wild), QUICK), QUICK)
+    simulation = optimise(reference_of(replace(walk, positions=wild), QUICK), QUICK)
     assert any(simulation.fallen)
     assert np.abs(simulation.com).max() < 30
 
@@ -144,7 +149,7 @@ def test_the_search_tells_how_far_it_has_come(reference, monkeypatch):
 
 def test_a_window_that_strays_is_searched_again_for_less_cost_and_a_sound_one_is_not(walk, walked):
     swayed = walk.positions[:21] + np.outer(0.1 * np.sin(np.arange(21) / 4) ** 2, (0, 1, 0))[:, None]
-    simulator = Simulator(retarget(replace(walk, positions=swayed), QUICK), replace(FAST, iterations=4), 1)
+    simulator = Simulator(reference_of(replace(walk, positions=swayed), QUICK), replace(FAST, iterations=4), 1)
     window = Window(simulator, 0, 20, simulator.first_state(), np.zeros((1, 28)))
     once, again = (module.search(window, np.random.default_rng(0), may_retry) for may_retry in (False, True))
     costs = [np.square(found.window.residuals(found.candidate[None])).sum() for found in (once, again)]
@@ -156,7 +161,7 @@ def test_a_window_that_strays_is_searched_again_for_less_cost_and_a_sound_one_is
 def test_a_motion_that_is_hard_throughout_is_searched_again_to_its_end(walk, monkeypatch):
     monkeypatch.setattr(presets, "FAST", replace(FAST, retries_m=(0,)))
     standing = replace(walk, positions=np.repeat(walk.positions[:1], 91, axis=0))
-    assert (optimise(retarget(standing, QUICK), QUICK).attempts == 2).all()
+    assert (optimise(reference_of(standing, QUICK), QUICK).attempts == 2).all()
 
 
 def test_a_sprint_is_followed(simulate, data):
@@ -164,3 +169,11 @@ def test_a_sprint_is_followed(simulate, data):
     reference, simulation = simulate(clean_motion(sprint, CleaningSettings()))
     assert reference.pace_m_s == pytest.approx(9.5, abs=0.2)
     assert np.linalg.norm(simulation.com - reference.com, axis=1).max() < 0.08
+
+
+def test_a_search_leaves_nothing_behind_for_the_next_motion(reference, twin, tmp_path, monkeypatch):
+    monkeypatch.setattr(presets, "FAST", replace(FAST, retries_m=(0,)))  # So that CMA-ES runs too.
+    optimise(reference, QUICK).save(tmp_path / "first.npz")
+    optimise(reference_of(twin, QUICK), QUICK, seed=1)
+    optimise(reference, QUICK).save(tmp_path / "again.npz")
+    assert (tmp_path / "first.npz").read_bytes() == (tmp_path / "again.npz").read_bytes()

@@ -10,15 +10,14 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from rallyflow.motion.cleaning import clean_motion
+from rallyflow.motion.ground import find_ground
 from rallyflow.motion.motion import Motion
 from rallyflow.motion.reading import read_motion
 from rallyflow.motion.settings import CleaningSettings
-from rallyflow.motion.treadmill import belt_velocity
 from rallyflow.physics.body import SEGMENTS
 from rallyflow.physics.metrics import com_error
 from rallyflow.physics.retarget import retarget
 from rallyflow.physics.settings import PhysicsSettings
-from rallyflow.physics.supports import resting_level
 from rallyflow.skeletons.layouts import SKELETONS
 from rallyflow.synthetic.motion import FPS, STEP_LENGTH_M, STEP_S, step_and_swing
 
@@ -38,13 +37,14 @@ def moved(motion, velocity):
 
 
 def test_a_lying_body_rests_its_weight_on_its_trunk_and_has_not_fallen(simulate, standing):
-    supine = standing.positions[:20] @ Rotation.from_euler("y", -90, degrees=True).as_matrix().T
-    reference, simulation = simulate(replace(standing, positions=supine), iterations=3)
+    turn = Rotation.from_euler("y", -90, degrees=True).as_matrix()
+    supine = replace(standing, positions=standing.positions[:20] @ turn.T)
+    reference, simulation = simulate(supine, iterations=3)
     assert {"pelvis", "chest", "head"} <= set(compress(SEGMENTS, reference.supports[0]))
     assert not any(simulation.fallen)
     assert simulation.other_forces[10:, 2].mean() > 0.8
     assert simulation.ground_forces[40:, :, 2].sum(axis=1).mean() == pytest.approx(1, abs=0.03)
-    assert not retarget(replace(standing, positions=supine), PhysicsSettings(preset="paper")).supports.any()
+    assert not retarget(supine, find_ground(supine), PhysicsSettings(preset="paper")).supports.any()
 
 
 def test_an_upright_body_has_no_support_but_its_feet(walked, toppled):
@@ -56,7 +56,7 @@ def test_an_upright_body_has_no_support_but_its_feet(walked, toppled):
 def test_a_foot_that_sinks_for_a_moment_does_not_take_the_floor_with_it(standing):
     positions = standing.positions.copy()
     positions[20:28, standing.joints.index("left_toe"), 2] -= 0.09
-    assert resting_level(replace(standing, positions=positions)) == pytest.approx(0, abs=0.005)
+    assert find_ground(replace(standing, positions=positions)).level_m == pytest.approx(0, abs=0.005)
 
 
 def test_getting_up_on_the_fingertips_is_followed(simulate, data):
@@ -71,14 +71,14 @@ def test_getting_up_on_the_fingertips_is_followed(simulate, data):
 def test_a_belt_is_found_whichever_way_it_runs(marching, heading):
     turn = Rotation.from_euler("z", heading).as_matrix()
     in_place = moved(marching, (-PACE_M_S, 0, 0))
-    found = belt_velocity(replace(in_place, positions=in_place.positions @ turn.T))
+    found = find_ground(replace(in_place, positions=in_place.positions @ turn.T)).belt
     np.testing.assert_allclose(found, turn @ (-PACE_M_S, 0, 0), atol=0.02)
 
 
 def test_a_walk_a_glide_and_a_pinned_pelvis_are_no_treadmill(marching, standing):
     pinned = replace(marching, positions=marching.positions - marching.joint("pelvis")[:, None] * (1, 1, 0))
     for motion in (marching, moved(marching, (0, 0.5, 0)), moved(standing, (-1, 0, 0)), pinned):
-        assert not belt_velocity(motion).any()
+        assert not find_ground(motion).belt.any()
 
 
 def test_a_treadmill_walk_is_followed_and_given_back_in_place(simulate, marching):

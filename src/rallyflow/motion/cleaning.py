@@ -35,9 +35,16 @@ def resample(motion: Motion) -> Motion:
         )
     positions = motion.positions.astype(float)
     if motion.fps > 2 * FPS:
-        positions = _low_pass(positions, motion.fps / FPS / 4)
+        positions = smoothed(positions, motion.fps / FPS / 4)  # Against aliasing.
     curve = CubicSpline(np.arange(len(motion)) / motion.fps, positions)
     return replace(motion, positions=curve(np.arange(frames) / FPS), fps=FPS)
+
+
+def smoothed(values: np.ndarray, frames: float) -> np.ndarray:
+    """A Gaussian filter along the first axis. The ends are continued straight, so that their velocity survives."""
+    margin = int(4 * frames) + 1
+    padded = np.pad(values, [(margin, margin)] + [(0, 0)] * (values.ndim - 1), mode="reflect", reflect_type="odd")
+    return gaussian_filter1d(padded, frames, axis=0)[margin:-margin]
 
 
 def fix_bone_lengths(motion: Motion) -> Motion:
@@ -73,10 +80,3 @@ def _from_neighbours(positions: np.ndarray) -> np.ndarray:
     for ends, (first, second, third, fourth) in (([0, 1], positions[:4]), ([-1, -2], positions[:-5:-1])):
         expected[ends] = 3 * (second - third) + fourth, (first - fourth) / 3 + third
     return expected
-
-
-def _low_pass(positions: np.ndarray, sigma: float) -> np.ndarray:
-    """A Gaussian of `sigma` frames against aliasing. The ends are continued straight, so their velocity survives."""
-    margin = int(4 * sigma) + 1
-    padded = np.pad(positions, ((margin, margin), (0, 0), (0, 0)), mode="reflect", reflect_type="odd")
-    return gaussian_filter1d(padded, sigma, axis=0)[margin:-margin]

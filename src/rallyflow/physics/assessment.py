@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from rallyflow.errors import warn
+from rallyflow.geometry.vectors import length
+from rallyflow.motion.ground import Ground
 from rallyflow.motion.inspection.checks import Inspection, inspect_motion
 from rallyflow.motion.inspection.findings import Finding, Grade, Limit, sentence
 from rallyflow.motion.motion import BALANCED, ON_THE_FLOOR, PLANTED_FEET, Motion
@@ -31,10 +33,15 @@ EDGE_OF_BALANCE_MM = 20
 
 
 def assess(
-    source: Motion, reference: Reference, simulation: Simulation, settings: PhysicsSettings, truth: Motion | None = None
+    source: Motion,
+    ground: Ground,
+    reference: Reference,
+    simulation: Simulation,
+    settings: PhysicsSettings,
+    truth: Motion | None = None,
 ) -> dict[str, Any]:
     """The content of metrics.json. `source` is the motion before cleaning, and `truth` the cleaned ground truth."""
-    inspection = inspect_motion(source)
+    inspection, belt_m_s = inspect_motion(source, ground), float(length(ground.belt))
     findings = _with_simulation(inspection, _failure(source, reference, simulation))
     verdict, deciding = decide(findings)
     if verdict == OUTSIDE:
@@ -46,14 +53,14 @@ def assess(
     reason = sentence(*deciding) if deciding else _followed(scores["cd_mm"], findings)
     return {
         "verdict": verdict,
-        "reason": reason.removesuffix(".") + "".join(_caveats(source, inspection.belt_m_s, verdict)) + ".",
+        "reason": reason.removesuffix(".") + "".join(_caveats(source, belt_m_s, verdict)) + ".",
         "verdict_s": deciding[0].start_s if deciding else None,
         **scores,
         "skate_pct": inspection.skate_pct,
         "balanced_pct": inspection.balanced_pct,
         "imbalance_mm": inspection.imbalance_mm,
         "vigour": float(vigour(reference).mean()),
-        "belt_m_s": inspection.belt_m_s,
+        "belt_m_s": belt_m_s,
         "start_s": source.start_s,
         "assumed": list(source.assumed),
         "findings": [asdict(finding) | {"grade": finding.grade.value} for finding in findings],

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rallyflow.motion.floor import foot_skate_pct, penetration_mm
+from rallyflow.motion.contacts import foot_skate_pct, penetration_mm
 from rallyflow.motion.gaps import runs
 from rallyflow.motion.motion import Motion
 from rallyflow.physics.body import FEET, POINTS, SOLES

@@ -6,8 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from rallyflow.files import read_arrays
-from rallyflow.motion.motion import Motion
-from rallyflow.motion.treadmill import belt_travel, over_belt
+from rallyflow.motion.ground import belt_travel
 from rallyflow.physics.body import POINTS, Body
 
 
@@ -59,11 +58,6 @@ class Reference:
     def times(self) -> np.ndarray:
         """(frames,) seconds on the source's clock."""
         return self.start_s + np.arange(len(self)) / self.fps
-
-    @property
-    def travelling(self) -> Motion:
-        """The motion that was retargeted, as seen from its floor: on a treadmill the body travels."""
-        return over_belt(Motion(self.source_joints, self.source, self.fps, self.start_s), self.belt)
 
     def in_source_frame(self, points: np.ndarray) -> np.ndarray:
         """(frames, points, 3) of the simulation in the coordinates of the source motion."""

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from rallyflow.geometry.rotations import rotation_from_axes
-from rallyflow.motion.floor import floor_height, foot_contacts
+from rallyflow.motion.contacts import floor_height, foot_contacts
+from rallyflow.motion.ground import Ground, over_belt
 from rallyflow.motion.motion import Motion
-from rallyflow.motion.treadmill import belt_velocity, over_belt
 from rallyflow.physics.body import FEET, JOINTS, SEGMENTS, UP, paper_body
 from rallyflow.physics.fitting import Orientations, fit_body, leftward, neutral, with_soles_on_floor
 from rallyflow.physics.grounding import ground_feet
@@ -16,20 +16,20 @@ from rallyflow.physics.model import build_model
 from rallyflow.physics.presets import preset_of
 from rallyflow.physics.reference import Reference
 from rallyflow.physics.settings import PhysicsSettings
-from rallyflow.physics.supports import find_supports, fit_padding, hand_reaches, resting_level
+from rallyflow.physics.supports import find_supports, fit_padding, hand_reaches
 
 
-def retarget(motion: Motion, settings: PhysicsSettings) -> Reference:
-    """The reference that the humanoid is to follow, for a cleaned motion.
+def retarget(motion: Motion, ground: Ground, settings: PhysicsSettings) -> Reference:
+    """The reference that the humanoid is to follow, for a cleaned motion and the ground under its source.
 
-    The `paper` preset keeps to the paper's world: a floor that is still, and touched only by the feet.
+    The `paper` preset keeps to the paper's world: its own floor, which is still and is touched only by the feet.
     """
     is_published = settings.preset == "paper"
-    belt = np.zeros(3) if is_published else belt_velocity(motion)
-    travelling = over_belt(motion, belt)
+    if is_published:
+        ground = replace(ground, belt=np.zeros(3), level_m=floor_height(motion), contacts=foot_contacts(motion))
     heading = rotation_from_axes(y=leftward(motion, "hip")[:1], z=UP[None]).as_matrix()[0]
-    origin = np.append(motion.middle("hip")[0, :2], floor_height(motion) if is_published else resting_level(travelling))
-    placed = replace(motion, positions=(travelling.positions - origin) @ heading)
+    origin = np.append(motion.middle("hip")[0, :2], ground.level_m)
+    placed = replace(motion, positions=(over_belt(motion, ground.belt).positions - origin) @ heading)
     body, orientations = fit_body(placed, has_toes=settings.body == "scaled")
     root = placed.middle("hip")
     scale = 1.0
@@ -62,9 +62,9 @@ def retarget(motion: Motion, settings: PhysicsSettings) -> Reference:
         extremities=extremities,
         points=kinematics.points,
         com=kinematics.com,
-        contacts=foot_contacts(travelling),
+        contacts=ground.contacts,
         supports=supports,
-        belt=belt,
+        belt=ground.belt,
         to_source=np.column_stack([heading / scale, origin]),
         source_joints=motion.joints,
         source=motion.positions,

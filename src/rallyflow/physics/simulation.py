@@ -1,7 +1,7 @@
 """What the humanoid did: its poses, its contacts with the floor, and whether those were under its weight."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from itertools import compress
 from pathlib import Path
 from typing import Any
@@ -121,7 +121,7 @@ def replay(
         fallen=np.array(fallen),
         controls=controls,
         attempts=attempts,
-        motion=replace(reference.travelling, joints=POINTS, positions=reference.in_source_frame(kinematics.points)),
+        motion=Motion(POINTS, reference.in_source_frame(kinematics.points), reference.fps, reference.start_s),
         seed=seed,
         steps=steps,
     )

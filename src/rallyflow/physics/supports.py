@@ -1,30 +1,16 @@
-"""Where the floor is under any posture, and which parts besides the feet a reference puts on it."""
+"""Which parts besides the feet a reference puts on the floor, and how their shapes are fitted to meet it."""
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from rallyflow.geometry.vectors import direction, length, smoothstep
-from rallyflow.motion.floor import ANKLE_M, CONTACT_SPEED_M_S, SOLE_M
+from rallyflow.motion.contacts import is_foot, undersides
+from rallyflow.motion.ground import RESTING_SHARE
 from rallyflow.motion.motion import Motion
 from rallyflow.physics.body import FEET, HAND_M, SEGMENTS
 from rallyflow.physics.shapes import HAND_RADIUS_M
-from rallyflow.skeletons.joints import SIDES, part_of
+from rallyflow.skeletons.joints import SIDES
 
-FLESH_M = {
-    "toe": SOLE_M,
-    "heel": SOLE_M,
-    "ankle": ANKLE_M,
-    "knee": 0.05,
-    "hip": 0.08,
-    "wrist": 0.03,
-    "elbow": 0.04,
-    "shoulder": 0.06,
-    "thorax": 0.08,
-    "head": 0.07,
-}
-"""How far each joint lies above a floor that it rests on."""
-RESTING_SHARE = 0.25
-"""The floor is this quantile of the body's lowest point. Lower frames are taken for a capture's errors."""
 DOWN_M = 0.07
 """A joint other than the foot's is down when its flesh is this near the floor."""
 HAND_DOWN_M = HAND_RADIUS_M + HAND_M + 0.04
@@ -43,26 +29,14 @@ PADDING_RANGE_M = (-0.025, 0.04)
 """By how much a shape's radius may be changed to put it on the floor."""
 
 
-def resting_level(motion: Motion) -> float:
-    """The Z of the floor in metres: where the body's lowest point lies while it is still, be it a toe or a hip."""
-    joints, heights = _undersides(motion)
-    speeds = length(np.gradient(motion.positions[:, joints], axis=0)) * motion.fps
-    speed = speeds[np.arange(len(motion)), heights.argmin(axis=1)]
-    is_still = speed <= max(CONTACT_SPEED_M_S, np.quantile(speed, RESTING_SHARE))
-    return float(np.quantile(heights.min(axis=1)[is_still], RESTING_SHARE))
-
-
 def find_supports(motion: Motion, clearances: np.ndarray) -> np.ndarray:
     """(frames, segments): which of `SEGMENTS`, other than the feet, may bear weight.
 
     The motion's floor is at zero, and `clearances` is (frames, segments) metres from it up to each shape.
     """
-    joints, heights = _undersides(motion)
-    is_foot = np.array([part_of(motion.joints[joint]) in ("toe", "heel", "ankle") for joint in joints])
-    is_down = (heights[:, ~is_foot] < DOWN_M).any(axis=1, keepdims=True) | hand_reaches(motion).any(
-        axis=1, keepdims=True
-    )
-    supports = is_down & (clearances < NEAR_M) & ~np.isin(SEGMENTS, FEET)
+    others = undersides(motion)[:, [not is_foot(joint) for joint in motion.joints]]
+    is_down = (others < DOWN_M).any(axis=1) | hand_reaches(motion).any(axis=1)
+    supports = is_down[:, None] & (clearances < NEAR_M) & ~np.isin(SEGMENTS, FEET)
     return maximum_filter1d(supports, 2 * round(LEEWAY_S * motion.fps) + 1, axis=0)
 
 
@@ -84,9 +58,3 @@ def fit_padding(supports: np.ndarray, clearances: np.ndarray) -> np.ndarray:
     resting = [shape[allowed & (shape < RESTING_M)] for shape, allowed in zip(clearances.T, supports.T, strict=True)]
     gaps = [np.quantile(shape, RESTING_SHARE) if len(shape) >= MIN_RESTING_FRAMES else 0 for shape in resting]
     return np.clip(gaps, *PADDING_RANGE_M)
-
-
-def _undersides(motion: Motion) -> tuple[list[int], np.ndarray]:
-    """The joints that can rest on a floor, and (frames, joints) the Z of the flesh under each."""
-    joints = [index for index, name in enumerate(motion.joints) if part_of(name) in FLESH_M]
-    return joints, motion.positions[:, joints, 2] - [FLESH_M[part_of(motion.joints[joint])] for joint in joints]

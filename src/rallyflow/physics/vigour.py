@@ -4,8 +4,8 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from rallyflow.geometry.vectors import length
+from rallyflow.motion.cleaning import smoothed
 from rallyflow.motion.inspection.findings import odd_frames
-from rallyflow.motion.inspection.stance import smoothed
 from rallyflow.physics.reference import Reference
 from rallyflow.tennis import GRAVITY
 

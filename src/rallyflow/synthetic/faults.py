@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from rallyflow.geometry.vectors import Z_AXIS, dot, unit
-from rallyflow.motion.floor import floor_height
+from rallyflow.motion.contacts import floor_height
 from rallyflow.motion.motion import Motion
 from rallyflow.skeletons.joints import SIDES, bones, part_of
 

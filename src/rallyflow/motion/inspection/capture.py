@@ -8,9 +8,9 @@ import numpy as np
 from scipy.ndimage import binary_dilation, median_filter
 
 from rallyflow.geometry.vectors import length
+from rallyflow.motion.cleaning import smoothed
 from rallyflow.motion.gaps import interpolate, runs
 from rallyflow.motion.inspection.findings import Finding, Grade, Limit, odd_frames, spoken
-from rallyflow.motion.inspection.stance import smoothed
 from rallyflow.motion.motion import Motion
 from rallyflow.skeletons.joints import CORE_JOINTS, SIDES
 

@@ -4,14 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rallyflow.geometry.vectors import length
+from rallyflow.motion.ground import Ground
 from rallyflow.motion.inspection import capture, dynamics, heights, props, skeleton, tempo
 from rallyflow.motion.inspection.findings import Finding, Grade
-from rallyflow.motion.inspection.ground import changing_ground, floor_under
 from rallyflow.motion.inspection.stance import Stance
+from rallyflow.motion.inspection.terrain import changing_ground
 from rallyflow.motion.motion import Motion
 from rallyflow.motion.preconditions import pelvis_is_pinned
-from rallyflow.motion.treadmill import belt_velocity, over_belt
 from rallyflow.skeletons.joints import part_of
 
 TILTED_PCT = 40
@@ -28,30 +27,21 @@ class Inspection:
     """Of all frames, those in which the supports can give the force that the motion needs."""
     imbalance_mm: float
     """The furthest that the floor would have to press outside them."""
-    belt_m_s: float
-    """The speed of the treadmill that the motion is taken to be on, or 0."""
 
 
-def inspect_motion(source: Motion) -> Inspection:
+def inspect_motion(source: Motion, ground: Ground) -> Inspection:
     """What a motion shows before it is cleaned. Checks that a finding makes meaningless are left out."""
     source = _without_hands(source)
     motion, leaps = capture.mend_glitches(source)
-    belt = belt_velocity(motion)
-    motion = over_belt(motion, belt)
-    stance = Stance.of(motion)
+    stance = Stance.of(motion, ground)
     beyond = dynamics.imbalance(stance)
     findings = list(capture.jitter(source))
     if not _has(findings, Grade.FAULT):
         findings += [*leaps, *capture.freezes(source)]
         findings += [*skeleton.bone_lengths(motion), *skeleton.joint_angles(motion), *skeleton.limbs_in_trunk(motion)]
         findings += _against_the_floor(stance, beyond) if not _has(leaps, Grade.FAULT) else []
-    return Inspection(
-        findings,
-        dynamics.skate_pct(stance),
-        dynamics.balanced_pct(beyond),
-        1000 * max(float(beyond.max()), 0.0),
-        float(length(belt)),
-    )
+    imbalance_mm = 1000 * max(float(beyond.max()), 0.0)
+    return Inspection(findings, dynamics.skate_pct(stance), dynamics.balanced_pct(beyond), imbalance_mm)
 
 
 def _against_the_floor(stance: Stance, beyond: np.ndarray) -> list[Finding]:
@@ -60,7 +50,8 @@ def _against_the_floor(stance: Stance, beyond: np.ndarray) -> list[Finding]:
     is_tilted = _has(leaning, Grade.FAULT) and dynamics.balanced_pct(beyond) < TILTED_PCT
     findings = [*tempo.pace(stance), *dynamics.sliding(stance), *leaning]
     if not is_tilted:
-        findings += _heights(stance)
+        change = changing_ground(stance)
+        findings += [change] if change else [*heights.sinking(stance), *heights.flights(stance)]
     # A fault of its place also moves a body's weight, which would be taken for one of its timing.
     if not any(finding.grade is Grade.FAULT and finding.kind in ("sliding", "penetration") for finding in findings):
         findings += tempo.toppling(stance)
@@ -73,12 +64,6 @@ def _against_the_floor(stance: Stance, beyond: np.ndarray) -> list[Finding]:
         grade = Grade.FAULT if _has(findings, Grade.FAULT) else Grade.DOUBT
         findings.insert(0, Finding.during(stance.motion, range(len(stance.motion)), "pinned", grade, what))
     return findings
-
-
-def _heights(stance: Stance) -> list[Finding]:
-    floor = floor_under(stance)
-    change = changing_ground(stance, floor)
-    return [change] if change else [*heights.sinking(stance, floor), *heights.flights(stance, floor)]
 
 
 def _without_hands(motion: Motion) -> Motion:

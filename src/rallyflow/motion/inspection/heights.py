@@ -8,8 +8,8 @@ from scipy.ndimage import median_filter
 from rallyflow.geometry.vectors import length
 from rallyflow.motion.gaps import runs
 from rallyflow.motion.inspection.findings import Finding, Limit, odd_frames
-from rallyflow.motion.inspection.ground import MIN_FLIGHT_S, aloft_m
 from rallyflow.motion.inspection.stance import FPS, Stance
+from rallyflow.motion.inspection.terrain import MIN_FLIGHT_S, aloft_m
 from rallyflow.tennis import GRAVITY
 
 SUNK_M = Limit(doubt=0.07, fault=0.08, lasting_s=0.15)
@@ -24,21 +24,21 @@ MIN_FLOAT_S = 0.3
 """A body that hangs for less time may be a capture's feet lagging behind a landing."""
 
 
-def sinking(stance: Stance, floor: np.ndarray) -> Iterator[Finding]:
-    depths = floor[:, None] - stance.undersides
-    feet = depths[:, stance.columns("ankle", "heel", "toe")].max(axis=1)
+def sinking(stance: Stance) -> Iterator[Finding]:
+    depths = stance.floor[:, None] - stance.undersides
+    feet = depths[:, stance.feet].max(axis=1)
     feet = np.minimum(feet, depths[:, stance.columns("ankle")].max(axis=1) + TOE_DIP_M)
     if excess := SUNK_M.excess(feet, FPS):
         depth = median_filter(feet, odd_frames(SUNK_M.lasting_s, FPS))[excess.frames].max()
         what = f"the feet sink {100 * depth:.0f} cm under the floor"
         yield Finding.during(stance.motion, excess.frames, "penetration", excess.grade, what)
-    elif excess := SUNK_M.excess(floor - stance.motion.positions[..., 2].min(axis=1) - TOE_DIP_M, FPS):
+    elif excess := SUNK_M.excess(stance.floor - stance.motion.positions[..., 2].min(axis=1) - TOE_DIP_M, FPS):
         what = f"the body sinks {100 * (excess.value + TOE_DIP_M):.0f} cm under the floor"
         yield Finding.during(stance.motion, excess.frames, "penetration", excess.grade, what)
 
 
-def flights(stance: Stance, floor: np.ndarray) -> Iterator[Finding]:
-    heights = stance.lowest - floor
+def flights(stance: Stance) -> Iterator[Finding]:
+    heights = stance.lowest - stance.floor
     for flight in runs(heights > aloft_m(stance)):
         if len(flight) < MIN_FLIGHT_S * FPS:
             continue

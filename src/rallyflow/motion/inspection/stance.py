@@ -5,14 +5,16 @@ from functools import cached_property
 
 import numpy as np
 from scipy.interpolate import make_interp_spline
-from scipy.ndimage import gaussian_filter1d, maximum_filter1d, minimum_filter1d
+from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
 from rallyflow.geometry.vectors import Z_AXIS, length, unit
 from rallyflow.motion.anatomy import mass_centre
-from rallyflow.motion.floor import ANKLE_M, SOLE_M
+from rallyflow.motion.cleaning import smoothed
+from rallyflow.motion.contacts import undersides
+from rallyflow.motion.ground import Ground, over_belt
 from rallyflow.motion.inspection.findings import odd_frames
 from rallyflow.motion.motion import Motion
-from rallyflow.skeletons.joints import SIDES, is_sole, part_of
+from rallyflow.skeletons.joints import is_sole, part_of
 from rallyflow.tennis import GRAVITY
 
 FPS = 50.0
@@ -23,12 +25,6 @@ FORCE_SMOOTHING_S = 0.04
 """That of a further one over the centre of mass, before its acceleration is taken."""
 TRAVEL_SMOOTHING_S = 0.1
 """The same before its speed is taken, which evens out the steps."""
-FLESH_M = {"wrist": 0.04, "elbow": 0.04, "knee": 0.05, "nose": 0.02}
-"""How far a joint lies above a floor that it rests on."""
-TRUNK_FLESH_M = 0.08
-"""The same for the joints of the trunk and the head."""
-ANKLE_OVER_SOLE_M = (0.02, 0.1)
-"""The range, over skeletons, of the height of a flat foot's ankle over its toe."""
 REACH_M = 0.15
 """A joint within this height of the lowest may be on the floor: a raised heel's ankle, or a wrist over its fingers."""
 FOOT_REACH_M = 0.25
@@ -57,9 +53,12 @@ class Stance:
     """(frames, 3): the centre of mass."""
     force: np.ndarray
     """(frames, 3): the outer force, other than gravity, that the path of `com` needs, in body weights."""
+    floor: np.ndarray
+    """(frames,) the Z of the floor under the body."""
 
     @classmethod
-    def of(cls, source: Motion) -> "Stance":
+    def of(cls, source: Motion, ground: Ground) -> "Stance":
+        source = over_belt(source, ground.belt)
         times = np.arange(len(source)) / source.fps
         path = make_interp_spline(
             times, smoothed(source.positions, SMOOTHING_S * source.fps), k=min(3, len(source) - 1)
@@ -71,8 +70,8 @@ class Stance:
         # Near the ends the smoothing knows too little, and would make it zero.
         edge = min(round(2 * FORCE_SMOOTHING_S * FPS), (len(com) - 1) // 2)
         acceleration = acceleration[np.clip(np.arange(len(com)), edge, len(com) - 1 - edge)]
-        undersides = motion.positions[..., 2] - _flesh(motion)
-        return cls(motion, path(new_times, 1), undersides, com, acceleration / GRAVITY + (0, 0, 1))
+        force = acceleration / GRAVITY + (0, 0, 1)
+        return cls(motion, path(new_times, 1), undersides(motion), com, force, ground.floor_under(motion))
 
     @cached_property
     def lowest(self) -> np.ndarray:
@@ -92,8 +91,8 @@ class Stance:
     @cached_property
     def ground_speeds(self) -> np.ndarray:
         """(frames, joints) m/s along the floor, and infinity for a joint that is not near it."""
-        near, feet = self.low.copy(), self.columns("ankle", "heel", "toe")
-        near[:, feet] = self.undersides[:, feet] < self.lowest[:, None] + FOOT_REACH_M
+        near = self.low.copy()
+        near[:, self.feet] = self.undersides[:, self.feet] < self.lowest[:, None] + FOOT_REACH_M
         return np.where(near, length(self.velocities[..., :2]), np.inf)
 
     @cached_property
@@ -117,27 +116,14 @@ class Stance:
         return maximum_filter1d(length(self.velocities), odd_frames(REST_S, FPS), axis=0)
 
     @cached_property
+    def feet(self) -> list[int]:
+        """Where the ankles, heels and toes are among the joints."""
+        return self.columns("ankle", "heel", "toe")
+
+    @cached_property
     def has_soles(self) -> bool:
         return any(map(is_sole, self.motion.joints))
 
     def columns(self, *parts: str) -> list[int]:
         """Where the joints of these parts are, on both sides."""
         return [index for index, name in enumerate(self.motion.joints) if part_of(name) in parts]
-
-
-def smoothed(values: np.ndarray, frames: float) -> np.ndarray:
-    """A Gaussian along the first axis. The ends are continued straight, so that their velocity survives."""
-    margin = int(4 * frames) + 1
-    padded = np.pad(values, [(margin, margin)] + [(0, 0)] * (values.ndim - 1), mode="reflect", reflect_type="odd")
-    return gaussian_filter1d(padded, frames, axis=0)[margin:-margin]
-
-
-def _flesh(motion: Motion) -> np.ndarray:
-    """(joints,) metres from each joint down to a floor that it rests on. Ankles differ between skeletons."""
-    ankle = ANKLE_M
-    if "left_toe" in motion.joints and "right_toe" in motion.joints:
-        ankles, toes = (np.stack([motion.joint(f"{side}_{part}")[:, 2] for side in SIDES]) for part in ("ankle", "toe"))
-        over_toe = np.take_along_axis(ankles - toes, ankles.argmin(axis=0)[None], axis=0)
-        ankle = SOLE_M + np.clip(np.quantile(over_toe, 0.25), *ANKLE_OVER_SOLE_M)
-    flesh = FLESH_M | {"ankle": ankle, "heel": SOLE_M, "toe": SOLE_M}
-    return np.array([flesh.get(part_of(name), TRUNK_FLESH_M) for name in motion.joints])

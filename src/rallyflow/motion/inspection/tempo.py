@@ -86,15 +86,17 @@ def toppling(stance: Stance) -> Iterator[Finding]:
 
 
 def _single_support(stance: Stance) -> tuple[np.ndarray, np.ndarray]:
-    """The frames in which one foot alone bears the body, and (frames, 2) the middle of its sole in each."""
-    joints, columns = stance.motion.joints, stance.columns("ankle", "heel", "toe")
-    feet = [[column for column in columns if joints[column].startswith(side)] for side in SIDES]
+    """The frames in which one foot alone bears the body, and (frames, 2) the middle of its sole in each.
+
+    The feet are compared with each other: the ground's contacts have a fixed speed, which a sped-up foot exceeds.
+    """
+    feet = [[column for column in stance.feet if stance.motion.joints[column].startswith(side)] for side in SIDES]
     speeds = np.stack([length(stance.velocities[:, foot]).min(axis=1) for foot in feet])
     is_left = speeds[0] < speeds[1]
     slower, faster = np.sort(speeds, axis=0)
     swings = faster > np.maximum(SWING_RATIO * slower, max(SWING_M_S, SWING_SHARE * np.quantile(faster, 0.9)))
     down = np.where(is_left, *(stance.undersides[:, foot].min(axis=1) for foot in feet)) < stance.footing + DOWN_M
-    on_feet = ~np.delete(stance.low, columns, axis=1).any(axis=1)
+    on_feet = ~np.delete(stance.low, stance.feet, axis=1).any(axis=1)
     frames = np.flatnonzero(swings & down & on_feet & (length(stance.travel) < MAX_TRAVEL_M_S))
     ankle = np.where(is_left[:, None], *(stance.motion.joint(f"{side}_ankle") for side in SIDES))
     return frames, (ankle + SOLE_AHEAD_M * stance.forward)[frames, :2]

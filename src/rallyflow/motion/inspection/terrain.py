@@ -10,19 +10,12 @@ from scipy.stats import theilslopes
 
 from rallyflow.geometry.vectors import length
 from rallyflow.motion.gaps import runs
+from rallyflow.motion.ground import MAX_TILT, ON_FLOOR_M, STEP_M
 from rallyflow.motion.inspection.findings import Finding, Grade, Limit, odd_frames
 from rallyflow.motion.inspection.stance import FPS, Stance
 
-FIRST_STANCE_S = 0.3
-"""The floor is where the body stands in this time at the start."""
-ORIGIN_FLOOR_M = (-0.05, 0.12)
-"""Where the feet are in a file whose floor is meant to be at zero."""
-ON_FLOOR_M = 0.03
-"""How far a planted foot is from the floor in ordinary motion capture."""
-MAX_TILT = 0.025
-"""The slope that a capture's calibration may give a level floor."""
-MIN_SPREAD_M = 0.3
-"""Footfalls that spread less than this say little of that slope."""
+MIN_BORNE_S = 0.3
+"""Seconds for which a body must be borne to show a change in the height of the ground."""
 DRIFT_M_S = Limit(doubt=0.025, fault=0.03)
 """Beyond what that slope explains."""
 TILT_M_S = 0.015
@@ -44,8 +37,6 @@ FOOTHOLD_S = 0.15
 """How long a body must rest at another height for that to be ground."""
 HANDHOLD_S = 0.5
 """The same on a hand or a hip, which often stand still for a moment by chance."""
-STEP_M = 0.1
-"""A low stair."""
 SAME_SPOT_M = 0.1
 """Under half of a stair's tread."""
 CLIMB_M = 0.6
@@ -60,38 +51,15 @@ MOST_SAMPLES = 300
 """Of a robust line's fit, whose cost is their square."""
 
 
-def floor_under(stance: Stance) -> np.ndarray:
-    """(frames,) the Z of the floor under the body: the nearly level plane on which it first stands."""
-    borne = stance.borne if stance.borne.any() else np.ones(len(stance.com), bool)
-    heights, places = stance.footing[borne], stance.com[borne, :2]
-    times = np.flatnonzero(borne) / FPS
-    ends = [times < times[0] + FIRST_STANCE_S, times > times[-1] - FIRST_STANCE_S]
-    first, last = (ORIGIN_FLOOR_M[0] < np.median(heights[end]) < ORIGIN_FLOOR_M[1] for end in ends)
-    drop = np.median(heights[ends[0]]) - np.median(heights[ends[1]])
-    starts_on_tiptoe = not stance.has_soles and 0 < drop < STEP_M
-    known = ends[int((last and not first) or starts_on_tiptoe)]
-    level, centre, slope = np.median(heights[known]), places[known].mean(axis=0), np.zeros(2)
-    for _ in range(5):
-        on_floor = np.abs(heights - level - (places - centre) @ slope) < ON_FLOOR_M
-        if not on_floor.any():
-            break
-        level, centre = heights[on_floor].mean(), places[on_floor].mean(axis=0)
-        offsets = places[on_floor] - centre
-        spread = offsets.T @ offsets + len(offsets) * MIN_SPREAD_M**2 * np.eye(2)
-        slope = np.linalg.solve(spread, offsets.T @ (heights[on_floor] - level))
-        slope *= MAX_TILT / max(float(length(slope)), MAX_TILT)
-    return level + (stance.com[:, :2] - centre) @ slope
-
-
-def changing_ground(stance: Stance, floor: np.ndarray) -> Finding | None:
+def changing_ground(stance: Stance) -> Finding | None:
     """A floor that drifts, or ground that is not level."""
-    return _steady_change(stance) or _other_level(stance, floor)
+    return _steady_change(stance) or _other_level(stance)
 
 
 def _steady_change(stance: Stance) -> Finding | None:
     """A ground that rises or falls throughout: a drift, or else a slope or a flight of stairs."""
     borne = np.flatnonzero(stance.borne)
-    if len(borne) < FIRST_STANCE_S * FPS:
+    if len(borne) < MIN_BORNE_S * FPS:
         return None
     borne = borne[:: len(borne) // MOST_SAMPLES + 1]
     heights = stance.footing[borne]
@@ -117,10 +85,10 @@ def _steady_change(stance: Stance) -> Finding | None:
     return Finding.during(stance.motion, frames, "drift", excess.grade if excess else Grade.DOUBT, what)
 
 
-def _other_level(stance: Stance, floor: np.ndarray) -> Finding | None:
+def _other_level(stance: Stance) -> Finding | None:
     """The first rest on ground above or below the floor, if the body got there by stepping, jumping or climbing."""
-    heights = stance.lowest - floor
-    on_a_foot = stance.unrest[:, stance.columns("ankle", "heel", "toe")].min(axis=1) < RESTING_M_S
+    heights = stance.lowest - stance.floor
+    on_a_foot = stance.unrest[:, stance.feet].min(axis=1) < RESTING_M_S
     rests = stance.borne & (on_a_foot | _held_up(stance, RESTING_M_S))
     for away in runs((heights > aloft_m(stance)) | (heights < -2 * ON_FLOOR_M)):
         held = [run for run in runs(rests[away] & (np.abs(heights[away]) > STEP_M)) if len(run) >= FOOTHOLD_S * FPS]
@@ -165,9 +133,8 @@ def _is_carried(stance: Stance, frames: range, rate: float, by_hands: bool = Fal
     borne = np.array(frames)[~flies[frames]]
     if not len(borne):
         return False
-    feet = stance.columns("ankle", "heel", "toe")
-    speeds = length(stance.velocities[borne][:, feet] * (1, 1, UPWARD_WEIGHT))
-    rising = stance.velocities[borne][:, feet, 2][np.arange(len(borne)), speeds.argmin(axis=1)] / rate
+    feet = stance.velocities[borne][:, stance.feet]
+    rising = feet[np.arange(len(borne)), length(feet * (1, 1, UPWARD_WEIGHT)).argmin(axis=1), 2] / rate
     if by_hands:
         rising *= ~_held_up(stance, min(CARRIED_SHARE * abs(rate), RESTING_M_S))[borne]
     return bool(max(np.median(rising), rising.mean()) > CARRIED_SHARE)

@@ -1,0 +1,154 @@
+"""The ground under a motion: its floor, any treadmill's belt, and when each foot is planted.
+
+It is found once, from the motion as it was given. The checks and the retargeting both read it.
+"""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from scipy.signal import detrend
+
+from rallyflow.files import read_arrays
+from rallyflow.geometry.vectors import length
+from rallyflow.motion.cleaning import clean_motion, resample
+from rallyflow.motion.contacts import CONTACT_SPEED_M_S, foot_contacts, low_foot_points, undersides
+from rallyflow.motion.motion import Motion
+from rallyflow.motion.settings import FPS, CleaningSettings
+from rallyflow.skeletons.joints import is_sole
+
+MIN_BELT_M_S = 0.3
+"""The speed of the slowest belt. Feet that ride back more slowly only shuffle."""
+MAX_DRIFT = 0.25
+"""The share of the belt's speed at which a body may drift along it."""
+MIN_SWAY_M = 0.003
+"""The RMS sway of a pelvis, under which it was pinned. That of anyone who walks is a centimetre or more."""
+RIDING = 0.25
+"""A low foot point rides on the belt if their velocities differ by under this share of the belt's speed."""
+MIN_RIDING_SHARE = 0.4
+"""The share of each foot's low points that must ride, and of those in each half. The others land, or swing low."""
+
+RESTING_SHARE = 0.25
+"""The quantile of a resting body's underside that is on the floor. Lower values are taken for a capture's errors."""
+FIRST_REST_S = 0.2
+"""Seconds from the start of its first rest in which a body shows where the floor is."""
+ORIGIN_FLOOR_M = (-0.05, 0.12)
+"""The range of Z in which the feet stand, in a file whose floor is meant to be at zero."""
+STEP_M = 0.1
+"""The height of a low stair. A body that rests this far from the floor is not on it."""
+ON_FLOOR_M = 0.03
+"""How far a planted foot is from the floor in ordinary motion capture."""
+MAX_TILT = 0.025
+"""The slope that a capture's calibration may give a level floor."""
+MIN_SPREAD_M = 0.3
+"""The standard deviation of the body's places, under which they say little of the floor's slope."""
+
+
+@dataclass(frozen=True)
+class Ground:
+    """What a motion stands on, in its own coordinates. Frames are those of the cleaned motion, at 25 fps."""
+
+    belt: np.ndarray
+    """(3,) m/s: the velocity of a treadmill's belt; zero where the floor is still."""
+    floor: np.ndarray
+    """(frames,) the Z of the floor under the body as it was given. It varies only with the tilt of the capture."""
+    level_m: float
+    """The one Z at which that floor bears the cleaned body, for a simulation, which has no tilt."""
+    contacts: np.ndarray
+    """(frames, 2): whether the left and the right foot is planted, as seen from the belt."""
+    start_s: float
+    """The time of the first frame on the source's clock."""
+
+    def floor_under(self, motion: Motion) -> np.ndarray:
+        """(frames,) the Z of the floor in each frame of the same motion, at any rate and over any span."""
+        times = motion.start_s - self.start_s + np.arange(len(motion)) / motion.fps
+        return np.interp(times * FPS, np.arange(len(self.floor)), self.floor)
+
+    def save(self, path: Path) -> None:
+        np.savez(path, **vars(self))
+
+    @classmethod
+    def load(cls, path: Path) -> "Ground":
+        arrays = read_arrays(path)
+        level_m, start_s = float(arrays["level_m"]), float(arrays["start_s"])
+        return cls(arrays["belt"], arrays["floor"], level_m, arrays["contacts"], start_s)
+
+
+def find_ground(source: Motion) -> Ground:
+    """The ground under a motion that has not been cleaned.
+
+    No setting changes it: speeds are taken after the default cleaning, since a wider median would flatten the steps.
+    """
+    clean = clean_motion(source, CleaningSettings())
+    belt = _belt_velocity(clean)
+    given, clean = over_belt(resample(source), belt), over_belt(clean, belt)
+    rests = _resting_frames(clean)
+    # Cleaning gives each bone its mean length, which moves the feet, and would hide those that sink as shins stretch.
+    floor = _floor_plane(given, rests)
+    is_sunk = undersides(given).min(axis=1) < floor - STEP_M
+    level_m = float(np.quantile(undersides(clean)[rests & ~is_sunk].min(axis=1), RESTING_SHARE))
+    return Ground(belt, floor, level_m, foot_contacts(clean), source.start_s)
+
+
+def over_belt(motion: Motion, belt: np.ndarray) -> Motion:
+    """The motion as seen from a belt of this velocity: the body travels, and its planted feet are still."""
+    return replace(motion, positions=motion.positions - belt_travel(belt, len(motion), motion.fps))
+
+
+def belt_travel(belt: np.ndarray, frames: int, fps: float) -> np.ndarray:
+    """(frames, 1, 3) metres that a belt of this velocity has run by each frame."""
+    return np.outer(np.arange(frames) / fps, belt)[:, None]
+
+
+def _belt_velocity(motion: Motion) -> np.ndarray:
+    """(3,) m/s at which the floor moves under the motion; zero where it is no treadmill.
+
+    On a treadmill the pelvis sways in place, while both feet are carried one way at one speed whenever they are down.
+    """
+    none = np.zeros(3)
+    pelvis = motion.middle("hip")[:, :2]
+    sway = min(np.sqrt(detrend(path, axis=0).var(axis=0).sum()) for path in (pelvis, motion.joint("pelvis")[:, :2]))
+    frames, joints = np.nonzero(low_foot_points(motion))
+    velocities = np.gradient(motion.positions[..., :2], axis=0)[frames, joints] * motion.fps
+    belt = np.median(velocities, axis=0)
+    drift = length(pelvis[-1] - pelvis[0]) * motion.fps / (len(motion) - 1)
+    if length(belt) < max(MIN_BELT_M_S, drift / MAX_DRIFT) or sway < MIN_SWAY_M:
+        return none
+    rides = length(velocities - belt) < RIDING * length(belt)
+    is_left, is_early = np.char.startswith(motion.joints, "left")[joints], frames < len(motion) / 2
+    if any(rides[part].sum() <= MIN_RIDING_SHARE * part.sum() for part in (is_left, ~is_left, is_early, ~is_early)):
+        return none
+    return np.append(np.median(velocities[rides], axis=0), 0)
+
+
+def _resting_frames(motion: Motion) -> np.ndarray:
+    """(frames,) whether the body's lowest point is still, be it a toe or a hip. In a run, the stillest frames count."""
+    speeds = length(np.gradient(motion.positions, axis=0)) * motion.fps
+    speed = speeds[np.arange(len(motion)), undersides(motion).argmin(axis=1)]
+    return speed <= max(CONTACT_SPEED_M_S, np.quantile(speed, RESTING_SHARE))
+
+
+def _floor_plane(motion: Motion, rests: np.ndarray) -> np.ndarray:
+    """(frames,) the Z under the body of the nearly level plane on which it first rests.
+
+    Where it last rests counts instead, if only that is at zero, or if it may have started on tiptoe.
+    """
+    path = motion.middle("hip")[:, :2]
+    heights, places = undersides(motion)[rests].min(axis=1), path[rests]
+    frames = np.flatnonzero(rests)
+    ends = [np.abs(frames - end) <= FIRST_REST_S * FPS for end in frames[[0, -1]]]
+    first, last = (np.median(heights[end]) for end in ends)
+    starts_at_zero, ends_at_zero = (ORIGIN_FLOOR_M[0] < height < ORIGIN_FLOOR_M[1] for height in (first, last))
+    starts_on_tiptoe = not any(map(is_sole, motion.joints)) and 0 < first - last < STEP_M
+    known = ends[int((ends_at_zero and not starts_at_zero) or starts_on_tiptoe)]
+    level, centre, slope = np.median(heights[known]), places[known].mean(axis=0), np.zeros(2)
+    for _ in range(5):
+        on_floor = np.abs(heights - level - (places - centre) @ slope) < ON_FLOOR_M
+        if not on_floor.any():
+            break
+        level, centre = heights[on_floor].mean(), places[on_floor].mean(axis=0)
+        offsets = places[on_floor] - centre
+        spread = offsets.T @ offsets + len(offsets) * MIN_SPREAD_M**2 * np.eye(2)
+        slope = np.linalg.solve(spread, offsets.T @ (heights[on_floor] - level))
+        slope *= MAX_TILT / max(float(length(slope)), MAX_TILT)
+    return level + (path - centre) @ slope
