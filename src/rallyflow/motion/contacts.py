@@ -45,15 +45,9 @@ def floor_height(motion: Motion) -> float:
     return _planted_level(motion) - FLESH_M["toe" if any(map(is_sole, motion.joints)) else "ankle"]
 
 
-def low_foot_points(motion: Motion) -> np.ndarray:
-    """(frames, joints): whether each is an ankle, heel or toe that is low enough to be in contact."""
-    is_low = motion.positions[..., 2] < _planted_level(motion) + CONTACT_HEIGHT_M
-    return is_low & [is_foot(joint) for joint in motion.joints]
-
-
 def foot_contacts(motion: Motion) -> np.ndarray:
     """(frames, 2): whether the left and the right foot is planted, which is to have a point both low and still."""
-    return _by_foot(motion, low_foot_points(motion) & _still_points(motion))
+    return _by_foot(motion, _low_points(motion) & _still_points(motion))
 
 
 def foot_skate_pct(motion: Motion, truth: Motion | None = None) -> float:
@@ -62,7 +56,7 @@ def foot_skate_pct(motion: Motion, truth: Motion | None = None) -> float:
     The ground truth says when a foot is on the floor; without one, the foot's own height does.
     """
     sliding = ~_by_foot(motion, _still_points(motion))
-    down = _by_foot(motion, low_foot_points(motion)) if truth is None else foot_contacts(truth)
+    down = _by_foot(motion, _low_points(motion)) if truth is None else foot_contacts(truth)
     frames = min(len(sliding), len(down))
     return float(100 * (sliding[:frames] & down[:frames]).any(axis=1).mean())
 
@@ -79,6 +73,12 @@ def _planted_level(motion: Motion) -> float:
     """The Z of a planted foot's lowest joint."""
     heights = motion.positions[:, [is_foot(joint) for joint in motion.joints], 2]
     return float(np.sort(heights, axis=None)[: max(1, round(LOWEST_SHARE * len(motion)))].mean())
+
+
+def _low_points(motion: Motion) -> np.ndarray:
+    """(frames, joints): whether each is an ankle, heel or toe that is low enough to be in contact."""
+    is_low = motion.positions[..., 2] < _planted_level(motion) + CONTACT_HEIGHT_M
+    return is_low & [is_foot(joint) for joint in motion.joints]
 
 
 def _still_points(motion: Motion) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The ground under a motion: its floor, any treadmill's belt, and when each foot is planted.
 
-It is found once, from the motion as it was given. The checks and the retargeting both read it.
+The body's lowest point shows it: how that point moves while it is down gives the belt, and where it rests, the floor.
+The ground is found once, and the checks and the retargeting both read it.
 """
 
 from dataclasses import dataclass, replace
@@ -12,7 +13,7 @@ from scipy.signal import detrend
 from rallyflow.files import read_arrays
 from rallyflow.geometry.vectors import length
 from rallyflow.motion.cleaning import clean_motion, resample
-from rallyflow.motion.contacts import CONTACT_SPEED_M_S, foot_contacts, low_foot_points, undersides
+from rallyflow.motion.contacts import CONTACT_SPEED_M_S, foot_contacts, undersides
 from rallyflow.motion.motion import Motion
 from rallyflow.motion.settings import FPS, CleaningSettings
 from rallyflow.skeletons.joints import is_sole
@@ -24,9 +25,9 @@ MAX_DRIFT = 0.25
 MIN_SWAY_M = 0.003
 """The RMS sway of a pelvis, under which it was pinned. That of anyone who walks is a centimetre or more."""
 RIDING = 0.25
-"""A low foot point rides on the belt if their velocities differ by under this share of the belt's speed."""
+"""A point that is down rides on the belt if their velocities differ by under this share of the belt's speed."""
 MIN_RIDING_SHARE = 0.4
-"""The share of each foot's low points that must ride, and of those in each half. The others land, or swing low."""
+"""The share of a foot's time down in which it must ride, for each foot and half of the motion. It also lands."""
 
 RESTING_SHARE = 0.25
 """The quantile of a resting body's underside that is on the floor. Lower values are taken for a capture's errors."""
@@ -37,7 +38,7 @@ ORIGIN_FLOOR_M = (-0.05, 0.12)
 STEP_M = 0.1
 """The height of a low stair. A body that rests this far from the floor is not on it."""
 ON_FLOOR_M = 0.03
-"""How far a planted foot is from the floor in ordinary motion capture."""
+"""Metres by which a planted foot is off the floor in ordinary motion capture."""
 MAX_TILT = 0.025
 """The slope that a capture's calibration may give a level floor."""
 MIN_SPREAD_M = 0.3
@@ -82,11 +83,13 @@ def find_ground(source: Motion) -> Ground:
     clean = clean_motion(source, CleaningSettings())
     belt = _belt_velocity(clean)
     given, clean = over_belt(resample(source), belt), over_belt(clean, belt)
-    rests = _resting_frames(clean)
+    _, heights, velocities = _lowest_point(clean)
+    # A runner's foot is never still, so the stillest frames count.
+    rests = length(velocities) <= max(CONTACT_SPEED_M_S, np.quantile(length(velocities), RESTING_SHARE))
     # Cleaning gives each bone its mean length, which moves the feet, and would hide those that sink as shins stretch.
     floor = _floor_plane(given, rests)
     is_sunk = undersides(given).min(axis=1) < floor - STEP_M
-    level_m = float(np.quantile(undersides(clean)[rests & ~is_sunk].min(axis=1), RESTING_SHARE))
+    level_m = float(np.quantile(heights[rests & ~is_sunk], RESTING_SHARE))
     return Ground(belt, floor, level_m, foot_contacts(clean), source.start_s)
 
 
@@ -100,6 +103,14 @@ def belt_travel(belt: np.ndarray, frames: int, fps: float) -> np.ndarray:
     return np.outer(np.arange(frames) / fps, belt)[:, None]
 
 
+def _lowest_point(motion: Motion) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """In each frame, the joint with the lowest underside, be it a toe or a hip: its name, that Z, and its (3,) m/s."""
+    heights = undersides(motion)
+    lowest = heights.argmin(axis=1)
+    velocities = np.gradient(motion.positions, axis=0)[np.arange(len(motion)), lowest] * motion.fps
+    return np.array(motion.joints)[lowest], heights.min(axis=1), velocities
+
+
 def _belt_velocity(motion: Motion) -> np.ndarray:
     """(3,) m/s at which the floor moves under the motion; zero where it is no treadmill.
 
@@ -108,24 +119,18 @@ def _belt_velocity(motion: Motion) -> np.ndarray:
     none = np.zeros(3)
     pelvis = motion.middle("hip")[:, :2]
     sway = min(np.sqrt(detrend(path, axis=0).var(axis=0).sum()) for path in (pelvis, motion.joint("pelvis")[:, :2]))
-    frames, joints = np.nonzero(low_foot_points(motion))
-    velocities = np.gradient(motion.positions[..., :2], axis=0)[frames, joints] * motion.fps
+    joints, heights, velocities = _lowest_point(motion)
+    down = np.flatnonzero(heights < np.quantile(heights, RESTING_SHARE) + ON_FLOOR_M)
+    velocities = velocities[down, :2]
     belt = np.median(velocities, axis=0)
     drift = length(pelvis[-1] - pelvis[0]) * motion.fps / (len(motion) - 1)
     if length(belt) < max(MIN_BELT_M_S, drift / MAX_DRIFT) or sway < MIN_SWAY_M:
         return none
     rides = length(velocities - belt) < RIDING * length(belt)
-    is_left, is_early = np.char.startswith(motion.joints, "left")[joints], frames < len(motion) / 2
+    is_left, is_early = np.strings.startswith(joints[down], "left"), down < len(motion) / 2
     if any(rides[part].sum() <= MIN_RIDING_SHARE * part.sum() for part in (is_left, ~is_left, is_early, ~is_early)):
         return none
     return np.append(np.median(velocities[rides], axis=0), 0)
-
-
-def _resting_frames(motion: Motion) -> np.ndarray:
-    """(frames,) whether the body's lowest point is still, be it a toe or a hip. In a run, the stillest frames count."""
-    speeds = length(np.gradient(motion.positions, axis=0)) * motion.fps
-    speed = speeds[np.arange(len(motion)), undersides(motion).argmin(axis=1)]
-    return speed <= max(CONTACT_SPEED_M_S, np.quantile(speed, RESTING_SHARE))
 
 
 def _floor_plane(motion: Motion, rests: np.ndarray) -> np.ndarray:
