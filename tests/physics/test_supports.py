@@ -75,6 +75,12 @@ def test_a_belt_is_found_whichever_way_it_runs(marching, heading):
     np.testing.assert_allclose(found, turn @ (-PACE_M_S, 0, 0), atol=0.02)
 
 
+def test_a_toe_that_dips_into_the_floor_does_not_hide_the_belt(marching):
+    in_place = moved(marching, (-PACE_M_S, 0, 0))
+    in_place.positions[20:28, marching.joints.index("left_toe"), 2] -= 0.15
+    np.testing.assert_allclose(find_ground(in_place).belt, (-PACE_M_S, 0, 0), atol=0.02)
+
+
 def test_a_walk_a_glide_and_a_pinned_pelvis_are_no_treadmill(marching, standing):
     pinned = replace(marching, positions=marching.positions - marching.joint("pelvis")[:, None] * (1, 1, 0))
     for motion in (marching, moved(marching, (0, 0.5, 0)), moved(standing, (-1, 0, 0)), pinned):

@@ -20,9 +20,9 @@ from rallyflow.physics.verdicts import IMPLAUSIBLE, OUTSIDE, PLAUSIBLE, UNCERTAI
 from rallyflow.physics.vigour import over_a_stretch, usual_error, vigour
 
 VERDICTS = {Grade.FAULT: IMPLAUSIBLE, Grade.OUTSIDE: OUTSIDE, Grade.DOUBT: UNCERTAIN}
-"""By the gravest finding."""
+"""The verdict for the grade of the gravest finding."""
 MOST_REASONS = 2
-"""Findings in the sentence. One fault often shows in two ways, as feet that are pushed down stretch the shins."""
+"""The most findings in a reason. One fault often shows in two ways, as feet that are pushed down stretch the shins."""
 UNJUDGED = {PLANTED_FEET: "sliding", ON_THE_FLOOR: "its height above the floor", BALANCED: "a steady lean"}
 """What cannot be judged of a motion that was fitted under each assumption."""
 
@@ -40,7 +40,7 @@ def assess(
     settings: PhysicsSettings,
     truth: Motion | None = None,
 ) -> dict[str, Any]:
-    """The content of metrics.json. `source` is the motion before cleaning, and `truth` the cleaned ground truth."""
+    """The content of metrics.json. `source` is the motion before cleaning, and `truth` the true one, cleaned."""
     inspection, belt_m_s = inspect_motion(source, ground), float(length(ground.belt))
     findings = _with_simulation(inspection, _failure(source, reference, simulation))
     verdict, deciding = decide(findings)

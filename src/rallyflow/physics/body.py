@@ -70,7 +70,7 @@ JOINTS = (
 TOES = tuple(Joint(f"{side}_ball", f"{side}_ankle", f"{side} toes", 60, 45, 0, limits=(-90, 30)) for side in SIDES)
 """Hinges at the balls of the feet, which the paper's body lacks. They are driven, but neither searched nor scored."""
 HAND_M = 0.17
-"""From the wrist to the fingertips."""
+"""Metres from the wrist to the fingertips."""
 HANDS = tuple(Joint(f"{side}_hand", f"{side}_elbow", f"{side} hand", 1e4, 600, 0, limits=(0, HAND_M)) for side in SIDES)
 """Struts that stand in for wrists and fingers, in newtons and metres. Each slides its hand out along the forearm, so
 that a body can lean on a flat palm, a fist or its fingertips. Like the toes, they are only driven."""
@@ -97,14 +97,14 @@ SEGMENTS = ("pelvis", *(joint.segment for joint in JOINTS), "left hand", "right 
 """Every shape that can touch the floor."""
 FEET = ("left foot", "right foot")
 PAPER_LEG_M = 0.83
-"""From hip to ankle in the paper's body. The shapes of another are scaled by its leg."""
+"""Metres from hip to ankle in the paper's body. The shapes of another are scaled by its leg."""
 MASS_KG = 45
-"""Of every body. Forces are told in body weights, and torques for each kilogram."""
+"""The mass of every body. Forces are told in body weights, and torques for each kilogram."""
 PARTS = ("pelvis", "chest", "head", "thigh", "shin", "foot", "upper arm", "forearm", "hand")
 PAPER_MASSES = (6, 14, 2, 4.5, 3, 1, 1.5, 1, 0.5)
-"""Kilograms of each of `PARTS`."""
+"""Kilograms of each of `PARTS` in the paper's body."""
 HUMAN_MASSES = (8, 11.6, 3, 6.2, 2, 0.8, 1.2, 0.7, 0.3)
-"""The same 45 kg, shared as in an adult. The paper's body is so top-heavy that it topples where people bend over."""
+"""Kilograms of each of `PARTS`, shared as in an adult. The paper's top-heavy body topples where people bend over."""
 
 
 @dataclass(frozen=True)

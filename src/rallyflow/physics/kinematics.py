@@ -10,9 +10,9 @@ from rallyflow.geometry.rotations import rotation_error
 from rallyflow.physics.body import DOF_JOINTS, JOINTS, POINTS, TIPS
 
 ROOT_QPOS = 7
-"""The root's position and quaternion, with which qpos begins."""
+"""How many values the root's position and quaternion take, with which qpos begins."""
 ROOT_QVEL = 6
-"""Its linear and angular velocity, with which qvel begins."""
+"""How many values the root's linear and angular velocity take, with which qvel begins."""
 ROOT_QUATERNION = slice(3, ROOT_QPOS)
 
 _SIZES = [1 if joint.is_hinge else 4 for joint in JOINTS]

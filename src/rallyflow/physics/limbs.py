@@ -14,38 +14,38 @@ from rallyflow.skeletons.joints import SIDES
 STRAIGHT_SINE = 0.1
 """A limb that is bent by under 6 degrees says nothing of its hinge's axis."""
 BENT_SINE = 0.35
-"""One that is bent by over 20 degrees gives it exactly."""
+"""The sine of the bend, 20 degrees, over which a limb gives its hinge's axis exactly."""
 CLEARLY_BENT_RANGE = -np.cos(np.radians([25, 45]))
 """A knee that seems bent sideways by under the first angle is badly placed. Over the second, the leg is twisted."""
 TWIST_RANGE = np.cos(np.radians([150, 125]))
 """A leg that seems twisted by over the first angle has its knee bent the wrong way. A dancer's reaches the second."""
 OVERHEAD_RANGE = -np.cos(np.radians([110, 140]))
-"""Of a thigh from hanging down."""
+"""Minus the cosines of a thigh's angle from hanging down, between which it comes to count as overhead."""
 
 SHOE_LEG_M = 0.9
-"""The length of the leg for which the next three are given."""
+"""The length of the leg for which `HEEL_M`, `TOE_M` and `BALL_M` are given."""
 HEEL_M = 0.07
 """How far the sole of a shoe reaches behind the ankle."""
 TOE_M = 0.22
-"""How far it reaches ahead. Any shorter, and people who bend over topple."""
+"""How far the sole of a shoe reaches ahead of the ankle. Any shorter, and people who bend over topple."""
 BALL_M = 0.16
-"""How far ahead of the ankle it bends."""
-PLANTED_SHARE = 0.3
+"""How far ahead of the ankle the sole of a shoe bends."""
+FLAT_SHARE = 0.3
 """A foot is taken to be flat in this share of the frames, those in which its ankle is lowest."""
 ANKLE_HEIGHT_RANGE_M = (0.03, 0.12)
-"""Above the sole. An estimate outside this says more about the floor than about the foot."""
+"""The height of an ankle above its sole. An estimate outside this says more about the floor than about the foot."""
 UNEVEN_ANKLES_M = 0.035
 """Skeletons fitted to markers put one ankle up to this much higher above its sole than the other."""
 STANDING_SHIN = np.cos(np.radians(50))
 """A foot can be flat on the floor only under a shin that leans less than this, as a cosine."""
 USUAL_ANKLE_M, USUAL_FLAT_SLOPE = 0.07, np.radians(20)
-"""Of a subject who never stands."""
+"""The ankle's height, and the slope from ankle to toe in a flat foot, for a subject who never stands."""
 FLAT_SLOPE_RANGE = np.radians([-5, 35])
 """How steeply the line from ankle to toe can descend in a flat foot."""
 LEVEL_BELOW_M = 0.12
 """Where the skeleton does not show how a foot is turned, it lies level up to this height."""
 FOLLOWS_SHIN_ABOVE_M = 0.35
-"""From this height it turns with the shin."""
+"""The height from which a foot turns with its shin, where the skeleton does not show how it is turned."""
 HEADING_RANGE = (0.05, 0.35)
 """How far the foot must point ahead of the shin's plane, as a cosine, to have no heading and a sure one."""
 
@@ -58,7 +58,7 @@ class Foot:
     heel: np.ndarray
     """(3,) metres from the ankle to the back of the sole, in the foot's axes."""
     toe: np.ndarray
-    """(3,) the same to its front."""
+    """(3,) metres from the ankle to the front of the sole, in the foot's axes."""
 
 
 def pitch(radians: np.ndarray) -> Rotation:
@@ -116,7 +116,7 @@ def fit_foot(motion: Motion, side: str, shin: Rotation, leg_m: float, ball_m: fl
     aloft = smoothstep(lift, LEVEL_BELOW_M, FOLLOWS_SHIN_ABOVE_M)
     if f"{side}_toe" in motion.joints:
         to_toe = direction(motion.joint(f"{side}_toe") - ankle)
-        return Foot(_foot_from_toe(to_toe, _planted(motion, side), shin, aloft), heel, toe)
+        return Foot(_foot_from_toe(to_toe, _is_flat(motion, side), shin, aloft), heel, toe)
     return Foot(_foot_from_shin(lift, ball_m or toe[0], shin, aloft), heel, toe)
 
 
@@ -125,29 +125,29 @@ def _triangle_angle(side: np.ndarray, other: np.ndarray, opposite: np.ndarray) -
     return np.arccos(np.clip((side**2 + other**2 - opposite**2) / (2 * side * other), -1, 1))
 
 
-def _planted(motion: Motion, side: str) -> np.ndarray:
-    """(frames,) whether the foot is taken to be flat on the floor."""
+def _is_flat(motion: Motion, side: str) -> np.ndarray:
+    """(frames,) whether the foot is flat on the floor, and so shows its shape. A planted one may be on its toes."""
     ankle = motion.joint(f"{side}_ankle")
     stands = direction(motion.joint(f"{side}_knee") - ankle)[:, 2] > STANDING_SHIN
     heights = np.where(stands, ankle[:, 2], ankle[:, 2].max() + 1)
-    return stands & (heights <= np.quantile(heights, PLANTED_SHARE))
+    return stands & (heights <= np.quantile(heights, FLAT_SHARE))
 
 
 def _ankle_height(motion: Motion, side: str) -> float:
     """Metres from the sole up to the ankle."""
-    planted = {name: motion.joint(f"{name}_ankle")[_planted(motion, name), 2] for name in SIDES}
-    heights = {name: np.median(ankle) if len(ankle) else USUAL_ANKLE_M for name, ankle in planted.items()}
+    flat = {name: motion.joint(f"{name}_ankle")[_is_flat(motion, name), 2] for name in SIDES}
+    heights = {name: np.median(ankle) if len(ankle) else USUAL_ANKLE_M for name, ankle in flat.items()}
     return float(np.clip(min(heights[side], min(heights.values()) + UNEVEN_ANKLES_M), *ANKLE_HEIGHT_RANGE_M))
 
 
-def _foot_from_toe(to_toe: np.ndarray, planted: np.ndarray, shin: Rotation, aloft: np.ndarray) -> Rotation:
+def _foot_from_toe(to_toe: np.ndarray, flat: np.ndarray, shin: Rotation, aloft: np.ndarray) -> Rotation:
     """A foot that points at its toe joint, less the slope which that line has while the foot is flat."""
     knee_axis = shin.apply(LEFT)
     level_left = np.cross(blend(UP, shin.apply(UP), aloft), to_toe)
     # A foot that points straight down, as it does on leaving the floor, has no heading of its own.
     has_heading = smoothstep(dot(level_left, knee_axis), *HEADING_RANGE)
     left = perpendicular(blend(knee_axis, direction(level_left), has_heading), to_toe)
-    slope = np.median(np.arcsin(-to_toe[planted, 2])) if planted.any() else USUAL_FLAT_SLOPE
+    slope = np.median(np.arcsin(-to_toe[flat, 2])) if flat.any() else USUAL_FLAT_SLOPE
     flat_slope = np.clip(slope, *FLAT_SLOPE_RANGE)
     return rotation_from_axes(y=left, z=np.cross(to_toe, left)) * pitch(-flat_slope)
 

@@ -19,7 +19,7 @@ STATIONARY_M_S = 0.25
 MAX_COM_ERROR_M = 0.1
 """A centre of mass this far from the reference's has left it: motion capture is followed several times closer."""
 STRAY_RATIO = 5
-"""In a vigorous motion it must also be this many times further off than is usual there."""
+"""How many times the usual error for its vigour a centre of mass must also be off, to have left the reference's."""
 LOST_BALANCE_S = 0.4
 """How long a still body must be out of balance to have failed. People are, for less than this, in every slow step."""
 TOPPLE_S = 1.0
@@ -27,10 +27,11 @@ TOPPLE_S = 1.0
 SLIDING_M_S = 0.4
 """Feet that move this fast under load, for most of a stride, are sliding."""
 JOG_M_S = 2.0
+"""The speed of a jog, above which a loaded sole seems to move as it rolls."""
 ROLLING = 0.5
-"""Of the body's speed beyond a jog's: how fast a runner's loaded soles seem to move at 25 fps."""
+"""The share of the body's speed beyond a jog's at which a runner's loaded soles seem to move at 25 fps."""
 STRIDE_S = 1.2
-"""A walker's two steps."""
+"""Seconds that a walker's two steps take."""
 
 
 @dataclass(frozen=True)

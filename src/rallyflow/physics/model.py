@@ -8,7 +8,7 @@ from rallyflow.physics.presets import Servo
 from rallyflow.physics.shapes import TOE_RADIUS_M, TOE_SHARE, hand_shape, shapes_of, sphere, text
 
 FRICTION = 0.9
-"""Between the floor and any part, as in the paper."""
+"""The coefficient of friction between the floor and any part, as in the paper."""
 CONTACT_M = 0.0005
 """The paper's height under which a hard sole is on the floor."""
 SOFT_CONTACT_S, HARD_CONTACT_S = 0.04, 0.01

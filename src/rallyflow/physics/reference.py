@@ -19,7 +19,7 @@ class Reference:
     """(frames, 43): the root's position and quaternion, then a quaternion for each ball joint and an angle for each
     hinge, in the order of `JOINTS`."""
     grounded: np.ndarray
-    """`qpos`, with the legs adjusted so that planted feet lie on the floor and swinging feet clear it."""
+    """(frames, 43): `qpos`, with planted feet put on the floor and swinging feet lifted clear of it."""
     extremities: np.ndarray
     """(frames, 0 to 4): metres by which the body's `hands` reach out, then radians by which its `toes` bend."""
     points: np.ndarray

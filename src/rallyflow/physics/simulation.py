@@ -24,7 +24,7 @@ SAMPLE_HZ = 100
 
 @dataclass(frozen=True)
 class Simulation:
-    """In the reference's coordinates. Arrays have a row for each of its frames, unless they say otherwise."""
+    """What the humanoid did, in the reference's coordinates. Arrays have a row for each frame, unless they say not."""
 
     qpos: np.ndarray
     """(frames, 43), as in `Reference`."""
@@ -35,11 +35,11 @@ class Simulation:
     forces: np.ndarray
     """(frames, 2, 3): the floor's mean force on the left and the right foot until the next frame, in body weights."""
     other_forces: np.ndarray
-    """(frames, 3): the same on all other parts together."""
+    """(frames, 3): the floor's mean force on all parts but the feet until the next frame, in body weights."""
     ground_forces: np.ndarray
     """(samples, 3, 3) body weights: the floor's force on each of `BEARERS`, at `SAMPLE_HZ` from the first frame."""
     torques: np.ndarray
-    """(samples, motors) N m for each kilogram of the body, at the same times, in the order of `Body.motors`."""
+    """(samples, motors) N m for each kilogram of the body, at `SAMPLE_HZ`, in the order of `Body.motors`."""
     support_m: np.ndarray
     """(frames,): metres by which the centre of gravity lies inside the hull of the floor contacts."""
     fallen: np.ndarray

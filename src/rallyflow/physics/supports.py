@@ -16,15 +16,15 @@ DOWN_M = 0.07
 HAND_DOWN_M = HAND_RADIUS_M + HAND_M + 0.04
 """A wrist under this height may have its fingertips on the floor."""
 HAND_PLANTED_M_S = (0.3, 0.9)
-"""Its hand reaches for the floor under the first speed, and not at all over the second."""
+"""The speeds of a wrist under which its hand reaches for the floor, and over which it does not at all."""
 NEAR_M = 0.2
-"""While one is down, any part that is this near the floor may touch it too."""
+"""Metres from the floor within which any part may touch it, while a joint other than a foot's is down."""
 LEEWAY_S = 0.24
-"""How much earlier or later than the reference's a part may be down."""
+"""Seconds by which a simulated part may be down earlier or later than the reference's."""
 RESTING_M = 0.05
 """A shape that stays this near the floor is taken to rest on it."""
 MIN_RESTING_FRAMES = 5
-"""One that is so near for less only passes by."""
+"""Frames for which a shape must be near the floor to rest on it, and not only to pass by."""
 PADDING_RANGE_M = (-0.025, 0.04)
 """By how much a shape's radius may be changed to put it on the floor."""
 
@@ -35,8 +35,8 @@ def find_supports(motion: Motion, clearances: np.ndarray) -> np.ndarray:
     The motion's floor is at zero, and `clearances` is (frames, segments) metres from it up to each shape.
     """
     others = undersides(motion)[:, [not is_foot(joint) for joint in motion.joints]]
-    is_down = (others < DOWN_M).any(axis=1) | hand_reaches(motion).any(axis=1)
-    supports = is_down[:, None] & (clearances < NEAR_M) & ~np.isin(SEGMENTS, FEET)
+    is_down = np.hstack([others < DOWN_M, hand_reaches(motion) > 0]).any(axis=1, keepdims=True)
+    supports = is_down & (clearances < NEAR_M) & ~np.isin(SEGMENTS, FEET)
     return maximum_filter1d(supports, 2 * round(LEEWAY_S * motion.fps) + 1, axis=0)
 
 

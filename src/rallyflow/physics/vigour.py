@@ -12,8 +12,9 @@ from rallyflow.tennis import GRAVITY
 STRETCH_S = 1.0
 """Error and vigour are means over this time, so that a long motion hides no bad second."""
 CALM_ERROR_M = 0.01
+"""Metres by which the simulated centre of mass is off in the worst second of a calm, real motion."""
 ERROR_PER_VIGOUR_M = 0.06
-"""In its worst second, real motion is followed to about the first, and this much further for each g of vigour."""
+"""Metres by which the simulated centre of mass is further off in real motion, for each g of vigour."""
 
 
 def vigour(reference: Reference) -> np.ndarray:

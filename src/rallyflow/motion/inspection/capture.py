@@ -17,16 +17,17 @@ from rallyflow.skeletons.joints import CORE_JOINTS, SIDES
 JITTER_M = Limit(doubt=0.012, fault=0.017)
 """The standard deviation along each axis of the noise in the median joint. Motion capture has under 0.005."""
 JOINT_JITTER_M = Limit(doubt=0.03, fault=0.035, lasting_s=1.0)
-"""The same for any one joint. A fast hand at 25 fps looks like that for a moment."""
+"""The standard deviation of the noise in any one joint. A fast hand at 25 fps looks that noisy for a moment."""
 JITTER_LAG_S = 0.04
+"""Seconds between the samples whose differences measure jitter."""
 JITTER_ORDER = 5
-"""Differences of this order over that lag pass what is above 7 Hz, where a body has next to no movement."""
+"""The order of the differences that measure jitter. They pass what is above 7 Hz, where a body hardly moves."""
 JITTER_WINDOW_S = 0.6
-"""Their median over this time leaves out impacts and glitches."""
+"""Seconds over which the median of jitter is taken, which leaves out impacts and glitches."""
 SWING_ROUGHNESS_S = 0.002
-"""Metres that pass all the same for each m/s at which a limb swings, as in a sprint."""
+"""Metres of seeming jitter that are allowed for each m/s at which a limb swings, as in a sprint."""
 NOISE_GAIN = 1.538 * math.comb(2 * JITTER_ORDER, JITTER_ORDER) ** 0.5
-"""The median length of such a difference of white noise that has a deviation of 1 along three axes."""
+"""The median length of jitter's differences, for white noise with a standard deviation of 1 along three axes."""
 LEAP_M = 0.06
 """A joint leaps where its step from one frame to the next is this far, and its own length, from the usual step."""
 GLITCH_S = 0.05
@@ -39,7 +40,7 @@ SWAP_RATIO = 3.0
 FROZEN_M_S = 0.002
 """No joint of a living body is slower than this for long. Standing still, the fastest sways at several times it."""
 FROZEN_S = 0.25
-"""Longer than the few frames that a recorder repeats."""
+"""Seconds of stillness that make a freeze: longer than the few frames that a recorder repeats."""
 HALT_M_S = Limit(doubt=0.07, fault=0.12)
 """The mean speed of the joints just before they all stand still, or just after."""
 

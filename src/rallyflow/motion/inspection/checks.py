@@ -20,13 +20,13 @@ TILTED_PCT = 40
 @dataclass(frozen=True)
 class Inspection:
     findings: list[Finding]
-    """Causes come before their effects."""
+    """What the checks found, with causes before their effects."""
     skate_pct: float
-    """Of the frames in which the floor bears the body, those in which nothing that touches it is still."""
+    """The percentage of the frames in which the floor bears the body that have no still point on it."""
     balanced_pct: float
-    """Of all frames, those in which the supports can give the force that the motion needs."""
+    """The percentage of all frames in which the supports can give the force that the motion needs."""
     imbalance_mm: float
-    """The furthest that the floor would have to press outside them."""
+    """The furthest that the floor would have to press outside the supports."""
 
 
 def inspect_motion(source: Motion, ground: Ground) -> Inspection:
@@ -67,7 +67,7 @@ def _against_the_floor(stance: Stance, beyond: np.ndarray) -> list[Finding]:
 
 
 def _without_hands(motion: Motion) -> Motion:
-    """Rigs guess at their length and their direction, and often put them through the floor."""
+    """The motion without its hands. Rigs guess at their length and direction, and often put them through the floor."""
     kept = [index for index, name in enumerate(motion.joints) if part_of(name) != "hand"]
     return replace(motion, joints=tuple(motion.joints[index] for index in kept), positions=motion.positions[:, kept])
 

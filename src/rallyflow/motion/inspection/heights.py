@@ -13,7 +13,7 @@ from rallyflow.motion.inspection.terrain import MIN_FLIGHT_S, aloft_m
 from rallyflow.tennis import GRAVITY
 
 SUNK_M = Limit(doubt=0.07, fault=0.08, lasting_s=0.15)
-"""Of a foot under the floor."""
+"""The depth of a foot under the floor."""
 TOE_DIP_M = 0.04
 """How much deeper than its ankle a foot counts as being. Retargeting often points a toe into the floor."""
 LACKING_GRAVITY = Limit(doubt=0.5, fault=0.6)
@@ -21,7 +21,7 @@ LACKING_GRAVITY = Limit(doubt=0.5, fault=0.6)
 EXCESS_GRAVITY = Limit(doubt=0.6, fault=0.9)
 """The share by which a flight exceeds gravity, or is pushed sideways. At 1.5 times the speed it is 1.25."""
 MIN_FLOAT_S = 0.3
-"""A body that hangs for less time may be a capture's feet lagging behind a landing."""
+"""Seconds for which a body must hang to be floating. Less may be a capture's feet lagging behind a landing."""
 
 
 def sinking(stance: Stance) -> Iterator[Finding]:

@@ -18,17 +18,17 @@ from rallyflow.skeletons.joints import is_sole, part_of
 from rallyflow.tennis import GRAVITY
 
 FPS = 50.0
-"""Enough for the 0.09 s that a sprinter's foot is down."""
+"""The frame rate at which a motion is checked: enough for the 0.09 s that a sprinter's foot is down."""
 SMOOTHING_S = 0.02
 """The standard deviation of the Gaussian over the joints' paths."""
 FORCE_SMOOTHING_S = 0.04
-"""That of a further one over the centre of mass, before its acceleration is taken."""
+"""The standard deviation of a further Gaussian over the centre of mass, before its acceleration is taken."""
 TRAVEL_SMOOTHING_S = 0.1
-"""The same before its speed is taken, which evens out the steps."""
+"""The standard deviation of the Gaussian that evens out the steps before the body's speed is taken."""
 REACH_M = 0.15
 """A joint within this height of the lowest may be on the floor: a raised heel's ankle, or a wrist over its fingers."""
 FOOT_REACH_M = 0.25
-"""A foot within this height of it may be planted too: on a stair, or in a body that is tilted as a whole."""
+"""A foot within this height of the lowest joint may be planted: on a stair, or in a body that is tilted as a whole."""
 SUPPORT_RADIUS_M = 0.05
 """How far a sole, a knee or a hand reaches around its joint."""
 BORNE_WEIGHTS = 0.5
@@ -41,10 +41,10 @@ REST_S = 0.1
 
 @dataclass(frozen=True)
 class Stance:
-    """One row for each frame of `motion`."""
+    """A motion, and what the checks measure of its support. Arrays have a row for each of its frames."""
 
     motion: Motion
-    """Smoothed, at `FPS`."""
+    """The motion as seen from any belt, smoothed, at `FPS`."""
     velocities: np.ndarray
     """(frames, joints, 3) m/s."""
     undersides: np.ndarray
@@ -85,7 +85,7 @@ class Stance:
 
     @cached_property
     def low(self) -> np.ndarray:
-        """(frames, joints) whether each may be touching the ground."""
+        """(frames, joints) whether each joint may be touching the ground."""
         return self.undersides < self.lowest[:, None] + REACH_M
 
     @cached_property

@@ -11,34 +11,37 @@ from rallyflow.motion.preconditions import step_rate
 from rallyflow.skeletons.joints import SIDES
 
 WALKING_SHARE = 0.85
-"""Of the time: a gait in which a foot is down for this much is a walk. A jog has about 0.7."""
+"""The share of the time for which a foot is down in a walk. A jog has about 0.7."""
 WALKING_M_S = Limit(doubt=2.8, fault=3.2)
-"""A body that vaults over a leg of length L leaves the floor at the root of g L, which is about 3."""
+"""The speed of a walk. A body that vaults over a leg of length L leaves the floor at the root of g L, about 3 m/s."""
 WALKING_STEPS_S = Limit(doubt=3.0, fault=3.6)
-"""A brisk walk has 2.3 steps a second, and a race walk, which is partly flight, 3.4."""
+"""Steps a second in a walk. A brisk one has 2.3, and a race walk, which is partly flight, 3.4."""
 RUNNING_STEPS_S = Limit(doubt=5.3, fault=5.8)
-"""A sprinter has up to 5."""
+"""Steps a second in a run. A sprinter has up to 5."""
 SLOW_STEP_S = Limit(doubt=1.05, fault=np.inf)
 """The time of a step. A leg is a pendulum that swings through in half of this, though a person may hold it back."""
 SWING_M_S = 0.25
+"""The least speed of a foot that is in the air."""
 SWING_RATIO = 3.0
+"""How many times faster than the other foot a foot in the air moves, at the least."""
 SWING_SHARE = 0.4
-"""A foot is in the air if it is faster than the first, the second times the other foot, and this share of its best."""
+"""The least share of its top speed at which a foot in the air moves."""
 DOWN_M = 0.04
-"""The other is down if it is this near the ground."""
+"""Metres from the ground within which the foot that does not swing is down."""
 MAX_TRAVEL_M_S = 2.2
-"""A runner's stance is too brief for its force to be told."""
+"""The body's speed up to which toppling is measured. A runner's stance is too brief for its force to be told."""
 SOLE_AHEAD_M = 0.06
-"""From the ankle to the middle of the sole."""
+"""Metres from the ankle to the middle of the sole."""
 FAST_TOPPLE = Limit(doubt=1.4, fault=1.7)
 """How many times faster than a pendulum the body accelerates away from its one foot. People have 0.3 to 1.1, as
 their pressure moves along the sole; twice the speed gives four times that."""
 SLOW_TOPPLE = Limit(doubt=2.5, fault=3.0)
-"""How many times slower it accelerates, in any direction. People have 0.7 to 2."""
+"""How many times slower than a pendulum the body accelerates on one foot, in any direction. People have 0.7 to 2."""
 MIN_LEVER_M = 0.11
 """The RMS distance of the weight from the middle of the foot. Within this, the sole alone could hold it."""
 MIN_EVIDENCE_M2_S = {"sped up": 0.005, "slowed down": 0.02}
-"""The integral of that distance's square: a few steps. A slowed motion must outweigh errors in the foot's place."""
+"""The least integral over time of the squared distance from the weight to the foot: a few steps. A slowed motion
+needs more, to outweigh errors in the foot's place."""
 
 
 def pace(stance: Stance) -> Iterator[Finding]:

@@ -1,4 +1,4 @@
-"""The ground under a body: its level floor, or else a drift, a slope or stairs.
+"""Where the ground under a body is not its level floor: a drift, a slope or stairs.
 
 While a body is borne, its lowest point shows the height of the ground. Where that height changes, the planted foot
 tells why: on stairs it rests, and in a faulty motion it moves up or down with the rest.
@@ -17,38 +17,39 @@ from rallyflow.motion.inspection.stance import FPS, Stance
 MIN_BORNE_S = 0.3
 """Seconds for which a body must be borne to show a change in the height of the ground."""
 DRIFT_M_S = Limit(doubt=0.025, fault=0.03)
-"""Beyond what that slope explains."""
+"""The speed at which planted feet rise or sink, beyond what a tilted capture explains."""
 TILT_M_S = 0.015
+"""The speed of rising or sinking that a tilted capture explains in a walk. More would hide a drift."""
 USUAL_TILT = 0.008
-"""A slope explains that speed, or in a run what this one would. More would hide a drift."""
+"""The slope of a capture that is allowed for in a run, where it explains more than `TILT_M_S`."""
 MIN_DRIFT_M = 0.06
-"""In all. Less is a change from heel to toe."""
+"""Metres that the ground must rise or sink in all to drift. Less is a change from heel to toe."""
 DRIFT_SCATTER = 0.2
-"""Of that whole: a ground that is this near a straight line for four fifths of the time changes steadily."""
+"""The share of its whole change within which a steady ground keeps to a straight line, four fifths of the time."""
 ALOFT_M = 0.09
 """A body whose soles are this high has left the floor."""
 TIPTOE_M = 0.06
-"""How much higher an ankle can be, in a skeleton that has no toes."""
+"""Metres by which an ankle can rise with the foot still on the floor, for a skeleton that has no toes."""
 MIN_FLIGHT_S = 0.2
-"""A shorter flight does not show its acceleration."""
+"""Seconds that a flight must last to show its acceleration."""
 RESTING_M_S = 0.25
 """A joint that is slower than this may be resting on something."""
 FOOTHOLD_S = 0.15
 """How long a body must rest at another height for that to be ground."""
 HANDHOLD_S = 0.5
-"""The same on a hand or a hip, which often stand still for a moment by chance."""
+"""How long a hand or a hip must rest to bear the body. They often stand still for a moment by chance."""
 SAME_SPOT_M = 0.1
-"""Under half of a stair's tread."""
+"""Metres within which two footfalls are on one spot: under half of a stair's tread."""
 CLIMB_M = 0.6
 """A body that gets less far than this, along or upwards, has taken no more than one stair."""
 MIN_RAMP = 0.05
-"""A gentler slope is not told from a drift."""
+"""The gentlest slope that is told from a drift."""
 CARRIED_SHARE = 0.5
-"""Of the speed at which the ground's height changes: a planted joint that moves with more rests on nothing."""
+"""The share of the ground's vertical speed over which a planted joint moves with it, and so rests on nothing."""
 UPWARD_WEIGHT = 0.3
 """How little a foot's vertical speed counts in choosing the planted one, as that speed is what is in question."""
 MOST_SAMPLES = 300
-"""Of a robust line's fit, whose cost is their square."""
+"""The most frames to which a robust line is fitted, since its cost is their square."""
 
 
 def changing_ground(stance: Stance) -> Finding | None:
