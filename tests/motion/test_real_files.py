@@ -57,7 +57,7 @@ def test_triangulation_beats_the_given_one_on_every_sequence(data):
 
 
 def test_every_movement_is_read_with_no_joint_map(data):
-    paths = [path for path in (data / "movements").glob("*/*") if path.suffix != ".mot"]
+    paths = [path for path in (data / "movements").glob("*/*") if path.suffix not in (".mot", ".sto")]
     assert len(paths) > 40
     for path in paths:
         with warnings.catch_warnings(action="ignore", category=RallyflowWarning):
