@@ -37,7 +37,8 @@ def judged(source, *run):
 
 
 def test_the_sound_demo_is_plausible_and_its_twin_is_not(walk, walked, twin, toppled):
-    sound, leaning = judged(walk, *walked, SETTINGS), judged(replace(twin, start_s=60), *toppled, SETTINGS)
+    sound = judged(walk, *walked, SETTINGS)
+    leaning = judged(replace(twin, start_s=60), replace(toppled[0], start_s=60), toppled[1], SETTINGS)
     assert (sound["verdict"], sound["verdict_s"], sound["findings"]) == ("plausible", None, [])
     assert leaning["verdict"] == "implausible"
     assert "leans out of balance" in leaning["reason"]

@@ -49,7 +49,7 @@ def assess(
             "The simulation has one level floor, with no stairs and nothing to sit on or hold, so this motion's scores "
             "mean little. Set start and end to a stretch on the floor alone."
         )
-    scores = measure(reference, simulation, settings, truth, source.start_s)
+    scores = measure(reference, simulation, settings, truth)
     reason = sentence(*deciding) if deciding else _followed(scores["cd_mm"], findings)
     return {
         "verdict": verdict,

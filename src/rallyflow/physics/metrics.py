@@ -44,13 +44,9 @@ class Failure:
 
 
 def measure(
-    reference: Reference,
-    simulation: Simulation,
-    settings: PhysicsSettings,
-    truth: Motion | None = None,
-    start_s: float = 0.0,
+    reference: Reference, simulation: Simulation, settings: PhysicsSettings, truth: Motion | None = None
 ) -> dict[str, Any]:
-    """The simulation's scores, with times counted from `start_s`. Foot skate takes its contacts from `truth`."""
+    """The simulation's scores, with times on the source's clock. Foot skate takes its contacts from `truth`."""
     source = Motion(reference.source_joints, reference.source, reference.fps)
     frames = len(reference)
     fall = first_fall(simulation)
@@ -66,8 +62,8 @@ def measure(
         "penetration_mm": penetration_mm(source),
         "slide_mm_s": float(1000 * loaded_foot_speed(reference, simulation).mean()),
         "fell": fall is not None,
-        "fall_s": fall and round(start_s + fall.frame / reference.fps, 6),
-        "failure_s": failure and round(start_s + failure.frame / reference.fps, 6),
+        "fall_s": fall and round(reference.start_s + fall.frame / reference.fps, 6),
+        "failure_s": failure and round(reference.start_s + failure.frame / reference.fps, 6),
         "failure_part": failure and failure.part,
         "failure_reason": failure and failure.reason,
         "floor_m": reference.floor_m,
