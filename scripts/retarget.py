@@ -1,5 +1,6 @@
 """Write the reference that the simulated body follows."""
 
+from rallyflow.motion.ground import Ground
 from rallyflow.motion.motion import Motion
 from rallyflow.physics.retarget import retarget
 from rallyflow.physics.settings import PhysicsSettings
@@ -7,7 +8,8 @@ from rallyflow.study.job import Job, run
 
 
 def main(job: Job) -> None:
-    retarget(Motion.load(job.input("clean")), PhysicsSettings(**job.params.settings)).save(job.output("reference"))
+    clean, ground = Motion.load(job.input("clean")), Ground.load(job.input("ground"))
+    retarget(clean, ground, PhysicsSettings(**job.params.settings)).save(job.output("reference"))
 
 
 if __name__ == "__main__":

@@ -31,6 +31,7 @@ from rallyflow.events.systems.registry import SYSTEMS
 from rallyflow.events.systems.system import Clip
 from rallyflow.events.writing import write_events
 from rallyflow.motion.cleaning import clean_motion
+from rallyflow.motion.ground import find_ground
 from rallyflow.motion.reading import read_motion
 from rallyflow.physics.assessment import assess
 from rallyflow.physics.presets import cleaning_for
@@ -146,8 +147,9 @@ def score_motion(
     row = MotionRow.checked(motion="motion", path="path", fps=fps, start=start, end=end, sample=sample, **declared)
     settings = PhysicsSettings.checked(preset=preset)
     motion = read_motion(Path(path), **declared_motion(dict(row)))
-    reference = retarget(clean_motion(motion, cleaning_for(settings)), settings)
-    return assess(motion, reference, optimise(reference, settings, seed, threads), settings)
+    ground = find_ground(motion)
+    reference = retarget(clean_motion(motion, cleaning_for(settings)), ground, settings)
+    return assess(motion, ground, reference, optimise(reference, settings, seed, threads), settings)
 
 
 def _read_video(video: Video, reads: Iterable[str], poses: bool, threads: int) -> Clip:

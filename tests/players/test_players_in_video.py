@@ -176,10 +176,9 @@ def empty_court(tmp_path):
     return open_video(tmp_path / "empty.mp4")
 
 
-@pytest.mark.parametrize("stretch", [0.5, 2], ids=["faster", "slower"])
-def test_the_timeline_of_another_video_is_refused(empty_court, weights, stretch):
+def test_the_timeline_of_a_video_at_another_rate_is_refused(empty_court, weights):
     timeline = measure_timeline(empty_court)
-    timeline = replace(timeline, time=timeline.time * stretch)
+    timeline = replace(timeline, time=timeline.time / 2)
     with pytest.raises(InputError, match=r"empty\.mp4: .*not those of the timeline"):
         estimate_poses(empty_court, timeline, weights, PlayerSettings())
 

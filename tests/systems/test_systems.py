@@ -76,7 +76,7 @@ def test_a_fold_leaves_out_every_row_that_shares_its_frames(plan, study):
         {"clip": "other", "video": "b.mp4", "annotations": "b.json"},
     ]
     planned = plan("spotter_loco", rows)
-    assert [clip.clip for clip in fold_clips(planned, planned.clips[0])] == ["later", "other"]
+    assert [clip.clip for clip in fold_clips(planned, planned.sheets.clips["first"])] == ["later", "other"]
 
 
 def test_only_the_clips_routed_to_a_decoder_are_tracked(plan):

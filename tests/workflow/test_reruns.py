@@ -90,7 +90,7 @@ def test_an_edited_annotation_reruns_its_matching_its_shots_the_scores_and_the_r
 def test_a_new_clip_and_motion_run_only_their_own_jobs_and_the_summaries(done, sample):
     done.sheet("clips", CLIPS[1] | {"clip": "new"}, *CLIPS)
     done.sheet("motions", *({"motion": name} | sample.motion | {"path": "motion.npy"} for name in ("new", "swing")))
-    stages = ("track_ball", "detect_rallyarb", "read_motion", "clean_motion", "retarget", "simulate")
+    stages = ("track_ball", "detect_rallyarb", "read_motion", "find_ground", "clean_motion", "retarget", "simulate")
     summaries = {"match_events new rallyarb", "measure_motion new", "score_events", "tabulate_motions"}
     assert call(done, *TARGETS).made == {f"{stage} new" for stage in stages} | summaries
 

@@ -1,3 +1,26 @@
+for stage in plan.batches("find_ground", motions.batches()):
+
+    rule:
+        """Find the floor, any treadmill's belt, and when each foot is in contact."""
+        name:
+            stage.rule
+        input:
+            stage.inputs(motion=out.MOTION),
+        output:
+            **stage.outputs(ground=out.GROUND),
+        log:
+            stage.log,
+        benchmark:
+            stage.benchmark
+        localrule: True
+        conda:
+            ENVIRONMENT
+        params:
+            **stage.params(),
+        script:
+            undated("find_ground.py")
+
+
 for stage in plan.batches("clean_motion", motions.batches()):
 
     rule:
@@ -24,11 +47,11 @@ for stage in plan.batches("clean_motion", motions.batches()):
 for stage in plan.batches("retarget", motions.batches()):
 
     rule:
-        """Find the floor and the contacts, and turn joint positions into the humanoid's angles."""
+        """Turn joint positions into the humanoid's angles."""
         name:
             stage.rule
         input:
-            stage.inputs(clean=out.CLEAN_MOTION),
+            stage.inputs(clean=out.CLEAN_MOTION, ground=out.GROUND),
         output:
             **stage.outputs(reference=out.REFERENCE),
         log:

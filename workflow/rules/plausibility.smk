@@ -9,6 +9,7 @@ for stage in plan.batches("measure_motion", motions.batches()):
                 reference=out.REFERENCE,
                 simulation=out.SIMULATION,
                 motion=out.MOTION,
+                ground=out.GROUND,
                 truth=motions.of_truth(out.MOTION),
                 clean_truth=motions.of_truth(out.CLEAN_MOTION),
                 cameras=motions.cameras,

@@ -198,6 +198,7 @@ BALL_SCORES = Output("evaluation/ball_scores.csv", lambda study, _: ball_labels(
 EVALUATION_TABLES = SCORE_TABLES | {"agreement": AGREEMENT, "ball_scores": BALL_SCORES}
 
 MOTION = Output("motions/{motion}/input.npz")
+GROUND = Output("motions/{motion}/ground.npz")
 CLEAN_MOTION = Output("motions/{motion}/clean.npz")
 REFERENCE = Output("motions/{motion}/reference.npz")
 SIMULATION = Output("motions/{motion}/simulation.npz")

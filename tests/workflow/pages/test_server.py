@@ -146,9 +146,10 @@ def test_where_the_cell_cannot_be_set_the_work_goes_on_in_our_file(client, study
     for row in (["clip", "video", "annotations"], ["a", str(sample.video), "Label.csv"]):
         book.active.append(row)
     book.save(study.path / "config/clips.xlsx")
-    assert "set annotations to: annotations/a.json" in save(client).json["notes"][0]
-    file = client.get("/clips/a/annotations").json
-    assert file["annotations"] == ONE_HIT and "do not count while" in file["warnings"][0]
+    assert "counts in place of Label.csv" in save(client).json["notes"][0]
+    assert client.get("/clips/a/annotations").json["annotations"] == ONE_HIT
+    assert "match_events a rallyarb_plus" in study.run("evaluation").made
+    assert [row["annotated_label"] for row in study.table("clips/a/matches/rallyarb_plus.csv")].count("H") == 1
 
 
 @pytest.mark.parametrize("named", ["", "Label.csv"])
