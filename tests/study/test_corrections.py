@@ -9,7 +9,7 @@ import pytest
 from rallyflow.sheets.rows import ClipRow
 from rallyflow.study.corrections import made_on
 from rallyflow.study.loading import load_study
-from rallyflow.study.provenance import Recipe, Record, Snapshot, file_digest
+from rallyflow.study.provenance import STATE, Recipe, Record, Snapshot, file_digest
 
 FILE = "annotations/a.json"
 A = {"clip": "a", "video": "one.mp4"}
@@ -95,14 +95,22 @@ def test_a_drive_that_is_off_is_refused(study):
     assert f"{FILE} lies behind a link that leads nowhere" in load(study, A)[1]
 
 
-def test_a_folder_that_is_gone_is_refused_and_a_deleted_file_is_not(study):
+def test_an_empty_mount_point_is_refused_and_deleted_files_are_not(study, monkeypatch):
     last_run(study)
     Path(FILE).unlink()
     assert load(study, A) == ({"a": None}, "")
-    Path("annotations").rmdir()
-    assert f"the folder of {FILE} is gone" in load(study, A)[1]
-    Path("results/clips/a/shots.csv").unlink()
-    assert load(study, A) == ({"a": None}, "")
+    STATE.mkdir(parents=True)
+    with monkeypatch.context() as mounted:
+        mounted.setattr("rallyflow.study.corrections._is_on_other_drive", lambda: True)
+        assert load(study, A) == ({"a": None}, "")
+    assert f"the drive of {FILE} is not there" in load(study, A)[1]
+
+
+def test_a_file_from_elsewhere_is_missed_only_if_it_has_counted(study):
+    study.write(FILE, '{"events": []}')
+    assert load(study, A | {"annotations": "theirs.csv"}) == ({"a": "theirs.csv"}, "")
+    last_run(study)
+    assert f"the corrections in {FILE} do not count" in load(study, A | {"annotations": "theirs.csv"})[1]
 
 
 def test_a_file_that_states_no_video_goes_by_the_id_and_by_the_last_run(study):

@@ -7,6 +7,7 @@ import pytest
 
 from rallyflow.events.reading import read_events
 from rallyflow.events.writing import write_events
+from rallyflow.study.provenance import read_record
 
 FOLD = "results/clips/a/events/spotter_loco.json"
 SPOTTER = {"frame_size": 96, "steps": 2}
@@ -14,13 +15,12 @@ SPOTTER = {"frame_size": 96, "steps": 2}
 
 @pytest.fixture(scope="module")
 def trained(new_study, toy_rally):
-    """The fold of a has run, while a's own annotations could not be read by anything."""
+    """The fold of a has run."""
     study = new_study()
     for seed, name in enumerate("abc"):
         video, events = toy_rally(seed, frames=40)
         shutil.copy(video, study.path / f"{name}.mp4")
         write_events(events, study.path / f"{name}.json")
-    study.write("a.json", "not an annotation file")
     study.sheet("clips", *({"clip": name, "video": f"{name}.mp4", "annotations": f"{name}.json"} for name in "abc"))
     study.config(events={"systems": ["spotter_loco"]}, spotter=SPOTTER)
     return study, study.run(FOLD)
@@ -32,9 +32,11 @@ def again(trained, study):
     return study
 
 
-def test_a_fold_never_opens_its_own_clip_s_labels(trained):
+def test_a_fold_is_not_given_its_own_clip_s_labels(trained):
     study, run = trained
     assert {"train_spotter_fold a", "detect_spotter_loco a"} <= run.jobs
+    given = read_record(study.path / "results/clips/a/spotter_loco.pt").recipe.inputs["annotations"]
+    assert [identity.split()[0] for identity in given] == ["b.json", "c.json"]
     assert read_events(study.path / FOLD).fps == 25
 
 

@@ -15,7 +15,10 @@ from rallyflow.files import read_json
 from rallyflow.sheets.reading import Sheets
 from rallyflow.sheets.rows import ANNOTATIONS, ClipRow, own_annotations
 from rallyflow.study import outputs
-from rallyflow.study.provenance import Snapshot, file_digest, read_record
+from rallyflow.study.provenance import STATE, Snapshot, file_digest, read_record
+
+ON_OTHER_DRIVE = STATE / "annotations_on_other_drive"
+"""A file that says so of `annotations/`. A drive that is off leaves an empty folder, just as deleting the files does."""
 
 
 def made_on(clip: ClipRow) -> dict[str, Any]:
@@ -30,6 +33,7 @@ class Corrections:
 
     path: Path
     header: dict[str, Any]
+    """The keys that the editor writes at the top. A file from elsewhere has none of them."""
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -51,6 +55,9 @@ class Corrections:
 
 def attach_corrections(sheets: Sheets) -> None:
     """Name each clip's corrections as its `annotations`. A clip whose corrections are in doubt is refused."""
+    with suppress(OSError):  # The editor may be showing a study that is read-only.
+        if _is_on_other_drive():
+            ON_OTHER_DRIVE.touch()
     search, faults = _Search(sheets), {}
     for clip in list(sheets.clips.values()):
         try:
@@ -96,10 +103,12 @@ class _Search:
             return None
         [file] = found
         last_video = _last_input(outputs.PROBE, clip.clip, "video")
-        is_unchanged = _last_input(outputs.SHOTS, clip.clip, "annotations") == self._files.identity(
-            "annotations", str(own)
-        )
-        if "made_on" not in file.header and is_unchanged and clip.video and last_video not in ("", self._video(clip)):
+        if (
+            "made_on" not in file.header
+            and self._was_used(file)
+            and clip.video
+            and last_video not in ("", self._video(clip))
+        ):
             raise InputError(f"{own} was last used with another video. Move it, or name it in the annotations cell.")
         return file.path
 
@@ -108,6 +117,7 @@ class _Search:
         named = Path(str(clip.annotations))
         if named.parent == ANNOTATIONS and not self._fits(self._read(named), clip):
             raise _of_another_video(self._read(named))
+        found = [file for file in found if file.header or self._was_used(file)]
         if found and found[0].stated("copied_from", "digest") != file_digest(named):
             raise InputError(
                 f"the corrections in {found[0].path} do not count while the annotations cell names {named}. "
@@ -118,9 +128,10 @@ class _Search:
     def _check_none_is_lost(self, clip: ClipRow, own: Path) -> None:
         if any(path.is_symlink() and not path.exists() for path in (ANNOTATIONS, own)):
             raise InputError(f"{own} lies behind a link that leads nowhere. Connect its drive, or remove the link.")
-        if not ANNOTATIONS.is_dir() and _last_input(outputs.SHOTS, clip.clip, "annotations").startswith(f"{own.name} "):
-            shots = outputs.SHOTS.format(clip=clip.clip)
-            raise InputError(f"the folder of {own} is gone. Bring it back, or delete {shots} to go on without.")
+        if ON_OTHER_DRIVE.exists() and not (_is_on_other_drive() or any(ANNOTATIONS.glob("*"))):
+            raise InputError(
+                f"the drive of {own} is not there. Connect it, or delete {ON_OTHER_DRIVE} to go on without."
+            )
         for file in self._homeless:
             if file.path == own and not any(self._is_of(file, other) for other in self._clips.values()):
                 raise _of_another_video(file)
@@ -130,6 +141,11 @@ class _Search:
                     f"is new, and {file.path} belongs to no clip. If it is this one's, rename it to {own}. "
                     f"Otherwise move it out of {ANNOTATIONS}/."
                 )
+
+    def _was_used(self, file: Corrections) -> bool:
+        """Whether the last run of the clip that the file is named after read it, as it is now."""
+        read = _last_input(outputs.SHOTS, file.path.stem, "annotations")
+        return read == self._files.identity("annotations", str(file.path))
 
     def _video(self, clip: ClipRow) -> str:
         return self._files.identity("video", clip.video) if clip.video else "missing"
@@ -153,6 +169,10 @@ def _last_input(output: outputs.Output, clip: str, name: str) -> str:
     """What an input of one of the clip's results was known by. Empty where there is no such result or input."""
     record = read_record(path) if (path := Path(output.format(clip=clip))).is_file() else None
     return "".join(record.recipe.inputs.get(name, [])) if record else ""
+
+
+def _is_on_other_drive() -> bool:
+    return ANNOTATIONS.is_dir() and ANNOTATIONS.stat().st_dev != Path().stat().st_dev
 
 
 def _has_results(clip: str) -> bool:

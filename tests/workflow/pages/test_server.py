@@ -148,8 +148,19 @@ def test_where_the_cell_cannot_be_set_the_work_goes_on_in_our_file(client, study
     book.save(study.path / "config/clips.xlsx")
     assert "counts in place of Label.csv" in save(client).json["notes"][0]
     assert client.get("/clips/a/annotations").json["annotations"] == ONE_HIT
-    assert "match_events a rallyarb_plus" in study.run("evaluation").made
-    assert [row["annotated_label"] for row in study.table("clips/a/matches/rallyarb_plus.csv")].count("H") == 1
+    study.run("results/clips/a/shots.csv")
+    assert [row["frame"] for row in study.table("clips/a/shots.csv")] == ["12"]
+
+
+def test_corrections_follow_a_renamed_clip_and_stay_in_their_file(client, study, sample):
+    save(client)
+    study.sheet("clips", {"clip": "b", "video": sample.video, "track": sample.track})
+    study.run("results/clips/b/shots.csv")
+    assert [row["frame"] for row in study.table("clips/b/shots.csv")] == ["12"]
+    version = client.get("/clips/b/annotations").json["version"]
+    assert client.put(f"/clips/b/annotations?version={version}", json=ONE_HIT | {"events": []}).json["notes"] == []
+    [file] = (study.path / "annotations").iterdir()
+    assert (file.name, json.loads(file.read_text())["events"]) == ("a.json", [])
 
 
 @pytest.mark.parametrize("named", ["", "Label.csv"])
