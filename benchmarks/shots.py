@@ -17,7 +17,7 @@ PARTS = {
     "videos": shots_footage.videos,
     "sag": shots_footage.sag,
     "simulated": lambda *_: shots_simulated.main(),
-    "solver": lambda *_: shots_solver.main(),
+    "solver": lambda data, _: shots_solver.main(data),
     "serves": shots_footage.serves,
     "strokes": shots_footage.strokes,
     "cost": shots_footage.cost,

@@ -1,18 +1,23 @@
-"""The flights' own Levenberg-Marquardt loop against SciPy's solvers, on the same cost and Jacobian."""
+"""The flights' and the court's own Levenberg-Marquardt loops against SciPy's solvers, on the same cost and Jacobian."""
 
 import time
 from functools import lru_cache, partial
+from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
+import shots_courts
 from scipy import optimize
 from shots_simulated import CAMERAS, FPS, NOISE, RALLY_SHOTS, SEEDS, SIZE
 
+from rallyflow.court import find, refine
+from rallyflow.court.adjustment import SETTLED, Belief, Observations, adjust, jacobian, step_between, stepped
 from rallyflow.court.cameras import CourtCameras
 from rallyflow.court.settings import CourtSettings
 from rallyflow.events.flight import trajectory
 from rallyflow.events.flight.fitting import fit_flights
 from rallyflow.events.flight.least_squares import MAX_STEPS, MEDIAN_RADIUS, POINT_TAILS, Residuals, Solution, solve
+from rallyflow.geometry.camera import Camera
 from rallyflow.synthetic.shots import observe, play_shots
 
 TOLERANCE = 1e-2
@@ -58,7 +63,39 @@ def solve_by_scipy(method: str, residuals_at, unknowns: np.ndarray) -> Solution:
     return Solution(unknowns, residuals.normal_equations(variance_of(residuals))[0], residuals)
 
 
-def main() -> None:
+def adjust_by_scipy(camera: Camera, seen: Observations, prior: Belief, rounds: int) -> Belief:
+    variances, axes = np.linalg.eigh(prior.information)
+    root = (axes * np.sqrt(variances.clip(0))).T
+
+    def values(step: np.ndarray) -> np.ndarray:
+        trial = stepped(camera, step)
+        return np.nan_to_num([*seen.misses(trial) / seen.sd, *root @ step_between(prior.camera, trial)], nan=1e6)
+
+    def slopes(step: np.ndarray) -> np.ndarray:
+        pixels = jacobian(stepped(camera, step), seen.points)
+        return np.vstack([np.einsum("ni,nij->nj", seen.normals / seen.sd[:, None], pixels), root])
+
+    options = {"method": "lm", "x_scale": "jac", "ftol": SETTLED, "max_nfev": rounds + 2}
+    fit = optimize.least_squares(values, np.zeros(len(root)), slopes, **options)
+    return Belief(stepped(camera, fit.x), fit.jac.T @ fit.jac)
+
+
+def courts(data: Path) -> None:
+    for name, solver in {"ours": adjust, "lm": adjust_by_scipy}.items():
+        seconds = []
+
+        def timed(*arguments, solver=solver, seconds=seconds) -> Belief:
+            started, belief = time.process_time(), solver(*arguments)
+            seconds.append(time.process_time() - started)
+            return belief
+
+        with patch.object(find, "adjust", timed), patch.object(refine, "adjust", timed):
+            shots_courts.main(data, None)
+        print(f"{name}: {sum(seconds):.1f} CPU-s in {len(seconds)} fits")
+
+
+def main(data: Path) -> None:
+    courts(data)
     rallies = []
     for seed in SEEDS:
         rng = np.random.default_rng(seed)

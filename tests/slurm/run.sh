@@ -61,7 +61,7 @@ on_cluster() {
 }
 
 cancel_a_simulation() {
-    until compgen -G "cluster/.snakemake/slurm_logs/rule_simulate_*/*.log" > /dev/null; do sleep 0.5; done
+    until compgen -G "cluster/logs/simulate_*.log" > /dev/null; do sleep 0.5; done
     squeue --noheader --states RUNNING --format "%i %k" | awk '/rule_simulate/ { print $1; exit }' | xargs scancel
 }
 

@@ -90,7 +90,8 @@ def test_an_edited_annotation_reruns_its_matching_its_shots_the_scores_and_the_r
 def test_a_new_clip_and_motion_run_only_their_own_jobs_and_the_summaries(done, sample):
     done.sheet("clips", CLIPS[1] | {"clip": "new"}, *CLIPS)
     done.sheet("motions", *({"motion": name} | sample.motion | {"path": "motion.npy"} for name in ("new", "swing")))
-    stages = ("track_ball", "detect_rallyarb", "read_motion", "find_ground", "clean_motion", "retarget", "simulate")
+    # The events and the simulation are found again, as the new rows have the files of old ones.
+    stages = ("track_ball", "read_motion", "find_ground", "clean_motion", "retarget")
     summaries = {"match_events new rallyarb", "measure_motion new", "score_events", "tabulate_motions"}
     assert call(done, *TARGETS).made == {f"{stage} new" for stage in stages} | summaries
 
@@ -157,10 +158,9 @@ def test_reworded_errors_and_warnings_rerun_nothing(done):
 
 
 def test_a_change_of_code_that_gives_the_same_result_costs_nothing_after_it(done):
-    append(done.path / "code/src/rallyflow/motion/cleaning.py", "\nEDITED = True\n")
+    append(done.path / "code/src/rallyflow/motion/reading.py", "\nEDITED = True\n")
     made = call(done, "plausibility").made
-    assert "clean_motion swing" in made
-    assert "simulate swing" not in made
+    assert made == {"read_motion swing"}
 
 
 def test_a_new_mujoco_reruns_the_simulation(done):

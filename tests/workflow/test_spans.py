@@ -25,7 +25,10 @@ def done(new_study, sample, span):
     study.sheet("clips", *rows, *({"clip": kind, kind: path} | span for kind, path in sources.items()))
     study.config(events={"poses": False})
     names = [f"{kind}{suffix}" for kind in sources for suffix in ("", "_whole")]
-    study.run(*(f"results/clips/{name}/events/{system}.json" for name in names for system in SYSTEMS))
+    study.run(
+        *(f"results/clips/{name}/events/{system}.json" for name in names for system in SYSTEMS),
+        "results/clips/video/detections.csv",
+    )
     return study
 
 

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from statistics import fmean
 from typing import IO, Self
@@ -114,8 +115,9 @@ def _expected_s(call: Call, job: PlannedJob) -> float:
     if not (runtime and runtime.per_unit):
         return START_UP_S
     facts = video_facts(call.study.sheets.clips[clip]) if clip else None
-    size = partial(runtime.size.of, probe=facts) if facts and isinstance(runtime.size, Kiloframes) else runtime.size
-    return START_UP_S + 60 * runtime.per_unit * sum(map(size, job.tasks)) / RUNTIME_MARGIN
+    if facts and isinstance(runtime.size, Kiloframes):
+        runtime = replace(runtime, size=partial(runtime.size.of, probe=facts))
+    return START_UP_S + 60 * sum(map(runtime.variable_part, job.tasks)) / RUNTIME_MARGIN
 
 
 def _cost(seconds: float, cores: int) -> str:

@@ -2,6 +2,9 @@
 
 A step is eleven numbers: a turn about the camera's own axes in radians, a move in metres, the logarithms of the focal
 length and of the pixels' aspect, a shift of the principal point in pixels, and the lens's barrel.
+
+SciPy's `least_squares` takes over twice the CPU time of the few steps here, and finds fewer courts, by
+`benchmarks/shots.py --only solver`.
 """
 
 from dataclasses import dataclass, replace
@@ -25,9 +28,9 @@ FISHEYE_K4 = 3 / 5
 """OpenCV's coefficients for a barrel of 1, an equidistant fisheye: the Padé approximant of atan(r) / r. Unlike k1
 alone it never folds back, so a corner far outside the picture stays outside."""
 FOCAL_SD = 1.0
-"""Of the logarithm, about `Camera.uncalibrated`'s: lenses run from an action camera's to a broadcast's."""
+"""Standard deviation of the focal length's logarithm, about `Camera.uncalibrated`'s. Lenses differ widely."""
 ASPECT_SD = 0.002
-"""Of the logarithm. Pixels are square, but for the rounding of a resized picture's sides."""
+"""Standard deviation of the pixel aspect's logarithm. Pixels are square, but for the rounding of a resized picture."""
 CENTRE_SD = 0.01
 """In lengths of the picture's longer side. The principal point is in the middle, unless the picture was cropped."""
 CROPPED_ASPECT_SD = 0.01

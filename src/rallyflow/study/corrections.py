@@ -18,7 +18,7 @@ from rallyflow.study import outputs
 from rallyflow.study.provenance import STATE, Snapshot, file_digest, read_record
 
 ON_OTHER_DRIVE = STATE / "annotations_on_other_drive"
-"""A file that says so of `annotations/`. A drive that is off leaves an empty folder, just as deleting the files does."""
+"""A file that notes that `annotations/` was on another drive, which leaves an empty folder when it is off."""
 
 
 def made_on(clip: ClipRow) -> dict[str, Any]:

@@ -124,7 +124,7 @@ def run(main: Callable[[Job], None], snakemake: Any) -> None:
     may_reuse = not (FORCED in os.environ or is_added)
     due = [task for task in tasks if not (may_reuse and files.is_current(task))]
     drafted: dict[str, Job] = {}
-    log = Path(snakemake.log[0])
+    (log := Path(snakemake.log[0])).touch()
 
     def note(line: str) -> None:
         with log.open("a", encoding="utf-8") as file:

@@ -3,12 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from rallyflow.physics.presets import cleaning_for, expected_cpu_seconds
 from rallyflow.sheets.rows import MotionRow
 from rallyflow.study.outputs import Output
 from rallyflow.study.provenance import Task, short_hash
+from rallyflow.study.resources import rows_in
 from rallyflow.study.study import Study, Wildcards, as_input
 
 BATCH = 64
@@ -69,8 +68,7 @@ class Motions:
 
     def search_minutes(self, task: Task) -> float:
         """The size of a simulation, for its run time: the minutes it would take on one core."""
-        with np.load(task.inputs["reference"][0]) as reference:
-            return expected_cpu_seconds(len(reference["contacts"]), self.study.config.physics) / 60
+        return expected_cpu_seconds(rows_in(task.inputs["reference"][0], "contacts"), self.study.config.physics) / 60
 
     def _truth(self, wildcards: Wildcards) -> list[MotionRow]:
         reference = self.rows[wildcards["motion"]].reference

@@ -199,13 +199,13 @@ class Plan:
         """The job's inputs, flagged so that Snakemake runs it if it is due, and not for its files' dates."""
         self._begin()
         self.jobs[job] = None
-        is_due = not self._judges or job.is_due
-        own = [] if is_due else [*job.outputs, job.stage.benchmark.format_map(job.rows[0])]
-        made = min([time.time(), *filter(None, map(_date, own))])  # Snakemake fails a job for an input from the future.
-        return {
-            "stamp": STAMP if is_due else self.flags.before_update(self.flags.ancient(STAMP)),
-            "results": [self.flags.ancient(file) if _date(file) > made else file for file in job.made_inputs],
-        }
+        dates = {file: _date(file) for file in job.made_inputs}
+        if not self._judges or job.is_due:
+            return {"stamp": STAMP, "results": list(dates)}
+        own = [*job.outputs, job.stage.benchmark.format_map(job.rows[0])]
+        made = min(filter(None, map(_date, own)), default=0.0)
+        results = [self.flags.ancient(file) if date > made else file for file, date in dates.items()]
+        return {"stamp": self.flags.before_update(self.flags.ancient(STAMP)), "results": results}
 
     def renew(self, wildcards: Wildcards) -> str:
         """The input of the rule `plan`, newer than the stamp and with new content, so that the rule runs."""
@@ -269,7 +269,12 @@ def _files(value: Any, row: Wildcards) -> list[str]:
 
 
 def _date(file: str) -> float:
-    """When a file was last changed, in seconds since 1970. 0 for one that is not there."""
+    """When a result was last changed, in seconds since 1970, or 0 if it is not there.
+
+    A date in the future is set to now, as Snakemake fails any job that has such an input.
+    """
     with suppress(OSError):
+        if Path(file).stat().st_mtime > time.time():
+            os.utime(file)
         return Path(file).stat().st_mtime
     return 0.0

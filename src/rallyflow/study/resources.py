@@ -5,8 +5,10 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from zipfile import BadZipFile
 
-from rallyflow.ball.track import BallTrack
+import numpy as np
+
 from rallyflow.events.systems.system import System
 from rallyflow.study.provenance import Task
 
@@ -38,7 +40,13 @@ class Kiloframes:
 
 def kiloframes_of_track(task: Task) -> float:
     """A size: thousands of frames in the input `track`, if there is one. A track compresses too unevenly to weigh."""
-    return sum(len(BallTrack.load(Path(path))) for path in task.inputs.get("track", [])) / 1000
+    return sum(rows_in(path, "detected") for path in task.inputs.get("track", [])) / 1000
+
+
+def rows_in(path: str, name: str) -> int:
+    """The length of one array in an .npz file."""
+    with np.load(path) as arrays:
+        return len(arrays[name])
 
 
 kiloframes = Kiloframes()
@@ -53,8 +61,14 @@ class Scaled:
     per_unit: float = 0
     size: Size = megabytes
 
+    def variable_part(self, task: Task) -> float:
+        try:
+            return self.per_unit and self.per_unit * self.size(task)
+        except (BadZipFile, EOFError, KeyError, ValueError):  # A damaged result, which is made anew before it is read.
+            return 0
+
     def of(self, tasks: Sequence[Task], combine: Callable[[Iterable[float]], float], attempt: int) -> int:
-        return math.ceil(attempt * (self.fixed + (self.per_unit and self.per_unit * combine(map(self.size, tasks)))))
+        return math.ceil(attempt * (self.fixed + combine(map(self.variable_part, tasks))))
 
 
 def system_resources(system: System) -> dict[str, Scaled]:
