@@ -17,7 +17,6 @@ from rallyflow.court.cameras import CourtCameras
 from rallyflow.court.drawing import draw_court
 from rallyflow.court.follow import follow_court
 from rallyflow.court.settings import CourtSettings
-from rallyflow.court.stills import Stills
 from rallyflow.events.corrections import choose_events
 from rallyflow.events.event import Event, Events
 from rallyflow.events.flight.fitting import fit_flights
@@ -89,11 +88,11 @@ def videos(data: Path, pictures: Path | None) -> None:
             stages = Stages(path)
             print(f"{path.stem}: a court in {stages.cameras.seen.mean():.0%} of the frames", flush=True)
             rows = np.linspace(0, len(stages.timeline) - 1, 4).astype(int).tolist() if pictures else []
-            for row, frame in Stills(stages.video, stages.timeline).read(rows, deblock=True):
+            for frame in stages.video.read(stages.timeline, rows):
                 image = frame.rgb().copy()
                 if camera := stages.cameras.at(frame.index):
                     draw_court(image, camera)
-                cv2.imwrite(str(pictures / f"{path.stem}_{row}.png"), image[..., ::-1])
+                cv2.imwrite(str(pictures / f"{path.stem}_{frame.index}.png"), image[..., ::-1])
 
 
 def sag(data: Path, _: Path | None) -> None:

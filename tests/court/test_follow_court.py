@@ -8,7 +8,6 @@ import pytest
 from rallyflow.court.calibration import CORNERS
 from rallyflow.court.carry import carry_into_margins
 from rallyflow.court.follow import follow_court
-from rallyflow.court.stills import Stills
 from rallyflow.errors import RallyflowWarning
 from rallyflow.geometry.camera import Camera
 from rallyflow.synthetic.scenery import paint_court
@@ -86,15 +85,3 @@ def test_no_court_is_said_and_its_table_is_empty(tmp_path, frames):
     with pytest.warns(RallyflowWarning, match="No court was found"):
         follow_court(*filmed(tmp_path, [None] * frames)).write_csv(tmp_path / "court.csv")
     assert (tmp_path / "court.csv").read_text().split()[1:] == [f"{frame},,,,,,,," for frame in range(frames)]
-
-
-@pytest.mark.parametrize("start", [0.0, 3.3])
-def test_stills_are_the_frames_that_reading_in_order_gives(tmp_path, start):
-    images = (np.roll(CLOSE_UP[::6, ::6], index, axis=1) for index in range(300))
-    write_video(tmp_path / "clip.mp4", ((index / 30, image) for index, image in enumerate(images)), 30)
-    video = open_video(tmp_path / "clip.mp4", start)
-    in_order, stills = [frame.rgb() for frame in video.frames()], Stills(video, measure_timeline(video))
-    rows = [0, 1, 7, 150, 151, len(in_order) - 1]
-    read = {row: frame.rgb() for row, frame in stills.read(rows, deblock=True)}
-    assert len(stills.key_rows) and list(read) == rows
-    assert all(np.array_equal(read[row], in_order[row]) for row in rows)

@@ -56,6 +56,7 @@ def test_frames_are_as_a_player_shows_them_in_all_eight_orientations(tmp_path, e
     assert (video.width, video.height) == (96, 64)
     assert np.abs(frame.rgb().astype(int) - card(0)).mean() < 2
     assert np.abs(frame.rgb().astype(int) - shown_by_ffmpeg(path)).mean() < 2
+    assert np.abs(frame.patches(np.eye(2, 3)[None], (96, 64))[0].astype(int) - card(0)).mean() < 2
     assert frame.subsampled_rgb((48, 32))[2, 2] == pytest.approx(ORANGE, abs=6)
     assert Canvas(frame.planes((48, 32))).to_frame(frame.raw.colorspace).to_ndarray(format="rgb24")[
         2, 2
@@ -91,10 +92,15 @@ def test_of_two_video_streams_the_default_is_read(tmp_path, suffix, default):
     assert [frame.raw.width for frame in video.frames()] == [sizes[default][0]] * 5
 
 
-@pytest.mark.parametrize("storage", [{}, {"full_range": True}, {"codec": "libx265", "pixels": "yuv420p10le"}])
+@pytest.mark.parametrize(
+    "storage",
+    [{}, {"full_range": True}, {"codec": "libx265", "pixels": "yuv420p10le"}, {"pixels": "yuv422p"}],
+    ids=str,
+)
 def test_colours_do_not_depend_on_how_they_are_stored(tmp_path, encode, storage):
     frame = next(open_video(encode(tmp_path / "a.mp4", cards(np.arange(3) / 25), **storage)).frames())
-    for image in (frame.rgb(), frame.subsampled_rgb((72, 48)), frame.subsampled_rgb((71, 47))):
+    [patch] = frame.patches(np.eye(2, 3)[None], (96, 64))
+    for image in (frame.rgb(), patch, frame.subsampled_rgb((72, 48)), frame.subsampled_rgb((71, 47))):
         assert image[4, 4].tolist() == pytest.approx(ORANGE, abs=4)
         assert image[40, 60].tolist() == pytest.approx([20] * 3, abs=3)
 
@@ -215,4 +221,4 @@ def test_a_part_of_a_timeline_is_found_by_its_time_alone(tmp_path, encode, suffi
     frames = list(video.over(part).frames())
     assert [frame.index for frame in frames] == list(range(120, 126))
     assert [frame.rgb()[40, 40, 0] for frame in frames] == pytest.approx(20 + part.frames, abs=1.5)
-    assert video.facts["is_seekable"] == (suffix != ".ts")
+    assert video.is_seekable

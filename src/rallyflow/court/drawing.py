@@ -7,7 +7,6 @@ from rallyflow.court.adjustment import project
 from rallyflow.court.calibration import rescaled
 from rallyflow.court.cameras import CourtCameras
 from rallyflow.court.markings import KNOTS, LINES, STRIPES
-from rallyflow.court.stills import Stills
 from rallyflow.geometry.camera import Camera
 from rallyflow.video.reader import Video
 from rallyflow.video.timeline import Timeline
@@ -22,9 +21,8 @@ FRACTION_BITS = 4
 
 def court_picture(video: Video, timeline: Timeline, cameras: CourtCameras) -> np.ndarray:
     """RGB: an early frame that has a court, with its lines; or the first frame, if none has."""
-    stills = Stills(video, timeline)
-    cheap = stills.key_rows[cameras.seen[stills.key_rows]]
-    [(_, frame)] = stills.read([int(cheap[0] if len(cheap) else cameras.seen.argmax())], deblock=True)
+    cheap = timeline.key_rows[cameras.seen[timeline.key_rows]]
+    [frame] = video.read(timeline, [int(cheap[0] if len(cheap) else cameras.seen.argmax())])
     scale = min(LONGER_SIDE / max(frame.size), 1)
     size = max(round(video.width * scale), 1), max(round(video.height * scale), 1)
     image = frame.rgb(size).copy()

@@ -15,7 +15,6 @@ from rallyflow.court.calibration import camera_from_corners, to_ground
 from rallyflow.court.cameras import TYPED_PIXEL_ERROR, CourtCameras
 from rallyflow.court.corners import Corners
 from rallyflow.court.markings import GRID, in_picture
-from rallyflow.court.stills import Stills, grey
 from rallyflow.court.tracker import CourtTracker
 from rallyflow.errors import warn
 from rallyflow.geometry.camera import Camera
@@ -51,16 +50,17 @@ def follow_court(video: Video, timeline: Timeline, corners: Corners | None = Non
 
     Typed `corners` are those of the timeline's first frame, and stand as typed. The lines only tell how they move.
     """
-    stills, tracker = Stills(video, timeline), CourtTracker(timeline)
+    tracker = CourtTracker(timeline)
     typed = corners and camera_from_corners(corners, timeline.width, timeline.height)
-    rows = list(_first_checks(timeline, stills.key_rows, tracker.pixel))
-    for row, frame in progress(stills.read(rows), "Finding the court", len(rows)):
+    rows = list(_first_checks(timeline, timeline.key_rows, tracker.pixel))
+    for frame in progress(video.read(timeline, rows, deblock=False), "Finding the court", len(rows)):
+        row = frame.index - timeline.first_frame
         if typed and row == 0:
-            tracker.start(grey(frame, tracker.size), typed, TYPED_PIXEL_ERROR * min(timeline.width, timeline.height))
+            tracker.start(frame.grey(tracker.size), typed, TYPED_PIXEL_ERROR * min(timeline.width, timeline.height))
         else:
-            tracker.check(row, grey(frame, tracker.size))
-    for row, frame in stills.read(_closer_checks(tracker)):
-        tracker.check(row, grey(frame, tracker.size), may_search=False)
+            tracker.check(row, frame.grey(tracker.size))
+    for frame in video.read(timeline, _closer_checks(tracker), deblock=False):
+        tracker.check(frame.index - timeline.first_frame, frame.grey(tracker.size), may_search=False)
     fixes = {row: tracker.camera(row) for row in sorted(tracker.fixes)}
     errors = {row: fix.pixel_error * tracker.pixel for row, fix in tracker.fixes.items() if fix}
     if corners and typed:

@@ -36,7 +36,7 @@ def is_plain(video: Video, clock: Clock) -> bool:
     """
     turn = video.orientation
     is_mirrored = turn.is_transposed == (turn.x_step == turn.y_step)
-    if not video.is_seekable or video.stamps_in_decoding_order or is_mirrored:
+    if not video.is_as_stored or is_mirrored:
         return False
     with av.open(str(video.path), metadata_errors="ignore") as container:
         stream, steps = main_stream(container), np.diff(clock.stamps)

@@ -68,7 +68,7 @@ def measure_timeline(video: Video, threads: int = 1) -> Timeline:
     classifier, camera = ChangeClassifier(), CameraTracker()
     first_frame = 0
     times: list[float] = []
-    changes, motions = [], []
+    changes, motions, key_times = [], [], []
     for frame in progress(video.frames(threads, deblock=False), video.path.name, video.expected_frames):
         picture = frame.subsampled_rgb(size)
         change = classifier.update(picture)
@@ -79,6 +79,7 @@ def measure_timeline(video: Video, threads: int = 1) -> Timeline:
         if not times:
             first_frame = frame.index
         times.append(frame.time)
+        key_times += [frame.time] * frame.raw.key_frame
         changes.append(change)
         motions.append(camera.to_first)
     if not times:
@@ -93,6 +94,7 @@ def measure_timeline(video: Video, threads: int = 1) -> Timeline:
         width=video.width,
         height=video.height,
         first_frame=first_frame,
+        key_times=np.array(key_times),
     )
 
 

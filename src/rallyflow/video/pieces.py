@@ -58,4 +58,5 @@ def join_timelines(pieces: Sequence[Timeline]) -> Timeline:
         if len(time):
             parts.append(replace(piece, time=time, is_copy=is_copy, is_cut=is_cut, camera_motion=motion))
     time, is_copy, is_cut, motion = (np.concatenate([getattr(part, name) for part in parts]) for name in Timeline.ROWS)
-    return replace(pieces[0], time=time, is_copy=is_copy, is_cut=is_cut, camera_motion=motion)
+    key_times = np.unique(np.concatenate([piece.key_times for piece in pieces]))
+    return replace(pieces[0], time=time, is_copy=is_copy, is_cut=is_cut, camera_motion=motion, key_times=key_times)

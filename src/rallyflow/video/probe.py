@@ -1,7 +1,10 @@
 """What a video file really holds: its stream, timing and orientation. Headers are often wrong."""
 
-from dataclasses import dataclass
-from itertools import islice
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import accumulate, dropwhile, islice
 from pathlib import Path
 
 import av
@@ -12,6 +15,7 @@ from av.stream import Disposition
 from rallyflow.errors import InputError
 from rallyflow.unsupported import SOUND, Kind, WrongKindError, refuse_other_kinds
 from rallyflow.video.limits import MAX_SIDE
+from rallyflow.video.parts import Part, stretches_of
 
 RATE_SAMPLE = 600
 """Packets whose timestamps are read to measure the rate."""
@@ -19,6 +23,21 @@ MAX_REORDERING = 16
 """Frames by which H.264 and HEVC may store a picture out of the order in which it is shown."""
 MISSING_END_S = 0.5
 """Seconds by which the data may stop short of the stated length before the file counts as truncated."""
+FIELD_SAMPLE = 6
+"""Frames of an interlaced video that are decoded to measure the time from one field to the next."""
+END_SAMPLE_S = 3
+"""Seconds before the stated end from which a file with no index is read. A seek in it lands on any packet."""
+INDEXED_FORMATS = {"mp4", "matroska"}
+"""FFmpeg's names of the containers that list their key frames."""
+SEARCHABLE_FORMATS = {"mpegts", "avi"}
+"""The other containers in which FFmpeg finds a frame by its time, if each packet states when it is shown."""
+JOINABLE_FORMATS = ("mpegts", "mpeg")
+"""The containers whose files still play when they are written one after another, as by `cat`."""
+CAPTURE_RATE_TAG = "com.android.capture.fps"
+MIN_SLOW_MOTION = 1.9
+"""The least ratio of the filmed rate to the played one that is slow motion. In poor light a phone drops frames."""
+RATE_SLACK = 0.02
+"""The share by which a phone's rate misses the one that it was set to."""
 
 TEXT = Kind("a text file or a table", "Name a video. Tracks and annotations have their own columns in clips.tsv.")
 ARRAYS = Kind("a NumPy file", "Name a video. Poses have their own column in clips.tsv, and motions their own sheet.")
@@ -27,17 +46,6 @@ DATA_KINDS = {
     **dict.fromkeys((".npy", ".npz"), ARRAYS),
 }
 """By suffix, the files that are read elsewhere in a study."""
-
-
-@dataclass(frozen=True)
-class Timing:
-    fps: float
-    duration: float
-    """Seconds; 0 where the file does not say."""
-    is_seekable: bool
-    """Whether its timestamps never start again, so that a frame can be found by its time."""
-    stamps_in_decoding_order: bool = False
-    """Whether the timestamps rise in the stored order, although the codec reorders pictures: as with H.264 in AVI."""
 
 
 @dataclass(frozen=True)
@@ -65,9 +73,26 @@ class Orientation:
         """The stored image as a player shows it."""
         return (image.swapaxes(0, 1) if self.is_transposed else image)[:: self.y_step, :: self.x_step]
 
+    def to_stored_shares(self, size: tuple[int, int]) -> np.ndarray:
+        """(2, 3) from the pixels of an upright picture of this size to shares of the stored one's width and height."""
+        rows = np.array([[self.x_step / size[0], 0, self.x_step < 0], [0, self.y_step / size[1], self.y_step < 0]])
+        return rows[::-1] if self.is_transposed else rows
+
     def turn_size(self, size: tuple[int, int]) -> tuple[int, int]:
         """A stored width and height as upright ones, or the other way round."""
         return (size[1], size[0]) if self.is_transposed else size
+
+
+@dataclass(frozen=True)
+class Recording:
+    """What the first frames and the last packets of a recording's files tell."""
+
+    parts: tuple[Part, ...]
+    size: tuple[int, int]
+    """The upright width and height, in square pixels."""
+    orientation: Orientation
+    slow_motion: float
+    """How many times slower than life it plays, by its tags."""
 
 
 def main_stream(container: InputContainer) -> av.VideoStream:
@@ -87,41 +112,96 @@ def refuse_as_other_kind(path: Path) -> None:
     refuse_other_kinds(path)
 
 
-def measure_picture(path: Path) -> tuple[tuple[int, int], Orientation]:
-    """The upright width and height in square pixels, and the orientation, from the first frame."""
-    with av.open(str(path), metadata_errors="ignore") as container:
-        stream = main_stream(container)
-        if max(stream.width, stream.height) > MAX_SIDE:
-            return (stream.width, stream.height), Orientation()
-        frame = next(container.decode(stream))
-        orientation = Orientation.of(frame)
-        width = round(frame.width * (stream.sample_aspect_ratio or 1))
-        return orientation.turn_size((width, frame.height)), orientation
+def probe(chapters: Sequence[Path]) -> Recording:
+    """The recording that these files hold, one after another. One that is no video or has lost its end is refused."""
+    found: list[Recording] = []
+    for path in chapters:
+        try:
+            found += _probe_file(path)
+        except (av.FFmpegError, StopIteration) as error:
+            refuse_as_other_kind(path)
+            raise InputError(f"{path}: is not a readable video, or is truncated. Copy or export it again.") from error
+    parts = [each.parts[0] for each in found]
+    starts = accumulate((part.duration for part in parts), initial=0.0)
+    return replace(found[0], parts=tuple(replace(part, start=at) for part, at in zip(parts, starts, strict=False)))
 
 
-def measure_timing(path: Path) -> Timing:
-    """The mean rate and the length of the picture, without decoding it. A file that has lost its end is refused."""
-    with av.open(str(path), metadata_errors="ignore") as container:
+def _probe_file(path: Path) -> list[Recording]:
+    """A recording of one part for each stretch of the file in which its timestamps run on."""
+    with Part(path).open() as container:
+        may_be_joined = container.format.name in JOINABLE_FORMATS and len(container.streams.video) == 1
+    return [_probe_part(Part(path, stretch)) for stretch in (stretches_of(path) if may_be_joined else [None])]
+
+
+def _probe_part(part: Part) -> Recording:
+    with part.open() as container:
         stream = main_stream(container)
-        is_seekable = bool({"mp4", "matroska"} & set(container.format.name.split(",")))
+        if max(stream.width, stream.height) > MAX_SIDE:  # It is refused for that, and not decoded.
+            return Recording((part,), (stream.width, stream.height), Orientation(), 1.0)
         index = stream.index_entries
-        if len(index) and index[len(index) - 1].pos + index[len(index) - 1].size > path.stat().st_size:
-            raise _truncated(path)
-        shown = (packet for packet in container.demux(stream) if packet.size and not packet.is_discard)
-        times = [_seconds(packet) for packet in islice(shown, RATE_SAMPLE)]
-        if None in times or len(set(times)) < 2:
-            fps = float(stream.guessed_rate or 0)
-            return Timing(fps, len(times) / fps if fps and len(times) < RATE_SAMPLE else 0.0, is_seekable)
-        stamps = sorted(time for time in times if time is not None)
-        fps = _rate(stream, stamps)
-        in_decoding_order = bool(stream.codec_context.has_b_frames) and stamps == times
-        duration = max(_last_time(path, container, stream), stamps[-1]) - stamps[0] + 1 / fps
-        return Timing(fps, duration, is_seekable, in_decoding_order)
+        if len(index) and index[len(index) - 1].pos + index[len(index) - 1].size > part.path.stat().st_size:
+            raise _truncated(part.path)
+        packets = list(islice((packet for packet in container.demux(stream) if packet.size), RATE_SAMPLE))
+        part = _with_kind_of_stamps(part, container, stream, packets)
+        part, first = _with_first_frames(part, stream, packets)
+        part = _with_rate_and_duration(part, container, stream, packets)
+        orientation = Orientation.of(first)
+        size = round(first.width * (stream.sample_aspect_ratio or 1)), first.height
+        return Recording((part,), orientation.turn_size(size), orientation, _slow_motion(container, part.fps))
 
 
-def _rate(stream: av.VideoStream, stamps: list[float]) -> float:
+def _with_kind_of_stamps(
+    part: Part, container: InputContainer, stream: av.VideoStream, packets: list[av.Packet]
+) -> Part:
+    stamps = [packet.pts for packet in packets if packet.pts is not None]
+    has_pts = len(stamps) == len(packets)
+    in_decoding_order = not has_pts or (bool(stream.codec_context.has_b_frames) and stamps == sorted(stamps))
+    formats = set(container.format.name.split(","))
+    is_seekable = has_pts and bool(
+        formats & INDEXED_FORMATS or (formats & SEARCHABLE_FORMATS and not in_decoding_order)
+    )
+    return replace(part, has_pts=has_pts, stamps_in_decoding_order=in_decoding_order, is_seekable=is_seekable)
+
+
+def _with_first_frames(part: Part, stream: av.VideoStream, packets: list[av.Packet]) -> tuple[Part, av.VideoFrame]:
+    """The part with its first picture's stamp and whether it is interlaced, and that picture."""
+    stream.thread_count = 1
+    for packet in packets:
+        packet.pts = part.stamp_of(packet)
+    frames = (frame for packet in [*packets, None] for frame in stream.decode(packet))
+    first = next(frames)
+    part = replace(part, origin=float((first.pts or 0) * (stream.time_base or 0)), is_interlaced=first.interlaced_frame)
+    if part.is_interlaced:  # Each field may be a packet, so only decoded frames tell the rate.
+        stamps = sorted(frame.pts for frame in [first, *islice(frames, FIELD_SAMPLE)] if frame.pts is not None)
+        step = float(np.median(np.diff(stamps))) * float(stream.time_base or 0) if len(set(stamps)) > 1 else 0
+        part = replace(part, field_s=step / 2)
+    return part, first
+
+
+def _with_rate_and_duration(
+    part: Part, container: InputContainer, stream: av.VideoStream, packets: list[av.Packet]
+) -> Part:
+    tick, is_whole = float(stream.time_base or 0), len(packets) < RATE_SAMPLE
+    shown = [packet.pts for packet, is_frame in part.frame_starts(packets) if is_frame]
+    stamps = sorted({stamp * tick for stamp in shown if stamp is not None and stamp * tick > part.origin - tick / 2})
+    if None in shown or len(stamps) < 2:
+        fps = float(stream.guessed_rate or 0)
+        return replace(part, fps=fps, duration=len(shown) / fps if fps and is_whole else 0.0)
+    fps, last = _rate(stream, stamps, is_whole), max(_last_time(part, container, stream), stamps[-1])
+    return replace(part, fps=fps, duration=last - part.origin + 1 / fps)
+
+
+def _slow_motion(container: InputContainer, fps: float) -> float:
+    """The rate at which a phone says that it filmed, over that at which the file plays; 1 where they are alike."""
+    with suppress(ValueError, ZeroDivisionError):
+        ratio = float(container.metadata.get(CAPTURE_RATE_TAG, "")) / fps
+        if MIN_SLOW_MOTION <= ratio < math.inf:
+            return float(round(ratio)) if math.isclose(ratio, round(ratio), rel_tol=RATE_SLACK) else ratio
+    return 1.0
+
+
+def _rate(stream: av.VideoStream, stamps: list[float], whole_file: bool) -> float:
     """The header's rate where the timestamps bear it out, since it is exact; else theirs."""
-    whole_file = len(stamps) < RATE_SAMPLE
     if not whole_file:
         stamps = stamps[:-MAX_REORDERING]  # Packets come out of order, so the last few have gaps between them.
     span, stated = stamps[-1] - stamps[0], float(stream.average_rate or 0)
@@ -129,25 +209,23 @@ def _rate(stream: av.VideoStream, stamps: list[float]) -> float:
     return stated if stated and abs((len(stamps) - 1) / stated - span) <= slack else (len(stamps) - 1) / span
 
 
-def _last_time(path: Path, container: InputContainer, stream: av.VideoStream) -> float:
-    """When the last frame is shown, from the packets after the last key frame."""
+def _last_time(part: Part, container: InputContainer, stream: av.VideoStream) -> float:
+    """When the last frame is shown, from the packets of the last seconds."""
     stated_end = (container.duration or 0) / av.time_base
-    container.seek((container.start_time or 0) + (container.duration or 0))
-    last_frame, data_end, broken = 0.0, 0.0, False
-    for packet in container.demux():
-        time = _seconds(packet)
-        if time is not None:
-            data_end = max(data_end, time + float((packet.duration or 0) * packet.time_base))
-            if packet.stream.index == stream.index and not packet.is_discard:
-                last_frame, broken = max(last_frame, time), packet.is_corrupt
-    if broken or ("matroska" in container.format.name and data_end < stated_end - MISSING_END_S):
-        raise _truncated(path)
-    return last_frame
+    margin = 0 if set(container.format.name.split(",")) & INDEXED_FORMATS else END_SAMPLE_S * av.time_base
+    container.seek((container.start_time or 0) + max((container.duration or 0) - margin, 0))
+    packets = [packet for packet in container.demux() if packet.size and part.stamp_of(packet) is not None]
+    own = [packet for packet in packets if packet.stream.index == stream.index]
+    data_end = max((_seconds(part, packet, packet.duration or 0) for packet in packets), default=0.0)
+    is_short = "matroska" in container.format.name and data_end < stated_end - MISSING_END_S
+    if is_short or (own and own[-1].is_corrupt):
+        raise _truncated(part.path)
+    own = list(dropwhile(lambda packet: not packet.is_keyframe, own)) or own
+    return max((_seconds(part, packet) for packet, is_frame in part.frame_starts(own) if is_frame), default=0.0)
 
 
-def _seconds(packet: av.Packet) -> float | None:
-    stamp = packet.dts if packet.pts is None else packet.pts
-    return None if stamp is None else float(stamp * packet.time_base)
+def _seconds(part: Part, packet: av.Packet, ticks_later: int = 0) -> float:
+    return float(((part.stamp_of(packet) or 0) + ticks_later) * packet.time_base)
 
 
 def _truncated(path: Path) -> InputError:

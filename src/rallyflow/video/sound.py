@@ -2,45 +2,54 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import chain, takewhile
 
 import av
 import numpy as np
+from av.container import InputContainer
 from av.stream import Disposition
 
 from rallyflow.errors import warn
-from rallyflow.video.reader import SEEK_MARGIN_S, Video
+from rallyflow.video.parts import Part
+from rallyflow.video.reader import Video
 
 SAMPLE_RATE = 48_000
+SEEK_MARGIN_S = 2.0
+"""Seconds before a span from which its sound is read, at the latest."""
 
 Sound = Iterator[tuple[float, np.ndarray]]
 """Short pieces in order: each one's start in seconds, and its (2, samples) stereo floats at SAMPLE_RATE."""
 
 
 def read_sound(video: Video) -> Sound | None:
-    """The sound from a little before the span on, timed from the first frame as the frames are. None for none."""
-    with av.open(str(video.path), metadata_errors="ignore") as container:
-        streams = sorted(container.streams.audio, key=lambda stream: not stream.disposition & Disposition.default)
-        index = next((stream.index for stream in streams if stream.codec_context), None)
-    return None if index is None else _decode(video, index)
+    """The sound from a little before the span on, at life's pace and timed as the frames are. None for none."""
+    with video.parts[0].open() as container:
+        has_sound = _main_stream(container) is not None
+    begun = (part for part in video.parts if part.start + (part.duration or math.inf) > video.start * video.slow_motion)
+    return chain.from_iterable(_decode(video, part) for part in begun) if has_sound else None
 
 
-def _decode(video: Video, index: int) -> Sound:
-    origin = next(replace(video, start=0.0, end=None).frames()).raw.time or 0.0
-    resampler = av.AudioResampler("fltp", "stereo", SAMPLE_RATE)
-    time = 0.0
-    with av.open(str(video.path), metadata_errors="ignore") as container:
+def _main_stream(container: InputContainer) -> av.AudioStream | None:
+    streams = sorted(container.streams.audio, key=lambda stream: not stream.disposition & Disposition.default)
+    return next((stream for stream in streams if stream.codec_context), None)
+
+
+def _decode(video: Video, part: Part) -> Sound:
+    resampler = av.AudioResampler("fltp", "stereo", round(SAMPLE_RATE / video.slow_motion))
+    time, skipped = part.start / video.slow_motion, video.start * video.slow_motion - part.start - SEEK_MARGIN_S
+    with part.open() as container:
+        if (stream := _main_stream(container)) is None:
+            return
         try:
-            if video.start > SEEK_MARGIN_S and video.is_seekable:
-                container.seek(int((origin + video.start - SEEK_MARGIN_S) * av.time_base))
-            for frame in chain(container.decode(container.streams[index]), [None]):
-                for piece in resampler.resample(frame):  # type: ignore[arg-type]
-                    time = time if piece.time is None else piece.time - origin
+            if skipped > 0 and part.is_seekable:
+                container.seek(int((part.origin + skipped) * av.time_base))
+            for frame in chain(container.decode(stream), [None]):
+                for piece in resampler.resample(frame):
+                    time = time if piece.time is None else (part.start + piece.time - part.origin) / video.slow_motion
                     yield time, piece.to_ndarray()
                     time += piece.samples / SAMPLE_RATE
         except (av.FFmpegError, ValueError):  # The second is for a stream whose format changes.
-            warn(f"The sound of {video.path.name} cannot be read after {time:.1f} s, and is left out from there.")
+            warn(f"The sound of {part.path.name} cannot be read after {time:.1f} s, and is left out from there.")
 
 
 def span_sound(video: Video) -> Sound | None:

@@ -1,7 +1,7 @@
 """What is measured once of a video's frames, and read by every later stage."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -37,6 +37,8 @@ class Timeline:
     width: int
     height: int
     first_frame: int = 0
+    key_times: np.ndarray = field(default_factory=lambda: np.empty(0))
+    """The rising seconds of the key frames, from which decoding can start."""
 
     def __len__(self) -> int:
         return len(self.time)
@@ -55,6 +57,11 @@ class Timeline:
     def copies(self) -> tuple[int, ...]:
         """The numbers of the frames that repeat the one before."""
         return tuple(self.frames[self.is_copy].tolist())
+
+    @property
+    def key_rows(self) -> np.ndarray:
+        """The rows of the key frames, which are the cheapest to read."""
+        return np.flatnonzero(np.isin(self.time, self.key_times))
 
     def segments(self) -> list[range]:
         """The frame numbers of each stretch between cuts."""
@@ -97,7 +104,7 @@ class Timeline:
             raise InputError(f"{path}: is damaged, or is no timeline. {cure}") from error
         if name := _first_faulty(arrays):
             raise InputError(f"{path}: is damaged, or is no timeline: its '{name}' is missing or impossible. {cure}")
-        stored: dict[str, Any] = {field.name: arrays[field.name] for field in fields(cls)}
+        stored: dict[str, Any] = {each.name: arrays[each.name] for each in fields(cls)}
         timeline = cls(**{name: array if array.ndim else array.item() for name, array in stored.items()})
         return timeline if margins else timeline.rows(slice(*arrays["span_rows"].tolist()))
 
@@ -125,6 +132,7 @@ def _first_faulty(arrays: dict[str, np.ndarray]) -> str | None:
         "width": ((), "i", lambda width: 0 < width <= MAX_SIDE),
         "height": ((), "i", lambda height: 0 < height <= MAX_SIDE),
         "first_frame": ((), "i", lambda frame: 0 <= frame <= MAX_FRAMES),
+        "key_times": ((np.size(arrays.get("key_times", ())),), "f", lambda _: True),
         "span_rows": ((2,), "i", lambda rows: 0 <= rows[0] < rows[1] <= frames),
     }
     for name, (shape, kinds, is_possible) in rules.items():

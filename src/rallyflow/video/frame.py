@@ -1,0 +1,77 @@
+"""One decoded frame, whose pixels are converted only when and where they are asked for."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import av
+import numpy as np
+from av.video.reformatter import ColorRange, VideoReformatter
+
+from rallyflow.video.planes import Planes
+from rallyflow.video.probe import Orientation
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A decoded frame. Its pixels are converted only when they are asked for."""
+
+    index: int
+    """Position in the whole video, from 0, whatever span is read."""
+    time: float
+    """Seconds since the video's first frame."""
+    raw: av.VideoFrame
+    size: tuple[int, int]
+    """The video's upright width and height, in square pixels."""
+    orientation: Orientation = field(default_factory=Orientation)
+    converter: VideoReformatter = field(default_factory=VideoReformatter, repr=False)
+    """Shared by a stream's frames, as setting one up costs more than using it."""
+    scaler: VideoReformatter = field(default_factory=VideoReformatter, repr=False)
+    """Likewise, for the first step of `subsampled_rgb`."""
+
+    def rgb(self, size: tuple[int, int] | None = None) -> np.ndarray:
+        """Upright (height, width, 3) full-range bytes, scaled in the same pass to `size` (width, height) if given."""
+        width, height = self.orientation.turn_size(size or self.size)
+        method = "AREA" if width < self.raw.width else "BICUBIC"
+        image = self.converter.reformat(self.raw, width, height, "rgb24", interpolation=method, threads=1)
+        return np.ascontiguousarray(self.orientation.upright(image.to_ndarray()))
+
+    def grey(self, size: tuple[int, int]) -> np.ndarray:
+        """Upright (height, width) full-range brightness at this width and height."""
+        width, height = self.orientation.turn_size(size)
+        method = "AREA" if width < self.raw.width else "BICUBIC"
+        image = self.converter.reformat(self.raw, width, height, "gray", interpolation=method, threads=1)
+        return np.ascontiguousarray(self.orientation.upright(image.to_ndarray()))
+
+    def patches(self, places: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+        """(patches, height, width, RGB) bytes of an even `size`. Nothing else of the frame is converted.
+
+        `places` is (patches, 2, 3): any affine maps from a patch's pixels to the video's upright ones. In both, the top
+        left pixel's centre is (0.5, 0.5). Beyond the frame its edge is repeated. Ask for patches of like scale
+        together: the largest sets the cost of each.
+        """
+        to_stored = self.orientation.to_stored_shares(self.size)
+        places = to_stored[:, :2] @ places
+        places[..., 2] += to_stored[:, 2]
+        return self.stored.patches(places, size)
+
+    @cached_property
+    def stored(self) -> Planes:
+        """The decoder's own planes."""
+        return Planes.of(self.raw, self.scaler)
+
+    def planes(self, size: tuple[int, int]) -> list[np.ndarray]:
+        """Upright Y, U and V bytes of limited range, at an even `size` and at half of it, by the video's own matrix."""
+        width, height = self.orientation.turn_size(size)
+        small = self.scaler.reformat(
+            self.raw, width, height, "yuv420p", interpolation="BILINEAR", dst_color_range=ColorRange.MPEG, threads=1
+        )
+        rows = (np.asarray(memoryview(plane)).reshape(plane.height, -1)[:, : plane.width] for plane in small.planes)
+        return [self.orientation.upright(plane).copy() for plane in rows]
+
+    def subsampled_rgb(self, size: tuple[int, int]) -> np.ndarray:
+        """As `rgb`, with colour at half the resolution, like a video of that size. Shrinking so is twice as fast."""
+        width, height = self.orientation.turn_size(size)
+        if width >= self.raw.width or self.raw.format.name not in ("yuv420p", "yuvj420p"):
+            return self.rgb(size)
+        small = self.scaler.reformat(self.raw, width, height, interpolation="AREA", threads=1)
+        return replace(self, raw=small).rgb(size)
