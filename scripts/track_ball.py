@@ -1,4 +1,4 @@
-"""Write a clip's ball track: the one that the user gives, or else the one through its detections."""
+"""Write a clip's stretches of play and its ball track: the one that the user gives, or else the one through its detections."""
 
 from rallyflow.ball.checks import check_frame, detections_on_timeline, track_of_clip, track_on_timeline
 from rallyflow.ball.files import read_detections, read_track, write_track
@@ -26,6 +26,7 @@ def main(job: Job) -> None:
     track = track_of_clip(whole, start, end, settings.min_coverage)
     track.save(job.output("track"), start, end)
     write_track(track.between(start, end), job.output("table"))
+    track.between(start, end).find_play().save(job.output("play"))
 
 
 if __name__ == "__main__":

@@ -59,7 +59,7 @@ rule track_ball:
     input:
         stage.inputs(clips.ball, probe=out.PROBE.if_made(study), timeline=out.TIMELINE.if_made(study)),
     output:
-        **stage.outputs(track=out.TRACK, table=out.TRACK_TABLE, sidecar=out.TRACK_SIDECAR),
+        **stage.outputs(track=out.TRACK, table=out.TRACK_TABLE, sidecar=out.TRACK_SIDECAR, play=out.PLAY),
     log:
         stage.log,
     benchmark:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from rallyflow.files import read_arrays
+from rallyflow.video.play import Play
 from rallyflow.video.timeline import rows_between
 
 MAX_COPY_S = 0.15
@@ -70,6 +71,10 @@ class BallTrack:
     def coverage(self) -> float:
         """The share of frames with a ball."""
         return float(np.isfinite(self.xy[:, 0]).mean()) if len(self) else 0.0
+
+    def find_play(self) -> Play:
+        """The stretches in which the ball is in play."""
+        return Play.around(self.time, np.isfinite(self.xy[:, 0]))
 
     def between(self, start: float = 0.0, end: float | None = None) -> "BallTrack":
         """The rows from `start` up to but not including `end` seconds, with their frame numbers and times."""

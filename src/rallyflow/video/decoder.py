@@ -14,10 +14,12 @@ from typing import Self
 import av
 import numpy as np
 
-from rallyflow.video.parts import MAX_STEP_BACK_S, Part
+from rallyflow.video.parts import Part
 from rallyflow.video.probe import MAX_REORDERING, main_stream
 from rallyflow.video.timeline import TIME_ROUNDING
 
+MAX_STEP_BACK_S = 1.0
+"""Seconds by which a key frame's timestamp may lie before an earlier packet's. More is a clock that starts again."""
 FIRST_STEP_BACK_S = 0.5
 """Seconds by which a seek aims earlier when it has landed too late. The step doubles with each try."""
 

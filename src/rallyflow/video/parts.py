@@ -13,12 +13,12 @@ from av.container import InputContainer
 
 SAMPLES = 256
 """Places in an MPEG stream whose timestamps are compared. Only where they do not run on is all between them read."""
-MAX_STEP_BACK_S = 1.0
-"""Seconds by which a timestamp may lie before the last one, as pictures are stored out of order."""
 MAX_STEP_S = 10.0
 """Seconds by which a timestamp may lie after the last one. FFmpeg, too, takes more for a new start."""
-VIDEO_HEADER = re.compile(rb"\x00\x00\x01\xe0..[\x80-\xbf][\x80-\xff].([\x21-\x3f]....)", re.DOTALL)
-"""The start of a picture's packet in an MPEG stream (ISO 13818-1), with the five bytes that hold its timestamp."""
+VIDEO_HEADER = re.compile(rb"\x00\x00\x01\xe0..[\x80-\xbf](?:[\x80-\xbf].|[\xc0-\xff].{6})([\x11-\x2f].{4})", re.DOTALL)
+"""The start of a picture's packet in an MPEG stream (ISO 13818-1), up to the five bytes of its decoding time."""
+HEADER_BYTES = 19
+"""The most that such a start takes."""
 FILE_STARTS = (b"\x47\x40\x00", b"\x00\x00\x01\xba")
 """What precedes a file's first picture: a transport stream's table of programmes, or a program stream's pack header."""
 MPEG_CLOCK_HZ, MPEG_CLOCK_WRAP = 90_000, 1 << 33
@@ -87,9 +87,9 @@ def stretches_of(path: Path) -> list[range | None]:
 
 def _new_starts(data: mmap.mmap, first: int, last: int) -> Iterator[int]:
     """The bytes at which a new file begins, between the packet at `first` and that at `last`."""
-    headers = [(each.start(), _stamp(each)) for each in VIDEO_HEADER.finditer(data, first, last + 14)]
+    headers = [(each.start(), _stamp(each)) for each in VIDEO_HEADER.finditer(data, first, last + HEADER_BYTES)]
     for (before, earlier), (after, later) in pairwise(headers):
-        if not -MAX_STEP_BACK_S <= _step(earlier, later) <= MAX_STEP_S:
+        if not 0 <= _step(earlier, later) <= MAX_STEP_S:
             yield next((at for mark in FILE_STARTS if (at := data.rfind(mark, before, after)) >= 0), after)
 
 

@@ -8,7 +8,7 @@ from typing import Self
 import av
 import cv2
 import numpy as np
-from av.video.reformatter import ColorRange, VideoReformatter
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 RED_AND_BLUE_SHARES = {1: (0.2126, 0.0722), 9: (0.2627, 0.0593), 10: (0.2627, 0.0593)}
 """The weights of red and blue in luma, by FFmpeg's number for a frame's colour space: BT.709 and BT.2020."""
@@ -30,7 +30,7 @@ class Planes:
         """Views of a frame's memory. A format that has no such planes, such as a screen recording's, is converted."""
         if not frame.format.name.startswith("yuv") or frame.format.is_big_endian:
             frame = converter.reformat(
-                frame, format="yuv444p", dst_colorspace="ITU709", dst_color_range=ColorRange.JPEG, threads=1
+                frame, format="yuv444p", dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.JPEG, threads=1
             )
         bits = frame.format.components[0].bits
         rows = (

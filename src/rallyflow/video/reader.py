@@ -94,7 +94,7 @@ class Video:
         run = Run(self.start, np.inf if self.end is None else self.end - TIME_ROUNDING, wants)
         for time, raw in self._pictures([run], threads, deblock):
             number = next(numbers)
-            yield number, time, raw and Frame(number, time, raw, self._size, self.orientation, *converters)
+            yield number, time, Frame(number, time, raw, self._size, self.orientation, *converters) if raw else None
 
     def read(
         self, timeline: Timeline, rows: Iterable[int], threads: int = 1, *, deblock: bool = True
