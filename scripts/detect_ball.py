@@ -5,12 +5,15 @@ from rallyflow.ball.pieces import save_piece
 from rallyflow.ball.settings import DetectionSettings
 from rallyflow.study.job import Job, run
 from rallyflow.video.pieces import Piece
-from rallyflow.video.reader import open_video
+from rallyflow.video.reader import reopen_video
 from rallyflow.video.timeline import Timeline
 
 
 def main(job: Job) -> None:
-    video, timeline = open_video(job.input("video")), Timeline.load(job.input("timeline"), margins=True)
+    video, timeline = (
+        reopen_video(job.input("video"), job.input("probe")),
+        Timeline.load(job.input("timeline"), margins=True),
+    )
     settings = DetectionSettings(**job.params.settings, weights=(path := job.optional_input("weights")) and str(path))
     found = detect_in_piece(video, timeline, Piece(*job.params.piece), settings, job.threads, job.params.device)
     save_piece(found, job.output("detections"))

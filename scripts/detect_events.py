@@ -30,10 +30,10 @@ def main(job: Job) -> None:
 
         clip.cameras = job.read_optional("cameras", CourtCameras.load)
     if "video" in system.reads:
-        from rallyflow.video.reader import open_video
+        from rallyflow.video.reader import reopen_video
         from rallyflow.video.timeline import Timeline
 
-        clip.video = open_video(job.input("video"), *span_of(job.params.span))
+        clip.video = reopen_video(job.input("video"), job.input("probe"), *span_of(job.params.span))
         clip.timeline = Timeline.load(job.input("timeline"))
     if "checkpoint" in system.reads:
         clip.checkpoint = job.input("checkpoint")

@@ -3,11 +3,11 @@
 from rallyflow.sheets.cells import span_of
 from rallyflow.study.job import Job, run
 from rallyflow.video.onsets import detect_onsets
-from rallyflow.video.reader import open_video
+from rallyflow.video.reader import reopen_video
 
 
 def main(job: Job) -> None:
-    video = open_video(job.input("video"), *span_of(job.params.span))
+    video = reopen_video(job.input("video"), job.input("probe"), *span_of(job.params.span))
     detect_onsets(video).save(job.output("onsets"))
 
 

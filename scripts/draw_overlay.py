@@ -3,12 +3,14 @@
 from rallyflow.report.overlay import Overlay, write_overlay
 from rallyflow.study.job import Job, run
 from rallyflow.video.pieces import Piece
-from rallyflow.video.reader import open_video
+from rallyflow.video.reader import reopen_video
 from rallyflow.video.timeline import Timeline
 
 
 def main(job: Job) -> None:
-    video = open_video(job.input("video")).over(Piece(*job.params.piece).rows(Timeline.load(job.input("timeline"))))
+    video = reopen_video(job.input("video"), job.input("probe")).over(
+        Piece(*job.params.piece).rows(Timeline.load(job.input("timeline")))
+    )
     overlay = Overlay.read(*map(job.optional_input, ("track", "poses", "events")))
     write_overlay(video, overlay, job.output("overlay"), job.threads, with_sound=False)
 

@@ -7,12 +7,12 @@ from rallyflow.players.files import write_poses
 from rallyflow.players.joining import write_line_ups
 from rallyflow.study.job import Job, run
 from rallyflow.video.pieces import Piece
-from rallyflow.video.reader import open_video
+from rallyflow.video.reader import reopen_video
 from rallyflow.video.timeline import Timeline
 
 
 def main(job: Job) -> None:
-    video, timeline = open_video(job.input("video")), Timeline.load(job.input("timeline"))
+    video, timeline = reopen_video(job.input("video"), job.input("probe")), Timeline.load(job.input("timeline"))
     cameras = CourtCameras.load(job.input("cameras"))
     ball = job.read_optional("track", lambda path: BallTrack.load(path).xy)
     piece, weights = Piece(*job.params.piece), job.input("weights").parent

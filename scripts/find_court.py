@@ -9,13 +9,16 @@ from rallyflow.court.drawing import court_picture, encode_jpeg
 from rallyflow.court.follow import follow_court
 from rallyflow.sheets.cells import span_of
 from rallyflow.study.job import Job, run
-from rallyflow.video.reader import open_video
+from rallyflow.video.reader import reopen_video
 from rallyflow.video.timeline import Timeline
 
 
 def main(job: Job) -> None:
     cv2.setNumThreads(job.threads)
-    video, timeline = open_video(job.input("video"), *span_of(job.params.clip)), Timeline.load(job.input("timeline"))
+    video, timeline = (
+        reopen_video(job.input("video"), job.input("probe"), *span_of(job.params.clip)),
+        Timeline.load(job.input("timeline")),
+    )
     if (court := job.params.clip["court"]) == "none":
         cameras = CourtCameras.unseen(len(timeline), timeline.width, timeline.height, timeline.first_frame)
     else:

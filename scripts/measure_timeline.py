@@ -4,11 +4,11 @@ from rallyflow.sheets.cells import span_of
 from rallyflow.study.job import Job, run
 from rallyflow.video.measure import measure_piece
 from rallyflow.video.pieces import Piece
-from rallyflow.video.reader import open_video
+from rallyflow.video.reader import reopen_video
 
 
 def main(job: Job) -> None:
-    video = open_video(job.input("video"), *span_of(job.params.span))
+    video = reopen_video(job.input("video"), job.input("probe"), *span_of(job.params.span))
     measure_piece(video, Piece(*job.params.piece), job.threads).save(job.output("timeline"))
 
 

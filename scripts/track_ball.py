@@ -1,28 +1,35 @@
-"""Write a clip's stretches of play and its ball track: the one that the user gives, or else the one through its detections."""
+"""Write a clip's stretches of play and its ball track: the user's own, or else the one through its detections."""
 
-from rallyflow.ball.checks import check_frame, detections_on_timeline, track_of_clip, track_on_timeline
+from dataclasses import replace
+
+from rallyflow.ball.checks import at_life_pace, check_frame, detections_on_timeline, track_of_clip, track_on_timeline
 from rallyflow.ball.files import read_detections, read_track, write_track
 from rallyflow.ball.pieces import load_detections
 from rallyflow.ball.settings import TrackingSettings
 from rallyflow.ball.tracking import track_ball
+from rallyflow.files import read_json
 from rallyflow.sheets.cells import frame_facts, span_of
 from rallyflow.study.job import Job, run
 from rallyflow.video.timeline import Timeline
 
 
 def main(job: Job) -> None:
-    facts, (start, end) = frame_facts(job.optional_input("probe"), job.params.stated), span_of(job.params.span)
+    facts, (start, end) = frame_facts(job.optional_input("probe"), job.params.stated), span_of(job.params.clip)
     timeline = job.read_optional("timeline", lambda path: Timeline.load(path, margins=True))
     settings = TrackingSettings(**job.params.settings)
+    slow_motion = (
+        job.read_optional("probe", read_json)["slow_motion"] if timeline else job.params.clip["slow_motion"] or 1
+    )
+    pace = slow_motion, timeline and timeline.fps
     if path := job.optional_input("track"):
-        whole = read_track(path, **facts)
+        whole = at_life_pace(read_track(path, **facts), *pace)
         whole = track_on_timeline(whole, timeline, end) if timeline else whole
     elif path := job.optional_input("detections"):
-        detections = read_detections(path, **facts)
+        detections = at_life_pace(read_detections(path, **facts), *pace)
         whole = track_ball(detections_on_timeline(detections, timeline, end) if timeline else detections, settings)
     else:
         whole = track_ball(load_detections(job.inputs("pieces"), timeline), settings)
-    check_frame(whole, **facts)
+    check_frame(whole if timeline else replace(whole, fps=whole.fps / slow_motion), **facts)
     track = track_of_clip(whole, start, end, settings.min_coverage)
     track.save(job.output("track"), start, end)
     write_track(track.between(start, end), job.output("table"))

@@ -15,7 +15,7 @@ from rallyflow.events.systems.spotter.network import included_spotter, load_spot
 from rallyflow.events.systems.spotter.training import train
 from rallyflow.sheets.cells import span_of
 from rallyflow.study.job import Job, run
-from rallyflow.video.reader import open_video
+from rallyflow.video.reader import reopen_video
 from rallyflow.video.timeline import Timeline
 
 
@@ -33,11 +33,9 @@ def main(job: Job) -> None:
 
 def read_training_set(job: Job, design: Design) -> Iterator[TrainingClip]:
     """Each annotated span of the job's clips that has an event."""
-    inputs = zip(
-        job.inputs("videos"), job.inputs("timelines"), job.inputs("annotations"), job.params.clips, strict=True
-    )
-    for path, timeline_path, labels, cells in inputs:
-        video = open_video(path, *span_of(cells))
+    files = map(job.inputs, ("videos", "probe", "timelines", "annotations"))
+    for path, probe, timeline_path, labels, cells in zip(*files, job.params.clips, strict=True):
+        video = reopen_video(path, probe, *span_of(cells))
         file = parse_events(labels, cells["names"])
         timeline = Timeline.load(timeline_path)
         clock = Clock(timeline.fps, timeline.time, timeline.first_frame)

@@ -69,6 +69,6 @@ rule track_ball:
     resources:
         **stage.resources(mem_mb=Scaled(600, 50), runtime=Scaled(5, 0.5)),
     params:
-        **stage.params(span=study.cells("start", "end"), stated=clips.stated, settings=clips.tracking),
+        **stage.params(clip=study.cells("start", "end", "slow_motion"), stated=clips.stated, settings=clips.tracking),
     script:
         undated("track_ball.py")

@@ -4,7 +4,7 @@ stage = plan.stage("probe_video")
 rule probe_video:
     """Check a video, and note its rate, size and length. It goes first, as it tells what the other jobs will cost."""
     input:
-        stage.inputs(video=study.file("video")),
+        stage.inputs(video=study.file("video"), videos=clips.later_chapters),
     output:
         **stage.outputs(probe=out.PROBE),
     log:
@@ -16,7 +16,7 @@ rule probe_video:
     conda:
         ENVIRONMENT
     params:
-        **stage.params(span=study.cells("start", "end")),
+        **stage.params(clip=study.cells("start", "end", "slow_motion")),
     script:
         undated("probe_video.py")
 

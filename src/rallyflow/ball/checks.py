@@ -2,12 +2,15 @@
 
 import math
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
 from rallyflow.ball.track import BallTrack, Detections
 from rallyflow.errors import InputError, warn
 from rallyflow.video.timeline import Timeline, with_margins
+
+Positions = TypeVar("Positions", BallTrack, Detections)
 
 SAME_RATE = 0.01
 """As a fraction. A mean rate depends a little on the stretch that it is measured over."""
@@ -41,6 +44,13 @@ def cut_track(track: BallTrack, start: float, end: float | None) -> BallTrack:
             "with no frame between start and end. Mend them."
         )
     return cut
+
+
+def at_life_pace(found: Positions, slow_motion: float, video_fps: float | None) -> Positions:
+    """A track or detections of slow motion, in the seconds of life. Beside a video they may be so already."""
+    if video_fps and not math.isclose(found.fps * slow_motion, video_fps, rel_tol=SAME_RATE):
+        return found
+    return replace(found, time=found.time / slow_motion, fps=found.fps * slow_motion)
 
 
 def track_on_timeline(track: BallTrack, timeline: Timeline, end: float | None) -> BallTrack:

@@ -17,6 +17,7 @@ from rallyflow.sheets.editing import Sheet
 from rallyflow.sheets.rows import FILE_COLUMNS, MAX_ID_BYTES, MotionRow, sample_id
 from rallyflow.skeletons.layouts import SKELETONS
 from rallyflow.unsupported import WrongKindError
+from rallyflow.video.chapters import chapters_of, original_of
 
 MAX_REMARKS = 6
 """Lines on what was passed over, and again on what needs mending. The rest is counted."""
@@ -25,6 +26,7 @@ MAX_NAMES = 3
 NUMBERS_BYTES = 8
 """Kept free at an id's end for the numbers of a copy and of a sample, such as _2_15."""
 ALREADY_LISTED = "already in the study."
+SMALL_TWIN = "a camera's small copy of a video beside it."
 
 
 class Intake:
@@ -40,6 +42,7 @@ class Intake:
         self._ids: dict[str, set[str]] = defaultdict(set)
         self._listed: set[FileIdentity] = set()
         """The files that the sheets name already, in any column."""
+        self._named: set[Path] = set()
         self._seen: set[FileIdentity] = set()
         if is_joint_map(self.declared.get("skeleton")):
             self._seen.add(identity(study.resolve() / self.declared["skeleton"]))
@@ -50,6 +53,7 @@ class Intake:
                 self._listed |= {identity(file) for file in files if file.is_file()}
 
     def take(self, paths: Sequence[Path]) -> None:
+        self._named = set(paths)
         for path in paths:
             if path.is_dir():
                 self._take_folder(path)
@@ -91,6 +95,8 @@ class Intake:
             return
         if identity(path) in self._listed:
             self._passed_over[ALREADY_LISTED].append(str(path))
+        elif (original := original_of(path)) and (path not in self._named or original in self._named):
+            self._passed_over[SMALL_TWIN].append(str(path))
         else:
             sheet, rows = describe(path)
             stored = _check_path(path, self.study)
@@ -101,7 +107,7 @@ class Intake:
                     self.rows[sheet].append({"clip": name, "video": stored} | cells)
                 else:
                     self._add_motion(path, {"motion": name, "path": stored} | cells)
-        self._seen.add(identity(path))
+        self._seen |= set(map(identity, chapters_of(path)))
 
     def _add_motion(self, path: Path, cells: Cells) -> None:
         row = cells | self.declared

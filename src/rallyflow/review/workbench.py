@@ -82,11 +82,17 @@ class Workbench:
     def proxy(self, clip: str) -> Proxy:
         with self.lock:
             results = self.results(clip)
-            path, times = Path(str(results.row.video)), results.footage.clock.stamps
+            row = results.row
+            path, times = Path(str(row.video)), results.footage.clock.stamps
             start, end = float(times[0]), float(times[-1]) + 2 * TIME_ROUNDING
-            state = _stamps([path]), start, end
+            state = _stamps([path]), start, end, row.slow_motion
             return self._keep(
-                ("proxy", clip), state, lambda: Proxy(clip, replace(open_video(path), start=start, end=end))
+                ("proxy", clip),
+                state,
+                lambda: Proxy(
+                    clip,
+                    replace(open_video(path, slow_motion=row.slow_motion, chapters=row.chapters), start=start, end=end),
+                ),
             )
 
     def drawing(self, clip: str) -> Drawing:

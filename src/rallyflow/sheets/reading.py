@@ -11,6 +11,7 @@ from rallyflow.errors import InputError, check_unused, suggest, warn
 from rallyflow.files import read_text
 from rallyflow.sheets.rows import ClipRow, MotionRow, PredictionRow, SheetRow, own_annotations, sample_id
 from rallyflow.tables import MISSING, Row, read_table
+from rallyflow.video.chapters import chapters_of
 
 RowT = TypeVar("RowT", bound=SheetRow)
 
@@ -23,6 +24,8 @@ MAX_FAULTS = 20
 """The most faults of rows that one error lists."""
 CELL_READERS: dict[str, Callable[[Row, str], Any]] = {
     "fps": Row.number,
+    "slow_motion": Row.number,
+    "chapters": Row.whole_number,
     "sample": Row.whole_number,
     "mass": lambda row, column: None if row.text(column).lower() in (*MISSING, "nan") else row.text(column),
     "start": Row.seconds,
@@ -78,6 +81,7 @@ def read_sheets(study: Path) -> Sheets:
     """The rows that can be used. A bad row is listed as refused, and so are the rows that depend on it."""
     sheets = Sheets()
     sheets.clips = {row.clip: row for row in _read(study, "clips", ClipRow, ("clip",), sheets)}
+    _end_at_listed_chapters(study, sheets)
     sheets.motions = {row.motion: row for row in _read(study, "motions", MotionRow, ("motion",), sheets)}
     _split_batches(study, sheets)
     predictions = _read(study, "predictions", PredictionRow, ("system", "clip"), sheets)
@@ -155,6 +159,15 @@ def _read(study: Path, name: str, model: type[RowT], key: tuple[str, ...], sheet
         else:
             sheets.places[row] = place
             yield row
+
+
+def _end_at_listed_chapters(study: Path, sheets: Sheets) -> None:
+    """End each recording before a chapter that has a row of its own."""
+    listed = {study / row.video for row in sheets.clips.values() if row.video}
+    for row in [row for row in sheets.clips.values() if row.video and not row.chapters]:
+        later = chapters_of(study / str(row.video))[1:]
+        if count := next((count for count, path in enumerate(later, 1) if path in listed), None):
+            sheets.replace(row, row.model_copy(update={"chapters": count}))
 
 
 def _split_batches(study: Path, sheets: Sheets) -> None:

@@ -10,6 +10,7 @@ from rallyflow.court.corners import Corners, parse_corners
 from rallyflow.errors import suggest
 from rallyflow.settings import Settings
 from rallyflow.sheets.cells import is_joint_map
+from rallyflow.video.chapters import chapters_of
 
 ANNOTATIONS = Path("annotations")
 """The study's folder for corrections."""
@@ -109,6 +110,10 @@ class ClipRow(SpanRow):
     fps: Rate | None = None
     width: Pixels | None = None
     height: Pixels | None = None
+    slow_motion: float | None = Field(default=None, gt=0, le=100)
+    """How many times slower than life the file plays. None where the video's tags are to tell."""
+    chapters: int | None = Field(default=None, ge=1)
+    """How many of a camera's files, from `video` on, are this clip. None for all that follow it."""
     court: Annotated[Corners | Literal["none"], BeforeValidator(_read_court)] | None = None
     """None where it is to be found from the video."""
 
@@ -116,6 +121,11 @@ class ClipRow(SpanRow):
     def names(self) -> list[str]:
         """What a file that holds several clips may call this one."""
         return [self.clip, *([Path(self.video).stem] if self.video else [])]
+
+    @property
+    def later_chapters(self) -> list[str]:
+        """The files in which the video goes on, for a row of the study in the working directory."""
+        return [str(path) for path in chapters_of(Path(self.video))[1 : self.chapters]] if self.video else []
 
     @property
     def ends_with_track(self) -> bool:

@@ -16,7 +16,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from rallyflow.ball.checks import cut_track
+from rallyflow.ball.checks import at_life_pace, cut_track
 from rallyflow.ball.files import read_detections, read_track
 from rallyflow.errors import InputError
 from rallyflow.evaluation.match_files import Extent, check_annotations
@@ -123,14 +123,17 @@ def _check_row(study: Study, row: SheetRow) -> None:
 
 def _check_clip(clip: ClipRow, files: dict[str, Path]) -> None:
     span, fps, size, duration = span_of(dict(clip)), clip.fps, (clip.width, clip.height), math.inf
+    slow_motion = clip.slow_motion or 1.0
     if "video" in files:
         from rallyflow.video.reader import open_video
 
-        video = open_video(files["video"], *span)
+        video = open_video(files["video"], *span, clip.slow_motion, clip.chapters)
         fps, size, duration = video.fps, (video.width, video.height), video.duration or math.inf
+        slow_motion = video.slow_motion
     extent = Extent(Clock(fps) if fps else None, duration, *span)
     if "track" in files:
-        extent = Extent.of_track(cut_track(read_track(files["track"], fps, *size), *span), *span)
+        track = at_life_pace(read_track(files["track"], fps, *size), slow_motion, fps if clip.video else None)
+        extent = Extent.of_track(cut_track(track, *span), *span)
         extent = extent if clip.ends_with_track else replace(extent, duration=duration)
     if "detections" in files:
         read_detections(files["detections"], fps, *size)

@@ -36,6 +36,9 @@ class Clips:
         clip = self.rows[wildcards["clip"]]
         return cells | {"fps": self.stated(wildcards)["fps"] or (None if clip.has_ball else _annotated_rate(clip))}
 
+    def later_chapters(self, wildcards: Wildcards) -> list[str]:
+        return self.rows[wildcards["clip"]].later_chapters
+
     def pieces(self, output: outputs.Output) -> Callable[[Wildcards], list[str]]:
         """An input: this file of each of the clip's pieces, in order."""
         return lambda wildcards: [output.format(**wildcards, piece=number) for number in range(self._count(wildcards))]

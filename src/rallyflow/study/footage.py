@@ -22,11 +22,13 @@ def video_facts(clip: ClipRow) -> dict[str, Any] | None:
     """
     if not clip.video or is_generated(clip.video):
         return None
-    probe, span = Path(outputs.PROBE.format(clip=clip.clip)), {"start": clip.start, "end": clip.end}
-    if Snapshot().is_made_from(probe, "video", clip.video, span=span):
-        return dict(read_json(probe))
+    probe, cells = Path(outputs.PROBE.format(clip=clip.clip)), clip.model_dump(include={"start", "end", "slow_motion"})
+    if Snapshot().is_made_from(probe, "video", clip.video, clip=cells) and not clip.later_chapters:
+        facts = dict(read_json(probe))
+        if facts["chapters"] == 1:
+            return facts
     from rallyflow.video.reader import open_video
 
     with suppress(InputError):  # Its first job says why.
-        return open_video(Path(clip.video), *span_of(span)).facts
+        return open_video(Path(clip.video), *span_of(cells), clip.slow_motion, clip.chapters).facts
     return None

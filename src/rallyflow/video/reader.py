@@ -11,6 +11,7 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from rallyflow.errors import InputError
+from rallyflow.files import read_json
 from rallyflow.video import limits
 from rallyflow.video.chapters import chapters_of
 from rallyflow.video.decoder import Decoder, Picture, Run
@@ -179,6 +180,12 @@ def open_video(
     _check_limits(video)
     _check_span(video)
     return video
+
+
+def reopen_video(path: Path, facts: Path, start: float = 0.0, end: float | None = None) -> Video:
+    """A span of a study's video, with the slow motion and the chapters that the file of its `Video.facts` states."""
+    stated = read_json(facts)
+    return open_video(path, start, end, stated["slow_motion"], stated["chapters"])
 
 
 def _check_limits(video: Video) -> None:
