@@ -114,3 +114,17 @@ def test_another_detectors_detections_give_a_track_through_the_events(data, clip
     steps = np.linalg.norm(np.diff(track.xy, axis=0), axis=1)
     assert np.nanmax(steps) < 150, "the track leapt to another object"
     assert (steps < 0.5).mean() < 0.02, "the track sat on a resting ball"
+
+
+@pytest.mark.parametrize(
+    ("first", "streak", "is_kept"),
+    [(26, (4, -1), True), (26, (1, 4), False), (60, (4, -1), False)],
+    ids=["after the toss", "blurred across its step", "long after"],
+)
+def test_a_glimpse_of_a_serve_that_the_codec_has_erased_is_kept(first, streak, is_kept):
+    toss = np.column_stack([np.full(15, 660), 100 + 0.5 * (np.arange(15) - 11) ** 2])
+    frames, xy = np.append(np.arange(15), [first, first + 1]), np.vstack([toss, [(321, 446), (293, 455)]])
+    streaks = np.vstack([np.zeros((15, 2)), [streak, streak]])
+    found = Detections(frames, xy, np.full(17, 0.95), np.arange(80) / 25, 25, 1280, 720, streak=streaks)
+    track = track_ball(found, TrackingSettings())
+    assert np.flatnonzero(np.isfinite(track.xy[:, 0])).tolist() == frames[: 17 if is_kept else 15].tolist()

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from rallyflow.ball.glimpses import find_glimpses, with_glimpses
 from rallyflow.ball.in_play import evidence, is_in_play, is_resting
 from rallyflow.ball.kalman import length
 from rallyflow.ball.linking import Measurements, link
@@ -41,7 +42,7 @@ def track_ball(detections: Detections, settings: TrackingSettings) -> BallTrack:
 
     xy = np.full((len(time), 2), np.nan)
     errors = np.full(len(time), np.nan)
-    for tracklet in _tracklets_in_play(detections, measurements, settings.max_gap):
+    for tracklet in _tracklets_in_play(detections, measurements, streak, settings.max_gap):
         xy[rows[tracklet]] = leading_ends(measurements.position[tracklet], streak[tracklet])
         errors[rows[tracklet]] = noise[tracklet]
         first, last = np.searchsorted(new_rows, rows[tracklet[[0, -1]]])
@@ -82,11 +83,15 @@ def shown_rows(time: np.ndarray, is_new: np.ndarray) -> np.ndarray:
     return np.where(time - time[original] <= MAX_COPY_S, original, rows)
 
 
-def _tracklets_in_play(detections: Detections, measurements: Measurements, max_gap_s: float) -> Iterator[np.ndarray]:
-    """The rows of each tracklet that moves like a ball in play, segment by segment."""
+def _tracklets_in_play(
+    detections: Detections, measurements: Measurements, streak: np.ndarray, max_gap_s: float
+) -> Iterator[np.ndarray]:
+    """The rows of each tracklet of the ball in play, segment by segment."""
     frame_ticks = TICKS_PER_SECOND / detections.fps
     moving = np.flatnonzero(~is_resting(measurements, frame_ticks))
-    for segment in np.split(moving, np.searchsorted(detections.frame[moving], sorted(detections.cuts))):
-        for tracklet in link(measurements[segment], frame_ticks, max_gap_s * TICKS_PER_SECOND):
-            if is_in_play(measurements[segment[tracklet]]):
-                yield segment[tracklet]
+    for rows in np.split(moving, np.searchsorted(detections.frame[moving], sorted(detections.cuts))):
+        segment = measurements[rows]
+        linked = link(segment, frame_ticks, max_gap_s * TICKS_PER_SECOND)
+        flights = [tracklet for tracklet in linked if is_in_play(segment[tracklet])]
+        glimpses = find_glimpses(segment, detections.score[rows], streak[rows])
+        yield from (rows[tracklet] for tracklet in with_glimpses(flights, glimpses, segment.tick))
