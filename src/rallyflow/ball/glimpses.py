@@ -1,7 +1,7 @@
 """Glimpses of a fast ball: too few detections for a tracklet, but blurred along their step and close to a flight.
 
-A codec erases a small, fast ball altogether. Of a serve from the far end it may leave the toss, and two frames after the
-bounce. Lengths are pixels of a 720p frame and times are ticks of 1/30 s.
+A codec erases a small, fast ball altogether. Of a serve from the far end it may leave the toss, and two frames after
+the bounce. Lengths are pixels of a 720p frame and times are ticks of 1/30 s.
 """
 
 import numpy as np
