@@ -2,10 +2,8 @@
 
 import argparse
 import csv
-import warnings
 from pathlib import Path
 
-import c3d
 import numpy as np
 from matplotlib.figure import Figure
 from plausibility_data import CLOCK_STARTS_S
@@ -14,6 +12,8 @@ from scipy.signal import butter, sosfiltfilt
 
 from rallyflow.motion.cleaning import clean_motion
 from rallyflow.motion.ground import find_ground
+from rallyflow.motion.motion import Motion
+from rallyflow.motion.plates import read_plates
 from rallyflow.motion.reading import read_motion
 from rallyflow.physics.forces import force_columns
 from rallyflow.physics.presets import cleaning_for
@@ -26,14 +26,10 @@ CUTOFF_HZ = 6
 SETTINGS = PhysicsSettings()
 
 
-def plates(trial: Path) -> tuple[np.ndarray, np.ndarray]:
+def plates(trial: Path, motion: Motion) -> tuple[np.ndarray, np.ndarray]:
     """Seconds, and the upward newtons of all plates together."""
-    if trial.suffix == ".c3d":
-        with trial.open("rb") as file, warnings.catch_warnings(action="ignore"):
-            reader = c3d.Reader(file)
-            vertical = reader.get("FORCE_PLATFORM:CHANNEL").int16_array[:, 2] - 1
-            newtons = np.hstack([analog[vertical] for _, _, analog in reader.read_frames()]).sum(axis=0)
-        return np.arange(len(newtons)) / reader.analog_rate, newtons * np.sign(newtons.mean())
+    if stored := read_plates(trial, motion):
+        return stored[0].time, sum(plate.force[:, 2] for plate in stored)
     header, *rows = trial.with_name(f"{trial.stem}_grf.mot").read_text().partition("endheader")[2].strip().splitlines()
     values = np.loadtxt(rows)
     return values[:, 0], values[:, [name.endswith("_vy") for name in header.split()]].sum(axis=1)
@@ -70,7 +66,7 @@ def main() -> None:
         motion = read_motion(trial, start=start, end=end)
         reference = retarget(clean_motion(motion, cleaning_for(SETTINGS)), find_ground(motion), SETTINGS)
         time = np.arange(reference.times[0], reference.times[-1], 1 / SAMPLE_HZ)
-        measured = at_cutoff(time, *plates(trial)) / (float(row["mass_kg"]) * g)
+        measured = at_cutoff(time, *plates(trial, motion)) / (float(row["mass_kg"]) * g)
         panel.plot(time, measured, "k")
         errors = []
         for seed in arguments.seeds:

@@ -9,7 +9,6 @@ dependencies:
       - av==18.1.1
       - beautifulsoup4==4.15.0
       - bvhio==1.5.4
-      - c3d==0.6.0
       - cma==4.6.0
       - filelock==4.7.0
       - filetype==1.2.0
@@ -34,7 +33,6 @@ dependencies:
       - threadpoolctl==3.8.0
       - torch==2.13.0
       - tqdm==4.70.2
-      - trc-data-reader==0.4.1
       - httpx2==2.18.2
       - timm==1.0.32
       - torchvision==0.28.0

@@ -1,12 +1,15 @@
 """Write a user's pose file as a motion."""
 
+from pathlib import Path
+
 from rallyflow.motion.reading import read_motion
 from rallyflow.sheets.cells import declared_motion
 from rallyflow.study.job import Job, run
 
 
 def main(job: Job) -> None:
-    read_motion(job.input("path"), **declared_motion(job.params.declared)).save(job.output("motion"))
+    model = job.params.smpl_model and Path(job.params.smpl_model)
+    read_motion(job.input("path"), **declared_motion(job.params.declared), smpl_model=model).save(job.output("motion"))
 
 
 if __name__ == "__main__":

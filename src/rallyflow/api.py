@@ -32,7 +32,7 @@ from rallyflow.events.systems.system import Clip
 from rallyflow.events.writing import write_events
 from rallyflow.motion.cleaning import clean_motion
 from rallyflow.motion.ground import find_ground
-from rallyflow.motion.reading import read_motion
+from rallyflow.motion.reading import Source, read_motion
 from rallyflow.physics.assessment import assess
 from rallyflow.physics.presets import cleaning_for
 from rallyflow.physics.retarget import retarget
@@ -129,7 +129,7 @@ def score_events(
 
 
 def score_motion(
-    path: File,
+    path: File | Source,
     *,
     skeleton: File | None = None,
     fps: float | None = None,
@@ -138,6 +138,7 @@ def score_motion(
     start: float | None = None,
     end: float | None = None,
     sample: int | None = None,
+    smpl_model: File | None = None,
     preset: str = "fast",
     seed: int = 0,
     threads: int = 2,
@@ -146,7 +147,8 @@ def score_motion(
     declared = {"skeleton": skeleton and os.fspath(skeleton), "units": units and str(units), "up": up}
     row = MotionRow.checked(motion="motion", path="path", fps=fps, start=start, end=end, sample=sample, **declared)
     settings = PhysicsSettings.checked(preset=preset)
-    motion = read_motion(Path(path), **declared_motion(dict(row)))
+    source = Path(path) if isinstance(path, str | os.PathLike) else path
+    motion = read_motion(source, **declared_motion(dict(row)), smpl_model=Path(smpl_model) if smpl_model else None)
     ground = find_ground(motion)
     reference = retarget(clean_motion(motion, cleaning_for(settings)), ground, settings)
     return assess(motion, ground, reference, optimise(reference, settings, seed, threads), settings)

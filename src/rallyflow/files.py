@@ -31,10 +31,10 @@ NPY_SIGNATURE = b"\x93NUMPY"
 TOO_DEEP = "is nested too deeply to be read. Check that it is the right file."
 
 
-def read_bytes(path: Path, count: int = -1) -> bytes:
-    """The first `count` bytes of a text file or workbook, or all of them."""
+def read_bytes(path: Path, count: int = -1, max_gb: int = MAX_TEXT_GB) -> bytes:
+    """The first `count` bytes of a file, or all of them."""
     try:
-        _check_size(path, path.stat().st_size, MAX_TEXT_GB)
+        check_size(path, path.stat().st_size, max_gb)
         with path.open("rb") as file:
             return file.read(count)
     except OSError as error:
@@ -145,13 +145,13 @@ def read_arrays(path: Path) -> dict[str, "np.ndarray"]:
     """The arrays of an .npz file by name, or that of an .npy file under "array". Nothing is ever unpickled."""
     try:
         size = path.stat().st_size
-        _check_size(path, size, MAX_ARRAYS_GB)
+        check_size(path, size, MAX_ARRAYS_GB)
         with path.open("rb") as file:
             if not file.peek().startswith(b"PK"):
                 return {"array": _read_array(path, file, size)}
             with zipfile.ZipFile(file) as archive:
                 members = archive.infolist()
-                _check_size(path, sum(member.file_size for member in members), MAX_ARRAYS_GB)
+                check_size(path, sum(member.file_size for member in members), MAX_ARRAYS_GB)
                 return {
                     member.filename.removesuffix(".npy"): _read_array(path, archive.open(member), member.file_size)
                     for member in members
@@ -169,17 +169,15 @@ def _read_array(path: Path, file: IO[bytes], size: int) -> "np.ndarray":
 
     if size == 0:
         raise EOFError("it is empty")
-    pickled = InputError(
-        f"{path}: is pickled or is no NumPy file, and opening a pickle can run code. If you trust it, "
-        "convert it with: numpy.save('plain.npy', numpy.load(FILE, allow_pickle=True).astype(float))"
-    )
-    if file.read(len(NPY_SIGNATURE)) != NPY_SIGNATURE:
-        raise pickled
+    is_numpy = file.read(len(NPY_SIGNATURE)) == NPY_SIGNATURE
     file.seek(0)
-    read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
-    shape, _, dtype = read_header(file)
-    if dtype.hasobject:
-        raise pickled
+    if is_numpy:
+        shape, _, dtype = read_array_header(file)
+    if not is_numpy or dtype.hasobject:
+        raise InputError(
+            f"{path}: is pickled or is no NumPy file, and opening a pickle can run code. If you trust it, "
+            "convert it with: numpy.save('plain.npy', numpy.load(FILE, allow_pickle=True).astype(float))"
+        )
     claimed = math.prod(shape) * max(dtype.itemsize, 1)
     if claimed > size:
         raise EOFError(f"its header claims {claimed:,} bytes, and it holds {size:,}")
@@ -187,6 +185,14 @@ def _read_array(path: Path, file: IO[bytes], size: int) -> "np.ndarray":
     return npy.read_array(file, allow_pickle=False)
 
 
-def _check_size(path: Path, size: int, max_gb: int) -> None:
+def read_array_header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, "np.dtype"]:
+    """The shape of the array in an open .npy file, whether it is in Fortran's order, and its type."""
+    from numpy.lib import format as npy
+
+    return (npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0)(file)
+
+
+def check_size(path: Path, size: int, max_gb: int) -> None:
+    """Refuse a file, or what it unpacks to, of more bytes than its kind may have."""
     if (size_gb := size / 1e9) > max_gb:
         raise InputError(f"{path}: has {size_gb:.1f} GB, and the limit for its kind is {max_gb} GB. Split it.")

@@ -33,7 +33,6 @@ PDF = Kind("a PDF document", _NAME_ANOTHER)
 DOCUMENT = Kind("a document", _NAME_ANOTHER)
 ARCHIVE = Kind("a zip or another archive", "Unpack it, and name its folder.")
 WEB_PAGE = Kind("a web page", "If a download left it in a video's place, download the video again.")
-PICKLE = Kind("a Python pickle, and opening one can run code", f"Load it yourself if you trust it. {_SAVE_JOINTS}")
 SCENE = Kind("a 3D scene", "Export its animation as BVH, as Blender can.")
 ACCLAIM = Kind("Acclaim (ASF/AMC) motion capture", "Convert it to BVH.")
 HDF5 = Kind("an HDF5 file", _SAVE_JOINTS)
@@ -44,7 +43,6 @@ BY_SUFFIX = {
     ".mat": Kind("a MATLAB file", _SAVE_JOINTS),
     ".cdf": Kind("a CDF file", _SAVE_JOINTS),
     ".mot": Kind("an OpenSim file of joint angles or forces", "Name the TRC or C3D file of its markers."),
-    **dict.fromkeys((".pkl", ".pickle", ".joblib", ".pt", ".pth"), PICKLE),
     **dict.fromkeys((".glb", ".gltf", ".dae", ".blend", ".usd", ".usdz"), SCENE),
     **dict.fromkeys((".asf", ".amc"), ACCLAIM),
     **dict.fromkeys((".h5", ".hdf5"), HDF5),
@@ -65,6 +63,8 @@ BY_MEDIA_TYPE = {
 }
 """By the start of the media type."""
 
+PACKED_SUFFIXES = (".npz", ".pt", ".pth", ".pkl", ".joblib")
+"""Files of arrays that are archives, or may be compressed."""
 TEXT_START_BYTES = 256
 """Enough to reach a web page's first tag, past blank lines."""
 
@@ -80,7 +80,7 @@ def kind_of(path: Path) -> Kind | None:
     if start.startswith((b"<!doctype html", b"<html")):
         return WEB_PAGE
     by_content = filetype.guess_mime(path) or ""
-    if by_content.startswith("video/") or suffix == ".npz":  # An .npz file is a zip.
+    if by_content.startswith("video/") or suffix in PACKED_SUFFIXES:
         return None
     if suffix in BY_SUFFIX:
         return BY_SUFFIX[suffix]

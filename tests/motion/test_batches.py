@@ -1,6 +1,5 @@
-"""What generators save: batches, HumanML3D's features, pickles and SMPL parameters."""
+"""What generators save: batches and HumanML3D's features."""
 
-import re
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +18,6 @@ from rallyflow.sheets.reading import read_sheets
 
 LENGTHS = [200, 120, 160]
 PROMPTS = ["a person walks", '=SUM(1)\t"jumps"\n', "läuft"]
-SMPL_PARENTS = [-1, 0, 0, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 9, 9, 12, 13, 14, 16, 17, 18, 19]
 
 
 @pytest.fixture(scope="module")
@@ -147,44 +145,3 @@ def test_a_sample_never_takes_the_id_of_another_row(mdm, save, tmp_path):
     sheets = study_of(tmp_path, "motion,path,sample", f"made,{save(mdm)},", f"Made_1,{save(mdm)},0")
     assert list(sheets.motions) == ["Made_1"]
     assert "would take the id 'made_1'" in sheets.refused[0]
-
-
-@pytest.mark.parametrize("kind", ["MDM", "array", "names"])
-def test_the_line_that_converts_a_pickle_works(kind, mdm, walk, save, tmp_path, monkeypatch):
-    named = {"positions": walk.positions, "names": np.array(walk.joints, object), "more": {"a": 1}}
-    path = save({"MDM": np.array(mdm | {"more": None}), "array": walk.positions.astype(object), "names": named}[kind])
-    with pytest.raises(InputError, match="pickled") as refusal:
-        read_points(path)
-    monkeypatch.chdir(tmp_path)
-    exec(str(refusal.value).partition("convert it with: ")[2], {"numpy": np, "FILE": path})
-    assert len(read_points(next(tmp_path.glob("plain.*")), 0).points) == 200
-
-
-@pytest.mark.parametrize(
-    "arrays",
-    [
-        {"poses": np.ones((50, 156)), "trans": np.ones((50, 3))},
-        {"poses": np.ones((50, 55, 3)), "betas": np.ones(16), "markers": np.ones((50, 41, 3)), "latent": None},
-        {"global_orient": np.ones((50, 3)), "body_pose": np.ones((50, 23, 3)), "transl": np.ones((50, 3))},
-    ],
-)
-def test_smpl_parameters_are_refused_with_the_recipe(arrays, save):
-    with pytest.raises(InputError, match=r"'SMPL parameters' in docs/motions\.md"):
-        read_points(save(arrays))
-
-
-def test_the_recipe_for_smpl_parameters_gives_the_joints(points, tmp_path, monkeypatch):
-    """With a model whose vertices are its joints, made 10% larger by its first beta, and turned as a whole."""
-    rest = points[0]
-    monkeypatch.chdir(tmp_path)
-    shapes = np.stack([0.1 * rest, *[0 * rest] * 9], axis=-1)
-    np.savez("model.npz", v_template=rest, shapedirs=shapes, J_regressor=np.eye(22), kintree_table=[SMPL_PARENTS] * 2)
-    poses = np.zeros((30, 156))
-    poses[:, 2] = np.pi / 2
-    np.savez("parameters.npz", poses=poses, trans=np.full((30, 3), 2.0), betas=np.eye(16)[0], mocap_framerate=60.0)
-    manual = (Path(__file__).parents[2] / "docs" / "motions.md").read_text()
-    exec(re.search(r"(?s)### SMPL parameters.*?```python(.*?)```", manual)[1], {})
-    found = read_points(tmp_path / "joints.npz")
-    assert found.fps == 60
-    expected = 1.1 * (rest[0] + (rest - rest[0])[:, [1, 0, 2]] * (-1, 1, 1)) + 2
-    np.testing.assert_allclose(found.points[-1], expected, atol=1e-9)

@@ -1,3 +1,4 @@
+import warnings
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -94,11 +95,6 @@ def test_our_own_file_comes_back_whole(walk, tmp_path):
     np.testing.assert_allclose(found.positions, walk.positions)
 
 
-def test_a_pickle_is_refused_with_the_line_that_converts_it(points, save):
-    with pytest.raises(InputError, match=r"pickled.*numpy\.save"):
-        read_motion(save(points.astype(object)), fps=50)
-
-
 @pytest.mark.parametrize(
     ("content", "name", "message"),
     [
@@ -106,7 +102,11 @@ def test_a_pickle_is_refused_with_the_line_that_converts_it(points, save):
         (np.ones((2, 50, 17, 3)), "a.npy", "holds 2 motions. Set sample to one of 0 to 1"),
         (np.ones((50, 2, 17, 3)), "a.npy", "one person"),
         (np.ones((50, 24, 3, 3)), "a.npy", "one person"),
-        ({"poses": np.ones((50, 156)), "betas": np.ones(16)}, "a.npz", "SMPL parameters"),
+        (
+            {"poses": np.ones((50, 156)), "betas": np.ones(16)},
+            "a.npz",
+            r"SMPL\+H parameters.*mano\.is\.tue\.mpg\.de.*smpl\.model",
+        ),
         ({"a": np.ones((9, 17, 3)), "b": np.ones((9, 17, 3))}, "a.npz", "not clear which array"),
         ("", "a.csv", "no header row"),
         ("hip_x,hip_y,hip_z\n", "a.csv", "no frames"),
@@ -289,8 +289,8 @@ def test_a_missing_bvh_angle_loses_only_the_joints_that_it_moves(save):
         (wide_rows, 3, "1e300", r"frame 8 has the value 1e\+300"),
         (long_rows, 0, "1e400", "row 10: frame is '1e400'"),
         (long_rows, 0, "1e300", "has only 201 of frames 0 to 1"),
-        (trc_rows, 0, "1e400", "cannot be read as a TRC file"),
-        (trc_rows, 0, "9" * 400, "has only 200 of frames 1 to 9"),
+        (trc_rows, 0, "1e400", "row 10: has no frame's number"),
+        (trc_rows, 0, "9" * 30, "has only 200 of frames 1"),
         (trc_rows, 3, "1\t2", "frame 4 has more values than its 12 markers"),
     ],
     ids=lambda item: str(getattr(item, "__name__", item))[:12],
@@ -412,3 +412,108 @@ def test_a_joint_map_that_would_be_misread_is_refused(line, message, points, sav
     np.testing.assert_allclose(read_motion(save(points), save(text, "map.yaml"), 50).joint("left_elbow"), points[:, 18])
     with pytest.raises(InputError, match=message):
         read_motion(save(points), save(text + line, "map.yaml"), 50)
+
+
+@pytest.mark.parametrize(
+    ("frame_time", "declared", "fps"),
+    [
+        ("0.008", 120, 120),
+        ("0.008", 125, 125),
+        ("0.008", None, 120),
+        (".03333", None, 30),
+        ("0.016", 60, 60),
+        ("0.033367", 30, 1 / 0.033367),
+        ("0.008000", None, 125),
+        ("0.04", None, 25),
+    ],
+)
+def test_a_bvh_rate_is_what_its_rounding_allows(frame_time, declared, fps, save):
+    recording = read_points(save(bvh_text("ZXY", [0] * 6).replace("0.008333", frame_time), "leg.bvh"))
+    assert recording.rate(declared) == pytest.approx(fps)
+    with pytest.raises(InputError, match="but fps is"):
+        recording.rate(1.25 * fps)
+
+
+def test_unnamed_markers_after_the_named_ones_are_passed_over(walk, save):
+    rows = trc_rows(walk)
+    rows[2][3] = 20
+    for row in rows[9:40]:
+        row += ["", "", "", 1, 2, 3]
+    assert_same_limbs(read_motion(save(text_of(rows, "\t"), "walk.trc")), walk)
+
+
+@pytest.mark.parametrize("depths", [0, np.arange(22) / 100], ids=["one plane", "a plane for each joint"])
+def test_a_side_view_is_told_that_it_is_flat(depths, points, save):
+    flat = points.copy()
+    flat[..., 1] = depths
+    flat[100:, [4, 5], 2] += 0.03
+    with pytest.raises(InputError, match="is flat, with no depth: its Y"):
+        read_motion(save(flat), fps=50)
+
+
+@pytest.mark.parametrize("size", [45, 52, 55, 127])
+def test_the_body_is_the_first_of_a_longer_layout(size, points, walk, save):
+    longer = np.pad(points, [(0, 0), (0, size - 22), (0, 0)], constant_values=np.nan)
+    assert_same_limbs(read_motion(save(longer), fps=50), walk)
+
+
+def in_triples(values, *first):
+    return [*first, *(value for value in values for _ in range(3))]
+
+
+def export_rows(program, walk):
+    """The walk from 2 s on the capture's clock, with what else each program writes beside its markers."""
+    names, count = [f"Ann:{name}" for name in walk.joints], len(walk.joints)
+    frames = list(enumerate((1000 * walk.positions).round(2).reshape(len(walk), -1).tolist(), 100))
+    if program == "Nexus":
+        devices = [["Devices"], [1000], ["", "", "Plate"], ["Frame", "Sub Frame", "Fx"], ["", "", "N"], [1, 0, 5], []]
+        header = [["Trajectories"], [50], ["", "", *(cell for name in names for cell in (name, "", ""))]]
+        header += [["Frame", "Sub Frame", *"XYZ" * count], ["", "", *["mm"] * 3 * count]]
+        return [*devices, *header, *([frame + 1, 0, *pose] for frame, pose in frames), [], ["Segments"], [50]]
+    if program == "Motive":
+        settings = [
+            "Format Version",
+            1.25,
+            "Capture Frame Rate",
+            100,
+            "Export Frame Rate",
+            50,
+            "Length Units",
+            "Millimeters",
+        ]
+        header = [settings, [], in_triples(["Bone"] * count, "", "Type", *["Rigid Body"] * 4)]
+        header += [in_triples(names, "", "Name", *["Racket"] * 4), in_triples(range(count), "", "ID", *[9] * 4)]
+        header += [
+            in_triples(["Position"] * count, "", "", *["Rotation"] * 4),
+            ["Frame", "Time (Seconds)", *"XYZW", *"XYZ" * count],
+        ]
+        return [*header, *([frame, frame / 50, 0, 0, 0, 1, *pose] for frame, pose in frames)]
+    if program == "Qualisys":
+        header = [["NO_OF_FRAMES", len(walk)], ["NO_OF_MARKERS", count], ["FREQUENCY", 50], ["MARKER_NAMES", *names]]
+        return [*header, *([frame + 1, frame / 50, *pose] for frame, pose in frames)]
+    header = ["Time", *(f"{name}[{axis}]" for name in names for axis in range(4))]
+    return [
+        header,
+        *([frame / 50, *np.c_[np.reshape(pose, (-1, 3)), np.ones(count)].ravel()] for frame, pose in frames),
+    ]
+
+
+@pytest.mark.parametrize("program", ["Nexus", "Motive", "Qualisys", "Kinetics Toolkit"])
+@pytest.mark.parametrize(("separator", "decimal"), [(",", "."), ("\t", "."), (";", ",")])
+def test_tables_as_capture_programs_export_them(program, separator, decimal, walk, save):
+    found = read_motion(save(text_of(export_rows(program, walk), separator).replace(".", decimal), "walk.csv"))
+    assert_same_limbs(found, walk)
+    assert found.start_s == pytest.approx(2)
+
+
+@pytest.mark.parametrize("program", ["Nexus", "Motive", "Qualisys"])
+def test_an_export_that_lacks_a_line_is_read_or_refused_in_words(program, walk, save):
+    rows, refusals = export_rows(program, walk)[:30], 0
+    for line in range(14):
+        for kept in (rows[:line] + rows[line + 1 :], rows[: line + 1]):
+            try:
+                with warnings.catch_warnings(action="ignore"):
+                    assert read_points(save(text_of(kept), "walk.csv")).points.shape[2] == 3
+            except InputError:
+                refusals += 1
+    assert refusals >= 4

@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 
 from rallyflow.errors import InputError, RallyflowWarning
 from rallyflow.geometry.vectors import length
-from rallyflow.motion.reading import read_motion, read_points
+from rallyflow.motion.reading import read_motion
 from rallyflow.motion.row_cells import describe_motion
 from rallyflow.motion.segments import Segment, centre_of_rotation
 from rallyflow.skeletons.joints import LIMB_JOINTS
@@ -110,6 +110,7 @@ def test_each_marker_set_gives_the_joints_under_the_skin(name, figure, save_c3d)
     assert worst_error(motion, figure[0]) < 0.02
     np.testing.assert_allclose(motion.joint("right_hip"), figure[0]["right_hip"], atol=1e-4)
     assert {"head", "left_heel", "right_toe"} <= set(motion.joints)
+    assert motion.capture == ("several cameras" if name == "OpenCap" else "markers")
 
 
 @settings(max_examples=10, deadline=None, derandomize=True)
@@ -175,28 +176,34 @@ def test_two_people_are_never_mixed(figure, save_c3d):
         assert worst_error(read_motion(save_c3d(markers)), figure[0]) < 0.02
 
 
-def test_a_joint_map_gives_only_the_joint_that_no_known_marker_does(figure, save_c3d, save):
+@pytest.mark.parametrize("unknown", ["ASI", "PSI", "KNE", "ANK HEE TOE", "SHO", "ELB WRA WRB"])
+def test_markers_of_unknown_names_are_told_by_where_they_lie(unknown, figure, save_c3d):
     markers = labelled(figure)
-    markers["W1"], markers["W2"] = markers.pop("LWRA"), markers.pop("LWRB")
-    with pytest.raises(InputError, match="no markers are known that give left_wrist"):
+    named = read_motion(save_c3d(markers))
+    renamed = {f"M{n}" if name[1:] in unknown else name: path for n, (name, path) in enumerate(markers.items())}
+    with pytest.warns(RallyflowWarning, match="names are not known.*'M"):
+        np.testing.assert_allclose(read_motion(save_c3d(renamed)).positions, named.positions, atol=1e-6)
+
+
+def test_a_refusal_names_only_the_joint_that_has_no_marker_and_a_joint_map_gives_it(figure, save_c3d, save):
+    markers = labelled(figure)
+    del markers["LSHO"]
+    with pytest.raises(InputError, match=r"no markers are known that give left_shoulder\."):
         read_motion(save_c3d(markers))
-    assert worst_error(read_motion(save_c3d(markers), save("left_wrist: [W1, W2]", "map.yaml")), figure[0]) < 0.02
+    markers = labelled(figure) | {"X": figure[0]["left_wrist"]}
+    del markers["LWRA"], markers["LWRB"]
+    assert worst_error(read_motion(save_c3d(markers), save("left_wrist: X", "map.yaml")), figure[0]) < 0.02
+
+
+def test_opencaps_markers_count_over_the_keypoints_that_they_were_made_of(figure, save_c3d):
+    rough = {name.title().replace("_", ""): path + 0.05 for name, path in figure[0].items()}
+    markers = {name: path for name, path in labelled(figure, "OpenCap").items() if "wrist" not in name}
+    motion = read_motion(save_c3d(rough | markers))
+    assert motion.capture == "several cameras"
+    assert length(motion.joint("left_knee") - figure[0]["left_knee"]).max() < 0.001
+    np.testing.assert_allclose(motion.joint("left_wrist"), rough["LeftWrist"], atol=1e-4)
 
 
 def test_a_c3d_file_that_was_cut_short_says_so(figure, save_c3d):
     with pytest.warns(RallyflowWarning, match="states 150 frames but holds"):
         read_motion(save_c3d(c3d_bytes(labelled(figure))[:-9000]))
-
-
-def test_a_damaged_c3d_file_is_read_or_refused_in_words(figure, save_c3d):
-    whole = c3d_bytes({name: path[:20] for name, path in labelled(figure).items()})
-    rng, refusals = np.random.default_rng(0), 0
-    for _ in range(150):
-        content = np.frombuffer(whole, np.uint8).copy()
-        content[rng.choice(np.r_[:24, 512:1500], 3)] = rng.integers(256, size=3)
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                read_points(save_c3d(content.tobytes()))
-        except InputError:
-            refusals += 1
-    assert 10 < refusals < 140

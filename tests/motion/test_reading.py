@@ -57,6 +57,7 @@ def test_one_walk_in_any_frame_is_the_same_walk(up, units, heading, place, decla
     cells = {"skeleton": "smpl22", "units": units, "up": up} if declared else {}
     found = read_motion(save(STORED_AS[up](world) * PER_METRE[units]), fps=50, **cells)
     np.testing.assert_allclose(found.positions, SKELETONS["smpl22"].select(world), atol=1e-9)
+    np.testing.assert_allclose(found.from_file @ STORED_AS[up](np.array(place)) * PER_METRE[units], place, atol=1e-9)
 
 
 @pytest.mark.parametrize("fps", [20, 29.97, 120])

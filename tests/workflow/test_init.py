@@ -183,7 +183,7 @@ def write_zip(path):
 OTHER_KINDS = {
     "serve.c3d": (b"\x02\x50" + bytes(510), "C3D file"),
     "serve.FBX": (b"Kaydara FBX Binary  \0", "FBX.*BVH"),
-    "poses.pkl": (pickle.dumps({"joints": [1]}), "pickle.*npy"),
+    "poses.pkl": (pickle.dumps({"joints": [1]}), "has the shape"),
     "court.png": (lambda path: Image.new("RGB", (99, 99)).save(path), "a picture"),
     "court.jpg": (lambda path: Image.new("RGB", (99, 99)).save(path), "a picture"),
     "umpire.wav": (write_sound, "a sound file"),

@@ -5,7 +5,7 @@ for stage in plan.batches("read_motion", motions.batches("path")):
         name:
             stage.rule
         input:
-            stage.inputs(path=study.file("path"), skeleton=study.file("skeleton")),
+            stage.inputs(path=study.file("path"), skeleton=study.file("skeleton"), smpl_model=motions.smpl_files),
         output:
             **stage.outputs(motion=out.MOTION),
         log:
@@ -16,7 +16,10 @@ for stage in plan.batches("read_motion", motions.batches("path")):
         conda:
             ENVIRONMENT
         params:
-            **stage.params(declared=study.cells("skeleton", "fps", "units", "up", "start", "end", "sample")),
+            **stage.params(
+                declared=study.cells("skeleton", "fps", "units", "up", "start", "end", "sample"),
+                smpl_model=motions.smpl_model,
+            ),
         script:
             undated("read_motion.py")
 

@@ -5,6 +5,8 @@ import unicodedata
 import warnings
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
 from itertools import chain, count
 from pathlib import Path
 
@@ -16,6 +18,7 @@ from rallyflow.sheets.cells import declared_motion, is_joint_map
 from rallyflow.sheets.editing import Sheet
 from rallyflow.sheets.rows import FILE_COLUMNS, MAX_ID_BYTES, MotionRow, sample_id
 from rallyflow.skeletons.layouts import SKELETONS
+from rallyflow.study.config import read_config
 from rallyflow.unsupported import WrongKindError
 from rallyflow.video.chapters import chapters_of, original_of
 
@@ -130,9 +133,16 @@ class Intake:
             arguments["skeleton"] = self.study.resolve() / arguments["skeleton"]
         try:
             with warnings.catch_warnings(action="ignore"):
-                read_motion(path, **arguments)
+                read_motion(path, **arguments, smpl_model=self._smpl_model)
         except InputError as error:
             self._to_mend.append(f"Mend '{row['motion']}' before a run. {error}")
+
+    @cached_property
+    def _smpl_model(self) -> Path | None:
+        with suppress(InputError):  # A run says what is wrong with the config.
+            if model := read_config(self.study, {}).smpl.model:
+                return self.study / model
+        return None
 
     def _passed_over_lines(self) -> list[str]:
         groups = list(self._passed_over.items())

@@ -9,7 +9,7 @@ from typing import Any
 from rallyflow.ball.files import read_ball_labels, read_detections, read_track
 from rallyflow.errors import InputError
 from rallyflow.events.formats import parse_events
-from rallyflow.motion.reading import READERS
+from rallyflow.motion.reading import MOTION_SUFFIXES
 from rallyflow.motion.row_cells import describe_motions
 from rallyflow.players.files import read_poses
 from rallyflow.tables import WORKBOOK_SUFFIXES, read_table
@@ -38,7 +38,7 @@ COMPANIONS: dict[Kind, Callable[[Path], object]] = {
 }
 """The files that belong in a clip's row, each with the reader that recognises it."""
 
-_MOTION_FORMATS = f"A motion is read from {', '.join(READERS)}."
+_MOTION_FORMATS = f"A motion is read from {', '.join(MOTION_SUFFIXES)}."
 UNKNOWN_DATA = {
     ".json": Kind("a JSON file of no known layout", _MOTION_FORMATS),
     ".txt": Kind("a text file", _MOTION_FORMATS),
@@ -54,7 +54,7 @@ def describe(path: Path) -> tuple[str, list[Cells]]:
     suffix = path.suffix.lower()
     with warnings.catch_warnings(action="ignore"):  # The run reports them.
         try:
-            if suffix in READERS:
+            if suffix in MOTION_SUFFIXES:
                 return "motions", describe_motions(path)
             if suffix not in DATA_SUFFIXES:
                 video = open_video(path)

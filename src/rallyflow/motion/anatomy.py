@@ -27,6 +27,10 @@ HAND_SHARES = (0.01, 0.15)
 """The same from the wrist to the point that a rig has in the hand."""
 MAX_ASYMMETRY = 1.5
 """The ratio of a bone to its twin on the other side."""
+FLAT_SHARE = 1e-4
+"""The share of the body's height under which a coordinate does not vary."""
+FORESHORTENING = 0.03
+"""The share by which a bone's length varies, at the least, in the picture of a moving person."""
 SMALL_RADIANS = 0.5
 """Most of a body's rotations about an axis are smaller than this."""
 MASS_SHARES = {"hip": 0.33, "shoulder": 0.33, "knee": 0.15, "ankle": 0.07, "elbow": 0.05, "wrist": 0.03}
@@ -82,6 +86,19 @@ def has_hands(body: Motion) -> bool:
     return all(least < _bone_length(body, f"{side}_wrist", f"{side}_hand") < most for side in SIDES)
 
 
+def check_depth(path: Path, body: Motion) -> None:
+    """Refuse 2D poses that were given a third coordinate: the same for all joints, or one of its own for each."""
+    is_fixed = np.ptp(body.positions, axis=0).max(axis=0) <= FLAT_SHARE * stature(body)
+    is_plane = np.ptp(body.positions, axis=1).max(axis=0) <= FLAT_SHARE * stature(body)
+    thigh = length(body.joint("left_knee") - body.joint("left_hip"))
+    # A made-up walk may keep to its planes too, but its bones keep their lengths.
+    if is_plane.any() or (is_fixed.sum() == 1 and np.ptp(thigh) > FORESHORTENING * thigh.max()):
+        raise InputError(
+            f"{path}: is flat, with no depth: its {'XYZ'[(is_plane | is_fixed).argmax()]} was not measured, as in "
+            "the side views of Sports2D. Give 3D poses, or the 2D poses under views with their camera, or the video."
+        )
+
+
 def check_proportions(path: Path, body: Motion, is_named: bool = False) -> None:
     """Refuse bones of no human length, which is how joints in the wrong order show."""
     height = max(stature(body), 1e-12)
@@ -89,7 +106,7 @@ def check_proportions(path: Path, body: Motion, is_named: bool = False) -> None:
     if is_named:
         cure = "Some points are not what their names say: mend the labels, or set skeleton to a YAML joint map."
     elif np.abs(body.positions).max() <= np.pi and np.median(np.abs(body.positions)) < SMALL_RADIANS:
-        cure += " If they are rotations, see 'SMPL parameters' in docs/motions.md."
+        cure += " If they are SMPL's rotations, save them as 'poses', beside 'trans' and 'betas'."
     for name, (start, end, least, most) in BONE_SHARES.items():
         shares = [_bone_length(body, start.format(side=side), end.format(side=side)) / height for side in SIDES]
         for share in shares:

@@ -13,7 +13,7 @@ from rallyflow.motion.coordinates import UNITS, UP_AXES, metres_per_unit
 from rallyflow.motion.formats.recording import Recording, frame_rate, frames_between
 from rallyflow.motion.gaps import fill_gaps, mark_missing
 from rallyflow.motion.lifting.one_view import lift_view
-from rallyflow.motion.motion import Motion
+from rallyflow.motion.motion import Capture, Motion
 from rallyflow.motion.rays import Rays, fit_translation
 from rallyflow.motion.reading import Declared, read_points, skeleton_of, to_motion
 from rallyflow.motion.triangulation import triangulate
@@ -58,7 +58,9 @@ def _triangulate_views(views: Views, cameras: Path, declared: Declared, seed: in
     rays = Rays.from_cameras(find_cameras(views, cameras), views.pixels[:, frames])
     points = np.full((*views.pixels.shape[1:3], 3), np.nan)
     points[frames] = triangulate(rays, views.joints, fps, seed)
-    return to_motion(Recording(path, points, fps=fps), Skeleton.of(views.joints), declared)
+    return to_motion(
+        Recording(path, points, fps=fps, capture=Capture.SEVERAL_CAMERAS), Skeleton.of(views.joints), declared
+    )
 
 
 def _place_poses(path: Path, views_path: Path, cameras: Path, declared: Declared) -> Motion:
@@ -89,9 +91,11 @@ def _place_poses(path: Path, views_path: Path, cameras: Path, declared: Declared
             "Give them in the camera's axes (x right, y down, z ahead), for the same frames."
         )
     points = np.full((len(recording.points), len(poses.joints), 3), np.nan)
-    points[frames] = placements[best] + _position_in_metres(rig[best], placements[best], scale)
-    placed = Recording(path, points, fps=fps, units=1.0, start_s=recording.start_s)
-    return to_motion(placed, Skeleton.of(poses.joints), replace(declared, units=None))
+    unit = _unit_of_position(rig[best], placements[best], scale)
+    points[frames] = placements[best] + unit * rig[best].position
+    placed = Recording(path, points, fps=fps, units=1.0, start_s=recording.start_s, capture=Capture.ONE_CAMERA)
+    motion = to_motion(placed, Skeleton.of(poses.joints), replace(declared, units=None))
+    return replace(motion, from_file=motion.from_file * unit)
 
 
 def _place_by_view(poses: Motion, camera: Camera, pixels: np.ndarray) -> tuple[np.ndarray, float]:
@@ -102,14 +106,14 @@ def _place_by_view(poses: Motion, camera: Camera, pixels: np.ndarray) -> tuple[n
     return turned + translation[:, None], miss
 
 
-def _position_in_metres(camera: Camera, placed: np.ndarray, scale: float) -> np.ndarray:
-    """The camera's position. One view cannot show its unit, so that is taken which puts the feet on a floor at zero."""
+def _unit_of_position(camera: Camera, placed: np.ndarray, scale: float) -> float:
+    """The metres in the unit of the camera's position: that which puts the feet on a floor at zero, if any does."""
     up = max((turn[2] for turn in UP_AXES.values()), key=lambda axis: -camera.rotation[1] @ axis)
     feet_from_camera = np.nanmedian((placed @ up).min(axis=1))
     floors = {unit: abs(feet_from_camera + unit * camera.position @ up) for unit in (scale, *UNITS.values())}
     unit = min(floors, key=floors.__getitem__)
     if floors[unit] < NEAR_FLOOR_M:
-        return unit * camera.position
+        return unit
     if camera.position.any():
         warn("The floor is not at zero, so the camera's position is taken to be in the unit of the poses.")
-    return scale * camera.position
+    return scale

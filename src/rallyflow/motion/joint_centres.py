@@ -9,6 +9,7 @@ from rallyflow.geometry.vectors import dot, length, unit
 from rallyflow.motion.gaps import interpolate
 from rallyflow.motion.segments import Segment, centre_of_rotation
 from rallyflow.skeletons.joints import SIDES
+from rallyflow.skeletons.spelling import Points
 
 Paths = Mapping[str, np.ndarray]
 """Landmarks and joints by name. A cluster is (frames, markers, 3)."""
@@ -33,6 +34,37 @@ BALL_PAST_FIFTH = 1.15
 """From the heel, the ball is at most this many times as far as the head of the fifth metatarsal."""
 SOLE_DROP = 0.12
 """Of the length from heel to ball: how far the markers on a foot sit above its heel and toe joints."""
+MIN_CLUSTER = 3
+"""The markers that it takes to show how a segment moves."""
+NEEDS = {
+    "hip": ("asis+back asis+hip", "asis psis"),
+    "knee": ("knee lateral_knee thigh_cluster+shank_cluster", "lateral_knee medial_knee"),
+    "ankle": (
+        "ankle lateral_ankle shank_cluster+calcaneus+second_metatarsal shank_cluster+calcaneus+toe_tip "
+        "shank_cluster+calcaneus+first_metatarsal+fifth_metatarsal",
+        "lateral_ankle medial_ankle",
+    ),
+    "heel": ("heel calcaneus", "calcaneus"),
+    "toe": ("toe second_metatarsal toe_tip first_metatarsal+fifth_metatarsal", "second_metatarsal"),
+    "shoulder": ("shoulder acromion", "acromion"),
+    "elbow": ("elbow lateral_elbow", "lateral_elbow medial_elbow"),
+    "wrist": ("wrist dorsal_wrist radial_wrist ulnar_wrist", "radial_wrist ulnar_wrist"),
+}
+"""For each joint, the sets of landmarks that give it, joined by +; and the landmarks to look for, where none does."""
+
+
+def lacking_markers(landmarks: Points) -> dict[str, list[str]]:
+    """The joints for which there are no markers, each with the landmarks that would give it."""
+    usable = {name for name, markers in landmarks.items() if len(markers) >= MIN_CLUSTER or "cluster" not in name}
+    has_back = "sacrum" in usable or {"left_psis", "right_psis"} <= usable
+    lacking = {}
+    for side in SIDES:
+        own = {name.removeprefix(f"{side}_") for name in usable} | ({"back"} if has_back else set())
+        for part, (choices, wanted) in NEEDS.items():
+            if not any(set(choice.split("+")) <= own for choice in choices.split()):
+                absent = (name for name in wanted.split() if name not in own and not (has_back and name == "psis"))
+                lacking[f"{side}_{part}"] = [f"{side}_{name}" for name in absent]
+    return lacking
 
 
 def joint_centres(landmarks: Paths) -> dict[str, np.ndarray]:
@@ -129,7 +161,7 @@ def _inset(marker: np.ndarray, other_end: np.ndarray, inward: np.ndarray, share:
 
 
 def _cluster(marks: Paths, name: str) -> Segment | None:
-    return Segment.of_cluster(marks[name]) if name in marks and marks[name].shape[1] >= 3 else None
+    return Segment.of_cluster(marks[name]) if name in marks and marks[name].shape[1] >= MIN_CLUSTER else None
 
 
 def _mean(paths: Paths, first: str, second: str) -> np.ndarray | None:

@@ -9,18 +9,24 @@ from rallyflow.errors import InputError, quoted, warn
 from rallyflow.geometry.vectors import length
 from rallyflow.motion.formats.recording import Recording
 from rallyflow.motion.gaps import MAX_GAP_FRAMES, mark_missing, runs
-from rallyflow.motion.joint_centres import joint_centres
+from rallyflow.motion.joint_centres import joint_centres, lacking_markers
+from rallyflow.motion.labelling import LANDMARKS, label_markers
+from rallyflow.motion.motion import Capture
 from rallyflow.motion.segments import fill_from_neighbours
 from rallyflow.skeletons.identify import match_names
 from rallyflow.skeletons.joint_maps import read_joint_map
 from rallyflow.skeletons.joints import LIMB_JOINTS, lacking_limbs
-from rallyflow.skeletons.landmarks import match_landmarks
+from rallyflow.skeletons.landmarks import are_computed, has_pelvis_markers, match_landmarks
 from rallyflow.skeletons.spelling import Points
 
 PELVIS_WIDTHS_M = (0.13, 0.4)
 """Between the anterior spines, from a small child's to a large adult's."""
 USUAL_PELVIS_WIDTH_M = 0.24
 METRES_PER_UNIT = (1.0, 0.01, 0.001)
+MIN_KNOWN_LANDMARKS = 6
+"""Fewer known names than this do not show a marker set, nor where its other markers lie."""
+AUGMENTED = "_study"
+"""The ending of the markers that OpenCap and Pose2Sim make of their keypoints. They keep the bones' lengths better."""
 
 
 def from_markers(recording: Recording, declared: str | Path | None) -> Recording | None:
@@ -29,21 +35,35 @@ def from_markers(recording: Recording, declared: str | Path | None) -> Recording
     A joint that a joint map gives is taken from there.
     """
     names = recording.names or ()
-    if recording.is_ours or not match_landmarks(names):
+    if recording.is_ours or recording.is_rig or not names:
         return None
     markers = mark_missing(recording.points)
-    # A marker that is in no frame, as a medial one is after the static trial, is no marker.
-    landmarks = match_landmarks(np.where(np.isfinite(markers[..., 0]).any(axis=0), names, "").tolist())
     mapped = read_joint_map(declared, len(names), names)[0] if isinstance(declared, Path) else {}
-    if not lacking_limbs(mapped) or _has_keypoints(names, landmarks):
+    # A marker that is in no frame, as a medial one is after the static trial, is no marker.
+    seen = np.where(np.isfinite(markers[..., 0]).any(axis=0), names, "").tolist()
+    is_augmented = any(name.endswith(AUGMENTED) for name in seen)
+    landmarks = _augmented_landmarks(seen) if is_augmented else match_landmarks(seen)
+    if not lacking_limbs(mapped) or (not is_augmented and _has_keypoints(names, landmarks)):
         return None
-    if not landmarks:
-        raise InputError(f"{recording.path}: a marker on the front of the pelvis is in no frame. Add it at the source.")
+    landmarks |= mapped
+    found = _by_geometry(names, markers, landmarks)
+    landmarks |= found
+    if not {"left_asis", "right_asis"} <= landmarks.keys():
+        if has_pelvis_markers(names):
+            raise InputError(
+                f"{recording.path}: a marker on the front of the pelvis is in no frame. Add it at the source."
+            )
+        return None
+    if found:
+        taken = ", ".join(f"'{names[index]:.40}' on the {name.replace('_', ' ')}" for name, (index,) in found.items())
+        warn(f"Some markers' names are not known. By where they lie and how they move, they are taken as: {taken}.")
 
     scale = _metres_per_unit(markers, landmarks)
-    paths = _landmark_paths(names, markers * scale, landmarks | mapped)
+    paths = _landmark_paths(names, markers * scale, landmarks)
     joints = joint_centres(paths) | {name: paths[name] for name in mapped}
     if lacking := lacking_limbs(joints):
+        # An elbow is placed by its shoulder, so it may be lacking though its own markers are there.
+        lacking = [name for name in lacking if name in lacking_markers(landmarks)] or lacking
         raise InputError(
             f"{recording.path}: no markers are known that give {', '.join(lacking)}. A whole body is needed. "
             "If they are there, set skeleton to a YAML joint map that names them, such as 'left_wrist: [LWRA, LWRB]'."
@@ -53,14 +73,34 @@ def from_markers(recording: Recording, declared: str | Path | None) -> Recording
         warn("The head's markers are hidden at times, so the head is put in line with the trunk.")
         del joints["head"]
     points = np.stack(list(joints.values()), axis=1)[: whole.stop] / scale
-    return replace(recording, points=points, names=tuple(joints), first_frame=whole.start, is_ours=True)
+    capture = Capture.SEVERAL_CAMERAS if is_augmented else Capture.MARKERS
+    return replace(
+        recording, points=points, names=tuple(joints), first_frame=whole.start, is_ours=True, capture=capture
+    )
+
+
+def _augmented_landmarks(names: list[str]) -> Points:
+    """The landmarks by the markers that were made of a pose model's keypoints, or else by those keypoints."""
+    landmarks = match_landmarks([name.removesuffix(AUGMENTED) if name.endswith(AUGMENTED) else "" for name in names])
+    keypoints = match_names(["" if name.endswith(AUGMENTED) else name for name in names])
+    lacking = {name: keypoints[name] for name in lacking_markers(landmarks) if name in keypoints}
+    return landmarks | lacking | ({"skull": keypoints["head"]} if "head" in keypoints else {})
 
 
 def _has_keypoints(names: tuple[str, ...], landmarks: Points) -> bool:
-    """Whether a pose model's joints stand beside the markers, as in OpenCap's files, whose markers are made of them."""
+    """Whether the names give a whole skeleton, and not markers that sound like one, such as R.Thigh and R.Knee."""
     joints = match_names(names)
     on_skin = {index for points in landmarks.values() for index in points}
-    return not lacking_limbs(joints) and joints["left_hip"][0] not in on_skin
+    is_marker_set = any(name.endswith(("asis", "psis", "sacrum", "medial_knee")) for name in landmarks)
+    return not lacking_limbs(joints) and not (is_marker_set and joints["left_hip"][0] in on_skin)
+
+
+def _by_geometry(names: tuple[str, ...], markers: np.ndarray, landmarks: Points) -> Points:
+    """The landmarks that are needed, and that markers of unknown names lie on."""
+    if sum(name in LANDMARKS for name in landmarks) < MIN_KNOWN_LANDMARKS:
+        return {}
+    wanted = [name for needed in lacking_markers(landmarks).values() for name in needed]
+    return label_markers(np.where(np.c_[are_computed(names)], np.nan, markers), landmarks, wanted) if wanted else {}
 
 
 def _metres_per_unit(markers: np.ndarray, landmarks: Points) -> float:

@@ -1,6 +1,7 @@
 """A body's joints over time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,15 @@ ON_THE_FLOOR = "on the floor"
 BALANCED = "balanced"
 
 
+class Capture(StrEnum):
+    """How a motion was measured, as far as its source shows. It bounds how far the motion can be trusted."""
+
+    MARKERS = "markers"
+    SEVERAL_CAMERAS = "several cameras"
+    ONE_CAMERA = "one camera"
+    UNKNOWN = "unknown"
+
+
 @dataclass(frozen=True)
 class Motion:
     """Named joints in metres, Z up, in a right-handed frame, with no gaps."""
@@ -29,6 +39,11 @@ class Motion:
     """The time of the first frame on the source's clock: its own column of times, or else from its frame 0."""
     assumed: tuple[str, ...] = ()
     """What was imposed rather than seen, and so cannot be judged: any of PLANTED_FEET, ON_THE_FLOOR and BALANCED."""
+    capture: Capture = Capture.UNKNOWN
+    from_file: np.ndarray = field(default_factory=lambda: np.eye(3))
+    """(3, 3): a rotation times the metres per unit. A point `p` in the source's own frame lies at `from_file @ p`."""
+    tilt_doubt_deg: float = 0.0
+    """Degrees by which the true vertical may differ from Z, in a frame that came tilted, as a camera's does."""
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -42,18 +57,43 @@ class Motion:
         return (self.joint(f"left_{part}") + self.joint(f"right_{part}")) / 2
 
     def save(self, path: Path) -> None:
-        facts: dict[str, Any] = {"start_s": self.start_s, "assumed": np.array(self.assumed, str)}
-        facts[FORMAT_KEY] = FORMAT_VERSION
-        np.savez(path, joints=self.joints, positions=self.positions, fps=self.fps, **facts)
+        np.savez(path, **self.arrays())
+
+    def arrays(self) -> dict[str, Any]:
+        """The content of the motion's file, by name."""
+        texts = {"assumed": np.array(self.assumed, str), "capture": self.capture.value}
+        return vars(self) | texts | {FORMAT_KEY: FORMAT_VERSION}
 
     @classmethod
     def load(cls, path: Path) -> "Motion":
-        arrays = {"start_s": np.array(0.0), "assumed": np.array([], str)} | read_arrays(path)
-        dimensions = {name: array.ndim for name, array in arrays.items()}
-        numbers = ("fps", "start_s", FORMAT_KEY)
-        expected = {"joints": 1, "positions": 3, "assumed": 1} | dict.fromkeys(numbers, 0)
-        is_complete = expected.items() <= dimensions.items() and all(arrays[n].dtype.kind in "fiu" for n in numbers)
+        return cls.from_arrays(path, read_arrays(path))
+
+    @classmethod
+    def from_arrays(cls, path: Path, stored: dict[str, np.ndarray]) -> "Motion":
+        """The motion that `save` wrote to `path`, from that file's arrays."""
+        arrays = {name: np.asarray(value) for name, value in _OPTIONAL.items()} | stored
+        is_complete = all(
+            name in arrays and arrays[name].ndim == dimensions and arrays[name].dtype.kind in kinds
+            for name, (dimensions, kinds) in _STORED.items()
+        )
+        is_complete = is_complete and arrays["from_file"].shape == (3, 3) and arrays["capture"] in list(Capture)
         if not is_complete or arrays[FORMAT_KEY] != FORMAT_VERSION:
             raise InputError(f"{path}: is not a rallyflow motion of format {FORMAT_VERSION}. Make it again.")
         joints, assumed = (tuple(arrays[name].tolist()) for name in ("joints", "assumed"))
-        return cls(joints, arrays["positions"], float(arrays["fps"]), float(arrays["start_s"]), assumed)
+        fps, start_s, doubt = (float(arrays[name]) for name in ("fps", "start_s", "tilt_doubt_deg"))
+        capture = Capture(arrays["capture"].item())
+        return cls(joints, arrays["positions"], fps, start_s, assumed, capture, arrays["from_file"], doubt)
+
+
+_STORED = (
+    {"joints": (1, "U"), "assumed": (1, "U"), "capture": (0, "U"), "positions": (3, "fiu"), "from_file": (2, "f")}
+) | dict.fromkeys(("fps", "start_s", "tilt_doubt_deg", FORMAT_KEY), (0, "fiu"))
+"""Each array of a motion's file, with its number of dimensions and NumPy's codes of the types that it may have."""
+_OPTIONAL: dict[str, Any] = {
+    "start_s": 0.0,
+    "assumed": np.array([], str),
+    "capture": Capture.UNKNOWN.value,
+    "from_file": np.eye(3),
+    "tilt_doubt_deg": 0.0,
+}
+"""The arrays that a file may lack, and what they then are."""

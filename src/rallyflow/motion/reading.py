@@ -1,43 +1,52 @@
 """From a motion file, and what a sheet says about it, to a checked `Motion`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import compress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rallyflow.errors import InputError
-from rallyflow.motion.anatomy import check_handedness, check_proportions, has_hands, stature
+from rallyflow.motion.anatomy import check_depth, check_handedness, check_proportions, has_hands, stature
 from rallyflow.motion.coordinates import metres_per_unit, rotation_to_z_up
-from rallyflow.motion.formats.arrays import read_numpy
+from rallyflow.motion.formats.arrays import read_entries
 from rallyflow.motion.formats.bvh import read_bvh
 from rallyflow.motion.formats.c3d import read_c3d
-from rallyflow.motion.formats.recording import Recording, frame_rate, frames_between
+from rallyflow.motion.formats.contents import entries_of, entries_of_file
+from rallyflow.motion.formats.recording import Recording, frames_between
 from rallyflow.motion.formats.table import read_joint_table
 from rallyflow.motion.formats.trc import read_trc
 from rallyflow.motion.gaps import fill_gaps, interpolate, mark_missing
 from rallyflow.motion.markers import from_markers
 from rallyflow.motion.motion import Motion
 from rallyflow.motion.preconditions import check_pace, warn_outside_method
+from rallyflow.motion.settings import ARRAY_SUFFIXES
 from rallyflow.skeletons.identify import find_skeleton
 from rallyflow.skeletons.joints import CORE_JOINTS, part_of
 from rallyflow.skeletons.layouts import Skeleton
 from rallyflow.tables import WORKBOOK_SUFFIXES
 
 READERS: dict[str, Callable[[Path], Recording]] = {
-    ".npy": read_numpy,
-    ".npz": read_numpy,
     ".csv": read_joint_table,
     ".tsv": read_joint_table,
     ".bvh": read_bvh,
     ".trc": read_trc,
     ".c3d": read_c3d,
 }
-"""By the suffix of a file that may well be a motion."""
+"""By suffix, for the files that are not of arrays."""
+MOTION_SUFFIXES = (*ARRAY_SUFFIXES, *READERS)
+"""The suffixes of files that may well be motions."""
 OTHER_TABLE_SUFFIXES = (".txt", *WORKBOOK_SUFFIXES)
 """The other ways in which a spreadsheet saves a table. They are read where a sheet names one as a motion."""
+IN_MEMORY = Path("the array")
+"""What messages call a source that is no file."""
+
+Source = Path | ArrayLike | Mapping[Any, Any]
+"""A motion's file, or what a file of arrays may hold: an array, a tensor, or a model's dict of them."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +62,7 @@ class Declared:
 
 
 def read_motion(
-    path: Path,
+    source: Source,
     skeleton: str | Path | None = None,
     fps: float | None = None,
     units: str | float | None = None,
@@ -61,28 +70,34 @@ def read_motion(
     start: float | None = None,
     end: float | None = None,
     sample: int | None = None,
+    smpl_model: Path | None = None,
 ) -> Motion:
-    """A file's motion in metres with Z up, at the file's own rate, from `start` to `end` in seconds.
+    """A source's motion in metres with Z up, at its own rate, from `start` to `end` in seconds.
 
     `skeleton` is a layout's name or the path of a joint map. What is declared is checked against the body; what is
     not is found from the file, or refused if that leaves doubt. The poses themselves are never corrected.
-    `sample` counts the motions of a batch from 0.
+    `sample` counts the motions of a batch from 0, and `smpl_model` is the config's `smpl.model`.
     """
-    return to_motion(*find_joints(read_points(path, sample), skeleton), Declared(skeleton, fps, units, up, start, end))
+    recording = read_points(source, sample, smpl_model)
+    return to_motion(*find_joints(recording, skeleton), Declared(skeleton, fps, units, up, start, end))
 
 
-def read_points(path: Path, sample: int | None = None) -> Recording:
-    """The points of a file, as the reader of its kind gives them."""
-    suffix = path.suffix.lower()
-    if READERS.get(suffix) is read_numpy:
-        return read_numpy(path, sample)
+def read_points(source: Source, sample: int | None = None, smpl_model: Path | None = None) -> Recording:
+    """The points of a source, as the reader of its kind gives them."""
+    if not isinstance(source, Path):
+        return read_entries(IN_MEMORY, entries_of(source), sample, smpl_model)
+    suffix = source.suffix.lower()
+    if suffix in ARRAY_SUFFIXES:
+        return read_entries(source, entries_of_file(source), sample, smpl_model)
     if sample:
-        raise InputError(f"{path}: holds one motion, so it has no sample {sample}. Leave sample empty.")
+        raise InputError(f"{source}: holds one motion, so it has no sample {sample}. Leave sample empty.")
     if suffix in OTHER_TABLE_SUFFIXES:
-        return read_joint_table(path)
+        return read_joint_table(source)
     if suffix not in READERS:
-        raise InputError(f"{path}: is not a kind of motion file that can be read. Use one of: {', '.join(READERS)}.")
-    return READERS[suffix](path)
+        raise InputError(
+            f"{source}: is not a kind of motion file that can be read. Use one of: {', '.join(MOTION_SUFFIXES)}."
+        )
+    return READERS[suffix](source)
 
 
 def find_joints(recording: Recording, declared: str | Path | None) -> tuple[Recording, Skeleton]:
@@ -102,7 +117,7 @@ def skeleton_of(recording: Recording, declared: str | Path | None) -> Skeleton:
 def to_motion(recording: Recording, skeleton: Skeleton, declared: Declared) -> Motion:
     """The declared span of a recording, with its gaps filled, checked against a human body, in metres with Z up."""
     path = recording.path
-    fps = frame_rate(path, recording.fps, declared.fps or (None if recording.fps else recording.usual_fps))
+    fps = recording.rate(declared.fps)
     frames = frames_between(path, len(recording.points), fps, declared.start, declared.end, recording.first_frame)
     positions = skeleton.select(mark_missing(recording.points))
     motion = fill_gaps(path, Motion(skeleton.names, positions[frames], fps), frames.start)
@@ -111,6 +126,7 @@ def to_motion(recording: Recording, skeleton: Skeleton, declared: Declared) -> M
     if not has_hands(body):
         kept = [part_of(name) != "hand" for name in motion.joints]
         motion = Motion(tuple(compress(motion.joints, kept)), motion.positions[:, kept], fps)
+    check_depth(path, body)
     check_proportions(path, body, is_named=recording.names is not None)
     scale = metres_per_unit(path, stature(body), declared.units, recording.units)
     life_size = replace(body, positions=body.positions * scale)
@@ -118,7 +134,11 @@ def to_motion(recording: Recording, skeleton: Skeleton, declared: Declared) -> M
     check_handedness(path, body)
 
     motion = replace(
-        motion, positions=motion.positions @ rotation.T * scale, start_s=recording.start_s + frames.start / fps
+        motion,
+        positions=motion.positions @ rotation.T * scale,
+        start_s=recording.start_s + (recording.start_frame + frames.start) / fps,
+        capture=recording.capture,
+        from_file=rotation * scale,
     )
     check_pace(path, motion)
     warn_outside_method(motion)

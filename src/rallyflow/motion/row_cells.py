@@ -9,8 +9,14 @@ import numpy as np
 
 from rallyflow.errors import InputError
 from rallyflow.motion.anatomy import check_proportions, stature
+from rallyflow.motion.body_model import NoModelError
 from rallyflow.motion.coordinates import TYPICAL_HEIGHT_M, UP_AXES, metres_per_unit, rotation_to_z_up, unit_name
+from rallyflow.motion.formats.arrays import stated_rate
+from rallyflow.motion.formats.contents import entries_of_file
+from rallyflow.motion.formats.recording import Recording
 from rallyflow.motion.formats.shapes import batch_size
+from rallyflow.motion.formats.smpl import with_habits
+from rallyflow.motion.motion import Capture
 from rallyflow.motion.reading import body_of, find_joints, read_points
 from rallyflow.skeletons.layouts import SKELETONS
 
@@ -33,14 +39,20 @@ def describe_motion(path: Path, sample: int | None = None) -> dict[str, str | fl
     A file that names its joints needs no `skeleton`. A tilted frame gives `up` as "auto", which levels it.
     `mass` and `action` are there only if the file states a mass or a prompt, and `usual_fps` if its kind has one.
     """
-    recording = read_points(path, sample)
+    try:
+        recording = read_points(path, sample)
+    except NoModelError:
+        arrays = entries_of_file(path)[sample or 0]  # The cells do not wait for the model.
+        recording = with_habits(Recording(path, np.empty((0, 0, 3)), fps=stated_rate(path, arrays)), arrays)
     cells: dict[str, str | float | None] = {"skeleton": None, "fps": recording.fps, "units": None, "up": None}
-    if recording.usual_fps and not recording.fps:
+    if recording.usual_fps and not recording.fps and recording.capture is not Capture.ONE_CAMERA:
         cells["usual_fps"] = recording.usual_fps
     if recording.mass and BELIEVED_MASSES_KG[0] <= recording.mass <= BELIEVED_MASSES_KG[1]:
         cells["mass"] = f"{recording.mass:.4g}"
     if prompt := "".join(filter(str.isprintable, " ".join((recording.prompt or "").split())))[:MAX_PROMPT]:
         cells["action"] = prompt
+    if not recording.points.size:
+        return cells
     with suppress(InputError):
         recording, skeleton = find_joints(recording, None)
         cells["skeleton"] = next((name for name, layout in SKELETONS.items() if layout is skeleton), None)

@@ -1,4 +1,6 @@
-"""What a user can set of the cleaning of a motion."""
+"""What a user can set of the reading and the cleaning of a motion."""
+
+from pathlib import Path
 
 from pydantic import Field
 
@@ -6,9 +8,28 @@ from rallyflow.settings import Settings
 
 FPS = 25.0
 """The rate of a cleaned motion, and so of every score that counts frames."""
+ARRAY_SUFFIXES = (".npy", ".npz", ".pkl", ".pickle", ".joblib", ".pt", ".pth")
+"""The files of arrays. Only they can hold a batch of motions, or SMPL parameters."""
 
 
 class CleaningSettings(Settings):
     median_frames: int = Field(default=3, ge=1, le=25)
     """Width of the median filter at 25 fps; an even width is widened by one. 3 removes one-frame spikes. The
     paper's 15 lasts longer than a step, and so flattens the swing of a walking foot."""
+
+
+class SmplSettings(Settings):
+    model: str | None = None
+    """Your own SMPL, SMPL+H or SMPL-X model, for motions that are given as its parameters: a file, or a folder with
+    one for each gender."""
+
+
+def model_files(model: Path) -> list[Path]:
+    """The files that `smpl.model` stands for: itself, or those in its folder, at any depth, that may be models.
+
+    SMPL-X comes both as .npz and as a far larger .pkl, which is then left out.
+    """
+    if model.is_file():
+        return [model]
+    files = {file for file in model.glob("**/*") if file.suffix in (".pkl", ".npz") and not file.name.startswith(".")}
+    return sorted(file for file in files if file.suffix == ".npz" or file.with_suffix(".npz") not in files)

@@ -10,7 +10,7 @@ import mujoco
 import numpy as np
 
 from rallyflow.files import read_arrays
-from rallyflow.motion.motion import FORMAT_KEY, FORMAT_VERSION, Motion
+from rallyflow.motion.motion import Motion
 from rallyflow.physics.body import FEET, POINTS, SEGMENTS
 from rallyflow.physics.kinematics import forward_kinematics, motor_columns, pose_columns
 from rallyflow.physics.reference import Reference
@@ -57,8 +57,7 @@ class Simulation:
     def save(self, path: Path) -> None:
         """Write an .npz file that is also a motion file, which a sheet can name."""
         arrays: dict[str, Any] = {name: value for name, value in vars(self).items() if name != "motion"}
-        arrays |= vars(self.motion) | {FORMAT_KEY: FORMAT_VERSION}
-        np.savez(path, **arrays)
+        np.savez(path, **arrays | self.motion.arrays())
 
     @classmethod
     def load(cls, path: Path) -> "Simulation":

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from rallyflow.errors import InputError, check_unused, suggest, warn
 from rallyflow.files import read_text
+from rallyflow.motion.settings import ARRAY_SUFFIXES
 from rallyflow.sheets.rows import ClipRow, MotionRow, PredictionRow, SheetRow, own_annotations, sample_id
 from rallyflow.tables import MISSING, Row, read_table
 from rallyflow.video.chapters import chapters_of
@@ -173,7 +174,7 @@ def _end_at_listed_chapters(study: Path, sheets: Sheets) -> None:
 def _split_batches(study: Path, sheets: Sheets) -> None:
     """Put a row for each sample in the place of a row that names a whole batch."""
     unsplit = [row for row in sheets.motions.values() if row.source == "path" and row.sample is None]
-    candidates = [row for row in unsplit if str(row.path).lower().endswith((".npy", ".npz"))]
+    candidates = [row for row in unsplit if str(row.path).lower().endswith(ARRAY_SUFFIXES)]
     if not candidates:
         return
     from rallyflow.motion.formats.shapes import batch_size  # Here, so that other sheets are read without NumPy.

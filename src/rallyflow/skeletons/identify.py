@@ -3,20 +3,20 @@
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from rallyflow.errors import InputError, suggest, warn
+from rallyflow.errors import InputError, quoted, suggest, warn
 from rallyflow.skeletons.joint_maps import LAYOUT_KEY, read_joint_map
 from rallyflow.skeletons.joints import SIDES, lacking_limbs
-from rallyflow.skeletons.layouts import SKELETONS, Skeleton
+from rallyflow.skeletons.layouts import SKELETONS, Skeleton, layouts_for
 from rallyflow.skeletons.spelling import Points, sided, subjects
 
 PAIRED_ALIASES = {
     "hip": ("upleg", "upperleg", "thigh", "hjc", "hip", "femur"),
-    "knee": ("knee", "kjc", "lowerleg", "lowleg", "shin", "calf", "leg", "tibia"),
+    "knee": ("knee", "kjc", "lowerleg", "lowleg", "shin", "calf", "leg", "tibia", "shank"),
     "ankle": ("ankle", "ajc", "foot"),
     "heel": ("heel",),
     "toe": ("toebase", "ball", "toe", "toes", "toe0", "bigtoe", "footindex", "foot", "footend", "ankleend"),
-    "shoulder": ("upperarm", "uparm", "arm", "shldr", "shldrbend", "sjc", "shoulder", "humerus"),
-    "elbow": ("elbow", "ejc", "forearm", "forearmbend", "lowerarm", "lowarm", "radius"),
+    "shoulder": ("upperarm", "uparm", "arm", "shldr", "shldrbend", "sjc", "shoulder", "humerus", "uarm"),
+    "elbow": ("elbow", "ejc", "forearm", "forearmbend", "lowerarm", "lowarm", "radius", "larm", "farm"),
     "wrist": ("wrist", "wjc", "hand"),
     "hand": ("handmiddle1", "middle1", "middle01", "mid1", "finger2", "handindex1", "hand", "wristend", "handend"),
 }
@@ -28,8 +28,6 @@ UNPAIRED_ALIASES = {
     "nose": (("nose",),),
 }
 """Best first; a pair is averaged. Rigs put their pelvis, spine and neck anywhere, so those names are not used."""
-SMPL_SIZES = (52, 55)
-"""The joints of SMPL+H and of SMPL-X."""
 
 
 def find_skeleton(
@@ -51,12 +49,12 @@ def find_skeleton(
     for joints in ({} if layout else mapped, named | mapped if named else {}):
         if not lacking_limbs(joints):
             return Skeleton(size, joints)
-    fitting = {name: skeleton.overridden(mapped) for name, skeleton in SKELETONS.items() if skeleton.size == size}
+    fitting = {name: skeleton.overridden(mapped) for name, skeleton in layouts_for(size).items()}
     if layout in fitting:
         return fitting[str(layout)]
     if layout is None and not named:
         bodies = list(filter(is_body, fitting.values())) if len(fitting) > 1 else list(fitting.values())
-        if len(bodies) == 1:
+        if bodies and all(body == bodies[0] for body in bodies):
             return bodies[0]
     if isinstance(declared, Path) and layout is None:
         or_layout = "" if named or not fitting else f", or the line '{LAYOUT_KEY}: {' or '.join(fitting)}'"
@@ -67,11 +65,14 @@ def find_skeleton(
             f"{path}: no point is named as {', '.join(lacking_limbs(named))}. "
             "Add what is missing, or set skeleton to a YAML joint map that says which points those are."
         )
+    cure = f"Set skeleton to {' or '.join([*fitting, 'a YAML joint map'])}"
+    if names and not layout and not fitting:
+        raise InputError(
+            f"{path}: the names of its {size} points ({quoted(names)}) are not known. "
+            f"{cure} that says which of them make each joint, such as 'left_knee: [{names[0]:.40}, {names[-1]:.40}]'."
+        )
     cause = f", but {layout} has {SKELETONS[layout].size}" if layout else ", which does not tell their order"
-    cure = f"Set skeleton to {' or '.join([*fitting, 'a YAML joint map'])}."
-    if size in SMPL_SIZES:
-        cure += " If they are rotations, see 'SMPL parameters' in docs/motions.md."
-    raise InputError(f"{path}: has {size} joints{cause}. {cure}")
+    raise InputError(f"{path}: has {size} joints{cause}. {cure}.")
 
 
 def match_names(names: Sequence[str]) -> Points:

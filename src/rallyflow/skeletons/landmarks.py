@@ -31,11 +31,11 @@ PAIRED_LANDMARKS = {
     "second_metatarsal": "mt2 fm2 smh toe",
     "fifth_metatarsal": "mt5 5meta meta5 p5mt fm5 vmh toelat toeout",
     "toe_tip": "toetip hallux hlx",
-    "acromion": "acromion acromium acr sho sae caj shouldertop shoulder sh",
+    "acromion": "acromion acromium acr sho sae caj saj shouldertop shoulder sh",
     "lateral_elbow": "elbowlat latelbow lelbow elbowout lel hle elb elbow",
     "medial_elbow": "elbowmed medelbow melbow elbowin mel hme melb",
     "radial_wrist": "wristradius faradius wristlat lwrist wristin wra rsp rad",
-    "ulnar_wrist": "wristulna faulna wristmed mwrist wristout wrb usp uln",
+    "ulnar_wrist": "wristulna faulna wristmed mwrist wristout wrb usp uhe uln",
     "dorsal_wrist": "wrist wri wr",
     "knuckle": "fin finger hm2 hand handout",
 }
@@ -47,20 +47,35 @@ CLUSTERS = {
 """Markers anywhere on a segment, which show how it moves."""
 UNPAIRED_LANDMARKS = {
     "sacrum": "sacr vsacral sacrum sacral s2",
-    "skull": "lfhd+rfhd+lbhd+rbhd lfhd+rbhd rfhd+lbhd lear+rear tophead headtop ltemple+rtemple lhead+rhead head",
+    "skull": "lfhd+rfhd+lbhd+rbhd lhdf+rhdf+lhdb+rhdb lfhd+rbhd rfhd+lbhd lear+rear tophead headtop ltemple+rtemple "
+    "lhead+rhead head",
 }
 """Best first. Points joined by + are averaged."""
 
 
 def match_landmarks(names: Sequence[str]) -> Points:
-    """The indices of the markers on each landmark; empty unless there are markers on the pelvis, as in a marker set."""
-    found = subjects(names, [*sided("left", PAIRED_LANDMARKS["asis"].split()), "waistlfront"], _match)
-    return first_person(names, found) if "left_asis" in found[0] and "right_asis" in found[0] else {}
+    """The indices of the markers on each landmark whose name is known."""
+    return first_person(names, _subjects(names))
+
+
+def has_pelvis_markers(names: Sequence[str]) -> bool:
+    """Whether both anterior iliac spines are among these names, as in a marker set and in no skeleton."""
+    return {"left_asis", "right_asis"} <= _subjects(names)[0].keys()
+
+
+def are_computed(names: Sequence[str]) -> list[bool]:
+    """Whether each point is one of the four by which Plug-in Gait stores a segment's axes, such as PELO and PELA."""
+    every = set(names)
+    return [name in (four := {name[:-1] + axis for axis in "OALP"}) and four <= every for name in names]
+
+
+def _subjects(names: Sequence[str]) -> list[Points]:
+    anchors = [alias for part in ("asis", "lateral_knee") for alias in PAIRED_LANDMARKS[part].split()]
+    return subjects(names, [*sided("left", anchors), "waistlfront"], _match)
 
 
 def _match(indices: Mapping[str, int]) -> Points:
-    # OptiTrack has WaistLFront, and OpenCap r.ASIS_study.
-    indices = {re.sub(r"^waist([lr])", r"\1waist", name).removesuffix("study"): i for name, i in indices.items()}
+    indices = {re.sub(r"^waist([lr])", r"\1waist", name): i for name, i in indices.items()}  # OptiTrack's WaistLFront.
     found: Points = {}
     for side in SIDES:
         for landmark, aliases in PAIRED_LANDMARKS.items():

@@ -86,3 +86,18 @@ SKELETONS = {
     ),
 }
 # fmt: on
+
+LONGER_SIZES = {
+    "smpl22": (45, 52, 55, 73, 127, 144),
+    "smpl24": (45,),
+    "blazepose33": (75, 543, 553),
+    "coco23": (133,),
+}
+"""The numbers of points in files that begin with a layout, and go on with hands, face or landmarks: those of the smplx
+package, of MediaPipe Holistic and FreeMoCap, and of COCO-WholeBody."""
+
+
+def layouts_for(size: int) -> dict[str, Skeleton]:
+    """By name, the layouts that a file with this many points may have."""
+    longer = {name: Skeleton(size, SKELETONS[name].joints) for name, sizes in LONGER_SIZES.items() if size in sizes}
+    return {name: skeleton for name, skeleton in SKELETONS.items() if skeleton.size == size} | longer

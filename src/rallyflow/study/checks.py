@@ -84,7 +84,8 @@ def check_rows(study: Study) -> dict[str, str]:
         check(partial(_check_weights, *weights), weights, weights)
     for row, place in study.sheets.places.items():
         try:
-            check(partial(_check_row, study, row), row, row.files.values())
+            models = study.smpl_files if isinstance(row, MotionRow) else []
+            check(partial(_check_row, study, row), row, [*row.files.values(), *models])
         except InputError as error:
             faults[place] = str(error)
     CHECKED.write_text(json.dumps(passed))
@@ -116,7 +117,7 @@ def _check_row(study: Study, row: SheetRow) -> None:
     if isinstance(row, ClipRow):
         _check_clip(row, files)
     elif isinstance(row, MotionRow):
-        _check_motion(row, files)
+        _check_motion(row, files, study.config.smpl.model)
     elif isinstance(row, PredictionRow) and files:
         parse_events(files["path"], study.sheets.clips[row.clip].names)
 
@@ -145,7 +146,7 @@ def _check_clip(clip: ClipRow, files: dict[str, Path]) -> None:
             check_annotations(annotations, extent.clock_for(annotations), extent)
 
 
-def _check_motion(motion: MotionRow, files: dict[str, Path]) -> None:
+def _check_motion(motion: MotionRow, files: dict[str, Path], smpl_model: str | None) -> None:
     from rallyflow.motion.calibrated import check_views
     from rallyflow.motion.cameras import read_rigs
     from rallyflow.motion.reading import read_motion
@@ -156,4 +157,4 @@ def _check_motion(motion: MotionRow, files: dict[str, Path]) -> None:
     elif motion.cameras:
         read_rigs(files["cameras"])
     if motion.source == "path" and "path" in files:
-        read_motion(files["path"], **declared)
+        read_motion(files["path"], **declared, smpl_model=Path(smpl_model) if smpl_model else None)

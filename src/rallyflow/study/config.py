@@ -14,7 +14,7 @@ from rallyflow.errors import InputError, explain
 from rallyflow.evaluation.settings import MatchSettings
 from rallyflow.events.systems.registry import SYSTEMS, section_of
 from rallyflow.files import read_yaml
-from rallyflow.motion.settings import CleaningSettings
+from rallyflow.motion.settings import CleaningSettings, SmplSettings
 from rallyflow.physics.settings import PhysicsSettings
 from rallyflow.players.settings import PlayerSettings
 from rallyflow.settings import Settings
@@ -45,6 +45,7 @@ class _FixedSections(Settings):
     events: EventSettings = EventSettings()
     matching: MatchSettings = MatchSettings()
     court: CourtSettings = CourtSettings()
+    smpl: SmplSettings = SmplSettings()
     cleaning: CleaningSettings = CleaningSettings()
     physics: PhysicsSettings = PhysicsSettings()
 
@@ -75,8 +76,9 @@ def read_config(study: Path, overrides: Mapping[str, Any], already_read: Iterabl
     except ValidationError as error:
         raise InputError(f"{path}{' or the command line' if overrides else ''}: {explain(error)}") from error
     for section, settings in config:
-        if (weights := getattr(settings, "weights", None)) and not (study / weights).exists():
-            raise InputError(f"{path}: {section}.weights is '{weights}', which does not exist. Mend the path.")
+        key = "model" if section == "smpl" else "weights"
+        if (file := getattr(settings, key, None)) and not (study / file).exists():
+            raise InputError(f"{path}: {section}.{key} is '{file}', which does not exist. Mend the path.")
     return config
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from rallyflow.motion.settings import ARRAY_SUFFIXES
 from rallyflow.physics.presets import cleaning_for, expected_cpu_seconds
 from rallyflow.sheets.rows import MotionRow
 from rallyflow.study.outputs import Output
@@ -53,6 +54,14 @@ class Motions:
         """Errors in pixels need a ground truth, and cameras from either row."""
         named = (self.rows[wildcards["motion"]].cameras or truth.cameras for truth in self._truth(wildcards))
         return as_input(next(named, None))
+
+    def smpl_model(self, wildcards: Wildcards) -> str | None:
+        """A param: the user's body model, for a file of a kind that may hold its parameters."""
+        is_arrays = str(self.rows[wildcards["motion"]].path).lower().endswith(ARRAY_SUFFIXES)
+        return self.study.config.smpl.model if is_arrays else None
+
+    def smpl_files(self, wildcards: Wildcards) -> list[str]:
+        return self.study.smpl_files if self.smpl_model(wildcards) else []
 
     def labels(self, wildcards: Wildcards) -> list[dict[str, str | None]]:
         return [{"motion": row.motion, "method": row.method, "action": row.action} for row in self.study.motions]

@@ -132,6 +132,8 @@ class Snapshot:
             return short_hash(repr((record.digest, record.warnings)).encode())
         if name in ("video", "videos"):
             return sampled_digest(path)
+        if name == "smpl_model":
+            return f"{path.parent.name}/{path.name} {_model_digest(path.absolute(), path.stat().st_ctime_ns)}"
         if path.parts[0] == RESULTS.name or name in ("weights", "checkpoint"):
             return self._digest(path)
         return f"{path.name} {file_digest(path)}"
@@ -143,6 +145,12 @@ def short_hash(content: bytes) -> str:
 
 def result_digest(path: Path) -> str:
     return sampled_digest(path) if path.suffix in SAMPLED_SUFFIXES else file_digest(path)
+
+
+@cache
+def _model_digest(path: Path, version: int) -> str:
+    """Kept while the file's `version` stays: a body model is large, and an input of every task of a batch."""
+    return result_digest(path)
 
 
 def file_digest(path: Path) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from rallyflow.ball.sidecar import is_sidecar
+from rallyflow.motion.settings import model_files
 from rallyflow.players.files import has_poses
 from rallyflow.sheets.reading import Sheets
 from rallyflow.sheets.rows import ClipRow, MotionRow
@@ -40,6 +41,11 @@ class Study:
         """By clip, the file of poses that it brings: that of its `poses` cell, or a replay fixture as its track."""
         fixtures = {clip.clip: clip.track for clip in self.clips if clip.track and has_poses(Path(clip.track))}
         return fixtures | {clip.clip: clip.poses for clip in self.clips if clip.poses}
+
+    @cached_property
+    def smpl_files(self) -> list[str]:
+        """The files of the user's body model."""
+        return [str(file) for file in model_files(Path(model))] if (model := self.config.smpl.model) else []
 
     def row(self, wildcards: Wildcards) -> ClipRow | MotionRow:
         motion = wildcards.get("motion")

@@ -1,15 +1,17 @@
-"""NumPy files of joint positions or HumanML3D's features, for one motion or for a generator's batch."""
+"""Arrays of joint positions, HumanML3D's features or SMPL parameters, for one motion or for a model's batch."""
 
-from functools import lru_cache
+from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from rallyflow.errors import InputError, check_unused
-from rallyflow.files import read_arrays
-from rallyflow.motion.formats import humanml3d
-from rallyflow.motion.formats.recording import Recording, check_magnitude
-from rallyflow.motion.formats.shapes import as_batch, is_numeric, outline, positions_key, refuse_smpl_parameters
+from rallyflow.motion.body_model import joints_from_parameters
+from rallyflow.motion.formats import humanml3d, smpl
+from rallyflow.motion.formats.contents import Arrays
+from rallyflow.motion.formats.recording import MAX_FPS, MAX_HOURS, Recording, check_magnitude, order_by_frame
+from rallyflow.motion.formats.shapes import as_batch, check_batch_size, is_numeric, positions_key
 from rallyflow.motion.motion import FORMAT_KEY, Motion
 from rallyflow.skeletons.joints import CORE_JOINTS
 
@@ -17,34 +19,72 @@ RATE_KEYS = ("fps", "frame_rate", "framerate", "mocap_framerate", "mocap_frame_r
 """The names of an array that holds the frames per second, in any letter case. The last two are AMASS's."""
 BATCH_KEYS = ("lengths", "text", "num_samples", "num_repetitions")
 """What the Motion Diffusion Model (MDM) saves beside a batch: each sample's frames and prompt, and two counts."""
+FRAMES_KEY = "frame_ids"
+"""Where WHAM and VIBE number the frames of the video in which they found the person."""
+RATE_DECIMALS = 3
+"""AMASS has rates such as 120.00005."""
 
 
-def read_numpy(path: Path, sample: int | None = None) -> Recording:
-    """The points of an .npy or .npz file, or of one sample of it, with the rate and names where it has them."""
-    arrays = _load(path) if sample is None else dict(_load_batch(path.absolute(), _version(path)))
+def read_entries(path: Path, entries: list[Arrays], sample: int | None, smpl_model: Path | None) -> Recording:
+    """The points of one motion among `contents.entries_of` a source, with the rate and names where it has them."""
+    if check_batch_size(path, len(entries)) > 1:
+        entries, sample = [entries[_chosen(path, sample, len(entries))]], None
+    arrays = dict(entries[0])
     if FORMAT_KEY in arrays:
-        return _read_ours(path)
-    batch = as_batch(path, arrays.pop(positions_key(path, arrays)))
-    if (sample is None and len(batch) > 1) or not 0 <= (sample or 0) < len(batch):
-        raise InputError(f"{path}: holds {len(batch)} motions. Set sample to one of 0 to {len(batch) - 1}.")
-    facts = {key: np.ravel(arrays.pop(key)) for key in BATCH_KEYS if key in arrays}
-    frames = batch[sample or 0, : _length(path, facts.get("lengths"), batch.shape, sample or 0)].astype(float)
+        return _read_ours(path, arrays)
+    if key := positions_key(path, arrays):
+        recording = _read_positions(path, arrays.pop(key), arrays, sample)
+    else:
+        _chosen(path, sample, 1)
+        points = joints_from_parameters(path, smpl.read_parameters(path, arrays), smpl_model)
+        recording = Recording(path, points, fps=stated_rate(path, arrays), units=1.0)
+    return _on_video_frames(smpl.with_habits(recording, arrays), arrays)
+
+
+def _read_positions(path: Path, positions: np.ndarray, others: Arrays, sample: int | None) -> Recording:
+    batch = as_batch(path, positions)
+    sample = _chosen(path, sample, len(batch))
+    facts = {key: np.ravel(others[key]) for key in BATCH_KEYS if key in others}
+    frames = batch[sample, : _length(path, facts.get("lengths"), batch.shape, sample)].astype(float)
     if len(batch) > 1:
         frames = _without_padding(frames)
     check_magnitude(path, frames)
     is_features = frames.ndim == 2
     points = humanml3d.joints_from_features(path, frames) if is_features else frames
-    names, fps = read_names_and_rate(path, arrays, points.shape[1], known=BATCH_KEYS[:1] if len(batch) > 1 else ())
+    known = [
+        *facts,
+        *(key for key, array in others.items() if not array.size),
+        *{FRAMES_KEY} & set(others),
+        *(BATCH_KEYS[:1] if len(batch) > 1 else ()),
+    ]
+    names, fps = read_names_and_rate(path, others, points.shape[1], known)
     prompts = as_text(facts["text"]) if len(facts.get("text", ())) == len(batch) else None
+    is_humanml3d = is_features or (len(facts) == len(BATCH_KEYS) and points.shape[1] == smpl.BODY_JOINTS)
     return Recording(
         path,
         points,
         names,
         fps,
-        usual_fps=humanml3d.FPS if is_features else None,
-        usual_up="y" if is_features or len(batch) > 1 else None,
-        prompt=prompts[sample or 0] if prompts else None,
+        usual_fps=humanml3d.FPS if is_humanml3d else None,
+        usual_up="y" if is_humanml3d or len(batch) > 1 else None,
+        prompt=prompts[sample] if prompts else None,
     )
+
+
+def _chosen(path: Path, sample: int | None, size: int) -> int:
+    if (sample is None and size > 1) or not 0 <= (sample or 0) < size:
+        raise InputError(f"{path}: holds {size} motions. Set sample to one of 0 to {size - 1}.")
+    return sample or 0
+
+
+def _on_video_frames(recording: Recording, arrays: Arrays) -> Recording:
+    """The recording on the clock of its video, with a gap wherever a tracker lost the person."""
+    numbers = arrays.get(FRAMES_KEY, np.empty(0))
+    is_usable = numbers.dtype.kind in "iu" and numbers.shape == recording.points.shape[:1]
+    if not is_usable or not 0 <= numbers.min() < MAX_HOURS * 3600 * MAX_FPS:
+        return recording
+    points = order_by_frame(recording.path, numbers, recording.points)
+    return replace(recording, points=points, start_frame=int(numbers.min()))
 
 
 def as_points(path: Path, array: np.ndarray) -> np.ndarray:
@@ -54,19 +94,26 @@ def as_points(path: Path, array: np.ndarray) -> np.ndarray:
 
 
 def read_names_and_rate(
-    path: Path, others: dict[str, np.ndarray], size: int, known: tuple[str, ...] = ()
+    path: Path, others: Arrays, size: int, known: Collection[str] = ()
 ) -> tuple[tuple[str, ...] | None, float | None]:
     """The names of `size` points and the frames per second, from the arrays beside the poses; None where absent.
 
     Any array that is neither is reported. `known` are other optional arrays, whose names it may be a slip for.
     """
-    texts = [key for key, array in others.items() if array.dtype.kind in "US" and array.shape == (size,)][:1]
-    rates = {key: _rate(path, key, array) for key, array in others.items() if key.lower() in RATE_KEYS}
+    texts = [key for key, array in others.items() if array.dtype.kind in "US" and array.shape == (size,)]
+    texts = [key for key in texts if key not in known][:1]
+    fps, rates = stated_rate(path, others), [key for key in others if key.lower() in RATE_KEYS]
+    check_unused(path, others, [*texts, *(rates or ["fps"]), *known], kind="array")
+    return (as_text(others[texts[0]]) if texts else None), fps
+
+
+def stated_rate(path: Path, arrays: Arrays) -> float | None:
+    """The frames per second, if one of the arrays gives them."""
+    rates = {key: _rate(path, key, array) for key, array in arrays.items() if key.lower() in RATE_KEYS}
     if len(set(rates.values())) > 1:
         stated = " and ".join(f"{key} is {fps:g}" for key, fps in rates.items())
         raise InputError(f"{path}: states two rates: {stated}. Keep the rate of these frames.")
-    check_unused(path, others, [*texts, *(rates or ["fps"]), *known], kind="array")
-    return (as_text(others[texts[0]]) if texts else None), next(iter(rates.values()), None)
+    return next(iter(rates.values()), None)
 
 
 def as_text(array: np.ndarray) -> tuple[str, ...]:
@@ -78,46 +125,18 @@ def as_text(array: np.ndarray) -> tuple[str, ...]:
 def _rate(path: Path, key: str, array: np.ndarray) -> float:
     try:
         [fps] = set(as_text(array)) if not is_numeric(array) else np.unique(array)
-        return float(fps)
+        return round(float(fps), RATE_DECIMALS)
     except ValueError:
         raise InputError(f"{path}: the array '{key}' is not one number. Save the frames per second in it.") from None
 
 
-def _read_ours(path: Path) -> Recording:
-    motion = Motion.load(path)
+def _read_ours(path: Path, arrays: Arrays) -> Recording:
+    motion = Motion.from_arrays(path, arrays)
     points = as_points(path, motion.positions)
     if not set(CORE_JOINTS) <= set(motion.joints) or len(motion.joints) != points.shape[1]:
         raise InputError(f"{path}: does not name every joint of a rallyflow motion. Make it again.")
-    return Recording(path, points, motion.joints, motion.fps, units=1.0, up="z", is_ours=True, start_s=motion.start_s)
-
-
-def _load(path: Path) -> dict[str, np.ndarray]:
-    """The file's arrays. A pickle is refused with the line that converts its kind."""
-    shapes = outline(path)
-    pickled = [key for key, array in shapes.items() if array.dtype.hasobject]
-    if pickled and (list(shapes) != ["array"] or not shapes["array"].ndim):
-        refuse_smpl_parameters(path, shapes)
-        opened = f"numpy.load({str(path)!r}, allow_pickle=True)"
-        if list(shapes) == ["array"]:
-            plain = f"{{k: v for k, v in {opened}.item().items() if numpy.asarray(v).dtype != object}}"
-        else:
-            plain = f"{{k: v.tolist() for k, v in {opened}.items() if v.ndim or v.dtype != object}}"
-        raise InputError(
-            f"{path}: is pickled, as MDM's results.npy is, and opening a pickle can run code. If you trust it, "
-            f"convert it with: numpy.savez('plain.npz', **{plain})"
-        )
-    return read_arrays(path)
-
-
-def _version(path: Path) -> tuple[int, ...]:
-    status = path.stat() if path.is_file() else None
-    return (status.st_ino, status.st_size, status.st_ctime_ns) if status else ()
-
-
-@lru_cache(maxsize=1)
-def _load_batch(path: Path, version: tuple[int, ...]) -> dict[str, np.ndarray]:
-    """Kept while the file's `version` stays, since every row of a batch is checked in turn."""
-    return _load(path)
+    recording = Recording(path, points, motion.joints, motion.fps, units=1.0, up="z", is_ours=True)
+    return replace(recording, start_s=motion.start_s, capture=motion.capture)
 
 
 def _length(path: Path, lengths: np.ndarray | None, shape: tuple[int, ...], sample: int) -> int:

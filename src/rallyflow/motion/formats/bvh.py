@@ -3,6 +3,7 @@
 import re
 import tempfile
 from collections.abc import Iterator
+from decimal import Decimal
 from itertools import accumulate
 from pathlib import Path
 
@@ -22,8 +23,10 @@ CMU_JOINTS = {"LHipJoint", "RHipJoint", "LowerBack"}
 """The joints that give away a conversion of the CMU database."""
 CMU_UNIT_M = 0.0254 / 0.45
 """Such conversions keep its unit of 1/0.45 inch."""
-RATE_ROUNDING = 2e-4
-"""The share by which a whole rate is off when its frame time is written to six decimals. 29.97 is 1e-3 from 30."""
+USUAL_RATES = (10, 12, 15, 20, 24, 25, 30, 40, 48, 50, 60, 72, 80, 90, 100, 120, 150, 180, 200, 240, 250, 300, 360, 480)
+"""Frames per second that a rounded frame time is likelier to mean than its own inverse."""
+ROUNDING_SHARES = (2e-4, 0.12)
+"""The least and the most by which a frame time is taken to be off: as in 32 bits or six decimals, and as 0.03 is."""
 REST_POSE_JUMP = 10.0
 """A first frame this many times further from the second than the next frames are from each other is a rest pose."""
 REST_POSE_SHARE = 0.03
@@ -50,10 +53,12 @@ def read_bvh(path: Path) -> Recording:
     names, paths = zip(*_forward_kinematics(header.Root, iter(values.T), origin, np.eye(3)[None]), strict=True)
     points = np.stack(paths, axis=1)
     units = CMU_UNIT_M if CMU_JOINTS.issubset(names) else None
-    fps = _rate(header.FrameTime)
+    fps, bounds = _rate(frame_time.split()[0])
     is_angle = [index >= len(header.Root.Channels) and "rotation" in name for index, name in enumerate(channels)]
     first_frame = _frames_at_rest(points, values[:, is_angle], fps)
-    return Recording(path, points, names, fps, units, first_frame=first_frame, usual_up="y")
+    return Recording(
+        path, points, names, fps, units, first_frame=first_frame, usual_up="y", frame_time=bounds, is_rig=True
+    )
 
 
 def _read_header(path: Path, text: str) -> bvhio.BvhContainer:
@@ -130,10 +135,19 @@ def _forward_kinematics(
         yield f"{joint.Name}_end", position + orientation @ np.array(joint.EndSite, dtype=float)
 
 
-def _rate(frame_time: float) -> float:
-    """Frames per second. A frame time of 0.008333 means 120, while 0.033367 stays 29.97."""
-    fps = 1 / frame_time if frame_time > 0 else 0.0
-    return float(round(fps)) if fps < 2 * MAX_FPS and abs(fps - round(fps)) < RATE_ROUNDING * fps else fps
+def _rate(frame_time: str) -> tuple[float, tuple[float, float]]:
+    """Frames per second, and the frame times that round to this one. 0.008 means 120, while 0.033367 stays 29.97."""
+    seconds = float(frame_time)
+    fps = 1 / seconds if seconds > 0 else 0.0
+    if not 0 < fps < 2 * MAX_FPS:
+        return fps, (seconds, seconds)
+    last_place = 10.0 ** int(Decimal(frame_time).as_tuple().exponent)
+    slack = float(np.clip(last_place, *seconds * np.array(ROUNDING_SHARES)))
+    rates = (*sorted(USUAL_RATES, key=lambda rate: abs(rate - fps)), max(round(fps), 1))
+    return next((float(rate) for rate in rates if abs(1 / rate - seconds) < slack), fps), (
+        seconds - slack,
+        seconds + slack,
+    )
 
 
 def _frames_at_rest(points: np.ndarray, angles: np.ndarray, fps: float) -> int:

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from rallyflow.errors import InputError
+from rallyflow.errors import InputError, warn
+from rallyflow.motion.motion import Capture
 
 MIN_FPS = 5.0
 """Slower cannot show a step."""
@@ -42,21 +43,39 @@ class Recording:
     """Frames before this one are no part of the motion."""
     is_ours: bool = False
     """Whether `names` are our own joints, as in a file that rallyflow wrote."""
+    is_rig: bool = False
+    """Whether the points are surely a skeleton's joints, and so no markers."""
     usual_fps: float | None = None
     """The rate of most files of this kind, for one whose rate nobody states."""
     usual_up: str | None = None
     """The up axis of most files of this kind. It decides only for a body that does not stand."""
     start_s: float = 0.0
     """The time of frame 0 on the file's own clock."""
+    start_frame: int = 0
+    """The number of frame 0 on that clock, in a file that counts frames and gives no times."""
+    frame_time: tuple[float, float] | None = None
+    """The least and the greatest seconds between frames that the file's rounding of them allows."""
     mass: float | None = None
     """Kilograms."""
     prompt: str | None = None
     """The text from which a model generated the motion."""
+    capture: Capture = Capture.UNKNOWN
 
     def __post_init__(self) -> None:
         check_magnitude(self.path, self.points)
         if self.fps is not None:
             frame_rate(self.path, self.fps, None)
+
+    def rate(self, declared: float | None) -> float:
+        """The frames per second, by the file, or else the sheet, or else what is usual for the kind of file."""
+        if declared and self.fps and self.frame_time and self.frame_time[0] < 1 / declared < self.frame_time[1]:
+            is_same = abs(declared - self.fps) <= RATE_TOLERANCE * self.fps
+            return frame_rate(self.path, self.fps if is_same else declared, None)
+        if declared or self.fps:
+            return frame_rate(self.path, self.fps, declared)
+        if self.usual_fps and self.capture is Capture.ONE_CAMERA:
+            warn(f"{self.path.name} does not say its video's rate, which is taken as {self.usual_fps:g}. Set fps.")
+        return frame_rate(self.path, self.usual_fps, None)
 
 
 def check_magnitude(path: Path, values: np.ndarray) -> None:

@@ -1,4 +1,4 @@
-"""Which array of a NumPy file holds the motion, and what its axes are. Only shapes are needed, so nothing is loaded."""
+"""Which of a file's arrays holds the motion, and what its axes are. A NumPy file's headers are enough to tell."""
 
 import math
 import zipfile
@@ -8,40 +8,35 @@ from pathlib import Path
 from typing import IO
 
 import numpy as np
-from numpy.lib import format as npy
 
 from rallyflow.errors import InputError, quoted
-from rallyflow.motion.formats import humanml3d
+from rallyflow.files import read_array_header
+from rallyflow.motion.formats import humanml3d, smpl
+from rallyflow.motion.formats.contents import entries_of_file
+from rallyflow.motion.settings import ARRAY_SUFFIXES
 from rallyflow.skeletons.joints import LIMB_JOINTS
+from rallyflow.skeletons.layouts import layouts_for
 
-SMPL_KEYS = {"betas", "global_orient", "body_pose", "pose_body", "root_orient", "smpl_poses", "thetas", "trans"}
-"""Any of these, with no array of joints beside it, marks the parameters of a body model."""
-SMPL_ROTATION_KEYS = {"poses", "pose", "global_orient", "body_pose", "pose_body", "root_orient", "smpl_poses", "thetas"}
-"""Among those parameters these may have the shape of joints."""
+POSITION_KEYS = ("positions", "keypoints3d_optim")
+"""Of several arrays of joints, the first of these is taken. The second is AIST++'s."""
 MAX_SAMPLES = 10_000
 """In one batch. Each is a row of the study, with jobs of its own."""
 
 
-def outline(path: Path) -> dict[str, np.ndarray]:
-    """Stand-ins of the shape and type of each array in a file, from its headers; none if it is damaged."""
-    with suppress(Exception), path.open("rb") as file:  # The reader says what the damage is.
-        if not file.peek().startswith(b"PK"):
-            return {"array": _stand_in(file, path.stat().st_size)}
-        with zipfile.ZipFile(file) as archive:
-            return {
-                member.filename.removesuffix(".npy"): _stand_in(archive.open(member), member.file_size)
-                for member in archive.infolist()
-            }
-    return {}
-
-
 def batch_size(path: Path) -> int:
-    """How many motions a file holds: 1 unless it is a NumPy file of a batch that can be read."""
-    if path.suffix.lower() in (".npy", ".npz") and path.is_file():
+    """How many motions a file holds: 1 unless it is a file of arrays with a batch that can be read."""
+    if path.suffix.lower() in ARRAY_SUFFIXES and path.is_file():
         with suppress(InputError):
-            arrays = outline(path)
-            return len(as_batch(path, arrays[positions_key(path, arrays)]))
+            entries = [arrays] if (arrays := _outline(path)) else entries_of_file(path)
+            key = positions_key(path, entries[0]) if len(entries) == 1 else None
+            return check_batch_size(path, len(as_batch(path, entries[0][key]) if key else entries))
     return 1
+
+
+def check_batch_size(path: Path, size: int) -> int:
+    if size > MAX_SAMPLES:
+        raise InputError(f"{path}: holds {size:,} motions, and the limit is {MAX_SAMPLES:,}. Split it.")
+    return size
 
 
 def as_batch(path: Path, array: np.ndarray) -> np.ndarray:
@@ -53,20 +48,22 @@ def as_batch(path: Path, array: np.ndarray) -> np.ndarray:
             f"{path}: has the shape {array.shape}. Save one person's 3D joint positions as (frames, joints, 3), "
             "or a batch as (samples, frames, joints, 3) or (samples, joints, 3, frames)."
         )
-    if len(batch) > MAX_SAMPLES:
-        raise InputError(f"{path}: holds {len(batch):,} motions, and the limit is {MAX_SAMPLES:,}. Split it.")
+    check_batch_size(path, len(batch))
     return batch
 
 
-def positions_key(path: Path, arrays: Mapping[str, np.ndarray]) -> str:
-    """The name of the array that holds the joints: "positions", or the only one that can."""
+def positions_key(path: Path, arrays: Mapping[str, np.ndarray]) -> str | None:
+    """The name of the array that holds the joints; None where SMPL parameters must give them."""
     numeric = {key: array for key, array in arrays.items() if is_numeric(array)}
-    if "positions" in numeric:
-        return "positions"
-    if len(numeric) == len(arrays) == 1:
-        return next(iter(numeric))
-    refuse_smpl_parameters(path, arrays)
-    found = _joint_arrays(arrays) or [key for key, array in numeric.items() if array.ndim == 2]
+    if named := [key for key in POSITION_KEYS if key in numeric]:
+        return named[0]
+    found = [key for key, array in numeric.items() if array.ndim >= 3 and array.shape[-1] in (3, 4)]
+    found = [key for key in found if "marker" not in key]
+    if smpl.has_parameters(arrays):
+        # Beside parameters there are also a mesh's vertices, a hand's rotations, and joints in a camera's frame.
+        found = [key for key in found if key not in smpl.ROTATION_KEYS and layouts_for(numeric[key].shape[-2])]
+        return found[0] if len(found) == 1 and not smpl.habits_of(arrays).fps else None
+    found = found or [key for key, array in numeric.items() if array.ndim == 2 or len(arrays) == 1]
     found = found or [key for key, array in numeric.items() if array.ndim > 2]
     if len(found) != 1:
         raise InputError(
@@ -74,14 +71,6 @@ def positions_key(path: Path, arrays: Mapping[str, np.ndarray]) -> str:
             "Save them as numbers, under the name 'positions'."
         )
     return found[0]
-
-
-def refuse_smpl_parameters(path: Path, arrays: Mapping[str, np.ndarray]) -> None:
-    if "positions" not in arrays and _has_smpl_parameters(arrays) and not _joint_arrays(arrays):
-        raise InputError(
-            f"{path}: holds SMPL parameters, which give positions only with the licensed body model. "
-            "Convert them with the recipe under 'SMPL parameters' in docs/motions.md."
-        )
 
 
 def is_numeric(array: np.ndarray) -> bool:
@@ -111,22 +100,21 @@ def _in_order(array: np.ndarray) -> np.ndarray | None:
     return None
 
 
-def _has_smpl_parameters(arrays: Mapping[str, np.ndarray]) -> bool:
-    """A translation alone may also stand beside joint positions, so it counts only with flat rotations."""
-    flat_poses = "poses" in arrays and arrays["poses"].ndim == 2
-    return bool(SMPL_KEYS.intersection(arrays) - (set() if flat_poses else {"trans"}))
-
-
-def _joint_arrays(arrays: Mapping[str, np.ndarray]) -> list[str]:
-    """The names of the arrays that end in three coordinates for each of several points, and are no rotations."""
-    others = SMPL_ROTATION_KEYS if _has_smpl_parameters(arrays) else ()
-    shaped = (key for key, array in arrays.items() if array.ndim >= 3 and array.shape[-1] in (3, 4))
-    return [key for key in shaped if is_numeric(arrays[key]) and key not in others and "marker" not in key]
+def _outline(path: Path) -> dict[str, np.ndarray]:
+    """Stand-ins of the shape and type of each array, from a NumPy file's headers; none for a pickle, or on damage."""
+    with suppress(Exception), path.open("rb") as file:  # The reader says what the damage is.
+        if not file.peek().startswith(b"PK"):
+            return {"array": _stand_in(file, path.stat().st_size)}
+        with zipfile.ZipFile(file) as archive:
+            return {
+                member.filename.removesuffix(".npy"): _stand_in(archive.open(member), member.file_size)
+                for member in archive.infolist()
+            }
+    return {}
 
 
 def _stand_in(file: IO[bytes], size: int) -> np.ndarray:
-    read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
-    shape, _, dtype = read_header(file)
-    if math.prod(shape) > size:
-        raise EOFError("The header claims more than the file holds.")
-    return np.broadcast_to(np.zeros((), dtype.kind if dtype.kind in "OUSV" else dtype), shape)
+    shape, _, dtype = read_array_header(file)
+    if dtype.hasobject or math.prod(shape) > size:
+        raise ValueError("The header does not describe what the file holds.")
+    return np.broadcast_to(np.zeros((), dtype.kind if dtype.kind in "USV" else dtype), shape)

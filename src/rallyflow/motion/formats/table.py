@@ -10,6 +10,7 @@ import numpy as np
 from rallyflow.errors import InputError, check_unused
 from rallyflow.files import read_text
 from rallyflow.motion.formats.arrays import as_points
+from rallyflow.motion.formats.exports import read_export
 from rallyflow.motion.formats.recording import Recording, order_by_frame, order_by_time
 from rallyflow.tables import Row, Table, is_workbook, read_table
 
@@ -18,20 +19,27 @@ TIME_COLUMNS = ("time", "t", "times", "seconds", "timestamp", "milliseconds")
 FRAME_COLUMNS = ("frame", "frames", "framenumber", "frameindex", "frameid")
 JOINT_COLUMNS = ("joint", "keypoint", "marker", "landmark", "name")
 """Each of these three lists is best first, without case, punctuation or a unit."""
-FREE_COLUMN = re.compile(r"(?:.*[\W_])?(?:conf|confidence|score|likelihood|visibility|presence)[\W_]*\d*|notes?")
-"""What may stand in a table without being used or reported: a joint's confidence, and notes."""
+FREE_COLUMN = re.compile(
+    r"(?:.*[\W_])?(?:conf|confidence|score|likelihood|visibility|presence)[\W_]*\d*|notes?|.+\[3\]"
+)
+"""What may stand in a table without being used or reported: a joint's confidence or fourth value, and notes."""
 EXPECTED = "columns such as left_hip_x, left_hip_y and left_hip_z, or with frame, joint, x, y and z"
 
 _UNIT = re.compile(r"\s*[(\[].*[)\]]$|[_ ](?:s|ms|sec|msec)$")
 _MILLISECONDS = re.compile(r"(?<![a-z])(?:ms|msec|milliseconds?)(?![a-z])")
 _COORDINATE = re.compile(r"(?P<joint>.+?)[ _.:-]*(?P<axis>[xyz])|(?P<first>[xyz])[ _.:-]*(?P<rest>.+)")
 """An axis after a joint's name, as in left_hip_x, or before it, as in x0."""
+_INDEXED = re.compile(r"(?P<joint>.+)\[(?P<axis>[012])\]")
+"""Kinetics Toolkit numbers the axes, as in LKNE[0]."""
 _ONLY_NUMBERS = re.compile(r'(?i)(?=.*\d)(?:[-+\d.,;e"\s]|nan)+')
 
 
 def read_joint_table(path: Path) -> Recording:
     """The points of a text table or a workbook, with their names, and the rate if it has times."""
-    if (numbers := _read_headerless(path)) is not None:
+    lines = [] if is_workbook(path) else read_text(path).splitlines()
+    if export := read_export(path, lines):
+        return export
+    if (numbers := _read_headerless(path, lines)) is not None:
         return Recording(path, as_points(path, numbers))
     table = read_table(path, lambda columns: bool(_joint_columns(columns)) or _is_long(columns), EXPECTED)
     if not table.rows:
@@ -49,9 +57,8 @@ def read_joint_table(path: Path) -> Recording:
     return Recording(path, points, names)
 
 
-def _read_headerless(path: Path) -> np.ndarray | None:
+def _read_headerless(path: Path, lines: list[str]) -> np.ndarray | None:
     """The numbers of a text file with no header, as numpy.savetxt writes it; None for any other file."""
-    lines = [] if is_workbook(path) else read_text(path).splitlines()
     first = next(filter(str.strip, lines), "")
     if not _ONLY_NUMBERS.fullmatch(first):
         return None
@@ -119,6 +126,8 @@ def _read_long(
 
 def _coordinate(column: str) -> tuple[str, str] | None:
     """The joint and the axis that a wide table's column names, if it does."""
+    if (indexed := _INDEXED.fullmatch(column)) is not None:
+        return indexed["joint"], AXES[int(indexed["axis"])]
     match = _COORDINATE.fullmatch(_UNIT.sub("", column))
     return (match["joint"] or match["rest"], match["axis"] or match["first"]) if match else None
 

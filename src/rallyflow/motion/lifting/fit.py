@@ -17,7 +17,7 @@ from rallyflow.motion.lifting.least_squares import AXES, Equations, along, solve
 from rallyflow.motion.lifting.lifter import Lifted
 from rallyflow.motion.lifting.placing import BONES, Standing, at_stature
 from rallyflow.motion.lifting.windows import FPS, JOINTS, MIRRORED
-from rallyflow.motion.motion import BALANCED, ON_THE_FLOOR, PLANTED_FEET, Motion
+from rallyflow.motion.motion import BALANCED, ON_THE_FLOOR, PLANTED_FEET, Capture, Motion
 from rallyflow.motion.rays import cauchy_weights
 from rallyflow.skeletons.joints import CORE_JOINTS
 
@@ -55,7 +55,8 @@ def fit_motion(rays: KeypointRays, lifted: Lifted, standing: Standing, fps: floa
             totals[rows] += weights
     path = CubicSpline(np.arange(len(poses)) / FPS, sums / totals + floor)
     positions = path(np.arange(round((rays.end_s - rays.start_s) * fps) + 1) / fps)
-    return Motion(CORE_JOINTS, positions, fps, rays.start_s, (PLANTED_FEET, ON_THE_FLOOR, *[BALANCED] * balanced))
+    assumed = (PLANTED_FEET, ON_THE_FLOOR, *[BALANCED] * balanced)
+    return Motion(CORE_JOINTS, positions, fps, rays.start_s, assumed, Capture.ONE_CAMERA)
 
 
 def _bone_lengths(poses: np.ndarray) -> np.ndarray:

@@ -57,14 +57,14 @@ def lift_view(views: Views, camera: Camera, declared: Declared) -> Motion:
         tilt, is_own_frame = degrees_between(rotation[2], Z_AXIS), np.allclose(camera.rotation, np.eye(3))
         if (is_own_frame or tilt > LEVEL_DEGREES) and declared.up in (None, "auto"):
             warn(f"The camera's world seems tilted by {tilt:.0f} degrees, and was levelled. Declare up to keep it.")
-            rays = rays.turned(rotation)
+            rays, turn = rays.turned(rotation), rotation @ turn
             lifted = lift(rays.directions, rays.confidence, Z_AXIS)
         warn(
             f"The person does not stand on a floor at zero, so they are taken to be {STATURE_M} m tall, which sets "
             "their distance. For their true size, give the camera in a world whose floor is at zero."
         )
         standing = on_own_floor(lifted, rays.origins)
-    motion = fit_motion(rays, lifted, standing, fps)
+    motion = replace(fit_motion(rays, lifted, standing, fps), from_file=turn * scale)
     check_pace(views.path, motion)
     warn_outside_method(motion)
     return motion

@@ -1,0 +1,68 @@
+"""What a file of arrays, or an object in memory, holds: the arrays by name of each motion that it keeps apart."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rallyflow.motion.formats.pickles import read_plain
+
+Arrays = dict[str, np.ndarray]
+
+NESTED_KEYS = ("smpl_params_global", "smpl_params", "smpl")
+"""Under these, best first, programs keep a body's parameters apart from the rest. The first is GVHMR's."""
+NOT_AN_ARRAY = np.array(None)
+
+
+def entries_of_file(path: Path) -> list[Arrays]:
+    """The `entries_of` a file. They are kept while it stays the same, since a batch is read once for each sample."""
+    status = path.stat() if path.is_file() else None
+    return _cached_entries(path, (status.st_dev, status.st_ino, status.st_size, status.st_ctime_ns) if status else ())
+
+
+def entries_of(content: Any) -> list[Arrays]:
+    """One entry, or one for each item of a list or a dict of motions, such as WHAM's tracked people."""
+    content = _unwrapped(content)
+    items = content.values() if isinstance(content, Mapping) else content if isinstance(content, list | tuple) else ()
+    items = [_unwrapped(item) for item in items]
+    are_named = all(isinstance(item, Mapping) for item in items) and not any(
+        key in NESTED_KEYS for key in _keys(content)
+    )
+    are_clips = not isinstance(content, Mapping) and all(getattr(item, "ndim", 0) == 3 for item in items)
+    return [_arrays_of(item) for item in (items if items and (are_named or are_clips) else [content])]
+
+
+@lru_cache(maxsize=1)
+def _cached_entries(path: Path, version: tuple[int, ...]) -> list[Arrays]:
+    return entries_of(read_plain(path))
+
+
+def _keys(content: Any) -> list[str]:
+    return list(map(str, content)) if isinstance(content, Mapping) else []
+
+
+def _arrays_of(content: Any) -> Arrays:
+    if not isinstance(content, Mapping):
+        return {"array": _as_array(content)}
+    named = {str(key): _unwrapped(value) for key, value in content.items()}
+    nested: Mapping[str, Any] = next((named[key] for key in NESTED_KEYS if isinstance(named.get(key), Mapping)), {})
+    return {str(key): _as_array(value) for key, value in (named | dict(nested)).items()}
+
+
+def _unwrapped(value: Any) -> Any:
+    """The dict or the list that NumPy has saved as an array of objects, or the array of a tensor on any device."""
+    if hasattr(value, "detach"):
+        value = value.detach().cpu()
+        return np.asarray(value.double() if value.is_floating_point() else value)
+    return value.tolist() if isinstance(value, np.ndarray) and value.dtype.hasobject else value
+
+
+def _as_array(value: Any) -> np.ndarray:
+    if isinstance(value := _unwrapped(value), Mapping):
+        return NOT_AN_ARRAY
+    with suppress(ValueError, TypeError):
+        return np.asarray([_unwrapped(item) for item in value] if isinstance(value, list | tuple) else value)
+    return NOT_AN_ARRAY
