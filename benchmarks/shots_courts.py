@@ -49,16 +49,43 @@ def line_error(corners: np.ndarray, labels: list[dict]) -> float:
     return float(np.mean(errors))
 
 
-def any_view(folder: Path, pictures: Path | None) -> None:
-    errors = {}
+def as_taken(width: int, height: int, rng: np.random.Generator) -> np.ndarray:
+    return np.eye(3)
+
+
+def cut_from_the_side(width: int, height: int, rng: np.random.Generator) -> np.ndarray:
+    """(3, 3) to the same view at the side of a wider picture, whose middle is up to half a width away."""
+    lens = np.array([[width, 0, width / 2], [0, width, height / 2], [0, 0, 1]])
+    yaw = rng.choice([-1, 1]) * rng.uniform(0.2, 0.45)
+    return lens @ cv2.Rodrigues(np.array([rng.normal(0, 0.08), yaw, 0]))[0] @ np.linalg.inv(lens)
+
+
+def stretched(width: int, height: int, rng: np.random.Generator) -> np.ndarray:
+    """(3, 3) as between 4:3 and 16:9."""
+    return np.diag([1, rng.choice([3 / 4, 4 / 3]), 1])
+
+
+def warped(image: np.ndarray, labels: list[dict], warp: np.ndarray) -> tuple[np.ndarray, list[dict]]:
+    """A picture and its labels under a homography, at the same width. What the picture does not cover is black."""
+    height, width = image.shape[:2]
+    outline = cv2.perspectiveTransform(np.float64([[(0, 0), (width, 0), (width, height), (0, height)]]), warp)[0]
+    scale, (left, top) = width / np.ptp(outline[:, 0]), outline.min(axis=0)
+    warp = np.array([[scale, 0, -scale * left], [0, scale, -scale * top], [0, 0, 1]]) @ warp
+    moved = [each | {"points": cv2.perspectiveTransform(np.float64([each["points"]]), warp)[0]} for each in labels]
+    return cv2.warpPerspective(image, warp, (width, round(scale * np.ptp(outline[:, 1]))), flags=cv2.INTER_CUBIC), moved
+
+
+def any_view(folder: Path, pictures: Path | None, change=as_taken) -> None:
+    errors, rng = {}, np.random.default_rng(2)
     for name, labels in json.loads((folder / "lines.json").read_text()).items():
         [image] = pictures_in_file(folder / name)
-        corners = corners_in(image, name, pictures)
         known = [label for label in labels if label["line"] in LINES]
+        image, known = warped(image, known, change(image.shape[1], image.shape[0], rng))
+        corners = corners_in(image, f"{change.__name__}_{name}", pictures)
         errors[name] = np.nan if corners is None else line_error(corners, known) * WIDTH / max(image.shape)
     values = np.array(list(errors.values()))
     print(
-        f"any_view: {np.sum(values <= LINE_LIMIT)} of {len(values)} within {LINE_LIMIT:g} px, "
+        f"any_view, {change.__name__}: {np.sum(values <= LINE_LIMIT)} of {len(values)} within {LINE_LIMIT:g} px, "
         f"{np.sum(values > LINE_LIMIT)} found further off, {np.sum(values > WRONG_LIMIT)} of them by over "
         f"{WRONG_LIMIT:g} px, {np.isnan(values).sum()} not found; median {np.nanmedian(values):.2f} px"
     )
@@ -91,6 +118,7 @@ def no_court(data: Path, pictures: Path | None) -> None:
 
 
 def main(data: Path, pictures: Path | None) -> None:
-    any_view(data / "courts" / "any_view", pictures)
+    for change in (as_taken, cut_from_the_side, stretched):
+        any_view(data / "courts" / "any_view", pictures, change)
     broadcast(data / "courts" / "broadcast", pictures)
     no_court(data, pictures)

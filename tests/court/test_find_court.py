@@ -1,12 +1,14 @@
 """Courts painted through known cameras, and pictures that have none."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
 
 from rallyflow.court.adjustment import barrel_of, distortion_of
 from rallyflow.court.calibration import CORNERS
-from rallyflow.court.find import corners_in_file, find_court
+from rallyflow.court.find import corners_in_file, corners_of, find_court
 from rallyflow.court.markings import GRID
 from rallyflow.errors import InputError
 from rallyflow.geometry.camera import Camera
@@ -41,6 +43,40 @@ def test_the_camera_is_found_from_any_side(view):
     assert miss(found, camera) < (2 if camera.position[2] < 2 else 1)  # The painter's lines lie 3 cm too far out.
     assert found.focal[0] == pytest.approx(camera.focal[0], rel=0.03)
     assert found.position == pytest.approx(camera.position, abs=0.03 * np.linalg.norm(camera.position))
+
+
+@pytest.mark.parametrize("left", [0, 1150])
+def test_a_picture_cut_from_the_side_of_a_wider_one_has_the_right_court(left):
+    side = 1 if left else -1
+    wide = Camera.looking_at((10 * side, -30, 11), (-9 * side, -5, 0), 0.62, 2300, 620)
+    cut = replace(wide, centre=wide.centre - (left, 0))
+    found = find_court(np.ascontiguousarray(painted(wide)[:, left : left + 1150]))
+    assert found.project(CORNERS) == pytest.approx(cut.project(CORNERS), abs=4)
+
+
+def test_a_court_whose_service_lines_are_elsewhere_is_not_taken(monkeypatch):
+    monkeypatch.setattr("rallyflow.synthetic.scenery.SERVICE_LINE", 8.0)
+    assert find_court(painted(Camera.looking_at((10, -24, 10), (0, -2, 0), 0.9))) is None
+
+
+@pytest.mark.parametrize("behind_the_net", [0.01, -0.01])
+def test_a_camera_on_the_net_post_sees_one_half(behind_the_net):
+    camera = Camera.looking_at((6.39, -behind_the_net, 1.1), (0, 6.1, 0.1), 0.42, 2560, 1440)
+    found = find_court(cv2.resize(paint_court(camera), (1280, 720), interpolation=cv2.INTER_AREA))
+    baseline = camera.project(CORNERS[2:]) / 2
+    assert np.linalg.norm(corners_of(found, 1280, 720)[:, None] - baseline, axis=2).min(axis=0).max() < 5
+
+
+@pytest.mark.parametrize(
+    ("name", "corners"),
+    [
+        ("court_from_a_raised_corner.jpg", [(3, 371), (574, 566), (875, 192), (486, 125)]),
+        ("net_post_low.jpg", [(1123, 369), (655, 337)]),
+    ],
+)
+def test_reported_pictures(data, name, corners):
+    found = corners_in_file(data / "reported" / name)
+    assert np.linalg.norm(found[:, None] - corners, axis=2).min(axis=0).max() < 4
 
 
 def test_a_wide_lens_is_measured():

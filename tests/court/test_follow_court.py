@@ -12,7 +12,7 @@ from rallyflow.errors import RallyflowWarning
 from rallyflow.geometry.camera import Camera
 from rallyflow.synthetic.scenery import paint_court
 from rallyflow.video.measure import measure_timeline
-from rallyflow.video.reader import open_video
+from rallyflow.video.reader import Video, open_video
 from rallyflow.video.writer import write_video
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -85,3 +85,13 @@ def test_no_court_is_said_and_its_table_is_empty(tmp_path, frames):
     with pytest.warns(RallyflowWarning, match="No court was found"):
         follow_court(*filmed(tmp_path, [None] * frames)).write_csv(tmp_path / "court.csv")
     assert (tmp_path / "court.csv").read_text().split()[1:] == [f"{frame},,,,,,,," for frame in range(frames)]
+
+
+def test_a_hand_held_camera_is_checked_at_key_frames_alone(tmp_path, monkeypatch):
+    cameras = [view(aside=0.3 * np.sin(index / 9) + index / 60) for index in range(61)]
+    video, timeline = filmed(tmp_path, cameras)
+    asked, read = [], Video.read
+    monkeypatch.setattr(Video, "read", lambda *args, **more: read(*args[:2], asked.extend(args[2]) or args[2], **more))
+    followed = follow_court(video, replace(timeline, key_times=timeline.time[::15]))
+    assert len(asked) > 2 and set(asked) <= {0, 15, 30, 45, 60}
+    assert followed.corners() == pytest.approx(corners_of(cameras), abs=3)

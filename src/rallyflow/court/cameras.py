@@ -77,6 +77,11 @@ class CourtCameras:
         distortion = tuple(self.distortion[row].tolist())
         return Camera(self.rotation[row], self.position[row], self.focal[row], self.centre[row], distortion)
 
+    def seen_among(self, frames: range) -> np.ndarray:
+        """The numbers of those of the video's frames that have a camera."""
+        first, stop = (max(frame - self.first_frame, 0) for frame in (frames.start, frames.stop))
+        return self.first_frame + first + np.flatnonzero(np.isfinite(self.position[first:stop, 0]))
+
     def put(self, rows: slice | int, camera: Camera, pixel_error: float) -> None:
         """Give these rows a camera."""
         self.rotation[rows], self.position[rows] = camera.rotation, camera.position

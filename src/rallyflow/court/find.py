@@ -28,8 +28,8 @@ RIVAL_SHARE = 0.6
 """Of the best score. A homography with less is not refined, once a court is found."""
 SAME_PIXELS = 6.0
 """Homographies that put the court's points this near each other lead to the same fit."""
-START_ROUNDS = 6
-"""Of the fit of a camera to a homography."""
+START_ROUNDS = 20
+"""The most steps in fitting a camera to a homography. A principal point far from the middle takes most of them."""
 REACHES = (8.0, 8.0, 5.0, 3.0)
 """Pixels within which the lines are sought, round by round."""
 LAST_REACHES = (3.0, 2.0)
@@ -40,14 +40,22 @@ CROPPED_GAIN = 1.25
 BY_THE_NET = 3.0
 """Metres from the net's plane within which a camera stands at neither end."""
 
-MIN_SUPPORT = 0.75
+MIN_SUPPORT = 0.8
 """The share of the lines in view that must be seen."""
+MAX_ABSENT = 0.07
+"""In lengths of the picture's diagonal: by how much more of one line may be missing than is seen. A wrong court can
+share all its long lines with the right one, but then puts a cross line on bare ground."""
 MIN_LENGTH = 1.25
 """In lengths of the picture's diagonal: how much line that must be. Railings and fences hold many a small court."""
 MAX_SCATTER = 0.85
 """Pixels by which the lines may be missed, on average. Chance ridges lie anywhere within reach, and give about 1."""
-MIN_CLEAR_LINES = (3, 2, 6)
-"""Long ones, cross ones and both, that are mostly seen. Any two pairs of lines fit some court."""
+MIN_CLEAR_LINES = {True: (3, 2, 6), False: (4, 3, 8)}
+"""Long lines, cross lines and both that must be mostly seen: by an ordinary camera, and in a cropped or stretched
+picture, whose camera has the freedom to fit more by chance. Any two pairs of lines fit some court."""
+ORDINARY_CENTRE = 0.3
+"""In lengths of the picture's longer side: how far from its middle an ordinary camera's principal point is fitted."""
+ORDINARY_ASPECT = 0.1
+"""The logarithm of the aspect of an ordinary camera's pixels, as it is fitted, at the most."""
 CLEAR_SAMPLES = 3
 """A line that is seen at fewer points is not clear."""
 MAX_CLUTTER = 0.25
@@ -109,8 +117,9 @@ def search(grey: np.ndarray) -> Fit | None:
     """The best fit of a court to a grey picture of `fit_size`, in its pixels; None unless it surely is one."""
     if min(grey.shape) < MIN_SIDE:
         return None
-    best = max((fit for fit, is_sure in candidates(grey) if is_sure), key=lambda fit: fit.score, default=None)
-    if best is None:
+    fits = list(candidates(grey))
+    best = max((fit for fit, is_sure in fits if is_sure), key=lambda fit: fit.score, default=None)
+    if best is None or any(_explains_more(fit, best) for fit, _ in fits):
         return None
     camera, size = _at_near_end(best.camera), (grey.shape[1], grey.shape[0])
     cropped = refine(grey, camera, Belief.any_camera(*size, is_cropped=True), LAST_REACHES)
@@ -159,14 +168,25 @@ def is_court(grey: np.ndarray, fit: Fit) -> bool:
     clear_lines = is_clear[: len(LONG_LINES)].sum(), is_clear[len(LONG_LINES) :].sum(), is_clear.sum()
     return bool(
         fit.support >= MIN_SUPPORT
+        and (missing - seen).max() <= MAX_ABSENT * np.hypot(*grey.shape)
         and seen.sum() >= MIN_LENGTH * np.hypot(*grey.shape)
         and fit.scatter <= MAX_SCATTER
-        and np.greater_equal(clear_lines, MIN_CLEAR_LINES).all()
+        and np.greater_equal(clear_lines, MIN_CLEAR_LINES[_is_ordinary(fit.camera, grey.shape)]).all()
         and in_picture(project(fit.camera, GRID), (grey.shape[1], grey.shape[0])).mean() >= MIN_IN_VIEW
         and fit.camera.focal[0] > MIN_FOCAL * max(grey.shape)
         and BARRELS[0] < barrel_of(fit.camera) < BARRELS[1]
         and clutter(grey, fit) <= MAX_CLUTTER
     )
+
+
+def _is_ordinary(camera: Camera, shape: tuple[int, ...]) -> bool:
+    off_centre = np.linalg.norm(camera.centre - np.divide(shape[::-1], 2)) / max(shape)
+    return bool(off_centre < ORDINARY_CENTRE and abs(np.log(camera.focal[1] / camera.focal[0])) < ORDINARY_ASPECT)
+
+
+def _explains_more(fit: Fit, other: Fit) -> bool:
+    """Whether a fit has more line, less of it missing and a closer match. The other is then in doubt, even if sure."""
+    return fit.score > other.score and fit.support > other.support and fit.scatter < other.scatter
 
 
 def _at_near_end(camera: Camera) -> Camera:

@@ -22,8 +22,10 @@ from rallyflow.progress import progress
 from rallyflow.video.reader import Video
 from rallyflow.video.timeline import Timeline
 
-PAUSE_S = 1.0
-"""Between the first pass's checks, at the least."""
+PAUSE_S = 0.95
+"""Seconds between the first pass's checks, at the least."""
+KEY_PAUSE_S = 2.1
+"""Seconds between checks up to which a moving camera's waits for a key frame. Phones write one every 1 or 2 s."""
 STILL_PAUSE_S = (4.0, 12.0)
 """While the camera stands still: the next key frame after the first, or any frame after the second."""
 CLOSE_PAUSE_S = 0.25
@@ -83,8 +85,10 @@ def _first_checks(timeline: Timeline, key_rows: np.ndarray, pixel: float) -> Ite
             later = np.arange(row + 1, max(stop, row + 1) + 1)
             waited = timeline.time[later] - timeline.time[row]
             moved = carry.largest_shifts(timeline, row, later) / pixel
-            is_due = (moved > SWUNG_PIXELS) | ((moved > MOVED_PIXELS) & (waited >= PAUSE_S))
-            is_due |= is_key[later] & (waited >= STILL_PAUSE_S[0])
+            is_cheap = is_key[later]
+            is_worth_waiting = (is_cheap & (waited >= PAUSE_S) & (waited <= KEY_PAUSE_S)).any() & ~is_cheap
+            is_due = (moved > SWUNG_PIXELS) | ((moved > MOVED_PIXELS) & (waited >= PAUSE_S) & ~is_worth_waiting)
+            is_due |= is_cheap & (waited >= STILL_PAUSE_S[0])
             row = int(later[is_due.argmax() if is_due.any() else -1])
         yield last
 

@@ -18,8 +18,9 @@ MAX_QUADRILATERALS = 300
 """Those with the most paint are tried."""
 FOCALS = np.geomspace(0.3, 8, 20, dtype=np.float32)
 """In lengths of the picture's longer side: from an action camera's lens to a broadcast's."""
-MAX_SKEW = 0.25
-"""By which the court's axes may fail to be square and equal, as in a picture that was cropped or stretched."""
+MAX_SKEW = 0.7
+"""By how much the court's axes may fail to be square and equal through a centred lens. A picture that was cut from
+the side of a wider one has about 0.4. Where its own view is ruled out, a wrong one that shares some lines wins."""
 MAX_ROLL = 0.4
 """The sine of the angle by which a camera may lean to a side, or over backwards when it looks down."""
 HEIGHTS_M = (0.15, 200.0)

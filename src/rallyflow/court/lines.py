@@ -14,7 +14,7 @@ MIN_CURVATURE = 1.2
 """Grey levels a square pixel. A ridge that is flatter is noise."""
 SIDE = 2.5
 """Pixels from a ridge's crest to the ground beside it."""
-MIN_SIDE_RATIO = 0.25
+MIN_SIDE_RATIO = 0.35
 """The lesser of the drops to the two sides, as a share of the greater. At an edge only one side drops."""
 MIN_STRAIGHTNESS = 0.9
 """The mean of a stroke's directions, as unit vectors of twice the angle."""
@@ -137,10 +137,12 @@ def _crests(image: np.ndarray, min_stroke: int) -> tuple[np.ndarray, np.ndarray,
 
     step, side = across(1), across(SIDE)
     before, crest, after = (curvature.take(at + offset) for offset in (-step, 0, step))
-    drops = smooth.take(at) - np.stack([smooth.take(at - side), smooth.take(at + side)])
-    kept = np.flatnonzero(
-        (crest >= before) & (crest > after) & (drops.min(axis=0) > MIN_SIDE_RATIO * drops.max(axis=0))
-    )
+    sides = np.stack([smooth.take(at - side), smooth.take(at + side)])
+    drops = smooth.take(at) - sides
+    # Smoothing all but hides a thin line between two colours, such as a far baseline, in the step between them.
+    sharp_drops = np.maximum.reduce([image.take(at + offset) for offset in (-step, 0, step)]) - sides
+    is_ridge = sharp_drops.min(axis=0) > MIN_SIDE_RATIO * sharp_drops.max(axis=0)
+    kept = np.flatnonzero((crest >= before) & (crest > after) & is_ridge)
     kept = kept[_in_strokes(at[kept], angles[kept] % np.pi, image.shape, min_stroke)]
     shift = (after - before)[kept] / (2 * (2 * crest - before - after)[kept])
     pixels = np.column_stack([columns[kept] + shift * np.rint(cos[kept]), rows[kept] + shift * np.rint(sin[kept])])

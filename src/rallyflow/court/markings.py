@@ -41,6 +41,8 @@ KNOTS = np.linspace(0, 1, 64)
 """The shares of a stripe at which it is projected, to learn where it is in the picture and how long."""
 NUDGE_M = 0.01
 """The step of the finite differences."""
+ON_THE_NET = 0.5
+"""Metres from the net's plane within which a camera is mounted on the net or its post, and looks past it."""
 BORDER = 3
 """Pixels of the picture's edge in which nothing is measured."""
 
@@ -109,7 +111,7 @@ def in_picture(pixels: np.ndarray, size: tuple[int, int]) -> np.ndarray:
 
 def below_tape(camera: Camera, points: np.ndarray) -> np.ndarray:
     """(n,) metres under the net's top at which the sight lines to (n, 3) points pass it; NaN if they pass beside it."""
-    beyond = points[:, 1] * camera.position[1] < 0
+    beyond = (points[:, 1] * camera.position[1] < 0) & (abs(camera.position[1]) > ON_THE_NET)
     share = camera.position[1] / np.where(beyond, camera.position[1] - points[:, 1], np.nan)
     x, _, z = (camera.position + share[:, None] * (points - camera.position)).T
     return np.where(np.abs(x) < NET_POST, net_height(x) - z, np.nan)
