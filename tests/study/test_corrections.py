@@ -29,7 +29,7 @@ def correct(study, name, **header):
 
 def last_run(study, clip="a"):
     """Leave the records of a run of this clip with its own file."""
-    inputs = {"video.json": ("video", "one.mp4"), "shots.csv": ("annotations", FILE)}
+    inputs = {"video.json": ("video", "one.mp4"), "matches/ours.csv": ("annotations", FILE)}
     for result, (name, file) in inputs.items():
         study.write(path := f"results/clips/{clip}/{result}", "")
         Record(Recipe({}, {name: [Snapshot().identity(name, file)]}), "", []).write(Path(path))
@@ -61,7 +61,7 @@ def test_of_two_clips_of_one_video_only_that_with_their_span_takes_them(study):
 def test_a_reused_id_is_refused(study, cell):
     clips, refusal = load(study, A | {"video": "two.mp4", "annotations": cell})
     assert not clips
-    assert f"{FILE} was made on another video (one.mp4)" in refusal
+    assert f"{FILE} was made on another video or stretch (one.mp4)" in refusal
 
 
 @pytest.mark.parametrize("clip", ["a", "renamed"])
@@ -77,6 +77,23 @@ def test_a_corrected_copy_counts_in_place_of_its_original(study):
 
 def test_they_may_be_the_second_annotators(study):
     assert load(study, A | {"annotations": "theirs.csv", "annotations2": FILE}) == ({"a": "theirs.csv"}, "")
+
+
+def test_they_follow_their_stretch_when_the_clips_of_one_video_are_renumbered(study):
+    correct(study, FILE, made_on=made_on(ClipRow(**A, start=60)))
+    assert load(study, A | {"end": 60}, A | {"clip": "b", "start": 60}) == ({"a": None, "b": FILE}, "")
+
+
+def test_both_halves_of_a_clip_that_is_split_keep_them_also_after_an_edit(study):
+    correct(study, FILE, made_on=made_on(ClipRow(**A, end=60), before=made_on(ClipRow(**A))))
+    assert load(study, A | {"end": 60}, A | {"clip": "b", "start": 60}) == ({"a": FILE, "b": FILE}, "")
+
+
+def test_the_results_that_tell_of_a_file_are_spared_while_it_belongs_to_no_clip(study):
+    study.write(FILE, '{"events": []}')
+    last_run(study)
+    assert f"{FILE} belongs to no clip" in load(study, A | {"clip": "b"})[1]
+    assert "clips/a" in load_study({}).sheets.refused_folders
 
 
 def test_two_files_for_one_video_are_refused(study):

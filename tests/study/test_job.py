@@ -27,7 +27,9 @@ def task(row="a", **params):
 
 def job_of(*tasks, inputs=("stamp",)):
     write_index({RESULT.name})
-    return SimpleNamespace(params=SimpleNamespace(tasks=tasks), input=inputs, threads=1, log=["log"])
+    return SimpleNamespace(
+        params=SimpleNamespace(tasks=tasks), rule="copy", input=inputs, output=[], threads=1, log=["log"]
+    )
 
 
 def copy(job):
@@ -85,7 +87,7 @@ def test_an_edited_result_is_never_found_again():
 def test_a_current_result_is_made_anew(is_forced, monkeypatch):
     run(copy, job_of(task()))
     if is_forced:
-        monkeypatch.setenv(FORCED, "1")
+        monkeypatch.setenv(FORCED, '["copy"]')
     job = job_of(task(), inputs=["stamp"] if is_forced else ["stamp", "added.txt"])
     run(lambda job: job.output("twin").write_text("anew"), job)
     assert RESULT.read_text() == "anew"

@@ -200,15 +200,25 @@ def test_a_dangling_results_link_is_refused_in_a_sentence(done):
     assert done.run(fails=True).output.endswith("Connect it, or mend the link.\n")
 
 
-def test_ctrl_c_ends_in_a_sentence_and_the_same_command_goes_on(done):
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_stop_ends_in_a_sentence_and_the_same_command_goes_on(done, stop):
     annotate(done, hits=2)
     command = [RALLYFLOW, "run", done.path, "--keep-going"]
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, process_group=0
     ) as call:
         wait_for_a_job(done, call)
-        os.killpg(call.pid, signal.SIGINT)
-        assert call.stdout.read().splitlines()[1:] == ["Stopped. The same command goes on from here."]
+        os.killpg(call.pid, stop)
+        said = [line for line in call.stdout.read().splitlines() if not line.startswith(("Running", "Set aside"))]
+    assert said == ["Stopped. The same command goes on from here."]
     assert call.returncode == 130
     done.rallyflow()
+    assert scored_hits(done) == 2
+
+
+def test_an_edit_is_seen_where_the_rule_plan_may_not_run(done):
+    annotate(done, hits=2)
+    for path in done.path.glob("results/**/*.*"):
+        os.utime(path, (0, time.time() - 60))
+    done.run("results/evaluation/scores.csv", "--allowed-rules", "match_events", "score_events")
     assert scored_hits(done) == 2

@@ -79,18 +79,20 @@ def test_an_unnamed_input_and_a_command_are_watched(done):
 def test_a_setting_is_listed_as_changed_and_reaches_the_rules_after_ours(done):
     before = count(done)
     done.config(events={"systems": ["rallyarb_plus"]}, rallyarb_plus={"min_confidence": 0.99})
-    listed = done.run(*TARGETS, "--list-changes", "params").output
-    assert "results/clips/a/events/rallyarb_plus.json" in listed
-    assert "ball.csv" not in listed
+    # Snakemake also lists one output of each job that has not changed, so only a job's others tell.
+    listed = set(done.run(*TARGETS, "--list-changes", "params").output.splitlines())
+    assert {f"results/clips/a/events/rallyarb_plus.{suffix}" for suffix in ("json", "csv")} <= listed
+    assert len({f"results/clips/a/{name}" for name in ("ball.csv", "ball.json", "track.npz")} & listed) <= 1
     done.config(events={"systems": ["rallyarb_plus", "rallyarb"]})
     assert done.run("results/count.txt").jobs >= MINE
     assert count(done) > before
 
 
 def test_a_forced_rule_is_really_run_with_all_that_follows(done):
+    (done.path / "results/clips/a/events/rallyarb_plus.json").touch()
     run = done.run(*TARGETS, "--forcerun", "detect_rallyarb_plus")
-    assert {"detect_rallyarb_plus a", "list_rallies a"} <= run.made
-    assert run.jobs >= MINE
+    assert run.made == {"detect_rallyarb_plus a"}
+    assert run.jobs >= {"list_rallies a", "score_events", *MINE}
     assert "track_ball a" not in run.jobs
 
 

@@ -2,7 +2,7 @@ from rallyflow.study import outputs as out
 from rallyflow.study.call import REFUSAL, Call
 from rallyflow.study.clips import Clips
 from rallyflow.study.motions import Motions
-from rallyflow.study.plan import STAMP, Flags, undated
+from rallyflow.study.plan import PLANNED, STAMP, Flags, undated
 from rallyflow.study.resources import Kiloframes, Scaled, kiloframes, kiloframes_720p, kiloframes_of_track
 from rallyflow.study.study import as_input, one_of
 
@@ -20,7 +20,7 @@ wildcard_constraints:
 rule plan:
     """Make the stamp anew, so that the jobs run whose records are out of date. See rallyflow.study.plan."""
     input:
-        plan.renew,
+        PLANNED,
     output:
         touch(STAMP),
     localrule: True

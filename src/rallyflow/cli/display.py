@@ -1,6 +1,7 @@
 """One progress display for a whole call, with the time left."""
 
 import os
+import signal
 import sys
 import threading
 import time
@@ -9,6 +10,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from statistics import fmean
+from types import FrameType
 from typing import IO, Self
 
 from tqdm import tqdm
@@ -41,6 +43,8 @@ class Display(Observer):
         """Each call that may run jobs. A dry run is none."""
         self.done: list[str] = []
         """The first output of each job that has ended well."""
+        self.is_stopped = False
+        """Whether the user or the system has asked the run to end. The tasks that this ends have not failed."""
         self._stream = stream
         self._expected_s: dict[PlannedJob, float] = {}
         self._ended = threading.Event()
@@ -58,10 +62,22 @@ class Display(Observer):
     def say(self, message: str) -> None:
         print(message, file=self._stream or sys.stderr, flush=True)
 
+    def watch(self, number: int) -> None:
+        """Note this signal as a stop, and then handle it as before."""
+        if not callable(handler := signal.getsignal(number)):
+            return
+
+        def note(number: int, frame: FrameType | None) -> None:
+            self.is_stopped = True
+            handler(number, frame)
+
+        signal.signal(number, note)
+
     def began(self, call: Call) -> None:
         self.calls.append(call)
 
     def started(self, call: Call) -> None:
+        self.watch(signal.SIGTERM)  # Snakemake has just set its own handler, which lets the running jobs finish.
         if (seconds := sum(self._weights(call).values())) > LONG_RUN_S:
             self.say(_cost(seconds, min(call.cores, os.cpu_count() or 1)))
         if call.due and self._stream:

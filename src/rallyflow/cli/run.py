@@ -2,7 +2,6 @@
 
 import os
 import runpy
-import shutil
 import signal
 import sys
 import tempfile
@@ -16,7 +15,7 @@ from rallyflow.cli.display import Display
 from rallyflow.cli.summary import failure_lines, summary_lines
 from rallyflow.errors import InputError
 from rallyflow.study.call import observer
-from rallyflow.study.checks import check_folder
+from rallyflow.study.checks import check_folder, check_space
 from rallyflow.study.job import WATCHED
 from rallyflow.study.packaged import SNAKEFILE
 
@@ -25,10 +24,8 @@ SETS_CORES = ("--cores", "-c", "--jobs", "-j", "--profile", "--workflow-profile"
 LOG = Path("logs/snakemake.log")
 LOG_LINES_SHOWN = 20
 """Lines from the log's end that are shown for a failure that was no task's."""
-FULL_DISK_BYTES = 1_000_000
-"""Free space under which a failure is put down to the disk."""
 INTERRUPTED = 128 + signal.SIGINT
-"""The exit code after Ctrl-C."""
+"""The exit code after Ctrl-C or a request to end."""
 
 
 def run(study: Path, arguments: list[str], verbose: bool = False) -> NoReturn:
@@ -49,10 +46,12 @@ def run(study: Path, arguments: list[str], verbose: bool = False) -> NoReturn:
         output.seek(0)
         said = output.read()
     if code == INTERRUPTED:
-        print("Stopped. The same command goes on from here.", file=sys.stderr)
+        with chdir(study):
+            notes = [note for call in display.calls for note in call.notes(study)]
+        print(*notes, "Stopped. The same command goes on from here.", sep="\n", file=sys.stderr)
         sys.exit(code)
-    if code and shutil.disk_usage(study).free < FULL_DISK_BYTES:
-        raise InputError(f"{study}: its disk is full. Free some space, and the same command goes on from here.")
+    if code:
+        check_space(study)
     if isinstance(code, str) or not display.calls:  # A refusal, a dry run or a listing: what was said is the answer.
         print("" if isinstance(code, str) else said, end="", file=sys.stderr)
         sys.exit(code)
@@ -73,13 +72,7 @@ def _run_calls(arguments: list[str], display: Display) -> str | int | None:
     It cannot change a summary's inputs once it has planned. So under --keep-going it is called again without the rows
     that failed, for the summaries and the report of the others.
     """
-    interruptions = []
-
-    def interrupt(*_: object) -> NoReturn:
-        interruptions.append(True)
-        raise KeyboardInterrupt
-
-    signal.signal(signal.SIGINT, interrupt)
+    display.watch(signal.SIGINT)
     observer.set(display)
     while True:
         sys.argv[1:], code, calls = arguments, None, len(display.calls)
@@ -88,7 +81,7 @@ def _run_calls(arguments: list[str], display: Display) -> str | int | None:
                 runpy.run_module("snakemake", run_name="__main__")
         except SystemExit as end:
             code = end.code
-        if interruptions:
+        if display.is_stopped:
             return INTERRUPTED
         if len(display.calls) == calls or not ((call := display.calls[-1]).keep_going and call.failed_rows):
             return code

@@ -3,6 +3,7 @@
 import shutil
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -36,10 +37,12 @@ class Store:
 
     @cached_property
     def own(self) -> Path:
-        """The file that the editor writes. One that has followed its video to a renamed clip keeps its name."""
-        path = Path(self.row.annotations or own_annotations(self.row.clip))
-        is_ours = path.parent == ANNOTATIONS and path.is_file() and "made_on" in read_header(path)
-        return path if is_ours else Path(own_annotations(self.row.clip))
+        """The file that the editor writes. One that has followed its video keeps its name, which is then taken."""
+        if self.row.annotations and _states_video(path := Path(self.row.annotations)):
+            return path
+        names = (self.row.clip if number == 1 else f"{self.row.clip}_{number}" for number in count(1))
+        paths = (Path(own_annotations(name)) for name in names)
+        return next(path for path in paths if not _states_video(path))
 
     @property
     def named(self) -> Path | None:
@@ -68,10 +71,11 @@ class Store:
         """Replace the version that was `seen`. Returns the new one, and sentences on what else was done."""
         source = self.source
         self._check(seen)
-        header = {key: value for key, value in (read_header(source) if source else {}).items() if key != "made_on"}
+        header = read_header(source) if source else {}
+        video = made_on(self.row, header.pop("made_on", None))
         if source and source == self.named:
             header["copied_from"] = self._describe(source)
-        content = render_annotations(annotations, self.clock, header | {"made_on": made_on(self.row)})
+        content = render_annotations(annotations, self.clock, header | {"made_on": video})
         notes = self._set_aside_foreign()
         if annotations == Annotations() and not header and not clip_cell(self.row.clip, "annotations"):
             self.own.unlink(missing_ok=True)  # With everything undone, the clip is not annotated.
@@ -112,3 +116,8 @@ class Store:
         except InputError:  # A workbook is never rewritten. The copy counts by its `copied_from`.
             return [f"Your corrections go to {self.own}, which counts in place of {self.named}."]
         return [f"Your corrections go to {self.own}, which the sheet now names. {self.named} stays as it is."]
+
+
+def _states_video(path: Path) -> bool:
+    """Whether a file holds corrections that say which video they belong to."""
+    return path.parent == ANNOTATIONS and path.is_file() and "made_on" in read_header(path)

@@ -101,7 +101,7 @@ class Workbench:
         check_writable(own)
         for row, place in self.study.sheets.places.items():
             for column, name in row.files.items():
-                is_its_own = row is self.row(clip) and column == "annotations"
+                is_its_own = column == "annotations" and (row is self.row(clip) or name == self.row(clip).annotations)
                 if not is_its_own and Path(name).name == own.name and Path(name).resolve() == own.resolve():
                     raise InputError(f"{own}: is named as {column} in {place}. Move it, as corrections go there.")
 

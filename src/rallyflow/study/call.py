@@ -18,7 +18,7 @@ from filelock import FileLock, Timeout
 from rallyflow.files import read_json
 from rallyflow.sheets.reading import stop_for
 from rallyflow.study import outputs
-from rallyflow.study.checks import check_folder, check_ids_for_cluster, check_rows, stop_on_bad_input
+from rallyflow.study.checks import check_folder, check_ids_for_cluster, check_rows, check_space, stop_on_bad_input
 from rallyflow.study.job import CALL, FORCED, LATEST_CALL, STARTED, failure_of
 from rallyflow.study.loading import load_study
 from rallyflow.study.plan import STAMP, Flags, Plan, PlannedJob
@@ -158,6 +158,8 @@ class Call:
                     for path in task.outputs.values():
                         self.set_aside.take(Path(path))
         sys.stderr.writelines(f"{line}\n" for line in [*self.notes(), *map("Not done: {}".format, self.failures)])
+        with stop_on_bad_input():
+            check_space(Path())
 
     def notes(self, study: Path = Path()) -> list[str]:
         """Sentences on what was set aside. `study` is the working directory as the user named it."""
@@ -180,6 +182,8 @@ class Call:
         with stop_on_bad_input():
             if self._workflow.is_main_process and not self.keep_going:
                 stop_for(self.study.sheets.refused)
+            if self._workflow.is_main_process:
+                os.environ[FORCED] = json.dumps([] if self.observer.failed_rows else self._forced())
             if not self._runs_jobs:
                 return
             if self._workflow.non_local_exec:
@@ -191,14 +195,16 @@ class Call:
                 self.lock.acquire()
             self.set_aside = SetAside()
             os.environ[CALL] = f"{self.set_aside.folder.name} {os.getpid()}"
-            asked = self._workflow.dag_settings
-            if asked.forceall or asked.forcerun or asked.forcetargets:
-                os.environ[FORCED] = "1"
             LATEST_CALL.write_text(os.environ[CALL])
             LEFT_OUT.write_text(json.dumps(self._faults))
             shutil.rmtree(STARTED, ignore_errors=True)
             write_index(self.plan.costly_files)
         self.observer.began(self)
+
+    def _forced(self) -> list[str]:
+        asked = self._workflow.dag_settings
+        named = [*asked.forcerun, *(asked.targets if asked.forcetargets else ())]
+        return ["*"] if asked.forceall else list(map(os.path.normpath, named))
 
     def _place(self, row: Wildcards) -> str:
         """Where a task's row stands in its sheet. Empty for a task of the whole study."""
@@ -209,7 +215,8 @@ class Call:
         requested = (job for path in outputs.files_of(self.study, outputs.ON_REQUEST) if (job := self.plan.maker(path)))
         jobs = self.plan.jobs_for([*wanted, *(job.outputs[0] for job in requested if not job.is_due)])
         needed = {path for job in jobs for path in job.outputs}
-        sweep(SWEPT[target], needed, self.study.sheets.refused_folders, self.set_aside)
+        spared = self.study.sheets.refused_folders | ({"demo", "spotter"} if self.study.sheets.refused else set())
+        sweep(SWEPT[target], needed, spared, self.set_aside)
         self._makes_all |= target == "all" and not self.study.sheets.refused
         if self._makes_all and not any(job.is_due for job in jobs):  # Snakemake will call no handler.
             sweep_drafts(self.plan.costly_files, self.set_aside)

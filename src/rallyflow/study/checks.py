@@ -7,6 +7,7 @@ import json
 import math
 import os
 import re
+import shutil
 import sys
 import tempfile
 import warnings
@@ -27,10 +28,12 @@ from rallyflow.players.weights import check_weights
 from rallyflow.sheets.cells import declared_motion, span_of
 from rallyflow.sheets.reading import is_generated
 from rallyflow.sheets.rows import ClipRow, MotionRow, PredictionRow, SheetRow
-from rallyflow.study.provenance import DOWNLOADS, RESULTS, STATE, short_hash
+from rallyflow.study.provenance import DOWNLOADS, RESULTS, STATE, file_state, short_hash
 from rallyflow.study.set_aside import SET_ASIDE
 from rallyflow.study.study import Study
 
+FULL_DISK_BYTES = 1_000_000
+"""Free space under which a disk counts as full."""
 CHECKED = STATE / "checked.json"
 """The file that lists the rows that have passed, so that they are opened again only when a cell or a file changes."""
 
@@ -46,10 +49,18 @@ def stop_on_bad_input() -> Iterator[None]:
         sys.exit(f"Error: {error.filename or 'The study'}: {error.strerror}. Check the disk, and run again.")
 
 
+def check_space(study: Path) -> None:
+    if shutil.disk_usage(study).free < FULL_DISK_BYTES:
+        raise InputError(
+            f"{study.resolve()}: its disk is full. Free some space, and the same command goes on from here."
+        )
+
+
 def check_folder(study: Path) -> None:
     """Refuse a study's folder in which a call could not work."""
     if re.search("[{}]", str(study.resolve())):
         raise InputError(f"{study.resolve()}: Snakemake takes braces in a path for a placeholder. Rename that folder.")
+    check_space(study)
     for folder in (study, *(study / name for name in (".snakemake", DOWNLOADS, "logs", RESULTS, SET_ASIDE))):
         if folder.is_symlink() and not folder.exists():
             raise InputError(
@@ -72,8 +83,8 @@ def check_rows(study: Study) -> dict[str, str]:
         known = set(json.loads(CHECKED.read_bytes()))
 
     def check(function: Callable[[], None], subject: object, files: Iterable[str | None]) -> None:
-        stats = [Path(file).stat() for file in files if file and not is_generated(file)]
-        state = short_hash(repr([subject, *((stat.st_size, stat.st_ctime_ns) for stat in stats)]).encode())
+        states = [file_state(file) for file in files if file and not is_generated(file)]
+        state = short_hash(repr([subject, *states]).encode())
         if state not in known:
             with warnings.catch_warnings(action="ignore"):  # The jobs record them.
                 function()

@@ -21,10 +21,16 @@ ON_OTHER_DRIVE = STATE / "annotations_on_other_drive"
 """A file that notes that `annotations/` was on another drive, which leaves an empty folder when it is off."""
 
 
-def made_on(clip: ClipRow) -> dict[str, Any]:
-    """The `made_on` of corrections that are made now: the clip's video by name and by content, and its span."""
-    video = str(clip.video)
-    return {"video": Path(video).name, "digest": Snapshot().identity("video", video), "span": [clip.start, clip.end]}
+def made_on(clip: ClipRow, before: Any = None) -> dict[str, Any]:
+    """The `made_on` of corrections that are made now: the clip's video by name and by content, and its span.
+
+    `before` is what the file stated so far. Its span is widened to the clip's, as the older corrections stay.
+    """
+    video, span = str(clip.video), [clip.start, clip.end]
+    with suppress(KeyError, TypeError, ValueError):
+        start, end = before["span"]
+        span = [start and clip.start and min(start, clip.start), end and clip.end and max(end, clip.end)]
+    return {"video": Path(video).name, "digest": Snapshot().identity("video", video), "span": span}
 
 
 @dataclass(frozen=True)
@@ -78,6 +84,7 @@ def attach_corrections(sheets: Sheets) -> None:
 class _Search:
     def __init__(self, sheets: Sheets) -> None:
         self._clips, self._files = dict(sheets.clips), Snapshot()
+        self._spared = sheets.refused_folders
         self._read = cache(Corrections.read)
         named = {Path(name).resolve() for row in sheets.places for name in row.files.values()}
         self.unnamed = [self._read(path) for path in sorted(ANNOTATIONS.glob("*.json")) if path.resolve() not in named]
@@ -93,16 +100,19 @@ class _Search:
         """The file that is to count in place of the clip's `annotations` cell, if any."""
         own = Path(own_annotations(clip.clip))
         found = [file for file in self.unnamed if file.path == own and file not in self._homeless]
-        found = found or [file for file in self._homeless if self._is_of(file, clip) and file.overlaps(clip)]
+        found = found or [file for file in self._homeless if self._is_of(file, clip)]
         if clip.annotations:
             return self._beside_cell(clip, found)
+        if not found:  # Clips that overlap in one video share its corrections, if it has only one set.
+            found = [file for file in self.unnamed if self._is_of(file, clip)]
+            found = found if len(found) == 1 else []
         if len(found) > 1:
             raise InputError(f"{found[0].path} and {found[1].path} both hold corrections of its video. Move one.")
         if not found:
             self._check_none_is_lost(clip, own)
             return None
         [file] = found
-        last_video = _last_input(outputs.PROBE, clip.clip, "video")
+        last_video = _last_input(Path(outputs.PROBE.format(clip=clip.clip)), "video")
         if (
             "made_on" not in file.header
             and self._was_used(file)
@@ -135,8 +145,9 @@ class _Search:
         for file in self._homeless:
             if file.path == own and not any(self._is_of(file, other) for other in self._clips.values()):
                 raise _of_another_video(file)
-            was_used = "spans" in file.header or _has_results(file.path.stem)
-            if "made_on" not in file.header and was_used and not _has_results(clip.clip):
+            was_used = "spans" in file.header or _folder(file.path.stem).is_dir()
+            if "made_on" not in file.header and was_used and not _folder(clip.clip).is_dir():
+                self._spared.add(f"clips/{file.path.stem}")  # Its results are all that tells of the file.
                 raise InputError(
                     f"is new, and {file.path} belongs to no clip. If it is this one's, rename it to {own}. "
                     f"Otherwise move it out of {ANNOTATIONS}/."
@@ -144,14 +155,16 @@ class _Search:
 
     def _was_used(self, file: Corrections) -> bool:
         """Whether the last run of the clip that the file is named after read it, as it is now."""
-        read = _last_input(outputs.SHOTS, file.path.stem, "annotations")
-        return read == self._files.identity("annotations", str(file.path))
+        results = _folder(file.path.stem)
+        read = (_last_input(path, "annotations") for path in (results / "shots.csv", *results.glob("matches/*.csv")))
+        return self._files.identity("annotations", str(file.path)) in read
 
     def _video(self, clip: ClipRow) -> str:
         return self._files.identity("video", clip.video) if clip.video else "missing"
 
     def _is_of(self, file: Corrections, clip: ClipRow) -> bool:
-        return bool(digest := file.stated("made_on", "digest")) and digest == self._video(clip)
+        """Whether the file says that it was made on the clip's video, and on a stretch that the clip has."""
+        return bool(digest := file.stated("made_on", "digest")) and digest == self._video(clip) and file.overlaps(clip)
 
     def _fits(self, file: Corrections, clip: ClipRow) -> bool:
         """Whether nothing says that the file is of another video. The demo's may be yet to be made."""
@@ -160,14 +173,14 @@ class _Search:
 
 def _of_another_video(file: Corrections) -> InputError:
     return InputError(
-        f"{file.path} was made on another video ({file.stated('made_on', 'video')}). Move it out of {ANNOTATIONS}/, "
-        "or delete its made_on line if this video has the very same frames."
+        f"{file.path} was made on another video or stretch ({file.stated('made_on', 'video')}). "
+        f"Move it out of {ANNOTATIONS}/, or delete its made_on line if this clip has the very same frames."
     )
 
 
-def _last_input(output: outputs.Output, clip: str, name: str) -> str:
-    """What an input of one of the clip's results was known by. Empty where there is no such result or input."""
-    record = read_record(path) if (path := Path(output.format(clip=clip))).is_file() else None
+def _last_input(result: Path, name: str) -> str:
+    """What an input of a result was known by. Empty where there is no such result or input."""
+    record = read_record(result) if result.is_file() else None
     return "".join(record.recipe.inputs.get(name, [])) if record else ""
 
 
@@ -175,5 +188,5 @@ def _is_on_other_drive() -> bool:
     return ANNOTATIONS.is_dir() and ANNOTATIONS.stat().st_dev != Path().stat().st_dev
 
 
-def _has_results(clip: str) -> bool:
-    return Path(outputs.SHOTS.format(clip=clip)).parent.is_dir()
+def _folder(clip: str) -> Path:
+    return Path(outputs.SHOTS.format(clip=clip)).parent

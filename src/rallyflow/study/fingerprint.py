@@ -14,7 +14,7 @@ from typing import NamedTuple
 from rallyflow.study.provenance import STATE, file_digest, short_hash
 
 PACKAGE = Path(__file__).resolve().parents[1]
-PLUMBING = ("rallyflow.study.job", "rallyflow.errors", "rallyflow.progress")
+PLUMBING = tuple(f"rallyflow.{name}" for name in ("study.job", "errors", "files", "progress", "unsupported"))
 """Modules that shape no result, so that they and their imports stay out of every hash."""
 ENGINES = {name: name for name in ("av", "cma", "filterpy", "mujoco", "onnxruntime", "timm", "torch")} | {
     "ai_edge_litert": "ai-edge-litert",
@@ -64,10 +64,14 @@ class Fingerprints:
             sources |= pending
             pending = {file for source in pending for file in self._files_of(self._imports(source))} - sources
         modules = [self._module(source) for source in sources]
-        named = {name for module in modules for name in module.file_names}
-        data = [file_digest(path) for path in _data_files(self._package) if path.name in named]
+        named = {(self._part(source), name) for source in sources for name in self._module(source).file_names}
+        data = [file_digest(path) for path in _data_files(self._package) if (self._part(path), path.name) in named]
         engines = map(_version, ENGINES.keys() & {name.split(".")[0] for module in modules for name in module.imports})
         return short_hash(" ".join(sorted([*(module.digest for module in modules), *data, *engines])).encode())
+
+    def _part(self, path: Path) -> str:
+        """The subpackage that a file lies in. A module can name only the data files of its own."""
+        return path.relative_to(self._package).parts[0] if path.is_relative_to(self._package) else ""
 
     def _imports(self, source: Path) -> list[str]:
         is_ours = source.is_relative_to(self._package)
@@ -100,8 +104,11 @@ class _WithoutProse(ast.NodeTransformer):
     def visit_Expr(self, node: ast.Expr) -> ast.AST | None:
         return None if isinstance(node.value, ast.Constant) else self.generic_visit(node)
 
+    def visit_Assign(self, node: ast.Assign) -> ast.AST | None:
+        return None if ast.unparse(node.targets[0]) == "cure" else self.generic_visit(node)
+
     def visit_Call(self, node: ast.Call) -> ast.AST:
-        is_message = isinstance(node.func, ast.Name) and node.func.id in ("InputError", "warn")
+        is_message = isinstance(node.func, ast.Name) and node.func.id in ("InputError", "Kind", "warn")
         return node.func if is_message else self.generic_visit(node)
 
     def visit_If(self, node: ast.If) -> ast.AST | list[ast.stmt]:

@@ -1,5 +1,6 @@
 """What every rule's script shares: its files, its log, its warnings, and results that appear whole or not at all."""
 
+import json
 import os
 import shutil
 import sys
@@ -7,7 +8,7 @@ import tempfile
 import time
 import traceback
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -31,7 +32,7 @@ LATEST_CALL = STATE / "latest_call"
 CALL = "RALLYFLOW_CALL"
 """An environment variable: the name of the call's folder in `set_aside/`, and after a space its process."""
 FORCED = "RALLYFLOW_FORCED"
-"""An environment variable. Where it is set, the user has forced jobs to run, and so no old result is taken."""
+"""An environment variable: a JSON list of the rules and files that the user has forced, with * for all."""
 WATCHED = "RALLYFLOW_WATCHED"
 """An environment variable. Where it is set, a job notes its progress for `rallyflow run`, and draws no bar."""
 
@@ -43,7 +44,7 @@ class Job:
         self.params = SimpleNamespace(**task.params)
         self.threads = min(threads, os.cpu_count() or 1)
         """The threads to use. `--cores 16` on a laptop must not start more busy threads than it has cores."""
-        self._task, self._recipe = task, files.recipe(task)
+        self._task, self._files, self._recipe = task, files, files.recipe(task)
         self.scratch = UNFINISHED / f"{task.id}-{self._recipe.key}"
         """A folder that outlasts a kill, for work to resume from. Only a task with the same recipe finds it again."""
         self.scratch.mkdir(parents=True, exist_ok=True)
@@ -74,7 +75,8 @@ class Job:
         ours = (" ".join(str(each.message).split()) for each in caught if each.category is RallyflowWarning)
         messages = list(dict.fromkeys(ours))
         # Of an input that was edited meanwhile, either version may have been read. The next call makes this anew.
-        recipe = self._recipe if Snapshot().recipe(self._task) == self._recipe else replace(self._recipe, inputs={})
+        is_known = self._files.is_untouched(self._task) or Snapshot().recipe(self._task) == self._recipe
+        recipe = self._recipe if is_known else replace(self._recipe, inputs={})
         for draft in map(self.output, self._task.outputs):
             Record(recipe, result_digest(draft), messages).write(draft)
         return caught
@@ -121,7 +123,7 @@ def run(main: Callable[[Job], None], snakemake: Any) -> None:
     files, set_aside = Snapshot(), SetAside(os.environ.get(CALL, "").partition(" ")[0])
     # An input that was added to the rule beside its stage is in no recipe. The one other input is the stamp.
     is_added = len({*snakemake.input} - {file for task in tasks for some in task.inputs.values() for file in some}) > 1
-    may_reuse = not (FORCED in os.environ or is_added)
+    may_reuse = not (is_added or is_forced(snakemake.rule, snakemake.output))
     due = [task for task in tasks if not (may_reuse and files.is_current(task))]
     drafted: dict[str, Job] = {}
     (log := Path(snakemake.log[0])).touch()
@@ -181,6 +183,12 @@ def _attempt(step: Callable[[Task], None], task: Task, log: Path) -> bool:
         (STARTED / task.id).write_text(reason, encoding="utf-8")
         print(f"{task.name}: {details}", file=file)
     return False
+
+
+def is_forced(rule: str, outputs: Collection[str]) -> bool:
+    """Whether the user has forced this job, so that no old result is taken. A module's rule may have got a prefix."""
+    forced = json.loads(os.environ.get(FORCED, "[]"))
+    return any(name in ("*", rule) or name.endswith(f"_{rule}") or name in outputs for name in forced)
 
 
 def failure_of(task: Task) -> str | None:

@@ -25,8 +25,8 @@ class Motions:
     def __init__(self, study: Study) -> None:
         self.study, self.rows = study, study.sheets.motions
 
-    def batches(self, source: str | None = None, *, is_long: bool = False) -> list[list[Wildcards]]:
-        """The motions of each job of a stage: all of them, or those whose input is in the column `source`.
+    def batches(self, source: str | None = None, *, is_long: bool = False) -> dict[str, list[Wildcards]]:
+        """A stage's batches by their keys: of all the motions, or of those whose input is in the column `source`.
 
         A motion's batch follows from its id, so that a row that is added or moved disturbs no other batch. One that is
         taken from a clip is alone, as it waits for the video, and so is each under the slow preset `paper`.
@@ -35,11 +35,12 @@ class Motions:
         size, fewest = (LONG_BATCH, LONG_JOBS) if is_long else (BATCH, 1)
         count = max(fewest, 1 << ((len(self.rows) - 1) // size).bit_length())
         are_alone = len(rows) <= fewest or self.study.config.physics.preset == "paper"
-        batches: dict[object, list[Wildcards]] = {}
+        batches: dict[str, list[Wildcards]] = {}
         for row in rows:
-            batch = row.motion if are_alone or row.clip else int(short_hash(row.motion.encode()), 16) % count
+            digest = short_hash(row.motion.encode())
+            batch = digest[:8] if are_alone or row.clip else str(int(digest, 16) % count)
             batches.setdefault(batch, []).append(Wildcards(motion=row.motion))
-        return list(batches.values())
+        return batches
 
     def of_clip(self, output: Output) -> Callable[[Wildcards], str]:
         """An input: this file of the clip that the motion is taken from."""

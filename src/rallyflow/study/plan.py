@@ -21,6 +21,7 @@ from pathlib import Path
 from typing import Any
 
 from rallyflow.study.fingerprint import Fingerprints
+from rallyflow.study.job import is_forced
 from rallyflow.study.outputs import WILDCARDS, Output, path_pattern
 from rallyflow.study.packaged import SCRIPTS
 from rallyflow.study.provenance import DOWNLOADS, STATE, Snapshot, Task, short_hash
@@ -30,8 +31,8 @@ from rallyflow.study.study import Wildcards
 STAMP = str(STATE / "stamp")
 PLANNED = STATE / "planned"
 """The file that the stamp is made from. It has new content in each plan."""
-LONG_AGO = (-1, -1)
-"""A file's dates, in seconds since 1970, that are older than any other's."""
+STAMP_AGE_S = 2
+"""Seconds by which the stamp is dated before that file. Some file systems know dates no finer."""
 
 
 @dataclass(frozen=True)
@@ -166,7 +167,9 @@ class PlannedJob:
         """Whether a result is out of date, or may be once the jobs before it have run."""
         if self.outputs[0].startswith(DOWNLOADS) and not Path(self.outputs[0]).exists():
             return False  # Snakemake fetches it if a job that runs needs it.
-        if any(job.is_due for job in self.made_inputs.values()):
+        if is_forced(self.stage.rule or self.stage.name, self.outputs) or any(
+            job.is_due for job in self.made_inputs.values()
+        ):
             return True
         return not all(map(self.stage.plan.files.is_current, self.tasks))
 
@@ -182,17 +185,19 @@ class Plan:
         self._judges = judges
         """False in a cluster's job, which reads the rules again only to run what it was told to."""
         self._begin = begin
-        self.maker = cache(self._maker)
+        self.maker, self._renew = cache(self._maker), cache(_renew_stamp)
 
     def stage(self, name: str, script: str = "", *, is_costly: bool = False) -> Stage:
         """The stage of a rule with wildcards or with one job. Its script has its name, unless stated."""
         self.stages.append(Stage(self, name, script or name, is_costly))
         return self.stages[-1]
 
-    def batches(self, name: str, batches: Sequence[Sequence[Wildcards]], *, is_costly: bool = False) -> Iterator[Stage]:
-        """A stage for each batch of rows, for a loop of rules."""
-        for number, batch in enumerate(batches, 1):
-            self.stages.append(Stage(self, name, name, is_costly, batch, f"{name}_{number}" if batches[1:] else name))
+    def batches(
+        self, name: str, batches: Mapping[str, Sequence[Wildcards]], is_costly: bool = False
+    ) -> Iterator[Stage]:
+        """A stage for each batch of rows, for a loop of rules. Of several, each rule's name ends in its batch's."""
+        for key, batch in batches.items():
+            self.stages.append(Stage(self, name, name, is_costly, batch, f"{name}_{key}" if len(batches) > 1 else name))
             yield self.stages[-1]
 
     def request(self, job: PlannedJob) -> dict[str, Any]:
@@ -200,18 +205,14 @@ class Plan:
         self._begin()
         self.jobs[job] = None
         dates = {file: _date(file) for file in job.made_inputs}
+        if self._judges and job.is_due:
+            self._renew()
         if not self._judges or job.is_due:
             return {"stamp": STAMP, "results": list(dates)}
         own = [*job.outputs, job.stage.benchmark.format_map(job.rows[0])]
         made = min(filter(None, map(_date, own)), default=0.0)
         results = [self.flags.ancient(file) if date > made else file for file, date in dates.items()]
         return {"stamp": self.flags.before_update(self.flags.ancient(STAMP)), "results": results}
-
-    def renew(self, wildcards: Wildcards) -> str:
-        """The input of the rule `plan`, newer than the stamp and with new content, so that the rule runs."""
-        os.utime(STAMP, LONG_AGO)
-        PLANNED.write_text(str(time.time_ns()))
-        return str(PLANNED)
 
     def jobs_for(self, files: Iterable[str]) -> set[PlannedJob]:
         """The jobs that make these results, and all the jobs before them."""
@@ -256,11 +257,25 @@ def undated(script: str) -> str:
     """
     content = (SCRIPTS / script).read_bytes()
     copy = (STATE / "scripts" / short_hash(content) / script).absolute()
-    if not copy.is_file() or copy.read_bytes() != content:
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        copy.write_bytes(content)
-    os.utime(copy, LONG_AGO)
+    if not copy.is_file() or copy.stat().st_mtime > 0:  # A copy of the study may have given it a new date.
+        _write_dated(copy, content, -1)
     return str(copy)
+
+
+def _renew_stamp() -> None:
+    """Give the stamp new content, so that due jobs run, and its input a newer date, so that the rule `plan` does."""
+    content = str(time.time_ns()).encode()
+    PLANNED.write_bytes(content)  # Its date is by the file system's clock, as the results' are.
+    _write_dated(Path(STAMP), content, PLANNED.stat().st_mtime - STAMP_AGE_S)
+
+
+def _write_dated(path: Path, content: bytes, date: float) -> None:
+    """Replace a file at once. Only its owner may set its date, and another user may have made the old one."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_suffix(f".{os.getpid()}")
+    draft.write_bytes(content)
+    os.utime(draft, (date, date))
+    draft.replace(path)
 
 
 def _files(value: Any, row: Wildcards) -> list[str]:

@@ -7,6 +7,7 @@ content. Dates and `.snakemake/` play no part, so a study may be copied, moved o
 import hashlib
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -95,10 +96,15 @@ class Snapshot:
 
     def __init__(self) -> None:
         self.identity, self._digest = cache(self._identity), cache(result_digest)
+        self._first_state = cache(file_state)
 
     def recipe(self, task: Task) -> Recipe:
         inputs = {name: [self.identity(name, file) for file in files] for name, files in task.inputs.items() if files}
         return Recipe(json.loads(json.dumps(task.params)), inputs)
+
+    def is_untouched(self, task: Task) -> bool:
+        """Whether the task's inputs have their size and date from when they were read. It spares hashing them again."""
+        return all(self._first_state(file) == file_state(file) for files in task.inputs.values() for file in files)
 
     def intact_record(self, result: Path) -> Record | None:
         """The record of a result that is there, and is as its task left it."""
@@ -128,6 +134,7 @@ class Snapshot:
             return file
         if not path.is_file():
             return "missing"
+        self._first_state(file)
         if name == "results" and (record := read_record(path)):
             return short_hash(repr((record.digest, record.warnings)).encode())
         if name in ("video", "videos"):
@@ -135,6 +142,14 @@ class Snapshot:
         if path.parts[0] == RESULTS.name or name in ("weights", "checkpoint"):
             return self._digest(path)
         return f"{path.name} {file_digest(path)}"
+
+
+def file_state(file: str) -> tuple[int, int] | None:
+    """A file's size, and the time of its last change of any kind, which no program can set back. None if it is gone."""
+    with suppress(FileNotFoundError):
+        status = Path(file).stat()
+        return status.st_size, status.st_ctime_ns
+    return None
 
 
 def short_hash(content: bytes) -> str:

@@ -200,3 +200,17 @@ def test_a_port_in_use_and_a_folder_that_is_no_study_are_refused(client, study, 
         main(["review", str(study.path), "--no-browser", "--port", str(taken.getsockname()[1])])
     with pytest.raises(SystemExit, match="is not a study"):
         main(["review", str(tmp_path)])
+
+
+def test_a_clip_whose_id_another_clips_corrections_bear_gets_a_file_of_its_own(client, study, sample):
+    save(client)
+    rows = [{"clip": "a", "start": 2}, {"clip": "b", "end": 2}]
+    study.sheet("clips", *(row | {"video": sample.video, "track": sample.track} for row in rows))
+    content = json.loads((study.path / "annotations/a.json").read_text())
+    content["made_on"]["span"] = [None, 2]
+    study.write("annotations/a.json", json.dumps(content))
+    study.run("results/clips/a/timeline.npz")
+    assert client.get("/clips/a/annotations").json["annotations"]["events"] == []
+    assert save(client, {"events": [{"frame": 60, "label": "B"}], "spans": [[50, 75]]}).status_code == 200
+    assert json.loads((study.path / "annotations/a.json").read_text()) == content
+    assert client.get("/clips/a/annotations").json["annotations"]["events"] == [{"frame": 60, "label": "B"}]
