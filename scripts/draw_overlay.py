@@ -1,6 +1,8 @@
 """Write one piece of a clip's overlay."""
 
-from rallyflow.report.overlay import Overlay, write_overlay
+from rallyflow.report.cutting import Cut
+from rallyflow.report.excerpts import choose_excerpts
+from rallyflow.report.overlay import Overlay, write_overlay_piece
 from rallyflow.study.job import Job, run
 from rallyflow.video.pieces import Piece
 from rallyflow.video.reader import reopen_video
@@ -8,11 +10,10 @@ from rallyflow.video.timeline import Timeline
 
 
 def main(job: Job) -> None:
-    video = reopen_video(job.input("video"), job.input("probe")).over(
-        Piece(*job.params.piece).rows(Timeline.load(job.input("timeline")))
-    )
+    video, timeline = reopen_video(job.input("video"), job.input("probe")), Timeline.load(job.input("timeline"))
+    cut = Cut(video, timeline, choose_excerpts(timeline)).piece(Piece(*job.params.piece))
     overlay = Overlay.read(*map(job.optional_input, ("track", "poses", "events")))
-    write_overlay(video, overlay, job.output("overlay"), job.threads, with_sound=False)
+    write_overlay_piece(cut, overlay, job.output("overlay"), job.threads)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,8 @@ def main(job: Job) -> None:
     contents = Contents(**job.params.contents)
     for part in contents.parts:
         part.warnings += recorded_warnings(part.results)
-    write_page(contents, job.output("page"))
+    annotated = (clip.name for clip in contents.clips if clip.is_annotated)
+    write_page(contents, dict(zip(annotated, job.inputs("annotations"), strict=True)), job.output("page"))
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from rallyflow.errors import RallyflowWarning
-from rallyflow.report.highlights import choose_excerpts, write_highlights
+from rallyflow.report.highlights import write_highlights
 from rallyflow.shots.files import ShotRow
 from rallyflow.video.measure import measure_timeline
 from rallyflow.video.reader import open_video
@@ -24,7 +24,7 @@ def highlights(tmp_path, hits, has_sound):
     write_video(tmp_path / "match.mp4", frames, 10, 0, iter([(0.0, samples)]) if has_sound else None)
     video = open_video(tmp_path / "match.mp4")
     shots = [ShotRow(rally=rally, shot=1, frame=0, time=time, source="") for rally in hits for time in hits[rally]]
-    write_highlights(video, choose_excerpts(shots, measure_timeline(video)), tmp_path / "highlights.mp4")
+    write_highlights(video, measure_timeline(video), shots, tmp_path / "highlights.mp4")
     return tmp_path / "highlights.mp4"
 
 

@@ -48,7 +48,7 @@ def scored():
 
 def page(folder, files=None, left_out=()):
     contents = Contents(clips=[], motions=[], files=files or {}, warnings=[], config=CONFIG, left_out=list(left_out))
-    write_page(contents, folder / "report.html")
+    write_page(contents, {}, folder / "report.html")
     return (folder / "report.html").read_text(encoding="utf-8")
 
 

@@ -119,9 +119,9 @@ def test_a_long_run_says_what_it_will_cost_before_it_starts(study, tmp_path):
     assert re.match(r"This needs about \d+ min on one core\.", first_line)
 
 
-def test_a_setting_turns_the_overlay_off(study, video):
+@pytest.mark.parametrize(("target", "setting"), [("all", False), ("overlay", False), ("all", True)])
+def test_a_video_is_encoded_only_by_a_target_or_a_setting(study, video, target, setting):
     study.sheet("clips", ROW | {"video": video})
-    study.config(video={"overlay": False})
-    jobs = study.run("--dry-run").jobs
-    assert "write_report" in jobs
-    assert not any("overlay" in job for job in jobs)
+    study.config(video={"overlay": True} if setting else {})
+    encoding = {job for job in study.run("--dry-run", target).jobs if job.startswith(("draw_overlay", "encode_"))}
+    assert encoding == ({"draw_overlay a 0"} if setting or target == "overlay" else set())

@@ -73,6 +73,7 @@ def test_a_video_gives_the_released_outputs(results):
     """Here and not in tests/released, whose stored study has no video."""
     released = json.loads((CHECKOUT / "tests/released/surface.json").read_text())["outputs_of_a_video"]
     clip = results / "clips" / "rally"
+    subprocess.run([Path(sys.executable).with_name("rallyflow"), "run", results.parent, "overlay"], check=True)
     assert all((clip / name).stat().st_size for name in released)
     assert set(released["detections.csv"]) <= set((clip / "detections.csv").read_text().splitlines()[0].split(","))
     assert set(released["detections.json"]) <= json.loads((clip / "detections.json").read_text()).keys()

@@ -1,4 +1,111 @@
-from rallyflow.study.report import report_contents
+from rallyflow.study import playback
+from rallyflow.study.report import CLIP_FILES, MOTION_FILES, report_contents, results_of, shared_contents
+
+stage = plan.stage("prepare_playback")
+
+
+rule prepare_playback:
+    """Pack the ball, the court and the players for the report to draw, and note whether browsers play the video."""
+    input:
+        stage.inputs(
+            video=study.file("video"),
+            probe=out.PROBE,
+            timeline=out.TIMELINE,
+            track=out.TRACK.if_made(study),
+            poses=clips.poses,
+            cameras=out.CAMERAS,
+        ),
+    output:
+        **stage.outputs(drawing=out.DRAWING, playback=out.PLAYBACK),
+    log:
+        stage.log,
+    benchmark:
+        stage.benchmark
+    conda:
+        ENVIRONMENT
+    resources:
+        **stage.resources(mem_mb=Scaled(400, 2, kiloframes), runtime=Scaled(5, 0.001, kiloframes)),
+    params:
+        **stage.params(clip=study.cells(*playback.CELLS)),
+    script:
+        undated("prepare_playback.py")
+
+
+stage = plan.stage("encode_light_copy", is_costly=True)
+
+
+rule encode_light_copy:
+    """Make one piece of a small copy of a video that browsers cannot play."""
+    input:
+        stage.inputs(video=study.file("video"), probe=out.PROBE, timeline=out.TIMELINE),
+    output:
+        **stage.outputs(video=out.PIECE_LIGHT_COPY),
+    log:
+        stage.log,
+    benchmark:
+        stage.benchmark
+    conda:
+        ENVIRONMENT
+    resources:
+        **stage.resources(mem_mb=Scaled(600, 0.5, Kiloframes(of_clip=True)), runtime=Scaled(5, 0.3, kiloframes_720p)),
+    params:
+        **stage.params(piece=clips.piece),
+    script:
+        undated("encode_light_copy.py")
+
+
+stage = plan.stage("join_light_copy", script="join_video")
+
+
+rule join_light_copy:
+    """Copy the light copy's pieces into one file, and add the sound."""
+    input:
+        stage.inputs(
+            video=study.file("video"),
+            probe=out.PROBE,
+            timeline=out.TIMELINE,
+            pieces=clips.pieces(out.PIECE_LIGHT_COPY),
+        ),
+    output:
+        **stage.outputs(video=out.LIGHT_COPY),
+    log:
+        stage.log,
+    benchmark:
+        stage.benchmark
+    conda:
+        ENVIRONMENT
+    resources:
+        **stage.resources(mem_mb=Scaled(600), runtime=Scaled(5, 0.02, kiloframes)),
+    params:
+        **stage.params(),
+    script:
+        undated("join_video.py")
+
+
+stage = plan.stage("write_report")
+
+
+rule write_report:
+    """Put all results on one page that opens offline."""
+    input:
+        stage.inputs(
+            results=lambda wildcards: results_of(report_contents(study)),
+            annotations=[clip.annotations for clip in study.clips if clip.annotations],
+        ),
+    output:
+        **stage.outputs(page=out.REPORT),
+    log:
+        stage.log,
+    benchmark:
+        stage.benchmark
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        **stage.params(contents=lambda wildcards: report_contents(study).model_dump()),
+    script:
+        undated("write_report.py")
+
 
 stage = plan.stage("draw_overlay", is_costly=True)
 
@@ -30,17 +137,17 @@ rule draw_overlay:
         undated("draw_overlay.py")
 
 
-stage = plan.stage("join_overlays")
+stage = plan.stage("join_overlays", script="join_video")
 
 
 rule join_overlays:
-    """Copy the overlay's pieces into one file, without encoding them again, and add the sound."""
+    """Copy the overlay's pieces into one file, and add the sound."""
     input:
         stage.inputs(
             video=study.file("video"), probe=out.PROBE, timeline=out.TIMELINE, pieces=clips.pieces(out.PIECE_OVERLAY)
         ),
     output:
-        **stage.outputs(overlay=out.OVERLAY),
+        **stage.outputs(video=out.OVERLAY),
     log:
         stage.log,
     benchmark:
@@ -50,9 +157,9 @@ rule join_overlays:
     resources:
         **stage.resources(mem_mb=Scaled(600), runtime=Scaled(5, 0.02, kiloframes)),
     params:
-        **stage.params(span=study.cells("start", "end")),
+        **stage.params(),
     script:
-        undated("join_overlays.py")
+        undated("join_video.py")
 
 
 stage = plan.stage("cut_highlights", is_costly=True)
@@ -78,18 +185,67 @@ rule cut_highlights:
         undated("cut_highlights.py")
 
 
-stage = plan.stage("write_report")
+stage = plan.stage("encode_play", is_costly=True)
 
 
-rule write_report:
-    """Put all results on one page that opens offline."""
+rule encode_play:
+    """Make one piece of the small video of a clip's rallies."""
+    input:
+        stage.inputs(video=study.file("video"), probe=out.PROBE, timeline=out.TIMELINE, shots=out.SHOTS),
+    output:
+        **stage.outputs(video=out.PIECE_PLAY),
+    log:
+        stage.log,
+    benchmark:
+        stage.benchmark
+    conda:
+        ENVIRONMENT
+    resources:
+        **stage.resources(mem_mb=Scaled(600, 0.5, Kiloframes(of_clip=True)), runtime=Scaled(5, 0.3, kiloframes_720p)),
+    params:
+        **stage.params(piece=clips.piece),
+    script:
+        undated("encode_play.py")
+
+
+stage = plan.stage("join_play", script="join_video")
+
+
+rule join_play:
+    """Copy the rallies' pieces into one file, and add their sound."""
     input:
         stage.inputs(
-            results=lambda wildcards: [path for part in report_contents(study).parts for path in part.results],
-            annotations=[clip.annotations for clip in study.clips if clip.annotations],
+            video=study.file("video"),
+            probe=out.PROBE,
+            timeline=out.TIMELINE,
+            shots=out.SHOTS,
+            pieces=clips.pieces(out.PIECE_PLAY),
         ),
     output:
-        **stage.outputs(page=out.REPORT),
+        **stage.outputs(video=out.SHARED_PLAY),
+    log:
+        stage.log,
+    benchmark:
+        stage.benchmark
+    conda:
+        ENVIRONMENT
+    resources:
+        **stage.resources(mem_mb=Scaled(600), runtime=Scaled(5, 0.02, kiloframes)),
+    params:
+        **stage.params(),
+    script:
+        undated("join_video.py")
+
+
+stage = plan.stage("share_clip", script="copy_files")
+
+
+rule share_clip:
+    """Put what the page loads of a clip beside the shared report."""
+    input:
+        stage.inputs(**{role: CLIP_FILES[role] for role in out.SHARED_OF_CLIP}),
+    output:
+        **stage.outputs(**out.SHARED_OF_CLIP),
     log:
         stage.log,
     benchmark:
@@ -98,6 +254,54 @@ rule write_report:
     conda:
         ENVIRONMENT
     params:
-        **stage.params(contents=lambda wildcards: report_contents(study).model_dump()),
+        **stage.params(names=list(out.SHARED_OF_CLIP)),
+    script:
+        undated("copy_files.py")
+
+
+stage = plan.stage("write_shared_report", script="write_report")
+
+
+rule write_shared_report:
+    """Write the report for someone who has neither the study nor its videos."""
+    input:
+        stage.inputs(
+            results=lambda wildcards: results_of(shared_contents(study)),
+            annotations=[clip.annotations for clip in study.clips if clip.annotations],
+        ),
+    output:
+        **stage.outputs(page=out.SHARED_REPORT),
+    log:
+        stage.log,
+    benchmark:
+        stage.benchmark
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        **stage.params(contents=lambda wildcards: shared_contents(study).model_dump()),
     script:
         undated("write_report.py")
+
+
+for stage in plan.batches("share_motions", motions.batches(), script="copy_files"):
+
+    rule:
+        """Put what the page loads of a motion beside the shared report."""
+        name:
+            stage.rule
+        input:
+            stage.inputs(**{role: MOTION_FILES[role] for role in out.SHARED_OF_MOTION}),
+        output:
+            **stage.outputs(**out.SHARED_OF_MOTION),
+        log:
+            stage.log,
+        benchmark:
+            stage.benchmark
+        localrule: True
+        conda:
+            ENVIRONMENT
+        params:
+            **stage.params(names=list(out.SHARED_OF_MOTION)),
+        script:
+            undated("copy_files.py")

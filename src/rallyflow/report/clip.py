@@ -17,7 +17,7 @@ from rallyflow.events.formats import parse_events
 from rallyflow.events.writing import read_written_events
 from rallyflow.players.poses import SLOTS
 from rallyflow.report.contents import ClipContents
-from rallyflow.report.frame_times import pack_clock, read_clock
+from rallyflow.report.footage import view_footage
 from rallyflow.report.players import PlayerView, view_players
 from rallyflow.report.results import Table, read_results, read_stored_json
 from rallyflow.shots.files import ShotRow, read_shots
@@ -30,7 +30,7 @@ AFTER_LAST_EVENT_S = 0.1
 STATED_TOLERANCE = 0.01
 """The share by which a sheet's rate or size may differ from the video's with no warning: 30 is 29.97."""
 STARTED_FROM = "they were started from its events"
-LISTED_FIELDS = ("frame", "label", "player", "stroke", "tag", "confidence")
+LISTED_FIELDS = ("frame", "label", "player", "stroke", "tag", "confidence", "x", "y")
 MISTAKE_WORDING = {"missed": "missed {}", "spurious": "false {}", "confused": "{} taken for a {}"}
 
 
@@ -62,6 +62,8 @@ class ClipView:
     source: ClipContents
     probe: dict[str, Any] | None
     """The rate, size and length of its video, if it has one."""
+    footage: dict[str, Any] | None
+    """What the page's script needs to play that video and to draw over it."""
     end: float
     """Seconds."""
     coverage: dict[str, float]
@@ -88,7 +90,7 @@ class ClipView:
     def lanes(self) -> list[tuple[str, list[dict[str, Any]]]]:
         """The name and the events of each row of the timeline. The first is what the shots are made of."""
         lanes = [(system.name, list(map(_listed, system.events))) for system in self.systems]
-        if self.source.annotations and self.systems:
+        if self.source.is_annotated and self.systems:
             play = choose_events("", replace(self.annotated, events=self.systems[0].events), self.annotated)
             events = [_listed(event) | {"isPending": not play.source_of(event)} for event in play.events.events]
             lanes.insert(0, (ANNOTATIONS if self.annotated.spans is None else "as corrected", events))
@@ -98,17 +100,16 @@ class ClipView:
     def for_script(self) -> dict[str, Any]:
         """What report.js makes the player, the timeline and the list of."""
         lanes = [{"name": name, "events": events} for name, events in self.lanes]
-        clock = pack_clock(read_clock(Path(self.source.files["timeline"]))) if "video" in self.source.files else None
         return {
             "start": self.source.start,
             "end": self.end,
             "lanes": lanes,
             "spans": self.annotated.spans,
-            "clock": clock,
+            "footage": self.footage,
         }
 
 
-def view_clip(clip: ClipContents, ignore_tags: list[str]) -> ClipView:
+def view_clip(clip: ClipContents, annotations: Path | None, ignore_tags: list[str], is_shared: bool) -> ClipView:
     """Read a clip's results."""
     matches = {system: read_matches(Path(path)) for system, path in clip.matches.items()}
     mistakes = {system: _mistakes(own.matches, ignore_tags) for system, own in matches.items()}
@@ -136,11 +137,12 @@ def view_clip(clip: ClipContents, ignore_tags: list[str]) -> ClipView:
     return ClipView(
         source=clip,
         probe=probe,
+        footage=probe and view_footage(clip, probe, shots if is_shared else None),
         end=max(ends),
         coverage=coverage,
         systems=systems,
-        annotated=Events(1.0, tuple(annotated), _read_spans(clip)),
-        account="as corrected" if clip.annotations else f"by {_shown_system(clip)}",
+        annotated=Events(1.0, tuple(annotated), _read_spans(annotations, clip.names)),
+        account="as corrected" if clip.is_annotated else f"by {_shown_system(clip)}",
         rallies=_shown_rows(clip, "rallies"),
         bounces=_shown_rows(clip, "bounces"),
         shots=shots,
@@ -149,9 +151,9 @@ def view_clip(clip: ClipContents, ignore_tags: list[str]) -> ClipView:
     )
 
 
-def _read_spans(clip: ClipContents) -> Spans | None:
+def _read_spans(annotations: Path | None, names: list[str]) -> Spans | None:
     with warnings.catch_warnings(action="ignore"):  # The jobs that use the events have said it.
-        return parse_events(Path(clip.annotations), clip.names).spans if clip.annotations else None
+        return parse_events(annotations, names).spans if annotations else None
 
 
 def _overruled(clip: ClipContents, probe: dict[str, Any]) -> list[str]:
@@ -196,7 +198,7 @@ def _player_coverage(path: str) -> dict[str, float]:
 
 
 def _shown_system(clip: ClipContents) -> str | None:
-    return ANNOTATIONS if clip.annotations else next(iter(clip.events), None)
+    return ANNOTATIONS if clip.is_annotated else next(iter(clip.events), None)
 
 
 def _shown_rows(clip: ClipContents, role: str) -> Table:

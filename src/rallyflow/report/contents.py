@@ -21,9 +21,11 @@ class ClipContents(Part):
     stated: dict[str, float | None]
     """The rate and size in its row."""
     synthetic: bool
-    annotations: str | None
+    video: str | None
+    """The URL of its own video, if it has one and the page may lead there."""
+    is_annotated: bool
     names: list[str]
-    """What that file may call the clip."""
+    """What its annotations' file may call the clip."""
     events: dict[str, str]
     """By system. The first is the one drawn on the video."""
     tables: dict[str, str]
@@ -46,6 +48,8 @@ class Contents(Part):
     config: dict[str, Any]
     left_out: list[str] = []
     """A sentence for each row of the sheets that has no results, with its cause and cure."""
+    is_shared: bool = False
+    """Whether the page lies in `share/`, where the clips' rallies alone are beside it, and no table is."""
 
     @property
     def has_evaluation(self) -> bool:

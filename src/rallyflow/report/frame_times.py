@@ -17,8 +17,15 @@ def read_clock(timeline: Path) -> Clock:
         return Clock(float(arrays["fps"]), arrays["time"][first:stop], int(arrays["first_frame"]) + first)
 
 
-def pack_clock(clock: Clock) -> dict[str, Any]:
-    """What `Clock.unpack` of clock.js reads. The steps are whole microseconds, so a steady rate packs to nothing."""
-    microseconds = np.rint(1e6 * (np.asarray(clock.stamps) - clock.stamps[0]))
+def pack_clock(timeline: Path) -> dict[str, Any]:
+    """What `Clock.unpack` of clock.js reads: the start of each frame in a timeline's span, and the last one's end.
+
+    The steps are whole microseconds, so a steady rate packs to nothing.
+    """
+    with np.load(timeline) as arrays:
+        (first, stop), time, fps = arrays["span_rows"].tolist(), arrays["time"], float(arrays["fps"])
+        first_frame = int(arrays["first_frame"]) + first
+    edges = np.append(time, time[-1] + 1 / fps)[first : stop + 1]
+    microseconds = np.rint(1e6 * (edges - edges[0]))
     steps = base64.b64encode(zlib.compress(np.diff(microseconds, prepend=0).astype("<f8").tobytes())).decode()
-    return {"steps": steps, "start": float(clock.stamps[0]), "first": clock.first_frame, "fps": clock.fps}
+    return {"steps": steps, "start": float(edges[0]), "first": first_frame, "fps": fps}

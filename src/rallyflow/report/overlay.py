@@ -1,13 +1,10 @@
 """The video with the ball's trail, the skeletons and the events drawn on it."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
 from pathlib import Path
 from typing import Self
 
-import av
 import cv2
 import numpy as np
 
@@ -16,24 +13,16 @@ from rallyflow.events.event import LABEL_NAMES, Events
 from rallyflow.events.reading import fill_positions, read_events
 from rallyflow.players.files import read_written_poses
 from rallyflow.players.poses import PlayerPoses
-from rallyflow.progress import progress
 from rallyflow.report.canvas import Canvas
-from rallyflow.skeletons.keypoint_names import COCO17
-from rallyflow.video.reader import Video
-from rallyflow.video.sound import span_sound
-from rallyflow.video.writer import encode_video
+from rallyflow.report.cutting import Cut, Quality
+from rallyflow.report.drawing import BONES, VISIBLE_CONFIDENCE
 
-LONG_SIDE = 960
-"""Pixels. Enough to see the ball, at a fraction of the source's size and encoding time."""
-X264_OPTIONS = {"crf": "27", "preset": "superfast", "bf": "0", "g": "50"}
-"""Thin lines stay sharp at this rate factor. With no B-frames, pieces join as they are. A seek decodes from the last
-key frame, so those are close together."""
+QUALITY = Quality(960, {"crf": "27", "preset": "superfast"})
+"""Enough to see the ball and to keep thin lines sharp, at a fraction of the source's size and encoding time."""
 TRAIL_S = 0.4
 """How long the ball's past positions stay: long enough to show a bounce's corner."""
 EVENT_SHOWN_S = 0.5
 """Long enough to read, and gone before the next event."""
-VISIBLE_CONFIDENCE = 0.3
-"""A keypoint below this is a guess, and is not drawn."""
 
 BALL_RING_PX = 8
 TRAIL_DOT_PX = 2
@@ -46,14 +35,6 @@ DETECTED_COLOUR = (255, 235, 59)
 BRIDGED_COLOUR = (190, 190, 190)
 EVENT_COLOURS = {"B": (86, 180, 233), "H": (255, 150, 40)}
 PLAYER_COLOURS = ((80, 250, 160), (255, 120, 220), (255, 255, 255), (170, 150, 255))
-CHAINS = [
-    [COCO17.index(f"{side}_{part}") for part in ("wrist", "elbow", "shoulder", "hip", "knee", "ankle")]
-    for side in ("left", "right")
-]
-BONES = [
-    *(list(bone) for chain in CHAINS for bone in pairwise(chain)),
-    *([COCO17.index(f"left_{part}"), COCO17.index(f"right_{part}")] for part in ("shoulder", "hip")),
-]
 
 
 @dataclass
@@ -87,24 +68,9 @@ class Overlay:
         _write(canvas, f"frame {frame}", FRAME_NUMBER_AT, (255, 255, 255))
 
 
-def shrunk(video: Video, long_side: int) -> tuple[float, tuple[int, int]]:
-    """The scale at which the video is at most this many pixels long, and its even width and height there."""
-    scale = min(long_side / max(video.width, video.height), 1)
-    return scale, (2 * round(video.width * scale / 2), 2 * round(video.height * scale / 2))
-
-
-def write_overlay(video: Video, overlay: Overlay, path: Path, threads: int = 1, *, with_sound: bool = True) -> None:
-    """Write the video with the overlay drawn on it. Its time starts at the start of the span."""
-    scale, size = shrunk(video, LONG_SIDE)
-
-    def drawn() -> Iterator[tuple[float, av.VideoFrame]]:
-        for frame in progress(video.frames(threads), "Drawing", video.expected_frames):
-            canvas = Canvas(frame.planes(size))
-            overlay.draw(canvas, frame.index, scale)
-            yield max(frame.time - video.start, 0), canvas.to_frame(frame.raw.colorspace)
-
+def write_overlay_piece(cut: Cut, overlay: Overlay, path: Path, threads: int = 1) -> None:
     cv2.setNumThreads(1)
-    encode_video(path, drawn(), video.fps, X264_OPTIONS, span_sound(video) if with_sound else None)
+    cut.write_piece(path, QUALITY, threads, overlay.draw)
 
 
 def _draw_players(canvas: Canvas, poses: PlayerPoses, frame: int, scale: float) -> None:
@@ -145,4 +111,5 @@ def _write(canvas: Canvas, text: str, at: tuple[int, int], colour: tuple[int, in
 
 
 def _pixels(points: np.ndarray, scale: float) -> np.ndarray:
-    return np.nan_to_num(points[..., :2] * scale).clip(-4 * LONG_SIDE, 4 * LONG_SIDE).round().astype(np.int32)
+    reach = 4 * QUALITY.long_side
+    return np.nan_to_num(points[..., :2] * scale).clip(-reach, reach).round().astype(np.int32)

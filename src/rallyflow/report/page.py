@@ -3,12 +3,12 @@
 import base64
 import math
 import platform
+from collections.abc import Mapping
 from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 import yaml
 from jinja2 import DictLoader, Environment, StrictUndefined
@@ -18,22 +18,24 @@ from rallyflow.events.event import LABEL_NAMES
 from rallyflow.report.clip import view_clip
 from rallyflow.report.contents import Contents, MotionContents
 from rallyflow.report.figures import comparison_charts, system_colours
-from rallyflow.report.results import read_results, read_stored_json
+from rallyflow.report.results import link, read_results, read_stored_json
 
-RESULTS = Path("results")
-"""The folder in which the page is opened. Its links are relative to this, wherever it is first written."""
 TEMPLATES = (
     "page.html",
     "clip.html",
     "chart.html",
     "court.html",
     "controls.html",
+    "links.html",
     "shots.html",
     "systems.html",
     "motions.html",
 )
 STATIC = ("base.css", "page.css", "report.js")
-MODULES = ("clock.js", "dom.js", "event_list.js", "maps.js", "player.js", "tables.js", "timeline.js")
+MODULES = (
+    *("chunks.js", "clock.js", "dom.js", "event_list.js", "maps.js"),
+    *("player.js", "sources.js", "stage.js", "tables.js", "timeline.js"),
+)
 """The script's parts. A page on disk may import no file, so each is inside it as an address."""
 PACKAGES = (
     *("rallyflow", "snakemake", "numpy", "scipy", "torch", "onnxruntime"),
@@ -42,14 +44,18 @@ PACKAGES = (
 """Those whose version can change a result."""
 
 
-def write_page(contents: Contents, path: Path) -> None:
-    """Write the report. The same results give the same bytes, whenever and wherever the study is run."""
+def write_page(contents: Contents, annotations: Mapping[str, Path], path: Path) -> None:
+    """Write the report, with the `annotations` of each clip that has any.
+
+    The same results give the same bytes, whenever and wherever the study is run.
+    """
+    ignore_tags = contents.config["matching"]["ignore_tags"]
     tables = {name: read_results(table) for name, table in contents.files.items()}
     scores = tables.get("scores", [])
-    template = _environment().get_template("page.html")
+    template = _environment(contents.is_shared).get_template("page.html")
     page = template.render(
         contents=contents,
-        clips=[view_clip(clip, contents.config["matching"]["ignore_tags"]) for clip in contents.clips],
+        clips=[view_clip(clip, annotations.get(clip.name), ignore_tags, contents.is_shared) for clip in contents.clips],
         motions=[_view_motion(motion) for motion in contents.motions],
         tables=tables,
         charts=comparison_charts(scores, tables.get("sweep", []), tables.get("offsets", [])),
@@ -83,15 +89,15 @@ def _as_address(module: str) -> str:
     return f"data:text/javascript;base64,{base64.b64encode(module.encode()).decode()}"
 
 
-def _environment() -> Environment:
+def _environment(is_shared: bool) -> Environment:
     folders = {"templates": TEMPLATES, "static": STATIC}
     loader = DictLoader({name: _read(folder, name) for folder, names in folders.items() for name in names})
     environment = Environment(
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters |= {"number": _number, "clock": _clock, "link": _link}
+    environment.filters |= {"number": _number, "clock": _clock, "link": link}
     environment.tests["given"] = _is_given
-    environment.globals |= {"LABELS": LABEL_NAMES, "court": tennis}
+    environment.globals |= {"LABELS": LABEL_NAMES, "court": tennis, "is_shared": is_shared}
     return environment
 
 
@@ -108,7 +114,3 @@ def _clock(seconds: float) -> str:
     minutes, tenths = divmod(round(10 * seconds), 600)
     hours, minutes = divmod(minutes, 60)
     return (f"{hours}:{minutes:02}" if hours else f"{minutes}") + f":{tenths / 10:04.1f}"
-
-
-def _link(path: str) -> str:
-    return quote(Path(path).relative_to(RESULTS).as_posix())

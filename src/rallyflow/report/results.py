@@ -4,9 +4,12 @@ import json
 import math
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from rallyflow.tables import read_written_table
 
+RESULTS = Path("results")
+"""The folder in which the page is opened. Its links are relative to this, wherever it is first written."""
 TEXT_COLUMNS = frozenset(
     ("system", "baseline", "group_by", "group", "view", "clip", "label", "call", "motion", "method", "action", "metric")
 )
@@ -32,3 +35,8 @@ def _as_number(cell: str) -> int | float | str:
 
 def read_stored_json(path: str) -> Any:
     return json.loads(Path(path).read_bytes())
+
+
+def link(path: str) -> str:
+    """The URL of a result, for the page. A shared page has its copy at the same one."""
+    return quote(Path(path).relative_to(RESULTS).as_posix())

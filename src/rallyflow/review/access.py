@@ -27,7 +27,7 @@ class Access:
     token: str = field(default_factory=secrets.token_urlsafe, repr=False)
     """The secret in the printed address, and in the cookie that this address sets. It opens everything."""
     results_key: str = field(default_factory=secrets.token_urlsafe, repr=False)
-    """The secret in the report's address, which opens only the results, and only for reading.
+    """The secret in the report's address, which opens only the results and the videos, and only for reading.
 
     A browser sends no cookie for the videos and pictures of a sandboxed page, so their addresses hold this key.
     """

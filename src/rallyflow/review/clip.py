@@ -49,8 +49,8 @@ class Footage:
         if not row.video:
             raise InputError(f"{row.clip} has no video to check its events against. Name one in clips.tsv.")
         probe, timeline = result_of(row, outputs.PROBE), result_of(row, outputs.TIMELINE)
-        span = {"start": row.start, "end": row.end}
-        if not (probe and timeline and Snapshot().is_made_from(probe, "video", row.video, span=span)):
+        cells = row.model_dump(include={"start", "end", "slow_motion"})
+        if not (probe and timeline and Snapshot().is_made_from(probe, "video", row.video, clip=cells)):
             raise InputError(f"The video of {row.clip} has not been analysed yet. Update the results first.")
         clock, facts = read_clock(timeline), read_json(probe)
         frames = max(clock.first_frame + len(clock.stamps), clock.frame_at(facts["duration"]))
@@ -68,7 +68,7 @@ class ClipResults:
         shots = {shot.frame: shot for shot in read_shots(path)} if (path := result_of(self.row, outputs.SHOTS)) else {}
         files = {name: result_of(self.row, outputs.EVENTS, system=name) for name in systems_of(self.study, self.row)}
         return {
-            "clock": pack_clock(self.footage.clock),
+            "clock": pack_clock(Path(outputs.TIMELINE.format(clip=self.row.clip))),
             "size": self.footage.size,
             "systems": [
                 {"name": name, "events": [_suggested(event, shots) for event in read_written_events(path).events]}
@@ -78,6 +78,12 @@ class ClipResults:
             "onsets": self._onsets(),
             "tags": self.study.config.matching.ignore_tags,
         }
+
+    def light_copy(self) -> Path | None:
+        """The report's copy of the video, if it has one that is of these frames."""
+        path, timeline = result_of(self.row, outputs.LIGHT_COPY), outputs.TIMELINE.format(clip=self.row.clip)
+        sources = {"timeline": timeline, "video": str(self.row.video)}
+        return path if path and all(Snapshot().is_made_from(path, *source) for source in sources.items()) else None
 
     def corners(self) -> list[list[float]] | None:
         """Those of the span's first frame: as typed, or else as found. None where there are not four."""

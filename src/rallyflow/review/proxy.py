@@ -3,19 +3,15 @@
 import os
 import tempfile
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 from threading import Thread
 
 import av
-import numpy as np
 
 from rallyflow.errors import InputError
-from rallyflow.events.clock import Clock
 from rallyflow.report.canvas import Canvas
-from rallyflow.report.overlay import shrunk
+from rallyflow.report.cutting import shrunk
 from rallyflow.study.provenance import sampled_digest, short_hash
-from rallyflow.video.probe import RATE_SAMPLE, main_stream
 from rallyflow.video.reader import Video
 from rallyflow.video.sound import span_sound
 from rallyflow.video.writer import encode_video
@@ -24,28 +20,6 @@ PROXIES = Path("proxies")
 LONG_SIDE = 1280
 X264_OPTIONS = {"crf": "24", "preset": "superfast", "tune": "fastdecode", "bf": "0", "g": "15"}
 """A far ball survives this rate factor, and no seek decodes more than 15 frames."""
-MAX_STEP_RATIO = 1.4
-"""Of the longest frame to the shortest. Where pictures are stored out of order, Chromium takes one frame's length for
-another's, and from 1.5 on a seek to the middle of a frame can then show the one before."""
-
-
-def is_plain(video: Video, clock: Clock) -> bool:
-    """Whether a browser that can decode this file shows the frames that we read, upright and at our times.
-
-    Browsers differ on a first frame that is not at 0, on pictures that a trim has hidden, and on mirrors.
-    """
-    turn = video.orientation
-    is_mirrored = turn.is_transposed == (turn.x_step == turn.y_step)
-    if not video.is_as_stored or is_mirrored:
-        return False
-    with av.open(str(video.path), metadata_errors="ignore") as container:
-        stream, steps = main_stream(container), np.diff(clock.stamps)
-        if stream.codec_context.has_b_frames and len(steps) and steps.max() > MAX_STEP_RATIO * steps.min():
-            return False
-        packets = [packet for packet in islice(container.demux(stream), RATE_SAMPLE) if packet.size]
-        stamps = [packet.pts for packet in packets if packet.pts is not None and not packet.is_discard]
-        is_alone = len(container.streams.video) == 1
-        return is_alone and "mp4" in container.format.name and len(stamps) == len(packets) and min(stamps) == 0
 
 
 class Proxy:

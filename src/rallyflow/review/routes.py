@@ -24,9 +24,9 @@ from werkzeug.wrappers import Response as AnyResponse
 from rallyflow.court.corners import parse_corners
 from rallyflow.court.markings import LINES
 from rallyflow.errors import InputError
+from rallyflow.report.playback import is_frame_exact
+from rallyflow.report.results import link
 from rallyflow.review.annotations import Annotations
-from rallyflow.review.drawing import CHUNK_FRAMES
-from rallyflow.review.proxy import is_plain
 from rallyflow.review.rerun import is_scored, read_scores
 from rallyflow.review.store import ChangedElsewhereError
 from rallyflow.review.workbench import Workbench
@@ -123,8 +123,9 @@ def facts(clip: str) -> dict[str, Any]:
     except InputError as error:
         obstacle = str(error)
     results, copy = workbench.results(clip), workbench.proxy(clip)
-    playback = {"isPlain": is_plain(copy.video, results.footage.clock), "hasProxy": copy.path.exists()}
-    return results.facts() | playback | {"chunkFrames": CHUNK_FRAMES, "obstacle": obstacle}
+    light_copy = (path := results.light_copy()) and f"/results/{link(str(path))}"
+    playback = {"isFrameExact": is_frame_exact(copy.video), "hasProxy": copy.path.exists(), "lightCopy": light_copy}
+    return results.facts() | playback | {"obstacle": obstacle}
 
 
 @routes.get("/clips/<clip>/annotations")
@@ -168,13 +169,20 @@ def save_court(clip: str) -> dict[str, Any]:
     return court(clip)
 
 
+@routes.get("/clips/<clip>/drawing")
+def drawing_header(clip: str) -> dict[str, Any]:
+    """The editor does not load the report's drawing.js, as it must run no script that came with a study."""
+    return workbench.drawing(clip).header()
+
+
 @routes.get("/clips/<clip>/drawing/<int(max=100000):number>")
-def drawing(clip: str, number: int) -> list[dict[str, Any]]:
-    return workbench.drawing(clip).chunk(number)
+def drawing_chunk(clip: str, number: int) -> Response:
+    return jsonify(workbench.drawing(clip).chunk(number))
 
 
 @routes.get("/clips/<clip>/video")
-def video(clip: str) -> Response:
+@routes.get("/sandbox/<results_key>/clips/<clip>/video")
+def video(clip: str, results_key: str = "") -> Response:
     return send_file(workbench.proxy(clip).video.path, "video/mp4")
 
 

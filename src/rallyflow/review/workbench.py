@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 from filelock import FileLock
 
 from rallyflow.errors import InputError
+from rallyflow.report.drawing import Drawing
 from rallyflow.review.annotations import Reading
 from rallyflow.review.clip import ClipResults, Footage, result_of
-from rallyflow.review.drawing import Drawing
 from rallyflow.review.proxy import Proxy
 from rallyflow.review.rerun import Rerun
 from rallyflow.review.store import Store
@@ -65,7 +65,8 @@ class Workbench:
                 result_of(row, outputs.TIMELINE),
                 Path(row.video) if row.video else None,
             ]
-            footage = self._keep(("footage", clip), (_stamps(files), row.start, row.end), lambda: Footage.read(row))
+            state = _stamps(files), row.start, row.end, row.slow_motion
+            footage = self._keep(("footage", clip), state, lambda: Footage.read(row))
             return ClipResults(self.study, row, footage)
 
     def store(self, clip: str) -> Store:
@@ -97,7 +98,7 @@ class Workbench:
 
     def drawing(self, clip: str) -> Drawing:
         """Only the latest clip's is kept, as a match's is some hundred megabytes."""
-        files = [result_of(self.row(clip), output) for output in (outputs.TRACK_TABLE, outputs.POSES, outputs.CAMERAS)]
+        files = [result_of(self.row(clip), output) for output in (outputs.TRACK, outputs.POSES, outputs.CAMERAS)]
         with self._drawing_lock:
             return self._keep("drawing", _stamps(files), lambda: Drawing.load(*files))
 

@@ -33,7 +33,7 @@ LEFT_OUT = STATE / "left_out.json"
 """The faults of rows that the call found, by place. A cluster's jobs read it, to have the same batches."""
 REFUSAL = str(STATE / "refused_rows")
 """A file that is never made. Asking for it fails a call that has left rows out, while the other rows run."""
-SWEPT = {"all": RESULTS, "evaluation": RESULTS / "evaluation", "plausibility": RESULTS / "plausibility"}
+SWEPT = {"all": RESULTS} | {target: RESULTS / target for target in ("evaluation", "plausibility", "share")}
 """The targets that sum up all rows, each with the folder in which it decides what belongs."""
 
 
@@ -113,7 +113,7 @@ class Call:
 
         def files(wildcards: Wildcards) -> list[str]:
             self.begin()
-            wanted = list(outputs.files_of(self.study, outputs.outputs_of(name)))
+            wanted = list(outputs.files_of(self.study, outputs.outputs_of(self.study, name)))
             if name in SWEPT and self._runs_jobs and not self._workflow.touch:
                 with stop_on_bad_input():
                     self._sweep(name, wanted)
@@ -212,7 +212,8 @@ class Call:
 
     def _sweep(self, target: str, wanted: list[str]) -> None:
         """What is made only on request is kept for as long as it is up to date."""
-        requested = (job for path in outputs.files_of(self.study, outputs.ON_REQUEST) if (job := self.plan.maker(path)))
+        paths = filter(os.path.exists, outputs.files_of(self.study, outputs.on_request(self.study)))
+        requested = (job for path in paths if (job := self.plan.maker(path)))
         jobs = self.plan.jobs_for([*wanted, *(job.outputs[0] for job in requested if not job.is_due)])
         needed = {path for job in jobs for path in job.outputs}
         spared = self.study.sheets.refused_folders | ({"demo", "spotter"} if self.study.sheets.refused else set())

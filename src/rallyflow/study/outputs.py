@@ -15,6 +15,7 @@ from rallyflow.events.systems.registry import SYSTEMS
 from rallyflow.players.weights import MODEL_FILE
 from rallyflow.sheets.reading import is_generated
 from rallyflow.sheets.rows import ANNOTATIONS, ClipRow, MotionRow
+from rallyflow.study.playback import needs_light_copy
 from rallyflow.study.provenance import DOWNLOADS
 from rallyflow.study.spotter import CROSS_VALIDATED
 from rallyflow.study.study import Study, Wildcards, one_of
@@ -118,6 +119,10 @@ def has_highlights(study: Study, clip: ClipRow) -> bool:
     return has_video(study, clip) and has_events(study, clip)
 
 
+def has_light_copy(study: Study, clip: ClipRow) -> bool:
+    return needs_light_copy(clip, PLAYBACK.format(clip=clip.clip))
+
+
 def scored_systems(study: Study, clip: ClipRow) -> list[str]:
     return systems_of(study, clip) if clip.annotations else []
 
@@ -179,7 +184,10 @@ CORRECTED_FLIGHTS = Output("clips/{clip}/corrected_flights.npz", has_corrected_f
 BOUNCES = Output("clips/{clip}/bounces.csv", is_mapped, category="Clips")
 SHOTS = Output("clips/{clip}/shots.csv", category="Clips")
 POSITIONS = Output("clips/{clip}/positions.csv", lambda study, clip: has_cameras(study, clip) and is_posed(study, clip))
-OVERLAY = Output("clips/{clip}/overlay.mp4", lambda study, clip: clip.video and study.config.video.overlay)
+DRAWING = Output("clips/{clip}/drawing.js", has_video)
+PLAYBACK = Output("clips/{clip}/playback.json", has_video)
+LIGHT_COPY = Output("clips/{clip}/light_copy.mp4", has_light_copy)
+OVERLAY = Output("clips/{clip}/overlay.mp4", has_video)
 HIGHLIGHTS = Output("clips/{clip}/highlights.mp4", has_highlights)
 
 PIECE_TIMELINE = Output("clips/{clip}/pieces/{piece}/timeline.npz", _on_demand)
@@ -187,6 +195,8 @@ PIECE_DETECTIONS = Output("clips/{clip}/pieces/{piece}/detections.npz", _on_dema
 PIECE_POSES = Output("clips/{clip}/pieces/{piece}/poses.npz", _on_demand)
 PIECE_LINE_UPS = Output("clips/{clip}/pieces/{piece}/line_ups.json", _on_demand)
 PIECE_OVERLAY = Output("clips/{clip}/pieces/{piece}/overlay.mp4", _on_demand)
+PIECE_LIGHT_COPY = Output("clips/{clip}/pieces/{piece}/light_copy.mp4", _on_demand)
+PIECE_PLAY = Output("clips/{clip}/pieces/{piece}/play.mp4", _on_demand)
 
 SCORE_TABLES = {
     name: Output(f"evaluation/{name}.csv", _is_scored, category="Evaluation")
@@ -222,20 +232,38 @@ DEMO_MOTION = Output("demo/sound.npy", _on_demand)
 DEMO_TWIN = Output("demo/twin.npy", _on_demand)
 REPORT = Output("report.html")
 
-ON_REQUEST = [HIGHLIGHTS]
-"""The outputs that a plain call does not make. It keeps each for as long as it is up to date."""
+SHARED_REPORT = Output("share/report.html")
+SHARED_PLAY = Output("share/clips/{clip}/play.mp4", has_video)
+SHARED_OF_CLIP = {
+    "drawing": Output("share/clips/{clip}/drawing.js", has_video),
+    "court_picture": Output("share/clips/{clip}/court.jpg", has_video),
+}
+SHARED_OF_MOTION = {
+    "animation": Output("share/motions/{motion}/animation.mp4"),
+    "diagnosis": Output("share/motions/{motion}/diagnosis.png"),
+    "force_plot": Output("share/motions/{motion}/forces.png"),
+}
+"""Copies of the results that the page loads, by the role that it knows them by."""
 
 TARGETS = {
     "evaluation": list(EVALUATION_TABLES.values()),
     "plausibility": list(PLAUSIBILITY_TABLES.values()),
     "events": [COURT, TRACK_TABLE, POSES, EVENTS, EVENTS_TABLE, RALLIES, BOUNCES, SHOTS],
     "highlights": [HIGHLIGHTS],
+    "overlay": [OVERLAY],
+    "share": [SHARED_REPORT, SHARED_PLAY, *SHARED_OF_CLIP.values(), *SHARED_OF_MOTION.values()],
     "all": OUTPUTS,
 }
 
 
-def outputs_of(target: str) -> list[Output]:
-    return [output for output in TARGETS[target] if target != "all" or output not in ON_REQUEST]
+def on_request(study: Study) -> list[Output]:
+    """The outputs that a plain call does not make. It keeps each for as long as it is up to date."""
+    return [HIGHLIGHTS, *TARGETS["share"], *([] if study.config.video.overlay else [OVERLAY])]
+
+
+@cache
+def outputs_of(study: Study, target: str) -> list[Output]:
+    return [output for output in TARGETS[target] if target != "all" or output not in on_request(study)]
 
 
 def rows_of(study: Study, output: Output) -> Iterable[ClipRow | MotionRow | None]:
@@ -250,7 +278,7 @@ def files_of(study: Study, outputs: Iterable[Output]) -> Iterator[str]:
 def files_of_row(study: Study, row: ClipRow | MotionRow | None) -> list[str]:
     """All the files that a row gets; for None, those of the study as a whole, but for the report."""
     wildcard = "{clip}" if isinstance(row, ClipRow) else "{motion}"
-    outputs = [output for output in outputs_of("all") if (wildcard in output if row else "{" not in output)]
+    outputs = [output for output in outputs_of(study, "all") if (wildcard in output if row else "{" not in output)]
     return [path for output in outputs if output is not REPORT for path in output.paths(study, row)]
 
 

@@ -193,11 +193,12 @@ class Plan:
         return self.stages[-1]
 
     def batches(
-        self, name: str, batches: Mapping[str, Sequence[Wildcards]], is_costly: bool = False
+        self, name: str, batches: Mapping[str, Sequence[Wildcards]], is_costly: bool = False, script: str = ""
     ) -> Iterator[Stage]:
         """A stage for each batch of rows, for a loop of rules. Of several, each rule's name ends in its batch's."""
         for key, batch in batches.items():
-            self.stages.append(Stage(self, name, name, is_costly, batch, f"{name}_{key}" if len(batches) > 1 else name))
+            rule = f"{name}_{key}" if len(batches) > 1 else name
+            self.stages.append(Stage(self, name, script or name, is_costly, batch, rule))
             yield self.stages[-1]
 
     def request(self, job: PlannedJob) -> dict[str, Any]:

@@ -7,13 +7,16 @@ from rallyflow.sheets.reading import is_generated
 from rallyflow.sheets.rows import ClipRow, MotionRow, SheetRow
 from rallyflow.study import outputs
 from rallyflow.study.outputs import Output, files_of_row
+from rallyflow.study.playback import address_of
 from rallyflow.study.study import Study
 from rallyflow.study.systems import exposure, systems_of
 
 CLIP_FILES = {
     "probe": outputs.PROBE,
     "timeline": outputs.TIMELINE,
-    "video": outputs.OVERLAY,
+    "drawing": outputs.DRAWING,
+    "light_copy": outputs.LIGHT_COPY,
+    "overlay": outputs.OVERLAY,
     "track": outputs.TRACK_TABLE,
     "poses": outputs.POSES,
     "rallies": outputs.RALLIES,
@@ -33,6 +36,8 @@ MOTION_FILES = {
 }
 STUDY_FILES = outputs.EVALUATION_TABLES | {f"motion_{name}": path for name, path in outputs.PLAUSIBILITY_TABLES.items()}
 """Each of the three is by the role that the page knows a file by."""
+SHARED_SETTINGS = ("seed", "matching")
+"""The parts of the config that a shared page states. Others may name folders and servers."""
 
 
 @cache
@@ -49,6 +54,23 @@ def report_contents(study: Study) -> Contents:
     )
 
 
+@cache
+def shared_contents(study: Study) -> Contents:
+    """The contents for someone else. They name no folder of this machine, and wait for no video of a whole clip."""
+    contents = report_contents(study).model_copy(deep=True)
+    contents.is_shared = True
+    contents.config = {key: contents.config[key] for key in SHARED_SETTINGS}
+    contents.left_out = [sentence.partition(": ")[0] for sentence in contents.left_out]
+    for clip in contents.clips:
+        whole = {clip.files.pop(role) for role in ("light_copy", "overlay") if role in clip.files}
+        clip.video, clip.results = None, [path for path in clip.results if path not in whole]
+    return contents
+
+
+def results_of(contents: Contents) -> list[str]:
+    return [path for part in contents.parts for path in part.results]
+
+
 def _clip(study: Study, clip: ClipRow) -> ClipContents:
     systems = systems_of(study, clip)
     return ClipContents(
@@ -58,7 +80,8 @@ def _clip(study: Study, clip: ClipRow) -> ClipContents:
         start=clip.start or 0,
         stated={"fps": clip.fps, "width": clip.width, "height": clip.height},
         synthetic=_is_synthetic(clip),
-        annotations=clip.annotations,
+        video=address_of(clip.video) if clip.video else None,
+        is_annotated=bool(clip.annotations),
         names=clip.names,
         files=_by_role(study, clip, CLIP_FILES),
         results=files_of_row(study, clip),
@@ -81,7 +104,8 @@ def _motion(study: Study, motion: MotionRow) -> MotionContents:
 
 
 def _by_role(study: Study, row: ClipRow | MotionRow | None, roles: dict[str, Output]) -> dict[str, str]:
-    return {role: path for role, output in roles.items() for path in output.paths(study, row)}
+    made = outputs.outputs_of(study, "all")
+    return {role: path for role, output in roles.items() if output in made for path in output.paths(study, row)}
 
 
 def _is_synthetic(row: SheetRow) -> bool:

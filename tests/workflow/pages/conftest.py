@@ -4,7 +4,9 @@ import re
 import shutil
 import subprocess
 import sys
+from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -12,18 +14,21 @@ from selenium import webdriver
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
 
-FLAGS = (
+SCREENS = os.environ.get("RALLYFLOW_TEST_SCREENS", "chromium-1280 firefox-360").split()
+"""Each test of a page runs in each of these browsers, at that width in pixels."""
+CHROMIUM_FLAGS = (
     *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run"),
     *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
 )
+PATIENCE_S = float(os.environ.get("RALLYFLOW_TEST_PATIENCE_S", 120))
 AS_A_USER = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
 """Root would write to a read-only study."""
 
 
-class Browser(webdriver.Chrome):
-    def resize(self, width, height=800):
-        metrics = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
-        self.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+class Browser:
+    """What the tests add to a driver."""
+
+    width = 1280
 
     def one(self, selector):
         return self.find_element(By.CSS_SELECTOR, selector)
@@ -32,7 +37,7 @@ class Browser(webdriver.Chrome):
         return self.find_elements(By.CSS_SELECTOR, selector)
 
     def until(self, condition):
-        return WebDriverWait(self, 120, poll_frequency=0.02).until(lambda _: condition())
+        return WebDriverWait(self, PATIENCE_S, poll_frequency=0.02).until(lambda _: condition())
 
     def until_text(self, selector, text):
         script = "return [...document.querySelectorAll(arguments[0])].some((e) => e.innerText.includes(arguments[1]))"
@@ -58,21 +63,78 @@ class Browser(webdriver.Chrome):
         self.close()
         self.switch_to.window(first)
 
+
+class Chromium(Browser, webdriver.Chrome):
+    programs = ("chromium", "chromedriver")
+
+    def __init__(self, program, driver):
+        options = webdriver.ChromeOptions()
+        options.binary_location = program
+        for flag in CHROMIUM_FLAGS + ("--no-sandbox",) * (os.geteuid() == 0):
+            options.add_argument(flag)
+        super().__init__(options, webdriver.ChromeService(driver))
+
+    def resize(self, width=None, height=800):
+        metrics = {"width": width or self.width, "height": height, "deviceScaleFactor": 1, "mobile": False}
+        self.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+
+    def forget_cookies(self):
+        self.execute_cdp_cmd("Network.clearBrowserCookies", {})
+
     def errors(self):
+        """Those since this was last asked."""
         return [entry["message"] for entry in self.get_log("browser") if entry["level"] == "SEVERE"]
 
 
-@pytest.fixture(scope="module")
-def browser():
-    chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    if not (chromium and driver):
-        pytest.skip("needs chromium and chromedriver on PATH")
-    options = webdriver.ChromeOptions()
-    options.binary_location = chromium
-    for flag in FLAGS + ("--no-sandbox",) * (os.geteuid() == 0):
-        options.add_argument(flag)
-    with Browser(options, webdriver.ChromeService(driver)) as browser:
-        yield browser
+class Firefox(Browser, webdriver.Firefox):
+    programs = ("firefox", "geckodriver")
+
+    def __init__(self, program, driver):
+        options = webdriver.FirefoxOptions()
+        behind_script = Path(program).resolve().with_name("FirefoxApp") / "firefox"  # So conda-forge's lies.
+        options.binary_location = str(behind_script) if behind_script.exists() else program
+        options.add_argument("--headless")
+        options.enable_bidi = True  # No window is as narrow as a phone, and the classic protocol tells no errors.
+        options.unhandled_prompt_behavior = "accept"
+        options.set_preference("fission.autostart", False)  # A process for each site would double the tests' time.
+        super().__init__(options, webdriver.FirefoxService(driver))
+        self._errors = []
+        self.script.add_javascript_error_handler(lambda error: self._errors.append(error.text))
+
+    def resize(self, width=None, height=800):
+        viewport = {"width": width or self.width, "height": height}
+        self.browsing_context.set_viewport(context=self.current_window_handle, viewport=viewport)
+
+    def forget_cookies(self):
+        self.storage.delete_cookies()
+
+    def errors(self):
+        errors, self._errors = self._errors, []
+        return errors
+
+
+@pytest.fixture(scope="module", params=SCREENS)
+def browser(request, browsers):
+    name, width = request.param.split("-")
+    browser = browsers({"chromium": Chromium, "firefox": Firefox}[name])
+    browser.width = int(width)
+    browser.resize()
+    yield browser
+    browser.get("about:blank")
+
+
+@pytest.fixture(scope="session")
+def browsers():
+    """Starts each kind once."""
+
+    @cache
+    def start(kind):
+        if not all(paths := [shutil.which(program) for program in kind.programs]):
+            pytest.skip(f"needs {' and '.join(kind.programs)} on PATH")
+        return started.enter_context(kind(*paths))
+
+    with ExitStack() as started:
+        yield start
 
 
 @dataclass

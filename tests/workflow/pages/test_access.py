@@ -1,4 +1,4 @@
-"""The secret address, in Chromium and on real servers."""
+"""The secret address, in a browser and on real servers."""
 
 import os
 import shutil
@@ -32,11 +32,11 @@ def server(serve, finished):
 
 
 @pytest.fixture
-def page(browser):
-    """A browser that no server has let in."""
+def page(browser, finished):
+    """A browser that no server has let in, and a study with no annotations."""
     browser.get("about:blank")
-    browser.execute_cdp_cmd("Network.clearBrowserCookies", {})
-    browser.resize(1280)
+    shutil.rmtree(finished.path / "annotations", ignore_errors=True)
+    browser.forget_cookies()
     browser.errors()
     return browser
 

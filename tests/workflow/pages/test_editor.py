@@ -1,4 +1,4 @@
-"""The editor, in Chromium, on a real server."""
+"""The editor, in a browser, on a real server."""
 
 import json
 import shutil
@@ -21,7 +21,7 @@ def finished(new_study, sample):
     study.write("found.csv", "frame,label,confidence\n" + "".join("{},{},{}\n".format(*event) for event in OFFERED))
     study.sheet("clips", {"clip": CLIP, "video": sample.video, "track": sample.track, "court": sample.court})
     study.sheet("predictions", {"system": SYSTEM, "clip": CLIP, "path": "found.csv"})
-    study.config(events={"systems": [], "poses": False}, video={"overlay": False})
+    study.config(events={"systems": [], "poses": False})
     study.run()
     return study
 
@@ -43,7 +43,7 @@ def server(running):
 
 @pytest.fixture
 def page(browser, server):
-    browser.resize(1280)
+    browser.resize()
     browser.errors()
     yield open_editor(browser, server)
     for tab in browser.window_handles[1:]:
@@ -133,7 +133,7 @@ def test_a_replay_comes_back_to_its_event(page):
 def test_the_button_gives_new_scores_and_the_corrections_count(page, server, finished):
     own = {path: path.read_bytes() for path in (server.study / "results/clips" / CLIP / "events").glob("<*")}
     page.press(Keys.ENTER, "x", "u")
-    page.until_text("#scores", "favour it")
+    page.until_text("#scores:not([hidden], .old)", "favour it")
     assert [cell.text for cell in page.all("#scores td")] == [SYSTEM, "0.00", "1.00", "0", "1"]
     page.until_text("#running", "Results updated")
 
@@ -170,7 +170,7 @@ def test_a_corner_is_dragged_out_of_the_picture(page, server, finished, sample):
     drag = webdriver.ActionChains(page, duration=0).move_to_element_with_offset(canvas, x, y).click_and_hold()
     drag.move_by_offset(-scale * (before[0, 0] + 30), 0).release().perform()
     page.until_text("#court", "Saved")
-    assert corners() == pytest.approx(np.array([(-30, before[0, 1]), *before[1:]]), abs=1.5)
+    assert corners() == pytest.approx(np.array([(-30, before[0, 1]), *before[1:]]), abs=1.5 / scale)
     page.press("n", Keys.UP)
     page.until(lambda: corners()[1, 1] == pytest.approx(before[1, 1] - 1))
     page.press("z", "z")
@@ -212,13 +212,13 @@ def test_a_corner_that_is_moved_while_the_server_is_down_is_saved_when_it_is_bac
 
 
 def test_a_save_whose_answer_was_lost_is_no_conflict(page, server):
-    lose_answers = """const real = fetch; window.isLosing = true;
-        fetch = async (...asked) => { const said = await real(...asked); if (isLosing) throw Error(); return said }"""
+    lose_answers = """const real = window.fetch.bind(window); window.isLosing = true;
+        window.fetch = (...asked) => real(...asked).then((said) => (window.isLosing ? null : said))"""
     page.execute_script(lose_answers)
     page.press(".")
     page.until_text("#saving", "Not saved")
     page.press(".", ".")
-    page.execute_script("isLosing = false")
+    page.execute_script("window.isLosing = false")
     assert saved(page, server) == [(13, "H")]
     assert page.one("#notices").text == ""
 

@@ -6,18 +6,20 @@ import pytest
 from selenium.webdriver.common.keys import Keys
 
 FRAMES, BITS = 100, 8
+HIDDEN = 6
+"""Frames before a trim, which the file still holds."""
 UNEVEN = np.cumsum([0, *np.random.default_rng(0).choice([1 / 60, 1 / 30, 1 / 24, 0.2], FRAMES - 1)])
 REORDERED = {"preset": "veryfast", "bf": "3", "b_strategy": "0", "g": "40"}
 VIDEOS = {
     "25": (".mp4", np.arange(FRAMES) / 25, {}),
     "29.97": (".mp4", np.arange(FRAMES) * 1001 / 30000, {"rate": 30, "rotation": 90}),
-    "60": (".mp4", np.arange(FRAMES) / 60 + np.resize([0, 0.001, -0.001], FRAMES), {"rate": 60}),
-    "variable": (".mp4", UNEVEN, {"bf": "0"}),
-    "variable and reordered": (".mp4", UNEVEN, {}),
+    "60 and late": (".mov", 0.13 + np.arange(FRAMES) / 60 + np.resize([0, 0.001, -0.001], FRAMES), {"rate": 60}),
+    "variable": (".mp4", UNEVEN, {}),
+    "trimmed": (".mp4", np.arange(-HIDDEN, FRAMES) / 25 + 0.035, {}),
     "late and mirrored": (".mkv", 3 + UNEVEN, {"mirrored": True}),
     "no browser's codec": (".mp4", np.arange(FRAMES) / 25, {"codec": "mpeg4", "qmax": "4"}),
 }
-PROXIED = {"variable and reordered", "late and mirrored", "no browser's codec"}
+COPIED = {"late and mirrored", "no browser's codec"}
 STARTS = {"29.97": 0.21, "late and mirrored": 0.33}
 """Seconds, between two frames."""
 TARGETS = (41, 12, 99, 40, 39, 77)
@@ -36,14 +38,14 @@ def counted(new_study, encode):
     study.write("marks.csv", "frame,label\n" + "".join(f"{frame},hit\n" for frame in TARGETS))
     rows = []
     for number, (clip, (suffix, times, options)) in enumerate(VIDEOS.items()):
-        frames = ((time, bars(frame)) for frame, time in enumerate(times))
+        frames = ((time, bars(frame)) for frame, time in enumerate(times, FRAMES - len(times)))
         settings = options if "codec" in options else REORDERED | options
         video = encode(study.path / f"{number}{suffix}", frames, **settings)
         rows.append({"clip": clip, "video": video.name, "court": "none", "start": STARTS.get(clip)})
     study.sheet("clips", *rows)
     study.sheet("predictions", *({"system": "marks", "clip": clip, "path": "marks.csv"} for clip in VIDEOS))
     study.config(events={"systems": [], "poses": False})
-    study.run()
+    study.run("all", "results/clips/29.97/overlay.mp4")
     return study
 
 
@@ -54,7 +56,7 @@ def server(serve, counted):
 
 def open_editor(browser, server, clip):
     """With nothing drawn over the bars."""
-    browser.resize(1000, 560)
+    browser.resize(height=560)
     browser.get(f"{server.address}clips/{clip}/?token={server.token}")
     browser.stated_frame()
     browser.press("d")
@@ -62,10 +64,12 @@ def open_editor(browser, server, clip):
 
 def open_card(browser, counted, clip):
     """The selector of the clip's card in the report."""
-    browser.resize(800, 800)
+    browser.resize()
     browser.get((counted.path / "results/report.html").as_uri())
     card = f".clip:nth-of-type({list(VIDEOS).index(clip) + 1})"
     browser.execute_script("arguments[0].open = true", browser.one(card))
+    browser.stated_frame(card)
+    browser.one(f"{card} [name=drawing]").click()
     return card
 
 
@@ -99,7 +103,8 @@ def test_the_editor_shows_the_frame_that_it_states(browser, server, clip):
     browser.execute_script("document.querySelector('video').pause()")
     browser.until_text("[name=play]", "Play")
     assert_shows(browser, browser.stated_frame())
-    assert (server.study / "proxies" / clip).exists() == (clip in PROXIED)
+    browser.until(lambda: browser.one("video").get_property("src").endswith("proxy.mp4" if clip in COPIED else "video"))
+    assert_shows(browser, browser.stated_frame())
 
 
 @pytest.mark.parametrize("clip", VIDEOS)
@@ -113,6 +118,51 @@ def test_the_report_shows_the_frame_that_it_states(browser, counted, clip):
     for frame in (98, 97, 96):
         browser.one(f"{card} [name=back]").click()
         assert_shows(browser, frame, card)
+    assert (counted.path / "results/clips" / clip / "light_copy.mp4").exists() == (clip in COPIED)
+
+
+def test_an_overlay_that_starts_between_frames_shows_the_stated_frame(browser, counted):
+    """Firefox moves a file's first frame to 0, so the overlay's must lie there."""
+    browser.get((counted.path / "results/clips/29.97/overlay.mp4").as_uri())
+    seek = """const [time, done] = arguments, video = document.querySelector("video");
+        Object.assign(video, { controls: false, currentTime: time, onseeked: () => done() }).pause();"""
+    browser.until(lambda: browser.one("video").get_property("readyState") > 1)
+    for row in (40, 1, 92):
+        browser.execute_async_script(seek, (row + 0.5) / 29.97)
+        assert burnt_frame(browser) == 7 + row
+
+
+@pytest.fixture(scope="module")
+def shared(new_study, encode):
+    """The folder to send, of two rallies in three pieces: frames 15 to 59, and 135 to 169."""
+    study = new_study()
+    study.write("marks.csv", "frame,label\n30,hit\n40,hit\n100,bounce\n150,hit\n")
+    encode(study.path / "a.mp4", ((frame / 10, bars(frame)) for frame in range(200)), rate=10, **REORDERED)
+    study.sheet("clips", {"clip": "a", "video": "a.mp4", "court": "none", "start": 0.55})
+    study.sheet("predictions", {"system": "marks", "clip": "a", "path": "marks.csv"})
+    study.config(events={"systems": [], "poses": False}, video={"piece_s": 7})
+    study.run("share")
+    return study.path / "results/share"
+
+
+def test_the_shared_report_has_the_rallies_alone_and_states_their_frames(browser, shared):
+    browser.get((shared / "report.html").as_uri())
+    browser.stated_frame()
+    browser.one("[name=drawing]").click()
+    assert_shows(browser, 15)
+    assert browser.one("video").get_property("duration") == pytest.approx(8, abs=0.01)
+    for frame in (30, 40, 135):
+        browser.one("[name=next]").click()
+        assert_shows(browser, frame)
+    assert browser.one(".remark").text.startswith("Frame 100 lies outside the rallies")
+    for name, frame in (("back", 59), ("back", 58), ("forward", 59), ("forward", 135), ("next", 150), ("back", 149)):
+        browser.one(f"[name={name}]").click()
+        assert_shows(browser, frame)
+    browser.one(".timeline").send_keys(Keys.LEFT * 16, " ")
+    browser.until(lambda: browser.stated_frame() > 135)
+    browser.one("[name=play]").click()
+    browser.until_text("[name=play]", "Play")
+    assert_shows(browser, browser.stated_frame())
 
 
 def hurry_through(browser, within=""):

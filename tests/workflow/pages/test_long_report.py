@@ -32,9 +32,8 @@ def reported(new_study):
     return study
 
 
-@pytest.fixture(params=[1280, 360])
-def page(browser, reported, request):
-    browser.resize(request.param)
+@pytest.fixture
+def page(browser, reported):
     browser.get((reported.path / "results" / "report.html").as_uri())
     browser.until(lambda: browser.all(".clip[data-ready]"))
     return browser

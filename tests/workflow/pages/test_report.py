@@ -1,14 +1,23 @@
-"""The page, opened from disk in Chromium."""
+"""The page, opened from disk in a browser."""
 
 import shutil
 import subprocess
 import sys
+from base64 import b64decode
+from pathlib import Path
+from urllib.parse import unquote
 
+import cv2
+import numpy as np
 import pytest
 from selenium.webdriver.common.keys import Keys
 
+from rallyflow.court.corners import parse_corners
+
+BALL_COLOUR, BOUNCE_COLOUR, COURT_COLOUR = (0xFF, 0xEB, 0x3B), (0x1F, 0x86, 0xC9), (0xFF, 0x5A, 0xD2)
 CLIP = "<img src=x onerror=alert(1)> #1 é?"
 SYSTEM = "=1+1 <B>"
+VIDEO = "50% #1 é?.mp4"
 START = 0.4
 
 
@@ -20,23 +29,24 @@ def scored_events(sample):
 
 
 @pytest.fixture(scope="module")
-def reported(browser, new_study, sample, scored_events):
+def reported(new_study, sample, scored_events):
     """The system misses the first scored event, and adds a false hit at frame 99."""
     study = new_study()
     rows = "".join(f"{event.frame},{event.label}\n" for event in scored_events[1:])
     study.write("predictions.csv", f"frame,label\n{rows}99,H\n")
-    files = {"video": sample.video, "track": sample.track, "annotations": sample.annotations}
+    shutil.copy(sample.video, study.path / VIDEO)
+    files = {"video": study.path / VIDEO, "track": sample.track, "annotations": sample.annotations}
     study.sheet("clips", {"clip": CLIP, "court": sample.court, "start": START, "camera": "${x}^$"} | files)
     study.sheet("predictions", {"system": SYSTEM, "clip": CLIP, "path": "predictions.csv"})
     study.sheet("motions", {"motion": "007", "method": "NA", "action": "<i>Swing", "start": START} | sample.motion)
     study.config(events={"systems": [], "poses": False}, physics=sample.brief_search)
-    study.run()
+    study.run("all", "share")
     return study
 
 
 @pytest.fixture
 def page(browser, reported):
-    browser.resize(1280)
+    browser.resize()
     browser.errors()
     browser.get((reported.path / "results" / "report.html").as_uri())
     browser.stated_frame(".clip")
@@ -46,6 +56,11 @@ def page(browser, reported):
 def open_all(page):
     page.execute_script("document.querySelectorAll('details').forEach((card) => { card.open = true })")
     page.until(lambda: not page.all(".card:not([data-ready])"))
+
+
+def addresses(page):
+    listed = page.execute_script("return [...document.querySelectorAll('[src], [href]')].map((e) => e.src || e.href)")
+    return [address for address in listed if not address.startswith("data:")]
 
 
 def test_each_mistake_is_one_click_from_its_frame(page, scored_events):
@@ -93,25 +108,85 @@ def test_a_motions_video_steps_by_frames_on_the_sources_clock(page):
 
 
 def test_it_seeks_on_a_server_that_gives_no_part_of_a_file(browser, reported):
-    command = [sys.executable, "-u", "-m", "http.server", "0", "--bind", "127.0.0.1", "-d", reported.path / "results"]
+    command = [sys.executable, "-u", "-m", "http.server", "0", "--bind", "127.0.0.1", "-d", reported.path]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
         try:
-            browser.get(f"http://127.0.0.1:{server.stdout.readline().split()[5]}/report.html")
+            browser.get(f"http://127.0.0.1:{server.stdout.readline().split()[5]}/results/report.html")
             browser.stated_frame(".clip")
             browser.all(".mistakes [data-time]")[-1].click()
             assert browser.stated_frame(".clip") == 99
-            assert browser.one(".clip video").get_property("currentTime") == pytest.approx(99.5 / 25 - START)
+            assert browser.one(".clip video").get_property("currentTime") == pytest.approx(4, abs=0.01)
         finally:
             server.terminate()
 
 
-def test_without_its_videos_it_says_so(browser, reported, tmp_path):
+def drawn(page):
+    """(height, width, 4) BGRA of what is drawn over the clip, and the function from the video's pixels to its own."""
+    canvas, video = page.one(".clip .overlay"), page.one(".clip video").rect
+    png = b64decode(page.execute_script("return arguments[0].toDataURL()", canvas).partition(",")[2])
+    offset = np.array([video[axis] - canvas.rect[axis] for axis in "xy"])
+    image = cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_UNCHANGED)
+    return image, lambda pixels: offset + (np.array(pixels) + 0.5) * video["width"] / 640 - 0.5
+
+
+def places_of(colour, image):
+    return np.argwhere((np.abs(image[..., 2::-1].astype(int) - colour).max(axis=2) < 12) & (image[..., 3] > 30))[
+        :, ::-1
+    ]
+
+
+def test_the_ball_the_court_and_the_event_are_drawn_in_their_places(page, reported, sample):
+    bounce = next(event for event in sample.events.events if event.label == "B" and event.time >= START)
+    page.click_at(page.one(".split .court g circle"))
+    assert page.stated_frame(".clip") == bounce.frame
+    page.until(lambda: len(places_of(BALL_COLOUR, drawn(page)[0])))
+    image, to_canvas = drawn(page)
+    ring = places_of(BOUNCE_COLOUR, image)
+    ring = ring[np.linalg.norm(ring - to_canvas((bounce.x, bounce.y)), axis=1) < 20]
+    assert (ring.min(axis=0) + ring.max(axis=0)) / 2 == pytest.approx(to_canvas((bounce.x, bounce.y)), abs=1.5)
+    balls = [(float(row["x"]), float(row["y"])) for row in reported.table(f"clips/{CLIP}/ball.csv") if row["x"]]
+    trail, lines = places_of(BALL_COLOUR, image), places_of(COURT_COLOUR, image)
+    assert np.linalg.norm(trail[:, None] - to_canvas(balls), axis=2).min(axis=1).max() < 11
+    assert np.linalg.norm(lines[:, None] - to_canvas(parse_corners(sample.court)), axis=2).min(axis=0).max() < 2
+    page.one("[name=drawing]").click()
+    assert not drawn(page)[0].any()
+
+
+def test_a_moved_study_plays_its_video_and_its_results_do_not_tell_where_it_lay(browser, reported, tmp_path):
+    results = [path for path in (reported.path / "results").rglob("*") if path.is_file()]
+    assert [path for path in results if reported.path.name.encode() + b"/" in path.read_bytes()] == []
+    assert not any(reported.path.glob("results/clips/*/*.mp4"))
+    shutil.copytree(reported.path, tmp_path / "moved")
+    browser.get((tmp_path / "moved/results/report.html").as_uri())
+    assert browser.stated_frame(".clip") == 25 * START
+    assert unquote(browser.one(".clip video").get_property("src")) == f"file://{tmp_path}/moved/{VIDEO}"
+
+
+def test_without_its_videos_it_says_so_and_takes_the_one_that_is_chosen(browser, reported, tmp_path):
     shutil.copy(reported.path / "results/report.html", tmp_path)
     browser.get((tmp_path / "report.html").as_uri())
     for card in (".clip", ".motion"):
         browser.until_text(f"{card} .message", "is missing")
     browser.one(".clip [name=next]").click()
-    assert len(browser.all(".lane .selected")) == 1
+    frame = int(browser.one(".lane .selected").get_attribute("title").split()[-1])
+    browser.one(".clip .message input").send_keys(str(reported.path / VIDEO))
+    assert browser.stated_frame(".clip") == frame
+
+
+def test_the_shared_folder_works_alone_and_names_no_folder(browser, reported, sample, tmp_path):
+    folder = shutil.copytree(reported.path / "results/share", tmp_path / "sent")
+    private = reported.path.name.encode() + b"/", sample.video.parent.parent.name.encode()
+    assert not any(name in path.read_bytes() for name in private for path in folder.rglob("*") if path.is_file())
+    browser.errors()
+    browser.get((folder / "report.html").as_uri())
+    open_all(browser)
+    browser.click_at(browser.all(".shots button")[-1])
+    assert browser.stated_frame(".clip") == int(reported.table(f"clips/{CLIP}/shots.csv")[-1]["frame"])
+    assert browser.stated_frame(".motion") == 0
+    browser.until(lambda: len(places_of(COURT_COLOUR, drawn(browser)[0])))
+    files = [Path(unquote(address.removeprefix("file://"))) for address in addresses(browser) if "#" not in address]
+    assert len(files) > 3 and all(file.is_relative_to(folder) and file.is_file() for file in files)
+    assert browser.errors() == []
 
 
 def test_names_stay_text(page, reported):
@@ -128,17 +203,12 @@ def test_everything_loads_from_beside_the_page(page, reported):
     page.execute_script("document.querySelector('.motion img').scrollIntoView()")
     loaded = "return [...document.querySelectorAll('img, video')].every((e) => e.naturalWidth || e.videoWidth)"
     page.until(lambda: page.execute_script(loaded))
-    addresses = page.execute_script(
-        "return [...document.querySelectorAll('[src], [href]')].map((e) => e.src || e.href)"
-    )
-    assert all(address.startswith(("data:", (reported.path / "results").as_uri())) for address in addresses)
+    assert all(address.startswith(reported.path.as_uri()) for address in addresses(page))
     assert page.errors() == []
 
 
-@pytest.mark.parametrize("width", [360, 1280])
-def test_nothing_is_wider_than_the_screen_and_no_column_is_cut(page, width):
-    page.resize(width)
+def test_nothing_is_wider_than_the_screen_and_no_column_is_cut(page):
     open_all(page)
     is_whole = "return [...document.querySelectorAll('html, .scroll')].every((e) => e.scrollWidth <= e.clientWidth + 1)"
     page.until(lambda: page.execute_script(is_whole))
-    assert bool(page.all("table.stacked")) or width > 360
+    assert bool(page.all("table.stacked")) or page.width > 360

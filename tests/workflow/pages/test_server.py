@@ -189,10 +189,10 @@ def test_a_clip_whose_video_or_span_has_changed_is_not_shown_with_old_times(clie
     assert "no clip named b" in client.get("/clips/b/").text
 
 
-def test_the_drawing_has_the_ball_of_each_frame(client, study):
-    frames, track = client.get("/clips/a/drawing/0").json, study.table("clips/a/ball.csv")
-    assert frames[40]["ball"] == [float(track[40]["x"]), float(track[40]["y"]), True]
-    assert frames[120] == {"ball": None, "bones": []}
+def test_the_reports_key_opens_the_clips_video(client, sample):
+    page = client.application.test_client()
+    assert page.get(f"/sandbox/{ACCESS.results_key}/clips/a/video").data == sample.video.read_bytes()
+    assert page.get(f"/sandbox/{ACCESS.results_key}/clips/a/annotations").status_code == 404
 
 
 def test_a_port_in_use_and_a_folder_that_is_no_study_are_refused(client, study, tmp_path):

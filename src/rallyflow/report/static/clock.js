@@ -21,39 +21,37 @@ export function formatTime(seconds, decimals = 1) {
   return hours ? `${hours}:${String(minutes).padStart(2, "0")}:${rest}` : `${minutes}:${rest}`;
 }
 
+/** The bytes that were deflated, and written as base64. */
+export function inflate(text) {
+  const packed = Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
+  return new Response(new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate"))).arrayBuffer();
+}
+
 /** The time of every frame of a clip. They need not be evenly spaced. */
 export class Clock {
-  constructor(times, first, fps) {
-    Object.assign(this, { times, first, fps, last: first + times.length - 1 });
+  /** `edges` has the start of each frame, and then the end of the last. */
+  constructor(edges, first, fps) {
+    const times = edges.subarray(0, -1);
+    Object.assign(this, { edges, times, first, fps, last: first + times.length - 1, start: edges[0], end: edges.at(-1) });
   }
 
   static steady(fps, start, duration) {
-    const length = Math.max(Math.round(duration * fps), 1);
+    const length = Math.max(Math.round(duration * fps), 1) + 1;
     return new Clock(Float64Array.from({ length }, (_, row) => start + row / fps), 0, fps);
   }
 
   /** From what `pack_clock` gives. */
   static async unpack({ steps, start, first, fps }) {
-    const packed = Uint8Array.from(atob(steps), (character) => character.charCodeAt(0));
-    const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate"));
-    const times = new Float64Array(await new Response(stream).arrayBuffer());
+    const edges = new Float64Array(await inflate(steps));
     let microseconds = 0;
-    for (let row = 0; row < times.length; row++) times[row] = start + (microseconds += times[row]) / 1e6;
-    return new Clock(times, first, fps);
-  }
-
-  get start() {
-    return this.times[0];
-  }
-
-  get end() {
-    return this.timeOf(this.last + 1);
+    for (let row = 0; row < edges.length; row++) edges[row] = start + (microseconds += edges[row]) / 1e6;
+    return new Clock(edges, first, fps);
   }
 
   /** Beyond the clip, frames follow at its mean rate. */
   timeOf(frame) {
-    const within = clamp(frame, this.first, this.last);
-    return this.times[within - this.first] + (frame - within) / this.fps;
+    const within = clamp(frame, this.first, this.last + 1);
+    return this.edges[within - this.first] + (frame - within) / this.fps;
   }
 
   /** The clip's frame whose time is nearest. */
@@ -61,5 +59,10 @@ export class Clock {
     const after = Math.min(lowerBound(this.times, time), this.times.length - 1);
     const isNearerBefore = after > 0 && time - this.times[after - 1] <= this.times[after] - time;
     return this.first + after - isNearerBefore;
+  }
+
+  /** The last frame that starts before this time: one beyond the clip's last, from the clip's end on. */
+  frameDuring(time) {
+    return this.first + Math.max(lowerBound(this.edges, time) - 1, 0);
   }
 }

@@ -1,8 +1,10 @@
 // A video that is told frames, and tells which one it shows.
 
-import { clamp, formatTime } from "clock";
+import { clamp, formatTime, lowerBound } from "clock";
 
 const RATES = [1, 2, 0.25, 0.5];
+// More than any rounding of a timestamp, and less than any frame.
+const ROUNDING_S = 0.0003;
 
 /**
  * Events: "frame" when another frame is asked for or played, "shown" when it is on the screen, "unplayable" when the
@@ -10,9 +12,13 @@ const RATES = [1, 2, 0.25, 0.5];
  */
 export class Player extends EventTarget {
   clock = null;
+  source = {};
   /** The frame that is asked for, and the one on the screen. */
   frame = null;
   shown = null;
+  /** This browser's time of the file's first frame; null until it is known. */
+  #lead = 0;
+  #watching = 0;
   #soughtAt = null;
   /** Seconds that the latest seeks took. */
   seekTimes = [];
@@ -22,12 +28,6 @@ export class Player extends EventTarget {
     super();
     const video = root.querySelector("video");
     Object.assign(this, { root, video, still: root.querySelector(".still"), message: root.querySelector(".message") });
-    const presented = (_, { mediaTime }) => {
-      video.requestVideoFrameCallback(presented);
-      if (!video.paused && !video.seeking && this.clock) this.#follow(this.clock.frameAt(mediaTime + this.origin));
-      else if (this.shown !== null) this.#emit("shown");
-    };
-    video.requestVideoFrameCallback(presented);
     this.addEventListener("shown", () => this.#paintStill());
     video.addEventListener("loadeddata", () => this.#loaded());
     video.addEventListener("seeked", () => this.#arrived());
@@ -37,47 +37,57 @@ export class Player extends EventTarget {
     this.#connectControls();
   }
 
-  /** `origin` is the clip's time at which the file's own is 0. */
-  setClock(clock, origin = 0) {
-    Object.assign(this, { clock, origin });
+  setClock(clock) {
+    this.clock = clock;
     this.seek(this.frame ?? clock.first);
   }
 
-  load(address) {
-    this.seekTimes = [];
-    Object.assign(this.video, { preload: "auto", src: address });
+  /**
+   * Play the file at the source's `address`. Its `origin` is the clip's time at which the file starts. A file of some
+   * frames alone has `excerpts` instead: for each, the first frame, the one after the last, and such an origin.
+   * A file that `isOwn` is the user's, whose first frame browsers put at different times. One that `isDrawn` is an overlay.
+   */
+  load(source) {
+    Object.assign(this, { source, seekTimes: [] });
+    this.#lead = source.isOwn ? null : 0;
+    this.video.cancelVideoFrameCallback(this.#watching);
+    Object.assign(this.video, { preload: "auto", src: source.address });
+    this.#watch();
   }
 
   get time() {
     return this.clock.timeOf(this.frame);
   }
 
-  /** Show this frame. A playing video plays on from there. */
-  seek(frame) {
+  /** Show this frame, or where the file lacks it the nearest that it has in this direction. A playing video plays on. */
+  seek(frame, direction = 1) {
     if (!this.clock) return;
-    this.frame = clamp(frame, this.clock.first, this.clock.last);
+    const excerpts = this.#excerpts;
+    const next = lowerBound(excerpts, frame + 1, ([, stop]) => stop);
+    const [first, stop, origin] = excerpts[clamp(next - (direction < 0 && frame < excerpts[next]?.[0]), 0, excerpts.length - 1)];
+    this.frame = clamp(frame, first, stop - 1);
     this.root.ariaBusy = true;
-    if (this.video.readyState >= HTMLMediaElement.HAVE_METADATA) {
+    if (this.video.readyState >= HTMLMediaElement.HAVE_METADATA && this.#lead !== null) {
       this.#soughtAt = performance.now();
-      // The middle of the frame: at its very start, rounding can give the one before.
-      this.video.currentTime = (this.time + this.clock.timeOf(this.frame + 1)) / 2 - this.origin;
+      // The frame's very end, since in a file that was trimmed between two frames Firefox starts each one late.
+      this.video.currentTime = this.clock.timeOf(this.frame + 1) - ROUNDING_S - origin + this.#lead;
     }
     this.#emit("frame");
   }
 
   /** Stop at this frame. */
-  stopAt(frame) {
+  stopAt(frame, direction = 1) {
     this.video.pause();
-    this.seek(frame);
+    this.seek(frame, direction);
   }
 
   step(frames) {
-    this.stopAt(this.frame + frames);
+    this.stopAt(this.frame + frames, frames);
   }
 
   play() {
-    if (!this.clock) return;
-    if (this.frame === this.clock.last) this.seek(this.clock.first);
+    if (!this.clock || this.#lead === null) return;
+    if (this.frame === this.#excerpts.at(-1)[1] - 1) this.seek(this.clock.first);
     this.video.play().catch(() => {}); // It is rejected by a pause that comes first, and by a file that is reported.
   }
 
@@ -97,6 +107,21 @@ export class Player extends EventTarget {
     this.message.hidden = !sentence.length;
   }
 
+  get #excerpts() {
+    return this.source.excerpts ?? [[this.clock.first, this.clock.last + 1, this.source.origin ?? 0]];
+  }
+
+  #watch() {
+    this.#watching = this.video.requestVideoFrameCallback((_, { mediaTime }) => {
+      this.#watch();
+      if (this.#lead === null) {
+        this.#lead = mediaTime;
+        this.seek(this.frame);
+      } else if (!this.video.paused && !this.video.seeking && this.clock) this.#follow(mediaTime - this.#lead + ROUNDING_S);
+      else if (this.shown !== null) this.#emit("shown");
+    });
+  }
+
   #loaded() {
     const { seekable, videoWidth } = this.video;
     if (!videoWidth) return this.#emit("unplayable");
@@ -111,7 +136,11 @@ export class Player extends EventTarget {
     this.#show();
   }
 
-  #follow(frame) {
+  /** The clip's own file may go on beyond the clip's end. */
+  #follow(fileTime) {
+    const after = lowerBound(this.#excerpts, fileTime, ([first, , origin]) => this.clock.timeOf(first) - origin);
+    const frame = this.clock.frameDuring(fileTime + this.#excerpts[Math.max(after - 1, 0)][2]);
+    if (frame > this.clock.last) return this.stopAt(frame);
     this.frame = frame;
     this.#emit("frame");
     this.#show();

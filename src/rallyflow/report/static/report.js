@@ -1,46 +1,60 @@
 // Connect each card of the report when it is first opened, so that a page of many clips opens at once.
 
+import { Chunks } from "chunks";
 import { Clock, lowerBound } from "clock";
+import { element } from "dom";
 import { EventList } from "event_list";
 import { connectMap } from "maps";
 import { Player } from "player";
+import { WHOLE_FOLDER, connectSources } from "sources";
+import { Stage } from "stage";
 import { paginate, stackWhereNarrow } from "tables";
 import { Timeline } from "timeline";
 
 const LISTED_EVENTS = 8;
-const LARGEST_DOWNLOAD_BYTES = 1e9;
-const ALL_FOLDER = "The videos and pictures lie beside this page: copy or unzip the whole results folder.";
 
-function openPlayer(figure) {
+function openAnimation(figure) {
   const [player, { source, fps }] = [new Player(figure), figure.dataset];
-  const { video } = player;
-  const missing = `The video ${decodeURIComponent(source)} is missing, or this browser cannot play it. ${ALL_FOLDER}`;
-  player.addEventListener("unplayable", () => player.say(missing));
-  // Some servers, such as Python's http.server, give no part of a file. A copy in the browser can be sought.
-  player.addEventListener("unseekable", () => loadWhole(player, source).catch(() => player.say(missing)), { once: true });
-  if (fps) {
-    const start = Number(figure.closest("[data-start]")?.dataset.start ?? 0);
-    video.addEventListener("loadedmetadata", () => player.setClock(Clock.steady(Number(fps), start, video.duration), start));
-  }
-  video.onclick = () => player.toggle();
-  player.load(source);
+  const origin = Number(figure.closest("[data-start]").dataset.start);
+  player.video.addEventListener("loadedmetadata", () => player.setClock(Clock.steady(Number(fps), origin, player.video.duration)));
+  player.video.onclick = () => player.toggle();
+  connectSources(player, [{ address: source, origin }]);
   return player;
 }
 
-async function loadWhole(player, source) {
-  const cause = "This server cannot jump within a video";
-  player.say(`${cause}, so all of it is being loaded…`);
-  const response = await fetch(source);
-  if (response.headers.get("Content-Length") <= LARGEST_DOWNLOAD_BYTES) {
-    player.load(URL.createObjectURL(await response.blob()));
-  } else {
-    response.body.cancel();
-    player.say(`${cause}, and this one is too large to load whole. Open report.html from the disk, or use rallyflow review.`);
-  }
+/** A clip's video, as a stage. Its drawing is a file of its own, which nothing waits for. */
+async function openFootage(figure, { clock, size, drawing, sources }) {
+  const [player, button] = [new Player(figure), figure.querySelector("[name=drawing]")];
+  figure.querySelector(".picture").style.aspectRatio = size.join("/");
+  connectSources(player, sources);
+  player.setClock(await Clock.unpack(clock));
+  const stage = new Stage(player, size);
+  stage.canvas.onclick = () => player.toggle();
+  button.onclick = () => {
+    button.ariaPressed = stage.isDrawn = !stage.isDrawn;
+    stage.draw();
+  };
+  player.addEventListener("shown", () => (button.hidden = Boolean(player.source.isDrawn)));
+  const script = element("script", { src: drawing });
+  script.onload = () => stage.setChunks(new Chunks(script.drawing.header, (number) => script.drawing.chunks[number]));
+  script.onerror = () => figure.append(element("p", { className: "aside" }, `The drawing is missing. ${WHOLE_FOLDER}`));
+  document.head.append(script);
+  return stage;
+}
+
+/** Stop at a time. A shared video lacks the frames between its rallies, and says so. */
+function showMoment(player, time) {
+  if (!player?.clock) return;
+  const [frame, remark] = [player.clock.frameAt(time), player.root.querySelector(".remark")];
+  player.stopAt(frame);
+  if (player.frame === frame || !remark) return;
+  remark.textContent = `Frame ${frame} lies outside the rallies, and is not in this copy.`;
+  player.addEventListener("frame", () => (remark.textContent = ""), { once: true });
 }
 
 /** The timeline, the list and the keys that go through a clip's events. Returns the function that goes to a time. */
-function connectEvents(card, { lanes, spans, start, end }, player) {
+function connectEvents(card, { lanes, spans, start, end }, stage) {
+  const player = stage?.player;
   const control = (name) => card.querySelector(`.browse [name=${name}]`);
   const list = new EventList(card.querySelector(".events"), LISTED_EVENTS, (event) => pick(event));
   const timeline = new Timeline(card.querySelector(".timeline"), { start, end, onPick: pick, onSeek: goTo });
@@ -50,11 +64,12 @@ function connectEvents(card, { lanes, spans, start, end }, player) {
   function select(event) {
     timeline.select(event);
     list.show(lane().events, event);
+    if (stage) Object.assign(stage, { events: lane().events }).draw();
   }
 
   function goTo(time) {
+    showMoment(player, time);
     timeline.setTime(time);
-    player?.stopAt(player.clock.frameAt(time));
   }
 
   function pick(event, its = lane()) {
@@ -96,16 +111,13 @@ async function connect(card) {
   card.querySelectorAll("[data-paged]").forEach(paginate);
   card.querySelectorAll("table").forEach(stackWhereNarrow);
   const [figure, data] = [card.querySelector(".video"), card.querySelector("script")];
-  const player = figure && openPlayer(figure);
-  let goTo = (time) => player?.clock && player.stopAt(player.clock.frameAt(time));
-  if (data) {
-    const clip = JSON.parse(data.textContent);
-    player?.setClock(await Clock.unpack(clip.clock), clip.start);
-    goTo = connectEvents(card, clip, player);
-  }
+  const clip = data && JSON.parse(data.textContent);
+  const stage = clip?.footage && (await openFootage(figure, clip.footage));
+  const player = clip ? stage?.player : figure && openAnimation(figure);
+  const goTo = clip ? connectEvents(card, clip, stage) : (time) => showMoment(player, time);
   const show = (time) => {
     goTo(time);
-    player?.video.scrollIntoView({ block: "nearest" });
+    figure?.firstElementChild.scrollIntoView({ block: "nearest" });
   };
   for (const map of card.querySelectorAll(".court")) connectMap(map, show);
   card.addEventListener("click", ({ target }) => {
@@ -123,7 +135,7 @@ for (const card of document.querySelectorAll(".card")) {
 }
 
 for (const picture of document.images) {
-  const explain = () => picture.replaceWith(`The picture ${picture.getAttribute("src")} is missing. ${ALL_FOLDER}`);
+  const explain = () => picture.replaceWith(`The picture ${picture.getAttribute("src")} is missing. ${WHOLE_FOLDER}`);
   picture.onerror = explain;
   if (picture.complete && !picture.naturalWidth && picture.currentSrc) explain();
 }

@@ -1,18 +1,20 @@
 // The editor of one clip: what each button does, and keeping the picture, the timeline and the list in step.
 
+import { Chunks } from "chunks";
 import { Clock, formatTime, lowerBound } from "clock";
 import { EventList } from "event_list";
 import { Player } from "player";
+import { Stage } from "stage";
 import { Timeline } from "timeline";
 import { CourtTool } from "./court.js";
 import { connectFootage } from "./footage.js";
 import { connectKeys } from "./keys.js";
+import { connectMagnifier } from "./magnifier.js";
 import { control, showEvent, showProgress, strokeButtons } from "./panel.js";
 import { Results } from "./results.js";
 import { Review } from "./review.js";
 import { Saver } from "./saver.js";
 import { ask, dismissNotice, notify } from "./server.js";
-import { Stage } from "./stage.js";
 
 const LISTED_EVENTS = 8;
 const REPLAY_S = 0.5;
@@ -27,7 +29,7 @@ let [facts, file] = await Promise.all([ask("facts"), saver.open()]).catch((error
 });
 const clock = await Clock.unpack(facts.clock);
 const review = new Review(saver, clock);
-const stage = new Stage(player, document.getElementById("magnifier"), facts);
+const stage = new Stage(player, facts.size);
 const court = new CourtTool(stage, root.querySelector("#court [role=status]"));
 const results = new Results(root.dataset.clip);
 const list = new EventList(root.querySelector(".events"), LISTED_EVENTS, goTo);
@@ -136,6 +138,8 @@ function takeBack(change) {
   if (change) goTo(selected ?? review.events.find((event) => event.frame >= change.first && event.frame < change.stop));
   notify("finished", null);
 }
+
+const loadDrawing = () => ask("drawing").then((header) => stage.setChunks(new Chunks(header, (number) => ask(`drawing/${number}`))));
 
 const following = (values, value) => values[values.indexOf(value) + 1];
 
@@ -246,7 +250,7 @@ court.addEventListener("saved", () => results.outdate());
 results.addEventListener("finished", async () => {
   facts = await ask("facts");
   review.system = facts.systems.find(({ name }) => name === review.system?.name) ?? null;
-  stage.reload();
+  loadDrawing();
   refresh();
 });
 
@@ -262,6 +266,8 @@ else if (!file.hasSpans && marked.length && marked.at(-1).frame - marked[0].fram
 // Annotations that were made from nothing stay so, unless the user asks for a system.
 review.system = origin || !reviewed.length ? (systemsOnOffer()[0] ?? null) : null;
 connectFootage(player, clock, facts);
+connectMagnifier(document.getElementById("magnifier"), stage);
+loadDrawing();
 refresh();
 goTo(review.events.find((event) => event.isPending) ?? review.events[0]);
 root.dataset.ready = "";

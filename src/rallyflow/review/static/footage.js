@@ -1,4 +1,5 @@
-// Give the player the clip's own video where the browser can play it, and otherwise a copy that the server makes.
+// Give the player the clip's own video where the browser can play it, and otherwise a copy: the report's light one at
+// first, if there is one, and then a sharper one that the server makes.
 
 import { ask, notify, wait } from "./server.js";
 
@@ -9,14 +10,10 @@ const SLOW_SEEKS = 4;
 // The copy of a longer clip takes so much time and disk that the user is asked.
 const UNASKED_S = 600;
 
-export function connectFootage(player, clock, { isPlain, hasProxy }) {
-  let [isProxy, wasOffered] = [false, false];
-
-  function load(asProxy) {
-    isProxy = asProxy;
-    player.load(asProxy ? "proxy.mp4" : "video");
-    player.setClock(clock, asProxy ? clock.start : 0);
-  }
+export function connectFootage(player, clock, { isFrameExact, hasProxy, lightCopy }) {
+  const own = { address: "video", isOwn: true };
+  const [sharp, light] = ["proxy.mp4", lightCopy].map((address) => address && { address, origin: clock.start });
+  let wasOffered = false;
 
   async function makeProxy(say) {
     try {
@@ -27,32 +24,41 @@ export function connectFootage(player, clock, { isPlain, hasProxy }) {
         await wait(POLL_MS);
       }
       notify("proxy", null);
-      load(true);
+      player.load(sharp);
     } catch (error) {
       say(error.message);
     }
   }
 
+  /** Make the sharper copy while the user works. */
+  function offerProxy(offer) {
+    wasOffered = true;
+    const start = () => makeProxy((sentence) => notify("proxy", sentence, { choices: {} }));
+    if (clock.end - clock.start <= UNASKED_S) makeProxy(() => {});
+    else notify("proxy", offer, { choices: { "Make it": start, "No, thanks"() {} } });
+  }
+
+  function loadCopy() {
+    if (!light) return makeProxy((sentence) => player.say(sentence));
+    player.load(light);
+    offerProxy("This is a small copy of the video. A sharper one can be made while you work.");
+  }
+
   /** A file that has played before fails because the server has gone. Any other needs a copy. */
   async function recover() {
     const hasPlayed = player.seekTimes.length > 0;
-    if (!hasPlayed && isProxy) return player.say("This browser cannot play H.264 video. Use another.");
-    if (!hasPlayed) return makeProxy((sentence) => player.say(sentence));
+    if (!hasPlayed) return player.source === own ? loadCopy() : player.say("This browser cannot play H.264 video. Use another.");
     player.say("Waiting for the video…");
     while (!(await ask("proxy").catch(() => null))) await wait(3 * POLL_MS);
-    load(isProxy);
+    player.load(player.source);
   }
 
   player.addEventListener("unplayable", recover);
   player.addEventListener("shown", () => {
-    if (isProxy || wasOffered || player.seekTimes.filter((seconds) => seconds > SLOW_SEEK_S).length < SLOW_SEEKS) return;
-    wasOffered = true;
-    const start = () => makeProxy((sentence) => notify("proxy", sentence, { choices: {} }));
-    const offer = "This video is slow to jump in. A lighter copy can be made while you work.";
-    if (clock.end - clock.start <= UNASKED_S) makeProxy(() => {});
-    else notify("proxy", offer, { choices: { "Make it": start, "No, thanks"() {} } });
+    const isSlow = player.seekTimes.filter((seconds) => seconds > SLOW_SEEK_S).length >= SLOW_SEEKS;
+    if (isSlow && player.source === own && !wasOffered) offerProxy("This video is slow to jump in. A lighter copy can be made while you work.");
   });
   player.setClock(clock);
-  if (hasProxy || isPlain) load(hasProxy);
-  else makeProxy((sentence) => player.say(sentence));
+  if (hasProxy || isFrameExact) player.load(hasProxy ? sharp : own);
+  else loadCopy();
 }

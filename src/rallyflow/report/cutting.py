@@ -1,0 +1,97 @@
+"""Read a clip's excerpts, and write them as a video. Its first frame is at 0, as browsers differ on any other time."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+
+import av
+
+from rallyflow.progress import progress
+from rallyflow.report.canvas import Canvas
+from rallyflow.report.excerpts import Excerpt, excerpts_of_piece
+from rallyflow.video.frame import Frame
+from rallyflow.video.pieces import Piece
+from rallyflow.video.reader import Video
+from rallyflow.video.sound import SAMPLE_RATE, Sound, read_sound
+from rallyflow.video.timeline import Timeline
+from rallyflow.video.writer import encode_video, join_videos
+
+X264_OPTIONS = {"bf": "0", "g": "50"}
+"""With no B-frames, pieces join as they are. A seek decodes from the last key frame, so those are close together."""
+
+
+@dataclass(frozen=True)
+class Quality:
+    long_side: int
+    """The most pixels along the picture's longer side."""
+    x264_options: dict[str, str]
+
+
+LIGHT_COPY = Quality(640, {"crf": "27", "preset": "superfast"})
+"""For a video that browsers cannot play. A default run makes it of every frame, so it must cost little."""
+SHARED = Quality(960, {"crf": "28", "preset": "veryfast"})
+"""For the play that is sent to someone: the ball can be seen, and the file is small."""
+
+
+def shrunk(video: Video, long_side: int) -> tuple[float, tuple[int, int]]:
+    """The scale at which the video is at most this many pixels long, and its even width and height there."""
+    scale = min(long_side / max(video.width, video.height), 1)
+    return scale, (2 * round(video.width * scale / 2), 2 * round(video.height * scale / 2))
+
+
+@dataclass(frozen=True)
+class Cut:
+    """Excerpts of a clip, in order."""
+
+    video: Video
+    timeline: Timeline
+    excerpts: Sequence[Excerpt]
+
+    def piece(self, piece: Piece) -> "Cut":
+        return replace(self, excerpts=excerpts_of_piece(self.timeline, self.excerpts, piece))
+
+    def frames(self, threads: int = 1) -> Iterator[tuple[float, Frame]]:
+        """Each frame with its seconds from the first one."""
+        rows = [frame - self.timeline.first_frame for excerpt in self.excerpts for frame in excerpt.frames]
+        origins = (excerpt.origin + self.excerpts[0].shown_at for excerpt in self.excerpts for _ in excerpt.frames)
+        for frame in progress(self.video.read(self.timeline, rows, threads), "Encoding", len(rows)):
+            yield max(frame.time - next(origins), 0), frame
+
+    def sound(self) -> Sound | None:
+        """The excerpts' sound, timed as the cut video is. None for a video that has none."""
+        sound = read_sound(replace(self.video, start=self.excerpts[0].start))
+        return sound and self._cut_sound(sound)
+
+    def write_piece(
+        self, path: Path, quality: Quality, threads: int = 1, draw: Callable[[Canvas, int, float], None] | None = None
+    ) -> None:
+        """Write the picture alone, for `join`. `draw` is given each canvas, its frame's number and its scale."""
+        scale, size = shrunk(self.video, quality.long_side)
+
+        def pictures() -> Iterator[tuple[float, av.VideoFrame]]:
+            for time, frame in self.frames(threads):
+                canvas = Canvas(frame.planes(size))
+                if draw:
+                    draw(canvas, frame.index, scale)
+                yield time, canvas.to_frame(frame.raw.colorspace)
+
+        encode_video(path, pictures(), self.video.fps, X264_OPTIONS | quality.x264_options, None)
+
+    def join(self, pieces: Sequence[Path], path: Path) -> None:
+        """Copy the pictures of all the pieces into one file, and add the sound."""
+        firsts = (self.piece(Piece(number, len(pieces))).excerpts[0] for number in range(len(pieces)))
+        by_start = {first.shown_at: piece for first, piece in zip(firsts, pieces, strict=True)}  # Drops the repeats.
+        join_videos(path, {piece: start for start, piece in by_start.items()}, self.sound())
+
+    def _cut_sound(self, sound: Sound) -> Sound:
+        ends = [excerpt.end for excerpt in self.excerpts]
+        for time, samples in sound:
+            if time >= ends[-1]:
+                return
+            for excerpt in islice(self.excerpts, bisect_right(ends, time), None):
+                first, last = (max(round((edge - time) * SAMPLE_RATE), 0) for edge in (excerpt.start, excerpt.end))
+                if first >= samples.shape[1]:
+                    break
+                yield time + first / SAMPLE_RATE - excerpt.origin, samples[:, first:last]

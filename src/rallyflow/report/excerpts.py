@@ -1,0 +1,79 @@
+"""The stretches of a clip that a video made of it shows: all of it, or its rallies alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from rallyflow.shots.files import ShotRow
+from rallyflow.video.pieces import Piece
+from rallyflow.video.timeline import Timeline, rows_between
+
+BEFORE_S = 1.5
+"""Seconds that are shown before a rally's first hit: a serve's toss takes about one."""
+AFTER_S = 2.0
+"""Seconds that are shown after a rally's last hit, for the ball's flight and its bounce."""
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """Consecutive frames of a clip, and their place in a video that is cut from it."""
+
+    frames: range
+    """Their numbers in the clip's own video."""
+    start: float
+    end: float
+    """Seconds in the clip's own video, up to the end of the last frame."""
+    shown_at: float
+    """Seconds in the cut video."""
+
+    @property
+    def origin(self) -> float:
+        """Seconds in the clip's own video less those in the cut one."""
+        return self.start - self.shown_at
+
+
+def choose_excerpts(timeline: Timeline, shots: Sequence[ShotRow] | None = None) -> list[Excerpt]:
+    """Each rally of these shots with its margins, joined where they overlap. With None, the whole timeline.
+
+    With no rally it is the first frame alone, as a video must have one.
+    """
+    if shots is None:
+        return _in_a_row(timeline, [range(len(timeline))])
+    stretches: list[range] = []
+    for _, rally in groupby(shots, key=lambda shot: shot.rally):
+        times = [shot.time for shot in rally]
+        rows = rows_between(timeline.time, times[0] - BEFORE_S, times[-1] + AFTER_S)
+        if stretches and rows.start <= stretches[-1].stop:
+            stretches[-1] = range(stretches[-1].start, rows.stop)
+        elif rows.start < rows.stop:
+            stretches.append(range(rows.start, rows.stop))
+    return _in_a_row(timeline, stretches or [range(1)])
+
+
+def excerpts_of_piece(timeline: Timeline, excerpts: Sequence[Excerpt], piece: Piece) -> list[Excerpt]:
+    """A piece's equal share of the excerpts' frames, at their places in the whole cut video.
+
+    With fewer frames than pieces, a piece that would have none repeats the next piece's first.
+    """
+    total = sum(len(excerpt.frames) for excerpt in excerpts)
+    first, stop = (total * number // piece.of for number in (piece.number, piece.number + 1))
+    stop, stretches, shown_at = max(stop, first + 1), list[range](), 0.0
+    for excerpt in excerpts:
+        if frames := excerpt.frames[max(first, 0) : max(stop, 0)]:
+            rows = range(frames.start - timeline.first_frame, frames.stop - timeline.first_frame)
+            shown_at = shown_at if stretches else float(timeline.time[rows.start]) - excerpt.origin
+            stretches.append(rows)
+        first, stop = first - len(excerpt.frames), stop - len(excerpt.frames)
+    return _in_a_row(timeline, stretches, shown_at)
+
+
+def _in_a_row(timeline: Timeline, stretches: Sequence[range], shown_at: float = 0.0) -> list[Excerpt]:
+    """These stretches of the timeline's rows, one right after the other."""
+    excerpts = []
+    for rows in stretches:
+        start = float(timeline.time[rows.start])
+        end = float(timeline.time[rows.stop] if rows.stop < len(timeline) else timeline.time[-1] + 1 / timeline.fps)
+        frames = range(timeline.first_frame + rows.start, timeline.first_frame + rows.stop)
+        excerpts.append(Excerpt(frames, start, end, shown_at))
+        shown_at += end - start
+    return excerpts

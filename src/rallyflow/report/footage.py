@@ -1,0 +1,42 @@
+"""What a page's script is told of a clip's video: its frames' times, the files that show them, and the drawing."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from rallyflow.report.contents import ClipContents
+from rallyflow.report.excerpts import choose_excerpts
+from rallyflow.report.frame_times import pack_clock
+from rallyflow.report.results import link
+from rallyflow.shots.files import ShotRow
+from rallyflow.video.timeline import Timeline
+
+Source = dict[str, Any]
+"""A file for `Player.load` of player.js, which names its keys."""
+
+
+def view_footage(clip: ClipContents, probe: dict[str, Any], shared_shots: Sequence[ShotRow] | None) -> dict[str, Any]:
+    """With `shared_shots`, the page has the video of their rallies and no other."""
+    timeline = Path(clip.files["timeline"])
+    clock, folder = pack_clock(timeline), link(str(timeline.parent))
+    if shared_shots is None:
+        sources = _sources(clip, folder, clock["start"])
+    else:
+        excerpts = choose_excerpts(Timeline.load(timeline), shared_shots)
+        stretches = [[each.frames.start, each.frames.stop, round(each.origin, 6)] for each in excerpts]
+        sources = [{"address": f"{folder}/play.mp4", "excerpts": stretches}]
+    size = probe["width"], probe["height"]
+    return {"clock": clock, "size": size, "drawing": link(clip.files["drawing"]), "sources": sources}
+
+
+def _sources(clip: ClipContents, folder: str, start: float) -> list[Source]:
+    """In the order in which they are tried. `rallyflow review` serves a clip's own video as if it lay in its folder."""
+    sources: list[Source] = [
+        {"address": f"{folder}/video", "isOwn": True, "isServed": True},
+        {"address": clip.video, "isOwn": True},
+    ]
+    if "light_copy" in clip.files:
+        sources = [{"address": link(clip.files["light_copy"]), "origin": start}]
+    if "overlay" in clip.files:
+        sources.append({"address": link(clip.files["overlay"]), "origin": start, "isDrawn": True})
+    return sources
