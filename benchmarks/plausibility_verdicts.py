@@ -49,7 +49,8 @@ def judge(run: Simulate | None, motion: Motion) -> tuple[str, list[Finding]]:
     verdict, reasons = decide(inspect_motion(motion, find_ground(motion)).findings)
     if run is None or verdict in (IMPLAUSIBLE, OUTSIDE):
         return verdict, reasons
-    return decide([Finding(**each | {"grade": Grade(each["grade"])}) for each in run(motion)["findings"]])
+    stored = run(motion)["findings"]
+    return decide([Finding(each["kind"], Grade(each["grade"]), each["start_s"], each["end_s"], each["what"]) for each in stored])
 
 
 def group_of(name: str) -> tuple[str, str]:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from rallyflow.errors import InputError, suggest, warn
 from rallyflow.geometry.vectors import Z_AXIS, degrees_between, unit
 from rallyflow.motion.anatomy import plumb_line
 from rallyflow.motion.motion import Motion
+from rallyflow.motion.vertical import find_vertical
 
 UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001}
 """Metres per unit."""
@@ -33,6 +35,8 @@ TYPICAL_HEIGHT_M = 1.7
 """An adult's, from which an unknown unit is suggested."""
 UPRIGHT_DEGREES = 45.0
 """Degrees between the vertical and the line from the feet to the centre of mass, within which a body is on its feet."""
+SITTING_DEGREES = 65.0
+"""Degrees between a camera's top and a trunk, within which the person sits up or stands."""
 UPRIGHT_SHARE = 0.1
 """A declared axis is believed if the body is on its feet in this share of the frames."""
 STANDING_SHARE = 0.9
@@ -42,18 +46,19 @@ NEAR_FLOOR_M = 0.3
 ON_FLOOR_M = 0.15
 """How far from zero it usually is there: an ankle's height, and the error of a calibration."""
 
-MIN_TILT_DEGREES = 4.0
-"""The line from the feet to the centre of mass is no better a plumb line than this."""
-SAME_TILT_DEGREES = 5.0
-"""Degrees within which the slope of the floor and the lean of the body are one tilt."""
-MIN_TRAVEL_M = 0.3
-"""The standard deviation of the footfalls along a direction, above which they show the floor's slope."""
-MAX_ROUGHNESS_M = 0.04
-"""The standard deviation of the lower foot about a plane, up to which that is a floor. Walking gives 0.025."""
 CAMERA_DISTANCES_M = (1.0, 30.0)
 """Metres from a camera to a person whom it sees whole."""
-CAMERA_CLEARANCE_M = 0.3
-"""A camera is at least this far from the plane of the floor, where a world's origin lies on it."""
+LEVEL_DEGREES = 2.0
+"""A frame that is no camera's is level if the body stands within this of its axis."""
+
+
+class Upright(NamedTuple):
+    """How a file's frame is turned into ours."""
+
+    rotation: np.ndarray
+    """(3, 3)."""
+    doubt_deg: float = 0.0
+    """Degrees by which the true vertical may then differ from Z."""
 
 
 def metres_per_unit(path: Path, height: float, declared: str | float | None, stored: float | None = None) -> float:
@@ -82,29 +87,48 @@ def unit_name(metres: float) -> str:
     return next((name for name, size in UNITS.items() if size == metres), f"{metres:.5g}")
 
 
-def rotation_to_z_up(path: Path, body: Motion, up: str | None, usual: str | None = None) -> np.ndarray:
-    """(3, 3) from the file's axes to ours, for a `body` in metres. A tilt is undone only where `up` is not declared."""
+def turn_to_z_up(path: Path, body: Motion, up: str | None, usual: str | None = None) -> Upright:
+    """The turn from the file's axes to ours, for a `body` in metres. A tilt is undone only if `up` is not declared."""
     declared = up not in (None, "auto")
-    rotation = UP_AXES[_checked_axis(path, body, str(up)) if declared else _found_axis(path, body, usual)]
-    vertical = _true_vertical(replace(body, positions=body.positions @ rotation.T), y_down=rotation is UP_AXES["-y"])
-    tilt = degrees_between(vertical, Z_AXIS)
-    if tilt < MIN_TILT_DEGREES:
-        return rotation
+    axis = _checked_axis(path, body, str(up)) if declared else _found_axis(path, body, usual)
+    rotation, is_camera = UP_AXES[axis], _is_cameras(body, axis)
+    body = replace(body, positions=body.positions @ rotation.T)
+    if not is_camera and not LEVEL_DEGREES < degrees_between(plumb_line(body).mean(axis=0), Z_AXIS) < UPRIGHT_DEGREES:
+        return Upright(rotation)
+    vertical = find_vertical(body, is_camera)
+    if not vertical.is_tilted:
+        return Upright(rotation, is_camera * vertical.doubt_deg)
+    tilt = float(degrees_between(vertical.direction, Z_AXIS))
     if declared:
         warn(f"The frame seems tilted by {tilt:.0f} degrees, but is used as declared. Set up to auto to level it.")
-        return rotation
+        return Upright(rotation, tilt + vertical.doubt_deg)
     warn(
         f"The frame is tilted by {tilt:.0f} degrees, as a camera's is, and was levelled. "
         "A steady lean of the body may have gone with the tilt; declare up to keep the frame as it is."
     )
     from rallyflow.geometry.rotations import rotation_onto_z  # Here, so that a level frame is read without SciPy.
 
-    return rotation_onto_z(vertical) @ rotation
+    return Upright(rotation_onto_z(vertical.direction) @ rotation, vertical.doubt_deg)
+
+
+def _is_cameras(body: Motion, up: str) -> bool:
+    """Whether the frame may be a camera's: Y is down, and it is no world with its floor at zero and the body aside."""
+    return up == "-y" and (_is_in_view(body) or not _rests_at_zero(body, up))
+
+
+def _is_in_view(body: Motion) -> bool:
+    """Whether the body is where a camera at the origin, looking along Z, would see it."""
+    *across, ahead = np.median(body.joint("pelvis"), axis=0)
+    return bool(CAMERA_DISTANCES_M[0] < ahead < CAMERA_DISTANCES_M[1] and np.abs(across).max() < ahead)
 
 
 def _found_axis(path: Path, body: Motion, usual: str | None) -> str:
     """The axis along which the body stands, or on whose floor it lies or crawls."""
     axis = _likeliest_axis(body, usual)
+    is_world = axis in ("z", "y") and np.median(np.abs(_lowest(body, axis))) < ON_FLOOR_M
+    trunk = degrees_between(body.middle("shoulder") - body.middle("hip"), UP_AXES["-y"][2])
+    if _is_in_view(body) and not is_world and np.mean(trunk < SITTING_DEGREES) >= UPRIGHT_SHARE:
+        return "-y"  # Someone who sits before a camera has their legs along any axis.
     if axis is None:
         raise InputError(f"{path}: the body is not upright along any axis. Set up, or turn the motion so that Z is up.")
     return axis
@@ -159,43 +183,6 @@ def _rests_at_zero(body: Motion, up: str) -> bool:
 def _lowest(body: Motion, up: str) -> np.ndarray:
     """(frames,) the height of the body's lowest joint."""
     return (body.positions @ UP_AXES[up][2]).min(axis=1)
-
-
-def _true_vertical(body: Motion, y_down: bool) -> np.ndarray:
-    """(3,) the vertical, for a body already turned so that its nearest axis is Z.
-
-    A body that stands on one spot looks the same in a tilted frame as when it leans. So this is Z itself, unless the
-    frame is a camera's, or the feet travel up a slope to which the body is square.
-    """
-    plumb = unit(plumb_line(body).mean(axis=0))
-    if plumb[2] > 0.5:
-        directions, slopes = _floor_slopes(body)
-        leans = -(directions @ plumb[:2]) / plumb[2]
-        floor, lean = np.degrees(np.arctan([slopes, leans]))
-        agree = np.abs(floor - lean) < SAME_TILT_DEGREES
-        if np.any(agree & (np.abs(floor) > MIN_TILT_DEGREES)) or (y_down and _seen_from_origin(body)):
-            return unit(np.r_[-np.where(np.isnan(slopes), leans, slopes) @ directions, 1])
-    return Z_AXIS
-
-
-def _floor_slopes(body: Motion) -> tuple[np.ndarray, np.ndarray]:
-    """Two horizontal directions, and how the lower foot rises along each: NaN where that shows no floor."""
-    left, right = body.joint("left_ankle"), body.joint("right_ankle")
-    lower = np.where(left[:, 2:] < right[:, 2:], left, right)
-    lower = lower - lower.mean(axis=0)
-    variances, directions = np.linalg.eigh(lower[:, :2].T @ lower[:, :2] / len(lower))
-    rises = lower[:, 2] @ lower[:, :2] @ directions / len(lower)
-    slopes = rises / np.where(variances > MIN_TRAVEL_M**2, variances, np.nan)
-    roughness = np.std(lower[:, 2] - lower[:, :2] @ directions @ np.nan_to_num(slopes))
-    return directions.T, np.where(roughness < MAX_ROUGHNESS_M, slopes, np.nan)
-
-
-def _seen_from_origin(body: Motion) -> bool:
-    """Whether the body is where a camera at the origin, looking along what was its Z, would see it."""
-    across, ahead, height = np.median(body.joint("pelvis"), axis=0)
-    floor = np.median(body.positions[..., 2].min(axis=1))
-    in_view = CAMERA_DISTANCES_M[0] < ahead < CAMERA_DISTANCES_M[1] and max(abs(across), abs(height)) < ahead
-    return bool(in_view and abs(floor) > CAMERA_CLEARANCE_M)
 
 
 def _rounded(value: float) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from rallyflow.errors import InputError, warn
-from rallyflow.geometry.vectors import unit
+from rallyflow.geometry.vectors import length, unit
 from rallyflow.motion.anatomy import stature
 from rallyflow.motion.motion import Motion
 
@@ -13,6 +13,10 @@ PINNED_PELVIS_M = 0.06
 """A pelvis pinned at its root still moves this much as the hips turn."""
 MOVING_FOOT_M = 0.02
 """More than a planted foot moves in motion capture."""
+DOWN_SHARE = 0.2
+"""The share of the time in which an ankle is lowest, and so surely down, even in a run."""
+SLIDING_M_S = 0.2
+"""The speed over which an ankle that is down slides."""
 STRIDE_REACH = 0.1
 """Of the body's height: how far one ankle passes the other in a step."""
 MIN_STEP_RATE = 0.5
@@ -60,8 +64,16 @@ def check_pace(path: Path, motion: Motion) -> None:
 
 
 def pelvis_is_pinned(motion: Motion) -> bool:
-    """Whether both feet move under a still pelvis. A body that really stands sways over still feet."""
-    pelvis, *feet = (
-        np.ptp(motion.joint(name)[:, :2], axis=0).max() for name in ("pelvis", "left_ankle", "right_ankle")
-    )
-    return bool(pelvis < PINNED_PELVIS_M and min(feet) > max(3 * pelvis, MOVING_FOOT_M))
+    """Whether both feet move under a still pelvis. A body that really stands sways over still feet.
+
+    One that keeps only its height is pinned if the feet slide while they are down, as they do not in jumping jacks.
+    """
+    pelvis, *feet = (np.ptp(motion.joint(name), axis=0) for name in ("pelvis", "left_ankle", "right_ankle"))
+    axes = 3 if pelvis[2] < PINNED_PELVIS_M else 2
+    reach = pelvis[:axes].max()
+    if reach >= PINNED_PELVIS_M or min(foot[:axes].max() for foot in feet) <= max(3 * reach, MOVING_FOOT_M):
+        return False
+    ankles = np.array([motion.joint("left_ankle"), motion.joint("right_ankle")])
+    is_down = ankles[..., 2] <= np.quantile(ankles[..., 2], DOWN_SHARE)
+    speeds = length(np.gradient(ankles[..., :2], axis=1)) * motion.fps
+    return bool(axes == 3 or np.median(speeds[is_down]) > SLIDING_M_S)

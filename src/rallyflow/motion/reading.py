@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from rallyflow.errors import InputError
 from rallyflow.motion.anatomy import check_depth, check_handedness, check_proportions, has_hands, stature
-from rallyflow.motion.coordinates import metres_per_unit, rotation_to_z_up
+from rallyflow.motion.coordinates import metres_per_unit, turn_to_z_up
 from rallyflow.motion.formats.arrays import read_entries
 from rallyflow.motion.formats.bvh import read_bvh
 from rallyflow.motion.formats.c3d import read_c3d
@@ -129,8 +129,8 @@ def to_motion(recording: Recording, skeleton: Skeleton, declared: Declared) -> M
     check_depth(path, body)
     check_proportions(path, body, is_named=recording.names is not None)
     scale = metres_per_unit(path, stature(body), declared.units, recording.units)
-    life_size = replace(body, positions=body.positions * scale)
-    rotation = rotation_to_z_up(path, life_size, declared.up or recording.up, recording.usual_up)
+    life_size = replace(body, positions=body.positions * scale, fps=fps)
+    rotation, tilt_doubt_deg = turn_to_z_up(path, life_size, declared.up or recording.up, recording.usual_up)
     check_handedness(path, body)
 
     motion = replace(
@@ -139,6 +139,7 @@ def to_motion(recording: Recording, skeleton: Skeleton, declared: Declared) -> M
         start_s=recording.start_s + (recording.start_frame + frames.start) / fps,
         capture=recording.capture,
         from_file=rotation * scale,
+        tilt_doubt_deg=max(tilt_doubt_deg, recording.tilt_doubt_deg),
     )
     check_pace(path, motion)
     warn_outside_method(motion)

@@ -10,7 +10,7 @@ import numpy as np
 from rallyflow.errors import InputError
 from rallyflow.motion.anatomy import check_proportions, stature
 from rallyflow.motion.body_model import NoModelError
-from rallyflow.motion.coordinates import TYPICAL_HEIGHT_M, UP_AXES, metres_per_unit, rotation_to_z_up, unit_name
+from rallyflow.motion.coordinates import TYPICAL_HEIGHT_M, UP_AXES, metres_per_unit, turn_to_z_up, unit_name
 from rallyflow.motion.formats.arrays import stated_rate
 from rallyflow.motion.formats.contents import entries_of_file
 from rallyflow.motion.formats.recording import Recording
@@ -22,6 +22,8 @@ from rallyflow.skeletons.layouts import SKELETONS
 
 BELIEVED_MASSES_KG = (15, 200)
 """Outside these, what a file gives as the mass is a placeholder, or a weight in newtons."""
+LIKELY_FPS = 30.0
+"""Stands in for a rate that is not known yet, in telling which feet are still."""
 MAX_PROMPT = 300
 """Characters of a generator's prompt that are kept as the action."""
 
@@ -36,7 +38,7 @@ def describe_motions(path: Path) -> list[dict[str, str | float | None]]:
 def describe_motion(path: Path, sample: int | None = None) -> dict[str, str | float | None]:
     """`skeleton`, `fps`, `units` and `up`, each None where the file leaves doubt. An unreadable file is refused.
 
-    A file that names its joints needs no `skeleton`. A tilted frame gives `up` as "auto", which levels it.
+    A file that names its joints needs no `skeleton`. A camera's frame gives `up` as "auto", which levels it.
     `mass` and `action` are there only if the file states a mass or a prompt, and `usual_fps` if its kind has one.
     """
     try:
@@ -61,7 +63,9 @@ def describe_motion(path: Path, sample: int | None = None) -> dict[str, str | fl
         with suppress(InputError):
             cells["units"] = unit_name(metres_per_unit(path, stature(body), None, recording.units))
         life_size = replace(body, positions=body.positions * TYPICAL_HEIGHT_M / stature(body))
+        life_size = replace(life_size, fps=recording.fps or recording.usual_fps or LIKELY_FPS)
         with warnings.catch_warnings(action="ignore"):
-            rotation = rotation_to_z_up(path, life_size, recording.up, recording.usual_up)
-        cells["up"] = next((up for up, turn in UP_AXES.items() if np.array_equal(turn, rotation)), "auto")
+            rotation, doubt_deg = turn_to_z_up(path, life_size, recording.up, recording.usual_up)
+        axes = (up for up, turn in UP_AXES.items() if np.array_equal(turn, rotation))
+        cells["up"] = "auto" if doubt_deg else next(axes)
     return cells

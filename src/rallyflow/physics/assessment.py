@@ -1,7 +1,7 @@
 """Could a body do this? The answer, from the motion as it was given and from the simulation that tried it."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -30,6 +30,8 @@ ERROR_RATIO = Limit(doubt=5, fault=np.inf)
 """The simulation's error over that on real motion of the same vigour. A search that fails proves nothing alone."""
 EDGE_OF_BALANCE_MM = 20
 """A motion that needs support this far outside its feet is a second witness. Few real ones need any."""
+UNCONFIRMED = ("bones",)
+"""The doubts of which a simulation says nothing, as it follows the mended motion."""
 
 
 def assess(
@@ -63,7 +65,7 @@ def assess(
         "belt_m_s": belt_m_s,
         "start_s": source.start_s,
         "assumed": list(source.assumed),
-        "findings": [asdict(finding) | {"grade": finding.grade.value} for finding in findings],
+        "findings": [finding.as_json() for finding in findings],
     }
 
 
@@ -85,15 +87,12 @@ def _with_simulation(inspection: Inspection, failure: Finding | None) -> list[Fi
     """All the findings. Where the input is in doubt and the simulation fails too, each confirms the other."""
     if failure is None:
         return inspection.findings
-    grades = {finding.grade for finding in inspection.findings}
-    if grades & {Grade.FAULT, Grade.OUTSIDE} or not (
-        Grade.DOUBT in grades or inspection.imbalance_mm > EDGE_OF_BALANCE_MM
-    ):
-        return [*inspection.findings, failure]
-    return [
-        replace(each, grade=Grade.FAULT) if each.grade is Grade.DOUBT else each
-        for each in (*inspection.findings, failure)
-    ]
+    findings = inspection.findings
+    doubts = [each for each in findings if each.grade is Grade.DOUBT and each.kind not in UNCONFIRMED]
+    is_decided = any(each.grade in (Grade.FAULT, Grade.OUTSIDE) or each.kind == "tilt" for each in findings)
+    if is_decided or not (doubts or inspection.imbalance_mm > EDGE_OF_BALANCE_MM):
+        return [*findings, failure]
+    return [replace(each, grade=Grade.FAULT) if each in (*doubts, failure) else each for each in (*findings, failure)]
 
 
 def _failure(source: Motion, reference: Reference, simulation: Simulation) -> Finding | None:
@@ -118,6 +117,8 @@ def _followed(cd_mm: float, notes: list[Finding]) -> str:
 def _caveats(source: Motion, belt_m_s: float, verdict: str) -> Iterator[str]:
     if belt_m_s:
         yield f"; it is taken to be on a treadmill at {belt_m_s:.1f} m/s, or else it lacks its path over the floor"
+    if source.tilt_doubt_deg and verdict != IMPLAUSIBLE:
+        yield f"; its vertical is known only to {source.tilt_doubt_deg:.0f} degrees, so a lesser lean is not judged"
     if source.assumed and verdict != IMPLAUSIBLE:
         unjudged = " or ".join(UNJUDGED.get(name, name) for name in source.assumed)
         yield f"; it was fitted to one camera, so this says nothing of {unjudged}"

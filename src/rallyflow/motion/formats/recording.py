@@ -60,6 +60,8 @@ class Recording:
     prompt: str | None = None
     """The text from which a model generated the motion."""
     capture: Capture = Capture.UNKNOWN
+    tilt_doubt_deg: float = 0.0
+    """That of a motion which rallyflow has levelled before."""
 
     def __post_init__(self) -> None:
         check_magnitude(self.path, self.points)

@@ -15,6 +15,10 @@ from rallyflow.skeletons.joints import part_of
 
 TILTED_PCT = 40
 """A body that is in balance for less of the time than this is tilted as a whole."""
+KNOWN_TILT_DEG = 7.0
+"""Where the vertical is in more doubt than this, it is not known. Someone who stands in place shows it to 3 to 5."""
+TILT_EFFECTS = ("balance", "drift", "penetration", "floating", "flight")
+"""The kinds of finding that a tilted frame can cause."""
 
 
 @dataclass(frozen=True)
@@ -57,13 +61,28 @@ def _against_the_floor(stance: Stance, beyond: np.ndarray) -> list[Finding]:
         findings += tempo.toppling(stance)
     findings += dynamics.efforts(stance)
     findings = [*props.seats(stance), *(props.excused_by_grip(stance, finding) for finding in findings)]
-    if outside := [finding for finding in findings if finding.grade is Grade.OUTSIDE]:
+    is_level = stance.motion.tilt_doubt_deg <= KNOWN_TILT_DEG
+    is_pinned = bool(findings) and pelvis_is_pinned(stance.motion)
+    outside = [finding for finding in findings if finding.grade is Grade.OUTSIDE]
+    # Feet that are drawn up under a pinned pelvis only seem to be on stairs.
+    if outside and not (is_pinned and is_level and all(finding.kind == "stairs" for finding in outside)):
         return outside[:1]
-    if findings and pelvis_is_pinned(stance.motion):
+    findings = [finding for finding in findings if finding not in outside]
+    findings = findings if is_level else _without_vertical(stance.motion, findings)
+    if is_pinned:
         what = "the pelvis is pinned to one point, so the poses have no global position"
-        grade = Grade.FAULT if _has(findings, Grade.FAULT) else Grade.DOUBT
+        grade = Grade.FAULT if outside or _has(findings, Grade.FAULT) else Grade.DOUBT
         findings.insert(0, Finding.during(stance.motion, range(len(stance.motion)), "pinned", grade, what))
     return findings
+
+
+def _without_vertical(motion: Motion, findings: list[Finding]) -> list[Finding]:
+    """The findings that hold in any frame, and one doubt in place of those that a tilt may have caused."""
+    sure = [finding for finding in findings if finding.kind not in TILT_EFFECTS]
+    if len(sure) == len(findings):
+        return findings
+    what = f"the frame may be tilted by {motion.tilt_doubt_deg:.0f} degrees, so balance and height cannot be judged"
+    return [*sure, Finding.during(motion, range(len(motion)), "tilt", Grade.DOUBT, what)]
 
 
 def _without_hands(motion: Motion) -> Motion:

@@ -78,10 +78,11 @@ def imbalance(stance: Stance) -> np.ndarray:
     """(frames, directions) metres by which the centre of pressure that the motion needs lies beyond the supports.
 
     That point is the zero-moment point of the centre of mass. It is under the foot of someone who balances on one
-    leg, and also of a sprinter who leans far ahead of it.
+    leg, and also of a sprinter who leans far ahead of it. A doubt about the vertical counts in the body's favour.
     """
     height = stance.com[:, 2:] - stance.lowest[:, None]
-    beyond = stance.force[:, 2:] * (stance.com[:, :2] @ DIRECTIONS.T - _support_reach(stance))
+    reach = _support_reach(stance) + height * np.tan(np.radians(stance.motion.tilt_doubt_deg))
+    beyond = stance.force[:, 2:] * (stance.com[:, :2] @ DIRECTIONS.T - reach)
     moment = beyond - height * stance.force[:, :2] @ DIRECTIONS.T
     return np.stack([_windows(along, BALANCE_S).mean(axis=1) for along in moment.T], axis=1)
 

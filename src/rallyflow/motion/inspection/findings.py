@@ -1,6 +1,6 @@
 """What a check found, and how a measure over time is held against what people do."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -27,6 +27,17 @@ class Grade(StrEnum):
     """Worth knowing, and of no weight in the verdict."""
 
 
+SKELETON, PHYSICS = "skeleton", "physics"
+KINDS = dict.fromkeys(("jitter", "glitch", "swap", "bones", "angle", "overlap"), SKELETON) | dict.fromkeys(
+    (
+        *("jump", "freeze", "sliding", "balance", "drift", "penetration", "floating", "flight", "speed", "pinned"),
+        *("tilt", "stairs", "furniture", "fall", "straying"),
+    ),
+    PHYSICS,
+)
+"""Each kind of finding, and what it is about: joints that make no sound body, or a body that moves as none can."""
+
+
 @dataclass(frozen=True)
 class Finding:
     kind: str
@@ -41,6 +52,14 @@ class Finding:
     def during(cls, motion: Motion, frames: range, kind: str, grade: Grade, what: str) -> "Finding":
         start, end = (round(motion.start_s + frame / motion.fps, 3) for frame in (frames[0], frames[-1]))
         return cls(kind, grade, start, end, what)
+
+    @property
+    def about(self) -> str:
+        """SKELETON or PHYSICS."""
+        return KINDS[self.kind]
+
+    def as_json(self) -> dict[str, str | float]:
+        return asdict(self) | {"grade": self.grade.value, "about": self.about}
 
     @property
     def clause(self) -> str:
@@ -68,11 +87,14 @@ class Limit(NamedTuple):
     fault: float
     lasting_s: float = 0.0
     """How long a value must be held to count."""
+    at_ends: bool = False
+    """Whether half of that is enough at either end of the motion, as the rest may have been cut off."""
 
     def excess(self, values: np.ndarray, fps: float) -> Excess | None:
         """The worst excess of (frames,) or (frames, measures) values, if there is one."""
         values = values.reshape(len(values), -1)
-        held = minimum_filter1d(values, odd_frames(self.lasting_s, fps), axis=0, mode="constant", cval=-np.inf)
+        beyond = np.inf if self.at_ends else -np.inf
+        held = minimum_filter1d(values, odd_frames(self.lasting_s, fps), axis=0, mode="constant", cval=beyond)
         worst, column = map(int, np.unravel_index(held.argmax(), held.shape))
         if held[worst, column] < self.doubt:
             return None

@@ -12,10 +12,11 @@ from rallyflow.motion.inspection.stance import FPS, Stance
 from rallyflow.motion.inspection.terrain import MIN_FLIGHT_S, aloft_m
 from rallyflow.tennis import GRAVITY
 
-SUNK_M = Limit(doubt=0.07, fault=0.08, lasting_s=0.15)
+SUNK_M = Limit(doubt=0.07, fault=0.08, lasting_s=0.15, at_ends=True)
 """The depth of a foot under the floor."""
 TOE_DIP_M = 0.04
-"""How much deeper than its ankle a foot counts as being. Retargeting often points a toe into the floor."""
+"""How much deeper than its ankle a foot counts as being; up to twice this under a high ankle. Retargeting often points
+a toe into the floor."""
 LACKING_GRAVITY = Limit(doubt=0.5, fault=0.6)
 """The share of gravity that a flight lacks. At half speed that is 0.75."""
 EXCESS_GRAVITY = Limit(doubt=0.6, fault=0.9)
@@ -27,10 +28,11 @@ MIN_FLOAT_S = 0.3
 def sinking(stance: Stance) -> Iterator[Finding]:
     depths = stance.floor[:, None] - stance.undersides
     feet = depths[:, stance.feet].max(axis=1)
-    feet = np.minimum(feet, depths[:, stance.columns("ankle")].max(axis=1) + TOE_DIP_M)
+    ankles = depths[:, stance.columns("ankle")].max(axis=1)
+    feet = np.minimum(feet, ankles + np.clip(-np.median(ankles), TOE_DIP_M, 2 * TOE_DIP_M))
     if excess := SUNK_M.excess(feet, FPS):
-        depth = median_filter(feet, odd_frames(SUNK_M.lasting_s, FPS))[excess.frames].max()
-        what = f"the feet sink {100 * depth:.0f} cm under the floor"
+        depth = median_filter(feet, odd_frames(SUNK_M.lasting_s, FPS), mode="nearest")[excess.frames].max()
+        what = f"the feet {'sink' if excess.frames.start else 'start'} {100 * depth:.0f} cm under the floor"
         yield Finding.during(stance.motion, excess.frames, "penetration", excess.grade, what)
     elif excess := SUNK_M.excess(stance.floor - stance.motion.positions[..., 2].min(axis=1) - TOE_DIP_M, FPS):
         what = f"the body sinks {100 * (excess.value + TOE_DIP_M):.0f} cm under the floor"

@@ -44,7 +44,9 @@ def seats(stance: Stance) -> Iterator[Finding]:
     rests = length(stance.velocities[:, hips].mean(axis=1)) < SEATED_M_S
     raised = stance.undersides[:, hips].min(axis=1) - stance.lowest > SEAT_M
     seated = rests & raised & (thighs[:, 2] < SEATED_THIGH) & (behind > SEATED_BEHIND_M)
-    if held := [run for run in runs(seated) if len(run) >= min(SEATED_S * FPS, len(motion))]:
+    # At either end of the motion, part of the rest has been cut off.
+    needed = [(run, SEATED_S / (2 if run.start == 0 or run.stop == len(motion) else 1)) for run in runs(seated)]
+    if held := [run for run, seconds in needed if len(run) >= seconds * FPS]:
         yield Finding.during(motion, held[0], "furniture", Grade.OUTSIDE, "the person seems to sit on furniture")
 
 

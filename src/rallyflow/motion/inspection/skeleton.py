@@ -7,7 +7,7 @@ from scipy.ndimage import median_filter
 
 from rallyflow.geometry.vectors import degrees_between, dot, length, perpendicular, unit
 from rallyflow.motion.anatomy import stature
-from rallyflow.motion.inspection.findings import Finding, Limit, odd_frames
+from rallyflow.motion.inspection.findings import Finding, Grade, Limit, odd_frames
 from rallyflow.motion.motion import Motion
 from rallyflow.skeletons.joints import SIDES
 
@@ -21,9 +21,12 @@ LONG_BONES = {
 BONE_WINDOW_S = 0.25
 """A length is the median over this time, which leaves jitter to its own check."""
 STRETCH = Limit(doubt=0.2, fault=0.26)
-"""A bone's greatest length over its least, less 1. Markers that move with the skin give up to about 0.15."""
+"""A bone's greatest length over its least, less 1. Markers that move with the skin mostly give under 0.15."""
+MENDING = Limit(doubt=0.05, fault=0.056)
+"""How far a wrist or an ankle must move to give such bones their usual lengths, as a share of the body's height: 8.5 and
+9.5 cm. Less is only noted, as cleaning mends it. A marker's slip, and most generated motion, need under 8 cm."""
 ASYMMETRY = Limit(doubt=0.2, fault=0.26)
-"""The same for a bone's median length and its twin's."""
+"""A bone's median length over its twin's, less 1."""
 POSE_S = 0.25
 """How long a pose must be held. A capture that loses a marker shows impossible ones for less."""
 BACKWARD_KNEE_DEGREES = Limit(doubt=22, fault=28, lasting_s=0.1)
@@ -69,8 +72,15 @@ def bone_lengths(motion: Motion) -> Iterator[Finding]:
         what = f"the {' '.join(names[excess.column])} stretches by {excess.value:.0%}"
         what += f", as do {others} other bones" if others > 1 else ""
         frames = range(changed[0], changed[-1] + 1)
-        yield Finding.during(motion, frames, "bones", excess.grade, f"{what}, though a bone keeps its length")
-    elif excess := ASYMMETRY.excess((np.maximum(left / right, right / left) - 1)[None], motion.fps):
+        limbs = (lengths - np.median(lengths, axis=0)).reshape(len(lengths), -1, 2)
+        metres = np.abs(np.cumsum(limbs, axis=2)).max()
+        if mending := MENDING.excess(np.array([metres / stature(motion)]), motion.fps):
+            grade = Grade.FAULT if excess.grade is mending.grade is Grade.FAULT else Grade.DOUBT
+            yield Finding.during(motion, frames, "bones", grade, f"{what}, though a bone keeps its length")
+            return
+        what += f", which is mended by moving a joint {100 * metres:.0f} cm at most"
+        yield Finding.during(motion, frames, "bones", Grade.NOTE, what)
+    if excess := ASYMMETRY.excess((np.maximum(left / right, right / left) - 1)[None], motion.fps):
         what = f"the bone of one {names[excess.column][1]} is {excess.value:.0%} longer than that of the other"
         yield Finding.during(motion, range(len(motion)), "bones", excess.grade, what)
 

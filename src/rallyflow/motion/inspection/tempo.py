@@ -32,9 +32,9 @@ MAX_TRAVEL_M_S = 2.2
 """The body's speed up to which toppling is measured. A runner's stance is too brief for its force to be told."""
 SOLE_AHEAD_M = 0.06
 """Metres from the ankle to the middle of the sole."""
-FAST_TOPPLE = Limit(doubt=1.4, fault=1.7)
+FAST_TOPPLE = Limit(doubt=1.7, fault=1.9)
 """How many times faster than a pendulum the body accelerates away from its one foot. People have 0.3 to 1.1, as
-their pressure moves along the sole; twice the speed gives four times that."""
+their pressure moves along the sole, and 1.5 on a rig of other proportions; twice the speed gives four times that."""
 SLOW_TOPPLE = Limit(doubt=2.5, fault=3.0)
 """How many times slower than a pendulum the body accelerates on one foot, in any direction. People have 0.7 to 2."""
 MIN_LEVER_M = 0.11
