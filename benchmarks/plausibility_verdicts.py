@@ -50,7 +50,9 @@ def judge(run: Simulate | None, motion: Motion) -> tuple[str, list[Finding]]:
     if run is None or verdict in (IMPLAUSIBLE, OUTSIDE):
         return verdict, reasons
     stored = run(motion)["findings"]
-    return decide([Finding(each["kind"], Grade(each["grade"]), each["start_s"], each["end_s"], each["what"]) for each in stored])
+    return decide(
+        [Finding(each["kind"], Grade(each["grade"]), each["start_s"], each["end_s"], each["what"]) for each in stored]
+    )
 
 
 def group_of(name: str) -> tuple[str, str]:

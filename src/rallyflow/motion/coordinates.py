@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rallyflow.errors import InputError, suggest, warn
-from rallyflow.geometry.vectors import Z_AXIS, degrees_between, unit
+from rallyflow.geometry.vectors import Z_AXIS, degrees_between
 from rallyflow.motion.anatomy import plumb_line
 from rallyflow.motion.motion import Motion
 from rallyflow.motion.vertical import find_vertical

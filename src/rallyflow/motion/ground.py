@@ -14,6 +14,7 @@ from rallyflow.files import read_arrays
 from rallyflow.geometry.vectors import length
 from rallyflow.motion.cleaning import clean_motion, resample
 from rallyflow.motion.contacts import CONTACT_SPEED_M_S, foot_contacts, undersides
+from rallyflow.motion.feet import bearing, flat_feet, foot_speeds, swing
 from rallyflow.motion.motion import Motion
 from rallyflow.motion.settings import FPS, CleaningSettings
 from rallyflow.skeletons.joints import is_sole
@@ -57,13 +58,27 @@ class Ground:
     """The one Z at which that floor bears the cleaned body, for a simulation, which has no tilt."""
     contacts: np.ndarray
     """(frames, 2): whether the left and the right foot is planted, as seen from the belt."""
+    swing: np.ndarray
+    """(frames, 2): from 0 for a foot that is planted to 1 for one that swings."""
+    bearing: np.ndarray
+    """(frames, 2): whether each foot may bear weight. One always does, even in a motion that glides or flies."""
+    flat: np.ndarray
+    """(frames, 2): whether each foot is flat on the floor, and so shows its shape. A planted one may be on its toes."""
     start_s: float
     """The time of the first frame on the source's clock."""
 
+    def bearing_under(self, motion: Motion) -> np.ndarray:
+        """(frames, 2): `bearing` in each frame of the same motion, at any rate and over any span."""
+        return np.stack(
+            [np.interp(self._frames_of(motion), np.arange(len(foot)), foot) > 0.5 for foot in self.bearing.T], 1
+        )
+
     def floor_under(self, motion: Motion) -> np.ndarray:
         """(frames,) the Z of the floor in each frame of the same motion, at any rate and over any span."""
-        times = motion.start_s - self.start_s + np.arange(len(motion)) / motion.fps
-        return np.interp(times * FPS, np.arange(len(self.floor)), self.floor)
+        return np.interp(self._frames_of(motion), np.arange(len(self.floor)), self.floor)
+
+    def _frames_of(self, motion: Motion) -> np.ndarray:
+        return (motion.start_s - self.start_s + np.arange(len(motion)) / motion.fps) * FPS
 
     def save(self, path: Path) -> None:
         np.savez(path, **vars(self))
@@ -71,8 +86,7 @@ class Ground:
     @classmethod
     def load(cls, path: Path) -> "Ground":
         arrays = read_arrays(path)
-        level_m, start_s = float(arrays["level_m"]), float(arrays["start_s"])
-        return cls(arrays["belt"], arrays["floor"], level_m, arrays["contacts"], start_s)
+        return cls(level_m=float(arrays.pop("level_m")), start_s=float(arrays.pop("start_s")), **arrays)
 
 
 def find_ground(source: Motion) -> Ground:
@@ -90,7 +104,11 @@ def find_ground(source: Motion) -> Ground:
     floor = _floor_plane(given, rests)
     is_sunk = undersides(given).min(axis=1) < floor - STEP_M
     level_m = float(np.quantile(heights[rests & ~is_sunk], RESTING_SHARE))
-    return Ground(belt, floor, level_m, foot_contacts(clean), source.start_s)
+    flat = flat_feet(clean)
+    speeds = foot_speeds(clean, flat)
+    return Ground(
+        belt, floor, level_m, foot_contacts(clean), swing(clean, speeds), bearing(speeds), flat, source.start_s
+    )
 
 
 def over_belt(motion: Motion, belt: np.ndarray) -> Motion:

@@ -27,7 +27,7 @@ MAX_FOOTFALLS = 600
 """Spread over a long motion, these show the floor as well as all would."""
 FOOTFALL_M = 0.016
 """The standard deviation of a joint's height from one footfall to the next."""
-SIDE_M = 0.012
+SIDE_M = 0.02
 """The standard deviation by which a skeleton has a joint of one foot higher than the other's."""
 RAISED_M = (0.1, 0.2)
 """Metres above the lower foot between which the other comes to bear nothing."""
@@ -156,7 +156,9 @@ def _balance_evidence(body: Motion) -> Evidence:
     on_left = (bearing[0] / bearing.sum(axis=0))[:, None]
     forward = unit(np.cross(body.joint("left_hip") - body.joint("right_hip"), Z_AXIS))
     centre = mass_centre(body)
-    rising = (centre - on_left * left - (1 - on_left) * right - SOLE_AHEAD * stature(body) * forward)[stands].mean(axis=0)
+    rising = (centre - on_left * left - (1 - on_left) * right - SOLE_AHEAD * stature(body) * forward)[stands].mean(
+        axis=0
+    )
     pushed = np.gradient(_velocities(centre, body.fps), axis=0)[stands].mean(axis=0) * body.fps
     between = ((left - right) * 4 * on_left * (1 - on_left))[stands, :2].mean(axis=0)
     spread = BALANCE_M**2 + (BRIEF_M_S * body.fps / stands.sum()) ** 2

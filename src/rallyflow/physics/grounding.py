@@ -19,14 +19,6 @@ MAX_SHIFT_M = 0.04
 """The most that a foot or the pelvis is lowered. A foot is lifted by up to twice this."""
 CLEARANCE_M = 0.05
 """How high a swinging foot is aimed. At 3.5 cm a jogger sometimes trips."""
-PLANTED_M_S = 0.3
-"""A foot whose slower end moves at under this speed is put down."""
-SWINGING_M_S = 1.2
-"""One over this speed is lifted clear."""
-RUNNING_M_S = 2.0
-BLUR = 0.4
-"""A runner's foot is down for so few frames that it never seems still. This share of the body's speed over
-`RUNNING_M_S` is taken off the foot's."""
 FOOT_SMOOTHING_FRAMES = 0.8
 """The standard deviation of the Gaussian over a foot's correction, which the servos must be able to follow."""
 PELVIS_HOLD_FRAMES = 5
@@ -56,17 +48,21 @@ class _Leg(NamedTuple):
 
 
 def ground_feet(
-    body: Body, root: np.ndarray, orientations: dict[str, Rotation], fps: float
+    body: Body, root: np.ndarray, orientations: dict[str, Rotation], swing: np.ndarray
 ) -> tuple[np.ndarray, dict[str, Rotation], np.ndarray]:
-    """The root's path; the segments' orientations by joint, of which only the legs' are changed; the toes' angles."""
+    """The root's path; the segments' orientations by joint, of which only the legs' are changed; the toes' angles.
+
+    `swing` is the ground's. A planted foot is put down, and a swinging one is lifted clear.
+    """
     grounded = dict(orientations)
-    pace = length(np.gradient(root[:, :2], axis=0), keepdims=True) * fps
     legs = {}
     toes = np.empty((len(root), len(SIDES)))
     for index, side in enumerate(SIDES):
         thigh, shin, ankle = _bones_and_ankle(body, root, orientations, side)
         heel, toe = body.offset(f"{side}_heel"), body.forefoot(side)
-        grounded[f"{side}_ankle"], lift = _place_foot(ankle, orientations[f"{side}_ankle"], heel, toe, pace, fps)
+        grounded[f"{side}_ankle"], lift = _place_foot(
+            ankle, orientations[f"{side}_ankle"], heel, toe, swing[:, [index]]
+        )
         legs[side] = _Leg(thigh, shin, thigh + shin + lift * UP)
         toes[:, index] = _toe_angle(ankle + lift * UP, grounded[f"{side}_ankle"], toe)
 
@@ -104,13 +100,11 @@ def _toe_angle(ankle: np.ndarray, foot: Rotation, ball: np.ndarray) -> np.ndarra
 
 
 def _place_foot(
-    ankle: np.ndarray, foot: Rotation, heel: np.ndarray, toe: np.ndarray, pace: np.ndarray, fps: float
+    ankle: np.ndarray, foot: Rotation, heel: np.ndarray, toe: np.ndarray, swinging: np.ndarray
 ) -> tuple[Rotation, np.ndarray]:
     """The foot's new orientation, and (frames, 1) metres by which to raise its ankle."""
     sole = np.stack([ankle + foot.apply(heel), ankle + foot.apply(toe)])
     heel_height, toe_height = sole[..., 2:]
-    speed = length(np.gradient(sole, axis=1)[..., :2], keepdims=True).min(axis=0) * fps
-    swinging = smoothstep(speed - BLUR * np.maximum(pace - RUNNING_M_S, 0), PLANTED_M_S, SWINGING_M_S)
 
     # Tip a foot that would stub its front up, at most until it is level, before lifting the leg.
     lever = np.maximum(length(foot.apply(toe)[:, :2], keepdims=True), toe[0] / 2)

@@ -30,14 +30,10 @@ TOE_M = 0.22
 """How far the sole of a shoe reaches ahead of the ankle. Any shorter, and people who bend over topple."""
 BALL_M = 0.16
 """How far ahead of the ankle the sole of a shoe bends."""
-FLAT_SHARE = 0.3
-"""A foot is taken to be flat in this share of the frames, those in which its ankle is lowest."""
 ANKLE_HEIGHT_RANGE_M = (0.03, 0.12)
 """The height of an ankle above its sole. An estimate outside this says more about the floor than about the foot."""
 UNEVEN_ANKLES_M = 0.035
 """Skeletons fitted to markers put one ankle up to this much higher above its sole than the other."""
-STANDING_SHIN = np.cos(np.radians(50))
-"""A foot can be flat on the floor only under a shin that leans less than this, as a cosine."""
 USUAL_ANKLE_M, USUAL_FLAT_SLOPE = 0.07, np.radians(20)
 """The ankle's height, and the slope from ankle to toe in a flat foot, for a subject who never stands."""
 FLAT_SLOPE_RANGE = np.radians([-5, 35])
@@ -103,20 +99,20 @@ def limb_orientations(
     )
 
 
-def fit_foot(motion: Motion, side: str, shin: Rotation, leg_m: float, ball_m: float) -> Foot:
+def fit_foot(motion: Motion, flat: np.ndarray, side: str, shin: Rotation, leg_m: float, ball_m: float) -> Foot:
     """One foot of a motion whose floor is at zero, from as much of it as the skeleton shows.
 
-    `ball_m` is how far ahead of the ankle it bends, or 0 for a rigid foot.
+    `flat` is the ground's. `ball_m` is how far ahead of the ankle it bends, or 0 for a rigid foot.
     """
     ankle = motion.joint(f"{side}_ankle")
-    ankle_height = _ankle_height(motion, side)
+    ankle_height = _ankle_height(motion, flat, side)
     heel = np.array([-HEEL_M * leg_m / SHOE_LEG_M, 0, -ankle_height])
     toe = np.array([TOE_M * leg_m / SHOE_LEG_M, 0, -ankle_height])
     lift = ankle[:, 2:] - ankle_height
     aloft = smoothstep(lift, LEVEL_BELOW_M, FOLLOWS_SHIN_ABOVE_M)
     if f"{side}_toe" in motion.joints:
         to_toe = direction(motion.joint(f"{side}_toe") - ankle)
-        return Foot(_foot_from_toe(to_toe, _is_flat(motion, side), shin, aloft), heel, toe)
+        return Foot(_foot_from_toe(to_toe, flat[:, SIDES.index(side)], shin, aloft), heel, toe)
     return Foot(_foot_from_shin(lift, ball_m or toe[0], shin, aloft), heel, toe)
 
 
@@ -125,18 +121,10 @@ def _triangle_angle(side: np.ndarray, other: np.ndarray, opposite: np.ndarray) -
     return np.arccos(np.clip((side**2 + other**2 - opposite**2) / (2 * side * other), -1, 1))
 
 
-def _is_flat(motion: Motion, side: str) -> np.ndarray:
-    """(frames,) whether the foot is flat on the floor, and so shows its shape. A planted one may be on its toes."""
-    ankle = motion.joint(f"{side}_ankle")
-    stands = direction(motion.joint(f"{side}_knee") - ankle)[:, 2] > STANDING_SHIN
-    heights = np.where(stands, ankle[:, 2], ankle[:, 2].max() + 1)
-    return stands & (heights <= np.quantile(heights, FLAT_SHARE))
-
-
-def _ankle_height(motion: Motion, side: str) -> float:
+def _ankle_height(motion: Motion, flat: np.ndarray, side: str) -> float:
     """Metres from the sole up to the ankle."""
-    flat = {name: motion.joint(f"{name}_ankle")[_is_flat(motion, name), 2] for name in SIDES}
-    heights = {name: np.median(ankle) if len(ankle) else USUAL_ANKLE_M for name, ankle in flat.items()}
+    ankles = {name: motion.joint(f"{name}_ankle")[frames, 2] for name, frames in zip(SIDES, flat.T, strict=True)}
+    heights = {name: np.median(ankle) if len(ankle) else USUAL_ANKLE_M for name, ankle in ankles.items()}
     return float(np.clip(min(heights[side], min(heights.values()) + UNEVEN_ANKLES_M), *ANKLE_HEIGHT_RANGE_M))
 
 

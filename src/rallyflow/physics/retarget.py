@@ -30,7 +30,7 @@ def retarget(motion: Motion, ground: Ground, settings: PhysicsSettings) -> Refer
     heading = rotation_from_axes(y=leftward(motion, "hip")[:1], z=UP[None]).as_matrix()[0]
     origin = np.append(motion.middle("hip")[0, :2], ground.level_m)
     placed = replace(motion, positions=(over_belt(motion, ground.belt).positions - origin) @ heading)
-    body, orientations = fit_body(placed, has_toes=settings.body == "scaled")
+    body, orientations = fit_body(placed, ground.flat, has_toes=settings.body == "scaled")
     root = placed.middle("hip")
     scale = 1.0
     if settings.body == "paper":
@@ -42,7 +42,7 @@ def retarget(motion: Motion, ground: Ground, settings: PhysicsSettings) -> Refer
     elif not is_published:
         body = with_soles_on_floor(body, orientations, root)
 
-    grounded_root, grounded, toes = ground_feet(body, root, orientations, motion.fps)
+    grounded_root, grounded, toes = ground_feet(body, root, orientations, ground.swing)
     reaches = hand_reaches(placed)
     body = replace(body, has_hands=bool(reaches.any()) and not (is_published or body.is_papers))
     extremities = np.hstack([reaches[:, : len(body.hands)], toes])

@@ -7,6 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import uniform_filter1d
 
 from rallyflow.geometry.vectors import length
+from rallyflow.motion.feet import BALL_M
 from rallyflow.motion.inspection.findings import Finding, Limit, odd_frames
 from rallyflow.motion.inspection.props import prop
 from rallyflow.motion.inspection.stance import FPS, SUPPORT_RADIUS_M, Stance
@@ -25,9 +26,7 @@ BEARING_WEIGHTS = 0.8
 LANDED_M = 0.015
 """A foot that is further than this from its lowest is still landing, or already leaving."""
 LIFTED_M_S = 0.5
-"""A joint that is this much faster than the slowest is being moved, and bears nothing."""
-TOE_AHEAD_M = 0.14
-"""From the ankle to the ball of the foot, for a skeleton that has none."""
+"""A hand, a knee or a hip that is this much faster than the slowest joint is being moved, and bears nothing."""
 BALANCE_S = 1.2
 """Over this time the swing of the limbs evens out, and only the floor can keep a body up."""
 IMBALANCE_M = Limit(doubt=0.055, fault=0.08, lasting_s=0.2)
@@ -133,7 +132,10 @@ def _support_reach(stance: Stance) -> np.ndarray:
     """(frames, directions): how far the planted joints reach along each of `DIRECTIONS`."""
     speeds = stance.ground_speeds
     planted = speeds < speeds.min(axis=1, keepdims=True) + LIFTED_M_S
+    sides = [int(stance.motion.joints[column].startswith("right")) for column in stance.feet]
+    planted[:, stance.feet] = stance.bearing[:, sides] & np.isfinite(speeds[:, stance.feet])
+    planted |= speeds == speeds.min(axis=1, keepdims=True)
     reach = stance.motion.positions[..., :2] @ DIRECTIONS.T
     if not stance.has_soles:
-        reach[:, stance.columns("ankle")] += TOE_AHEAD_M * np.maximum(stance.forward[:, None, :2] @ DIRECTIONS.T, 0)
+        reach[:, stance.columns("ankle")] += BALL_M * np.maximum(stance.forward[:, None, :2] @ DIRECTIONS.T, 0)
     return np.where(planted[..., None], reach, -np.inf).max(axis=1) + SUPPORT_RADIUS_M

@@ -55,6 +55,8 @@ class Stance:
     """(frames, 3): the outer force, other than gravity, that the path of `com` needs, in body weights."""
     floor: np.ndarray
     """(frames,) the Z of the floor under the body."""
+    bearing: np.ndarray
+    """(frames, 2): whether the left and the right foot may bear weight."""
 
     @classmethod
     def of(cls, source: Motion, ground: Ground) -> "Stance":
@@ -71,7 +73,8 @@ class Stance:
         edge = min(round(2 * FORCE_SMOOTHING_S * FPS), (len(com) - 1) // 2)
         acceleration = acceleration[np.clip(np.arange(len(com)), edge, len(com) - 1 - edge)]
         force = acceleration / GRAVITY + (0, 0, 1)
-        return cls(motion, path(new_times, 1), undersides(motion), com, force, ground.floor_under(motion))
+        floor, bearing = ground.floor_under(motion), ground.bearing_under(motion)
+        return cls(motion, path(new_times, 1), undersides(motion), com, force, floor, bearing)
 
     @cached_property
     def lowest(self) -> np.ndarray:

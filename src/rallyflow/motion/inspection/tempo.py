@@ -20,19 +20,13 @@ RUNNING_STEPS_S = Limit(doubt=5.3, fault=5.8)
 """Steps a second in a run. A sprinter has up to 5."""
 SLOW_STEP_S = Limit(doubt=1.05, fault=np.inf)
 """The time of a step. A leg is a pendulum that swings through in half of this, though a person may hold it back."""
-SWING_M_S = 0.25
-"""The least speed of a foot that is in the air."""
-SWING_RATIO = 3.0
-"""How many times faster than the other foot a foot in the air moves, at the least."""
-SWING_SHARE = 0.4
-"""The least share of its top speed at which a foot in the air moves."""
 DOWN_M = 0.04
 """Metres from the ground within which the foot that does not swing is down."""
 MAX_TRAVEL_M_S = 2.2
 """The body's speed up to which toppling is measured. A runner's stance is too brief for its force to be told."""
 SOLE_AHEAD_M = 0.06
 """Metres from the ankle to the middle of the sole."""
-FAST_TOPPLE = Limit(doubt=1.7, fault=1.9)
+FAST_TOPPLE = Limit(doubt=1.6, fault=1.7)
 """How many times faster than a pendulum the body accelerates away from its one foot. People have 0.3 to 1.1, as
 their pressure moves along the sole, and 1.5 on a rig of other proportions; twice the speed gives four times that."""
 SLOW_TOPPLE = Limit(doubt=2.5, fault=3.0)
@@ -89,15 +83,9 @@ def toppling(stance: Stance) -> Iterator[Finding]:
 
 
 def _single_support(stance: Stance) -> tuple[np.ndarray, np.ndarray]:
-    """The frames in which one foot alone bears the body, and (frames, 2) the middle of its sole in each.
-
-    The feet are compared with each other: the ground's contacts have a fixed speed, which a sped-up foot exceeds.
-    """
+    """The frames in which one foot alone bears the body, and (frames, 2) the middle of its sole in each."""
     feet = [[column for column in stance.feet if stance.motion.joints[column].startswith(side)] for side in SIDES]
-    speeds = np.stack([length(stance.velocities[:, foot]).min(axis=1) for foot in feet])
-    is_left = speeds[0] < speeds[1]
-    slower, faster = np.sort(speeds, axis=0)
-    swings = faster > np.maximum(SWING_RATIO * slower, max(SWING_M_S, SWING_SHARE * np.quantile(faster, 0.9)))
+    is_left, swings = stance.bearing[:, 0], ~stance.bearing.all(axis=1)
     down = np.where(is_left, *(stance.undersides[:, foot].min(axis=1) for foot in feet)) < stance.footing + DOWN_M
     on_feet = ~np.delete(stance.low, stance.feet, axis=1).any(axis=1)
     frames = np.flatnonzero(swings & down & on_feet & (length(stance.travel) < MAX_TRAVEL_M_S))

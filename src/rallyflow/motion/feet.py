@@ -1,0 +1,72 @@
+"""What each foot does: whether it is flat, planted or swinging, and which bears the weight. `ground` stores these.
+
+Each function takes a cleaned motion as seen from any belt, and gives (frames, 2), for the left and the right foot.
+"""
+
+import numpy as np
+
+from rallyflow.geometry.vectors import Z_AXIS, length, smoothstep, unit
+from rallyflow.motion.contacts import is_foot
+from rallyflow.motion.motion import Motion
+from rallyflow.skeletons.joints import SIDES
+
+FLAT_SHARE = 0.3
+"""A foot is taken to be flat in this share of the frames, those in which its ankle is lowest."""
+STANDING_SHIN = np.cos(np.radians(50))
+"""A foot can be flat on the floor only under a shin that leans less than this, as a cosine."""
+BALL_M = 0.14
+"""From the ankle to the ball of the foot, for a skeleton that has none."""
+SWING_M_S = (0.3, 1.2)
+"""The speeds of a foot under which it is planted, and over which it swings."""
+RUNNING_M_S = 2.0
+BLUR = 0.4
+"""A runner's foot is down for so few frames that it never seems still. This share of the body's speed over
+`RUNNING_M_S` is taken off the foot's."""
+LIFTED_M_S = 0.25
+"""The least speed of a foot that bears nothing."""
+LIFTED_RATIO = 3.0
+"""How many times faster than the other such a foot moves, at the least."""
+LIFTED_SHARE = 0.4
+"""The least share of its top speed at which it moves."""
+SURELY_LIFTED_M_S = 1.0
+"""A foot that is this much faster than the other bears nothing, whatever those say."""
+
+
+def flat_feet(motion: Motion) -> np.ndarray:
+    """Whether each foot is flat on the floor."""
+    ankles, knees = (np.stack([motion.joint(f"{side}_{part}") for side in SIDES], axis=1) for part in ("ankle", "knee"))
+    stands = unit(knees - ankles)[..., 2] > STANDING_SHIN
+    heights = np.where(stands, ankles[..., 2], ankles[..., 2].max() + 1)
+    return stands & (heights <= np.quantile(heights, FLAT_SHARE, axis=0))
+
+
+def foot_speeds(motion: Motion, flat: np.ndarray) -> np.ndarray:
+    """The metres a second of each foot's stillest point, along the floor."""
+    speeds = []
+    for side, is_flat in zip(SIDES, flat.T, strict=True):
+        points = [motion.joint(name) for name in motion.joints if is_foot(name) and name.startswith(side)]
+        if f"{side}_toe" not in motion.joints and is_flat.any():
+            points.append(_ball_of_foot(motion, side, is_flat))
+        speeds.append(length(np.gradient(points, axis=1)[..., :2]).min(axis=0) * motion.fps)
+    return np.stack(speeds, axis=1)
+
+
+def swing(motion: Motion, speeds: np.ndarray) -> np.ndarray:
+    """From 0 for a foot that is planted to 1 for one that swings, by its `foot_speeds`."""
+    pace = length(np.gradient(motion.middle("hip")[:, :2], axis=0), keepdims=True) * motion.fps
+    return smoothstep(speeds - BLUR * np.maximum(pace - RUNNING_M_S, 0), *SWING_M_S)
+
+
+def bearing(speeds: np.ndarray) -> np.ndarray:
+    """Whether each foot may bear weight. The feet are compared, as a motion that glides or is sped up has no still one."""
+    least = max(LIFTED_M_S, LIFTED_SHARE * np.quantile(speeds.max(axis=1), 0.9))
+    slower = speeds.min(axis=1, keepdims=True)
+    return speeds <= np.minimum(np.maximum(LIFTED_RATIO * slower, least), slower + SURELY_LIFTED_M_S)
+
+
+def _ball_of_foot(motion: Motion, side: str, is_flat: np.ndarray) -> np.ndarray:
+    """(frames, 3): where the ball is, if the ankle rises by turning about it."""
+    ankle = motion.joint(f"{side}_ankle")
+    rise = np.clip(ankle[:, 2:] - np.median(ankle[is_flat, 2]), 0, BALL_M)
+    forward = unit(np.cross(motion.joint("left_hip") - motion.joint("right_hip"), Z_AXIS))
+    return ankle + np.sqrt(BALL_M**2 - rise**2) * forward - rise * Z_AXIS
