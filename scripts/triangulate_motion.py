@@ -1,5 +1,7 @@
 """Write the motion that calibrated cameras saw."""
 
+from pathlib import Path
+
 from rallyflow.motion.calibrated import motion_from_views
 from rallyflow.sheets.cells import declared_motion
 from rallyflow.study.job import Job, run
@@ -7,7 +9,8 @@ from rallyflow.study.job import Job, run
 
 def main(job: Job) -> None:
     files = job.input("views"), job.input("cameras"), job.optional_input("path")
-    motion = motion_from_views(*files, seed=job.params.seed, **declared_motion(job.params.declared))
+    model = job.params.smpl_model and Path(job.params.smpl_model)
+    motion = motion_from_views(*files, seed=job.params.seed, smpl_model=model, **declared_motion(job.params.declared))
     motion.save(job.output("motion"))
 
 

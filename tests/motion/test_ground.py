@@ -57,3 +57,25 @@ def test_the_checks_read_the_ground_that_they_are_given():
     ground = find_ground(STANDING)
     for change, kind in (({"floor": ground.floor + 0.12}, "penetration"), ({"belt": np.array([1.0, 0, 0])}, "sliding")):
         assert [finding.kind for finding in inspect_motion(STANDING, replace(ground, **change)).findings] == [kind]
+
+
+@pytest.mark.parametrize("has_toes", [True, False])
+def test_a_foot_swings_while_the_other_is_flat_and_bears_the_weight(has_toes):
+    kept = [index for index, name in enumerate(WALK.joints) if has_toes or not name.endswith("toe")]
+    walk = replace(WALK, joints=tuple(WALK.joints[index] for index in kept), positions=WALK.positions[:, kept])
+    ground = find_ground(walk)
+    speeds = np.stack([np.abs(np.gradient(walk.joint(f"{side}_ankle")[::2, 0])) * 25 for side in ("left", "right")], 1)
+    fast, still = speeds > 1.3, speeds < 0.01
+    assert fast.sum() > 20 < still.sum()
+    assert (ground.swing[fast] > 0.9).all() and not ground.bearing[fast].any() and not ground.flat[fast].any()
+    assert (ground.swing[still] == 0).all() and ground.bearing[still].all()
+
+
+def test_the_checks_take_the_bearing_foot_from_the_ground():
+    leaning = replace(STANDING, positions=STANDING.positions + STANDING.positions[..., 2:] * (0, 0.13, 0))
+    ground = find_ground(leaning)
+    on_both, on_right = (
+        inspect_motion(leaning, replace(ground, bearing=ground.bearing & feet)).imbalance_mm
+        for feet in ([True, True], [False, True])
+    )
+    assert on_both < 10 < 100 < on_right

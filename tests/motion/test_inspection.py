@@ -7,11 +7,13 @@ from hypothesis import strategies as st
 from scipy.interpolate import CubicSpline
 from scipy.spatial.transform import Rotation
 
+from rallyflow.geometry.vectors import unit
 from rallyflow.motion.contacts import foot_skate_pct
 from rallyflow.motion.ground import find_ground
 from rallyflow.motion.inspection.checks import inspect_motion
 from rallyflow.motion.inspection.findings import Grade, Limit, sentence
 from rallyflow.motion.motion import Motion
+from rallyflow.motion.preconditions import pelvis_is_pinned
 from rallyflow.motion.reading import read_motion
 from rallyflow.skeletons.joints import SIDES
 from rallyflow.skeletons.layouts import SKELETONS
@@ -74,6 +76,8 @@ def test_a_fault_is_named_with_its_time_on_the_clock_of_the_source(fault):
     findings = [finding for finding in inspected(corrupt(WALK, fault)).findings if finding.grade is Grade.FAULT]
     [named, *_] = [finding for finding in findings[:2] if finding.kind in FAULTS[fault].kinds]
     assert max(START_S, start - 0.1) <= named.start_s <= end + 0.1
+    of_the_skeleton = ("stretch", "jitter", "reverse knees", "arm through trunk", "swap sides")
+    assert named.about == ("skeleton" if fault in of_the_skeleton else "physics")
 
 
 @pytest.mark.parametrize(
@@ -161,6 +165,35 @@ def test_one_leg_is_enough_only_under_the_weight():
 
 def test_poses_with_no_global_position_are_named():
     assert found(WALK, WALK.positions - WALK.joint("pelvis")[:, None])[0][0] == "pinned"
+
+
+def test_feet_that_are_drawn_up_under_a_pinned_pelvis_are_not_on_stairs():
+    rise = np.clip(np.arange(len(STANDING)) / FPS - 1, 0, 0.25)[:, None] * (0.4, 0, 1)
+    legs = {f"{side}_{part}": rise / share for side in SIDES for part, share in (("ankle", 1), ("toe", 1), ("knee", 2))}
+    kinds = dict(found(STANDING, moved(STANDING, legs)))
+    assert kinds["pinned"] is Grade.FAULT
+    assert "stairs" not in kinds
+
+
+def test_feet_that_move_only_in_flight_show_no_pinned_pelvis():
+    hop, apart = jump(GRAVITY), np.clip(np.arange(len(STANDING)) / FPS - 1.35, 0, 0.3)[:, None] * (0, 1, 0)
+    jack = moved(replace(STANDING, positions=hop), {"left_ankle": apart, "right_ankle": -apart})
+    assert not pelvis_is_pinned(replace(STANDING, positions=jack))
+    assert pelvis_is_pinned(replace(WALK, positions=WALK.positions - WALK.joint("pelvis")[:, None] * (1, 1, 0)))
+
+
+def test_feet_that_start_under_the_floor_are_named():
+    depth = 0.12 * np.clip(1 - np.arange(len(WALK)) / FPS / 0.4, 0, 1)
+    findings = inspected(replace(WALK, positions=WALK.positions - depth[:, None, None] * UP)).findings
+    assert "the feet start 12 cm under the floor" in sentence(*findings)
+
+
+@pytest.mark.parametrize(("metres", "grade"), [(0.07, Grade.NOTE), (0.12, Grade.FAULT)])
+def test_a_bone_is_judged_by_how_far_mending_it_moves_a_joint(metres, grade):
+    forearm = unit(STANDING.joint("left_wrist") - STANDING.joint("left_elbow"))
+    stretch = metres * np.clip(2 * np.arange(len(STANDING)) / FPS - 4, 0, 1)[:, None] * forearm
+    [finding] = inspected(replace(STANDING, positions=moved(STANDING, {"left_wrist": stretch}))).findings
+    assert (finding.kind, finding.grade, finding.about) == ("bones", grade, "skeleton")
 
 
 def test_a_limit_counts_only_what_lasts():

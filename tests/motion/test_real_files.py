@@ -8,6 +8,8 @@ from rallyflow.geometry.vectors import degrees_between, length
 from rallyflow.motion.accuracy import pose_errors
 from rallyflow.motion.anatomy import plumb_line, stature
 from rallyflow.motion.calibrated import motion_from_views
+from rallyflow.motion.ground import find_ground
+from rallyflow.motion.inspection.checks import inspect_motion
 from rallyflow.motion.reading import read_motion, read_points
 from rallyflow.motion.row_cells import describe_motion
 
@@ -81,3 +83,45 @@ def test_a_rest_pose_that_fades_into_a_jog_is_dropped(data):
     speeds = length(np.diff(jog.positions, axis=0)).mean(axis=1) * jog.fps
     assert jog.start_s < 0.1
     assert speeds[:10].max() < 1.3 * np.median(speeds)
+
+
+@pytest.mark.parametrize(
+    ("name", "frames", "fps", "height", "kinds"),
+    [
+        ("reported/opencap_walk.trc", 121, 60, 1.75, []),
+        ("reported/theia_rotations.c3d", 170, 85, 1.72, []),
+        ("reported/nexus_repeated_parameter.c3d", 255, 100, 1.74, []),
+        ("reported/qualisys_walk.c3d", 300, 200, 1.55, []),
+        ("reported/cortex_count_a.trc", 131, 100, 1.62, []),
+        ("reported/tennis_serve.c3d", 100, 50, 1.65, []),
+        ("reported/nexus_trajectories.csv", 100, 50, 1.65, []),
+        ("reported/motive_markers.csv", 100, 50, 1.65, []),
+        ("reported/ktk_markers.csv", 100, 50, 1.65, []),
+        ("reported/bandai_walk_a.bvh", 60, 30, 1.53, []),
+        ("reported/sit_to_stand_start.trc", 201, 100, 1.91, ["furniture"]),
+        ("reported/pinned_crouch_a.bvh", 60, 30, 1.72, ["pinned"]),
+        ("reported/drift_walking_10cm_s.npz", 120, 30, 1.54, ["drift"]),
+        ("reported/starts_under_floor.npz", 238, 100, 1.76, ["penetration"]),
+        ("model_outputs/mdm_results.npy", 196, 20, 1.69, []),
+        ("model_outputs/momask.bvh", 80, 20, 1.66, []),
+    ],
+)
+def test_files_of_laboratories_and_models_are_read_and_judged(name, frames, fps, height, kinds, data):
+    with warnings.catch_warnings(action="ignore", category=RallyflowWarning):
+        motion = read_motion(data / name)
+    assert (len(motion), motion.fps) == (frames, fps)
+    assert stature(motion) == pytest.approx(height, abs=0.01)
+    findings = inspect_motion(motion, find_ground(motion)).findings
+    assert [finding.kind for finding in findings if finding.grade != "note"] == kinds
+
+
+def test_what_cannot_be_used_is_refused_for_what_it_lacks(data):
+    assert read_points(data / "reported" / "optitrack_arena.c3d").points.shape == (200, 36, 3)
+    for name, message in (("optitrack_arena.c3d", "36 points.*joint map"), ("sports2d_side_view.trc", "is flat")):
+        with pytest.raises(InputError, match=message):
+            read_motion(data / "reported" / name)
+
+
+def test_jumping_jacks_and_a_holistic_landmarker_get_no_warning(data):
+    assert len(read_motion(data / "reported" / "jumping_jacks.bvh", units=0.056444)) == 60
+    assert "left_heel" in read_motion(data / "reported" / "freemocap_543.npy", fps=30).joints

@@ -51,6 +51,7 @@ def test_what_cleaning_hides_is_still_judged(walk, walked):
     metrics = judged(corrupt(walk, "stretch"), *walked, SETTINGS)
     assert metrics["verdict"] == "implausible"
     assert "stretches by" in metrics["reason"]
+    assert metrics["findings"][0]["about"] == "skeleton"
 
 
 def test_a_failed_search_alone_is_doubt(walk, walked):
@@ -68,6 +69,13 @@ def test_a_doubt_and_a_failed_search_confirm_each_other(walk, walked):
     assert judged(doubtful, reference, simulation, SETTINGS)["verdict"] == "uncertain"
     fell = replace(simulation, fallen=np.full(len(reference), "head"))
     assert judged(doubtful, reference, fell, SETTINGS)["verdict"] == "implausible"
+
+
+def test_a_failed_search_confirms_no_lean_in_a_frame_of_unknown_tilt(twin, toppled):
+    metrics = judged(replace(twin, tilt_doubt_deg=8), *toppled, SETTINGS)
+    assert metrics["verdict"] == "uncertain"
+    assert "may be tilted by 8 degrees" in metrics["reason"]
+    assert "leans" not in metrics["reason"]
 
 
 def test_a_glitch_and_what_was_assumed_are_in_the_reason(walk, walked):

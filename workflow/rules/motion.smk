@@ -36,6 +36,7 @@ for stage in plan.batches("triangulate_motion", motions.batches("views")):
                 cameras=study.file("cameras"),
                 path=study.file("path"),
                 skeleton=study.file("skeleton"),
+                smpl_model=motions.smpl_files,
             ),
         output:
             **stage.outputs(motion=out.MOTION),
@@ -49,7 +50,9 @@ for stage in plan.batches("triangulate_motion", motions.batches("views")):
             **stage.resources(mem_mb=Scaled(600, 100), runtime=Scaled(5, 1)),
         params:
             **stage.params(
-                declared=study.cells("skeleton", "fps", "units", "up", "start", "end"), seed=study.config.seed
+                declared=study.cells("skeleton", "fps", "units", "up", "start", "end"),
+                seed=study.config.seed,
+                smpl_model=motions.smpl_model,
             ),
         script:
             undated("triangulate_motion.py")

@@ -29,7 +29,9 @@ NEAR_FLOOR_M = 0.5
 """The distance from zero within which the feet show the unit of the camera's position."""
 
 
-def motion_from_views(views: Path, cameras: Path, path: Path | None = None, seed: int = 0, **cells: Any) -> Motion:
+def motion_from_views(
+    views: Path, cameras: Path, path: Path | None = None, seed: int = 0, smpl_model: Path | None = None, **cells: Any
+) -> Motion:
     """The motion in the cameras' world: lifted from one view, triangulated from several, or `path` placed by them.
 
     `cells` are the keywords of `read_motion`. `skeleton` and `units` describe the poses of `path` where there are any,
@@ -37,7 +39,7 @@ def motion_from_views(views: Path, cameras: Path, path: Path | None = None, seed
     """
     declared = Declared(**cells)
     if path is not None:
-        return _place_poses(path, views, cameras, declared)
+        return _place_poses(read_points(path, smpl_model=smpl_model), views, cameras, declared)
     poses = read_views(views, declared.skeleton)
     if len(poses.pixels) == 1:
         return lift_view(poses, find_cameras(poses, cameras)[0], declared)
@@ -63,9 +65,9 @@ def _triangulate_views(views: Views, cameras: Path, declared: Declared, seed: in
     )
 
 
-def _place_poses(path: Path, views_path: Path, cameras: Path, declared: Declared) -> Motion:
+def _place_poses(recording: Recording, views_path: Path, cameras: Path, declared: Declared) -> Motion:
     """Poses in a camera's axes, moved so that they project onto its 2D poses. Of several views, the one that fits."""
-    recording = read_points(path)
+    path = recording.path
     skeleton = skeleton_of(recording, declared.skeleton)
     views = read_views(views_path, declared.skeleton, only_if_size=recording.points.shape[1])
     if views.pixels.shape[1] != len(recording.points):

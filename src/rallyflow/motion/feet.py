@@ -58,7 +58,7 @@ def swing(motion: Motion, speeds: np.ndarray) -> np.ndarray:
 
 
 def bearing(speeds: np.ndarray) -> np.ndarray:
-    """Whether each foot may bear weight. The feet are compared, as a motion that glides or is sped up has no still one."""
+    """Whether each foot may bear weight. They are compared, as a motion that glides or is sped up has no still one."""
     least = max(LIFTED_M_S, LIFTED_SHARE * np.quantile(speeds.max(axis=1), 0.9))
     slower = speeds.min(axis=1, keepdims=True)
     return speeds <= np.minimum(np.maximum(LIFTED_RATIO * slower, least), slower + SURELY_LIFTED_M_S)

@@ -38,7 +38,7 @@ BALANCE_M = 0.025
 STANCE_SHARE = 0.17
 """The further standard deviation along the line between the feet, as a share of its length."""
 BRIEF_M_S = 0.03
-"""The further standard deviation in a motion of one second, whose steps and sways do not even out. It falls with time."""
+"""The further standard deviation in a motion of one second, whose sways do not even out. It falls with time."""
 STANDING_LEG = 0.82
 """The share of a leg's length that the hips are above the feet, at least, in someone whom only the feet bear."""
 STRAIGHT_SHARE = 0.94
@@ -145,7 +145,7 @@ def _floor_evidence(body: Motion) -> Evidence:
 
 
 def _balance_evidence(body: Motion) -> Evidence:
-    """What the line from the soles to the centre of mass says. Over time it lies along the force that bears the body."""
+    """What the line from the soles to the centre of mass says. Over time it lies along the floor's force."""
     left, right = ankles = np.array([body.joint(f"{side}_ankle") for side in SIDES])
     stands = _stands(body)
     if stands.sum() < max(2, SPEED_S * body.fps):

@@ -163,9 +163,10 @@ def _check_motion(motion: MotionRow, files: dict[str, Path], smpl_model: str | N
     from rallyflow.motion.reading import read_motion
 
     declared = declared_motion(dict(motion))
+    declared["smpl_model"] = Path(smpl_model) if smpl_model else None
     if motion.views:
         check_views(files["views"], files["cameras"], files.get("path"), **declared)
     elif motion.cameras:
         read_rigs(files["cameras"])
     if motion.source == "path" and "path" in files:
-        read_motion(files["path"], **declared, smpl_model=Path(smpl_model) if smpl_model else None)
+        read_motion(files["path"], **declared)

@@ -134,7 +134,7 @@ def _support_reach(stance: Stance) -> np.ndarray:
     planted = speeds < speeds.min(axis=1, keepdims=True) + LIFTED_M_S
     sides = [int(stance.motion.joints[column].startswith("right")) for column in stance.feet]
     planted[:, stance.feet] = stance.bearing[:, sides] & np.isfinite(speeds[:, stance.feet])
-    planted |= speeds == speeds.min(axis=1, keepdims=True)
+    planted = np.where(planted.any(axis=1, keepdims=True), planted, stance.low)
     reach = stance.motion.positions[..., :2] @ DIRECTIONS.T
     if not stance.has_soles:
         reach[:, stance.columns("ankle")] += BALL_M * np.maximum(stance.forward[:, None, :2] @ DIRECTIONS.T, 0)

@@ -23,8 +23,8 @@ BONE_WINDOW_S = 0.25
 STRETCH = Limit(doubt=0.2, fault=0.26)
 """A bone's greatest length over its least, less 1. Markers that move with the skin mostly give under 0.15."""
 MENDING = Limit(doubt=0.05, fault=0.056)
-"""How far a wrist or an ankle must move to give such bones their usual lengths, as a share of the body's height: 8.5 and
-9.5 cm. Less is only noted, as cleaning mends it. A marker's slip, and most generated motion, need under 8 cm."""
+"""How far a wrist or an ankle must move to give such bones their usual lengths, as a share of the body's height: 8.5
+and 9.5 cm. Less is only noted, as cleaning mends it. A marker's slip, and most generated motion, need under 8 cm."""
 ASYMMETRY = Limit(doubt=0.2, fault=0.26)
 """A bone's median length over its twin's, less 1."""
 POSE_S = 0.25
