@@ -1,19 +1,22 @@
 PYTHON ?= python3
 CORES ?= all
+# Such as spotter,vlm. Only spotter and train bring torch.
+EXTRAS ?=
 # auto, cpu or cuda: the build of torch. auto takes cuda only where there is an NVIDIA GPU.
 TORCH ?= auto
+ALL_EXTRAS = dev,spotter,train,vlm
 BIN = .venv/bin
 INSTALL = $(BIN)/pip install --quiet --constraint envs/requirements.txt --editable
 
 .PHONY: run test lint
 
-run: .venv/installed
+run: .venv/installed$(if $(EXTRAS),-$(EXTRAS))
 	$(BIN)/rallyflow run . --cores $(CORES)
 
-test: .venv/installed-dev
+test: .venv/installed-$(ALL_EXTRAS)
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
-lint: .venv/installed-dev
+lint: .venv/installed-$(ALL_EXTRAS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -24,12 +27,13 @@ lint: .venv/installed-dev
 .venv/installed: pyproject.toml envs/requirements.txt
 	@$(PYTHON) envs/install.py --check
 	$(PYTHON) -m venv .venv
-	@$(BIN)/python envs/install.py --torch $(TORCH)
+	@echo "Downloading the dependencies: about 0.4 GB, which take 1.1 GB on disk."
 	$(INSTALL) .
 	@# pip compiles no editable package, and where Python may not write bytecode, every job would.
 	@$(BIN)/python -m compileall -q src
 	touch $@
 
-.venv/installed-dev: .venv/installed
-	$(INSTALL) ".[dev,spotter,vlm]"
+.venv/installed-%: .venv/installed
+	@$(if $(findstring spotter,$*)$(findstring train,$*),$(BIN)/python envs/install.py --torch $(TORCH))
+	$(INSTALL) ".[$*]"
 	touch $@

@@ -11,7 +11,7 @@ from rallyflow.ball.scoring import score_counts, score_track
 from rallyflow.ball.settings import DetectionSettings, TrackingSettings
 from rallyflow.ball.track import BallTrack
 from rallyflow.ball.tracking import track_ball
-from rallyflow.video.measure import measure_timeline
+from rallyflow.video.onsets import detect_onsets
 from rallyflow.video.reader import open_video
 
 GAMES = {"game1": "training", "game3": "training", "game9": "validation"}
@@ -21,10 +21,9 @@ ON_BALL = 10 / 1280
 
 
 def follow(path: Path, weights: str | None) -> BallTrack:
-    return track_ball(
-        detect_ball(video := open_video(path), measure_timeline(video), DetectionSettings(weights=weights)),
-        TrackingSettings(),
-    )
+    video = open_video(path)
+    _, found = detect_ball(video, DetectionSettings(weights=weights), detect_onsets(video))
+    return track_ball(found, TrackingSettings())
 
 
 def score_games(data: Path, weights: str | None) -> None:

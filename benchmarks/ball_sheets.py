@@ -10,7 +10,6 @@ from rallyflow.ball.detect import detect_ball
 from rallyflow.ball.settings import DetectionSettings, TrackingSettings
 from rallyflow.ball.track import BallTrack
 from rallyflow.ball.tracking import track_ball
-from rallyflow.video.measure import measure_timeline
 from rallyflow.video.reader import Video, open_video
 
 STRETCHES = 4
@@ -68,6 +67,6 @@ if __name__ == "__main__":
     options.output.mkdir(parents=True, exist_ok=True)
     for path in sorted((options.data / "footage").glob("*.m[po][4v]")):
         video = open_video(path)
-        track = track_ball(detect_ball(video, measure_timeline(video), DetectionSettings()), TrackingSettings())
+        track = track_ball(detect_ball(video, DetectionSettings())[1], TrackingSettings())
         cv2.imwrite(str(options.output / f"{path.stem}.png"), contact_sheet(video, track)[..., ::-1])
         print(f"{path.stem}: a ball in {track.coverage:.0%} of the frames, detected in {track.detected.mean():.0%}")

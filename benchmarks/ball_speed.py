@@ -16,7 +16,6 @@ from torch import nn
 from rallyflow.ball.detect import detect_ball
 from rallyflow.ball.settings import DetectionSettings, TrackingSettings
 from rallyflow.ball.tracking import track_ball
-from rallyflow.video.measure import measure_timeline
 from rallyflow.video.reader import open_video
 
 CLIPS = ("game1_Clip1", "game3_Clip4", "game3_Clip5", "game9_Clip2", "game9_Clip3")
@@ -39,7 +38,7 @@ def decode(path: Path) -> None:
 
 
 def track(path: Path) -> None:
-    track_ball(detect_ball(video := open_video(path), measure_timeline(video), DetectionSettings()), TrackingSettings())
+    track_ball(detect_ball(open_video(path), DetectionSettings())[1], TrackingSettings())
 
 
 def tracknet_seconds() -> float:

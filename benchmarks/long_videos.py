@@ -11,7 +11,6 @@ from rallyflow.ball.detect import detect_ball
 from rallyflow.ball.settings import DetectionSettings, TrackingSettings
 from rallyflow.ball.tracking import track_ball
 from rallyflow.geometry.vectors import length
-from rallyflow.video.measure import measure_timeline
 from rallyflow.video.reader import open_video
 from rallyflow.video.writer import write_video
 
@@ -26,7 +25,7 @@ BETWEEN_POINTS_S = 20
 def write_dead_time(data: Path, path: Path) -> None:
     """The practice with the background painted over the ball, so that only people move. Some hold balls."""
     video = open_video(data / PRACTICE)
-    found = detect_ball(video, measure_timeline(video), DetectionSettings())
+    _, found = detect_ball(video, DetectionSettings())
     ball = track_ball(found, TrackingSettings()).xy
     is_ball = (found.score > SURE) | (length(found.xy - ball[found.frame]) < ERASED_PX)
     background = np.median([frame.rgb() for frame in islice(video.frames(), 0, None, 120)], axis=0).astype(np.uint8)

@@ -52,7 +52,7 @@ def measure(name: str, path: Path, weights: Path, output: Path | None, with_cour
     video = open_video(path)
     timeline = measure_timeline(video)
     cameras = follow_court(video, timeline) if with_court else None
-    ball = track_ball(detect_ball(video, timeline, DetectionSettings()), TrackingSettings()).xy
+    ball = track_ball(detect_ball(video, DetectionSettings())[1], TrackingSettings()).xy
     poses = estimate_poses(video, timeline, weights, PlayerSettings(), cameras=cameras, ball=ball)
     readable = ((poses.keypoints[:, :, LIMBS, 2] >= READABLE).mean(axis=2) >= 0.5).mean(axis=0)
     print(

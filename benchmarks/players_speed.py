@@ -28,7 +28,7 @@ def posing_seconds(weights: Path, path: Path) -> float:
     """CPU seconds with the court, and without the timeline and the ball, which are counted apart."""
     video = open_video(path)
     timeline = measure_timeline(video)
-    ball = track_ball(detect_ball(video, timeline, DetectionSettings()), TrackingSettings()).xy
+    ball = track_ball(detect_ball(video, DetectionSettings())[1], TrackingSettings()).xy
     return cpu_seconds(
         lambda: estimate_poses(video, timeline, weights, PlayerSettings(), 1, follow_court(video, timeline), ball)
     )

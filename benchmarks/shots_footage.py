@@ -58,7 +58,7 @@ class Stages:
 
     @cached_property
     def track(self):
-        return track_ball(detect_ball(self.video, self.timeline, DetectionSettings()), TrackingSettings())
+        return track_ball(detect_ball(self.video, DetectionSettings(), self.onsets)[1], TrackingSettings())
 
     @cached_property
     def poses(self):

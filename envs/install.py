@@ -1,7 +1,7 @@
 """Prepare an install: refuse a machine that the dependencies have no wheels for, and choose torch's build.
 
-On Linux, PyPI's torch brings about 3 GB of NVIDIA's libraries. Where there is no GPU this installs the CPU build
-first, and pip then keeps it. Run it with the Python that rallyflow is to be installed into.
+Only the extras `spotter` and `train` need torch. On Linux, PyPI's brings about 3 GB of NVIDIA's libraries. Where there
+is no GPU this installs the CPU build first, and pip then keeps it. Run it with the Python that is to have the extra.
 
 It uses only the standard library, and syntax that an old Python parses, so that one can be told it is too old.
 """
@@ -29,8 +29,8 @@ CPU_INDEX = "https://download.pytorch.org/whl/cpu"
 QUICK_TO_FAIL = ("--retries=1", "--timeout=15")
 """Behind a firewall pip would otherwise wait for minutes."""
 
-CPU_SIZE = "about 0.6 GB, which take 2 GB on disk"
-CUDA_SIZE = "about 3.5 GB, which take 7 GB on disk"
+CPU_SIZE = "about 0.2 GB, which take 0.9 GB on disk"
+CUDA_SIZE = "about 3 GB, which take 6 GB on disk"
 
 
 def main():
@@ -85,19 +85,19 @@ def dotted(version):
 
 
 def install_torch(build, cpu_index):
-    """Install the pinned torch's CPU build where that is wanted, and say what the whole install will download."""
+    """Install the pinned torch's CPU build where that is wanted, and say what the extra will download."""
     pinned = re.search(r"^torch==(\S+)", Path(__file__).with_name("requirements.txt").read_text(), re.MULTILINE)[1]
     present = installed_torch()
     if build == "auto" and present in (pinned, pinned + "+cpu"):
         return
     if platform.system() != "Linux":  # A Mac's torch has no CUDA.
-        say(f"Downloading the dependencies: {CPU_SIZE}.")
+        say(f"Downloading torch: {CPU_SIZE}.")
     elif build == "cuda" or (build == "auto" and has_gpu()):
-        say(f"Downloading the dependencies, with torch for CUDA: {CUDA_SIZE}. TORCH=cpu takes the small build.")
+        say(f"Downloading torch for CUDA: {CUDA_SIZE}. TORCH=cpu takes the small build.")
         if present.endswith("+cpu"):
             pip("uninstall", "--yes", "torch")
     else:
-        say(f"Downloading the dependencies, with torch for the CPU: {CPU_SIZE}. TORCH=cuda takes the GPU's build.")
+        say(f"Downloading torch for the CPU: {CPU_SIZE}. TORCH=cuda takes the GPU's build.")
         if not install_cpu_build(f"torch=={pinned}+cpu", cpu_index):
             cause = f"torch's CPU build was found neither by pip's own settings nor at {cpu_index}."
             if build == "cpu":

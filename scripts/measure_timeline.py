@@ -2,14 +2,14 @@
 
 from rallyflow.sheets.cells import span_of
 from rallyflow.study.job import Job, run
-from rallyflow.video.measure import measure_piece
+from rallyflow.video.measure import measure_timeline
 from rallyflow.video.pieces import Piece
 from rallyflow.video.reader import reopen_video
 
 
 def main(job: Job) -> None:
     video = reopen_video(job.input("video"), job.input("probe"), *span_of(job.params.span))
-    measure_piece(video, Piece(*job.params.piece), job.threads).save(job.output("timeline"))
+    Piece(*job.params.piece).read(video, measure_timeline).save(job.output("timeline"))
 
 
 if __name__ == "__main__":

@@ -4,6 +4,8 @@ import os
 import tempfile
 import warnings
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +47,6 @@ from rallyflow.players.weights import fetch_weights
 from rallyflow.sheets.cells import declared_motion, span_of
 from rallyflow.sheets.rows import ClipRow, MotionRow
 from rallyflow.study.packaged import SNAKEFILE
-from rallyflow.video.measure import measure_piece
 from rallyflow.video.onsets import detect_onsets
 from rallyflow.video.pieces import join_timelines, pieces_of
 from rallyflow.video.reader import Video, open_video
@@ -158,10 +159,13 @@ def _read_video(video: Video, reads: Iterable[str], poses: bool, threads: int) -
     """What a decoder reads of a video, by the functions that the rules call, and in the same pieces."""
     span, tracking = (video.start, video.end), TrackingSettings()
     pieces = pieces_of(video.facts, VideoSettings().piece_s)
-    wide = join_timelines([measure_piece(video, piece, threads) for piece in pieces])
-    found = (detect_in_piece(video, wide, piece, DetectionSettings(), threads, "auto") for piece in pieces)
+    onsets = detect_onsets(video)
+    with ThreadPoolExecutor(threads) as pool:
+        look = partial(detect_in_piece, video, settings=DetectionSettings(), onsets=onsets)
+        timelines, found = zip(*pool.map(look, pieces), strict=True)
+    wide = join_timelines(timelines)
     track = track_of_clip(track_ball(join_detections(found, wide), tracking), *span, tracking.min_coverage)
-    onsets, timeline = detect_onsets(video) if "sound" in reads else None, wide.between(*span)
+    timeline = wide.between(*span)
     clip = Clip(track=track, poses=None, onsets=onsets, cameras=None, threads=threads)
     if poses or "court" in reads:
         with warnings.catch_warnings(action="ignore", category=RallyflowWarning):  # Those are about metres.

@@ -1,5 +1,6 @@
-"""Where the networks that use torch run."""
+"""Where torch runs: the spotter, and training. The other networks are too small to gain from a GPU."""
 
+import shutil
 from typing import TYPE_CHECKING, Literal
 
 from rallyflow.errors import InputError
@@ -11,14 +12,34 @@ Device = Literal["auto", "cpu", "cuda", "mps"]
 
 
 def torch_device(name: Device = "auto") -> "torch.device":
-    """The named device. `auto` is CUDA where there is one and otherwise the CPU; never MPS, which is untried."""
+    """The named device. `auto` is CUDA where a trial works on it, and else the CPU; never MPS, which is untried."""
     import torch
 
+    fault = None if name == "cpu" else _trial_fault("cuda" if name == "auto" else name)
     if name == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    if name != "cpu" and not getattr(torch, name).is_available():
+        return torch.device("cpu" if fault else "cuda")
+    if fault:
         raise InputError(
-            f"device is '{name}', but torch {torch.__version__} finds none on this machine. "
+            f"device is '{name}', but torch {torch.__version__} {fault}. "
             "Set device to auto, or install a build of torch for it."
         )
     return torch.device(name)
+
+
+def gpus_wanted(name: Device) -> int:
+    """The GPUs that a rule which runs torch asks for. Under `auto` that is one where NVIDIA's driver is installed."""
+    return int(name == "cuda" or (name == "auto" and shutil.which("nvidia-smi") is not None))
+
+
+def _trial_fault(name: str) -> str | None:
+    """Why a convolution cannot run on a device. torch also lists a card that is full, or too old for its build."""
+    import torch
+
+    if not getattr(torch, name).is_available():
+        return "finds none on this machine"
+    try:
+        ones = torch.ones(1, 1, 2, 2, device=name)
+        torch.conv2d(ones, ones).item()
+    except RuntimeError as error:
+        return f"cannot compute on it ({str(error).splitlines()[0]})"
+    return None

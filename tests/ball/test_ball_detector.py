@@ -1,11 +1,12 @@
 import cv2
 import numpy as np
 import pytest
+import torch
 
 from rallyflow.ball import detect
 from rallyflow.ball.detect import detect_ball
 from rallyflow.ball.files import read_ball_labels, write_track
-from rallyflow.ball.network import PACKAGED_WEIGHTS, load_network
+from rallyflow.ball.network import PACKAGED_WEIGHTS, read_weights
 from rallyflow.ball.proposals import propose
 from rallyflow.ball.scoring import score_track
 from rallyflow.ball.settings import DetectionSettings, TrackingSettings
@@ -17,14 +18,14 @@ from rallyflow.synthetic.film import Film
 from rallyflow.synthetic.rally import simulate_rally
 from rallyflow.synthetic.viewpoints import broadcast_camera
 from rallyflow.training.ball.examples import TARGET, Examples, augment
+from rallyflow.training.ball.network import BallNet, runnable
 from rallyflow.training.ball.synthetic_balls import MOSAIC_PATCHES, paint_balls
-from rallyflow.video.measure import measure_timeline
 from rallyflow.video.reader import open_video
 from rallyflow.video.writer import write_video
 
 
 def follow(video, **settings):
-    return track_ball(detect_ball(video, measure_timeline(video), DetectionSettings(**settings)), TrackingSettings())
+    return track_ball(detect_ball(video, DetectionSettings(**settings))[1], TrackingSettings())
 
 
 @pytest.fixture(scope="module")
@@ -49,7 +50,7 @@ def test_dead_time_is_only_glanced_at_and_the_rally_after_it_is_whole(filmed, tm
     pause = [cv2.rectangle(still.copy(), (100 + 3 * n, 400, 30, 90), (30, 30, 40), -1) for n in range(100)]
     write_video(tmp_path / "late.mp4", ((n / 25, image) for n, image in enumerate(pause + rally)), 25)
     looked_at = set()
-    monkeypatch.setattr(detect, "propose", lambda *call: looked_at.add(call[0].current.frame) or propose(*call))
+    monkeypatch.setattr(detect, "propose", lambda *call: looked_at.add(call[0].current.frame.index) or propose(*call))
     track = follow(open_video(tmp_path / "late.mp4"))
     assert len(looked_at & set(range(52, 100))) < 24
     assert track.detected[104:].mean() > 0.9
@@ -75,7 +76,19 @@ def test_bad_weights_are_refused_with_the_cure(tmp_path, fault):
         with np.load(PACKAGED_WEIGHTS) as weights:
             np.savez(path, **dict(weights) | {"label_offset": np.full(2, np.nan)})
     with pytest.raises(InputError, match=r"mine\.npz: .*rallyflow train ball"):
-        load_network(path)
+        read_weights(path)
+
+
+def test_the_packaged_graph_runs_any_weights_as_torch_does():
+    torch.manual_seed(0)
+    patches, reduction = torch.randint(256, (6, 3, 32, 32, 3), dtype=torch.uint8), torch.tensor([1, 2, 4] * 2)
+    network = BallNet()
+    torch.nn.init.normal_(network.reductions)
+    network(patches, reduction)  # This gives the batch norms statistics of their own.
+    with torch.inference_mode():
+        defined = network.eval()(patches, reduction)
+    for run, expected in zip(runnable(network)(patches.numpy(), reduction.numpy()), defined, strict=True):
+        np.testing.assert_allclose(run, expected, atol=1e-4)
 
 
 def test_a_painted_ball_is_where_its_target_says_however_it_is_augmented():

@@ -10,13 +10,14 @@ cd "$(mktemp -d)"
 echo "Working in $PWD"
 
 python3 -m venv env
-env/bin/python "$checkout/envs/install.py"
 install=(env/bin/pip install --quiet --constraint "$checkout/envs/requirements.txt")
 case $source in
     wheel) env/bin/pip wheel --quiet --no-deps "git+file://$checkout" && "${install[@]}" rallyflow-*.whl ;;
     git) "${install[@]}" "git+file://$checkout" ;;
     *) echo "Give wheel or git" >&2 && exit 2 ;;
 esac
+
+test "$(du -sm env | cut -f1)" -le 1144 # 1.2 GB.
 
 env/bin/rallyflow init demo
 env/bin/rallyflow init study "$video" "$motion"

@@ -25,7 +25,9 @@ def pan(seed, frames):
 
 def changes(images):
     classifier = ChangeClassifier()
-    return [classifier.update(image) for image in images]
+    return [
+        classifier.update(image[..., 1], cv2.resize(image, (32, 18), interpolation=cv2.INTER_AREA)) for image in images
+    ]
 
 
 def to_first(images):

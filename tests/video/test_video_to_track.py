@@ -11,7 +11,6 @@ import pytest
 from rallyflow.ball.detect import detect_ball
 from rallyflow.ball.settings import DetectionSettings, TrackingSettings
 from rallyflow.ball.tracking import track_ball
-from rallyflow.video.measure import measure_timeline
 from rallyflow.video.reader import open_video
 
 TIMES = np.arange(20) / 25
@@ -67,11 +66,8 @@ class Scene:
         return np.linalg.norm(xy - self.ball(times), axis=1).max() / self.scale
 
 
-def follow(path, threads=1, **span):
-    return track_ball(
-        detect_ball(video := open_video(path, **span), measure_timeline(video), DetectionSettings(), threads),
-        TrackingSettings(),
-    )
+def follow(path, **span):
+    return track_ball(detect_ball(open_video(path, **span), DetectionSettings())[1], TrackingSettings())
 
 
 @pytest.fixture(scope="module")
@@ -87,10 +83,6 @@ def plain(plain_video):
 def test_the_track_is_on_the_ball_in_every_frame(plain):
     assert Scene().error(plain.xy) < ON_BALL
     assert plain.detected.all()
-
-
-def test_threads_do_not_change_the_track(plain_video, plain):
-    assert (follow(plain_video, threads=4).xy == plain.xy).all()
 
 
 def test_a_span_keeps_its_frame_numbers(plain_video):

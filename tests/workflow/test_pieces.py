@@ -72,7 +72,6 @@ def test_only_unfinished_pieces_are_redone(killed_and_resumed):
     _, finished, jobs = killed_and_resumed
     assert len(finished) == 1
     assert {job.split()[-1] for job in jobs if job.startswith("detect_ball")} == {"0", "1", "2"} - finished
-    assert not any(job.startswith("measure_timeline") for job in jobs)
 
 
 def test_the_timeline_has_no_seams(whole, joined):

@@ -2,28 +2,29 @@ stage = plan.stage("detect_ball", is_costly=True)
 
 
 rule detect_ball:
-    """Detect what may be the ball, in one piece of a clip."""
+    """Measure the timeline and detect what may be the ball, in one pass over a piece of a clip."""
     input:
         stage.inputs(
             video=study.file("video"),
             probe=out.PROBE,
-            timeline=out.TIMELINE,
+            onsets=out.ONSETS,
             weights=as_input(study.config.detection.weights),
         ),
     output:
-        **stage.outputs(detections=out.PIECE_DETECTIONS),
+        **stage.outputs(detections=out.PIECE_DETECTIONS, timeline=out.PIECE_TIMELINE),
     log:
         stage.log,
     benchmark:
         stage.benchmark
+    wildcard_constraints:
+        **stage.only(clip=study.clips_where(lambda clip: out.is_detected(study, clip))),
     conda:
         ENVIRONMENT
-    threads: clips.piece_threads
     resources:
-        **stage.resources(mem_mb=Scaled(1500), runtime=Scaled(5, 0.8, kiloframes_720p)),
+        **stage.resources(mem_mb=Scaled(1000), runtime=Scaled(5, 0.15, kiloframes_720p)),
     params:
         **stage.params(
-            piece=clips.piece, settings=settings("detection", only=["proposals"]), device=study.config.device
+            span=study.cells("start", "end"), piece=clips.piece, settings=settings("detection", only=["proposals"])
         ),
     script:
         undated("detect_ball.py")

@@ -1,5 +1,6 @@
 from functools import partial
 
+from rallyflow.device import gpus_wanted
 from rallyflow.events.systems.registry import SYSTEMS
 from rallyflow.study.resources import system_resources
 from rallyflow.study.systems import is_imported, runs, system_named
@@ -7,6 +8,7 @@ from rallyflow.study.systems import is_imported, runs, system_named
 # A rule for each module of rallyflow.events.systems, such as detect_rallyarb.
 for name, kind in SYSTEMS.items():
     system = system_named(study, name)
+    device = study.config.device if "checkpoint" in kind.reads else "cpu"
     stage = plan.stage(f"detect_{name}", script="detect_events", is_costly="parts" not in kind.reads)
 
     rule:
@@ -28,13 +30,14 @@ for name, kind in SYSTEMS.items():
             ENVIRONMENT
         resources:
             **stage.resources(**system_resources(system)),
+            gpu=gpus_wanted(device),
         params:
             **stage.params(
                 modules=[kind.__module__],
                 system=name,
                 settings=system.model_dump(mode="json"),
                 span=study.cells("start", "end"),
-                device=study.config.device if "checkpoint" in kind.reads else "cpu",
+                device=device,
             ),
         script:
             undated("detect_events.py")

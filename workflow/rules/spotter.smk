@@ -1,3 +1,4 @@
+from rallyflow.device import gpus_wanted
 from rallyflow.events.systems.spotter import Design
 
 spotter = study.config.spotter
@@ -47,6 +48,7 @@ for name, checkpoint_file in {"train_spotter": out.SPOTTER, "train_spotter_fold"
                 mem_mb=Scaled(1000 + 800 * spotter.relative_cost, 50, kiloframes),
                 runtime=Scaled(10 + spotter.steps * spotter.relative_cost / 50, 0.3, kiloframes),
             ),
+            gpu=gpus_wanted(study.config.device),
         params:
             **stage.params(
                 clips=clips.training_cells,

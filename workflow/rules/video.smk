@@ -25,7 +25,7 @@ stage = plan.stage("measure_timeline", is_costly=True)
 
 
 rule measure_timeline:
-    """Measure each frame's time, the copies, the cuts and the camera's motion, in one piece of a clip."""
+    """Measure each frame's time, the copies, the cuts and the camera's motion, in a piece where no ball is sought."""
     input:
         stage.inputs(video=study.file("video"), probe=out.PROBE),
     output:
@@ -34,10 +34,12 @@ rule measure_timeline:
         stage.log,
     benchmark:
         stage.benchmark
+    wildcard_constraints:
+        **stage.only(clip=study.clips_where(lambda clip: not out.is_detected(study, clip))),
     conda:
         ENVIRONMENT
     resources:
-        **stage.resources(mem_mb=Scaled(600), runtime=Scaled(5, 0.2, kiloframes_720p)),
+        **stage.resources(mem_mb=Scaled(600), runtime=Scaled(5, 0.08, kiloframes_720p)),
     params:
         **stage.params(span=study.cells("start", "end"), piece=clips.piece),
     script:

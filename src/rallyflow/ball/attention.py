@@ -1,17 +1,27 @@
-"""Which frames the detector looks at: all of them in play, and a few in dead time."""
+"""How much work a frame gets: all that it needs in play, and a glance now and then in dead time."""
 
 import math
+from bisect import bisect_left
 from collections import deque
 
 import numpy as np
 
 from rallyflow.ball.candidates import Candidate
 from rallyflow.geometry.vectors import length
+from rallyflow.video.onsets import Onsets
+from rallyflow.video.timeline import TIME_ROUNDING
 
 ALERT_S = 2.0
-"""After a flight, and at the start, for which every frame is looked at. In a rally a ball is seldom lost for longer."""
+"""Seconds of play after a flight, and at the start. In a rally a ball is seldom lost for longer."""
 GLANCE_RATE = 8
-"""Frames a second that are looked at otherwise. A rally loses no more than the start of its toss."""
+"""Searches a second in dead time. A rally loses no more than the start of its toss."""
+RIVAL_RATE = 4
+"""Searches a second while a ball is followed in flight, in case that is not the ball in play."""
+SEARCH_RATE = 32
+"""The most searches a second for a ball in play that has been lost for LOST_S."""
+LOST_S = 0.1
+MIN_SKIPPING_FPS = 45
+"""The rate from which dead time is not all decoded. What is left still follows a ball, until decoding has caught up."""
 LIKELY_LOGIT = 0.0
 """A score of 0.5. After such a candidate the next frame is looked at too, to see whether it flies."""
 FLIGHT_S = 0.08
@@ -19,33 +29,75 @@ MIN_SPEED = 40.0
 """Working pixels a second that a flight keeps up for FLIGHT_S. A ball in a hand is mostly slower, and a shoe jerks."""
 MAX_JERK = 4.0
 """Working pixels by which one of its steps may differ from the last, beyond half its length."""
+QUIET_S = 3.0
+LOUDER_DB = 3.0
+"""A sound that is this much stronger than all of the QUIET_S before it may be a rally's first hit."""
+ABOVE_USUAL_DB = 6.0
+"""The least by which such a sound is stronger than the video's median onset."""
+TOSS_S = 1.1
+"""Seconds of play before that sound: a toss."""
+SERVE_S = 0.6
+"""Seconds of play after it: a serve's flight to the bounce."""
 
 
 class Attention:
-    """Ask it of every frame in order, and tell it what those that it wants show."""
+    """Ask it of the frames in order, and tell it what those that were looked at show."""
 
-    def __init__(self, start: float, fps: float) -> None:
-        self._alert_until = start + ALERT_S
-        self._last_look = start
+    def __init__(self, start: float, fps: float, onsets: Onsets | None = None) -> None:
+        self._alert_until, self._fps = start + ALERT_S, fps
+        self._first_hits = first_hits(onsets).tolist() if onsets else []
+        self._last_search = self._last_seen = -math.inf
         self._likely: deque[tuple[float, np.ndarray]] = deque(maxlen=max(round(FLIGHT_S * fps), 2) + 1)
         """The time and the place of the best candidate, in the latest frames in a row that had a likely one."""
 
-    def wants(self, time: float) -> bool:
-        is_glance = time * GLANCE_RATE // 1 != self._last_look * GLANCE_RATE // 1
-        return time <= self._alert_until or bool(self._likely) or is_glance
+    def is_play(self, time: float) -> bool:
+        heard = bisect_left(self._first_hits, time - SERVE_S) < bisect_left(self._first_hits, time + TOSS_S)
+        return time <= self._alert_until or heard
 
-    def tell(self, time: float, found: list[Candidate]) -> None:
+    def wants_decoded(self, time: float) -> bool:
+        return self._fps < MIN_SKIPPING_FPS or self.is_play(time)
+
+    def wants_look(self, time: float) -> bool:
+        """Whether a frame gets any look, if only along the last candidates' flights."""
+        return bool(self._likely) or self.is_play(time) or self._is_due(time, GLANCE_RATE)
+
+    def wants_search(self, time: float, is_followed: bool) -> bool:
+        """Whether a frame is searched all over. `is_followed` says that a flight has led to a ball in it."""
+        if is_followed:
+            is_flying = self._alert_until > time + ALERT_S - 2 * LOST_S
+            return self._is_due(time, RIVAL_RATE if is_flying else GLANCE_RATE)
+        is_just_lost = time - self._last_seen <= LOST_S
+        return is_just_lost or self._is_due(time, SEARCH_RATE if self.is_play(time) else GLANCE_RATE)
+
+    def tell(self, time: float, found: list[Candidate], was_searched: bool) -> None:
         """`found` has the best first."""
-        self._last_look = time
+        if was_searched:
+            self._last_search = time
         if not found or found[0].logit < LIKELY_LOGIT:
             self._likely.clear()
             return
+        self._last_seen = time
         self._likely.append((time, found[0].position))
-        if len(self._likely) == self._likely.maxlen and self._is_flight():
+        if (
+            len(self._likely) == self._likely.maxlen
+            and self._alert_until < time + ALERT_S - LOST_S
+            and self._is_flight()
+        ):
             self._alert_until = time + ALERT_S
 
+    def _is_due(self, time: float, rate: float) -> bool:
+        return (time + TIME_ROUNDING) * rate // 1 != (self._last_search + TIME_ROUNDING) * rate // 1
+
     def _is_flight(self) -> bool:
-        times, places = zip(*self._likely, strict=True)
-        steps = np.diff(places, axis=0)
+        times, places = map(np.array, zip(*self._likely, strict=True))
+        steps = np.diff(places, axis=0) / np.diff(times)[:, None] / self._fps
         is_steady = length(np.diff(steps, axis=0)) < MAX_JERK + length(steps[1:]) / 2
         return bool(is_steady.all() and math.dist(places[0], places[-1]) > MIN_SPEED * (times[-1] - times[0]))
+
+
+def first_hits(onsets: Onsets) -> np.ndarray:
+    """The rising seconds of the sounds that may open a rally: loud ones, after some seconds with none so loud."""
+    loud = np.flatnonzero(onsets.strength >= np.median(onsets.strength) + ABOVE_USUAL_DB)
+    since = onsets.time.searchsorted(onsets.time[loud] - QUIET_S)
+    before = [onsets.strength[first:row].max(initial=-np.inf) for first, row in zip(since, loud, strict=True)]
+    return onsets.time[loud[onsets.strength[loud] >= np.add(before, LOUDER_DB)]]

@@ -6,10 +6,8 @@ from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
-import torch
-from scipy.special import expit
 
-from rallyflow.ball.network import BallNet
+from rallyflow.ball.network import BallNetwork
 from rallyflow.ball.proposals import Proposals
 
 MIN_LOGIT = -2.6
@@ -28,11 +26,16 @@ class Candidate:
     position: np.ndarray
     """(2,) the middle of the ball's blur."""
     blur: np.ndarray
-    """(2,) half the blur, at twice its angle, as in `network.Prediction`."""
+    """(2,) half the blur, at twice its angle, as in the network's `Prediction`."""
     error: float
     """The error that the network expects in `position`."""
     reduction: int
     """That of the patch."""
+
+    @property
+    def score(self) -> float:
+        """The probability that it is a ball."""
+        return (1 + math.tanh(self.logit / 2)) / 2
 
     @property
     def half_blur(self) -> float:
@@ -45,13 +48,10 @@ class Candidate:
         return self.half_blur * np.array([math.cos(angle), math.sin(angle)])
 
 
-def predict(network: BallNet, proposals: Proposals, patches: np.ndarray) -> list[Candidate]:
+def predict(network: BallNetwork, proposals: Proposals, patches: np.ndarray) -> list[Candidate]:
     """One candidate for each proposal."""
-    device = network.label_offset.device
     reduction = proposals.reduction
-    with torch.inference_mode():
-        prediction = network(torch.from_numpy(patches).to(device), torch.from_numpy(reduction).to(device))
-    logit, offset, blur, log_error = (tensor.cpu().numpy() for tensor in prediction)
+    logit, offset, blur, log_error = network(patches, reduction)
     position = proposals.position + reduction[:, None] * offset
     error = reduction * np.exp(log_error)
     return list(map(Candidate, logit.tolist(), position, reduction[:, None] * blur, error.tolist(), reduction.tolist()))
@@ -72,7 +72,7 @@ def average(candidates: Sequence[Candidate], logit: float) -> Candidate:
     """The mean of candidates for one ball, weighted by how sure each is of the ball and of its place."""
     if len(candidates) == 1 and candidates[0].logit == logit:
         return candidates[0]
-    weights = np.array([(expit(each.logit) / each.error) ** 2 for each in candidates]) + np.finfo(float).tiny
+    weights = np.array([(each.score / each.error) ** 2 for each in candidates]) + np.finfo(float).tiny
     weights /= weights.sum()
     return replace(
         candidates[weights.argmax()],

@@ -11,9 +11,9 @@ from rallyflow.ball.linking import FLYING_SPEED, Measurements
 
 LOST_TICKS = 24.0
 """The longest that the ball is lost for between a glimpse and a tracklet: a slow serve's whole flight."""
-MIN_SCORE = 0.7
+MIN_SCORE = 0.5
 """The score of each detection in a glimpse."""
-MIN_STREAK = 2.0
+MIN_STREAK = 1.5
 """Pixels of half blur from which its direction can be told."""
 MIN_ALIGNMENT = 0.95
 """The cosine between a glimpse's step and the blur at each end. One chance pair in twenty-five lies so."""

@@ -40,6 +40,11 @@ BRIEF_TICKS = 12.0
 """A tracklet that is over sooner is brief. A hem or a shoe can look like a ball for one stride."""
 MIN_BRIEF_EXTENT = 80.0
 """Pixels that a brief tracklet must cover."""
+TOSS_DETECTIONS = 6
+MIN_GRAVITY = 0.15
+"""Pixels per tick squared by which a tossed ball falls, where a metre is 14 pixels: beyond the far baseline."""
+TOSS_PIXELS = 1.5
+"""The root mean square by which a toss's detections miss its parabola."""
 
 
 def evidence(detections: Detections) -> np.ndarray:
@@ -62,10 +67,23 @@ def is_resting(measurements: Measurements, frame_ticks: float) -> np.ndarray:
 
 
 def is_in_play(tracklet: Measurements) -> bool:
-    """Whether a tracklet gets as fast and as far as a ball in play does."""
+    """Whether a tracklet gets as fast and as far as a ball in play does, or is a toss."""
     if len(tracklet.tick) < 3:
         return False
     speed = length(tracklet.position[2:] - tracklet.position[:-2]) / (tracklet.tick[2:] - tracklet.tick[:-2])
     extent = np.ptp(tracklet.position, axis=0).max()
     min_extent = MIN_BRIEF_EXTENT if np.ptp(tracklet.tick) < BRIEF_TICKS else MIN_EXTENT
-    return bool(np.percentile(speed, TOP_SPEED_PERCENTILE) >= MIN_TOP_SPEED and extent >= min_extent)
+    return bool(np.percentile(speed, TOP_SPEED_PERCENTILE) >= MIN_TOP_SPEED and extent >= min_extent) or _is_toss(
+        tracklet
+    )
+
+
+def _is_toss(tracklet: Measurements) -> bool:
+    """Whether a tracklet rises and falls freely. A far toss is slow and short, and its serve may be lost."""
+    if len(tracklet.tick) < TOSS_DETECTIONS:
+        return False
+    ticks = tracklet.tick - tracklet.tick[0]
+    (half_acceleration, velocity, _), squares, *_ = np.polyfit(ticks, tracklet.position, 2, full=True)
+    gravity = 2 * half_acceleration[1]
+    has_apex = velocity[1] < 0 < velocity[1] + gravity * ticks[-1]
+    return bool(gravity >= MIN_GRAVITY and has_apex and squares.sum() <= len(ticks) * TOSS_PIXELS**2)

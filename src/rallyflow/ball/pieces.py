@@ -9,9 +9,9 @@ from rallyflow.ball.track import Detections
 from rallyflow.files import read_arrays
 from rallyflow.video.timeline import Timeline
 
-COLUMNS = ("frame", "xy", "score", "streak")
+COLUMNS = ("time", "xy", "score", "streak")
 PieceDetections = Mapping[str, np.ndarray]
-"""The `COLUMNS` of `Detections` in one piece's frames. The times, cuts and copies are the timeline's."""
+"""The `COLUMNS` of one piece's detections. Each has its frame's time, as frames are numbered when pieces are joined."""
 
 
 def save_piece(piece: PieceDetections, path: Path) -> None:
@@ -26,7 +26,8 @@ def load_detections(paths: Iterable[Path], timeline: Timeline) -> Detections:
 def join_detections(pieces: Iterable[PieceDetections], timeline: Timeline) -> Detections:
     """The detections of the timeline's frames, from its pieces in order."""
     columns = list(map(np.concatenate, zip(*([piece[name] for name in COLUMNS] for piece in pieces), strict=True)))
-    is_inside = np.isin(columns[0], timeline.frames)
-    frame, xy, score, streak = (values[is_inside] for values in columns)
+    is_inside = np.isin(columns[0], timeline.time)
+    time, xy, score, streak = (values[is_inside] for values in columns)
+    frame = timeline.frames[timeline.time.searchsorted(time)]
     frames = timeline.time, timeline.fps, timeline.width, timeline.height, timeline.first_frame
     return Detections(frame, xy, score, *frames, timeline.cuts, timeline.copies, streak)

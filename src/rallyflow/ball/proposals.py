@@ -5,12 +5,15 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from rallyflow.ball.triplets import Neighbour, Triplet, halve
+from rallyflow.ball.triplets import Triplet
+from rallyflow.video.frame import patches_of
 
 PATCH = 32
 """Pixels along a patch's side."""
 COARSE_SHARE = 8
 """One proposal in this many is sought at each of the reductions 2 and 4, for a near ball or a long blur."""
+BRIGHTER_WEIGHT = 255 / 219
+"""Grey levels in one level of a video's luma."""
 DARKER_WEIGHT = 0.5
 """The weight of a fall in blue beside a rise in grey. A ball is darker than the sky, or a line, only in blue."""
 SURROUND = (11, 11)
@@ -65,10 +68,13 @@ class Proposals:
 
 def propose(triplet: Triplet, count: int) -> Proposals:
     """Up to `count` proposals, the likeliest of each reduction first. They are sought at half the working size."""
-    images = [triplet.current.images[2], *map(_aligned, triplet.neighbours)]
-    motion = {1: motion_map(*images)}
-    motion[2] = halve(motion[1])
-    motion[4] = halve(motion[2])
+    lumas, blues = (
+        [_aligned(getattr(view, name), motion) for view, motion in zip(triplet.views, triplet.motions, strict=True)]
+        for name in ("luma", "blue")
+    )
+    motion = {1: _motion_map(lumas, blues)}
+    motion[2] = _halve(motion[1])
+    motion[4] = _halve(motion[2])
     activity = cv2.boxFilter(motion[4], cv2.CV_32F, ACTIVITY_BOX)
     coarse = count // COARSE_SHARE
     positions, reductions = [], []
@@ -76,52 +82,46 @@ def propose(triplet: Triplet, count: int) -> Proposals:
         peaks, contrast = _peaks(motion[reduction])
         x, y = (reduction * peaks + reduction // 2).T
         rank = np.log(contrast / (activity[y // 4, x // 4] + ACTIVITY_FLOOR))
-        rank += _colour_score(*(image[y, x] for image in images))
+        rank += _colour_score(*(np.array([image[y, x] for image in images], np.float32) for images in (lumas, blues)))
         best = _distinct(peaks[np.argsort(-rank, kind="stable")[: 2 * quota]])[:quota]
         positions.append(2 * reduction * (best + 0.5))
         reductions += [reduction] * len(best)
     return Proposals(np.concatenate(positions), np.array(reductions, int))
 
 
-def motion_map(image: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Grey levels by which each pixel is brighter, or less blue, than in both other images."""
-    scratch = cv2.max(first, second)  # Every step writes here, so that the work stays in the processor's cache.
-    brighter = cv2.cvtColor(cv2.subtract(image, scratch, scratch), cv2.COLOR_RGB2GRAY)
-    darker = cv2.extractChannel(cv2.subtract(cv2.min(first, second, scratch), image, scratch), 2)
-    return cv2.addWeighted(brighter, 1, darker, DARKER_WEIGHT, 0, brighter)
-
-
 def cut_patches(triplet: Triplet, proposals: Proposals) -> np.ndarray:
     """(proposals, 3 frames, PATCH, PATCH, RGB) bytes: the same piece of the scene in a frame and its neighbours."""
     patches = np.empty((len(proposals), 3, PATCH, PATCH, 3), np.uint8)
-    reductions = proposals.reduction.tolist()
-    for slot, source in enumerate([Neighbour(triplet.current, np.eye(2, 3)), *triplet.neighbours]):
-        centres = proposals.position @ source.motion[:, :2].T + source.motion[:, 2]
-        corners = (centres / proposals.reduction[:, None] - PATCH / 2).round(3)
-        for row, (left, top) in enumerate(corners.tolist()):
-            _cut(source.pyramid.images[reductions[row]], left, top, patches[row, slot])
+    centres = proposals.position @ triplet.motions[..., :2].mT + triplet.motions[:, None, :, 2]
+    for reduction in set(proposals.reduction.tolist()):
+        rows = np.flatnonzero(proposals.reduction == reduction)
+        places = np.empty((3, len(rows), 2, 3))
+        places[..., :2] = np.diag(reduction * triplet.pixel)
+        places[..., 2] = (centres[:, rows] - reduction * PATCH / 2) * triplet.pixel
+        patches[rows] = patches_of([view.frame for view in triplet.views], places, (PATCH, PATCH)).swapaxes(0, 1)
     return patches
 
 
-def _cut(image: np.ndarray, left: float, top: float, patch: np.ndarray) -> None:
-    """Fill a patch from an image. On a still camera that is nearly always a plain copy, which is much quicker."""
-    is_inside = 0 <= left <= image.shape[1] - PATCH and 0 <= top <= image.shape[0] - PATCH
-    if is_inside and left.is_integer() and top.is_integer():
-        patch[:] = image[int(top) : int(top) + PATCH, int(left) : int(left) + PATCH]
-    else:
-        cv2.getRectSubPix(image, (PATCH, PATCH), (left + (PATCH - 1) / 2, top + (PATCH - 1) / 2), patch)
+def _motion_map(lumas: list[np.ndarray], blues: list[np.ndarray]) -> np.ndarray:
+    """Grey levels by which each pixel of the first of three pictures is brighter, or less blue, than in the others."""
+    brighter = cv2.subtract(lumas[0], cv2.max(lumas[1], lumas[2]))
+    darker = cv2.subtract(cv2.min(blues[1], blues[2]), blues[0])
+    return cv2.addWeighted(brighter, BRIGHTER_WEIGHT, darker, DARKER_WEIGHT, 0, brighter)
 
 
-def _aligned(neighbour: Neighbour) -> np.ndarray:
-    """The neighbour's image at half the working size, with the camera's motion taken out."""
-    image = neighbour.pyramid.images[2]
-    height, width = image.shape[:2]
-    linear = neighbour.motion[:, :2]
-    corners = 2 * np.array([[0, width, 0, width], [0, 0, height, height]])
-    if np.abs(linear @ corners + neighbour.motion[:, 2:] - corners).max() < MIN_WARP_PIXELS:
+def _halve(image: np.ndarray) -> np.ndarray:
+    return cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+
+
+def _aligned(image: np.ndarray, motion: np.ndarray) -> np.ndarray:
+    """A small picture with the camera's motion, which is in working pixels, taken out."""
+    height, width = image.shape
+    (a, b, right), (c, d, down) = motion.tolist()
+    corners = ((x, y) for x in (0, 2 * width) for y in (0, 2 * height))
+    if all(max(abs(a * x + b * y + right - x), abs(c * x + d * y + down - y)) < MIN_WARP_PIXELS for x, y in corners):
         return image
     centre = np.full(2, 0.5)  # Of the pixel that OpenCV calls (0, 0).
-    warp = np.column_stack([linear, neighbour.motion[:, 2] / 2 + linear @ centre - centre])
+    warp = np.column_stack([motion[:, :2], motion[:, 2] / 2 + motion[:, :2] @ centre - centre])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(image, warp, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE)
 
@@ -137,13 +137,11 @@ def _peaks(motion: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.column_stack([columns, rows]), contrast.ravel()[peaks]
 
 
-def _colour_score(*colours: np.ndarray) -> np.ndarray:
-    """From (spots, RGB) in the three frames: a ball is yellower than the background, which is the same both times."""
-    current, first, second = np.array(colours, np.float32)
-    green_less_blue = np.array([0, 1, -1], np.float32)
-    yellower = np.minimum((current - first) @ green_less_blue, (current - second) @ green_less_blue)
-    red, green, blue = np.abs(first - second).T
-    unrest = np.maximum(np.maximum(red, green), blue)
+def _colour_score(luma: np.ndarray, blue: np.ndarray) -> np.ndarray:
+    """From (3 frames, spots) each: a ball is yellower than the background, which is the same both times."""
+    yellow = BRIGHTER_WEIGHT * luma - blue
+    yellower = yellow[0] - np.maximum(yellow[1], yellow[2])
+    unrest = np.maximum(BRIGHTER_WEIGHT * np.abs(luma[1] - luma[2]), np.abs(blue[1] - blue[2]))
     return YELLOW_WEIGHT * np.arcsinh(yellower / YELLOW_LEVELS) - UNREST_WEIGHT * np.log(unrest + UNREST_FLOOR)
 
 

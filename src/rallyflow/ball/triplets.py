@@ -1,25 +1,20 @@
-"""Each new frame of a video at one working size, with two other frames of its segment to compare it with.
+"""Each new frame of a video, with two other frames of its segment to compare it with.
 
-Working pixels are those of the frame scaled to the area of 720p, so that a ball has one size in every video.
+Working pixels are those of the frame scaled to the area of 720p, so that a ball has one size in every video. A view's
+small picture has half as many along each side.
 """
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 
-import cv2
 import numpy as np
 
-from rallyflow.progress import progress
-from rallyflow.video.reader import Frame, Video
-from rallyflow.video.timeline import Timeline
+from rallyflow.video.measure import View, small_size
+from rallyflow.video.reader import Video
 
-WORKING_AREA = 1280 * 720
-"""Pixels that every video is scaled to."""
-SIDE_MULTIPLE = 8
-"""The working sides are multiples of this, so that they can be halved three times."""
 SPACING_S = 0.07
 """Seconds to the compared frames: long enough for a slow ball to leave its place, short enough for little else to."""
 MAX_SPACING_FRAMES = 8
@@ -27,44 +22,27 @@ MAX_SPACING_FRAMES = 8
 
 
 @dataclass(frozen=True)
-class Pyramid:
-    """One frame's image pyramid. It is made when it is first looked at, as in dead time most frames never are."""
-
-    source: Frame
-    size: tuple[int, int]
+class Triplet:
+    views: tuple[View, View, View]
+    """The current frame's, and its two neighbours': one earlier and one later, except near a cut."""
+    pixel: np.ndarray
+    """(2,) as `working_pixel`."""
 
     @property
-    def frame(self) -> int:
-        return self.source.index
+    def current(self) -> View:
+        return self.views[0]
 
     @cached_property
-    def images(self) -> dict[int, np.ndarray]:
-        """RGB by reduction, the working pixels to a pixel of the image: 1, 2 and 4."""
-        image = self.source.subsampled_rgb(self.size)
-        half = halve(image)
-        return {1: image, 2: half, 4: halve(half)}
-
-
-@dataclass(frozen=True)
-class Neighbour:
-    """A frame that another is compared with."""
-
-    pyramid: Pyramid
-    motion: np.ndarray
-    """(2, 3) from the working pixels of that other frame to the same background in this one."""
-
-
-@dataclass(frozen=True)
-class Triplet:
-    current: Pyramid
-    neighbours: tuple[Neighbour, ...]
-    """Two: one earlier and one later, except near a cut."""
+    def motions(self) -> np.ndarray:
+        """(3, 2, 3) from the current frame's working pixels to the same background in each view's."""
+        to_first, to_video = np.array([view.to_first for view in self.views]), np.append(self.pixel, 1)
+        return (np.linalg.solve(to_first, to_first[0]) * to_video / to_video[:, None])[:, :2]
 
 
 def working_size(video: Video) -> tuple[int, int]:
     """The width and height in working pixels."""
-    scale = np.sqrt(WORKING_AREA / (video.width * video.height)) / SIDE_MULTIPLE
-    return SIDE_MULTIPLE * round(video.width * scale), SIDE_MULTIPLE * round(video.height * scale)
+    width, height = small_size(video)
+    return 2 * width, 2 * height
 
 
 def working_pixel(video: Video) -> np.ndarray:
@@ -73,45 +51,24 @@ def working_pixel(video: Video) -> np.ndarray:
 
 
 def spacing_frames(video: Video) -> int:
-    """How many new frames lie from a frame to each of its neighbours."""
+    """How many frames lie from a frame to each of its neighbours."""
     return min(max(round(SPACING_S * video.fps), 1), MAX_SPACING_FRAMES)
 
 
-def halve(image: np.ndarray) -> np.ndarray:
-    return cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+def triplets_of(views: Iterable[View], video: Video) -> Iterator[Triplet]:
+    """A triplet for each view. None reaches across a cut."""
+    pixel = working_pixel(video)
+    for _, segment in groupby(views, lambda view: view.segment):
+        for three in _with_neighbours(segment, spacing_frames(video)):
+            yield Triplet(three, pixel)
 
 
-def read_triplets(video: Video, timeline: Timeline, threads: int = 1) -> Iterator[Triplet]:
-    """A triplet for each frame of the video's span that is no copy. No triplet reaches across a cut."""
-    segment_of_row = np.cumsum(timeline.is_cut)
-    to_video = np.append(working_pixel(video), 1)
-    to_working = to_video / to_video[:, None]
-
-    def neighbour(current: Pyramid, other: Pyramid) -> Neighbour:
-        return Neighbour(other, (timeline.motion(current.frame, other.frame) * to_working)[:2])
-
-    pyramids = _read_pyramids(video, timeline, threads)
-    for _, segment in groupby(pyramids, lambda pyramid: segment_of_row[pyramid.frame - timeline.first_frame]):
-        for current, *others in _with_neighbours(segment, spacing_frames(video)):
-            yield Triplet(current, tuple(neighbour(current, other) for other in others))
-
-
-def _read_pyramids(video: Video, timeline: Timeline, threads: int) -> Iterator[Pyramid]:
-    size = working_size(video)
-    for frame in progress(video.frames(threads), video.path.name, video.expected_frames):
-        row = frame.index - timeline.first_frame
-        if not 0 <= row < len(timeline):
-            raise ValueError(f"The timeline does not cover frame {frame.index} of {video.path}.")
-        if not timeline.is_copy[row]:
-            yield Pyramid(frame, size)
-
-
-def _with_neighbours(segment: Iterable[Pyramid], spacing: int) -> Iterator[list[Pyramid]]:
-    """Each frame with its two neighbours, holding no more frames in memory than that needs."""
-    window: deque[Pyramid] = deque(maxlen=3 * spacing)
+def _with_neighbours(segment: Iterable[View], spacing: int) -> Iterator[tuple[View, View, View]]:
+    """Each view with its two neighbours, holding no more frames in memory than that needs."""
+    window: deque[View] = deque(maxlen=3 * spacing)
     waiting = 0
-    for pyramid in segment:
-        window.append(pyramid)
+    for view in segment:
+        window.append(view)
         waiting += 1
         while len(window) == window.maxlen and waiting > spacing:
             yield _pick_three(window, len(window) - waiting, spacing)
@@ -121,8 +78,13 @@ def _with_neighbours(segment: Iterable[Pyramid], spacing: int) -> Iterator[list[
             yield _pick_three(window, position, len(window) // 3)
 
 
-def _pick_three(window: deque[Pyramid], position: int, spacing: int) -> list[Pyramid]:
-    """A frame and those before and after it; near an end of the window, two on the side that there is."""
+def _pick_three(window: Sequence[View], position: int, spacing: int) -> tuple[View, View, View]:
+    """A view and those before and after it; near an end of the window, two on the side that there is.
+
+    Where frames were passed over, fewer views span the same time.
+    """
+    frames_per_view = (window[-1].frame.index - window[0].frame.index) / (len(window) - 1)
+    spacing = max(round(spacing / frames_per_view), 1)
     before = position - spacing if position >= spacing else position + 2 * spacing
     after = position + spacing if position + spacing < len(window) else position - 2 * spacing
-    return [window[position], window[before], window[after]]
+    return window[position], window[before], window[after]

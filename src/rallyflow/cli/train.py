@@ -3,6 +3,9 @@
 import argparse
 from collections.abc import Sequence
 from importlib import import_module
+from importlib.util import find_spec
+
+from rallyflow.errors import InputError
 
 NETWORKS = {
     "ball": "the ball detector",
@@ -16,6 +19,8 @@ NETWORKS = {
 
 def train(network: str, arguments: Sequence[str]) -> None:
     """Train one of `NETWORKS`. Only its own code is imported, and only now, as torch takes seconds to load."""
+    if find_spec("torch") is None:
+        raise InputError("training needs torch. In rallyflow's folder, run: pip install '.[train]'")
     command = import_module(f"rallyflow.training.{network}.command")
     parser = argparse.ArgumentParser(f"rallyflow train {network}", description=command.__doc__)
     command.add_arguments(parser)

@@ -115,9 +115,9 @@ def _check_weights(pose_model: str | None, ball: str | None) -> None:
     if pose_model:
         check_weights(Path(pose_model))
     if ball:
-        from rallyflow.ball.network import load_network
+        from rallyflow.ball.network import read_weights
 
-        load_network(Path(ball))
+        read_weights(Path(ball))
 
 
 def _check_row(study: Study, row: SheetRow) -> None:

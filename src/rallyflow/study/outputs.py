@@ -84,6 +84,10 @@ def is_detected(study: Study, clip: ClipRow) -> bool:
     return is_tracked(study, clip) and not (clip.track or clip.detections)
 
 
+def is_heard(study: Study, clip: ClipRow) -> bool:
+    return bool(clip.video) and (is_detected(study, clip) or is_read(study, clip, "sound"))
+
+
 def is_posed(study: Study, clip: ClipRow) -> bool:
     """Whether the clip's poses are given to the systems and shown."""
     useful = is_tracked(study, clip) or clip.poses or is_read(study, clip, "poses")
@@ -162,7 +166,7 @@ def _on_demand(study: Study, _: None) -> bool:
 
 PROBE = Output("clips/{clip}/video.json", has_video)
 TIMELINE = Output("clips/{clip}/timeline.npz", has_video)
-ONSETS = Output("clips/{clip}/onsets.npz", lambda study, clip: clip.video and is_read(study, clip, "sound"))
+ONSETS = Output("clips/{clip}/onsets.npz", is_heard)
 CAMERAS = Output("clips/{clip}/cameras.npz", has_cameras)
 COURT = Output("clips/{clip}/court.csv", has_cameras)
 COURT_PICTURE = Output("clips/{clip}/court.jpg", has_video, category="Clips")

@@ -4,6 +4,8 @@ Each picture is compared with a key frame, not with the picture before, so that 
 do not add up. Lengths are pixels of the small pictures, whose top left pixel has its centre at (0.5, 0.5).
 """
 
+import math
+
 import cv2
 import numpy as np
 
@@ -25,6 +27,9 @@ MIN_INLIER_SHARE = 1 / 3
 """Likewise, as a share of the corners that were found again."""
 STILL_PIXELS = 0.05
 """A motion that moves no corner further is noise, and is taken for none."""
+RESTING_PIXELS = 0.5
+RESTING_PICTURES = 2
+"""A camera that has stayed within RESTING_PIXELS of its key frame, and is not moving, is taken to rest for so many."""
 STILL_CHANGE_SHARE = 0.05
 """Where half the corners change by under this share of their contrast, the camera is still, and no flow is computed."""
 NEIGHBOURHOOD = np.ones((3, 3), np.uint8)
@@ -51,10 +56,15 @@ class CameraTracker:
         """Grey levels between the darkest and the brightest pixel around each corner, in the key frame."""
         self._pan = np.zeros(2, np.float32)
         """Pixels by which the corners are expected to have moved: the last step of a pan, or none."""
+        self._resting = 0
+        """How many more pictures are not measured."""
 
     def update(self, grey: np.ndarray) -> None:
         """Bring `to_first` up to this picture."""
         self._corner_age += 1
+        if self._resting:
+            self._resting -= 1
+            return
         motion = self._motion_from_key_frame(grey)
         if motion is None:
             self._pan = np.zeros(2, np.float32)
@@ -64,7 +74,11 @@ class CameraTracker:
         shifts = moved - self._corners
         distance = np.abs(shifts).max()
         self.to_first = self._key_to_first if distance < STILL_PIXELS else self._key_to_first @ np.linalg.inv(motion)
-        self._pan = shifts.mean(axis=0)
+        pan = shifts.mean(axis=0)
+        self._resting = (
+            RESTING_PICTURES if math.dist(pan, self._pan) < STILL_PIXELS and distance < RESTING_PIXELS else 0
+        )
+        self._pan = pan
         if distance > KEY_FRAME_PIXELS or self._corner_age >= KEY_FRAME_LIFE:
             self._take_key_frame(grey, moved if self._corner_age < CORNER_LIFE else None)
 

@@ -1,5 +1,6 @@
 """One decoded frame, whose pixels are converted only when and where they are asked for."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -7,7 +8,7 @@ import av
 import numpy as np
 from av.video.reformatter import ColorRange, VideoReformatter
 
-from rallyflow.video.planes import Planes
+from rallyflow.video.planes import Planes, cut
 from rallyflow.video.probe import Orientation
 
 
@@ -49,10 +50,15 @@ class Frame:
         left pixel's centre is (0.5, 0.5). Beyond the frame its edge is repeated. Ask for patches of like scale
         together: the largest sets the cost of each.
         """
-        to_stored = self.orientation.to_stored_shares(self.size)
-        places = to_stored[:, :2] @ places
-        places[..., 2] += to_stored[:, 2]
-        return self.stored.patches(places, size)
+        return patches_of([self], places[None], size)[0]
+
+    def plane(self, plane: int, size: tuple[int, int], *, is_sampled: bool = False) -> np.ndarray:
+        """The upright bytes of Y, U or V, by its number and in the video's own range, at a width and height.
+
+        Each is a mean of the pixels that it covers or, more quickly, `is_sampled` from their middle.
+        """
+        small = self.stored.shrunk(plane, self.orientation.turn_size(size), is_sampled)
+        return np.ascontiguousarray(self.orientation.upright(small))
 
     @cached_property
     def stored(self) -> Planes:
@@ -75,3 +81,11 @@ class Frame:
             return self.rgb(size)
         small = self.scaler.reformat(self.raw, width, height, interpolation="AREA", threads=1)
         return replace(self, raw=small).rgb(size)
+
+
+def patches_of(frames: Sequence[Frame], places: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """`Frame.patches` of several frames of a video at once, which is quicker. `places` is (frames, patches, 2, 3)."""
+    to_stored = frames[0].orientation.to_stored_shares(frames[0].size)
+    places = to_stored[:, :2] @ places
+    places[..., 2] += to_stored[:, 2]
+    return cut([frame.stored for frame in frames], places, size)

@@ -1,10 +1,11 @@
-"""Measure a video's timeline in one pass over small pictures: the times, copies, cuts and the camera's motion."""
+"""Measure a video's timeline from small pictures, as its frames are decoded: the copies, cuts and camera motion."""
 
 import statistics
 from collections import deque
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -12,12 +13,14 @@ import numpy as np
 from rallyflow.errors import InputError
 from rallyflow.progress import progress
 from rallyflow.video.camera_motion import CameraTracker
-from rallyflow.video.pieces import Piece
+from rallyflow.video.frame import Frame
 from rallyflow.video.reader import Video
 from rallyflow.video.timeline import Timeline
 
-PICTURE_AREA = 320 * 180
-"""Pixels of the picture that is measured: enough to show a ball, and few enough to average out coding noise."""
+SMALL_AREA = 640 * 360
+"""Pixels of a frame's small picture. The timeline is measured at half its size, which averages out coding noise."""
+SIDE_MULTIPLE = 4
+"""The small picture's sides are multiples of this, so that it can be halved twice."""
 THUMBNAIL_SIZE = (32, 18)
 """Pixels of the thumbnail in which cuts are sought. It barely changes under a pan or a player's stride."""
 NOISE_LEVELS = 3
@@ -36,6 +39,8 @@ RECENT_FRAMES = 3
 """How many frames count as recent: the fewest whose median ignores one cut."""
 STILL_COPIES = 5
 """This many copies in a row are a still picture, such as a title card, and no padding. Nothing before it is recent."""
+CALM_LEVELS = 2.0
+"""Grey levels by which the thumbnail of a calm scene changes at most. In any other a gap could pass for a cut."""
 
 
 class Change(Enum):
@@ -46,60 +51,109 @@ class Change(Enum):
     CUT = auto()
 
 
-def measure_piece(video: Video, piece: Piece, threads: int = 1) -> Timeline:
-    """The timeline of one piece of the video's span, with the span's margins, less one in which the file is damaged."""
-    if piece.number:  # Its frames are numbered when the pieces are joined, which saves reading the file up to here.
-        video = replace(video, first_frame=0)
-    start, end = piece.seconds(video.start, video.end, video.duration)
-    video = replace(video, start=max(start, video.start), end=min(end, video.end) if end and video.end else end)
-    for wide in dict.fromkeys([replace(video, start=start, end=end), replace(video, start=start)]):
-        if wide != video:
-            with suppress(InputError):
-                if len((timeline := measure_timeline(wide, threads)).between(video.start, video.end)):
-                    return timeline
-    return measure_timeline(video, threads)
+@dataclass(frozen=True)
+class View:
+    """A frame that is no copy, with its small picture and its place in the timeline."""
+
+    frame: Frame
+    luma: np.ndarray
+    """(height, width) upright bytes at `small_size`, in the video's own range."""
+    segment: int
+    """The number of cuts before it."""
+    to_first: np.ndarray
+    """(3, 3) as `Timeline.camera_motion`."""
+
+    @cached_property
+    def blue(self) -> np.ndarray:
+        """(height, width) the small picture's blue."""
+        luma_gain, blueness_gain, _, offset = self.frame.stored.to_rgb[2].tolist()
+        return cv2.addWeighted(self.luma, luma_gain, self.frame.plane(1, self.luma.shape[::-1]), blueness_gain, offset)
 
 
-def measure_timeline(video: Video, threads: int = 1) -> Timeline:
-    """The times, copies, cuts and camera motion of the video's span."""
-    cv2.setNumThreads(1)  # The pictures are too small to share out. The threads decode.
-    scale = np.sqrt(PICTURE_AREA / (video.width * video.height))
-    size = round(video.width * scale), round(video.height * scale)
-    classifier, camera = ChangeClassifier(), CameraTracker()
-    first_frame = 0
-    times: list[float] = []
-    changes, motions, key_times = [], [], []
-    for frame in progress(video.frames(threads, deblock=False), video.path.name, video.expected_frames):
-        picture = frame.subsampled_rgb(size)
-        change = classifier.update(picture)
-        if change is Change.CUT:
-            camera = CameraTracker()
-        if change is not Change.COPY:
-            camera.update(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY))
-        if not times:
-            first_frame = frame.index
-        times.append(frame.time)
-        key_times += [frame.time] * frame.raw.key_frame
-        changes.append(change)
-        motions.append(camera.to_first)
-    if not times:
-        raise InputError(f"{video.path}: has no frame in the span from {video.start:g} s. Mend start and end.")
-    enlargement = np.array([video.width / size[0], video.height / size[1], 1])
-    return Timeline(
-        time=np.array(times),
-        is_copy=np.array([change is Change.COPY for change in changes]),
-        is_cut=np.array([change is Change.CUT for change in changes]),
-        camera_motion=np.array(motions) * (enlargement[:, None] / enlargement),
-        fps=video.fps,
-        width=video.width,
-        height=video.height,
-        first_frame=first_frame,
-        key_times=np.array(key_times),
-    )
+def small_size(video: Video) -> tuple[int, int]:
+    """The width and height of a frame's small picture."""
+    scale = np.sqrt(SMALL_AREA / (video.width * video.height)) / SIDE_MULTIPLE
+    return SIDE_MULTIPLE * round(video.width * scale), SIDE_MULTIPLE * round(video.height * scale)
+
+
+def measure_timeline(video: Video) -> Timeline:
+    """The times, copies, cuts and camera motion of the video's span, from every frame."""
+    meter = TimelineMeter(video)
+    deque(meter.views(lambda _: True), maxlen=0)
+    return meter.timeline()
+
+
+class TimelineMeter:
+    """One pass over a video's span. It gives its views to whatever else looks at them, and then the timeline."""
+
+    def __init__(self, video: Video) -> None:
+        self._video, self._classifier = video, ChangeClassifier()
+        self._first_frame = 0
+        self._times: list[float] = []
+        self._key_times: list[float] = []
+        self._measured: list[tuple[int, Change, np.ndarray]] = []
+        """The row, the change and the camera's motion of each frame that was decoded."""
+
+    def views(self, wants: Callable[[float], bool]) -> Iterator[View]:
+        """The new pictures. In a calm scene, a frame whose time is not wanted is passed over if the codec allows.
+
+        It decodes on one thread, as more would put off the effect of `wants` by as many frames.
+        """
+        cv2.setNumThreads(1)
+        video, size, camera, segment = self._video, small_size(self._video), CameraTracker(), 0
+        enlargement = np.array([2 * video.width / size[0], 2 * video.height / size[1], 1])
+        to_video = enlargement[:, None] / enlargement
+        frames = video.skim(lambda time: not self._classifier.is_calm or wants(time))
+        for row, (number, time, frame) in enumerate(progress(frames, video.path.name, video.expected_frames)):
+            self._first_frame = number - row
+            self._times.append(time)
+            if frame is None:
+                continue
+            self._key_times += [time] * frame.raw.key_frame
+            luma = frame.plane(0, size)
+            grey = cv2.resize(luma, (size[0] // 2, size[1] // 2))
+            change = self._classifier.update(grey, _thumbnail(frame, grey))
+            if change is Change.CUT:
+                camera, segment = CameraTracker(), segment + 1
+            if change is not Change.COPY:
+                camera.update(grey)
+            self._measured.append((row, change, to_first := camera.to_first * to_video))
+            if change is not Change.COPY:
+                yield View(frame, luma, segment, to_first)
+
+    def timeline(self) -> Timeline:
+        """The timeline of the frames so far. Where one was passed over, the camera moved evenly."""
+        video, rows = self._video, np.arange(len(self._times))
+        if not self._measured:
+            raise InputError(f"{video.path}: has no frame in the span from {video.start:g} s. Mend start and end.")
+        measured, changes, motions = map(np.array, zip(*self._measured, strict=True))
+        after = measured.searchsorted(rows).clip(max=len(measured) - 1)
+        before = np.where(measured[after] <= rows, after, after - 1).clip(0)
+        share = (rows - measured[before]) / (measured[after] - measured[before]).clip(1)
+        share[changes[after] == Change.CUT] = 0
+        return Timeline(
+            time=np.array(self._times),
+            is_copy=changes[after] == Change.COPY,
+            is_cut=(changes[after] == Change.CUT) & (measured[after] == rows),
+            camera_motion=motions[before] + share[:, None, None] * (motions[after] - motions[before]),
+            fps=video.fps,
+            width=video.width,
+            height=video.height,
+            first_frame=self._first_frame,
+            key_times=np.array(self._key_times),
+        )
+
+
+def _thumbnail(frame: Frame, grey: np.ndarray) -> np.ndarray:
+    """RGB at THUMBNAIL_SIZE, from the frame's small luma and its colours, with 16 samples for each pixel."""
+    sampled = (4 * THUMBNAIL_SIZE[0], 4 * THUMBNAIL_SIZE[1])
+    planes = cv2.merge([cv2.resize(grey, sampled), *(frame.plane(plane, sampled, is_sampled=True) for plane in (1, 2))])
+    halved = cv2.resize(planes, None, fx=0.5, fy=0.5)
+    return cv2.transform(cv2.resize(halved, THUMBNAIL_SIZE), frame.stored.to_rgb)
 
 
 class ChangeClassifier:
-    """Tells a new picture from a copy of the last one and from a cut. Give it every frame, in order."""
+    """Tells a new picture from a copy of the last one and from a cut. Give it the frames in order."""
 
     def __init__(self) -> None:
         self._picture: np.ndarray | None = None
@@ -108,15 +162,19 @@ class ChangeClassifier:
         self._mean_changes: deque[float] = deque([0.0], RECENT_FRAMES)
         self._copies = 0
 
-    def update(self, picture: np.ndarray) -> Change:
-        """How this small RGB picture differs from the last one that was no copy. The first counts as motion."""
+    @property
+    def is_calm(self) -> bool:
+        """Whether the scene has barely changed of late: the camera is about still, and nobody fills the picture."""
+        return self._picture is not None and max(self._mean_changes) <= CALM_LEVELS
+
+    def update(self, picture: np.ndarray, thumbnail: np.ndarray) -> Change:
+        """How a small grey picture and its thumbnail differ from the last that was no copy. The first is motion."""
         if self._picture is not None and self._is_copy(cv2.norm(picture, self._picture, cv2.NORM_INF)):
             self._copies += 1
             if self._copies == STILL_COPIES:
                 self._mean_changes = deque([0.0], RECENT_FRAMES)
             return Change.COPY
         self._copies = 0
-        thumbnail = cv2.resize(picture, THUMBNAIL_SIZE, interpolation=cv2.INTER_AREA)
         is_cut = False
         if self._picture is not None:
             is_cut = self._is_cut(cv2.norm(thumbnail, self._thumbnail, cv2.NORM_L1) / thumbnail.size)

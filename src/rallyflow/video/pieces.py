@@ -1,16 +1,31 @@
-"""Cut a clip into pieces that are jobs of their own, and join their timelines. A short clip is one piece."""
+"""Cut a clip into pieces that are jobs of their own, and join their timelines."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
 
+from rallyflow.errors import InputError
 from rallyflow.video.timeline import TIME_ROUNDING, Timeline, with_margins
 
-LEAD_IN_S = 1.0
+if TYPE_CHECKING:
+    from rallyflow.video.reader import Video
+
+Seen = TypeVar("Seen")
+
+LEAD_IN_S = 0.5
 """A piece's timeline starts this early: cuts and copies are judged against recent frames, and motion needs a link."""
+RUN_OUT_S = 0.2
+"""Seconds that a piece is read beyond its end, for the frames that its last ones are compared with."""
+FRAME_WORK_S, MEGAPIXEL_WORK_S, SECOND_WORK_S = 0.0015, 0.002, 0.2
+"""CPU seconds that play takes in both passes: for each frame, for each million of its pixels, and for each second."""
+PIECE_START_S = 3.0
+"""CPU seconds that one more piece costs: the start of its jobs, and a seek in each."""
+MIN_PIECE_S = 4.0
+"""The shortest piece that is made for the sake of the cores."""
 
 
 class Piece(NamedTuple):
@@ -27,7 +42,24 @@ class Piece(NamedTuple):
         length = (min(end or duration, duration) - start) / self.of
         before, after = with_margins(start, end)
         first = max(start + self.number * length - LEAD_IN_S, 0.0) if self.number else before
-        return first, start + (self.number + 1) * length if self.number + 1 < self.of else after
+        return first, start + (self.number + 1) * length + RUN_OUT_S if self.number + 1 < self.of else after
+
+    def owns(self, time: np.ndarray, video: "Video") -> np.ndarray:
+        """Whether each of some seconds is in this piece of the video's span, and in no other."""
+        length = (min(video.end or video.duration, video.duration) - video.start) / self.of
+        return np.searchsorted(video.start + length * np.arange(1, self.of), time, "right") == self.number
+
+    def read(self, video: "Video", look: Callable[["Video"], Seen]) -> Seen:
+        """What `look` makes of its part of the video's span, with the margins unless the file is damaged there."""
+        if self.number:  # Its frames are numbered when the pieces are joined, which saves reading the file up to here.
+            video = replace(video, first_frame=0)
+        start, end = self.seconds(video.start, video.end, video.duration)
+        narrow = replace(video, start=max(start, video.start), end=min(end, video.end) if end and video.end else end)
+        for wide in dict.fromkeys([replace(narrow, start=start, end=end), replace(narrow, start=start)]):
+            if wide != narrow:
+                with suppress(InputError):
+                    return look(wide)
+        return look(narrow)
 
     def rows(self, timeline: Timeline, overlap_s: float = 0.0) -> Timeline:
         """Its equal share of a timeline's frames, with this much of its neighbours' on each side."""
@@ -39,9 +71,13 @@ class Piece(NamedTuple):
 def pieces_of(facts: Mapping[str, float], piece_s: float) -> list[Piece]:
     """The equal pieces, of at most `piece_s` seconds, of a video with these `Video.facts`.
 
-    A file that cannot be sought is one piece, as each would have to decode all that comes before it.
+    Each piece shortens the wait on many cores and adds a job's start to the whole, so their number grows with the root
+    of the work. A file that cannot be sought is one piece, as each would have to decode all that comes before it.
     """
-    count = max(math.ceil(facts["frames"] / facts["fps"] / piece_s - 1e-6), 1) if facts["is_seekable"] else 1
+    seconds, megapixels = facts["frames"] / facts["fps"], facts["width"] * facts["height"] / 1e6
+    work_s = facts["frames"] * (FRAME_WORK_S + MEGAPIXEL_WORK_S * megapixels) + SECOND_WORK_S * seconds
+    by_work = min(math.sqrt(work_s / PIECE_START_S), seconds // MIN_PIECE_S)
+    count = math.ceil(max(by_work, seconds / piece_s - 1e-6, 1)) if facts["is_seekable"] else 1
     return [Piece(number, count) for number in range(count)]
 
 

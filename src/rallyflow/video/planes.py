@@ -1,6 +1,7 @@
 """A picture in the decoder's own planes, of which only the parts that are asked for become RGB."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Self
@@ -40,44 +41,53 @@ class Planes:
         yuv = tuple(each[:, : plane.width] for each, plane in zip(rows, frame.planes, strict=False))
         return cls(yuv, bits, _to_rgb(frame.colorspace, frame.color_range == ColorRange.JPEG))
 
-    def shrunk(self, plane: int, size: tuple[int, int]) -> np.ndarray:
-        """The bytes of plane 0, 1 or 2 at a width and height. It is halved first, so that no sample is left out."""
+    def shrunk(self, plane: int, size: tuple[int, int], is_sampled: bool) -> np.ndarray:
+        """The bytes of plane 0, 1 or 2 at a width and height. Unless `is_sampled`, no pixel is left out."""
         image = self.yuv[plane]
-        while image.shape[1] > 2 * size[0]:
+        while image.shape[1] > 2 * size[0] and not is_sampled:
             image = cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2))
-        return self._bytes(image if image.shape[::-1] == size else cv2.resize(image, size))
+        if image.shape[::-1] != size:
+            image = cv2.resize(
+                image, size, interpolation=cv2.INTER_CUBIC if size[0] > image.shape[1] else cv2.INTER_LINEAR
+            )
+        return _bytes(image, self.bits)
 
-    def patches(self, places: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-        """(patches, height, width, RGB) bytes of an even `size`, with colour at half the resolution as in a video.
 
-        `places` is (patches, 2, 3): from a patch's pixels to shares of the stored picture's width and height.
-        """
-        height, width = self.yuv[0].shape
-        scale = float(np.hypot(width * places[:, 0, :2], height * places[:, 1, :2]).max())
-        taps, method = math.ceil(scale / 2 - 0.01), cv2.INTER_CUBIC if scale < 0.99 else cv2.INTER_LINEAR
-        [luma] = _sample(self.yuv[:1], places, size, taps, 1, method)
-        chroma = _sample(self.yuv[1:], places, size, taps, 2, method)
-        colour = (cv2.resize(plane, luma.shape[::-1], interpolation=cv2.INTER_NEAREST) for plane in chroma)
-        return cv2.transform(self._bytes(cv2.merge([luma, *colour])), self.to_rgb).reshape(-1, *size[::-1], 3)
+def cut(pictures: Sequence[Planes], places: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """(pictures, patches, height, width, RGB) bytes of an even `size`, with colour at half the resolution.
 
-    def _bytes(self, image: np.ndarray) -> np.ndarray:
-        return image if self.bits == 8 else cv2.convertScaleAbs(image, alpha=2.0 ** (8 - self.bits))
+    `places` is (pictures, patches, 2, 3): from a patch's pixels to shares of the stored picture's width and height.
+    """
+    first = pictures[0]
+    height, width = first.yuv[0].shape
+    scale = float(np.hypot(width * places[0, :, 0, :2], height * places[0, :, 1, :2]).max())
+    taps, method = math.ceil(scale / 2 - 0.01), cv2.INTER_CUBIC if scale < 0.99 else cv2.INTER_LINEAR
+    luma = _sample([picture.yuv[:1] for picture in pictures], places, size, taps, 1, method)
+    chroma = _sample([picture.yuv[1:] for picture in pictures], places, size, taps, 2, method)
+    blueness, redness = np.split(cv2.resize(chroma, None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST), 2)
+    rgb = cv2.transform(_bytes(cv2.merge([luma, blueness, redness]), first.bits), first.to_rgb)
+    return rgb.reshape(len(pictures), -1, size[1], size[0], 3)
+
+
+def _bytes(image: np.ndarray, bits: int) -> np.ndarray:
+    return image if bits == 8 else cv2.convertScaleAbs(image, alpha=2.0 ** (8 - bits))
 
 
 def _sample(
-    planes: tuple[np.ndarray, ...], places: np.ndarray, size: tuple[int, int], taps: int, step: int, method: int
-) -> list[np.ndarray]:
-    """For each plane, its patches one below another. A sample stands for `step` pixels, and is a mean of `taps`²."""
-    height, width = planes[0].shape
-    columns, rows = (side // step for side in size)
-    to_plane = places.swapaxes(0, 1) * [[[width]], [[height]]] - [0, 0, 0.5]  # OpenCV's centres are whole numbers.
-    x, y = (to_plane.astype(np.float32) @ _grid(columns * taps, rows * taps, step / taps)).reshape(
-        2, -1, columns * taps
-    )
-    strips = [cv2.remap(plane, x, y, method, borderMode=cv2.BORDER_REPLICATE) for plane in planes]
-    if taps == 1:
-        return strips
-    return [cv2.resize(strip, (columns, rows * len(places)), interpolation=cv2.INTER_AREA) for strip in strips]
+    pictures: list[tuple[np.ndarray, ...]], places: np.ndarray, size: tuple[int, int], taps: int, step: int, method: int
+) -> np.ndarray:
+    """The patches one below another, by plane and then by picture. A sample spans `step` pixels, in `taps`² taps."""
+    columns, rows = size[0] // step * taps, size[1] // step * taps
+    sizes = np.array([planes[0].shape[::-1] for planes in pictures])
+    to_plane = (places.swapaxes(1, 2) * sizes[..., None, None]).astype(np.float32)
+    to_plane[..., 2] -= 0.5  # OpenCV has pixels' centres at whole numbers.
+    maps = (to_plane.reshape(-1, 3) @ _grid(columns, rows, step / taps)).reshape(len(pictures), 2, -1, columns)
+    strip = np.empty((len(pictures[0]), *maps[:, 0].shape), pictures[0][0].dtype)
+    for number, (planes, (x, y)) in enumerate(zip(pictures, maps, strict=True)):
+        for plane, samples in zip(planes, strip[:, number], strict=True):
+            cv2.remap(plane, x, y, method, samples, cv2.BORDER_REPLICATE)
+    strip = strip.reshape(-1, columns)
+    return strip if taps == 1 else cv2.resize(strip, None, fx=1 / taps, fy=1 / taps, interpolation=cv2.INTER_AREA)
 
 
 @cache

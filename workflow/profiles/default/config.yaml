@@ -6,3 +6,6 @@ nolock: true
 scheduler: greedy
 # The default limit spares a cluster's queue. On one machine its timer only delays the exit by a second.
 max-jobs-per-timespan: 1000/0s
+# Jobs that ask for a GPU all take the first one, so they take turns.
+resources:
+  gpu: 1

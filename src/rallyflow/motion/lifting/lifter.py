@@ -1,6 +1,5 @@
 """The lifter: from the rays through one camera's keypoints to 3D poses, and to what the feet are doing."""
 
-import os
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -10,6 +9,7 @@ import numpy as np
 from scipy.special import expit
 
 from rallyflow.geometry.vectors import length, unit
+from rallyflow.inference import open_session
 from rallyflow.motion.lifting import windows
 from rallyflow.motion.lifting.windows import FRAMES, JOINTS, MIRRORED, Windows
 
@@ -87,11 +87,4 @@ def _run(view: Windows) -> tuple[np.ndarray, ...]:
 
 @cache
 def load_network() -> Any:
-    """An onnxruntime session on one thread, so that no sum's order depends on the machine's cores."""
-    # Unless this is set before it loads, onnxruntime reports its use to its makers.
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    return onnxruntime.InferenceSession(EXPORT, options, providers=["CPUExecutionProvider"])
+    return open_session(EXPORT)

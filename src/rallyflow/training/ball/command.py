@@ -3,14 +3,13 @@
 import argparse
 from pathlib import Path
 
-import cv2
 import torch
 
 from rallyflow.ball.files import read_ball_labels
-from rallyflow.ball.network import BallNet, load_network, save_network
 from rallyflow.ball.triplets import spacing_frames
 from rallyflow.device import torch_device
 from rallyflow.errors import InputError
+from rallyflow.training.ball.network import BallNet, load_checkpoint, save_checkpoint
 from rallyflow.training.ball.rounds import ROUND_SHARES, Clip, Trainer
 from rallyflow.training.ball.synthetic_balls import flight_steps
 from rallyflow.training.checks import check_output, positive
@@ -37,14 +36,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     check_output(arguments.output)
     clips = [_clip(*pair) for pair in arguments.labelled] + [_clip(video) for video in arguments.unlabelled]
-    cv2.setNumThreads(arguments.threads)
     torch.set_num_threads(arguments.threads)
     torch.manual_seed(arguments.seed)
-    network = (BallNet() if arguments.from_scratch else load_network()).to(torch_device())
-    trainer = Trainer(network, clips, not arguments.from_scratch, arguments.seed, arguments.threads)
+    network = (BallNet() if arguments.from_scratch else load_checkpoint()).to(torch_device())
+    trainer = Trainer(network, clips, not arguments.from_scratch, arguments.seed)
     for share in ROUND_SHARES:
         trainer.train_round(max(round(share * arguments.steps), MIN_ROUND_STEPS))
-        save_network(network, arguments.output)
+        save_checkpoint(network, arguments.output)
 
 
 def _clip(video_path: Path, labels_path: Path | None = None) -> Clip:

@@ -7,8 +7,8 @@ import torch
 from torch.nn import functional
 from tqdm import trange
 
-from rallyflow.ball.network import BallNet, Prediction
 from rallyflow.training.ball.examples import TARGET, Examples, augment, join
+from rallyflow.training.ball.network import BallNet, Prediction
 
 WEIGHT_DECAY = 0.05
 """AdamW's weight decay."""

@@ -7,16 +7,15 @@ import numpy as np
 import torch
 
 from rallyflow.ball.kalman import length
-from rallyflow.ball.network import BallNet
 from rallyflow.ball.settings import TrackingSettings
 from rallyflow.ball.track import BallLabels, Detections
 from rallyflow.ball.tracking import track_ball
 from rallyflow.ball.triplets import working_pixel
 from rallyflow.training.ball.examples import Examples, join
 from rallyflow.training.ball.fitting import fit
+from rallyflow.training.ball.network import BallNet, runnable
 from rallyflow.training.ball.synthetic_balls import MOSAIC_PATCHES, flight_steps, paint_balls
 from rallyflow.training.ball.training_set import TrainingSet, collect_patches, pseudo_labels, training_set
-from rallyflow.video.measure import measure_timeline
 from rallyflow.video.reader import Video
 
 ROUND_SHARES = (0.08, 0.22, 0.7)
@@ -44,12 +43,10 @@ class Clip:
 class Trainer:
     """Trains a network in place. One that `is_trained` already gives pseudo-labels from the first round."""
 
-    def __init__(self, network: BallNet, clips: Sequence[Clip], is_trained: bool, seed: int, threads: int = 1) -> None:
+    def __init__(self, network: BallNet, clips: Sequence[Clip], is_trained: bool, seed: int) -> None:
         self._network = network.eval()
         self._clips = clips
-        self._timelines = {clip.video: measure_timeline(clip.video, threads) for clip in clips}
         self._is_trained = is_trained
-        self._threads = threads
         self._rng = np.random.default_rng(seed)
         self._rate = FINE_TUNING_RATE if is_trained else LEARNING_RATE
         self._earlier_hard_negatives: list[Examples] = []
@@ -78,7 +75,7 @@ class Trainer:
 
     def _run_detector(self, clip: Clip) -> tuple[TrainingSet, np.ndarray]:
         """The clip's training set, and (labels, 2) working pixels from the track to each label that it agrees with."""
-        scored = collect_patches(clip.video, self._timelines[clip.video], self._network, self._rng, self._threads)
+        scored = collect_patches(clip.video, runnable(self._network), self._rng)
         residuals = np.empty((0, 2))
         if clip.labels is not None:
             labels = clip.labels

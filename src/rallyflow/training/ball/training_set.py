@@ -9,7 +9,8 @@ from scipy.ndimage import maximum_filter1d, uniform_filter1d
 from rallyflow.ball.candidates import Candidate
 from rallyflow.ball.detect import BallDetector
 from rallyflow.ball.kalman import length
-from rallyflow.ball.network import BallNet
+from rallyflow.ball.network import BallNetwork
+from rallyflow.ball.pieces import join_detections
 from rallyflow.ball.proposals import PATCH, Proposals, cut_patches
 from rallyflow.ball.settings import TrackingSettings
 from rallyflow.ball.track import BallLabels, Detections
@@ -18,7 +19,6 @@ from rallyflow.ball.triplets import Triplet, working_size
 from rallyflow.errors import InputError
 from rallyflow.training.ball.examples import NEGATIVE_PIXELS, POSITIVE_PIXELS, TARGET, Examples
 from rallyflow.video.reader import Video
-from rallyflow.video.timeline import Timeline
 
 PROPOSALS = 32
 """Proposals that are kept of each frame: more than detection takes, for more negatives."""
@@ -66,9 +66,7 @@ class TrainingSet:
     backgrounds: Examples
 
 
-def collect_patches(
-    video: Video, timeline: Timeline, network: BallNet, rng: np.random.Generator, threads: int = 1
-) -> ScoredPatches:
+def collect_patches(video: Video, network: BallNetwork, rng: np.random.Generator) -> ScoredPatches:
     """Every patch that the detector scores in a video, and some from random places."""
     records = []
     with tempfile.TemporaryFile() as store:
@@ -78,18 +76,18 @@ def collect_patches(
             store.write(patches.tobytes() + cut_patches(triplet, anywhere).tobytes())
             proposals += anywhere
             batch = np.empty(len(proposals), RECORD)
-            batch["frame"] = triplet.current.frame
+            batch["frame"] = triplet.current.frame.index
             batch["position"] = proposals.position
             batch["reduction"] = proposals.reduction
             batch["logit"] = [*(each.logit for each in candidates), np.nan]
             records.append(batch)
 
-        detections = BallDetector(network, PROPOSALS, keep).run(video, timeline, threads)
+        timeline, found = BallDetector(network, PROPOSALS, keep).run(video)
         if not records:
             raise InputError(f"{video.path}: nothing moves in it, so there is nothing to learn. Leave it out.")
         store.flush()
         patches = np.memmap(store, np.uint8, "r").reshape(-1, 3, PATCH, PATCH, 3)
-    return ScoredPatches(np.concatenate(records), patches, detections)
+    return ScoredPatches(np.concatenate(records), patches, join_detections([found], timeline))
 
 
 def pseudo_labels(detections: Detections) -> BallLabels:

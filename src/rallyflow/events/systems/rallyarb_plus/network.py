@@ -4,7 +4,6 @@ The network is defined in `training.events.network`. This runs its ONNX export, 
 decoding a clip.
 """
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache, partial
@@ -23,6 +22,7 @@ from rallyflow.events.systems.rallyarb_plus.features import (
     TRACK_MIRROR,
     track_features,
 )
+from rallyflow.inference import open_session
 
 EXPORT = Path(__file__).parent / "weights" / "events.onnx"
 KINDS = ("none", "near hit", "far hit", "near bounce", "far bounce", "dead bounce")
@@ -121,17 +121,8 @@ def refine(
 
 @cache
 def load_network(path: Path = EXPORT) -> Any:
-    """An onnxruntime session from `features` (windows, WINDOW_STEPS, FEATURES) to (windows, WINDOW_BINS, OUTPUTS).
-
-    Each call runs on the thread that makes it, so that no sum's order depends on the number of threads.
-    """
-    # Unless this is set before it loads, onnxruntime reports its use to its makers.
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    """An onnxruntime session from `features` (windows, WINDOW_STEPS, FEATURES) to (windows, WINDOW_BINS, OUTPUTS)."""
+    return open_session(path)
 
 
 def _average_windows(
