@@ -2,23 +2,19 @@
 
 import argparse
 import csv
-import heapq
 import resource
 import subprocess
 import sys
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from functools import partial
 from pathlib import Path
-from unittest.mock import patch
 
 from ball_speed import cpu_seconds, decode, loop
-from long_videos import MATCH_S, PRACTICE, write_dead_time, write_match
+from long_videos import PAUSE_S, POINT_S, POINTS, PRACTICE, write_4k, write_dead_time, write_match
 
 from rallyflow import api
-from rallyflow.ball.attention import Attention
-from rallyflow.evaluation.matching import match_events
-from rallyflow.events.rallies import group_rallies
+from rallyflow.video.reader import open_video
 
 RALLYFLOW = Path(sys.executable).with_name("rallyflow")
 LOOPS = 3
@@ -26,20 +22,9 @@ LOOPS = 3
 MOTIONS = 200
 SHORT_MOTIONS = 300
 H36M = {"skeleton": "h36m32", "fps": 50, "units": "mm", "up": "z"}
-STAGES = (
-    ("probe_video",),
-    ("measure_timeline", "detect_onsets"),
-    ("join_timelines",),
-    ("find_court", "detect_ball"),
-    ("track_ball", "tabulate_detections"),
-    ("estimate_poses",),
-    ("join_poses",),
-    ("detect_rallyarb_plus", "detect_rallyarb", "locate_players"),
-    ("fit_flights", "list_rallies", "draw_overlay"),
-    ("list_shots", "map_bounces", "join_overlays"),
-    ("write_report",),
-)
-"""A long clip's rules. Each needs only the stages before it."""
+COSTED = ("in_play", "match", "in_dead_time", "720p25", "4k30")
+SHORT_CLIPS = ("footage/court_indoor_montage_silent.mp4", "footage/tv_indoor_paris.mp4", "footage/tv_grass_halle.mp4")
+"""43 s in all."""
 
 
 def run(study: Path, sheet: str, rows: list[dict], cores: int, *targets: str) -> tuple[float, float]:
@@ -65,25 +50,16 @@ def jobs_of(study: Path) -> dict[str, list[tuple[float, float]]]:
     return jobs
 
 
-def schedule(jobs: dict[str, list[tuple[float, float]]], cores: int) -> float:
-    """Seconds on this many cores if each stage waited for the whole of the one before, which is an upper bound."""
-    total = 0.0
-    for rules in STAGES:
-        busy_until = [0.0] * cores
-        for seconds, _ in sorted((job for rule in rules for job in jobs[rule]), reverse=True):
-            heapq.heapreplace(busy_until, busy_until[0] + seconds)
-        total += max(busy_until)
-    return total
-
-
 def made(data: Path, work: Path, name: str) -> Path:
     """One of the long videos. It is kept in the working folder."""
     writers = {
         "dead": partial(write_dead_time, data),
         "match": lambda path: write_match(data, made(data, work, "dead"), path),
-        "hour": lambda path: loop(made(data, work, "match"), path, 3600 // MATCH_S),
+        "hour": lambda path: loop(made(data, work, "match"), path, round(3600 / POINTS / (POINT_S + PAUSE_S))),
         "in_play": lambda path: loop(data / PRACTICE, path, LOOPS),
         "in_dead_time": lambda path: loop(made(data, work, "dead"), path, LOOPS),
+        "720p25": lambda path: loop(data / "tracknet/video/game9_Clip3/video.mp4", path, LOOPS + 1),
+        "4k30": partial(write_4k, data),
     }
     if not (path := work / f"{name}.mp4").exists():
         writers[name](path)
@@ -91,42 +67,40 @@ def made(data: Path, work: Path, name: str) -> Path:
 
 
 def default_run(data: Path, work: Path) -> None:
-    for name in ("in_play", "in_dead_time"):
-        video = made(data, work, name)
-        seconds, _ = run(work / name, "clips", [{"clip": "a", "video": video}], 1)
-        decoding = cpu_seconds(partial(decode, video))
-        shares = ", ".join(f"{rule} {jobs[0][0] / decoding:.1f}" for rule, jobs in jobs_of(work / name).items())
-        print(f"1080p60 {name}: {seconds / decoding:.1f} decodings of {decoding:.0f} CPU-s. On the clock: {shares}")
+    """Start-up is what the same study costs on the video's first half second."""
+    for name in COSTED:
+        row = {"clip": "a", "video": made(data, work, name)}
+        whole, _ = run(work / name, "clips", [row], 1)
+        start_up, _ = run(work / f"{name}_start", "clips", [row | {"end": 0.5}], 1)
+        decoding = cpu_seconds(partial(decode, row["video"]))
+        print(
+            f"{name}, {open_video(row['video']).duration:.0f} s: {(whole - start_up) / decoding:.2f} decodings of "
+            f"{decoding:.1f} CPU-s, after {start_up:.1f} CPU-s of start-up",
+            flush=True,
+        )
 
 
-def skipping(data: Path, work: Path) -> None:
-    """The six minutes' events, against those of a detector that looks at every frame."""
-    find = partial(api.find_events, made(data, work, "match"), poses=False, threads=1)
-    with patch.object(Attention, "wants", return_value=True):
-        everything = find()
-    matches = match_events(everything.events, find().events, everything.fps).matches
-    kept = {match.annotated.frame for match in matches if match.verdict(()) == "correct"}
-    lost = [
-        [event.frame for event in rally]
-        for rally in group_rallies(everything)
-        if kept.isdisjoint(e.frame for e in rally)
-    ]
-    print(f"Skipping dead time: {Counter(match.verdict(()) for match in matches)}. Rallies that are lost: {lost}")
-
-
-def six_minutes(data: Path, work: Path) -> None:
-    rows = [{"clip": "a", "video": made(data, work, "match")}]
-    (cpu, one), (_, two) = (run(work / f"six_on_{cores}", "clips", rows, cores) for cores in (1, 2))
-    print(f"Six minutes: {cpu / 6:.1f} CPU-s a minute; {one:.0f} s on one core, and {two / one:.2f} of that on two")
+def short_clips(data: Path, work: Path) -> None:
+    rows = [{"clip": Path(name).stem, "video": data / name} for name in SHORT_CLIPS]
+    cpu, clock = run(work / "short_clips", "clips", rows, 2)
+    jobs = jobs_of(work / "short_clips")
+    in_a_row = sum(max(seconds for seconds, _ in each) for each in jobs.values())
+    print(
+        f"Three clips: {sum(map(len, jobs.values()))} jobs, {cpu:.0f} CPU-s, {clock:.0f} s on two cores. "
+        f"The longest job of each rule, one after another: {in_a_row:.0f} s"
+    )
 
 
 def hour(data: Path, work: Path) -> None:
-    cpu, clock = run(work / "an_hour", "clips", [{"clip": "a", "video": made(data, work, "hour")}], 2)
+    video = made(data, work, "hour")
+    cpu, clock = run(work / "an_hour", "clips", [{"clip": "a", "video": video}], 2)
     jobs = jobs_of(work / "an_hour")
+    totals = {rule: sum(seconds for seconds, _ in each) for rule, each in jobs.items()}
     for rule, each in jobs.items():
-        seconds, megabytes = zip(*each, strict=True)
-        print(f"{rule}: {len(each)} jobs, {sum(seconds):.0f} s, at most {max(megabytes):.0f} MB")
-    print(f"An hour: {cpu / 60:.1f} CPU-s a minute; {clock:.0f} s on two cores; on 16, {schedule(jobs, 16):.0f} s")
+        print(f"{rule}: {len(each)} jobs, {totals[rule]:.0f} s, at most {max(size for _, size in each):.0f} MB")
+    uncut = sum(seconds for rule, seconds in totals.items() if len(jobs[rule]) == 1) / sum(totals.values())
+    decoding = cpu_seconds(partial(decode, match := made(data, work, "match"))) * 3600 / open_video(match).duration
+    print(f"An hour: {cpu:.0f} CPU-s, {cpu / decoding:.2f} decodings; {clock:.0f} s on two cores; uncut {uncut:.1%}")
 
 
 def many_cores(data: Path, work: Path) -> None:
@@ -151,7 +125,7 @@ def motions(data: Path, work: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (default_run, skipping, six_minutes, hour, many_cores, motions)}
+    parts = {part.__name__: part for part in (default_run, short_clips, hour, many_cores, motions)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path, help="a folder for the videos and the studies, about 2 GB")
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))

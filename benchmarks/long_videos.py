@@ -1,10 +1,9 @@
 """Long videos for the benchmarks, made from the short ones in `footage/`."""
 
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterator
+from itertools import count, islice
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from rallyflow.ball.detect import detect_ball
@@ -18,8 +17,8 @@ PRACTICE = "footage/court_indoor_montage_silent.mp4"
 """1080p60 from a still camera, nearly all play."""
 ERASED_PX = 28
 SURE = 0.95
-MATCH_SIZE, MATCH_FPS, MATCH_S = (640, 360), 25, 360
-BETWEEN_POINTS_S = 20
+POINT_S, PAUSE_S, POINTS = 5.4, 14.6, 4
+"""The median point of an amateur match, and the pause that makes play 27% of the time."""
 
 
 def write_dead_time(data: Path, path: Path) -> None:
@@ -42,21 +41,15 @@ def write_dead_time(data: Path, path: Path) -> None:
 
 
 def write_match(data: Path, dead_time: Path, path: Path) -> None:
-    """Six minutes: each broadcast and court-level video in turn, the shortest first, with dead time after it."""
-    videos = [open_video(each) for each in sorted(data.glob("footage/*")) if each.name.startswith(("tv_", "court_"))]
-    pause = list(islice(_resampled(dead_time), BETWEEN_POINTS_S * MATCH_FPS))
-    points = (
-        _resampled(video.path) for video in sorted(videos, key=lambda video: video.duration) if video.duration > 5
-    )
-    images = (image for point in points for part in (point, pause) for image in part)
-    write_video(
-        path, ((n / MATCH_FPS, image) for n, image in enumerate(islice(images, MATCH_S * MATCH_FPS))), MATCH_FPS
-    )
+    """80 s of 1080p60: the practice cut into points, each followed by dead time."""
+    play, fps = open_video(data / PRACTICE).frames(), open_video(dead_time).fps
+    pauses = (frame for _ in count() for frame in open_video(dead_time).frames())
+    parts = [(play, POINT_S), (pauses, PAUSE_S)] * POINTS
+    frames = (frame for source, seconds in parts for frame in islice(source, round(seconds * fps)))
+    write_video(path, ((number / fps, frame.rgb()) for number, frame in enumerate(frames)), fps, quality=20)
 
 
-def _resampled(path: Path) -> Iterable[np.ndarray]:
-    count = 0
-    for frame in open_video(path).frames():
-        while count <= frame.time * MATCH_FPS + 1e-3:
-            count += 1
-            yield cv2.resize(frame.subsampled_rgb(frame.size), MATCH_SIZE, interpolation=cv2.INTER_AREA)
+def write_4k(data: Path, path: Path) -> None:
+    """The practice enlarged, with every second frame."""
+    frames = islice(open_video(data / PRACTICE).frames(), 0, None, 2)
+    write_video(path, ((number / 30, frame.rgb((3840, 2160))) for number, frame in enumerate(frames)), 30)
