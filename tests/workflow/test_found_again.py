@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-LONG = ("measure_timeline", "find_court", "detect_", "estimate_poses", "simulate")
+LONG = ("find_court", "detect_", "estimate_poses", "simulate")
 CLIP = {"clip": "a", "video": "rally.mp4", "end": 2.4}
 TARGETS = ("events", "plausibility")
 
@@ -27,7 +27,7 @@ def original(new_study, sample, motion):
     study.config(
         events={"systems": ["rallyarb_plus"]}, video={"piece_s": 2, "overlay": False}, physics=sample.brief_search
     )
-    assert len(long_work(study.run(*TARGETS))) == 12
+    assert len(long_work(study.run(*TARGETS))) == 10
     return study
 
 

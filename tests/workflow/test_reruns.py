@@ -23,7 +23,7 @@ CONFIG = {"events": {"systems": ["rallyarb"], "poses": False}}
 DECODING = {"detect_rallyarb filmed", "match_events filmed rallyarb", "score_events"}
 TRACKING = {"track_ball filmed", *DECODING}
 OTHER_TRACK = {"track_ball tracked", "detect_rallyarb tracked", "match_events tracked rallyarb"}
-DETECTION = {"detect_ball filmed 0", *TRACKING}
+DETECTION = {"detect_ball filmed 0", "join_timelines filmed", *TRACKING}
 MEASURING = {"measure_motion", "tabulate_motions"}
 
 
@@ -108,8 +108,7 @@ def test_a_replaced_video_with_an_older_date_is_decoded_again(done, sample):
     os.utime(done.path / "rally.mp4", (0, 0))
     assert run(done, *TARGETS) == {
         "probe_video filmed",
-        "measure_timeline filmed 0",
-        "join_timelines filmed",
+        "detect_onsets filmed",
         *DETECTION,
     }
 
@@ -172,6 +171,6 @@ def test_a_new_mujoco_reruns_the_simulation(done):
 
 def test_changed_weights_rerun_detection(done):
     package = done.path / "code" / "src" / "rallyflow"
-    [weights] = (path for path in (package / "ball").rglob("*.*") if path.suffix not in (".py", ".pyc", ".md"))
+    weights = package / "ball" / "weights" / "detector.npz"
     weights.write_bytes(weights.read_bytes() + b"\0")
     assert run(done, *TARGETS) == DETECTION
