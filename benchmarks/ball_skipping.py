@@ -46,8 +46,6 @@ if __name__ == "__main__":
                 if first_hit and match.annotated is first_hit:
                     count[f"first hit {verdict}"] += 1
                 if verdict != "correct":
-                    print(
-                        f"{path.relative_to(data)}, {way}: {verdict} {match.event.label} at {match.event.frame}"
-                    )
+                    print(f"{path.relative_to(data)}, {way}: {verdict} {match.event.label} at {match.event.frame}")
     for way, count in counts.items():
         print(f"{way}: {dict(count)}")

@@ -33,7 +33,10 @@ _PLAIN_SIGNS = str.maketrans(",\N{FULLWIDTH COMMA}\N{FULLWIDTH FULL STOP}\N{MINU
 _THOUSANDS_SPACE = re.compile(r"(?<=\d)[^\S\n](?=\d{3}\b)")
 _THOUSANDS_MARK = re.compile(r"[-+\N{MINUS SIGN}]?[1-9]\d{0,2}([.,'])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+")
 """A number whose decimals show which of its marks separates thousands, as in 1,234.5 and 1.234,5."""
-_UNIT = re.compile(r"(?i)[(\[]?(?:-*|s|secs?|seconds|(?P<ms>ms|msecs?|milliseconds)|frames?|px|pixels|[cm]?m)[)\]]?")
+_UNIT = re.compile(
+    r"(?i)[(\[]?(?:-*|s|secs?|seconds|(?P<ms>ms|msecs?|milliseconds)|(?P<frames>frames?)|px|pixels|[cm]?m)[)\]]?"
+)
+_TIME_HEADING = re.compile(r"^(?!.*frame).*\b(time|timestamp|t|seconds|position|start|begin|onset|end)\b")
 
 HeaderTest = Callable[[Sequence[str]], bool]
 Record = tuple[int, list[str]]
@@ -143,7 +146,7 @@ def read_table(path: Path, is_header: HeaderTest, expected: str, worksheets: Col
 
 def _table(path: Path, columns: list[str], records: Iterable[Record]) -> Table:
     header = columns
-    columns, records = _join_units_row(header, iter(records))
+    columns, records = _join_units_row(path, header, iter(records))
     named = [column for column in columns if column]
     for column, count in Counter(named).items():
         if count > 1:
@@ -169,12 +172,17 @@ def _table(path: Path, columns: list[str], records: Iterable[Record]) -> Table:
     return Table(named, rows)
 
 
-def _join_units_row(header: list[str], records: Iterator[Record]) -> tuple[list[str], Iterator[Record]]:
-    """The columns, and the records without a row of units under the header. Only milliseconds change a heading."""
+def _join_units_row(path: Path, header: list[str], records: Iterator[Record]) -> tuple[list[str], Iterator[Record]]:
+    """The columns, and the records without a row of units below them. Milliseconds and frames change a heading."""
     line, cells = next(records, (0, []))
     units = [unit for cell in cells if (unit := _UNIT.fullmatch(cell))]
     if len(units) < len(cells):
         return header, chain([(line, cells)], records)
+    for column, unit in zip(header, units, strict=False):
+        if unit["frames"] and column == "time" and not any("frame" in other for other in header):
+            header = ["frame" if other == column else other for other in header]
+        elif unit["frames"] and _TIME_HEADING.search(column):
+            raise InputError(f"{path}, row {line}: {column} is in frames. Head that column frame, or give seconds.")
     in_ms = {column for column, unit in zip(header, units, strict=False) if column and unit["ms"]}
     return [f"{column} (ms)" if column in in_ms and "ms" not in column[-4:] else column for column in header], records
 

@@ -43,6 +43,8 @@ TRACKNET_COLUMNS = ("file name", "x-coordinate", "y-coordinate")
 TRACK_COLUMNS = ("frame", "time", "x", "y", "detected")
 DETECTION_COLUMNS = ("frame", "x", "y", "score")
 STREAK_COLUMNS = ("streak_x", "streak_y")
+VISIBILITY_COLUMNS = ("visibility", "ball")
+"""Columns in which 0 says that there is no ball. The second is TrackNetV2's."""
 FREE_COLUMNS = ("notes", "note", "comment", "comments")
 """Columns that may stand in any table of positions, and are not read."""
 FREE_TRACK_COLUMNS = (*FREE_COLUMNS, "status", "score", "confidence")
@@ -92,7 +94,8 @@ def read_track(path: Path, fps: float | None = None, width: int | None = None, h
     has_time = np.isfinite(time)
     measured_fps = float(np.ptp(frames[has_time]) / np.ptp(time[has_time])) if has_time.sum() > 1 else None
     fps = choose_rate(path, stated.fps, measured_fps, fps)
-    xy, width, height = in_pixels(path, xy, stated.width or width, stated.height or height)
+    _check_length(path, frames, fps)
+    xy, width, height = in_pixels(path, _without_placeholders(xy), stated.width or width, stated.height or height)
 
     every_frame = np.arange(frames[0], frames[-1] + 1)
     delay = np.interp(every_frame, frames[has_time], (time - frames / fps)[has_time]) if has_time.any() else 0
@@ -130,6 +133,7 @@ def read_detections(
     score = np.array([_score(row) for row in table.rows], float)
     streak = _streaks(path, table)
     fps = choose_rate(path, stated.fps, fps)
+    _check_length(path, frames, fps)
     xy, width, height = in_pixels(path, _positions(table.rows), stated.width or width, stated.height or height)
     first = stated.first_frame
     time = np.array(stated.time) if stated.time else np.arange(first, frames.max(initial=first) + 1) / fps
@@ -210,7 +214,7 @@ def _read_positions(path: Path, optional: Sequence[str], free: Sequence[str]) ->
     with _naming_other_kinds(path):
         table = read_table(path, _is_header, "frame, x, y (or TrackNet's file name, x-coordinate, y-coordinate)")
     required = POSITION_COLUMNS if set(POSITION_COLUMNS) <= set(table.columns) else TRACKNET_COLUMNS
-    used = (*required, "visibility", *optional)
+    used = (*required, *(set(table.columns) & set(VISIBILITY_COLUMNS) or VISIBILITY_COLUMNS[:1]), *optional)
     check_unused(path, table.columns, used, free)
     for row in table.rows:
         for column in row.cells.keys() - used:
@@ -273,16 +277,35 @@ def _times(rows: Sequence[Row]) -> np.ndarray:
 
 def _positions(rows: Sequence[Row]) -> np.ndarray:
     """(rows, 2), NaN where there is no ball."""
-    return np.array([_position(row) for row in rows], float).reshape(-1, 2)
+    return _without_placeholders(np.array([_position(row) for row in rows], float).reshape(-1, 2))
+
+
+def _without_placeholders(xy: np.ndarray) -> np.ndarray:
+    """The positions with NaN for 0, 0 and -1, -1 and the like, by which trackers say that they saw no ball."""
+    return np.where((xy[:, :1] == xy[:, 1:]) & (xy[:, :1] <= 0) & (xy[:, :1] % 1 == 0), np.nan, xy)
+
+
+def _check_length(path: Path, frames: np.ndarray, fps: float) -> None:
+    """Refuse a table that reaches past the longest video, before a row is made for each frame."""
+    if (hours := frames.max(initial=0) / fps / 3600) > MAX_HOURS:
+        raise InputError(
+            f"{path}: its frame {frames.max():,} lies {hours:.1f} hours in at {fps:g} fps, and the limit is "
+            f"{MAX_HOURS}. Check the frame numbers and the rate."
+        )
 
 
 def _position(row: Row) -> tuple[float | None, float | None]:
-    if row.number("visibility") == 0:
+    if any(_is_zero(row, column) for column in VISIBILITY_COLUMNS):
         return None, None
     x, y = (_coordinate(row, axis if axis in row.cells else f"{axis}-coordinate") for axis in "xy")
     if (x is None) != (y is None):
         raise row.error("has only one of x and y. Give both, or leave both empty.")
     return x, y
+
+
+def _is_zero(row: Row, column: str) -> bool:
+    text = row.text(column).lower()
+    return not BOOLEANS[text] if text in BOOLEANS else row.number(column) == 0
 
 
 def _coordinate(row: Row, column: str) -> float | None:

@@ -18,6 +18,7 @@ from rallyflow.motion.formats.bvh import read_bvh
 from rallyflow.motion.formats.c3d import read_c3d
 from rallyflow.motion.formats.contents import entries_of, entries_of_file
 from rallyflow.motion.formats.recording import Recording, frames_between
+from rallyflow.motion.formats.shapes import check_length
 from rallyflow.motion.formats.table import read_joint_table
 from rallyflow.motion.formats.trc import read_trc
 from rallyflow.motion.gaps import fill_gaps, interpolate, mark_missing
@@ -78,6 +79,8 @@ def read_motion(
     not is found from the file, or refused if that leaves doubt. The poses themselves are never corrected.
     `sample` counts the motions of a batch from 0, and `smpl_model` is the config's `smpl.model`.
     """
+    if isinstance(source, Path):
+        check_length(source, fps, start, end)
     recording = read_points(source, sample, smpl_model)
     return to_motion(*find_joints(recording, skeleton), Declared(skeleton, fps, units, up, start, end))
 

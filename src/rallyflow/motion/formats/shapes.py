@@ -13,6 +13,7 @@ from rallyflow.errors import InputError, quoted
 from rallyflow.files import read_array_header
 from rallyflow.motion.formats import humanml3d, smpl
 from rallyflow.motion.formats.contents import entries_of_file
+from rallyflow.motion.formats.recording import MAX_HOURS, frames_between
 from rallyflow.motion.settings import ARRAY_SUFFIXES
 from rallyflow.skeletons.joints import LIMB_JOINTS
 from rallyflow.skeletons.layouts import layouts_for
@@ -31,6 +32,14 @@ def batch_size(path: Path) -> int:
             key = positions_key(path, entries[0]) if len(entries) == 1 else None
             return check_batch_size(path, len(as_batch(path, entries[0][key]) if key else entries))
     return 1
+
+
+def check_length(path: Path, fps: float | None, start: float | None, end: float | None) -> None:
+    """Refuse a NumPy file of one array that is too long at this rate, by its header and before it is loaded."""
+    arrays = list(_outline(path).values())
+    batch = _in_order(arrays[0]) if len(arrays) == 1 else None
+    if fps and batch is not None and len(batch) == 1 and batch.shape[1] > MAX_HOURS * 3600 * fps:
+        frames_between(path, batch.shape[1], fps, start, end)
 
 
 def check_batch_size(path: Path, size: int) -> int:
