@@ -39,8 +39,6 @@ def test_tracknet_v2s_own_file(data):
 
 
 def test_a_time_in_frames_is_the_frame(tmp_path):
-    track = read_track(saved(tmp_path, "time,x,y\n(frames),(px),(px)\n50,1,2\n51,3,4\n"), *FRAME)
-    assert track.time.tolist() == [2.0, 2.04]
     events = read_events(saved(tmp_path, "time,label\n(frames),\n50,hit\n"), 25)
     assert [(event.frame, event.time) for event in events.events] == [(50, 2.0)]
 

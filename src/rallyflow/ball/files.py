@@ -57,6 +57,8 @@ THOUSANDS = {
     **dict.fromkeys(("x", "y", "x-coordinate", "y-coordinate"), r"[1-9]{sign}\d\d\d([.,]\d+)?"),
 }
 """By column, a number with separated thousands. No frame has ten thousand pixels along a side."""
+ARRAY_FILES = dict.fromkeys((".npy", ".npz"), "a NumPy file") | dict.fromkeys((".pkl", ".pickle"), "a Python pickle")
+"""By suffix, the files of arrays in which trackers' scripts keep positions. They are not read."""
 BOOLEANS = {"true": True, "1": True, "yes": True, "": True, "false": False, "0": False, "no": False}
 WRITTEN_TRACK = rb"frame,time,x,y,detected\n(?:\d{1,9},\d{1,9}\.\d+,(?:(?:-?\d{1,5}\.\d\d?,){2}|,,)(?:true|false)\n)++"
 """The text of a ball.csv as `write_track` writes it, in which nothing has to be guessed."""
@@ -239,8 +241,8 @@ def _naming_other_kinds(path: Path) -> Iterator[None]:
             raise
         if filetype.is_video(path):
             raise InputError(f"{path}: is a video. Name it under video in clips.tsv.") from error
-        if suffix in (".npy", ".npz"):
-            raise InputError(f"{path}: is a NumPy file. Save the ball's frame, x and y as CSV.") from error
+        if suffix in ARRAY_FILES:
+            raise InputError(f"{path}: is {ARRAY_FILES[suffix]}. Save the ball's frame, x and y as CSV.") from error
         if kind := kind_of(path):
             raise InputError(f"{path}: is {kind.name}. Name a table of the ball's frame, x and y.") from error
         raise
