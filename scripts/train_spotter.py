@@ -38,7 +38,7 @@ def read_training_set(job: Job, design: Design) -> Iterator[TrainingClip]:
         video = reopen_video(path, probe, *span_of(cells))
         file = parse_events(labels, cells["names"])
         timeline = Timeline.load(timeline_path)
-        clock = Clock(timeline.fps, timeline.time, timeline.first_frame)
+        clock = Clock(timeline.fps, timeline.time, timeline.first_frame, video.slow_motion)
         extent = Extent(clock, video.duration or float("inf"), *span_of(cells))
         check_annotations(file, clock, extent)
         annotations = extent.events_of(file, clock)

@@ -8,6 +8,8 @@ import pytest
 
 from rallyflow.cli import main
 from rallyflow.sheets.reading import read_sheets
+from rallyflow.study.footage import share_of_play
+from rallyflow.video.play import Play
 from rallyflow.video.timeline import Timeline
 
 
@@ -45,3 +47,20 @@ def test_slow_motion_and_chapters_reach_the_timeline_and_a_brought_track(card, s
             np.arange(20) / 100
         )
         assert json.loads((study.path / f"results/clips/{clip}/ball.json").read_text())["fps"] == pytest.approx(100)
+
+
+def test_annotations_of_slow_motion_may_state_the_rate_at_which_it_plays(card, study):
+    for name, fps in (("played.json", 25), ("filmed.json", 100)):
+        study.write(name, json.dumps({"fps": fps, "events": [{"frame": 7, "label": "H"}]}))
+    files = {"annotations": "played.json", "annotations2": "filmed.json"}
+    study.sheet("clips", {"clip": "a", "video": card / "GX010043.MP4", "slow_motion": 4} | files)
+    study.run("results/clips/a/agreement.csv")
+    assert [row["verdict"] for row in study.table("clips/a/agreement.csv")] == ["correct"]
+
+
+def test_a_forecast_expects_dead_time_in_a_match_and_then_goes_by_what_was_found(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert (share_of_play("a", 20), share_of_play("a", 7200)) == (1, pytest.approx(0.4, abs=0.01))
+    (folder := tmp_path / "results/clips/a").mkdir(parents=True)
+    Play(np.array([[0, 300], [1000, 1420]])).save(folder / "play.csv")
+    assert share_of_play("a", 7200) == pytest.approx(0.1)

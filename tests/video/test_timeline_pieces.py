@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rallyflow.video.pieces import Piece, join_timelines
+from rallyflow.video.pieces import Piece, join_timelines, pieces_of
 from rallyflow.video.timeline import Timeline
 
 FRAMES = 300
@@ -39,3 +39,10 @@ def test_the_pieces_hold_every_frame_once(count):
     parts = [Piece(number, count).rows(timeline()).frames for number in range(count)]
     assert np.concatenate(parts).tolist() == list(range(FRAMES))
     assert all(abs(len(one) - len(other)) <= 1 for one, other in pairwise(parts))
+
+
+@pytest.mark.parametrize(("seconds", "count"), [(3, 1), (21, 2), (60, 4), (648, 11), (7200, 60)])
+def test_more_work_makes_more_pieces(seconds, count):
+    facts = {"fps": 60, "frames": 60 * seconds, "width": 1920, "height": 1080, "is_seekable": True}
+    assert len(pieces_of(facts, 120)) == count
+    assert len(pieces_of(facts | {"is_seekable": False}, 120)) == 1

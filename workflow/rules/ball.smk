@@ -21,7 +21,7 @@ rule detect_ball:
     conda:
         ENVIRONMENT
     resources:
-        **stage.resources(mem_mb=Scaled(1000), runtime=Scaled(5, 0.15, kiloframes_720p)),
+        **stage.resources(mem_mb=Scaled(1000), runtime=Scaled(5, 0.15, kiloframes_720p, in_dead_time=0.6)),
     params:
         **stage.params(
             span=study.cells("start", "end"), piece=clips.piece, settings=settings("detection", only=["proposals"])

@@ -16,7 +16,7 @@ from typing import IO, Self
 from tqdm import tqdm
 
 from rallyflow.study.call import Call, Observer
-from rallyflow.study.footage import video_facts
+from rallyflow.study.footage import share_of_play, video_facts
 from rallyflow.study.job import read_progress
 from rallyflow.study.plan import STAMP, PlannedJob
 from rallyflow.study.resources import Kiloframes
@@ -132,7 +132,9 @@ def _expected_s(call: Call, job: PlannedJob) -> float:
         return START_UP_S
     facts = video_facts(call.study.sheets.clips[clip]) if clip else None
     if facts and isinstance(runtime.size, Kiloframes):
-        runtime = replace(runtime, size=partial(runtime.size.of, probe=facts))
+        play = share_of_play(str(clip), facts["frames"] / facts["fps"])
+        per_unit = runtime.per_unit * (play + (1 - play) * runtime.in_dead_time)
+        runtime = replace(runtime, per_unit=per_unit, size=partial(runtime.size.of, probe=facts))
     return START_UP_S + 60 * sum(map(runtime.variable_part, job.tasks)) / RUNTIME_MARGIN
 
 

@@ -26,6 +26,12 @@ class Clock:
     stamps: "np.ndarray | Sequence[float]" = (0.0,)
     """Seconds of consecutive frames, from `first_frame` on."""
     first_frame: int = 0
+    slow_motion: float = 1.0
+    """How many times slower than life its video plays."""
+
+    def counts_at(self, fps: float) -> bool:
+        """Whether a file that states this rate counts the clip's frames. Of slow motion it may state the played one."""
+        return is_same_rate(fps, self.fps) or is_same_rate(fps * self.slow_motion, self.fps)
 
     def time_of(self, frame: int) -> float:
         """Seconds at which a frame is shown."""

@@ -54,7 +54,7 @@ def align_entry(file: EventFile, entry: Entry, clock: Clock) -> Event:
     if entry.frame is None:
         frame = clock.frame_at(entry.time or 0.0)
         return Event(frame, clock.time_of(frame), entry.label, **entry.details)
-    file_clock = clock if file.fps is None or _counts_at(file, clock.fps) else Clock(file.fps)
+    file_clock = clock if file.fps is None or clock.counts_at(file.fps) else Clock(file.fps)
     frame = entry.frame if file_clock is clock else clock.frame_at(file_clock.time_of(entry.frame))
     event = Event(frame, clock.time_of(frame), entry.label, **entry.details)
     was_moved = entry.time is not None and file_clock.frame_at(entry.time) != entry.frame

@@ -1,6 +1,6 @@
 """What the editor is given of one clip's results."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -53,6 +53,7 @@ class Footage:
         if not (probe and timeline and Snapshot().is_made_from(probe, "video", row.video, clip=cells)):
             raise InputError(f"The video of {row.clip} has not been analysed yet. Update the results first.")
         clock, facts = read_clock(timeline), read_json(probe)
+        clock = replace(clock, slow_motion=facts.get("slow_motion", 1.0))
         frames = max(clock.first_frame + len(clock.stamps), clock.frame_at(facts["duration"]))
         return cls(clock, (facts["width"], facts["height"]), frames)
 

@@ -142,7 +142,7 @@ def _check_clip(clip: ClipRow, files: dict[str, Path]) -> None:
         video = open_video(files["video"], *span, clip.slow_motion, clip.chapters)
         fps, size, duration = video.fps, (video.width, video.height), video.duration or math.inf
         slow_motion = video.slow_motion
-    extent = Extent(Clock(fps) if fps else None, duration, *span)
+    extent = Extent(Clock(fps, slow_motion=slow_motion) if fps else None, duration, *span)
     if "track" in files:
         track = at_life_pace(read_track(files["track"], fps, *size), slow_motion, fps if clip.video else None)
         extent = Extent.of_track(cut_track(track, *span), *span)

@@ -21,7 +21,8 @@ def extent_of(track: Path | None, probe: Path | None, clip: Cells, timeline: Pat
         from rallyflow.video.timeline import Timeline
 
         frames = Timeline.load(timeline)
-        return Extent(Clock(frames.fps, frames.time, frames.first_frame), duration, *span_of(clip))
+        clock = Clock(frames.fps, frames.time, frames.first_frame, facts.get("slow_motion") or 1.0)
+        return Extent(clock, duration, *span_of(clip))
     if track:
         from rallyflow.ball.track import BallTrack
 

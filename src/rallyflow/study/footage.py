@@ -1,4 +1,4 @@
-"""What planning must know of a clip's video before any job has run: its size, and so its pieces and its cost."""
+"""What planning must know of a clip's video before any job has run: its size, and so its pieces and cost."""
 
 from contextlib import suppress
 from functools import cache
@@ -12,6 +12,12 @@ from rallyflow.sheets.reading import is_generated
 from rallyflow.sheets.rows import ClipRow
 from rallyflow.study import outputs
 from rallyflow.study.provenance import Snapshot
+from rallyflow.video.play import Play
+
+ALL_PLAY_S = 60.0
+"""Seconds of a clip that are expected to be play throughout, as a short clip is cut from a match."""
+MATCH_PLAY_SHARE = 0.4
+"""The share of the rest that is expected to be play, with its margins. The ball flies for 27% of an amateur match."""
 
 
 @cache
@@ -32,3 +38,10 @@ def video_facts(clip: ClipRow) -> dict[str, Any] | None:
     with suppress(InputError):  # Its first job says why.
         return open_video(Path(clip.video), *span_of(cells), clip.slow_motion, clip.chapters).facts
     return None
+
+
+def share_of_play(clip: str, seconds: float) -> float:
+    """The share of a clip of this length that is play: as a call has found it, or else as in a match."""
+    with suppress(OSError, KeyError, ValueError):
+        return min(Play.load(Path(outputs.PLAY.format(clip=clip))).seconds / seconds, 1)
+    return min(MATCH_PLAY_SHARE + (1 - MATCH_PLAY_SHARE) * ALL_PLAY_S / seconds, 1)

@@ -60,6 +60,8 @@ class Scaled:
     fixed: float
     per_unit: float = 0
     size: Size = megabytes
+    in_dead_time: float = 1
+    """The share of `per_unit` that dead time takes. A forecast allows for it; a cluster is asked for all play."""
 
     def variable_part(self, task: Task) -> float:
         try:

@@ -167,7 +167,7 @@ def _deinterlaced(pictures: Iterable[Picture]) -> Iterator[Picture]:
                 f"video_size={raw.width}x{raw.height}:pix_fmt={raw.format.name}:time_base=1/1"
                 f":colorspace={raw.colorspace}:range={raw.color_range}",
             )
-            graph.link_nodes(source, graph.add("bwdif", "send_frame"), graph.add("buffersink")).configure()
+            graph.link_nodes(source, graph.add("yadif", "send_frame"), graph.add("buffersink")).configure()
         if graph.configured:
             graph.vpush(raw)
             if times:

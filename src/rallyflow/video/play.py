@@ -34,6 +34,10 @@ class Play:
         is_play = (flights[last + 1] > flights[first]) | (not len(gaps))
         return cls(np.column_stack([time[first], time[last]])[is_play].round(6))
 
+    @property
+    def seconds(self) -> float:
+        return float(np.diff(self.stretches).sum())
+
     def covers(self, time: np.ndarray) -> np.ndarray:
         """Whether each of some seconds lies in play."""
         edges = (self.stretches + np.array([-TIME_ROUNDING, TIME_ROUNDING])).ravel()
