@@ -1,19 +1,29 @@
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rallyflow.evaluation.bootstrap import difference_interval, f1_interval
+from rallyflow.evaluation.bootstrap import difference_interval, difference_p_value, f1_interval
 from rallyflow.evaluation.counts import Counts
 
-clips = st.lists(st.builds(Counts, st.integers(1, 30), st.integers(0, 30), st.integers(0, 30)), min_size=2, max_size=8)
+clips = st.lists(st.builds(Counts, st.integers(1, 30), st.integers(0, 30), st.integers(0, 30)), min_size=4, max_size=8)
 
 
-def test_one_clip_gives_no_interval():
-    assert f1_interval([Counts(5, 1, 1)], seed=0) == (None, None)
+@pytest.mark.parametrize("number", [1, 2, 3])
+def test_a_few_clips_give_no_interval(number):
+    counts = [Counts(5, 1, 1), Counts(4, 0, 0), Counts(3, 2, 0)][:number]
+    assert f1_interval(counts, seed=0) == difference_interval(counts, counts, seed=0) == (None, None)
 
 
-def test_two_clips_span_their_own_scores():
-    assert f1_interval([Counts(1, 1, 1), Counts(4, 0, 0)], seed=0) == (0.5, 1.0)
+@pytest.mark.parametrize(("number", "p_value"), [(2, 1 / 2), (5, 1 / 16), (6, 1 / 32), (40, 1 / 10_000)])
+def test_winning_every_clip_is_as_likely_as_a_run_of_coins(number, p_value):
+    assert difference_p_value([Counts(9, 1, 1)] * number, [Counts(5, 5, 5)] * number, seed=0) == p_value
+
+
+def test_equal_systems_are_told_apart_no_more_often_than_stated():
+    found = np.random.default_rng(0).binomial(20, 0.8, (1000, 2, 6))
+    trials = ([[Counts(tp, 2, 20 - tp) for tp in system] for system in trial] for trial in found.tolist())
+    assert 0 < np.mean([difference_p_value(*trial, seed=0) <= 0.05 for trial in trials]) <= 0.05
 
 
 def test_many_clips_give_the_binomial_interval():

@@ -7,7 +7,8 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from rallyflow.physics.body import POINTS
-from rallyflow.physics.force_plot import ASTRAY, draw_forces
+from rallyflow.physics.charts import ASTRAY
+from rallyflow.physics.force_plot import draw_forces
 from rallyflow.physics.forces import force_columns, write_forces
 
 

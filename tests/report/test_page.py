@@ -25,11 +25,11 @@ def in_a_study(tmp_path, monkeypatch):
 
 
 def scored():
-    """Two clips of one bounce each: found 2 frames late in the first, and missed in the second."""
+    """Four clips of one bounce each: found 2 frames late in two, and missed in two."""
     bounce, late = Event(10, 0.4, "B"), Event(12, 0.48, "B")
     results = [
-        scores.Result(SYSTEM, "a", match_events([bounce], [late], 25), camera="<i>"),
-        scores.Result(SYSTEM, "b", match_events([bounce], [], 25), camera="all"),
+        *(scores.Result(SYSTEM, clip, match_events([bounce], [late], 25), camera="<i>") for clip in "ab"),
+        *(scores.Result(SYSTEM, clip, match_events([bounce], [], 25), camera="all") for clip in "cd"),
     ]
     tables = {
         "scores": (scores.SCORE_COLUMNS, scores.scores(results, (), 0)),
@@ -71,6 +71,17 @@ def test_the_charts_put_each_figure_in_its_place():
     assert (sweep.lines[0].y1, sweep.lines[-1].y2) == pytest.approx((sweep.height, sweep.height / 3))
     assert timing.x_ticks[70] == "50" and [dot.x for dot in timing.dots] == [82]
     assert no_hits.dots == []
+
+
+@pytest.mark.parametrize(("clips", "word"), [(2, "too few clips to tell"), (5, "too few clips to tell"), (6, "better")])
+def test_a_system_that_wins_every_clip_is_better_only_on_enough_of_them(tmp_path, clips, word):
+    files, bounce = scored(), Event(10, 0.4, "B")
+    found = {SYSTEM: [bounce], "idle": []}
+    results = [
+        scores.Result(name, str(n), match_events([bounce], found[name], 25)) for name in found for n in range(clips)
+    ]
+    write_table(Path(files["differences"]), scores.DIFFERENCE_COLUMNS, scores.differences(results, (), 0))
+    assert f"<td>{clips}<td>{word}\n" in page(tmp_path, files)
 
 
 def test_rows_that_were_left_out_come_first_even_with_nothing_else(tmp_path):

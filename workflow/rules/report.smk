@@ -82,6 +82,29 @@ rule join_light_copy:
         undated("join_video.py")
 
 
+for stage in plan.batches("chart_motion", motions.batches()):
+
+    rule:
+        """Write the curves that the report draws of a motion."""
+        name:
+            stage.rule
+        input:
+            stage.inputs(reference=out.REFERENCE, simulation=out.SIMULATION),
+        output:
+            **stage.outputs(charts=out.CHARTS),
+        log:
+            stage.log,
+        benchmark:
+            stage.benchmark
+        localrule: True
+        conda:
+            ENVIRONMENT
+        params:
+            **stage.params(settings=settings("physics")),
+        script:
+            undated("chart_motion.py")
+
+
 stage = plan.stage("write_report")
 
 

@@ -1,6 +1,7 @@
 """Intervals from resampling whole clips, since the events of one clip are not independent."""
 
 import itertools
+import math
 from collections.abc import Sequence
 from functools import cache
 
@@ -10,8 +11,11 @@ from rallyflow.evaluation.counts import Counts
 
 DRAWS = 10_000
 """As the benchmark's protocol has."""
-MIN_CLIPS = 2
-"""One clip resamples only to itself, which would give an interval of no width."""
+MIN_CLIPS = 4
+"""The fewest clips for an interval. Of three it would be their range, as over 2.5% of draws are one clip alone."""
+SIGNIFICANCE = 0.05
+MIN_CLIPS_TO_TELL = math.ceil(math.log2(2 / SIGNIFICANCE))
+"""The fewest clips on which one of two equal systems wins every clip more rarely than SIGNIFICANCE: six."""
 
 Interval = tuple[float, float] | tuple[None, None]
 
@@ -29,6 +33,21 @@ def difference_interval(first: Sequence[Counts], second: Sequence[Counts], seed:
         return None, None
     resamples = _resamples(len(first), seed)
     return _bounds(_pooled_f1(first, resamples) - _pooled_f1(second, resamples))
+
+
+def difference_p_value(first: Sequence[Counts], second: Sequence[Counts], seed: int) -> float:
+    """The two-sided p-value of a difference in pooled F1, by a permutation test that swaps the systems clip by clip.
+
+    On a few clips the bootstrap's interval is too narrow. This holds for any number.
+    """
+    if 2 ** len(first) <= DRAWS:
+        swaps = np.array(list(itertools.product((0, 1), repeat=len(first))))
+    else:
+        swaps = np.random.default_rng(seed).integers(2, size=(DRAWS, len(first)))
+        swaps[0] = 0
+    both = [*first, *second]
+    gaps = np.abs(_pooled_f1(both, np.hstack([1 - swaps, swaps])) - _pooled_f1(both, np.hstack([swaps, 1 - swaps])))
+    return float(np.mean(gaps >= gaps[0] - 1e-12))
 
 
 @cache

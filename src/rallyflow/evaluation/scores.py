@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rallyflow.errors import warn
-from rallyflow.evaluation.bootstrap import MIN_CLIPS, difference_interval, f1_interval
+from rallyflow.evaluation.bootstrap import MIN_CLIPS, difference_interval, difference_p_value, f1_interval
 from rallyflow.evaluation.counts import Counts, count
 from rallyflow.evaluation.matching import Matches
 from rallyflow.events.event import LABEL_NAMES
@@ -20,7 +20,10 @@ SCORE_COLUMNS = (
 CONFUSION_COLUMNS = (*GROUP, "clips", "hit_as_bounce", "bounce_as_hit", "spurious", "missed", "ignored")
 SWEEP_COLUMNS = ("system", "tolerance_s", "label", "f1")
 OFFSET_COLUMNS = ("system", "clip", "label", "offset_s")
-DIFFERENCE_COLUMNS = ("system", "baseline", "group_by", "group", "label", "clips", "difference", "low", "high")
+DIFFERENCE_COLUMNS = (
+    *("system", "baseline", "group_by", "group", "label"),
+    *("clips", "difference", "low", "high", "p_value"),
+)
 
 SWEEP_S = (0.0, 0.02, 0.04, 0.06, 0.08, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5)
 """Tolerances, closer together where F1 still rises quickly."""
@@ -102,6 +105,7 @@ def differences(results: Sequence[Result], ignore_tags: Collection[str], seed: i
                 difference = sum(first, Counts()).f1 - sum(second, Counts()).f1
                 low, high = difference_interval(first, second, seed)
                 figures = {"clips": len(group), "difference": difference, "low": low, "high": high}
+                figures["p_value"] = difference_p_value(first, second, seed)
                 yield heading | {"baseline": baseline, "label": name, **figures}
 
 

@@ -88,8 +88,12 @@ class ClipView:
 
     @cached_property
     def lanes(self) -> list[tuple[str, list[dict[str, Any]]]]:
-        """The name and the events of each row of the timeline. The first is what the shots are made of."""
-        lanes = [(system.name, list(map(_listed, system.events))) for system in self.systems]
+        """The name and the events of each row of the timeline. The first is what the shots are made of.
+
+        Other systems' events are there only where annotations tell which are right.
+        """
+        systems = self.systems if self.source.is_annotated else self.systems[:1]
+        lanes = [(system.name, list(map(_listed, system.events))) for system in systems]
         if self.source.is_annotated and self.systems:
             play = choose_events("", replace(self.annotated, events=self.systems[0].events), self.annotated)
             events = [_listed(event) | {"isPending": not play.source_of(event)} for event in play.events.events]
@@ -98,7 +102,7 @@ class ClipView:
 
     @property
     def for_script(self) -> dict[str, Any]:
-        """What report.js makes the player, the timeline and the list of."""
+        """What clip_card.js makes the player, the timeline and the list of."""
         lanes = [{"name": name, "events": events} for name, events in self.lanes]
         return {
             "start": self.source.start,

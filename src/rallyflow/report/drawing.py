@@ -106,7 +106,7 @@ class Drawing:
         """Write these frames as a script that hands them to its own element, since a page on disk may fetch no file."""
         numbers = range(frames.start // CHUNK_FRAMES, (frames.stop - 1) // CHUNK_FRAMES + 1)
         with path.open("w", encoding="ascii") as file:
-            file.write(f"document.currentScript.drawing = {{header: {json.dumps(self.header())}, chunks: {{\n")
+            file.write(f"document.currentScript.data = {{header: {json.dumps(self.header())}, chunks: {{\n")
             file.writelines(f'{number}: "{self.chunk(number)}",\n' for number in numbers)
             file.write("}};\n")
 

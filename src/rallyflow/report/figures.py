@@ -93,7 +93,8 @@ def _f1_chart(subject: str, scores: Table, colours: dict[str, str]) -> Chart:
     row_px = max(ROW_PX, SYSTEM_PX * (len(colours) + 1))
     x_ticks = {100.0 * tick: f"{tick:g}" for tick in F1_TICKS}
     y_ticks = _row_labels((name for _, name in groups), row_px)
-    chart = Chart(f"{subject}: F1, with 95% intervals", "F1", row_px * len(groups), x_ticks, y_ticks)
+    intervals = ", with 95% intervals" * any(not math.isnan(row["f1_low"]) for row in scores)
+    chart = Chart(f"{subject}: F1{intervals}", "F1", row_px * len(groups), x_ticks, y_ticks)
     for row in scores:
         colour = colours[row["system"]]
         from_middle = list(colours).index(row["system"]) - (len(colours) - 1) / 2

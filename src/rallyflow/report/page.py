@@ -14,6 +14,7 @@ import yaml
 from jinja2 import DictLoader, Environment, StrictUndefined
 
 from rallyflow import tennis
+from rallyflow.evaluation.bootstrap import MIN_CLIPS, MIN_CLIPS_TO_TELL, SIGNIFICANCE
 from rallyflow.events.event import LABEL_NAMES
 from rallyflow.report.clip import view_clip
 from rallyflow.report.contents import Contents, MotionContents
@@ -28,13 +29,15 @@ TEMPLATES = (
     "controls.html",
     "links.html",
     "shots.html",
+    "summary.html",
     "systems.html",
     "motions.html",
+    "motion_tables.html",
 )
 STATIC = ("base.css", "page.css", "report.js")
 MODULES = (
-    *("chunks.js", "clock.js", "dom.js", "event_list.js", "maps.js"),
-    *("player.js", "sources.js", "stage.js", "tables.js", "timeline.js"),
+    *("chunks.js", "clip_card.js", "clock.js", "dom.js", "event_list.js", "maps.js", "motion_card.js"),
+    *("player.js", "plots.js", "sources.js", "stage.js", "tables.js", "timeline.js"),
 )
 """The script's parts. A page on disk may import no file, so each is inside it as an address."""
 PACKAGES = (
@@ -98,6 +101,11 @@ def _environment(is_shared: bool) -> Environment:
     environment.filters |= {"number": _number, "clock": _clock, "link": link}
     environment.tests["given"] = _is_given
     environment.globals |= {"LABELS": LABEL_NAMES, "court": tennis, "is_shared": is_shared}
+    environment.globals |= {
+        "MIN_CLIPS": MIN_CLIPS,
+        "MIN_CLIPS_TO_TELL": MIN_CLIPS_TO_TELL,
+        "SIGNIFICANCE": SIGNIFICANCE,
+    }
     return environment
 
 

@@ -221,6 +221,7 @@ METRICS = Output("motions/{motion}/metrics.json", category="Motions")
 DIAGNOSIS = Output("motions/{motion}/diagnosis.png", category="Motions")
 FORCES = Output("motions/{motion}/forces.csv")
 FORCE_PLOT = Output("motions/{motion}/forces.png", category="Motions")
+CHARTS = Output("motions/{motion}/charts.js")
 ANIMATION = Output("motions/{motion}/animation.mp4")
 PLAUSIBILITY_TABLES = {
     name: Output(f"plausibility/{name}.csv", lambda study, _: study.motions, category="Plausibility")
@@ -244,8 +245,7 @@ SHARED_OF_CLIP = {
 }
 SHARED_OF_MOTION = {
     "animation": Output("share/motions/{motion}/animation.mp4"),
-    "diagnosis": Output("share/motions/{motion}/diagnosis.png"),
-    "force_plot": Output("share/motions/{motion}/forces.png"),
+    "charts": Output("share/motions/{motion}/charts.js"),
 }
 """Copies of the results that the page loads, by the role that it knows them by."""
 

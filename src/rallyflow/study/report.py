@@ -31,6 +31,7 @@ MOTION_FILES = {
     "diagnosis": outputs.DIAGNOSIS,
     "forces": outputs.FORCES,
     "force_plot": outputs.FORCE_PLOT,
+    "charts": outputs.CHARTS,
     "animation": outputs.ANIMATION,
     "simulation": outputs.SIMULATION,
 }

@@ -9,7 +9,7 @@ import threading
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
-from urllib.request import url2pathname
+from urllib.request import url2pathname, urlopen
 
 import pytest
 from selenium.webdriver.common.keys import Keys
@@ -92,8 +92,8 @@ def test_the_sandboxed_report_has_its_videos_pictures_and_links_and_not_the_toke
     page.until(lambda: page.one(".clip img").get_property("naturalWidth"))
     assert page.errors() == [] and page.execute_script("return origin") == "null"
     assert server.token not in page.execute_script("return location.href + document.referrer")
-    page.click_at(page.one("a[href$='mine.json']"))
-    page.until_text("body", '"events"')
+    link = page.one("a[href$='mine.csv']").get_property("href")
+    assert urlopen(link).read().startswith(b"frame,time,label")
 
 
 def test_two_studies_are_open_at_once(page, server, serve, finished, new_study):

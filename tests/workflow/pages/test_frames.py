@@ -121,6 +121,13 @@ def test_the_report_shows_the_frame_that_it_states(browser, counted, clip):
     assert (counted.path / "results/clips" / clip / "light_copy.mp4").exists() == (clip in COPIED)
 
 
+def test_many_clips_begin_with_their_summary_and_compare_no_systems_without_annotations(browser, counted):
+    browser.get((counted.path / "results/report.html").as_uri())
+    assert [section.get_attribute("id") for section in browser.all("section")][:2] == ["summary", "clips"]
+    figures = {each.text.split("\n")[0]: each.text.split("\n")[1] for each in browser.all("#summary dl div")}
+    assert figures["clips"] == str(len(VIDEOS)) and not browser.all(".clip[open], .comparison, #accuracy")
+
+
 def test_an_overlay_that_starts_between_frames_shows_the_stated_frame(browser, counted):
     """Firefox moves a file's first frame to 0, so the overlay's must lie there."""
     browser.get((counted.path / "results/clips/29.97/overlay.mp4").as_uri())

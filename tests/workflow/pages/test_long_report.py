@@ -61,6 +61,7 @@ def test_the_keyboard_reaches_every_event(page):
 
 
 def test_every_mistake_can_be_reached(page):
+    page.one(".comparison summary").send_keys(Keys.ENTER)
     last_page = page.all(".mistakes")[1].find_element("css selector", "[title='Last page']")
     last_page.send_keys(Keys.ENTER)
     shown = [button.text for button in page.all(".mistakes .shown")]
@@ -76,7 +77,3 @@ def test_every_bounce_is_on_the_map_and_can_be_reached(page):
         assert f"frame {frame}:" in page.one(".split .court .pager").text
     page.one(".split [title='Next dot']").send_keys(Keys.ENTER)
     assert f"frame {FRAMES[8]}:" in page.one(".split .court .pager").text
-
-
-def test_one_clip_cannot_tell_two_systems_apart(reported):
-    assert (reported.path / "results/report.html").read_text().count("<td>cannot tell") == 2

@@ -10,7 +10,9 @@ from urllib.parse import unquote
 import cv2
 import numpy as np
 import pytest
+from scipy.signal import butter, sosfiltfilt
 from selenium.webdriver.common.keys import Keys
+from selenium.webdriver.support.select import Select
 
 from rallyflow.court.corners import parse_corners
 
@@ -64,14 +66,18 @@ def addresses(page):
 
 
 def test_each_mistake_is_one_click_from_its_frame(page, scored_events):
+    assert len(page.all(".lane")) == 1
+    page.click_at(page.one(".comparison summary"))
     missed, false = page.all(".mistakes [data-time]")
     assert (missed.text.split()[0], false.text) == ("missed", "false hit, frame 99")
     for button, frame in ((false, 99), (missed, scored_events[0].frame)):
-        button.click()
+        page.click_at(button)
         assert page.stated_frame(".clip") == frame
+    assert [lane.text for lane in page.all(".lane span")] == ["annotations", SYSTEM]
 
 
 def test_the_timeline_seeks_the_video(page, scored_events):
+    Select(page.one(".events select")).select_by_index(1)
     page.click_at(page.one(".lane:nth-child(2) i"))
     assert page.stated_frame(".clip") == min(event.frame for event in scored_events[1:])
     ruler = page.one(".timeline .window")
@@ -107,13 +113,25 @@ def test_a_motions_video_steps_by_frames_on_the_sources_clock(page):
     assert page.one(".motion output").text.startswith("0:00.48")
 
 
+def test_a_motions_charts_are_drawn_at_the_screens_size_and_lead_to_their_moments(page, reported):
+    plots = page.until(lambda: page.all(".diagnosis .plot"))
+    canvas = plots[-1].find_element("css selector", "canvas")
+    page.until(lambda: canvas.get_property("width") == round(canvas.rect["width"]))
+    forces = np.array([float(row["total_fz"]) for row in reported.table("motions/007/forces.csv")])
+    peak = sosfiltfilt(butter(2, 6, fs=100, output="sos"), forces, padlen=0).max()
+    assert f"Peak: {peak:.1f} body weights" in plots[-1].text and "smoothed at 6 Hz" in plots[-1].text
+    page.click_at(canvas, x=16)  # The middle of the time axis.
+    assert page.stated_frame(".motion") in (9, 10)
+
+
 def test_it_seeks_on_a_server_that_gives_no_part_of_a_file(browser, reported):
     command = [sys.executable, "-u", "-m", "http.server", "0", "--bind", "127.0.0.1", "-d", reported.path]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
         try:
             browser.get(f"http://127.0.0.1:{server.stdout.readline().split()[5]}/results/report.html")
             browser.stated_frame(".clip")
-            browser.all(".mistakes [data-time]")[-1].click()
+            open_all(browser)
+            browser.click_at(browser.all(".mistakes [data-time]")[-1])
             assert browser.stated_frame(".clip") == 99
             assert browser.one(".clip video").get_property("currentTime") == pytest.approx(4, abs=0.01)
         finally:
@@ -200,7 +218,7 @@ def test_names_stay_text(page, reported):
 
 def test_everything_loads_from_beside_the_page(page, reported):
     open_all(page)
-    page.execute_script("document.querySelector('.motion img').scrollIntoView()")
+    page.execute_script("document.querySelector('.clip img').scrollIntoView()")
     loaded = "return [...document.querySelectorAll('img, video')].every((e) => e.naturalWidth || e.videoWidth)"
     page.until(lambda: page.execute_script(loaded))
     assert all(address.startswith(reported.path.as_uri()) for address in addresses(page))

@@ -39,6 +39,9 @@ export class Pager {
     this.label.textContent = `${first + 1}–${stop} of ${this.count}`;
     for (const each of this.back) each.ariaDisabled = this.page === 0;
     for (const each of this.on) each.ariaDisabled = this.page === last;
+    // A shorter page leaves the buttons where they are, so that a second click finds them.
+    const list = this.element.previousElementSibling;
+    if (list) list.style.minHeight = last ? `${list.offsetHeight}px` : "";
     this.render(first, stop);
   }
 

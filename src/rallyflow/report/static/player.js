@@ -171,7 +171,7 @@ export class Player extends EventTarget {
   #connectControls() {
     const { video } = this;
     const control = (name) => this.root.querySelector(`.controls [name=${name}]`) ?? {};
-    const label = (name, text) => control(name).firstChild?.replaceWith(text);
+    const label = (name, text) => (control(name).firstChild.textContent = text);
     control("play").onclick = () => this.toggle();
     control("back").onclick = () => this.step(-1);
     control("forward").onclick = () => this.step(1);

@@ -1,4 +1,4 @@
-// Give the report's player the first of a video's files that is there and that the browser can play.
+// The files beside the report: the first of a video's files that is there and can be played, and scripts of data.
 
 import { element } from "dom";
 
@@ -48,4 +48,9 @@ async function loadWhole(player) {
     response.body.cancel();
     player.say(`${cause}, and this one is too large to load whole. Open report.html from the disk, or use rallyflow review.`);
   }
+}
+
+/** The data that a script beside the page hands to its element. A page on disk may fetch no file, but may run one. */
+export function loadData(src) {
+  return new Promise((resolve, onerror) => document.head.append(element("script", { src, onerror, onload: ({ target }) => resolve(target.data) })));
 }

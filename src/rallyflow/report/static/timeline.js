@@ -35,6 +35,8 @@ export class Timeline {
   spans = [];
   /** The rising `time` of the sound's onsets, and the `strength` of each from 0 to 1. */
   onsets = null;
+  /** The rising times of events that were removed. */
+  removed = [];
   selected = null;
   #scale = FIRST_PX_PER_S;
   #marks = new Map();
@@ -54,7 +56,7 @@ export class Timeline {
     new ResizeObserver(() => this.update()).observe(root);
   }
 
-  /** Set any of `lanes`, `spans` and `onsets`. */
+  /** Set any of `lanes`, `spans`, `removed` and `onsets`. */
   update(parts = {}) {
     Object.assign(this, parts);
     this.window.style.paddingBottom = `${this.onsets ? SOUND_PX : 0}px`;
@@ -147,6 +149,7 @@ export class Timeline {
       context.fillStyle = "#586475";
       context.fillText(formatTime(tick * step, step < 1 ? 1 : 0), x + 4, 13);
     }
+    for (const time of this.removed.slice(...this.#inView(this.removed))) context.fillText("×", this.#x(time) - 4, RULER_PX + 13);
     if (!this.onsets) return;
     context.fillText("sound", 4, height - SOUND_PX + 10);
     const [first, stop] = this.#inView(this.onsets.time);
