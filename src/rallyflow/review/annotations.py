@@ -81,7 +81,7 @@ def render_annotations(annotations: Annotations, clock: Clock, header: dict[str,
     top |= {"started_from": annotations.started_from, "spans": spans}
     events = (
         {"frame": mark.frame, "time": round(clock.time_of(mark.frame), TIME_DECIMALS)}
-        | {name: value for name, value in vars(mark).items() if value is not None}
+        | {name: _unambiguous(value) for name, value in vars(mark).items() if value is not None}
         for mark in annotations.events
     )
     lines = [f" {_dump(key)}: {_dump(value)}," for key, value in top.items()]
@@ -90,6 +90,11 @@ def render_annotations(annotations: Annotations, clock: Clock, header: dict[str,
 
 
 _dump = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def _unambiguous(value: Any) -> Any:
+    """Pixels such as 1.234 get a decimal less, since the reader cannot tell that from a thousand and more."""
+    return round(value, 2) if isinstance(value, float) and abs(value) < 10 else value
 
 
 def _edge(frame: int, clock: Clock) -> float:

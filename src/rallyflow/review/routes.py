@@ -24,9 +24,11 @@ from werkzeug.wrappers import Response as AnyResponse
 from rallyflow.court.corners import parse_corners
 from rallyflow.court.markings import LINES
 from rallyflow.errors import InputError
+from rallyflow.events.entries import MAX_PIXELS
 from rallyflow.report.playback import is_frame_exact
 from rallyflow.report.results import link
 from rallyflow.review.annotations import Annotations
+from rallyflow.review.outdated import find_outdated
 from rallyflow.review.rerun import is_scored, read_scores
 from rallyflow.review.store import ChangedElsewhereError
 from rallyflow.review.workbench import Workbench
@@ -109,6 +111,17 @@ def scores() -> dict[str, Any]:
     }
 
 
+@routes.get("/outdated")
+@routes.get("/sandbox/<results_key>/outdated")
+def outdated(results_key: str = "") -> Response:
+    """Which corrections the results lack. The sandboxed report has no origin, and may read it by its key."""
+    with workbench.lock:
+        response = jsonify(find_outdated(workbench.study))
+    if results_key == current_app.extensions["access"].results_key:
+        response.access_control_allow_origin = "null"
+    return response
+
+
 @routes.get("/clips/<clip>/")
 def editor(clip: str) -> str:
     workbench.results(clip)
@@ -158,12 +171,13 @@ def court(clip: str) -> dict[str, Any]:
 def save_court(clip: str) -> dict[str, Any]:
     change = CourtChange.model_validate_json(request.data)
     try:
-        if change.cell.lower() not in ("", "none"):
-            parse_corners(change.cell)
+        corners = () if change.cell.lower() in ("", "none") else parse_corners(change.cell)
     except ValueError as error:
         raise InputError(f"The court is not saved: {error}.") from error
+    if any(abs(value) > MAX_PIXELS for corner in corners for value in corner):
+        raise InputError("The court is not saved: a corner is in no picture. Drag it nearer.")
     with workbench.changing():
-        if clip_cell(workbench.row(clip).clip, "court") != change.seen:
+        if clip_cell(workbench.row(clip).clip, "court") not in (change.seen, change.cell):
             raise ChangedElsewhereError
         set_clip_cell(clip, "court", change.cell)
     return court(clip)

@@ -17,7 +17,7 @@ from werkzeug.serving import make_server
 from rallyflow.errors import InputError
 from rallyflow.review.access import Access, opened_in_browser
 from rallyflow.review.routes import routes
-from rallyflow.review.store import ChangedElsewhereError
+from rallyflow.review.store import ChangedElsewhereError, UnreadableError
 from rallyflow.review.workbench import Workbench
 from rallyflow.study.provenance import short_hash
 
@@ -96,6 +96,7 @@ def create_app(workbench: Workbench, access: Access) -> Flask:
     )
     app.register_error_handler(ValidationError, lambda error: _refuse("The change is not valid.", 400))
     app.register_error_handler(ChangedElsewhereError, lambda error: _refuse("It was changed elsewhere.", 412))
+    app.register_error_handler(UnreadableError, lambda error: _refuse(str(error), 422))
     app.register_error_handler(HTTPException, lambda error: _refuse(error.description, error.code))
     return app
 

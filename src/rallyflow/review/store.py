@@ -1,6 +1,8 @@
 """Keep a clip's annotations in the study, and lose nothing that anyone else has put there."""
 
 import shutil
+import tempfile
+import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
@@ -8,7 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from rallyflow.errors import InputError
+from rallyflow.evaluation.match_files import Extent, check_annotations
 from rallyflow.events.clock import Clock
+from rallyflow.events.formats import parse_events
 from rallyflow.files import read_bytes
 from rallyflow.review.annotations import Annotations, Reading, read_annotations, read_header, render_annotations
 from rallyflow.sheets.editing import clip_cell, replace_file, set_clip_cell
@@ -22,6 +26,10 @@ NOTHING = Reading(Annotations(), has_spans=True, warnings=[])
 
 class ChangedElsewhereError(Exception):
     """What was to be replaced is not what the page had seen."""
+
+
+class UnreadableError(Exception):
+    """What was to be saved could not be read again. The message says why."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +84,7 @@ class Store:
         if source and source == self.named:
             header["copied_from"] = self._describe(source)
         content = render_annotations(annotations, self.clock, header | {"made_on": video})
+        self._check_readable(content)
         notes = self._set_aside_foreign()
         if annotations == Annotations() and not header and not clip_cell(self.row.clip, "annotations"):
             self.own.unlink(missing_ok=True)  # With everything undone, the clip is not annotated.
@@ -87,6 +96,16 @@ class Store:
     def _check(self, seen: str) -> None:
         if self.version != seen:
             raise ChangedElsewhereError
+
+    def _check_readable(self, content: bytes) -> None:
+        """Refuse what the workflow would refuse, by the workflow's own reader."""
+        extent = Extent(self.clock, self.clock.time_of(self.frames), self.row.start or 0, self.row.end)
+        with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
+            (draft := Path(folder, self.own.name)).write_bytes(content)
+            try:
+                check_annotations(parse_events(draft), self.clock, extent)
+            except InputError as error:
+                raise UnreadableError(str(error).replace(str(draft), str(self.own))) from error
 
     def _describe(self, original: Path) -> dict[str, Any]:
         return {"path": str(original), "digest": file_digest(original)}

@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from urllib.request import urlopen
 
 import pytest
 from selenium import webdriver
@@ -155,6 +156,9 @@ class Server:
     def kill(self):
         self.process.kill()
         self.process.communicate()
+
+    def get(self, path):
+        return urlopen(f"{self.address}{path}?token={self.token}").read()
 
     def saved(self, clip):
         return json.loads((self.study / "annotations" / f"{clip}.json").read_text(encoding="utf-8"))

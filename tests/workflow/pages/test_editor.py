@@ -46,11 +46,12 @@ def page(browser, server):
     browser.resize()
     browser.errors()
     yield open_editor(browser, server)
-    for tab in browser.window_handles[1:]:
+    for tab in browser.window_handles[:0:-1]:
         browser.switch_to.window(tab)
         browser.close()
     browser.switch_to.window(browser.window_handles[0])
-    browser.get("about:blank")
+    browser.get(f"{server.address}shared/base.css")
+    browser.execute_script("sessionStorage.clear()")  # The steps to undo.
 
 
 def open_editor(browser, server):
@@ -63,6 +64,10 @@ def saved(page, server, *keys):
     """The file's events as frame and label, or with these keys too."""
     page.until_text("#saving", "All saved")
     return [(event["frame"], event["label"], *map(event.get, keys)) for event in server.saved(CLIP)["events"]]
+
+
+def typed_corners(server):
+    return np.array(parse_corners((server.study / "config/clips.tsv").read_text().split("\t")[-1]))
 
 
 def test_the_keyboard_alone_corrects_a_clip(page, server):
@@ -100,6 +105,62 @@ def test_the_least_sure_come_first(page, server):
     assert server.saved(CLIP)["spans"] == [[0.78, 2.78]]
 
 
+@pytest.mark.parametrize("correction", [".", "k", "h"])
+def test_a_correction_keeps_its_place_among_the_least_sure(page, correction):
+    page.press("o", Keys.DOWN, correction)
+    assert page.all(".events .rows button").index(page.one(".events [aria-current=true]")) <= 2
+    page.press(Keys.DOWN)
+    assert page.stated_frame() == 40
+
+
+def test_undo_selects_the_event_that_it_restores(page, server):
+    page.press(Keys.DOWN, *[Keys.LEFT] * 14, "m", "z", "k")
+    assert saved(page, server) == [(30, "H")]
+    page.press(*[Keys.RIGHT] * 20, "b", "z", "x", "k")  # With the added bounce gone, no event is at hand.
+    assert saved(page, server) == [(30, "H")]
+
+
+def test_a_double_click_or_a_held_key_deletes_one_event_and_a_rally_can_be_reset(page, server):
+    page.execute_script("arguments[0].scrollIntoView({block: 'end'})", page.one("[name=delete]"))
+    webdriver.ActionChains(page, duration=0).double_click(page.one("[name=delete]")).perform()
+    assert page.one("#progress").text.startswith("0 of 4")
+    hold = "document.body.dispatchEvent(new KeyboardEvent('keydown', {key: arguments[0], repeat: true, bubbles: true}))"
+    page.press("x")
+    for key in ("x", "Delete", "Enter", "ArrowRight"):
+        page.execute_script(hold, key)
+    assert page.one("#progress").text.startswith("0 of 3") and page.stated_frame() == 41
+    assert saved(page, server) == []
+    page.refresh()
+    page.stated_frame()
+    webdriver.ActionChains(page, duration=0).key_down(Keys.SHIFT).send_keys("r").key_up(Keys.SHIFT).perform()
+    assert page.one("#progress").text.startswith("0 of 5") and page.stated_frame() == 10
+    page.press("z", "z")
+    assert page.one("#progress").text.startswith("0 of 4") and page.stated_frame() == 30
+
+
+def test_no_button_moves_whatever_appears(page, server):
+    script = """const always = "header button, header a, #event button, .controls button, .browse button, #list [name]";
+        return [...document.querySelectorAll(always)].map((each) => {
+          const { x, y, width } = each.getBoundingClientRect();
+          return [each.name, ...[x, y + scrollY, width].map(Math.round)];
+        })"""
+    places = page.execute_script(script)
+    for keys in ("ppt", "sss", "." * 20, "r", Keys.RIGHT * 12, " ", " g", "g" + Keys.ENTER * 6):
+        page.press(*keys)
+        assert page.execute_script(script) == places
+        assert keys != "r" or page.all("#notices .notice")
+    page.until_text("#running", "Out of date")
+    assert page.execute_script(script) == places
+
+
+def test_enter_accepts_after_a_click_on_the_report(page, server):
+    page.one("header > a").click()
+    page.until(lambda: len(page.window_handles) == 2)
+    page.switch_to.window(page.window_handles[0])
+    page.press(Keys.ENTER)
+    assert saved(page, server) == [(10, "H")] and len(page.window_handles) == 2
+
+
 def test_from_nothing_only_the_watched_frames_count_also_after_a_reload(page, server):
     page.press("g", "l", "h", *[Keys.RIGHT] * 15, "b", "l", "h")
     assert saved(page, server) == [(35, "H"), (50, "B"), (75, "H")]
@@ -135,7 +196,7 @@ def test_the_button_gives_new_scores_and_the_corrections_count(page, server, fin
     page.press(Keys.ENTER, "x", "u")
     page.until_text("#scores:not([hidden], .old)", "favour it")
     assert [cell.text for cell in page.all("#scores td")] == [SYSTEM, "0.00", "1.00", "0", "1"]
-    page.until_text("#running", "Results updated")
+    page.until_text("#running", "Results are up to date")
 
     def corrected(table, *columns):
         rows = finished.table(f"clips/{CLIP}/{table}.csv")
@@ -147,20 +208,19 @@ def test_the_button_gives_new_scores_and_the_corrections_count(page, server, fin
     assert {row["clips_started_from"] for row in finished.table("evaluation/scores.csv")} == {"1"}
     assert own == {path: path.read_bytes() for path in own}
     page.press("z")
-    saved(page, server)
+    page.until_text("#running", "Out of date: events changed")
     open_editor(page, server).until(lambda: page.all("#scores.old"))
+    page.until_text("#running", "Out of date: events changed")
     page.get(f"{server.address}results/report.html")
-    assert "in the 34% of the clip that was reviewed" in page.one(".mistakes").text
+    page.until_text("#outdated", f"from before the changes to the events of {CLIP}")
+    assert "in the 34% of the clip that was reviewed" in page.one(".comparison").text
     assert page.one(".events option").text == "as corrected: 4 events"
     assert page.one("#accuracy td .tag").text == "favoured"
     assert len(page.all(".clip .split .court [data-time]")) == 1
 
 
 def test_a_corner_is_dragged_out_of_the_picture(page, server, finished, sample):
-    def corners():
-        return np.array(parse_corners((server.study / "config/clips.tsv").read_text().split("\t")[-1]))
-
-    before = corners()
+    before = typed_corners(server)
     page.press("c")
     page.until_text("#court", "from the sheet")
     video, canvas = page.one("video").rect, page.one(".overlay")
@@ -170,11 +230,13 @@ def test_a_corner_is_dragged_out_of_the_picture(page, server, finished, sample):
     drag = webdriver.ActionChains(page, duration=0).move_to_element_with_offset(canvas, x, y).click_and_hold()
     drag.move_by_offset(-scale * (before[0, 0] + 30), 0).release().perform()
     page.until_text("#court", "Saved")
-    assert corners() == pytest.approx(np.array([(-30, before[0, 1]), *before[1:]]), abs=1.5 / scale)
+    assert typed_corners(server) == pytest.approx(np.array([(-30, before[0, 1]), *before[1:]]), abs=1.5 / scale)
     page.press("n", Keys.UP)
-    page.until(lambda: corners()[1, 1] == pytest.approx(before[1, 1] - 1))
+    page.until(lambda: typed_corners(server)[1, 1] == pytest.approx(before[1, 1] - 1))
     page.press("z", "z")
-    page.until(lambda: (corners() == before).all())
+    page.until(lambda: (typed_corners(server) == before).all())
+    page.press(Keys.UP)
+    page.until_text("#running", "court changed")
 
 
 def test_a_killed_server_loses_no_change(page, server):
@@ -207,8 +269,29 @@ def test_a_corner_that_is_moved_while_the_server_is_down_is_saved_when_it_is_bac
     page.until_text("#notices", "The court is not saved yet")
     page.open_in_another_tab(server.start().printed_address)
     page.until_text("#court", "Saved")
-    corners = parse_corners((server.study / "config/clips.tsv").read_text().split("\t")[-1])
-    assert corners[0][1] == pytest.approx(parse_corners(sample.court)[0][1] - 1)
+    assert typed_corners(server)[0][1] == pytest.approx(parse_corners(sample.court)[0][1] - 1)
+
+    server.kill()
+    page.press(Keys.UP)
+    page.until_text("#saving", "Not saved")
+    assert "Saved" not in page.one("#court").text
+    page.get("about:blank")
+    open_editor(page, server.start()).until_text("#notices", "recovered")
+    page.until_text("#saving", "All saved")
+    assert typed_corners(server)[0][1] == pytest.approx(parse_corners(sample.court)[0][1] - 2)
+
+
+def test_corners_that_only_stand_in_for_a_court_are_not_saved(page, server):
+    sheet = server.study / "config/clips.tsv"
+    sheet.write_text(sheet.read_text().rpartition("\t")[0] + "\tnone\n")
+    page.press("c")
+    page.until_text("#court", "No court is known")
+    page.press(Keys.UP, "n", Keys.UP, "n", Keys.UP)
+    page.until_text("#court", "Still to place: 4.")
+    assert page.one("#saving").text == "All saved" and sheet.read_text().endswith("\tnone\n")
+    page.press("n", Keys.UP)
+    page.until_text("#court", "Saved")
+    assert typed_corners(server)[0] == pytest.approx((0.15 * 640, 0.85 * 360 - 1))
 
 
 def test_a_save_whose_answer_was_lost_is_no_conflict(page, server):
@@ -223,13 +306,35 @@ def test_a_save_whose_answer_was_lost_is_no_conflict(page, server):
     assert page.one("#notices").text == ""
 
 
-@pytest.mark.parametrize(("choice", "frame"), [("Keep theirs", 11), ("Keep mine", 9)])
-def test_two_tabs_join_their_changes_and_ask_where_they_clash(page, server, choice, frame):
-    asleep = "Object.defineProperty(document, 'hidden', {value: true})"  # As a tab in the background is.
+def open_second_tab(page, server):
+    """Neither tab looks at the file by itself, as one in the background does not. Returns the first."""
+    asleep = "Object.defineProperty(document, 'hidden', {value: true})"
     page.execute_script(asleep)
     first = page.current_window_handle
     page.switch_to.new_window("tab")
     open_editor(page, server).execute_script(asleep)
+    return first
+
+
+def test_two_tabs_change_neighbouring_events_and_each_can_undo_its_own(page, server):
+    page.press(*[Keys.ENTER] * 5, Keys.UP, Keys.UP, Keys.UP)
+    saved(page, server)
+    first = open_second_tab(page, server)
+    page.press(Keys.DOWN, Keys.DOWN, ",", ",", "2")
+    saved(page, server)
+    page.switch_to.window(first)
+    page.press(".", "k")
+    assert saved(page, server, "stroke")[1:3] == [(31, "H", None), (38, "H", "backhand")]
+    page.press("z", "z")
+    assert saved(page, server, "stroke")[1:3] == [(30, "B", None), (38, "H", "backhand")]
+
+
+@pytest.mark.parametrize(
+    ("keys", "choice", "kept"),
+    [(",", "Keep theirs", [(11, "H")]), (",", "Keep mine", [(9, "H")]), ("x", "Keep mine", [])],
+)
+def test_two_tabs_join_their_changes_and_ask_where_they_clash(page, server, keys, choice, kept):
+    first = open_second_tab(page, server)
     page.press(Keys.DOWN, Keys.DOWN, Keys.ENTER)
     assert saved(page, server) == [(40, "H")]
     page.switch_to.window(first)
@@ -238,12 +343,12 @@ def test_two_tabs_join_their_changes_and_ask_where_they_clash(page, server, choi
     assert "another tab" in page.one("#notices").text
 
     page.switch_to.window(page.window_handles[1])
-    page.press(*[Keys.UP] * 3, ",")
+    page.press(*[Keys.UP] * 3, keys)
     page.until_text("#notices", "both here and")
     page.press("z", "x")  # No change is taken before the answer.
     assert [event["frame"] for event in server.saved(CLIP)["events"]] == [11, 40]
     next(button for button in page.all("#notices button") if button.text == choice).click()
-    assert saved(page, server) == [(frame, "H"), (40, "H")]
+    assert saved(page, server) == [*kept, (40, "H")]
 
 
 def test_a_file_that_another_program_has_broken_is_not_overwritten(page, server):

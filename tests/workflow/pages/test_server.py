@@ -118,11 +118,27 @@ def test_a_faulty_change_is_refused(client, study, change):
     assert not (study.path / "annotations/a.json").exists()
 
 
+@pytest.mark.parametrize(
+    "mark", [{"player": '"'}, {"stroke": "[...]"}, {"x": 1e308, "y": 0}, {"frame": 12}, {"frame": 2000}], ids=str
+)
+def test_what_could_not_be_read_again_is_not_saved(client, study, mark):
+    events = [*ONE_HIT["events"], {"frame": 20, "label": "H"} | mark]
+    refusal = save(client, ONE_HIT | {"events": events})
+    assert refusal.status_code == 422 and refusal.json["error"].startswith("annotations/a.json, entry 2 of events")
+    assert not (study.path / "annotations/a.json").exists()
+
+
+def test_a_position_at_the_pictures_edge_is_saved_and_a_corner_in_no_picture_is_not(client):
+    assert save(client, ONE_HIT | {"events": [{"frame": 12, "label": "H", "x": 1.234, "y": 200}]}).status_code == 200
+    assert client.get("/clips/a/annotations").json["annotations"]["events"][0]["x"] == 1.23
+    assert client.put("/clips/a/court", json={"seen": "", "cell": f"0,300 {'9' * 400},300 9,0 0,0"}).status_code == 409
+
+
 def test_a_stale_page_overwrites_nothing(client, study):
     assert save(client).status_code == 200
     kept = (study.path / "annotations/a.json").read_bytes()
     assert client.put("/clips/a/annotations?version=none", json={"events": []}).status_code == 412
-    assert client.put("/clips/a/court", json={"seen": "none", "cell": ""}).status_code == 412
+    assert client.put("/clips/a/court", json={"seen": "0,0 1,1 2,2 3,3", "cell": "none"}).status_code == 412
     assert (study.path / "annotations/a.json").read_bytes() == kept
 
 

@@ -1,12 +1,20 @@
 // A change to a clip's annotations: what a stretch of frames held before, and what it holds after.
-// Each can be undone, and can be made again on a file that someone else has changed in other frames.
+// Only the difference is made, so it can be undone, and can be made on a file in which another has changed other events.
 // Annotations are never altered in place. Their `spans` are pairs of a first frame and the frame after the last.
 
 import { lowerBound } from "clock";
 
-const FIELDS = ["frame", "label", "player", "stroke", "tag"];
+const FIELDS = ["frame", "label", "player", "stroke", "tag", "outcome"];
 
 export const inOrder = (first, second) => first.frame - second.frame || first.label.localeCompare(second.label);
+export const keyOf = ({ frame, label }) => `${frame}${label}`;
+const textOf = (event) => JSON.stringify(FIELDS.map((name) => event[name]));
+
+/** Those of these events that are not among the others, by all that they say or by another `identity`. */
+function without(events, others, identity = textOf) {
+  const excluded = new Set(others.map(identity));
+  return events.filter((event) => !excluded.has(identity(event)));
+}
 
 export function covers(spans, frame) {
   return spans[lowerBound(spans, frame + 1, (span) => span[1])]?.[0] <= frame;
@@ -22,37 +30,68 @@ export function join(spans) {
   return joined;
 }
 
+const clipped = (spans, first, stop) => spans.map((span) => [Math.max(span[0], first), Math.min(span[1], stop)]).filter((span) => span[0] < span[1]);
+
+/** The frames of some spans that are in none of the others. */
+export const less = (spans, others) => others.reduce((rest, [first, stop]) => [...clipped(rest, 0, first), ...clipped(rest, stop, Infinity)], spans);
+
 /** The events and spans from one frame up to another. */
-function part({ events, spans }, first, stop) {
-  const clipped = spans.map((span) => [Math.max(span[0], first), Math.min(span[1], stop)]);
-  return {
-    events: events.filter((event) => first <= event.frame && event.frame < stop),
-    spans: clipped.filter((span) => span[0] < span[1]),
-  };
+function part({ events, spans, started_from }, first, stop) {
+  return { events: events.filter((event) => first <= event.frame && event.frame < stop), spans: clipped(spans, first, stop), started_from };
 }
 
-function isSame(one, other) {
-  const text = ({ events, spans }) => JSON.stringify([events.toSorted(inOrder).map((event) => FIELDS.map((name) => event[name])), spans]);
-  return text(one) === text(other);
+/** The events that go and come between two states, and the frames that become and stop being reviewed. */
+function steps({ before, after }) {
+  const [removed, added] = [without(before.events, after.events), without(after.events, before.events)];
+  return { removed, added, opened: less(after.spans, before.spans), closed: less(before.spans, after.spans) };
 }
+
+const isNothing = (change) => Object.values(steps(change)).every((each) => !each.length);
 
 /** The change from one state to another, which differ only from `first` up to `stop`. Null where they do not. */
 export function difference(old, changed, first, stop) {
-  const [before, after] = [old, changed].map((state) => ({ ...part(state, first, stop), started_from: state.started_from }));
-  return isSame(before, after) ? null : { first, stop, before, after };
+  const change = { first, stop, before: part(old, first, stop), after: part(changed, first, stop) };
+  return isNothing(change) ? null : change;
 }
 
-export const reverse = (change) => ({ ...change, before: change.after, after: change.before });
+/** A change may also name its `subject` before and after, and the frames of the offered events that it has `judged`. */
+export function reverse({ first, stop, before, after, subject, judged }) {
+  return { first, stop, before: after, after: before, subject: subject?.toReversed(), judged };
+}
 
-/** Whether the frames of a change still hold what they did when it was made. */
-export const fits = (state, { first, stop, before }) => isSame(part(state, first, stop), before);
-
-export function apply(state, { first, stop, before, after }) {
-  const parts = [part(state, 0, first), after, part(state, stop, Infinity)];
-  const [events, spans] = [parts.flatMap((each) => each.events), join(parts.flatMap((each) => each.spans))];
+export function apply(state, change) {
+  const [{ removed, added, opened, closed }, { before, after }] = [steps(change), change];
+  const events = [...without(state.events, [...removed, ...added], keyOf), ...added].sort(inOrder);
+  const spans = less(join([...state.spans, ...opened]), closed);
   const system = state.started_from === before.started_from ? after.started_from : (state.started_from ?? after.started_from);
   return { events, spans, started_from: events.length || spans.length ? system : undefined };
 }
 
+/** The events that another has put into a change's frames since it was made. */
+const foreign = (state, { first, stop, before }) => without(part(state, first, stop).events, before.events);
+
+/** The frames at which another has dealt with the very event that a change deals with, and in another way. */
+function contested(state, change) {
+  const [{ removed, added, opened, closed }, theirs] = [steps(change), foreign(state, change)];
+  const isInPlace = (event) => added.some((ours) => keyOf(ours) === keyOf(event)) || covers(closed, event.frame);
+  const gone = without(removed, state.events).map((event) => event.frame);
+  const judged = (change.judged ?? []).filter((frame) => covers(opened, frame) && covers(state.spans, frame));
+  const differing = [...without(added, state.events), ...without(theirs, added).filter((event) => covers(opened, event.frame) || gone.length)];
+  const blocked = without(theirs, added).filter(isInPlace);
+  return [...(differing.length ? [...gone, ...judged] : []), ...blocked.map((event) => event.frame)];
+}
+
+/** Whether a change can be made on a state with no loss to whoever has changed that meanwhile. */
+export const fits = (state, change) => !contested(state, change).length;
+
+/** A change that does not fit, made into one that does: the other's versions of its events go. */
+export function overrule(state, change) {
+  const [frames, theirs] = [contested(state, change), foreign(state, change)];
+  const origins = [...frames, ...without(change.before.events, state.events).map((event) => event.frame)];
+  const originOf = ({ frame }) => origins.reduce((one, other) => (Math.abs(other - frame) < Math.abs(one - frame) ? other : one));
+  const rivals = frames.length ? theirs.filter((event) => frames.includes(originOf(event))) : [];
+  return difference(state, apply({ ...state, events: without(state.events, rivals) }, change), change.first, change.stop);
+}
+
 /** Whether these changes, one after the other, would leave a state as it is. */
-export const areMade = (state, changes) => isSame(changes.reduce(apply, state), state);
+export const areMade = (state, changes) => isNothing({ before: state, after: changes.reduce(apply, state) });

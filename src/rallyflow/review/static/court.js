@@ -1,10 +1,9 @@
 // Dragging the court's corners. They are those of the clip's first frame, and are saved to the sheet's `court` cell.
 
-import { ask, notify, wait } from "./server.js";
+import { ask } from "./server.js";
 
 const GRIP_PX = 24;
 const HANDLE_PX = 11;
-const RETRY_MS = 1500;
 // Where no court is known: a broadcast's, in shares of the picture.
 const USUAL_CORNERS = [[0.15, 0.85], [0.85, 0.85], [0.67, 0.27], [0.33, 0.27]];
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
@@ -21,17 +20,19 @@ function perspective([[x0, y0], [x1, y1], [x2, y2], [x3, y3]]) {
   };
 }
 
-/** Emits "saved" when the cell has changed. */
-export class CourtTool extends EventTarget {
+export class CourtTool {
   corner = 0;
-  /** The cell's earlier values. */
-  history = [];
+  /** The indices of the corners that are still where they were put for want of a court. Nothing is saved while any is. */
+  #unplaced = new Set();
   #room = 0.1;
-  #saving = Promise.resolve();
+  /** Whether the corners on the screen are those of the wanted cell. */
+  #isShown = false;
 
-  constructor(stage, status) {
-    super();
-    Object.assign(this, { stage, status });
+  /** `cell` is a CourtCell. */
+  constructor(stage, status, cell) {
+    Object.assign(this, { stage, status, cell });
+    cell.addEventListener("saved", () => this.#reload("Saved. Update the results to use it: the players and events are then found again."));
+    cell.addEventListener("refused", () => this.#reload());
     const { canvas } = stage;
     let grip = null;
     canvas.onpointerdown = (press) => {
@@ -58,6 +59,7 @@ export class CourtTool extends EventTarget {
 
   async open() {
     this.#take(await ask("court"));
+    this.#isShown = true;
     this.stage.tool = this;
     this.zoom(1);
   }
@@ -90,11 +92,13 @@ export class CourtTool extends EventTarget {
   }
 
   findAgain() {
-    this.#save(() => "", true);
+    this.#isShown = false;
+    this.cell.set("");
   }
 
   undo() {
-    this.#save(() => this.history.pop(), true, false);
+    this.#isShown = false;
+    this.cell.undo();
   }
 
   draw(context) {
@@ -105,6 +109,7 @@ export class CourtTool extends EventTarget {
       context.strokeStyle = context.fillStyle = index === this.corner ? "white" : "#ff5ad2";
       context.beginPath();
       context.arc(x, y, HANDLE_PX, 0, 2 * Math.PI);
+      context.setLineDash(this.#unplaced.has(index) ? [4, 4] : []);
       context.stroke();
       context.fillText(index + 1, x, y - HANDLE_PX - 5);
     });
@@ -112,48 +117,26 @@ export class CourtTool extends EventTarget {
 
   #take({ cell, corners, lines }) {
     const usual = USUAL_CORNERS.map((shares) => shares.map((share, axis) => share * this.stage.size[axis]));
-    Object.assign(this, { cell, lines, corners: corners ?? usual });
+    this.cell.adopt(cell);
+    Object.assign(this, { lines, corners: corners ?? usual });
+    this.#unplaced = new Set(corners ? [] : usual.keys());
     const origin = cell ? "These corners are from the sheet." : "The sheet gives none, so each run finds them from the video.";
     this.status.textContent = corners ? origin : "No court is known in this frame. Drag all four corners into place.";
   }
 
+  /** Show the sheet's corners, unless they are those on the screen. */
+  async #reload(sentence) {
+    if (this.stage.tool !== this) return;
+    if (!(sentence && this.#isShown)) await this.open();
+    if (sentence) this.status.textContent = sentence;
+  }
+
   #saveCorners() {
     this.zoom(1);
-    this.#save(() => this.corners.map((corner) => corner.map((value) => value.toFixed(1)).join(",")).join(" "), false);
-  }
-
-  /** Saves follow one another, each with the cell that `wanted` gives when its turn comes. */
-  #save(wanted, showsAnswer, isUndoable = true) {
-    this.#saving = this.#saving.then(async () => {
-      const [seen, cell] = [this.cell, wanted()];
-      if (cell === undefined || cell === seen) return;
-      try {
-        const court = await putPatiently({ seen, cell });
-        if (isUndoable) this.history.push(seen);
-        if (showsAnswer) this.#take(court);
-        this.cell = court.cell;
-        this.status.textContent = "Saved. Update the results to use it: the players and events are then found again.";
-        notify("court", null);
-        this.dispatchEvent(new Event("saved"));
-      } catch (error) {
-        if (error.status === 412) this.#take(await ask("court"));
-        const changed = "The court was changed in another tab or program. These are its corners now.";
-        notify("court", error.status === 412 ? changed : error.message, { failed: true });
-      }
-      this.zoom(1);
-    });
-  }
-}
-
-/** Save the court's cell. Where the server has ended, or has a new token, try again until it takes the change. */
-async function putPatiently(change) {
-  for (;;) {
-    try {
-      return await ask("court", "PUT", change);
-    } catch (error) {
-      if (error.status && error.status !== 403) throw error;
-      notify("court", `The court is not saved yet. ${error.message}`, { failed: true, choices: {} });
-      await wait(RETRY_MS);
-    }
+    this.#unplaced.delete(this.corner);
+    this.#isShown = true;
+    const left = [...this.#unplaced].map((index) => index + 1);
+    this.status.textContent = left.length ? `Nothing is saved until all four are placed. Still to place: ${left.join(", ")}.` : "Not saved yet.";
+    if (!left.length) this.cell.set(this.corners.map((corner) => corner.map((value) => value.toFixed(1)).join(",")).join(" "));
   }
 }

@@ -7,9 +7,12 @@ import { Player } from "player";
 import { Stage } from "stage";
 import { Timeline } from "timeline";
 import { CourtTool } from "./court.js";
+import { CourtCell } from "./court_cell.js";
 import { connectFootage } from "./footage.js";
+import { History } from "./history.js";
 import { connectKeys } from "./keys.js";
 import { connectMagnifier } from "./magnifier.js";
+import { Order } from "./order.js";
 import { control, showEvent, showProgress, strokeButtons } from "./panel.js";
 import { Results } from "./results.js";
 import { Review } from "./review.js";
@@ -28,9 +31,10 @@ let [facts, file] = await Promise.all([ask("facts"), saver.open()]).catch((error
   throw error;
 });
 const clock = await Clock.unpack(facts.clock);
-const review = new Review(saver, clock);
+const [history, order, courtCell] = [new History(saver, root.dataset.clip), new Order(), new CourtCell(root.dataset.clip)];
+const review = new Review(saver, history, clock);
 const stage = new Stage(player, facts.size);
-const court = new CourtTool(stage, root.querySelector("#court [role=status]"));
+const court = new CourtTool(stage, root.querySelector("#court [role=status]"), courtCell);
 const results = new Results(root.dataset.clip);
 const list = new EventList(root.querySelector(".events"), LISTED_EVENTS, goTo);
 const timeline = new Timeline(root.querySelector(".timeline"), {
@@ -44,9 +48,6 @@ const timeline = new Timeline(root.querySelector(".timeline"), {
 });
 /** The event that the buttons act on. It stays while single frames are stepped through. */
 let selected = null;
-/** The events in the order of the list, and of Next. */
-let order = [];
-let isLeastSureFirst = false;
 /** The frame at which a replay ends, and goes back to its event. */
 let replayUntil = Infinity;
 
@@ -55,7 +56,7 @@ const canChange = () => !facts.obstacle && !saver.isInConflict;
 function select(event) {
   selected = event ?? null;
   timeline.select(selected);
-  list.show(order, selected);
+  list.show(order.events, selected);
   showEvent(selected, player.frame, review, canChange());
 }
 
@@ -71,37 +72,34 @@ const latest = () => review.events[lowerBound(review.events, player.frame + 1, (
 /** Show the events as they are now, and select the one that is like this. */
 function refresh(like = selected) {
   review.refresh();
-  const sureness = (event) => (event.isPending ? (event.confidence ?? 2) : 3);
-  order = isLeastSureFirst ? review.events.toSorted((one, other) => sureness(one) - sureness(other)) : review.events;
+  order.arrange(review.events);
   stage.events = review.events;
   const spans = saver.annotations.spans.map((span) => span.map((frame) => clock.timeOf(frame)));
-  timeline.update({ lanes: [{ name: "", events: review.events }], spans, onsets: facts.onsets });
+  timeline.update({ lanes: [{ name: "", events: review.events }], spans, removed: review.removed, onsets: facts.onsets });
   select(like && review.at(like.frame, like.label));
   showProgress(review);
   stage.draw();
 }
 
 function neighbour(direction) {
-  if (selected && (isLeastSureFirst || selected.frame === player.frame)) return order[order.indexOf(selected) + direction];
+  const { events, isLeastSureFirst } = order;
+  if (selected && (isLeastSureFirst || selected.frame === player.frame)) return events[events.indexOf(selected) + direction];
   const after = lowerBound(review.events, player.frame + (direction > 0), (event) => event.frame);
-  return isLeastSureFirst ? order[0] : review.events[after - (direction < 0)];
+  return isLeastSureFirst ? (order.uncheckedAfter(null) ?? events[0]) : events[after - (direction < 0)];
 }
 
-function goToUnchecked() {
-  const unchecked = order.filter((event) => event.isPending);
-  const next = isLeastSureFirst ? unchecked[0] : (unchecked.find((event) => event.frame >= player.frame) ?? unchecked[0]);
-  if (next) goTo(next);
-  else notify("finished", "Every event is checked. Update the results to see the scores and the new report.");
-}
-
+/** Returns whether the change was made. */
 function replace(old, changed) {
   const isInTheWay = (event) => event !== old && event.frame === changed?.frame && (event.label === changed.label || (event.isPending && old?.frame !== event.frame));
-  if (review.events.some(isInTheWay)) return notify("taken", "Another event is in that frame. Check, move or delete that one first.");
-  for (const subject of ["taken", "finished"]) notify(subject, null);
+  const isBlocked = review.events.some(isInTheWay);
+  notify("taken", isBlocked && "Another event is in that frame. Check, move or delete that one first.");
+  if (isBlocked) return false;
+  notify("finished", null);
   player.video.pause();
+  order.place(changed, old ?? selected);
   review.replace(old, changed);
-  results.outdate();
   refresh(changed);
+  return true;
 }
 
 const change = (fields) => replace(selected, { ...selected, ...fields });
@@ -109,16 +107,16 @@ const change = (fields) => replace(selected, { ...selected, ...fields });
 /** The ball's old place does not come along: the workflow takes that of the new frame. */
 function move(event, frame) {
   if (frame < clock.first || frame > clock.last) return;
-  replace(event, { ...event, frame, x: undefined, y: undefined });
-  goTo(selected);
+  if (replace(event, { ...event, frame, x: undefined, y: undefined })) goTo(selected);
 }
 
 /** Accept or delete the event at hand, and go on: to the next that is still to check, or with none left to the very next. */
 function settle(changed) {
-  const [anyWasPending, next] = [order.some((event) => event.isPending), order[order.indexOf(selected) + 1]];
-  replace(selected, changed);
-  if (anyWasPending) goToUnchecked();
-  else goTo(next && review.at(next.frame, next.label));
+  const [wasPending, unchecked] = [selected.isPending, order.uncheckedAfter(selected)];
+  const next = unchecked ?? (!wasPending && order.events[order.events.indexOf(selected) + 1]);
+  if (!replace(selected, changed)) return;
+  if (next) goTo(review.at(next.frame, next.label));
+  else if (wasPending) notify("finished", "Every event is checked. Update the results to see the scores and the new report.");
 }
 
 /** An event of this kind a few frames away is this very one. */
@@ -129,14 +127,29 @@ function add(label) {
   else move(twin, frame);
 }
 
-function takeBack(change) {
-  if (!change) notify("elsewhere", "That step cannot be taken back, as its frames were changed in another tab or program.");
-  const [before, after] = [change?.before.events ?? [], change?.after.events ?? []];
-  const subject = after.find((event) => !before.includes(event)) ?? before.find((event) => !after.includes(event));
-  results.outdate();
-  refresh(subject);
-  if (change) goTo(selected ?? review.events.find((event) => event.frame >= change.first && event.frame < change.stop));
+/** Go to the first event of these frames, or with none there to the first frame. */
+function goToStretch(first, stop) {
+  const event = review.events.find(({ frame }) => first <= frame && frame < stop);
+  player.stopAt(event?.frame ?? first);
+  select(event);
+}
+
+/** Show what an undo or a redo has changed. Where it has removed an event, no other is selected in its place. */
+function showTakenBack(change) {
   notify("finished", null);
+  if (!change) return notify("elsewhere", "That step cannot be taken back, as its event was changed in another tab or program.");
+  const [was, is] = change.subject ?? [];
+  refresh(is ?? null);
+  if (is ?? was) player.stopAt((is ?? was).frame);
+  else goToStretch(change.first, change.stop);
+}
+
+function resetRally() {
+  const rally = review.resetRally(player.frame);
+  refresh(null);
+  goToStretch(...rally);
+  const [from, to] = rally.map((frame) => formatTime(clock.timeOf(frame)));
+  notify("finished", `From ${from} to ${to}, the events of ${review.system.name} are to check again. Undo brings yours back.`);
 }
 
 const loadDrawing = () => ask("drawing").then((header) => stage.setChunks(new Chunks(header, (number) => ask(`drawing/${number}`))));
@@ -189,28 +202,29 @@ const commands = {
   "add-bounce": () => add("B"),
   "accept-watched"() {
     review.acceptWatched();
-    results.outdate();
     refresh();
     const [from, to] = review.watched.map((frame) => formatTime(clock.timeOf(frame)));
     notify("finished", `All from ${from} to ${to} counts as checked.`);
   },
-  undo: () => takeBack(review.undo()),
-  redo: () => takeBack(review.redo()),
+  undo: () => showTakenBack(history.undo()),
+  redo: () => showTakenBack(history.redo()),
+  reset: resetRally,
   system() {
     review.system = following(systemsOnOffer(), review.system) ?? null;
     refresh();
   },
   doubtful() {
-    control("doubtful").ariaPressed = isLeastSureFirst = !isLeastSureFirst;
+    order.toggle();
+    control("doubtful").ariaPressed = order.isLeastSureFirst;
     refresh();
-    if (isLeastSureFirst) goTo(order[0]);
+    if (order.isLeastSureFirst) goTo(order.events[0]);
   },
   drawing() {
     control("drawing").ariaPressed = stage.isDrawn = !stage.isDrawn;
     stage.draw();
   },
   async update() {
-    await saver.sync();
+    await Promise.all([saver.sync(), courtCell.isSaved || courtCell.save()]);
     if (saver.isSaved) results.update();
   },
   scores: () => results.toggle(),
@@ -246,7 +260,7 @@ player.video.addEventListener("pause", () => {
   replayUntil = Infinity;
 });
 saver.addEventListener("replaced", () => refresh());
-court.addEventListener("saved", () => results.outdate());
+for (const part of [saver, courtCell]) part.addEventListener("saved", () => results.check());
 results.addEventListener("finished", async () => {
   facts = await ask("facts");
   review.system = facts.systems.find(({ name }) => name === review.system?.name) ?? null;
@@ -259,7 +273,7 @@ const { events: marked, spans: reviewed, started_from: origin } = saver.annotati
 for (const warning of file.warnings) notify(warning, warning);
 if (facts.obstacle) notify("obstacle", `Nothing can be changed here. ${facts.obstacle}`, { failed: true, choices: {} });
 else if (!file.hasSpans && marked.length && marked.at(-1).frame - marked[0].frame < clock.times.length / 2) {
-  const limit = () => (review.limitToAnnotated(), results.outdate(), refresh());
+  const limit = () => (review.limitToAnnotated(), refresh());
   const choices = { "It is whole"() {}, "Only its marked part was annotated": limit };
   notify("spans", "This file of annotations does not say which part was reviewed, so the whole clip counts.", { choices });
 }

@@ -1,4 +1,8 @@
 // A key presses the visible button that names it, so that whatever the keyboard does is also on the screen.
+// Only a button with the class `repeats` takes a held key or a double click as more than one press.
+
+const DOUBLE_CLICK_MS = 500;
+const CONTROLS = "button, a";
 
 function nameOf({ key, ctrlKey, metaKey, shiftKey }) {
   const name = key === " " ? "Space" : key.length === 1 ? key.toUpperCase() : key;
@@ -10,13 +14,29 @@ function nameOf({ key, ctrlKey, metaKey, shiftKey }) {
 /** `first` is given each press before the buttons are, and returns whether it has dealt with it. */
 export function connectKeys(first) {
   const buttons = [...document.querySelectorAll("button[data-keys]")];
-  // A button that was clicked must not keep the focus, or Enter and Space would press it again.
-  addEventListener("click", ({ target, detail }) => detail && target.closest("button")?.blur());
-  addEventListener("mousedown", (press) => press.target.closest("button") && press.preventDefault());
+  const isSingle = (target) => target.closest("button[data-keys]:not(.repeats)");
+  // What was clicked must not take the focus, or Enter and Space would press it again.
+  addEventListener("mousedown", (press) => {
+    if (!press.target.closest(CONTROLS)) return;
+    press.preventDefault();
+    document.activeElement?.blur();
+  });
+  for (const type of ["click", "contextmenu"]) addEventListener(type, ({ target, detail }) => (detail || type !== "click") && target.closest(CONTROLS)?.blur());
+
+  let clickedAt = -Infinity;
+  const dropSecondClick = (click) => {
+    if (click.detail > 1 && click.timeStamp - clickedAt < DOUBLE_CLICK_MS && isSingle(click.target)) click.stopPropagation();
+    else clickedAt = click.timeStamp;
+  };
+  addEventListener("click", dropSecondClick, { capture: true });
+
   addEventListener("keydown", (press) => {
     const name = nameOf(press);
-    if (press.altKey || (["Enter", "Space"].includes(name) && press.target.closest("button, a"))) return;
+    if (press.altKey) return;
+    if (["Enter", "Space"].includes(name) && press.target.closest(CONTROLS)) return press.repeat && isSingle(press.target) && press.preventDefault();
+    if (first(press)) return press.preventDefault();
     const button = buttons.find((each) => each.dataset.keys.split(" ").includes(name) && each.checkVisibility());
-    if (first(press) || (button && (button.click(), true))) press.preventDefault();
+    if (button) press.preventDefault();
+    if (button && !(press.repeat && isSingle(button))) button.click();
   });
 }

@@ -9,7 +9,7 @@ const CHANGES_CLIP = ["add-hit", "add-bounce", "accept-watched"];
 export const control = (name) => document.querySelector(`button[name="${name}"]`);
 export const strokeButtons = [...document.querySelectorAll("button.stroke")];
 
-const label = (name, text) => control(name).firstChild.replaceWith(text);
+const label = (name, text) => (control(name).firstChild.textContent = text);
 
 function lines(event, frame, review) {
   if (!event) return [review.events.length ? "Go to an event with Next." : "Play the video, stop at a contact, and add it."];
@@ -19,7 +19,7 @@ function lines(event, frame, review) {
     `${formatTime(event.time, 2)}, frame ${event.frame}`,
     event.isPending ? `To check.${event.own ? "" : sure}` : "✓ Checked",
     apart ? `The picture is ${Math.abs(apart)} ${Math.abs(apart) > 1 ? "frames" : "frame"} ${apart > 0 ? "later" : "earlier"}.` : "",
-    event.isPending && !apart && !review.done.length ? "Is this the moment of contact? Accept it, or move it." : "",
+    event.isPending && !apart && !review.history.done.length ? "Is this the moment of contact? Accept it, or move it." : "",
   ];
 }
 
@@ -33,9 +33,10 @@ export function showEvent(event, frame, review, canChange) {
   for (const each of [...strokeButtons, control("player")]) each.disabled = !(event?.label === "H" && canChange);
   for (const each of strokeButtons) each.ariaPressed = event?.stroke === each.name;
   control("move").disabled ||= event.frame === frame;
+  control("reset").disabled = !(review.system && review.saver.annotations.spans.length && canChange);
   control("replay").disabled = !event;
-  control("undo").disabled = !(review.done.length && canChange);
-  control("redo").disabled = !(review.undone.length && canChange);
+  control("undo").disabled = !(review.history.done.length && canChange);
+  control("redo").disabled = !(review.history.undone.length && canChange);
   label("player", `Player: ${event?.player ?? "none"}`);
   label("tag", `Tag: ${event?.tag ?? "none"}`);
 }
@@ -47,5 +48,5 @@ export function showProgress(review) {
   const checked = events.filter((event) => !event.isPending).length;
   const count = checked < events.length ? `${checked} of ${events.length} checked` : checked ? `All ${checked} checked` : "No events yet";
   document.getElementById("progress").textContent = `${count} · ${Math.floor(100 * share)}% of the clip`;
-  label("system", `Start from: ${system?.name ?? "nothing"}`);
+  label("system", `From: ${system?.name ?? "nothing"}`);
 }

@@ -9,8 +9,9 @@ const DOING = { scores: "Scoring…", report: "Updating the shots and the report
 export class Results extends EventTarget {
   #scored = null;
   #isFollowing = false;
+  #checks = 0;
 
-  /** With a clip, its own scores are shown beside the whole study's. Emits "finished" when a run has ended well. */
+  /** With a clip, its own scores are shown beside the whole study's. Emits "finished" when a run has ended. */
   constructor(clip = "") {
     super();
     Object.assign(this, { clip, card: document.getElementById("scores"), status: document.getElementById("running") });
@@ -34,9 +35,20 @@ export class Results extends EventTarget {
     }
   }
 
-  /** Say that the scores are of earlier annotations. */
-  outdate() {
-    if (this.opener) this.toggle(false);
+  /** Ask what the results lack, and say it. A run that is at work says its own. */
+  async check() {
+    const asked = ++this.#checks;
+    const answer = await ask("/outdated").catch(() => null);
+    if (!answer || asked !== this.#checks) return;
+    if (answer.areScoresOld) this.#outdateScores();
+    if (this.#isFollowing) return;
+    const lacking = this.clip ? answer.lacking[this.clip] : null;
+    const text = lacking ? `Out of date: ${lacking} changed` : answer.sentence ? "Results are out of date" : "Results are up to date";
+    Object.assign(this.status, { textContent: text, title: answer.sentence ?? "", className: answer.sentence ? "old" : "" });
+  }
+
+  #outdateScores() {
+    if (this.opener && !this.card.classList.contains("old")) this.toggle(false);
     this.card.classList.add("old");
     this.card.querySelector("h3")?.replaceChildren("Scores, before your latest changes");
   }
@@ -44,13 +56,13 @@ export class Results extends EventTarget {
   async #follow() {
     if (this.#isFollowing) return;
     this.#isFollowing = true;
+    let [run, wasRunning] = [null, false];
     try {
-      let [run, wasRunning] = [null, false];
       do {
         await wait(run ? POLL_MS : 0);
         run = await ask("/run");
         wasRunning ||= Boolean(run.stage);
-        if (run.stage) this.status.textContent = `${DOING[run.stage]} ${run.progress}`;
+        if (run.stage) Object.assign(this.status, { textContent: `${DOING[run.stage]} ${run.progress}`, className: "" });
         if (run.scored !== this.#scored && run.scored === run.asked) await this.#showScores(run.scored);
       } while (run.stage);
       if (wasRunning) this.#conclude(run.failure);
@@ -59,12 +71,13 @@ export class Results extends EventTarget {
       notify("run", error.message, { failed: true });
     }
     this.#isFollowing = false;
+    this.check();
   }
 
+  /** Under --keep-going, a run that has failed may have made this clip's results all the same. */
   #conclude(failure) {
-    this.status.textContent = failure.length ? "The run failed" : "Results updated";
-    if (failure.length) notify("run", failure.join(" "), { failed: true });
-    else this.dispatchEvent(new Event("finished"));
+    if (failure.length) notify("run", `The run failed. ${failure.join(" ")}`, { failed: true });
+    this.dispatchEvent(new CustomEvent("finished", { detail: { hasFailed: failure.length > 0 } }));
   }
 
   async #showScores(run) {
@@ -77,8 +90,8 @@ export class Results extends EventTarget {
     const tables = [own.length ? table("This clip", own) : "", isOnlyClip ? "" : table("All clips", all)];
     this.card.replaceChildren(element("h3", {}, "Scores"), ...tables, element("p", { className: "aside" }, notes.join(" ")));
     this.card.classList.remove("old");
-    if (areOld) this.outdate();
-    if (this.opener) this.opener.hidden = !rows.length;
+    if (areOld) this.#outdateScores();
+    if (this.opener) this.opener.disabled = !rows.length;
     this.toggle(rows.length > 0 && (this.#scored !== null || !this.opener));
     this.card.dataset.run = this.#scored = run;
   }

@@ -1,7 +1,7 @@
 // The events of a clip under review: the annotations, and a system's events wherever nobody has looked yet.
 
 import { clamp, lowerBound } from "clock";
-import { covers, difference, fits, inOrder, join, reverse } from "./changes.js";
+import { covers, difference, inOrder, join, less } from "./changes.js";
 
 // Events of one class this near are one contact. A little further apart, they may be of two balls.
 const SAME_EVENT_S = 0.09;
@@ -11,6 +11,8 @@ const REACH_S = 2;
 const LEAST_REACH_S = 0.15;
 // A busy browser plays on by this much at a time. A longer step is a jump.
 const DROPPED_S = 0.7;
+// A longer pause between two events ends a rally.
+const PAUSE_S = 3.5;
 
 const toMark = ({ time, isPending, confidence, own, ...mark }) => mark;
 
@@ -21,17 +23,19 @@ export class Review {
   system = null;
   /** The first and the last frame that were seen without a jump. */
   watched = [0, -1];
-  done = [];
-  undone = [];
+  /** The times of the system's events that were deleted, or moved away from. */
+  removed = [];
 
-  constructor(saver, clock) {
-    Object.assign(this, { saver, clock });
+  constructor(saver, history, clock) {
+    Object.assign(this, { saver, history, clock });
   }
 
   refresh() {
     const { events, spans } = this.saver.annotations;
     const listed = (event, own) => ({ ...event, own, time: this.clock.timeOf(event.frame), isPending: !covers(spans, event.frame) });
-    const offered = (this.system?.events ?? []).filter((event) => !covers(spans, event.frame) && !this.twinIn(events, event));
+    const unmatched = (this.system?.events ?? []).filter((event) => !this.twinIn(events, event));
+    const offered = unmatched.filter((event) => !covers(spans, event.frame));
+    this.removed = unmatched.filter((event) => covers(spans, event.frame)).map((event) => this.clock.timeOf(event.frame));
     this.events = [...events.map((event) => listed(event, event)), ...offered.map((event) => listed(event, null))]
       .filter(({ frame }) => this.clock.first <= frame && frame <= this.clock.last)
       .sort(inOrder);
@@ -74,17 +78,15 @@ export class Review {
     this.#make(difference(annotations, { ...annotations, spans: [span] }, 0, Math.max(annotations.spans.at(-1)[1], span[1])));
   }
 
-  /** Each returns the change that it made, or nothing where its frames were changed elsewhere meanwhile. */
-  undo = () => this.#takeBack(this.done, this.undone);
-  redo = () => this.#takeBack(this.undone, this.done);
-
-  #takeBack(from, to) {
-    const change = reverse(from.pop());
-    if (!fits(this.saver.annotations, change)) return null;
-    to.push(change);
-    this.saver.make(change);
-    this.refresh();
-    return change;
+  /** Forget all that was said of the rally nearest to a frame, so that the system's events are offered again. Returns its frames. */
+  resetRally(frame) {
+    const [{ annotations }, { first, last, fps }] = [this.saver, this.clock];
+    const frames = [...annotations.events, ...this.system.events].map((event) => event.frame).sort((one, other) => one - other);
+    const pauses = frames.slice(1).flatMap((next, index) => (next - frames[index] > PAUSE_S * fps ? Math.ceil((frames[index] + next) / 2) : []));
+    const rally = [pauses.findLast((middle) => middle <= frame) ?? first, pauses.find((middle) => middle > frame) ?? last + 1];
+    const events = annotations.events.filter((event) => !covers([rally], event.frame));
+    this.#make(difference(annotations, { ...annotations, events, spans: less(annotations.spans, [rally]) }, ...rally));
+    return rally;
   }
 
   /**
@@ -109,14 +111,14 @@ export class Review {
     const after = { events: events.sort(inOrder), spans: join([...before.spans, ...spans]), started_from: before.started_from };
     const isNewlyReviewed = difference({ ...before, events: [] }, { ...after, events: [] }, spans[0][0], spans.at(-1)[1]);
     if (isNewlyReviewed) after.started_from ??= this.system?.name;
-    this.#make(difference(before, after, spans[0][0], spans.at(-1)[1]));
+    const judged = [old, ...accepted].filter((event) => event && !event.own).map((event) => event.frame);
+    this.#make(difference(before, after, spans[0][0], spans.at(-1)[1]), [old, changed], judged);
   }
 
-  #make(change) {
+  /** `subject` is the event at hand before and after the change, if there is one. */
+  #make(change, subject, judged) {
     if (!change) return;
-    this.done.push(change);
-    this.undone = [];
-    this.saver.make(change);
+    this.history.make({ ...change, subject: subject?.map((event) => event && { frame: event.frame, label: event.label }), judged });
     this.refresh();
   }
 }

@@ -1,11 +1,11 @@
 // Every change goes to the file at once. Until the server has confirmed it, the browser keeps it too.
 
-import { apply, areMade, fits } from "./changes.js";
-import { STUDY, ask, notify } from "./server.js";
+import { apply, areMade, fits, overrule } from "./changes.js";
+import { STUDY, ask, notify, showSaving } from "./server.js";
 
 const CHECK_MS = 1500;
 
-/** Emits "replaced" when the annotations were changed by anything but `make`. */
+/** Emits "replaced" when the annotations were changed by anything but `make`, and "saved" when the file has changed. */
 export class Saver extends EventTarget {
   /** The file as it was last seen, with the changes that wait. */
   annotations = { events: [], spans: [] };
@@ -23,7 +23,6 @@ export class Saver extends EventTarget {
     super();
     this.#prefix = `${STUDY}/${clip}/`;
     this.#key = this.#prefix + crypto.randomUUID();
-    this.status = document.getElementById("saving");
   }
 
   /** Read the file, and save what a page that was closed could not. Returns the server's answer. */
@@ -37,7 +36,6 @@ export class Saver extends EventTarget {
     if (this.#waiting.length) notify("recovered", "Changes that had not been saved were recovered from this browser.");
     for (const key of left) localStorage.removeItem(key);
     setInterval(() => document.hidden || this.sync(), CHECK_MS);
-    addEventListener("beforeunload", (leaving) => this.#waiting.length && leaving.preventDefault());
     this.sync();
     return file;
   }
@@ -67,7 +65,7 @@ export class Saver extends EventTarget {
     } catch (error) {
       const kept = this.isSaved ? "" : " Your latest changes are kept in this browser, and will be saved as soon as they can be.";
       notify("saving", error.message + kept, { failed: true, choices: {} });
-      if (!this.isSaved) this.#show("Not saved", true);
+      if (!this.isSaved) showSaving("events", "unsaved");
     }
   }
 
@@ -81,10 +79,21 @@ export class Saver extends EventTarget {
       this.#sent = 0;
       this.#remember();
       for (const note of notes) notify(note, note);
+      this.dispatchEvent(new Event("saved"));
     } catch (error) {
+      if (error.status === 422) return this.#dropRefused(error.message);
       if (error.status !== 412) throw error;
+      this.#sent = 0;
       await this.#look();
     }
+  }
+
+  /** A file with these changes could not be read again, so they would hold up all later ones. */
+  async #dropRefused(cause) {
+    const file = await ask("annotations");
+    this.#waiting.splice(0, this.#sent);
+    this.#adopt(file);
+    notify("refused", `Your latest change was taken back. ${cause}`, { failed: true });
   }
 
   async #look() {
@@ -94,13 +103,14 @@ export class Saver extends EventTarget {
     if (wasOurs) this.#waiting.splice(0, this.#sent);
     else notify("elsewhere", "The annotations were changed in another tab or program. This page now shows those changes too.");
     this.#adopt(file);
+    this.dispatchEvent(new Event("saved"));
   }
 
-  /** Go on from this file. A change of ours to frames that it has changed too is the user's to decide. */
+  /** Go on from this file. A change of ours to an event that it has changed too is the user's to decide. */
   #adopt({ annotations, version }) {
     let [merged, clashes] = [annotations, []];
     for (const change of this.#waiting) {
-      if (fits(merged, change) || areMade(merged, [change])) merged = apply(merged, change);
+      if (fits(merged, change)) merged = apply(merged, change);
       else clashes.push(change);
     }
     [this.annotations, this.#version, this.#sent] = [merged, version, 0];
@@ -111,28 +121,27 @@ export class Saver extends EventTarget {
   }
 
   #askWhichCounts(theirs, clashes) {
-    const settle = (dropped) => {
-      this.#waiting = this.#waiting.filter((change) => !dropped.includes(change));
-      this.annotations = this.#waiting.reduce(apply, theirs);
+    const settle = (keepsOurs) => {
+      this.annotations = theirs;
+      this.#waiting = this.#waiting.flatMap((change) => {
+        const made = fits(this.annotations, change) ? change : keepsOurs && overrule(this.annotations, change);
+        if (made) this.annotations = apply(this.annotations, made);
+        return made || [];
+      });
       this.isInConflict = false;
       this.#remember();
       this.dispatchEvent(new Event("replaced"));
       this.sync();
     };
-    const frames = `${Math.min(...clashes.map((change) => change.first))} to ${Math.max(...clashes.map((change) => change.stop - 1))}`;
-    const sentence = `Frames ${frames} were changed both here and in another tab or program. The page shows theirs. Nothing is saved until you choose.`;
+    const frame = clashes[0].subject?.find(Boolean)?.frame ?? clashes[0].first;
+    const sentence = `The event at frame ${frame} was changed both here and in another tab or program. The page shows theirs. Nothing is saved until you choose.`;
     notify("elsewhere", null);
-    notify("conflict", sentence, { failed: true, choices: { "Keep theirs": () => settle(clashes), "Keep mine": () => settle([]) } });
+    notify("conflict", sentence, { failed: true, choices: { "Keep theirs": () => settle(false), "Keep mine": () => settle(true) } });
   }
 
   #remember() {
     if (this.isSaved) localStorage.removeItem(this.#key);
     else localStorage[this.#key] = JSON.stringify({ waiting: this.#waiting, sent: this.#sent });
-    if (this.isInConflict) this.#show("Not saved", true);
-    else this.#show(this.isSaved ? "All saved" : "Saving…");
-  }
-
-  #show(text, isUnsaved = false) {
-    Object.assign(this.status, { textContent: text, className: isUnsaved ? "unsaved" : "" });
+    showSaving("events", this.isInConflict ? "unsaved" : this.isSaved ? "saved" : "saving");
   }
 }

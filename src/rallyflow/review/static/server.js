@@ -41,3 +41,15 @@ export function notify(subject, sentence, { failed = false, choices = { OK() {} 
   notices.set(subject, notice);
   document.getElementById("notices").append(notice);
 }
+
+const SAVING = { unsaved: "Not saved", saving: "Saving…", saved: "All saved" };
+const savingStates = new Map();
+
+/** Tell how a part of the clip stands, by a key of SAVING. The header shows the worst of all parts. */
+export function showSaving(part, state) {
+  savingStates.set(part, state);
+  const worst = Object.keys(SAVING).find((each) => [...savingStates.values()].includes(each));
+  Object.assign(document.getElementById("saving"), { textContent: SAVING[worst], className: worst });
+}
+
+addEventListener("beforeunload", (leaving) => [...savingStates.values()].some((state) => state !== "saved") && leaving.preventDefault());

@@ -1,0 +1,47 @@
+"""Which of the user's corrections the results do not have yet, by the results' records."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from rallyflow.review.rerun import is_scored
+from rallyflow.sheets.rows import ClipRow
+from rallyflow.study import outputs
+from rallyflow.study.provenance import Record, Snapshot, read_record
+from rallyflow.study.study import Study
+
+MOST_NAMED = 3
+"""Clips that the sentence names. Further ones are counted."""
+
+
+def find_outdated(study: Study) -> dict[str, Any]:
+    """By clip, what the report is `lacking`; a `sentence` on all of that, or None; and the `report`'s digest."""
+    report, files = read_record(Path(outputs.REPORT)), Snapshot()
+    lacking = {row.clip: what for row in study.clips if report and (what := _lacking(row, report, files))}
+    named = [f"the {what} of {clip}" for clip, what in list(lacking.items())[:MOST_NAMED]]
+    named += [f"those of {len(lacking) - MOST_NAMED} more clips"] * (len(lacking) > MOST_NAMED)
+    sentence = (
+        f"The report, its warnings and its tables are from before the changes to {', '.join(named)}." if named else None
+    )
+    return {
+        "lacking": lacking,
+        "sentence": sentence if report else "There is no report yet.",
+        "report": report and report.digest,
+        "areScoresOld": not all(is_scored(study, row) for row in study.clips),
+    }
+
+
+def _lacking(row: ClipRow, report: Record, files: Snapshot) -> str:
+    inputs = report.recipe.inputs
+    if row.annotations:
+        has_events = files.identity("annotations", row.annotations) in inputs.get("annotations", [])
+    else:
+        clips = report.recipe.params["contents"]["clips"]
+        has_events = not any(clip["name"] == row.clip and clip.get("is_annotated") for clip in clips)
+    cameras = outputs.CAMERAS.format(clip=row.clip)
+    has_court = not row.video or (
+        (record := read_record(Path(cameras))) is not None
+        and record.recipe.params.get("clip", {}).get("court") == json.loads(json.dumps(row.court))
+        and files.identity("results", cameras) in inputs.get("results", [])
+    )
+    return " and ".join(part for part, is_there in (("events", has_events), ("court", has_court)) if not is_there)
