@@ -17,7 +17,7 @@ dependencies:
       - flatbuffers==26.12.11
       - jinja2==3.1.6
       - matplotlib==3.11.2
-      - mujoco==4.2.0
+      - mujoco-core==4.2.0
       - numpy==2.4.6
       - onnxruntime==1.32.0
       - opencv-python-headless==5.1.0.95

@@ -42,7 +42,7 @@ MODULES = (
 """The script's parts. A page on disk may import no file, so each is inside it as an address."""
 PACKAGES = (
     *("rallyflow", "snakemake", "numpy", "scipy", "torch", "onnxruntime"),
-    *("av", "filterpy", "ai-edge-litert", "mujoco", "cma"),
+    *("av", "filterpy", "ai-edge-litert", "mujoco-core", "cma"),
 )
 """Those whose version can change a result."""
 

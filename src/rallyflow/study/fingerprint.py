@@ -16,9 +16,10 @@ from rallyflow.study.provenance import STATE, file_digest, short_hash
 PACKAGE = Path(__file__).resolve().parents[1]
 PLUMBING = tuple(f"rallyflow.{name}" for name in ("study.job", "errors", "files", "progress", "unsupported"))
 """Modules that shape no result, so that they and their imports stay out of every hash."""
-ENGINES = {name: name for name in ("av", "cma", "filterpy", "mujoco", "onnxruntime", "timm", "torch")} | {
+ENGINES = {name: name for name in ("av", "cma", "filterpy", "onnxruntime", "timm", "torch")} | {
     "ai_edge_litert": "ai-edge-litert",
     "cv2": "opencv-python-headless",
+    "mujoco": "mujoco-core",
 }
 """By its module, each library whose new version may change a result by more than rounding."""
 CACHE = STATE / "modules.json"
