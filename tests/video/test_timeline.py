@@ -102,7 +102,6 @@ def test_a_timeline_gives_its_margins_only_on_request(tmp_path):
         {"first_frame": np.inf},
         {"width": "wide"},
         {"time": np.zeros(4)},
-        {"time": np.empty(0)},
         {"is_cut": np.zeros(3, bool)},
         {"camera_motion": np.zeros((4, 3, 3))},
         {"camera_motion": np.full((4, 3, 3), np.nan)},
@@ -113,6 +112,11 @@ def test_a_timeline_with_an_impossible_value_is_refused(tmp_path, fault):
     replace(STILL, **fault).save(tmp_path / "timeline.npz")
     with pytest.raises(InputError, match=rf"timeline\.npz: .*'{next(iter(fault))}'.*Delete it"):
         Timeline.load(tmp_path / "timeline.npz")
+
+
+def test_a_span_that_lies_between_frames_is_refused(tmp_path):
+    with pytest.raises(InputError, match="no frame in the span"):
+        STILL.save(tmp_path / "timeline.npz", 0.01, 0.02)
 
 
 @pytest.mark.parametrize("kept", [0, 0.5])

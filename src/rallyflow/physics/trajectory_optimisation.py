@@ -56,7 +56,7 @@ class Checkpoints:
     """
 
     def __init__(self, folder: Path, reference: Reference, preset: Preset, seed: int) -> None:
-        digest = hashlib.sha256(repr((preset, seed, reference.fps, version("mujoco"), version("cma"))).encode())
+        digest = hashlib.sha256(repr((preset, seed, reference.fps, version("mujoco-core"), version("cma"))).encode())
         motion = (reference.qpos, reference.grounded, reference.extremities, reference.contacts, reference.supports)
         for values in (*motion, *vars(reference.body).values()):
             digest.update(np.asarray(values).tobytes())

@@ -64,7 +64,7 @@ def cut(pictures: Sequence[Planes], places: np.ndarray, size: tuple[int, int]) -
     taps, method = math.ceil(scale / 2 - 0.01), cv2.INTER_CUBIC if scale < 0.99 else cv2.INTER_LINEAR
     luma = _sample([picture.yuv[:1] for picture in pictures], places, size, taps, 1, method)
     chroma = _sample([picture.yuv[1:] for picture in pictures], places, size, taps, 2, method)
-    blueness, redness = np.split(cv2.resize(chroma, None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST), 2)
+    blueness, redness = cv2.resize(chroma, None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST).reshape(2, *luma.shape)
     rgb = cv2.transform(_bytes(cv2.merge([luma, blueness, redness]), first.bits), first.to_rgb)
     return rgb.reshape(len(pictures), -1, size[1], size[0], 3)
 

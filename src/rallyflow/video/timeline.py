@@ -92,6 +92,8 @@ class Timeline:
     def save(self, path: Path, start: float = 0.0, end: float | None = None) -> None:
         """Write every row, and which of them are the span from `start` to `end` seconds. The rest are its margins."""
         span = rows_between(self.time, start, end)
+        if span.start == span.stop:
+            raise InputError(f"the video has no frame in the span from {start:g} s. Mend start and end.")
         np.savez_compressed(path, span_rows=[span.start, span.stop], **vars(self))
 
     @classmethod
