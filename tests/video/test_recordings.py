@@ -161,6 +161,12 @@ def test_a_phones_tag_tells_its_slow_motion(tmp_path, tag, slowed):
     assert open_video(tmp_path / "a.mp4", slow_motion=2).fps == 50
 
 
+def test_a_trimmed_file_of_slow_motion_has_the_rate_that_it_was_filmed_at(data):
+    video = open_video(data / "reported/android_slow_motion.mp4")
+    assert (video.fps, video.slow_motion) == (240, 8)
+    assert [frame.time for frame in video.frames()][:60] == pytest.approx(np.arange(60) / 240)
+
+
 def test_slow_motion_has_its_span_and_its_sound_in_the_seconds_of_life(tmp_path):
     with_knock(tmp_path / "a.mp4", range(FRAMES), knock_s=4)
     video = open_video(tmp_path / "a.mp4", start=0.8, end=1.2, slow_motion=4)

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import accumulate, dropwhile, islice
 from pathlib import Path
+from statistics import median
 
 import av
 import numpy as np
@@ -147,7 +148,7 @@ def _probe_part(part: Part) -> Recording:
         part = _with_rate_and_duration(part, container, stream, packets)
         orientation = Orientation.of(first)
         size = round(first.width * (stream.sample_aspect_ratio or 1)), first.height
-        return Recording((part,), orientation.turn_size(size), orientation, _slow_motion(container, part.fps))
+        return Recording((part,), orientation.turn_size(size), orientation, _slow_motion(container, packets))
 
 
 def _with_kind_of_stamps(
@@ -191,22 +192,29 @@ def _with_rate_and_duration(
     return replace(part, fps=fps, duration=last - part.origin + 1 / fps)
 
 
-def _slow_motion(container: InputContainer, fps: float) -> float:
-    """The rate at which a phone says that it filmed, over that at which the file plays; 1 where they are alike."""
-    with suppress(ValueError, ZeroDivisionError):
-        ratio = float(container.metadata.get(CAPTURE_RATE_TAG, "")) / fps
+def _slow_motion(container: InputContainer, packets: list[av.Packet]) -> float:
+    """The rate at which a phone says that it filmed, over the file's usual one; 1 where they are alike."""
+    times = sorted(float(packet.pts * packet.time_base) for packet in packets if packet.pts is not None)
+    with suppress(ValueError):  # No such tag, or a single frame.
+        ratio = float(container.metadata.get(CAPTURE_RATE_TAG, "")) * median(np.diff(times).tolist())
         if MIN_SLOW_MOTION <= ratio < math.inf:
             return float(round(ratio)) if math.isclose(ratio, round(ratio), rel_tol=RATE_SLACK) else ratio
     return 1.0
 
 
 def _rate(stream: av.VideoStream, stamps: list[float], whole_file: bool) -> float:
-    """The header's rate where the timestamps bear it out, since it is exact; else theirs."""
-    if not whole_file:
-        stamps = stamps[:-MAX_REORDERING]  # Packets come out of order, so the last few have gaps between them.
-    span, stated = stamps[-1] - stamps[0], float(stream.average_rate or 0)
-    slack = min(float(stream.time_base or 0), 1e-3) if whole_file else 0.25 * span
-    return stated if stated and abs((len(stamps) - 1) / stated - span) <= slack else (len(stamps) - 1) / span
+    """The header's rate where the timestamps bear it out, since it is exact; else theirs.
+
+    Packets come out of order, so the last few of a sample, or of a trimmed file, have gaps between them.
+    """
+    stated, tick = float(stream.average_rate or 0), min(float(stream.time_base or 0), 1e-3)
+    unbroken = stamps[:-MAX_REORDERING] if len(stamps) > 2 * MAX_REORDERING else stamps
+    measured = stamps if whole_file else unbroken
+    for each in (measured, unbroken):
+        span = each[-1] - each[0]
+        if stated and abs((len(each) - 1) / stated - span) <= (tick if whole_file else 0.25 * span):
+            return stated
+    return (len(measured) - 1) / (measured[-1] - measured[0])
 
 
 def _last_time(part: Part, container: InputContainer, stream: av.VideoStream) -> float:
