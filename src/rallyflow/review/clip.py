@@ -8,6 +8,7 @@ import numpy as np
 
 from rallyflow.errors import InputError
 from rallyflow.events.clock import Clock
+from rallyflow.events.corrections import ANNOTATIONS
 from rallyflow.events.event import Event
 from rallyflow.events.rallies import is_marked_serve
 from rallyflow.events.writing import read_written_events
@@ -66,7 +67,8 @@ class ClipResults:
 
     def facts(self) -> dict[str, Any]:
         """All that the page needs before it shows a frame, but for the annotations."""
-        shots = {shot.frame: shot for shot in read_shots(path)} if (path := result_of(self.row, outputs.SHOTS)) else {}
+        rows = read_shots(path) if (path := result_of(self.row, outputs.SHOTS)) else []
+        shots = {shot.frame: shot for shot in rows if shot.source != ANNOTATIONS}
         files = {name: result_of(self.row, outputs.EVENTS, system=name) for name in systems_of(self.study, self.row)}
         return {
             "clock": pack_clock(Path(outputs.TIMELINE.format(clip=self.row.clip))),
