@@ -88,6 +88,9 @@ def compare(
     if outside := len(marked.events) - len(annotated):
         warn(f"{annotations.path.name}: {outside} of its events lie outside its spans, and are not used.")
     predicted = extent.events_of(predictions, clock).events
+    if not annotations.has_bounces:
+        predicted = tuple(event for event in predicted if event.label == "H")
+        warn(f"{annotations.path.name} lists hits alone, so the bounces of this clip are not scored.")
     if annotated or marked.spans is None:
         _warn_of_odd_annotations(annotations.path.name, annotated, ignore_tags)
     if marked.spans is None and covers_little(annotated, predicted):

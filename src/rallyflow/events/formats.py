@@ -3,11 +3,12 @@
 import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 from rallyflow.errors import InputError, check_unused, warn
+from rallyflow.events import boris, swingvision
 from rallyflow.events.entries import (
     FREE_COLUMNS,
     Entry,
@@ -21,7 +22,7 @@ from rallyflow.events.event import Events, Label, Spans
 from rallyflow.events.vocabulary import HEADINGS, Meaning, find_headings, parse_label
 from rallyflow.events.writing import FORMAT_VERSION
 from rallyflow.files import read_json
-from rallyflow.tables import Row, read_table, remove_thousands_separators
+from rallyflow.tables import Row, Table, read_table, remove_thousands_separators
 from rallyflow.video.limits import MAX_FRAMES, MAX_HOURS
 
 FREE_KEYS = (
@@ -44,6 +45,8 @@ class EventFile:
     path: Path
     fps: float | None
     """The rate that the file declares, if any."""
+    has_bounces: bool = field(default=True, kw_only=True)
+    """False for a format that lists hits alone, and so does not say that there are no bounces."""
     entries: list[Entry]
     spans: Spans | None = None
     started_from: str | None = None
@@ -70,7 +73,17 @@ def original_of(path: Path) -> str | None:
 
 def _parse_table(path: Path, names: Collection[str]) -> EventFile:
     expected = "the columns label, and frame or time"
-    table = read_table(path, lambda columns: _is_tracknet(columns) or _is_event_header(columns), expected, names)
+    tried: list[Sequence[str]] = []
+
+    def is_header(columns: Sequence[str]) -> bool:
+        tried.append(columns)
+        return any(test(columns) for test in (_is_tracknet, _is_event_header, swingvision.is_header, boris.is_header))
+
+    table = read_table(path, is_header, expected, names)
+    if swingvision.is_header(table.columns):
+        return replace(_parse_export(path, swingvision.as_events(table), names), has_bounces=False)
+    if boris.is_header(table.columns):
+        return _parse_export(path, boris.as_events(table, tried[:-1], names), names)
     rows = _rows_of_clip(path, table.rows, names)
     if _is_tracknet(table.columns):
         check_unused(path, table.columns, (*TRACKNET_COLUMNS, "fps", *HEADINGS["clip"]), FREE_COLUMNS)
@@ -84,6 +97,12 @@ def _parse_table(path: Path, names: Collection[str]) -> EventFile:
             remove_thousands_separators(rows, frames)
         entries = [read_entry(row, headings, f"row {row.line}") for row in rows]
     return EventFile(path, stated_rate(rows), entries)
+
+
+def _parse_export(path: Path, table: Table, names: Collection[str]) -> EventFile:
+    """The events of another program's table, once it is under our own headings."""
+    rows, headings = _rows_of_clip(path, table.rows, names), find_headings(tuple(table.columns))
+    return EventFile(path, stated_rate(rows), [read_entry(row, headings, f"row {row.line}") for row in rows])
 
 
 def _is_tracknet(columns: Sequence[str]) -> bool:
