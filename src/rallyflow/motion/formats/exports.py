@@ -41,7 +41,7 @@ def _read_nexus(path: Path, records: list[Record]) -> Recording:
     axes = _line_of_axes(path, records)
     names, units = records[axes - 1][1], dict(enumerate(records[axes + 1][1] if records[axes + 1 :] else []))
     starts = [column for column in _x_columns(records[axes][1]) if any(names[column : column + 1])]
-    rows = list(takewhile(lambda record: not record[1][0][:1].isalpha(), records[axes + 2 :]))
+    rows = list(takewhile(lambda record: any(record[1][1:]) or not record[1][0][:1].isalpha(), records[axes + 2 :]))
     points, frames = grids.read_points(path, rows, starts), grids.read_frame_numbers(path, rows)
     return Recording(
         path,
@@ -57,9 +57,11 @@ def _read_nexus(path: Path, records: list[Record]) -> Recording:
 def _read_motive(path: Path, records: list[Record]) -> Recording:
     """Pairs of a setting and its value; lines of each column's type, name, id and measure; the axes; the frames."""
     axes, settings = _line_of_axes(path, records), records[0][1]
-    if axes < 4 or "Export Frame Rate" not in settings:
+    if axes < 4 or "Export Frame Rate" not in settings or "Time" not in "".join(records[axes][1][:2]):
         raise InputError(f"{path}: lacks lines of Motive's header. Export it again, with the header.")
-    kinds, names, measures = (dict(enumerate(records[line][1])) for line in (1, 2, axes - 1))
+    # Older versions do not label the lines of types and names.
+    named = next((line for line in range(2, axes) if "Name" in records[line][1][:2]), 2)
+    kinds, names, measures = (dict(enumerate(records[line][1])) for line in (named - 1, named, axes - 1))
     starts = [column for column in _x_columns(records[axes][1]) if measures.get(column) == "Position"]
     # What the cameras saw comes before where Motive's skeleton puts the same marker, and before its bones.
     starts.sort(key=lambda column: kinds.get(column) != "Marker")
@@ -97,10 +99,11 @@ def _read_qualisys(path: Path, records: list[Record]) -> Recording:
 
 def _line_of_axes(path: Path, records: list[Record]) -> int:
     for index, (_, cells) in enumerate(records[:HEADER_LINES]):
-        if cells[0] == "Frame":
+        if cells[0].lower() == "frame":
             return index
     raise InputError(f"{path}: has no line that begins with Frame and names the axes. Export it again.")
 
 
 def _x_columns(axes: list[str]) -> list[int]:
-    return [column for column in range(len(axes)) if axes[column : column + 3] == ["X", "Y", "Z"]]
+    letters = [axis.upper() for axis in axes]
+    return [column for column in range(len(axes)) if letters[column : column + 3] == ["X", "Y", "Z"]]
