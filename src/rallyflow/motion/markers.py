@@ -39,25 +39,10 @@ def from_markers(recording: Recording, declared: str | Path | None) -> Recording
         return None
     markers = mark_missing(recording.points)
     mapped = read_joint_map(declared, len(names), names)[0] if isinstance(declared, Path) else {}
-    # A marker that is in no frame, as a medial one is after the static trial, is no marker.
-    seen = np.where(np.isfinite(markers[..., 0]).any(axis=0), names, "").tolist()
-    is_augmented = any(name.endswith(AUGMENTED) for name in seen)
-    landmarks = _augmented_landmarks(seen) if is_augmented else match_landmarks(seen)
-    if not lacking_limbs(mapped) or (not is_augmented and _has_keypoints(names, landmarks)):
+    is_augmented = any(name.endswith(AUGMENTED) for name in names)
+    landmarks = _find_landmarks(recording.path, names, markers, mapped, is_augmented) if lacking_limbs(mapped) else None
+    if landmarks is None:
         return None
-    landmarks |= mapped
-    found = _by_geometry(names, markers, landmarks)
-    landmarks |= found
-    if not {"left_asis", "right_asis"} <= landmarks.keys():
-        if has_pelvis_markers(names):
-            raise InputError(
-                f"{recording.path}: a marker on the front of the pelvis is in no frame. Add it at the source."
-            )
-        return None
-    if found:
-        taken = ", ".join(f"'{names[index]:.40}' on the {name.replace('_', ' ')}" for name, (index,) in found.items())
-        warn(f"Some markers' names are not known. By where they lie and how they move, they are taken as: {taken}.")
-
     scale = _metres_per_unit(markers, landmarks)
     paths = _landmark_paths(names, markers * scale, landmarks)
     joints = joint_centres(paths) | {name: paths[name] for name in mapped}
@@ -77,6 +62,26 @@ def from_markers(recording: Recording, declared: str | Path | None) -> Recording
     return replace(
         recording, points=points, names=tuple(joints), first_frame=whole.start, is_ours=True, capture=capture
     )
+
+
+def _find_landmarks(
+    path: Path, names: tuple[str, ...], markers: np.ndarray, mapped: Points, is_augmented: bool
+) -> Points | None:
+    """The markers of each landmark, by their names or else by where they lie; None if these are no marker set."""
+    # A marker that is in no frame, as a medial one is after the static trial, is no marker.
+    seen = np.where(np.isfinite(markers[..., 0]).any(axis=0), names, "").tolist()
+    named = _augmented_landmarks(seen) if is_augmented else match_landmarks(seen)
+    if not is_augmented and _has_keypoints(names, named):
+        return None
+    found = _by_geometry(names, markers, named | mapped)
+    if not {"left_asis", "right_asis"} <= (named | found).keys():
+        if has_pelvis_markers(names):
+            raise InputError(f"{path}: a marker on the front of the pelvis is in no frame. Add it at the source.")
+        return None
+    if found:
+        taken = ", ".join(f"'{names[index]:.40}' on the {name.replace('_', ' ')}" for name, (index,) in found.items())
+        warn(f"Some markers' names are not known. By where they lie and how they move, they are taken as: {taken}.")
+    return named | mapped | found
 
 
 def _augmented_landmarks(names: list[str]) -> Points:

@@ -29,6 +29,11 @@ FOOTFALL_M = 0.016
 """The standard deviation of a joint's height from one footfall to the next."""
 SIDE_M = 0.02
 """The standard deviation by which a skeleton has a joint of one foot higher than the other's."""
+OUTLIER_WIDTHS = (8, 4, 2, 2)
+"""In each pass of the fit, the standard deviations above the plane at which a footfall keeps a quarter of its weight.
+Below the plane it is twice as many, as a foot may rest on something but not in the floor."""
+LEVELLED_SLOPE = 0.05
+"""The slope that is likely left in a roughly levelled frame. It steadies the plane while outliers are sought."""
 RAISED_M = (0.1, 0.2)
 """Metres above the lower foot between which the other comes to bear nothing."""
 SWINGING_M_S = 0.3
@@ -131,13 +136,13 @@ def _floor_evidence(body: Motion) -> Evidence:
     parts = np.array([[part_of(a) == part_of(b) for a in joints] for b in joints])
     # A height is the slope's, plus that of its joint above the sole, which is nearly the same in both feet.
     offsets = np.linalg.inv(parts + SIDE_M**2 * np.eye(len(joints)))
-    design, weights = np.c_[-points[:, :2], joint], np.full(len(points), FOOTFALL_M**-2)
+    design, towards_level = np.c_[-points[:, :2], joint], np.diag([LEVELLED_SLOPE**-2] * 2 + [0] * len(joints))
     misses = points[:, 2] - joint @ [np.quantile(points[each > 0, 2], 0.25) if each.any() else 0 for each in joint.T]
-    for width in (4, 2, 1, 1):
-        weights = FOOTFALL_M**-2 / (1 + (misses / np.where(misses > 0, 2, 4) / FOOTFALL_M / width) ** 2) ** 2
+    for width in OUTLIER_WIDTHS:
+        weights = FOOTFALL_M**-2 / (1 + (np.where(misses > 0, misses, misses / 2) / (width * FOOTFALL_M)) ** 2) ** 2
         normal, pull = design.T * weights @ design, design.T * weights @ points[:, 2]
         normal[2:, 2:] += offsets
-        misses = points[:, 2] - design @ np.linalg.solve(normal + np.diag(np.r_[[400, 400], [0] * len(joints)]), pull)
+        misses = points[:, 2] - design @ np.linalg.solve(normal + towards_level, pull)
     known = normal[:2, 2:] @ np.linalg.inv(normal[2:, 2:])
     information, pull = normal[:2, :2] - known @ normal[2:, :2], pull[:2] - known @ pull[2:]
     blur = np.linalg.inv(np.eye(2) + FLOOR_SLOPE**2 * information)

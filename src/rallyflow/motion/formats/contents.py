@@ -28,9 +28,8 @@ def entries_of(content: Any) -> list[Arrays]:
     content = _unwrapped(content)
     items = content.values() if isinstance(content, Mapping) else content if isinstance(content, list | tuple) else ()
     items = [_unwrapped(item) for item in items]
-    are_named = all(isinstance(item, Mapping) for item in items) and not any(
-        key in NESTED_KEYS for key in _keys(content)
-    )
+    is_nested = isinstance(content, Mapping) and not set(NESTED_KEYS).isdisjoint(content)
+    are_named = all(isinstance(item, Mapping) for item in items) and not is_nested
     are_clips = not isinstance(content, Mapping) and all(getattr(item, "ndim", 0) == 3 for item in items)
     return [_arrays_of(item) for item in (items if items and (are_named or are_clips) else [content])]
 
@@ -38,10 +37,6 @@ def entries_of(content: Any) -> list[Arrays]:
 @lru_cache(maxsize=1)
 def _cached_entries(path: Path, version: tuple[int, ...]) -> list[Arrays]:
     return entries_of(read_plain(path))
-
-
-def _keys(content: Any) -> list[str]:
-    return list(map(str, content)) if isinstance(content, Mapping) else []
 
 
 def _arrays_of(content: Any) -> Arrays:

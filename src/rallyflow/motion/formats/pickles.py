@@ -103,7 +103,7 @@ class _Reader:
         self.storages: dict[str, bytes] = {}
         self.storage_types: dict[str, np.dtype] = {}
         # A pickle may refer to one thing many times, so that a few lines stand for billions of values.
-        self._values_left, self._bytes = 100 * len(content), 0
+        self._values_left, self._bytes = 10 * len(content) + 100_000, 0
 
     def next_pickle(self) -> Any:
         return _Unpickler(self).load()
