@@ -28,6 +28,9 @@ RALLYFLOW = [sys.executable, "-m", "rallyflow.cli"]
 STROKE_KEYS = {"forehand": "1", "backhand": "2", "serve": "3", "smash": "4", "volley": "5"}
 SAME_EVENT_FRAMES = 4
 STEPS = 15
+HAS_COURT = """(({width, height}, context) => new Uint32Array(context.getImageData(0, 0, width, height).data.buffer)
+  .filter(Boolean).length > 2 * width)(...[document.querySelector(".overlay")].flatMap((c) => [c, c.getContext("2d")]))"""
+"""Whether more is drawn than an event's ring."""
 TIME_A_STEP = """const [target, key, done] = arguments, video = document.querySelector(".video");
 const start = performance.now();
 new MutationObserver((_, observer) => {
@@ -135,7 +138,7 @@ def correct_clip(browser: webdriver.Chrome, study: Path) -> None:
         for run in range(1, 4):
             press(browser, *(",", ".")[run % 2])
             scores = seconds_until(browser, lambda: press(browser, "u"), f"scores.dataset.run == {run}")
-            rest = seconds_until(browser, lambda: None, "running.innerText === 'Results updated'")
+            rest = seconds_until(browser, lambda: None, "running.innerText === 'Results are up to date'")
             print(f"scores after {scores:.1f} s ({scores / idle:.1f} dry runs), the report after {scores + rest:.1f} s")
 
 
@@ -150,11 +153,13 @@ def time_pages(browser: webdriver.Chrome, study: Path, clip: str, baselines: dic
                 copying = seconds_until(browser, lambda: None, "document.querySelector('video').src.includes('proxy')")
                 print(f"{clip}: a step in its own file takes {median(own):.3f} s; the copy came {copying:.0f} s later")
                 opening = open_page(browser, url)
+            drawn = opening + seconds_until(browser, lambda: None, HAS_COURT) if clip != LARGE else None
             steps = [time_step(browser) for _ in range(STEPS)]
             base = baselines.setdefault(page, (opening, median(steps)))
             print(
                 f"{clip}, {page}: usable after {opening:.2f} s ({opening / base[0]:.1f} times the baseline); "
                 f"a step takes {median(steps):.3f} s ({median(steps) / base[1]:.1f} times), at most {max(steps):.3f}"
+                + (f"; drawn after {drawn:.2f} s" if drawn else "")
             )
 
 
@@ -184,7 +189,7 @@ def main() -> None:
     short = run_study(folder / "short", {"clip": CLIP, "video": DATA / "footage" / f"{CLIP}.mp4"})
     row = {"clip": LARGE, "video": DATA / "footage" / f"{LARGE}.mp4", "court": "none"}
     large = run_study(folder / "large", row, DATA / "court_level" / f"{LARGE}.json")
-    match = make_match(short / "results/clips" / CLIP, folder / "match")
+    match = make_match(DATA / "footage" / f"{CLIP}.mp4", short / "results/clips" / CLIP, folder / "match")
     baselines: dict[str, tuple[float, float]] = {}
     with open_browser() as browser:
         open_page(browser, (short / "results/report.html").as_uri())  # The browser's own start is not the page's.
