@@ -22,7 +22,7 @@ def main(job: Job) -> None:
     if (court := job.params.clip["court"]) == "none":
         cameras = CourtCameras.unseen(len(timeline), timeline.width, timeline.height, timeline.first_frame)
     else:
-        cameras = follow_court(video, timeline, court and check_corners(court))
+        cameras = follow_court(video, timeline, court and check_corners(court), job.params.clip["court_time"] or 0)
     carry_into_margins(cameras, Timeline.load(job.input("timeline"), margins=True)).save(job.output("cameras"))
     cameras.write_csv(job.output("corners"))
     job.output("picture").write_bytes(encode_jpeg(court_picture(video, timeline, cameras)))

@@ -61,6 +61,14 @@ def test_typed_corners_stand_in_the_spans_first_frame_and_sag_with_the_camera(tm
     assert followed.corners() == pytest.approx(truth, abs=3)
 
 
+def test_corners_may_be_typed_in_any_frame_after_a_close_up(tmp_path):
+    cameras = [None] * 8 + [view(ahead=-3 + 2 * share) for share in np.linspace(0, 1, 22)]
+    with pytest.warns(RallyflowWarning, match="seen in only 73%"):
+        followed = follow_court(*filmed(tmp_path, cameras), typed(cameras[19], shift=2), typed_at=1.9)
+    assert followed.corners()[19] == pytest.approx(corners_of(cameras)[19] + 2, abs=0.05)
+    assert followed.corners() == pytest.approx(corners_of(cameras) + 2, abs=3, nan_ok=True)
+
+
 def test_corners_that_miss_the_lines_are_kept_with_a_warning_and_a_larger_error(tmp_path):
     with pytest.warns(RallyflowWarning, match="typed corners put the court's lines about 1[0-4] pixels"):
         followed = follow_court(*filmed(tmp_path, [view()] * 5), typed(view(), shift=8))

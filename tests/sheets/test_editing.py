@@ -14,7 +14,7 @@ from rallyflow.sheets.editing import Sheet, replace_file
 def test_one_cell_is_set_and_the_sheet_stays_as_it_was_saved(tmp_path, encoding, before, after):
     path = tmp_path / "clips.csv"
     path.write_bytes(before.encode(encoding))
-    assert Sheet.read(path, "clip").with_cell("b", "court", "1,2 3,4") == after.encode(encoding)
+    assert Sheet.read(path, "clip").with_cells("b", {"court": "1,2 3,4"}) == after.encode(encoding)
 
 
 def test_a_file_that_fails_its_last_check_stays_as_it_was(tmp_path):

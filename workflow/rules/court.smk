@@ -18,7 +18,7 @@ rule find_court:
     resources:
         **stage.resources(mem_mb=Scaled(800, 1, kiloframes), runtime=Scaled(5, 0.2, kiloframes_720p)),
     params:
-        **stage.params(clip=study.cells("start", "end", "court")),
+        **stage.params(clip=study.cells("start", "end", "court", "court_time")),
     script:
         undated("find_court.py")
 

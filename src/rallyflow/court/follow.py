@@ -47,27 +47,30 @@ MOSTLY_SEEN = 0.8
 """The share of a clip's frames. With a court in fewer, the user is told."""
 
 
-def follow_court(video: Video, timeline: Timeline, corners: Corners | None = None) -> CourtCameras:
+def follow_court(
+    video: Video, timeline: Timeline, corners: Corners | None = None, typed_at: float = 0.0
+) -> CourtCameras:
     """Each frame's camera in court coordinates. It warns if much of the clip shows no court.
 
-    Typed `corners` are those of the timeline's first frame, and stand as typed. The lines only tell how they move.
+    Typed `corners` are those of the frame nearest to `typed_at` seconds, and stand as typed. The lines only tell how
+    they move.
     """
     tracker = CourtTracker(timeline)
     typed = corners and camera_from_corners(corners, timeline.width, timeline.height)
-    rows = list(_first_checks(timeline, timeline.key_rows, tracker.pixel))
+    anchor = int(np.abs(timeline.time - typed_at).argmin())
+    if typed:
+        [frame] = video.read(timeline, [anchor], deblock=False)
+        tracker.start(anchor, frame.grey(tracker.size), typed, TYPED_PIXEL_ERROR * min(timeline.width, timeline.height))
+    rows = [row for row in _first_checks(timeline, timeline.key_rows, tracker.pixel) if row not in tracker.fixes]
     for frame in progress(video.read(timeline, rows, deblock=False), "Finding the court", len(rows)):
-        row = frame.index - timeline.first_frame
-        if typed and row == 0:
-            tracker.start(frame.grey(tracker.size), typed, TYPED_PIXEL_ERROR * min(timeline.width, timeline.height))
-        else:
-            tracker.check(row, frame.grey(tracker.size))
+        tracker.check(frame.index - timeline.first_frame, frame.grey(tracker.size))
     for frame in video.read(timeline, _closer_checks(tracker), deblock=False):
         tracker.check(frame.index - timeline.first_frame, frame.grey(tracker.size), may_search=False)
     fixes = {row: tracker.camera(row) for row in sorted(tracker.fixes)}
     errors = {row: fix.pixel_error * tracker.pixel for row, fix in tracker.fixes.items() if fix}
     if corners and typed:
-        as_typed = _as_typed(fixes, corners, typed, tracker)
-        error = float(np.hypot(errors[0], _check_typed(typed, tracker)))
+        as_typed = _as_typed(fixes, anchor, corners, typed, tracker)
+        error = float(np.hypot(errors[anchor], _check_typed(anchor, typed, tracker)))
         fixes, errors = fixes | as_typed, errors | dict.fromkeys(as_typed, error)
     cameras = _interpolate(fixes, errors, timeline)
     _warn_of_missing(cameras)
@@ -124,25 +127,25 @@ def _distance(one: Camera, other: Camera, timeline: Timeline) -> float:
 
 
 def _as_typed(
-    fixes: dict[int, Camera | None], corners: Corners, typed: Camera, tracker: CourtTracker
+    fixes: dict[int, Camera | None], anchor: int, corners: Corners, typed: Camera, tracker: CourtTracker
 ) -> dict[int, Camera]:
-    """For the rows that show the first frame's view, the cameras of the typed corners as they move with the lines."""
-    timeline, first = tracker.timeline, fixes[0]
+    """For the rows that show the anchor row's view, the cameras of the typed corners as they move with the lines."""
+    timeline, first = tracker.timeline, fixes[anchor]
     assert first is not None
     marks = np.pad(to_ground(first, corners), ((0, 0), (0, 1)))
-    first_segment = len(timeline.segments()[0])
+    segment = np.cumsum(timeline.is_cut)
     cameras = {}
     for row, camera in fixes.items():
         if camera and _distance(first, camera, timeline) < STILL_PIXELS * tracker.pixel:
             cameras[row] = typed
-        elif camera and row < first_segment and np.isfinite(moved := camera.project(marks)).all():
+        elif camera and segment[row] == segment[anchor] and np.isfinite(moved := camera.project(marks)).all():
             cameras[row] = camera_from_corners(moved, timeline.width, timeline.height)
     return cameras
 
 
-def _check_typed(typed: Camera, tracker: CourtTracker) -> float:
-    """The pixels between the lines of typed corners and those that are seen in the first frame; 0 if none are."""
-    gap = _distance(tracker.camera(0) or typed, typed, tracker.timeline)
+def _check_typed(anchor: int, typed: Camera, tracker: CourtTracker) -> float:
+    """The pixels between the lines of typed corners and those that are seen in their row; 0 if none are."""
+    gap = _distance(tracker.camera(anchor) or typed, typed, tracker.timeline)
     if np.isfinite(gap) and gap > MISTYPED_PIXELS * tracker.pixel:
         warn(
             f"The typed corners put the court's lines about {gap:.0f} pixels from where they are seen. Check them in "

@@ -80,15 +80,15 @@ class CourtTracker:
         fix = self.fixes[row]
         return rescaled(fix.belief.camera, self.size, (self.timeline.width, self.timeline.height)) if fix else None
 
-    def start(self, grey: np.ndarray, camera: Camera, pixel_error: float) -> None:
-        """Begin with a camera for row 0, in the video's pixels. Lines that are seen near its own correct it."""
+    def start(self, row: int, grey: np.ndarray, camera: Camera, pixel_error: float) -> None:
+        """Begin with a camera for one row, in the video's pixels. Lines that are seen near its own correct it."""
         lens = Belief.any_camera(*self.size, is_cropped=True)
         camera = rescaled(camera, (self.timeline.width, self.timeline.height), self.size)
         fit = refine(grey, camera, lens, WIDE_REACHES)
         if fit and _shows_enough(fit, grey):
-            self._keep(0, Fix.of(fit, _thumbnail(grey)))
+            self._keep(row, Fix.of(fit, _thumbnail(grey)))
         else:
-            self._keep(0, Fix(replace(lens, camera=camera), pixel_error / self.pixel, 0.0, _thumbnail(grey)))
+            self._keep(row, Fix(replace(lens, camera=camera), pixel_error / self.pixel, 0.0, _thumbnail(grey)))
 
     def check(self, row: int, grey: np.ndarray, *, may_search: bool = True) -> None:
         """Measure the camera in a row's picture."""

@@ -23,7 +23,6 @@ from rallyflow.study.outputs import Output
 from rallyflow.study.provenance import Snapshot
 from rallyflow.study.study import Study
 from rallyflow.study.systems import systems_of
-from rallyflow.tables import read_written_table
 
 SHOWN_ONSETS_PER_S = 3
 """The strongest are shown. A rally has about one hit a second, and a voice makes many faint onsets."""
@@ -87,14 +86,6 @@ class ClipResults:
         path, timeline = result_of(self.row, outputs.LIGHT_COPY), outputs.TIMELINE.format(clip=self.row.clip)
         sources = {"timeline": timeline, "video": str(self.row.video)}
         return path if path and all(Snapshot().is_made_from(path, *source) for source in sources.items()) else None
-
-    def corners(self) -> list[list[float]] | None:
-        """Those of the span's first frame: as typed, or else as found. None where there are not four."""
-        if self.row.court:
-            return None if self.row.court == "none" else [list(corner) for corner in self.row.court]
-        first = next(read_written_table(path), {}) if (path := result_of(self.row, outputs.COURT)) else {}
-        cells = [[first.get(f"{axis}{corner}") for axis in "xy"] for corner in range(1, 5)]
-        return [[float(x), float(y)] for x, y in cells if x and y] if all(map(all, cells)) else None
 
     def _onsets(self) -> dict[str, list[float]] | None:
         if not (path := result_of(self.row, outputs.ONSETS)):

@@ -1,6 +1,5 @@
 """Which of the user's corrections the results do not have yet, by the results' records."""
 
-import json
 from pathlib import Path
 from typing import Any
 
@@ -39,9 +38,10 @@ def _lacking(row: ClipRow, report: Record, files: Snapshot) -> str:
         clips = report.recipe.params["contents"]["clips"]
         has_events = not any(clip["name"] == row.clip and clip.get("is_annotated") for clip in clips)
     cameras = outputs.CAMERAS.format(clip=row.clip)
+    cells = row.model_dump(mode="json", include={"court", "court_time"})
     has_court = not row.video or (
         (record := read_record(Path(cameras))) is not None
-        and record.recipe.params.get("clip", {}).get("court") == json.loads(json.dumps(row.court))
+        and all(record.recipe.params["clip"].get(name) == cell for name, cell in cells.items())
         and files.identity("results", cameras) in inputs.get("results", [])
     )
     return " and ".join(part for part, is_there in (("events", has_events), ("court", has_court)) if not is_there)

@@ -21,21 +21,16 @@ from pydantic import BaseModel
 from werkzeug.local import LocalProxy
 from werkzeug.wrappers import Response as AnyResponse
 
-from rallyflow.court.corners import parse_corners
-from rallyflow.court.markings import LINES
 from rallyflow.errors import InputError
-from rallyflow.events.entries import MAX_PIXELS
 from rallyflow.report.playback import is_frame_exact
 from rallyflow.report.results import link
 from rallyflow.review.annotations import Annotations
+from rallyflow.review.court import view_court, write_cells
 from rallyflow.review.outdated import find_outdated
 from rallyflow.review.rerun import is_scored, read_scores
-from rallyflow.review.store import ChangedElsewhereError
 from rallyflow.review.workbench import Workbench
-from rallyflow.sheets.editing import clip_cell, set_clip_cell
 from rallyflow.study import outputs
 from rallyflow.study.provenance import RESULTS
-from rallyflow.tennis import HALF_LENGTH, HALF_WIDTH
 
 SHARED = Path(str(files("rallyflow.report") / "static"))
 """The folder of the scripts and styles that the editor shares with the report, such as the player."""
@@ -50,7 +45,7 @@ class CourtChange(BaseModel):
     seen: str
     """The cell as the page last read it, so that another's change is not overwritten."""
     cell: str
-    """The new cell: four corners in pixels, `none`, or empty."""
+    """The new cell: four corners in pixels with any time after them, `none`, or empty."""
 
 
 @routes.app_template_global()
@@ -161,26 +156,17 @@ def save_annotations(clip: str) -> dict[str, Any]:
 
 @routes.get("/clips/<clip>/court")
 def court(clip: str) -> dict[str, Any]:
-    """A clip's `court` cell, its corners in pixels, and the lines in shares of the court from its near left corner."""
-    lines = 0.5 + LINES[..., :2] / (2 * HALF_WIDTH["doubles"], 2 * HALF_LENGTH)
     with workbench.lock:
-        return {"cell": clip_cell(clip, "court"), "corners": workbench.results(clip).corners(), "lines": lines.tolist()}
+        results, frame = workbench.results(clip), request.args.get("frame", 0, type=int)
+        return view_court(results.row, results.footage.clock, workbench.cameras(clip), frame)
 
 
 @routes.put("/clips/<clip>/court")
-def save_court(clip: str) -> dict[str, Any]:
+def save_court(clip: str) -> Response:
     change = CourtChange.model_validate_json(request.data)
-    try:
-        corners = () if change.cell.lower() in ("", "none") else parse_corners(change.cell)
-    except ValueError as error:
-        raise InputError(f"The court is not saved: {error}.") from error
-    if any(abs(value) > MAX_PIXELS for corner in corners for value in corner):
-        raise InputError("The court is not saved: a corner is in no picture. Drag it nearer.")
     with workbench.changing():
-        if clip_cell(workbench.row(clip).clip, "court") not in (change.seen, change.cell):
-            raise ChangedElsewhereError
-        set_clip_cell(clip, "court", change.cell)
-    return court(clip)
+        write_cells(workbench.row(clip), change.seen, change.cell)
+    return jsonify(None)
 
 
 @routes.get("/clips/<clip>/drawing")

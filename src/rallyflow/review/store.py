@@ -15,7 +15,7 @@ from rallyflow.events.clock import Clock
 from rallyflow.events.formats import parse_events
 from rallyflow.files import read_bytes
 from rallyflow.review.annotations import Annotations, Reading, read_annotations, read_header, render_annotations
-from rallyflow.sheets.editing import clip_cell, replace_file, set_clip_cell
+from rallyflow.sheets.editing import clip_cell, replace_file, set_clip_cells
 from rallyflow.sheets.rows import ANNOTATIONS, ClipRow, own_annotations
 from rallyflow.study.corrections import made_on
 from rallyflow.study.provenance import file_digest, short_hash
@@ -131,7 +131,7 @@ class Store:
         if not self.named:
             return []
         try:
-            set_clip_cell(self.row.clip, "annotations", self.own.as_posix())
+            set_clip_cells(self.row.clip, annotations=self.own.as_posix())
         except InputError:  # A workbook is never rewritten. The copy counts by its `copied_from`.
             return [f"Your corrections go to {self.own}, which counts in place of {self.named}."]
         return [f"Your corrections go to {self.own}, which the sheet now names. {self.named} stays as it is."]

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from filelock import FileLock
 
+from rallyflow.court.cameras import CourtCameras
 from rallyflow.errors import InputError
 from rallyflow.report.drawing import Drawing
 from rallyflow.review.annotations import Reading
@@ -101,6 +102,10 @@ class Workbench:
         files = [result_of(self.row(clip), output) for output in (outputs.TRACK, outputs.POSES, outputs.CAMERAS)]
         with self._drawing_lock:
             return self._keep("drawing", _stamps(files), lambda: Drawing.load(*files))
+
+    def cameras(self, clip: str) -> CourtCameras | None:
+        path = result_of(self.row(clip), outputs.CAMERAS)
+        return self._keep("cameras", _stamps([path]), lambda: CourtCameras.load(path) if path else None)
 
     def check_saving(self, clip: str) -> None:
         """Refuse where the clip's annotations could not be written, or would overwrite a file with another use."""

@@ -70,21 +70,26 @@ class Sheet:
             raise InputError(f"{self.path}: has no row of {identifier} any more.")
         return rows[0]
 
-    def with_cell(self, identifier: str, column: str, value: str) -> bytes:
-        """The file's content with this one cell set. Every other row keeps its bytes."""
+    def with_cells(self, identifier: str, values: Mapping[str, str]) -> bytes:
+        """The file's content with these cells of one row set, by their columns. Every other row keeps its bytes."""
         target = self.row(identifier)
 
         def set_cell(lines: list[str], layout: Layout) -> list[str]:
             reader = csv.reader(lines[target.line - 1 :], delimiter=layout.separator, skipinitialspace=True)
-            cells, index = next(reader), layout.columns.index(column)
-            cells += [""] * (index + 1 - len(cells))
-            cells[index] = _guard(value)
+            cells = next(reader)
+            for column, value in values.items():
+                index = layout.columns.index(column)
+                cells += [""] * (index + 1 - len(cells))
+                cells[index] = _guard(value)
             before, after = lines[: target.line - 1], lines[target.line - 1 + reader.line_num :]
             return [*before, _lines([cells], layout.separator, layout.newline), *after]
 
-        rows = [row.cells | {column: value} if row is target else row.cells for row in self.table.rows]
-        cure = f"In the row of {identifier}, " + (f"set {column} to: {value}" if value else f"empty the {column} cell.")
-        return self._edited(set_cell, list(dict.fromkeys([*self.table.columns, column])), rows, cure)
+        rows = [{**row.cells, **values} if row is target else row.cells for row in self.table.rows]
+        steps = (
+            f"set {column} to: {value}" if value else f"empty the {column} cell." for column, value in values.items()
+        )
+        cure = f"In the row of {identifier}, {' Then '.join(steps)}"
+        return self._edited(set_cell, list(dict.fromkeys([*self.table.columns, *values])), rows, cure)
 
     def _edited(self, edit: Edit, columns: Sequence[str], expected: NewRows, cure: str) -> bytes:
         """The result is read back, and given only if every old cell and every new one comes out right."""
@@ -144,10 +149,10 @@ def clip_cell(clip: str, column: str) -> str:
     return _clips_sheet().row(clip).text(column)
 
 
-def set_clip_cell(clip: str, column: str, value: str) -> None:
+def set_clip_cells(clip: str, **values: str) -> None:
     sheet = _clips_sheet()
     check_writable(sheet.path)
-    replace_file(sheet.path, sheet.with_cell(clip, column, value))
+    replace_file(sheet.path, sheet.with_cells(clip, values))
 
 
 def _clips_sheet() -> Sheet:

@@ -116,6 +116,14 @@ class ClipRow(SpanRow):
     """How many of a camera's files, from `video` on, are this clip. None for all that follow it."""
     court: Annotated[Corners | Literal["none"], BeforeValidator(_read_court)] | None = None
     """None where it is to be found from the video."""
+    court_time: float | None = None
+    """Seconds of the frame in which typed corners lie. None for the span's first."""
+
+    @model_validator(mode="after")
+    def _court_in_span(self) -> Self:
+        if self.court_time is not None and not (self.start or 0) <= self.court_time <= (self.end or self.court_time):
+            raise ValueError(f"court_time ({self.court_time:g} s) is not between start and end. Place the court again")
+        return self
 
     @property
     def names(self) -> list[str]:

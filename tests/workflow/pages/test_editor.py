@@ -1,5 +1,6 @@
 """The editor, in a browser, on a real server."""
 
+import csv
 import json
 import shutil
 from urllib.parse import quote
@@ -67,7 +68,11 @@ def saved(page, server, *keys):
 
 
 def typed_corners(server):
-    return np.array(parse_corners((server.study / "config/clips.tsv").read_text().split("\t")[-1]))
+    return np.array(parse_corners(sheet_row(server)["court"]))
+
+
+def sheet_row(server):
+    return next(csv.DictReader((server.study / "config/clips.tsv").read_text().splitlines(), delimiter="\t"))
 
 
 def test_the_keyboard_alone_corrects_a_clip(page, server):
@@ -281,17 +286,23 @@ def test_a_corner_that_is_moved_while_the_server_is_down_is_saved_when_it_is_bac
     assert typed_corners(server)[0][1] == pytest.approx(parse_corners(sample.court)[0][1] - 2)
 
 
-def test_corners_that_only_stand_in_for_a_court_are_not_saved(page, server):
+def test_a_court_is_placed_in_any_frame_and_corners_that_only_stand_in_are_not_saved(page, server):
     sheet = server.study / "config/clips.tsv"
     sheet.write_text(sheet.read_text().rpartition("\t")[0] + "\tnone\n")
     page.press("c")
     page.until_text("#court", "No court is known")
+    page.press("l")
+    assert page.stated_frame() == 35
     page.press(Keys.UP, "n", Keys.UP, "n", Keys.UP)
     page.until_text("#court", "Still to place: 4.")
     assert page.one("#saving").text == "All saved" and sheet.read_text().endswith("\tnone\n")
     page.press("n", Keys.UP)
     page.until_text("#court", "Saved")
     assert typed_corners(server)[0] == pytest.approx((0.15 * 640, 0.85 * 360 - 1))
+    assert float(sheet_row(server)["court_time"]) == 35 / 25
+    open_editor(page, server).press("c")
+    page.until_text("#court", "from the sheet")
+    assert page.stated_frame() == 35
 
 
 def test_a_save_whose_answer_was_lost_is_no_conflict(page, server):

@@ -1,4 +1,4 @@
-// Dragging the court's corners. They are those of the clip's first frame, and are saved to the sheet's `court` cell.
+// Dragging the court's corners. They are those of the frame on the screen, and are saved to the sheet with its time.
 
 import { ask } from "./server.js";
 
@@ -27,13 +27,16 @@ export class CourtTool {
   #room = 0.1;
   /** Whether the corners on the screen are those of the wanted cell. */
   #isShown = false;
+  /** The frame whose corners were last asked for. */
+  #frame = null;
 
   /** `cell` is a CourtCell. */
   constructor(stage, status, cell) {
     Object.assign(this, { stage, status, cell });
     cell.addEventListener("saved", () => this.#reload("Saved. Update the results to use it: the players and events are then found again."));
     cell.addEventListener("refused", () => this.#reload());
-    const { canvas } = stage;
+    const { canvas, player } = stage;
+    player.addEventListener("shown", () => stage.tool === this && player.video.paused && player.shown !== this.#frame && this.#load().catch(() => {}));
     let grip = null;
     canvas.onpointerdown = (press) => {
       if (stage.tool !== this) return;
@@ -57,9 +60,12 @@ export class CourtTool {
     };
   }
 
+  /** In the frame of the sheet's corners, if it has any. */
   async open() {
-    this.#take(await ask("court"));
-    this.#isShown = true;
+    const [{ player }, { typedIn }] = [this.stage, await ask("court")];
+    player.stopAt(typedIn ?? player.frame);
+    this.#unplaced.clear();
+    await this.#load();
     this.stage.tool = this;
     this.zoom(1);
   }
@@ -115,13 +121,20 @@ export class CourtTool {
     });
   }
 
-  #take({ cell, corners, lines }) {
+  /** Corners that are partly placed stay, in a frame that has none of its own. */
+  async #load() {
+    const frame = (this.#frame = this.stage.player.frame);
+    const { cell, typedIn, corners, lines } = await ask(`court?frame=${frame}`);
+    if (frame !== this.#frame || (!corners && this.#unplaced.size)) return;
+    this.#isShown = true;
     const usual = USUAL_CORNERS.map((shares) => shares.map((share, axis) => share * this.stage.size[axis]));
     this.cell.adopt(cell);
     Object.assign(this, { lines, corners: corners ?? usual });
     this.#unplaced = new Set(corners ? [] : usual.keys());
-    const origin = cell ? "These corners are from the sheet." : "The sheet gives none, so each run finds them from the video.";
-    this.status.textContent = corners ? origin : "No court is known in this frame. Drag all four corners into place.";
+    const found = typedIn === null ? "The sheet gives none, so each run finds them from the video." : `The last run put them here. The sheet gives those of frame ${typedIn}.`;
+    const origin = typedIn === frame ? "These corners are from the sheet." : found;
+    this.status.textContent = corners ? origin : "No court is known in this frame. Go to one that shows it, and drag all four corners into place.";
+    this.zoom(1);
   }
 
   /** Show the sheet's corners, unless they are those on the screen. */
@@ -132,11 +145,14 @@ export class CourtTool {
   }
 
   #saveCorners() {
+    this.stage.player.video.pause();
     this.zoom(1);
     this.#unplaced.delete(this.corner);
     this.#isShown = true;
     const left = [...this.#unplaced].map((index) => index + 1);
     this.status.textContent = left.length ? `Nothing is saved until all four are placed. Still to place: ${left.join(", ")}.` : "Not saved yet.";
-    if (!left.length) this.cell.set(this.corners.map((corner) => corner.map((value) => value.toFixed(1)).join(",")).join(" "));
+    if (left.length) return;
+    const [{ frame, time, clock }, pixels] = [this.stage.player, this.corners.map((corner) => corner.map((value) => value.toFixed(1)).join(",")).join(" ")];
+    this.cell.set(frame === clock.first ? pixels : `${pixels} @ ${time.toFixed(4)}`);
   }
 }

@@ -168,7 +168,6 @@ function toggleCourt() {
     court.close();
     goTo(selected);
   } else {
-    player.stopAt(clock.first);
     court.open().then(() => root.classList.add("court"), (error) => notify("court", error.message, { failed: true }));
   }
 }
