@@ -28,8 +28,9 @@ RALLYFLOW = [sys.executable, "-m", "rallyflow.cli"]
 STROKE_KEYS = {"forehand": "1", "backhand": "2", "serve": "3", "smash": "4", "volley": "5"}
 SAME_EVENT_FRAMES = 4
 STEPS = 15
-HAS_COURT = """(({width, height}, context) => new Uint32Array(context.getImageData(0, 0, width, height).data.buffer)
-  .filter(Boolean).length > 2 * width)(...[document.querySelector(".overlay")].flatMap((c) => [c, c.getContext("2d")]))"""
+HAS_COURT = """[document.querySelector(".overlay")].some((canvas) => 2 * canvas.width <
+  new Uint32Array(canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.buffer)
+    .filter(Boolean).length)"""
 """Whether more is drawn than an event's ring."""
 TIME_A_STEP = """const [target, key, done] = arguments, video = document.querySelector(".video");
 const start = performance.now();
