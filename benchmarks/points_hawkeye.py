@@ -12,6 +12,8 @@ from rallyflow.tennis import BALL_RADIUS, net_height
 
 AT_THE_NET = 1.0
 """Metres from the net within which a low hit is the net cord's, which Hawk-Eye lists as a stroke."""
+ARENA = (12, 22, 20)
+"""Metres in x, y and z beyond which a place is a fault of the file."""
 
 
 class Contact(NamedTuple):
@@ -79,7 +81,8 @@ def _contacts(rows: list[dict[str, str]]) -> list[Contact]:
     strikes = []
     for _, group in groupby(rows, lambda row: row["strike_index"]):
         marks = [(row["position"], np.array([-float(row["y"]), float(row["x"]), float(row["z"])])) for row in group]
-        if marks[0][0] != "hit":
+        marks = [(kind, place) for kind, place in marks if (np.abs(place) < ARENA).all() and place[2] > -0.5]
+        if not marks or marks[0][0] != "hit" or (len(marks) == 1 and marks[0][1][2] < 0.1):
             continue
         is_cord = bool(strikes) and abs(marks[0][1][1]) < AT_THE_NET and marks[0][1][2] < 1.15
         if is_cord:

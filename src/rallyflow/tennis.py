@@ -4,6 +4,10 @@ Court coordinates start at the middle of the net: x runs to the near player's ri
 line is measured to its outer edge.
 """
 
+from typing import Literal
+
+Lines = Literal["singles", "doubles"]
+
 HALF_LENGTH = 11.885
 HALF_WIDTH = {"singles": 4.115, "doubles": 5.485}
 SERVICE_LINE = 6.40

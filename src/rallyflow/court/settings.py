@@ -8,7 +8,7 @@ from rallyflow.settings import Settings
 
 
 class CourtSettings(Settings):
-    lines: Literal["singles", "doubles"] = "singles"
-    """The sidelines that a bounce is called against. The corners in the sheet are always the doubles court's."""
+    lines: Literal["auto", "singles", "doubles"] = "auto"
+    """The sidelines that a ball is called against, where clips.tsv does not say. `auto` goes by the players."""
     pixel_error: float = Field(default=3.0, gt=0)
     """Standard error of the ball's place against the corners, in pixels of a 720p frame; scaled to the video."""

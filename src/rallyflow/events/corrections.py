@@ -19,17 +19,22 @@ class Play:
     events: Events
     sources: Mapping[tuple[int, Label], str]
     """By each event's frame and label: ANNOTATIONS, or the system's name."""
+    annotated: Events
+    """All that the user has said, also outside their spans."""
 
     def source_of(self, event: Event) -> str:
         return self.sources[event.frame, event.label]
 
 
 def choose_events(system: str, found: Events, annotated: Events | None = None) -> Play:
-    """The annotations within their spans, and the system's events elsewhere."""
+    """The annotations within their spans, and the system's events elsewhere.
+
+    A hit with an outcome, a stroke or a player counts outside the spans too, in the place of the system's.
+    """
     annotated = annotated or Events(found.fps, (), spans=())
     # A track's times are rounded and a video's are not. An event that was only accepted must stay the same event.
     shown = {event.frame: event.time for event in found.events}
-    kept = [replace(e, time=shown.get(e.frame, e.time)) for e in annotated.events if annotated.covers(e.time)]
+    kept = [replace(e, time=shown.get(e.frame, e.time)) for e in annotated.events if annotated.covers(e.time) or is_remark(e)]
     times = {label: sorted(event.time for event in kept if event.label == label) for label in LABEL_NAMES}
     added = [
         event
@@ -38,7 +43,12 @@ def choose_events(system: str, found: Events, annotated: Events | None = None) -
     ]
     parts = (system, added), (ANNOTATIONS, kept)
     sources = {(event.frame, event.label): name for name, part in parts for event in part}
-    return Play(Events(found.fps, tuple(sorted(kept + added, key=lambda event: event.frame))), sources)
+    return Play(Events(found.fps, tuple(sorted(kept + added, key=lambda event: event.frame))), sources, annotated)
+
+
+def is_remark(event: Event) -> bool:
+    """Whether an annotation says more of a hit than that it happened."""
+    return event.label == "H" and bool(event.outcome or event.stroke or event.player)
 
 
 def _is_among(time: float, rising: list[float]) -> bool:

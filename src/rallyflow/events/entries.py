@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from rallyflow.errors import InputError, check_unused, warn
-from rallyflow.events.event import LABEL_NAMES, Label
-from rallyflow.events.vocabulary import HEADINGS, Meaning, find_headings, name_stroke, parse_label, ticks_per_second
+from rallyflow.events.event import LABEL_NAMES, Label, Outcome
+from rallyflow.events.vocabulary import HEADINGS, OUTCOME_WORDS, Meaning, find_headings, name_stroke, parse_label, ticks_per_second, words_of
 from rallyflow.tables import Row, may_be_thousands
 from rallyflow.video.limits import MAX_FPS, MAX_FRAMES, MAX_HOURS, MIN_FPS
 
@@ -107,6 +107,7 @@ def read_entry(row: Row, headings: dict[str, str], where: str, of_list: Meaning 
         "evidence": _evidence(row.evidence if isinstance(row, JsonRow) else None),
         "tag": text["tag"].lower() or meaning.tag,
         "stroke": name_stroke(text["stroke"]) or meaning.stroke,
+        "outcome": _outcome(row, headings.get("outcome", ""), meaning.label),
     }
     return Entry(where, meaning.label, frame, time, details)
 
@@ -164,6 +165,15 @@ def _time(row: Row, column: str, is_needed: bool) -> float | None:
         )
     warn(f"{row.path.name}: {column} is not in seconds since the video's first frame. The frames were used.")
     return None
+
+
+def _outcome(row: Row, column: str, label: Label) -> Outcome | None:
+    words = " ".join(words_of(row.text(column)))
+    if words not in OUTCOME_WORDS:
+        warn(f"{row.path.name}: the outcome '{row.text(column):.60}' is not used. Write in, out, net or let.")
+    elif OUTCOME_WORDS[words] and label == "B":
+        warn(f"{row.path.name}: a bounce's outcome is not used. Give it to the hit before.")
+    return OUTCOME_WORDS.get(words) if label == "H" else None
 
 
 def _confidence(row: Row, column: str) -> float | None:

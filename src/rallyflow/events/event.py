@@ -6,6 +6,8 @@ from typing import Literal
 Label = Literal["B", "H"]
 Spans = tuple[tuple[float, float], ...]
 """The start and the end of each, in seconds."""
+End = Literal["near", "far"]
+Outcome = Literal["in", "out", "net", "let"]
 LABEL_NAMES: dict[Label, str] = {"B": "bounce", "H": "hit"}
 
 
@@ -28,6 +30,26 @@ class Event:
     """An annotator's word, such as "serve" or "dead", by which scoring can leave the event out."""
     stroke: str | None = None
     """The kind of hit, in lower case, such as "forehand" or "volley"."""
+    outcome: Outcome | None = None
+    """The user's call of a hit's ball."""
+
+
+@dataclass(frozen=True)
+class PointNote:
+    """What the user says of one point. What they leave open is None."""
+
+    time: float
+    """Seconds of any moment of the point."""
+    winner_end: End | None = None
+    is_point: bool | None = None
+    """True: a point is decided here. False: what seems one is none."""
+    changed_ends: bool | None = None
+    """Whether the players changed ends between the point before and this one."""
+    score: str | None = None
+    """The points before it, the server's first, as points.csv writes them."""
+    games: tuple[int, int] | None = None
+    """The games of its set before it, the server's first."""
+    set: int | None = None
 
 
 @dataclass(frozen=True)
@@ -38,6 +60,8 @@ class Events:
     events: tuple[Event, ...]
     spans: Spans | None = None
     """The stretches that were annotated. None: the whole clip."""
+    points: tuple[PointNote, ...] = ()
+    """They count outside the spans too."""
 
     def in_frames(self, first: int, last: int) -> "Events":
         """Those from one frame to another, both included."""

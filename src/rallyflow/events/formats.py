@@ -18,9 +18,10 @@ from rallyflow.events.entries import (
     read_position,
     stated_rate,
 )
-from rallyflow.events.event import Events, Label, Spans
+from rallyflow.events.event import Events, Label, PointNote, Spans
+from rallyflow.events.point_notes import read_point_notes
 from rallyflow.events.vocabulary import HEADINGS, Meaning, find_headings, parse_label
-from rallyflow.events.writing import FORMAT_VERSION
+from rallyflow.events.writing import FORMAT_VERSION, as_content
 from rallyflow.files import read_json
 from rallyflow.tables import Row, Table, read_table, remove_thousands_separators
 from rallyflow.video.limits import MAX_FRAMES, MAX_HOURS
@@ -51,12 +52,12 @@ class EventFile:
     spans: Spans | None = None
     started_from: str | None = None
     """The system whose events were corrected to make these."""
+    points: tuple[PointNote, ...] = ()
 
     @classmethod
     def of(cls, events: Events, path: Path) -> "EventFile":
         """What a file of these events would say."""
-        content = {"fps": events.fps, "events": list(map(vars, events.events)), "spans": events.spans}
-        return _parse_object(path, content, ())
+        return _parse_object(path, as_content(events), ())
 
 
 def parse_events(path: Path, names: Collection[str] = ()) -> EventFile:
@@ -154,11 +155,12 @@ def _parse_object(path: Path, content: dict[str, Any], names: Collection[str]) -
     if content.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
         raise InputError(f"{path}: was written by a later rallyflow. Upgrade to read it.")
     spans = _read_spans(path, next((value for key, value in content.items() if key.lower() == "spans"), None))
-    content = {key: value for key, value in content.items() if key.lower() != "spans"}
+    points = next((value for key, value in content.items() if key.lower() == "points"), None)
+    content = {key: value for key, value in content.items() if key.lower() not in ("spans", "points")}
     lists = _event_lists(content)
     top = json_row(path, "at its top", {key: value for key, value in content.items() if key not in lists})
     _check_top_keys(top, [key for key in content if key not in lists and isinstance(content[key], list | dict)])
-    if not lists:
+    if not lists and points is None:
         raise InputError(f"{path}: holds no events. Give it a list named events, or lists named bounces and hits.")
     rows: list[Row] = [top]
     listed: dict[str, list[Entry]] = {}
@@ -169,7 +171,10 @@ def _parse_object(path: Path, content: dict[str, Any], names: Collection[str]) -
         own = _rows_of_clip(path, objects, names)
         listed[key] = [read_entry(row, find_headings(tuple(row.cells)), row.where, meaning) for row in own]
         rows += own
-    return EventFile(path, stated_rate(rows), _join_lists(path, listed), spans, top.text("started_from") or None)
+    entries, started_from = _join_lists(path, listed), top.text("started_from") or None
+    if spans is None and points is not None and not entries:
+        spans = ()  # A file of points alone does not say that the clip has no events.
+    return EventFile(path, stated_rate(rows), entries, spans, started_from, read_point_notes(path, points))
 
 
 def _read_spans(path: Path, stated: Any) -> Spans | None:
@@ -191,7 +196,7 @@ def _check_top_keys(top: Row, containers: list[str]) -> None:
     """Only a list or an object can be a mistyped list of events: a key such as "event": "final" is not."""
     if no_lists := [key for key in containers if key.lower() in LIST_KEYS]:
         raise InputError(f'{top.path}: {no_lists[0]} is not a list. Write it like [{{"frame": 12, "label": "B"}}].')
-    check_unused(top.path, containers, (*LIST_KEYS, "spans"), FREE_KEYS, "key")
+    check_unused(top.path, containers, (*LIST_KEYS, "spans", "points"), FREE_KEYS, "key")
     scalars = [key for key in top.cells if key not in map(str.lower, containers)]
     rate = find_headings(tuple(top.cells)).get("fps", "fps")
     offset_is_zero = top.text("frame_offset") in ("", "0")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from rallyflow.errors import InputError, warn
 from rallyflow.events.clock import Clock, is_same_rate
 from rallyflow.events.entries import Entry
-from rallyflow.events.event import Event, Events, Spans
+from rallyflow.events.event import Event, Events
 from rallyflow.events.formats import EventFile, parse_events
 
 if TYPE_CHECKING:
@@ -35,14 +35,14 @@ def read_events(path: Path, fps: float | None = None) -> Events:
             clock = Clock(rate, [entry.time], entry.frame)
         events.append(align_entry(file, entry, clock))
     _warn_of_edited_times(file, events)
-    return _in_order(rate, events, file.spans)
+    return _in_order(rate, events, file)
 
 
 def align(file: EventFile, clock: Clock) -> Events:
     """The file's events in the clip's frames and seconds, in order."""
     events = [align_entry(file, entry, clock) for entry in file.entries]
     _warn_of_edited_times(file, events)
-    return _in_order(clock.fps, events, file.spans)
+    return _in_order(clock.fps, events, file)
 
 
 def align_entry(file: EventFile, entry: Entry, clock: Clock) -> Event:
@@ -91,5 +91,5 @@ def _counts_at(file: EventFile, fps: float) -> bool:
     return is_same_rate(file.fps or fps, fps)
 
 
-def _in_order(fps: float, events: Iterable[Event], spans: Spans | None) -> Events:
-    return Events(fps, tuple(sorted(events, key=lambda event: event.frame)), spans)
+def _in_order(fps: float, events: Iterable[Event], file: EventFile) -> Events:
+    return Events(fps, tuple(sorted(events, key=lambda event: event.frame)), file.spans, file.points)

@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 from functools import cache
 
-from rallyflow.events.event import Label
+from rallyflow.events.event import Label, Outcome
 
 HEADINGS = {
     "frame": ("frame", "frames", "frame number", "frame no", "frame nr", "frame index", "frame idx", "frame id"),
@@ -14,6 +14,7 @@ HEADINGS = {
     "stroke": ("stroke", "stroke type", "shot type"),
     "tag": ("tag", "tags"),
     "player": ("player",),
+    "outcome": ("outcome",),
     "x": ("x",),
     "y": ("y",),
     "confidence": ("confidence",),
@@ -33,6 +34,13 @@ HIT_WORDS = {"h", "hit", "shot", "swing", "stroke"}
 STROKE_WORDS = {"serve", "forehand", "backhand", "volley", "smash", "overhead", "slice", "lob", "drop", "return"}
 STROKE_QUALIFIERS = {"first", "second", "1st", "2nd", "half", "topspin", "flat", "kick", "drive", "approach"}
 STROKE_SYNONYMS = {"fh": "forehand", "bh": "backhand", "service": "serve", "dropshot": "drop shot"}
+OUTCOME_WORDS: dict[str, Outcome | None] = {
+    **dict.fromkeys(("in", "good", "ace", "winner", "volleyed"), "in"),
+    **dict.fromkeys(("out", "long", "wide"), "out"),
+    "net": "net",
+    "let": "let",
+    **dict.fromkeys(("", "too close", "unknown")),
+}
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """Our own events file. This stands apart from the readers of users' files, whose changes must rerun no detector."""
 
 import json
-from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from rallyflow.events.event import Event, Events
 from rallyflow.files import write_json
@@ -13,8 +13,18 @@ TABLE_COLUMNS = ("frame", "time", "label", "x", "y", "player", "confidence", "ta
 
 
 def write_events(events: Events, path: Path) -> None:
-    content = {"format_version": FORMAT_VERSION, "fps": events.fps, "events": list(map(asdict, events.events))}
-    write_json(path, content if events.spans is None else content | {"spans": events.spans})
+    write_json(path, {"format_version": FORMAT_VERSION} | as_content(events))
+
+
+def as_content(events: Events) -> dict[str, Any]:
+    """The events as a JSON file holds them. What only a user says is left out where nobody has."""
+    listed = [{key: value for key, value in vars(e).items() if key != "outcome" or value} for e in events.events]
+    content: dict[str, Any] = {"fps": events.fps, "events": listed}
+    if events.spans is not None:
+        content["spans"] = events.spans
+    if events.points:
+        content["points"] = [{key: value for key, value in vars(p).items() if value is not None} for p in events.points]
+    return content
 
 
 def write_events_table(events: Events, path: Path) -> None:

@@ -1,59 +1,64 @@
-"""Where on the court each bounce fell, and whether it was in."""
+"""Where on the court each bounce in play fell, and its call."""
 
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from rallyflow.ball.track import BallTrack
 from rallyflow.court.cameras import CourtCameras
-from rallyflow.court.settings import CourtSettings
-from rallyflow.events.event import Event, Events
-from rallyflow.events.flight.flights import Flights, Landing
-from rallyflow.events.flight.hitters import locate
+from rallyflow.events.event import Event
+from rallyflow.events.flight.flights import Landing
+from rallyflow.events.flight.hitters import ball_pixel, locate
 from rallyflow.events.flight.observations import REFERENCE_SIDE
-from rallyflow.events.reading import fill_positions
-from rallyflow.shots.calls import call_landing
+from rallyflow.shots.calls import call_landing, margins
+from rallyflow.shots.files import ShotRow
+from rallyflow.tennis import BALL_RADIUS
 
 COLUMNS = ("frame", "time", "x_m", "y_m", "x_sd_m", "y_sd_m", "margin_m", "call")
-SAME_BOUNCE_S = 0.12
-"""Seconds from a flight's landing within which a bounce event is that landing: three frames at 25 fps."""
+SAME_BOUNCE_S = 0.15
+"""Seconds from a shot's landing within which a bounce event is that landing."""
 TIMING_SD_FRAMES = 12**-0.5
 """The standard deviation, in frames, of a contact that falls anywhere within its frame."""
 LONGEST_GAP = 30
 """Frames that are searched on each side of a bounce for a detection."""
 
 
-def map_bounces(
-    events: Events, track: BallTrack | None, cameras: CourtCameras, flights: Flights, settings: CourtSettings
-) -> Iterator[dict[str, Any]]:
-    """A row of `COLUMNS` for each bounce, in metres from the middle of the net: x to the right, y to the far end.
+def bounces_of(shots: Sequence[ShotRow], events: Sequence[Event] | None = None) -> Iterator[dict[str, Any]]:
+    """A row of `COLUMNS` and `source` for each shot's landing, with that shot's place and call.
 
-    A bounce that ends one of the flights takes its place from there, and any other from its own pixel. A clip in
-    which no court is seen has no rows.
+    Given a system's events, only the landings that it found have rows, at its own frames.
     """
-    if not cameras.seen.any():
-        return
-    landed = [flight for flight in flights.by_frame.values() if flight.landing]
-    times = np.array([flight.end[0] for flight in landed])
-    for event in (fill_positions(events, track) if track else events).events:
-        if event.label == "B":
-            gaps = np.abs(times - event.time)
-            flight = landed[gaps.argmin()] if gaps.min(initial=np.inf) <= SAME_BOUNCE_S else None
-            landing = flight.landing if flight else _from_pixel(event, track, cameras, settings.pixel_error)
-            row = {"frame": event.frame, "time": event.time, "call": "unknown"}
-            if landing:
-                serve_from = flight.hit if flight and flight.is_serve else None
-                margin, row["call"] = call_landing(landing, settings.lines, serve_from)
-                metres = zip(COLUMNS[2:-1], (*landing.place, *landing.sd, margin), strict=True)
-                row |= {column: round(float(value), 3) for column, value in metres}
+    found = [event for event in events or () if event.label == "B"]
+    times = [event.time for event in found]
+    for shot in shots:
+        if shot.bounce_time is None:
+            continue
+        cells = shot.bounce_x_m, shot.bounce_y_m, shot.bounce_x_sd_m, shot.bounce_y_sd_m, shot.margin_m, shot.outcome
+        row = dict(zip(COLUMNS, (shot.bounce_frame, shot.bounce_time, *cells), strict=True))
+        index = bisect_left(times, shot.bounce_time - SAME_BOUNCE_S)
+        if events is None:
             yield row
+        elif index < len(times) and times[index] <= shot.bounce_time + SAME_BOUNCE_S:
+            yield row | {"frame": found[index].frame, "time": found[index].time}
 
 
-def _from_pixel(event: Event, track: BallTrack | None, cameras: CourtCameras, pixel_error: float) -> Landing | None:
-    """The ground at the ball's pixel. The longer the ball had gone undetected there, the larger the error."""
-    camera = cameras.at(event.frame)
-    if camera is None or event.x is None or event.y is None:
+def lone_bounce(event: Event, landing: Landing | None, lines: str) -> dict[str, Any]:
+    """The row of a bounce that belongs to no shot, called by its place alone."""
+    if landing is None:
+        return {"frame": event.frame, "time": event.time, "call": "unknown"}
+    (x, y), (x_sd, y_sd) = landing.place.tolist(), landing.sd.tolist()
+    side = -1 if y > 0 else 1
+    metres = (round(value, 3) for value in (x, y, x_sd, y_sd, min(margins(x, y, side, lines))))
+    cells = event.frame, event.time, *metres, call_landing(x, y, (x_sd, y_sd), side, lines)
+    return dict(zip(COLUMNS, cells, strict=True))
+
+
+def locate_bounce(event: Event, track: BallTrack | None, cameras: CourtCameras, pixel_error: float) -> Landing | None:
+    """The ground under the ball's pixel. The longer the ball had gone undetected there, the larger the error."""
+    camera, pixel = cameras.at(event.frame), ball_pixel(event, track)
+    if camera is None or np.isnan(pixel).any():
         return None
     step, unseen = np.zeros(2), 0
     if track:
@@ -61,7 +66,7 @@ def _from_pixel(event: Event, track: BallTrack | None, cameras: CourtCameras, pi
         step, unseen = _largest_step(track, row), _frames_to_detection(track, row)
     pixel_variance = (pixel_error * min(cameras.width, cameras.height) / REFERENCE_SIDE) ** 2
     covariance = (pixel_variance + unseen**2 * step @ step / 4) * np.eye(2) + TIMING_SD_FRAMES**2 * np.outer(step, step)
-    ground = locate(camera, np.array([event.x, event.y]), covariance)
+    ground = locate(camera, pixel, covariance, BALL_RADIUS)
     return Landing(event.time, ground[0], np.sqrt(ground[1].diagonal())) if ground else None
 
 

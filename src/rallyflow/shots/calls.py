@@ -1,46 +1,83 @@
-"""Whether a ball landed in, as far as its standard errors can tell."""
+"""What became of a ball, as far as its flight and its standard errors can tell."""
 
-import numpy as np
+import math
+from dataclasses import dataclass, field
 
 from rallyflow.events.flight.flights import Flight, Landing
-from rallyflow.tennis import HALF_LENGTH, HALF_WIDTH, SERVICE_LINE
+from rallyflow.tennis import BALL_RADIUS, HALF_LENGTH, HALF_WIDTH, LINE_WIDTH, SERVICE_LINE
 
+BOXES = ("deuce", "ad")
+"""The service boxes, for a serve from the server's right and from their left."""
+TARGETS = (*HALF_WIDTH, *BOXES)
 SURE_SDS = 2.0
-"""Standard errors of margin from which a ball is called in or out: right about 39 times in 40."""
-CENTRE_LINE = 0.025
-"""Half the centre service line's width, in metres. The line belongs to both service boxes."""
-CENTRE_MARK = 0.15
-"""Metres from the middle within which a serve's contact does not tell which box is its own."""
+"""Standard errors of margin from which a ball is called in or out with no other evidence: right 39 times in 40."""
+MISFITS = 0.01
+"""The share of the balls whose fit is quite wrong, whatever its standard errors say."""
+CLEARANCE_SD = 0.08
+"""Metres by which a flight's height over the net is off."""
+FOOT_OF_THE_NET = 1.0
+"""Metres beyond the net within which a ball that seems to have landed has mostly dropped from it, on either side."""
 
 
-def call_landing(landing: Landing, lines: str, serve_from: np.ndarray | None = None) -> tuple[float, str]:
-    """Metres inside the nearest line, and `in`, `out` or `too close`. A serve's lines are those of the box across."""
-    low, high = _court(lines) if serve_from is None else _service_box(serve_from)
-    margins = np.minimum(landing.place - low, high - landing.place)
-    margin_sds = (margins / landing.sd).min()
-    call = "too close" if abs(margin_sds) < SURE_SDS else "in" if margin_sds > 0 else "out"
-    return float(margins.min()), call
+@dataclass(frozen=True)
+class Fate:
+    """Probabilities of how a ball's flight ends. The defaults are those of a ball that is lost after the hit."""
+
+    net: float = 0.25
+    """That it does not get over the net."""
+    inside: dict[str, float] = field(default_factory=lambda: dict.fromkeys(TARGETS, 0.75))
+    """That it lands within each of TARGETS, if it gets over."""
+    cord: float = 0.0
+    """That it touches the net, if it gets over."""
+    is_known: bool = False
+    """Whether the flight's end was seen."""
+    is_volleyed: bool = False
 
 
-def outcome(flight: Flight, lines: str) -> str | None:
-    """`in`, `out`, `too close`, `net` or `volleyed`; None where the ball was lost in the air."""
-    if flight.ending == "hit":
-        return "volleyed"
-    if flight.landing is None:
-        return "net" if flight.ending == "net" or flight.net_clearance < 0 else None
-    if flight.landing.place[1] * flight.hit[1] > 0:
-        return "net"
-    return call_landing(flight.landing, lines, flight.hit if flight.is_serve else None)[1]
+def fate_of(side: int, flight: Flight | None, landing: Landing | None) -> Fate:
+    """The fate of a ball that was hit from the far side (1) or the near one (-1)."""
+    clearance = flight.net_clearance if flight else math.nan
+    below = Fate.net if math.isnan(clearance) else is_positive(-clearance / CLEARANCE_SD - 1)
+    meets_net = bool(flight and flight.ending == "net")
+    cord = 1.0 if meets_net else 0.0 if math.isnan(clearance) else 0.4 * is_positive(1 - clearance / CLEARANCE_SD)
+    if landing:
+        depth, sd = -side * float(landing.place[1]), float(landing.sd[1])
+        short = is_positive(-depth / sd) if meets_net else is_positive((FOOT_OF_THE_NET - depth) / math.hypot(sd, 0.5))
+        net = short if meets_net else max(short, below**2 * (1 if depth < SERVICE_LINE / 2 else 0.3) * bool(flight))
+        inside = {target: _inside(landing, side, target) for target in TARGETS}
+        return Fate(_doubted(net), inside, cord, is_known=True)
+    if meets_net:
+        return Fate(net=0.95, cord=1.0, is_known=True)
+    if flight and flight.ending == "hit":
+        return Fate(net=0.7 if abs(flight.end[2]) < 2 else _doubted(below), is_known=True, is_volleyed=True)
+    return Fate(net=_doubted(below), cord=cord)
 
 
-def _court(lines: str) -> tuple[np.ndarray, np.ndarray]:
-    """The least and the greatest x and y within the singles or the doubles lines, in metres."""
-    corner = np.array([HALF_WIDTH[lines], HALF_LENGTH])
-    return -corner, corner
+def margins(x: float, y: float, side: int, target: str) -> tuple[float, float]:
+    """Metres by which a ball from this side lands inside one of TARGETS: across, and along. It may touch the line."""
+    depth = -side * y
+    if target in HALF_WIDTH:
+        return HALF_WIDTH[target] + BALL_RADIUS - abs(x), HALF_LENGTH + BALL_RADIUS - depth
+    across = x * side * (1 if target == "deuce" else -1)
+    return min(across + LINE_WIDTH / 2, HALF_WIDTH["singles"] - across) + BALL_RADIUS, SERVICE_LINE + BALL_RADIUS - depth
 
 
-def _service_box(server: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    x, y = -np.sign(server[:2])
-    inner = CENTRE_LINE if abs(server[0]) > CENTRE_MARK else HALF_WIDTH["singles"]
-    corners = np.array([(-inner, 0), (HALF_WIDTH["singles"], SERVICE_LINE)]) * (x or 1, y)
-    return corners.min(axis=0), corners.max(axis=0)
+def call_landing(x: float, y: float, sds: tuple[float, float], side: int, target: str) -> str:
+    """`in`, `out` or `too close`, by the landing alone."""
+    margin_sds = min(margin / max(sd, 1e-3) for margin, sd in zip(margins(x, y, side, target), sds, strict=True))
+    return "too close" if abs(margin_sds) < SURE_SDS else "in" if margin_sds > 0 else "out"
+
+
+def _inside(landing: Landing, side: int, target: str) -> float:
+    across, along = margins(float(landing.place[0]), float(landing.place[1]), side, target)
+    return _doubted(is_positive(across / float(landing.sd[0])) * is_positive(along / float(landing.sd[1])))
+
+
+def is_positive(sds: float) -> float:
+    """The probability that a quantity is positive, if its estimate is this many standard errors. Student's t of 4."""
+    ratio = sds / math.sqrt(4 + sds * sds)
+    return 0.5 + ratio * (3 - ratio * ratio) / 4
+
+
+def _doubted(probability: float) -> float:
+    return MISFITS + (1 - 2 * MISFITS) * probability

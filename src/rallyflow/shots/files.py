@@ -1,26 +1,45 @@
 """A row of shots.csv, and how that file is written and read."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
+from rallyflow.events.flight.flights import Flight, Landing
 from rallyflow.tables import read_written_table, write_table
+
+KMH = 3.6
+"""Kilometres an hour in one metre a second."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class ShotRow:
-    """One hit. What cannot be told is None. Places are in the court coordinates of `rallyflow.tennis`."""
+    """One stroke in play. What cannot be told is None. Places are in the court coordinates of `rallyflow.tennis`."""
 
-    rally: int
-    """From 1."""
-    shot: int
+    point: int | None = None
+    """From 1, as in points.csv. A rally that is no point has none."""
+    rally: int = 0
+    """From 1. Each serve starts one."""
+    shot: int = 0
     """From 1 in each rally."""
     frame: int
     time: float
     player: str | None = None
+    end: str | None = None
+    """`near` or `far`: where the hitter is."""
+    role: str | None = None
+    """`first serve`, `second serve`, `return`, `serve +1`, `return +1` or `rally`."""
     stroke: str | None = None
-    """`serve`, `forehand`, `backhand` or `smash`."""
+    """`serve`, `forehand`, `backhand`, `volley` or `smash`."""
+    wing: str | None = None
+    """`forehand` or `backhand`, also of a volley."""
+    spin: str | None = None
+    """`topspin` or `slice`."""
+    direction: str | None = None
+    """`cross-court`, `down the line` or `middle`; of a serve `T`, `body` or `wide`."""
+    depth: str | None = None
+    """`short`, `mid` or `deep`."""
     speed_kmh: float | None = None
     """As the ball leaves the racket."""
     speed_sd_kmh: float | None = None
@@ -29,17 +48,40 @@ class ShotRow:
     hit_z_m: float | None = None
     net_clearance_m: float | None = None
     """From the net's top up to the ball's underside; negative for a ball in the net."""
+    bounce_frame: int | None = None
+    bounce_time: float | None = None
     bounce_x_m: float | None = None
     bounce_y_m: float | None = None
+    bounce_x_sd_m: float | None = None
+    bounce_y_sd_m: float | None = None
+    margin_m: float | None = None
+    """From the landing to the nearest line that counts; negative outside."""
     outcome: str | None = None
-    """`in`, `out`, `net`, `volleyed` or `too close`."""
+    """`in`, `out`, `net`, `let`, `volleyed` or `too close`."""
     source: str
-    """`annotations`, or the name of the system that found the hit."""
+    """`annotations`, `inferred`, or the name of the system that found the hit."""
 
 
 COLUMNS = tuple(field.name for field in fields(ShotRow))
-_PARSERS = {"rally": int, "shot": int, "frame": int, "player": str, "stroke": str, "outcome": str, "source": str}
-"""For the columns that hold no real number."""
+BOUNCE_COLUMNS = tuple(column for column in COLUMNS if column.startswith("bounce_"))
+_PARSERS = {field.name: (*get_args(field.type), field.type)[0] for field in fields(ShotRow)}
+
+
+def flight_cells(flight: Flight | None) -> dict[str, Any]:
+    """The fields of `ShotRow` that a flight measures before it lands."""
+    if flight is None:
+        return {}
+    metres = dict(zip(("hit_x_m", "hit_y_m", "hit_z_m"), flight.hit.tolist(), strict=True))
+    if not math.isnan(flight.net_clearance):
+        metres["net_clearance_m"] = flight.net_clearance
+    cells = {"speed_kmh": round(KMH * flight.speed, 1), "speed_sd_kmh": round(KMH * flight.speed_sd, 1)}
+    return cells | {column: round(value, 3) for column, value in metres.items()}
+
+
+def landing_cells(landing: Landing | None, frame: int | None) -> dict[str, Any]:
+    """The fields of `ShotRow` that tell where and when the ball bounced; all None for no landing."""
+    values = [round(float(value), 3) for value in (landing.time, *landing.place, *landing.sd)] if landing else [None] * 5
+    return dict(zip(BOUNCE_COLUMNS, [frame, *values], strict=True))
 
 
 def write_shots(shots: Iterable[ShotRow], path: Path) -> None:
@@ -52,4 +94,4 @@ def read_shots(path: Path) -> list[ShotRow]:
 
 
 def _parse(row: dict[str, str]) -> dict[str, Any]:
-    return {column: _PARSERS.get(column, float)(row[column]) for column in COLUMNS if row[column]}
+    return {column: _PARSERS[column](row[column]) for column in COLUMNS if row[column]}

@@ -1,4 +1,4 @@
-"""Name each hit's stroke: serve, forehand, backhand or smash.
+"""Name each hit's kind by the hitter's poses: forehand, backhand or overhead.
 
 A hit is one of three kinds, by one of two hands. Each of the six puts the ball at its own place beside the body, and
 has its own swing. A person keeps their hand, so all of their hits tell it, and it then names each of them.
@@ -9,15 +9,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rallyflow.court.calibration import to_ground
-from rallyflow.events.rallies import PAUSE_S
-from rallyflow.geometry.boxes import centres, feet, heights
+from rallyflow.geometry.boxes import centres, heights
 from rallyflow.geometry.camera import Camera
 from rallyflow.geometry.vectors import unit
 from rallyflow.players.poses import NEAR, PlayerPoses, end_of
 from rallyflow.shots.swing_network import HANDS, JOINTS, KINDS, OFFSETS, log_softmax, swing_evidence
 from rallyflow.skeletons.keypoint_names import COCO17
-from rallyflow.tennis import SERVICE_LINE
 
 CONTACTS = np.array([[0.95, 0.4, 0.15], [-0.85, 0.4, 0.1], [0.15, 0.4, 1.55]])
 """For each of KINDS, where a right-hander meets the ball: metres right of, ahead of and above the hips."""
@@ -56,8 +53,6 @@ class Hit:
     """The frame's, in court coordinates. With none, the view is taken to be from behind the near baseline."""
     contact: np.ndarray | None = None
     """(3,) metres in court coordinates, where the racket meets the ball."""
-    opens_rally: bool | None = None
-    """Whether it is known to be a rally's first, as after a cut. One that answers no opponent's hit always is."""
 
 
 @dataclass(frozen=True)
@@ -70,46 +65,33 @@ class _View:
     """(2,) likewise; NaN where it is not known."""
     axes: np.ndarray
     """(2, 3) from the player's right, their way to the net and up, to this picture."""
-    feet: np.ndarray
-    """(2,) the video's pixels of where the player stands before the swing, and any jump."""
 
     @property
     def azimuth(self) -> float:
         return float(np.arctan2(self.axes[0, 1], self.axes[0, 0]))
 
 
-def name_strokes(hits: Sequence[Hit], poses: PlayerPoses | None, fps: float = 30.0) -> list[str | None]:
-    """For each of a clip's hits "serve", "forehand", "backhand" or "smash"; None where it cannot be told.
+def swing_likelihoods(hits: Sequence[Hit], poses: PlayerPoses | None, fps: float = 30.0) -> list[np.ndarray | None]:
+    """For each hit, (HANDS, KINDS) log likelihoods of its swing and its ball; None where the hitter is not posed.
 
     `fps` is used only for poses that have no times.
     """
-    names: list[str | None] = [None] * len(hits)
     if poses is None:
-        return names
+        return [None] * len(hits)
     times = _times(poses, fps)
-    opens = _open_rallies(hits, fps if len(times) < 2 else 1 / float(np.median(np.diff(times))))
-    by_person: dict[str, dict[int, np.ndarray]] = {}
-    for index, hit in enumerate(hits):
-        if hit.slot is not None and (view := _view(hit, hit.slot, poses, times)):
-            opens[index] &= not _is_in_forecourt(hit, view)
-            swing = swing_evidence(view.joints[None], np.array([view.azimuth]))[0]
-            evidence = swing + _contact_evidence(view) + np.log(KIND_SHARES[0 if opens[index] else 1])
-            by_person.setdefault(poses.name(hit.frame, hit.slot), {})[index] = evidence
-    for evidence_by_hit in by_person.values():
-        for index, kinds in zip(evidence_by_hit, _kinds(np.array(list(evidence_by_hit.values()))), strict=True):
-            if kinds.max() >= MIN_PROBABILITY:
-                kind = KINDS[kinds.argmax()]
-                names[index] = kind if kind != "overhead" else "serve" if opens[index] else "smash"
-    return names
+    views = (None if hit.slot is None else _view(hit, hit.slot, poses, times) for hit in hits)
+    return [view and swing_evidence(view.joints[None], np.array([view.azimuth]))[0] + _contact_evidence(view) for view in views]
 
 
-def _kinds(evidence: np.ndarray) -> np.ndarray:
-    """(hits, KINDS) probabilities, from the (hits, HANDS, KINDS) log likelihoods of one person's hits.
+def name_kinds(likelihoods: np.ndarray, opens_rally: Sequence[bool]) -> list[str | None]:
+    """One of KINDS for each of one person's hits, from their (hits, HANDS, KINDS) likelihoods; None if it is unsure.
 
     Neither hand is favoured, so a left-hander is named as well as a right-hander.
     """
+    evidence = likelihoods + np.log(KIND_SHARES[np.where(opens_rally, 0, 1)])[:, None]
     hands = log_softmax(np.logaddexp.reduce(evidence, axis=2).sum(axis=0), axis=0)
-    return np.exp(hands[:, None] + log_softmax(evidence, axis=2)).sum(axis=1)
+    kinds = np.exp(hands[:, None] + log_softmax(evidence, axis=2)).sum(axis=1)
+    return [KINDS[each.argmax()] if each.max() >= MIN_PROBABILITY else None for each in kinds]
 
 
 def _contact_evidence(view: _View) -> np.ndarray:
@@ -145,9 +127,7 @@ def _view(hit: Hit, slot: int, poses: PlayerPoses, times: np.ndarray) -> _View |
     axes = _picture_axes(hit.camera, hips) * (_facing(slot), _facing(slot), 1)
     flip = np.array([1 if axes[0, 0] >= 0 else -1, 1])
     to_metres = flip * BOX_HEIGHT / np.median(heights(poses.boxes[around, slot]))
-    return _View(
-        (joints - hips) * to_metres, (ball - hips) * to_metres, axes * flip[:, None], feet(poses.boxes[around[0], slot])
-    )
+    return _View((joints - hips) * to_metres, (ball - hips) * to_metres, axes * flip[:, None])
 
 
 def _ball_pixel(hit: Hit) -> np.ndarray:
@@ -172,27 +152,6 @@ def _times(poses: PlayerPoses, fps: float) -> np.ndarray:
     return poses.time if poses.time is not None and np.isfinite(poses.time).all() else poses.frames / fps
 
 
-def _open_rallies(hits: Sequence[Hit], fps: float) -> list[bool]:
-    """Whether each hit is said to open a rally, or answers no hit from the other end."""
-    opens = [bool(hit.opens_rally) for hit in hits]
-    before = None
-    for index in sorted(range(len(hits)), key=lambda index: hits[index].frame):
-        hit = hits[index]
-        if before is None or hit.frame - before.frame > PAUSE_S * fps:
-            opens[index] = True
-        elif before.slot is not None and hit.slot is not None:
-            opens[index] |= _facing(before.slot) == _facing(hit.slot)
-        before = hit
-    return opens
-
-
 def _facing(slot: int) -> int:
     """The sign of y in which a slot's player hits."""
     return 1 if end_of(slot) == NEAR else -1
-
-
-def _is_in_forecourt(hit: Hit, view: _View) -> bool:
-    """Whether the hitter is known to be where nobody serves."""
-    if hit.contact is not None and np.isfinite(hit.contact).all():
-        return bool(abs(hit.contact[1]) < SERVICE_LINE)
-    return hit.camera is not None and bool(abs(to_ground(hit.camera, view.feet)[1]) < SERVICE_LINE)

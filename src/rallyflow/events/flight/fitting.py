@@ -21,7 +21,7 @@ from rallyflow.events.flight.trajectory import Trajectory
 from rallyflow.events.rallies import follows_bounce, group_rallies, is_marked_serve
 from rallyflow.geometry.vectors import length
 from rallyflow.players.poses import NOBODY, PlayerPoses
-from rallyflow.tennis import net_height
+from rallyflow.tennis import BALL_RADIUS, GRAVITY, net_height
 
 EVENT_SD_S = 0.02
 EVENT_SD_FRAMES = 0.6
@@ -167,4 +167,12 @@ def _measure(path: Trajectory, knot: int, is_serve: bool, slot: int) -> Flight:
         ending, end_sd[1:3] = "bounce", np.hypot(end_sd[1:3], HALF_VOLLEY_SD)
     speed, speed_sd = float(speeds[knot]), float(np.hypot(speed_sds[knot], MODEL_SD * speeds[knot]))
     clearance = float(path.arcs.net_clearance[knot, 0])
-    return Flight(start, start_sd, end[:4], end_sd[:4], ending, speed, speed_sd, clearance, is_serve, slot)
+    return Flight(start, start_sd, end[:4], end_sd[:4], ending, speed, speed_sd, clearance, _second_bounce(path, knot + 1), is_serve, slot)
+
+
+def _second_bounce(path: Trajectory, knot: int) -> float:
+    """Seconds at which the ball that bounces at a knot would land again, from where it was last followed."""
+    if knot + 1 >= len(path.contacts) or path.contacts[knot].kind != "bounce":
+        return np.nan
+    (time, *_, height), rise = path.knots[knot + 1, :4], path.arcs.last_velocity[2, knot, 0]
+    return float(time + (rise + np.sqrt(max(rise**2 + 2 * GRAVITY * (height - BALL_RADIUS), 0))) / GRAVITY)

@@ -33,6 +33,8 @@ class Flight:
     speed_sd: float
     net_clearance: float
     """Metres from the net's top up to the ball's underside; NaN where the ball did not come to the net."""
+    second_bounce: float
+    """Seconds at which the ball's rebound would land; NaN where none was fitted."""
     is_serve: bool
     slot: int
     """The hitter's slot in `PlayerPoses`; NOBODY where no player is in reach."""

@@ -10,7 +10,7 @@ from rallyflow.court.cameras import CourtCameras
 from rallyflow.events.event import Event
 from rallyflow.geometry import boxes
 from rallyflow.geometry.camera import Camera
-from rallyflow.players.poses import PlayerPoses
+from rallyflow.players.poses import FAR, SLOT_NAMES, PlayerPoses, end_of
 
 REACH_SD = 0.8
 """Metres from the middle of a player's feet to the ground under the racket, in each direction."""
@@ -41,6 +41,12 @@ def ball_pixel(event: Event, track: BallTrack | None) -> np.ndarray:
     return next((pixel for pixel in pixels if np.isfinite(pixel[0])), np.full(2, np.nan))
 
 
+def side_named(hit: Event) -> int:
+    """1 if the event names the far end as its hitter's, -1 for the near end, and otherwise 0."""
+    name = (hit.player or "").lower()
+    return 0 if name not in SLOT_NAMES else 1 if end_of(SLOT_NAMES.index(name)) == FAR else -1
+
+
 def slots_in_reach(poses: PlayerPoses, frame: int, ball: np.ndarray) -> list[int]:
     """The slots of the players who could have hit a ball at this pixel, the nearest first."""
     if not 0 <= (row := frame - poses.first_frame) < len(poses.boxes):
@@ -66,9 +72,11 @@ def find_hitters(hit: Event, track: BallTrack, cameras: CourtCameras, poses: Pla
     return hitters
 
 
-def locate(camera: Camera, pixel: np.ndarray, covariance: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
-    """The (2,) metres of the ground at a pixel and their (2, 2) covariance, from the pixel's; None in the sky."""
+def locate(
+    camera: Camera, pixel: np.ndarray, covariance: np.ndarray, height: float = 0.0
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """The (2,) metres of what is seen at a pixel `height` above the ground, and their (2, 2) covariance; None in the sky."""
     step = 0.01
-    *beside, place = to_ground(camera, pixel + step * np.eye(3, 2))
+    *beside, place = to_ground(camera, pixel + step * np.eye(3, 2), height)
     slopes = (np.array(beside) - place).T / step
     return (place, slopes @ covariance @ slopes.T) if np.isfinite(slopes).all() else None

@@ -1,0 +1,116 @@
+"""The user's corrections as hard evidence: what they say of hits, and of points."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from rallyflow.events.corrections import ANNOTATIONS, SAME_EVENT_S, is_remark
+from rallyflow.events.event import Event, PointNote
+from rallyflow.events.flight.hitters import side_named
+from rallyflow.match.courses import NEVER, RESULTS, SIDES, Course, Run
+from rallyflow.match.cues import SURE
+from rallyflow.match.evidence import Stroke
+from rallyflow.match.search import Candidates
+from rallyflow.shots.calls import BOXES, TARGETS, Fate
+from rallyflow.shots.files import ShotRow, landing_cells
+
+STROKES = {"serve": "serve", "smash": "smash", "overhead": "smash", "volley": "volley"}
+WINGS = ("forehand", "backhand")
+AROUND_S = 2.0
+"""Seconds before a run's first stroke and after its last bounce within which a note is on that run."""
+UNSEEN = 1e-3
+"""The likelihood of a point where the user has put one and no stroke was found."""
+
+
+def with_remarks(strokes: Sequence[Stroke], events: Sequence[Event]) -> list[Stroke]:
+    """The strokes, with the outcomes, strokes and hitters that the user has given. A hit that is not there is added."""
+    strokes = list(strokes)
+    for event in filter(is_remark, events):
+        first = bisect_left(strokes, event.time - SAME_EVENT_S, key=lambda stroke: stroke.time)
+        stop = bisect_right(strokes, event.time + SAME_EVENT_S, key=lambda stroke: stroke.time)
+        if first < stop:
+            index = min(range(first, stop), key=lambda index: abs(strokes[index].time - event.time))
+            strokes[index] = _remarked(strokes[index], event)
+    return strokes
+
+
+def _remarked(stroke: Stroke, event: Event) -> Stroke:
+    row, side = replace(stroke.row, source=ANNOTATIONS), side_named(event) or stroke.side
+    if stroke.side == -side:  # What was measured is of a flight the other way.
+        row = ShotRow(frame=row.frame, time=row.time, source=ANNOTATIONS)
+        stroke = replace(stroke, fate=Fate(), from_right=0.5, swing=None, lift=None, is_swapped=None)
+    words = (event.stroke or "").split()
+    wing = next((word for word in WINGS if word in words), None)
+    named = next((name for word, name in STROKES.items() if word in words), wing)
+    player = None if side_named(event) else event.player
+    row = replace(row, stroke=named, wing=wing, player=player, outcome=event.outcome)
+    serve = 1.0 if "serve" in (named, event.tag) else 0.0 if named else stroke.serve
+    partner = int((event.player or "").endswith("2")) if side_named(event) and stroke.partner is not None else stroke.partner
+    stroke = replace(stroke, row=row, side=side, odds=SURE, serve=serve, partner=partner)
+    if not event.outcome:
+        return stroke
+    inside = dict.fromkeys(TARGETS, float(event.outcome != "out"))
+    fate = Fate(float(event.outcome == "net"), inside, 0.0, True, stroke.fate.is_volleyed and event.outcome == "in")
+    return replace(stroke, fate=fate, late=0.0)
+
+
+def place_notes(runs: Sequence[Run], notes: Sequence[PointNote], fps: float) -> tuple[list[Run], list[tuple[int, PointNote]]]:
+    """The runs, and each note with its run's index. A note in a pause gets a run of its own there, with no stroke."""
+    runs = list(runs)
+    for note in notes:
+        if _nearest(runs, note.time) is None and note.is_point is not False:
+            runs.insert(bisect_left(runs, note.time, key=lambda run: run.start), _empty_run(note.time, fps))
+    return runs, [(index, note) for note in notes if (index := _nearest(runs, note.time)) is not None]
+
+
+def _nearest(runs: Sequence[Run], time: float) -> int | None:
+    after = bisect_right(runs, time, key=lambda run: run.start)
+    gaps = {index: max(runs[index].start - time, time - runs[index].end) for index in (after - 1, after) if 0 <= index < len(runs)}
+    return min((index for index, gap in gaps.items() if gap <= AROUND_S), key=gaps.__getitem__, default=None)
+
+
+def _empty_run(time: float, fps: float) -> Run:
+    row = ShotRow(frame=round(time * fps), time=time, source=ANNOTATIONS, **landing_cells(None, None))
+    mark = Stroke(row=row, side=0, odds=0.0, serve=0.0, fate=Fate(), decided=time, view=(0, np.inf), follows_pause=True)
+    courses = {(side, box, RESULTS[-1]): Course(np.log(UNSEEN), (), side, "unfinished") for side in SIDES for box in range(len(BOXES))}
+    return Run([mark], courses, 0.0, -np.inf)
+
+
+def constrain(candidates: Candidates, notes: Sequence[tuple[int, PointNote]]) -> None:
+    """Rule out, in place, all that contradicts the notes. Of two on one run, the later counts."""
+    points, said = candidates.points, {}
+    first, further = np.indices(points.shape[:2])
+    likeliest = points.max(axis=(2, 3, 4))
+    for run, note in notes:
+        stated = {key: value for key, value in vars(note).items() if value is not None}
+        said[run] = stated if note.is_point is False or said.get(run, {}).get("is_point") is False else said.get(run, {}) | stated
+    for run, note in ((run, PointNote(**stated)) for run, stated in said.items()):
+        covers = (first <= run) & (run <= first + further)
+        start, span = _point_around(likeliest, covers, run)
+        if note.is_point is False:
+            points[(first <= start + span) & (start <= first + further)] = 0
+            candidates.stray[start : start + span + 1] = 1
+            continue
+        for idle in (candidates.stray, candidates.practice, candidates.lone_serve):
+            idle[run] = 0
+        if note.is_point:
+            points[covers & (first + further != run)] = 0
+            points[run, 0] += UNSEEN * points[run, 0].max() + NEVER**0.5
+            start, _ = _point_around(likeliest, covers & (first + further == run), run)
+        if note.winner_end:
+            for server, side in enumerate(SIDES):
+                points[covers, server, :, int((side > 0) == (note.winner_end == "far"))] = 0
+        if (note.changed_ends, note.score, note.games) != (None, None, None):
+            points[covers & (first != start)] = 0
+        if note.changed_ends is not None:
+            candidates.pauses.change[start] = 1 / NEVER**0.5 if note.changed_ends else NEVER**0.5
+        if note.score or note.games:
+            candidates.scores[start] = note.score, note.games
+
+
+def _point_around(likeliest: np.ndarray, covers: np.ndarray, run: int) -> tuple[int, int]:
+    """The first run and the further runs of the point that holds a run, by its own evidence: the longest that is likely."""
+    shares = np.where(covers, likeliest * 10.0 ** np.arange(likeliest.shape[1]), 0)
+    return divmod(int(shares.argmax()), shares.shape[1]) if shares.any() else (run, 0)

@@ -1,0 +1,235 @@
+"""The courses that one run of strokes can have taken: which were in play, and how the play ended.
+
+A weight is the logarithm of a course's likelihood, over that of the same evidence if no stroke had been made. The
+shares below are those of Hawk-Eye's matches where it records them, and otherwise round guesses.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from math import exp, log
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from rallyflow.match.evidence import Stroke
+from rallyflow.shots.calls import BOXES
+
+RETURNED = 0.88
+"""The share of the good balls that the opponent's racket reaches."""
+PLAYED_ON = {"out": 0.6, "let": 0.6, "net": 0.02, "winner": 0.01}
+"""The odds that the opponent strikes the ball though the point has ended so."""
+PLAYED_LATE = 0.5
+"""The odds that a ball is struck after its second bounce."""
+STRAY = 0.1
+"""The odds of a stroke that is no part of any play, as when a spare ball is knocked back."""
+STRAY_SERVE = 0.003
+STRAY_IN_PLAY = 0.002
+"""The same for a serve in a match, and for any stroke in the midst of a rally."""
+LETS = 0.01
+LETS_AT_THE_CORD = 0.7
+"""The share of the serves in the box that are lets: of any, and of those that were seen to touch the net."""
+UNSERVED = 0.002
+"""The share of the points of which neither the serve nor the return is seen."""
+CUT_IN_PLAY = 0.15
+"""The odds that a cut, or an end of the clip, falls within a point."""
+UNEXPLAINED = 1e-5
+"""The share of the points whose end leaves no trace."""
+REPLAYED = 0.002
+"""The share of the served rallies that do not count, as when a point is played again."""
+PRACTISED = 0.6
+"""The likelihood of each stroke of a rally in which no line counts, against one of a point."""
+QUICKEST_S, SLOWEST_S = 0.25, 4.5
+"""Seconds from a stroke to its reply: in an exchange of volleys, and after the highest lob's bounce."""
+USUAL_REPLY_S = 1.25
+SLOWEST_RETURN_S = 2.0
+REBOUND_S = 0.35
+"""The mean seconds from a bounce to the stroke that returns it."""
+NEVER = 1e-30
+
+Ending = Literal["winner", "net", "out", "let", "unfinished"]
+Result = Literal["fault", "let", "server", "receiver", "unfinished"]
+RESULTS: tuple[Result, ...] = ("fault", "let", "server", "receiver", "unfinished")
+SIDES = (-1, 1)
+
+
+class Course(NamedTuple):
+    weight: float
+    strokes: tuple[int, ...]
+    """The indices of those in play."""
+    side: int
+    """The side of the first of them."""
+    ending: Ending
+    is_served: bool = False
+
+    @property
+    def last_side(self) -> int:
+        return self.side if len(self.strokes) % 2 else -self.side
+
+    @property
+    def is_fault(self) -> bool:
+        return self.is_served and len(self.strokes) == 1 and self.ending in ("net", "out")
+
+    @property
+    def winner(self) -> int:
+        """The side that wins the rally; 0 for neither."""
+        return {"winner": 1, "net": -1, "out": -1}.get(self.ending, 0) * self.last_side
+
+
+@dataclass(frozen=True)
+class Run:
+    """Strokes with no pause, cut or serve between them, and the weights of what they may be."""
+
+    strokes: Sequence[Stroke]
+    courses: dict[tuple[int, int, Result], Course]
+    """The likeliest, by the server's side, the index in BOXES and the result."""
+    stray: float
+    """The weight of its being no play."""
+    practice: float
+    """The weight of its being a rally that is fed by hand."""
+
+    @property
+    def start(self) -> float:
+        return self.strokes[0].time
+
+    @property
+    def end(self) -> float:
+        return max((stroke.decided for stroke in self.strokes if stroke.odds > 1), default=self.start)
+
+    @property
+    def is_called(self) -> bool:
+        """Whether the user has called one of its balls, so that it is play."""
+        return any(stroke.row.outcome for stroke in self.strokes)
+
+    @property
+    def is_swapped(self) -> bool | None:
+        """Whether most of its hitters look as if they were at the end at which they did not begin."""
+        votes = [stroke.is_swapped for stroke in self.strokes if stroke.is_swapped is not None]
+        return None if 2 * sum(votes) == len(votes) else 2 * sum(votes) > len(votes)
+
+
+def split_runs(strokes: Sequence[Stroke]) -> list[list[Stroke]]:
+    runs: list[list[Stroke]] = []
+    for stroke in strokes:
+        if not runs or stroke.follows_pause or (stroke.serve > 0.5 and stroke.odds > 1):
+            runs.append([])
+        runs[-1].append(stroke)
+    return runs
+
+
+def weigh_run(strokes: Sequence[Stroke], lines: str) -> Run:
+    """The best course of each kind through the strokes, by dynamic programming from the last to the first."""
+    search = _Search(strokes, lines)
+    courses: dict[tuple[int, int, Result], Course] = {}
+    for key, course in search.openings():
+        if key not in courses or course.weight > courses[key].weight:
+            courses[key] = course
+    replayed = max(course.weight for course in courses.values())
+    is_called = any(stroke.row.outcome for stroke in strokes)
+    stray = np.logaddexp(search.strays[-1], replayed + _log(REPLAYED * (not is_called)))
+    practice = _log(1 - RETURNED) + sum(_log(1 + PRACTISED * each.odds * (1 - each.serve)) for each in strokes)
+    return Run(strokes, courses, float(stray), practice)
+
+
+class _Search:
+    def __init__(self, strokes: Sequence[Stroke], lines: str) -> None:
+        self.strokes = strokes
+        rates = (STRAY + (STRAY_SERVE - STRAY) * stroke.serve for stroke in strokes)
+        self.strays = list(accumulate(map(_out_of_play, strokes, rates), initial=0.0))
+        self.skips = list(accumulate((_out_of_play(stroke, STRAY_IN_PLAY) for stroke in strokes), initial=0.0))
+        self.rallies: dict[tuple[int, int], dict[int, Course]] = {}
+        """By a stroke's index and side, and then by the winner: the best course from there on, as no serve."""
+        for index, stroke in reversed(list(enumerate(strokes))):
+            for side in _sides(stroke):
+                courses = self._from(index, side, stroke.fate.inside[lines], _log(stroke.odds * (1 - stroke.serve)))
+                self.rallies[index, side] = {course.winner: course for course in sorted(courses)}
+
+    def openings(self) -> Iterator[tuple[tuple[int, int, Result], Course]]:
+        for index, stroke in enumerate(self.strokes):
+            for side in _sides(stroke):
+                if stroke.serve > UNSERVED / 10:
+                    yield from self._served(index, side)
+                if index < 3 or stroke.row.outcome:
+                    yield from self._joined(index, side)
+
+    def _served(self, index: int, side: int) -> Iterator[tuple[tuple[int, int, Result], Course]]:
+        stroke = self.strokes[index]
+        for box, share in enumerate((stroke.from_right, 1 - stroke.from_right)):
+            weight = self.strays[index] + _log(stroke.odds * stroke.serve * share)
+            for course in self._from(index, side, stroke.fate.inside[BOXES[box]], weight, is_serve=True):
+                yield (side, box, "fault" if course.is_fault else _result(course, side)), course
+
+    def _joined(self, index: int, side: int) -> Iterator[tuple[tuple[int, int, Result], Course]]:
+        """Courses that begin after the serve, because the view does or the serve was missed."""
+        stroke = self.strokes[index]
+        share = UNSERVED + CUT_IN_PLAY * _lasts(stroke.time - stroke.view[0], USUAL_REPLY_S)
+        for course in self.rallies[index, side].values():
+            course = Course(course.weight + self.strays[index] + log(share), *course[1:])
+            for server in SIDES:
+                result = _result(course, server)
+                yield from (((server, box, result), course) for box in range(len(BOXES)))
+
+    def _from(self, index: int, side: int, inside: float, weight: float, is_serve: bool = False) -> Iterator[Course]:
+        """The courses from a stroke in play, which lands within its lines with the probability `inside`."""
+        stroke, fate = self.strokes[index], self.strokes[index].fate
+        good = (1 - fate.net) * inside
+        let = good * (LETS + LETS_AT_THE_CORD * fate.cord) * is_serve
+        if stroke.row.outcome:
+            let = float(stroke.row.outcome == "let")
+        good -= let
+        left_s = stroke.view[1] - stroke.decided
+        unseen = 0.0 if fate.is_known else _lasts(left_s, 0.8 * USUAL_REPLY_S)
+        unanswered = good * RETURNED * _lasts(left_s, REBOUND_S) if fate.is_known else unseen
+        endings: dict[Ending, float] = {
+            "winner": (1 - unseen) * good * (1 - RETURNED),
+            "net": (1 - unseen) * fate.net,
+            "out": (1 - unseen) * (1 - fate.net) * (1 - inside),
+            "let": (1 - unseen) * let,
+            "unfinished": CUT_IN_PLAY * unanswered + UNEXPLAINED,
+        }
+        for ending, share in endings.items():
+            if share > 0:
+                yield Course(weight + log(share) + self._after(index, side, ending), (index,), side, ending, is_serve)
+        reached = RETURNED * (1 if fate.is_volleyed and not is_serve else good)
+        for later in range(index + 1, len(self.strokes)):
+            reply = self.strokes[later]
+            if (seconds := reply.time - stroke.time) > (SLOWEST_RETURN_S if is_serve else SLOWEST_S):
+                break
+            if seconds >= QUICKEST_S and (later, -side) in self.rallies:
+                link = weight + _log(reached * (1 - reply.late)) + self.skips[later] - self.skips[index + 1]
+                for rest in self.rallies[later, -side].values():
+                    yield Course(link + rest.weight, (index, *rest.strokes), side, rest.ending, is_serve)
+
+    def _after(self, index: int, side: int, ending: Ending) -> float:
+        """The weight of the strokes that follow the last one in play."""
+        if index + 1 == len(self.strokes):
+            return 0.0
+        reply = self.strokes[index + 1]
+        rate = STRAY_IN_PLAY if ending == "unfinished" else STRAY
+        if ending in PLAYED_ON and reply.side != side and reply.time - self.strokes[index].time < 2 * USUAL_REPLY_S:
+            rate = PLAYED_ON[ending] + (ending == "winner") * reply.late * PLAYED_LATE / (1 - RETURNED)
+        return _out_of_play(reply, rate) + self.strays[-1] - self.strays[index + 2]
+
+
+def _result(course: Course, server: int) -> Result:
+    if course.ending in ("let", "unfinished"):
+        return course.ending
+    return "server" if course.winner == server else "receiver"
+
+
+def _sides(stroke: Stroke) -> tuple[int, ...]:
+    return (stroke.side,) if stroke.side else SIDES
+
+
+def _out_of_play(stroke: Stroke, rate: float) -> float:
+    """The weight of a stroke that is false, or is real and no part of the play. One that the user called is neither."""
+    return log(NEVER) if stroke.row.outcome else log(1 + rate * stroke.odds)
+
+
+def _lasts(seconds: float, usual: float) -> float:
+    """The probability that what usually takes `usual` seconds takes longer than `seconds`."""
+    return exp(-((max(seconds, 0) / usual) ** 2) * np.pi / 4)
+
+
+def _log(probability: float) -> float:
+    return log(max(probability, NEVER))

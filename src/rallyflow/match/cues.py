@@ -1,0 +1,103 @@
+"""What the picture says of one hit: that it is real, that it is a serve, and from which side of the centre mark."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from rallyflow.events.event import Event
+from rallyflow.events.flight.contacts import PLACES
+from rallyflow.events.flight.flights import Flight, Landing
+from rallyflow.geometry.camera import Camera
+from rallyflow.match.courses import RETURNED
+from rallyflow.match.evidence import Stroke
+from rallyflow.shots.calls import is_positive
+
+SURE = 1e4
+"""The odds of a hit that the user has marked."""
+CONFIDENCES = (0.05, 0.995)
+"""The range within which a detector's confidence is believed."""
+UNSTATED, UNMARKED = 0.9, 0.5
+"""The confidence of a hit whose system gives none, and of one that only a flight shows."""
+FLIES = {True: 5.0, False: 0.7}
+"""The factor of a hit's odds, by whether a flight leaves it."""
+REACH = 1.3
+"""Box heights from the ball to the nearest wrist beyond which a racket hardly meets it."""
+UNREACHED = 0.02
+"""The factor of the odds of a hit that no player is near."""
+TOSSED = {True: 15.0, False: 0.4}
+"""The factor of a serve's odds, by whether the detector saw a toss."""
+SERVE_ODDS = (0.005, 30.0)
+"""The odds of a serve for a hit that is low or inside the court, and for one overhead at the baseline."""
+SERVE_HEIGHT, SERVE_DEPTHS = 2.0, (9.5, 13.5)
+"""Metres above which, and from the net between which, a ball is served."""
+ANSWER_S = 2.6
+"""Seconds after the opponent's shot within which a hit answers it."""
+ANSWERING = 1e-3
+"""The factor of a serve's odds for a hit that answers a shot."""
+SECOND_BOUNCE_SD = 0.05
+"""Seconds by which a ball's second bounce misses the time that its flight foretells."""
+AT_THE_NET = 3.0
+"""Metres on the hitter's own side within which a ball drops from the net."""
+
+
+def odds(hit: Event, flight: Flight | None, is_unreached: bool) -> float:
+    """A hit's likelihood ratio. Its confidence already holds that most balls are returned, which is taken out."""
+    confidence = min(max(UNSTATED if hit.confidence is None else hit.confidence, CONFIDENCES[0]), CONFIDENCES[1])
+    ratio = confidence / (1 - confidence) * (1 - RETURNED) / RETURNED
+    return ratio * FLIES[flight is not None] * (UNREACHED if is_unreached else 1)
+
+
+def serve(is_tossed: bool, flight: Flight | None, camera: Camera | None, pixel: np.ndarray, side: int) -> float:
+    """The probability that a hit is a serve, by its toss and its place."""
+    low, high = SERVE_ODDS
+    if flight:
+        (_, y, z), (_, y_sd, z_sd) = flight.hit.tolist(), np.hypot(flight.start_sd[1:4], 0.15).tolist()
+        is_back = is_positive((abs(y) - SERVE_DEPTHS[0]) / y_sd) * is_positive((SERVE_DEPTHS[1] - abs(y)) / y_sd)
+        ratio = low * (high / low) ** (is_back * is_positive((z - SERVE_HEIGHT) / z_sd))
+    elif (place := _over_baseline(camera, pixel, side)) is not None:
+        ratio = math.sqrt(low * (high / low) ** is_positive((0.8 - abs(place[2] - PLACES["serve"][0][2])) / 0.3))
+    else:
+        ratio = math.sqrt(low * high)
+    ratio *= TOSSED[is_tossed]
+    return ratio / (1 + ratio)
+
+
+def from_right(flight: Flight | None, camera: Camera | None, pixel: np.ndarray, side: int) -> float:
+    """The probability that the hitter is to their right of the centre mark."""
+    place = flight.hit if flight else _over_baseline(camera, pixel, side)
+    return 0.5 if place is None else 0.005 + 0.99 * is_positive(-side * float(place[0]) / (0.2 if flight else 0.4))
+
+
+def second_bounce(flight: Flight | None) -> float | None:
+    return None if flight is None or math.isnan(flight.second_bounce) else round(flight.second_bounce, 3)
+
+
+def can_land(time: float, side: int, landing: Landing) -> bool:
+    """Whether a bounce can be the first of a hit's ball. One well back on the hitter's own side is the reply's."""
+    return side * landing.place[1] < AT_THE_NET + 2 * landing.sd[1] or landing.time - time < 1.0
+
+
+def doubt_answers(strokes: Sequence[Stroke]) -> list[Stroke]:
+    """The strokes, where one that answers a shot is hardly a serve, and may come after that shot's second bounce."""
+    doubted = list(strokes[:1])
+    for shot, stroke in pairwise(strokes):
+        is_opponents = shot.side * stroke.side <= 0 and shot.view == stroke.view and shot.odds > 1
+        if is_opponents and stroke.time - shot.decided < (1.5 if shot.fate.is_known else ANSWER_S) + 2 * shot.fate.is_volleyed:
+            ratio = ANSWERING * stroke.serve / (1 - stroke.serve)
+            stroke = replace(stroke, serve=ratio / (1 + ratio))
+        if is_opponents and shot.second_bounce is not None:
+            stroke = replace(stroke, late=0.98 * is_positive((stroke.time - shot.second_bounce) / SECOND_BOUNCE_SD))
+        doubted.append(stroke)
+    return doubted
+
+
+def _over_baseline(camera: Camera | None, pixel: np.ndarray, side: int) -> np.ndarray | None:
+    """(3,) where the ball at a pixel is, if it is as far from the net as a serve."""
+    if camera is None or not side or np.isnan(pixel).any():
+        return None
+    ray = camera.rays(pixel)
+    reach = (side * PLACES["serve"][0][1] - camera.position[1]) / (ray[1] or math.nan)
+    return camera.position + reach * ray if reach > 0 and abs(ray[1]) > 0.3 else None

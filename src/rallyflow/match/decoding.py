@@ -1,0 +1,166 @@
+"""Decode a match from its evidence and the user's corrections. It reads no file, and is quick enough for an editor."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from rallyflow.events.corrections import ANNOTATIONS
+from rallyflow.events.event import Events, PointNote
+from rallyflow.match.corrections import constrain, place_notes, with_remarks
+from rallyflow.match.courses import Course, Run, split_runs, weigh_run
+from rallyflow.match.evidence import INFERRED, Evidence
+from rallyflow.match.lattice import Lattice
+from rallyflow.match.order import Order, orders
+from rallyflow.match.pauses import is_mirrored, weigh_pauses
+from rallyflow.match.people import swaps_by_looks, with_people
+from rallyflow.match.points import ENDS, Ending, Match, Point, team_name
+from rallyflow.match.rallies import Rally, practised, shot_rows, unordered
+from rallyflow.match.score import Scoring
+from rallyflow.match.search import Candidates, Choice, Search
+from rallyflow.match.teams import Teams
+from rallyflow.tennis import Lines
+
+NO_COURT = (
+    "With no court there are rallies, but no points, calls or speeds. "
+    "Give the court's corners under court in clips.tsv, or set them in the editor."
+)
+SCORE_TELLS = 0.75
+"""The confidence from which a point whose end is not seen is given the winner that the score implies."""
+
+
+def decode_match(
+    evidence: Evidence,
+    annotated: Events | None = None,
+    *,
+    players: Teams | None = None,
+    lines: Lines | None = None,
+    scoring: Scoring | None = None,
+) -> Match:
+    """The likeliest course of play, given all that the user has said of its hits and its points.
+
+    `players`, `lines` and `scoring` are the columns of clips.tsv. Without `scoring` each is tried, which takes twice as long.
+    """
+    annotated = annotated or Events(evidence.fps, ())
+    lines = lines or (evidence.lines if players is None else "doubles" if len(players[0]) > 1 else "singles")
+    strokes = with_remarks(evidence.strokes, annotated.events)
+    if not evidence.has_court:
+        match = Match(lines=lines, warnings=(NO_COURT,) * bool(strokes))
+        return _with_shots(match, rallies := list(unordered(strokes)), swaps_by_looks(rallies, {}), players)
+    runs, notes = place_notes([weigh_run(run, lines) for run in split_runs(strokes)], annotated.points, evidence.fps)
+    lattice = Lattice(runs)
+    search, mirror = _search(lattice, notes, scoring)
+    choices = [choice._replace(box=choice.box ^ mirror) for choice in search.choose()]
+    played = [lattice.courses(*choice[:5]) for choice in choices]
+    rallies = dict(_rallies(runs, choices, played))
+    if search.is_scored:
+        by_run = {run: choice.is_swapped for choice, courses in zip(choices, played, strict=True) for run, _ in courses}
+        swaps = [by_run[run] for run in rallies]
+    else:
+        rallies = dict(sorted((rallies | dict(_practice(lattice, search.order, choices, notes))).items()))
+        swaps = swaps_by_looks(list(rallies.values()), _changes(list(rallies), choices, notes))
+    match = Match(scoring=search.order.scoring, lines=lines, warnings=tuple(_warnings(runs, choices, rallies)))
+    match = _with_shots(match, list(rallies.values()), swaps, players)
+    return replace(match, points=tuple(_points(match, runs, choices, played, notes)))
+
+
+def _search(lattice: Lattice, notes: Sequence[tuple[int, PointNote]], scoring: Scoring | None) -> tuple[Search, bool]:
+    """The search of the likeliest order of play, and whether it has the picture's left for its right."""
+    mirror = is_mirrored(lattice)
+    arrays = lattice.points[..., :: -1 if mirror else 1, :], lattice.stray, lattice.practice, lattice.lone_serve
+    candidates = Candidates(*map(np.array, arrays), weigh_pauses(lattice))
+    constrain(candidates, notes)
+    searches = ((Search(candidates, order), prior) for order, prior in orders(scoring))
+    return max(searches, key=lambda each: each[0].likelihood + np.log(each[1]))[0], mirror
+
+
+def _rallies(runs: Sequence[Run], choices: Sequence[Choice], played: Sequence[list[tuple[int, Course]]]) -> Iterator[tuple[int, Rally]]:
+    """Each rally of the points, with the index of its run."""
+    for number, (choice, courses) in enumerate(zip(choices, played, strict=True), 1):
+        role = "first serve"
+        for run, course in courses:
+            if course.strokes:
+                yield run, Rally.of(runs[run], course, number, role, choice.box)
+            role = "second serve" if course.is_fault else role
+
+
+def _practice(lattice: Lattice, order: Order, choices: Sequence[Choice], notes: Sequence[tuple[int, PointNote]]) -> Iterator[tuple[int, Rally]]:
+    """The rallies between the points: those that are fed by hand, and those that the user has marked."""
+    taken = {run for choice in choices for run in range(choice.first, choice.last + 1)}
+    taken |= {run for run, note in notes if note.is_point is False}
+    for index, run in enumerate(lattice.runs):
+        is_marked = any(stroke.row.source == ANNOTATIONS for stroke in run.strokes)
+        is_fed = is_marked or order.fed * lattice.practice[index] > lattice.stray[index]
+        if index not in taken and is_fed and (rally := practised(run)).strokes:
+            yield index, rally
+
+
+def _changes(runs: list[int], choices: Sequence[Choice], notes: Sequence[tuple[int, PointNote]]) -> dict[int, bool]:
+    """By a rally's index among those of these runs, what the user says of a change of ends before it."""
+    firsts = {run: choice.first for choice in choices for run in range(choice.first, choice.last + 1)}
+    said = ((firsts[run], note.changed_ends) for run, note in notes if run in firsts)
+    return {int(np.searchsorted(runs, first)): changed for first, changed in said if changed is not None}
+
+
+def _with_shots(match: Match, rallies: Sequence[Rally], swaps: Sequence[bool], players: Teams | None) -> Match:
+    match = with_people(match, rallies, swaps, players)
+    return replace(match, shots=tuple(shot_rows(rallies, match)))
+
+
+def _points(
+    match: Match,
+    runs: Sequence[Run],
+    choices: Sequence[Choice],
+    played: Sequence[list[tuple[int, Course]]],
+    notes: Sequence[tuple[int, PointNote]],
+) -> Iterator[Point]:
+    is_scored, set_shift = match.scoring != "none", 0
+    noted: dict[int, list[PointNote]] = {}
+    for run, note in notes:
+        noted.setdefault(run, []).append(note)
+    for number, (choice, courses) in enumerate(zip(choices, played, strict=True), 1):
+        said = [note for run in range(choice.first, choice.last + 1) for note in noted.get(run, ())]
+        set_shift = next((note.set - choice.set for note in reversed(said) if note.set), set_shift)
+        strokes = [runs[run].strokes[index] for run, course in courses for index in course.strokes] or runs[choice.last].strokes
+        first, last, (_, course) = strokes[0], strokes[-1], courses[-1]
+        faults = sum(course.is_fault for _, course in courses[:-1])
+        is_told = any(note.winner_end for note in said) or (is_scored and choice.confidence >= SCORE_TELLS)
+        ending = _ending(course, bool(faults) or (is_told and not choice.server_wins))
+        winner = (choice.side if choice.server_wins else -choice.side) if ending != "unfinished" or is_told else 0
+        has_server = is_scored or courses[0][1].is_served
+        sources = [stroke.row.source for stroke in strokes if stroke.row.source != INFERRED]
+        yield Point(
+            point=number,
+            start=first.time,
+            end=round(min(last.second_bounce if course.ending == "winner" and last.second_bounce else last.decided, last.view[1]), 3),
+            set=choice.set + set_shift if is_scored else None,
+            before=choice.score if is_scored else None,
+            server=(first.row.player if courses[0][1].is_served else None) or match.name(first.time, choice.side, first.partner if courses[0][1].is_served else None) if has_server else None,
+            server_end=ENDS[choice.side] if has_server else None,
+            serves=2 if faults or ending == "double fault" else 1 if course.is_served else None,
+            shots=len(course.strokes),
+            ending=ending,
+            winner=(team_name(match.team_at(first.time, winner)) if match.teams else ENDS[winner]) if winner else None,
+            winner_end=ENDS.get(winner),
+            confidence=round(choice.confidence, 3),
+            source=ANNOTATIONS if said or ANNOTATIONS in sources else next(iter(sources), INFERRED),
+            is_swapped=bool(match.teams and match.team_at(first.time, 1) == match.teams[0]),
+        )
+
+
+def _ending(course: Course, is_second_serve: bool) -> Ending:
+    if course.is_fault:
+        return "double fault" if is_second_serve else "unfinished"
+    if course.ending == "winner" and course.is_served and len(course.strokes) == 1:
+        return "ace"
+    return "unfinished" if course.ending == "let" else course.ending
+
+
+def _warnings(runs: Sequence[Run], choices: Sequence[Choice], rallies: dict[int, Rally]) -> Iterator[str]:
+    if gaps := [f"{runs[choice.first].start:.0f} s" for choice in choices if choice.follows_gap]:
+        yield (
+            f"The score counts points that were not found, before {', '.join(gaps[:8])}{' and later' * (len(gaps) > 8)}. "
+            "Add them, or give the score there."
+        )
+    if not rallies and any(stroke.odds > 1 for run in runs for stroke in run.strokes):
+        yield "No hit was served or returned, so none counts as play. The system's own events file has them all."

@@ -1,0 +1,208 @@
+"""Gather a clip's evidence: each hit with its flight, its bounce and its hitter's swing."""
+
+import math
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from rallyflow.ball.track import BallTrack
+from rallyflow.court.cameras import CourtCameras
+from rallyflow.court.settings import CourtSettings
+from rallyflow.events.clock import Clock
+from rallyflow.events.corrections import ANNOTATIONS, Play
+from rallyflow.events.event import Event, Events
+from rallyflow.events.flight.flights import Flight, Flights, Landing
+from rallyflow.events.flight.hitters import ball_pixel, side_named, slots_in_reach
+from rallyflow.events.rallies import group_rallies, is_marked_serve
+from rallyflow.match import cues
+from rallyflow.match.evidence import INFERRED, Evidence, Stroke
+from rallyflow.match.missed import Bounce, with_missed_strokes
+from rallyflow.players.poses import FAR, NEAR, NOBODY, SINGLES_SLOTS, SLOT_NAMES, PlayerPoses, end_of
+from rallyflow.shots.bounces import SAME_BOUNCE_S, locate_bounce
+from rallyflow.shots.calls import fate_of
+from rallyflow.shots.files import ShotRow, flight_cells, landing_cells
+from rallyflow.shots.strokes import Hit, swing_likelihoods
+from rallyflow.tennis import Lines
+
+NO_PLAY_TAGS = ("dead", "replay", "toss")
+"""An annotator's words for an event that is no part of the play."""
+PAUSE_S = 4.0
+"""Seconds without a contact after which the next stroke belongs to other play."""
+LONGEST_FLIGHT_S = 3.5
+ALLEY_ODDS = {True: 20.0, False: 0.3}
+"""How much likelier doubles is than singles for a ball in an alley, by whether the rally goes on."""
+DOUBLES_ODDS = {True: 1e-4, False: 0.02}
+"""The odds of doubles before the play is looked at: where two players are posed, and where nobody is."""
+
+
+def gather_evidence(
+    play: Play,
+    track: BallTrack | None,
+    cameras: CourtCameras | None,
+    poses: PlayerPoses | None,
+    flights: Flights,
+    settings: CourtSettings,
+) -> Evidence:
+    """The possible strokes of a clip. `flights` are those that were fitted to the play's events."""
+    has_court = bool(cameras and cameras.seen.any())
+    clip = _Clip(play, track, cameras if has_court else None, poses, flights)
+    events = [event for event in play.events.events if event.tag not in NO_PLAY_TAGS and clip.shows_court(event)]
+    hits = [event for event in events if event.label == "H"]
+    hits = sorted([*hits, *clip.unmarked_hits()], key=lambda hit: hit.frame)
+    bounces = [
+        Bounce(landing, event.frame, 0.999 if clip.is_annotated(event) else event.confidence or 0.9)
+        for event in events
+        if cameras and event.label == "B" and (landing := locate_bounce(event, track, cameras, settings.pixel_error))
+    ]
+    strokes, seen_hits = zip(*clip.strokes(hits, bounces), strict=True) if hits else ((), ())
+    swings = swing_likelihoods(seen_hits, poses, play.events.fps)
+    found = [_with_swing(stroke, swing) for stroke, swing in zip(strokes, swings, strict=True)]
+    if not has_court:
+        firsts = {next(e.frame for e in rally if e.label == "H") for rally in clip.rallies()}
+        found = [replace(stroke, follows_pause=stroke.row.frame in firsts) for stroke in found]
+        return Evidence(tuple(found), False, _lines(found, poses), play.events.fps)
+    found = with_missed_strokes(cues.doubt_answers(found), bounces, clip.clock, clip.view, play.annotated.covers)
+    return Evidence(tuple(_with_pauses(found)), True, _lines(found, poses), play.events.fps)
+
+
+def _with_swing(stroke: Stroke, swing: np.ndarray | None) -> Stroke:
+    return stroke if swing is None else replace(stroke, swing=tuple(map(tuple, swing.round(3).tolist())))
+
+
+def _with_pauses(strokes: Sequence[Stroke]) -> Iterator[Stroke]:
+    last, view = -math.inf, None
+    for stroke in strokes:
+        yield replace(stroke, follows_pause=stroke.time - last > PAUSE_S or stroke.view != view)
+        last, view = max(last, stroke.decided if stroke.odds > 1 else stroke.time), stroke.view
+
+
+def _lines(strokes: Sequence[Stroke], poses: PlayerPoses | None) -> Lines:
+    """Doubles where four are posed, or where balls in the alleys are played on."""
+    if poses is not None and poses.boxes.shape[1] > SINGLES_SLOTS:
+        return "doubles"
+    sure = [stroke for stroke in strokes if stroke.odds > 1 and stroke.row.source != INFERRED]
+    evidence = math.log(DOUBLES_ODDS[poses is not None])
+    for index, stroke in enumerate(sure):
+        if stroke.serve < 0.5 and stroke.fate.inside["doubles"] - stroke.fate.inside["singles"] > 0.9:
+            after = sure[index : index + 3]
+            goes_on = len(after) == 3 and all(b.time - a.time < 2.5 and b.serve < 0.5 for a, b in pairwise(after))
+            evidence += math.log(ALLEY_ODDS[goes_on])
+    return "doubles" if evidence > 0 else "singles"
+
+
+@dataclass
+class _Clip:
+    play: Play
+    track: BallTrack | None
+    cameras: CourtCameras | None
+    poses: PlayerPoses | None
+    flights: Flights
+
+    def __post_init__(self) -> None:
+        track, fps = self.track, self.play.events.fps
+        self.clock = Clock(fps, track.time, track.first_frame) if track else Clock(fps)
+        frames = [track.first_frame, *sorted(track.cuts), track.first_frame + len(track)] if track else [0, 2**31]
+        self.edges = [round(self.clock.time_of(frame), 3) for frame in frames]
+        self.cuts = frames[1:-1]
+
+    def view(self, frame: int) -> tuple[float, float]:
+        """Seconds of the cuts on either side of a frame."""
+        index = bisect_right(self.cuts, frame)
+        return self.edges[index], self.edges[index + 1]
+
+    def shows_court(self, event: Event) -> bool:
+        """False in a close-up: where other stretches between cuts show the court, and the event's never does."""
+        if self.cameras is None or self.cameras.at(event.frame) or self.is_annotated(event):
+            return True
+        first, stop = (max(self.clock.frame_at(edge) - self.cameras.first_frame, 0) for edge in self.view(event.frame))
+        return bool(np.isfinite(self.cameras.position[first:stop, 0]).any())
+
+    def is_annotated(self, event: Event) -> bool:
+        return self.play.sources.get((event.frame, event.label)) == ANNOTATIONS
+
+    def rallies(self) -> list[list[Event]]:
+        events = tuple(event for event in self.play.events.events if event.label == "B" or event.tag not in NO_PLAY_TAGS)
+        return group_rallies(Events(self.play.events.fps, events), self.cuts)
+
+    def unmarked_hits(self) -> list[Event]:
+        """The hits that only a flight shows."""
+        frames = (frame for frame in self.flights.by_frame if (frame, "H") not in self.play.sources)
+        return [Event(frame, self.clock.time_of(frame), "H", confidence=cues.UNMARKED) for frame in frames]
+
+    def strokes(self, hits: Sequence[Event], bounces: Sequence[Bounce]) -> Iterator[tuple[Stroke, Hit]]:
+        times = [bounce.landing.time for bounce in bounces]
+        for hit, stop in zip(hits, [*(hit.time for hit in hits[1:]), math.inf], strict=True):
+            stop = min(stop + 1e-3, hit.time + LONGEST_FLIGHT_S, self.view(hit.frame)[1])
+            yield self._stroke(hit, bounces[bisect_right(times, hit.time) : bisect_left(times, stop)])
+
+    def _stroke(self, hit: Event, bounces: Sequence[Bounce]) -> tuple[Stroke, Hit]:
+        flight, pixel = self.flights.by_frame.get(hit.frame), ball_pixel(hit, self.track)
+        camera = self.cameras.at(hit.frame) if self.cameras else None
+        in_reach = slots_in_reach(self.poses, hit.frame, pixel) if self.poses else []
+        slot = _slot(hit, flight, in_reach, self.is_annotated(hit))
+        side = 0 if slot is None else 1 if end_of(slot) == FAR else -1
+        landing, frame = self._landing(hit, side, flight, bounces)
+        side = side or (0 if landing is None or abs(landing.place[1]) < 2 else -1 if landing.place[1] > 0 else 1)
+        source = self.play.sources.get((hit.frame, "H"), INFERRED)
+        cells = flight_cells(flight) | landing_cells(landing, frame)
+        met_net = flight.end[0] if flight and flight.ending == "net" else hit.time
+        person = self._person(hit.frame, slot)
+        stroke = Stroke(
+            row=ShotRow(frame=hit.frame, time=round(hit.time, 3), source=source, **cells),
+            side=side,
+            odds=cues.SURE if source == ANNOTATIONS else cues.odds(hit, flight, self._is_unreached(hit, side, in_reach)),
+            serve=cues.serve(is_marked_serve(hit), flight, camera, pixel, side),
+            from_right=cues.from_right(flight, camera, pixel, side),
+            fate=fate_of(side or 1, flight, landing if side else None),
+            decided=round(float(landing.time if landing else met_net), 3),
+            second_bounce=cues.second_bounce(flight),
+            view=self.view(hit.frame),
+            follows_pause=False,
+            partner=None if slot is None or not self._is_doubles else (slot if person is None else person) // 2,
+            is_swapped=None if person is None or slot is None else end_of(person) != end_of(slot),
+            lift=(round(float(flight.start[5]), 3), round(float(flight.start_sd[5]), 3)) if flight else None,
+        )
+        return stroke, Hit(hit.frame, slot, pixel, camera, flight.hit if flight else None)
+
+    def _landing(
+        self, hit: Event, side: int, flight: Flight | None, bounces: Sequence[Bounce]
+    ) -> tuple[Landing | None, int | None]:
+        """The ball's first bounce and its frame: by the flight, or else by the first bounce event that can be it."""
+        if flight and (landing := flight.landing):
+            marked = (bounce for bounce in bounces if abs(bounce.landing.time - landing.time) <= SAME_BOUNCE_S)
+            frame = next((bounce.frame for bounce in marked), self.clock.frame_at(landing.time))
+            return landing._replace(time=self.clock.time_of(frame)), frame
+        if bounces and not (flight and flight.ending == "hit") and cues.can_land(hit.time, side, bounces[0].landing):
+            return bounces[0].landing, bounces[0].frame
+        return None, None
+
+    @property
+    def _is_doubles(self) -> bool:
+        return self.poses is not None and self.poses.boxes.shape[1] > SINGLES_SLOTS
+
+    def _person(self, frame: int, slot: int | None) -> int | None:
+        if self.poses is None or slot is None:
+            return None
+        name = self.poses.name(frame, slot)
+        return None if name in SLOT_NAMES else ord(name) - ord("A")
+
+    def _is_unreached(self, hit: Event, side: int, in_reach: list[int]) -> bool:
+        """Whether everyone at the hit's end is posed, and nobody is near enough to the ball."""
+        if self.poses is None or not side or not 0 <= (row := hit.frame - self.poses.first_frame) < len(self.poses.boxes):
+            return False
+        end = FAR if side > 0 else NEAR
+        distance = hit.evidence.get("contact_distance")
+        is_far = distance > cues.REACH if isinstance(distance, float) else end not in map(end_of, in_reach)
+        return is_far and bool(np.isfinite(self.poses.boxes[row, end::2]).all())
+
+
+def _slot(hit: Event, flight: Flight | None, in_reach: list[int], is_annotated: bool) -> int | None:
+    """The hitter's slot. An annotator is believed first, then the flight's side of the net, and then a detector."""
+    stated = [SLOT_NAMES.index((hit.player or "").lower())] if side_named(hit) else []
+    if flight is None or (stated and is_annotated):
+        return next(iter(stated + in_reach), None)
+    end = FAR if flight.hit[1] > 0 else NEAR
+    return next((slot for slot in (flight.slot, *stated) if slot != NOBODY and end_of(slot) == end), end)

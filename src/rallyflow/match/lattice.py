@@ -1,0 +1,90 @@
+"""Every way in which runs of strokes can make up a point: lets, a fault, stray balls, and the rally that decides it.
+
+Likelihoods here are shares of each run's likeliest reading. Their axes are the server's side as in SIDES, the box as in
+BOXES, and the winner: the server, then the receiver.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+import numpy as np
+
+from rallyflow.match.courses import RESULTS, RETURNED, SIDES, Course, Result, Run
+
+MOST_RUNS = 6
+"""The most runs in one point: two serves, lets, and balls knocked back between them."""
+LOST_SERVE = 0.02
+"""The share of the points with a fault whose other serve leaves no trace."""
+CUT_AFTER_FAULT = 0.3
+"""The odds that the view ends between a fault and the second serve."""
+SECOND_SERVE_S = 30.0
+"""Seconds after a fault within which the second serve comes. A third as long again makes it e times rarer."""
+PRACTICE_SERVE = 0.1
+"""The odds of a serve that is not returned, where serves are practised."""
+NEGLIGIBLE = 1e-8
+FAULT, LET, SERVER, RECEIVER, UNFINISHED = range(len(RESULTS))
+
+
+class Lattice:
+    def __init__(self, runs: Sequence[Run]) -> None:
+        self.runs = runs
+        weights = np.full((len(runs), 2, 2, len(RESULTS)), -np.inf)
+        lone = np.full(len(runs), -np.inf)
+        for index, run in enumerate(runs):
+            for (side, box, result), course in run.courses.items():
+                weights[index, SIDES.index(side), box, RESULTS.index(result)] = course.weight
+                if course.is_served and len(course.strokes) == 1 and not run.is_called:
+                    lone[index] = max(lone[index], course.weight - np.log(1 - RETURNED) * (course.ending == "winner"))
+        others = np.array([[run.stray for run in runs], [run.practice for run in runs], lone])
+        best = np.maximum(weights.max(axis=(1, 2, 3), initial=-np.inf), others.max(axis=0))
+        self.results = np.exp(weights - best[:, None, None, None])
+        """(runs, side, box, RESULTS)"""
+        self.stray, self.practice, self.lone_serve = np.exp(others - best)
+        self.is_last_in_view = np.array([a.strokes[-1].view != b.strokes[0].view for a, b in zip(runs, runs[1:], strict=False)] + [True])[: len(runs)]
+        self.points = np.stack(list(self._points()), axis=1)
+        """(first run, further runs, side, box, winner) the likelihood of a point."""
+
+    def idle(self, fed: float, served: float = 0.0) -> np.ndarray:
+        """(runs,) the likelihood of no point, given the odds of a rally that is fed by hand and of a practised serve."""
+        return self.stray + fed * self.practice + served * self.lone_serve
+
+    def _points(self) -> Iterator[np.ndarray]:
+        count, results = len(self.runs), self.results
+        starts, ends = np.array([(run.start, run.end) for run in self.runs]).reshape(-1, 2).T
+        haste = np.exp(-3 * np.maximum((starts[1:] - ends[:-1]) / SECOND_SERVE_S - 1, 0))[:, None, None]
+        decided = results[..., [SERVER, RECEIVER]] + results[..., [UNFINISHED]] / 2
+        first = decided + (results[..., FAULT] + results[..., LET])[..., None] * self._cut_short[:, None, None, None] / 2
+        second = decided + results[..., [FAULT]] * (0, 1)
+        yield first
+        clean, faulted = results[..., LET], results[..., FAULT]
+        for further in range(1, MOST_RUNS):
+            clean, faulted = (each[: max(count - further, 0)] * haste[further - 1 :] for each in (clean, faulted))
+            points = np.zeros_like(first)
+            points[: len(clean)] = clean[..., None] * first[further:] + faulted[..., None] * second[further:]
+            yield np.where(points.max(axis=(1, 2, 3), keepdims=True) > NEGLIGIBLE, points, 0)
+            passed = results[further:, ..., LET] + self.stray[further:, None, None]
+            clean, faulted = clean * passed, faulted * passed + clean * results[further:, ..., FAULT]
+
+    @property
+    def _cut_short(self) -> np.ndarray:
+        return np.where(self.is_last_in_view, CUT_AFTER_FAULT, LOST_SERVE)
+
+    def courses(self, first: int, last: int, side: int, box: int, server_wins: bool) -> list[tuple[int, Course]]:
+        """The likeliest runs in play of a point, each with its index and course. The last is the deciding one."""
+        shares = self.results[first : last + 1, SIDES.index(side), box]
+        cut_short = (CUT_AFTER_FAULT if self.is_last_in_view[last] else LOST_SERVE) / 2
+        best: tuple[float, Sequence[Result | None]] = (-1.0, ())
+        earlier: list[tuple[Result | None, ...]] = [("fault", "let"), *[("fault", "let", None)] * (last - first - 1)]
+        for before in product(*earlier[: last - first]):
+            if (faults := before.count("fault")) > 1:
+                continue
+            share = 1.0
+            for index, result in enumerate(before):
+                share *= shares[index, RESULTS.index(result)] if result else self.stray[first + index]
+            lasts: dict[Result, float] = {"server" if server_wins else "receiver": 1.0, "unfinished": 0.5}
+            lasts |= {"fault": float(not server_wins)} if faults else {"fault": cut_short, "let": cut_short}
+            for result, factor in lasts.items():
+                if (total := share * factor * shares[-1, RESULTS.index(result)]) > best[0]:
+                    best = total, (*before, result)
+        found = enumerate(best[1], first)
+        return [(index, self.runs[index].courses[side, box, result]) for index, result in found if result]

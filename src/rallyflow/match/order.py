@@ -1,0 +1,107 @@
+"""The orders that points can follow, as Markov chains: a match under each scoring, highlights, and practice.
+
+A state is the server's side, as in SIDES, and a score. Arrays over states are (2, scores).
+"""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from rallyflow.match.score import Score, Scoring, Step, first_scores, steps
+
+FROM_THE_START = 0.7
+"""The share of the filmed matches whose first point is filmed."""
+LATER_GAME = 0.7
+"""How much less often than in any game a film begins in the next. It only breaks ties, in favour of an early game."""
+WRONG_COURT = 0.005
+"""The share of the points that are served from the wrong side of the centre mark."""
+FORGOTTEN_ENDS = 0.002
+"""The share of the points before which ends are changed, or kept, against the rules."""
+
+
+@dataclass(frozen=True)
+class Order:
+    scoring: Scoring
+    scores: dict[Score, int]
+    """The index of each reduced score."""
+    transitions: csr_array
+    """(winner x states, states) probabilities of the next state, where the server wins and where the receiver does."""
+    boxes: np.ndarray
+    """(BOXES, scores) the probability of a serve to each."""
+    first: np.ndarray
+    """(2, scores) the probability of each state at a film's first point."""
+    anywhere: np.ndarray
+    """(2, scores) the same after a break in the film."""
+    changed_ends: np.ndarray
+    """(scores,) whether ends are due to be changed before the point."""
+    other_end: float
+    """The probability that the server is not at the end that is due."""
+    fed: float
+    """The odds of a rally that is fed by hand."""
+    served: float = 1.0
+    """The odds of a point."""
+
+    def steps(self, score: Score, server_wins: bool) -> list[Step]:
+        return [Step(score, False, "point")] if self.scoring == "none" else steps(score, server_wins, self.scoring)
+
+
+def next_side(side: int, step: Step) -> int:
+    """The index in SIDES of the next server's side."""
+    return side ^ step.changes_server ^ step.score.changed_ends
+
+
+@cache
+def match_order(scoring: Scoring) -> Order:
+    """Every score that can be reached from the first."""
+    scores = {score: index for index, score in enumerate(first_scores(scoring))}
+    queue, links = list(scores), []
+    for score in queue:
+        for winner in (0, 1):
+            for step in steps(score, not winner, scoring):
+                if (reduced := step.score.reduced()) not in scores:
+                    scores[reduced] = len(queue)
+                    queue.append(reduced)
+                links += [(winner, side, scores[score], next_side(side, step), scores[reduced], step.probability) for side in (0, 1)]
+    count, table = len(scores), np.array(links)
+    winner, side, source, new_side, target = table[:, :5].astype(int).T
+    transitions = csr_array((table[:, 5], ((2 * winner + side) * count + source, new_side * count + target)), (4 * count, 2 * count))
+    deuce = np.array([_deuce_share(score, scoring) for score in scores])
+    anywhere = np.array([LATER_GAME ** sum(score.games) * _rarity(score, scoring) for score in scores])
+    anywhere = np.tile(anywhere / anywhere.sum() / 2, (2, 1))
+    first = (1 - FROM_THE_START) * anywhere
+    for score, share in first_scores(scoring).items():
+        first[:, scores[score]] += FROM_THE_START * share / 2
+    changed_ends = np.array([score.changed_ends for score in scores])
+    return Order(scoring, scores, transitions, np.array([deuce, 1 - deuce]), first, anywhere, changed_ends, FORGOTTEN_ENDS, fed=0.002)
+
+
+def _deuce_share(score: Score, scoring: Scoring) -> float:
+    if scoring == "no-ad" and score.points == (3, 3) and not score.target:
+        return 0.5  # The receiver chooses.
+    return 1 - WRONG_COURT if score.is_deuce_court else WRONG_COURT
+
+
+def _rarity(score: Score, scoring: Scoring) -> float:
+    return 0.02 if score.target and scoring != "tiebreak" else 1.0
+
+
+def _unscored(fed: float, served: float) -> Order:
+    half = np.full((2, 1), 0.5)
+    return Order("none", {Score(): 0}, csr_array(np.tile(np.eye(2), (2, 1))), half, half, half, np.zeros(1, bool), 0.5, fed, served)
+
+
+HIGHLIGHTS = _unscored(fed=0.005, served=1.0)
+PRACTICE = _unscored(fed=0.15, served=0.1)
+
+
+def orders(scoring: Scoring | None) -> list[tuple[Order, float]]:
+    """The orders that a clip with this stated scoring may follow, with their prior odds.
+
+    Those of a match are low, so that it takes about five points in order before a score is given.
+    """
+    unscored = [(HIGHLIGHTS, 0.7), (PRACTICE, 0.3)]
+    if scoring:
+        return unscored if scoring == "none" else [(match_order(scoring), 1.0)]
+    return [*unscored, (match_order("ad"), 0.008), (match_order("no-ad"), 0.001), (match_order("tiebreak"), 0.001)]

@@ -1,0 +1,53 @@
+"""What lies between two points: signs that ends were changed, or that a point went unseen."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rallyflow.match.lattice import FAULT, LET, Lattice
+
+LONG_PAUSE = (1.6, 2.6)
+"""Times the usual pause, between which a pause turns from an ordinary one into a long one."""
+CHANGE_BY_PAUSE = (0.5, 4.0)
+"""How much likelier an ordinary pause is, and a long one, where ends are changed than where they are not."""
+CHANGE_BY_LOOKS = (0.5, 5.0)
+"""The same for players who look as if they had stayed, and as if they had changed ends. Many dress alike."""
+UNSEEN_POINT = (0.002, 0.02)
+"""The odds that an ordinary pause hides a point, and that a long one does."""
+
+
+class Pauses(NamedTuple):
+    """Each is (runs,), and is of the pause before that run, if a point begins there."""
+
+    change: np.ndarray
+    """How much likelier the evidence is if ends were changed."""
+    unseen: np.ndarray
+    """The odds of a point that left no trace."""
+
+
+def weigh_pauses(lattice: Lattice) -> Pauses:
+    """A pause is measured from the last run that is a serve on its own evidence, against the clip's usual one."""
+    results = lattice.results.max(axis=(1, 2))
+    is_served = results.max(axis=1) > lattice.idle(fed=0.01)
+    is_decided = is_served & (results.argmax(axis=1) != FAULT) & (results.argmax(axis=1) != LET)
+    seconds, looks = np.zeros(len(results)), np.ones(len(results))
+    between_points, last = [], None
+    for index, run in enumerate(lattice.runs):
+        if last is not None:
+            seconds[index] = run.start - lattice.runs[last].end
+            if None not in (swaps := (run.is_swapped, lattice.runs[last].is_swapped)):
+                looks[index] = CHANGE_BY_LOOKS[swaps[0] != swaps[1]]
+            if is_served[index] and is_decided[last]:
+                between_points.append(seconds[index])
+        last = index if is_served[index] else last
+    lengths = seconds / max(np.median(between_points), 1.0) if between_points else 0 * seconds
+    return Pauses(looks * np.interp(lengths, LONG_PAUSE, CHANGE_BY_PAUSE), np.interp(lengths, LONG_PAUSE, UNSEEN_POINT))
+
+
+def is_mirrored(lattice: Lattice) -> bool:
+    """Whether the picture is a mirror image, as from a phone's front camera: games then begin from the left."""
+    points = lattice.results[lattice.results.max(axis=(1, 2, 3)) > lattice.idle(fed=0.01)].max(axis=3)
+    sides, boxes = np.divmod(points.reshape(-1, 4).argmax(axis=1), 2)
+    # A game has four points or more, and in a tie-break an end serves at most as many running.
+    firsts = [index for index in range(1, len(sides) - 5) if (sides[index : index + 6] != sides[index - 1]).all()]
+    return len(firsts) >= 2 and bool(boxes[firsts].mean() > 0.75)

@@ -1,0 +1,45 @@
+"""Who is at which end, and what they are called."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from rallyflow.match.points import Match
+from rallyflow.match.rallies import Rally
+from rallyflow.match.teams import Teams
+
+LETTERS: dict[int, Teams] = {1: (("A",), ("B",)), 2: (("A", "C"), ("B", "D"))}
+"""The names of players whom the sheet does not name, by the size of a team. They are those of the poses."""
+
+
+def swaps_by_looks(rallies: Sequence[Rally], changes: dict[int, bool]) -> list[bool]:
+    """For each rally, whether the teams are at the ends at which they did not begin, where no score tells.
+
+    `changes` has, by a rally's index, whether the user says that ends were changed before it.
+    """
+    swaps: list[bool] = []
+    last = None
+    for index, rally in enumerate(rallies):
+        votes = [stroke.is_swapped for stroke in rally.strokes if stroke.is_swapped is not None]
+        looks = 2 * sum(votes) > len(votes) if votes and 2 * sum(votes) != len(votes) else last
+        has_changed = changes.get(index, last is not None and looks != last)
+        swaps.append(bool(swaps) and swaps[-1] ^ has_changed)
+        last = looks
+    return swaps
+
+
+def with_people(match: Match, rallies: Sequence[Rally], swaps: Sequence[bool], named: Teams | None) -> Match:
+    """The match with its teams. Of two partners, the first name goes to the one who serves first."""
+    times = [rally.strokes[0].time - 2 for rally in rallies]
+    changes = [(round(time, 3), now) for time, now, before in zip(times, swaps, [False, *swaps], strict=False) if now != before]
+    strokes = [stroke for rally in rallies for stroke in rally.strokes]
+    has_partners = any(stroke.partner is not None for stroke in strokes)
+    is_told_apart = match.scoring != "none" or changes or any(stroke.is_swapped is not None for stroke in strokes)
+    if named is None:
+        size = 2 if has_partners or match.lines == "doubles" else 1
+        return replace(match, teams=LETTERS[size] if is_told_apart else None, swaps=tuple(changes))
+    firsts: dict[bool, int] = {}
+    for rally, is_swapped in zip(rallies, swaps, strict=True):
+        if rally.serve and (serve := rally.strokes[0]).partner is not None:
+            firsts.setdefault((serve.side > 0) ^ is_swapped, serve.partner)
+    near, far = (team[::-1] if firsts.get(bool(index)) else team for index, team in enumerate(named))
+    return replace(match, teams=(near, far), swaps=tuple(changes))

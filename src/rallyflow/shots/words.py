@@ -1,0 +1,30 @@
+"""A coach's words for a shot: its direction, depth and spin. Sides are 1 at the far end and -1 at the near one."""
+
+from rallyflow.tennis import HALF_LENGTH, HALF_WIDTH, SERVICE_LINE
+
+THIRD = HALF_WIDTH["singles"] / 3
+"""Metres: a third of a service box's width, and half of the middle third of the court."""
+DEEP = (SERVICE_LINE + HALF_LENGTH) / 2
+"""Metres from the net beyond which a ball is deep: nearer to the baseline than to the service line."""
+MIN_LIFT = 0.08
+"""The lift coefficient from which a ball has spin worth the name: about 800 turns a minute in a drive."""
+
+
+def serve_direction(x: float, box: str, side: int) -> str:
+    """The third of the service box that a serve lands in, or beside."""
+    across = x * side * (1 if box == "deuce" else -1)
+    return "T" if across < THIRD else "body" if across < 2 * THIRD else "wide"
+
+
+def direction(hit_x: float, x: float) -> str:
+    """`middle` for the court's middle third, and otherwise by whether the ball stays on the half that it left."""
+    return "middle" if abs(x) < THIRD else "down the line" if x * hit_x > 0 and abs(hit_x) > THIRD / 2 else "cross-court"
+
+
+def depth(y: float) -> str:
+    return "short" if abs(y) < SERVICE_LINE else "mid" if abs(y) < DEEP else "deep"
+
+
+def spin(lift: float, sd: float) -> str | None:
+    """`topspin` or `slice`; None for a flat ball, and where the lift is within a standard error and a half of none."""
+    return None if abs(lift) < max(MIN_LIFT, 1.5 * sd) else "topspin" if lift > 0 else "slice"
