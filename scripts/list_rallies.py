@@ -1,20 +1,26 @@
-"""Write a clip's rallies, by each system and as corrected. Those of the first system are checked for a lost ball."""
+"""Write a clip's rallies: those of its shots, and each other system's. The first are checked for a lost ball."""
 
 from rallyflow.ball.track import BallTrack
 from rallyflow.events.corrections import ANNOTATIONS
-from rallyflow.events.rallies import COLUMNS, check_rally_coverage, rally_rows
+from rallyflow.events.rallies import COLUMNS, check_rally_coverage, describe_rallies, rally_rows
+from rallyflow.match.tables import found_in, played_rallies
 from rallyflow.study.job import Job, run
+from rallyflow.study.match import read_match
 from rallyflow.study.play import read_corrected, read_found
 from rallyflow.tables import write_table
 
 
 def main(job: Job) -> None:
-    track, found = job.read_optional("track", BallTrack.load), read_found(job)
-    rallies = [(system, rally_rows(events, track)) for system, events in found.items()]
-    check_rally_coverage(rallies[0][1] if rallies else [], job.params.settings["min_rally_coverage"])
-    if play := read_corrected(job, found):
-        rallies.append((ANNOTATIONS, rally_rows(play.events, track)))
-    rows = ({"system": system} | row for system, own in rallies for row in own)
+    track, found, match = job.read_optional("track", BallTrack.load), read_found(job), read_match(job)
+    play = read_corrected(job, found)
+    accounts = found | ({ANNOTATIONS: play.events} if play else {})
+    rallies = {system: rally_rows(events, track) for system, events in accounts.items()}
+    if match.has_court:
+        played, shown = played_rallies(match), ANNOTATIONS if play else next(iter(found), None)
+        for system, events in accounts.items():
+            rallies[system] = describe_rallies(played if system == shown else found_in(played, events), track)
+    check_rally_coverage(rallies[next(iter(found))] if found else [], job.params.settings["min_rally_coverage"])
+    rows = ({"system": system} | row for system, own in rallies.items() for row in own)
     write_table(job.output("rallies"), ("system", *COLUMNS), rows)
 
 

@@ -2,9 +2,9 @@ stage = plan.stage("list_rallies")
 
 
 rule list_rallies:
-    """Group each system's events into rallies, and the corrected events too."""
+    """List the rallies that were played, and each other system's events in them."""
     input:
-        stage.inputs(clips.corrections, events=clips.events, track=out.TRACK.if_made(study)),
+        stage.inputs(clips.corrections, events=clips.events, track=out.TRACK.if_made(study), match=out.MATCH, shots=out.SHOTS),
     output:
         **stage.outputs(rallies=out.RALLIES),
     log:
@@ -79,15 +79,15 @@ stage = plan.stage("map_bounces")
 
 
 rule map_bounces:
-    """Place each bounce on the court, and call it in or out."""
+    """List the shots' landings, with their places and calls."""
     input:
         stage.inputs(
             clips.corrections,
             events=clips.events,
             track=out.TRACK.if_made(study),
             cameras=out.CAMERAS.if_made(study),
-            flights=out.FLIGHTS.if_made(study),
-            corrected=out.CORRECTED_FLIGHTS.if_made(study),
+            match=out.MATCH,
+            shots=out.SHOTS,
         ),
     output:
         **stage.outputs(bounces=out.BOUNCES),
@@ -99,7 +99,7 @@ rule map_bounces:
     conda:
         ENVIRONMENT
     params:
-        **stage.params(systems=clips.system_names, clip=clips.timing, settings=settings("court")),
+        **stage.params(systems=clips.system_names, clip=clips.timing, settings=settings("court", only=["pixel_error"])),
     script:
         undated("map_bounces.py")
 
@@ -108,7 +108,7 @@ stage = plan.stage("list_shots")
 
 
 rule list_shots:
-    """Name each shot's player and stroke, beside its flight. Annotations count before the first system's events."""
+    """Decode the match into points and shots. Annotations count before the first system's events."""
     input:
         stage.inputs(
             clips.corrections,
@@ -119,7 +119,7 @@ rule list_shots:
             flights=clips.flights,
         ),
     output:
-        **stage.outputs(shots=out.SHOTS),
+        **stage.outputs(points=out.POINTS, shots=out.SHOTS, match=out.MATCH, evidence=out.EVIDENCE),
     log:
         stage.log,
     benchmark:
@@ -129,7 +129,7 @@ rule list_shots:
     resources:
         **stage.resources(mem_mb=Scaled(600, 1.5, kiloframes_of_track), runtime=Scaled(5, 0.01, kiloframes_of_track)),
     params:
-        **stage.params(systems=clips.first_system, clip=clips.timing, settings=settings("court")),
+        **stage.params(systems=clips.first_system, clip=clips.timing, rules=clips.rules, settings=settings("court", only=["pixel_error"])),
     script:
         undated("list_shots.py")
 
@@ -141,7 +141,7 @@ rule locate_players:
     """Place the players' feet on the court."""
     input:
         stage.inputs(
-            poses=out.POSES, cameras=out.CAMERAS, timeline=out.TIMELINE.if_made(study), track=clips.track_without_video
+            poses=out.POSES, cameras=out.CAMERAS, timeline=out.TIMELINE.if_made(study), track=clips.track_without_video, match=out.MATCH
         ),
     output:
         **stage.outputs(positions=out.POSITIONS),
@@ -156,3 +156,29 @@ rule locate_players:
         **stage.params(),
     script:
         undated("locate_players.py")
+
+
+stage = plan.stage("tabulate_statistics")
+
+
+rule tabulate_statistics:
+    """Count each player's points, serves, returns, winners and errors."""
+    input:
+        stage.inputs(
+            matches=list(out.files_of(study, [out.MATCH])),
+            shots=list(out.files_of(study, [out.SHOTS])),
+            positions=list(out.files_of(study, [out.POSITIONS])),
+        ),
+    output:
+        **stage.outputs(statistics=out.STATISTICS),
+    log:
+        stage.log,
+    benchmark:
+        stage.benchmark
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        **stage.params(),
+    script:
+        undated("tabulate_statistics.py")

@@ -1,7 +1,7 @@
 """Group events into rallies."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from rallyflow.errors import warn
@@ -54,8 +54,13 @@ def rally_rows(events: Events, track: "BallTrack | None" = None) -> list[dict[st
 
     `ball_coverage` is the share of its frames in which the ball was detected.
     """
+    return describe_rallies(dict(enumerate(group_rallies(events, track.cuts if track else ()), start=1)), track)
+
+
+def describe_rallies(rallies: Mapping[int, Sequence[Event]], track: "BallTrack | None") -> list[dict[str, float | None]]:
+    """The rows of `rally_rows` for these rallies, by their numbers."""
     rows: list[dict[str, float | None]] = []
-    for number, rally in enumerate(group_rallies(events, track.cuts if track else ()), start=1):
+    for number, rally in rallies.items():
         hits = [event.time for event in rally if event.label == "H"]
         tempo = round(60 * (len(hits) - 1) / (hits[-1] - hits[0]), 1) if hits[-1] > hits[0] else None
         span = {"start": round(rally[0].time, 3), "end": round(rally[-1].time, 3)}

@@ -45,7 +45,7 @@ def decode_match(
     lines = lines or (evidence.lines if players is None else "doubles" if len(players[0]) > 1 else "singles")
     strokes = with_remarks(evidence.strokes, annotated.events)
     if not evidence.has_court:
-        match = Match(lines=lines, warnings=(NO_COURT,) * bool(strokes))
+        match = Match(has_court=False, lines=lines, warnings=(NO_COURT,) * bool(strokes))
         return _with_shots(match, rallies := list(unordered(strokes)), swaps_by_looks(rallies, {}), players)
     runs, notes = place_notes([weigh_run(run, lines) for run in split_runs(strokes)], annotated.points, evidence.fps)
     lattice = Lattice(runs)

@@ -15,7 +15,7 @@ from rallyflow.events.clock import Clock
 from rallyflow.events.corrections import ANNOTATIONS, Play
 from rallyflow.events.event import Event, Events
 from rallyflow.events.flight.flights import Flight, Flights, Landing
-from rallyflow.events.flight.hitters import ball_pixel, side_named, slots_in_reach
+from rallyflow.events.flight.hitters import ball_pixel, partner_of, person_in, side_named, side_of, slots_in_reach
 from rallyflow.events.rallies import group_rallies, is_marked_serve
 from rallyflow.match import cues
 from rallyflow.match.evidence import INFERRED, Evidence, Stroke
@@ -143,13 +143,13 @@ class _Clip:
         camera = self.cameras.at(hit.frame) if self.cameras else None
         in_reach = slots_in_reach(self.poses, hit.frame, pixel) if self.poses else []
         slot = _slot(hit, flight, in_reach, self.is_annotated(hit))
-        side = 0 if slot is None else 1 if end_of(slot) == FAR else -1
+        side = 0 if slot is None else side_of(slot)
         landing, frame = self._landing(hit, side, flight, bounces)
         side = side or (0 if landing is None or abs(landing.place[1]) < 2 else -1 if landing.place[1] > 0 else 1)
         source = self.play.sources.get((hit.frame, "H"), INFERRED)
         cells = flight_cells(flight) | landing_cells(landing, frame)
         met_net = flight.end[0] if flight and flight.ending == "net" else hit.time
-        person = self._person(hit.frame, slot)
+        person = person_in(self.poses, hit.frame, slot) if self.poses and slot is not None else None
         stroke = Stroke(
             row=ShotRow(frame=hit.frame, time=round(hit.time, 3), source=source, **cells),
             side=side,
@@ -161,7 +161,7 @@ class _Clip:
             second_bounce=cues.second_bounce(flight),
             view=self.view(hit.frame),
             follows_pause=False,
-            partner=None if slot is None or not self._is_doubles else (slot if person is None else person) // 2,
+            partner=partner_of(self.poses, hit.frame, slot) if self.poses and slot is not None else None,
             is_swapped=None if person is None or slot is None else end_of(person) != end_of(slot),
             lift=(round(float(flight.start[5]), 3), round(float(flight.start_sd[5]), 3)) if flight else None,
         )
@@ -178,16 +178,6 @@ class _Clip:
         if bounces and not (flight and flight.ending == "hit") and cues.can_land(hit.time, side, bounces[0].landing):
             return bounces[0].landing, bounces[0].frame
         return None, None
-
-    @property
-    def _is_doubles(self) -> bool:
-        return self.poses is not None and self.poses.boxes.shape[1] > SINGLES_SLOTS
-
-    def _person(self, frame: int, slot: int | None) -> int | None:
-        if self.poses is None or slot is None:
-            return None
-        name = self.poses.name(frame, slot)
-        return None if name in SLOT_NAMES else ord(name) - ord("A")
 
     def _is_unreached(self, hit: Event, side: int, in_reach: list[int]) -> bool:
         """Whether everyone at the hit's end is posed, and nobody is near enough to the ball."""

@@ -42,4 +42,4 @@ def with_people(match: Match, rallies: Sequence[Rally], swaps: Sequence[bool], n
         if rally.serve and (serve := rally.strokes[0]).partner is not None:
             firsts.setdefault((serve.side > 0) ^ is_swapped, serve.partner)
     near, far = (team[::-1] if firsts.get(bool(index)) else team for index, team in enumerate(named))
-    return replace(match, teams=(near, far), swaps=tuple(changes))
+    return replace(match, teams=(near, far), is_named=True, swaps=tuple(changes))

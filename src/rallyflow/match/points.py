@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -67,13 +67,16 @@ class Match:
 
     points: tuple[Point, ...] = ()
     shots: tuple[ShotRow, ...] = ()
+    has_court: bool = True
     scoring: Scoring = "none"
     lines: Lines = "singles"
     teams: Teams | None = None
     """None where people cannot be told apart, and are named after their ends."""
+    is_named: bool = False
+    """Whether the teams' names are the user's."""
     swaps: tuple[tuple[float, bool], ...] = ()
     """Seconds from which the teams are, or are no longer, at the ends at which they did not begin."""
-    warnings: tuple[str, ...] = field(default=())
+    warnings: tuple[str, ...] = ()
 
     def team_at(self, time: float, side: int) -> tuple[str, ...]:
         """The names of those who are at the far end (1) or the near one (-1)."""

@@ -68,8 +68,19 @@ def shot_rows(rallies: Sequence[Rally], match: Match) -> list[ShotRow]:
         cells |= {"stroke": name, "wing": wing, "role": (ROLES.get(index, "rally") if index else rally.serve) if rally.serve else None}
         if stroke.lift and name != "serve":
             cells["spin"] = words.spin(*stroke.lift)
+        if index and index == len(rally.strokes) - 1 and rally.ending in ("net", "out"):
+            cells["error"] = "forced" if _is_forced(rally) else "unforced"
         rows.append(ShotRow(**vars(stroke.row) | cells | _landing(rally, index, name == "serve", match.lines)))
     return rows
+
+
+def _is_forced(rally: Rally) -> bool:
+    """Whether the last stroke was made in a hurry: by the time that the hitter had, and the way that they had to run."""
+    *earlier, shot, error = rally.strokes
+    if rally.serve and not earlier:
+        return rally.serve == "first serve" or words.is_forced(error.time - shot.time, 0.0)
+    stood, hit = earlier[-1].row.hit_x_m if earlier else None, error.row.hit_x_m
+    return words.is_forced(error.time - shot.time, 0.0 if stood is None or hit is None else abs(hit - stood))
 
 
 def _kinds(strokes: Sequence[Stroke], players: Sequence[str | None], opens: Sequence[bool]) -> list[str | None]:

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from rallyflow.errors import InputError, RallyflowWarning
 from rallyflow.events.clock import Clock
-from rallyflow.events.event import Label, Spans
+from rallyflow.events.event import Label, Outcome, Spans
 from rallyflow.events.formats import parse_events
 from rallyflow.events.reading import align
 from rallyflow.events.writing import FORMAT_VERSION
@@ -32,6 +32,7 @@ class Mark(BaseModel, allow_inf_nan=False):
     player: str | None = None
     stroke: str | None = None
     tag: str | None = None
+    outcome: Outcome | None = None
     x: float | None = None
     y: float | None = None
 
@@ -66,9 +67,9 @@ def read_annotations(path: Path, names: list[str], clock: Clock, frames: int) ->
 
 
 def read_header(path: Path) -> dict[str, Any]:
-    """The `KEPT_KEYS` of a JSON file, and its `copied_from` and `made_on`."""
+    """The `KEPT_KEYS` of a JSON file, and its `copied_from`, `made_on` and `points`."""
     content = read_json(path) if path.suffix.lower() == ".json" else None
-    keys = (*KEPT_KEYS, "copied_from", "made_on")
+    keys = (*KEPT_KEYS, "copied_from", "made_on", "points")
     return {key: content[key] for key in keys if key in content} if isinstance(content, dict) else {}
 
 

@@ -2,14 +2,17 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from rallyflow.court.corners import Corners, parse_corners
 from rallyflow.errors import suggest
+from rallyflow.match.score import Scoring
+from rallyflow.match.teams import Teams, parse_teams
 from rallyflow.settings import Settings
 from rallyflow.sheets.cells import is_joint_map
+from rallyflow.tennis import Lines
 from rallyflow.video.chapters import chapters_of
 
 ANNOTATIONS = Path("annotations")
@@ -69,6 +72,19 @@ def _read_court(text: str) -> Corners | Literal["none"]:
     return "none" if text.lower() == "none" else parse_corners(text)
 
 
+def _read_lines(text: str) -> str:
+    if (lines := text.strip().lower().removesuffix("s") + "s") not in get_args(Lines):
+        raise ValueError(f"write singles or doubles, or leave it empty. {suggest(text, get_args(Lines))}")
+    return lines
+
+
+def _read_scoring(text: str) -> str:
+    letters = re.sub(r"[^a-z]", "", text.lower()).replace("advantage", "ad")
+    if not (scoring := {name.replace("-", ""): name for name in get_args(Scoring)}.get(letters)):
+        raise ValueError(f"that is no scoring. {suggest(text, get_args(Scoring))}")
+    return scoring
+
+
 Id = Annotated[str, AfterValidator(_check_id)]
 File = Annotated[str, AfterValidator(_check_path)]
 Rate = Annotated[float, Field(gt=0, le=2000)]
@@ -118,6 +134,9 @@ class ClipRow(SpanRow):
     """None where it is to be found from the video."""
     court_time: float | None = None
     """Seconds of the frame in which typed corners lie. None for the span's first."""
+    players: Annotated[Teams, BeforeValidator(parse_teams)] | None = None
+    lines: Annotated[Lines, BeforeValidator(_read_lines)] | None = None
+    scoring: Annotated[Scoring, BeforeValidator(_read_scoring)] | None = None
 
     @model_validator(mode="after")
     def _court_in_span(self) -> Self:

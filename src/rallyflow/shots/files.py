@@ -58,6 +58,8 @@ class ShotRow:
     """From the landing to the nearest line that counts; negative outside."""
     outcome: str | None = None
     """`in`, `out`, `net`, `let`, `volleyed` or `too close`."""
+    error: str | None = None
+    """`forced` or `unforced`, for a ball other than a serve that loses a point."""
     source: str
     """`annotations`, `inferred`, or the name of the system that found the hit."""
 

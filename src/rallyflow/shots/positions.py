@@ -1,13 +1,17 @@
 """Where on the court the players stood."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from rallyflow.court.calibration import to_ground
 from rallyflow.court.cameras import CourtCameras
+from rallyflow.events.flight.hitters import partner_of, side_of
 from rallyflow.geometry import boxes
 from rallyflow.players.poses import PlayerPoses
+from rallyflow.tables import read_written_table
 
 COLUMNS = ("frame", "time", "player", "x_m", "y_m")
 RATE = 4
@@ -16,10 +20,25 @@ EDGE_PIXELS = 2
 """A box that ends this near to the picture's lower edge has lost its feet."""
 
 
+class Position(NamedTuple):
+    time: float
+    player: str
+    x: float
+    y: float
+
+
+def read_positions(path: Path) -> list[Position]:
+    rows = read_written_table(path)
+    return [Position(float(row["time"]), row["player"], float(row["x_m"]), float(row["y_m"])) for row in rows]
+
+
 def player_positions(
-    poses: PlayerPoses, cameras: CourtCameras, frames: np.ndarray, time: np.ndarray
+    poses: PlayerPoses, cameras: CourtCameras, frames: np.ndarray, time: np.ndarray, name: Callable[[float, int, int | None], str]
 ) -> Iterator[dict[str, object]]:
-    """Rows of the ground under each player's feet, in metres. `time` has the seconds of these frames."""
+    """Rows of the ground under each player's feet, in metres. `time` has the seconds of these frames.
+
+    `name` tells who plays at a time, on a side, as which of the partners there.
+    """
     _, rows = np.unique(np.floor(time * RATE), return_index=True)
     for row in rows.tolist():
         frame = int(frames[row])
@@ -30,5 +49,6 @@ def player_positions(
         for slot in np.flatnonzero(feet[:, 1] < cameras.height - EDGE_PIXELS).tolist():
             x, y = to_ground(camera, feet[slot]).round(2).tolist()
             if np.isfinite(x):
-                cells = frame, round(float(time[row]), 3), poses.name(frame, slot), x, y
+                seconds = round(float(time[row]), 3)
+                cells = frame, seconds, name(seconds, side_of(slot), partner_of(poses, frame, slot)), x, y
                 yield dict(zip(COLUMNS, cells, strict=True))

@@ -6,9 +6,7 @@ from statistics import median
 
 from rallyflow.shots.files import ShotRow
 
-STROKES = ("serve", "forehand", "backhand", "smash")
-SECOND_SERVE_S = 30.0
-"""A second serve follows its fault within this time. The rules give 25 s even between two points."""
+STROKES = ("serve", "forehand", "backhand", "volley", "smash")
 
 
 @dataclass(frozen=True)
@@ -52,20 +50,5 @@ def by_stroke(shots: Sequence[ShotRow]) -> dict[str | None, Tally]:
 
 
 def first_serves(shots: Sequence[ShotRow]) -> list[ShotRow]:
-    """Those among a clip's shots, of all players. The others are second serves."""
-    firsts: list[ShotRow] = []
-    before = None
-    for serve in (shot for shot in shots if shot.stroke == "serve"):
-        if not (firsts and firsts[-1] is before and _follows_fault(serve, before)):
-            firsts.append(serve)
-        before = serve
-    return firsts
-
-
-def _follows_fault(serve: ShotRow, first: ShotRow) -> bool:
-    """The next point is served from the other side of the centre mark, so the side tells where the call does not."""
-    if serve.player != first.player or serve.time - first.time > SECOND_SERVE_S or first.outcome == "in":
-        return False
-    if first.outcome in ("out", "net"):
-        return True
-    return (serve.hit_x_m or 0) * (first.hit_x_m or 0) > 0
+    """Those among a clip's shots that count: a let is served again."""
+    return [shot for shot in shots if shot.role == "first serve" and shot.outcome != "let"]

@@ -8,6 +8,8 @@ DEEP = (SERVICE_LINE + HALF_LENGTH) / 2
 """Metres from the net beyond which a ball is deep: nearer to the baseline than to the service line."""
 MIN_LIFT = 0.08
 """The lift coefficient from which a ball has spin worth the name: about 800 turns a minute in a drive."""
+EASY_S, EASY_S_PER_METRE = 0.85, 0.07
+"""The seconds that a player needs for a stroke where they stand, and for each metre that they have to run."""
 
 
 def serve_direction(x: float, box: str, side: int) -> str:
@@ -28,3 +30,8 @@ def depth(y: float) -> str:
 def spin(lift: float, sd: float) -> str | None:
     """`topspin` or `slice`; None for a flat ball, and where the lift is within a standard error and a half of none."""
     return None if abs(lift) < max(MIN_LIFT, 1.5 * sd) else "topspin" if lift > 0 else "slice"
+
+
+def is_forced(seconds: float, run: float) -> bool:
+    """Whether an error is forced, by the seconds since the opponent's stroke and the metres run since one's own."""
+    return seconds < EASY_S + EASY_S_PER_METRE * run

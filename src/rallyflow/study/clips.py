@@ -130,6 +130,12 @@ class Clips:
         clip = self.rows[wildcards["clip"]]
         return outputs.CORRECTED_FLIGHTS.paths(self.study, clip) or outputs.FLIGHTS.paths(self.study, clip)
 
+    def rules(self, wildcards: Wildcards) -> dict[str, Any]:
+        """Who plays, within which lines and by which scoring, as far as the sheet and the config say."""
+        clip, lines = self.rows[wildcards["clip"]], self.study.config.court.lines
+        players = clip.players and [list(team) for team in clip.players]
+        return {"players": players, "lines": clip.lines or (None if lines == "auto" else lines), "scoring": clip.scoring}
+
     def corrections(self, wildcards: Wildcards) -> dict[str, list[str]]:
         """The clip's annotations, if any, and the files that put them on its clock."""
         clip = self.rows[wildcards["clip"]]

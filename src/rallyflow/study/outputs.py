@@ -187,12 +187,16 @@ FLIGHTS = Output("clips/{clip}/flights.npz", has_flights)
 CORRECTED_FLIGHTS = Output("clips/{clip}/corrected_flights.npz", has_corrected_flights)
 BOUNCES = Output("clips/{clip}/bounces.csv", is_mapped, category="Clips")
 SHOTS = Output("clips/{clip}/shots.csv", category="Clips")
+POINTS = Output("clips/{clip}/points.csv", category="Clips")
+EVIDENCE = Output("clips/{clip}/evidence.json")
+MATCH = Output("clips/{clip}/match.json")
 POSITIONS = Output("clips/{clip}/positions.csv", lambda study, clip: has_cameras(study, clip) and is_posed(study, clip))
 DRAWING = Output("clips/{clip}/drawing.js", has_video)
 PLAYBACK = Output("clips/{clip}/playback.json", has_video)
 LIGHT_COPY = Output("clips/{clip}/light_copy.mp4", has_light_copy)
 OVERLAY = Output("clips/{clip}/overlay.mp4", has_video)
 HIGHLIGHTS = Output("clips/{clip}/highlights.mp4", has_highlights)
+STATISTICS = Output("statistics.csv", lambda study, _: study.clips, category="Clips")
 
 PIECE_TIMELINE = Output("clips/{clip}/pieces/{piece}/timeline.npz", _on_demand)
 PIECE_DETECTIONS = Output("clips/{clip}/pieces/{piece}/detections.npz", _on_demand)
@@ -252,7 +256,7 @@ SHARED_OF_MOTION = {
 TARGETS = {
     "evaluation": list(EVALUATION_TABLES.values()),
     "plausibility": list(PLAUSIBILITY_TABLES.values()),
-    "events": [COURT, TRACK_TABLE, POSES, EVENTS, EVENTS_TABLE, RALLIES, BOUNCES, SHOTS],
+    "events": [COURT, TRACK_TABLE, POSES, EVENTS, EVENTS_TABLE, RALLIES, BOUNCES, SHOTS, POINTS, STATISTICS],
     "highlights": [HIGHLIGHTS],
     "overlay": [OVERLAY],
     "share": [SHARED_REPORT, SHARED_PLAY, *SHARED_OF_CLIP.values(), *SHARED_OF_MOTION.values()],

@@ -17,6 +17,11 @@ def read_found(job: Job) -> dict[str, Events]:
     return dict(zip(job.params.systems, map(read_written_events, job.inputs("events")), strict=True))
 
 
+def read_play(job: Job, found: Mapping[str, Events]) -> Play:
+    """The events that the clip's match is decoded from, which may be none."""
+    return read_corrected(job, found) or choose_events(*next(iter(found.items()), ("", Events(1.0, ()))))
+
+
 def read_corrected(job: Job, found: Mapping[str, Events]) -> Play | None:
     """The annotations within their spans, and the first system's events elsewhere. None with no annotations."""
     if not (path := job.optional_input("annotations")):

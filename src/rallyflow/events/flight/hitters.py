@@ -10,7 +10,7 @@ from rallyflow.court.cameras import CourtCameras
 from rallyflow.events.event import Event
 from rallyflow.geometry import boxes
 from rallyflow.geometry.camera import Camera
-from rallyflow.players.poses import FAR, SLOT_NAMES, PlayerPoses, end_of
+from rallyflow.players.poses import FAR, SINGLES_SLOTS, SLOT_NAMES, PlayerPoses, end_of
 
 REACH_SD = 0.8
 """Metres from the middle of a player's feet to the ground under the racket, in each direction."""
@@ -44,7 +44,26 @@ def ball_pixel(event: Event, track: BallTrack | None) -> np.ndarray:
 def side_named(hit: Event) -> int:
     """1 if the event names the far end as its hitter's, -1 for the near end, and otherwise 0."""
     name = (hit.player or "").lower()
-    return 0 if name not in SLOT_NAMES else 1 if end_of(SLOT_NAMES.index(name)) == FAR else -1
+    return 0 if name not in SLOT_NAMES else side_of(SLOT_NAMES.index(name))
+
+
+def side_of(slot: int) -> int:
+    """1 for a slot at the far end, and -1 for one at the near end."""
+    return 1 if end_of(slot) == FAR else -1
+
+
+def person_in(poses: PlayerPoses, frame: int, slot: int) -> int | None:
+    """The slot in which the person began who now has this one; None where people are not told apart."""
+    name = poses.name(frame, slot)
+    return None if name in SLOT_NAMES else ord(name) - ord("A")
+
+
+def partner_of(poses: PlayerPoses, frame: int, slot: int) -> int | None:
+    """Which of a team's two has a slot: 0 or 1. None in singles."""
+    if poses.boxes.shape[1] <= SINGLES_SLOTS:
+        return None
+    person = person_in(poses, frame, slot)
+    return (slot if person is None else person) // 2
 
 
 def slots_in_reach(poses: PlayerPoses, frame: int, ball: np.ndarray) -> list[int]:

@@ -1,0 +1,53 @@
+"""The rows of rallies.csv, bounces.csv and positions.csv, which hold the decoded play and nothing else."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Mapping
+from itertools import groupby
+from typing import Any
+
+from rallyflow.ball.track import BallTrack
+from rallyflow.court.cameras import CourtCameras
+from rallyflow.events.corrections import ANNOTATIONS, SAME_EVENT_S, Play
+from rallyflow.events.event import Event, Events
+from rallyflow.events.rallies import PAUSE_S
+from rallyflow.match.evidence import INFERRED
+from rallyflow.match.points import Match
+from rallyflow.shots.bounces import bounces_of, locate_bounce, lone_bounce
+
+
+def played_rallies(match: Match) -> dict[int, list[Event]]:
+    """By their numbers in shots.csv, the rallies' hits and bounces."""
+    rallies: dict[int, list[Event]] = {}
+    for number, shots in groupby(match.shots, lambda shot: shot.rally):
+        for shot in shots:
+            rallies.setdefault(number, []).append(Event(shot.frame, shot.time, "H"))
+            if shot.bounce_frame is not None and shot.bounce_time is not None:
+                rallies[number].append(Event(shot.bounce_frame, shot.bounce_time, "B"))
+    return rallies
+
+
+def found_in(rallies: Mapping[int, list[Event]], found: Events) -> dict[int, list[Event]]:
+    """A system's events during each of these rallies, for those in which it has a hit."""
+    times = [event.time for event in found.events]
+    during = {
+        number: list(found.events[bisect_left(times, rally[0].time - SAME_EVENT_S) : bisect_right(times, rally[-1].time + SAME_EVENT_S)])
+        for number, rally in rallies.items()
+    }
+    return {number: events for number, events in during.items() if any(event.label == "H" for event in events)}
+
+
+def bounce_rows(
+    match: Match, play: Play, track: BallTrack | None, cameras: CourtCameras, pixel_error: float
+) -> Iterator[dict[str, Any]]:
+    """A row for each shot's landing, and for the bounces of events that have no hits, with the `source` of each."""
+    rows = [*bounces_of(match.shots)]
+    hits = [event.time for event in play.events.events if event.label == "H"]
+    for event in play.events.events:
+        if event.label == "B" and not event.tag and (not hits or play.source_of(event) == ANNOTATIONS) and _is_lone(event, hits):
+            rows.append(lone_bounce(event, locate_bounce(event, track, cameras, pixel_error), match.lines))
+    for row in sorted(rows, key=lambda row: row["frame"]):
+        yield row | {"source": play.sources.get((row["frame"], "B"), INFERRED)}
+
+
+def _is_lone(bounce: Event, hits: list[float]) -> bool:
+    return bisect_left(hits, bounce.time - 2 * PAUSE_S) == bisect_right(hits, bounce.time + PAUSE_S)
