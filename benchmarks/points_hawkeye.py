@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rallyflow.tennis import BALL_RADIUS, net_height
+from rallyflow.tennis import BALL_RADIUS, SERVICE_LINE, net_height
 
 AT_THE_NET = 1.0
 """Metres from the net within which a low hit is the net cord's, which Hawk-Eye lists as a stroke."""
@@ -121,11 +121,12 @@ def _after_hit(
         beside = next((place for place in (landing, last) if place is not None and abs(place[1]) < 2.5), -hit / 3)
         is_over = landing is not None and landing[1] * side < -2.5
         net = np.array([beside[0], 0, 1.5 if is_over else 0.6])
-    is_clear = net[2] > net_height(net[0]) + BALL_RADIUS and "cord" not in first
+    flies_on = landing is not None and landing[1] * side < -SERVICE_LINE / 2
+    is_clear = flies_on or (net[2] > net_height(net[0]) + BALL_RADIUS and "cord" not in first)
     if landing is None:
         landing = np.array([net[0], -side * 8 if is_clear else side * 0.5, BALL_RADIUS])
     kinds = [kind for kind, _ in marks]
     peaks = [place[2] for kind, place in marks[kinds.index("bounce") :] if kind == "peak"] if "bounce" in kinds else []
     if is_clear and landing[1] * side < 0:
-        return [Contact("bounce", landing, net[2])], None, next(iter(peaks), None)
+        return [Contact("bounce", landing, max(net[2], net_height(net[0])))], None, next(iter(peaks), None)
     return [Contact("net", np.array([net[0], 0, np.clip(net[2], 0.1, 1.1)])), Contact("bounce", landing)], None, None

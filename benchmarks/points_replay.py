@@ -6,6 +6,7 @@ do not say is a `Style`, drawn anew for each replay, so that no constant of the 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -186,7 +187,7 @@ class _Play:
     def rally(self, contacts: Sequence[Contact], is_error: bool = False) -> tuple[list[float], float]:
         """Fly through the contacts and let the ball die. Gives the times of the hits, and that of the last contact."""
         hits, velocity = [], np.zeros(3)
-        for first, second in zip(contacts, contacts[1:], strict=False):
+        for first, second in pairwise(contacts):
             if first.kind == "hit":
                 hits.append(self.time)
                 velocity = self.stroke(first, second)
@@ -236,7 +237,9 @@ class _Play:
             speed = self.rng.uniform(36, 48) if is_overhead else self.rng.uniform(0.9, 1.4) * (6 + distance)
             seconds = distance / speed
             if end.apex:
-                seconds = max(seconds, np.sqrt(2 / GRAVITY) * (np.sqrt(max(end.apex - hit.place[2], 0)) + end.apex**0.5))
+                seconds = max(
+                    seconds, np.sqrt(2 / GRAVITY) * (np.sqrt(max(end.apex - hit.place[2], 0)) + end.apex**0.5)
+                )
         else:
             fastest = 52 if is_overhead else 36
             tried = np.geomspace(distance / fastest, 3.4, 24)
@@ -250,7 +253,9 @@ class _Play:
         shares = np.linspace(0, 1, SAMPLES)
         if not self.style.has_lift:
             dips = 0.03 * lift * (np.linalg.norm(last - first) / seconds) ** 2
-            return np.array([aim(0, first, last, s, d).position(shares * s) for s, d in zip(seconds, dips, strict=True)])
+            return np.array(
+                [aim(0, first, last, s, d).position(shares * s) for s, d in zip(seconds, dips, strict=True)]
+            )
         ones = np.ones((len(seconds), 1))
         ends = np.append(0, first)[:, None, None] * ones, np.array([seconds[:, None], *(last[:, None, None] * ones)])
         arcs = Arcs.between(*ends, np.array([self.style.drag, lift, 0])[:, None, None] * ones)

@@ -26,7 +26,9 @@ def compare(truth: Sequence[PlayedPoint], found: Sequence[Point]) -> pd.DataFram
                 "serves": point.serves == len(recorded.serves),
             }
         rows.append(row)
-    rows += [{"time": point.start, "recorded": False, "found": True, "confidence": point.confidence} for point in unused]
+    rows += [
+        {"time": point.start, "recorded": False, "found": True, "confidence": point.confidence} for point in unused
+    ]
     columns = ["winner", "game", "score", "shots", "serves"]
     table = pd.DataFrame(rows).reindex(columns=["time", "recorded", "found", "confidence", *columns])
     return table.assign(**{column: table[column].eq(True) for column in columns})

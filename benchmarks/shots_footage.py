@@ -19,14 +19,15 @@ from rallyflow.court.follow import follow_court
 from rallyflow.court.settings import CourtSettings
 from rallyflow.events.corrections import choose_events
 from rallyflow.events.event import Event, Events
+from rallyflow.events.flight.completion import fit_play
 from rallyflow.events.flight.fitting import fit_flights
 from rallyflow.events.systems.registry import SYSTEMS
 from rallyflow.events.systems.system import Clip
+from rallyflow.match.decoding import decode_match
+from rallyflow.match.gathering import gather_evidence
 from rallyflow.players.estimate import estimate_poses
 from rallyflow.players.settings import PlayerSettings
 from rallyflow.players.weights import fetch_weights
-from rallyflow.shots.bounces import map_bounces
-from rallyflow.shots.table import list_shots
 from rallyflow.video.measure import measure_timeline
 from rallyflow.video.onsets import detect_onsets
 from rallyflow.video.reader import open_video
@@ -76,10 +77,12 @@ class Stages:
         clip = Clip(track=self.track, poses=poses, cameras=self.cameras, onsets=self.onsets, threads=1)
         return SYSTEMS["rallyarb_plus"]().detect(clip)
 
+    def match(self, events: Events):
+        seen = choose_events("rallyarb_plus", events), self.track, self.cameras, self.poses
+        return decode_match(gather_evidence(*seen, fit_play(*seen, CourtSettings()), CourtSettings()))
+
     def shots(self, events: Events):
-        seen = self.track, self.cameras, self.poses
-        flights = fit_flights(events, *seen, CourtSettings())
-        return list_shots(choose_events("", events), *seen, flights, CourtSettings())
+        return self.match(events).shots
 
 
 def videos(data: Path, pictures: Path | None) -> None:
@@ -124,9 +127,8 @@ def sag(data: Path, _: Path | None) -> None:
 
 
 def _bounces(stages: Stages, cameras: CourtCameras) -> np.ndarray:
-    facts = stages.events(), stages.track, cameras
-    rows = map_bounces(*facts, fit_flights(*facts, None, CourtSettings()), CourtSettings())
-    return np.array([(row["time"], row["x_m"], row["y_m"]) for row in rows if "x_m" in row])
+    flights = fit_flights(stages.events(), stages.track, cameras, None, CourtSettings()).by_frame.values()
+    return np.array([(flight.landing.time, *flight.landing.place) for flight in flights if flight.landing])
 
 
 def serves(data: Path, _: Path | None) -> None:
@@ -153,7 +155,7 @@ def strokes(data: Path, _: Path | None) -> None:
             shots = stages.shots(events)
             for label in (label for label in labels if label["stroke"]):
                 for shot in [shot for shot in shots if abs(shot.time - time[label["frame"]]) < SAME_EVENT_S][:1]:
-                    right[way].append(shot.stroke == label["stroke"])
+                    right[way].append(label["stroke"] in (shot.stroke, shot.wing))
                     if not right[way][-1]:
                         print(f"{path.stem}, {way}, frame {label['frame']}: {shot.stroke} for a {label['stroke']}")
     for way, hits in right.items():

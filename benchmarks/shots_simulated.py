@@ -9,11 +9,13 @@ import pandas as pd
 from rallyflow.court.calibration import CORNERS, camera_from_corners
 from rallyflow.court.cameras import CourtCameras
 from rallyflow.court.settings import CourtSettings
+from rallyflow.events.corrections import choose_events
 from rallyflow.events.flight.fitting import fit_flights
 from rallyflow.events.systems.registry import SYSTEMS
 from rallyflow.events.systems.system import Clip
 from rallyflow.geometry.camera import Camera
-from rallyflow.shots.calls import outcome
+from rallyflow.match.decoding import decode_match
+from rallyflow.match.gathering import gather_evidence
 from rallyflow.synthetic.shots import TrueShot, observe, play_shots
 
 SIZE = (1920, 1080)
@@ -50,15 +52,17 @@ def measure(shots: list[TrueShot], endings: list[str], camera: Camera, case: str
     corners = camera.project(CORNERS) + rng.normal(0, NOISE * (case == "mistyped"), (4, 2))
     cameras = CourtCameras.fixed(camera_from_corners(corners, *SIZE), len(track), *SIZE)
     started = time.process_time()
-    flights = fit_flights(events, track, cameras, None, CourtSettings()).by_frame
+    fitted = fit_flights(events, track, cameras, None, CourtSettings())
     cost = (time.process_time() - started) / len(shots)
+    evidence = gather_evidence(choose_events("", events), track, cameras, None, fitted, CourtSettings())
+    flights, outcomes = fitted.by_frame, {row.frame: row.outcome for row in decode_match(evidence).shots}
     rows = []
     for shot, ending in zip(shots, endings, strict=True):
         row = {"cpu_ms": 1000 * cost, "fitted": False}
         if frames := [frame for frame in flights if abs(frame - shot.time * FPS) <= SAME_HIT_FRAMES]:
             flight = flights[frames[0]]
             error = flight.speed - shot.speed
-            said = outcome(flight, "singles")
+            said = outcomes.get(frames[0])
             row |= {"fitted": True, "speed": 100 * abs(error) / shot.speed, "bias": 100 * error / shot.speed}
             row |= {"speed_2sd": abs(error) < 2 * flight.speed_sd, "miscalled": said not in (ending, "too close", None)}
             row |= {

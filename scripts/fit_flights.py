@@ -3,19 +3,18 @@
 from rallyflow.ball.track import BallTrack
 from rallyflow.court.cameras import CourtCameras
 from rallyflow.court.settings import CourtSettings
-from rallyflow.events.flight.fitting import fit_flights
+from rallyflow.events.flight.completion import fit_play
 from rallyflow.events.flight.flights import Flights
 from rallyflow.players.files import read_written_poses
 from rallyflow.study.job import Job, run
-from rallyflow.study.play import read_corrected, read_found
+from rallyflow.study.play import read_found, read_play
 
 
 def main(job: Job) -> None:
     track, cameras = BallTrack.load(job.input("track")), CourtCameras.load(job.input("cameras"))
     boxes = job.read_optional("poses", lambda path: read_written_poses(path, keypoints=False))
-    found, known = read_found(job), job.read_optional("known", Flights.load)
-    events = play.events if (play := read_corrected(job, found)) else next(iter(found.values()))
-    flights = fit_flights(events, track, cameras, boxes, CourtSettings(**job.params.settings), known=known)
+    play, known = read_play(job, read_found(job)), job.read_optional("known", Flights.load)
+    flights = fit_play(play, track, cameras, boxes, CourtSettings(**job.params.settings), known)
     flights.save(job.output("flights"))
 
 

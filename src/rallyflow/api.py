@@ -7,10 +7,11 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from rallyflow.ball.checks import track_of_clip
 from rallyflow.ball.detect import detect_in_piece
@@ -18,20 +19,29 @@ from rallyflow.ball.files import read_track
 from rallyflow.ball.pieces import join_detections
 from rallyflow.ball.settings import DetectionSettings, TrackingSettings
 from rallyflow.ball.tracking import track_ball
+from rallyflow.court.calibration import camera_from_corners
+from rallyflow.court.cameras import CourtCameras
 from rallyflow.court.carry import carry_into_margins
+from rallyflow.court.corners import check_corners
 from rallyflow.court.find import corners_in_file
 from rallyflow.court.follow import follow_court
-from rallyflow.errors import InputError, RallyflowWarning, suggest
+from rallyflow.court.settings import CourtSettings
+from rallyflow.errors import InputError, RallyflowWarning, suggest, warn
 from rallyflow.evaluation import scores
 from rallyflow.evaluation.match_files import Extent, compare
 from rallyflow.evaluation.settings import MatchSettings
 from rallyflow.events.clock import Clock
-from rallyflow.events.event import Event, Events
+from rallyflow.events.corrections import choose_events
+from rallyflow.events.event import Event, Events, PointNote
+from rallyflow.events.flight.completion import fit_play
 from rallyflow.events.formats import EventFile, parse_events
 from rallyflow.events.rallies import check_rally_coverage, rally_rows
 from rallyflow.events.systems.registry import SYSTEMS
 from rallyflow.events.systems.system import Clip
 from rallyflow.events.writing import write_events
+from rallyflow.match.decoding import decode_match
+from rallyflow.match.gathering import gather_evidence
+from rallyflow.match.points import COLUMNS as POINT_COLUMNS
 from rallyflow.motion.cleaning import clean_motion
 from rallyflow.motion.ground import find_ground
 from rallyflow.motion.reading import Source, read_motion
@@ -46,6 +56,7 @@ from rallyflow.players.settings import PlayerSettings
 from rallyflow.players.weights import fetch_weights
 from rallyflow.sheets.cells import declared_motion, span_of
 from rallyflow.sheets.rows import ClipRow, MotionRow
+from rallyflow.shots.files import COLUMNS as SHOT_COLUMNS
 from rallyflow.study.packaged import SNAKEFILE
 from rallyflow.video.onsets import detect_onsets
 from rallyflow.video.pieces import join_timelines, pieces_of
@@ -57,9 +68,11 @@ __all__ = [
     "Event",
     "Events",
     "InputError",
+    "PointNote",
     "RallyflowWarning",
     "find_court",
     "find_events",
+    "find_points",
     "save_events",
     "score_events",
     "score_motion",
@@ -83,20 +96,53 @@ def find_events(
     threads: int = 2,
 ) -> Events:
     """The bounces and hits in a video or a ball track. `fps`, `width` and `height` are for a track that has none."""
-    if system not in DECODERS:
-        raise InputError(f"system is '{system}'. {suggest(system, DECODERS)}")
-    clip = ClipRow.checked(clip="clip", start=start, end=end, fps=fps, width=width, height=height)
-    path = Path(source)
-    start, end = span_of(dict(clip))
-    if path.suffix.lower() in TRACK_SUFFIXES:
-        track = track_of_clip(read_track(path, fps, width, height), start, end, TrackingSettings().min_coverage)
-        players = read_poses(path) if poses and has_poses(path) else None
-        inputs = Clip(track=track, poses=players, onsets=None, cameras=None, threads=threads)
-    else:
-        inputs = _read_video(open_video(path, start, end), SYSTEMS[system].reads, poses, threads)
-    events = SYSTEMS[system]().events_in_span(inputs, start, end)
-    check_rally_coverage(rally_rows(events, inputs.track.between(start, end)), TrackingSettings().min_rally_coverage)
+    row = ClipRow.checked(clip="clip", start=start, end=end, fps=fps, width=width, height=height)
+    events, clip = _detect(Path(source), row, system, poses, threads)
+    track = clip.track.between(*span_of(dict(row)))
+    check_rally_coverage(rally_rows(events, track), TrackingSettings().min_rally_coverage)
     return events
+
+
+class Points(NamedTuple):
+    """A clip's points.csv and shots.csv."""
+
+    points: pd.DataFrame
+    shots: pd.DataFrame
+
+
+def find_points(
+    source: File,
+    *,
+    court: str | ArrayLike | None = None,
+    players: str | None = None,
+    lines: str | None = None,
+    scoring: str | None = None,
+    annotations: File | Events | None = None,
+    system: str = "rallyarb_plus",
+    poses: bool = True,
+    start: float | None = None,
+    end: float | None = None,
+    fps: float | None = None,
+    width: int | None = None,
+    height: int | None = None,
+    threads: int = 2,
+) -> Points:
+    """The points and shots in a video, or in a ball track with its `court`: text as in clips.tsv, or (4, 2) pixels."""
+    corners = court if court is None or isinstance(court, str) else " ".join(map("{:f}".format, np.ravel(court)))
+    cells = {"court": corners, "players": players, "lines": lines, "scoring": scoring, "start": start, "end": end}
+    row, settings = ClipRow.checked(clip="clip", fps=fps, width=width, height=height, **cells), CourtSettings()
+    file = None if annotations is None else _as_file(annotations, "annotations")
+    found, clip = _detect(Path(source), row, system, poses, threads, needs_court=True)
+    track = clip.track.between(*span_of(dict(row)))
+    extent = Extent.of_track(track, *span_of(dict(row)))
+    play = choose_events(system, found, extent.events_of(file, extent.clock_for(file)) if file else None)
+    flights = fit_play(play, track, clip.cameras, clip.poses, settings)
+    evidence = gather_evidence(play, track, clip.cameras, clip.poses, flights, settings)
+    match = decode_match(evidence, play.annotated, players=row.players, lines=row.lines, scoring=row.scoring)
+    for warning in match.warnings:
+        warn(warning)
+    tables = (match.rows(), POINT_COLUMNS), (map(vars, match.shots), SHOT_COLUMNS)
+    return Points(*(pd.DataFrame(rows, columns=columns).fillna(np.nan).infer_objects() for rows, columns in tables))
 
 
 def find_court(path: File) -> np.ndarray | None:
@@ -155,7 +201,28 @@ def score_motion(
     return assess(motion, ground, reference, optimise(reference, settings, seed, threads), settings)
 
 
-def _read_video(video: Video, reads: Iterable[str], poses: bool, threads: int) -> Clip:
+def _detect(
+    path: Path, row: ClipRow, system: str, poses: bool, threads: int, needs_court: bool = False
+) -> tuple[Events, Clip]:
+    """A decoder's events in a video or a track, and all that it was given."""
+    if system not in DECODERS:
+        raise InputError(f"system is '{system}'. {suggest(system, DECODERS)}")
+    span, corners = span_of(dict(row)), check_corners(row.court) if isinstance(row.court, tuple) else None
+    if path.suffix.lower() in TRACK_SUFFIXES:
+        track = read_track(path, row.fps, row.width, row.height)
+        track = track_of_clip(track, *span, TrackingSettings().min_coverage)
+        players = read_poses(path) if poses and has_poses(path) else None
+        clip = Clip(track=track, poses=players, onsets=None, cameras=None, threads=threads)
+        if corners:
+            size = track.width, track.height
+            clip.cameras = CourtCameras.fixed(camera_from_corners(corners, *size), len(track), *size, track.first_frame)
+    else:
+        reads = (*SYSTEMS[system].reads, *["court"] * needs_court)
+        clip = _read_video(open_video(path, *span), reads, poses, threads, corners or row.court)
+    return SYSTEMS[system]().events_in_span(clip, *span), clip
+
+
+def _read_video(video: Video, reads: Iterable[str], poses: bool, threads: int, court: Any = None) -> Clip:
     """What a decoder reads of a video, by the functions that the rules call, and in the same pieces."""
     span, tracking = (video.start, video.end), TrackingSettings()
     pieces = pieces_of(video.facts, VideoSettings().piece_s)
@@ -167,9 +234,9 @@ def _read_video(video: Video, reads: Iterable[str], poses: bool, threads: int) -
     track = track_of_clip(track_ball(join_detections(found, wide), tracking), *span, tracking.min_coverage)
     timeline = wide.between(*span)
     clip = Clip(track=track, poses=None, onsets=onsets, cameras=None, threads=threads)
-    if poses or "court" in reads:
+    if (poses or "court" in reads) and court != "none":
         with warnings.catch_warnings(action="ignore", category=RallyflowWarning):  # Those are about metres.
-            clip.cameras = carry_into_margins(follow_court(video, timeline), wide)
+            clip.cameras = carry_into_margins(follow_court(video, timeline, court), wide)
     if poses:
         with tempfile.TemporaryDirectory() as folder:
             fetch_weights(weights := Path(folder))

@@ -19,6 +19,8 @@ from rallyflow.study.config import Config
 HERE = Path(__file__).parent
 STORED = HERE / "format-1" / "stored"
 SURFACE = json.loads((HERE / "surface.json").read_text())
+NEW_DEFAULTS = {"court.lines": "auto"}
+"""Each has its step in the changelog."""
 
 
 @pytest.fixture(scope="module")
@@ -162,7 +164,7 @@ def test_the_config_has_the_released_keys_and_defaults():
     for section, values in Config().model_dump(mode="json").items():
         is_section = isinstance(values, dict)
         defaults |= {f"{section}.{key}": value for key, value in values.items()} if is_section else {section: values}
-    assert {key: defaults.get(key, "absent") for key in SURFACE["config"]} == SURFACE["config"]
+    assert {key: defaults.get(key, "absent") for key in SURFACE["config"]} == SURFACE["config"] | NEW_DEFAULTS
 
 
 @pytest.mark.parametrize(("sheet", "row"), [("clips", ClipRow), ("predictions", PredictionRow), ("motions", MotionRow)])

@@ -13,14 +13,14 @@ from rallyflow.court.corners import parse_corners
 from rallyflow.court.settings import CourtSettings
 from rallyflow.events.clock import Clock
 from rallyflow.events.event import Event, Events
-from rallyflow.events.flight.flights import Flights
 from rallyflow.events.formats import EventFile
 from rallyflow.events.reading import align
 from rallyflow.geometry.camera import Camera
 from rallyflow.report.canvas import Canvas
 from rallyflow.report.overlay import EVENT_COLOURS, Overlay
-from rallyflow.shots.bounces import map_bounces
+from rallyflow.shots.bounces import locate_bounce, lone_bounce
 from rallyflow.synthetic.viewpoints import broadcast_camera
+from rallyflow.tennis import BALL_RADIUS
 
 CORNERS = np.array([(-5.485, -11.885, 0), (5.485, -11.885, 0), (5.485, 11.885, 0), (-5.485, 11.885, 0)])
 BROADCAST = broadcast_camera()
@@ -34,17 +34,19 @@ def cameras_of(camera):
     return CourtCameras.fixed(camera_from_corners(parse_corners(typed(camera)), 1280, 720), 12, 1280, 720)
 
 
+def row_of(event, track, cameras, lines="singles"):
+    return lone_bounce(event, locate_bounce(event, track, cameras, CourtSettings().pixel_error), lines)
+
+
 def mapped(pixel, cameras=None, **settings):
     track = BallTrack(np.arange(3) / 25, np.tile(pixel, (3, 1)), np.ones(3, bool), 25, 1280, 720)
-    events = Events(25, (Event(1, 0.04, "B", *pixel), Event(2, 0.08, "H", *pixel)))
-    [row] = map_bounces(events, track, cameras or cameras_of(BROADCAST), Flights(), CourtSettings(**settings))
-    return row
+    return row_of(Event(1, 0.04, "B", *pixel), track, cameras or cameras_of(BROADCAST), **settings)
 
 
 @given(st.floats(-7, 7), st.floats(-13, 14), st.floats(-6, 6), st.floats(2, 12))
 def test_a_point_on_the_ground_is_found_again_from_any_camera(x, y, across, height):
     camera = Camera.looking_at((across, -24, height), (0, 0, 0), 0.9)
-    row = mapped(camera.project(np.array([x, y, 0])), cameras_of(camera))
+    row = mapped(camera.project(np.array([x, y, BALL_RADIUS])), cameras_of(camera))
     assert (row["x_m"], row["y_m"]) == pytest.approx((x, y), abs=0.01)
 
 
@@ -59,7 +61,7 @@ def test_a_point_on_the_ground_is_found_again_from_any_camera(x, y, across, heig
     ],
 )
 def test_calls(x, y, lines, call):
-    assert mapped(BROADCAST.project(np.array([x, y, 0])), lines=lines)["call"] == call
+    assert mapped(BROADCAST.project(np.array([x, y, BALL_RADIUS])), lines=lines)["call"] == call
 
 
 def test_the_stated_uncertainty_is_the_scatter_of_noisy_pixels():
@@ -96,27 +98,27 @@ def test_corners_that_make_no_court_are_refused(text, message):
 @pytest.mark.parametrize(("frame", "y_m"), [(2, -9.5), (1, -10), (3, -8), (11, 0)])
 def test_an_edited_frame_takes_the_position_at_that_frame(frame, y_m):
     """The ball goes a metre a frame. The file has its own position for frame 2, half a metre short of the track's."""
-    xy = BROADCAST.project(np.array([(0, y, 0) for y in np.arange(-11.0, 1)]))
+    xy = BROADCAST.project(np.array([(0, y, BALL_RADIUS) for y in np.arange(-11.0, 1)]))
     track = BallTrack(np.arange(12) / 25, xy, np.ones(12, bool), 25, 1280, 720)
-    stored = Event(frame, 2 / 25, "B", *BROADCAST.project(np.array([0, -9.5, 0])))
+    stored = Event(frame, 2 / 25, "B", *BROADCAST.project(np.array([0, -9.5, BALL_RADIUS])))
     events = align(EventFile.of(Events(25, (stored,)), Path("edited.json")), Clock(25))
-    [row] = map_bounces(events, track, cameras_of(BROADCAST), Flights(), CourtSettings())
+    row = row_of(*events.events, track, cameras_of(BROADCAST))
     assert (row["time"], row["y_m"]) == pytest.approx((frame / 25, y_m), abs=0.01)
 
     canvas = Canvas([np.full((720 >> halvings, 1280 >> halvings), 128, np.uint8) for halvings in (0, 1, 1)])
     Overlay(track, None, events).draw(canvas, frame, scale=1)
     image = canvas.to_frame(Colorspace.ITU709).to_ndarray(format="rgb24")
-    x, y = BROADCAST.project(np.array([0, y_m, 0])).round().astype(int)
+    x, y = BROADCAST.project(np.array([0, y_m, BALL_RADIUS])).round().astype(int)
     assert image[[y - 13, y + 13], x] == pytest.approx(np.array([EVENT_COLOURS["B"]] * 2), abs=40)
     luma = 16 + np.dot((0.2126, 0.7152, 0.0722), EVENT_COLOURS["B"]) * 219 / 255  # BT.709. Only the colour is halved.
     assert canvas.planes[0][y - 13, x] == canvas.planes[0][y + 13, x] == round(luma)
 
 
 def test_a_bounce_that_was_not_seen_is_less_sure_than_one_that_was():
-    xy = BROADCAST.project(np.array([(0, y, 0) for y in np.arange(-11.0, 1)]))
+    xy = BROADCAST.project(np.array([(0, y, BALL_RADIUS) for y in np.arange(-11.0, 1)]))
     events, sds = Events(25, (Event(6, 6 / 25, "B"),)), []
     for unseen in (0, 4):
         track = BallTrack(np.arange(12) / 25, xy, np.abs(np.arange(12) - 6) >= unseen, 25, 1280, 720)
-        [row] = map_bounces(events, track, cameras_of(BROADCAST), Flights(), CourtSettings())
+        row = row_of(*events.events, track, cameras_of(BROADCAST))
         sds.append(row["y_sd_m"])
     assert sds[1] > 3 * sds[0]

@@ -13,12 +13,13 @@ from rallyflow.court.settings import CourtSettings
 from rallyflow.events.corrections import choose_events
 from rallyflow.events.event import Event, Events
 from rallyflow.events.flight.arcs import Arcs
+from rallyflow.events.flight.completion import fit_play
 from rallyflow.events.flight.fitting import fit_flights
-from rallyflow.events.flight.flights import Flights, Landing
 from rallyflow.geometry.camera import Camera
+from rallyflow.match.decoding import decode_match
+from rallyflow.match.gathering import gather_evidence
 from rallyflow.shots.calls import call_landing
 from rallyflow.shots.files import read_shots, write_shots
-from rallyflow.shots.table import list_shots
 from rallyflow.synthetic.shots import observe, play_shots
 from rallyflow.tennis import AIR_PER_METRE, GRAVITY
 
@@ -35,9 +36,10 @@ def played(endings, camera=HIGH, seed=0, **options):
     return shots, track, events, CourtCameras.fixed(camera, len(track), 1920, 1080)
 
 
-def table(track, events, cameras):
-    flights = fit_flights(events, track, cameras, None, CourtSettings())
-    return list_shots(choose_events("system", events), track, cameras, None, flights, CourtSettings())
+def table(track, events, cameras, annotated=None):
+    play = choose_events("system", events, annotated)
+    flights = fit_play(play, track, cameras, None, CourtSettings())
+    return list(decode_match(gather_evidence(play, track, cameras, None, flights, CourtSettings()), annotated).shots)
 
 
 def hiding(track, start, end):
@@ -83,8 +85,7 @@ def test_outcomes(endings, side):
 @pytest.mark.parametrize(("server_x", "x", "y", "call"), [(1, -2, 5, "in"), (1, 2, 5, "out"), (-1, 2, 7, "out")])
 def test_a_serve_is_called_against_the_box_across_from_it(server_x, x, y, call):
     for side in (1, -1):
-        landing = Landing(0, side * np.array([x, y]), np.full(2, 0.05))
-        assert call_landing(landing, "doubles", side * np.array([server_x, -11.6, 2.8]))[1] == call
+        assert call_landing(side * x, side * y, (0.05, 0.05), -side, "deuce" if server_x > 0 else "ad") == call
 
 
 def test_a_hidden_bounce_is_placed_and_is_less_sure_than_a_seen_one():
@@ -114,9 +115,11 @@ def test_a_serve_that_is_marked_three_frames_late_keeps_its_speed_and_its_place(
     assert serve.speed_kmh == pytest.approx(table(track, events, cameras)[0].speed_kmh, rel=0.02)
 
 
-def test_a_return_is_no_serve_when_the_serve_was_missed():
+def test_a_serve_that_was_missed_is_told_by_its_bounce_and_its_return():
     _, track, events, cameras = played(["in"] * 3)
-    assert [row.stroke for row in table(track, replace(events, events=events.events[1:]), cameras)] == [None, None]
+    rows = table(track, replace(events, events=events.events[1:]), cameras)
+    assert [(row.role, row.source) for row in rows] == [("first serve", "inferred"), ("return", "system"), ("serve +1", "system")]
+    assert rows[0].frame == pytest.approx(events.events[0].frame, abs=3)
 
 
 @pytest.mark.parametrize("lacking", ["track", "cameras", "ball", "court", "a moving ball", "a flying ball"])
@@ -137,11 +140,10 @@ def test_what_cannot_be_told_is_empty(lacking, tmp_path):
 def test_annotations_count_within_their_spans_and_name_the_player_and_the_stroke():
     found = Events(10, tuple(Event(frame, frame / 10, "H", player="far") for frame in (5, 15, 30, 40)))
     marked = Event(12, 1.2, "H", player="Zoé", stroke="forehand volley"), Event(29, 2.9, "H", player="Near")
-    play = choose_events("system", found, Events(10, (*marked, Event(60, 6, "H")), spans=((1, 2.95),)))
-    rows = list_shots(play, None, None, None, Flights(), CourtSettings())
+    rows = table(None, found, None, Events(10, (*marked, Event(60, 6, "H")), spans=((1, 2.95),)))
     assert [(row.frame, row.player, row.stroke, row.source) for row in rows] == [
         (5, "far", None, "system"),
-        (12, "Zoé", "forehand", "annotations"),
+        (12, "Zoé", "volley", "annotations"),
         (29, "near", None, "annotations"),
         (40, "far", None, "system"),
     ]

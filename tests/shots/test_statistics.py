@@ -17,9 +17,6 @@ def test_counts_and_speeds_by_stroke_leave_out_what_is_not_known():
     }
 
 
-def test_a_serve_after_a_fault_is_a_second_serve_and_the_next_is_a_first_again():
-    double_fault = [shot(0, outcome="net"), shot(10, outcome="out")]
-    same_side = [shot(50, outcome="too close", hit_x_m=1), shot(60, hit_x_m=0.8)]
-    other_side = [shot(80, outcome="too close", hit_x_m=-1), shot(100, outcome="out", hit_x_m=1)]
-    shots = [*double_fault, shot(30), shot(31, "forehand", player="B"), *same_side, *other_side, shot(110, player="B")]
-    assert [serve.time for serve in first_serves(shots)] == [0, 30, 50, 80, 100, 110]
+def test_a_let_is_no_first_serve():
+    shots = [shot(0, outcome="let", role="first serve"), shot(9, outcome="net", role="first serve")]
+    assert first_serves([*shots, shot(20, role="second serve")]) == shots[1:]

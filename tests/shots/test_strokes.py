@@ -10,7 +10,7 @@ import pytest
 
 from rallyflow.geometry.camera import Camera
 from rallyflow.players.poses import NOBODY, PlayerPoses
-from rallyflow.shots.strokes import Hit, name_strokes
+from rallyflow.shots.strokes import Hit, name_kinds, swing_likelihoods
 from rallyflow.shots.swing_network import JOINTS, KINDS, OFFSETS, mirror, swing_evidence
 from rallyflow.skeletons.keypoint_names import COCO17, opposite
 from rallyflow.synthetic.film import Film
@@ -45,6 +45,17 @@ def played(seed=1):
     return joints, hits
 
 
+def name_strokes(hits, poses):
+    """The first hit opens the rally, and is a serve if it is overhead."""
+    names, likelihoods = [None] * len(hits), swing_likelihoods(hits, poses)
+    for slot in (0, 1):
+        own = [index for index, hit in enumerate(hits) if hit.slot == slot and likelihoods[index] is not None]
+        kinds = name_kinds(np.array([likelihoods[index] for index in own]), np.equal(own, 0)) if own else []
+        for index, kind in zip(own, kinds, strict=True):
+            names[index] = "serve" if kind == "overhead" else kind
+    return names
+
+
 def filmed(camera, left_handed=False):
     """The hits, the poses and the true strokes. Left-handers play the same rally in a mirrored world."""
     joints, contacts = played()
@@ -76,33 +87,6 @@ def test_a_hidden_ball_leaves_the_swing_and_a_fitted_contact():
     fitted = [replace(hit, pixel=(np.nan, np.nan), contact=place) for hit, place in zip(hits, places, strict=True)]
     assert name_strokes(fitted, poses) == truth
     assert name_strokes([replace(hit, pixel=None) for hit in hits], poses) == truth
-
-
-def test_each_person_keeps_their_hand_over_a_change_of_ends():
-    """A is right-handed and B left-handed, so each slot has both hands."""
-    hits, right, truth = filmed(CAMERAS["court"])
-    left_hits, left, _ = filmed(CAMERAS["court"], left_handed=True)
-    count = len(right.boxes)
-
-    def mixed(name):
-        one, other = getattr(right, name), getattr(left, name)
-        return np.concatenate([np.stack([one[:, 0], other[:, 1]], 1), np.stack([other[:, 0], one[:, 1]], 1)])
-
-    poses = PlayerPoses(mixed("keypoints"), mixed("boxes"), person=np.repeat([[0, 1], [1, 0]], count, axis=0))
-    pairs = list(zip(hits, left_hits, strict=True))
-    before = [pair[pair[0].slot] for pair in pairs]
-    after = [replace(pair[1 - pair[0].slot], frame=pair[0].frame + count) for pair in pairs]
-    after[0] = replace(after[0], opens_rally=True)
-    assert name_strokes(before + after, poses, FPS) == 2 * truth
-
-
-def test_an_overhead_stroke_is_a_smash_in_answer_to_a_hit_or_near_the_net():
-    (serve, *_), poses, _ = filmed(CAMERAS["court"])
-    lob = Hit(serve.frame - FPS, 1)
-    assert name_strokes([serve, lob], poses)[0] == "smash"
-    assert name_strokes([replace(serve, opens_rally=True), lob], poses)[0] == "serve"
-    assert name_strokes([serve, replace(lob, slot=0)], poses)[0] == "serve"
-    assert name_strokes([replace(serve, contact=np.array([0, -3, 2.7]))], poses) == ["smash"]
 
 
 def test_a_hit_with_no_posed_hitter_has_no_name():

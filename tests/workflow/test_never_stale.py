@@ -107,7 +107,7 @@ def test_a_copy_without_metadata_sees_an_edit_with_an_older_date(done):
     shutil.rmtree(done.path / ".snakemake")
     annotate(done, hits=3)
     os.utime(done.path / "a.csv", (0, 0))
-    corrected = {"list_shots a", "list_rallies a"}
+    corrected = {"list_shots a", "list_rallies a", "tabulate_statistics"}
     assert done.run().jobs == {"match_events a rallyarb_plus", *corrected, "score_events", "write_report"}
     assert scored_hits(done) == 3
 

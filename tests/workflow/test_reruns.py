@@ -82,7 +82,7 @@ def test_an_edited_annotation_reruns_its_matching_its_shots_the_scores_and_the_r
     before = done.table("evaluation/scores_raw.csv")
     done.write("tracked.csv", ANNOTATIONS + "99,bounce\n")
     os.utime(done.path / "tracked.csv", (0, 0))
-    corrected = {"list_shots tracked", "list_rallies tracked"}
+    corrected = {"list_shots tracked", "list_rallies tracked", "tabulate_statistics"}
     assert run(done) == {"match_events tracked rallyarb", *corrected, "score_events", "write_report"}
     assert done.table("evaluation/scores_raw.csv") != before
 

@@ -7,11 +7,7 @@ import numpy as np
 import pytest
 
 from rallyflow.court.corners import parse_corners
-
-SHOT_COLUMNS = (
-    "rally,shot,frame,time,player,stroke,speed_kmh,speed_sd_kmh,hit_x_m,hit_y_m,hit_z_m,net_clearance_m,"
-    "bounce_x_m,bounce_y_m,outcome,source"
-)
+from rallyflow.shots.files import COLUMNS
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +53,7 @@ def test_without_a_court_the_tables_are_valid_and_empty_where_they_cannot_tell(f
     for clip in ("none", "track"):
         rows = finished.table(f"clips/{clip}/shots.csv")
         assert [(row["frame"], row["speed_kmh"], row["outcome"]) for row in rows] == [(hit, "", "") for hit in hits]
-    assert (finished.path / "results/clips/no_rate/shots.csv").read_text().strip() == SHOT_COLUMNS
+    assert (finished.path / "results/clips/no_rate/shots.csv").read_text().strip() == ",".join(COLUMNS)
     assert "states no frame rate" in (finished.path / "results/report.html").read_text()
 
 
@@ -80,7 +76,7 @@ def test_highlights_are_made_on_request_and_kept_until_their_shots_change(finish
     finished.write("marked.json", json.dumps(content | {"events": [serve], "spans": [[0, serve["time"] + 0.1]]}))
     jobs = finished.run().jobs
     corrected = {f"{rule} marked" for rule in ("correct_flights", "list_shots", "list_rallies", "map_bounces")}
-    assert jobs == {"match_events marked rallyarb_plus", "score_events", *corrected, "write_report"}
+    assert jobs == {"match_events marked rallyarb_plus", "score_events", *corrected, "tabulate_statistics", "write_report"}
     assert [row["source"] for row in finished.table("clips/marked/shots.csv")][:2] == ["annotations", "rallyarb_plus"]
     assert len(finished.table("clips/marked/matches/rallyarb_plus.csv")) == 1
     assert {clip: path.exists() for clip, path in made.items()} == {"found": True, "marked": False}

@@ -4,7 +4,9 @@ stage = plan.stage("list_rallies")
 rule list_rallies:
     """List the rallies that were played, and each other system's events in them."""
     input:
-        stage.inputs(clips.corrections, events=clips.events, track=out.TRACK.if_made(study), match=out.MATCH, shots=out.SHOTS),
+        stage.inputs(
+            clips.corrections, events=clips.events, track=out.TRACK.if_made(study), match=out.MATCH, shots=out.SHOTS
+        ),
     output:
         **stage.outputs(rallies=out.RALLIES),
     log:
@@ -129,7 +131,12 @@ rule list_shots:
     resources:
         **stage.resources(mem_mb=Scaled(600, 1.5, kiloframes_of_track), runtime=Scaled(5, 0.01, kiloframes_of_track)),
     params:
-        **stage.params(systems=clips.first_system, clip=clips.timing, rules=clips.rules, settings=settings("court", only=["pixel_error"])),
+        **stage.params(
+            systems=clips.first_system,
+            clip=clips.timing,
+            rules=clips.rules,
+            settings=settings("court", only=["pixel_error"]),
+        ),
     script:
         undated("list_shots.py")
 
@@ -141,7 +148,11 @@ rule locate_players:
     """Place the players' feet on the court."""
     input:
         stage.inputs(
-            poses=out.POSES, cameras=out.CAMERAS, timeline=out.TIMELINE.if_made(study), track=clips.track_without_video, match=out.MATCH
+            poses=out.POSES,
+            cameras=out.CAMERAS,
+            timeline=out.TIMELINE.if_made(study),
+            track=clips.track_without_video,
+            match=out.MATCH,
         ),
     output:
         **stage.outputs(positions=out.POSITIONS),

@@ -11,7 +11,20 @@ from rallyflow.study.packaged import DEMO_CONFIG
 
 ID_COLUMNS = {"clips": "clip", "motions": "motion", "predictions": "system"}
 FIRST_COLUMNS = {
-    "clips": ("clip", "video", "fps", "width", "height", "annotations", "camera", "start", "end", "court", "notes"),
+    "clips": (
+        "clip",
+        "video",
+        "fps",
+        "width",
+        "height",
+        "annotations",
+        "camera",
+        "start",
+        "end",
+        "court",
+        "players",
+        "notes",
+    ),
     "motions": (
         "motion",
         "path",

@@ -34,7 +34,11 @@ def choose_events(system: str, found: Events, annotated: Events | None = None) -
     annotated = annotated or Events(found.fps, (), spans=())
     # A track's times are rounded and a video's are not. An event that was only accepted must stay the same event.
     shown = {event.frame: event.time for event in found.events}
-    kept = [replace(e, time=shown.get(e.frame, e.time)) for e in annotated.events if annotated.covers(e.time) or is_remark(e)]
+    kept = [
+        replace(e, time=shown.get(e.frame, e.time))
+        for e in annotated.events
+        if annotated.covers(e.time) or is_remark(e)
+    ]
     times = {label: sorted(event.time for event in kept if event.label == label) for label in LABEL_NAMES}
     added = [
         event

@@ -8,7 +8,16 @@ from typing import Any
 
 from rallyflow.errors import InputError, check_unused, warn
 from rallyflow.events.event import LABEL_NAMES, Label, Outcome
-from rallyflow.events.vocabulary import HEADINGS, OUTCOME_WORDS, Meaning, find_headings, name_stroke, parse_label, ticks_per_second, words_of
+from rallyflow.events.vocabulary import (
+    HEADINGS,
+    OUTCOME_WORDS,
+    Meaning,
+    find_headings,
+    name_stroke,
+    parse_label,
+    ticks_per_second,
+    words_of,
+)
 from rallyflow.tables import Row, may_be_thousands
 from rallyflow.video.limits import MAX_FPS, MAX_FRAMES, MAX_HOURS, MIN_FPS
 

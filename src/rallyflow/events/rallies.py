@@ -57,7 +57,9 @@ def rally_rows(events: Events, track: "BallTrack | None" = None) -> list[dict[st
     return describe_rallies(dict(enumerate(group_rallies(events, track.cuts if track else ()), start=1)), track)
 
 
-def describe_rallies(rallies: Mapping[int, Sequence[Event]], track: "BallTrack | None") -> list[dict[str, float | None]]:
+def describe_rallies(
+    rallies: Mapping[int, Sequence[Event]], track: "BallTrack | None"
+) -> list[dict[str, float | None]]:
     """The rows of `rally_rows` for these rallies, by their numbers."""
     rows: list[dict[str, float | None]] = []
     for number, rally in rallies.items():

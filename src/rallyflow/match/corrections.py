@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -47,7 +48,9 @@ def _remarked(stroke: Stroke, event: Event) -> Stroke:
     player = None if side_named(event) else event.player
     row = replace(row, stroke=named, wing=wing, player=player, outcome=event.outcome)
     serve = 1.0 if "serve" in (named, event.tag) else 0.0 if named else stroke.serve
-    partner = int((event.player or "").endswith("2")) if side_named(event) and stroke.partner is not None else stroke.partner
+    partner = (
+        int((event.player or "").endswith("2")) if side_named(event) and stroke.partner is not None else stroke.partner
+    )
     stroke = replace(stroke, row=row, side=side, odds=SURE, serve=serve, partner=partner)
     if not event.outcome:
         return stroke
@@ -56,7 +59,9 @@ def _remarked(stroke: Stroke, event: Event) -> Stroke:
     return replace(stroke, fate=fate, late=0.0)
 
 
-def place_notes(runs: Sequence[Run], notes: Sequence[PointNote], fps: float) -> tuple[list[Run], list[tuple[int, PointNote]]]:
+def place_notes(
+    runs: Sequence[Run], notes: Sequence[PointNote], fps: float
+) -> tuple[list[Run], list[tuple[int, PointNote]]]:
     """The runs, and each note with its run's index. A note in a pause gets a run of its own there, with no stroke."""
     runs = list(runs)
     for note in notes:
@@ -67,27 +72,40 @@ def place_notes(runs: Sequence[Run], notes: Sequence[PointNote], fps: float) -> 
 
 def _nearest(runs: Sequence[Run], time: float) -> int | None:
     after = bisect_right(runs, time, key=lambda run: run.start)
-    gaps = {index: max(runs[index].start - time, time - runs[index].end) for index in (after - 1, after) if 0 <= index < len(runs)}
+    gaps = {
+        index: max(runs[index].start - time, time - runs[index].end)
+        for index in (after - 1, after)
+        if 0 <= index < len(runs)
+    }
     return min((index for index, gap in gaps.items() if gap <= AROUND_S), key=gaps.__getitem__, default=None)
 
 
 def _empty_run(time: float, fps: float) -> Run:
     row = ShotRow(frame=round(time * fps), time=time, source=ANNOTATIONS, **landing_cells(None, None))
     mark = Stroke(row=row, side=0, odds=0.0, serve=0.0, fate=Fate(), decided=time, view=(0, np.inf), follows_pause=True)
-    courses = {(side, box, RESULTS[-1]): Course(np.log(UNSEEN), (), side, "unfinished") for side in SIDES for box in range(len(BOXES))}
+    courses = {
+        (side, box, RESULTS[-1]): Course(np.log(UNSEEN), (), side, "unfinished")
+        for side in SIDES
+        for box in range(len(BOXES))
+    }
     return Run([mark], courses, 0.0, -np.inf)
 
 
 def constrain(candidates: Candidates, notes: Sequence[tuple[int, PointNote]]) -> None:
     """Rule out, in place, all that contradicts the notes. Of two on one run, the later counts."""
-    points, said = candidates.points, {}
+    points = candidates.points
+    said: dict[int, dict[str, Any]] = {}
     first, further = np.indices(points.shape[:2])
     likeliest = points.max(axis=(2, 3, 4))
     for run, note in notes:
         stated = {key: value for key, value in vars(note).items() if value is not None}
-        said[run] = stated if note.is_point is False or said.get(run, {}).get("is_point") is False else said.get(run, {}) | stated
+        said[run] = (
+            stated
+            if note.is_point is False or said.get(run, {}).get("is_point") is False
+            else said.get(run, {}) | stated
+        )
     for run, note in ((run, PointNote(**stated)) for run, stated in said.items()):
-        covers = (first <= run) & (run <= first + further)
+        covers = np.asarray((first <= run) & (run <= first + further))
         start, span = _point_around(likeliest, covers, run)
         if note.is_point is False:
             points[(first <= start + span) & (start <= first + further)] = 0
@@ -111,6 +129,6 @@ def constrain(candidates: Candidates, notes: Sequence[tuple[int, PointNote]]) ->
 
 
 def _point_around(likeliest: np.ndarray, covers: np.ndarray, run: int) -> tuple[int, int]:
-    """The first run and the further runs of the point that holds a run, by its own evidence: the longest that is likely."""
+    """The first run and the further runs of the longest likely point that holds a run."""
     shares = np.where(covers, likeliest * 10.0 ** np.arange(likeliest.shape[1]), 0)
     return divmod(int(shares.argmax()), shares.shape[1]) if shares.any() else (run, 0)

@@ -17,15 +17,16 @@ from rallyflow.shots.calls import BOXES
 
 RETURNED = 0.88
 """The share of the good balls that the opponent's racket reaches."""
-PLAYED_ON = {"out": 0.6, "let": 0.6, "net": 0.02, "winner": 0.01}
+PLAYED_ON = {"out": 0.45, "let": 0.6, "net": 0.02, "winner": 0.01}
 """The odds that the opponent strikes the ball though the point has ended so."""
 PLAYED_LATE = 0.5
 """The odds that a ball is struck after its second bounce."""
-STRAY = 0.1
+STRAY = 0.05
 """The odds of a stroke that is no part of any play, as when a spare ball is knocked back."""
 STRAY_SERVE = 0.003
+STRAY_ANSWER = 0.015
 STRAY_IN_PLAY = 0.002
-"""The same for a serve in a match, and for any stroke in the midst of a rally."""
+"""The same for a serve in a match, for a stroke that comes on the heels of another, and for one amid a rally."""
 LETS = 0.01
 LETS_AT_THE_CORD = 0.7
 """The share of the serves in the box that are lets: of any, and of those that were seen to touch the net."""
@@ -134,7 +135,7 @@ def weigh_run(strokes: Sequence[Stroke], lines: str) -> Run:
 class _Search:
     def __init__(self, strokes: Sequence[Stroke], lines: str) -> None:
         self.strokes = strokes
-        rates = (STRAY + (STRAY_SERVE - STRAY) * stroke.serve for stroke in strokes)
+        rates = map(_stray_rate, [None, *strokes], strokes)
         self.strays = list(accumulate(map(_out_of_play, strokes, rates), initial=0.0))
         self.skips = list(accumulate((_out_of_play(stroke, STRAY_IN_PLAY) for stroke in strokes), initial=0.0))
         self.rallies: dict[tuple[int, int], dict[int, Course]] = {}
@@ -219,6 +220,11 @@ def _result(course: Course, server: int) -> Result:
 
 def _sides(stroke: Stroke) -> tuple[int, ...]:
     return (stroke.side,) if stroke.side else SIDES
+
+
+def _stray_rate(before: Stroke | None, stroke: Stroke) -> float:
+    is_answer = before is not None and before.odds > 1 and stroke.time - before.time < 2 * USUAL_REPLY_S
+    return STRAY_SERVE * stroke.serve + (STRAY_ANSWER if is_answer else STRAY) * (1 - stroke.serve)
 
 
 def _out_of_play(stroke: Stroke, rate: float) -> float:

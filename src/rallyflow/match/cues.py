@@ -11,7 +11,7 @@ from rallyflow.events.event import Event
 from rallyflow.events.flight.contacts import PLACES
 from rallyflow.events.flight.flights import Flight, Landing
 from rallyflow.geometry.camera import Camera
-from rallyflow.match.courses import RETURNED
+from rallyflow.match.courses import RETURNED, SLOWEST_S
 from rallyflow.match.evidence import Stroke
 from rallyflow.shots.calls import is_positive
 
@@ -19,7 +19,7 @@ SURE = 1e4
 """The odds of a hit that the user has marked."""
 CONFIDENCES = (0.05, 0.995)
 """The range within which a detector's confidence is believed."""
-UNSTATED, UNMARKED = 0.9, 0.5
+UNSTATED, UNMARKED = 0.97, 0.5
 """The confidence of a hit whose system gives none, and of one that only a flight shows."""
 FLIES = {True: 5.0, False: 0.7}
 """The factor of a hit's odds, by whether a flight leaves it."""
@@ -44,10 +44,9 @@ AT_THE_NET = 3.0
 
 
 def odds(hit: Event, flight: Flight | None, is_unreached: bool) -> float:
-    """A hit's likelihood ratio. Its confidence already holds that most balls are returned, which is taken out."""
+    """The odds that a racket met the ball."""
     confidence = min(max(UNSTATED if hit.confidence is None else hit.confidence, CONFIDENCES[0]), CONFIDENCES[1])
-    ratio = confidence / (1 - confidence) * (1 - RETURNED) / RETURNED
-    return ratio * FLIES[flight is not None] * (UNREACHED if is_unreached else 1)
+    return confidence / (1 - confidence) * FLIES[flight is not None] * (UNREACHED if is_unreached else 1)
 
 
 def serve(is_tossed: bool, flight: Flight | None, camera: Camera | None, pixel: np.ndarray, side: int) -> float:
@@ -81,11 +80,22 @@ def can_land(time: float, side: int, landing: Landing) -> bool:
 
 
 def doubt_answers(strokes: Sequence[Stroke]) -> list[Stroke]:
-    """The strokes, where one that answers a shot is hardly a serve, and may come after that shot's second bounce."""
+    """The strokes, where one that answers a shot is hardly a serve, and may come after that shot's second bounce.
+
+    A detector's confidence in a hit during play already holds that most balls are returned. The decoder counts that
+    itself, so it is moved to the shot before, which an answer bears out.
+    """
     doubted = list(strokes[:1])
     for shot, stroke in pairwise(strokes):
+        if stroke.time - shot.time < SLOWEST_S and shot.view == stroke.view:
+            stroke = replace(stroke, odds=stroke.odds * (1 - RETURNED) / RETURNED)
+            if shot.side * stroke.side <= 0:
+                doubted[-1] = replace(doubted[-1], odds=doubted[-1].odds * RETURNED / (1 - RETURNED))
         is_opponents = shot.side * stroke.side <= 0 and shot.view == stroke.view and shot.odds > 1
-        if is_opponents and stroke.time - shot.decided < (1.5 if shot.fate.is_known else ANSWER_S) + 2 * shot.fate.is_volleyed:
+        if (
+            is_opponents
+            and stroke.time - shot.decided < (1.5 if shot.fate.is_known else ANSWER_S) + 2 * shot.fate.is_volleyed
+        ):
             ratio = ANSWERING * stroke.serve / (1 - stroke.serve)
             stroke = replace(stroke, serve=ratio / (1 + ratio))
         if is_opponents and shot.second_bounce is not None:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from rallyflow.errors import quoted
 from rallyflow.events.corrections import ANNOTATIONS
 from rallyflow.events.event import Events, PointNote
 from rallyflow.match.corrections import constrain, place_notes, with_remarks
@@ -25,8 +26,6 @@ NO_COURT = (
     "With no court there are rallies, but no points, calls or speeds. "
     "Give the court's corners under court in clips.tsv, or set them in the editor."
 )
-SCORE_TELLS = 0.75
-"""The confidence from which a point whose end is not seen is given the winner that the score implies."""
 
 
 def decode_match(
@@ -39,19 +38,21 @@ def decode_match(
 ) -> Match:
     """The likeliest course of play, given all that the user has said of its hits and its points.
 
-    `players`, `lines` and `scoring` are the columns of clips.tsv. Without `scoring` each is tried, which takes twice as long.
+    `players`, `lines` and `scoring` are the columns of clips.tsv. Without `scoring`, each is tried.
     """
     annotated = annotated or Events(evidence.fps, ())
     lines = lines or (evidence.lines if players is None else "doubles" if len(players[0]) > 1 else "singles")
     strokes = with_remarks(evidence.strokes, annotated.events)
     if not evidence.has_court:
         match = Match(has_court=False, lines=lines, warnings=(NO_COURT,) * bool(strokes))
-        return _with_shots(match, rallies := list(unordered(strokes)), swaps_by_looks(rallies, {}), players)
+        return _with_shots(match, loose := list(unordered(strokes)), swaps_by_looks(loose, {}), players)
     runs, notes = place_notes([weigh_run(run, lines) for run in split_runs(strokes)], annotated.points, evidence.fps)
     lattice = Lattice(runs)
     search, mirror = _search(lattice, notes, scoring)
     choices = [choice._replace(box=choice.box ^ mirror) for choice in search.choose()]
     played = [lattice.courses(*choice[:5]) for choice in choices]
+    if not search.is_scored:
+        played = [_without_guess(runs, courses, choice) for choice, courses in zip(choices, played, strict=True)]
     rallies = dict(_rallies(runs, choices, played))
     if search.is_scored:
         by_run = {run: choice.is_swapped for choice, courses in zip(choices, played, strict=True) for run, _ in courses}
@@ -68,13 +69,23 @@ def _search(lattice: Lattice, notes: Sequence[tuple[int, PointNote]], scoring: S
     """The search of the likeliest order of play, and whether it has the picture's left for its right."""
     mirror = is_mirrored(lattice)
     arrays = lattice.points[..., :: -1 if mirror else 1, :], lattice.stray, lattice.practice, lattice.lone_serve
-    candidates = Candidates(*map(np.array, arrays), weigh_pauses(lattice))
+    points, stray, practice, lone_serve = map(np.array, arrays)
+    candidates = Candidates(points, stray, practice, lone_serve, weigh_pauses(lattice))
     constrain(candidates, notes)
     searches = ((Search(candidates, order), prior) for order, prior in orders(scoring))
     return max(searches, key=lambda each: each[0].likelihood + np.log(each[1]))[0], mirror
 
 
-def _rallies(runs: Sequence[Run], choices: Sequence[Choice], played: Sequence[list[tuple[int, Course]]]) -> Iterator[tuple[int, Rally]]:
+def _without_guess(runs: Sequence[Run], courses: list[tuple[int, Course]], choice: Choice) -> list[tuple[int, Course]]:
+    """The courses of a point, where one whose last ball was lost and whose winner is a toss-up is unfinished."""
+    run, course = courses[-1]
+    is_guess = choice.confidence < 0.5 and course.strokes and not runs[run].strokes[course.strokes[-1]].fate.is_known
+    return [*courses[:-1], (run, course._replace(ending="unfinished"))] if is_guess else courses
+
+
+def _rallies(
+    runs: Sequence[Run], choices: Sequence[Choice], played: Sequence[list[tuple[int, Course]]]
+) -> Iterator[tuple[int, Rally]]:
     """Each rally of the points, with the index of its run."""
     for number, (choice, courses) in enumerate(zip(choices, played, strict=True), 1):
         role = "first serve"
@@ -84,7 +95,9 @@ def _rallies(runs: Sequence[Run], choices: Sequence[Choice], played: Sequence[li
             role = "second serve" if course.is_fault else role
 
 
-def _practice(lattice: Lattice, order: Order, choices: Sequence[Choice], notes: Sequence[tuple[int, PointNote]]) -> Iterator[tuple[int, Rally]]:
+def _practice(
+    lattice: Lattice, order: Order, choices: Sequence[Choice], notes: Sequence[tuple[int, PointNote]]
+) -> Iterator[tuple[int, Rally]]:
     """The rallies between the points: those that are fed by hand, and those that the user has marked."""
     taken = {run for choice in choices for run in range(choice.first, choice.last + 1)}
     taken |= {run for run, note in notes if note.is_point is False}
@@ -121,10 +134,12 @@ def _points(
     for number, (choice, courses) in enumerate(zip(choices, played, strict=True), 1):
         said = [note for run in range(choice.first, choice.last + 1) for note in noted.get(run, ())]
         set_shift = next((note.set - choice.set for note in reversed(said) if note.set), set_shift)
-        strokes = [runs[run].strokes[index] for run, course in courses for index in course.strokes] or runs[choice.last].strokes
+        strokes = [runs[run].strokes[index] for run, course in courses for index in course.strokes] or runs[
+            choice.last
+        ].strokes
         first, last, (_, course) = strokes[0], strokes[-1], courses[-1]
         faults = sum(course.is_fault for _, course in courses[:-1])
-        is_told = any(note.winner_end for note in said) or (is_scored and choice.confidence >= SCORE_TELLS)
+        is_told = any(note.winner_end for note in said) or (is_scored and number < len(choices))
         ending = _ending(course, bool(faults) or (is_told and not choice.server_wins))
         winner = (choice.side if choice.server_wins else -choice.side) if ending != "unfinished" or is_told else 0
         has_server = is_scored or courses[0][1].is_served
@@ -132,10 +147,19 @@ def _points(
         yield Point(
             point=number,
             start=first.time,
-            end=round(min(last.second_bounce if course.ending == "winner" and last.second_bounce else last.decided, last.view[1]), 3),
+            end=round(
+                min(
+                    last.second_bounce if course.ending == "winner" and last.second_bounce else last.decided,
+                    last.view[1],
+                ),
+                3,
+            ),
             set=choice.set + set_shift if is_scored else None,
             before=choice.score if is_scored else None,
-            server=(first.row.player if courses[0][1].is_served else None) or match.name(first.time, choice.side, first.partner if courses[0][1].is_served else None) if has_server else None,
+            server=(first.row.player if courses[0][1].is_served else None)
+            or match.name(first.time, choice.side, first.partner if courses[0][1].is_served else None)
+            if has_server
+            else None,
             server_end=ENDS[choice.side] if has_server else None,
             serves=2 if faults or ending == "double fault" else 1 if course.is_served else None,
             shots=len(course.strokes),
@@ -159,8 +183,7 @@ def _ending(course: Course, is_second_serve: bool) -> Ending:
 def _warnings(runs: Sequence[Run], choices: Sequence[Choice], rallies: dict[int, Rally]) -> Iterator[str]:
     if gaps := [f"{runs[choice.first].start:.0f} s" for choice in choices if choice.follows_gap]:
         yield (
-            f"The score counts points that were not found, before {', '.join(gaps[:8])}{' and later' * (len(gaps) > 8)}. "
-            "Add them, or give the score there."
+            f"The score counts points that were not found, before {quoted(gaps)}. Add them, or give the score there."
         )
     if not rallies and any(stroke.odds > 1 for run in runs for stroke in run.strokes):
         yield "No hit was served or returned, so none counts as play. The system's own events file has them all."

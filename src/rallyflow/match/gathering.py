@@ -53,7 +53,7 @@ def gather_evidence(
     hits = [event for event in events if event.label == "H"]
     hits = sorted([*hits, *clip.unmarked_hits()], key=lambda hit: hit.frame)
     bounces = [
-        Bounce(landing, event.frame, 0.999 if clip.is_annotated(event) else event.confidence or 0.9)
+        Bounce(landing, event.frame, 0.999 if clip.is_annotated(event) else event.confidence or cues.UNSTATED)
         for event in events
         if cameras and event.label == "B" and (landing := locate_bounce(event, track, cameras, settings.pixel_error))
     ]
@@ -124,7 +124,9 @@ class _Clip:
         return self.play.sources.get((event.frame, event.label)) == ANNOTATIONS
 
     def rallies(self) -> list[list[Event]]:
-        events = tuple(event for event in self.play.events.events if event.label == "B" or event.tag not in NO_PLAY_TAGS)
+        events = tuple(
+            event for event in self.play.events.events if event.label == "B" or event.tag not in NO_PLAY_TAGS
+        )
         return group_rallies(Events(self.play.events.fps, events), self.cuts)
 
     def unmarked_hits(self) -> list[Event]:
@@ -153,7 +155,9 @@ class _Clip:
         stroke = Stroke(
             row=ShotRow(frame=hit.frame, time=round(hit.time, 3), source=source, **cells),
             side=side,
-            odds=cues.SURE if source == ANNOTATIONS else cues.odds(hit, flight, self._is_unreached(hit, side, in_reach)),
+            odds=cues.SURE
+            if source == ANNOTATIONS
+            else cues.odds(hit, flight, self._is_unreached(hit, side, in_reach)),
             serve=cues.serve(is_marked_serve(hit), flight, camera, pixel, side),
             from_right=cues.from_right(flight, camera, pixel, side),
             fate=fate_of(side or 1, flight, landing if side else None),
@@ -181,7 +185,11 @@ class _Clip:
 
     def _is_unreached(self, hit: Event, side: int, in_reach: list[int]) -> bool:
         """Whether everyone at the hit's end is posed, and nobody is near enough to the ball."""
-        if self.poses is None or not side or not 0 <= (row := hit.frame - self.poses.first_frame) < len(self.poses.boxes):
+        if (
+            self.poses is None
+            or not side
+            or not 0 <= (row := hit.frame - self.poses.first_frame) < len(self.poses.boxes)
+        ):
             return False
         end = FAR if side > 0 else NEAR
         distance = hit.evidence.get("contact_distance")

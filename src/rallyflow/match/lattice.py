@@ -5,7 +5,7 @@ BOXES, and the winner: the server, then the receiver.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 
@@ -40,12 +40,14 @@ class Lattice:
         self.results = np.exp(weights - best[:, None, None, None])
         """(runs, side, box, RESULTS)"""
         self.stray, self.practice, self.lone_serve = np.exp(others - best)
-        self.is_last_in_view = np.array([a.strokes[-1].view != b.strokes[0].view for a, b in zip(runs, runs[1:], strict=False)] + [True])[: len(runs)]
+        self.is_last_in_view = np.array([a.strokes[-1].view != b.strokes[0].view for a, b in pairwise(runs)] + [True])[
+            : len(runs)
+        ]
         self.points = np.stack(list(self._points()), axis=1)
         """(first run, further runs, side, box, winner) the likelihood of a point."""
 
     def idle(self, fed: float, served: float = 0.0) -> np.ndarray:
-        """(runs,) the likelihood of no point, given the odds of a rally that is fed by hand and of a practised serve."""
+        """(runs,) the likelihood of no point, given the odds of a fed rally and of a practised serve."""
         return self.stray + fed * self.practice + served * self.lone_serve
 
     def _points(self) -> Iterator[np.ndarray]:
@@ -53,7 +55,9 @@ class Lattice:
         starts, ends = np.array([(run.start, run.end) for run in self.runs]).reshape(-1, 2).T
         haste = np.exp(-3 * np.maximum((starts[1:] - ends[:-1]) / SECOND_SERVE_S - 1, 0))[:, None, None]
         decided = results[..., [SERVER, RECEIVER]] + results[..., [UNFINISHED]] / 2
-        first = decided + (results[..., FAULT] + results[..., LET])[..., None] * self._cut_short[:, None, None, None] / 2
+        first = (
+            decided + (results[..., FAULT] + results[..., LET])[..., None] * self._cut_short[:, None, None, None] / 2
+        )
         second = decided + results[..., [FAULT]] * (0, 1)
         yield first
         clean, faulted = results[..., LET], results[..., FAULT]
@@ -74,7 +78,8 @@ class Lattice:
         shares = self.results[first : last + 1, SIDES.index(side), box]
         cut_short = (CUT_AFTER_FAULT if self.is_last_in_view[last] else LOST_SERVE) / 2
         best: tuple[float, Sequence[Result | None]] = (-1.0, ())
-        earlier: list[tuple[Result | None, ...]] = [("fault", "let"), *[("fault", "let", None)] * (last - first - 1)]
+        between: tuple[Result | None, ...] = ("fault", "let", None)
+        earlier = [between[:2], *[between] * (last - first - 1)]
         for before in product(*earlier[: last - first]):
             if (faults := before.count("fault")) > 1:
                 continue

@@ -44,7 +44,16 @@ def with_missed_strokes(
         if view(near)[0] <= time < view(near)[1] and not is_reviewed(time):
             time = round(clock.time_of(frame), 3)
             row = ShotRow(frame=frame, time=time, source=INFERRED)
-            usual = Stroke(row=row, side=side, odds=MISSED * UNSEEN, serve=0.0, fate=Fate(), decided=time, view=view(near), follows_pause=False)
+            usual = Stroke(
+                row=row,
+                side=side,
+                odds=MISSED * UNSEEN,
+                serve=0.0,
+                fate=Fate(),
+                decided=time,
+                view=view(near),
+                follows_pause=False,
+            )
             yield replace(usual, **facts)  # type: ignore[arg-type]
 
     found = list(strokes)
@@ -61,9 +70,11 @@ def with_missed_strokes(
     for before, stroke, after in zip([None, *found], found, [*found[1:], None], strict=False):
         if stroke.side and stroke.serve < 0.5 and (before is None or stroke.time - before.time > SLOWEST_S):
             time = stroke.time - SERVE_FLIGHT_S - REBOUND_S
-            added += stroke_at(time, -stroke.side, stroke.row.frame, serve=1.0, from_right=0.1 + 0.8 * stroke.from_right)
-        if stroke.side and (time := _reply_time(stroke, after)):
-            added += stroke_at(time, -stroke.side, stroke.row.frame)
+            added += stroke_at(
+                time, -stroke.side, stroke.row.frame, serve=1.0, from_right=0.1 + 0.8 * stroke.from_right
+            )
+        if stroke.side and (reply := _reply_time(stroke, after)):
+            added += stroke_at(reply, -stroke.side, stroke.row.frame)
     return sorted([*found, *added], key=lambda stroke: stroke.time)
 
 

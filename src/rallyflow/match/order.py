@@ -63,10 +63,15 @@ def match_order(scoring: Scoring) -> Order:
                 if (reduced := step.score.reduced()) not in scores:
                     scores[reduced] = len(queue)
                     queue.append(reduced)
-                links += [(winner, side, scores[score], next_side(side, step), scores[reduced], step.probability) for side in (0, 1)]
+                links += [
+                    (winner, side, scores[score], next_side(side, step), scores[reduced], step.probability)
+                    for side in (0, 1)
+                ]
     count, table = len(scores), np.array(links)
     winner, side, source, new_side, target = table[:, :5].astype(int).T
-    transitions = csr_array((table[:, 5], ((2 * winner + side) * count + source, new_side * count + target)), (4 * count, 2 * count))
+    transitions = csr_array(
+        (table[:, 5], ((2 * winner + side) * count + source, new_side * count + target)), (4 * count, 2 * count)
+    )
     deuce = np.array([_deuce_share(score, scoring) for score in scores])
     anywhere = np.array([LATER_GAME ** sum(score.games) * _rarity(score, scoring) for score in scores])
     anywhere = np.tile(anywhere / anywhere.sum() / 2, (2, 1))
@@ -74,7 +79,17 @@ def match_order(scoring: Scoring) -> Order:
     for score, share in first_scores(scoring).items():
         first[:, scores[score]] += FROM_THE_START * share / 2
     changed_ends = np.array([score.changed_ends for score in scores])
-    return Order(scoring, scores, transitions, np.array([deuce, 1 - deuce]), first, anywhere, changed_ends, FORGOTTEN_ENDS, fed=0.002)
+    return Order(
+        scoring,
+        scores,
+        transitions,
+        np.array([deuce, 1 - deuce]),
+        first,
+        anywhere,
+        changed_ends,
+        FORGOTTEN_ENDS,
+        fed=0.002,
+    )
 
 
 def _deuce_share(score: Score, scoring: Scoring) -> float:
@@ -89,11 +104,22 @@ def _rarity(score: Score, scoring: Scoring) -> float:
 
 def _unscored(fed: float, served: float) -> Order:
     half = np.full((2, 1), 0.5)
-    return Order("none", {Score(): 0}, csr_array(np.tile(np.eye(2), (2, 1))), half, half, half, np.zeros(1, bool), 0.5, fed, served)
+    return Order(
+        "none",
+        {Score(): 0},
+        csr_array(np.tile(np.eye(2), (2, 1))),
+        half,
+        half,
+        half,
+        np.zeros(1, bool),
+        0.5,
+        fed,
+        served,
+    )
 
 
-HIGHLIGHTS = _unscored(fed=0.005, served=1.0)
-PRACTICE = _unscored(fed=0.15, served=0.1)
+HIGHLIGHTS = _unscored(fed=0.003, served=1.0)
+PRACTICE = _unscored(fed=0.1, served=0.1)
 
 
 def orders(scoring: Scoring | None) -> list[tuple[Order, float]]:

@@ -30,7 +30,9 @@ def swaps_by_looks(rallies: Sequence[Rally], changes: dict[int, bool]) -> list[b
 def with_people(match: Match, rallies: Sequence[Rally], swaps: Sequence[bool], named: Teams | None) -> Match:
     """The match with its teams. Of two partners, the first name goes to the one who serves first."""
     times = [rally.strokes[0].time - 2 for rally in rallies]
-    changes = [(round(time, 3), now) for time, now, before in zip(times, swaps, [False, *swaps], strict=False) if now != before]
+    changes = [
+        (round(time, 3), now) for time, now, before in zip(times, swaps, [False, *swaps], strict=False) if now != before
+    ]
     strokes = [stroke for rally in rallies for stroke in rally.strokes]
     has_partners = any(stroke.partner is not None for stroke in strokes)
     is_told_apart = match.scoring != "none" or changes or any(stroke.is_swapped is not None for stroke in strokes)

@@ -58,14 +58,30 @@ def shot_rows(rallies: Sequence[Rally], match: Match) -> list[ShotRow]:
     """A row for each stroke. `match` gives the names and the lines."""
     shots = [(number, rally, index) for number, rally in enumerate(rallies, 1) for index in range(len(rally.strokes))]
     strokes = [rally.strokes[index] for _, rally, index in shots]
-    players = [each.row.player or (match.name(each.time, each.side, each.partner) if each.side else None) for each in strokes]
-    kinds = _kinds(strokes, players, [index == 0 and rally.ending is None or (index == 0 and bool(rally.serve)) for _, rally, index in shots])
+    players = [
+        each.row.player or (match.name(each.time, each.side, each.partner) if each.side else None) for each in strokes
+    ]
+    kinds = _kinds(
+        strokes,
+        players,
+        [(index == 0 and rally.ending is None) or (index == 0 and bool(rally.serve)) for _, rally, index in shots],
+    )
     rows = []
     for (number, rally, index), stroke, player, kind in zip(shots, strokes, players, kinds, strict=True):
         name = _stroke(rally, index, kind)
         wing = stroke.row.wing or (kind if kind != "overhead" and name not in ("serve", "smash") else None)
-        cells = {"point": rally.point, "rally": number, "shot": index + 1, "player": player, "end": ENDS.get(stroke.side)}
-        cells |= {"stroke": name, "wing": wing, "role": (ROLES.get(index, "rally") if index else rally.serve) if rally.serve else None}
+        cells: dict[str, Any] = {
+            "point": rally.point,
+            "rally": number,
+            "shot": index + 1,
+            "player": player,
+            "end": ENDS.get(stroke.side),
+        }
+        cells |= {
+            "stroke": name,
+            "wing": wing,
+            "role": (ROLES.get(index, "rally") if index else rally.serve) if rally.serve else None,
+        }
         if stroke.lift and name != "serve":
             cells["spin"] = words.spin(*stroke.lift)
         if index and index == len(rally.strokes) - 1 and rally.ending in ("net", "out"):
@@ -75,7 +91,7 @@ def shot_rows(rallies: Sequence[Rally], match: Match) -> list[ShotRow]:
 
 
 def _is_forced(rally: Rally) -> bool:
-    """Whether the last stroke was made in a hurry: by the time that the hitter had, and the way that they had to run."""
+    """Whether the last stroke was made in a hurry: by the time that there was, and the way to run."""
     *earlier, shot, error = rally.strokes
     if rally.serve and not earlier:
         return rally.serve == "first serve" or words.is_forced(error.time - shot.time, 0.0)
@@ -103,7 +119,12 @@ def _stroke(rally: Rally, index: int, kind: str | None) -> str | None:
         return "serve"
     if kind == "overhead":
         return "serve" if index == 0 and rally.ending is None and (depth is None or depth > SERVICE_LINE) else "smash"
-    if index and rally.strokes[index - 1].fate.is_volleyed and (depth or 0) < VOLLEY_DEPTH and not (rally.serve and index == 1):
+    if (
+        index
+        and rally.strokes[index - 1].fate.is_volleyed
+        and (depth or 0) < VOLLEY_DEPTH
+        and not (rally.serve and index == 1)
+    ):
         return "smash" if kind is None and (stroke.row.hit_z_m or 0) > 2.4 else "volley"
     return kind
 
@@ -126,10 +147,17 @@ def _landing(rally: Rally, index: int, is_serve: bool, lines: str) -> dict[str, 
     cells = {"outcome": outcome, "margin_m": round(min(margins(x, y, stroke.side, target)), 3)}
     if is_serve:
         return cells | {"direction": words.serve_direction(x, box, stroke.side)}
-    return cells | {"depth": words.depth(y), "direction": None if row.hit_x_m is None else words.direction(row.hit_x_m, x)}
+    return cells | {
+        "depth": words.depth(y),
+        "direction": None if row.hit_x_m is None else words.direction(row.hit_x_m, x),
+    }
 
 
 def unordered(strokes: Sequence[Stroke]) -> Iterator[Rally]:
     """The rallies of a clip with no court, which only pauses and serves part."""
-    firsts = [index for index, stroke in enumerate(strokes) if not index or stroke.follows_pause or stroke.row.stroke == "serve"]
+    firsts = [
+        index
+        for index, stroke in enumerate(strokes)
+        if not index or stroke.follows_pause or stroke.row.stroke == "serve"
+    ]
     return (Rally(strokes[first:stop]) for first, stop in zip(firsts, [*firsts[1:], None], strict=False))

@@ -73,7 +73,7 @@ class Search:
         self.candidates, self.order, self.is_scored = candidates, order, order.scoring != "none"
         self.count, self.shape = len(candidates.points), order.first.shape
         self.idle = (candidates.stray + order.fed * candidates.practice).clip(NEVER)
-        self.spans = [np.flatnonzero(row).tolist() for row in candidates.points.any(axis=(2, 3, 4))]
+        self.spans = [np.flatnonzero(row).tolist() for row in candidates.points.max(axis=(2, 3, 4), initial=0)]
         self.points = order.served * candidates.points.transpose(0, 1, 4, 2, 3)
         """(first run, further runs, winner, side, box)"""
         practice = self.idle + PRACTICE.fed * candidates.practice + PRACTICE_SERVE * candidates.lone_serve
@@ -89,7 +89,9 @@ class Search:
     def _openings(self) -> np.ndarray:
         """(runs + 1,) the logarithm of the likelihood that the order begins at each run, and practice before it."""
         warm_up = np.append(0, self.edge + self.practised[1:])
-        return warm_up + self.scales + np.log(self.ahead.reshape(self.count + 1, -1) @ self.order.first.ravel() + 1e-300)
+        return (
+            warm_up + self.scales + np.log(self.ahead.reshape(self.count + 1, -1) @ self.order.first.ravel() + 1e-300)
+        )
 
     @property
     def likelihood(self) -> float:
@@ -153,7 +155,9 @@ class Search:
         behind = np.zeros(self.shape)
         ended: dict[int, np.ndarray] = {}
         for run in range(self.count):
-            behind = behind + order.first * np.exp((self.edge + self.practised[run] if run else 0) + self.scales[run] - total)
+            behind = behind + order.first * np.exp(
+                (self.edge + self.practised[run] if run else 0) + self.scales[run] - total
+            )
             if self.spans[run]:
                 placed = behind
                 if self.is_scored:
@@ -196,7 +200,16 @@ class Search:
             box = int((self.points[run, further, int(not server_wins), walk.side] * order.boxes[:, state[1]]).argmax())
             walk.is_swapped = has_begun and walk.is_swapped ^ walk.score.changed_ends
             confidence = float(posteriors[run + further, walk.side ^ (not server_wins)])
-            facts = SIDES[walk.side], box, server_wins, confidence, walk.set, walk.score, walk.is_swapped, walk.has_gap and has_begun
+            facts = (
+                SIDES[walk.side],
+                box,
+                server_wins,
+                confidence,
+                walk.set,
+                walk.score,
+                walk.is_swapped,
+                walk.has_gap and has_begun,
+            )
             yield Choice(run, run + further, *facts)
             run, has_begun, walk.has_gap = run + further + 1, True, False
             walk.play(order, [server_wins], self.ahead[run])
@@ -211,7 +224,9 @@ class Search:
             shares = self.points[run, further, :, walk.side] @ order.boxes[:, index]
             shares *= weight * np.exp(self.scales[stop] - self.scales[run + 1])
             for server_wins, share in zip((True, False), shares.tolist(), strict=True):
-                options.append((share * sum(walk.likelihoods(order, server_wins, self.ahead[stop])), further, server_wins))
+                options.append(
+                    (share * sum(walk.likelihoods(order, server_wins, self.ahead[stop])), further, server_wins)
+                )
         return options
 
     def _enter(self, run: int, walk: "_Walk", scores: list[Score]) -> None:
@@ -246,7 +261,9 @@ class _Walk:
     def likelihoods(self, order: Order, server_wins: bool, ahead: np.ndarray) -> list[float]:
         """Of each step that can follow a point, given what is to come in each state."""
         steps = order.steps(self.score, server_wins)
-        return [step.probability * ahead[next_side(self.side, step), order.scores[step.score.reduced()]] for step in steps]
+        return [
+            step.probability * ahead[next_side(self.side, step), order.scores[step.score.reduced()]] for step in steps
+        ]
 
     def play(self, order: Order, winners: list[bool], ahead: np.ndarray) -> None:
         """Take the likeliest step after a point that the server wins, or loses, or either."""

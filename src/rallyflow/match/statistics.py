@@ -63,7 +63,9 @@ def statistics_rows(clips: Iterable[tuple[str, Match, Sequence[Position]]]) -> I
     """A row of COLUMNS for each clip, set and player, and then one with no clip for each player who is named."""
     totals: dict[str, _Tally] = defaultdict(_Tally)
     for clip, match, positions in clips:
-        for (number, player), tally in sorted(_tallies(match, positions).items(), key=lambda item: (item[0][0] or 0, item[0][1])):
+        for (number, player), tally in sorted(
+            _tallies(match, positions).items(), key=lambda item: (item[0][0] or 0, item[0][1])
+        ):
             yield {"clip": clip, "set": number, "player": player} | tally.cells()
             if match.is_named:
                 totals[player].add(tally)
@@ -78,7 +80,9 @@ def _tallies(match: Match, positions: Sequence[Position]) -> Tallies:
     for number, rally in zip(sets, rallies, strict=True):
         for shot in rally:
             if shot.player:
-                _count_shot(tallies[number, shot.player], shot, by_number.get(shot.point or 0) if shot is rally[-1] else None)
+                _count_shot(
+                    tallies[number, shot.player], shot, by_number.get(shot.point or 0) if shot is rally[-1] else None
+                )
     players = {shot.player for shot in match.shots}
     by_point: dict[int | None, list[list[ShotRow]]] = defaultdict(list)
     for rally in rallies:
@@ -96,10 +100,16 @@ def _count_shot(tally: _Tally, shot: ShotRow, ended: Point | None) -> None:
     """`ended` is the point, for the last shot of one of its rallies."""
     counts = ["shots"]
     if ended and shot.stroke != "serve":
-        counts += ["winners"] if ended.ending == "winner" and shot.outcome == "in" else [f"{shot.error}_errors"] * bool(shot.error)
+        counts += (
+            ["winners"]
+            if ended.ending == "winner" and shot.outcome == "in"
+            else [f"{shot.error}_errors"] * bool(shot.error)
+        )
     tally.counts.update(counts + [f"{shot.stroke}_{count}" for count in counts])
     if shot.speed_kmh and shot.outcome != "let":
-        tally.speeds[(shot.role or "first serve").replace(" ", "_") if shot.stroke == "serve" else shot.stroke or ""].append(shot.speed_kmh)
+        tally.speeds[
+            (shot.role or "first serve").replace(" ", "_") if shot.stroke == "serve" else shot.stroke or ""
+        ].append(shot.speed_kmh)
 
 
 def _point_counts(
@@ -108,8 +118,12 @@ def _point_counts(
     """What a point adds to each player. A team's points count for both partners."""
     for side, end in ((-1, "near"), (1, "far")):
         team, wins = match.team_at(point.start, side), point.winner_end == end
-        counts = {"points": point.winner_end is not None, "points_won": wins} | _stakes(match, point, point.server_end == end, wins)
-        names = [name for name in dict.fromkeys([*team, team_name(team)]) if name in players] or [match.name(point.start, side)]
+        counts = {"points": point.winner_end is not None, "points_won": wins} | _stakes(
+            match, point, point.server_end == end, wins
+        )
+        names = [name for name in dict.fromkeys([*team, team_name(team)]) if name in players] or [
+            match.name(point.start, side)
+        ]
         yield from ((name, counts) for name in names)
     if not (point.server and point.serves):
         return
@@ -121,10 +135,15 @@ def _point_counts(
     yield point.server, counts | {"double_faults": point.ending == "double fault"}
     if is_in:
         receiver = last[1].player if len(last) > 1 else None
-        counts = {f"{serve}_returns": True, f"{serve}_returns_in": len(last) > 1 and last[1].outcome in ("in", "volleyed")}
+        counts = {
+            f"{serve}_returns": True,
+            f"{serve}_returns_in": len(last) > 1 and last[1].outcome in ("in", "volleyed"),
+        }
         counts[f"{serve}_returns_won"] = point.winner_end is not None and not server_wins
         side = 1 if point.server_end == "near" else -1
-        if (receiver := receiver or match.name(point.start, side)) in players or len(match.team_at(point.start, side)) == 1:
+        if (receiver := receiver or match.name(point.start, side)) in players or len(
+            match.team_at(point.start, side)
+        ) == 1:
             yield receiver, counts
 
 
@@ -132,7 +151,9 @@ def _stakes(match: Match, point: Point, is_serving: bool, wins: bool) -> dict[st
     """The games, break points and set points of one point, for those at one end."""
     if point.before is None:
         return {}
-    ours, theirs = (steps(point.before, server_wins, match.scoring)[0].ends for server_wins in (is_serving, not is_serving))
+    ours, theirs = (
+        steps(point.before, server_wins, match.scoring)[0].ends for server_wins in (is_serving, not is_serving)
+    )
     is_game = not point.before.target
     chances = {"break": is_game and not is_serving and ours != "point", "set": ours == "set"}
     dangers = {"break": is_game and is_serving and theirs != "point", "set": theirs == "set"}
@@ -151,6 +172,8 @@ def _distances(rallies: Sequence[Sequence[ShotRow]], positions: Sequence[Positio
             paths[index, player].append((time, x, y))
     for (index, player), path in paths.items():
         padded = np.pad(path, ((SMOOTHED // 2,) * 2, (0, 0)), mode="edge")
-        seconds, *moves = np.diff(np.lib.stride_tricks.sliding_window_view(padded, SMOOTHED, axis=0).mean(axis=2), axis=0).T
+        seconds, *moves = np.diff(
+            np.lib.stride_tricks.sliding_window_view(padded, SMOOTHED, axis=0).mean(axis=2), axis=0
+        ).T
         metres = np.hypot(*moves)
         yield index, player, float(metres[metres < FASTEST * seconds].sum())

@@ -30,7 +30,11 @@ def found_in(rallies: Mapping[int, list[Event]], found: Events) -> dict[int, lis
     """A system's events during each of these rallies, for those in which it has a hit."""
     times = [event.time for event in found.events]
     during = {
-        number: list(found.events[bisect_left(times, rally[0].time - SAME_EVENT_S) : bisect_right(times, rally[-1].time + SAME_EVENT_S)])
+        number: list(
+            found.events[
+                bisect_left(times, rally[0].time - SAME_EVENT_S) : bisect_right(times, rally[-1].time + SAME_EVENT_S)
+            ]
+        )
         for number, rally in rallies.items()
     }
     return {number: events for number, events in during.items() if any(event.label == "H" for event in events)}
@@ -43,7 +47,12 @@ def bounce_rows(
     rows = [*bounces_of(match.shots)]
     hits = [event.time for event in play.events.events if event.label == "H"]
     for event in play.events.events:
-        if event.label == "B" and not event.tag and (not hits or play.source_of(event) == ANNOTATIONS) and _is_lone(event, hits):
+        if (
+            event.label == "B"
+            and not event.tag
+            and (not hits or play.source_of(event) == ANNOTATIONS)
+            and _is_lone(event, hits)
+        ):
             rows.append(lone_bounce(event, locate_bounce(event, track, cameras, pixel_error), match.lines))
     for row in sorted(rows, key=lambda row: row["frame"]):
         yield row | {"source": play.sources.get((row["frame"], "B"), INFERRED)}

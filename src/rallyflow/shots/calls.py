@@ -23,9 +23,9 @@ FOOT_OF_THE_NET = 1.0
 class Fate:
     """Probabilities of how a ball's flight ends. The defaults are those of a ball that is lost after the hit."""
 
-    net: float = 0.25
+    net: float = 0.15
     """That it does not get over the net."""
-    inside: dict[str, float] = field(default_factory=lambda: dict.fromkeys(TARGETS, 0.75))
+    inside: dict[str, float] = field(default_factory=lambda: dict.fromkeys(TARGETS, 0.87))
     """That it lands within each of TARGETS, if it gets over."""
     cord: float = 0.0
     """That it touches the net, if it gets over."""
@@ -59,7 +59,9 @@ def margins(x: float, y: float, side: int, target: str) -> tuple[float, float]:
     if target in HALF_WIDTH:
         return HALF_WIDTH[target] + BALL_RADIUS - abs(x), HALF_LENGTH + BALL_RADIUS - depth
     across = x * side * (1 if target == "deuce" else -1)
-    return min(across + LINE_WIDTH / 2, HALF_WIDTH["singles"] - across) + BALL_RADIUS, SERVICE_LINE + BALL_RADIUS - depth
+    return min(
+        across + LINE_WIDTH / 2, HALF_WIDTH["singles"] - across
+    ) + BALL_RADIUS, SERVICE_LINE + BALL_RADIUS - depth
 
 
 def call_landing(x: float, y: float, sds: tuple[float, float], side: int, target: str) -> str:

@@ -66,7 +66,7 @@ class ShotRow:
 
 COLUMNS = tuple(field.name for field in fields(ShotRow))
 BOUNCE_COLUMNS = tuple(column for column in COLUMNS if column.startswith("bounce_"))
-_PARSERS = {field.name: (*get_args(field.type), field.type)[0] for field in fields(ShotRow)}
+_PARSERS: dict[str, Any] = {field.name: (*get_args(field.type), field.type)[0] for field in fields(ShotRow)}
 
 
 def flight_cells(flight: Flight | None) -> dict[str, Any]:
@@ -82,7 +82,9 @@ def flight_cells(flight: Flight | None) -> dict[str, Any]:
 
 def landing_cells(landing: Landing | None, frame: int | None) -> dict[str, Any]:
     """The fields of `ShotRow` that tell where and when the ball bounced; all None for no landing."""
-    values = [round(float(value), 3) for value in (landing.time, *landing.place, *landing.sd)] if landing else [None] * 5
+    values = (
+        [round(float(value), 3) for value in (landing.time, *landing.place, *landing.sd)] if landing else [None] * 5
+    )
     return dict(zip(BOUNCE_COLUMNS, [frame, *values], strict=True))
 
 

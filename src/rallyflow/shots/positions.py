@@ -33,7 +33,11 @@ def read_positions(path: Path) -> list[Position]:
 
 
 def player_positions(
-    poses: PlayerPoses, cameras: CourtCameras, frames: np.ndarray, time: np.ndarray, name: Callable[[float, int, int | None], str]
+    poses: PlayerPoses,
+    cameras: CourtCameras,
+    frames: np.ndarray,
+    time: np.ndarray,
+    name: Callable[[float, int, int | None], str],
 ) -> Iterator[dict[str, object]]:
     """Rows of the ground under each player's feet, in metres. `time` has the seconds of these frames.
 

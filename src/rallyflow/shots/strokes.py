@@ -80,7 +80,11 @@ def swing_likelihoods(hits: Sequence[Hit], poses: PlayerPoses | None, fps: float
         return [None] * len(hits)
     times = _times(poses, fps)
     views = (None if hit.slot is None else _view(hit, hit.slot, poses, times) for hit in hits)
-    return [view and swing_evidence(view.joints[None], np.array([view.azimuth]))[0] + _contact_evidence(view) for view in views]
+    return [None if view is None else _likelihoods(view) for view in views]
+
+
+def _likelihoods(view: _View) -> np.ndarray:
+    return swing_evidence(view.joints[None], np.array([view.azimuth]))[0] + _contact_evidence(view)
 
 
 def name_kinds(likelihoods: np.ndarray, opens_rally: Sequence[bool]) -> list[str | None]:

@@ -20,7 +20,9 @@ def serve_direction(x: float, box: str, side: int) -> str:
 
 def direction(hit_x: float, x: float) -> str:
     """`middle` for the court's middle third, and otherwise by whether the ball stays on the half that it left."""
-    return "middle" if abs(x) < THIRD else "down the line" if x * hit_x > 0 and abs(hit_x) > THIRD / 2 else "cross-court"
+    return (
+        "middle" if abs(x) < THIRD else "down the line" if x * hit_x > 0 and abs(hit_x) > THIRD / 2 else "cross-court"
+    )
 
 
 def depth(y: float) -> str:

@@ -134,7 +134,11 @@ class Clips:
         """Who plays, within which lines and by which scoring, as far as the sheet and the config say."""
         clip, lines = self.rows[wildcards["clip"]], self.study.config.court.lines
         players = clip.players and [list(team) for team in clip.players]
-        return {"players": players, "lines": clip.lines or (None if lines == "auto" else lines), "scoring": clip.scoring}
+        return {
+            "players": players,
+            "lines": clip.lines or (None if lines == "auto" else lines),
+            "scoring": clip.scoring,
+        }
 
     def corrections(self, wildcards: Wildcards) -> dict[str, list[str]]:
         """The clip's annotations, if any, and the files that put them on its clock."""

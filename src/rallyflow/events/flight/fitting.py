@@ -167,7 +167,19 @@ def _measure(path: Trajectory, knot: int, is_serve: bool, slot: int) -> Flight:
         ending, end_sd[1:3] = "bounce", np.hypot(end_sd[1:3], HALF_VOLLEY_SD)
     speed, speed_sd = float(speeds[knot]), float(np.hypot(speed_sds[knot], MODEL_SD * speeds[knot]))
     clearance = float(path.arcs.net_clearance[knot, 0])
-    return Flight(start, start_sd, end[:4], end_sd[:4], ending, speed, speed_sd, clearance, _second_bounce(path, knot + 1), is_serve, slot)
+    return Flight(
+        start,
+        start_sd,
+        end[:4],
+        end_sd[:4],
+        ending,
+        speed,
+        speed_sd,
+        clearance,
+        _second_bounce(path, knot + 1),
+        is_serve,
+        slot,
+    )
 
 
 def _second_bounce(path: Trajectory, knot: int) -> float:

@@ -94,7 +94,7 @@ def find_hitters(hit: Event, track: BallTrack, cameras: CourtCameras, poses: Pla
 def locate(
     camera: Camera, pixel: np.ndarray, covariance: np.ndarray, height: float = 0.0
 ) -> tuple[np.ndarray, np.ndarray] | None:
-    """The (2,) metres of what is seen at a pixel `height` above the ground, and their (2, 2) covariance; None in the sky."""
+    """The (2,) metres and (2, 2) covariance of what a pixel shows `height` above the ground; None in the sky."""
     step = 0.01
     *beside, place = to_ground(camera, pixel + step * np.eye(3, 2), height)
     slopes = (np.array(beside) - place).T / step
