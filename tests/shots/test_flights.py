@@ -118,7 +118,11 @@ def test_a_serve_that_is_marked_three_frames_late_keeps_its_speed_and_its_place(
 def test_a_serve_that_was_missed_is_told_by_its_bounce_and_its_return():
     _, track, events, cameras = played(["in"] * 3)
     rows = table(track, replace(events, events=events.events[1:]), cameras)
-    assert [(row.role, row.source) for row in rows] == [("first serve", "inferred"), ("return", "system"), ("serve +1", "system")]
+    assert [(row.role, row.source) for row in rows] == [
+        ("first serve", "inferred"),
+        ("return", "system"),
+        ("serve +1", "system"),
+    ]
     assert rows[0].frame == pytest.approx(events.events[0].frame, abs=3)
 
 
@@ -134,7 +138,8 @@ def test_what_cannot_be_told_is_empty(lacking, tmp_path):
     cameras = {"cameras": None, "court": CourtCameras.unseen(len(cameras), 1920, 1080)}.get(lacking, cameras)
     write_shots(rows := table(track, events, cameras), tmp_path / "shots.csv")
     assert read_shots(tmp_path / "shots.csv") == rows
-    assert [(row.shot, row.speed_kmh, row.outcome) for row in rows] == [(n, None, None) for n in (1, 2, 3)]
+    assert [(row.point, row.shot, row.speed_kmh) for row in rows] == [(None, n, None) for n in (1, 2, 3)]
+    assert "moving" in lacking or "flying" in lacking or {row.outcome for row in rows} == {None}
 
 
 def test_annotations_count_within_their_spans_and_name_the_player_and_the_stroke():

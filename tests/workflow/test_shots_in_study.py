@@ -76,7 +76,13 @@ def test_highlights_are_made_on_request_and_kept_until_their_shots_change(finish
     finished.write("marked.json", json.dumps(content | {"events": [serve], "spans": [[0, serve["time"] + 0.1]]}))
     jobs = finished.run().jobs
     corrected = {f"{rule} marked" for rule in ("correct_flights", "list_shots", "list_rallies", "map_bounces")}
-    assert jobs == {"match_events marked rallyarb_plus", "score_events", *corrected, "tabulate_statistics", "write_report"}
+    assert jobs == {
+        "match_events marked rallyarb_plus",
+        "score_events",
+        *corrected,
+        "tabulate_statistics",
+        "write_report",
+    }
     assert [row["source"] for row in finished.table("clips/marked/shots.csv")][:2] == ["annotations", "rallyarb_plus"]
     assert len(finished.table("clips/marked/matches/rallyarb_plus.csv")) == 1
     assert {clip: path.exists() for clip, path in made.items()} == {"found": True, "marked": False}

@@ -26,6 +26,10 @@ NO_COURT = (
     "With no court there are rallies, but no points, calls or speeds. "
     "Give the court's corners under court in clips.tsv, or set them in the editor."
 )
+NO_FLIGHT = (
+    "No hit has a flight that fits the court, so there are rallies, but no points or speeds. "
+    "Check the court's corners, and that the video plays at the speed of life."
+)
 
 
 def decode_match(
@@ -43,9 +47,11 @@ def decode_match(
     annotated = annotated or Events(evidence.fps, ())
     lines = lines or (evidence.lines if players is None else "doubles" if len(players[0]) > 1 else "singles")
     strokes = with_remarks(evidence.strokes, annotated.events)
-    if not evidence.has_court:
-        match = Match(has_court=False, lines=lines, warnings=(NO_COURT,) * bool(strokes))
-        return _with_shots(match, loose := list(unordered(strokes)), swaps_by_looks(loose, {}), players)
+    if not evidence.has_court or (strokes and not any(stroke.row.speed_kmh for stroke in strokes)):
+        loose = list(unordered([stroke for stroke in strokes if stroke.row.source != INFERRED]))
+        warnings = (NO_FLIGHT if evidence.has_court else NO_COURT,) * bool(loose)
+        match = Match(has_court=evidence.has_court, lines=lines, warnings=warnings)
+        return _with_shots(match, loose, swaps_by_looks(loose, {}), players)
     runs, notes = place_notes([weigh_run(run, lines) for run in split_runs(strokes)], annotated.points, evidence.fps)
     lattice = Lattice(runs)
     search, mirror = _search(lattice, notes, scoring)
