@@ -19,8 +19,7 @@ from rallyflow.court.follow import follow_court
 from rallyflow.court.settings import CourtSettings
 from rallyflow.events.corrections import choose_events
 from rallyflow.events.event import Event, Events
-from rallyflow.events.flight.completion import fit_play
-from rallyflow.events.flight.fitting import fit_flights
+from rallyflow.events.flight.fitting import fit_flights, fit_play
 from rallyflow.events.systems.registry import SYSTEMS
 from rallyflow.events.systems.system import Clip
 from rallyflow.match.decoding import decode_match

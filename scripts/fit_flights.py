@@ -3,7 +3,7 @@
 from rallyflow.ball.track import BallTrack
 from rallyflow.court.cameras import CourtCameras
 from rallyflow.court.settings import CourtSettings
-from rallyflow.events.flight.completion import fit_play
+from rallyflow.events.flight.fitting import fit_play
 from rallyflow.events.flight.flights import Flights
 from rallyflow.players.files import read_written_poses
 from rallyflow.study.job import Job, run

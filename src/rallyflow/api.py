@@ -33,7 +33,7 @@ from rallyflow.evaluation.settings import MatchSettings
 from rallyflow.events.clock import Clock
 from rallyflow.events.corrections import choose_events
 from rallyflow.events.event import Event, Events, PointNote
-from rallyflow.events.flight.completion import fit_play
+from rallyflow.events.flight.fitting import fit_play
 from rallyflow.events.formats import EventFile, parse_events
 from rallyflow.events.rallies import check_rally_coverage, rally_rows
 from rallyflow.events.systems.registry import SYSTEMS

@@ -13,8 +13,7 @@ from rallyflow.court.settings import CourtSettings
 from rallyflow.events.corrections import choose_events
 from rallyflow.events.event import Event, Events
 from rallyflow.events.flight.arcs import Arcs
-from rallyflow.events.flight.completion import fit_play
-from rallyflow.events.flight.fitting import fit_flights
+from rallyflow.events.flight.fitting import fit_flights, fit_play
 from rallyflow.geometry.camera import Camera
 from rallyflow.match.decoding import decode_match
 from rallyflow.match.gathering import gather_evidence

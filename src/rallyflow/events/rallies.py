@@ -23,13 +23,18 @@ NAMED_RALLIES = 8
 
 def group_rallies(events: Events, cuts: Sequence[int] = ()) -> list[list[Event]]:
     """Runs of events with at least one hit. `cuts` are the frames that start a new segment of the video."""
+    return [run for run in group_runs(events, cuts) if any(event.label == "H" for event in run)]
+
+
+def group_runs(events: Events, cuts: Sequence[int] = ()) -> list[list[Event]]:
+    """The rallies, and the runs of bounces that have no hit."""
     cuts = sorted(cuts)
     runs: list[list[Event]] = []
     for event in events.events:
         if not runs or _starts_rally(event, runs[-1][-1], cuts):
             runs.append([])
         runs[-1].append(event)
-    return [run for run in runs if any(event.label == "H" for event in run)]
+    return runs
 
 
 def _starts_rally(event: Event, before: Event, cuts: Sequence[int]) -> bool:

@@ -13,10 +13,14 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from rallyflow.match.evidence import Stroke
-from rallyflow.shots.calls import BOXES
+from rallyflow.shots.calls import BOXES, margins
+from rallyflow.shots.files import ShotRow
 
 RETURNED = 0.88
 """The share of the good balls that the opponent's racket reaches."""
+UNREACHED_BY_MARGIN = {False: ((0.8, 2.0), (0.3, 0.07)), True: ((0.2, 1.0), (0.3, 0.03))}
+"""For a stroke, and for a serve: metres inside the sidelines, and the shares of such balls that are not reached."""
+UNREACHED_AT_THE_BASELINE = ((0.1, 0.6), (0.25, 0.0))
 PLAYED_ON = {"out": 0.45, "let": 0.6, "net": 0.02, "winner": 0.01}
 """The odds that the opponent strikes the ball though the point has ended so."""
 PLAYED_LATE = 0.5
@@ -142,7 +146,7 @@ class _Search:
         """By a stroke's index and side, and then by the winner: the best course from there on, as no serve."""
         for index, stroke in reversed(list(enumerate(strokes))):
             for side in _sides(stroke):
-                courses = self._from(index, side, stroke.fate.inside[lines], _log(stroke.odds * (1 - stroke.serve)))
+                courses = self._from(index, side, lines, _log(stroke.odds * (1 - stroke.serve)))
                 self.rallies[index, side] = {course.winner: course for course in sorted(courses)}
 
     def openings(self) -> Iterator[tuple[tuple[int, int, Result], Course]]:
@@ -157,7 +161,7 @@ class _Search:
         stroke = self.strokes[index]
         for box, share in enumerate((stroke.from_right, 1 - stroke.from_right)):
             weight = self.strays[index] + _log(stroke.odds * stroke.serve * share)
-            for course in self._from(index, side, stroke.fate.inside[BOXES[box]], weight, is_serve=True):
+            for course in self._from(index, side, BOXES[box], weight, is_serve=True):
                 yield (side, box, "fault" if course.is_fault else _result(course, side)), course
 
     def _joined(self, index: int, side: int) -> Iterator[tuple[tuple[int, int, Result], Course]]:
@@ -170,9 +174,10 @@ class _Search:
                 result = _result(course, server)
                 yield from (((server, box, result), course) for box in range(len(BOXES)))
 
-    def _from(self, index: int, side: int, inside: float, weight: float, is_serve: bool = False) -> Iterator[Course]:
-        """The courses from a stroke in play, which lands within its lines with the probability `inside`."""
+    def _from(self, index: int, side: int, target: str, weight: float, is_serve: bool = False) -> Iterator[Course]:
+        """The courses from a stroke in play that has to land in one of TARGETS."""
         stroke, fate = self.strokes[index], self.strokes[index].fate
+        inside, unreached = fate.inside[target], _unreached(stroke.row, side, target)
         good = (1 - fate.net) * inside
         let = good * (LETS + LETS_AT_THE_CORD * fate.cord) * is_serve
         if stroke.row.outcome:
@@ -180,9 +185,9 @@ class _Search:
         good -= let
         left_s = stroke.view[1] - stroke.decided
         unseen = 0.0 if fate.is_known else _lasts(left_s, 0.8 * USUAL_REPLY_S)
-        unanswered = good * RETURNED * _lasts(left_s, REBOUND_S) if fate.is_known else unseen
+        unanswered = good * (1 - unreached) * _lasts(left_s, REBOUND_S) if fate.is_known else unseen
         endings: dict[Ending, float] = {
-            "winner": (1 - unseen) * good * (1 - RETURNED),
+            "winner": (1 - unseen) * good * unreached,
             "net": (1 - unseen) * fate.net,
             "out": (1 - unseen) * (1 - fate.net) * (1 - inside),
             "let": (1 - unseen) * let,
@@ -191,7 +196,7 @@ class _Search:
         for ending, share in endings.items():
             if share > 0:
                 yield Course(weight + log(share) + self._after(index, side, ending), (index,), side, ending, is_serve)
-        reached = RETURNED * (1 if fate.is_volleyed and not is_serve else good)
+        reached = (1 - unreached) * (1 if fate.is_volleyed and not is_serve else good)
         for later in range(index + 1, len(self.strokes)):
             reply = self.strokes[later]
             if (seconds := reply.time - stroke.time) > (SLOWEST_RETURN_S if is_serve else SLOWEST_S):
@@ -210,6 +215,20 @@ class _Search:
         if ending in PLAYED_ON and reply.side != side and reply.time - self.strokes[index].time < 2 * USUAL_REPLY_S:
             rate = PLAYED_ON[ending] + (ending == "winner") * reply.late * PLAYED_LATE / (1 - RETURNED)
         return _out_of_play(reply, rate) + self.strays[-1] - self.strays[index + 2]
+
+
+def _unreached(row: ShotRow, side: int, target: str) -> float:
+    """The probability that the opponent's racket does not reach a good ball, by where it lands."""
+    if row.bounce_x_m is None or row.bounce_y_m is None:
+        return 1 - RETURNED
+    across, along = margins(row.bounce_x_m, row.bounce_y_m, side, target)
+    deep = 0.0 if target in BOXES else _between(along, *UNREACHED_AT_THE_BASELINE)
+    return max(_between(across, *UNREACHED_BY_MARGIN[target in BOXES]), deep)
+
+
+def _between(value: float, ends: tuple[float, float], shares: tuple[float, float]) -> float:
+    """Linear interpolation. NumPy's takes longer for one value than all else in a course."""
+    return shares[0] + (shares[1] - shares[0]) * min(max((value - ends[0]) / (ends[1] - ends[0]), 0), 1)
 
 
 def _result(course: Course, server: int) -> Result:

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 
 from rallyflow.events.event import Event
 from rallyflow.events.flight.contacts import PLACES
 from rallyflow.events.flight.flights import Flight, Landing
+from rallyflow.events.flight.tosses import over_baseline
 from rallyflow.geometry.camera import Camera
 from rallyflow.match.courses import RETURNED, SLOWEST_S
 from rallyflow.match.evidence import Stroke
@@ -19,10 +19,12 @@ SURE = 1e4
 """The odds of a hit that the user has marked."""
 CONFIDENCES = (0.05, 0.995)
 """The range within which a detector's confidence is believed."""
-UNSTATED, UNMARKED = 0.97, 0.5
-"""The confidence of a hit whose system gives none, and of one that only a flight shows."""
+UNSTATED, UNMARKED, TOSS_ALONE = 0.97, 0.5, 0.7
+"""The confidence of a hit whose system gives none, of one that only a flight shows, and of a toss alone."""
 FLIES = {True: 5.0, False: 0.7}
-"""The factor of a hit's odds, by whether a flight leaves it."""
+"""The factor of a hit's odds, by whether a flight leaves it or the ball then bounces across the net."""
+OPENING = 20.0
+"""The factor of the odds of a hit that follows a pause. The decoder spreads them over all that may come of it."""
 REACH = 1.3
 """Box heights from the ball to the nearest wrist beyond which a racket hardly meets it."""
 UNREACHED = 0.02
@@ -43,10 +45,10 @@ AT_THE_NET = 3.0
 """Metres on the hitter's own side within which a ball drops from the net."""
 
 
-def odds(hit: Event, flight: Flight | None, is_unreached: bool) -> float:
+def odds(hit: Event, flies: bool, is_unreached: bool) -> float:
     """The odds that a racket met the ball."""
     confidence = min(max(UNSTATED if hit.confidence is None else hit.confidence, CONFIDENCES[0]), CONFIDENCES[1])
-    return confidence / (1 - confidence) * FLIES[flight is not None] * (UNREACHED if is_unreached else 1)
+    return confidence / (1 - confidence) * FLIES[flies] * (UNREACHED if is_unreached else 1)
 
 
 def serve(is_tossed: bool, flight: Flight | None, camera: Camera | None, pixel: np.ndarray, side: int) -> float:
@@ -85,12 +87,17 @@ def doubt_answers(strokes: Sequence[Stroke]) -> list[Stroke]:
     A detector's confidence in a hit during play already holds that most balls are returned. The decoder counts that
     itself, so it is moved to the shot before, which an answer bears out.
     """
-    doubted = list(strokes[:1])
-    for shot, stroke in pairwise(strokes):
-        if stroke.time - shot.time < SLOWEST_S and shot.view == stroke.view:
-            stroke = replace(stroke, odds=stroke.odds * (1 - RETURNED) / RETURNED)
-            if shot.side * stroke.side <= 0:
-                doubted[-1] = replace(doubted[-1], odds=doubted[-1].odds * RETURNED / (1 - RETURNED))
+    doubted: list[Stroke] = []
+    opens = True
+    for shot, stroke in zip([None, *strokes], strokes, strict=False):
+        if shot is None or stroke.time - shot.time > SLOWEST_S or shot.view != stroke.view:
+            doubted.append(replace(stroke, odds=stroke.odds * OPENING))
+            opens = True
+            continue
+        stroke = replace(stroke, odds=stroke.odds * (1 - RETURNED) / RETURNED)
+        if shot.side * stroke.side <= 0 and not opens:
+            doubted[-1] = replace(doubted[-1], odds=doubted[-1].odds * RETURNED / (1 - RETURNED))
+        opens = False
         is_opponents = shot.side * stroke.side <= 0 and shot.view == stroke.view and shot.odds > 1
         if (
             is_opponents
@@ -108,6 +115,5 @@ def _over_baseline(camera: Camera | None, pixel: np.ndarray, side: int) -> np.nd
     """(3,) where the ball at a pixel is, if it is as far from the net as a serve."""
     if camera is None or not side or np.isnan(pixel).any():
         return None
-    ray = camera.rays(pixel)
-    reach = (side * PLACES["serve"][0][1] - camera.position[1]) / (ray[1] or math.nan)
-    return camera.position + reach * ray if reach > 0 and abs(ray[1]) > 0.3 else None
+    place = over_baseline(camera, pixel, side)
+    return place if np.isfinite(place).all() else None

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from rallyflow.events.corrections import ANNOTATIONS
 from rallyflow.events.event import Events, PointNote
 from rallyflow.match.corrections import constrain, place_notes, with_remarks
 from rallyflow.match.courses import Course, Run, split_runs, weigh_run
-from rallyflow.match.evidence import INFERRED, Evidence
+from rallyflow.match.evidence import INFERRED, Evidence, Stroke
 from rallyflow.match.lattice import Lattice
 from rallyflow.match.order import Order, orders
 from rallyflow.match.pauses import is_mirrored, weigh_pauses
@@ -22,6 +23,8 @@ from rallyflow.match.search import Candidates, Choice, Search
 from rallyflow.match.teams import Teams
 from rallyflow.tennis import Lines
 
+LINES_ODDS: dict[Lines, float] = {"singles": 1.0, "doubles": 0.05}
+"""Of a clip that shows no players, before its play is looked at."""
 NO_COURT = (
     "With no court there are rallies, but no points, calls or speeds. "
     "Give the court's corners under court in clips.tsv, or set them in the editor."
@@ -42,7 +45,8 @@ def decode_match(
 ) -> Match:
     """The likeliest course of play, given all that the user has said of its hits and its points.
 
-    `players`, `lines` and `scoring` are the columns of clips.tsv. Without `scoring`, each is tried.
+    `players`, `lines` and `scoring` are the columns of clips.tsv. Without `lines` and `scoring` each is
+    tried, so an editor saves most of the time by passing those of the match that it shows.
     """
     annotated = annotated or Events(evidence.fps, ())
     lines = lines or (evidence.lines if players is None else "doubles" if len(players[0]) > 1 else "singles")
@@ -50,11 +54,14 @@ def decode_match(
     if not evidence.has_court or (strokes and not any(stroke.row.speed_kmh for stroke in strokes)):
         loose = list(unordered([stroke for stroke in strokes if stroke.row.source != INFERRED]))
         warnings = (NO_FLIGHT if evidence.has_court else NO_COURT,) * bool(loose)
-        match = Match(has_court=evidence.has_court, lines=lines, warnings=warnings)
+        match = Match(has_court=evidence.has_court, lines=lines or "singles", warnings=warnings)
         return _with_shots(match, loose, swaps_by_looks(loose, {}), players)
-    runs, notes = place_notes([weigh_run(run, lines) for run in split_runs(strokes)], annotated.points, evidence.fps)
-    lattice = Lattice(runs)
-    search, mirror = _search(lattice, notes, scoring)
+    tried = [lines] if lines else list(LINES_ODDS)
+    readings = (
+        reading for each in tried for reading in _readings(strokes, annotated.points, evidence.fps, each, scoring)
+    )
+    _, lines, lattice, notes, search, mirror = max(readings, key=lambda reading: reading.likelihood)
+    runs = lattice.runs
     choices = [choice._replace(box=choice.box ^ mirror) for choice in search.choose()]
     played = [lattice.courses(*choice[:5]) for choice in choices]
     if not search.is_scored:
@@ -71,15 +78,31 @@ def decode_match(
     return replace(match, points=tuple(_points(match, runs, choices, played, notes)))
 
 
-def _search(lattice: Lattice, notes: Sequence[tuple[int, PointNote]], scoring: Scoring | None) -> tuple[Search, bool]:
-    """The search of the likeliest order of play, and whether it has the picture's left for its right."""
-    mirror = is_mirrored(lattice)
+class _Reading(NamedTuple):
+    """A clip's play within one set of lines, under one order of play."""
+
+    likelihood: float
+    lines: Lines
+    lattice: Lattice
+    notes: list[tuple[int, PointNote]]
+    """Each with the index of its run."""
+    search: Search
+    is_mirrored: bool
+
+
+def _readings(
+    strokes: Sequence[Stroke], said: Sequence[PointNote], fps: float, lines: Lines, scoring: Scoring | None
+) -> Iterator[_Reading]:
+    runs, notes = place_notes([weigh_run(run, lines) for run in split_runs(strokes)], said, fps)
+    mirror = is_mirrored(lattice := Lattice(runs))
     arrays = lattice.points[..., :: -1 if mirror else 1, :], lattice.stray, lattice.practice, lattice.lone_serve
     points, stray, practice, lone_serve = map(np.array, arrays)
     candidates = Candidates(points, stray, practice, lone_serve, weigh_pauses(lattice))
     constrain(candidates, notes)
-    searches = ((Search(candidates, order), prior) for order, prior in orders(scoring))
-    return max(searches, key=lambda each: each[0].likelihood + np.log(each[1]))[0], mirror
+    for order, odds in orders(scoring):
+        search = Search(candidates, order)
+        likelihood = search.likelihood + lattice.scale + np.log(odds * LINES_ODDS[lines])
+        yield _Reading(likelihood, lines, lattice, notes, search, mirror)
 
 
 def _without_guess(runs: Sequence[Run], courses: list[tuple[int, Course]], choice: Choice) -> list[tuple[int, Course]]:

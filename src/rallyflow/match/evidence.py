@@ -60,8 +60,8 @@ class Evidence:
     strokes: tuple[Stroke, ...] = ()
     has_court: bool = False
     """Without a court, the strokes are grouped into rallies and no more."""
-    lines: Lines = "singles"
-    """Those that the players and the play suggest."""
+    lines: Lines | None = None
+    """By the number of players who are posed; None if nobody is."""
     fps: float = 30.0
 
     def save(self, path: Path) -> None:

@@ -4,7 +4,7 @@ import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -14,12 +14,22 @@ from rallyflow.court.settings import CourtSettings
 from rallyflow.events.clock import Clock
 from rallyflow.events.corrections import ANNOTATIONS, Play
 from rallyflow.events.event import Event, Events
+from rallyflow.events.flight.completion import MOVED_S
 from rallyflow.events.flight.flights import Flight, Flights, Landing
-from rallyflow.events.flight.hitters import ball_pixel, partner_of, person_in, side_named, side_of, slots_in_reach
+from rallyflow.events.flight.hitters import (
+    ball_pixel,
+    is_seen,
+    partner_of,
+    person_in,
+    side_named,
+    side_of,
+    slots_in_reach,
+)
 from rallyflow.events.rallies import group_rallies, is_marked_serve
 from rallyflow.match import cues
 from rallyflow.match.evidence import INFERRED, Evidence, Stroke
 from rallyflow.match.missed import Bounce, with_missed_strokes
+from rallyflow.match.points import ENDS
 from rallyflow.players.poses import FAR, NEAR, NOBODY, SINGLES_SLOTS, SLOT_NAMES, PlayerPoses, end_of
 from rallyflow.shots.bounces import SAME_BOUNCE_S, locate_bounce
 from rallyflow.shots.calls import fate_of
@@ -32,10 +42,6 @@ NO_PLAY_TAGS = ("dead", "replay", "toss")
 PAUSE_S = 4.0
 """Seconds without a contact after which the next stroke belongs to other play."""
 LONGEST_FLIGHT_S = 3.5
-ALLEY_ODDS = {True: 20.0, False: 0.3}
-"""How much likelier doubles is than singles for a ball in an alley, by whether the rally goes on."""
-DOUBLES_ODDS = {True: 1e-4, False: 0.02}
-"""The odds of doubles before the play is looked at: where two players are posed, and where nobody is."""
 
 
 def gather_evidence(
@@ -50,8 +56,7 @@ def gather_evidence(
     has_court = bool(cameras and cameras.seen.any())
     clip = _Clip(play, track, cameras if has_court else None, poses, flights)
     events = [event for event in play.events.events if event.tag not in NO_PLAY_TAGS and clip.shows_court(event)]
-    hits = [event for event in events if event.label == "H"]
-    hits = sorted([*hits, *clip.unmarked_hits()], key=lambda hit: hit.frame)
+    hits = clip.with_unmarked([event for event in events if event.label == "H"])
     bounces = [
         Bounce(landing, event.frame, 0.999 if clip.is_annotated(event) else event.confidence or cues.UNSTATED)
         for event in events
@@ -63,9 +68,9 @@ def gather_evidence(
     if not has_court:
         firsts = {next(e.frame for e in rally if e.label == "H") for rally in clip.rallies()}
         found = [replace(stroke, follows_pause=stroke.row.frame in firsts) for stroke in found]
-        return Evidence(tuple(found), False, _lines(found, poses), play.events.fps)
+        return Evidence(tuple(found), False, _lines(poses), play.events.fps)
     found = with_missed_strokes(cues.doubt_answers(found), bounces, clip.clock, clip.view, play.annotated.covers)
-    return Evidence(tuple(_with_pauses(found)), True, _lines(found, poses), play.events.fps)
+    return Evidence(tuple(_with_pauses(found)), True, _lines(poses), play.events.fps)
 
 
 def _with_swing(stroke: Stroke, swing: np.ndarray | None) -> Stroke:
@@ -79,18 +84,8 @@ def _with_pauses(strokes: Sequence[Stroke]) -> Iterator[Stroke]:
         last, view = max(last, stroke.decided if stroke.odds > 1 else stroke.time), stroke.view
 
 
-def _lines(strokes: Sequence[Stroke], poses: PlayerPoses | None) -> Lines:
-    """Doubles where four are posed, or where balls in the alleys are played on."""
-    if poses is not None and poses.boxes.shape[1] > SINGLES_SLOTS:
-        return "doubles"
-    sure = [stroke for stroke in strokes if stroke.odds > 1 and stroke.row.source != INFERRED]
-    evidence = math.log(DOUBLES_ODDS[poses is not None])
-    for index, stroke in enumerate(sure):
-        if stroke.serve < 0.5 and stroke.fate.inside["doubles"] - stroke.fate.inside["singles"] > 0.9:
-            after = sure[index : index + 3]
-            goes_on = len(after) == 3 and all(b.time - a.time < 2.5 and b.serve < 0.5 for a, b in pairwise(after))
-            evidence += math.log(ALLEY_ODDS[goes_on])
-    return "doubles" if evidence > 0 else "singles"
+def _lines(poses: PlayerPoses | None) -> Lines | None:
+    return None if poses is None else "doubles" if poses.boxes.shape[1] > SINGLES_SLOTS else "singles"
 
 
 @dataclass
@@ -129,10 +124,27 @@ class _Clip:
         )
         return group_rallies(Events(self.play.events.fps, events), self.cuts)
 
-    def unmarked_hits(self) -> list[Event]:
-        """The hits that only a flight shows."""
-        frames = (frame for frame in self.flights.by_frame if (frame, "H") not in self.play.sources)
-        return [Event(frame, self.clock.time_of(frame), "H", confidence=cues.UNMARKED) for frame in frames]
+    def with_unmarked(self, hits: Sequence[Event]) -> list[Event]:
+        """The hits, and those that only a flight shows. Each of those replaces a mistimed hit that has no flight."""
+        by_frame, reach = {hit.frame: hit for hit in hits}, round(MOVED_S * self.clock.fps)
+        for frame, side in self.flights.tosses.items():
+            by_frame[frame] = Event(
+                frame, self.clock.time_of(frame), "H", player=ENDS[side], confidence=cues.TOSS_ALONE, tag="serve"
+            )
+        for frame, flight in self.flights.by_frame.items():
+            if (frame, "H") not in self.play.sources and frame not in self.flights.tosses:
+                near = (
+                    by_frame.get(other)
+                    for other in range(frame - reach, frame + reach + 1)
+                    if other not in self.flights.by_frame
+                )
+                moved = [
+                    hit for hit in near if hit and side_named(hit) * flight.hit[1] >= 0 and not self.is_annotated(hit)
+                ]
+                confidence = max([cues.UNMARKED, *(by_frame.pop(hit.frame).confidence or 0 for hit in moved)])
+                evidence: dict[str, Any] = {"serve": any(map(is_marked_serve, moved))}
+                by_frame[frame] = Event(frame, self.clock.time_of(frame), "H", confidence=confidence, evidence=evidence)
+        return [by_frame[frame] for frame in sorted(by_frame)]
 
     def strokes(self, hits: Sequence[Event], bounces: Sequence[Bounce]) -> Iterator[tuple[Stroke, Hit]]:
         times = [bounce.landing.time for bounce in bounces]
@@ -157,7 +169,11 @@ class _Clip:
             side=side,
             odds=cues.SURE
             if source == ANNOTATIONS
-            else cues.odds(hit, flight, self._is_unreached(hit, side, in_reach)),
+            else cues.odds(
+                hit,
+                bool(flight or (landing and -side * landing.place[1] > cues.AT_THE_NET)),
+                self._is_unreached(hit, side, in_reach),
+            ),
             serve=cues.serve(is_marked_serve(hit), flight, camera, pixel, side),
             from_right=cues.from_right(flight, camera, pixel, side),
             fate=fate_of(side or 1, flight, landing if side else None),
@@ -192,6 +208,8 @@ class _Clip:
         ):
             return False
         end = FAR if side > 0 else NEAR
+        if not self.track or not is_seen(hit, self.track):
+            return False
         distance = hit.evidence.get("contact_distance")
         is_far = distance > cues.REACH if isinstance(distance, float) else end not in map(end_of, in_reach)
         return is_far and bool(np.isfinite(self.poses.boxes[row, end::2]).all())

@@ -37,6 +37,8 @@ class Lattice:
                     lone[index] = max(lone[index], course.weight - np.log(1 - RETURNED) * (course.ending == "winner"))
         others = np.array([[run.stray for run in runs], [run.practice for run in runs], lone])
         best = np.maximum(weights.max(axis=(1, 2, 3), initial=-np.inf), others.max(axis=0))
+        self.scale = float(best.sum())
+        """The logarithm of the product of those likeliest readings."""
         self.results = np.exp(weights - best[:, None, None, None])
         """(runs, side, box, RESULTS)"""
         self.stray, self.practice, self.lone_serve = np.exp(others - best)

@@ -18,6 +18,8 @@ MISSED = 0.03
 """The share of the strokes that a detector misses."""
 UNSEEN = 0.2
 """The share of the missed strokes whose bounce is missed too."""
+SHOWN = 0.25
+"""The odds of a missed reply for each of a spare bounce's, where that comes back in time. Detectors weigh the order."""
 FLIGHT_S, SERVE_FLIGHT_S = 0.7, 0.42
 """The usual seconds from a stroke to its bounce, and from a serve."""
 RUN_OFF = 4.0
@@ -63,8 +65,9 @@ def with_missed_strokes(
         before = found[index - 1] if index and found[index - 1].view == view(bounce.frame) else None
         if bounce.frame not in owned and (origin := _origin(bounce, before)):
             time, side, serve = origin
+            share = SHOWN if before and time - before.decided < USUAL_REPLY_S else MISSED
             confidence = min(bounce.confidence, 0.98)
-            for stroke in stroke_at(time, side, bounce.frame, odds=MISSED * confidence / (1 - confidence), serve=serve):
+            for stroke in stroke_at(time, side, bounce.frame, odds=share * confidence / (1 - confidence), serve=serve):
                 found.insert(index, _landed(stroke, bounce.landing, bounce.frame))
     added: list[Stroke] = []
     for before, stroke, after in zip([None, *found], found, [*found[1:], None], strict=False):

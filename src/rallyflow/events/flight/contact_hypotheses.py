@@ -4,7 +4,7 @@ Events can be false or missing, and the net makes none. So the events' own accou
 leaves too much unexplained, so are the others: a bounce elsewhere, no bounce, the net, or the hitter at the other end.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -38,6 +38,26 @@ MIN_EARLY_POINTS = 2
 NET_SD = 0.1
 """Metres by which a ball that flew on may seem to have gone through the net."""
 
+OTHER_SIDE_COST = 10.0
+"""The negative log-odds that a hit is made at the other end than its detector says."""
+ANY_PLACE_COST = 3.5
+"""What a rally's first hit costs if it may lie anywhere: the logarithm of that room over a serve's."""
+FEWEST_POINTS = 2
+"""The fewest detections of a shot that bounces, if the hitter's place is known. Those after the bounce count."""
+SERVE_FLIGHT_S = 0.42
+"""The usual seconds from a serve to its bounce."""
+NEAR_THE_NET = 3.0
+"""Metres from the net within which a ball that lands may have dropped from it."""
+DROP_S = 0.45
+"""Seconds in which a ball falls from the net's top."""
+SLOWEST = 2.0
+FASTEST = 75.0
+"""Metres a second outside which a fit is of no shot. The fastest serve on record had 73."""
+FURTHEST = 22.0
+"""Metres from the net to the wall of the largest arena."""
+MIN_EXPLAINED = 0.6
+"""The share of its detections that a flight must pass near."""
+
 Account = tuple[list[Contact], float]
 """A run of contacts, and the cost of its disagreement with the events."""
 
@@ -54,33 +74,70 @@ class Shot:
     """The rally's next hit."""
     end: float
     """Seconds of the next hit, cut or end of the track."""
+    time_sd: float
+    """The standard deviation of the time of an event at which the ball is seen, in seconds."""
+    bounce_sds: tuple[float, ...]
+    """That of each bounce's time."""
+    side: int = 0
+    """The hitter's by the event; 0 if it does not say."""
+    opens: bool = False
+    """Whether it answers no shot, and so may be a serve."""
+    is_side_sure: bool = False
+    is_bounce_sure: bool = False
+    """Whether the user has given the side, and the first bounce. No account then differs."""
 
     @property
     def time(self) -> float:
         return self.hit[1].time
-
-    @property
-    def time_sd(self) -> float:
-        """The standard deviation of an event's time, in seconds."""
-        return float(self.hit[1].sd[0])
 
 
 def explain(shot: Shot, seen: Observations, noise: float) -> Trajectory | None:
     """The best path from the hit on, for detections with `noise` pixels of error; None where there are too few."""
     last = min([shot.time + LONGEST_FLIGHT_S, *shot.bounces[:1]]) + LONGEST_REBOUND_S
     seen = seen.between(shot.time + shot.time_sd / 2, min(shot.end - shot.time_sd / 2, last))
-    if len(seen) < MIN_POINTS:
+    if len(seen) < FEWEST_POINTS:
         return None
     best, least = None, np.inf
     for accounts in _accounts(shot, seen):
         for contacts, penalty in accounts:
-            if penalty < least and (path := _fit(contacts, seen, noise)):
-                cost = penalty + _cost(path) + GOOD_COST_A_POINT * (len(seen) - len(path.seen))
+            if penalty < least and (path := _fit(contacts, seen, noise)) and is_credible(path, 0, noise):
+                cost = penalty + path_cost(path) + GOOD_COST_A_POINT * (len(seen) - len(path.seen))
                 if cost < least:
                     best, least = path, cost
-        if least < GOOD_COST + GOOD_COST_A_POINT * len(seen):
+        if best and least < GOOD_COST + GOOD_COST_A_POINT * len(seen) and not _may_have_met_net(best):
             break
     return best
+
+
+def is_credible(path: Trajectory, knot: int, noise: float) -> bool:
+    """Whether the arc from a knot can be a shot's: by its ends and its speed, and near enough of its detections."""
+    (start, _, first_y), (end, _, last_y) = path.knots[knot : knot + 2, :3]
+    side, ending, (x, _, z) = path.contacts[knot].side, path.contacts[knot + 1].kind, path.knots[knot + 1, 1:4]
+    first, stop = path.seen.time.searchsorted((start, end))
+    if ending == "bounce" and stop - first < MIN_POINTS:
+        stop = path.seen.time.searchsorted(path.knots[knot + 2, 0], "right")
+    is_near, needed = length(path.errors) < OUTLIER_SDS * noise, _fewest(path.contacts[knot:])
+    if ending == "net" and z > net_height(x) + 3 * NET_SD:
+        return False
+    if abs(first_y) > FURTHEST or (ending != "open" and abs(last_y) > FURTHEST):
+        return False
+    is_explained = is_near[first:stop].sum() >= max(needed, MIN_EXPLAINED * (stop - first))
+    is_forward = side * first_y > max(side * last_y, 0)
+    return bool(is_explained and is_forward and SLOWEST < path.arcs.speed[knot, 0] < FASTEST)
+
+
+def _fewest(contacts: Sequence[Contact]) -> int:
+    """The fewest detections that tell the flight from the first of these contacts to the second."""
+    is_placed = contacts[0].is_serve or contacts[0].stance is not None
+    return FEWEST_POINTS if is_placed and contacts[1].kind == "bounce" else MIN_POINTS
+
+
+def _may_have_met_net(path: Trajectory) -> bool:
+    """Whether a path that has no contact with the net ends close to it, or seems to pass through it."""
+    ending, depth = path.contacts[1].kind, -path.contacts[0].side * path.knots[1, 2]
+    return ending != "net" and (
+        (ending == "bounce" and depth < NEAR_THE_NET) or path.arcs.net_clearance[0, 0] < -NET_SD
+    )
 
 
 def explain_opening(shot: Shot, seen: Observations, noise: float) -> Trajectory | None:
@@ -104,12 +161,39 @@ def explain_opening(shot: Shot, seen: Observations, noise: float) -> Trajectory 
 
 def _accounts(shot: Shot, seen: Observations) -> Iterator[list[Account]]:
     """Groups of accounts that are compared with each other, the likeliest first."""
-    sides = _sides(shot, seen)
-    for side in sides:
-        marked = [(_as_marked(shot, side, seen), 0.0)]
-        yield marked if shot.bounces else marked + list(_with_unmarked(shot, side, seen))
-    for side in sides if shot.bounces else ():
-        yield [*_with_false_events(shot, side), *_with_unmarked(shot, side, seen)]
+    sides = [shot.side] if shot.is_side_sure else [shot.side, -shot.side] if shot.side else _sides(shot, seen)
+    stages = [(side, is_marked) for side in sides for is_marked in (True, False)]
+    for side, is_marked in stages if shot.side else sorted(stages, key=lambda stage: not stage[1]):
+        if is_marked:
+            accounts = [
+                (_as_marked(shot, side, seen), 0.0),
+                *(() if shot.bounces else _with_unmarked(shot, side, seen)),
+            ]
+        elif shot.bounces:
+            accounts = [*_off_the_net(shot, side, seen)]
+            accounts += (
+                () if shot.is_bounce_sure else (*_with_false_events(shot, side), *_with_unmarked(shot, side, seen))
+            )
+        else:
+            continue
+        if side == -shot.side and len(seen) < 2 * MIN_POINTS:
+            return
+        accounts = [(contacts, cost + OTHER_SIDE_COST * (side == -shot.side)) for contacts, cost in accounts]
+        if shot.opens:
+            served = [([hit.at("serve"), *others], cost) for (hit, *others), cost in accounts]
+            accounts = served + [(contacts, cost + ANY_PLACE_COST) for contacts, cost in accounts]
+        yield accounts
+
+
+def _off_the_net(shot: Shot, side: int, seen: Observations) -> Iterator[Account]:
+    """The ball meets the net, and the first bounce is its drop on either side. Or that bounce is the net itself."""
+    hit, time = shot.hit[side], shot.bounces[0]
+    end = Contact.open_end(min(time + TAIL_S, shot.end, *shot.bounces[1:2]))
+    drop = Contact.expected("bounce", side, time, shot.bounce_sds[0], "drop")
+    for guess in (time - DROP_S, *turns(seen.between(shot.time, time - 2 * shot.time_sd))):
+        yield [hit, Contact.expected("net", side, guess, ANY_TIME_S), drop, end], UNMARKED_COST / 2
+    if not shot.is_bounce_sure:
+        yield [hit, Contact.expected("net", side, time, ANY_TIME_S), end], UNMARKED_COST
 
 
 def _as_marked(shot: Shot, side: int, seen: Observations) -> list[Contact]:
@@ -117,7 +201,7 @@ def _as_marked(shot: Shot, side: int, seen: Observations) -> list[Contact]:
     if not shot.bounces:
         lost = Contact.open_end(min(seen.time[-1] + shot.time_sd, shot.time + LONGEST_FLIGHT_S))
         return [hit, reply.at("volley") if reply else lost]
-    bounce = Contact.expected("bounce", -side, shot.bounces[0], shot.time_sd)
+    bounce = Contact.expected("bounce", -side, shot.bounces[0], shot.bounce_sds[0])
     if reply and len(shot.bounces) == 1 and reply.time - bounce.time < LONGEST_REBOUND_S:
         return [hit, bounce, reply]
     return [hit, bounce, Contact.open_end(min(bounce.time + TAIL_S, shot.end, *shot.bounces[1:2]))]
@@ -127,7 +211,7 @@ def _with_false_events(shot: Shot, side: int) -> Iterator[Account]:
     """The first or the second bounce is the real one, with or without the reply; or none is, and that is a volley."""
     hit = shot.hit[side]
     for skipped, time in enumerate(shot.bounces[:2]):
-        bounce = Contact.expected("bounce", -side, time, shot.time_sd)
+        bounce = Contact.expected("bounce", -side, time, shot.bounce_sds[skipped])
         if skipped or shot.reply:
             yield [hit, bounce, Contact.open_end(min(time + TAIL_S, shot.end))], UNMARKED_COST
         if shot.reply and len(shot.bounces) > 1:
@@ -139,7 +223,10 @@ def _with_false_events(shot: Shot, side: int) -> Iterator[Account]:
 def _with_unmarked(shot: Shot, side: int, seen: Observations) -> Iterator[Account]:
     """A bounce or the net, where no event has it."""
     hit = shot.hit[side]
-    for time in _turns(seen.between(shot.time, min([shot.end, *shot.bounces[1:2]]))):
+    times = turns(seen.between(shot.time, min([shot.end, *shot.bounces[1:2]])))
+    if shot.opens and seen.time[0] > shot.time + SERVE_FLIGHT_S / 2:
+        times.append(min(seen.time[0] - shot.time_sd, shot.time + 1.5 * SERVE_FLIGHT_S))
+    for time in times:
         end = Contact.open_end(min(time + TAIL_S, shot.end))
         bounce = Contact.expected("bounce", -side, time, ANY_TIME_S)
         yield [hit, bounce, shot.reply[-side] if shot.reply else end], UNMARKED_COST * (1 + bool(shot.bounces))
@@ -156,7 +243,7 @@ def _sides(shot: Shot, seen: Observations) -> list[int]:
     return sorted((-1, 1), key=misfit)
 
 
-def _turns(seen: Observations) -> list[float]:
+def turns(seen: Observations) -> list[float]:
     """Seconds at which a contact may have gone unmarked: the two where the ball's rays bend most."""
     if len(seen) <= MIN_POINTS:
         return []
@@ -183,7 +270,8 @@ def _guess(contact: Contact, seen: Observations) -> np.ndarray:
 def _fit(contacts: list[Contact], seen: Observations, noise: float) -> Trajectory | None:
     times = [contact.time for contact in contacts]
     seen = seen.between(times[0], times[-1])
-    if times != sorted(set(times)) or seen.time.searchsorted(times[1]) < MIN_POINTS:
+    count = len(seen) if contacts[1].kind == "bounce" else seen.time.searchsorted(times[1])
+    if times != sorted(set(times)) or count < _fewest(contacts):
         return None
     knots = np.array([_guess(contact, seen) for contact in contacts])
     if contacts[-1].kind == "open":
@@ -203,7 +291,7 @@ def _flown_on(contacts: list[Contact], knots: np.ndarray) -> Contact:
     return replace(contacts[-1], mean=mean, sd=np.array([1, 3, 3, 1]))
 
 
-def _cost(path: Trajectory) -> float:
+def path_cost(path: Trajectory) -> float:
     """A path's negative log-likelihood: by its detections, its priors, and how it meets the net."""
     residuals = path.solution.residuals
     cost = float(point_costs(np.minimum(residuals.squares, OUTLIER_SDS**2)).sum()) + residuals.prior_cost

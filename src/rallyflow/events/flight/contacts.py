@@ -21,13 +21,15 @@ ANY_TIME_S = 0.5
 PLACES = {
     "stroke": ((0.0, 12.0, 1.05), (4.0, 3.0, 0.5)),
     "volley": ((0.0, 4.5, 1.2), (3.0, 2.5, 0.7)),
-    "serve": ((0.0, 11.4, 2.7), (2.0, 0.35, 0.3)),
+    "serve": ((0.0, 11.4, 2.7), (2.0, 0.22, 0.35)),
     "opening": ((0.0, 11.7, 1.9), (3.0, 2.0, 1.0)),
     "bounce": ((0.0, 7.5, BALL_RADIUS), (5.0, 6.0, EXACT)),
+    "drop": ((0.0, 0.0, BALL_RADIUS), (5.0, 2.5, EXACT)),
     "net": ((0.0, 0.0, 0.6), (4.0, 0.1, 0.3)),
     "open": ((0.0, 0.0, 1.0), (15.0, 20.0, 4.0)),
 }
-"""The mean and standard deviation of x, y and z, on the far side. A rally's opening is a serve or is fed by hand."""
+"""The mean and standard deviation of x, y and z, on the far side. A rally's opening is a serve or is fed by hand,
+and a drop is the bounce of a ball from the net."""
 
 AIR: dict[Kind, tuple[tuple[float, ...], tuple[float, ...]]] = {
     "hit": ((DRAG_COEFFICIENT, 0.1, 0.0), (0.06, 0.14, 0.06)),
@@ -36,6 +38,9 @@ AIR: dict[Kind, tuple[tuple[float, ...], tuple[float, ...]]] = {
     "open": ((DRAG_COEFFICIENT, 0.1, 0.0), (0.08, 0.14, 0.06)),
 }
 """The mean and standard deviation of the coefficients of drag, topspin and sidespin after each kind of contact."""
+
+SPIN_DRAG = 0.6
+"""What spin adds to the drag coefficient, for each unit of lift. Wind tunnels find about 0.8, and some cameras none."""
 
 PACE = 0.68
 """The share of its level speed that a ball keeps in a bounce: 0.6 with no spin on clay, 0.8 with heavy topspin."""

@@ -10,26 +10,24 @@ import numpy as np
 from rallyflow.ball.track import BallTrack
 from rallyflow.court.cameras import CourtCameras
 from rallyflow.court.settings import CourtSettings
+from rallyflow.events.corrections import ANNOTATIONS, SAME_EVENT_S, Play
 from rallyflow.events.event import Event, Events
-from rallyflow.events.flight.contact_hypotheses import MIN_POINTS, NET_SD, OUTLIER_SDS, Shot, explain, explain_opening
-from rallyflow.events.flight.contacts import Contact
+from rallyflow.events.flight.completion import MOVED_S, complete
+from rallyflow.events.flight.contact_hypotheses import LATE_S, is_credible
 from rallyflow.events.flight.flights import Flight, Flights
-from rallyflow.events.flight.hitters import Hitter, find_hitters
+from rallyflow.events.flight.hitters import side_named
 from rallyflow.events.flight.joining import join
-from rallyflow.events.flight.observations import Observations
+from rallyflow.events.flight.scene import Scene
+from rallyflow.events.flight.tosses import find_tosses
 from rallyflow.events.flight.trajectory import Trajectory
-from rallyflow.events.rallies import follows_bounce, group_rallies, is_marked_serve
-from rallyflow.geometry.vectors import length
+from rallyflow.events.rallies import PAUSE_S, follows_bounce, group_runs, is_marked_serve
 from rallyflow.players.poses import NOBODY, PlayerPoses
-from rallyflow.tennis import BALL_RADIUS, GRAVITY, net_height
+from rallyflow.tennis import BALL_RADIUS, GRAVITY
 
-EVENT_SD_S = 0.02
-EVENT_SD_FRAMES = 0.6
-"""The standard deviation of an event's time about its contact's: the larger of these seconds and these frames."""
 CONTEXT_S = 6.0
 """Seconds of the track that a fit reads on each side of its rally: more than the longest flight and its rebound."""
-USUAL_NOISE = 0.6
-"""The error of a detection with which a shot's hypotheses are compared, as a share of `court.pixel_error`."""
+LEAD_S = 2.0
+"""Seconds before a rally's first event in which a hit may have been missed."""
 LEAST_NOISE = 0.15
 """The least error that a detection is taken to have, even in a perfect fit, as a share of `court.pixel_error`."""
 SERVE_HEIGHT = 2.0
@@ -41,17 +39,10 @@ HALF_VOLLEY_HEIGHT = 0.15
 """Metres. A volley from lower than this is a bounce and a hit that came too close together to be told apart."""
 HALF_VOLLEY_SD = np.array([0.2, 0.6])
 """Metres in x and y from a half-volley's bounce to its hit."""
-SLOWEST = 2.0
-FASTEST = 75.0
-"""Metres a second outside which a fit is of no shot. The fastest serve on record had 73."""
-FURTHEST = 22.0
-"""Metres from the net to the wall of the largest arena."""
-MAX_SPEED_SD = 0.2
+MAX_SPEED_SD = 0.25
 """The largest standard error with which a flight is kept, as a share of its speed."""
 MODEL_SD = 0.01
 """The error from what the model leaves out, such as gusts and the decay of spin, as a share of the speed."""
-MIN_EXPLAINED = 0.6
-"""The share of its detections that a flight must pass near."""
 
 
 def fit_flights(
@@ -61,42 +52,98 @@ def fit_flights(
     poses: PlayerPoses | None,
     settings: CourtSettings,
     time_sds: Mapping[int, float] | None = None,
-    known: Flights | None = None,
 ) -> Flights:
     """Fit the flights of these events' hits, one rally at a time. There are none without a track or cameras.
 
-    `time_sds` has, by frame, the seconds by which a decoder doubts a hit's time. `known` has the flights of other
-    events in the same track, cameras and poses: a rally that they share is copied, which gives the same result.
+    `time_sds` has, by frame, the seconds by which a decoder doubts a hit's time.
     """
-    flights, known = Flights(), known or Flights()
-    if not track or not cameras:
-        return flights
-    cuts = sorted(track.time[row] for cut in track.cuts if 0 <= (row := cut - track.first_frame) < len(track))
-    starts = [-np.inf, *cuts]
-    stops = sorted([*cuts, *(event.time for event in events.events if event.label == "H"), np.inf])
-    time_sd = max(EVENT_SD_S, EVENT_SD_FRAMES / track.fps)
-    for rally in group_rallies(events, track.cuts):
-        hits = [event for event in rally if event.label == "H"]
-        if not (around := track.between(hits[0].time - CONTEXT_S, last := rally[-1].time + CONTEXT_S)):
-            continue
-        start = starts[bisect_right(starts, hits[0].time) - 1]
-        end = min(stops[bisect_right(stops, hits[-1].time)], last)
-        hitters = [find_hitters(hit, track, cameras, poses) for hit in hits]
-        sds = [np.hypot(time_sd, (time_sds or {}).get(hit.frame, 0)) for hit in hits]
-        fitted, facts = known, [settings.pixel_error, end, *sds]
-        if _key(rally, hitters, facts, known.like_serves) not in known.rally_keys:
-            seen = Observations.of(around, cameras).between(start, end)
-            fitted = _fit_rally(rally, hitters, _shots(rally, hitters, end, sds), seen, settings.pixel_error)
-        flights.by_frame.update({hit.frame: flight for hit in hits if (flight := fitted.by_frame.get(hit.frame))})
-        flights.like_serves.update(hit.frame for hit in hits if hit.frame in fitted.like_serves)
-        flights.rally_keys.add(_key(rally, hitters, facts, fitted.like_serves))
+    flights = Flights()
+    for rally, scene in _scenes(events, track, cameras, poses, settings, time_sds or {}):
+        _add(flights, "", _fit_rally(rally, scene))
     return flights
 
 
-def _key(rally: list[Event], hitters: list[dict[int, Hitter]], facts: list[float], like_serves: set[int]) -> str:
+def fit_play(
+    play: Play,
+    track: BallTrack | None,
+    cameras: CourtCameras | None,
+    poses: PlayerPoses | None,
+    settings: CourtSettings,
+    known: Flights | None = None,
+) -> Flights:
+    """The flights that shots are measured on. They include hits that the events miss, and never contradict the user.
+
+    `known` has the flights of a system's events in the same track, cameras and poses: a rally that they share is
+    copied, which gives the same result.
+    """
+    tossed = list(_tossed_serves(play, track, cameras)) if track and cameras else []
+    flights, known = Flights(tosses={serve.frame: side_named(serve) for serve in tossed}), known or Flights()
+    events = replace(play.events, events=tuple(sorted([*play.events.events, *tossed], key=lambda event: event.frame)))
+    for rally, scene in _scenes(events, track, cameras, poses, settings, {}):
+        if (key := _key(rally, scene, known.like_serves)) in known.rallies:
+            like_serves = {event.frame for event in rally} & known.like_serves
+            fitted = Flights({frame: known.by_frame[frame] for frame in known.rallies[key]}, {}, like_serves)
+        else:
+            fitted = _fit_rally(complete(rally, scene), scene)
+            fitted.like_serves.intersection_update(event.frame for event in rally)
+        key = _key(rally, scene, fitted.like_serves)
+        if _contradicts(fitted, rally, play):
+            scene = replace(scene, play=play)
+            key, fitted = f"{key} as the user says", _fit_rally(complete(rally, scene), scene)
+        _add(flights, key, fitted)
+    return flights
+
+
+def _tossed_serves(play: Play, track: BallTrack, cameras: CourtCameras) -> Iterator[Event]:
+    """A serve for each toss that has no hit near it, a frame after the ball was last seen."""
+    hits = [event.time for event in play.events.events if event.label == "H"]
+    for row, side in find_tosses(track, cameras):
+        time = float(track.time[row + 1])
+        if bisect_right(hits, time - PAUSE_S) == bisect_right(hits, time + LATE_S * 2) and not play.annotated.covers(
+            time
+        ):
+            (x, y), end = track.xy[row].tolist(), "far" if side > 0 else "near"
+            yield Event(track.first_frame + row + 1, time, "H", x, y, end, tag="serve")
+
+
+def _add(flights: Flights, key: str, rally: Flights) -> None:
+    flights.by_frame.update(rally.by_frame)
+    flights.like_serves.update(rally.like_serves)
+    flights.rallies.setdefault(key, []).extend(rally.by_frame)
+
+
+def _scenes(
+    events: Events,
+    track: BallTrack | None,
+    cameras: CourtCameras | None,
+    poses: PlayerPoses | None,
+    settings: CourtSettings,
+    time_sds: Mapping[int, float],
+) -> Iterator[tuple[list[Event], Scene]]:
+    if not track or not cameras:
+        return
+    cuts = sorted(track.time[row] for cut in track.cuts if 0 <= (row := cut - track.first_frame) < len(track))
+    starts = [-np.inf, *cuts]
+    stops = sorted([*cuts, *(event.time for event in events.events if event.label == "H"), np.inf])
+    before = -np.inf
+    for rally in group_runs(events, track.cuts):
+        first, last = rally[0].time, rally[-1].time
+        cut = starts[bisect_right(starts, first) - 1]
+        start, end = (
+            max(cut, first - LEAD_S, min(before, first - 2 * LATE_S)),
+            min(stops[bisect_right(stops, last)], last + CONTEXT_S),
+        )
+        if around := track.between(first - CONTEXT_S, last + CONTEXT_S):
+            yield rally, Scene(around, cameras, poses, settings.pixel_error, start, end, time_sds)
+        before = last
+
+
+def _key(rally: list[Event], scene: Scene, like_serves: set[int]) -> str:
     """A hash of what a rally's fit depends on. A stroke's name counts only where it makes or unmakes a serve."""
-    contacts = [(each.frame, each.time, _is_serve(each, like_serves) if each.label == "H" else -1) for each in rally]
+    contacts = [(e.frame, e.time, side_named(e), _is_serve(e, like_serves) if e.label == "H" else -1) for e in rally]
+    hitters = [scene.hitters(event) for event in rally if event.label == "H"]
     slots = [by_side[side].slot if side in by_side else NOBODY for by_side in hitters for side in (-1, 1)]
+    facts = [scene.pixel_error, scene.start, scene.end]
     return hashlib.sha256(np.hstack([*contacts, slots, facts]).tobytes()).hexdigest()
 
 
@@ -104,58 +151,45 @@ def _is_serve(hit: Event, like_serves: set[int]) -> bool:
     return is_marked_serve(hit) or (hit.frame in like_serves and not hit.stroke)
 
 
-def _shots(rally: list[Event], hitters: list[dict[int, Hitter]], end: float, time_sds: list[float]) -> Iterator[Shot]:
-    hits = [event for event in rally if event.label == "H"]
-    bounces = [event.time for event in rally if event.label == "B"]
-    contacts = []
-    for hit, by_side, time_sd in zip(hits, hitters, time_sds, strict=True):
-        place = "opening" if hit is hits[0] and not follows_bounce(hit, rally) else "stroke"
-        stances = {side: hitter.stance for side, hitter in by_side.items()}
-        expected = {side: Contact.expected("hit", side, hit.time, time_sd, place) for side in (-1, 1)}
-        contacts.append({side: replace(each, stance=stances.get(side)) for side, each in expected.items()})
-    for contact, reply in zip(contacts, [*contacts[1:], None], strict=True):
-        stop = reply[1].time if reply else end
-        between = bounces[bisect_right(bounces, contact[1].time) : bisect_right(bounces, stop)]
-        yield Shot(contact, tuple(between), reply, stop)
+def _contradicts(fitted: Flights, rally: list[Event], play: Play) -> bool:
+    """Whether a flight starts where the user saw no hit, leaves the other end, or passes over their event."""
+    hits = {event.frame: event for event in rally if event.label == "H"}
+    said = [event for event in rally if play.sources.get((event.frame, event.label)) == ANNOTATIONS]
+    for frame, flight in fitted.by_frame.items():
+        start, end = flight.start[0], flight.landing.time if flight.landing else flight.end[0]
+        if frame not in hits and (play.annotated.covers(start) or any(abs(e.time - start) < MOVED_S for e in said)):
+            return True
+        if hits.get(frame) in said and (
+            side_named(hits[frame]) * flight.hit[1] < 0 or abs(start - hits[frame].time) > SAME_EVENT_S / 2
+        ):
+            return True
+        after = next((event for event in rally if event.frame > frame), None)
+        is_landing = flight.landing is not None and after is not None and abs(after.time - end) < SAME_EVENT_S
+        if after in said and after and (not is_landing if after.label == "B" else after.time < end - SAME_EVENT_S):
+            return True
+    return False
 
 
-def _fit_rally(
-    rally: list[Event], hitters: list[dict[int, Hitter]], shots: Iterator[Shot], seen: Observations, pixel_error: float
-) -> Flights:
+def _fit_rally(rally: list[Event], scene: Scene) -> Flights:
     """Explain each shot alone, and then measure it in a joint fit with its neighbours."""
-    hits, noise, flights = [event for event in rally if event.label == "H"], USUAL_NOISE * pixel_error, Flights()
+    hits, flights = [event for event in rally if event.label == "H"], Flights()
     paths: list[Trajectory | None] = []
-    for hit, shot in zip(hits, shots, strict=True):
-        path = (explain if paths else explain_opening)(shot, seen, noise)
-        path = path if path and _is_credible(path, 0, noise) else None
+    for hit, path in zip(hits, scene.explain(rally), strict=True):
         is_answer = bool(paths and paths[-1] and paths[-1].contacts[-1].kind == "hit") or follows_bounce(hit, rally)
         y, z = path.knots[0, 2:4] if path and not is_answer else (0, 0)
         if z > SERVE_HEIGHT and abs(y) > SERVE_DEPTH:
             flights.like_serves.add(hit.frame)
         if path and _is_serve(hit, flights.like_serves) and z > UNDERARM_HEIGHT:
             path = replace(path, contacts=(path.contacts[0].at("serve"), *path.contacts[1:]))
+        elif path and path.contacts[0].is_serve:
+            path = replace(path, contacts=(path.contacts[0].at("opening"), *path.contacts[1:]))
         paths.append(path)
-    for index, path, knot in join(paths, seen, LEAST_NOISE * pixel_error):
-        hitter = hitters[index].get(path.contacts[knot].side)
+    for index, path, knot in join(paths, scene.seen, LEAST_NOISE * scene.pixel_error) if hits else ():
+        hitter = scene.hitters(hits[index]).get(path.contacts[knot].side)
         flight = _measure(path, knot, _is_serve(hits[index], flights.like_serves), hitter.slot if hitter else NOBODY)
-        if _is_credible(path, knot, noise) and flight.speed_sd < MAX_SPEED_SD * flight.speed:
+        if is_credible(path, knot, scene.noise) and flight.speed_sd < MAX_SPEED_SD * flight.speed:
             flights.by_frame[hits[index].frame] = flight
     return flights
-
-
-def _is_credible(path: Trajectory, knot: int, noise: float) -> bool:
-    """Whether the arc from a knot can be a shot's: by its ends and its speed, and near enough of its detections."""
-    (start, _, first_y), (end, _, last_y) = path.knots[knot : knot + 2, :3]
-    errors = length(path.errors[slice(*path.seen.time.searchsorted((start, end)))])
-    is_explained = np.sum(errors < OUTLIER_SDS * noise) >= max(MIN_POINTS, MIN_EXPLAINED * len(errors))
-    side, (x, _, z) = path.contacts[knot].side, path.knots[knot + 1, 1:4]
-    ending = path.contacts[knot + 1].kind
-    if ending == "net" and z > net_height(x) + 3 * NET_SD:
-        return False
-    if abs(first_y) > FURTHEST or (ending != "open" and abs(last_y) > FURTHEST):
-        return False
-    is_forward = side * first_y > max(side * last_y, 0)
-    return bool(is_explained and is_forward and SLOWEST < path.arcs.speed[knot, 0] < FASTEST)
 
 
 def _measure(path: Trajectory, knot: int, is_serve: bool, slot: int) -> Flight:
@@ -166,7 +200,9 @@ def _measure(path: Trajectory, knot: int, is_serve: bool, slot: int) -> Flight:
     if ending == "hit" and end[3] < HALF_VOLLEY_HEIGHT:
         ending, end_sd[1:3] = "bounce", np.hypot(end_sd[1:3], HALF_VOLLEY_SD)
     speed, speed_sd = float(speeds[knot]), float(np.hypot(speed_sds[knot], MODEL_SD * speeds[knot]))
-    clearance = float(path.arcs.net_clearance[knot, 0])
+    clearance, drop = float(path.arcs.net_clearance[knot, 0]), np.full(5, np.nan)
+    if ending == "net" and path.contacts[knot + 2].kind == "bounce":
+        drop = np.append(path.knots[knot + 2, :3], path.knot_sds[knot + 2, 1:3])
     return Flight(
         start,
         start_sd,
@@ -176,6 +212,7 @@ def _measure(path: Trajectory, knot: int, is_serve: bool, slot: int) -> Flight:
         speed,
         speed_sd,
         clearance,
+        drop,
         _second_bounce(path, knot + 1),
         is_serve,
         slot,

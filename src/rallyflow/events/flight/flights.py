@@ -33,6 +33,8 @@ class Flight:
     speed_sd: float
     net_clearance: float
     """Metres from the net's top up to the ball's underside; NaN where the ball did not come to the net."""
+    drop: np.ndarray
+    """(5,) the time, x and y at which a ball from the net bounces, and the errors of x and y; else NaN."""
     second_bounce: float
     """Seconds at which the ball's rebound would land; NaN where none was fitted."""
     is_serve: bool
@@ -46,6 +48,8 @@ class Flight:
 
     @property
     def landing(self) -> Landing | None:
+        if np.isfinite(self.drop[0]):
+            return Landing(self.drop[0], self.drop[1:3], self.drop[3:])
         return Landing(self.end[0], self.end[1:3], self.end_sd[1:3]) if self.ending == "bounce" else None
 
 
@@ -54,15 +58,21 @@ class Flights:
     """The flight of each hit that has a credible one, and a record of the rallies that were fitted."""
 
     by_frame: dict[int, Flight] = field(default_factory=dict)
-    rally_keys: set[str] = field(default_factory=set)
-    """For each rally, a hash of all that its fit took from the events."""
+    """A hit that no event marks has the frame of its flight's start."""
+    rallies: dict[str, list[int]] = field(default_factory=dict)
+    """By a hash of all that a rally's fit took from the events, the frames of its flights."""
     like_serves: set[int] = field(default_factory=set)
     """Frames of the hits that are serves by their place, unless an annotation names another stroke."""
+    tosses: dict[int, int] = field(default_factory=dict)
+    """By frame, the side of each serve that no event marks but that a toss shows. It may have no flight."""
 
     def save(self, path: Path) -> None:
         """Write an .npz file with an array for each field of `Flight`."""
         columns = {each.name: [getattr(one, each.name) for one in self.by_frame.values()] for each in fields(Flight)}
-        columns |= {"rally_keys": sorted(self.rally_keys), "like_serves": sorted(self.like_serves)}
+        columns |= {"rally_keys": list(self.rallies), "like_serves": sorted(self.like_serves)}
+        columns |= {"toss_frames": list(self.tosses), "toss_sides": list(self.tosses.values())}
+        numbers = {frame: number for number, frames in enumerate(self.rallies.values()) for frame in frames}
+        columns["rally"] = [numbers[frame] for frame in self.by_frame]
         np.savez_compressed(path, allow_pickle=False, frame=list(self.by_frame), **columns)
 
     @classmethod
@@ -70,4 +80,8 @@ class Flights:
         columns = {name: array.tolist() if array.ndim == 1 else array for name, array in read_arrays(path).items()}
         flights = map(Flight, *(columns[each.name] for each in fields(Flight)))
         by_frame = dict(zip(columns["frame"], flights, strict=True))
-        return cls(by_frame, set(columns["rally_keys"]), set(columns["like_serves"]))
+        rallies: dict[str, list[int]] = {key: [] for key in columns["rally_keys"]}
+        for frame, number in zip(columns["frame"], columns["rally"], strict=True):
+            rallies[columns["rally_keys"][number]].append(frame)
+        tosses = dict(zip(columns["toss_frames"], columns["toss_sides"], strict=True))
+        return cls(by_frame, rallies, set(columns["like_serves"]), tosses)

@@ -20,6 +20,8 @@ FEET_SD = 0.06
 """Box heights from the foot of a player's box to the ground under them, as they stride and jump."""
 FURTHEST_REACH = 1.6
 """Box heights from the middle of a player's box beyond which a ball is someone else's. A serve is at 1.1."""
+SEEN_S = 0.1
+"""Seconds from an event within which a detection tells where it happened."""
 NEARBY_FRAMES = (0, 1, -1, 2, -2, 3, -3)
 """Frames from a hit, in the order in which they are searched for a ball that the racket or the player hides."""
 
@@ -39,6 +41,12 @@ def ball_pixel(event: Event, track: BallTrack | None) -> np.ndarray:
     rows = [event.frame - track.first_frame + offset for offset in NEARBY_FRAMES] if track else []
     pixels = (track.xy[row] for row in rows if track and 0 <= row < len(track))
     return next((pixel for pixel in pixels if np.isfinite(pixel[0])), np.full(2, np.nan))
+
+
+def is_seen(event: Event, track: BallTrack) -> bool:
+    """Whether the ball is detected close enough to an event in time to tell its place."""
+    row, reach = event.frame - track.first_frame, round(SEEN_S * track.fps)
+    return bool(track.detected[max(row - reach, 0) : max(row + reach + 1, 0)].any())
 
 
 def side_named(hit: Event) -> int:
@@ -75,11 +83,21 @@ def slots_in_reach(poses: PlayerPoses, frame: int, ball: np.ndarray) -> list[int
 
 
 def find_hitters(hit: Event, track: BallTrack, cameras: CourtCameras, poses: PlayerPoses | None) -> dict[int, Hitter]:
-    """On the far side (1) and on the near one (-1), the player who is nearest to the ball, if it is in reach."""
+    """On the far side (1) and on the near one (-1), the player who is nearest to the ball, if it is in reach.
+
+    Where the ball is not seen, any of the two players of singles may be.
+    """
     hitters: dict[int, Hitter] = {}
     if poses is None or (camera := cameras.at(hit.frame)) is None:
         return hitters
-    for slot in slots_in_reach(poses, hit.frame, ball_pixel(hit, track)):
+    slots = slots_in_reach(poses, hit.frame, ball_pixel(hit, track))
+    if (
+        not is_seen(hit, track)
+        and poses.boxes.shape[1] == SINGLES_SLOTS
+        and 0 <= hit.frame - poses.first_frame < len(poses.boxes)
+    ):
+        slots = np.flatnonzero(np.isfinite(poses.boxes[hit.frame - poses.first_frame, :, 0])).tolist()
+    for slot in slots:
         box = poses.boxes[hit.frame - poses.first_frame, slot].astype(float)
         feet, feet_sd = boxes.feet(box), FEET_SD * boxes.heights(box)
         if ground := locate(camera, feet, feet_sd**2 * np.eye(2)):

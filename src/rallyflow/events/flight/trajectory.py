@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from rallyflow.events.flight.arcs import Arcs
-from rallyflow.events.flight.contacts import AIR, OFF_THE_NET_SD, Contact, bounce_errors
+from rallyflow.events.flight.contacts import AIR, OFF_THE_NET_SD, SPIN_DRAG, Contact, bounce_errors
 from rallyflow.events.flight.least_squares import Residuals, Solution, solve
 from rallyflow.events.flight.observations import Observations
 
@@ -23,6 +23,8 @@ STEP = 1e-6
 """The step of the finite differences. The unknowns are metres, seconds and coefficients, all of the order of 1."""
 UNDERGROUND_SD = 0.05
 """Metres. The ground is a soft wall for the contacts that are free to lie above it."""
+LEAST_LIFT = 0.02
+"""The lift coefficient below which spin counts the same, so that the cost has no kink at none."""
 LOOSE = 4.0
 """Degrees of freedom of the Student's t of a belief that may be quite wrong, such as an event's time."""
 FIRM = 1e3
@@ -134,6 +136,7 @@ class _Beliefs:
         knots, after = trials.swapaxes(0, 1), arcs.first_velocity[:, 1:]
         errors = np.zeros((len(knots), KNOT + 6, knots.shape[2]))
         errors[:, :KNOT] = (knots - self.mean) / self.sd
+        errors[:, 4] -= SPIN_DRAG * np.sqrt(knots[:, 5] ** 2 + knots[:, 6] ** 2 + LEAST_LIFT**2) / self.sd[:, 4]
         errors[:, KNOT] = np.minimum(knots[:, 3], 0) / UNDERGROUND_SD
         errors[:, KNOT + 1 : -3] = self.whitening @ (knots[:, 1:3] - self.feet)
         rebound = (

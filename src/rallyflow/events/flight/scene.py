@@ -1,0 +1,134 @@
+"""The ball and the players around one rally, against which any account of its events is tried."""
+
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from rallyflow.ball.track import BallTrack
+from rallyflow.court.cameras import CourtCameras
+from rallyflow.events.corrections import ANNOTATIONS, Play
+from rallyflow.events.event import Event
+from rallyflow.events.flight.contact_hypotheses import Shot, explain, explain_opening
+from rallyflow.events.flight.contacts import Contact
+from rallyflow.events.flight.hitters import Hitter, find_hitters, side_named
+from rallyflow.events.flight.observations import Observations
+from rallyflow.events.flight.tosses import LOST_S
+from rallyflow.events.flight.trajectory import Trajectory
+from rallyflow.events.rallies import follows_bounce
+from rallyflow.players.poses import PlayerPoses
+
+EVENT_SD_S = 0.02
+EVENT_SD_FRAMES = 0.6
+"""The standard deviation of an event's time about its contact's: the larger of these seconds and these frames."""
+GUESS_SD_S = 0.06
+"""The same for a hit that is only supposed."""
+GAP_SHARE, LONGEST_GAP_S = 0.6, 0.5
+"""What an event in a gap adds to that: this share of its seconds from the nearest detection, up to these."""
+USUAL_NOISE = 0.6
+"""The error of a detection with which a shot's hypotheses are compared, as a share of `court.pixel_error`."""
+SUPPOSED = "supposed"
+"""The tag of a hit that no detector has marked."""
+
+
+@dataclass
+class Scene:
+    track: BallTrack
+    cameras: CourtCameras
+    poses: PlayerPoses | None
+    pixel_error: float
+    start: float
+    end: float
+    """Seconds between which the ball is this rally's."""
+    time_sds: Mapping[int, float]
+    """By frame, the seconds by which a decoder doubts a hit's time."""
+    play: Play | None = None
+    """With it, no path differs from what the user has said."""
+    _paths: dict[tuple, Trajectory | None] = field(default_factory=dict, init=False)
+    _hitters: dict[tuple, dict[int, Hitter]] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def seen(self) -> Observations:
+        return Observations.of(self.track, self.cameras).between(self.start, self.end)
+
+    @property
+    def noise(self) -> float:
+        return USUAL_NOISE * self.pixel_error
+
+    def is_said(self, event: Event) -> bool:
+        """Whether the user has marked an event, as far as that counts here."""
+        return self.play is not None and self.play.sources.get((event.frame, event.label)) == ANNOTATIONS
+
+    def hitters(self, hit: Event) -> dict[int, Hitter]:
+        if (key := (hit.frame, hit.x, hit.y)) not in self._hitters:
+            self._hitters[key] = find_hitters(hit, self.track, self.cameras, self.poses)
+        return self._hitters[key]
+
+    def explain(self, rally: Sequence[Event]) -> list[Trajectory | None]:
+        """The best credible path of each hit, alone. One that was tried among the same events is remembered."""
+        hits = [event for event in rally if event.label == "H"]
+        bounces = [event for event in rally if event.label == "B"]
+        times, paths = [bounce.time for bounce in bounces], []
+        for hit, reply in zip(hits, [*hits[1:], None], strict=False):
+            stop = reply.time if reply else self.end
+            between = bounces[bisect_right(times, hit.time) : bisect_right(times, stop)]
+            opens = hit is hits[0] and not follows_bounce(hit, rally)
+            key = (
+                hit.time,
+                hit.player,
+                hit.tag,
+                hit is hits[0],
+                opens,
+                stop,
+                reply and reply.tag,
+                *(each.time for each in between),
+            )
+            if key not in self._paths:
+                shot = Shot(
+                    hit=self._contacts(hit, "opening" if opens else "stroke"),
+                    bounces=tuple(bounce.time for bounce in between),
+                    reply=self._contacts(reply, "stroke") if reply else None,
+                    end=stop,
+                    time_sd=self._event_sd,
+                    bounce_sds=tuple(map(self._time_sd, between)),
+                    side=side_named(hit),
+                    opens=opens,
+                    is_side_sure=bool(side_named(hit)) and (self.is_said(hit) or hit.tag == SUPPOSED),
+                    is_bounce_sure=bool(between) and self.is_said(between[0]),
+                )
+                self._paths[key] = (explain_opening if hit is hits[0] else explain)(shot, self.seen, self.noise)
+            paths.append(self._paths[key])
+        return paths
+
+    @property
+    def _event_sd(self) -> float:
+        return max(EVENT_SD_S, EVENT_SD_FRAMES / self.track.fps)
+
+    def _time_sd(self, event: Event) -> float:
+        """The standard deviation of an event's time. A detector can only guess at a contact in a gap."""
+        unseen = np.abs(self.seen.time - event.time).min(initial=LONGEST_GAP_S) - 1 / self.track.fps
+        doubt = max(
+            GAP_SHARE * unseen,
+            GUESS_SD_S * (event.tag == SUPPOSED),
+            self.time_sds.get(event.frame, 0) * (event.label == "H"),
+        )
+        return float(np.hypot(self._event_sd, 0 if self.is_said(event) else doubt))
+
+    def _last_of_toss(self, hit: Event) -> float | None:
+        """Seconds of a toss's last detection, if the ball is lost at a hit. It is mostly struck a frame later."""
+        frame = 1 / self.track.fps
+        times = self.seen.between(hit.time - 6.5 * frame, hit.time + LOST_S).time
+        return float(times[-1]) if len(times) >= 4 and hit.time - 3.5 * frame < times[-1] < hit.time else None
+
+    def _contacts(self, hit: Event, place: str) -> dict[int, Contact]:
+        """For each side, the contact that a hit would be if made there."""
+        time, time_sd = hit.time, self._time_sd(hit)
+        if place == "opening" and not self.is_said(hit) and (last := self._last_of_toss(hit)) is not None:
+            time, time_sd = last + 1 / self.track.fps, self._event_sd
+        stances = {side: hitter.stance for side, hitter in self.hitters(hit).items()}
+        return {
+            side: replace(Contact.expected("hit", side, time, time_sd, place), stance=stances.get(side))
+            for side in (-1, 1)
+        }

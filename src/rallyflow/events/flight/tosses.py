@@ -1,0 +1,56 @@
+"""Serves that only their toss shows. Video compression often erases a fast ball from the racket to the bounce."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from rallyflow.ball.track import BallTrack
+from rallyflow.court.cameras import CourtCameras
+from rallyflow.events.flight.contacts import PLACES
+from rallyflow.geometry.camera import Camera
+from rallyflow.tennis import GRAVITY, HALF_WIDTH
+
+TOSS_S = 0.4
+"""Seconds before the ball is lost in which it must be in free fall."""
+MIN_POINTS = 5
+LOST_S = 0.15
+"""Seconds for which the ball is then unseen."""
+HEIGHTS = (2.1, 3.6)
+"""Metres between which a toss is struck."""
+DRIFT = 1.5
+"""Metres a second that a toss moves sideways at most."""
+FALL = (0.0, 5.0)
+"""Metres a second at which it falls when it is struck."""
+GRAVITY_SHARES = (0.5, 1.6)
+"""Its acceleration over the baseline, as a share of gravity. A ball nearer to the camera, or further, has another."""
+
+
+def find_tosses(track: BallTrack, cameras: CourtCameras) -> Iterator[tuple[int, int]]:
+    """The row of the last detection of each toss that ends in a gap, and its side: 1 at the far end, -1 at the near."""
+    rows = np.flatnonzero(track.detected)
+    times = track.time[rows]
+    for last in np.flatnonzero(np.diff(times, append=track.time[-1:]) > LOST_S).tolist():
+        toss = rows[times.searchsorted(times[last] - TOSS_S) : last + 1]
+        if len(toss) >= MIN_POINTS and (camera := cameras.at(track.first_frame + int(rows[last]))):
+            seconds = track.time[toss] - times[last]
+            sides = (side for side in (1, -1) if _is_toss(seconds, over_baseline(camera, track.xy[toss], side)))
+            yield from ((int(rows[last]), side) for side in sides)
+
+
+def over_baseline(camera: Camera, pixels: np.ndarray, side: int) -> np.ndarray:
+    """(..., 3) where the ball at (..., 2) pixels is, if it is as far from the net as a serve. NaN from the side."""
+    rays = camera.rays(pixels)
+    along = np.where(np.abs(rays[..., 1:2]) > 0.3, rays[..., 1:2], np.nan)
+    reach = (side * PLACES["serve"][0][1] - camera.position[1]) / along
+    return camera.position + np.where(reach > 0, reach, np.nan) * rays
+
+
+def _is_toss(seconds: np.ndarray, places: np.ndarray) -> bool:
+    x, _, z = places[-1]
+    if not (np.isfinite(places).all() and abs(x) < HALF_WIDTH["doubles"] and HEIGHTS[0] < z < HEIGHTS[1]):
+        return False
+    _, rise, bend = np.polynomial.polynomial.polyfit(seconds, places[:, 2], 2)
+    is_upright = np.ptp(places[:, 0]) < DRIFT * np.ptp(seconds)
+    return bool(
+        is_upright and FALL[0] < -rise < FALL[1] and GRAVITY_SHARES[0] < -2 * bend / GRAVITY < GRAVITY_SHARES[1]
+    )
