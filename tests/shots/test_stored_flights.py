@@ -42,8 +42,9 @@ def standing_at_each_hit():
 POSES = standing_at_each_hit()
 
 
-def fit(events, known=None, **court):
-    return fitting.fit_flights(events, TRACK, CAMERAS, POSES, CourtSettings(**court), known=known)
+def fit(events, known=None, annotated=None, **court):
+    play = choose_events("system", events, annotated)
+    return fitting.fit_play(play, TRACK, CAMERAS, POSES, CourtSettings(**court), known)
 
 
 @pytest.fixture(scope="module")
@@ -59,11 +60,11 @@ def as_bytes(flights, stored):
 
 def refitted_rallies(annotated, stored, **court):
     """How many rallies a correction has fitted. Its result must be that of fitting all of them."""
-    events = choose_events("system", FOUND, Events(FOUND.fps, tuple(annotated))).events
+    events = Events(FOUND.fps, tuple(annotated))
     with patch.object(fitting, "_fit_rally", wraps=fitting._fit_rally) as spy:
-        flights = fit(events, Flights.load(stored), **court)
-    assert as_bytes(flights, stored) == as_bytes(fit(events, **court), stored)
-    return spy.call_count
+        flights = fit(FOUND, Flights.load(stored), events, **court)
+    assert as_bytes(flights, stored) == as_bytes(fit(FOUND, None, events, **court), stored)
+    return len({call.args[1].start for call in spy.call_args_list})
 
 
 def test_flights_come_back_as_they_were_and_give_the_same_bytes(stored):

@@ -156,49 +156,50 @@ def _points(
     played: Sequence[list[tuple[int, Course]]],
     notes: Sequence[tuple[int, PointNote]],
 ) -> Iterator[Point]:
-    is_scored, set_shift = match.scoring != "none", 0
-    noted: dict[int, list[PointNote]] = {}
-    for run, note in notes:
-        noted.setdefault(run, []).append(note)
-    for number, (choice, courses) in enumerate(zip(choices, played, strict=True), 1):
-        said = [note for run in range(choice.first, choice.last + 1) for note in noted.get(run, ())]
-        set_shift = next((note.set - choice.set for note in reversed(said) if note.set), set_shift)
-        strokes = [runs[run].strokes[index] for run, course in courses for index in course.strokes] or runs[
-            choice.last
-        ].strokes
-        first, last, (_, course) = strokes[0], strokes[-1], courses[-1]
+    is_scored = match.scoring != "none"
+    noted = [[note for run, note in notes if choice.first <= run <= choice.last] for choice in choices]
+    for number, (choice, courses, said, set_) in enumerate(
+        zip(choices, played, noted, _sets(choices, noted), strict=True), 1
+    ):
+        strokes = [runs[run].strokes[index] for run, course in courses for index in course.strokes]
+        strokes = strokes or list(runs[choice.last].strokes)
+        first, last, is_served, course = strokes[0], strokes[-1], courses[0][1].is_served, courses[-1][1]
         faults = sum(course.is_fault for _, course in courses[:-1])
-        is_told = any(note.winner_end for note in said) or (is_scored and number < len(choices))
+        is_stated = any(note.winner_end for note in said)
+        is_told = is_stated or (is_scored and number < len(choices))
         ending = _ending(course, bool(faults) or (is_told and not choice.server_wins))
         winner = (choice.side if choice.server_wins else -choice.side) if ending != "unfinished" or is_told else 0
-        has_server = is_scored or courses[0][1].is_served
+        end = last.second_bounce if course.ending == "winner" and last.second_bounce else last.decided
+        server = match.name(first.time, choice.side, first.partner if is_served else None)
         sources = [stroke.row.source for stroke in strokes if stroke.row.source != INFERRED]
         yield Point(
             point=number,
             start=first.time,
-            end=round(
-                min(
-                    last.second_bounce if course.ending == "winner" and last.second_bounce else last.decided,
-                    last.view[1],
-                ),
-                3,
-            ),
-            set=choice.set + set_shift if is_scored else None,
+            end=round(min(end, last.view[1]), 3),
+            set=set_ if is_scored else None,
             before=choice.score if is_scored else None,
-            server=(first.row.player if courses[0][1].is_served else None)
-            or match.name(first.time, choice.side, first.partner if courses[0][1].is_served else None)
-            if has_server
-            else None,
-            server_end=ENDS[choice.side] if has_server else None,
+            server=first.row.player or server if is_served else server if is_scored else None,
+            server_end=ENDS[choice.side] if is_scored or is_served else None,
             serves=2 if faults or ending == "double fault" else 1 if course.is_served else None,
             shots=len(course.strokes),
             ending=ending,
             winner=(team_name(match.team_at(first.time, winner)) if match.teams else ENDS[winner]) if winner else None,
             winner_end=ENDS.get(winner),
-            confidence=round(choice.confidence, 3),
+            confidence=1.0 if is_stated else round(choice.confidence, 3),
             source=ANNOTATIONS if said or ANNOTATIONS in sources else next(iter(sources), INFERRED),
             is_swapped=bool(match.teams and match.team_at(first.time, 1) == match.teams[0]),
         )
+
+
+def _sets(choices: Sequence[Choice], noted: Sequence[Sequence[PointNote]]) -> Iterator[int]:
+    """Each point's set, counted on from the last one that the user has numbered, and back from the first."""
+    stated = [
+        [note.set - choice.set for note in said if note.set] for choice, said in zip(choices, noted, strict=True)
+    ]
+    shift = next((shifts[-1] for shifts in stated if shifts), 0)
+    for choice, shifts in zip(choices, stated, strict=True):
+        shift = shifts[-1] if shifts else shift
+        yield max(choice.set + shift, 1)
 
 
 def _ending(course: Course, is_second_serve: bool) -> Ending:

@@ -1,0 +1,235 @@
+"""Matches that are played by script, and decoded from their strokes."""
+
+import random
+from dataclasses import dataclass, field, replace
+
+import pytest
+
+from rallyflow.events.event import Event, Events, PointNote
+from rallyflow.match.decoding import decode_match
+from rallyflow.match.evidence import Evidence, Stroke
+from rallyflow.match.points import ENDS, Match
+from rallyflow.match.score import Score, steps
+from rallyflow.match.statistics import statistics_rows
+from rallyflow.shots.calls import TARGETS, Fate
+from rallyflow.shots.files import ShotRow
+
+pytestmark = pytest.mark.filterwarnings("error")
+FATES = {
+    "i": Fate(0.01, dict.fromkeys(TARGETS, 0.99), is_known=True),
+    "o": Fate(0.01, dict.fromkeys(TARGETS, 0.01), is_known=True),
+    "n": Fate(0.99, is_known=True),
+    "c": Fate(0.01, dict.fromkeys(TARGETS, 0.5), is_known=True),
+    "l": Fate(0.01, dict.fromkeys(TARGETS, 0.99), cord=1.0, is_known=True),
+    "t": Fate(0.01, dict.fromkeys(TARGETS, 0.99) | {"singles": 0.01}, is_known=True),
+}
+"""In, out, net, too close to call, in off the net cord, and in the tramlines."""
+TEAMS = ("Ana",), ("Bea",)
+
+
+@dataclass
+class Script:
+    scoring: str = "ad"
+    score: Score = field(default_factory=Score)
+    side: int = -1
+    time: float = 20.0
+    strokes: list = field(default_factory=list)
+    truth: list = field(default_factory=list)
+
+    def rally(self, fates, side, is_served=True):
+        for index, fate in enumerate(fates):
+            stroke = Stroke(
+                row=ShotRow(frame=round(30 * self.time), time=round(self.time, 3), speed_kmh=100.0, source="system"),
+                side=side * (-1) ** index,
+                odds=3000.0,
+                serve=0.99 if is_served and not index else 1e-4,
+                from_right=0.99 if self.score.is_deuce_court else 0.01,
+                fate=FATES[fate],
+                decided=round(self.time + 0.7, 3),
+                view=(0, 1e5),
+                follows_pause=not index,
+            )
+            self.strokes.append(stroke)
+            self.time += 1.2
+        self.time += 8
+
+    def point(self, rallies, server_wins):
+        """`rallies` has a letter of FATES for each stroke, and a space before each further serve."""
+        self.truth.append((round(self.time, 3), self.score, ENDS[self.side if server_wins else -self.side]))
+        for fates in rallies.split():
+            self.rally(fates, self.side)
+        step = steps(self.score, server_wins, self.scoring)[0]
+        self.score, self.side = step.score, -self.side if step.changes_server ^ step.score.changed_ends else self.side
+        self.time += 10
+        return self
+
+    def points(self, winners):
+        for winner in winners:
+            self.point("iii" if winner == "s" else "iio", winner == "s")
+        return self
+
+    def decode(self, *notes, hits=(), **rules):
+        evidence = Evidence(tuple(self.strokes), has_court=True)
+        return decode_match(evidence, Events(30, tuple(hits), (), notes), **rules)
+
+
+def decoded(match):
+    return [(point.start, point.before, point.winner_end) for point in match.points]
+
+
+def games(count):
+    return Script().points("ssrss" * count)
+
+
+@pytest.mark.parametrize("scoring", ["ad", "no-ad", "tiebreak"])
+def test_a_match_gives_its_scoring_and_every_score(scoring):
+    script = Script(scoring, Score(target=7 * (scoring == "tiebreak")))
+    match = script.points(random.Random(1).choices("sr", k=120)).decode()
+    assert (match.scoring, decoded(match)) == (scoring, script.truth)
+
+
+@pytest.mark.parametrize(
+    ("rallies", "server_wins", "row"),
+    [
+        ("i", True, (1, 1, "ace")),
+        ("n i", True, (2, 1, "ace")),
+        ("o n", False, (2, 1, "double fault")),
+        ("l o l iin", False, (2, 3, "net")),
+        ("oi io", True, (2, 2, "out")),
+        ("ii", False, (1, 2, "winner")),
+    ],
+)
+def test_faults_lets_and_endings(rallies, server_wins, row):
+    script = games(1).point(rallies, server_wins).points("ssss" * 3)
+    match = script.decode()
+    assert decoded(match) == script.truth
+    assert (match.points[5].serves, match.points[5].shots, match.points[5].ending) == row
+
+
+@pytest.mark.parametrize(("server_wins", "outcome"), [(True, "in"), (False, "out")])
+def test_the_next_serve_settles_a_close_call(server_wins, outcome):
+    script = games(1).points("sss").point("iic", server_wins).points("ssss" * 3)
+    match = script.decode()
+    assert decoded(match) == script.truth and match.points[8].confidence > 0.9
+    assert [shot.outcome for shot in match.shots if shot.point == 9] == ["in", "in", outcome]
+
+
+def test_a_call_that_nothing_settles_is_the_least_sure():
+    match = games(2).point("iic", True).decode()
+    assert match.points[-1].confidence < 0.9 < min(point.confidence for point in match.points[:-1])
+
+
+def test_the_warm_up_and_balls_that_are_knocked_back_are_no_play():
+    script = Script()
+    for side in (1, -1, 1):
+        script.rally("i" * 8, side, is_served=False)
+    for _ in range(4):
+        script.points("ssrss").rally("i", 1, is_served=False)
+    match = script.decode()
+    assert decoded(match) == script.truth and len(match.shots) == 3 * len(script.truth)
+
+
+def test_highlights_have_points_and_no_score():
+    script = Script()
+    for index in random.Random(0).choices(range(4), k=30):
+        script.score, script.side = Score(points=(index % 2, 0)), (-1, 1)[index // 2]
+        script.point("iii", True)
+    assert decoded(script.decode()) == [(time, None, winner) for time, _, winner in script.truth]
+
+
+def test_practice_has_rallies_and_no_points():
+    script = Script()
+    for _ in range(5):
+        script.rally("iiioiii", -1, is_served=False)
+    match = script.decode()
+    assert not match.points and {shot.rally for shot in match.shots} == {1, 2, 3, 4, 5}
+
+
+def test_play_in_the_tramlines_is_doubles():
+    script = Script()
+    for _ in range(8):
+        script.point("ittii", True)
+    match = script.decode()
+    assert (match.lines, decoded(match)) == ("doubles", script.truth)
+
+
+def test_players_keep_their_names_across_changes_of_ends():
+    points = games(4).decode(players=TEAMS).points[::5]
+    assert [(point.server, point.server_end) for point in points] == [
+        ("Ana", "near"),
+        ("Bea", "near"),
+        ("Ana", "far"),
+        ("Bea", "far"),
+    ]
+
+
+def test_a_stated_winner_counts_against_the_ball_and_the_score():
+    script = games(3)
+    for index, (time, _, winner) in enumerate(script.truth):
+        other = "near" if winner == "far" else "far"
+        point = script.decode(PointNote(time + 1, other), scoring="ad").points[index]
+        assert (point.start, point.winner_end, point.confidence, point.source) == (time, other, 1, "annotations")
+
+
+@pytest.mark.parametrize(("outcome", "winner"), [("out", "far"), ("net", "far"), ("in", "near")])
+def test_a_stated_outcome_counts_against_the_flight(outcome, winner):
+    script = Script().point("iio" if outcome == "in" else "iii", True)
+    last = script.strokes[-1].row
+    match = script.decode(hits=[Event(last.frame, last.time, "H", outcome=outcome)])
+    assert (match.shots[-1].outcome, match.points[0].winner_end) == (outcome, winner)
+
+
+def test_a_stated_let_joins_a_serve_to_the_next():
+    script = Script().point("i iii", True)
+    serve = script.strokes[0].row
+    [point] = script.decode(hits=[Event(serve.frame, serve.time, "H", outcome="let")]).points
+    assert (point.start, point.serves, point.shots) == (serve.time, 1, 3)
+
+
+def test_a_point_is_removed_and_added():
+    script = games(3)
+    time, _, winner = script.truth[6]
+    assert time not in [point.start for point in script.decode(PointNote(time + 1, is_point=False)).points]
+    script.strokes = [stroke for stroke in script.strokes if not time <= stroke.time < time + 5]
+    assert "not found" in script.decode().warnings[0]
+    match = script.decode(PointNote(time, winner, is_point=True))
+    assert (decoded(match), match.warnings) == (script.truth, ())
+
+
+def test_a_stated_score_counts_before_and_after_its_point():
+    script = Script(score=Score((3, 2), (1, 0))).points("srss" + "ssrss" * 3)
+    time, score, _ = script.truth[6]
+    match = script.decode(PointNote(time, score=score.call, games=score.games, set=2))
+    assert decoded(match) == script.truth and {point.set for point in match.points} == {2}
+
+
+def test_a_stated_change_of_ends_trades_the_names_in_highlights():
+    script = Script().point("iii", True).point("iii", True)
+    match = script.decode(PointNote(script.truth[1][0], changed_ends=True), players=TEAMS, scoring="none")
+    assert [(point.winner, point.winner_end) for point in match.points] == [("Ana", "near"), ("Bea", "near")]
+
+
+def test_evidence_and_a_match_are_stored_whole(tmp_path):
+    script = games(2)
+    evidence, match = Evidence(tuple(script.strokes), has_court=True), script.decode(players=TEAMS)
+    evidence.save(tmp_path / "evidence.json")
+    match.save(tmp_path / "match.json")
+    assert Evidence.load(tmp_path / "evidence.json") == evidence
+    assert Match.load(tmp_path / "match.json", match.shots) == match
+
+
+def test_statistics_of_two_games():
+    script = Script().point("i", True).point("n o", False).point("o iio", False).point("ii", False)
+    script.point("in", True).point("iiii", False).points("ssss")
+    match = script.decode(players=TEAMS, scoring="ad")
+    rows = list(statistics_rows([("one", match, []), ("two", replace(match, points=(), shots=()), [])]))
+    assert [(row.get("clip"), row["player"]) for row in rows] == [("one", "Ana"), ("one", "Bea")] + [
+        (None, name) for name in ("Ana", "Bea")
+    ]
+    ana = {"points": 10, "points_won": 2, "games_won": 0, "aces": 1, "double_faults": 1, "first_serves": 6}
+    ana |= {"first_serves_in": 4, "first_serves_won": 2, "second_serves": 2, "second_serves_in": 1}
+    ana |= {"break_points_faced": 2, "break_points_saved": 1, "unforced_errors": 1, "first_returns_in": 4}
+    bea = {"games_won": 2, "break_points": 2, "break_points_won": 1, "winners": 6, "forced_errors": 1}
+    bea |= {"first_returns": 4, "first_returns_in": 2, "first_returns_won": 2, "second_returns_won": 1}
+    for row, expected in zip(rows, [ana, bea] * 2, strict=True):
+        assert {column: row[column] for column in expected} == expected
