@@ -193,9 +193,7 @@ def _points(
 
 def _sets(choices: Sequence[Choice], noted: Sequence[Sequence[PointNote]]) -> Iterator[int]:
     """Each point's set, counted on from the last one that the user has numbered, and back from the first."""
-    stated = [
-        [note.set - choice.set for note in said if note.set] for choice, said in zip(choices, noted, strict=True)
-    ]
+    stated = [[note.set - choice.set for note in said if note.set] for choice, said in zip(choices, noted, strict=True)]
     shift = next((shifts[-1] for shifts in stated if shifts), 0)
     for choice, shifts in zip(choices, stated, strict=True):
         shift = shifts[-1] if shifts else shift
