@@ -40,7 +40,7 @@ def test_a_hidden_hit_is_timed_where_its_flights_meet(error):
 
 
 def test_a_hit_that_no_flight_leaves_is_doubted_unless_there_is_no_court():
-    track = replace(TRACK, detected=TRACK.detected & (abs(TRACK.time - DOUBTED - 1) > 1))
+    track = replace(TRACK, detected=TRACK.detected & (abs(TRACK.time - DOUBTED - 1.2) > 1.2))
     hit = draft("H", DOUBTED, 0.5)
     assert weighed(hit, track).confidence("far hit") < 0.45
     assert weighed(hit, track, CourtCameras.unseen(len(TRACK), 1920, 1080)).confidence("far hit") == 0.5
