@@ -1,6 +1,6 @@
 """Decode a match from its evidence and the user's corrections. It reads no file, and is quick enough for an editor."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -42,11 +42,13 @@ def decode_match(
     players: Teams | None = None,
     lines: Lines | None = None,
     scoring: Scoring | None = None,
+    weigh: Callable[[Sequence[Stroke], Lines], Run] = weigh_run,
 ) -> Match:
     """The likeliest course of play, given all that the user has said of its hits and its points.
 
     `players`, `lines` and `scoring` are the columns of clips.tsv. Without `lines` and `scoring` each is
-    tried, so an editor saves most of the time by passing those of the match that it shows.
+    tried, so an editor saves most of the time by passing those of the match that it shows, and a `weigh` that
+    remembers the runs that it has seen.
     """
     annotated = annotated or Events(evidence.fps, ())
     lines = lines or (evidence.lines if players is None else "doubles" if len(players[0]) > 1 else "singles")
@@ -57,8 +59,9 @@ def decode_match(
         match = Match(has_court=evidence.has_court, lines=lines or "singles", warnings=warnings)
         return _with_shots(match, loose, swaps_by_looks(loose, {}), players)
     tried = [lines] if lines else list(LINES_ODDS)
+    weighed = {each: [weigh(run, each) for run in split_runs(strokes)] for each in tried}
     readings = (
-        reading for each in tried for reading in _readings(strokes, annotated.points, evidence.fps, each, scoring)
+        reading for each in tried for reading in _readings(weighed[each], annotated.points, evidence.fps, each, scoring)
     )
     _, lines, lattice, notes, search, mirror = max(readings, key=lambda reading: reading.likelihood)
     runs = lattice.runs
@@ -91,9 +94,9 @@ class _Reading(NamedTuple):
 
 
 def _readings(
-    strokes: Sequence[Stroke], said: Sequence[PointNote], fps: float, lines: Lines, scoring: Scoring | None
+    runs: Sequence[Run], said: Sequence[PointNote], fps: float, lines: Lines, scoring: Scoring | None
 ) -> Iterator[_Reading]:
-    runs, notes = place_notes([weigh_run(run, lines) for run in split_runs(strokes)], said, fps)
+    runs, notes = place_notes(runs, said, fps)
     mirror = is_mirrored(lattice := Lattice(runs))
     arrays = lattice.points[..., :: -1 if mirror else 1, :], lattice.stray, lattice.practice, lattice.lone_serve
     points, stray, practice, lone_serve = map(np.array, arrays)

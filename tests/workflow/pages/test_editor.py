@@ -208,7 +208,7 @@ def test_the_button_gives_new_scores_and_the_corrections_count(page, server, fin
         return [tuple(map(row.get, columns)) for row in rows if row.get("system", "annotations") == "annotations"]
 
     assert corrected("shots", "frame", "source") == [("10", "annotations"), ("40", SYSTEM), ("80", SYSTEM)]
-    assert corrected("bounces", "frame", "source") == [("60", SYSTEM)]
+    assert corrected("bounces", "source") == [("inferred",)]
     assert corrected("rallies", "start", "shots") == [("0.4", "3")]
     assert {row["clips_started_from"] for row in finished.table("evaluation/scores.csv")} == {"1"}
     assert own == {path: path.read_bytes() for path in own}
