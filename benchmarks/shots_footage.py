@@ -20,6 +20,7 @@ from rallyflow.court.settings import CourtSettings
 from rallyflow.events.corrections import choose_events
 from rallyflow.events.event import Event, Events
 from rallyflow.events.flight.fitting import fit_flights, fit_play
+from rallyflow.events.likely_hits import need_of
 from rallyflow.events.systems.registry import SYSTEMS
 from rallyflow.events.systems.system import Clip
 from rallyflow.match.decoding import decode_match
@@ -64,9 +65,8 @@ class Stages:
     def poses(self):
         with tempfile.TemporaryDirectory() as weights:
             fetch_weights(Path(weights))
-            return estimate_poses(
-                self.video, self.timeline, Path(weights), PlayerSettings(), 1, self.cameras, self.track.xy
-            )
+            need = need_of(self.track, self.track.find_play())
+            return estimate_poses(self.video, self.timeline, Path(weights), PlayerSettings(), 1, self.cameras, need)
 
     @cached_property
     def onsets(self):

@@ -35,6 +35,7 @@ from rallyflow.events.corrections import choose_events
 from rallyflow.events.event import Event, Events, PointNote
 from rallyflow.events.flight.fitting import fit_play
 from rallyflow.events.formats import EventFile, parse_events
+from rallyflow.events.likely_hits import need_of
 from rallyflow.events.rallies import check_rally_coverage, rally_rows
 from rallyflow.events.systems.registry import SYSTEMS
 from rallyflow.events.systems.system import Clip
@@ -240,8 +241,8 @@ def _read_video(video: Video, reads: Iterable[str], poses: bool, threads: int, c
     if poses:
         with tempfile.TemporaryDirectory() as folder:
             fetch_weights(weights := Path(folder))
-            ball = track.between(*span).xy
-            clip.poses = estimate_poses(video, timeline, weights, PlayerSettings(), threads, clip.cameras, ball, pieces)
+            need = need_of(track.between(*span), track.find_play())
+            clip.poses = estimate_poses(video, timeline, weights, PlayerSettings(), threads, clip.cameras, need, pieces)
     return clip
 
 

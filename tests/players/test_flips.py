@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from rallyflow.players.poses import PlayerPoses, correct_flips
+from rallyflow.players.poses import correct_flips
 from rallyflow.skeletons.keypoint_names import BLAZEPOSE33, COCO_IN_BLAZEPOSE, LEGS, MIRRORED
 
 FRAMES = 50
@@ -20,10 +20,10 @@ def body(turns=0.0):
 
 def corrected(world):
     keypoints = np.concatenate([100 * world[:, COCO_IN_BLAZEPOSE, :2], np.ones((FRAMES, 17, 1))], axis=2)
-    poses = PlayerPoses(keypoints[:, None], np.tile([0.0, 0, 60, 170], (FRAMES, 1, 1)), world=world[:, None].copy())
-    correct_flips(poses, FPS)
-    np.testing.assert_allclose(poses.keypoints[:, 0, :, :2], 100 * poses.world[:, 0, COCO_IN_BLAZEPOSE, :2])
-    return poses.world[:, 0]
+    world = world.copy()
+    correct_flips(keypoints, world, np.tile([0.0, 0, 60, 170], (FRAMES, 1)), np.arange(FRAMES) / FPS)
+    np.testing.assert_allclose(keypoints[..., :2], 100 * world[:, COCO_IN_BLAZEPOSE, :2])
+    return world
 
 
 @given(st.integers(0, FRAMES - 5), st.integers(1, 5))

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from rallyflow.geometry.boxes import overlap
-from rallyflow.players.landmarks import colour_distance
+from rallyflow.players.clothes import colour_distance
 
 clothes = arrays(float, (2, 3), elements=st.integers(0, 255))
 boxes = arrays(float, (2, 2), elements=st.integers(1, 100)).map(lambda steps: steps.cumsum(axis=0).ravel())

@@ -10,7 +10,9 @@ import pytest
 from rallyflow.court.follow import follow_court
 from rallyflow.errors import InputError, RallyflowWarning
 from rallyflow.geometry.camera import Camera
+from rallyflow.players.blazepose import BlazePose
 from rallyflow.players.estimate import estimate_poses
+from rallyflow.players.schedule import Hit, Need
 from rallyflow.players.settings import PlayerSettings
 from rallyflow.progress import listener
 from rallyflow.skeletons.keypoint_names import COCO17, COCO_IN_BLAZEPOSE
@@ -20,7 +22,9 @@ from rallyflow.synthetic.film import Film
 from rallyflow.synthetic.rally import simulate_rally
 from rallyflow.synthetic.scenery import paint_court
 from rallyflow.video.measure import measure_timeline
-from rallyflow.video.reader import open_video
+from rallyflow.video.pieces import Piece
+from rallyflow.video.play import Play
+from rallyflow.video.reader import Video, open_video
 from rallyflow.video.writer import write_video
 
 FPS = 12
@@ -33,7 +37,7 @@ TIMES = FILM.rally.contacts[2].time - 0.5 + np.arange(3 * FPS) / FPS
 
 @pytest.fixture
 def pose(tmp_path, weights):
-    def run(images, threads=1, start=0.0, end=None, court=True):
+    def run(images, threads=1, start=0.0, end=None, court=True, **more):
         """The timeline is always that of the whole video."""
         path = tmp_path / "clip.mp4"
         write_video(path, ((index / FPS, image) for index, image in enumerate(images)), FPS, 20)
@@ -41,7 +45,8 @@ def pose(tmp_path, weights):
             warnings.simplefilter("always", RallyflowWarning)
             timeline = measure_timeline(open_video(path))
             cameras = follow_court(open_video(path), timeline) if court else None
-            poses = estimate_poses(open_video(path, start, end), timeline, weights, PlayerSettings(), threads, cameras)
+            video = open_video(path, start, end)
+            poses = estimate_poses(video, timeline, weights, PlayerSettings(), threads, cameras, **more)
         return poses, " ".join(str(warning.message) for warning in caught)
 
     return run
@@ -112,8 +117,8 @@ def test_an_umpire_a_judge_a_ball_kid_and_a_spectator_get_no_slot(pose):
         assert_follows(poses.keypoints[:, slot], true_joints(player))
 
 
-def test_doubles_get_four_slots_and_a_warning(pose):
-    partners = Athlete(walking(3.2, -4, sway=0.5)), Athlete(walking(-3, 4, sway=0.5), -1)
+def test_doubles_get_four_slots_though_the_partners_stand_still(pose):
+    partners = Athlete(walking(3.2, -4)), Athlete(walking(-3, 4), -1)
     kits = Kit(shirt=(250, 200, 40)), Kit(shirt=(30, 30, 30), shorts=(230, 230, 230))
     poses, warned = pose(map(replace(FILM, extras=tuple(zip(partners, kits, strict=True))).image, TIMES))
     for end, pair in enumerate(zip(FILM.players, partners, strict=True)):
@@ -153,6 +158,41 @@ def test_a_hand_held_camera_that_pans_and_changes_its_exposure(pose):
         assert_follows(poses.keypoints[:, slot], truth)
 
 
+def test_play_is_read_once_and_only_the_hitter_is_posed_closely(pose, monkeypatch):
+    read, posed, real_read, real_predict = [], [], Video.read, BlazePose.predict
+
+    def spy_on_reading(video, timeline, rows, *more, deblock=True):
+        if deblock:  # The court's checks do without.
+            read.extend(rows)
+        return real_read(video, timeline, rows, *more, deblock=deblock)
+
+    def spy_on_posing(model, frame, crop):
+        posed.append((frame.index, crop.centre[1] < 200))
+        return real_predict(model, frame, crop)
+
+    monkeypatch.setattr(Video, "read", spy_on_reading)
+    monkeypatch.setattr(BlazePose, "predict", spy_on_posing)
+    contact = FILM.rally.contacts[2]
+    hit = Hit(0.5, tuple(BROADCAST.project(contact.position)), is_far=contact.player == "far")
+    poses, warned = pose(map(FILM.image, TIMES), need=Need(Play(np.array([[0, 2.0]])), lambda *_: [hit]))
+    assert read == sorted(set(read)) and read[-1] == 2 * FPS
+    assert set(range(3, 10)) <= {frame for frame, is_far in posed if is_far == hit.is_far}
+    assert len({frame for frame, is_far in posed if is_far != hit.is_far}) <= 5
+    assert np.isfinite(poses.keypoints[: 2 * FPS + 1]).all() and np.isnan(poses.boxes[2 * FPS + 1 :]).all()
+    hitter = int(hit.is_far)
+    assert_follows(poses.keypoints[2:11, hitter], true_joints(FILM.players[hitter])[2:11], share=1)
+    assert not warned
+
+
+def test_no_result_depends_on_the_pieces(pose, monkeypatch):
+    monkeypatch.setattr("rallyflow.players.estimate.MAX_WINDOW_S", 1.0)
+    images = [FILM.image(time) for time in TIMES[:24]]
+    (whole, _), (joined, _) = (pose(images, pieces=[Piece(n, count) for n in range(count)]) for count in (1, 5))
+    assert whole.coverage.min() == 1
+    for name in ("keypoints", "boxes", "world", "person"):
+        np.testing.assert_array_equal(getattr(whole, name), getattr(joined, name))
+
+
 def test_repeated_frames_leave_no_holes(pose):
     times = np.repeat(TIMES[:30], [1, 1, 1, 1, 2] * 6)
     poses, _ = pose(map(FILM.image, times))
@@ -178,12 +218,12 @@ def empty_court(tmp_path):
 
 def test_the_timeline_of_a_video_at_another_rate_is_refused(empty_court, weights):
     timeline = measure_timeline(empty_court)
-    timeline = replace(timeline, time=timeline.time / 2)
-    with pytest.raises(InputError, match=r"empty\.mp4: .*not those of the timeline"):
+    timeline = replace(timeline, time=timeline.time / 1.7)
+    with pytest.raises(InputError, match=r"empty\.mp4: has no frame at"):
         estimate_poses(empty_court, timeline, weights, PlayerSettings())
 
 
-def test_progress_rises_through_both_passes(empty_court, weights, monkeypatch):
+def test_progress_rises(empty_court, weights, monkeypatch):
     timeline = measure_timeline(empty_court)
     monkeypatch.setattr("rallyflow.progress.INTERVAL_S", -1)
     shares = []
@@ -194,7 +234,6 @@ def test_progress_rises_through_both_passes(empty_court, weights, monkeypatch):
     assert shares[0] < 0.1 < 0.9 < shares[-1] <= 1
 
 
-@pytest.mark.filterwarnings("ignore:Somebody else moves")
 def test_a_real_broadcast_rally(data, weights):
     poses = estimate_poses(
         video := open_video(data / "footage" / "tv_indoor_paris.mp4", end=4),
@@ -207,3 +246,13 @@ def test_a_real_broadcast_rally(data, weights):
     feet = poses.boxes[..., 3]
     assert np.nanmin(feet[:, 0]) > 450
     assert 130 < np.nanmin(feet[:, 1]) < np.nanmax(feet[:, 1]) < 220
+
+
+@pytest.mark.filterwarnings("ignore:More than two people play")
+def test_all_four_of_a_real_doubles_point_before_its_serve(data, weights):
+    timeline = measure_timeline(video := open_video(data / "footage" / "court_college_doubles_indoor.mp4", 1, 4))
+    cameras, need = follow_court(video, timeline), Need(Play(np.array([[1.0, 4.0]])), lambda *_: [])
+    poses = estimate_poses(video, timeline, weights, PlayerSettings(), cameras=cameras, need=need)
+    assert poses.coverage.tolist() == [1] * 4
+    middles = np.median(poses.boxes[..., [0, 2]], axis=(0, 2))
+    assert [*sorted(middles[::2]), *sorted(middles[1::2])] == pytest.approx([915, 1290, 840, 1050], abs=30)

@@ -7,17 +7,19 @@ import zipfile
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import av
 import numpy as np
 import pytest
 
 from rallyflow.errors import InputError
 from rallyflow.geometry.camera import Camera
 from rallyflow.players.blazepose import BlazePose
-from rallyflow.players.landmarks import MIN_CONFIDENCE, MIN_CONFIDENCE_KNOWN, Crop
+from rallyflow.players.landmarks import MIN_CONFIDENCE, Crop
 from rallyflow.players.weights import MODEL_FILE, URL_VARIABLE, WHEEL_MEMBER, check_weights, fetch_weights
 from rallyflow.skeletons.keypoint_names import COCO17
 from rallyflow.synthetic.film import Film
 from rallyflow.synthetic.rally import simulate_rally
+from rallyflow.video.frame import Frame
 
 FILM = Film(simulate_rally(0, 6), Camera.looking_at((0.0, -20.0, 2.0), (0.0, -10.0, 1.0), 1.0))
 TIME = FILM.rally.contacts[0].time - 0.6
@@ -31,7 +33,7 @@ PAGE_PATH, WHEEL_PATH = "/simple/mediapipe/", "/files/mediapipe-0.10.21-cp311-cp
 @pytest.fixture(scope="module")
 def predict(weights):
     model = BlazePose(weights)
-    return lambda image, crop: model.predict(image, [crop])[0]
+    return lambda image, crop: model.predict(Frame(0, 0, av.VideoFrame.from_ndarray(image), image.shape[1::-1]), crop)
 
 
 @pytest.mark.parametrize(("lean", "mirrored"), [(0, False), (0.3, False), (0, True), (-0.3, True)])
@@ -43,7 +45,7 @@ def test_a_turned_or_mirrored_crop_gives_the_same_landmarks(predict, lean, mirro
 
 
 def test_an_empty_crop_has_a_low_confidence(predict):
-    assert predict(IMAGE, Crop(np.array([200.0, 600.0]), 200)).confidence < MIN_CONFIDENCE_KNOWN
+    assert predict(IMAGE, Crop(np.array([200.0, 600.0]), 200)).confidence < MIN_CONFIDENCE
 
 
 def test_joints_outside_the_picture_have_no_confidence(predict):
@@ -56,7 +58,7 @@ def test_an_occluder_is_masked_out(predict):
     nearer = predict(IMAGE, CROP)
     behind = replace(CROP, side=0.6 * CROP.side).with_occluders([nearer])
     assert behind.occluders == (nearer,)
-    assert predict(IMAGE, behind).confidence < MIN_CONFIDENCE_KNOWN
+    assert predict(IMAGE, behind).confidence < MIN_CONFIDENCE
 
 
 @pytest.mark.parametrize(

@@ -1,61 +1,69 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
+from rallyflow.ball.track import BallTrack
+from rallyflow.events.likely_hits import need_of
+from rallyflow.players.interpolation import fill_slot
 from rallyflow.players.poses import PlayerPoses
-from rallyflow.players.schedule import Schedule, interpolate
+from rallyflow.players.schedule import REST_S, Hit, Schedule
+from rallyflow.shots.swing_network import OFFSETS
+from rallyflow.synthetic.rally import simulate_rally
+from rallyflow.synthetic.viewpoints import broadcast_camera
 from rallyflow.video.timeline import Timeline
 
 
-def schedule(seconds, fps, in_play):
-    """The ball is at (100, 100) within the pairs of seconds `in_play`."""
+def timeline(seconds, fps):
     time, none = np.arange(round(seconds * fps)) / fps, np.zeros(round(seconds * fps), bool)
-    timeline = Timeline(time, none, none, np.tile(np.eye(3), (len(time), 1, 1)), fps, 1280, 720, first_frame=7)
-    has_ball = np.any([none, *((time >= start) & (time <= end) for start, end in in_play)], axis=0)
-    return Schedule(timeline, np.where(has_ball[:, None], (100.0, 100.0), np.nan))
+    return Timeline(time, none, none, np.tile(np.eye(3), (len(time), 1, 1)), fps, 1280, 720, first_frame=7)
 
 
-def test_dead_time_is_left_out_but_for_three_seconds_on_each_side():
-    parts = schedule(100, 25, [(20, 30), (38, 40), (70, 95)]).stretches()
-    assert np.array([part.time[[0, -1]] for part in parts]) == pytest.approx(
-        np.array([(0, 3), (17, 43), (67, 100)]), abs=0.05
-    )
-    assert parts[1].first_frame == 7 + 17 * 25
+@pytest.mark.parametrize("fps", [24, 25, 30000 / 1001, 60, 240])
+def test_with_no_hit_only_the_ticks_are_read_and_with_no_ball_known_every_frame_is(fps):
+    frames = timeline(9, fps)
+    assert len(Schedule(frames, []).rows) == 30 + 1
+    assert len(Schedule(frames).rows) == len(frames)
 
 
-@given(st.lists(st.floats(0, 99), max_size=6))
-def test_no_frame_with_a_ball_is_left_out_and_none_is_posed_twice(starts):
-    planned = schedule(100, 10, [(start, start + 1) for start in starts])
-    frames = np.concatenate([part.frames for part in planned.stretches()])
-    assert (np.diff(frames) > 0).all()
-    assert set(planned.timeline.frames[np.isfinite(planned.ball[:, 0])]) <= set(frames)
+@pytest.mark.parametrize("fps", [25, 30, 60, 240])
+def test_a_hitter_is_posed_when_the_stroke_and_the_wrist_are_read_at_any_rate(fps):
+    planned = Schedule(timeline(4, fps), [Hit(2.0, (100, 100), is_far=False)])
+    times = np.array([row for row in planned.rows if planned.hits_due(row)]) / fps - 2
+    assert np.abs(times - OFFSETS[:, None]).min(axis=1).max() <= 0.06
+    assert np.diff(times).max() <= 0.041
+    assert len(times) <= 27
 
 
-@pytest.mark.parametrize("fps", [24, 25, 30000 / 1001, 60])
-def test_there_are_ten_ticks_a_second_and_with_no_ball_known_every_frame_is_one(fps):
-    planned = schedule(10, fps, [])
-    rows = range(len(planned.timeline))
-    assert sum(map(planned.is_tick, rows)) == 100
-    assert all(map(Schedule(planned.timeline).is_tick, rows))
+def test_the_hits_of_a_simulated_rally_are_expected_at_their_ends():
+    rally, camera = simulate_rally(0, 6), broadcast_camera()
+    time = np.arange(0, rally.duration, 1 / 30)
+    track = BallTrack(time, camera.project(rally.ball(time)), np.ones(len(time), bool), 30, 1280, 720)
+    hits = need_of(track, track.find_play()).hits(0, rally.duration)
+    for contact in (each for each in rally.contacts if each.label == "H"):
+        [hit] = [each for each in hits if abs(each.time - contact.time) < 0.1]
+        assert hit.is_far == (contact.player == "far")
+    assert len(hits) <= 7
 
 
-def test_a_player_is_at_the_ball_only_near_its_turn_in_place_time_and_size():
-    planned = Schedule(schedule(4, 50, []).timeline, 100.0 + abs(np.arange(200)[:, None] - 100) * (9, 3))
-    assert [row for row in range(200) if planned.is_at_ball(row, np.array([100, 200]), 80)] == list(range(87, 114))
-    assert not planned.is_at_ball(100, np.array([100, 240]), 80)
-    assert not planned.is_at_ball(100, np.array([100, 200]), 1000)
+def sighting(frame, x, wrist=None):
+    """Somebody whose box begins at `x`, and whose joints all lie `wrist` pixels to the right of that."""
+    box = np.array([x, 0.0, x + 40, 100])
+    pose = SimpleNamespace(box=box, keypoints=np.tile([x + (wrist or 0), 50.0, 1], (17, 1)), world=np.zeros((33, 3)))
+    return SimpleNamespace(frame=frame, box=box, poses={} if wrist is None else {frame: pose})
 
 
-def test_a_ball_that_flies_past_needs_no_more_poses():
-    passing = Schedule(schedule(4, 50, []).timeline, 100.0 + (np.arange(200)[:, None] - 100) * (9, 3))
-    assert not passing.is_at_ball(100, np.array([150, 100]), 80)
+def test_joints_move_with_the_box_and_are_less_sure_away_from_a_pose():
+    poses = PlayerPoses.absent(np.arange(7) / 10, 1, 5)
+    fill_slot(poses, 0, [sighting(5, 0, wrist=10), sighting(8, 90), sighting(11, 0, wrist=22)], REST_S)
+    assert poses.boxes[:, 0, 0] == pytest.approx([0, 30, 60, 90, 60, 30, 0])
+    assert poses.keypoints[:, 0, 0, 0] - poses.boxes[:, 0, 0] == pytest.approx(np.arange(10, 23, 2))
+    confidences = poses.keypoints[:, 0, 0, 2]
+    assert confidences[[0, -1]] == pytest.approx(1) and 0.2 < confidences[3] < 0.6
 
 
-def test_skipped_rows_are_interpolated_by_time_and_beside_a_miss_are_like_the_nearer_row():
-    poses = PlayerPoses.absent(np.array([0, 0.01, 0.04, 0.05, 0.08, 0.1, 0.2]), 1, 0)
-    for array in (poses.keypoints, poses.boxes, poses.world):
-        array[0], array[2] = 0, 8
-    interpolate(poses, np.array([[True], [False], [True], [False], [False], [True], [False]]))
-    for array in (poses.keypoints, poses.boxes, poses.world):
-        np.testing.assert_allclose(array.reshape(7, -1)[:, -1], [0, 2, 8, 8, np.nan, np.nan, np.nan])
+def test_a_long_absence_is_left_empty_and_far_from_a_pose_there_is_only_a_box():
+    poses = PlayerPoses.absent(np.arange(40) / 10, 1, 0)
+    fill_slot(poses, 0, [sighting(0, 0, wrist=10), sighting(3, 0), sighting(36, 0), sighting(39, 0)], REST_S)
+    assert np.flatnonzero(np.isfinite(poses.boxes[:, 0, 0])).tolist() == [0, 1, 2, 3, 4, 35, 36, 37, 38, 39]
+    assert np.flatnonzero(np.isfinite(poses.keypoints[:, 0, 0, 0])).tolist() == [0, 1, 2, 3, 4]

@@ -1,181 +1,176 @@
-"""Who gets which slot, from detections with known answers."""
+"""Who gets which slot, from sightings with known answers."""
 
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from rallyflow.errors import RallyflowWarning
 from rallyflow.geometry.camera import Camera
-from rallyflow.players.detector import Detection
-from rallyflow.players.identity import identify_players
-from rallyflow.players.selection import MAX_WINDOW, select_players, split_evenly
-from rallyflow.players.standing import locate
-from rallyflow.players.tracklets import link_detections
+from rallyflow.players.identity import identify_players, judge_doubles
+from rallyflow.players.paths import best_path, path_costs
+from rallyflow.players.schedule import Schedule
+from rallyflow.players.selection import line_ups, select_players
+from rallyflow.players.sightings import MIN_MERIT, Sighting
+from rallyflow.players.standing import guess_places, locate
 from rallyflow.video.timeline import Timeline
 
 pytestmark = pytest.mark.filterwarnings("error")
 WHITE = (240, 240, 240)
 RED = (220, 40, 40)
 BLUE = (30, 50, 200)
+FENCE = Camera.looking_at((0, -20, 3), (0, 0, 0), 0.9)
+BROADCAST = Camera.looking_at((0, -31, 10.5), (0, -2.5, 0), 1.2)
+LOW = Camera.looking_at((0, -18, 1.5), (0, 0, 1), 0.7)
+TICKS = 30
 
 
-CAMERA = Camera.looking_at((0, -20, 3), (0, 0, 3), 1.0)
+def box_of(camera, x, y, height=1.7, up=0.0):
+    (middle, bottom), (_, top) = camera.project([(x, y, up), (x, y, up + height)])
+    return np.array([middle - 0.2 * (bottom - top), top, middle + 0.2 * (bottom - top), bottom])
 
 
-def person(depth, shirt, aside=0.0, run=2.0, keys=range(30), moving=0.9, legs=1.0, up=0.0):
-    """Somebody `depth` metres from a camera 20 m behind the net, who runs `run` metres to and fro."""
-    for key in keys:
-        ahead = depth(key) if callable(depth) else depth
-        feet, height = CAMERA.project([aside + run * np.sin(key / 3), ahead - 20, up]), 1.7 * 1280 / ahead
-        place, fit = locate(CAMERA, feet, height)
-        detection = Detection(
-            frame=10 * key,
-            time=key / 3,
-            hips=feet - (0, height / 2),
-            height=height,
-            stabilised_feet=feet,
-            stabilised_height=height,
-            colours=np.array([shirt, (20, 20, 20)], float),
-            confidence=0.7,
-            foreground_share=moving,
-            place=place,
-            fit=fit,
-            faces_camera=ahead > 20,
-        )
-        yield detection, legs
+def person(y, shirt, x=0.0, run=2.0, ticks=range(TICKS), **size):
+    """Somebody at a place on the court, who runs `run` metres to and fro. `y` may be a function of the tick."""
+
+    def sightings(camera, has_court):
+        last = None
+        for tick in ticks:
+            box = box_of(camera, x + run * np.sin(tick / 3), y(tick) if callable(y) else y, **size)
+            [place], [merit] = (
+                locate(camera, box[None], 720) if has_court else guess_places(Camera.uncalibrated(1280, 720), box[None])
+            )
+            colours = np.array([shirt, (20, 20, 20)], float)
+            if merit >= MIN_MERIT:
+                yield (last := Sighting(9 * tick, 0.3 * tick, box, box, place, merit, colours, previous=last))
+
+    return sightings
 
 
-def together(*people, court=True):
-    detections = [each if court else replace(each, place=None, fit=legs) for one in people for each, legs in one]
-    return sorted(detections, key=lambda detection: detection.frame)
+def together(*people, camera=FENCE, court=True):
+    return sorted((each for one in people for each in one(camera, court)), key=lambda each: each.frame)
 
 
-def timeline(keys=30, cuts=()):
-    frames = np.arange(10 * keys)
-    still = np.tile(np.eye(3), (len(frames), 1, 1))
-    return Timeline(frames / 30, np.zeros(len(frames), bool), np.isin(frames, cuts), still, 30, 1280, 720)
+def schedule(ticks=TICKS):
+    frames = np.arange(9 * ticks - 8)
+    none, still = np.zeros(len(frames), bool), np.tile(np.eye(3), (len(frames), 1, 1))
+    return Schedule(Timeline(frames / 30, none, none, still, 30, 1280, 720))
 
 
-def depths_of(selection):
-    return {slot: round(1.7 * 1280 / np.median(player.heights)) for slot, player in selection.players.items()}
+def select(*people, camera=FENCE, court=True, ticks=TICKS):
+    return line_ups(
+        select_players(together(*people, camera=camera, court=court), schedule(ticks), has_court=court), schedule(ticks)
+    )
 
 
-def depths(*people, court=True):
-    (selection,) = select_players(together(*people, court=court), timeline())
-    return depths_of(selection)
+def shirts(*people, **more):
+    [line_up] = select(*people, **more)
+    assert all(len(np.unique(looks, axis=0)) == 1 for looks in line_up.looks.values())
+    return {slot: tuple(looks[0, 0]) for slot, looks in line_up.looks.items()}
 
 
 either_way = pytest.mark.parametrize("court", [True, False], ids=["court", "no court"])
+any_camera = pytest.mark.parametrize("camera", [FENCE, BROADCAST, LOW], ids=["fence", "broadcast", "low"])
+
+
+@any_camera
+def test_somebody_on_the_court_is_placed_there_and_a_giant_on_the_wall_is_no_player(camera):
+    places, fits = locate(camera, np.array([box_of(camera, 3, 12), box_of(camera, 3, 12, height=5)]), 720)
+    assert places[0] == pytest.approx((3, 12), abs=0.7)
+    assert fits[0] > 0.85 and fits[1] < 0.01
+
+
+def test_a_player_whose_legs_are_out_of_the_picture_still_fits():
+    camera = Camera.looking_at((0, -16, 1.8), (0, 0, 1.8), 0.9)
+    box = box_of(camera, 1, -12)
+    assert box[3] > 800
+    [place], [fit] = locate(camera, box.clip(max=(1280, 720) * 2)[None], 720)
+    assert place == pytest.approx((1, -12), abs=1.5) and fit > 0.8
 
 
 def test_people_who_cross_are_told_apart_by_their_clothes():
-    tracklets = link_detections(together(person(10, RED), person(10, BLUE, run=-2)))
-    assert [len(tracklet) for tracklet in tracklets] == [30, 30]
-    assert all(len(np.unique(tracklet.colours, axis=0)) == 1 for tracklet in tracklets)
-
-
-def test_a_shirt_whose_front_and_back_differ_is_one_person():
-    front = [*range(5, 9), *range(20, 24)]
-    back = [key for key in range(30) if key not in front]
-    (tracklet,) = link_detections(together(person(10, RED, keys=front), person(10, BLUE, keys=back)))
-    assert len(tracklet) == 30
+    sightings = [replace(each, previous=None) for each in together(person(-10, RED), person(-10, BLUE, run=-2))]
+    path = best_path(np.ones(len(sightings)), path_costs(sightings))
+    assert len(path) == TICKS and len({tuple(sightings[index].colours[0]) for index in path}) == 1
 
 
 BYSTANDERS = {
-    "line judge": {"depth": 38, "run": 0.1, "moving": 0.2},
-    "umpire": {"depth": 20, "aside": -7, "run": 0, "moving": 0.2, "up": 1.5},
-    "next court": {"depth": 25, "aside": 12},
-    "spectator": {"depth": 1.5, "run": 0.2, "legs": 0.0},
-    "ball kid": {"depth": 21, "keys": range(4)},
+    "line judge": {"y": 18, "x": 4, "run": 0},
+    "umpire": {"y": 0, "x": -7, "run": 0, "up": 1.5, "height": 1.3},
+    "next court": {"y": 5, "x": 14},
+    "ball kid at the post": {"y": 0.5, "x": 7, "run": 0, "height": 1.5},
+    "ball kid who runs across": {"y": 1, "ticks": range(4), "height": 1.5},
 }
 
 
-@either_way
+@any_camera
 @pytest.mark.parametrize("name", BYSTANDERS)
-def test_a_bystander_gets_no_slot(name, court):
-    bystander = person(shirt=BLUE, **BYSTANDERS[name])
-    assert depths(person(8, WHITE), person(32, RED), bystander, court=court) == {0: 8, 1: 32}
+def test_a_bystander_gets_no_slot(name, camera):
+    people = person(-12, WHITE), person(12, RED), person(shirt=BLUE, **BYSTANDERS[name])
+    assert shirts(*people, camera=camera) == {0: WHITE, 1: RED}
 
 
-def test_a_picture_of_a_person_on_the_far_wall_is_too_large_to_stand_on_the_court():
-    feet = CAMERA.project([0, 12, 0])
-    place, fit = locate(CAMERA, feet, 1.7 * 1280 / 32)
-    assert place == pytest.approx((0, 12), abs=0.6) and fit > 0.9
-    assert locate(CAMERA, feet, 3 * 1.7 * 1280 / 32)[1] < 0.01
+@any_camera
+def test_a_lone_player_does_not_play_against_a_line_judge_or_somebody_on_the_next_court(camera):
+    people = person(-12, WHITE), *(person(shirt=BLUE, **BYSTANDERS[name]) for name in ("line judge", "next court"))
+    assert shirts(*people, camera=camera) == {0: WHITE}
 
 
-def test_a_lone_player_does_not_play_against_somebody_on_the_next_court_or_in_the_stand():
-    assert depths(person(8, WHITE), person(32, RED, aside=12), person(45, BLUE, up=3)) == {0: 8}
-
-
-@either_way
-def test_a_receiver_who_hardly_moves_is_still_the_opponent(court):
-    assert depths(person(8, WHITE), person(32, RED, run=0, moving=0.2), court=court) == {0: 8, 1: 32}
+def test_with_no_court_players_are_those_who_move():
+    people = person(-12, WHITE), person(12, RED), person(shirt=BLUE, **BYSTANDERS["line judge"])
+    assert shirts(*people, court=False) == {0: WHITE, 1: RED}
 
 
 @either_way
-@pytest.mark.parametrize(("depth", "slot"), [(8, 0), (32, 1)])
-def test_a_lone_player_gets_the_slot_of_their_end(depth, slot, court):
-    assert depths(person(depth, WHITE), court=court) == {slot: depth}
+@pytest.mark.parametrize(("y", "slot"), [(-12, 0), (12, 1)])
+def test_a_lone_player_gets_the_slot_of_their_end(y, slot, court):
+    assert shirts(person(y, WHITE), court=court) == {slot: WHITE}
+
+
+@any_camera
+def test_four_who_stand_still_are_doubles(camera):
+    kits = {WHITE: (2, -12), RED: (-4, 12), BLUE: (-2, -3), (250, 200, 0): (2, 6)}
+    people = [person(y, shirt, x, run=0) for shirt, (x, y) in kits.items()]
+    assert {shirt: slot % 2 for slot, shirt in shirts(*people, camera=camera).items()} == {
+        shirt: int(y > 0) for shirt, (_, y) in kits.items()
+    }
+    with pytest.warns(RallyflowWarning, match="doubles"):
+        assert judge_doubles(select(*people, camera=camera))
 
 
 @either_way
 def test_doubles_with_one_player_out_of_view(court):
-    people = person(8, WHITE), person(32, RED), person(23, BLUE, run=-2, moving=0.8)
-    with pytest.warns(RallyflowWarning, match="doubles"):
-        assert depths(*people, court=court) == {0: 8, 1: 32, 3: 23}
+    people = person(-12, WHITE), person(12, RED), person(5, BLUE, run=-2)
+    found = shirts(*people, court=court)
+    assert found[0] == WHITE and {found[1], found[3]} == {RED, BLUE}
+    with pytest.warns(RallyflowWarning, match="taken for doubles" if court else "Somebody else"):
+        assert judge_doubles(select(*people, court=court)) == court
 
 
-@either_way
-def test_a_doubtful_third_player_is_mentioned(court):
+def test_a_third_player_who_is_there_for_a_while_is_mentioned():
     with pytest.warns(RallyflowWarning, match="only two are followed"):
-        assert depths(person(8, WHITE), person(32, RED), person(23, BLUE, moving=0.4), court=court) == {0: 8, 1: 32}
+        assert not judge_doubles(select(person(-12, WHITE), person(12, RED), person(5, BLUE, ticks=range(11))))
 
 
-def test_each_segment_has_its_own_players():
-    before, after = range(15), range(15, 30)
-    people = [person(8, WHITE, keys=before), person(32, RED, keys=before), person(32, BLUE, keys=after)]
-    selections = select_players(together(*people), timeline(cuts=[150]))
-    assert [selection.frames for selection in selections] == [range(150), range(150, 300)]
-    assert [depths_of(selection) for selection in selections] == [{0: 8, 1: 32}, {1: 32}]
+def changed_ends(first, second):
+    return [*select(person(-12, first), person(12, second)), *select(person(-12, second), person(12, first))]
 
 
-def changed_ends(shirts, court=True):
-    count = round(3 * MAX_WINDOW)
-    first, second = range(count), range(count, 2 * count)
-    ends = [(8, shirts[0], first), (32, shirts[1], first), (8, shirts[1], second), (32, shirts[0], second)]
-    people = (person(depth, shirt, keys=keys) for depth, shirt, keys in ends)
-    return select_players(together(*people, court=court), timeline(2 * count))
-
-
-@either_way
-def test_people_keep_their_numbers_over_a_change_of_ends_and_slots_keep_their_ends(court):
-    selections = changed_ends((WHITE, RED), court)
-    assert [depths_of(selection) for selection in selections] == [{0: 8, 1: 32}] * 2
-    assert identify_players([each.line_up for each in selections], 2) == [{0: 0, 1: 1}, {0: 1, 1: 0}]
+def test_people_keep_their_numbers_over_a_change_of_ends_and_slots_keep_their_ends():
+    assert identify_players(changed_ends(WHITE, RED), 2) == [{0: 0, 1: 1}, {0: 1, 1: 0}]
 
 
 def test_players_who_dress_alike_stay_with_their_ends_and_get_a_warning():
     with pytest.warns(RallyflowWarning, match="dressed alike"):
-        assert identify_players([each.line_up for each in changed_ends((WHITE, WHITE))], 2) == [{0: 0, 1: 1}] * 2
+        assert identify_players(changed_ends(WHITE, WHITE), 2) == [{0: 0, 1: 1}] * 2
 
 
 def test_players_who_walk_past_the_net_trade_slots_there():
-    def walk(start, end):
-        return lambda key: np.interp(key, (15, 60), (start, end))
+    def walk(start):
+        return lambda tick: np.interp(tick, (10, 55), (start, -start))
 
-    people = person(walk(8, 32), WHITE, 3, 0.5, range(75)), person(walk(32, 8), RED, -3, 0.5, range(75))
-    before, after = select_players(together(*people), timeline(75))
-    assert before.frames.stop == pytest.approx(375, abs=30)
-    assert identify_players([before.line_up, after.line_up], 2) == [{0: 0, 1: 1}, {0: 1, 1: 0}]
-
-
-@given(st.integers(0, 1000), st.integers(1, 400), st.floats(1, 500))
-def test_windows_hold_every_frame_once(first, length, max_length):
-    frames = range(first, first + length)
-    windows = split_evenly(frames, max_length)
-    assert [frame for window in windows for frame in window] == list(frames)
-    assert all(0 < len(window) <= max_length + 1 for window in windows)
+    people = person(walk(-12), WHITE, 5, 0, range(65)), person(walk(12), RED, -5, 0, range(65))
+    parts = select(*people, ticks=65)
+    identities = identify_players(parts, 2)
+    assert (identities[0], identities[-1]) == ({0: 0, 1: 1}, {0: 1, 1: 0})
+    assert parts[identities.index(identities[-1])].frames.start == pytest.approx(9 * 32.5, abs=60)

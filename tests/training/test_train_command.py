@@ -15,6 +15,7 @@ FLAGS = {
     "ball": "--labelled --unlabelled --from-scratch --steps --threads --seed",
     "events": "--labelled --start --rate --steps --seed --export-only",
     "lifter": "--checkpoint --data --start --rate --steps --seed",
+    "people": "--labels --figures --steps --seed",
     "spotter": "--trunk-steps --head-steps",
     "strokes": "--seed",
 }
@@ -40,7 +41,14 @@ def test_a_faulty_command_line_is_refused(arguments, fault, capsys):
 
 
 @pytest.mark.parametrize(
-    "arguments", ["ball no/w.npz --labelled a b", "lifter no/w.onnx", "lifter w.onnx --checkpoint .", "strokes a no/w"]
+    "arguments",
+    [
+        "ball no/w.npz --labelled a b",
+        "lifter no/w.onnx",
+        "lifter w.onnx --checkpoint .",
+        "people no/w a",
+        "strokes a no/w",
+    ],
 )
 def test_weights_that_could_not_be_written_are_refused_before_training(arguments, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -32,7 +32,8 @@ rule estimate_poses:
             timeline=out.TIMELINE,
             cameras=out.CAMERAS,
             weights=clips.pose_model,
-            track=clips.ball_for_poses,
+            track=clips.for_poses(out.TRACK),
+            play=clips.for_poses(out.PLAY),
         ),
     output:
         **stage.outputs(poses=out.PIECE_POSES, line_ups=out.PIECE_LINE_UPS),

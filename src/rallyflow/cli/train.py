@@ -11,6 +11,7 @@ NETWORKS = {
     "ball": "the ball detector",
     "events": "the event network of rallyarb_plus",
     "lifter": "the network that lifts 2D keypoints to 3D joints",
+    "people": "the person detector",
     "spotter": "the spotter's included weights",
     "strokes": "the network that tells a stroke from its swing",
 }

@@ -24,3 +24,9 @@ def overlap(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     shared = sides.clip(0).prod(axis=-1)
     areas = [(boxes[..., 2:] - boxes[..., :2]).prod(axis=-1) for boxes in (first, second)]
     return shared / np.maximum(areas[0] + areas[1] - shared, 1e-9)
+
+
+def share_inside(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """(...,) the share of each first box's area that lies in the second, broadcast over the leading axes."""
+    sides = np.minimum(first[..., 2:], second[..., 2:]) - np.maximum(first[..., :2], second[..., :2])
+    return sides.clip(0).prod(axis=-1) / np.maximum((first[..., 2:] - first[..., :2]).prod(axis=-1), 1e-9)

@@ -1,8 +1,5 @@
 """Run BlazePose's landmark model: square crops in, one person's landmarks out for each."""
 
-import threading
-from concurrent.futures import Executor
-from functools import partial
 from pathlib import Path
 
 import cv2
@@ -12,9 +9,11 @@ from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter
 from scipy.special import expit
 
-from rallyflow.players.landmarks import Crop, Landmarks, clothes_colours
+from rallyflow.players.clothes import colours_at_joints
+from rallyflow.players.landmarks import Crop, Landmarks
 from rallyflow.players.weights import MODEL_FILE, check_weights
 from rallyflow.skeletons.keypoint_names import BLAZEPOSE33, MIRRORED
+from rallyflow.video.frame import Frame
 
 INPUT_SIDE = 256
 """Pixels of the model's square input."""
@@ -31,23 +30,20 @@ MIN_PEAK = 0.5
 
 
 class BlazePose:
-    """The pose model in the folder `weights`. With a `pool` of threads, a frame's crops are run side by side."""
+    """The pose model in the folder `weights`."""
 
-    def __init__(self, weights: Path, pool: Executor | None = None) -> None:
+    def __init__(self, weights: Path) -> None:
         check_weights(weights)
-        self._model = _without_segmentation((weights / MODEL_FILE).read_bytes())
-        self._pool = pool
-        self._thread = threading.local()
+        model = _without_segmentation((weights / MODEL_FILE).read_bytes())
+        self._interpreter = Interpreter(model_content=model, num_threads=1)
+        self._interpreter.allocate_tensors()
+        self._outputs = [output["index"] for output in self._interpreter.get_output_details()]
 
-    def predict(self, image: np.ndarray, crops: list[Crop]) -> list[Landmarks]:
-        """The landmarks in each crop of an RGB image."""
-        predict_one = partial(self._predict_one, image)
-        return list(self._pool.map(predict_one, crops) if self._pool else map(predict_one, crops))
-
-    def _predict_one(self, image: np.ndarray, crop: Crop) -> Landmarks:
+    def predict(self, frame: Frame, crop: Crop) -> Landmarks:
+        """The landmarks in a crop of a frame."""
         axes = crop.axes * crop.side / INPUT_SIDE
         origin = crop.centre - axes.sum(axis=1) * (INPUT_SIDE - 1) / 2
-        patch, occluded = _cut_patch(image, crop, to_image=np.column_stack([axes, origin]))
+        patch, occluded = _cut_patch(frame, crop, to_image=np.column_stack([axes, origin]))
         regressed, presence, heat_maps, world = self._infer(patch)
 
         regressed = regressed.reshape(-1, VALUES_PER_LANDMARK)[: len(BLAZEPOSE33)]
@@ -59,7 +55,7 @@ class BlazePose:
         points = (in_patch[order] - 0.5) @ axes.T + origin  # The model counts from a pixel's corner, OpenCV its centre.
         world = world.reshape(-1, 3)[order]
         world[:, :2] = world[:, :2] @ crop.axes.T
-        to_edge = np.minimum(points, image.shape[1::-1] - points).min(axis=1)
+        to_edge = np.minimum(points, frame.size - points).min(axis=1)
         visibility = expit(regressed[order, 3:].min(axis=1))
         return Landmarks(
             points=points,
@@ -68,25 +64,20 @@ class BlazePose:
             in_frame=to_edge > 0,
             world=world,
             presence=float(presence[0]),
-            colours=clothes_colours(image, points),
+            colours=colours_at_joints(patch, in_patch - 0.5),
         )
 
     def _infer(self, patch: np.ndarray) -> list[np.ndarray]:
-        """The model's OUTPUTS. An interpreter is not thread-safe, so each thread has its own."""
-        if not hasattr(self._thread, "interpreter"):
-            self._thread.interpreter = Interpreter(model_content=self._model, num_threads=1)
-            self._thread.interpreter.allocate_tensors()
-            self._thread.outputs = [output["index"] for output in self._thread.interpreter.get_output_details()]
-        interpreter = self._thread.interpreter
-        interpreter.set_tensor(0, patch[None] * np.float32(1 / 255))
-        interpreter.invoke()
-        return [interpreter.get_tensor(index)[0] for index in self._thread.outputs]
+        """The model's OUTPUTS."""
+        self._interpreter.set_tensor(0, patch[None] * np.float32(1 / 255))
+        self._interpreter.invoke()
+        return [self._interpreter.get_tensor(index)[0] for index in self._outputs]
 
 
-def _cut_patch(image: np.ndarray, crop: Crop, to_image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _cut_patch(frame: Frame, crop: Crop, to_image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The model's input, with the crop's occluders filled with the mean colour, and the mask of those pixels."""
-    interpolation = cv2.INTER_CUBIC if crop.side < INPUT_SIDE / 2 else cv2.INTER_LINEAR
-    patch = cv2.warpAffine(image, to_image, (INPUT_SIDE, INPUT_SIDE), flags=cv2.WARP_INVERSE_MAP | interpolation)
+    from_corners = np.column_stack([to_image[:, :2], to_image @ (-0.5, -0.5, 1) + 0.5])
+    [patch] = frame.patches(from_corners[None], (INPUT_SIDE, INPUT_SIDE))
     occluded = np.zeros((INPUT_SIDE, INPUT_SIDE), np.uint8)
     for occluder in crop.occluders:
         occluder.draw_silhouette(occluded, cv2.invertAffineTransform(to_image), 1)

@@ -1,244 +1,119 @@
-"""The first pass over a video: detect the people who move, in a few key frames of each second.
+"""Find the people in one picture, with a small network of our own that onnxruntime runs.
 
-BlazePose's own detector needs a near person with a visible face. Here foreground blobs propose crops, and the
-landmark model's confidence says which of them hold a person. A court says where a player can be, and how large.
+The network finds people of one range of heights. It reads a pyramid of the picture, and so finds all the larger ones.
 """
 
-from collections import deque
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from itertools import chain, groupby, islice
+from functools import cache
+from pathlib import Path
+from typing import Any
 
+import cv2
 import numpy as np
+from scipy.special import expit
 
-from rallyflow.court.cameras import CourtCameras
-from rallyflow.geometry.camera import Camera
-from rallyflow.players.blazepose import BlazePose
-from rallyflow.players.foreground import find_blobs, subtract_background
-from rallyflow.players.landmarks import (
-    LEAN_SHARE,
-    MIN_CONFIDENCE,
-    MIN_CONFIDENCE_KNOWN,
-    MIN_CONFIDENCE_RETRY,
-    Crop,
-    Landmarks,
-    crop_side,
-)
-from rallyflow.players.standing import height_range, locate
-from rallyflow.skeletons.keypoint_names import ANKLES, KNEES, LIMBS, SHOULDERS
-from rallyflow.video.reader import Frame
-from rallyflow.video.timeline import Timeline
+from rallyflow.geometry.boxes import centres, heights, overlap, share_inside
+from rallyflow.inference import open_session
 
-KEY_INTERVAL = 1 / 3
-"""Seconds between key frames."""
-TIME_SLACK = 1e-3
-"""Seconds by which a rounded timestamp may fall short of a multiple of that interval."""
-CROPS_PER_ROUND = (4, 2)
-"""Crops tried in a key frame: first from the whole mask, then from what is left of it without the people found."""
-MAX_PROPOSALS = 20
-"""Blobs from which those crops are chosen."""
-MIN_HEIGHT_SHARE = 0.065
-"""Of the picture's shorter side. With no court to tell, a blob that is smaller is only part of a person."""
-MIN_FIT = 0.02
-"""A person who fits the court less well than this is a bystander, and their crop counts as empty."""
-MEMORY = 5
-"""Key frames for which people, and crops that held nobody, are remembered."""
-ENLARGEMENT = 1.6
-"""Times by which a crop that held nobody is enlarged for another try: perhaps only the person's trunk moves."""
-ENLARGEMENT_PERIOD = 3
-"""Key frames from one such try to the next."""
-BODY_EXTENT = np.array([0.3, 0.45])
-"""Crop sides from its centre, across and down, that a person who fills the crop takes up."""
-MAX_PROPOSAL_RATIO = 2
-"""A person's blob, with their shadow or racket, gives a crop within this factor of their own."""
-MAX_FARTHER_RATIO = 0.6
-"""Beside a person, a proposal of over this share of their crop's side is their own outline, not someone farther off."""
+EXPORT = Path(__file__).parent / "network" / "people.onnx"
+SEARCH_AREA = 960 * 540
+"""Pixels of the picture in which people are sought, whatever the video's size. A far player is some 20 tall in it."""
+HEIGHTS = (14.0, 110.0)
+"""Pixels: the least and the greatest height of the people whom the network finds."""
+PYRAMID = (1, 3, 9)
+"""The factors by which the picture is scaled down."""
+STRIDE = 8
+"""Pixels of a cell of the network's output."""
+SIDE_MULTIPLE = 16
+"""Pixels. The sides of the network's input are multiples of this."""
+OUTPUTS = 5
+"""Numbers in a cell: the log odds that a person's middle is near it, and their box as `encode_box` gives it."""
+USUAL_SIZE = np.array([16.0, 40.0])
+"""Pixels: the width and height of a box whose code is 0."""
+MIN_SCORE = 0.3
+"""The score from which a cell proposes a box."""
+TRUST = ((14, 30, 70, 110), (0.3, 1, 1, 0.1))
+"""By its height in the pixels of its level, the weight of a box. A tall one may be only a part of somebody taller."""
+MAX_PROPOSALS = 400
+"""The most boxes that are merged into people, which bounds the time that a crowd takes."""
+SAME_PERSON = 0.35
+"""The intersection over union from which two boxes hold one person."""
+PART = (0.7, 0.3)
+"""A box is a part of another's person if this share of it lies inside, and it has over this share of their height."""
 
 
-@dataclass(frozen=True, slots=True)
-class Detection:
-    """One person in one key frame."""
-
-    frame: int
-    time: float
-    """Seconds since the video's first frame."""
-    hips: np.ndarray
-    """(2,) pixels."""
-    height: float
-    """The body height in pixels."""
-    stabilised_feet: np.ndarray
-    """(2,) the feet in the pixels of the segment's first frame, so that the camera's motion is not the person's."""
-    stabilised_height: float
-    """The body height in those pixels, free of the camera's zoom."""
-    colours: np.ndarray
-    """(2, 3) RGB of the shirt and the shorts."""
-    confidence: float
-    foreground_share: float
-    """The share of the limbs' joints that lie on foreground, and so move."""
-    place: np.ndarray | None
-    """(2,) court coordinates; None in a frame with no court."""
-    fit: float
-    """From 0 to 1: how well a player fits that place. With no court, the share of the legs' joints in the picture."""
-    faces_camera: bool
+def search_size(width: int, height: int) -> tuple[int, int]:
+    """The width and height at which a video's people are sought."""
+    across, down = np.array([width, height]) * np.sqrt(SEARCH_AREA / (width * height))
+    return _whole(across), _whole(down)
 
 
-def detect_people(
-    frames: Iterable[Frame], timeline: Timeline, model: BlazePose, cameras: CourtCameras | None = None
-) -> list[Detection]:
-    """The detections in order of time, without those who are off the court. `frames` are all those of the timeline."""
-    frames = iter(frames)
-    detections = []
-    for segment in timeline.segments():
-        detector = PersonDetector(model)
-        key_frames = _key_frames(islice(frames, len(segment)), timeline)
-        for frame, mask in subtract_background(key_frames, timeline):
-            time = float(timeline.time[frame.index - timeline.first_frame])
-            to_first = timeline.motion(frame.index, segment.start)
-            camera = cameras.at(frame.index) if cameras else None
-            for person in detector.update(frame, mask, camera):
-                detections.append(_detection(person, frame, time, mask, to_first, camera))
-    return detections
+def detect_people(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The (people, 4) boxes in an RGB picture of `search_size`, and their scores from 0 to 1."""
+    size = np.array(image.shape[1::-1])
+    levels = []
+    for factor in PYRAMID:
+        small = _whole(size[0] / factor), _whole(size[1] / factor)
+        image = cv2.resize(cv2.blur(image, (3, 3)), small) if factor > 1 else image
+        boxes, scores = _propose(image)
+        levels.append((boxes * np.tile(size / small, 2), scores, scores * np.interp(heights(boxes), *TRUST)))
+    return _merge(*(np.concatenate(each) for each in zip(*levels, strict=True)))
 
 
-class PersonDetector:
-    """Finds people with a few runs of the pose model a key frame. Give it one segment's key frames in order."""
-
-    def __init__(self, model: BlazePose) -> None:
-        self._model = model
-        self._recent_people: deque[list[Landmarks]] = deque(maxlen=MEMORY)
-        self._recent_misses: deque[list[Crop]] = deque(maxlen=MEMORY)
-        self._updates = 0
-
-    def update(self, frame: Frame, mask: np.ndarray, camera: Camera | None) -> list[Landmarks]:
-        """The distinct people among the blobs of the frame's foreground mask; with a camera, those on the court."""
-        image = frame.rgb()
-        people: list[Landmarks] = []
-        tried: list[Crop] = []
-        for count in CROPS_PER_ROUND:
-            crops = self._prioritise(_propose_crops(mask, frame.size, people, camera), tried, people)[:count]
-            tried += crops
-            candidates = self._predict_refined(image, [crop.with_occluders(people) for crop in crops])
-            for candidate in sorted(candidates, key=lambda candidate: -candidate.confidence):
-                if self._is_person(candidate) and not any(map(candidate.is_duplicate, people)):
-                    people.append(candidate)
-        if camera:
-            people = [person for person in people if locate(camera, person.feet, person.height)[1] >= MIN_FIT]
-        misses = [crop for crop in tried if not any(_contains(crop, person.crop()) for person in people)]
-        self._recent_people.appendleft(people)
-        self._recent_misses.appendleft(misses)
-        self._updates += 1
-        return people
-
-    def _is_person(self, candidate: Landmarks) -> bool:
-        known = any(map(candidate.resembles, chain(*self._recent_people)))
-        return candidate.confidence >= (MIN_CONFIDENCE_KNOWN if known else MIN_CONFIDENCE)
-
-    def _prioritise(self, proposals: list[Crop], tried: list[Crop], found: list[Landmarks]) -> list[Crop]:
-        """The untried crops in the order in which to try them.
-
-        People seen lately come first. Places that lately held nobody come last, so a crowd cannot take every try.
-        """
-        expected = [person.crop() for person in chain(*self._recent_people) if not any(map(person.resembles, found))]
-        expected.sort(key=lambda crop: crop.side)  # A far player may be where a near one has just been.
-        crops: list[Crop] = []
-        ranks: list[int] = []
-        for proposal in proposals:
-            crop, rank = self._adjust(proposal, expected)
-            if not any(map(crop.is_similar, tried + crops)):
-                crops.append(crop)
-                ranks.append(rank)
-        return [crops[index] for index in np.argsort(ranks, kind="stable")]
-
-    def _adjust(self, proposal: Crop, expected: list[Crop]) -> tuple[Crop, int]:
-        """The crop to try for a proposal, and its rank: -1 on an expected person, else the recent misses there."""
-        for earlier in expected:
-            if _contains(earlier, proposal):
-                is_fragment = proposal.side < earlier.side / MAX_PROPOSAL_RATIO
-                return earlier if is_fragment else replace(proposal, side=earlier.side), -1
-        misses = sum(_contains(miss, proposal) for miss in chain(*self._recent_misses))
-        if misses and self._updates % ENLARGEMENT_PERIOD == 0:
-            return replace(proposal, side=proposal.side * ENLARGEMENT), misses
-        return proposal, misses
-
-    def _predict_refined(self, image: np.ndarray, crops: list[Crop]) -> list[Landmarks]:
-        """The landmarks in rough crops. Where a crop fits its person badly or leaves doubt, a fitted one is run."""
-        candidates = []
-        retries = []
-        for crop, candidate in zip(crops, self._model.predict(image, crops), strict=True):
-            fits = crop.is_similar(candidate.crop())
-            if fits:
-                candidates.append(candidate)
-            settled = fits and candidate.confidence >= MIN_CONFIDENCE
-            if not settled and candidate.confidence >= MIN_CONFIDENCE_RETRY:
-                retries.append(replace(candidate.crop(), mirrored=True, occluders=crop.occluders))
-        return candidates + self._model.predict(image, retries)
+def is_one_person(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """(...,) whether one of two (..., 4) boxes holds the other's person, or a part. Somebody behind is smaller."""
+    is_within = np.maximum(share_inside(first, second), share_inside(second, first)) > PART[0]
+    return is_within & (np.abs(np.log(heights(first) / heights(second))) < -np.log(PART[1]))
 
 
-def _key_frames(frames: Iterable[Frame], timeline: Timeline) -> Iterator[Frame]:
-    """The first frame in each KEY_INTERVAL of the video's time."""
-
-    def interval_of(frame: Frame) -> float:
-        return (timeline.time[frame.index - timeline.first_frame] + TIME_SLACK) // KEY_INTERVAL
-
-    for _, interval_frames in groupby(frames, interval_of):
-        yield next(interval_frames)
+def cell_centres(rows: int, columns: int) -> np.ndarray:
+    """(rows, columns, 2) pixels of the middles of the output's cells."""
+    return (np.dstack(np.meshgrid(np.arange(columns), np.arange(rows))) + 0.5) * STRIDE
 
 
-def _propose_crops(
-    mask: np.ndarray, frame_size: tuple[int, int], found: list[Landmarks], camera: Camera | None
-) -> list[Crop]:
-    """Crops around the blobs that are not the people found. Erasing a near player frees a far one beside them."""
-    scale = frame_size[0] / mask.shape[1]
-    rest = mask.copy()
-    for person in found:
-        person.draw_silhouette(rest, np.eye(2, 3) / scale, 0)
-    any_height = MIN_HEIGHT_SHARE * min(frame_size), np.inf
-    crops = []
-    for blob in find_blobs(rest):
-        if heights := height_range(camera, scale * blob.hips) if camera else any_height:
-            height = float(np.clip(scale * blob.height, *heights))
-            crops.append(Crop(scale * blob.hips, crop_side(height), LEAN_SHARE * blob.lean))
-        if len(crops) == MAX_PROPOSALS:
-            break
-    return [crop for crop in crops if not any(_is_outline_or_shadow(crop, person) for person in found)]
+def encode_box(box: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    """(cells, 4) a box as the cells at (cells, 2) pixels give it: the way to its middle, and the log of its size."""
+    size = box[2:] - box[:2]
+    return np.hstack([(centres(box) - cells) / (size[1] / 2), np.broadcast_to(np.log(size / USUAL_SIZE), cells.shape)])
 
 
-def _is_outline_or_shadow(proposal: Crop, person: Landmarks) -> bool:
-    """Whether a proposal is what erasing a person left of them. Somebody farther off would be small and high."""
-    own = person.crop()
-    is_large = proposal.side > MAX_FARTHER_RATIO * own.side
-    is_low = proposal.centre[1] > person.hips[1]
-    return _contains(own, proposal) and (is_large or is_low)
+def decode_boxes(codes: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    """(cells, 4) the boxes that `encode_box` gave these codes for."""
+    halves = USUAL_SIZE * np.exp(codes[:, 2:]) / 2
+    middles = cells + codes[:, :2] * halves[:, 1:]
+    return np.hstack([middles - halves, middles + halves])
 
 
-def _contains(crop: Crop, proposal: Crop) -> bool:
-    """Whether a proposal could be all or part of a person who fills the crop."""
-    inside = (np.abs(proposal.centre - crop.centre) < crop.side * BODY_EXTENT).all()
-    return bool(inside and proposal.side < MAX_PROPOSAL_RATIO * crop.side)
+def _whole(pixels: float) -> int:
+    return max(round(pixels / SIDE_MULTIPLE), 1) * SIDE_MULTIPLE
 
 
-def _detection(
-    person: Landmarks, frame: Frame, time: float, mask: np.ndarray, to_first: np.ndarray, camera: Camera | None
-) -> Detection:
-    """`to_first` is the camera's (3, 3) pan, roll and zoom from this frame to the first of its segment."""
-    scale = frame.size[0] / mask.shape[1]
-    last_pixel = np.array(mask.shape[::-1]) - 1
-    columns, rows = (person.points[LIMBS] / scale).clip(0, last_pixel).astype(int).T
-    legs_in_frame = float(person.in_frame[KNEES + ANKLES].mean())
-    place, fit = locate(camera, person.feet, person.height) if camera else (None, legs_in_frame)
-    left_shoulder, right_shoulder = person.world[SHOULDERS, 0]
-    zoom = float(np.hypot(*to_first[0, :2]))
-    return Detection(
-        frame=frame.index,
-        time=time,
-        hips=person.hips,
-        height=person.height,
-        stabilised_feet=to_first[:2] @ (*person.feet, 1),
-        stabilised_height=zoom * person.height,
-        colours=person.colours,
-        confidence=person.confidence,
-        foreground_share=float(mask[rows, columns].mean()),
-        place=place,
-        fit=fit,
-        faces_camera=bool(left_shoulder > right_shoulder),
-    )
+def _propose(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The boxes and scores of the cells that see a person."""
+    [[output]] = _network().run(None, {"pictures": image[None]})
+    scores = expit(output[0])
+    is_seen = scores >= MIN_SCORE
+    return decode_boxes(output[1:, is_seen].T, cell_centres(*scores.shape)[is_seen]), scores[is_seen]
+
+
+def _merge(boxes: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Non-maximum suppression, in which each person's box is the weighted mean of those that it suppresses."""
+    left = np.argsort(-scores - weights, kind="stable")[:MAX_PROPOSALS]
+    merged, best = [], []
+    while len(left):
+        is_same = overlap(boxes[left[0]], boxes[left]) >= SAME_PERSON
+        votes = weights[left[is_same]] ** 2
+        merged.append(votes @ boxes[left[is_same]] / votes.sum())
+        best.append(scores[left[is_same]].max())
+        left = left[~is_same]
+    return _without_parts(np.reshape(merged, (-1, 4)), np.array(best))
+
+
+def _without_parts(boxes: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The people, without the later of any two boxes that hold one person."""
+    is_kept = ~np.tril(is_one_person(boxes[:, None], boxes), -1).any(axis=1)
+    return boxes[is_kept], scores[is_kept]
+
+
+@cache
+def _network() -> Any:
+    return open_session(EXPORT)

@@ -1,35 +1,31 @@
-"""From a video to its players' poses, in two passes: detect people and select the players, then track them."""
+"""From a video to its players' poses, in one pass over its play. Each window of play is worked out on its own."""
 
-import warnings
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from itertools import chain, compress
+import math
+from collections.abc import Iterable
+from itertools import islice, pairwise
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from rallyflow.court.cameras import CourtCameras
-from rallyflow.errors import InputError, RallyflowWarning
 from rallyflow.players.blazepose import BlazePose
-from rallyflow.players.detector import detect_people
 from rallyflow.players.identity import LineUp
-from rallyflow.players.joining import cut_to, join_poses
-from rallyflow.players.landmarks import Landmarks
-from rallyflow.players.poses import SECOND_NEAR, SINGLES_SLOTS, SLOTS, PlayerPoses, correct_flips
-from rallyflow.players.schedule import Schedule, interpolate
-from rallyflow.players.selection import select_players
+from rallyflow.players.interpolation import fill_slot
+from rallyflow.players.joining import join_poses
+from rallyflow.players.poses import SLOTS, PlayerPoses
+from rallyflow.players.schedule import Need, Schedule
+from rallyflow.players.selection import line_ups, select_players
 from rallyflow.players.settings import PlayerSettings
-from rallyflow.players.tracker import track_players
+from rallyflow.players.tracker import follow_people
 from rallyflow.progress import progress
 from rallyflow.video.pieces import Piece
-from rallyflow.video.reader import Frame, Video
+from rallyflow.video.play import Play
+from rallyflow.video.reader import Video
 from rallyflow.video.timeline import Timeline
 
-OVERLAP_S = 2.0
-"""Seconds by which a piece overlaps each neighbour. People are found by their movement, which takes a second."""
-FIRST_PASS_SHARE = 0.3
-"""About the share of the time that detecting people takes, for the progress display."""
+MAX_WINDOW_S = 20.0
+"""Seconds of play whose players are selected at once. That costs the square of this."""
 
 
 def estimate_poses(
@@ -39,12 +35,12 @@ def estimate_poses(
     settings: PlayerSettings,
     threads: int = 1,
     cameras: CourtCameras | None = None,
-    ball: np.ndarray | None = None,
+    need: Need | None = None,
     pieces: Iterable[Piece] = (Piece(0, 1),),
 ) -> PlayerPoses:
     """The poses in each frame of the video's span: `pose_piece` on each piece in turn, and then `join_poses`."""
     timeline = timeline.between(video.start, video.end)
-    posed = [pose_piece(video, timeline, piece, weights, threads, cameras, ball) for piece in pieces]
+    posed = [pose_piece(video, timeline, piece, weights, threads, cameras, need) for piece in pieces]
     return join_poses((each[0] for each in posed), (each[1] for each in posed), timeline, settings.min_coverage)
 
 
@@ -55,80 +51,57 @@ def pose_piece(
     weights: Path,
     threads: int,
     cameras: CourtCameras | None,
-    ball: np.ndarray | None,
+    need: Need | None,
 ) -> tuple[PlayerPoses, list[LineUp]]:
-    """The poses by slot in one piece of the timeline, and what it takes to tell the people in them apart.
+    """The poses in all four slots of the windows that begin in one piece, and what it takes to tell the people apart.
 
-    `weights` is the folder that holds the pose model. In frames that `cameras` has no court for, who plays is a guess.
-    `ball` is as in `Schedule`, for all the timeline's frames.
+    `weights` is the folder that holds the pose model. With no `need`, everybody is posed in every frame. No result
+    depends on where the pieces end.
     """
-    read = piece.rows(timeline, OVERLAP_S)
-    schedule = Schedule(read, None if ball is None else ball[read.frames - timeline.first_frame])
-    with warnings.catch_warnings(action="ignore", category=RallyflowWarning):  # The clip is judged when it is joined.
-        return cut_to(*_pose_players(video.over(read), schedule, weights, threads, cameras), piece.rows(timeline))
-
-
-def _pose_players(
-    video: Video, schedule: Schedule, weights: Path, threads: int, cameras: CourtCameras | None
-) -> tuple[PlayerPoses, list[LineUp]]:
     cv2.setNumThreads(threads)
-    timeline, parts = schedule.timeline, schedule.stretches()
-
-    def read(task: str, share: tuple[float, float]) -> Iterator[Frame]:
-        return progress(_frames_of(parts, video, timeline, threads), task, sum(map(len, parts)), share=share)
-
-    with ThreadPoolExecutor(threads) as pool:
-        model = BlazePose(weights, pool)
-        frames = read("Finding the players", (0, FIRST_PASS_SHARE))
-        detections = [each for part in parts for each in detect_people(frames, part, model, cameras)]
-        selections = select_players(detections, *parts)
-
-        is_doubles = any(slot >= SECOND_NEAR for selection in selections for slot in selection.players)
-        poses = PlayerPoses.absent(timeline.time, len(SLOTS) if is_doubles else SINGLES_SLOTS, timeline.first_frame)
-        tracked = track_players(read("Tracking the players", (FIRST_PASS_SHARE, 1)), schedule, selections, model)
-        is_tried = _collect(tracked, chain.from_iterable(selection.frames for selection in selections), poses)
-    correct_flips(poses, timeline.fps, is_tried)
-    interpolate(poses, is_tried)
-    return poses, [selection.line_up for selection in selections]
-
-
-def _frames_of(parts: list[Timeline], video: Video, timeline: Timeline, threads: int) -> Iterator[Frame]:
-    """The frames of these parts of the span's timeline. What lies between is not decoded, if the file can be sought."""
-    if len(parts) > 1 and video.facts["is_seekable"]:
-        return chain.from_iterable(_frames(video.over(part), part, threads) for part in parts)
-    is_wanted = np.isin(timeline.frames, np.concatenate([part.frames for part in parts]))
-    return compress(_frames(video, timeline, threads), is_wanted)
+    own, offset = piece.rows(timeline).frames, timeline.first_frame
+    windows = [
+        each
+        for each in _windows(timeline, cameras, need.play if need else None)
+        if own[0] <= each.first_frame <= own[-1]
+    ]
+    schedules = [Schedule.of(each, need) for each in windows]
+    rows = [row for each in schedules for row in each.timeline.frames[each.rows] - offset]
+    frames = progress(video.read(timeline, rows, threads), "Posing the players", len(rows))
+    first, last = (windows[0].first_frame, windows[-1].frames[-1]) if windows else own[[0, 0]]
+    poses = PlayerPoses.absent(timeline.time[first - offset : last - offset + 1], len(SLOTS), int(first))
+    if not windows:
+        return poses, []
+    model, all_line_ups = BlazePose(weights), []
+    for schedule in schedules:
+        court = cameras if cameras and _has_court(schedule.timeline, cameras) else None
+        sightings = follow_people(islice(frames, len(schedule.rows)), schedule, court, model)
+        selection = select_players(sightings, schedule, has_court=court is not None)
+        for slot, path in selection.players.items():
+            fill_slot(poses.rows(schedule.timeline.frames), slot, path, schedule.longest_pause)
+        all_line_ups += line_ups(selection, schedule)
+    return poses, all_line_ups
 
 
-def _frames(video: Video, timeline: Timeline, threads: int) -> Iterator[Frame]:
-    """The frames of the video's span. They are checked to be just those of the timeline."""
-    frames = video.frames(threads)
-    for row, index in enumerate(timeline.frames):
-        frame = next(frames, None)
-        if frame is None or frame.index != index:
-            raise _not_covered(video)
-        if row == len(timeline) - 1 and next(frames, None) is not None:
-            raise _not_covered(video)
-        yield frame
+def _windows(timeline: Timeline, cameras: CourtCameras | None, play: Play | None) -> list[Timeline]:
+    """The stretches of play, split at cuts and into equal parts of at most `MAX_WINDOW_S`.
+
+    Where a clip shows a court, its segments that show none are close-ups, and are left out.
+    """
+    shown = timeline.segments()
+    if cameras and _has_court(timeline, cameras):
+        shown = [each for each in shown if len(cameras.seen_among(each))]
+    is_shown = np.zeros(len(timeline), bool)
+    for segment in shown:
+        is_shown[segment.start - timeline.first_frame : segment.stop - timeline.first_frame] = True
+    windows = []
+    for segment in (each for part in (play.parts_of(timeline) if play else [timeline]) for each in part.segments()):
+        first, count = segment.start - timeline.first_frame, math.ceil(len(segment) / timeline.fps / MAX_WINDOW_S)
+        if is_shown[first]:
+            edges = first + np.linspace(0, len(segment), count + 1).round().astype(int)
+            windows += [timeline.rows(slice(*ends)) for ends in pairwise(edges.tolist())]
+    return windows
 
 
-def _not_covered(video: Video) -> InputError:
-    return InputError(
-        f"{video.path}: its frames from {video.start:g} s are not those of the timeline. "
-        "Measure the timeline of this video again, over at least this span."
-    )
-
-
-def _collect(tracked: Iterable[dict[int, Landmarks | None]], frames: Iterable[int], poses: PlayerPoses) -> np.ndarray:
-    """Put these frames' landmarks into the poses. Returns (frames, slots): false where a row is to be interpolated."""
-    assert poses.world is not None
-    is_tried = np.ones(poses.boxes.shape[:2], bool)
-    for frame, posed in zip(frames, tracked, strict=True):
-        row = frame - poses.first_frame
-        is_tried[row] = [slot in posed for slot in range(poses.boxes.shape[1])]
-        for slot, landmarks in posed.items():
-            if landmarks:
-                poses.keypoints[row, slot] = landmarks.keypoints
-                poses.boxes[row, slot] = landmarks.box
-                poses.world[row, slot] = landmarks.world
-    return is_tried
+def _has_court(timeline: Timeline, cameras: CourtCameras) -> bool:
+    return len(cameras.seen_among(range(timeline.first_frame, timeline.first_frame + len(timeline)))) > 0

@@ -7,14 +7,15 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from rallyflow.errors import warn
-from rallyflow.players.landmarks import OTHER_CLOTHES, SAME_CLOTHES
+from rallyflow.players.clothes import OTHER_CLOTHES, SAME_CLOTHES, colour_distance
 from rallyflow.players.poses import FAR, NEAR, NOBODY, SLOTS, PlayerPoses, end_of
-from rallyflow.players.tracklets import nearest_colour_distance
 
 MIN_DOUBLES_SCORE = 0.5
-"""The sum of the partners' scores that makes doubles. Half of it is worth a warning."""
+"""The partners' score that makes doubles. Half of it is worth a warning."""
 MIN_DOUBLES_SHARE = 1 / 3
 """The share of the frames with players that must have over two for a clip to be doubles. In fewer, somebody passes."""
+NEAREST_COLOURS = 7
+"""Clothes are a person's if they match one in so many of their looks: front or back, in sun or in shade."""
 
 
 @dataclass(frozen=True)
@@ -23,9 +24,9 @@ class LineUp:
 
     frames: range
     looks: dict[int, np.ndarray]
-    """By slot, (detections, 2, 3) RGB of the shirt and the shorts."""
+    """By slot, (sightings, 2, 3) RGB of the shirt and the shorts."""
     partners_score: float
-    """The sum of the mean activities of the two who would be the partners in doubles."""
+    """How surely two more people play, as `Selection.partners_score`."""
 
     def usual_colours(self, slot: int) -> np.ndarray:
         return np.median(self.looks[slot], axis=0)
@@ -45,8 +46,8 @@ def judge_doubles(line_ups: Sequence[LineUp]) -> bool:
         )
     elif frames_with(MIN_DOUBLES_SCORE / 2) > MIN_DOUBLES_SHARE * frames_with(0):
         warn(
-            "Somebody else moves like a player, but only two are followed. If this is doubles, some hits will have no "
-            "player or the wrong one. Film with all four in view."
+            "Somebody else stands or moves like a player, but only two are followed. If this is doubles, some hits "
+            "will have no player or the wrong one. Film with all four in view."
         )
     return is_doubles
 
@@ -63,7 +64,7 @@ def name_people(poses: PlayerPoses, line_ups: Sequence[LineUp]) -> PlayerPoses:
 
 def check_coverage(poses: PlayerPoses, line_ups: Sequence[LineUp], min_coverage: float) -> None:
     """Warn of each player who is posed in a smaller share of the line-ups' frames. Dead time has none."""
-    shares = poses.coverage * len(poses.boxes) / sum(len(line_up.frames) for line_up in line_ups)
+    shares = poses.coverage * len(poses.boxes) / max(sum(len(line_up.frames) for line_up in line_ups), 1)
     for name, share in zip(SLOTS, shares, strict=False):
         if share < min_coverage:
             warn(
@@ -94,6 +95,11 @@ def identify_players(line_ups: Sequence[LineUp], count: int) -> list[dict[int, i
             last_slots[person] = slot
     _warn_of_same_clothes(line_ups)
     return identities
+
+
+def nearest_colour_distance(looks: np.ndarray, colours: np.ndarray) -> float:
+    """How unlike (2, 3) clothes are to the nearest few of the (n, 2, 3) ways in which a person has looked."""
+    return float(np.sort(colour_distance(looks, colours))[len(looks) // NEAREST_COLOURS])
 
 
 def _cost(colours: np.ndarray, slot: int, looks: np.ndarray, last_slot: int) -> float:

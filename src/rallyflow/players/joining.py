@@ -15,14 +15,6 @@ from rallyflow.video.timeline import Timeline
 ARRAYS = ("keypoints", "boxes", "world")
 
 
-def cut_to(poses: PlayerPoses, line_ups: Iterable[LineUp], own: Timeline) -> tuple[PlayerPoses, list[LineUp]]:
-    """The poses and line-ups that lie in a piece's `own` frames."""
-    first, stop = own.first_frame, own.first_frame + len(own)
-    keypoints, boxes, world = (getattr(poses, name)[own.frames - poses.first_frame] for name in ARRAYS)
-    cut = (replace(one, frames=range(max(one.frames.start, first), min(one.frames.stop, stop))) for one in line_ups)
-    return PlayerPoses(keypoints, boxes, first, world), [one for one in cut if one.frames]
-
-
 def write_line_ups(line_ups: Iterable[LineUp], path: Path) -> None:
     stored = [
         {
@@ -54,9 +46,9 @@ def join_poses(
     slots = len(SLOTS) if judge_doubles(line_ups) else SINGLES_SLOTS
     poses = PlayerPoses.absent(timeline.time, slots, timeline.first_frame)
     for piece in pieces:
-        shared = min(slots, piece.boxes.shape[1])
+        rows = np.flatnonzero(np.isfinite(piece.boxes).any(axis=(1, 2)))
         for name in ARRAYS:
-            getattr(poses, name)[piece.frames - poses.first_frame, :shared] = getattr(piece, name)[:, :shared]
+            getattr(poses, name)[piece.frames[rows] - poses.first_frame] = getattr(piece, name)[rows, :slots]
     line_ups = [replace(one, looks={slot: one.looks[slot] for slot in one.looks if slot < slots}) for one in line_ups]
     check_coverage(poses, line_ups, min_coverage)
     return name_people(poses, line_ups)

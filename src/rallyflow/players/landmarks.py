@@ -7,14 +7,12 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from rallyflow.geometry.boxes import overlap
+from rallyflow.geometry.boxes import centres, overlap
 from rallyflow.skeletons.keypoint_names import (
-    ANKLES,
     BLAZEPOSE_HEIGHT,
     COCO_IN_BLAZEPOSE,
     HEAD,
     HIPS,
-    KNEES,
     LIMBS,
     SHOULDERS,
     blazepose_indices,
@@ -28,32 +26,26 @@ LEAN_SHARE = 0.7
 """The share of the trunk's lean by which a crop is turned: the legs stay more upright."""
 MIN_TRUNK = 0.2
 """Body heights. A trunk that looks shorter is bent towards the camera, and its lean in the picture means little."""
-OCCLUDER_RATIO = 1.1
+OCCLUDER_RATIO = 1.3
 """A person whose crop is this many times as large as another's stands in front of them."""
-SIMILAR_SIDES = (0.75, 1.35)
-"""The range of the ratio of two crops' sides in which the pose model gives much the same for both."""
-SIMILAR_CENTRES = 0.12
+FITTING_SIDES = (0.7, 1.5)
+"""The range of a crop's side over that of a fitted one, in which the pose model gives much the same for both."""
+FITTING_CENTRE = 0.17
 """Crop sides by which the centres of two such crops may differ."""
+BOX_STRETCH = 1.06
+"""A body height in heights of a player's box, as they stand a little crouched."""
 
 HEAT_RANGE = (0.1, 0.5)
 """A heat map's peak, from that of an empty crop to that of a joint that is plainly seen."""
 PRESENCE_WEIGHT = 0.4
 """The share of a confidence that hangs on the model's presence output, which denies small people whom it poses well."""
-MIN_CONFIDENCE = 0.3
-"""The confidence that shows a person. Lines, lettering and crowds lie under it, and most players over 0.4."""
-MIN_CONFIDENCE_KNOWN = 0.2
-"""The confidence that is enough for a person who was seen a moment ago."""
-MIN_CONFIDENCE_RETRY = 0.14
-"""The confidence from which a better crop is worth trying."""
+MIN_CONFIDENCE = 0.2
+"""The confidence that shows a person. An empty crop lies under it, and most players over 0.4."""
 
 CROWN = 0.05
 """Body heights from the highest joint of the face to the top of the head."""
 BOX_MARGINS = np.array([-0.03, -0.02, 0.03, 0.01])
 """Body heights from the outermost joints to the skin: left, top, right, bottom."""
-SAME_TRUNK = 0.15
-"""Body heights within which two trunks are those of one person."""
-SAME_HEIGHT = 1.25
-"""The ratio up to which two heights in pixels, a second or so apart, can be those of one person."""
 SILHOUETTE = (
     (0.17, ("left_ear", "right_ear")),
     (0.10, ("left_ear", "left_shoulder", "right_shoulder", "right_ear")),
@@ -67,21 +59,6 @@ SILHOUETTE = (
 """Thick lines that cover a body with a margin: each one's width in body heights, and the joints along it."""
 MAX_LINE_WIDTH = 4096
 """Pixels. OpenCV refuses very thick lines, which landmarks from an empty crop can ask for."""
-
-SHIRT_ROWS = np.linspace(0.15, 0.7, 5)
-"""Where the shirt is sampled, as shares of the way from the shoulders to the hips."""
-SHORTS_ROWS = np.linspace(0.0, 0.3, 5)
-"""Where the shorts are sampled, as shares of the way from the hips to the knees."""
-CLOTH_COLUMNS = np.array([0.25, 0.5, 0.75])
-"""Where both are sampled, as shares of the way from the left joint to the right one."""
-GARMENT_WEIGHTS = (0.6, 0.4)
-"""The shares of the shirt and of the shorts in a colour distance."""
-HUE_WEIGHT = 1.5
-"""How many times more hue counts than brightness, which changes when a player runs from sun to shade."""
-SAME_CLOTHES = 0.14
-"""The colour distance up to which clothes are the same."""
-OTHER_CLOTHES = 0.3
-"""The colour distance from which they are plainly different."""
 
 
 @dataclass(frozen=True)
@@ -97,22 +74,31 @@ class Crop:
     occluders: tuple["Landmarks", ...] = ()
     """Nearer people to mask out, as the model poses whoever is most prominent."""
 
+    @classmethod
+    def around(cls, box: np.ndarray) -> "Crop":
+        """The crop for the person in a (4,) box."""
+        return cls(centres(box), crop_side(BOX_STRETCH * float((box[2:] - box[:2]).max())))
+
     @property
     def axes(self) -> np.ndarray:
         """(2, 2) matrix from a direction in the crop to that in the frame."""
         cos, sin = np.cos(self.lean), np.sin(self.lean)
         return np.array([[cos, -sin], [sin, cos]]) * (-1 if self.mirrored else 1, 1)
 
-    def with_occluders(self, people: Iterable["Landmarks"]) -> "Crop":
-        """This crop, masking those of the people who are nearer than its subject and reach into it."""
-        square = np.concatenate([self.centre - self.side / 2, self.centre + self.side / 2])
-        nearer = [person for person in people if crop_side(person.height) > OCCLUDER_RATIO * self.side]
-        return replace(self, occluders=tuple(person for person in nearer if overlap(person.box, square) > 0))
+    def fits(self, person: "Landmarks") -> bool:
+        """Whether the person who was found in it lies so well that a crop fitted to them would gain nothing."""
+        fitted = person.crop()
+        is_centred = np.hypot(*(fitted.centre - self.centre)) < FITTING_CENTRE * self.side
+        return bool(is_centred and FITTING_SIDES[0] < self.side / fitted.side < FITTING_SIDES[1])
 
-    def is_similar(self, other: "Crop") -> bool:
-        """Whether the two are so alike that running the model on both would gain nothing."""
-        similar_side = SIMILAR_SIDES[0] < self.side / other.side < SIMILAR_SIDES[1]
-        return bool(similar_side and np.hypot(*(self.centre - other.centre)) < SIMILAR_CENTRES * other.side)
+    def is_behind(self, box: np.ndarray) -> bool:
+        """Whether the person in a box is nearer than this crop's subject, and reaches into it."""
+        square = np.concatenate([self.centre - self.side / 2, self.centre + self.side / 2])
+        return bool(Crop.around(box).side > OCCLUDER_RATIO * self.side and overlap(box, square) > 0)
+
+    def with_occluders(self, people: Iterable["Landmarks"]) -> "Crop":
+        """This crop, masking those of the people whom it is behind."""
+        return replace(self, occluders=tuple(person for person in people if self.is_behind(person.box)))
 
 
 @dataclass(frozen=True)
@@ -144,11 +130,6 @@ class Landmarks:
         """(2,) pixels, midway between the shoulders."""
         return self.points[SHOULDERS].mean(axis=0)
 
-    @property
-    def feet(self) -> np.ndarray:
-        """(2,) pixels: under the hips, level with the lower ankle."""
-        return np.array([self.hips[0], self.points[ANKLES, 1].max()])
-
     @cached_property
     def height(self) -> float:
         """The body height: pixels that the person would span standing upright here. A lunge does not shrink it."""
@@ -176,12 +157,12 @@ class Landmarks:
         confidences = self.visibility * np.interp(self.heat, HEAT_RANGE, (0, 1)) * self.in_frame
         return np.column_stack([self.points, confidences])[COCO_IN_BLAZEPOSE]
 
-    def crop(self, height: float | None = None) -> Crop:
-        """The crop that fits this person. `height`, in pixels, replaces the one measured here."""
+    def crop(self) -> Crop:
+        """The crop that fits this person."""
         holding_side = 2 * CROP_MARGIN * float(np.abs(self.points - self.hips).max())
         right, down = self.shoulders - self.hips
         lean = float(np.arctan2(right, max(-down, MIN_TRUNK * self.height)))
-        return Crop(self.hips, max(crop_side(height or self.height), holding_side), LEAN_SHARE * lean)
+        return Crop(self.hips, max(crop_side(self.height), holding_side), LEAN_SHARE * lean)
 
     def draw_silhouette(self, mask: np.ndarray, to_mask: np.ndarray, value: int) -> None:
         """Set this person's pixels in a mask. `to_mask` is the (2, 3) affine map from the frame's pixels to its."""
@@ -191,41 +172,7 @@ class Landmarks:
             thickness = int(np.clip(width * height, 1, MAX_LINE_WIDTH))
             cv2.polylines(mask, [points[blazepose_indices(*joints)]], False, (value,), thickness)
 
-    def resembles(self, other: "Landmarks") -> bool:
-        """Whether this could be the same person a moment later, by size and clothes."""
-        same_height = 1 / SAME_HEIGHT < self.height / other.height < SAME_HEIGHT
-        return same_height and bool(colour_distance(self.colours, other.colours) < SAME_CLOTHES)
-
-    def is_duplicate(self, other: "Landmarks") -> bool:
-        """Whether two estimates in one frame are of one person: their shoulders and hips lie together."""
-        apart = (np.linalg.norm(self.shoulders - other.shoulders) + np.linalg.norm(self.hips - other.hips)) / 2
-        return bool(apart < SAME_TRUNK * min(self.height, other.height))
-
 
 def crop_side(height: float) -> float:
     """Pixels: the side of the crop in which a person of this height in pixels is posed best."""
     return height * float(np.interp(height, list(CROP_SIDE_BY_HEIGHT), list(CROP_SIDE_BY_HEIGHT.values())))
-
-
-def clothes_colours(image: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """(2, 3) mean RGB of the shirt and the shorts of the person with these (33, 2) joints."""
-    shirt = _mean_colour(image, points[SHOULDERS], points[HIPS], SHIRT_ROWS)
-    shorts = _mean_colour(image, points[HIPS], points[KNEES], SHORTS_ROWS)
-    return np.array([shirt, shorts])
-
-
-def colour_distance(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """(...,) how unlike (..., 2, 3) clothes are: about 0.1 for one person at two times, and 1 from black to white."""
-    change = np.sqrt(first / 255) - np.sqrt(second / 255)
-    brightness = change.mean(axis=-1)
-    hue = np.linalg.norm(change - brightness[..., None], axis=-1)
-    return np.hypot(brightness, HUE_WEIGHT * hue) @ GARMENT_WEIGHTS
-
-
-def _mean_colour(image: np.ndarray, upper: np.ndarray, lower: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """(3,) RGB over a grid between an upper and a lower pair of joints, with a row at each share of the way down."""
-    left, right = (upper + shares[:, None, None] * (lower - upper)).swapaxes(0, 1)
-    grid = (left + CLOTH_COLUMNS[:, None, None] * (right - left)).reshape(-1, 2)
-    last_pixel = np.array(image.shape[1::-1]) - 1
-    columns, rows = grid.round().astype(int).clip(0, last_pixel).T
-    return image[rows, columns].mean(axis=0)

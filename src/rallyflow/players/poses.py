@@ -1,6 +1,6 @@
 """The players' poses over a clip: their slots, their arrays, and the correction of left-right flips in them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from string import ascii_uppercase
 from typing import Self
 
@@ -25,6 +25,8 @@ MAX_PEOPLE = len(ascii_uppercase)
 
 FLIP_PENALTY = 1.0
 """Box heights of jump that must be saved for each second in which the model is overruled. A flip saves about 0.3."""
+MAX_FLIP_PAUSE_S = 0.15
+"""Seconds between two poses beyond which a player may really have turned round."""
 _COCO_MIRRORED = np.array([COCO17.index(opposite(name)) for name in COCO17])
 
 
@@ -63,9 +65,15 @@ class PlayerPoses:
         """(frames,) the video's frame numbers."""
         return self.first_frame + np.arange(len(self.boxes))
 
+    def rows(self, frames: np.ndarray) -> "PlayerPoses":
+        """A view of these consecutive frames of the video."""
+        rows = slice(frames[0] - self.first_frame, frames[-1] + 1 - self.first_frame)
+        arrays = {name: array[rows] for name, array in vars(self).items() if isinstance(array, np.ndarray)}
+        return replace(self, first_frame=int(frames[0]), **arrays)
+
     @property
     def coverage(self) -> np.ndarray:
-        """(players,) the share of the frames in which each is posed."""
+        """(players,) the share of the frames in which each has a box."""
         return np.isfinite(self.boxes).all(axis=2).sum(axis=0) / max(len(self.boxes), 1)
 
     def name(self, frame: int, slot: int) -> str:
@@ -89,26 +97,21 @@ def end_of(slot: int) -> int:
     return NEAR if slot in (NEAR, SECOND_NEAR) else FAR
 
 
-def correct_flips(poses: PlayerPoses, fps: float, is_tried: np.ndarray | None = None) -> None:
+def correct_flips(keypoints: np.ndarray, world: np.ndarray, boxes: np.ndarray, times: np.ndarray) -> None:
     """Undo, in place, the pose model's brief confusions of left and right, which look like impossibly fast turns.
 
-    `is_tried` is (frames, slots), and false in the rows that the model skipped.
+    The arrays are one player's, with a row for each of the rising `times` at which they were posed.
     """
-    assert poses.world is not None
-    whole_body = list(range(len(BLAZEPOSE33)))
-    for slot in range(poses.boxes.shape[1]):
-        tried = np.arange(len(poses.boxes)) if is_tried is None else np.flatnonzero(is_tried[:, slot])
-        keypoints = poses.keypoints[:, slot]
-        world = poses.world[:, slot]
-        box_heights = heights(poses.boxes[tried, slot])
-        penalty = FLIP_PENALTY / fps * len(keypoints) / len(tried)
+    pauses = np.diff(times)
+    penalties = FLIP_PENALTY * np.minimum(np.append(pauses, pauses[-1:] if len(pauses) else 0), MAX_FLIP_PAUSE_S)
+    is_close = pauses <= MAX_FLIP_PAUSE_S
 
-        rows = tried[_flipped_rows(_flip_gains(keypoints[tried], box_heights, LIMBS), penalty)]
-        _swap_sides(keypoints, world, rows, whole_body)
-        world[rows, :, 2] *= -1  # The model took the back for the front, so its depth is turned round too.
+    rows = _flipped_rows(is_close * _flip_gains(keypoints, heights(boxes), LIMBS), penalties)
+    _swap_sides(keypoints, world, rows, list(range(len(BLAZEPOSE33))))
+    world[rows, :, 2] *= -1  # The model took the back for the front, so its depth is turned round too.
 
-        rows = tried[_flipped_rows(_flip_gains(keypoints[tried], box_heights, LEGS), penalty)]
-        _swap_sides(keypoints, world, rows, LEGS)
+    rows = _flipped_rows(is_close * _flip_gains(keypoints, heights(boxes), LEGS), penalties)
+    _swap_sides(keypoints, world, rows, LEGS)
 
 
 def _in_coco(joints: list[int]) -> np.ndarray:
@@ -133,12 +136,12 @@ def _flip_gains(keypoints: np.ndarray, box_heights: np.ndarray, joints: list[int
     return np.nan_to_num(kept_steps.mean(axis=1) - flipped_steps.mean(axis=1))
 
 
-def _flipped_rows(gains: np.ndarray, penalty: float) -> np.ndarray:
-    """The rows to flip, by Viterbi over two states: a change of state earns its gain, a flipped row costs `penalty`."""
+def _flipped_rows(gains: np.ndarray, penalties: np.ndarray) -> np.ndarray:
+    """The rows to flip, by Viterbi over two states: a change of state earns its gain, and a flipped row its penalty."""
     kept = 0.0
-    flipped = -penalty
+    flipped = -float(penalties[0])
     came_by_change = []
-    for gain in gains.tolist():
+    for gain, penalty in zip(gains.tolist(), penalties[1:].tolist(), strict=True):
         unflipping = flipped + gain
         flipping = kept + gain
         came_by_change.append({False: unflipping > kept, True: flipping > flipped})

@@ -1,112 +1,124 @@
-"""Player selection: which candidate gets which slot, and for which frames."""
+"""Player selection: which of a window's sightings each slot gets."""
 
-from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise, permutations
+from itertools import pairwise
 
 import numpy as np
+from scipy.special import expit
 
-from rallyflow.players.candidates import Candidate, find_candidates
-from rallyflow.players.detector import KEY_INTERVAL, Detection
-from rallyflow.players.identity import LineUp, judge_doubles
-from rallyflow.players.poses import FAR, NEAR, SECOND_FAR, SECOND_NEAR
-from rallyflow.players.tracklets import Tracklet, link_detections
-from rallyflow.video.timeline import Timeline
+from rallyflow.geometry.boxes import heights
+from rallyflow.players.identity import LineUp
+from rallyflow.players.paths import best_path, lasting_merits, movement, path_costs
+from rallyflow.players.poses import FAR, NEAR, SECOND_FAR, SECOND_NEAR, SLOTS, end_of
+from rallyflow.players.schedule import Schedule
+from rallyflow.players.sightings import Sighting
+from rallyflow.tennis import HALF_WIDTH
 
-MAX_WINDOW = 30.0
-"""Seconds of detections that are linked at once. Linking costs the square of this."""
-MIN_STAY = 1.0
-"""Seconds of full activity from which a person's coming or going starts a new selection. None is shorter."""
-
-# A score is a candidate's mean activity over the key frames. In a rally both players have 0.3 to 1.
-MIN_PLAYER_SCORE = 0.06
-"""The score that the best person needs to be a player, and that a partner needs."""
-MIN_OPPONENT_SCORE = 0.02
-"""The score that their opponent needs: a receiver may hardly move."""
+STILL_SHARE = {True: 0.7, False: 0.1}
+"""The share of a sighting's merit that somebody earns who stands still: with a court, and with none."""
+NET_DOUBT = 0.7
+"""Metres from the net over which the odds that somebody is at the other end fall by a factor of e."""
+MIN_SCORES = {NEAR: 0.06, FAR: 0.06, SECOND_NEAR: 0.15, SECOND_FAR: 0.15}
+"""The mean reward for each tick that a slot's path needs. A player has 0.3 to 1, and a line judge under 0.05."""
+BOTH_PARTNERS = 2.0
+"""The weight of the partners' scores where each end has one, so that they vouch for each other."""
+LONE_PARTNER = {True: 1.0, False: 0.45}
+"""The weight of a lone partner's score, with a court and with none. With none, it may be a line judge who walks."""
+BY_THE_POST = 2.5
+"""Metres from the net within which somebody who is outside the singles lines may be changing ends."""
+MIN_STAY_S = 2.0
+"""Seconds of absence after which a slot may have somebody else. No line-up is shorter."""
+MIN_OPPONENT_DISTANCE = 5.0
+"""With no court: metres that lie between opponents. A longer lens than the guessed one only adds to it."""
+LONE_FAR_HEIGHT = 0.17
+"""With no court: a lone player who is smaller than this share of the picture's shorter side is at the far end."""
 
 
 @dataclass(frozen=True)
 class Selection:
-    """The players of some frames, in which there is no cut and nobody changes ends."""
+    """The players of one window."""
 
-    frames: range
-    players: dict[int, Tracklet]
-    """By slot."""
-    partners_score: float
-
-    @property
-    def line_up(self) -> LineUp:
-        return LineUp(self.frames, {slot: player.colours for slot, player in self.players.items()}, self.partners_score)
+    players: dict[int, list[Sighting]]
+    """By slot, in order of time."""
+    partners_score: float = 0.0
+    """The weighted sum of the scores of the paths in the two slots that only doubles has."""
 
 
-@dataclass(frozen=True)
-class _Choice:
-    frames: range
-    singles: dict[int, Tracklet]
-    partners: dict[int, Tracklet]
-    partners_score: float
+def select_players(sightings: Sequence[Sighting], schedule: Schedule, *, has_court: bool) -> Selection:
+    """The best path at each end, and the best one beside it. Whether those play is judged on the whole clip."""
+    if not sightings:
+        return Selection({})
+    costs, ticks = path_costs(sightings), schedule.is_tick.sum()
+    rewards = lasting_merits(sightings)
+    rewards *= np.interp(movement(sightings), (0, 1), (STILL_SHARE[has_court], 1))
+    if has_court:
+        beyond_net = np.array([each.place[1] for each in sightings])
+    else:
+        beyond_net = _guess_ends(sightings, rewards / ticks, costs / ticks, schedule)
+    players, scores = {}, np.zeros(len(SLOTS))
+    for slot, least in MIN_SCORES.items():
+        at_end = rewards * expit(beyond_net / NET_DOUBT * (1 if end_of(slot) == FAR else -1))
+        path = best_path(at_end, costs)
+        if (score := at_end[path].sum() / ticks) >= least:
+            players[slot], scores[slot] = [sightings[index] for index in path], score
+            rewards[path] = 0
+    if not has_court and SECOND_FAR in players:  # Line judges and ball kids are behind the player.
+        players[SECOND_FAR], players[FAR] = sorted((players[FAR], players[SECOND_FAR]), key=_feet_row)
+    partners = scores[SECOND_NEAR:]
+    return Selection(players, float(partners.sum() * (BOTH_PARTNERS if partners.all() else LONE_PARTNER[has_court])))
 
 
-def select_players(detections: list[Detection], *stretches: Timeline) -> list[Selection]:
-    """Selections in order, which together hold every frame of these stretches of one video."""
-    timeline, segments = stretches[0], [segment for stretch in stretches for segment in stretch.segments()]
-    windows = [window for part in segments for window in split_evenly(part, MAX_WINDOW * timeline.fps)]
-    detection_frames = [detection.frame for detection in detections]
-    choices = []
-    for window in windows:
-        rows = slice(bisect_left(detection_frames, window.start), bisect_left(detection_frames, window.stop))
-        candidates = find_candidates(link_detections(detections[rows]), timeline.width, timeline.height)
-        choices += [_choose(part, candidates, timeline.fps) for part in _split(window, candidates, timeline.fps)]
-
-    is_doubles = judge_doubles([Selection(one.frames, one.singles, one.partners_score).line_up for one in choices])
-    return [
-        Selection(one.frames, one.singles | one.partners if is_doubles else one.singles, one.partners_score)
-        for one in choices
-    ]
+def _feet_row(path: Sequence[Sighting]) -> float:
+    """The usual row of the picture in which a person's feet are. It is greater for somebody nearer."""
+    return float(np.median([each.box[3] for each in path]))
 
 
-def split_evenly(frames: range, max_length: float) -> list[range]:
-    """The fewest parts of equal length, to within a frame, that are no longer than `max_length` frames."""
-    count = int(np.ceil(len(frames) / max_length))
-    edges = frames.start + np.linspace(0, len(frames), count + 1).round().astype(int)
-    return [range(start, stop) for start, stop in pairwise(edges)]
-
-
-def _split(window: range, candidates: list[Candidate], fps: float) -> list[range]:
-    """The window, split wherever a player crosses the net, or one takes over an end from another."""
-    active = [candidate for candidate in candidates if candidate.activity.sum() * KEY_INTERVAL >= MIN_STAY]
-    changes = []
-    for earlier, later in permutations(active, 2):
-        before, after = earlier.tracklet.frames, later.tracklet.frames
-        follows = np.median(before) < after[0] and before[-1] < np.median(after)
-        if follows and (earlier.end == later.end or earlier.person == later.person):
-            changes.append(int(before[-1] + after[0] + 1) // 2)
-    edges = [window.start]
+def line_ups(selection: Selection, schedule: Schedule) -> list[LineUp]:
+    """How the players look in each part of the window. It is split wherever they may have changed ends."""
+    timeline, changes = schedule.timeline, []
+    for slot in (NEAR, FAR):
+        for before, after in pairwise(selection.players.get(slot, ())):
+            across, along = np.abs(after.place)
+            if after.time - before.time > MIN_STAY_S or (along < BY_THE_POST and across > HALF_WIDTH["singles"]):
+                changes.append(after.frame)
+    edges, stop = [timeline.first_frame], timeline.first_frame + len(timeline)
     for frame in sorted(changes):
-        if min(frame - edges[-1], window.stop - frame) >= MIN_STAY * fps:
+        if min(frame - edges[-1], stop - frame) >= MIN_STAY_S * timeline.fps:
             edges.append(frame)
-    return [range(start, stop) for start, stop in pairwise([*edges, window.stop])]
+    parts = [range(*ends) for ends in pairwise([*edges, stop])]
+    return [LineUp(frames, _looks(selection, frames), selection.partners_score) for frames in parts]
 
 
-def _choose(frames: range, candidates: list[Candidate], fps: float) -> _Choice:
-    """The best candidate at each end, and the best one beside them there."""
-    key_frames = max(len(frames) / fps / KEY_INTERVAL, 1)
+def _looks(selection: Selection, frames: range) -> dict[int, np.ndarray]:
+    """By slot, (n, 2, 3) RGB of the clothes in these frames: between the joints, if the player is ever posed."""
+    looks = {}
+    for slot, path in selection.players.items():
+        if sightings := [each for each in path if each.frame in frames]:
+            posed = [each.poses[each.frame].colours for each in sightings if each.frame in each.poses]
+            looks[slot] = np.array(posed or [each.colours for each in sightings])
+    return looks
 
-    def best(end: int, at: np.ndarray, other_than: Tracklet | None = None) -> tuple[float, Tracklet | None]:
-        others = [one for one in candidates if one.end == end and one.tracklet is not other_than]
-        scores = [(one.activity[np.isin(one.tracklet.frames, at)].sum() / key_frames, one.tracklet) for one in others]
-        return max(scores, key=lambda scored: scored[0], default=(0.0, None))
 
-    firsts = {end: best(end, np.asarray(frames)) for end in (NEAR, FAR)}
-    if max(score for score, _ in firsts.values()) < MIN_PLAYER_SCORE:
-        return _Choice(frames, {}, {}, 0.0)
-    singles = {end: player for end, (score, player) in firsts.items() if player and score >= MIN_OPPONENT_SCORE}
-    partners, partners_score = {}, 0.0
-    for end, slot in ((NEAR, SECOND_NEAR), (FAR, SECOND_FAR)):
-        if end in singles:
-            # Only beside the first: whoever is never seen with them may be they themselves, in another light.
-            score, partner = best(end, np.intersect1d(singles[end].frames, frames), singles[end])
-            if partner and score >= MIN_PLAYER_SCORE:
-                partners[slot] = partner
-                partners_score += score
-    return _Choice(frames, singles, partners, partners_score)
+def _guess_ends(
+    sightings: Sequence[Sighting], rewards: np.ndarray, costs: np.ndarray, schedule: Schedule
+) -> np.ndarray:
+    """(sightings,) metres beyond a net that lies midway between the two most active people who are far apart.
+
+    The first is also large in the picture. Of the two, the one whose feet are lower in the picture is at the near end.
+    """
+    places, boxes = np.array([each.place for each in sightings]), np.array([each.box for each in sightings])
+    first = best_path(rewards * np.sqrt(heights(boxes) / heights(boxes).max()), costs) or [0]
+    is_apart = np.linalg.norm(places - np.median(places[first], axis=0), axis=1) >= MIN_OPPONENT_DISTANCE
+    is_apart[first] = False
+    second = best_path(rewards * is_apart, costs)
+    if rewards[second].sum() < MIN_SCORES[FAR]:
+        is_far = np.median(heights(boxes[first])) < LONE_FAR_HEIGHT * min(
+            schedule.timeline.width, schedule.timeline.height
+        )
+        return np.full(len(sightings), np.inf if is_far else -np.inf)
+    far_path, near_path = sorted((first, second), key=lambda path: np.median(boxes[path, 3]))
+    far, near = (np.median(places[path], axis=0) for path in (far_path, near_path))
+    along = (places - (far + near) / 2) @ (far - near) / np.linalg.norm(far - near)
+    along[far_path], along[near_path] = np.inf, -np.inf
+    return along

@@ -9,6 +9,6 @@ class PlayerSettings(Settings):
     weights: str | None = None
     """A folder that holds pose_landmark_full.tflite, in place of the download."""
     every_frame: bool = False
-    """Pose every frame. Otherwise it is 10 a second and all at a contact, and none in dead time."""
+    """Pose every frame. Otherwise it is closely around a player's own hit, seldom between, and never in dead time."""
     min_coverage: float = Field(default=0.5, ge=0, le=1)
     """A player who is posed in a smaller share of a clip's frames gets a warning. A rally on its own has over 0.8."""

@@ -1,44 +1,62 @@
-"""Where on the court a person stands. A player is somebody of human height whose feet are on it, or near it."""
+"""Where a person stands, and how well a player fits there: somebody of human height whose feet are on the court."""
 
 import numpy as np
+from scipy.special import expit
 
+from rallyflow.geometry.boxes import centres, feet, heights
 from rallyflow.geometry.camera import Camera
-from rallyflow.skeletons.keypoint_names import BLAZEPOSE_HEIGHT
 from rallyflow.tennis import HALF_LENGTH, HALF_WIDTH
 
-PLAY_AREA = np.array([HALF_WIDTH["doubles"], HALF_LENGTH + 3])
-"""Metres from the court's middle, across and along, within which players spend most of their time."""
-RUN_OFF = np.array([HALF_WIDTH["doubles"] + 3.66, HALF_LENGTH + 6.4])
-"""Metres to the walls of a tournament court, where the officials stand. Beyond them nobody plays."""
-HEIGHT_SD = 0.2
-"""Of the log of a player's height as it is measured: people differ, and the pose model errs."""
-GROUND_SD = 0.2
-"""Metres by which the lower ankle is off the ground, in a stride, a jump or a rough pose."""
-HIPS_HEIGHT = (0.4, 1.5)
-"""Metres above the ground between which the middle of a player's moving parts lies."""
-_LOG_HEIGHTS = np.linspace(-3, 3, 201) * HEIGHT_SD
+BOX_HEIGHT = 1.65
+"""Metres from a player's feet to the top of their head, as they usually stand in play."""
+BOX_DEPTH = 0.35
+"""Metres from a player's back to their front, which adds to their box as a camera looks down."""
+HEIGHT_SD = 0.17
+"""Standard deviation of the logarithm of that height: people differ, and bend their knees."""
+CONTORTED = np.log([0.6, 1.35])
+"""The logarithms of a box's height over the usual one, in a squat at the net and in a toss."""
+CONTORTED_MISFIT = 1.5
+"""Squared standard deviations: a height in that range is at least half as likely as the usual one."""
+GROUND_SD = 0.15
+"""Metres by which the foot of a box is off the ground, in a stride, a jump or a rough detection."""
+SPANS = np.geomspace(0.5, 3, 120)
+"""The metres that a box may span, from its foot to its top. Each puts the person at another distance."""
+EDGE = 0.01
+"""The share of the picture's height from its edge within which a box may be cut off."""
+PLAY_AREA = np.array([HALF_WIDTH["doubles"], HALF_LENGTH + 3.5])
+"""Metres from the court's middle, across at the net and along, at which half as many are players as on the court."""
+FAN = 0.15
+"""Metres by which the area widens for each metre from the net. Beside the net are the umpire and the ball kids."""
+FADE = np.array([0.6, 0.9])
+"""Metres beyond the area, across and along, over which the odds that somebody plays fall by a factor of e."""
+OFF_AXIS = 8.0
+"""With no court: metres from the camera's line of sight at which half as many are players as on it."""
 
 
-def locate(camera: Camera, feet: np.ndarray, height: float) -> tuple[np.ndarray, float]:
-    """The (2,) court coordinates of a person, and from 0 to 1 how well a player fits there.
+def locate(camera: Camera, boxes: np.ndarray, picture_height: int) -> tuple[np.ndarray, np.ndarray]:
+    """The (people, 2) court coordinates of the people in (people, 4) boxes, and from 0 to 1 how well a player fits.
 
-    `feet` is their pixel and `height` their body height in pixels. Each height that they may have puts them at one
-    distance along the ray. From a high camera the ground decides between those, and from a low one the usual height.
+    From a high camera the ground decides how far away somebody is, and from a low one the usual height does.
     """
-    ray = camera.rays(feet)
-    depths = BLAZEPOSE_HEIGHT * np.exp(_LOG_HEIGHTS) * camera.focal[1] / height
-    points = camera.position + np.outer(depths / (ray @ camera.rotation[2]), ray)
-    stands = np.exp(-((_LOG_HEIGHTS / HEIGHT_SD) ** 2 + (points[:, 2] / GROUND_SD) ** 2) / 2)
-    in_play = ((RUN_OFF - np.abs(points[:, :2])) / (RUN_OFF - PLAY_AREA)).clip(0, 1).prod(axis=1)
-    return points[stands.argmax(), :2], float((stands * in_play).max())
+    down, up = camera.rays(np.array([feet(boxes), feet(boxes) - heights(boxes)[:, None] * (0, 1)]))
+    steepness = np.abs(down[:, 2:] + up[:, 2:]) / 2
+    usual = BOX_HEIGHT * np.sqrt(1 - steepness**2) + BOX_DEPTH * steepness
+    ranges = SPANS / np.linalg.norm(up - down, axis=1, keepdims=True)
+    points = camera.position + ranges[..., None] * down[:, None]
+    lifts = points[..., 2]
+
+    unseen_legs = np.where(boxes[:, 3:] > (1 - EDGE) * picture_height, lifts.clip(0, BOX_HEIGHT / 2), 0)
+    excess = np.log((SPANS + unseen_legs) / usual)
+    excess = np.where(boxes[:, 1:2] < EDGE * picture_height, excess.clip(0), excess)
+    contorted = ((excess - excess.clip(*CONTORTED)) / HEIGHT_SD) ** 2 + CONTORTED_MISFIT
+    misfits = np.minimum((excess / HEIGHT_SD) ** 2, contorted) + ((lifts - unseen_legs) / GROUND_SD) ** 2
+    places = points[np.arange(len(boxes)), misfits.argmin(axis=1), :2]
+    beyond = np.abs(places) - PLAY_AREA - np.abs(places[:, 1:]) * (FAN, 0)
+    return places, np.exp(-misfits.min(axis=1) / 2) * expit(-beyond / FADE).prod(axis=1)
 
 
-def height_range(camera: Camera, hips: np.ndarray) -> tuple[float, float] | None:
-    """The least and greatest body height, in pixels, of a player whose hips are at a pixel. None if none can be."""
-    ray = camera.rays(hips)
-    corners = np.array([[*-RUN_OFF, HIPS_HEIGHT[0]], [*RUN_OFF, HIPS_HEIGHT[1]]])
-    with np.errstate(divide="ignore", invalid="ignore"):
-        crossings = np.sort((corners - camera.position) / ray, axis=0)
-        enters, leaves = np.maximum(crossings[0].max(), 0), crossings[1].min()
-        least, greatest = BLAZEPOSE_HEIGHT * camera.focal[1] / (ray @ camera.rotation[2] * np.array([leaves, enters]))
-    return (float(least), float(greatest)) if enters < leaves else None
+def guess_places(camera: Camera, boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """As `locate`, with no court: metres right of and ahead of an uncalibrated camera, which points at the play."""
+    metres = BOX_HEIGHT / heights(boxes)
+    places = np.column_stack([(centres(boxes)[:, 0] - camera.centre[0]) * metres, camera.focal[1] * metres])
+    return places, 1 / (1 + (places[:, 0] / OFF_AXIS) ** 4)

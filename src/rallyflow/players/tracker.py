@@ -1,237 +1,233 @@
-"""The second pass over a video: pose the selected players when they are due, from crops that move with them."""
+"""Go once through a window of play: sight the people at each tick, and pose those who are due.
 
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from itertools import islice
+Who plays is known only at the window's end, when its pictures are gone. So whoever is likely to play is posed.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
-from scipy.ndimage import median_filter
+from scipy.optimize import linear_sum_assignment
 
+from rallyflow.court.cameras import CourtCameras
+from rallyflow.geometry.boxes import centres, heights
+from rallyflow.geometry.camera import Camera
 from rallyflow.players.blazepose import BlazePose
-from rallyflow.players.detector import KEY_INTERVAL
-from rallyflow.players.landmarks import (
-    MIN_CONFIDENCE,
-    MIN_CONFIDENCE_KNOWN,
-    MIN_CONFIDENCE_RETRY,
-    OTHER_CLOTHES,
-    Crop,
-    Landmarks,
-    colour_distance,
-    crop_side,
-)
+from rallyflow.players.detector import is_one_person
+from rallyflow.players.landmarks import MIN_CONFIDENCE, Crop, Landmarks
 from rallyflow.players.poses import SLOTS
-from rallyflow.players.schedule import Schedule
-from rallyflow.players.selection import Selection
-from rallyflow.players.tracklets import TOP_SPEED, Tracklet
-from rallyflow.video.reader import Frame
+from rallyflow.players.schedule import REST_S, TICK_S, Hit, Schedule
+from rallyflow.players.sightings import MIN_MERIT, Sighting, View, link_costs
+from rallyflow.skeletons.keypoint_names import KNEES
+from rallyflow.video.frame import Frame
 
-GOOD_CONFIDENCE_SHARE = 0.65
-"""The share of a player's median confidence from which no other crop is tried."""
-MAX_AGE = 0.3
-"""Seconds without a pose for which a player is sought where they were heading. After that they are lost."""
-SEARCH_INTERVAL = 0.1
-"""Seconds between tries for a player who is lost and has no detection about now."""
-TROUBLE_S = 0.15
-"""After a first crop gave a poor pose, for which a player is posed in every frame."""
-GATE = 0.4
-"""Body heights by which the hips may differ from a detection in the same frame."""
-MAX_HEIGHT_RATIO = 1.5
-"""A person this many times larger or smaller than expected is somebody else, or a false pose."""
-SMOOTHING_TIME = 0.1
-"""Seconds over which the player's height and velocity are averaged."""
+MAX_LINK_COST = 2.0
+"""A sighting that costs more to link to a known person is somebody new."""
+SAME_PLACE = 0.5
+"""The share of that cost that is left where a sighting lies in a person's expected box, however rough it is."""
+MAX_UNSEEN_S = 1.0
+"""Seconds without a sighting after which a person is forgotten."""
+MEMORY = 0.3
+"""The weight of the newest value in a person's running means."""
+MIN_LIKELY = 0.2
+"""The share of the best merit at their end that a second person there needs to be posed."""
+OTHER_END = 3.0
+"""Box heights by which somebody who is not at a hit's end must be nearer to the ball, to be taken for its hitter."""
+UNREADABLE = 0.4
+"""The share of their merit that is left to somebody whom the pose model cannot read: a tiny player, or a post."""
+FRESH_S = 0.15
+"""Seconds for which a pose gives a better crop than a detector's box does."""
+GOOD_SHARE = 0.65
+"""The share of a person's usual confidence from which no second crop is tried."""
+GATE = 0.5
+"""Box heights by which a pose's middle may differ from where the person is expected."""
+MAX_HEIGHT_RATIO = 1.6
+"""A pose that is this many times larger or smaller than expected is somebody else's, or false."""
 LUNGE_LEAN = np.radians(25)
-"""Radians by which a crop is turned to either side after a poor pose, in case the player lunges."""
-LUNGE_SPEED = 0.5
-"""Body heights a second across the picture, from which a player may lean that way by twice as much."""
+"""Radians by which a second crop is turned the way that the person runs, in case they lunge."""
 
 
-def track_players(
-    frames: Iterable[Frame], schedule: Schedule, selections: list[Selection], model: BlazePose
-) -> Iterator[dict[int, Landmarks | None]]:
-    """Each frame's landmarks, for the slots that are due in it: None for one in which nobody is found.
+@dataclass(eq=False)
+class Person:
+    """Somebody who is followed: where to look for their joints, and whether what is found there is theirs."""
 
-    `frames` are all those of the selections. Each selection starts afresh.
-    """
-    frames, timeline = iter(frames), schedule.timeline
-    for selection in selections:
-        trackers = {slot: PersonTracker(tracklet) for slot, tracklet in selection.players.items()}
-        posed: dict[int, Landmarks] = {}
-        is_current = False  # Whether everybody has been posed in this very picture, which a copy repeats.
-        for frame in islice(frames, len(selection.frames)):
-            row = frame.index - timeline.first_frame
-            is_current &= bool(timeline.is_copy[row])
-            is_tick = schedule.is_tick(row) or frame.index in (selection.frames[0], selection.frames[-1])
-            due = {slot: each for slot, each in trackers.items() if is_tick or each.is_urgent(schedule, row)}
-            if due and not is_current:
-                time = float(timeline.time[row])
-                others = {slot: landmarks for slot, landmarks in posed.items() if slot not in due}
-                found = _assign(_predict_candidates(frame.rgb(), time, due, posed, model), due, time)
-                for slot, landmarks in found.items():
-                    trackers[slot].update(landmarks, time)
-                posed, is_current = others | found, len(found) == len(trackers)
-            yield {slot: posed.get(slot) for slot in (range(len(SLOTS)) if is_tick else due)}
+    sighting: Sighting
+    """The latest."""
+    merit: float
+    """The running mean of their sightings' merits."""
+    box: np.ndarray
+    """(4,) pixels, when they were last sighted or posed."""
+    box_time: float
+    velocity: np.ndarray = field(default_factory=lambda: np.zeros(2))
+    """(2,) pixels a second."""
+    pose: Landmarks | None = None
+    """The latest."""
+    pose_time: float = -np.inf
+    try_time: float = -np.inf
+    """When the pose model was last run on them."""
+    confidence: float = 0.0
+    """The running mean of their poses' confidences."""
+    found_share: float = 1.0
+    """The running mean of whether the pose model finds them."""
 
+    def credit(self, *, has_court: bool) -> float:
+        """The share of their merit that the pose model leaves them.
 
-class PersonTracker:
-    """Where to look for one player in each frame, and whether what is found there is that player.
+        With no court it alone vouches for them, and somebody with no knee in the picture is a close-up.
+        """
+        if has_court:
+            return max(self.found_share, UNREADABLE)
+        return self.found_share if self.pose and self.pose.in_frame[KNEES].any() else 0.0
 
-    It predicts from the frames so far, and checks against the tracklet, which also knows where the player will be.
-    """
+    def middle(self, time: float) -> np.ndarray:
+        """(2,) pixels at which the middle of their box is expected."""
+        return centres(self.box) + self.velocity * min(time - self.box_time, TICK_S)
 
-    def __init__(self, tracklet: Tracklet) -> None:
-        self.height = 0.0
-        """The smoothed body height in pixels."""
-        self._velocity = np.zeros(2)
-        self._last: Landmarks | None = None
-        self._last_time = -np.inf
-        self._tracklet = tracklet
-        self._tracklet_heights = median_filter(tracklet.heights, size=3, mode="nearest")
-        self._good_confidence = GOOD_CONFIDENCE_SHARE * float(np.median(tracklet.confidences))
-        self._planned_crops: list[Crop] = []
-        self._search_time = -np.inf
-        self._trouble_time = -np.inf
-        self._turn = 0
+    def take(self, sighting: Sighting) -> None:
+        """Go on from a new sighting of them. A fresh pose still places them better."""
+        if not self._is_fresh(sighting.time):
+            self.velocity = (centres(sighting.box) - centres(self.box)) / (sighting.time - self.box_time)
+            self.box, self.box_time = sighting.box, sighting.time
+        self.merit += MEMORY * (sighting.merit - self.merit)
+        sighting.previous, self.sighting = self.sighting, sighting
 
-    def is_urgent(self, schedule: Schedule, row: int) -> bool:
-        """Whether the player cannot wait for the next tick: they are at the ball, or hard to follow just now."""
-        time = float(schedule.timeline.time[row])
-        if (recent := self._recent_pose(time)) is None:
-            return self._time_to_detection(time) <= KEY_INTERVAL
-        return time - self._trouble_time < TROUBLE_S or schedule.is_at_ball(row, recent.hips, self.height)
+    def find_pose(self, frame: Frame, model: BlazePose, nearer: list[Landmarks]) -> Landmarks | None:
+        """Their joints in a frame, from one crop or two. `nearer` people are masked out of those."""
+        self.try_time = time = frame.time
+        crop = self._first_crop(time).with_occluders(nearer)
+        poses = [first := model.predict(frame, crop)]
+        is_good = first.confidence >= GOOD_SHARE * self.confidence and crop.fits(first)
+        if not (is_good and self._accepts(first, time)) and self.found_share >= UNREADABLE:
+            poses.append(model.predict(frame, self._second_crop(time, crop, first).with_occluders(nearer)))
+        best = max(
+            (pose for pose in poses if self._accepts(pose, time)), key=lambda pose: pose.confidence, default=None
+        )
+        weight = MEMORY if self.pose else 1
+        self.found_share += weight * (bool(best) - self.found_share)
+        if best:
+            if self.pose and self._is_fresh(time):
+                self.velocity += MEMORY * ((best.hips - self.pose.hips) / (time - self.pose_time) - self.velocity)
+            self.confidence += weight * (best.confidence - self.confidence)
+            self.pose, self.pose_time, self.box, self.box_time = best, time, best.box, time
+        return best
 
-    def next_crop(self, time: float, candidates: list[Landmarks]) -> Crop | None:
-        """The crop to try after those that gave these candidates in this frame; None if one is good or none is left."""
-        if not candidates:
-            self._planned_crops = self._plan_crops(time)
-        else:
-            latest = candidates[-1]
-            if latest.confidence >= self._good_confidence and self.accepts(latest, time):
-                return None
-            self._trouble_time = time
-            if len(candidates) == 1 and latest.confidence >= MIN_CONFIDENCE_RETRY and self._matches(latest, time):
-                refitted = replace(latest.crop(), side=self._planned_crops[0].side, mirrored=True)
-                self._planned_crops[1:2] = [refitted]
-        untried = self._planned_crops[len(candidates) :]
-        return untried[0] if untried else None
+    def _is_fresh(self, time: float) -> bool:
+        return time - self.pose_time <= FRESH_S
 
-    def accepts(self, candidate: Landmarks, time: float) -> bool:
-        """Whether a candidate is a person, and is this player."""
-        needed = MIN_CONFIDENCE_KNOWN if self._recent_pose(time) else MIN_CONFIDENCE
-        return candidate.confidence >= needed and self._matches(candidate, time)
+    def _first_crop(self, time: float) -> Crop:
+        if self.pose and self._is_fresh(time):
+            return replace(self.pose.crop(), centre=self.pose.hips + self.velocity * (time - self.pose_time))
+        return replace(Crop.around(self.box), centre=self.middle(time))
 
-    def update(self, landmarks: Landmarks, time: float) -> None:
-        """Take these landmarks as the player's at this time."""
-        if recent := self._recent_pose(time):
-            elapsed = time - self._last_time
-            weight = elapsed / (elapsed + SMOOTHING_TIME)
-            self.height += weight * (landmarks.height - self.height)
-            self._velocity += weight * ((landmarks.hips - recent.hips) / elapsed - self._velocity)
-        else:
-            self.height = landmarks.height
-            self._velocity = np.zeros(2)
-        self._last = landmarks
-        self._last_time = time
+    def _second_crop(self, time: float, tried: Crop, found: Landmarks) -> Crop:
+        """A mirrored crop: fitted to what the first one found, or else where they were sighted, in case they lunge."""
+        if self._accepts(found, time) and not tried.fits(found):
+            return replace(found.crop(), mirrored=True)
+        box, ahead = self.sighting.box, self.velocity * min(time - self.sighting.time, TICK_S)
+        lean = 0.0 if tried.lean else LUNGE_LEAN * np.sign(self.velocity[0])
+        return Crop(centres(box) + ahead, Crop.around(box).side, lean, mirrored=True)
 
-    def _recent_pose(self, time: float) -> Landmarks | None:
-        """The player's last landmarks, unless they are lost."""
-        return self._last if time - self._last_time <= MAX_AGE else None
-
-    def _matches(self, candidate: Landmarks, time: float) -> bool:
-        """Whether a candidate has this player's position, height and clothes."""
-        hips, height = self._interpolate_tracklet(time)
-        max_distance = height * (GATE + TOP_SPEED * self._time_to_detection(time))
-        height_change = abs(np.log(candidate.height / height))
-        colour_change = self._tracklet.colour_distance(candidate.colours)
-        if recent := self._recent_pose(time):
-            height_change = _discount_gradual(height_change, abs(np.log(candidate.height / self.height)))
-            colour_change = _discount_gradual(colour_change, float(colour_distance(candidate.colours, recent.colours)))
+    def _accepts(self, pose: Landmarks, time: float) -> bool:
+        height = heights(self.box)
         return bool(
-            np.hypot(*(candidate.hips - hips)) <= max_distance
-            and height_change < np.log(MAX_HEIGHT_RATIO)
-            and colour_change < OTHER_CLOTHES
+            pose.confidence >= MIN_CONFIDENCE
+            and np.hypot(*(centres(pose.box) - self.middle(time))) < GATE * height
+            and abs(np.log(heights(pose.box) / height)) < np.log(MAX_HEIGHT_RATIO)
         )
 
-    def _plan_crops(self, time: float) -> list[Crop]:
-        """The crops to try in this frame, the likeliest first."""
-        hips, height = self._interpolate_tracklet(time)
-        on_tracklet = Crop(hips, crop_side(height))
-        is_detected = self._time_to_detection(time) <= KEY_INTERVAL
-        if recent := self._recent_pose(time):
-            centre = recent.hips + self._velocity * (time - self._last_time)
-            predicted = replace(recent.crop(self.height), centre=centre)
-            second = on_tracklet if is_detected else replace(predicted, lean=0.0)
-            crops = [predicted, second, self._lunge_crop(predicted)]
-            if abs(self._velocity[0]) > LUNGE_SPEED * self.height:
-                crops.append(replace(predicted, lean=np.sign(self._velocity[0]) * 2 * LUNGE_LEAN))
-            return crops
-        if is_detected:
-            return [on_tracklet, self._lunge_crop(on_tracklet)]
-        if time - self._search_time >= SEARCH_INTERVAL:
-            return [self._search_crop(time, on_tracklet)]
-        return []
 
-    def _lunge_crop(self, crop: Crop) -> Crop:
-        """The crop turned to the left and to the right in turn."""
-        self._turn += 1
-        return replace(crop, lean=crop.lean + LUNGE_LEAN * (-1) ** self._turn)
+def follow_people(
+    frames: Iterable[Frame], schedule: Schedule, cameras: CourtCameras | None, model: BlazePose
+) -> list[Sighting]:
+    """The sightings in order of time, with their poses. `frames` are those of `schedule.rows`.
 
-    def _search_crop(self, time: float, on_tracklet: Crop) -> Crop:
-        """In turn, a crop at the next detection, between detections and at the last pose.
-
-        A player with no detection is standing still, so they are likely to be at one of these.
-        """
-        self._search_time = time
-        self._turn += 1
-        coming = min(int(np.searchsorted(self._tracklet.times, time)), len(self._tracklet) - 1)
-        crops = [Crop(self._tracklet.hips[coming], crop_side(self._tracklet_heights[coming])), on_tracklet]
-        if self._last is not None:
-            crops.append(self._last.crop(self.height))
-        return crops[self._turn % len(crops)]
-
-    def _interpolate_tracklet(self, time: float) -> tuple[np.ndarray, float]:
-        """The (2,) hips and the body height in pixels, between the detections before and after."""
-        times = self._tracklet.times
-        hips = np.array([np.interp(time, times, axis) for axis in self._tracklet.hips.T])
-        return hips, float(np.interp(time, times, self._tracklet_heights))
-
-    def _time_to_detection(self, time: float) -> float:
-        """Seconds to the nearest detection, before or after."""
-        return float(np.abs(self._tracklet.times - time).min())
-
-
-def _predict_candidates(
-    image: np.ndarray, time: float, trackers: dict[int, PersonTracker], previous: dict[int, Landmarks], model: BlazePose
-) -> dict[int, list[Landmarks]]:
-    """The landmarks in every crop that each slot's tracker asks for. In rounds, to run the slots side by side."""
-    candidates: dict[int, list[Landmarks]] = {slot: [] for slot in trackers}
-    searching = list(trackers)
-    while searching:
-        crops = {}
-        for slot in searching:
-            if crop := trackers[slot].next_crop(time, candidates[slot]):
-                crops[slot] = crop.with_occluders(person for other, person in previous.items() if other != slot)
-        for slot, landmarks in zip(crops, model.predict(image, list(crops.values())), strict=True):
-            candidates[slot].append(landmarks)
-        searching = list(crops)
-    return candidates
-
-
-def _assign(
-    candidates: dict[int, list[Landmarks]], trackers: dict[int, PersonTracker], time: float
-) -> dict[int, Landmarks]:
-    """Each slot's best accepted candidate. A person found by two slots goes to the nearer, who hides the other."""
-    posed: dict[int, Landmarks] = {}
-    for slot in sorted(trackers, key=lambda slot: -trackers[slot].height):
-        free = [candidate for candidate in candidates[slot] if not any(map(candidate.is_duplicate, posed.values()))]
-        accepted = [candidate for candidate in free if trackers[slot].accepts(candidate, time)]
-        if accepted:
-            posed[slot] = max(accepted, key=lambda candidate: candidate.confidence)
-    return posed
-
-
-def _discount_gradual(from_tracklet: float, from_recent_pose: float) -> float:
-    """A difference from the tracklet, lessened by up to half if the player looked like this a moment ago.
-
-    Between detections they may run right up to the camera, or turn a side of their shirt that was not seen before.
+    `cameras` has a court in some of the window's frames, or else is None.
     """
-    return min(from_tracklet, (from_tracklet + from_recent_pose) / 2)
+    timeline, sightings, has_court = schedule.timeline, [], cameras is not None
+    window = range(timeline.first_frame, timeline.first_frame + len(timeline))
+    people: list[Person] = []
+    likely: list[Person] = []
+    for frame in frames:
+        row, view = frame.index - timeline.first_frame, None
+        if schedule.is_tick[row]:
+            view = View(frame, _nearest_camera(cameras, frame.index, window), timeline.camera_motion[row])
+            people = _match(people, view.people(), frame.time)
+            likely = _likely(people, has_court=has_court)
+        _pose(_due(likely, schedule, row, has_court=has_court), likely, frame, model)
+        for person in people:
+            if person.pose and person.pose_time == frame.time:
+                _keep_pose(person, person.pose, frame, view)
+            if person.sighting.frame == frame.index:
+                person.sighting.merit *= person.credit(has_court=has_court)
+                sightings.append(person.sighting)
+    return sightings
+
+
+def _nearest_camera(cameras: CourtCameras | None, frame: int, window: range) -> Camera | None:
+    if cameras is None:
+        return None
+    seen = cameras.seen_among(window)
+    return cameras.at(int(seen[np.abs(seen - frame).argmin()]))
+
+
+def _match(people: list[Person], sightings: list[Sighting], time: float) -> list[Person]:
+    """Everybody who is followed once these sightings are shared out: the known people, and the new ones."""
+    people, taken = [person for person in people if time - person.sighting.time <= MAX_UNSEEN_S], set()
+    if people and sightings:
+        costs = link_costs([person.sighting for person in people], sightings).clip(max=MAX_LINK_COST)
+        expected = np.array([person.box + np.tile(person.middle(time) - centres(person.box), 2) for person in people])
+        costs[is_one_person(expected[:, None], np.array([each.box for each in sightings]))] *= SAME_PLACE
+        for known, seen in zip(*linear_sum_assignment(costs), strict=True):
+            if costs[known, seen] < MAX_LINK_COST:
+                people[known].take(sightings[seen])
+                taken.add(sightings[seen])
+    return people + [Person(each, each.merit, each.box, time) for each in sightings if each not in taken]
+
+
+def _likely(people: list[Person], *, has_court: bool) -> list[Person]:
+    """Those who may have a slot: the best two at each end, or with no court the best four by merit and size."""
+    if not has_court:
+        readable = (person for person in people if person.pose or person.found_share)
+        return sorted(readable, key=lambda person: -person.merit * heights(person.box))[: len(SLOTS)]
+    ranked = sorted(people, key=lambda person: -person.merit)
+    ends = ([person for person in ranked if (person.sighting.place[1] > 0) == is_far] for is_far in (False, True))
+    return [person for end in ends for person in end[:2] if person.merit >= MIN_LIKELY * end[0].merit]
+
+
+def _due(likely: list[Person], schedule: Schedule, row: int, *, has_court: bool) -> list[Person]:
+    """Who is to be posed in a row. At a tick that includes a player whom the detector has just missed."""
+    if schedule.hits is None or not likely:
+        return likely
+    time = float(schedule.timeline.time[row])
+
+    def is_due(person: Person) -> bool:
+        is_missed = person.sighting.time < time and time - person.pose_time < REST_S + FRESH_S
+        is_rested = time - person.try_time > REST_S - TICK_S / 2
+        return bool(schedule.is_tick[row] and (is_missed or is_rested))
+
+    def distance(hit: Hit, person: Person) -> float:
+        is_other_end = has_court and (person.sighting.place[1] > 0) != hit.is_far
+        doubt = OTHER_END * is_other_end - np.log(person.merit * person.credit(has_court=has_court) + MIN_MERIT)
+        return float(np.hypot(*(person.middle(time) - hit.pixel)) / heights(person.box) + doubt)
+
+    hitters = [min(likely, key=partial(distance, hit)) for hit in schedule.hits_due(row)]
+    return [person for person in likely if person in hitters or is_due(person)]
+
+
+def _pose(due: list[Person], likely: list[Person], frame: Frame, model: BlazePose) -> None:
+    """Pose those who are due, the nearest first, and before them any player who would spoil their crop."""
+    crops = [Crop.around(person.box) for person in due]
+    in_front = [each for each in likely if each not in due and any(crop.is_behind(each.box) for crop in crops)]
+    nearer: list[Landmarks] = []
+    for person in sorted(due + in_front, key=lambda person: -heights(person.box)):
+        if pose := person.find_pose(frame, model, nearer):
+            nearer.append(pose)
+
+
+def _keep_pose(person: Person, pose: Landmarks, frame: Frame, view: View | None) -> None:
+    """Store a pose with the person's sighting. At a tick, it stands for a sighting that the detector missed."""
+    if view and person.sighting.frame != frame.index:
+        for sighting in view.sightings(pose.box.clip(0, np.tile(frame.size, 2))[None], np.array([pose.confidence])):
+            person.take(sighting)
+    person.sighting.poses[frame.index] = pose

@@ -76,15 +76,18 @@ class Clips:
         clip = self.rows[wildcards["clip"]]
         return outputs.POSES.paths(self.study, clip) if outputs.is_posed(self.study, clip) else []
 
-    def ball_for_poses(self, wildcards: Wildcards) -> list[str]:
-        """The track through our own detections, which tells where posing can be spared.
+    def for_poses(self, output: outputs.Output) -> Callable[[Wildcards], list[str]]:
+        """An input: the track or the play by our own detections, which tell where posing can be spared.
 
-        A user's file would do too, but correcting one must not cost hours of posing.
+        A user's track would do too, but correcting one must not cost hours of posing.
         """
-        study, clip = self.study, self.rows[wildcards["clip"]]
-        if study.config.players.every_frame or outputs.is_lifted(study, clip) or not outputs.is_detected(study, clip):
-            return []
-        return outputs.TRACK.paths(study, clip)
+
+        def paths(wildcards: Wildcards) -> list[str]:
+            study, clip = self.study, self.rows[wildcards["clip"]]
+            is_dense = study.config.players.every_frame or outputs.is_lifted(study, clip)
+            return output.paths(study, clip) if outputs.is_detected(study, clip) and not is_dense else []
+
+        return paths
 
     def pose_file(self, wildcards: Wildcards) -> list[str]:
         return as_input(self.study.pose_files[wildcards["clip"]])

@@ -1,0 +1,115 @@
+"""The people in one frame who may be players, and how one person can move from one such frame to another."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from rallyflow.geometry.boxes import feet, heights
+from rallyflow.geometry.camera import Camera
+from rallyflow.players.clothes import OTHER_CLOTHES, SAME_CLOTHES, colour_distance, colours_in_box
+from rallyflow.players.detector import MIN_SCORE, detect_people, search_size
+from rallyflow.players.landmarks import Landmarks
+from rallyflow.players.standing import guess_places, locate
+from rallyflow.video.frame import Frame
+
+SURE_SCORE = 0.7
+"""The detector's score from which a box surely holds a person."""
+MIN_MERIT = 0.01
+"""Somebody who is less like a player than this is not followed."""
+TOP_SPEED = 3.5
+"""Box heights a second: 6 m/s."""
+MAX_SPRINT = 0.9
+"""Seconds. A longer gap allows no longer move, as a person who ran on would have been seen."""
+POSITION_NOISE = 0.35
+"""Box heights by which the feet of a person who stands still may differ between two detections."""
+HEIGHT_NOISE = 0.45
+"""The logarithm of the ratio by which two boxes of one person may differ in height, as between a lunge and a serve."""
+SLOW_MOVE_COST = 0.4
+"""The cost of a move, times its squared share of the longest possible one, so that the nearer of two people wins."""
+CLOTHES_COST = 0.5
+"""The cost of plainly different clothes. It is low, as a box holds some background, and a shirt has two sides."""
+
+
+@dataclass(eq=False)
+class Sighting:
+    """One person in one frame."""
+
+    frame: int
+    time: float
+    box: np.ndarray
+    """(4,) the video's pixels."""
+    steady_box: np.ndarray
+    """(4,) the box in the pixels of the segment's first frame, so that the camera's motion is not the person's."""
+    place: np.ndarray
+    """(2,) metres: court coordinates, or with no court as `guess_places` gives them."""
+    merit: float
+    """From 0 to 1: how surely this is a person, and one of a player's size in a player's place."""
+    colours: np.ndarray
+    """(2, 3) RGB of the shirt and the shorts."""
+    poses: dict[int, Landmarks] = field(default_factory=dict)
+    """By frame number, the person's joints from this frame until they are next sighted."""
+    previous: "Sighting | None" = field(default=None, repr=False)
+    """The sighting from which the person was followed to this one."""
+
+
+@dataclass(frozen=True)
+class View:
+    """One frame in which people are sought."""
+
+    frame: Frame
+    camera: Camera | None
+    """In court coordinates; None where there is no court."""
+    to_steady: np.ndarray
+    """(3, 3) the camera's pan, roll and zoom from this frame to the first of its segment."""
+
+    def people(self) -> list[Sighting]:
+        """Those whom the detector finds, and who may be players."""
+        boxes, scores = detect_people(self._image)
+        return self.sightings(
+            (boxes / self._scale).clip(0, np.tile(self.frame.size, 2)), (scores - MIN_SCORE) / (SURE_SCORE - MIN_SCORE)
+        )
+
+    def sightings(self, boxes: np.ndarray, certainties: np.ndarray) -> list[Sighting]:
+        """Those who may be players, of the people in (people, 4) boxes. A certainty counts up to 1."""
+        is_shown = (boxes[:, 2:] > boxes[:, :2]).all(axis=1)
+        boxes, size = boxes[is_shown], self.frame.size
+        places, fits = (
+            locate(self.camera, boxes, size[1]) if self.camera else guess_places(Camera.uncalibrated(*size), boxes)
+        )
+        steady_boxes = (boxes.reshape(-1, 2) @ self.to_steady[:2, :2].T + self.to_steady[:2, 2]).reshape(-1, 4)
+        merits = (fits * certainties[is_shown].clip(max=1)).tolist()
+        return [
+            Sighting(self.frame.index, self.frame.time, box, steady, place, merit, self._colours(box))
+            for box, steady, place, merit in zip(boxes, steady_boxes, places, merits, strict=True)
+            if merit >= MIN_MERIT
+        ]
+
+    def _colours(self, box: np.ndarray) -> np.ndarray:
+        return colours_in_box(self._image, box * self._scale - 0.5)
+
+    @cached_property
+    def _image(self) -> np.ndarray:
+        return self.frame.subsampled_rgb(search_size(*self.frame.size))
+
+    @property
+    def _scale(self) -> np.ndarray:
+        """(4,) from a box in the video's pixels to one in the detector's."""
+        return np.tile(np.divide(self._image.shape[1::-1], self.frame.size), 2)
+
+
+def link_costs(first: Sequence[Sighting], second: Sequence[Sighting]) -> np.ndarray:
+    """(first, second) the cost of taking two sightings for one person: under 1 for what a runner can do, then steep."""
+
+    def pairs(name: str) -> tuple[np.ndarray, np.ndarray]:
+        ones, others = (np.array([getattr(each, name) for each in sightings]) for sightings in (first, second))
+        return ones[:, None], others
+
+    boxes, others = pairs("steady_box")
+    sizes, other_sizes = (np.maximum(np.abs(heights(each)), 1) for each in (boxes, others))
+    distance = np.linalg.norm(feet(boxes) - feet(others), axis=2) / np.sqrt(sizes * other_sizes)
+    move = distance / (POSITION_NOISE + TOP_SPEED * np.minimum(np.abs(np.subtract(*pairs("time"))), MAX_SPRINT))
+    growth = np.log(other_sizes / sizes) / HEIGHT_NOISE
+    change = (colour_distance(*pairs("colours")) - SAME_CLOTHES).clip(0) / (OTHER_CLOTHES - SAME_CLOTHES)
+    return move**4 + SLOW_MOVE_COST * move**2 + growth**4 + CLOTHES_COST * change
