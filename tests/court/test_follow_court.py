@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 
@@ -25,8 +26,8 @@ def view(aside=0.0, ahead=-3.0, focal=1.1, position=(0.5, -28, 8)):
     return Camera.looking_at(position, (aside, ahead, 0), focal, *SIZE)
 
 
-def filmed(tmp_path, cameras, start=0.0):
-    images = (CLOSE_UP if camera is None else paint_court(camera) for camera in cameras)
+def filmed(tmp_path, cameras, start=0.0, paint=paint_court):
+    images = (CLOSE_UP if camera is None else paint(camera) for camera in cameras)
     write_video(tmp_path / "clip.mp4", ((index / FPS, image) for index, image in enumerate(images)), FPS, 18)
     video = open_video(tmp_path / "clip.mp4", start)
     return video, measure_timeline(video)
@@ -97,7 +98,14 @@ def test_no_court_is_said_and_its_table_is_empty(tmp_path, frames):
 
 def test_a_hand_held_camera_is_checked_at_key_frames_alone(tmp_path, monkeypatch):
     cameras = [view(aside=0.3 * np.sin(index / 9) + index / 60) for index in range(61)]
-    video, timeline = filmed(tmp_path, cameras)
+    scene, first = paint_court(cameras[0]), cameras[0].project(CORNERS)
+
+    def turned(camera):
+        """The whole picture moves, as a real one does. A painted court's grain would stay, and could outvote it."""
+        turn = cv2.getPerspectiveTransform(np.float32(first), np.float32(camera.project(CORNERS)))
+        return cv2.warpPerspective(scene, turn, SIZE, borderMode=cv2.BORDER_REPLICATE)
+
+    video, timeline = filmed(tmp_path, cameras, paint=turned)
     asked, read = [], Video.read
     monkeypatch.setattr(Video, "read", lambda *args, **more: read(*args[:2], asked.extend(args[2]) or args[2], **more))
     followed = follow_court(video, replace(timeline, key_times=timeline.time[::15]))
