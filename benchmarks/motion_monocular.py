@@ -80,7 +80,7 @@ def faithfulness(poses: PlayerPoses, timeline: Timeline, cameras: CourtCameras) 
 
     `seen` is that speed with each sure keypoint put at its fitted joint's distance.
     """
-    rays, lifted, standing, is_on_court = sight_near_player(poses, timeline, 0, SECONDS, cameras)
+    rays, lifted, standing, is_on_court, _ = sight_near_player(poses, timeline, 0, SECONDS, cameras)
     after = fit_motion(rays, lifted, standing, FPS, balanced=True).positions
     before = (at_stature(lifted, standing.stature_m) + rays.origins[:, None])[: len(after)]
     rays = rays.rows(slice(len(after)))

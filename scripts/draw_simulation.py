@@ -1,8 +1,7 @@
-"""Write a motion's plots and animation."""
+"""Write a motion's plot and animation."""
 
 from rallyflow.physics.animation import animate
 from rallyflow.physics.diagnosis_plot import draw_diagnosis
-from rallyflow.physics.force_plot import draw_forces
 from rallyflow.physics.reference import Reference
 from rallyflow.physics.settings import PhysicsSettings
 from rallyflow.physics.simulation import Simulation
@@ -13,7 +12,6 @@ def main(job: Job) -> None:
     reference, simulation = Reference.load(job.input("reference")), Simulation.load(job.input("simulation"))
     settings = PhysicsSettings(**job.params.settings)
     draw_diagnosis(reference, simulation, settings, job.output("diagnosis"))
-    draw_forces(reference, simulation, job.output("force_plot"))
     animate(reference, simulation, job.output("animation"))
 
 

@@ -42,7 +42,10 @@ BY_SUFFIX = {
     ".fbx": Kind("an FBX scene", SCENE.cure),
     ".mat": Kind("a MATLAB file", _SAVE_JOINTS),
     ".cdf": Kind("a CDF file", _SAVE_JOINTS),
-    ".mot": Kind("an OpenSim file of joint angles or forces", "Name the TRC or C3D file of its markers."),
+    ".mot": Kind(
+        "an OpenSim file of joint angles or forces",
+        "Name the TRC or C3D file of its markers, and put ground forces under forces.",
+    ),
     **dict.fromkeys((".glb", ".gltf", ".dae", ".blend", ".usd", ".usdz"), SCENE),
     **dict.fromkeys((".asf", ".amc"), ACCLAIM),
     **dict.fromkeys((".h5", ".hdf5"), HDF5),

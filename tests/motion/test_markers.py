@@ -51,8 +51,8 @@ def figure():
             return lambda x, y, z: origin + turn.apply([x, out * y, z])
 
         trunk = place(pelvis, 0 * time)
-        # Harrington's regression for a pelvis 240 mm wide and 180 mm deep.
-        hip, shoulder = trunk(-0.0531, 0.0865, -0.0829), trunk(-0.09, 0.19, 0.42)
+        # Harrington's regression for a pelvis 240 mm wide and 180 mm deep, less 20 mm under each marker.
+        hip, shoulder = trunk(-0.0635, 0.0865, -0.0829), trunk(-0.09, 0.19, 0.42)
         thigh, arm = place(hip, -0.3 - 0.4 * swing), place(shoulder, 0.4 * swing)
         knee, elbow = thigh(0, 0, -0.43), arm(0, 0, -0.3)
         shank, forearm = place(knee, -0.3 - 0.4 * swing + bend), place(elbow, 0.4 * swing - 0.6)

@@ -13,7 +13,9 @@ from rallyflow.geometry.camera import Camera
 from rallyflow.geometry.vectors import length
 from rallyflow.motion.monocular import lift_near_player
 from rallyflow.motion.motion import BALANCED, ON_THE_FLOOR, PLANTED_FEET
+from rallyflow.motion.stroke import find_shot, lift_stroke
 from rallyflow.players.poses import PlayerPoses
+from rallyflow.shots.files import ShotRow
 from rallyflow.skeletons.joints import LIMB_JOINTS
 from rallyflow.skeletons.keypoint_names import COCO17
 from rallyflow.video.timeline import Timeline
@@ -124,3 +126,31 @@ def test_a_short_gap_is_filled_and_a_long_one_ends_the_stretch(clip):
 def test_poses_that_give_no_motion_are_refused(change, message, clip):
     with pytest.raises(InputError, match=message):
         lift_near_player(change(clip[0]), clip[1])
+
+
+SHOTS = [
+    ShotRow(rally=2, shot=at + 1, frame=70, time=2.8, end=end, source="") for at, end in enumerate(("near", "far"))
+]
+
+
+@pytest.mark.parametrize("has_court", [True, False])
+def test_a_shot_gives_its_hitter_around_the_contact_and_their_joints_in_the_picture(has_court, walk):
+    poses, timeline = film(walk, pan=1)
+    waiting = [np.repeat(each[:1], len(each), axis=0) for each in (poses.keypoints, poses.boxes)]
+    doubles = PlayerPoses(
+        *(np.hstack([idle, idle, own]) for idle, own in zip(waiting, (poses.keypoints, poses.boxes), strict=True))
+    )
+    cameras = CourtCameras.fixed(CAMERA, 1, WIDTH, HEIGHT, first_frame=60) if has_court else None
+    if cameras:
+        cameras.put(0, replace(CAMERA, centre=CAMERA.centre - (60, 0)), 1.0)
+    stroke = lift_stroke(find_shot(SHOTS, 2, 1), doubles, timeline, cameras)
+    assert (stroke.motion.start_s, len(stroke.motion)) == (pytest.approx(1.32), 62)
+    for name in LIMB_JOINTS:
+        seen = poses.keypoints[stroke.frames.frames, 0, COCO17.index(name), :2]
+        assert length(stroke.pixels[:, stroke.motion.joints.index(name)] - seen).mean() < 6
+
+
+@pytest.mark.parametrize(("number", "cause"), [(2, "is hit from the far end"), (3, "is not in its shots.csv")])
+def test_a_shot_that_cannot_be_lifted_is_refused_with_those_that_can(number, cause):
+    with pytest.raises(InputError, match=f"r2s{number} {cause}.*such as r2s1"):
+        find_shot(SHOTS, 2, number)

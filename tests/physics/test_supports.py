@@ -43,7 +43,7 @@ def test_a_lying_body_rests_its_weight_on_its_trunk_and_has_not_fallen(simulate,
     assert {"pelvis", "chest", "head"} <= set(compress(SEGMENTS, reference.supports[0]))
     assert not any(simulation.fallen)
     assert simulation.other_forces[10:, 2].mean() > 0.8
-    assert simulation.ground_forces[40:, :, 2].sum(axis=1).mean() == pytest.approx(1, abs=0.03)
+    assert (simulation.forces.sum(axis=1) + simulation.other_forces)[10:, 2].mean() == pytest.approx(1, abs=0.03)
     assert not retarget(supine, find_ground(supine), PhysicsSettings(preset="paper")).supports.any()
 
 

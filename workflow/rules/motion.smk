@@ -84,3 +84,34 @@ for stage in plan.batches("lift_player", motions.batches("clip")):
             **stage.params(span=study.cells("start", "end")),
         script:
             undated("lift_player.py")
+
+
+for stage in plan.batches("lift_stroke", motions.batches("shot")):
+
+    rule:
+        """Lift the hitter of one shot of a clip to 3D, and draw that skeleton over the video."""
+        name:
+            stage.rule
+        input:
+            stage.inputs(
+                shots=motions.of_clip(out.SHOTS),
+                poses=motions.of_clip(out.POSES),
+                timeline=motions.of_clip(out.TIMELINE),
+                cameras=motions.of_clip(out.CAMERAS),
+                probe=motions.of_clip(out.PROBE),
+                video=motions.video,
+            ),
+        output:
+            **stage.outputs(motion=out.MOTION, shot=out.STROKE, video=out.STROKE_VIDEO),
+        log:
+            stage.log,
+        benchmark:
+            stage.benchmark
+        conda:
+            ENVIRONMENT
+        resources:
+            **stage.resources(mem_mb=Scaled(1200), runtime=Scaled(10)),
+        params:
+            **stage.params(cells=study.cells("shot")),
+        script:
+            undated("lift_stroke.py")

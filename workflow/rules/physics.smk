@@ -95,39 +95,16 @@ for stage in plan.batches("simulate", motions.batches(is_long=True), is_costly=T
             undated("simulate.py")
 
 
-for stage in plan.batches("tabulate_forces", motions.batches()):
-
-    rule:
-        """Write the ground's forces and the joints' torques of the simulated body."""
-        name:
-            stage.rule
-        input:
-            stage.inputs(reference=out.REFERENCE, simulation=out.SIMULATION),
-        output:
-            **stage.outputs(forces=out.FORCES),
-        log:
-            stage.log,
-        benchmark:
-            stage.benchmark
-        localrule: True
-        conda:
-            ENVIRONMENT
-        params:
-            **stage.params(cells=study.cells("mass")),
-        script:
-            undated("tabulate_forces.py")
-
-
 for stage in plan.batches("draw_simulation", motions.batches(is_long=True), is_costly=True):
 
     rule:
-        """Plot why a motion scored as it did and what forces it took, and animate the simulated body over it."""
+        """Plot why a motion scored as it did, and animate the simulated body over it."""
         name:
             stage.rule
         input:
             stage.inputs(reference=out.REFERENCE, simulation=out.SIMULATION),
         output:
-            **stage.outputs(diagnosis=out.DIAGNOSIS, force_plot=out.FORCE_PLOT, animation=out.ANIMATION),
+            **stage.outputs(diagnosis=out.DIAGNOSIS, animation=out.ANIMATION),
         log:
             stage.log,
         benchmark:

@@ -16,6 +16,8 @@ Paths = Mapping[str, np.ndarray]
 Found = dict[str, np.ndarray | None]
 """The joints of one side, by part; None where no markers give one."""
 
+OVER_BONE_M = 0.02
+"""From a spine of the pelvis to the middle of its marker. Harrington's regression is on the bones of MRI scans."""
 SHOULDER_DROP = 0.17
 """Of the distance between the acromia: how far the shoulder's centre lies below one (Rab et al., 2002)."""
 KNEE_INSET = 0.14
@@ -86,13 +88,16 @@ def joint_centres(landmarks: Paths) -> dict[str, np.ndarray]:
         if shoulder is not None:
             found |= _arm(marks, shoulder, unit(across), outward)
         joints |= {f"{side}_{part}": path for part, path in found.items() if path is not None}
+    if back is not None:
+        hips = (joints["left_hip"] + joints["right_hip"]) / 2
+        joints["sacrum"] = _bridged(hips + (back - front) / 2, hips)
     return joints
 
 
 def _hip(front: np.ndarray, back: np.ndarray, across: np.ndarray, outward: int) -> np.ndarray:
     """The regression of Harrington et al. (2007) on the pelvis's width and depth: to the left, backwards and up."""
-    width, depth = _usual_length(across), _usual_length(back - front)
-    offset = [outward * (0.33 * width + 0.0073), 0.24 * depth + 0.0099, -0.30 * width - 0.0109]
+    width, depth = _usual_length(across), _usual_length(back - front) - 2 * OVER_BONE_M
+    offset = [outward * (0.33 * width + 0.0073), OVER_BONE_M + 0.24 * depth + 0.0099, -0.30 * width - 0.0109]
     return Segment.through(front, front + across, back).to_world(np.array(offset))
 
 

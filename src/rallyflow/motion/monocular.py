@@ -37,6 +37,8 @@ class Sighted(NamedTuple):
     standing: Standing
     is_on_court: bool
     """Whether that world is the court's."""
+    cameras: dict[int, Camera]
+    """In that world, by the numbers of the frames that have one."""
 
 
 def lift_near_player(
@@ -50,16 +52,20 @@ def lift_near_player(
 
     It is in court coordinates. With no court, it starts over the origin of a floor at zero.
     """
-    sighted = sight_near_player(poses, timeline, start, end, cameras)
-    motion = fit_motion(sighted.rays, sighted.lifted, sighted.standing, timeline.fps, balanced=True)
+    return fit_player(sight_near_player(poses, timeline, start, end, cameras), timeline.fps)[0]
+
+
+def fit_player(sighted: Sighted, fps: float) -> tuple[Motion, np.ndarray]:
+    """The player's motion, and the (3,) place of its origin in the world that they were sighted in."""
+    motion = fit_motion(sighted.rays, sighted.lifted, sighted.standing, fps, balanced=True)
     warn(
         "This motion was fitted to one camera, with fixed bones, planted feet and a body that its feet can carry. "
         "Sliding, floating and leaning cannot be judged on it."
     )
     if sighted.is_on_court:
-        return motion
+        return motion, np.zeros(3)
     origin = np.append(motion.joint("pelvis")[0, :2], sighted.standing.floor_m)
-    return replace(motion, positions=motion.positions - origin)
+    return replace(motion, positions=motion.positions - origin), origin
 
 
 def sight_near_player(
@@ -73,16 +79,24 @@ def sight_near_player(
         rays = _rays(poses, span, frames, known)
         lifted = lift(rays.directions, rays.confidence, Z_AXIS)
         if standing := on_floor_at_zero(lifted, rays.origins):
-            return Sighted(rays, lifted, standing, is_on_court=True)
+            return Sighted(rays, lifted, standing, is_on_court=True, cameras=known)
     cause = "The player does not stand on the court that was found" if known else "No court is seen"
     warn(
         f"{cause}, so the lens is taken to cover 53 degrees and the player to be {STATURE_M} m tall, and the "
         "vertical is judged from the poses. Distances and speeds are rough."
     )
-    rays = _rays(poses, span, frames, {int(frames[0]): Camera.uncalibrated(span.width, span.height)})
-    rays = rays.turned(levelling(rays, top=-Y_AXIS))
+    camera = Camera.uncalibrated(span.width, span.height)
+    rays = _rays(poses, span, frames, {int(frames[0]): camera})
+    turn = levelling(rays, top=-Y_AXIS)
+    rays, known = rays.turned(turn), {int(frames[0]): replace(camera, rotation=camera.rotation @ turn.T)}
     lifted = lift(rays.directions, rays.confidence, Z_AXIS)
-    return Sighted(rays, lifted, on_own_floor(lifted, rays.origins), is_on_court=False)
+    return Sighted(rays, lifted, on_own_floor(lifted, rays.origins), is_on_court=False, cameras=known)
+
+
+def nearest_cameras(frames: np.ndarray, cameras: dict[int, Camera]) -> list[int]:
+    """For each frame's number, that of the nearest frame with a camera."""
+    known = np.array(list(cameras))
+    return known[np.interp(frames, known, np.arange(len(known))).round().astype(int)].tolist()
 
 
 def _rays(poses: PlayerPoses, span: Timeline, frames: np.ndarray, cameras: dict[int, Camera]) -> KeypointRays:
@@ -90,8 +104,7 @@ def _rays(poses: PlayerPoses, span: Timeline, frames: np.ndarray, cameras: dict[
     keypoints = poses.keypoints[frames - poses.first_frame, NEAR].astype(float)
     keypoints[~keypoints[..., :2].any(axis=2)] = np.nan  # Other pose models put a hidden joint at (0, 0).
     keypoints = SKELETONS["coco17"].select(keypoints)[:, : len(CORE_JOINTS)]
-    known = np.array(list(cameras))
-    nearest = known[np.interp(frames, known, np.arange(len(known))).round().astype(int)].tolist()
+    nearest = nearest_cameras(frames, cameras)
     directions = np.array(
         [
             cameras[other].rays(cv2.perspectiveTransform(pose[None, :, :2].copy(), span.motion(frame, other))[0])

@@ -1,4 +1,4 @@
-"""What the force plates of a C3D file measured, in the frame and on the clock of the motion that was read from it."""
+"""What force plates measured, from a C3D or a .mot file, in the frame and on the clock of a motion."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -6,8 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from rallyflow.errors import InputError
+from rallyflow.geometry.rotations import rotation_onto_z
 from rallyflow.geometry.vectors import Z_AXIS, length, unit
 from rallyflow.motion.formats.c3d_file import C3DFile
+from rallyflow.motion.formats.mot import read_ground_forces
 from rallyflow.motion.motion import Motion
 
 CHANNELS = {1: 6, 2: 6, 3: 8, 4: 6}
@@ -15,14 +17,16 @@ CHANNELS = {1: 6, 2: 6, 3: 8, 4: 6}
 and 4 is as 2 with a matrix of calibration."""
 MIN_LOAD_N = 20.0
 """Under this force the centre of pressure is noise."""
+MAX_LABORATORY_M = 50.0
+"""Centres of pressure that seem further than this from the origin are in millimetres."""
 
 
 @dataclass(frozen=True)
 class Plate:
     """A force plate's reaction on whatever stands on it. Nothing is filtered, and no baseline is taken off."""
 
-    corners: np.ndarray
-    """(4, 3) metres, in order around its surface."""
+    corners: np.ndarray | None
+    """(4, 3) metres, in order around its surface. A .mot file has none."""
     time: np.ndarray
     """(samples,) seconds, at the plate's own rate, over the whole file."""
     force: np.ndarray
@@ -34,11 +38,29 @@ class Plate:
 
 
 def read_plates(path: Path, motion: Motion) -> list[Plate]:
-    """The plates of the file that `motion` was read from. Only a C3D file can have any."""
+    """The plates of a C3D file, or else of a .mot file, that was recorded with `motion`."""
     if path.suffix.lower() != ".c3d":
-        return []
+        return _read_mot(path, unit(motion.from_file))
     file = C3DFile.open(path)
     return [_read_plate(file, index, motion.from_file) for index in range(file.count("FORCE_PLATFORM:USED", 0))]
+
+
+def _read_mot(path: Path, turn: np.ndarray) -> list[Plate]:
+    """The file's axes are those that `turn` takes to the motion's, unless its forces then point along the floor."""
+    time, stored = read_ground_forces(path)
+    total = np.sum([each.force.sum(axis=0) for each in stored], axis=0)
+    along = np.eye(3)[np.abs(total).argmax()]
+    if abs((turn @ along)[2]) < 0.5:  # OpenSim has Y up, whatever the laboratory has.
+        turn = rotation_onto_z(along)
+    sign = -1 if (turn @ total)[2] < 0 else 1  # Some store the force on the plate.
+    plates = []
+    for force, point, torque in stored:
+        force = sign * force @ turn.T
+        is_loaded = force[:, 2:] > MIN_LOAD_N
+        point, torque = np.where(is_loaded, point, np.nan), np.where(is_loaded, np.nan_to_num(torque), 0)
+        metres = 0.001 if (length(point) > MAX_LABORATORY_M).sum() > is_loaded.sum() / 2 else 1.0
+        plates.append(Plate(None, time, force, metres * point @ turn.T, sign * metres * torque @ turn.T))
+    return plates
 
 
 def _read_plate(file: C3DFile, index: int, from_file: np.ndarray) -> Plate:

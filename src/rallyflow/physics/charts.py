@@ -6,13 +6,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.signal import butter, sosfiltfilt
 
-from rallyflow.physics.forces import force_columns
 from rallyflow.physics.metrics import MAX_COM_ERROR_M, com_error, first_failure, first_fall, stationary, unbalanced
 from rallyflow.physics.reference import Reference
 from rallyflow.physics.settings import PhysicsSettings
-from rallyflow.physics.simulation import SAMPLE_HZ, Simulation
+from rallyflow.physics.simulation import Simulation
 
 BLUE = "#1f6fb4"
 ORANGE = "#e08214"
@@ -21,21 +19,8 @@ GREEN = "#3b8a4e"
 GREY = "#666666"
 STILL = "#eeeeee"
 ASTRAY = "#f6dcd9"
-COLOURS = {"total": GREY, "left": BLUE, "right": ORANGE, "other": GREEN}
-CUTOFF_HZ = 6
-"""The low-pass filter of each load that is shown. Faster changes tell of the simulated sole, not of the subject."""
 SUPPORT_RANGE_MM = (-250, 150)
 """The limits of the balance chart. A body in the air has no support, and is drawn at its foot."""
-FORCES = {"fz": "Ground force, upward", "fx": "Ground force along X", "fy": "Ground force along Y"}
-TORQUES = {
-    "hip_y": ("Hip extension", 1),
-    "knee_y": ("Knee extension", -1),
-    "ankle_y": ("Ankle plantar flexion", 1),
-    "spine_y": ("Waist extension", -1),
-    "shoulder_y": ("Shoulder flexion", -1),
-    "elbow_y": ("Elbow flexion", -1),
-}
-"""Each joint's title, and the sign that makes a torque about the segment's left the one that the title names."""
 
 
 class Series(NamedTuple):
@@ -89,60 +74,35 @@ def diagnosis_charts(reference: Reference, simulation: Simulation, settings: Phy
         ],
         [Series("limit", GREY, np.array(-1000 * settings.hull_margin_m))],
     )
-    return [following, balance, load_charts(reference, simulation)[0]]
-
-
-def load_charts(reference: Reference, simulation: Simulation) -> list[Chart]:
-    """Three forces and six torques, smoothed, and shaded where the body had left the motion."""
-    columns = force_columns(reference, simulation)
-    time, is_astray = columns["time"], columns["com_error_mm"] > 1000 * MAX_COM_ERROR_M
-    shading = [Series("it had left the motion", ASTRAY, is_astray)] if is_astray.any() else []
-    loads = {force: (f"{title} (body weights)", 1) for force, title in FORCES.items()}
-    loads |= {f"{joint}_torque": (f"{title} (N m / kg)", sign) for joint, (title, sign) in TORQUES.items()}
-    charts = []
-    for suffix, (title, sign) in loads.items():
-        parts = {part: columns.get(f"{part}_{suffix}") for part in COLOURS}
-        parts["total"] = columns.get(suffix, parts["total"])  # The waist has no sides.
-        curves = [
-            Series(part, COLOURS[part], sign * low_pass(values))
-            for part, values in parts.items()
-            if values is not None and (values.any() or part != "other")
-        ]
-        least, most = min(0, *(each.values.min() for each in curves)), max(0.1, *(each.values.max() for each in curves))
-        figure = _peak(time, curves[0].values, is_astray) if suffix == "fz" else ""
-        charts.append(Chart(title, time, curves, (1.08 * least, 1.08 * most), shading, figure=figure))
-    return charts
-
-
-def low_pass(samples: np.ndarray) -> np.ndarray:
-    """By a zero-lag Butterworth filter of fourth order, as in the comparison with force plates."""
-    return sosfiltfilt(butter(2, CUTOFF_HZ, fs=SAMPLE_HZ, output="sos"), samples, padlen=0)
-
-
-def _peak(time: np.ndarray, force: np.ndarray, is_astray: np.ndarray) -> str:
-    if is_astray.all():
-        return ""
-    at = np.where(is_astray, -np.inf, force).argmax()
-    return f"Peak: {force[at]:.1f} body weights at {time[at]:.2f} s, smoothed at {CUTOFF_HZ} Hz."
+    feet, times = simulation.forces[..., 2].T, reference.times
+    total = feet.sum(axis=0) + simulation.other_forces[:, 2]
+    curves = [Series("total", GREY, total), Series("left", BLUE, feet[0]), Series("right", ORANGE, feet[1])]
+    borne = Chart("Upward force on the simulated body (body weights)", times, curves, (0, 1.08 * max(total.max(), 1)))
+    return [following, balance, borne]
 
 
 def write_charts(reference: Reference, simulation: Simulation, settings: PhysicsSettings, path: Path) -> None:
     """Write all charts as a script that hands them to its own element, for plots.js of the report."""
     content = {
-        "diagnosis": list(map(_as_json, diagnosis_charts(reference, simulation, settings))),
-        "loads": list(map(_as_json, load_charts(reference, simulation)[1:])),
-        "cutoff": CUTOFF_HZ,
+        "diagnosis": list(map(chart_as_json, diagnosis_charts(reference, simulation, settings))),
         "failures": list(failures_of(reference, simulation, settings)),
     }
     path.write_text(f"document.currentScript.data = {json.dumps(content, separators=(',', ':'))};\n", encoding="ascii")
 
 
-def _as_json(chart: Chart) -> dict[str, Any]:
+def chart_as_json(chart: Chart, most: int | None = None) -> dict[str, Any]:
+    """A chart for plots.js, thinned evenly to at `most` so many samples. NaN is null."""
+    kept = np.linspace(0, len(chart.time) - 1, min(len(chart.time), most or len(chart.time))).round().astype(int)
+
     def listed(values: Any) -> Any:
-        return np.asarray(values, float).round(3).tolist()
+        rounded = np.asarray(values, float).round(3)
+        return np.where(np.isnan(rounded), np.array(None), rounded).tolist()
 
     series = {
-        kind: [each._asdict() | {"values": listed(each.values)} for each in getattr(chart, kind)]
+        kind: [
+            each._asdict() | {"values": listed(each.values[kept] if np.ndim(each.values) else each.values)}
+            for each in getattr(chart, kind)
+        ]
         for kind in ("curves", "shading", "levels")
     }
     return vars(chart) | series | {"time": listed(chart.time[[0, -1]]), "limits": listed(chart.limits)}

@@ -12,14 +12,12 @@ import numpy as np
 from rallyflow.files import read_arrays
 from rallyflow.motion.motion import Motion
 from rallyflow.physics.body import FEET, POINTS, SEGMENTS
-from rallyflow.physics.kinematics import forward_kinematics, motor_columns, pose_columns
+from rallyflow.physics.kinematics import forward_kinematics, pose_columns
 from rallyflow.physics.reference import Reference
 from rallyflow.skeletons.joints import SIDES
 
 BEARERS = (*SIDES, "other")
 """What the floor pushes on: the left foot, the right foot, and all other parts together."""
-SAMPLE_HZ = 100
-"""The rate at which the ground's forces and the joints' torques are kept."""
 
 
 @dataclass(frozen=True)
@@ -36,10 +34,6 @@ class Simulation:
     """(frames, 2, 3): the floor's mean force on the left and the right foot until the next frame, in body weights."""
     other_forces: np.ndarray
     """(frames, 3): the floor's mean force on all parts but the feet until the next frame, in body weights."""
-    ground_forces: np.ndarray
-    """(samples, 3, 3) body weights: the floor's force on each of `BEARERS`, at `SAMPLE_HZ` from the first frame."""
-    torques: np.ndarray
-    """(samples, motors) N m for each kilogram of the body, at `SAMPLE_HZ`, in the order of `Body.motors`."""
     support_m: np.ndarray
     """(frames,): metres by which the centre of gravity lies inside the hull of the floor contacts."""
     fallen: np.ndarray
@@ -68,14 +62,12 @@ class Simulation:
 
 @dataclass(frozen=True)
 class Loads:
-    """How the body meets the floor at one step, and what its motors do."""
+    """How the body meets the floor at one step."""
 
     points: np.ndarray
     """(contacts, 2) metres: where on the floor the contacts are."""
     forces: np.ndarray
     """(3, 3) newtons: the floor's force on each of `BEARERS`."""
-    torques: np.ndarray
-    """(motors,) N m."""
     touching: np.ndarray
     """(segments,): which of `SEGMENTS`, other than the feet, are on the floor."""
 
@@ -95,27 +87,25 @@ def replay(
 ) -> Simulation:
     """The simulation that goes through `states`: the first one, then that after each of the controls."""
     steps_per_frame = len(controls) // (len(reference) - 1)
-    steps_per_sample = round(1 / (SAMPLE_HZ * model.opt.timestep))
     qpos = states[::steps_per_frame, 1 : 1 + model.nq]
     kinematics = forward_kinematics(model, qpos)
     loads = list(find_loads(model, states, np.vstack([controls, controls[-1]])))
     forces = np.array([step.forces for step in loads]) / (-model.opt.gravity[2] * model.body_mass.sum())
-    torques = np.array([step.torques for step in loads]) / model.body_mass.sum()
     by_frame = [loads[step : step + steps_per_frame] for step in range(0, len(states), steps_per_frame)]
     support = [support_margin(com[:2], frame[0].points) for com, frame in zip(kinematics.com, by_frame, strict=True)]
     fallen = [
         next(filter(None, (step.fallen(supports) for step in frame)), "")
         for frame, supports in zip(by_frame, reference.supports, strict=True)
     ]
-    frame_forces = _means(forces, steps_per_frame, 0)
+    frame_forces = np.array(
+        [forces[at : at + steps_per_frame].mean(axis=0) for at in range(0, len(forces), steps_per_frame)]
+    )
     return Simulation(
         qpos=qpos[:, pose_columns(model)[0]],
         points=kinematics.points,
         com=kinematics.com,
         forces=frame_forces[:, :2],
         other_forces=frame_forces[:, 2],
-        ground_forces=_means(forces, steps_per_sample, steps_per_sample // 2),
-        torques=_means(torques, steps_per_sample, steps_per_sample // 2),
         support_m=np.array(support),
         fallen=np.array(fallen),
         controls=controls,
@@ -133,21 +123,13 @@ def find_loads(model: mujoco.MjModel, states: np.ndarray, controls: np.ndarray) 
     bodies = [model.body(body).name for body in range(model.nbody)]
     feet = np.array([np.isin(bodies, [f"{side}_ankle", f"{side}_ball"]) for side in SIDES])
     bearers = np.vstack([feet, ~feet.any(axis=0) & (np.arange(model.nbody) > 0)])
-    motors = motor_columns(model)
     for state, control in zip(states, controls, strict=True):
         mujoco.mj_setState(model, data, state, mujoco.mjtState.mjSTATE_FULLPHYSICS)
         data.ctrl = control
         mujoco.mj_forward(model, data)
         mujoco.mj_rnePostConstraint(model, data)
-        # The armature is the servo's implicit damping, and so a part of its torque.
-        torques = (data.qfrc_actuator - model.dof_armature * data.qacc)[motors]
         touching = (shapes[:, None] == data.contact.geom2).any(axis=1)
-        yield Loads(data.contact.pos[:, :2].copy(), bearers @ data.cfrc_ext[:, 3:], torques, touching)
-
-
-def _means(values: np.ndarray, count: int, lead: int) -> np.ndarray:
-    """The mean of every `count` steps, each of which begins `lead` steps before its own time."""
-    return np.array([values[max(at - lead, 0) : at - lead + count].mean(axis=0) for at in range(0, len(values), count)])
+        yield Loads(data.contact.pos[:, :2].copy(), bearers @ data.cfrc_ext[:, 3:], touching)
 
 
 def support_margin(point: np.ndarray, corners: np.ndarray) -> float:

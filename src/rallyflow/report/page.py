@@ -31,13 +31,14 @@ TEMPLATES = (
     "shots.html",
     "summary.html",
     "systems.html",
+    "loads.html",
     "motions.html",
     "motion_tables.html",
 )
 STATIC = ("base.css", "page.css", "report.js")
 MODULES = (
     *("chunks.js", "clip_card.js", "clock.js", "dom.js", "event_list.js", "maps.js", "motion_card.js"),
-    *("player.js", "plots.js", "sources.js", "stage.js", "tables.js", "timeline.js"),
+    *("loads.js", "player.js", "plots.js", "sources.js", "stage.js", "tables.js", "timeline.js"),
 )
 """The script's parts. A page on disk may import no file, so each is inside it as an address."""
 PACKAGES = (

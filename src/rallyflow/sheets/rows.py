@@ -24,6 +24,7 @@ METRES_PER_INCH = 0.0254
 KILOGRAMS = {"": 1.0, "kg": 1.0, "kgs": 1.0, "lb": 0.45359237, "lbs": 0.45359237}
 """Kilograms in one of each unit that may follow a mass."""
 MASSES_KG = (10, 400)
+NO_PLATES = "none"
 UP_AXES = ("z", "y", "x", "-z", "-y", "-x", "auto")
 
 
@@ -66,6 +67,21 @@ def _read_up(text: str) -> str:
     if axis not in UP_AXES:
         raise ValueError(f"that is no axis. {suggest(text, UP_AXES)}")
     return axis
+
+
+def _read_forces(text: str) -> str:
+    if text.lower().endswith(".c3d"):
+        raise ValueError("that is no .mot file. Leave it empty, and the plates of a C3D file under path are used")
+    return NO_PLATES if text.lower() == NO_PLATES else text
+
+
+def _read_shot(cell: str | tuple[int, int]) -> tuple[int, int]:
+    """Letters keep a spreadsheet from making a date or a decimal of the two numbers."""
+    if not isinstance(cell, str):
+        return cell
+    if not (numbers := re.fullmatch(r"r(?:ally)?\s*(\d{1,6})[\s,]*s(?:hot)?\s*(\d{1,6})", cell.lower())):
+        raise ValueError("write its rally and its shot of the clip's shots.csv, as r3s2")
+    return int(numbers[1]), int(numbers[2])
 
 
 def _read_court(text: str) -> Corners | Literal["none"]:
@@ -175,6 +191,8 @@ class MotionRow(SpanRow):
     path: File | None = None
     sample: int | None = Field(default=None, ge=0)
     clip: Id | None = None
+    shot: Annotated[tuple[int, int], BeforeValidator(_read_shot)] | None = None
+    """The `rally` and the `shot` of a row in the clip's shots.csv."""
     views: File | None = None
     cameras: File | None = None
     skeleton: File | None = None
@@ -183,6 +201,8 @@ class MotionRow(SpanRow):
     up: Annotated[str, AfterValidator(_read_up)] | None = None
     mass: Annotated[float, BeforeValidator(_read_mass)] | None = None
     """Kilograms."""
+    forces: Annotated[File, AfterValidator(_read_forces)] | None = None
+    """A .mot file of ground forces, or NO_PLATES to do without a C3D file's own."""
     method: str | None = None
     action: str | None = None
     reference: Id | None = None
@@ -193,6 +213,10 @@ class MotionRow(SpanRow):
             raise ValueError("needs one input. Give path, or clip, or views with cameras")
         if self.views and not self.cameras:
             raise ValueError("has views but no cameras. Name the file of their calibration")
+        if self.shot and (not self.clip or self.start or self.end):
+            raise ValueError("has a shot, which takes the place of start and end. Give its clip, and leave those empty")
+        if self.clip and "forces" in self.files:
+            raise ValueError("has forces, but a motion from a video is not on the plates' floor. Leave it empty")
         if self.sample is not None and self.source != "path":
             raise ValueError("has a sample, which only a batch under path has. Leave it empty")
         return self
@@ -200,14 +224,32 @@ class MotionRow(SpanRow):
     @property
     def source(self) -> str:
         """The column that decides how the motion is made."""
-        return "clip" if self.clip else "views" if self.views else "path"
+        return "shot" if self.shot else "clip" if self.clip else "views" if self.views else "path"
 
     @property
     def files(self) -> dict[str, str]:
-        return super().files | ({"skeleton": str(self.skeleton)} if is_joint_map(self.skeleton) else {})
+        files = {column: path for column, path in super().files.items() if (column, path) != ("forces", NO_PLATES)}
+        return files | ({"skeleton": str(self.skeleton)} if is_joint_map(self.skeleton) else {})
+
+    @property
+    def plates(self) -> str | None:
+        """The file that may hold what force plates measured."""
+        is_c3d = self.source == "path" and str(self.path).lower().endswith(".c3d")
+        return self.path if is_c3d and not self.forces else self.files.get("forces")
 
 
-FILE_COLUMNS = ("video", "detections", "track", "poses", "annotations", "annotations2", "path", "views", "cameras")
+FILE_COLUMNS = (
+    "video",
+    "detections",
+    "track",
+    "poses",
+    "annotations",
+    "annotations2",
+    "path",
+    "views",
+    "cameras",
+    "forces",
+)
 
 
 def sample_id(batch: str, sample: int) -> str:

@@ -15,8 +15,10 @@ OPTIONAL_JOINTS = (
     *(f"{side}_{part}" for side in SIDES for part in ("heel", "toe")),
     "left_hand",
     "right_hand",
+    "sacrum",
 )
-"""Only where the source has them. The toe is the ball of the foot and the hand its knuckles, or the nearest point."""
+"""Only where the source has them. The toe is the ball of the foot and the hand its knuckles, or the nearest point.
+The sacrum is straight behind the middle of the hips, as the pelvis is tilted, and shows that tilt."""
 LIMB_BONES = (
     ("hip", "knee"),
     ("knee", "ankle"),

@@ -160,6 +160,7 @@ def _check_clip(clip: ClipRow, files: dict[str, Path]) -> None:
 def _check_motion(motion: MotionRow, files: dict[str, Path], smpl_model: str | None) -> None:
     from rallyflow.motion.calibrated import check_views
     from rallyflow.motion.cameras import read_rigs
+    from rallyflow.motion.formats.mot import read_ground_forces
     from rallyflow.motion.reading import read_motion
 
     declared = declared_motion(dict(motion))
@@ -168,5 +169,7 @@ def _check_motion(motion: MotionRow, files: dict[str, Path], smpl_model: str | N
         check_views(files["views"], files["cameras"], files.get("path"), **declared)
     elif motion.cameras:
         read_rigs(files["cameras"])
+    if "forces" in files:
+        read_ground_forces(files["forces"])
     if motion.source == "path" and "path" in files:
         read_motion(files["path"], **declared)

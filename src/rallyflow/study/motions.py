@@ -56,6 +56,14 @@ class Motions:
         named = (self.rows[wildcards["motion"]].cameras or truth.cameras for truth in self._truth(wildcards))
         return as_input(next(named, None))
 
+    def video(self, wildcards: Wildcards) -> list[str]:
+        """An input: the video of the clip that the motion is taken from."""
+        return as_input(self.study.sheets.clips[str(self.rows[wildcards["motion"]].clip)].video)
+
+    def plates(self, wildcards: Wildcards) -> list[str]:
+        """An input: the file that may hold the motion's force plates."""
+        return as_input(self.rows[wildcards["motion"]].plates)
+
     def smpl_model(self, wildcards: Wildcards) -> str | None:
         """A param: the user's body model, for a file of a kind that may hold its parameters."""
         is_arrays = str(self.rows[wildcards["motion"]].path).lower().endswith(ARRAY_SUFFIXES)

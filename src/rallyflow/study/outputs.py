@@ -98,6 +98,10 @@ def is_lifted(study: Study, clip: ClipRow) -> bool:
     return any(motion.clip == clip.clip for motion in study.motions)
 
 
+def is_stroke(study: Study, motion: MotionRow) -> bool:
+    return bool(motion.shot)
+
+
 def is_mapped(study: Study, clip: ClipRow) -> bool:
     return bool(clip.video or clip.court)
 
@@ -217,6 +221,8 @@ BALL_SCORES = Output("evaluation/ball_scores.csv", lambda study, _: ball_labels(
 EVALUATION_TABLES = SCORE_TABLES | {"agreement": AGREEMENT, "ball_scores": BALL_SCORES}
 
 MOTION = Output("motions/{motion}/input.npz")
+STROKE = Output("motions/{motion}/shot.csv", is_stroke)
+STROKE_VIDEO = Output("motions/{motion}/stroke.mp4", is_stroke)
 GROUND = Output("motions/{motion}/ground.npz")
 CLEAN_MOTION = Output("motions/{motion}/clean.npz")
 REFERENCE = Output("motions/{motion}/reference.npz")
@@ -224,6 +230,14 @@ SIMULATION = Output("motions/{motion}/simulation.npz")
 METRICS = Output("motions/{motion}/metrics.json", category="Motions")
 DIAGNOSIS = Output("motions/{motion}/diagnosis.png", category="Motions")
 FORCES = Output("motions/{motion}/forces.csv")
+ABOUT_FORCES = Output("motions/{motion}/forces.json")
+ANGLES = Output("motions/{motion}/angles.csv")
+LOAD_CHARTS = Output("motions/{motion}/loads.js")
+EXPORTS = {
+    "trc": Output("motions/{motion}/joints.trc"),
+    "mot": Output("motions/{motion}/ground_forces.mot"),
+    "bvh": Output("motions/{motion}/motion.bvh"),
+}
 FORCE_PLOT = Output("motions/{motion}/forces.png", category="Motions")
 CHARTS = Output("motions/{motion}/charts.js")
 ANIMATION = Output("motions/{motion}/animation.mp4")
@@ -250,6 +264,7 @@ SHARED_OF_CLIP = {
 SHARED_OF_MOTION = {
     "animation": Output("share/motions/{motion}/animation.mp4"),
     "charts": Output("share/motions/{motion}/charts.js"),
+    "load_charts": Output("share/motions/{motion}/loads.js"),
 }
 """Copies of the results that the page loads, by the role that it knows them by."""
 
@@ -260,13 +275,14 @@ TARGETS = {
     "highlights": [HIGHLIGHTS],
     "overlay": [OVERLAY],
     "share": [SHARED_REPORT, SHARED_PLAY, *SHARED_OF_CLIP.values(), *SHARED_OF_MOTION.values()],
+    "exports": list(EXPORTS.values()),
     "all": OUTPUTS,
 }
 
 
 def on_request(study: Study) -> list[Output]:
     """The outputs that a plain call does not make. It keeps each for as long as it is up to date."""
-    return [HIGHLIGHTS, *TARGETS["share"], *([] if study.config.video.overlay else [OVERLAY])]
+    return [HIGHLIGHTS, *TARGETS["share"], *TARGETS["exports"], *([] if study.config.video.overlay else [OVERLAY])]
 
 
 @cache

@@ -10,7 +10,6 @@ from urllib.parse import unquote
 import cv2
 import numpy as np
 import pytest
-from scipy.signal import butter, sosfiltfilt
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.select import Select
 
@@ -113,15 +112,21 @@ def test_a_motions_video_steps_by_frames_on_the_sources_clock(page):
     assert page.one(".motion output").text.startswith("0:00.48")
 
 
-def test_a_motions_charts_are_drawn_at_the_screens_size_and_lead_to_their_moments(page, reported):
+def test_a_motions_charts_are_drawn_at_the_screens_size_and_lead_to_their_moments(page):
     plots = page.until(lambda: page.all(".diagnosis .plot"))
     canvas = plots[-1].find_element("css selector", "canvas")
     page.until(lambda: canvas.get_property("width") == round(canvas.rect["width"]))
-    forces = np.array([float(row["total_fz"]) for row in reported.table("motions/007/forces.csv")])
-    peak = sosfiltfilt(butter(2, 6, fs=100, output="sos"), forces, padlen=0).max()
-    assert f"Peak: {peak:.1f} body weights" in plots[-1].text and "smoothed at 6 Hz" in plots[-1].text
     page.click_at(canvas, x=16)  # The middle of the time axis.
     assert page.stated_frame(".motion") in (9, 10)
+
+
+def test_the_subjects_loads_are_charted_as_their_table_has_them(page, reported):
+    page.execute_script("document.querySelector('.subject').open = true")
+    plots = page.until(lambda: page.all(".subject .forces .plot"))
+    peak = max(float(row["total_fz"]) for row in reported.table("motions/007/forces.csv"))
+    assert f"Peak: {peak:.1f} body weights" in plots[0].text and "Smoothed at 7 Hz" in page.one(".trust").text
+    assert len(page.all(".subject .angles .plot")) == 6 and not page.one(".subject .cycles").is_displayed()
+    assert not page.errors()
 
 
 def test_it_seeks_on_a_server_that_gives_no_part_of_a_file(browser, reported):

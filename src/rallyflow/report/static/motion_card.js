@@ -1,6 +1,7 @@
 // A motion's card: its animation, and the charts that follow it.
 
 import { Clock } from "clock";
+import { connectLoads } from "loads";
 import { Player } from "player";
 import { plot } from "plots";
 import { WHOLE_FOLDER, connectSources, loadData } from "sources";
@@ -13,10 +14,8 @@ export function connectMotion(card) {
   player.video.onclick = () => player.toggle();
   connectSources(player, [{ address: source, origin }]);
 
-  const show = ({ failures, cutoff, ...charts }) => {
-    for (const kind of ["diagnosis", "loads"]) card.querySelector(`.${kind}`).append(...charts[kind].map((chart) => plot(chart, failures, player)));
-    card.querySelector(".cutoff").textContent = `, smoothed at ${cutoff} Hz`;
-  };
+  const show = ({ failures, diagnosis }) => card.querySelector(".diagnosis").append(...diagnosis.map((chart) => plot(chart, failures, player)));
+  connectLoads(card, player);
   loadData(card.dataset.charts).then(show, () => card.querySelector(".diagnosis").append(`The file of charts is missing. ${WHOLE_FOLDER}`));
   return { player, goTo: (time) => player.clock && player.stopAt(player.clock.frameAt(time)) };
 }

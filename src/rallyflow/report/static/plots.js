@@ -4,7 +4,8 @@ import { element, freshContext } from "dom";
 
 const [LEFT_PX, RIGHT_PX, TOP_PX, BOTTOM_PX] = [42, 10, 6, 20];
 const [X_TICK_APART_PX, Y_TICK_APART_PX] = [60, 24];
-const [INK, GRID, FAILURE] = ["#586475", "#dce1e8", "#c0392b"];
+const [INK, GRID] = ["#586475", "#dce1e8"];
+const FAILURE = { label: "failure", colour: "#c0392b" };
 
 /** Round values from one limit to the other, no more than this many. */
 function ticks([least, most], count) {
@@ -14,14 +15,14 @@ function ticks([least, most], count) {
   return Array.from({ length: Math.floor(most / step) - first + 1 }, (_, index) => Number(((first + index) * step).toPrecision(12)));
 }
 
-function draw(canvas, { time, limits, curves, shading, levels }, failures) {
+function draw(canvas, { time, limits, curves, shading, levels }, moments, mark, unit) {
   const [context, width, height] = [freshContext(canvas), canvas.clientWidth - LEFT_PX - RIGHT_PX, canvas.clientHeight - TOP_PX - BOTTOM_PX];
   if (width <= 0) return;
   const x = (seconds) => LEFT_PX + (width * (seconds - time[0])) / (time[1] - time[0]);
   const y = (value) => TOP_PX + (height * (limits[1] - value)) / (limits[1] - limits[0]);
   const stroke = (points, strokeStyle, lineWidth, dashes = []) => {
     context.beginPath();
-    for (const point of points) context.lineTo(...point);
+    points.forEach((point, index) => point && context[points[index - 1] ? "lineTo" : "moveTo"](...point));
     context.setLineDash(dashes);
     Object.assign(context, { strokeStyle, lineWidth }).stroke();
   };
@@ -37,22 +38,22 @@ function draw(canvas, { time, limits, curves, shading, levels }, failures) {
     context.fillText(value, LEFT_PX - 6, y(value) + 4);
   }
   context.textAlign = "center";
-  for (const seconds of ticks(time, width / X_TICK_APART_PX)) context.fillText(`${seconds} s`, x(seconds), TOP_PX + height + 16);
+  for (const seconds of ticks(time, width / X_TICK_APART_PX)) context.fillText(`${seconds} ${unit}`, x(seconds), TOP_PX + height + 16);
   for (const { colour, values } of levels) stroke(across(values), colour, 1, [2, 3]);
-  for (const { colour, values } of curves) stroke(values.map((value, index) => [LEFT_PX + index * apart, y(value)]), colour, 1.5);
-  for (const seconds of failures) stroke(limits.map((value) => [x(seconds), y(value)]), FAILURE, 1.5, [5, 4]);
+  for (const { colour, values } of curves) stroke(values.map((value, index) => value !== null && [LEFT_PX + index * apart, y(value)]), colour, 1.5);
+  for (const seconds of moments) stroke(limits.map((value) => [x(seconds), y(value)]), mark.colour, 1.5, [5, 4]);
 }
 
-/** A chart with its title and its legend. A click on it stops the player at that time, which a line then follows. */
-export function plot(chart, failures, player) {
+/** A chart with its title, its legend and a `mark` at some `moments`. A click on it stops any player at that time, which a line then follows. */
+export function plot(chart, moments, player, { mark = FAILURE, unit = "s" } = {}) {
   const [canvas, playhead, [start, end]] = [element("canvas", { role: "img", ariaLabel: chart.title }), element("div", { className: "playhead" }), chart.time];
   const key = ({ label, colour }) => element("span", {}, element("i", { style: `--own: ${colour}` }), ` ${label}`);
-  const legend = [...chart.curves, ...chart.levels, ...chart.shading, ...(failures.length ? [{ label: "failure", colour: FAILURE }] : [])];
+  const legend = [...chart.curves, ...chart.levels, ...chart.shading, ...(moments.length ? [mark] : [])];
   const width = () => canvas.clientWidth - LEFT_PX - RIGHT_PX;
-  const follow = () => player.clock && (playhead.style.left = `${LEFT_PX + (width() * (player.time - start)) / (end - start)}px`);
-  new ResizeObserver(() => (draw(canvas, chart, failures), follow())).observe(canvas);
-  player.addEventListener("frame", follow);
-  canvas.onclick = ({ offsetX }) => player.clock && player.stopAt(player.clock.frameAt(start + ((end - start) * (offsetX - LEFT_PX)) / width()));
+  const follow = () => player?.clock && (playhead.style.left = `${LEFT_PX + (width() * (player.time - start)) / (end - start)}px`);
+  new ResizeObserver(() => (draw(canvas, chart, moments, mark, unit), follow())).observe(canvas);
+  player?.addEventListener("frame", follow);
+  canvas.onclick = ({ offsetX }) => player?.clock && player.stopAt(player.clock.frameAt(start + ((end - start) * (offsetX - LEFT_PX)) / width()));
   const caption = element("figcaption", {}, element("b", {}, chart.title), ` ${chart.figure}`);
-  return element("figure", { className: "plot" }, caption, element("div", {}, canvas, playhead), element("p", { className: "legend" }, ...legend.map(key)));
+  return element("figure", { className: "plot" }, caption, element("div", {}, canvas, ...(player ? [playhead] : [])), element("p", { className: "legend" }, ...legend.map(key)));
 }

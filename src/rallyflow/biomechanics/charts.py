@@ -1,0 +1,125 @@
+"""What is charted of a subject's loads and angles. forces.png and the report draw the same charts.
+
+Every curve is a column of forces.csv or angles.csv as it stands there, and its title says which way is positive.
+"""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from rallyflow.biomechanics.analysis import Analysis
+from rallyflow.biomechanics.gait import CYCLE_PCT, Steps
+from rallyflow.physics.charts import BLUE, GREEN, GREY, ORANGE, STILL, Chart, Series, chart_as_json
+
+COLOURS = {"total": GREY, "left": BLUE, "right": ORANGE, "other": GREEN}
+PALE = {"left": "#9cc3e4", "right": "#f3c690"}
+"""The colours of the estimate, where it is drawn beside what plates measured."""
+ON_PLATE = "#edf6ee"
+LOADS = {
+    "fz": "Ground force, upward (body weights)",
+    "fx": "Ground force along X (body weights)",
+    "fy": "Ground force along Y (body weights)",
+    "hip_y_torque": "Hip torque, + extends (N m / kg)",
+    "knee_y_torque": "Knee torque, + flexes (N m / kg)",
+    "ankle_y_torque": "Ankle torque, + plantar flexes (N m / kg)",
+    "spine_y_torque": "Waist torque, + flexes (N m / kg)",
+    "shoulder_y_torque": "Shoulder torque, + extends (N m / kg)",
+    "elbow_y_torque": "Elbow torque, + extends (N m / kg)",
+}
+"""By the end of their columns' names, as are the next two."""
+ANGLES = {
+    name: f"{name.replace('_', ' ').capitalize()} (degrees)"
+    for name in (
+        *("hip_flexion", "knee_flexion", "ankle_dorsiflexion"),
+        *("trunk_rotation", "shoulder_elevation", "elbow_flexion"),
+    )
+}
+OVER_CYCLE = dict(list(ANGLES.items())[:3] + list(LOADS.items())[3:6]) | {"fz": LOADS["fz"]}
+MAX_SAMPLES = 2000
+"""Of a curve on the page, which is no wider than that in pixels."""
+
+
+def load_charts(analysis: Analysis) -> list[Chart]:
+    """Three forces and six torques over time."""
+    time, charts = analysis.forces["time"], []
+    is_measured = analysis.forces["left_measured"] + analysis.forces["right_measured"] > 0
+    on_plates = [Series("on a plate", ON_PLATE, is_measured)] if analysis.estimate else []
+    for ending, title in LOADS.items():
+        curves = _curves(analysis.forces, ending)
+        figure = _peak(time, curves[0].values) if ending == "fz" else ""
+        if analysis.estimate and not ending.startswith(("spine", "shoulder", "elbow")):
+            estimates = ((side, analysis.estimate[f"{side}_{ending}"]) for side in PALE)
+            curves = [*(Series(f"{side}, without the plates", PALE[side], each) for side, each in estimates), *curves]
+        charts.append(_chart(title, time, curves, figure, on_plates))
+    return charts
+
+
+def angle_charts(analysis: Analysis) -> list[Chart]:
+    time = analysis.angles["time"]
+    return [_chart(title, time, _curves(analysis.angles, ending)) for ending, title in ANGLES.items()]
+
+
+def cycle_charts(analysis: Analysis) -> list[Chart]:
+    """Each side's mean over its gait cycles, from one heel strike to the next. None where there is no whole cycle."""
+    columns, charts = analysis.forces | analysis.angles, []
+    sides = {side: steps for side, steps in analysis.gait.items() if steps.cycles}
+    for ending, title in OVER_CYCLE.items() if sides else ():
+        curves = [
+            Series(side, COLOURS[side], steps.over_cycle(columns["time"], columns[f"{side}_{ending}"]).mean(axis=0))
+            for side, steps in sides.items()
+        ]
+        charts.append(_chart(title, CYCLE_PCT, curves))
+    return charts
+
+
+def write_charts(analysis: Analysis, contact_s: float | None, path: Path) -> None:
+    """Write all charts as a script that hands them to its own element, for loads.js of the report."""
+    kinds = {"loads": load_charts, "angles": angle_charts, "cycles": cycle_charts}
+    content = {
+        kind: [chart_as_json(chart, MAX_SAMPLES) for chart in charts(analysis)] for kind, charts in kinds.items()
+    }
+    gait = [
+        _gait_sentence(side, steps) for side, steps in analysis.gait.items() if steps.strikes.size + steps.toe_offs.size
+    ]
+    script = json.dumps(content | analysis.about | {"gait": gait, "contact": contact_s}, separators=(",", ":"))
+    path.write_text(f"document.currentScript.data = {script};\n", encoding="ascii")
+
+
+def _curves(columns: dict[str, np.ndarray], ending: str) -> list[Series]:
+    """The columns of this ending: one of each side, or the trunk's one. Other parts than feet show if they bear any."""
+    parts = {part: columns.get(f"{part}_{ending}") for part in COLOURS}
+    curves = [Series(part, COLOURS[part], values) for part, values in parts.items() if values is not None]
+    curves = [each for each in curves if each.label != "other" or np.nan_to_num(each.values).round(3).any()]
+    return curves or [Series("trunk", GREY, columns[ending])]
+
+
+def _chart(
+    title: str, time: np.ndarray, curves: list[Series], figure: str = "", shading: Iterable[Series] = ()
+) -> Chart:
+    values = np.array([each.values for each in curves])
+    is_empty = np.isnan(values).any(axis=0)
+    shading = [*shading, *([Series("cannot be told", STILL, is_empty)] if is_empty.any() else [])]
+    limits = (1.08 * np.nanmin(values, initial=0), 1.08 * np.nanmax(values, initial=0.1))
+    return Chart(title, time, curves, limits, shading, figure=figure)
+
+
+def _peak(time: np.ndarray, force: np.ndarray) -> str:
+    if np.isnan(force).all():
+        return ""
+    return f"Peak: {np.nanmax(force):.1f} body weights at {time[np.nanargmax(force)]:.2f} s."
+
+
+def _gait_sentence(side: str, steps: Steps, most: int = 8) -> str:
+    def listed(times: np.ndarray) -> str:
+        return ", ".join(f"{time:.2f}" for time in times[:most]) + " s" + (" and later" if len(times) > most else "")
+
+    events = {"heel strikes": steps.strikes, "toe-offs": steps.toe_offs}
+    sentence = f"{side.title()}: " + "; ".join(
+        f"{name} at {listed(times)}" for name, times in events.items() if times.size
+    )
+    if count := len(steps.cycles):
+        cycles, stride_s = "cycle" if count == 1 else "cycles", np.mean(np.diff(steps.cycles))
+        sentence += f". {count} whole {cycles} of {stride_s:.2f} s, {steps.stance_pct:.0f}% in stance"
+    return f"{sentence}."

@@ -1,0 +1,106 @@
+"""The ground's force on each contact, from the motion alone.
+
+The motion gives the sum of these forces and of their moments. How they are shared is found frame by frame, by least
+squares within the cones of friction. Each term is divided by the spread that people and their measurement show in it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+from scipy.optimize import nnls
+
+from rallyflow.biomechanics.contacts import Contacts
+from rallyflow.biomechanics.dynamics import is_beyond, mass_centre, moment_about
+from rallyflow.biomechanics.posture import Posture
+from rallyflow.geometry.vectors import Z_AXIS, smoothstep
+from rallyflow.motion.gaps import runs
+from rallyflow.skeletons.joints import SIDES
+
+FRICTION_EDGES = np.array([[1.0, 0, 1], [-1, 0, 1], [0, 1, 1], [0, -1, 1]])
+"""The floor's force on a point is a positive sum of these, so that it grips like a shoe and never pulls."""
+VERTICAL_SPREAD = 0.005
+"""Body weights by which the total upward force may miss what the motion needs."""
+SHEAR_SPREAD = 0.029
+"""Body weights by which the total force along the floor may miss what the motion needs."""
+BALANCE_SPREAD_M = 0.012
+"""By how much the total moment about the centre of mass may miss what the motion needs, over the body's weight."""
+HIP_SPREAD_M = 0.06
+"""A hip's torque over the body's weight. Terms for the effort of knees and ankles earn nothing."""
+POINT_SPREAD = 0.95
+"""Body weights on one point that is surely down."""
+PIVOT_ABOVE_M = 0.85
+"""The height above the hips of the point at which people aim each foot's force, their virtual pivot."""
+PIVOT_SPREAD_M = 0.1
+"""The moment of a foot's force about that point, over the body's weight."""
+ROLL_S = 0.065
+"""The standard deviation of the time over which a foot's pressure is averaged: it rolls along the sole smoothly."""
+ROLL_SPREAD_M = 0.004
+"""The moment of a foot's force about that averaged centre of pressure, over the body's weight."""
+AIRBORNE_M = (0.06, 0.12)
+"""The heights of the body's lowest point between which the floor ceases to bear it."""
+MIN_PEAK = 0.3
+"""Body weights. A force between two flights that stays under this is the noise of a flight."""
+UNLOADED = 0.02
+"""Body weights under which nothing counts as borne."""
+
+
+class _Moment(NamedTuple):
+    """A term of the least squares: the moment of some contacts' forces about a point."""
+
+    about: np.ndarray
+    """(frames, 3) metres."""
+    weights: np.ndarray
+    """(contacts,): one over the term's spread, and zero for a contact that has no part in it."""
+    target: np.ndarray
+    """(frames, 3): what the moment should be, over the term's spread."""
+
+
+def share_ground_force(posture: Posture, contacts: Contacts, needed: dict[str, np.ndarray]) -> np.ndarray:
+    """(frames, contacts, 3) body weights. `needed` is of `needed_wrenches`."""
+
+    def torque(joint: str, about: np.ndarray, spread: float) -> _Moment:
+        weights = np.array([is_beyond(segment, joint) for segment in contacts.segments]) / spread
+        return _Moment(about, weights, moment_about(needed[joint], about) / spread)
+
+    def aim(side: str, at: np.ndarray, spread: float) -> _Moment:
+        return _Moment(at, contacts.of_foot(side) / spread, np.zeros_like(at))
+
+    terms = [torque("pelvis", mass_centre(posture), BALANCE_SPREAD_M)]
+    terms += [torque(f"{side}_hip", posture.points[f"{side}_hip"], HIP_SPREAD_M) for side in SIDES]
+    terms += [aim(side, posture.points["pelvis"] + PIVOT_ABOVE_M * Z_AXIS, PIVOT_SPREAD_M) for side in SIDES]
+    total = needed["pelvis"][:, :3]
+    rough = _solve(contacts, total, terms)
+    terms += [aim(side, _rolled_pressure(contacts, rough, side, posture.fps), ROLL_SPREAD_M) for side in SIDES]
+    forces = _solve(contacts, total, terms) * (1 - smoothstep(contacts.clearance, *AIRBORNE_M))[:, None, None]
+    upward = forces[..., 2].sum(axis=1)
+    for frames in runs(upward > UNLOADED):
+        forces[frames] *= upward[frames].max() > MIN_PEAK
+    return forces * (upward > UNLOADED)[:, None, None]
+
+
+def _rolled_pressure(contacts: Contacts, forces: np.ndarray, side: str, fps: float) -> np.ndarray:
+    """(frames, 3): a foot's centre of pressure, if each of its points bears its mean load of the frames around."""
+    own = contacts.of_foot(side)
+    loads = gaussian_filter1d(forces[:, own, 2], ROLL_S * fps, axis=0, mode="nearest")
+    shares = ((loads + 1e-9) * (contacts.sureness[:, own] + 1e-6))[..., None]
+    return (shares * contacts.points[:, own]).sum(axis=1) / shares.sum(axis=1)
+
+
+def _solve(contacts: Contacts, total: np.ndarray, terms: list[_Moment]) -> np.ndarray:
+    """(frames, contacts, 3): the forces that come nearest to the (frames, 3) `total` and to the terms' moments."""
+    spreads = np.array([SHEAR_SPREAD, SHEAR_SPREAD, VERTICAL_SPREAD])
+    about, weights = np.stack([term.about for term in terms], axis=1), np.array([term.weights for term in terms])
+    targets = np.hstack([total / spreads, *(term.target for term in terms)])
+    levers = np.cross(np.eye(3)[:, None], FRICTION_EDGES)
+    forces = np.zeros_like(contacts.points)
+    for frame, sureness in enumerate(contacts.sureness):
+        down = np.flatnonzero(sureness > 1e-3)
+        arms = (contacts.points[frame, down] - about[frame, :, None]) * weights[:, down, None]
+        sums = np.tile((FRICTION_EDGES / spreads).T, len(down))
+        moments = np.einsum("tpa,aem->tmpe", arms, levers).reshape(-1, sums.shape[1])
+        sizes = np.einsum("pq,ea->paqe", np.diag(1 / sureness[down]), FRICTION_EDGES / POINT_SPREAD)
+        matrix = np.vstack([sums, moments, sizes.reshape(-1, sums.shape[1])])
+        amounts, _ = nnls(matrix, np.append(targets[frame], np.zeros(3 * len(down))), maxiter=100 * len(matrix))
+        forces[frame, down] = amounts.reshape(len(down), -1) @ FRICTION_EDGES
+    return forces
