@@ -151,7 +151,7 @@ def test_a_still_video_has_no_event(tmp_path):
 
 @pytest.mark.parametrize(("size", "scaled"), [((1920, 1080), (512, 288)), ((1080, 1920), (288, 512))])
 def test_the_centre_crop_is_the_middle_square(size, scaled):
-    video = Video(Path(), 25, *size, duration=1)
+    video = Video(Path(), 25, *size, duration=1, parts=())
     assert Framing.of(video, Design()).to_picture(*size) == pytest.approx(scaled)
     assert Framing.of(video, Design(crop="centre")).to_picture(size[0] / 2, size[1] / 2) == pytest.approx((144, 144))
 

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -204,8 +205,9 @@ def test_a_dangling_results_link_is_refused_in_a_sentence(done):
 def test_a_stop_ends_in_a_sentence_and_the_same_command_goes_on(done, stop):
     annotate(done, hits=2)
     command = [RALLYFLOW, "run", done.path, "--keep-going"]
+    heed = partial(signal.signal, stop, signal.SIG_DFL)  # A shell's background job, as pytest may be, ignores Ctrl-C.
     with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, process_group=0
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, process_group=0, preexec_fn=heed
     ) as call:
         wait_for_a_job(done, call)
         os.killpg(call.pid, stop)

@@ -163,7 +163,8 @@ def test_a_change_of_code_that_gives_the_same_result_costs_nothing_after_it(done
 
 
 def test_a_new_mujoco_reruns_the_simulation(done):
-    done.write("code/src/mujoco-99.0.dist-info/METADATA", "Metadata-Version: 2.1\nName: mujoco\nVersion: 99.0\n")
+    metadata = "Metadata-Version: 2.1\nName: mujoco-core\nVersion: 99.0\n"
+    done.write("code/src/mujoco_core-99.0.dist-info/METADATA", metadata)
     made = call(done, *TARGETS).made
     assert "simulate swing" in made
     assert not any("filmed" in task for task in made)
