@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import solveh_banded
 from scipy.spatial.transform import Rotation
 
 from rallyflow.geometry.rotations import rotation_about, rotation_between, rotation_from_axes
 from rallyflow.geometry.vectors import blend, direction, dot, length, perpendicular, smoothstep
+from rallyflow.motion.ground import Ground
 from rallyflow.motion.motion import Motion
 from rallyflow.physics.body import FORWARD, LEFT, UP
 from rallyflow.skeletons.joints import SIDES
@@ -44,6 +46,12 @@ FOLLOWS_SHIN_ABOVE_M = 0.35
 """The height from which a foot turns with its shin, where the skeleton does not show how it is turned."""
 HEADING_RANGE = (0.05, 0.35)
 """How far the foot must point ahead of the shin's plane, as a cosine, to have no heading and a sure one."""
+TOE_OUT = np.radians(10)
+"""How much further out than its knee a foot on the floor points, as the median of motion capture that has toes."""
+TURNING_COSTS = (3, 1000)
+"""For a free and a planted foot to turn between two frames, against pointing as far away from its knee in one."""
+MAX_FOOT_TURN = np.radians(35)
+"""How far a planted foot can point away from its knee before it is dragged round."""
 
 
 @dataclass(frozen=True)
@@ -99,21 +107,24 @@ def limb_orientations(
     )
 
 
-def fit_foot(motion: Motion, flat: np.ndarray, side: str, shin: Rotation, leg_m: float, ball_m: float) -> Foot:
+def fit_foot(motion: Motion, ground: Ground, side: str, shin: Rotation, leg_m: float, ball_m: float) -> Foot:
     """One foot of a motion whose floor is at zero, from as much of it as the skeleton shows.
 
-    `flat` is the ground's. `ball_m` is how far ahead of the ankle it bends, or 0 for a rigid foot.
+    `ball_m` is how far ahead of the ankle it bends, or 0 for a rigid foot.
     """
     ankle = motion.joint(f"{side}_ankle")
-    ankle_height = _ankle_height(motion, flat, side)
+    flat, swing = (flags[:, SIDES.index(side)] for flags in (ground.flat, ground.swing))
+    ankle_height = _ankle_height(motion, ground.flat, side)
     heel = np.array([-HEEL_M * leg_m / SHOE_LEG_M, 0, -ankle_height])
     toe = np.array([TOE_M * leg_m / SHOE_LEG_M, 0, -ankle_height])
     lift = ankle[:, 2:] - ankle_height
     aloft = smoothstep(lift, LEVEL_BELOW_M, FOLLOWS_SHIN_ABOVE_M)
     if f"{side}_toe" in motion.joints:
         to_toe = direction(motion.joint(f"{side}_toe") - ankle)
-        return Foot(_foot_from_toe(to_toe, flat[:, SIDES.index(side)], shin, aloft), heel, toe)
-    return Foot(_foot_from_shin(lift, ball_m or toe[0], shin, aloft), heel, toe)
+        return Foot(_foot_from_toe(to_toe, flat, shin, aloft), heel, toe)
+    outwards = rotation_about(UP, (TOE_OUT if side == "left" else -TOE_OUT) * (1 - aloft))
+    foot = outwards * _foot_from_shin(lift, ball_m or toe[0], shin, aloft)
+    return Foot(_held_by_floor(foot, ankle, ball_m or toe[0], (1 - swing) * (1 - aloft[:, 0])), heel, toe)
 
 
 def _triangle_angle(side: np.ndarray, other: np.ndarray, opposite: np.ndarray) -> np.ndarray:
@@ -148,3 +159,18 @@ def _foot_from_shin(lift: np.ndarray, toe_m: float, shin: Rotation, aloft: np.nd
     shin_pitch = np.arctan2(-ahead[:, 2:], ahead[:, :1])
     pitch_on_toe = np.arcsin(np.clip(lift / toe_m, 0, 1))
     return level * pitch(np.clip(shin_pitch, -pitch_on_toe, pitch_on_toe))
+
+
+def _held_by_floor(foot: Rotation, ankle: np.ndarray, ball_m: float, planted: np.ndarray) -> Rotation:
+    """A foot whose ball stays put while it is `planted`, from 0 to 1 in each frame, as the leg turns above it.
+
+    An ankle that moves sideways then turns the foot about its ball, and a still one leaves it as it is. The headings
+    are the least-squares compromise between that and following the knee.
+    """
+    left, planted = foot.apply(LEFT), np.minimum(planted[1:], planted[:-1])
+    headings = np.unwrap(np.arctan2(left[:, 1], left[:, 0]))
+    turns = -planted * np.vecdot(np.diff(ankle, axis=0)[:, :2], left[1:, :2]) / ball_m
+    grip = np.exp(np.interp(planted, (0, 1), np.log(TURNING_COSTS)))
+    bands = [np.r_[0, -grip], 1 + np.r_[0, grip] + np.r_[grip, 0]]
+    held = solveh_banded(bands, headings - np.diff(grip * turns, prepend=0, append=0))
+    return rotation_about(UP, np.clip(held - headings, -MAX_FOOT_TURN, MAX_FOOT_TURN)) * foot

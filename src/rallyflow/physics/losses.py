@@ -50,6 +50,7 @@ def residuals(simulated: Trajectory, reference: Trajectory, preset: Preset, fps:
     sole_error = simulated.soles[..., 1:, :, :] - reference.soles[1:] - com_error[..., 1:, None, :] * (1, 1, 0)
     capture_point_error = PENDULUM_S * com_velocity_error[..., -1, :2] - sole_error[..., -1, :, :2].mean(axis=-2)
     contact_error = simulated.contacts[..., 1:, :] - reference.contacts[1:]
+    heel, toe = np.sqrt([2 - 2 * preset.weights.toe_share, 2 * preset.weights.toe_share])
     losses = {
         "com": com_error[..., 1:, :],
         "com_velocity": com_velocity_error,
@@ -58,7 +59,7 @@ def residuals(simulated: Trajectory, reference: Trajectory, preset: Preset, fps:
         "velocity": JOINT_WEIGHTS * (joint_velocity[..., 1:, :] - reference.qvel[1:, ROOT_QVEL:]),
         "acceleration": np.diff(joint_velocity, axis=-2) * fps,
         "feet": contact_error if preset.accelerated else np.sqrt(np.abs(contact_error)),
-        "soles": sole_error,
+        "soles": sole_error * np.array([[heel, heel, 1], [toe, toe, 1]] * 2, np.float32),
         "balance": capture_point_error,
     }
     return {name: getattr(preset.weights, name) ** 0.5 * loss for name, loss in losses.items()}

@@ -11,6 +11,8 @@ STEP_CPU_S = 25e-6
 """One step with its share of the search, as measured on one core of an AMD EPYC."""
 SPRINT_M_S = 5.0
 """From this speed a foot is down for only three or four frames."""
+GUESSED_TOE_SHARE = 0.05
+"""The `toe_share` of toes that the skeleton does not give."""
 PAPER_MEDIAN_FRAMES = 15
 """The width of the paper's median filter."""
 
@@ -44,6 +46,8 @@ class Weights:
     feet: float
     soles: float = 0
     """On the squared distance of heels and toes from where the reference has them under its centre of mass."""
+    toe_share: float = 0.5
+    """The toes' share of that weight along the floor. The heels have the rest."""
     balance: float = 0
     """On the squared error of the capture point over the feet as the window ends: what the next one must catch."""
     effort: float = 0
@@ -149,6 +153,14 @@ def for_pace(preset: Preset, pace_m_s: float) -> Preset:
         return preset
     weights = replace(preset.weights, com=100, com_velocity=20)
     return replace(preset, weights=weights, horizon_frames=12, stride_frames=6)
+
+
+def for_feet(preset: Preset, has_toes: bool) -> Preset:
+    """The preset for a skeleton with or without toes. Without, which way a foot points is left to the search."""
+    if has_toes or not preset.accelerated:
+        return preset
+    searched = tuple(name for name in DOF_NAMES if name in preset.searched or name.endswith("ankle_z"))
+    return replace(preset, searched=searched, weights=replace(preset.weights, toe_share=GUESSED_TOE_SHARE))
 
 
 def cleaning_for(settings: PhysicsSettings, cleaning: CleaningSettings | None = None) -> CleaningSettings:

@@ -13,7 +13,7 @@ from rallyflow import geometry
 from rallyflow.errors import InputError
 from rallyflow.files import read_arrays
 from rallyflow.physics.body import DOF_NAMES
-from rallyflow.physics.presets import Preset, expected_cpu_seconds, for_pace, preset_of, windows
+from rallyflow.physics.presets import Preset, expected_cpu_seconds, for_feet, for_pace, preset_of, windows
 from rallyflow.physics.reference import Reference
 from rallyflow.physics.search import search
 from rallyflow.physics.settings import PhysicsSettings
@@ -36,7 +36,7 @@ def optimise(
     The result depends on the seed, but not on the threads, nor on whether it was resumed from checkpoints.
     """
     _announce_cost(len(reference), settings, threads)
-    preset = for_pace(preset_of(settings), reference.pace_m_s)
+    preset = for_feet(for_pace(preset_of(settings), reference.pace_m_s), "left_toe" in reference.source_joints)
     store = Checkpoints(checkpoints, reference, preset, seed) if checkpoints else None
     # Threaded BLAS would round differently for each count of threads, and spin on the cores that MuJoCo needs.
     with threadpool_limits(1, user_api="blas"):
