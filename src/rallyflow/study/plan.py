@@ -6,6 +6,7 @@ A copy, a failure or a kill can falsify both of those. So each rule declares its
   jobs that are due follow it. The others take it as it is, by `before_update()`.
 - A result that is newer than what was made from it, as after a copy, is `ancient()` to a job that is not due.
 - Outputs are flagged `update()`, so that the job decides what becomes of the old ones.
+- One result of a batch stands for all that a job reads of it. Snakemake notes every input beside every output.
 - The user's own files are in the job's tasks alone. Snakemake would rerun it whenever their paths change.
 """
 
@@ -205,7 +206,8 @@ class Plan:
         """The job's inputs, flagged so that Snakemake runs it if it is due, and not for its files' dates."""
         self._begin()
         self.jobs[job] = None
-        dates = {file: _date(file) for file in job.made_inputs}
+        named = {maker if maker.stage.batch else file: file for file, maker in job.made_inputs.items()}
+        dates = {file: _date(file) for file in named.values()}
         if self._judges and job.is_due:
             self._renew()
         if not self._judges or job.is_due:
