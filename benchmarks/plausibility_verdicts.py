@@ -19,9 +19,10 @@ from rallyflow.motion.ground import find_ground
 from rallyflow.motion.inspection.checks import inspect_motion
 from rallyflow.motion.inspection.findings import Finding, Grade
 from rallyflow.motion.motion import Motion
-from rallyflow.physics.assessment import assess, decide
+from rallyflow.physics.assessment import assess
 from rallyflow.physics.presets import cleaning_for
 from rallyflow.physics.retarget import retarget
+from rallyflow.physics.screening import decide
 from rallyflow.physics.settings import PhysicsSettings
 from rallyflow.physics.trajectory_optimisation import optimise
 from rallyflow.physics.verdicts import IMPLAUSIBLE, OUTSIDE, PLAUSIBLE, SHARES

@@ -16,6 +16,7 @@ dependencies:
       - flask==3.1.3
       - flatbuffers==26.12.11
       - jinja2==3.1.6
+      - joblib==1.6.0
       - matplotlib==3.11.2
       - mujoco-core==4.2.0
       - numpy==2.4.6

@@ -1,6 +1,5 @@
-"""Write a motion's plot and animation."""
+"""Write a motion's plot."""
 
-from rallyflow.physics.animation import animate
 from rallyflow.physics.diagnosis_plot import draw_diagnosis
 from rallyflow.physics.reference import Reference
 from rallyflow.physics.settings import PhysicsSettings
@@ -12,7 +11,6 @@ def main(job: Job) -> None:
     reference, simulation = Reference.load(job.input("reference")), Simulation.load(job.input("simulation"))
     settings = PhysicsSettings(**job.params.settings)
     draw_diagnosis(reference, simulation, settings, job.output("diagnosis"))
-    animate(reference, simulation, job.output("animation"))
 
 
 if __name__ == "__main__":

@@ -3,14 +3,15 @@
 import os
 import tempfile
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
+from joblib import cpu_count
 from numpy.typing import ArrayLike
 
 from rallyflow.ball.checks import track_of_clip
@@ -19,6 +20,8 @@ from rallyflow.ball.files import read_track
 from rallyflow.ball.pieces import join_detections
 from rallyflow.ball.settings import DetectionSettings, TrackingSettings
 from rallyflow.ball.tracking import track_ball
+from rallyflow.comparison.in_memory import Entry, compare_entries, score
+from rallyflow.comparison.tables import Comparison
 from rallyflow.court.calibration import camera_from_corners
 from rallyflow.court.cameras import CourtCameras
 from rallyflow.court.carry import carry_into_margins
@@ -43,20 +46,17 @@ from rallyflow.events.writing import write_events
 from rallyflow.match.decoding import decode_match
 from rallyflow.match.gathering import gather_evidence
 from rallyflow.match.points import COLUMNS as POINT_COLUMNS
-from rallyflow.motion.cleaning import clean_motion
-from rallyflow.motion.ground import find_ground
+from rallyflow.motion.formats.contents import entries_of
+from rallyflow.motion.formats.shapes import batch_size
+from rallyflow.motion.motion import Motion
 from rallyflow.motion.reading import Source, read_motion
-from rallyflow.physics.assessment import assess
-from rallyflow.physics.presets import cleaning_for
-from rallyflow.physics.retarget import retarget
 from rallyflow.physics.settings import PhysicsSettings
-from rallyflow.physics.trajectory_optimisation import optimise
 from rallyflow.players.estimate import estimate_poses
 from rallyflow.players.files import has_poses, read_poses
 from rallyflow.players.settings import PlayerSettings
 from rallyflow.players.weights import fetch_weights
 from rallyflow.sheets.cells import declared_motion, span_of
-from rallyflow.sheets.rows import ClipRow, MotionRow
+from rallyflow.sheets.rows import ClipRow, MotionRow, sample_id
 from rallyflow.shots.files import COLUMNS as SHOT_COLUMNS
 from rallyflow.study.packaged import SNAKEFILE
 from rallyflow.video.onsets import detect_onsets
@@ -66,11 +66,14 @@ from rallyflow.video.settings import VideoSettings
 
 __all__ = [
     "SNAKEFILE",
+    "Comparison",
     "Event",
     "Events",
     "InputError",
     "PointNote",
     "RallyflowWarning",
+    "check_motion",
+    "compare_methods",
     "find_court",
     "find_events",
     "find_points",
@@ -79,7 +82,9 @@ __all__ = [
     "score_motion",
 ]
 
+T = TypeVar("T")
 File = str | os.PathLike[str]
+ByMethod: TypeAlias = T | Mapping[str, T] | None
 DECODERS = ("rallyarb_plus", "rallyarb")
 TRACK_SUFFIXES = (".csv", ".tsv", ".json")
 
@@ -186,20 +191,86 @@ def score_motion(
     start: float | None = None,
     end: float | None = None,
     sample: int | None = None,
+    reference: File | Source | None = None,
     smpl_model: File | None = None,
     preset: str = "fast",
     seed: int = 0,
     threads: int = 2,
 ) -> dict[str, Any]:
-    """The verdict and scores of metrics.json. The arguments up to `sample` are the columns of motions.tsv."""
-    declared = {"skeleton": skeleton and os.fspath(skeleton), "units": units and str(units), "up": up}
-    row = MotionRow.checked(motion="motion", path="path", fps=fps, start=start, end=end, sample=sample, **declared)
+    """The verdict and scores of metrics.json, for a file, an array or a tensor.
+
+    The arguments up to `sample` are the columns of motions.tsv. `reference` is the true motion, read by the same.
+    """
+    cells = {"skeleton": skeleton, "fps": fps, "units": units, "up": up, "start": start, "end": end, "sample": sample}
     settings = PhysicsSettings.checked(preset=preset)
-    source = Path(path) if isinstance(path, str | os.PathLike) else path
-    motion = read_motion(source, **declared_motion(dict(row)), smpl_model=Path(smpl_model) if smpl_model else None)
-    ground = find_ground(motion)
-    reference = retarget(clean_motion(motion, cleaning_for(settings)), ground, settings)
-    return assess(motion, ground, reference, optimise(reference, settings, seed, threads), settings)
+    truth = None if reference is None else _reader(reference, smpl_model, **cells)()
+    return score(_reader(path, smpl_model, **cells)(), truth, settings, seed, threads)
+
+
+def check_motion(source: File | Source, **arguments: Any) -> dict[str, Any]:
+    """The verdict, `findings` and measures of the checks alone, in hundredths of a second. See `score_motion`."""
+    return score_motion(source, **arguments, preset="checks")
+
+
+def compare_methods(
+    methods: Mapping[str, Mapping[str, File | Source]],
+    *,
+    reference: str | None = None,
+    skeleton: ByMethod[File] = None,
+    fps: ByMethod[float] = None,
+    units: ByMethod[str | float] = None,
+    up: ByMethod[str] = None,
+    smpl_model: File | None = None,
+    preset: str = "fast",
+    seed: int = 0,
+    cores: int | None = None,
+) -> Comparison:
+    """The tables of results/plausibility/ for `{method: {sequence: source}}`, made on all cores unless `cores` is set.
+
+    `reference` names the method that is the others' ground truth. `skeleton`, `fps`, `units` and `up` hold for all
+    methods, or are dicts by method. A file that holds a batch gives the sequences `name_0`, `name_1` and so on.
+    """
+    declared = {"skeleton": skeleton, "fps": fps, "units": units, "up": up}
+    _check_methods(methods, reference, declared)
+    entries = []
+    for method, sources in methods.items():
+        cells = {name: value.get(method) if isinstance(value, Mapping) else value for name, value in declared.items()}
+        for sequence, source in sources.items():
+            size = batch_size(Path(source)) if isinstance(source, str | os.PathLike) else 1
+            samples = {sample_id(sequence, each): each for each in range(size)} if size > 1 else {str(sequence): None}
+            for name, sample in samples.items():
+                entries.append(Entry(str(method), name, _reader(source, smpl_model, **cells, sample=sample)))
+    truth = None if reference is None else str(reference)
+    return compare_entries(entries, truth, PhysicsSettings.checked(preset=preset), seed, cores or cpu_count())
+
+
+def _check_methods(methods: Any, reference: str | None, declared: Mapping[str, Any]) -> None:
+    form = "Give {method: {sequence: source}}, with a file or an array for each source."
+    if not (isinstance(methods, Mapping) and methods):
+        raise InputError(f"methods is no dict of methods. {form}")
+    for method, sources in methods.items():
+        if not (isinstance(sources, Mapping) and sources):
+            raise InputError(f"The method '{method}' has no dict of sequences. {form}")
+    named = {name: value for name, value in declared.items() if isinstance(value, Mapping)}
+    for argument, names in (named | {"reference": [] if reference is None else [reference]}).items():
+        if unknown := [str(name) for name in names if name not in methods]:
+            raise InputError(
+                f"{argument} names '{unknown[0]}', which is no method. {suggest(unknown[0], map(str, methods))}"
+            )
+
+
+def _reader(source: File | Source, smpl_model: File | None, **cells: Any) -> Callable[[], Motion]:
+    """The reading of a source under these cells of motions.tsv, which another process can do without torch."""
+    cells |= {
+        "skeleton": cells["skeleton"] and os.fspath(cells["skeleton"]),
+        "units": cells["units"] and str(cells["units"]),
+    }
+    declared = declared_motion(dict(MotionRow.checked(motion="motion", path="path", **cells)))
+    declared["source"] = Path(source) if isinstance(source, str | os.PathLike) else entries_of(source)
+    declared["smpl_model"] = Path(smpl_model) if smpl_model else None
+    # Processes are kept for later calls, and stay in the folder in which they began.
+    declared |= {key: each.absolute() for key, each in declared.items() if isinstance(each, Path)}
+    return partial(read_motion, **declared)
 
 
 def _detect(

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
@@ -28,3 +29,13 @@ def progress(
             tell(share[0] + (share[1] - share[0]) * min(done / max(total, 1), 1))
             told = time.monotonic()
         yield item
+
+
+@contextmanager
+def unwatched() -> Iterator[None]:
+    """Loops in here show no progress, as they are steps of one that does."""
+    token = listener.set(lambda share: None)
+    try:
+        yield
+    finally:
+        listener.reset(token)

@@ -2,7 +2,6 @@ import json
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from rallyflow.errors import RallyflowWarning
@@ -10,26 +9,10 @@ from rallyflow.motion.ground import find_ground
 from rallyflow.motion.motion import PLANTED_FEET
 from rallyflow.physics.assessment import assess
 from rallyflow.physics.settings import PhysicsSettings
-from rallyflow.physics.summary import method_differences, psd_by_action, scores_by_method
 from rallyflow.skeletons.joints import SIDES
 from rallyflow.synthetic.faults import corrupt
 
 SETTINGS = PhysicsSettings()
-SCORES = pd.DataFrame(
-    [
-        ("a", "mocap", "walk", None, "plausible", 10, 100),
-        ("b", "mocap", "walk", None, "plausible", 110, 90),
-        ("c", "mocap", "serve", None, "uncertain", 210, 80),
-        ("d", "mocap", "sit", None, "outside the method", 870, 10),
-        ("e", "video", "walk", "a", "implausible", 14, 100),
-        ("f", "video", "walk", "b", "plausible", 115, 90),
-        ("g", "video", "serve", "c", "implausible", 216, 80),
-        ("h", "model", "serve", None, "plausible", 200, 80),
-        ("i", "other", None, None, "plausible", 20, 80),
-    ],
-    columns=["motion", "method", "action", "reference", "verdict", "cd_mm", "psd"],
-    dtype=object,
-)
 
 
 def judged(source, *run):
@@ -96,30 +79,3 @@ def test_a_seat_is_outside_the_method_whatever_the_simulation_does(standing, sto
         assert (
             judged(replace(standing, positions=positions), stood[0], fell, SETTINGS)["verdict"] == "outside the method"
         )
-
-
-def test_motions_outside_the_method_are_counted_apart():
-    mocap = scores_by_method(SCORES).iloc[0]
-    assert mocap[["plausible_pct", "implausible_pct", "uncertain_pct", "outside_pct"]].tolist() == [50, 0, 25, 25]
-    assert mocap[["motions", "outside_motions", "cd_mm", "cd_mm_within"]].tolist() == [4, 1, 300, 110]
-    assert psd_by_action(SCORES).iloc[0][["average", "average_within"]].tolist() == pytest.approx([185 / 3, 87.5])
-
-
-def test_an_interval_is_that_of_the_mean_and_needs_two_motions():
-    values = np.random.default_rng(0).normal(50, 10, 400)
-    [row] = scores_by_method(pd.DataFrame({"cd_mm": values})).to_dict("records")
-    assert [row["cd_mm_low"], row["cd_mm_high"]] == pytest.approx(
-        values.mean() + values.std() / 20 * np.array([-1.96, 1.96]), abs=0.05
-    )
-    assert np.isnan(scores_by_method(SCORES).set_index("method").loc["model", "cd_mm_low"])
-
-
-def test_methods_are_paired_by_reference_or_else_by_action():
-    table = method_differences(SCORES).query("metric == 'cd_mm' and method == 'mocap'").set_index("baseline")
-    assert table[["paired_by", "pairs", "difference"]].to_numpy().tolist() == [
-        ["reference", 3, -5],
-        ["action", 1, 10],
-        ["nothing", 0, 90],
-    ]
-    assert table.loc["video", ["low", "high"]].tolist() == [-6, -4]
-    assert method_differences(SCORES[:4]).empty

@@ -20,7 +20,7 @@ from rallyflow.physics.reference import Reference
 from rallyflow.physics.retarget import retarget
 from rallyflow.physics.settings import PhysicsSettings
 from rallyflow.physics.trajectory_optimisation import optimise
-from rallyflow.skeletons.joints import SIDES
+from rallyflow.skeletons.joints import CORE_JOINTS, SIDES
 
 LIMB_BONES = [
     (f"{side}_{start}", f"{side}_{end}")
@@ -165,3 +165,13 @@ def test_the_reference_stands_on_the_ground_that_it_is_given_but_for_the_papers(
     np.testing.assert_equal(
         (papers.floor_m, papers.belt, papers.contacts), (floor_height(walk), 0, foot_contacts(walk))
     )
+
+
+def test_a_planted_foot_with_no_toe_keeps_its_heading_as_the_hips_turn_above_it(standing):
+    body = standing.with_joints(CORE_JOINTS)
+    turns = Rotation.from_rotvec(np.outer(np.linspace(-20, 20, len(body)), (0, 0, 1)), degrees=True).as_matrix()
+    centre = body.middle("ankle")[0]
+    turned = (body.positions - centre) @ turns.mT + centre
+    is_ankle = np.array([[name.endswith("ankle")] for name in body.joints])
+    points = reference_of(replace(body, positions=np.where(is_ankle, body.positions, turned)), PhysicsSettings()).points
+    assert np.ptp(points[:, POINTS.index("left_toe"), :2], axis=0).max() < 0.03  # With the hips it would move 0.15 m.

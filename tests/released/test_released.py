@@ -28,7 +28,7 @@ def finished(new_study):
     """A copy of the stored study, run to its report."""
     study = new_study()
     shutil.copytree(HERE / "format-1", study.path, dirs_exist_ok=True, copy_function=shutil.copyfile)
-    study.run()
+    study.run("all", "animations")
     return study
 
 

@@ -98,13 +98,13 @@ for stage in plan.batches("simulate", motions.batches(is_long=True), is_costly=T
 for stage in plan.batches("draw_simulation", motions.batches(is_long=True), is_costly=True):
 
     rule:
-        """Plot why a motion scored as it did, and animate the simulated body over it."""
+        """Plot why a motion scored as it did."""
         name:
             stage.rule
         input:
             stage.inputs(reference=out.REFERENCE, simulation=out.SIMULATION),
         output:
-            **stage.outputs(diagnosis=out.DIAGNOSIS, animation=out.ANIMATION),
+            **stage.outputs(diagnosis=out.DIAGNOSIS),
         log:
             stage.log,
         benchmark:

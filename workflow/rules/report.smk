@@ -307,16 +307,16 @@ rule write_shared_report:
         undated("write_report.py")
 
 
-for stage in plan.batches("share_motions", motions.batches(), script="copy_files"):
+for stage in plan.batches("share_motions", motions.batches() | motions.screened_batches, script="copy_files"):
 
     rule:
         """Put what the page loads of a motion beside the shared report."""
         name:
             stage.rule
         input:
-            stage.inputs(**{role: MOTION_FILES[role] for role in out.SHARED_OF_MOTION}),
+            stage.inputs(**{role: MOTION_FILES[role] for role in motions.shared}),
         output:
-            **stage.outputs(**out.SHARED_OF_MOTION),
+            **stage.outputs(**motions.shared),
         log:
             stage.log,
         benchmark:
@@ -325,6 +325,6 @@ for stage in plan.batches("share_motions", motions.batches(), script="copy_files
         conda:
             ENVIRONMENT
         params:
-            **stage.params(names=list(out.SHARED_OF_MOTION)),
+            **stage.params(names=list(motions.shared)),
         script:
             undated("copy_files.py")

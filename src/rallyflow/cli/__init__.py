@@ -17,6 +17,7 @@ MOTION_OPTIONS = {
     "units": "m, cm, mm, in, or the metres in one unit",
     "up": "z, y, x, -z, -y, -x or auto",
     "method": "any text; scores are also averaged by it",
+    "reference": "the method that is the ground truth; motions are paired with it by their files' names",
 }
 """The help of each option of `init` and `add` that fills the column of its name in the motions' sheet."""
 

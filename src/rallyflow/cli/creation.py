@@ -37,6 +37,7 @@ FIRST_COLUMNS = {
         "mass",
         "method",
         "action",
+        "reference",
         "notes",
     ),
 }

@@ -10,6 +10,7 @@ from functools import cached_property
 from itertools import chain, count
 from pathlib import Path
 
+from rallyflow.cli.pairing import name_methods, pair_by_name
 from rallyflow.cli.paths import FileIdentity, files_under, identity, stored_path
 from rallyflow.cli.row_cells import Cells, describe
 from rallyflow.errors import InputError, suggest
@@ -37,7 +38,10 @@ class Intake:
 
     def __init__(self, study: Path, declared: Mapping[str, str | None], sheets: Mapping[str, Sheet] | None = None):
         self.study = study
-        self.declared = _check_options(declared, study)
+        self.declared = _check_options({**declared, "reference": None}, study)
+        self._reference = (declared.get("reference") or "").strip()
+        """The method that is the ground truth of the new motions, if one was named."""
+        self._old_motions = [row.cells for row in sheets["motions"].table.rows] if sheets else []
         self.rows: dict[str, list[Cells]] = {"clips": [], "motions": []}
         self._passed_over: dict[str, list[str]] = defaultdict(list)
         """The names of files, by the reason."""
@@ -45,6 +49,9 @@ class Intake:
         self._ids: dict[str, set[str]] = defaultdict(set)
         self._listed: set[FileIdentity] = set()
         """The files that the sheets name already, in any column."""
+        self._motion_files: list[Path] = []
+        """The file of each new motion, as the user named it."""
+        self._unpaired: list[str] = []
         self._named: set[Path] = set()
         self._seen: set[FileIdentity] = set()
         if is_joint_map(self.declared.get("skeleton")):
@@ -56,15 +63,19 @@ class Intake:
                 self._listed |= {identity(file) for file in files if file.is_file()}
 
     def take(self, paths: Sequence[Path]) -> None:
-        self._named = set(paths)
+        self._named, origins = set(paths), list[tuple[Path, Path]]()
         for path in paths:
             if path.is_dir():
                 self._take_folder(path)
             else:
                 self._take_file(path)
+            origins += [(path, file) for file in self._motion_files[len(origins) :]]
         if paths and not any(self.rows.values()) and ALREADY_LISTED not in self._passed_over:
             found = "\n".join(["", *self._passed_over_lines()])
             raise InputError(f"{', '.join(map(str, paths))}: holds no video or motion file that can be read.{found}")
+        if self._reference and (motions := self.rows["motions"]):
+            name_methods(motions, self._old_motions, origins, self._reference)
+            self._unpaired = pair_by_name(motions, self._old_motions, self._reference)
 
     def remarks(self) -> list[str]:
         """What the user should know, in a few lines."""
@@ -73,6 +84,10 @@ class Intake:
             lines.append(f"Not used, as no motion was added: --{', --'.join(self.declared)}.")
         if unrated := [f"'{row['motion']}'" for row in self.rows["motions"] if not row["fps"]]:
             lines.append(f"Fill in fps for {_some(unrated)} in the motions sheet: the file states no frame rate.")
+        if unpaired := [f"'{name}'" for name in self._unpaired]:
+            lines.append(
+                f"Fill in reference for {_some(unpaired)}: '{self._reference}' has no one file of the same name."
+            )
         if len(self._to_mend) > MAX_REMARKS:
             return [*lines, *self._to_mend[:MAX_REMARKS], f"Mend {len(self._to_mend) - MAX_REMARKS} more likewise."]
         return lines + self._to_mend
@@ -123,6 +138,7 @@ class Intake:
         if (rate := row.pop("usual_fps", None)) and not row["fps"]:
             row["fps"] = f"{rate:.6g}"
         self.rows["motions"].append(row)
+        self._motion_files.append(path)
         if row["fps"]:
             self._try_motion(path, row)
 

@@ -31,6 +31,8 @@ def summary_lines(display: Display, study: Path, seconds: float, succeeded: bool
     if outputs.SCORE_TABLES["scores"] in current:
         yield from _scores(_rows(outputs.SCORE_TABLES["scores"]))
     yield from _motions(call, current)
+    if outputs.PLAUSIBILITY_TABLES["by_method"] in current:
+        yield from _methods(_rows(outputs.PLAUSIBILITY_TABLES["by_method"]))
     yield from _warnings(call, current)
     if outputs.REPORT in current:
         yield f"Report: {study / outputs.REPORT}"
@@ -76,19 +78,28 @@ def _motions(call: Call, current: Collection[str]) -> Iterator[str]:
         return
     verdicts = Counter(scores["verdict"] for scores in metrics.values())
     counts = ", ".join(f"{verdicts[verdict]} {verdict}" for verdict in SHARES if verdicts[verdict])
-    yield f"Simulated {_count(len(metrics), 'motion')}: {counts}."
+    is_simulated = outputs.is_simulated(call.study)
+    yield f"{'Simulated' if is_simulated else 'Checked'} {_count(len(metrics), 'motion')}: {counts}."
     if len(metrics) > MOST_NAMED:
-        if within := [scores for scores in metrics.values() if scores["verdict"] != OUTSIDE]:
+        if within := [scores for scores in metrics.values() if is_simulated and scores["verdict"] != OUTSIDE]:
             distance = median(scores["cd_mm"] for scores in within)
             stable = sum(scores["psd"] for scores in within) / sum(scores["frames"] for scores in within)
             apart = f", without those {OUTSIDE}" if verdicts[OUTSIDE] else ""
             yield f"  median CD {distance:.0f} mm, stable for {stable:.0%} of all frames{apart}"
         metrics = {name: scores for name, scores in metrics.items() if scores["verdict"] != PLAUSIBLE}
     for name, scores in list(metrics.items())[:MOST_LINES]:
-        stable_for = f"stable for {scores['psd']} of {scores['frames']} frames"
-        yield f"  {name}: {scores['verdict']} (CD {scores['cd_mm']:.0f} mm, {stable_for}). {scores['reason']}"
+        figures = " (CD {cd_mm:.0f} mm, stable for {psd} of {frames} frames)".format_map(scores) if is_simulated else ""
+        yield f"  {name}: {scores['verdict']}{figures}. {scores['reason']}"
     if len(metrics) > MOST_LINES:
         yield f"  The report has the reasons for {len(metrics) - MOST_LINES} more."
+
+
+def _methods(rows: Sequence[Row]) -> Iterator[str]:
+    standings = [
+        f"{row.text('method')} ({standing})" for row in rows if (standing := row.text("rank") or row.text("remark"))
+    ]
+    if len(standings) > 1:
+        yield f"Methods, with their ranks: {', '.join(standings)}."
 
 
 def _warnings(call: Call, current: Collection[str]) -> Iterator[str]:

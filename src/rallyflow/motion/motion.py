@@ -1,6 +1,7 @@
 """A body's joints over time."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
@@ -55,6 +56,10 @@ class Motion:
     def middle(self, part: str) -> np.ndarray:
         """(frames, 3): halfway between the left and the right `part`."""
         return (self.joint(f"left_{part}") + self.joint(f"right_{part}")) / 2
+
+    def with_joints(self, names: Sequence[str]) -> "Motion":
+        """The motion of only these joints, in this order."""
+        return replace(self, joints=tuple(names), positions=self.positions[:, list(map(self.joints.index, names))])
 
     def save(self, path: Path) -> None:
         np.savez(path, **self.arrays())

@@ -1,6 +1,6 @@
 """From a motion file, and what a sheet says about it, to a checked `Motion`."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import compress
@@ -46,7 +46,7 @@ OTHER_TABLE_SUFFIXES = (".txt", *WORKBOOK_SUFFIXES)
 IN_MEMORY = Path("the array")
 """What messages call a source that is no file."""
 
-Source = Path | ArrayLike | Mapping[Any, Any]
+Source = Path | ArrayLike | Mapping[Any, Any] | Sequence[Mapping[Any, Any]]
 """A motion's file, or what a file of arrays may hold: an array, a tensor, or a model's dict of them."""
 
 

@@ -1,30 +1,22 @@
 """Could a body do this? The answer, from the motion as it was given and from the simulation that tried it."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from rallyflow.errors import warn
-from rallyflow.geometry.vectors import length
 from rallyflow.motion.ground import Ground
 from rallyflow.motion.inspection.checks import Inspection, inspect_motion
-from rallyflow.motion.inspection.findings import Finding, Grade, Limit, sentence
-from rallyflow.motion.motion import BALANCED, ON_THE_FLOOR, PLANTED_FEET, Motion
+from rallyflow.motion.inspection.findings import Finding, Grade, Limit
+from rallyflow.motion.motion import Motion
 from rallyflow.physics.metrics import com_error, first_fall, measure
 from rallyflow.physics.reference import Reference
+from rallyflow.physics.screening import judge
 from rallyflow.physics.settings import PhysicsSettings
 from rallyflow.physics.simulation import Simulation
-from rallyflow.physics.verdicts import IMPLAUSIBLE, OUTSIDE, PLAUSIBLE, UNCERTAIN
+from rallyflow.physics.verdicts import OUTSIDE
 from rallyflow.physics.vigour import over_a_stretch, usual_error, vigour
-
-VERDICTS = {Grade.FAULT: IMPLAUSIBLE, Grade.OUTSIDE: OUTSIDE, Grade.DOUBT: UNCERTAIN}
-"""The verdict for the grade of the gravest finding."""
-MOST_REASONS = 2
-"""The most findings in a reason. One fault often shows in two ways, as feet that are pushed down stretch the shins."""
-UNJUDGED = {PLANTED_FEET: "sliding", ON_THE_FLOOR: "its height above the floor", BALANCED: "a steady lean"}
-"""What cannot be judged of a motion that was fitted under each assumption."""
 
 ERROR_RATIO = Limit(doubt=5, fault=np.inf)
 """The simulation's error over that on real motion of the same vigour. A search that fails proves nothing alone."""
@@ -43,44 +35,24 @@ def assess(
     truth: Motion | None = None,
 ) -> dict[str, Any]:
     """The content of metrics.json. `source` is the motion before cleaning, and `truth` the true one, cleaned."""
-    inspection, belt_m_s = inspect_motion(source, ground), float(length(ground.belt))
-    findings = _with_simulation(inspection, _failure(source, reference, simulation))
-    verdict, deciding = decide(findings)
-    if verdict == OUTSIDE:
+    inspection = inspect_motion(source, ground)
+    inspection = replace(inspection, findings=_with_simulation(inspection, _failure(source, reference, simulation)))
+    scores = measure(reference, simulation, settings, truth) | {"vigour": float(vigour(reference.com).mean())}
+    followed = (
+        f"A simulated body follows the motion, {scores['cd_mm']:.0f} mm off on average, and no check finds a fault"
+    )
+    metrics = judge(source, ground, inspection, scores, followed)
+    if metrics["verdict"] == OUTSIDE:
         warn(
             "The simulation has one level floor, with no stairs and nothing to sit on or hold, so this motion's scores "
             "mean little. Set start and end to a stretch on the floor alone."
         )
-    scores = measure(reference, simulation, settings, truth)
-    reason = sentence(*deciding) if deciding else _followed(scores["cd_mm"], findings)
-    return {
-        "verdict": verdict,
-        "reason": reason.removesuffix(".") + "".join(_caveats(source, belt_m_s, verdict)) + ".",
-        "verdict_s": deciding[0].start_s if deciding else None,
-        **scores,
-        "skate_pct": inspection.skate_pct,
-        "balanced_pct": inspection.balanced_pct,
-        "imbalance_mm": inspection.imbalance_mm,
-        "vigour": float(vigour(reference).mean()),
-        "belt_m_s": belt_m_s,
-        "start_s": source.start_s,
-        "assumed": list(source.assumed),
-        "findings": [finding.as_json() for finding in findings],
-    }
-
-
-def decide(findings: list[Finding]) -> tuple[str, list[Finding]]:
-    """The verdict, and the findings that are its reason."""
-    for grade, verdict in VERDICTS.items():
-        if graded := [finding for finding in findings if finding.grade is grade]:
-            kinds = dict.fromkeys(finding.kind for finding in graded)
-            return verdict, [next(each for each in graded if each.kind == kind) for kind in kinds][:MOST_REASONS]
-    return PLAUSIBLE, []
+    return metrics
 
 
 def error_ratio(reference: Reference, simulation: Simulation) -> np.ndarray:
     """(frames,) how many times further the simulated body is off than it is from real motion of this vigour."""
-    return over_a_stretch(com_error(reference, simulation), reference.fps) / usual_error(reference)
+    return over_a_stretch(com_error(reference, simulation)) / usual_error(reference.com)
 
 
 def _with_simulation(inspection: Inspection, failure: Finding | None) -> list[Finding]:
@@ -107,18 +79,3 @@ def _failure(source: Motion, reference: Reference, simulation: Simulation) -> Fi
         )
         return Finding.during(clock, excess.frames, "straying", excess.grade, what)
     return None
-
-
-def _followed(cd_mm: float, notes: list[Finding]) -> str:
-    followed = f"A simulated body follows the motion, {cd_mm:.0f} mm off on average, and no check finds a fault"
-    return "; ".join([followed, *(note.clause for note in notes)]) + "."
-
-
-def _caveats(source: Motion, belt_m_s: float, verdict: str) -> Iterator[str]:
-    if belt_m_s:
-        yield f"; it is taken to be on a treadmill at {belt_m_s:.1f} m/s, or else it lacks its path over the floor"
-    if source.tilt_doubt_deg and verdict != IMPLAUSIBLE:
-        yield f"; its vertical is known only to {source.tilt_doubt_deg:.0f} degrees, so a lesser lean is not judged"
-    if source.assumed and verdict != IMPLAUSIBLE:
-        unjudged = " or ".join(UNJUDGED.get(name, name) for name in source.assumed)
-        yield f"; it was fitted to one camera, so this says nothing of {unjudged}"

@@ -7,7 +7,6 @@ from scipy.spatial.transform import Rotation
 
 from rallyflow.geometry.rotations import rotation_from_axes
 from rallyflow.geometry.vectors import direction, length, perpendicular
-from rallyflow.motion.ground import Ground
 from rallyflow.motion.motion import Motion
 from rallyflow.physics.body import JOINTS, LEFT, SOLES, UP, Body, Joint
 from rallyflow.physics.grounding import sole_height
@@ -24,8 +23,10 @@ Orientations = dict[str, Rotation]
 """By joint: how the segment that it moves is turned in the world, in each frame."""
 
 
-def fit_body(motion: Motion, ground: Ground, has_toes: bool) -> tuple[Body, Orientations]:
-    """A body with the subject's dimensions, and its orientations."""
+def fit_body(
+    motion: Motion, flat: np.ndarray, has_toes: bool, swing: np.ndarray | None = None
+) -> tuple[Body, Orientations]:
+    """A body with the subject's dimensions, and its orientations. `flat` and `swing` are the ground's."""
     offsets, orientations = _fit_trunk(motion)
     joints = {joint.name: joint for joint in JOINTS}
     for side in SIDES:
@@ -42,7 +43,7 @@ def fit_body(motion: Motion, ground: Ground, has_toes: bool) -> tuple[Body, Orie
     legs_m = [-offsets[f"{side}_knee"][2] - offsets[f"{side}_ankle"][2] for side in SIDES]
     ball_m = BALL_M * min(legs_m) / SHOE_LEG_M if has_toes else 0.0
     for side, leg_m in zip(SIDES, legs_m, strict=True):
-        foot = fit_foot(motion, ground, side, orientations[f"{side}_knee"], leg_m, ball_m)
+        foot = fit_foot(motion, flat, side, orientations[f"{side}_knee"], leg_m, ball_m, swing)
         orientations[f"{side}_ankle"] = foot.orientation
         offsets[f"{side}_heel"] = foot.heel
         offsets[f"{side}_toe"] = foot.toe

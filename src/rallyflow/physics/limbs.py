@@ -8,7 +8,6 @@ from scipy.spatial.transform import Rotation
 
 from rallyflow.geometry.rotations import rotation_about, rotation_between, rotation_from_axes
 from rallyflow.geometry.vectors import blend, direction, dot, length, perpendicular, smoothstep
-from rallyflow.motion.ground import Ground
 from rallyflow.motion.motion import Motion
 from rallyflow.physics.body import FORWARD, LEFT, UP
 from rallyflow.skeletons.joints import SIDES
@@ -107,24 +106,29 @@ def limb_orientations(
     )
 
 
-def fit_foot(motion: Motion, ground: Ground, side: str, shin: Rotation, leg_m: float, ball_m: float) -> Foot:
+def fit_foot(
+    motion: Motion, flat: np.ndarray, side: str, shin: Rotation, leg_m: float, ball_m: float, swing: np.ndarray | None
+) -> Foot:
     """One foot of a motion whose floor is at zero, from as much of it as the skeleton shows.
 
-    `ball_m` is how far ahead of the ankle it bends, or 0 for a rigid foot.
+    `ball_m` is how far ahead of the ankle it bends, or 0 for a rigid foot. `flat` is the ground's, and so is `swing`,
+    with which the floor holds a foot that has no toe; without it, that foot turns with its knee.
     """
     ankle = motion.joint(f"{side}_ankle")
-    flat, swing = (flags[:, SIDES.index(side)] for flags in (ground.flat, ground.swing))
-    ankle_height = _ankle_height(motion, ground.flat, side)
+    ankle_height = _ankle_height(motion, flat, side)
     heel = np.array([-HEEL_M * leg_m / SHOE_LEG_M, 0, -ankle_height])
     toe = np.array([TOE_M * leg_m / SHOE_LEG_M, 0, -ankle_height])
     lift = ankle[:, 2:] - ankle_height
     aloft = smoothstep(lift, LEVEL_BELOW_M, FOLLOWS_SHIN_ABOVE_M)
     if f"{side}_toe" in motion.joints:
         to_toe = direction(motion.joint(f"{side}_toe") - ankle)
-        return Foot(_foot_from_toe(to_toe, flat, shin, aloft), heel, toe)
+        return Foot(_foot_from_toe(to_toe, flat[:, SIDES.index(side)], shin, aloft), heel, toe)
+    foot = _foot_from_shin(lift, ball_m or toe[0], shin, aloft)
+    if swing is None:
+        return Foot(foot, heel, toe)
     outwards = rotation_about(UP, (TOE_OUT if side == "left" else -TOE_OUT) * (1 - aloft))
-    foot = outwards * _foot_from_shin(lift, ball_m or toe[0], shin, aloft)
-    return Foot(_held_by_floor(foot, ankle, ball_m or toe[0], (1 - swing) * (1 - aloft[:, 0])), heel, toe)
+    planted = (1 - swing[:, SIDES.index(side)]) * (1 - aloft[:, 0])
+    return Foot(_held_by_floor(outwards * foot, ankle, ball_m or toe[0], planted), heel, toe)
 
 
 def _triangle_angle(side: np.ndarray, other: np.ndarray, opposite: np.ndarray) -> np.ndarray:

@@ -120,7 +120,7 @@ def _earliest(*failures: Failure | None) -> Failure | None:
 
 def _com_strays(reference: Reference, simulation: Simulation) -> Failure | None:
     frames = np.flatnonzero(
-        com_error(reference, simulation) > np.maximum(MAX_COM_ERROR_M, STRAY_RATIO * usual_error(reference))
+        com_error(reference, simulation) > np.maximum(MAX_COM_ERROR_M, STRAY_RATIO * usual_error(reference.com))
     )
     if not len(frames):
         return None

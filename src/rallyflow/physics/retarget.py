@@ -30,7 +30,7 @@ def retarget(motion: Motion, ground: Ground, settings: PhysicsSettings) -> Refer
     heading = rotation_from_axes(y=leftward(motion, "hip")[:1], z=UP[None]).as_matrix()[0]
     origin = np.append(motion.middle("hip")[0, :2], ground.level_m)
     placed = replace(motion, positions=(over_belt(motion, ground.belt).positions - origin) @ heading)
-    body, orientations = fit_body(placed, ground, has_toes=settings.body == "scaled")
+    body, orientations = fit_body(placed, ground.flat, has_toes=settings.body == "scaled", swing=ground.swing)
     root = placed.middle("hip")
     scale = 1.0
     if settings.body == "paper":

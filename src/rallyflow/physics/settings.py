@@ -8,9 +8,9 @@ from rallyflow.settings import Settings
 
 
 class PhysicsSettings(Settings):
-    preset: Literal["fast", "paper"] = "fast"
+    preset: Literal["fast", "paper", "checks"] = "fast"
     """`fast` takes CPU-seconds for each second of motion. `paper` is the published search, and takes ten
-    CPU-minutes for each."""
+    CPU-minutes for each. `checks` runs the checks alone, with no simulation, in hundredths of a second."""
     body: Literal["scaled", "paper"] = "scaled"
     """`scaled` has the subject's own bones. `paper` is the one body that the paper uses for everyone."""
     hull_margin_m: float = Field(default=0.0, ge=0, le=0.5)

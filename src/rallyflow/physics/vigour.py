@@ -6,7 +6,7 @@ from scipy.ndimage import uniform_filter1d
 from rallyflow.geometry.vectors import length
 from rallyflow.motion.cleaning import smoothed
 from rallyflow.motion.inspection.findings import odd_frames
-from rallyflow.physics.reference import Reference
+from rallyflow.motion.settings import FPS
 from rallyflow.tennis import GRAVITY
 
 STRETCH_S = 1.0
@@ -17,16 +17,17 @@ ERROR_PER_VIGOUR_M = 0.06
 """Metres by which the simulated centre of mass is further off in real motion, for each g of vigour."""
 
 
-def vigour(reference: Reference) -> np.ndarray:
-    """(frames,) the root mean square acceleration of the centre of mass in the second about each frame, in g."""
-    acceleration = np.gradient(np.gradient(smoothed(reference.com, 1), axis=0), axis=0) * reference.fps**2 / GRAVITY
-    return np.sqrt(np.maximum(over_a_stretch(length(acceleration) ** 2, reference.fps), 0))
+def vigour(com: np.ndarray) -> np.ndarray:
+    """(frames,) the RMS acceleration of a (frames, 3) centre of mass in the second about each frame, in g."""
+    acceleration = np.gradient(np.gradient(smoothed(com, 1), axis=0), axis=0) * FPS**2 / GRAVITY
+    return np.sqrt(np.maximum(over_a_stretch(length(acceleration) ** 2), 0))
 
 
-def usual_error(reference: Reference) -> np.ndarray:
-    """(frames,) metres by which the simulated centre of mass is off in real motion that is as vigorous."""
-    return CALM_ERROR_M + ERROR_PER_VIGOUR_M * vigour(reference)
+def usual_error(com: np.ndarray) -> np.ndarray:
+    """(frames,) metres by which the simulated centre of mass is off in real motion as vigorous as `com`."""
+    return CALM_ERROR_M + ERROR_PER_VIGOUR_M * vigour(com)
 
 
-def over_a_stretch(values: np.ndarray, fps: float) -> np.ndarray:
-    return uniform_filter1d(values, odd_frames(STRETCH_S, fps), mode="reflect")
+def over_a_stretch(values: np.ndarray) -> np.ndarray:
+    """The running mean over a second of (frames,) values at 25 fps."""
+    return uniform_filter1d(values, odd_frames(STRETCH_S, FPS), mode="reflect")

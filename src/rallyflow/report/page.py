@@ -14,6 +14,7 @@ import yaml
 from jinja2 import DictLoader, Environment, StrictUndefined
 
 from rallyflow import tennis
+from rallyflow.comparison.columns import COLUMNS, REAL_MOTION
 from rallyflow.evaluation.bootstrap import MIN_CLIPS, MIN_CLIPS_TO_TELL, SIGNIFICANCE
 from rallyflow.events.event import LABEL_NAMES
 from rallyflow.report.clip import view_clip
@@ -32,11 +33,13 @@ TEMPLATES = (
     "summary.html",
     "systems.html",
     "loads.html",
+    "methods.html",
     "motions.html",
     "motion_tables.html",
 )
-STATIC = ("base.css", "page.css", "report.js")
+STATIC = ("base.css", "page.css", "motions.css", "report.js")
 MODULES = (
+    *("body_scene.js", "body_view.js"),
     *("chunks.js", "clip_card.js", "clock.js", "dom.js", "event_list.js", "maps.js", "motion_card.js"),
     *("loads.js", "player.js", "plots.js", "sources.js", "stage.js", "tables.js", "timeline.js"),
 )
@@ -103,6 +106,8 @@ def _environment(is_shared: bool) -> Environment:
     environment.tests["given"] = _is_given
     environment.globals |= {"LABELS": LABEL_NAMES, "court": tennis, "is_shared": is_shared}
     environment.globals |= {
+        "COLUMNS": COLUMNS,
+        "REAL_MOTION": REAL_MOTION,
         "MIN_CLIPS": MIN_CLIPS,
         "MIN_CLIPS_TO_TELL": MIN_CLIPS_TO_TELL,
         "SIGNIFICANCE": SIGNIFICANCE,

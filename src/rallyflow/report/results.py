@@ -12,7 +12,7 @@ RESULTS = Path("results")
 """The folder in which the page is opened. Its links are relative to this, wherever it is first written."""
 TEXT_COLUMNS = frozenset(
     ("system", "baseline", "group_by", "group", "view", "clip", "label", "call", "motion", "method", "action", "metric")
-)
+) | {"remark"}
 """Their cells stay text, so that a name such as 007 or NaN does."""
 
 Table = list[dict[str, Any]]

@@ -36,6 +36,11 @@ def part_of(joint: str) -> str:
     return joint.rpartition("_")[2]
 
 
+def both_sides(*parts: str) -> tuple[str, ...]:
+    """The names of the left and the right joint of each part."""
+    return tuple(f"{side}_{part}" for side in SIDES for part in parts)
+
+
 def is_sole(joint: str) -> bool:
     """Whether a joint is a heel or a toe."""
     return part_of(joint) in ("heel", "toe")

@@ -1,11 +1,13 @@
 """The inputs and params of the rules for motions."""
 
 from collections.abc import Callable
+from pathlib import PurePath
 from typing import Any
 
 from rallyflow.motion.settings import ARRAY_SUFFIXES
 from rallyflow.physics.presets import cleaning_for, expected_cpu_seconds
-from rallyflow.sheets.rows import MotionRow
+from rallyflow.sheets.rows import MotionRow, sample_id
+from rallyflow.study import outputs
 from rallyflow.study.outputs import Output
 from rallyflow.study.provenance import Task, short_hash
 from rallyflow.study.resources import rows_in
@@ -13,6 +15,8 @@ from rallyflow.study.study import Study, Wildcards, as_input
 
 BATCH = 64
 """About the most motions in one job of a stage that takes hundredths of a second for each. A job starts in a second."""
+SCREENED_BATCH = 1024
+"""About the most motions in one job under the preset `checks`, of whose time starting jobs would else be half."""
 LONG_BATCH = 16
 """About the most motions in one job of a stage that takes seconds for each."""
 LONG_JOBS = 16
@@ -31,9 +35,19 @@ class Motions:
 
         A motion's batch follows from its id, so that a row that is added or moved disturbs no other batch. One that is
         taken from a clip is alone, as it waits for the video, and so is each under the slow preset `paper`.
+        Under the preset `checks`, the stages that follow the reading have none.
         """
+        if not outputs.is_simulated(self.study):
+            return self._batches(source, SCREENED_BATCH) if source else {}
+        return self._batches(source, *((LONG_BATCH, LONG_JOBS) if is_long else (BATCH,)))
+
+    @property
+    def screened_batches(self) -> dict[str, list[Wildcards]]:
+        """The batches of a stage that runs under the preset `checks` alone."""
+        return {} if outputs.is_simulated(self.study) else self._batches(None, SCREENED_BATCH)
+
+    def _batches(self, source: str | None, size: int, fewest: int = 1) -> dict[str, list[Wildcards]]:
         rows = [row for _, row in sorted(self.rows.items()) if source in (None, row.source)]
-        size, fewest = (LONG_BATCH, LONG_JOBS) if is_long else (BATCH, 1)
         count = max(fewest, 1 << ((len(self.rows) - 1) // size).bit_length())
         are_alone = len(rows) <= fewest or self.study.config.physics.preset == "paper"
         batches: dict[str, list[Wildcards]] = {}
@@ -73,7 +87,28 @@ class Motions:
         return self.study.smpl_files if self.smpl_model(wildcards) else []
 
     def labels(self, wildcards: Wildcards) -> list[dict[str, str | None]]:
-        return [{"motion": row.motion, "method": row.method, "action": row.action} for row in self.study.motions]
+        """A param: the first columns of scores.csv."""
+        return [
+            row.model_dump(include={"motion", "method", "action"})
+            | {"sequence": _sequence(row), "reference": row.reference}
+            for row in self.study.motions
+        ]
+
+    def compared(self, wildcards: Wildcards) -> dict[str, list[str]]:
+        """Inputs, each by its role and its motion: the protocol's scores, and what errors against a truth need."""
+        inputs = {
+            f"protocol {row.motion}": outputs.PROTOCOL_SCORES.paths(self.study, row) for row in self.study.motions
+        }
+        for row in (row for row in self.study.motions if row.reference):
+            inputs |= {f"motion {name}": [outputs.MOTION.format(motion=name)] for name in (row.motion, row.reference)}
+            inputs[f"cameras {row.motion}"] = self.cameras(Wildcards(motion=row.motion))
+        return {name: files for name, files in inputs.items() if files}
+
+    @property
+    def shared(self) -> dict[str, Output]:
+        """By role, the files of a motion that lie beside the shared report."""
+        made = outputs.outputs_of(self.study, "share")
+        return {role: output for role, output in outputs.SHARED_OF_MOTION.items() if output in made}
 
     @property
     def cleaning(self) -> dict[str, Any]:
@@ -91,3 +126,9 @@ class Motions:
     def _truth(self, wildcards: Wildcards) -> list[MotionRow]:
         reference = self.rows[wildcards["motion"]].reference
         return [self.rows[reference]] if reference else []
+
+
+def _sequence(row: MotionRow) -> str | None:
+    """The name that a motion shares with other methods' versions of it: that of its file, and its sample."""
+    name = PurePath(row.path or row.views or "").stem or None
+    return name if name is None or row.sample is None else sample_id(name, row.sample)

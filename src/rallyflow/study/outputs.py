@@ -163,6 +163,16 @@ def _trains_spotter(study: Study, _: None) -> bool:
     return not study.config.spotter.checkpoint and any(runs_spotter(study, clip, "spotter") for clip in study.clips)
 
 
+def is_simulated(study: Study) -> bool:
+    return study.config.physics.preset != "checks"
+
+
+@cache
+def _follows_protocol(study: Study) -> bool:
+    """Whether each motion is simulated once more, for the table of methods. `paper` keeps to its own set-up."""
+    return study.config.physics.preset == "fast" and any(motion.method for motion in study.motions)
+
+
 def _on_demand(study: Study, _: None) -> bool:
     """For a file that is made only where another job reads it."""
     return False
@@ -240,11 +250,14 @@ EXPORTS = {
 }
 FORCE_PLOT = Output("motions/{motion}/forces.png", category="Motions")
 CHARTS = Output("motions/{motion}/charts.js")
+VIEW = Output("motions/{motion}/view.js")
 ANIMATION = Output("motions/{motion}/animation.mp4")
+PROTOCOL_SCORES = Output("motions/{motion}/protocol.json", lambda study, _: _follows_protocol(study))
 PLAUSIBILITY_TABLES = {
     name: Output(f"plausibility/{name}.csv", lambda study, _: study.motions, category="Plausibility")
     for name in ("scores", "by_method", "by_action", "differences", "correlations")
 }
+METHODS_LATEX = Output("plausibility/by_method.tex", lambda study, _: study.motions, category="Plausibility")
 
 SPOTTER = Output("spotter/spotter.pt", _trains_spotter)
 BACKBONE = Output("weights/spotter_backbone.pt", _on_demand, DOWNLOADS)
@@ -262,18 +275,21 @@ SHARED_OF_CLIP = {
     "court_picture": Output("share/clips/{clip}/court.jpg", has_video),
 }
 SHARED_OF_MOTION = {
-    "animation": Output("share/motions/{motion}/animation.mp4"),
+    "view": Output("share/motions/{motion}/view.js"),
     "charts": Output("share/motions/{motion}/charts.js"),
     "load_charts": Output("share/motions/{motion}/loads.js"),
 }
 """Copies of the results that the page loads, by the role that it knows them by."""
+SCREENED = (MOTION, METRICS, VIEW, SHARED_OF_MOTION["view"])
+"""All that a motion gets under the preset `checks`."""
 
 TARGETS = {
     "evaluation": list(EVALUATION_TABLES.values()),
-    "plausibility": list(PLAUSIBILITY_TABLES.values()),
     "events": [COURT, TRACK_TABLE, POSES, EVENTS, EVENTS_TABLE, RALLIES, BOUNCES, SHOTS, POINTS, STATISTICS],
+    "plausibility": [*PLAUSIBILITY_TABLES.values(), METHODS_LATEX],
     "highlights": [HIGHLIGHTS],
     "overlay": [OVERLAY],
+    "animations": [ANIMATION],
     "share": [SHARED_REPORT, SHARED_PLAY, *SHARED_OF_CLIP.values(), *SHARED_OF_MOTION.values()],
     "exports": list(EXPORTS.values()),
     "all": OUTPUTS,
@@ -282,16 +298,20 @@ TARGETS = {
 
 def on_request(study: Study) -> list[Output]:
     """The outputs that a plain call does not make. It keeps each for as long as it is up to date."""
-    return [HIGHLIGHTS, *TARGETS["share"], *TARGETS["exports"], *([] if study.config.video.overlay else [OVERLAY])]
+    overlay = [] if study.config.video.overlay else [OVERLAY]
+    return [HIGHLIGHTS, ANIMATION, *TARGETS["share"], *TARGETS["exports"], *overlay]
 
 
 @cache
 def outputs_of(study: Study, target: str) -> list[Output]:
-    return [output for output in TARGETS[target] if target != "all" or output not in on_request(study)]
+    outputs = [output for output in TARGETS[target] if "{motion}" not in output or rows_of(study, output)]
+    return [output for output in outputs if target != "all" or output not in on_request(study)]
 
 
 def rows_of(study: Study, output: Output) -> Iterable[ClipRow | MotionRow | None]:
-    return study.clips if "{clip}" in output else study.motions if "{motion}" in output else [None]
+    if "{motion}" in output:
+        return study.motions if is_simulated(study) or output in SCREENED else []
+    return study.clips if "{clip}" in output else [None]
 
 
 def files_of(study: Study, outputs: Iterable[Output]) -> Iterator[str]:

@@ -35,7 +35,7 @@ MOTION_FILES = {
     "load_charts": outputs.LOAD_CHARTS,
     "force_plot": outputs.FORCE_PLOT,
     "charts": outputs.CHARTS,
-    "animation": outputs.ANIMATION,
+    "view": outputs.VIEW,
     "simulation": outputs.SIMULATION,
 }
 STUDY_FILES = outputs.EVALUATION_TABLES | {f"motion_{name}": path for name, path in outputs.PLAUSIBILITY_TABLES.items()}

@@ -105,11 +105,15 @@ def test_each_shot_and_each_landing_leads_to_its_moment(page, reported):
     assert page.stated_frame(".clip") == int(shots[0]["frame"])
 
 
-def test_a_motions_video_steps_by_frames_on_the_sources_clock(page):
-    assert page.stated_frame(".motion") == 0
+def frame_in_view(page):
+    return int(page.until(lambda: page.all(".view[data-frame]"))[0].get_attribute("data-frame"))
+
+
+def test_a_motions_view_steps_by_frames_on_the_sources_clock(page):
+    assert frame_in_view(page) == 0
     page.one(".motion [name=forward]").send_keys(Keys.ENTER, Keys.ENTER)
-    assert page.stated_frame(".motion") == 2
-    assert page.one(".motion output").text.startswith("0:00.48")
+    assert frame_in_view(page) == 2
+    assert page.one(".motion output").text.startswith("0:00.44")
 
 
 def test_a_motions_charts_are_drawn_at_the_screens_size_and_lead_to_their_moments(page):
@@ -117,7 +121,7 @@ def test_a_motions_charts_are_drawn_at_the_screens_size_and_lead_to_their_moment
     canvas = plots[-1].find_element("css selector", "canvas")
     page.until(lambda: canvas.get_property("width") == round(canvas.rect["width"]))
     page.click_at(canvas, x=16)  # The middle of the time axis.
-    assert page.stated_frame(".motion") in (9, 10)
+    assert frame_in_view(page) in (18, 19, 20)
 
 
 def test_the_subjects_loads_are_charted_as_their_table_has_them(page, reported):
@@ -188,8 +192,8 @@ def test_a_moved_study_plays_its_video_and_its_results_do_not_tell_where_it_lay(
 def test_without_its_videos_it_says_so_and_takes_the_one_that_is_chosen(browser, reported, tmp_path):
     shutil.copy(reported.path / "results/report.html", tmp_path)
     browser.get((tmp_path / "report.html").as_uri())
-    for card in (".clip", ".motion"):
-        browser.until_text(f"{card} .message", "is missing")
+    for place in (".clip .message", ".motion .remark"):
+        browser.until_text(place, "is missing")
     browser.one(".clip [name=next]").click()
     frame = int(browser.one(".lane .selected").get_attribute("title").split()[-1])
     browser.one(".clip .message input").send_keys(str(reported.path / VIDEO))
@@ -205,7 +209,7 @@ def test_the_shared_folder_works_alone_and_names_no_folder(browser, reported, sa
     open_all(browser)
     browser.click_at(browser.all(".shots button")[-1])
     assert browser.stated_frame(".clip") == int(reported.table(f"clips/{CLIP}/shots.csv")[-1]["frame"])
-    assert browser.stated_frame(".motion") == 0
+    assert frame_in_view(browser) == 0
     browser.until(lambda: len(places_of(COURT_COLOUR, drawn(browser)[0])))
     files = [Path(unquote(address.removeprefix("file://"))) for address in addresses(browser) if "#" not in address]
     assert len(files) > 3 and all(file.is_relative_to(folder) and file.is_file() for file in files)

@@ -12,7 +12,7 @@ from rallyflow.motion.cleaning import smoothed
 from rallyflow.motion.gaps import interpolate, runs
 from rallyflow.motion.inspection.findings import Finding, Grade, Limit, odd_frames, spoken
 from rallyflow.motion.motion import Motion
-from rallyflow.skeletons.joints import CORE_JOINTS, SIDES
+from rallyflow.skeletons.joints import CORE_JOINTS, SIDES, both_sides
 
 JITTER_M = Limit(doubt=0.012, fault=0.017)
 """The standard deviation along each axis of the noise in the median joint. Motion capture has under 0.005."""
@@ -45,27 +45,32 @@ HALT_M_S = Limit(doubt=0.07, fault=0.12)
 """The mean speed of the joints just before they all stand still, or just after."""
 
 
-def jitter(motion: Motion) -> Iterator[Finding]:
+def roughness(motion: Motion) -> np.ndarray:
+    """(frames, joints) metres whose median is the standard deviation of a joint's noise. The ends have no row."""
     lag = max(1, round(JITTER_LAG_S * motion.fps))
     rough = motion.positions
     for _ in range(JITTER_ORDER):
         rough = rough[lag:] - rough[:-lag]
-    window = odd_frames(JITTER_WINDOW_S, motion.fps)
+    return length(rough) / NOISE_GAIN
+
+
+def jitter(motion: Motion) -> Iterator[Finding]:
+    rough, window = roughness(motion), odd_frames(JITTER_WINDOW_S, motion.fps)
     if len(rough) < window // 2 + 1:
         return
     lost = len(motion) - len(rough)
-    rough = np.pad(length(rough) / NOISE_GAIN, ((lost // 2, lost - lost // 2), (0, 0)), mode="symmetric")
+    rough = np.pad(rough, ((lost // 2, lost - lost // 2), (0, 0)), mode="symmetric")
     swing = smoothed(motion.positions - motion.joint("pelvis")[:, None], JITTER_LAG_S * motion.fps)
     speeds = length(np.gradient(swing, axis=0)) * motion.fps
     noise = median_filter(rough - SWING_ROUGHNESS_S * speeds, window, axes=0, mode="reflect")
     if excess := JITTER_M.excess(np.median(noise, axis=1), motion.fps):
-        subject = "joints jitter"
+        subject, joints = "joints jitter", tuple[str, ...]()
     elif excess := JOINT_JITTER_M.excess(noise, motion.fps):
-        subject = f"{spoken(motion.joints[excess.column])} jitters"
+        subject, joints = f"{spoken(motion.joints[excess.column])} jitters", (motion.joints[excess.column],)
     else:
         return
     what = f"the {subject} by up to {100 * excess.value:.1f} cm from frame to frame, faster than a body can shake"
-    yield Finding.during(motion, excess.frames, "jitter", excess.grade, what)
+    yield Finding.during(motion, excess.frames, "jitter", excess.grade, what, joints)
 
 
 def mend_glitches(motion: Motion) -> tuple[Motion, list[Finding]]:
@@ -96,7 +101,7 @@ def mend_glitches(motion: Motion) -> tuple[Motion, list[Finding]]:
         size, joint, frames = max(glitches, key=lambda glitch: glitch[0])
         others = f" (the largest of {len(glitches)})" if len(glitches) > 1 else ""
         what = f"the {spoken(joint)} leaps {100 * size:.0f} cm in one frame, a glitch of the capture{others}"
-        findings.append(Finding.during(motion, frames, "glitch", Grade.NOTE, what))
+        findings.append(Finding.during(motion, frames, "glitch", Grade.NOTE, what, (joint,)))
     start_s = motion.start_s + kept.start / motion.fps
     return replace(motion, positions=interpolate(positions)[kept], start_s=start_s), findings
 
@@ -133,4 +138,5 @@ def _swap(motion: Motion, steps: range) -> Finding | None:
     if not swapped:
         return None
     what = f"the left and right {' and '.join(swapped)} swap places"
-    return Finding.during(motion, range(steps.stop, steps.stop + 1), "swap", Grade.FAULT, what)
+    joints = both_sides(*(part for limbs in swapped for part in LIMBS[limbs]))
+    return Finding.during(motion, range(steps.stop, steps.stop + 1), "swap", Grade.FAULT, what, joints)

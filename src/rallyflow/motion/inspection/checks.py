@@ -1,6 +1,6 @@
 """All the checks of a motion as it was given, in the order in which one finding explains the next."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -87,8 +87,7 @@ def _without_vertical(motion: Motion, findings: list[Finding]) -> list[Finding]:
 
 def _without_hands(motion: Motion) -> Motion:
     """The motion without its hands. Rigs guess at their length and direction, and often put them through the floor."""
-    kept = [index for index, name in enumerate(motion.joints) if part_of(name) != "hand"]
-    return replace(motion, joints=tuple(motion.joints[index] for index in kept), positions=motion.positions[:, kept])
+    return motion.with_joints([name for name in motion.joints if part_of(name) != "hand"])
 
 
 def _has(findings: list[Finding], grade: Grade) -> bool:

@@ -52,25 +52,28 @@ def slip(stance: Stance) -> np.ndarray:
     return np.maximum(stance.ground_speeds.min(axis=1) - rolling, 0)
 
 
+def is_planted(stance: Stance) -> np.ndarray:
+    """(frames,) whether the floor bears the body on a support that is neither landing nor leaving."""
+    return (stance.force[:, 2] > BEARING_WEIGHTS) & (stance.lowest < stance.footing + LANDED_M)
+
+
 def skate_pct(stance: Stance) -> float:
-    bearing = (stance.force[:, 2] > BEARING_WEIGHTS) & (stance.lowest < stance.footing + LANDED_M)
+    bearing = is_planted(stance)
     return float(100 * np.mean(slip(stance)[bearing] > SLIDE_M_S.fault)) if bearing.any() else 0.0
 
 
 def sliding(stance: Stance) -> Iterator[Finding]:
     speeds = slip(stance)
     # Squared, the load leaves out the flight of a run and the moments beside it.
-    loads = np.maximum(stance.force[:, 2], 1e-3) ** 2
-    planted = np.quantile(
-        _windows(speeds, STRIDE_S), PLANTED_SHARE, axis=1, weights=_windows(loads, STRIDE_S), method="inverted_cdf"
-    )
+    weights = _windows(np.maximum(stance.force[:, 2], 1e-3) ** 2, STRIDE_S)
+    planted = np.quantile(_windows(speeds, STRIDE_S), PLANTED_SHARE, axis=1, weights=weights, method="inverted_cdf")
     if excess := SLIDE_M_S.excess(planted, FPS):
         frames = np.array(excess.frames)
         stillest = stance.velocities[frames, stance.ground_speeds[frames].argmin(axis=1), :2]
         sways = length(np.median(stillest, axis=0)) < np.median(length(stillest)) / 2
         what = f"the feet slide over the floor at {np.median(speeds[frames]):.1f} m/s while they bear the weight"
         what += ", as the whole body sways to and fro" if sways else ""
-        yield Finding.during(stance.motion, excess.frames, "sliding", excess.grade, what)
+        yield Finding.during(stance.motion, excess.frames, "sliding", excess.grade, what, stance.foot_joints)
 
 
 def imbalance(stance: Stance) -> np.ndarray:

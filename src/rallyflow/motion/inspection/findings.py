@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.ndimage import minimum_filter1d
@@ -47,19 +47,23 @@ class Finding:
     end_s: float
     what: str
     """A clause that follows the time: "the feet slide"."""
+    joints: tuple[str, ...] = ()
+    """The joints at fault; none where it is the whole body."""
 
     @classmethod
-    def during(cls, motion: Motion, frames: range, kind: str, grade: Grade, what: str) -> "Finding":
+    def during(
+        cls, motion: Motion, frames: range, kind: str, grade: Grade, what: str, joints: tuple[str, ...] = ()
+    ) -> "Finding":
         start, end = (round(motion.start_s + frame / motion.fps, 3) for frame in (frames[0], frames[-1]))
-        return cls(kind, grade, start, end, what)
+        return cls(kind, grade, start, end, what, joints)
 
     @property
     def about(self) -> str:
         """SKELETON or PHYSICS."""
         return KINDS[self.kind]
 
-    def as_json(self) -> dict[str, str | float]:
-        return asdict(self) | {"grade": self.grade.value, "about": self.about}
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self) | {"grade": self.grade.value, "joints": list(self.joints), "about": self.about}
 
     @property
     def clause(self) -> str:

@@ -33,7 +33,7 @@ def sinking(stance: Stance) -> Iterator[Finding]:
     if excess := SUNK_M.excess(feet, FPS):
         depth = median_filter(feet, odd_frames(SUNK_M.lasting_s, FPS), mode="nearest")[excess.frames].max()
         what = f"the feet {'sink' if excess.frames.start else 'start'} {100 * depth:.0f} cm under the floor"
-        yield Finding.during(stance.motion, excess.frames, "penetration", excess.grade, what)
+        yield Finding.during(stance.motion, excess.frames, "penetration", excess.grade, what, stance.foot_joints)
     elif excess := SUNK_M.excess(stance.floor - stance.motion.positions[..., 2].min(axis=1) - TOE_DIP_M, FPS):
         what = f"the body sinks {100 * (excess.value + TOE_DIP_M):.0f} cm under the floor"
         yield Finding.during(stance.motion, excess.frames, "penetration", excess.grade, what)

@@ -9,6 +9,7 @@ from rallyflow.geometry.vectors import length, unit
 from rallyflow.motion.gaps import runs
 from rallyflow.motion.inspection.findings import Finding, Grade, spoken
 from rallyflow.motion.inspection.stance import FPS, REACH_M, SUPPORT_RADIUS_M, Stance
+from rallyflow.skeletons.joints import both_sides
 
 SEATED_M_S = 0.15
 """A pelvis rolls on its seat at up to this speed."""
@@ -63,11 +64,13 @@ def excused_by_grip(stance: Stance, finding: Finding) -> Finding:
                 what = (
                     f"the {spoken(stance.motion.joints[column])} seems to hold on to something, such as a bar or a rail"
                 )
-                return replace(finding, kind="furniture", grade=Grade.OUTSIDE, what=what)
+                wrist = (stance.motion.joints[column],)
+                return replace(finding, kind="furniture", grade=Grade.OUTSIDE, what=what, joints=wrist)
     if finding.end_s - finding.start_s >= GRIP_S and _hangs(
         stance, (times >= finding.start_s) & (times <= finding.end_s)
     ):
-        return replace(finding, kind="furniture", grade=Grade.OUTSIDE, what="the body seems to hang by its hands")
+        what = "the body seems to hang by its hands"
+        return replace(finding, kind="furniture", grade=Grade.OUTSIDE, what=what, joints=both_sides("wrist"))
     return finding
 
 
@@ -87,5 +90,5 @@ def prop(stance: Stance, frames: range, toward: np.ndarray) -> Finding | None:
         helps = np.abs(ahead) > ARM_OUT_M if name.endswith("wrist") else ahead > REACH_M
         if np.mean(helps & (stance.unrest[frames, column] < PROP_M_S) & ~stance.low[frames, column]) > PROP_SHARE:
             what = f"the {spoken(name)} seems to rest on something above the floor, such as furniture or a wall"
-            return Finding.during(stance.motion, frames, "furniture", Grade.OUTSIDE, what)
+            return Finding.during(stance.motion, frames, "furniture", Grade.OUTSIDE, what, (name,))
     return None

@@ -9,7 +9,7 @@ from rallyflow.geometry.vectors import degrees_between, dot, length, perpendicul
 from rallyflow.motion.anatomy import stature
 from rallyflow.motion.inspection.findings import Finding, Grade, Limit, odd_frames
 from rallyflow.motion.motion import Motion
-from rallyflow.skeletons.joints import SIDES
+from rallyflow.skeletons.joints import SIDES, both_sides
 
 LONG_BONES = {
     "thigh": ("hip", "knee"),
@@ -58,9 +58,17 @@ INSIDE_TRUNK = Limit(doubt=0.6, fault=0.7, lasting_s=POSE_S)
 """How deep a limb's axis lies in the trunk, from 0 at the skin to 1 at the middle."""
 
 
+_Angle = tuple[Limit, np.ndarray, str, tuple[str, ...]]
+"""A limit, the (frames,) degrees that it bounds, what they are of, and the joints that make the angle."""
+
+
+def long_bone_lengths(motion: Motion) -> np.ndarray:
+    """(frames, 8) metres: each of `LONG_BONES` on the left, and then on the right."""
+    return np.stack([length(_bone(motion, side, bone)) for side in SIDES for bone in LONG_BONES], axis=1)
+
+
 def bone_lengths(motion: Motion) -> Iterator[Finding]:
-    names = [(side, bone) for side in SIDES for bone in LONG_BONES]
-    lengths = np.stack([length(_bone(motion, side, bone)) for side, bone in names], axis=1)
+    names, lengths = [(side, bone) for side in SIDES for bone in LONG_BONES], long_bone_lengths(motion)
     lengths = np.maximum(median_filter(lengths, odd_frames(BONE_WINDOW_S, motion.fps), axes=0, mode="mirror"), 1e-6)
     stretch = lengths.max(axis=0) / lengths.min(axis=0) - 1
     left, right = np.median(lengths, axis=0).reshape(2, -1)
@@ -71,25 +79,26 @@ def bone_lengths(motion: Motion) -> Iterator[Finding]:
         others = int((stretch > STRETCH.doubt).sum()) - 1
         what = f"the {' '.join(names[excess.column])} stretches by {excess.value:.0%}"
         what += f", as do {others} other bones" if others > 1 else ""
-        frames = range(changed[0], changed[-1] + 1)
+        frames, joints = range(changed[0], changed[-1] + 1), _ends(*names[excess.column])
         limbs = (lengths - np.median(lengths, axis=0)).reshape(len(lengths), -1, 2)
         metres = np.abs(np.cumsum(limbs, axis=2)).max()
         if mending := MENDING.excess(np.array([metres / stature(motion)]), motion.fps):
             grade = Grade.FAULT if excess.grade is mending.grade is Grade.FAULT else Grade.DOUBT
-            yield Finding.during(motion, frames, "bones", grade, f"{what}, though a bone keeps its length")
+            yield Finding.during(motion, frames, "bones", grade, f"{what}, though a bone keeps its length", joints)
             return
         what += f", which is mended by moving a joint {100 * metres:.0f} cm at most"
-        yield Finding.during(motion, frames, "bones", Grade.NOTE, what)
+        yield Finding.during(motion, frames, "bones", Grade.NOTE, what, joints)
     if excess := ASYMMETRY.excess((np.maximum(left / right, right / left) - 1)[None], motion.fps):
         what = f"the bone of one {names[excess.column][1]} is {excess.value:.0%} longer than that of the other"
-        yield Finding.during(motion, range(len(motion)), "bones", excess.grade, what)
+        joints = both_sides(*LONG_BONES[names[excess.column][1]])
+        yield Finding.during(motion, range(len(motion)), "bones", excess.grade, what, joints)
 
 
 def joint_angles(motion: Motion) -> Iterator[Finding]:
-    for limit, degrees, what in _angles(motion):
+    for limit, degrees, what, joints in _angles(motion):
         if excess := limit.excess(degrees, motion.fps):
             what = f"the {what} by {excess.value:.0f} degrees, beyond the range of a human joint"
-            yield Finding.during(motion, excess.frames, "angle", excess.grade, what)
+            yield Finding.during(motion, excess.frames, "angle", excess.grade, what, joints)
 
 
 def limbs_in_trunk(motion: Motion) -> Iterator[Finding]:
@@ -103,58 +112,68 @@ def limbs_in_trunk(motion: Motion) -> Iterator[Finding]:
         depths.append(1 - length(points - along * trunk).min(axis=0) / (TRUNK_HALF_DEPTH * stature(motion)))
     if excess := INSIDE_TRUNK.excess(np.stack(depths, axis=1), motion.fps):
         what = f"the {' '.join(names[excess.column])} passes through the trunk"
-        yield Finding.during(motion, excess.frames, "overlap", excess.grade, what)
+        yield Finding.during(motion, excess.frames, "overlap", excess.grade, what, _ends(*names[excess.column]))
 
 
-def _angles(motion: Motion) -> Iterator[tuple[Limit, np.ndarray, str]]:
-    """Each limit, the (frames,) degrees that it bounds, and what they are of."""
+def _angles(motion: Motion) -> Iterator[_Angle]:
     trunk = unit(motion.middle("shoulder") - motion.middle("hip"))
     hips, shoulders = _leftward(motion, "hip"), _leftward(motion, "shoulder")
     neck = unit(motion.joint("head") - motion.joint("thorax"))
     for side in SIDES:
         yield from _leg_angles(motion, side, hips)
         yield from _arm_angles(motion, side, trunk, shoulders)
-    yield TWIST_DEGREES, _twist(hips, shoulders, trunk), "shoulders are twisted on the hips"
-    yield NECK_DEGREES, degrees_between(neck, trunk), "neck is bent"
+    yield (
+        TWIST_DEGREES,
+        _twist(hips, shoulders, trunk),
+        "shoulders are twisted on the hips",
+        both_sides("shoulder", "hip"),
+    )
+    yield NECK_DEGREES, degrees_between(neck, trunk), "neck is bent", ("thorax", "head")
     if "nose" in motion.joints:
         face = unit(motion.joint("nose") - motion.joint("thorax"))
         shows = length(np.cross(face, neck)) > NOSE_SINE
-        yield TWIST_DEGREES, shows * _twist(face, np.cross(shoulders, neck), neck), "head is turned"
+        yield TWIST_DEGREES, shows * _twist(face, np.cross(shoulders, neck), neck), "head is turned", ("head", "nose")
     thighs = np.stack([unit(_bone(motion, side, "thigh")) for side in SIDES])
     behind = degrees_between(thighs, np.cross(trunk, hips)) < 90 - PLANE_DEGREES
-    yield BACKWARD_TRUNK_DEGREES, (behind * degrees_between(thighs, -trunk)).min(axis=0), "trunk is bent backwards"
+    backwards = (behind * degrees_between(thighs, -trunk)).min(axis=0)
+    yield BACKWARD_TRUNK_DEGREES, backwards, "trunk is bent backwards", ("pelvis", "thorax")
 
 
-def _leg_angles(motion: Motion, side: str, hips: np.ndarray) -> Iterator[tuple[Limit, np.ndarray, str]]:
+def _leg_angles(motion: Motion, side: str, hips: np.ndarray) -> Iterator[_Angle]:
     thigh, shin = unit(_bone(motion, side, "thigh")), unit(_bone(motion, side, "shin"))
     bend = degrees_between(thigh, shin)
     is_reversed = degrees_between(np.cross(thigh, shin), hips) > REVERSED_DEGREES
-    yield BACKWARD_KNEE_DEGREES, bend * is_reversed, f"{side} knee bends backwards"
-    yield FOLD_DEGREES, bend, f"{side} knee is folded"
+    leg = (f"{side}_hip", *_ends(side, "shin"))
+    yield BACKWARD_KNEE_DEGREES, bend * is_reversed, f"{side} knee bends backwards", leg
+    yield FOLD_DEGREES, bend, f"{side} knee is folded", leg
     if f"{side}_toe" in motion.joints:
         axis = np.cross(unit(motion.joint(f"{side}_toe") - motion.joint(f"{side}_ankle")), shin)
-        yield FOOT_DEGREES, degrees_between(axis, hips) * (length(axis) > FOOT_SINE), f"{side} foot is turned"
+        turn = degrees_between(axis, hips) * (length(axis) > FOOT_SINE)
+        yield FOOT_DEGREES, turn, f"{side} foot is turned", (f"{side}_ankle", f"{side}_toe")
 
 
-def _arm_angles(
-    motion: Motion, side: str, trunk: np.ndarray, shoulders: np.ndarray
-) -> Iterator[tuple[Limit, np.ndarray, str]]:
+def _arm_angles(motion: Motion, side: str, trunk: np.ndarray, shoulders: np.ndarray) -> Iterator[_Angle]:
     arm, forearm = unit(_bone(motion, side, "upper arm")), unit(_bone(motion, side, "forearm"))
     bend = degrees_between(arm, forearm)
     # A raised arm can turn its elbow almost any way.
     hangs = degrees_between(arm, -trunk) < 90 - PLANE_DEGREES
     is_reversed = degrees_between(np.cross(forearm, arm), shoulders) > REVERSED_DEGREES
-    yield BACKWARD_ELBOW_DEGREES, bend * hangs * is_reversed, f"{side} elbow bends backwards"
-    yield FOLD_DEGREES, bend, f"{side} elbow is folded"
+    joints = (f"{side}_shoulder", *_ends(side, "forearm"))
+    yield BACKWARD_ELBOW_DEGREES, bend * hangs * is_reversed, f"{side} elbow bends backwards", joints
+    yield FOLD_DEGREES, bend, f"{side} elbow is folded", joints
 
 
 def _leftward(motion: Motion, part: str) -> np.ndarray:
     return unit(motion.joint(f"left_{part}") - motion.joint(f"right_{part}"))
 
 
+def _ends(side: str, bone: str) -> tuple[str, ...]:
+    return tuple(f"{side}_{part}" for part in LONG_BONES[bone])
+
+
 def _bone(motion: Motion, side: str, bone: str) -> np.ndarray:
-    start, end = LONG_BONES[bone]
-    return motion.joint(f"{side}_{end}") - motion.joint(f"{side}_{start}")
+    start, end = _ends(side, bone)
+    return motion.joint(end) - motion.joint(start)
 
 
 def _twist(first: np.ndarray, second: np.ndarray, axis: np.ndarray) -> np.ndarray:

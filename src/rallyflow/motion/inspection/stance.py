@@ -123,6 +123,10 @@ class Stance:
         """Where the ankles, heels and toes are among the joints."""
         return self.columns("ankle", "heel", "toe")
 
+    @property
+    def foot_joints(self) -> tuple[str, ...]:
+        return tuple(self.motion.joints[column] for column in self.feet)
+
     @cached_property
     def has_soles(self) -> bool:
         return any(map(is_sole, self.motion.joints))

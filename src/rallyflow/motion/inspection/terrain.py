@@ -83,7 +83,9 @@ def _steady_change(stance: Stance) -> Finding | None:
     what = (
         f"the floor drifts: planted feet {way} by {100 * abs(line.slope):.1f} cm a second, {100 * whole:.0f} cm in all"
     )
-    return Finding.during(stance.motion, frames, "drift", excess.grade if excess else Grade.DOUBT, what)
+    return Finding.during(
+        stance.motion, frames, "drift", excess.grade if excess else Grade.DOUBT, what, stance.foot_joints
+    )
 
 
 def _other_level(stance: Stance) -> Finding | None:

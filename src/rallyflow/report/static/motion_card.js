@@ -1,21 +1,28 @@
-// A motion's card: its animation, and the charts that follow it.
+// A motion's card: its 3D view, the findings that lead into it, and the charts that follow it.
 
-import { Clock } from "clock";
+import { BodyView } from "body_view";
 import { connectLoads } from "loads";
-import { Player } from "player";
 import { plot } from "plots";
-import { WHOLE_FOLDER, connectSources, loadData } from "sources";
+import { WHOLE_FOLDER, loadData } from "sources";
 
-/** Returns the card's player, and the function that goes to a time. */
-export function connectMotion(card) {
-  const figure = card.querySelector(".video");
-  const [player, { source, fps }, origin] = [new Player(figure), figure.dataset, Number(card.dataset.start)];
-  player.video.addEventListener("loadedmetadata", () => player.setClock(Clock.steady(Number(fps), origin, player.video.duration)));
-  player.video.onclick = () => player.toggle();
-  connectSources(player, [{ address: source, origin }]);
+/** Returns the card's view as its player, and the function that goes to a time. */
+export async function connectMotion(card) {
+  const findings = [...card.querySelectorAll(".findings p")].map((line) => {
+    const { start, end, joints } = line.dataset;
+    const finding = { start: Number(start), end: Number(end), joints: joints.split(" ").filter(Boolean), what: line.querySelector("span").textContent };
+    line.querySelector("button").onclick = () => (view.chosen = finding);
+    return finding;
+  });
+  const view = new BodyView(card.querySelector(".view"), findings);
+  await loadData(card.dataset.view).then((data) => view.load(data), () => (view.remark.textContent = `The file of this view is missing. ${WHOLE_FOLDER}`));
 
-  const show = ({ failures, diagnosis }) => card.querySelector(".diagnosis").append(...diagnosis.map((chart) => plot(chart, failures, player)));
-  connectLoads(card, player);
-  loadData(card.dataset.charts).then(show, () => card.querySelector(".diagnosis").append(`The file of charts is missing. ${WHOLE_FOLDER}`));
-  return { player, goTo: (time) => player.clock && player.stopAt(player.clock.frameAt(time)) };
+  const show = ({ failures, diagnosis }) => card.querySelector(".diagnosis").append(...diagnosis.map((chart) => plot(chart, failures, view)));
+  if (card.dataset.charts) {
+    connectLoads(card, view);
+    loadData(card.dataset.charts).then(show, () => card.querySelector(".diagnosis").append(`The file of charts is missing. ${WHOLE_FOLDER}`));
+  }
+
+  const goTo = (time) => view.clock && view.stopAt(view.clock.frameAt(time));
+  if (card.dataset.moment) goTo(Number(card.dataset.moment));
+  return { player: view, goTo };
 }

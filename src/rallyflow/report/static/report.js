@@ -26,7 +26,7 @@ function connectMoments(card, { player, goTo }) {
     if (link) show(Number(link.dataset.time));
     if (link && "play" in link.dataset) player?.play();
   });
-  card.addEventListener("toggle", () => card.open || player?.video.pause());
+  card.addEventListener("toggle", () => card.open || player?.stopAt(player.frame));
 }
 
 /** Under rallyflow review, say what has changed since this page was made, whenever the user comes back to it. */

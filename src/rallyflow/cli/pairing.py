@@ -1,0 +1,63 @@
+"""The option `--reference`: which method each new motion is of, and which motion is its ground truth."""
+
+import os
+import unicodedata
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path, PurePath
+from typing import Any
+
+from rallyflow.cli.row_cells import Cells
+from rallyflow.errors import InputError, suggest
+
+
+def name_methods(
+    new: Sequence[Cells], old: Sequence[Mapping[str, Any]], origins: Sequence[tuple[Path, Path]], reference: str
+) -> None:
+    """Give each new row that has no method the name of its folder. `origins` has the path that was named, and the file.
+
+    That is the folder that was named, or else, if the reference is among none of those, the one inside it.
+    """
+    folders = [(named if named.is_dir() else named.parent, file) for named, file in origins]
+    outer = [Path(os.path.abspath(folder)).name for folder, _ in folders]  # noqa: PTH100 (a link keeps its own name)
+    inner = [
+        (*file.parent.relative_to(folder).parts, name)[0] for name, (folder, file) in zip(outer, folders, strict=True)
+    ]
+    is_known = reference in {*outer, *(row.get("method") for row in (*old, *new))}
+    for row, name in zip(new, outer if is_known else inner, strict=True):
+        row["method"] = name if name == reference else row.get("method") or name
+
+
+def pair_by_name(new: Sequence[Cells], old: Sequence[Mapping[str, Any]], method: str) -> list[str]:
+    """Fill in each row's `reference` with the motion of `method` whose file has its name. Gives the ids that get none.
+
+    Suffixes do not count. Of several such files, that with the most folders of the same names is taken.
+    """
+    truths: dict[tuple[str, str], list[Mapping[str, Any]]] = defaultdict(list)
+    for row in (*old, *new):
+        if row.get("method") == method:
+            truths[_name(row)].append(row)
+    if not truths:
+        methods = dict.fromkeys(filter(None, (row.get("method") for row in (*old, *new))))
+        raise InputError(f"--reference is '{method}', which is no motion's method. {suggest(method, methods)}")
+    unpaired = []
+    for row in (row for row in new if row["method"] != method):
+        shared = {truth["motion"]: _shared_folders(row, truth) for truth in truths[_name(row)]}
+        nearest = [name for name, count in shared.items() if count == max(shared.values())]
+        if len(nearest) == 1:
+            row["reference"] = nearest[0]
+        else:
+            unpaired.append(row["motion"])
+    return unpaired
+
+
+def _name(row: Mapping[str, Any]) -> tuple[str, str]:
+    """The name of a row's file, in any letter case, and its sample."""
+    stem, sample = PurePath(row.get("path") or row.get("views") or "").stem, row.get("sample")
+    return unicodedata.normalize("NFC", stem).casefold(), "" if sample is None else str(sample)
+
+
+def _shared_folders(*rows: Mapping[str, Any]) -> int:
+    """How many of the folders around their files have the same names, counted from the innermost."""
+    folders = (reversed(PurePath(row.get("path") or "").parent.parts) for row in rows)
+    return sum(len(set(names)) == 1 for names in zip(*folders, strict=False))

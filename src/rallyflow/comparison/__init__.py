@@ -1,0 +1,1 @@
+"""Comparing methods that estimate or generate motion: one protocol, its tables, and a ranking."""

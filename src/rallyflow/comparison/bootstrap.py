@@ -1,0 +1,32 @@
+"""Bootstrap intervals of many columns' means at once, quick enough for thousands of motions."""
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from rallyflow.evaluation.bootstrap import DRAWS
+
+DRAWS_AT_ONCE = 500
+"""Their counts take 4 kB for each motion."""
+
+
+def mean_intervals(seed: int, first: pd.DataFrame, second: pd.DataFrame | None = None) -> pd.DataFrame:
+    """The rows `low` and `high`: the 95% interval of each column's mean, or of the first table's less the second's.
+
+    Rows are drawn whole, and empty cells are left out. A column with fewer than two values has no interval.
+    """
+    generator = np.random.default_rng(seed)
+    means = _drawn_means(first, generator) - (0 if second is None else _drawn_means(second, generator))
+    return means.quantile([0.025, 0.975]).set_axis(["low", "high"])
+
+
+def _drawn_means(table: pd.DataFrame, generator: np.random.Generator) -> pd.DataFrame:
+    size, sums = len(table), []
+    terms = np.hstack([table.fillna(0), table.notna()])
+    offsets = size * np.arange(DRAWS_AT_ONCE)[:, None]
+    with threadpool_limits(1, user_api="blas"):  # Threads would round differently.
+        for _ in range(DRAWS // DRAWS_AT_ONCE):
+            drawn = offsets + generator.integers(size, size=(DRAWS_AT_ONCE, size))
+            sums.append(np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(float) @ terms)
+    totals, counts = (pd.DataFrame(half, columns=table.columns) for half in np.hsplit(np.vstack(sums), 2))
+    return totals / counts * np.where(table.count() < 2, np.nan, 1)

@@ -1,0 +1,64 @@
+"""The protocol's version, and the columns of its table of methods."""
+
+from typing import NamedTuple
+
+PROTOCOL = 1
+"""Raise it with any change that moves a figure of the table, and measure real_motion.json anew."""
+PREFIX = "protocol_"
+"""Begins the name of a column of scores.csv that stands in the table of methods for the one without it."""
+REAL_MOTION = "(real motion)"
+"""The method of the row that was measured on motion capture."""
+LOWER, HIGHER = -1, 1
+
+
+class Column(NamedTuple):
+    heading: str
+    unit: str = ""
+    better: int = 0
+    """LOWER or HIGHER; 0 where it should be like the reference's."""
+    decimals: int = 1
+    is_main: bool = False
+    """Whether it is in the short table, of the report and of by_method.tex."""
+
+    @property
+    def title(self) -> str:
+        return f"{self.heading}, {self.unit}" if self.unit else self.heading
+
+
+ERRORS = {
+    "mpjpe_mm": Column("MPJPE", "mm", LOWER, is_main=True),
+    "mpjpe_g_mm": Column("MPJPE-G", "mm", LOWER),
+    "mpjpe_2d_px": Column("MPJPE-2D", "px", LOWER),
+    "pa_mpjpe_mm": Column("PA-MPJPE", "mm", LOWER, is_main=True),
+    "accel_error_m_s2": Column("accel. error", "m/s²", LOWER, 2, is_main=True),
+    "hover_mm": Column("hovering over the reference", "mm", LOWER),
+}
+"""Those that need a reference."""
+COLUMNS = ERRORS | {
+    "footskate_pct": Column("foot skate", "%", LOWER),
+    "penetration_mm": Column("below the lowest foot", "mm", LOWER),
+    "cd_mm": Column("CD", "mm", LOWER, is_main=True),
+    "psd": Column("PSD", "frames in 100", HIGHER),
+    "psd_pct": Column("PSD", "%", HIGHER, is_main=True),
+    "slide_mm_s": Column("sliding under the simulated load", "mm/s", LOWER, 0),
+    "skate_mm_s": Column("skating", "mm/s", LOWER, 0, is_main=True),
+    "drift_mm_s": Column("drift", "mm/s", LOWER, 0),
+    "wobble_mm_s": Column("wobble", "mm/s", LOWER, 0),
+    "skate_pct": Column("skating under load", "%", LOWER),
+    "balanced_pct": Column("in balance", "%", HIGHER),
+    "floating_mm": Column("floating", "mm", LOWER, is_main=True),
+    "sinking_mm": Column("sinking", "mm", LOWER),
+    "jitter_mm": Column("jitter", "mm", LOWER, is_main=True),
+    "bone_variation_pct": Column("bone variation", "%", LOWER, is_main=True),
+    "vigour": Column("vigour", "g", decimals=2),
+    "joint_speed_m_s": Column("joints' speed", "m/s", decimals=2),
+    "sharpness_hz": Column("sharpness", "Hz"),
+    "vigour_pct": Column("relative vigour", "%", decimals=0),
+    "movement_pct": Column("movement", "%", decimals=0, is_main=True),
+    "smoothing_pct": Column("smoothing", "%", decimals=0, is_main=True),
+    "frozen_pct": Column("frozen", "%", LOWER, 0),
+    "plausible_pct": Column("plausible", "%", HIGHER, 0, is_main=True),
+    "physics_fault_pct": Column("faults of physics", "%", LOWER, 0),
+    "skeleton_fault_pct": Column("faults of the skeleton", "%", LOWER, 0),
+}
+"""The means of by_method.csv that get intervals and differences."""

@@ -1,0 +1,117 @@
+"""Score motions and compare methods with no stored files, by the functions that the rules call, in their order."""
+
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
+
+from joblib import Parallel, delayed
+
+from rallyflow.comparison.protocol import protocol_scores
+from rallyflow.comparison.tables import Comparison, Pair, Scored, compare
+from rallyflow.errors import InputError, RallyflowWarning, quoted, warn
+from rallyflow.motion.accuracy import corrected_errors, pose_errors
+from rallyflow.motion.cleaning import clean_motion
+from rallyflow.motion.ground import find_ground
+from rallyflow.motion.motion import Motion
+from rallyflow.physics.assessment import assess
+from rallyflow.physics.presets import cleaning_for
+from rallyflow.physics.retarget import retarget
+from rallyflow.physics.screening import screen
+from rallyflow.physics.settings import PhysicsSettings
+from rallyflow.physics.trajectory_optimisation import optimise
+from rallyflow.progress import progress, unwatched
+
+T = TypeVar("T")
+
+CHECKS_FOR_A_PROCESS = 100
+"""Motions that can be read and checked in the time that it takes to start a process."""
+MAX_FAULTS = 20
+"""The most motions whose faults one error lists."""
+
+
+class Entry(NamedTuple):
+    """One motion of a comparison."""
+
+    method: str
+    sequence: str
+    read: Callable[[], Motion]
+
+    @property
+    def name(self) -> str:
+        return f"{self.method}/{self.sequence}"
+
+
+def score(motion: Motion, truth: Motion | None, settings: PhysicsSettings, seed: int, threads: int) -> dict[str, Any]:
+    """The content of a motion's metrics.json."""
+    ground = find_ground(motion)
+    errors = pose_errors(motion, truth) if truth else {}
+    if settings.preset == "checks":
+        return screen(motion, ground) | errors
+    cleaning = cleaning_for(settings)
+    reference = retarget(clean_motion(motion, cleaning), ground, settings)
+    simulation = optimise(reference, settings, seed, threads)
+    metrics = assess(motion, ground, reference, simulation, settings, clean_motion(truth, cleaning) if truth else None)
+    return metrics | errors | (corrected_errors(simulation.motion, motion, truth) if truth else {})
+
+
+def compare_entries(
+    entries: Sequence[Entry], reference: str | None, settings: PhysicsSettings, seed: int, cores: int
+) -> Comparison:
+    """The tables of these motions. Each is paired with the same sequence of the method `reference`."""
+    few = min(cores, len(entries) // CHECKS_FOR_A_PROCESS + 1)
+    processes = few if settings.preset == "checks" else min(cores, len(entries))
+    read = _run({entry.name: entry.read for entry in entries}, "Reading", processes if few > 1 else 1)
+    truths = {entry.sequence: entry.name for entry in entries if entry.method == reference}
+    paired = {
+        each.name: truths[each.sequence] for each in entries if each.method != reference and each.sequence in truths
+    }
+    alone = [entry.name for entry in entries if entry.sequence not in truths]
+    if reference is not None and alone:
+        warn(f"The reference '{reference}' has no sequence of the same name for {quoted(alone)}.")
+    pairs = {name: Pair(read[name], read[truth]) for name, truth in paired.items()}
+    tasks = {name: partial(_scores, read[name], read.get(paired.get(name, "")), settings, seed) for name in read}
+    results = _run(tasks, "Checking" if settings.preset == "checks" else "Simulating", processes)
+    motions = []
+    for method, sequence, name in ((entry.method, entry.sequence, entry.name) for entry in entries):
+        labels = {"motion": name, "method": method, "action": None, "sequence": sequence, "reference": paired.get(name)}
+        motions.append(Scored(labels, *results[name], pairs.get(name)))
+    return compare(motions, seed)
+
+
+def _scores(
+    motion: Motion, truth: Motion | None, settings: PhysicsSettings, seed: int
+) -> tuple[dict[str, Any], dict[str, float] | None]:
+    metrics = score(motion, truth, settings, seed, threads=1)
+    return metrics, protocol_scores(motion, settings, seed) if settings.preset == "fast" else None
+
+
+def _run(tasks: Mapping[str, Callable[[], T]], title: str, processes: int) -> dict[str, T]:
+    """Each task's result, by its name. Their warnings are given once each, and their faults as one error.
+
+    Unlike the standard library's, joblib's processes start in a notebook, and in a script with no main guard.
+    """
+    outcomes = Parallel(processes, return_as="generator", max_nbytes=None)(map(delayed(_attempt), tasks.values()))
+    results, faults, warned = {}, [], dict[str, list[str]]()
+    for name, (result, messages) in zip(tasks, progress(outcomes, title, len(tasks), unit="motion"), strict=True):
+        if isinstance(result, InputError):
+            faults.append(f"{name}: {result}")
+        results[name] = result
+        for message in dict.fromkeys(messages):
+            warned.setdefault(message, []).append(name)
+    if faults:
+        more = [f"{len(faults) - MAX_FAULTS} more motions cannot be used."] if len(faults) > MAX_FAULTS else []
+        raise InputError("\n".join([*faults[:MAX_FAULTS], *more]))
+    for message, names in warned.items():
+        warn(f"{quoted(names)}: {message}")
+    return results
+
+
+def _attempt(task: Callable[[], T]) -> tuple[T | InputError, list[str]]:
+    with warnings.catch_warnings(record=True) as caught, unwatched():
+        warnings.simplefilter("always", RallyflowWarning)
+        try:
+            result = task()
+        except InputError as error:
+            return error, []
+    return result, [str(each.message) for each in caught if each.category is RallyflowWarning]
