@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rallyflow.errors import InputError, quoted
+from rallyflow.errors import InputError, quoted, warn
 from rallyflow.files import read_text
+from rallyflow.geometry.vectors import length
 from rallyflow.motion.formats import grids
 from rallyflow.tables import Record
 
@@ -15,6 +16,8 @@ FORCE = re.compile(r"(?P<before>.*?)force(?P<after>.*?)_?vx")
 """The name of a force's first column, such as ground_force_r_vx or 1_ground_force_vx."""
 TORQUES = ("{before}torque{after}_", "{before}torque{after}", "{before}moment{after}_m", "{before}force{after}_m")
 """What stands before x, y and z in the names of that force's torque, as OpenSim, OpenCap and AddBiomechanics write."""
+UNLOADED_N = 50.0
+"""Programs leave out the point of a force that is under some threshold, which is never more than this."""
 
 
 class GroundForce(NamedTuple):
@@ -38,17 +41,27 @@ def read_ground_forces(path: Path) -> tuple[np.ndarray, list[GroundForce]]:
             f"{path}: has no column of a ground force, such as 'ground_force_vx', but only {quoted(names[1:])}. "
             "Name the file of the force plates, which OpenSim takes as external loads."
         )
-    values, forces = grids.read_numbers(path, records, range(len(names))), []
+    time, forces, unused = grids.read_numbers(path, records, [0])[:, 0], [], set(range(len(names)))
     for match in found:
         stem = match[0].removesuffix("vx")
         force, point = columns(f"{stem}v"), columns(f"{stem}p")
         if len(force + point) < 6:
             raise InputError(f"{path}: lacks some of the columns {stem}vx, vy, vz, px, py and pz. Export all six.")
         torque = max((columns(form.format_map(match.groupdict())) for form in TORQUES), key=len)
-        moments = values[:, torque] if len(torque) == 3 else np.zeros((len(values), 3))
-        forces.append(GroundForce(values[:, force], values[:, point], moments))
-    _check(path, names, records, values)
-    return values[:, 0], forces
+        used = force + point + torque * (len(torque) == 3)
+        values = np.pad(grids.read_numbers(path, records, used), [(0, 0), (0, 9 - len(used))])
+        # An unloaded plate has no point and no torque.
+        is_given = np.isfinite(values).all(axis=1) | (length(values[:, :3]) < UNLOADED_N)
+        _check_rows(path, records, is_given, f"lacks a value of {stem}v, its point or its torque. Mend the row")
+        forces.append(GroundForce(*np.hsplit(values, 3)))
+        unused -= set(used)
+    if torques := [names[at] for at in sorted(unused) if re.search("torque|moment", names[at])]:
+        warn(f"{path.name}: {quoted(torques)} belong to no force by their names, and are not used.")
+    _check_rows(path, records, np.isfinite(time), "has no time. Mend or remove the row")
+    _check_rows(path, records[1:], np.diff(time) > 0, "its time is not after the row before. Export more decimals")
+    if len(time) < 2:
+        raise InputError(f"{path}: has one row of forces. Export the whole trial.")
+    return time, forces
 
 
 def _table(path: Path) -> tuple[list[str], list[Record]]:
@@ -60,19 +73,12 @@ def _table(path: Path) -> tuple[list[str], list[Record]]:
             rows = enumerate(lines[at:], at + 1)
             cells = ((number, [cell.strip(' "') for cell in row.split(separator)]) for number, row in rows)
             (_, names), *records = (record for record in cells if any(record[1]))
-            return [name for name in names if name], records
+            return [name.replace(" ", "_") for name in names], records
     raise InputError(
         f"{path}: has no row of names that begins with 'time'. Name an OpenSim .mot file of ground forces."
     )
 
 
-def _check(path: Path, names: list[str], records: list[Record], values: np.ndarray) -> None:
-    """Refuse times that do not rise, and forces that are missing. An unloaded plate may lack its point and torque."""
-    if len(values) < 2:
-        raise InputError(f"{path}: has one row of forces. Export the whole trial.")
-    if not (rises := np.diff(values[:, 0]) > 0).all():
-        line = records[rises.argmin() + 1][0]
-        raise InputError(f"{path}, row {line}: its time is not after that of the row before. Export more decimals.")
-    needed = [at for at, name in enumerate(names) if re.search("force.*v[xyz]$", name)]
-    if not (is_given := np.isfinite(values[:, [0, *needed]]).all(axis=1)).all():
-        raise InputError(f"{path}, row {records[is_given.argmin()][0]}: lacks a force. Mend or remove the row.")
+def _check_rows(path: Path, records: list[Record], is_sound: np.ndarray, fault: str) -> None:
+    if not is_sound.all():
+        raise InputError(f"{path}, row {records[is_sound.argmin()][0]}: {fault}.")
