@@ -51,6 +51,12 @@ def test_a_c3d_files_own_plates_are_used_for_the_steps_on_them(trial):
         assert 55 < walk.gait[side].stance_pct < 68
 
 
+def test_a_foot_that_is_leaving_as_the_trial_begins_keeps_its_own_plate(trial, data):
+    forces = trial("subject01_walk.trc", 72.6).forces
+    time, right = np.loadtxt(data / "movements/forces/subject01_walk_grf.mot", skiprows=7, usecols=(0, 2)).T
+    np.testing.assert_allclose(forces["right_fz_n"], np.interp(forces["time"], time, right), atol=30)
+
+
 def test_the_angles_and_the_ankles_torque_are_opensims(trial, data):
     walk = trial("subject01_walk.trc", 72.6)
     for ending, ours, pairs, tolerance in (

@@ -132,7 +132,10 @@ def test_a_mass_that_the_plates_contradict_is_named(analysed, walk, table, save)
         (lambda table: table.drop(columns="ground_force_px"), "lacks some of the columns ground_force_vx"),
         (lambda table: table[["time"]].assign(knee_angle_r=1), "no column of a ground force.*'knee_angle_r'"),
         (lambda table: table.assign(time=table["time"].round(1)), "row 6: its time is not after"),
-        (lambda table: table.assign(ground_force_vz=table["ground_force_vz"].shift()), "row 5: lacks a value of ground_force_v"),
+        (
+            lambda table: table.assign(ground_force_vz=table["ground_force_vz"].shift()),
+            "row 5: lacks a value of ground_force_v",
+        ),
         (lambda table: table.assign(ground_force_px=np.nan), "row 5: lacks a value"),
         (lambda table: table.drop(columns="time"), "no row of names"),
     ],

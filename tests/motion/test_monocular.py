@@ -154,3 +154,13 @@ def test_a_shot_gives_its_hitter_around_the_contact_and_their_joints_in_the_pict
 def test_a_shot_that_cannot_be_lifted_is_refused_with_those_that_can(number, cause):
     with pytest.raises(InputError, match=f"r2s{number} {cause}.*such as r2s1"):
         find_shot(SHOTS, 2, number)
+
+
+def test_a_shot_takes_the_stretch_with_its_contact_and_needs_the_hips_in_the_picture(clip):
+    poses, timeline = clip
+    keypoints = poses.keypoints.copy()
+    keypoints[62:69, 0, COCO17.index("left_hip"), 0] = -5
+    stroke = lift_stroke(SHOTS[0], replace(poses, keypoints=keypoints), timeline, None)
+    assert stroke.frames.frames[[0, -1]].tolist() == [69, 94]
+    with pytest.raises(InputError, match=r"not seen whole.*around frame 65"):
+        lift_stroke(replace(SHOTS[0], frame=65), replace(poses, keypoints=keypoints), timeline, None)

@@ -45,14 +45,15 @@ def load_charts(analysis: Analysis) -> list[Chart]:
     """Three forces and six torques over time."""
     time, charts = analysis.forces["time"], []
     is_measured = analysis.forces["left_measured"] + analysis.forces["right_measured"] > 0
-    on_plates = [Series("on a plate", ON_PLATE, is_measured)] if analysis.estimate else []
     for ending, title in LOADS.items():
         curves = _curves(analysis.forces, ending)
         figure = _peak(time, curves[0].values) if ending == "fz" else ""
+        shading = []
         if analysis.estimate and not ending.startswith(("spine", "shoulder", "elbow")):
+            shading = [Series("on a plate", ON_PLATE, is_measured)]
             estimates = ((side, analysis.estimate[f"{side}_{ending}"]) for side in PALE)
-            curves = [*(Series(f"{side}, without the plates", PALE[side], each) for side, each in estimates), *curves]
-        charts.append(_chart(title, time, curves, figure, on_plates))
+            curves = [*(Series(f"{side}, estimate", PALE[side], each) for side, each in estimates), *curves]
+        charts.append(_chart(title, time, curves, figure, shading))
     return charts
 
 

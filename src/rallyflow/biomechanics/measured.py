@@ -7,19 +7,22 @@ from typing import NamedTuple
 import numpy as np
 from scipy.constants import g
 
+from rallyflow.biomechanics.contacts import TOES_SHARE
 from rallyflow.biomechanics.dynamics import moment_about, wrench_of
 from rallyflow.biomechanics.posture import Posture
-from rallyflow.biomechanics.sharing import UNLOADED
+from rallyflow.biomechanics.sharing import MIN_PEAK, UNLOADED
 from rallyflow.biomechanics.smoothing import low_pass, resampled
 from rallyflow.errors import warn
-from rallyflow.geometry.vectors import length
+from rallyflow.geometry.vectors import length, unit
 from rallyflow.motion.gaps import runs
 from rallyflow.motion.plates import MIN_LOAD_N, Plate
 from rallyflow.skeletons.joints import SIDES
 
-MAX_DISTANCE_M = 0.2
-"""The mean distance of a centre of pressure from the middle of a sole, beyond which something else made it."""
-BOTH_FEET_M = 0.01
+MAX_DISTANCE_M = 0.15
+"""The mean distance of a centre of pressure from the midline of a sole, beyond which something else made it."""
+SOLE_POINTS = 12
+"""The points along that midline among which the nearest is sought."""
+BOTH_FEET_M = 0.02
 """How much nearer to a plate's centre of pressure both feet together must be than one, to be taken to share it."""
 MISSING_SHARE = 0.15
 """The share of a step's impulse that the plates may lack. With more, the foot stood partly beside them."""
@@ -81,15 +84,26 @@ def _touches(plate: Plate, posture: Posture, estimate: np.ndarray) -> Iterator[_
     # A plate's last sample may be rounded to just before the last frame.
     margins = np.r_[-0.5, np.zeros(len(raw) - 2), 0.5] / posture.fps
     wrench = resampled(smooth, plate.time + margins, posture.time, beyond=0)
-    soles = np.stack([posture.points[f"{side}_heel"] + posture.points[f"{side}_ball"] for side in SIDES], axis=1) / 2
-    shares = estimate[..., 2:3] + 1e-9
-    places = np.hstack([soles, (shares * soles).sum(axis=1, keepdims=True) / shares.sum(axis=1, keepdims=True)])
+    soles = _soles(posture, estimate)
     for frames in runs(wrench[:, 2] > MIN_LOAD_N):
-        levers = length(moment_about(wrench[frames, None], places[frames])[..., :2]).sum(axis=0)
-        distances = levers / wrench[frames, 2].sum() + [0, 0, BOTH_FEET_M]
+        distances = _distances(wrench[frames], soles[frames]) + np.array([0, 0, BOTH_FEET_M])
         feet = [[0], [1], [0, 1]][distances.argmin()]
         if distances.min() < MAX_DISTANCE_M and estimate[np.ix_(frames, feet)][..., 2].any():
             yield _Touch(frames, wrench[frames], feet)
+
+
+def _soles(posture: Posture, estimate: np.ndarray) -> np.ndarray:
+    """(frames, 3, 2, 3): heel and toes of the left foot, of the right, and of their mean by the estimated loads."""
+    heels, balls = (np.stack([posture.points[f"{side}_{end}"] for side in SIDES], axis=1) for end in ("heel", "ball"))
+    soles = np.stack([heels, balls + TOES_SHARE * posture.leg_m * unit(balls - heels)], axis=2)
+    shares = estimate[..., 2, None, None] + 1e-9
+    return np.hstack([soles, (shares * soles).sum(axis=1, keepdims=True) / shares.sum(axis=1, keepdims=True)])
+
+
+def _distances(wrench: np.ndarray, soles: np.ndarray) -> np.ndarray:
+    """(soles,) metres from a force's line to the nearest point of each sole, as a mean weighted by the force."""
+    along = np.linspace(soles[:, :, 0], soles[:, :, 1], SOLE_POINTS)
+    return length(moment_about(wrench[:, None], along)[..., :2]).min(axis=0).sum(axis=0) / wrench[:, 2].sum()
 
 
 def _mass(touches: list[_Touch], estimate: np.ndarray, stated: float | None) -> float:
@@ -122,7 +136,7 @@ def _whole_steps(measured: np.ndarray, estimate: np.ndarray, posture: Posture) -
             lacking = np.sum(estimate[frames, foot] - measured[frames, foot]) + min(missing[frames, 1 - foot].sum(), 0)
             allowed = MISSING_SHARE * estimate[frames, foot].sum() + MISSING_S * posture.fps
             is_whole[frames, foot] = measured[frames, foot].any() and lacking <= allowed
-            if measured[frames, foot].max() > 0.2 and lacking > allowed:
+            if measured[frames, foot].max() > MIN_PEAK and lacking > allowed:
                 start, end = posture.time[[frames[0], frames[-1]]]
                 warn(
                     f"From {start:.2f} to {end:.2f} s the {side} foot is only partly on the force plates, "

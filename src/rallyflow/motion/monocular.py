@@ -17,12 +17,13 @@ from rallyflow.motion.lifting.lifter import Lifted, lift
 from rallyflow.motion.lifting.placing import STATURE_M, Standing, levelling, on_floor_at_zero, on_own_floor
 from rallyflow.motion.motion import Motion
 from rallyflow.players.poses import NEAR, PlayerPoses
-from rallyflow.skeletons.joints import CORE_JOINTS
+from rallyflow.skeletons.joints import CORE_JOINTS, SIDES
 from rallyflow.skeletons.keypoint_names import COCO17
 from rallyflow.skeletons.layouts import SKELETONS
 from rallyflow.video.timeline import Timeline
 
-ANKLES = [COCO17.index("left_ankle"), COCO17.index("right_ankle")]
+LEG_ENDS = [COCO17.index(f"{side}_{part}") for side in SIDES for part in ("hip", "ankle")]
+"""The keypoints that must lie in the picture. A pose model goes on guessing at a player who has left it."""
 MIN_STRETCH_S = 1.0
 """The shortest stretch that is taken: about one stroke, or two steps."""
 MAX_JUMP = 0.5
@@ -69,11 +70,16 @@ def fit_player(sighted: Sighted, fps: float) -> tuple[Motion, np.ndarray]:
 
 
 def sight_near_player(
-    poses: PlayerPoses, timeline: Timeline, start: float, end: float | None, cameras: CourtCameras | None
+    poses: PlayerPoses,
+    timeline: Timeline,
+    start: float,
+    end: float | None,
+    cameras: CourtCameras | None,
+    around: int | None = None,
 ) -> Sighted:
-    """All that `lift_near_player` fits its motion to."""
+    """All that `lift_near_player` fits its motion to. With `around`, the stretch is the one that has this frame."""
     span = _span(timeline, start, end)
-    frames = _longest_stretch(poses, span)
+    frames = _longest_stretch(poses, span) if around is None else _stretch_around(poses, span, around)
     known = {frame: camera for frame in frames.tolist() if cameras and (camera := cameras.at(frame))}
     if known:
         rays = _rays(poses, span, frames, known)
@@ -128,10 +134,10 @@ def _span(timeline: Timeline, start: float, end: float | None) -> Timeline:
     return span
 
 
-def _longest_stretch(poses: PlayerPoses, span: Timeline) -> np.ndarray:
-    """The numbers of the most frames that show the whole player, with no cut, jump or long gap between them."""
+def _stretches(poses: PlayerPoses, span: Timeline) -> list[np.ndarray]:
+    """Each run of the numbers of frames that show the whole player, with no cut, jump or long gap between them."""
     keypoints = poses.keypoints[:, NEAR, :, :2]
-    feet_shown = Camera.uncalibrated(span.width, span.height).sees(keypoints[:, ANKLES]).all(axis=1)
+    feet_shown = Camera.uncalibrated(span.width, span.height).sees(keypoints[:, LEG_ENDS]).all(axis=1)
     posed = np.isfinite(keypoints).all(axis=(1, 2))
     frames = np.intersect1d(poses.first_frame + np.flatnonzero(feet_shown & posed), span.frames)
 
@@ -141,8 +147,21 @@ def _longest_stretch(poses: PlayerPoses, span: Timeline) -> np.ndarray:
     jumps = length(np.diff(centres, axis=0)) > MAX_JUMP * heights[:-1]
     gaps = np.diff(span.time[frames - span.first_frame]) > MAX_GAP_S
     cuts = np.diff(np.searchsorted(span.cuts, frames, side="right")) > 0
-    stretch = max(np.split(frames, 1 + np.flatnonzero(jumps | gaps | cuts)), key=len)
+    return np.split(frames, 1 + np.flatnonzero(jumps | gaps | cuts))
 
+
+def _stretch_around(poses: PlayerPoses, span: Timeline, frame: int) -> np.ndarray:
+    for stretch in filter(len, _stretches(poses, span)):
+        if stretch[0] <= frame <= stretch[-1] and np.ptp(span.time[stretch - span.first_frame]) >= MIN_STRETCH_S:
+            return stretch
+    raise InputError(
+        f"the near player is not seen whole, feet included, for {MIN_STRETCH_S:g} s around frame {frame}. "
+        "Name another shot."
+    )
+
+
+def _longest_stretch(poses: PlayerPoses, span: Timeline) -> np.ndarray:
+    stretch = max(_stretches(poses, span), key=len)
     time = span.time[stretch - span.first_frame]
     if len(time) < 2 or np.ptp(time) < MIN_STRETCH_S:
         raise InputError(

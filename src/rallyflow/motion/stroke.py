@@ -56,15 +56,10 @@ def lift_stroke(shot: ShotRow, poses: PlayerPoses, timeline: Timeline, cameras: 
     """The hitter from `BEFORE_S` before the contact to `AFTER_S` after it, as far as they are seen without a break."""
     slot = _hitter(poses, timeline.between(shot.time - SWING_S, shot.time + SWING_S))
     alone = replace(poses, keypoints=poses.keypoints[:, [slot]], boxes=poses.boxes[:, [slot]], world=None, person=None)
-    sighted = sight_near_player(alone, timeline, shot.time - BEFORE_S, shot.time + AFTER_S, cameras)
+    sighted = sight_near_player(alone, timeline, shot.time - BEFORE_S, shot.time + AFTER_S, cameras, shot.frame)
     motion, origin = fit_player(sighted, timeline.fps)
     half_frame = 0.5 / timeline.fps
     frames = timeline.between(sighted.rays.start_s - half_frame, sighted.rays.end_s + half_frame)
-    if shot.frame not in frames.frames:
-        raise InputError(
-            f"the near player is not seen, feet included, at the contact of r{shot.rally}s{shot.shot} "
-            f"({shot.time:.2f} s). Name another shot."
-        )
     rows = ((frames.time - motion.start_s) * motion.fps).round().astype(int).clip(0, len(motion) - 1)
     return Stroke(motion, shot, frames, _project(motion.positions[rows] + origin, sighted, frames))
 

@@ -20,7 +20,7 @@ export function connectLoads(card, player) {
     part.querySelector("video")?.setAttribute("preload", "auto");
     fill("forces", loads.map(overTime));
     fill("angles", angles.map(overTime));
-    fill("cycles", cycles.map((chart) => plot(chart, [], null, { unit: "%" })));
+    fill("cycles", cycles.map((chart) => plot(chart, [], null, { unit: "" })));
     fill("gait", gait.map((sentence) => element("p", {}, sentence)));
   };
   const missing = () => part.querySelector(".trust").append(`The file of these charts is missing. ${WHOLE_FOLDER}`);
