@@ -1,4 +1,4 @@
-"""Where torch runs: the spotter, and training. The other networks are too small to gain from a GPU."""
+"""The device on which torch runs the spotter and training. The other networks are too small to gain from a GPU."""
 
 import shutil
 from typing import TYPE_CHECKING, Literal
@@ -12,7 +12,10 @@ Device = Literal["auto", "cpu", "cuda", "mps"]
 
 
 def torch_device(name: Device = "auto") -> "torch.device":
-    """The named device. `auto` is CUDA where a trial works on it, and else the CPU; never MPS, which is untried."""
+    """The torch device of this name.
+
+    `auto` is CUDA where a trial works on it, and else the CPU; never the untried MPS.
+    """
     import torch
 
     fault = None if name == "cpu" else _trial_fault("cuda" if name == "auto" else name)

@@ -1,4 +1,4 @@
-"""What rallyflow tells a user who has to act."""
+"""The errors and warnings that tell a user what to mend, and the parts of their messages."""
 
 import difflib
 import warnings
@@ -10,17 +10,17 @@ if TYPE_CHECKING:
     from pydantic import ValidationError
 
 NEAR_MISS_SIMILARITY = 0.8
-"""difflib's ratio from which a name counts as mistyped: 'tags' for 'tag' has 0.86, and 'stage' 0.75."""
+"""The least difflib similarity at which a name counts as mistyped: 'tags' for 'tag' has 0.86, and 'stage' 0.75."""
 MAX_NAMES_LISTED = 8
-"""In one message, so that it stays a sentence."""
+"""The most names that one message lists, so that it stays a sentence."""
 
 
 class InputError(ValueError):
-    """A file or setting cannot be used. The message names the file, the place, the cause and the cure."""
+    """The error for a file or setting that cannot be used. Its message names the file, place, cause and cure."""
 
 
 class RallyflowWarning(UserWarning):
-    """A result was made but needs care. The workflow collects these for the report."""
+    """A warning that a result was made but needs care. The workflow collects these for the report."""
 
 
 def warn(message: str) -> None:

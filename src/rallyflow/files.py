@@ -18,13 +18,13 @@ if TYPE_CHECKING:
     import yaml
 
 MAX_TEXT_GB = 1
-"""A table of three hours of motion at 50 fps has half as much."""
+"""The largest text file that is read, in gigabytes. A table of three hours of motion at 50 fps has half as much."""
 MAX_ARRAYS_GB = 8
-"""Unpacked. Half of a good laptop's memory."""
+"""The largest array file that is read, in gigabytes once unpacked: half of a good laptop's memory."""
 MAX_YAML_VALUES = 100_000
-"""With every alias written out. A config has about a hundred, and a few lines of aliases can stand for billions."""
+"""The most values in a YAML file, with aliases expanded. A config has about 100; aliases can stand for billions."""
 MAX_YAML_DEPTH = 50
-"""Levels of nesting. A config has three."""
+"""The deepest nesting that a YAML file may have, in levels. A config has three."""
 
 ZIP_SIGNATURE = b"PK\x03\x04"
 NPY_SIGNATURE = b"\x93NUMPY"
@@ -106,7 +106,8 @@ def read_yaml(path: Path, *, as_text: bool = False) -> Any:
         raise
     except RecursionError:
         raise InputError(f"{path}: {TOO_DEEP}") from None
-    except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:  # The last three: a bad date or tag.
+    # The last three come from a bad date or tag.
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:
         raise InputError(f"{path}: is not valid YAML. Mend this:\n{error}") from error
 
 

@@ -1,4 +1,4 @@
-"""How far a long job has come."""
+"""Progress reports of a long job, as a bar or to a listener."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 INTERVAL_S = 2.0
 listener: ContextVar[Callable[[float], object] | None] = ContextVar("listener", default=None)
-"""Where it is set, it is told the share of the job that is done, and no bar is drawn."""
+"""A callback that is told the share of the job that is done. While one is set, no progress bar is drawn."""
 
 
 def progress(

@@ -8,13 +8,13 @@ from rallyflow.errors import InputError, explain, suggest
 
 
 class Settings(BaseModel):
-    """Frozen, documented values that refuse a name they do not know."""
+    """The base of settings models: frozen, documented values that refuse an unknown name."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     @classmethod
     def checked(cls, **values: Any) -> Self:
-        """Like the constructor, with a user's kind of error. None leaves a value at its default."""
+        """Build the settings, and raise an `InputError` for a bad value. None leaves a value at its default."""
         try:
             return cls.model_validate({key: value for key, value in values.items() if value is not None})
         except ValidationError as error:

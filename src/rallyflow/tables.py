@@ -17,7 +17,7 @@ from rallyflow.files import ZIP_SIGNATURE, read_bytes, read_text
 
 SEPARATORS = "\t;,|"
 HEADER_WITHIN_ROWS = 50
-"""How far down the header may stand, below titles and empty rows."""
+"""The number of rows within which a table's header must stand, below any titles and empty rows."""
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 WORKBOOK_SIGNATURES = (ZIP_SIGNATURE, b"\xd0\xcf\x11\xe0")
 """The first bytes of .xlsx and .ods files, and of .xls files."""
@@ -26,7 +26,7 @@ SPREADSHEET_DIGITS = 15
 MISSING = ("na", "n/a", "#n/a", "null", "none")
 """How R, spreadsheets and programs write a number that is missing."""
 SEPARATED_COUNT = r"[1-9]\d?\d?({sign}\d\d\d)+"
-"""A whole number with a sign between its thousands."""
+"""The pattern of a whole number with a separator, `sign`, between its thousands."""
 
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _PLAIN_SIGNS = str.maketrans(",\N{FULLWIDTH COMMA}\N{FULLWIDTH FULL STOP}\N{MINUS SIGN}", "...-")
@@ -66,7 +66,7 @@ class Row:
         return None if math.isnan(value) else value
 
     def whole_number(self, column: str) -> int | None:
-        """Like `number`, for counts, where 1,200 or 1.200 could mean either of two things."""
+        """A cell's value as a count, in which 1,200 or 1.200 could mean either of two things."""
         value = self.number(column)
         if value is None:
             return None
@@ -75,7 +75,7 @@ class Row:
         return int(value)
 
     def seconds(self, column: str) -> float | None:
-        """Like `number`, for times, which may also be written as m:ss or h:mm:ss."""
+        """A cell's value as a time in seconds, which may also be written as m:ss or h:mm:ss."""
         clock = re.fullmatch(r"(?:(\d{1,6}):)?(\d{1,6}):([0-5]\d(?:[.,]\d+)?)", self.text(column))
         if not clock:
             return self.number(column)
@@ -188,7 +188,7 @@ def _join_units_row(path: Path, header: list[str], records: Iterator[Record]) ->
 
 
 def _read_delimited(path: Path, is_header: HeaderTest) -> Table | None:
-    """The header decides the separator."""
+    """The table in a delimited text file, or None if no header is found. The header row decides the separator."""
     lines = io.StringIO(read_text(path)).readlines()
     for start, line in enumerate(lines[:HEADER_WITHIN_ROWS]):
         splits = {separator: next(_split(path, [line], separator, start))[1] for separator in SEPARATORS}
@@ -281,7 +281,7 @@ def _as_text(value: Any) -> str:
 
 
 def _warn_of_whole_minutes(path: Path, grid: list[list[Any]]) -> None:
-    """A spreadsheet stores a typed 1:30 as an hour and a half, where the same text in a CSV is 90 seconds."""
+    """Warn of a typed 1:30, which a spreadsheet stores as an hour and a half, where a CSV file means 90 seconds."""
     cells = (value for row in grid for value in row if isinstance(value, time | timedelta))
     times = [text for text in map(_as_text, cells) if text.strip("0:")]
     if times and all(text.endswith(":00") for text in times):

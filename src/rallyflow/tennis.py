@@ -13,22 +13,22 @@ HALF_WIDTH = {"singles": 4.115, "doubles": 5.485}
 SERVICE_LINE = 6.40
 NET_POST = HALF_WIDTH["doubles"] + 0.914
 NET_HEIGHT = 0.95
-"""A mean. `net_height` has the shape."""
+"""The net's mean height in metres. `net_height` gives the height at each place."""
 NET_HEIGHT_MIDDLE = 0.914
 NET_HEIGHT_POST = 1.07
 LINE_WIDTH = 0.05
-"""A baseline may be up to twice as wide."""
+"""The width of a court's line in metres. A baseline may be up to twice as wide."""
 DOUBLES_CORNERS = tuple((x * HALF_WIDTH["doubles"], y * HALF_LENGTH) for x, y in ((-1, -1), (1, -1), (1, 1), (-1, 1)))
-"""Near left, near right, far right, far left."""
+"""The (x, y) of the doubles court's corners in metres: near left, near right, far right, far left."""
 
 GRAVITY = 9.81
 BALL_RADIUS = 0.033
 AIR_PER_METRE = 0.0362
 """Air's density times the ball's cross-section, over twice its mass. It turns C_D and C_L into accelerations."""
 DRAG_COEFFICIENT = 0.52
-"""C_D. Cameras measure 0.45 to 0.57 in free flight (Cross and Lindsey, 2014), and wind tunnels more."""
+"""The ball's drag coefficient C_D. Cameras measure 0.45 to 0.57 (Cross and Lindsey, 2014), and wind tunnels more."""
 DRAG_PER_METRE = 0.02
-"""Air slows a tennis ball by about this share of its speed in each metre: the two above, multiplied and rounded."""
+"""The share of its speed that a ball loses to drag in each metre: AIR_PER_METRE times DRAG_COEFFICIENT, rounded."""
 
 
 def net_height(x: float) -> float:

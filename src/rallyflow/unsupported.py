@@ -12,12 +12,12 @@ from rallyflow.errors import InputError
 @dataclass(frozen=True)
 class Kind:
     name: str
-    """As it reads after "is"."""
+    """The name of a kind of file, as it reads after "is" in a message."""
     cure: str
 
 
 class WrongKindError(InputError):
-    """A file is not of a kind that is read in this place."""
+    """The error for a file of a kind that is not read in this place."""
 
     def __init__(self, path: Path, kind: Kind) -> None:
         super().__init__(f"{path}: is {kind.name}. {kind.cure}")
@@ -53,7 +53,7 @@ BY_SUFFIX = {
     **dict.fromkeys((".html", ".htm"), WEB_PAGE),
     **dict.fromkeys((".md", ".rtf", ".nfo"), DOCUMENT),
 }
-"""The kinds that have no media type, or no mark in their first bytes."""
+"""By suffix, the kinds of file that have no media type, or no signature in their first bytes."""
 
 BY_MEDIA_TYPE = {
     "image/": PICTURE,
@@ -64,12 +64,12 @@ BY_MEDIA_TYPE = {
     **dict.fromkeys(("application/zip", "application/gzip", "application/x-tar", "application/x-7z"), ARCHIVE),
     **dict.fromkeys(("application/x-rar", "application/x-xz", "application/x-bzip2"), ARCHIVE),
 }
-"""By the start of the media type."""
+"""The kinds of file that are not read, by the start of their media type."""
 
 PACKED_SUFFIXES = (".npz", ".pt", ".pth", ".pkl", ".joblib")
-"""Files of arrays that are archives, or may be compressed."""
+"""The suffixes of array files that are archives, or may be compressed."""
 TEXT_START_BYTES = 256
-"""Enough to reach a web page's first tag, past blank lines."""
+"""Bytes that are read from a file's start: enough to reach a web page's first tag, past blank lines."""
 
 
 def kind_of(path: Path) -> Kind | None:

@@ -12,36 +12,36 @@ from rallyflow.video.onsets import Onsets
 from rallyflow.video.timeline import TIME_ROUNDING
 
 ALERT_S = 2.0
-"""Seconds of play after a flight, and at the start. In a rally a ball is seldom lost for longer."""
+"""Seconds that count as play after a flight, and at a clip's start. In a rally a ball is seldom lost for longer."""
 GLANCE_RATE = 8
-"""Searches a second in dead time. A rally loses no more than the start of its toss."""
+"""Searches for the ball each second in dead time. A rally loses no more than the start of its toss."""
 RIVAL_RATE = 4
 """Searches a second while a ball is followed in flight, in case that is not the ball in play."""
 SEARCH_RATE = 32
 """The most searches a second for a ball in play that has been lost for LOST_S."""
 LOST_S = 0.1
 MIN_SKIPPING_FPS = 45
-"""The rate from which dead time is not all decoded. What is left still follows a ball, until decoding has caught up."""
+"""The frame rate from which some frames of dead time are not decoded. The rest still follow a ball meanwhile."""
 LIKELY_LOGIT = 0.0
-"""A score of 0.5. After such a candidate the next frame is looked at too, to see whether it flies."""
+"""The logit (a score of 0.5) from which a candidate is likely: the next frame is looked at, to see whether it flies."""
 FLIGHT_S = 0.08
 MIN_SPEED = 40.0
-"""Working pixels a second that a flight keeps up for FLIGHT_S. A ball in a hand is mostly slower, and a shoe jerks."""
+"""The least speed of a flight over FLIGHT_S, in working pixels a second. A ball in a hand is mostly slower."""
 MAX_JERK = 4.0
-"""Working pixels by which one of its steps may differ from the last, beyond half its length."""
+"""Working pixels by which one step of a flight may differ from the last, beyond half its length. A shoe jerks more."""
 QUIET_S = 3.0
 LOUDER_DB = 3.0
-"""A sound that is this much stronger than all of the QUIET_S before it may be a rally's first hit."""
+"""Decibels by which a sound must exceed all in the QUIET_S before it, to be taken for a rally's first hit."""
 ABOVE_USUAL_DB = 6.0
-"""The least by which such a sound is stronger than the video's median onset."""
+"""Decibels by which a rally's first hit must be stronger than the video's median onset."""
 TOSS_S = 1.1
-"""Seconds of play before that sound: a toss."""
+"""Seconds that count as play before the sound of a rally's first hit: a toss."""
 SERVE_S = 0.6
-"""Seconds of play after it: a serve's flight to the bounce."""
+"""Seconds that count as play after the sound of a rally's first hit: a serve's flight to the bounce."""
 
 
 class Attention:
-    """Ask it of the frames in order, and tell it what those that were looked at show."""
+    """Decides which frames are searched for the ball. Ask about the frames in order, and tell it what each showed."""
 
     def __init__(self, start: float, fps: float, onsets: Onsets | None = None) -> None:
         self._alert_until, self._fps = start + ALERT_S, fps
@@ -70,7 +70,7 @@ class Attention:
         return is_just_lost or self._is_due(time, SEARCH_RATE if self.is_play(time) else GLANCE_RATE)
 
     def tell(self, time: float, found: list[Candidate], was_searched: bool) -> None:
-        """`found` has the best first."""
+        """Note the ball candidates of a frame that was looked at. `found` has the best first."""
         if was_searched:
             self._last_search = time
         if not found or found[0].logit < LIKELY_LOGIT:

@@ -11,30 +11,30 @@ from rallyflow.ball.network import BallNetwork
 from rallyflow.ball.proposals import Proposals
 
 MIN_LOGIT = -2.6
-"""A score of 0.07: low enough to keep a faint ball, which linking can still tell by its flight."""
+"""The least logit of a candidate: a score of 0.07, which keeps a faint ball that linking can tell by its flight."""
 MAX_CANDIDATES = 5
-"""In one frame. The ball is hardly ever below the fifth."""
+"""The most ball candidates that are kept in one frame. The ball is hardly ever below the fifth."""
 SAME_BALL_PIXELS = 6.0
 """Working pixels, beyond the blur, within which two candidates are one ball; twice that at the reduction 4."""
 
 
 @dataclass(frozen=True)
 class Candidate:
-    """What the network says of one patch, in working pixels."""
+    """A possible ball: the network's prediction for one patch, in working pixels."""
 
     logit: float
     position: np.ndarray
     """(2,) the middle of the ball's blur."""
     blur: np.ndarray
-    """(2,) half the blur, at twice its angle, as in the network's `Prediction`."""
+    """(2,) half the motion blur, as a vector at twice its angle, as in the network's `Prediction`."""
     error: float
     """The error that the network expects in `position`."""
     reduction: int
-    """That of the patch."""
+    """The downsampling factor of the candidate's patch."""
 
     @property
     def score(self) -> float:
-        """The probability that it is a ball."""
+        """The probability that the candidate is a ball."""
         return (1 + math.tanh(self.logit / 2)) / 2
 
     @property

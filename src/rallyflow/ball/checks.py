@@ -13,16 +13,16 @@ from rallyflow.video.timeline import Timeline, with_margins
 Positions = TypeVar("Positions", BallTrack, Detections)
 
 SAME_RATE = 0.01
-"""As a fraction. A mean rate depends a little on the stretch that it is measured over."""
+"""The relative tolerance within which two frame rates are the same. A mean rate depends a little on its stretch."""
 RATE_WINDOW = 10
 """Frames over which a video's rate of the moment is taken, which evens out timestamps in whole milliseconds."""
 END_FRAMES = 2
 """A timeline that stops more frames than this before its span does has reached the video's end."""
 BETWEEN_POINTS_S = 5.0
-"""So long a stretch with no ball is taken for the time between points, where no ball is the right answer."""
+"""Seconds with no ball from which a stretch is taken for the time between points, where no ball is right."""
 MIN_PLAY_S = 3.0
 MIN_PLAY_SHARE = 0.1
-"""With less ball than either, a clip's stretches without one are not taken for pauses. A match has 15 to 30%."""
+"""The least seconds and share of frames with a ball for a clip's gaps to count as pauses. A match has 15 to 30%."""
 
 
 def track_of_clip(whole: BallTrack, start: float, end: float | None, min_coverage: float) -> BallTrack:
@@ -47,7 +47,7 @@ def cut_track(track: BallTrack, start: float, end: float | None) -> BallTrack:
 
 
 def at_life_pace(found: Positions, slow_motion: float, video_fps: float | None) -> Positions:
-    """A track or detections of slow motion, in the seconds of life. Beside a video they may be so already."""
+    """A track or detections of slow motion, in real-time seconds. Beside a video they may be so already."""
     if video_fps and not math.isclose(found.fps * slow_motion, video_fps, rel_tol=SAME_RATE):
         return found
     return replace(found, time=found.time / slow_motion, fps=found.fps * slow_motion)

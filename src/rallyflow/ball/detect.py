@@ -22,17 +22,17 @@ from rallyflow.video.reader import Video
 from rallyflow.video.timeline import Timeline
 
 EXTRAPOLATED = 2
-"""The last frame's best candidates, whose flights are extended. That finds a ball over a player or at its apex."""
+"""How many of the last frame's best candidates are extrapolated. That finds a ball over a player or at its apex."""
 MAX_STEP_PIXELS = 150.0
 """Working pixels that a ball can move between frames."""
 FOLLOWED_LOGIT = 1.0
-"""A score of 0.73, from which a ball that is where its flight led is believed without a search."""
+"""The logit (a score of 0.73) from which a ball that is where its flight led is believed without a search."""
 ON_COURSE_PIXELS = 5.0
 """Working pixels from its extended flight, beyond its blur, within which a ball has flown on. Further is a contact."""
 REFINED = 3
-"""The best candidates, which are scored again in a patch that is centred on them."""
+"""How many of the best candidates are scored again, in a patch that is centred on them."""
 SURE_LOGIT = 3.0
-"""A score of 0.95. A frame whose best candidate is this sure, and sharp, is not refined."""
+"""The logit (a score of 0.95) from which a frame's best candidate, if it is also sharp, is not refined."""
 SHARP_PIXELS = 5.0
 """Working pixels of half blur under which a candidate is sharp."""
 LONG_BLUR_PIXELS = 9.0
@@ -41,13 +41,13 @@ MAX_REDUCTION = 4
 """The largest factor by which a patch is scaled down."""
 
 PatchListener = Callable[[Triplet, Proposals, np.ndarray, list[Candidate]], None]
-"""Is told of each scored batch of patches: where they are from, their pixels, and the network's predictions."""
+"""A callback for each scored batch of patches: where they are from, their pixels, and the network's predictions."""
 
 
 class Look(NamedTuple):
     time: float
     found: list[Candidate]
-    """The best first."""
+    """The frame's ball candidates, the best first."""
 
 
 def detect_in_piece(
@@ -71,7 +71,7 @@ def _detector(settings: DetectionSettings) -> "BallDetector":
 
 
 class BallDetector:
-    """Proposes, scores and refines candidates, frame by frame. Training listens, and then no patch is spared."""
+    """Proposes, scores and refines ball candidates, frame by frame. With training's listener, no patch is skipped."""
 
     def __init__(self, network: BallNetwork, proposals: int, listener: PatchListener | None = None) -> None:
         self._network = network

@@ -44,7 +44,7 @@ TRACK_COLUMNS = ("frame", "time", "x", "y", "detected")
 DETECTION_COLUMNS = ("frame", "x", "y", "score")
 STREAK_COLUMNS = ("streak_x", "streak_y")
 VISIBILITY_COLUMNS = ("visibility", "ball")
-"""Columns in which 0 says that there is no ball. The second is TrackNetV2's."""
+"""Columns in which 0 says that there is no ball. `ball` is TrackNetV2's."""
 FREE_COLUMNS = ("notes", "note", "comment", "comments")
 """Columns that may stand in any table of positions, and are not read."""
 FREE_TRACK_COLUMNS = (*FREE_COLUMNS, "status", "score", "confidence")
@@ -56,7 +56,7 @@ THOUSANDS = {
     "frame": SEPARATED_COUNT,
     **dict.fromkeys(("x", "y", "x-coordinate", "y-coordinate"), r"[1-9]{sign}\d\d\d([.,]\d+)?"),
 }
-"""By column, a number with separated thousands. No frame has ten thousand pixels along a side."""
+"""By column, the pattern of a number with separated thousands. No frame has ten thousand pixels along a side."""
 ARRAY_FILES = dict.fromkeys((".npy", ".npz"), "a NumPy file") | dict.fromkeys((".pkl", ".pickle"), "a Python pickle")
 """By suffix, the files of arrays in which trackers' scripts keep positions. They are not read."""
 BOOLEANS = {"true": True, "1": True, "yes": True, "": True, "false": False, "0": False, "no": False}
@@ -267,7 +267,7 @@ def _rising_frames(rows: Sequence[Row]) -> np.ndarray:
 
 
 def _times(rows: Sequence[Row]) -> np.ndarray:
-    """(rows,) rising seconds; NaN where a row has none."""
+    """(rows,) the rows' times in rising seconds; NaN where a row has none."""
     time = np.array([row.seconds("time") for row in rows], float)
     for index in np.flatnonzero(np.abs(time) > MAX_SECONDS).tolist():
         raise rows[index].error(f"its time is past {MAX_HOURS} hours. Times must be in seconds from the video's start.")
@@ -278,7 +278,7 @@ def _times(rows: Sequence[Row]) -> np.ndarray:
 
 
 def _positions(rows: Sequence[Row]) -> np.ndarray:
-    """(rows, 2), NaN where there is no ball."""
+    """(rows, 2) the rows' ball positions; NaN where there is no ball."""
     return _without_placeholders(np.array([_position(row) for row in rows], float).reshape(-1, 2))
 
 
@@ -318,7 +318,7 @@ def _coordinate(row: Row, column: str) -> float | None:
 
 
 def _streaks(path: Path, table: Table) -> np.ndarray | None:
-    """(rows, 2) pixels, or None for a table without them."""
+    """(rows, 2) each detection's half blur in pixels, or None for a table that does not give it."""
     given = [column for column in STREAK_COLUMNS if column in table.columns]
     if len(given) == 1:
         raise InputError(f"{path}: has only one of {' and '.join(STREAK_COLUMNS)}. Give both, or neither.")

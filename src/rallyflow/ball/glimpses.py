@@ -10,17 +10,17 @@ from rallyflow.ball.kalman import length
 from rallyflow.ball.linking import FLYING_SPEED, Measurements
 
 LOST_TICKS = 24.0
-"""The longest that the ball is lost for between a glimpse and a tracklet: a slow serve's whole flight."""
+"""The most ticks between a glimpse and a tracklet, for which the ball is lost: a slow serve's whole flight."""
 MIN_SCORE = 0.5
-"""The score of each detection in a glimpse."""
+"""The least score of each detection in a glimpse."""
 MIN_STREAK = 1.5
-"""Pixels of half blur from which its direction can be told."""
+"""Pixels of half blur from which a blur's direction can be told."""
 MIN_ALIGNMENT = 0.95
-"""The cosine between a glimpse's step and the blur at each end. One chance pair in twenty-five lies so."""
+"""The least cosine between a glimpse's step and the blur at each end. One chance pair in twenty-five passes."""
 MAX_SPEED = 50.0
-"""Pixels per tick. A faster step joins two different things."""
+"""The fastest step of a glimpse, in pixels per tick. A faster one joins two different things."""
 MAX_STEP_TICKS = 1.5
-"""The time between two detections of a glimpse: a frame, or two of a fast video."""
+"""The most ticks between two detections of a glimpse: a frame, or two of a fast video."""
 
 
 def find_glimpses(segment: Measurements, score: np.ndarray, streak: np.ndarray) -> list[np.ndarray]:

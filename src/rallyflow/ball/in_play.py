@@ -14,41 +14,41 @@ from rallyflow.ball.track import Detections
 PRIOR = 2.0
 """Log odds that every detection earns on a tracklet, as lying on a flight is evidence in itself."""
 MAX_LOG_ODDS = 4.5
-"""The most that its score adds: beyond 0.99, a detector's scores mean nothing."""
+"""The most log odds that a detection's score adds: beyond 0.99, a detector's scores mean nothing."""
 MIN_SCORE = 1e-3
-"""Lower scores count as this, so that a score of 0 has finite log odds."""
+"""The floor on a detection's score, so that a score of 0 has finite log odds."""
 IMPORTED_PRIOR = 1.5
 """Log odds added for another detector, known by giving no blur. Box detectors score a plain far ball at 0.1 to 0.4."""
 EDGE_DISCOUNT = 0.9
 """The share of its evidence that a detection loses at the frame's left or right edge, where the next court is, if
 the frame has a rival in the middle. A lone ball loses nothing for going wide."""
 RIVAL_SCORE = 0.6
-"""The score from which a detection is such a rival."""
+"""The score from which a detection in the frame's middle is a rival to those at its edges."""
 RESTING_PIXELS = 4.0
-"""Detections that are this close are at one spot."""
+"""Pixels within which two detections are at one spot, in the test for a resting ball."""
 RESTING_TICKS = 30.0
-"""How far before and after a detection others at its spot are counted."""
+"""Ticks before and after a detection in which others at its spot are counted, in the test for a resting ball."""
 RESTING_SHARE = 0.35
-"""A spot that has a detection in this share of those frames is a resting ball, or a mark."""
+"""A spot that has a detection in this share of the frames within RESTING_TICKS is a resting ball, or a mark."""
 MIN_TOP_SPEED = 2.5
-"""Pixels per tick. A tracklet that never gets this fast is not a ball in play."""
+"""The speed in pixels per tick that a tracklet must reach to be a ball in play."""
 TOP_SPEED_PERCENTILE = 90
-"""Of its speeds, so that one stray detection does not count."""
+"""The percentile of a tracklet's speeds that is its top speed, so that one stray detection does not count."""
 MIN_EXTENT = 25.0
-"""Pixels. Nor is a tracklet that never gets this far."""
+"""The distance in pixels that a tracklet must span to be a ball in play."""
 BRIEF_TICKS = 12.0
-"""A tracklet that is over sooner is brief. A hem or a shoe can look like a ball for one stride."""
+"""The duration in ticks under which a tracklet is brief. A hem or a shoe can look like a ball for one stride."""
 MIN_BRIEF_EXTENT = 80.0
 """Pixels that a brief tracklet must cover."""
 TOSS_DETECTIONS = 6
 MIN_GRAVITY = 0.15
-"""Pixels per tick squared by which a tossed ball falls, where a metre is 14 pixels: beyond the far baseline."""
+"""The least acceleration of a tossed ball, in pixels per tick squared: gravity where a metre is 14 pixels, far away."""
 TOSS_PIXELS = 1.5
-"""The root mean square by which a toss's detections miss its parabola."""
+"""The largest root mean square error, in pixels, by which a toss's detections may miss its parabola."""
 
 
 def evidence(detections: Detections) -> np.ndarray:
-    """(detections,) what each earns on a tracklet, in log odds."""
+    """(detections,) the evidence that each detection adds to a tracklet, in log odds."""
     log_odds = logit(np.maximum(detections.score, MIN_SCORE)) + (IMPORTED_PRIOR if detections.streak is None else 0)
     worth = np.minimum(log_odds, MAX_LOG_ODDS) + PRIOR
     sideways = np.abs(2 * detections.xy[:, 0] / detections.width - 1).clip(max=1)

@@ -7,11 +7,11 @@ operations. Lengths are pixels of a 720p frame and times are ticks of 1/30 s. Co
 import numpy as np
 
 TURN_COST = 3.0
-"""The rarity of a bounce or a hit: about one frame in twenty has one."""
+"""The cost in log odds of a bounce or a hit in a tracklet: about one frame in twenty has one."""
 ACCELERATION = 0.7
 """Pixels per tick by which the velocity drifts in a tick of flight, mostly through gravity."""
 SPEED_ACCELERATION = 0.08
-"""The share of the speed that is added to that, for drag and perspective."""
+"""The share of the ball's speed that is added to its velocity's drift in a tick, for drag and perspective."""
 STROKE_SPEED = 14.0
 """Pixels per tick by which a turn changes the velocity, on top of the ball's own speed."""
 START_SPEED = 25.0
@@ -19,9 +19,9 @@ START_SPEED = 25.0
 CLUTTER_SPREAD = 2.0
 """Pixels to within which resting shoes and hands can be predicted. A vaguer prediction costs; a sharper one earns."""
 CLUTTER_SPEED = 8.0
-"""Pixels per tick at which their spread is twice that."""
+"""The speed in pixels per tick at which shoes and hands spread twice as far as CLUTTER_SPREAD."""
 FLIGHT_BONUS = 1.5
-"""The most that a sharp prediction earns."""
+"""The most log odds that a sharp prediction of the ball's position earns."""
 TAILS = 4.0
 """Degrees of freedom of the Student's t distribution of a prediction's error, which forgives an outlier."""
 
@@ -88,5 +88,5 @@ def predict_and_update(states: np.ndarray, tick: float, position: np.ndarray, no
 
 
 def length(vectors: np.ndarray) -> np.ndarray:
-    """(...) of (..., 2) vectors; on small arrays, several times as fast as `numpy.linalg.norm`."""
+    """(...) the lengths of (..., 2) vectors; on small arrays, several times as fast as `numpy.linalg.norm`."""
     return np.hypot(vectors[..., 0], vectors[..., 1])

@@ -11,19 +11,19 @@ import numpy as np
 from rallyflow.ball.kalman import STATE, initial_states, length, predict_and_update
 
 START_COST = 13.0
-"""To begin a tracklet: with the next step, more than two sure detections earn, so that stray ones never do."""
+"""The cost in log odds of starting a tracklet. With its first step, that is more than two stray detections can earn."""
 MISS_COST = 0.25
-"""For each tick without a detection."""
+"""The cost in log odds of each tick in which a tracklet has no detection."""
 FLYING_SPEED = 8.0
 """Pixels per tick from which a detection earns in full. A slower one earns less, so a flight beats a rolling ball."""
 CREEPING_SPEED = 0.25
-"""Pixels per tick. From here to there, what it earns grows with the logarithm of its speed."""
+"""The speed in pixels per tick above which a detection's evidence grows with its log speed, up to FLYING_SPEED."""
 BEAM_WIDTH = 48
-"""Older tracklets that are kept, so that one can go on after a gap."""
+"""The number of older tracklets that the beam search keeps, so that one can go on after a gap."""
 EXTENSIONS = 4
-"""The best ways of reaching each detection that are kept."""
+"""How many of the best tracklets that reach each detection are kept."""
 MAX_IN_FRAME = 16
-"""Detections that are tried. A box detector with a low threshold gives hundreds."""
+"""The most detections that are tried in one frame. A box detector with a low threshold gives hundreds."""
 
 NODE = np.dtype([("detection", np.int32), ("parent", np.int32), ("is_start", bool)])
 """A step in the search tree. The parent of a tracklet's start is the last tracklet's end. Node 0 is the root."""
@@ -35,11 +35,11 @@ class Measurements:
 
     tick: np.ndarray
     position: np.ndarray
-    """(detections, 2)."""
+    """(detections, 2) the detections' positions, in pixels of a 720p frame."""
     noise: np.ndarray
-    """The error expected in each position."""
+    """The standard error of each detection's position, in pixels."""
     evidence: np.ndarray
-    """What each earns on a tracklet at full speed."""
+    """The log odds that each detection earns on a tracklet at full speed."""
 
     def __getitem__(self, rows: np.ndarray) -> "Measurements":
         return Measurements(self.tick[rows], self.position[rows], self.noise[rows], self.evidence[rows])

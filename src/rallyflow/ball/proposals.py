@@ -11,38 +11,38 @@ from rallyflow.video.frame import patches_of
 PATCH = 32
 """Pixels along a patch's side."""
 COARSE_SHARE = 8
-"""One proposal in this many is sought at each of the reductions 2 and 4, for a near ball or a long blur."""
+"""One proposal in this many is sought at each of the downsampling factors 2 and 4, for a near ball or a long blur."""
 BRIGHTER_WEIGHT = 255 / 219
-"""Grey levels in one level of a video's luma."""
+"""Full-range grey levels in one level of a video's limited-range luma."""
 DARKER_WEIGHT = 0.5
 """The weight of a fall in blue beside a rise in grey. A ball is darker than the sky, or a line, only in blue."""
 SURROUND = (11, 11)
 """Pixels of the box around a spot whose motion is subtracted from the spot's own, which gives its contrast."""
 SURROUND_WEIGHT = 1.2
-"""Over 1, so that the middle of a large moving thing has no contrast."""
+"""The weight of the surround in a spot's contrast: over 1, so that the middle of a large moving thing has none."""
 MIN_CONTRAST = 2
-"""Grey levels. Anything fainter is coding noise."""
+"""The least contrast of a proposal, in grey levels. Anything fainter is coding noise."""
 PEAK_NEIGHBOURHOOD = np.ones((5, 5), np.uint8)
-"""A proposal has the most contrast of these pixels around it."""
+"""The neighbourhood of pixels in which a proposal must have the highest contrast."""
 MIN_PEAK_DISTANCE = 3
-"""Pixels of the motion map. Nearer peaks are one flat peak."""
+"""The least distance between two proposals, in pixels of the motion map. Nearer peaks are one flat peak."""
 ACTIVITY_BOX = (11, 11)
-"""In units of 8 working pixels. Contrast is divided by the motion in it, so that a lone ball outranks limbs."""
+"""The box, in units of 8 working pixels, whose motion divides a spot's contrast, so that a lone ball outranks limbs."""
 ACTIVITY_FLOOR = 2.0
-"""Grey levels that are added to that motion, so that noise in an empty place does not rank first."""
+"""Grey levels that are added to the motion around a spot, so that noise in an empty place does not rank first."""
 YELLOW_WEIGHT = 0.3
-"""How much it counts in a spot's rank that it turned yellow."""
+"""The weight in a spot's rank of its having turned yellow."""
 YELLOW_LEVELS = 8
 """Grey levels of yellow beyond which more counts only by its logarithm."""
 UNREST_WEIGHT = 0.3
-"""How much it counts against a spot that its two neighbours differ there, as they do on a player.
+"""The weight against a spot's rank of a difference there between the two neighbouring frames, as on a player.
 
 With the yellow and the activity, this raises the share of training frames whose ball is among the first 8 proposals
 from 52% to nearly 90%."""
 UNREST_FLOOR = 4
-"""Grey levels by which the neighbours differ through noise alone."""
+"""Grey levels by which the two neighbouring frames differ through noise alone."""
 MIN_WARP_PIXELS = 0.5
-"""Working pixels of camera motion under which a neighbour is compared as it is."""
+"""Working pixels of camera motion under which a neighbouring frame is compared without warping."""
 
 
 @dataclass(frozen=True)
@@ -50,9 +50,9 @@ class Proposals:
     """Places in a frame at which to cut patches."""
 
     position: np.ndarray
-    """(proposals, 2) working pixels, in whole multiples of the reduction, so that cutting blurs nothing."""
+    """(proposals, 2) centres in working pixels, in whole multiples of the reduction, so that cutting blurs nothing."""
     reduction: np.ndarray
-    """(proposals,) working pixels to a pixel of the patch: 1, 2 or 4."""
+    """(proposals,) each patch's downsampling factor, in working pixels to one of its own: 1, 2 or 4."""
 
     @classmethod
     def near(cls, position: np.ndarray, reduction: np.ndarray) -> "Proposals":
@@ -120,7 +120,7 @@ def _aligned(image: np.ndarray, motion: np.ndarray) -> np.ndarray:
     corners = ((x, y) for x in (0, 2 * width) for y in (0, 2 * height))
     if all(max(abs(a * x + b * y + right - x), abs(c * x + d * y + down - y)) < MIN_WARP_PIXELS for x, y in corners):
         return image
-    centre = np.full(2, 0.5)  # Of the pixel that OpenCV calls (0, 0).
+    centre = np.full(2, 0.5)  # The centre of the pixel that OpenCV calls (0, 0).
     warp = np.column_stack([motion[:, :2], motion[:, 2] / 2 + motion[:, :2] @ centre - centre])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(image, warp, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE)
@@ -138,7 +138,7 @@ def _peaks(motion: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _colour_score(luma: np.ndarray, blue: np.ndarray) -> np.ndarray:
-    """From (3 frames, spots) each: a ball is yellower than the background, which is the same both times."""
+    """Each spot's colour score, from (3 frames, spots) luma and blue: a ball is yellower than a steady background."""
     yellow = BRIGHTER_WEIGHT * luma - blue
     yellower = yellow[0] - np.maximum(yellow[1], yellow[2])
     unrest = np.maximum(BRIGHTER_WEIGHT * np.abs(luma[1] - luma[2]), np.abs(blue[1] - blue[2]))
@@ -146,7 +146,7 @@ def _colour_score(luma: np.ndarray, blue: np.ndarray) -> np.ndarray:
 
 
 def _distinct(peaks: np.ndarray) -> np.ndarray:
-    """Without the peaks that lie right beside an earlier one."""
+    """The peaks, without those that lie right beside an earlier one."""
     x, y = peaks.T
     is_near = np.hypot(x[:, None] - x, y[:, None] - y) <= MIN_PEAK_DISTANCE
     return peaks[~np.tril(is_near, -1).any(axis=1)]

@@ -7,7 +7,7 @@ import numpy as np
 from rallyflow.ball.track import BallLabels, BallTrack
 
 TOLERANCES = (4, 10)
-"""Pixels. Published trackers are compared at 4."""
+"""The distances in pixels within which a ball counts as found. Published trackers are compared at 4."""
 COLUMNS = ("tolerance", "tp", "fp", "fn", "precision", "recall", "f1")
 
 
@@ -31,7 +31,7 @@ def score_track(track: BallTrack, labels: BallLabels, tolerances: Sequence[float
 
 
 def score_counts(tolerance: float, tp: int, fp: int, fn: int) -> dict:
-    """The row for these counts, which may be pooled over clips. 0/0 is 0."""
+    """The table row of precision, recall and F1 for these counts, which may be pooled over clips. 0/0 is 0."""
     precision = tp / max(tp + fp, 1)
     recall = tp / max(tp + fn, 1)
     f1 = 2 * tp / max(2 * tp + fp + fn, 1)

@@ -14,7 +14,7 @@ class DetectionSettings(Settings):
 
 class TrackingSettings(Settings):
     max_gap: float = Field(default=0.4, ge=0, le=2)
-    """Seconds without a detection that the filter bridges. A ball is seldom hidden by a player for longer."""
+    """Seconds without a detection that the ball's track bridges. A ball is seldom hidden by a player for longer."""
     min_coverage: float = Field(default=0.3, ge=0, le=1)
     """A clip with a ball in a smaller share of its frames, the pauses between points aside, gets a warning."""
     min_rally_coverage: float = Field(default=0.6, ge=0, le=1)

@@ -15,22 +15,22 @@ from rallyflow.video.limits import MAX_FPS, MAX_FRAMES, MAX_HOURS, MAX_SIDE, MIN
 TRACK_KEYS = ("format", "fps", "width", "height", "cuts")
 DETECTION_KEYS = (*TRACK_KEYS, "first_frame", "repeats", "time")
 FREE_KEYS = ("video", "notes", "comment")
-"""These may stand in a sidecar, and are not read."""
+"""Keys that may stand in a sidecar, and are not read."""
 
 USUAL_SIZES = ((640, 360), (1280, 720), (1920, 1080), (2560, 1440), (3840, 2160), (7680, 4320))
-"""Frame sizes from which one is guessed, lying or standing."""
+"""The usual frame sizes, from which an unstated one is guessed, in landscape or portrait."""
 OFF_FRAME_PERCENT = 1.0
-"""Trackers coast past the frame's edge, so this share of positions may lie outside a guessed size."""
+"""The percentage of positions that may lie outside a guessed frame size, as trackers coast past the edge."""
 MAX_NORMALISED = 2.0
 """Positions that all lie under this are shares of the frame, with some coasting, and not pixels."""
 CORNER_SHARE = 0.15
 """Positions that all lie within this share of the frame from its origin are in other units: percent, or metres."""
 MAX_OFF_FRAME_SHARE = 0.2
-"""With more of its positions outside the frame, a table is of a larger picture."""
+"""The largest share of positions that may lie outside the frame. With more, the table is of a larger picture."""
 MIN_POSITIONS = 20
-"""Fewer say too little of their units for those two warnings."""
+"""The fewest positions from which a table's units are judged, for a warning that they do not fit the frame."""
 MAX_COORDINATE = 1e6
-"""Pixels. No tracker coasts this far."""
+"""The largest coordinate that is accepted, in pixels. No tracker coasts this far."""
 MAX_SECONDS = 3600 * MAX_HOURS
 
 FrameNumber = Annotated[int, Field(ge=0, le=MAX_FRAMES)]
@@ -48,7 +48,7 @@ class Sidecar(BaseModel):
     cuts: tuple[FrameNumber, ...] = ()
     first_frame: FrameNumber = 0
     repeats: tuple[FrameNumber, ...] = ()
-    """The copies, under their released name."""
+    """The numbers of the frames that copy the one before, under the key that released files use."""
     time: list[Annotated[float, Field(ge=-MAX_SECONDS, le=MAX_SECONDS)]] | None = None
 
     @classmethod
@@ -90,7 +90,7 @@ def is_sidecar(path: Path) -> bool:
 
 
 def choose_rate(path: Path, *rates: float | None) -> float:
-    """The first rate that is known, in frames per second."""
+    """The first of the given frame rates that is known, in frames per second."""
     fps = next((rate for rate in rates if rate is not None), None)
     if fps is None:
         raise InputError(f"{path}: does not state its frame rate. Set fps in clips.tsv.")

@@ -12,9 +12,9 @@ from rallyflow.ball.turns import TURN_ACCELERATION, TURN_VELOCITY, UNKNOWN, find
 TURN_SLACK = 1.0
 """Pixels by which the position may jump at a turn, which stands for one that is not at quite that moment."""
 JERK_POWERS = np.array([[5, 4, 3], [4, 3, 2], [3, 2, 1]])
-"""White jerk gives position, velocity and acceleration a covariance of the time to these powers..."""
+"""The powers of the time step in the covariance that white jerk gives position, velocity and acceleration."""
 JERK_DIVISORS = np.array([[20, 8, 6], [8, 3, 2], [6, 2, 1]])
-"""...over these."""
+"""The divisors of the terms of the covariance that white jerk gives position, velocity and acceleration."""
 
 
 def smooth(ticks: np.ndarray, xy: np.ndarray, noise: np.ndarray) -> np.ndarray:

@@ -11,11 +11,11 @@ from rallyflow.video.play import Play
 from rallyflow.video.timeline import rows_between
 
 MAX_COPY_S = 0.15
-"""Seconds. A picture that stands for longer is no padding, but a still scene or a freeze with no ball in play."""
+"""The most seconds that a copied picture is padding. Longer, it is a still scene or a freeze, with no ball in play."""
 PADDING_PERIOD = 5
 """New pictures from one copy to the next in 25 fps padded to 30."""
 MAX_PADDING_SHIFT = 0.4
-"""Frames by which that padding shows a picture early or late."""
+"""The most frames by which padding 25 fps to 30 shows a picture early or late."""
 
 
 @dataclass(frozen=True)
@@ -23,13 +23,13 @@ class Detections:
     """Everything that may be the ball, before linking: any number per frame, in the video's own upright pixels."""
 
     frame: np.ndarray
-    """(detections,) frame numbers, never falling."""
+    """(detections,) each detection's frame number, never falling."""
     xy: np.ndarray
-    """(detections, 2)."""
+    """(detections, 2) each detection's position, in the video's upright pixels."""
     score: np.ndarray
-    """(detections,) from 0 to 1."""
+    """(detections,) each detection's confidence score, from 0 to 1."""
     time: np.ndarray
-    """(frames,) seconds since the video's first frame, for frames with no detection too."""
+    """(frames,) each frame's time in seconds since the video's first, for frames with no detection too."""
     fps: float
     width: int
     height: int
@@ -39,19 +39,19 @@ class Detections:
     copies: tuple[int, ...] = ()
     """Numbers of the frames that repeat the one before. They have no detections of their own."""
     streak: np.ndarray | None = None
-    """(detections, 2) from `xy` to an end of the motion blur, not known which. Other detectors do not give it."""
+    """(detections, 2) pixels from `xy` to either end of the motion blur. None from other detectors, which lack it."""
 
 
 @dataclass(frozen=True)
 class BallTrack:
-    """One row per frame, in the video's own upright pixels."""
+    """The ball's track: one position for each frame, in the video's own upright pixels."""
 
     time: np.ndarray
-    """(frames,) seconds since the video's first frame; not always evenly spaced."""
+    """(frames,) each frame's time in seconds since the video's first; not always evenly spaced."""
     xy: np.ndarray
-    """(frames, 2); NaN where there is no ball."""
+    """(frames, 2) the ball's position in pixels; NaN where there is no ball."""
     detected: np.ndarray
-    """(frames,) false where there is no ball, or where the filter bridged a gap."""
+    """(frames,) whether the ball was detected: false where there is none, or where the filter bridged a gap."""
     fps: float
     width: int
     height: int
@@ -94,7 +94,7 @@ class BallTrack:
 
     @classmethod
     def load(cls, path: Path, *, margins: bool = False) -> "BallTrack":
-        """The span that `save` wrote, or all its rows."""
+        """Read the track of the span that `save` wrote, or with `margins` all its rows."""
         arrays = read_arrays(path)
         span, cuts = arrays.pop("span").tolist(), tuple(arrays.pop("cuts").tolist())
         stored: dict[str, Any] = {name: array if array.ndim else array.item() for name, array in arrays.items()}
@@ -107,9 +107,9 @@ class BallLabels:
     """Where a person saw the ball. A frame that is not listed is unknown."""
 
     frames: np.ndarray
-    """(labels,) frame numbers, rising."""
+    """(labels,) the numbers of the labelled frames, rising."""
     xy: np.ndarray
-    """(labels, 2); NaN where no ball is visible."""
+    """(labels, 2) the ball's labelled position in pixels; NaN where no ball is visible."""
 
 
 def capture_times(time: np.ndarray, is_new: np.ndarray, fps: float) -> np.ndarray:

@@ -15,13 +15,13 @@ from rallyflow.ball.track import MAX_COPY_S, BallTrack, Detections, capture_time
 TICKS_PER_SECOND = 30
 """Linking and smoothing measure time in ticks, the frames of a usual video, whatever the video's rate."""
 REFERENCE_AREA = 1280 * 720
-"""They measure lengths in the pixels of a frame of this area, whatever its size."""
+"""Linking and smoothing measure lengths in the pixels of a frame of this area, whatever the video's size."""
 SURE_NOISE = 0.7
 """Pixels of error in a sharp detection with a score of 1."""
 UNSURE_NOISE = 2.0
-"""Pixels that a score of 0 adds."""
+"""Pixels of error that a score of 0 adds to a detection's position."""
 BLUR_NOISE = 0.08
-"""Pixels that each pixel of half blur adds."""
+"""Pixels of error that each pixel of half blur adds to a detection's position."""
 
 
 def track_ball(detections: Detections, settings: TrackingSettings) -> BallTrack:

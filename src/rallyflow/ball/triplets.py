@@ -18,15 +18,15 @@ from rallyflow.video.reader import Video
 SPACING_S = 0.07
 """Seconds to the compared frames: long enough for a slow ball to leave its place, short enough for little else to."""
 MAX_SPACING_FRAMES = 8
-"""The most frames that the spacing may span. It bounds memory for high-speed video."""
+"""The most frames from a frame to those that it is compared with. It bounds memory for high-speed video."""
 
 
 @dataclass(frozen=True)
 class Triplet:
     views: tuple[View, View, View]
-    """The current frame's, and its two neighbours': one earlier and one later, except near a cut."""
+    """The views of the current frame and of its two neighbours: one earlier and one later, except near a cut."""
     pixel: np.ndarray
-    """(2,) as `working_pixel`."""
+    """(2,) the width and height of a working pixel, in the video's own pixels."""
 
     @property
     def current(self) -> View:
@@ -34,13 +34,13 @@ class Triplet:
 
     @cached_property
     def motions(self) -> np.ndarray:
-        """(3, 2, 3) from the current frame's working pixels to the same background in each view's."""
+        """(3, 2, 3) affine maps from the current frame's working pixels to the same background in each view's."""
         to_first, to_video = np.array([view.to_first for view in self.views]), np.append(self.pixel, 1)
         return (np.linalg.solve(to_first, to_first[0]) * to_video / to_video[:, None])[:, :2]
 
 
 def working_size(video: Video) -> tuple[int, int]:
-    """The width and height in working pixels."""
+    """A video's width and height in working pixels."""
     width, height = small_size(video)
     return 2 * width, 2 * height
 

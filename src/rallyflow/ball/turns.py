@@ -10,23 +10,23 @@ from scipy.ndimage import maximum_filter1d
 JERK = 0.2
 """How fast the acceleration drifts through drag and perspective, in pixels per tick squared per root tick."""
 JERK_SPEED = 10.0
-"""Pixels per tick at which it drifts twice as fast."""
+"""The ball's speed in pixels per tick at which its acceleration drifts twice as fast as at rest."""
 TURN_VELOCITY = 40.0
 """Pixels per tick by which a turn may change the velocity: that of a hard stroke."""
 TURN_ACCELERATION = 2.0
-"""Pixels per tick squared by which it may change the acceleration, through spin and drag."""
+"""Pixels per tick squared by which a turn may change the acceleration, through spin and drag."""
 UNKNOWN = 300.0
-"""Far more than any error in a position or a velocity."""
+"""The standard deviation of a flat prior: far more than any error in a position or a velocity."""
 WINDOW = 6
 """Detections on either side of a gap that are searched for a turn in it."""
 MIN_GAIN = -1.5
 """The log likelihood that a turn must add. It is below 0 because a false turn does less harm than a missed one."""
 MIN_FIT = 2.5
-"""How much of that gain must come from a better fit. A turn that changes nothing costs nothing either."""
+"""The least part of a turn's gain in log likelihood that must come from a better fit, as an idle turn is free."""
 MOMENTS = np.linspace(0.02, 0.98, 13)
-"""Where in a gap a turn is tried."""
+"""The moments at which a turn is tried, as shares of the gap between two detections."""
 PASSES = 4
-"""Each adds the best turn of a neighbourhood, so this many can be close together."""
+"""Passes of the search for turns. Each adds the best of a neighbourhood, so this many can be close together."""
 
 
 def jerk(speed: np.ndarray) -> np.ndarray:
@@ -69,7 +69,7 @@ def _gains(ticks: np.ndarray, xy: np.ndarray, noise: np.ndarray, turns: np.ndarr
 
 
 def _flight_covariance(time: np.ndarray, drift: np.ndarray, errors: np.ndarray) -> np.ndarray:
-    """Of one coordinate at each window's times: any parabola, a thrice-integrated random walk, and noise."""
+    """The covariance of one coordinate in each window: any parabola, a thrice-integrated random walk, and noise."""
     early = np.minimum(time[..., None], time[:, None])
     late = np.maximum(time[..., None], time[:, None])
     parabola = UNKNOWN**2 * (1 + early * late) + (2 * TURN_ACCELERATION * early * late / 2) ** 2
@@ -78,7 +78,7 @@ def _flight_covariance(time: np.ndarray, drift: np.ndarray, errors: np.ndarray) 
 
 
 def _turn_covariance(time: np.ndarray, turns: np.ndarray) -> np.ndarray:
-    """What the turns at these times add to that covariance."""
+    """The covariance that turns at these times add to that of a flight."""
     since = np.maximum(time[..., None] - turns[:, None], 0)
     effects = np.concatenate([TURN_VELOCITY * since, TURN_ACCELERATION * since**2 / 2], axis=2)
     return effects @ effects.mT

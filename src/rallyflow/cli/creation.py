@@ -41,9 +41,9 @@ FIRST_COLUMNS = {
         "notes",
     ),
 }
-"""Of a new sheet: those that the files fill in, and the ones most often wanted next."""
+"""The columns of a new sheet: those that the files fill in, and the ones most often wanted next."""
 STATED_BY_VIDEO = ("fps", "width", "height")
-"""Filled in for the reader's sake. A sheet that lacks these columns is not given them."""
+"""The columns that a video fills in only for the reader's sake. A sheet that lacks them is not given them."""
 
 Declared = Mapping[str, str | None]
 """The options that fill the columns of motions, by column."""

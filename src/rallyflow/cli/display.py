@@ -30,14 +30,14 @@ RUNTIME_MARGIN = 3.0
 REFRESH_S = 0.5
 LINE_INTERVAL_S = 20.0
 LINE_SHARE = 0.1
-"""Where there is no terminal to redraw, a line is printed after that long and this much more of the work."""
+"""With no terminal to redraw, the share of the work after which another line of progress is printed."""
 
 
 class Display(Observer):
-    """Weighs each job by its expected time, and takes the pace from how fast that work has gone so far."""
+    """The progress display of a call. It weighs each job by its expected time, and learns the pace as it goes."""
 
     def __init__(self, stream: IO[str] | None) -> None:
-        """With no `stream` it draws nothing, and Snakemake's own output shows how far the call is."""
+        """Set up the display. With no `stream` it draws nothing, and Snakemake's own output shows the progress."""
         super().__init__()
         self.calls: list[Call] = []
         """Each call that may run jobs. A dry run is none."""
@@ -144,7 +144,7 @@ def _cost(seconds: float, cores: int) -> str:
 
 
 def duration(seconds: float) -> str:
-    """Such as 40 s, 12 min or 2 h 05 min."""
+    """A duration as text, such as 40 s, 12 min or 2 h 05 min."""
     if seconds < 100:
         return f"{max(seconds, 1):.0f} s"
     hours, minutes = divmod(round(seconds / 60), 60)

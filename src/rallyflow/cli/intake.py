@@ -24,11 +24,11 @@ from rallyflow.unsupported import WrongKindError
 from rallyflow.video.chapters import chapters_of, original_of
 
 MAX_REMARKS = 6
-"""Lines on what was passed over, and again on what needs mending. The rest is counted."""
+"""The most lines of remarks on what was passed over, and again on what needs mending. The rest is counted."""
 MAX_NAMES = 3
-"""Files or ids that one line names."""
+"""The most files or ids that one line names."""
 NUMBERS_BYTES = 8
-"""Kept free at an id's end for the numbers of a copy and of a sample, such as _2_15."""
+"""Bytes that are kept free at an id's end for the numbers of a copy and of a sample, such as _2_15."""
 ALREADY_LISTED = "already in the study."
 SMALL_TWIN = "a camera's small copy of a video beside it."
 
@@ -44,7 +44,7 @@ class Intake:
         self._old_motions = [row.cells for row in sheets["motions"].table.rows] if sheets else []
         self.rows: dict[str, list[Cells]] = {"clips": [], "motions": []}
         self._passed_over: dict[str, list[str]] = defaultdict(list)
-        """The names of files, by the reason."""
+        """The names of the files that were passed over, by the reason."""
         self._to_mend: list[str] = []
         self._ids: dict[str, set[str]] = defaultdict(set)
         self._listed: set[FileIdentity] = set()
@@ -78,7 +78,7 @@ class Intake:
             self._unpaired = pair_by_name(motions, self._old_motions, self._reference)
 
     def remarks(self) -> list[str]:
-        """What the user should know, in a few lines."""
+        """A few lines for the user on the files that were passed over, and on what needs mending."""
         lines = self._passed_over_lines()
         if self.declared and not self.rows["motions"]:
             lines.append(f"Not used, as no motion was added: --{', --'.join(self.declared)}.")

@@ -12,7 +12,7 @@ FileIdentity = tuple[int, int]
 
 
 def identity(path: Path) -> FileIdentity:
-    """The device and inode: equal for every name of one file, through links and in any letter case."""
+    """A file's device and inode: equal for every name of one file, through links and in any letter case."""
     status = path.stat()
     return status.st_dev, status.st_ino
 

@@ -19,9 +19,9 @@ from rallyflow.video.reader import open_video
 Cells = dict[str, Any]
 
 DATA_SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".npz", *WORKBOOK_SUFFIXES)
-"""Of tables and arrays, which are never opened as videos: FFmpeg would draw a text file as a film."""
+"""The suffixes of tables and arrays, which are never opened as videos: FFmpeg would draw a text file as a film."""
 ANY_FPS = 25
-"""Stands in for the rate of a track that is only being recognised."""
+"""A frame rate that stands in for that of a track which is only being recognised."""
 
 
 def _read_track(path: Path) -> object:

@@ -29,7 +29,7 @@ INTERRUPTED = 128 + signal.SIGINT
 
 
 def run(study: Path, arguments: list[str], verbose: bool = False) -> NoReturn:
-    """Ends the process with Snakemake's exit code. The `arguments` are Snakemake's."""
+    """Run Snakemake on a study with these `arguments` of its own, and end the process with its exit code."""
     if not (study / "config").is_dir():
         raise InputError(f"{study}: is not a study, as it has no config folder. Make one with rallyflow init.")
     check_folder(study)

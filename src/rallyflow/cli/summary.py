@@ -15,13 +15,13 @@ from rallyflow.study.systems import systems_of
 from rallyflow.tables import Row, read_table
 
 MOST_NAMED = 3
-"""Rows that are named in one line. Further ones are counted."""
+"""The most rows that one line of the summary names. Further ones are counted."""
 MOST_LINES = 10
-"""Of warnings, and of motions. The report has them all."""
+"""The most lines of warnings, and of motions, in the summary. The report has them all."""
 
 
 def summary_lines(display: Display, study: Path, seconds: float, succeeded: bool) -> Iterator[str]:
-    """Reads the results in the working directory. `study` is that folder as the user named it."""
+    """The summary's lines, from the results in the working directory. `study` is that folder as the user named it."""
     call = display.calls[-1]
     jobs = (job for job in call.plan.jobs if job not in call.unfinished)
     current = {path for job in jobs for path in job.outputs if Path(path).exists()}
@@ -57,7 +57,7 @@ def _made(display: Display, seconds: float, succeeded: bool) -> str:
 
 
 def _events(call: Call, current: Collection[str]) -> Iterator[str]:
-    """By each clip's first system, which is the one that the report draws."""
+    """A line that counts the bounces and hits by each clip's first system, which is the one that the report draws."""
     firsts = ((clip.clip, system) for clip in call.study.clips for system in systems_of(call.study, clip)[:1])
     files = [path for clip, system in firsts if (path := outputs.EVENTS.format(clip=clip, system=system)) in current]
     if files:
@@ -103,7 +103,7 @@ def _methods(rows: Sequence[Row]) -> Iterator[str]:
 
 
 def _warnings(call: Call, current: Collection[str]) -> Iterator[str]:
-    """Each once, with the rows that it is about; also those of results that were up to date."""
+    """The lines of warnings, each once with the rows that it is about; also those of results that were up to date."""
     rows_by_warning: dict[str, dict[str, None]] = {message: {} for message in call.study.warnings}
     tasks = (pair for job in call.plan.jobs for pair in zip(job.tasks, job.rows, strict=True))
     for result, wildcards in sorted((next(iter(task.outputs.values())), row) for task, row in tasks):

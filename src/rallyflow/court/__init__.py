@@ -1,1 +1,1 @@
-"""From pixels to places on the court."""
+"""Find and follow the court, which turns pixels into places in metres."""

@@ -25,37 +25,40 @@ UNKNOWNS = 11
 
 FISHEYE_K1 = 4 / 15
 FISHEYE_K4 = 3 / 5
-"""OpenCV's coefficients for a barrel of 1, an equidistant fisheye: the Padé approximant of atan(r) / r. Unlike k1
-alone it never folds back, so a corner far outside the picture stays outside."""
+"""OpenCV's distortion coefficient k4 for an equidistant fisheye (a barrel of 1): the Padé approximant of atan(r) / r.
+Unlike k1 alone it never folds back, so a corner far outside the picture stays outside."""
 FOCAL_SD = 1.0
 """Standard deviation of the focal length's logarithm, about `Camera.uncalibrated`'s. Lenses differ widely."""
 ASPECT_SD = 0.002
 """Standard deviation of the pixel aspect's logarithm. Pixels are square, but for the rounding of a resized picture."""
 CENTRE_SD = 0.01
-"""In lengths of the picture's longer side. The principal point is in the middle, unless the picture was cropped."""
+"""Standard deviation of the principal point about an uncropped picture's middle, in lengths of its longer side."""
 CROPPED_ASPECT_SD = 0.01
 CROPPED_CENTRE_SD = 0.1
-"""The same two for a picture that was cropped or stretched."""
+"""Standard deviations of the log pixel aspect and of the principal point, for a cropped or stretched picture."""
 BARREL_SD = 0.1
-"""Most lenses are nearly rectilinear. The lines of one that is not outweigh this."""
+"""Standard deviation of the prior on barrel distortion. Most lenses have little, and a bent line outweighs it."""
 DAMPINGS = (0.0, 1e-6, 1e-4, 1e-2, 1.0)
-"""Levenberg and Marquardt's, in the order in which they are tried."""
+"""The Levenberg-Marquardt damping factors, in the order in which they are tried."""
 SETTLED = 1e-3
-"""The share of the cost. A step that gains less is the last."""
+"""The convergence tolerance: a step that lowers the cost by less than this share is the last."""
 
 
 @dataclass(frozen=True)
 class Observations:
-    """Each says that a point of the world is seen on a line of the picture. A point that is seen takes two."""
+    """Constraints on a camera, each that a point of the world is seen on a line of the picture.
+
+    A seen point takes two.
+    """
 
     points: np.ndarray
-    """(n, 3) metres."""
+    """(n, 3) the observed points of the world, in metres."""
     pixels: np.ndarray
-    """(n, 2) a pixel of the line."""
+    """(n, 2) a pixel on each line of the picture."""
     normals: np.ndarray
-    """(n, 2) the unit vector across it."""
+    """(n, 2) each line's unit normal."""
     sd: np.ndarray
-    """(n,) pixels."""
+    """(n,) each observation's standard deviation, in pixels."""
 
     @classmethod
     def of_points(cls, points: np.ndarray, pixels: np.ndarray, sd: float) -> Self:
@@ -69,15 +72,15 @@ class Observations:
 
 @dataclass(frozen=True)
 class Belief:
-    """What is known of a camera: the likeliest, and a Gaussian over the steps from it."""
+    """A Gaussian estimate of a camera: the likeliest camera, and the uncertainty of a step from it."""
 
     camera: Camera
     information: np.ndarray
-    """(11, 11) the inverse of the covariance."""
+    """(11, 11) the information matrix of the camera's parameters: the inverse of their covariance."""
 
     @classmethod
     def any_camera(cls, width: int, height: int, *, is_cropped: bool = False) -> Self:
-        """An ordinary lens, anywhere."""
+        """The prior for an unknown camera: an ordinary lens, at any place and orientation."""
         aspect, centre = (CROPPED_ASPECT_SD, CROPPED_CENTRE_SD) if is_cropped else (ASPECT_SD, CENTRE_SD)
         sd = np.full(UNKNOWNS, np.inf)
         sd[FOCAL], sd[ASPECT], sd[CENTRE], sd[BARREL] = FOCAL_SD, aspect, centre * max(width, height), BARREL_SD
@@ -85,7 +88,7 @@ class Belief:
 
 
 def adjust(camera: Camera, seen: Observations, prior: Belief, rounds: int) -> Belief:
-    """The belief after these observations, by at most `rounds` steps of Gauss and Newton's method from `camera`."""
+    """The posterior of a camera after these observations, by at most `rounds` Gauss-Newton steps from `camera`."""
 
     def errors(trial: Camera) -> tuple[np.ndarray, np.ndarray, float]:
         misses, offset = seen.misses(trial) / seen.sd, step_between(prior.camera, trial)
@@ -109,7 +112,7 @@ def adjust(camera: Camera, seen: Observations, prior: Belief, rounds: int) -> Be
 
 
 def project(camera: Camera, points: np.ndarray) -> np.ndarray:
-    """`Camera.project` for the lenses of this module, without the derivatives that OpenCV always works out."""
+    """The pixels of points in the world, as `Camera.project` gives them but without OpenCV's costly derivatives."""
     local = (points - camera.position) @ camera.rotation.T
     ideal = local[..., :2] / np.where(local[..., 2:] > NEAREST_DEPTH, local[..., 2:], np.nan)
     if any(camera.distortion):

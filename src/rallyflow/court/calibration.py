@@ -12,20 +12,20 @@ from rallyflow.geometry.camera import Camera
 from rallyflow.tennis import DOUBLES_CORNERS
 
 CORNERS = np.pad(DOUBLES_CORNERS, ((0, 0), (0, 1)))
-"""(4, 3) the doubles court's, in metres."""
+"""(4, 3) the corners of the doubles court, in metres."""
 FOCAL_FACTORS = np.geomspace(1 / 6, 12, 60)
 """The focal lengths that are tried before the fit, as multiples of the guessed one."""
 SKEW_SD = 0.005
-"""By this much the court's axes fail to be square and equal, through a true lens and corners that are a pixel off."""
+"""Standard deviation of the skew of the court's axes, seen through the true lens with corners that are a pixel off."""
 CORNER_SDS = (1.0, 0.01)
-"""Pixels. The corners are held ever more tightly, so that the lens becomes no stranger than they force it to be."""
+"""The corners' standard deviation in pixels, fit by fit. It shrinks, to keep the lens no stranger than it must be."""
 ROUNDS = 60
 MAX_MISS = 2e-4
-"""Of the court's size in the picture. A fit that misses a corner by more has failed."""
+"""The most by which a fitted camera may miss a corner, as a share of the court's size in the picture."""
 CENTRE_SHIFTS = np.outer((-1, 1), np.geomspace(1e-3, 1e5, 33)).ravel()
-"""The principal points that are tried for corners that no ordinary lens gives: from their middle, in their extents."""
+"""Principal points to try where no ordinary lens fits: offsets from the corners' middle, in units of their extent."""
 LEAST_PERSPECTIVE = 1e-5
-"""The share by which the ground's distance from the camera grows in a metre."""
+"""The least perspective of a homography: the share by which the ground's distance from the camera grows in a metre."""
 
 
 def camera_from_corners(corners: ArrayLike, width: int, height: int) -> Camera:
@@ -38,7 +38,7 @@ def camera_from_corners(corners: ArrayLike, width: int, height: int) -> Camera:
     pixels = np.array(corners, float)
     homography = cv2.getPerspectiveTransform(np.array(DOUBLES_CORNERS, np.float32), pixels.astype(np.float32))
     prior = Belief.any_camera(width, height)
-    prior.information[BARREL, BARREL] = 1e18  # Four points say nothing of it.
+    prior.information[BARREL, BARREL] = 1e18  # Four points say nothing of the lens's distortion.
     camera = camera_from_homography(homography, prior.camera)
     for sd in CORNER_SDS:
         camera = adjust(camera, Observations.of_points(CORNERS, pixels, sd), prior, ROUNDS).camera
@@ -72,7 +72,10 @@ def _exact_camera(homography: np.ndarray, lens: Camera) -> Camera | None:
 
 
 def camera_from_homography(homography: np.ndarray, lens: Camera, factors: np.ndarray = FOCAL_FACTORS) -> Camera:
-    """About the camera above the ground that maps its metres to pixels so. `lens` is a guess at the intrinsics."""
+    """An approximate camera above the ground with this homography from metres to pixels.
+
+    `lens` guesses the intrinsics.
+    """
     homography = homography * -np.sign(np.linalg.det(homography))
     scales = np.pad(np.outer(factors, [1, 1]), ((0, 0), (0, 1)), constant_values=1)
     poses = np.linalg.solve(lens.matrix, homography) / scales[:, :, None]
@@ -94,12 +97,12 @@ def to_ground(camera: Camera, pixels: ArrayLike, height: float = 0.0) -> np.ndar
 
 
 def turned_round(camera: Camera) -> Camera:
-    """The same view, with the court's ends exchanged."""
+    """A camera with the same view, in court coordinates whose ends are exchanged."""
     half_turn = np.array([-1, -1, 1])
     return replace(camera, rotation=camera.rotation * half_turn, position=camera.position * half_turn)
 
 
 def rescaled(camera: Camera, old: tuple[int, int], new: tuple[int, int]) -> Camera:
-    """The same camera for its picture at another width and height. Pixels have their centres at whole numbers."""
+    """A camera for its picture resized to another width and height. Pixels have their centres at whole numbers."""
     scale = np.divide(new, old)
     return replace(camera, focal=camera.focal * scale, centre=(camera.centre + 0.5) * scale - 0.5)

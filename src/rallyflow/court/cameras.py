@@ -12,17 +12,17 @@ from rallyflow.tables import write_table
 
 COLUMNS = ("frame", "x1", "y1", "x2", "y2", "x3", "y3", "x4", "y4")
 TYPED_PIXEL_ERROR = 1 / 720
-"""In lengths of the picture's shorter side: how well a person points at a corner."""
+"""The standard error of a corner that a person typed, as a share of the picture's shorter side."""
 COEFFICIENTS = 8
-"""Of OpenCV's distortion, as stored."""
+"""The number of OpenCV's distortion coefficients that are stored for a camera."""
 
 
 @dataclass(frozen=True)
 class CourtCameras:
-    """One row for each frame of a span; as stored, of its margins too. NaN where no court is seen."""
+    """The camera in each frame of a span, and as stored of its margins too. NaN where no court is seen."""
 
     rotation: np.ndarray
-    """(frames, 3, 3). This and the next four are the fields of `Camera`."""
+    """(frames, 3, 3) each camera's rotation. This field and the next four are those of `Camera`."""
     position: np.ndarray
     focal: np.ndarray
     centre: np.ndarray
@@ -30,13 +30,13 @@ class CourtCameras:
     pixel_error: np.ndarray
     """(frames,) the standard error, in pixels, of where the camera puts a point of the court."""
     width: int
-    """Of the video. A camera's own `width` and `height` are those of a picture centred on its principal point."""
+    """The video's width in pixels. A camera's own `width` is that of a picture centred on its principal point."""
     height: int
     first_frame: int = 0
 
     @classmethod
     def unseen(cls, frames: int, width: int, height: int, first_frame: int = 0) -> Self:
-        """No court in any frame."""
+        """Cameras for frames in none of which a court is seen: all NaN."""
         shapes = ((3, 3), (3,), (2,), (2,), (COEFFICIENTS,), ())
         rotation, position, focal, centre, distortion, error = (np.full((frames, *each), np.nan) for each in shapes)
         return cls(rotation, position, focal, centre, distortion, error, width, height, first_frame)

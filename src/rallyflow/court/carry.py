@@ -25,9 +25,9 @@ from rallyflow.video.timeline import Timeline
 PROBES = np.array([(x, y) for x in (0.15, 0.5, 0.85) for y in (0.15, 0.5, 0.85)])
 """Shares of the picture's width and height: the points whose movement stands for the background's."""
 BARREL_STEP = 0.003
-"""About a tenth of a pixel. Frames that share their distortion are undistorted in one call."""
+"""The step to which barrel distortion is rounded, about 0.1 pixels, so that many frames are undistorted in one call."""
 CARRY_ERROR = 0.03
-"""The timeline's standard error, as a share of the movement that it measures."""
+"""The standard error of the timeline's camera motion, as a share of the movement that it measures."""
 TURN_AND_ZOOM = [*range(TURN.start, TURN.stop), FOCAL]
 
 
@@ -44,7 +44,7 @@ def largest_shifts(timeline: Timeline, source: int, rows: ArrayLike) -> np.ndarr
 
 
 def carried_errors(timeline: Timeline, source: int, rows: range, pixel_error: float) -> np.ndarray:
-    """(rows,) pixels: the error of the camera of the row `source`, once it is carried to each of these."""
+    """(rows,) the error in pixels of the camera of the row `source`, once it is carried to each of these rows."""
     return np.hypot(pixel_error, CARRY_ERROR * largest_shifts(timeline, source, rows))
 
 

@@ -8,7 +8,7 @@ Point = tuple[float, float]
 Corners = tuple[Point, Point, Point, Point]
 """Pixels of the doubles court's corners: near left, near right, far right, far left."""
 MAX_SHARE = 2.0
-"""Corners that are all nearer than this to the picture's own are no pixels."""
+"""Typed corners whose coordinates are all under this value are shares of the picture, and not pixels."""
 
 
 def parse_corners(text: str) -> Corners:
@@ -41,5 +41,5 @@ def check_corners(corners: Corners) -> Corners:
 
 
 def _turn(a: Point, b: Point, c: Point) -> float:
-    """Negative for a left turn on the screen, where y points down."""
+    """The cross product that tells which way a path turns at `b`: negative for left on a screen, with y down."""
     return (b[0] - a[0]) * (c[1] - b[1]) - (b[1] - a[1]) * (c[0] - b[0])

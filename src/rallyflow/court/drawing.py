@@ -12,15 +12,15 @@ from rallyflow.video.reader import Video
 from rallyflow.video.timeline import Timeline
 
 LONGER_SIDE = 1280
-"""Pixels of the picture, at the most."""
+"""The most pixels along the longer side of the picture that shows the fitted court."""
 LINE_COLOUR = (255, 40, 200)
 TAPE_COLOUR = (255, 220, 0)
 FRACTION_BITS = 4
-"""Of the pixel coordinates that OpenCV draws."""
+"""The number of fractional bits in the pixel coordinates that OpenCV draws."""
 
 
 def court_picture(video: Video, timeline: Timeline, cameras: CourtCameras) -> np.ndarray:
-    """RGB: an early frame that has a court, with its lines; or the first frame, if none has."""
+    """An RGB picture of an early frame that has a court, with its lines drawn; or of the first frame, if none has."""
     cheap = timeline.key_rows[cameras.seen[timeline.key_rows]]
     [frame] = video.read(timeline, [int(cheap[0] if len(cheap) else cameras.seen.argmax())])
     scale = min(LONGER_SIDE / max(frame.size), 1)

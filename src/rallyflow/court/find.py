@@ -15,25 +15,25 @@ from rallyflow.court.stills import pictures_in_file
 from rallyflow.geometry.camera import Camera
 
 SEARCH_AREA = 960 * 540
-"""Pixels of the picture in which lines are sought."""
+"""The area in pixels to which a picture is scaled for the search for lines."""
 FIT_AREA = 1280 * 720
-"""Pixels of the picture in which they are measured, at the most."""
+"""The largest area in pixels at which a picture's lines are measured."""
 MAX_ENLARGEMENT = 1.5
-"""Of a small picture, so that lines a few pixels apart are told apart."""
+"""The largest factor by which a small picture is enlarged, so that lines a few pixels apart are told apart."""
 MIN_SIDE = 48
-"""Pixels. A picture with a shorter side cannot show a court's lines apart."""
+"""The shortest side in pixels of a picture that is searched. A smaller one cannot show a court's lines apart."""
 CANDIDATES = 8
 """The most homographies that are refined."""
 RIVAL_SHARE = 0.6
-"""Of the best score. A homography with less is not refined, once a court is found."""
+"""The share of the best score that another homography needs to be refined, once a court is found."""
 SAME_PIXELS = 6.0
-"""Homographies that put the court's points this near each other lead to the same fit."""
+"""Homographies that put the court's points within this many pixels of each other lead to the same fit."""
 START_ROUNDS = 20
 """The most steps in fitting a camera to a homography. A principal point far from the middle takes most of them."""
 REACHES = (8.0, 8.0, 5.0, 3.0)
 """Pixels within which the lines are sought, round by round."""
 LAST_REACHES = (3.0, 2.0)
-"""The same for the last fits, which differ only in what they take the lens for."""
+"""Pixels within which the lines are sought in each round of the last fits, which differ only in their lens model."""
 CROPPED_GAIN = 1.25
 """A picture counts as cropped where an ordinary camera misses the lines by this many times as much."""
 
@@ -43,29 +43,29 @@ BY_THE_NET = 3.0
 MIN_SUPPORT = 0.8
 """The share of the lines in view that must be seen."""
 MAX_ABSENT = 0.07
-"""In lengths of the picture's diagonal: by how much more of one line may be missing than is seen. A wrong court can
-share all its long lines with the right one, but then puts a cross line on bare ground."""
+"""The most by which a line's missing length may exceed its seen length, in picture diagonals. A wrong court can share
+all its long lines with the right one, but then puts a cross line on bare ground."""
 MIN_LENGTH = 1.25
-"""In lengths of the picture's diagonal: how much line that must be. Railings and fences hold many a small court."""
+"""The least total length of the lines that are seen, in picture diagonals. Railings hold many a small court."""
 MAX_SCATTER = 0.85
-"""Pixels by which the lines may be missed, on average. Chance ridges lie anywhere within reach, and give about 1."""
+"""The most pixels by which a fit may miss the lines, on average. Chance ridges within reach give about 1."""
 MIN_CLEAR_LINES = {True: (3, 2, 6), False: (4, 3, 8)}
-"""Long lines, cross lines and both that must be mostly seen: by an ordinary camera, and in a cropped or stretched
-picture, whose camera has the freedom to fit more by chance. Any two pairs of lines fit some court."""
+"""The fewest long lines, cross lines and lines in all that must be mostly seen, by whether the camera is ordinary. That
+of a cropped or stretched picture can fit more by chance. Any two pairs of lines fit some court."""
 ORDINARY_CENTRE = 0.3
-"""In lengths of the picture's longer side: how far from its middle an ordinary camera's principal point is fitted."""
+"""The furthest that an ordinary camera's principal point lies from the middle, in the picture's longer sides."""
 ORDINARY_ASPECT = 0.1
-"""The logarithm of the aspect of an ordinary camera's pixels, as it is fitted, at the most."""
+"""The largest absolute logarithm of the pixel aspect that an ordinary camera is fitted with."""
 CLEAR_SAMPLES = 3
-"""A line that is seen at fewer points is not clear."""
+"""The number of sample points that a line must be seen at, and more, to count as clear."""
 MAX_CLUTTER = 0.25
 """The share of the ground beside the lines that may look like a line. In a fence or a roof, most does."""
 MIN_IN_VIEW = 0.25
 """The share of the court that must be in the picture. A close-up shows too little to tell which lines it has."""
 MIN_FOCAL = 0.25
-"""In lengths of the picture's longer side: a view of 127 degrees."""
+"""The shortest focal length that is accepted, in lengths of the picture's longer side: a view of 127 degrees."""
 BARRELS = (-1.0, 1.5)
-"""The lenses that exist, with room for the error of the fit."""
+"""The range of barrel distortion of real lenses, with room for the fit's error. 1 is a fisheye."""
 
 
 def find_court(image: np.ndarray) -> Camera | None:
@@ -154,7 +154,8 @@ def candidates(grey: np.ndarray) -> Iterator[tuple[Fit, bool]]:
         start = adjust(camera_from_homography(homography, prior.camera), seen, prior, START_ROUNDS).camera
         fit = refine(grey, start, prior, REACHES)
         fitted = project(fit.camera, GRID) if fit else pixels
-        tried = np.concatenate([tried, [pixels, pixels[::-1], fitted, fitted[::-1]]])  # A court is the same turned.
+        # A court turned round is the same.
+        tried = np.concatenate([tried, [pixels, pixels[::-1], fitted, fitted[::-1]]])
         if fit:
             is_sure = is_court(grey, fit)
             least = RIVAL_SHARE * scores[0] if is_sure else least
@@ -190,7 +191,7 @@ def _explains_more(fit: Fit, other: Fit) -> bool:
 
 
 def _at_near_end(camera: Camera) -> Camera:
-    """The same view, in which the near end is the camera's own; by the net, the lower one in the picture."""
+    """A camera with the same view, whose own end is the near one; by the net, the near end is lower in the picture."""
     if abs(camera.position[1]) > BY_THE_NET:
         return camera if camera.position[1] < 0 else turned_round(camera)
     _, down, ahead = camera.rotation

@@ -23,28 +23,28 @@ from rallyflow.video.reader import Video
 from rallyflow.video.timeline import Timeline
 
 PAUSE_S = 0.95
-"""Seconds between the first pass's checks, at the least."""
+"""The least time between two checks of the court in the first pass, in seconds."""
 KEY_PAUSE_S = 2.1
-"""Seconds between checks up to which a moving camera's waits for a key frame. Phones write one every 1 or 2 s."""
+"""The most seconds that a moving camera's check waits for a key frame. Phones write one every 1 or 2 s."""
 STILL_PAUSE_S = (4.0, 12.0)
-"""While the camera stands still: the next key frame after the first, or any frame after the second."""
+"""Seconds between a still camera's checks: the next key frame after the first, or any frame after the second."""
 CLOSE_PAUSE_S = 0.25
-"""Between the second pass's checks."""
+"""Seconds between two checks of the court in the second pass."""
 MOVED_PIXELS = 4.0
-"""A camera that has moved this far is due for a check. Pixels are those of the picture at its `fit_size`."""
+"""Pixels of camera motion, in the picture at its `fit_size`, after which a check of the court is due."""
 SWUNG_PIXELS = 80.0
-"""And at once, if this far: the timeline's error would soon put the lines out of reach."""
+"""Pixels of camera motion after which the court is checked at once, before drift puts the lines out of reach."""
 DISAGREE_PIXELS = 3.0
-"""Between a check and the one before, carried to it. More than this calls for the second pass."""
+"""Pixels between a check's camera and the one before, carried to it, beyond which the second pass looks closer."""
 STILL_PIXELS = 0.5
-"""Typed corners stay as they are typed until the lines have moved this far."""
+"""Pixels that the lines must move before typed corners move with them."""
 MISTYPED_PIXELS = 6.0
-"""Typed corners that put the lines this far from where they are seen get a warning."""
+"""Typed corners that put the lines this many pixels from where they are seen get a warning."""
 UNSEEN_ERROR = 2 / 720
-"""In lengths of the picture's shorter side: the error at each corner that stands for what the lines do not show. The
+"""The error at each corner that stands for what the lines do not show, as a share of the picture's shorter side. The
 ground is not flat, and a ball's track lies about a pixel off the picture's lines throughout."""
 MOSTLY_SEEN = 0.8
-"""The share of a clip's frames. With a court in fewer, the user is told."""
+"""The share of a clip's frames that must show a court, or the user gets a warning."""
 
 
 def follow_court(
@@ -78,7 +78,7 @@ def follow_court(
 
 
 def _first_checks(timeline: Timeline, key_rows: np.ndarray, pixel: float) -> Iterator[int]:
-    """Rising rows: each segment's first and last, and between them one whenever it is due."""
+    """The rising rows that the first pass checks: each segment's first and last, and one between whenever it is due."""
     is_key = np.isin(np.arange(len(timeline)), key_rows) | (not len(key_rows))
     for segment in timeline.segments():
         row, last = segment.start - timeline.first_frame, segment.stop - 1 - timeline.first_frame

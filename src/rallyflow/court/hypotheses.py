@@ -11,30 +11,30 @@ from rallyflow.court.lines import MAX_TURN, Lines, Ridges, straight_lines
 from rallyflow.court.markings import ALLEY, CROSS_LINES, LINES, LONG_LINES, RESOLVED_PIXELS
 
 MIN_SIDE = 6.0
-"""Pixels of a quadrilateral's side that lie in the picture."""
+"""The fewest pixels of a quadrilateral's side that must lie in the picture."""
 MIN_PAINTED = 0.35
-"""The share of them that is on a ridge. Players, the net and wear hide the rest."""
+"""The least share of a quadrilateral's side that must lie on a ridge. Players, the net and wear hide the rest."""
 MAX_QUADRILATERALS = 300
-"""Those with the most paint are tried."""
+"""The most quadrilaterals that are tried as a part of the court: those with the most paint on their sides."""
 FOCALS = np.geomspace(0.3, 8, 20, dtype=np.float32)
-"""In lengths of the picture's longer side: from an action camera's lens to a broadcast's."""
+"""The focal lengths that are tried, in the picture's longer sides: from an action camera's to a broadcast's."""
 MAX_SKEW = 0.7
 """By how much the court's axes may fail to be square and equal through a centred lens. A picture that was cut from
 the side of a wider one has about 0.4. Where its own view is ruled out, a wrong one that shares some lines wins."""
 MAX_ROLL = 0.4
 """The sine of the angle by which a camera may lean to a side, or over backwards when it looks down."""
 HEIGHTS_M = (0.15, 200.0)
-"""Of a camera: from a phone on the ground to a drone."""
+"""The range of a camera's height in metres: from a phone on the ground to a drone."""
 ROUNDS = ((5, 400), (32, 100))
-"""The points on each line by which homographies are scored, and how many of the best go on."""
+"""For each round of scoring homographies: the points on each line, and how many of the best go on."""
 HIT_PIXELS = (1.5, 5.0)
-"""A point this far from a ridge of its direction counts in full, and not at all."""
+"""The distances in pixels from a ridge of its direction at which a line's point counts in full, and not at all."""
 MISS_COST = 0.5
-"""Of a length of line that is not there, where one that is gains 1."""
+"""The cost of a pixel of court line that is not in the picture, where one that is there gains 1."""
 
 
 def likely_homographies(grey: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """(n, 3, 3) from the ground's metres to pixels, the likeliest first, and their (n,) scores in pixels of line."""
+    """(n, 3, 3) homographies from ground metres to pixels, the likeliest first, and their scores in pixels of line."""
     ridges = Ridges.of(grey)
     quadrilaterals = _quadrilaterals(straight_lines(ridges, grey.shape), grey.shape)
     homographies, scores = _possible_views(quadrilaterals, grey.shape), np.empty(0)
@@ -61,7 +61,7 @@ def _quadrilaterals(lines: Lines, shape: tuple[int, ...]) -> np.ndarray:
     leaves = np.fmin(borders_x.max(axis=1), borders_y.max(axis=1))[:, None]
     places = (places.clip(enters, leaves) + lines.reach).astype(int).clip(0, 2 * lines.reach - 1)
     painted = np.take_along_axis(lines.painted, places, axis=1)
-    # [line, one crossing line, another]
+    # Indexed by a line, one line that crosses it, and another.
     lengths, paint = (np.abs(each[:, :, None] - each[:, None]) for each in (places, painted))
     meets = np.abs(meetings[..., 2]) > 1e-3
     is_side = (lengths >= MIN_SIDE) & (paint >= MIN_PAINTED * lengths) & meets[:, :, None] & meets[:, None]
@@ -79,7 +79,7 @@ def _quadrilaterals(lines: Lines, shape: tuple[int, ...]) -> np.ndarray:
 
 
 def _rectangles() -> np.ndarray:
-    """(n, 3, 3) from metres to the unit square, for each rectangle with painted sides, either way round."""
+    """(n, 3, 3) maps from metres to the unit square, for each of the court's painted rectangles, either way round."""
 
     def is_painted(low: float, high: float, reach: float) -> bool:
         return min(high, reach) - max(low, -reach) >= MIN_PAINTED * (high - low)

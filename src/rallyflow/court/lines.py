@@ -9,33 +9,33 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 COARSE = 3
-"""The picture is also searched at this fraction of its size, for the wide lines close to a camera."""
+"""The downsampling factor of a second search, for the wide lines close to a camera."""
 MIN_CURVATURE = 1.2
-"""Grey levels a square pixel. A ridge that is flatter is noise."""
+"""The least curvature of a ridge, in grey levels per pixel squared. A flatter one is noise."""
 SIDE = 2.5
 """Pixels from a ridge's crest to the ground beside it."""
 MIN_SIDE_RATIO = 0.35
-"""The lesser of the drops to the two sides, as a share of the greater. At an edge only one side drops."""
+"""The least ratio of the smaller to the larger drop on a ridge's two sides. At an edge only one side drops."""
 MIN_STRAIGHTNESS = 0.9
-"""The mean of a stroke's directions, as unit vectors of twice the angle."""
+"""The least straightness of a stroke: the length of the mean of its directions, as unit vectors of twice the angle."""
 MIN_STROKE = 12
-"""Pixels. A crowd, a tree and most lettering have only shorter strokes."""
+"""The shortest stroke of ridge pixels that is kept, in pixels. Crowds, trees and most lettering have shorter ones."""
 STRONG_CONTRAST = 12.0
 """Grey levels from which a ridge pixel has a whole vote."""
 ANGLES = 360
-"""Of the Hough transform, in half a turn."""
+"""The number of angle bins of the Hough transform, in half a turn."""
 VOTE_SPREAD = np.arange(-6, 7)
-"""The angles about its own at which a pixel votes."""
+"""The angle bins around its own direction in which a ridge pixel votes."""
 BIN = 2.0
-"""Pixels of the Hough transform's distances, and as far as a line's pixel may lie from it."""
+"""The width in pixels of the Hough transform's distance bins, and as far as a line's pixel may lie from it."""
 MAX_TURN = np.radians(12)
-"""Between a ridge pixel's direction and its line's."""
+"""The largest angle in radians between a ridge pixel's direction and its line's."""
 MAX_LINES = 40
-"""A court has nine, and the rest is room for fences, roofs and other courts."""
+"""The most lines that are taken from a picture. A court has nine; the rest is for fences, roofs and other courts."""
 MIN_VOTES = 12.0
-"""For a line."""
+"""The fewest Hough votes that make a line."""
 GAP = 5
-"""Pixels. A line counts as unbroken over a gap that is shorter."""
+"""The length in pixels under which a gap in a line's paint is closed."""
 
 
 @dataclass(frozen=True)
@@ -43,11 +43,11 @@ class Ridges:
     """The pixels on the crests of bright lines."""
 
     pixels: np.ndarray
-    """(n, 2) to a fraction of a pixel."""
+    """(n, 2) the ridge pixels' positions, to a fraction of a pixel."""
     angles: np.ndarray
     """(n,) radians of the direction across the line, from 0 to pi."""
     votes: np.ndarray
-    """(n,) about the length of line that each stands for, and less where it is faint."""
+    """(n,) each ridge pixel's Hough vote: about the length of line that it stands for, and less where it is faint."""
 
     @classmethod
     def of(cls, grey: np.ndarray) -> Self:
@@ -80,9 +80,9 @@ class Lines:
     """Straight lines, the strongest first. A place on one is `x sin - y cos` of its angle, plus `reach`."""
 
     equations: np.ndarray
-    """(n, 3) the cosine, the sine and minus the distance from the picture's origin."""
+    """(n, 3) each line's equation: its normal's cosine and sine, and minus its distance from the picture's origin."""
     painted: np.ndarray
-    """(n, 2 reach) how many pixels of each are on a ridge, up to each place."""
+    """(n, 2 reach) for each line, the cumulative count of its pixels that lie on a ridge."""
     reach: int
 
 

@@ -13,26 +13,26 @@ DOUBLES = HALF_WIDTH["doubles"] - LINE_WIDTH / 2
 SINGLES = HALF_WIDTH["singles"] - LINE_WIDTH / 2
 BASE = HALF_LENGTH - LINE_WIDTH / 2
 SERVICE = SERVICE_LINE - LINE_WIDTH / 2
-"""Metres to the middle of each kind of line. The rules measure to the outer edge."""
+"""Metres from the court's centre to the middle of each kind of line. The rules measure to the outer edge."""
 LONG_LINES = {-DOUBLES: BASE, -SINGLES: BASE, 0.0: SERVICE, SINGLES: BASE, DOUBLES: BASE}
-"""Each one's x, and how far it reaches in y."""
+"""The lines along the court: each one's x, and how far it reaches in y, in metres."""
 CROSS_LINES = {-BASE: DOUBLES, -SERVICE: SINGLES, SERVICE: SINGLES, BASE: DOUBLES}
-"""Each one's y, and how far it reaches in x."""
+"""The lines across the court: each one's y, and how far it reaches in x, in metres."""
 LINES = np.array(
     [[(x, -y, 0), (x, y, 0)] for x, y in LONG_LINES.items()] + [[(-x, y, 0), (x, y, 0)] for y, x in CROSS_LINES.items()]
 )
 """(9, 2, 3) the ends of the painted lines, the long ones first."""
 ALLEY = DOUBLES - SINGLES
-"""Metres between the two lines that lie closest."""
+"""The width in metres of the doubles alley, between the two lines that lie closest."""
 RESOLVED_PIXELS = 5.0
-"""Lines count for less where the alley is narrower, since several of them then match the same ridge."""
+"""The alley's width in pixels under which lines count for less, since several then match the same ridge."""
 TAPE_WIDTH = 0.06
-"""Metres of the white band along the net's top."""
+"""The width in metres of the white tape along the net's top."""
 TAPE = np.array([[(x, 0, net_height(x) - TAPE_WIDTH / 2) for x in (0, side)] for side in (-DOUBLES, DOUBLES)])
-"""(2, 2, 3) the ends of its two halves."""
+"""(2, 2, 3) the ends of the two halves of the net's tape, in metres."""
 STRIPES = np.concatenate([LINES, TAPE])
 WIDTHS = np.array([LINE_WIDTH] * 5 + [1.5 * LINE_WIDTH, LINE_WIDTH, LINE_WIDTH, 1.5 * LINE_WIDTH] + [TAPE_WIDTH] * 2)
-"""Metres, of each stripe. A baseline is once to twice as wide as the others."""
+"""The width in metres of each line and of the net's tape. A baseline is once to twice as wide as the others."""
 ALONG = (STRIPES[:, 1] - STRIPES[:, 0]) / np.linalg.norm(STRIPES[:, 1] - STRIPES[:, 0], axis=1, keepdims=True)
 ACROSS = np.array([(1, 0, 0)] * len(LONG_LINES) + [(0, 1, 0)] * len(CROSS_LINES) + [(0, 0, 1)] * len(TAPE))
 GRID = np.array([(x, y, 0.0) for x in np.linspace(-DOUBLES, DOUBLES, 7) for y in np.linspace(-BASE, BASE, 13)])
@@ -40,7 +40,7 @@ GRID = np.array([(x, y, 0.0) for x in np.linspace(-DOUBLES, DOUBLES, 7) for y in
 KNOTS = np.linspace(0, 1, 64)
 """The shares of a stripe at which it is projected, to learn where it is in the picture and how long."""
 NUDGE_M = 0.01
-"""The step of the finite differences."""
+"""The step in metres of the finite differences that give a stripe's direction and scale in the picture."""
 ON_THE_NET = 0.5
 """Metres from the net's plane within which a camera is mounted on the net or its post, and looks past it."""
 BORDER = 3
@@ -49,14 +49,14 @@ BORDER = 3
 
 @dataclass(frozen=True)
 class Samples:
-    """Points on the stripes, evenly spaced in the picture."""
+    """Points on the court's stripes, which are its lines and the net's tape, evenly spaced in the picture."""
 
     stripe: np.ndarray
-    """(n,) the row of `STRIPES`."""
+    """(n,) the row of `STRIPES` on which each sample lies."""
     points: np.ndarray
-    """(n, 3) metres."""
+    """(n, 3) the samples' court coordinates, in metres."""
     pixels: np.ndarray
-    """(n, 2)."""
+    """(n, 2) the samples' positions in the picture, in pixels."""
     normals: np.ndarray
     """(n, 2) unit vectors across the stripe, in the picture."""
     scale: np.ndarray
@@ -64,7 +64,7 @@ class Samples:
 
     @property
     def widths(self) -> np.ndarray:
-        """(n,) pixels."""
+        """(n,) the stripe's width at each sample, in pixels."""
         return self.scale * WIDTHS[self.stripe]
 
     @property

@@ -19,28 +19,29 @@ from rallyflow.court.markings import (
 from rallyflow.geometry.camera import Camera
 
 SPACING = 1 / 120
-"""Between the points that are measured, in lengths of the picture's diagonal."""
+"""The spacing of the points at which the lines are measured, as a share of the picture's diagonal."""
 TAPS = np.linspace(-0.4, 0.4, 4, dtype=np.float32)
 """The places along a line, in spacings, whose profiles are averaged. That evens out noise and the net's mesh."""
 SIDE = 2
 """Steps from a stripe's middle to the ground beside it. A step is half its width, and at least a pixel."""
 MIN_CONTRAST = 1.5
-"""Grey levels by which a stripe is brighter than either side, after smoothing."""
+"""The least grey levels by which a stripe is brighter than the ground on either side, after smoothing."""
 PIXEL_SD = 0.7
-"""Of one measurement. It is generous, as neighbours err alike."""
+"""Standard deviation in pixels of one measurement of a line. It is generous, as neighbours' errors are correlated."""
 PAINT_SD_M = 0.01
-"""Lines are not painted exactly, and the ground is not flat."""
+"""Standard deviation in metres of a line's true place: lines are not painted exactly, and the ground is not flat."""
 TAPE_SD_M = 0.1
-"""Of each of the tape's points. They sag together, so all of them tell its height to about 2 cm."""
+"""Standard deviation in metres of a point on the net's tape. They sag together, so all give its height to 2 cm or
+so."""
 NEAR_PIXELS = 1.5
-"""A stripe is where the camera puts it if it is found this near, plus `NEAR_M`."""
+"""Pixels, plus `NEAR_M` metres, within which a stripe that is found counts as being where the camera puts it."""
 NEAR_M = 0.03
 CLEAR_WIDTH = 1.0
-"""Pixels. A thinner line may well be too faint to be seen."""
+"""The width in pixels from which a line is expected to show. A thinner one may be too faint."""
 THROUGH_NET = 0.3
 """The chance that a line shows through the net."""
 CLUTTER_CONTRAST = 0.5
-"""Of the lines' usual contrast. A ridge beside them that has less is the ground's grain."""
+"""The share of the lines' usual contrast from which a ridge beside them is clutter. Fainter is the ground's grain."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,10 @@ class Fit:
 
     @property
     def score(self) -> float:
-        """Pixels of stripe that are seen, less those of line that are missing. A net need not have a white tape."""
+        """The fit's score: pixels of stripe that are seen, less those of line that are missing.
+
+        A net may have no tape.
+        """
         seen, missing = self.lengths()
         return float(seen.sum() - missing[: len(LINES)].sum())
 
@@ -174,6 +178,6 @@ def measure(grey: np.ndarray, samples: Samples, reach: float, spacing: float) ->
 
 
 def _unmistakable(samples: Samples, camera: Camera) -> Samples:
-    """Without the points of the far lines that the net's tape hides, or lies near enough to be taken for."""
+    """The samples, without those on far lines that the net's tape hides, or lies near enough to be taken for."""
     gap = np.abs(below_tape(camera, samples.points) - TAPE_WIDTH / 2) - TAPE_WIDTH
     return samples[~(gap * camera.focal[0] / np.linalg.norm(camera.position) < NEAR_PIXELS)]

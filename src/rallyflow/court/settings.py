@@ -1,4 +1,4 @@
-"""How bounces are called."""
+"""The settings of how bounces are called in or out."""
 
 from typing import Literal
 

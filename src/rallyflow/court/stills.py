@@ -14,9 +14,9 @@ from rallyflow.video.reader import open_video
 PHOTOGRAPHS = ("image/jpeg", "image/png", "image/webp", "image/bmp", "image/tiff")
 """The media types that are read as one picture."""
 FIRST_PAUSE_S = 0.5
-"""Between the frames of a video that are offered, at its start."""
+"""Seconds between the frames that are searched for a court, at a video's start."""
 PAUSE_SHARE = 0.1
-"""Of the time so far. The pauses grow, so that an hour with no court takes a hundred searches."""
+"""The pause between searched frames as a share of the time so far, so that an hour with no court takes 100 searches."""
 
 
 def pictures_in_file(path: Path) -> Iterator[np.ndarray]:

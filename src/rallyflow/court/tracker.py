@@ -20,25 +20,25 @@ from rallyflow.video.timeline import Timeline
 REACHES = (6.0, 3.0)
 """Pixels within which the lines are sought from a carried camera, round by round."""
 WIDE_REACHES = (20.0, 12.0, 6.0, 3.0)
-"""The same, where that has failed."""
+"""Pixels within which the lines are sought, round by round, where the narrow search from a carried camera failed."""
 KEPT_SUPPORT = 0.85
-"""Of the support at the nearest fix. With less the fit may have slipped, and the court is sought afresh."""
+"""The share of the nearest fix's support that a fit must keep. With less it may have slipped, and a search follows."""
 MIN_SUPPORT = 0.5
 """A known court is kept with this share of its lines seen, if nothing better is found."""
 MIN_SEEN = 0.5
-"""In lengths of the picture's diagonal: how much line that must be."""
+"""The least length of line that must be seen to keep a known court, in picture diagonals."""
 SEARCH_PAUSE_SHARE = 0.5
-"""Of the time for which searches have failed in a segment. They are dear, so they thin out."""
+"""The pause before another search, as a share of the time for which a segment's searches have failed. They are slow."""
 KEPT_VIEWS = 4
 """How many segments' cameras are tried after a cut, before a search. A broadcast returns to the same few."""
 TURN_SD = 0.05
-"""Radians, and the logarithm of the focal length, from a carried camera: the lines alone decide these."""
+"""Standard deviation of a carried camera's turn in radians and of its log focal length: wide, so the lines decide."""
 WALK_M = (0.002, 0.01)
-"""The standard deviation of a camera's move between fixes: on a tripod, and more for each pixel that the view moved."""
+"""Standard deviation in metres of a camera's move between fixes: on a tripod, and more for each pixel of motion."""
 WALK_SPEED = 0.15
-"""Metres a second to which that is held: a fast pan is a turn, and no walk."""
+"""The speed in metres a second that caps a camera's expected move between fixes: a fast pan is a turn, not a walk."""
 BEND_SD = 0.1
-"""The same of the barrel, for each unit of the logarithm of a zoom."""
+"""Standard deviation of the change in barrel distortion, for each unit of the logarithm of a zoom."""
 THUMBNAIL = (48, 27)
 SAME_VIEW = 0.9
 """The correlation from which two thumbnails show the same view."""
@@ -46,7 +46,7 @@ SAME_VIEW = 0.9
 
 @dataclass(frozen=True)
 class Fix:
-    """The camera at one row of the timeline."""
+    """A camera that is known at one row of the timeline."""
 
     belief: Belief
     pixel_error: float
@@ -60,14 +60,14 @@ class Fix:
 
 
 class CourtTracker:
-    """Keeps the outcome of each row that it is shown, in any order."""
+    """Measures the camera in the rows of a timeline that it is shown, in any order, and keeps each outcome."""
 
     def __init__(self, timeline: Timeline) -> None:
         self.timeline, self.size = timeline, fit_size(timeline.width, timeline.height)
         self.pixel = timeline.width / self.size[0]
-        """In the video's pixels."""
+        """The size of one pixel of the fitted picture, in the video's pixels."""
         self.fixes: dict[int, Fix | None] = {}
-        """By row; None where no court was seen."""
+        """The camera fix of each row that was checked; None where no court was seen."""
         self._found: list[int] = []
         self._segment = np.cumsum(timeline.is_cut)
         self._views: dict[int, Fix] = {}
@@ -76,7 +76,7 @@ class CourtTracker:
         """By segment, the seconds of the first and the latest of the searches that have failed in a row."""
 
     def camera(self, row: int) -> Camera | None:
-        """That of a row that was shown, in the video's pixels."""
+        """The camera of a row that was checked, in the video's pixels; None where no court was seen."""
         fix = self.fixes[row]
         return rescaled(fix.belief.camera, self.size, (self.timeline.width, self.timeline.height)) if fix else None
 

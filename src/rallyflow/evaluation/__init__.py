@@ -1,1 +1,1 @@
-"""Predicted events against annotated ones."""
+"""Score predicted events against annotated ones."""

@@ -15,7 +15,10 @@ AGREEMENT_COLUMNS = (
 
 
 def agreement(clips: Mapping[str, Matches], ignore_tags: Collection[str]) -> Iterator[dict[str, Any]]:
-    """Rows pooled and for each clip, with the second annotator in the place of a detector. Distances are in frames."""
+    """Table rows of two annotators' agreement, pooled and by clip, with the second as the detector.
+
+    Distances are frames.
+    """
     groups = {("all", "all"): list(clips.values())} | {("clip", clip): [matches] for clip, matches in clips.items()}
     for (group_by, group), members in groups.items():
         for view, tags in {"all": (), "untagged": ignore_tags}.items():
@@ -24,7 +27,7 @@ def agreement(clips: Mapping[str, Matches], ignore_tags: Collection[str]) -> Ite
 
 
 def _without_tagged(clip: Matches, tags: Collection[str]) -> Matches:
-    """The pairs in which neither annotator gave one of these tags."""
+    """A clip's matches, without those in which either annotator gave one of these tags."""
     kept = (match for match in clip.matches if not is_tagged(match.annotated, tags))
     return Matches(clip.fps, tuple(match for match in kept if not is_tagged(match.predicted, tags)))
 

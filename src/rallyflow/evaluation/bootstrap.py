@@ -1,4 +1,4 @@
-"""Intervals from resampling whole clips, since the events of one clip are not independent."""
+"""Bootstrap confidence intervals from resampling whole clips, since the events of one clip are not independent."""
 
 import itertools
 import math
@@ -10,9 +10,9 @@ import numpy as np
 from rallyflow.evaluation.counts import Counts
 
 DRAWS = 10_000
-"""As the benchmark's protocol has."""
+"""The number of bootstrap resamples, as in the event benchmark's protocol."""
 MIN_CLIPS = 4
-"""The fewest clips for an interval. Of three it would be their range, as over 2.5% of draws are one clip alone."""
+"""The fewest clips for a confidence interval. Of three it would be their range: over 2.5% of draws are one clip."""
 SIGNIFICANCE = 0.05
 MIN_CLIPS_TO_TELL = math.ceil(math.log2(2 / SIGNIFICANCE))
 """The fewest clips on which one of two equal systems wins every clip more rarely than SIGNIFICANCE: six."""
@@ -21,14 +21,14 @@ Interval = tuple[float, float] | tuple[None, None]
 
 
 def f1_interval(clips: Sequence[Counts], seed: int) -> Interval:
-    """The 95% interval of the pooled F1."""
+    """The 95% bootstrap confidence interval of the pooled F1."""
     if len(clips) < MIN_CLIPS:
         return None, None
     return _bounds(_pooled_f1(clips, _resamples(len(clips), seed)))
 
 
 def difference_interval(first: Sequence[Counts], second: Sequence[Counts], seed: int) -> Interval:
-    """The 95% interval of the first system's F1 less the second's, both scored on the same draws of clips."""
+    """The 95% confidence interval of the first system's F1 less the second's, scored on the same draws of clips."""
     if len(first) < MIN_CLIPS:
         return None, None
     resamples = _resamples(len(first), seed)

@@ -9,7 +9,7 @@ from rallyflow.events.event import Label
 
 @dataclass(frozen=True)
 class Counts:
-    """Of one class. Pool clips with `sum(counts, Counts())`. A ratio of 0 to 0 is 0."""
+    """True positives, false positives and false negatives of one class. Pool with `sum(counts, Counts())`. 0/0 is 0."""
 
     tp: int = 0
     fp: int = 0
@@ -35,7 +35,7 @@ class Counts:
 
     @property
     def offset_s(self) -> float | None:
-        """Mean absolute timing error of the true positives."""
+        """The mean absolute timing error of the true positives, in seconds."""
         return self.total_offset_s / self.tp if self.tp else None
 
 

@@ -21,21 +21,21 @@ if TYPE_CHECKING:
     from rallyflow.ball.track import BallTrack
 
 TIME_ROUNDING_S = 1e-6
-"""How far a time may be off after it was written as text."""
+"""Seconds by which a time may be off after it was written as text."""
 END_SLACK_S = 0.1
-"""An annotation may lie this far past the last frame: video players and decoders disagree about the last frames."""
+"""Seconds by which an annotation may lie past the last frame: players and decoders disagree about a video's end."""
 MIN_OFFSET_S = 0.06
-"""A smaller steady offset lies within an annotator's scatter."""
+"""The smallest steady offset of predictions that is reported, in seconds. Less is within an annotator's scatter."""
 MAX_OFFSET_S = 2.0
-"""About one shot. Beyond it, events line up with those of other shots by chance."""
+"""The largest steady offset that is sought, in seconds: about one shot. Beyond it, other shots line up by chance."""
 OFFSET_SCATTER_S = 0.04
-"""How far events may stray from a steady offset and still count for it: a frame at 25 fps."""
+"""Seconds by which events may stray from a steady offset and still count for it: a frame at 25 fps."""
 MIN_OFFSET_FRAMES = 2
-"""One frame is a matter of taste, at any rate."""
+"""The smallest steady offset that is reported, in frames. One frame is a matter of taste, at any rate."""
 MIN_OFFSET_EVENTS = 4
-"""Fewer agree by chance."""
+"""The fewest events that must share a steady offset for it to be reported. Fewer agree by chance."""
 MIN_UNANNOTATED = 4
-"""Predictions far from any annotation. Fewer are a detector's ordinary mistakes."""
+"""The fewest predictions far from any annotation that suggest unannotated play. Fewer are ordinary mistakes."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Extent:
 
     @classmethod
     def of_track(cls, track: "BallTrack", start: float = 0.0, end: float | None = None) -> "Extent":
-        """For a clip that ends where its track does."""
+        """The extent of a clip that ends where its track does."""
         return cls(Clock(track.fps, track.time, track.first_frame), track.time[-1] + 1 / track.fps, start, end)
 
     def spans(self, time: float) -> bool:

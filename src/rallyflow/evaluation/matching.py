@@ -27,7 +27,7 @@ class Match:
 
     @property
     def offset(self) -> int | None:
-        """Frames by which the prediction is late."""
+        """Frames by which the prediction is later than its annotation; None where either is missing."""
         return self.predicted.frame - self.annotated.frame if self.annotated and self.predicted else None
 
     def verdict(self, ignore_tags: Collection[str]) -> Verdict:
@@ -50,7 +50,7 @@ class Matches:
     """The system whose events were corrected to make the annotations."""
 
     def at_tolerance(self, tolerance_s: float) -> "Matches":
-        """The same events, matched anew."""
+        """The same annotations and predictions, matched anew within another tolerance in seconds."""
         annotated = [match.annotated for match in self.matches if match.annotated]
         predicted = [match.predicted for match in self.matches if match.predicted]
         return match_events(annotated, predicted, self.fps, tolerance_s)

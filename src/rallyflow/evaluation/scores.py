@@ -26,7 +26,7 @@ DIFFERENCE_COLUMNS = (
 )
 
 SWEEP_S = (0.0, 0.02, 0.04, 0.06, 0.08, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5)
-"""Tolerances, closer together where F1 still rises quickly."""
+"""The tolerances in seconds at which F1 is also computed, closer together where it still rises quickly."""
 
 Rows = Iterator[dict[str, Any]]
 
@@ -48,7 +48,7 @@ class Result:
 
 
 def scores(results: Sequence[Result], ignore_tags: Collection[str], seed: int) -> Rows:
-    """A row for each system, group of clips and class: the pooled counts, and F1 with its 95% interval."""
+    """A row for each system, group of clips and class: the pooled counts, and F1 with its 95% confidence interval."""
     for heading, group in _groups(results):
         for label, name in LABEL_NAMES.items():
             clips = [count(result.matches, label, ignore_tags) for result in group]

@@ -1,4 +1,4 @@
-"""How predictions are judged. The defaults are the benchmark's protocol."""
+"""The settings of how predictions are scored. The defaults are the event benchmark's protocol."""
 
 from pydantic import Field, field_validator
 

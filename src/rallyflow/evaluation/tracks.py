@@ -1,4 +1,4 @@
-"""Ball tracks against labelled positions, per clip and pooled."""
+"""Score ball tracks against labelled positions, per clip and pooled."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, TypeVar
 
 BEAM_WIDTH = 256
-"""States that are kept after each item. A decoder's state is its last event, and a few seconds hold far fewer."""
+"""The states that the beam search keeps after each item. A state is a last event, and a few seconds hold far fewer."""
 
 Item = TypeVar("Item")
 State = TypeVar("State", bound=Hashable)

@@ -13,9 +13,9 @@ TIMES = ("start (s)", "time")
 KINDS = ("behavior type", "status")
 MEDIA = ("media file name", "media file path", "media file")
 RATES = ("fps", "fps (frame/s)")
-"""Each of these four has the headings of one column, in the two exports and their versions."""
+"""The headings that BORIS gives the frame rate's column, in its two exports and their versions."""
 OFFSET = "time offset (s)"
-"""The seconds that BORIS has added to the video's own. Older tabular exports state it above their header."""
+"""The heading of the seconds that BORIS adds to the video's own. Older tabular exports state it above their header."""
 CALLS = ("in", "out", "net", "let")
 NOBODY = ("", "no focal subject")
 COLUMNS = ["label", "time", "stroke", "outcome", "player", "fps", "clip"]

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     import numpy as np
 
 SAME_RATE = 0.002
-"""Rates this close, as a fraction, count the same frames: 30 is how people write 29.97."""
+"""The relative tolerance within which two frame rates count the same frames: 30 is how people write 29.97."""
 
 
 def is_same_rate(first: float, second: float) -> bool:
@@ -20,14 +20,14 @@ def is_same_rate(first: float, second: float) -> bool:
 
 @dataclass(frozen=True)
 class Clock:
-    """Follows a clip's timestamps where it has them, and a steady rate beyond them."""
+    """A clip's map between frames and seconds: by its timestamps where it has them, and a steady rate beyond them."""
 
     fps: float
     stamps: "np.ndarray | Sequence[float]" = (0.0,)
-    """Seconds of consecutive frames, from `first_frame` on."""
+    """The times in seconds of consecutive frames, from `first_frame` on."""
     first_frame: int = 0
     slow_motion: float = 1.0
-    """How many times slower than life its video plays."""
+    """The slow-motion factor: how many times slower than life the clip's video plays."""
 
     def counts_at(self, fps: float) -> bool:
         """Whether a file that states this rate counts the clip's frames. Of slow motion it may state the played one."""

@@ -18,9 +18,9 @@ class Play:
 
     events: Events
     sources: Mapping[tuple[int, Label], str]
-    """By each event's frame and label: ANNOTATIONS, or the system's name."""
+    """Where each event comes from, by its frame and label: ANNOTATIONS, or the system's name."""
     annotated: Events
-    """All that the user has said, also outside their spans."""
+    """All the user's annotations, also those outside their spans."""
 
     def source_of(self, event: Event) -> str:
         return self.sources[event.frame, event.label]

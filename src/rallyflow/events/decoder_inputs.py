@@ -11,12 +11,12 @@ from rallyflow.players.poses import PlayerPoses
 from rallyflow.skeletons.keypoint_names import COCO17
 
 MIN_DETECTIONS = 6
-"""Of the ball, in a segment that can hold an event: a contact needs three on each side."""
+"""The fewest detections of the ball in a segment that can hold an event: a contact needs three on each side."""
 PLAYER_NAMES = ("near", "far", "near2", "far2")
 """An event's `player`, for each slot of the poses. Even slots are on the near side of the net."""
 WRIST_JOINTS = np.array([COCO17.index("left_wrist"), COCO17.index("right_wrist")])
 MIN_WRIST_CONFIDENCE = 0.2
-"""Below this a pose model is guessing."""
+"""The least confidence of a wrist keypoint that is used. Below it a pose model is guessing."""
 
 
 def split_at_cuts(track: BallTrack) -> list[BallTrack]:
@@ -38,18 +38,21 @@ def split_at_cuts(track: BallTrack) -> list[BallTrack]:
 
 @dataclass(frozen=True)
 class Wrists:
-    """In pixels, row for row with a ball track. NaN where a player is absent or a wrist is unreadable."""
+    """The players' wrists in pixels, row for row with a ball track.
+
+    NaN where a player is absent or a wrist unreadable.
+    """
 
     xy: np.ndarray
-    """(frames, players, 2 wrists, 2)"""
+    """(frames, players, 2 wrists, 2) the wrists' positions, in pixels."""
     box_centres: np.ndarray
-    """(frames, players, 2)"""
+    """(frames, players, 2) the centres of the players' boxes, in pixels."""
     box_heights: np.ndarray
-    """(frames, players)"""
+    """(frames, players) the heights of the players' boxes, in pixels."""
 
     @property
     def player_count(self) -> int:
-        """0 for a clip that has no poses."""
+        """The number of players' slots; 0 for a clip that has no poses."""
         return self.xy.shape[1]
 
     def distances_to(self, ball: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -25,9 +25,9 @@ FREE_COLUMNS = ("notes", "note", "comment", "comments", "side", "score")
 """Columns, and keys of an event, that are not read and not reported."""
 DITTO_MARKS = ('"', "''", "\N{RIGHT DOUBLE QUOTATION MARK}", "\N{DITTO MARK}")
 NESTED = "[...]"
-"""Stands in a row's text for a JSON list or object."""
+"""The text that stands in a row's cell for a JSON list or object."""
 MAX_PIXELS = 1e6
-"""Further from the picture's corner, a position is damage or a code for "missing"."""
+"""The largest coordinate of an event, in pixels. A larger one is damage, or a code for "missing"."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Entry:
     """One event as its file gives it: by frame, by time in seconds, or by both."""
 
     where: str
-    """Its row or position in the file, for messages."""
+    """The event's row or position in its file, for messages."""
     label: Label
     frame: int | None = None
     time: float | None = None
@@ -155,7 +155,7 @@ def _frame(row: Row, column: str) -> int | None:
 
 
 def _time(row: Row, column: str, is_needed: bool) -> float | None:
-    """Seconds. Beside a frame, a time that no video has, such as a time of day, is only reported."""
+    """A row's time in seconds. Beside a frame, a time that no video has, such as a time of day, is only reported."""
     text = row.text(column)
     time = row.seconds(column)
     if time is None:

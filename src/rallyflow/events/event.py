@@ -5,7 +5,7 @@ from typing import Literal
 
 Label = Literal["B", "H"]
 Spans = tuple[tuple[float, float], ...]
-"""The start and the end of each, in seconds."""
+"""Stretches of a clip, each as its start and its end in seconds."""
 End = Literal["near", "far"]
 Outcome = Literal["in", "out", "net", "let"]
 LABEL_NAMES: dict[Label, str] = {"B": "bounce", "H": "hit"}
@@ -14,9 +14,9 @@ LABEL_NAMES: dict[Label, str] = {"B": "bounce", "H": "hit"}
 @dataclass(frozen=True)
 class Event:
     frame: int
-    """The video's own frame number, from 0."""
+    """The event's frame, by the video's own numbers from 0."""
     time: float
-    """Seconds since the video's first frame."""
+    """The event's time, in seconds since the video's first frame."""
     label: Label
     x: float | None = None
     y: float | None = None
@@ -39,16 +39,16 @@ class PointNote:
     """What the user says of one point. What they leave open is None."""
 
     time: float
-    """Seconds of any moment of the point."""
+    """The time in seconds of any moment within the point."""
     winner_end: End | None = None
     is_point: bool | None = None
-    """True: a point is decided here. False: what seems one is none."""
+    """True where the user says that a point is decided here, and False where what seems a point is none."""
     changed_ends: bool | None = None
     """Whether the players changed ends between the point before and this one."""
     score: str | None = None
-    """The points before it, the server's first, as points.csv writes them."""
+    """The game's score before the point, the server's first, as points.csv writes it."""
     games: tuple[int, int] | None = None
-    """The games of its set before it, the server's first."""
+    """The games of the set before the point, the server's first."""
     set: int | None = None
 
 
@@ -61,12 +61,12 @@ class Events:
     spans: Spans | None = None
     """The stretches that were annotated. None: the whole clip."""
     points: tuple[PointNote, ...] = ()
-    """They count outside the spans too."""
+    """The user's notes on points, which count outside the annotated spans too."""
 
     def in_frames(self, first: int, last: int) -> "Events":
-        """Those from one frame to another, both included."""
+        """The events from one frame to another, both included."""
         return replace(self, events=tuple(event for event in self.events if first <= event.frame <= last))
 
     def covers(self, time: float) -> bool:
-        """Whether a time lies in one of the spans."""
+        """Whether a time lies in one of the annotated spans."""
         return self.spans is None or any(start <= time <= end for start, end in self.spans)

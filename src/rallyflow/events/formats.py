@@ -30,7 +30,7 @@ FREE_KEYS = (
     *("video", "width", "height", "n_frames", "num_frames", "num_events"),
     *("annotator", "created", "policy_version", "source", "notes", "comment", "copied_from", "made_on"),
 )
-"""Not read and not reported at the top of a JSON file: what the editor, the event benchmark and E2E-Spot note."""
+"""Top-level JSON keys that are neither read nor reported: the notes of the editor, the event benchmark and E2E-Spot."""
 LIST_KEYS = ("events", "bounces", "hits", "shots")
 """The usual names of a JSON file's lists of events, whose near misses are refused."""
 TRACKNET_COLUMNS = ("file name", "visibility", "x-coordinate", "y-coordinate", "status")
@@ -45,9 +45,9 @@ class EventFile:
 
     path: Path
     fps: float | None
-    """The rate that the file declares, if any."""
+    """The frame rate that the file declares, if any."""
     has_bounces: bool = field(default=True, kw_only=True)
-    """False for a format that lists hits alone, and so does not say that there are no bounces."""
+    """Whether the file's format can hold bounces. One that lists hits alone does not say that there are none."""
     entries: list[Entry]
     spans: Spans | None = None
     started_from: str | None = None
@@ -133,7 +133,7 @@ def _parse_json(path: Path, names: Collection[str]) -> EventFile:
 
 
 def _object_of_clip(path: Path, clips: list[dict[str, Any]], names: Collection[str]) -> dict[str, Any]:
-    """E2E-Spot keeps a list of clips in one file."""
+    """One clip's object from the list of clips that E2E-Spot keeps in one file."""
     chosen = _pick_clip(path, dict.fromkeys(str(clip["video"]) for clip in clips), names)
     first, *repeats = (clip for clip in clips if str(clip["video"]) == chosen)
     if repeats:
@@ -180,7 +180,7 @@ def _parse_object(path: Path, content: dict[str, Any], names: Collection[str]) -
 def _read_spans(path: Path, stated: Any) -> Spans | None:
     if stated is None:
         return None
-    from pydantic import TypeAdapter, ValidationError  # Too slow to load for every matching.
+    from pydantic import TypeAdapter, ValidationError  # Imported here, as it is too slow to load for every matching.
 
     try:
         spans = TypeAdapter(Spans).validate_python(stated)
@@ -193,7 +193,7 @@ def _read_spans(path: Path, stated: Any) -> Spans | None:
 
 
 def _check_top_keys(top: Row, containers: list[str]) -> None:
-    """Only a list or an object can be a mistyped list of events: a key such as "event": "final" is not."""
+    """Check a JSON file's top-level keys. Only a list or an object can be a mistyped list of events."""
     if no_lists := [key for key in containers if key.lower() in LIST_KEYS]:
         raise InputError(f'{top.path}: {no_lists[0]} is not a list. Write it like [{{"frame": 12, "label": "B"}}].')
     check_unused(top.path, containers, (*LIST_KEYS, "spans", "points"), FREE_KEYS, "key")
@@ -205,7 +205,10 @@ def _check_top_keys(top: Row, containers: list[str]) -> None:
 
 
 def _join_lists(path: Path, listed: dict[str, list[Entry]]) -> list[Entry]:
-    """All entries. Some detectors write each event twice, so `events` alone gives the labels that it holds."""
+    """The entries of all of a file's lists.
+
+    Some detectors write each event twice, so `events` alone gives its labels.
+    """
     main = next((key for key in listed if key.lower() == "events"), "")
     entries = listed.get(main, [])
     labels = {entry.label for entry in entries}

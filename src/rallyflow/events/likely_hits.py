@@ -13,11 +13,11 @@ from rallyflow.video.play import Play
 MIN_CONFIDENCE = 0.1
 """The probability from which a hit is worth its poses. The sound and the court may yet make it sure."""
 CONTEXT_S = 3.0
-"""Seconds of the track that are read on each side of those asked for."""
+"""Seconds of the track that are read as context on each side of the stretch in which hits are sought."""
 
 
 def need_of(track: BallTrack, play: Play) -> Need:
-    """Where the players are worth the work, in a clip with this track and these stretches of play."""
+    """Where the players need posing, in a clip with this track and these stretches of play."""
     return Need(play, partial(_hits_between, track))
 
 

@@ -12,13 +12,13 @@ if TYPE_CHECKING:
 
 COLUMNS = ("rally", "start", "end", "shots", "tempo", "ball_coverage")
 PAUSE_S = 3.5
-"""Time without a contact that ends a rally. The highest lob stays up for about 3 s."""
+"""Seconds without a contact that end a rally. The highest lob stays up for about 3 s."""
 TOSS_S = 1.0
-"""The least time from a server's last bounce of the ball to the serve."""
+"""The least seconds from a server's last bounce of the ball to the serve."""
 FLIGHT_S = 0.3
-"""After a rally's last hit, for which the ball should still be seen."""
+"""Seconds after a rally's last hit for which the ball should still be seen."""
 NAMED_RALLIES = 8
-"""In a warning. rallies.csv has them all."""
+"""The most rallies that one warning names. rallies.csv has them all."""
 
 
 def group_rallies(events: Events, cuts: Sequence[int] = ()) -> list[list[Event]]:

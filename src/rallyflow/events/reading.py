@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from rallyflow.ball.track import BallTrack
 
 EDITED_TIME_S = 0.25
-"""A time this far from its frame's own is no rounding, and gets a warning."""
+"""Seconds between an event's stated time and its frame's own from which it is no rounding, and gets a warning."""
 
 
 def read_events(path: Path, fps: float | None = None) -> Events:

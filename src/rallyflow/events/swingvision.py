@@ -10,7 +10,7 @@ from rallyflow.tables import Row, Table
 TIME = "video time"
 """The column of seconds since the video began. `Start Time` is the time of day, in whole seconds."""
 OWN_COLUMNS = {"time": TIME, "stroke": "stroke", "player": "player", "outcome": "result"}
-"""By our name, each column that is read."""
+"""SwingVision's heading for each column that is read, by our name for it."""
 
 
 def is_header(columns: Sequence[str]) -> bool:
@@ -18,7 +18,7 @@ def is_header(columns: Sequence[str]) -> bool:
 
 
 def as_events(table: Table) -> Table:
-    """The same hits under our own headings."""
+    """The hits of a SwingVision table, under our own headings."""
     untimed = [row for row in table.rows if not row.text(TIME)]
     if untimed and len(untimed) == len(table.rows):
         raise InputError(
@@ -31,7 +31,7 @@ def as_events(table: Table) -> Table:
 
 
 def _as_hit(row: Row) -> Row:
-    """A stroke that we know is the label, so that a serve gets its tag."""
+    """A SwingVision row as a hit under our headings. A known stroke is the label, so that a serve gets its tag."""
     if not (row.text("stroke") or row.text("result")):
         raise row.error("has neither Stroke nor Result. Remove it if it is no shot.")
     meaning = parse_label(row.text("stroke"))

@@ -27,7 +27,7 @@ TOOL_TIME_HEADING = re.compile(
     r"(?:time|timestamp|t|position|start|start time|begin|begin time|onset)?"
     r" ?(?:in )?(?P<unit>s|secs?|seconds|ms|msecs?|milliseconds)?"
 )
-"""How video tools head the time, as in 'Position (ms)'. Beside a frame, it counts only with its unit."""
+"""The pattern of video tools' time headings, such as 'Position (ms)'. Beside a frame, one counts only with its unit."""
 
 BOUNCE_WORDS = {"b", "bounce"}
 HIT_WORDS = {"h", "hit", "shot", "swing", "stroke"}
@@ -75,7 +75,7 @@ def find_headings(columns: tuple[str, ...]) -> dict[str, str]:
 
 
 def ticks_per_second(time_heading: str) -> int | None:
-    """1,000 for a column of milliseconds and 1 for seconds. None for a bare 'Position', which tools use for both."""
+    """A time column's units in a second: 1,000 or 1. None for a bare 'Position', which tools use for both."""
     words = " ".join(words_of(time_heading))
     parts = TOOL_TIME_HEADING.fullmatch(words)
     if parts and (parts["unit"] or "").startswith("m"):

@@ -4,22 +4,22 @@ import numpy as np
 
 
 def heights(boxes: np.ndarray) -> np.ndarray:
-    """(...,) from top to bottom."""
+    """(...,) the boxes' heights."""
     return boxes[..., 3] - boxes[..., 1]
 
 
 def centres(boxes: np.ndarray) -> np.ndarray:
-    """(..., 2) x and y of the middle."""
+    """(..., 2) the x and y of the boxes' centres."""
     return (boxes[..., :2] + boxes[..., 2:]) / 2
 
 
 def feet(boxes: np.ndarray) -> np.ndarray:
-    """(..., 2) the middle of the lower edge, where a person meets the ground."""
+    """(..., 2) the middle of each box's lower edge, where a person meets the ground."""
     return np.stack([centres(boxes)[..., 0], boxes[..., 3]], axis=-1)
 
 
 def overlap(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """(...,) intersection over union, from 0 to 1, broadcast over the leading axes."""
+    """(...,) the intersection over union of two sets of boxes, from 0 to 1, broadcast over the leading axes."""
     sides = np.minimum(first[..., 2:], second[..., 2:]) - np.maximum(first[..., :2], second[..., :2])
     shared = sides.clip(0).prod(axis=-1)
     areas = [(boxes[..., 2:] - boxes[..., :2]).prod(axis=-1) for boxes in (first, second)]

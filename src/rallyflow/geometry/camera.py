@@ -12,29 +12,29 @@ from numpy.typing import ArrayLike
 from rallyflow.geometry.vectors import Z_AXIS, unit
 
 NEAREST_DEPTH = 1e-6
-"""In the world's unit, whichever that is. A point that is no further ahead of the lens than this has no image."""
+"""The default near clipping distance, in the world's unit. A point no further ahead of the lens has no image."""
 CLIPPING_M = 0.2
-"""The same for a camera that is set up to film a generated scene: anything nearer would fill its picture."""
+"""The near clipping distance in metres of a camera in a generated scene: anything nearer would fill its picture."""
 GUESSED_FOCAL = 1.0
-"""In lengths of the picture's longer side: a view of 53 degrees, between a phone's and a broadcast's."""
+"""An unknown lens's focal length, in the picture's longer sides: 53 degrees, between a phone's and a broadcast's."""
 UNDISTORTION_ROUNDS = 10
-"""Of OpenCV's iteration. Its default of 5 leaves an error at the edge of a wide lens."""
+"""Iterations of OpenCV's undistortion. Its default of 5 leaves an error at the edge of a wide lens."""
 
 
 @dataclass(frozen=True)
 class Camera:
-    """In its own frame x is right, y is down and z is ahead. The world may be in any unit."""
+    """A pinhole camera with lens distortion. Its x is right, y is down and z is ahead. The world may be in any unit."""
 
     rotation: np.ndarray
-    """(3, 3), from the world's axes to the camera's."""
+    """(3, 3) the rotation from the world's axes to the camera's."""
     position: np.ndarray
-    """(3,), in the world."""
+    """(3,) the camera's position in world coordinates."""
     focal: np.ndarray
-    """(2,), pixels."""
+    """(2,) the focal lengths along x and y, in pixels."""
     centre: np.ndarray
     """(2,), the principal point in pixels."""
     distortion: tuple[float, ...] = (0.0, 0.0, 0.0, 0.0, 0.0)
-    """OpenCV's 4, 5, 8, 12 or 14 coefficients, which begin k1, k2, p1, p2, k3."""
+    """OpenCV's 4, 5, 8, 12 or 14 lens distortion coefficients, which begin k1, k2, p1, p2, k3."""
     nearest_depth: float = NEAREST_DEPTH
     """The near clipping plane, in the world's unit."""
 
@@ -63,12 +63,12 @@ class Camera:
 
     @property
     def width(self) -> int:
-        """Pixels across the picture whose middle is the principal point. A calibrated camera's may be a few more."""
+        """The picture's width in pixels, as twice the principal point's x. A calibrated camera's may be a few off."""
         return round(2 * self.centre[0])
 
     @property
     def height(self) -> int:
-        """Pixels down the same picture."""
+        """The picture's height in pixels, as twice the principal point's y."""
         return round(2 * self.centre[1])
 
     @property
@@ -102,7 +102,7 @@ class Camera:
         return unit(np.insert(ideal.reshape(pixels.shape), 2, 1.0, axis=-1)) @ self.rotation
 
     def pixels_per_metre(self, points: ArrayLike) -> np.ndarray:
-        """(...,) how large things look at these points, in a world in metres."""
+        """(...,) the picture's scale in pixels per metre at these points, in a world in metres."""
         depth = (np.asarray(points) - self.position) @ self.rotation[2]
         return self.focal[0] / np.maximum(depth, self.nearest_depth)
 

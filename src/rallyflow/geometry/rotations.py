@@ -17,7 +17,7 @@ def rotation_between(start: np.ndarray, end: np.ndarray) -> Rotation:
 
     SciPy's `align_vectors` gives one such rotation a call; this gives one for each of (..., 3).
     """
-    # The small term keeps the quaternion from vanishing where they do point opposite ways.
+    # The small term keeps the quaternion from vanishing where the vectors point opposite ways.
     return Rotation.from_quat(np.concatenate([np.cross(start, end), 1 + 1e-9 + dot(start, end)], axis=-1))
 
 

@@ -7,7 +7,7 @@ Y_AXIS = np.array([0, 1.0, 0])
 Z_AXIS = np.array([0, 0, 1.0])
 
 NUDGE = np.array([1e-12, 2e-12, 3e-12])
-"""Too small to turn a real vector, and along no axis or diagonal."""
+"""An offset that gives a zero vector a direction: too small to turn a real one, and along no axis or diagonal."""
 
 
 def length(vectors: np.ndarray, keepdims: bool = False) -> np.ndarray:
@@ -26,7 +26,7 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 
 
 def direction(vectors: np.ndarray) -> np.ndarray:
-    """Like `unit`, but a 3D vector of no length gets some direction, as the axes of a rotation must have one."""
+    """3D vectors scaled to length 1. A zero vector gets some direction, as the axes of a rotation must have one."""
     nudged = vectors + NUDGE
     return nudged / length(nudged, keepdims=True)
 
@@ -37,7 +37,7 @@ def perpendicular(vectors: np.ndarray, axis: np.ndarray) -> np.ndarray:
 
 
 def blend(first: np.ndarray, second: np.ndarray, share: np.ndarray) -> np.ndarray:
-    """The direction that lies this share of the way from the first to the second."""
+    """The unit vector that lies this share of the way from one direction to another."""
     return direction((1 - share) * first + share * second)
 
 
@@ -47,6 +47,6 @@ def degrees_between(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 def smoothstep(values: np.ndarray, low: float, high: float) -> np.ndarray:
-    """0 up to `low` and 1 from `high`, joined by a cubic that is level at both ends."""
+    """A smooth step of the values: 0 up to `low` and 1 from `high`, joined by a cubic that is level at both ends."""
     share = np.clip((values - low) / (high - low), 0, 1)
     return share * share * (3 - 2 * share)

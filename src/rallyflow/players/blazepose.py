@@ -16,21 +16,21 @@ from rallyflow.skeletons.keypoint_names import BLAZEPOSE33, MIRRORED
 from rallyflow.video.frame import Frame
 
 INPUT_SIDE = 256
-"""Pixels of the model's square input."""
+"""The side of the pose model's square input, in pixels."""
 OUTPUTS = ("Identity", "Identity_1", "Identity_3", "Identity_4")
 """The model's names for its landmarks, presence, heat maps and 3D joints. Its segmentation mask is not computed."""
 VALUES_PER_LANDMARK = 5
-"""x, y and z, then the logits of being visible and of being in the crop."""
+"""The pose model's values for each landmark: x, y and z, then the logits of being visible and of being in the crop."""
 EDGE_MARGIN = 0.03
 """Crop sides from the picture's edge within which visibility fades: the model folds a limb in where it leaves."""
 PEAK_WINDOW = np.arange(-3, 4)
 """Heat map cells around a regressed joint in which its peak is sought."""
 MIN_PEAK = 0.5
-"""The heat from which a peak places a joint better than the regression does."""
+"""The heat map value from which a peak places a joint better than the regression does."""
 
 
 class BlazePose:
-    """The pose model in the folder `weights`."""
+    """BlazePose's landmark model, loaded from the folder `weights`."""
 
     def __init__(self, weights: Path) -> None:
         check_weights(weights)
@@ -68,7 +68,7 @@ class BlazePose:
         )
 
     def _infer(self, patch: np.ndarray) -> list[np.ndarray]:
-        """The model's OUTPUTS."""
+        """Run the pose model on a patch, and return its OUTPUTS."""
         self._interpreter.set_tensor(0, patch[None] * np.float32(1 / 255))
         self._interpreter.invoke()
         return [self._interpreter.get_tensor(index)[0] for index in self._outputs]

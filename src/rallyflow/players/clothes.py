@@ -9,7 +9,7 @@ SHIRT_ROWS = np.linspace(0.15, 0.7, 5)
 SHORTS_ROWS = np.linspace(0.0, 0.3, 5)
 """Where the shorts are sampled, as shares of the way from the hips to the knees."""
 CLOTH_COLUMNS = np.array([0.25, 0.5, 0.75])
-"""Where both are sampled, as shares of the way from the left joint to the right one."""
+"""Where the shirt and the shorts are sampled, as shares of the way from the left joint to the right one."""
 USUAL_JOINTS = np.array([[(x, y) for x in (0.3, 0.7)] for y in (0.18, 0.5, 0.74)])
 """Where the shoulders, the hips and the knees lie in a person's box, as shares of its sides."""
 GARMENT_WEIGHTS = (0.6, 0.4)

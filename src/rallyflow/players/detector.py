@@ -16,23 +16,23 @@ from rallyflow.inference import open_session
 
 EXPORT = Path(__file__).parent / "network" / "people.onnx"
 SEARCH_AREA = 960 * 540
-"""Pixels of the picture in which people are sought, whatever the video's size. A far player is some 20 tall in it."""
+"""The area in pixels to which any video is scaled to find people. A far player is some 20 pixels tall in it."""
 HEIGHTS = (14.0, 110.0)
-"""Pixels: the least and the greatest height of the people whom the network finds."""
+"""The least and the greatest height in pixels of the people whom the network finds."""
 PYRAMID = (1, 3, 9)
-"""The factors by which the picture is scaled down."""
+"""The downsampling factors of the image pyramid's levels."""
 STRIDE = 8
-"""Pixels of a cell of the network's output."""
+"""The side of one cell of the network's output, in pixels of its input."""
 SIDE_MULTIPLE = 16
-"""Pixels. The sides of the network's input are multiples of this."""
+"""The sides of the network's input are multiples of this many pixels."""
 OUTPUTS = 5
-"""Numbers in a cell: the log odds that a person's middle is near it, and their box as `encode_box` gives it."""
+"""The network's outputs for a cell: the log odds that a person's middle is near, and their box from `encode_box`."""
 USUAL_SIZE = np.array([16.0, 40.0])
-"""Pixels: the width and height of a box whose code is 0."""
+"""The width and height in pixels of the anchor box, whose code is 0."""
 MIN_SCORE = 0.3
 """The score from which a cell proposes a box."""
 TRUST = ((14, 30, 70, 110), (0.3, 1, 1, 0.1))
-"""By its height in the pixels of its level, the weight of a box. A tall one may be only a part of somebody taller."""
+"""The weight of a box by its height in its pyramid level's pixels. A tall one may be only a part of somebody taller."""
 MAX_PROPOSALS = 400
 """The most boxes that are merged into people, which bounds the time that a crowd takes."""
 SAME_PERSON = 0.35

@@ -25,7 +25,7 @@ from rallyflow.video.reader import Video
 from rallyflow.video.timeline import Timeline
 
 MAX_WINDOW_S = 20.0
-"""Seconds of play whose players are selected at once. That costs the square of this."""
+"""The most seconds of play whose players are selected at once. The cost grows with the square of this."""
 
 
 def estimate_poses(

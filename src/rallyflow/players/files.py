@@ -34,7 +34,7 @@ MAX_GAP = 5
 NEAR_FAR_RATIO = 1.4
 """From behind a baseline, the near player is at least this many times as tall as the far one."""
 LONE_NEAR_FEET = 0.55
-"""With only one person to go by, feet lower than this share of the frame's height are at the near end."""
+"""A lone player whose feet are lower than this share of the frame's height is taken to be at the near end."""
 
 
 def write_poses(poses: PlayerPoses, path: Path) -> None:
@@ -142,7 +142,7 @@ def _overflows(array: np.ndarray) -> bool:
 
 
 def _times(path: Path, array: np.ndarray, frames: int) -> np.ndarray | None:
-    """(frames,) seconds, or None with a warning: the poses are of use without them."""
+    """(frames,) a pose file's times in seconds, or None with a warning: the poses are of use without them."""
     if array.shape == (frames,) and array.dtype.kind in "fiu":
         time = array.astype(np.float64)
         known = time[~np.isnan(time)]
@@ -153,7 +153,7 @@ def _times(path: Path, array: np.ndarray, frames: int) -> np.ndarray | None:
 
 
 def _people(path: Path, array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray | None:
-    """(frames, players) numbers of people, or None with a warning: the poses are of use without them."""
+    """(frames, players) who is in each slot of a pose file, or None with a warning: the poses are still of use."""
     if array.shape == shape and array.dtype.kind in "fiu" and np.isin(array, np.arange(NOBODY, MAX_PEOPLE)).all():
         return array.astype(np.int8)
     warn(
@@ -229,7 +229,7 @@ def _read_fixture_entry(frame: int, entry: dict[str, Any]) -> _FixtureDetection:
 
 
 def _link_by_overlap(frames: list[list[_FixtureDetection]]) -> list[list[_FixtureDetection]]:
-    """Tracklets, so that a player who comes to the net is judged by where they were all along."""
+    """Link a fixture's boxes into tracklets by overlap, so that a player at the net is judged by their whole path."""
     tracklets: list[list[_FixtureDetection]] = []
     active: list[list[_FixtureDetection]] = []
     for frame, detections in enumerate(frames):

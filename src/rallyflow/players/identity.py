@@ -11,7 +11,7 @@ from rallyflow.players.clothes import OTHER_CLOTHES, SAME_CLOTHES, colour_distan
 from rallyflow.players.poses import FAR, NEAR, NOBODY, SLOTS, PlayerPoses, end_of
 
 MIN_DOUBLES_SCORE = 0.5
-"""The partners' score that makes doubles. Half of it is worth a warning."""
+"""The partners' score from which a line-up counts as doubles. Half of it is worth a warning."""
 MIN_DOUBLES_SHARE = 1 / 3
 """The share of the frames with players that must have over two for a clip to be doubles. In fewer, somebody passes."""
 NEAREST_COLOURS = 7
@@ -24,7 +24,7 @@ class LineUp:
 
     frames: range
     looks: dict[int, np.ndarray]
-    """By slot, (sightings, 2, 3) RGB of the shirt and the shorts."""
+    """By slot, the (sightings, 2, 3) RGB colours of the player's shirt and shorts."""
     partners_score: float
     """How surely two more people play, as `Selection.partners_score`."""
 
@@ -53,7 +53,7 @@ def judge_doubles(line_ups: Sequence[LineUp]) -> bool:
 
 
 def name_people(poses: PlayerPoses, line_ups: Sequence[LineUp]) -> PlayerPoses:
-    """The poses with their `person`."""
+    """The poses with `person` filled in, which says who is in each slot."""
     person = np.full(poses.boxes.shape[:2], NOBODY, np.int8)
     for line_up, identities in zip(line_ups, identify_players(line_ups, poses.boxes.shape[1]), strict=True):
         for slot, number in identities.items():
@@ -103,7 +103,7 @@ def nearest_colour_distance(looks: np.ndarray, colours: np.ndarray) -> float:
 
 
 def _cost(colours: np.ndarray, slot: int, looks: np.ndarray, last_slot: int) -> float:
-    """Of taking a slot's player in these (2, 3) clothes for the person with these (n, 2, 3) looks, as a distance."""
+    """The cost in colour distance of taking a player in (2, 3) clothes for the person with these (n, 2, 3) looks."""
     if not len(looks):
         return OTHER_CLOTHES + SAME_CLOTHES / 2 * (slot != last_slot)
     changes_ends = end_of(slot) != end_of(last_slot)
@@ -111,7 +111,10 @@ def _cost(colours: np.ndarray, slot: int, looks: np.ndarray, last_slot: int) -> 
 
 
 def _warn_of_same_clothes(line_ups: Sequence[LineUp]) -> None:
-    """Within one line-up nobody changes ends, so a clip that has only one needs no warning."""
+    """Warn if the players' clothes are too alike to follow a change of ends.
+
+    A clip of one line-up has no such change.
+    """
     pairs = [line_up for line_up in line_ups if {NEAR, FAR} <= line_up.looks.keys()]
     distances = [nearest_colour_distance(pair.looks[NEAR], pair.usual_colours(FAR)) for pair in pairs]
     if len(pairs) > 1 and np.median(distances) < SAME_CLOTHES / 2:

@@ -10,7 +10,7 @@ from rallyflow.players.schedule import TICK_S
 from rallyflow.players.sightings import Sighting
 
 MAX_GAP_S = 3.5 * TICK_S
-"""Seconds between two boxes over which a player is interpolated, as when they pass behind another."""
+"""The most seconds between two boxes over which a player is interpolated, as when they pass behind another."""
 FADE_S = 0.35
 """Seconds from the nearest pose at which an interpolated joint's confidence has fallen to 1/e of that pose's."""
 
@@ -47,7 +47,7 @@ def _to_nearest(times: np.ndarray, known: np.ndarray) -> np.ndarray:
 
 
 def _interpolated(times: np.ndarray, known: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """(times, ...) on straight lines between the (known, ...) values. Beyond the ends they stay as they are."""
+    """(times, ...) linear interpolation of the (known, ...) values. Beyond the ends they stay constant."""
     places = np.interp(times, known, np.arange(len(known)))
     before, after = np.floor(places).astype(int), np.ceil(places).astype(int)
     return values[before] + ((places - before) * (values[after] - values[before]).T).T

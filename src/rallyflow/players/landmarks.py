@@ -31,16 +31,16 @@ OCCLUDER_RATIO = 1.3
 FITTING_SIDES = (0.7, 1.5)
 """The range of a crop's side over that of a fitted one, in which the pose model gives much the same for both."""
 FITTING_CENTRE = 0.17
-"""Crop sides by which the centres of two such crops may differ."""
+"""Crop sides by which a crop's centre may differ from a fitted one's, for the pose model to give much the same."""
 BOX_STRETCH = 1.06
-"""A body height in heights of a player's box, as they stand a little crouched."""
+"""The ratio of a player's body height to their box's height, as they stand a little crouched."""
 
 HEAT_RANGE = (0.1, 0.5)
-"""A heat map's peak, from that of an empty crop to that of a joint that is plainly seen."""
+"""The range of a heat map's peak, from that of an empty crop to that of a joint that is plainly seen."""
 PRESENCE_WEIGHT = 0.4
 """The share of a confidence that hangs on the model's presence output, which denies small people whom it poses well."""
 MIN_CONFIDENCE = 0.2
-"""The confidence that shows a person. An empty crop lies under it, and most players over 0.4."""
+"""The least confidence of a pose that shows a person. An empty crop lies under it, and most players over 0.4."""
 
 CROWN = 0.05
 """Body heights from the highest joint of the face to the top of the head."""
@@ -58,7 +58,7 @@ SILHOUETTE = (
 )
 """Thick lines that cover a body with a margin: each one's width in body heights, and the joints along it."""
 MAX_LINE_WIDTH = 4096
-"""Pixels. OpenCV refuses very thick lines, which landmarks from an empty crop can ask for."""
+"""The thickest line of a silhouette, in pixels. OpenCV refuses very thick ones, which an empty crop can ask for."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Crop:
     lean: float = 0.0
     """Radians clockwise by which the square is turned, as the model needs the trunk roughly upright."""
     mirrored: bool = False
-    """The model is not symmetric, so a mirror image gives a second estimate."""
+    """Whether the crop is mirrored. The model is not symmetric, so a mirror image gives a second estimate."""
     occluders: tuple["Landmarks", ...] = ()
     """Nearer people to mask out, as the model poses whoever is most prominent."""
 
@@ -106,7 +106,7 @@ class Landmarks:
     """The pose model's output for one crop. It gives joints for any crop, so check `confidence` before using them."""
 
     points: np.ndarray
-    """(33, 2) pixels of the frame, in the order of BLAZEPOSE33."""
+    """(33, 2) the joints' positions in the frame's pixels, in the order of BLAZEPOSE33."""
     visibility: np.ndarray
     """(33,) the model's probability that a joint is in the crop and not hidden."""
     heat: np.ndarray
@@ -114,20 +114,20 @@ class Landmarks:
     in_frame: np.ndarray
     """(33,) whether a joint lies inside the picture."""
     world: np.ndarray
-    """(33, 3) metres from the hips' middle; x right, y down, z away."""
+    """(33, 3) the joints' 3D positions in metres from the hips' middle; x right, y down, z away."""
     presence: float
     """The model's probability that the crop holds a person."""
     colours: np.ndarray
-    """(2, 3) RGB of the shirt and the shorts."""
+    """(2, 3) the RGB colours of the shirt and the shorts."""
 
     @cached_property
     def hips(self) -> np.ndarray:
-        """(2,) pixels, midway between the hips."""
+        """(2,) the point midway between the hips, in pixels."""
         return self.points[HIPS].mean(axis=0)
 
     @cached_property
     def shoulders(self) -> np.ndarray:
-        """(2,) pixels, midway between the shoulders."""
+        """(2,) the point midway between the shoulders, in pixels."""
         return self.points[SHOULDERS].mean(axis=0)
 
     @cached_property
@@ -139,7 +139,7 @@ class Landmarks:
 
     @cached_property
     def confidence(self) -> float:
-        """From 0 to 1, that this is a person: the mean heat of the limbs' joints, of which half must be in view."""
+        """The confidence, 0 to 1, that this is a person: the mean heat of the limbs' joints, half of them in view."""
         in_frame = self.in_frame[LIMBS]
         heat = float(self.heat[LIMBS][in_frame].sum()) / max(int(in_frame.sum()), len(LIMBS) // 2)
         return heat * (1 - PRESENCE_WEIGHT * (1 - self.presence))
@@ -174,5 +174,5 @@ class Landmarks:
 
 
 def crop_side(height: float) -> float:
-    """Pixels: the side of the crop in which a person of this height in pixels is posed best."""
+    """The side in pixels of the crop in which a person of this height in pixels is posed best."""
     return height * float(np.interp(height, list(CROP_SIDE_BY_HEIGHT), list(CROP_SIDE_BY_HEIGHT.values())))

@@ -12,9 +12,9 @@ from rallyflow.geometry.vectors import length
 from rallyflow.players.sightings import Sighting, link_costs
 
 REENTRY_COST = 3.0
-"""The cost of reappearing anywhere, as a person does who has left the picture."""
+"""The cost on a path of reappearing anywhere, as a person does who has left the picture."""
 REENTRY_S = 2.0
-"""Seconds of absence from which that cost holds. After a shorter one it is greater in proportion."""
+"""Seconds of absence from which reappearing costs REENTRY_COST. After a shorter one it costs more in proportion."""
 FOLLOWED_SHARE = 0.1
 """The share of its cost that is left to a link along which the person was followed, as nobody else was likelier."""
 LASTING_SHARE = 0.75
@@ -26,7 +26,7 @@ MOVES = (0.25, 0.8)
 
 
 def path_costs(sightings: Sequence[Sighting]) -> np.ndarray:
-    """(later, earlier) the cost of each link; infinite unless the second is earlier."""
+    """(later, earlier) the cost of linking each pair of sightings; infinite unless the second is earlier."""
     times = np.array([each.time for each in sightings])
     elapsed = times[:, None] - times
     reentry = REENTRY_COST * np.maximum(1, REENTRY_S / elapsed.clip(1e-3))
@@ -57,7 +57,7 @@ def best_path(rewards: np.ndarray, costs: np.ndarray) -> list[int]:
 
 
 def lasting_merits(sightings: Sequence[Sighting]) -> np.ndarray:
-    """(sightings,) the merits, which fade slowly along a person's trail: a player who runs wide is still a player."""
+    """(sightings,) each sighting's merit, which fades slowly along a person's trail: one who runs wide still plays."""
     merits: dict[Sighting | None, float] = {}
     for each in sightings:
         merits[each] = max(each.merit, LASTING_SHARE * merits.get(each.previous, 0))
@@ -65,7 +65,7 @@ def lasting_merits(sightings: Sequence[Sighting]) -> np.ndarray:
 
 
 def movement(sightings: Sequence[Sighting]) -> np.ndarray:
-    """(sightings,) from 0 to 1: how much each one's person moves about then, as they were followed."""
+    """(sightings,) how much each sighting's person moves about at that time, from 0 to 1."""
     people: dict[Sighting | None, int] = {}
     for index, each in enumerate(sightings):
         people[each] = people.get(each.previous, index)

@@ -17,14 +17,14 @@ SECOND_FAR = SLOTS.index("second far")
 SINGLES_SLOTS = 2
 """Slots in a clip that is not doubles, also where only one player is found."""
 SLOT_NAMES = ("near", "far", "near2", "far2")
-"""As tables and events files spell them."""
+"""The names of the players' slots, as tables and events files spell them."""
 NOBODY = -1
-"""In `PlayerPoses.person`, where a slot is empty."""
+"""The value of `PlayerPoses.person` where a slot is empty."""
 MAX_PEOPLE = len(ascii_uppercase)
-"""Each is named by a letter."""
+"""The most people who are told apart in a clip, as each is named by a letter."""
 
 FLIP_PENALTY = 1.0
-"""Box heights of jump that must be saved for each second in which the model is overruled. A flip saves about 0.3."""
+"""The cost of undoing a left-right flip for one second, in box heights of joint travel. A true flip saves about 0.3."""
 MAX_FLIP_PAUSE_S = 0.15
 """Seconds between two poses beyond which a player may really have turned round."""
 _COCO_MIRRORED = np.array([COCO17.index(opposite(name)) for name in COCO17])
@@ -32,21 +32,20 @@ _COCO_MIRRORED = np.array([COCO17.index(opposite(name)) for name in COCO17])
 
 @dataclass(frozen=True)
 class PlayerPoses:
-    """NaN where a player is absent. A slot keeps its end: 0 is near, 1 is far, 2 and 3 are their partners."""
+    """The players' poses in each frame; NaN where absent. Slot 0 is near, 1 is far, and 2 and 3 are their partners."""
 
     keypoints: np.ndarray
-    """(frames, players, 17, 3): x and y in pixels, and confidence, in the order of COCO17."""
+    """(frames, players, 17, 3) each joint's x and y in pixels and its confidence, in the order of COCO17."""
     boxes: np.ndarray
-    """(frames, players, 4): left, top, right, bottom in pixels."""
+    """(frames, players, 4) each player's box: left, top, right, bottom in pixels."""
     first_frame: int = 0
     """The video's frame number of row 0."""
     world: np.ndarray | None = None
     """(frames, players, 33, 3): BlazePose's joints in metres from the hips' middle; x right, y down, z away."""
     time: np.ndarray | None = None
-    """(frames,) seconds since the video's first frame; None for poses from a file that does not give them.
+    """(frames,) each frame's time in seconds since the video's first; None for poses from a file that gives none.
 
-    Imported poses may have rows outside their clip. The time of those is NaN, unless their file gives it.
-    """
+    Imported poses may have rows outside their clip. The time of those is NaN, unless their file gives it."""
     person: np.ndarray | None = None
     """(frames, players): who is in a slot, from 0. The number stays with them over a change of ends.
 
@@ -55,7 +54,7 @@ class PlayerPoses:
 
     @classmethod
     def absent(cls, time: np.ndarray, slots: int, first_frame: int) -> Self:
-        """Nobody in any of these frames, to be filled in."""
+        """Poses with nobody in any of these frames, to be filled in."""
         shapes = (len(COCO17), 3), (4,), (len(BLAZEPOSE33), 3)
         keypoints, boxes, world = (np.full((len(time), slots, *shape), np.nan, np.float32) for shape in shapes)
         return cls(keypoints, boxes, first_frame, world, time)
@@ -66,14 +65,14 @@ class PlayerPoses:
         return self.first_frame + np.arange(len(self.boxes))
 
     def rows(self, frames: np.ndarray) -> "PlayerPoses":
-        """A view of these consecutive frames of the video."""
+        """A view of the poses in these consecutive frames of the video."""
         rows = slice(frames[0] - self.first_frame, frames[-1] + 1 - self.first_frame)
         arrays = {name: array[rows] for name, array in vars(self).items() if isinstance(array, np.ndarray)}
         return replace(self, first_frame=int(frames[0]), **arrays)
 
     @property
     def coverage(self) -> np.ndarray:
-        """(players,) the share of the frames in which each has a box."""
+        """(players,) the share of the frames in which each player has a box."""
         return np.isfinite(self.boxes).all(axis=2).sum(axis=0) / max(len(self.boxes), 1)
 
     def name(self, frame: int, slot: int) -> str:
@@ -93,7 +92,7 @@ class PlayerPoses:
 
 
 def end_of(slot: int) -> int:
-    """NEAR or FAR."""
+    """The end of the court that a slot belongs to: NEAR or FAR."""
     return NEAR if slot in (NEAR, SECOND_NEAR) else FAR
 
 

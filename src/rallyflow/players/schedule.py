@@ -1,4 +1,4 @@
-"""When the second pass looks: a few times a second for everybody's place, and more often for a hitter's joints."""
+"""The frames in which people are sought, a few times a second, and those in which a hitter is posed more often."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -30,20 +30,20 @@ class Hit(NamedTuple):
 
 @dataclass(frozen=True)
 class Need:
-    """Where a clip's players are worth the work."""
+    """Where a clip's players need posing: its stretches of play and its likely hits."""
 
     play: Play
     hits: Callable[[float, float], Sequence[Hit]]
-    """The hits from one second of the video to another."""
+    """A function that gives the likely hits between two times of the video, in seconds."""
 
 
 @dataclass(frozen=True)
 class Schedule:
-    """The plan for one window of play, in the rows of its timeline."""
+    """The schedule of detecting and posing people in one window of play, in the rows of its timeline."""
 
     timeline: Timeline
     hits: Sequence[Hit] | None = None
-    """None: pose everybody in every frame."""
+    """The window's likely hits, around which hitters are posed; None to pose everybody in every frame."""
 
     @classmethod
     def of(cls, timeline: Timeline, need: Need | None) -> "Schedule":
@@ -61,7 +61,7 @@ class Schedule:
 
     @property
     def longest_pause(self) -> float:
-        """Seconds between two poses of a player, at the most."""
+        """The most seconds between two poses of a player."""
         return 1 / self.timeline.fps if self.hits is None else REST_S
 
     def hits_due(self, row: int) -> list[Hit]:

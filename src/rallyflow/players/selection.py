@@ -16,7 +16,7 @@ from rallyflow.players.sightings import Sighting
 from rallyflow.tennis import HALF_WIDTH
 
 STILL_SHARE = {True: 0.7, False: 0.1}
-"""The share of a sighting's merit that somebody earns who stands still: with a court, and with none."""
+"""The share of a sighting's merit that a person who stands still earns, by whether a court is known."""
 NET_DOUBT = 0.7
 """Metres from the net over which the odds that somebody is at the other end fall by a factor of e."""
 MIN_SCORES = {NEAR: 0.06, FAR: 0.06, SECOND_NEAR: 0.15, SECOND_FAR: 0.15}
@@ -30,9 +30,9 @@ BY_THE_POST = 2.5
 MIN_STAY_S = 2.0
 """Seconds of absence after which a slot may have somebody else. No line-up is shorter."""
 MIN_OPPONENT_DISTANCE = 5.0
-"""With no court: metres that lie between opponents. A longer lens than the guessed one only adds to it."""
+"""The least metres between opponents, where no court is known. A longer lens than the guessed one only adds to it."""
 LONE_FAR_HEIGHT = 0.17
-"""With no court: a lone player who is smaller than this share of the picture's shorter side is at the far end."""
+"""With no court, a lone player who is smaller than this share of the picture's shorter side is at the far end."""
 
 
 @dataclass(frozen=True)
@@ -40,13 +40,16 @@ class Selection:
     """The players of one window."""
 
     players: dict[int, list[Sighting]]
-    """By slot, in order of time."""
+    """By slot, the player's sightings in order of time."""
     partners_score: float = 0.0
     """The weighted sum of the scores of the paths in the two slots that only doubles has."""
 
 
 def select_players(sightings: Sequence[Sighting], schedule: Schedule, *, has_court: bool) -> Selection:
-    """The best path at each end, and the best one beside it. Whether those play is judged on the whole clip."""
+    """Select the best path of sightings at each end, and a partner's.
+
+    Whether partners play is judged on the whole clip.
+    """
     if not sightings:
         return Selection({})
     costs, ticks = path_costs(sightings), schedule.is_tick.sum()

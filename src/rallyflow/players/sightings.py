@@ -17,11 +17,11 @@ from rallyflow.video.frame import Frame
 SURE_SCORE = 0.7
 """The detector's score from which a box surely holds a person."""
 MIN_MERIT = 0.01
-"""Somebody who is less like a player than this is not followed."""
+"""The least merit of a sighting that is followed. Somebody with less is too unlike a player."""
 TOP_SPEED = 3.5
-"""Box heights a second: 6 m/s."""
+"""A player's top speed in box heights a second: 6 m/s."""
 MAX_SPRINT = 0.9
-"""Seconds. A longer gap allows no longer move, as a person who ran on would have been seen."""
+"""The longest sprint in seconds. A longer gap allows no longer move, as a person who ran on would have been seen."""
 POSITION_NOISE = 0.35
 """Box heights by which the feet of a person who stands still may differ between two detections."""
 HEIGHT_NOISE = 0.45
@@ -39,15 +39,15 @@ class Sighting:
     frame: int
     time: float
     box: np.ndarray
-    """(4,) the video's pixels."""
+    """(4,) the person's box, in the video's pixels."""
     steady_box: np.ndarray
     """(4,) the box in the pixels of the segment's first frame, so that the camera's motion is not the person's."""
     place: np.ndarray
-    """(2,) metres: court coordinates, or with no court as `guess_places` gives them."""
+    """(2,) where the person stands, in metres: court coordinates, or with no court as `guess_places` gives them."""
     merit: float
-    """From 0 to 1: how surely this is a person, and one of a player's size in a player's place."""
+    """How surely, from 0 to 1, this is a person, and one of a player's size in a player's place."""
     colours: np.ndarray
-    """(2, 3) RGB of the shirt and the shorts."""
+    """(2, 3) the RGB colours of the shirt and the shorts."""
     poses: dict[int, Landmarks] = field(default_factory=dict)
     """By frame number, the person's joints from this frame until they are next sighted."""
     previous: "Sighting | None" = field(default=None, repr=False)
@@ -60,19 +60,19 @@ class View:
 
     frame: Frame
     camera: Camera | None
-    """In court coordinates; None where there is no court."""
+    """The frame's camera in court coordinates; None where there is no court."""
     to_steady: np.ndarray
     """(3, 3) the camera's pan, roll and zoom from this frame to the first of its segment."""
 
     def people(self) -> list[Sighting]:
-        """Those whom the detector finds, and who may be players."""
+        """The sightings of the people whom the detector finds, and who may be players."""
         boxes, scores = detect_people(self._image)
         return self.sightings(
             (boxes / self._scale).clip(0, np.tile(self.frame.size, 2)), (scores - MIN_SCORE) / (SURE_SCORE - MIN_SCORE)
         )
 
     def sightings(self, boxes: np.ndarray, certainties: np.ndarray) -> list[Sighting]:
-        """Those who may be players, of the people in (people, 4) boxes. A certainty counts up to 1."""
+        """The sightings of those people in (people, 4) boxes who may be players. A certainty counts up to 1."""
         is_shown = (boxes[:, 2:] > boxes[:, :2]).all(axis=1)
         boxes, size = boxes[is_shown], self.frame.size
         places, fits = (
@@ -95,7 +95,7 @@ class View:
 
     @property
     def _scale(self) -> np.ndarray:
-        """(4,) from a box in the video's pixels to one in the detector's."""
+        """(4,) the factors from a box in the video's pixels to one in the detector's."""
         return np.tile(np.divide(self._image.shape[1::-1], self.frame.size), 2)
 
 

@@ -12,25 +12,25 @@ BOX_HEIGHT = 1.65
 BOX_DEPTH = 0.35
 """Metres from a player's back to their front, which adds to their box as a camera looks down."""
 HEIGHT_SD = 0.17
-"""Standard deviation of the logarithm of that height: people differ, and bend their knees."""
+"""Standard deviation of the logarithm of a player's height: people differ, and bend their knees."""
 CONTORTED = np.log([0.6, 1.35])
 """The logarithms of a box's height over the usual one, in a squat at the net and in a toss."""
 CONTORTED_MISFIT = 1.5
-"""Squared standard deviations: a height in that range is at least half as likely as the usual one."""
+"""The misfit, in squared standard deviations, of a squat's or a toss's height: about half as likely as the usual."""
 GROUND_SD = 0.15
-"""Metres by which the foot of a box is off the ground, in a stride, a jump or a rough detection."""
+"""Standard deviation in metres of a box's foot from the ground, in a stride, a jump or a rough detection."""
 SPANS = np.geomspace(0.5, 3, 120)
-"""The metres that a box may span, from its foot to its top. Each puts the person at another distance."""
+"""The heights in metres that are tried for a person's box. Each puts the person at another distance."""
 EDGE = 0.01
 """The share of the picture's height from its edge within which a box may be cut off."""
 PLAY_AREA = np.array([HALF_WIDTH["doubles"], HALF_LENGTH + 3.5])
-"""Metres from the court's middle, across at the net and along, at which half as many are players as on the court."""
+"""Metres from the court's middle, across at the net and along, at which the chance of being a player is halved."""
 FAN = 0.15
-"""Metres by which the area widens for each metre from the net. Beside the net are the umpire and the ball kids."""
+"""Metres by which the play area widens for each metre from the net. Beside the net are the umpire and the ball kids."""
 FADE = np.array([0.6, 0.9])
-"""Metres beyond the area, across and along, over which the odds that somebody plays fall by a factor of e."""
+"""Metres beyond the play area, across and along, over which the odds that somebody plays fall by a factor of e."""
 OFF_AXIS = 8.0
-"""With no court: metres from the camera's line of sight at which half as many are players as on it."""
+"""Metres from the camera's line of sight at which the chance of being a player is halved, where no court is known."""
 
 
 def locate(camera: Camera, boxes: np.ndarray, picture_height: int) -> tuple[np.ndarray, np.ndarray]:
@@ -56,7 +56,7 @@ def locate(camera: Camera, boxes: np.ndarray, picture_height: int) -> tuple[np.n
 
 
 def guess_places(camera: Camera, boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """As `locate`, with no court: metres right of and ahead of an uncalibrated camera, which points at the play."""
+    """With no court, people's places in metres right of and ahead of the camera, and how well a player fits each."""
     metres = BOX_HEIGHT / heights(boxes)
     places = np.column_stack([(centres(boxes)[:, 0] - camera.centre[0]) * metres, camera.focal[1] * metres])
     return places, 1 / (1 + (places[:, 0] / OFF_AXIS) ** 4)

@@ -23,9 +23,9 @@ from rallyflow.skeletons.keypoint_names import KNEES
 from rallyflow.video.frame import Frame
 
 MAX_LINK_COST = 2.0
-"""A sighting that costs more to link to a known person is somebody new."""
+"""The highest cost of linking a sighting to a known person. One that costs more is somebody new."""
 SAME_PLACE = 0.5
-"""The share of that cost that is left where a sighting lies in a person's expected box, however rough it is."""
+"""The share of a link's cost that is left where a sighting lies in a person's expected box, however rough it is."""
 MAX_UNSEEN_S = 1.0
 """Seconds without a sighting after which a person is forgotten."""
 MEMORY = 0.3
@@ -53,26 +53,26 @@ class Person:
     """Somebody who is followed: where to look for their joints, and whether what is found there is theirs."""
 
     sighting: Sighting
-    """The latest."""
+    """The person's latest sighting."""
     merit: float
-    """The running mean of their sightings' merits."""
+    """The running mean of the merits of the person's sightings."""
     box: np.ndarray
-    """(4,) pixels, when they were last sighted or posed."""
+    """(4,) the person's box in pixels, when they were last sighted or posed."""
     box_time: float
     velocity: np.ndarray = field(default_factory=lambda: np.zeros(2))
-    """(2,) pixels a second."""
+    """(2,) the velocity of the person's box, in pixels a second."""
     pose: Landmarks | None = None
-    """The latest."""
+    """The person's latest pose; None before the first."""
     pose_time: float = -np.inf
     try_time: float = -np.inf
-    """When the pose model was last run on them."""
+    """The time in seconds at which the pose model was last run on the person."""
     confidence: float = 0.0
-    """The running mean of their poses' confidences."""
+    """The running mean of the confidences of the person's poses."""
     found_share: float = 1.0
-    """The running mean of whether the pose model finds them."""
+    """The running share of tries in which the pose model finds the person."""
 
     def credit(self, *, has_court: bool) -> float:
-        """The share of their merit that the pose model leaves them.
+        """The share of the person's merit that is left to them, by how often the pose model finds them.
 
         With no court it alone vouches for them, and somebody with no knee in the picture is a close-up.
         """
@@ -81,11 +81,11 @@ class Person:
         return self.found_share if self.pose and self.pose.in_frame[KNEES].any() else 0.0
 
     def middle(self, time: float) -> np.ndarray:
-        """(2,) pixels at which the middle of their box is expected."""
+        """(2,) the pixel at which the centre of the person's box is expected at this time."""
         return centres(self.box) + self.velocity * min(time - self.box_time, TICK_S)
 
     def take(self, sighting: Sighting) -> None:
-        """Go on from a new sighting of them. A fresh pose still places them better."""
+        """Update the person from a new sighting. A fresh pose still places them better."""
         if not self._is_fresh(sighting.time):
             self.velocity = (centres(sighting.box) - centres(self.box)) / (sighting.time - self.box_time)
             self.box, self.box_time = sighting.box, sighting.time
@@ -93,7 +93,7 @@ class Person:
         sighting.previous, self.sighting = self.sighting, sighting
 
     def find_pose(self, frame: Frame, model: BlazePose, nearer: list[Landmarks]) -> Landmarks | None:
-        """Their joints in a frame, from one crop or two. `nearer` people are masked out of those."""
+        """The person's joints in a frame, from one crop or two, out of which `nearer` people are masked."""
         self.try_time = time = frame.time
         crop = self._first_crop(time).with_occluders(nearer)
         poses = [first := model.predict(frame, crop)]
@@ -121,7 +121,7 @@ class Person:
         return replace(Crop.around(self.box), centre=self.middle(time))
 
     def _second_crop(self, time: float, tried: Crop, found: Landmarks) -> Crop:
-        """A mirrored crop: fitted to what the first one found, or else where they were sighted, in case they lunge."""
+        """A mirrored crop for a second try: fitted to the first pose, or else leaning where the person was sighted."""
         if self._accepts(found, time) and not tried.fits(found):
             return replace(found.crop(), mirrored=True)
         box, ahead = self.sighting.box, self.velocity * min(time - self.sighting.time, TICK_S)
@@ -186,7 +186,7 @@ def _match(people: list[Person], sightings: list[Sighting], time: float) -> list
 
 
 def _likely(people: list[Person], *, has_court: bool) -> list[Person]:
-    """Those who may have a slot: the best two at each end, or with no court the best four by merit and size."""
+    """The people who may be players: the best two at each end, or with no court the best four by merit and size."""
     if not has_court:
         readable = (person for person in people if person.pose or person.found_share)
         return sorted(readable, key=lambda person: -person.merit * heights(person.box))[: len(SLOTS)]

@@ -20,12 +20,12 @@ from rallyflow.errors import InputError
 
 MODEL_FILE = "pose_landmark_full.tflite"
 MODEL_SHA256 = "e9a5c5cb17f736fafd4c2ec1da3b3d331d6edbe8a0d32395855aeb2cdfd64b9f"
-"""The model's checksum, which is checked wherever it comes from: a download, the cache or a user's folder."""
+"""The pose model's SHA-256 checksum, which is checked for a download, the cache and a user's folder alike."""
 PYPI = "https://pypi.org/simple"
 WHEEL = "mediapipe-0.10.21"
 """The last release of MediaPipe whose wheels hold the model. It needs numpy<2, so it is read and never installed."""
 WHEEL_TAG = "cp311-manylinux"
-"""Marks the wheel that is preferred on every machine, of 36 MB. Another serves where an index lacks it."""
+"""The tag of the MediaPipe wheel that is preferred on every machine, of 36 MB. Another serves where it is missing."""
 WHEEL_MEMBER = f"mediapipe/modules/pose_landmark/{MODEL_FILE}"
 MODEL_URL = (
     f"https://storage.googleapis.com/mediapipe-assets/modules/pose_landmark/{MODEL_FILE}?generation=1782183658450386"
@@ -108,7 +108,7 @@ def _from_index(index: str) -> bytes:
 
 
 def _get(address: str, cert: str | None = None) -> tuple[str, bytes]:
-    """An address after any redirects, and its content. `cert` is a file of certificates to trust."""
+    """Download an address, and return it after any redirects with its content. `cert` is a file of certificates."""
     import requests  # Every plan imports this module, so heavy imports wait.
     from requests.adapters import HTTPAdapter, Retry
 

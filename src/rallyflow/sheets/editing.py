@@ -20,7 +20,7 @@ from rallyflow.tables import SEPARATORS, Row, Table, is_blank, is_workbook, read
 
 UTF_16_MARKS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 ASCII_BASED_ENCODINGS = ("utf-8", "cp1252")
-"""Tried in turn for the new rows. The old bytes pass through either unchanged."""
+"""The encodings that are tried in turn for a sheet's new rows. The old bytes pass through either unchanged."""
 BYTE_ORDER_MARK = "\ufeff"
 
 
@@ -28,12 +28,12 @@ class Layout(NamedTuple):
     separator: str
     newline: str
     columns: list[str]
-    """With the unnamed ones."""
+    """The sheet's column names in order, with the unnamed ones."""
 
 
 NewRows = Sequence[Mapping[str, Any]]
 Edit = Callable[[list[str], Layout], list[str]]
-"""From a text's lines to the changed ones."""
+"""A function from a sheet's lines of text to the changed ones."""
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,10 @@ class Sheet:
         return self._edited(set_cell, list(dict.fromkeys([*self.table.columns, *values])), rows, cure)
 
     def _edited(self, edit: Edit, columns: Sequence[str], expected: NewRows, cure: str) -> bytes:
-        """The result is read back, and given only if every old cell and every new one comes out right."""
+        """The sheet's content after an edit.
+
+        It is read back, and refused unless every old and new cell comes out right.
+        """
         cause = "is a workbook, and rewriting it could lose part of it"  # Writers drop charts, and formulas' values.
         for text, encoding in [] if is_workbook(self.path) else self._decodings():
             cause = "is laid out so that the change would not be read rightly"

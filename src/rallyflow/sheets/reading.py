@@ -20,7 +20,7 @@ SHEETS = ("clips", "motions", "predictions")
 TEXT_SUFFIXES = (".tsv", ".csv", ".txt")
 SUFFIXES = (*TEXT_SUFFIXES, ".xlsx", ".xls", ".ods")
 GROUP_COLUMNS = ("camera", "split", "method", "action")
-"""Free text by which scores are pooled."""
+"""The columns of free text by which scores are pooled."""
 MAX_FAULTS = 20
 """The most faults of rows that one error lists."""
 CELL_READERS: dict[str, Callable[[Row, str], Any]] = {
@@ -34,14 +34,14 @@ CELL_READERS: dict[str, Callable[[Row, str], Any]] = {
     "width": Row.whole_number,
     "height": Row.whole_number,
 }
-"""Every other cell stays text."""
+"""By column, the function that parses its cells. Every other cell stays text."""
 
 
 @dataclass
 class Sheets:
     clips: dict[str, ClipRow] = field(default_factory=dict)
     predictions: dict[tuple[str, str], PredictionRow] = field(default_factory=dict)
-    """By system and clip."""
+    """The rows of the predictions sheet, by system and clip."""
     motions: dict[str, MotionRow] = field(default_factory=dict)
     places: dict[SheetRow, str] = field(default_factory=dict)
     """Where each row stands, as messages name it."""
@@ -122,7 +122,7 @@ def _config_files(study: Path) -> list[Path]:
 
 
 def _warn_of_unread_files(study: Path) -> None:
-    """Such as clip.tsv or config.yml, which the user takes to be in force."""
+    """Warn of files such as clip.tsv or config.yml, which are not read but which the user takes to be in force."""
     read = {study / "config" / "config.yaml", *(find_sheet(study, name) for name in SHEETS)}
     for path in _config_files(study):
         names = ["config"] if path.suffix.lower() in (".yaml", ".yml") else SHEETS

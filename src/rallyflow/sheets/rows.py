@@ -18,7 +18,7 @@ from rallyflow.video.chapters import chapters_of
 ANNOTATIONS = Path("annotations")
 """The study's folder for corrections."""
 MAX_ID_BYTES = 100
-"""Two ids and a suffix must fit a file name, which has 255 bytes."""
+"""The longest id in bytes. Two ids and a suffix must fit a file name, which has 255."""
 NAMED_UNITS = ("m", "cm", "mm")
 METRES_PER_INCH = 0.0254
 KILOGRAMS = {"": 1.0, "kg": 1.0, "kgs": 1.0, "lb": 0.45359237, "lbs": 0.45359237}
@@ -76,7 +76,7 @@ def _read_forces(text: str) -> str:
 
 
 def _read_shot(cell: str | tuple[int, int]) -> tuple[int, int]:
-    """Letters keep a spreadsheet from making a date or a decimal of the two numbers."""
+    """The rally's and the shot's number in a `shot` cell. Its letters keep a spreadsheet from making a date of them."""
     if not isinstance(cell, str):
         return cell
     if not (numbers := re.fullmatch(r"r(?:ally)?\s*(\d{1,6})[\s,]*s(?:hot)?\s*(\d{1,6})", cell.lower())):
@@ -109,7 +109,7 @@ Pixels = Annotated[int, Field(gt=0)]
 
 class SheetRow(Settings):
     notes: str | None = None
-    """Free text."""
+    """The user's own notes on the row, as free text."""
 
     @property
     def files(self) -> dict[str, str]:
@@ -119,7 +119,7 @@ class SheetRow(Settings):
 
 class SpanRow(SheetRow):
     start: Annotated[Annotated[float, Field(ge=0)] | None, AfterValidator(lambda start: start or None)] = None
-    """Seconds. 0 is kept as None, so that typing it changes no recipe."""
+    """The start of the span that is used, in seconds. 0 is kept as None, so that typing it changes no recipe."""
     end: float | None = Field(default=None, gt=0)
 
     @model_validator(mode="after")
@@ -147,9 +147,9 @@ class ClipRow(SpanRow):
     chapters: int | None = Field(default=None, ge=1)
     """How many of a camera's files, from `video` on, are this clip. None for all that follow it."""
     court: Annotated[Corners | Literal["none"], BeforeValidator(_read_court)] | None = None
-    """None where it is to be found from the video."""
+    """The court's typed corners, or "none" for no court; None where it is to be found from the video."""
     court_time: float | None = None
-    """Seconds of the frame in which typed corners lie. None for the span's first."""
+    """The time in seconds of the frame in which the corners were typed. None for the span's first."""
     players: Annotated[Teams, BeforeValidator(parse_teams)] | None = None
     lines: Annotated[Lines, BeforeValidator(_read_lines)] | None = None
     scoring: Annotated[Scoring, BeforeValidator(_read_scoring)] | None = None
@@ -200,7 +200,7 @@ class MotionRow(SpanRow):
     units: Annotated[str | float, BeforeValidator(_read_units)] | None = None
     up: Annotated[str, AfterValidator(_read_up)] | None = None
     mass: Annotated[float, BeforeValidator(_read_mass)] | None = None
-    """Kilograms."""
+    """The subject's mass in kilograms."""
     forces: Annotated[File, AfterValidator(_read_forces)] | None = None
     """A .mot file of ground forces, or NO_PLATES to do without a C3D file's own."""
     method: str | None = None

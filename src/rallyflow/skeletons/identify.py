@@ -20,14 +20,16 @@ PAIRED_ALIASES = {
     "wrist": ("wrist", "wjc", "hand"),
     "hand": ("handmiddle1", "middle1", "middle01", "mid1", "finger2", "handindex1", "hand", "wristend", "handend"),
 }
-"""Best first, and a point is taken once. A rig names the bone that starts at a joint: its "shoulder" is the collar
-bone if there is also an "arm", and its "foot" is the ankle unless there is an "ankle"."""
+"""The names that rigs give each left or right joint, best first. A point is taken once. A rig names the bone that
+starts at a joint: its "shoulder" is the collar bone if there is also an "arm", and its "foot" is the ankle unless there
+is an "ankle"."""
 UNPAIRED_ALIASES = {
     "thorax": (("thorax",),),
     "head": (("headtop",), ("headtopend",), ("headend",), ("head",), ("lear", "rear"), ("leye", "reye"), ("nose",)),
     "nose": (("nose",),),
 }
-"""Best first; a pair is averaged. Rigs put their pelvis, spine and neck anywhere, so those names are not used."""
+"""The names that rigs give the joints on the midline, best first; a pair is averaged. Rigs put their pelvis, spine and
+neck anywhere, so those names are not used."""
 
 
 def find_skeleton(

@@ -10,7 +10,7 @@ from rallyflow.skeletons.layouts import SKELETONS
 from rallyflow.skeletons.spelling import Points
 
 LAYOUT_KEY = "skeleton"
-"""Names the layout that gives the joints which the map does not."""
+"""The key of a joint map that names a layout, which gives the joints that the map does not."""
 
 
 def read_joint_map(path: Path, size: int, names: tuple[str, ...] | None) -> tuple[Points, str | None]:

@@ -6,9 +6,9 @@ SIDES = ("left", "right")
 LIMB_JOINTS = tuple(
     f"{side}_{part}" for side in SIDES for part in ("hip", "knee", "ankle", "shoulder", "elbow", "wrist")
 )
-"""Those that every skeleton must give, and on which skeletons agree best."""
+"""The limb joints that every skeleton must give, and on which skeletons agree best."""
 CORE_JOINTS = ("pelvis", "thorax", "head", *LIMB_JOINTS)
-"""In every motion. The thorax is the base of the neck, between the shoulders; the head is a point above it."""
+"""The joints that every motion has. The thorax is the neck's base, between the shoulders; the head lies above it."""
 OPTIONAL_JOINTS = (
     "spine",
     "nose",
@@ -17,8 +17,9 @@ OPTIONAL_JOINTS = (
     "right_hand",
     "sacrum",
 )
-"""Only where the source has them. The toe is the ball of the foot and the hand its knuckles, or the nearest point.
-The sacrum is straight behind the middle of the hips, as the pelvis is tilted, and shows that tilt."""
+"""The joints that a motion has only where its source does. The toe is the ball of the foot and the hand its knuckles,
+or the nearest point. The sacrum is straight behind the middle of the hips, as the pelvis is tilted, and shows that
+tilt."""
 LIMB_BONES = (
     ("hip", "knee"),
     ("knee", "ankle"),
@@ -28,7 +29,7 @@ LIMB_BONES = (
     ("elbow", "wrist"),
     ("wrist", "hand"),
 )
-"""(parent, child), on either side."""
+"""The (parent, child) joints of each bone of an arm or a leg, without the side."""
 
 
 def part_of(joint: str) -> str:

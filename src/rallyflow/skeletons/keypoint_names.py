@@ -21,7 +21,7 @@ BLAZEPOSE_HEIGHT = 1.7
 
 
 def blazepose_indices(*names: str) -> list[int]:
-    """Where these joints are among BlazePose's."""
+    """The indices of these joints among BlazePose's 33."""
     return [BLAZEPOSE33.index(name) for name in names]
 
 
@@ -31,7 +31,7 @@ def opposite(name: str) -> str:
 
 
 COCO_IN_BLAZEPOSE = blazepose_indices(*COCO17)
-"""Where COCO's keypoints are among BlazePose's."""
+"""The indices of COCO's 17 keypoints among BlazePose's 33."""
 MIRRORED = np.array(blazepose_indices(*map(opposite, BLAZEPOSE33)))
 """For each of BlazePose's joints, the index of its opposite."""
 

@@ -39,18 +39,18 @@ PAIRED_LANDMARKS = {
     "dorsal_wrist": "wrist wri wr",
     "knuckle": "fin finger hm2 hand handout",
 }
-"""In plain spelling, best first, without the side."""
+"""The marker names of each left or right landmark: in plain spelling, best first, without the side."""
 CLUSTERS = {
     "thigh_cluster": re.compile(r"th(?:i|igh)?\d|thigh[a-z]+|th[al][pd]|thi|thigh"),
     "shank_cluster": re.compile(r"(?:sh|sk|tb|tib|shank)\d|shank[a-z]+|ti(?:a[pd]|lat)|tib|shank|shin"),
 }
-"""Markers anywhere on a segment, which show how it moves."""
+"""For each limb segment, the name pattern of its cluster markers, which may lie anywhere and show how it moves."""
 UNPAIRED_LANDMARKS = {
     "sacrum": "sacr vsacral sacrum sacral s2",
     "skull": "lfhd+rfhd+lbhd+rbhd lhdf+rhdf+lhdb+rhdb lfhd+rbhd rfhd+lbhd lear+rear tophead headtop ltemple+rtemple "
     "lhead+rhead head",
 }
-"""Best first. Points joined by + are averaged."""
+"""The marker names of each landmark on the midline, best first. Markers joined by + are averaged."""
 
 
 def match_landmarks(names: Sequence[str]) -> Points:

@@ -10,7 +10,7 @@ from rallyflow.skeletons.joints import CORE_JOINTS, OPTIONAL_JOINTS, SIDES, part
 MIDPOINTS = {"pelvis": "hip", "thorax": "shoulder"}
 """Joints that lie halfway between a left and a right one, where a skeleton does not give them."""
 HEAD_RISE = 0.3
-"""Of the trunk: how far above the thorax the head is put where a skeleton has none, as OpenCap's has not."""
+"""The head's height above the thorax, in trunk lengths, for a skeleton that has no head, such as OpenCap's."""
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Skeleton:
     size: int
     """How many points a frame has."""
     joints: Mapping[str, tuple[int, ...]]
-    """Each joint is the mean of these points."""
+    """For each joint, the indices of the points whose mean it is."""
 
     @classmethod
     def of(cls, joints: tuple[str, ...]) -> "Skeleton":
@@ -38,7 +38,7 @@ class Skeleton:
         return CORE_JOINTS + tuple(name for name in OPTIONAL_JOINTS if part_of(name) not in lacking)
 
     def select(self, points: np.ndarray) -> np.ndarray:
-        """(..., joints, axes) in the order of `names`, from (..., points, axes)."""
+        """(..., joints, axes) the joints' positions in the order of `names`, from a file's (..., points, axes)."""
         middles = {name: self.joints[f"left_{part}"] + self.joints[f"right_{part}"] for name, part in MIDPOINTS.items()}
         sources = middles | dict(self.joints)
         found = {name: points[..., list(indices), :].mean(axis=-2) for name, indices in sources.items()}

@@ -12,7 +12,7 @@ MAX_PREFIXES = 50
 
 
 def plain_spelling(name: str) -> str:
-    """LeftUpLeg gives lupleg, and KNEE_RIGHT gives kneer."""
+    """A point's name in lower case, with no punctuation and a short side: LeftUpLeg is lupleg, KNEE_RIGHT is kneer."""
     return re.sub(r"[^a-z0-9]", "", name.lower()).replace("left", "l").replace("right", "r")
 
 

@@ -34,11 +34,11 @@ LEFT_OUT = STATE / "left_out.json"
 REFUSAL = str(STATE / "refused_rows")
 """A file that is never made. Asking for it fails a call that has left rows out, while the other rows run."""
 SWEPT = {"all": RESULTS} | {target: RESULTS / target for target in ("evaluation", "plausibility", "share")}
-"""The targets that sum up all rows, each with the folder in which it decides what belongs."""
+"""The targets that sum up all rows, each with the folder from which it sets aside what no longer belongs."""
 
 
 class Observer:
-    """Is told how a call goes. This one leaves the telling to Snakemake; `rallyflow run` sets its own."""
+    """A listener to a call's progress. This one leaves the reporting to Snakemake; `rallyflow run` sets its own."""
 
     def __init__(self) -> None:
         self.failed_rows: dict[str, str] = {}
@@ -48,13 +48,13 @@ class Observer:
         print(message, file=sys.stderr, flush=True)
 
     def began(self, call: "Call") -> None:
-        """The call has the study to itself, and plans."""
+        """Called when the call has locked the study, and starts to plan."""
 
     def started(self, call: "Call") -> None:
-        """The call's first job is about to run."""
+        """Called when the call's first job is about to run."""
 
     def finished(self, outputs: list[str]) -> None:
-        """A job with these outputs has ended well. The logger plugin tells this, from a thread of its own."""
+        """Called by the logger plugin, from a thread of its own, when a job with these outputs has succeeded."""
 
 
 observer: ContextVar[Observer | None] = ContextVar("observer", default=None)
@@ -105,7 +105,7 @@ class Call:
 
     @property
     def _runs_jobs(self) -> bool:
-        """False for a dry run, a listing and a cluster's job. Snakemake tells this only once it has read the rules."""
+        """Whether this call runs jobs: not a dry run, a listing or a cluster's job. Ask once the rules are read."""
         return bool(self._workflow.is_main_process and self._workflow.executor_plugin and not self._workflow.dryrun)
 
     def target(self, name: str) -> Callable[[Wildcards], list[str]]:
@@ -211,7 +211,7 @@ class Call:
         return self.study.sheets.places[self.study.row(row)] if row else ""
 
     def _sweep(self, target: str, wanted: list[str]) -> None:
-        """What is made only on request is kept for as long as it is up to date."""
+        """Set aside what no longer belongs to a target. What is made only on request is kept while it is up to date."""
         paths = filter(os.path.exists, outputs.files_of(self.study, outputs.on_request(self.study)))
         requested = (job for path in paths if (job := self.plan.maker(path)))
         jobs = self.plan.jobs_for([*wanted, *(job.outputs[0] for job in requested if not job.is_due)])

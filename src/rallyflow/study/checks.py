@@ -33,14 +33,14 @@ from rallyflow.study.set_aside import SET_ASIDE
 from rallyflow.study.study import Study
 
 FULL_DISK_BYTES = 1_000_000
-"""Free space under which a disk counts as full."""
+"""Bytes of free space under which a disk counts as full."""
 CHECKED = STATE / "checked.json"
 """The file that lists the rows that have passed, so that they are opened again only when a cell or a file changes."""
 
 
 @contextmanager
 def stop_on_bad_input() -> Iterator[None]:
-    """End with the message alone. Snakemake would print a traceback under any exception, even its own."""
+    """Exit on bad input with its message alone. Snakemake would print a traceback under any exception, even its own."""
     try:
         yield
     except InputError as error:
@@ -104,7 +104,7 @@ def check_rows(study: Study) -> dict[str, str]:
 
 
 def check_ids_for_cluster(study: Study) -> None:
-    """Snakemake puts ids into a cluster job's command line unescaped, and splits them at commas."""
+    """Refuse ids that a cluster cannot take: Snakemake puts them into a command line unescaped, split at commas."""
     for row in study.sheets.places:
         for column in ("clip", "system", "motion"):
             if found := re.search(r"[^\w .+()@-]", getattr(row, column, None) or ""):

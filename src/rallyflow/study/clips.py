@@ -20,7 +20,7 @@ from rallyflow.video.pieces import pieces_of
 
 
 class Clips:
-    """Each method that takes wildcards is an input or a param of a rule."""
+    """The inputs and params of the rules for clips, as methods that take a job's wildcards."""
 
     def __init__(self, study: Study) -> None:
         self.study, self.rows = study, study.sheets.clips
@@ -44,11 +44,11 @@ class Clips:
         return lambda wildcards: [output.format(**wildcards, piece=number) for number in range(self._count(wildcards))]
 
     def piece(self, wildcards: Wildcards) -> list[int]:
-        """The fields of the task's `Piece`."""
+        """A param: the number of the task's piece, and its clip's count of pieces."""
         return [int(wildcards["piece"]), self._count(wildcards)]
 
     def piece_threads(self, wildcards: Wildcards) -> int:
-        """Several pieces use the cores better side by side, on one thread each."""
+        """The threads of a piece's job. Several pieces use the cores better side by side, on one thread each."""
         return 2 if self._count(wildcards) == 1 else 1
 
     def _count(self, wildcards: Wildcards) -> int:
@@ -187,14 +187,20 @@ class Clips:
         return [{"start": clip.start, "end": clip.end, "names": clip.names} for clip in self._training_clips(wildcards)]
 
     def _training_clips(self, wildcards: Wildcards) -> list[ClipRow]:
-        """A task with a `clip` wildcard is the fold that leaves that clip out."""
+        """The clips that a spotter is trained on.
+
+        A task with a `clip` wildcard is the fold that leaves that clip out.
+        """
         left_out = wildcards.get("clip")
         return spotter.fold_clips(self.study, self.rows[left_out]) if left_out else spotter.training_clips(self.study)
 
 
 @cache
 def _annotated_rate(clip: ClipRow) -> float | None:
-    """None also for a file that cannot be read: its check or its job says why."""
+    """The frame rate that a clip's annotations state.
+
+    None also for an unreadable file: its check or its job says why.
+    """
     if clip.annotations:
         with suppress(InputError), warnings.catch_warnings(action="ignore"):
             return parse_events(Path(clip.annotations), clip.names).fps

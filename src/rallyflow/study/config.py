@@ -35,7 +35,7 @@ class EventSettings(Settings):
 
 class _FixedSections(Settings):
     seed: int = Field(default=0, ge=0, lt=2**31)
-    """Of the simulation's search, the bootstrap, triangulation and training."""
+    """The random seed of the simulation's search, the bootstrap, triangulation and training."""
     device: Device = "auto"
     """Where the spotter runs: `auto` is `cuda` where a trial works on it, and otherwise `cpu`."""
     video: VideoSettings = VideoSettings()
@@ -66,7 +66,7 @@ def config_error(message: str) -> InputError:
 
 
 def read_config(study: Path, overrides: Mapping[str, Any], already_read: Iterable[str | Path] = ()) -> Config:
-    """A file that Snakemake has `already_read` may be a parent workflow's, which passes our part in `overrides`."""
+    """A study's config under `overrides`. A file that Snakemake has `already_read` may be a parent workflow's."""
     path = study / "config" / "config.yaml"
     is_ours = path.exists() and path.resolve() not in {Path(file).resolve() for file in already_read}
     values = _read_yaml(path) if is_ours else {}
@@ -90,5 +90,5 @@ def _read_yaml(path: Path) -> dict[str, Any]:
 
 
 def _without_empty_headings(values: Mapping[str, Any]) -> dict[str, Any]:
-    """A heading whose lines are all commented out reads as None."""
+    """The config's values without empty sections: a heading whose lines are all commented out reads as None."""
     return {key: value for key, value in values.items() if value is not None}

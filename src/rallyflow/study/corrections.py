@@ -52,7 +52,7 @@ class Corrections:
         return part.get(field) if isinstance(part := self.header.get(key), dict) else None
 
     def overlaps(self, clip: ClipRow) -> bool:
-        """Whether they were made on a stretch that the clip's span shares."""
+        """Whether the corrections were made on a stretch that the clip's span shares."""
         with suppress(TypeError, ValueError):
             start, end = self.stated("made_on", "span")
             return max(start or 0, clip.start or 0) < min(end or math.inf, clip.end or math.inf)
@@ -123,7 +123,10 @@ class _Search:
         return file.path
 
     def _beside_cell(self, clip: ClipRow, found: list[Corrections]) -> Path | None:
-        """A corrected copy counts in place of its original. Any other corrections would stop counting."""
+        """The corrected copy that replaces the file in a clip's `annotations` cell, if any.
+
+        Other corrections are refused.
+        """
         named = Path(str(clip.annotations))
         if named.parent == ANNOTATIONS and not self._fits(self._read(named), clip):
             raise _of_another_video(self._read(named))

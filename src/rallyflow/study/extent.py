@@ -14,7 +14,7 @@ from rallyflow.sheets.cells import Cells, span_of
 
 
 def extent_of(track: Path | None, probe: Path | None, clip: Cells, timeline: Path | None = None) -> Extent:
-    """The clock is the video's timeline, or else the track's, or else a steady rate: the probe's or the sheet's."""
+    """A clip's clock and length: by the video's timeline, or the track, or else the probe's or the sheet's rate."""
     facts = read_json(probe) if probe else {"fps": clip["fps"], "duration": None}
     duration = facts["duration"] or math.inf
     if timeline:

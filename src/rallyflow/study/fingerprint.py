@@ -23,21 +23,21 @@ ENGINES = {name: name for name in ("av", "cma", "filterpy", "onnxruntime", "timm
 }
 """By its module, each library whose new version may change a result by more than rounding."""
 CACHE = STATE / "modules.json"
-"""The file that keeps what was parsed. Parsing the whole library would add a second to every call."""
+"""The file that caches the parsed modules. Parsing the whole library would add a second to every call."""
 
 
 class Module(NamedTuple):
-    """What matters of one source file."""
+    """What a fingerprint needs of one source file: its code's hash, its imports and the files that it names."""
 
     digest: str
     imports: list[str]
     """The imported names as written, so a relative one starts with dots."""
     file_names: list[str]
-    """The ends of its strings that could name weights or a template."""
+    """The ends of the module's strings that could name weights or a template."""
 
 
 class Fingerprints:
-    """Hashes for one plan. Each file is read once."""
+    """The hashes of the code behind each job of one plan. Each file is read once."""
 
     def __init__(self, package: Path = PACKAGE, cache: Path = CACHE) -> None:
         self._package, self._cache = package, cache
@@ -93,7 +93,7 @@ class Fingerprints:
 
     def _save(self) -> None:
         draft = self._cache.with_suffix(f".{os.getpid()}")
-        with suppress(OSError):  # It only saves time.
+        with suppress(OSError):  # The cache only saves time.
             draft.parent.mkdir(parents=True, exist_ok=True)
             draft.write_text(json.dumps({self._parser: self._parsed}), encoding="utf-8")
             draft.replace(self._cache)
@@ -127,7 +127,7 @@ def _parse(source: bytes) -> Module:
 
 
 def _imported_by(node: ast.AST) -> Iterator[str]:
-    """Dotted names. That of `from a import b` is a.b, as b may be a module."""
+    """The dotted names that a statement imports. That of `from a import b` is a.b, as b may be a module."""
     if isinstance(node, ast.Import):
         yield from (alias.name for alias in node.names)
     elif isinstance(node, ast.ImportFrom):

@@ -17,7 +17,7 @@ from rallyflow.video.play import Play
 ALL_PLAY_S = 60.0
 """Seconds of a clip that are expected to be play throughout, as a short clip is cut from a match."""
 MATCH_PLAY_SHARE = 0.4
-"""The share of the rest that is expected to be play, with its margins. The ball flies for 27% of an amateur match."""
+"""The share of a clip beyond ALL_PLAY_S that is expected to be play. The ball flies for 27% of an amateur match."""
 
 
 @cache

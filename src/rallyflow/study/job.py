@@ -24,7 +24,7 @@ from rallyflow.study.set_aside import SetAside
 T = TypeVar("T")
 
 UNFINISHED = RESULTS / ".unfinished"
-"""Where tasks write until their job is done. A file moves atomically only within a file system, so it is in there."""
+"""The folder where tasks write until their job is done. It lies in `results/`, so that files move atomically."""
 STARTED = STATE / "started"
 """The folder with a file for each task that this call has started and not finished. That of a failed one says why."""
 LATEST_CALL = STATE / "latest_call"

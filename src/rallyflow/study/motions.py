@@ -20,12 +20,12 @@ SCREENED_BATCH = 1024
 LONG_BATCH = 16
 """About the most motions in one job of a stage that takes seconds for each."""
 LONG_JOBS = 16
-"""The fewest jobs that such a stage is shared out among, as far as there are motions. So many keep the cores busy,
-and do so better than a search's threads, which wait for each other."""
+"""The fewest jobs that a slow stage is shared out among, as far as there are motions. So many keep the cores busy, and
+do so better than a search's threads, which wait for each other."""
 
 
 class Motions:
-    """Each method that takes wildcards is an input or a param of a rule."""
+    """The inputs and params of the rules for motions, as methods that take a job's wildcards."""
 
     def __init__(self, study: Study) -> None:
         self.study, self.rows = study, study.sheets.motions
@@ -66,7 +66,7 @@ class Motions:
         return lambda wildcards: [output.format(motion=truth.motion) for truth in self._truth(wildcards)]
 
     def cameras(self, wildcards: Wildcards) -> list[str]:
-        """Errors in pixels need a ground truth, and cameras from either row."""
+        """An input: the camera file for errors in pixels, of the motion or its ground truth. It needs a truth."""
         named = (self.rows[wildcards["motion"]].cameras or truth.cameras for truth in self._truth(wildcards))
         return as_input(next(named, None))
 

@@ -48,7 +48,7 @@ class Output(str):
         return output
 
     def __reduce__(self) -> tuple[type, tuple[str]]:
-        """A job gets its paths pickled, and needs only the text."""
+        """Pickle the path as plain text, which is all that a job needs."""
         return str, (str.__str__(self),)
 
     def of(self, system: str) -> "Output":
@@ -76,7 +76,7 @@ def has_video(study: Study, clip: ClipRow) -> bool:
 
 
 def is_tracked(study: Study, clip: ClipRow) -> bool:
-    """A video is not tracked for systems that never read a track."""
+    """Whether a clip gets a ball track. A video is not tracked for systems that never read one."""
     return bool(clip.track or clip.detections) or is_read(study, clip, "track")
 
 
@@ -107,7 +107,10 @@ def is_mapped(study: Study, clip: ClipRow) -> bool:
 
 
 def has_cameras(study: Study, clip: ClipRow) -> bool:
-    """Without a video, typed corners need a track to tell the picture's size and the frames."""
+    """Whether a clip gets court cameras.
+
+    Without a video, typed corners need a track to tell the size and the frames.
+    """
     return bool(clip.video or (clip.court and is_tracked(study, clip)))
 
 
@@ -174,7 +177,7 @@ def _follows_protocol(study: Study) -> bool:
 
 
 def _on_demand(study: Study, _: None) -> bool:
-    """For a file that is made only where another job reads it."""
+    """Never wanted by a plain call: the condition of a file that is made only where another job reads it."""
     return False
 
 
@@ -327,7 +330,7 @@ def files_of_row(study: Study, row: ClipRow | MotionRow | None) -> list[str]:
 
 
 def path_pattern(path: str, constraints: Mapping[str, str]) -> re.Pattern[str]:
-    """Matches the files of a path with wildcards, with a group for each wildcard."""
+    """A regular expression that matches the files of a path with wildcards, with a group for each wildcard."""
     groups = {name: f"(?P<{name}>{admitted})" for name, admitted in (WILDCARDS | dict(constraints)).items()}
     return re.compile(re.escape(path).replace(r"\{", "{").replace(r"\}", "}").format_map(groups))
 

@@ -33,12 +33,12 @@ STAMP = str(STATE / "stamp")
 PLANNED = STATE / "planned"
 """The file that the stamp is made from. It has new content in each plan."""
 STAMP_AGE_S = 2
-"""Seconds by which the stamp is dated before that file. Some file systems know dates no finer."""
+"""Seconds by which the stamp is dated before the file that it is made from. Some file systems' dates are no finer."""
 
 
 @dataclass(frozen=True)
 class Flags:
-    """Snakemake's functions of these names, which only a Snakefile is given."""
+    """Snakemake's functions that flag a file, such as `ancient`, which only a Snakefile is given."""
 
     ancient: Callable[..., str]
     before_update: Callable[..., str]
@@ -68,7 +68,7 @@ class Stage:
     _jobs: dict[object, "PlannedJob"] = field(default_factory=dict)
 
     def inputs(self, *unpacked: Callable[[Wildcards], Mapping[str, Any]], **named: Any) -> Any:
-        """Each is a path with wildcards, a list of paths, or a function of the wildcards that gives either."""
+        """Declare a rule's inputs. Each is a path with wildcards, a list of paths, or a function that gives either."""
         self._unpacked, self._inputs = unpacked, named
         return self.plan.flags.unpack(lambda wildcards: self.plan.request(self.job(wildcards)))
 
@@ -84,7 +84,10 @@ class Stage:
         return constraints
 
     def resources(self, mem_mb: Scaled, runtime: Scaled) -> dict[str, Callable[..., int]]:
-        """A batch needs the memory of its largest task, and the time of them all."""
+        """Declare a rule's memory and run time.
+
+        A batch needs the memory of its largest task, and the time of them all.
+        """
         self.runtime = runtime
         return {
             "mem_mb": lambda wildcards, input, attempt: mem_mb.of(self.job(wildcards).tasks, max, attempt),
@@ -92,7 +95,10 @@ class Stage:
         }
 
     def params(self, modules: Sequence[str] = (), **values: Any) -> dict[str, Any]:
-        """Each is a value or a function of the wildcards. `modules` are those that the script imports by name."""
+        """Declare a rule's params, as values or functions of the wildcards.
+
+        `modules` are imported by name in its script.
+        """
         self._params = values | {"code": lambda _: self.plan.fingerprints.of(SCRIPTS / f"{self.script}.py", *modules)}
         # Snakemake compares the first with its own metadata, for --list-changes, and not one that takes `output`.
         return {
@@ -184,7 +190,7 @@ class Plan:
         self.jobs: dict[PlannedJob, None] = {}
         """The jobs that the targets need, in order, also those that are up to date."""
         self._judges = judges
-        """False in a cluster's job, which reads the rules again only to run what it was told to."""
+        """Whether this plan decides what is out of date. A cluster's job does not: it runs what it was told to."""
         self._begin = begin
         self.maker, self._renew = cache(self._maker), cache(_renew_stamp)
 

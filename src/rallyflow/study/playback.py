@@ -13,7 +13,7 @@ from rallyflow.sheets.rows import ClipRow
 from rallyflow.study.provenance import RESULTS, Snapshot
 
 CELLS = ("slow_motion", "chapters")
-"""What a clip's row says of how its video is read."""
+"""The columns of a clip's row that say how its video is read."""
 
 
 @cache

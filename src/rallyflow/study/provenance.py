@@ -21,7 +21,8 @@ STATE = Path(".snakemake/rallyflow")
 RECORDS = ".provenance"
 """The folder of records, in each folder of results."""
 SAMPLED_SUFFIXES = (".mp4", ".npz", ".pt")
-"""Kinds of result that may be large. Nobody edits one in place, and the last two end in checksums of their content."""
+"""The suffixes of results that may be large, and are hashed by samples. Nobody edits one in place, and .npz and .pt
+files end in checksums of their content."""
 SAMPLED_END_BYTES = 1 << 19
 SAMPLES = 64
 SAMPLE_BYTES = 1 << 12
@@ -37,9 +38,9 @@ class Task:
     inputs: dict[str, list[str]]
     outputs: dict[str, str]
     params: dict[str, Any]
-    """The settings, the row's cells and the fingerprint of the code."""
+    """The task's params: the settings, the row's cells and the fingerprint of the code."""
     is_costly: bool = False
-    """Whether its results are set aside when they are replaced, and are looked for before it is run."""
+    """Whether the task's results are set aside when they are replaced, and are looked for before it is run."""
 
     @cached_property
     def id(self) -> str:
@@ -164,7 +165,7 @@ def result_digest(path: Path) -> str:
 
 @cache
 def _model_digest(path: Path, version: int) -> str:
-    """Kept while the file's `version` stays: a body model is large, and an input of every task of a batch."""
+    """A body model's hash, cached while its file's `version` stays: it is large, and every task of a batch reads it."""
     return result_digest(path)
 
 

@@ -39,14 +39,14 @@ MOTION_FILES = {
     "simulation": outputs.SIMULATION,
 }
 STUDY_FILES = outputs.EVALUATION_TABLES | {f"motion_{name}": path for name, path in outputs.PLAUSIBILITY_TABLES.items()}
-"""Each of the three is by the role that the page knows a file by."""
+"""The tables of the whole study, by the role that the page knows each by, as for a clip's and a motion's files."""
 SHARED_SETTINGS = ("seed", "matching")
 """The parts of the config that a shared page states. Others may name folders and servers."""
 
 
 @cache
 def report_contents(study: Study) -> Contents:
-    """Its warnings are those known before any job. The jobs' own are in the records of each part's `results`."""
+    """What the report is made of. Its warnings are those known before any job; the jobs' own are in their records."""
     return Contents(
         clips=[_clip(study, clip) for clip in study.clips],
         motions=[_motion(study, motion) for motion in study.motions],
@@ -60,7 +60,7 @@ def report_contents(study: Study) -> Contents:
 
 @cache
 def shared_contents(study: Study) -> Contents:
-    """The contents for someone else. They name no folder of this machine, and wait for no video of a whole clip."""
+    """What a report for someone else is made of. It names no local folder, and waits for no video of a whole clip."""
     contents = report_contents(study).model_copy(deep=True)
     contents.is_shared = True
     contents.config = {key: contents.config[key] for key in SHARED_SETTINGS}

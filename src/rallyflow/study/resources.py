@@ -55,7 +55,7 @@ kiloframes_720p = Kiloframes(by_area=True)
 
 @dataclass(frozen=True)
 class Scaled:
-    """A resource of `fixed`, plus `per_unit` for each unit of size: by default, each MB of input."""
+    """A job's memory or run time: `fixed`, plus `per_unit` for each unit of size, by default each MB of input."""
 
     fixed: float
     per_unit: float = 0

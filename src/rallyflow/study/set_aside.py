@@ -15,7 +15,7 @@ from rallyflow.study.provenance import RECORDS, RESULTS, STATE, read_record, rec
 
 SET_ASIDE = Path("set_aside")
 INDEX = STATE / "made.json"
-"""Lists where the costly results lay when the call began, by their recipe's key and their file name."""
+"""The file that lists where the costly results lay when the call began, by their recipe's key and file name."""
 
 
 class SetAside:
@@ -27,7 +27,7 @@ class SetAside:
         self.folder = SET_ASIDE / name if name else next(folder for folder in folders if not folder.exists())
 
     def take(self, result: Path) -> None:
-        """Move a result here with its record. The record of a result that is gone is dropped."""
+        """Move a result into `set_aside/` with its record. The record of a result that is gone is dropped."""
         if result.exists():
             place = self.place_for(result)
             if record_path(result).exists():

@@ -15,7 +15,7 @@ CROSS_VALIDATED = "spotter_loco"
 
 
 def training_clips(study: Study) -> list[ClipRow]:
-    """In order of name, so that moving a row retrains nothing."""
+    """The annotated clips that the spotter is trained on, in order of name, so that moving a row retrains nothing."""
     settings = study.config.spotter
     clips = (clip for _, clip in sorted(study.sheets.clips.items()) if clip.video and clip.annotations)
     return [clip for clip in clips if settings.steps and clip.split in (settings.train_splits or [clip.split])]
@@ -61,7 +61,7 @@ def check_training(study: Study, name: str) -> None:
 
 
 def _share_frames(first: ClipRow, second: ClipRow) -> bool:
-    """Two rows may be cut from one video, or from two copies of it."""
+    """Whether two clips share any frame. Two rows may be cut from one video, or from two copies of it."""
     rows = (first, second)
     overlap = max(row.start or 0 for row in rows) < min(row.end or math.inf for row in rows)
     return overlap and len({_content_of(Path(str(row.video)).absolute(), str(row.video)) for row in rows}) == 1

@@ -22,7 +22,7 @@ def system_named(study: Study, name: str) -> System:
 
 @cache
 def system_names(study: Study) -> list[str]:
-    """Those of `events.systems`, and then those that only predictions.tsv has."""
+    """The names of the study's systems: those of `events.systems`, and then those that only predictions.tsv has."""
     return list(dict.fromkeys([*study.config.events.systems, *(system for system, _ in study.sheets.predictions)]))
 
 
@@ -74,7 +74,7 @@ def is_read(study: Study, clip: ClipRow, needed: str) -> bool:
 
 
 def exposure(study: Study, name: str, clip: ClipRow) -> str:
-    """One of EXPOSURES. A system that is made of others has seen what any of them has."""
+    """What a system could have seen of a clip's labels, from EXPOSURES. A combined one has seen what any part has."""
     if is_imported(study, name, clip):
         return "unknown (imported)"
     if "checkpoint" in SYSTEMS[name].reads:

@@ -12,19 +12,19 @@ from rallyflow.geometry.vectors import X_AXIS, Z_AXIS, length, perpendicular, sm
 from rallyflow.synthetic.rally import Contact
 
 RIGHTWARD = {"left": -1, "right": 1}
-"""The sign of each side along the body's right."""
+"""The sign of each side of the body along the axis that points to its right."""
 THIGH_M = 0.44
-"""The shin is as long."""
+"""The thigh's length in metres. The shin is as long."""
 UPPER_ARM_M = 0.3
-"""The forearm is as long."""
+"""The upper arm's length in metres. The forearm is as long."""
 RACKET_M = 0.52
-"""From the wrist to the sweet spot."""
+"""Metres from the wrist to the racket's sweet spot."""
 STRIDE_S = 0.56
-"""Two quick steps."""
+"""The duration of a stride in seconds: two quick steps."""
 STANCE_SHARE = 0.35
-"""Of each stride, for which a foot is planted."""
+"""The share of each stride for which a foot is planted."""
 FOREVER_S = 1e6
-"""Before and after all strokes, the body stands ready."""
+"""Seconds before and after all strokes at which the body stands ready: the ends of the key poses' spline."""
 
 Vector = tuple[float, float, float]
 
@@ -33,7 +33,7 @@ class _KeyPose(NamedTuple):
     """A pose of a stroke. Places are (right, forward, up) in metres from the ground under the body."""
 
     racket: Vector
-    """The sweet spot."""
+    """The position of the racket's sweet spot."""
     free_hand: Vector
     turn: float
     """Radians by which the trunk is turned to the right."""
@@ -47,7 +47,7 @@ class _KeyPose(NamedTuple):
 _READY = _KeyPose((0.1, 0.65, 1.15), (-0.3, 0.3, 0.95), turn=0.0, lift=0.0)
 
 Joints = dict[str, np.ndarray]
-"""(3,) places by name."""
+"""A body's joints by name, each as its (3,) position in metres."""
 
 
 @dataclass(frozen=True)
@@ -55,15 +55,15 @@ class Athlete:
     """A right-handed person of 1.75 m, whose joints can be asked for at any time."""
 
     path: Callable[[np.ndarray], np.ndarray]
-    """Times to the (times, 2) x and y of the ground under the body."""
+    """A function from times to the (times, 2) x and y of the ground under the body."""
     facing: int = 1
     """The sign of y towards which the body faces."""
     strokes: tuple[Contact, ...] = ()
     elevation: float = 0.0
-    """The height of what the person stands on, such as an umpire's chair."""
+    """The height in metres of what the person stands on, such as an umpire's chair."""
 
     def joints(self, time: float) -> Joints:
-        """COCO's joints from the shoulders down, with "head", "nose", each side's "toe", and "racket"."""
+        """The joints at a time: COCO's from the shoulders down, "head", "nose", each side's "toe", and "racket"."""
         ground = self._ground(time)
         *hands, turn, lift = self._key_poses(time)
         right = np.array([np.cos(turn), -np.sin(turn), 0.0]) * self.facing
@@ -109,7 +109,7 @@ class Athlete:
 
     @cached_property
     def _key_poses(self) -> PchipInterpolator:
-        """From a time to a flat `_KeyPose`."""
+        """The spline from a time to the body's key pose, as a flat `_KeyPose`."""
         poses = {-FOREVER_S: _READY}
         for stroke in self.strokes:
             ball = (stroke.position - self._ground(stroke.time)) * (self.facing, self.facing, 1)
@@ -135,7 +135,7 @@ def _drive(x: float, y: float, z: float) -> dict[float, _KeyPose]:
 
 
 def _serve(x: float, y: float, z: float) -> dict[float, _KeyPose]:
-    """The same for a serve."""
+    """Key poses by seconds from the contact, for a serve at a ball in the body's frame."""
     return {
         -1.6: _READY,
         -0.8: _KeyPose((0.9, -0.5, 0.9), (0.1, 0.4, 1.8), turn=0.7, lift=0.0),

@@ -13,18 +13,18 @@ from rallyflow.motion.motion import Motion
 from rallyflow.skeletons.joints import SIDES, bones, part_of
 
 EPISODE_S = 2.0
-"""How long a fault lasts that comes and goes. It is centred in the motion, and takes at most two thirds of it."""
+"""Seconds that a passing fault lasts. It is centred in the motion, and takes at most two thirds of it."""
 SWAY_HZ = 1.0
 
 
 class Fault(NamedTuple):
     apply: Callable[[Motion, float], np.ndarray]
-    """The faulty positions, for a size."""
+    """The function that gives a motion's joint positions with this fault at a size."""
     size: float
     kinds: tuple[str, ...]
-    """Of the findings that are a right reason."""
+    """The kinds of finding that are a right reason to call a motion with this fault implausible."""
     when: str = "throughout"
-    """Or `episode`, or `middle`."""
+    """When in the motion the fault acts: `throughout`, in an `episode`, or at the `middle`."""
 
 
 def corrupt(motion: Motion, fault: str, size: float | None = None) -> Motion:
@@ -32,7 +32,7 @@ def corrupt(motion: Motion, fault: str, size: float | None = None) -> Motion:
 
 
 def span_s(motion: Motion, fault: str) -> tuple[float, float]:
-    """When the fault acts, on the source's clock."""
+    """The start and end in seconds of the time in which a fault acts, on the source's clock."""
     middle = _times(motion)[-1] / 2
     half = {"throughout": middle, "episode": _episode_s(motion) / 2, "middle": 0}[FAULTS[fault].when]
     return motion.start_s + middle - half, motion.start_s + middle + half
@@ -47,18 +47,18 @@ def _episode_s(motion: Motion) -> float:
 
 
 def _episode(motion: Motion) -> np.ndarray:
-    """(frames, 1, 1): a swell from 0 to 1 and back."""
+    """(frames, 1, 1) a fault's weight over its episode, which swells from 0 to 1 and back."""
     times = _times(motion)
     return np.sin(np.pi * np.clip((times - times[-1] / 2) / _episode_s(motion) + 0.5, 0, 1))[:, None, None] ** 2
 
 
 def _held(motion: Motion) -> np.ndarray:
-    """The same, but at 1 for half of its time."""
+    """(frames, 1, 1) a fault's weight over its episode, which is held at 1 for half of that time."""
     return np.minimum(2 * _episode(motion), 1)
 
 
 def _left(motion: Motion) -> np.ndarray:
-    """The subject's left in the first frame."""
+    """The level unit vector to the subject's left in the first frame."""
     return unit((motion.joint("left_hip") - motion.joint("right_hip"))[0] * (1, 1, 0))
 
 
@@ -68,7 +68,7 @@ def _of(motion: Motion, *parts: str) -> np.ndarray:
 
 
 def _lean(motion: Motion, degrees: float) -> np.ndarray:
-    """Forwards, about the floor point under the pelvis."""
+    """The joint positions with the body leaning forwards, about the floor point under the pelvis."""
     pivot = motion.joint("pelvis")[:, None] * (1, 1, 0) + (0, 0, floor_height(motion))
     return (
         pivot + (motion.positions - pivot) @ Rotation.from_rotvec(degrees * _left(motion), degrees=True).as_matrix().T
@@ -88,7 +88,7 @@ def _sway(motion: Motion, reach: float) -> np.ndarray:
 
 
 def _stretch(motion: Motion, share: float) -> np.ndarray:
-    """Every bone of the limbs, outwards from the trunk."""
+    """The joint positions with every limb bone stretched by a share, outwards from the trunk."""
     positions = motion.positions.copy()
     for parent, child in bones(motion.joints):
         scale = 1 + share * _episode(motion)[:, 0] * (part_of(child) in ("knee", "ankle", "elbow", "wrist"))
@@ -122,7 +122,7 @@ def _teleport(motion: Motion, distance: float) -> np.ndarray:
 
 
 def _reverse_knees(motion: Motion, share: float) -> np.ndarray:
-    """Each knee is mirrored in the line from its hip to its ankle."""
+    """The joint positions with each knee bent backwards: mirrored in the line from its hip to its ankle."""
     positions = motion.positions.copy()
     for side in SIDES:
         hip, knee, ankle = (motion.joint(f"{side}_{part}") for part in ("hip", "knee", "ankle"))
@@ -133,7 +133,7 @@ def _reverse_knees(motion: Motion, share: float) -> np.ndarray:
 
 
 def _arm_through_trunk(motion: Motion, share: float) -> np.ndarray:
-    """The right arm turns at the shoulder until the middle of its forearm points at the middle of the trunk."""
+    """The joint positions with the right arm turned at the shoulder, until its forearm points into the trunk."""
     shoulder = motion.joint("right_shoulder")
     forearm = (motion.joint("right_elbow") + motion.joint("right_wrist")) / 2 - shoulder
     trunk = 0.6 * motion.middle("hip") + 0.4 * motion.middle("shoulder") - shoulder
@@ -152,7 +152,7 @@ def _swap_sides(motion: Motion, _: float) -> np.ndarray:
 
 
 def _freeze(motion: Motion, _: float) -> np.ndarray:
-    """The motion stops for the episode, and then goes on from there."""
+    """The joint positions of a motion that stops for the episode, and then goes on from there."""
     return motion.positions[np.cumsum(_episode(motion).ravel() < 1e-9) - 1]
 
 
@@ -172,7 +172,7 @@ TARGET_FAULTS = {
     "sink": Fault(_sink, 0.12, ("penetration",), "episode"),
     "jitter": Fault(_jitter, 0.04, ("jitter",)),
 }
-"""Sizes are in degrees, metres, metres a second, or a share."""
+"""Faults by name, each with its size in degrees, metres, metres a second, or as a share."""
 FAULTS = TARGET_FAULTS | {
     "sink feet": Fault(_sink_feet, 0.12, ("penetration",), "episode"),
     "hover": Fault(_hover, 0.2, ("floating",), "episode"),

@@ -11,7 +11,7 @@ from rallyflow.synthetic.athlete import Joints
 
 Colour = tuple[int, int, int]
 SUBPIXEL_BITS = 4
-"""OpenCV draws to a sixteenth of a pixel with this `shift`, so that slow movement is smooth."""
+"""The fractional bits of OpenCV's `shift`: it draws to a sixteenth of a pixel, so that slow movement is smooth."""
 RACKET_COLOUR = (40, 40, 48)
 _ANGLES = 2 * np.pi * np.arange(16) / 16
 _CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
@@ -131,5 +131,5 @@ def _between(start: np.ndarray, end: np.ndarray, share: float) -> np.ndarray:
 
 
 def _depth(point: np.ndarray, camera: Camera) -> float:
-    """Metres over the ground from the camera."""
+    """A point's horizontal distance from the camera, in metres."""
     return float(np.hypot(*(point - camera.position)[:2]))

@@ -17,15 +17,15 @@ from rallyflow.tennis import BALL_RADIUS
 from rallyflow.video.writer import write_video
 
 KITS = (Kit(shirt=(240, 240, 240), shorts=(28, 30, 44)), Kit(shirt=(222, 58, 48), shorts=(238, 238, 238)))
-"""The near and the far player's."""
+"""The colours of the near and the far player's clothes."""
 BALL_COLOUR = (226, 240, 110)
 STREAK_SAMPLES = 16
-"""Places of the ball during one exposure, enough for an unbroken streak."""
+"""The number of positions at which the ball is drawn during one exposure, enough for an unbroken streak."""
 BALL_BLOOM = 1.5
-"""A bright ball looks this much larger on video than it is."""
+"""The factor by which a bright ball looks larger on video than it is."""
 DEMO_FPS = 25
 DEMO_SHOTS = 6
-"""A point of about ten seconds."""
+"""The number of shots in the demo's rally: a point of about ten seconds."""
 
 
 @dataclass(frozen=True)
@@ -37,15 +37,15 @@ class Film:
     extras: tuple[tuple[Athlete, Kit], ...] = ()
     """Other people: partners, an umpire, spectators."""
     exposure: float = 1 / 120
-    """Seconds. The shutter closes at a frame's time, so the ball is at the leading end of its streak."""
+    """The exposure time in seconds. The shutter closes at a frame's time, so the ball leads its streak."""
 
     @cached_property
     def players(self) -> tuple[Athlete, ...]:
-        """Near, then far."""
+        """The near player and the far player, as athletes who can be posed at any time."""
         return tuple(self._player(index) for index in range(len(PLAYERS)))
 
     def image(self, time: float) -> np.ndarray:
-        """(height, width, 3) RGB bytes."""
+        """The film's picture at a time, as (height, width, 3) RGB bytes."""
         image = self._court.copy()
         people = [(athlete.joints(time), kit) for athlete, kit in (*zip(self.players, KITS, strict=True), *self.extras)]
         streak = self.rally.ball(time - np.linspace(self.exposure, 0, STREAK_SAMPLES))
@@ -64,12 +64,12 @@ class Film:
         return image
 
     def frames(self, fps: float, start: float = 0.0, end: float | None = None) -> Iterator[tuple[float, np.ndarray]]:
-        """(seconds from `start`, image) pairs, as `write_video` takes them."""
+        """The film's frames as (seconds from `start`, image) pairs, as `write_video` takes them."""
         for index in range(round(((self.rally.duration if end is None else end) - start) * fps)):
             yield index / fps, self.image(start + index / fps)
 
     def events(self, fps: float, start: float = 0.0, end: float | None = None) -> Events:
-        """The true events of the same frames. One that happens outside the picture is tagged "offscreen"."""
+        """The true events from `start` to `end` seconds. One that happens outside the picture is tagged "offscreen"."""
         count = round(((self.rally.duration if end is None else end) - start) * fps)
         events = []
         for contact in self.rally.contacts:

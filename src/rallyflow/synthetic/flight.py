@@ -8,18 +8,18 @@ import numpy as np
 from rallyflow.tennis import BALL_RADIUS, DRAG_PER_METRE, GRAVITY
 
 MIN_DRAG_SPEED = 2.0
-"""Metres a second. Drag is never taken at less, since the closed form divides by it."""
+"""The least speed in metres a second at which drag is taken, since the closed form divides by it."""
 MEAN_SPEED_SHARE = 0.85
-"""A flight's mean speed, over that with which it starts."""
+"""The ratio of a flight's mean speed to its starting speed."""
 MAX_FLIGHT_S = 8.0
-"""Longer than any lob: the search for a landing starts here."""
+"""The time in seconds from which the search for a landing starts: longer than any lob."""
 NEWTON_ROUNDS = 12
-"""Enough to find a landing to the last digit from there."""
+"""Iterations of Newton's method: enough to find a landing to the last digit, from MAX_FLIGHT_S."""
 
 
 @dataclass(frozen=True)
 class Flight:
-    """Drag is linear in the velocity, at the rate of the flight's mean speed, and spin adds a steady force."""
+    """A ball's flight with linear drag, at the rate of its mean speed, and a steady force from spin."""
 
     start: float
     origin: np.ndarray
@@ -27,21 +27,24 @@ class Flight:
     acceleration: np.ndarray
     """Gravity plus the Magnus acceleration of the ball's spin."""
     drag: float
-    """Per second."""
+    """The linear drag's rate: the share of its velocity that the ball loses per second."""
 
     def position(self, time: float | np.ndarray) -> np.ndarray:
-        """(..., 3) metres at these times."""
+        """(..., 3) the ball's position in metres at these times."""
         age = np.asarray(time)[..., None] - self.start
         terminal = self.acceleration / self.drag
         return self.origin + terminal * age - (self.velocity - terminal) * np.expm1(-self.drag * age) / self.drag
 
     def velocity_at(self, time: float) -> np.ndarray:
-        """(3,) metres a second."""
+        """(3,) the ball's velocity in metres a second at a time."""
         terminal = self.acceleration / self.drag
         return terminal + (self.velocity - terminal) * math.exp(-self.drag * (time - self.start))
 
     def landing(self) -> float:
-        """When the ball comes down to the ground. Its height is concave in time, so Newton's method cannot fail."""
+        """The time in seconds at which the ball lands.
+
+        Its height is concave in time, so Newton's method cannot fail.
+        """
         terminal = float(self.acceleration[2]) / self.drag
         excess = float(self.velocity[2]) - terminal
         height = float(self.origin[2]) - BALL_RADIUS
@@ -52,7 +55,7 @@ class Flight:
         return self.start + age
 
     def crossing(self, y: float) -> float:
-        """When the ball passes this distance from the net; infinite if it never does."""
+        """The time in seconds at which the ball passes this distance from the net; infinite if it never does."""
         share = (y - self.origin[1]) * self.drag / self.velocity[1] if self.velocity[1] else 1.0
         return self.start - math.log1p(-share) / self.drag if 0 < share < 1 else math.inf
 

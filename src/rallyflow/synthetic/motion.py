@@ -31,44 +31,44 @@ HALF_SHOULDERS_M = 0.18
 ANKLE_HEIGHT_M = 0.07
 ANKLE_TO_TOE_M = (0.13, 0.0, -0.05)
 ANKLE_TO_PRESSURE_M = 0.04
-"""How far ahead of the ankle a planted foot bears its load."""
+"""Metres ahead of the ankle at which a planted foot bears its load."""
 
 # The movement.
 HALF_STANCE_M = 0.08
-"""From the line of travel to either foot."""
+"""Metres from the line of travel to either foot."""
 PELVIS_HEIGHT_M = 0.855
-"""With the knees a little bent, so that the legs can reach each step."""
+"""The pelvis's height in metres, with the knees a little bent so that the legs can reach each step."""
 KNEE_DIP_M = 0.05
-"""How far the body sinks in the forehand."""
+"""Metres by which the body sinks in the forehand."""
 STEP_LENGTH_M = 0.4
 FOOT_LIFT_M = 0.1
 WAIT_S = 0.55
-"""The stand before the first step."""
+"""Seconds for which the person stands before the first step."""
 STEP_S = 0.65
 DOUBLE_SUPPORT_S = 0.2
-"""The end of each step, in which both feet are down."""
+"""Seconds of double support at the end of each step, in which both feet are down."""
 FOREHAND_S = 1.5
 IMPOSSIBLE_LEAN_M = np.array([0.0, 0.46])
-"""How far the twin's centre of mass hangs beside its feet, along X and Y."""
+"""Metres along X and Y by which the impossible twin's centre of mass hangs beside its feet."""
 LEAN_DROP_M = 0.27
-"""How much lower that puts its pelvis."""
+"""Metres by which the impossible lean lowers the pelvis."""
 BALANCING_ROUNDS = 6
-"""Of moving the pelvis until the whole body's centre of mass is on its path."""
+"""Iterations of moving the pelvis until the whole body's centre of mass is on its path."""
 
 SMPL_SPINE_HEIGHTS_M = {0: 0, 3: 0.25 * TRUNK_M, 6: 0.5 * TRUNK_M, 9: 0.7 * TRUNK_M, 12: TRUNK_M, 15: TRUNK_M + HEAD_M}
-"""Above the pelvis, by SMPL's index."""
+"""The heights in metres of the spine's joints above the pelvis, by SMPL's index."""
 SMPL_NECK = 12
 SMPL_LEFT_LIMBS = np.array([1, 4, 7, 10, 13, 16, 18, 20])
-"""Hip, knee, ankle, toe, collar, shoulder, elbow and wrist. Each right one follows its left one."""
+"""SMPL's indices of the left hip, knee, ankle, toe, collar, shoulder, elbow and wrist. Each right one is the next."""
 
 
 def write_demo_motion(path: Path, plausible: bool) -> None:
-    """Write four seconds as an .npy file, to be read with SHEET_VALUES."""
+    """Write four seconds of the demo's motion as an .npy file, to be read with SHEET_VALUES."""
     np.save(path, step_and_swing(plausible).astype(np.float32))
 
 
 def step_and_swing(plausible: bool = True, steps: int = 3) -> np.ndarray:
-    """(frames, 22, 3): SMPL's joints at FPS, in metres with Z up."""
+    """(frames, 22, 3) SMPL's joints of a player who steps in and swings, at FPS, in metres with Z up."""
     time = np.arange(round((WAIT_S + steps * STEP_S + FOREHAND_S) * FPS)) / FPS
     ankles, pressure = _footwork(time, steps)
     swing = np.clip((time - time[-1]) / FOREHAND_S + 1, 0, 1)

@@ -15,19 +15,19 @@ from rallyflow.tennis import BALL_RADIUS, HALF_LENGTH, NET_HEIGHT, SERVICE_LINE
 
 PLAYERS = ("near", "far")
 FENCE_M = 18.3
-"""From the net to the fence behind either baseline."""
+"""Metres from the net to the fence behind either baseline."""
 DEAD_BOUNCES = 5
 """How often the ball bounces on after the point's last bounce in play."""
 REACH_M = 0.95
-"""How far to the side of a player the racket meets the ball."""
+"""Metres to the side of a player at which the racket meets the ball."""
 LEAD_IN_S = 0.3
-"""The ball waits in the hand for this long before anything happens."""
+"""Seconds for which the ball waits in the hand before anything happens."""
 MIN_STEP_S = 0.35
-"""A player does not go to a place that has to be left again within this time."""
+"""The shortest stay in seconds: a player does not go to a place that has to be left again sooner."""
 OVERHEAD_M = (2.3, 3.0)
-"""The heights at which a smash meets the ball."""
+"""The range of heights in metres at which a smash meets the ball."""
 LOB_M = 4.0
-"""A ball that rises higher may be smashed."""
+"""The height in metres above which a ball is a lob, and may be smashed."""
 
 Ending = Literal["winner", "net", "out"]
 
@@ -41,7 +41,7 @@ class Contact:
     position: np.ndarray
     player: str | None = None
     tag: str | None = None
-    """"serve"; "toss" for the server's bounces before it; "dead" for those after a stroke's first."""
+    """The contact's tag: "serve"; "toss" for the server's bounces before it; "dead" after a stroke's first."""
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ class _Stroke(NamedTuple):
     target: np.ndarray
     """(3,) where the ball is to land."""
     speed: float
-    """Its mean, in m/s."""
+    """The stroke's mean ball speed, in m/s."""
     dip: float
     """Topspin's downward acceleration in m/s^2; negative for slice."""
 
@@ -216,7 +216,7 @@ class _RallyBuilder:
         return _Stroke(np.array([x, self.forward * depth, BALL_RADIUS]), speed, dip)
 
     def _step(self, time: float, place: np.ndarray, serve: bool) -> None:
-        """Stand beside the ball, then recover."""
+        """Move the hitter to stand beside the ball, and then to recover."""
         uniform = self.rng.uniform
         steps = self.steps[self.hitter]
         side = 0.2 if serve else math.copysign(REACH_M, place[0] - steps[-1][1])

@@ -19,15 +19,15 @@ MESH = (25, 28, 32)
 MESH_OPACITY = 0.35
 """The share of what lies behind the net that its cords hide."""
 LINE_WIDTH_M = 0.06
-"""The rules allow 5 cm, and 10 for a baseline."""
+"""The painted lines' width in metres. The rules allow 5 cm, and 10 for a baseline."""
 GROUND_M = 60
-"""How far the ground and the wall reach from the court's middle: past the edge of most pictures."""
+"""Metres that the ground and the wall reach from the court's middle: past the edge of most pictures."""
 GRAIN = 3.0
 """Grey levels of fixed texture, by which a camera's movement can be followed."""
 
 
 def paint_court(camera: Camera) -> np.ndarray:
-    """(height, width, 3) RGB bytes: everything but the net."""
+    """A picture of the court and all else that stands still but the net, as (height, width, 3) RGB bytes."""
     singles = HALF_WIDTH["singles"]
     doubles = HALF_WIDTH["doubles"]
     image = np.full((camera.height, camera.width, 3), SKY, np.uint8)

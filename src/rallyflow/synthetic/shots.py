@@ -16,17 +16,17 @@ from rallyflow.tennis import AIR_PER_METRE, BALL_RADIUS, GRAVITY, HALF_LENGTH, H
 
 STEP_S = 0.005
 STEPS = 500
-"""As many as the slowest of these shots needs to land."""
+"""The number of integration steps of a flight: as many as the slowest of these shots needs to land."""
 TRIES = 200
-"""Random strokes that are flown at once. The first that ends as it should is played."""
+"""The number of random strokes that are flown at once. The first that ends as it should is played."""
 ROUNDS = 50
-"""Of those, each with another speed, spin and direction."""
+"""The most batches of random strokes that are tried, each with another speed, spin and direction."""
 ENDINGS = ("in", "out", "net", "volleyed")
 
 
 @dataclass(frozen=True)
 class TrueShot:
-    """In metres and seconds."""
+    """A simulated shot with its true flight, in metres and seconds."""
 
     time: float
     hit: np.ndarray
@@ -34,9 +34,9 @@ class TrueShot:
     net_clearance: float
     bounce_time: float | None
     landing: np.ndarray | None
-    """(2,); None for a ball that is volleyed or ends in the net."""
+    """(2,) where the ball lands, in metres; None for one that is volleyed or ends in the net."""
     path: np.ndarray
-    """(steps, 4) time, x, y and z, up to the next hit or until the ball is dead."""
+    """(steps, 4) the ball's time, x, y and z, up to the next hit or until it is dead."""
 
 
 def play_shots(

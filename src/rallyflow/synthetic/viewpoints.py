@@ -11,9 +11,9 @@ from rallyflow.tennis import HALF_LENGTH
 Range = tuple[float, float]
 
 MIN_FOCAL = 0.42
-"""In picture widths: a view of 100 degrees, a phone's widest."""
+"""The shortest focal length in picture widths: a view of 100 degrees, a phone's widest."""
 ROLL_SD = 0.012
-"""Radians by which a tripod is off level."""
+"""Standard deviation in radians of a tripod's roll from level."""
 NEAR_BASELINE = (0, -round(HALF_LENGTH, 1), 0)
 NET = (0, 0, 0)
 
@@ -22,14 +22,14 @@ class Mount(NamedTuple):
     """A kind of place for a camera. Its ranges are in metres."""
 
     share: float
-    """Of all random cameras."""
+    """The share of all random cameras that have this kind of mount."""
     aside: Range
-    """From the court's long axis, to either side."""
+    """The range of the camera's distance in metres from the court's long axis, to either side."""
     back: Range
-    """From the net, towards the near end."""
+    """The range of the camera's distance in metres from the net, towards the near end."""
     height: Range
     coverage: Range
-    """The width that the lens covers at `subject`."""
+    """The range of the width in metres that the lens covers at `subject`."""
     subject: tuple[float, float, float] = NEAR_BASELINE
 
 
@@ -48,7 +48,7 @@ def broadcast_camera(width: int = 1280, height: int = 720) -> Camera:
 
 
 def random_camera(rng: np.random.Generator, width: int = 1280, height: int = 720) -> Camera:
-    """Anything from a phone on the ground to the top of the stands, mostly behind the near baseline."""
+    """A random camera, from a phone on the ground to the top of the stands, mostly behind the near baseline."""
     mount = MOUNTS[str(rng.choice(list(MOUNTS), p=[mount.share for mount in MOUNTS.values()]))]
     position = (rng.uniform(*mount.aside) * rng.choice([-1, 1]), -rng.uniform(*mount.back), rng.uniform(*mount.height))
     target = (rng.normal(0, 0.5), rng.uniform(-6, 2), rng.uniform(0, 1.2))

@@ -10,32 +10,32 @@ import cv2
 import numpy as np
 
 CORNERS = 48
-"""How many are followed: enough that most lie on the background."""
+"""The number of corners that optical flow follows: enough that most lie on the background."""
 CORNER_QUALITY = 0.003
 """The weakest corner's strength, as a share of the strongest's. It is low, or all would lie on a score graphic."""
 CORNERS_ACROSS = 14
 """How many corners fit along the picture's longer side. They are kept apart so that few can lie on one player."""
 FLOW_WINDOW = (11, 11)
-"""Pixels around a corner that are matched."""
+"""The size in pixels of the optical flow's window around a corner."""
 FLOW_LEVELS = 2
-"""Halvings of the picture. With two, a corner is found about 20 pixels from where it was expected."""
+"""Pyramid levels of the optical flow. With two, a corner is found up to about 20 pixels from where it was expected."""
 INLIER_PIXELS = 0.3
-"""A corner that the fitted motion misses by more lies on something that moves."""
+"""RANSAC's inlier threshold in pixels. A corner that the fitted motion misses by more lies on something that moves."""
 MIN_INLIERS = 8
-"""With fewer corners that move as one, the motion is not known, and the camera is taken to be still."""
+"""The fewest corners that must move as one. With fewer the motion is unknown, and the camera is taken to be still."""
 MIN_INLIER_SHARE = 1 / 3
-"""Likewise, as a share of the corners that were found again."""
+"""The least share of the tracked corners that must move as one for the camera's motion to be known."""
 STILL_PIXELS = 0.05
-"""A motion that moves no corner further is noise, and is taken for none."""
+"""Pixels by which the camera's motion must move some corner. A smaller motion is noise, and is taken for none."""
 RESTING_PIXELS = 0.5
 RESTING_PICTURES = 2
-"""A camera that has stayed within RESTING_PIXELS of its key frame, and is not moving, is taken to rest for so many."""
+"""Pictures that go unmeasured once the camera is still and within RESTING_PIXELS of its key frame."""
 STILL_CHANGE_SHARE = 0.05
 """Where half the corners change by under this share of their contrast, the camera is still, and no flow is computed."""
 NEIGHBOURHOOD = np.ones((3, 3), np.uint8)
 """The pixels around a corner in which its change and its contrast are measured."""
 KEY_FRAME_PIXELS = 2.0
-"""How far the camera moves before a new key frame is taken. Further on, perspective and parallax spoil the fit."""
+"""Pixels that the camera moves before a new key frame is taken. Further on, perspective and parallax spoil the fit."""
 KEY_FRAME_LIFE = 60
 """Pictures after which a still camera gets a new key frame, as people and light have changed."""
 CORNER_LIFE = 10
@@ -47,7 +47,7 @@ class CameraTracker:
 
     def __init__(self) -> None:
         self.to_first = np.eye(3)
-        """From the last picture's pixels to the same background in the first picture."""
+        """The transform from the last picture's pixels to the same background in the first picture."""
         self._key_frame: np.ndarray | None = None
         self._key_to_first = np.eye(3)
         self._corners = np.empty((0, 2), np.float32)
@@ -57,10 +57,10 @@ class CameraTracker:
         self._pan = np.zeros(2, np.float32)
         """Pixels by which the corners are expected to have moved: the last step of a pan, or none."""
         self._resting = 0
-        """How many more pictures are not measured."""
+        """How many more pictures go unmeasured while the camera rests."""
 
     def update(self, grey: np.ndarray) -> None:
-        """Bring `to_first` up to this picture."""
+        """Measure the camera's motion up to this picture, into `to_first`."""
         self._corner_age += 1
         if self._resting:
             self._resting -= 1

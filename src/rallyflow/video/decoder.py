@@ -36,7 +36,7 @@ class Run:
     wants: Callable[[float], bool]
     """Whether the picture of the frame at a time is needed."""
     wanted: float = math.inf
-    """How many are. Decoding stops as soon as it has had their packets."""
+    """The number of frames that are wanted. Decoding stops as soon as it has had their packets."""
 
     @classmethod
     def of(cls, times: np.ndarray) -> Self:
@@ -49,7 +49,7 @@ class Run:
 
 
 class Decoder:
-    """One open part. Its times are the recording's, in seconds of life."""
+    """The decoder of one open part of a recording. Its times are the recording's, in real-time seconds."""
 
     def __init__(self, part: Part, slow_motion: float, threads: int, deblock: bool) -> None:
         self._part, self._slow_motion, self._threads, self._deblock = part, slow_motion, threads, deblock

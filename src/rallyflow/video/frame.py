@@ -17,7 +17,7 @@ class Frame:
     """A decoded frame. Its pixels are converted only when they are asked for."""
 
     index: int
-    """Position in the whole video, from 0, whatever span is read."""
+    """The frame's number in the whole video, from 0, whatever span is read."""
     time: float
     """Seconds since the video's first frame."""
     raw: av.VideoFrame
@@ -25,12 +25,12 @@ class Frame:
     """The video's upright width and height, in square pixels."""
     orientation: Orientation = field(default_factory=Orientation)
     converter: VideoReformatter = field(default_factory=VideoReformatter, repr=False)
-    """Shared by a stream's frames, as setting one up costs more than using it."""
+    """The pixel format converter, which a stream's frames share, as setting one up costs more than using it."""
     scaler: VideoReformatter = field(default_factory=VideoReformatter, repr=False)
-    """Likewise, for the first step of `subsampled_rgb`."""
+    """The scaler for the first step of `subsampled_rgb`, which a stream's frames share, as it is costly to set up."""
 
     def rgb(self, size: tuple[int, int] | None = None) -> np.ndarray:
-        """Upright (height, width, 3) full-range bytes, scaled in the same pass to `size` (width, height) if given."""
+        """The frame as upright (height, width, 3) full-range RGB bytes, scaled to `size` (width, height) if given."""
         width, height = self.orientation.turn_size(size or self.size)
         method = "AREA" if width < self.raw.width else "BICUBIC"
         image = self.converter.reformat(self.raw, width, height, "rgb24", interpolation=method, threads=1)
@@ -44,7 +44,7 @@ class Frame:
         return np.ascontiguousarray(self.orientation.upright(image.to_ndarray()))
 
     def patches(self, places: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-        """(patches, height, width, RGB) bytes of an even `size`. Nothing else of the frame is converted.
+        """(patches, height, width, RGB) bytes of patches of an even `size`. Nothing else of the frame is converted.
 
         `places` is (patches, 2, 3): any affine maps from a patch's pixels to the video's upright ones. In both, the top
         left pixel's centre is (0.5, 0.5). Beyond the frame its edge is repeated. Ask for patches of like scale
@@ -62,7 +62,7 @@ class Frame:
 
     @cached_property
     def stored(self) -> Planes:
-        """The decoder's own planes."""
+        """The frame's Y, U and V planes, as the decoder stores them."""
         return Planes.of(self.raw, self.scaler)
 
     def planes(self, size: tuple[int, int]) -> list[np.ndarray]:
@@ -75,7 +75,10 @@ class Frame:
         return [self.orientation.upright(plane).copy() for plane in rows]
 
     def subsampled_rgb(self, size: tuple[int, int]) -> np.ndarray:
-        """As `rgb`, with colour at half the resolution, like a video of that size. Shrinking so is twice as fast."""
+        """The frame as RGB bytes of this size, with colour at half the resolution.
+
+        Shrinking so is twice as fast as `rgb`.
+        """
         width, height = self.orientation.turn_size(size)
         if width >= self.raw.width or self.raw.format.name not in ("yuv420p", "yuvj420p"):
             return self.rgb(size)

@@ -4,14 +4,14 @@ Readers of annotations need these too, and must start quickly, so this module im
 """
 
 MAX_SIDE = 8192
-"""Pixels: 8K."""
+"""The longest side that a video may have, in pixels: 8K."""
 MIN_SIDE = 64
-"""Pixels. A smaller picture is a thumbnail."""
+"""The shortest side that a video may have, in pixels. A smaller picture is a thumbnail."""
 MAX_HOURS = 12
-"""Longer than any match."""
+"""The longest video that is accepted, in hours: longer than any match."""
 MIN_FPS = 1
-"""A lower rate is a slide show, or comes from times that are not in seconds."""
+"""The lowest frame rate that is accepted. A lower one is a slide show, or comes from times that are not in seconds."""
 MAX_FPS = 1000
-"""That of a phone's slowest motion."""
+"""The highest frame rate that is accepted: that of a phone's slowest motion."""
 MAX_FRAMES = 6_000_000
-"""The longest video at 120 fps, with room to spare."""
+"""The most frames that a clip may have: the longest video at 120 fps, with room to spare."""

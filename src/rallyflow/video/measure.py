@@ -24,17 +24,17 @@ SIDE_MULTIPLE = 4
 THUMBNAIL_SIZE = (32, 18)
 """Pixels of the thumbnail in which cuts are sought. It barely changes under a pan or a player's stride."""
 NOISE_LEVELS = 3
-"""Grey levels. A frame in which no pixel changes by more is always a copy."""
+"""Grey levels of change that are noise. A frame in which no pixel changes by more is always a copy."""
 MAX_COPY_LEVELS = 24
-"""Grey levels. A copy that was encoded again can differ from its original by up to this."""
+"""The most grey levels by which a copied frame that was encoded again can differ from its original."""
 COPY_SHARE = 0.2
-"""Between those two limits, a frame is a copy if its largest change is under this share of the recent frames'."""
+"""A frame is a copy if its largest change is under this share of the recent frames', up to MAX_COPY_LEVELS."""
 FIRST_CHANGE_LEVELS = 40.0
 """Grey levels that stand in for the recent frames' largest change at the start, where a copy may come at once too."""
 MIN_CUT_LEVELS = 12.0
 """Grey levels by which a cut changes the thumbnail on average, at the least."""
 CUT_RATIO = 3.0
-"""How many times the recent frames' change that must be. A quick pan changes every frame, and a cut only one."""
+"""The least ratio of a cut's change to the recent frames' median. A quick pan changes every frame, a cut only one."""
 RECENT_FRAMES = 3
 """How many frames count as recent: the fewest whose median ignores one cut."""
 STILL_COPIES = 5
@@ -57,15 +57,15 @@ class View:
 
     frame: Frame
     luma: np.ndarray
-    """(height, width) upright bytes at `small_size`, in the video's own range."""
+    """(height, width) the frame's upright luma bytes at `small_size`, in the video's own range."""
     segment: int
-    """The number of cuts before it."""
+    """The number of cuts before this frame."""
     to_first: np.ndarray
-    """(3, 3) as `Timeline.camera_motion`."""
+    """(3, 3) the transform from this frame's pixels to the same background in its segment's first measured frame."""
 
     @cached_property
     def blue(self) -> np.ndarray:
-        """(height, width) the small picture's blue."""
+        """(height, width) the blue channel of the frame's small picture."""
         luma_gain, blueness_gain, _, offset = self.frame.stored.to_rgb[2].tolist()
         return cv2.addWeighted(self.luma, luma_gain, self.frame.plane(1, self.luma.shape[::-1]), blueness_gain, offset)
 
@@ -95,7 +95,7 @@ class TimelineMeter:
         """The row, the change and the camera's motion of each frame that was decoded."""
 
     def views(self, wants: Callable[[float], bool]) -> Iterator[View]:
-        """The new pictures. In a calm scene, a frame whose time is not wanted is passed over if the codec allows.
+        """The views of the frames that are no copies. In a calm scene, unwanted times are skipped if the codec allows.
 
         It decodes on one thread, as more would put off the effect of `wants` by as many frames.
         """

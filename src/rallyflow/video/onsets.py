@@ -18,19 +18,19 @@ HOP = 192
 """Samples from one spectrum to the next: 4 ms."""
 WINDOW = np.hanning(2 * HOP).astype(np.float32)
 BAND_EDGES_HZ = np.array([250, 625, 1125, 1875, 4000, 8000])
-"""A hit reaches all five bands. A shoe's squeak fills only the fourth, and a vowel the first two."""
+"""The edges in hertz of five bands. A hit fills all, a shoe's squeak only the fourth, and a vowel the first two."""
 NOISE_FLOOR = 1e-9
-"""Of full scale's power. A sound that rises out of digital silence is not for that infinitely sudden."""
+"""The noise floor, as a share of full-scale power, so that a rise out of digital silence is not infinitely sudden."""
 ATTACK = range(3)
-"""Hops from an onset, over which its power is taken."""
+"""The hops of 4 ms from an onset, over which the power of its attack is averaged."""
 BEFORE = range(-13, -1)
 AFTER = range(12, 28)
-"""By these a hit has died away, and a syllable has not."""
+"""The hops of 4 ms after an onset, by which a hit has died away and a syllable has not."""
 MIN_RISE_DB = 3.0
 SETTLING_S = 0.06
-"""After the sound begins, in which there is nothing to compare a rise with."""
+"""Seconds after the sound begins in which no onset is sought, as there is nothing to compare a rise with."""
 APART = 10
-"""Hops. Of two rises within 40 ms, only the larger is an onset."""
+"""The least spacing of onsets, in hops. Of two rises within 40 ms, only the larger is an onset."""
 BLOCK = 2500
 """Hops of sound whose spectra are taken at a time."""
 STAMP_JITTER = HOP
@@ -40,11 +40,11 @@ STAMP_JITTER = HOP
 @dataclass(frozen=True)
 class Onsets:
     time: np.ndarray
-    """(onsets,) rising seconds, on the frames' clock as the file has it. Its sound may run early or late."""
+    """(onsets,) each onset's time in rising seconds, on the frames' clock. A file's sound may run early or late."""
     strength: np.ndarray
-    """(onsets,) decibels: the rise, plus half the fall and half the level. Only their order within a file counts."""
+    """(onsets,) each one's strength in decibels: its rise, plus half its fall and level. Only their order counts."""
     span: np.ndarray
-    """(2,) the first and the last second that were listened to."""
+    """(2,) the first and the last second of the sound that was searched for onsets."""
 
     def __len__(self) -> int:
         return len(self.time)
@@ -88,7 +88,10 @@ def _mean_db(powers: np.ndarray, hops: range) -> np.ndarray:
 
 
 def _band_powers(sound: Sound, start: float, end: float) -> Iterator[np.ndarray]:
-    """(hops, bands) in blocks, the first hop at `start`. The channels' powers are added, so that none cancels."""
+    """Blocks of (hops, bands) sound power, the first hop at `start`.
+
+    The channels' powers are added, so none cancels.
+    """
     edges = BAND_EDGES_HZ * len(WINDOW) // SAMPLE_RATE
     for samples in _blocks(sound, start, end):
         spectra = np.fft.rfft(sliding_window_view(samples, len(WINDOW), axis=1)[:, ::HOP] * WINDOW)
@@ -96,7 +99,7 @@ def _band_powers(sound: Sound, start: float, end: float) -> Iterator[np.ndarray]
 
 
 def _blocks(sound: Sound, start: float, end: float) -> Iterator[np.ndarray]:
-    """(channels, samples) of at most BLOCK hops, each starting a hop before the last one's end. Gaps are silent."""
+    """(channels, samples) blocks of sound, of at most BLOCK hops, that overlap by one hop. Gaps are silent."""
     block_samples = BLOCK * HOP
     block, filled, first = np.zeros((2, block_samples + HOP), np.float32), 0, 0
     for time, samples in sound:

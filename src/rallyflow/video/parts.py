@@ -12,13 +12,13 @@ import av
 from av.container import InputContainer
 
 SAMPLES = 256
-"""Places in an MPEG stream whose timestamps are compared. Only where they do not run on is all between them read."""
+"""The number of places at which an MPEG stream's timestamps are sampled. It is read whole only where they jump."""
 MAX_STEP_S = 10.0
 """Seconds by which a timestamp may lie after the last one. FFmpeg, too, takes more for a new start."""
 VIDEO_HEADER = re.compile(rb"\x00\x00\x01\xe0..[\x80-\xbf](?:[\x80-\xbf].|[\xc0-\xff].{6})([\x11-\x2f].{4})", re.DOTALL)
 """The start of a picture's packet in an MPEG stream (ISO 13818-1), up to the five bytes of its decoding time."""
 HEADER_BYTES = 19
-"""The most that such a start takes."""
+"""The most bytes that the start of a picture's packet in an MPEG stream takes, up to its decoding time."""
 FILE_STARTS = (b"\x47\x40\x00", b"\x00\x00\x01\xba")
 """What precedes a file's first picture: a transport stream's table of programmes, or a program stream's pack header."""
 MPEG_CLOCK_HZ, MPEG_CLOCK_WRAP = 90_000, 1 << 33
@@ -32,11 +32,11 @@ class Part:
     stretch: range | None = None
     """The bytes of the file that are this part. None for all."""
     start: float = 0.0
-    """The time of its first frame in the recording."""
+    """The time of the part's first frame in the recording, in seconds."""
     origin: float = 0.0
-    """The timestamp of its first frame: the first that can be decoded."""
+    """The timestamp of the part's first frame that can be decoded."""
     duration: float = 0.0
-    """0 where the file does not say."""
+    """The part's duration in seconds; 0 where the file does not say."""
     fps: float = 0.0
     is_seekable: bool = False
     has_pts: bool = True
@@ -45,7 +45,7 @@ class Part:
     """Whether the timestamps rise in the stored order, although the codec reorders pictures: as with H.264 in AVI."""
     is_interlaced: bool = False
     field_s: float = 0.0
-    """The time from a frame's first field to its second, where it is interlaced."""
+    """Seconds from a frame's first field to its second; 0 unless the video is interlaced."""
 
     def open(self) -> InputContainer:
         window = f"subfile,,start,{self.stretch.start},end,{self.stretch.stop},,:" if self.stretch else ""

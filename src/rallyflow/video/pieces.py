@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 Seen = TypeVar("Seen")
 
 LEAD_IN_S = 0.5
-"""A piece's timeline starts this early: cuts and copies are judged against recent frames, and motion needs a link."""
+"""Seconds by which a piece's timeline starts early: cuts and copies need recent frames, and motion needs a link."""
 RUN_OUT_S = 0.2
 """Seconds that a piece is read beyond its end, for the frames that its last ones are compared with."""
 FRAME_WORK_S, MEGAPIXEL_WORK_S, SECOND_WORK_S = 0.0015, 0.002, 0.2
@@ -25,7 +25,7 @@ FRAME_WORK_S, MEGAPIXEL_WORK_S, SECOND_WORK_S = 0.0015, 0.002, 0.2
 PIECE_START_S = 3.0
 """CPU seconds that one more piece costs: the start of its jobs, and a seek in each."""
 MIN_PIECE_S = 4.0
-"""The shortest piece that is made for the sake of the cores."""
+"""Seconds of the shortest piece into which a clip is cut to keep more cores busy."""
 
 
 class Piece(NamedTuple):
@@ -35,7 +35,7 @@ class Piece(NamedTuple):
     """The clip's number of pieces."""
 
     def seconds(self, start: float, end: float | None, duration: float) -> tuple[float, float | None]:
-        """What its timeline is measured over, of the span from `start` to `end` in a video of this duration.
+        """The start and end in seconds over which the piece's timeline is measured, for a span from `start` to `end`.
 
         The first and the last piece also have the span's margins.
         """
@@ -50,7 +50,7 @@ class Piece(NamedTuple):
         return np.searchsorted(video.start + length * np.arange(1, self.of), time, "right") == self.number
 
     def read(self, video: "Video", look: Callable[["Video"], Seen]) -> Seen:
-        """What `look` makes of its part of the video's span, with the margins unless the file is damaged there."""
+        """Call `look` on this piece of the video's span, with the margins unless the file is damaged there."""
         if self.number:  # Its frames are numbered when the pieces are joined, which saves reading the file up to here.
             video = replace(video, first_frame=0)
         start, end = self.seconds(video.start, video.end, video.duration)
@@ -62,7 +62,7 @@ class Piece(NamedTuple):
         return look(narrow)
 
     def rows(self, timeline: Timeline, overlap_s: float = 0.0) -> Timeline:
-        """Its equal share of a timeline's frames, with this much of its neighbours' on each side."""
+        """The piece's equal share of a timeline's frames, with `overlap_s` seconds of its neighbours' on each side."""
         first, stop = (len(timeline) * number // self.of for number in (self.number, self.number + 1))
         overlap = round(overlap_s * timeline.fps)
         return timeline.rows(slice(max(first - overlap, 0), max(stop, first + 1) + overlap))

@@ -19,16 +19,19 @@ BT601_SHARES = (0.299, 0.114)
 
 @dataclass(frozen=True)
 class Planes:
-    """Y, U and V as they are stored: not turned upright, and with as few colour samples as the codec keeps."""
+    """A picture's Y, U and V planes as stored: not upright, and with as few colour samples as the codec keeps."""
 
     yuv: tuple[np.ndarray, ...]
     bits: int
     to_rgb: np.ndarray
-    """(3, 4) from Y, U and V bytes to full-range RGB."""
+    """(3, 4) the matrix from Y, U and V bytes to full-range RGB."""
 
     @classmethod
     def of(cls, frame: av.VideoFrame, converter: VideoReformatter) -> Self:
-        """Views of a frame's memory. A format that has no such planes, such as a screen recording's, is converted."""
+        """A frame's planes, as views of its memory.
+
+        A format that has none, such as a screen recording's, is converted.
+        """
         if not frame.format.name.startswith("yuv") or frame.format.is_big_endian:
             frame = converter.reformat(
                 frame, format="yuv444p", dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.JPEG, threads=1
@@ -54,7 +57,7 @@ class Planes:
 
 
 def cut(pictures: Sequence[Planes], places: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    """(pictures, patches, height, width, RGB) bytes of an even `size`, with colour at half the resolution.
+    """(pictures, patches, height, width, RGB) bytes of patches of an even `size`, with colour at half the resolution.
 
     `places` is (pictures, patches, 2, 3): from a patch's pixels to shares of the stored picture's width and height.
     """

@@ -21,7 +21,7 @@ AFTER_S = 1.0
 @dataclass(frozen=True)
 class Play:
     stretches: np.ndarray
-    """(stretches, 2) the seconds of each one's first and last frame, rising and apart."""
+    """(stretches, 2) the seconds of the first and last frame of each stretch of play, rising and apart."""
 
     @classmethod
     def around(cls, time: np.ndarray, is_flying: np.ndarray) -> Self:
@@ -44,7 +44,7 @@ class Play:
         return edges.searchsorted(time) % 2 == 1
 
     def parts_of(self, timeline: Timeline) -> list[Timeline]:
-        """The timeline's rows in each stretch that has any."""
+        """The timeline's rows in each stretch of play that has any."""
         rows = (rows_between(timeline.time, start, end + 2 * TIME_ROUNDING) for start, end in self.stretches.tolist())
         return [timeline.rows(each) for each in rows if each.stop > each.start]
 

@@ -19,7 +19,7 @@ from rallyflow.video.limits import MAX_SIDE
 from rallyflow.video.parts import Part, stretches_of
 
 RATE_SAMPLE = 600
-"""Packets whose timestamps are read to measure the rate."""
+"""The number of packets whose timestamps are read to measure the frame rate."""
 MAX_REORDERING = 16
 """Frames by which H.264 and HEVC may store a picture out of the order in which it is shown."""
 MISSING_END_S = 0.5
@@ -51,17 +51,17 @@ DATA_KINDS = {
 
 @dataclass(frozen=True)
 class Orientation:
-    """How the stored picture is shown: one of the eight ways of turning and mirroring it."""
+    """A video's orientation: which of the eight ways of turning and mirroring shows the stored picture upright."""
 
     is_transposed: bool = False
     x_step: int = 1
-    """-1 where it is then mirrored from left to right."""
+    """-1 where the stored picture, after any transposition, is mirrored from left to right; else 1."""
     y_step: int = 1
-    """-1 where it is then mirrored from top to bottom."""
+    """-1 where the stored picture, after any transposition, is mirrored from top to bottom; else 1."""
 
     @classmethod
     def of(cls, frame: av.VideoFrame) -> "Orientation":
-        """The one nearest to the frame's display matrix, which takes (x, y) to (a x + c y, b x + d y)."""
+        """The orientation nearest to the frame's display matrix, which takes (x, y) to (a x + c y, b x + d y)."""
         side_data = frame.side_data.get("DISPLAYMATRIX")
         if side_data is None:
             return cls()
@@ -75,7 +75,7 @@ class Orientation:
         return (image.swapaxes(0, 1) if self.is_transposed else image)[:: self.y_step, :: self.x_step]
 
     def to_stored_shares(self, size: tuple[int, int]) -> np.ndarray:
-        """(2, 3) from the pixels of an upright picture of this size to shares of the stored one's width and height."""
+        """(2, 3) the map from an upright picture's pixels, at this size, to shares of the stored one's sides."""
         rows = np.array([[self.x_step / size[0], 0, self.x_step < 0], [0, self.y_step / size[1], self.y_step < 0]])
         return rows[::-1] if self.is_transposed else rows
 
@@ -86,14 +86,14 @@ class Orientation:
 
 @dataclass(frozen=True)
 class Recording:
-    """What the first frames and the last packets of a recording's files tell."""
+    """A recording's size, rate and parts, as the first frames and the last packets of its files tell them."""
 
     parts: tuple[Part, ...]
     size: tuple[int, int]
-    """The upright width and height, in square pixels."""
+    """The picture's upright width and height, in square pixels."""
     orientation: Orientation
     slow_motion: float
-    """How many times slower than life it plays, by its tags."""
+    """The slow-motion factor: how many times slower than life the recording plays, by its tags."""
 
 
 def main_stream(container: InputContainer) -> av.VideoStream:
@@ -137,7 +137,8 @@ def _probe_file(path: Path) -> list[Recording]:
 def _probe_part(part: Part) -> Recording:
     with part.open() as container:
         stream = main_stream(container)
-        if max(stream.width, stream.height) > MAX_SIDE:  # It is refused for that, and not decoded.
+        # A picture this large is refused for its size, and not decoded.
+        if max(stream.width, stream.height) > MAX_SIDE:
             return Recording((part,), (stream.width, stream.height), Orientation(), 1.0)
         index = stream.index_entries
         if len(index) and index[len(index) - 1].pos + index[len(index) - 1].size > part.path.stat().st_size:
@@ -193,7 +194,7 @@ def _with_rate_and_duration(
 
 
 def _slow_motion(container: InputContainer, packets: list[av.Packet]) -> float:
-    """The rate at which a phone says that it filmed, over the file's usual one; 1 where they are alike."""
+    """The slow-motion factor: the rate at which a phone says it filmed, over the file's; 1 where they are alike."""
     times = sorted(float(packet.pts * packet.time_base) for packet in packets if packet.pts is not None)
     with suppress(ValueError):  # No such tag, or a single frame.
         ratio = float(container.metadata.get(CAPTURE_RATE_TAG, "")) * median(np.diff(times).tolist())
@@ -203,7 +204,7 @@ def _slow_motion(container: InputContainer, packets: list[av.Packet]) -> float:
 
 
 def _rate(stream: av.VideoStream, stamps: list[float], whole_file: bool) -> float:
-    """The header's rate where the timestamps bear it out, since it is exact; else theirs.
+    """The frame rate: the header's where the timestamps bear it out, since it is exact; else the timestamps' own.
 
     Packets come out of order, so the last few of a sample, or of a trimmed file, have gaps between them.
     """

@@ -23,16 +23,16 @@ from rallyflow.video.timeline import TIME_ROUNDING, Timeline
 
 @dataclass(frozen=True)
 class Video:
-    """A recording and the span of it to read. Times are seconds of life, and sizes are upright, in square pixels."""
+    """A recording and the span of it to read. Times are real-time seconds, and sizes are upright, in square pixels."""
 
     path: Path
-    """The file, or the first of its chapters."""
+    """The path of the video file, or of the first of its chapters."""
     fps: float
-    """The mean rate at which it was filmed. Frames need not be evenly spaced: use their times."""
+    """The mean frame rate at which the video was filmed. Frames need not be evenly spaced: use their times."""
     width: int
     height: int
     duration: float
-    """Seconds, of the whole recording; 0 for a long raw stream, which does not say."""
+    """The whole recording's duration in seconds; 0 for a long raw stream, which does not say."""
     parts: tuple[Part, ...]
     start: float = 0.0
     end: float | None = None
@@ -56,7 +56,7 @@ class Video:
 
     @property
     def facts(self) -> dict[str, float]:
-        """What a study stores of it, and plans by."""
+        """The video's rate, size, length and other facts, which a study stores and plans by."""
         return {
             "fps": self.fps,
             "width": self.width,
@@ -75,7 +75,7 @@ class Video:
         return max(round((end - self.start) * self.fps), 0)
 
     def over(self, timeline: Timeline) -> "Video":
-        """The same recording, with the span that holds just the timeline's frames."""
+        """This recording, with the span that holds just the timeline's frames."""
         first, last = timeline.time[[0, -1]].tolist()
         return replace(self, start=first, end=last + 2 * TIME_ROUNDING, first_frame=timeline.first_frame)
 

@@ -1,4 +1,4 @@
-"""What a user can set of the work on a video."""
+"""The settings of how a video is cut into pieces, and of its overlay."""
 
 from pydantic import Field
 

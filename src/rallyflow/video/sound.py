@@ -18,7 +18,7 @@ SEEK_MARGIN_S = 2.0
 """Seconds before a span from which its sound is read, at the latest."""
 
 Sound = Iterator[tuple[float, np.ndarray]]
-"""Short pieces in order: each one's start in seconds, and its (2, samples) stereo floats at SAMPLE_RATE."""
+"""A sound as short pieces in order: each one's start in seconds, and its (2, samples) floats at SAMPLE_RATE."""
 
 
 def read_sound(video: Video) -> Sound | None:
@@ -48,7 +48,7 @@ def _decode(video: Video, part: Part) -> Sound:
                     time = time if piece.time is None else (part.start + piece.time - part.origin) / video.slow_motion
                     yield time, piece.to_ndarray()
                     time += piece.samples / SAMPLE_RATE
-        except (av.FFmpegError, ValueError):  # The second is for a stream whose format changes.
+        except (av.FFmpegError, ValueError):  # ValueError is for a stream whose format changes.
             warn(f"The sound of {part.path.name} cannot be read after {time:.1f} s, and is left out from there.")
 
 

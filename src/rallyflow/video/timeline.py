@@ -1,4 +1,4 @@
-"""What is measured once of a video's frames, and read by every later stage."""
+"""The timeline: each frame's time, the copies, the cuts and the camera's motion, measured once for every stage."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
@@ -15,7 +15,7 @@ from rallyflow.video.limits import MAX_FPS, MAX_FRAMES, MAX_SIDE, MIN_FPS
 TIME_ROUNDING = 1e-6
 """Seconds by which a time may be off after it was written as text."""
 MARGIN_S = 5.0
-"""Read before `start` and after `end`, so that an edge makes no event. The event network sees about this far."""
+"""Seconds read before and after a span, so that an edge makes no event. The event network sees about this far."""
 
 
 @dataclass(frozen=True)
@@ -25,15 +25,15 @@ class Timeline:
     ROWS: ClassVar = ("time", "is_copy", "is_cut", "camera_motion")
 
     time: np.ndarray
-    """(frames,) seconds since the video's first frame; not always evenly spaced."""
+    """(frames,) each frame's time in seconds since the video's first frame; not always evenly spaced."""
     is_copy: np.ndarray
     """(frames,) whether a frame repeats the one before: padding to a higher rate, a stall, or a still scene."""
     is_cut: np.ndarray
     """(frames,) whether a frame starts a new segment. Row 0 never does."""
     camera_motion: np.ndarray
-    """(frames, 3, 3) from a frame's pixels to the same background in its segment's first measured frame."""
+    """(frames, 3, 3) transforms from a frame's pixels to the same background in its segment's first measured frame."""
     fps: float
-    """The video's mean rate."""
+    """The video's mean frame rate, in frames a second."""
     width: int
     height: int
     first_frame: int = 0
@@ -68,7 +68,7 @@ class Timeline:
         return [range(*ends) for ends in pairwise([self.first_frame, *self.cuts, self.first_frame + len(self)])]
 
     def motion(self, source: int, target: int) -> np.ndarray:
-        """(3, 3) from the pixels of one frame to the same background in another frame of its segment."""
+        """(3, 3) the transform from the pixels of one frame to the same background in another frame of its segment."""
         to_first = self.camera_motion
         return np.linalg.solve(to_first[target - self.first_frame], to_first[source - self.first_frame])
 
@@ -77,7 +77,7 @@ class Timeline:
         return self.rows(rows_between(self.time, start, end))
 
     def rows(self, rows: slice) -> Self:
-        """These rows alone. The slice must state its start."""
+        """The timeline of these rows alone. The slice must state its start."""
         is_copy, is_cut = self.is_copy[rows].copy(), self.is_cut[rows].copy()
         is_copy[:1] = is_cut[:1] = False
         return replace(
@@ -98,7 +98,10 @@ class Timeline:
 
     @classmethod
     def load(cls, path: Path, *, margins: bool = False) -> Self:
-        """The span that `save` wrote, or all its rows. A damaged file is refused."""
+        """Read the timeline of the span that `save` wrote, or with `margins` all its rows.
+
+        A damaged file is refused.
+        """
         cure = "Delete it, and the next run measures it again."
         try:
             arrays = read_arrays(path)

@@ -14,12 +14,12 @@ from rallyflow.video.sound import SAMPLE_RATE, Sound
 
 TIME_BASE = Fraction(1, 90_000)
 X264_OPTIONS = {"preset": "veryfast", "threads": "1", "x264-params": "cpu-independent=1"}
-"""The same frames must give the same bytes. With AVX-512, x264's own rate control depends on uninitialised memory."""
+"""x264's options, so that the same frames give the same bytes. With AVX-512 its rate control is not deterministic."""
 SOUND_JITTER_S = 0.005
-"""By this much a piece of sound may miss the end of the one before, and still follow it. Timestamps are rounded."""
+"""Seconds by which a piece of sound may miss the end of the one before and still follow it, as stamps are rounded."""
 
 Packets = Iterator[tuple[float, list[av.Packet]]]
-"""What an encoder gave for its input of each time in seconds."""
+"""An encoder's output: the time in seconds of each input, and the packets that it gave."""
 
 
 def write_video(
@@ -35,7 +35,7 @@ def write_video(
 def encode_video(
     path: Path, frames: Iterable[tuple[float, av.VideoFrame]], fps: float, options: dict[str, str], sound: Sound | None
 ) -> None:
-    """As `write_video`, for frames in yuv420p of limited range, with these options of x264."""
+    """Write yuv420p frames of limited range as H.264, with these options of x264, and sound as AAC."""
     with _create(path) as container:
         rate = Fraction(fps).limit_denominator(1001)
         picture = container.add_stream("libx264", rate=rate, options=X264_OPTIONS | options)
@@ -97,7 +97,7 @@ def _encode_frames(stream: av.VideoStream, frames: Iterable[tuple[float, av.Vide
 
 
 def _encode_sound(stream: av.AudioStream, sound: Sound) -> Packets:
-    """Gaps become silence and overlaps are dropped, so that the sound stays in step."""
+    """Encode sound into packets. Gaps become silence and overlaps are dropped, so that the sound stays in step."""
     written = 0
     for time, samples in sound:
         gap = round(time * SAMPLE_RATE) - written

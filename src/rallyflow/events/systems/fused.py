@@ -16,9 +16,9 @@ class Fused(System):
     is_local = True
 
     bounces: str | None = None
-    """The system whose bounce frames are taken."""
+    """The system whose bounces the fused system takes."""
     rest: str | None = None
-    """The system that gives everything else."""
+    """The system from which the fused system takes its hits."""
 
     @field_validator("bounces", "rest")
     @classmethod
@@ -39,7 +39,7 @@ class Fused(System):
 
 
 def fuse(bounces: Events, rest: Events) -> Events:
-    """The bounces of the first and the hits of the second, counted in the second's frames."""
+    """The bounces of one system and the hits of another, counted in the frames of the second."""
     events = [event for event in _at_rate(bounces, rest.fps) if event.label == "B"]
     events += [event for event in rest.events if event.label != "B"]
     return Events(rest.fps, tuple(sorted(events, key=lambda event: event.frame)))

@@ -1,4 +1,4 @@
-"""Find the systems of this folder by looking, so that adding one edits no list."""
+"""Find the event detectors by scanning this folder, so that adding one edits no list."""
 
 import pkgutil
 from importlib import import_module
@@ -20,4 +20,4 @@ def section_of(system: type[System]) -> str:
 
 
 SYSTEMS = _find_systems()
-"""By name."""
+"""Every event detector's class, by its name."""

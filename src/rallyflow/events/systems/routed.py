@@ -1,4 +1,4 @@
-"""For each camera, the events of the system that suits it."""
+"""The system `routed`: for each camera, the events of the detector that suits it."""
 
 from collections.abc import Iterable
 from typing import Self
@@ -18,7 +18,7 @@ class Routed(System):
     cameras: dict[str, str] = Field(default_factory=dict)
     """The system for each value of the `camera` column."""
     otherwise: str | None = None
-    """The system for every other clip. Without it, those clips are left out."""
+    """The system for a clip whose camera is not listed. Without it, those clips are left out."""
 
     @model_validator(mode="after")
     def _no_circle(self) -> Self:

@@ -1,4 +1,4 @@
-"""What every event detector is."""
+"""The protocol that every event detector follows, and the inputs that it is given."""
 
 from abc import abstractmethod
 from collections.abc import Iterable
@@ -27,16 +27,16 @@ class Clip(SimpleNamespace):
     """What a system is given of one clip: the inputs that it `reads`, and the last three fields."""
 
     track: "BallTrack"
-    """With the margins of the clip's span. Events that a system finds in those are dropped."""
+    """The ball's track, with the margins of the clip's span. Events that a system finds in those are dropped."""
     poses: "PlayerPoses | None"
-    """None where the clip has none, or the study turns them off."""
+    """The players' poses; None where the clip has none, or the study turns them off."""
     onsets: "Onsets | None"
-    """Of the sound. None where the clip has no video."""
+    """The onsets of the clip's sound; None where the clip has no video."""
     cameras: "CourtCameras | None"
-    """Of the court. None where the clip has neither a video nor corners."""
+    """Each frame's camera in court coordinates; None where the clip has neither a video nor corners."""
     video: "Video"
     timeline: "Timeline"
-    """Comes with the video."""
+    """The timeline of the video's frames, which a system gets whenever it reads the video."""
     parts: list[Events]
     """The events of the systems that `System.parts` names, in that order."""
     checkpoint: Path
@@ -48,8 +48,10 @@ class Clip(SimpleNamespace):
 
 
 class Cost(NamedTuple):
-    """What a cluster is asked for, on top of a job's fixed share: for each thousand frames of 720p video, or of the
-    track where a system reads no video."""
+    """The cluster resources that a system needs for each thousand frames, on top of a job's fixed share.
+
+    The frames are those of 720p video, or of the track where it reads no video.
+    """
 
     memory_mb: float = 2.5
     minutes: float = 0.01
@@ -63,11 +65,11 @@ class System(Settings):
     """
 
     name: ClassVar[str]
-    """In `events.systems`, in its outputs' names, and as its section of config.yaml."""
+    """The system's name: in `events.systems`, in its outputs' names, and as its section of config.yaml."""
     reads: ClassVar[tuple[Input, ...]]
-    """It runs on the clips that have these inputs. Poses, sound and the court are optional."""
+    """The inputs that the system reads, and that a clip must have. Poses, sound and the court are optional."""
     is_local: ClassVar[bool] = False
-    """Whether it runs where Snakemake does and never on a cluster's node: it is brief, or needs the network."""
+    """Whether the system runs where Snakemake does, never on a cluster's node: it is brief, or needs the network."""
 
     @abstractmethod
     def detect(self, clip: Clip) -> Events:
@@ -86,11 +88,11 @@ class System(Settings):
         """Raise InputError where these settings, or this install, cannot run it. Called before any job."""
 
     def parts(self, camera: str | None) -> list[str]:
-        """The names of the systems that it is made of, for a clip with this value in its `camera` column."""
+        """The names of the systems that this one combines, for a clip with this value in its `camera` column."""
         return []
 
     def every_part(self) -> Iterable[str]:
-        """The names of the systems that it is made of on any clip."""
+        """The names of the systems that this one combines on any clip."""
         return self.parts(None)
 
 

@@ -11,15 +11,15 @@ from rallyflow.ball.proposals import PATCH
 POSITIVE_PIXELS = 6.0
 """Patch pixels from the patch's centre to the blur, within which the patch shows the ball."""
 NEGATIVE_PIXELS = 12.0
-"""Beyond these it does not. A patch in between is not used."""
+"""Patch pixels from a patch's centre to the blur, beyond which the patch is a negative: it shows no ball."""
 MAX_SHIFT = 2
-"""Pixels by which augmentation moves a patch."""
+"""The most pixels by which augmentation shifts a patch."""
 QUARTER_TURNS = (0, 0, 0, 0, 0, 1, 2, 3)
-"""One of these is drawn. Most patches stay upright, since light comes from above."""
+"""The quarter turns from which a patch's rotation is drawn. Most stay upright, since light comes from above."""
 DEFOCUSED_SHARE = 0.15
 """The share of examples that are blurred, as by a soft lens."""
 SMALL_VIDEO_SHARE = 0.25
-"""The share that are shown as a 360p video would, in which a far ball is one colourless pixel."""
+"""The share of examples that are shown as a 360p video would, in which a far ball is one colourless pixel."""
 
 TARGET = np.dtype(
     [
@@ -32,16 +32,17 @@ TARGET = np.dtype(
         ("is_labelled", np.float32),
     ]
 )
-"""In patch pixels from its centre. A synthetic ball has the blur's middle as `position`, and its half as `streak`.
-A labelled one has the leading end as `position`, and the unit `heading`. Any other target says only `is_ball`."""
+"""A training patch's target, in patch pixels from its centre. A synthetic ball has the blur's middle as `position`, and
+its half as `streak`. A labelled one has the leading end as `position`, and the unit `heading`. Any other target says
+only `is_ball`."""
 
 
 @dataclass(frozen=True)
 class Examples:
     patches: np.ndarray
-    """(examples, 3 frames, PATCH, PATCH, RGB) bytes."""
+    """(examples, 3 frames, PATCH, PATCH, RGB) the training patches' pixels, as bytes."""
     targets: np.ndarray
-    """(examples,) of TARGET."""
+    """(examples,) what the network should predict for each patch, as records of TARGET."""
 
     def __len__(self) -> int:
         return len(self.targets)

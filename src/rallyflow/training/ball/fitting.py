@@ -13,7 +13,7 @@ from rallyflow.training.ball.network import BallNet, Prediction
 WEIGHT_DECAY = 0.05
 """AdamW's weight decay."""
 AUGMENTATIONS = 8
-"""Parts of a batch that are each augmented in their own way."""
+"""The number of parts of a batch that are each augmented in their own way."""
 LABEL_NOISE = 1.0
 """Pixels by which a person's label is off, whatever the network does."""
 LOCALISATION_WEIGHT = 0.2
@@ -27,7 +27,10 @@ UNCERTAINTY_WEIGHT = 0.3
 def fit(
     network: BallNet, pools: Sequence[tuple[Examples, int]], steps: int, rate: float, rng: np.random.Generator
 ) -> None:
-    """Train in place. Each batch draws the given count from each pool; the learning rate peaks at `rate`."""
+    """Train the ball network in place.
+
+    Each batch draws a given count from each pool; the learning rate peaks at `rate`.
+    """
     device = network.label_offset.device
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=WEIGHT_DECAY, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, total_steps=steps + 1, pct_start=0.1)

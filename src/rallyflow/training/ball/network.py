@@ -56,7 +56,7 @@ class BallNet(nn.Module):
         # The first convolution is quicker in the usual memory layout, and the others with their channels last.
         self.layers[3:].to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.reductions = nn.Parameter(torch.zeros(3, 128))
-        """A bias for each reduction of the patch: 1, 2 and 4."""
+        """A learnt bias for each downsampling factor of a patch: 1, 2 and 4."""
         self.head = nn.Linear(128, 6)
         self.register_buffer("label_offset", torch.zeros(2))
 

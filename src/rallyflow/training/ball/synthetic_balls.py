@@ -12,7 +12,7 @@ from rallyflow.training.ball.examples import NEGATIVE_PIXELS, POSITIVE_PIXELS, T
 from rallyflow.video.reader import Video
 
 YELLOW = np.array([215.0, 235.0, 70.0])
-"""RGB of a near ball."""
+"""The RGB colour of a ball near the camera."""
 WHITE = np.array([245.0, 250.0, 235.0])
 """The RGB that a small ball tends to, as cameras and codecs wash its colour out."""
 OTHER_COLOURS = np.array([[15, 15, 15], [40, 35, 45], [200, 40, 40], [50, 80, 210], [210, 110, 170], [90, 50, 35]])
@@ -30,12 +30,12 @@ MAX_HALF_BLUR = 17.0
 MIN_CONTRAST = 8.0
 """Grey levels by which a ball must differ from what is behind it. A fainter one cannot be seen."""
 KINDS = {"ball": 0.7, "nothing": 0.14, "beside": 0.06, "resting": 0.03, "other colour": 0.07}
-"""What is painted, and how often. All but the first are negatives."""
+"""What is painted into a synthetic example, and how often. All but a ball are negatives."""
 MOSAIC_SIDE = 16
 """Patches along the side of the picture that is encoded."""
 MOSAIC_PATCHES = MOSAIC_SIDE**2
 QUANTISER_RANGE = (14, 33)
-"""x264's quantiser, from nearly lossless to a poor stream."""
+"""The range of x264's quantiser for synthetic examples, from nearly lossless to a poor stream."""
 FILMED_ORDER = (1, 0, 2)
 """A patch's three frames in the order in which they were filmed."""
 
@@ -102,7 +102,7 @@ def _random_middles(
 def _alpha(
     centres: np.ndarray, streak: np.ndarray, radius: np.ndarray, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Twice (balls, 3 frames, PATCH, PATCH): the ball's opacity, and the height on it from -1 (top) to 1."""
+    """Two arrays of (balls, 3 frames, PATCH, PATCH): the ball's opacity, and the height on it from -1 (top) to 1."""
     count = len(radius)
     grid = np.arange(PATCH) + 0.5 - PATCH / 2
     offsets = (np.stack(np.meshgrid(grid, grid), axis=-1) - centres[:, :, None, None]).astype(np.float32)
@@ -119,7 +119,7 @@ def _alpha(
 
 
 def _random_colours(is_other: np.ndarray, radius: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """(balls, RGB), by the radius in working pixels."""
+    """(balls, RGB) random colours for painted balls and non-balls. A ball of a smaller radius is more washed out."""
     count = len(is_other)
     washed_out = rng.random((count, 1)) * np.minimum(1, 3 / radius[:, None])
     ball = YELLOW + washed_out * (WHITE - YELLOW) + rng.normal(0, [14, 6, 16], (count, 3))

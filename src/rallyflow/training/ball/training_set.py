@@ -23,7 +23,7 @@ from rallyflow.video.reader import Video
 PROPOSALS = 32
 """Proposals that are kept of each frame: more than detection takes, for more negatives."""
 BACKGROUND_REDUCTIONS = (1, 1, 1, 1, 2, 4)
-"""With each batch, a patch is cut anywhere at one of these, as a quiet background for a synthetic ball."""
+"""The downsampling factors from which one is drawn to cut a patch anywhere, as a background for a synthetic ball."""
 EXPOSURE = 0.4
 """The share of a frame's step that a real blur is taken to span, to tell which patches lie on it."""
 MIN_REDUCED_LOGIT = -2.0
@@ -31,13 +31,13 @@ MIN_REDUCED_LOGIT = -2.0
 ON_TRACK_PIXELS = 25.0
 """Pixels from the track within which a detection supports it."""
 SUPPORT_FRAMES = 9
-"""The frames over which the best supporting scores are averaged."""
+"""The number of frames over which the scores that support a track are averaged."""
 MIN_SUPPORT = 0.7
 """The mean supporting score from which the track gives a pseudo-label."""
 IDLE_S = 0.5
 """Seconds from any part of the track at which a frame is taken to show no ball in play."""
 MAX_PSEUDO_LABELLED = 600
-"""Positives from one unlabelled clip, so that long clips do not drown out short ones."""
+"""The most positives from one unlabelled clip, so that long clips do not drown out short ones."""
 MAX_HARD_NEGATIVES = 450
 """The most hard negatives from one clip, so that long clips do not drown out short ones."""
 MAX_NEGATIVES = 4500

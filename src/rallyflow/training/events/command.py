@@ -19,7 +19,7 @@ from rallyflow.training.events.play import random_rally
 from rallyflow.training.events.recorded import Recording
 
 BATCH_SIZE = 16
-"""Windows in one step. Every second one is mirrored."""
+"""The number of windows in one training step. Every second one is mirrored."""
 NEW_EXAMPLES = 4
 """New examples for each step. Simulating one costs about as much as learning from it, so each is reused."""
 RECORDED_SHARE = 0.06

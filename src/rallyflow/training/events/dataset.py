@@ -40,13 +40,13 @@ WINDOW_SECONDS = WINDOW_STEPS / STEP_RATE
 
 class Example(NamedTuple):
     features: np.ndarray
-    """(steps, FEATURES)"""
+    """(steps, FEATURES) the event network's input for one window."""
     contacts: np.ndarray
-    """(bins, TARGETS) probabilities; all 0 where nothing is known."""
+    """(bins, TARGETS) the target probability of each kind of contact; all 0 where nothing is known."""
     phase: np.ndarray
-    """(steps,) places in PHASES, or UNKNOWN_PHASE."""
+    """(steps,) the target phase of the rally, as an index of PHASES, or UNKNOWN_PHASE."""
     on_ball: np.ndarray
-    """(steps,) 1 or 0; NaN where the track has no observation."""
+    """(steps,) 1 where the track is on the ball in play, and else 0; NaN where it has no observation."""
     position: np.ndarray
     """(steps, 2) the ball's depth and height, scaled to about unit size; NaN between points, and where unknown."""
 

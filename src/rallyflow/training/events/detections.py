@@ -14,19 +14,19 @@ from rallyflow.training.events.play import Play
 NEAR_PLAYER = 0
 FAR_PLAYER = 1
 CHEST_HEIGHT = 1.0
-"""Metres: the middle of a player's body."""
+"""The height in metres of the middle of a player's body."""
 CLUTTER_SIZE = np.array([1.1, 1.3])
 """Metres across and up from the chest, within which arms and a racket make the ball harder to find."""
 BODY_HALF_SIZE = np.array([0.28, 0.8])
-"""Metres across and up, of the part of the picture that a player hides."""
+"""Half the width and height in metres of the part of the picture that a player hides."""
 BODY_CENTRE = np.array([0.0, -0.05])
-"""Metres in the picture from the chest to the middle of that part, with y down."""
+"""Metres in the picture from a player's chest to the middle of the part that they hide, with y down."""
 FAR_COURT_OFFSET = 37
-"""Metres to the court behind this one."""
+"""Metres from the court's middle to that of the court behind it."""
 
 
 def project(camera: Camera, points: np.ndarray) -> np.ndarray:
-    """(..., 2) picture widths, of (..., 3) metres."""
+    """(..., 2) where a camera sees (..., 3) points, in picture widths."""
     return camera.project(points) / camera.width
 
 
@@ -57,7 +57,7 @@ def hardest_detected(faults: float) -> float:
 
 
 def distractors(rng: np.random.Generator, play: Play, camera: Camera, times: np.ndarray, faults: float) -> np.ndarray:
-    """(frames, distractors, 2): rackets, heads and shoes, things that lie or wander, another ball, and flashes."""
+    """(frames, distractors, 2) false detections: rackets, heads, shoes, loose things, another ball, and flashes."""
     paths = [_limb(rng, play.players[:, player], camera, times) for player in (FAR_PLAYER, FAR_PLAYER, NEAR_PLAYER)]
     paths += [_loose_object(rng, camera, times, wander) for wander in (0, 0, rng.uniform(0, 0.06))]
     paths.append(_next_court_s_ball(rng, play, camera))
@@ -71,7 +71,7 @@ def distractors(rng: np.random.Generator, play: Play, camera: Camera, times: np.
 
 
 def _difficulty_from_players(rng: np.random.Generator, play: Play, camera: Camera) -> np.ndarray:
-    """(frames,) higher where the ball is beside a player in the picture, and highest behind one."""
+    """(frames,) the added difficulty of detecting the ball: higher beside a player, and highest behind one."""
     difficulty = np.zeros(len(play.ball))
     for player in (NEAR_PLAYER, FAR_PLAYER):
         chest = np.column_stack([play.players[:, player], np.full(len(play.ball), CHEST_HEIGHT)])
@@ -96,14 +96,14 @@ def _limb(rng: np.random.Generator, player: np.ndarray, camera: Camera, times: n
 
 
 def _loose_object(rng: np.random.Generator, camera: Camera, times: np.ndarray, wander: float) -> np.ndarray:
-    """Something on the court or anywhere in the picture, which strays by about `wander` picture widths."""
+    """The path of a loose object on the court or in the picture, which strays by about `wander` picture widths."""
     on_court = project(camera, rng.uniform((-8, -6, 0), (8, 20, 2.5)))
     centre = on_court if rng.random() < 0.5 else rng.uniform(0, (1, camera.height / camera.width))
     return centre + wander * smooth_shift(rng, times, 0.8, 0.8) * (1, 0.5)
 
 
 def _next_court_s_ball(rng: np.random.Generator, play: Play, camera: Camera) -> np.ndarray:
-    """The same play at another time, on a court beside or behind this one."""
+    """The path in the picture of a ball on a court beside or behind this one: the same play at another time."""
     if rng.random() < 0.6:
         offset = np.array([rng.choice([-1, 1]) * rng.uniform(11, 17), 0, 0])
     else:

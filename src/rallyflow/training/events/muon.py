@@ -15,7 +15,7 @@ UPDATE_RMS = 0.2
 
 
 class Muon(torch.optim.Optimizer):
-    """Nesterov momentum, with each matrix's step made nearly orthogonal."""
+    """The Muon optimiser: Nesterov momentum, with each matrix's step made nearly orthogonal."""
 
     def __init__(self, matrices: Iterable[Tensor], lr: float, weight_decay: float) -> None:
         super().__init__(matrices, {"lr": lr, "weight_decay": weight_decay})

@@ -32,11 +32,11 @@ NO_CONTACT_LOGIT = 5.0
 
 class Outputs(NamedTuple):
     kind_logits: Tensor
-    """(windows, bins, KINDS)"""
+    """(windows, bins, KINDS) the logits of each kind of contact in each bin."""
     phase_logits: Tensor
-    """(windows, steps, PHASES)"""
+    """(windows, steps, PHASES) the logits of the rally's phase at each step."""
     on_ball_logits: Tensor
-    """(windows, steps): that the track is on the ball in play."""
+    """(windows, steps) the logit that the track is on the ball in play."""
     position: Tensor
     """(windows, steps, 2): the ball's depth and height, scaled."""
 
@@ -75,7 +75,7 @@ class EventNetwork(nn.Module):
         self.kinds.bias.data.view(BINS_PER_STEP, -1)[:, KINDS.index("none")] = NO_CONTACT_LOGIT
 
     def forward(self, features: Tensor) -> Outputs:
-        """`features` is (windows, steps, FEATURES), with a multiple of LSTM_STRIDE steps."""
+        """The network's outputs for (windows, steps, FEATURES) features, with a multiple of LSTM_STRIDE steps."""
         steps = features.shape[1]
         local = self.read(self.embed(features))
         pooled = self.pool(local.reshape(-1, steps // LSTM_STRIDE, LSTM_STRIDE * WIDTH)).relu()
@@ -87,7 +87,7 @@ class EventNetwork(nn.Module):
 
 
 class ProbabilityNetwork(nn.Module):
-    """What is exported: from features to (windows, bins, OUTPUTS), which the decoder reads."""
+    """The event network as it is exported: from features to the (windows, bins, OUTPUTS) that the decoder reads."""
 
     def __init__(self, network: EventNetwork) -> None:
         super().__init__()

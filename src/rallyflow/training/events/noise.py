@@ -12,5 +12,5 @@ def smooth_noise(rng: np.random.Generator, times: np.ndarray, seconds: float) ->
 
 
 def smooth_shift(rng: np.random.Generator, times: np.ndarray, x_seconds: float, y_seconds: float) -> np.ndarray:
-    """(times, 2) of `smooth_noise`."""
+    """(times, 2) a smooth random shift in x and y, each with its own time scale in seconds."""
     return np.column_stack([smooth_noise(rng, times, x_seconds), smooth_noise(rng, times, y_seconds)])

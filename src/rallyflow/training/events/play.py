@@ -16,11 +16,11 @@ PHASES = ("idle", "toss", *(f"after {kind}" for kind in KINDS[1:]))
 @dataclass(frozen=True)
 class Play:
     ball: np.ndarray
-    """(frames, 3) metres; NaN between points."""
+    """(frames, 3) the ball's position in metres; NaN between points."""
     players: np.ndarray
-    """(frames, 2, 2) metres on the court, of the near and the far player."""
+    """(frames, 2, 2) the near and the far player's positions on the court, in metres."""
     phase: np.ndarray
-    """(frames,) places in PHASES."""
+    """(frames,) the rally's phase in each frame, as an index of PHASES."""
     contacts: list[tuple[float, str]]
     """Each contact's time in seconds, and which of KINDS it is."""
 
@@ -49,7 +49,7 @@ def random_rally(rng: np.random.Generator) -> Rally:
 
 
 def simulate_play(rng: np.random.Generator, rallies: Sequence[Rally], times: np.ndarray) -> Play:
-    """`times` filled with parts of random rallies, a little faster or slower than life, as a wrong rate makes them."""
+    """Simulated play at `times`: parts of random rallies, a little faster or slower than life, as at a wrong rate."""
     ball = np.full((len(times), 3), np.nan)
     players = np.zeros((len(times), 2, 2))
     phase = np.full(len(times), PHASES.index("idle"))
@@ -101,7 +101,7 @@ def _kinds(contacts: Sequence[Contact]) -> list[str]:
 
 
 def _phases(contacts: Sequence[Contact], times: np.ndarray) -> np.ndarray:
-    """(times,) places in PHASES. The server's bounces before a toss are part of the toss."""
+    """(times,) the rally's phase at each time, as an index of PHASES. The server's bounces are part of the toss."""
     names = ["toss"]
     for contact, kind in zip(contacts, _kinds(contacts), strict=True):
         names.append("toss" if contact.tag == "toss" else f"after {kind}")

@@ -22,15 +22,15 @@ SIZE = (1280, 720)
 RATES = (25, 30)
 """The frame rates of TrackNet's videos. Its label files do not state which."""
 SAME_CONTACT_FRAMES = 3
-"""Marks of one kind that are this near are one contact."""
+"""Frames within which two marks of one kind are one contact."""
 MAX_FLIGHT_FRAMES = 60
-"""Between two marks further apart, a contact may have been left out."""
+"""The most frames between two marks for the stretch to count as fully marked. A longer one may lack a contact."""
 
 
 @dataclass(frozen=True)
 class Recording:
     ball: np.ndarray
-    """(frames, 2) picture widths; NaN where no ball is visible."""
+    """(frames, 2) the ball's labelled position in picture widths; NaN where no ball is visible."""
     marks: list[tuple[float, str]]
     """Each contact's row, which may lie between two, and "bounce" or "hit"."""
 

@@ -51,9 +51,9 @@ class CameraWarp:
     """What a camera that may be wide-angled, and that stands, pans or is held in the hand, does to a picture."""
 
     shift: np.ndarray
-    """(frames, 2) picture widths."""
+    """(frames, 2) the picture's shift from the camera's movement, in picture widths."""
     zoom: np.ndarray
-    """(frames,)"""
+    """(frames,) the camera's zoom factor in each frame."""
     barrel: float
     centre: np.ndarray
 
@@ -67,7 +67,7 @@ class CameraWarp:
         return cls(shift, zoom, barrel=max(rng.uniform(-3, 1), 0), centre=np.array([1, picture_height]) / 2)
 
     def apply(self, points: np.ndarray) -> np.ndarray:
-        """`points` is (frames, points, 2)."""
+        """(frames, points, 2) picture positions after the camera's zoom, shift and barrel distortion."""
         offsets = (points - self.centre) * self.zoom[:, None, None] + self.shift[:, None]
         return self.centre + offsets * (1 + self.barrel * length(offsets)[..., None] ** 2) ** -0.4
 
@@ -102,7 +102,10 @@ def simulate_track(rng: np.random.Generator, rallies: Sequence[Rally], seconds: 
 def follow(
     rng: np.random.Generator, detections: np.ndarray, times: np.ndarray, fps: float, is_greedy: bool, hits: list[float]
 ) -> np.ndarray:
-    """(frames, 2) by one of the two trackers. Some tracks then lose stretches: anywhere, or around these hits."""
+    """(frames, 2) a track by one of two simulated trackers.
+
+    Some then lose stretches: anywhere, or around these hits.
+    """
     points = track_greedily(rng, detections, fps) if is_greedy else track_carefully(rng, detections)
     gaps = []
     if rng.random() < 0.35:
@@ -116,7 +119,7 @@ def follow(
 
 
 def track_greedily(rng: np.random.Generator, detections: np.ndarray, fps: float) -> np.ndarray:
-    """(frames, 2) by a constant-velocity filter that reports its predictions as detections, as the benchmark's does.
+    """(frames, 2) a track by a constant-velocity filter that reports its predictions as detections, as the benchmark's.
 
     `detections` is (frames, detections, 2), with the ball first. The filter takes the one nearest to its prediction, so
     it stays on a distractor while that lasts, and flies off at the speed of a jump. With nothing in its gate it coasts
@@ -159,7 +162,7 @@ def track_greedily(rng: np.random.Generator, detections: np.ndarray, fps: float)
 
 
 def track_carefully(rng: np.random.Generator, detections: np.ndarray) -> np.ndarray:
-    """(frames, 2) by a tracker that leaves its gaps empty, but in some takes a distractor. Some also smooth."""
+    """(frames, 2) a track by a tracker that leaves its gaps empty, but in some takes a distractor. Some also smooth."""
     track = detections[:, 0].copy()
     is_missed = np.isnan(track[:, 0])
     gap_numbers = np.cumsum(~is_missed)

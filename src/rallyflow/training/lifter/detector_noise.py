@@ -13,7 +13,7 @@ from rallyflow.skeletons.joints import CORE_JOINTS, part_of
 JITTER_M = {"elbow": 0.012, "wrist": 0.018, "ankle": 0.010, "knee": 0.009}
 TRUNK_JITTER_M = 0.007
 DRIFT = 2.0
-"""The slow error, in jitters. It is what smoothing cannot remove."""
+"""The size of a keypoint's slow error, as a multiple of its jitter. It is what smoothing cannot remove."""
 DRIFT_FRAMES = 4.0
 OFFSET_M = 0.012
 """A joint's lasting offset in metres, as pose models disagree on where in the body a joint lies."""
@@ -29,7 +29,7 @@ FOREARMS = [[CORE_JOINTS.index(f"{side}_{part}") for side in ("left", "right")] 
 
 
 class DetectorNoise:
-    """A long stretch of errors, from which windows are cut: drawing each anew would cost as much as learning."""
+    """A long stretch of simulated keypoint errors, from which windows are cut, as drawing each anew is slow."""
 
     def __init__(self, rng: np.random.Generator, frames: int = 100_000) -> None:
         def smooth(width: float, *shape: int) -> np.ndarray:
@@ -56,7 +56,7 @@ class DetectorNoise:
 
 
 def spells(rng: np.random.Generator, shape: tuple[int, ...], chance: float, longest: int) -> np.ndarray:
-    """(shape[0], FRAMES, *shape[1:]) flags: with this chance, one run of up to `longest` frames."""
+    """(shape[0], FRAMES, *shape[1:]) flags that mark, with this chance, one random run of up to `longest` frames."""
     lengths = rng.integers(1, longest + 1, shape) * (rng.random(shape) < chance)
     starts = rng.integers(1 - np.maximum(lengths, 1), FRAMES)
     since = np.arange(FRAMES).reshape(-1, *[1] * (len(shape) - 1)) - starts[:, None]

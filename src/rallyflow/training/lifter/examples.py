@@ -16,24 +16,24 @@ from rallyflow.training.lifter.recordings import Recording
 SHARES = {"filmed": 0.35, "h36m": 0.15, "tennis": 0.26, "cmu": 0.15, "runs": 0.09}
 """Each source's share of the examples. `filmed` is Human3.6M with its real detections; the rest are simulated."""
 SPEEDS = {"filmed": (0.8, 1.25), "h36m": (0.8, 1.6), "tennis": (0.8, 1.8), "cmu": (0.8, 1.6), "runs": (0.8, 1.6)}
-"""At which a take is played. A match is faster than a laboratory."""
+"""For each source, the range of speeds at which a take is played. A match is faster than a laboratory."""
 BACKWARDS_SHARE = 0.15
 """The share of unfilmed examples that play backwards. Players often back away, and the recordings' people hardly do."""
 SWINGING_SHARE = 0.35
 """The share of the examples, neither filmed nor of tennis, that get a tennis player's arms."""
 UNEVEN_M = 0.15
-"""If the lower ankle stays this high for two seconds, the person is not on the floor."""
+"""The height in metres at which the lower ankle, if it stays there for two seconds, is not on the floor."""
 BONE_SPREAD = {"hip": 0.15, "shoulder": 0.1, "head": 0.15}
 """The standard deviation of a bone's length, by the joint that it ends in. Skeletons differ most in these."""
 OTHER_BONE_SPREAD = 0.04
 FILMED_SPREAD = 0.5
 """The share of the bones' usual spread that a filmed body gets. Its detector's skeleton is known."""
 FILMED_TURN = 0.4
-"""Radians. A real detector's errors still hold for a camera this far to the side."""
+"""Standard deviation in radians of a simulated camera's bearing from the real one, whose detector errors still hold."""
 TILT = 0.015
-"""Radians: the error of a calibrated camera's vertical."""
+"""Standard deviation in radians of the error of a calibrated camera's vertical."""
 ROLL = 0.04
-"""Radians: how crooked an uncalibrated picture is."""
+"""Standard deviation in radians of an uncalibrated picture's tilt from level."""
 
 BONES = [(CORE_JOINTS.index(parent), CORE_JOINTS.index(child)) for parent, child in bones(CORE_JOINTS)]
 THORAX, PELVIS = CORE_JOINTS.index("thorax"), CORE_JOINTS.index("pelvis")
@@ -46,16 +46,16 @@ class Batch(NamedTuple):
     features: np.ndarray
     points: np.ndarray
     metres: np.ndarray
-    """(windows, FRAMES, 1, 1): the length of the unit of `points`."""
+    """(windows, FRAMES, 1, 1) the length in metres of the unit of `points`."""
     still: np.ndarray
     raised: np.ndarray
-    """NaN where the ground is not level."""
+    """Metres by which each ankle is higher than in standing; NaN where the ground is not level."""
     velocity: np.ndarray
     slope: np.ndarray
 
 
 class Examples:
-    """The takes of `h36m`, `tennis` and `cmu` laid end to end."""
+    """The source of the lifter's training batches: the takes of `h36m`, `tennis` and `cmu` laid end to end."""
 
     def __init__(self, sources: dict[str, list[Recording]], rng: np.random.Generator) -> None:
         sources = {"filmed": sources["h36m"], **sources, "runs": long_runs(sources["cmu"])}
@@ -122,7 +122,10 @@ class Examples:
         return self.joints[before] * (1 - share) + self.joints[before + 1] * share
 
     def _rows(self, takes: np.ndarray) -> np.ndarray:
-        """(windows, FRAMES) fractional rows. A take that is too short is played more slowly."""
+        """(windows, FRAMES) the fractional rows of a random window of each take.
+
+        A take that is too short is played slower.
+        """
         last = self.lengths[takes] - 1.001
         speed = np.minimum(np.exp(self.rng.uniform(*np.log(self.speeds[takes].T))), last / FRAMES)
         first = self.starts[takes] + self.rng.uniform(0, last - speed * (FRAMES - 1))
@@ -160,7 +163,7 @@ def _reshape_body(rng: np.random.Generator, joints: np.ndarray, spread: np.ndarr
 def _camera_positions(
     rng: np.random.Generator, joints: np.ndarray, real: np.ndarray, is_filmed: np.ndarray
 ) -> np.ndarray:
-    """(windows, 3): near the real camera, or anywhere from a phone beside the player to a broadcast's gantry."""
+    """(windows, 3) random camera positions: near the real one, or from a phone beside the player to a gantry."""
     count, pelvis = len(joints), joints[:, :, PELVIS]
     target = pelvis.mean(axis=1)
     x, y, z = (real - target).T
@@ -179,7 +182,7 @@ def _camera_positions(
 
 
 def _use_midpoints(chosen: np.ndarray, *arrays: np.ndarray) -> None:
-    """In place: the pelvis and the thorax of a skeleton that has neither, as COCO's has not."""
+    """Put the pelvis and the thorax midway between the hips and the shoulders, in place, as for COCO's skeleton."""
     for array in arrays:
         for middle, (left, right) in ((PELVIS, HIPS), (THORAX, SHOULDERS)):
             array[chosen, :, middle] = (array[chosen, :, left] + array[chosen, :, right]) / 2

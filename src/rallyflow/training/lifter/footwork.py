@@ -10,9 +10,9 @@ from rallyflow.skeletons.joints import CORE_JOINTS, part_of
 from rallyflow.training.lifter.recordings import Recording
 
 RUNNING_M_S = 1.8
-"""A take whose pelvis is faster than this from end to end is a run, or a hurried walk."""
+"""The pelvis's mean speed in metres a second from which a take is a run, or a hurried walk."""
 MIN_STRIDE_FRAMES = 14
-"""Two steps take longer."""
+"""The fewest frames in a stride of two steps."""
 STRIDES = 10
 THORAX, LEFT_HIP, RIGHT_HIP = (CORE_JOINTS.index(name) for name in ("thorax", "left_hip", "right_hip"))
 ON_THORAX = [part_of(name) in ("head", "shoulder", "elbow", "wrist") for name in CORE_JOINTS]
@@ -26,7 +26,7 @@ def long_runs(takes: list[Recording]) -> list[Recording]:
 
 
 def _repeat_stride(joints: np.ndarray) -> np.ndarray:
-    """The stride lies between the two most similar poses. What they differ by is spread over it."""
+    """A run with one stride repeated: that between its two most similar poses, with their difference spread over it."""
     poses = joints - joints[:, :1] * (1, 1, 0)
     first, last = np.triu_indices(len(joints), MIN_STRIDE_FRAMES)
     best = length(poses[first] - poses[last]).mean(axis=1).argmin()

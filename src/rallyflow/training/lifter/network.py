@@ -21,7 +21,7 @@ HALF = ".half"
 
 
 class Block(nn.Module):
-    """Mixes the tokens, then the channels."""
+    """One MLP-Mixer block, which mixes the tokens and then the channels."""
 
     lags: Tensor
 
@@ -46,7 +46,7 @@ class Block(nn.Module):
 
 
 class Lifter(nn.Module):
-    """(windows, FRAMES, OUTPUTS) from (windows, FRAMES, FEATURES)."""
+    """The lifter's network, from (windows, FRAMES, FEATURES) 2D features to (windows, FRAMES, OUTPUTS)."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -26,22 +26,22 @@ STORED_JOINTS = (
 )
 ORDER = [STORED_JOINTS.index(name) for name in CORE_JOINTS]
 H36M_DISTORTION = (-0.2, 0.24, 0.0, 0.0)
-"""The file leaves it out. The four lenses are alike to a third of a pixel where people stand."""
+"""The lens distortion of Human3.6M's cameras, which its file lacks. The four agree to a third of a pixel on people."""
 H36M_ANKLE_M = 0.07
-"""Above the floor, in standing."""
+"""The height in metres of Human3.6M's ankle joint above the floor, in standing."""
 
 
 @dataclass(frozen=True)
 class Recording:
-    """One take at 25 fps."""
+    """One take of motion capture, at 25 fps."""
 
     person: str
     joints: np.ndarray
-    """(frames, JOINTS, 3) metres, with Z up and the floor at zero."""
+    """(frames, JOINTS, 3) the joints' positions in metres, with Z up and the floor at zero."""
     camera: Camera | None = None
-    """The real camera, if one filmed it."""
+    """The real camera that filmed the take, if there was one."""
     pixels: np.ndarray | None = None
-    """(frames, JOINTS, 2): a real detector's keypoints in that camera."""
+    """(frames, JOINTS, 2) a real detector's keypoints in the take's camera, in pixels."""
 
 
 def read_mocap(path: Path) -> list[Recording]:
@@ -63,7 +63,7 @@ def read_h36m(path: Path) -> list[Recording]:
 def _in_the_world(
     person: str, lens: tuple[float, ...], takes: list[tuple[np.ndarray, np.ndarray]]
 ) -> Iterator[Recording]:
-    """The takes are in their camera's frame, and the file has no pose for it. The feet show where its floor is."""
+    """Human3.6M's takes, moved from their camera's frame into a level world. The feet show where the floor is."""
     up, height = _floor(np.concatenate([joints for joints, _ in takes]))
     turn, position = rotation_onto_z(up), np.array([0, 0, height + H36M_ANKLE_M])
     camera = Camera(turn.T, position, np.array(lens[:2]), np.array(lens[2:]), H36M_DISTORTION)

@@ -22,7 +22,7 @@ from rallyflow.training.people.pictures import Picture
 MIN_SCORE = 0.95
 """DETR's probability from which a person is cut out."""
 MIN_HEIGHT = 40
-"""Pixels. A smaller person's outline is too rough."""
+"""The least height in pixels of a person who is cut out. A smaller one's outline is too rough."""
 CROP_SIDE = 1.35
 """The side of the pose model's crop, in lengths of the longer side of a person's box."""
 MIN_AGREEMENT = 0.7
@@ -33,7 +33,7 @@ MIN_LEGS = 0.3
 """The share of a box's height that lies between the hips and the lower ankle. Somebody who sits has less."""
 FIGURES_A_RALLY = 25
 SKINS = np.array([(250, 205, 180), (80, 50, 38)])
-"""The lightest and the darkest, in RGB."""
+"""The lightest and the darkest skin colour of a rendered figure, in RGB."""
 
 
 def real_cutouts(pictures: list[Picture], weights: Path) -> Iterator[np.ndarray]:

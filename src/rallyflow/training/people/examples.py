@@ -11,15 +11,15 @@ from rallyflow.players.detector import HEIGHTS, SEARCH_AREA
 from rallyflow.training.people.pictures import Picture
 
 SIDE = 128
-"""Pixels of a patch."""
+"""The side of a training patch, in pixels."""
 SURE_SCORE = 0.93
 """DETR's probability from which a box is a person to find. The loss leaves out the others."""
 MIN_ASPECT = 0.8
-"""Height over width. A flatter box is a spectator's head and shoulders."""
+"""The least ratio of height to width of a person's box. A flatter one is a spectator's head and shoulders."""
 MIN_IN_PATCH = 0.5
 """The share of a person's box that a patch must hold for them to be found in it."""
 TOO_TALL = 1.3 * HEIGHTS[1]
-"""Pixels from which a person is background: a coarser level of the pyramid finds them, and a leg is no person."""
+"""The height in pixels from which a person is background: a coarser level finds them, and a leg is no person."""
 SHARES = {
     "on a person": 0.35,
     "more lines": 0.25,
@@ -30,9 +30,9 @@ SHARES = {
     "blurred": 0.35,
     "jpeg": 0.5,
 }
-"""How often each choice is made."""
+"""The probability of each random choice that is made in drawing a training patch."""
 MAX_PASTED = 3
-"""People in one patch."""
+"""The most people who are pasted into one patch."""
 SCALES = (0.13, 1.5)
 """The range of a background's scale, against that at which the detector reads a whole frame."""
 MIP_LEVELS = 5
@@ -41,15 +41,15 @@ MIP_LEVELS = 5
 @dataclass(frozen=True)
 class Example:
     image: np.ndarray
-    """(SIDE, SIDE, 3) RGB."""
+    """(SIDE, SIDE, 3) the training patch, as RGB bytes."""
     people: np.ndarray
-    """(n, 4) the boxes to find."""
+    """(n, 4) the boxes of the people whom the detector must find."""
     doubtful: np.ndarray
-    """(m, 4) the boxes that may or may not be found."""
+    """(m, 4) the boxes of the people whom the detector may or may not find."""
 
 
 class Examples:
-    """Draws examples. Each source is a photograph's or a video's pictures, and each cutout is RGBA."""
+    """Draws training patches. Each source is a photograph's or a video's pictures, and each cutout is RGBA."""
 
     def __init__(
         self, sources: list[list[Picture]], real: list[np.ndarray], rendered: list[np.ndarray], rng: np.random.Generator
@@ -65,7 +65,7 @@ class Examples:
         image, boxes, is_sure = self._scene()
         if self._chance("more lines"):
             self._draw_lines(image)
-        # Most are small, as those are the hard ones.
+        # Most pasted people are small, as those are the hard ones.
         sizes = HEIGHTS[0] * (HEIGHTS[1] / HEIGHTS[0]) ** (self._rng.random(self._rng.integers(MAX_PASTED + 1)) ** 1.3)
         if self._chance("a giant"):
             sizes = np.append(self._log_uniform(1.05 * TOO_TALL, 3 * TOO_TALL), sizes[1:])
@@ -130,7 +130,7 @@ class Examples:
         return np.concatenate([middle - half, middle + half])
 
     def _draw_lines(self, image: np.ndarray) -> None:
-        """Paint and posts, many of them upright and as long as a person is tall."""
+        """Draw random painted lines and posts into a patch, many of them upright and as long as a person is tall."""
         rng = self._rng
         colour = (rng.uniform(0, 255) + rng.normal(0, 25, 3)).clip(0, 255).tolist()
         for _ in range(rng.integers(1, 5)):

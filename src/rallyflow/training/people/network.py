@@ -27,7 +27,7 @@ class Layer(nn.Module):
 
 
 class PersonNet(nn.Module):
-    """From (pictures, height, width, 3) RGB bytes to (pictures, OUTPUTS, height / 8, width / 8), with no anchors."""
+    """The person detector, from (pictures, height, width, 3) RGB to (pictures, OUTPUTS, height / 8, width / 8)."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -16,17 +16,17 @@ from rallyflow.video.reader import open_video
 MAX_FRAMES = 20
 """The most frames that are taken from one video. Another scene teaches more than another frame does."""
 MIN_PAUSE_S = 0.4
-"""Seconds between two frames that are taken, at the least."""
+"""The least seconds between two frames that are taken from a video."""
 MAX_AREA = 1920 * 1080
-"""Pixels of a stored picture, at the most."""
+"""The largest area of a stored picture, in pixels."""
 
 
 @dataclass(frozen=True)
 class Picture:
     image: np.ndarray
-    """(height, width, 3) RGB."""
+    """(height, width, 3) the picture, as RGB bytes."""
     people: np.ndarray
-    """(people, 5) left, top, right, bottom and DETR's probability."""
+    """(people, 5) each person's box as left, top, right and bottom, and DETR's probability."""
 
 
 def labelled_pictures(path: Path, folder: Path) -> list[Picture]:

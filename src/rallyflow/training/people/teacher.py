@@ -17,11 +17,11 @@ from rallyflow.training.people.arithmetic import fast_arithmetic
 
 MODEL = "facebook/detr-resnet-50"
 PERSON = 1
-"""The class's number in COCO."""
+"""The number of the class "person" in COCO."""
 MEAN, SD = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
 """ImageNet's colour statistics, by which DETR's input is normalised."""
 AREA = 960 * 540
-"""Pixels to which DETR's input is scaled."""
+"""The area in pixels to which DETR's input is scaled."""
 MIN_SCORE = 0.3
 """The probability from which a box is stored. Training leaves the doubtful ones out of its loss."""
 SAME_PERSON = 0.4
@@ -29,11 +29,11 @@ SAME_PERSON = 0.4
 FAR_HALF = np.array(
     [(x * (HALF_WIDTH["doubles"] + 2), y, z) for x in (-1, 1) for y in (0, HALF_LENGTH + 6) for z in (-0.5, 3)]
 )
-"""Metres: the corners of the space beyond the net, where people are too small for DETR in the whole picture."""
+"""The corners in metres of the space beyond the net, where people are too small for DETR in the whole picture."""
 
 
 def label_people(image: np.ndarray) -> np.ndarray:
-    """(people, 5) left, top, right, bottom and probability, in an RGB picture. A court's far half is read twice."""
+    """(people, 5) each person's box and DETR's probability, in an RGB picture. A court's far half is read twice."""
     people = _detect(image)
     if (camera := find_court(image)) and np.isfinite(corners := project(camera, FAR_HALF)).all():
         size = image.shape[1::-1]

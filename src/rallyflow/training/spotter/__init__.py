@@ -1,1 +1,1 @@
-"""How the included weights are made, with no annotated event."""
+"""Train the spotter's included weights, with no annotated event."""

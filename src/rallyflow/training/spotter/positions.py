@@ -14,7 +14,7 @@ from rallyflow.synthetic.viewpoints import random_camera
 FRAMES = 64
 """Frames in one window: enough for a stroke and the contacts on both sides of it."""
 PICTURE_SIZES = ((512, 288),) * 8 + ((384, 288), (288, 288))
-"""One is drawn for each window, most often 16:9. All pixels here are measured in these."""
+"""The picture sizes from which one is drawn for each window, most often 16:9. Positions here are in their pixels."""
 
 
 def random_rally(rng: np.random.Generator) -> Rally:
@@ -30,7 +30,7 @@ def random_rally(rng: np.random.Generator) -> Rally:
 
 
 def simulate_window(rally: Rally, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """(FRAMES, 3) as `FrameFeatures.position`, through a random camera, and those frames' targets."""
+    """(FRAMES, 3) the encoder's simulated positions in a rally through a random camera, and those frames' targets."""
     camera = random_camera(rng, *PICTURE_SIZES[rng.integers(len(PICTURE_SIZES))])
     times = rng.uniform(-1, rally.duration - 2) + np.arange(FRAMES) / rng.uniform(22, 32)
     ball = camera.project(rally.ball(times))
@@ -50,7 +50,7 @@ def simulate_window(rally: Rally, rng: np.random.Generator) -> tuple[np.ndarray,
 
 
 def _is_missed(rally: Rally, times: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """(FRAMES,) where the attention is off the ball: single frames, stretches, and those in which a player hides it."""
+    """(FRAMES,) whether the attention is off the ball: in single frames, stretches, and where a player hides it."""
     faults = rng.random()
     is_missed = rng.random(FRAMES) < 0.2 * faults**2
     for start in rng.integers(FRAMES, size=rng.poisson(2.5 * faults)):
@@ -63,7 +63,7 @@ def _is_missed(rally: Rally, times: np.ndarray, rng: np.random.Generator) -> np.
 
 
 def _distractors(rally: Rally, times: np.ndarray, camera: Camera, rng: np.random.Generator) -> np.ndarray:
-    """(FRAMES, 2) pixels at which it then lies, for short runs of frames: on a player's shoe or racket, or anywhere."""
+    """(FRAMES, 2) pixels at which the attention lies while off the ball: on a player's shoe or racket, or anywhere."""
     run = np.cumsum(rng.random(FRAMES) < 0.6)
     max_runs = FRAMES + 1
     ground = rally.players(times)[np.arange(FRAMES), rng.integers(2, size=max_runs)[run]]

@@ -31,11 +31,11 @@ MIN_MOTION = 24
 NO_BALL = -1000.0
 """A position outside every picture, which `attention_loss` reads as no ball."""
 ERASE_RADIUS = 7
-"""Pixels to each side of a real ball that are wiped."""
+"""Pixels to each side of a real ball that are wiped from a background."""
 ERASE_BATCH = 50
 """Frames in which the encoder looks for a real ball at a time."""
 ERASE_CONTEXT = 2
-"""Frames to either side, which the encoder sees too, and whose median is what lies behind the ball."""
+"""Frames to either side of one being wiped, which the encoder sees too, and whose median lies behind the ball."""
 LUMA = np.array([0.3, 0.59, 0.11])
 """The shares of red, green and blue in brightness."""
 _PIXEL_CENTRES = np.stack(np.meshgrid(np.arange(SIDE), np.arange(SIDE)), axis=-1) + 0.5
@@ -98,7 +98,7 @@ def make_scene(background: Background, rng: np.random.Generator) -> tuple[np.nda
 
 
 def _random_crop(background: Background, rng: np.random.Generator) -> np.ndarray:
-    """(FRAMES + 2, SIDE, SIDE, 3), most often where something moves, played forwards or backwards."""
+    """(FRAMES + 2, SIDE, SIDE, 3) a random crop of a video, most often where something moves, forwards or backwards."""
     count, height, width, _ = background.images.shape
     first = rng.integers(count - FRAMES - 1)
     activity = background.activity[first + FRAMES // 2]

@@ -28,15 +28,15 @@ MIN_PEAK = 0.6
 TEMPO = (0.75, 1.5)
 """The range of the factor by which a swing is sped up. Those of the laboratory, with no ball, are slow."""
 TIMING_SD = 0.07
-"""Seconds by which a hit's frame is off."""
+"""Standard deviation in seconds of the error in a hit's frame."""
 ELEVATION = (-0.5, 0.5)
-"""Radians from which the camera looks down; negative from the front, which is seen mirrored."""
+"""The range of the camera's downward angle in radians; negative from the front, which is seen mirrored."""
 AIM_SD = 0.35
-"""Radians by which a stroke's direction differs from the court's."""
+"""Standard deviation in radians of a stroke's direction from the court's axis."""
 END_ON_SHARE = 0.6
 """The share of views from behind a baseline. The rest are from any side."""
 END_ON_SD = 0.2
-"""Radians by which a view from behind a baseline is off the court's axis."""
+"""Standard deviation in radians of a view from behind a baseline, about the court's axis."""
 SHAPE_SD = 0.08
 """The standard deviation of each entry of a random linear map of the picture: another build, a roll, a lens."""
 NOISE = (0.02, 0.2)
@@ -50,9 +50,9 @@ class Swings:
     """Captured swings, each with its contact in its middle frame."""
 
     joints: np.ndarray
-    """(swings, frames, JOINTS, 3) metres right, forward and up."""
+    """(swings, frames, JOINTS, 3) the joints' positions in metres: right, forward and up."""
     kinds: np.ndarray
-    """(swings,) indices of KINDS."""
+    """(swings,) each swing's kind of stroke, as an index of KINDS."""
     players: np.ndarray
     """(swings,) the name of each swing's player."""
 
@@ -104,7 +104,7 @@ def random_views(swings: Swings, count: int, rng: np.random.Generator) -> tuple[
 
 
 def seen_from(joints: np.ndarray, azimuths: np.ndarray, elevations: np.ndarray) -> np.ndarray:
-    """(swings, frames, JOINTS, 2) through a distant camera for each swing, x right and y down."""
+    """(swings, frames, JOINTS, 2) the joints as a distant camera for each swing sees them, x right and y down."""
     right, forward, up = np.moveaxis(joints, -1, 0)
     azimuths, elevations = azimuths[:, None, None], elevations[:, None, None]
     away = forward * np.cos(azimuths) - right * np.sin(azimuths)

@@ -1,4 +1,4 @@
-"""The five generators, which propose frames and label none, and the clusters of candidates that mark one contact.
+"""RallyArb's five generators of unlabelled candidate frames, and the clusters of candidates that mark one contact.
 
 Lengths are in frame heights unless stated.
 """
@@ -18,41 +18,41 @@ from rallyflow.geometry.vectors import degrees_between, length
 Source = Literal["rebound", "swing", "extremum", "turn", "knee"]
 
 SPACING_SECONDS = 0.2
-"""One generator proposes no two frames nearer than this."""
+"""The least seconds between two frames that one generator proposes."""
 MAX_RESIDUAL = 0.008
-"""A side that strays further from its line holds a jump of the tracker."""
+"""The largest residual of a line fitted beside a frame, in frame heights. A larger one holds a jump of the tracker."""
 MIN_SLOPE = 0.03
-"""Per second: slower motion has no readable direction."""
+"""The least speed of the ball, in frame heights a second, at which its direction can be read."""
 MIN_RESTITUTION = 0.1
-"""Upward over downward speed at a bounce. A ball that rises more slowly has only stopped falling."""
+"""The least ratio of upward to downward speed at a bounce. A ball that rises more slowly has only stopped falling."""
 MAX_RESTITUTION = 1.6
-"""The same ratio. Perspective takes it past 1 for a ball that flies away."""
+"""The largest ratio of upward to downward speed at a bounce. Perspective takes it past 1 for a ball that flies away."""
 MAX_ENERGY_RATIO = 2.0
-"""Squared speed after over before. A racket adds more."""
+"""The largest ratio of the ball's squared speed after a bounce to that before. A racket adds more."""
 MIN_PROMINENCE = 0.008
-"""An extremum stands out by more than a tracker's jitter."""
+"""The least prominence of a high or low point of the ball, in frame heights: more than a tracker's jitter."""
 PROMINENCE_SECONDS = 0.3
-"""On each side of an extremum. A point that stays level for longer is stuck."""
+"""Seconds on each side of an extremum in which its prominence is measured. A point level for longer is stuck."""
 MIN_TURN_DEGREES = 30.0
-"""Gravity bends a stroke by less between the two sides of a frame."""
+"""The least change of the ball's direction that is a turn, in degrees. Gravity bends a flight by less."""
 NEAR_COURT = 0.45
 """The near half of the court lies below this share of the picture."""
 MIN_KNEE = 0.25
-"""Per second: the loss of downward speed at a near bounce, which from a high camera does not turn the ball upward."""
+"""The least loss of downward speed, in frame heights a second, at a near bounce that a high camera sees as no rise."""
 SWING_SMOOTHING_SECONDS = 0.04
 """The standard deviation of the Gaussian that takes a pose model's jitter out of a wrist's velocity."""
 MIN_SWING_SECONDS = 0.08
-"""A narrower peak of wrist speed is a flicker of the pose model."""
+"""The least width in seconds of a peak of wrist speed. A narrower one is a flicker of the pose model."""
 MAX_SWING_SECONDS = 1.0
-"""On each side of a peak of wrist speed, within which its width is measured. No stroke takes longer."""
+"""Seconds on each side of a peak of wrist speed within which its width is measured. No stroke takes longer."""
 MIN_NEAR_SWING_SPEED = 1.6
-"""Box heights a second, which a wrist passes in a stroke and seldom in a run."""
+"""The near player's least wrist speed in a swing, in box heights a second. A wrist seldom reaches it in a run."""
 MIN_FAR_SWING_SPEED = 1.2
-"""Box heights a second. It is lower, as the pose model smooths over a far player's small wrists."""
+"""The far player's least wrist speed in a swing, in box heights a second. The pose model smooths over small wrists."""
 SWING_SPACING_SECONDS = 0.3
-"""A stroke and its follow-through are one swing."""
+"""The least seconds between two swings of a player, so that a stroke and its follow-through are one."""
 CLUSTER_SECONDS = 0.14
-"""The longest span of a cluster. A bounce and the half-volley after it are about this far apart."""
+"""The longest span of a cluster of candidates, in seconds: about the time from a bounce to a half-volley."""
 PRECEDENCE: tuple[Source, ...] = ("rebound", "knee", "turn", "extremum", "swing")
 """Which generator gives a cluster its frame, the most exact first."""
 
@@ -62,7 +62,7 @@ class Candidate:
     row: int
     source: Source
     strength: float
-    """Comparable within one source only."""
+    """The strength of the candidate's cue, which is comparable only within one generator."""
     player: int | None = None
     """The slot of a swing's player."""
 
@@ -106,7 +106,7 @@ def cluster(candidates: Sequence[Candidate], span: int) -> list[Cluster]:
 
 
 def rebounds(ball: Trajectory) -> list[Candidate]:
-    """Two good lines, down then up, with the restitution and the energy of a bounce."""
+    """Candidates where the ball's fitted lines go down and then up, with the restitution and the energy of a bounce."""
     down = ball.before.velocity[:, 1]
     up = -ball.after.velocity[:, 1]
     rebounding = (down > MIN_SLOPE) & (up > MIN_RESTITUTION * down) & (up < MAX_RESTITUTION * down)
@@ -145,7 +145,7 @@ def extrema(ball: Trajectory) -> list[Candidate]:
 
 
 def turns(ball: Trajectory) -> list[Candidate]:
-    """Sharp changes of direction."""
+    """Candidates where the ball changes direction sharply."""
     is_moving = np.minimum(ball.before.speed, ball.after.speed) > MIN_SLOPE
     is_sharp = degrees_between(ball.before.velocity, ball.after.velocity) > MIN_TURN_DEGREES
     change = length(ball.after.velocity - ball.before.velocity)
@@ -153,7 +153,7 @@ def turns(ball: Trajectory) -> list[Candidate]:
 
 
 def knees(ball: Trajectory) -> list[Candidate]:
-    """A fall in the near court that is suddenly checked."""
+    """Candidates where the ball's fall in the near court is suddenly checked."""
     down = ball.before.velocity[:, 1]
     is_falling = _has_good_lines(ball) & (ball.detections[:, 1] > NEAR_COURT) & (down > MIN_SLOPE)
     return _peaks(ball, "knee", np.where(is_falling, down - ball.after.velocity[:, 1], 0), MIN_KNEE)
@@ -169,7 +169,7 @@ def _peaks(ball: Trajectory, source: Source, strength: np.ndarray, min_strength:
 
 
 def _wrist_speed(ball: Trajectory, wrists: Wrists, player: int) -> np.ndarray:
-    """(frames,) box heights a second, of the faster wrist; 0 where it cannot be read."""
+    """(frames,) the speed of a player's faster wrist, in box heights a second; 0 where it cannot be read."""
     within_box = wrists.xy[:, player] - wrists.box_centres[:, player, None]
     velocity = np.gradient(within_box, ball.time, axis=0) / wrists.box_heights[:, player, None, None]
     smoothed = gaussian_filter1d(np.nan_to_num(velocity), SWING_SMOOTHING_SECONDS * ball.fps, axis=0)

@@ -13,19 +13,19 @@ from rallyflow.events.systems.rallyarb.candidates import MAX_ENERGY_RATIO, MIN_S
 from rallyflow.events.systems.rallyarb.trajectory import AFTER, BEFORE, MIN_POINTS, Trajectory
 
 CONTACT_SECONDS = 0.06
-"""The ball's distance to a wrist is its least within this time of the cluster."""
+"""Seconds on each side of a cluster over which the ball's least distance to a wrist is taken."""
 MIN_STROKE_SPEED = 0.5
-"""Frame heights a second. A far ball also speeds up in the picture when it bounces, but stays below this."""
+"""The least speed of a struck ball, in frame heights a second. A far ball that speeds up at a bounce stays below it."""
 MIN_KICK = 0.1
-"""Frame heights a second: a sudden upward change of velocity, beyond what perspective makes of a free flight."""
+"""The least upward change of velocity at a bounce, in frame heights a second: more than perspective gives a flight."""
 PHANTOM_RATIO = 1.3
 """A swing further from the ball than this many times the contact reach is a phantom: 0.9 box heights by default."""
 CUE_SCORE = 0.75
-"""Of each measurement that speaks for a label."""
+"""The score that a label gains from each measurement that speaks for it."""
 ON_TRACK_SCORE = 0.4
-"""For a hit that the ball's track proposed too, not a wrist alone."""
+"""The score that a hit gains where the ball's track proposed it too, and not a wrist alone."""
 EMISSION_COST = 1.0
-"""So that one weak cue is emitted only where the order of the rally asks for it."""
+"""The cost of emitting an event, so that one weak cue is emitted only where the order of the rally asks for it."""
 
 
 @dataclass(frozen=True)
@@ -33,24 +33,24 @@ class Evidence:
     cluster: Cluster
     time: float
     floor: bool | None = None
-    """The ball turns from falling to rising, keeps its horizontal direction and gains no energy."""
+    """Whether the ball turns from falling to rising, keeps its horizontal direction and gains no energy."""
     kick: bool | None = None
-    """Its velocity changes upward, as at every bounce, whether or not it then rises in the picture."""
+    """Whether the ball's velocity changes upward, as at every bounce, even if it does not then rise in the picture."""
     redirect: bool | None = None
-    """It reverses its horizontal direction, or leaves much faster than it came."""
+    """Whether the ball reverses its horizontal direction, or leaves much faster than it came."""
     wrist_distance: float | None = None
-    """From the ball to the nearest wrist, in box heights."""
+    """The distance from the ball to the nearest wrist, in box heights."""
     player: int | None = None
-    """The slot of that wrist's player."""
+    """The slot of the player whose wrist is nearest to the ball."""
     swing_row: int | None = None
-    """That player's peak of wrist speed."""
+    """The row at which the wrist speed of the player nearest to the ball peaks."""
 
 
 @dataclass(frozen=True)
 class ScoredCluster:
     evidence: Evidence
     scores: dict[Label, float]
-    """Only the legal labels."""
+    """The score of each label that the cluster may legally take."""
     anchor: Label | None
     """The label that the decoder must emit here."""
 
@@ -107,7 +107,7 @@ def theil_sen(times: np.ndarray, points: np.ndarray) -> np.ndarray | None:
 
 
 def _motion_cues(ball: Trajectory, row: int) -> tuple[bool | None, bool | None, bool | None]:
-    """`floor`, `kick` and `redirect`, as `Evidence` describes them."""
+    """The cues `floor`, `kick` and `redirect` of the ball's motion at a row, as `Evidence` describes them."""
     before = _robust_velocity(ball, row, BEFORE)
     after = _robust_velocity(ball, row, AFTER)
     if before is None or after is None:
@@ -126,7 +126,7 @@ def _robust_velocity(ball: Trajectory, row: int, direction: int) -> np.ndarray |
 
 
 def _nearest_wrist(ball: Trajectory, wrists: Wrists, row: int) -> tuple[int | None, float | None]:
-    """Its player's slot, and its distance from the ball in box heights."""
+    """The slot of the player whose wrist is nearest to the ball, and that distance in box heights."""
     reach = ball.frames(CONTACT_SECONDS)
     rows = np.arange(max(row - reach, 0), min(row + reach + 1, len(ball.time)))
     distances = wrists.distances_to(ball.interpolated[rows], rows)

@@ -16,23 +16,23 @@ from rallyflow.events.event import Label
 from rallyflow.events.systems.rallyarb.evidence import ScoredCluster
 
 MIN_BEAT_SECONDS = 0.45
-"""A shorter estimate comes from false anchors."""
+"""The shortest beat, or time between a rally's contacts, in seconds. A shorter estimate comes from false anchors."""
 USUAL_BEAT_SECONDS = 0.65
-"""Of a baseline rally. It serves where there are too few anchors to tell."""
+"""Seconds between the contacts of a baseline rally: the beat where there are too few anchors to estimate it."""
 MAX_BEAT_SECONDS = 0.9
-"""A longer estimate comes from missed anchors."""
+"""The longest beat, or time between a rally's contacts, in seconds. A longer estimate comes from missed anchors."""
 REPEAT_BEATS = 1.0
 """One label twice within this many beats is an immediate repeat. From here on, an event between them was missed."""
 MAX_ALTERNATION_BEATS = 2
-"""A longer time from a hit to a bounce, or back, holds events that were missed."""
+"""The most beats from a hit to a bounce, or back. A longer time holds events that were missed."""
 PAUSE_BEATS = 5.0
-"""After this the rally is over, and any label may come."""
+"""Beats without a contact after which the rally is over, and any label may come."""
 MIN_BOUNCE_TO_HIT_SECONDS = 0.12
-"""Even a half-volley comes this long after its bounce."""
+"""The least seconds from a bounce to the next hit, which even a half-volley takes."""
 MIN_HIT_TO_BOUNCE_BEATS = 0.4
-"""Even a serve flies this long before it bounces."""
+"""The least beats from a hit to its bounce, which even a serve takes."""
 MISSED_COST = 0.6
-"""Of a gap in which the count of beats says that an event is missing."""
+"""The cost of a gap in which the count of beats says that an event is missing."""
 
 
 class Contact(NamedTuple):
@@ -48,7 +48,7 @@ def arbitrate(clusters: Sequence[ScoredCluster]) -> list[tuple[ScoredCluster, La
 
 
 def estimate_beat(anchors: Sequence[ScoredCluster]) -> float:
-    """Seconds: the median gap between anchors, where two of one label count as two beats apart."""
+    """The rally's beat in seconds: the median gap between anchors, where two of one label count as two beats apart."""
     gaps = [
         (second.evidence.time - first.evidence.time) / (2 if first.anchor == second.anchor else 1)
         for first, second in pairwise(anchors)

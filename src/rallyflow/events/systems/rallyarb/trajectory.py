@@ -9,11 +9,11 @@ from rallyflow.ball.track import BallTrack
 from rallyflow.geometry.vectors import length
 
 SIDE_SECONDS = 0.14
-"""How far before and after a frame its motion is read: less than the time from a bounce to the next hit."""
+"""Seconds before and after a frame over which the ball's motion is read: less than from a bounce to the next hit."""
 MIN_POINTS = 3
-"""Detections on one side of a frame. Through fewer, a line has no residual."""
+"""The fewest detections on one side of a frame that a line is fitted to. Through fewer, it has no residual."""
 MAX_POINTS = 9
-"""Detections on one side of a frame. Faster clips are thinned to this, which bounds the work."""
+"""The most detections on one side of a frame that a line is fitted to. Faster clips are thinned, to bound the work."""
 BEFORE = -1
 AFTER = 1
 
@@ -23,7 +23,7 @@ class LineFits:
     """Least-squares lines through the detections on one side of each frame; NaN where there are too few."""
 
     velocity: np.ndarray
-    """(frames, 2) frame heights a second."""
+    """(frames, 2) the velocity of each frame's fitted line, in frame heights a second."""
     residual: np.ndarray
     """(frames,) the root mean square distance of the detections from the line, in frame heights."""
 
@@ -39,16 +39,16 @@ class Trajectory:
         self.time = track.time
         self.fps = track.fps
         self.detections = np.where(track.detected[:, None], track.xy, np.nan) / track.height
-        """(frames, 2) frame heights; NaN where the ball was not detected."""
+        """(frames, 2) the ball's detected position in frame heights; NaN where it was not detected."""
         self.interpolated = _interpolate(track)
-        """(frames, 2) pixels, with no gap: for looking up where the ball is, never for its direction."""
+        """(frames, 2) the ball's position in pixels, with gaps filled: for where it is, never for its direction."""
         side_frames = max(self.frames(SIDE_SECONDS), MIN_POINTS)
         self._side_offsets = np.unique(np.linspace(0, side_frames, MAX_POINTS).round().astype(int))
         self.before = self._fit_lines(BEFORE)
         self.after = self._fit_lines(AFTER)
 
     def frames(self, seconds: float) -> int:
-        """The frames in this time, and at least one."""
+        """The number of frames in these seconds, and at least one."""
         return max(round(seconds * self.fps), 1)
 
     def side(self, rows: np.ndarray, direction: int) -> tuple[np.ndarray, np.ndarray]:

@@ -20,17 +20,17 @@ LABEL_KINDS: dict[Label, tuple[str, ...]] = {
 PEAK_SECONDS = 0.15
 """A candidate's confidence is the probability that the contact lies within this time of it: the scoring's tolerance."""
 MIN_PROBABILITY = 0.08
-"""Below this no order of the rally makes a candidate worth reporting."""
+"""The least probability of a candidate. Below it no order of the rally makes one worth reporting."""
 SURE = 0.7
 """The confidence from which a hit is taken for right, to learn from it how a clip's hits sound and fly."""
 MIN_PEAK_HEIGHT = MIN_PROBABILITY / 4
-"""Of the smoothed probability, which counts the bins far from a peak for less. Lower peaks are not looked at."""
+"""The least height of a peak in the smoothed probability, which counts far bins for less. Lower ones are ignored."""
 BIN_VARIANCE = BIN_RATE**-2 / 12
-"""Square seconds: of a time that may lie anywhere within its bin."""
+"""The variance, in seconds squared, of a time that may lie anywhere within its bin."""
 TOSS_SECONDS = np.linspace(0.35, 0.1, 5)
-"""A hit is a serve if the ball was more likely than not with the server at these times before it."""
+"""Seconds before a hit at which the ball must more likely than not be with the server, for the hit to be a serve."""
 CONTACT_SECONDS = 0.12
-"""The ball is compared with the wrists within this time of a candidate, whose own time is that uncertain."""
+"""Seconds on each side of a candidate in which the ball is compared with the wrists, as its time is that uncertain."""
 
 
 @dataclass(frozen=True)
@@ -38,9 +38,9 @@ class Candidate:
     label: Label
     time: float
     time_sd: float
-    """The standard deviation of that time, in seconds."""
+    """The standard deviation of the candidate's time, in seconds."""
     probabilities: dict[str, float]
-    """By kind, for the kinds of its label."""
+    """The candidate's probability of being each kind of contact that its label has."""
     is_serve: bool
     depth: float = 0.0
     """The network's estimate of the ball's metres from the net, towards the far end."""

@@ -15,23 +15,23 @@ from rallyflow.geometry.vectors import length
 MIN_COAST_SECONDS = 0.08
 """The shortest straight run that is taken for coasting: a filter's predictions, reported as detections."""
 MAX_COAST_SECONDS = 0.125
-"""The longest that filters coast for."""
+"""The longest time in seconds for which a tracker's filter coasts, reporting predictions as detections."""
 MIN_RUN_POINTS = 4
-"""Fewer points than this fall on a line, or on one spot, by chance."""
+"""The fewest points in a coasted or stuck run. Fewer fall on a line, or on one spot, by chance."""
 MAX_ROUNDING = 0.0005
-"""A coasted point leaves its line only by rounding: at most two thirds of a pixel at 720p, less in a finer track."""
+"""The most by which rounding moves a coasted point off its line, in picture widths: two thirds of a pixel at 720p."""
 MIN_ROUNDING = MAX_ROUNDING / 50
-"""About a hundredth of a pixel at 720p. It is allowed even where a track was not rounded."""
+"""The rounding error in picture widths that is allowed even in an unrounded track: a hundredth of a pixel at 720p."""
 MIN_JUMP = 0.006
-"""A step that neither the step before nor the one after explains, by this much, lands on something else."""
+"""Picture widths by which a step must differ from those before and after it to be a jump onto something else."""
 STUCK_SECONDS = 0.2
-"""A point that stays still for this long is no ball in play."""
+"""Seconds for which a point must stay still to be stuck, and no ball in play."""
 STUCK_DISTANCE = 0.0011
-"""Gravity moves even a far ball at its apex further than this in STUCK_SECONDS."""
+"""Picture widths within which a stuck point stays. In STUCK_SECONDS gravity moves even a far ball at its apex more."""
 COPY_SHARE = 0.25
-"""A step this much shorter than both of its neighbours comes from a repeated frame."""
+"""A step that is under this share of both of its neighbours comes from a repeated frame."""
 TIME_SLACK = 1e-4
-"""Seconds. An observation that lies on a boundary counts as within it, however its time was rounded."""
+"""Seconds of slack at a boundary, so that an observation on it counts as within, however its time was rounded."""
 
 
 @dataclass(frozen=True)
@@ -39,11 +39,11 @@ class Observations:
     """The ball's trusted points within one segment. Frames that have none have no row."""
 
     time: np.ndarray
-    """(points,) seconds."""
+    """(points,) the times of the ball's observations, in seconds."""
     xy: np.ndarray
-    """(points, 2) picture widths from the top left."""
+    """(points, 2) the ball's positions, in picture widths from the top left."""
     picture_height: float
-    """In picture widths."""
+    """The picture's height, in picture widths."""
 
     @classmethod
     def of(cls, track: BallTrack, rows: np.ndarray) -> Self:
@@ -56,12 +56,12 @@ class Observations:
         return replace(self, time=self.time[rows], xy=self.xy[rows])
 
     def between(self, start: float, end: float) -> Self:
-        """Those from `start` to `end` seconds, both included."""
+        """The observations from `start` to `end` seconds, both included."""
         first, last = np.searchsorted(self.time, [start - TIME_SLACK, end + TIME_SLACK])
         return self[first:last]
 
     def at(self, times: np.ndarray) -> np.ndarray:
-        """(times, 2) picture widths, interpolated straight across gaps."""
+        """(times, 2) the ball's positions in picture widths, interpolated linearly across gaps."""
         return np.stack([np.interp(times, self.time, axis) for axis in self.xy.T], axis=-1)
 
 
@@ -82,7 +82,7 @@ def _steps(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 def _is_coasted(points: np.ndarray, fps: float) -> np.ndarray:
-    """Evenly spaced points on a line that ends in a gap or a jump. The line's first point was the last detection."""
+    """Which points are coasted: evenly spaced on a line that ends in a gap or a jump, after its first, real point."""
     arriving, leaving, following = _steps(points)
     jumps_next = length(leaving - (arriving + following) / 2) > length(following - arriving) / 2 + MIN_JUMP
     gap_next = np.isnan(leaving[:, 0])

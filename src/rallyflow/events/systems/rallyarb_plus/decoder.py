@@ -23,11 +23,11 @@ from rallyflow.video.onsets import Onsets
 from rallyflow.video.timeline import TIME_ROUNDING
 
 MIN_FPS = 20
-"""The network has learnt from 24 to 60 frames a second."""
+"""The frame rate under which a track gets a warning. The network has learnt from 24 to 60 frames a second."""
 LATE_FRAMES = 0.25
-"""People mark the first frame that shows a contact, which on average is this much later than the nearest one."""
+"""Frames by which an event is marked late: people mark the first frame that shows a contact, not the nearest."""
 EDGE_SECONDS = (-0.025, 0.008)
-"""A contact this near a segment's first or last frame is marked there: half a frame at 30 fps, moved by LATE_FRAMES."""
+"""Seconds from a segment's first and last frame within which a contact is kept: half a frame, less LATE_FRAMES."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Segment:
     track: BallTrack
     wrists: Wrists
     ball: Observations
-    """Without the distractors."""
+    """The ball's observations, without the points that the network takes for distractors."""
     probabilities: Probabilities
 
 
@@ -70,7 +70,7 @@ def decode(
 
 
 def _read(track: BallTrack, poses: PlayerPoses | None, threads: int) -> Segment | None:
-    """From the first frame that shows the ball or a player to the last, as empty rows may be mere padding.
+    """A segment as the network reads it, from the first frame with a ball or a player to the last; the rest is padding.
 
     None for a track that shows too little of the ball.
     """
@@ -84,13 +84,13 @@ def _read(track: BallTrack, poses: PlayerPoses | None, threads: int) -> Segment 
 
 
 def _candidates(segment: Segment, hearing: Hearing | None) -> list[Candidate]:
-    """A contact before or after the segment's frames is none of its own."""
+    """The candidate contacts within a segment's frames, weighed by the sound where there is any."""
     first, last = segment.track.time[[0, -1]] + EDGE_SECONDS
     return propose((hearing.weigh(segment.probabilities) if hearing else segment.probabilities).between(first, last))
 
 
 def _fit_contacts(ball: Observations, contacts: list[tuple[Candidate, str]]) -> list[tuple[Candidate, str]]:
-    """Each with its parabolas and their time, where they can be fitted."""
+    """The contacts, each with its parabolas and the time at which they meet, where they can be fitted."""
     times = [-math.inf, *(contact.time for contact, _ in contacts), math.inf]
     fitted = []
     for (contact, kind), previous, following in zip(contacts, times[:-2], times[2:], strict=True):

@@ -9,41 +9,41 @@ import numpy as np
 from rallyflow.events.systems.rallyarb_plus.cleaning import TIME_SLACK, Observations
 
 STEP_RATE = 30.0
-"""Steps a second."""
+"""The event network's time steps in a second."""
 BINS_PER_STEP = 2
-"""So that nothing of a clip at 60 fps is lost."""
+"""The time bins in each step of the event network: two, so that nothing of a clip at 60 fps is lost."""
 BIN_RATE = STEP_RATE * BINS_PER_STEP
-"""Bins a second."""
+"""The event network's time bins in a second."""
 CONTEXT_BINS = 16
-"""How far to either side of a step its features look."""
+"""The bins on either side of a step that its features are computed from."""
 VELOCITY_SPANS = ((-1, 0), (0, 1), (-4, 0), (0, 4), (-CONTEXT_BINS, 0), (0, CONTEXT_BINS))
 """The bins, counted from a step, between which a velocity is taken. Short spans are sharp and long ones steady."""
 TURN_SPANS = (2, 4, 8)
 """Bins to either side of a step, over which the change of velocity is taken."""
 SLOW_SPEED = 0.04
-"""Picture widths a second. Speeds above this are compressed, as a near ball is 50 times as fast as a far one."""
+"""The speed in picture widths a second above which speeds are compressed: a near ball is 50 times a far one's."""
 POSITION_SCALE = np.array([6, 10])
-"""Brings x and y, in picture widths from their medians, to about unit size."""
+"""The factors that bring x and y, in picture widths from their medians, to about unit size."""
 EDGE_MARGIN = 0.03
 """Within about this many picture widths of an edge, the ball may be leaving the picture."""
 MAX_GAP_SECONDS = 3.0
-"""Longer gaps in the track all look alike."""
+"""The seconds at which the feature of a gap's length is capped, so that all longer gaps in the track look alike."""
 TRACKED_GAP_SECONDS = 0.06
-"""A bin between observations that are closer than this is tracked: no frame is missing there, even at 24 fps."""
+"""A bin between observations under this many seconds apart is tracked: no frame is missing there, even at 24 fps."""
 
 _VECTOR_FEATURES = len(VELOCITY_SPANS) + len(TURN_SPANS) + 1
 _SCALAR_FEATURES = 9
 TRACK_MIRROR = np.array([-1, 1] * _VECTOR_FEATURES + [1] * _SCALAR_FEATURES, dtype=np.float32)
-"""Multiplies the features into those of the mirrored picture."""
+"""The signs that turn the track's features into those of the mirrored picture."""
 
 
 def bin_times(start: float, steps: int) -> np.ndarray:
-    """(steps * BINS_PER_STEP,) seconds."""
+    """(steps * BINS_PER_STEP,) the time of each bin in seconds, from `start`."""
     return start + np.arange(steps * BINS_PER_STEP) / BIN_RATE
 
 
 def track_features(ball: Observations, start: float, steps: int, zoom: float = 1.0) -> np.ndarray:
-    """(steps, len(TRACK_MIRROR)) from `start` seconds: motion at several scales, position, and the gaps in the track.
+    """(steps, features) the track's features from `start` seconds: motion at several scales, position, and gaps.
 
     `zoom` enlarges the motion, as a longer lens would. Training varies it.
     """

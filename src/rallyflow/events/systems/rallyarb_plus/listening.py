@@ -17,51 +17,51 @@ from rallyflow.events.systems.rallyarb_plus.network import OUTPUTS, Probabilitie
 from rallyflow.video.onsets import Onsets
 
 LAGS = np.linspace(-0.5, 0.5, 251)
-"""Seconds from a hit at the net to its sound. Files have been seen from -0.21 to 0.18."""
+"""The lags that are tried, in seconds from a hit at the net to its sound. Files have had from -0.21 to 0.18."""
 LAG_PRIOR = 1 / (1 + ((LAGS - 0.05) / 0.25) ** 2)
 SLOWNESSES = np.linspace(0, 1 / 343, 4)
-"""Seconds for each metre along the court: from a broadcast's microphones at both ends, to a camera's behind one."""
+"""The sound's delays that are tried, in seconds a metre: from microphones at both ends, to a camera behind one."""
 MIN_BAYES_FACTOR = 50
-"""Of sound that belongs against sound that does not. At most one in this many dubbed videos reaches it."""
+"""The least Bayes factor for the sound being that of the picture. At most one in this many dubbed videos reaches it."""
 TIMING_SD = 0.012
-"""Seconds, of a hit's sound about its expected time."""
+"""Standard deviation in seconds of a hit's sound about its expected time."""
 HEARD_SHARE = 0.8
-"""Of the hits, in a video whose sound belongs."""
+"""The share of the hits that are heard, in a video whose sound belongs to its picture."""
 RANK_SECONDS = 4.0
-"""An onset is ranked among those within this time, so that no loudness is assumed."""
+"""Seconds on each side of an onset within which it is ranked by strength, so that no loudness is assumed."""
 HIT_RANK = 0.6
 """Onsets a second that are stronger than a hit's, on average."""
 WEAKER_DB = 10.0
-"""By which a hit may be weaker than a video's weak sure ones, as a far one is. A bounce or a net cord is more so."""
+"""Decibels by which a hit, such as a far one, may be weaker than a video's weak sure hits. A bounce is weaker still."""
 NEIGHBOUR_SECONDS = 6.0
-"""Whether one side's hits can be heard is judged by its sure ones within about this time."""
+"""The time scale in seconds over which one side's sure hits tell whether that side can be heard."""
 LONE_SECONDS = 0.45
-"""One side hits at most once within this time of a moment."""
+"""Seconds on each side of a moment within which one side hits at most once."""
 MISTIMED_SHARE = 0.1
-"""Of the network's hits, which are further off than it says."""
+"""The share of the network's hits whose time is further off than it says."""
 MISTIMED_SD = 0.12
-"""Seconds by which those are."""
+"""Standard deviation in seconds of the time of a hit that the network has mistimed."""
 
 
 @dataclass(frozen=True)
 class Hearing:
-    """How a video's hits are heard."""
+    """A model of how a video's hits are heard: the sound's lag, and which onsets sound like a hit."""
 
     lag: float
     """Seconds from a hit at the net to its sound."""
     slowness: float
-    """Seconds more for each metre towards the far end."""
+    """Seconds by which a hit's sound is later for each metre towards the far end."""
     onsets: Onsets
     densities: np.ndarray
-    """(onsets,) seconds: how much likelier a hit is to sound so than any other second."""
+    """(onsets,) each onset's likelihood ratio, in seconds: how much likelier a hit is to sound so than any second."""
     sure_hits: Sequence[Candidate]
-    """In order of time."""
+    """The hits that are sure from the picture alone, in order of time."""
     is_heard: np.ndarray
-    """(sure hits,) the probability that each was."""
+    """(sure hits,) the probability that each sure hit was heard."""
 
     @classmethod
     def fit(cls, onsets: Onsets, candidates: Iterable[Candidate]) -> Self | None:
-        """The likeliest lag and slowness; None where the sound is not shown to be that of these hits."""
+        """Fit the sound's lag and its delay per metre to the sure hits; None where it is not shown to be theirs."""
         hits = [each for each in candidates if each.is_sure_hit]
         if not hits or not len(onsets):
             return None
@@ -110,7 +110,7 @@ class Hearing:
         return float(self.onsets.time[_nearest(self.onsets.time, expected)][0] - hit.time) if is_heard else None
 
     def _heard_share(self, kind: str, times: np.ndarray) -> np.ndarray:
-        """(times,) of one side's hits around each time. It falls where music covers them, or that side is too far."""
+        """(times,) the share of one side's hits that are heard around each time. Music or distance lowers it."""
         counts = np.zeros((2, len(times)))
         reach = times[[0, -1]] + 3 * NEIGHBOUR_SECONDS * np.array([-1, 1])
         near = slice(*(bisect_left(self.sure_hits, time, key=lambda hit: hit.time) for time in reach))
@@ -149,6 +149,6 @@ def _nearest(rising: np.ndarray, times: np.ndarray) -> np.ndarray:
 
 
 def _offsets(seconds: float) -> np.ndarray:
-    """The bins' times within this of one."""
+    """The offsets in seconds of the bins that lie within `seconds` of a bin."""
     reach = round(seconds * BIN_RATE)
     return np.arange(-reach, reach + 1) / BIN_RATE

@@ -15,7 +15,7 @@ from rallyflow.players.poses import PlayerPoses
 
 RIGHT_FITS = 0.8
 WRONG_FITS = 0.4
-"""How often a doubtful hit has a credible flight if it is right, and if it is wrong, against a clip's sure hits."""
+"""How often a right and a wrong doubtful hit have a credible flight, relative to a clip's sure hits."""
 FLIGHT_SECONDS = 0.5
 """Seconds of video with a court that must follow a hit, before the lack of a flight counts against it."""
 LOOSE_SECONDS = 0.02

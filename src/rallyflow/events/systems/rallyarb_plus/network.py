@@ -28,23 +28,23 @@ EXPORT = Path(__file__).parent / "weights" / "events.onnx"
 KINDS = ("none", "near hit", "far hit", "near bounce", "far bounce", "dead bounce")
 """What can happen in a bin. A bounce is named for the side that the stroke before it was played to."""
 OUTPUTS = (*KINDS, "on ball", "toss", "depth")
-"""What the export gives for each bin. All but the last are probabilities."""
+"""The names of the event network's outputs for each bin. All but the last are probabilities."""
 MIRROR = np.append(TRACK_MIRROR, np.float32(1))
-"""Multiplies the features into those of the mirrored picture."""
+"""The signs that turn a window's features into those of the mirrored picture."""
 FEATURES = len(MIRROR)
 WINDOW_STEPS = 288
-"""The length of the windows that the network learns from and is run on: 9.6 s."""
+"""The length in steps of the windows that the event network learns from and is run on: 9.6 s."""
 WINDOW_BINS = WINDOW_STEPS * BINS_PER_STEP
 HOP_BINS = WINDOW_BINS // 3 - 1
-"""From one window to the next. It is odd, so that each window meets the network's strides differently."""
+"""Bins from one window to the next. It is odd, so that each window meets the network's strides differently."""
 BATCH_WINDOWS = 8
 """Windows that one thread runs at a time. The batches are the same for any number of threads."""
 MIN_ON_BALL = 0.35
-"""A point that is less likely than this to be the ball is a distractor."""
+"""The least probability that a track's point is the ball in play. A less likely one is a distractor."""
 CONTEXT_SECONDS = 0.5
-"""A window's outputs this near to its ends are not used, as the network's convolutions wrap around."""
+"""Seconds at each end of a window whose outputs are not used, as the network's convolutions wrap around."""
 FADE_SECONDS = 1.5
-"""From there inwards a window's weight rises for this long, as it sees more of the rally."""
+"""Seconds over which a window's weight rises from its unused ends inwards, as it sees more of the rally."""
 
 _seconds_to_end = np.minimum(np.arange(WINDOW_BINS), np.arange(WINDOW_BINS)[::-1]) / BIN_RATE
 WINDOW_WEIGHTS = np.clip(_seconds_to_end - CONTEXT_SECONDS, 0, FADE_SECONDS)
@@ -54,27 +54,30 @@ WINDOW_WEIGHTS = np.clip(_seconds_to_end - CONTEXT_SECONDS, 0, FADE_SECONDS)
 @dataclass(frozen=True)
 class Probabilities:
     time: np.ndarray
-    """(bins,) seconds, evenly spaced."""
+    """(bins,) the time of each bin in seconds, evenly spaced."""
     outputs: np.ndarray
-    """(bins, OUTPUTS)"""
+    """(bins, OUTPUTS) the event network's outputs for each bin."""
 
     def of(self, *kinds: str) -> np.ndarray:
-        """(bins, kinds): that a contact of each kind falls in this very bin."""
+        """(bins, kinds) the probability that a contact of each of these kinds falls in each bin."""
         return self.outputs[:, [OUTPUTS.index(kind) for kind in kinds]]
 
     def between(self, start: float, end: float) -> "Probabilities":
-        """With no contact before `start` or after `end` seconds. A bin that holds either keeps its share."""
+        """The probabilities with no contact before `start` or after `end` seconds.
+
+        A bin on the edge keeps its share.
+        """
         shares = (np.minimum(self.time - start, end - self.time) * BIN_RATE + 0.5).clip(0, 1)
         return Probabilities(self.time, self.outputs * np.where(np.isin(OUTPUTS, KINDS), shares[:, None], 1))
 
     @property
     def on_ball(self) -> np.ndarray:
-        """(bins,) that the track is on the ball in play."""
+        """(bins,) the probability that the track is on the ball in play."""
         return self.outputs[:, OUTPUTS.index("on ball")]
 
     @property
     def toss(self) -> np.ndarray:
-        """(bins,) that the ball is with the server."""
+        """(bins,) the probability that the ball is with the server."""
         return self.outputs[:, OUTPUTS.index("toss")]
 
     @property
@@ -86,12 +89,12 @@ class Probabilities:
 class _Window(NamedTuple):
     first_bin: int
     start: float
-    """That bin's time in seconds."""
+    """The time in seconds of the window's first bin."""
     ball: Observations
 
 
 def window_features(ball: Observations, filmed: np.ndarray, start: float, zoom: float = 1.0) -> np.ndarray:
-    """(WINDOW_STEPS, FEATURES) from `start` seconds. `ball` is what the window holds of it.
+    """(WINDOW_STEPS, FEATURES) the network's input from `start` seconds. `ball` is the observations in that window.
 
     `filmed` is the times of the segment's frames, by which the network tells the video's edge from a lost ball.
     """
@@ -147,7 +150,7 @@ def _average_windows(
 
 
 def _run_batch(network: Any, filmed: np.ndarray, windows: list[_Window]) -> np.ndarray:
-    """(windows, WINDOW_BINS, OUTPUTS): the mean of the outputs for each window and for its mirror image."""
+    """(windows, WINDOW_BINS, OUTPUTS) the mean of the network's outputs for each window and for its mirror image."""
     features = np.array([window_features(window.ball, filmed, window.start) for window in windows])
     [outputs] = network.run(None, {"features": np.concatenate([features, features * MIRROR])})
     plain, mirrored = np.split(outputs, 2)

@@ -7,21 +7,21 @@ import numpy as np
 from rallyflow.events.systems.rallyarb_plus.cleaning import Observations
 
 SEARCH_SECONDS = 0.12
-"""How far from the network's estimate the flights may meet."""
+"""Seconds from the network's estimate of a contact within which its two flights may meet."""
 SEARCH_INSTANTS = 97
-"""Tried within that time: one every 2.5 ms, which is far finer than a frame."""
+"""The number of instants at which the flights' meeting is tried: one every 2.5 ms, far finer than a frame."""
 FIT_SECONDS = 0.25
-"""How much of each flight is fitted, from its observation nearest to the contact. A parabola fits no more than this."""
+"""Seconds of each flight that are fitted, from its observation nearest to the contact. A parabola fits no more."""
 MAX_GAP_SECONDS = 0.3
-"""The furthest that a flight is extrapolated into a gap."""
+"""The most seconds by which a flight is extrapolated into a gap."""
 CLEARANCE_SECONDS = 0.04
-"""Observations this near to a neighbouring contact may belong to another flight."""
+"""Seconds from a neighbouring contact within which observations are left out, as they may be of another flight."""
 MIN_POINTS = 3
-"""On each flight, as a parabola needs."""
+"""The fewest observations on each flight, as a parabola needs three."""
 UNKNOWNS = 11
-"""Five coefficients for each axis, and the instant."""
+"""The number of parameters of two joined parabolas: five coefficients for each axis, and the instant."""
 MIN_SCATTER = 0.0005
-"""Picture widths: the least scatter that is believed of a track."""
+"""The least standard deviation of a track's points about a fit that is believed, in picture widths."""
 MAX_BEND = 30.0
 """A flight is expected to leave its tangent by up to this many times its scatter within FIT_SECONDS."""
 RIDGE = np.diag([0, 1e-6, 1e-6, MAX_BEND**-2, MAX_BEND**-2])
@@ -33,13 +33,13 @@ ERROR_INFLATION = 2.0
 @dataclass(frozen=True)
 class ParabolaFit:
     time: float
-    """Seconds at which the two flights meet."""
+    """The time in seconds at which the flights before and after a contact meet."""
     time_sd: float
-    """The standard deviation of that time."""
+    """The standard deviation in seconds of the time at which the two flights meet."""
     xy: np.ndarray
-    """(2,) where they meet, in picture widths."""
+    """(2,) the point at which the two flights meet, in picture widths."""
     scatter: float
-    """Of the observations about the two flights, in picture widths."""
+    """The standard deviation of the observations about the two fitted flights, in picture widths."""
 
 
 def fit_parabolas(

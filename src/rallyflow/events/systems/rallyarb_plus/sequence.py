@@ -14,19 +14,19 @@ NEXT_KINDS = {
     "far bounce": ("far hit", "dead bounce"),
     "dead bounce": ("dead bounce",),
 }
-"""What comes next when nothing is missed. A hit after a hit is a volley."""
+"""For each kind of contact, the kinds that come next when nothing is missed. A hit after a hit is a volley."""
 MIN_HALF_VOLLEY_SECONDS = 0.02
-"""The least time from a bounce to a hit."""
+"""The least seconds from a bounce to a hit."""
 MIN_FLIGHT_SECONDS = 0.25
-"""The least time from a hit to the next contact, and before a dead bounce."""
+"""The least seconds from a hit to the next contact, and before a dead bounce."""
 MIN_EXCHANGE_SECONDS = 0.9
-"""The least time between two contacts of one kind, or between two first bounces: the ball crosses the net between."""
+"""The least seconds between two contacts of one kind, or two first bounces: the ball crosses the net in between."""
 PAUSE_SECONDS = 3.5
-"""After this the rally is over, and anything may come."""
+"""Seconds without a contact after which the rally is over, and any kind may come."""
 BREAK_COST = 0.08
-"""Of a break in the order, in units of confidence. It is small, as the network has weighed the order already."""
+"""The cost of a break in a rally's order, in units of confidence. It is small, as the network has weighed the order."""
 SIDE_COST = 0.2
-"""Of taking a contact for one on the side that the network rules out, in the same units."""
+"""The cost, in units of confidence, of putting a contact on the side of the net that the network rules out."""
 
 
 class Contact(NamedTuple):

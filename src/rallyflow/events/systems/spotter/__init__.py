@@ -13,7 +13,7 @@ Crop = Literal["whole", "centre"]
 
 
 class Design(Settings):
-    """What a spotter is, and how it sees a frame. A checkpoint records its own."""
+    """A spotter's architecture, and how it scales and crops a frame. A checkpoint records its own."""
 
     backbone: str | None = Field(default=None, pattern=r"^\w+(\.\w+)?$")
     """A timm model, such as resnet18.a1_in1k, whose weights are downloaded. By default, a slim ResNet that is
@@ -21,7 +21,7 @@ class Design(Settings):
     head: Head = "gru"
     """What reads the frames in sequence: E2E-Spot's GRU, or T-DEED's encoder-decoder with displacement."""
     crop: Crop = "whole"
-    """`centre` keeps the middle square, as the published spotters do. On phone footage that often hides the ball."""
+    """How a frame is cropped. `centre` keeps the middle square, as published; on phones it often hides the ball."""
     frame_size: int = Field(default=288, ge=96, le=1080)
     """Pixels of a frame's shorter side, as the network sees it. At 288 a broadcast's ball is 2 to 3 wide."""
 
@@ -35,7 +35,7 @@ class SpotterSystem(Design, System):
     steps: int = Field(default=50, ge=0, le=1_000_000)
     """Training steps, each on two seconds of video: 50 take half a minute on one core. Raise it for long clips."""
     learning_rate: float = Field(default=1e-4, gt=0, le=0.1)
-    """AdamW's, at its peak. The default suits fine-tuning. With a named backbone, whose head is new, use 0.001."""
+    """AdamW's peak learning rate. The default suits fine-tuning. With a named backbone, whose head is new: 0.001."""
     train_splits: tuple[str, ...] = ()
     """Train only on the annotated clips of these splits. By default, on all annotated clips."""
     threshold: float = Field(default=0.5, gt=0, lt=1)

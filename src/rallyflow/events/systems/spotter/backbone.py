@@ -1,4 +1,4 @@
-"""The image network, from timm."""
+"""The spotter's backbone: the image network, from timm."""
 
 import sys
 from importlib import import_module
@@ -11,7 +11,7 @@ from torch import nn
 from rallyflow.errors import InputError
 
 CHANNELS = 4
-"""Red, green, blue and motion."""
+"""The number of the spotter's input channels: red, green, blue and motion."""
 
 
 def slim_backbone() -> Any:
@@ -40,8 +40,10 @@ def named_backbone(name: str, download: bool) -> Any:
 
 
 def _timm() -> ModuleType:
-    """timm imports torchvision. PyPI's is built for CUDA, so beside a CPU build of torch its compiled operators do
-    not load, and its import stops where it describes two of them. No backbone calls those: declaring them is enough.
+    """Import timm, also where torchvision's compiled operators do not load.
+
+    PyPI's torchvision is built for CUDA, so beside a CPU build of torch its import stops where it describes two of
+    them. No backbone calls those: declaring them is enough.
     """
     try:
         return import_module("timm")

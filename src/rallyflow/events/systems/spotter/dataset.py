@@ -17,19 +17,19 @@ from rallyflow.video.reader import Video
 from rallyflow.video.timeline import Timeline
 
 WINDOW_FRAMES = 48
-"""In one training step: about two seconds, which hold a stroke and its bounce."""
+"""The frames in one training step: about two seconds, which hold a stroke and its bounce."""
 MARGIN_SECONDS = 2.0
-"""A clip is learnt from until this long after its last annotation, and from as long before its first. People stop
-annotating where they please, and the rallies beyond must not be learnt as holding no event."""
+"""Seconds before a clip's first annotation and after its last that training also uses. People stop annotating where
+they please, and the rallies beyond must not be learnt as holding no event."""
 BACKGROUND_TAGS = ("dead", "offscreen", "toss")
-"""Of events that are no part of a rally, or cannot be seen. They count as no event."""
+"""The tags of events that are no part of a rally, or cannot be seen. In training they count as no event."""
 JPEG_QUALITY = 95
-"""Frames are kept at a tenth of their size, with the ball still sharp."""
+"""The JPEG quality at which training frames are held in memory: a tenth of their size, with the ball still sharp."""
 
 
 class TrainingWindow(NamedTuple):
     images: np.ndarray
-    """As `with_motion` stacks them."""
+    """A training window's RGB images with their motion channel, as `with_motion` stacks them."""
     targets: np.ndarray
     ball_xy: np.ndarray
 
@@ -38,7 +38,7 @@ class TrainingWindow(NamedTuple):
 class TrainingClip:
     jpegs: list[np.ndarray]
     targets: np.ndarray
-    """(frames, 2), as `frame_targets` gives them."""
+    """(frames, 2) each frame's training target: the nearest event's class, and the frames from here to there."""
     ball_xy: np.ndarray
     """(frames, 2) pixels of the ball, at the events whose annotation gives them; else NaN."""
 

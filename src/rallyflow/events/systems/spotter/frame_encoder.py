@@ -10,19 +10,19 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 WIDTH = 32
-"""Channels of the map that is attended to."""
+"""The number of channels of the feature map that the encoder attends to."""
 ENCODER_CONTEXT = 4
 """Frames to either side that can reach a frame's result: one by the motion channel, and one by each shift."""
 PIXEL_MEAN = 128
-"""Grey levels. With PIXEL_SD, it brings every channel to about unit size."""
+"""The grey level that is subtracted from the input. With PIXEL_SD, it brings every channel to about unit size."""
 PIXEL_SD = 64
 
 
 class FrameFeatures(NamedTuple):
-    """The encoder's output. The leading axes are frames, or windows and frames."""
+    """The frame encoder's output. The leading axes are frames, or windows and frames."""
 
     appearance: Tensor
-    """(..., features): those where it attends, and the whole picture's mean."""
+    """(..., features) a frame's features where the encoder attends, and their mean over the whole picture."""
     position: Tensor
     """(..., 3): the attention's soft-argmax, and the share of the attention that lies there.
 
@@ -32,11 +32,11 @@ class FrameFeatures(NamedTuple):
 
 class AttentionMap(NamedTuple):
     logits: Tensor
-    """(frames, cells + 1). The last stands for no ball."""
+    """(frames, cells + 1) the attention's logit for each cell. The last stands for no ball."""
     offsets: Tensor
-    """(frames, cells, 2) from a cell's centre to the ball, in cells."""
+    """(frames, cells, 2) the offset from each cell's centre to the ball, in cells."""
     centres: Tensor
-    """(cells, 2) pixels."""
+    """(cells, 2) the centres of the attention map's cells, in pixels."""
     cell_size: int
     """Pixels along a cell's side."""
 
@@ -62,7 +62,7 @@ class GatedShift(nn.Module):
 
 class FrameEncoder(nn.Module):
     def __init__(self, backbone: Any, gate_bias: float) -> None:
-        """`gate_bias` is where the shifts' gates start: at 0 a pretrained backbone computes what it always did."""
+        """Build the frame encoder. `gate_bias` starts the shifts' gates: at 0 a pretrained backbone is unchanged."""
         super().__init__()
         channels = backbone.feature_info.channels()
         self.cell_size = backbone.feature_info.reduction()[1]
@@ -72,10 +72,10 @@ class FrameEncoder(nn.Module):
         self.backbone = backbone
         self.laterals = nn.ModuleList(nn.Conv2d(count, WIDTH, 1) for count in channels[1:])
         self.pointer = nn.Conv2d(WIDTH, 3, 1)
-        """Gives each cell's attention logit, and its offset in x and y."""
+        """The layer that gives each cell's attention logit, and its offset in x and y."""
 
     def forward(self, images: Tensor) -> tuple[FrameFeatures, AttentionMap]:
-        """`images` are consecutive, as `with_motion` stacks them."""
+        """The features and the attention of consecutive images, as `with_motion` stacks them."""
         _, height, width, _ = images.shape
         stages = self.backbone(images.float().sub_(PIXEL_MEAN).div_(PIXEL_SD).permute(0, 3, 1, 2))[1:]
         finest, *coarser = (lateral(stage) for lateral, stage in zip(self.laterals, stages, strict=True))
@@ -95,7 +95,7 @@ class FrameEncoder(nn.Module):
 
 @torch.no_grad()
 def _local_soft_argmax(attention: AttentionMap, weights: Tensor, width: int, height: int) -> Tensor:
-    """(frames, 3), as `FrameFeatures.position`, over the strongest cell and its neighbours alone.
+    """(frames, 3) the soft-argmax position and its share of the attention, over the strongest cell and its neighbours.
 
     A mean over all cells would lie between the ball and a shoe.
     """

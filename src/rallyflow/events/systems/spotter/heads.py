@@ -12,26 +12,26 @@ from rallyflow.events.systems.spotter import Head
 from rallyflow.events.systems.spotter.frame_encoder import FrameFeatures
 
 LABELS: tuple[Label, ...] = ("B", "H")
-"""The classes after the first, which is no event."""
+"""The labels of the spotter's classes after the first, which is no event."""
 WIDTH = 64
-"""Channels for each frame: few enough to train on one core."""
+"""The number of the head's channels for each frame: few enough to train on one core."""
 LAGS = (1, 2, 3)
 """Frames over which the position's velocity is taken. The longer ones reach across a frame in which it strayed."""
 SLOW_SPEED = 0.01
-"""Lengths of the shorter side a frame. Slower movement is passed on in proportion, and faster as its logarithm."""
+"""The speed, in the picture's shorter sides a frame, above which a velocity is compressed to its logarithm."""
 GRU_WINDOW = 32768
 """Frames that the GRU is given at a time: 18 minutes. cuDNN's fails past 65,535."""
 LEVELS = 3
-"""Times that the encoder-decoder halves time. Its coarsest level then sees about a stroke to either side."""
+"""How many times the encoder-decoder halves the frame rate. Its coarsest level sees about a stroke to either side."""
 
 
 class Predictions(NamedTuple):
-    """A head's output. The leading axes are windows and frames."""
+    """The output of a spotter's head. The leading axes are windows and frames."""
 
     logits: Tensor
-    """(..., classes)"""
+    """(..., classes) each frame's logits for no event, a bounce and a hit."""
     displacement: Tensor | None
-    """Frames from each to the event that it predicts; None for a head that predicts only a frame's own."""
+    """The frames from each frame to the event that it predicts; None for a head that predicts only a frame's own."""
 
 
 class Embedding(nn.Module):
@@ -52,7 +52,7 @@ class Embedding(nn.Module):
 
 
 class GruHead(nn.Module):
-    """E2E-Spot's: a bidirectional GRU and a classifier."""
+    """E2E-Spot's temporal head: a bidirectional GRU and a classifier."""
 
     def __init__(self, feature_count: int) -> None:
         super().__init__()
@@ -77,7 +77,7 @@ class GruHead(nn.Module):
         return torch.cat([torch.cat(forward, dim=1)[..., :WIDTH], torch.cat(backward, dim=1)[..., WIDTH:]], dim=2)
 
     def _carry_state(self, pieces: Sequence[Tensor]) -> list[Tensor]:
-        """The outputs for each piece. Only the half of the direction in which the pieces follow each other is right."""
+        """The GRU's outputs for each piece. Only the half for the direction in which the pieces are given is right."""
         outputs = []
         state = None
         for piece in pieces:

@@ -8,11 +8,11 @@ from rallyflow.events.systems.spotter.frame_encoder import AttentionMap
 from rallyflow.events.systems.spotter.heads import Predictions
 
 EVENT_WEIGHT = 3.0
-"""Of an event's frames against the far more numerous others."""
+"""The loss's weight on an event's frames, against the far more numerous others."""
 DISPLACEMENT_RADIUS = 2
-"""Frames. A head that gives a displacement learns an event's class this far from it."""
+"""Frames from an event within which a head that gives a displacement learns that event's class."""
 OFFSET_WEIGHT = 2.0
-"""Of the error within a cell against the choice of the cell. The heads need the position finer than a cell."""
+"""The loss's weight on the offset within a cell, against the choice of the cell. The heads need the finer position."""
 
 
 def event_loss(predictions: Predictions, targets: Tensor) -> Tensor:

@@ -15,7 +15,7 @@ from rallyflow.events.systems.spotter.frame_encoder import FrameEncoder
 from rallyflow.events.systems.spotter.heads import HEADS
 
 FORMAT = "rallyflow spotter 1"
-"""Stored in a checkpoint, to tell it from another network's."""
+"""The format name stored in a spotter's checkpoint, to tell it from another network's."""
 INCLUDED: dict[Head, str] = {"gru": "gru.pt", "encoder_decoder": "encoder_decoder.pt"}
 WEIGHTS_FOLDER = Path(__file__).parent / "weights"
 
@@ -34,7 +34,7 @@ class Spotter(nn.Module):
 
 
 def included_spotter(design: Design) -> Spotter:
-    """The slim backbone and a head, trained on generated rallies."""
+    """The packaged spotter: the slim backbone and a head, trained on generated rallies."""
     spotter = load_spotter(WEIGHTS_FOLDER / INCLUDED[design.head])
     spotter.design = design
     return spotter

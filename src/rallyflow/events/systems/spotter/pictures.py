@@ -25,7 +25,7 @@ class Picture:
     frame: int
     time: float
     image: np.ndarray
-    """(height, width, 3) RGB bytes."""
+    """(height, width, 3) the scaled and cropped frame, as RGB bytes."""
 
 
 @dataclass(frozen=True)
@@ -34,9 +34,9 @@ class Framing:
 
     scale: float
     size: tuple[int, int]
-    """Width and height after scaling."""
+    """A frame's width and height in pixels after scaling."""
     margin: tuple[int, int]
-    """Pixels then cropped from the left and right, and from the top and bottom."""
+    """Pixels that are cropped after scaling: from the left and right, and from the top and bottom."""
 
     @classmethod
     def of(cls, video: Video, design: Design) -> Self:
@@ -48,7 +48,7 @@ class Framing:
         return cls(scale, (width, height), margin)
 
     def to_picture(self, x: float, y: float) -> np.ndarray:
-        """(2,) a picture's pixels, from the video's."""
+        """(2,) a point in the pixels of the spotter's picture, from the video's own."""
         return np.array([x, y]) * self.scale - self.margin
 
     def crop(self, scaled: np.ndarray) -> np.ndarray:

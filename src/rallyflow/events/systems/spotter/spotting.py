@@ -18,9 +18,9 @@ from rallyflow.video.reader import Video
 from rallyflow.video.timeline import Timeline
 
 ENCODER_WINDOW = 48
-"""Frames whose pixels are held at a time."""
+"""The number of frames whose pixels are held in memory at a time."""
 SUPPRESSION_SECONDS = 0.15
-"""Of two events of one class as close as this, the weaker is dropped: non-maximum suppression."""
+"""Seconds within which the weaker of two events of one class is dropped: non-maximum suppression."""
 
 
 @torch.inference_mode()

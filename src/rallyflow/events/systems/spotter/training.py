@@ -17,11 +17,11 @@ from rallyflow.events.systems.spotter.network import Spotter
 from rallyflow.progress import progress
 
 SAVE_EVERY_SECONDS = 20.0
-"""The most work that a kill loses."""
+"""Seconds between two saves of the training's state: the most work that a kill loses."""
 WARM_UP_SHARE = 0.1
-"""Of the steps, over which the learning rate rises. It then falls as a cosine."""
+"""The share of the training steps over which the learning rate warms up. It then falls as a cosine."""
 MAX_GRADIENT_NORM = 1.0
-"""A step has only one window, and an odd one must not undo the pretraining."""
+"""The norm to which gradients are clipped. A step has one window, and an odd one must not undo the pretraining."""
 
 
 def train(
@@ -76,7 +76,7 @@ def _save_state(path: Path, spotter: Spotter, optimiser: torch.optim.Optimizer, 
 
 
 def _restore_state(path: Path, spotter: Spotter, optimiser: torch.optim.Optimizer) -> int:
-    """The number of steps that were done."""
+    """Load a saved training state into the spotter and the optimiser, and return the number of steps that were done."""
     state = torch.load(path, map_location="cpu", weights_only=True)
     spotter.load_state_dict(state["weights"])
     optimiser.load_state_dict(state["optimiser"])

@@ -1,4 +1,4 @@
-"""A vision-language model, asked about numbered pictures."""
+"""The system `vlm`: a vision-language model that is asked for the events in numbered pictures."""
 
 from pydantic import Field, HttpUrl, field_validator
 
@@ -15,7 +15,7 @@ class Vlm(System):
     endpoint: str | None = None
     """The base URL of an OpenAI-compatible server, such as http://localhost:8000/v1. Frames are sent there."""
     model: str | None = None
-    """The model's name at that server."""
+    """The vision-language model's name at the server."""
     key_variable: str = Field(default="RALLYFLOW_VLM_KEY", pattern=r"^[A-Z][A-Z0-9_]*$")
     """The environment variable that holds the key, if the server wants one."""
     window_frames: int = Field(default=50, ge=4, le=200)
@@ -25,7 +25,7 @@ class Vlm(System):
     max_requests: int = Field(default=500, ge=1)
     """A clip that needs more is refused before anything is sent. The default allows 26 minutes."""
     timeout_s: float = Field(default=300, gt=0, le=3600)
-    """How long to wait for one answer."""
+    """Seconds to wait for one answer from the server."""
     retries: int = Field(default=5, ge=0, le=20)
     """How often a request is repeated after a rate limit, a time-out or a server error."""
     minimal_request: bool = False

@@ -1,4 +1,4 @@
-"""Ask about each window once, and join the answers."""
+"""Ask the vision-language model about each window of a video once, and join its answers."""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-"""What is asked about a window, and what counts as an answer."""
+"""The question that a vision-language model is asked about a window, and what counts as an answer."""
 
 import base64
 import re
@@ -40,7 +40,10 @@ class Answer(BaseModel):
 
 
 class BadAnswer(Exception):
-    """The server replied, but not with events or their absence. The message ends the sentence 'The answer ...'."""
+    """The error for a reply that gives neither events nor their absence.
+
+    Its message ends the sentence 'The answer ...'.
+    """
 
 
 def question(window: Window, settings: Vlm) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from rallyflow.events.systems.vlm import Vlm
 from rallyflow.video.reader import Video
 
 RATE = 12
-"""Pictures a second, roughly, as in the paper."""
+"""Pictures a second, roughly, that the vision-language model is shown, as in the event benchmark's paper."""
 JPEG_QUALITY = 85
 """The JPEG quality, of 100, that keeps a request of 50 pictures to a few megabytes with the ball still visible."""
 
