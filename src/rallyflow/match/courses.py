@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from math import exp, log
+from operator import mul
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -15,12 +16,17 @@ import numpy as np
 from rallyflow.match.evidence import Stroke
 from rallyflow.shots.calls import BOXES, margins
 from rallyflow.shots.files import ShotRow
+from rallyflow.tennis import HALF_LENGTH, HALF_WIDTH
 
 RETURNED = 0.88
 """The share of the good balls that the opponent's racket reaches."""
-UNREACHED_BY_MARGIN = {False: ((0.8, 2.0), (0.3, 0.07)), True: ((0.2, 1.0), (0.3, 0.03))}
-"""For a stroke, and for a serve: metres inside the sidelines, and the shares of such balls that are not reached."""
-UNREACHED_AT_THE_BASELINE = ((0.1, 0.6), (0.25, 0.0))
+UNREACHED = (0.3, 4.4, -0.41, -2.0)
+"""The log-odds that a good stroke is not reached, as fitted to Hawk-Eye's: a constant, and the factors of the squared
+share of the half width at which it lands, of the metres from the net to the hit, and of the log of its seconds."""
+ACED = (0.5, -5.4)
+"""The log-odds that a good serve is not reached: a constant, and the factor of its metres inside the box's sides."""
+UNREACHED_SHARES = (0.025, 0.7)
+"""The least and the most of that probability, since not all run as professionals do."""
 PLAYED_ON = {"out": 0.45, "let": 0.6, "net": 0.02, "winner": 0.01}
 """The odds that the opponent strikes the ball though the point has ended so."""
 PLAYED_LATE = 0.5
@@ -38,8 +44,10 @@ UNSERVED = 0.002
 """The share of the points of which neither the serve nor the return is seen."""
 CUT_IN_PLAY = 0.15
 """The odds that a cut, or an end of the clip, falls within a point."""
+LOST_RALLY = 0.01
+"""The share of the returned balls after which nothing more of the rally is seen."""
 UNEXPLAINED = 1e-5
-"""The share of the points whose end leaves no trace."""
+"""The share of the points whose end leaves no trace, whatever was seen."""
 REPLAYED = 0.002
 """The share of the served rallies that do not count, as when a point is played again."""
 PRACTISED = 0.6
@@ -191,7 +199,7 @@ class _Search:
             "net": (1 - unseen) * fate.net,
             "out": (1 - unseen) * (1 - fate.net) * (1 - inside),
             "let": (1 - unseen) * let,
-            "unfinished": CUT_IN_PLAY * unanswered + UNEXPLAINED,
+            "unfinished": CUT_IN_PLAY * unanswered + LOST_RALLY * good * (1 - unreached) + UNEXPLAINED,
         }
         for ending, share in endings.items():
             if share > 0:
@@ -221,14 +229,13 @@ def _unreached(row: ShotRow, side: int, target: str) -> float:
     """The probability that the opponent's racket does not reach a good ball, by where it lands."""
     if row.bounce_x_m is None or row.bounce_y_m is None:
         return 1 - RETURNED
-    across, along = margins(row.bounce_x_m, row.bounce_y_m, side, target)
-    deep = 0.0 if target in BOXES else _between(along, *UNREACHED_AT_THE_BASELINE)
-    return max(_between(across, *UNREACHED_BY_MARGIN[target in BOXES]), deep)
-
-
-def _between(value: float, ends: tuple[float, float], shares: tuple[float, float]) -> float:
-    """Linear interpolation. NumPy's takes longer for one value than all else in a course."""
-    return shares[0] + (shares[1] - shares[0]) * min(max((value - ends[0]) / (ends[1] - ends[0]), 0), 1)
+    across, _ = margins(row.bounce_x_m, row.bounce_y_m, side, target)
+    if target in BOXES:
+        log_odds = ACED[0] + ACED[1] * max(across, 0)
+    else:
+        width, seconds = min(1 - across / HALF_WIDTH[target], 1), max((row.bounce_time or 0) - row.time, QUICKEST_S)
+        log_odds = sum(map(mul, UNREACHED, (1, width**2, min(abs(row.hit_y_m or HALF_LENGTH), HALF_LENGTH + 2), log(seconds))))
+    return min(max(1 / (1 + exp(-log_odds)), UNREACHED_SHARES[0]), UNREACHED_SHARES[1])
 
 
 def _result(course: Course, server: int) -> Result:

@@ -11,8 +11,10 @@ BOXES = ("deuce", "ad")
 TARGETS = (*HALF_WIDTH, *BOXES)
 SURE_SDS = 2.0
 """Standard errors of margin from which a ball is called in or out with no other evidence: right 39 times in 40."""
-MISFITS = 0.01
-"""The share of the balls whose fit is quite wrong, whatever its standard errors say."""
+MISFITS = {True: 0.001, False: 0.01}
+"""The share of the balls whose fit is quite wrong, whatever its standard errors say, by whether it has a rebound."""
+OVER_THE_CORD = 0.05
+"""The share of the balls that meet the net and drop beyond it."""
 CLEARANCE_SD = 0.08
 """Metres by which a flight's height over the net is off."""
 FOOT_OF_THE_NET = 1.0
@@ -42,12 +44,17 @@ def fate_of(side: int, flight: Flight | None, landing: Landing | None) -> Fate:
     cord = 1.0 if meets_net else 0.0 if math.isnan(clearance) else 0.4 * is_positive(1 - clearance / CLEARANCE_SD)
     if landing:
         depth, sd = -side * float(landing.place[1]), float(landing.sd[1])
-        short = is_positive(-depth / sd) if meets_net else is_positive((FOOT_OF_THE_NET - depth) / math.hypot(sd, 0.5))
-        net = short if meets_net else max(short, below**2 * (1 if depth < SERVICE_LINE / 2 else 0.3) * bool(flight))
-        inside = {target: _inside(landing, side, target) for target in TARGETS}
-        return Fate(_doubted(net), inside, cord, is_known=True)
+        misfits = MISFITS[bool(flight and not math.isnan(flight.second_bounce))]
+        if meets_net:
+            short = (1 - OVER_THE_CORD) * is_positive(-depth / sd)
+            net = short / (short + OVER_THE_CORD * is_positive(depth / sd))
+        else:
+            short = is_positive((FOOT_OF_THE_NET - depth) / math.hypot(sd, 0.5))
+            net = max(short, below**2 * (1 if depth < SERVICE_LINE / 2 else 10 * misfits) * bool(flight))
+        inside = {target: _doubted(_inside(landing, side, target), misfits) for target in TARGETS}
+        return Fate(_doubted(net, misfits), inside, cord, is_known=True)
     if meets_net:
-        return Fate(net=0.95, cord=1.0, is_known=True)
+        return Fate(net=1 - OVER_THE_CORD, cord=1.0, is_known=True)
     if flight and flight.ending == "hit":
         return Fate(net=0.7 if abs(flight.end[2]) < 2 else _doubted(below), is_known=True, is_volleyed=True)
     return Fate(net=_doubted(below), cord=cord)
@@ -72,7 +79,7 @@ def call_landing(x: float, y: float, sds: tuple[float, float], side: int, target
 
 def _inside(landing: Landing, side: int, target: str) -> float:
     across, along = margins(float(landing.place[0]), float(landing.place[1]), side, target)
-    return _doubted(is_positive(across / float(landing.sd[0])) * is_positive(along / float(landing.sd[1])))
+    return is_positive(across / float(landing.sd[0])) * is_positive(along / float(landing.sd[1]))
 
 
 def is_positive(sds: float) -> float:
@@ -81,5 +88,5 @@ def is_positive(sds: float) -> float:
     return 0.5 + ratio * (3 - ratio * ratio) / 4
 
 
-def _doubted(probability: float) -> float:
-    return MISFITS + (1 - 2 * MISFITS) * probability
+def _doubted(probability: float, misfits: float = MISFITS[False]) -> float:
+    return misfits + (1 - 2 * misfits) * probability
