@@ -88,7 +88,7 @@ def _empty_run(time: float, fps: float) -> Run:
         for side in SIDES
         for box in range(len(BOXES))
     }
-    return Run([mark], courses, 0.0, -np.inf)
+    return Run([mark], courses, 0.0, -np.inf, -np.inf)
 
 
 def constrain(candidates: Candidates, notes: Sequence[tuple[int, PointNote]]) -> None:

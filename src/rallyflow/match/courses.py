@@ -25,11 +25,11 @@ UNREACHED = (0.3, 4.4, -0.41, -2.0)
 share of the half width at which it lands, of the metres from the net to the hit, and of the log of its seconds."""
 ACED = (0.5, -5.4)
 """The log-odds that a good serve is not reached: a constant, and the factor of its metres inside the box's sides."""
-UNREACHED_SHARES = (0.025, 0.7)
+UNREACHED_SHARES = (0.025, 0.6)
 """The least and the most of that probability, since not all run as professionals do."""
 PLAYED_ON = {"out": 0.45, "let": 0.6, "net": 0.02, "winner": 0.01}
 """The odds that the opponent strikes the ball though the point has ended so."""
-PLAYED_LATE = 0.5
+PLAYED_LATE = 0.3
 """The odds that a ball is struck after its second bounce."""
 STRAY = 0.05
 """The odds of a stroke that is no part of any play, as when a spare ball is knocked back."""
@@ -100,6 +100,8 @@ class Run:
     """The weight of its being no play."""
     practice: float
     """The weight of its being a rally that is fed by hand."""
+    lone_serve: float
+    """The weight of its being a serve that nobody plays, wherever it lands."""
 
     @property
     def start(self) -> float:
@@ -108,11 +110,6 @@ class Run:
     @property
     def end(self) -> float:
         return max((stroke.decided for stroke in self.strokes if stroke.odds > 1), default=self.start)
-
-    @property
-    def is_called(self) -> bool:
-        """Whether the user has called one of its balls, so that it is play."""
-        return any(stroke.row.outcome for stroke in self.strokes)
 
     @property
     def is_swapped(self) -> bool | None:
@@ -141,7 +138,11 @@ def weigh_run(strokes: Sequence[Stroke], lines: str) -> Run:
     is_called = any(stroke.row.outcome for stroke in strokes)
     stray = np.logaddexp(search.strays[-1], replayed + _log(REPLAYED * (not is_called)))
     practice = _log(1 - RETURNED) + sum(_log(1 + PRACTISED * each.odds * (1 - each.serve)) for each in strokes)
-    return Run(strokes, courses, float(stray), practice)
+    served = (
+        _log(each.odds * each.serve * (not is_called)) + search.strays[index] + search.after(index, each.side, "out")
+        for index, each in enumerate(strokes)
+    )
+    return Run(strokes, courses, float(stray), practice, max(served))
 
 
 class _Search:
@@ -203,7 +204,8 @@ class _Search:
         }
         for ending, share in endings.items():
             if share > 0:
-                yield Course(weight + log(share) + self._after(index, side, ending), (index,), side, ending, is_serve)
+                after = self.after(index, side, ending, unreached)
+                yield Course(weight + log(share) + after, (index,), side, ending, is_serve)
         reached = (1 - unreached) * (1 if fate.is_volleyed and not is_serve else good)
         for later in range(index + 1, len(self.strokes)):
             reply = self.strokes[later]
@@ -214,14 +216,14 @@ class _Search:
                 for rest in self.rallies[later, -side].values():
                     yield Course(link + rest.weight, (index, *rest.strokes), side, rest.ending, is_serve)
 
-    def _after(self, index: int, side: int, ending: Ending) -> float:
+    def after(self, index: int, side: int, ending: Ending, unreached: float = 1.0) -> float:
         """The weight of the strokes that follow the last one in play."""
         if index + 1 == len(self.strokes):
             return 0.0
         reply = self.strokes[index + 1]
         rate = STRAY_IN_PLAY if ending == "unfinished" else STRAY
         if ending in PLAYED_ON and reply.side != side and reply.time - self.strokes[index].time < 2 * USUAL_REPLY_S:
-            rate = PLAYED_ON[ending] + (ending == "winner") * reply.late * PLAYED_LATE / (1 - RETURNED)
+            rate = PLAYED_ON[ending] + (ending == "winner") * reply.late * PLAYED_LATE / unreached
         return _out_of_play(reply, rate) + self.strays[-1] - self.strays[index + 2]
 
 

@@ -21,8 +21,10 @@ CONFIDENCES = (0.05, 0.995)
 """The range within which a detector's confidence is believed."""
 UNSTATED, UNMARKED, TOSS_ALONE = 0.97, 0.5, 0.7
 """The confidence of a hit whose system gives none, of one that only a flight shows, and of a toss alone."""
-FLIES = {True: 5.0, False: 0.7}
-"""The factor of a hit's odds, by whether a flight leaves it or the ball then bounces across the net."""
+FLIES = (0.7, 5.0, 15.0)
+"""The factor of a hit's odds, by how many of these bear it out: a flight, and a bounce that is marked across the net."""
+ACROSS = 1.5
+"""Metres beyond the net from which a ball that bounces has flown over it."""
 OPENING = 20.0
 """The factor of the odds of a hit that follows a pause. The decoder spreads them over all that may come of it."""
 REACH = 1.3
@@ -45,7 +47,7 @@ AT_THE_NET = 3.0
 """Metres on the hitter's own side within which a ball drops from the net."""
 
 
-def odds(hit: Event, flies: bool, is_unreached: bool) -> float:
+def odds(hit: Event, flies: int, is_unreached: bool) -> float:
     """The odds that a racket met the ball."""
     confidence = min(max(UNSTATED if hit.confidence is None else hit.confidence, CONFIDENCES[0]), CONFIDENCES[1])
     return confidence / (1 - confidence) * FLIES[flies] * (UNREACHED if is_unreached else 1)
@@ -85,20 +87,17 @@ def doubt_answers(strokes: Sequence[Stroke]) -> list[Stroke]:
     """The strokes, where one that answers a shot is hardly a serve, and may come after that shot's second bounce.
 
     A detector's confidence in a hit during play already holds that most balls are returned. The decoder counts that
-    itself, so it is moved to the shot before, which an answer bears out.
+    itself, so it is taken out, except where the hit is borne out: by an answer, or by a ball that lands in the court.
     """
     doubted: list[Stroke] = []
-    opens = True
-    for shot, stroke in zip([None, *strokes], strokes, strict=False):
-        if shot is None or stroke.time - shot.time > SLOWEST_S or shot.view != stroke.view:
+    for shot, stroke, answer in zip([None, *strokes], strokes, [*strokes[1:], None], strict=False):
+        if shot is None or not _follows(shot, stroke):
             doubted.append(replace(stroke, odds=stroke.odds * OPENING))
-            opens = True
             continue
-        stroke = replace(stroke, odds=stroke.odds * (1 - RETURNED) / RETURNED)
-        if shot.side * stroke.side <= 0 and not opens:
-            doubted[-1] = replace(doubted[-1], odds=doubted[-1].odds * RETURNED / (1 - RETURNED))
-        opens = False
-        is_opponents = shot.side * stroke.side <= 0 and shot.view == stroke.view and shot.odds > 1
+        if not (answer and _follows(stroke, answer) and stroke.side * answer.side <= 0):
+            good = (1 - stroke.fate.net) * stroke.fate.inside["doubles"] * (stroke.row.bounce_time is not None)
+            stroke = replace(stroke, odds=stroke.odds * (good + (1 - good) * (1 - RETURNED) / RETURNED))
+        is_opponents = shot.side * stroke.side <= 0 and shot.odds > 1
         if (
             is_opponents
             and stroke.time - shot.decided < (1.5 if shot.fate.is_known else ANSWER_S) + 2 * shot.fate.is_volleyed
@@ -109,6 +108,10 @@ def doubt_answers(strokes: Sequence[Stroke]) -> list[Stroke]:
             stroke = replace(stroke, late=0.98 * is_positive((stroke.time - shot.second_bounce) / SECOND_BOUNCE_SD))
         doubted.append(stroke)
     return doubted
+
+
+def _follows(shot: Stroke, stroke: Stroke) -> bool:
+    return stroke.time - shot.time <= SLOWEST_S and shot.view == stroke.view
 
 
 def _over_baseline(camera: Camera | None, pixel: np.ndarray, side: int) -> np.ndarray | None:

@@ -164,16 +164,12 @@ class _Clip:
         cells = flight_cells(flight) | landing_cells(landing, frame)
         met_net = flight.end[0] if flight and flight.ending == "net" else hit.time
         person = person_in(self.poses, hit.frame, slot) if self.poses and slot is not None else None
+        is_across = landing and (frame, "B") in self.play.sources and -side * landing.place[1] > cues.ACROSS
+        odds = cues.odds(hit, bool(flight) + bool(is_across), self._is_unreached(hit, side, in_reach))
         stroke = Stroke(
             row=ShotRow(frame=hit.frame, time=round(hit.time, 3), source=source, **cells),
             side=side,
-            odds=cues.SURE
-            if source == ANNOTATIONS
-            else cues.odds(
-                hit,
-                bool(flight or (landing and -side * landing.place[1] > cues.AT_THE_NET)),
-                self._is_unreached(hit, side, in_reach),
-            ),
+            odds=cues.SURE if source == ANNOTATIONS else odds,
             serve=cues.serve(is_marked_serve(hit), flight, camera, pixel, side),
             from_right=cues.from_right(flight, camera, pixel, side),
             fate=fate_of(side or 1, flight, landing if side else None),

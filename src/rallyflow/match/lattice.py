@@ -9,7 +9,7 @@ from itertools import pairwise, product
 
 import numpy as np
 
-from rallyflow.match.courses import RESULTS, RETURNED, SIDES, Course, Result, Run
+from rallyflow.match.courses import RESULTS, SIDES, Course, Result, Run
 
 MOST_RUNS = 6
 """The most runs in one point: two serves, lets, and balls knocked back between them."""
@@ -19,8 +19,8 @@ CUT_AFTER_FAULT = 0.3
 """The odds that the view ends between a fault and the second serve."""
 SECOND_SERVE_S = 30.0
 """Seconds after a fault within which the second serve comes. A third as long again makes it e times rarer."""
-PRACTICE_SERVE = 0.1
-"""The odds of a serve that is not returned, where serves are practised."""
+PRACTICE_SERVE = 0.3
+"""The odds of a serve in a warm-up, where they come in series."""
 NEGLIGIBLE = 1e-8
 FAULT, LET, SERVER, RECEIVER, UNFINISHED = range(len(RESULTS))
 
@@ -29,13 +29,10 @@ class Lattice:
     def __init__(self, runs: Sequence[Run]) -> None:
         self.runs = runs
         weights = np.full((len(runs), 2, 2, len(RESULTS)), -np.inf)
-        lone = np.full(len(runs), -np.inf)
         for index, run in enumerate(runs):
             for (side, box, result), course in run.courses.items():
                 weights[index, SIDES.index(side), box, RESULTS.index(result)] = course.weight
-                if course.is_served and len(course.strokes) == 1 and not run.is_called:
-                    lone[index] = max(lone[index], course.weight - np.log(1 - RETURNED) * (course.ending == "winner"))
-        others = np.array([[run.stray for run in runs], [run.practice for run in runs], lone])
+        others = np.array([(run.stray, run.practice, run.lone_serve) for run in runs]).reshape(-1, 3).T
         best = np.maximum(weights.max(axis=(1, 2, 3), initial=-np.inf), others.max(axis=0))
         self.scale = float(best.sum())
         """The logarithm of the product of those likeliest readings."""

@@ -13,8 +13,8 @@ SURE_SDS = 2.0
 """Standard errors of margin from which a ball is called in or out with no other evidence: right 39 times in 40."""
 MISFITS = {True: 0.001, False: 0.01}
 """The share of the balls whose fit is quite wrong, whatever its standard errors say, by whether it has a rebound."""
-OVER_THE_CORD = 0.05
-"""The share of the balls that meet the net and drop beyond it."""
+OVER_THE_CORD = 0.2
+"""The share of the balls that meet the net's top and drop beyond it."""
 CLEARANCE_SD = 0.08
 """Metres by which a flight's height over the net is off."""
 FOOT_OF_THE_NET = 1.0
@@ -42,19 +42,20 @@ def fate_of(side: int, flight: Flight | None, landing: Landing | None) -> Fate:
     below = Fate.net if math.isnan(clearance) else is_positive(-clearance / CLEARANCE_SD - 1)
     meets_net = bool(flight and flight.ending == "net")
     cord = 1.0 if meets_net else 0.0 if math.isnan(clearance) else 0.4 * is_positive(1 - clearance / CLEARANCE_SD)
+    over = _doubted(OVER_THE_CORD * (1 - below))
     if landing:
         depth, sd = -side * float(landing.place[1]), float(landing.sd[1])
         misfits = MISFITS[bool(flight and not math.isnan(flight.second_bounce))]
         if meets_net:
-            short = (1 - OVER_THE_CORD) * is_positive(-depth / sd)
-            net = short / (short + OVER_THE_CORD * is_positive(depth / sd))
+            short = (1 - over) * is_positive(-depth / sd)
+            net = short / (short + over * is_positive(depth / sd))
         else:
             short = is_positive((FOOT_OF_THE_NET - depth) / math.hypot(sd, 0.5))
             net = max(short, below**2 * (1 if depth < SERVICE_LINE / 2 else 10 * misfits) * bool(flight))
         inside = {target: _doubted(_inside(landing, side, target), misfits) for target in TARGETS}
         return Fate(_doubted(net, misfits), inside, cord, is_known=True)
     if meets_net:
-        return Fate(net=1 - OVER_THE_CORD, cord=1.0, is_known=True)
+        return Fate(net=1 - over, cord=1.0, is_known=True)
     if flight and flight.ending == "hit":
         return Fate(net=0.7 if abs(flight.end[2]) < 2 else _doubted(below), is_known=True, is_volleyed=True)
     return Fate(net=_doubted(below), cord=cord)

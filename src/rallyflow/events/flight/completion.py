@@ -54,6 +54,8 @@ def _is_sound(events: list[Event], scene: Scene) -> bool:
         if hit.tag == SUPPOSED:
             if path is None or abs(path.knots[0, 0] - hit.time) > MOVED_S / 3 or len(path.seen) < MIN_POINTS:
                 return False
+            if path.knots[0, 0] < scene.start:
+                return False
             clearance, ending = path.arcs.net_clearance[0, 0], path.contacts[1].kind
             if ending == "open" or (hit is hits[0] and (ending == "hit" or not clearance < HIGHEST_SERVE)):
                 return False

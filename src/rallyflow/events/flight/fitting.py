@@ -123,12 +123,12 @@ def _scenes(
     if not track or not cameras:
         return
     cuts = sorted(track.time[row] for cut in track.cuts if 0 <= (row := cut - track.first_frame) < len(track))
-    starts = [-np.inf, *cuts]
+    starts = [track.time[0], *cuts]
     stops = sorted([*cuts, *(event.time for event in events.events if event.label == "H"), np.inf])
     before = -np.inf
     for rally in group_runs(events, track.cuts):
         first, last = rally[0].time, rally[-1].time
-        cut = starts[bisect_right(starts, first) - 1]
+        cut = starts[max(bisect_right(starts, first) - 1, 0)]
         start, end = (
             max(cut, first - LEAD_S, min(before, first - 2 * LATE_S)),
             min(stops[bisect_right(stops, last)], last + CONTEXT_S),
