@@ -30,6 +30,7 @@ from rallyflow.match import cues
 from rallyflow.match.evidence import INFERRED, Evidence, Stroke
 from rallyflow.match.missed import Bounce, with_missed_strokes
 from rallyflow.match.points import ENDS
+from rallyflow.match.views import live_events
 from rallyflow.players.poses import FAR, NEAR, NOBODY, SINGLES_SLOTS, SLOT_NAMES, PlayerPoses, end_of
 from rallyflow.shots.bounces import SAME_BOUNCE_S, locate_bounce
 from rallyflow.shots.calls import fate_of
@@ -55,8 +56,8 @@ def gather_evidence(
     """The possible strokes of a clip. `flights` are those that were fitted to the play's events."""
     has_court = bool(cameras and cameras.seen.any())
     clip = _Clip(play, track, cameras if has_court else None, poses, flights)
-    events = [event for event in play.events.events if event.tag not in NO_PLAY_TAGS and clip.shows_court(event)]
-    hits = clip.with_unmarked([event for event in events if event.label == "H"])
+    events = clip.in_play()
+    hits = [event for event in events if event.label == "H"]
     bounces = [
         Bounce(landing, event.frame, 0.999 if clip.is_annotated(event) else event.confidence or cues.UNSTATED)
         for event in events
@@ -108,12 +109,15 @@ class _Clip:
         index = bisect_right(self.cuts, frame)
         return self.edges[index], self.edges[index + 1]
 
-    def shows_court(self, event: Event) -> bool:
-        """False in a close-up: where other stretches between cuts show the court, and the event's never does."""
-        if self.cameras is None or self.cameras.at(event.frame) or self.is_annotated(event):
-            return True
-        first, stop = (max(self.clock.frame_at(edge) - self.cameras.first_frame, 0) for edge in self.view(event.frame))
-        return bool(np.isfinite(self.cameras.position[first:stop, 0]).any())
+    def in_play(self) -> list[Event]:
+        """The events and the hits that only the ball shows, less those of close-ups and replays."""
+        marked = [event for event in self.play.events.events if event.tag not in NO_PLAY_TAGS]
+        hits = self.with_unmarked([event for event in marked if event.label == "H"])
+        events = sorted([*hits, *(event for event in marked if event.label == "B")], key=lambda event: event.frame)
+        if self.cameras is None:
+            return events
+        live = {event.frame for event in live_events(Events(self.clock.fps, tuple(events)), self.cameras, self.cuts)}
+        return [event for event in events if event.frame in live or self.is_annotated(event)]
 
     def is_annotated(self, event: Event) -> bool:
         return self.play.sources.get((event.frame, event.label)) == ANNOTATIONS
