@@ -20,9 +20,10 @@ from rallyflow.tennis import HALF_LENGTH, HALF_WIDTH
 
 RETURNED = 0.88
 """The share of the good balls that the opponent's racket reaches."""
-UNREACHED = (0.3, 4.4, -0.41, -2.0)
+UNREACHED = (0.5, 4.4, -0.43, -2.1, 1.1)
 """The log-odds that a good stroke is not reached, as fitted to Hawk-Eye's: a constant, and the factors of the squared
-share of the half width at which it lands, of the metres from the net to the hit, and of the log of its seconds."""
+share of the half width at which it lands, of the metres from the net to the hit, of the logarithm of its seconds, and
+of how far into the last metre of the court it lands."""
 ACED = (0.5, -5.4)
 """The log-odds that a good serve is not reached: a constant, and the factor of its metres inside the box's sides."""
 UNREACHED_SHARES = (0.025, 0.6)
@@ -44,7 +45,7 @@ UNSERVED = 0.002
 """The share of the points of which neither the serve nor the return is seen."""
 CUT_IN_PLAY = 0.15
 """The odds that a cut, or an end of the clip, falls within a point."""
-LOST_RALLY = 0.01
+LOST_RALLY = 0.015
 """The share of the returned balls after which nothing more of the rally is seen."""
 UNEXPLAINED = 1e-5
 """The share of the points whose end leaves no trace, whatever was seen."""
@@ -231,12 +232,13 @@ def _unreached(row: ShotRow, side: int, target: str) -> float:
     """The probability that the opponent's racket does not reach a good ball, by where it lands."""
     if row.bounce_x_m is None or row.bounce_y_m is None:
         return 1 - RETURNED
-    across, _ = margins(row.bounce_x_m, row.bounce_y_m, side, target)
+    across, along = margins(row.bounce_x_m, row.bounce_y_m, side, target)
     if target in BOXES:
         log_odds = ACED[0] + ACED[1] * max(across, 0)
     else:
         width, seconds = min(1 - across / HALF_WIDTH[target], 1), max((row.bounce_time or 0) - row.time, QUICKEST_S)
-        log_odds = sum(map(mul, UNREACHED, (1, width**2, min(abs(row.hit_y_m or HALF_LENGTH), HALF_LENGTH + 2), log(seconds))))
+        behind, deep = min(abs(row.hit_y_m or HALF_LENGTH), HALF_LENGTH + 2), min(max(1 - along, 0), 1)
+        log_odds = sum(map(mul, UNREACHED, (1, width**2, behind, log(seconds), deep)))
     return min(max(1 / (1 + exp(-log_odds)), UNREACHED_SHARES[0]), UNREACHED_SHARES[1])
 
 

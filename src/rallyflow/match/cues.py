@@ -22,7 +22,7 @@ CONFIDENCES = (0.05, 0.995)
 UNSTATED, UNMARKED, TOSS_ALONE = 0.97, 0.5, 0.7
 """The confidence of a hit whose system gives none, of one that only a flight shows, and of a toss alone."""
 FLIES = (0.7, 5.0, 15.0)
-"""The factor of a hit's odds, by how many of these bear it out: a flight, and a bounce that is marked across the net."""
+"""The factor of a hit's odds, by how many of these it has: a flight, and a marked bounce across the net."""
 ACROSS = 1.5
 """Metres beyond the net from which a ball that bounces has flown over it."""
 OPENING = 20.0

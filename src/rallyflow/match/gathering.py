@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from rallyflow.ball.track import BallTrack
 from rallyflow.court.cameras import CourtCameras
 from rallyflow.court.settings import CourtSettings
 from rallyflow.events.clock import Clock
-from rallyflow.events.corrections import ANNOTATIONS, Play
+from rallyflow.events.corrections import ANNOTATIONS, SAME_EVENT_S, Play
 from rallyflow.events.event import Event, Events
 from rallyflow.events.flight.completion import MOVED_S
 from rallyflow.events.flight.flights import Flight, Flights, Landing
@@ -113,11 +114,19 @@ class _Clip:
         """The events and the hits that only the ball shows, less those of close-ups and replays."""
         marked = [event for event in self.play.events.events if event.tag not in NO_PLAY_TAGS]
         hits = self.with_unmarked([event for event in marked if event.label == "H"])
+        hits = hits[:1] + [hit for shot, hit in pairwise(hits) if not self.is_net(shot, hit)]
         events = sorted([*hits, *(event for event in marked if event.label == "B")], key=lambda event: event.frame)
         if self.cameras is None:
             return events
         live = {event.frame for event in live_events(Events(self.clock.fps, tuple(events)), self.cameras, self.cuts)}
         return [event for event in events if event.frame in live or self.is_annotated(event)]
+
+    def is_net(self, shot: Event, hit: Event) -> bool:
+        """Whether what a detector took for a hit is the shot's meeting with the net."""
+        flight = self.flights.by_frame.get(shot.frame)
+        if flight is None or hit.frame in self.flights.by_frame or self.is_annotated(hit):
+            return False
+        return flight.ending == "net" and abs(flight.end[0] - hit.time) < SAME_EVENT_S
 
     def is_annotated(self, event: Event) -> bool:
         return self.play.sources.get((event.frame, event.label)) == ANNOTATIONS

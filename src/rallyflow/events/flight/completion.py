@@ -28,8 +28,10 @@ LONGEST_S = 2.0
 """The most seconds from a missed hit to the event that follows it."""
 SOONEST_S = 0.1
 """The least seconds from a missed hit to the events on either side."""
-NET_REACH = (2.0, 1.4)
-"""Metres from the net, and above the ground, within which a hit may be the net itself."""
+NET_REACH = (4.5, 1.3)
+"""Metres from the net, and above the ground, within which a volley may be the net itself. Its depth is loose."""
+CORD_COST = -3.0
+"""The negative log-odds that a hit there is the net, if no player is seen in reach of it."""
 HIGHEST_SERVE = 1.5
 """Metres above the net that the first shot of a rally clears at most, if its hit was missed."""
 
@@ -40,10 +42,10 @@ def complete(rally: Sequence[Event], scene: Scene) -> list[Event]:
     for event in rally:
         if event in events and (trials := list(_edits(events, event, scene))):
             gains = [
-                _gain(scene.explain(trial)) - EDIT_COST if _is_sound(trial, scene) else -np.inf for trial in trials
+                _gain(scene.explain(trial)) - cost if _is_sound(trial, scene) else -np.inf for trial, cost in trials
             ]
             if max(gains) > _gain(scene.explain(events)):
-                events = _timed(trials[gains.index(max(gains))], scene)
+                events = _timed(trials[gains.index(max(gains))][0], scene)
     return events
 
 
@@ -66,14 +68,15 @@ def _gain(paths: Sequence[Trajectory | None]) -> float:
     return sum(UNEXPLAINED_COST * len(path.seen) - path_cost(path) for path in paths if path)
 
 
-def _edits(events: list[Event], event: Event, scene: Scene) -> Iterator[list[Event]]:
-    """The other accounts of what led up to one event."""
+def _edits(events: list[Event], event: Event, scene: Scene) -> Iterator[tuple[list[Event], float]]:
+    """The other accounts of what led up to one event, each with its cost."""
     hits = [each for each in events if each.label == "H"]
     paths = dict(zip((hit.frame for hit in hits), scene.explain(events), strict=True))
     before = next((hit for hit in reversed(hits) if hit.time < event.time), None)
     led = paths[before.frame] if before else None
     if event.label == "H" and led and not scene.is_said(event) and _ends_at_net(led):
-        yield [each for each in events if each is not event]
+        is_reached = -led.contacts[0].side in scene.hitters(event)
+        yield [each for each in events if each is not event], EDIT_COST if is_reached else CORD_COST
     if led and _reaches(led, event):
         return
     own = paths[event.frame] if event.label == "H" else None
@@ -86,7 +89,7 @@ def _edits(events: list[Event], event: Event, scene: Scene) -> Iterator[list[Eve
         for side in sides:
             kept = [each for each in events if not _is_moved(each, time, side, paths, scene)]
             if not any(time - SOONEST_S < each.time < event.time for each in kept if each.label == "H"):
-                yield sorted([*kept, _supposed(time, side, scene)], key=lambda each: each.time)
+                yield sorted([*kept, _supposed(time, side, scene)], key=lambda each: each.time), EDIT_COST
 
 
 def _ends_at_net(path: Trajectory) -> bool:

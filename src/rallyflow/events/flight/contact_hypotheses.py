@@ -122,7 +122,7 @@ def is_credible(path: Trajectory, knot: int, noise: float) -> bool:
     if abs(first_y) > FURTHEST or (ending != "open" and abs(last_y) > FURTHEST):
         return False
     is_explained = is_near[first:stop].sum() >= max(needed, MIN_EXPLAINED * (stop - first))
-    is_forward = side * first_y > max(side * last_y, 0)
+    is_forward = side * first_y > max(side * last_y, 0) and end > start
     return bool(is_explained and is_forward and SLOWEST < path.arcs.speed[knot, 0] < FASTEST)
 
 
