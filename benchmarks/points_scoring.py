@@ -6,6 +6,7 @@ import pandas as pd
 from points_replay import PlayedPoint
 
 from rallyflow.match.points import Point
+from rallyflow.match.score import Score
 
 
 def compare(truth: Sequence[PlayedPoint], found: Sequence[Point]) -> pd.DataFrame:
@@ -21,7 +22,7 @@ def compare(truth: Sequence[PlayedPoint], found: Sequence[Point]) -> pd.DataFram
                 "confidence": point.confidence,
                 "winner": point.winner_end == recorded.winner_end,
                 "game": (point.set, point.game) == (1 + recorded.set - truth[0].recorded.set, recorded.game),
-                "score": bool(point.before) and point.before.points == recorded.score,
+                "score": point.score == Score(points=recorded.score, target=7 * (recorded.game == 13)).call,
                 "shots": point.shots == len(played.hits),
                 "serves": point.serves == len(recorded.serves),
             }

@@ -7,7 +7,7 @@ import pytest
 
 from rallyflow.errors import RallyflowWarning
 from rallyflow.geometry.camera import Camera
-from rallyflow.players.identity import identify_players, judge_doubles
+from rallyflow.players.identity import LineUp, identify_players, judge_doubles
 from rallyflow.players.paths import best_path, path_costs
 from rallyflow.players.schedule import Schedule
 from rallyflow.players.selection import line_ups, select_players
@@ -158,6 +158,16 @@ def changed_ends(first, second):
 
 def test_people_keep_their_numbers_over_a_change_of_ends_and_slots_keep_their_ends():
     assert identify_players(changed_ends(WHITE, RED), 2) == [{0: 0, 1: 1}, {0: 1, 1: 0}]
+
+
+def test_two_dark_kits_are_told_apart_though_the_far_end_looks_paler():
+    """The shirts and shorts of a broadcast's players, before and after they changed ends."""
+    colours = [[(19, 24, 55), (21, 49, 83)], [(31, 31, 57), (22, 27, 56)]]
+    colours += [[(20, 20, 32), (13, 14, 25)], [(21, 25, 53), (60, 72, 98)]]
+    near, far, near_later, far_later = np.array(colours, float)[:, None]
+    ends = [(near, far), (near, far), (near_later, far_later), (near, far)]
+    identities = identify_players([LineUp(range(9), dict(enumerate(each)), 0) for each in ends], 2)
+    assert [each[0] for each in identities] == [0, 0, 1, 0]
 
 
 def test_players_who_dress_alike_stay_with_their_ends_and_get_a_warning():

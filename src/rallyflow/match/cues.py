@@ -14,6 +14,7 @@ from rallyflow.geometry.camera import Camera
 from rallyflow.match.courses import RETURNED, SLOWEST_S
 from rallyflow.match.evidence import Stroke
 from rallyflow.shots.calls import is_positive
+from rallyflow.shots.files import ShotRow
 
 SURE = 1e4
 """The odds of a hit that the user has marked."""
@@ -39,6 +40,8 @@ SERVE_HEIGHT, SERVE_DEPTHS = 2.0, (9.5, 13.5)
 """Metres above which, and from the net between which, a ball is served."""
 ANSWER_S = 2.6
 """Seconds after the opponent's shot within which a hit answers it."""
+OFF_LINE = 2.0
+"""Metres from a shot's line beyond which a hit is not of its ball."""
 ANSWERING = 1e-3
 """The factor of a serve's odds for a hit that answers a shot."""
 SECOND_BOUNCE_SD = 0.05
@@ -100,6 +103,7 @@ def doubt_answers(strokes: Sequence[Stroke]) -> list[Stroke]:
         is_opponents = shot.side * stroke.side <= 0 and shot.odds > 1
         if (
             is_opponents
+            and _is_in_line(shot.row, stroke.row)
             and stroke.time - shot.decided < (1.5 if shot.fate.is_known else ANSWER_S) + 2 * shot.fate.is_volleyed
         ):
             ratio = ANSWERING * stroke.serve / (1 - stroke.serve)
@@ -108,6 +112,16 @@ def doubt_answers(strokes: Sequence[Stroke]) -> list[Stroke]:
             stroke = replace(stroke, late=0.98 * is_positive((stroke.time - shot.second_bounce) / SECOND_BOUNCE_SD))
         doubted.append(stroke)
     return doubted
+
+
+def _is_in_line(shot: ShotRow, hit: ShotRow) -> bool:
+    """Whether a shot's ball can have come to a hit. After a cut within one view, the next serve is elsewhere."""
+    (x0, y0), (x1, y1) = (shot.hit_x_m, shot.hit_y_m), (shot.bounce_x_m, shot.bounce_y_m)
+    if x0 is None or y0 is None or x1 is None or y1 is None or hit.hit_x_m is None or hit.hit_y_m is None:
+        return True
+    return abs((hit.hit_x_m - x1) * (y1 - y0) - (hit.hit_y_m - y1) * (x1 - x0)) < OFF_LINE * math.hypot(
+        x1 - x0, y1 - y0
+    )
 
 
 def _follows(shot: Stroke, stroke: Stroke) -> bool:

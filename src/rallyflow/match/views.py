@@ -34,4 +34,7 @@ def _is_live(shares: np.ndarray, widest: float) -> bool:
 
 def _share_shown(cameras: CourtCameras, frame: int) -> float:
     camera = cameras.at(frame)
-    return float(camera.sees(camera.project(_GROUND)).mean()) if camera else 0.0
+    if camera is None:
+        return 0.0
+    pixels = camera.project(_GROUND)
+    return float(((pixels >= 0) & (pixels < (cameras.width, cameras.height))).all(axis=1).mean())

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -14,6 +15,8 @@ MIN_DOUBLES_SCORE = 0.5
 """The partners' score from which a line-up counts as doubles. Half of it is worth a warning."""
 MIN_DOUBLES_SHARE = 1 / 3
 """The share of the frames with players that must have over two for a clip to be doubles. In fewer, somebody passes."""
+CHANGE_COST = 0.08
+"""What it costs to take a player to have changed ends, as a share of the colour distance between the opponents."""
 NEAREST_COLOURS = 7
 """Clothes are a person's if they match one in so many of their looks: front or back, in sun or in shade."""
 
@@ -76,24 +79,25 @@ def check_coverage(poses: PlayerPoses, line_ups: Sequence[LineUp], min_coverage:
 def identify_players(line_ups: Sequence[LineUp], count: int) -> list[dict[int, int]]:
     """For each line-up, which of `count` people is in each slot. They are numbered as their first slots are.
 
-    Each is compared with all that they have worn so far, at either end. They are taken to have stayed at their end
-    unless the clothes clearly say otherwise.
+    Each is compared with all that they have worn so far, at either end. The two teams change ends together, and where
+    their clothes fit clearly better so: by little, if they differ by little.
     """
+    contrast = _contrast(line_ups)
+    change_cost = CHANGE_COST * contrast if contrast >= SAME_CLOTHES / 2 else SAME_CLOTHES / 2
     looks = [np.empty((0, 2, 3)) for _ in range(count)]
-    last_slots = list(range(count))
-    identities = []
+    identities, is_swapped = [], False
     for line_up in line_ups:
-        slots = list(line_up.looks)
-        costs = [
-            [_cost(line_up.usual_colours(slot), slot, looks[person], last_slots[person]) for person in range(count)]
-            for slot in slots
-        ]
-        _, people = linear_sum_assignment(np.reshape(costs, (len(slots), count)))
-        identities.append(dict(zip(slots, people.tolist(), strict=True)))
+        (stay_cost, stayed), (cost, changed) = (_assign(line_up, looks, each) for each in (is_swapped, not is_swapped))
+        has_changed = cost + change_cost * len(changed) < stay_cost
+        is_swapped ^= has_changed
+        identities.append(changed if has_changed else stayed)
         for slot, person in identities[-1].items():
             looks[person] = np.concatenate([looks[person], line_up.looks[slot]])
-            last_slots[person] = slot
-    _warn_of_same_clothes(line_ups)
+    if contrast < SAME_CLOTHES / 2 and len(line_ups) > 1:
+        warn(
+            "The players are dressed alike, so only a match's score tells when they change ends. In other play, mark "
+            "each change in the editor."
+        )
     return identities
 
 
@@ -102,23 +106,20 @@ def nearest_colour_distance(looks: np.ndarray, colours: np.ndarray) -> float:
     return float(np.sort(colour_distance(looks, colours))[len(looks) // NEAREST_COLOURS])
 
 
-def _cost(colours: np.ndarray, slot: int, looks: np.ndarray, last_slot: int) -> float:
-    """The cost in colour distance of taking a player in (2, 3) clothes for the person with these (n, 2, 3) looks."""
-    if not len(looks):
-        return OTHER_CLOTHES + SAME_CLOTHES / 2 * (slot != last_slot)
-    changes_ends = end_of(slot) != end_of(last_slot)
-    return nearest_colour_distance(looks, colours) + SAME_CLOTHES / 2 * changes_ends
+def _assign(line_up: LineUp, looks: Sequence[np.ndarray], is_swapped: bool) -> tuple[float, dict[int, int]]:
+    """The least colour distance, and who is then in each slot, if the teams are at their first ends or the other."""
+    slots = list(line_up.looks)
+    costs = np.full((len(slots), len(looks)), np.inf)
+    for (row, slot), (person, seen) in product(enumerate(slots), enumerate(looks)):
+        if (end_of(slot) != end_of(person)) == is_swapped:
+            stranger = OTHER_CLOTHES + SAME_CLOTHES / 2 * (slot != person)
+            costs[row, person] = nearest_colour_distance(seen, line_up.usual_colours(slot)) if len(seen) else stranger
+    rows, people = linear_sum_assignment(costs)
+    return float(costs[rows, people].sum()), dict(zip(slots, people.tolist(), strict=True))
 
 
-def _warn_of_same_clothes(line_ups: Sequence[LineUp]) -> None:
-    """Warn if the players' clothes are too alike to follow a change of ends.
-
-    A clip of one line-up has no such change.
-    """
-    pairs = [line_up for line_up in line_ups if {NEAR, FAR} <= line_up.looks.keys()]
+def _contrast(line_ups: Sequence[LineUp]) -> float:
+    """The usual colour distance between the opponents; that of plainly other clothes if they are never both seen."""
+    pairs = (line_up for line_up in line_ups if {NEAR, FAR} <= line_up.looks.keys())
     distances = [nearest_colour_distance(pair.looks[NEAR], pair.usual_colours(FAR)) for pair in pairs]
-    if len(pairs) > 1 and np.median(distances) < SAME_CLOTHES / 2:
-        warn(
-            "The players are dressed alike, so a change of ends may go unnoticed, and A and B then name the ends. If "
-            "they do change ends, make a clip of each stretch with start and end in clips.tsv."
-        )
+    return float(np.median(distances or [OTHER_CLOTHES]))

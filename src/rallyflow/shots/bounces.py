@@ -63,7 +63,8 @@ def locate_bounce(event: Event, track: BallTrack | None, cameras: CourtCameras, 
     step, unseen = np.zeros(2), 0
     if track:
         row = event.frame - track.first_frame
-        step, unseen = _largest_step(track, row), _frames_to_detection(track, row)
+        nearest = _nearest_detection(track, row)
+        step, unseen = _largest_step(track, nearest), abs(nearest - row)
     pixel_variance = (pixel_error * min(cameras.width, cameras.height) / REFERENCE_SIDE) ** 2
     covariance = (pixel_variance + unseen**2 * step @ step / 4) * np.eye(2) + TIMING_SD_FRAMES**2 * np.outer(step, step)
     ground = locate(camera, pixel, covariance, BALL_RADIUS)
@@ -76,7 +77,7 @@ def _largest_step(track: BallTrack, row: int) -> np.ndarray:
     return max(steps, key=lambda step: step @ step, default=np.zeros(2))
 
 
-def _frames_to_detection(track: BallTrack, row: int) -> int:
+def _nearest_detection(track: BallTrack, row: int) -> int:
     first = max(row - LONGEST_GAP, 0)
     detected = first + np.flatnonzero(track.detected[first : max(row + LONGEST_GAP, 0)])
-    return int(np.abs(detected - row).min(initial=LONGEST_GAP))
+    return min(detected.tolist(), key=lambda each: abs(each - row), default=row + LONGEST_GAP)

@@ -14,7 +14,7 @@ from rallyflow.events.flight.least_squares import point_costs
 from rallyflow.events.flight.observations import Observations
 from rallyflow.events.flight.trajectory import Trajectory, fit_trajectory
 from rallyflow.geometry.vectors import length
-from rallyflow.tennis import BALL_RADIUS, net_height
+from rallyflow.tennis import BALL_RADIUS, NET_POST, net_height
 
 LONGEST_FLIGHT_S = 3.5
 """Seconds from a hit to the first bounce or volley, in the highest lob."""
@@ -48,6 +48,8 @@ SERVE_FLIGHT_S = 0.42
 """The usual seconds from a serve to its bounce."""
 NEAR_THE_NET = 3.0
 """Metres from the net within which a ball that lands may have dropped from it."""
+LOST_IN_THE_NET = -4.0
+"""The negative log-odds that a ball which is lost behind the net has met it. One that flies on is in plain view."""
 DROP_S = 0.45
 """Seconds in which a ball falls from the net's top."""
 SLOWEST = 2.0
@@ -168,6 +170,7 @@ def _accounts(shot: Shot, seen: Observations) -> Iterator[list[Account]]:
             accounts = [
                 (_as_marked(shot, side, seen), 0.0),
                 *(() if shot.bounces else _with_unmarked(shot, side, seen)),
+                *_lost_in_the_net(shot, side, seen),
             ]
         elif shot.bounces:
             accounts = [*_off_the_net(shot, side, seen)]
@@ -194,6 +197,17 @@ def _off_the_net(shot: Shot, side: int, seen: Observations) -> Iterator[Account]
         yield [hit, Contact.expected("net", side, guess, ANY_TIME_S), drop, end], UNMARKED_COST / 2
     if not shot.is_bounce_sure:
         yield [hit, Contact.expected("net", side, time, ANY_TIME_S), end], UNMARKED_COST
+
+
+def _lost_in_the_net(shot: Shot, side: int, seen: Observations) -> Iterator[Account]:
+    """A ball that flies towards the camera is last seen through the net, which then hides it."""
+    time, origin, ray = float(seen.time[-1]), seen.origin[-1], seen[-1:].rays[0]
+    if shot.reply or shot.is_bounce_sure or shot.end < time + TAIL_S or min(side * ray[1], -side * origin[1]) <= 0:
+        return
+    x, _, z = origin - origin[1] / ray[1] * ray
+    if abs(x) < NET_POST and 0 < z < net_height(x) + NET_SD and min([time, *shot.bounces]) > time - shot.time_sd:
+        net = Contact.expected("net", side, time + shot.time_sd, 2 * shot.time_sd)
+        yield [shot.hit[side], net, Contact.open_end(time + TAIL_S)], LOST_IN_THE_NET
 
 
 def _as_marked(shot: Shot, side: int, seen: Observations) -> list[Contact]:
