@@ -123,6 +123,9 @@ def test_the_warm_up_and_balls_that_are_knocked_back_are_no_play():
     script = Script()
     for side in (1, -1, 1):
         script.rally("i" * 8, side, is_served=False)
+    for side in (-1, 1):
+        for fates in "iioini":
+            script.rally(fates, side)
     for _ in range(4):
         script.points("ssrss").rally("i", 1, is_served=False)
     match = script.decode()
