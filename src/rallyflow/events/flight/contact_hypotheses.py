@@ -40,6 +40,8 @@ NET_SD = 0.1
 
 OTHER_SIDE_COST = 10.0
 """The negative log-odds that a hit is made at the other end than its detector says."""
+OWN_SIDE_COST = 4.0
+"""The negative log-odds that a ball bounces before it comes to the net."""
 ANY_PLACE_COST = 3.5
 """What a rally's first hit costs if it may lie anywhere: the logarithm of that room over a serve's."""
 FEWEST_POINTS = 2
@@ -312,6 +314,8 @@ def path_cost(path: Trajectory) -> float:
     if path.contacts[1].kind in ("bounce", "hit") and (clearances := path.arcs.net_clearance)[0, 0] < 0:
         clearance, sd = path.estimate(clearances)
         cost += float(np.nan_to_num(clearance[0] / np.hypot(sd[0], NET_SD)) ** 2 / 2)
+    if path.contacts[1].kind == "bounce" and path.contacts[0].side * path.knots[1, 2] > 0:
+        cost += OWN_SIDE_COST
     if path.contacts[1].kind == "net":
         _, x, _, z = path.knots[1, :4]
         cost += float(max(z - net_height(x) - BALL_RADIUS, 0) / NET_SD) ** 2

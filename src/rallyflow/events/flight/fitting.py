@@ -10,6 +10,7 @@ import numpy as np
 from rallyflow.ball.track import BallTrack
 from rallyflow.court.cameras import CourtCameras
 from rallyflow.court.settings import CourtSettings
+from rallyflow.events.clock import Clock
 from rallyflow.events.corrections import ANNOTATIONS, SAME_EVENT_S, Play
 from rallyflow.events.event import Event, Events
 from rallyflow.events.flight.completion import MOVED_S, complete
@@ -17,7 +18,7 @@ from rallyflow.events.flight.contact_hypotheses import LATE_S, is_credible
 from rallyflow.events.flight.flights import Flight, Flights
 from rallyflow.events.flight.hitters import side_named
 from rallyflow.events.flight.joining import join
-from rallyflow.events.flight.scene import Scene
+from rallyflow.events.flight.scene import TOSS_REACH_S, Scene
 from rallyflow.events.flight.tosses import find_tosses
 from rallyflow.events.flight.trajectory import Trajectory
 from rallyflow.events.rallies import PAUSE_S, follows_bounce, group_runs, is_marked_serve
@@ -95,15 +96,14 @@ def fit_play(
 
 
 def _tossed_serves(play: Play, track: BallTrack, cameras: CourtCameras) -> Iterator[Event]:
-    """A serve for each toss that has no hit near it, a frame after the ball was last seen."""
+    """A serve for each toss that has no hit near it."""
     hits = [event.time for event in play.events.events if event.label == "H"]
-    for row, side in find_tosses(track, cameras):
-        time = float(track.time[row + 1])
-        if bisect_right(hits, time - PAUSE_S) == bisect_right(hits, time + LATE_S * 2) and not play.annotated.covers(
-            time
-        ):
-            (x, y), end = track.xy[row].tolist(), "far" if side > 0 else "near"
-            yield Event(track.first_frame + row + 1, time, "H", x, y, end, tag="serve")
+    clock = Clock(track.fps, track.time, track.first_frame)
+    for row, side, time in find_tosses(track, cameras):
+        is_marked = bisect_right(hits, time - PAUSE_S) < bisect_right(hits, time + TOSS_REACH_S)
+        if not is_marked and not play.annotated.covers(time):
+            (x, y), frame = track.xy[row].tolist(), clock.frame_at(time)
+            yield Event(frame, clock.time_of(frame), "H", x, y, "far" if side > 0 else "near", tag="serve")
 
 
 def _add(flights: Flights, key: str, rally: Flights) -> None:

@@ -15,7 +15,7 @@ from rallyflow.events.flight.contact_hypotheses import Shot, explain, explain_op
 from rallyflow.events.flight.contacts import Contact
 from rallyflow.events.flight.hitters import Hitter, find_hitters, side_named
 from rallyflow.events.flight.observations import Observations
-from rallyflow.events.flight.tosses import LOST_S
+from rallyflow.events.flight.tosses import find_tosses
 from rallyflow.events.flight.trajectory import Trajectory
 from rallyflow.events.rallies import follows_bounce
 from rallyflow.players.poses import PlayerPoses
@@ -27,6 +27,8 @@ GUESS_SD_S = 0.06
 """The same for a hit that is only supposed."""
 GAP_SHARE, LONGEST_GAP_S = 0.6, 0.5
 """What an event in a gap adds to that: this share of its seconds from the nearest detection, up to these."""
+TOSS_REACH_S = 0.4
+"""Seconds from the end of a toss within which a hit is its serve. The toss times it better than a detector does."""
 USUAL_NOISE = 0.6
 """The error of a detection with which a shot's hypotheses are compared, as a share of `court.pixel_error`."""
 SUPPOSED = "supposed"
@@ -52,6 +54,11 @@ class Scene:
     @cached_property
     def seen(self) -> Observations:
         return Observations.of(self.track, self.cameras).between(self.start, self.end)
+
+    @cached_property
+    def tosses(self) -> list[float]:
+        """Seconds at which each toss that ends in a gap was struck."""
+        return [toss.struck for toss in find_tosses(self.track, self.cameras)]
 
     @property
     def noise(self) -> float:
@@ -116,17 +123,12 @@ class Scene:
         )
         return float(np.hypot(self._event_sd, 0 if self.is_said(event) else doubt))
 
-    def _last_of_toss(self, hit: Event) -> float | None:
-        """Seconds of a toss's last detection, if the ball is lost at a hit. It is mostly struck a frame later."""
-        frame = 1 / self.track.fps
-        times = self.seen.between(hit.time - 6.5 * frame, hit.time + LOST_S).time
-        return float(times[-1]) if len(times) >= 4 and hit.time - 3.5 * frame < times[-1] < hit.time else None
-
     def _contacts(self, hit: Event, place: str) -> dict[int, Contact]:
         """For each side, the contact that a hit would be if made there."""
         time, time_sd = hit.time, self._time_sd(hit)
-        if place == "opening" and not self.is_said(hit) and (last := self._last_of_toss(hit)) is not None:
-            time, time_sd = last + 1 / self.track.fps, self._event_sd
+        if place == "opening" and not self.is_said(hit) and hit.evidence.get("heard_after") is None:
+            tossed = ((struck, self._event_sd) for struck in self.tosses if abs(struck - time) < TOSS_REACH_S)
+            time, time_sd = next(tossed, (time, time_sd))
         stances = {side: hitter.stance for side, hitter in self.hitters(hit).items()}
         return {
             side: replace(Contact.expected("hit", side, time, time_sd, place), stance=stances.get(side))

@@ -1,6 +1,7 @@
 """Serves that only their toss shows. Video compression often erases a fast ball from the racket to the bounce."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,18 +24,30 @@ FALL = (0.0, 5.0)
 """Metres a second at which it falls when it is struck."""
 GRAVITY_SHARES = (0.5, 1.6)
 """Its acceleration over the baseline, as a share of gravity. A ball nearer to the camera, or further, has another."""
+LEAST_FALL_S = 0.22
+"""Seconds for which a toss falls before it is struck, if it is lost sooner."""
 
 
-def find_tosses(track: BallTrack, cameras: CourtCameras) -> Iterator[tuple[int, int]]:
-    """The row of the last detection of each toss that ends in a gap, and its side: 1 at the far end, -1 at the near."""
+class Toss(NamedTuple):
+    row: int
+    """That of its last detection in the track."""
+    side: int
+    """1 at the far end, and -1 at the near one."""
+    struck: float
+    """Seconds at which it was likely struck: mostly a frame after that detection."""
+
+
+def find_tosses(track: BallTrack, cameras: CourtCameras) -> Iterator[Toss]:
+    """The tosses that end in a gap."""
     rows = np.flatnonzero(track.detected)
     times = track.time[rows]
     for last in np.flatnonzero(np.diff(times, append=track.time[-1:]) > LOST_S).tolist():
         toss = rows[times.searchsorted(times[last] - TOSS_S) : last + 1]
         if len(toss) >= MIN_POINTS and (camera := cameras.at(track.first_frame + int(rows[last]))):
-            seconds = track.time[toss] - times[last]
-            sides = (side for side in (1, -1) if _is_toss(seconds, over_baseline(camera, track.xy[toss], side)))
-            yield from ((int(rows[last]), side) for side in sides)
+            for side in (1, -1):
+                if fall := _fall(track.time[toss] - times[last], over_baseline(camera, track.xy[toss], side)):
+                    wait = max(1 / track.fps, LEAST_FALL_S - fall / GRAVITY)
+                    yield Toss(int(rows[last]), side, float(times[last] + wait))
 
 
 def over_baseline(camera: Camera, pixels: np.ndarray, side: int) -> np.ndarray:
@@ -45,12 +58,12 @@ def over_baseline(camera: Camera, pixels: np.ndarray, side: int) -> np.ndarray:
     return camera.position + np.where(reach > 0, reach, np.nan) * rays
 
 
-def _is_toss(seconds: np.ndarray, places: np.ndarray) -> bool:
+def _fall(seconds: np.ndarray, places: np.ndarray) -> float | None:
+    """Metres a second at which a toss falls at its last place; None if these are no toss's."""
     x, _, z = places[-1]
     if not (np.isfinite(places).all() and abs(x) < HALF_WIDTH["doubles"] and HEIGHTS[0] < z < HEIGHTS[1]):
-        return False
+        return None
     _, rise, bend = np.polynomial.polynomial.polyfit(seconds, places[:, 2], 2)
     is_upright = np.ptp(places[:, 0]) < DRIFT * np.ptp(seconds)
-    return bool(
-        is_upright and FALL[0] < -rise < FALL[1] and GRAVITY_SHARES[0] < -2 * bend / GRAVITY < GRAVITY_SHARES[1]
-    )
+    is_free = GRAVITY_SHARES[0] < -2 * bend / GRAVITY < GRAVITY_SHARES[1]
+    return float(-rise) if is_upright and is_free and FALL[0] < -rise < FALL[1] else None
