@@ -25,6 +25,8 @@ from rallyflow.tennis import Lines
 
 LINES_ODDS: dict[Lines, float] = {"singles": 1.0, "doubles": 0.05}
 """Of a clip that shows no players, before its play is looked at."""
+TOSS_UP = 0.65
+"""The confidence below which a point whose last ball was lost is given no winner, where no score needs one."""
 NO_COURT = (
     "With no court there are rallies, but no points, calls or speeds. "
     "Give the court's corners under court in clips.tsv, or set them in the editor."
@@ -111,7 +113,9 @@ def _readings(
 def _without_guess(runs: Sequence[Run], courses: list[tuple[int, Course]], choice: Choice) -> list[tuple[int, Course]]:
     """The courses of a point, where one whose last ball was lost and whose winner is a toss-up is unfinished."""
     run, course = courses[-1]
-    is_guess = choice.confidence < 0.5 and course.strokes and not runs[run].strokes[course.strokes[-1]].fate.is_known
+    is_guess = (
+        choice.confidence < TOSS_UP and course.strokes and not runs[run].strokes[course.strokes[-1]].fate.is_known
+    )
     return [*courses[:-1], (run, course._replace(ending="unfinished"))] if is_guess else courses
 
 

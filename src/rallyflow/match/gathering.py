@@ -60,7 +60,7 @@ def gather_evidence(
     events = clip.in_play()
     hits = [event for event in events if event.label == "H"]
     bounces = [
-        Bounce(landing, event.frame, 0.999 if clip.is_annotated(event) else event.confidence or cues.UNSTATED)
+        clip.bounce(event, landing)
         for event in events
         if cameras and event.label == "B" and (landing := locate_bounce(event, track, cameras, settings.pixel_error))
     ]
@@ -130,6 +130,13 @@ class _Clip:
 
     def is_annotated(self, event: Event) -> bool:
         return self.play.sources.get((event.frame, event.label)) == ANNOTATIONS
+
+    def bounce(self, event: Event, landing: Landing) -> Bounce:
+        if self.is_annotated(event):
+            return Bounce(landing, event.frame, 1.0, is_seen=True)
+        return Bounce(
+            landing, event.frame, event.confidence or cues.UNSTATED, not self.track or is_seen(event, self.track)
+        )
 
     def rallies(self) -> list[list[Event]]:
         events = tuple(
@@ -204,6 +211,7 @@ class _Clip:
             marked = (bounce for bounce in bounces if abs(bounce.landing.time - landing.time) <= SAME_BOUNCE_S)
             frame = next((bounce.frame for bounce in marked), self.clock.frame_at(landing.time))
             return landing._replace(time=self.clock.time_of(frame)), frame
+        bounces = [bounce for bounce in bounces if bounce.is_seen]
         if bounces and not (flight and flight.ending == "hit") and cues.can_land(hit.time, side, bounces[0].landing):
             return bounces[0].landing, bounces[0].frame
         return None, None

@@ -30,6 +30,8 @@ class Bounce(NamedTuple):
     landing: Landing
     frame: int
     confidence: float
+    is_seen: bool
+    """Whether the ball was detected there, or the user marked it. A detector only guesses at a place in a gap."""
 
 
 def with_missed_strokes(
@@ -63,7 +65,7 @@ def with_missed_strokes(
     for bounce in bounces:
         index = bisect_left(found, bounce.landing.time, key=lambda stroke: stroke.time)
         before = found[index - 1] if index and found[index - 1].view == view(bounce.frame) else None
-        if bounce.frame not in owned and (origin := _origin(bounce, before)):
+        if bounce.is_seen and bounce.frame not in owned and (origin := _origin(bounce, before)):
             time, side, serve = origin
             share = SHOWN if before and time - before.decided < USUAL_REPLY_S else MISSED
             confidence = min(bounce.confidence, 0.98)
