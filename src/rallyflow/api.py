@@ -20,6 +20,7 @@ from rallyflow.ball.files import read_track
 from rallyflow.ball.pieces import join_detections
 from rallyflow.ball.settings import DetectionSettings, TrackingSettings
 from rallyflow.ball.tracking import track_ball
+from rallyflow.biomechanics.analysis import analyse
 from rallyflow.comparison.in_memory import Entry, compare_entries, score
 from rallyflow.comparison.tables import Comparison
 from rallyflow.court.calibration import camera_from_corners
@@ -48,6 +49,7 @@ from rallyflow.match.gathering import gather_evidence
 from rallyflow.match.points import COLUMNS as POINT_COLUMNS
 from rallyflow.motion.formats.contents import entries_of
 from rallyflow.motion.formats.shapes import batch_size
+from rallyflow.motion.ground import find_ground
 from rallyflow.motion.motion import Motion
 from rallyflow.motion.reading import Source, read_motion
 from rallyflow.physics.settings import PhysicsSettings
@@ -76,6 +78,7 @@ __all__ = [
     "compare_methods",
     "find_court",
     "find_events",
+    "find_loads",
     "find_points",
     "save_events",
     "score_events",
@@ -210,6 +213,32 @@ def score_motion(
 def check_motion(source: File | Source, **arguments: Any) -> dict[str, Any]:
     """The verdict, `findings` and measures of the checks alone, in hundredths of a second. See `score_motion`."""
     return score_motion(source, **arguments, preset="checks")
+
+
+def find_loads(
+    source: File | Source,
+    *,
+    skeleton: File | None = None,
+    fps: float | None = None,
+    units: str | float | None = None,
+    up: str | None = None,
+    start: float | None = None,
+    end: float | None = None,
+    sample: int | None = None,
+    mass: float | None = None,
+    forces: File | None = None,
+    smpl_model: File | None = None,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """forces.csv, with forces.json as its `attrs`, and angles.csv. The arguments are the columns of motions.tsv."""
+    path = os.fspath(source) if isinstance(source, str | os.PathLike) else "array"
+    row = MotionRow.checked(motion="motion", path=path, mass=mass, forces=forces and os.fspath(forces))
+    motion = _reader(
+        source, smpl_model, skeleton=skeleton, fps=fps, units=units, up=up, start=start, end=end, sample=sample
+    )()
+    analysis = analyse(motion, find_ground(motion), row.mass, Path(row.plates) if row.plates else None)
+    loads = pd.DataFrame(analysis.forces)
+    loads.attrs = dict(analysis.about.items())
+    return loads, pd.DataFrame(analysis.angles)
 
 
 def compare_methods(

@@ -5,8 +5,10 @@ import shutil
 
 import av
 import numpy as np
+import pandas as pd
 import pytest
 
+from rallyflow import api
 from rallyflow.players.files import write_poses
 from rallyflow.players.poses import PlayerPoses
 from rallyflow.skeletons.keypoint_names import COCO17
@@ -31,6 +33,10 @@ def test_exports_come_on_request_and_serve_as_a_laboratorys_files(study, sample)
     about = json.loads((study.path / "results/motions/lab/forces.json").read_text())
     assert about["plates"] and about["mass_kg"] == pytest.approx(80, rel=0.02)
     assert len(study.table("motions/lab/angles.csv")) == len(study.table("motions/first/forces.csv"))
+    loads, _ = api.find_loads(study.path / "joints.trc", forces=study.path / "ground_forces.mot")
+    stored = pd.read_csv(study.path / "results/motions/lab/forces.csv")
+    pd.testing.assert_frame_equal(loads, stored, atol=1e-4)
+    assert loads.attrs == about
     study.write("ground_forces.mot", "time\tknee_angle_r\n0\t1\n")
     assert (
         "row 3 (lab): ground_forces.mot: has no column of a ground force" in study.run("--dry-run", fails=True).output

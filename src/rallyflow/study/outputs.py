@@ -283,7 +283,7 @@ SHARED_OF_MOTION = {
     "load_charts": Output("share/motions/{motion}/loads.js"),
 }
 """Copies of the results that the page loads, by the role that it knows them by."""
-SCREENED = (MOTION, METRICS, VIEW, SHARED_OF_MOTION["view"])
+SCREENED = (MOTION, STROKE, STROKE_VIDEO, METRICS, VIEW, SHARED_OF_MOTION["view"])
 """All that a motion gets under the preset `checks`."""
 
 TARGETS = {
