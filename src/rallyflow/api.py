@@ -274,7 +274,7 @@ def compare_methods(
 
 
 def _check_methods(methods: Any, reference: str | None, declared: Mapping[str, Any]) -> None:
-    form = "Give {method: {sequence: source}}, with a file or an array for each source."
+    form = "Give {method: {sequence: source}}, with a file or an array for each source, or dict(enumerate(batch))."
     if not (isinstance(methods, Mapping) and methods):
         raise InputError(f"methods is no dict of methods. {form}")
     for method, sources in methods.items():

@@ -95,10 +95,12 @@ def test_toes_count_only_if_every_motion_has_them():
 
 def test_doing_better_than_real_motion_earns_nothing():
     real = real_motion()
-    worse = {"jitter_mm": 2**8 * real["jitter_mm"], "protocol_cd_mm": 0.1, "skate_mm_s": 0}
+    worse = {"jitter_mm": 2**9 * real["jitter_mm"], "protocol_cd_mm": 0.1, "skate_mm_s": 0}
     table = by_method(like_real(("worse", worse), ("sound", {})))
     assert table.index.tolist() == ["sound", "worse", REAL_MOTION]
     assert table[["rank", "excess"]][:2].to_numpy().tolist() == [[1, 1], [2, pytest.approx(2)]]
+    calm = {"joint_speed_m_s": real["joint_speed_m_s"] / 3, "protocol_cd_mm": 1}
+    assert by_method(like_real(("calm", calm), ("sound", {})))["rank"][:2].to_dict() == {"sound": 1, "calm": 2}
 
 
 @pytest.mark.parametrize(

@@ -26,8 +26,8 @@ T = TypeVar("T")
 
 CHECKS_FOR_A_PROCESS = 100
 """Motions that can be read and checked in the time that it takes to start a process."""
-MAX_FAULTS = 20
-"""The most motions whose faults one error lists."""
+MOST_LINES = 20
+"""The most faults that one error lists, and the most warnings that one step gives. The rest are counted."""
 
 
 class Entry(NamedTuple):
@@ -100,11 +100,14 @@ def _run(tasks: Mapping[str, Callable[[], T]], title: str, processes: int) -> di
         for message in dict.fromkeys(messages):
             warned.setdefault(message, []).append(name)
     if faults:
-        more = [f"{len(faults) - MAX_FAULTS} more motions cannot be used."] if len(faults) > MAX_FAULTS else []
-        raise InputError("\n".join([*faults[:MAX_FAULTS], *more]))
-    for message, names in warned.items():
-        warn(f"{quoted(names)}: {message}")
+        raise InputError("\n".join(_first(faults)))
+    for line in _first([f"{quoted(names)}: {message}" for message, names in warned.items()]):
+        warn(line)
     return results
+
+
+def _first(lines: list[str]) -> list[str]:
+    return lines if len(lines) <= MOST_LINES else [*lines[:MOST_LINES], f"There are {len(lines) - MOST_LINES} more."]
 
 
 def _attempt(task: Callable[[], T]) -> tuple[T | InputError, list[str]]:

@@ -43,10 +43,12 @@ def remarks(table: pd.DataFrame, references: pd.Series, is_against_references: b
 def excess(table: pd.DataFrame, references: pd.Series, real: Mapping[str, float]) -> pd.Series:
     """For each method, how many times worse than real motion it is: the geometric mean over the ranked columns.
 
+    Lacking movement counts too, or the calmest method would win where there is no reference.
     A column in which it does better than real motion counts as 1, and one that a method lacks counts for none.
     """
     usual = pd.Series({name: real[name] for name in RANKED} | OF_MARKERS)
     ratios = table.reindex(columns=usual.index) / usual
     ratios["sharpness_hz"] = 1 / ratios["sharpness_hz"].clip(lower=0.01)
+    ratios["movement_pct"] = 100 / table.reindex(columns=["movement_pct"])["movement_pct"].clip(lower=1)
     ratios.loc[references, "mpjpe_mm"] = 1.0 if "mpjpe_mm" in table else np.nan
     return ratios.dropna(axis=1).clip(lower=1).apply(np.log).mean(axis=1).apply(np.exp)

@@ -105,7 +105,7 @@ def _ranked(table: pd.DataFrame, scores: pd.DataFrame) -> pd.DataFrame:
         ranking.remarks(table, references, is_paired),
         ranking.excess(table, references, real_motion(feet)),
     )
-    ranks = excess.round(3).where(remarks == "").rank(method="min")
+    ranks = excess.round(2).where(remarks == "").rank(method="min")
     table = table.join(pd.DataFrame({"excess": excess, "rank": ranks, "remark": remarks}))
     table = table.loc[ranks.mask(references, 0).sort_values(kind="stable").index]
 
