@@ -34,6 +34,7 @@ dependencies:
       - threadpoolctl==3.8.0
       - torch==2.13.0
       - tqdm==4.70.2
+      - xlsxwriter==3.3.8
       - httpx2==2.18.2
       - timm==1.0.32
       - torchvision==0.28.0

@@ -1,11 +1,13 @@
-"""Write each player's statistics, by clip and set and over the study."""
+"""Write each player's statistics, by clip and set and over the study, and the workbook of the matches."""
 
 from collections.abc import Iterator
 
+from rallyflow.match.points import COLUMNS as POINT_COLUMNS
 from rallyflow.match.points import Match
 from rallyflow.match.statistics import COLUMNS, statistics_rows
-from rallyflow.shots.files import read_shots
-from rallyflow.shots.positions import Position, read_positions
+from rallyflow.report.workbook import write_workbook
+from rallyflow.shots.files import COLUMNS as SHOT_COLUMNS
+from rallyflow.shots.files import Position, read_positions, read_shots
 from rallyflow.study.job import Job, run
 from rallyflow.tables import write_table
 
@@ -18,7 +20,12 @@ def clips(job: Job) -> Iterator[tuple[str, Match, list[Position]]]:
 
 
 def main(job: Job) -> None:
-    write_table(job.output("statistics"), COLUMNS, statistics_rows(clips(job)))
+    statistics = list(statistics_rows(clips(job)))
+    write_table(job.output("statistics"), COLUMNS, statistics)
+    points = ({"clip": path.parent.name} | row for path in job.inputs("matches") for row in Match.load(path).rows())
+    shots = ({"clip": path.parent.name} | vars(shot) for path in job.inputs("shots") for shot in read_shots(path))
+    worksheets = {"points": (("clip", *POINT_COLUMNS), points), "shots": (("clip", *SHOT_COLUMNS), shots)}
+    write_workbook(job.output("workbook"), {"statistics": (COLUMNS, statistics), **worksheets})
 
 
 if __name__ == "__main__":

@@ -5,7 +5,10 @@ import numpy as np
 import pytest
 
 from rallyflow.errors import RallyflowWarning
-from rallyflow.report.highlights import write_highlights
+from rallyflow.match.points import Match
+from rallyflow.report import cutting
+from rallyflow.report.highlights import WHOLE_SIZE, write_plays
+from rallyflow.report.plays import list_plays
 from rallyflow.shots.files import ShotRow
 from rallyflow.video.measure import measure_timeline
 from rallyflow.video.reader import open_video
@@ -24,12 +27,14 @@ def highlights(tmp_path, hits, has_sound):
     write_video(tmp_path / "match.mp4", frames, 10, 0, iter([(0.0, samples)]) if has_sound else None)
     video = open_video(tmp_path / "match.mp4")
     shots = [ShotRow(rally=rally, shot=1, frame=0, time=time, source="") for rally in hits for time in hits[rally]]
-    write_highlights(video, measure_timeline(video), shots, tmp_path / "highlights.mp4")
+    plays = list_plays(Match(shots=tuple(shots)))
+    write_plays(video, measure_timeline(video), plays, ("A", "B"), tmp_path / "highlights.mp4", WHOLE_SIZE)
     return tmp_path / "highlights.mp4"
 
 
-@pytest.mark.parametrize("has_sound", [True, False])
-def test_the_rallies_are_kept_and_their_sound_stays_in_step(tmp_path, has_sound):
+@pytest.mark.parametrize(("has_sound", "far_s"), [(True, 20), (True, 1), (False, 20)])
+def test_the_rallies_are_kept_and_their_sound_stays_in_step(tmp_path, monkeypatch, has_sound, far_s):
+    monkeypatch.setattr(cutting, "FAR_S", far_s)
     video = open_video(highlights(tmp_path, HITS, has_sound))
     numbers = [frame.rgb().mean() - 20 for frame in video.frames()]
     assert numbers == pytest.approx([*range(15, 90), *range(135, 170)], abs=3)
@@ -38,6 +43,14 @@ def test_the_rallies_are_kept_and_their_sound_stays_in_step(tmp_path, has_sound)
         return
     loud = np.concatenate([time + np.flatnonzero(piece[0] > 0.4) / SAMPLE_RATE for time, piece in read_sound(video)])
     assert loud[np.diff(loud, prepend=-1) > 0.1] == pytest.approx([1.5, 2.5, 5.5, 9.0], abs=0.005)
+
+
+def test_each_rally_is_a_chapter(tmp_path):
+    with av.open(highlights(tmp_path, HITS, True)) as container:
+        chapters = [
+            (float(each["start"] * each["time_base"]), each["metadata"]["title"]) for each in container.chapters()
+        ]
+    assert chapters == [(0, "Rally 1. 2 shots"), (4.5, "Rally 2. 1 shot"), (7.5, "Rally 3. 1 shot")]
 
 
 def test_no_rally_gives_one_frame_and_a_warning(tmp_path):

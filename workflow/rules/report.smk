@@ -189,9 +189,11 @@ stage = plan.stage("cut_highlights", is_costly=True)
 
 
 rule cut_highlights:
-    """Cut the dead time out of the video."""
+    """Cut the dead time out of the video, and put the score on it."""
     input:
-        stage.inputs(video=study.file("video"), probe=out.PROBE, timeline=out.TIMELINE, shots=out.SHOTS),
+        stage.inputs(
+            video=study.file("video"), probe=out.PROBE, timeline=out.TIMELINE, match=out.MATCH, shots=out.SHOTS
+        ),
     output:
         **stage.outputs(highlights=out.HIGHLIGHTS),
     log:

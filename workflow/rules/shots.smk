@@ -173,7 +173,7 @@ stage = plan.stage("tabulate_statistics")
 
 
 rule tabulate_statistics:
-    """Count each player's points, serves, returns, winners and errors."""
+    """Count each player's points, serves, returns, winners and errors, and write the workbook."""
     input:
         stage.inputs(
             matches=list(out.files_of(study, [out.MATCH])),
@@ -181,7 +181,7 @@ rule tabulate_statistics:
             positions=list(out.files_of(study, [out.POSITIONS])),
         ),
     output:
-        **stage.outputs(statistics=out.STATISTICS),
+        **stage.outputs(statistics=out.STATISTICS, workbook=out.WORKBOOK),
     log:
         stage.log,
     benchmark:

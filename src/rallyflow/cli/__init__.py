@@ -20,6 +20,18 @@ MOTION_OPTIONS = {
     "reference": "the method that is the ground truth; motions are paired with it by their files' names",
 }
 """The help of each option of `init` and `add` that fills the column of its name in the motions' sheet."""
+CUT_OPTIONS = {
+    "set": "the set's number",
+    "player": "who made the last shot",
+    "stroke": "the last shot: serve, forehand, backhand, volley or smash",
+    "ending": "ace, double-fault, winner, error, unforced-error, forced-error, net, out or unfinished",
+    "winner": "who won the point",
+    "server": "who served",
+    "stake": "break-point or set-point",
+    "points": "their numbers in points.csv, such as 3,7-9",
+    "rallies": "their numbers in shots.csv, for practice",
+}
+"""The help of each option of `cut`. All but the last two name one of a play's tags."""
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -45,12 +57,13 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
         prog="rallyflow", description="Tennis bounces and hits from video, and the physical plausibility of 3D poses."
     )
     parser.add_argument("--version", action="version", version=version("rallyflow"))
-    commands = parser.add_subparsers(required=True, metavar="{init,add,run,review,train}")
+    commands = parser.add_subparsers(required=True, metavar="{init,add,run,review,cut,train}")
     init = commands.add_parser("init", help="make a study of these files and folders, or the demo; never overwrites")
     add = commands.add_parser("add", help="add files and folders to a study; keeps every row and cell that is there")
     run = commands.add_parser("run", help="bring a study's results up to date")
-    review = commands.add_parser("review", help="see the report, and check and correct the events, in the browser")
-    for command, action in ((init, _init), (add, _add), (run, _run), (review, _review)):
+    review = commands.add_parser("review", help="see the report, and correct points and events, in the browser")
+    cut = commands.add_parser("cut", help="make a short video of chosen points, with the score on it")
+    for command, action in ((init, _init), (add, _add), (run, _run), (review, _review), (cut, _cut)):
         command.add_argument("study", metavar="STUDY", type=Path, help="the study's folder")
         command.set_defaults(command=action)
     _add_file_arguments(init, nargs="*")
@@ -64,8 +77,9 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     )
     review.add_argument("--port", type=_port, help="by default 8731, or any free one where that is taken")
     review.add_argument("--no-browser", action="store_true", help="only print the address")
+    _add_cut_arguments(cut)
     _add_train_arguments(commands.add_parser("train", help="make a set of weights for one of the networks"))
-    if arguments[:1] in (["init"], ["add"]):
+    if arguments[:1] in (["init"], ["add"], ["cut"]):
         # Only a command's own parser lets options stand between the paths.
         return commands.choices[arguments[0]].parse_intermixed_args(_join_axis(arguments[1:]))
     return parser.parse_args(arguments)
@@ -77,6 +91,14 @@ def _add_file_arguments(command: argparse.ArgumentParser, nargs: str) -> None:
     group = command.add_argument_group("columns of the new motions")
     for column, meaning in MOTION_OPTIONS.items():
         group.add_argument(f"--{column}", help=meaning)
+
+
+def _add_cut_arguments(command: argparse.ArgumentParser) -> None:
+    command.add_argument("clip", metavar="CLIP", nargs="?", help="needed where the study has several")
+    command.add_argument("--output", "-o", type=Path, help="a new .mp4 file; by default one in the study's cuts/")
+    group = command.add_argument_group("the points to show; all that are given must fit")
+    for name, meaning in CUT_OPTIONS.items():
+        group.add_argument(f"--{name}", help=meaning)
 
 
 def _add_train_arguments(command: argparse.ArgumentParser) -> None:
@@ -131,6 +153,13 @@ def _review(options: argparse.Namespace) -> None:
     from rallyflow.review.server import serve
 
     serve(options.study, options.port, opens_browser=not options.no_browser)
+
+
+def _cut(options: argparse.Namespace) -> None:
+    from rallyflow.cli.cut import cut
+
+    wanted = {name: value for name in CUT_OPTIONS if (value := getattr(options, name)) is not None}
+    print(cut(options.study, options.clip, wanted, options.output))
 
 
 def _show(lines: Sequence[str]) -> None:

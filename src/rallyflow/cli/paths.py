@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-STUDY_FOLDERS = ("config", "results", "logs", "set_aside", "proxies")
+STUDY_FOLDERS = ("config", "results", "logs", "set_aside", "proxies", "cuts")
 """A study's own folders, which hold no input."""
 STUDY_MARKS = ("config.yaml", "clips.*", "motions.*")
 """One of these in its config folder makes a folder a study."""

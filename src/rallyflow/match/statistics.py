@@ -12,8 +12,7 @@ import numpy as np
 
 from rallyflow.match.points import Match, Point, team_name
 from rallyflow.match.score import steps
-from rallyflow.shots.files import ShotRow
-from rallyflow.shots.positions import Position
+from rallyflow.shots.files import Position, ShotRow
 
 SERVES = ("first", "second")
 STROKES = ("forehand", "backhand", "volley", "smash")

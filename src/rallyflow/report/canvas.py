@@ -37,6 +37,12 @@ class Canvas:
             place, scale = (x >> halvings, y >> halvings), TEXT_SCALE / 2**halvings
             cv2.putText(plane, words, place, cv2.FONT_HERSHEY_SIMPLEX, scale, value, 1, cv2.LINE_AA)
 
+    def paste(self, planes: list[np.ndarray], x: int, y: int) -> None:
+        """Cover the picture from an even x and y on with what `to_planes` gave, as far as that fits."""
+        for own, other, halvings in zip(self.planes, planes, (0, 1, 1), strict=True):
+            covered = own[y >> halvings :, x >> halvings :][: other.shape[0], : other.shape[1]]
+            covered[:] = other[: covered.shape[0], : covered.shape[1]]
+
     def to_frame(self, colorspace: int) -> av.VideoFrame:
         stacked = np.concatenate([plane.ravel() for plane in self.planes]).reshape(-1, self.planes[0].shape[1])
         frame = av.VideoFrame.from_ndarray(stacked, format="yuv420p")
@@ -46,6 +52,12 @@ class Canvas:
     def _inks(self, colour: Colour) -> Iterator[tuple[np.ndarray, int, tuple[float]]]:
         """Each plane, how often it is halved, and the colour's value in it."""
         return zip(self.planes, (0, 1, 1), _yuv(colour), strict=True)
+
+
+def to_planes(image: np.ndarray) -> list[np.ndarray]:
+    """The planes of (height, width, 3) RGB bytes with even sides."""
+    luma, *chroma = (BLACK + image @ TO_YUV.T).round().astype(np.uint8).transpose(2, 0, 1)
+    return [luma, *(cv2.resize(plane, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA) for plane in chroma)]
 
 
 @cache

@@ -15,12 +15,13 @@ from rallyflow.events.corrections import ANNOTATIONS, choose_events
 from rallyflow.events.event import LABEL_NAMES, Event, Events, Spans
 from rallyflow.events.formats import parse_events
 from rallyflow.events.writing import read_written_events
+from rallyflow.match.points import Match as Played
 from rallyflow.players.poses import SLOTS
 from rallyflow.report.contents import ClipContents
 from rallyflow.report.footage import view_footage
-from rallyflow.report.players import PlayerView, view_players
-from rallyflow.report.results import Table, read_results, read_stored_json
-from rallyflow.shots.files import ShotRow, read_shots
+from rallyflow.report.match import MatchView
+from rallyflow.report.results import Table, link, read_results, read_stored_json
+from rallyflow.shots.files import read_positions, read_shots
 from rallyflow.tables import read_written_table
 
 MIN_LENGTH_S = 1.0
@@ -72,11 +73,9 @@ class ClipView:
     annotated: Events
     """Those that were scored, with their spans. Their rate is not used."""
     account: str
-    """Whose the rallies and the bounces are, in words."""
-    rallies: Table
+    """Whose the bounces are, in words."""
     bounces: Table
-    shots: list[ShotRow]
-    players: list[PlayerView]
+    match: MatchView
     warnings: list[str]
 
     @property
@@ -86,15 +85,20 @@ class ClipView:
         within = (min(last, self.end) - max(first, start) for first, last in spans or ())
         return 1.0 if spans is None else min(sum(max(seconds, 0) for seconds in within) / (self.end - start), 1)
 
+    @property
+    def is_compared(self) -> bool:
+        """Whether any of its events were reviewed. Corrections of points alone tell nothing of a system."""
+        return self.source.is_annotated and self.annotated.spans != ()
+
     @cached_property
     def lanes(self) -> list[tuple[str, list[dict[str, Any]]]]:
         """The name and the events of each row of the timeline. The first is what the shots are made of.
 
         Other systems' events are there only where annotations tell which are right.
         """
-        systems = self.systems if self.source.is_annotated else self.systems[:1]
+        systems = self.systems if self.is_compared else self.systems[:1]
         lanes = [(system.name, list(map(_listed, system.events))) for system in systems]
-        if self.source.is_annotated and self.systems:
+        if self.is_compared and self.systems:
             play = choose_events("", replace(self.annotated, events=self.systems[0].events), self.annotated)
             events = [_listed(event) | {"isPending": not play.source_of(event)} for event in play.events.events]
             lanes.insert(0, (ANNOTATIONS if self.annotated.spans is None else "as corrected", events))
@@ -110,6 +114,9 @@ class ClipView:
             "lanes": lanes,
             "spans": self.annotated.spans,
             "footage": self.footage,
+            "name": self.source.name,
+            "folder": link(str(Path(self.source.files["match"]).parent)),
+            "match": self.match.for_script,
         }
 
 
@@ -135,6 +142,7 @@ def view_clip(clip: ClipContents, annotations: Path | None, ignore_tags: list[st
     if "court" in clip.files:
         coverage["court"] = _court_coverage(clip.files["court"])
     shots = read_shots(Path(clip.files["shots"]))
+    positions = read_positions(Path(clip.files["positions"])) if "positions" in clip.files else []
     probe = read_stored_json(clip.files["probe"]) if "probe" in clip.files else None
     if probe:
         ends.append(clip.start + probe["frames"] / probe["fps"])
@@ -147,10 +155,8 @@ def view_clip(clip: ClipContents, annotations: Path | None, ignore_tags: list[st
         systems=systems,
         annotated=Events(1.0, tuple(annotated), _read_spans(annotations, clip.names)),
         account="as corrected" if clip.is_annotated else f"by {_shown_system(clip)}",
-        rallies=_shown_rows(clip, "rallies"),
         bounces=_shown_rows(clip, "bounces"),
-        shots=shots,
-        players=view_players(shots, clip.files.get("positions")),
+        match=MatchView(Played.load(Path(clip.files["match"]), tuple(shots)), positions),
         warnings=(_overruled(clip, probe) if probe else []) + clip.warnings,
     )
 

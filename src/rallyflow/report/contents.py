@@ -48,6 +48,7 @@ class Contents(Part):
     config: dict[str, Any]
     left_out: list[str] = []
     """A sentence for each row of the sheets that has no results, with its cause and cure."""
+    workbook: str | None = None
     is_shared: bool = False
     """Whether the page lies in `share/`, where the clips' rallies alone are beside it, and no table is."""
 

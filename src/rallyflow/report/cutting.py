@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice, pairwise
 from pathlib import Path
 
 import av
@@ -16,10 +16,15 @@ from rallyflow.video.pieces import Piece
 from rallyflow.video.reader import Video
 from rallyflow.video.sound import SAMPLE_RATE, Sound, read_sound
 from rallyflow.video.timeline import Timeline
-from rallyflow.video.writer import encode_video, join_videos
+from rallyflow.video.writer import Chapter, encode_video, join_videos
 
 X264_OPTIONS = {"bf": "0", "g": "50"}
 """With no B-frames, pieces join as they are. A seek decodes from the last key frame, so those are close together."""
+FAR_S = 20.0
+"""Seconds between two excerpts from which seeking in the sound is quicker than decoding it."""
+
+Draw = Callable[[Canvas, int, float], None]
+"""Is given each canvas, its frame's number and its scale."""
 
 
 @dataclass(frozen=True)
@@ -61,23 +66,27 @@ class Cut:
 
     def sound(self) -> Sound | None:
         """The excerpts' sound, timed as the cut video is. None for a video that has none."""
-        sound = read_sound(replace(self.video, start=self.excerpts[0].start))
-        return sound and self._cut_sound(sound)
+        if read_sound(self.video) is None:
+            return None
+        far = (n for n, (one, other) in enumerate(pairwise(self.excerpts), 1) if other.start - one.end > FAR_S)
+        groups = (self.excerpts[first:stop] for first, stop in pairwise([0, *far, len(self.excerpts)]))
+        return chain.from_iterable(map(self._cut_sound, groups))
 
-    def write_piece(
-        self, path: Path, quality: Quality, threads: int = 1, draw: Callable[[Canvas, int, float], None] | None = None
-    ) -> None:
-        """Write the picture alone, for `join`. `draw` is given each canvas, its frame's number and its scale."""
-        scale, size = shrunk(self.video, quality.long_side)
+    def shown_at(self, time: float) -> float:
+        """The seconds in the cut video of the first moment that it shows from this one of the clip on."""
+        index = min(bisect_right(self.excerpts, time, key=lambda excerpt: excerpt.end), len(self.excerpts) - 1)
+        excerpt = self.excerpts[index]
+        return min(max(time, excerpt.start), excerpt.end) - excerpt.origin
 
-        def pictures() -> Iterator[tuple[float, av.VideoFrame]]:
-            for time, frame in self.frames(threads):
-                canvas = Canvas(frame.planes(size))
-                if draw:
-                    draw(canvas, frame.index, scale)
-                yield time, canvas.to_frame(frame.raw.colorspace)
+    def write(self, path: Path, quality: Quality, threads: int, draw: Draw, chapters: Sequence[Chapter]) -> None:
+        """Write the picture and the sound."""
+        pictures = self._pictures(quality, threads, draw)
+        encode_video(path, pictures, self.video.fps, quality.x264_options, self.sound(), chapters)
 
-        encode_video(path, pictures(), self.video.fps, X264_OPTIONS | quality.x264_options, None)
+    def write_piece(self, path: Path, quality: Quality, threads: int = 1, draw: Draw | None = None) -> None:
+        """Write the picture alone, for `join`."""
+        pictures = self._pictures(quality, threads, draw)
+        encode_video(path, pictures, self.video.fps, X264_OPTIONS | quality.x264_options, None)
 
     def join(self, pieces: Sequence[Path], path: Path) -> None:
         """Copy the pictures of all the pieces into one file, and add the sound."""
@@ -85,12 +94,20 @@ class Cut:
         by_start = {first.shown_at: piece for first, piece in zip(firsts, pieces, strict=True)}  # Drops the repeats.
         join_videos(path, {piece: start for start, piece in by_start.items()}, self.sound())
 
-    def _cut_sound(self, sound: Sound) -> Sound:
-        ends = [excerpt.end for excerpt in self.excerpts]
-        for time, samples in sound:
+    def _pictures(self, quality: Quality, threads: int, draw: Draw | None) -> Iterator[tuple[float, av.VideoFrame]]:
+        scale, size = shrunk(self.video, quality.long_side)
+        for time, frame in self.frames(threads):
+            canvas = Canvas(frame.planes(size))
+            if draw:
+                draw(canvas, frame.index, scale)
+            yield time, canvas.to_frame(frame.raw.colorspace)
+
+    def _cut_sound(self, excerpts: Sequence[Excerpt]) -> Sound:
+        ends = [excerpt.end for excerpt in excerpts]
+        for time, samples in read_sound(replace(self.video, start=excerpts[0].start)) or ():
             if time >= ends[-1]:
                 return
-            for excerpt in islice(self.excerpts, bisect_right(ends, time), None):
+            for excerpt in islice(excerpts, bisect_right(ends, time), None):
                 first, last = (max(round((edge - time) * SAMPLE_RATE), 0) for edge in (excerpt.start, excerpt.end))
                 if first >= samples.shape[1]:
                     break

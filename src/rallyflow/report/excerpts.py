@@ -1,17 +1,13 @@
 """The stretches of a clip that a video made of it shows: all of it, or its rallies alone."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from rallyflow.report.plays import AFTER_S, BEFORE_S
 from rallyflow.shots.files import ShotRow
 from rallyflow.video.pieces import Piece
 from rallyflow.video.timeline import Timeline, rows_between
-
-BEFORE_S = 1.5
-"""Seconds that are shown before a rally's first hit: a serve's toss takes about one."""
-AFTER_S = 2.0
-"""Seconds that are shown after a rally's last hit, for the ball's flight and its bounce."""
 
 
 @dataclass(frozen=True)
@@ -33,16 +29,21 @@ class Excerpt:
 
 
 def choose_excerpts(timeline: Timeline, shots: Sequence[ShotRow] | None = None) -> list[Excerpt]:
-    """Each rally of these shots with its margins, joined where they overlap. With None, the whole timeline.
-
-    With no rally it is the first frame alone, as a video must have one.
-    """
+    """Each rally of these shots with its margins. With None, the whole timeline."""
     if shots is None:
         return _in_a_row(timeline, [range(len(timeline))])
+    rallies = ([shot.time for shot in rally] for _, rally in groupby(shots, key=lambda shot: shot.rally))
+    return excerpts_of(timeline, [(times[0] - BEFORE_S, times[-1] + AFTER_S) for times in rallies])
+
+
+def excerpts_of(timeline: Timeline, seconds: Iterable[Sequence[float]]) -> list[Excerpt]:
+    """The frames from each first second to its last, joined where they touch.
+
+    With no such frame it is the first frame alone, as a video must have one.
+    """
     stretches: list[range] = []
-    for _, rally in groupby(shots, key=lambda shot: shot.rally):
-        times = [shot.time for shot in rally]
-        rows = rows_between(timeline.time, times[0] - BEFORE_S, times[-1] + AFTER_S)
+    for start, end in seconds:
+        rows = rows_between(timeline.time, start, end)
         if stretches and rows.start <= stretches[-1].stop:
             stretches[-1] = range(stretches[-1].start, rows.stop)
         elif rows.start < rows.stop:

@@ -1,22 +1,96 @@
-"""A video of the rallies alone, at the clip's own size and with their sound."""
+"""A video of some plays alone, with their sound, the score on the picture, and a chapter for each."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
+import cv2
+import numpy as np
+
 from rallyflow.errors import warn
-from rallyflow.report.cutting import Cut
-from rallyflow.report.excerpts import choose_excerpts
-from rallyflow.shots.files import ShotRow
+from rallyflow.report.canvas import Canvas, to_planes
+from rallyflow.report.cutting import Cut, Quality, shrunk
+from rallyflow.report.excerpts import excerpts_of
+from rallyflow.report.plays import Play
+from rallyflow.report.scoreboard import Board
+from rallyflow.video.limits import MAX_SIDE
 from rallyflow.video.reader import Video
 from rallyflow.video.timeline import Timeline
-from rallyflow.video.writer import write_video
+from rallyflow.video.writer import Chapter
 
-QUALITY = 20
-"""x264's CRF, at which the ball survives."""
+WHOLE_SIZE = Quality(MAX_SIDE, {"crf": "20"})
+"""For highlights.mp4: the clip's own size, and a rate factor at which the ball survives."""
+TO_SEND = Quality(1280, {"crf": "23"})
+"""For a short video that goes to a phone."""
+ROW_SHARE = 0.05
+"""The height of a scoreboard's row, as a share of the picture's shorter side."""
+LONGEST_NAME = 24
+NAVY, WHITE, BALL = (18, 34, 54), (255, 255, 255), (223, 240, 90)
+TEAM_COLOURS = ((64, 150, 240), (240, 130, 60))
 
 
-def write_highlights(video: Video, timeline: Timeline, shots: Sequence[ShotRow], path: Path, threads: int = 1) -> None:
-    if not shots:
+def write_plays(
+    video: Video,
+    timeline: Timeline,
+    plays: Sequence[Play],
+    teams: Sequence[str],
+    path: Path,
+    quality: Quality,
+    threads: int = 1,
+) -> None:
+    """Write the plays, which are in order of time, with the dead time cut out."""
+    if not plays:
         warn("No rally was found, so highlights.mp4 is a single frame.")
-    cut = Cut(video, timeline, choose_excerpts(timeline, shots))
-    write_video(path, ((time, frame.rgb()) for time, frame in cut.frames(threads)), video.fps, QUALITY, cut.sound())
+    cut = Cut(video, timeline, excerpts_of(timeline, [stretch for play in plays for stretch in play.stretches]))
+    starts, (_, size) = [play.stretches[0][0] for play in plays], shrunk(video, quality.long_side)
+    row = 2 * max(round(ROW_SHARE * min(size) / 2), 6)
+
+    @lru_cache(maxsize=1)
+    def painted(board: Board, remark: str) -> list[np.ndarray]:
+        return to_planes(paint_board(teams, board, remark, row))
+
+    def draw(canvas: Canvas, frame: int, _: float) -> None:
+        time = timeline.time[frame - timeline.first_frame]
+        play = plays[max(bisect_right(starts, time) - 1, 0)] if plays else None
+        if play and (standing := play.standing):
+            state = (standing.after, "") if time > play.end else (standing.before, ", ".join(standing.stakes))
+            canvas.paste(painted(*state), 2 * (row // 3), 2 * (row // 3))
+
+    edges = [cut.shown_at(time) for time in (*starts, np.inf)]
+    chapters = [Chapter(start, end, _title(play)) for play, start, end in zip(plays, edges, edges[1:], strict=False)]
+    cut.write(path, quality, threads, draw, [chapter for chapter in chapters if chapter.start < chapter.end])
+
+
+def paint_board(teams: Sequence[str], board: Board, remark: str, row: int) -> np.ndarray:
+    """(height, width, 3) RGB bytes with even sides: a row of this many pixels for each team."""
+    font, size, cell = cv2.FontFace("sans"), round(0.62 * row), 2 * round(0.6 * row)
+    names = [name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 1]}…" for name in teams]
+
+    def width_of(text: str) -> int:
+        return cv2.getTextSize((0, 0), text, (0, 0), font, size, 600)[2]
+
+    def write(text: str, x: int, y: float, colour: tuple[int, int, int]) -> None:
+        cv2.putText(image, text, (x, round(y * row + 0.36 * size)), colour, font, size, 600)
+
+    first = 2 * (max(map(width_of, names)) // 2) + 2 * (3 * row // 4)
+    stop = first + cell * len(board.columns)
+    image = np.full((2 * row, stop + (2 * (width_of(remark) // 2) + row if remark else 0), 3), NAVY, np.uint8)
+    if board.points:
+        image[:, stop - cell : stop] = WHITE
+    for team, name in enumerate(names):
+        image[team * row : (team + 1) * row, : row // 6] = TEAM_COLOURS[team]
+        write(name, row // 2, team + 0.5, WHITE)
+        if team == board.server:
+            cv2.circle(image, (first - row // 3, team * row + row // 2), row // 7, BALL, cv2.FILLED, cv2.LINE_AA)
+        for index, column in enumerate(board.columns):
+            text, colour = str(column[team]), NAVY if column is board.points else WHITE
+            write(text, first + index * cell + (cell - width_of(text)) // 2, team + 0.5, colour)
+    write(remark, stop + row // 2, 1, BALL)
+    return image
+
+
+def _title(play: Play) -> str:
+    """Such as `Point 31, at 3-2 30-15. Ana: ace`."""
+    score = " ".join(f"{one}-{other}" for one, other in play.standing.before.columns) if play.standing else ""
+    return f"{play.name}{f', at {score}' if score else ''}. {play.summary}"

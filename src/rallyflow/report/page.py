@@ -29,7 +29,7 @@ TEMPLATES = (
     "court.html",
     "controls.html",
     "links.html",
-    "shots.html",
+    "match.html",
     "summary.html",
     "systems.html",
     "loads.html",
@@ -37,11 +37,13 @@ TEMPLATES = (
     "motions.html",
     "motion_tables.html",
 )
-STATIC = ("base.css", "page.css", "motions.css", "report.js")
+STATIC = ("base.css", "page.css", "match.css", "motions.css", "report.js")
 MODULES = (
     *("body_scene.js", "body_view.js"),
     *("chunks.js", "clip_card.js", "clock.js", "dom.js", "event_list.js", "maps.js", "motion_card.js"),
     *("loads.js", "player.js", "plots.js", "sources.js", "stage.js", "tables.js", "timeline.js"),
+    *("landings.js", "match_card.js", "match_run.js", "people.js", "playlist.js", "reel.js", "scoreboard.js"),
+    *("send.js", "side_by_side.js", "units.js"),
 )
 """The script's parts. A page on disk may import no file, so each is inside it as an address."""
 PACKAGES = (

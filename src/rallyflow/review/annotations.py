@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from rallyflow.errors import InputError, RallyflowWarning
 from rallyflow.events.clock import Clock
-from rallyflow.events.event import Label, Outcome, Spans
+from rallyflow.events.event import End, Label, Outcome, Spans
 from rallyflow.events.formats import parse_events
 from rallyflow.events.reading import align
 from rallyflow.events.writing import FORMAT_VERSION
@@ -22,6 +22,7 @@ KEPT_KEYS = ("annotator", "source", "notes", "comment", "created", "policy_versi
 TIME_DECIMALS = 6
 
 Frame = Annotated[int, Field(ge=0, le=MAX_FRAMES + 1)]
+Count = Annotated[int, Field(ge=0, le=99)]
 
 
 class Mark(BaseModel, allow_inf_nan=False):
@@ -37,11 +38,25 @@ class Mark(BaseModel, allow_inf_nan=False):
     y: float | None = None
 
 
+class Note(BaseModel, allow_inf_nan=False):
+    """What the user says of a point: the fields of `PointNote`."""
+
+    time: Annotated[float, Field(ge=0)]
+    winner_end: End | None = None
+    is_point: bool | None = None
+    changed_ends: bool | None = None
+    score: str | None = None
+    games: tuple[Count, Count] | None = None
+    set: Count | None = None
+
+
 class Annotations(BaseModel):
     events: list[Mark] = []
     spans: list[tuple[Frame, Frame]] = []
     """The first frame of each reviewed stretch, and the one after its last."""
     started_from: str | None = None
+    points: list[Note] = []
+    """In the file's order, since the later of two on one point counts."""
 
 
 @dataclass(frozen=True)
@@ -62,19 +77,20 @@ def read_annotations(path: Path, names: list[str], clock: Clock, frames: int) ->
         events = align(file, clock).events
     marks = [Mark(**{name: getattr(event, name) for name in Mark.model_fields}) for event in events]
     spans = [(0, frames)] if file.spans is None else _in_frames(file.spans, clock)
-    annotations = Annotations(events=marks, spans=spans, started_from=file.started_from)
+    notes = [Note(**vars(note)) for note in file.points]
+    annotations = Annotations(events=marks, spans=spans, started_from=file.started_from, points=notes)
     return Reading(annotations, file.spans is not None, [str(warning.message) for warning in caught])
 
 
 def read_header(path: Path) -> dict[str, Any]:
-    """The `KEPT_KEYS` of a JSON file, and its `copied_from`, `made_on` and `points`."""
+    """The `KEPT_KEYS` of a JSON file, and its `copied_from` and `made_on`."""
     content = read_json(path) if path.suffix.lower() == ".json" else None
-    keys = (*KEPT_KEYS, "copied_from", "made_on", "points")
+    keys = (*KEPT_KEYS, "copied_from", "made_on")
     return {key: content[key] for key in keys if key in content} if isinstance(content, dict) else {}
 
 
 def render_annotations(annotations: Annotations, clock: Clock, header: dict[str, Any]) -> bytes:
-    """An events file with a line for each event, so that a person can read it and compare its versions."""
+    """An events file with a line for each event and note, so that a person can read it and compare its versions."""
     if any(first >= stop for first, stop in annotations.spans):
         raise InputError("A reviewed span ends before it starts.")
     spans = [[_edge(frame, clock) for frame in span] for span in annotations.spans]
@@ -86,6 +102,8 @@ def render_annotations(annotations: Annotations, clock: Clock, header: dict[str,
         for mark in annotations.events
     )
     lines = [f" {_dump(key)}: {_dump(value)}," for key, value in top.items()]
+    if notes := [f"  {_dump(note.model_dump(exclude_none=True))}" for note in annotations.points]:
+        lines += [' "points": [', ",\n".join(notes), " ],"]
     listed = ",\n".join(f"  {_dump(event)}" for event in events)
     return "\n".join(["{", *lines, ' "events": [', listed, " ]", "}", ""]).encode()
 

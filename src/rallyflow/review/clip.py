@@ -64,22 +64,20 @@ class ClipResults:
     row: ClipRow
     footage: Footage
 
-    def facts(self) -> dict[str, Any]:
-        """All that the page needs before it shows a frame, but for the annotations."""
+    def facts(self, with_events: bool = True) -> dict[str, Any]:
+        """All that a page needs before it shows a frame, but for the annotations."""
+        facts = {"clock": pack_clock(Path(outputs.TIMELINE.format(clip=self.row.clip))), "size": self.footage.size}
+        if not with_events:
+            return facts
         rows = read_shots(path) if (path := result_of(self.row, outputs.SHOTS)) else []
         shots = {shot.frame: shot for shot in rows if shot.source != ANNOTATIONS}
         files = {name: result_of(self.row, outputs.EVENTS, system=name) for name in systems_of(self.study, self.row)}
-        return {
-            "clock": pack_clock(Path(outputs.TIMELINE.format(clip=self.row.clip))),
-            "size": self.footage.size,
-            "systems": [
-                {"name": name, "events": [_suggested(event, shots) for event in read_written_events(path).events]}
-                for name, path in files.items()
-                if path
-            ],
-            "onsets": self._onsets(),
-            "tags": self.study.config.matching.ignore_tags,
-        }
+        systems = [
+            {"name": name, "events": [_suggested(event, shots) for event in read_written_events(path).events]}
+            for name, path in files.items()
+            if path
+        ]
+        return facts | {"systems": systems, "onsets": self._onsets(), "tags": self.study.config.matching.ignore_tags}
 
     def light_copy(self) -> Path | None:
         """The report's copy of the video, if it has one that is of these frames."""

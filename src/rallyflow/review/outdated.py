@@ -17,11 +17,9 @@ def find_outdated(study: Study) -> dict[str, Any]:
     """By clip, what the report is `lacking`; a `sentence` on all of that, or None; and the `report`'s digest."""
     report, files = read_record(Path(outputs.REPORT)), Snapshot()
     lacking = {row.clip: what for row in study.clips if report and (what := _lacking(row, report, files))}
-    named = [f"the {what} of {clip}" for clip, what in list(lacking.items())[:MOST_NAMED]]
+    named = [f"the new {what} of {clip}" for clip, what in list(lacking.items())[:MOST_NAMED]]
     named += [f"those of {len(lacking) - MOST_NAMED} more clips"] * (len(lacking) > MOST_NAMED)
-    sentence = (
-        f"The report, its warnings and its tables are from before the changes to {', '.join(named)}." if named else None
-    )
+    sentence = f"The report, its warnings and its tables lack {', '.join(named)}." if named else None
     return {
         "lacking": lacking,
         "sentence": sentence if report else "There is no report yet.",
@@ -44,4 +42,11 @@ def _lacking(row: ClipRow, report: Record, files: Snapshot) -> str:
         and all(record.recipe.params["clip"].get(name) == cell for name, cell in cells.items())
         and files.identity("results", cameras) in inputs.get("results", [])
     )
-    return " and ".join(part for part, is_there in (("events", has_events), ("court", has_court)) if not is_there)
+    match = outputs.MATCH.format(clip=row.clip)
+    has_names = (
+        (record := read_record(Path(match))) is not None
+        and record.recipe.params["rules"]["players"] == row.model_dump(mode="json", include={"players"})["players"]
+        and (not has_events or not has_court or files.identity("results", match) in inputs.get("results", []))
+    )
+    parts = {"corrections": has_events, "court": has_court, "names": has_names}
+    return " and ".join(part for part, is_there in parts.items() if not is_there)

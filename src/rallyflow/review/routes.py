@@ -1,5 +1,6 @@
 """What the server answers at each address."""
 
+import re
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, cast
@@ -22,13 +23,18 @@ from werkzeug.local import LocalProxy
 from werkzeug.wrappers import Response as AnyResponse
 
 from rallyflow.errors import InputError
+from rallyflow.match.points import Match
+from rallyflow.match.teams import parse_teams
+from rallyflow.report.match import MatchView
 from rallyflow.report.playback import is_frame_exact
 from rallyflow.report.results import link
 from rallyflow.review.annotations import Annotations
+from rallyflow.review.clip import result_of
 from rallyflow.review.court import view_court, write_cells
 from rallyflow.review.outdated import find_outdated
 from rallyflow.review.rerun import is_scored, read_scores
 from rallyflow.review.workbench import Workbench
+from rallyflow.sheets.editing import set_clip_cells
 from rallyflow.study import outputs
 from rallyflow.study.provenance import RESULTS
 
@@ -46,6 +52,13 @@ class CourtChange(BaseModel):
     """The cell as the page last read it, so that another's change is not overwritten."""
     cell: str
     """The new cell: four corners in pixels with any time after them, `none`, or empty."""
+
+
+class Names(BaseModel):
+    """A request to name a clip's players: those who begin at the near end, and at the far one."""
+
+    near: str
+    far: str
 
 
 @routes.app_template_global()
@@ -70,7 +83,9 @@ def _listed(clip: str) -> dict[str, Any]:
         return {"name": clip, "obstacle": str(error)}
     first, frames = store.clock.first_frame, len(store.clock.stamps)
     reviewed = sum(max(min(stop, first + frames) - max(start, first), 0) for start, stop in annotations.spans)
-    return {"name": clip, "seconds": frames / store.clock.fps, "share": reviewed / frames, "annotations": annotations}
+    match = Match.load(path) if (path := result_of(store.row, outputs.MATCH)) else Match()
+    listed = {"name": clip, "seconds": frames / store.clock.fps, "share": reviewed / frames}
+    return listed | {"annotations": annotations, "view": MatchView(match, ())}
 
 
 @routes.get("/shared/<name>")
@@ -109,18 +124,66 @@ def scores() -> dict[str, Any]:
 @routes.get("/outdated")
 @routes.get("/sandbox/<results_key>/outdated")
 def outdated(results_key: str = "") -> Response:
-    """Which corrections the results lack. The sandboxed report has no origin, and may read it by its key."""
+    """Which corrections the results lack."""
     with workbench.lock:
-        response = jsonify(find_outdated(workbench.study))
-    if results_key == current_app.extensions["access"].results_key:
+        return jsonify(find_outdated(workbench.study))
+
+
+@routes.after_request
+def let_the_report_read(response: Response) -> Response:
+    """The sandboxed report has no origin. It may read the answers to these questions, if it asks by its key."""
+    has_key = (request.view_args or {}).get("results_key") == current_app.extensions["access"].results_key
+    if has_key and request.endpoint in ("routes.outdated", "routes.cut"):
         response.access_control_allow_origin = "null"
     return response
+
+
+@routes.get("/sandbox/<results_key>/clips/<clip>/cut")
+def cut(clip: str, results_key: str) -> dict[str, Any]:
+    """How far the video of some plays has come. It changes nothing in the study, so the report may ask for it."""
+    return workbench.cutting(clip, set(request.args.getlist("start", float))).state
+
+
+@routes.get("/sandbox/<results_key>/clips/<clip>/cut.mp4")
+def cut_video(clip: str, results_key: str) -> Response:
+    cutting = workbench.cutting(clip, set(request.args.getlist("start", float)))
+    if not cutting.state["isReady"]:
+        abort(404, "That video is not ready.")
+    name = re.sub(r"[^\w ,&-]+", "_", request.args.get("name", clip))
+    return send_file(cutting.path, "video/mp4", as_attachment=True, download_name=f"{name}.mp4")
 
 
 @routes.get("/clips/<clip>/")
 def editor(clip: str) -> str:
     workbench.results(clip)
     return render_template("editor.html", clip=clip)
+
+
+@routes.get("/clips/<clip>/points")
+def points(clip: str) -> str:
+    workbench.results(clip)
+    return render_template("points.html", clip=clip)
+
+
+@routes.post("/clips/<clip>/match")
+def match(clip: str) -> dict[str, Any]:
+    """The match with these corrections, which need not be saved yet."""
+    results, lines = workbench.results(clip), workbench.study.config.court.lines
+    annotations, clock = Annotations.model_validate_json(request.data), results.footage.clock
+    return workbench.match(clip).view(annotations, clock, results.row, None if lines == "auto" else lines)
+
+
+@routes.put("/clips/<clip>/players")
+def save_players(clip: str) -> Response:
+    names = Names.model_validate_json(request.data)
+    cell = " ".join(f"{names.near} v {names.far}".split())
+    try:
+        parse_teams(cell)
+    except ValueError as error:
+        raise InputError(f"The names are not saved: {error}.") from error
+    with workbench.changing():
+        set_clip_cells(workbench.row(clip).clip, players=cell)
+    return jsonify(None)
 
 
 @routes.get("/clips/<clip>/facts")
@@ -133,7 +196,7 @@ def facts(clip: str) -> dict[str, Any]:
     results, copy = workbench.results(clip), workbench.proxy(clip)
     light_copy = (path := results.light_copy()) and f"/results/{link(str(path))}"
     playback = {"isFrameExact": is_frame_exact(copy.video), "hasProxy": copy.path.exists(), "lightCopy": light_copy}
-    return results.facts() | playback | {"obstacle": obstacle}
+    return results.facts(with_events="brief" not in request.args) | playback | {"obstacle": obstacle}
 
 
 @routes.get("/clips/<clip>/annotations")

@@ -103,6 +103,6 @@ def create_app(workbench: Workbench, access: Access) -> Flask:
 
 def _refuse(message: str, status: int) -> tuple[Any, int]:
     """The response to a failed request: a page for a person who has followed a link, and JSON for our scripts."""
-    if request.endpoint in ("routes.index", "routes.editor", "routes.result"):
+    if request.endpoint in ("routes.index", "routes.editor", "routes.points", "routes.result"):
         return render_template("refusal.html", message=message), status
     return jsonify(error=message), status

@@ -14,6 +14,8 @@ from rallyflow.errors import InputError
 from rallyflow.report.drawing import Drawing
 from rallyflow.review.annotations import Reading
 from rallyflow.review.clip import ClipResults, Footage, result_of
+from rallyflow.review.cuts import Cutting
+from rallyflow.review.points import LiveMatch
 from rallyflow.review.proxy import Proxy
 from rallyflow.review.rerun import Rerun
 from rallyflow.review.store import Store
@@ -38,7 +40,7 @@ class Workbench:
         self.rerun = Rerun()
         self.lock = RLock()
         """Held to read or change the sheets and annotations, whose readers gather warnings for the whole process."""
-        self._drawing_lock = Lock()
+        self._drawing_lock, self._match_lock, self._cutting_lock = Lock(), Lock(), Lock()
         self._written: set[str] = set()
         self._kept: dict[Hashable, tuple[Hashable, Any]] = {}
 
@@ -102,6 +104,23 @@ class Workbench:
         files = [result_of(self.row(clip), output) for output in (outputs.TRACK, outputs.POSES, outputs.CAMERAS)]
         with self._drawing_lock:
             return self._keep("drawing", _stamps(files), lambda: Drawing.load(*files))
+
+    def match(self, clip: str) -> LiveMatch:
+        """Only the latest clip's is kept."""
+        row = self.row(clip)
+        with self._match_lock:
+            files = [result_of(row, output) for output in (outputs.EVIDENCE, outputs.MATCH)]
+            return self._keep("match", _stamps(files), lambda: LiveMatch(row))
+
+    def cutting(self, clip: str, starts: set[float]) -> Cutting:
+        """The video of the plays with these starts. If it is not the latest one, that is given up and it is begun."""
+        row = self.row(clip)
+        with self._cutting_lock:
+            state = clip, starts, _stamps([result_of(row, output) for output in (outputs.MATCH, outputs.SHOTS)])
+            known, latest = self._kept.get("cutting", (None, None))
+            if latest and known != state:
+                latest.is_wanted = False
+            return self._keep("cutting", state, lambda: Cutting(row, starts))
 
     def cameras(self, clip: str) -> CourtCameras | None:
         path = result_of(self.row(clip), outputs.CAMERAS)

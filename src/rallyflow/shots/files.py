@@ -1,10 +1,10 @@
-"""A row of shots.csv, and how that file is written and read."""
+"""A row of shots.csv, and how that file is written and read; and a row of positions.csv."""
 
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 from rallyflow.events.flight.flights import Flight, Landing
 from rallyflow.tables import read_written_table, write_table
@@ -99,3 +99,17 @@ def read_shots(path: Path) -> list[ShotRow]:
 
 def _parse(row: dict[str, str]) -> dict[str, Any]:
     return {column: _PARSERS[column](row[column]) for column in COLUMNS if row[column]}
+
+
+class Position(NamedTuple):
+    """A row of positions.csv."""
+
+    time: float
+    player: str
+    x: float
+    y: float
+
+
+def read_positions(path: Path) -> list[Position]:
+    rows = read_written_table(path)
+    return [Position(float(row["time"]), row["player"], float(row["x_m"]), float(row["y_m"])) for row in rows]

@@ -1,8 +1,6 @@
 """Where on the court the players stood."""
 
 from collections.abc import Callable, Iterator
-from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,25 +9,12 @@ from rallyflow.court.cameras import CourtCameras
 from rallyflow.events.flight.hitters import partner_of, side_of
 from rallyflow.geometry import boxes
 from rallyflow.players.poses import PlayerPoses
-from rallyflow.tables import read_written_table
 
 COLUMNS = ("frame", "time", "player", "x_m", "y_m")
 RATE = 4
 """Positions a second. A running player covers about a metre between two."""
 EDGE_PIXELS = 2
 """A box that ends this near to the picture's lower edge has lost its feet."""
-
-
-class Position(NamedTuple):
-    time: float
-    player: str
-    x: float
-    y: float
-
-
-def read_positions(path: Path) -> list[Position]:
-    rows = read_written_table(path)
-    return [Position(float(row["time"]), row["player"], float(row["x_m"]), float(row["y_m"])) for row in rows]
 
 
 def player_positions(

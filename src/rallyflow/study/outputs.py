@@ -214,6 +214,7 @@ LIGHT_COPY = Output("clips/{clip}/light_copy.mp4", has_light_copy)
 OVERLAY = Output("clips/{clip}/overlay.mp4", has_video)
 HIGHLIGHTS = Output("clips/{clip}/highlights.mp4", has_highlights)
 STATISTICS = Output("statistics.csv", lambda study, _: study.clips, category="Clips")
+WORKBOOK = Output("matches.xlsx", lambda study, _: study.clips)
 
 PIECE_TIMELINE = Output("clips/{clip}/pieces/{piece}/timeline.npz", _on_demand)
 PIECE_DETECTIONS = Output("clips/{clip}/pieces/{piece}/detections.npz", _on_demand)
@@ -288,7 +289,7 @@ SCREENED = (MOTION, STROKE, STROKE_VIDEO, METRICS, VIEW, SHARED_OF_MOTION["view"
 
 TARGETS = {
     "evaluation": list(EVALUATION_TABLES.values()),
-    "events": [COURT, TRACK_TABLE, POSES, EVENTS, EVENTS_TABLE, RALLIES, BOUNCES, SHOTS, POINTS, STATISTICS],
+    "events": [COURT, TRACK_TABLE, POSES, EVENTS, EVENTS_TABLE, RALLIES, BOUNCES, SHOTS, POINTS, STATISTICS, WORKBOOK],
     "plausibility": [*PLAUSIBILITY_TABLES.values(), METHODS_LATEX],
     "highlights": [HIGHLIGHTS],
     "overlay": [OVERLAY],

@@ -21,7 +21,9 @@ CLIP_FILES = {
     "poses": outputs.POSES,
     "rallies": outputs.RALLIES,
     "bounces": outputs.BOUNCES,
+    "points": outputs.POINTS,
     "shots": outputs.SHOTS,
+    "match": outputs.MATCH,
     "positions": outputs.POSITIONS,
     "court": outputs.COURT,
     "court_picture": outputs.COURT_PICTURE,
@@ -55,6 +57,7 @@ def report_contents(study: Study) -> Contents:
         warnings=study.warnings,
         config=study.config.model_dump(mode="json"),
         left_out=study.sheets.refused,
+        workbook=next(iter(outputs.WORKBOOK.paths(study)), None),
     )
 
 

@@ -1,9 +1,10 @@
 """Encode frames, and any sound, as a video that browsers play."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from heapq import merge
 from pathlib import Path
+from typing import NamedTuple
 
 import av
 import numpy as np
@@ -22,6 +23,13 @@ Packets = Iterator[tuple[float, list[av.Packet]]]
 """An encoder's output: the time in seconds of each input, and the packets that it gave."""
 
 
+class Chapter(NamedTuple):
+    start: float
+    end: float
+    """Seconds."""
+    title: str
+
+
 def write_video(
     path: Path, frames: Iterable[tuple[float, np.ndarray]], fps: float, quality: int = 23, sound: Sound | None = None
 ) -> None:
@@ -33,12 +41,18 @@ def write_video(
 
 
 def encode_video(
-    path: Path, frames: Iterable[tuple[float, av.VideoFrame]], fps: float, options: dict[str, str], sound: Sound | None
+    path: Path,
+    frames: Iterable[tuple[float, av.VideoFrame]],
+    fps: float,
+    options: dict[str, str],
+    sound: Sound | None,
+    chapters: Sequence[Chapter] = (),
 ) -> None:
     """Write yuv420p frames of limited range as H.264, with these options of x264, and sound as AAC."""
     with _create(path) as container:
         rate = Fraction(fps).limit_denominator(1001)
         picture = container.add_stream("libx264", rate=rate, options=X264_OPTIONS | options)
+        container.set_chapters([_chapter(number, chapter) for number, chapter in enumerate(chapters, 1)])
         _mux(container, _encode_frames(picture, frames), sound)
 
 
@@ -48,6 +62,11 @@ def join_videos(path: Path, starts: Mapping[Path, float], sound: Sound | None) -
         with av.open(str(next(iter(starts)).absolute())) as first:
             picture = container.add_stream_from_template(first.streams.video[0])
         _mux(container, _copy_packets(picture, starts), sound)
+
+
+def _chapter(number: int, chapter: Chapter) -> "av.container.Chapter":
+    start, end, unit = round(1000 * chapter.start), round(1000 * chapter.end), Fraction(1, 1000)
+    return {"id": number, "start": start, "end": end, "time_base": unit, "metadata": {"title": chapter.title}}
 
 
 def _create(path: Path) -> OutputContainer:

@@ -158,7 +158,7 @@ class Server:
         self.process.communicate()
 
     def get(self, path):
-        return urlopen(f"{self.address}{path}?token={self.token}").read()
+        return urlopen(f"{self.address}{path}{'&' if '?' in path else '?'}token={self.token}").read()
 
     def saved(self, clip):
         return json.loads((self.study / "annotations" / f"{clip}.json").read_text(encoding="utf-8"))

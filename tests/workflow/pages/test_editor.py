@@ -85,7 +85,7 @@ def test_the_keyboard_alone_corrects_a_clip(page, server):
     content = server.saved(CLIP)
     assert (content["started_from"], content["spans"]) == (SYSTEM, [[0, 3.98]])
     assert content["events"][0].items() >= {"stroke": "serve", "tag": "dead", "time": 0.4}.items()
-    assert content["events"][0]["player"] in ("near", "far", "near2")
+    assert content["events"][0].get("player") in ("near", "far", None)
     assert page.one("#progress").text == "All 5 checked · 100% of the clip"
     assert page.one("h1").text.endswith(CLIP) and page.errors() == []
 
@@ -213,13 +213,13 @@ def test_the_button_gives_new_scores_and_the_corrections_count(page, server, fin
     assert {row["clips_started_from"] for row in finished.table("evaluation/scores.csv")} == {"1"}
     assert own == {path: path.read_bytes() for path in own}
     page.press("z")
-    page.until_text("#running", "Out of date: events changed")
+    page.until_text("#running", "Out of date: new corrections")
     open_editor(page, server).until(lambda: page.all("#scores.old"))
-    page.until_text("#running", "Out of date: events changed")
+    page.until_text("#running", "Out of date: new corrections")
     page.get(f"{server.address}results/report.html")
-    page.until_text("#outdated", f"from before the changes to the events of {CLIP}")
+    page.until_text("#outdated", f"lack the new corrections of {CLIP}")
     assert "in the 34% of the clip that was reviewed" in page.one(".comparison").text
-    assert page.one(".events option").text == "as corrected: 4 events"
+    assert page.one(".events option").get_property("text") == "as corrected: 4 events"
     assert page.one("#accuracy td .tag").text == "favoured"
     assert len(page.all(".clip .split .court [data-time]")) == 1
 
@@ -241,7 +241,7 @@ def test_a_corner_is_dragged_out_of_the_picture(page, server, finished, sample):
     page.press("z", "z")
     page.until(lambda: (typed_corners(server) == before).all())
     page.press(Keys.UP)
-    page.until_text("#running", "court changed")
+    page.until_text("#running", " court")
 
 
 def test_a_killed_server_loses_no_change(page, server):

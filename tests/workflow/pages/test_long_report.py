@@ -68,12 +68,14 @@ def test_every_mistake_can_be_reached(page):
     assert shown[-1] == f"missed hit, frame {FRAMES[-1]}" and len(shown) == 12
 
 
-def test_every_bounce_is_on_the_map_and_can_be_reached(page):
+def test_every_bounce_is_on_the_map_and_can_be_reached(page, reported):
+    frames = [row["frame"] for row in reported.table("clips/long/bounces.csv") if row["system"] == "annotations"]
+    page.execute_script("document.querySelector('.hits').open = true")
     outline, dots = page.one(".split .court svg"), page.all(".split .court g :is(circle, polygon)")
-    assert len(dots) == EVENTS // 2 and [dot.tag_name for dot in dots[:3]] == ["polygon", "polygon", "circle"]
-    for dot, frame in zip(dots[:4], FRAMES[::2], strict=False):
+    assert len(dots) == len(frames) > 60 and {dot.tag_name for dot in dots[:4]} == {"polygon", "circle"}
+    for dot, frame in zip(dots[:4], frames, strict=False):
         assert outline.rect["x"] < dot.rect["x"] and outline.rect["y"] < dot.rect["y"]
         page.click_at(dot)
         assert f"frame {frame}:" in page.one(".split .court .pager").text
     page.one(".split [title='Next dot']").send_keys(Keys.ENTER)
-    assert f"frame {FRAMES[8]}:" in page.one(".split .court .pager").text
+    assert f"frame {frames[4]}:" in page.one(".split .court .pager").text

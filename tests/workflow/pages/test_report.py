@@ -51,6 +51,7 @@ def page(browser, reported):
     browser.errors()
     browser.get((reported.path / "results" / "report.html").as_uri())
     browser.stated_frame(".clip")
+    browser.execute_script("document.querySelector('.hits').open = true")
     return browser
 
 
@@ -93,16 +94,13 @@ def test_the_map_has_the_annotated_bounces_and_leads_to_each(page, sample):
         assert page.stated_frame(".clip") == frame
 
 
-def test_each_shot_and_each_landing_leads_to_its_moment(page, reported):
+def test_each_shot_leads_to_its_moment(page, reported):
     shots = reported.table(f"clips/{CLIP}/shots.csv")
     buttons = page.all(".shots button")
     assert len(buttons) == len(shots) > 1
     buttons[-1].click()
     assert page.stated_frame(".clip") == int(shots[-1]["frame"])
-    [player] = (each for each in page.all(".player") if "Player near" in each.text)
-    assert "First serves in: 1 of 1" in player.text and f"{float(shots[0]['speed_kmh']):.0f}" in player.text
-    page.click_at(player.find_element("css selector", "circle"))
-    assert page.stated_frame(".clip") == int(shots[0]["frame"])
+    assert f"{float(shots[0]['speed_kmh']):.0f} km/h" in buttons[0].get_property("textContent")
 
 
 def frame_in_view(page):
@@ -194,6 +192,7 @@ def test_without_its_videos_it_says_so_and_takes_the_one_that_is_chosen(browser,
     browser.get((tmp_path / "report.html").as_uri())
     for place in (".clip .message", ".motion .remark"):
         browser.until_text(place, "is missing")
+    open_all(browser)
     browser.one(".clip [name=next]").click()
     frame = int(browser.one(".lane .selected").get_attribute("title").split()[-1])
     browser.one(".clip .message input").send_keys(str(reported.path / VIDEO))

@@ -163,7 +163,7 @@ def test_where_the_cell_cannot_be_set_the_work_goes_on_in_our_file(client, study
         book.active.append(row)
     book.save(study.path / "config/clips.xlsx")
     assert "counts in place of Label.csv" in save(client).json["notes"][0]
-    assert client.get("/clips/a/annotations").json["annotations"] == ONE_HIT
+    assert client.get("/clips/a/annotations").json["annotations"] == ONE_HIT | {"points": []}
     study.run("results/clips/a/shots.csv")
     assert [row["frame"] for row in study.table("clips/a/shots.csv")] == ["12"]
 

@@ -1,9 +1,11 @@
-// A clip's card: its video with the drawing, and the timeline and the list that go through its events.
+// A clip's card: its video with the drawing, its match, and the timeline and the list that go through its events.
 
 import { Chunks } from "chunks";
 import { Clock, lowerBound } from "clock";
 import { element } from "dom";
 import { EventList } from "event_list";
+import { connectMatch } from "match_card";
+import { hitterOf } from "people";
 import { Player } from "player";
 import { WHOLE_FOLDER, connectSources, loadData } from "sources";
 import { Stage } from "stage";
@@ -15,7 +17,10 @@ const LISTED_EVENTS = 8;
 export async function connectClip(card) {
   const clip = JSON.parse(card.querySelector("script").textContent);
   const stage = clip.footage && (await openFootage(card.querySelector(".video"), clip.footage));
-  return { player: stage?.player, goTo: connectEvents(card, clip, stage) };
+  for (const event of clip.lanes.flatMap((lane) => lane.events)) event.hitter = hitterOf(clip.match, event);
+  const goTo = connectEvents(card, clip, stage);
+  if (clip.match.plays.length) connectMatch(card, clip, stage?.player, goTo);
+  return { player: stage?.player, goTo };
 }
 
 /** A clip's video, as a stage. Its drawing is a file of its own, which nothing waits for. */
@@ -52,7 +57,7 @@ function connectEvents(card, { lanes, spans, start, end }, stage) {
   const control = (name) => card.querySelector(`.browse [name=${name}]`);
   const list = new EventList(card.querySelector(".events"), LISTED_EVENTS, (event) => pick(event));
   const timeline = new Timeline(card.querySelector(".timeline"), { start, end, onPick: pick, onSeek: goTo });
-  const choice = card.querySelector("select");
+  const choice = card.querySelector(".events select");
   const lane = () => lanes[choice.selectedIndex] ?? { events: [] };
 
   function select(event) {

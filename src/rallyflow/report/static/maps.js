@@ -6,6 +6,20 @@ const REACH_PX = 18;
 // Dots this near to each other hide one another. A click on them again gives the next.
 const OVERLAP_PX = 3;
 
+/** The index of the dot that a click means, or -1. `current` is that of the one that was picked before. */
+export function nearestDot(map, dots, click, current) {
+  const toScreen = map.getScreenCTM();
+  const distances = dots.map((dot) => {
+    const { e: x, f: y } = dot.transform.baseVal[0].matrix;
+    const place = new DOMPoint(x, y).matrixTransform(toScreen);
+    return Math.hypot(place.x - click.clientX, place.y - click.clientY);
+  });
+  const least = Math.min(...distances);
+  const under = [...dots.keys()].filter((index) => distances[index] <= Math.max(least, OVERLAP_PX));
+  if (least > REACH_PX) return -1;
+  return under.includes(current) ? under[(under.indexOf(current) + 1) % under.length] : distances.indexOf(least);
+}
+
 /** `onPick` is given a dot's time. */
 export function connectMap(figure, onPick) {
   const dots = [...figure.querySelectorAll("[data-time]")];
@@ -23,16 +37,8 @@ export function connectMap(figure, onPick) {
   }
 
   map.onclick = (click) => {
-    const toScreen = map.getScreenCTM();
-    const distances = dots.map((dot) => {
-      const { e: x, f: y } = dot.transform.baseVal[0].matrix;
-      const place = new DOMPoint(x, y).matrixTransform(toScreen);
-      return Math.hypot(place.x - click.clientX, place.y - click.clientY);
-    });
-    const least = Math.min(...distances);
-    const under = [...dots.keys()].filter((index) => distances[index] <= Math.max(least, OVERLAP_PX));
-    if (least > REACH_PX) return;
-    pick(under.includes(current) ? under[(under.indexOf(current) + 1) % under.length] : distances.indexOf(least));
+    const index = nearestDot(map, dots, click, current);
+    if (index >= 0) pick(index);
   };
   const previous = button("‹", () => pick(Math.max(current, 0) - 1), "Previous dot");
   map.after(element("div", { className: "pager" }, previous, caption, button("›", () => pick(current + 1), "Next dot")));

@@ -20,6 +20,8 @@ export class Player extends EventTarget {
   #lead = 0;
   #watching = 0;
   #soughtAt = null;
+  /** Whether the file before this one was playing, so that this one plays on. */
+  #wasPlaying = false;
   /** Seconds that the latest seeks took. */
   seekTimes = [];
 
@@ -48,7 +50,9 @@ export class Player extends EventTarget {
    * A file that `isOwn` is the user's, whose first frame browsers put at different times. One that `isDrawn` is an overlay.
    */
   load(source) {
-    Object.assign(this, { source, seekTimes: [] });
+    Object.assign(this, { source, seekTimes: [], shown: null });
+    this.#wasPlaying = !this.video.paused;
+    this.root.ariaBusy = true;
     this.#lead = source.isOwn ? null : 0;
     this.video.cancelVideoFrameCallback(this.#watching);
     Object.assign(this.video, { preload: "auto", src: source.address });
@@ -128,6 +132,7 @@ export class Player extends EventTarget {
     if (!seekable.length || !seekable.end(0)) return this.#emit("unseekable");
     this.say();
     this.seek(this.frame);
+    if (this.#wasPlaying) this.play();
   }
 
   #arrived() {

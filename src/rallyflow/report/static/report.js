@@ -4,12 +4,13 @@ import { connectClip } from "clip_card";
 import { button } from "dom";
 import { connectMap } from "maps";
 import { connectMotion } from "motion_card";
+import { IS_SERVED } from "send";
 import { WHOLE_FOLDER } from "sources";
 import { paginate, stackWhereNarrow } from "tables";
 
 async function connect(card) {
   card.querySelectorAll("[data-paged]").forEach(paginate);
-  card.querySelectorAll("table").forEach(stackWhereNarrow);
+  card.querySelectorAll("table:not(.result table)").forEach(stackWhereNarrow);
   if (card.matches(".clip, .motion")) connectMoments(card, await (card.matches(".clip") ? connectClip : connectMotion)(card));
   card.dataset.ready = "";
 }
@@ -44,7 +45,7 @@ function watchCorrections(notice) {
   checkQuietly();
 }
 
-if (location.protocol !== "file:" && location.pathname.startsWith("/sandbox/")) watchCorrections(document.getElementById("outdated"));
+if (IS_SERVED) watchCorrections(document.getElementById("outdated"));
 
 for (const card of document.querySelectorAll(".card")) {
   if (card.open === false) card.addEventListener("toggle", () => connect(card), { once: true });

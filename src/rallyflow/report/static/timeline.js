@@ -18,9 +18,9 @@ const RULER_PX = 18;
 const SOUND_PX = 22;
 const REVIEWED = "#cdeed6";
 
-/** An event in words, such as "hit, forehand, near". */
+/** An event in words, such as "hit, forehand, Ana, near end". */
 export function describe(event) {
-  return [LABELS[event.label], event.stroke, event.player, event.tag && `tagged ${event.tag}`].filter(Boolean).join(", ");
+  return [LABELS[event.label], event.stroke, event.hitter, event.tag && `tagged ${event.tag}`].filter(Boolean).join(", ");
 }
 
 /** The dot or the diamond that stands for an event. */

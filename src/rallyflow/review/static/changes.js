@@ -1,6 +1,7 @@
 // A change to a clip's annotations: what a stretch of frames held before, and what it holds after.
 // Only the difference is made, so it can be undone, and can be made on a file in which another has changed other events.
 // Annotations are never altered in place. Their `spans` are pairs of a first frame and the frame after the last.
+// Their `points` are notes, of which the later counts. A change lists only those that it drops and adds.
 
 import { lowerBound } from "clock";
 
@@ -8,6 +9,8 @@ const FIELDS = ["frame", "label", "player", "stroke", "tag", "outcome"];
 
 export const inOrder = (first, second) => first.frame - second.frame || first.label.localeCompare(second.label);
 export const keyOf = ({ frame, label }) => `${frame}${label}`;
+const NOTE_FIELDS = ["time", "winner_end", "is_point", "changed_ends", "score", "games", "set"];
+const noteText = (note) => JSON.stringify(NOTE_FIELDS.map((name) => note[name]));
 const textOf = (event) => JSON.stringify(FIELDS.map((name) => event[name]));
 
 /** Those of these events that are not among the others, by all that they say or by another `identity`. */
@@ -40,31 +43,33 @@ function part({ events, spans, started_from }, first, stop) {
   return { events: events.filter((event) => first <= event.frame && event.frame < stop), spans: clipped(spans, first, stop), started_from };
 }
 
-/** The events that go and come between two states, and the frames that become and stop being reviewed. */
+/** The events and notes that go and come between two states, and the frames that become and stop being reviewed. */
 function steps({ before, after }) {
   const [removed, added] = [without(before.events, after.events), without(after.events, before.events)];
-  return { removed, added, opened: less(after.spans, before.spans), closed: less(before.spans, after.spans) };
+  const [dropped, noted] = [[before, after], [after, before]].map(([one, other]) => without(one.points ?? [], other.points ?? [], noteText));
+  return { removed, added, dropped, noted, opened: less(after.spans, before.spans), closed: less(before.spans, after.spans) };
 }
 
 const isNothing = (change) => Object.values(steps(change)).every((each) => !each.length);
 
 /** The change from one state to another, which differ only from `first` up to `stop`. Null where they do not. */
-export function difference(old, changed, first, stop) {
-  const change = { first, stop, before: part(old, first, stop), after: part(changed, first, stop) };
+export function difference(old, changed, first, stop, { dropped = [], noted = [] } = {}) {
+  const change = { first, stop, before: { ...part(old, first, stop), points: dropped }, after: { ...part(changed, first, stop), points: noted } };
   return isNothing(change) ? null : change;
 }
 
 /** A change may also name its `subject` before and after, and the frames of the offered events that it has `judged`. */
-export function reverse({ first, stop, before, after, subject, judged }) {
-  return { first, stop, before: after, after: before, subject: subject?.toReversed(), judged };
+export function reverse({ first, stop, before, after, subject, ...rest }) {
+  return { first, stop, before: after, after: before, subject: subject?.toReversed(), ...rest };
 }
 
 export function apply(state, change) {
-  const [{ removed, added, opened, closed }, { before, after }] = [steps(change), change];
+  const [{ removed, added, dropped, noted, opened, closed }, { before, after }] = [steps(change), change];
   const events = [...without(state.events, [...removed, ...added], keyOf), ...added].sort(inOrder);
   const spans = less(join([...state.spans, ...opened]), closed);
   const system = state.started_from === before.started_from ? after.started_from : (state.started_from ?? after.started_from);
-  return { events, spans, started_from: events.length || spans.length ? system : undefined };
+  const points = [...without(state.points, [...dropped, ...noted], noteText), ...noted];
+  return { events, spans, points, started_from: events.length || spans.length ? system : undefined };
 }
 
 /** The events that another has put into a change's frames since it was made. */
@@ -90,7 +95,7 @@ export function overrule(state, change) {
   const origins = [...frames, ...without(change.before.events, state.events).map((event) => event.frame)];
   const originOf = ({ frame }) => origins.reduce((one, other) => (Math.abs(other - frame) < Math.abs(one - frame) ? other : one));
   const rivals = frames.length ? theirs.filter((event) => frames.includes(originOf(event))) : [];
-  return difference(state, apply({ ...state, events: without(state.events, rivals) }, change), change.first, change.stop);
+  return difference(state, apply({ ...state, events: without(state.events, rivals) }, change), change.first, change.stop, steps(change));
 }
 
 /** Whether these changes, one after the other, would leave a state as it is. */

@@ -3,6 +3,7 @@
 import { Chunks } from "chunks";
 import { Clock, formatTime, lowerBound } from "clock";
 import { EventList } from "event_list";
+import { slotsOf } from "people";
 import { Player } from "player";
 import { Stage } from "stage";
 import { Timeline } from "timeline";
@@ -10,19 +11,18 @@ import { CourtTool } from "./court.js";
 import { CourtCell } from "./court_cell.js";
 import { connectFootage } from "./footage.js";
 import { History } from "./history.js";
-import { connectKeys } from "./keys.js";
+import { connectKeys, control } from "./keys.js";
 import { connectMagnifier } from "./magnifier.js";
 import { Order } from "./order.js";
-import { control, showEvent, showProgress, strokeButtons } from "./panel.js";
+import { showEvent, showProgress, strokeButtons } from "./panel.js";
 import { Results } from "./results.js";
 import { Review } from "./review.js";
 import { Saver } from "./saver.js";
-import { ask, dismissNotice, notify } from "./server.js";
+import { ask, askMatch, dismissNotice, notify } from "./server.js";
 
 const LISTED_EVENTS = 8;
 const REPLAY_S = 0.5;
 const REPLAY_RATE = 0.5;
-const PLAYERS = ["near", "far", "near2", "far2"];
 
 const root = document.getElementById("editor");
 const [player, saver] = [new Player(root.querySelector(".video")), new Saver(root.dataset.clip)];
@@ -154,6 +154,12 @@ function resetRally() {
 
 const loadDrawing = () => ask("drawing").then((header) => stage.setChunks(new Chunks(header, (number) => ask(`drawing/${number}`))));
 
+/** The match tells who is at which end. A clip that has none yet keeps the ends' names. */
+async function loadPeople() {
+  review.match = await askMatch(saver.annotations).catch(() => null);
+  refresh();
+}
+
 const following = (values, value) => values[values.indexOf(value) + 1];
 
 /** Annotations that were started from one system are offered no other, so that the scores can say which they favour. */
@@ -194,8 +200,8 @@ const commands = {
   move: () => move(selected, player.frame),
   earlier: () => move(selected, selected.frame - 1),
   later: () => move(selected, selected.frame + 1),
-  swap: () => change({ label: selected.label === "H" ? "B" : "H", stroke: undefined, player: undefined }),
-  player: () => change({ player: following(PLAYERS, selected.player) }),
+  swap: () => change({ label: selected.label === "H" ? "B" : "H", stroke: undefined, player: undefined, outcome: undefined }),
+  player: () => change({ player: following(slotsOf(review.match), selected.player) }),
   tag: () => change({ tag: following(facts.tags, selected.tag) }),
   "add-hit": () => add("H"),
   "add-bounce": () => add("B"),
@@ -264,6 +270,7 @@ results.addEventListener("finished", async () => {
   facts = await ask("facts");
   review.system = facts.systems.find(({ name }) => name === review.system?.name) ?? null;
   loadDrawing();
+  loadPeople();
   refresh();
 });
 
@@ -284,3 +291,4 @@ loadDrawing();
 refresh();
 goTo(review.events.find((event) => event.isPending) ?? review.events[0]);
 root.dataset.ready = "";
+loadPeople();

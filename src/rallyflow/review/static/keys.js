@@ -4,6 +4,8 @@
 const DOUBLE_CLICK_MS = 500;
 const CONTROLS = "button, a";
 
+export const control = (name) => document.querySelector(`button[name="${name}"]`);
+
 function nameOf({ key, ctrlKey, metaKey, shiftKey }) {
   const name = key === " " ? "Space" : key.length === 1 ? key.toUpperCase() : key;
   // Shift is how some keyboards type a digit or a sign, and is then no part of the name.
@@ -17,7 +19,7 @@ export function connectKeys(first) {
   const isSingle = (target) => target.closest("button[data-keys]:not(.repeats)");
   // What was clicked must not take the focus, or Enter and Space would press it again.
   addEventListener("mousedown", (press) => {
-    if (!press.target.closest(CONTROLS)) return;
+    if (!press.target.closest(CONTROLS) || press.target.closest("dialog")) return;
     press.preventDefault();
     document.activeElement?.blur();
   });
@@ -32,7 +34,7 @@ export function connectKeys(first) {
 
   addEventListener("keydown", (press) => {
     const name = nameOf(press);
-    if (press.altKey) return;
+    if (press.altKey || document.querySelector("dialog[open]")) return;
     if (["Enter", "Space"].includes(name) && press.target.closest(CONTROLS)) return press.repeat && isSingle(press.target) && press.preventDefault();
     if (first(press)) return press.preventDefault();
     const button = buttons.find((each) => each.dataset.keys.split(" ").includes(name) && each.checkVisibility());

@@ -2,11 +2,11 @@
 
 import { formatTime } from "clock";
 import { LABELS, symbol } from "timeline";
+import { control } from "./keys.js";
 
 const CHANGES_EVENT = ["accept", "delete", "move", "swap", "earlier", "later", "tag"];
 const CHANGES_CLIP = ["add-hit", "add-bounce", "accept-watched"];
 
-export const control = (name) => document.querySelector(`button[name="${name}"]`);
 export const strokeButtons = [...document.querySelectorAll("button.stroke")];
 
 const label = (name, text) => (control(name).firstChild.textContent = text);
@@ -37,7 +37,7 @@ export function showEvent(event, frame, review, canChange) {
   control("replay").disabled = !event;
   control("undo").disabled = !(review.history.done.length && canChange);
   control("redo").disabled = !(review.history.undone.length && canChange);
-  label("player", `Player: ${event?.player ?? "none"}`);
+  label("player", event?.hitter ?? "Player: none");
   label("tag", `Tag: ${event?.tag ?? "none"}`);
 }
 

@@ -1,4 +1,4 @@
-// The button that runs the workflow, and the scores that it gives.
+// The button that runs the workflow, and the scores that it gives, on a page that has their card.
 
 import { element } from "dom";
 import { ask, notify, wait } from "./server.js";
@@ -43,11 +43,12 @@ export class Results extends EventTarget {
     if (answer.areScoresOld) this.#outdateScores();
     if (this.#isFollowing) return;
     const lacking = this.clip ? answer.lacking[this.clip] : null;
-    const text = lacking ? `Out of date: ${lacking} changed` : answer.sentence ? "Results are out of date" : "Results are up to date";
+    const text = lacking ? `Out of date: new ${lacking}` : answer.sentence ? "Results are out of date" : "Results are up to date";
     Object.assign(this.status, { textContent: text, title: answer.sentence ?? "", className: answer.sentence ? "old" : "" });
   }
 
   #outdateScores() {
+    if (!this.card) return;
     if (this.opener && !this.card.classList.contains("old")) this.toggle(false);
     this.card.classList.add("old");
     this.card.querySelector("h3")?.replaceChildren("Scores, before your latest changes");
@@ -63,7 +64,7 @@ export class Results extends EventTarget {
         run = await ask("/run");
         wasRunning ||= Boolean(run.stage);
         if (run.stage) Object.assign(this.status, { textContent: `${DOING[run.stage]} ${run.progress}`, className: "" });
-        if (run.scored !== this.#scored && run.scored === run.asked) await this.#showScores(run.scored);
+        if (this.card && run.scored !== this.#scored && run.scored === run.asked) await this.#showScores(run.scored);
       } while (run.stage);
       if (wasRunning) this.#conclude(run.failure);
     } catch (error) {

@@ -1,6 +1,7 @@
 // The events of a clip under review: the annotations, and a system's events wherever nobody has looked yet.
 
 import { clamp, lowerBound } from "clock";
+import { hitterOf } from "people";
 import { covers, difference, inOrder, join, less } from "./changes.js";
 
 // Events of one class this near are one contact. A little further apart, they may be of two balls.
@@ -14,13 +15,15 @@ const DROPPED_S = 0.7;
 // A longer pause between two events ends a rally.
 const PAUSE_S = 3.5;
 
-const toMark = ({ time, isPending, confidence, own, ...mark }) => mark;
+const toMark = ({ time, isPending, confidence, own, hitter, ...mark }) => mark;
 
 export class Review {
   /** In order. Each has its `time`, whether it `isPending`, and as `own` the annotation that it stands for. */
   events = [];
   /** The system whose events are offered, or null. */
   system = null;
+  /** What tells the players' names, or null. */
+  match = null;
   /** The first and the last frame that were seen without a jump. */
   watched = [0, -1];
   /** The times of the system's events that were deleted, or moved away from. */
@@ -32,7 +35,10 @@ export class Review {
 
   refresh() {
     const { events, spans } = this.saver.annotations;
-    const listed = (event, own) => ({ ...event, own, time: this.clock.timeOf(event.frame), isPending: !covers(spans, event.frame) });
+    const listed = (event, own) => {
+      const time = this.clock.timeOf(event.frame);
+      return { ...event, own, time, hitter: hitterOf(this.match, { ...event, time }), isPending: !covers(spans, event.frame) };
+    };
     const unmatched = (this.system?.events ?? []).filter((event) => !this.twinIn(events, event));
     const offered = unmatched.filter((event) => !covers(spans, event.frame));
     this.removed = unmatched.filter((event) => covers(spans, event.frame)).map((event) => this.clock.timeOf(event.frame));

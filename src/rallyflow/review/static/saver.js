@@ -8,7 +8,7 @@ const CHECK_MS = 1500;
 /** Emits "replaced" when the annotations were changed by anything but `make`, and "saved" when the file has changed. */
 export class Saver extends EventTarget {
   /** The file as it was last seen, with the changes that wait. */
-  annotations = { events: [], spans: [] };
+  annotations = { events: [], spans: [], points: [] };
   #version = null;
   #waiting = [];
   /** How many of those were sent with no answer, so that the file may have them. */

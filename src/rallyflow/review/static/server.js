@@ -18,6 +18,9 @@ export async function ask(address, method = "GET", content = undefined) {
   return answer;
 }
 
+/** The match as these annotations make it. Only the notes, and the hits of which something is said, bear on that. */
+export const askMatch = ({ events, points }) => ask("match", "POST", { points, events: events.filter((event) => event.outcome || event.stroke || event.player) });
+
 export const wait = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 /** Close the oldest notice that asks nothing. Returns whether there was one. */

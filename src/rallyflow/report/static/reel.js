@@ -1,0 +1,69 @@
+// Play one play after another, and skip the dead time. Whoever goes into a pause by themselves sees it.
+
+import { latestPlay } from "scoreboard";
+
+// A shot is played from this long before its hit.
+export const SWING_S = 0.8;
+// A video's last frames may never be reported, so a play that reaches them ends this much earlier.
+const LAST_S = 0.25;
+// The first frame of a stretch may lie this far before its start.
+const NEAR_S = 0.03;
+
+/** Emits "change" when another play, or none, is at hand, and "end" when the one at hand was played to its end. */
+export class Reel extends EventTarget {
+  /** In order of time. */
+  plays = [];
+  current = null;
+  isSkipping = true;
+  #time = null;
+
+  constructor(player) {
+    super();
+    this.player = player;
+    player.addEventListener("frame", () => this.#follow());
+  }
+
+  /** The play that is shown at a time; null in the pause between two. */
+  at(time) {
+    const play = latestPlay(this.plays, time + NEAR_S);
+    return play && time <= play.stretches.at(-1)[1] + NEAR_S ? play : null;
+  }
+
+  /** Go to a play's start, or to a later time of it. A stopped video stays so. */
+  show(play, time = play.stretches[0][0]) {
+    this.player.seek(this.player.clock.frameAt(time));
+    this.#hold(play);
+  }
+
+  play(play, time) {
+    this.show(play, time);
+    this.player.play();
+  }
+
+  /** Go on with these plays, at the same moment. */
+  load(plays) {
+    const { current, player } = this;
+    this.plays = plays;
+    const same = current && this.at(current.moment);
+    this.#hold(same && this.#holds(same, player.time) ? same : this.at(player.time));
+  }
+
+  #holds = ({ stretches }, time) => stretches[0][0] - NEAR_S <= time && time <= stretches.at(-1)[1] + NEAR_S;
+
+  #hold(play) {
+    if (play === this.current) return;
+    this.current = play;
+    this.dispatchEvent(new Event("change"));
+  }
+
+  #follow() {
+    const [{ time, video, clock }, before, { current }] = [this.player, this.#time, this];
+    this.#time = time;
+    const isPassed = ([, to]) => before < Math.min(to, clock.end - LAST_S) && Math.min(to, clock.end - LAST_S) <= time;
+    const passed = current && this.isSkipping && !video.paused && !video.seeking ? current.stretches.findIndex(isPassed) : -1;
+    const next = passed < 0 ? null : current.stretches[passed + 1];
+    if (next && next[0] > time) this.player.seek(clock.frameAt(next[0]));
+    else if (passed >= 0 && !next) this.dispatchEvent(new Event("end"));
+    else if (!(current && this.#holds(current, time))) this.#hold(this.at(time));
+  }
+}

@@ -1,0 +1,28 @@
+// Speeds in km/h or mph, as the reader likes. The choice holds for the whole page, and for later ones where it can be kept.
+
+const KM_IN_MILE = 1.609344;
+const KEY = "rallyflow units";
+
+/** A sandboxed page may keep nothing, and throws when it tries. */
+function kept(use) {
+  try {
+    return use(localStorage);
+  } catch {
+    return null;
+  }
+}
+
+/** Emits "change". */
+export const units = Object.assign(new EventTarget(), {
+  name: kept((storage) => storage[KEY]) === "mph" ? "mph" : "km/h",
+
+  choose(name) {
+    this.name = name;
+    kept((storage) => (storage[KEY] = name));
+    this.dispatchEvent(new Event("change"));
+  },
+});
+
+export const formatSpeed = (kmh) => `${Math.round(units.name === "mph" ? kmh / KM_IN_MILE : kmh)} ${units.name}`;
+
+export const formatDistance = (metres) => (units.name === "mph" ? `${(metres / 1000 / KM_IN_MILE).toFixed(2)} mi` : `${metres} m`);

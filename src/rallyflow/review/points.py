@@ -1,0 +1,50 @@
+"""A clip's match as the corrections make it, decoded again at each of them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from rallyflow.errors import InputError
+from rallyflow.events.clock import Clock
+from rallyflow.events.event import Event, Events, PointNote
+from rallyflow.match.courses import Run, weigh_run
+from rallyflow.match.decoding import decode_match
+from rallyflow.match.evidence import Evidence, Stroke
+from rallyflow.match.points import Match
+from rallyflow.report.plays import list_plays, view_match
+from rallyflow.review.annotations import Annotations
+from rallyflow.review.clip import result_of
+from rallyflow.sheets.rows import ClipRow
+from rallyflow.study import outputs
+from rallyflow.tennis import Lines
+
+SETTLED_POINTS = 100
+"""From this many points on, the last run's lines and scoring are kept, as trying the others takes most of the time."""
+
+
+class LiveMatch:
+    """The evidence of the last run, and the weights of its runs of strokes. A correction changes few of those."""
+
+    def __init__(self, row: ClipRow) -> None:
+        evidence, match = result_of(row, outputs.EVIDENCE), result_of(row, outputs.MATCH)
+        if not (evidence and match):
+            raise InputError(f"The points of {row.clip} have not been found yet. Update the results first.")
+        self.evidence, self.stored = Evidence.load(evidence), Match.load(match)
+        self._runs: dict[tuple[Any, ...], Run] = {}
+
+    def view(self, annotations: Annotations, clock: Clock, row: ClipRow, lines: Lines | None) -> dict[str, Any]:
+        """What the page is given. `lines` are the config's."""
+        events = (Event(time=clock.time_of(mark.frame), **vars(mark)) for mark in annotations.events)
+        notes = tuple(PointNote(**vars(note)) for note in annotations.points)
+        lines, scoring, earlier = row.lines or lines, row.scoring, self._runs
+        runs: dict[tuple[Any, ...], Run] = {}
+        if len(self.stored.points) >= SETTLED_POINTS and self.stored.scoring != "none":
+            lines, scoring = lines or (None if row.players else self.stored.lines), scoring or self.stored.scoring
+
+        def weigh(strokes: Sequence[Stroke], lines: str) -> Run:
+            key = (lines, *map(id, strokes))  # A run keeps its strokes alive, so their ids stay theirs.
+            return runs.setdefault(key, earlier.get(key) or weigh_run(strokes, lines))
+
+        annotated = Events(clock.fps, tuple(events), (), notes)
+        match = decode_match(self.evidence, annotated, players=row.players, lines=lines, scoring=scoring, weigh=weigh)
+        self._runs = runs
+        return view_match(match, list_plays(match)) | {"hasCourt": match.has_court, "warnings": match.warnings}

@@ -1,0 +1,96 @@
+// What the user says of points, as changes to the annotations. The server works out what follows from it.
+
+import { difference, inOrder } from "./changes.js";
+
+// A mark this near to a shot is of that shot.
+const SAME_HIT_S = 0.15;
+const SUBJECTS = [["winner_end"], ["is_point"], ["changed_ends"], ["score", "games", "set"]];
+
+export const endOf = (play, team) => (team === play.near ? "near" : "far");
+
+export class Corrections {
+  /** `reel` has the plays as they are now. */
+  constructor(saver, history, clock, reel) {
+    Object.assign(this, { saver, history, clock, reel });
+  }
+
+  get notes() {
+    return this.saver.annotations.points;
+  }
+
+  /** The plays whose winner, or one of whose calls, the user has given. */
+  checked() {
+    const calls = this.saver.annotations.events.filter((event) => event.outcome).map((event) => this.clock.timeOf(event.frame));
+    const lasts = calls.filter((time) => Math.abs(this.reel.at(time)?.shots.at(-1)?.time - time) <= SAME_HIT_S);
+    return new Set([...this.notes.filter((note) => note.winner_end).map((note) => note.time), ...lasts].map((time) => this.reel.at(time)));
+  }
+
+  notesOn = (play) => this.notes.filter((note) => this.reel.at(note.time) === play);
+
+  /** A call of the last shot that led to the other winner goes, as the later word counts. */
+  setWinner(play, team) {
+    const calls = team === play.winner || !play.shots.length ? [] : [[play.shots.at(-1), undefined]];
+    this.#make(play.moment, { ...this.#said(play, { time: play.moment, winner_end: endOf(play, team) }), calls });
+  }
+
+  /** The winner then follows from the call. No shot of a rally comes after one that ends it, so their calls go. */
+  call(play, shot, outcome) {
+    const later = play.shots.filter((other) => other.rally === shot.rally && other.time > shot.time);
+    const isDeciding = shot.rally === play.shots.at(-1).rally && (outcome !== "in" || !later.length);
+    const dropped = isDeciding ? this.#about(play, "winner_end") : [];
+    this.#make(shot.time, { dropped, calls: [[shot, outcome], ...(outcome === "in" ? [] : later.map((other) => [other, undefined]))] });
+  }
+
+  add(time) {
+    this.#make(time, { noted: [{ time: Number(time.toFixed(3)), is_point: true }] });
+  }
+
+  /** All else that was said of it goes too. Its calls would keep it in play. */
+  remove(play) {
+    const [dropped, calls] = [this.notesOn(play), play.shots.map((shot) => [shot, undefined])];
+    const isOnlyAdded = !play.shots.length && dropped.some((note) => note.is_point);
+    this.#make(play.moment, { dropped, noted: isOnlyAdded ? [] : [{ time: play.moment, is_point: false }], calls });
+  }
+
+  restore(note) {
+    this.#make(note.time, { dropped: [note] });
+  }
+
+  setEnds(play, hasChanged) {
+    this.#make(play.start, this.#said(play, { time: play.start, changed_ends: hasChanged }));
+  }
+
+  /** `points` and `games` have the first team's first, and the file the server's. */
+  setScore(play, { points, games, set }) {
+    const served = (pair) => (play.server ? pair.toReversed() : pair);
+    this.#make(play.start, this.#said(play, { time: play.start, score: served(points).join("-"), games: served(games), set }));
+  }
+
+  /** The notes on a play that say nothing but of the subject of this key. */
+  #about(play, key) {
+    const keys = ["time", ...SUBJECTS.find((subject) => subject.includes(key))];
+    return this.notesOn(play).filter((note) => Object.keys(note).every((own) => keys.includes(own)));
+  }
+
+  #said(play, note) {
+    return { dropped: this.#about(play, Object.keys(note)[1]), noted: [note] };
+  }
+
+  /** `calls` has pairs of a shot and its outcome, or none. `moment` is where an undo goes. */
+  #make(moment, { dropped = [], noted = [], calls = [] }) {
+    const old = this.saver.annotations;
+    const events = calls.reduce((marks, [shot, outcome]) => this.#withCall(marks, shot, outcome), old.events);
+    const [frames, reach] = [[this.clock.frameAt(moment), ...calls.map(([shot]) => shot.frame)], Math.ceil(SAME_HIT_S * this.clock.fps) + 1];
+    const change = difference(old, { ...old, events }, Math.min(...frames) - reach, Math.max(...frames) + reach, { dropped, noted });
+    if (change) this.history.make({ ...change, moment });
+  }
+
+  /** A mark that was made only for its call goes with it. */
+  #withCall(marks, shot, outcome) {
+    const mark = marks.find(({ frame, label }) => label === "H" && Math.abs(this.clock.timeOf(frame) - shot.time) <= SAME_HIT_S);
+    if (mark?.outcome === outcome) return marks;
+    const changed = { frame: shot.frame, label: "H", ...mark, outcome };
+    const isKept = outcome || changed.stroke || changed.player || this.saver.annotations.spans.some(([first, stop]) => first <= changed.frame && changed.frame < stop);
+    return [...marks.filter((other) => other !== mark), ...(isKept ? [changed] : [])].sort(inOrder);
+  }
+}

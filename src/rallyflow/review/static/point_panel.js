@@ -1,0 +1,125 @@
+// What the review by point shows: the point at hand with its buttons, the list of all, and the strip of the whole video.
+
+import { formatTime } from "clock";
+import { element, freshContext } from "dom";
+import { capitalise, reveal, scoreOf, shotButtons, teamDot } from "scoreboard";
+import { endOf } from "./corrections.js";
+import { control } from "./keys.js";
+
+const card = document.getElementById("point");
+const COLOURS = ["#1b6fd0", "#d9611a"];
+
+export const hasChangedEnds = (plays, play) => (plays[plays.indexOf(play) - 1] ?? play).near !== play.near;
+
+/** The text and the class of the tag that tells how far a play can be trusted. */
+function verdictOn(play, queue) {
+  if (queue.isAfterGap(play)) return ["score jumps", "warn"];
+  if (queue.checked.has(play)) return ["✓ checked", "good"];
+  return play.point ? [`${Math.min(Math.round(100 * play.confidence), 99)}% sure`, play.isDoubtful ? "warn" : ""] : ["no point", ""];
+}
+
+function sentences(play, { plays, teams }, queue) {
+  if (!play) return plays.length ? "No point is counted here.\nIf one was played, stop at its end and add it." : "No point was found.\nPlay the video, and add each at its end.";
+  if (queue.isAfterGap(play)) return "The score does not follow from the point before.\nWatch the pause for a missing one, or set the score.";
+  const stakes = play.stakes?.length ? ` ${capitalise(play.stakes.join(", "))}.` : "";
+  const server = play.server === undefined ? "" : `${teams[play.server]} serves.${stakes}\n`;
+  return `${server}${play.summary}.`;
+}
+
+/** `onShot` is given a shot that is picked. */
+export function showPoint(play, match, queue, { canChange, history, onShot }) {
+  const [title, tag] = card.querySelector("h3").children;
+  const [verdict, kind] = play ? verdictOn(play, queue) : ["", ""];
+  title.textContent = play ? `${play.name}${play.before ? ` · set ${play.set}, game ${play.game}` : ""}` : "Between points";
+  Object.assign(tag, { textContent: verdict, className: `tag ${kind}` });
+  card.querySelector("p").textContent = sentences(play, match, queue);
+  match.teams.forEach((name, team) => {
+    const button = control(`winner-${team}`);
+    const end = play && match.people ? `${endOf(play, team)} end` : "";
+    button.firstChild.replaceChildren(element("b", {}, name), element("small", {}, [play?.winner === team && "won", end].filter(Boolean).join(" · ")));
+    button.ariaPressed = play?.winner === team;
+  });
+  card.querySelector(".shots").replaceChildren(...(play ? shotButtons(play, onShot) : []));
+  const canJudge = canChange && match.hasCourt;
+  const able = {
+    ...Object.fromEntries(["winner-0", "winner-1", "remove"].map((name) => [name, canJudge && play])),
+    ...Object.fromEntries(["in", "out", "net", "let"].map((name) => [name, canJudge && play?.shots.length])),
+    accept: canJudge && play?.winner !== undefined,
+    add: canJudge,
+    ends: canJudge && play?.point > 1,
+    score: canJudge && play?.server !== undefined,
+    replay: play,
+    pause: play,
+    names: canChange,
+    undo: canChange && history.done.length,
+    redo: canChange && history.undone.length,
+  };
+  for (const [name, isAble] of Object.entries(able)) control(name).disabled = !isAble;
+  control("ends").ariaPressed = Boolean(play) && hasChangedEnds(match.plays, play);
+}
+
+/** Mark the shot that a call would be of. */
+export function markShot(play, shot) {
+  const buttons = [...card.querySelector(".shots").children];
+  buttons.forEach((button, index) => (button.ariaCurrent = play.shots[index] === shot));
+  reveal(buttons[play?.shots.indexOf(shot)]);
+  for (const button of card.querySelectorAll(".call")) button.ariaPressed = shot?.outcome === button.name;
+}
+
+export class PointList {
+  #rows = new Map();
+
+  constructor(root, onPick, onRestore) {
+    Object.assign(this, { root, onPick, onRestore });
+  }
+
+  /** `removed` are the notes that say that something is no point. */
+  show({ plays, teams }, queue, removed) {
+    const row = (play) => {
+      const [verdict, kind] = verdictOn(play, queue);
+      const cells = [teamDot(play.winner), play.before ? scoreOf(play.before.points) : element("b", {}, play.name), element("span", {}, play.summary)];
+      return element("button", { type: "button", title: play.name, onclick: () => this.onPick(play) }, ...cells, kind ? element("em", { className: kind }, verdict) : "");
+    };
+    this.#rows = new Map(plays.map((play) => [play, row(play)]));
+    const items = plays.flatMap((play, index) => {
+      const isNewGame = play.before && (play.game !== plays[index - 1]?.game || play.set !== plays[index - 1]?.set);
+      const heading = isNewGame && element("h4", {}, `Set ${play.set} · `, scoreOf(play.before.games), ` · ${teams[play.server]} serves`);
+      return [heading, this.#rows.get(play)].filter(Boolean).map((item) => [play.start, item]);
+    });
+    const undone = removed.map((note) => {
+      const cells = [element("span", {}, `Not a point, at ${formatTime(note.time, 0)}`), element("em", {}, "bring back")];
+      return [note.time, element("button", { type: "button", className: "removed", onclick: () => this.onRestore(note) }, ...cells)];
+    });
+    this.root.replaceChildren(...[...items, ...undone].sort(([one], [other]) => one - other).map(([, item]) => item));
+  }
+
+  mark(play) {
+    this.root.querySelector("[aria-current]")?.removeAttribute("aria-current");
+    this.#rows.get(play)?.setAttribute("aria-current", true);
+    reveal(this.#rows.get(play));
+  }
+}
+
+/** The whole video, with each play in its winner's colour. Returns the function that draws plays. `onSeek` is given a time. */
+export function connectStrip(root, player, onSeek) {
+  const [[canvas, playhead], { start, end }] = [root.children, player.clock];
+  let drawn = [[], () => false];
+  function draw(plays = drawn[0], isDoubtful = drawn[1]) {
+    drawn = [plays, isDoubtful];
+    const [context, { clientWidth, clientHeight }] = [freshContext(canvas), canvas];
+    const x = (time) => (clientWidth * (time - start)) / (end - start);
+    for (const play of plays) {
+      const [left, width] = [x(play.start), Math.max(x(play.end) - x(play.start), 1)];
+      Object.assign(context, { fillStyle: COLOURS[play.winner] ?? "#8793a3" }).fillRect(left, 10, width, clientHeight - 14);
+      if (isDoubtful(play)) Object.assign(context, { fillStyle: "#e0a800" }).fillRect(left - 1, 2, width + 2, 6);
+    }
+  }
+  root.onpointerdown = root.onpointermove = (pointer) => {
+    if (!pointer.buttons) return;
+    root.setPointerCapture(pointer.pointerId);
+    onSeek(start + ((end - start) * (pointer.clientX - root.getBoundingClientRect().x)) / root.clientWidth);
+  };
+  player.addEventListener("frame", () => (playhead.style.left = `${(100 * (player.time - start)) / (end - start)}%`));
+  new ResizeObserver(() => draw()).observe(root);
+  return draw;
+}
