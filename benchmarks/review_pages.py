@@ -1,19 +1,14 @@
-"""What correcting a clip costs in the editor, and how both pages bear a match of three hours. It drives Chromium."""
+"""What correcting a clip's events costs in the editor, and how quickly it and the report step. It drives Chromium."""
 
 import argparse
 import json
-import os
-import re
 import shutil
 import subprocess
-import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 
-from review_match import MATCH, make_match
+from review_browser import RALLYFLOW, open_browser, open_page, press, seconds_until, served
 from selenium import webdriver
 from selenium.webdriver.common.keys import Keys
 
@@ -24,7 +19,6 @@ DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 CLIP = "court_practice_melbourne_360p"
 LARGE = "court_indoor_montage_silent"
 """The clip in which a seek costs most, so that the editor makes a copy: 1080p at 60 fps, key frames 4 s apart."""
-RALLYFLOW = [sys.executable, "-m", "rallyflow.cli"]
 STROKE_KEYS = {"forehand": "1", "backhand": "2", "serve": "3", "smash": "4", "volley": "5"}
 SAME_EVENT_FRAMES = 4
 STEPS = 15
@@ -40,51 +34,9 @@ new MutationObserver((_, observer) => {
 document.querySelector(target).dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));"""
 
 
-def open_browser() -> webdriver.Chrome:
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    for flag in ["--headless", "--disable-gpu", "--window-size=1366,900"] + ["--no-sandbox"] * (os.geteuid() == 0):
-        options.add_argument(flag)
-    return webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver")))
-
-
-@contextmanager
-def served(browser: webdriver.Chrome, study: Path) -> Iterator[str]:
-    """The address of the study's editor, once the browser has been let in."""
-    command = [*RALLYFLOW, "review", study, "--port", "0", "--no-browser"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            printed = re.search(r"http\S+", server.stdout.readline())[0]
-            # A file, since the study's page would read every clip before the editor's opening is timed.
-            address, query = printed.split("?")
-            browser.get(f"{address}shared/base.css?{query}")
-            yield address
-        finally:
-            server.terminate()
-
-
-def seconds_until(browser: webdriver.Chrome, action: Callable[[], object], condition: str) -> float:
-    started = time.monotonic()
-    action()
-    while not browser.execute_script(f"return Boolean({condition})"):
-        time.sleep(0.02)
-    return time.monotonic() - started
-
-
-def open_page(browser: webdriver.Chrome, address: str) -> float:
-    """Seconds until the page at this address shows a frame and takes keys."""
-    browser.get("about:blank")
-    ready = "document.querySelector(':is(#editor, .clip)[data-ready] .video[aria-busy=false]')"
-    return seconds_until(browser, lambda: browser.get(address), ready)
-
-
 def time_step(browser: webdriver.Chrome) -> float:
     """Seconds from the key until the next event's frame is painted."""
     return browser.execute_async_script(TIME_A_STEP, ".timeline", "ArrowDown") / 1000
-
-
-def press(browser: webdriver.Chrome, *keys: str) -> None:
-    webdriver.ActionChains(browser, duration=0).send_keys(*keys).perform()
 
 
 def keys_to_reach(offered: list[dict], labels: list[dict], tags: list[str]) -> list[str]:
@@ -143,8 +95,8 @@ def correct_clip(browser: webdriver.Chrome, study: Path) -> None:
             print(f"scores after {scores:.1f} s ({scores / idle:.1f} dry runs), the report after {scores + rest:.1f} s")
 
 
-def time_pages(browser: webdriver.Chrome, study: Path, clip: str, baselines: dict[str, tuple[float, float]]) -> None:
-    """Print how long the editor and the report take to open and to step, against the first study that was timed."""
+def time_pages(browser: webdriver.Chrome, study: Path, clip: str) -> None:
+    """Print how long the editor and the report take to open and to step."""
     with served(browser, study) as address:
         pages = {"editor": f"{address}clips/{clip}/", "report": (study / "results/report.html").as_uri()}
         for page, url in pages.items():
@@ -156,10 +108,9 @@ def time_pages(browser: webdriver.Chrome, study: Path, clip: str, baselines: dic
                 opening = open_page(browser, url)
             drawn = opening + seconds_until(browser, lambda: None, HAS_COURT) if clip != LARGE else None
             steps = [time_step(browser) for _ in range(STEPS)]
-            base = baselines.setdefault(page, (opening, median(steps)))
             print(
-                f"{clip}, {page}: usable after {opening:.2f} s ({opening / base[0]:.1f} times the baseline); "
-                f"a step takes {median(steps):.3f} s ({median(steps) / base[1]:.1f} times), at most {max(steps):.3f}"
+                f"{clip}, {page}: usable after {opening:.2f} s; "
+                f"a step takes {median(steps):.3f} s, at most {max(steps):.3f}"
                 + (f"; drawn after {drawn:.2f} s" if drawn else "")
             )
 
@@ -185,17 +136,15 @@ def run_study(study: Path, row: dict[str, object], predictions: Path | None = No
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="for the studies, which take 2 GB and are reused")
+    parser.add_argument("folder", type=Path, help="for the studies, which are reused")
     folder = parser.parse_args().folder.resolve()
     short = run_study(folder / "short", {"clip": CLIP, "video": DATA / "footage" / f"{CLIP}.mp4"})
     row = {"clip": LARGE, "video": DATA / "footage" / f"{LARGE}.mp4", "court": "none"}
     large = run_study(folder / "large", row, DATA / "court_level" / f"{LARGE}.json")
-    match = make_match(DATA / "footage" / f"{CLIP}.mp4", short / "results/clips" / CLIP, folder / "match")
-    baselines: dict[str, tuple[float, float]] = {}
     with open_browser() as browser:
         open_page(browser, (short / "results/report.html").as_uri())  # The browser's own start is not the page's.
-        for study, clip in ((short, CLIP), (match, MATCH), (large, LARGE)):
-            time_pages(browser, study, clip, baselines)
+        for study, clip in ((short, CLIP), (large, LARGE)):
+            time_pages(browser, study, clip)
         correct_clip(browser, short)
 
 
