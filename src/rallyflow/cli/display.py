@@ -30,7 +30,7 @@ RUNTIME_MARGIN = 3.0
 REFRESH_S = 0.5
 LINE_INTERVAL_S = 20.0
 LINE_SHARE = 0.1
-"""With no terminal to redraw, the share of the work after which another line of progress is printed."""
+"""With no terminal to redraw, progress is printed after LINE_INTERVAL_S and this share more of the work."""
 
 
 class Display(Observer):

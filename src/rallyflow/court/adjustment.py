@@ -25,8 +25,8 @@ UNKNOWNS = 11
 
 FISHEYE_K1 = 4 / 15
 FISHEYE_K4 = 3 / 5
-"""OpenCV's distortion coefficient k4 for an equidistant fisheye (a barrel of 1): the Padé approximant of atan(r) / r.
-Unlike k1 alone it never folds back, so a corner far outside the picture stays outside."""
+"""OpenCV's distortion coefficients k1 and k4 for an equidistant fisheye, a barrel of 1: the Padé approximant of atan(r)
+/ r. Unlike k1 alone it never folds back, so a corner far outside the picture stays outside."""
 FOCAL_SD = 1.0
 """Standard deviation of the focal length's logarithm, about `Camera.uncalibrated`'s. Lenses differ widely."""
 ASPECT_SD = 0.002

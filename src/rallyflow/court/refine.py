@@ -31,8 +31,7 @@ PIXEL_SD = 0.7
 PAINT_SD_M = 0.01
 """Standard deviation in metres of a line's true place: lines are not painted exactly, and the ground is not flat."""
 TAPE_SD_M = 0.1
-"""Standard deviation in metres of a point on the net's tape. They sag together, so all give its height to 2 cm or
-so."""
+"""Standard deviation in metres of a point on the net's tape. They sag together, so all tell its height to 2 cm."""
 NEAR_PIXELS = 1.5
 """Pixels, plus `NEAR_M` metres, within which a stripe that is found counts as being where the camera puts it."""
 NEAR_M = 0.03

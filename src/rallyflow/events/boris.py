@@ -13,7 +13,7 @@ TIMES = ("start (s)", "time")
 KINDS = ("behavior type", "status")
 MEDIA = ("media file name", "media file path", "media file")
 RATES = ("fps", "fps (frame/s)")
-"""The headings that BORIS gives the frame rate's column, in its two exports and their versions."""
+"""The headings that BORIS gives one column, here the frame rate's, in its two exports and their versions."""
 OFFSET = "time offset (s)"
 """The heading of the seconds that BORIS adds to the video's own. Older tabular exports state it above their header."""
 CALLS = ("in", "out", "net", "let")

@@ -15,7 +15,8 @@ from rallyflow.video.sound import SAMPLE_RATE, Sound
 
 TIME_BASE = Fraction(1, 90_000)
 X264_OPTIONS = {"preset": "veryfast", "threads": "1", "x264-params": "cpu-independent=1"}
-"""x264's options, so that the same frames give the same bytes. With AVX-512 its rate control is not deterministic."""
+"""x264's options, so that the same frames give the same bytes. With AVX-512, its own rate control depends on
+uninitialised memory."""
 SOUND_JITTER_S = 0.005
 """Seconds by which a piece of sound may miss the end of the one before and still follow it, as stamps are rounded."""
 
