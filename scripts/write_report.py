@@ -1,4 +1,4 @@
-"""Write the report."""
+"""Write a study's report, as one HTML page."""
 
 from rallyflow.report.contents import Contents
 from rallyflow.report.page import write_page

@@ -28,7 +28,7 @@ class Candidate:
     blur: np.ndarray
     """(2,) half the motion blur, as a vector at twice its angle, as in the network's `Prediction`."""
     error: float
-    """The error that the network expects in `position`."""
+    """The error in working pixels that the network expects in the candidate's position."""
     reduction: int
     """The downsampling factor of the candidate's patch."""
 
@@ -43,13 +43,13 @@ class Candidate:
 
     @property
     def streak(self) -> np.ndarray:
-        """(2,) from the middle of the blur to either of its ends."""
+        """(2,) the vector from the middle of the ball's blur to either of its ends."""
         angle = math.atan2(self.blur[1], self.blur[0]) / 2
         return self.half_blur * np.array([math.cos(angle), math.sin(angle)])
 
 
 def predict(network: BallNetwork, proposals: Proposals, patches: np.ndarray) -> list[Candidate]:
-    """One candidate for each proposal."""
+    """The network's ball candidate for each region proposal."""
     reduction = proposals.reduction
     logit, offset, blur, log_error = network(patches, reduction)
     position = proposals.position + reduction[:, None] * offset

@@ -41,7 +41,7 @@ STATE = np.dtype(
 
 
 def initial_states(tick: float, position: np.ndarray, noise: np.ndarray) -> np.ndarray:
-    """(detections,) a new tracklet at each detection."""
+    """(detections,) the Kalman state of a new tracklet at each detection."""
     states = np.zeros(len(position), STATE)
     states["tick"] = tick
     states["position"] = position

@@ -95,7 +95,7 @@ def _best_extensions(beam: np.ndarray, frame: Measurements, frame_ticks: float) 
 
 
 def _backtrack(tree: np.ndarray, node: int) -> list[np.ndarray]:
-    """The tracklets on the way from the root to a node."""
+    """The tracklets on the way from the search tree's root to a node."""
     tracklets, rows = [], []
     while node > 0:
         detection, node, is_start = tree[node]

@@ -9,7 +9,7 @@ from rallyflow.ball.triplets import Triplet
 from rallyflow.video.frame import patches_of
 
 PATCH = 32
-"""Pixels along a patch's side."""
+"""The side in pixels of the square patch that the ball's network scores."""
 COARSE_SHARE = 8
 """One proposal in this many is sought at each of the downsampling factors 2 and 4, for a near ball or a long blur."""
 BRIGHTER_WEIGHT = 255 / 219
@@ -56,7 +56,7 @@ class Proposals:
 
     @classmethod
     def near(cls, position: np.ndarray, reduction: np.ndarray) -> "Proposals":
-        """The proposals that are nearest to any positions."""
+        """The region proposals that are nearest to these positions, on the grid of their downsampling factor."""
         return cls(reduction[:, None] * np.round(position / reduction[:, None]), reduction)
 
     def __len__(self) -> int:

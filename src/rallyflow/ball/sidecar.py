@@ -141,5 +141,5 @@ def _guess_size(path: Path, positions: np.ndarray, width: int | None, height: in
 
 
 def _reach(positions: np.ndarray) -> np.ndarray:
-    """(2,) the largest x and y, but for the few that coasted."""
+    """(2,) the largest x and y of a ball's positions, but for the few where a tracker coasted."""
     return np.percentile(positions, 100 - OFF_FRAME_PERCENT, axis=0) if len(positions) else np.zeros(2)

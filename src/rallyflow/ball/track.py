@@ -104,7 +104,7 @@ class BallTrack:
 
 @dataclass(frozen=True)
 class BallLabels:
-    """Where a person saw the ball. A frame that is not listed is unknown."""
+    """The ball's positions as a person labelled them. A frame that is not listed is unknown."""
 
     frames: np.ndarray
     """(labels,) the numbers of the labelled frames, rising."""

@@ -56,7 +56,7 @@ def spacing_frames(video: Video) -> int:
 
 
 def triplets_of(views: Iterable[View], video: Video) -> Iterator[Triplet]:
-    """A triplet for each view. None reaches across a cut."""
+    """Each view with the two neighbouring frames that it is compared with. None reaches across a cut."""
     pixel = working_pixel(video)
     for _, segment in groupby(views, lambda view: view.segment):
         for three in _with_neighbours(segment, spacing_frames(video)):

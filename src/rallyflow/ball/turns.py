@@ -30,7 +30,7 @@ PASSES = 4
 
 
 def jerk(speed: np.ndarray) -> np.ndarray:
-    """How fast the acceleration drifts at these speeds."""
+    """The ball's jerk at these speeds: how fast its acceleration drifts in the motion model."""
     return JERK * (1 + speed / JERK_SPEED)
 
 

@@ -40,7 +40,7 @@ class Display(Observer):
         """Set up the display. With no `stream` it draws nothing, and Snakemake's own output shows the progress."""
         super().__init__()
         self.calls: list[Call] = []
-        """Each call that may run jobs. A dry run is none."""
+        """Each call of the workflow that may run jobs. A dry run is none."""
         self.done: list[str] = []
         """The first output of each job that has ended well."""
         self.is_stopped = False

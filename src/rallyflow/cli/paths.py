@@ -6,7 +6,7 @@ from pathlib import Path
 STUDY_FOLDERS = ("config", "results", "logs", "set_aside", "proxies", "cuts")
 """A study's own folders, which hold no input."""
 STUDY_MARKS = ("config.yaml", "clips.*", "motions.*")
-"""One of these in its config folder makes a folder a study."""
+"""The files of which any one, in a folder's `config/`, makes that folder a study."""
 
 FileIdentity = tuple[int, int]
 

@@ -143,7 +143,7 @@ def stepped(camera: Camera, step: np.ndarray) -> Camera:
 
 
 def step_between(start: Camera, end: Camera) -> np.ndarray:
-    """(11,) the step that takes one camera to another."""
+    """(11,) the change of parameters that takes one camera to another."""
     turn = cv2.Rodrigues(end.rotation @ start.rotation.T)[0].ravel()
     across, down = np.log(end.focal / start.focal)
     lens = [across, down - across, *(end.centre - start.centre), barrel_of(end) - barrel_of(start)]

@@ -51,7 +51,7 @@ class CourtCameras:
         first_frame: int = 0,
         pixel_error: float | None = None,
     ) -> Self:
-        """One camera for every frame. Its error is that of typed corners, unless it is given."""
+        """Court cameras that are one fixed camera in every frame. Its error is that of typed corners, unless given."""
         cameras = cls.unseen(frames, width, height, first_frame)
         cameras.put(slice(None), camera, TYPED_PIXEL_ERROR * min(width, height) if pixel_error is None else pixel_error)
         return cameras
@@ -83,7 +83,7 @@ class CourtCameras:
         return self.first_frame + first + np.flatnonzero(np.isfinite(self.position[first:stop, 0]))
 
     def put(self, rows: slice | int, camera: Camera, pixel_error: float) -> None:
-        """Give these rows a camera."""
+        """Store a camera and its error in pixels for these rows of frames."""
         self.rotation[rows], self.position[rows] = camera.rotation, camera.position
         self.focal[rows], self.centre[rows] = camera.focal, camera.centre
         self.distortion[rows] = np.pad(camera.distortion, (0, COEFFICIENTS - len(camera.distortion)))

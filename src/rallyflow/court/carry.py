@@ -66,7 +66,7 @@ def steps(camera: Camera, timeline: Timeline, source: int, rows: np.ndarray) -> 
 
 
 def carried(camera: Camera, timeline: Timeline, source: int, row: int) -> Camera:
-    """The camera of the row `source`, as it is at `row`."""
+    """The camera of the timeline's row `source`, moved by the pan, roll and zoom up to `row`."""
     return stepped(camera, steps(camera, timeline, source, np.array([row]))[0])
 
 

@@ -31,7 +31,7 @@ SAME_PIXELS = 6.0
 START_ROUNDS = 20
 """The most steps in fitting a camera to a homography. A principal point far from the middle takes most of them."""
 REACHES = (8.0, 8.0, 5.0, 3.0)
-"""Pixels within which the lines are sought, round by round."""
+"""Pixels within which the court's lines are sought in each round of a fit."""
 LAST_REACHES = (3.0, 2.0)
 """Pixels within which the lines are sought in each round of the last fits, which differ only in their lens model."""
 CROPPED_GAIN = 1.25

@@ -21,7 +21,7 @@ MIN_STRAIGHTNESS = 0.9
 MIN_STROKE = 12
 """The shortest stroke of ridge pixels that is kept, in pixels. Crowds, trees and most lettering have shorter ones."""
 STRONG_CONTRAST = 12.0
-"""Grey levels from which a ridge pixel has a whole vote."""
+"""The contrast in grey levels from which a ridge pixel has a whole Hough vote."""
 ANGLES = 360
 """The number of angle bins of the Hough transform, in half a turn."""
 VOTE_SPREAD = np.arange(-6, 7)

@@ -58,9 +58,9 @@ class Samples:
     pixels: np.ndarray
     """(n, 2) the samples' positions in the picture, in pixels."""
     normals: np.ndarray
-    """(n, 2) unit vectors across the stripe, in the picture."""
+    """(n, 2) the unit normal of the court's stripe at each sample, in the picture."""
     scale: np.ndarray
-    """(n,) pixels for each metre across the stripe."""
+    """(n,) the picture's scale across the stripe at each sample, in pixels per metre."""
 
     @property
     def widths(self) -> np.ndarray:

@@ -71,7 +71,7 @@ class CourtTracker:
         self._found: list[int] = []
         self._segment = np.cumsum(timeline.is_cut)
         self._views: dict[int, Fix] = {}
-        """Each segment's latest fix."""
+        """The latest known camera of each segment between cuts."""
         self._failed: dict[int, tuple[float, float]] = {}
         """By segment, the seconds of the first and the latest of the searches that have failed in a row."""
 

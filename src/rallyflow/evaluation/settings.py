@@ -7,7 +7,7 @@ from rallyflow.settings import Settings
 
 class MatchSettings(Settings):
     tolerance_s: float = Field(default=0.15, ge=0, le=2)
-    """How far a prediction may lie from its annotation, in seconds; rounded to whole frames."""
+    """Seconds by which a prediction may differ from its annotation; rounded to whole frames."""
     ignore_tags: tuple[str, ...] = ("dead", "far", "offscreen", "replay", "serve", "toss")
     """Annotations with these tags take part in matching and are then dropped, with the prediction they took."""
 

@@ -38,7 +38,7 @@ def beam_search(
 
 
 def _choices(history: History) -> list[tuple[Any, Any]]:
-    """The items and their choices, earliest first."""
+    """The items on a beam search's path with their choices, earliest first."""
     choices = []
     while history:
         history, item, choice = history

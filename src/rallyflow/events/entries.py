@@ -40,7 +40,7 @@ class Entry:
     frame: int | None = None
     time: float | None = None
     details: dict[str, Any] = field(default_factory=dict)
-    """The other fields of `Event`, by name."""
+    """The event's fields other than its label, frame and time, by their names in `Event`."""
 
 
 @dataclass(frozen=True)

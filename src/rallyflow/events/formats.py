@@ -51,12 +51,12 @@ class EventFile:
     entries: list[Entry]
     spans: Spans | None = None
     started_from: str | None = None
-    """The system whose events were corrected to make these."""
+    """The system whose events were corrected to make this file's annotations."""
     points: tuple[PointNote, ...] = ()
 
     @classmethod
     def of(cls, events: Events, path: Path) -> "EventFile":
-        """What a file of these events would say."""
+        """The content that an events file of these events would have."""
         return _parse_object(path, as_content(events), ())
 
 

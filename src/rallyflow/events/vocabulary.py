@@ -45,7 +45,7 @@ OUTCOME_WORDS: dict[str, Outcome | None] = {
 
 @dataclass(frozen=True)
 class Meaning:
-    """All that one label says of an event."""
+    """What a label in a user's file says of an event: its class, and any stroke, tag or player."""
 
     label: Label
     stroke: str | None = None

@@ -73,7 +73,7 @@ class Camera:
 
     @property
     def matrix(self) -> np.ndarray:
-        """(3, 3) intrinsics, OpenCV's K."""
+        """(3, 3) the camera's intrinsic matrix, OpenCV's K."""
         return np.array([[self.focal[0], 0, self.centre[0]], [0, self.focal[1], self.centre[1]], [0, 0, 1]], float)
 
     def project(self, points: ArrayLike) -> np.ndarray:
@@ -89,7 +89,7 @@ class Camera:
         return pixels.reshape(*local.shape[:-1], 2)
 
     def rays(self, pixels: ArrayLike) -> np.ndarray:
-        """(..., 3) unit directions in the world through (..., 2) pixels; NaN where a pixel is."""
+        """(..., 3) the unit rays in the world through (..., 2) pixels; NaN for a pixel that is NaN."""
         pixels = np.asarray(pixels, float)
         if not any(self.distortion) or not pixels.size:
             ideal = (pixels - self.centre) / self.focal

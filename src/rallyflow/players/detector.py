@@ -30,7 +30,7 @@ OUTPUTS = 5
 USUAL_SIZE = np.array([16.0, 40.0])
 """The width and height in pixels of the anchor box, whose code is 0."""
 MIN_SCORE = 0.3
-"""The score from which a cell proposes a box."""
+"""The score from which a cell of the person detector proposes a box."""
 TRUST = ((14, 30, 70, 110), (0.3, 1, 1, 0.1))
 """The weight of a box by its height in its pyramid level's pixels. A tall one may be only a part of somebody taller."""
 MAX_PROPOSALS = 400
@@ -77,7 +77,7 @@ def encode_box(box: np.ndarray, cells: np.ndarray) -> np.ndarray:
 
 
 def decode_boxes(codes: np.ndarray, cells: np.ndarray) -> np.ndarray:
-    """(cells, 4) the boxes that `encode_box` gave these codes for."""
+    """(cells, 4) the boxes in pixels, decoded from the codes that `encode_box` gives."""
     halves = USUAL_SIZE * np.exp(codes[:, 2:]) / 2
     middles = cells + codes[:, :2] * halves[:, 1:]
     return np.hstack([middles - halves, middles + halves])

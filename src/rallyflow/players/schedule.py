@@ -56,7 +56,7 @@ class Schedule:
 
     @cached_property
     def rows(self) -> np.ndarray:
-        """The rows whose pictures are needed."""
+        """The rows of the frames whose pictures are needed to find or pose people."""
         return np.flatnonzero(self.is_tick | self._is_due.any(axis=1) | (self.hits is None))
 
     @property

@@ -37,7 +37,7 @@ LONE_FAR_HEIGHT = 0.17
 
 @dataclass(frozen=True)
 class Selection:
-    """The players of one window."""
+    """The players who were selected in one window of play, by slot."""
 
     players: dict[int, list[Sighting]]
     """By slot, the player's sightings in order of time."""

@@ -34,7 +34,7 @@ CLOTHES_COST = 0.5
 
 @dataclass(eq=False)
 class Sighting:
-    """One person in one frame."""
+    """One detection of a person in one frame, with their box, place and clothes."""
 
     frame: int
     time: float

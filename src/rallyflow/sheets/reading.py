@@ -44,7 +44,7 @@ class Sheets:
     """The rows of the predictions sheet, by system and clip."""
     motions: dict[str, MotionRow] = field(default_factory=dict)
     places: dict[SheetRow, str] = field(default_factory=dict)
-    """Where each row stands, as messages name it."""
+    """The file and row at which each row of the sheets stands, as messages name it."""
     refused: list[str] = field(default_factory=list)
     """For each row that cannot be used, its place, the cause and the cure."""
     refused_folders: set[str] = field(default_factory=set)
@@ -225,7 +225,7 @@ def _files_fault(row: SheetRow, sheets: Sheets, study: Path) -> str | None:
 
 
 def _link_fault(row: SheetRow, sheets: Sheets) -> str | None:
-    """What is wrong with the rows that a row links to."""
+    """What is wrong with the other sheet rows that a row refers to, if anything."""
     if isinstance(row, ClipRow):
         return None
     links: list[tuple[str, str | None, Collection[str]]] = [

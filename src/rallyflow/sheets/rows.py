@@ -223,7 +223,7 @@ class MotionRow(SpanRow):
 
     @property
     def source(self) -> str:
-        """The column that decides how the motion is made."""
+        """The column of a motion's row that decides how it is made: `shot`, `clip`, `views` or `path`."""
         return "shot" if self.shot else "clip" if self.clip else "views" if self.views else "path"
 
     @property

@@ -18,7 +18,7 @@ class Skeleton:
     """Which of a file's points are which joints."""
 
     size: int
-    """How many points a frame has."""
+    """The number of points in each frame of a motion file."""
     joints: Mapping[str, tuple[int, ...]]
     """For each joint, the indices of the points whose mean it is."""
 

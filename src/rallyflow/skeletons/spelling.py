@@ -8,7 +8,7 @@ Points = dict[str, tuple[int, ...]]
 """For each joint or landmark, the indices of the points whose mean it is."""
 
 MAX_PREFIXES = 50
-"""The most subjects that are looked for in one file."""
+"""The most subjects, each with a prefix to their points' names, that are looked for in one file."""
 
 
 def plain_spelling(name: str) -> str:

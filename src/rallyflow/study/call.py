@@ -42,7 +42,7 @@ class Observer:
 
     def __init__(self) -> None:
         self.failed_rows: dict[str, str] = {}
-        """By place, why each row failed in the calls before this one. They are left out."""
+        """Why each sheet row failed in the calls before this one, by its place. Those rows are left out."""
 
     def say(self, message: str) -> None:
         print(message, file=sys.stderr, flush=True)
@@ -85,7 +85,7 @@ class Call:
         self.plan = Plan(flags, is_main, self.begin)
         self.set_aside, self.lock = SetAside(), FileLock(LOCK.absolute(), thread_local=False)
         self.failed_rows: dict[str, str] = {}
-        """By place, why each row's jobs failed in this call."""
+        """Why each sheet row's jobs failed in this call, by the row's place."""
         self.failures: list[str] = []
         """A sentence for each row and summary that is not done."""
         self.unfinished: set[PlannedJob] = set()

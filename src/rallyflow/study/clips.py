@@ -31,7 +31,7 @@ class Clips:
         return {column: None if clip.video else getattr(clip, column) for column in ("fps", "width", "height")}
 
     def timing(self, wildcards: Wildcards) -> dict[str, Any]:
-        """What it takes to put a file's events on the clip's clock."""
+        """A param: the span, names and frame rate that put a file's events on the clip's clock."""
         cells = self.study.cells("start", "end", "names", "ends_with_track")(wildcards)
         clip = self.rows[wildcards["clip"]]
         return cells | {"fps": self.stated(wildcards)["fps"] or (None if clip.has_ball else _annotated_rate(clip))}
@@ -69,7 +69,7 @@ class Clips:
         return self.study.settings("tracking", only=["min_coverage", *linking])
 
     def track_without_video(self, wildcards: Wildcards) -> list[str]:
-        """The track, where only it tells the frames' times."""
+        """An input: the ball's track, for a clip with no video, in which only that tells the frames' times."""
         return [] if self.rows[wildcards["clip"]].video else [outputs.TRACK.format(**wildcards)]
 
     def poses(self, wildcards: Wildcards) -> list[str]:
@@ -97,7 +97,7 @@ class Clips:
         return as_input(str(Path(folder) / MODEL_FILE)) if folder else [str(outputs.POSE_MODEL)]
 
     def system_inputs(self, name: str) -> Callable[[Wildcards], dict[str, list[str]]]:
-        """The files of what a system `reads`."""
+        """An input: the files of what an event detector `reads`."""
 
         def inputs(wildcards: Wildcards) -> dict[str, list[str]]:
             clip = self.rows[wildcards["clip"]]
@@ -156,7 +156,7 @@ class Clips:
         return as_input(row.path) if row else [outputs.EVENTS.format(**wildcards)]
 
     def scored(self, wildcards: Wildcards) -> list[dict[str, Any]]:
-        """Each system on each annotated clip, in the order of the systems."""
+        """The pairs of a system and an annotated clip that are scored, in the order of the systems."""
         return [
             {"system": system, "clip": clip.clip, "split": clip.split, "camera": clip.camera}
             for system in system_names(self.study)

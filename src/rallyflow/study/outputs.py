@@ -52,7 +52,7 @@ class Output(str):
         return str, (str.__str__(self),)
 
     def of(self, system: str) -> "Output":
-        """The same output with its wildcard `system` filled in."""
+        """This output's path with its wildcard `system` filled in."""
         filled = str.__new__(Output, self.replace("{system}", system))
         filled.category = self.category
         return filled
@@ -61,7 +61,7 @@ class Output(str):
         return {system: self.format(clip=clip.clip, system=system) for system in self.wanted(study, clip)}
 
     def paths(self, study: Study, row: ClipRow | MotionRow | None = None) -> list[str]:
-        """The files that this row gets, or the study as a whole."""
+        """The paths of this output that a sheet's row gets, or the study as a whole."""
         if isinstance(row, ClipRow) and "{system}" in self:
             return list(self.by_system(study, row).values())
         return [self.format_map(vars(row) if row else {})] if self.wanted(study, row) else []

@@ -233,7 +233,7 @@ class Plan:
         return jobs
 
     def in_order(self, jobs: Collection[PlannedJob]) -> list[PlannedJob]:
-        """These jobs, each after those that it waits for."""
+        """These jobs in the order of their dependencies, each after those that it waits for."""
         graph, chosen = {job: job.made_inputs.values() for job in jobs}, set(jobs)
         return [job for job in TopologicalSorter(graph).static_order() if job in chosen]
 

@@ -19,7 +19,7 @@ DOWNLOADS = ".rallyflow"
 STATE = Path(".snakemake/rallyflow")
 """The folder in which a call keeps its own notes. Losing it loses no work."""
 RECORDS = ".provenance"
-"""The folder of records, in each folder of results."""
+"""The name of the folder of provenance records, which each folder of results has."""
 SAMPLED_SUFFIXES = (".mp4", ".npz", ".pt")
 """The suffixes of results that may be large, and are hashed by samples. Nobody edits one in place, and .npz and .pt
 files end in checksums of their content."""
@@ -53,7 +53,7 @@ class Recipe:
 
     params: dict[str, Any]
     inputs: dict[str, list[str]]
-    """By the input's name in the rule, the identity of each file."""
+    """The identity of each input file by its content, under the input's name in the rule."""
 
     @property
     def key(self) -> str:

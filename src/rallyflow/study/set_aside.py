@@ -36,7 +36,7 @@ class SetAside:
         record_path(result).unlink(missing_ok=True)
 
     def place_for(self, path: Path) -> Path:
-        """Where this file of the study is to be kept."""
+        """The path in `set_aside/` at which this file of the study is to be kept."""
         self._mirror(path).parent.mkdir(parents=True, exist_ok=True)
         return self._mirror(path)
 

@@ -21,7 +21,7 @@ class Wildcards(dict[str, str]):
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """The study in the working directory."""
+    """The study in the working directory: its config and its sheets."""
 
     config: Config
     sheets: Sheets

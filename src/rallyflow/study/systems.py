@@ -16,7 +16,7 @@ EXPOSURES = ("never", "cross-validated", "unknown (imported)", "unknown (checkpo
 
 
 def system_named(study: Study, name: str) -> System:
-    """One of our systems, with the study's settings."""
+    """One of our event detectors by its name, with the study's settings."""
     return getattr(study.config, section_of(SYSTEMS[name]))
 
 

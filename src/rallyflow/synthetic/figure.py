@@ -21,7 +21,7 @@ _SHADES = ((1.0, 0.72), (0.75, 0.9), (0.4, 1.0))
 
 @dataclass(frozen=True)
 class Kit:
-    """A person's colours, in RGB."""
+    """The RGB colours of a rendered person's clothes and body."""
 
     shirt: Colour = (235, 235, 235)
     shorts: Colour = (30, 35, 60)
@@ -56,7 +56,7 @@ def paint_figure(image: np.ndarray, joints: Joints, kit: Kit, camera: Camera) ->
 
 
 def fixed_point(pixels: np.ndarray) -> np.ndarray:
-    """Pixels as OpenCV draws them with `shift=SUBPIXEL_BITS`."""
+    """Pixel coordinates in the fixed point that OpenCV draws with `shift=SUBPIXEL_BITS`."""
     return np.round(np.clip(pixels, -3e4, 3e4) * 2**SUBPIXEL_BITS).astype(np.int32)
 
 

@@ -35,7 +35,7 @@ class Film:
     rally: Rally
     camera: Camera
     extras: tuple[tuple[Athlete, Kit], ...] = ()
-    """Other people: partners, an umpire, spectators."""
+    """The people in a film besides the two players: partners, an umpire, spectators."""
     exposure: float = 1 / 120
     """The exposure time in seconds. The shutter closes at a frame's time, so the ball leads its streak."""
 

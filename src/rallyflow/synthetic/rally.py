@@ -34,7 +34,7 @@ Ending = Literal["winner", "net", "out"]
 
 @dataclass(frozen=True)
 class Contact:
-    """A bounce ("B") or a hit ("H")."""
+    """A simulated ball's contact: a bounce ("B") or a hit ("H")."""
 
     time: float
     label: Literal["B", "H"]
@@ -86,7 +86,7 @@ def simulate_rally(
     pace: float = 21.0,
     variety: float = 0.0,
 ) -> Rally:
-    """A point of `shots` strokes, the serve included.
+    """Simulate a point of `shots` strokes, the serve included.
 
     `pace` is a drive's mean speed in m/s: 14 for beginners, 27 for professionals. `variety`, from 0 to 1, brings in
     lobs, smashes, drop shots, volleys, half-volleys and a chase of the last ball. The server first bounces the ball
@@ -105,7 +105,7 @@ def simulate_rally(
 
 
 class _Stroke(NamedTuple):
-    """What a player tries to hit."""
+    """A stroke that a simulated player attempts: its target, speed and spin."""
 
     target: np.ndarray
     """(3,) where the ball is to land."""
@@ -199,7 +199,7 @@ class _RallyBuilder:
         return _Stroke(np.array(target), speed=self.pace * uniform(1.35, 2.0), dip=uniform(1, 8))
 
     def _choose_stroke(self, place: np.ndarray) -> _Stroke:
-        """A smash, a lob, a drop shot, a slice or a drive."""
+        """Choose the hitter's stroke at random: a smash, a lob, a drop shot, a slice or a drive."""
         uniform = self.rng.uniform
         kind = self.rng.random()
         if self.variety and place[2] > OVERHEAD_M[0] and kind < 0.85:  # smash

@@ -17,12 +17,12 @@ WOBBLE_S = 0.15
 
 class SubtleFault(NamedTuple):
     apply: Callable[[Motion], np.ndarray]
-    """The faulty positions."""
+    """The function that gives a motion's joint positions with this fault."""
     columns: tuple[str, ...]
 
 
 def frozen(motion: Motion) -> np.ndarray:
-    """The first pose, throughout."""
+    """The joint positions of a motion that holds its first pose throughout."""
     return np.repeat(motion.positions[:1], len(motion), axis=0)
 
 

@@ -40,7 +40,7 @@ class Run:
 
     @classmethod
     def of(cls, times: np.ndarray) -> Self:
-        """The run that wants the frames at just these rising seconds."""
+        """The run of frames that wants pictures at just these rising times, in seconds."""
 
         def wants(time: float) -> bool:
             return bool(times.searchsorted(time - TIME_ROUNDING) < times.searchsorted(time + TIME_ROUNDING))
@@ -54,7 +54,7 @@ class Decoder:
     def __init__(self, part: Part, slow_motion: float, threads: int, deblock: bool) -> None:
         self._part, self._slow_motion, self._threads, self._deblock = part, slow_motion, threads, deblock
         self.reached = part.start / slow_motion
-        """The time of the latest frame that was read."""
+        """The time in seconds of the latest frame that was read."""
         self._open()
 
     def close(self) -> None:

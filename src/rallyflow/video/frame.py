@@ -19,7 +19,7 @@ class Frame:
     index: int
     """The frame's number in the whole video, from 0, whatever span is read."""
     time: float
-    """Seconds since the video's first frame."""
+    """The frame's time, in seconds since the video's first frame."""
     raw: av.VideoFrame
     size: tuple[int, int]
     """The video's upright width and height, in square pixels."""

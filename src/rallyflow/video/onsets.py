@@ -15,7 +15,7 @@ from rallyflow.video.sound import SAMPLE_RATE, Sound, read_sound
 from rallyflow.video.timeline import with_margins
 
 HOP = 192
-"""Samples from one spectrum to the next: 4 ms."""
+"""The hop size of the sound's spectrogram, in samples: 4 ms."""
 WINDOW = np.hanning(2 * HOP).astype(np.float32)
 BAND_EDGES_HZ = np.array([250, 625, 1125, 1875, 4000, 8000])
 """The edges in hertz of five bands. A hit fills all, a shoe's squeak only the fourth, and a vowel the first two."""

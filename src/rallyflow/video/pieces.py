@@ -45,7 +45,7 @@ class Piece(NamedTuple):
         return first, start + (self.number + 1) * length + RUN_OUT_S if self.number + 1 < self.of else after
 
     def owns(self, time: np.ndarray, video: "Video") -> np.ndarray:
-        """Whether each of some seconds is in this piece of the video's span, and in no other."""
+        """Whether each of these times in seconds is in this piece of the video's span, and in no other."""
         length = (min(video.end or video.duration, video.duration) - video.start) / self.of
         return np.searchsorted(video.start + length * np.arange(1, self.of), time, "right") == self.number
 

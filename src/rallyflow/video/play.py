@@ -39,7 +39,7 @@ class Play:
         return float(np.diff(self.stretches).sum())
 
     def covers(self, time: np.ndarray) -> np.ndarray:
-        """Whether each of some seconds lies in play."""
+        """Whether each of these times in seconds lies in a stretch of play."""
         edges = (self.stretches + np.array([-TIME_ROUNDING, TIME_ROUNDING])).ravel()
         return edges.searchsorted(time) % 2 == 1
 

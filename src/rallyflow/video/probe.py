@@ -46,7 +46,7 @@ DATA_KINDS = {
     **dict.fromkeys((".csv", ".tsv", ".txt", ".json", ".bvh", ".trc"), TEXT),
     **dict.fromkeys((".npy", ".npz"), ARRAYS),
 }
-"""By suffix, the files that are read elsewhere in a study."""
+"""The kinds of file that are no video but are read elsewhere in a study, by suffix."""
 
 
 @dataclass(frozen=True)
@@ -219,7 +219,7 @@ def _rate(stream: av.VideoStream, stamps: list[float], whole_file: bool) -> floa
 
 
 def _last_time(part: Part, container: InputContainer, stream: av.VideoStream) -> float:
-    """When the last frame is shown, from the packets of the last seconds."""
+    """The time in seconds at which the last frame is shown, from the packets of the last seconds."""
     stated_end = (container.duration or 0) / av.time_base
     margin = 0 if set(container.format.name.split(",")) & INDEXED_FORMATS else END_SAMPLE_S * av.time_base
     container.seek((container.start_time or 0) + max((container.duration or 0) - margin, 0))

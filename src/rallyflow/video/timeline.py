@@ -20,7 +20,7 @@ MARGIN_S = 5.0
 
 @dataclass(frozen=True)
 class Timeline:
-    """One row for each frame of a span of a video. Frame numbers and times are those of the whole video."""
+    """A video's timeline, with a row for each frame of a span. Frame numbers and times are the whole video's."""
 
     ROWS: ClassVar = ("time", "is_copy", "is_cut", "camera_motion")
 

@@ -27,7 +27,7 @@ Packets = Iterator[tuple[float, list[av.Packet]]]
 class Chapter(NamedTuple):
     start: float
     end: float
-    """Seconds."""
+    """The time in seconds at which the chapter ends."""
     title: str
 
 

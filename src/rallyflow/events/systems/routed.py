@@ -16,7 +16,7 @@ class Routed(System):
     is_local = True
 
     cameras: dict[str, str] = Field(default_factory=dict)
-    """The system for each value of the `camera` column."""
+    """The event detector to use for each value of the `camera` column."""
     otherwise: str | None = None
     """The system for a clip whose camera is not listed. Without it, those clips are left out."""
 

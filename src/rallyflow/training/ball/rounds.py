@@ -25,7 +25,7 @@ LEARNING_RATE = 3e-3
 FINE_TUNING_RATE = 5e-4
 """The highest learning rate, when starting from trained weights, which should not forget other courts."""
 BATCH = {"labelled": 10, "pseudo-labelled": 14, "synthetic": 52, "hard negative": 26, "negative": 26}
-"""The examples of each kind in a batch of 128."""
+"""The number of training examples of each kind in a batch of 128."""
 SYNTHETIC_USES = 5
 """How often a synthetic example is drawn in a round, on average."""
 MAX_MOSAICS = 500

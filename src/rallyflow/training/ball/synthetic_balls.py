@@ -32,7 +32,7 @@ MIN_CONTRAST = 8.0
 KINDS = {"ball": 0.7, "nothing": 0.14, "beside": 0.06, "resting": 0.03, "other colour": 0.07}
 """What is painted into a synthetic example, and how often. All but a ball are negatives."""
 MOSAIC_SIDE = 16
-"""Patches along the side of the picture that is encoded."""
+"""The number of patches along each side of the mosaic that is encoded as H.264."""
 MOSAIC_PATCHES = MOSAIC_SIDE**2
 QUANTISER_RANGE = (14, 33)
 """The range of x264's quantiser for synthetic examples, from nearly lossless to a poor stream."""

@@ -49,7 +49,7 @@ RECORD = np.dtype([("frame", int), ("position", float, 2), ("reduction", int), (
 
 @dataclass(frozen=True)
 class ScoredPatches:
-    """All that one run of the detector cut from a video."""
+    """All the patches that one run of the ball detector cut from a video, with their scores."""
 
     records: np.ndarray
     patches: np.ndarray

@@ -10,7 +10,7 @@ from rallyflow.synthetic.rally import PLAYERS, Contact, Rally, simulate_rally
 from rallyflow.training.events.noise import smooth_noise, smooth_shift
 
 PHASES = ("idle", "toss", *(f"after {kind}" for kind in KINDS[1:]))
-"""What the ball is doing in a frame."""
+"""The names of a rally's phases, which say what the ball is doing in a frame."""
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ def _shown_part(rng: np.random.Generator, rally: Rally) -> tuple[float, float]:
 
 
 def _kinds(contacts: Sequence[Contact]) -> list[str]:
-    """Which of KINDS each contact is."""
+    """The kind of each contact, from KINDS, such as "near hit" or "dead bounce"."""
     kinds = []
     hitter = None
     for contact in contacts:

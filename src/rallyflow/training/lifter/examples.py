@@ -41,7 +41,7 @@ SHOULDERS, HIPS = ([CORE_JOINTS.index(f"{side}_{part}") for side in ("left", "ri
 
 
 class Batch(NamedTuple):
-    """The network's input, and the right outputs."""
+    """A training batch of the lifter: its input, and the right outputs."""
 
     features: np.ndarray
     points: np.ndarray

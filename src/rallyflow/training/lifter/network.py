@@ -17,7 +17,7 @@ GROUPS = 16
 """The number of groups of channels. Each has its own mixing of the tokens, as a head of attention has."""
 BLOCKS = 6
 HALF = ".half"
-"""The suffix of a parameter's name in the ONNX export."""
+"""The suffix of a float16 parameter's name in the ONNX export."""
 
 
 class Block(nn.Module):

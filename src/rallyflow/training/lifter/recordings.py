@@ -16,7 +16,7 @@ from rallyflow.skeletons.joints import CORE_JOINTS
 from rallyflow.skeletons.layouts import SKELETONS
 
 TUNING = ("S1", "jpmoreno")
-"""The people on whom settings are chosen."""
+"""The recorded people who are held out of training, and on whom settings are chosen."""
 VALIDATION = ("jduribe", "lvargas", "secheverri")
 """The tennis players on whom results are reported. Human3.6M's S9 and S11 are not in these files at all."""
 

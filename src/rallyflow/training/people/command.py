@@ -63,7 +63,7 @@ def losses(outputs: Tensor, wanted: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def train(examples: Examples, steps: int) -> PersonNet:
-    """The network after this many batches, from random weights."""
+    """Train the person detector from random weights, for this many batches."""
     network = PersonNet()
     is_matrix = {name: name.endswith("matrix") for name, _ in network.named_parameters()}
     optimisers = [

@@ -26,7 +26,7 @@ from rallyflow.training.spotter.scenes import (
 GENERATED_BACKGROUNDS = 8
 """The number of generated films to paint balls on, so that the command also works with no footage."""
 BATCH_SCENES = 10
-"""Scenes in one of the encoder's training steps."""
+"""The number of scenes in one training step of the spotter's encoder."""
 RALLIES = 1500
 """The number of rallies that are simulated to train the heads."""
 WINDOWS_PER_RALLY = 10

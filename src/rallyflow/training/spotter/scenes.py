@@ -25,7 +25,7 @@ FRAMES = 10
 MAX_VIDEO_FRAMES = 500
 """The most frames that are taken of one video, as all are held in memory."""
 GRID = 8
-"""Pixels between the places at which a scene may be centred."""
+"""Pixels between the places in a video at which a training scene may be centred."""
 MIN_MOTION = 24
 """Levels of the motion channel from which a pixel counts as moving, and not as coding noise."""
 NO_BALL = -1000.0

@@ -17,9 +17,9 @@ CAPTURE_JOINTS = (
     *(f"{side}_{part}" for side in ("left", "right") for part in ("shoulder", "elbow", "wrist")),
 )
 CAPTURE_AXES = np.array([-1, -1, 1]) / 1000
-"""From the laboratory's millimetres to metres right, forward and up: its players hit towards -y."""
+"""The factors from the laboratory's millimetres to metres right, forward and up: its players hit towards -y."""
 CAPTURE_KINDS = {"Derecha": "forehand", "Reves": "backhand", "Servicio": "overhead", "Remate": "overhead"}
-"""By the Spanish word in a recording's name. A V before it is a volley."""
+"""The kind of stroke, by the Spanish word in a recording's name. A V before it is a volley."""
 SPAN = 0.8
 """Seconds that are kept on either side of a captured contact."""
 MIN_PEAK = 0.6

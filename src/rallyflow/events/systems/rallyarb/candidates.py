@@ -73,7 +73,7 @@ class Cluster:
 
     @property
     def row(self) -> int:
-        """The row at which the ball's motion is read."""
+        """The track's row at which the ball's motion is read for a cluster of candidates."""
         return min(self.members, key=lambda member: (PRECEDENCE.index(member.source), -member.strength)).row
 
     @property

@@ -52,7 +52,7 @@ class ScoredCluster:
     scores: dict[Label, float]
     """The score of each label that the cluster may legally take."""
     anchor: Label | None
-    """The label that the decoder must emit here."""
+    """The label that the decoder must emit at this cluster, if its cues make it an anchor."""
 
 
 def measure(cluster: Cluster, ball: Trajectory, wrists: Wrists) -> Evidence:

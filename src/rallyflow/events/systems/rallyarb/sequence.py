@@ -76,7 +76,7 @@ def _transitions(
 
 
 def _order_cost(last: Contact | None, contact: Contact, beat: float) -> float | None:
-    """The cost of `contact` coming next, or None where it may not."""
+    """The cost of `contact` coming next in the rally, or None where it may not."""
     if last is None:
         return 0.0
     seconds = contact.time - last.time

@@ -30,7 +30,7 @@ HEARD_SHARE = 0.8
 RANK_SECONDS = 4.0
 """Seconds on each side of an onset within which it is ranked by strength, so that no loudness is assumed."""
 HIT_RANK = 0.6
-"""Onsets a second that are stronger than a hit's, on average."""
+"""The usual rank of a hit's sound: how many onsets each second are stronger than it, on average."""
 WEAKER_DB = 10.0
 """Decibels by which a hit, such as a far one, may be weaker than a video's weak sure hits. A bounce is weaker still."""
 NEIGHBOUR_SECONDS = 6.0

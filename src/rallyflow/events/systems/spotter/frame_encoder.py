@@ -38,7 +38,7 @@ class AttentionMap(NamedTuple):
     centres: Tensor
     """(cells, 2) the centres of the attention map's cells, in pixels."""
     cell_size: int
-    """Pixels along a cell's side."""
+    """The side of one cell of the attention map, in pixels."""
 
 
 class GatedShift(nn.Module):

@@ -81,6 +81,6 @@ def event_scores(predictions: Predictions) -> np.ndarray:
 
 
 def peaks(scores: np.ndarray, threshold: float) -> np.ndarray:
-    """The rows of the peaks, which may be the first or the last."""
+    """The rows at which a class's probability peaks, which may be the first or the last."""
     rows, _ = find_peaks(np.pad(scores, 1), height=threshold, distance=int(SUPPRESSION_SECONDS * RATE) + 1)
     return rows - 1

@@ -21,7 +21,7 @@ class Vlm(System):
     window_frames: int = Field(default=50, ge=4, le=200)
     """Pictures in one request, at about 12 a second. A quarter of them are also in the next request."""
     frame_width: int = Field(default=640, ge=128, le=1920)
-    """Pixels of a picture's longer side."""
+    """The longer side in pixels of each picture that is sent to the vision-language model."""
     max_requests: int = Field(default=500, ge=1)
     """A clip that needs more is refused before anything is sent. The default allows 26 minutes."""
     timeout_s: float = Field(default=300, gt=0, le=3600)

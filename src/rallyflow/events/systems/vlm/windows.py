@@ -51,7 +51,7 @@ def _stride(video: Video) -> int:
 
 
 def _advance(settings: Vlm) -> int:
-    """Pictures from one window to the next: 38 of 50."""
+    """The pictures by which one window of a request advances to the next: 38 of 50."""
     return settings.window_frames - settings.window_frames // 4
 
 
