@@ -33,7 +33,7 @@ def progress(
 
 @contextmanager
 def unwatched() -> Iterator[None]:
-    """Loops in here show no progress, as they are steps of one that does."""
+    """A context in which loops show no progress, as they are steps of one that does."""
     token = listener.set(lambda share: None)
     try:
         yield

@@ -18,7 +18,7 @@ from rallyflow.study.loading import load_study
 CUTS = Path("cuts")
 """The study's folder for the videos that are given no name."""
 LONGEST_NAME = 60
-"""Letters of a video's own name: at four bytes each, file systems still take it."""
+"""The most characters in a cut video's file name: at four bytes each, file systems still take it."""
 
 
 def cut(study: Path, clip: str | None, wanted: Mapping[str, str], output: Path | None) -> str:
@@ -74,7 +74,7 @@ def _words(key: str, value: str) -> str:
 
 
 def _known(plays: Sequence[Play], key: str, value: str) -> str:
-    """The tag that is meant, whatever the case, hyphens or plural."""
+    """The value of a play's tag that the user means, whatever its case, hyphens or plural."""
     tags = sorted({tag for play in plays for tag in play.tags.get(key, ())})
     plain = value.casefold().replace("-", " ").replace("_", " ")
     for meant in (value.casefold(), plain, plain.removesuffix("s"), plain.removesuffix("es"), f"{plain} point"):

@@ -58,6 +58,6 @@ def _name(row: Mapping[str, Any]) -> tuple[str, str]:
 
 
 def _shared_folders(*rows: Mapping[str, Any]) -> int:
-    """How many of the folders around their files have the same names, counted from the innermost."""
+    """How many of the folders around two rows' files have the same names, counted from the innermost."""
     folders = (reversed(PurePath(row.get("path") or "").parent.parts) for row in rows)
     return sum(len(set(names)) == 1 for names in zip(*folders, strict=False))

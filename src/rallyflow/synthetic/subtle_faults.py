@@ -12,7 +12,7 @@ from rallyflow.motion.motion import Motion
 from rallyflow.synthetic.faults import FAULTS
 
 WOBBLE_S = 0.15
-"""The standard deviation of the Gaussian that turns white noise into a wobble of depth."""
+"""Standard deviation in seconds of the Gaussian filter that turns white noise into a wobble of depth."""
 
 
 class SubtleFault(NamedTuple):
@@ -43,4 +43,4 @@ SUBTLE_FAULTS = {
     "wobble": SubtleFault(partial(_wobble, deviation=0.02), ("wobble_mm_s", "skate_mm_s")),
     "jitter": SubtleFault(partial(_of_size, "jitter", 0.01), ("jitter_mm",)),
 }
-"""Sizes are in metres, metres a second, or seconds."""
+"""The subtle faults by name, each with its size in metres, metres a second, or seconds."""
