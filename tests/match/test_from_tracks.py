@@ -62,14 +62,15 @@ def test_a_file_of_points_alone_corrects_the_winner_and_keeps_the_shots(tmp_path
     assert points[["winner_end", "source"]].to_numpy().tolist() == [["far", "annotations"]] and len(shots) == 3
 
 
-def test_a_replay_follows_the_ball_and_a_second_live_camera_is_steady():
-    cameras = CourtCameras.unseen(400, *SIZE)
+def test_a_replay_follows_the_ball_from_another_place_than_the_widest_view():
+    cameras = CourtCameras.unseen(500, *SIZE)
     cameras.put(slice(0, 100), replace(CAMERA, centre=CAMERA.centre - (0, 100)), 1)
     cameras.put(slice(100, 200), Camera.looking_at((0, -14, 2), (0, 0, 0), 1.0, *SIZE), 1)
     for frame in range(200, 300):
         cameras.put(frame, Camera.looking_at((0, -20, 3), (0, 0, 0), 1 + (frame - 200) / 20, *SIZE), 1)
-    events = Events(30, tuple(Event(frame, frame / 30, "H") for frame in range(10, 400, 20)))
-    assert live_events(events, cameras, [100, 200, 300]) == list(events.events[:10])
+        cameras.put(frame + 200, Camera.looking_at(CAMERA.position, (0, 0, 0), 2 + (frame - 200) / 20, *SIZE), 1)
+    events = Events(30, tuple(Event(frame, frame / 30, "H") for frame in range(10, 500, 20)))
+    assert live_events(events, cameras, [100, 200, 300, 400]) == [*events.events[:10], *events.events[20:]]
 
 
 @pytest.mark.parametrize(
