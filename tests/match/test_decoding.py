@@ -182,6 +182,34 @@ def test_a_stated_outcome_counts_against_the_flight(outcome, winner):
     assert (match.shots[-1].outcome, match.points[0].winner_end) == (outcome, winner)
 
 
+def test_a_stated_outcome_ends_a_rally_however_long_they_played_on():
+    script = games(1).point("i" * 21, True).points("sss")
+    hit = script.strokes[17].row
+    point = script.decode(hits=[Event(hit.frame, hit.time, "H", outcome="net")]).points[5]
+    assert (point.shots, point.ending) == (3, "net")
+
+
+def test_a_point_is_removed_by_a_moment_between_its_serves_and_its_neighbours_stay():
+    script = Script().point("i", True).point("n iii", True).point("o o", False).points("ss")
+    starts = [time for time, _, _ in script.truth]
+    for index, delay in [(0, 0), (1, 5), (2, 5)]:
+        match = script.decode(PointNote(starts[index] + delay, is_point=False), scoring="none")
+        assert [point.start for point in match.points] == starts[:index] + starts[index + 1 :]
+
+
+def test_a_score_that_cannot_occur_is_reported_and_changes_nothing():
+    script = games(3)
+    match = script.decode(PointNote(script.truth[6][0], score="3-2", games=(2, 3)))
+    assert decoded(match) == script.truth and "cannot occur" in match.warnings[0]
+
+
+def test_a_stated_winner_counts_even_against_a_stated_outcome():
+    script = Script().point("i", True)
+    serve = script.strokes[0].row
+    hit = Event(serve.frame, serve.time, "H", outcome="out")
+    assert script.decode(PointNote(serve.time, "near", True), hits=[hit]).points[0].winner_end == "near"
+
+
 def test_a_stated_let_joins_a_serve_to_the_next():
     script = Script().point("i iii", True)
     serve = script.strokes[0].row

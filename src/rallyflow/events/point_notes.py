@@ -32,7 +32,7 @@ def read_point_notes(path: Path, stated: Any) -> tuple[PointNote, ...]:
 
 
 def _flat(value: Any) -> Any:
-    return "-".join(map(str, value)) if isinstance(value, list | tuple) else value
+    return "-".join(str(each).removesuffix(".0") for each in value) if isinstance(value, list | tuple) else value
 
 
 def _note(row: JsonRow) -> PointNote:

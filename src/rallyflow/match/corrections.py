@@ -3,7 +3,6 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -65,7 +64,7 @@ def place_notes(
     """The runs, and each note with its run's index. A note in a pause gets a run of its own there, with no stroke."""
     runs = list(runs)
     for note in notes:
-        if _nearest(runs, note.time) is None and note.is_point is not False:
+        if _nearest(runs, note.time) is None:
             runs.insert(bisect_left(runs, note.time, key=lambda run: run.start), _empty_run(note.time, fps))
     return runs, [(index, note) for note in notes if (index := _nearest(runs, note.time)) is not None]
 
@@ -92,43 +91,57 @@ def _empty_run(time: float, fps: float) -> Run:
 
 
 def constrain(candidates: Candidates, notes: Sequence[tuple[int, PointNote]]) -> None:
-    """Rule out, in place, all that contradicts the notes. Of two on one run, the later counts."""
-    points = candidates.points
-    said: dict[int, dict[str, Any]] = {}
+    """Rule out, in place, all that contradicts the notes."""
+    points, said = candidates.points, _merged(notes)
     first, further = np.indices(points.shape[:2])
-    likeliest = points.max(axis=(2, 3, 4))
-    for run, note in notes:
-        stated = {key: value for key, value in vars(note).items() if value is not None}
-        said[run] = (
-            stated
-            if note.is_point is False or said.get(run, {}).get("is_point") is False
-            else said.get(run, {}) | stated
-        )
-    for run, note in ((run, PointNote(**stated)) for run, stated in said.items()):
-        covers = np.asarray((first <= run) & (run <= first + further))
-        start, span = _point_around(likeliest, covers, run)
+    last = first + further
+    for run, note in said.items():
         if note.is_point is False:
-            points[(first <= start + span) & (start <= first + further)] = 0
-            candidates.stray[start : start + span + 1] = 1
             continue
         for idle in (candidates.stray, candidates.practice, candidates.lone_serve):
             idle[run] = 0
         if note.is_point:
-            points[covers & (first + further != run)] = 0
+            points[(first <= run) & (run < last)] = 0
             points[run, 0] += UNSEEN * points[run, 0].max() + NEVER**0.5
-            start, _ = _point_around(likeliest, covers & (first + further == run), run)
+    around = _points_around(candidates) if said else []
+    for run, note in said.items():
+        covers, own = (first <= run) & (run <= last), around[run]
+        if note.is_point is False:
+            points[(first <= own[-1]) & (own[0] <= last)] = 0
+            candidates.stray[own] = 1
+            continue
         if note.winner_end:
             for server, side in enumerate(SIDES):
                 points[covers, server, :, int((side > 0) == (note.winner_end == "far"))] = 0
         if (note.changed_ends, note.score, note.games) != (None, None, None):
-            points[covers & (first != start)] = 0
+            points[covers & (first != own[0])] = 0
         if note.changed_ends is not None:
-            candidates.pauses.change[start] = 1 / NEVER**0.5 if note.changed_ends else NEVER**0.5
+            candidates.pauses.change[own[0]] = 1 / NEVER**0.5 if note.changed_ends else NEVER**0.5
         if note.score or note.games:
-            candidates.scores[start] = note.score, note.games
+            candidates.scores[own[0]] = note.score, note.games
 
 
-def _point_around(likeliest: np.ndarray, covers: np.ndarray, run: int) -> tuple[int, int]:
-    """The first run and the further runs of the longest likely point that holds a run."""
-    shares = np.where(covers, likeliest * 10.0 ** np.arange(likeliest.shape[1]), 0)
-    return divmod(int(shares.argmax()), shares.shape[1]) if shares.any() else (run, 0)
+def _merged(notes: Sequence[tuple[int, PointNote]]) -> dict[int, PointNote]:
+    """One note for each run. The later of two counts, and one that removes a point is never mixed with another."""
+    merged: dict[int, PointNote] = {}
+    for run, note in notes:
+        before = merged.get(run, note)
+        stated = {key: value for key, value in vars(note).items() if value is not None}
+        merged[run] = note if False in (before.is_point, note.is_point) else replace(before, **stated)
+    return merged
+
+
+def _points_around(candidates: Candidates) -> list[range]:
+    """For each run, the runs of its point, in the likeliest division of the clip that heeds no score."""
+    likeliest = candidates.points.max(axis=(2, 3, 4))
+    likeliest[:, 0] = np.maximum(likeliest[:, 0], candidates.stray)
+    weights, count = np.log(likeliest.clip(NEVER**2)), len(likeliest)
+    best, lengths = np.zeros(count + weights.shape[1]), np.ones(count, int)
+    for run in reversed(range(count)):
+        totals = weights[run] + best[run + 1 : run + 1 + weights.shape[1]]
+        lengths[run] = totals[: count - run].argmax() + 1
+        best[run] = totals[lengths[run] - 1]
+    around: list[range] = []
+    while (run := len(around)) < count:
+        around += [range(run, run + lengths[run])] * lengths[run]
+    return around

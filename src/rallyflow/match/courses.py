@@ -60,6 +60,8 @@ SLOWEST_RETURN_S = 2.0
 REBOUND_S = 0.35
 """The mean seconds from a bounce to the stroke that returns it."""
 NEVER = 1e-30
+RULED_OUT = -1e6
+"""The weight of what the user has ruled out. No rally is long enough to outweigh it."""
 
 Ending = Literal["winner", "net", "out", "let", "unfinished"]
 Result = Literal["fault", "let", "server", "receiver", "unfinished"]
@@ -139,6 +141,8 @@ def weigh_run(strokes: Sequence[Stroke], lines: str) -> Run:
     is_called = any(stroke.row.outcome for stroke in strokes)
     stray = np.logaddexp(search.strays[-1], replayed + _log(REPLAYED * (not is_called)))
     practice = _log(1 - RETURNED) + sum(_log(1 + PRACTISED * each.odds * (1 - each.serve)) for each in strokes)
+    if is_called and any(each.serve > 0.5 and each.odds > 1 for each in strokes):
+        practice = -np.inf  # However long they played on, the user's call has ended a point.
     served = (
         _log(each.odds * each.serve * (not is_called)) + search.strays[index] + search.after(index, each.side, "out")
         for index, each in enumerate(strokes)
@@ -196,12 +200,13 @@ class _Search:
         left_s = stroke.view[1] - stroke.decided
         unseen = 0.0 if fate.is_known else _lasts(left_s, 0.8 * USUAL_REPLY_S)
         unanswered = good * (1 - unreached) * _lasts(left_s, REBOUND_S) if fate.is_known else unseen
+        unexplained = UNEXPLAINED**3 if stroke.row.outcome else UNEXPLAINED
         endings: dict[Ending, float] = {
             "winner": (1 - unseen) * good * unreached,
             "net": (1 - unseen) * fate.net,
             "out": (1 - unseen) * (1 - fate.net) * (1 - inside),
             "let": (1 - unseen) * let,
-            "unfinished": CUT_IN_PLAY * unanswered + LOST_RALLY * good * (1 - unreached) + UNEXPLAINED,
+            "unfinished": CUT_IN_PLAY * unanswered + LOST_RALLY * good * (1 - unreached) + unexplained,
         }
         for ending, share in endings.items():
             if share > 0:
@@ -212,7 +217,7 @@ class _Search:
             reply = self.strokes[later]
             if (seconds := reply.time - stroke.time) > (SLOWEST_RETURN_S if is_serve else SLOWEST_S):
                 break
-            if seconds >= QUICKEST_S and (later, -side) in self.rallies:
+            if reached and seconds >= QUICKEST_S and (later, -side) in self.rallies:
                 link = weight + _log(reached * (1 - reply.late)) + self.skips[later] - self.skips[index + 1]
                 for rest in self.rallies[later, -side].values():
                     yield Course(link + rest.weight, (index, *rest.strokes), side, rest.ending, is_serve)
@@ -259,7 +264,7 @@ def _stray_rate(before: Stroke | None, stroke: Stroke) -> float:
 
 def _out_of_play(stroke: Stroke, rate: float) -> float:
     """The weight of a stroke that is false, or is real and no part of the play. One that the user called is neither."""
-    return log(NEVER) if stroke.row.outcome else log(1 + rate * stroke.odds)
+    return RULED_OUT if stroke.row.outcome else log(1 + rate * stroke.odds)
 
 
 def _lasts(seconds: float, usual: float) -> float:

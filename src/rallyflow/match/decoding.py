@@ -10,7 +10,7 @@ from rallyflow.errors import quoted
 from rallyflow.events.corrections import ANNOTATIONS
 from rallyflow.events.event import Events, PointNote
 from rallyflow.match.corrections import constrain, place_notes, with_remarks
-from rallyflow.match.courses import Course, Run, split_runs, weigh_run
+from rallyflow.match.courses import NEVER, Course, Run, split_runs, weigh_run
 from rallyflow.match.evidence import INFERRED, Evidence, Stroke
 from rallyflow.match.lattice import Lattice
 from rallyflow.match.order import Order, orders
@@ -78,7 +78,9 @@ def decode_match(
     else:
         rallies = dict(sorted((rallies | dict(_practice(lattice, search.order, choices, notes))).items()))
         swaps = swaps_by_looks(list(rallies.values()), _changes(list(rallies), choices, notes))
-    match = Match(scoring=search.order.scoring, lines=lines, warnings=tuple(_warnings(runs, choices, rallies)))
+    match = Match(
+        scoring=search.order.scoring, lines=lines, warnings=tuple(_warnings(runs, choices, rallies, search.unmet))
+    )
     match = _with_shots(match, list(rallies.values()), swaps, players)
     return replace(match, points=tuple(_points(match, runs, choices, played, notes)))
 
@@ -106,7 +108,8 @@ def _readings(
     constrain(candidates, notes)
     for order, odds in orders(scoring):
         search = Search(candidates, order)
-        likelihood = search.likelihood + lattice.scale + np.log(odds * LINES_ODDS[lines])
+        unmet = len(search.unmet if search.is_scored else candidates.scores)
+        likelihood = search.likelihood + lattice.scale + np.log(odds * LINES_ODDS[lines]) + unmet * np.log(NEVER)
         yield _Reading(likelihood, lines, lattice, notes, search, mirror)
 
 
@@ -169,7 +172,7 @@ def _points(
         zip(choices, played, noted, _sets(choices, noted), strict=True), 1
     ):
         strokes = [runs[run].strokes[index] for run, course in courses for index in course.strokes]
-        strokes = strokes or list(runs[choice.last].strokes)
+        strokes += () if courses[-1][1].strokes else runs[choice.last].strokes
         first, last, is_served, course = strokes[0], strokes[-1], courses[0][1].is_served, courses[-1][1]
         faults = sum(course.is_fault for _, course in courses[:-1])
         is_stated = any(note.winner_end for note in said)
@@ -215,7 +218,11 @@ def _ending(course: Course, is_second_serve: bool) -> Ending:
     return "unfinished" if course.ending == "let" else course.ending
 
 
-def _warnings(runs: Sequence[Run], choices: Sequence[Choice], rallies: dict[int, Rally]) -> Iterator[str]:
+def _warnings(
+    runs: Sequence[Run], choices: Sequence[Choice], rallies: dict[int, Rally], unmet: Sequence[int]
+) -> Iterator[str]:
+    if times := [f"{runs[run].start:.0f} s" for run in unmet]:
+        yield f"The score given at {quoted(times)} cannot occur. Write points like 30-15, and games under games."
     if gaps := [f"{runs[choice.first].start:.0f} s" for choice in choices if choice.follows_gap]:
         yield (
             f"The score counts points that were not found, before {quoted(gaps)}. Add them, or give the score there."

@@ -79,7 +79,10 @@ class Search:
         practice = self.idle + PRACTICE.fed * candidates.practice + PRACTICE_SERVE * candidates.lone_serve
         self.practised = np.append(0, np.cumsum(np.log(practice)))
         self.edge = np.log(WARM_UP if self.is_scored else NEVER)
-        self.masks = {run: _mask(order, *stated) for run, stated in candidates.scores.items()}
+        masks = {run: _mask(order, *stated) for run, stated in candidates.scores.items() if self.is_scored}
+        self.masks = {run: mask for run, mask in masks.items() if mask.any()}
+        self.unmet = sorted(masks.keys() - self.masks.keys())
+        """The runs whose stated score cannot occur under this order."""
         self.ahead = np.ones((self.count + 1, *self.shape))
         """For each run, the likelihood of all from there on, given the state. Scaled by exp(`scales`)."""
         self.scales = np.zeros(self.count + 1)
@@ -274,7 +277,6 @@ class _Walk:
 
 
 def _mask(order: Order, call: str | None, games: tuple[int, int] | None) -> np.ndarray:
-    """(scores,) 1 where a score is as the user says, and next to nothing elsewhere."""
+    """(scores,) 1 where a score is as the user says, and 0 elsewhere."""
     reduced = Score(games).reduced().games if games else None
-    fits = [call in (None, score.call) and reduced in (None, score.games) for score in order.scores]
-    return np.where(fits if order.scoring != "none" else False, 1.0, NEVER)
+    return np.array([call in (None, score.call) and reduced in (None, score.games) for score in order.scores], float)
