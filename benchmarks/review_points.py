@@ -21,11 +21,13 @@ IS_SETTLED = "editor.ariaBusy !== 'true' && saving.innerText === 'All saved'"
 IS_THROUGH = "document.querySelector('video').pause(); return notices.innerText.includes('Update results')"
 READ_PLAYS = """import("/static/server.js").then(async ({ask, askMatch}) =>
   arguments[0]((await askMatch((await ask("annotations")).annotations)).plays))"""
-TIME_A_CORRECTION = """const [done] = arguments, start = performance.now();
+TIME_A_CORRECTION = """document.getElementById("said").textContent = "";
+const [done] = arguments, start = performance.now();
 new MutationObserver((_, observer) => {
+  if (!document.getElementById("said").textContent) return;
   observer.disconnect();
   requestAnimationFrame(() => setTimeout(() => done(performance.now() - start)));
-}).observe(document.querySelector(".plays"), {childList: true});
+}).observe(document.getElementById("said"), {childList: true});
 document.querySelector(".winners [aria-pressed=false]").click();"""
 
 

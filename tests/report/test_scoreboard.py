@@ -33,6 +33,7 @@ def test_a_set_with_a_tie_break_and_the_start_of_the_next():
     *_, set_point, first, second = standings(played("00001111" * 6 + tie_break + "01"))
     assert set_point.before == Board((), (6, 6), ("5", "6"), 0) and set_point.stakes == ("set point",)
     assert set_point.after == Board(((6, 7),), None, None, None)
+    assert set_point.otherwise == Board((), (6, 6), ("6", "6"), 0)
     assert first.before == Board(((6, 7),), (0, 0), ("0", "0"), 1)
     assert second.after.points == ("15", "15") and second.after.games_line == "6\N{EN DASH}7 0\N{EN DASH}0"
 

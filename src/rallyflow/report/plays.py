@@ -124,7 +124,7 @@ def _view_play(match: Match, play: Play) -> dict[str, Any]:
         view["isDoubtful"] = play.is_doubtful
         view |= {"server": team_at(point, point.server_end), "winner": team_at(point, point.winner_end)}
     if standing := play.standing:
-        view |= {"before": standing.before._asdict(), "after": standing.after._asdict()}
+        view |= {name: getattr(standing, name)._asdict() for name in ("before", "after", "otherwise")}
         view |= {"stakes": standing.stakes, "followsGap": standing.follows_gap}
     return _given(view)
 

@@ -1,6 +1,7 @@
 """The score as a scoreboard shows it. Each pair has first the team that began at the near end."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple, TypeVar
 
 from rallyflow.match.points import Match, Point
@@ -32,6 +33,8 @@ class Standing(NamedTuple):
 
     before: Board
     after: Board
+    otherwise: Board
+    """After it, had the other team won."""
     stakes: tuple[str, ...]
     """`break point` and `set point`, where it is one."""
     follows_gap: bool
@@ -54,19 +57,22 @@ def standings(match: Match) -> Iterator[Standing | None]:
         sets = last.sets if last else ()
         if last and last.games and point.set != last_set:
             sets = (*sets, last.games)
-        before = after = _board(sets, point.before, server)
+        before = after = otherwise = _board(sets, point.before, server)
         if point.winner_end:
-            after = _after(before, point.before, server, point.winner_end == point.server_end, match.scoring)
+            holds = point.winner_end == point.server_end
+            after, otherwise = (_after(before, point.before, server, won, match.scoring) for won in (holds, not holds))
         is_gap = last is not None and (last.games or (0, 0), last.points or ("0", "0")) != (before.games, before.points)
-        yield Standing(before, after, _stakes(point.before, match.scoring), is_gap)
+        yield Standing(before, after, otherwise, _stakes(point.before, match.scoring), is_gap)
         last, last_set = after, point.set
 
 
+@cache
 def _board(sets: tuple[tuple[int, int], ...], score: Score, server: int) -> Board:
     own, other = score.call.split("-")
     return Board(sets, _by_team(score.games, server), _by_team((own, other), server), server)
 
 
+@cache
 def _after(before: Board, score: Score, server: int, server_wins: bool, scoring: Scoring) -> Board:
     step = steps(score, server_wins, scoring)[0]
     if step.ends != "set":
@@ -75,6 +81,7 @@ def _after(before: Board, score: Score, server: int, server_wins: bool, scoring:
     return Board((*before.sets, _by_team((own + server_wins, other + (not server_wins)), server)), None, None, None)
 
 
+@cache
 def _stakes(score: Score, scoring: Scoring) -> tuple[str, ...]:
     held, broken = (steps(score, server_wins, scoring)[0].ends for server_wins in (True, False))
     stakes = {"set point": "set" in (held, broken), "break point": broken != "point" and not score.target}

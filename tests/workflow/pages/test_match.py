@@ -220,6 +220,7 @@ def test_a_correction_outlives_the_server_and_its_score_follows(review, server):
     server.kill()
     review.press("1")
     review.until_text("#saving", "Not saved")
+    assert review.one("[name=winner-0]").get_attribute("aria-pressed") == "true"
     review.open_in_another_tab(server.start().printed_address)
     review.until(lambda: winners(review)[-1] == 0)
     assert len(settled(review) and server.saved(CLIP)["points"]) == 1

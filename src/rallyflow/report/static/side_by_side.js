@@ -59,13 +59,15 @@ export function endingRows(plays) {
 
 /** `distances` has for each team the metres of each set, or is null where the filter leaves only part of a set. */
 export function strokeRows(distances) {
-  const rows = { Shots: shots(() => true) };
+  const rows = { Shots: shots(() => true), Serves: shots(isStroke("serve")) };
   rows["First serve, mean"] = speed((shot) => shot.stroke === "serve" && shot.role !== "second serve");
   rows["Second serve, mean"] = speed((shot) => shot.role === "second serve");
   rows["Fastest serve"] = speed(isStroke("serve"), true);
   for (const stroke of STROKES.slice(1)) {
     const called = (shot) => shot.stroke === stroke && isCalled(shot);
-    rows[`${capitalise(stroke)}${stroke === "smash" ? "es" : "s"} in`] = share(shots((shot) => called(shot) && GOOD.includes(shot.outcome)), shots(called));
+    const plural = `${capitalise(stroke)}${stroke === "smash" ? "es" : "s"}`;
+    rows[plural] = shots(isStroke(stroke));
+    rows[`${plural} in`] = share(shots((shot) => called(shot) && GOOD.includes(shot.outcome)), shots(called));
     if (stroke.endsWith("hand")) rows[`${capitalise(stroke)}, mean`] = speed(isStroke(stroke));
   }
   rows["Other shots, mean"] = speed((shot) => !shot.stroke);

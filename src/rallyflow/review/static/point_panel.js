@@ -22,7 +22,7 @@ function sentences(play, { plays, teams }, queue) {
   if (!play) return plays.length ? "No point is counted here.\nIf one was played, stop at its end and add it." : "No point was found.\nPlay the video, and add each at its end.";
   if (queue.isAfterGap(play)) return "The score does not follow from the point before.\nWatch the pause for a missing one, or set the score.";
   const stakes = play.stakes?.length ? ` ${capitalise(play.stakes.join(", "))}.` : "";
-  const server = play.server === undefined ? "" : `${teams[play.server]} serves.${stakes}\n`;
+  const server = play.server === undefined ? "" : `${teams[play.server]} to serve.${stakes}\n`;
   return `${server}${play.summary}.`;
 }
 
@@ -66,7 +66,10 @@ export function markShot(play, shot) {
   for (const button of card.querySelectorAll(".call")) button.ariaPressed = shot?.outcome === button.name;
 }
 
+/** A correction changes few of a match's rows, so the others are kept as they are. */
 export class PointList {
+  /** Each item by all that it shows, and each play's row. */
+  #items = new Map();
   #rows = new Map();
 
   constructor(root, onPick, onRestore) {
@@ -75,22 +78,27 @@ export class PointList {
 
   /** `removed` are the notes that say that something is no point. */
   show({ plays, teams }, queue, removed) {
-    const row = (play) => {
-      const [verdict, kind] = verdictOn(play, queue);
-      const cells = [teamDot(play.winner), play.before ? scoreOf(play.before.points) : element("b", {}, play.name), element("span", {}, play.summary)];
-      return element("button", { type: "button", title: play.name, onclick: () => this.onPick(play) }, ...cells, kind ? element("em", { className: kind }, verdict) : "");
+    const [earlier, timed] = [this.#items, []];
+    [this.#items, this.#rows] = [new Map(), new Map()];
+    const add = (time, make, ...shown) => {
+      const key = JSON.stringify([time, ...shown]);
+      const item = (!this.#items.has(key) && earlier.get(key)) || make(...shown);
+      this.#items.set(key, item);
+      timed.push([time, item]);
+      return item;
     };
-    this.#rows = new Map(plays.map((play) => [play, row(play)]));
-    const items = plays.flatMap((play, index) => {
-      const isNewGame = play.before && (play.game !== plays[index - 1]?.game || play.set !== plays[index - 1]?.set);
-      const heading = isNewGame && element("h4", {}, `Set ${play.set} · `, scoreOf(play.before.games), ` · ${teams[play.server]} serves`);
-      return [heading, this.#rows.get(play)].filter(Boolean).map((item) => [play.start, item]);
+    plays.forEach((play, index) => {
+      const { start, set, game, before } = play;
+      if (before && (game !== plays[index - 1]?.game || set !== plays[index - 1]?.set)) add(start, gameHeading, set, before.games, teams[play.server]);
+      const [verdict, kind] = verdictOn(play, queue);
+      const row = add(start, playRow, play.name, play.winner, before?.points, play.summary, kind && verdict, kind);
+      this.#rows.set(play, Object.assign(row, { onclick: () => this.onPick(play) }));
     });
-    const undone = removed.map((note) => {
-      const cells = [element("span", {}, `Not a point, at ${formatTime(note.time, 0)}`), element("em", {}, "bring back")];
-      return [note.time, element("button", { type: "button", className: "removed", onclick: () => this.onRestore(note) }, ...cells)];
-    });
-    this.root.replaceChildren(...[...items, ...undone].sort(([one], [other]) => one - other).map(([, item]) => item));
+    for (const note of removed) add(note.time, removedRow, note.time).onclick = () => this.onRestore(note);
+    const items = timed.sort(([one], [other]) => one - other).map(([, item]) => item);
+    const kept = new Set(items);
+    for (const item of [...this.root.children]) if (!kept.has(item)) item.remove();
+    items.forEach((item, index) => this.root.children[index] === item || this.root.insertBefore(item, this.root.children[index] ?? null));
   }
 
   mark(play) {
@@ -98,6 +106,18 @@ export class PointList {
     this.#rows.get(play)?.setAttribute("aria-current", true);
     reveal(this.#rows.get(play));
   }
+}
+
+const gameHeading = (set, games, server) => element("h4", {}, `Set ${set} · `, scoreOf(games), ` · ${server} to serve`);
+
+function playRow(name, winner, points, summary, verdict, kind) {
+  const cells = [teamDot(winner), points ? scoreOf(points) : element("b", {}, name), element("span", {}, summary)];
+  return element("button", { type: "button", title: name }, ...cells, kind && element("em", { className: kind }, verdict));
+}
+
+function removedRow(time) {
+  const cells = [element("span", {}, `Not a point, at ${formatTime(time, 0)}`), element("em", {}, "bring back")];
+  return element("button", { type: "button", className: "removed" }, ...cells);
 }
 
 /** The whole video, with each play in its winner's colour. Returns the function that draws plays. `onSeek` is given a time. */

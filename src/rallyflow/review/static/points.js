@@ -100,16 +100,27 @@ async function decode() {
 async function correct(make, time = undefined) {
   make();
   notify("finished", null);
-  const turned = await decode();
+  const [others, turned] = [match.plays.filter((play) => play.point && play !== reel.current), await decode()];
+  const gone = others.filter((play) => !reel.at(play.moment)).length;
   if (time !== undefined && (!reel.current || reel.at(time) !== reel.current)) player.stopAt(clock.frameAt(reel.at(time)?.stretches[0][0] ?? time));
   const play = reel.current;
   const score = play?.after ? ` Now ${columnsOf(play.after).slice(-2).map((pair) => pair.join("–")).join(", ")}.` : "";
   const own = play?.winner === undefined ? "" : `${play.name} to ${match.teams[play.winner]}.${score}`;
-  say(`${own}${turned.length ? ` That changes ${turned.length} other point${turned.length > 1 ? "s" : ""}, to check next.` : ""}`.trim());
+  const counted = (count) => `${count} other point${count > 1 ? "s" : ""}`;
+  say([own, turned.length && `That changes ${counted(turned.length)}, to check next.`].filter(Boolean).join(" "));
+  notify("gone", gone && `With that, ${counted(gone)} no longer ${gone > 1 ? "count" : "counts"}. Undo takes it back.`);
 }
 
 /** A command on the play at hand. */
 const onPlay = (make) => () => reel.current && correct(() => make(reel.current));
+
+/** The point's own score turns at once. The later ones follow when the match is decoded. */
+function give(play, team) {
+  corrections.setWinner(play, team);
+  if (play.winner === 1 - team) Object.assign(play, { winner: team, after: play.otherwise, otherwise: play.after });
+  scoreboard.show();
+  showPlay();
+}
 
 function goTo(play) {
   queue.forgetDetour();
@@ -175,14 +186,15 @@ function askNames() {
   player.video.pause();
   askInDialog("names", { near, far }, async (names) => {
     await ask("players", "PUT", names);
+    notify("names", null);
     results.check();
     await inTurn(decode);
   });
 }
 
 const stepsInTurn = {
-  "winner-0": onPlay((play) => corrections.setWinner(play, 0)),
-  "winner-1": onPlay((play) => corrections.setWinner(play, 1)),
+  "winner-0": onPlay((play) => give(play, 0)),
+  "winner-1": onPlay((play) => give(play, 1)),
   ...Object.fromEntries(["in", "out", "net", "let"].map((call) => [call, onPlay((play) => shotAtHand && corrections.call(play, shotAtHand, call))])),
   async accept() {
     const play = reel.current;
