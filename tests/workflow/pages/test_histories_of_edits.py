@@ -131,10 +131,11 @@ def check(browser, server, model):
 @pytest.mark.parametrize("run", range(SEEDS))
 def test_any_run_of_steps_leaves_the_file_as_the_model_says(browser, server, offered, run):
     shutil.rmtree(server.study / "annotations", ignore_errors=True)
-    browser.get(f"{server.address}shared/base.css?token={server.token}")
+    browser.get(server.printed_address)
     browser.execute_script("sessionStorage.clear()")
     browser.get(f"{server.address}clips/a/")
     browser.until(lambda: browser.all("#editor[data-ready]"))
+    browser.errors()
     chance, model = random.Random(f"{browser.name} {run}"), Model(offered, offered, offered[0], offered[0].frame)
     # What is set before the update must not come back as the detector's, after the reset.
     before, after = (chance.choices(KEYS, k=STEPS // 2) for _ in range(2))
