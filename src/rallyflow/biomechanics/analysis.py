@@ -26,11 +26,11 @@ class Analysis:
     forces: Columns
     """The columns of forces.csv."""
     estimate: Columns | None
-    """Those columns as they would be without force plates, where plates were used."""
+    """The columns of forces.csv as they would be without force plates, where plates were used."""
     angles: Columns
     """The columns of angles.csv."""
     gait: dict[str, Steps]
-    """By side."""
+    """The steps and gait cycles of each foot, by its side."""
     about: dict[str, Any]
     """The content of forces.json: how the loads were made, how far they hold, and why any are left empty."""
 

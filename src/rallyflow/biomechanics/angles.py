@@ -10,9 +10,9 @@ from rallyflow.geometry.vectors import Y_AXIS, degrees_between
 from rallyflow.skeletons.joints import SIDES
 
 GIMBAL_DEG = 10
-"""An arm that is this near to hanging down or pointing up has no plane of elevation, and no rotation from that."""
+"""Degrees from hanging down or pointing up within which an arm has no plane of elevation or rotation: gimbal lock."""
 STRAIGHT_ELBOW_DEG = 15
-"""An arm that is bent by less does not show how it is rotated."""
+"""The elbow's flexion in degrees under which an arm does not show how it is rotated."""
 
 
 def angle_columns(posture: Posture) -> Columns:
@@ -32,7 +32,7 @@ def angle_columns(posture: Posture) -> Columns:
 
 
 def _pelvis(posture: Posture) -> Rotation:
-    """The pelvis in the plane of its spines, where markers gave those. Otherwise it is in line with the lower trunk."""
+    """The pelvis's orientation: in the plane of its iliac spines if markers gave those, else the lower trunk's."""
     if "sacrum" not in posture.points:
         return posture.orientations["pelvis"]
     left = posture.orientations["pelvis"].apply(Y_AXIS)
@@ -53,7 +53,7 @@ def _leg(posture: Posture, side: str, outward: int, pelvis: Rotation) -> Columns
 
 
 def _arm(posture: Posture, side: str, outward: int) -> Columns:
-    """The upper arm against the chest: its plane of elevation is 0 to the side and 90 in front."""
+    """An arm's angles in degrees, against the chest. Its plane of elevation is 0 to the side and 90 in front."""
     shoulder, elbow, wrist = (posture.points[f"{side}_{part}"] for part in ("shoulder", "elbow", "wrist"))
     arm = posture.orientations["spine"].inv() * posture.orientations[f"{side}_shoulder"]
     # The angles of a right arm, which a rotation about -X raises sideways. A left one is its mirror image.
@@ -71,7 +71,7 @@ def _arm(posture: Posture, side: str, outward: int) -> Columns:
 
 
 def _cardan(rotation: Rotation, order: str) -> np.ndarray:
-    """(3, frames) degrees about axes that turn along."""
+    """(3, frames) a rotation's Cardan angles in degrees, about axes that turn with it."""
     return rotation.as_euler(order, degrees=True, suppress_warnings=True).T
 
 

@@ -12,19 +12,19 @@ from rallyflow.geometry.vectors import unit
 from rallyflow.skeletons.joints import SIDES
 
 REST = Rotation.from_matrix([[0, 1, 0], [0, 0, 1], [1, 0, 0]])
-"""From a segment's own axes to those of the rest pose."""
+"""The rotation from a segment's own axes to those of the BVH rest pose."""
 LIMBS = {"shoulder": "Arm", "elbow": "ForeArm", "wrist": "Hand", "hip": "UpLeg", "knee": "Leg", "ankle": "Foot"}
 NAMES = {"pelvis": "Hips", "spine": "Spine", "thorax": "Neck", "head": "Head"} | {
     f"{side}_{part}": side.title() + name for side in SIDES for part, name in (LIMBS | {"ball": "ToeBase"}).items()
 }
-"""Mixamo's names, which Blender's tools for retargeting know."""
+"""The BVH name of each joint: Mixamo's, which Blender's tools for retargeting know."""
 PARENTS = {name: segment.parent for name, segment in SEGMENTS.items()} | {
     "head": "thorax",
     **{f"{side}_wrist": f"{side}_elbow" for side in SIDES},
     **{f"{side}_ball": f"{side}_ankle" for side in SIDES},
 }
 END_M = 0.07
-"""The length of the bones that end a chain: head, hands and toes."""
+"""The length in metres of the bones that end a chain: head, hands and toes."""
 
 
 def write_bvh(posture: Posture, path: Path) -> None:

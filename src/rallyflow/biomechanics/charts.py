@@ -28,7 +28,7 @@ LOADS = {
     "shoulder_y_torque": "Shoulder torque, + extends (N m / kg)",
     "elbow_y_torque": "Elbow torque, + extends (N m / kg)",
 }
-"""By the end of their columns' names, as are the next two."""
+"""The title of each chart of loads, by the end of its columns' names."""
 ANGLES = {
     name: f"{name.replace('_', ' ').capitalize()} (degrees)"
     for name in (
@@ -38,11 +38,11 @@ ANGLES = {
 }
 OVER_CYCLE = dict(list(ANGLES.items())[:3] + list(LOADS.items())[3:6]) | {"fz": LOADS["fz"]}
 MAX_SAMPLES = 2000
-"""Of a curve on the page, which is no wider than that in pixels."""
+"""The most samples of a curve on the page, which is no wider than that in pixels."""
 
 
 def load_charts(analysis: Analysis) -> list[Chart]:
-    """Three forces and six torques over time."""
+    """The charts of three forces and six torques over time."""
     time, charts = analysis.forces["time"], []
     is_measured = analysis.forces["left_measured"] + analysis.forces["right_measured"] > 0
     for ending, title in LOADS.items():
@@ -63,7 +63,7 @@ def angle_charts(analysis: Analysis) -> list[Chart]:
 
 
 def cycle_charts(analysis: Analysis) -> list[Chart]:
-    """Each side's mean over its gait cycles, from one heel strike to the next. None where there is no whole cycle."""
+    """The charts of each side's mean over its gait cycles, heel strike to heel strike; none without a whole cycle."""
     columns, charts = analysis.forces | analysis.angles, []
     sides = {side: steps for side, steps in analysis.gait.items() if steps.cycles}
     for ending, title in OVER_CYCLE.items() if sides else ():

@@ -13,17 +13,17 @@ from rallyflow.skeletons.joints import SIDES, part_of
 TOES_SHARE = 0.055
 """How far ahead of the ball the toes bear weight, in lengths of the leg."""
 HALF_WIDTHS_M = {"heel": 0.025, "ball": 0.045}
-"""From the middle of the sole to the furthest that it bears weight on either side."""
+"""Metres from the middle of the sole to the furthest that it bears weight on either side, at the heel and the ball."""
 LIFTED_M = 0.06
-"""A point that is this much higher than the one that is most surely down bears nothing."""
+"""A contact point that is this many metres higher than the one that is most surely down bears nothing."""
 LIFTED_M_S = 1.5
-"""A point that is this much faster over the floor than the one that is most surely down bears nothing."""
+"""A contact point that is this many m/s faster over the floor than the one most surely down bears nothing."""
 SHARPNESS = 2.3
 """The power by which a point's sureness falls off towards `LIFTED_M` and `LIFTED_M_S`."""
 SETTLE_S = 0.023
 """Seconds from a foot's landing until it can bear the weight."""
 GIRTH_M = 0.05
-"""What a hand, or the flesh of a large person, may reach further under its joint than `FLESH_M`."""
+"""Metres that a hand, or the flesh of a large person, may reach further under its joint than `FLESH_M`."""
 OTHER_SUPPORTS = {
     "head": "thorax",
     "thorax": "spine",
@@ -39,21 +39,21 @@ OTHER_SUPPORTS = {
 @dataclass(frozen=True)
 class Contacts:
     segments: tuple[str, ...]
-    """For each point, the joint that its segment hangs from."""
+    """For each contact point, the joint that its segment hangs from."""
     points: np.ndarray
-    """(frames, points, 3) metres: the places on the floor under them."""
+    """(frames, points, 3) the places on the floor under the contact points, in metres."""
     sureness: np.ndarray
-    """(frames, points): from 0 for a point that bears nothing to 1 for the one that is most surely down."""
+    """(frames, points) how surely each point is down: from 0 for one that bears nothing, to 1 for the surest."""
     clearance: np.ndarray
     """(frames,) metres from the floor up to the lowest point."""
 
     def of_foot(self, side: str) -> np.ndarray:
-        """(points,): whether each is on this foot."""
+        """(points,) whether each contact point is on this foot."""
         return np.array(self.segments) == f"{side}_ankle"
 
 
 def find_contacts(posture: Posture) -> Contacts:
-    """The points are compared with each other, as a smoothed foot is never quite still nor a floor exactly known."""
+    """The points at which the floor may push. They are compared with each other, as no smoothed foot is quite still."""
     paths = [(f"{side}_ankle", path) for side in SIDES for path in _sole(posture, side)]
     for joint, segment in OTHER_SUPPORTS.items():
         paths.append((segment, posture.points[joint] - (FLESH_M[part_of(joint)] + GIRTH_M) * Z_AXIS))

@@ -16,22 +16,22 @@ TRUNK = ("pelvis", "spine")
 TRUNK_BEHIND = 0.05
 """How far an upright trunk's mass lies behind the line from hips to neck, in lengths of the leg."""
 ROUNDED_BACK = 0.09
-"""How much further behind it lies in a trunk that is bent level, as the back is then rounded."""
+"""How much further back the trunk's mass lies when it is bent level and the back is rounded, in leg lengths."""
 WOBBLE_S = 0.02
 """Seconds by which the trunk's soft mass lags behind its bones."""
 
 
 class Segment(NamedTuple):
     parent: str
-    """The joint that the segment before it hangs from."""
+    """The joint that the parent segment hangs from."""
     mass: float
-    """As a share of the body's."""
+    """The segment's mass, as a share of the body's."""
     end: str
-    """The point to which its length is measured."""
+    """The point to which the segment's length is measured."""
     centre: float
-    """How far its centre of mass is towards `end`, as a share of its length."""
+    """How far the segment's centre of mass is towards `end`, as a share of its length."""
     radii: tuple[float, float, float]
-    """Its radii of gyration about its own axes, as shares of its length."""
+    """The segment's radii of gyration about its own axes, as shares of its length."""
 
 
 def _limbs(side: str) -> dict[str, Segment]:
@@ -51,8 +51,8 @@ SEGMENTS = {
     **_limbs("left"),
     **_limbs("right"),
 }
-"""By the joint that it hangs from, parents first. The figures follow de Leva (1996), as means of women and men, with
-the hand joined to the forearm and the middle of the trunk to the chest."""
+"""The body's segments, by the joint that each hangs from, parents first. The figures follow de Leva (1996), as means of
+women and men, with the hand joined to the forearm and the middle of the trunk to the chest."""
 
 
 def is_beyond(segment: str, joint: str) -> bool:
@@ -70,7 +70,7 @@ def moment_about(wrench: np.ndarray, point: np.ndarray) -> np.ndarray:
 
 
 def mass_centre(posture: Posture) -> np.ndarray:
-    """(frames, 3) metres, of the whole body."""
+    """(frames, 3) the whole body's centre of mass, in metres."""
     return np.sum([segment.mass * _centre(posture, name) for name, segment in SEGMENTS.items()], axis=0)
 
 
@@ -93,7 +93,7 @@ def _centre(posture: Posture, name: str) -> np.ndarray:
 
 
 def _own_wrench(posture: Posture, name: str) -> np.ndarray:
-    """(frames, 6): what carries and accelerates one segment."""
+    """(frames, 6) the wrench that carries and accelerates one segment."""
     segment, turn, centre = SEGMENTS[name], posture.orientations[name], _centre(posture, name)
     linear = acceleration(centre, posture.fps)
     if name in TRUNK:

@@ -18,17 +18,17 @@ DOWN = 0.05
 MIN_PEAK = 0.5
 """Body weights that a foot bears at some time in a step. A foot that only brushes the floor bears less."""
 MIN_SWING_S = 0.12
-"""A foot that is unloaded for less time has not left the floor."""
+"""The shortest swing in seconds. A foot that is unloaded for less time has not left the floor."""
 MIN_STEP_S = 0.1
-"""Feet that land or leave closer together than this make a jump."""
+"""The shortest step in seconds. Feet that land or leave closer together make a jump."""
 MAX_STRIDE_S = 2.5
-"""From one heel strike to the next of that foot, in the slowest gait."""
+"""The most seconds from one heel strike to the next of that foot, in the slowest gait."""
 MIN_PACE_M_S = 0.3
-"""The speed over the floor of the slowest walk."""
+"""The speed over the floor of the slowest walk, in m/s."""
 MIN_AHEAD = 0.8
-"""The cosine of the angle between the pelvis's heading and its path. Someone who goes more sideways shuffles."""
+"""The least cosine of the angle between the pelvis's heading and its path in a gait. More sideways is a shuffle."""
 PACE_S = 1.0
-"""The time over which the pelvis's velocity and heading are averaged: a stride, so that its sway cancels."""
+"""Seconds over which the pelvis's velocity and heading are averaged: a stride, so that its sway cancels."""
 CYCLE_PCT = np.arange(101)
 
 
@@ -39,15 +39,15 @@ class Steps:
     strikes: np.ndarray
     toe_offs: np.ndarray
     cycles: list[tuple[float, float]]
-    """From one heel strike to the next, with one toe-off and one strike of the other foot between them."""
+    """Each gait cycle's start and end: heel strike to heel strike, with one toe-off and one other strike between."""
 
     def over_cycle(self, time: np.ndarray, values: np.ndarray) -> np.ndarray:
-        """(cycles, 101): values at each of `CYCLE_PCT`."""
+        """(cycles, 101) a time series resampled at each percentage of each gait cycle."""
         return np.array([np.interp(np.interp(CYCLE_PCT, (0, 100), cycle), time, values) for cycle in self.cycles])
 
     @property
     def stance_pct(self) -> float:
-        """The mean share of a cycle before its toe-off."""
+        """The stance phase's mean percentage of a gait cycle: the part before its toe-off."""
         offs = self.toe_offs[np.searchsorted(self.toe_offs, [start for start, _ in self.cycles])]
         starts, ends = np.transpose(self.cycles)
         return float(100 * np.mean((offs - starts) / (ends - starts)))

@@ -31,7 +31,7 @@ class Loads:
     is_measured: np.ndarray
     """(frames, 2): whether force plates give the wrench on the left and the right foot."""
     mass: float | None
-    """Kilograms, if they are known."""
+    """The subject's mass in kilograms, if it is known."""
 
     @property
     def feet(self) -> np.ndarray:
@@ -47,7 +47,7 @@ class Loads:
 
 
 def estimate_loads(posture: Posture, mass: float | None = None) -> Loads:
-    """The loads from the motion alone."""
+    """The ground forces and joint torques, estimated from the motion alone with no force plates."""
     needed, contacts = needed_wrenches(posture), find_contacts(posture)
     wrenches = wrench_of(share_ground_force(posture, contacts, needed), contacts.points)
     ground = {name: wrenches[:, np.array(contacts.segments) == name].sum(axis=1) for name in SEGMENTS}

@@ -19,19 +19,19 @@ from rallyflow.motion.plates import MIN_LOAD_N, Plate
 from rallyflow.skeletons.joints import SIDES
 
 MAX_DISTANCE_M = 0.15
-"""The mean distance of a centre of pressure from the midline of a sole, beyond which something else made it."""
+"""The largest mean distance in metres of a centre of pressure from the midline of the sole that made it."""
 SOLE_POINTS = 12
-"""The points along that midline among which the nearest is sought."""
+"""The number of points along a sole's midline among which the nearest to a centre of pressure is sought."""
 BOTH_FEET_M = 0.02
-"""How much nearer to a plate's centre of pressure both feet together must be than one, to be taken to share it."""
+"""Metres by which both feet together must be nearer to a plate's centre of pressure than one, to share it."""
 MISSING_SHARE = 0.15
 """The share of a step's impulse that the plates may lack. With more, the foot stood partly beside them."""
 MISSING_S = 0.03
-"""Seconds of the body's weight that may be lacking besides, as the estimate's timing is not exact."""
+"""Seconds of body weight that a step's impulse on the plates may lack besides, as the estimate's timing is rough."""
 MAX_SCALE = 1.5
-"""The most by which a foot's estimate is raised for what the other foot's plate lacks."""
+"""The largest factor by which a foot's estimated force is raised for what the other foot's plate lacks."""
 MAX_MASS_RATIO = 1.15
-"""How far the mass that the plates bear may differ from the stated one without a warning."""
+"""The largest ratio between the mass that the plates bear and the stated one that gives no warning."""
 
 
 @dataclass(frozen=True)
@@ -39,9 +39,9 @@ class Measured:
     wrenches: np.ndarray
     """(frames, 2, 6): the ground's wrench on the left and the right foot, which is the estimate where not measured."""
     is_measured: np.ndarray
-    """(frames, 2)."""
+    """(frames, 2) whether the plates measured the wrench on the left and on the right foot."""
     mass: float
-    """Kilograms: as stated, or else as the plates show."""
+    """The subject's mass in kilograms: as stated, or else as the plates show."""
 
 
 class _Touch(NamedTuple):
@@ -49,9 +49,9 @@ class _Touch(NamedTuple):
 
     frames: range
     wrench: np.ndarray
-    """(frames, 6) in newtons and metres."""
+    """(frames, 6) the plate's force in newtons, and its moment about the origin in newton metres."""
     feet: list[int]
-    """The indices among `SIDES` of the feet that made it."""
+    """The indices among `SIDES` of the feet that made the load."""
 
 
 def measure_feet(
@@ -80,7 +80,7 @@ def _touches(plate: Plate, posture: Posture, estimate: np.ndarray) -> Iterator[_
     """The plate's loads that lie under the subject's feet, at the motion's rate."""
     raw = wrench_of(plate.force, plate.centre_of_pressure) + np.pad(plate.free_moment, [(0, 0), (3, 0)])
     raw = np.where(np.isfinite(raw).all(axis=1, keepdims=True), raw, 0)
-    smooth = low_pass(raw, 1 / np.median(np.diff(plate.time)), posture.fps / 2)  # Against aliasing.
+    smooth = low_pass(raw, 1 / np.median(np.diff(plate.time)), posture.fps / 2)  # A low-pass filter against aliasing.
     # A plate's last sample may be rounded to just before the last frame.
     margins = np.r_[-0.5, np.zeros(len(raw) - 2), 0.5] / posture.fps
     wrench = resampled(smooth, plate.time + margins, posture.time, beyond=0)

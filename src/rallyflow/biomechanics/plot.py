@@ -11,7 +11,7 @@ from rallyflow.physics.charts import GREEN
 from rallyflow.physics.diagnosis_plot import draw_chart
 
 LINE_CHARACTERS = 175
-"""Of the notes under the plots."""
+"""The most characters in one line of the notes under the plots."""
 
 
 def draw_loads(analysis: Analysis, contact_s: float | None, path: Path) -> None:

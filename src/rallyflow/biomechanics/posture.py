@@ -27,7 +27,7 @@ BALL_SHARE = 0.144
 """How far ahead of the ankle the ball of the foot bears weight, in lengths of the leg."""
 
 Columns = dict[str, np.ndarray]
-"""(frames,) values by the name of their column. NaN is an empty cell."""
+"""A table's columns by name, each of (frames,) values. NaN is an empty cell."""
 
 
 @dataclass(frozen=True)
@@ -44,9 +44,9 @@ class Posture:
     floor: np.ndarray
     """(frames,) the Z of the floor under the body."""
     belt: np.ndarray
-    """(3,) m/s at which the floor moves."""
+    """(3,) the velocity in m/s at which the floor moves, as on a treadmill."""
     leg_m: float
-    """From hip to ankle."""
+    """The leg's length in metres, from hip to ankle."""
     cutoff_hz: float
 
     @property
@@ -55,7 +55,7 @@ class Posture:
 
     @property
     def time(self) -> np.ndarray:
-        """(frames,) seconds on the source's clock."""
+        """(frames,) each frame's time in seconds, on the source's clock."""
         return self.source.start_s + np.arange(len(self.source)) / self.fps
 
 

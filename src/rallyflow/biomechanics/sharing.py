@@ -24,40 +24,40 @@ VERTICAL_SPREAD = 0.005
 SHEAR_SPREAD = 0.029
 """Body weights by which the total force along the floor may miss what the motion needs."""
 BALANCE_SPREAD_M = 0.012
-"""By how much the total moment about the centre of mass may miss what the motion needs, over the body's weight."""
+"""Metres by which the total moment about the centre of mass, over the body's weight, may miss what the motion needs."""
 HIP_SPREAD_M = 0.06
-"""A hip's torque over the body's weight. Terms for the effort of knees and ankles earn nothing."""
+"""The usual size in metres of a hip's torque over the body's weight. Terms for knees and ankles earn nothing."""
 POINT_SPREAD = 0.95
-"""Body weights on one point that is surely down."""
+"""The usual force in body weights on one contact point that is surely down."""
 PIVOT_ABOVE_M = 0.85
-"""The height above the hips of the point at which people aim each foot's force, their virtual pivot."""
+"""The height in metres above the hips of the virtual pivot: the point at which people aim each foot's force."""
 PIVOT_SPREAD_M = 0.1
-"""The moment of a foot's force about that point, over the body's weight."""
+"""The usual moment of a foot's force about the virtual pivot, over the body's weight, in metres."""
 ROLL_S = 0.065
-"""The standard deviation of the time over which a foot's pressure is averaged: it rolls along the sole smoothly."""
+"""Standard deviation in seconds of the Gaussian filter over a foot's pressure, which rolls smoothly along the sole."""
 ROLL_SPREAD_M = 0.004
-"""The moment of a foot's force about that averaged centre of pressure, over the body's weight."""
+"""The usual moment of a foot's force about its smoothed centre of pressure, over the body's weight, in metres."""
 AIRBORNE_M = (0.06, 0.12)
-"""The heights of the body's lowest point between which the floor ceases to bear it."""
+"""The heights in metres of the body's lowest point between which the floor ceases to bear it."""
 MIN_PEAK = 0.3
-"""Body weights. A force between two flights that stays under this is the noise of a flight."""
+"""The least peak force in body weights between two flights. A smaller one is the noise of a flight."""
 UNLOADED = 0.02
-"""Body weights under which nothing counts as borne."""
+"""The ground's upward force in body weights under which the body counts as unloaded."""
 
 
 class _Moment(NamedTuple):
     """A term of the least squares: the moment of some contacts' forces about a point."""
 
     about: np.ndarray
-    """(frames, 3) metres."""
+    """(frames, 3) the point about which the moment is taken, in metres."""
     weights: np.ndarray
-    """(contacts,): one over the term's spread, and zero for a contact that has no part in it."""
+    """(contacts,) each contact's weight: one over the term's spread, or zero if it has no part in the term."""
     target: np.ndarray
     """(frames, 3): what the moment should be, over the term's spread."""
 
 
 def share_ground_force(posture: Posture, contacts: Contacts, needed: dict[str, np.ndarray]) -> np.ndarray:
-    """(frames, contacts, 3) body weights. `needed` is of `needed_wrenches`."""
+    """(frames, contacts, 3) the ground's force on each contact, in body weights. `needed` is from `needed_wrenches`."""
 
     def torque(joint: str, about: np.ndarray, spread: float) -> _Moment:
         weights = np.array([is_beyond(segment, joint) for segment in contacts.segments]) / spread

@@ -8,9 +8,9 @@ from rallyflow.motion.motion import Motion
 
 THIRD_DIFFERENCE = np.array([-1.0, 3, -3, 1])
 WALKING_HZ = 7.0
-"""The cutoff frequency for a walk, and for all that is slower."""
+"""The low-pass filter's cutoff frequency in Hz for a walk, and for all that is slower."""
 RUNNING_HZ = 12.0
-"""The cutoff frequency for a run, a jump or a stroke."""
+"""The low-pass filter's cutoff frequency in Hz for a run, a jump or a stroke."""
 CUTOFF_BY_VIGOUR = ((35.0, 65.0), (WALKING_HZ, RUNNING_HZ))
 """A joint's peak accelerations in m/s², those of a walk and of a run, and the cutoffs in Hz that keep them."""
 CUTOFF_BY_NOISE = ((0.002, 0.004, 0.01), (RUNNING_HZ, WALKING_HZ, 4.0))
@@ -27,7 +27,7 @@ def cutoff_for(motion: Motion) -> float:
 
 
 def low_pass(values: np.ndarray, fps: float, cutoff_hz: float) -> np.ndarray:
-    """The values with no lag, and with half their amplitude at `cutoff_hz`.
+    """The values low-pass filtered with no lag, and with half their amplitude at `cutoff_hz`.
 
     This is Whittaker's smoother on third differences, the discrete quintic spline. It acts as a Butterworth filter of
     third order run both ways, but needs no padding, and so keeps the acceleration at the ends of a short trial.

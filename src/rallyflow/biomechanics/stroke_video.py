@@ -14,11 +14,11 @@ from rallyflow.video.writer import write_video
 
 SIDE_PX = 540
 MARGIN = 1.7
-"""The picture's side over the player's, which leaves room for the racket."""
+"""The ratio of the stroke video's side to the player's size, which leaves room for the racket."""
 SLOWER = 4
-"""How many times slower than life the video plays."""
+"""How many times slower than life the video of a stroke plays."""
 PAUSE_S = 1.0
-"""How long it stays on the contact."""
+"""Seconds for which the video of a stroke pauses on the contact."""
 WHITE, BLACK = (255, 255, 255), (0, 0, 0)
 COLOURS = {"left": tuple(bytes.fromhex(BLUE[1:])), "right": tuple(bytes.fromhex(ORANGE[1:]))}
 """Red, green and blue of each side's bones, as in the charts."""
@@ -30,7 +30,10 @@ def draw_stroke(stroke: Stroke, video: Video, path: Path) -> None:
 
 
 def _pictures(stroke: Stroke, video: Video) -> Iterator[tuple[float, np.ndarray]]:
-    """Seconds of play and RGB images. The crop holds still, with the whole stroke in it."""
+    """The stroke video's RGB images, each with its time in seconds.
+
+    The crop holds still, with the whole stroke in it.
+    """
     joints, shot = stroke.motion.joints, stroke.shot
     low, high = np.nanmin(stroke.pixels, axis=(0, 1)), np.nanmax(stroke.pixels, axis=(0, 1))
     scale = SIDE_PX / max(MARGIN * (high - low)[1], 1.1 * (high - low)[0])

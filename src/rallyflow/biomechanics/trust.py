@@ -25,39 +25,39 @@ TRUST = {
     Capture.UNKNOWN: "The file does not say how it was captured. In walking, a leg's estimated torque is good to about "
     "0.15 N m/kg if that was by markers, and 0.3 if by cameras. In a run or a jump, allow three times that.",
 }
-"""By the source. The figures are those of `benchmarks/loads_accuracy.py` and `benchmarks/loads_sources.py`."""
+"""A sentence on the loads' accuracy for each kind of capture, with the figures of the benchmarks of loads."""
 MEASURED = "Where a foot is on a plate, its force is measured, and each centimetre in a joint's place is 0.1 N m/kg."
 ESTIMATED = "Without plates the free moment cannot be told, and is kept near zero."
 EMPTY_HANDS = "A racket, or anything else that is held, counts as weightless."
 
 SUSTAINED_S = 0.5
-"""The time over which what the ground does not explain is averaged, so that noise cancels."""
+"""Seconds over which the residual force that the ground does not explain is averaged, so that noise cancels."""
 NOISE_SHARE = 0.5
-"""The share of its standard deviation by which that mean may still be noise, as it is in a sprint."""
+"""The share of its standard deviation by which the mean residual force may still be noise, as it is in a sprint."""
 MAX_RESIDUAL = 0.35
-"""Body weights. If more than this is lacking for that long, something else bears the body."""
+"""The largest residual force in body weights over SUSTAINED_S. With more, something else bears the body."""
 MAX_IMBALANCE_M = 0.15
-"""If the centre of mass is further than this for that long from where the contacts could hold it, they do not."""
+"""The most metres that the centre of mass may be, over SUSTAINED_S, from where the contacts could hold it."""
 MAX_DEPARTURE_M = 0.06
-"""A joint that is further than this from its smoothed path moves faster than the capture followed."""
+"""A joint that is more metres than this from its smoothed path moves faster than the capture followed."""
 MARGIN_S = 0.1
-"""How far to either side such a frame spoils the smoothed path."""
+"""Seconds to either side over which a frame that the capture did not follow spoils the smoothed path."""
 ARM, LEG = ("shoulder", "elbow"), ("hip", "knee", "ankle", "ball")
 GROUND_COLUMNS = (
     *("total_f", "other_f"),
     *(f"{side}_{start}" for side in SIDES for start in ("f", "cop_", *LEG)),
 )
-"""How the names begin of the columns that depend on the ground's force."""
+"""The prefixes of the names of the columns that depend on the ground's force."""
 
 
 @dataclass(frozen=True)
 class Untold:
-    """Loads that are left empty."""
+    """Loads that cannot be estimated in some frames, and are left empty."""
 
     columns: tuple[str, ...]
-    """How their columns' names begin."""
+    """The prefixes of the names of the columns that are left empty."""
     frames: np.ndarray
-    """(frames,): whether they are empty in each."""
+    """(frames,) whether the loads are left empty in each frame."""
     what: str
     why: str
 
@@ -73,13 +73,13 @@ def trust_in(loads: Loads) -> list[str]:
 
 
 def find_untold(loads: Loads, findings: Iterable[Finding]) -> list[Untold]:
-    """What cannot be told. `findings` are those of the motion's checks."""
+    """The loads that cannot be told, and are left empty. `findings` are those of the motion's checks."""
     untold = [*_unborne(loads, findings), *_unfollowed(loads.posture)]
     return [each for each in untold if each.frames.any()]
 
 
 def without_untold(columns: Columns, untold: Iterable[Untold]) -> Columns:
-    """The columns, with NaN for what cannot be told."""
+    """The columns of loads, with NaN for what cannot be estimated."""
     for each in untold:
         columns = {
             name: np.where(each.frames & name.startswith(each.columns), np.nan, values)
@@ -89,7 +89,10 @@ def without_untold(columns: Columns, untold: Iterable[Untold]) -> Columns:
 
 
 def _unborne(loads: Loads, findings: Iterable[Finding]) -> Iterator[Untold]:
-    """Where the floor alone does not explain the motion. What plates measured holds all the same."""
+    """The loads that are left empty where the floor alone does not explain the motion.
+
+    What plates measured still holds.
+    """
     posture, what = loads.posture, "The ground's forces and the legs' torques"
     is_estimated = (~loads.is_measured & (loads.feet[..., 2] > 0)).any(axis=1) | ~loads.is_measured.any(axis=1)
     outside = np.zeros(len(is_estimated), bool)
@@ -105,7 +108,7 @@ def _unborne(loads: Loads, findings: Iterable[Finding]) -> Iterator[Untold]:
 
 
 def _unfollowed(posture: Posture) -> Iterator[Untold]:
-    """The limbs whose joints the capture did not follow."""
+    """The loads that are left empty in limbs whose joints moved faster than the capture followed."""
     limbs = {"arm": (ARM, ("elbow", "wrist")), "leg": (LEG, ("knee", "ankle"))}
     if posture.source.capture is Capture.ONE_CAMERA:
         columns = tuple(f"{side}_{joint}" for side in SIDES for joint in ARM)
