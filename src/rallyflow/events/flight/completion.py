@@ -117,7 +117,7 @@ def _guesses(events: list[Event], event: Event, led: Trajectory | None, scene: S
     if event.label == "H" and last and event.time - last.time < 1 and not (led and _reaches(led, last)):
         return  # That bounce has had its turn.
     first = max(scene.start, event.time - LONGEST_S, led.knots[1, 0] if led else last.time if last else -np.inf)
-    first = max([first, *(struck - SOONEST_S for struck in scene.tosses if struck < event.time)])
+    first = max([first, *(struck - SOONEST_S for _, _, struck in scene.tosses if struck < event.time)])
     seen = scene.seen.between(first, event.time - SOONEST_S)
     if len(scene.seen.between(first, event.time + 0.35)) < MIN_POINTS + 2:
         return

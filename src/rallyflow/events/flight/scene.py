@@ -1,7 +1,7 @@
 """The ball and the players around one rally, against which any account of its events is tried."""
 
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -15,7 +15,7 @@ from rallyflow.events.flight.contact_hypotheses import Shot, explain, explain_op
 from rallyflow.events.flight.contacts import Contact
 from rallyflow.events.flight.hitters import Hitter, find_hitters, side_named
 from rallyflow.events.flight.observations import Observations
-from rallyflow.events.flight.tosses import find_tosses
+from rallyflow.events.flight.tosses import Toss, find_tosses
 from rallyflow.events.flight.trajectory import Trajectory
 from rallyflow.events.rallies import follows_bounce
 from rallyflow.players.poses import PlayerPoses
@@ -29,6 +29,8 @@ GAP_SHARE, LONGEST_GAP_S = 0.6, 0.5
 """What an event in a gap adds to that: this share of its seconds from the nearest detection, up to these."""
 TOSS_REACH_S = 0.4
 """Seconds from the end of a toss within which a hit is its serve. The toss times it better than a detector does."""
+UNSEEN_SERVE_S = 0.2
+"""Seconds within which a serve that is seen again is timed better by its own flight."""
 USUAL_NOISE = 0.6
 """The error of a detection with which a shot's hypotheses are compared, as a share of `court.pixel_error`."""
 SUPPOSED = "supposed"
@@ -56,9 +58,8 @@ class Scene:
         return Observations.of(self.track, self.cameras).between(self.start, self.end)
 
     @cached_property
-    def tosses(self) -> list[float]:
-        """Seconds at which each toss that ends in a gap was struck."""
-        return [toss.struck for toss in find_tosses(self.track, self.cameras)]
+    def tosses(self) -> list[Toss]:
+        return list(find_tosses(self.track, self.cameras))
 
     @property
     def noise(self) -> float:
@@ -102,7 +103,8 @@ class Scene:
                     bounce_sds=tuple(map(self._time_sd, between)),
                     side=side_named(hit),
                     opens=opens,
-                    is_side_sure=bool(side_named(hit)) and (self.is_said(hit) or hit.tag == SUPPOSED),
+                    is_side_sure=bool(side_named(hit))
+                    and (self.is_said(hit) or hit.tag == SUPPOSED or (opens and self._is_tossed(hit))),
                     is_bounce_sure=bool(between) and self.is_said(between[0]),
                 )
                 self._paths[key] = (explain_opening if hit is hits[0] else explain)(shot, self.seen, self.noise)
@@ -123,12 +125,22 @@ class Scene:
         )
         return float(np.hypot(self._event_sd, 0 if self.is_said(event) else doubt))
 
+    def _is_tossed(self, hit: Event) -> bool:
+        """Whether a toss at the hit's own end leads up to it."""
+        return any(each.side == side_named(hit) and abs(each.struck - hit.time) < TOSS_REACH_S for each in self.tosses)
+
+    def _times_by_toss(self, hit: Event) -> Iterator[float]:
+        """Seconds at which a serve was struck that is not seen to leave. What is seen after the hit is no toss."""
+        for _, _, struck in self.tosses:
+            is_near = -TOSS_REACH_S < struck - hit.time < 1.5 / self.track.fps
+            if is_near and not len(self.seen.between(struck, struck + UNSEEN_SERVE_S)):
+                yield struck
+
     def _contacts(self, hit: Event, place: str) -> dict[int, Contact]:
         """For each side, the contact that a hit would be if made there."""
         time, time_sd = hit.time, self._time_sd(hit)
         if place == "opening" and not self.is_said(hit) and hit.evidence.get("heard_after") is None:
-            tossed = ((struck, self._event_sd) for struck in self.tosses if abs(struck - time) < TOSS_REACH_S)
-            time, time_sd = next(tossed, (time, time_sd))
+            time, time_sd = next(((each, self._event_sd) for each in self._times_by_toss(hit)), (time, time_sd))
         stances = {side: hitter.stance for side, hitter in self.hitters(hit).items()}
         return {
             side: replace(Contact.expected("hit", side, time, time_sd, place), stance=stances.get(side))
