@@ -38,6 +38,8 @@ SERVE_ODDS = (0.005, 30.0)
 """The odds of a serve for a hit that is low or inside the court, and for one overhead at the baseline."""
 SERVE_HEIGHT, SERVE_DEPTHS = 2.0, (9.5, 13.5)
 """Metres above which, and from the net between which, a ball is served."""
+LATE_SERVE_S = 0.2
+"""Seconds by which a serve's flight may begin late, where the ball is hidden as it leaves the racket."""
 ANSWER_S = 2.6
 """Seconds after the opponent's shot within which a hit answers it."""
 OFF_LINE = 2.0
@@ -59,8 +61,8 @@ def odds(hit: Event, flies: int, is_unreached: bool) -> float:
 def serve(is_tossed: bool, flight: Flight | None, camera: Camera | None, pixel: np.ndarray, side: int) -> float:
     """The probability that a hit is a serve, by its toss and its place."""
     low, high = SERVE_ODDS
-    if flight:
-        (_, y, z), (_, y_sd, z_sd) = flight.hit.tolist(), np.hypot(flight.start_sd[1:4], 0.15).tolist()
+    if flight and not (is_tossed and flight.ending == "net"):
+        (_, y, z), (_, y_sd, z_sd) = _as_served(flight).tolist(), np.hypot(flight.start_sd[1:4], 0.15).tolist()
         is_back = is_positive((abs(y) - SERVE_DEPTHS[0]) / y_sd) * is_positive((SERVE_DEPTHS[1] - abs(y)) / y_sd)
         ratio = low * (high / low) ** (is_back * is_positive((z - SERVE_HEIGHT) / z_sd))
     elif (place := _over_baseline(camera, pixel, side)) is not None:
@@ -73,7 +75,9 @@ def serve(is_tossed: bool, flight: Flight | None, camera: Camera | None, pixel: 
 
 def from_right(flight: Flight | None, camera: Camera | None, pixel: np.ndarray, side: int) -> float:
     """The probability that the hitter is to their right of the centre mark."""
-    place = flight.hit if flight else _over_baseline(camera, pixel, side)
+    if flight and flight.ending == "net" and flight.hit[2] < SERVE_HEIGHT:
+        return is_positive(side * float(flight.end[1]))  # Often only its drop is seen. A serve is aimed across.
+    place = _as_served(flight) if flight else _over_baseline(camera, pixel, side)
     return 0.5 if place is None else 0.005 + 0.99 * is_positive(-side * float(place[0]) / (0.2 if flight else 0.4))
 
 
@@ -126,6 +130,13 @@ def _is_in_line(shot: ShotRow, hit: ShotRow) -> bool:
 
 def _follows(shot: Stroke, stroke: Stroke) -> bool:
     return stroke.time - shot.time <= SLOWEST_S and shot.view == stroke.view
+
+
+def _as_served(flight: Flight) -> np.ndarray:
+    """(3,) the place of a hit, or of its ball at the baseline if that was only just before."""
+    way = flight.hit - flight.end[1:]
+    back = way / abs(way[1]) * (PLACES["serve"][0][1] - abs(flight.hit[1]))
+    return flight.hit + back * (back @ way > 0 and np.linalg.norm(back) < LATE_SERVE_S * flight.speed)
 
 
 def _over_baseline(camera: Camera | None, pixel: np.ndarray, side: int) -> np.ndarray | None:
