@@ -94,6 +94,8 @@ def check_rows(study: Study) -> dict[str, str]:
     if any(clip.video for clip in study.clips):
         check(partial(_check_weights, *weights), weights, weights)
     for row, place in study.sheets.places.items():
+        if isinstance(row, MotionRow) and study.config.physics.preset == "checks" and not row.cameras:
+            continue  # No long job waits for it, and reading it twice would add a fifth to its cost.
         try:
             models = study.smpl_files if isinstance(row, MotionRow) else []
             check(partial(_check_row, study, row), row, [*row.files.values(), *models])
