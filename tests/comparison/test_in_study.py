@@ -71,3 +71,13 @@ def test_the_api_gives_the_workflows_tables(put, study, preset):
         np.testing.assert_allclose(numbers, stored[numbers.columns].astype(float), atol=1e-9)
     assert result.by_method["mpjpe_g_mm"][1] == 10
     assert (folder / "motions/walk/simulation.npz").exists() == (preset == "fast")
+
+
+def test_a_bad_sample_is_named_and_the_others_are_screened(put, study):
+    put("a.npy", "b.npy")
+    main(["init", "study", "a.npy", "b.npy", "--fps", "50"])
+    np.save("a.npy", np.zeros((30, 7, 3)))
+    study.config(physics={"preset": "checks"})
+    printed = study.rallyflow("plausibility", "--keep-going", fails=True)
+    assert any(line.startswith("Not done: config/motions.tsv, row 2 (a)") for line in printed)
+    assert [row["motion"] for row in study.table("plausibility/scores.csv")] == ["b"]
