@@ -104,7 +104,7 @@ def find_events(
     height: int | None = None,
     threads: int = 2,
 ) -> Events:
-    """The bounces and hits in a video or a ball track. `fps`, `width` and `height` are for a track that has none."""
+    """The `Events` in a video or a ball track, by the `system` `rallyarb_plus` or `rallyarb`."""
     row = ClipRow.checked(clip="clip", start=start, end=end, fps=fps, width=width, height=height)
     events, clip = _detect(Path(source), row, system, poses, threads)
     track = clip.track.between(*span_of(dict(row)))
@@ -136,7 +136,10 @@ def find_points(
     height: int | None = None,
     threads: int = 2,
 ) -> Points:
-    """The points and shots in a video, or in a ball track with its `court`: text as in clips.tsv, or (4, 2) pixels."""
+    """points.csv and shots.csv as two DataFrames, of a video or of a ball track with its `court`.
+
+    `court` is text as in clips.tsv, or (4, 2) pixels. `annotations` is a file or `Events`.
+    """
     corners = court if court is None or isinstance(court, str) else " ".join(map("{:f}".format, np.ravel(court)))
     cells = {"court": corners, "players": players, "lines": lines, "scoring": scoring, "start": start, "end": end}
     row, settings = ClipRow.checked(clip="clip", fps=fps, width=width, height=height, **cells), CourtSettings()
@@ -175,7 +178,7 @@ def score_events(
     tolerance_s: float = MatchSettings().tolerance_s,
     ignore_tags: Iterable[str] = MatchSettings().ignore_tags,
 ) -> pd.DataFrame:
-    """One clip's tp, fp, fn, precision, recall, f1 and offset_s, in the rows bounce and hit."""
+    """A DataFrame of tp, fp, fn, precision, recall, f1 and offset_s by bounce and hit, from two files or `Events`."""
     settings = MatchSettings.checked(tolerance_s=tolerance_s, ignore_tags=ignore_tags)
     clip = ClipRow.checked(clip="clip", fps=fps)
     extent = Extent(Clock(clip.fps) if clip.fps else None)
@@ -200,9 +203,9 @@ def score_motion(
     seed: int = 0,
     threads: int = 2,
 ) -> dict[str, Any]:
-    """The verdict and scores of metrics.json, for a file, an array or a tensor.
+    """The verdict and scores of metrics.json as a dict, for a file, an array, a tensor or a model's dict of them.
 
-    The arguments up to `sample` are the columns of motions.tsv. `reference` is the true motion, read by the same.
+    `reference` is the true motion, which is read in the same way.
     """
     cells = {"skeleton": skeleton, "fps": fps, "units": units, "up": up, "start": start, "end": end, "sample": sample}
     settings = PhysicsSettings.checked(preset=preset)
@@ -229,7 +232,7 @@ def find_loads(
     forces: File | None = None,
     smpl_model: File | None = None,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """forces.csv, with forces.json as its `attrs`, and angles.csv. The arguments are the columns of motions.tsv."""
+    """forces.csv and angles.csv as two DataFrames, with no simulation. The first has forces.json as its `attrs`."""
     path = os.fspath(source) if isinstance(source, str | os.PathLike) else "array"
     row = MotionRow.checked(motion="motion", path=path, mass=mass, forces=forces and os.fspath(forces))
     motion = _reader(

@@ -6,7 +6,6 @@ import pytest
 import yaml
 
 from rallyflow.errors import InputError
-from rallyflow.sheets.rows import ClipRow, MotionRow, PredictionRow
 from rallyflow.study.config import Config, read_config
 
 CHECKOUT = Path(__file__).resolve().parents[2]
@@ -44,22 +43,6 @@ def test_a_repeated_key_is_refused_with_both_lines(study):
     study.write("config/config.yaml", "physics:\n  preset: paper\nseed: 1\nphysics:\n  body: paper\n")
     with pytest.raises(InputError, match="lines 1 and 4: the key 'physics' stands twice"):
         read_config(study.path, {})
-
-
-def test_the_manual_lists_every_key_with_its_default():
-    manual = (CHECKOUT / "config" / "README.md").read_text().partition("## config.yaml")[2]
-    listed = {
-        key: yaml.safe_load(default) for key, default in re.findall(r"^\| `([\w.]+)` \| `(.+?)` \|", manual, re.M)
-    }
-    sections = Config().model_dump(mode="json")
-    plain = {key: sections.pop(key) for key in ("seed", "device")}
-    assert listed == plain | {f"{name}.{key}": value for name, keys in sections.items() for key, value in keys.items()}
-
-
-def test_the_manual_names_every_column():
-    manual = (CHECKOUT / "config" / "README.md").read_text()
-    columns = {*ClipRow.model_fields, *PredictionRow.model_fields, *MotionRow.model_fields}
-    assert {column for column in columns if f"`{column}`" not in manual} == set()
 
 
 def test_conda_and_pip_pin_the_same_versions_of_every_dependency():

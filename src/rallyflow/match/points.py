@@ -27,28 +27,30 @@ class Point:
     """A row of points.csv. What cannot be told is None."""
 
     point: int
-    """From 1."""
+    """The point's number, from 1."""
     start: float
-    """Seconds of its first serve, or of its first stroke that is seen."""
     end: float
-    """Seconds at which it was decided."""
+    """The seconds of the point's first serve, and at which it was decided."""
     set: int | None = None
     before: Score | None = None
     """The whole score of its set before it; None where the points follow no match's order."""
     server: str | None = None
     server_end: End | None = None
+    """The server and their end, `near` or `far`. With no names, A begins at the near end against B; C and D are their
+    partners."""
     serves: int | None = None
-    """1 or 2. A let does not count."""
+    """The number of serves, 1 or 2. A let does not count."""
     shots: int
-    """The strokes in play from its last serve on, with that serve."""
+    """The number of strokes from the last serve on."""
     ending: Ending
+    """How the point ended: `ace`, `winner`, `net`, `out`, `double fault`, or `unfinished` where that is not seen."""
     winner: str | None = None
-    """In doubles, both names."""
     winner_end: End | None = None
+    """The point's winner, or winning pair, and their end."""
     confidence: float
     """The probability that a point is decided here, and is won by that end."""
     source: str
-    """`annotations` if the user has said anything of it, and otherwise the system that found its hits."""
+    """`annotations` if you have said anything of the point, and otherwise the system that found its hits."""
     is_swapped: bool = False
     """Whether those who began at the near end are at the far one."""
 
@@ -58,6 +60,8 @@ class Point:
 
     @property
     def score(self) -> str | None:
+        """The set, the game and the score before the point, the server's first: `30-15`, `AD-40`, or `5-3` in a
+        tie-break. Empty where the points follow no match's order, as in highlights or under about five points."""
         return self.before.call if self.before else None
 
 

@@ -15,7 +15,8 @@ ARRAY_SUFFIXES = (".npy", ".npz", ".pkl", ".pickle", ".joblib", ".pt", ".pth")
 class CleaningSettings(Settings):
     median_frames: int = Field(default=3, ge=1, le=25)
     """Width of the median filter at 25 fps; an even width is widened by one. 3 removes one-frame spikes. The
-    paper's 15 lasts longer than a step, and so flattens the swing of a walking foot."""
+    paper's 15 lasts longer than a step, and so flattens the swing of a walking foot.
+    With `physics.preset: paper` it is 15 unless set."""
 
 
 class SmplSettings(Settings):

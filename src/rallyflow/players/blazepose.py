@@ -1,4 +1,7 @@
-"""Run BlazePose's landmark model: square crops in, one person's landmarks out for each."""
+"""Run BlazePose's landmark model: square crops in, one person's landmarks out for each.
+
+It runs in floating point. Quantised to 8 bits it is three times as fast, but its joints move by 6 of 256 pixels.
+"""
 
 from pathlib import Path
 

@@ -109,7 +109,7 @@ Pixels = Annotated[int, Field(gt=0)]
 
 class SheetRow(Settings):
     notes: str | None = None
-    """The user's own notes on the row, as free text."""
+    """Free text, which nothing reads."""
 
     @property
     def files(self) -> dict[str, str]:
@@ -118,9 +118,10 @@ class SheetRow(Settings):
 
 
 class SpanRow(SheetRow):
+    # A start of 0 is kept as None, so that typing it changes no recipe.
     start: Annotated[Annotated[float, Field(ge=0)] | None, AfterValidator(lambda start: start or None)] = None
-    """The start of the span that is used, in seconds. 0 is kept as None, so that typing it changes no recipe."""
     end: float | None = Field(default=None, gt=0)
+    """The start and end of the span to use, in seconds from the file's first frame."""
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:
@@ -131,28 +132,43 @@ class SpanRow(SheetRow):
 
 class ClipRow(SpanRow):
     clip: Id
+    """The clip's id."""
     video: File | None = None
+    """A video, in any format that FFmpeg's libraries read."""
     detections: File | None = None
+    """Another detector's ball candidates, false ones allowed: a table of `frame, x, y, score`."""
     track: File | None = None
+    """A ball track: a table of `frame, x, y`, TrackNet's `Label.csv`, or a replay fixture of the event benchmark."""
     poses: File | None = None
+    """The players' poses: a `poses.npz`, or a replay fixture."""
     annotations: File | None = None
+    """The true events. Empty: the clip's corrections in `annotations/`. TrackNet's labels also score the ball's
+    track."""
     annotations2: File | None = None
+    """A second annotator's events, for their agreement with the first."""
     camera: str | None = None
     split: str | None = None
+    """The clip's camera and split, as any text. Scores are also pooled by each."""
     fps: Rate | None = None
     width: Pixels | None = None
     height: Pixels | None = None
+    """The frame rate and size in pixels, for an input that does not state them."""
     slow_motion: float | None = Field(default=None, gt=0, le=100)
-    """How many times slower than life the file plays. None where the video's tags are to tell."""
+    """How many times slower than life the video plays. Empty: what its tags say."""
     chapters: int | None = Field(default=None, ge=1)
-    """How many of a camera's files, from `video` on, are this clip. None for all that follow it."""
+    """How many of a GoPro's files, from `video` on, are this clip. Empty: all, up to one that has its own row."""
     court: Annotated[Corners | Literal["none"], BeforeValidator(_read_court)] | None = None
-    """The court's typed corners, or "none" for no court; None where it is to be found from the video."""
+    """The court's doubles corners in pixels, both of one baseline and then both of the other: `210,610 1070,610 860,190
+    420,190`. Empty: found from the video. `none`: no court."""
     court_time: float | None = None
-    """The time in seconds of the frame in which the corners were typed. None for the span's first."""
+    """The seconds of the frame in which the corners were typed. Empty: the span's first."""
     players: Annotated[Teams, BeforeValidator(parse_teams)] | None = None
+    """The players' names, with those who begin at the near end first: `Ana v Bea`, or `Ana & Cy v Bea & Di`. Of two
+    partners, the one who serves first comes first."""
     lines: Annotated[Lines, BeforeValidator(_read_lines)] | None = None
+    """The sidelines that count: `singles` or `doubles`. Empty: by the setting `court.lines`."""
     scoring: Annotated[Scoring, BeforeValidator(_read_scoring)] | None = None
+    """The scoring system: `ad`, `no-ad`, `tiebreak` or `none`. Empty: whichever the play fits."""
 
     @model_validator(mode="after")
     def _court_in_span(self) -> Self:
@@ -182,30 +198,44 @@ class ClipRow(SpanRow):
 
 class PredictionRow(SheetRow):
     system: Id
+    """The detector's name. A row under the name of one of ours takes its place on that clip."""
     clip: Id
+    """The id of a clip in `clips.tsv`."""
     path: File
+    """The file of the detector's events."""
 
 
 class MotionRow(SpanRow):
     motion: Id
+    """The motion's id."""
     path: File | None = None
+    """A file of 3D poses, markers or SMPL parameters."""
     sample: int | None = Field(default=None, ge=0)
+    """Which motion of a batch file, from 0. Empty: all of them, as `{motion}_0`, `{motion}_1` and so on."""
     clip: Id | None = None
+    """In place of `path`, the id of a clip with a video, whose near player is lifted to 3D."""
     shot: Annotated[tuple[int, int], BeforeValidator(_read_shot)] | None = None
-    """The `rally` and the `shot` of a row in the clip's shots.csv."""
+    """With `clip`, one stroke in place of `start` and `end`: `r3s2` is rally 3, shot 2 of its `shots.csv`."""
     views: File | None = None
     cameras: File | None = None
+    """The files of 2D poses and of their calibrated cameras. With `path` too, they place its poses in the world."""
     skeleton: File | None = None
+    """The joints' layout, such as `h36m17` or `smpl22`, or a YAML joint map."""
     fps: Rate | None = None
+    """The frame rate, for a file that does not state it."""
     units: Annotated[str | float, BeforeValidator(_read_units)] | None = None
+    """The unit of length: `m`, `cm`, `mm`, `in`, or metres per unit."""
     up: Annotated[str, AfterValidator(_read_up)] | None = None
+    """The axis that points up: `z`, `y`, `x`, `-z`, `-y`, `-x` or `auto`."""
     mass: Annotated[float, BeforeValidator(_read_mass)] | None = None
-    """The subject's mass in kilograms."""
+    """The subject's mass in kilograms, for forces in newtons. Pounds are written as `160 lb`."""
     forces: Annotated[File, AfterValidator(_read_forces)] | None = None
-    """A .mot file of ground forces, or NO_PLATES to do without a C3D file's own."""
+    """A `.mot` file of force plates. Empty: a C3D file's own. `none`: estimate the forces all the same."""
     method: str | None = None
     action: str | None = None
+    """The motion's method and action, as any text. Scores are also averaged by each."""
     reference: Id | None = None
+    """The id of the motion that is this one's ground truth."""
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:

@@ -18,50 +18,54 @@ class ShotRow:
     """One stroke in play. What cannot be told is None. Places are in the court coordinates of `rallyflow.tennis`."""
 
     point: int | None = None
-    """From 1, as in points.csv. A rally that is no point has none."""
     rally: int = 0
-    """From 1. Each serve starts one."""
     shot: int = 0
-    """From 1 in each rally."""
+    """The numbers, from 1, of the point, the rally and the shot in it. Each serve starts a rally."""
     frame: int
     time: float
+    """The frame and the seconds of the hit."""
     player: str | None = None
+    """The hitter, named as in `points.csv`. Where people cannot be told apart: `near`, `far`, `near2` or `far2`."""
     end: str | None = None
-    """`near` or `far`: where the hitter is."""
+    """The hitter's end: `near` or `far`."""
     role: str | None = None
-    """`first serve`, `second serve`, `return`, `serve +1`, `return +1` or `rally`."""
+    """The shot's role: `first serve`, `second serve`, `return`, `serve +1`, `return +1` or `rally`."""
     stroke: str | None = None
-    """`serve`, `forehand`, `backhand`, `volley` or `smash`."""
+    """The stroke: `serve`, `forehand`, `backhand`, `volley` or `smash`."""
     wing: str | None = None
-    """`forehand` or `backhand`, also of a volley."""
+    """The stroke's wing, also of a volley: `forehand` or `backhand`."""
     spin: str | None = None
-    """`topspin` or `slice`."""
+    """The ball's spin, where its flight's lift is clear: `topspin` or `slice`."""
     direction: str | None = None
-    """`cross-court`, `down the line` or `middle`; of a serve `T`, `body` or `wide`."""
+    """The shot's direction: `cross-court`, `down the line` or `middle`. A serve's is `T`, `body` or `wide`, by thirds
+    of the box."""
     depth: str | None = None
-    """`short`, `mid` or `deep`."""
+    """The landing's depth: `short` inside the service line, `deep` nearer to the baseline than to that, or `mid`."""
     speed_kmh: float | None = None
-    """As the ball leaves the racket."""
     speed_sd_kmh: float | None = None
+    """The ball's speed as it leaves the racket, and its standard error."""
     hit_x_m: float | None = None
     hit_y_m: float | None = None
     hit_z_m: float | None = None
+    """Where the racket met the ball, in court coordinates."""
     net_clearance_m: float | None = None
-    """From the net's top up to the ball's underside; negative for a ball in the net."""
+    """The height of the ball's underside over the net's top; negative for a ball in the net."""
     bounce_frame: int | None = None
     bounce_time: float | None = None
     bounce_x_m: float | None = None
     bounce_y_m: float | None = None
     bounce_x_sd_m: float | None = None
     bounce_y_sd_m: float | None = None
+    """The landing's time and place, also where it is hidden, and the place's standard errors."""
     margin_m: float | None = None
-    """From the landing to the nearest line that counts; negative outside."""
+    """The landing's distance from the nearest line that counts; negative outside. A ball that touches the line is
+    in."""
     outcome: str | None = None
-    """`in`, `out`, `net`, `let`, `volleyed` or `too close`."""
+    """The call: `in`, `out`, `net`, `let`, `volleyed` or `too close`."""
     error: str | None = None
-    """`forced` or `unforced`, for a ball other than a serve that loses a point."""
+    """The kind of error, of a ball other than a serve that loses a point: `forced` or `unforced`."""
     source: str
-    """`annotations`, `inferred`, or the name of the system that found the hit."""
+    """What found the hit: `annotations`, the first system's name, or `inferred` from the ball or the order of play."""
 
 
 COLUMNS = tuple(field.name for field in fields(ShotRow))

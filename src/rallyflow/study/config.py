@@ -37,7 +37,7 @@ class _FixedSections(Settings):
     seed: int = Field(default=0, ge=0, lt=2**31)
     """The random seed of the simulation's search, the bootstrap, triangulation and training."""
     device: Device = "auto"
-    """Where the spotter runs: `auto` is `cuda` where a trial works on it, and otherwise `cpu`."""
+    """Where the spotter runs: `auto` is `cuda` where a trial works on it, and otherwise `cpu`. `mps` is untried."""
     video: VideoSettings = VideoSettings()
     detection: DetectionSettings = DetectionSettings()
     tracking: TrackingSettings = TrackingSettings()

@@ -1,4 +1,9 @@
-"""RallyArb, the published decoder, which fits nothing on event labels."""
+"""RallyArb, the published decoder, which fits nothing on event labels.
+
+`decoder` calls `trajectory`, `candidates`, `evidence` and `sequence`. The authors' code is not public and their
+appendix gives few numbers, so the constants of those modules are our choices, made on the benchmark's development
+tracks.
+"""
 
 from pydantic import Field
 

@@ -1,4 +1,9 @@
-"""The default decoder: evidence learnt from simulated physics, arbitrated by the order of a rally."""
+"""The default decoder: evidence learnt from simulated physics, arbitrated by the order of a rally.
+
+`decoder` calls the steps: `cleaning`; the `network` on its `features`, which gives `candidates`; `listening`;
+`parabolas`; `meeting`, which fits flights; and `sequence`. The network does not read the players: as its inputs, their
+boxes and wrists changed no score by more than chance.
+"""
 
 from pydantic import Field
 

@@ -1,4 +1,8 @@
-"""A precise event spotter that reads pixels, after E2E-Spot and T-DEED."""
+"""A precise event spotter that reads pixels, after E2E-Spot and T-DEED.
+
+`pictures` reads the frames. `backbone`, `frame_encoder` and `heads` make the `network`, which `dataset`, `losses` and
+`training` train, and `spotting` runs.
+"""
 
 from typing import Literal, Self
 
