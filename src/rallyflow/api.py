@@ -113,7 +113,7 @@ def find_events(
 
 
 class Points(NamedTuple):
-    """A clip's points.csv and shots.csv."""
+    """A clip's points and shots, as the tables of points.csv and shots.csv."""
 
     points: pd.DataFrame
     shots: pd.DataFrame

@@ -1,4 +1,4 @@
-"""Bootstrap intervals of many columns' means at once, quick enough for thousands of motions."""
+"""Bootstrap confidence intervals of many columns' means at once, quick enough for thousands of motions."""
 
 import numpy as np
 import pandas as pd
@@ -7,11 +7,11 @@ from threadpoolctl import threadpool_limits
 from rallyflow.evaluation.bootstrap import DRAWS
 
 DRAWS_AT_ONCE = 500
-"""Their counts take 4 kB for each motion."""
+"""The number of bootstrap resamples that are drawn at a time. Their counts take 4 kB for each motion."""
 
 
 def mean_intervals(seed: int, first: pd.DataFrame, second: pd.DataFrame | None = None) -> pd.DataFrame:
-    """The rows `low` and `high`: the 95% interval of each column's mean, or of the first table's less the second's.
+    """The 95% confidence interval, as rows `low` and `high`, of each column's mean or of two tables' difference.
 
     Rows are drawn whole, and empty cells are left out. A column with fewer than two values has no interval.
     """

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 PROTOCOL = 1
-"""Raise it with any change that moves a figure of the table, and measure real_motion.json anew."""
+"""The protocol's version. Raise it with any change that moves a figure, and measure real_motion.json anew."""
 PREFIX = "protocol_"
-"""Begins the name of a column of scores.csv that stands in the table of methods for the one without it."""
+"""The prefix of a column of scores.csv that stands in the table of methods for the one without it."""
 REAL_MOTION = "(real motion)"
 """The method of the row that was measured on motion capture."""
 LOWER, HIGHER = -1, 1
@@ -15,10 +15,10 @@ class Column(NamedTuple):
     heading: str
     unit: str = ""
     better: int = 0
-    """LOWER or HIGHER; 0 where it should be like the reference's."""
+    """Which way a column is better: LOWER or HIGHER; 0 where it should be like the reference's."""
     decimals: int = 1
     is_main: bool = False
-    """Whether it is in the short table, of the report and of by_method.tex."""
+    """Whether the column is in the short table, of the report and of by_method.tex."""
 
     @property
     def title(self) -> str:
@@ -33,7 +33,7 @@ ERRORS = {
     "accel_error_m_s2": Column("accel. error", "m/s²", LOWER, 2, is_main=True),
     "hover_mm": Column("hovering over the reference", "mm", LOWER),
 }
-"""Those that need a reference."""
+"""The columns of errors against the ground truth, which need a reference."""
 COLUMNS = ERRORS | {
     "footskate_pct": Column("foot skate", "%", LOWER),
     "penetration_mm": Column("below the lowest foot", "mm", LOWER),
@@ -61,4 +61,4 @@ COLUMNS = ERRORS | {
     "physics_fault_pct": Column("faults of physics", "%", LOWER, 0),
     "skeleton_fault_pct": Column("faults of the skeleton", "%", LOWER, 0),
 }
-"""The means of by_method.csv that get intervals and differences."""
+"""The columns of by_method.csv whose means get confidence intervals and differences."""

@@ -12,7 +12,7 @@ ESCAPES = str.maketrans(
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "*": "{*}", "²": "$^2$", "\n": " ", "\r": " "}
 )
-"""A row may not begin with [ or *, which the end of the row before would take for its own argument."""
+"""LaTeX's escapes. They include [ and *, which at a row's start would be taken for the row before's argument."""
 ARROWS = {LOWER: r" $\downarrow$", HIGHER: r" $\uparrow$", 0: ""}
 
 

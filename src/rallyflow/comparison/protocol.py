@@ -23,7 +23,7 @@ from rallyflow.physics.vigour import vigour
 from rallyflow.progress import progress, unwatched
 
 WINDOW_FRAMES = 50
-"""Two seconds at 25 fps: long enough for a body that leans to fall, and no longer than most clips."""
+"""The frames in a window of the protocol: 2 s, enough for a leaning body to fall, and no longer than most clips."""
 SPARE_FRAMES = 5
 """The most frames that are left over rather than given a window of their own."""
 SIMULATED = ("cd_mm", "psd_pct", "footskate_pct", "penetration_mm")

@@ -8,19 +8,19 @@ import pandas as pd
 REFERENCE = "reference"
 """The remark on a method whose motions are the others' ground truth."""
 FROZEN_MOTIONS_PCT = 25
-"""A method is frozen if this share of its motions are."""
+"""A method is frozen if this percentage of its motions are."""
 SMOOTHED_PCT = 25
 """A method is smoothed over this `smoothing_pct`. A Gaussian of 0.04 s gives that, and one of 0.08 s nearly 50."""
 DAMPED_PCT = 70
-"""A method is damped if its joints' speed or its vigour is under this share of its reference's."""
+"""A method is damped if its joints' speed or its vigour is under this percentage of its reference's."""
 COVERED_PCT = 95
-"""A method is incomplete if it has estimates for less than this share of the references' time."""
+"""A method is incomplete if it has estimates for less than this percentage of the references' time."""
 SHORT_WINDOWS = 0.9
 """A method's clips are short if its windows are under this share of another's. CD is low where a window begins."""
 RANKED = ("cd_mm", "skate_mm_s", "drift_mm_s", "floating_mm", "sinking_mm", "jitter_mm", "sharpness_hz")
 """The columns in which methods are held against the row of real motion."""
 OF_MARKERS = {"mpjpe_mm": 20, "bone_variation_pct": 2}
-"""Those in which they are held against about what joints from markers have. That row has no MPJPE, and rigid rigs."""
+"""The columns in which methods are held against marker-based joints' usual values, which real motion's row lacks."""
 
 
 def remarks(table: pd.DataFrame, references: pd.Series, is_against_references: bool) -> pd.Series:

@@ -28,13 +28,13 @@ CORRELATED = ["mpjpe_mm", "mpjpe_g_mm", "mpjpe_2d_px", "footskate_pct", "penetra
 DIFFERENCE_COLUMNS = ("method", "baseline", "metric", "paired_by", "pairs", "difference", "low", "high")
 AVERAGE = "average"
 WITHIN = "_within"
-"""Ends the name of a mean that leaves out the motions outside the method."""
+"""The suffix of the name of a mean that leaves out the motions outside the method."""
 MIN_PAIRS = 3
-"""Any two points lie on a line, so fewer give no correlation."""
+"""The fewest motions from which a correlation is given. Any two points lie on a line."""
 
 
 def scores_by_method(scores: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
-    """Table 1: a row for each `method`, with its means, their 95% intervals, and the means within the method.
+    """The paper's Table 1: each `method`'s means, their 95% confidence intervals, and the means within the method.
 
     Where methods are named, they are ranked: the reference comes first, and a row of real motion last.
     """
@@ -57,7 +57,7 @@ def scores_by_method(scores: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
 
 
 def psd_by_action(scores: pd.DataFrame) -> pd.DataFrame:
-    """Table 2: a row for each `method`, with its mean PSD for each action and the `average` of those."""
+    """The paper's Table 2: a row for each `method`, with its mean PSD for each action and the `average` of those."""
     psd, methods = compared_values(scores).reindex(columns=["psd"])["psd"], labels(scores, "method")
     taken = ("method", AVERAGE, AVERAGE + WITHIN)
     actions = labels(scores, "action").replace({name: f"{name} (action)" for name in taken})
@@ -70,7 +70,7 @@ def psd_by_action(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def method_differences(scores: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
-    """A row for each two methods and each metric: one's mean less the other's, with its 95% interval.
+    """A row for each two methods and each metric: one's mean less the other's, with its 95% confidence interval.
 
     Motions are paired by their `reference`, which is a pair for them too, or else by their `action` or `sequence`,
     whichever gives more pairs. Methods that share none are compared unpaired. Motions outside the method are left out.

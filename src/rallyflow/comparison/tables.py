@@ -29,11 +29,11 @@ class Scored(NamedTuple):
     """All that the tables take of one motion."""
 
     labels: Mapping[str, str | None]
-    """Its `motion`, `method`, `action`, `sequence` and `reference`."""
+    """The motion's `motion`, `method`, `action`, `sequence` and `reference`, by those names."""
     metrics: Mapping[str, Any]
-    """The content of its metrics.json."""
+    """The content of the motion's metrics.json."""
     protocol: Mapping[str, float] | None = None
-    """Its scores under the protocol, if it was simulated so."""
+    """The motion's scores under the protocol, if it was simulated so."""
     pair: Pair | None = None
 
 

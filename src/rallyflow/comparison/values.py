@@ -12,7 +12,7 @@ from rallyflow.motion.standard import ANKLES
 from rallyflow.physics.verdicts import SHARES
 
 UNNAMED = "(none)"
-"""The method or action of a motion that has none."""
+"""The name that stands for the method or action of a motion that has none."""
 FROZEN_PCT = 12
 """A motion is frozen under this `movement_pct`. The calmest real one has a fifth of the mean of real motion."""
 MOVEMENT = ["joint_speed_m_s", "sharpness_hz", "vigour"]

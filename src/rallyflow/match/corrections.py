@@ -91,7 +91,7 @@ def _empty_run(time: float, fps: float) -> Run:
 
 
 def constrain(candidates: Candidates, notes: Sequence[tuple[int, PointNote]]) -> None:
-    """Rule out, in place, all that contradicts the notes."""
+    """Rule out, in place, every candidate point that contradicts the user's notes."""
     points, said = candidates.points, _merged(notes)
     first, further = np.indices(points.shape[:2])
     last = first + further

@@ -27,9 +27,9 @@ of how far into the last metre of the court it lands."""
 ACED = (0.5, -5.4)
 """The log-odds that a good serve is not reached: a constant, and the factor of its metres inside the box's sides."""
 UNREACHED_SHARES = (0.025, 0.6)
-"""The least and the most of that probability, since not all run as professionals do."""
+"""The least and the greatest probability that a good ball is not reached, since not all run as professionals do."""
 PLAYED_ON = {"out": 0.45, "let": 0.6, "net": 0.02, "winner": 0.01}
-"""The odds that the opponent strikes the ball though the point has ended so."""
+"""By a point's ending, the odds that the opponent strikes the ball even so."""
 PLAYED_LATE = 0.3
 """The odds that a ball is struck after its second bounce."""
 STRAY = 0.05
@@ -37,7 +37,7 @@ STRAY = 0.05
 STRAY_SERVE = 0.003
 STRAY_ANSWER = 0.015
 STRAY_IN_PLAY = 0.002
-"""The same for a serve in a match, for a stroke that comes on the heels of another, and for one amid a rally."""
+"""The odds of a stray stroke that is a serve in a match, comes on the heels of another, or falls amid a rally."""
 LETS = 0.01
 LETS_AT_THE_CORD = 0.7
 """The share of the serves in the box that are lets: of any, and of those that were seen to touch the net."""
@@ -61,7 +61,7 @@ REBOUND_S = 0.35
 """The mean seconds from a bounce to the stroke that returns it."""
 NEVER = 1e-30
 RULED_OUT = -1e6
-"""The weight of what the user has ruled out. No rally is long enough to outweigh it."""
+"""The log likelihood of a course that the user has ruled out. No rally is long enough to outweigh it."""
 
 Ending = Literal["winner", "net", "out", "let", "unfinished"]
 Result = Literal["fault", "let", "server", "receiver", "unfinished"]
@@ -72,9 +72,9 @@ SIDES = (-1, 1)
 class Course(NamedTuple):
     weight: float
     strokes: tuple[int, ...]
-    """The indices of those in play."""
+    """The indices in the run of the strokes that are in play."""
     side: int
-    """The side of the first of them."""
+    """The side of the net from which the first stroke in play is hit."""
     ending: Ending
     is_served: bool = False
 
@@ -98,13 +98,13 @@ class Run:
 
     strokes: Sequence[Stroke]
     courses: dict[tuple[int, int, Result], Course]
-    """The likeliest, by the server's side, the index in BOXES and the result."""
+    """The run's likeliest course for each server's side, index in BOXES and result."""
     stray: float
-    """The weight of its being no play."""
+    """The log likelihood ratio of the run being no play."""
     practice: float
-    """The weight of its being a rally that is fed by hand."""
+    """The log likelihood ratio of the run being a practice rally that is fed by hand."""
     lone_serve: float
-    """The weight of its being a serve that nobody plays, wherever it lands."""
+    """The log likelihood ratio of the run being a serve that nobody plays, wherever it lands."""
 
     @property
     def start(self) -> float:
@@ -116,7 +116,7 @@ class Run:
 
     @property
     def is_swapped(self) -> bool | None:
-        """Whether most of its hitters look as if they were at the end at which they did not begin."""
+        """Whether most of the run's hitters look as if they were at the end at which they did not begin."""
         votes = [stroke.is_swapped for stroke in self.strokes if stroke.is_swapped is not None]
         return None if 2 * sum(votes) == len(votes) else 2 * sum(votes) > len(votes)
 
@@ -157,7 +157,7 @@ class _Search:
         self.strays = list(accumulate(map(_out_of_play, strokes, rates), initial=0.0))
         self.skips = list(accumulate((_out_of_play(stroke, STRAY_IN_PLAY) for stroke in strokes), initial=0.0))
         self.rallies: dict[tuple[int, int], dict[int, Course]] = {}
-        """By a stroke's index and side, and then by the winner: the best course from there on, as no serve."""
+        """By a stroke's index and side, and then by the winner: the best course from that stroke on, as no serve."""
         for index, stroke in reversed(list(enumerate(strokes))):
             for side in _sides(stroke):
                 courses = self._from(index, side, lines, _log(stroke.odds * (1 - stroke.serve)))

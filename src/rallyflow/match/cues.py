@@ -23,21 +23,21 @@ CONFIDENCES = (0.05, 0.995)
 UNSTATED, UNMARKED, TOSS_ALONE = 0.97, 0.5, 0.7
 """The confidence of a hit whose system gives none, of one that only a flight shows, and of a toss alone."""
 FLIES = (0.7, 5.0, 15.0)
-"""The factor of a hit's odds, by how many of these it has: a flight, and a marked bounce across the net."""
+"""The factor on a hit's odds, by how many of these it has: a flight, and a marked bounce across the net."""
 ACROSS = 1.5
 """Metres beyond the net from which a ball that bounces has flown over it."""
 OPENING = 20.0
-"""The factor of the odds of a hit that follows a pause. The decoder spreads them over all that may come of it."""
+"""The factor on the odds of a hit that follows a pause. The decoder spreads them over all that may come of it."""
 REACH = 1.3
 """Box heights from the ball to the nearest wrist beyond which a racket hardly meets it."""
 UNREACHED = 0.02
-"""The factor of the odds of a hit that no player is near."""
+"""The factor on the odds of a hit that no player is near."""
 TOSSED = {True: 15.0, False: 0.4}
-"""The factor of a serve's odds, by whether the detector saw a toss."""
+"""The factor on a serve's odds, by whether the detector saw a toss."""
 SERVE_ODDS = (0.005, 30.0)
 """The odds of a serve for a hit that is low or inside the court, and for one overhead at the baseline."""
 SERVE_HEIGHT, SERVE_DEPTHS = 2.0, (9.5, 13.5)
-"""Metres above which, and from the net between which, a ball is served."""
+"""The least height of a served ball, and the range of its distance from the net, in metres."""
 LATE_SERVE_S = 0.2
 """Seconds by which a serve's flight may begin late, where the ball is hidden as it leaves the racket."""
 ANSWER_S = 2.6
@@ -45,9 +45,9 @@ ANSWER_S = 2.6
 OFF_LINE = 2.0
 """Metres from a shot's line beyond which a hit is not of its ball."""
 ANSWERING = 1e-3
-"""The factor of a serve's odds for a hit that answers a shot."""
+"""The factor on a serve's odds for a hit that answers a shot."""
 SECOND_BOUNCE_SD = 0.05
-"""Seconds by which a ball's second bounce misses the time that its flight foretells."""
+"""Standard deviation in seconds of a ball's second bounce from the time that its flight predicts."""
 AT_THE_NET = 3.0
 """Metres on the hitter's own side within which a ball drops from the net."""
 

@@ -24,7 +24,7 @@ from rallyflow.match.teams import Teams
 from rallyflow.tennis import Lines
 
 LINES_ODDS: dict[Lines, float] = {"singles": 1.0, "doubles": 0.05}
-"""Of a clip that shows no players, before its play is looked at."""
+"""The prior odds of singles and of doubles lines, for a clip that shows no players."""
 TOSS_UP = 0.65
 """The confidence below which a point whose last ball was lost is given no winner, where no score needs one."""
 NO_COURT = (
@@ -92,7 +92,7 @@ class _Reading(NamedTuple):
     lines: Lines
     lattice: Lattice
     notes: list[tuple[int, PointNote]]
-    """Each with the index of its run."""
+    """The user's notes on points, each with the index of its run."""
     search: Search
     is_mirrored: bool
 

@@ -106,7 +106,7 @@ class _Clip:
         self.cuts = frames[1:-1]
 
     def view(self, frame: int) -> tuple[float, float]:
-        """Seconds of the cuts on either side of a frame."""
+        """The times in seconds of the cuts on either side of a frame."""
         index = bisect_right(self.cuts, frame)
         return self.edges[index], self.edges[index + 1]
 

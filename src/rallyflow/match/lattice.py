@@ -18,7 +18,7 @@ LOST_SERVE = 0.02
 CUT_AFTER_FAULT = 0.3
 """The odds that the view ends between a fault and the second serve."""
 SECOND_SERVE_S = 30.0
-"""Seconds after a fault within which the second serve comes. A third as long again makes it e times rarer."""
+"""Seconds after a fault within which the second serve comes. Each further third of that makes it e times rarer."""
 PRACTICE_SERVE = 0.3
 """The odds of a serve in a warm-up, where they come in series."""
 NEGLIGIBLE = 1e-8
@@ -35,9 +35,9 @@ class Lattice:
         others = np.array([(run.stray, run.practice, run.lone_serve) for run in runs]).reshape(-1, 3).T
         best = np.maximum(weights.max(axis=(1, 2, 3), initial=-np.inf), others.max(axis=0))
         self.scale = float(best.sum())
-        """The logarithm of the product of those likeliest readings."""
+        """The sum over the runs of the log likelihood of each one's likeliest reading, by which the rest are scaled."""
         self.results = np.exp(weights - best[:, None, None, None])
-        """(runs, side, box, RESULTS)"""
+        """(runs, side, box, RESULTS) the likelihood of each result of a run, relative to its likeliest reading."""
         self.stray, self.practice, self.lone_serve = np.exp(others - best)
         self.is_last_in_view = np.array([a.strokes[-1].view != b.strokes[0].view for a, b in pairwise(runs)] + [True])[
             : len(runs)

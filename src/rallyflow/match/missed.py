@@ -19,7 +19,7 @@ MISSED = 0.03
 UNSEEN = 0.2
 """The share of the missed strokes whose bounce is missed too."""
 SHOWN = 0.25
-"""The odds of a missed reply for each of a spare bounce's, where that comes back in time. Detectors weigh the order."""
+"""The odds of a missed reply, relative to a spare bounce's, where that bounce comes back in time."""
 FLIGHT_S, SERVE_FLIGHT_S = 0.7, 0.42
 """The usual seconds from a stroke to its bounce, and from a serve."""
 RUN_OFF = 4.0
@@ -31,7 +31,7 @@ class Bounce(NamedTuple):
     frame: int
     confidence: float
     is_seen: bool
-    """Whether the ball was detected there, or the user marked it. A detector only guesses at a place in a gap."""
+    """Whether the ball was detected at the bounce, or the user marked it. In a gap a detector only guesses."""
 
 
 def with_missed_strokes(
@@ -108,7 +108,7 @@ def _landed(stroke: Stroke, landing: Landing, frame: int) -> Stroke:
 
 
 def _reply_time(stroke: Stroke, after: Stroke | None) -> float | None:
-    """Seconds at which the opponent would have struck a ball that has no sure reply."""
+    """The time in seconds at which the opponent would have struck a ball that has no sure reply."""
     time = stroke.decided + REBOUND_S if stroke.decided > stroke.time else stroke.time + USUAL_REPLY_S
     if after is None or after.time - time > SLOWEST_S:
         return time

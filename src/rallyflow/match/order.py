@@ -14,7 +14,7 @@ from rallyflow.match.score import Score, Scoring, Step, first_scores, steps
 FROM_THE_START = 0.7
 """The share of the filmed matches whose first point is filmed."""
 LATER_GAME = 0.7
-"""How much less often than in any game a film begins in the next. It only breaks ties, in favour of an early game."""
+"""The factor by which a film is less likely to begin in each later game. It only breaks ties, towards an early game."""
 WRONG_COURT = 0.005
 """The share of the points that are served from the wrong side of the centre mark."""
 FORGOTTEN_ENDS = 0.002
@@ -25,23 +25,23 @@ FORGOTTEN_ENDS = 0.002
 class Order:
     scoring: Scoring
     scores: dict[Score, int]
-    """The index of each reduced score."""
+    """The index of each reduced score among the chain's states."""
     transitions: csr_array
     """(winner x states, states) probabilities of the next state, where the server wins and where the receiver does."""
     boxes: np.ndarray
-    """(BOXES, scores) the probability of a serve to each."""
+    """(BOXES, scores) the probability of a serve to each service box, at each score."""
     first: np.ndarray
     """(2, scores) the probability of each state at a film's first point."""
     anywhere: np.ndarray
-    """(2, scores) the same after a break in the film."""
+    """(2, scores) the probability of each state after a break in the film."""
     changed_ends: np.ndarray
     """(scores,) whether ends are due to be changed before the point."""
     other_end: float
     """The probability that the server is not at the end that is due."""
     fed: float
-    """The odds of a rally that is fed by hand."""
+    """The prior odds that a run of strokes is a rally that is fed by hand."""
     served: float = 1.0
-    """The odds of a point."""
+    """The prior odds that a run of strokes is a served point."""
 
     def steps(self, score: Score, server_wins: bool) -> list[Step]:
         return [Step(score, False, "point")] if self.scoring == "none" else steps(score, server_wins, self.scoring)
@@ -54,7 +54,7 @@ def next_side(side: int, step: Step) -> int:
 
 @cache
 def match_order(scoring: Scoring) -> Order:
-    """Every score that can be reached from the first."""
+    """The Markov chain of a match under a scoring system, over every score that can be reached from the first."""
     scores = {score: index for index, score in enumerate(first_scores(scoring))}
     queue, links = list(scores), []
     for score in queue:

@@ -7,26 +7,26 @@ import numpy as np
 from rallyflow.match.lattice import FAULT, LET, Lattice
 
 LONG_PAUSE = (1.6, 2.6)
-"""Times the usual pause, between which a pause turns from an ordinary one into a long one."""
+"""The range over which a pause turns from an ordinary into a long one, in multiples of the usual pause."""
 CHANGE_BY_PAUSE = (0.5, 4.0)
 """How much likelier an ordinary pause is, and a long one, where ends are changed than where they are not."""
 CHANGE_BY_LOOKS = (0.5, 5.0)
-"""The same for players who look as if they had stayed, and as if they had changed ends. Many dress alike."""
+"""The likelihood ratio for a change of ends, if the players look as if they had stayed, and as if they had changed."""
 UNSEEN_POINT = (0.002, 0.02)
 """The odds that an ordinary pause hides a point, and that a long one does."""
 
 
 class Pauses(NamedTuple):
-    """Each is (runs,), and is of the pause before that run, if a point begins there."""
+    """The evidence in the pause before each run, if a point begins there. Each array is (runs,)."""
 
     change: np.ndarray
-    """How much likelier the evidence is if ends were changed."""
+    """The likelihood ratio of a pause's evidence if ends were changed in it."""
     unseen: np.ndarray
-    """The odds of a point that left no trace."""
+    """The odds that a pause hides a point that left no trace."""
 
 
 def weigh_pauses(lattice: Lattice) -> Pauses:
-    """A pause is measured from the last run that is a serve on its own evidence, against the clip's usual one."""
+    """The evidence in each pause, by its length since the last sure serve's run against the clip's usual pause."""
     results = lattice.results.max(axis=(1, 2))
     is_served = results.max(axis=1) > lattice.idle(fed=0.01)
     is_decided = is_served & (results.argmax(axis=1) != FAULT) & (results.argmax(axis=1) != LET)

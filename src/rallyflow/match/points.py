@@ -33,7 +33,7 @@ class Point:
     """The seconds of the point's first serve, and at which it was decided."""
     set: int | None = None
     before: Score | None = None
-    """The whole score of its set before it; None where the points follow no match's order."""
+    """The whole score of the set before the point; None where the points follow no match's order."""
     server: str | None = None
     server_end: End | None = None
     """The server and their end, `near` or `far`. With no names, A begins at the near end against B; C and D are their
@@ -48,7 +48,7 @@ class Point:
     winner_end: End | None = None
     """The point's winner, or winning pair, and their end."""
     confidence: float
-    """The probability that a point is decided here, and is won by that end."""
+    """The probability that a point is decided here, and is won by the end that `winner_end` names."""
     source: str
     """`annotations` if you have said anything of the point, and otherwise the system that found its hits."""
     is_swapped: bool = False
@@ -67,7 +67,7 @@ class Point:
 
 @dataclass(frozen=True)
 class Match:
-    """A clip's play."""
+    """A clip's decoded play: its points, its shots and its players."""
 
     points: tuple[Point, ...] = ()
     shots: tuple[ShotRow, ...] = ()
@@ -75,11 +75,11 @@ class Match:
     scoring: Scoring = "none"
     lines: Lines = "singles"
     teams: Teams | None = None
-    """None where people cannot be told apart, and are named after their ends."""
+    """The players' names by the end at which they began; None where they are not told apart, and named after ends."""
     is_named: bool = False
     """Whether the teams' names are the user's."""
     swaps: tuple[tuple[float, bool], ...] = ()
-    """Seconds from which the teams are, or are no longer, at the ends at which they did not begin."""
+    """The changes of ends: each one's time in seconds, and whether the teams are then swapped from how they began."""
     warnings: tuple[str, ...] = ()
 
     def team_at(self, time: float, side: int) -> tuple[str, ...]:
@@ -101,7 +101,7 @@ class Match:
         return ({column: getattr(point, column) for column in COLUMNS} for point in self.points)
 
     def save(self, path: Path) -> None:
-        """Write all but the shots, which shots.csv holds."""
+        """Write the match as JSON, without the shots, which shots.csv holds."""
         path.write_bytes(TypeAdapter(Match).dump_json(replace(self, shots=()), indent=1))
 
     @classmethod

@@ -17,7 +17,7 @@ from rallyflow.shots.strokes import name_kinds
 from rallyflow.tennis import SERVICE_LINE
 
 ROLES = {1: "return", 2: "serve +1", 3: "return +1"}
-"""By the strokes since the serve."""
+"""A shot's role in a rally, by the number of strokes since the serve."""
 OUTCOMES: dict[Ending, str] = {"winner": "in", "net": "net", "out": "out", "let": "let"}
 LIKELY = 0.15
 """The odds from which a hit counts in a rally that no rule orders: a detector's confidence of about a half."""
@@ -30,12 +30,12 @@ class Rally:
     """Strokes in play, one after the other."""
 
     strokes: Sequence[Stroke]
-    """Each with the side that the rules give it."""
+    """The rally's strokes, each with the side that the rules give it."""
     point: int | None = None
     ending: Ending | None = None
-    """None where no line counts, as in practice."""
+    """How the rally ended; None where no line counts, as in practice."""
     serve: str | None = None
-    """The role of its first stroke, if that is a serve."""
+    """The role of the rally's first stroke, if that is a serve."""
     box: str | None = None
 
     @classmethod
@@ -55,7 +55,7 @@ def practised(run: Run) -> Rally:
 
 
 def shot_rows(rallies: Sequence[Rally], match: Match) -> list[ShotRow]:
-    """A row for each stroke. `match` gives the names and the lines."""
+    """A row of shots.csv for each stroke of these rallies. `match` gives the names and the lines."""
     shots = [(number, rally, index) for number, rally in enumerate(rallies, 1) for index in range(len(rally.strokes))]
     strokes = [rally.strokes[index] for _, rally, index in shots]
     players = [

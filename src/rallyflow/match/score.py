@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 Scoring = Literal["ad", "no-ad", "tiebreak", "none"]
-"""Games with advantage; games with a deciding point at deuce; tie-breaks alone; no score."""
+"""A scoring system: games with advantage, games with a deciding point at deuce, tie-breaks alone, or no score."""
 CALLS = ("0", "15", "30", "40")
 SET_GAMES = 6
 TIEBREAK = 7
@@ -13,7 +13,7 @@ TIEBREAK_ENDS = 6
 AT_SIX_ALL = {TIEBREAK: 0.9, MATCH_TIEBREAK: 0.05, 0: 0.05}
 AT_A_NEW_SET = {0: 0.95, MATCH_TIEBREAK: 0.05}
 IN_TIEBREAKS = {TIEBREAK: 0.5, MATCH_TIEBREAK: 0.5}
-"""How often each `Score.target` comes next. Competitions differ, mostly in their last set."""
+"""The probability of each length of tie-break, as `Score.target`. Competitions differ, mostly in their last set."""
 
 
 class Score(NamedTuple):

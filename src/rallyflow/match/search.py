@@ -29,7 +29,7 @@ class Candidates:
     """What the search chooses among. Each array has a row for each run."""
 
     points: np.ndarray
-    """As `Lattice.points`."""
+    """(first run, further runs, side, box, winner) the likelihood of each possible point, as `Lattice.points`."""
     stray: np.ndarray
     practice: np.ndarray
     lone_serve: np.ndarray
@@ -43,9 +43,9 @@ class Choice(NamedTuple):
 
     first: int
     last: int
-    """The indices of its first and its deciding run."""
+    """The index of the run that decides the point; `first` is that of its first run."""
     side: int
-    """The server's."""
+    """The server's side: 1 at the far end, and -1 at the near one."""
     box: int
     server_wins: bool
     confidence: float
@@ -54,7 +54,7 @@ class Choice(NamedTuple):
     is_swapped: bool
     """Whether those who began at the near end are at the far one, by the changes of ends so far."""
     follows_gap: bool
-    """Whether the score before it holds points that were not found."""
+    """Whether the score before the point holds points that were not found."""
 
 
 class _Entry(NamedTuple):
@@ -62,9 +62,9 @@ class _Entry(NamedTuple):
 
     served: np.ndarray
     placed: np.ndarray
-    """Before the server's end is seen."""
+    """The likelihood of what is to come in each state, before the server's end is seen."""
     reached: np.ndarray
-    """Before a point that may go unseen."""
+    """The likelihood of what is to come in each state, before a point that may go unseen."""
     jumped: float
 
 
@@ -75,7 +75,7 @@ class Search:
         self.idle = (candidates.stray + order.fed * candidates.practice).clip(NEVER)
         self.spans = [np.flatnonzero(row).tolist() for row in candidates.points.max(axis=(2, 3, 4), initial=0)]
         self.points = order.served * candidates.points.transpose(0, 1, 4, 2, 3)
-        """(first run, further runs, winner, side, box)"""
+        """(first run, further runs, winner, side, box) the likelihood of each possible point."""
         practice = self.idle + PRACTICE.fed * candidates.practice + PRACTICE_SERVE * candidates.lone_serve
         self.practised = np.append(0, np.cumsum(np.log(practice)))
         self.edge = np.log(WARM_UP if self.is_scored else NEVER)
@@ -84,7 +84,7 @@ class Search:
         self.unmet = sorted(masks.keys() - self.masks.keys())
         """The runs whose stated score cannot occur under this order."""
         self.ahead = np.ones((self.count + 1, *self.shape))
-        """For each run, the likelihood of all from there on, given the state. Scaled by exp(`scales`)."""
+        """The backward pass: for each run and state, the likelihood of all from there on. Scaled by exp(`scales`)."""
         self.scales = np.zeros(self.count + 1)
         self._look_back()
 
@@ -117,7 +117,7 @@ class Search:
         return float(np.exp(min(self.edge + self.practised[-1] - self.practised[run] - scale, 600)))
 
     def _outcomes(self, ahead: np.ndarray) -> np.ndarray:
-        """(winner, 2, scores) what is to come after a point, from what is to come in each state."""
+        """(winner, 2, scores) the likelihood of what follows a point, from that of what follows each state."""
         return (self.order.transitions @ ahead.ravel()).reshape(2, *self.shape)
 
     def _entry(self, run: int, scale: float, outcomes: dict[int, np.ndarray]) -> _Entry:
@@ -233,7 +233,7 @@ class Search:
         return options
 
     def _enter(self, run: int, walk: "_Walk", scores: list[Score]) -> None:
-        """Take the likeliest of the rare ways to a point."""
+        """Step to a point by the likeliest of the rare ways: a jump in the score, an unseen point, or changed ends."""
         order, entry = self.order, self._entry(run, self.scales[run + 1], {})
         state = walk.side, order.scores[walk.score.reduced()]
         unseen = entry.reached[state] - entry.placed[state]
@@ -255,14 +255,14 @@ class _Walk:
     """A state of the chain with its whole score, and what the chain does not keep."""
 
     side: int
-    """The server's, as an index in SIDES."""
+    """The server's side, as an index in SIDES."""
     score: Score
     set: int = 1
     is_swapped: bool = False
     has_gap: bool = False
 
     def likelihoods(self, order: Order, server_wins: bool, ahead: np.ndarray) -> list[float]:
-        """Of each step that can follow a point, given what is to come in each state."""
+        """The likelihood of each step that can follow a point, given that of what is to come in each state."""
         steps = order.steps(self.score, server_wins)
         return [
             step.probability * ahead[next_side(self.side, step), order.scores[step.score.reduced()]] for step in steps
@@ -277,6 +277,6 @@ class _Walk:
 
 
 def _mask(order: Order, call: str | None, games: tuple[int, int] | None) -> np.ndarray:
-    """(scores,) 1 where a score is as the user says, and 0 elsewhere."""
+    """(scores,) a weight of 1 for each score that is as the user says, and 0 for the others."""
     reduced = Score(games).reduced().games if games else None
     return np.array([call in (None, score.call) and reduced in (None, score.games) for score in order.scores], float)

@@ -28,9 +28,9 @@ COUNTS = (
 SPEEDS = ("first_serve", "second_serve", "forehand", "backhand")
 COLUMNS = ("clip", "set", "player", *COUNTS, *(f"{kind}_kmh" for kind in SPEEDS), "top_serve_kmh", "distance_m")
 SMOOTHED = 3
-"""Positions over which a path is averaged. A far player's place jitters by as much as they run between two."""
+"""The number of a player's positions that are averaged. A far player's place jitters as much as they run."""
 FASTEST = 9.0
-"""Metres a second beyond which a step is the tracker's, and no player's."""
+"""The speed in metres a second beyond which a step is the tracker's error, and no player's."""
 LAST_FLIGHT_S = 1.0
 """Seconds after a rally's last stroke in which the players still run."""
 
@@ -55,7 +55,7 @@ class _Tally:
 
 
 Tallies = dict[tuple[int | None, str], _Tally]
-"""By set and player."""
+"""The tally of counts for each set and player."""
 
 
 def statistics_rows(clips: Iterable[tuple[str, Match, Sequence[Position]]]) -> Iterator[dict[str, Any]]:
@@ -96,7 +96,7 @@ def _tallies(match: Match, positions: Sequence[Position]) -> Tallies:
 
 
 def _count_shot(tally: _Tally, shot: ShotRow, ended: Point | None) -> None:
-    """`ended` is the point, for the last shot of one of its rallies."""
+    """Add a shot to its player's tally. `ended` is the point, for the last shot of one of its rallies."""
     counts = ["shots"]
     if ended and shot.stroke != "serve":
         counts += (
@@ -164,7 +164,7 @@ def _stakes(match: Match, point: Point, is_serving: bool, wins: bool) -> dict[st
 
 
 def _distances(rallies: Sequence[Sequence[ShotRow]], positions: Sequence[Position]) -> Iterator[tuple[int, str, float]]:
-    """A rally's index, a player, and the metres that they ran in it."""
+    """For each rally and player: the rally's index, the player, and the metres that they ran in it."""
     starts, paths = [rally[0].time for rally in rallies], defaultdict(list)
     for time, player, x, y in positions:
         if (index := bisect_right(starts, time) - 1) >= 0 and time <= rallies[index][-1].time + LAST_FLIGHT_S:

@@ -17,13 +17,13 @@ from rallyflow.motion.motion import Motion
 from rallyflow.motion.settings import FPS
 
 DURATION_TOLERANCE_S = 0.1
-"""By how much two motions may differ in length without a warning."""
+"""Seconds by which an estimate and its ground truth may differ in length without a warning."""
 SAME_FRAME_DEGREES = 30.0
-"""Two motions whose files have their verticals this near each other may share a frame."""
+"""Degrees within which two files' verticals must lie for their motions to share a coordinate frame."""
 TYPICAL_DISTANCE_M = 5.0
-"""From a camera to its subject."""
+"""The usual distance in metres from a camera to its subject."""
 TYPICAL_AIM_DEGREES = 15.0
-"""Looking this far past the subject is as unlikely as standing e times too near or too far."""
+"""Degrees by which a camera may aim past its subject: as unlikely as standing e times too near or too far."""
 
 
 def pose_errors(estimate: Motion, truth: Motion, cameras: Path | None = None) -> dict[str, float]:
@@ -93,13 +93,13 @@ def _aligned(found: np.ndarray, true: np.ndarray) -> np.ndarray:
 
 
 def _acceleration_error(estimate: Motion, truth: Motion) -> float:
-    """Mean m/s². Both are taken at one rate, as the acceleration of noise grows with the rate's square."""
+    """The mean acceleration error in m/s². Both are taken at one rate, as that of noise grows with its square."""
     found, true = (each.positions - each.joint("pelvis")[:, None] for each in map(cleaning.resample, (estimate, truth)))
     return float(length(np.diff(found[: len(true)] - true[: len(found)], 2, axis=0)).mean() * FPS**2)
 
 
 def _pixel_errors(camera: Camera, found: np.ndarray, true: np.ndarray) -> np.ndarray:
-    """(frames, joints) pixels, at most the picture's diagonal: a joint beside or behind the lens has no true image."""
+    """(frames, joints) errors in pixels, at most the picture's diagonal: a joint behind the lens has no image."""
     return np.fmin(length(camera.project(found) - camera.project(true)), 2 * length(camera.centre))
 
 

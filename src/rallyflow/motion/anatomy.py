@@ -11,7 +11,7 @@ from rallyflow.motion.motion import Motion
 from rallyflow.skeletons.joints import SIDES
 
 LEG_AND_TRUNK_SHARE = 0.78
-"""Of a person's height: from the ankle along the leg to the hip, and on to the shoulders."""
+"""The share of a person's height from the ankle along the leg to the hip, and on to the shoulders."""
 BONE_SHARES = {
     "thigh": ("{side}_hip", "{side}_knee", 0.15, 0.35),
     "shin": ("{side}_knee", "{side}_ankle", 0.15, 0.35),
@@ -24,23 +24,23 @@ BONE_SHARES = {
 }
 """Each bone's ends, and its least and greatest share of the height: wide enough for any rig or noisy estimate."""
 HAND_SHARES = (0.01, 0.15)
-"""The same from the wrist to the point that a rig has in the hand."""
+"""The least and greatest distance from the wrist to a rig's point in the hand, as shares of the height."""
 MAX_ASYMMETRY = 1.5
-"""The ratio of a bone to its twin on the other side."""
+"""The largest ratio of a bone's length to its twin's on the other side."""
 FLAT_SHARE = 1e-4
 """The share of the body's height under which a coordinate does not vary."""
 FORESHORTENING = 0.03
-"""The share by which a bone's length varies, at the least, in the picture of a moving person."""
+"""The least share by which a bone's length varies in a 2D picture of a moving person."""
 SMALL_RADIANS = 0.5
-"""Most of a body's rotations about an axis are smaller than this."""
+"""The angle in radians under which most of a body's joint rotations lie, which tells them from positions."""
 MASS_SHARES = {"hip": 0.33, "shoulder": 0.33, "knee": 0.15, "ankle": 0.07, "elbow": 0.05, "wrist": 0.03}
 """Roughly how a body's mass divides among pairs of joints; the head has the rest."""
 SOLE_AHEAD = 0.035
-"""Of the height: how far the middle of the sole, over which a person balances, is ahead of the ankle."""
+"""How far the middle of the sole, over which a person balances, is ahead of the ankle, as a share of the height."""
 SURELY_MIRRORED = -0.7
-"""The evidence for the way that the body faces, below which it is refused. Both knees together give up to 1."""
+"""The evidence for the way that a body faces, below which it is refused as mirrored. Both knees give up to 1."""
 MAYBE_MIRRORED = -0.3
-"""The same evidence, below which there is a warning."""
+"""The evidence for the way that a body faces, below which it gets a warning that it may be mirrored."""
 
 
 class _Cue(NamedTuple):
@@ -48,11 +48,11 @@ class _Cue(NamedTuple):
 
     weight: float
     bend: np.ndarray
-    """(frames, 3): the axis of the bend, as long as its sine."""
+    """(frames, 3) the axis about which the joint is bent, as long as the bend's sine."""
     leftward: np.ndarray
-    """(frames, 3): where that axis points if left and right are as named."""
+    """(frames, 3) the direction in which the bend's axis points if left and right are as named."""
     sure_sine: float
-    """A bend that is beyond doubt."""
+    """The sine of a bend that is beyond doubt."""
 
     def evidence(self) -> float:
         return self.weight * np.clip(np.vecdot(self.bend, self.leftward).mean() / self.sure_sine, -1, 1)
@@ -66,13 +66,13 @@ def stature(body: Motion) -> float:
 
 
 def mass_centre(body: Motion) -> np.ndarray:
-    """(frames, 3): the centre of mass, to a few centimetres."""
+    """(frames, 3) the body's centre of mass, to a few centimetres."""
     head = (1 - sum(MASS_SHARES.values())) * body.joint("head")
     return head + sum(share * body.middle(part) for part, share in MASS_SHARES.items())
 
 
 def plumb_line(body: Motion) -> np.ndarray:
-    """(frames, 3): from the middle of the feet to the centre of mass. Over time it is vertical, or the body falls."""
+    """(frames, 3) the vector from the feet's middle to the centre of mass. On average it is vertical, or one falls."""
     rising = mass_centre(body) - body.middle("ankle")
     forward = unit(np.cross(_leftward(body, "hip"), rising))
     return rising - SOLE_AHEAD * stature(body) * forward
@@ -134,7 +134,7 @@ def check_handedness(path: Path, body: Motion) -> None:
 
 
 def _facing_evidence(body: Motion) -> float:
-    """Positive where knees, elbows, toes and nose agree with the way that left and right say the body faces."""
+    """The evidence that left and right are as named: positive where knees, elbows, toes and nose agree with them."""
     hips, shoulders = _leftward(body, "hip"), _leftward(body, "shoulder")
     cues = []
     for side in SIDES:

@@ -13,15 +13,15 @@ from rallyflow.motion.formats.smpl import BODY_JOINTS, FAMILIES, Parameters
 from rallyflow.motion.settings import model_files
 
 SOURCES = {"SMPL": "smpl.is.tue.mpg.de", "SMPL+H": "mano.is.tue.mpg.de", "SMPL-X": "smpl-x.is.tue.mpg.de"}
-"""Where each model is licensed and downloaded."""
+"""The website at which each SMPL body model is licensed and downloaded."""
 GENDERS = {"female": "female", "f": "female", "male": "male", "m": "male", "neutral": "neutral"}
-"""By a word in a model's path, as in SMPLX_FEMALE.npz, male/model.npz and basicModel_f_lbs_10_207_0_v1.0.0.pkl."""
+"""A body model's gender by a word in its path, as in SMPLX_FEMALE.npz, male/model.npz and basicModel_f_lbs_10.pkl."""
 MAX_BETAS, FEW_BETAS = 300, 10
-"""An SMPL-X model has one of these numbers of shapes. Those after them are facial expressions."""
+"""The two numbers of shape coefficients that an SMPL-X model can have. Those after them are facial expressions."""
 
 
 class NoModelError(InputError):
-    """A file holds SMPL parameters, and no model was given."""
+    """The error for a file that holds SMPL parameters, where no body model was given."""
 
 
 @dataclass(frozen=True)
@@ -30,13 +30,13 @@ class BodyModel:
 
     family: str
     rest: np.ndarray
-    """(22, 3) metres: the joints of the mean body in its rest pose."""
+    """(22, 3) the joints of the mean body in its rest pose, in metres."""
     shapes: np.ndarray
-    """(22, 3, betas): how far each coefficient of the shape moves them."""
+    """(22, 3, betas) metres by which each shape coefficient moves each joint."""
     parents: tuple[int, ...]
 
     def joints(self, parameters: Parameters) -> np.ndarray:
-        """(frames, 22, 3) metres."""
+        """(frames, 22, 3) the joints' positions in metres, for a motion's SMPL parameters."""
         betas = parameters.betas[:, : self.shapes.shape[-1]]
         rest = self.rest + np.einsum("jxb,fb->fjx", self.shapes[..., : betas.shape[1]], betas)
         turns, joints = [parameters.rotations[:, 0]], [rest[:, 0] + parameters.translation]
@@ -47,7 +47,7 @@ class BodyModel:
 
 
 def joints_from_parameters(path: Path, parameters: Parameters, models: Path | None) -> np.ndarray:
-    """(frames, 22, 3) metres, by the model that suits the parameters of `path` best. `models` is a file or a folder."""
+    """(frames, 22, 3) joints in metres from SMPL parameters, by the best suited of `models`: a file or a folder."""
     family, gender = parameters.family, parameters.gender or "neutral"
     cure = f"Download {family or 'SMPL'} from https://{SOURCES[family or 'SMPL']}, unpack it"
     if models is None:
@@ -86,7 +86,7 @@ def _gender_of(file: Path) -> str | None:
 
 @lru_cache(maxsize=8)
 def _load(path: Path, version: int) -> BodyModel:
-    """Kept while the file's `version` stays, as a model has up to hundreds of megabytes."""
+    """Load a body model, cached while the file's `version` stays, as one has up to hundreds of megabytes."""
     content = read_plain(path)
     try:
         regressor, template, shapes, tree = (

@@ -22,11 +22,11 @@ from rallyflow.skeletons.joints import LIMB_JOINTS
 from rallyflow.skeletons.layouts import Skeleton
 
 CHECKED_S = 10.0
-"""How much of the views is tried before any job starts."""
+"""Seconds of the views that are tried before any job starts."""
 WRONG_MISS_M = 0.12
-"""The median distance of joints from their rays at which the poses cannot be what the camera saw."""
+"""The median distance in metres of joints from their rays at which the poses cannot be what the camera saw."""
 NEAR_FLOOR_M = 0.5
-"""The distance from zero within which the feet show the unit of the camera's position."""
+"""Metres from a floor at zero within which the feet must lie, to show the unit of the camera's position."""
 
 
 def motion_from_views(

@@ -16,7 +16,7 @@ FORMAT = 'Write {"CAMERA ID": {"R": 3 by 3, "T": [x, y, z], "f": [fx, fy], "c": 
 COEFFICIENTS = ("k1", "k2", "p1", "p2", "k3", "k4", "k5", "k6")
 """The first of OpenCV's distortion coefficients, in its order."""
 MAX_COEFFICIENTS = 14
-"""Of OpenCV's fullest lens model."""
+"""The number of distortion coefficients in OpenCV's fullest lens model."""
 KEYS = ("R", "rvec", "T", "t", "K", "f", "c", "fx", "fy", "cx", "cy", "dist", "k", "p", *COEFFICIENTS)
 ALIASES = {
     "rotationmatrix": "R",
@@ -30,9 +30,9 @@ ALIASES = {
 }
 """Other programs' names for our keys, without case or punctuation. "translation" is none, as it can mean T or t."""
 FREE_KEYS = ("name", "id", "notes", "width", "height", "size", "resolution", "imagesize")
-"""They may stand in a camera without being used or reported."""
+"""Keys that may stand in a camera without being used or reported."""
 LENS_KEY = re.compile(r"dist(?!an)|radial|tangen|fisheye|^[kp][\dc]$")
-"""An unknown key like this is refused, since the rays would be bent wrongly without it."""
+"""The pattern of a key for lens distortion. An unknown one is refused, as the rays would be wrong without it."""
 MODEL_KEYS = ("model", "cameramodel", "distortionmodel")
 OTHER_MODELS = re.compile(r"(?i)fisheye|equidistant|omni|kannala")
 """Lens models whose coefficients look like a pinhole's and mean something else."""
@@ -139,7 +139,7 @@ def _intrinsics(fields: _Fields) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _distortion(fields: _Fields) -> tuple[float, ...]:
-    """OpenCV's 5 coefficients, or all 14 where a later one is set."""
+    """A camera's distortion as OpenCV's 5 coefficients, or all 14 where a later one is set."""
     for key in _unused_keys(fields.content):
         if _plain(key) in MODEL_KEYS:
             if OTHER_MODELS.search(model := str(fields.content[key])):

@@ -13,9 +13,9 @@ from rallyflow.motion.settings import FPS, CleaningSettings
 from rallyflow.skeletons.joints import bones
 
 MIN_FRAMES = 5
-"""Fewer frames at 25 fps than this give no usable velocity."""
+"""The fewest frames at 25 fps that a motion needs. Fewer give no usable velocity."""
 SPIKE_WIDTH = 3
-"""The frames of a median that removes one-frame spikes and no more."""
+"""The width in frames of a median filter that removes one-frame spikes and no more."""
 
 
 def clean_motion(motion: Motion, settings: CleaningSettings) -> Motion:
@@ -35,7 +35,7 @@ def resample(motion: Motion) -> Motion:
         )
     positions = motion.positions.astype(float)
     if motion.fps > 2 * FPS:
-        positions = smoothed(positions, motion.fps / FPS / 4)  # Against aliasing.
+        positions = smoothed(positions, motion.fps / FPS / 4)  # A low-pass filter against aliasing.
     curve = CubicSpline(np.arange(len(motion)) / motion.fps, positions)
     return replace(motion, positions=curve(np.arange(frames) / FPS), fps=FPS)
 

@@ -14,7 +14,7 @@ LOWEST_SHARE = 0.05
 CONTACT_HEIGHT_M = 0.05
 """Metres above the level of a planted foot under which a foot point can be in contact."""
 CONTACT_SPEED_M_S = 0.5
-"""The speed under which a point is still: the paper's 2 cm from one frame to the next, at 25 fps."""
+"""The speed in m/s under which a foot point is still: the paper's 2 cm from one frame to the next, at 25 fps."""
 FLESH_M = {
     "toe": 0.02,
     "heel": 0.02,
@@ -82,7 +82,7 @@ def _low_points(motion: Motion) -> np.ndarray:
 
 
 def _still_points(motion: Motion) -> np.ndarray:
-    """(frames, joints): whether each has stayed put since the last frame."""
+    """(frames, joints) whether each joint has stayed still since the last frame."""
     speeds = length(np.diff(motion.positions, axis=0)) * motion.fps
     return np.vstack([speeds[:1], speeds]) <= CONTACT_SPEED_M_S
 

@@ -13,9 +13,9 @@ from rallyflow.motion.motion import Motion
 from rallyflow.motion.vertical import find_vertical
 
 UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001}
-"""Metres per unit."""
+"""The metres in each unit of length that a sheet may name."""
 INCH_M = 0.0254
-"""Only suggested: a rig in a unit of its own cannot be told from one in inches."""
+"""The metres in an inch, which is only ever suggested: a rig in a unit of its own cannot be told from one in inches."""
 UP_AXES = {
     "z": np.eye(3),
     "y": np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]]),
@@ -24,15 +24,15 @@ UP_AXES = {
     "x": np.array([[0.0, 1, 0], [0, 0, 1], [1, 0, 0]]),
     "-x": np.array([[0.0, -1, 0], [0, 0, 1], [-1, 0, 0]]),
 }
-"""The rotation from each frame to ours. Its last row is that frame's up."""
+"""For each up axis, the rotation from that coordinate frame to ours. Its last row is that frame's up."""
 RARE_AXES = ("-z", "x", "-x")
-"""A body that lies along one of these is likelier than a frame in which it is up."""
+"""The up axes that files seldom have. A body that lies along one is likelier than a frame in which it is up."""
 POSSIBLE_HEIGHTS_M = (0.7, 2.6)
-"""A declared unit must make the body this tall."""
+"""The range of heights in metres that a declared unit must give the body."""
 USUAL_HEIGHTS_M = (1.1, 2.3)
-"""A unit that nobody declared must make it this tall, so that inches are never taken for centimetres."""
+"""The range of heights in metres that an undeclared unit must give, so that inches are never taken for centimetres."""
 TYPICAL_HEIGHT_M = 1.7
-"""An adult's, from which an unknown unit is suggested."""
+"""An adult's height in metres, from which an unknown unit is suggested."""
 UPRIGHT_DEGREES = 45.0
 """Degrees between the vertical and the line from the feet to the centre of mass, within which a body is on its feet."""
 SITTING_DEGREES = 65.0
@@ -42,23 +42,23 @@ UPRIGHT_SHARE = 0.1
 STANDING_SHARE = 0.9
 """A body that is upright along an axis in this share of the frames stands, or else it never leaves the floor."""
 NEAR_FLOOR_M = 0.3
-"""How far from zero a body's lowest point may be on a floor through the origin."""
+"""Metres from zero within which a body's lowest point may be, on a floor through the origin."""
 ON_FLOOR_M = 0.15
-"""How far from zero it usually is there: an ankle's height, and the error of a calibration."""
+"""Metres from zero within which a body's lowest point usually is: an ankle's height, and a calibration's error."""
 
 CAMERA_DISTANCES_M = (1.0, 30.0)
-"""Metres from a camera to a person whom it sees whole."""
+"""The range of distances in metres from a camera to a person whom it sees whole."""
 LEVEL_DEGREES = 2.0
-"""A frame that is no camera's is level if the body stands within this of its axis."""
+"""Degrees from a frame's axis within which the body must stand for a frame that is no camera's to be level."""
 
 
 class Upright(NamedTuple):
     """How a file's frame is turned into ours."""
 
     rotation: np.ndarray
-    """(3, 3)."""
+    """(3, 3) the rotation from the file's axes to ours, with Z up."""
     doubt_deg: float = 0.0
-    """Degrees by which the true vertical may then differ from Z."""
+    """Degrees by which the true vertical may differ from Z after the rotation."""
 
 
 def metres_per_unit(path: Path, height: float, declared: str | float | None, stored: float | None = None) -> float:
@@ -83,7 +83,7 @@ def metres_per_unit(path: Path, height: float, declared: str | float | None, sto
 
 
 def unit_name(metres: float) -> str:
-    """A unit as a sheet gives it."""
+    """The name that a sheet gives a unit of this many metres, such as mm, or else the number."""
     return next((name for name, size in UNITS.items() if size == metres), f"{metres:.5g}")
 
 

@@ -13,23 +13,22 @@ from rallyflow.skeletons.joints import SIDES
 FLAT_SHARE = 0.3
 """A foot is taken to be flat in this share of the frames, those in which its ankle is lowest."""
 STANDING_SHIN = np.cos(np.radians(50))
-"""A foot can be flat on the floor only under a shin that leans less than this, as a cosine."""
+"""The cosine of the largest lean of a shin under which its foot can be flat on the floor."""
 BALL_M = 0.14
-"""From the ankle to the ball of the foot, for a skeleton that has none."""
+"""Metres from the ankle to the ball of the foot, for a skeleton that has no toes."""
 SWING_M_S = (0.3, 1.2)
-"""The speeds of a foot under which it is planted, and over which it swings."""
+"""The speeds of a foot in m/s under which it is planted, and over which it swings."""
 RUNNING_M_S = 2.0
 BLUR = 0.4
-"""A runner's foot is down for so few frames that it never seems still. This share of the body's speed over
-`RUNNING_M_S` is taken off the foot's."""
+"""The share of the body's speed over `RUNNING_M_S` that is taken off a foot's, as a runner's foot never seems still."""
 LIFTED_M_S = 0.25
-"""The least speed of a foot that bears nothing."""
+"""The least speed in m/s of a foot that bears no weight."""
 LIFTED_RATIO = 3.0
-"""How many times faster than the other such a foot moves, at the least."""
+"""The least ratio of the speed of a foot that bears no weight to that of the other foot."""
 LIFTED_SHARE = 0.4
-"""The least share of its top speed at which it moves."""
+"""The least speed of a foot that bears no weight, as a share of the feet's top speed."""
 SURELY_LIFTED_M_S = 1.0
-"""A foot that is this much faster than the other bears nothing, whatever those say."""
+"""A foot that is this many m/s faster than the other bears no weight, whatever the other tests say."""
 
 
 def flat_feet(motion: Motion) -> np.ndarray:
@@ -52,7 +51,7 @@ def foot_speeds(motion: Motion, flat: np.ndarray) -> np.ndarray:
 
 
 def swing(motion: Motion, speeds: np.ndarray) -> np.ndarray:
-    """From 0 for a foot that is planted to 1 for one that swings, by its `foot_speeds`."""
+    """Each foot's swing weight, from 0 for one that is planted to 1 for one that swings, by its `foot_speeds`."""
     pace = length(np.gradient(motion.middle("hip")[:, :2], axis=0), keepdims=True) * motion.fps
     return smoothstep(speeds - BLUR * np.maximum(pace - RUNNING_M_S, 0), *SWING_M_S)
 
@@ -65,7 +64,7 @@ def bearing(speeds: np.ndarray) -> np.ndarray:
 
 
 def _ball_of_foot(motion: Motion, side: str, is_flat: np.ndarray) -> np.ndarray:
-    """(frames, 3): where the ball is, if the ankle rises by turning about it."""
+    """(frames, 3) the position of the ball of a foot, if the ankle rises by turning about it."""
     ankle = motion.joint(f"{side}_ankle")
     rise = np.clip(ankle[:, 2:] - np.median(ankle[is_flat, 2]), 0, BALL_M)
     forward = unit(np.cross(motion.joint("left_hip") - motion.joint("right_hip"), Z_AXIS))

@@ -10,11 +10,11 @@ from rallyflow.motion.motion import Motion
 from rallyflow.skeletons.joints import OPTIONAL_JOINTS, part_of
 
 MAX_GAP_S = 0.2
-"""Under half a step, so a straight line across the gap invents no movement."""
+"""The longest gap that is filled, in seconds: under half a step, so a straight line across it invents no movement."""
 MAX_GAP_FRAMES = 3
-"""A gap of this many frames is filled at any rate."""
+"""A gap of up to this many frames is filled, whatever the frame rate."""
 ZERO_JUMP = 0.1
-"""In body lengths. A point that is never this near the origin, except exactly on it, was lost there."""
+"""A point that is never within this many body lengths of the origin, except exactly on it, was lost there."""
 
 
 def runs(flags: np.ndarray) -> list[range]:

@@ -20,11 +20,11 @@ from rallyflow.motion.settings import FPS, CleaningSettings
 from rallyflow.skeletons.joints import is_sole
 
 MIN_BELT_M_S = 0.3
-"""The speed of the slowest belt. Feet that ride back more slowly only shuffle."""
+"""The speed in m/s of the slowest treadmill belt. Feet that ride back more slowly only shuffle."""
 MAX_DRIFT = 0.25
 """The share of the belt's speed at which a body may drift along it."""
 MIN_SWAY_M = 0.003
-"""The RMS sway of a pelvis, under which it was pinned. That of anyone who walks is a centimetre or more."""
+"""The RMS sway in metres under which a pelvis was pinned. That of anyone who walks is a centimetre or more."""
 RIDING = 0.25
 """A point that is down rides on the belt if their velocities differ by under this share of the belt's speed."""
 MIN_RIDING_SHARE = 0.4
@@ -35,15 +35,15 @@ RESTING_SHARE = 0.25
 FIRST_REST_S = 0.2
 """Seconds from the start of its first rest in which a body shows where the floor is."""
 ORIGIN_FLOOR_M = (-0.05, 0.12)
-"""The range of Z in which the feet stand, in a file whose floor is meant to be at zero."""
+"""The range of Z in metres in which the feet stand, in a file whose floor is meant to be at zero."""
 STEP_M = 0.1
-"""The height of a low stair. A body that rests this far from the floor is not on it."""
+"""The height in metres of a low stair. A body that rests this far from the floor is not on it."""
 ON_FLOOR_M = 0.03
 """Metres by which a planted foot is off the floor in ordinary motion capture."""
 MAX_TILT = 0.025
 """The slope that a capture's calibration may give a level floor."""
 MIN_SPREAD_M = 0.3
-"""The standard deviation of the body's places, under which they say little of the floor's slope."""
+"""The standard deviation in metres of the body's places, under which they say little of the floor's slope."""
 
 
 @dataclass(frozen=True)
@@ -51,24 +51,24 @@ class Ground:
     """What a motion stands on, in its own coordinates. Frames are those of the cleaned motion, at 25 fps."""
 
     belt: np.ndarray
-    """(3,) m/s: the velocity of a treadmill's belt; zero where the floor is still."""
+    """(3,) the velocity of a treadmill's belt in m/s; zero where the floor is still."""
     floor: np.ndarray
     """(frames,) the Z of the floor under the body as it was given. It varies only with the tilt of the capture."""
     level_m: float
-    """The one Z at which that floor bears the cleaned body, for a simulation, which has no tilt."""
+    """The one Z in metres at which the floor bears the cleaned body, for a simulation, which has no tilt."""
     contacts: np.ndarray
     """(frames, 2): whether the left and the right foot is planted, as seen from the belt."""
     swing: np.ndarray
-    """(frames, 2): from 0 for a foot that is planted to 1 for one that swings."""
+    """(frames, 2) each foot's swing weight, from 0 for one that is planted to 1 for one that swings."""
     bearing: np.ndarray
     """(frames, 2): whether each foot may bear weight. One always does, even in a motion that glides or flies."""
     flat: np.ndarray
     """(frames, 2): whether each foot is flat on the floor, and so shows its shape. A planted one may be on its toes."""
     start_s: float
-    """The time of the first frame on the source's clock."""
+    """The time in seconds of the first frame, on the source's clock."""
 
     def bearing_under(self, motion: Motion) -> np.ndarray:
-        """(frames, 2): `bearing` in each frame of the same motion, at any rate and over any span."""
+        """(frames, 2) whether each foot may bear weight, in each frame of the same motion at any rate and span."""
         return np.stack(
             [np.interp(self._frames_of(motion), np.arange(len(foot)), foot) > 0.5 for foot in self.bearing.T], 1
         )

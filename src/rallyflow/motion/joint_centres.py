@@ -12,32 +12,32 @@ from rallyflow.skeletons.joints import SIDES
 from rallyflow.skeletons.spelling import Points
 
 Paths = Mapping[str, np.ndarray]
-"""Landmarks and joints by name. A cluster is (frames, markers, 3)."""
+"""The (frames, 3) paths of landmarks and joints by name. A cluster's is (frames, markers, 3)."""
 Found = dict[str, np.ndarray | None]
 """The joints of one side, by part; None where no markers give one."""
 
 OVER_BONE_M = 0.02
-"""From a spine of the pelvis to the middle of its marker. Harrington's regression is on the bones of MRI scans."""
+"""Metres from a spine of the pelvis to its marker's middle. Harrington's regression is on the bones of MRI scans."""
 SHOULDER_DROP = 0.17
-"""Of the distance between the acromia: how far the shoulder's centre lies below one (Rab et al., 2002)."""
+"""How far a shoulder's centre lies below its acromion, as a share of the distance between both (Rab et al., 2002)."""
 KNEE_INSET = 0.14
-"""Of the thigh's length: half a knee's width and a marker's radius."""
+"""How far the knee's centre lies inwards of its marker, in thigh lengths: half a knee's width and a marker's radius."""
 ANKLE_INSET = 0.11
-"""The same for the ankle, of the shank's length."""
+"""How far the ankle's centre lies inwards of its marker, as a share of the shank's length."""
 ELBOW_INSET = 0.12
-"""The same for the elbow, of the upper arm's length."""
+"""How far the elbow's centre lies inwards of its marker, as a share of the upper arm's length."""
 STRAIGHT_ARM_WEIGHT = 0.3
 """The sine of the elbow's bend below which the trunk says more of its axis than the bend does."""
 ANKLE_IN_FOOT = np.array([0.3, 0.2, 0.0])
-"""From the heel's marker, forwards and upwards, in lengths from there to the ball of the foot."""
+"""The ankle's place from the heel's marker, forwards and upwards, in lengths from there to the ball of the foot."""
 BALL_SHARE = 0.8
-"""Of the way from the heel's marker to one on the tip of the toes: where the ball of the foot is."""
+"""Where the ball of the foot is, as a share of the way from the heel's marker to one on the tip of the toes."""
 BALL_PAST_FIFTH = 1.15
-"""From the heel, the ball is at most this many times as far as the head of the fifth metatarsal."""
+"""From the heel, the ball of the foot is at most this many times as far as the head of the fifth metatarsal."""
 SOLE_DROP = 0.12
-"""Of the length from heel to ball: how far the markers on a foot sit above its heel and toe joints."""
+"""How far a foot's markers sit above its heel and toe joints, as a share of the length from heel to ball."""
 MIN_CLUSTER = 3
-"""The markers that it takes to show how a segment moves."""
+"""The fewest markers that show how a segment moves."""
 NEEDS = {
     "hip": ("asis+back asis+hip", "asis psis"),
     "knee": ("knee lateral_knee thigh_cluster+shank_cluster", "lateral_knee medial_knee"),
@@ -95,14 +95,17 @@ def joint_centres(landmarks: Paths) -> dict[str, np.ndarray]:
 
 
 def _hip(front: np.ndarray, back: np.ndarray, across: np.ndarray, outward: int) -> np.ndarray:
-    """The regression of Harrington et al. (2007) on the pelvis's width and depth: to the left, backwards and up."""
+    """A hip's joint centre, by the regression of Harrington et al. (2007) on the pelvis's width and depth."""
     width, depth = _usual_length(across), _usual_length(back - front) - 2 * OVER_BONE_M
     offset = [outward * (0.33 * width + 0.0073), OVER_BONE_M + 0.24 * depth + 0.0099, -0.30 * width - 0.0109]
     return Segment.through(front, front + across, back).to_world(np.array(offset))
 
 
 def _leg(marks: Paths, hip: np.ndarray, hips_left: np.ndarray, outward: int) -> Found:
-    """Knee and ankle are each between two markers, or inwards of one, or else where two segments turn."""
+    """A leg's joint centres.
+
+    Knee and ankle are each between two markers, inwards of one, or where two segments turn.
+    """
     thigh, shank = (_cluster(marks, f"{name}_cluster") for name in ("thigh", "shank"))
     knee = _best(marks.get("knee"), _mean(marks, "lateral_knee", "medial_knee"))
     ankle = _best(marks.get("ankle"), _mean(marks, "lateral_ankle", "medial_ankle"))
@@ -174,7 +177,10 @@ def _mean(paths: Paths, first: str, second: str) -> np.ndarray | None:
 
 
 def _best(*estimates: np.ndarray | None) -> np.ndarray | None:
-    """The first of these that there is. Where its markers are hidden, it follows the later ones."""
+    """The first of these estimates of a joint that there is.
+
+    Where its markers are hidden, it follows the later ones.
+    """
     given = [estimate for estimate in estimates if estimate is not None]
     return reduce(_bridged, given) if given else None
 

@@ -15,9 +15,9 @@ class Tie(NamedTuple):
 
     usual: float
     spread: float
-    """The standard deviation of its mean, between people and laboratories."""
+    """The standard deviation of the distance's mean, between people and laboratories."""
     wander: float
-    """Its usual standard deviation over a trial. Skin slides, and some distances span a joint."""
+    """The distance's usual standard deviation over a trial. Skin slides, and some distances span a joint."""
 
 
 PAIRED_TIES = {
@@ -55,19 +55,19 @@ PAIRED_TIES = {
     ("lateral_elbow", "ulnar_wrist"): Tie(0.148, 0.009, 0.003),
     ("radial_wrist", "ulnar_wrist"): Tie(0.04, 0.009, 0.002),
 }
-"""On either side of the body. They were measured on four people, in four marker sets."""
+"""The usual distances between landmarks on either side of the body, measured on four people in four marker sets."""
 ONE_ORDER = tuple(dict.fromkeys(name for pair in PAIRED_TIES for name in pair if not name.startswith("other")))
 """The landmarks that have ties, from the pelvis outwards, so that each is tied to one before it."""
 FAIR_MISFIT = 8.0
-"""A tie speaks for a marker while the squares of its two errors, in standard deviations, add up to less than this."""
+"""The sum of a distance's two squared errors, in standard deviations, under which it speaks for a marker's label."""
 HEIGHT_DOUBT = 0.04
 """The share by which the height that the known markers give may be off."""
 SLIP_TAIL = 4.0
 """The degrees of freedom of the Student distribution by which a distance's wander is judged."""
 BEAM = 300
-"""Partial labellings that are kept after each landmark."""
+"""The number of partial labellings that the beam search keeps after each landmark."""
 MAX_FRAMES = 200
-"""Spread over a trial, these show the distances as well as all would."""
+"""The most frames in which markers' distances are measured. Spread over a trial, they serve as well as all would."""
 MIN_SEEN_SHARE = 0.5
 """A marker that is seen less than this, as a share of how much the known ones are, is taken for a reflection."""
 
@@ -82,7 +82,7 @@ LANDMARKS = tuple(dict.fromkeys(_on_side(name, side) for name in ONE_ORDER for s
 
 
 def label_markers(markers: np.ndarray, known: Points, wanted: Sequence[str]) -> Points:
-    """Those of the `wanted` landmarks that markers of no `known` one fit, among (frames, markers, 3) in any unit."""
+    """The marker on each `wanted` landmark that one fits, among the (frames, markers, 3) that are on no `known` one."""
     anchors = {name: indices[0] for name, indices in known.items() if name in LANDMARKS}
     seen = np.isfinite(markers[..., 0])
     frames = np.flatnonzero(seen[:, list(anchors.values())].any(axis=1))
@@ -138,6 +138,6 @@ def _best_labelling(means: np.ndarray, wanders: np.ndarray, known: list[str], so
 
 
 def _misfit(tie: Tie, means: np.ndarray, wanders: np.ndarray) -> np.ndarray:
-    """(markers, markers): how badly each two fit. A marker that slips wanders far more than most do."""
+    """(markers, markers) how badly each pair fits a usual distance. A marker that slips wanders far more than most."""
     errors = (means - tie.usual) / np.hypot(tie.spread, HEIGHT_DOUBT * tie.usual)
     return np.nan_to_num(errors**2 + SLIP_TAIL * np.log1p((wanders / tie.wander) ** 2 / SLIP_TAIL), nan=np.inf)

@@ -20,11 +20,11 @@ from rallyflow.skeletons.landmarks import are_computed, has_pelvis_markers, matc
 from rallyflow.skeletons.spelling import Points
 
 PELVIS_WIDTHS_M = (0.13, 0.4)
-"""Between the anterior spines, from a small child's to a large adult's."""
+"""The range of distances in metres between the anterior iliac spines, from a small child's to a large adult's."""
 USUAL_PELVIS_WIDTH_M = 0.24
 METRES_PER_UNIT = (1.0, 0.01, 0.001)
 MIN_KNOWN_LANDMARKS = 6
-"""Fewer known names than this do not show a marker set, nor where its other markers lie."""
+"""The fewest landmarks with known names that show a marker set, and where its other markers lie."""
 AUGMENTED = "_study"
 """The ending of the markers that OpenCap and Pose2Sim make of their keypoints. They keep the bones' lengths better."""
 

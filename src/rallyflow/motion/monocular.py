@@ -23,11 +23,11 @@ from rallyflow.skeletons.layouts import SKELETONS
 from rallyflow.video.timeline import Timeline
 
 LEG_ENDS = [COCO17.index(f"{side}_{part}") for side in SIDES for part in ("hip", "ankle")]
-"""The keypoints that must lie in the picture. A pose model goes on guessing at a player who has left it."""
+"""The hips' and ankles' keypoints, which must lie in the picture. A pose model guesses at a player who has left it."""
 MIN_STRETCH_S = 1.0
-"""The shortest stretch that is taken: about one stroke, or two steps."""
+"""The shortest stretch that is lifted, in seconds: about one stroke, or two steps."""
 MAX_JUMP = 0.5
-"""In box heights. A box that moves further between two frames holds someone else."""
+"""The most that a player's box moves between two frames, in box heights. One that moves further is someone else's."""
 
 
 class Sighted(NamedTuple):
@@ -37,9 +37,9 @@ class Sighted(NamedTuple):
     lifted: Lifted
     standing: Standing
     is_on_court: bool
-    """Whether that world is the court's."""
+    """Whether the world that a player was sighted in is the court's."""
     cameras: dict[int, Camera]
-    """In that world, by the numbers of the frames that have one."""
+    """The cameras in the sighted player's world, by the numbers of the frames that have one."""
 
 
 def lift_near_player(
@@ -106,7 +106,7 @@ def nearest_cameras(frames: np.ndarray, cameras: dict[int, Camera]) -> list[int]
 
 
 def _rays(poses: PlayerPoses, span: Timeline, frames: np.ndarray, cameras: dict[int, Camera]) -> KeypointRays:
-    """Each frame's keypoints are carried by the picture's motion into the nearest frame that has a camera."""
+    """The rays through a player's keypoints, carried by the picture's motion into the nearest frame with a camera."""
     keypoints = poses.keypoints[frames - poses.first_frame, NEAR].astype(float)
     keypoints[~keypoints[..., :2].any(axis=2)] = np.nan  # Other pose models put a hidden joint at (0, 0).
     keypoints = SKELETONS["coco17"].select(keypoints)[:, : len(CORE_JOINTS)]

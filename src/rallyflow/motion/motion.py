@@ -13,7 +13,7 @@ from rallyflow.files import read_arrays
 
 FORMAT_KEY = "rallyflow_motion"
 FORMAT_VERSION = 1
-"""Stored under FORMAT_KEY, which also tells our files from other .npz files."""
+"""The version of a motion file's format. It is stored under FORMAT_KEY, which tells our files from other .npz files."""
 PLANTED_FEET = "planted feet"
 ON_THE_FLOOR = "on the floor"
 BALANCED = "balanced"
@@ -34,7 +34,7 @@ class Motion:
 
     joints: tuple[str, ...]
     positions: np.ndarray
-    """(frames, joints, 3)."""
+    """(frames, joints, 3) the joints' positions in metres, with Z up."""
     fps: float
     start_s: float = 0.0
     """The time of the first frame on the source's clock: its own column of times, or else from its frame 0."""

@@ -13,12 +13,12 @@ from rallyflow.motion.formats.mot import read_ground_forces
 from rallyflow.motion.motion import Motion
 
 CHANNELS = {1: 6, 2: 6, 3: 8, 4: 6}
-"""By a plate's type in the C3D standard: 1 gives the centre of pressure, 2 the moments, 3 is Kistler's eight forces,
-and 4 is as 2 with a matrix of calibration."""
+"""The number of channels of each type of force plate in the C3D standard: 1 gives the centre of pressure, 2 the
+moments, 3 is Kistler's eight forces, and 4 is as 2 with a calibration matrix."""
 MIN_LOAD_N = 20.0
-"""Under this force the centre of pressure is noise."""
+"""The force in newtons under which a plate's centre of pressure is noise."""
 MAX_LABORATORY_M = 50.0
-"""Centres of pressure that seem further than this from the origin are in millimetres."""
+"""Centres of pressure that seem more than this many metres from the origin are in millimetres."""
 
 
 @dataclass(frozen=True)
@@ -26,15 +26,15 @@ class Plate:
     """A force plate's reaction on whatever stands on it. Nothing is filtered, and no baseline is taken off."""
 
     corners: np.ndarray | None
-    """(4, 3) metres, in order around its surface. A .mot file has none."""
+    """(4, 3) the plate's corners in metres, in order around its surface. A .mot file has none."""
     time: np.ndarray
-    """(samples,) seconds, at the plate's own rate, over the whole file."""
+    """(samples,) the samples' times in seconds, at the plate's own rate, over the whole file."""
     force: np.ndarray
-    """(samples, 3) newtons."""
+    """(samples, 3) the ground reaction force in newtons."""
     centre_of_pressure: np.ndarray
-    """(samples, 3) metres; NaN under `MIN_LOAD_N`."""
+    """(samples, 3) the centre of pressure in metres; NaN where the force is under `MIN_LOAD_N`."""
     free_moment: np.ndarray
-    """(samples, 3) newton metres about the plate's normal through the centre of pressure; 0 under `MIN_LOAD_N`."""
+    """(samples, 3) the free moment in N m about the normal through the centre of pressure; 0 under `MIN_LOAD_N`."""
 
 
 def read_plates(path: Path, motion: Motion) -> list[Plate]:
@@ -46,7 +46,10 @@ def read_plates(path: Path, motion: Motion) -> list[Plate]:
 
 
 def _read_mot(path: Path, turn: np.ndarray) -> list[Plate]:
-    """The file's axes are those that `turn` takes to the motion's, unless its forces then point along the floor."""
+    """The plates of a .mot file.
+
+    `turn` takes its axes to the motion's, unless its forces then point along the floor.
+    """
     time, stored = read_ground_forces(path)
     total = np.sum([each.force.sum(axis=0) for each in stored], axis=0)
     along = np.eye(3)[np.abs(total).argmax()]
@@ -125,7 +128,7 @@ def _is_in_newton_metres(file: C3DFile, channel: int, force: np.ndarray, moment:
 
 
 def _parameter(file: C3DFile, name: str, index: int, size: int) -> np.ndarray:
-    """(size,) one plate's part of a parameter."""
+    """(size,) one force plate's part of a C3D parameter."""
     values = file.numbers(f"FORCE_PLATFORM:{name}")[index * size :][:size]
     if len(values) < size or not np.isfinite(values).all():
         raise InputError(f"{file.path}: does not give the {name} of force plate {index + 1}. Export it again.")

@@ -10,23 +10,23 @@ from rallyflow.motion.anatomy import stature
 from rallyflow.motion.motion import Motion
 
 PINNED_PELVIS_M = 0.06
-"""A pelvis pinned at its root still moves this much as the hips turn."""
+"""Metres that a pelvis which is pinned at its root still moves as the hips turn."""
 MOVING_FOOT_M = 0.02
-"""More than a planted foot moves in motion capture."""
+"""Metres from which a foot counts as moving: more than a planted one does in motion capture."""
 DOWN_SHARE = 0.2
 """The share of the time in which an ankle is lowest, and so surely down, even in a run."""
 SLIDING_M_S = 0.2
-"""The speed over which an ankle that is down slides."""
+"""The speed in m/s over which an ankle that is down slides."""
 STRIDE_REACH = 0.1
-"""Of the body's height: how far one ankle passes the other in a step."""
+"""How far one ankle passes the other in a step, as a share of the body's height."""
 MIN_STEP_RATE = 0.5
-"""Steps per second. The slowest walk has about 1."""
+"""The fewest steps a second that give no warning of slow motion. The slowest walk has about 1."""
 MAX_STEP_RATE = 7.0
-"""Steps per second. A sprint has about 5."""
+"""The most steps a second that a motion may have. A sprint has about 5."""
 MIN_STEPS = 4
-"""Fewer show no rhythm."""
+"""The fewest steps that show a gait's rhythm."""
 MIN_STEP_FRAMES = 4
-"""Ankles that cross more often than this are noise."""
+"""The fewest frames in a step. Ankles that cross more often are noise."""
 
 
 def warn_outside_method(motion: Motion) -> None:

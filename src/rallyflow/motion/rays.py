@@ -11,20 +11,20 @@ from rallyflow.geometry.camera import Camera
 from rallyflow.geometry.vectors import length
 
 RIDGE = 1e-9
-"""Keeps a point that no two rays fix from making its equations singular."""
+"""A ridge term that keeps a point which no two rays fix from making its equations singular."""
 ROUNDING = 1e-13
-"""The same for a path, as a share of its stiffness, which at high frame rates would swamp RIDGE."""
+"""A ridge term for a smooth path, as a share of its stiffness, which at high frame rates would swamp RIDGE."""
 SECOND_DIFFERENCE = (1, -2, 1)
 """The weights of three frames in a row that give an acceleration."""
 
 MIN_POSE_RAYS = 4
 """A pose is placed only in the frames in which this many of its joints are seen."""
 POSE_INLIER_M = 0.06
-"""A joint of a pose that is this near its ray agrees with it."""
+"""Metres from its ray within which a joint of a pose agrees with it."""
 POSE_CUTOFF_HZ = 1.5
-"""For one ray. All a pose's rays together follow sideways movement up to 2.8 Hz, and depth up to about 0.7 Hz."""
+"""The smoothing's cutoff frequency for one ray. With all a pose's rays, it is 2.8 Hz sideways and 0.7 Hz in depth."""
 POSE_ROUNDS = 4
-"""Of reweighting the fit of a pose's translation."""
+"""The iterations of reweighting in the fit of a pose's translation."""
 
 
 @dataclass(frozen=True)
@@ -32,9 +32,9 @@ class Rays:
     """A bundle of rays for each point in each frame. The first axis runs over the rays of a bundle."""
 
     origins: np.ndarray
-    """(rays, frames, points, 3), or what broadcasts to it."""
+    """(rays, frames, points, 3) the rays' origins, or what broadcasts to that shape."""
     directions: np.ndarray
-    """(rays, frames, points, 3), of unit length; NaN where there is no ray."""
+    """(rays, frames, points, 3) the rays' unit directions; NaN where there is no ray."""
 
     @classmethod
     def from_cameras(cls, cameras: list[Camera], pixels: np.ndarray) -> Self:
@@ -44,7 +44,7 @@ class Rays:
 
     @property
     def seen(self) -> np.ndarray:
-        """(rays, frames, points): whether there is a ray."""
+        """(rays, frames, points) whether each point is seen along each ray."""
         return ~np.isnan(self.directions[..., 0])
 
     def misses(self, points: np.ndarray) -> np.ndarray:
@@ -59,7 +59,7 @@ class Rays:
         return np.linalg.solve(matrix, vector[..., None])[..., 0]
 
     def smooth_path(self, weights: np.ndarray, stiffness: float | np.ndarray) -> np.ndarray:
-        """Like `nearest`, with a penalty on acceleration. It smooths most in the directions that the rays fix least.
+        """The points nearest to their rays, with a penalty on acceleration. It smooths most where the rays fix least.
 
         `stiffness` is one number, or (frames - 2, points).
         """

@@ -38,13 +38,13 @@ READERS: dict[str, Callable[[Path], Recording]] = {
     ".trc": read_trc,
     ".c3d": read_c3d,
 }
-"""By suffix, for the files that are not of arrays."""
+"""The reader of each kind of motion file that is not of arrays, by its suffix."""
 MOTION_SUFFIXES = (*ARRAY_SUFFIXES, *READERS)
 """The suffixes of files that may well be motions."""
 OTHER_TABLE_SUFFIXES = (".txt", *WORKBOOK_SUFFIXES)
 """The other ways in which a spreadsheet saves a table. They are read where a sheet names one as a motion."""
 IN_MEMORY = Path("the array")
-"""What messages call a source that is no file."""
+"""The name by which messages call a motion that was given in memory, and not as a file."""
 
 Source = Path | ArrayLike | Mapping[Any, Any] | Sequence[Mapping[Any, Any]]
 """A motion's file, or what a file of arrays may hold: an array, a tensor, or a model's dict of them."""

@@ -21,11 +21,11 @@ from rallyflow.motion.reading import body_of, find_joints, read_points
 from rallyflow.skeletons.layouts import SKELETONS
 
 BELIEVED_MASSES_KG = (15, 200)
-"""Outside these, what a file gives as the mass is a placeholder, or a weight in newtons."""
+"""The range of masses in kg that a file is believed in. Outside it is a placeholder, or a weight in newtons."""
 LIKELY_FPS = 30.0
-"""Stands in for a rate that is not known yet, in telling which feet are still."""
+"""A frame rate that stands in for one that is not known yet, in telling which feet are still."""
 MAX_PROMPT = 300
-"""Characters of a generator's prompt that are kept as the action."""
+"""The most characters of a generator's prompt that are kept as the action."""
 
 
 def describe_motions(path: Path) -> list[dict[str, str | float | None]]:
@@ -36,7 +36,7 @@ def describe_motions(path: Path) -> list[dict[str, str | float | None]]:
 
 
 def describe_motion(path: Path, sample: int | None = None) -> dict[str, str | float | None]:
-    """`skeleton`, `fps`, `units` and `up`, each None where the file leaves doubt. An unreadable file is refused.
+    """A motion file's `skeleton`, `fps`, `units` and `up`, each None if in doubt. An unreadable file is refused.
 
     A file that names its joints needs no `skeleton`. A camera's frame gives `up` as "auto", which levels it.
     `mass` and `action` are there only if the file states a mass or a prompt, and `usual_fps` if its kind has one.

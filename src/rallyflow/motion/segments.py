@@ -10,19 +10,19 @@ from rallyflow.geometry.vectors import length, unit
 from rallyflow.motion.gaps import interpolate
 
 RIGID_M = 0.015
-"""The standard deviation of a marker's place on a segment, up to which it is on it. Skin slides about 0.01."""
+"""The largest standard deviation in metres of a marker's place on a segment that it is on. Skin slides about 0.01."""
 SEGMENT_M = 0.45
-"""Markers further apart than a thigh is long are not on one segment."""
+"""The most metres between two markers of one segment: a thigh's length."""
 MAX_NEIGHBOURS = 6
-"""Of a hidden marker: the steadiest, among which three are sought to place it."""
+"""How many of a hidden marker's steadiest neighbours are searched for three to place it by."""
 MIN_COMMON_FRAMES = 10
-"""Fewer do not show that two markers move together."""
+"""The fewest frames in which two markers must both be seen to show that they move together."""
 MAX_COMPARED_FRAMES = 1000
-"""Spread over a long trial, these show it as well as all would."""
+"""The most frames in which markers are compared. Spread over a long trial, they serve as well as all would."""
 MAX_CLUSTER = 8
-"""Markers of one segment among which the widest triangle is sought."""
+"""The most markers of one segment among which the widest triangle is sought."""
 PRIOR_WEIGHT = 0.03
-"""Of a guess at a joint's centre, which is good to about 3 cm, against segments that agree to about 0.5 cm."""
+"""The weight of a guess at a joint's centre, good to about 3 cm, against segments that agree to about 0.5 cm."""
 
 
 @dataclass(frozen=True)
@@ -30,9 +30,9 @@ class Segment:
     """A rigid body's place in each frame; NaN where it is not seen."""
 
     origin: np.ndarray
-    """(frames, 3)."""
+    """(frames, 3) the position of the segment's origin."""
     axes: np.ndarray
-    """(frames, 3, 3), with an axis in each column."""
+    """(frames, 3, 3) the segment's orientation, with an axis in each column."""
 
     @classmethod
     def through(cls, first: np.ndarray, second: np.ndarray, third: np.ndarray) -> Self:

@@ -7,9 +7,9 @@ from pydantic import Field
 from rallyflow.settings import Settings
 
 FPS = 25.0
-"""The rate of a cleaned motion, and so of every score that counts frames."""
+"""The frame rate of a cleaned motion, and so of every score that counts frames."""
 ARRAY_SUFFIXES = (".npy", ".npz", ".pkl", ".pickle", ".joblib", ".pt", ".pth")
-"""The files of arrays. Only they can hold a batch of motions, or SMPL parameters."""
+"""The suffixes of files of arrays. Only they can hold a batch of motions, or SMPL parameters."""
 
 
 class CleaningSettings(Settings):

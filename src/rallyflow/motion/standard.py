@@ -9,7 +9,7 @@ from rallyflow.skeletons.joints import CORE_JOINTS, both_sides
 STANDARD_HEIGHT_M = 1.7
 TOES = both_sides("toe")
 ANKLES = "ankle_"
-"""Begins the key of a score of sliding that leaves out the toes, for a comparison with a skeleton that has none."""
+"""The prefix of the key of a sliding score that leaves out the toes, for comparing with a skeleton that has none."""
 
 
 def has_toes(motion: Motion) -> bool:

@@ -23,7 +23,7 @@ SWING_S = 0.25
 """Seconds to either side of the contact in which the hitter's wrists move more than a partner's."""
 WRISTS = [COCO17.index("left_wrist"), COCO17.index("right_wrist")]
 MAX_LISTED = 8
-"""Shots that a message offers."""
+"""The most shots that a message offers in place of one that is not there."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Stroke:
     frames: Timeline
     """The frames of the video that the motion spans."""
     pixels: np.ndarray
-    """(frames, joints, 2): where the motion's joints lie in each."""
+    """(frames, joints, 2) the pixels at which the motion's joints lie in each frame of the video."""
 
 
 def find_shot(shots: Sequence[ShotRow], rally: int, number: int) -> ShotRow:

@@ -11,7 +11,7 @@ from rallyflow.motion.gaps import interpolate
 from rallyflow.motion.rays import Rays, cauchy_weights, stiffness_for
 
 INLIER_DISTANCE = 0.04
-"""In body lengths, about 7 cm: a ray that passes this near a joint agrees with it."""
+"""Body lengths, about 7 cm, within which a ray must pass a joint to agree with it."""
 MAX_PAIRS = 28
 """RANSAC tries every pair of up to 8 cameras, and this many random pairs of more."""
 SWAP_GROUPS = (("hip", "knee", "ankle", "heel", "toe"), ("shoulder", "elbow", "wrist"))
@@ -19,15 +19,15 @@ SWAP_GROUPS = (("hip", "knee", "ankle", "heel", "toe"), ("shoulder", "elbow", "w
 MEDIAN_WINDOW_S = 0.1
 """The width of the running median that gives the first guess of each joint's path."""
 CUTOFF_HZ = 3.0
-"""Faster movement of a calm joint is mostly the detector's noise."""
+"""The cutoff frequency in hertz of a calm joint's smoothing. Faster movement is mostly the detector's noise."""
 CALM_ACCELERATION = 7.0
-"""Body lengths per second squared, a little over 1 g. Smoothing gives way beyond it, so that a swing keeps its arc."""
+"""The acceleration in body lengths/s², just over 1 g, beyond which smoothing gives way, so a swing keeps its arc."""
 ROUNDS = 6
-"""Of undoing swaps and reweighting the fit."""
+"""The iterations of undoing left-right swaps and reweighting the triangulation."""
 
 
 def triangulate(rays: Rays, joints: tuple[str, ...], fps: float, seed: int) -> np.ndarray:
-    """(frames, joints, 3) in the cameras' world; NaN where fewer than two views see a joint."""
+    """(frames, joints, 3) the triangulated joints in the cameras' world; NaN where fewer than two views see one."""
     body_length = _body_length(_least_squares(rays))
     tolerance = INLIER_DISTANCE * body_length
     window = 2 * round(MEDIAN_WINDOW_S * fps / 2) + 1
@@ -42,7 +42,7 @@ def triangulate(rays: Rays, joints: tuple[str, ...], fps: float, seed: int) -> n
 
 
 def ransac(rays: Rays, tolerance: float, seed: int) -> np.ndarray:
-    """(frames, joints, 3): each from the pair of views that the others agree with best, refitted to those that do."""
+    """(frames, joints, 3) each joint from the pair of views that most others agree with, refitted to those views."""
     pairs = np.random.default_rng(seed).permutation(list(combinations(range(len(rays.directions)), 2)))
     least_cost = np.full(rays.directions.shape[1:3], np.inf)
     best_inliers = np.zeros_like(rays.seen)
@@ -80,7 +80,7 @@ def _undo_swaps(rays: Rays, joints: tuple[str, ...], points: np.ndarray, toleran
 
 
 def _cauchy_loss(rays: Rays, points: np.ndarray, tolerance: float) -> np.ndarray:
-    """(views, frames), summed over the joints that are seen."""
+    """(views, frames) the Cauchy loss of the rays' misses, summed over the joints that are seen."""
     return np.where(rays.seen, np.log1p((rays.misses(points) / tolerance) ** 2), 0).sum(axis=-1)
 
 
@@ -94,6 +94,6 @@ def _where_seen_twice(rays: Rays, points: np.ndarray) -> np.ndarray:
 
 
 def _body_length(points: np.ndarray) -> float:
-    """The median over frames of the distance across the joints; 1 if there are none."""
+    """A body's length: the median over the frames of the distance across its joints; 1 if there are none."""
     spans = length(np.fmax.reduce(points, axis=1) - np.fmin.reduce(points, axis=1))
     return float(np.median(spans[spans > 0])) if np.any(spans > 0) else 1.0

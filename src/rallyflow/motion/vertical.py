@@ -20,15 +20,15 @@ from rallyflow.tennis import GRAVITY
 SPEED_S = 0.1
 """Seconds over which a joint's speed is taken, which evens out an estimator's jitter."""
 STILL_M_S = 0.25
-"""A foot's joint that is slower than this may be on the floor."""
+"""The speed in m/s under which a foot's joint may be on the floor."""
 STILLEST_SHARE = 0.2
-"""So may one in its slowest frames, of this share: a runner's foot is never still."""
+"""The share of its slowest frames in which a foot's joint may be on the floor, as a runner's foot is never still."""
 MAX_FOOTFALLS = 600
-"""Spread over a long motion, these show the floor as well as all would."""
+"""The most footfalls that the floor is fitted to. Spread over a long motion, they serve as well as all would."""
 FOOTFALL_M = 0.016
-"""The standard deviation of a joint's height from one footfall to the next."""
+"""The standard deviation in metres of a joint's height from one footfall to the next."""
 SIDE_M = 0.02
-"""The standard deviation by which a skeleton has a joint of one foot higher than the other's."""
+"""The standard deviation in metres by which a skeleton has a joint of one foot higher than the other's."""
 OUTLIER_WIDTHS = (8, 4, 2, 2)
 """In each pass of the fit, the standard deviations above the plane at which a footfall keeps a quarter of its weight.
 Below the plane it is twice as many, as a foot may rest on something but not in the floor."""
@@ -37,13 +37,13 @@ LEVELLED_SLOPE = 0.05
 RAISED_M = (0.1, 0.2)
 """Metres above the lower foot between which the other comes to bear nothing."""
 SWINGING_M_S = 0.3
-"""The speed at which a foot bears half as much as a still one."""
+"""The speed in m/s at which a foot bears half as much as a still one."""
 BALANCE_M = 0.025
-"""The standard deviation of the weight's mean place over the soles, in any direction."""
+"""The standard deviation in metres of the weight's mean place over the soles, in any direction."""
 STANCE_SHARE = 0.17
-"""The further standard deviation along the line between the feet, as a share of its length."""
+"""The added standard deviation of the weight's place along the line between the feet, as a share of its length."""
 BRIEF_M_S = 0.03
-"""The further standard deviation in a motion of one second, whose sways do not even out. It falls with time."""
+"""The added standard deviation in metres of the weight's place in a motion of one second. It falls with time."""
 STANDING_LEG = 0.82
 """The share of a leg's length that the hips are above the feet, at least, in someone whom only the feet bear."""
 STRAIGHT_SHARE = 0.94
@@ -51,13 +51,13 @@ STRAIGHT_SHARE = 0.94
 UPRIGHT_DEGREES = 50.0
 """Degrees from the frame's nearest axis within which a straight body stands."""
 CAMERA_SLOPES = np.tan(np.radians([4, 15]))
-"""The standard deviations of a camera's roll and of its pitch."""
+"""The standard deviations of a camera's roll and of its pitch, as slopes."""
 FLOOR_SLOPE = np.tan(np.radians(0.3))
 """The standard deviation of a floor's own slope."""
 CLEAR_DEVIATIONS = 2.5
 """Standard deviations from a camera's own axis at which the vertical is clearly another."""
 SEATED_DOUBT_DEG = 16.0
-"""The doubt for someone who never stands. Their feet may rest on anything, and their weight is not over them."""
+"""The vertical's doubt in degrees for someone who never stands: their feet rest anywhere, and bear little weight."""
 TRAVELLED_SLOPE = np.tan(np.radians(1.5))
 """The standard deviation of a floor's slope under which the feet have travelled far enough to show it."""
 MIN_SLOPE = np.tan(np.radians(4))
@@ -65,16 +65,16 @@ MIN_SLOPE = np.tan(np.radians(4))
 SAME_SLOPE = np.tan(np.radians(5))
 """The most by which the slope of the floor and the lean of the body differ, if both are one tilt."""
 ROUNDS = 3
-"""Which foot is down depends on the vertical, so it is found again in the frame that the last round levelled."""
+"""The iterations of finding the vertical. Which foot is down depends on it, so each uses the last one's frame."""
 
 
 class Evidence(NamedTuple):
     """A normal distribution over the (2,) horizontal part of the vertical, in information form."""
 
     information: np.ndarray
-    """(2, 2): the inverse of its covariance, which is zero along a direction of which it says nothing."""
+    """(2, 2) the information matrix: the inverse covariance, which is zero along a direction that is not known."""
     pull: np.ndarray
-    """(2,): the information times its mean."""
+    """(2,) the information vector: the information matrix times the mean."""
 
 
 NO_EVIDENCE = Evidence(np.zeros((2, 2)), np.zeros(2))
@@ -83,11 +83,11 @@ NO_EVIDENCE = Evidence(np.zeros((2, 2)), np.zeros(2))
 @dataclass(frozen=True)
 class Vertical:
     direction: np.ndarray
-    """(3,) a unit vector."""
+    """(3,) the true vertical, as a unit vector in the file's frame."""
     doubt_deg: float
-    """Degrees within which it is likely right: two standard deviations, in the direction in which it is least sure."""
+    """Degrees within which the vertical is likely right: two standard deviations, in its least sure direction."""
     is_tilted: bool
-    """Whether it clearly differs from the frame's Z."""
+    """Whether the vertical clearly differs from the frame's Z."""
 
 
 def find_vertical(body: Motion, is_camera: bool) -> Vertical:
@@ -125,7 +125,7 @@ def _is_square_to_slope(own_z: np.ndarray, floor: Evidence, balance: Evidence) -
 
 
 def _floor_evidence(body: Motion) -> Evidence:
-    """What the plane through the footfalls says. A foot that rests on something higher counts for little."""
+    """The evidence on the vertical from the plane through the footfalls. One on something higher counts for little."""
     joints = [name for name in body.joints if is_foot(name)]
     falls = [(index, point) for index, name in enumerate(joints) for point in _footfalls(body, name)]
     falls = falls[:: len(falls) // MAX_FOOTFALLS + 1]
@@ -150,7 +150,7 @@ def _floor_evidence(body: Motion) -> Evidence:
 
 
 def _balance_evidence(body: Motion) -> Evidence:
-    """What the line from the soles to the centre of mass says. Over time it lies along the floor's force."""
+    """The evidence on the vertical from the body's balance: the mean line from the soles to the centre of mass."""
     left, right = ankles = np.array([body.joint(f"{side}_ankle") for side in SIDES])
     stands = _stands(body)
     if stands.sum() < max(2, SPEED_S * body.fps):
@@ -179,7 +179,7 @@ def _stands(body: Motion) -> np.ndarray:
 
 
 def _first_guess(body: Motion) -> np.ndarray:
-    """(3,) along the body where it is straight and roughly upright; else Z."""
+    """(3,) a first guess at the vertical: along the body where it is straight and roughly upright, or else Z."""
     rising = body.middle("shoulder") - body.middle("ankle")
     is_straight = length(rising) > STRAIGHT_SHARE * LEG_AND_TRUNK_SHARE * stature(body)
     stands = is_straight & (degrees_between(rising, Z_AXIS) < UPRIGHT_DEGREES)
@@ -195,7 +195,7 @@ def _footfalls(body: Motion, joint: str) -> list[np.ndarray]:
 
 
 def _velocities(path: np.ndarray, fps: float) -> np.ndarray:
-    """(frames, 3) m/s over `SPEED_S` about each frame, or as much of that as there is."""
+    """(frames, 3) a path's velocity in m/s over `SPEED_S` about each frame, or as much of that as there is."""
     frames, half = np.arange(len(path)), max(1, round(SPEED_S * fps / 2))
     before, after = np.maximum(frames - half, 0), np.minimum(frames + half, len(path) - 1)
     return (path[after] - path[before]) * fps / np.maximum(after - before, 1)[:, None]

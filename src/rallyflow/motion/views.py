@@ -17,26 +17,26 @@ from rallyflow.skeletons.identify import find_skeleton
 from rallyflow.skeletons.layouts import SKELETONS
 
 MIN_CONFIDENCE = 0.1
-"""Below this, a detector is only guessing."""
+"""The least confidence of a 2D keypoint that is used. Below it, a detector is only guessing."""
 SAMPLE_FRAMES = 50
-"""Enough to tell whether cameras and views belong together."""
+"""The number of frames that are sampled to tell whether cameras and views belong together."""
 DOUBTFUL_MISS = 0.04
-"""In body lengths: the median distance of rays from their joints that gets a warning. Good rigs give 0.01 to 0.025."""
+"""The median miss of rays from their joints, in body lengths, that gets a warning. Good rigs give 0.01 to 0.025."""
 WRONG_MISS = 0.1
-"""The same distance, from which the cameras are refused."""
+"""The median miss of rays from their joints, in body lengths, from which the cameras are refused."""
 FORMAT = "Save 'poses' as (cameras, frames, joints, 2) in pixels, and 'cameras' as their ids, in one .npz file."
 
 
 @dataclass(frozen=True)
 class Views:
-    """Synchronised 2D poses."""
+    """One person's synchronised 2D poses, in one or more cameras."""
 
     path: Path
     joints: tuple[str, ...]
     pixels: np.ndarray
-    """(cameras, frames, joints, 2), NaN where a joint was not seen."""
+    """(cameras, frames, joints, 2) the joints' pixels in each view; NaN where a joint was not seen."""
     confidence: np.ndarray
-    """(cameras, frames, joints), on the detector's own scale; 1 if the file gives none."""
+    """(cameras, frames, joints) each keypoint's confidence, on the detector's scale; 1 if the file gives none."""
     ids: tuple[str, ...] | None
     """The cameras' ids, if the file gives them."""
     fps: float | None

@@ -16,7 +16,7 @@ from rallyflow.motion.settings import FPS
 from rallyflow.skeletons.joints import bones
 
 MOST_FPS = 60
-"""A faster source is thinned, as no screen would show its frames."""
+"""The highest frame rate of the 3D view. A faster source is thinned, as no screen would show its frames."""
 
 
 def write_view(

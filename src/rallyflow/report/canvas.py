@@ -10,19 +10,19 @@ import numpy as np
 from av.video.reformatter import ColorRange
 
 Colour = tuple[int, int, int]
-"""Red, green and blue, from 0 to 255."""
+"""A colour as red, green and blue, from 0 to 255."""
 TO_YUV = np.array([[0.1826, 0.6142, 0.0620], [-0.1006, -0.3386, 0.4392], [0.4392, -0.3989, -0.0403]])
-"""BT.709 at limited range. In a video of another matrix the hues are a little off."""
+"""The matrix from RGB to YUV: BT.709 at limited range. In a video of another matrix the hues are a little off."""
 BLACK = np.array([16, 128, 128])
 TEXT_SCALE = 0.55
 
 
 @dataclass(frozen=True)
 class Canvas:
-    """Places are in pixels of the first plane."""
+    """A frame's Y, U and V planes, to draw on. Places are in pixels of the Y plane."""
 
     planes: list[np.ndarray]
-    """Y, and then U and V at half its size."""
+    """The picture's planes: Y, and then U and V at half its size."""
 
     def lines(self, ends: list[np.ndarray], colour: Colour) -> None:
         for plane, halvings, value in self._inks(colour):

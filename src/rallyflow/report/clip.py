@@ -25,9 +25,9 @@ from rallyflow.shots.files import read_positions, read_shots
 from rallyflow.tables import read_written_table
 
 MIN_LENGTH_S = 1.0
-"""Of a clip's time axis, so that one with no event still has a width."""
+"""The least length in seconds of a clip's time axis, so that one with no event still has a width."""
 AFTER_LAST_EVENT_S = 0.1
-"""Keeps the last event off the edge of the time axis."""
+"""Seconds by which the time axis runs on after the last event, to keep that off its edge."""
 STATED_TOLERANCE = 0.01
 """The share by which a sheet's rate or size may differ from the video's with no warning: 30 is 29.97."""
 STARTED_FROM = "they were started from its events"
@@ -48,9 +48,9 @@ class SystemView:
     name: str
     events: tuple[Event, ...]
     exposure: str
-    """What it could have seen of the clip's annotations."""
+    """What the system could have seen of the clip's annotations."""
     mistakes: list[Mistake] | None
-    """None where the clip has no annotations."""
+    """The system's mistakes on the clip; None where the clip has no annotations."""
 
     def count(self, label: str) -> int:
         return sum(event.label == label for event in self.events)
@@ -58,36 +58,39 @@ class SystemView:
 
 @dataclass(frozen=True)
 class ClipView:
-    """Rallies, bounces and shots are the corrected ones where the clip has annotations, or else the first system's."""
+    """What the page shows of one clip.
+
+    Its play is the corrected one if it has annotations, or else the first system's.
+    """
 
     source: ClipContents
     probe: dict[str, Any] | None
-    """The rate, size and length of its video, if it has one."""
+    """The frame rate, size and length of the clip's video, if it has one."""
     footage: dict[str, Any] | None
-    """What the page's script needs to play that video and to draw over it."""
+    """What the page's script needs to play the clip's video and to draw over it."""
     end: float
-    """Seconds."""
+    """The end of the clip's time axis, in seconds."""
     coverage: dict[str, float]
     """The share of frames that show the ball, each player and the court."""
     systems: list[SystemView]
     annotated: Events
-    """Those that were scored, with their spans. Their rate is not used."""
+    """The annotations that were scored, with their spans. Their frame rate is not used."""
     account: str
-    """Whose the bounces are, in words."""
+    """Whose events the bounces on the map are made of, in words."""
     bounces: Table
     match: MatchView
     warnings: list[str]
 
     @property
     def reviewed_share(self) -> float:
-        """Of the clip's time, for one with annotations."""
+        """The share of the clip's time that its annotations cover, for a clip that has some."""
         start, spans = self.source.start, self.annotated.spans
         within = (min(last, self.end) - max(first, start) for first, last in spans or ())
         return 1.0 if spans is None else min(sum(max(seconds, 0) for seconds in within) / (self.end - start), 1)
 
     @property
     def is_compared(self) -> bool:
-        """Whether any of its events were reviewed. Corrections of points alone tell nothing of a system."""
+        """Whether any of the clip's events were reviewed. Corrections of points alone tell nothing of a system."""
         return self.source.is_annotated and self.annotated.spans != ()
 
     @cached_property

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 class Part(BaseModel):
     files: dict[str, str]
-    """By role."""
+    """The paths of the files that the page shows, by the role that it knows each by."""
     results: list[str] = []
     """Every file of this part, also those that the page does not show, as their jobs may have warned."""
     warnings: list[str] = []
@@ -19,17 +19,17 @@ class ClipContents(Part):
     split: str | None
     start: float
     stated: dict[str, float | None]
-    """The rate and size in its row."""
+    """The frame rate and size that the clip's row states."""
     synthetic: bool
     video: str | None
-    """The URL of its own video, if it has one and the page may lead there."""
+    """The URL of the clip's own video, if it has one and the page may lead there."""
     is_annotated: bool
     names: list[str]
-    """What its annotations' file may call the clip."""
+    """The names that a file of annotations may call the clip by."""
     events: dict[str, str]
-    """By system. The first is the one drawn on the video."""
+    """The path of each system's events file. The first system is the one drawn on the video."""
     tables: dict[str, str]
-    """The same events, for a spreadsheet."""
+    """The path of each system's events as a table, for a spreadsheet."""
     matches: dict[str, str]
     exposure: dict[str, str] = {}
     """By system, what it could have seen of this clip's labels."""

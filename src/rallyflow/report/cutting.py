@@ -19,12 +19,12 @@ from rallyflow.video.timeline import Timeline
 from rallyflow.video.writer import Chapter, encode_video, join_videos
 
 X264_OPTIONS = {"bf": "0", "g": "50"}
-"""With no B-frames, pieces join as they are. A seek decodes from the last key frame, so those are close together."""
+"""x264's options for a cut video: no B-frames, so that pieces join as they are, and close key frames, for seeking."""
 FAR_S = 20.0
 """Seconds between two excerpts from which seeking in the sound is quicker than decoding it."""
 
 Draw = Callable[[Canvas, int, float], None]
-"""Is given each canvas, its frame's number and its scale."""
+"""A function that draws on a frame, given its canvas, its number and its scale."""
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,9 @@ class Quality:
 
 
 LIGHT_COPY = Quality(640, {"crf": "27", "preset": "superfast"})
-"""For a video that browsers cannot play. A default run makes it of every frame, so it must cost little."""
+"""The quality of the copy of a video that browsers cannot play. It is made of every frame, so it must cost little."""
 SHARED = Quality(960, {"crf": "28", "preset": "veryfast"})
-"""For the play that is sent to someone: the ball can be seen, and the file is small."""
+"""The quality of the video of play that is sent to someone: the ball can be seen, and the file is small."""
 
 
 def shrunk(video: Video, long_side: int) -> tuple[float, tuple[int, int]]:
@@ -48,7 +48,7 @@ def shrunk(video: Video, long_side: int) -> tuple[float, tuple[int, int]]:
 
 @dataclass(frozen=True)
 class Cut:
-    """Excerpts of a clip, in order."""
+    """The excerpts of a clip that a cut video is made of, in order."""
 
     video: Video
     timeline: Timeline
@@ -58,7 +58,7 @@ class Cut:
         return replace(self, excerpts=excerpts_of_piece(self.timeline, self.excerpts, piece))
 
     def frames(self, threads: int = 1) -> Iterator[tuple[float, Frame]]:
-        """Each frame with its seconds from the first one."""
+        """Each frame of the excerpts, with its time in seconds from the first one."""
         rows = [frame - self.timeline.first_frame for excerpt in self.excerpts for frame in excerpt.frames]
         origins = (excerpt.origin + self.excerpts[0].shown_at for excerpt in self.excerpts for _ in excerpt.frames)
         for frame in progress(self.video.read(self.timeline, rows, threads), "Encoding", len(rows)):
@@ -79,7 +79,7 @@ class Cut:
         return min(max(time, excerpt.start), excerpt.end) - excerpt.origin
 
     def write(self, path: Path, quality: Quality, threads: int, draw: Draw, chapters: Sequence[Chapter]) -> None:
-        """Write the picture and the sound."""
+        """Write the cut video, with its picture, its sound and its chapters."""
         pictures = self._pictures(quality, threads, draw)
         encode_video(path, pictures, self.video.fps, quality.x264_options, self.sound(), chapters)
 

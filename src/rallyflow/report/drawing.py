@@ -24,7 +24,7 @@ from rallyflow.skeletons.keypoint_names import COCO17
 CHUNK_FRAMES = 256
 """Frames in a chunk: a few seconds, which cost less to unpack than the seek that goes with them."""
 ABSENT = -(2**30)
-"""The whole number that stands for NaN."""
+"""The whole number that stands for NaN in a packed chunk of the drawing."""
 VISIBLE_CONFIDENCE = 0.3
 """A keypoint below this confidence is a guess, and is not drawn."""
 CHAINS = [
@@ -55,7 +55,7 @@ STEPS = {
 @dataclass(frozen=True)
 class Drawing:
     quantities: dict[str, tuple[int, np.ndarray]]
-    """By a name in `STEPS`, the number of its first frame and its (frames, ...) values."""
+    """By a name in `STEPS`, each quantity's first frame number and its (frames, ...) values."""
 
     @classmethod
     def load(cls, track: Path | None, poses: Path | None, cameras: Path | None) -> Self:
@@ -94,7 +94,7 @@ class Drawing:
         }
 
     def chunk(self, number: int) -> str:
-        """The frames from `number * CHUNK_FRAMES` on."""
+        """One packed chunk of the drawing, for the frames from `number * CHUNK_FRAMES` on."""
         parts = (_in_chunk(values, first, number) / STEPS[name] for name, (first, values) in self.quantities.items())
         table = np.hstack([np.empty((CHUNK_FRAMES, 0)), *parts]).T
         whole = np.where(np.abs(table) < -ABSENT, np.rint(table), ABSENT).astype("<i4", order="C")

@@ -15,16 +15,16 @@ class Excerpt:
     """Consecutive frames of a clip, and their place in a video that is cut from it."""
 
     frames: range
-    """Their numbers in the clip's own video."""
+    """The excerpt's frame numbers in the clip's own video."""
     start: float
     end: float
-    """Seconds in the clip's own video, up to the end of the last frame."""
+    """The time in seconds, in the clip's own video, at which the excerpt's last frame ends."""
     shown_at: float
-    """Seconds in the cut video."""
+    """The time in seconds at which the excerpt starts in the cut video."""
 
     @property
     def origin(self) -> float:
-        """Seconds in the clip's own video less those in the cut one."""
+        """The offset in seconds from the excerpt's times in the cut video to those in the clip's own."""
         return self.start - self.shown_at
 
 
@@ -69,7 +69,7 @@ def excerpts_of_piece(timeline: Timeline, excerpts: Sequence[Excerpt], piece: Pi
 
 
 def _in_a_row(timeline: Timeline, stretches: Sequence[range], shown_at: float = 0.0) -> list[Excerpt]:
-    """These stretches of the timeline's rows, one right after the other."""
+    """Excerpts of these stretches of the timeline's rows, one right after the other."""
     excerpts = []
     for rows in stretches:
         start = float(timeline.time[rows.start])

@@ -14,25 +14,25 @@ from itertools import pairwise
 from rallyflow.report.results import Table
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555", "#7b3294")
-"""Mostly Okabe and Ito's, which colour-blind readers can tell apart."""
+"""The systems' colours in the charts: mostly Okabe and Ito's, which colour-blind readers can tell apart."""
 MAX_CAMERAS = 8
-"""Beyond this many, a row for each camera crowds the chart; the tables still hold them all."""
+"""The most cameras that get a row each in the F1 chart. More would crowd it; the tables still hold them all."""
 F1_TICKS = (0, 0.2, 0.4, 0.6, 0.8, 1)
 OFFSET_TICK_STEPS_MS = (20, 50, 100, 200, 500, 1000)
-"""The first is taken with which two steps each way hold every error."""
+"""The tick steps in milliseconds of the timing chart. The first is taken with which two each way hold every error."""
 OFFSET_BIN_MS = 10
-"""Errors this close share a dot, so that clips of different rates do."""
+"""The bin width in milliseconds of timing errors that share a dot, so that clips of different rates do."""
 
 ROW_PX = 36
-"""The least height of a row: two lines of its label."""
+"""The least height in pixels of a chart's row: two lines of its label."""
 SYSTEM_PX = 11
-"""What each system takes of a row of F1."""
+"""The height in pixels that each system takes in a row of the F1 chart."""
 SWEEP_PX = 180
 DOT_RADIUS_PX = 4
 FULL_SHARE_RADIUS_PX = 15
-"""Of a dot that stands for all of a system's events."""
+"""The radius in pixels of a dot that stands for all of a system's events."""
 LABEL_CHARACTERS = 15
-"""In a line of a row's label."""
+"""The most characters in one line of a chart row's label."""
 
 
 @dataclass(frozen=True)
@@ -60,9 +60,9 @@ class Chart:
     height: float
     x_ticks: dict[float, str]
     y_ticks: dict[float, list[str]]
-    """The lines of text at each height."""
+    """The labels of a chart's vertical axis: the lines of text at each height in pixels."""
     has_rows: bool = True
-    """Whether `y_ticks` name rows, and are no scale."""
+    """Whether the chart's `y_ticks` name rows, and are no scale."""
     lines: list[Line] = field(default_factory=list)
     dots: list[Dot] = field(default_factory=list)
 
@@ -73,7 +73,7 @@ def system_colours(scores: Table) -> dict[str, str]:
 
 
 def comparison_charts(scores: Table, sweep: Table, offsets: Table) -> list[Chart]:
-    """F1, the tolerance sweep and the timing errors, each for bounces and then for hits."""
+    """The charts of F1, the tolerance sweep and the timing errors, each for bounces and then for hits."""
     if not scores:
         return []
     colours = system_colours(scores)

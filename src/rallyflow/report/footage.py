@@ -12,11 +12,11 @@ from rallyflow.shots.files import ShotRow
 from rallyflow.video.timeline import Timeline
 
 Source = dict[str, Any]
-"""A file for `Player.load` of player.js, which names its keys."""
+"""A video that a page may play, as the dict that `Player.load` of player.js takes."""
 
 
 def view_footage(clip: ClipContents, probe: dict[str, Any], shared_shots: Sequence[ShotRow] | None) -> dict[str, Any]:
-    """With `shared_shots`, the page has the video of their rallies and no other."""
+    """What a page needs to play a clip's video. With `shared_shots`, it has the video of their rallies alone."""
     timeline = Path(clip.files["timeline"])
     clock, folder = pack_clock(timeline), link(str(timeline.parent))
     if shared_shots is None:
@@ -30,7 +30,7 @@ def view_footage(clip: ClipContents, probe: dict[str, Any], shared_shots: Sequen
 
 
 def _sources(clip: ClipContents, folder: str, start: float) -> list[Source]:
-    """In the order in which they are tried. `rallyflow review` serves a clip's own video as if it lay in its folder."""
+    """The videos that a page tries, in order. `rallyflow review` serves a clip's own as if it lay in its folder."""
     sources: list[Source] = [
         {"address": f"{folder}/video", "isOwn": True, "isServed": True},
         {"address": clip.video, "isOwn": True},

@@ -20,9 +20,9 @@ from rallyflow.video.timeline import Timeline
 from rallyflow.video.writer import Chapter
 
 WHOLE_SIZE = Quality(MAX_SIDE, {"crf": "20"})
-"""For highlights.mp4: the clip's own size, and a rate factor at which the ball survives."""
+"""The quality of highlights.mp4: the clip's own size, and a rate factor at which the ball survives."""
 TO_SEND = Quality(1280, {"crf": "23"})
-"""For a short video that goes to a phone."""
+"""The size and quality of a short video that goes to a phone."""
 ROW_SHARE = 0.05
 """The height of a scoreboard's row, as a share of the picture's shorter side."""
 LONGEST_NAME = 24
@@ -63,7 +63,7 @@ def write_plays(
 
 
 def paint_board(teams: Sequence[str], board: Board, remark: str, row: int) -> np.ndarray:
-    """(height, width, 3) RGB bytes with even sides: a row of this many pixels for each team."""
+    """The scoreboard as (height, width, 3) RGB bytes with even sides: a row of this many pixels for each team."""
     font, size, cell = cv2.FontFace("sans"), round(0.62 * row), 2 * round(0.6 * row)
     names = [name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 1]}…" for name in teams]
 
@@ -91,6 +91,6 @@ def paint_board(teams: Sequence[str], board: Board, remark: str, row: int) -> np
 
 
 def _title(play: Play) -> str:
-    """Such as `Point 31, at 3-2 30-15. Ana: ace`."""
+    """A play's title as a chapter, such as `Point 31, at 3-2 30-15. Ana: ace`."""
     score = " ".join(f"{one}-{other}" for one, other in play.standing.before.columns) if play.standing else ""
     return f"{play.name}{f', at {score}' if score else ''}. {play.summary}"

@@ -15,7 +15,7 @@ from rallyflow.report.scoreboard import Board, team_at
 from rallyflow.shots.files import Position, ShotRow
 
 OF_THE_TEAM = ("points", "games_won", "break_", "set_")
-"""The beginnings of the counts that statistics.csv gives to both partners."""
+"""The prefixes of the counts that statistics.csv gives to both partners."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class MatchView:
 
     @property
     def for_script(self) -> dict[str, Any]:
-        """What match_card.js takes."""
+        """The match's data for match_card.js: its plays with their counts, and the teams' distances and places."""
         view = view_match(self.match, self.plays)
         for play, shown in zip(self.plays, view["plays"], strict=True):
             shown |= {"tags": play.tags, "counts": self._counts(play), "how": _how(play)}
@@ -58,7 +58,7 @@ class MatchView:
 
     @cached_property
     def _team_of(self) -> dict[str, int]:
-        """By the name of a player, or of a pair."""
+        """The index of each team, by the name of a player or of a pair."""
         teams = self.match.teams or [self.match.team_at(0, side) for side in (-1, 1)]
         return {name: index for index, team in enumerate(teams) for name in (*team, team_name(team))}
 

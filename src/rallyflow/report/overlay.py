@@ -18,11 +18,11 @@ from rallyflow.report.cutting import Cut, Quality
 from rallyflow.report.drawing import BONES, VISIBLE_CONFIDENCE
 
 QUALITY = Quality(960, {"crf": "27", "preset": "superfast"})
-"""Enough to see the ball and to keep thin lines sharp, at a fraction of the source's size and encoding time."""
+"""The overlay's size and quality: enough for the ball and thin lines, at a fraction of the source's encoding time."""
 TRAIL_S = 0.4
-"""How long the ball's past positions stay: long enough to show a bounce's corner."""
+"""Seconds for which the ball's trail stays on the overlay: long enough to show a bounce's corner."""
 EVENT_SHOWN_S = 0.5
-"""Long enough to read, and gone before the next event."""
+"""Seconds for which an event is shown on the overlay: long enough to read, and gone before the next."""
 
 BALL_RING_PX = 8
 TRAIL_DOT_PX = 2

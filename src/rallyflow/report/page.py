@@ -45,12 +45,12 @@ MODULES = (
     *("landings.js", "match_card.js", "match_run.js", "people.js", "playlist.js", "reel.js", "scoreboard.js"),
     *("send.js", "side_by_side.js", "units.js"),
 )
-"""The script's parts. A page on disk may import no file, so each is inside it as an address."""
+"""The modules of the page's script. A page on disk may import no file, so each is inside it as a data URL."""
 PACKAGES = (
     *("rallyflow", "snakemake", "numpy", "scipy", "torch", "onnxruntime"),
     *("av", "filterpy", "ai-edge-litert", "mujoco-core", "cma"),
 )
-"""Those whose version can change a result."""
+"""The packages whose version the report states, as it can change a result."""
 
 
 def write_page(contents: Contents, annotations: Mapping[str, Path], path: Path) -> None:

@@ -25,7 +25,7 @@ def plays_anywhere(video: Video) -> bool:
 
 
 def _is_frame_exact(video: Video, container: InputContainer) -> bool:
-    """Browsers differ on mirrors, on which of several pictures they show, and on any container but MP4 and WebM."""
+    """Whether browsers show our frames. They differ on mirrors, on several pictures, and on all but MP4 and WebM."""
     turn = video.orientation
     is_mirrored = turn.is_transposed == (turn.x_step == turn.y_step)
     is_known = "mp4" in container.format.name or ("webm" in container.format.name and video.path.suffix == ".webm")

@@ -29,7 +29,7 @@ class Play:
     shots: Sequence[ShotRow]
     standing: Standing | None
     stretches: list[list[float]]
-    """The first and the last second to show of each of its rallies. Those of all plays do not overlap."""
+    """The first and the last second to show of each of the play's rallies. Those of all plays do not overlap."""
 
     @property
     def start(self) -> float:
@@ -49,7 +49,7 @@ class Play:
 
     @property
     def summary(self) -> str:
-        """How it ended, such as `Ana: backhand into the net`."""
+        """How the play ended in words, such as `Ana: backhand into the net`."""
         if self.point is None:
             return f"{len(self.shots)} shot{'s' * (len(self.shots) > 1)}"
         if self.point.ending in ("ace", "double fault"):
@@ -61,7 +61,7 @@ class Play:
 
     @property
     def tags(self) -> dict[str, list[str]]:
-        """By the name of a filter, the values that choose it. A rally that is no point goes by all of its shots."""
+        """By the name of a filter, the values that choose this play. A rally that is no point goes by all its shots."""
         point, shots = self.point, self.shots[-1:] if self.point else self.shots
         tags: dict[str, list[Any]] = {"player": [s.player for s in shots], "stroke": [s.stroke for s in shots]}
         if point:
@@ -107,7 +107,7 @@ def teams_of(match: Match) -> list[str]:
 
 
 def view_match(match: Match, plays: Sequence[Play]) -> dict[str, Any]:
-    """What the pages' scripts are given. A team is its index in `teams`."""
+    """A match and its plays as the pages' scripts are given them. A team is its index in `teams`."""
     people = {"teams": teams_of(match), "people": match.teams, "swaps": match.swaps, "isNamed": match.is_named}
     return people | {"isDoubles": match.lines == "doubles", "plays": [_view_play(match, play) for play in plays]}
 

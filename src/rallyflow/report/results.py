@@ -13,7 +13,7 @@ RESULTS = Path("results")
 TEXT_COLUMNS = frozenset(
     ("system", "baseline", "group_by", "group", "view", "clip", "label", "call", "motion", "method", "action", "metric")
 ) | {"remark"}
-"""Their cells stay text, so that a name such as 007 or NaN does."""
+"""The columns of results whose cells stay text, so that a name such as 007 or NaN does."""
 
 Table = list[dict[str, Any]]
 

@@ -14,7 +14,7 @@ class Board(NamedTuple):
     sets: tuple[tuple[int, int], ...]
     """The games of each earlier set; its points, for a set that is one tie-break."""
     games: tuple[int, int] | None
-    """None from the end of a set until the next one's first point."""
+    """The games of the current set; None from the end of a set until the next one's first point."""
     points: tuple[str, str] | None
     server: int | None
 
@@ -34,11 +34,11 @@ class Standing(NamedTuple):
     before: Board
     after: Board
     otherwise: Board
-    """After it, had the other team won."""
+    """The scoreboard after the point, had the other team won it."""
     stakes: tuple[str, ...]
-    """`break point` and `set point`, where it is one."""
+    """What is at stake in the point: `break point` and `set point`, where it is one."""
     follows_gap: bool
-    """Whether its score is not the one that the point before it led to."""
+    """Whether the point's score is not the one that the point before it led to."""
 
 
 def team_at(point: Point, end: str | None) -> int | None:
@@ -47,7 +47,7 @@ def team_at(point: Point, end: str | None) -> int | None:
 
 
 def standings(match: Match) -> Iterator[Standing | None]:
-    """One for each point; None for a point with no score."""
+    """The score around each point of a match; None for a point with no score."""
     last: Board | None = None
     last_set = None
     for point in match.points:

@@ -16,11 +16,11 @@ MAX_ROWS = 2**20
 WIDE_COLUMNS = ("clip", "player", "server", "winner", "ending", "role", "direction", "source")
 
 Worksheet = tuple[Sequence[str], Iterable[Mapping[str, Any]]]
-"""Its columns and its rows."""
+"""A worksheet's column names and its rows."""
 
 
 def write_workbook(path: Path, worksheets: Mapping[str, Worksheet]) -> None:
-    """Text stays text: neither a name nor a score such as 5-3 becomes a formula, a link or a date."""
+    """Write a workbook in which text stays text: no name, nor a score such as 5-3, becomes a formula, link or date."""
     options = {"constant_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
     with xlsxwriter.Workbook(path, options) as book:
         book.set_properties({"created": CREATED})

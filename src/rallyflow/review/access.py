@@ -33,7 +33,7 @@ class Access:
     """
 
     def admit(self) -> Response | None:
-        """None for a request that holds a secret. Any other gets status 403, with nothing that tells of the study."""
+        """Check a request's secret: None if it holds one, and else status 403, with nothing that tells of the study."""
         # A host's ports share their cookies, so each has its own name. The port is the browser's, which ssh may change.
         cookie = f"rallyflow-{request.host.partition(':')[2]}"
 

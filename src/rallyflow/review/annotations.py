@@ -18,7 +18,7 @@ from rallyflow.files import read_json
 from rallyflow.video.limits import MAX_FRAMES
 
 KEPT_KEYS = ("annotator", "source", "notes", "comment", "created", "policy_version")
-"""What a JSON file says of who made it and how. A corrected copy says it too."""
+"""The keys in which a JSON file says who made it and how. A corrected copy keeps them."""
 TIME_DECIMALS = 6
 
 Frame = Annotated[int, Field(ge=0, le=MAX_FRAMES + 1)]
@@ -56,16 +56,16 @@ class Annotations(BaseModel):
     """The first frame of each reviewed stretch, and the one after its last."""
     started_from: str | None = None
     points: list[Note] = []
-    """In the file's order, since the later of two on one point counts."""
+    """The notes on points in the file's order, since the later of two on one point counts."""
 
 
 @dataclass(frozen=True)
 class Reading:
-    """What a file holds."""
+    """The annotations that were read from a file, with the warnings from reading it."""
 
     annotations: Annotations
     has_spans: bool
-    """Without any, the whole clip counts as reviewed."""
+    """Whether the file lists reviewed spans. Without any, the whole clip counts as reviewed."""
     warnings: list[str]
 
 
@@ -117,7 +117,7 @@ def _unambiguous(value: Any) -> Any:
 
 
 def _edge(frame: int, clock: Clock) -> float:
-    """Seconds midway to the frame before, where no rounding puts a frame on the wrong side."""
+    """A span's edge in seconds, midway to the frame before, where no rounding puts a frame on the wrong side."""
     return round((clock.time_of(frame - 1) + clock.time_of(frame)) / 2, TIME_DECIMALS) if frame else 0.0
 
 

@@ -25,11 +25,11 @@ from rallyflow.study.study import Study
 from rallyflow.study.systems import systems_of
 
 SHOWN_ONSETS_PER_S = 3
-"""The strongest are shown. A rally has about one hit a second, and a voice makes many faint onsets."""
+"""How many of the strongest onsets the editor shows per second. A rally has about one hit a second."""
 
 
 def result_of(row: ClipRow, output: Output, **wildcards: str) -> Path | None:
-    """That result, if the clip has it."""
+    """The path of one of a clip's results, if the clip has it."""
     path = Path(output.format(clip=row.clip, **wildcards))
     return path if path.is_file() else None
 
@@ -41,11 +41,11 @@ class Footage:
     clock: Clock
     size: tuple[int, int]
     frames: int
-    """Of the whole video, at least."""
+    """The number of frames that the whole video has, at least."""
 
     @classmethod
     def read(cls, row: ClipRow) -> Self:
-        """Refuses a clip whose frames cannot be shown yet."""
+        """Read what a run has measured of a clip's video. A clip whose frames cannot be shown yet is refused."""
         if not row.video:
             raise InputError(f"{row.clip} has no video to check its events against. Name one in clips.tsv.")
         probe, timeline = result_of(row, outputs.PROBE), result_of(row, outputs.TIMELINE)

@@ -17,7 +17,7 @@ from rallyflow.sheets.rows import ClipRow
 from rallyflow.tennis import HALF_LENGTH, HALF_WIDTH
 
 SEPARATOR = " @ "
-"""Between the cells `court` and `court_time`, where the second is not empty."""
+"""The text that joins the cells `court` and `court_time` in the editor, where the second is not empty."""
 
 
 def read_cells(clip: str) -> str:
@@ -25,7 +25,7 @@ def read_cells(clip: str) -> str:
 
 
 def write_cells(row: ClipRow, seen: str, cells: str) -> None:
-    """Replace the text that was `seen`, unless the sheet could then not be read."""
+    """Replace a clip's court cells that were `seen`, unless the sheet could then not be read."""
     court, _, time = cells.partition(SEPARATOR)
     try:
         corners = () if court.lower() in ("", "none") else parse_corners(court)

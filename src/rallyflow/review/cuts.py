@@ -47,14 +47,14 @@ class StoredPlays:
 
 
 class _UnwantedError(Exception):
-    """Another video was asked for."""
+    """The error that stops the making of a video, because another was asked for."""
 
 
 class Cutting:
     """One video that is being made in the background, in a temporary folder that goes with it."""
 
     def __init__(self, row: ClipRow, starts: set[float]) -> None:
-        """`starts` are those of the plays, in seconds. Their numbers would name others after an update."""
+        """Start making a video of the plays at these `starts` in seconds. Their numbers could change in an update."""
         stored = StoredPlays.read(row)
         plays = [play for play in stored.plays if play.start in starts]
         if not starts or len(plays) < len(starts):

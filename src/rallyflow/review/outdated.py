@@ -10,7 +10,7 @@ from rallyflow.study.provenance import Record, Snapshot, read_record
 from rallyflow.study.study import Study
 
 MOST_NAMED = 3
-"""Clips that the sentence names. Further ones are counted."""
+"""The most clips that the sentence on outdated results names. Further ones are counted."""
 
 
 def find_outdated(study: Study) -> dict[str, Any]:

@@ -32,7 +32,7 @@ class LiveMatch:
         self._runs: dict[tuple[Any, ...], Run] = {}
 
     def view(self, annotations: Annotations, clock: Clock, row: ClipRow, lines: Lines | None) -> dict[str, Any]:
-        """What the page is given. `lines` are the config's."""
+        """The match with these annotations, as the page is given it. `lines` are the config's."""
         events = (Event(time=clock.time_of(mark.frame), **vars(mark)) for mark in annotations.events)
         notes = tuple(PointNote(**vars(note)) for note in annotations.points)
         lines, scoring, earlier = row.lines or lines, row.scoring, self._runs

@@ -19,18 +19,18 @@ from rallyflow.video.writer import encode_video
 PROXIES = Path("proxies")
 LONG_SIDE = 1280
 X264_OPTIONS = {"crf": "24", "preset": "superfast", "tune": "fastdecode", "bf": "0", "g": "15"}
-"""A far ball survives this rate factor, and no seek decodes more than 15 frames."""
+"""x264's options for the editor's copy: a far ball survives this rate factor, and no seek decodes over 15 frames."""
 
 
 class Proxy:
-    """Made in the background, and kept in the study. Its time starts at the video's `start`."""
+    """The editor's copy of a video, made in the background and kept in the study. Its time starts at the span's."""
 
     def __init__(self, clip: str, video: Video) -> None:
         self.video = video
         identity = short_hash(f"{sampled_digest(video.path)} {video.start} {video.end}".encode())
         self.path = PROXIES / clip / f"{identity}.mp4"
         self.share = 0.0
-        """Of the work, that is done."""
+        """The share of the copy's encoding that is done."""
         self.error: str | None = None
         self._thread: Thread | None = None
         self._elsewhere: tempfile.TemporaryDirectory[str] | None = None

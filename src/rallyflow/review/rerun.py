@@ -15,18 +15,18 @@ from rallyflow.study.study import Study
 from rallyflow.study.systems import systems_of
 
 STAGES = {"scores": "evaluation", "report": "all"}
-"""Each one's target."""
+"""The Snakemake target of each stage of a rerun."""
 SCORE_FIELDS = ("system", "group_by", "group", "label", "tp", "fp", "fn", "f1", "clips_started_from")
 SHOWN_LINES = 8
-"""From the end of what a failed run has said."""
+"""The number of lines that are shown from the end of a failed run's output."""
 
 
 class Rerun:
-    """Runs the study in the working directory."""
+    """Reruns the workflow in the background, on the study in the working directory."""
 
     def __init__(self) -> None:
         self.stage: str | None = None
-        """The one at work."""
+        """The stage of the rerun that is at work; None while none is."""
         self.progress = ""
         self.failure: list[str] = []
         self.asked = self.scored = 0
@@ -35,7 +35,7 @@ class Rerun:
         self._process: subprocess.Popen[str] | None = None
 
     def start(self) -> None:
-        """A run that is at work may have read older annotations, so another follows it."""
+        """Ask for a rerun. One that is at work may have read older annotations, so another then follows it."""
         with self._lock:
             self.asked += 1
             if self.stage is None:

@@ -49,7 +49,7 @@ class CourtChange(BaseModel):
     """A request to change a clip's `court` cell in its sheet."""
 
     seen: str
-    """The cell as the page last read it, so that another's change is not overwritten."""
+    """The court cell as the page last read it, so that another's change is not overwritten."""
     cell: str
     """The new cell: four corners in pixels with any time after them, `none`, or empty."""
 
@@ -131,7 +131,7 @@ def outdated(results_key: str = "") -> Response:
 
 @routes.after_request
 def let_the_report_read(response: Response) -> Response:
-    """The sandboxed report has no origin. It may read the answers to these questions, if it asks by its key."""
+    """Let the sandboxed report, which has no origin, read the answers that it needs, if it asks by its key."""
     has_key = (request.view_args or {}).get("results_key") == current_app.extensions["access"].results_key
     if has_key and request.endpoint in ("routes.outdated", "routes.cut"):
         response.access_control_allow_origin = "null"
@@ -234,7 +234,7 @@ def save_court(clip: str) -> Response:
 
 @routes.get("/clips/<clip>/drawing")
 def drawing_header(clip: str) -> dict[str, Any]:
-    """The editor does not load the report's drawing.js, as it must run no script that came with a study."""
+    """The header of a clip's drawing. The editor does not load drawing.js, as it must run no script from a study."""
     return workbench.drawing(clip).header()
 
 

@@ -25,21 +25,21 @@ NOTHING = Reading(Annotations(), has_spans=True, warnings=[])
 
 
 class ChangedElsewhereError(Exception):
-    """What was to be replaced is not what the page had seen."""
+    """The error for a save where what was to be replaced is not what the page had seen."""
 
 
 class UnreadableError(Exception):
-    """What was to be saved could not be read again. The message says why."""
+    """The error for a save whose content could not be read again. The message says why."""
 
 
 @dataclass(frozen=True)
 class Store:
-    """Its paths are those of the study in the working directory."""
+    """Reads and writes one clip's annotations, in the study in the working directory."""
 
     row: ClipRow
     clock: Clock
     frames: int
-    """Of the whole video."""
+    """The number of frames in the clip's whole video."""
     written: set[str]
     """The versions that are known to be our own writing, which spares reading a long file at each save."""
 
@@ -54,7 +54,7 @@ class Store:
 
     @property
     def named(self) -> Path | None:
-        """The other file that the sheet names, if it does."""
+        """The annotations file that the sheet names, if it is another than the editor's own."""
         path = Path(self.row.annotations or self.own)
         return None if path.resolve() == self.own.resolve() else path
 
@@ -67,7 +67,7 @@ class Store:
 
     @property
     def version(self) -> str:
-        """Changes with the content of the source."""
+        """The version of a clip's annotations: a hash that changes with the content of their file."""
         source = self.source
         return short_hash(read_bytes(source)) if source else "none"
 
@@ -111,7 +111,7 @@ class Store:
         return {"path": str(original), "digest": file_digest(original)}
 
     def _is_copy_of(self, original: Path) -> bool:
-        """So it is where the cell could not be changed, or a crash came before that."""
+        """Whether the editor's file is a corrected copy of this one, as when the cell could not be changed."""
         return self.own.exists() and read_header(self.own).get("copied_from") == self._describe(original)
 
     def _set_aside_foreign(self) -> list[str]:

@@ -30,16 +30,16 @@ from rallyflow.video.timeline import TIME_ROUNDING
 T = TypeVar("T")
 
 LOCK = Path(".snakemake/rallyflow/review.lock")
-"""Two editors on one study take turns to save."""
+"""The lock file by which two editors on one study take turns to save."""
 
 
 class Workbench:
-    """The study in the working directory."""
+    """The study under review, in the working directory, with a cache of what is slow to read."""
 
     def __init__(self) -> None:
         self.rerun = Rerun()
         self.lock = RLock()
-        """Held to read or change the sheets and annotations, whose readers gather warnings for the whole process."""
+        """The lock for reading or changing the sheets and annotations, whose readers gather warnings process-wide."""
         self._drawing_lock, self._match_lock, self._cutting_lock = Lock(), Lock(), Lock()
         self._written: set[str] = set()
         self._kept: dict[Hashable, tuple[Hashable, Any]] = {}
@@ -60,7 +60,7 @@ class Workbench:
         return study.sheets.clips[clip]
 
     def results(self, clip: str) -> ClipResults:
-        """Those of a clip that can be reviewed."""
+        """The results of a clip that can be reviewed."""
         with self.lock:
             row = self.row(clip)
             files = [
@@ -77,7 +77,7 @@ class Workbench:
         return Store(results.row, results.footage.clock, results.footage.frames, self._written)
 
     def annotations(self, clip: str) -> tuple[str, Reading]:
-        """Their version, and what they hold."""
+        """The version of a clip's annotations, and what they hold."""
         with self.lock:
             store = self.store(clip)
             state = (version := store.version), store.row, _stamps([result_of(store.row, outputs.TIMELINE)])
@@ -100,13 +100,13 @@ class Workbench:
             )
 
     def drawing(self, clip: str) -> Drawing:
-        """Only the latest clip's is kept, as a match's is some hundred megabytes."""
+        """The ball, court and players to draw over a clip. Only the latest is kept: a match's is hundreds of MB."""
         files = [result_of(self.row(clip), output) for output in (outputs.TRACK, outputs.POSES, outputs.CAMERAS)]
         with self._drawing_lock:
             return self._keep("drawing", _stamps(files), lambda: Drawing.load(*files))
 
     def match(self, clip: str) -> LiveMatch:
-        """Only the latest clip's is kept."""
+        """A clip's match for decoding again at each correction. Only the latest clip's is kept."""
         row = self.row(clip)
         with self._match_lock:
             files = [result_of(row, output) for output in (outputs.EVIDENCE, outputs.MATCH)]
@@ -149,6 +149,6 @@ class Workbench:
 
 
 def _stamps(paths: Iterable[Path | None]) -> list[tuple[Path, int, int, int]]:
-    """Changes when any of these files does."""
+    """The inode, date and size of each of these files, which change when any of them does."""
     stats = ((path, path.stat()) for path in paths if path and path.exists())
     return [(path, stat.st_ino, stat.st_mtime_ns, stat.st_size) for path, stat in stats]

@@ -56,7 +56,10 @@ def lone_bounce(event: Event, landing: Landing | None, lines: str) -> dict[str, 
 
 
 def locate_bounce(event: Event, track: BallTrack | None, cameras: CourtCameras, pixel_error: float) -> Landing | None:
-    """The ground under the ball's pixel. The longer the ball had gone undetected there, the larger the error."""
+    """A bounce's landing: the ground under the ball's pixel.
+
+    The longer it had gone undetected, the larger the error.
+    """
     camera, pixel = cameras.at(event.frame), ball_pixel(event, track)
     if camera is None or np.isnan(pixel).any():
         return None

@@ -16,7 +16,7 @@ MISFITS = {True: 0.001, False: 0.01}
 OVER_THE_CORD = 0.2
 """The share of the balls that meet the net's top and drop beyond it."""
 CLEARANCE_SD = 0.08
-"""Metres by which a flight's height over the net is off."""
+"""Standard deviation in metres of a fitted flight's height over the net."""
 FOOT_OF_THE_NET = 1.0
 """Metres beyond the net within which a ball that seems to have landed has mostly dropped from it, on either side."""
 
@@ -26,11 +26,11 @@ class Fate:
     """Probabilities of how a ball's flight ends. The defaults are those of a ball that is lost after the hit."""
 
     net: float = 0.15
-    """That it does not get over the net."""
+    """The probability that the ball does not get over the net."""
     inside: dict[str, float] = field(default_factory=lambda: dict.fromkeys(TARGETS, 0.87))
-    """That it lands within each of TARGETS, if it gets over."""
+    """The probability that the ball lands within each of TARGETS, if it gets over the net."""
     cord: float = 0.0
-    """That it touches the net, if it gets over."""
+    """The probability that the ball touches the net, if it gets over."""
     is_known: bool = False
     """Whether the flight's end was seen."""
     is_volleyed: bool = False
@@ -73,7 +73,7 @@ def margins(x: float, y: float, side: int, target: str) -> tuple[float, float]:
 
 
 def call_landing(x: float, y: float, sds: tuple[float, float], side: int, target: str) -> str:
-    """`in`, `out` or `too close`, by the landing alone."""
+    """The line call of a ball by its landing alone: `in`, `out` or `too close`."""
     margin_sds = min(margin / max(sd, 1e-3) for margin, sd in zip(margins(x, y, side, target), sds, strict=True))
     return "too close" if abs(margin_sds) < SURE_SDS else "in" if margin_sds > 0 else "out"
 

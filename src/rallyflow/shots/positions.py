@@ -12,9 +12,9 @@ from rallyflow.players.poses import PlayerPoses
 
 COLUMNS = ("frame", "time", "player", "x_m", "y_m")
 RATE = 4
-"""Positions a second. A running player covers about a metre between two."""
+"""How many positions of a player are listed each second. A running player covers about a metre between two."""
 EDGE_PIXELS = 2
-"""A box that ends this near to the picture's lower edge has lost its feet."""
+"""Pixels from the picture's lower edge within which a player's box has lost its feet."""
 
 
 def player_positions(

@@ -19,40 +19,40 @@ from rallyflow.skeletons.keypoint_names import COCO17
 CONTACTS = np.array([[0.95, 0.4, 0.15], [-0.85, 0.4, 0.1], [0.15, 0.4, 1.55]])
 """For each of KINDS, where a right-hander meets the ball: metres right of, ahead of and above the hips."""
 CONTACT_SDS = np.array([[0.35, 0.5, 0.4], [0.35, 0.5, 0.4], [0.35, 0.5, 0.3]])
-"""Metres by which that place varies. Ahead, a hit's frame that is off by one adds to it."""
+"""Standard deviation in metres of where each kind of stroke meets the ball. A frame's error adds to it ahead."""
 STRAY_SHARE = 0.05
-"""Of the hits, those whose ball is tracked somewhere else."""
+"""The share of the hits whose ball is tracked somewhere else than at the racket."""
 STRAY_RANGE = 5.0
-"""Metres across which such a ball lies."""
+"""The width in metres of the area over which a wrongly tracked ball lies."""
 KIND_SHARES = np.array([[0.3, 0.05, 0.65], [0.57, 0.4, 0.03]])
-"""Of KINDS, among the hits that open a rally and among the later ones. In practice a forehand feeds the ball."""
+"""The prior share of each of KINDS, among a rally's first hits and its later ones. A forehand feeds in practice."""
 MIN_PROBABILITY = 0.6
-"""A stroke that is less sure than this has no name."""
+"""The least probability at which a stroke's kind is named."""
 
 BOX_HEIGHT = 1.6
-"""Metres of a player's box, as the median over a stroke."""
+"""The height in metres of a player's box, as the median over a stroke."""
 MAX_POSE_GAP = 0.07
-"""Seconds from a moment within which a pose stands for it."""
+"""Seconds from a moment of a swing within which a pose stands for that moment."""
 UNKNOWN_ELEVATION = np.radians(10)
-"""By this much a camera that is not known is taken to look down, from behind the near baseline."""
+"""Radians by which an unknown camera is taken to look down, from behind the near baseline."""
 _JOINTS = [COCO17.index(name) for name in JOINTS]
 _HIPS = [COCO17.index(name) for name in ("left_hip", "right_hip")]
 
 
 @dataclass(frozen=True)
 class Hit:
-    """What is known of one hit."""
+    """The frame, hitter, ball and camera of one hit, from which its stroke is named."""
 
     frame: int
-    """The video's frame number."""
+    """The hit's frame, by the video's own numbers."""
     slot: int | None
-    """The hitter's, in the poses; None if the hitter is not known."""
+    """The hitter's slot in the poses; None if the hitter is not known."""
     pixel: Sequence[float] | np.ndarray | None = None
-    """(2,) the ball; None or NaN where it is not seen."""
+    """(2,) the ball's pixel at the hit; None or NaN where it is not seen."""
     camera: Camera | None = None
-    """The frame's, in court coordinates. With none, the view is taken to be from behind the near baseline."""
+    """The hit's camera in court coordinates. With none, the view is taken to be from behind the near baseline."""
     contact: np.ndarray | None = None
-    """(3,) metres in court coordinates, where the racket meets the ball."""
+    """(3,) where the racket meets the ball, in metres in court coordinates."""
 
 
 @dataclass(frozen=True)
@@ -60,11 +60,11 @@ class _View:
     """One swing as the camera sees it, mirrored if that is from the front, in metres about the hips at the contact."""
 
     joints: np.ndarray
-    """(OFFSETS, JOINTS, 2) x right and y down; NaN where there is no pose."""
+    """(OFFSETS, JOINTS, 2) the hitter's joints through the swing, x right and y down; NaN where there is no pose."""
     ball: np.ndarray
-    """(2,) likewise; NaN where it is not known."""
+    """(2,) the ball's position at the contact, x right and y down; NaN where it is not known."""
     axes: np.ndarray
-    """(2, 3) from the player's right, their way to the net and up, to this picture."""
+    """(2, 3) the projection from the player's right, their way to the net and up, to this picture."""
 
     @property
     def azimuth(self) -> float:
@@ -110,7 +110,7 @@ def _contact_evidence(view: _View) -> np.ndarray:
 
 
 def _view(hit: Hit, slot: int, poses: PlayerPoses, times: np.ndarray) -> _View | None:
-    """None if the hitter is not posed around the hit."""
+    """A hit's swing as the camera sees it; None if the hitter is not posed around the hit."""
     row = hit.frame - poses.first_frame
     if not (0 <= row < len(times) and 0 <= slot < poses.boxes.shape[1]):
         return None
@@ -152,7 +152,7 @@ def _picture_axes(camera: Camera | None, pixel: np.ndarray) -> np.ndarray:
 
 
 def _times(poses: PlayerPoses, fps: float) -> np.ndarray:
-    """(frames,) rising seconds."""
+    """(frames,) the poses' times in rising seconds: their own, or else by the frame rate."""
     return poses.time if poses.time is not None and np.isfinite(poses.time).all() else poses.frames / fps
 
 

@@ -21,13 +21,13 @@ MIRRORED = [JOINTS.index(opposite(name)) for name in JOINTS]
 OFFSETS = np.linspace(-0.44, 0.44, 9)
 """Seconds from the contact at which the pose is read: from the backswing to the follow-through."""
 MAX_EXTENT = 4.0
-"""Body spreads from the trunk within which every joint lies. One beyond is a false pose."""
+"""The furthest that a joint lies from the trunk, in body spreads. One beyond is a false pose."""
 
 Weights = Mapping[str, np.ndarray]
 
 
 def swing_evidence(swings: np.ndarray, azimuths: np.ndarray, weights: Weights | None = None) -> np.ndarray:
-    """(swings, HANDS, KINDS) log probabilities, with all six taken to be equally common.
+    """(swings, HANDS, KINDS) each swing's log probability of each hand and kind, with all six equally common.
 
     `swings` is (swings, OFFSETS, JOINTS, 2) in any unit, x right and y down, NaN where unknown. `azimuths` are radians
     from -pi/2 to pi/2: the picture's x is the player's right times the cosine, plus their way to the net times the
@@ -41,7 +41,7 @@ def swing_evidence(swings: np.ndarray, azimuths: np.ndarray, weights: Weights | 
 
 
 def log_softmax(values: np.ndarray, axis: int | tuple[int, ...]) -> np.ndarray:
-    """SciPy's takes longer to import than a clip's shots take to fit, and an edited annotation waits for it."""
+    """The log-softmax along an axis. SciPy's takes longer to import than a clip's shots take to fit."""
     return values - np.logaddexp.reduce(values, axis=axis, keepdims=True)
 
 
@@ -51,7 +51,7 @@ def mirror(swings: np.ndarray) -> np.ndarray:
 
 
 def features(swings: np.ndarray, azimuths: np.ndarray) -> np.ndarray:
-    """(swings, inputs): the joints about the trunk in body spreads, which poses are there, and the view."""
+    """(swings, inputs) the network's input: the joints about the trunk, which poses are there, and the view."""
     centred = swings - swings[:, :, TRUNK].mean(axis=2, keepdims=True)
     is_known = np.isfinite(centred).all(axis=3)
     centred = np.nan_to_num(centred)
@@ -62,7 +62,7 @@ def features(swings: np.ndarray, azimuths: np.ndarray) -> np.ndarray:
 
 
 def logits(inputs: Any, weights: Mapping[str, Any]) -> Any:
-    """(swings, HANDS, KINDS) from a perceptron whose layers are "0.weight", "0.bias", "1.weight" and so on.
+    """(swings, HANDS, KINDS) the logits of a perceptron whose layers are "0.weight", "0.bias", "1.weight" and so on.
 
     It takes NumPy's arrays, and for training torch's tensors.
     """

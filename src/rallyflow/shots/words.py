@@ -3,7 +3,7 @@
 from rallyflow.tennis import HALF_LENGTH, HALF_WIDTH, SERVICE_LINE
 
 THIRD = HALF_WIDTH["singles"] / 3
-"""Metres: a third of a service box's width, and half of the middle third of the court."""
+"""A third of a service box's width in metres, which is also half of the middle third of the court."""
 DEEP = (SERVICE_LINE + HALF_LENGTH) / 2
 """Metres from the net beyond which a ball is deep: nearer to the baseline than to the service line."""
 MIN_LIFT = 0.08
@@ -19,7 +19,7 @@ def serve_direction(x: float, box: str, side: int) -> str:
 
 
 def direction(hit_x: float, x: float) -> str:
-    """`middle` for the court's middle third, and otherwise by whether the ball stays on the half that it left."""
+    """A shot's direction: `middle` for the court's middle third, or else by whether it stays on the half it left."""
     return (
         "middle" if abs(x) < THIRD else "down the line" if x * hit_x > 0 and abs(hit_x) > THIRD / 2 else "cross-court"
     )
@@ -30,7 +30,7 @@ def depth(y: float) -> str:
 
 
 def spin(lift: float, sd: float) -> str | None:
-    """`topspin` or `slice`; None for a flat ball, and where the lift is within a standard error and a half of none."""
+    """A shot's spin, `topspin` or `slice`; None for a flat ball, or a lift within 1.5 standard errors of none."""
     return None if abs(lift) < max(MIN_LIFT, 1.5 * sd) else "topspin" if lift > 0 else "slice"
 
 

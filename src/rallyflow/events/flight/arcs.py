@@ -16,7 +16,7 @@ NODES = 5
 ITERATIONS = 4
 """Picard iterations. With these and NODES, the fastest serve and the highest lob are exact to a few millimetres."""
 SHORTEST_S = 0.02
-"""No arc lasts less, so that a fit which tries to swap two contacts still gets a path."""
+"""The shortest duration of an arc in seconds, so that a fit which tries to swap two contacts still gets a path."""
 AT_THE_NET = 0.3
 """Metres from the net within which an arc that ends short of it has come to it."""
 
@@ -38,10 +38,10 @@ class Arcs:
     """Flights through the air, of any common shape (...)."""
 
     start: np.ndarray
-    """(...) seconds."""
+    """(...) each arc's start time, in seconds."""
     duration: np.ndarray
     coefficients: np.ndarray
-    """(powers, 3, ...) of the position, as a polynomial in the share of the duration that has passed."""
+    """(powers, 3, ...) the coefficients of the position, as a polynomial in the share of the duration passed."""
 
     @classmethod
     def between(cls, first: np.ndarray, last: np.ndarray, air: np.ndarray) -> Self:
@@ -65,11 +65,11 @@ class Arcs:
         return cls(first[0], duration, coefficients.reshape(-1, 3, *duration.shape))
 
     def take(self, index: np.ndarray | int) -> "Arcs":
-        """These arcs of the first axis of (...)."""
+        """The arcs at these indices of the first axis."""
         return Arcs(self.start[index], self.duration[index], self.coefficients[:, :, index])
 
     def position(self, time: np.ndarray) -> np.ndarray:
-        """(3, ...) at these times, which may lie a little outside the arc."""
+        """(3, ...) the ball's position in metres at these times, which may lie a little outside the arc."""
         share = (time - self.start) / self.duration
         position = self.coefficients[-1] * share
         for coefficient in self.coefficients[-2:0:-1]:
@@ -79,7 +79,7 @@ class Arcs:
 
     @property
     def first_velocity(self) -> np.ndarray:
-        """(3, ...) metres a second."""
+        """(3, ...) the ball's velocity at the arc's start, in metres a second."""
         return self.coefficients[1] / self.duration
 
     @property
@@ -88,7 +88,7 @@ class Arcs:
 
     @property
     def speed(self) -> np.ndarray:
-        """(...) metres a second at the start."""
+        """(...) the ball's speed at the arc's start, in metres a second."""
         return np.linalg.norm(self.first_velocity, axis=0)
 
     @property
@@ -104,7 +104,7 @@ class Arcs:
 
 
 def _acceleration(velocity: np.ndarray, drag: np.ndarray, spin: tuple[np.ndarray, ...]) -> np.ndarray:
-    """(3, nodes, arcs), like `velocity`. Lift goes with the speed to the power of 1.5, as measured at a steady spin."""
+    """(3, nodes, arcs) the ball's acceleration. Lift goes with speed to the power 1.5, as measured at a steady spin."""
     x, y, z = velocity
     speed = np.sqrt(x * x + y * y + z * z)
     lift = np.array([spin[1] * z - spin[2] * y, spin[2] * x - spin[0] * z, spin[0] * y - spin[1] * x])

@@ -17,7 +17,7 @@ from rallyflow.events.flight.scene import SUPPOSED, Scene
 from rallyflow.events.flight.trajectory import Trajectory
 
 UNEXPLAINED_COST = 3.0
-"""The cost of a detection that lies on no path. One that does costs 1.1 on average."""
+"""The cost, as a negative log-likelihood, of a detection that lies on no path. One that does costs 1.1 on average."""
 EDIT_COST = 8.0
 """The negative log-odds that a detector has missed a hit, or made one up."""
 MOVED_S = 0.6
@@ -31,7 +31,7 @@ SOONEST_S = 0.1
 NET_REACH = (4.5, 1.3)
 """Metres from the net, and above the ground, within which a volley may be the net itself. Its depth is loose."""
 CORD_COST = -3.0
-"""The negative log-odds that a hit there is the net, if no player is seen in reach of it."""
+"""The negative log-odds that a low hit near the net is the net itself, if no player is seen in reach of it."""
 HIGHEST_SERVE = 1.5
 """Metres above the net that the first shot of a rally clears at most, if its hit was missed."""
 
@@ -112,7 +112,7 @@ def _side(hit: Event, path: Trajectory | None) -> int:
 
 
 def _guesses(events: list[Event], event: Event, led: Trajectory | None, scene: Scene) -> Iterator[float]:
-    """Seconds at which a hit may have sent the ball to an event."""
+    """The times in seconds at which a missed hit may have sent the ball to an event."""
     last = next((each for each in reversed(events) if each.time < event.time and each.label == "B"), None)
     if event.label == "H" and last and event.time - last.time < 1 and not (led and _reaches(led, last)):
         return  # That bounce has had its turn.

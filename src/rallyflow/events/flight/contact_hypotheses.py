@@ -30,20 +30,20 @@ UNMARKED_COST = 5.0
 """The negative log-odds of a contact that no event marks, or of an event that is false."""
 GOOD_COST = 8.0
 GOOD_COST_A_POINT = 1.5
-"""An account under GOOD_COST plus this cost for each detection is taken at once. Pure noise costs 1.1 for each."""
+"""The cost per detection, on top of GOOD_COST, under which an account is taken at once. Pure noise costs 1.1."""
 LATE_S = 0.2
 """Seconds by which an event may be later than its hit."""
 MIN_EARLY_POINTS = 2
 """Detections before an event that must lie on the shot's path to show that the event is late. One may be the toss."""
 NET_SD = 0.1
-"""Metres by which a ball that flew on may seem to have gone through the net."""
+"""Standard deviation in metres by which a ball that flew on may seem to have gone through the net."""
 
 OTHER_SIDE_COST = 10.0
 """The negative log-odds that a hit is made at the other end than its detector says."""
 OWN_SIDE_COST = 4.0
 """The negative log-odds that a ball bounces before it comes to the net."""
 ANY_PLACE_COST = 3.5
-"""What a rally's first hit costs if it may lie anywhere: the logarithm of that room over a serve's."""
+"""The cost of a rally's first hit that may lie anywhere: the logarithm of that volume over a serve's."""
 FEWEST_POINTS = 2
 """The fewest detections of a shot that bounces, if the hitter's place is known. Those after the bounce count."""
 SERVE_FLIGHT_S = 0.42
@@ -56,7 +56,7 @@ DROP_S = 0.45
 """Seconds in which a ball falls from the net's top."""
 SLOWEST = 2.0
 FASTEST = 75.0
-"""Metres a second outside which a fit is of no shot. The fastest serve on record had 73."""
+"""The range of a shot's speed in metres a second, from SLOWEST to this. The fastest serve on record had 73."""
 FURTHEST = 22.0
 """Metres from the net to the wall of the largest arena."""
 MIN_EXPLAINED = 0.6
@@ -73,22 +73,22 @@ class Shot:
     hit: Mapping[int, Contact]
     """For each side, the contact that the hit would be if made there."""
     bounces: tuple[float, ...]
-    """Seconds, up to the next hit."""
+    """The times in seconds of the bounce events up to the next hit."""
     reply: Mapping[int, Contact] | None
-    """The rally's next hit."""
+    """For each side, the contact that the rally's next hit would be; None if there is none."""
     end: float
-    """Seconds of the next hit, cut or end of the track."""
+    """The time in seconds of the next hit, cut or end of the track."""
     time_sd: float
     """The standard deviation of the time of an event at which the ball is seen, in seconds."""
     bounce_sds: tuple[float, ...]
-    """That of each bounce's time."""
+    """The standard deviation of each bounce's time, in seconds."""
     side: int = 0
-    """The hitter's by the event; 0 if it does not say."""
+    """The hitter's side as the event states it; 0 if it does not say."""
     opens: bool = False
-    """Whether it answers no shot, and so may be a serve."""
+    """Whether the hit answers no shot, and so may be a serve."""
     is_side_sure: bool = False
     is_bounce_sure: bool = False
-    """Whether the user has given the side, and the first bounce. No account then differs."""
+    """Whether the user has given the side and the first bounce, so that no account may differ from them."""
 
     @property
     def time(self) -> float:
@@ -191,7 +191,7 @@ def _accounts(shot: Shot, seen: Observations) -> Iterator[list[Account]]:
 
 
 def _off_the_net(shot: Shot, side: int, seen: Observations) -> Iterator[Account]:
-    """The ball meets the net, and the first bounce is its drop on either side. Or that bounce is the net itself."""
+    """Accounts in which the ball meets the net: the first bounce is its drop on either side, or the net itself."""
     hit, time = shot.hit[side], shot.bounces[0]
     end = Contact.open_end(min(time + TAIL_S, shot.end, *shot.bounces[1:2]))
     drop = Contact.expected("bounce", side, time, shot.bounce_sds[0], "drop")
@@ -202,7 +202,7 @@ def _off_the_net(shot: Shot, side: int, seen: Observations) -> Iterator[Account]
 
 
 def _lost_in_the_net(shot: Shot, side: int, seen: Observations) -> Iterator[Account]:
-    """A ball that flies towards the camera is last seen through the net, which then hides it."""
+    """The account of a ball that flies towards the camera and is last seen through the net, which then hides it."""
     time, origin, ray = float(seen.time[-1]), seen.origin[-1], seen[-1:].rays[0]
     if shot.reply or shot.is_bounce_sure or shot.end < time + TAIL_S or min(side * ray[1], -side * origin[1]) <= 0:
         return
@@ -224,7 +224,7 @@ def _as_marked(shot: Shot, side: int, seen: Observations) -> list[Contact]:
 
 
 def _with_false_events(shot: Shot, side: int) -> Iterator[Account]:
-    """The first or the second bounce is the real one, with or without the reply; or none is, and that is a volley."""
+    """Accounts with a false event: the first or second bounce is real, with or without the reply; or it is a volley."""
     hit = shot.hit[side]
     for skipped, time in enumerate(shot.bounces[:2]):
         bounce = Contact.expected("bounce", -side, time, shot.bounce_sds[skipped])
@@ -237,7 +237,7 @@ def _with_false_events(shot: Shot, side: int) -> Iterator[Account]:
 
 
 def _with_unmarked(shot: Shot, side: int, seen: Observations) -> Iterator[Account]:
-    """A bounce or the net, where no event has it."""
+    """Accounts with a bounce, or a contact with the net, that no event marks."""
     hit = shot.hit[side]
     times = turns(seen.between(shot.time, min([shot.end, *shot.bounces[1:2]])))
     if shot.opens and seen.time[0] > shot.time + SERVE_FLIGHT_S / 2:
@@ -260,7 +260,7 @@ def _sides(shot: Shot, seen: Observations) -> list[int]:
 
 
 def turns(seen: Observations) -> list[float]:
-    """Seconds at which a contact may have gone unmarked: the two where the ball's rays bend most."""
+    """The times in seconds at which a contact may have gone unmarked: the two where the ball's rays bend most."""
     if len(seen) <= MIN_POINTS:
         return []
     velocity = (seen.rays[2:] - seen.rays[:-2]) / (seen.time[2:] - seen.time[:-2])[:, None]
@@ -273,7 +273,7 @@ def turns(seen: Observations) -> list[float]:
 
 
 def _guess(contact: Contact, seen: Observations) -> np.ndarray:
-    """(7,) a first knot for a contact."""
+    """(7,) a first guess at a contact's knot: its time, its place and the next arc's aerodynamic coefficients."""
     mean, sd = contact.mean[1:].copy(), contact.sd[1:].copy()
     if contact.stance:
         feet, whitening = contact.stance

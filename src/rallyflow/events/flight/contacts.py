@@ -11,10 +11,10 @@ import numpy as np
 from rallyflow.tennis import BALL_RADIUS, DRAG_COEFFICIENT
 
 Kind = Literal["hit", "bounce", "net", "open"]
-"""An open end is no contact: the ball is just not followed any further."""
+"""The kind of a contact in a ball's path. An open end is no contact: the ball is just not followed any further."""
 
 EXACT = 1e-3
-"""Metres or seconds: the standard deviation of what is not in doubt."""
+"""The standard deviation, in metres or seconds, of a quantity that is not in doubt."""
 ANY_TIME_S = 0.5
 """The standard deviation, in seconds, of the time of a contact that no event marks."""
 
@@ -28,8 +28,8 @@ PLACES = {
     "net": ((0.0, 0.0, 0.6), (4.0, 0.1, 0.3)),
     "open": ((0.0, 0.0, 1.0), (15.0, 20.0, 4.0)),
 }
-"""The mean and standard deviation of x, y and z, on the far side. A rally's opening is a serve or is fed by hand,
-and a drop is the bounce of a ball from the net."""
+"""For each kind of place, the prior mean and standard deviation of x, y and z in metres, on the far side. A rally's
+opening is a serve or is fed by hand, and a drop is the bounce of a ball from the net."""
 
 AIR: dict[Kind, tuple[tuple[float, ...], tuple[float, ...]]] = {
     "hit": ((DRAG_COEFFICIENT, 0.1, 0.0), (0.06, 0.14, 0.06)),
@@ -51,16 +51,16 @@ RESTITUTION = 0.78
 """The share of its downward speed with which a ball rises: 0.73 to 0.76 in the rules' drop test, more at a slant."""
 RESTITUTION_SD = 0.09
 REBOUND_SD = 0.3
-"""Metres a second of error that the court's unevenness adds to each component of a rebound."""
+"""Standard deviation in metres a second that the court's unevenness adds to each component of a rebound."""
 OFF_THE_NET_SD = 2.5
-"""Metres a second, in any direction, with which a ball drops from the net."""
+"""Standard deviation in metres a second, in any direction, of the velocity of a ball that drops from the net."""
 
 
 @dataclass(frozen=True)
 class Contact:
     kind: Kind
     mean: np.ndarray
-    """(4,) time, x, y and z."""
+    """(4,) the prior mean of the contact's time, x, y and z."""
     sd: np.ndarray
     stance: tuple[np.ndarray, np.ndarray] | None = None
     """For a hit, the (2,) place that the hitter's feet suggest, and the (2, 2) matrix that whitens offsets from it."""
@@ -93,7 +93,7 @@ class Contact:
 
 
 def bounce_errors(before: np.ndarray, after: np.ndarray) -> np.ndarray:
-    """(3, ...) standard deviations by which the (3, ...) velocities into a bounce and out of it break its law."""
+    """(3, ...) the errors, in standard deviations, of the velocities into and out of a bounce against its law."""
     level = np.hypot(before[0], before[1]) + EXACT
     along = (after[0] * before[0] + after[1] * before[1]) / level
     across = (after[1] * before[0] - after[0] * before[1]) / level

@@ -33,13 +33,13 @@ LEAST_NOISE = 0.15
 """The least error that a detection is taken to have, even in a perfect fit, as a share of `court.pixel_error`."""
 SERVE_HEIGHT = 2.0
 SERVE_DEPTH = 10.0
-"""Metres up and from the net beyond which a hit that answers no shot is a serve."""
+"""The height and the distance from the net, in metres, beyond which a hit that answers no shot is a serve."""
 UNDERARM_HEIGHT = 1.6
-"""Metres. A serve that seems to be hit from lower than this is not held to a serve's usual place."""
+"""The height in metres under which a serve is underarm, and is not held to a serve's usual place."""
 HALF_VOLLEY_HEIGHT = 0.15
-"""Metres. A volley from lower than this is a bounce and a hit that came too close together to be told apart."""
+"""The height in metres under which a volley is a half-volley: a bounce and a hit too close to be told apart."""
 HALF_VOLLEY_SD = np.array([0.2, 0.6])
-"""Metres in x and y from a half-volley's bounce to its hit."""
+"""Standard deviation in metres, in x and y, of a half-volley's bounce from its hit."""
 MAX_SPEED_SD = 0.25
 """The largest standard error with which a flight is kept, as a share of its speed."""
 MODEL_SD = 0.01
@@ -220,7 +220,7 @@ def _measure(path: Trajectory, knot: int, is_serve: bool, slot: int) -> Flight:
 
 
 def _second_bounce(path: Trajectory, knot: int) -> float:
-    """Seconds at which the ball that bounces at a knot would land again, from where it was last followed."""
+    """The time in seconds at which a ball that bounces at a knot would land again, from where it was last followed."""
     if knot + 1 >= len(path.contacts) or path.contacts[knot].kind != "bounce":
         return np.nan
     (time, *_, height), rise = path.knots[knot + 1, :4], path.arcs.last_velocity[2, knot, 0]

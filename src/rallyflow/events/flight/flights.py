@@ -36,7 +36,7 @@ class Flight:
     drop: np.ndarray
     """(5,) the time, x and y at which a ball from the net bounces, and the errors of x and y; else NaN."""
     second_bounce: float
-    """Seconds at which the ball's rebound would land; NaN where none was fitted."""
+    """The time in seconds at which the ball's rebound would land; NaN where none was fitted."""
     is_serve: bool
     slot: int
     """The hitter's slot in `PlayerPoses`; NOBODY where no player is in reach."""
@@ -58,7 +58,7 @@ class Flights:
     """The flight of each hit that has a credible one, and a record of the rallies that were fitted."""
 
     by_frame: dict[int, Flight] = field(default_factory=dict)
-    """A hit that no event marks has the frame of its flight's start."""
+    """The flights by their hit's frame. A hit that no event marks has the frame of its flight's start."""
     rallies: dict[str, list[int]] = field(default_factory=dict)
     """By a hash of all that a rally's fit took from the events, the frames of its flights."""
     like_serves: set[int] = field(default_factory=set)

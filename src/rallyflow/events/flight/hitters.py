@@ -13,11 +13,11 @@ from rallyflow.geometry.camera import Camera
 from rallyflow.players.poses import FAR, SINGLES_SLOTS, SLOT_NAMES, PlayerPoses, end_of
 
 REACH_SD = 0.8
-"""Metres from the middle of a player's feet to the ground under the racket, in each direction."""
+"""Standard deviation in metres, in each direction, of the ground under the racket from the middle of the feet."""
 AHEAD = 0.4
 """Metres by which the racket meets the ball nearer to the net than the feet are."""
 FEET_SD = 0.06
-"""Box heights from the foot of a player's box to the ground under them, as they stride and jump."""
+"""Standard deviation in box heights of the ground under a player from their box's foot, as they stride and jump."""
 FURTHEST_REACH = 1.6
 """Box heights from the middle of a player's box beyond which a ball is someone else's. A serve is at 1.1."""
 SEEN_S = 0.1
@@ -35,7 +35,7 @@ class Hitter:
 
 
 def ball_pixel(event: Event, track: BallTrack | None) -> np.ndarray:
-    """(2,) the event's own position, or else the track's in its frame or next to it; NaN with neither."""
+    """(2,) the ball's pixel at an event: its own, or else the track's in its frame or next to it; NaN with neither."""
     if event.x is not None and event.y is not None:
         return np.array([event.x, event.y])
     rows = [event.frame - track.first_frame + offset for offset in NEARBY_FRAMES] if track else []
@@ -67,7 +67,7 @@ def person_in(poses: PlayerPoses, frame: int, slot: int) -> int | None:
 
 
 def partner_of(poses: PlayerPoses, frame: int, slot: int) -> int | None:
-    """Which of a team's two has a slot: 0 or 1. None in singles."""
+    """Which of a doubles team's two players has a slot: 0 or 1. None in singles."""
     if poses.boxes.shape[1] <= SINGLES_SLOTS:
         return None
     person = person_in(poses, frame, slot)

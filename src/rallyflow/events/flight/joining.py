@@ -15,15 +15,15 @@ from rallyflow.geometry.vectors import length
 JOIN_LIMIT = 25.0
 """The squared Mahalanobis distance within which two shots agree on the hit between them."""
 WINDOW = 6
-"""Shots that are measured in one fit, with a neighbour at each end. So time grows as a rally's length does."""
+"""The number of shots in one joint fit, with a neighbour at each end. So time grows in step with a rally's length."""
 LEAD_S = 0.25
 """Seconds of the ball's way to a racket that are fitted where that is no whole shot, such as a toss."""
 LEAD_POINTS = 3
 """The fewest detections that tell the ball's way to a racket."""
 LEAD_SD = np.array([2.0, 3.0, 1.0])
-"""Metres in x, y and z from a hit to where the ball was LEAD_S before."""
+"""Standard deviation in metres, in x, y and z, of where the ball was LEAD_S before a hit, about that hit."""
 TOSS_SD = np.array([0.4, 0.6, 1.0])
-"""Metres in x, y and z from a serve to where its toss was LEAD_S before. A toss falls nearly straight."""
+"""Standard deviation in metres of where a toss was LEAD_S before its serve. A toss falls nearly straight."""
 MAX_CORRELATION = 0.8
 """The largest correlation of neighbouring detections' errors that counts as noise. More is a misfit."""
 

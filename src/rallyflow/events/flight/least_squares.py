@@ -25,11 +25,11 @@ class Residuals:
     """A fit's errors in standard deviations. The last axis has each one's value, then its slope for each unknown."""
 
     points: np.ndarray
-    """(points, 2, 1 + unknowns)."""
+    """(points, 2, 1 + unknowns) each detection's error in x and y, with its slope for each unknown."""
     priors: np.ndarray
-    """(priors, 1 + unknowns)."""
+    """(priors, 1 + unknowns) each prior's error, with its slope for each unknown."""
     tails: np.ndarray
-    """(priors,) degrees of freedom of each one's Student's t."""
+    """(priors,) the degrees of freedom of each prior's Student's t distribution."""
 
     @property
     def squares(self) -> np.ndarray:

@@ -18,10 +18,10 @@ BLUR_SHARE = 0.1
 SURE_PIXELS = 1.5
 """Pixels of error in the detection of a ball at rest, against which the blur's error is weighed."""
 NEAREST_M = 0.1
-"""Metres ahead of the lens at which a point counts that a fit tries behind it."""
+"""The least depth in metres ahead of the lens, at which a point counts that a fit tries behind it."""
 CAMERA_SDS = np.array([0.1, 0.1, 0.1, 3.0, 3.0, 3.0, 0.1, 0.05, 0.05])
-"""How far a camera may be off where the court does not tell: a turn in radians, a move in metres, a share of zoom, and
-a shift of the principal point in focal lengths."""
+"""The prior standard deviations of a camera's error: a turn in radians, a move in metres, a share of zoom, and a shift
+of the principal point in focal lengths."""
 BALL_SPEED = 10.0
 """Metres a second at which a ball leaves the ray on which it was last seen."""
 
@@ -31,18 +31,17 @@ class Observations:
     """One row for each picture in which the ball was detected and the court is known."""
 
     time: np.ndarray
-    """(rows,) seconds, rising."""
+    """(rows,) the detections' times in seconds, rising."""
     origin: np.ndarray
-    """(rows, 3) the camera's place."""
+    """(rows, 3) the camera's position in court coordinates, in metres."""
     basis: np.ndarray
-    """(rows, 3, 3) from an offset from the camera to homogeneous pixels from the detection.
+    """(rows, 3, 3) the maps from an offset from the camera to homogeneous pixels from the detection.
 
-    They are shrunk along the ball's path by its blur, so that their error is alike in all directions.
-    """
+    They are shrunk along the ball's path by its blur, so that their error is alike in all directions."""
     axis: np.ndarray
-    """(rows, 3) the way that the camera looks."""
+    """(rows, 3) the direction of the camera's optical axis."""
     camera_sd: np.ndarray
-    """(rows,) radians by which the camera may misplace a point of the court."""
+    """(rows,) the standard error in radians with which the camera places a point of the court."""
 
     @classmethod
     def of(cls, track: BallTrack, cameras: CourtCameras) -> Self:

@@ -22,11 +22,11 @@ from rallyflow.players.poses import PlayerPoses
 
 EVENT_SD_S = 0.02
 EVENT_SD_FRAMES = 0.6
-"""The standard deviation of an event's time about its contact's: the larger of these seconds and these frames."""
+"""The standard deviation of an event's time about its contact's: the larger of EVENT_SD_S and this many frames."""
 GUESS_SD_S = 0.06
-"""The same for a hit that is only supposed."""
+"""The standard deviation in seconds of the time of a hit that is only supposed."""
 GAP_SHARE, LONGEST_GAP_S = 0.6, 0.5
-"""What an event in a gap adds to that: this share of its seconds from the nearest detection, up to these."""
+"""The timing error of an event in a gap: this share of its seconds from the nearest detection, up to this cap."""
 TOSS_REACH_S = 0.4
 """Seconds from the end of a toss within which a hit is its serve. The toss times it better than a detector does."""
 UNSEEN_SERVE_S = 0.2
@@ -45,11 +45,11 @@ class Scene:
     pixel_error: float
     start: float
     end: float
-    """Seconds between which the ball is this rally's."""
+    """The time in seconds up to which the ball is this rally's, from `start`."""
     time_sds: Mapping[int, float]
-    """By frame, the seconds by which a decoder doubts a hit's time."""
+    """By frame, the standard deviation in seconds that a decoder gives a hit's time."""
     play: Play | None = None
-    """With it, no path differs from what the user has said."""
+    """The corrected events, if given: no path may then differ from what the user has said."""
     _paths: dict[tuple, Trajectory | None] = field(default_factory=dict, init=False)
     _hitters: dict[tuple, dict[int, Hitter]] = field(default_factory=dict, init=False)
 
@@ -130,7 +130,7 @@ class Scene:
         return any(each.side == side_named(hit) and abs(each.struck - hit.time) < TOSS_REACH_S for each in self.tosses)
 
     def _times_by_toss(self, hit: Event) -> Iterator[float]:
-        """Seconds at which a serve was struck that is not seen to leave. What is seen after the hit is no toss."""
+        """The times at which a serve was struck that is not seen to leave. What is seen after the hit is no toss."""
         for _, _, struck in self.tosses:
             is_near = -TOSS_REACH_S < struck - hit.time < 1.5 / self.track.fps
             if is_near and not len(self.seen.between(struck, struck + UNSEEN_SERVE_S)):

@@ -15,26 +15,26 @@ TOSS_S = 0.4
 """Seconds before the ball is lost in which it must be in free fall."""
 MIN_POINTS = 5
 LOST_S = 0.15
-"""Seconds for which the ball is then unseen."""
+"""Seconds for which the ball must be unseen after a toss, for its serve to count as lost."""
 HEIGHTS = (2.1, 3.6)
-"""Metres between which a toss is struck."""
+"""The range of heights in metres at which a toss is struck."""
 DRIFT = 1.5
-"""Metres a second that a toss moves sideways at most."""
+"""The most that a toss moves sideways, in metres a second."""
 FALL = (0.0, 5.0)
-"""Metres a second at which it falls when it is struck."""
+"""The range of speeds in metres a second at which a toss is falling when it is struck."""
 GRAVITY_SHARES = (0.5, 1.6)
-"""Its acceleration over the baseline, as a share of gravity. A ball nearer to the camera, or further, has another."""
+"""The range of a toss's acceleration, as a share of gravity, if it is over the baseline. A nearer ball has another."""
 LEAST_FALL_S = 0.22
 """Seconds for which a toss falls before it is struck, if it is lost sooner."""
 
 
 class Toss(NamedTuple):
     row: int
-    """That of its last detection in the track."""
+    """The track's row of the toss's last detection."""
     side: int
-    """1 at the far end, and -1 at the near one."""
+    """The server's side: 1 at the far end, and -1 at the near one."""
     struck: float
-    """Seconds at which it was likely struck: mostly a frame after that detection."""
+    """The time in seconds at which the toss was likely struck: mostly a frame after its last detection."""
 
 
 def find_tosses(track: BallTrack, cameras: CourtCameras) -> Iterator[Toss]:

@@ -22,7 +22,7 @@ REACH = 3
 STEP = 1e-6
 """The step of the finite differences. The unknowns are metres, seconds and coefficients, all of the order of 1."""
 UNDERGROUND_SD = 0.05
-"""Metres. The ground is a soft wall for the contacts that are free to lie above it."""
+"""Standard deviation in metres of a contact's depth below the ground, which is a soft limit for those free to move."""
 LEAST_LIFT = 0.02
 """The lift coefficient below which spin counts the same, so that the cost has no kink at none."""
 LOOSE = 4.0
@@ -40,7 +40,7 @@ class Trajectory:
     """What was believed of each contact before the fit."""
     seen: Observations
     noise: np.ndarray
-    """(detections,) pixels of standard error that each detection was taken to have."""
+    """(detections,) the standard error in pixels that each detection was taken to have."""
     solution: Solution
 
     @property
@@ -73,7 +73,7 @@ class Trajectory:
         return _arcs(_trials(self.knots))
 
     def positions(self, times: np.ndarray) -> np.ndarray:
-        """(times, 3) metres."""
+        """(times, 3) the ball's fitted positions at these times, in metres."""
         return _positions(self.arcs, times)[..., 0].T
 
     def estimate(self, quantity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -131,8 +131,10 @@ class _Beliefs:
         self.tails = tails.ravel()
 
     def errors(self, trials: np.ndarray, arcs: Arcs) -> np.ndarray:
-        """(contacts, 13, trials) standard deviations by which the knots are unusual, underground, out of the hitter's
-        reach, and rebound as no ball does."""
+        """(contacts, 13, trials) the errors of the priors, in standard deviations.
+
+        They say how far the knots are unusual, underground, out of the hitter's reach, and rebound as no ball does.
+        """
         knots, after = trials.swapaxes(0, 1), arcs.first_velocity[:, 1:]
         errors = np.zeros((len(knots), KNOT + 6, knots.shape[2]))
         errors[:, :KNOT] = (knots - self.mean) / self.sd
@@ -147,7 +149,7 @@ class _Beliefs:
 
 
 def _trials(knots: np.ndarray) -> np.ndarray:
-    """(7, knots, trials): the knots, and then each unknown of every third one nudged."""
+    """(7, knots, trials) the trials of the finite differences: the knots, then each unknown of every third nudged."""
     return (knots[:, :, None] + _NUDGES[np.arange(len(knots)) % REACH]).swapaxes(0, 1)
 
 
@@ -160,7 +162,7 @@ def _arc_at(arcs: Arcs, times: np.ndarray) -> np.ndarray:
 
 
 def _positions(arcs: Arcs, times: np.ndarray) -> np.ndarray:
-    """(3, times, trials)"""
+    """(3, times, trials) the ball's position at each time, on the arc that holds it, for each trial."""
     return arcs.take(_arc_at(arcs, times)).position(times[:, None])
 
 

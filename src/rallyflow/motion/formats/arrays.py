@@ -22,7 +22,7 @@ BATCH_KEYS = ("lengths", "text", "num_samples", "num_repetitions")
 FRAMES_KEY = "frame_ids"
 """Where WHAM and VIBE number the frames of the video in which they found the person."""
 RATE_DECIMALS = 3
-"""AMASS has rates such as 120.00005."""
+"""The decimals to which a stored frame rate is rounded. AMASS has rates such as 120.00005."""
 
 
 def read_entries(path: Path, entries: list[Arrays], sample: int | None, smpl_model: Path | None) -> Recording:
@@ -108,7 +108,7 @@ def read_names_and_rate(
 
 
 def stated_rate(path: Path, arrays: Arrays) -> float | None:
-    """The frames per second, if one of the arrays gives them."""
+    """The frame rate that one of a file's arrays states, if any does."""
     rates = {key: _rate(path, key, array) for key, array in arrays.items() if key.lower() in RATE_KEYS}
     if len(set(rates.values())) > 1:
         stated = " and ".join(f"{key} is {fps:g}" for key, fps in rates.items())

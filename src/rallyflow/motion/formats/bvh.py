@@ -16,27 +16,27 @@ from rallyflow.geometry.vectors import length
 from rallyflow.motion.formats.recording import MAX_FPS, Recording, check_magnitude
 
 CHANNEL = re.compile(r"(?i)[xyz](position|rotation|scale)")
-"""Scales are passed over: a body keeps its size."""
+"""The pattern of a BVH channel's name. Scale channels are passed over: a body keeps its size."""
 MAX_DEPTH = 100
-"""Joints within joints. A fingertip lies about 15 deep, and the parser recurses."""
+"""The deepest nesting of joints in a BVH file. A fingertip lies about 15 deep, and the parser recurses."""
 CMU_JOINTS = {"LHipJoint", "RHipJoint", "LowerBack"}
 """The joints that give away a conversion of the CMU database."""
 CMU_UNIT_M = 0.0254 / 0.45
-"""Such conversions keep its unit of 1/0.45 inch."""
+"""The metres in a unit of the CMU database, 1/0.45 inch, which its BVH conversions keep."""
 USUAL_RATES = (10, 12, 15, 20, 24, 25, 30, 40, 48, 50, 60, 72, 80, 90, 100, 120, 150, 180, 200, 240, 250, 300, 360, 480)
 """Frames per second that a rounded frame time is likelier to mean than its own inverse."""
 ROUNDING_SHARES = (2e-4, 0.12)
-"""The least and the most by which a frame time is taken to be off: as in 32 bits or six decimals, and as 0.03 is."""
+"""The least and the greatest relative error of a BVH frame time: as in 32 bits or six decimals, and as 0.03 has."""
 REST_POSE_JUMP = 10.0
 """A first frame this many times further from the second than the next frames are from each other is a rest pose."""
 REST_POSE_SHARE = 0.03
-"""It must also be this far, in body lengths, so that the start of a motion from stillness is not taken for one."""
+"""The least jump from a first frame that is a rest pose, in body lengths, so that a start from stillness is none."""
 MAX_BLEND_S = 0.1
-"""A rest pose that was smoothed together with the motion, as in Daz's conversions, fades within this time."""
+"""Seconds within which a rest pose fades that was smoothed together with the motion, as in Daz's conversions."""
 BLEND_JUMP = 1.5
-"""Meanwhile the joints move more than this many times as fast as they do afterwards."""
+"""While a smoothed rest pose fades, the joints move more than this many times as fast as they do afterwards."""
 REST_ANGLE_SHARE = 0.5
-"""The joints' angles in such a rest pose add up to less than this share of those in the motion."""
+"""The joints' angles in a smoothed rest pose add up to less than this share of those in the motion."""
 
 
 def read_bvh(path: Path) -> Recording:
@@ -68,8 +68,8 @@ def _read_header(path: Path, text: str) -> bvhio.BvhContainer:
     # bvhio wants each brace on its own line, and cuts a name such as "Bip01 L Thigh" at its first space.
     text = re.sub(r"[{}]", r"\n\g<0>\n", text)
     text = re.sub(r"(?m)^[ \t]*(ROOT|JOINT)\s+(.+)", lambda line: f"{line[1]} {'_'.join(line[2].split())}", text)
-    # It takes only a path, and never returns from reading past a file's end. So it gets the header alone, and a last
-    # line at which to fail.
+    # bvhio takes only a path, and never returns from reading past a file's end. So it gets the header alone, and a
+    # last line at which to fail.
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder) / "header.bvh"
         copy.write_text(f"{text}END\n", encoding="ascii", errors="replace")
@@ -93,7 +93,10 @@ def _channels(path: Path, root: bvhio.BvhJoint) -> list[str]:
 
 
 def _read_values(path: Path, text: str, frames: int, channels: int) -> np.ndarray:
-    """(frames, channels), with NaN for a value that is missing. Whole rows past the stated count are frames too."""
+    """(frames, channels) a BVH file's values, with NaN where missing.
+
+    Whole rows past the stated count are frames too.
+    """
     try:
         values = np.array(text.split(), dtype=float)
     except ValueError as error:

@@ -11,7 +11,7 @@ from rallyflow.motion.formats.recording import Recording
 from rallyflow.motion.motion import Capture
 
 MASS_KEYS = ("PROCESSING:BODYMASS", "SUBJECT:WEIGHT", "SUBJECTS:WEIGHT")
-"""Where Vicon and others put the person's kilograms."""
+"""The C3D parameters in which Vicon and others put the person's mass in kilograms."""
 
 
 def read_c3d(path: Path) -> Recording:

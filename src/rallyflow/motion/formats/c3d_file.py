@@ -20,17 +20,17 @@ from rallyflow.files import MAX_ARRAYS_GB, read_bytes
 SIGNATURE = 0x50
 """The second byte of every C3D file."""
 BLOCK = 512
-"""Bytes. Each section begins with a block, and blocks are numbered from 1."""
+"""The bytes in a block of a C3D file. Each section begins with one, and they are numbered from 1."""
 INTEL, DEC, MIPS = 84, 85, 86
-"""The processors whose formats of numbers a file may have."""
+"""The codes of the processors whose number formats a C3D file may have."""
 TEXT, BYTE, INTEGER, FLOAT = -1, 1, 2, 4
-"""A parameter's types, which are also its bytes for each value."""
+"""The codes of a C3D parameter's types, which are also its bytes for each value."""
 MAX_WORD = 0xFFFF
-"""The most that the header can count. Later frames are counted in parameters, in one of several ways."""
+"""The most frames that a C3D header can count. Later ones are counted in parameters, in one of several ways."""
 RATE_DECIMALS = 4
-"""A rate is stored in 32 bits, which make 59.939999 of 59.94."""
+"""The decimals to which a C3D frame rate is rounded. It is stored in 32 bits, which make 59.939999 of 59.94."""
 ROTATION_VALUES = 17
-"""A 4 by 4 matrix, column by column, and its reliability."""
+"""The values that a C3D file stores for one segment: a 4 by 4 matrix, column by column, and its reliability."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class C3DFile:
 
     @cached_property
     def start_s(self) -> float:
-        """The time of the first frame. The capture's frame 1 is at 0."""
+        """The time of the file's first frame in seconds. The capture's frame 1 is at 0."""
         first, long_first = self._header_word(3), self._long_word("TRIAL:ACTUAL_START_FIELD")
         if long_first > MAX_WORD and first in (MAX_WORD, long_first & MAX_WORD):
             first = long_first
@@ -82,13 +82,13 @@ class C3DFile:
 
     @cached_property
     def points(self) -> np.ndarray:
-        """(frames, points, 3) in the file's unit, with NaN where a marker is hidden."""
+        """(frames, points, 3) the markers' positions in the file's unit, with NaN where one is hidden."""
         values = self._frames[:, : 4 * self._point_count].reshape(len(self._frames), self._point_count, 4)
         xyz = values[..., :3].astype(float) * (self._scale if self._scale > 0 else 1)
         return np.where(values[..., 3:] < 0, np.nan, xyz)  # The fourth value is the residual.
 
     def analogs(self, channels: np.ndarray) -> np.ndarray:
-        """(samples, channels) in their own units, of the channels with these numbers from 0."""
+        """(samples, channels) the analogue samples of the channels with these numbers from 0, in their own units."""
         used, stored = self.count("ANALOG:USED", 0), self._frames[:, 4 * self._point_count :]
         if not stored.size or not 0 <= channels.min() <= channels.max() < used or stored.shape[1] % used:
             raise InputError(f"{self.path}: lacks the channels of its force plates. Export it with its analogue data.")
@@ -120,7 +120,7 @@ class C3DFile:
 
     @cached_property
     def _frames(self) -> np.ndarray:
-        """(frames, values) as stored: four for each point, and then the analogue samples."""
+        """(frames, values) the frames' data as stored: four values for each point, and then the analogue samples."""
         kind, stated = FLOAT if self._scale < 0 else INTEGER, self._stated_frames
         data = self._from_block(self._header_word(8) or self.count("POINT:DATA_START", 0))
         # Where the header and the parameters disagree on the analogue samples, the file's size decides.
@@ -158,7 +158,7 @@ class C3DFile:
 
     @cached_property
     def _parameters(self) -> dict[str, np.ndarray]:
-        """By "GROUP:NAME". Of a name that stands twice the last counts, and one that cannot be read is left out."""
+        """The file's parameters by "GROUP:NAME". Of a repeated name the last counts; an unreadable one is left out."""
         records = list(self._records())
         groups = {-group: name for group, name, _ in records if group < 0}
         values = ((f"{groups[group]}:{name}", self._value(body)) for group, name, body in records if group in groups)

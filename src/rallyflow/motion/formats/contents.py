@@ -13,18 +13,18 @@ from rallyflow.motion.formats.pickles import read_plain
 Arrays = dict[str, np.ndarray]
 
 NESTED_KEYS = ("smpl_params_global", "smpl_params", "smpl")
-"""Under these, best first, programs keep a body's parameters apart from the rest. The first is GVHMR's."""
+"""The keys, best first, under which programs keep a body's parameters apart from the rest. The first is GVHMR's."""
 NOT_AN_ARRAY = np.array(None)
 
 
 def entries_of_file(path: Path) -> list[Arrays]:
-    """The `entries_of` a file. They are kept while it stays the same, since a batch is read once for each sample."""
+    """The arrays of each motion in a file, cached while it stays the same, as a batch is read for each sample."""
     status = path.stat() if path.is_file() else None
     return _cached_entries(path, (status.st_dev, status.st_ino, status.st_size, status.st_ctime_ns) if status else ())
 
 
 def entries_of(content: Any) -> list[Arrays]:
-    """One entry, or one for each item of a list or a dict of motions, such as WHAM's tracked people."""
+    """The arrays by name of each motion: one entry, or one for each item of a list or dict, such as WHAM's people."""
     content = _unwrapped(content)
     items = content.values() if isinstance(content, Mapping) else content if isinstance(content, list | tuple) else ()
     items = [_unwrapped(item) for item in items]

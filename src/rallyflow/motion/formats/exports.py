@@ -37,7 +37,7 @@ def read_export(path: Path, lines: list[str]) -> Recording | None:
 
 
 def _read_nexus(path: Path, records: list[Record]) -> Recording:
-    """A title, the rate, the names, the axes and the units; then the frames, up to the next section's title."""
+    """Read Nexus's table: a title, the rate, the names, the axes and the units; then frames up to the next title."""
     axes = _line_of_axes(path, records)
     names, units = records[axes - 1][1], dict(enumerate(records[axes + 1][1] if records[axes + 1 :] else []))
     starts = [column for column in _x_columns(records[axes][1]) if any(names[column : column + 1])]
@@ -55,7 +55,7 @@ def _read_nexus(path: Path, records: list[Record]) -> Recording:
 
 
 def _read_motive(path: Path, records: list[Record]) -> Recording:
-    """Pairs of a setting and its value; lines of each column's type, name, id and measure; the axes; the frames."""
+    """Read Motive's table: the settings; each column's type, name, id and measure; the axes; and then the frames."""
     axes, settings = _line_of_axes(path, records), records[0][1]
     if axes < 4 or "Export Frame Rate" not in settings or "Time" not in "".join(records[axes][1][:2]):
         raise InputError(f"{path}: lacks lines of Motive's header. Export it again, with the header.")
@@ -83,7 +83,7 @@ def _read_motive(path: Path, records: list[Record]) -> Recording:
 
 
 def _read_qualisys(path: Path, records: list[Record]) -> Recording:
-    """Lines of a key and its values; then the frames, which may begin with their number and time."""
+    """Read Qualisys's table: lines of a key and its values; then frames, which may begin with their number and time."""
     header = list(takewhile(lambda record: record[1][0][:1].isalpha(), records))
     lines, rows = {record[1][0]: record for record in header}, records[len(header) :]
     if not {"FREQUENCY", "MARKER_NAMES"} <= lines.keys():

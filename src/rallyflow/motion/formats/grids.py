@@ -25,7 +25,7 @@ def read_numbers(path: Path, records: Sequence[Record], columns: Sequence[int]) 
 
 
 def read_points(path: Path, records: Sequence[Record], starts: Sequence[int]) -> np.ndarray:
-    """(rows, points, 3), of the points whose three columns begin at these."""
+    """(rows, points, 3) the positions of the points whose three columns begin at `starts`."""
     if not starts:
         raise InputError(f"{path}: names no marker. Export it with its labelled trajectories.")
     numbers = read_numbers(path, records, [start + axis for start in starts for axis in range(3)])
@@ -33,7 +33,7 @@ def read_points(path: Path, records: Sequence[Record], starts: Sequence[int]) ->
 
 
 def read_frame_numbers(path: Path, records: Sequence[Record], column: int = 0) -> np.ndarray:
-    """(rows,) whole numbers."""
+    """(rows,) the frame numbers in a column, which must be whole."""
     frames = read_numbers(path, records, [column])[:, 0]
     if not (is_whole := np.isfinite(frames) & (frames == np.round(frames))).all():
         raise InputError(f"{path}, row {records[is_whole.argmin()][0]}: has no frame's number. Mend or remove the row.")

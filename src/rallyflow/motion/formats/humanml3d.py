@@ -8,17 +8,17 @@ from rallyflow.errors import InputError
 
 FEATURES = 263
 FPS = 20.0
-"""The data set's rate."""
+"""The frame rate of the HumanML3D data set."""
 TURN = 0
 """The column with half the angle, in radians, by which the body turns about Y before the next frame."""
 STEP = [1, 2]
-"""The pelvis's step to the next frame along X and Z, in that frame's heading."""
+"""The columns of the pelvis's step to the next frame along X and Z, in that frame's heading."""
 HEIGHT = 3
-"""The pelvis's Y."""
+"""The column of the pelvis's height along Y."""
 JOINTS = slice(4, 67)
-"""SMPL's joints 1 to 21, in the body's heading, from the point on the floor under the pelvis."""
+"""The columns of SMPL's joints 1 to 21, in the body's heading, from the point on the floor under the pelvis."""
 CONTACTS = slice(259, 263)
-"""Whether each heel and toe is still, as 0 or 1."""
+"""The columns that say whether each heel and toe is still, as 0 or 1."""
 CONTACT_TOLERANCE = 0.3
 """How far from 0 or 1 a model's contacts usually are, at most. Standardised, they are about 0.45 and -2.2."""
 

@@ -17,7 +17,7 @@ FORCE = re.compile(r"(?P<before>.*?)force(?P<after>.*?)_?vx")
 TORQUES = ("{before}torque{after}_", "{before}torque{after}", "{before}moment{after}_m", "{before}force{after}_m")
 """What stands before x, y and z in the names of that force's torque, as OpenSim, OpenCap and AddBiomechanics write."""
 UNLOADED_N = 50.0
-"""Programs leave out the point of a force that is under some threshold, which is never more than this."""
+"""Newtons under which a force may lack its point of application. No program's threshold for that is higher."""
 
 
 class GroundForce(NamedTuple):

@@ -29,7 +29,7 @@ STORAGE_TYPES = {
         "Byte": "u1",
     }.items()
 }
-"""By the class of PyTorch that holds a tensor's values."""
+"""The NumPy type of a tensor's values, by the storage class of PyTorch that holds them."""
 
 
 class Call:
@@ -66,7 +66,7 @@ def _dtype(arguments: tuple[Any, ...], state: tuple[Any, ...]) -> np.dtype:
 
 
 def _as_bytes(data: bytes | str) -> bytes:
-    """Python 2 pickled bytes as text."""
+    """An array's pickled data as bytes. Python 2 pickled bytes as text."""
     return data.encode("latin-1") if isinstance(data, str) else data
 
 
@@ -133,4 +133,4 @@ BUILDERS: dict[str, Callable[[Any, Any], Any]] = {
     "chumpy.ch.Ch": lambda _, state: state["x"],
     "chumpy.reordering.Select": lambda _, state: state["a"].ravel()[state["idxs"]].reshape(state["preferred_shape"]),
 }
-"""By the `usual_name` of what a pickle calls."""
+"""The function that safely builds each kind of value, by the `usual_name` of what a pickle calls."""

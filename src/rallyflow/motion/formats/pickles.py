@@ -28,7 +28,7 @@ DECOMPRESSORS: dict[bytes, Any] = {
     b"\xfd7zXZ": lzma.LZMADecompressor,
     b"\x5d\x00\x00": lzma.LZMADecompressor,
 }
-"""By a file's first bytes: the ways in which joblib compresses, but for LZ4."""
+"""The decompressor for each way in which joblib compresses, but for LZ4, by a file's first bytes."""
 TORCH_SIGNATURE = 0x1950A86A20F9469CFC6C
 """The first pickle in PyTorch's older format, in which it still stores a tensor that is pickled on its own."""
 JOBLIB_ARRAY = "joblib.numpy_pickle.NumpyArrayWrapper"
@@ -116,7 +116,7 @@ class _Reader:
         return calls
 
     def joblib_array(self, state: dict[str, Any]) -> np.ndarray:
-        """The array that follows its description in the stream."""
+        """The array that follows its description in the stream of a joblib file."""
         dtype = self.built(state["dtype"])
         if state.get("numpy_array_alignment_bytes") and not dtype.hasobject:
             self.stream.read(self.stream.read(1)[0])

@@ -10,21 +10,21 @@ from rallyflow.errors import InputError, warn
 from rallyflow.motion.motion import Capture
 
 MIN_FPS = 5.0
-"""Slower cannot show a step."""
+"""The lowest frame rate of a motion. A slower one cannot show a step."""
 MAX_FPS = 2000.0
-"""Faster is a rate in the wrong unit."""
+"""The highest frame rate of a motion. A faster one is in the wrong unit."""
 RATE_TOLERANCE = 0.01
 """A declared rate may differ from the file's by this share, as 30 does from 29.97."""
 MIN_DURATION_S = 0.2
-"""Five frames at the simulation's rate."""
+"""The shortest motion in seconds: five frames at the simulation's rate."""
 MAX_HOURS = 12
-"""The same as for a video."""
+"""The longest motion in hours, as for a video."""
 MAX_FRAMES_PER_ROW = 10
-"""Sparser rows than this hold no motion, and would only fill the memory with gaps."""
+"""The most frames that a table may span for each row. Sparser rows hold no motion, and would fill the memory."""
 MAX_DRIFT_FRAMES = 0.25
-"""Times this near to a steady rate were only rounded; others are resampled."""
+"""Frames from a steady rate within which a table's times were only rounded. Times further off are resampled."""
 MAX_COORDINATE = 1e12
-"""In any unit. Map coordinates in millimetres reach 1e10; beyond this a number is damage or a code for "missing"."""
+"""The largest coordinate in any unit. Map coordinates in mm reach 1e10; beyond this it is damage or "missing"."""
 
 
 @dataclass(frozen=True)
@@ -33,14 +33,14 @@ class Recording:
 
     path: Path
     points: np.ndarray
-    """(frames, points, 3), NaN where missing."""
+    """(frames, points, 3) the points' positions in the file's unit; NaN where missing."""
     names: tuple[str, ...] | None = None
     fps: float | None = None
     units: float | None = None
-    """Metres per unit."""
+    """The metres in the file's unit of length, if it states one."""
     up: str | None = None
     first_frame: int = 0
-    """Frames before this one are no part of the motion."""
+    """The first frame of the motion. Earlier ones, such as a rest pose, are no part of it."""
     is_ours: bool = False
     """Whether `names` are our own joints, as in a file that rallyflow wrote."""
     is_rig: bool = False
@@ -50,18 +50,18 @@ class Recording:
     usual_up: str | None = None
     """The up axis of most files of this kind. It decides only for a body that does not stand."""
     start_s: float = 0.0
-    """The time of frame 0 on the file's own clock."""
+    """The time in seconds of frame 0 on the file's own clock."""
     start_frame: int = 0
-    """The number of frame 0 on that clock, in a file that counts frames and gives no times."""
+    """The number of frame 0 on the file's own clock, in a file that counts frames and gives no times."""
     frame_time: tuple[float, float] | None = None
     """The least and the greatest seconds between frames that the file's rounding of them allows."""
     mass: float | None = None
-    """Kilograms."""
+    """The person's mass in kilograms, if the file states it."""
     prompt: str | None = None
     """The text from which a model generated the motion."""
     capture: Capture = Capture.UNKNOWN
     tilt_doubt_deg: float = 0.0
-    """That of a motion which rallyflow has levelled before."""
+    """Degrees by which the vertical is in doubt, for a motion that rallyflow has levelled before."""
 
     def __post_init__(self) -> None:
         check_magnitude(self.path, self.points)
@@ -169,5 +169,5 @@ def order_by_time(path: Path, times: np.ndarray, points: np.ndarray) -> tuple[np
 
 
 def resample(values: np.ndarray, times: np.ndarray, new_times: np.ndarray) -> np.ndarray:
-    """(new times, ...) values on straight lines between the (times, ...) given ones."""
+    """(new times, ...) linear interpolation of the (times, ...) given values."""
     return np.apply_along_axis(lambda series: np.interp(new_times, times, series), 0, values)

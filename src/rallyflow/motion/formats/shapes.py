@@ -19,9 +19,9 @@ from rallyflow.skeletons.joints import LIMB_JOINTS
 from rallyflow.skeletons.layouts import layouts_for
 
 POSITION_KEYS = ("positions", "keypoints3d_optim")
-"""Of several arrays of joints, the first of these is taken. The second is AIST++'s."""
+"""The names of a file's array of joints, best first, for where it has several. The second is AIST++'s."""
 MAX_SAMPLES = 10_000
-"""In one batch. Each is a row of the study, with jobs of its own."""
+"""The most motions in one batch file. Each is a row of the study, with jobs of its own."""
 
 
 def batch_size(path: Path) -> int:

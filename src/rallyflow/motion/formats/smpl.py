@@ -11,11 +11,11 @@ from rallyflow.motion.formats.recording import Recording, check_magnitude
 from rallyflow.motion.motion import Capture
 
 BODY_JOINTS = 22
-"""The three models share these, the pelvis first. Hands and face follow."""
+"""The number of joints that SMPL, SMPL+H and SMPL-X share, the pelvis first. Hands and face follow."""
 FAMILIES = {24: "SMPL", 52: "SMPL+H", 55: "SMPL-X"}
-"""By their number of joints."""
+"""The names of the SMPL body models, by their number of joints."""
 POSE_KEYS = ("pose_world", "smpl_poses", "poses", "pose", "fullpose", "pose_aa", "thetas", "pred_rotmat")
-"""The rotations of all joints. This list and the next four are best first, so the world's frame precedes a camera's."""
+"""The names of the array of all joints' rotations, best first: the world's frame precedes a camera's."""
 ROOT_KEYS = ("global_orient", "root_orient")
 BODY_KEYS = ("body_pose", "pose_body")
 TRANSLATION_KEYS = ("trans_world", "smpl_trans", "trans", "transl", "pred_trans")
@@ -41,24 +41,24 @@ PROGRAMS = {
     "mocap_framerate": Habits(Capture.MARKERS, "z"),  # AMASS
     "mocap_frame_rate": Habits(Capture.MARKERS, "z"),
 }
-"""By a name that gives the program away."""
+"""Each program's unstated conventions, by the name of an array that gives the program away."""
 
 
 @dataclass(frozen=True)
 class Parameters:
     rotations: np.ndarray
-    """(frames, 22, 3, 3): each joint's, relative to its parent."""
+    """(frames, 22, 3, 3) each joint's rotation, relative to its parent."""
     translation: np.ndarray
-    """(frames, 3) metres."""
+    """(frames, 3) the body's translation in metres."""
     betas: np.ndarray
-    """(frames or 1, coefficients) of the body's shape."""
+    """(frames or 1, coefficients) the coefficients of the body's shape."""
     family: str | None
-    """One of `FAMILIES`, where the file shows it."""
+    """Which body model of `FAMILIES` the parameters are for, where the file shows it."""
     gender: str | None
 
 
 def has_parameters(arrays: Mapping[str, np.ndarray]) -> bool:
-    """Whether there are rotations. Joints may be named `poses` too, so some shapes count only beside `betas`."""
+    """Whether arrays hold SMPL rotations. Joints may be named `poses` too, so some shapes count only beside `betas`."""
     if _first(arrays, BODY_KEYS) is not None:
         return True
     poses = _first(arrays, POSE_KEYS)
@@ -73,7 +73,7 @@ def habits_of(arrays: Mapping[str, np.ndarray]) -> Habits:
 
 
 def read_parameters(path: Path, arrays: Mapping[str, np.ndarray]) -> Parameters:
-    """The parameters among arrays for which `has_parameters` holds."""
+    """The SMPL parameters among arrays for which `has_parameters` holds."""
     root, body, habits = _first(arrays, ROOT_KEYS), _first(arrays, BODY_KEYS), habits_of(arrays)
     try:
         poses = _first(arrays, POSE_KEYS)
@@ -107,7 +107,7 @@ def with_habits(recording: Recording, arrays: Mapping[str, np.ndarray]) -> Recor
 
 
 def _as_matrices(rotations: np.ndarray | None) -> np.ndarray:
-    """(frames, joints, 3, 3) from rotation vectors or matrices, which may stand in a batch of one."""
+    """(frames, joints, 3, 3) rotation matrices from rotation vectors or matrices, which may be in a batch of one."""
     from scipy.spatial.transform import Rotation  # Here, so that a study is planned without SciPy.
 
     if rotations is None:

@@ -18,7 +18,7 @@ AXES = "xyz"
 TIME_COLUMNS = ("time", "t", "times", "seconds", "timestamp", "milliseconds")
 FRAME_COLUMNS = ("frame", "frames", "framenumber", "frameindex", "frameid")
 JOINT_COLUMNS = ("joint", "keypoint", "marker", "landmark", "name")
-"""Each of these three lists is best first, without case, punctuation or a unit."""
+"""The headings of a long table's column of joint names: best first, without case, punctuation or a unit."""
 FREE_COLUMN = re.compile(
     r"(?:.*[\W_])?(?:conf|confidence|score|likelihood|visibility|presence)[\W_]*\d*|notes?|.+\[3\]"
 )
@@ -28,9 +28,9 @@ EXPECTED = "columns such as left_hip_x, left_hip_y and left_hip_z, or with frame
 _UNIT = re.compile(r"\s*[(\[].*[)\]]$|[_ ](?:s|ms|sec|msec)$")
 _MILLISECONDS = re.compile(r"(?<![a-z])(?:ms|msec|milliseconds?)(?![a-z])")
 _COORDINATE = re.compile(r"(?P<joint>.+?)[ _.:-]*(?P<axis>[xyz])|(?P<first>[xyz])[ _.:-]*(?P<rest>.+)")
-"""An axis after a joint's name, as in left_hip_x, or before it, as in x0."""
+"""The pattern of a coordinate's column: an axis after a joint's name, as in left_hip_x, or before it, as in x0."""
 _INDEXED = re.compile(r"(?P<joint>.+)\[(?P<axis>[012])\]")
-"""Kinetics Toolkit numbers the axes, as in LKNE[0]."""
+"""The pattern of a column whose axis is a number, as in Kinetics Toolkit's LKNE[0]."""
 _ONLY_NUMBERS = re.compile(r'(?i)(?=.*\d)(?:[-+\d.,;e"\s]|nan)+')
 
 
@@ -144,7 +144,7 @@ def _joint_columns(columns: Sequence[str]) -> dict[str, list[str]]:
 
 
 def _long_columns(columns: Sequence[str]) -> list[str]:
-    """Those that there are of a long table's joint, x, y and z columns."""
+    """The columns of a long table's joint, x, y and z, as far as it has them."""
     return [column for names in (JOINT_COLUMNS, *AXES) if (column := _find_column(columns, names))]
 
 

@@ -11,9 +11,9 @@ from rallyflow.motion.formats import grids
 from rallyflow.motion.formats.recording import Recording, order_by_frame
 
 HEADER_LINES = 5
-"""A title, the names of some values, those values, the markers' names, and their axes. Empty lines do not count."""
+"""The lines of a TRC header, less empty ones: a title, some values' names, the values, the markers and their axes."""
 CLOCK_COLUMNS = 2
-"""The frame's number and its time stand before the markers."""
+"""The number of columns before the markers in a TRC file: the frame's number and its time."""
 CLOCK_TOLERANCE = 0.02
 """The share by which the Time column may run faster or slower than DataRate, beyond a frame of rounding."""
 

@@ -15,9 +15,9 @@ from rallyflow.motion.motion import Motion
 from rallyflow.skeletons.joints import CORE_JOINTS, SIDES, both_sides
 
 JITTER_M = Limit(doubt=0.012, fault=0.017)
-"""The standard deviation along each axis of the noise in the median joint. Motion capture has under 0.005."""
+"""The limit on the median joint's noise, as a standard deviation in metres per axis. Motion capture has under 0.005."""
 JOINT_JITTER_M = Limit(doubt=0.03, fault=0.035, lasting_s=1.0)
-"""The standard deviation of the noise in any one joint. A fast hand at 25 fps looks that noisy for a moment."""
+"""The limit on any one joint's noise, as a standard deviation in metres. A fast hand at 25 fps briefly has that."""
 JITTER_LAG_S = 0.04
 """Seconds between the samples whose differences measure jitter."""
 JITTER_ORDER = 5
@@ -29,20 +29,20 @@ SWING_ROUGHNESS_S = 0.002
 NOISE_GAIN = 1.538 * math.comb(2 * JITTER_ORDER, JITTER_ORDER) ** 0.5
 """The median length of jitter's differences, for white noise with a standard deviation of 1 along three axes."""
 LEAP_M = 0.06
-"""A joint leaps where its step from one frame to the next is this far, and its own length, from the usual step."""
+"""Metres by which a joint's step between frames must differ from the usual, and by its own length, to be a leap."""
 GLITCH_S = 0.05
-"""A joint that is back within this time, or within one frame, was only mislaid by the capture."""
+"""Seconds, or one frame, within which a joint that leaps and comes back was only mislaid by the capture."""
 JUMP_M = Limit(doubt=0.13, fault=0.15)
-"""How far the median joint leaps for good. One limb does so when a capture finds a lost marker again."""
+"""The limit in metres on a lasting leap of the median joint. One limb leaps so when a capture finds a lost marker."""
 LIMBS = {"legs": ("knee", "ankle"), "arms": ("elbow", "wrist")}
 SWAP_RATIO = 3.0
 """Sides are swapped where each limb lands this many times nearer to its twin's place than to its own."""
 FROZEN_M_S = 0.002
-"""No joint of a living body is slower than this for long. Standing still, the fastest sways at several times it."""
+"""The speed in m/s under which a body is frozen. Even standing still, its fastest joint sways at several times it."""
 FROZEN_S = 0.25
 """Seconds of stillness that make a freeze: longer than the few frames that a recorder repeats."""
 HALT_M_S = Limit(doubt=0.07, fault=0.12)
-"""The mean speed of the joints just before they all stand still, or just after."""
+"""The limit in m/s on the mean speed of the joints just before they all freeze, or just after."""
 
 
 def roughness(motion: Motion) -> np.ndarray:
@@ -118,7 +118,7 @@ def freezes(motion: Motion) -> Iterator[Finding]:
 
 
 def _jump(motion: Motion, frames: range, leaps: np.ndarray) -> Finding | None:
-    """`leaps` is (joints, 3): how far each got from its path, in all."""
+    """The finding of a jump of the whole body, if any. `leaps` is (joints, 3): how far each got from its path."""
     size = np.median(length(leaps[[motion.joints.index(name) for name in CORE_JOINTS]]), keepdims=True)
     if not (excess := JUMP_M.excess(size, motion.fps)):
         return None

@@ -14,11 +14,11 @@ from rallyflow.motion.preconditions import pelvis_is_pinned
 from rallyflow.skeletons.joints import part_of
 
 TILTED_PCT = 40
-"""A body that is in balance for less of the time than this is tilted as a whole."""
+"""A body that is in balance for less than this percentage of the time is tilted as a whole."""
 KNOWN_TILT_DEG = 7.0
-"""Where the vertical is in more doubt than this, it is not known. Someone who stands in place shows it to 3 to 5."""
+"""Degrees of doubt beyond which the vertical is not known. Someone who stands in place shows it to 3 to 5."""
 TILT_EFFECTS = ("balance", "drift", "penetration", "floating", "flight")
-"""The kinds of finding that a tilted frame can cause."""
+"""The kinds of finding that a tilted coordinate frame can cause."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Inspection:
     balanced_pct: float
     """The percentage of all frames in which the supports can give the force that the motion needs."""
     imbalance_mm: float
-    """The furthest that the floor would have to press outside the supports."""
+    """The furthest that the floor would have to press outside the supports, in millimetres."""
 
 
 def inspect_motion(source: Motion, ground: Ground) -> Inspection:

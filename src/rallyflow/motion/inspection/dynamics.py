@@ -13,41 +13,41 @@ from rallyflow.motion.inspection.props import prop
 from rallyflow.motion.inspection.stance import FPS, SUPPORT_RADIUS_M, Stance
 
 STRIDE_S = 1.0
-"""Within this time every gait plants a foot, and a slide on clay comes to its end."""
+"""Seconds within which every gait plants a foot, and a slide on clay comes to its end."""
 PLANTED_SHARE = 0.3
-"""Of the load in that time: the least that a planted foot bears. The rest is borne as it lands, pivots or leaves."""
+"""The least share of a stride's load that a planted foot bears. The rest is borne as it lands, pivots or leaves."""
 SLIDE_M_S = Limit(doubt=0.26, fault=0.32, lasting_s=0.3)
-"""The speed of the planted foot over the floor."""
+"""The limit in m/s on the speed of the planted foot over the floor."""
 ROLLING = 0.15
-"""Of the body's speed beyond a jog's: how fast a foot's joints move as it rolls over the floor."""
+"""How fast a foot's joints move as it rolls over the floor, as a share of the body's speed beyond a jog's."""
 JOG_M_S = 2.0
 BEARING_WEIGHTS = 0.8
-"""Under this load a foot is planted, and is not just landing or leaving."""
+"""The load in body weights above which a foot is planted, and is not just landing or leaving."""
 LANDED_M = 0.015
-"""A foot that is further than this from its lowest is still landing, or already leaving."""
+"""Metres above its lowest beyond which a foot is still landing, or already leaving."""
 LIFTED_M_S = 0.5
-"""A hand, a knee or a hip that is this much faster than the slowest joint is being moved, and bears nothing."""
+"""A hand, a knee or a hip that is this many m/s faster than the slowest joint is being moved, and bears nothing."""
 BALANCE_S = 1.2
-"""Over this time the swing of the limbs evens out, and only the floor can keep a body up."""
+"""Seconds over which balance is averaged: the swing of the limbs evens out, and only the floor keeps a body up."""
 IMBALANCE_M = Limit(doubt=0.055, fault=0.08, lasting_s=0.2)
-"""How far outside its supports the floor would have to press on the body."""
+"""The limit in metres on how far outside its supports the floor would have to press on the body."""
 DIRECTIONS = np.array([(np.cos(angle), np.sin(angle)) for angle in np.linspace(0, 2 * np.pi, 16, endpoint=False)])
 PUSH_S = 0.3
-"""Forces are means over this time, which is longer than an impact."""
+"""Seconds over which forces are averaged: longer than an impact."""
 PUSH_WEIGHTS = Limit(doubt=1.3, fault=1.7)
-"""Along the floor. Spikes and starting blocks give a sprinter about 1."""
+"""The limit on the force along the floor, in body weights. Spikes and starting blocks give a sprinter about 1."""
 LIFT_WEIGHTS = Limit(doubt=4.5, fault=6)
-"""Upwards. The landing from a drop of two metres needs about 3."""
+"""The limit on the upward force, in body weights. The landing from a drop of two metres needs about 3."""
 PULL_WEIGHTS = Limit(doubt=0.5, fault=0.8, lasting_s=0.06)
-"""Downwards, at any moment. A floor cannot pull at all."""
+"""The limit on the downward force at any moment, in body weights. A floor cannot pull at all."""
 BODY_M_S = Limit(doubt=12.5, fault=14, lasting_s=0.2)
-"""The fastest sprinter reaches 12.3."""
+"""The limit on the body's speed in m/s. The fastest sprinter reaches 12.3."""
 LIMB_M_S = Limit(doubt=18, fault=25, lasting_s=0.1)
-"""Of a joint about the centre of mass. A pitcher's wrist is faster, but only for an instant."""
+"""The limit in m/s on a joint's speed about the centre of mass. A pitcher's wrist is faster only for an instant."""
 
 
 def slip(stance: Stance) -> np.ndarray:
-    """(frames,) m/s of the slowest low joint over the floor, less what rolling explains."""
+    """(frames,) the speed in m/s of the slowest low joint over the floor, less what rolling explains."""
     rolling = ROLLING * np.maximum(length(stance.travel) - JOG_M_S, 0)
     return np.maximum(stance.ground_speeds.min(axis=1) - rolling, 0)
 
@@ -94,7 +94,7 @@ def balanced_pct(beyond: np.ndarray) -> float:
 
 
 def balance(stance: Stance, beyond: np.ndarray) -> Iterator[Finding]:
-    """`beyond` is the stance's `imbalance`."""
+    """The findings of a body that is out of balance. `beyond` is the stance's `imbalance`."""
     if not (excess := IMBALANCE_M.excess(beyond.max(axis=1), FPS)):
         return
     if support := prop(stance, excess.frames, DIRECTIONS[beyond[excess.worst].argmax()]):

@@ -13,18 +13,18 @@ from rallyflow.motion.motion import Motion
 ONSET_SHARE = 0.5
 """A finding spans the time around its worst moment in which the measure is over this share of the doubtful value."""
 MOMENT_S = 0.15
-"""A shorter span is given as one time."""
+"""Seconds under which a finding's span is given as one time."""
 
 
 class Grade(StrEnum):
-    """Gravest first."""
+    """How grave a finding is, the gravest first."""
 
     FAULT = "fault"
     OUTSIDE = "outside"
-    """Something other than a level floor bears the body."""
+    """The grade of a finding that something other than a level floor bears the body."""
     DOUBT = "doubt"
     NOTE = "note"
-    """Worth knowing, and of no weight in the verdict."""
+    """The grade of a finding that is worth knowing, and of no weight in the verdict."""
 
 
 SKELETON, PHYSICS = "skeleton", "physics"
@@ -43,10 +43,10 @@ class Finding:
     kind: str
     grade: Grade
     start_s: float
-    """On the source's clock, as is `end_s`."""
+    """The time in seconds at which the finding starts, on the source's clock, as is `end_s`."""
     end_s: float
     what: str
-    """A clause that follows the time: "the feet slide"."""
+    """The finding in words, as a clause that follows the time: "the feet slide"."""
     joints: tuple[str, ...] = ()
     """The joints at fault; none where it is the whole body."""
 
@@ -59,7 +59,7 @@ class Finding:
 
     @property
     def about(self) -> str:
-        """SKELETON or PHYSICS."""
+        """What the finding is about: SKELETON or PHYSICS."""
         return KINDS[self.kind]
 
     def as_json(self) -> dict[str, Any]:
@@ -78,21 +78,21 @@ class Excess(NamedTuple):
     grade: Grade
     frames: range
     worst: int
-    """The frame in which it was greatest."""
+    """The frame in which the measure was greatest."""
     value: float
     column: int
-    """Which of several measures it was."""
+    """The index of the measure, among several, that went furthest beyond the limit."""
 
 
 class Limit(NamedTuple):
-    """Real motion stays under `doubt`. No body reaches `fault`, even as a poor capture shows it."""
+    """A check's thresholds: real motion stays under `doubt`, and no body reaches `fault`, even in a poor capture."""
 
     doubt: float
     fault: float
     lasting_s: float = 0.0
-    """How long a value must be held to count."""
+    """Seconds for which a value must stay beyond the limit to count."""
     at_ends: bool = False
-    """Whether half of that is enough at either end of the motion, as the rest may have been cut off."""
+    """Whether half of `lasting_s` is enough at either end of the motion, as the rest may have been cut off."""
 
     def excess(self, values: np.ndarray, fps: float) -> Excess | None:
         """The worst excess of (frames,) or (frames, measures) values, if there is one."""

@@ -13,14 +13,14 @@ from rallyflow.motion.inspection.terrain import MIN_FLIGHT_S, aloft_m
 from rallyflow.tennis import GRAVITY
 
 SUNK_M = Limit(doubt=0.07, fault=0.08, lasting_s=0.15, at_ends=True)
-"""The depth of a foot under the floor."""
+"""The limit in metres on the depth of a foot under the floor."""
 TOE_DIP_M = 0.04
-"""How much deeper than its ankle a foot counts as being; up to twice this under a high ankle. Retargeting often points
-a toe into the floor."""
+"""Metres by which a foot may count as deeper than its ankle; up to twice this under a high ankle. Retargeting often
+points a toe into the floor."""
 LACKING_GRAVITY = Limit(doubt=0.5, fault=0.6)
-"""The share of gravity that a flight lacks. At half speed that is 0.75."""
+"""The limit on the share of gravity that a flight lacks. At half speed that is 0.75."""
 EXCESS_GRAVITY = Limit(doubt=0.6, fault=0.9)
-"""The share by which a flight exceeds gravity, or is pushed sideways. At 1.5 times the speed it is 1.25."""
+"""The limit on the share by which a flight exceeds gravity, or is pushed sideways. 1.5 times the speed gives 1.25."""
 MIN_FLOAT_S = 0.3
 """Seconds for which a body must hang to be floating. Less may be a capture's feet lagging behind a landing."""
 

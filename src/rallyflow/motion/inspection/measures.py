@@ -18,11 +18,11 @@ from rallyflow.motion.standard import ANKLES, has_toes, standard_body
 STEADY_S = 2.0
 """Seconds over which the planted foot's median velocity is its drift. The rest of its velocity is wobble."""
 SPEED_SMOOTHING_S = 0.04
-"""The standard deviation of the Gaussian before the joints' speed is taken, so that jitter is no movement."""
+"""Standard deviation in seconds of the Gaussian filter before the joints' speed is taken, so jitter is no movement."""
 SHARPNESS_SMOOTHING_S = 0.02
-"""The standard deviation of the Gaussian before sharpness is taken. It evens out the rates of sources."""
+"""Standard deviation in seconds of the Gaussian filter before sharpness is taken. It evens out sources' rates."""
 STILL_M_S2 = 1e-3
-"""Joints that accelerate less than this are held still, and have no sharpness."""
+"""The acceleration in m/s² under which joints are held still, and have no sharpness."""
 
 
 def measures(source: Motion) -> dict[str, float | None]:

@@ -12,29 +12,29 @@ from rallyflow.motion.inspection.stance import FPS, REACH_M, SUPPORT_RADIUS_M, S
 from rallyflow.skeletons.joints import both_sides
 
 SEATED_M_S = 0.15
-"""A pelvis rolls on its seat at up to this speed."""
+"""The most speed in m/s at which a pelvis rolls on its seat."""
 SEATED_THIGH = 0.7
-"""The sine of the thighs' slope: even on a high stool they are within 45 degrees of level."""
+"""The largest sine of a seated person's thigh slope: even on a high stool they are within 45 degrees of level."""
 SEAT_M = 0.2
-"""The lowest seat that is not the floor."""
+"""The height in metres of the lowest seat that is not the floor."""
 SEATED_S = 0.3
-"""The brief rest of someone who sits down and stands up as fast as they can."""
+"""The least seconds on a seat: the brief rest of someone who sits down and stands up as fast as they can."""
 SEATED_BEHIND_M = 0.03
-"""How far behind its heels a body rests only on a seat. A squat keeps the weight over the feet."""
+"""Metres behind its heels beyond which a body can rest only on a seat. A squat keeps the weight over the feet."""
 GRIP_M_S = 0.25
-"""A wrist turns about the hand's grip at up to this speed."""
+"""The most speed in m/s at which a wrist turns about its hand's grip."""
 GRIP_S = 0.4
-"""Longer than a swinging arm stays in one place."""
+"""The least seconds for which a gripping hand stays put: longer than a swinging arm stays in one place."""
 GRIP_TRAVEL = 3.0
 """How many times further than a gripping hand the hips move. They must also move by `REACH_M`."""
 HANGING_RATIO = 1.5
 """How many times faster than its hand the hips of a hanging body swing."""
 PROP_M_S = 0.1
-"""A hand or a foot that stays slower than this may rest on something."""
+"""The speed in m/s under which a hand or a foot may be resting on something."""
 ARM_OUT_M = 0.33
-"""A hand that is nearer than this to the centre of mass, seen from above, only hangs at the side."""
+"""Metres from the centre of mass, seen from above, within which a hand only hangs at the side."""
 PROP_SHARE = 0.6
-"""Of the time in question, for which a hand or a foot must seem to bear the body."""
+"""The share of a finding's time for which a hand or a foot must seem to bear the body."""
 
 
 def seats(stance: Stance) -> Iterator[Finding]:
@@ -83,7 +83,7 @@ def _hangs(stance: Stance, frames: np.ndarray) -> bool:
 
 
 def prop(stance: Stance, frames: range, toward: np.ndarray) -> Finding | None:
-    """A raised hand or foot that stays where it could push back a body that falls `toward` (2,), or pull it."""
+    """The finding, if any, of a raised hand or foot that stays where it could hold a body that falls `toward` (2,)."""
     for column in stance.columns("ankle", "wrist"):
         name = stance.motion.joints[column]
         ahead = (stance.motion.positions[frames, column, :2] - stance.com[frames, :2]) @ toward

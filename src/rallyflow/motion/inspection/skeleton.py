@@ -17,45 +17,46 @@ LONG_BONES = {
     "upper arm": ("shoulder", "elbow"),
     "forearm": ("elbow", "wrist"),
 }
-"""The rigid ones. The trunk shortens as it bends, and the shoulders move on it."""
+"""The bones that are rigid, with their end joints. The trunk shortens as it bends, and the shoulders move on it."""
 BONE_WINDOW_S = 0.25
-"""A length is the median over this time, which leaves jitter to its own check."""
+"""Seconds over which a bone's length is the median, which leaves jitter to its own check."""
 STRETCH = Limit(doubt=0.2, fault=0.26)
-"""A bone's greatest length over its least, less 1. Markers that move with the skin mostly give under 0.15."""
+"""The limit on a bone's greatest length over its least, less 1. Markers on the skin mostly give under 0.15."""
 MENDING = Limit(doubt=0.05, fault=0.056)
-"""How far a wrist or an ankle must move to give such bones their usual lengths, as a share of the body's height: 8.5
-and 9.5 cm. Less is only noted, as cleaning mends it. A marker's slip, and most generated motion, need under 8 cm."""
+"""The limit on how far a wrist or an ankle must move to give stretched bones their usual lengths, as a share of the
+body's height: 8.5 and 9.5 cm. Less is only noted, as cleaning mends it. A marker's slip, and most generated motion,
+need under 8 cm."""
 ASYMMETRY = Limit(doubt=0.2, fault=0.26)
-"""A bone's median length over its twin's, less 1."""
+"""The limit on a bone's median length over its twin's, less 1."""
 POSE_S = 0.25
-"""How long a pose must be held. A capture that loses a marker shows impossible ones for less."""
+"""Seconds for which an impossible pose must be held to count. A capture that loses a marker shows one for less."""
 BACKWARD_KNEE_DEGREES = Limit(doubt=22, fault=28, lasting_s=0.1)
-"""A supple knee straightens 15 degrees past straight."""
+"""The limit on a knee's hyperextension, in degrees. A supple knee straightens 15 degrees past straight."""
 BACKWARD_ELBOW_DEGREES = Limit(doubt=35, fault=45, lasting_s=2 * POSE_S)
-"""An elbow goes as far, but a capture finds it less surely."""
+"""The limit on an elbow's hyperextension, in degrees. It goes as far as a knee, but a capture finds it less surely."""
 REVERSED_DEGREES = 135
-"""A hinge whose axis is this far from its usual direction bends the wrong way. A hip turns it by up to 90."""
+"""Degrees from its usual direction at which a hinge's axis bends the wrong way. A hip turns it by up to 90."""
 PLANE_DEGREES = 40
-"""A limb is clearly behind the trunk, or clearly below the shoulder, if it is this far past the plane between."""
+"""Degrees past the plane between at which a limb is clearly behind the trunk, or clearly below the shoulder."""
 NOSE_SINE = 0.25
 FOOT_SINE = 0.7
-"""Of the angle from its neck or shin, under which a nose or a pointed foot does not show where it faces."""
+"""The sine of its angle from the neck or shin under which a nose or a pointed foot does not show where it faces."""
 FOLD_DEGREES = Limit(doubt=172, fault=176, lasting_s=POSE_S)
-"""Of a knee or an elbow, whose flesh stops it near 160."""
+"""The limit on the flexion of a knee or an elbow, in degrees. Flesh stops it near 160."""
 TWIST_DEGREES = Limit(doubt=100, fault=120, lasting_s=POSE_S)
-"""Of the shoulders on the hips, and of the face on the shoulders."""
+"""The limit in degrees on the twist of the shoulders on the hips, and of the face on the shoulders."""
 FOOT_DEGREES = Limit(doubt=135, fault=150, lasting_s=3 * POSE_S)
-"""Of a foot from the way that the hips face. A dancer's is at 90, and a capture often loses a toe."""
+"""The limit in degrees on a foot's turn from the hips' heading. A dancer's is at 90, and captures often lose a toe."""
 NECK_DEGREES = Limit(doubt=100, fault=120, lasting_s=POSE_S)
-"""Between the trunk and the line from the base of the neck to the head."""
+"""The limit in degrees on the angle between the trunk and the line from the base of the neck to the head."""
 BACKWARD_TRUNK_DEGREES = Limit(doubt=85, fault=110, lasting_s=POSE_S)
-"""How far the trunk is bent back from both thighs. A gymnast's bridge has about 80."""
+"""The limit in degrees on how far the trunk is bent back from both thighs. A gymnast's bridge has about 80."""
 TRUNK_HALF_DEPTH = 0.055
-"""Of the height: from the middle of a slim trunk to its front."""
+"""The distance from the middle of a slim trunk to its front, as a share of the body's height."""
 TRUNK_CORE = (0.15, 0.8)
-"""The stretch of the way from hips to shoulders in which the trunk is that deep, whatever the pose."""
+"""The part of the way from hips to shoulders in which the trunk has its full depth, whatever the pose."""
 INSIDE_TRUNK = Limit(doubt=0.6, fault=0.7, lasting_s=POSE_S)
-"""How deep a limb's axis lies in the trunk, from 0 at the skin to 1 at the middle."""
+"""The limit on how deep a limb's axis lies in the trunk, from 0 at the skin to 1 at the middle."""
 
 
 _Angle = tuple[Limit, np.ndarray, str, tuple[str, ...]]
@@ -63,7 +64,7 @@ _Angle = tuple[Limit, np.ndarray, str, tuple[str, ...]]
 
 
 def long_bone_lengths(motion: Motion) -> np.ndarray:
-    """(frames, 8) metres: each of `LONG_BONES` on the left, and then on the right."""
+    """(frames, 8) the lengths in metres of each of `LONG_BONES` on the left, and then on the right."""
     return np.stack([length(_bone(motion, side, bone)) for side in SIDES for bone in LONG_BONES], axis=1)
 
 

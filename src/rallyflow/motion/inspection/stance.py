@@ -20,23 +20,23 @@ from rallyflow.tennis import GRAVITY
 FPS = 50.0
 """The frame rate at which a motion is checked: enough for the 0.09 s that a sprinter's foot is down."""
 SMOOTHING_S = 0.02
-"""The standard deviation of the Gaussian over the joints' paths."""
+"""Standard deviation in seconds of the Gaussian filter over the joints' paths."""
 FORCE_SMOOTHING_S = 0.04
-"""The standard deviation of a further Gaussian over the centre of mass, before its acceleration is taken."""
+"""Standard deviation in seconds of a further Gaussian filter over the centre of mass, before its acceleration."""
 TRAVEL_SMOOTHING_S = 0.1
-"""The standard deviation of the Gaussian that evens out the steps before the body's speed is taken."""
+"""Standard deviation in seconds of the Gaussian filter that evens out the steps before the body's speed is taken."""
 REACH_M = 0.15
-"""A joint within this height of the lowest may be on the floor: a raised heel's ankle, or a wrist over its fingers."""
+"""Metres above the lowest joint within which another may be on the floor, as a raised heel's ankle or a wrist is."""
 FOOT_REACH_M = 0.25
-"""A foot within this height of the lowest joint may be planted: on a stair, or in a body that is tilted as a whole."""
+"""Metres above the lowest joint within which a foot may be planted: on a stair, or in a body tilted as a whole."""
 SUPPORT_RADIUS_M = 0.05
-"""How far a sole, a knee or a hand reaches around its joint."""
+"""Metres that a sole, a knee or a hand reaches around its joint."""
 BORNE_WEIGHTS = 0.5
 """A body that needs more upward force than this, in body weights, is surely not in flight."""
 CONTACT_S = 0.15
-"""A running foot is down for about this long."""
+"""Seconds for which a running foot is down, roughly."""
 REST_S = 0.1
-"""A joint is as still as it is at its fastest within this time."""
+"""Seconds over which a joint's greatest speed is taken, to tell how still it is."""
 
 
 @dataclass(frozen=True)
@@ -46,11 +46,11 @@ class Stance:
     motion: Motion
     """The motion as seen from any belt, smoothed, at `FPS`."""
     velocities: np.ndarray
-    """(frames, joints, 3) m/s."""
+    """(frames, joints, 3) the joints' velocities in m/s."""
     undersides: np.ndarray
     """(frames, joints): the Z at which a floor would touch each joint."""
     com: np.ndarray
-    """(frames, 3): the centre of mass."""
+    """(frames, 3) the position of the centre of mass, in metres."""
     force: np.ndarray
     """(frames, 3): the outer force, other than gravity, that the path of `com` needs, in body weights."""
     floor: np.ndarray
@@ -93,14 +93,14 @@ class Stance:
 
     @cached_property
     def ground_speeds(self) -> np.ndarray:
-        """(frames, joints) m/s along the floor, and infinity for a joint that is not near it."""
+        """(frames, joints) each joint's speed in m/s along the floor, and infinity for one that is not near it."""
         near = self.low.copy()
         near[:, self.feet] = self.undersides[:, self.feet] < self.lowest[:, None] + FOOT_REACH_M
         return np.where(near, length(self.velocities[..., :2]), np.inf)
 
     @cached_property
     def travel(self) -> np.ndarray:
-        """(frames, 2) m/s of the centre of mass along the floor."""
+        """(frames, 2) the velocity of the centre of mass along the floor, in m/s."""
         return np.gradient(smoothed(self.com[:, :2], TRAVEL_SMOOTHING_S * FPS), axis=0) * FPS
 
     @cached_property
@@ -120,7 +120,7 @@ class Stance:
 
     @cached_property
     def feet(self) -> list[int]:
-        """Where the ankles, heels and toes are among the joints."""
+        """The indices of the ankles, heels and toes among the joints."""
         return self.columns("ankle", "heel", "toe")
 
     @property
@@ -132,5 +132,5 @@ class Stance:
         return any(map(is_sole, self.motion.joints))
 
     def columns(self, *parts: str) -> list[int]:
-        """Where the joints of these parts are, on both sides."""
+        """The indices of the joints of these parts, on both sides."""
         return [index for index, name in enumerate(self.motion.joints) if part_of(name) in parts]

@@ -13,17 +13,17 @@ from rallyflow.skeletons.joints import SIDES
 WALKING_SHARE = 0.85
 """The share of the time for which a foot is down in a walk. A jog has about 0.7."""
 WALKING_M_S = Limit(doubt=2.8, fault=3.2)
-"""The speed of a walk. A body that vaults over a leg of length L leaves the floor at the root of g L, about 3 m/s."""
+"""The limit on a walk's speed in m/s. A body vaulting over a leg of length L lifts off at sqrt(g L), about 3."""
 WALKING_STEPS_S = Limit(doubt=3.0, fault=3.6)
-"""Steps a second in a walk. A brisk one has 2.3, and a race walk, which is partly flight, 3.4."""
+"""The limit on steps a second in a walk. A brisk one has 2.3, and a race walk, which is partly flight, 3.4."""
 RUNNING_STEPS_S = Limit(doubt=5.3, fault=5.8)
-"""Steps a second in a run. A sprinter has up to 5."""
+"""The limit on steps a second in a run. A sprinter has up to 5."""
 SLOW_STEP_S = Limit(doubt=1.05, fault=np.inf)
-"""The time of a step. A leg is a pendulum that swings through in half of this, though a person may hold it back."""
+"""The limit on a step's seconds. A leg is a pendulum that swings through in half of this, unless it is held back."""
 DOWN_M = 0.04
 """Metres from the ground within which the foot that does not swing is down."""
 MAX_TRAVEL_M_S = 2.2
-"""The body's speed up to which toppling is measured. A runner's stance is too brief for its force to be told."""
+"""The body's speed in m/s up to which toppling is measured. A runner's stance is too brief to tell its force."""
 SOLE_AHEAD_M = 0.06
 """Metres from the ankle to the middle of the sole."""
 FAST_TOPPLE = Limit(doubt=1.6, fault=1.7)
@@ -32,14 +32,14 @@ their pressure moves along the sole, and 1.5 on a rig of other proportions; twic
 SLOW_TOPPLE = Limit(doubt=2.5, fault=3.0)
 """How many times slower than a pendulum the body accelerates on one foot, in any direction. People have 0.7 to 2."""
 MIN_LEVER_M = 0.11
-"""The RMS distance of the weight from the middle of the foot. Within this, the sole alone could hold it."""
+"""The least RMS distance in metres of the weight from the foot's middle. Within it, the sole alone could hold it."""
 MIN_EVIDENCE_M2_S = {"sped up": 0.005, "slowed down": 0.02}
 """The least integral over time of the squared distance from the weight to the foot: a few steps. A slowed motion
 needs more, to outweigh errors in the foot's place."""
 
 
 def pace(stance: Stance) -> Iterator[Finding]:
-    """An even gait that is too fast or too slow for legs, as when its rate is wrong."""
+    """The findings of an even gait that is too fast or too slow for legs, as when its frame rate is wrong."""
     if (rate := step_rate(stance.motion)) is None:
         return
     travel = length(stance.travel)
@@ -59,7 +59,7 @@ def pace(stance: Stance) -> Iterator[Finding]:
 
 
 def toppling(stance: Stance) -> Iterator[Finding]:
-    """On one foot a body is an inverted pendulum, which accelerates away from it by g times distance over height."""
+    """The findings of a body on one foot that topples faster or slower than an inverted pendulum of its height."""
     frames, foot = _single_support(stance)
     if not len(frames):
         return

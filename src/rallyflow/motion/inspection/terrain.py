@@ -17,9 +17,9 @@ from rallyflow.motion.inspection.stance import FPS, Stance
 MIN_BORNE_S = 0.3
 """Seconds for which a body must be borne to show a change in the height of the ground."""
 DRIFT_M_S = Limit(doubt=0.025, fault=0.03)
-"""The speed at which planted feet rise or sink, beyond what a tilted capture explains."""
+"""The limit in m/s on the speed at which planted feet rise or sink, beyond what a tilted capture explains."""
 TILT_M_S = 0.015
-"""The speed of rising or sinking that a tilted capture explains in a walk. More would hide a drift."""
+"""The speed in m/s of rising or sinking that a tilted capture explains in a walk. More would hide a drift."""
 USUAL_TILT = 0.008
 """The slope of a capture that is allowed for in a run, where it explains more than `TILT_M_S`."""
 MIN_DRIFT_M = 0.06
@@ -27,38 +27,38 @@ MIN_DRIFT_M = 0.06
 DRIFT_SCATTER = 0.2
 """The share of its whole change within which a steady ground keeps to a straight line, four fifths of the time."""
 ALOFT_M = 0.09
-"""A body whose soles are this high has left the floor."""
+"""The height in metres of its soles at which a body has left the floor."""
 TIPTOE_M = 0.06
 """Metres by which an ankle can rise with the foot still on the floor, for a skeleton that has no toes."""
 MIN_FLIGHT_S = 0.2
 """Seconds that a flight must last to show its acceleration."""
 RESTING_M_S = 0.25
-"""A joint that is slower than this may be resting on something."""
+"""The speed in m/s under which a joint may be resting on something."""
 FOOTHOLD_S = 0.15
-"""How long a body must rest at another height for that to be ground."""
+"""Seconds for which a body must rest at another height for that to be ground."""
 HANDHOLD_S = 0.5
-"""How long a hand or a hip must rest to bear the body. They often stand still for a moment by chance."""
+"""Seconds for which a hand or a hip must rest to bear the body. They often stand still for a moment by chance."""
 SAME_SPOT_M = 0.1
 """Metres within which two footfalls are on one spot: under half of a stair's tread."""
 CLIMB_M = 0.6
-"""A body that gets less far than this, along or upwards, has taken no more than one stair."""
+"""A body that gets fewer metres than this, along or upwards, has taken no more than one stair."""
 MIN_RAMP = 0.05
 """The gentlest slope that is told from a drift."""
 CARRIED_SHARE = 0.5
 """The share of the ground's vertical speed over which a planted joint moves with it, and so rests on nothing."""
 UPWARD_WEIGHT = 0.3
-"""How little a foot's vertical speed counts in choosing the planted one, as that speed is what is in question."""
+"""The low weight of a foot's vertical speed in choosing the planted one, as that speed is what is in question."""
 MOST_SAMPLES = 300
 """The most frames to which a robust line is fitted, since its cost is their square."""
 
 
 def changing_ground(stance: Stance) -> Finding | None:
-    """A floor that drifts, or ground that is not level."""
+    """The findings of a floor that drifts, or of ground that is not level."""
     return _steady_change(stance) or _other_level(stance)
 
 
 def _steady_change(stance: Stance) -> Finding | None:
-    """A ground that rises or falls throughout: a drift, or else a slope or a flight of stairs."""
+    """The finding, if any, of ground that rises or falls throughout: a drift, or else a slope or a flight of stairs."""
     borne = np.flatnonzero(stance.borne)
     if len(borne) < MIN_BORNE_S * FPS:
         return None

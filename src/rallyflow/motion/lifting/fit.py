@@ -22,21 +22,21 @@ from rallyflow.motion.rays import cauchy_weights
 from rallyflow.skeletons.joints import CORE_JOINTS
 
 LIFTED_RAY_M = 0.015
-"""The lifter's error across the line of sight."""
+"""The lifter's standard error across the line of sight, in metres."""
 KEYPOINT_M = 0.04
-"""A sure keypoint's. It counts less, as the lifter has seen it already, and knows where detectors put a joint."""
+"""A sure keypoint's standard error in metres. It is loose, as the lifter has seen it and knows detectors' habits."""
 BONE_M = 0.04
-"""The lifter's error in where a bone ends, given where it starts. It is nearly all depth."""
+"""The lifter's standard error in metres of where a bone ends, given where it starts. It is nearly all depth."""
 BONE_DRIFT_M = 0.01
-"""The change of that error from one frame to the next. So the correction is smooth, and a swing keeps its speed."""
+"""Metres by which the lifter's error in a bone changes in a frame. So corrections are smooth, and swings stay fast."""
 LENGTH_M = 0.005
-"""By how much a bone's length may vary."""
+"""Standard deviation in metres by which a bone's length may vary in the fit."""
 ROUNDS = 4
-"""More change the joints by under a millimetre."""
+"""The Gauss-Newton iterations of the fit. More change the joints by under a millimetre."""
 PIECE = 20 * FPS
 """The most frames that are solved at once, which bounds the memory."""
 OVERLAP = 2 * FPS
-"""Frames over which one piece gives way to the next."""
+"""Frames over which one piece of a long fit is blended into the next."""
 
 
 def fit_motion(rays: KeypointRays, lifted: Lifted, standing: Standing, fps: float, *, balanced: bool = False) -> Motion:
@@ -60,14 +60,14 @@ def fit_motion(rays: KeypointRays, lifted: Lifted, standing: Standing, fps: floa
 
 
 def _bone_lengths(poses: np.ndarray) -> np.ndarray:
-    """(bones,) metres: the median over the frames, alike on both sides."""
+    """(bones,) the bones' lengths in metres: the median over the frames, alike on both sides."""
     return (np.median(length(BONES @ poses), axis=0) + np.median(length(BONES @ poses[:, MIRRORED]), axis=0)) / 2
 
 
 def _fit_piece(
     rays: KeypointRays, poses: np.ndarray, lengths: np.ndarray, feet: ground.Feet, balanced: bool
 ) -> np.ndarray:
-    """(frames, JOINTS, 3) over a floor at zero, from the lifter's `poses` in metres from the camera."""
+    """(frames, JOINTS, 3) fitted joints over a floor at zero, from the lifter's `poses` in metres from the camera."""
     bones = (BONES @ poses).reshape(len(poses), -1)
     linear = [
         _on_rays(rays.origins, unit(poses), np.full(poses.shape[:2], LIFTED_RAY_M)),
@@ -89,7 +89,7 @@ def _fit_piece(
 
 
 def _on_rays(origins: np.ndarray, directions: np.ndarray, sigma: np.ndarray) -> Equations:
-    """Each joint lies on its ray, to within (frames, JOINTS) metres."""
+    """The equations that each joint lies on its ray, to within (frames, JOINTS) metres."""
     axes = across(directions)
     target = (axes @ origins[:, None, :, None]).reshape(len(origins), -1)
     return Equations((along(np.eye(JOINTS), axes),), target, np.repeat(sigma, 2, axis=1))

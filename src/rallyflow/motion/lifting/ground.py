@@ -16,30 +16,31 @@ from rallyflow.motion.motion import Motion
 from rallyflow.skeletons.joints import CORE_JOINTS
 
 LONGEST_FLIGHT_S = 0.5
-"""Some foot comes down within this, so the likeliest one in such a time is planted, however unsure the lifter is."""
+"""Seconds within which some foot comes down. The likeliest one in that time is planted, however unsure the lifter."""
 LEAST_STILL = 0.05
-"""Unless its probability is lower than this, as in a slide."""
+"""The least probability of being still at which the likeliest foot is taken as planted. A slide has less."""
 PLANTED_SHARE = 0.07
-"""Of the speed under which a foot counts as still: how fast a planted one may move."""
+"""How fast a planted foot may move, as a share of the speed under which a foot counts as still."""
 HEEL_LIFT_M = 0.02
-"""The most that a planted foot's ankle is taken to be raised."""
+"""The most metres by which a planted foot's ankle is taken to be raised."""
 HEIGHT_M = 0.006
-"""The error of an ankle's height on the floor."""
+"""The standard error in metres of the height of an ankle on the floor."""
 RAISED_SHARE = 0.3
-"""Of its height above that, by which the error grows."""
+"""The share of an ankle's height above its standing one that is added to that height's standard error."""
 MASS_M_S2 = np.array([3.0, 3.0, 6.0])
-"""The usual acceleration of the centre of mass, along the floor and upwards."""
+"""The usual acceleration of the centre of mass in m/s², along the floor and upwards."""
 
 SOLE_AHEAD_M = 0.05
-"""From the ankle to the middle of the sole."""
+"""Metres from the ankle to the middle of the sole."""
 SOLE_M = 0.03
-"""Within this of the line between the soles, the centre of pressure is free."""
+"""Metres from the line between the soles within which the centre of pressure is free."""
 PRESSURE_M = 0.012
-"""Its error beyond that. Held this closely, a fit simulates better and is no further from motion capture."""
+"""The standard error in metres of a centre of pressure beyond the soles. Held this closely, a fit simulates better and
+is no further from motion capture."""
 LOADS = (0.3 * g, 3 * g)
-"""The floor's push on each kilogram of a supported body is taken to lie within these."""
+"""The range of the floor's push on a supported body, in newtons per kilogram."""
 FLIGHT_M_S2 = 0.6
-"""The error of a flying body's acceleration."""
+"""The standard error in m/s² of a flying body's acceleration."""
 
 FEET = np.eye(JOINTS)[ANKLES]
 MASS = mass_centre(Motion(CORE_JOINTS, np.eye(JOINTS)[:, :, None], FPS)).T
@@ -47,14 +48,14 @@ MASS = mass_centre(Motion(CORE_JOINTS, np.eye(JOINTS)[:, :, None], FPS)).T
 
 
 class Feet(NamedTuple):
-    """For each frame, and the left and the right foot."""
+    """What the left and the right foot do in each frame, by the lifter."""
 
     planted: np.ndarray
-    """From 0 to 1."""
+    """How firmly each foot is planted, from 0 to 1."""
     raised: np.ndarray
     """Metres by which the ankle is higher than in standing."""
     still_speed: np.ndarray
-    """Metres a second under which either counts as still."""
+    """The speed in metres a second under which either foot counts as still."""
 
     @classmethod
     def of(cls, lifted: Lifted) -> Self:
@@ -68,7 +69,7 @@ class Feet(NamedTuple):
 
 
 def on_the_floor(feet: Feet) -> list[Equations]:
-    """Planted ankles stand still, each ankle is as high as the lifter says, and the body's mass moves smoothly."""
+    """The equations that planted ankles stand still, ankles have the lifter's heights, and the mass moves smoothly."""
     firmness = ((feet.planted[1:] + feet.planted[:-1]) / 2).clip(1e-6) ** 2
     slip = PLANTED_SHARE * feet.still_speed[1:] / FPS / firmness
     return [
@@ -79,7 +80,7 @@ def on_the_floor(feet: Feet) -> list[Equations]:
 
 
 def carried_by_the_feet(joints: np.ndarray, feet: Feet) -> list[Equations]:
-    """The floor's force points from the planted feet at the centre of mass, which with none planted falls freely."""
+    """The equations that the floor pushes from the planted feet at the centre of mass, which else falls freely."""
     mass = (MASS @ joints)[:, 0]
     force = np.diff(mass, 2, axis=0) * FPS**2 + g * Z_AXIS
     lever = mass[1:-1, 2:] / force[:, 2:].clip(*LOADS)

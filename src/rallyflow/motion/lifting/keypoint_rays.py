@@ -10,26 +10,26 @@ from rallyflow.motion.formats.recording import resample
 from rallyflow.motion.lifting.windows import FPS
 
 SURE_QUANTILE = 0.6
-"""Detectors differ in the confidence that they give a joint in plain view. This quantile of a stretch's is made 1."""
+"""The quantile of a stretch's keypoint confidences that is scaled to 1, as detectors' scales differ."""
 
 
 @dataclass(frozen=True)
 class KeypointRays:
-    """At 25 fps, for the joints of CORE_JOINTS."""
+    """The rays from a camera through a person's keypoints, at 25 fps, for the joints of CORE_JOINTS."""
 
     origins: np.ndarray
-    """(frames, 3): where the camera is."""
+    """(frames, 3) the camera's position, from which the rays start."""
     directions: np.ndarray
-    """(frames, JOINTS, 3), of unit length; NaN where a joint is not seen."""
+    """(frames, JOINTS, 3) the unit direction of each joint's ray; NaN where the joint is not seen."""
     confidence: np.ndarray
-    """(frames, JOINTS), from 0 to 1."""
+    """(frames, JOINTS) each keypoint's confidence, from 0 to 1."""
     start_s: float
     end_s: float
-    """The times of the source's first and last frame. The last row is at `end_s`, or just after it."""
+    """The time in seconds of the source's last frame. The last row is at this time, or just after it."""
 
     @classmethod
     def resampled(cls, time: np.ndarray, origins: np.ndarray, directions: np.ndarray, confidence: np.ndarray) -> Self:
-        """From frames at these seconds."""
+        """The rays at 25 fps, resampled from frames at these times in seconds."""
         steady = time[0] + np.arange(np.ceil(np.ptp(time) * FPS - 1e-6) + 1) / FPS
         seen = ~np.isnan(directions[..., 0])
         mixed = unit(resample(np.nan_to_num(directions), time, steady))
@@ -53,6 +53,6 @@ class KeypointRays:
 
 
 def across(sights: np.ndarray) -> np.ndarray:
-    """(..., 2, 3): right and down, at right angles to (..., 3) lines of sight in a world with Z up."""
+    """(..., 2, 3) the right and down directions, at right angles to (..., 3) lines of sight in a world with Z up."""
     right = unit(np.cross(sights, Z_AXIS))
     return np.stack([right, np.cross(unit(sights), right)], axis=-2)

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from scipy.linalg import solveh_banded
 
 AXES = np.eye(3)[None]
-"""The directions X, Y and Z, for every point."""
+"""The unit directions X, Y and Z, in the shape that broadcasts over every point."""
 
 
 class Equations(NamedTuple):
@@ -27,7 +27,7 @@ class Equations(NamedTuple):
 
 
 def solve(equations: Sequence[Equations], frames: int, joints: int) -> np.ndarray:
-    """(frames, joints, 3) with the least sum of squared errors, in time and memory that grow as the frames do."""
+    """(frames, joints, 3) the least-squares joints of these equations, in time and memory linear in the frames."""
     size, reach = 3 * joints, max(len(each.rows) for each in equations)
     blocks, right = np.zeros((frames, reach + 1, size, size)), np.zeros((frames, size))
     for each in equations:

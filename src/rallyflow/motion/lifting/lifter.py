@@ -17,27 +17,27 @@ EXPORT = Path(__file__).parent / "weights" / "lifter.onnx"
 HOP = 8
 """Frames from one window to the next. Each frame is then in six, and at every place within the network's tokens."""
 BATCH = 64
-"""Windows at a time, which bounds the memory."""
+"""The number of windows that the lifter runs at a time, which bounds the memory."""
 
 
 @dataclass(frozen=True)
 class Lifted:
-    """One row for each frame, in the world's axes."""
+    """The lifter's output, with one row for each frame, in the world's axes."""
 
     joints: np.ndarray
-    """(frames, JOINTS, 3) from the camera, for a pelvis at a distance of 1: one picture cannot show the scale."""
+    """(frames, JOINTS, 3) the joints from the camera, with the pelvis at a distance of 1: one view shows no scale."""
     still: np.ndarray
     """(frames, 2): the probability that the left and the right foot stand still."""
     raised: np.ndarray
     """(frames, 2) metres by which each ankle is higher than in standing."""
     velocity: np.ndarray
-    """(frames, 3) of the pelvis, in metres a second."""
+    """(frames, 3) the velocity of the pelvis, in metres a second."""
     up: np.ndarray
     """(frames, 3): the vertical that the poses suggest."""
 
 
 def lift(rays: np.ndarray, confidence: np.ndarray, up: np.ndarray, is_level: bool = True) -> Lifted:
-    """From (frames, JOINTS, 3) rays at 25 fps, NaN where a joint is unseen, and their confidences from 0 to 1.
+    """Lift 2D poses to 3D, from (frames, JOINTS, 3) rays at 25 fps, NaN where unseen, and confidences from 0 to 1.
 
     `up` is the vertical or, where `is_level` is false, only the picture's top. Each frame is the weighted mean of the
     windows that hold it, and of their mirror images.
@@ -58,7 +58,7 @@ def lift(rays: np.ndarray, confidence: np.ndarray, up: np.ndarray, is_level: boo
 
 
 def _both_ways(rays: np.ndarray, confidence: np.ndarray, up: np.ndarray, is_level: bool) -> np.ndarray:
-    """(windows, FRAMES, fields): those of `Lifted` side by side, as the mean of a window and its mirror image."""
+    """(windows, FRAMES, fields) the fields of `Lifted` side by side, as the mean of a window and its mirror image."""
     ups, flags = np.tile(up, (len(rays), 1)), np.full(len(rays), is_level)
     flip = np.array([-1, 1, 1])
     joints, still, raised, velocity, vertical = _run(Windows.of(rays, confidence, ups, flags))

@@ -22,19 +22,19 @@ from rallyflow.motion.views import Views
 from rallyflow.skeletons.joints import CORE_JOINTS
 
 MIN_JOINTS = 6
-"""A frame that shows fewer does not show the person."""
+"""The fewest joints that a frame must have to show the person."""
 MIN_PIXELS = 10
-"""Across the person. No detector poses anyone smaller."""
+"""The fewest pixels across a person. No detector poses anyone smaller."""
 LONGEST_GUESS_S = 1.0
-"""The lifter has learnt to fill in a joint that is hidden for this long."""
+"""The most seconds for which the lifter has learnt to fill in a hidden joint."""
 DOUBTFUL_MISS_M = 0.06
-"""The median distance of the lifted joints from their rays that gets a warning. A person on their feet gives 0.035."""
+"""The median distance in metres of lifted joints from their rays that gets a warning. Standing people give 0.035."""
 WRONG_MISS_M = 0.1
-"""The same distance, from which the keypoints are not those of a body."""
+"""The median distance in metres of lifted joints from their rays at which the keypoints are not those of a body."""
 UPRIGHT_DEGREES = 70.0
-"""Up is within this of the person's trunk, unless they lie down; and of the picture's top, unless the camera does."""
+"""Degrees within which up lies from a person's trunk and from the picture's top, unless they or the camera lie down."""
 LEVEL_DEGREES = 8.0
-"""A world's axis is its vertical if the poses put that no further from it. They are mostly within 5 degrees."""
+"""Degrees from the poses' own vertical within which a world's axis is taken as level. Most are within 5."""
 
 
 def lift_view(views: Views, camera: Camera, declared: Declared) -> Motion:
@@ -87,7 +87,7 @@ def _check_keypoints(views: Views, pixels: np.ndarray, frames: range, fps: float
 
 
 def _check_body(views: Views, rays: KeypointRays, lifted: Lifted) -> None:
-    """The lifter makes a body of anything, but not one that lies on keypoints which are in the wrong order."""
+    """Refuse keypoints in the wrong order: the lifter makes a body of anything, but not one that lies on those."""
     miss = np.nanmedian(rays.misses(rays.origins[:, None] + at_stature(lifted, STATURE_M)))
     finding = f"the keypoints lie {100 * miss:.0f} cm from the body that fits them best"
     cure = "Set skeleton to the one that the file uses, and give x then y, with y down."
@@ -106,7 +106,7 @@ def _trunk(rays: KeypointRays) -> np.ndarray:
 
 
 def _to_z_up(views: Views, rays: KeypointRays, camera: Camera, up: str | None) -> np.ndarray:
-    """(3, 3) from the world's axes to ours. Where up is not declared, it is the axis nearest to the picture's top."""
+    """(3, 3) the rotation from the world's axes to ours. An undeclared up is the axis nearest to the picture's top."""
     top = -camera.rotation[1]
     nearest = max(UP_AXES, key=lambda name: UP_AXES[name][2] @ top)
     if up is None or up == "auto":

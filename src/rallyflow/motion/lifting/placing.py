@@ -15,14 +15,14 @@ from rallyflow.skeletons.joints import CORE_JOINTS, bones
 
 PARENTS, CHILDREN = np.array([[CORE_JOINTS.index(name) for name in bone] for bone in bones(CORE_JOINTS)]).T
 BONES = np.eye(JOINTS)[CHILDREN] - np.eye(JOINTS)[PARENTS]
-"""(bones, JOINTS): times a pose, it gives the bones as vectors."""
+"""(bones, JOINTS) the matrix that turns a pose into its bones as vectors."""
 STATURE_M = 1.72
-"""An adult's, as `anatomy.stature` measures it."""
+"""An adult's usual height in metres, as `anatomy.stature` measures it."""
 STATURE_SD_M = 0.15
 POSSIBLE_STATURES_M = (1.0, 2.3)
-"""If standing on a floor makes a person shorter or taller than this, it is not their floor."""
+"""The range of heights in metres that standing on a floor may give a person. Outside it, it is not their floor."""
 ANKLE_M = 0.075
-"""Above the floor, in standing."""
+"""The ankle's height in metres above the floor, in standing."""
 ANKLE_SD_M = 0.02
 
 
@@ -34,7 +34,7 @@ class Standing(NamedTuple):
 
 
 def at_stature(lifted: Lifted, height: float) -> np.ndarray:
-    """(frames, JOINTS, 3) metres from the camera: each pose as far away as makes the person this tall."""
+    """(frames, JOINTS, 3) the joints in metres from the camera, each pose as far away as makes the person this tall."""
     sizes = length(BONES @ lifted.joints).sum(axis=1)
     joints = lifted.joints / sizes[:, None, None]
     return joints * height / stature(Motion(CORE_JOINTS, joints, FPS))

@@ -14,36 +14,36 @@ from rallyflow.skeletons.keypoint_names import opposite
 
 FPS = 25
 FRAMES = 48
-"""Of a window: a whole stroke, or three steps."""
+"""The frames in one of the lifter's windows: a whole stroke, or three steps."""
 JOINTS = len(CORE_JOINTS)
 ANKLES = [CORE_JOINTS.index("left_ankle"), CORE_JOINTS.index("right_ankle")]
 MIRRORED = np.array([CORE_JOINTS.index(opposite(name)) for name in CORE_JOINTS])
-"""The joint that each is in a mirror."""
+"""For each joint, the index of the one that it is in a mirror image."""
 
 FEATURES = 3 * JOINTS + 7
-"""For each frame. Each joint's place and doubt; the body's place and step; the view's size, and two for its slope."""
+"""The lifter's inputs per frame: each joint's place and doubt; the body's place and step; the view's size and slope."""
 PATH_GAIN = 0.2
-"""Brings the body's place in a window, which may be many times its size, to the range of the other features."""
+"""The factor that brings the body's place in a window, up to many times its size, to the other features' range."""
 STEP_GAIN = 3.0
-"""The same for its step from one frame to the next."""
+"""The factor that brings the body's step from one frame to the next to the range of the other features."""
 UNSEEN_DOUBT = 2.0
 """A joint's doubt is 1 less its confidence, or this where it is not seen at all."""
 
 POINTS = slice(0, 3 * JOINTS)
-"""Of a frame's outputs: each joint's true place in the view, and its depth behind the pelvis, in units of `size`."""
+"""The lifter's outputs for each joint's true place in the view and its depth behind the pelvis, in units of `size`."""
 STILL = slice(POINTS.stop, POINTS.stop + 2)
-"""The logits that the left and the right foot stand still."""
+"""The lifter's outputs for the logits that the left and the right foot stand still."""
 RAISED = slice(STILL.stop, STILL.stop + 2)
-"""Metres by which each ankle is higher than in standing."""
+"""The lifter's outputs for the metres by which each ankle is higher than in standing."""
 VELOCITY = slice(RAISED.stop, RAISED.stop + 3)
-"""Of the pelvis, in metres a second along the view's axes."""
+"""The lifter's outputs for the pelvis's velocity, in metres a second along the view's axes."""
 SLOPE = VELOCITY.stop
-"""The sine of the angle by which the view looks down."""
+"""The lifter's output for the sine of the angle by which the view looks down."""
 OUTPUTS = SLOPE + 1
 
 STILL_M_S = 0.3
 ROLLING_SHARE = 0.15
-"""Of the body's speed, at which a planted foot's ankle still moves as it rolls from heel to toe."""
+"""The share of the body's speed at which a planted foot's ankle still moves, as it rolls from heel to toe."""
 
 
 def still_speed(velocity: np.ndarray) -> np.ndarray:
@@ -60,13 +60,13 @@ class Windows:
     middle: np.ndarray
     """(windows, FRAMES, 1, 2): the mean place of the joints that are seen."""
     size: np.ndarray
-    """(windows, 1, 1, 1): the joints' root-mean-square distance from it."""
+    """(windows, 1, 1, 1) the root-mean-square distance of the joints from their middle."""
     features: np.ndarray
-    """(windows, FRAMES, FEATURES)."""
+    """(windows, FRAMES, FEATURES) the lifter's input features."""
 
     @classmethod
     def of(cls, rays: np.ndarray, confidence: np.ndarray, up: np.ndarray, is_level: np.ndarray) -> Self:
-        """From (windows, FRAMES, JOINTS, 3) directions in the world, NaN where unseen, and their confidences.
+        """The lifter's windows, from (windows, FRAMES, JOINTS, 3) rays, NaN where unseen, and their confidences.
 
         `up` is (windows, 3). Where `is_level` is false it is only the picture's top, and the view's slope is withheld.
         """
@@ -104,7 +104,7 @@ class Windows:
         return np.concatenate([places, local[..., 2:] / local[:, :, :1, 2:] - 1], axis=3) / self.size
 
     def decode(self, points: np.ndarray) -> np.ndarray:
-        """The inverse of `encode`, for a body whose pelvis is at a distance of 1: one picture cannot show its scale."""
+        """The joints that the lifter's POINTS stand for, with the pelvis at a distance of 1: `encode` inverted."""
         points = points * self.size
         local = np.insert(points[..., :2] + self.middle, 2, 1, axis=3) * (1 + points[..., 2:])
         return _turn(local / np.linalg.norm(local[:, :, :1], axis=3, keepdims=True), self.axes)

@@ -48,7 +48,7 @@ function projection(target, { azimuth, elevation, zoom }, width, height) {
   };
 }
 
-/** `isMarked` tells of a joint's name whether it is at fault. */
+/** Draw one moment of the bodies and their floor. `isMarked` tells of a joint's name whether it is at fault. */
 export function drawScene(context, scene, camera, isMarked) {
   const { body, centre, floor, simulated } = scene;
   const target = [centre[0], centre[1], Math.max(floor + EYE_HEIGHT_M, centre[2] - 0.4)];
@@ -86,7 +86,7 @@ export function drawScene(context, scene, camera, isMarked) {
   for (const [name, point] of Object.entries(body.joints)) dot(point, colourOf(name, isMarked(name)), name === "head" ? 0.11 : isMarked(name) ? 0.07 : 0.04);
 }
 
-/** The grid stays with the floor, or runs with its belt, so that feet which slide can be seen to. */
+/** Draw the floor's grid. It stays with the floor, or runs with its belt, so that feet which slide can be seen to. */
 function drawFloor(line, { centre, floor, travel }) {
   const [x, y] = [0, 1].map((axis) => travel[axis] + TILE_M * Math.round((centre[axis] - travel[axis]) / TILE_M));
   const reach = TILES * TILE_M;

@@ -7,10 +7,10 @@ import { button, element, freshContext } from "dom";
 const RATES = [1, 0.5, 0.25];
 const [RADIANS_PER_PX, RADIANS_PER_KEY] = [0.01, 0.15];
 const [ZOOM_STEP, LEAST_ZOOM, MOST_ZOOM] = [1.25, 0.4, 3];
-// A finding of one frame stays marked for long enough to be seen in play.
+// Seconds by which a finding stays marked beyond its ends, so that one of a single frame is seen in play.
 const MARGIN_S = 0.06;
 
-/** Events: "frame" when another frame is shown. */
+/** A motion's 3D view. It emits "frame" when another frame is shown. */
 export class BodyView extends EventTarget {
   clock = null;
   frame = 0;
@@ -20,7 +20,9 @@ export class BodyView extends EventTarget {
   #rate = 1;
   #playing = 0;
 
-  /** Each of `findings` has a `start` and an `end` in seconds, the `joints` at fault, and its text as `what`. */
+  /**
+   * Set up the view. Each of `findings` has a `start` and an `end` in seconds, its `joints`, and its text as `what`.
+   */
   constructor(root, findings) {
     super();
     const canvas = element("canvas", { tabIndex: 0, role: "img", ariaLabel: "The motion in 3D. Drag, or use the arrow keys, to turn it." });

@@ -3,13 +3,15 @@
 import { inflate } from "clock";
 
 const KEPT_CHUNKS = 24;
-// A lens bends a line, so its ends are not enough.
+// The number of points with which a court line is drawn. A lens bends a line, so its ends are not enough.
 const POINTS_ON_LINE = 17;
 
 export class Chunks {
   #tables = new Map();
 
-  /** `fetchChunk` is given a chunk's number, and gives its text, or nothing where there is none. */
+  /**
+   * Set up a clip's drawing. `fetchChunk` is given a chunk's number, and gives its text, or nothing if there is none.
+   */
   constructor(header, fetchChunk) {
     Object.assign(this, { header, fetchChunk });
     let row = 0;

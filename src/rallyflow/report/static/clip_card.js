@@ -13,7 +13,7 @@ import { Timeline } from "timeline";
 
 const LISTED_EVENTS = 8;
 
-/** Returns the card's player, if it has a video, and the function that goes to a time. */
+/** Connect a clip's card. Returns its player, if it has a video, and the function that goes to a time. */
 export async function connectClip(card) {
   const clip = JSON.parse(card.querySelector("script").textContent);
   const stage = clip.footage && (await openFootage(card.querySelector(".video"), clip.footage));
@@ -51,7 +51,7 @@ function showMoment(player, time) {
   player.addEventListener("frame", () => (remark.textContent = ""), { once: true });
 }
 
-/** The timeline shows the first lane, and under it any other that is chosen. Returns the function that goes to a time. */
+/** Connect the timeline, with the first lane and any other that is chosen. Returns the function that goes to a time. */
 function connectEvents(card, { lanes, spans, start, end }, stage) {
   const player = stage?.player;
   const control = (name) => card.querySelector(`.browse [name=${name}]`);

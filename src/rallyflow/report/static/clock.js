@@ -1,4 +1,4 @@
-// Between a clip's frame numbers and its seconds.
+// Convert between a clip's frame numbers and its seconds.
 
 /** The index of the first item of a sorted list whose key is at least this value. */
 export function lowerBound(items, value, key = (item) => item) {
@@ -29,7 +29,7 @@ export function inflate(text) {
 
 /** The time of every frame of a clip. They need not be evenly spaced. */
 export class Clock {
-  /** `edges` has the start of each frame, and then the end of the last. */
+  /** Make a clip's clock. `edges` has the start of each frame in seconds, and then the end of the last. */
   constructor(edges, first, fps) {
     const times = edges.subarray(0, -1);
     Object.assign(this, { edges, times, first, fps, last: first + times.length - 1, start: edges[0], end: edges.at(-1) });
@@ -40,7 +40,7 @@ export class Clock {
     return new Clock(Float64Array.from({ length }, (_, row) => start + row / fps), 0, fps);
   }
 
-  /** From what `pack_clock` gives. */
+  /** The clock that `pack_clock` of frame_times.py packed. */
   static async unpack({ steps, start, first, fps }) {
     const edges = new Float64Array(await inflate(steps));
     let microseconds = 0;
@@ -48,7 +48,7 @@ export class Clock {
     return new Clock(edges, first, fps);
   }
 
-  /** Beyond the clip, frames follow at its mean rate. */
+  /** The time of a frame in seconds. Beyond the clip, frames follow at its mean rate. */
   timeOf(frame) {
     const within = clamp(frame, this.first, this.last + 1);
     return this.edges[within - this.first] + (frame - within) / this.fps;

@@ -7,7 +7,7 @@ import { formatSpeed } from "units";
 
 // Metres that a map reaches to each side, and beyond the net. A ball further out is drawn at the edge.
 const [REACH_X, REACH_Y, SERVES_REACH_Y] = [6.9, 14.4, 9];
-// The same for where a player stands, behind their side of the net.
+// Metres that the map of where a player stood reaches to each side, and behind their side of the net.
 const [ASIDE, BEHIND] = [8.5, 18];
 const AIMS = ["wide", "body", "T", "cross-court", "middle", "down the line"];
 const KINDS = {
@@ -22,7 +22,7 @@ const isMiss = ({ outcome }) => outcome === "out" || outcome === "net";
 export class Landings {
   kind = null;
 
-  /** `onPick` is given a title and plays, and for a dot also its play and its shot. */
+  /** Set up the landing maps. `onPick` is given a title and plays, and for a dot also its play and its shot. */
   constructor(section, match, onPick) {
     Object.assign(this, { section, match, onPick, tabs: [...section.querySelectorAll(".tabs button")] });
     const isThere = (kind) => match.plays.some((play) => play.shots.some((shot) => shot.place && KINDS[kind](shot, play)));

@@ -3,7 +3,7 @@
 import { button, element } from "dom";
 
 const REACH_PX = 18;
-// Dots this near to each other hide one another. A click on them again gives the next.
+// Pixels within which dots hide one another. A click on them again gives the next.
 const OVERLAP_PX = 3;
 
 /** The index of the dot that a click means, or -1. `current` is that of the one that was picked before. */
@@ -20,7 +20,7 @@ export function nearestDot(map, dots, click, current) {
   return under.includes(current) ? under[(under.indexOf(current) + 1) % under.length] : distances.indexOf(least);
 }
 
-/** `onPick` is given a dot's time. */
+/** Make a map's dots reachable. `onPick` is given the time of the dot that is picked. */
 export function connectMap(figure, onPick) {
   const dots = [...figure.querySelectorAll("[data-time]")];
   if (!dots.length) return;

@@ -12,7 +12,7 @@ import { units } from "units";
 const OF_LAST_SHOT = ["player", "stroke", "ending"];
 const WORDS = { set: "set ", winner: "won by ", server: "served by " };
 
-/** `onShot` is given the time of a shot that is picked. */
+/** Connect a clip's match to its video. `onShot` is given the time of a shot that is picked. */
 export function connectMatch(card, clip, player, onShot) {
   const { match } = clip;
   const section = (name) => card.querySelector(`[data-section=${name}]`);

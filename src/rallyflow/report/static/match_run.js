@@ -4,7 +4,10 @@ import { element, svg } from "dom";
 
 const LEAST_POINTS = 8;
 
-/** Returns the function that dims all but some plays, and marks the one at hand. `onPick` is given a title, plays and one of them. */
+/**
+ * Draw the run of the match. Returns the function that dims all but some plays, and marks the one at hand. `onPick` is
+ * given a title, plays and one of them.
+ */
 export function connectRun(section, { plays, teams }, onPick) {
   const points = plays.filter((play) => play.point);
   section.hidden = points.length < LEAST_POINTS;

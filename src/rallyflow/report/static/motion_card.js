@@ -5,7 +5,7 @@ import { connectLoads } from "loads";
 import { plot } from "plots";
 import { WHOLE_FOLDER, loadData } from "sources";
 
-/** Returns the card's view as its player, and the function that goes to a time. */
+/** Connect a motion's card. Returns its 3D view as its player, and the function that goes to a time. */
 export async function connectMotion(card) {
   const findings = [...card.querySelectorAll(".findings p")].map((line) => {
     const { start, end, joints } = line.dataset;

@@ -3,7 +3,7 @@
 import { clamp, formatTime, lowerBound } from "clock";
 
 const RATES = [1, 2, 0.25, 0.5];
-// More than any rounding of a timestamp, and less than any frame.
+// Seconds of slack in a frame's time: more than any rounding of a timestamp, and less than any frame.
 const ROUNDING_S = 0.0003;
 
 /**
@@ -25,7 +25,7 @@ export class Player extends EventTarget {
   /** Seconds that the latest seeks took. */
   seekTimes = [];
 
-  /** `root` is a figure of controls.html. */
+  /** Set up a player in `root`, which is a figure of controls.html. */
   constructor(root) {
     super();
     const video = root.querySelector("video");
@@ -141,7 +141,7 @@ export class Player extends EventTarget {
     this.#show();
   }
 
-  /** The clip's own file may go on beyond the clip's end. */
+  /** Follow the playing video to this time of its file, which may go on beyond the clip's end. */
   #follow(fileTime) {
     const after = lowerBound(this.#excerpts, fileTime, ([first, , origin]) => this.clock.timeOf(first) - origin);
     const frame = this.clock.frameDuring(fileTime + this.#excerpts[Math.max(after - 1, 0)][2]);

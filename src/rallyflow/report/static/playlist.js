@@ -5,14 +5,14 @@ import { element } from "dom";
 import { Reel, SWING_S } from "reel";
 import { Scoreboard, reveal, scoreOf, shotButtons, teamDot } from "scoreboard";
 
-/** Emits "change" when another play is at hand. */
+/** The list of the chosen plays. It emits "change" when another play is at hand. */
 export class Playlist extends EventTarget {
   plays = [];
   title = "";
   current = null;
   #rows = new Map();
 
-  /** Without a `player` the plays are only listed. `onShot` is given the time of a shot that is picked. */
+  /** Set up the list. Without a `player` it plays nothing. `onShot` is given the time of a shot that is picked. */
   constructor(root, match, player, onShot) {
     super();
     Object.assign(this, { root, match, player, onShot, reel: player && new Reel(player) });
@@ -51,7 +51,7 @@ export class Playlist extends EventTarget {
     this.player?.root.firstElementChild.scrollIntoView({ block: "nearest" });
   }
 
-  /** Returns whether there was a play in that direction. */
+  /** Go to the next play or the one before. Returns whether there was a play in that direction. */
   #move(direction) {
     const time = this.current?.start ?? this.player?.time ?? -Infinity;
     const play = direction > 0 ? this.plays.find(({ start }) => start > time) : this.plays.findLast(({ start }) => start < time);

@@ -2,16 +2,16 @@
 
 import { latestPlay } from "scoreboard";
 
-// A shot is played from this long before its hit.
+// Seconds before its hit from which a shot is played.
 export const SWING_S = 0.8;
-// A video's last frames may never be reported, so a play that reaches them ends this much earlier.
+// Seconds by which a play that reaches the video's end stops early, as the last frames may never be reported.
 const LAST_S = 0.25;
-// The first frame of a stretch may lie this far before its start.
+// Seconds by which the first frame of a stretch may lie before its start.
 const NEAR_S = 0.03;
 
-/** Emits "change" when another play, or none, is at hand, and "end" when the one at hand was played to its end. */
+/** Plays shown one after another. Emits "change" when another, or none, is at hand, and "end" when one has ended. */
 export class Reel extends EventTarget {
-  /** In order of time. */
+  /** The plays that are shown, in order of time. */
   plays = [];
   current = null;
   isSkipping = true;

@@ -5,14 +5,14 @@ import { button, element } from "dom";
 const POLL_MS = 500;
 export const IS_SERVED = location.protocol !== "file:" && location.pathname.startsWith("/sandbox/");
 
-/** Rising numbers as 3,7-9. */
+/** Rising numbers as text with ranges, such as 3,7-9. */
 function ranges(numbers) {
   const firsts = numbers.filter((number, index) => numbers[index - 1] !== number - 1);
   const lasts = numbers.filter((number, index) => numbers[index + 1] !== number + 1);
   return firsts.map((first, index) => (first === lasts[index] ? first : `${first}-${lasts[index]}`)).join(",");
 }
 
-/** As a shell takes it, whatever it holds. */
+/** A word quoted for a shell, whatever it holds. */
 const quote = (word) => (/^[\w./,-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
 function commandFor(clip, plays) {

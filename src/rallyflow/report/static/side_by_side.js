@@ -57,7 +57,7 @@ export function endingRows(plays) {
   return Object.fromEntries(ways.map(([how]) => [how, won((play) => play.how === how)]));
 }
 
-/** `distances` has for each team the metres of each set, or is null where the filter leaves only part of a set. */
+/** The table's rows on strokes. `distances` has each team's metres by set, or is null for only part of a set. */
 export function strokeRows(distances) {
   const rows = { Shots: shots(() => true), Serves: shots(isStroke("serve")) };
   rows["First serve, mean"] = speed((shot) => shot.stroke === "serve" && shot.role !== "second serve");

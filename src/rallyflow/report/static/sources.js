@@ -30,13 +30,13 @@ export function connectSources(player, sources) {
   tryNext();
 }
 
-/** For results that were copied from where they were made, to a machine that has the video in another place. */
+/** A control to choose the video's file, for results that were copied to a machine that has it in another place. */
 function chooser(player) {
   const onchange = ({ target }) => player.load({ address: URL.createObjectURL(target.files[0]), isOwn: true });
   return element("label", {}, "Or choose that video on this machine: ", element("input", { type: "file", accept: "video/*", onchange }));
 }
 
-/** Some servers, such as Python's http.server, give no part of a file. A copy in the browser can be sought. */
+/** Load the whole video into the browser to seek in it. Some servers, such as Python's, give no part of a file. */
 async function loadWhole(player) {
   const [{ source }, cause] = [player, "This server cannot jump within a video"];
   if (source.address.startsWith("blob:")) throw new Error("The file itself cannot be sought.");

@@ -7,21 +7,21 @@ import { COLOURS, LABELS } from "timeline";
 export const TRAIL_S = 0.4;
 const EVENT_SHOWN_S = 0.3;
 const FETCHED_AHEAD_S = 2;
-// In a narrower picture the rings shrink with it, or they would hide the play.
+// The picture's width in pixels under which the rings shrink with it, or they would hide the play.
 const FULL_SIZE_PX = 720;
 const [DETECTED, BRIDGED, COURT] = ["#ffeb3b", "#bebebe", "#ff5ad2"];
 const PLAYERS = ["#50faa0", "#8fd3ff", "#ffffff", "#aa96ff"];
 
-/** Emits "drawn" when a frame was drawn over. */
+/** The picture with its drawing. It emits "drawn" when a frame was drawn over. */
 export class Stage extends EventTarget {
   isDrawn = true;
-  /** In order of their frames. */
+  /** The events that are drawn on the picture, in order of their frames. */
   events = [];
   /** While the court is edited: the box of the video's pixels that must be in view, and what draws it. */
   tool = null;
   chunks = null;
 
-  /** `size` is the clip's width and height. The file that is played may be smaller. */
+  /** Set up the stage. `size` is the clip's width and height; the file that is played may be smaller. */
   constructor(player, size) {
     super();
     Object.assign(this, { player, size, canvas: player.root.querySelector(".overlay") });
@@ -43,7 +43,7 @@ export class Stage extends EventTarget {
     return [clientX - box.x, clientY - box.y].map((value, axis) => (value - this.offset[axis]) / this.scale - 0.5);
   }
 
-  /** A pixel's coordinates are those of its middle. */
+  /** A point of the video on the screen. A pixel's coordinates are those of its middle. */
   toScreen = (point) => point.map((value, axis) => (value + 0.5) * this.scale + this.offset[axis]);
 
   draw() {
@@ -91,7 +91,7 @@ export class Stage extends EventTarget {
     for (const { style } of [this.player.video, this.player.still]) Object.assign(style, { left, top, width, height });
   }
 
-  /** A player whose joints are not known in this frame gets a ring on the ground. */
+  /** Draw a player's skeleton, or a ring on the ground where their joints are not known in this frame. */
   #drawPlayer(context, { box, bones }, colour) {
     if (bones.length || !box) return this.strokeLines(context, bones, colour);
     const [left, top, right, bottom] = box;
@@ -101,7 +101,7 @@ export class Stage extends EventTarget {
     Object.assign(context, { strokeStyle: colour, lineWidth: 1.25 }).stroke();
   }
 
-  /** At rest the trail also shows where the ball goes next, so that a contact is seen as its corner. */
+  /** Draw the ball's trail. At rest it also shows where the ball goes next, so that a contact is seen as its corner. */
   #drawTrail(context, frame) {
     for (const other of this.around(frame)) {
       const [x, y, isDetected] = this.chunks?.ball(other) ?? [];
@@ -113,7 +113,7 @@ export class Stage extends EventTarget {
     }
   }
 
-  /** A playing video shows an event from its frame on, and a stopped one on both sides of it. */
+  /** Draw an event's mark: in a playing video from its frame on, and in a stopped one on both sides of it. */
   #drawEvent(context, event, frame) {
     const isPlaying = !this.player.video.paused;
     if (isPlaying && event.frame > frame) return;

@@ -5,10 +5,10 @@ import { element, freshContext } from "dom";
 
 export const LABELS = { B: "bounce", H: "hit" };
 export const COLOURS = { B: "#1f86c9", H: "#e07312" };
-// At first, two contacts of one kind are at least a mark's width apart.
+// The timeline's first zoom in pixels a second, at which two contacts of one kind are a mark's width apart.
 const FIRST_PX_PER_S = 60;
 const MOST_PX_PER_S = 1500;
-// Further out the marks merge, and the strip shows more.
+// The most seconds that the timeline's window shows. Further out the marks merge, and the strip shows more.
 const LONGEST_WINDOW_S = 180;
 const TICKS_S = [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60];
 const TICK_APART_PX = 70;
@@ -29,7 +29,7 @@ export function symbol(event) {
 }
 
 export class Timeline {
-  /** Each has a `name`, and `events` in order of `time`. */
+  /** The timeline's lanes. Each has a `name`, and `events` in order of `time`. */
   lanes = [];
   /** The reviewed stretches, as pairs of seconds. */
   spans = [];
@@ -41,7 +41,7 @@ export class Timeline {
   #scale = FIRST_PX_PER_S;
   #marks = new Map();
 
-  /** `onPick` is given an event and its lane, and `onSeek` a time. */
+  /** Set up the timeline. `onPick` is given an event and its lane, and `onSeek` a time. */
   constructor(root, { start, end, onPick, onSeek }) {
     Object.assign(this, { root, start, end, onPick, onSeek, from: start, time: start });
     this.strip = element("canvas");
@@ -77,7 +77,7 @@ export class Timeline {
     this.#marks.get((this.selected = event))?.classList.add("selected");
   }
 
-  /** The time `at` keeps its place. */
+  /** Zoom the window by a factor, about the time `at`, which keeps its place. */
   zoom(factor, at = clamp(this.time, this.from, this.from + this.#length)) {
     const x = this.#x(at);
     this.#scale = this.#pxPerS * factor;
@@ -88,7 +88,7 @@ export class Timeline {
     return this.window.clientWidth || 1;
   }
 
-  /** The window reaches a little beyond the clip, so that no mark is cut by its edge. */
+  /** The window's scale in pixels a second. It reaches a little beyond the clip, so that no mark is cut by its edge. */
   get #pxPerS() {
     const widest = Math.max(this.#width - 2 * REACH_PX, 1) / Math.min(this.end - this.start, LONGEST_WINDOW_S);
     return clamp(this.#scale, widest, Math.max(widest, MOST_PX_PER_S));

@@ -3,7 +3,7 @@
 const KM_IN_MILE = 1.609344;
 const KEY = "rallyflow units";
 
-/** A sandboxed page may keep nothing, and throws when it tries. */
+/** Use the browser's storage, if it may be: a sandboxed page may keep nothing, and throws when it tries. */
 function kept(use) {
   try {
     return use(localStorage);
@@ -12,7 +12,7 @@ function kept(use) {
   }
 }
 
-/** Emits "change". */
+/** The reader's choice of unit for speeds. It emits "change". */
 export const units = Object.assign(new EventTarget(), {
   name: kept((storage) => storage[KEY]) === "mph" ? "mph" : "km/h",
 

@@ -58,7 +58,7 @@ export function difference(old, changed, first, stop, { dropped = [], noted = []
   return isNothing(change) ? null : change;
 }
 
-/** A change may also name its `subject` before and after, and the frames of the offered events that it has `judged`. */
+/** The change that undoes this one. A change may also name its `subject`, and the offered events it has `judged`. */
 export function reverse({ first, stop, before, after, subject, ...rest }) {
   return { first, stop, before: after, after: before, subject: subject?.toReversed(), ...rest };
 }

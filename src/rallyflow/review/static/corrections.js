@@ -2,14 +2,14 @@
 
 import { difference, inOrder } from "./changes.js";
 
-// A mark this near to a shot is of that shot.
+// Seconds from a shot within which a hit's mark is of that shot.
 const SAME_HIT_S = 0.15;
 const SUBJECTS = [["winner_end"], ["is_point"], ["changed_ends"], ["score", "games", "set"]];
 
 export const endOf = (play, team) => (team === play.near ? "near" : "far");
 
 export class Corrections {
-  /** `reel` has the plays as they are now. */
+  /** Set up the corrections of points. `reel` has the plays as they are now. */
   constructor(saver, history, clock, reel) {
     Object.assign(this, { saver, history, clock, reel });
   }
@@ -27,13 +27,13 @@ export class Corrections {
 
   notesOn = (play) => this.notes.filter((note) => this.reel.at(note.time) === play);
 
-  /** A call of the last shot that led to the other winner goes, as the later word counts. */
+  /** Give a play's winner. A call of the last shot that led to the other winner goes, as the later word counts. */
   setWinner(play, team) {
     const calls = team === play.winner || !play.shots.length ? [] : [[play.shots.at(-1), undefined]];
     this.#make(play.moment, { ...this.#said(play, { time: play.moment, winner_end: endOf(play, team) }), calls });
   }
 
-  /** The winner then follows from the call. No shot of a rally comes after one that ends it, so their calls go. */
+  /** Call a shot's ball, from which the winner follows. The calls of the rally's later shots go, if it ends there. */
   call(play, shot, outcome) {
     const later = play.shots.filter((other) => other.rally === shot.rally && other.time > shot.time);
     const isDeciding = shot.rally === play.shots.at(-1).rally && (outcome !== "in" || !later.length);
@@ -45,7 +45,7 @@ export class Corrections {
     this.#make(time, { noted: [{ time: Number(time.toFixed(3)), is_point: true }] });
   }
 
-  /** All else that was said of it goes too. Its calls would keep it in play. */
+  /** Say that a play is no point. All else that was said of it goes too, as its calls would keep it in play. */
   remove(play) {
     const [dropped, calls] = [this.notesOn(play), play.shots.map((shot) => [shot, undefined])];
     const isOnlyAdded = !play.shots.length && dropped.some((note) => note.is_point);
@@ -60,7 +60,7 @@ export class Corrections {
     this.#make(play.start, this.#said(play, { time: play.start, changed_ends: hasChanged }));
   }
 
-  /** `points` and `games` have the first team's first, and the file the server's. */
+  /** Give the score before a play. `points` and `games` have the first team's first, and the file the server's. */
   setScore(play, { points, games, set }) {
     const served = (pair) => (play.server ? pair.toReversed() : pair);
     this.#make(play.start, this.#said(play, { time: play.start, score: served(points).join("-"), games: served(games), set }));
@@ -76,7 +76,9 @@ export class Corrections {
     return { dropped: this.#about(play, Object.keys(note)[1]), noted: [note] };
   }
 
-  /** `calls` has pairs of a shot and its outcome, or none. `moment` is where an undo goes. */
+  /**
+   * Make one change of notes and calls. `calls` has pairs of a shot and its outcome; `moment` is where an undo goes.
+   */
   #make(moment, { dropped = [], noted = [], calls = [] }) {
     const old = this.saver.annotations;
     const events = calls.reduce((marks, [shot, outcome]) => this.#withCall(marks, shot, outcome), old.events);
@@ -85,7 +87,7 @@ export class Corrections {
     if (change) this.history.make({ ...change, moment });
   }
 
-  /** A mark that was made only for its call goes with it. */
+  /** The marks with a shot's call set or cleared. A mark that was made only for its call goes with it. */
   #withCall(marks, shot, outcome) {
     const mark = marks.find(({ frame, label }) => label === "H" && Math.abs(this.clock.timeOf(frame) - shot.time) <= SAME_HIT_S);
     if (mark?.outcome === outcome) return marks;

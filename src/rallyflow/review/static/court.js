@@ -4,7 +4,7 @@ import { ask } from "./server.js";
 
 const GRIP_PX = 24;
 const HANDLE_PX = 11;
-// Where no court is known: a broadcast's, in shares of the picture.
+// The corners to start from where no court is known: a broadcast's, in shares of the picture.
 const USUAL_CORNERS = [[0.15, 0.85], [0.85, 0.85], [0.67, 0.27], [0.33, 0.27]];
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
@@ -30,7 +30,7 @@ export class CourtTool {
   /** The frame whose corners were last asked for. */
   #frame = null;
 
-  /** `cell` is a CourtCell. */
+  /** Set up the tool for dragging the corners. `cell` is a CourtCell. */
   constructor(stage, status, cell) {
     Object.assign(this, { stage, status, cell });
     cell.addEventListener("saved", () => this.#reload("Saved. Update the results to use it: the players and events are then found again."));
@@ -60,7 +60,7 @@ export class CourtTool {
     };
   }
 
-  /** In the frame of the sheet's corners, if it has any. */
+  /** Start editing the court, in the frame of the sheet's corners if it has any. */
   async open() {
     const [{ player }, { typedIn }] = [this.stage, await ask("court")];
     player.stopAt(typedIn ?? player.frame);
@@ -89,7 +89,7 @@ export class CourtTool {
     this.stage.draw();
   }
 
-  /** Whether the key was an arrow, which has moved the corner. */
+  /** Move the corner at hand by an arrow key. Returns whether the key was an arrow. */
   nudge({ key, shiftKey }) {
     if (!ARROWS[key]) return false;
     this.corners[this.corner] = this.corners[this.corner].map((value, axis) => value + ARROWS[key][axis] * (shiftKey ? 10 : 1));
@@ -121,7 +121,7 @@ export class CourtTool {
     });
   }
 
-  /** Corners that are partly placed stay, in a frame that has none of its own. */
+  /** Load the corners of the frame on the screen. Partly placed ones stay, in a frame that has none of its own. */
   async #load() {
     const frame = (this.#frame = this.stage.player.frame);
     const { cell, typedIn, corners, lines } = await ask(`court?frame=${frame}`);

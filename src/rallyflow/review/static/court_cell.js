@@ -5,7 +5,7 @@ import { STUDY, ask, notify, showSaving, wait } from "./server.js";
 const RETRY_MS = 1500;
 const KEPT = "The court is not saved yet. It is kept in this browser, and will be saved as soon as it can be.";
 
-/** Emits "saved" when the sheet has the wanted cell, and "refused" when it keeps another. */
+/** A clip's court cell. Emits "saved" when the sheet has the wanted cell, and "refused" when it keeps another. */
 export class CourtCell extends EventTarget {
   /** The cell as the sheet was last seen to have it, and as it is to be. */
   seen = null;
@@ -45,7 +45,7 @@ export class CourtCell extends EventTarget {
     this.save();
   }
 
-  /** Resolves when nothing waits any more. */
+  /** Save the wanted cell to the sheet. Resolves when nothing waits any more. */
   save() {
     this.#remember("saving");
     return (this.#work ??= this.#save().finally(() => (this.#work = null)));

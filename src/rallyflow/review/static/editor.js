@@ -88,7 +88,7 @@ function neighbour(direction) {
   return isLeastSureFirst ? (order.uncheckedAfter(null) ?? events[0]) : events[after - (direction < 0)];
 }
 
-/** Returns whether the change was made. */
+/** Replace an event with a changed one. Returns whether the change was made. */
 function replace(old, changed) {
   const isInTheWay = (event) => event !== old && event.frame === changed?.frame && (event.label === changed.label || (event.isPending && old?.frame !== event.frame));
   const isBlocked = review.events.some(isInTheWay);
@@ -104,7 +104,7 @@ function replace(old, changed) {
 
 const change = (fields) => replace(selected, { ...selected, ...fields });
 
-/** The ball's old place does not come along: the workflow takes that of the new frame. */
+/** Move an event to a frame. The ball's old place does not come along: the workflow takes that of the new frame. */
 function move(event, frame) {
   if (frame < clock.first || frame > clock.last) return;
   if (replace(event, { ...event, frame, x: undefined, y: undefined })) goTo(selected);
@@ -119,7 +119,7 @@ function settle(changed) {
   else if (wasPending) notify("finished", "Every event is checked. Update the results to see the scores and the new report.");
 }
 
-/** An event of this kind a few frames away is this very one. */
+/** Add an event at the frame on the screen. One of this kind a few frames away is taken to be this very one. */
 function add(label) {
   const [{ frame }, twin] = [player, review.twinIn(review.events, { frame: player.frame, label })];
   if (!twin) replace(null, { frame, label });
@@ -154,7 +154,7 @@ function resetRally() {
 
 const loadDrawing = () => ask("drawing").then((header) => stage.setChunks(new Chunks(header, (number) => ask(`drawing/${number}`))));
 
-/** The match tells who is at which end. A clip that has none yet keeps the ends' names. */
+/** Load the match, which tells who is at which end. A clip that has none yet keeps the ends' names. */
 async function loadPeople() {
   review.match = await askMatch(saver.annotations).catch(() => null);
   refresh();
@@ -162,7 +162,7 @@ async function loadPeople() {
 
 const following = (values, value) => values[values.indexOf(value) + 1];
 
-/** Annotations that were started from one system are offered no other, so that the scores can say which they favour. */
+/** The systems whose events may be offered. Annotations started from one get no other, so scores can name it. */
 function systemsOnOffer() {
   const name = saver.annotations.started_from;
   return facts.systems.filter((system) => !name || system.name === name);

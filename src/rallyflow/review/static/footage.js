@@ -4,10 +4,10 @@
 import { ask, notify, wait } from "./server.js";
 
 const POLL_MS = 300;
-// Where so many of the latest seeks take longer, going from event to event is a wait.
+// Seconds from which a seek is slow. Where many of the latest are, going from event to event is a wait.
 const SLOW_SEEK_S = 0.2;
 const SLOW_SEEKS = 4;
-// The copy of a longer clip takes so much time and disk that the user is asked.
+// The longest clip in seconds that is copied unasked. A longer one's copy takes much time and disk.
 const UNASKED_S = 600;
 
 export function connectFootage(player, clock, { isFrameExact, hasProxy, lightCopy }) {
@@ -44,7 +44,7 @@ export function connectFootage(player, clock, { isFrameExact, hasProxy, lightCop
     offerProxy("This is a small copy of the video. A sharper one can be made while you work.");
   }
 
-  /** A file that has played before fails because the server has gone. Any other needs a copy. */
+  /** Recover from a video that fails. If it has played before, the server has gone; any other needs a copy. */
   async function recover() {
     const hasPlayed = player.seekTimes.length > 0;
     if (!hasPlayed) return player.source === own ? loadCopy() : player.say("This browser cannot play H.264 video. Use another.");

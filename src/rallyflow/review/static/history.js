@@ -22,7 +22,7 @@ export class History {
     this.saver.make(change);
   }
 
-  /** Each returns the change that it made, or null where its events were changed elsewhere meanwhile. */
+  /** Undo and redo each return the change that they made, or null where its events were changed elsewhere meanwhile. */
   undo = () => this.#takeBack(this.done, this.undone);
   redo = () => this.#takeBack(this.undone, this.done);
 

@@ -13,7 +13,7 @@ function nameOf({ key, ctrlKey, metaKey, shiftKey }) {
   return `${ctrlKey || metaKey ? "Ctrl+" : ""}${isShifted ? "Shift+" : ""}${name}`;
 }
 
-/** `first` is given each press before the buttons are, and returns whether it has dealt with it. */
+/** Let keys press buttons. `first` is given each press before they are, and returns whether it has dealt with it. */
 export function connectKeys(first) {
   const buttons = [...document.querySelectorAll("button[data-keys]")];
   const isSingle = (target) => target.closest("button[data-keys]:not(.repeats)");

@@ -3,7 +3,7 @@
 import { freshContext } from "dom";
 import { TRAIL_S } from "stage";
 
-// Of the picture's longer side.
+// The share of the picture's longer side that the magnifier shows.
 const MAGNIFIED_SHARE = 1 / 9;
 
 export function connectMagnifier(canvas, stage) {

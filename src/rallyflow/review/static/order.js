@@ -17,7 +17,7 @@ export class Order {
     this.#ranks = this.#ranks ? null : new Map();
   }
 
-  /** `events` are in order of time. */
+  /** The events in the order in which they are gone through. `events` are given in order of time. */
   arrange(events) {
     const ranks = this.#ranks;
     for (const event of ranks ? events : []) {

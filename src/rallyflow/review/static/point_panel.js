@@ -26,7 +26,7 @@ function sentences(play, { plays, teams }, queue) {
   return `${server}${play.summary}.`;
 }
 
-/** `onShot` is given a shot that is picked. */
+/** Show the point at hand with its buttons. `onShot` is given a shot that is picked. */
 export function showPoint(play, match, queue, { canChange, history, onShot }) {
   const [title, tag] = card.querySelector("h3").children;
   const [verdict, kind] = play ? verdictOn(play, queue) : ["", ""];
@@ -76,7 +76,7 @@ export class PointList {
     Object.assign(this, { root, onPick, onRestore });
   }
 
-  /** `removed` are the notes that say that something is no point. */
+  /** Show the list of all plays. `removed` are the notes that say that something is no point. */
   show({ plays, teams }, queue, removed) {
     const [earlier, timed] = [this.#items, []];
     [this.#items, this.#rows] = [new Map(), new Map()];

@@ -38,7 +38,7 @@ const queue = new Queue(reel, corrections, `${STUDY} seen ${clip}`);
 const scoreboard = new Scoreboard(player);
 const list = new PointList(root.querySelector(".plays"), goTo, (note) => inTurn(() => correct(() => corrections.restore(note), note.time)));
 const drawStrip = connectStrip(document.getElementById("strip"), player, (time) => (queue.forgetDetour(), player.seek(clock.frameAt(time))));
-/** Steps wait for the score of the one before, so that quick keys mean what slow ones do. */
+/** The latest step. Each waits for the score of the one before, so that quick keys mean what slow ones do. */
 let turn = Promise.resolve();
 let waiting = 0;
 /** Whether the score lacks a correction, as the server did not answer. */
@@ -68,7 +68,7 @@ function showPlay() {
   showShot(true);
 }
 
-/** A call is of the latest shot that was made; before the first, of the last. */
+/** Mark the shot that a call would be of: the latest that was made, or before the first, the last. */
 function showShot(isForced = false) {
   const shots = reel.current?.shots ?? [];
   const shot = shots.findLast(({ frame }) => frame <= player.frame) ?? shots.at(-1);
@@ -127,7 +127,7 @@ function goTo(play) {
   reel.play(play);
 }
 
-/** How a point ended is told by its last shots, so a check of the doubtful ones begins there. */
+/** The time from which a play is shown. Its last shots tell how it ended, so a check of doubtful ones begins there. */
 function startOf(play) {
   return queue.isLeastSureFirst && play.length > LAST_SHOTS ? play.shots.at(-LAST_SHOTS).time - SWING_S : undefined;
 }

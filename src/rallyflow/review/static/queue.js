@@ -1,6 +1,6 @@
 // Which point comes next: those that a correction has made doubtful, and then the least sure, or the next in time.
 
-// A point whose confidence falls by this much is worth another look.
+// The fall in a point's confidence from which it is worth another look.
 const FALL = 0.05;
 // How sure a point is taken to be whose score does not follow from the one before it.
 const AFTER_GAP = 0.5;
@@ -9,7 +9,7 @@ export class Queue {
   isLeastSureFirst = true;
   /** The plays whose winner the user has given. */
   checked = new Set();
-  /** Each of these has a moment of a play, since the plays are made anew at each correction. */
+  /** The plays that were seen, each by a moment of it, since the plays are made anew at each correction. */
   #seen;
   #doubted = [];
   #trail = [];

@@ -11,7 +11,7 @@ export class Results extends EventTarget {
   #isFollowing = false;
   #checks = 0;
 
-  /** With a clip, its own scores are shown beside the whole study's. Emits "finished" when a run has ended. */
+  /** Set up the scores. With a clip, its own are shown beside the study's. Emits "finished" when a run has ended. */
   constructor(clip = "") {
     super();
     Object.assign(this, { clip, card: document.getElementById("scores"), status: document.getElementById("running") });
@@ -75,7 +75,7 @@ export class Results extends EventTarget {
     this.check();
   }
 
-  /** Under --keep-going, a run that has failed may have made this clip's results all the same. */
+  /** Say how a run ended. Under --keep-going, one that failed may have made this clip's results all the same. */
   #conclude(failure) {
     if (failure.length) notify("run", `The run failed. ${failure.join(" ")}`, { failed: true });
     this.dispatchEvent(new CustomEvent("finished", { detail: { hasFailed: failure.length > 0 } }));

@@ -4,25 +4,25 @@ import { clamp, lowerBound } from "clock";
 import { hitterOf } from "people";
 import { covers, difference, inOrder, join, less } from "./changes.js";
 
-// Events of one class this near are one contact. A little further apart, they may be of two balls.
+// Seconds within which events of one class are one contact. A little further apart, they may be of two balls.
 const SAME_EVENT_S = 0.09;
-// How far to each side a judged event counts as reviewed: more than half the longest pause within a rally.
+// Seconds to each side of a judged event that count as reviewed: over half the longest pause within a rally.
 const REACH_S = 2;
-// The same where no system's events are offered: the usual tolerance of a match.
+// Seconds to each side that count as reviewed where no system's events are offered: the usual matching tolerance.
 const LEAST_REACH_S = 0.15;
-// A busy browser plays on by this much at a time. A longer step is a jump.
+// The most seconds by which a busy browser plays on at a time. A longer step is a jump.
 const DROPPED_S = 0.7;
-// A longer pause between two events ends a rally.
+// Seconds between two events beyond which a rally has ended.
 const PAUSE_S = 3.5;
 
 const toMark = ({ time, isPending, confidence, own, hitter, ...mark }) => mark;
 
 export class Review {
-  /** In order. Each has its `time`, whether it `isPending`, and as `own` the annotation that it stands for. */
+  /** The clip's events in order. Each has its `time`, whether it `isPending`, and as `own` its annotation. */
   events = [];
   /** The system whose events are offered, or null. */
   system = null;
-  /** What tells the players' names, or null. */
+  /** The decoded match, which tells the players' names; or null. */
   match = null;
   /** The first and the last frame that were seen without a jump. */
   watched = [0, -1];
@@ -47,7 +47,7 @@ export class Review {
       .sort(inOrder);
   }
 
-  /** The one of these events that is the same contact as that. */
+  /** The one of these events that is the same contact as the given one. */
   twinIn(events, { frame, label }) {
     const reach = SAME_EVENT_S * this.clock.fps;
     const near = events.slice(...[frame - reach, frame + reach].map((edge) => lowerBound(events, edge, (event) => event.frame)));
@@ -109,7 +109,7 @@ export class Review {
     return [clamp(Math.min(frame - reach, from), least, frame), Math.max(Math.min(stop, most), frame + 1)];
   }
 
-  /** Offered events in these stretches become annotations. */
+  /** Count these stretches as reviewed, so that the offered events in them become annotations. */
   #review(stretches, old, changed) {
     const [before, spans] = [this.saver.annotations, join(stretches)];
     const accepted = this.events.filter((event) => event !== old && !event.own && covers(spans, event.frame));
@@ -121,7 +121,7 @@ export class Review {
     this.#make(difference(before, after, spans[0][0], spans.at(-1)[1]), [old, changed], judged);
   }
 
-  /** `subject` is the event at hand before and after the change, if there is one. */
+  /** Make a change. `subject` is the event at hand before and after it, if there is one. */
   #make(change, subject, judged) {
     if (!change) return;
     this.history.make({ ...change, subject: subject?.map((event) => event && { frame: event.frame, label: event.label }), judged });

@@ -5,13 +5,15 @@ import { STUDY, ask, notify, showSaving } from "./server.js";
 
 const CHECK_MS = 1500;
 
-/** Emits "replaced" when the annotations were changed by anything but `make`, and "saved" when the file has changed. */
+/**
+ * Saves a clip's annotations. Emits "replaced" when anything but `make` changed them, and "saved" when the file has.
+ */
 export class Saver extends EventTarget {
   /** The file as it was last seen, with the changes that wait. */
   annotations = { events: [], spans: [], points: [] };
   #version = null;
   #waiting = [];
-  /** How many of those were sent with no answer, so that the file may have them. */
+  /** How many of the waiting changes were sent with no answer, so that the file may have them. */
   #sent = 0;
   /** Whether the user must choose between their changes and another's, before any more are made. */
   isInConflict = false;
@@ -88,7 +90,7 @@ export class Saver extends EventTarget {
     }
   }
 
-  /** A file with these changes could not be read again, so they would hold up all later ones. */
+  /** Drop the changes that the server refused as unreadable, since they would hold up all later ones. */
   async #dropRefused(cause) {
     const file = await ask("annotations");
     this.#waiting.splice(0, this.#sent);
