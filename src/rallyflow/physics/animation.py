@@ -15,21 +15,21 @@ from rallyflow.skeletons.joints import SIDES
 from rallyflow.video.writer import write_video
 
 SIZE = 400
-"""Pixels along each side of a view."""
+"""The side in pixels of each square view of the animation."""
 VIEW_M = 2.6
-"""What a view spans, unless the bodies drift further apart."""
+"""Metres that a view of the animation spans, unless the bodies drift further apart."""
 AZIMUTHS = (90, 0)
-"""Degrees: from the right of the first frame's body, and from its front."""
+"""The azimuths in degrees of the animation's two views: from the body's right and its front, in the first frame."""
 ELEVATION = 15
-"""Degrees by which both views look down."""
+"""Degrees by which both views of the animation look down."""
 FOLLOW_FRAMES = 8
-"""The standard deviation of the Gaussian that steadies the views as they follow the bodies."""
+"""Standard deviation in frames of the Gaussian filter that steadies the views as they follow the bodies."""
 TILE_M = 0.5
-"""Between the lines on the floor."""
+"""Metres between the lines of the grid on the floor."""
 TILES = 12
-"""Along each side of the floor that is drawn."""
+"""The number of tiles along each side of the floor that is drawn."""
 BODY_WEIGHT_M = 0.6
-"""The length at which a force of one body weight is drawn."""
+"""The length in metres at which a force of one body weight is drawn."""
 WHITE = (255, 255, 255)
 FLOOR = (225, 225, 225)
 GREY = (175, 175, 175)

@@ -19,9 +19,9 @@ from rallyflow.physics.verdicts import OUTSIDE
 from rallyflow.physics.vigour import over_a_stretch, usual_error, vigour
 
 ERROR_RATIO = Limit(doubt=5, fault=np.inf)
-"""The simulation's error over that on real motion of the same vigour. A search that fails proves nothing alone."""
+"""The limit on the simulation's error over that on real motion as vigorous. A failed search proves nothing alone."""
 EDGE_OF_BALANCE_MM = 20
-"""A motion that needs support this far outside its feet is a second witness. Few real ones need any."""
+"""Millimetres outside the feet from which a motion's need of support confirms a failed simulation. Few real ones do."""
 UNCONFIRMED = ("bones",)
 """The doubts of which a simulation says nothing, as it follows the mended motion."""
 

@@ -19,7 +19,7 @@ class Joint:
     name: str
     parent: str
     segment: str
-    """The body part, as a diagnosis names it."""
+    """The name of the body part that the joint moves, as a diagnosis gives it."""
     kp: float
     """The servo's stiffness, in N m per radian."""
     torque: float
@@ -27,7 +27,7 @@ class Joint:
     weight: float
     """The paper's W: how much this joint counts in the pose and velocity losses."""
     limits: tuple[float, float]
-    """Degrees. A hinge bends between them; a ball joint turns up to the second, any way, from `neutral`."""
+    """The joint's range in degrees. A hinge bends between the two; a ball turns up to the second from `neutral`."""
     neutral: tuple[float, float, float] | None = None
     """The middle of a ball joint's range, as a rotation vector in degrees from standing. None for a hinge."""
 
@@ -37,7 +37,7 @@ class Joint:
 
     @property
     def axes(self) -> str:
-        """The axes about which it turns, one for each degree of freedom."""
+        """The axes about which the joint turns, one for each degree of freedom."""
         return "y" if self.is_hinge else "xyz"
 
 
@@ -66,7 +66,7 @@ JOINTS = (
     *_leg("left", outward=1),
     *_leg("right", outward=-1),
 )
-"""Depth first, which is the order of MuJoCo's coordinates and controls."""
+"""The humanoid's joints, depth first, which is the order of MuJoCo's coordinates and controls."""
 TOES = tuple(Joint(f"{side}_ball", f"{side}_ankle", f"{side} toes", 60, 45, 0, limits=(-90, 30)) for side in SIDES)
 """Hinges at the balls of the feet, which the paper's body lacks. They are driven, but neither searched nor scored."""
 HAND_M = 0.17
@@ -86,7 +86,7 @@ TIPS = {
 }
 """The points that end a chain, each with the joint that moves it. Heel and toe are the ends of the sole."""
 POINTS = ("pelvis", *(joint.name for joint in JOINTS), *TIPS)
-"""Every point whose position is stored, in that order."""
+"""The names of the body's points whose positions are stored, in that order."""
 SOLES = slice(-4, None)
 """Where the left heel and toe and the right heel and toe are among `POINTS`."""
 SOLE_POINTS = POINTS[SOLES]
@@ -112,15 +112,15 @@ class Body:
     """The dimensions of one humanoid."""
 
     offsets: np.ndarray
-    """(points, 3): where each of `POINTS` lies from the joint that moves it, in a body standing with its arms down."""
+    """(points, 3) where each of `POINTS` lies from the joint that moves it, in metres, standing with the arms down."""
     masses: np.ndarray
-    """Kilograms, in the order of `PARTS`."""
+    """The masses of the body's parts in kilograms, in the order of `PARTS`."""
     ball_m: float = 0.0
-    """How far ahead of the ankle the toes bend; 0 where the foot is rigid."""
+    """Metres ahead of the ankle at which the toes bend; 0 where the foot is rigid."""
     padding_m: np.ndarray = field(default_factory=lambda: np.zeros(len(SEGMENTS)))
-    """What is added to the radius of each of `SEGMENTS`, so that it meets the floor where the subject's does."""
+    """Metres added to the radius of each of `SEGMENTS`, so that it meets the floor where the subject's does."""
     has_hands: bool = False
-    """Whether its hands reach out to the floor. Only a motion that leans on them pays for that."""
+    """Whether the body's hands reach out to the floor. Only a motion that leans on them pays for that."""
 
     @property
     def hands(self) -> tuple[Joint, ...]:
@@ -152,7 +152,7 @@ class Body:
 
     @property
     def is_papers(self) -> bool:
-        """Whether it is the paper's body, which has its own shapes and strength."""
+        """Whether this is the paper's body, which has its own shapes and strength."""
         return tuple(self.masses) == PAPER_MASSES
 
     def mass(self, part: str) -> float:
@@ -163,12 +163,12 @@ class Body:
 
     @property
     def leg_m(self) -> float:
-        """From hip to ankle, as the mean of both legs."""
+        """The leg's length in metres from hip to ankle, as the mean of both legs."""
         return float(-np.mean([self.offset(f"{side}_knee")[2] + self.offset(f"{side}_ankle")[2] for side in SIDES]))
 
     @property
     def ankle_height_m(self) -> float:
-        """From sole to ankle, as the mean of both feet."""
+        """The ankle's height in metres above the sole, as the mean of both feet."""
         return float(-np.mean([self.offset(f"{side}_heel")[2] for side in SIDES]))
 
     @classmethod

@@ -20,7 +20,7 @@ GREY = "#666666"
 STILL = "#eeeeee"
 ASTRAY = "#f6dcd9"
 SUPPORT_RANGE_MM = (-250, 150)
-"""The limits of the balance chart. A body in the air has no support, and is drawn at its foot."""
+"""The balance chart's range in millimetres. A body in the air has no support, and is drawn at its foot."""
 
 
 class Series(NamedTuple):
@@ -32,17 +32,17 @@ class Series(NamedTuple):
 @dataclass(frozen=True)
 class Chart:
     title: str
-    """With its unit."""
+    """The chart's title, with its unit."""
     time: np.ndarray
-    """(samples,) seconds on the source's clock."""
+    """(samples,) the samples' times in seconds, on the source's clock."""
     curves: list[Series]
     limits: tuple[float, float]
     shading: list[Series] = field(default_factory=list)
-    """Their values say whether each sample is shaded."""
+    """The chart's shaded bands, whose values say whether each sample is shaded."""
     levels: list[Series] = field(default_factory=list)
-    """Their one value is marked all across."""
+    """The chart's horizontal lines, each marked all across at its one value."""
     figure: str = ""
-    """A sentence with the number that the chart comes down to."""
+    """A sentence with the number that sums up the chart."""
 
 
 def failures_of(reference: Reference, simulation: Simulation, settings: PhysicsSettings) -> dict[float, str]:
@@ -53,7 +53,7 @@ def failures_of(reference: Reference, simulation: Simulation, settings: PhysicsS
 
 
 def diagnosis_charts(reference: Reference, simulation: Simulation, settings: PhysicsSettings) -> list[Chart]:
-    """The centre of mass's error, the balance, and the ground's upward force."""
+    """The charts of the centre of mass's error, the balance, and the ground's upward force."""
     error = 1000 * com_error(reference, simulation)
     following = Chart(
         "Centre of mass from the reference's (mm)",

@@ -26,7 +26,7 @@ def draw_diagnosis(reference: Reference, simulation: Simulation, settings: Physi
 
 
 def draw_chart(panel: Axes, chart: Chart, separator: str) -> None:
-    """`separator` stands between the chart's title and its figure."""
+    """Draw one chart into a Matplotlib panel. `separator` stands between the chart's title and its figure."""
     for label, colour, is_shaded in chart.shading:
         panel.fill_between(chart.time, *chart.limits, where=is_shaded.tolist(), color=colour, label=label)
     for label, colour, values in chart.curves:

@@ -15,9 +15,9 @@ from rallyflow.skeletons.joints import SIDES
 
 LIMBS = (("hip", "knee", "ankle"), ("shoulder", "elbow", "wrist"))
 STANCE_M = 0.04
-"""The lower foot may be in stance when it is this near the floor."""
+"""Metres from the floor within which the lower foot may be in stance."""
 STANCE_SHARE = 0.35
-"""In this share of those frames it is put on or under the floor. In the others it may be landing or leaving."""
+"""The share of its stance frames in which a foot is put on or under the floor. In the others it lands or leaves."""
 
 Orientations = dict[str, Rotation]
 """By joint: how the segment that it moves is turned in the world, in each frame."""

@@ -16,30 +16,30 @@ from rallyflow.physics.limbs import limb_orientations, pitch
 from rallyflow.skeletons.joints import SIDES
 
 MAX_SHIFT_M = 0.04
-"""The most that a foot or the pelvis is lowered. A foot is lifted by up to twice this."""
+"""The most metres by which a foot or the pelvis is lowered. A foot is lifted by up to twice this."""
 CLEARANCE_M = 0.05
-"""How high a swinging foot is aimed. At 3.5 cm a jogger sometimes trips."""
+"""The height in metres at which a swinging foot is aimed. At 3.5 cm a jogger sometimes trips."""
 FOOT_SMOOTHING_FRAMES = 0.8
-"""The standard deviation of the Gaussian over a foot's correction, which the servos must be able to follow."""
+"""Standard deviation in frames of the Gaussian filter over a foot's correction, so that the servos can follow it."""
 PELVIS_HOLD_FRAMES = 5
 """The pelvis is lowered by the most that is needed within this many frames, so that smoothing does not undo it."""
 PELVIS_SMOOTHING_FRAMES = 2
-"""The standard deviation of the Gaussian over that. The trunk is heavier than a foot, and follows more slowly."""
+"""Standard deviation in frames of the Gaussian filter over the pelvis's drop. The trunk follows slower than a foot."""
 MAX_EXTENSION = 0.998
 """The share of its length to which a leg is stretched before the pelvis is lowered to meet the foot."""
 MAX_TOE_BEND = np.radians(70)
-"""How far toes bend upwards."""
+"""The most that toes bend upwards, in radians."""
 TOES_LEVEL_M = (0.05, 0.12)
-"""Toes lie level while the ball of the foot is under the first height, and are straight from the second."""
+"""Two heights of the ball of the foot in metres: toes lie level under the first, and are straight from the second."""
 
 
 class _Leg(NamedTuple):
-    """(frames, 3) vectors in metres."""
+    """A leg's bones and its wanted reach, as (frames, 3) vectors in metres."""
 
     thigh: np.ndarray
     shin: np.ndarray
     reach: np.ndarray
-    """From the hip to where the ankle is to be."""
+    """The vector from the hip to where the ankle is to be."""
 
     def shortfall(self) -> np.ndarray:
         """(frames, 1) metres by which the leg is too short."""
@@ -92,7 +92,7 @@ def _bones_and_ankle(
 
 
 def _toe_angle(ankle: np.ndarray, foot: Rotation, ball: np.ndarray) -> np.ndarray:
-    """(frames,) radians, negative upwards: the toes stay flat on the floor while the heel rises."""
+    """(frames,) the toes' angle in radians, negative upwards: they stay flat on the floor while the heel rises."""
     slopes = np.arctan2(-foot.apply(FORWARD)[:, 2], foot.apply(UP)[:, 2])
     # A foot that is turned further than its toes can bend lies on its instep.
     bends = np.clip(slopes, 0, MAX_TOE_BEND) * (1 - smoothstep(slopes, 1.5 * MAX_TOE_BEND, 2 * MAX_TOE_BEND))

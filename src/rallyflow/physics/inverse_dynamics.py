@@ -14,21 +14,21 @@ from rallyflow.physics.model import FRICTION
 from rallyflow.physics.reference import Reference
 
 SMOOTHING_FRAMES = 1.0
-"""The standard deviation of the Gaussian over accelerations and torques, which differencing makes noisy."""
+"""Standard deviation in frames of the Gaussian filter over accelerations and torques, as differences are noisy."""
 FULL_LOAD_BELOW_M = 0.01
-"""A point of the body that is this near the floor bears weight freely."""
+"""Metres from the floor within which a point of the body bears weight freely."""
 NO_LOAD_ABOVE_M = 0.04
-"""One that is this high bears none."""
+"""Metres above the floor from which a point of the body bears no weight."""
 LOAD_REGULARISATION = 0.05
-"""How much an even load over the corners counts, against newtons that are left unexplained."""
+"""The weight of an even load over the contact points, against newtons that are left unexplained."""
 LEVER_M = 0.3
-"""An unexplained moment counts as the force that would make it over this arm."""
+"""The lever arm in metres over which an unexplained moment is counted as a force."""
 _CONE_EDGES = np.array([[1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1, 0]]) * FRICTION + (0, 0, 1)
 _CORNERS = np.array(list(product((-1, 1), repeat=3)))
 
 
 def joint_torques(model: mujoco.MjModel, qpos: np.ndarray, qvel: np.ndarray, reference: Reference) -> np.ndarray:
-    """(frames, motors) N m, within the motors' limits. The floor gives what it can of the force that the root needs."""
+    """(frames, motors) the joint torques in N m, within the motors' limits. The floor gives what force it can."""
     data = mujoco.MjData(model)
     qacc = gaussian_filter1d(np.gradient(qvel, axis=0) * reference.fps, SMOOTHING_FRAMES, axis=0, mode="nearest")
     root_weights = np.repeat([1, 1 / LEVER_M], 3)
@@ -68,7 +68,7 @@ def _contact_force_basis(model: mujoco.MjModel, data: mujoco.MjData, shapes: lis
 
 
 def _underside(model: mujoco.MjModel, data: mujoco.MjData, shape: int) -> np.ndarray:
-    """(points, 3) on which a shape can stand: a box's lowest corners, or the points under a capsule's ends."""
+    """(points, 3) the points on which a shape can stand: a box's lowest corners, or those under a capsule's ends."""
     centre, axes, size = data.geom_xpos[shape], data.geom_xmat[shape].reshape(3, 3), model.geom_size[shape]
     if model.geom_type[shape] == mujoco.mjtGeom.mjGEOM_BOX:
         corners = centre + (_CORNERS * size) @ axes.T

@@ -27,9 +27,9 @@ class Kinematics:
     """Where the body is in each frame, in metres."""
 
     points: np.ndarray
-    """(frames, points, 3), in the order of `POINTS`."""
+    """(frames, points, 3) the positions of the body's points in metres, in the order of `POINTS`."""
     com: np.ndarray
-    """(frames, 3): the centre of mass."""
+    """(frames, 3) the position of the centre of mass, in metres."""
 
 
 def model_qpos(model: mujoco.MjModel, qpos: np.ndarray, extremities: np.ndarray) -> np.ndarray:
@@ -83,7 +83,7 @@ def clearances(model: mujoco.MjModel, qpos: np.ndarray, segments: tuple[str, ...
 
 
 def velocities(model: mujoco.MjModel, qpos: np.ndarray, fps: float) -> np.ndarray:
-    """(frames, nv) qvel, by central differences, and one-sided ones at the ends."""
+    """(frames, nv) the joint velocities, MuJoCo's qvel, by central differences, and one-sided ones at the ends."""
     steps = np.empty((len(qpos) - 1, model.nv))
     for frame, step in enumerate(steps):
         mujoco.mj_differentiatePos(model, step, 1 / fps, qpos[frame], qpos[frame + 1])
@@ -92,7 +92,7 @@ def velocities(model: mujoco.MjModel, qpos: np.ndarray, fps: float) -> np.ndarra
 
 
 def com_velocity(model: mujoco.MjModel, qpos: np.ndarray, qvel: np.ndarray) -> np.ndarray:
-    """(3,) m/s of the centre of mass in one state."""
+    """(3,) the velocity of the centre of mass in one state, in m/s."""
     data = mujoco.MjData(model)
     data.qpos, data.qvel = qpos, qvel
     mujoco.mj_forward(model, data)
@@ -101,7 +101,7 @@ def com_velocity(model: mujoco.MjModel, qpos: np.ndarray, qvel: np.ndarray) -> n
 
 
 def joint_angles(qpos: np.ndarray) -> np.ndarray:
-    """(frames, 28) radians: a rotation vector for each ball joint and an angle for each hinge."""
+    """(frames, 28) the joint angles in radians: a rotation vector for each ball joint and an angle for each hinge."""
     angles = np.empty((len(qpos), len(DOF_JOINTS)))
     balls = Rotation.from_quat(qpos[:, _QUATERNIONS].reshape(-1, 4), scalar_first=True)
     angles[:, ~_IS_HINGE] = balls.as_rotvec().reshape(len(qpos), -1)

@@ -13,44 +13,44 @@ from rallyflow.physics.body import FORWARD, LEFT, UP
 from rallyflow.skeletons.joints import SIDES
 
 STRAIGHT_SINE = 0.1
-"""A limb that is bent by under 6 degrees says nothing of its hinge's axis."""
+"""The sine of the bend, 6 degrees, under which a limb says nothing of its hinge's axis."""
 BENT_SINE = 0.35
 """The sine of the bend, 20 degrees, over which a limb gives its hinge's axis exactly."""
 CLEARLY_BENT_RANGE = -np.cos(np.radians([25, 45]))
-"""A knee that seems bent sideways by under the first angle is badly placed. Over the second, the leg is twisted."""
+"""Minus the cosines of two angles: a knee bent sideways by under the first is badly placed, over the second twisted."""
 TWIST_RANGE = np.cos(np.radians([150, 125]))
-"""A leg that seems twisted by over the first angle has its knee bent the wrong way. A dancer's reaches the second."""
+"""The cosines of two twists of a leg: beyond the first its knee is bent the wrong way; a dancer reaches the second."""
 OVERHEAD_RANGE = -np.cos(np.radians([110, 140]))
 """Minus the cosines of a thigh's angle from hanging down, between which it comes to count as overhead."""
 
 SHOE_LEG_M = 0.9
-"""The length of the leg for which `HEEL_M`, `TOE_M` and `BALL_M` are given."""
+"""The length in metres of the leg for which `HEEL_M`, `TOE_M` and `BALL_M` are given."""
 HEEL_M = 0.07
-"""How far the sole of a shoe reaches behind the ankle."""
+"""Metres that the sole of a shoe reaches behind the ankle."""
 TOE_M = 0.22
-"""How far the sole of a shoe reaches ahead of the ankle. Any shorter, and people who bend over topple."""
+"""Metres that the sole of a shoe reaches ahead of the ankle. Any shorter, and people who bend over topple."""
 BALL_M = 0.16
-"""How far ahead of the ankle the sole of a shoe bends."""
+"""Metres ahead of the ankle at which the sole of a shoe bends."""
 ANKLE_HEIGHT_RANGE_M = (0.03, 0.12)
-"""The height of an ankle above its sole. An estimate outside this says more about the floor than about the foot."""
+"""The range of an ankle's height in metres above its sole. An estimate outside it says more about the floor."""
 UNEVEN_ANKLES_M = 0.035
-"""Skeletons fitted to markers put one ankle up to this much higher above its sole than the other."""
+"""Skeletons fitted to markers put one ankle up to this many metres higher above its sole than the other."""
 USUAL_ANKLE_M, USUAL_FLAT_SLOPE = 0.07, np.radians(20)
 """The ankle's height, and the slope from ankle to toe in a flat foot, for a subject who never stands."""
 FLAT_SLOPE_RANGE = np.radians([-5, 35])
-"""How steeply the line from ankle to toe can descend in a flat foot."""
+"""The range of slopes in radians at which the line from ankle to toe can descend in a flat foot."""
 LEVEL_BELOW_M = 0.12
-"""Where the skeleton does not show how a foot is turned, it lies level up to this height."""
+"""The height in metres up to which a foot lies level, where the skeleton does not show how it is turned."""
 FOLLOWS_SHIN_ABOVE_M = 0.35
-"""The height from which a foot turns with its shin, where the skeleton does not show how it is turned."""
+"""The height in metres from which a foot turns with its shin, where the skeleton does not show how it is turned."""
 HEADING_RANGE = (0.05, 0.35)
 """How far the foot must point ahead of the shin's plane, as a cosine, to have no heading and a sure one."""
 TOE_OUT = np.radians(10)
-"""How much further out than its knee a foot on the floor points, as the median of motion capture that has toes."""
+"""Radians by which a foot on the floor points further out than its knee: the median of motion capture with toes."""
 TURNING_COSTS = (3, 1000)
-"""For a free and a planted foot to turn between two frames, against pointing as far away from its knee in one."""
+"""The costs for a free and a planted foot of turning between two frames, against pointing as far from its knee."""
 MAX_FOOT_TURN = np.radians(35)
-"""How far a planted foot can point away from its knee before it is dragged round."""
+"""Radians that a planted foot can point away from its knee before it is dragged round."""
 
 
 @dataclass(frozen=True)

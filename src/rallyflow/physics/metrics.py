@@ -15,19 +15,19 @@ from rallyflow.physics.simulation import Simulation
 from rallyflow.physics.vigour import usual_error
 
 STATIONARY_M_S = 0.25
-"""The paper's speed of the reference's centre of mass, under which the body must be balanced."""
+"""The paper's speed in m/s of the reference's centre of mass, under which the body must be balanced."""
 MAX_COM_ERROR_M = 0.1
-"""A centre of mass this far from the reference's has left it: motion capture is followed several times closer."""
+"""Metres from the reference's at which a centre of mass has left it. Motion capture is followed far more closely."""
 STRAY_RATIO = 5
 """How many times the usual error for its vigour a centre of mass must also be off, to have left the reference's."""
 LOST_BALANCE_S = 0.4
-"""How long a still body must be out of balance to have failed. People are, for less than this, in every slow step."""
+"""Seconds for which a still body must be out of balance to have failed. People are, for less, in every slow step."""
 TOPPLE_S = 1.0
-"""A body that has lost its balance strays or falls within this time. One that does neither had not lost it."""
+"""Seconds within which a body that has lost its balance strays or falls. One that does neither had not lost it."""
 SLIDING_M_S = 0.4
-"""Feet that move this fast under load, for most of a stride, are sliding."""
+"""The speed in m/s from which feet that move under load, for most of a stride, are sliding."""
 JOG_M_S = 2.0
-"""The speed of a jog, above which a loaded sole seems to move as it rolls."""
+"""The speed of a jog in m/s, above which a loaded sole seems to move as it rolls."""
 ROLLING = 0.5
 """The share of the body's speed beyond a jog's at which a runner's loaded soles seem to move at 25 fps."""
 STRIDE_S = 1.2

@@ -10,13 +10,13 @@ from rallyflow.physics.shapes import TOE_RADIUS_M, TOE_SHARE, hand_shape, shapes
 FRICTION = 0.9
 """The coefficient of friction between the floor and any part, as in the paper."""
 CONTACT_M = 0.0005
-"""The paper's height under which a hard sole is on the floor."""
+"""The paper's height in metres under which a hard sole is on the floor."""
 SOFT_CONTACT_S, HARD_CONTACT_S = 0.04, 0.01
-"""The time in which the floor pushes a part back out, with and without a cushion."""
+"""The time constants in seconds in which the floor pushes a part back out, with and without a cushion."""
 
 
 def build_model(body: Body, servo: Servo) -> mujoco.MjModel:
-    """The body on a floor at zero.
+    """The MuJoCo model of the body on a floor at zero.
 
     Its controls are target angles in the order of `Body.motors`. Its sensors are the centre of mass, then
     `SOLE_POINTS`, and then, for hard soles, each one's distance from the floor.

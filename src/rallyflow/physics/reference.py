@@ -19,19 +19,19 @@ class Reference:
     """(frames, 43): the root's position and quaternion, then a quaternion for each ball joint and an angle for each
     hinge, in the order of `JOINTS`."""
     grounded: np.ndarray
-    """(frames, 43): `qpos`, with planted feet put on the floor and swinging feet lifted clear of it."""
+    """(frames, 43) the joint coordinates, with planted feet put on the floor and swinging feet lifted clear of it."""
     extremities: np.ndarray
     """(frames, 0 to 4): metres by which the body's `hands` reach out, then radians by which its `toes` bend."""
     points: np.ndarray
-    """(frames, points, 3) metres, in the order of `POINTS`."""
+    """(frames, points, 3) the positions of the body's points in metres, in the order of `POINTS`."""
     com: np.ndarray
-    """(frames, 3): the centre of mass."""
+    """(frames, 3) the position of the centre of mass, in metres."""
     contacts: np.ndarray
     """(frames, 2): whether the left and the right foot is planted."""
     supports: np.ndarray
     """(frames, segments): which of `SEGMENTS`, other than the feet, may bear weight. Their touch is no fall."""
     belt: np.ndarray
-    """(3,) m/s: the velocity of a treadmill's belt in the source's axes; zero where the floor is still."""
+    """(3,) the velocity in m/s of a treadmill's belt in the source's axes; zero where the floor is still."""
     to_source: np.ndarray
     """(3, 4): the affine map back to the coordinates of the source motion, but for the belt's travel."""
     source_joints: tuple[str, ...]
@@ -56,11 +56,11 @@ class Reference:
 
     @property
     def times(self) -> np.ndarray:
-        """(frames,) seconds on the source's clock."""
+        """(frames,) each frame's time in seconds, on the source's clock."""
         return self.start_s + np.arange(len(self)) / self.fps
 
     def in_source_frame(self, points: np.ndarray) -> np.ndarray:
-        """(frames, points, 3) of the simulation in the coordinates of the source motion."""
+        """(frames, points, 3) points of the simulation, moved into the coordinates of the source motion."""
         return points @ self.to_source[:, :3].T + self.to_source[:, 3] + belt_travel(self.belt, len(points), self.fps)
 
     def save(self, path: Path) -> None:

@@ -7,15 +7,15 @@ import numpy as np
 from rallyflow.physics.body import PAPER_LEG_M, SEGMENTS, UP, Body
 
 FOOT_WIDTH_M = 0.09
-"""Of the box that is a foot."""
+"""The width in metres of the box that is a foot."""
 FOOT_HEIGHT_M = 0.055
-"""Of the same box."""
+"""The height in metres of the box that is a foot."""
 HAND_RADIUS_M = 0.04
-"""Of the sphere that is a hand."""
+"""The radius in metres of the sphere that is a hand."""
 TOE_RADIUS_M = 0.015
-"""Of the sphere at the tip of the toes."""
+"""The radius in metres of the sphere at the tip of the toes."""
 TOE_SHARE = 0.1
-"""Of the foot's mass."""
+"""The toes' share of the foot's mass."""
 
 
 class Capsule(NamedTuple):
@@ -23,14 +23,14 @@ class Capsule(NamedTuple):
 
     part: str
     end: str
-    """The point at the bone's far end."""
+    """The name of the point at the far end of the capsule's bone."""
     radius_m: float
     span: tuple[float, float]
-    """Where it starts and ends, as shares of the bone."""
+    """Where the capsule starts and ends, as shares of the bone."""
 
 
 TRUNK = {"pelvis": "pelvis", "spine": "chest", "thorax": "head"}
-"""The segment that each joint moves."""
+"""The trunk's segments, by the joint that moves each."""
 PAPER_CAPSULES = {
     "hip": Capsule("thigh", "knee", 0.055, (0.143, 0.857)),
     "knee": Capsule("shin", "ankle", 0.05, (0.11, 0.866)),
@@ -38,14 +38,14 @@ PAPER_CAPSULES = {
     "elbow": Capsule("forearm", "wrist", 0.04, (0.202, 0.721)),
 }
 PAPER_SPHERES = {"pelvis": (0.07, 0.09), "chest": (0.12, 0.11), "head": (0.175, 0.1025)}
-"""Metres from the joint up to the centre, and the radius."""
+"""For each of the paper's trunk spheres, the metres from its joint up to its centre, and its radius."""
 CAPSULES = {
     "hip": Capsule("thigh", "knee", 0.06, (0.1, 0.75)),
     "knee": Capsule("shin", "ankle", 0.045, (0.12, 0.72)),
     "shoulder": Capsule("upper arm", "elbow", 0.045, (0.12, 0.88)),
     "elbow": Capsule("forearm", "wrist", 0.04, (0.12, 0.8)),
 }
-"""By the joint that moves each."""
+"""The capsule of each limb segment, by the joint that moves it."""
 
 
 def shapes_of(name: str, body: Body) -> str:

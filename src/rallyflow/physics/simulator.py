@@ -23,18 +23,18 @@ from rallyflow.physics.presets import Preset
 from rallyflow.physics.reference import Reference
 
 MAX_FIRST_QVEL = (12.0, 8.0, 15.0)
-"""The most with which the body starts: its root in m/s and rad/s, then its joints. A glitch in the first frames would
-otherwise hurl it into a spin that the integrator cannot follow."""
+"""The highest starting speeds of the body: its root's in m/s and rad/s, then its joints'. A glitch in the first frames
+would otherwise hurl it into a spin that the integrator cannot follow."""
 MAX_JOINT_RAD_S = 25.0
-"""The fastest that a servo is asked to turn: a sprinter's knee."""
+"""The fastest that a servo is asked to turn, in rad/s: a sprinter's knee."""
 MAX_SPIN_RAD_S = (25.0, 70.0)
-"""Of the pelvis and of a joint. Both are twice what sport asks of them at 25 fps."""
+"""The angular speeds in rad/s of the pelvis and of a joint at which a body thrashes: twice what sport asks of them."""
 FIRST_FRAMES = 4
-"""The first velocity is that of a parabola through this many frames. Two would miss half a frame of gravity."""
+"""The frames of the parabola that gives the first velocity. Two would miss half a frame of gravity."""
 FIRST_FRAMES_IN_FLIGHT = 3
-"""A sprinter's flight lasts no longer, and a parabola that took in the landing would bring it on too soon."""
+"""The frames that give the first velocity of a body in flight. A sprinter's lasts no longer, and then it lands."""
 FLYING_M = 0.08
-"""A body starts in flight if it is this far clear of the floor in its first two frames."""
+"""A body starts in flight if it is this many metres clear of the floor in its first two frames."""
 
 
 class Simulator:
@@ -48,7 +48,7 @@ class Simulator:
         self.supports = reference.supports
         self.qpos_columns, self.qvel_columns = pose_columns(self.model)
         self.steps = 0
-        """How many have been simulated so far."""
+        """The number of steps that have been simulated so far."""
 
         pose = reference.grounded if preset.accelerated else reference.qpos
         qpos = model_qpos(self.model, pose, reference.extremities)
@@ -110,7 +110,7 @@ class Simulator:
 
 
 def _first_velocity(reference: Reference) -> np.ndarray:
-    """(3,) m/s of the reference's centre of mass."""
+    """(3,) the velocity in m/s with which the reference's centre of mass starts."""
     is_flying = reference.points[:2, :, 2].min() > FLYING_M
     frames = FIRST_FRAMES_IN_FLIGHT if is_flying else FIRST_FRAMES
     return polyfit(np.arange(frames) / reference.fps, reference.com[:frames], 2)[1]

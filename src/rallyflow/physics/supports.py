@@ -12,21 +12,21 @@ from rallyflow.physics.shapes import HAND_RADIUS_M
 from rallyflow.skeletons.joints import SIDES
 
 DOWN_M = 0.07
-"""A joint other than the foot's is down when its flesh is this near the floor."""
+"""Metres from the floor within which the flesh of a joint other than a foot's is down."""
 HAND_DOWN_M = HAND_RADIUS_M + HAND_M + 0.04
-"""A wrist under this height may have its fingertips on the floor."""
+"""The height in metres under which a wrist may have its fingertips on the floor."""
 HAND_PLANTED_M_S = (0.3, 0.9)
-"""The speeds of a wrist under which its hand reaches for the floor, and over which it does not at all."""
+"""The speeds of a wrist in m/s under which its hand reaches for the floor, and over which it does not at all."""
 NEAR_M = 0.2
 """Metres from the floor within which any part may touch it, while a joint other than a foot's is down."""
 LEEWAY_S = 0.24
 """Seconds by which a simulated part may be down earlier or later than the reference's."""
 RESTING_M = 0.05
-"""A shape that stays this near the floor is taken to rest on it."""
+"""Metres from the floor within which a shape that stays there is taken to rest on it."""
 MIN_RESTING_FRAMES = 5
 """Frames for which a shape must be near the floor to rest on it, and not only to pass by."""
 PADDING_RANGE_M = (-0.025, 0.04)
-"""By how much a shape's radius may be changed to put it on the floor."""
+"""The range of metres by which a shape's radius may be changed to put it on the floor."""
 
 
 def find_supports(motion: Motion, clearances: np.ndarray) -> np.ndarray:

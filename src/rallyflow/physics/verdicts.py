@@ -10,4 +10,4 @@ SHARES = {
     UNCERTAIN: "uncertain_pct",
     OUTSIDE: "outside_pct",
 }
-"""Each, with the column that has its share of a method's motions."""
+"""For each verdict, the column that has its percentage of a method's motions."""

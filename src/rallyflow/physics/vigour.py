@@ -10,7 +10,7 @@ from rallyflow.motion.settings import FPS
 from rallyflow.tennis import GRAVITY
 
 STRETCH_S = 1.0
-"""Error and vigour are means over this time, so that a long motion hides no bad second."""
+"""Seconds over which error and vigour are averaged, so that a long motion hides no bad second."""
 CALM_ERROR_M = 0.01
 """Metres by which the simulated centre of mass is off in the worst second of a calm, real motion."""
 ERROR_PER_VIGOUR_M = 0.06
