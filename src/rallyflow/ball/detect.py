@@ -28,7 +28,7 @@ MAX_STEP_PIXELS = 150.0
 FOLLOWED_LOGIT = 1.0
 """The logit (a score of 0.73) from which a ball that is where its flight led is believed without a search."""
 ON_COURSE_PIXELS = 5.0
-"""Working pixels from its extended flight, beyond its blur, within which a ball has flown on. Further is a contact."""
+"""Working pixels, beyond its blur, within which a ball is on its extrapolated path. Further off is a contact."""
 REFINED = 3
 """How many of the best candidates are scored again, in a patch that is centred on them."""
 SURE_LOGIT = 3.0

@@ -66,7 +66,7 @@ class Observations:
         return cls(points.repeat(2, axis=0), pixels.repeat(2, axis=0), axes, np.full(len(axes), sd))
 
     def misses(self, camera: Camera) -> np.ndarray:
-        """(n,) signed pixels from each line to where the camera puts its point; NaN behind the camera."""
+        """(n,) the signed residuals in pixels, from each line to its projected point; NaN behind the camera."""
         return np.vecdot(project(camera, self.points) - self.pixels, self.normals)
 
 
@@ -122,7 +122,7 @@ def project(camera: Camera, points: np.ndarray) -> np.ndarray:
 
 
 def jacobian(camera: Camera, points: np.ndarray) -> np.ndarray:
-    """(n, 2, 11) pixels by which (n, 3) points move for each unit of a step."""
+    """(n, 2, 11) the Jacobian of the pixels of (n, 3) points, by each of a camera's eleven parameters."""
     local, barrel = (points - camera.position) @ camera.rotation.T, barrel_of(camera)
     _, slopes = cv2.projectPoints(local, np.zeros(3), np.zeros(3), camera.matrix, np.array(distortion_of(barrel)))
     turn, shift, focal, centre, lens = np.split(slopes.reshape(len(points), 2, -1), [3, 6, 8, 10], axis=2)

@@ -89,7 +89,7 @@ def camera_from_homography(homography: np.ndarray, lens: Camera, factors: np.nda
 
 
 def to_ground(camera: Camera, pixels: ArrayLike, height: float = 0.0) -> np.ndarray:
-    """(..., 2) metres of the points `height` above the court that are seen at (..., 2) pixels; NaN in the sky."""
+    """(..., 2) the court coordinates of what (..., 2) pixels show at `height` metres; NaN in the sky."""
     rays = camera.rays(np.asarray(pixels, float))
     with np.errstate(divide="ignore", invalid="ignore"):
         reach = (height - camera.position[2]) / rays[..., 2:]

@@ -120,7 +120,7 @@ def _possible_views(quadrilaterals: np.ndarray, shape: tuple[int, ...]) -> np.nd
 
 
 def _scores(homographies: np.ndarray, closeness: np.ndarray, angle: np.ndarray, points: int) -> np.ndarray:
-    """(n,) pixels of the court's lines that lie on ridges, less a cost for those that do not."""
+    """(n,) each homography's score: the pixels of its court lines that lie on ridges, less a cost for the rest."""
     height, width = closeness.shape
     ends = (homographies.reshape(-1, 3) @ np.insert(LINES[..., :2], 2, 1, axis=2).reshape(-1, 3).T).astype(np.float32)
     start, end = ends.reshape(-1, 3, len(LINES), 2).transpose(3, 1, 0, 2)

@@ -45,7 +45,7 @@ class Ridges:
     pixels: np.ndarray
     """(n, 2) the ridge pixels' positions, to a fraction of a pixel."""
     angles: np.ndarray
-    """(n,) radians of the direction across the line, from 0 to pi."""
+    """(n,) the direction across the line at each ridge pixel, in radians from 0 to pi."""
     votes: np.ndarray
     """(n,) each ridge pixel's Hough vote: about the length of line that it stands for, and less where it is faint."""
 

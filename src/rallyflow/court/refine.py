@@ -52,7 +52,7 @@ class Fit:
     misses: np.ndarray
     """(n,) pixels from each sample to its stripe; NaN where none is near."""
     expected: np.ndarray
-    """(n,) from 0 to 1: how surely a stripe would be seen there, if the camera is right."""
+    """(n,) the probability that a stripe would be seen at each sample, if the camera is right."""
     spacing: float
     """Pixels of stripe that each sample stands for."""
 

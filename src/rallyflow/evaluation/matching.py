@@ -50,7 +50,7 @@ class Matches:
     """The system whose events were corrected to make the annotations."""
 
     def at_tolerance(self, tolerance_s: float) -> "Matches":
-        """The same annotations and predictions, matched anew within another tolerance in seconds."""
+        """A clip's annotations and predictions, matched anew within another tolerance in seconds."""
         annotated = [match.annotated for match in self.matches if match.annotated]
         predicted = [match.predicted for match in self.matches if match.predicted]
         return match_events(annotated, predicted, self.fps, tolerance_s)

@@ -161,5 +161,5 @@ def _leftward(body: Motion, part: str) -> np.ndarray:
 
 
 def _directions(body: Motion, side: str, *chain: str) -> np.ndarray:
-    """(bones, frames, 3) unit vectors along a chain of joints."""
+    """(bones, frames, 3) the unit direction of each bone along a chain of joints."""
     return unit(np.diff([body.joint(f"{side}_{part}") for part in chain], axis=0))

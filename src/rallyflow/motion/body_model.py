@@ -26,7 +26,7 @@ class NoModelError(InputError):
 
 @dataclass(frozen=True)
 class BodyModel:
-    """As much of a model as places the body's joints."""
+    """The part of an SMPL body model that places the body's joints."""
 
     family: str
     rest: np.ndarray

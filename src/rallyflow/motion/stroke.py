@@ -76,7 +76,7 @@ def _hitter(poses: PlayerPoses, swing: Timeline) -> int:
 
 
 def _project(positions: np.ndarray, sighted: Sighted, frames: Timeline) -> np.ndarray:
-    """(frames, joints, 2) pixels, by the cameras through which the player was seen."""
+    """(frames, joints, 2) a motion's joints projected into the video, by the cameras that saw the player."""
     pixels = []
     for pose, frame, other in zip(
         positions, frames.frames, nearest_cameras(frames.frames, sighted.cameras), strict=True

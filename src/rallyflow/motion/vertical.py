@@ -202,6 +202,6 @@ def _velocities(path: np.ndarray, fps: float) -> np.ndarray:
 
 
 def _axes_about(up: np.ndarray) -> np.ndarray:
-    """(3, 3): in rows, the axes that have this for Z, and are nearest to the frame's own."""
+    """(3, 3) the axes, in rows, that have `up` for Z and are nearest to the frame's own."""
     across = unit(np.cross([0, 1, 0], up))
     return np.array([across, np.cross(up, across), up])

@@ -42,7 +42,7 @@ class _Leg(NamedTuple):
     """The vector from the hip to where the ankle is to be."""
 
     def shortfall(self) -> np.ndarray:
-        """(frames, 1) metres by which the leg is too short."""
+        """(frames, 1) metres by which the leg is too short to reach its ankle's place."""
         longest = MAX_EXTENSION * (length(self.thigh, keepdims=True) + length(self.shin, keepdims=True))
         return length(self.reach, keepdims=True) - longest
 

@@ -75,7 +75,7 @@ def measure(
 
 
 def com_error(reference: Reference, simulation: Simulation) -> np.ndarray:
-    """(frames,) metres between the two centres of mass. Their mean is CD, the paper's equation 9."""
+    """(frames,) metres between the simulated centre of mass and the reference's. Their mean is CD (equation 9)."""
     return np.linalg.norm(simulation.com - reference.com, axis=1)
 
 

@@ -45,7 +45,7 @@ def _colours(image: np.ndarray, shoulders: np.ndarray, hips: np.ndarray, knees: 
 
 
 def _mean_colour(image: np.ndarray, upper: np.ndarray, lower: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """(3,) RGB over a grid between an upper and a lower pair of joints, with a row at each share of the way down."""
+    """(3,) a picture's mean colour between an upper and a lower pair of joints, at these shares of the way down."""
     left, right = (upper + shares[:, None, None] * (lower - upper)).swapaxes(0, 1)
     grid = (left + CLOTH_COLUMNS[:, None, None] * (right - left)).reshape(-1, 2)
     last_pixel = np.array(image.shape[1::-1]) - 1

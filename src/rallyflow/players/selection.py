@@ -106,7 +106,7 @@ def _looks(selection: Selection, frames: range) -> dict[int, np.ndarray]:
 def _guess_ends(
     sightings: Sequence[Sighting], rewards: np.ndarray, costs: np.ndarray, schedule: Schedule
 ) -> np.ndarray:
-    """(sightings,) metres beyond a net that lies midway between the two most active people who are far apart.
+    """(sightings,) each person's metres beyond a guessed net, midway between the two most active who are far apart.
 
     The first is also large in the picture. Of the two, the one whose feet are lower in the picture is at the near end.
     """

@@ -143,7 +143,7 @@ def _ball_pixel(hit: Hit) -> np.ndarray:
 
 
 def _picture_axes(camera: Camera | None, pixel: np.ndarray) -> np.ndarray:
-    """(2, 3) from a short step in court coordinates to the picture's right and down, for what is seen at a pixel."""
+    """(2, 3) the map from a short step in court coordinates to the picture's right and down, at a pixel."""
     if camera is None:
         return np.array([[1, 0, 0], [0, -np.sin(UNKNOWN_ELEVATION), -np.cos(UNKNOWN_ELEVATION)]])
     sight = camera.rays(pixel)

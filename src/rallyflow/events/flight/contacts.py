@@ -88,7 +88,7 @@ class Contact:
         return 1 if self.mean[2] > 0 else -1
 
     def at(self, place: str) -> "Contact":
-        """The same contact, expected at another of `PLACES`."""
+        """This contact's prior, with the ball expected at another of `PLACES`."""
         return replace(self.expected(self.kind, self.side, self.time, self.sd[0], place), stance=self.stance)
 
 

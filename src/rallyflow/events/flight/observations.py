@@ -105,7 +105,7 @@ class Observations:
 
 
 def _rays(cameras: CourtCameras, views: np.ndarray, pixels: np.ndarray) -> np.ndarray:
-    """(views, n, 3) unit directions through (views, n, 2) pixels. Frames that share a lens are undistorted at once."""
+    """(views, n, 3) the rays through (views, n, 2) pixels. Frames that share a lens are undistorted at once."""
     ideal = (pixels - cameras.centre[views, None]) / cameras.focal[views, None]
     rays = np.empty((*pixels.shape[:2], 3))
     changes = 1 + np.flatnonzero(np.diff(cameras.distortion[views], axis=0).any(axis=1))

@@ -88,7 +88,7 @@ def _on_video_frames(recording: Recording, arrays: Arrays) -> Recording:
 
 
 def as_points(path: Path, array: np.ndarray) -> np.ndarray:
-    """(frames, joints, 3) from an array of one motion, in any of the shapes that a NumPy file may have."""
+    """(frames, joints, 3) the joint positions in an array of one motion, in any shape that a NumPy file may have."""
     frames = as_batch(path, array)[0].astype(float)
     return humanml3d.joints_from_features(path, frames) if frames.ndim == 2 else frames
 

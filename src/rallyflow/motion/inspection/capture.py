@@ -46,7 +46,10 @@ HALT_M_S = Limit(doubt=0.07, fault=0.12)
 
 
 def roughness(motion: Motion) -> np.ndarray:
-    """(frames, joints) metres whose median is the standard deviation of a joint's noise. The ends have no row."""
+    """(frames, joints) the paths' roughness in metres, whose median is a joint's noise as a standard deviation.
+
+    The ends have no row.
+    """
     lag = max(1, round(JITTER_LAG_S * motion.fps))
     rough = motion.positions
     for _ in range(JITTER_ORDER):

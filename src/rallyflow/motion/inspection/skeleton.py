@@ -37,7 +37,7 @@ BACKWARD_ELBOW_DEGREES = Limit(doubt=35, fault=45, lasting_s=2 * POSE_S)
 REVERSED_DEGREES = 135
 """Degrees from its usual direction at which a hinge's axis bends the wrong way. A hip turns it by up to 90."""
 PLANE_DEGREES = 40
-"""Degrees past the plane between at which a limb is clearly behind the trunk, or clearly below the shoulder."""
+"""Degrees by which a limb must pass the trunk's plane to be clearly behind it, or the shoulder's to be below."""
 NOSE_SINE = 0.25
 FOOT_SINE = 0.7
 """The sine of its angle from the neck or shin under which a nose or a pointed foot does not show where it faces."""

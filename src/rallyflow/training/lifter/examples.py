@@ -149,7 +149,7 @@ def _detector_errors(take: Recording) -> np.ndarray:
 
 
 def _reshape_body(rng: np.random.Generator, joints: np.ndarray, spread: np.ndarray) -> np.ndarray:
-    """The same poses with other bones, alike on both sides. The feet stay about where they were."""
+    """These poses with bones of other lengths, alike on both sides. The feet stay about where they were."""
     parts = dict.fromkeys(map(part_of, CORE_JOINTS))
     scales = {part: np.exp(rng.normal(0, BONE_SPREAD.get(part, OTHER_BONE_SPREAD) * spread)) for part in parts}
     mixing = np.tile(np.eye(JOINTS), (len(joints), 1, 1))

@@ -72,7 +72,7 @@ class Trajectory:
 
 
 def _interpolate(track: BallTrack) -> np.ndarray:
-    """(frames, 2) pixels: a shape-preserving spline through the detections, held still beyond the first and last."""
+    """(frames, 2) the ball's pixels by a shape-preserving spline through its detections, constant beyond the ends."""
     times = track.time[track.detected]
     spline = PchipInterpolator(times, track.xy[track.detected])
     return spline(np.clip(track.time, times[0], times[-1]))

@@ -76,7 +76,7 @@ def is_observation(track: BallTrack) -> np.ndarray:
 
 
 def _steps(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each point, the step that leads to it, the step that leaves it and the one after that."""
+    """For each point of a track, the step that leads to it, the step that leaves it and the one after that."""
     steps = np.diff(np.pad(points, ((1, 2), (0, 0)), constant_values=np.nan), axis=0)
     return steps[:-2], steps[1:-1], steps[2:]
 
