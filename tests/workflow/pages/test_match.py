@@ -213,6 +213,27 @@ def test_ends_the_score_and_the_names_are_given_once(review, server):
     for hitter in ("cynthia, far end", "Player: none", "Cy, near end"):
         review.press("p")
         review.until_text("[name=player]", hitter)
+    review.until_text("#saving", "All saved")
+    assert [note["games"] for note in server.saved(CLIP)["points"]] == [[2, 2]]  # Editing events keeps the notes.
+
+
+def test_two_tabs_correct_neighbouring_points_and_no_button_moves(review, server):
+    places = """return [...document.querySelectorAll("button[data-keys]")].map((each) => {
+        const { x, y, width } = each.getBoundingClientRect();
+        return [each.name, ...[x, y + scrollY, width].map(Math.round)];
+      })"""
+    asleep, first = "Object.defineProperty(document, 'hidden', {value: true})", review.current_window_handle
+    review.execute_script(asleep)
+    before = review.execute_script(places)
+    review.switch_to.new_window("tab")
+    review.get(f"{server.address}clips/{CLIP}/points")
+    settled(go_to(settled(review), 2), "2")
+    review.close()
+    review.switch_to.window(first)
+    settled(go_to(review, 3), "1")
+    review.until(lambda: winners(review)[:3] == [0, 1, 0] and len(review.all(".plays .good")) == 2)
+    assert [note["time"] for note in server.saved(CLIP)["points"]] == [13, 23]
+    assert settled(review, "w").execute_script(places) == before
 
 
 def test_a_correction_outlives_the_server_and_its_score_follows(review, server):

@@ -128,6 +128,12 @@ def test_what_could_not_be_read_again_is_not_saved(client, study, mark):
     assert not (study.path / "annotations/a.json").exists()
 
 
+@pytest.mark.parametrize("note", [{"time": 1e300}, {"time": 1, "score": '"'}, {"time": 1, "set": 0}])
+def test_a_note_that_could_not_be_read_again_is_not_saved(client, study, note):
+    assert save(client, {"points": [note]}).status_code == 422
+    assert not (study.path / "annotations/a.json").exists()
+
+
 def test_a_position_at_the_pictures_edge_is_saved_and_a_corner_in_no_picture_is_not(client):
     assert save(client, ONE_HIT | {"events": [{"frame": 12, "label": "H", "x": 1.234, "y": 200}]}).status_code == 200
     assert client.get("/clips/a/annotations").json["annotations"]["events"][0]["x"] == 1.23
