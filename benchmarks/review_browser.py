@@ -56,7 +56,9 @@ def open_page(browser: webdriver.Chrome, address: str) -> float:
     """Seconds until the page at this address shows a frame and takes keys."""
     browser.get("about:blank")
     ready = "document.querySelector(':is(#editor, .clip)[data-ready] .video[aria-busy=false]')"
-    return seconds_until(browser, lambda: browser.get(address), ready)
+    before, seconds = cpu_seconds(), seconds_until(browser, lambda: browser.get(address), ready)
+    print(f"{address.rpartition('/')[2] or 'editor'} opens in {cpu_seconds() - before:.1f} CPU-s")
+    return seconds
 
 
 def press(browser: webdriver.Chrome, *keys: str) -> None:
