@@ -1,6 +1,6 @@
 """The paper's seven losses and the priors, for a whole population at once.
 
-Each is given as residuals whose squares sum to the loss, so that Gauss-Newton steps can be taken on them.
+Each is given as residuals whose squares sum to the loss. `loss_derivatives` has their derivatives.
 """
 
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from rallyflow.geometry.rotations import rotation_error
 from rallyflow.physics.body import DOF_JOINTS
 from rallyflow.physics.kinematics import ROOT_QUATERNION, ROOT_QVEL, joint_angle_errors
 from rallyflow.physics.model import CONTACT_M
-from rallyflow.physics.presets import Preset
+from rallyflow.physics.presets import Preset, Weights
 
 JOINT_WEIGHTS = np.sqrt([joint.weight for joint in DOF_JOINTS], dtype=np.float32)
 """The roots of the paper's W, since residuals are squared."""
@@ -50,7 +50,6 @@ def residuals(simulated: Trajectory, reference: Trajectory, preset: Preset, fps:
     sole_error = simulated.soles[..., 1:, :, :] - reference.soles[1:] - com_error[..., 1:, None, :] * (1, 1, 0)
     capture_point_error = PENDULUM_S * com_velocity_error[..., -1, :2] - sole_error[..., -1, :, :2].mean(axis=-2)
     contact_error = simulated.contacts[..., 1:, :] - reference.contacts[1:]
-    heel, toe = np.sqrt([2 - 2 * preset.weights.toe_share, 2 * preset.weights.toe_share])
     losses = {
         "com": com_error[..., 1:, :],
         "com_velocity": com_velocity_error,
@@ -59,15 +58,26 @@ def residuals(simulated: Trajectory, reference: Trajectory, preset: Preset, fps:
         "velocity": JOINT_WEIGHTS * (joint_velocity[..., 1:, :] - reference.qvel[1:, ROOT_QVEL:]),
         "acceleration": np.diff(joint_velocity, axis=-2) * fps,
         "feet": contact_error if preset.accelerated else np.sqrt(np.abs(contact_error)),
-        "soles": sole_error * np.array([[heel, heel, 1], [toe, toe, 1]] * 2, np.float32),
+        "soles": sole_error * sole_weights(preset.weights),
         "balance": capture_point_error,
     }
     return {name: getattr(preset.weights, name) ** 0.5 * loss for name, loss in losses.items()}
 
 
+def sole_weights(weights: Weights) -> np.ndarray:
+    """(4, 3) factors on the errors of `SOLE_POINTS`, which share out their weight along the floor."""
+    heel, toe = np.sqrt([2 - 2 * weights.toe_share, 2 * weights.toe_share])
+    return np.array([[heel, heel, 1], [toe, toe, 1]] * 2, np.float32)
+
+
+def half_turns(simulated: Trajectory, reference: Trajectory) -> np.ndarray:
+    """(..., frames - 1, 3): half the rotation vector from the reference's root to the simulated one."""
+    return rotation_error(reference.qpos[1:, ROOT_QUATERNION], simulated.qpos[..., 1:, ROOT_QUATERNION]) / 2
+
+
 def _orientation_residuals(simulated: Trajectory, reference: Trajectory, smooth: bool) -> np.ndarray:
     """(..., frames - 1, 3), whose squares sum to the paper's loss: half the angle between the two roots."""
-    half_turn = rotation_error(reference.qpos[1:, ROOT_QUATERNION], simulated.qpos[..., 1:, ROOT_QUATERNION]) / 2
+    half_turn = half_turns(simulated, reference)
     rounding = ORIENTATION_ROUNDING if smooth else 1e-9
     return half_turn / ((half_turn**2).sum(axis=-1, keepdims=True) + rounding**2) ** 0.25
 

@@ -9,6 +9,8 @@ from rallyflow.physics.settings import PhysicsSettings
 
 STEP_CPU_S = 25e-6
 """One step with its share of the search, as measured on one core of an AMD EPYC."""
+LQR_ROLLOUTS = 10
+"""An iteration of LQR takes as long as this many candidates of CMA-ES."""
 SPRINT_M_S = 5.0
 """From this speed a foot is down for only three or four frames."""
 GUESSED_TOE_SHARE = 0.05
@@ -64,23 +66,17 @@ class Preset:
     """How far ahead one window is simulated."""
     stride_frames: float
     """How much of a window is kept."""
-    knots: int
-    """Coefficients of the B-spline of each searched degree of freedom, in one window."""
     searched: tuple[str, ...]
     """The degrees of freedom whose targets the search moves."""
     max_offset: float
     """How far, in radians, a target may be moved."""
-    sigma: float
-    """The spread of the first samples, in radians."""
-    population: int
-    """Candidates in one generation."""
     iterations: int
-    """The most generations in one window."""
+    """The most iterations of LQR, or the generations of CMA-ES, in one window."""
     accelerated: bool
     """Whether to add to the paper's method: grounded targets, feedforward torques and the last window's offsets as a
-    first guess, smoothed losses, Gauss-Newton steps, and early stopping."""
-    retries_m: tuple[float, ...] = ()
-    """For each further search of a window, the error of the centre of mass above which it is made."""
+    first guess, smoothed losses, and iterative LQR in place of CMA-ES."""
+    population: int = 100
+    """Candidates in one generation of CMA-ES."""
 
 
 class WindowSpan(NamedTuple):
@@ -98,11 +94,8 @@ PAPER = Preset(
     weights=Weights(com=20, com_velocity=0.5, orientation=1, pose=1, velocity=5e-3, acceleration=1e-10, feet=1.5),
     horizon_frames=25,
     stride_frames=12.5,
-    knots=25,
     searched=DOF_NAMES,
     max_offset=3.14,
-    sigma=0.01,
-    population=100,
     iterations=200,
     accelerated=False,
 )
@@ -116,7 +109,7 @@ FAST = Preset(
         orientation=1,
         pose=0.5,
         velocity=1e-3,
-        acceleration=1e-10,
+        acceleration=0,
         feet=0.05,
         soles=10,
         balance=60,
@@ -124,14 +117,10 @@ FAST = Preset(
     ),
     horizon_frames=20,
     stride_frames=10,
-    knots=6,
     searched=tuple(name for name in DOF_NAMES if name.endswith(_BALANCING)),
     max_offset=0.35,
-    sigma=0.015,
-    population=24,
-    iterations=24,
+    iterations=16,
     accelerated=True,
-    retries_m=(0.05, 0.08),
 )
 
 
@@ -184,7 +173,8 @@ def windows(frames: int, preset: Preset) -> list[WindowSpan]:
 
 
 def expected_cpu_seconds(frames: int, settings: PhysicsSettings) -> float:
-    """The CPU-seconds that `optimise` takes for this many frames at 25 fps, with one full search of each window."""
+    """The CPU-seconds that `optimise` takes for this many frames at 25 fps, if no window stops early."""
     preset = preset_of(settings)
     seconds = sum(span.stop - span.start for span in windows(frames, preset)) / FPS
-    return seconds / preset.servo.step_s * preset.population * preset.iterations * STEP_CPU_S
+    rollouts = LQR_ROLLOUTS if preset.accelerated else preset.population
+    return seconds / preset.servo.step_s * rollouts * preset.iterations * STEP_CPU_S

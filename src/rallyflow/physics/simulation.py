@@ -41,12 +41,12 @@ class Simulation:
     controls: np.ndarray
     """(steps, motors): the motors' targets at every step."""
     attempts: np.ndarray
-    """(frames,): how many searches were made of each frame's window. 0: none, as the body had fallen."""
+    """(frames,): 1 where a frame's window was searched, and 0 where it was not, as the body had fallen."""
     motion: Motion
     """`points` in the coordinates of the source motion."""
     seed: int
     steps: int
-    """How many steps the search simulated."""
+    """How many steps the search simulated. An evaluation of the inverse dynamics counts as one."""
 
     def save(self, path: Path) -> None:
         """Write an .npz file that is also a motion file, which a sheet can name."""

@@ -13,19 +13,20 @@ from rallyflow import geometry
 from rallyflow.errors import InputError
 from rallyflow.files import read_arrays
 from rallyflow.physics.body import DOF_NAMES
+from rallyflow.physics.evolution import evolve
+from rallyflow.physics.ilqr import descend
 from rallyflow.physics.presets import Preset, expected_cpu_seconds, for_feet, for_pace, preset_of, windows
 from rallyflow.physics.reference import Reference
-from rallyflow.physics.search import search
 from rallyflow.physics.settings import PhysicsSettings
 from rallyflow.physics.simulation import Simulation, find_loads, replay
 from rallyflow.physics.simulator import Simulator
-from rallyflow.physics.window_problem import Window, WindowResult, WindowSolution
+from rallyflow.physics.window_problem import Window, WindowResult
 from rallyflow.progress import progress
 
 ANNOUNCED_CPU_S = 300
 """A search that may take longer than this says so before it starts, as `paper` always does."""
 HOPELESS_M = 0.12
-"""Once the centre of mass has been this far off, the motion has failed, and no later window is worth a retry."""
+"""Once the centre of mass has been this far off, the motion has failed, and no later window is worth patience."""
 
 
 def optimise(
@@ -33,7 +34,7 @@ def optimise(
 ) -> Simulation:
     """The best simulation that the search finds. Finished windows are kept in the folder `checkpoints`.
 
-    The result depends on the seed, but not on the threads, nor on whether it was resumed from checkpoints.
+    Only `paper` draws on the seed and the threads. No result depends on the threads, nor on whether it was resumed.
     """
     _announce_cost(len(reference), settings, threads)
     preset = for_feet(for_pace(preset_of(settings), reference.pace_m_s), "left_toe" in reference.source_joints)
@@ -97,10 +98,13 @@ def _search_windows(simulator: Simulator, seed: int, store: Checkpoints | None) 
         result = store.load(index) if store else None
         if result is None:
             window = Window(simulator, span.start, span.stop, state, warm_start)
-            generator = np.random.default_rng([seed, index])
-            idle = WindowSolution(window, np.zeros(window.unknowns), attempts=0)
-            window, best, attempts = idle if has_fallen else search(window, generator, may_retry=not has_strayed)
-            result = window.keep(best, span.keep - span.start, attempts)
+            if has_fallen:
+                offsets = window.first_guess
+            elif preset.accelerated:
+                offsets = descend(window, is_patient=not has_strayed)
+            else:
+                offsets = evolve(window, np.random.default_rng([seed, index]))
+            result = window.keep(offsets, span.keep - span.start, attempts=int(not has_fallen))
             if store:
                 store.save(index, result)
         results.append(result)

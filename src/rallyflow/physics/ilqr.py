@@ -1,0 +1,159 @@
+"""The `fast` search of one window: iterative LQR, with one offset for each frame and searched angle.
+
+A balancing body is an unstable plant, so a step that is tried blindly soon leaves the range of any linear model. Here
+each is tried under the regulator's feedback, which holds the body near the path that the model foresaw. What the
+feedback did becomes part of the offsets, so they alone reproduce the motion.
+"""
+
+from dataclasses import dataclass
+
+import mujoco
+import numpy as np
+
+from rallyflow.geometry.vectors import length
+from rallyflow.physics.linearisation import Linearisation
+from rallyflow.physics.loss_derivatives import residual_jacobians
+from rallyflow.physics.losses import Trajectory
+from rallyflow.physics.regulator import Policy, Regulator
+from rallyflow.physics.window_problem import Window
+
+FIRST_DAMPING = 10.0
+"""Levenberg-Marquardt's damping at the start of a window, in cost per squared radian."""
+LEAST_DAMPING = 3.0
+"""The least damping. Bolder steps lead vigorous motions into worse minima."""
+STEP_SHARES = {1.0: 1 / 3, 0.5: 1.0, 0.2: 2.0}
+"""The shares of a step that are tried in turn, each with the factor on the damping if it is the one taken."""
+FAILED_DAMPINGS = (1, 8)
+"""The factors on the damping with which a step is sought, before the search counts as stalled."""
+MIN_RELATIVE_GAIN = 0.03
+"""The share by which an iteration must cut the cost, for the search to go on."""
+MIN_ABSOLUTE_GAIN = 0.02
+"""By how much it must cut the cost besides: about what 7 mm of error in the centre of mass costs."""
+STRAYING_M = 0.04
+"""A window whose centre of mass is this far off is given up only after two iterations running that gain little."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One rollout of a window."""
+
+    offsets: np.ndarray
+    """(frames - 1, searched) radians."""
+    states: np.ndarray
+    """(steps, state) before each step."""
+    contacts: np.ndarray
+    """(frames - 1, steps in a frame): how many contacts each step had."""
+    trajectory: Trajectory
+    residuals: dict[str, np.ndarray]
+    """(frames - 1, residuals) by the name of their loss."""
+    cost: float
+
+
+def descend(window: Window, is_patient: bool = True) -> np.ndarray:
+    """(steps, searched) radians: the offsets at which the cost stops falling, or at which the iterations run out."""
+    search = Search(window)
+    best, damping, stalls = search.first_trial(), FIRST_DAMPING, 0
+    for _ in range(window.simulator.preset.iterations):
+        cost = best.cost
+        best, damping = search.improve(best, damping)
+        stalls = stalls + 1 if best.cost > (1 - MIN_RELATIVE_GAIN) * cost - MIN_ABSOLUTE_GAIN else 0
+        is_straying = length(best.trajectory.com - window.goal.com).max() > STRAYING_M
+        if stalls > (is_patient and is_straying):
+            break
+    return search.at_each_step(best.offsets)
+
+
+class Search:
+    """The rollouts and the iterations of one window."""
+
+    def __init__(self, window: Window) -> None:
+        self._window, self._simulator = window, window.simulator
+        self._model, self._data = window.simulator.model, mujoco.MjData(window.simulator.model)
+        self._every = window.simulator.steps_per_frame
+        self._linearisation = Linearisation(self._model, window.searched)
+
+    def first_trial(self) -> Trial:
+        return self.roll_out(self._window.first_guess[: -1 : self._every])
+
+    def at_each_step(self, offsets: np.ndarray) -> np.ndarray:
+        """(steps, searched) from the offsets of each frame."""
+        return np.vstack([offsets.repeat(self._every, axis=0), offsets[-1]])
+
+    def improve(self, trial: Trial, damping: float) -> tuple[Trial, float]:
+        """A trial of less cost, or else the same one, and the damping for the next iteration."""
+        if not self._simulator.is_thrashing(trial.states):
+            regulator = self.regulator(trial)
+            at_limit = np.trunc(trial.offsets / self._simulator.preset.max_offset)
+            for factor in FAILED_DAMPINGS:
+                best, share = self._search_line(trial, regulator.solve(factor * damping, at_limit))
+                if best is not trial:
+                    return best, max(LEAST_DAMPING, factor * damping * STEP_SHARES[share])
+        return trial, damping * FAILED_DAMPINGS[-1] ** 2
+
+    def regulator(self, trial: Trial) -> Regulator:
+        """The window as a linear problem around a trial."""
+        window, evaluations = self._window, self._linearisation.evaluations
+        [controls] = window.controls(self.at_each_step(trial.offsets)[None])
+        dynamics = self._linearisation.of_frames(trial.states, controls, trial.contacts)
+        self._simulator.steps += self._linearisation.evaluations - evaluations
+        qpos = trial.states[:: self._every, 1 : 1 + self._model.nq]
+        jacobians = residual_jacobians(window, qpos, trial.trajectory, dynamics)
+        size, causes = dynamics.shape[1:]
+        effort = np.sqrt(self._simulator.preset.weights.effort) * np.eye(causes)[size:]
+        jacobians["effort"] = np.broadcast_to(effort, (len(dynamics), *effort.shape))
+        residuals = np.hstack([trial.residuals[name] for name in jacobians])
+        return Regulator(dynamics, np.hstack(list(jacobians.values())), residuals)
+
+    def roll_out(self, offsets: np.ndarray, feedback: tuple[np.ndarray, Trial] | None = None) -> Trial:
+        """A trial of these offsets. `feedback` has a policy's gains, and the trial from which they count changes."""
+        model, data, window, limit = self._model, self._data, self._window, self._simulator.preset.max_offset
+        offsets, controls, steps = offsets.copy(), window.targets.copy(), len(window.targets)
+        states, sensors = np.empty((steps + 1, len(window.state))), np.empty((steps, model.nsensordata))
+        contacts, states[0] = np.empty(steps, int), window.state
+        mujoco.mj_setState(model, data, window.state, mujoco.mjtState.mjSTATE_FULLPHYSICS)
+        data.qacc_warmstart = 0
+        for step in range(steps):
+            frame, phase = divmod(step, self._every)
+            if phase == 0 and frame < len(offsets):
+                if feedback:
+                    gains, planned = feedback
+                    offsets[frame] += gains[frame] @ self._change(planned.states[step], states[step])
+                offsets[frame] = offsets[frame].clip(-limit, limit)
+                controls[step : step + self._every, window.searched] += offsets[frame]
+            data.ctrl = controls[step]
+            mujoco.mj_step(model, data)
+            mujoco.mj_getState(model, data, states[step + 1], mujoco.mjtState.mjSTATE_FULLPHYSICS)
+            sensors[step], contacts[step] = data.sensordata, data.ncon
+        self._simulator.steps += steps
+        trajectory = window.trajectory(states[None, 1:], sensors[None])
+        residuals = self._by_frame(window.residuals(trajectory), offsets)
+        cost = float(np.square(np.hstack(list(residuals.values()))).sum())
+        return Trial(offsets, states[:-1], contacts[:-1].reshape(len(offsets), -1), trajectory, residuals, cost)
+
+    def _search_line(self, trial: Trial, policy: Policy) -> tuple[Trial, float]:
+        """The best trial along a policy's step, and its share of the step. Half the expected saving is enough."""
+        best, best_share = trial, 0.0
+        for share in STEP_SHARES:
+            tried = self.roll_out(trial.offsets + share * policy.steps, (policy.gains, trial))
+            if tried.cost < best.cost:
+                best, best_share = tried, share
+                if trial.cost - best.cost > policy.saving * share * (2 - share) / 2:
+                    break
+            elif best is not trial:
+                break
+        return best, best_share
+
+    def _change(self, planned: np.ndarray, state: np.ndarray) -> np.ndarray:
+        """(2 nv,) from one state to another."""
+        nq, nv = self._model.nq, self._model.nv
+        change = state[-2 * nv :] - planned[-2 * nv :]
+        mujoco.mj_differentiatePos(self._model, change[:nv], 1, planned[1 : 1 + nq], state[1 : 1 + nq])
+        return change
+
+    def _by_frame(self, losses: dict[str, np.ndarray], offsets: np.ndarray) -> dict[str, np.ndarray]:
+        """One candidate's residuals with a row for each frame, and those of its effort. Balance is the last frame's."""
+        balance = np.vstack([np.zeros((len(offsets) - 1, 2)), losses["balance"]])
+        effort = np.sqrt(self._simulator.preset.weights.effort) * offsets
+        return {name: loss.reshape(len(offsets), -1) for name, loss in (losses | {"balance": balance}).items()} | {
+            "effort": effort
+        }

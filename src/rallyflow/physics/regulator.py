@@ -1,0 +1,52 @@
+"""The linear-quadratic regulator: the best change to a chain of controls, where all that follows from them is linear."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+HELD = 1e6
+"""The damping that keeps a control where it is."""
+
+
+class Policy(NamedTuple):
+    """How to change the controls of each stage: by `steps`, and by `gains` times the change of its first state."""
+
+    steps: np.ndarray
+    """(stages, controls)."""
+    gains: np.ndarray
+    """(stages, controls, state)."""
+    saving: float
+    """By how much the linear model expects the cost to fall."""
+
+
+class Regulator:
+    """A sum of squared residuals over stages, each of which takes a state and controls to the next state."""
+
+    def __init__(self, dynamics: np.ndarray, jacobians: np.ndarray, residuals: np.ndarray) -> None:
+        """`dynamics` and `jacobians` are the derivatives of each stage's last state and of its (stages, residuals).
+
+        Both are by its first state and then its controls.
+        """
+        self._dynamics = dynamics
+        self._hessians = jacobians.mT @ jacobians
+        self._gradients = np.vecmat(residuals, jacobians)
+
+    def solve(self, damping: float, at_limit: np.ndarray) -> Policy:
+        """The policy of the least cost, by Riccati's recursion, if a squared change of a control costs `damping`.
+
+        `at_limit` is (stages, controls): 1 where a control cannot rise, -1 where it cannot fall, and else 0.
+        """
+        size = self._dynamics.shape[1]
+        steps, gains, saving = np.empty(at_limit.shape), np.empty((*at_limit.shape, size)), 0.0
+        future_hessian, future_gradient = np.zeros((size, size)), np.zeros(size)
+        for stage, dynamics in reversed(list(enumerate(self._dynamics))):
+            hessian = self._hessians[stage] + dynamics.T @ (future_hessian @ dynamics)
+            gradient = self._gradients[stage] + future_gradient @ dynamics
+            dampings = np.where(at_limit[stage] * gradient[size:] < 0, HELD, damping)
+            compliance = np.linalg.inv(hessian[size:, size:] + np.diag(dampings))
+            steps[stage], gains[stage] = -compliance @ gradient[size:], -compliance @ hessian[size:, :size]
+            saving -= gradient[size:] @ steps[stage]
+            future_hessian = hessian[:size, :size] + hessian[:size, size:] @ gains[stage]
+            future_hessian = (future_hessian + future_hessian.T) / 2
+            future_gradient = gradient[:size] + hessian[:size, size:] @ steps[stage]
+        return Policy(steps, gains, saving)
