@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from plausibility_data import nudged
 
 from rallyflow.court.cameras import CourtCameras
 from rallyflow.court.follow import follow_court
@@ -104,10 +105,10 @@ def mean_angle(rays: KeypointRays, joints: np.ndarray) -> float:
     return float(angles[:, LIMBS][rays.confidence[:, LIMBS] > SURE].mean())
 
 
-def score(motion: Motion, seed: int) -> dict:
+def score(motion: Motion) -> dict:
     settings, started = PhysicsSettings(), time.process_time()
     reference = retarget(clean_motion(motion, CleaningSettings()), find_ground(motion), settings)
-    metrics = measure(reference, optimise(reference, settings, seed), settings)
+    metrics = measure(reference, optimise(reference, settings), settings)
     return metrics | {"simulation_cpu_s": time.process_time() - started}
 
 
@@ -115,7 +116,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     parser.add_argument("--cache", type=Path, default=Path("results/benchmarks/monocular"), help="for poses and courts")
-    parser.add_argument("--seeds", type=int, default=4)
+    parser.add_argument("--nudges", type=int, default=4)
     args = parser.parse_args()
     warnings.simplefilter("ignore", RallyflowWarning)
     fits, runs = {}, []
@@ -125,12 +126,12 @@ def main() -> None:
         motion = lift_near_player(poses, timeline, end=SECONDS, cameras=cameras)
         fits[name] = {"cpu_s": time.process_time() - started, "stature_m": stature(motion)}
         fits[name] |= faithfulness(poses, timeline, cameras)
-        runs += [{"video": name} | score(motion, seed) for seed in range(args.seeds)]
+        runs += [{"video": name, "nudge": seed} | score(nudged(motion, seed)) for seed in range(args.nudges)]
     print(pd.DataFrame.from_dict(fits, orient="index").round(2).to_string(), end="\n\n")
     if runs:
-        table = pd.DataFrame(runs)[["video", "seed", "frames", "cd_mm", "psd", "fell", "simulation_cpu_s"]]
+        table = pd.DataFrame(runs)[["video", "nudge", "frames", "cd_mm", "psd", "fell", "simulation_cpu_s"]]
         cd = table.groupby("video", sort=False).cd_mm
-        table["seed_range_pct"] = 100 * cd.transform(np.ptp) / cd.transform("mean")
+        table["range_pct"] = 100 * cd.transform(np.ptp) / cd.transform("mean")
         print(table.round(1).to_string(index=False))
         print(f"Median CD {table.cd_mm.median():.1f} mm, {table.fell.sum()} falls.")
 

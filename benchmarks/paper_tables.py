@@ -2,7 +2,7 @@
 
 `lifted` is from each of the four cameras alone. `corrected` is the simulation that followed `lifted`, taken as a pose
 estimate. Its CD and PSD need a simulation of that simulation, which is made for one camera a sequence, each in turn.
-About 12 CPU-minutes. Finished windows are kept in --cache, so a run that was stopped goes on where it was.
+About 3 CPU-minutes. Finished windows are kept in --cache, so a run that was stopped goes on where it was.
 """
 
 import argparse
@@ -58,7 +58,7 @@ def simulate(motion: Motion, truth: Motion, cache: Path) -> tuple[dict, Motion]:
     """The scores, and what the simulated body did."""
     settings = PhysicsSettings()
     reference = retarget(clean_motion(motion, CleaningSettings()), find_ground(motion), settings)
-    simulation = optimise(reference, settings, 0, checkpoints=cache)
+    simulation = optimise(reference, settings, checkpoints=cache)
     scores = measure(reference, simulation, settings, clean_motion(truth, CleaningSettings()))
     lenient = measure(reference, simulation, PhysicsSettings(hull_margin_m=0.1))
     return scores | {"psd_10_cm": lenient["psd"]}, simulation.motion

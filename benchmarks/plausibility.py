@@ -1,6 +1,6 @@
-"""The `fast` preset on Human3.6M: motion capture, four faults, three seeds and the paper's body.
+"""The `fast` preset on Human3.6M: motion capture, four faults, three nudges and the paper's body.
 
-Faults are put into every second sequence, as the search retries them.
+Faults are put into every second sequence.
 Finished windows are kept in --cache, so a run that was stopped goes on where it was.
 """
 
@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 import pandas as pd
+from plausibility_data import nudged
 
 from rallyflow.motion.cleaning import clean_motion
 from rallyflow.motion.ground import find_ground
@@ -30,16 +31,16 @@ CD_RATIO = 1.5
 PSD_DROP = 10
 """Or by a PSD this many frames lower."""
 COLUMNS = ["frames", "cd_mm", "psd", "psd_10_cm", "slide_mm_s", "fell", "failure_s"]
-PARTS = ("mocap", "files", "paper-body", "faults", "seeds")
+PARTS = ("mocap", "files", "paper-body", "faults", "nudges")
 OTHER_FILES = {"cmu_02_01_walk.bvh": None, "humanml3d_012314.npy": 20}
 
 Score = Callable[..., dict]
 
 
-def score(cache: Path, motion: Motion, seed: int = 0, **changes: str) -> dict:
+def score(cache: Path, motion: Motion, **changes: str) -> dict:
     settings = PhysicsSettings.model_validate(changes)
     reference = retarget(clean_motion(motion, CleaningSettings()), find_ground(motion), settings)
-    simulation = optimise(reference, settings, seed, checkpoints=cache)
+    simulation = optimise(reference, settings, checkpoints=cache)
     lenient = measure(reference, simulation, PhysicsSettings(hull_margin_m=0.1))
     return measure(reference, simulation, settings) | {"psd_10_cm": lenient["psd"]}
 
@@ -78,12 +79,12 @@ def separation(run: Score, mocap: dict[str, Motion]) -> None:
     show("Faults against their sources", table(summary))
 
 
-def seeds(run: Score, mocap: dict[str, Motion]) -> None:
-    runs = [table({name: run(motion, seed=seed) for name, motion in mocap.items()}) for seed in SEEDS]
+def nudges(run: Score, mocap: dict[str, Motion]) -> None:
+    runs = [table({name: run(nudged(motion, seed)) for name, motion in mocap.items()}) for seed in SEEDS]
     cd = pd.concat([scores.cd_mm for scores in runs], axis=1)
-    show("Means of each seed", pd.DataFrame([scores[["cd_mm", "psd", "fell"]].mean() for scores in runs]))
+    show("Means of each nudge", pd.DataFrame([scores[["cd_mm", "psd", "fell"]].mean() for scores in runs]))
     spread = 100 * (cd.max(axis=1) - cd.min(axis=1)) / cd.mean(axis=1)
-    show("Range of a sequence's CD over the seeds, in % of its mean", spread.agg(["mean", "max"]))
+    show("Range of a sequence's CD over the nudges, in % of its mean", spread.agg(["mean", "max"]))
 
 
 def main() -> None:
@@ -101,7 +102,7 @@ def main() -> None:
         "files": partial(each_motion, "Other files", run, files),
         "paper-body": partial(each_motion, "Motion capture, with the paper's body", partial(run, body="paper"), mocap),
         "faults": partial(separation, run, dict(list(mocap.items())[::2])),
-        "seeds": partial(seeds, run, mocap),
+        "nudges": partial(nudges, run, mocap),
     }
     for part in arguments.only:
         parts[part]()

@@ -3,6 +3,7 @@
 import csv
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -26,10 +27,18 @@ LIFTING_JOINTS = (
 )
 UNEVEN_SUBJECTS = ("01", "03")
 """CMU's subjects on a playground and on uneven ground."""
+NUDGE_M = 1e-4
+"""Far less than any capture resolves."""
 
 
 def is_held_out(name: str) -> bool:
     return name.partition("/")[2].startswith(HELD_OUT)
+
+
+def nudged(motion: Motion, seed: int) -> Motion:
+    """The motion with a trace of noise, but for seed 0. `fast` draws nothing at random, so this shows its luck."""
+    noise = np.random.default_rng(seed).normal(0, NUDGE_M, motion.positions.shape)
+    return replace(motion, positions=motion.positions + noise) if seed else motion
 
 
 def real_motions(data: Path) -> dict[str, Motion]:

@@ -1,4 +1,4 @@
-"""Verdicts on real motion, on faults put into it, and over three seeds.
+"""Verdicts on real motion, on faults put into it, and over three nudges.
 
 A fault or a prop that the input shows decides the verdict whatever the simulation does, so such a motion is not
 simulated. Finished windows are kept in --cache, and a run that was stopped goes on where it was.
@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 
 import pandas as pd
-from plausibility_data import UPRIGHT, is_held_out, lifting_windows, real_motions
+from plausibility_data import UPRIGHT, is_held_out, lifting_windows, nudged, real_motions
 
 from rallyflow.errors import RallyflowWarning
 from rallyflow.motion.cleaning import clean_motion
@@ -28,7 +28,7 @@ from rallyflow.physics.trajectory_optimisation import optimise
 from rallyflow.physics.verdicts import IMPLAUSIBLE, OUTSIDE, PLAUSIBLE, SHARES
 from rallyflow.synthetic.faults import FAULTS, TARGET_FAULTS, corrupt, span_s
 
-PARTS = ("real", "faults", "windows", "seeds", "other-faults")
+PARTS = ("real", "faults", "windows", "nudges", "other-faults")
 SEEDS = (0, 1, 2)
 TIME_TOLERANCE_S = 0.25
 """A reason has the right time if it begins this near to the time in which the fault acts."""
@@ -38,11 +38,11 @@ Motions = dict[str, Motion]
 Simulate = Callable[..., dict]
 
 
-def simulate(cache: Path, motion: Motion, seed: int = 0) -> dict:
+def simulate(cache: Path, motion: Motion) -> dict:
     settings, ground = PhysicsSettings(), find_ground(motion)
     reference = retarget(clean_motion(motion, cleaning_for(settings)), ground, settings)
     with warnings.catch_warnings(action="ignore", category=RallyflowWarning):
-        return assess(motion, ground, reference, optimise(reference, settings, seed, checkpoints=cache), settings)
+        return assess(motion, ground, reference, optimise(reference, settings, checkpoints=cache), settings)
 
 
 def judge(run: Simulate | None, motion: Motion) -> tuple[str, list[Finding]]:
@@ -113,12 +113,12 @@ def windows(data: Path) -> None:
     show_shares("Every 4 s of `lifting`, by the input alone", verdicts)
 
 
-def seeds(run: Simulate, motions: Motions) -> None:
+def nudges(run: Simulate, motions: Motions) -> None:
     verdicts = pd.DataFrame(
-        {seed: {name: run(motion, seed)["verdict"] for name, motion in motions.items()} for seed in SEEDS}
+        {seed: {name: run(nudged(motion, seed))["verdict"] for name, motion in motions.items()} for seed in SEEDS}
     )
     same = verdicts.nunique(axis=1) == 1
-    print(f"The same verdict over {len(SEEDS)} seeds: {same.sum()} of {len(same)} (target: 98%)")
+    print(f"The same verdict over {len(SEEDS)} nudges: {same.sum()} of {len(same)} (target: 98%)")
     if not same.all():
         show("The others", verdicts[~same])
 
@@ -138,7 +138,7 @@ def main() -> None:
         "real": partial(real, run, motions),
         "faults": partial(faults, run, upright, list(TARGET_FAULTS)),
         "windows": partial(windows, arguments.data),
-        "seeds": partial(seeds, run, motions),
+        "nudges": partial(nudges, run, motions),
         "other-faults": partial(faults, None, upright, [fault for fault in FAULTS if fault not in TARGET_FAULTS]),
     }
     for part in arguments.only:

@@ -57,5 +57,4 @@ def stood(simulate, standing):
 
 @pytest.fixture(scope="session")
 def toppled(simulate, twin):
-    """With a short search, as a full one would spend long on retries."""
-    return simulate(twin, iterations=3)
+    return simulate(twin)

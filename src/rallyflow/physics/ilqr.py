@@ -15,7 +15,7 @@ from rallyflow.physics.linearisation import Linearisation
 from rallyflow.physics.loss_derivatives import residual_jacobians
 from rallyflow.physics.losses import Trajectory
 from rallyflow.physics.regulator import Policy, Regulator
-from rallyflow.physics.window_problem import Window
+from rallyflow.physics.window_problem import MAX_RESIDUAL, Window
 
 FIRST_DAMPING = 10.0
 """Levenberg-Marquardt's damping at the start of a window, in cost per squared radian."""
@@ -25,7 +25,7 @@ STEP_SHARES = {1.0: 1 / 3, 0.5: 1.0, 0.2: 2.0}
 """The shares of a step that are tried in turn, each with the factor on the damping if it is the one taken."""
 FAILED_DAMPINGS = (1, 8)
 """The factors on the damping with which a step is sought, before the search counts as stalled."""
-MIN_RELATIVE_GAIN = 0.03
+MIN_RELATIVE_GAIN = 0.02
 """The share by which an iteration must cut the cost, for the search to go on."""
 MIN_ABSOLUTE_GAIN = 0.02
 """By how much it must cut the cost besides: about what 7 mm of error in the centre of mass costs."""
@@ -81,7 +81,8 @@ class Search:
 
     def improve(self, trial: Trial, damping: float) -> tuple[Trial, float]:
         """A trial of less cost, or else the same one, and the damping for the next iteration."""
-        if not self._simulator.is_thrashing(trial.states):
+        # A trial that diverged has no derivatives.
+        if trial.cost < MAX_RESIDUAL**2:
             regulator = self.regulator(trial)
             at_limit = np.trunc(trial.offsets / self._simulator.preset.max_offset)
             for factor in FAILED_DAMPINGS:
@@ -154,6 +155,5 @@ class Search:
         """One candidate's residuals with a row for each frame, and those of its effort. Balance is the last frame's."""
         balance = np.vstack([np.zeros((len(offsets) - 1, 2)), losses["balance"]])
         effort = np.sqrt(self._simulator.preset.weights.effort) * offsets
-        return {name: loss.reshape(len(offsets), -1) for name, loss in (losses | {"balance": balance}).items()} | {
-            "effort": effort
-        }
+        losses = losses | {"balance": balance, "effort": effort}
+        return {name: loss.reshape(len(offsets), -1) for name, loss in losses.items()}

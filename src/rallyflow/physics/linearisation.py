@@ -39,7 +39,7 @@ class Linearisation:
         """(frames, 2 nv, 2 nv + searched): each frame's last state by its first, and by offsets held throughout it.
 
         `states` has the state before each of the `controls`, and after the last. `contacts` is (frames, steps in a
-        frame), and counts the contacts. Steps of one frame with as many contacts share the derivative of the middle one.
+        frame), and counts the contacts. A frame's steps with as many contacts share the middle one's derivative.
         """
         size, per_frame = 2 * self._model.nv, contacts.shape[1]
         is_new = (np.diff(contacts.ravel(), prepend=-1) != 0) | (np.arange(contacts.size) % per_frame == 0)

@@ -116,7 +116,7 @@ FAST = Preset(
         effort=1,
     ),
     horizon_frames=20,
-    stride_frames=10,
+    stride_frames=7,
     searched=tuple(name for name in DOF_NAMES if name.endswith(_BALANCING)),
     max_offset=0.35,
     iterations=16,

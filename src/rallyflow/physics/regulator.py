@@ -1,4 +1,4 @@
-"""The linear-quadratic regulator: the best change to a chain of controls, where all that follows from them is linear."""
+"""The linear-quadratic regulator: the best change to a chain of controls, whose effects are all linear."""
 
 from typing import NamedTuple
 

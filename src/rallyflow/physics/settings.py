@@ -9,7 +9,7 @@ from rallyflow.settings import Settings
 
 class PhysicsSettings(Settings):
     preset: Literal["fast", "paper", "checks"] = "fast"
-    """`fast` takes CPU-seconds for each second of motion. `paper` is the published search, and takes ten
+    """`fast` takes under a CPU-second for each second of motion. `paper` is the published search, and takes ten
     CPU-minutes for each. `checks` runs the checks alone, with no simulation, in hundredths of a second."""
     body: Literal["scaled", "paper"] = "scaled"
     """`scaled` has the subject's own bones. `paper` is the one body that the paper uses for everyone."""
@@ -17,6 +17,6 @@ class PhysicsSettings(Settings):
     """How far outside its floor contacts a still body's centre of gravity may lie and count as balanced. The paper's
     formula has 0, and its code 0.1."""
     iterations: int | None = Field(default=None, ge=1, le=10_000)
-    """The most generations of the search in one window, in place of the preset's."""
+    """The most iterations of the search in one window, in place of the preset's."""
     population: int | None = Field(default=None, ge=4, le=1_000)
-    """Candidates in one generation, in place of the preset's."""
+    """Candidates in one generation of the `paper` search, in place of its 100."""

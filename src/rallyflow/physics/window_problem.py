@@ -54,6 +54,7 @@ class Window:
         controls[..., self.searched] += offsets
         return controls
 
+    @np.errstate(over="ignore")
     def trajectory(self, states: np.ndarray, sensors: np.ndarray) -> Trajectory:
         """What the losses compare, in single precision, from (candidates, steps, values) as a rollout gives them."""
         every = self.simulator.steps_per_frame
@@ -70,6 +71,7 @@ class Window:
             contacts=faded_contacts(soles) if is_cushioned else counted_contacts(sensors[..., -2:], every),
         )
 
+    @np.errstate(over="ignore", invalid="ignore")
     def residuals(self, trajectory: Trajectory) -> dict[str, np.ndarray]:
         """The weighted residuals by the name of their loss, bounded so that a diverged candidate has a cost too."""
         losses = residuals(trajectory, self.goal, self.simulator.preset, self.simulator.fps)
