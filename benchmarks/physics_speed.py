@@ -1,7 +1,4 @@
-"""The search's cost beside bare `mujoco.rollout`, and how it scales with threads and frames.
-
-`threads` compares wall times, so it needs two idle cores; it takes about 20 s. The other parts count CPU time.
-"""
+"""The CPU time of the searches, and how that of `fast` grows with the frames."""
 
 import argparse
 import resource
@@ -10,11 +7,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
-
-import mujoco
-import numpy as np
-from mujoco.rollout import Rollout
 
 from rallyflow.motion.cleaning import clean_motion, resample
 from rallyflow.motion.ground import find_ground
@@ -22,12 +14,10 @@ from rallyflow.motion.motion import Motion
 from rallyflow.motion.reading import read_motion
 from rallyflow.motion.settings import CleaningSettings
 from rallyflow.physics.metrics import measure
-from rallyflow.physics.model import build_model
-from rallyflow.physics.presets import FAST, PAPER, expected_cpu_seconds
+from rallyflow.physics.presets import PAPER, expected_cpu_seconds
 from rallyflow.physics.reference import Reference
 from rallyflow.physics.retarget import retarget
 from rallyflow.physics.settings import PhysicsSettings
-from rallyflow.physics.simulator import Simulator
 from rallyflow.physics.trajectory_optimisation import optimise
 from rallyflow.skeletons.layouts import SKELETONS
 from rallyflow.synthetic.motion import FPS, step_and_swing
@@ -47,40 +37,16 @@ def reference_of(motion: Motion, settings: PhysicsSettings = SETTINGS) -> Refere
     return retarget(clean_motion(motion, CleaningSettings()), find_ground(motion), settings)
 
 
-def timed(
-    work: Callable[..., Any], *arguments: Any, clock: Callable[[], float] = time.process_time
-) -> tuple[Any, float]:
-    started = clock()
-    return work(*arguments), clock() - started
+def timed(work: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
+    started = time.process_time()
+    return work(*arguments), time.process_time() - started
 
 
-def beside_bare(reference: Reference) -> tuple[float, float]:
-    """The CPU time of the search, and of its rollouts alone. Each is repeated at once, so both meet the same load."""
-    model, roll_out = build_model(reference.body, FAST.servo), Simulator.roll_out
-    data, pool, bare = mujoco.MjData(model), Rollout(nthread=0), []
-
-    def twice(simulator: Simulator, state: np.ndarray, controls: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        bare.append(timed(pool.rollout, model, data, state, controls)[1])
-        return roll_out(simulator, state, controls)
-
-    with patch.object(Simulator, "roll_out", twice):
-        _, both = timed(optimise, reference, SETTINGS)
-    return both - sum(bare), sum(bare)
-
-
-def share(data: Path) -> None:
+def fast(data: Path) -> None:
     for name in SEQUENCES:
-        seconds, bare = beside_bare(reference_of(mocap(data, name)))
-        print(f"{name}: {seconds:.1f} CPU-s, of which bare MuJoCo takes {bare / seconds:.0%}.")
+        simulation, seconds = timed(optimise, reference_of(mocap(data, name)), SETTINGS)
+        print(f"{name}: {seconds:.2f} CPU-s, {simulation.steps:,} steps.")
     print(f"With no early stop, 100 frames are expected to take {expected_cpu_seconds(100, SETTINGS):.0f} CPU-s.")
-
-
-def threads(data: Path) -> None:
-    reference = reference_of(mocap(data, "S9_Walking_1"))
-    runs = [timed(optimise, reference, SETTINGS, 0, count, clock=time.perf_counter) for count in (1, 2) * 6]
-    one, two = (min(seconds for _, seconds in runs[first::2]) for first in (0, 1))
-    same = all(np.array_equal(simulation.qpos, runs[0][0].qpos) for simulation, _ in runs)
-    print(f"1 thread: {one:.2f} s; 2 threads: {two:.2f} s; {one / two:.2f} times as fast. Identical results: {same}.")
 
 
 def length(data: Path) -> None:
@@ -106,7 +72,7 @@ def paper(data: Path) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (length, share, paper, threads)}
+    parts = {part.__name__: part for part in (length, fast, paper)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     parser.add_argument("--only", choices=parts)
