@@ -1,6 +1,6 @@
 """Which of our departures from the authors' code move CD and PSD: each is put back alone, and then all together.
 
-The published set-up is shortened to the first 2 s, steps of 4 ms and 24 candidates for 25 generations.
+The published set-up is shortened to the first 2 s, steps of 4 ms, 5 knots, and 24 candidates for 25 generations.
 """
 
 import argparse
@@ -18,7 +18,7 @@ import pandas as pd
 from rallyflow.motion.cleaning import clean_motion
 from rallyflow.motion.ground import find_ground
 from rallyflow.motion.reading import read_motion
-from rallyflow.physics import model, presets, simulator, trajectory_optimisation
+from rallyflow.physics import evolution, model, presets, simulator, trajectory_optimisation
 from rallyflow.physics.body import FEET, UP, Body, Joint
 from rallyflow.physics.kinematics import clearances
 from rallyflow.physics.metrics import measure
@@ -83,7 +83,7 @@ def put_back(departures: tuple[str, ...]) -> Iterator[None]:
         "target velocity": [(simulator.Simulator, "targets", lagging_targets)],
         "velocity weight": [(presets, "PAPER", replace(SHORT, weights=replace(SHORT.weights, velocity=5e-4)))],
     }
-    with patch.object(presets, "PAPER", SHORT), ExitStack() as stack:
+    with patch.object(presets, "PAPER", SHORT), patch.multiple(evolution, KNOTS=5, SIGMA=0.03), ExitStack() as stack:
         for change in (change for name in departures for change in changes.get(name, [])):
             stack.enter_context(patch.object(*change))
         yield
