@@ -40,14 +40,14 @@ SHOWN = ["method", "rank", "remark", "excess", "cd_mm", "psd_pct", "movement_pct
 Methods = Mapping[str, Mapping[str, Motion]]
 
 
-def tabulated(methods: Methods, cache: Path | None, reference: str | None = None, seed: int = 0) -> Comparison:
+def tabulated(methods: Methods, cache: Path | None, reference: str | None = None) -> Comparison:
     """The tables, with verdicts by the checks alone. With a `cache` the protocol's windows are simulated."""
     motions = []
     for method, sequences in methods.items():
         for name, motion in sequences.items():
             pair = Pair(motion, methods[reference][name]) if reference not in (None, method) else None
             labels = {"motion": f"{method}/{name}", "method": method, "sequence": name}
-            protocol = protocol_scores(motion, PhysicsSettings(), seed, checkpoints=cache) if cache else None
+            protocol = protocol_scores(motion, PhysicsSettings(), checkpoints=cache) if cache else None
             metrics = screen(motion, find_ground(motion))
             motions.append(Scored(labels | {"reference": pair and f"{reference}/{name}"}, metrics, protocol, pair))
     return compare(motions)
@@ -91,8 +91,7 @@ def invariance(data: Path, cache: Path) -> None:
         "halves": {f"{name} {n}": half for name, each in arrays.items() for n, half in enumerate(np.split(each, 2))},
     }
     methods = {key: {name: read_motion(each, fps=50) for name, each in some.items()} for key, some in versions.items()}
-    show("The table's CD (targets: the seeds' spread; 10%)", tabulated(methods, cache).by_method[SHOWN[:6]])
-    show("Another seed", tabulated({"32 joints": methods["32 joints"]}, cache, seed=1).by_method[SHOWN[:6]])
+    show("The table's CD (target: within 10%)", tabulated(methods, cache).by_method[SHOWN[:6]])
 
 
 def faults(truth: Mapping[str, Motion]) -> None:

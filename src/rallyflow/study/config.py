@@ -35,7 +35,7 @@ class EventSettings(Settings):
 
 class _FixedSections(Settings):
     seed: int = Field(default=0, ge=0, lt=2**31)
-    """The random seed of the simulation's search, the bootstrap, triangulation and training."""
+    """The random seed of the `paper` search, the bootstrap, triangulation and training."""
     device: Device = "auto"
     """Where the spotter runs: `auto` is `cuda` where a trial works on it, and otherwise `cpu`. `mps` is untried."""
     video: VideoSettings = VideoSettings()

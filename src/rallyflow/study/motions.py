@@ -20,8 +20,7 @@ SCREENED_BATCH = 1024
 LONG_BATCH = 16
 """About the most motions in one job of a stage that takes seconds for each."""
 LONG_JOBS = 16
-"""The fewest jobs that a slow stage is shared out among, as far as there are motions. So many keep the cores busy, and
-do so better than a search's threads, which wait for each other."""
+"""The fewest jobs that a slow stage is shared out among, as far as there are motions. So many keep the cores busy."""
 
 
 class Motions:
@@ -117,7 +116,7 @@ class Motions:
 
     @property
     def search_threads(self) -> int:
-        return 16 if self.study.config.physics.preset == "paper" else 1 if len(self.rows) >= LONG_JOBS else 2
+        return 16 if self.study.config.physics.preset == "paper" else 1
 
     def search_minutes(self, task: Task) -> float:
         """The size of a simulation, for its run time: the minutes it would take on one core."""
