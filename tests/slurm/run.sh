@@ -66,7 +66,8 @@ cancel_a_simulation() {
 }
 
 finished_stages() {
-    stat --format "%n %y" cluster/results/motions/*/reference.npz cluster/results/clips/*/{ball.csv,poses.npz}
+    # Snakemake touches all of a batch, so a file that is made anew is told by its birth.
+    stat --format "%n %w" cluster/results/motions/*/reference.npz cluster/results/clips/*/{ball.csv,poses.npz}
 }
 
 start_cluster
