@@ -13,7 +13,7 @@ SIGMA = 0.01
 
 
 def evolve(window: Window, generator: np.random.Generator) -> np.ndarray:
-    """(steps, searched) radians: the offsets of the least cost that CMA-ES finds."""
+    """(steps, searched) the offsets to the servos' targets, in radians, of the least cost that CMA-ES finds."""
     preset = window.simulator.preset
     steps, searched = window.first_guess.shape
     basis = spline_basis(steps, KNOTS)

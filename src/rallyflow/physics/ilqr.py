@@ -20,7 +20,7 @@ from rallyflow.physics.window_problem import MAX_RESIDUAL, Window
 FIRST_DAMPING = 10.0
 """Levenberg-Marquardt's damping at the start of a window, in cost per squared radian."""
 LEAST_DAMPING = 3.0
-"""The least damping. Bolder steps lead vigorous motions into worse minima."""
+"""The least Levenberg-Marquardt damping. Bolder steps lead vigorous motions into worse minima."""
 STEP_SHARES = {1.0: 1 / 3, 0.5: 1.0, 0.2: 2.0}
 """The shares of a step that are tried in turn, each with the factor on the damping if it is the one taken."""
 FAILED_DAMPINGS = (1, 8)
@@ -28,9 +28,9 @@ FAILED_DAMPINGS = (1, 8)
 MIN_RELATIVE_GAIN = 0.02
 """The share by which an iteration must cut the cost, for the search to go on."""
 MIN_ABSOLUTE_GAIN = 0.02
-"""By how much it must cut the cost besides: about what 7 mm of error in the centre of mass costs."""
+"""The least absolute fall in cost for the search to go on: about what 7 mm of error in the centre of mass costs."""
 STRAYING_M = 0.04
-"""A window whose centre of mass is this far off is given up only after two iterations running that gain little."""
+"""Metres of error in the centre of mass from which a window is given up only after two poor iterations in a row."""
 
 
 @dataclass(frozen=True)
@@ -38,19 +38,19 @@ class Trial:
     """One rollout of a window."""
 
     offsets: np.ndarray
-    """(frames - 1, searched) radians."""
+    """(frames - 1, searched) the offsets to the servos' targets in each frame, in radians."""
     states: np.ndarray
-    """(steps, state) before each step."""
+    """(steps, state) the body's state before each step."""
     contacts: np.ndarray
     """(frames - 1, steps in a frame): how many contacts each step had."""
     trajectory: Trajectory
     residuals: dict[str, np.ndarray]
-    """(frames - 1, residuals) by the name of their loss."""
+    """The (frames - 1, residuals) weighted residuals of each loss, by its name."""
     cost: float
 
 
 def descend(window: Window, is_patient: bool = True) -> np.ndarray:
-    """(steps, searched) radians: the offsets at which the cost stops falling, or at which the iterations run out."""
+    """(steps, searched) the targets' offsets in radians, by iterative LQR until it stalls or runs out."""
     search = Search(window)
     best, damping, stalls = search.first_trial(), FIRST_DAMPING, 0
     for _ in range(window.simulator.preset.iterations):
@@ -76,7 +76,7 @@ class Search:
         return self.roll_out(self._window.first_guess[: -1 : self._every])
 
     def at_each_step(self, offsets: np.ndarray) -> np.ndarray:
-        """(steps, searched) from the offsets of each frame."""
+        """(steps, searched) the offsets at each simulation step, from those of each frame."""
         return np.vstack([offsets.repeat(self._every, axis=0), offsets[-1]])
 
     def improve(self, trial: Trial, damping: float) -> tuple[Trial, float]:
@@ -145,7 +145,7 @@ class Search:
         return best, best_share
 
     def _change(self, planned: np.ndarray, state: np.ndarray) -> np.ndarray:
-        """(2 nv,) from one state to another."""
+        """(2 nv,) the change of positions and velocities from one state to another."""
         nq, nv = self._model.nq, self._model.nv
         change = state[-2 * nv :] - planned[-2 * nv :]
         mujoco.mj_differentiatePos(self._model, change[:nv], 1, planned[1 : 1 + nq], state[1 : 1 + nq])

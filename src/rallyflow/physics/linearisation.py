@@ -36,7 +36,7 @@ class Linearisation:
         """How often the dynamics have been evaluated so far."""
 
     def of_frames(self, states: np.ndarray, controls: np.ndarray, contacts: np.ndarray) -> np.ndarray:
-        """(frames, 2 nv, 2 nv + searched): each frame's last state by its first, and by offsets held throughout it.
+        """(frames, 2 nv, 2 nv + searched) the Jacobian of each frame's last state, by its first and by its offsets.
 
         `states` has the state before each of the `controls`, and after the last. `contacts` is (frames, steps in a
         frame), and counts the contacts. A frame's steps with as many contacts share the middle one's derivative.
@@ -54,7 +54,7 @@ class Linearisation:
         return frames
 
     def of_steps(self, before: np.ndarray, controls: np.ndarray, after: np.ndarray) -> np.ndarray:
-        """(steps, 2 nv, 2 nv + searched): the state after each step, by that before it and by the targets."""
+        """(steps, 2 nv, 2 nv + searched) the Jacobian of the state after each step, by that before and the targets."""
         model, data, nv, step_s = self._model, self._data, self._model.nv, self._model.opt.timestep
         # The force that is missing for the step's acceleration, with a row for each quantity that is nudged.
         by_cause = np.empty((len(before), 2 * nv + len(self._searched), nv))
@@ -76,7 +76,7 @@ class Linearisation:
         return np.hstack([positions, velocities])
 
     def _torques_by_target(self, control: np.ndarray) -> np.ndarray:
-        """(searched, nv). A motor drives its own joint alone, so one axis of every joint is nudged at once."""
+        """(searched, nv) the torques' Jacobian by the targets. A motor drives one joint, so all are nudged at once."""
         torques = np.empty((4, self._model.nv))
         for axis in range(4):
             self._data.ctrl[self._searched] = control[self._searched] + NUDGE * (self._axes == axis)

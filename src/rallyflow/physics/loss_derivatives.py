@@ -51,7 +51,7 @@ def residual_jacobians(
 
 
 def _point_jacobians(model: mujoco.MjModel, qpos: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """(frames, 3, nv) of the centre of mass, and (frames, 4, 3, nv) of `SOLE_POINTS`."""
+    """The Jacobians of the centre of mass, (frames, 3, nv), and of `SOLE_POINTS`, (frames, 4, 3, nv)."""
     data, sites = mujoco.MjData(model), [model.site(point).id for point in SOLE_POINTS]
     com, soles = np.empty((len(qpos), 3, model.nv)), np.empty((len(qpos), len(sites), 3, model.nv))
     for frame, pose in enumerate(qpos):
@@ -65,13 +65,13 @@ def _point_jacobians(model: mujoco.MjModel, qpos: np.ndarray) -> tuple[np.ndarra
 
 
 def _orientation_by_turn(half_turn: np.ndarray) -> np.ndarray:
-    """(frames, 3, 3): the rounded orientation residuals by a small turn of the root."""
+    """(frames, 3, 3) the Jacobian of the rounded orientation residuals, by a small turn of the root."""
     squared = np.vecdot(half_turn, half_turn)[:, None, None] + ORIENTATION_ROUNDING**2
     return (np.eye(3) - half_turn[:, :, None] * half_turn[:, None] / (2 * squared)) / (2 * squared**0.25)
 
 
 def _contacts_by_height(heights: np.ndarray) -> np.ndarray:
-    """(frames, 2, 4): `faded_contacts` by the (frames, 4) heights of `SOLE_POINTS`. A foot's lower point counts."""
+    """(frames, 2, 4) the Jacobian of `faded_contacts` by the heights of `SOLE_POINTS`. A foot's lower point counts."""
     by_foot = heights.reshape(-1, 2, 2)
     lowest = by_foot.min(axis=2, keepdims=True)
     is_fading = (lowest > 0) & (lowest < CONTACT_FADE_M)

@@ -14,13 +14,13 @@ from rallyflow.physics.model import CONTACT_M
 from rallyflow.physics.presets import Preset, Weights
 
 JOINT_WEIGHTS = np.sqrt([joint.weight for joint in DOF_JOINTS], dtype=np.float32)
-"""The roots of the paper's W, since residuals are squared."""
+"""The square roots of the paper's joint weights W, since residuals are squared."""
 CONTACT_FADE_M = 0.03
-"""An accelerated search fades contact out over this height, so that the loss has a gradient."""
+"""The height in metres over which an accelerated search fades contact out, so that the loss has a gradient."""
 ORIENTATION_ROUNDING = 0.1
 """An accelerated search rounds the tip of the orientation loss, an absolute value, over this many radians."""
 PENDULUM_S = 0.31
-"""The time in which a standing body's lean grows by e: the root of its centre of mass's height over gravity."""
+"""Seconds in which a standing body's lean grows by e: the root of its centre of mass's height over gravity."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Trajectory:
     qvel: np.ndarray
     com: np.ndarray
     soles: np.ndarray
-    """(..., frames, 4, 3), in the order of `SOLE_POINTS`."""
+    """(..., frames, 4, 3) the positions of the heels and toes, in the order of `SOLE_POINTS`."""
     contacts: np.ndarray
     """(..., frames, 2): how much the left and the right foot is on the floor, from 0 to 1."""
 
@@ -76,14 +76,14 @@ def half_turns(simulated: Trajectory, reference: Trajectory) -> np.ndarray:
 
 
 def _orientation_residuals(simulated: Trajectory, reference: Trajectory, smooth: bool) -> np.ndarray:
-    """(..., frames - 1, 3), whose squares sum to the paper's loss: half the angle between the two roots."""
+    """(..., frames - 1, 3) residuals whose squares sum to the paper's loss: half the angle between the two roots."""
     half_turn = half_turns(simulated, reference)
     rounding = ORIENTATION_ROUNDING if smooth else 1e-9
     return half_turn / ((half_turn**2).sum(axis=-1, keepdims=True) + rounding**2) ** 0.25
 
 
 def faded_contacts(soles: np.ndarray) -> np.ndarray:
-    """(..., 2) from (..., 4, 3) soles: 1 where a foot is on the floor, fading to 0 as it rises."""
+    """(..., 2) each foot's contact, from (..., 4, 3) soles: 1 where it is on the floor, fading to 0 as it rises."""
     return np.clip(1 - np.minimum(soles[..., ::2, 2], soles[..., 1::2, 2]) / CONTACT_FADE_M, 0, 1)
 
 

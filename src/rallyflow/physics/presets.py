@@ -8,15 +8,15 @@ from rallyflow.physics.body import DOF_NAMES, Joint
 from rallyflow.physics.settings import PhysicsSettings
 
 STEP_CPU_S = 25e-6
-"""One step with its share of the search, as measured on one core of an AMD EPYC."""
+"""CPU seconds of one simulation step with its share of the search, as measured on one core of an AMD EPYC."""
 LQR_ROLLOUTS = 10
 """An iteration of LQR takes as long as this many candidates of CMA-ES."""
 SPRINT_M_S = 5.0
-"""From this speed a foot is down for only three or four frames."""
+"""The speed in m/s from which a run is a sprint, in which a foot is down for only three or four frames."""
 GUESSED_TOE_SHARE = 0.05
-"""The `toe_share` of toes that the skeleton does not give."""
+"""The toes' share of the soles' weight in the loss, where the skeleton does not give the toes."""
 PAPER_MEDIAN_FRAMES = 15
-"""The width of the paper's median filter."""
+"""The width in frames of the paper's median filter."""
 
 
 @dataclass(frozen=True)
@@ -25,10 +25,10 @@ class Servo:
 
     step_s: float
     damping_s: float
-    """kd / kp, which the paper sets to 0.1 s at every joint."""
+    """The servos' ratio of damping to stiffness, kd / kp, in seconds. The paper has 0.1 at every joint."""
     cushion_m: float
-    """How far from the floor a sole starts to bear weight; it stiffens as it is pressed. The paper's hard box has 0,
-    and stands on one edge at the least tilt, which no foot does."""
+    """Metres from the floor at which a sole starts to bear weight; it stiffens as it is pressed. The paper's hard box
+    has 0, and stands on one edge at the least tilt, which no foot does."""
 
     def kd(self, joint: Joint) -> float:
         """A joint's damping, in N m s per radian."""
@@ -47,29 +47,29 @@ class Weights:
     acceleration: float
     feet: float
     soles: float = 0
-    """On the squared distance of heels and toes from where the reference has them under its centre of mass."""
+    """The weight on the squared distance of heels and toes from where the reference has them under its mass."""
     toe_share: float = 0.5
-    """The toes' share of that weight along the floor. The heels have the rest."""
+    """The toes' share of the soles' weight along the floor. The heels have the rest."""
     balance: float = 0
-    """On the squared error of the capture point over the feet as the window ends: what the next one must catch."""
+    """The weight on the squared error of the capture point at a window's end, which the next window must catch."""
     effort: float = 0
-    """On the squared offsets of the targets."""
+    """The weight on the squared offsets of the servos' targets."""
 
 
 @dataclass(frozen=True)
 class Preset:
-    """Everything that sets a search, but for its seed."""
+    """The parameters of the simulation's search, all but its seed."""
 
     servo: Servo
     weights: Weights
     horizon_frames: int
-    """How far ahead one window is simulated."""
+    """The number of frames that one window simulates ahead."""
     stride_frames: float
-    """How much of a window is kept."""
+    """The number of a window's frames that are kept, after which the next window starts."""
     searched: tuple[str, ...]
     """The degrees of freedom whose targets the search moves."""
     max_offset: float
-    """How far, in radians, a target may be moved."""
+    """The most radians by which the search may move a servo's target."""
     iterations: int
     """The most iterations of LQR, or the generations of CMA-ES, in one window."""
     accelerated: bool
@@ -80,13 +80,13 @@ class Preset:
 
 
 class WindowSpan(NamedTuple):
-    """The frame numbers of one window."""
+    """The frame numbers of one window of the search."""
 
     start: int
     keep: int
-    """The last frame that is kept of it, at which the next window starts."""
+    """The last frame of the window that is kept, at which the next one starts."""
     stop: int
-    """The last frame that it simulates."""
+    """The last frame that the window simulates."""
 
 
 PAPER = Preset(

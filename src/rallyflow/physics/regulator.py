@@ -12,9 +12,9 @@ class Policy(NamedTuple):
     """How to change the controls of each stage: by `steps`, and by `gains` times the change of its first state."""
 
     steps: np.ndarray
-    """(stages, controls)."""
+    """(stages, controls) the feedforward change to each stage's controls."""
     gains: np.ndarray
-    """(stages, controls, state)."""
+    """(stages, controls, state) the feedback gains of each stage."""
     saving: float
     """By how much the linear model expects the cost to fall."""
 
@@ -23,7 +23,7 @@ class Regulator:
     """A sum of squared residuals over stages, each of which takes a state and controls to the next state."""
 
     def __init__(self, dynamics: np.ndarray, jacobians: np.ndarray, residuals: np.ndarray) -> None:
-        """`dynamics` and `jacobians` are the derivatives of each stage's last state and of its (stages, residuals).
+        """Set up the problem. `dynamics` and `jacobians` are the derivatives of each stage's last state and residuals.
 
         Both are by its first state and then its controls.
         """

@@ -25,11 +25,11 @@ class Simulation:
     """What the humanoid did, in the reference's coordinates. Arrays have a row for each frame, unless they say not."""
 
     qpos: np.ndarray
-    """(frames, 43), as in `Reference`."""
+    """(frames, 43) the simulated body's joint coordinates, as in `Reference.qpos`."""
     points: np.ndarray
-    """(frames, points, 3) metres, in the order of `POINTS`."""
+    """(frames, points, 3) the positions of the body's points in metres, in the order of `POINTS`."""
     com: np.ndarray
-    """(frames, 3) metres: the centre of mass."""
+    """(frames, 3) the position of the centre of mass, in metres."""
     forces: np.ndarray
     """(frames, 2, 3): the floor's mean force on the left and the right foot until the next frame, in body weights."""
     other_forces: np.ndarray
@@ -43,7 +43,7 @@ class Simulation:
     attempts: np.ndarray
     """(frames,): 1 where a frame's window was searched, and 0 where it was not, as the body had fallen."""
     motion: Motion
-    """`points` in the coordinates of the source motion."""
+    """The simulated body's points as a motion, in the coordinates of the source motion."""
     seed: int
     steps: int
     """How many steps the search simulated. An evaluation of the inverse dynamics counts as one."""
@@ -65,7 +65,7 @@ class Loads:
     """How the body meets the floor at one step."""
 
     points: np.ndarray
-    """(contacts, 2) metres: where on the floor the contacts are."""
+    """(contacts, 2) where on the floor the contacts are, in metres."""
     forces: np.ndarray
     """(3, 3) newtons: the floor's force on each of `BEARERS`."""
     touching: np.ndarray

@@ -24,9 +24,9 @@ from rallyflow.physics.window_problem import Window, WindowResult
 from rallyflow.progress import progress
 
 ANNOUNCED_CPU_S = 300
-"""A search that may take longer than this says so before it starts, as `paper` always does."""
+"""A search that may take more CPU seconds than this says so before it starts, as `paper` always does."""
 HOPELESS_M = 0.12
-"""Once the centre of mass has been this far off, the motion has failed, and no later window is worth patience."""
+"""Metres of error in the centre of mass after which the motion has failed, and no later window is worth patience."""
 
 
 def optimise(

@@ -9,9 +9,9 @@ from rallyflow.physics.losses import Trajectory, counted_contacts, faded_contact
 from rallyflow.physics.simulator import Simulator
 
 WARM_START_DECAY_S = 0.15
-"""Past the end of the previous window, its offsets die away with this time constant."""
+"""The time constant in seconds with which the previous window's offsets die away past its end."""
 MAX_RESIDUAL = 1e3
-"""Only a candidate that diverged has more."""
+"""The size to which residuals are clipped. Only a candidate that diverged has more."""
 
 
 @dataclass(frozen=True)
@@ -19,19 +19,19 @@ class WindowResult:
     """The part of a searched window that is kept."""
 
     controls: np.ndarray
-    """(steps, motors) radians."""
+    """(steps, motors) the servos' target angles at each step, in radians."""
     states: np.ndarray
     """(steps, state): time, qpos and qvel after each step."""
     warm_start: np.ndarray
     """(steps, 28): the offsets found for the rest of the window, from which the next one starts."""
     steps: int
-    """How many steps were simulated in the search for it."""
+    """The number of steps that were simulated in the search of the window."""
     attempts: int
-    """1 if it was searched, and 0 if the body had fallen."""
+    """1 if the window was searched, and 0 if the body had fallen."""
 
 
 class Window:
-    """Frames `start` to `stop`, from a given state. A candidate is (steps, searched) offsets in radians."""
+    """One window of the search, from a given state. A candidate is (steps, searched) offsets in radians."""
 
     def __init__(self, simulator: Simulator, start: int, stop: int, state: np.ndarray, warm_start: np.ndarray) -> None:
         self.simulator = simulator
