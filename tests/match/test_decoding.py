@@ -264,3 +264,11 @@ def test_statistics_of_two_games():
     bea |= {"first_returns": 4, "first_returns_in": 2, "first_returns_won": 2, "second_returns_won": 1}
     for row, expected in zip(rows, [ana, bea] * 2, strict=True):
         assert {column: row[column] for column in expected} == expected
+
+
+def test_a_partner_who_hits_no_ball_shares_the_points():
+    script = Script().point("iii", True)
+    script.strokes = [replace(stroke, partner=0) for stroke in script.strokes]
+    rows = statistics_rows([("one", script.decode(players=(("Ana", "Cy"), ("Bea", "Di"))), [])])
+    won = {row["player"]: (row["points_won"], row["shots"]) for row in rows}
+    assert won == {"Ana": (1, 2), "Cy": (1, 0), "Bea": (0, 1), "Di": (0, 0)}

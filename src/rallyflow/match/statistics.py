@@ -82,7 +82,7 @@ def _tallies(match: Match, positions: Sequence[Position]) -> Tallies:
                 _count_shot(
                     tallies[number, shot.player], shot, by_number.get(shot.point or 0) if shot is rally[-1] else None
                 )
-    players = {shot.player for shot in match.shots}
+    players = {shot.player for shot in match.shots} | {name for team in match.teams or () for name in team}
     by_point: dict[int | None, list[list[ShotRow]]] = defaultdict(list)
     for rally in rallies:
         by_point[rally[0].point].append(rally)
