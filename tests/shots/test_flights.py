@@ -67,7 +67,7 @@ def test_a_rally_gives_its_speeds_contacts_and_landings(camera):
     for row, shot in zip(rows, shots, strict=True):
         assert abs(row.speed_kmh - 3.6 * shot.speed) < 3 * row.speed_sd_kmh < 0.3 * row.speed_kmh
         assert (row.bounce_x_m, row.bounce_y_m) == pytest.approx(shot.landing, abs=0.7 if camera is LOW else 0.3)
-        assert (row.hit_x_m, row.hit_y_m, row.hit_z_m) == pytest.approx(shot.hit, abs=1.3)
+        assert (row.hit_x_m, row.hit_y_m, row.hit_z_m) == pytest.approx(shot.hit, abs=1.2)
         assert row.net_clearance_m == pytest.approx(shot.net_clearance, abs=0.25)
         assert row.outcome in ("in", "too close")
 

@@ -39,7 +39,7 @@ AIR: dict[Kind, tuple[tuple[float, ...], tuple[float, ...]]] = {
 }
 """The mean and standard deviation of the coefficients of drag, topspin and sidespin after each kind of contact."""
 
-SPIN_DRAG = 0.6
+SPIN_DRAG = 0.3
 """What spin adds to the drag coefficient, for each unit of lift. Wind tunnels find about 0.8, and some cameras none."""
 
 PACE = 0.68
