@@ -1,4 +1,4 @@
-"""Every figure on points and the score. About 15 CPU-minutes."""
+"""Every figure on points and the score. About 8 CPU-minutes."""
 
 import argparse
 import tempfile
