@@ -183,12 +183,10 @@ export class Player extends EventTarget {
     control("rate").onclick = () => this.nextRate();
     control("sound").onclick = () => (video.muted = !video.muted);
     control("enlarge").onclick = () => (document.fullscreenElement ? document.exitFullscreen() : this.root.requestFullscreen());
-    control("position").oninput = ({ target }) => this.clock && this.stopAt(this.clock.first + Math.round(target.value * (this.clock.times.length - 1)));
     video.onplay = video.onpause = () => label("play", video.paused ? "Play" : "Pause");
     video.onratechange = () => label("rate", `${video.playbackRate}×`);
     video.onvolumechange = () => (control("sound").ariaPressed = !video.muted);
     this.addEventListener("frame", () => {
-      control("position").value = (this.frame - this.clock.first) / Math.max(this.clock.times.length - 1, 1);
       control("place").value = `${formatTime(this.time, 2)} · frame ${this.frame}`;
     });
   }

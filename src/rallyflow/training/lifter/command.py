@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from rallyflow.motion.lifting.windows import POINTS, RAISED, SLOPE, STILL, VELOCITY
+from rallyflow.training.arithmetic import fast_arithmetic
 from rallyflow.training.checks import check_output, positive, require_exporter
 from rallyflow.training.events.muon import Muon
 from rallyflow.training.lifter.examples import Batch, Examples
@@ -31,7 +32,7 @@ REPORT_STEPS = 250
 def losses(network: Lifter, batch: Batch) -> dict[str, Tensor]:
     """The lifter's mean errors on a batch by name, in metres and seconds where they have a unit."""
     features, points, metres, still, raised, velocity, slope = (torch.from_numpy(each).float() for each in batch)
-    with _fast_arithmetic():
+    with fast_arithmetic():
         outputs = network(features)
     errors = (outputs[..., POINTS].reshape(points.shape) - points) * metres
     return {
@@ -47,11 +48,6 @@ def losses(network: Lifter, batch: Batch) -> dict[str, Tensor]:
 
 def _mean_length(vectors: Tensor) -> Tensor:
     return (vectors.square() @ torch.ones(3) + 1e-8).sqrt().mean()
-
-
-def _fast_arithmetic() -> torch.autocast:
-    """Compute in bfloat16 where the processor has it: that is thrice as fast there, and far slower elsewhere."""
-    return torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported())
 
 
 def train(
@@ -84,7 +80,7 @@ def train(
         terms = losses(network, examples.draw(BATCH_SIZE))
         torch.stack([LOSS_WEIGHTS[name] * term for name, term in terms.items()]).sum().backward()
         for optimiser, schedule in zip(optimisers, schedules, strict=True):
-            with _fast_arithmetic():
+            with fast_arithmetic():
                 optimiser.step()
             schedule.step()
         if step % REPORT_STEPS == 0 or step == steps:

@@ -14,9 +14,9 @@ from rallyflow.geometry.boxes import centres, heights
 from rallyflow.players.detector import OUTPUTS, STRIDE, cell_centres, encode_box
 from rallyflow.players.weights import fetch_weights
 from rallyflow.progress import progress
+from rallyflow.training.arithmetic import fast_arithmetic
 from rallyflow.training.checks import check_output, positive, require_exporter
 from rallyflow.training.events.muon import Muon
-from rallyflow.training.people.arithmetic import fast_arithmetic
 from rallyflow.training.people.cutouts import real_cutouts, rendered_cutouts
 from rallyflow.training.people.examples import SIDE, Example, Examples
 from rallyflow.training.people.network import PersonNet, export_onnx

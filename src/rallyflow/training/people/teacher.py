@@ -13,7 +13,7 @@ from rallyflow.errors import InputError
 from rallyflow.events.systems.spotter.backbone import _timm
 from rallyflow.geometry.boxes import overlap
 from rallyflow.tennis import HALF_LENGTH, HALF_WIDTH
-from rallyflow.training.people.arithmetic import fast_arithmetic
+from rallyflow.training.arithmetic import fast_arithmetic
 
 MODEL = "facebook/detr-resnet-50"
 PERSON = 1
