@@ -128,7 +128,8 @@ def test_the_check_refuses_a_bad_view(change, cells, message, pixels, rig, save,
 def test_a_simulation_is_scored_on_the_joints_of_its_estimate(found, walk):
     shifts = np.where(np.isin(walk.joints, found.joints), 0.1, 5)[:, None] * Z_AXIS
     errors = corrected_errors(Motion(walk.joints, walk.positions + shifts, walk.fps), found, walk)
-    assert errors == pytest.approx({"corrected_mpjpe_mm": 0, "corrected_mpjpe_g_mm": 100}, abs=1e-6)
+    expected = {"corrected_mpjpe_mm": 0, "corrected_mpjpe_g_mm": 100, "corrected_pa_mpjpe_mm": 0}
+    assert errors == pytest.approx(expected, abs=1e-6)
 
 
 @settings(max_examples=10)
