@@ -8,6 +8,7 @@ import pytest
 
 from rallyflow import api
 from rallyflow.cli import main
+from rallyflow.cli.pairing import pair_by_name
 from rallyflow.sheets.reading import read_sheets
 from rallyflow.synthetic.motion import step_and_swing
 
@@ -53,6 +54,16 @@ def test_an_added_method_is_paired_by_its_subjects_folder_too(put):
         ("new", "gt/S9/walk.npy"),
         ("new", "gt/S11/walk.npy"),
     ]
+
+
+@pytest.mark.parametrize("path", ["../data/{method}/{take}/joints.npy", "../data/{take}/{method}/joints.npy"])
+def test_thousands_of_files_of_one_name_are_paired_by_their_folders(path):
+    def rows(method, takes):
+        return [{"motion": f"{method}{n}", "method": method, "path": path.format(method=method, take=n)} for n in takes]
+
+    ours = rows("ours", range(2001))
+    assert pair_by_name(ours, rows("gt", range(2000)), "gt") == ["ours2000"]
+    assert [row["reference"] for row in ours[:-1]] == [f"gt{n}" for n in range(2000)]
 
 
 @pytest.mark.parametrize("preset", ["checks", "fast"])

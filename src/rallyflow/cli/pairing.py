@@ -2,7 +2,7 @@
 
 import os
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePath
 from typing import Any
@@ -33,19 +33,25 @@ def pair_by_name(new: Sequence[Cells], old: Sequence[Mapping[str, Any]], method:
 
     Suffixes do not count. Of several such files, that with the most folders of the same names is taken.
     """
-    truths: dict[tuple[str, str], list[Mapping[str, Any]]] = defaultdict(list)
+    truths: dict[tuple[str, str], set[str]] = defaultdict(set)
+    within: dict[tuple[tuple[str, str], tuple[int, str]], set[str]] = defaultdict(set)
     for row in (*old, *new):
         if row.get("method") == method:
-            truths[_name(row)].append(row)
+            truths[_name(row)].add(row["motion"])
+            for folder in _folders(row):
+                within[_name(row), folder].add(row["motion"])
     if not truths:
         methods = dict.fromkeys(filter(None, (row.get("method") for row in (*old, *new))))
         raise InputError(f"--reference is '{method}', which is no motion's method. {suggest(method, methods)}")
     unpaired = []
     for row in (row for row in new if row["method"] != method):
-        shared = {truth["motion"]: _shared_folders(row, truth) for truth in truths[_name(row)]}
-        nearest = [name for name, count in shared.items() if count == max(shared.values())]
+        namesakes, groups = truths[_name(row)], (within[_name(row), folder] for folder in _folders(row))
+        # A folder that all namesakes are in tells none apart, and a model may give thousands of files one name.
+        shared = Counter(truth for group in groups if len(group) < len(namesakes) for truth in group)
+        most = max(shared.values(), default=0)
+        nearest = {truth for truth, count in shared.items() if count == most} or namesakes
         if len(nearest) == 1:
-            row["reference"] = nearest[0]
+            [row["reference"]] = nearest
         else:
             unpaired.append(row["motion"])
     return unpaired
@@ -57,7 +63,6 @@ def _name(row: Mapping[str, Any]) -> tuple[str, str]:
     return unicodedata.normalize("NFC", stem).casefold(), "" if sample is None else str(sample)
 
 
-def _shared_folders(*rows: Mapping[str, Any]) -> int:
-    """How many of the folders around two rows' files have the same names, counted from the innermost."""
-    folders = (reversed(PurePath(row.get("path") or "").parent.parts) for row in rows)
-    return sum(len(set(names)) == 1 for names in zip(*folders, strict=False))
+def _folders(row: Mapping[str, Any]) -> list[tuple[int, str]]:
+    """The depth and the name of each folder around a row's file. The innermost has the depth 0."""
+    return list(enumerate(reversed(PurePath(row.get("path") or "").parent.parts)))
