@@ -148,5 +148,7 @@ def test_a_mistake_names_its_method_and_sequence(points):
         api.compare_methods({"ours": points})
     with pytest.raises(api.InputError, match=r"^ours/b: the array"):
         api.compare_methods({"ours": {"a": points, "b": points[:, :7]}}, fps=50, preset="checks")
+    with pytest.raises(api.InputError, match="Two motions would be named 'ours/big/a'"):
+        api.compare_methods({"ours": {"big/a": points}, "ours/big": {"a": points}}, fps=50, preset="checks")
     with pytest.warns(api.RallyflowWarning, match="no sequence of the same name for 'ours/b'"):
         api.compare_methods({"gt": {"a": points}, "ours": {"b": points}}, reference="gt", fps=50, preset="checks")

@@ -1,6 +1,7 @@
 """Score motions and compare methods with no stored files, by the functions that the rules call, in their order."""
 
 import warnings
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
@@ -59,6 +60,8 @@ def compare_entries(
     entries: Sequence[Entry], reference: str | None, settings: PhysicsSettings, seed: int, cores: int
 ) -> Comparison:
     """The tables of these motions. Each is paired with the same sequence of the method `reference`."""
+    if repeated := [name for name, count in Counter(entry.name for entry in entries).items() if count > 1]:
+        raise InputError(f"Two motions would be named {quoted(repeated)}. Rename a method or a sequence.")
     few = min(cores, len(entries) // CHECKS_FOR_A_PROCESS + 1)
     processes = few if settings.preset == "checks" else min(cores, len(entries))
     read = _run({entry.name: entry.read for entry in entries}, "Reading", processes if few > 1 else 1)
