@@ -227,6 +227,18 @@ def test_a_point_is_removed_and_added():
     assert (decoded(match), match.warnings) == (script.truth, ())
 
 
+@pytest.mark.parametrize("scoring", ["ad", "none"])
+def test_a_point_that_is_added_after_a_change_of_ends_has_the_right_names(scoring):
+    script = games(3)
+    time, _, winner = script.truth[5]
+    script.strokes = [stroke for stroke in script.strokes if not time <= stroke.time < time + 5]
+    match = script.decode(PointNote(time, winner, is_point=True, changed_ends=True), players=TEAMS, scoring=scoring)
+    assert [(point.winner, point.winner_end) for point in match.points[4:7]] == [
+        ("Ana", "near"),
+        *[("Bea", "near")] * 2,
+    ]
+
+
 def test_a_stated_score_counts_before_and_after_its_point():
     script = Script(score=Score((3, 2), (1, 0))).points("srss" + "ssrss" * 3)
     time, score, _ = script.truth[6]

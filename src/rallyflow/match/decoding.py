@@ -59,7 +59,7 @@ def decode_match(
         loose = list(unordered([stroke for stroke in strokes if stroke.row.source != INFERRED]))
         warnings = (NO_FLIGHT if evidence.has_court else NO_COURT,) * bool(loose)
         match = Match(has_court=evidence.has_court, lines=lines or "singles", warnings=warnings)
-        return _with_shots(match, loose, swaps_by_looks(loose, {}), players)
+        return _with_shots(with_people(match, loose, swaps_by_looks(loose, {}), players), loose)
     tried = [lines] if lines else list(LINES_ODDS)
     weighed = {each: [weigh(run, each) for run in split_runs(strokes)] for each in tried}
     readings = (
@@ -72,16 +72,19 @@ def decode_match(
     if not search.is_scored:
         played = [_without_guess(runs, courses, choice) for choice, courses in zip(choices, played, strict=True)]
     rallies = dict(_rallies(runs, choices, played))
+    added = {run: Rally(runs[run].strokes) for courses in played for run, course in courses if not course.strokes}
+    if not search.is_scored:
+        rallies = dict(sorted((rallies | dict(_practice(lattice, search.order, choices, notes))).items()))
+    plays = dict(sorted((rallies | added).items()))  # Ends may be changed before a point that has no stroke.
     if search.is_scored:
         by_run = {run: choice.is_swapped for choice, courses in zip(choices, played, strict=True) for run, _ in courses}
-        swaps = [by_run[run] for run in rallies]
+        swaps = [by_run[run] for run in plays]
     else:
-        rallies = dict(sorted((rallies | dict(_practice(lattice, search.order, choices, notes))).items()))
-        swaps = swaps_by_looks(list(rallies.values()), _changes(list(rallies), choices, notes))
+        swaps = swaps_by_looks(list(plays.values()), _changes(list(plays), choices, notes))
     match = Match(
         scoring=search.order.scoring, lines=lines, warnings=tuple(_warnings(runs, choices, rallies, search.unmet))
     )
-    match = _with_shots(match, list(rallies.values()), swaps, players)
+    match = _with_shots(with_people(match, list(plays.values()), swaps, players), list(rallies.values()))
     return replace(match, points=tuple(_points(match, runs, choices, played, notes)))
 
 
@@ -154,8 +157,7 @@ def _changes(runs: list[int], choices: Sequence[Choice], notes: Sequence[tuple[i
     return {int(np.searchsorted(runs, first)): changed for first, changed in said if changed is not None}
 
 
-def _with_shots(match: Match, rallies: Sequence[Rally], swaps: Sequence[bool], players: Teams | None) -> Match:
-    match = with_people(match, rallies, swaps, players)
+def _with_shots(match: Match, rallies: Sequence[Rally]) -> Match:
     return replace(match, shots=tuple(shot_rows(rallies, match)))
 
 
