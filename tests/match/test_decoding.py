@@ -132,12 +132,32 @@ def test_the_warm_up_and_balls_that_are_knocked_back_are_no_play():
     assert decoded(match) == script.truth and len(match.shots) == 3 * len(script.truth)
 
 
-def test_highlights_have_points_and_no_score():
+def highlights(count):
     script = Script()
-    for index in random.Random(0).choices(range(4), k=30):
+    for index in random.Random(0).choices(range(4), k=count):
         script.score, script.side = Score(points=(index % 2, 0)), (-1, 1)[index // 2]
         script.point("iii", True)
+    return script
+
+
+def test_highlights_have_points_and_no_score():
+    script = highlights(30)
     assert decoded(script.decode()) == [(time, None, winner) for time, _, winner in script.truth]
+
+
+@pytest.mark.parametrize("count", [4, 12, 30])
+def test_a_stated_score_loses_no_point_of_highlights(count):
+    script = highlights(count)
+    time, score, _ = script.truth[0]
+    match = script.decode(PointNote(time, score=score.call, games=(2, 1)))
+    assert [(p.start, p.winner_end) for p in match.points] == [(time, winner) for time, _, winner in script.truth]
+    assert count < 5 or (match.scoring == "none" and "is not used" in match.warnings[0])
+
+
+def test_a_stated_score_scores_points_that_are_too_few_to_seem_a_match():
+    script = Script(score=Score((2, 1), (1, 0))).points("sr")
+    assert script.decode().scoring == "none"
+    assert decoded(script.decode(PointNote(script.truth[0][0], score="15-0", games=(2, 1)))) == script.truth
 
 
 def test_practice_has_rallies_and_no_points():

@@ -1,6 +1,6 @@
 """Decode a match from its evidence and the user's corrections. It reads no file, and is quick enough for an editor."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -65,7 +65,7 @@ def decode_match(
     readings = (
         reading for each in tried for reading in _readings(weighed[each], annotated.points, evidence.fps, each, scoring)
     )
-    _, lines, lattice, notes, search, mirror = max(readings, key=lambda reading: reading.likelihood)
+    _, lines, lattice, notes, search, mirror = _likeliest(readings)
     runs = lattice.runs
     choices = [choice._replace(box=choice.box ^ mirror) for choice in search.choose()]
     played = [lattice.courses(*choice[:5]) for choice in choices]
@@ -81,9 +81,7 @@ def decode_match(
         swaps = [by_run[run] for run in plays]
     else:
         swaps = swaps_by_looks(list(plays.values()), _changes(list(plays), choices, notes))
-    match = Match(
-        scoring=search.order.scoring, lines=lines, warnings=tuple(_warnings(runs, choices, rallies, search.unmet))
-    )
+    match = Match(scoring=search.order.scoring, lines=lines, warnings=tuple(_warnings(runs, choices, rallies, search)))
     match = _with_shots(with_people(match, list(plays.values()), swaps, players), list(rallies.values()))
     return replace(match, points=tuple(_points(match, runs, choices, played, notes)))
 
@@ -114,6 +112,20 @@ def _readings(
         unmet = len(search.unmet if search.is_scored else candidates.scores)
         likelihood = search.likelihood + lattice.scale + np.log(odds * LINES_ODDS[lines]) + unmet * np.log(NEVER)
         yield _Reading(likelihood, lines, lattice, notes, search, mirror)
+
+
+def _likeliest(readings: Iterable[_Reading]) -> _Reading:
+    """The likeliest reading. A stated score makes a match of points that seem none, unless that loses some of them."""
+    best: dict[bool, _Reading] = {}
+    for reading in readings:
+        known = best.get(reading.search.is_scored, reading)
+        best[reading.search.is_scored] = max(known, reading, key=lambda each: each.likelihood)
+    chosen = max(best.values(), key=lambda each: each.likelihood)
+    unscored = best.get(False, chosen)
+    is_forced = unscored.likelihood - len(chosen.search.masks) * np.log(NEVER) > chosen.likelihood
+    if unscored is chosen or not is_forced:
+        return chosen
+    return max(chosen, unscored, key=lambda each: len(list(each.search.choose())))
 
 
 def _without_guess(runs: Sequence[Run], courses: list[tuple[int, Course]], choice: Choice) -> list[tuple[int, Course]]:
@@ -221,10 +233,12 @@ def _ending(course: Course, is_second_serve: bool) -> Ending:
 
 
 def _warnings(
-    runs: Sequence[Run], choices: Sequence[Choice], rallies: dict[int, Rally], unmet: Sequence[int]
+    runs: Sequence[Run], choices: Sequence[Choice], rallies: dict[int, Rally], search: Search
 ) -> Iterator[str]:
-    if times := [f"{runs[run].start:.0f} s" for run in unmet]:
+    if times := [f"{runs[run].start:.0f} s" for run in search.unmet]:
         yield f"The score given at {quoted(times)} cannot occur. Write points like 30-15, and games under games."
+    if not search.is_scored and (times := [f"{runs[run].start:.0f} s" for run in sorted(search.candidates.scores)]):
+        yield f"The score given at {quoted(times)} is not used, as the points follow no match's order from it."
     if gaps := [f"{runs[choice.first].start:.0f} s" for choice in choices if choice.follows_gap]:
         yield (
             f"The score counts points that were not found, before {quoted(gaps)}. Add them, or give the score there."

@@ -176,7 +176,7 @@ function askScore() {
     const got = reel.at(moment)?.before;
     if (`${got?.points} ${got?.games}` === `${points} ${games}`) return;
     if (history.done.length > steps) await inTurn(() => takeBack(history.done, history.undo));
-    throw new Error("That score cannot stand here. Points are 0, 15, 30, 40 or AD, and count from 0 in a tie-break.");
+    throw new Error("That score cannot stand here. Points are 0, 15, 30, 40 or AD, and count from 0 in a tie-break. Highlights have no score.");
   });
   document.querySelectorAll("#score b").forEach((cell, team) => (cell.textContent = match.teams[team]));
 }
