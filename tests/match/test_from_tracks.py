@@ -62,6 +62,13 @@ def test_a_file_of_points_alone_corrects_the_winner_and_keeps_the_shots(tmp_path
     assert points[["winner_end", "source"]].to_numpy().tolist() == [["far", "annotations"]] and len(shots) == 3
 
 
+def test_notes_outside_the_clips_span_make_no_point(tmp_path):
+    notes = [{"time": time, "winner_end": "far"} for time in (0.2, 4, 60)]
+    (path := tmp_path / "said.json").write_text(json.dumps({"fps": 30, "points": notes}))
+    points, _ = points_of(tmp_path, ["in"] * 3, annotations=path, start=1, end=9)
+    assert points[["shots", "winner_end"]].to_numpy().tolist() == [[3, "far"]]
+
+
 def test_a_replay_follows_the_ball_from_another_place_than_the_widest_view():
     cameras = CourtCameras.unseen(500, *SIZE)
     cameras.put(slice(0, 100), replace(CAMERA, centre=CAMERA.centre - (0, 100)), 1)

@@ -57,9 +57,13 @@ class Extent:
         return self.start - TIME_ROUNDING_S <= time < (self.end or math.inf) - TIME_ROUNDING_S
 
     def events_of(self, file: EventFile, clock: Clock) -> Events:
-        """The file's events within the span, on the clip's clock."""
-        aligned = align(file, clock)
-        return replace(aligned, events=tuple(event for event in aligned.events if self.spans(event.time)))
+        """The file's events and notes on points within the span, on the clip's clock."""
+        return self.within(align(file, clock))
+
+    def within(self, marked: Events) -> Events:
+        """The events and the notes on points that lie in the span. One file may serve several clips of a video."""
+        events = tuple(event for event in marked.events if self.spans(event.time))
+        return replace(marked, events=events, points=tuple(note for note in marked.points if self.spans(note.time)))
 
     def clock_for(self, *files: EventFile) -> Clock:
         """The clip's own clock, or else that of the first file that declares a rate."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from rallyflow.errors import InputError
+from rallyflow.evaluation.match_files import Extent
 from rallyflow.events.clock import Clock
 from rallyflow.events.event import Event, Events, PointNote
 from rallyflow.match.courses import Run, weigh_run
@@ -44,7 +45,7 @@ class LiveMatch:
             key = (lines, *map(id, strokes))  # A run keeps its strokes alive, so their ids stay theirs.
             return runs.setdefault(key, earlier.get(key) or weigh_run(strokes, lines))
 
-        annotated = Events(clock.fps, tuple(events), (), notes)
+        annotated = Extent(start=row.start or 0, end=row.end).within(Events(clock.fps, tuple(events), (), notes))
         match = decode_match(self.evidence, annotated, players=row.players, lines=lines, scoring=scoring, weigh=weigh)
         self._runs = runs
         return view_match(match, list_plays(match)) | {"hasCourt": match.has_court, "warnings": match.warnings}
