@@ -168,6 +168,15 @@ def test_practice_has_rallies_and_no_points():
     assert not match.points and {shot.rally for shot in match.shots} == {1, 2, 3, 4, 5}
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_practised_serves_are_shots_and_no_warm_up_of_a_match(seed):
+    script = Script()
+    for fate in random.Random(seed).choices("iiion", k=30):
+        script.rally(fate, -1)
+    match = script.decode()
+    assert (match.scoring, [shot.stroke for shot in match.shots]) == ("none", ["serve"] * 30)
+
+
 def test_play_in_the_tramlines_is_doubles():
     script = Script()
     for _ in range(8):

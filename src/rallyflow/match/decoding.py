@@ -27,6 +27,8 @@ LINES_ODDS: dict[Lines, float] = {"singles": 1.0, "doubles": 0.05}
 """The prior odds of singles and of doubles lines, for a clip that shows no players."""
 TOSS_UP = 0.65
 """The confidence below which a point whose last ball was lost is given no winner, where no score needs one."""
+FEWEST_POINTS = 3
+"""The fewest points that can show a match's order. With fewer, the rest of the clip is practice, and no warm-up."""
 NO_COURT = (
     "With no court there are rallies, but no points, calls or speeds. "
     "Give the court's corners under court in clips.tsv, or set them in the editor."
@@ -67,7 +69,7 @@ def decode_match(
     )
     _, lines, lattice, notes, search, mirror = _likeliest(readings)
     runs = lattice.runs
-    choices = [choice._replace(box=choice.box ^ mirror) for choice in search.choose()]
+    choices = [choice._replace(box=choice.box ^ mirror) for choice in search.choices]
     played = [lattice.courses(*choice[:5]) for choice in choices]
     if not search.is_scored:
         played = [_without_guess(runs, courses, choice) for choice, courses in zip(choices, played, strict=True)]
@@ -123,9 +125,8 @@ def _likeliest(readings: Iterable[_Reading]) -> _Reading:
     chosen = max(best.values(), key=lambda each: each.likelihood)
     unscored = best.get(False, chosen)
     is_forced = unscored.likelihood - len(chosen.search.masks) * np.log(NEVER) > chosen.likelihood
-    if unscored is chosen or not is_forced:
-        return chosen
-    return max(chosen, unscored, key=lambda each: len(list(each.search.choose())))
+    fewest = len(unscored.search.choices) if is_forced else 0 if chosen.search.masks else FEWEST_POINTS
+    return chosen if len(chosen.search.choices) >= fewest else unscored
 
 
 def _without_guess(runs: Sequence[Run], courses: list[tuple[int, Course]], choice: Choice) -> list[tuple[int, Course]]:

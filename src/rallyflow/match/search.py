@@ -179,7 +179,11 @@ class Search:
                 behind += (onward @ decided.ravel()).reshape(self.shape)
         return posteriors
 
-    def choose(self) -> Iterator[Choice]:
+    @cached_property
+    def choices(self) -> list[Choice]:
+        return list(self._choose())
+
+    def _choose(self) -> Iterator[Choice]:
         """The points in order. Each step is the likeliest, given the steps before it and all that is to come."""
         order, scores, posteriors = self.order, list(self.order.scores), self._posteriors()
         run = int(self._openings.argmax())
