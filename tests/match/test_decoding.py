@@ -218,6 +218,22 @@ def test_a_stated_outcome_ends_a_rally_however_long_they_played_on():
     assert (point.shots, point.ending) == (3, "net")
 
 
+def test_a_stated_outcome_keeps_a_first_point_whose_serve_was_missed():
+    script = Script().point("i" * 7, True).points("srss" + "ssrss" * 2)
+    del script.strokes[:2]
+    hit = script.strokes[1].row
+    match = script.decode(hits=[Event(hit.frame, hit.time, "H", outcome="out")])
+    assert decoded(match)[1:] == script.truth[1:] and (match.shots[1].frame, match.shots[1].outcome) == (
+        hit.frame,
+        "out",
+    )
+
+
+def test_a_point_that_is_added_soon_after_a_removed_fault_stays():
+    match = Script().point("o", True).decode(PointNote(20, is_point=False), PointNote(39, is_point=True))
+    assert [point.start for point in match.points] == [39]
+
+
 def test_a_point_is_removed_by_a_moment_between_its_serves_and_its_neighbours_stay():
     script = Script().point("i", True).point("n iii", True).point("o o", False).points("ss")
     starts = [time for time, _, _ in script.truth]

@@ -107,6 +107,7 @@ def constrain(candidates: Candidates, notes: Sequence[tuple[int, PointNote]]) ->
     for run, note in said.items():
         covers, own = (first <= run) & (run <= last), around[run]
         if note.is_point is False:
+            own = own[:-1] if own[-1] in said and said[own[-1]].is_point else own  # An added point stays.
             points[(first <= own[-1]) & (own[0] <= last)] = 0
             candidates.stray[own] = 1
             continue

@@ -109,8 +109,10 @@ def _readings(
     points, stray, practice, lone_serve = map(np.array, arrays)
     candidates = Candidates(points, stray, practice, lone_serve, weigh_pauses(lattice))
     constrain(candidates, notes)
+    is_called = [any(stroke.row.outcome for stroke in run.strokes) for run in runs]
+    in_match = replace(candidates, practice=np.where(is_called, 0, practice))  # A match lists no practice.
     for order, odds in orders(scoring):
-        search = Search(candidates, order)
+        search = Search(candidates if order.scoring == "none" else in_match, order)
         unmet = len(search.unmet if search.is_scored else candidates.scores)
         likelihood = search.likelihood + lattice.scale + np.log(odds * LINES_ODDS[lines]) + unmet * np.log(NEVER)
         yield _Reading(likelihood, lines, lattice, notes, search, mirror)
