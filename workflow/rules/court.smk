@@ -16,7 +16,7 @@ rule find_court:
     conda:
         ENVIRONMENT
     resources:
-        **stage.resources(mem_mb=Scaled(800, 1, kiloframes), runtime=Scaled(5, 0.2, kiloframes_720p)),
+        **stage.resources(mem_mb=Scaled(800, 1, kiloframes), runtime=Scaled(5, 0.02, kiloframes_720p)),
     params:
         **stage.params(clip=study.cells("start", "end", "court", "court_time")),
     script:

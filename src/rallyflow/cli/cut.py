@@ -7,6 +7,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from contextlib import chdir
 from pathlib import Path
+from zlib import crc32
 
 from rallyflow.errors import InputError, quoted
 from rallyflow.report.plays import Play, choose_plays
@@ -34,8 +35,7 @@ def cut(study: Path, clip: str | None, wanted: Mapping[str, str], output: Path |
     target = output and output.absolute()
     with chdir(study):
         row = _row(clip)
-        name = re.sub(r"[^\w ,&-]+", "_", " ".join([row.clip, *(_words(*each) for each in wanted.items())]))
-        own = CUTS / f"{name[:LONGEST_NAME].strip()}.mp4"
+        own = CUTS / _file_name(" ".join([row.clip, *(_words(*each) for each in wanted.items())]))
         check_writable(target := target or own.absolute())
         _update(row)
         stored = StoredPlays.read(row)
@@ -50,6 +50,15 @@ def cut(study: Path, clip: str | None, wanted: Mapping[str, str], output: Path |
         finally:
             draft.unlink(missing_ok=True)
     return f"{output or study / own}: {len(plays)} of {len(stored.plays)} points and rallies."
+
+
+def _file_name(title: str) -> str:
+    """The file name of a video with this title. A long one is shortened, and told from others by a checksum."""
+    name = re.sub(r"[^\w ,&-]+", "_", title)
+    if len(name) > LONGEST_NAME:
+        checksum = f" {crc32(title.encode()):08x}"
+        name = name[: LONGEST_NAME - len(checksum)] + checksum
+    return f"{name.strip()}.mp4"
 
 
 def _row(clip: str | None) -> ClipRow:

@@ -1,8 +1,17 @@
 """Which files a report is made of. The workflow fills this in from the sheets, so that no leftover file gets in."""
 
+import re
 from typing import Any
 
 from pydantic import BaseModel
+
+FOLDERS = re.compile(r"""(?<![^\s'"(])(?:\.\.)?/(?!\s)(?:[^/:]+/)*?(?=[^/:]+\.\w+(?:[:,'")\s]|\.?$))""")
+"""The folders in the path of a file outside the study, wherever a message names one."""
+
+
+def without_folders(message: str) -> str:
+    """A message for somebody else to read, which names each file by its name alone."""
+    return FOLDERS.sub("", message)
 
 
 class Part(BaseModel):
