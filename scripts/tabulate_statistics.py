@@ -14,16 +14,17 @@ from rallyflow.tables import write_table
 
 def clips(job: Job) -> Iterator[tuple[str, Match, list[Position]]]:
     positions = {path.parent: path for path in job.inputs("positions")}
-    for match, shots in zip(job.inputs("matches"), job.inputs("shots"), strict=True):
+    for name, match, shots in zip(job.params.clips, job.inputs("matches"), job.inputs("shots"), strict=True):
         stood = read_positions(path) if (path := positions.get(match.parent)) else []
-        yield match.parent.name, Match.load(match, tuple(read_shots(shots))), stood
+        yield name, Match.load(match, tuple(read_shots(shots))), stood
 
 
 def main(job: Job) -> None:
-    statistics = list(statistics_rows(clips(job)))
+    matches = list(clips(job))
+    statistics = list(statistics_rows(matches))
     write_table(job.output("statistics"), COLUMNS, statistics)
-    points = ({"clip": path.parent.name} | row for path in job.inputs("matches") for row in Match.load(path).rows())
-    shots = ({"clip": path.parent.name} | vars(shot) for path in job.inputs("shots") for shot in read_shots(path))
+    points = ({"clip": name} | row for name, match, _ in matches for row in match.rows())
+    shots = ({"clip": name} | vars(shot) for name, match, _ in matches for shot in match.shots)
     worksheets = {"points": (("clip", *POINT_COLUMNS), points), "shots": (("clip", *SHOT_COLUMNS), shots)}
     write_workbook(job.output("workbook"), {"statistics": (COLUMNS, statistics), **worksheets})
 

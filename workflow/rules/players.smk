@@ -45,7 +45,9 @@ rule estimate_poses:
         ENVIRONMENT
     threads: clips.piece_threads
     resources:
-        **stage.resources(mem_mb=Scaled(1000, 6, kiloframes), runtime=Scaled(5, 0.2, kiloframes_720p, in_dead_time=0.05)),
+        **stage.resources(
+            mem_mb=Scaled(1000, 6, kiloframes), runtime=Scaled(5, 0.2, kiloframes_720p, in_dead_time=0.05)
+        ),
     params:
         **stage.params(piece=clips.piece),
     script:

@@ -190,6 +190,6 @@ rule tabulate_statistics:
     conda:
         ENVIRONMENT
     params:
-        **stage.params(),
+        **stage.params(clips=[clip.clip for clip in study.clips]),
     script:
         undated("tabulate_statistics.py")
