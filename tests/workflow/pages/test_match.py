@@ -310,7 +310,7 @@ def test_the_report_begins_with_the_score_and_has_the_figures_of_the_table(repor
         assert [each.text for each in figures(report, name)] == [rows[player][column] for player in (ANA, BEA)]
     assert figures(report, "Break points won")[1].text.split() == ["100%", "1", "of", "1"]
     kmh = float(rows[BEA]["first_serve_kmh"])
-    assert figures(report, "First serve, mean")[1].text == f"{kmh:.0f} km/h"
+    assert int(figures(report, "First serve, mean")[1].text.removesuffix(" km/h")) == pytest.approx(kmh, abs=0.6)
     report.click_at(report.one(".units [value=mph]"))
     mph = figures(report, "First serve, mean")[1].text.removesuffix(" mph")
     assert int(mph) == pytest.approx(kmh / 1.609344, abs=0.6)

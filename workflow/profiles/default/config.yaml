@@ -4,8 +4,6 @@ rerun-incomplete: true
 nolock: true
 # The default solves an integer program in another process at every step, which takes longer than most jobs here.
 scheduler: greedy
-# The default limit spares a cluster's queue. On one machine its timer only delays the exit by a second.
-max-jobs-per-timespan: 1000/0s
 # Jobs that ask for a GPU all take the first one, so they take turns.
 resources:
   gpu: 1
