@@ -14,11 +14,14 @@ def main(job: Job) -> None:
     track, found, match = job.read_optional("track", BallTrack.load), read_found(job), read_match(job)
     play = read_corrected(job, found)
     accounts = found | ({ANNOTATIONS: play.events} if play else {})
-    rallies = {system: rally_rows(events, track) for system, events in accounts.items()}
     if match.has_court:
         played, shown = played_rallies(match), ANNOTATIONS if play else next(iter(found), None)
-        for system, events in accounts.items():
-            rallies[system] = describe_rallies(played if system == shown else found_in(played, events), track)
+        rallies = {
+            system: describe_rallies(played if system == shown else found_in(played, events), track)
+            for system, events in accounts.items()
+        }
+    else:
+        rallies = {system: rally_rows(events, track) for system, events in accounts.items()}
     check_rally_coverage(rallies[next(iter(found))] if found else [], job.params.settings["min_rally_coverage"])
     rows = ({"system": system} | row for system, own in rallies.items() for row in own)
     write_table(job.output("rallies"), ("system", *COLUMNS), rows)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rallyflow.cli.intake import Intake
 from rallyflow.errors import InputError
-from rallyflow.sheets.editing import Sheet, check_writable, replace_file
+from rallyflow.sheets.editing import Sheet, check_is_study, check_writable, replace_file
 from rallyflow.study.packaged import DEMO_CONFIG
 
 ID_COLUMNS = {"clips": "clip", "motions": "motion", "predictions": "system"}
@@ -74,8 +74,7 @@ def create_study(study: Path, paths: Sequence[Path], declared: Declared) -> list
 
 def add_to_study(study: Path, paths: Sequence[Path], declared: Declared) -> list[str]:
     """Add a row for each of these files that no sheet names yet. Returns the lines to print."""
-    if not (study / "config").is_dir():
-        raise InputError(f"{study}: is not a study, as it has no config folder. Make one with rallyflow init.")
+    check_is_study(study)
     sheets = {name: _sheet(study, name) for name in ID_COLUMNS}
     intake = Intake(study, declared, sheets)
     intake.take(paths)

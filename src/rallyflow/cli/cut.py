@@ -12,7 +12,7 @@ from zlib import crc32
 from rallyflow.errors import InputError, quoted
 from rallyflow.report.plays import Play, choose_plays
 from rallyflow.review.cuts import NEEDED, StoredPlays
-from rallyflow.sheets.editing import check_writable
+from rallyflow.sheets.editing import check_is_study, check_writable
 from rallyflow.sheets.rows import ClipRow
 from rallyflow.study.loading import load_study
 
@@ -27,8 +27,7 @@ def cut(study: Path, clip: str | None, wanted: Mapping[str, str], output: Path |
 
     `wanted` has the values of tags, and under `points` and `rallies` numbers such as `3,7-9`.
     """
-    if not (study / "config").is_dir():
-        raise InputError(f"{study}: is not a study, as it has no config folder. Make one with rallyflow init.")
+    check_is_study(study)
     if output and (output.exists() or output.suffix.lower() != ".mp4"):
         raise InputError(f"{output}: {'is there already' if output.exists() else 'is no .mp4'}. Give another name.")
     numbers = {kind: _ranges(kind, wanted[kind]) for kind in ("points", "rallies") if kind in wanted}

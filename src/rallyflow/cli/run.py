@@ -13,7 +13,7 @@ from typing import IO, NoReturn
 
 from rallyflow.cli.display import Display
 from rallyflow.cli.summary import failure_lines, summary_lines
-from rallyflow.errors import InputError
+from rallyflow.sheets.editing import check_is_study
 from rallyflow.study.call import observer
 from rallyflow.study.checks import check_folder, check_space
 from rallyflow.study.job import WATCHED
@@ -30,8 +30,7 @@ INTERRUPTED = 128 + signal.SIGINT
 
 def run(study: Path, arguments: list[str], verbose: bool = False) -> NoReturn:
     """Run Snakemake on a study with these `arguments` of its own, and end the process with its exit code."""
-    if not (study / "config").is_dir():
-        raise InputError(f"{study}: is not a study, as it has no config folder. Make one with rallyflow init.")
+    check_is_study(study)
     check_folder(study)
     where = ["--logger=rallyflow", f"--snakefile={SNAKEFILE}", f"--directory={study.resolve()}"]
     cores = [] if any(argument.startswith(SETS_CORES) for argument in arguments) else ["--cores=all"]

@@ -19,6 +19,7 @@ from rallyflow.review.access import Access, opened_in_browser
 from rallyflow.review.routes import routes
 from rallyflow.review.store import ChangedElsewhereError, UnreadableError
 from rallyflow.review.workbench import Workbench
+from rallyflow.sheets.editing import check_is_study
 from rallyflow.study.provenance import short_hash
 
 LOOPBACK = "127.0.0.1"
@@ -34,8 +35,7 @@ STUDY_PAGES = "sandbox allow-scripts allow-downloads"
 
 def serve(study: Path, port: int | None, opens_browser: bool) -> None:
     """Serve a study's report and editor on this machine, and print their secret address. Runs until interrupted."""
-    if not (study / "config").is_dir():
-        raise InputError(f"{study}: is not a study, as it has no config folder. Make one with rallyflow init.")
+    check_is_study(study)
     os.chdir(study)
     workbench, access = Workbench(), Access()
     _ = workbench.study  # A fault in the config or a sheet is said here, and not only on the page.

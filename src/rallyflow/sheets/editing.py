@@ -162,6 +162,12 @@ def _clips_sheet() -> Sheet:
     return Sheet.read(find_sheet(Path(), "clips") or Path("config/clips.tsv"), "clip")
 
 
+def check_is_study(study: Path) -> None:
+    """Refuse a folder that is not a study."""
+    if not (study / "config").is_dir():
+        raise InputError(f"{study}: is not a study, as it has no config folder. Make one with rallyflow init.")
+
+
 def check_writable(path: Path) -> None:
     """Refuse a file that is read-only, or that could not be made or replaced in its folder."""
     target = path.resolve()

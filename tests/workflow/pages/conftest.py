@@ -171,3 +171,13 @@ def serve():
     for server in servers:
         server.process.kill()
         server.process.wait()
+
+
+@pytest.fixture
+def server(running):
+    """The module's `running` server, with no annotations and the sheet as it was."""
+    sheet = running.study / "config/clips.tsv"
+    original = sheet.read_bytes()
+    yield running
+    shutil.rmtree(running.study / "annotations", ignore_errors=True)
+    sheet.write_bytes(original)

@@ -2,7 +2,6 @@
 
 import csv
 import json
-import shutil
 from urllib.parse import quote
 
 import numpy as np
@@ -30,16 +29,6 @@ def finished(new_study, sample):
 @pytest.fixture(scope="module")
 def running(serve, finished):
     return serve(finished)
-
-
-@pytest.fixture
-def server(running):
-    """With no annotations, and the sheet as it was."""
-    sheet = running.study / "config/clips.tsv"
-    original = sheet.read_bytes()
-    yield running
-    shutil.rmtree(running.study / "annotations", ignore_errors=True)
-    sheet.write_bytes(original)
 
 
 @pytest.fixture

@@ -84,15 +84,6 @@ def running(serve, played, tmp_path_factory):
 
 
 @pytest.fixture
-def server(running):
-    sheet = running.study / "config/clips.tsv"
-    original = sheet.read_bytes()
-    yield running
-    shutil.rmtree(running.study / "annotations", ignore_errors=True)
-    sheet.write_bytes(original)
-
-
-@pytest.fixture
 def review(browser, server):
     browser.resize()
     browser.get(server.printed_address)

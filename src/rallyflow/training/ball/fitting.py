@@ -7,6 +7,7 @@ import torch
 from torch.nn import functional
 from tqdm import trange
 
+from rallyflow.training.arithmetic import fast_arithmetic
 from rallyflow.training.ball.examples import TARGET, Examples, augment, join
 from rallyflow.training.ball.network import BallNet, Prediction
 
@@ -34,13 +35,12 @@ def fit(
     device = network.label_offset.device
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=WEIGHT_DECAY, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, total_steps=steps + 1, pct_start=0.1)
-    has_bfloat16 = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))  # 1.6 times as fast.
     network.train()
     for _ in trange(steps, desc="Training", mininterval=10):
         batch = join([pool[rng.integers(len(pool), size=count)] for pool, count in pools if len(pool)])
         batch = join([augment(batch[rows], rng) for rows in np.array_split(rng.permutation(len(batch)), AUGMENTATIONS)])
         targets = {name: torch.tensor(batch.targets[name].copy(), device=device) for name in TARGET.names or ()}
-        with torch.autocast("cpu", torch.bfloat16, enabled=has_bfloat16):
+        with fast_arithmetic():
             prediction = network(torch.from_numpy(batch.patches).to(device), targets["reduction"])
         optimiser.zero_grad()
         loss(prediction, targets).backward()
