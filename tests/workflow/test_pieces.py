@@ -110,7 +110,7 @@ def test_the_overlay_has_every_frame_and_the_sound_in_step(whole, joined):
 def test_a_long_run_says_what_it_will_cost_before_it_starts(study, tmp_path):
     frames = ((n / 100, np.zeros((64, 96, 3), np.uint8)) for n in range(20_000))
     write_video(tmp_path / "long.mp4", frames, 100)
-    study.sheet("clips", {"clip": "a", "video": tmp_path / "long.mp4"})
+    study.sheet("clips", *({"clip": clip, "video": tmp_path / "long.mp4"} for clip in "abcd"))
     command = [Path(sys.executable).with_name("rallyflow"), "run", study.path, "--cores", "1"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True) as call:
         first_line = call.stderr.readline()

@@ -80,7 +80,8 @@ def test_only_the_printed_address_lets_a_browser_in_and_its_token_is_then_out_of
     page.get(server.printed_address)
     assert page.current_url == server.address and page.execute_script("return document.cookie") == ""
     page.one("a.clip").click()
-    assert page.stated_frame() == 10 and page.execute_script("return document.referrer") == ""
+    assert page.stated_frame() == 0 and page.current_url == f"{server.address}clips/a/points"
+    assert page.execute_script("return document.referrer") == ""
 
 
 def test_the_sandboxed_report_has_its_videos_pictures_and_links_and_not_the_token(page, server):
