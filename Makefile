@@ -4,11 +4,13 @@ CORES ?= all
 EXTRAS ?=
 # auto, cpu or cuda: the build of torch. auto takes cuda only where there is an NVIDIA GPU.
 TORCH ?= auto
+# The benchmarks' topics or tables, such as ball or events.accuracy. Empty runs all but the costly ones.
+TABLES ?=
 ALL_EXTRAS = dev,spotter,train,vlm
 BIN = .venv/bin
 INSTALL = $(BIN)/pip install --quiet --constraint envs/requirements.txt --editable
 
-.PHONY: run test lint
+.PHONY: run test lint benchmarks
 
 run: .venv/installed$(if $(EXTRAS),-$(EXTRAS))
 	$(BIN)/rallyflow run . --cores $(CORES)
@@ -23,6 +25,9 @@ lint: .venv/installed-$(ALL_EXTRAS)
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/snakemake --lint
+
+benchmarks: .venv/installed-$(ALL_EXTRAS)
+	$(BIN)/python -m benchmarks $(TABLES)
 
 .venv/installed: pyproject.toml envs/requirements.txt
 	@$(PYTHON) envs/install.py --check

@@ -4,7 +4,7 @@ import ast
 import inspect
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 
@@ -19,7 +19,10 @@ from rallyflow.study.config import Config
 CHECKOUT = Path(__file__).resolve().parents[1]
 PAGES = ("config/README.md", "docs/api.md", "docs/points.md", "docs/shots.md")
 BLOCK = re.compile(r"(<!-- generated: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
-"""A part of a page that this script writes, with the name of its table."""
+"""A part of a page that this script or the benchmarks write, with the name of its table."""
+
+Row = Sequence[object]
+"""The cells of one row of a table."""
 
 
 def one_line(docstring: str) -> str:
@@ -95,15 +98,21 @@ TABLES = {
 }
 
 
-def table(name: str) -> str:
-    header, *rows = TABLES[name]()
-    lines = [f"| {' | '.join(cells)} |\n" for cells in (header, *rows)]
+def markdown(table: Iterable[Row]) -> str:
+    """The Markdown of a table whose first row is its header."""
+    header, *rows = table
+    lines = [f"| {' | '.join(map(str, cells))} |\n" for cells in (header, *rows)]
     return "".join([lines[0], "|---" * len(header) + "|\n", *lines[1:]])
+
+
+def with_tables(page: str, tables: Mapping[str, str]) -> str:
+    """A page's text with each of these Markdown tables in the block of its name."""
+    return BLOCK.sub(lambda b: f"{b[1]}\n{tables[b[2]]}\n{b[3]}" if b[2] in tables else b[0], page)
 
 
 def generated(page: str) -> str:
     """A page's text with its generated tables up to date."""
-    return BLOCK.sub(lambda block: f"{block[1]}\n{table(block[2])}\n{block[3]}", page)
+    return with_tables(page, {block[2]: markdown(TABLES[block[2]]()) for block in BLOCK.finditer(page)})
 
 
 if __name__ == "__main__":
