@@ -2,6 +2,11 @@
 
 `pictures` reads the frames. `backbone`, `frame_encoder` and `heads` make the `network`, which `dataset`, `losses` and
 `training` train, and `spotting` runs.
+
+So that it learns on a CPU, it departs from those papers. Its backbone is a two-block ResNet and not RegNet-Y. It sees
+whole frames, as a central crop hides the ball on phone footage, and their differences from both neighbours. A gated
+shift follows each stage and not each block, which fits any backbone. Gated temporal convolutions replace the SGP
+layers. Spatial attention is added to the averaged features, as an average drowns the ball.
 """
 
 from typing import Literal, Self
