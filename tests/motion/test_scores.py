@@ -1,3 +1,4 @@
+import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -28,6 +29,29 @@ def test_motions_are_compared_in_time_not_by_frame(walk):
     assert pose_errors(Motion(walk.joints, walk.positions[::2], 25), walk)["mpjpe_g_mm"] == pytest.approx(0, abs=1e-9)
     with pytest.warns(RallyflowWarning, match="its reference 2.00 s"):
         assert pose_errors(walk, replace(walk, positions=walk.positions[:100]))["mpjpe_g_mm"] == pytest.approx(0)
+
+
+def part_of(motion, first, stop=None, step=1):
+    start_s = motion.start_s + first / motion.fps
+    return replace(motion, positions=motion.positions[first:stop:step], fps=motion.fps / step, start_s=start_s)
+
+
+def largest_error(estimate, truth):
+    with warnings.catch_warnings(action="ignore", category=RallyflowWarning):  # They differ in length.
+        return max(pose_errors(estimate, truth).values())
+
+
+@pytest.mark.parametrize(("first", "stop", "step"), [(30, None, 1), (31, 120, 2), (2, None, 1)])
+def test_a_part_of_a_motion_is_compared_at_its_own_time(walk, first, stop, step):
+    assert largest_error(part_of(walk, first, stop, step), walk) < 1e-6
+    assert largest_error(walk, part_of(walk, first, stop)) < 1e-6
+
+
+@pytest.mark.parametrize(("start_s", "stop"), [(0.02, None), (3.33, None), (3.33, 100), (0.5, -3)])
+def test_motions_on_unrelated_clocks_are_compared_from_their_first_frames(walk, start_s, stop):
+    captured = replace(part_of(walk, 0, stop), start_s=start_s)
+    assert largest_error(walk, captured) < 1e-6
+    assert largest_error(captured, walk) < 1e-6
 
 
 @pytest.mark.parametrize("units", [1, 0.001])

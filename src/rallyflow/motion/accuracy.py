@@ -15,9 +15,8 @@ from rallyflow.motion.coordinates import UNITS, UP_AXES
 from rallyflow.motion.formats.recording import resample
 from rallyflow.motion.motion import Motion
 from rallyflow.motion.settings import FPS
+from rallyflow.motion.synchrony import DURATION_TOLERANCE_S, synchronised
 
-DURATION_TOLERANCE_S = 0.1
-"""Seconds by which an estimate and its ground truth may differ in length without a warning."""
 SAME_FRAME_DEGREES = 30.0
 """Degrees within which two files' verticals must lie for their motions to share a coordinate frame."""
 TYPICAL_DISTANCE_M = 5.0
@@ -35,10 +34,12 @@ def pose_errors(estimate: Motion, truth: Motion, cameras: Path | None = None) ->
     """
     joints = [name for name in estimate.joints if name in truth.joints]
     durations = len(estimate) / estimate.fps, len(truth) / truth.fps
+    estimate, truth = synchronised(estimate, truth)
     if abs(durations[0] - durations[1]) > DURATION_TOLERANCE_S:
         warn(
             f"The motion lasts {durations[0]:.2f} s and its reference {durations[1]:.2f} s. They are compared from "
-            "their first frames for as long as both last; set start and end alike in both rows."
+            f"{estimate.start_s:.2f} s of the motion and {truth.start_s:.2f} s of the reference, for as long as both "
+            "last. If those are not the same moment, set start and end in both rows."
         )
     estimate, truth = _levelled_like(estimate, truth).with_joints(joints), truth.with_joints(joints)
     frames = np.arange(len(estimate)) * truth.fps / estimate.fps
