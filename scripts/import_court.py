@@ -1,18 +1,18 @@
 """Write the cameras and the corners of a clip with typed corners and no video."""
 
+from rallyflow.ball.checks import check_one_camera
 from rallyflow.ball.track import BallTrack
 from rallyflow.court.calibration import camera_from_corners
 from rallyflow.court.cameras import CourtCameras
 from rallyflow.court.corners import check_corners
-from rallyflow.errors import warn
 from rallyflow.study.job import Job, run
 
 
 def main(job: Job) -> None:
     track, court = BallTrack.load(job.input("track")), job.params.clip["court"]
     camera = None if court == "none" else camera_from_corners(check_corners(court), track.width, track.height)
-    if camera and track.cuts:
-        warn("The track has cuts, and its corners hold for one camera only. Trust the metres for that one alone.")
+    if camera:
+        check_one_camera(track)
 
     def cameras_of(part: BallTrack) -> CourtCameras:
         frames = len(part), part.width, part.height, part.first_frame

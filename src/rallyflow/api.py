@@ -5,6 +5,7 @@ import tempfile
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias, TypeVar
@@ -14,7 +15,7 @@ import pandas as pd
 from joblib import cpu_count
 from numpy.typing import ArrayLike
 
-from rallyflow.ball.checks import track_of_clip
+from rallyflow.ball.checks import check_one_camera, track_of_clip
 from rallyflow.ball.detect import detect_in_piece
 from rallyflow.ball.files import read_track
 from rallyflow.ball.pieces import join_detections
@@ -318,15 +319,16 @@ def _detect(
         players = read_poses(path) if poses and has_poses(path) else None
         clip = Clip(track=track, poses=players, onsets=None, cameras=None, threads=threads)
         if corners:
+            check_one_camera(track.between(*span))
             size = track.width, track.height
             clip.cameras = CourtCameras.fixed(camera_from_corners(corners, *size), len(track), *size, track.first_frame)
     else:
-        reads = (*SYSTEMS[system].reads, *["court"] * needs_court)
-        clip = _read_video(open_video(path, *span), reads, poses, threads, corners or row.court)
+        video = open_video(path, *span)
+        clip = _read_video(video, SYSTEMS[system].reads, poses, threads, corners or row.court, needs_court)
     return SYSTEMS[system]().events_in_span(clip, *span), clip
 
 
-def _read_video(video: Video, reads: Iterable[str], poses: bool, threads: int, court: Any = None) -> Clip:
+def _read_video(video: Video, reads: Iterable[str], poses: bool, threads: int, court: Any, needs_court: bool) -> Clip:
     """What a decoder reads of a video, by the functions that the rules call, and in the same pieces."""
     span, tracking = (video.start, video.end), TrackingSettings()
     pieces = pieces_of(video.facts, VideoSettings().piece_s)
@@ -338,8 +340,9 @@ def _read_video(video: Video, reads: Iterable[str], poses: bool, threads: int, c
     track = track_of_clip(track_ball(join_detections(found, wide), tracking), *span, tracking.min_coverage)
     timeline = wide.between(*span)
     clip = Clip(track=track, poses=None, onsets=onsets, cameras=None, threads=threads)
-    if (poses or "court" in reads) and court != "none":
-        with warnings.catch_warnings(action="ignore", category=RallyflowWarning):  # Those are about metres.
+    if (poses or needs_court or "court" in reads) and court != "none":
+        # The court's warnings are about metres, which events alone do not have.
+        with nullcontext() if needs_court else warnings.catch_warnings(action="ignore", category=RallyflowWarning):
             clip.cameras = carry_into_margins(follow_court(video, timeline, court), wide)
     if poses:
         with tempfile.TemporaryDirectory() as folder:

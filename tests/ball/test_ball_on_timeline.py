@@ -1,5 +1,7 @@
 """A user's track or detections beside their video."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -40,6 +42,23 @@ def test_a_track_at_another_rate_keeps_its_own_times_with_a_warning():
     track = track_on_timeline(steady_track(50), VIDEO, None)
     assert track.time == pytest.approx(FRAMES / 50)
     with pytest.warns(RallyflowWarning, match="50 fps"):
+        check_frame(track, VIDEO.fps, VIDEO.width, VIDEO.height)
+
+
+def test_positions_in_a_smaller_copy_of_the_video_are_scaled_to_its_pixels():
+    given = Detections(np.array([2]), np.array([[100.0, 50]]), np.ones(1), TIME, 27, 640, 360, streak=np.ones((1, 2)))
+    with pytest.warns(RallyflowWarning, match="for 640x360, and were scaled to the video's 1280x720"):
+        track = track_on_timeline(replace(steady_track(27), width=640, height=360), VIDEO, None)
+        found = detections_on_timeline(given, VIDEO, None)
+    check_frame(track, VIDEO.fps, VIDEO.width, VIDEO.height)
+    assert track.xy[10].tolist() == [20, 20]
+    assert (found.xy.tolist(), found.streak.tolist(), found.width) == ([[200, 100]], [[2, 2]], 1280)
+
+
+def test_a_track_of_another_shape_keeps_its_pixels_with_a_warning():
+    track = track_on_timeline(replace(steady_track(27), width=640, height=640), VIDEO, None)
+    assert track.xy[10].tolist() == [10, 10]
+    with pytest.warns(RallyflowWarning, match="640x640"):
         check_frame(track, VIDEO.fps, VIDEO.width, VIDEO.height)
 
 

@@ -20,7 +20,7 @@ def listed(left, top, height):
 
 def fixture(tmp_path, frames):
     path = tmp_path / "track.json"
-    path.write_text(json.dumps({"height": 1080, "players_per_frame": frames}))
+    path.write_text(json.dumps({"width": 1920, "height": 1080, "players_per_frame": frames}))
     return path
 
 
@@ -125,6 +125,12 @@ def test_a_fixtures_players_keep_their_slots_in_any_order_with_copies_and_gaps(t
     assert has_poses(path)
     expected = [[700, 200], [700, 200], [np.nan, 200], [np.nan, np.nan], [700, 200]]
     np.testing.assert_array_equal(read_poses(path).boxes[..., 1], expected)
+
+
+def test_a_fixture_of_a_larger_copy_of_the_video_is_scaled_to_its_pixels(tmp_path):
+    poses = import_poses(fixture(tmp_path, [[listed(900, 720, 300)]]), timeline([0]))
+    assert poses.boxes[0, 0] == pytest.approx([300, 240, 350, 340])
+    assert poses.keypoints[0, 0, 0] == pytest.approx([300, 240, 0.9])
 
 
 def test_a_fixture_without_players_has_no_poses(tmp_path):

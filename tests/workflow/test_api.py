@@ -1,11 +1,14 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from functools import partial
 
+import numpy as np
 import pytest
 
 from rallyflow import api
+from rallyflow.ball.files import read_track, write_track
 
 
 def test_the_api_needs_no_snakemake():
@@ -39,6 +42,15 @@ def test_the_api_finds_the_workflows_events_in_a_video(study, sample, tmp_path, 
     api.save_events(events := api.find_events(sample.video, start=0.2, threads=1), tmp_path / "events.json")
     assert (tmp_path / "events.json").read_text() == (study.path / stored).read_text()
     assert api.score_events(sample.events, events)["recall"].min() >= 0.5
+
+
+def test_points_come_with_the_courts_warnings(sample, tmp_path):
+    corners = np.array(sample.court.replace(",", " ").split(), float).reshape(4, 2)
+    with pytest.warns(api.RallyflowWarning, match="typed corners put the court's lines"):
+        api.find_points(sample.video, court=corners + 6, poses=False, end=1, threads=1)
+    write_track(replace(read_track(sample.track), cuts=(50,)), path := tmp_path / "track.csv")
+    with pytest.warns(api.RallyflowWarning, match="The track has cuts"):
+        api.find_points(path, court=corners, threads=1)
 
 
 def test_a_wrong_argument_is_an_input_error(sample):

@@ -58,6 +58,7 @@ def track_on_timeline(track: BallTrack, timeline: Timeline, end: float | None) -
 
     A track at a rate that the video never has counts other frames, and is returned as it is.
     """
+    track = _at_size_of(timeline, track)
     if not _has_rate(timeline, track.fps):
         return track
     rows = track.frames - timeline.first_frame
@@ -82,6 +83,10 @@ def track_on_timeline(track: BallTrack, timeline: Timeline, end: float | None) -
 
 def detections_on_timeline(detections: Detections, timeline: Timeline, end: float | None) -> Detections:
     """The detections in the timeline's frames, with the video's own times, copies and cuts; as `track_on_timeline`."""
+    if detections.streak is not None:
+        scale = timeline.scale_from(detections.width, detections.height)
+        detections = replace(detections, streak=detections.streak * scale)
+    detections = _at_size_of(timeline, detections)
     if not _has_rate(timeline, detections.fps):
         return detections
     _warn_of_frames_past_the_end(detections.frame, timeline, end)
@@ -110,6 +115,12 @@ def check_frame(track: BallTrack, fps: float | None, width: int | None, height: 
         )
 
 
+def check_one_camera(track: BallTrack) -> None:
+    """Warn if a track with typed corners and no video has cuts, after which the camera may be another."""
+    if track.cuts:
+        warn("The track has cuts, and its corners hold for one camera only. Trust the metres for that one alone.")
+
+
 def check_coverage(track: BallTrack, min_coverage: float) -> None:
     """Warn if a smaller share of the frames has a ball, the pauses between points aside."""
     rows = np.flatnonzero(np.isfinite(track.xy[:, 0]))
@@ -121,6 +132,15 @@ def check_coverage(track: BallTrack, min_coverage: float) -> None:
             f"The ball was found in only {track.coverage:.0%} of the frames, so events may be missing. Unless most of "
             "the clip is between points, the ball may be too small, faint or blurred."
         )
+
+
+def _at_size_of(timeline: Timeline, found: Positions) -> Positions:
+    """A track or detections of a resized copy of the video, in the video's own pixels, as the court and players are."""
+    if (scale := timeline.scale_from(found.width, found.height)) == 1:
+        return found
+    size = f"{timeline.width}x{timeline.height}"
+    warn(f"The ball's positions are for {found.width}x{found.height}, and were scaled to the video's {size}.")
+    return replace(found, xy=found.xy * scale, width=timeline.width, height=timeline.height)
 
 
 def _has_rate(timeline: Timeline, fps: float) -> bool:

@@ -16,7 +16,7 @@ from rallyflow.files import read_arrays, read_json, read_text
 from rallyflow.geometry.boxes import heights, overlap
 from rallyflow.players.poses import FAR, MAX_PEOPLE, NEAR, NOBODY, SLOTS, PlayerPoses
 from rallyflow.skeletons.keypoint_names import BLAZEPOSE33, COCO17
-from rallyflow.video.limits import MAX_FRAMES
+from rallyflow.video.limits import MAX_FRAMES, MAX_SIDE
 from rallyflow.video.timeline import Timeline
 
 FORMAT_VERSION = 1
@@ -48,9 +48,12 @@ def write_poses(poses: PlayerPoses, path: Path) -> None:
         np.savez_compressed(file, version=FORMAT_VERSION, first_frame=poses.first_frame, **arrays)
 
 
-def read_poses(path: Path) -> PlayerPoses:
-    """The poses in a poses.npz, which needs only `keypoints` and `boxes`, or in a replay fixture (.json)."""
-    return _read_fixture(path) if path.suffix.lower() == ".json" else _read_npz(path)
+def read_poses(path: Path, timeline: Timeline | None = None) -> PlayerPoses:
+    """The poses in a poses.npz, which needs only `keypoints` and `boxes`, or in a replay fixture (.json).
+
+    A fixture of a resized copy of the `timeline`'s video is scaled to that video's pixels, as its track is.
+    """
+    return _read_fixture(path, timeline) if path.suffix.lower() == ".json" else _read_npz(path)
 
 
 def read_written_poses(path: Path, *, keypoints: bool = True) -> PlayerPoses:
@@ -63,7 +66,7 @@ def read_written_poses(path: Path, *, keypoints: bool = True) -> PlayerPoses:
 
 def import_poses(path: Path, timeline: Timeline | None) -> PlayerPoses:
     """A user's poses, with the times of their clip's video where it has one."""
-    poses = read_poses(path)
+    poses = read_poses(path, timeline)
     if timeline is None:
         return poses
     rows = poses.frames - timeline.first_frame
@@ -182,7 +185,7 @@ class _FixtureDetection:
         return float(self.box[3])
 
 
-def _read_fixture(path: Path) -> PlayerPoses:
+def _read_fixture(path: Path, timeline: Timeline | None) -> PlayerPoses:
     fixture = read_json(path)
     frames = fixture.get("players_per_frame") if isinstance(fixture, dict) else None
     if not isinstance(frames, list) or not frames:
@@ -197,6 +200,11 @@ def _read_fixture(path: Path) -> PlayerPoses:
             for detection in tracklet:
                 keypoints[detection.frame, slot] = detection.keypoints
                 boxes[detection.frame, slot] = detection.box
+    size = fixture.get("width", 0), fixture.get("height", 0)
+    if timeline and all(isinstance(side, int | float) and 0 < side <= MAX_SIDE for side in size):
+        scale = timeline.scale_from(*size)
+        keypoints[..., :2] *= scale
+        boxes *= scale
     return PlayerPoses(keypoints, boxes)
 
 

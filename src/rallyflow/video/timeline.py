@@ -14,6 +14,8 @@ from rallyflow.video.limits import MAX_FPS, MAX_FRAMES, MAX_SIDE, MIN_FPS
 
 TIME_ROUNDING = 1e-6
 """Seconds by which a time may be off after it was written as text."""
+SAME_SHAPE = 0.01
+"""The relative tolerance within which two aspect ratios are the same. Scalers round sides to even pixels."""
 MARGIN_S = 5.0
 """Seconds read before and after a span, so that an edge makes no event. The event network sees about this far."""
 
@@ -71,6 +73,11 @@ class Timeline:
         """(3, 3) the transform from the pixels of one frame to the same background in another frame of its segment."""
         to_first = self.camera_motion
         return np.linalg.solve(to_first[target - self.first_frame], to_first[source - self.first_frame])
+
+    def scale_from(self, width: float, height: float) -> float:
+        """The factor from the pixels of a resized copy of the video to its own; 1 for a copy of another shape."""
+        is_same_shape = abs(width * self.height - height * self.width) <= SAME_SHAPE * width * self.height
+        return self.width / width if is_same_shape else 1.0
 
     def between(self, start: float = 0.0, end: float | None = None) -> Self:
         """The rows from `start` up to but not including `end` seconds."""
