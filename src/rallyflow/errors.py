@@ -24,12 +24,12 @@ class RallyflowWarning(UserWarning):
 
 
 def warn(message: str) -> None:
-    """Tell the user, in plain words, why a result needs care."""
+    """Issue a warning, in plain words, that a result needs care. The workflow shows it in the report."""
     warnings.warn(message, RallyflowWarning, stacklevel=2)
 
 
 def suggest(name: str, valid: Iterable[str]) -> str:
-    """A sentence that offers the valid name nearest to a mistyped one, or else all of them."""
+    """An error message's hint for a mistyped name: the nearest valid name, or else a list of them all."""
     names = list(valid)
     nearest = difflib.get_close_matches(name.lower(), names, n=1, cutoff=0.6)
     return f"Did you mean '{nearest[0]}'?" if nearest else f"Use one of: {', '.join(names)}."
@@ -38,7 +38,7 @@ def suggest(name: str, valid: Iterable[str]) -> str:
 def check_unused(
     path: Path, given: Iterable[str], known: Collection[str], free: Collection[str] = (), kind: str = "column"
 ) -> None:
-    """Refuse a near miss of a `known` column or key, and warn of the other unknown ones, unless they are `free`.
+    """Refuse a file's column or key that is a misspelt `known` one, and warn of other unknown ones that are not `free`.
 
     A name is a near miss only where the known one is absent: `frame2` beside `frame` is just another column.
     """
@@ -57,7 +57,7 @@ def check_unused(
 
 
 def near_miss(name: str, valid: Iterable[str]) -> str | None:
-    """The valid name that `name` is a slip for: in case, in punctuation, by a letter or by two swapped letters."""
+    """The valid name of which `name` is a misspelling, by case, punctuation, a letter or two swapped ones; or None."""
     by_letters = {_letters(candidate): candidate for candidate in valid}
     typed = _letters(name)
     swaps = (typed[:i] + typed[i + 1] + typed[i] + typed[i + 2 :] for i in range(len(typed) - 1))
@@ -70,7 +70,7 @@ def _letters(name: str) -> str:
 
 
 def quoted(names: Collection[str]) -> str:
-    """The first few names, as a message lists them: 'a', 'b' and 3 more."""
+    """A list of names for an error message, quoted and cut short: 'a', 'b' and 3 more."""
     listed = ", ".join(f"'{name:.60}'" for name in list(names)[:MAX_NAMES_LISTED])
     return listed if len(names) <= MAX_NAMES_LISTED else f"{listed} and {len(names) - MAX_NAMES_LISTED} more"
 

@@ -1,4 +1,4 @@
-"""Text, JSON, YAML and array files, with errors that name the file.
+"""Read text, JSON, YAML and NumPy files, with errors that name the file.
 
 Each reader imports its library when it is called: every job is a new process, and most need only one of them.
 """
@@ -106,13 +106,13 @@ def read_yaml(path: Path, *, as_text: bool = False) -> Any:
         raise
     except RecursionError:
         raise InputError(f"{path}: {TOO_DEEP}") from None
-    # The last three come from a bad date or tag.
+    # ValueError, LookupError and AttributeError come from a bad date or tag.
     except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:
         raise InputError(f"{path}: is not valid YAML. Mend this:\n{error}") from error
 
 
 def _check_yaml(path: Path, root: "yaml.Node") -> None:
-    """Refuse a repeated key, of which PyYAML would keep the last, and aliases that expand without bound."""
+    """Refuse a YAML file with a repeated key, of which PyYAML keeps the last, or aliases that expand without bound."""
     import yaml
 
     pending = [(root, 0)]
@@ -194,6 +194,6 @@ def read_array_header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, "np.dtype
 
 
 def check_size(path: Path, size: int, max_gb: int) -> None:
-    """Refuse a file, or what it unpacks to, of more bytes than its kind may have."""
+    """Refuse a file whose size in bytes, on disk or unpacked, is over `max_gb` gigabytes."""
     if (size_gb := size / 1e9) > max_gb:
         raise InputError(f"{path}: has {size_gb:.1f} GB, and the limit for its kind is {max_gb} GB. Split it.")

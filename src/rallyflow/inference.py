@@ -9,7 +9,7 @@ import numpy as np
 
 
 def open_session(export: Path, weights: Mapping[str, np.ndarray] | None = None) -> Any:
-    """An onnxruntime session of an ONNX file, with the `weights` that it leaves out.
+    """An onnxruntime session of an ONNX file, given any `weights` that the file does not hold.
 
     Each call runs on the thread that makes it, so that no sum's order depends on the number of threads.
     """

@@ -18,7 +18,7 @@ listener: ContextVar[Callable[[float], object] | None] = ContextVar("listener", 
 def progress(
     items: Iterable[T], task: str, total: int, unit: str = "frame", share: tuple[float, float] = (0.0, 1.0)
 ) -> Iterator[T]:
-    """The items, with a progress bar. `share` is the part of the whole job that this loop is, for a job of several."""
+    """Yield the items, and show progress. `share` gives the fractions of the whole job at the loop's start and end."""
     tell = listener.get()
     if tell is None:
         yield from tqdm(items, task, total, unit=unit, mininterval=INTERVAL_S, delay=INTERVAL_S)
@@ -33,7 +33,7 @@ def progress(
 
 @contextmanager
 def unwatched() -> Iterator[None]:
-    """A context in which loops show no progress, as they are steps of one that does."""
+    """A context that hides the progress of inner loops, whose outer loop shows its own."""
     token = listener.set(lambda share: None)
     try:
         yield

@@ -1,4 +1,4 @@
-"""Tables as people and spreadsheets save them, and as spreadsheets can safely open them."""
+"""Read tables as people and spreadsheets save them, and write CSV files that a spreadsheet can safely open."""
 
 import csv
 import io
@@ -24,7 +24,7 @@ WORKBOOK_SIGNATURES = (ZIP_SIGNATURE, b"\xd0\xcf\x11\xe0")
 SPREADSHEET_DIGITS = 15
 """The significant digits that a spreadsheet shows; the rest is rounding."""
 MISSING = ("na", "n/a", "#n/a", "null", "none")
-"""How R, spreadsheets and programs write a number that is missing."""
+"""The spellings of a missing number in a table's cell, as R, spreadsheets and other programs write it."""
 SEPARATED_COUNT = r"[1-9]\d?\d?({sign}\d\d\d)+"
 """The pattern of a whole number with a separator, `sign`, between its thousands."""
 
@@ -32,7 +32,7 @@ _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _PLAIN_SIGNS = str.maketrans(",\N{FULLWIDTH COMMA}\N{FULLWIDTH FULL STOP}\N{MINUS SIGN}", "...-")
 _THOUSANDS_SPACE = re.compile(r"(?<=\d)[^\S\n](?=\d{3}\b)")
 _THOUSANDS_MARK = re.compile(r"[-+\N{MINUS SIGN}]?[1-9]\d{0,2}([.,'])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+")
-"""A number whose decimals show which of its marks separates thousands, as in 1,234.5 and 1.234,5."""
+"""The pattern of a number with both thousands and decimal marks, as in 1,234.5 and 1.234,5."""
 _UNIT = re.compile(
     r"(?i)[(\[]?(?:-*|s|secs?|seconds|(?P<ms>ms|msecs?|milliseconds)|(?P<frames>frames?)|px|pixels|[cm]?m)[)\]]?"
 )
@@ -40,12 +40,12 @@ _TIME_HEADING = re.compile(r"^(?!.*frame).*\b(time|timestamp|t|seconds|position|
 
 HeaderTest = Callable[[Sequence[str]], bool]
 Record = tuple[int, list[str]]
-"""A row's number in its file, and its cells."""
+"""One row of a table as read: its number in the file, and its cells as text."""
 
 
 @dataclass(frozen=True)
 class Row:
-    """One row of text cells, by lower-case column name."""
+    """One row of a table: its text cells by lower-case column name, with its file and line for error messages."""
 
     path: Path
     line: int
@@ -55,7 +55,7 @@ class Row:
         return self.cells.get(column, "")
 
     def number(self, column: str) -> float | None:
-        """The cell's value, with a decimal point or comma; None where it is empty, NaN or MISSING."""
+        """The number in a row's cell, with a decimal point or comma; None where it is empty, NaN or one of MISSING."""
         text = self.text(column)
         try:
             value = float(text or "nan")
@@ -66,7 +66,7 @@ class Row:
         return None if math.isnan(value) else value
 
     def whole_number(self, column: str) -> int | None:
-        """A cell's value as a count, in which 1,200 or 1.200 could mean either of two things."""
+        """The whole number in a row's cell, or None if empty. 1,200 and 1.200 are refused as ambiguous."""
         value = self.number(column)
         if value is None:
             return None
@@ -86,7 +86,7 @@ class Row:
 
 
 def _local_number(text: str) -> float:
-    """A number as other countries write it, such as 1 234,5. NaN if it is MISSING, and infinite for anything else."""
+    """Parse a number in a local format, such as 1 234,5. NaN if it is one of MISSING, and infinite if no number."""
     if text.lower() in MISSING:
         return math.nan
     if grouped := _THOUSANDS_MARK.fullmatch(text):
@@ -103,7 +103,7 @@ def may_be_thousands(text: str) -> bool:
 
 
 def remove_thousands_separators(rows: Sequence[Row], column: str, form: str = SEPARATED_COUNT) -> None:
-    """Take out a comma or a point that, throughout the column, stands only in numbers of this `form`.
+    """Remove commas or points from a table's column, in place, if all cells with one match the pattern `form`.
 
     A column of nothing but 1.000, 2.000 and so on may as well have three decimals, and is left as it is.
     """
@@ -133,7 +133,7 @@ def is_blank(path: Path) -> bool:
 
 
 def read_table(path: Path, is_header: HeaderTest, expected: str, worksheets: Collection[str] = ()) -> Table:
-    """The table under the first row whose lower-case cells `is_header` accepts, in a text file or a workbook.
+    """Read a table from a text file or a workbook, below the first row whose lower-case cells `is_header` accepts.
 
     `expected` names the columns it needs, for the error when there is none. Of several worksheets with such a table,
     the one named in `worksheets` is taken.
@@ -173,7 +173,7 @@ def _table(path: Path, columns: list[str], records: Iterable[Record]) -> Table:
 
 
 def _join_units_row(path: Path, header: list[str], records: Iterator[Record]) -> tuple[list[str], Iterator[Record]]:
-    """The columns, and the records without a row of units below them. Milliseconds and frames change a heading."""
+    """A table's headings and rows, less any row of units under the header. A unit of ms or frames changes a heading."""
     line, cells = next(records, (0, []))
     units = [unit for cell in cells if (unit := _UNIT.fullmatch(cell))]
     if len(units) < len(cells):
@@ -214,7 +214,7 @@ def _split(path: Path, lines: list[str], separator: str, skipped: int, strict: b
 
 
 def _swallows_rows(cells: list[str], separator: str) -> bool:
-    """Whether a cell of several lines lies between two stray quotation marks, and is no note with line breaks.
+    """Whether a CSV cell of several lines comes from two stray quotation marks, and is not a note with line breaks.
 
     It does where one of its later lines looks like a row: it reaches this cell's column, with numbers where this row
     has them.
@@ -255,7 +255,7 @@ def _read_workbook(path: Path, is_header: HeaderTest, wanted: Collection[str]) -
 
 
 def _read_worksheets(path: Path) -> dict[str, list[list[Any]]]:
-    """The values of each worksheet that holds any, from its cell A1."""
+    """The cell values of each worksheet of a workbook that is not empty, by its name, as rows from cell A1."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
@@ -300,7 +300,7 @@ def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, 
 
 
 def read_written_table(path: Path) -> Iterator[dict[str, str]]:
-    """The rows of a CSV file that `write_table` wrote, as text. Nothing has to be guessed, so it is quick."""
+    """The rows of a CSV file that `write_table` wrote, as text by column. No format is guessed, so it is quick."""
     with path.open(newline="", encoding="utf-8") as file:
         reader = csv.reader(file)
         columns = [unguard(column) for column in next(reader, [])]
@@ -315,5 +315,5 @@ def _cell(value: Any) -> Any:
 
 
 def unguard(cell: str) -> str:
-    """The text that `write_table` was given for this cell."""
+    """A CSV cell's text without the leading ' that `write_table` adds to keep it from being read as a formula."""
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell

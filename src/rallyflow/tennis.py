@@ -1,4 +1,4 @@
-"""The court's measures and the ball's aerodynamics, in metres and seconds.
+"""A tennis court's dimensions and the ball's aerodynamics, in metres and seconds.
 
 Court coordinates start at the middle of the net: x runs to the near player's right, y to the far baseline, z up. A
 line is measured to its outer edge.
@@ -24,7 +24,8 @@ DOUBLES_CORNERS = tuple((x * HALF_WIDTH["doubles"], y * HALF_LENGTH) for x, y in
 GRAVITY = 9.81
 BALL_RADIUS = 0.033
 AIR_PER_METRE = 0.0362
-"""Air's density times the ball's cross-section, over twice its mass. It turns C_D and C_L into accelerations."""
+"""The ball's aerodynamic constant per metre: air density times cross-section, over twice its mass. Multiplied by C_D or
+C_L and the speed squared, it gives an acceleration."""
 DRAG_COEFFICIENT = 0.52
 """The ball's drag coefficient C_D. Cameras measure 0.45 to 0.57 (Cross and Lindsey, 2014), and wind tunnels more."""
 DRAG_PER_METRE = 0.02
@@ -32,5 +33,5 @@ DRAG_PER_METRE = 0.02
 
 
 def net_height(x: float) -> float:
-    """Metres of the net's top at `x` metres from the middle, also for an array. The strap pulls the cord into a V."""
+    """The net's height in metres at `x` metres from its middle, also for an array. The strap pulls it into a V."""
     return NET_HEIGHT_MIDDLE + (NET_HEIGHT_POST - NET_HEIGHT_MIDDLE) * abs(x) / NET_POST

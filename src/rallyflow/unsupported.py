@@ -1,4 +1,4 @@
-"""Kinds of file that are taken for a video or a motion and are neither: what each is, and what to do about it."""
+"""Recognise a file that was given as a video or a motion and is neither, such as a PDF, and say what to do."""
 
 import mimetypes
 from dataclasses import dataclass
@@ -12,12 +12,12 @@ from rallyflow.errors import InputError
 @dataclass(frozen=True)
 class Kind:
     name: str
-    """The name of a kind of file, as it reads after "is" in a message."""
+    """The name of a file type, as it reads after "is" in an error message: "a PDF document"."""
     cure: str
 
 
 class WrongKindError(InputError):
-    """The error for a file of a kind that is not read in this place."""
+    """The error for a file of an unsupported type, such as a PDF given as a video."""
 
     def __init__(self, path: Path, kind: Kind) -> None:
         super().__init__(f"{path}: is {kind.name}. {kind.cure}")
@@ -53,7 +53,7 @@ BY_SUFFIX = {
     **dict.fromkeys((".html", ".htm"), WEB_PAGE),
     **dict.fromkeys((".md", ".rtf", ".nfo"), DOCUMENT),
 }
-"""By suffix, the kinds of file that have no media type, or no signature in their first bytes."""
+"""The unsupported file types that are known by suffix, as they have no media type or no signature."""
 
 BY_MEDIA_TYPE = {
     "image/": PICTURE,
@@ -64,7 +64,7 @@ BY_MEDIA_TYPE = {
     **dict.fromkeys(("application/zip", "application/gzip", "application/x-tar", "application/x-7z"), ARCHIVE),
     **dict.fromkeys(("application/x-rar", "application/x-xz", "application/x-bzip2"), ARCHIVE),
 }
-"""The kinds of file that are not read, by the start of their media type."""
+"""The unsupported file types, by the start of their media (MIME) type."""
 
 PACKED_SUFFIXES = (".npz", ".pt", ".pth", ".pkl", ".joblib")
 """The suffixes of array files that are archives, or may be compressed."""
@@ -73,7 +73,7 @@ TEXT_START_BYTES = 256
 
 
 def kind_of(path: Path) -> Kind | None:
-    """What a file is, by its content or else its name; None if it may be a video or a motion, or is not known.
+    """The unsupported type of a file, by its content or else its suffix; None if it may be a video or a motion.
 
     Ask this of a file that a reader has failed on: an animated GIF is a picture here, and yet is read as a video.
     """

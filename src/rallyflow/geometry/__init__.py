@@ -1,1 +1,1 @@
-"""The camera, vectors and boxes."""
+"""Geometry: the pinhole camera, rotations, vectors and bounding boxes."""

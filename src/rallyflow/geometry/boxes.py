@@ -4,12 +4,12 @@ import numpy as np
 
 
 def heights(boxes: np.ndarray) -> np.ndarray:
-    """(...,) the boxes' heights."""
+    """(...,) the heights of bounding boxes, in their coordinates' unit."""
     return boxes[..., 3] - boxes[..., 1]
 
 
 def centres(boxes: np.ndarray) -> np.ndarray:
-    """(..., 2) the x and y of the boxes' centres."""
+    """(..., 2) the x and y of the centres of bounding boxes."""
     return (boxes[..., :2] + boxes[..., 2:]) / 2
 
 

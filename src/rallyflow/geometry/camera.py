@@ -1,4 +1,4 @@
-"""The one camera model: a pinhole with OpenCV's lens distortion.
+"""The camera model that every stage uses: a pinhole with OpenCV's lens distortion.
 
 OpenCV is imported only for a lens that distorts, so that planning and the jobs that need none start quickly.
 """
@@ -16,7 +16,8 @@ NEAREST_DEPTH = 1e-6
 CLIPPING_M = 0.2
 """The near clipping distance in metres of a camera in a generated scene: anything nearer would fill its picture."""
 GUESSED_FOCAL = 1.0
-"""An unknown lens's focal length, in the picture's longer sides: 53 degrees, between a phone's and a broadcast's."""
+"""The focal length assumed for an uncalibrated camera, as a multiple of the picture's longer side. It gives a field of
+view of 53 degrees, between a phone's and a broadcast's."""
 UNDISTORTION_ROUNDS = 10
 """Iterations of OpenCV's undistortion. Its default of 5 leaves an error at the edge of a wide lens."""
 
@@ -32,17 +33,17 @@ class Camera:
     focal: np.ndarray
     """(2,) the focal lengths along x and y, in pixels."""
     centre: np.ndarray
-    """(2,), the principal point in pixels."""
+    """(2,) the camera's principal point, in pixels."""
     distortion: tuple[float, ...] = (0.0, 0.0, 0.0, 0.0, 0.0)
     """OpenCV's 4, 5, 8, 12 or 14 lens distortion coefficients, which begin k1, k2, p1, p2, k3."""
     nearest_depth: float = NEAREST_DEPTH
-    """The near clipping plane, in the world's unit."""
+    """The distance from a camera to its near clipping plane, in the world's unit."""
 
     @classmethod
     def looking_at(
         cls, position: ArrayLike, target: ArrayLike, focal: float, width: int = 1280, height: int = 720, roll: float = 0
     ) -> Self:
-        """A camera in a world in metres with Z up, with `target` in the middle of its picture.
+        """Build a camera at `position` that is aimed at `target`, in a world in metres with Z up.
 
         `focal` is in picture widths, so that the view is the same at any resolution. `roll` is in radians.
         """
@@ -57,7 +58,7 @@ class Camera:
 
     @classmethod
     def uncalibrated(cls, width: int, height: int) -> Self:
-        """A camera at the origin with a guessed lens, for a video that gives no better."""
+        """A camera at the origin with a guessed focal length, for a video that has no calibration."""
         focal = np.full(2, GUESSED_FOCAL * max(width, height))
         return cls(np.eye(3), np.zeros(3), focal, np.array([width, height]) / 2)
 
@@ -77,7 +78,7 @@ class Camera:
         return np.array([[self.focal[0], 0, self.centre[0]], [0, self.focal[1], self.centre[1]], [0, 0, 1]], float)
 
     def project(self, points: ArrayLike) -> np.ndarray:
-        """(..., 2) pixels of (..., 3) points in the world. They may lie outside the picture; NaN behind the camera."""
+        """Project (..., 3) world points to (..., 2) pixels, perhaps outside the picture; NaN behind the camera."""
         local = (np.asarray(points) - self.position) @ self.rotation.T
         local = local / np.where(local[..., 2:] > self.nearest_depth, local[..., 2:], np.nan)
         if not any(self.distortion) or not local.size:
@@ -89,7 +90,7 @@ class Camera:
         return pixels.reshape(*local.shape[:-1], 2)
 
     def rays(self, pixels: ArrayLike) -> np.ndarray:
-        """(..., 3) the unit rays in the world through (..., 2) pixels; NaN for a pixel that is NaN."""
+        """(..., 3) unit directions, in world axes, of the camera rays through (..., 2) pixels; NaN for a NaN pixel."""
         pixels = np.asarray(pixels, float)
         if not any(self.distortion) or not pixels.size:
             ideal = (pixels - self.centre) / self.focal
@@ -102,7 +103,7 @@ class Camera:
         return unit(np.insert(ideal.reshape(pixels.shape), 2, 1.0, axis=-1)) @ self.rotation
 
     def pixels_per_metre(self, points: ArrayLike) -> np.ndarray:
-        """(...,) the picture's scale in pixels per metre at these points, in a world in metres."""
+        """(...,) a camera's image scale in pixels per metre at (..., 3) world points, given in metres."""
         depth = (np.asarray(points) - self.position) @ self.rotation[2]
         return self.focal[0] / np.maximum(depth, self.nearest_depth)
 

@@ -13,7 +13,7 @@ def rotation_about(axis: np.ndarray, radians: np.ndarray | float) -> Rotation:
 
 
 def rotation_between(start: np.ndarray, end: np.ndarray) -> Rotation:
-    """The least rotations from unit vectors to others, a swing with no twist. They must not point opposite ways.
+    """The shortest-arc rotations from unit vectors `start` to `end`, which must not point opposite ways.
 
     SciPy's `align_vectors` gives one such rotation a call; this gives one for each of (..., 3).
     """
@@ -22,7 +22,7 @@ def rotation_between(start: np.ndarray, end: np.ndarray) -> Rotation:
 
 
 def rotation_onto_z(vectors: np.ndarray) -> np.ndarray:
-    """(..., 3, 3) matrices of the least rotations that turn (..., 3) vectors to point along Z."""
+    """(..., 3, 3) matrices of the shortest-arc rotations that turn (..., 3) vectors to point along Z."""
     return rotation_between(unit(vectors), Z_AXIS).as_matrix()
 
 
@@ -36,7 +36,7 @@ def rotation_from_axes(y: np.ndarray, z: np.ndarray) -> Rotation:
 def rotation_error(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """(..., 3) rotation vectors from unit quaternions (w first) to others, in the axes of the first.
 
-    This is SciPy's `(first.inv() * second).as_rotvec()`. The search calls it on whole populations in single
+    This is SciPy's `(first.inv() * second).as_rotvec()`. The physics search calls it on whole populations in single
     precision, where SciPy would take several times as long.
     """
     a, b, c, d = np.moveaxis(first, -1, 0)

@@ -11,17 +11,17 @@ NUDGE = np.array([1e-12, 2e-12, 3e-12])
 
 
 def length(vectors: np.ndarray, keepdims: bool = False) -> np.ndarray:
-    """(...,) the vectors' lengths, or (..., 1) with `keepdims`."""
+    """(...,) the Euclidean lengths of vectors on the last axis, or (..., 1) with `keepdims`."""
     return np.linalg.norm(vectors, axis=-1, keepdims=keepdims)
 
 
 def dot(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """(..., 1) dot products, in the shape that scales other vectors."""
+    """(..., 1) the dot products of vectors on the last axis, which is kept for broadcasting."""
     return (first * second).sum(axis=-1, keepdims=True)
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
-    """The vectors at length 1. A vector of no length stays zero."""
+    """Vectors normalised to length 1. A zero vector stays zero."""
     return vectors / np.maximum(length(vectors, keepdims=True), 1e-12)
 
 
@@ -32,21 +32,21 @@ def direction(vectors: np.ndarray) -> np.ndarray:
 
 
 def perpendicular(vectors: np.ndarray, axis: np.ndarray) -> np.ndarray:
-    """The directions nearest to these vectors that are at right angles to a unit axis."""
+    """The components of vectors at right angles to a unit axis, normalised to length 1."""
     return direction(vectors - dot(vectors, axis) * axis)
 
 
 def blend(first: np.ndarray, second: np.ndarray, share: np.ndarray) -> np.ndarray:
-    """The unit vector that lies this share of the way from one direction to another."""
+    """Interpolate linearly between two directions, by `share` from 0 to 1, and normalise the result."""
     return direction((1 - share) * first + share * second)
 
 
 def degrees_between(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """(...,) the angles between vectors of any length, from 0 to 180."""
+    """(...,) the angles in degrees between vectors of any length, from 0 to 180."""
     return np.degrees(np.arccos(np.clip(np.vecdot(unit(first), unit(second)), -1, 1)))
 
 
 def smoothstep(values: np.ndarray, low: float, high: float) -> np.ndarray:
-    """A smooth step of the values: 0 up to `low` and 1 from `high`, joined by a cubic that is level at both ends."""
+    """The smoothstep function: 0 up to `low` and 1 from `high`, joined by a cubic that is flat at both ends."""
     share = np.clip((values - low) / (high - low), 0, 1)
     return share * share * (3 - 2 * share)

@@ -20,9 +20,9 @@ PAIRED_ALIASES = {
     "wrist": ("wrist", "wjc", "hand"),
     "hand": ("handmiddle1", "middle1", "middle01", "mid1", "finger2", "handindex1", "hand", "wristend", "handend"),
 }
-"""The names that rigs give each left or right joint, best first. A point is taken once. A rig names the bone that
-starts at a joint: its "shoulder" is the collar bone if there is also an "arm", and its "foot" is the ankle unless there
-is an "ankle"."""
+"""The names that animation rigs and pose models give each left or right joint, best first. A point is taken once. A rig
+names the bone that starts at a joint: its "shoulder" is the collar bone if there is also an "arm", and its "foot" is
+the ankle unless there is an "ankle"."""
 UNPAIRED_ALIASES = {
     "thorax": (("thorax",),),
     "head": (("headtop",), ("headtopend",), ("headend",), ("head",), ("lear", "rear"), ("leye", "reye"), ("nose",)),
@@ -39,7 +39,7 @@ def find_skeleton(
     declared: str | Path | None,
     is_body: Callable[[Skeleton], bool] = lambda _: True,
 ) -> Skeleton:
-    """The skeleton of a file with `size` points: by a joint map, the points' names, a layout's name, or the count.
+    """Identify which of a motion file's `size` points are which joints: by joint map, names, skeleton name or count.
 
     A map that gives all twelve limb joints stands alone; any other overrides what is found without it. Of several
     layouts of that size, the one is taken for which `is_body` holds.
@@ -78,12 +78,12 @@ def find_skeleton(
 
 
 def match_names(names: Sequence[str]) -> Points:
-    """The indices of the points that make each joint that can be recognised by its name."""
+    """For each body joint that a motion file's point names identify, the indices of the points that make it."""
     return first_person(names, subjects(names, sided("left", PAIRED_ALIASES["knee"]), _match))
 
 
 def first_person(names: Sequence[str], found: Sequence[Points]) -> Points:
-    """The first of the subjects that were found, with a warning if another has as many joints, or nearly."""
+    """The points of the first person found in a motion file. Warns if a second has over half as many joints."""
     first, *others = found
     if others and len(others[0]) > len(first) / 2 and not set(first.values()) & set(others[0].values()):
         mine, theirs = (names[min(points.values())[0]] for points in (first, others[0]))

@@ -1,4 +1,4 @@
-"""A user's YAML file that says which of a motion's points are which joints."""
+"""Read a joint map: a user's YAML file that says which of a motion file's points are which joints."""
 
 import re
 from pathlib import Path
@@ -10,11 +10,11 @@ from rallyflow.skeletons.layouts import SKELETONS
 from rallyflow.skeletons.spelling import Points
 
 LAYOUT_KEY = "skeleton"
-"""The key of a joint map that names a layout, which gives the joints that the map does not."""
+"""The key in a YAML joint map that names a standard skeleton, which supplies the joints that the map omits."""
 
 
 def read_joint_map(path: Path, size: int, names: tuple[str, ...] | None) -> tuple[Points, str | None]:
-    """The points of each joint that the map gives, and the layout that it names for the rest, if any."""
+    """Read a YAML joint map: each joint's point indices, and the standard skeleton named for the rest, if any."""
     content = read_yaml(path, as_text=True)
     if not isinstance(content, dict):
         raise InputError(f"{path}: is not a joint map. Write one line for each joint, such as 'left_knee: 5'.")

@@ -38,7 +38,7 @@ def part_of(joint: str) -> str:
 
 
 def both_sides(*parts: str) -> tuple[str, ...]:
-    """The names of the left and the right joint of each part."""
+    """The left and the right joint's name for each body part: "left_knee" and "right_knee" for "knee"."""
     return tuple(f"{side}_{part}" for side in SIDES for part in parts)
 
 
@@ -48,12 +48,12 @@ def is_sole(joint: str) -> bool:
 
 
 def lacking_limbs(joints: Container[str]) -> list[str]:
-    """The limb joints that are not among these."""
+    """The names of the twelve required limb joints that are missing from `joints`."""
     return [name for name in LIMB_JOINTS if name not in joints]
 
 
 def bones(joints: tuple[str, ...]) -> list[tuple[str, str]]:
-    """The (parent, child) pairs among these joints, parents first."""
+    """The bones of a skeleton with these joints, as (parent, child) pairs of names, parents first."""
     pairs = [("pelvis", "spine"), ("spine", "thorax")] if "spine" in joints else [("pelvis", "thorax")]
     pairs += [("thorax", "head"), ("head", "nose")]
     for side in SIDES:

@@ -17,7 +17,7 @@ BLAZEPOSE33 = (
     *_left_and_right("hip", "knee", "ankle", "heel", "foot_index"),
 )
 BLAZEPOSE_HEIGHT = 1.7
-"""Metres: the height of the body that BlazePose's 3D joints describe, whoever it looks at."""
+"""The height in metres of the body that BlazePose's 3D joints describe, whatever the person's real height."""
 
 
 def blazepose_indices(*names: str) -> list[int]:
@@ -33,7 +33,7 @@ def opposite(name: str) -> str:
 COCO_IN_BLAZEPOSE = blazepose_indices(*COCO17)
 """The indices of COCO's 17 keypoints among BlazePose's 33."""
 MIRRORED = np.array(blazepose_indices(*map(opposite, BLAZEPOSE33)))
-"""For each of BlazePose's joints, the index of its opposite."""
+"""For each of BlazePose's joints, the index of the same joint on the body's other side."""
 
 # Indices among BlazePose's joints. Each pair is left, then right.
 HEAD = list(range(BLAZEPOSE33.index("left_shoulder")))

@@ -44,7 +44,7 @@ CLUSTERS = {
     "thigh_cluster": re.compile(r"th(?:i|igh)?\d|thigh[a-z]+|th[al][pd]|thi|thigh"),
     "shank_cluster": re.compile(r"(?:sh|sk|tb|tib|shank)\d|shank[a-z]+|ti(?:a[pd]|lat)|tib|shank|shin"),
 }
-"""For each limb segment, the name pattern of its cluster markers, which may lie anywhere and show how it moves."""
+"""For the thigh and the shank, the name pattern of the cluster markers, which track it from anywhere on it."""
 UNPAIRED_LANDMARKS = {
     "sacrum": "sacr vsacral sacrum sacral s2",
     "skull": "lfhd+rfhd+lbhd+rbhd lhdf+rhdf+lhdb+rhdb lfhd+rbhd rfhd+lbhd lear+rear tophead headtop ltemple+rtemple "
@@ -54,12 +54,12 @@ UNPAIRED_LANDMARKS = {
 
 
 def match_landmarks(names: Sequence[str]) -> Points:
-    """The indices of the markers on each landmark whose name is known."""
+    """For each bony landmark that a file's marker names identify, the indices of its markers."""
     return first_person(names, _subjects(names))
 
 
 def has_pelvis_markers(names: Sequence[str]) -> bool:
-    """Whether both anterior iliac spines are among these names, as in a marker set and in no skeleton."""
+    """Whether a file's point names include both anterior superior iliac spines, as a marker set's do."""
     return {"left_asis", "right_asis"} <= _subjects(names)[0].keys()
 
 

@@ -1,4 +1,4 @@
-"""The order in which data sets and pose models store their points, and which joints those make."""
+"""Standard skeletons: the order in which data sets and pose models store their points, and the joints those make."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,32 +8,32 @@ import numpy as np
 from rallyflow.skeletons.joints import CORE_JOINTS, OPTIONAL_JOINTS, SIDES, part_of
 
 MIDPOINTS = {"pelvis": "hip", "thorax": "shoulder"}
-"""Joints that lie halfway between a left and a right one, where a skeleton does not give them."""
+"""The joints that default to the midpoint of a left and right pair, with that pair's body part."""
 HEAD_RISE = 0.3
 """The head's height above the thorax, in trunk lengths, for a skeleton that has no head, such as OpenCap's."""
 
 
 @dataclass(frozen=True)
 class Skeleton:
-    """Which of a file's points are which joints."""
+    """A mapping from the points of a motion file, by index, to named body joints."""
 
     size: int
     """The number of points in each frame of a motion file."""
     joints: Mapping[str, tuple[int, ...]]
-    """For each joint, the indices of the points whose mean it is."""
+    """For each body joint, the indices of a motion file's points that are averaged to give it."""
 
     @classmethod
     def of(cls, joints: tuple[str, ...]) -> "Skeleton":
-        """The skeleton of points that already bear our names."""
+        """The skeleton in which each point is one joint, for points that already have rallyflow's joint names."""
         return cls(len(joints), {name: (index,) for index, name in enumerate(joints)})
 
     def overridden(self, joints: Mapping[str, tuple[int, ...]]) -> "Skeleton":
-        """This skeleton, with these joints in place of its own."""
+        """A copy of a skeleton in which the given joints' point indices replace its own."""
         return Skeleton(self.size, {**self.joints, **joints}) if joints else self
 
     @property
     def names(self) -> tuple[str, ...]:
-        """The joints that `select` gives. A heel, toe or hand counts only if both sides have it."""
+        """The names of a skeleton's joints, in order. A heel, toe or hand counts only if both sides have it."""
         lacking = {part_of(name) for name in OPTIONAL_JOINTS if name not in self.joints}
         return CORE_JOINTS + tuple(name for name in OPTIONAL_JOINTS if part_of(name) not in lacking)
 
@@ -93,11 +93,11 @@ LONGER_SIZES = {
     "blazepose33": (75, 543, 553),
     "coco23": (133,),
 }
-"""The numbers of points in files that begin with a layout, and go on with hands, face or landmarks: those of the smplx
-package, of MediaPipe Holistic and FreeMoCap, and of COCO-WholeBody."""
+"""By standard skeleton, the point counts of files that begin with it and go on with hands, face or landmarks: those of
+the smplx package, of MediaPipe Holistic and FreeMoCap, and of COCO-WholeBody."""
 
 
 def layouts_for(size: int) -> dict[str, Skeleton]:
-    """By name, the layouts that a file with this many points may have."""
+    """The standard skeletons, by name, that a motion file with `size` points a frame may have."""
     longer = {name: Skeleton(size, SKELETONS[name].joints) for name, sizes in LONGER_SIZES.items() if size in sizes}
     return {name: skeleton for name, skeleton in SKELETONS.items() if skeleton.size == size} | longer

@@ -1,11 +1,11 @@
-"""One spelling for the names of a file's points, whatever their case, their punctuation and the subject's prefix."""
+"""Normalise the names of a motion file's markers or joints: their case, their punctuation and the subject's prefix."""
 
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 Points = dict[str, tuple[int, ...]]
-"""For each joint or landmark, the indices of the points whose mean it is."""
+"""For each joint or bony landmark, the indices of a motion file's points that are averaged to give it."""
 
 MAX_PREFIXES = 50
 """The most subjects, each with a prefix to their points' names, that are looked for in one file."""
@@ -17,14 +17,14 @@ def plain_spelling(name: str) -> str:
 
 
 def sided(side: str, aliases: Iterable[str]) -> list[str]:
-    """The plain spellings of these names on one side, which may come first or last."""
+    """The normalised spellings of joint or marker names on one side of the body: lknee and kneel for the left knee."""
     return [spelling for alias in aliases for spelling in (side[0] + alias, alias + side[0])]
 
 
 def subjects(
     names: Sequence[str], anchors: Sequence[str], match: Callable[[Mapping[str, int]], Points]
 ) -> list[Points]:
-    """What `match` finds among the names of each subject, the fullest first. It gets indices by plain spelling.
+    """For each person in a motion file, the joints that `match` finds from point indices by spelling; most first.
 
     A prefix is whatever stands before one of the `anchors`, such as Anna: before LASI. Not all names need it.
     """
