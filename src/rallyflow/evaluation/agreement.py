@@ -1,4 +1,4 @@
-"""How well two annotators agree."""
+"""Inter-annotator agreement on a clip's bounces and hits."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from statistics import fmean
@@ -15,10 +15,7 @@ AGREEMENT_COLUMNS = (
 
 
 def agreement(clips: Mapping[str, Matches], ignore_tags: Collection[str]) -> Iterator[dict[str, Any]]:
-    """Table rows of two annotators' agreement, pooled and by clip, with the second as the detector.
-
-    Distances are frames.
-    """
+    """Table rows of two annotators' agreement, pooled and by clip: F1 of the second, and timing offsets in frames."""
     groups = {("all", "all"): list(clips.values())} | {("clip", clip): [matches] for clip, matches in clips.items()}
     for (group_by, group), members in groups.items():
         for view, tags in {"all": (), "untagged": ignore_tags}.items():
@@ -27,7 +24,7 @@ def agreement(clips: Mapping[str, Matches], ignore_tags: Collection[str]) -> Ite
 
 
 def _without_tagged(clip: Matches, tags: Collection[str]) -> Matches:
-    """A clip's matches, without those in which either annotator gave one of these tags."""
+    """A clip's pairs of two annotators' events, without those to which either gave one of `tags`."""
     kept = (match for match in clip.matches if not is_tagged(match.annotated, tags))
     return Matches(clip.fps, tuple(match for match in kept if not is_tagged(match.predicted, tags)))
 

@@ -15,20 +15,20 @@ MIN_CLIPS = 4
 """The fewest clips for a confidence interval. Of three it would be their range: over 2.5% of draws are one clip."""
 SIGNIFICANCE = 0.05
 MIN_CLIPS_TO_TELL = math.ceil(math.log2(2 / SIGNIFICANCE))
-"""The fewest clips on which one of two equal systems wins every clip more rarely than SIGNIFICANCE: six."""
+"""The fewest clips on which two detectors can differ significantly, by a two-sided permutation test: six."""
 
 Interval = tuple[float, float] | tuple[None, None]
 
 
 def f1_interval(clips: Sequence[Counts], seed: int) -> Interval:
-    """The 95% bootstrap confidence interval of the pooled F1."""
+    """The 95% bootstrap confidence interval of an F1 pooled over clips; (None, None) with too few clips."""
     if len(clips) < MIN_CLIPS:
         return None, None
     return _bounds(_pooled_f1(clips, _resamples(len(clips), seed)))
 
 
 def difference_interval(first: Sequence[Counts], second: Sequence[Counts], seed: int) -> Interval:
-    """The 95% confidence interval of the first system's F1 less the second's, scored on the same draws of clips."""
+    """The 95% confidence interval of two detectors' difference in F1, by a paired bootstrap over clips."""
     if len(first) < MIN_CLIPS:
         return None, None
     resamples = _resamples(len(first), seed)
@@ -38,7 +38,7 @@ def difference_interval(first: Sequence[Counts], second: Sequence[Counts], seed:
 def difference_p_value(first: Sequence[Counts], second: Sequence[Counts], seed: int) -> float:
     """The two-sided p-value of a difference in pooled F1, by a permutation test that swaps the systems clip by clip.
 
-    On a few clips the bootstrap's interval is too narrow. This holds for any number.
+    On a few clips the bootstrap's interval is too narrow. The test is valid for any number.
     """
     if 2 ** len(first) <= DRAWS:
         swaps = np.array(list(itertools.product((0, 1), repeat=len(first))))
@@ -52,7 +52,7 @@ def difference_p_value(first: Sequence[Counts], second: Sequence[Counts], seed: 
 
 @cache
 def _resamples(clips: int, seed: int) -> np.ndarray:
-    """(draws, clips): how often each draw took each clip. Up to five clips, every possible draw is taken once."""
+    """(draws, clips) how often each bootstrap resample holds each clip. Up to five clips, all are enumerated."""
     if clips**clips <= DRAWS:
         draws = itertools.product(range(clips), repeat=clips)
         return np.array([np.bincount(draw, minlength=clips) for draw in draws])
@@ -60,7 +60,7 @@ def _resamples(clips: int, seed: int) -> np.ndarray:
 
 
 def _pooled_f1(clips: Sequence[Counts], resamples: np.ndarray) -> np.ndarray:
-    """(draws,) the F1 of each draw's summed counts."""
+    """(draws,) the F1 of each bootstrap resample of clips, from their summed counts."""
     tp, fp, fn = (resamples @ np.array([(clip.tp, clip.fp, clip.fn) for clip in clips])).T
     precision = tp / np.maximum(tp + fp, 1)
     recall = tp / np.maximum(tp + fn, 1)

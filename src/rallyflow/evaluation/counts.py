@@ -1,4 +1,4 @@
-"""True and false positives and negatives, which add up over clips."""
+"""Counts of true positives, false positives and false negatives of event detection, which add up over clips."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -40,7 +40,7 @@ class Counts:
 
 
 def count(matches: Matches, label: Label, ignore_tags: Collection[str]) -> Counts:
-    """The counts of one class. A confusion is a miss of the annotated class and a false event of the other."""
+    """A clip's true and false positives and misses of bounces or of hits. A confusion counts against both classes."""
     tp = fp = fn = frames_off = 0
     for match in matches.matches:
         verdict = match.verdict(ignore_tags)

@@ -1,4 +1,4 @@
-"""The matches file: each annotation and prediction with its verdict."""
+"""Read and write a clip's table of matches: each annotated and predicted event, its partner and its verdict."""
 
 from collections.abc import Collection
 from pathlib import Path

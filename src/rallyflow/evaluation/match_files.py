@@ -1,4 +1,4 @@
-"""Bring two files of events onto one clip, refuse what cannot be, warn of what is odd, and match them."""
+"""Match a clip's file of predicted events to its file of annotations, after aligning and checking both."""
 
 import math
 from bisect import bisect_left, bisect_right
@@ -21,26 +21,26 @@ if TYPE_CHECKING:
     from rallyflow.ball.track import BallTrack
 
 TIME_ROUNDING_S = 1e-6
-"""Seconds by which a time may be off after it was written as text."""
+"""Seconds by which an event's time may be off from rounding, after it was written as text."""
 END_SLACK_S = 0.1
-"""Seconds by which an annotation may lie past the last frame: players and decoders disagree about a video's end."""
+"""Seconds by which an annotation may lie past the last frame: media players disagree about a video's end."""
 MIN_OFFSET_S = 0.06
-"""The smallest steady offset of predictions that is reported, in seconds. Less is within an annotator's scatter."""
+"""The smallest constant lag of predicted events, in seconds, that is warned of. Annotators scatter by less."""
 MAX_OFFSET_S = 2.0
-"""The largest steady offset that is sought, in seconds: about one shot. Beyond it, other shots line up by chance."""
+"""The largest constant lag of predicted events that is sought, in seconds. Beyond it, other shots line up."""
 OFFSET_SCATTER_S = 0.04
-"""Seconds by which events may stray from a steady offset and still count for it: a frame at 25 fps."""
+"""Seconds by which an event may stray from a constant lag of predictions and still support it: a frame at 25 fps."""
 MIN_OFFSET_FRAMES = 2
-"""The smallest steady offset that is reported, in frames. One frame is a matter of taste, at any rate."""
+"""The smallest constant lag of predicted events, in frames, that is warned of. Annotators differ by one frame."""
 MIN_OFFSET_EVENTS = 4
-"""The fewest events that must share a steady offset for it to be reported. Fewer agree by chance."""
+"""The fewest predicted events that must share a constant lag for a warning of it. Fewer agree by chance."""
 MIN_UNANNOTATED = 4
-"""The fewest predictions far from any annotation that suggest unannotated play. Fewer are ordinary mistakes."""
+"""The fewest predicted events far from any annotation that suggest unannotated play. Fewer are ordinary errors."""
 
 
 @dataclass(frozen=True)
 class Extent:
-    """What is known of a clip's time, in seconds: its clock, its length and the span to score."""
+    """A clip's timing for scoring events: its frame clock, its duration, and the span to score, in seconds."""
 
     clock: Clock | None = None
     duration: float = math.inf
@@ -49,24 +49,24 @@ class Extent:
 
     @classmethod
     def of_track(cls, track: "BallTrack", start: float = 0.0, end: float | None = None) -> "Extent":
-        """The extent of a clip that ends where its track does."""
+        """The clock, duration and span to score of a clip whose length is that of its ball track."""
         return cls(Clock(track.fps, track.time, track.first_frame), track.time[-1] + 1 / track.fps, start, end)
 
     def spans(self, time: float) -> bool:
-        """Whether a time lies in the span to score."""
+        """Whether a time in seconds lies in the span of a clip that is scored."""
         return self.start - TIME_ROUNDING_S <= time < (self.end or math.inf) - TIME_ROUNDING_S
 
     def events_of(self, file: EventFile, clock: Clock) -> Events:
-        """The file's events and notes on points within the span, on the clip's clock."""
+        """An events file's events and notes on tennis points, aligned to a clip's frames and cut to its scored span."""
         return self.within(align(file, clock))
 
     def within(self, marked: Events) -> Events:
-        """The events and the notes on points that lie in the span. One file may serve several clips of a video."""
+        """The events and notes on tennis points that lie in a clip's scored span. A file may cover several clips."""
         events = tuple(event for event in marked.events if self.spans(event.time))
         return replace(marked, events=events, points=tuple(note for note in marked.points if self.spans(note.time)))
 
     def clock_for(self, *files: EventFile) -> Clock:
-        """The clip's own clock, or else that of the first file that declares a rate."""
+        """The clock that maps a clip's frames to seconds: its own, or else from the first file that states a rate."""
         if self.clock:
             return self.clock
         if rate := next((file.fps for file in files if file.fps), None):
@@ -81,7 +81,7 @@ def compare(
     tolerance_s: float,
     ignore_tags: Collection[str] = (),
 ) -> Matches:
-    """The matches of two files within the clip's span and the annotations' own spans.
+    """Match predicted to annotated events, within the clip's span and the spans that the annotations cover.
 
     `ignore_tags` serve only to point out a mistyped tag.
     """
@@ -155,14 +155,14 @@ def _warn_of_odd_annotations(name: str, annotated: Sequence[Event], ignore_tags:
 
 
 def covers_little(annotated: Sequence[Event], predicted: Sequence[Event]) -> bool:
-    """Whether most predictions, and a rally's worth at least, lie in play that has no annotation near."""
+    """Whether a clip seems only partly annotated: most predicted events, and at least four, are far from any mark."""
     times = [event.time for event in annotated]
     far = sum(bisect_left(times, each.time - PAUSE_S) == bisect_left(times, each.time + PAUSE_S) for each in predicted)
     return bool(times) and far >= max(MIN_UNANNOTATED, len(predicted) / 2)
 
 
 def steady_offset(annotated: Sequence[Event], predicted: Sequence[Event], fps: float) -> int:
-    """The frames by which most predictions are late, where that explains far more of them than no offset; else 0."""
+    """The constant lag in frames of predicted behind annotated events; 0 unless it fits far better than no lag."""
     least = max(round(MIN_OFFSET_S * fps), MIN_OFFSET_FRAMES)
     most = max(round(MAX_OFFSET_S * fps), MIN_OFFSET_FRAMES)
     scatter = max(round(OFFSET_SCATTER_S * fps), 1)

@@ -13,14 +13,14 @@ Verdict = Literal["correct", "confused", "missed", "spurious", "ignored"]
 
 @dataclass(frozen=True)
 class Match:
-    """An annotation with the prediction it took, or either of them alone."""
+    """An annotated event paired with its predicted event, or either of them alone if it found no partner."""
 
     annotated: Event | None
     predicted: Event | None
 
     @property
     def event(self) -> Event:
-        """The annotation, or the prediction where there is none."""
+        """A match's annotated event, or its predicted event where nothing was annotated."""
         event = self.annotated or self.predicted
         assert event is not None
         return event
@@ -42,12 +42,12 @@ class Match:
 
 @dataclass(frozen=True)
 class Matches:
-    """Every annotation and prediction of one clip, each once, in order of time."""
+    """The result of matching one clip's events: every annotation and prediction, each once, in order of time."""
 
     fps: float
     matches: tuple[Match, ...]
     started_from: str | None = None
-    """The system whose events were corrected to make the annotations."""
+    """The name of the detector whose events were corrected to make the annotations; None if made from scratch."""
 
     def at_tolerance(self, tolerance_s: float) -> "Matches":
         """A clip's annotations and predictions, matched anew within another tolerance in seconds."""
@@ -62,14 +62,14 @@ def tags_of(event: Event) -> list[str]:
 
 
 def is_tagged(event: Event | None, tags: Collection[str]) -> bool:
-    """Whether there is an event, and it has one of these tags."""
+    """Whether an event has one of `tags`; False for None."""
     return event is not None and event.tag is not None and any(tag in tags for tag in (event.tag, *tags_of(event)))
 
 
 def match_events(
     annotated: Sequence[Event], predicted: Sequence[Event], fps: float, tolerance_s: float = 0.15
 ) -> Matches:
-    """The matches within a tolerance, taken greedily: nearest first, then of the same class, then earliest."""
+    """Pair annotated and predicted events within a tolerance, greedily: nearest, then same class, then earliest."""
     reach = round(tolerance_s * fps)
     annotated = sorted(annotated, key=lambda event: (event.frame, event.label))
     predicted = sorted(predicted, key=lambda event: (event.frame, event.label))

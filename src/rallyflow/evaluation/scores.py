@@ -1,4 +1,4 @@
-"""A study's matches, pooled into the tables that compare its systems."""
+"""The tables that compare a study's event detectors, pooled from their matches with the annotations."""
 
 import itertools
 from collections import Counter, defaultdict
@@ -26,14 +26,14 @@ DIFFERENCE_COLUMNS = (
 )
 
 SWEEP_S = (0.0, 0.02, 0.04, 0.06, 0.08, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5)
-"""The tolerances in seconds at which F1 is also computed, closer together where it still rises quickly."""
+"""The timing tolerances in seconds at which event F1 is also computed, denser where it still rises quickly."""
 
 Rows = Iterator[dict[str, Any]]
 
 
 @dataclass(frozen=True)
 class Result:
-    """One system's matches on one clip."""
+    """One event detector's predictions on one clip, matched to the annotations."""
 
     system: str
     clip: str
@@ -43,12 +43,12 @@ class Result:
 
     @property
     def is_favoured(self) -> bool:
-        """Whether the annotations were made by correcting this system's events."""
+        """Whether a clip's annotations were made by correcting this detector's events, which biases its score up."""
         return self.matches.started_from == self.system
 
 
 def scores(results: Sequence[Result], ignore_tags: Collection[str], seed: int) -> Rows:
-    """A row for each system, group of clips and class: the pooled counts, and F1 with its 95% confidence interval."""
+    """Table rows by detector, group of clips and event class: pooled counts, and F1 with a 95% confidence interval."""
     for heading, group in _groups(results):
         for label, name in LABEL_NAMES.items():
             clips = [count(result.matches, label, ignore_tags) for result in group]
@@ -60,7 +60,7 @@ def scores(results: Sequence[Result], ignore_tags: Collection[str], seed: int) -
 
 
 def confusions(results: Sequence[Result], ignore_tags: Collection[str]) -> Rows:
-    """A row for each system and group of clips: how many mistakes it made of each kind."""
+    """Table rows by detector and group of clips: the counts of confused, spurious, missed and ignored events."""
     for heading, group in _groups(results):
         matches = [match for result in group for match in result.matches.matches]
         verdicts = Counter(match.verdict(ignore_tags) for match in matches)
@@ -76,7 +76,7 @@ def confusions(results: Sequence[Result], ignore_tags: Collection[str]) -> Rows:
 
 
 def offsets(results: Sequence[Result], ignore_tags: Collection[str]) -> Rows:
-    """A row for each true positive: the seconds by which it is late."""
+    """A table row for each correctly detected event: the seconds by which it is later than its annotation."""
     for result in results:
         for match in result.matches.matches:
             if match.offset is not None and match.verdict(ignore_tags) == "correct":
@@ -85,7 +85,7 @@ def offsets(results: Sequence[Result], ignore_tags: Collection[str]) -> Rows:
 
 
 def sweep(results: Sequence[Result], ignore_tags: Collection[str]) -> Rows:
-    """A row for each system, tolerance and class: F1 over all clips, matched anew."""
+    """Table rows by detector, timing tolerance and event class: the F1 over all clips, matched at that tolerance."""
     for system, tolerance in itertools.product(_systems(results), SWEEP_S):
         clips = [result.matches.at_tolerance(tolerance) for result in results if result.system == system]
         for label, name in LABEL_NAMES.items():
@@ -94,7 +94,7 @@ def sweep(results: Sequence[Result], ignore_tags: Collection[str]) -> Rows:
 
 
 def differences(results: Sequence[Result], ignore_tags: Collection[str], seed: int) -> Rows:
-    """A row for each two systems, group and class: one's F1 less the other's, on the clips that both have."""
+    """Table rows by pair of detectors, group of clips and event class: their difference in F1 on shared clips."""
     for system, baseline in itertools.combinations(_systems(results), 2):
         others = {result.clip: result for result in results if result.system == baseline}
         shared = [result for result in results if result.system == system and result.clip in others]
@@ -110,7 +110,7 @@ def differences(results: Sequence[Result], ignore_tags: Collection[str], seed: i
 
 
 def warn_of_thin_evidence(results: Sequence[Result]) -> None:
-    """Warn where a system has too few clips for an interval, not the clips that the others have, or a head start."""
+    """Warn of a detector with too few clips, with other clips than the rest, or whose events seeded the annotations."""
     clips = Counter(result.system for result in results)
     if few := [system for system, number in clips.items() if number < MIN_CLIPS]:
         warn(f"Too few clips for a bootstrap interval of {', '.join(few)}: annotate at least {MIN_CLIPS}.")
@@ -128,7 +128,7 @@ def _systems(results: Sequence[Result]) -> list[str]:
 
 
 def _groups(results: Sequence[Result]) -> Iterator[tuple[dict[str, Any], list[Result]]]:
-    """The `GROUP` cells of each group of a system's clips, and its results.
+    """Each detector's results, grouped as all clips and by split, camera and clip, with each group's heading cells.
 
     Clips are in order of name, so that the order of a sheet's rows changes no interval.
     """

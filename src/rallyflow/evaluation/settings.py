@@ -1,4 +1,4 @@
-"""The settings of how predictions are scored. The defaults are the event benchmark's protocol."""
+"""The settings for scoring predicted events against annotations. The defaults are the event benchmark's protocol."""
 
 from pydantic import Field, field_validator
 
@@ -9,7 +9,7 @@ class MatchSettings(Settings):
     tolerance_s: float = Field(default=0.15, ge=0, le=2)
     """Seconds by which a prediction may differ from its annotation; rounded to whole frames."""
     ignore_tags: tuple[str, ...] = ("dead", "far", "offscreen", "replay", "serve", "toss")
-    """Annotations with these tags take part in matching and are then dropped, with the prediction they took."""
+    """Annotations with these tags are matched and then left unscored, with their predictions."""
 
     @field_validator("ignore_tags")
     @classmethod
