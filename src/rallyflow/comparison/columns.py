@@ -1,13 +1,13 @@
-"""The protocol's version, and the columns of its table of methods."""
+"""The columns of by_method.csv, which compares motion methods, and the version of the protocol that scores them."""
 
 from typing import NamedTuple
 
 PROTOCOL = 1
-"""The protocol's version. Raise it with any change that moves a figure, and measure real_motion.json anew."""
+"""The version of the protocol that scores motions. Raise it when a figure moves, and remake real_motion.json."""
 PREFIX = "protocol_"
-"""The prefix of a column of scores.csv that stands in the table of methods for the one without it."""
+"""The prefix of the scores.csv columns measured under the protocol, which by_method.csv prefers to plain ones."""
 REAL_MOTION = "(real motion)"
-"""The method of the row that was measured on motion capture."""
+"""The `method` cell of the baseline row of by_method.csv, which was measured on real motion capture."""
 LOWER, HIGHER = -1, 1
 
 
@@ -15,10 +15,10 @@ class Column(NamedTuple):
     heading: str
     unit: str = ""
     better: int = 0
-    """Which way a column is better: LOWER or HIGHER; 0 where it should be like the reference's."""
+    """Whether LOWER or HIGHER values of a metric are better; 0 where it should match the ground truth's."""
     decimals: int = 1
     is_main: bool = False
-    """Whether the column is in the short table, of the report and of by_method.tex."""
+    """Whether a metric is in the short table of methods, which the report and by_method.tex show."""
 
     @property
     def title(self) -> str:
@@ -33,7 +33,7 @@ ERRORS = {
     "accel_error_m_s2": Column("accel. error", "m/s²", LOWER, 2, is_main=True),
     "hover_mm": Column("hovering over the reference", "mm", LOWER),
 }
-"""The columns of errors against the ground truth, which need a reference."""
+"""The columns of by_method.csv that are pose errors, which need a ground-truth motion."""
 COLUMNS = ERRORS | {
     "footskate_pct": Column("foot skate", "%", LOWER),
     "penetration_mm": Column("below the lowest foot", "mm", LOWER),

@@ -1,4 +1,4 @@
-"""The table of methods for a paper. It needs the package booktabs."""
+"""Write the table that compares motion methods as LaTeX, for a paper. It needs the package booktabs."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -12,12 +12,12 @@ ESCAPES = str.maketrans(
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "*": "{*}", "²": "$^2$", "\n": " ", "\r": " "}
 )
-"""LaTeX's escapes. They include [ and *, which at a row's start would be taken for the row before's argument."""
+"""The translation table that escapes text for LaTeX, with [ and *, which a line break would take as its own."""
 ARROWS = {LOWER: r" $\downarrow$", HIGHER: r" $\uparrow$", 0: ""}
 
 
 def as_latex(by_method: pd.DataFrame) -> str:
-    """A tabular of the main columns. Of the ranked methods, the best in each column is bold."""
+    """A LaTeX tabular of the main columns of by_method.csv, with the best ranked method's value in each in bold."""
     columns = {name: column for name, column in COLUMNS.items() if column.is_main and name in by_method}
     ranked = by_method[by_method.reindex(columns=["rank"])["rank"].notna()]
     best = {name: _best(ranked[name], column) for name, column in columns.items()}
@@ -38,7 +38,7 @@ def as_latex(by_method: pd.DataFrame) -> str:
 
 
 def _best(values: pd.Series, column: Column) -> str | None:
-    """The best of several values as it is printed, unless all are alike."""
+    """The best of the methods' values of one metric, as printed; None if all print alike or neither way is better."""
     if not column.better or values.round(column.decimals).nunique() < 2:
         return None
     return f"{values.max() if column.better == HIGHER else values.min():.{column.decimals}f}"

@@ -1,4 +1,4 @@
-"""Which methods may be ranked, and their order. Standing still obeys physics, and earns nothing."""
+"""Rank motion methods by plausibility, and leave out those that obey physics only by moving too little."""
 
 from collections.abc import Mapping
 
@@ -6,25 +6,26 @@ import numpy as np
 import pandas as pd
 
 REFERENCE = "reference"
-"""The remark on a method whose motions are the others' ground truth."""
+"""The `remark` in by_method.csv of the method whose motions are the others' ground truth."""
 FROZEN_MOTIONS_PCT = 25
-"""A method is frozen if this percentage of its motions are."""
+"""The percentage of a method's motions that must be nearly still for it to be marked "frozen" and not ranked."""
 SMOOTHED_PCT = 25
-"""A method is smoothed over this `smoothing_pct`. A Gaussian of 0.04 s gives that, and one of 0.08 s nearly 50."""
+"""The `smoothing_pct` over which a method is not ranked, as "smoothed". A Gaussian filter of 0.04 s gives 25."""
 DAMPED_PCT = 70
-"""A method is damped if its joints' speed or its vigour is under this percentage of its reference's."""
+"""The percentage of the ground truth's joint speed or vigour under which a method is not ranked, as "damped"."""
 COVERED_PCT = 95
-"""A method is incomplete if it has estimates for less than this percentage of the references' time."""
+"""The percentage of the ground truth's duration that a method must estimate, or be unranked as "incomplete"."""
 SHORT_WINDOWS = 0.9
-"""A method's clips are short if its windows are under this share of another's. CD is low where a window begins."""
+"""The least ratio of a method's mean simulated window to the longest method's, for it to be ranked. The centre of mass
+distance (CD) is low where a window begins, which would favour short clips."""
 RANKED = ("cd_mm", "skate_mm_s", "drift_mm_s", "floating_mm", "sinking_mm", "jitter_mm", "sharpness_hz")
-"""The columns in which methods are held against the row of real motion."""
+"""The metrics by which motion methods are ranked, each as a ratio to its value in real motion capture."""
 OF_MARKERS = {"mpjpe_mm": 20, "bone_variation_pct": 2}
-"""The columns in which methods are held against marker-based joints' usual values, which real motion's row lacks."""
+"""Typical values for marker-based joints, by metric: the ranking's baselines where real motion's row has none."""
 
 
 def remarks(table: pd.DataFrame, references: pd.Series, is_against_references: bool) -> pd.Series:
-    """For each row of a table of methods, why it is not ranked; or no text. `references` says which rows are those."""
+    """For each motion method, its reasons for not being ranked, or "". `references` marks the ground truth's rows."""
     table = table.reindex(columns=[*table.columns.union(["frozen_pct", "smoothing_pct", "coverage_pct", "window_s"])])
     is_frozen = table["frozen_pct"] >= FROZEN_MOTIONS_PCT
     is_damped = table.reindex(columns=["movement_pct", "vigour_pct"]).min(axis=1) < DAMPED_PCT
@@ -41,7 +42,7 @@ def remarks(table: pd.DataFrame, references: pd.Series, is_against_references: b
 
 
 def excess(table: pd.DataFrame, references: pd.Series, real: Mapping[str, float]) -> pd.Series:
-    """For each method, how many times worse than real motion it is: the geometric mean over the ranked columns.
+    """Each motion method's ranking score: the geometric mean of its metrics' ratios to those of real motion.
 
     Lacking movement counts too, or the calmest method would win where there is no reference.
     A column in which it does better than real motion counts as 1, and one that a method lacks counts for none.

@@ -1,4 +1,4 @@
-"""The tables that compare methods, from the rows of scores.csv."""
+"""The tables that compare methods of estimating or generating motion, from the rows of scores.csv."""
 
 import itertools
 from collections.abc import Iterator
@@ -24,17 +24,17 @@ from rallyflow.comparison.values import (
 from rallyflow.physics.verdicts import OUTSIDE
 
 CORRELATED = ["mpjpe_mm", "mpjpe_g_mm", "mpjpe_2d_px", "footskate_pct", "penetration_mm", "cd_mm", "psd"]
-"""The metrics of the paper's Table 1, in its order."""
+"""The metrics whose correlations are tabled: those of the plausibility paper's Table 1, in its order."""
 DIFFERENCE_COLUMNS = ("method", "baseline", "metric", "paired_by", "pairs", "difference", "low", "high")
 AVERAGE = "average"
 WITHIN = "_within"
-"""The suffix of the name of a mean that leaves out the motions outside the method."""
+"""The suffix of a by_method.csv column whose mean leaves out motions with the verdict "outside the method"."""
 MIN_PAIRS = 3
-"""The fewest motions from which a correlation is given. Any two points lie on a line."""
+"""The fewest motions from which two metrics' correlation is given. Any two points lie on a line."""
 
 
 def scores_by_method(scores: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
-    """The paper's Table 1: each `method`'s means, their 95% confidence intervals, and the means within the method.
+    """by_method.csv: each method's mean of each metric, with its 95% confidence interval, and over in-scope motions.
 
     Where methods are named, they are ranked: the reference comes first, and a row of real motion last.
     """
@@ -57,7 +57,7 @@ def scores_by_method(scores: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
 
 
 def psd_by_action(scores: pd.DataFrame) -> pd.DataFrame:
-    """The paper's Table 2: a row for each `method`, with its mean PSD for each action and the `average` of those."""
+    """by_action.csv: each method's mean pose stability duration (PSD) for each action, and the `average` of those."""
     psd, methods = compared_values(scores).reindex(columns=["psd"])["psd"], labels(scores, "method")
     taken = ("method", AVERAGE, AVERAGE + WITHIN)
     actions = labels(scores, "action").replace({name: f"{name} (action)" for name in taken})
@@ -70,7 +70,7 @@ def psd_by_action(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def method_differences(scores: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
-    """A row for each two methods and each metric: one's mean less the other's, with its 95% confidence interval.
+    """A row for each pair of methods and each metric: the difference of their means, with its 95% confidence interval.
 
     Motions are paired by their `reference`, which is a pair for them too, or else by their `action` or `sequence`,
     whichever gives more pairs. Methods that share none are compared unpaired. Motions outside the method are left out.
@@ -79,7 +79,7 @@ def method_differences(scores: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
 
 
 def metric_correlations(scores: pd.DataFrame) -> pd.DataFrame:
-    """A row and a column for each `metric`: Spearman's rank correlation over the motions that have both.
+    """The table of Spearman's rank correlations between metrics, each over the motions that have both.
 
     Ranks keep one fall, with its huge CD, from deciding every figure. NaN where a metric is constant or rare.
     """
@@ -88,7 +88,7 @@ def metric_correlations(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def _extent(scores: pd.DataFrame) -> pd.DataFrame:
-    """For each method, its mean `window_s`, and the share of all references' time that it has estimates for."""
+    """Each method's mean simulated window in seconds, and the percentage of the ground truth's time it covers."""
     methods, truth = labels(scores, "method"), truths(scores)
     seconds = numbers(scores, ["duration_s", f"{PREFIX}window_s"]).set_axis(["duration_s", "window_s"], axis=1)
     wanted = seconds["duration_s"].set_axis(labels(scores, "motion")).reindex(truth.dropna().unique())

@@ -1,4 +1,4 @@
-"""A comparison of methods: all of its tables, made alike for the workflow and for the API."""
+"""Build all the tables that compare motion methods, the same for the workflow and for the API."""
 
 import warnings
 from collections.abc import Mapping, Sequence
@@ -26,20 +26,20 @@ class Pair(NamedTuple):
 
 
 class Scored(NamedTuple):
-    """All that the tables take of one motion."""
+    """One motion's labels, metrics and ground truth: its input to the tables that compare methods."""
 
     labels: Mapping[str, str | None]
-    """The motion's `motion`, `method`, `action`, `sequence` and `reference`, by those names."""
+    """A motion's cells `motion`, `method`, `action`, `sequence` and `reference`, by column, as scores.csv has them."""
     metrics: Mapping[str, Any]
-    """The content of the motion's metrics.json."""
+    """The content of one motion's metrics.json: its plausibility metrics, findings and verdict."""
     protocol: Mapping[str, float] | None = None
-    """The motion's scores under the protocol, if it was simulated so."""
+    """A motion's scores under the comparison protocol, by metric; None if the protocol was not run on it."""
     pair: Pair | None = None
 
 
 @dataclass(frozen=True, repr=False)
 class Comparison:
-    """The tables of results/plausibility/, each with the columns of the file of its name."""
+    """The tables that compare motion methods, as DataFrames with the columns of results/plausibility/'s files."""
 
     scores: pd.DataFrame
     by_method: pd.DataFrame
@@ -57,7 +57,7 @@ class Comparison:
 
 
 def compare(motions: Sequence[Scored], seed: int = 0) -> Comparison:
-    """The tables of these motions. The seed is that of the bootstrap."""
+    """The tables that compare the methods of these scored motions. `seed` seeds the bootstrap."""
     pairs = [motion.pair for motion in motions if motion.pair]
     skeletons = {each.joints for pair in pairs for each in (pair.estimate, pair.truth)}
     common = [name for name in min(skeletons, default=()) if all(name in joints for joints in skeletons)]
@@ -67,10 +67,11 @@ def compare(motions: Sequence[Scored], seed: int = 0) -> Comparison:
 
 
 def _row(motion: Scored, common: Sequence[str]) -> dict[str, Any]:
-    """A row of scores.csv. The protocol's errors against the reference are over the `common` joints."""
+    """One motion's row of scores.csv. Its protocol errors against the ground truth are over the `common` joints."""
     findings, protocol = motion.metrics["findings"], dict(motion.protocol or {})
     if pair := motion.pair:
-        with warnings.catch_warnings(action="ignore", category=RallyflowWarning):  # Its own errors have warned.
+        # These warnings were given when the motion was scored.
+        with warnings.catch_warnings(action="ignore", category=RallyflowWarning):
             protocol |= pose_errors(pair.estimate.with_joints(common), pair.truth, pair.cameras)
     faults = [finding["about"] for finding in findings if finding["grade"] == Grade.FAULT]
     return {

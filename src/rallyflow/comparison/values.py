@@ -1,4 +1,4 @@
-"""What each motion counts for in the tables: every column by one definition, for all methods."""
+"""Each motion's value of each metric in the tables that compare methods, by one definition for all methods."""
 
 import json
 from functools import cache
@@ -12,26 +12,26 @@ from rallyflow.motion.standard import ANKLES
 from rallyflow.physics.verdicts import SHARES
 
 UNNAMED = "(none)"
-"""The name that stands for the method or action of a motion that has none."""
+"""The placeholder in the tables of methods for an empty label, such as a motion's method or action."""
 FROZEN_PCT = 12
-"""A motion is frozen under this `movement_pct`. The calmest real one has a fifth of the mean of real motion."""
+"""The `movement_pct` under which a motion counts as frozen. The calmest real motion has about 20."""
 MOVEMENT = ["joint_speed_m_s", "sharpness_hz", "vigour"]
-"""The measures of how much a motion moves."""
+"""The columns of scores.csv that measure how much a motion moves."""
 
 
 @cache
 def real_motion(feet: str = "toes") -> dict[str, Any]:
-    """The row of by_method.csv that benchmarks/methods.py measured on motion capture, with these `feet_of`."""
+    """The baseline row of by_method.csv, measured on real motion capture, with sliding at "toes" or "ankles"."""
     return json.loads((files("rallyflow.comparison") / "real_motion.json").read_bytes())[feet]
 
 
 def feet_of(scores: pd.DataFrame) -> str:
-    """Where sliding is measured: at the "toes" too if every motion has them, and else at the "ankles" alone."""
+    """The joints at which foot sliding is compared: "toes" as well if every motion has them, or else "ankles"."""
     return "toes" if numbers(scores, ["has_toes"])["has_toes"].all() else "ankles"
 
 
 def compared_values(scores: pd.DataFrame) -> pd.DataFrame:
-    """A row for each row of scores.csv, with a number for each of `COLUMNS` that any motion has."""
+    """The metrics that compare methods: a row for each motion of scores.csv, a column for each that any has."""
     prefixes = (PREFIX, "") if feet_of(scores) == "toes" else (PREFIX + ANKLES, ANKLES, PREFIX, "")
     named = {name: next((each + name for each in prefixes if each + name in scores), name) for name in COLUMNS}
     values = numbers(scores, list(named.values())).set_axis(list(named), axis=1)
@@ -45,7 +45,7 @@ def compared_values(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def verdict_shares(scores: pd.DataFrame) -> pd.DataFrame:
-    """100 or 0, for each motion: whether it has each verdict, and a fault of its skeleton or of physics."""
+    """A row for each motion, of 100 or 0: whether it has each verdict, a skeleton fault and a physics fault."""
     verdicts = labels(scores, "verdict")
     shares = pd.DataFrame({name: verdicts == verdict for verdict, name in SHARES.items()})
     for about in ("physics", "skeleton"):
@@ -54,18 +54,18 @@ def verdict_shares(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def has_references(scores: pd.DataFrame) -> bool:
-    """Whether every method has a reference or is one, for some of its motions. Movement is then held against those."""
+    """Whether every method has or is a ground truth for some motion, so that its movement can be compared with that."""
     is_paired = is_reference(scores) | (labels(scores, "reference") != UNNAMED)
     return bool(is_paired.groupby(labels(scores, "method")).any().all())
 
 
 def is_reference(scores: pd.DataFrame) -> pd.Series:
-    """Whether each motion is the ground truth of another."""
+    """For each row of scores.csv, whether its motion is the ground truth of another."""
     return labels(scores, "motion").isin(set(labels(scores, "reference")) - {UNNAMED})
 
 
 def truths(scores: pd.DataFrame) -> pd.Series:
-    """The id of each motion's reference; its own if it is one, and else none."""
+    """For each row of scores.csv, the id of its ground-truth motion: its own if it is one; NaN if it has none."""
     references = labels(scores, "reference")
     return references.where(references != UNNAMED, labels(scores, "motion").where(is_reference(scores)))
 
@@ -79,7 +79,7 @@ def numbers(scores: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
 
 
 def _movement(scores: pd.DataFrame, own: pd.DataFrame) -> pd.DataFrame:
-    """How much each motion moves, against its reference or else against real motion."""
+    """Each motion's speed, vigour and smoothing, as percentages of its ground truth's or else of real motion's."""
     if has_references(scores):
         usual = own.set_axis(labels(scores, "motion")).reindex(truths(scores)).set_axis(own.index)
         # A reference that is held still would make any ratio endless.
