@@ -1,4 +1,4 @@
-"""From a motion and any force plates to its tables of loads and angles."""
+"""Analyse a motion, with any force plates, into its tables of ground forces, joint torques and joint angles."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,19 +24,19 @@ DECIMALS = 4
 @dataclass(frozen=True)
 class Analysis:
     forces: Columns
-    """The columns of forces.csv."""
+    """The columns of forces.csv: a motion's ground reaction forces and joint torques in each frame."""
     estimate: Columns | None
     """The columns of forces.csv as they would be without force plates, where plates were used."""
     angles: Columns
-    """The columns of angles.csv."""
+    """The columns of angles.csv: a motion's joint angles in degrees, their speeds and its gait events, by frame."""
     gait: dict[str, Steps]
     """The steps and gait cycles of each foot, by its side."""
     about: dict[str, Any]
-    """The content of forces.json: how the loads were made, how far they hold, and why any are left empty."""
+    """The content of forces.json: how forces and torques were found, their accuracy, and why any are left empty."""
 
 
 def analyse(motion: Motion, ground: Ground, mass: float | None = None, plates: Path | None = None) -> Analysis:
-    """The subject's loads and angles. `plates` is a .mot file of ground forces, or a C3D file that may have some."""
+    """A motion's ground forces, joint torques and angles. `plates` is a .mot or C3D file of force-plate data."""
     posture, findings = find_posture(motion, ground), inspect_motion(motion, ground).findings
     estimate = estimate_loads(posture, mass)
     loads = _measured(estimate, plates) if plates else estimate
@@ -67,13 +67,13 @@ def write_columns(columns: Columns, path: Path) -> None:
 
 
 def read_columns(path: Path) -> Columns:
-    """The columns of a file that `write_columns` wrote."""
+    """Read forces.csv or angles.csv into an array for each column, by name."""
     table = np.genfromtxt(path, delimiter=",", names=True)
     return {name: table[name] for name in table.dtype.names or ()}
 
 
 def _measured(estimate: Loads, path: Path) -> Loads:
-    """The loads with this file's plates. A .mot file was named for its forces, and a C3D file's are only on offer."""
+    """Estimated loads updated with a file's force plates. Unusable plates are an error in .mot, a warning in C3D."""
     time, is_named = estimate.posture.time, path.suffix.lower() != ".c3d"
     try:
         plates = read_plates(path, estimate.posture.source)

@@ -10,13 +10,13 @@ from rallyflow.geometry.vectors import Y_AXIS, degrees_between
 from rallyflow.skeletons.joints import SIDES
 
 GIMBAL_DEG = 10
-"""Degrees from hanging down or pointing up within which an arm has no plane of elevation or rotation: gimbal lock."""
+"""The angle in degrees from straight down or up within which a shoulder's plane and rotation are NaN: gimbal lock."""
 STRAIGHT_ELBOW_DEG = 15
-"""The elbow's flexion in degrees under which an arm does not show how it is rotated."""
+"""The elbow flexion in degrees under which the shoulder's internal rotation cannot be measured, and is NaN."""
 
 
 def angle_columns(posture: Posture) -> Columns:
-    """Each angle in degrees, positive in the direction that it is named after, and then their speeds."""
+    """The columns of joint angles in degrees, positive in the direction of their names, and of speeds in degrees/s."""
     pelvis = _pelvis(posture)
     turn, lean_right, tilt = _cardan(pelvis, "ZXY")
     flexion, bend_right, twist = _cardan(pelvis.inv() * posture.orientations["spine"], "YXZ")
@@ -53,7 +53,10 @@ def _leg(posture: Posture, side: str, outward: int, pelvis: Rotation) -> Columns
 
 
 def _arm(posture: Posture, side: str, outward: int) -> Columns:
-    """An arm's angles in degrees, against the chest. Its plane of elevation is 0 to the side and 90 in front."""
+    """A shoulder's and an elbow's angles in degrees.
+
+    The plane of elevation is 0 to the chest's side and 90 in front.
+    """
     shoulder, elbow, wrist = (posture.points[f"{side}_{part}"] for part in ("shoulder", "elbow", "wrist"))
     arm = posture.orientations["spine"].inv() * posture.orientations[f"{side}_shoulder"]
     # The angles of a right arm, which a rotation about -X raises sideways. A left one is its mirror image.
@@ -71,12 +74,12 @@ def _arm(posture: Posture, side: str, outward: int) -> Columns:
 
 
 def _cardan(rotation: Rotation, order: str) -> np.ndarray:
-    """(3, frames) a rotation's Cardan angles in degrees, about axes that turn with it."""
+    """(3, frames) the intrinsic Euler or Cardan angles of rotations, in degrees, in this order of axes."""
     return rotation.as_euler(order, degrees=True, suppress_warnings=True).T
 
 
 def _unwrapped(degrees: np.ndarray) -> np.ndarray:
-    """The angles without leaps by a whole turn. NaN stays."""
+    """A time series of angles in degrees, unwrapped so that it has no jumps of 360. NaN stays NaN."""
     unwrapped, is_known = degrees.copy(), np.isfinite(degrees)
     unwrapped[is_known] = np.unwrap(degrees[is_known], period=360)
     return unwrapped

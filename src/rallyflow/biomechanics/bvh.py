@@ -24,11 +24,11 @@ PARENTS = {name: segment.parent for name, segment in SEGMENTS.items()} | {
     **{f"{side}_ball": f"{side}_ankle" for side in SIDES},
 }
 END_M = 0.07
-"""The length in metres of the bones that end a chain: head, hands and toes."""
+"""The length in metres of the end bones in an exported BVH file: head, hands and toes."""
 
 
 def write_bvh(posture: Posture, path: Path) -> None:
-    """Write the smoothed motion at its own rate, with each bone at its mean length."""
+    """Write a smoothed motion as a BVH file at its own frame rate, with each bone at its mean length."""
     lines, order = _hierarchy(posture, "pelvis")
     to_file = Rotation.from_matrix(TO_Y_UP)
     channels = [to_file.apply(posture.points["pelvis"])]
@@ -43,7 +43,7 @@ def write_bvh(posture: Posture, path: Path) -> None:
 
 
 def _hierarchy(posture: Posture, joint: str) -> tuple[list[str], list[str]]:
-    """The lines that declare a joint and all beyond it, and those joints in that order."""
+    """The BVH HIERARCHY lines of a joint and its descendants, and those joints' names in the file's order."""
     offset, channels = np.zeros(3), "6 Xposition Yposition Zposition"
     if parent := PARENTS[joint]:
         points = posture.points | {"spine": posture.points["chest"]}

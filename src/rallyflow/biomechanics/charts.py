@@ -1,4 +1,4 @@
-"""What is charted of a subject's loads and angles. forces.png and the report draw the same charts.
+"""The charts of a motion's ground forces, joint torques and angles, which forces.png and the report both draw.
 
 Every curve is a column of forces.csv or angles.csv as it stands there, and its title says which way is positive.
 """
@@ -15,7 +15,7 @@ from rallyflow.physics.charts import BLUE, GREEN, GREY, ORANGE, STILL, Chart, Se
 
 COLOURS = {"total": GREY, "left": BLUE, "right": ORANGE, "other": GREEN}
 PALE = {"left": "#9cc3e4", "right": "#f3c690"}
-"""The colours of the estimate, where it is drawn beside what plates measured."""
+"""By side, the colour of an estimated force or torque that is charted beside the one from force plates."""
 ON_PLATE = "#edf6ee"
 LOADS = {
     "fz": "Ground force, upward (body weights)",
@@ -28,7 +28,7 @@ LOADS = {
     "shoulder_y_torque": "Shoulder torque, + extends (N m / kg)",
     "elbow_y_torque": "Elbow torque, + extends (N m / kg)",
 }
-"""The title of each chart of loads, by the end of its columns' names."""
+"""The title of each chart of ground force or joint torque, by the suffix of its columns in forces.csv."""
 ANGLES = {
     name: f"{name.replace('_', ' ').capitalize()} (degrees)"
     for name in (
@@ -38,11 +38,11 @@ ANGLES = {
 }
 OVER_CYCLE = dict(list(ANGLES.items())[:3] + list(LOADS.items())[3:6]) | {"fz": LOADS["fz"]}
 MAX_SAMPLES = 2000
-"""The most samples of a curve on the page, which is no wider than that in pixels."""
+"""The most samples of a chart's curve in the report, whose charts are no wider than that in pixels."""
 
 
 def load_charts(analysis: Analysis) -> list[Chart]:
-    """The charts of three forces and six torques over time."""
+    """The charts of the ground reaction force along three axes, and of six joints' torques, over time."""
     time, charts = analysis.forces["time"], []
     is_measured = analysis.forces["left_measured"] + analysis.forces["right_measured"] > 0
     for ending, title in LOADS.items():
@@ -63,7 +63,7 @@ def angle_charts(analysis: Analysis) -> list[Chart]:
 
 
 def cycle_charts(analysis: Analysis) -> list[Chart]:
-    """The charts of each side's mean over its gait cycles, heel strike to heel strike; none without a whole cycle."""
+    """The charts of each leg's mean angles, torques and force over the gait cycle; none without a whole cycle."""
     columns, charts = analysis.forces | analysis.angles, []
     sides = {side: steps for side, steps in analysis.gait.items() if steps.cycles}
     for ending, title in OVER_CYCLE.items() if sides else ():
@@ -76,7 +76,7 @@ def cycle_charts(analysis: Analysis) -> list[Chart]:
 
 
 def write_charts(analysis: Analysis, contact_s: float | None, path: Path) -> None:
-    """Write all charts as a script that hands them to its own element, for loads.js of the report."""
+    """Write a motion's charts of forces, torques and angles as a JavaScript data file, for the report's loads.js."""
     kinds = {"loads": load_charts, "angles": angle_charts, "cycles": cycle_charts}
     content = {
         kind: [chart_as_json(chart, MAX_SAMPLES) for chart in charts(analysis)] for kind, charts in kinds.items()
@@ -89,7 +89,7 @@ def write_charts(analysis: Analysis, contact_s: float | None, path: Path) -> Non
 
 
 def _curves(columns: dict[str, np.ndarray], ending: str) -> list[Series]:
-    """The columns of this ending: one of each side, or the trunk's one. Other parts than feet show if they bear any."""
+    """A chart's curves, from the columns with this suffix: each side's and any total, or else the trunk's."""
     parts = {part: columns.get(f"{part}_{ending}") for part in COLOURS}
     curves = [Series(part, COLOURS[part], values) for part, values in parts.items() if values is not None]
     curves = [each for each in curves if each.label != "other" or np.nan_to_num(each.values).round(3).any()]

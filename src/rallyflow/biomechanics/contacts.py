@@ -1,4 +1,4 @@
-"""The points at which the floor may push on the subject, and how surely each touches it."""
+"""The points of a body that may touch the floor, and each one's contact confidence in each frame."""
 
 from dataclasses import dataclass
 
@@ -11,19 +11,19 @@ from rallyflow.motion.contacts import FLESH_M
 from rallyflow.skeletons.joints import SIDES, part_of
 
 TOES_SHARE = 0.055
-"""How far ahead of the ball the toes bear weight, in lengths of the leg."""
+"""The distance from the ball of the foot forward to where the toes bear weight, in leg lengths."""
 HALF_WIDTHS_M = {"heel": 0.025, "ball": 0.045}
-"""Metres from the middle of the sole to the furthest that it bears weight on either side, at the heel and the ball."""
+"""Half the width in metres of a sole's weight-bearing area, at the heel and at the ball of the foot."""
 LIFTED_M = 0.06
-"""A contact point that is this many metres higher than the one that is most surely down bears nothing."""
+"""The height in metres above the best-planted contact point at which a point of the body bears no weight."""
 LIFTED_M_S = 1.5
-"""A contact point that is this many m/s faster over the floor than the one most surely down bears nothing."""
+"""The speed in m/s, above that of the best-planted contact point, at which a point of the body bears no weight."""
 SHARPNESS = 2.3
-"""The power by which a point's sureness falls off towards `LIFTED_M` and `LIFTED_M_S`."""
+"""The exponent by which a point's confidence of floor contact falls as it rises or moves faster."""
 SETTLE_S = 0.023
 """Seconds from a foot's landing until it can bear the weight."""
 GIRTH_M = 0.05
-"""Metres that a hand, or the flesh of a large person, may reach further under its joint than `FLESH_M`."""
+"""Metres added to the flesh under a joint when testing for floor contact, to allow for a hand or a large person."""
 OTHER_SUPPORTS = {
     "head": "thorax",
     "thorax": "spine",
@@ -39,21 +39,21 @@ OTHER_SUPPORTS = {
 @dataclass(frozen=True)
 class Contacts:
     segments: tuple[str, ...]
-    """For each contact point, the joint that its segment hangs from."""
+    """For each point of floor contact, its body segment, named by that segment's proximal joint."""
     points: np.ndarray
     """(frames, points, 3) the places on the floor under the contact points, in metres."""
     sureness: np.ndarray
-    """(frames, points) how surely each point is down: from 0 for one that bears nothing, to 1 for the surest."""
+    """(frames, points) each point's confidence of floor contact: 0 if it bears nothing, and 1 for a frame's best."""
     clearance: np.ndarray
-    """(frames,) metres from the floor up to the lowest point."""
+    """(frames,) the height in metres of the body's lowest contact point above the floor."""
 
     def of_foot(self, side: str) -> np.ndarray:
-        """(points,) whether each contact point is on this foot."""
+        """(points,) whether each point of floor contact belongs to the foot of this side."""
         return np.array(self.segments) == f"{side}_ankle"
 
 
 def find_contacts(posture: Posture) -> Contacts:
-    """The points at which the floor may push. They are compared with each other, as no smoothed foot is quite still."""
+    """A body's points of floor contact, each with a confidence relative to the others: no smoothed foot is still."""
     paths = [(f"{side}_ankle", path) for side in SIDES for path in _sole(posture, side)]
     for joint, segment in OTHER_SUPPORTS.items():
         paths.append((segment, posture.points[joint] - (FLESH_M[part_of(joint)] + GIRTH_M) * Z_AXIS))
@@ -69,7 +69,7 @@ def find_contacts(posture: Posture) -> Contacts:
 
 
 def _sole(posture: Posture, side: str) -> list[np.ndarray]:
-    """The (frames, 3) paths of both edges of the heel and of the ball, and of the toes, which bend up on the floor."""
+    """The (frames, 3) paths in metres of a sole's five contact points: both edges of heel and ball, and the toes."""
     foot, ball = posture.orientations[f"{side}_ankle"], posture.points[f"{side}_ball"]
     left, toes_m = foot.apply(Y_AXIS), TOES_SHARE * posture.leg_m
     room = np.clip((ball[:, 2] - posture.floor)[:, None] / toes_m, 0, 1)

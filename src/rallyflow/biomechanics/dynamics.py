@@ -1,4 +1,4 @@
-"""Newton's and Euler's equations for the subject's segments.
+"""Inverse dynamics of the body's segments, by the Newton-Euler equations.
 
 A wrench is (..., 6): a force in body weights, and its moment about the origin in body weights times metres.
 """
@@ -14,22 +14,22 @@ from rallyflow.geometry.vectors import X_AXIS, Z_AXIS, length
 
 TRUNK = ("pelvis", "spine")
 TRUNK_BEHIND = 0.05
-"""How far an upright trunk's mass lies behind the line from hips to neck, in lengths of the leg."""
+"""How far an upright trunk's centre of mass lies behind the line from hips to neck, in leg lengths."""
 ROUNDED_BACK = 0.09
-"""How much further back the trunk's mass lies when it is bent level and the back is rounded, in leg lengths."""
+"""How much further back a trunk's centre of mass lies when bent horizontal with a round back, in leg lengths."""
 WOBBLE_S = 0.02
-"""Seconds by which the trunk's soft mass lags behind its bones."""
+"""Seconds by which the acceleration of the trunk's soft tissue lags behind its bones'."""
 
 
 class Segment(NamedTuple):
     parent: str
-    """The joint that the parent segment hangs from."""
+    """The parent of a body segment, named by its proximal joint; "" for the pelvis."""
     mass: float
-    """The segment's mass, as a share of the body's."""
+    """A body segment's mass, as a share of the whole body's."""
     end: str
-    """The point to which the segment's length is measured."""
+    """The name of the point at a body segment's distal end, to which its length is measured."""
     centre: float
-    """How far the segment's centre of mass is towards `end`, as a share of its length."""
+    """The distance of a segment's centre of mass from its proximal joint, as a share of its length."""
     radii: tuple[float, float, float]
     """The segment's radii of gyration about its own axes, as shares of its length."""
 
@@ -51,17 +51,17 @@ SEGMENTS = {
     **_limbs("left"),
     **_limbs("right"),
 }
-"""The body's segments, by the joint that each hangs from, parents first. The figures follow de Leva (1996), as means of
-women and men, with the hand joined to the forearm and the middle of the trunk to the chest."""
+"""Each body segment's inertial parameters, by its proximal joint, parents first. They follow de Leva (1996), as means
+of women and men, with the hand joined to the forearm and the middle of the trunk to the chest."""
 
 
 def is_beyond(segment: str, joint: str) -> bool:
-    """Whether a segment hangs from this joint, or from one further out."""
+    """Whether a body segment is distal to a joint: attached at it, or further out along the same chain."""
     return bool(segment) and (segment == joint or is_beyond(SEGMENTS[segment].parent, joint))
 
 
 def wrench_of(force: np.ndarray, point: np.ndarray) -> np.ndarray:
-    """The wrench of a force that acts at a point."""
+    """The (..., 6) wrench of a force that acts at a point: the force, and its moment about the origin."""
     return np.concatenate([force, np.cross(point, force)], axis=-1)
 
 
@@ -75,7 +75,7 @@ def mass_centre(posture: Posture) -> np.ndarray:
 
 
 def needed_wrenches(posture: Posture) -> dict[str, np.ndarray]:
-    """By joint, the (frames, 6) wrench that moves all segments beyond it as they moved. The pelvis has the body's."""
+    """By joint, the (frames, 6) net wrench that the motion of all segments distal to it needs, in body weights."""
     needed = {name: _own_wrench(posture, name) for name in SEGMENTS}
     for name, segment in reversed(SEGMENTS.items()):
         if segment.parent:
@@ -93,7 +93,7 @@ def _centre(posture: Posture, name: str) -> np.ndarray:
 
 
 def _own_wrench(posture: Posture, name: str) -> np.ndarray:
-    """(frames, 6) the wrench that carries and accelerates one segment."""
+    """(frames, 6) the wrench that holds one body segment against gravity and accelerates it, in body weights."""
     segment, turn, centre = SEGMENTS[name], posture.orientations[name], _centre(posture, name)
     linear = acceleration(centre, posture.fps)
     if name in TRUNK:

@@ -14,17 +14,17 @@ from rallyflow.motion.gaps import runs
 from rallyflow.skeletons.joints import SIDES
 
 DOWN = 0.05
-"""Body weights over which a foot is down."""
+"""The vertical ground force in body weights over which a foot is in stance."""
 MIN_PEAK = 0.5
-"""Body weights that a foot bears at some time in a step. A foot that only brushes the floor bears less."""
+"""The least peak vertical force of a step, in body weights. A foot that only brushes the floor bears less."""
 MIN_SWING_S = 0.12
-"""The shortest swing in seconds. A foot that is unloaded for less time has not left the floor."""
+"""The shortest swing phase of a gait, in seconds. A foot that is unloaded for less has not left the floor."""
 MIN_STEP_S = 0.1
-"""The shortest step in seconds. Feet that land or leave closer together make a jump."""
+"""The shortest step of a gait, in seconds. Feet that land or leave closer together make a jump."""
 MAX_STRIDE_S = 2.5
 """The most seconds from one heel strike to the next of that foot, in the slowest gait."""
 MIN_PACE_M_S = 0.3
-"""The speed over the floor of the slowest walk, in m/s."""
+"""The least forward speed of the pelvis over the floor, in m/s, at which a motion counts as gait."""
 MIN_AHEAD = 0.8
 """The least cosine of the angle between the pelvis's heading and its path in a gait. More sideways is a shuffle."""
 PACE_S = 1.0
@@ -34,7 +34,7 @@ CYCLE_PCT = np.arange(101)
 
 @dataclass(frozen=True)
 class Steps:
-    """One foot's gait. Times are seconds on the source's clock."""
+    """One foot's heel strikes, toe-offs and gait cycles, as times in seconds on the motion file's clock."""
 
     strikes: np.ndarray
     toe_offs: np.ndarray
@@ -54,7 +54,7 @@ class Steps:
 
 
 def find_gait(loads: Loads, is_told: np.ndarray) -> dict[str, Steps]:
-    """By side, the steps within the frames whose ground force `is_told`. Other motions have none."""
+    """Each foot's heel strikes, toe-offs and gait cycles, where the body travels and `is_told` marks a known force."""
     time, is_gait = loads.posture.time, _goes_ahead(loads.posture) & is_told
     left, right = (_events(time, force) for force in loads.feet[..., 2].T)
 
@@ -76,7 +76,7 @@ def find_gait(loads: Loads, is_told: np.ndarray) -> dict[str, Steps]:
 
 
 def gait_columns(gait: dict[str, Steps], time: np.ndarray) -> Columns:
-    """1 in the frame of each event, and the percentage of the gait cycle in each frame that is in a whole one."""
+    """The gait columns of angles.csv: 1 at each heel strike and toe-off, and each frame's percentage of its cycle."""
     columns = {}
     for side, steps in gait.items():
         for name, events in (("heel_strike", steps.strikes), ("toe_off", steps.toe_offs)):
@@ -90,7 +90,7 @@ def gait_columns(gait: dict[str, Steps], time: np.ndarray) -> Columns:
 
 
 def _events(time: np.ndarray, force: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The times at which a foot's upward force rises through `DOWN`, and at which it falls through it."""
+    """A foot's heel-strike and toe-off times in seconds: where its vertical force rises and falls through `DOWN`."""
     is_down = force > DOWN
     for frames in runs(~is_down):
         if frames.start and frames.stop < len(time) and time[frames.stop] - time[frames.start] < MIN_SWING_S:
@@ -107,7 +107,7 @@ def _events(time: np.ndarray, force: np.ndarray) -> tuple[np.ndarray, np.ndarray
 
 
 def _goes_ahead(posture: Posture) -> np.ndarray:
-    """(frames,): whether the body travels over the floor the way that it faces."""
+    """(frames,) whether the body travels forward over the floor, at a walking speed or more."""
     pelvis = np.hstack(
         [rate(posture.points["pelvis"], posture.fps) - posture.belt, posture.orientations["pelvis"].apply(X_AXIS)]
     )

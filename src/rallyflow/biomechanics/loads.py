@@ -1,4 +1,4 @@
-"""The ground's forces and the joints' torques of the subject, by inverse dynamics, as the columns of forces.csv."""
+"""Ground reaction forces and joint torques by inverse dynamics, as the columns of forces.csv."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -18,16 +18,16 @@ from rallyflow.skeletons.joints import SIDES
 
 FEET = tuple(f"{side}_ankle" for side in SIDES)
 MIN_PRESSURE = 0.05
-"""Body weights under which a foot has no centre of pressure."""
+"""The vertical force in body weights under which a foot's centre of pressure is left empty."""
 
 
 @dataclass(frozen=True)
 class Loads:
     posture: Posture
     needed: dict[str, np.ndarray]
-    """By joint, the (frames, 6) wrench that moves all segments beyond it."""
+    """By joint, the (frames, 6) net wrench that the motion of all segments distal to it needs, in body weights."""
     ground: dict[str, np.ndarray]
-    """By the joint that it hangs from, the ground's (frames, 6) wrench on each segment."""
+    """The (frames, 6) ground reaction wrench on each body segment, in body weights, by its proximal joint."""
     is_measured: np.ndarray
     """(frames, 2): whether force plates give the wrench on the left and the right foot."""
     mass: float | None
@@ -35,12 +35,11 @@ class Loads:
 
     @property
     def feet(self) -> np.ndarray:
-        """(frames, 2, 6): the ground's wrench on the left and the right foot."""
+        """(frames, 2, 6) the ground reaction force and moment on the left and the right foot, in body weights."""
         return np.stack([self.ground[foot] for foot in FEET], axis=1)
 
     def residual(self) -> np.ndarray:
-        """(frames, 6): the force that the motion needs and the ground does not give, and its moment about the floor
-        under the centre of mass."""
+        """(frames, 6) the residual wrench of inverse dynamics, about the floor under the centre of mass."""
         lacking = self.needed["pelvis"] - sum(self.ground.values())
         under = np.c_[mass_centre(self.posture)[:, :2], self.posture.floor]
         return np.hstack([lacking[:, :3], moment_about(lacking, under)])
@@ -55,7 +54,7 @@ def estimate_loads(posture: Posture, mass: float | None = None) -> Loads:
 
 
 def with_plates(estimate: Loads, plates: Sequence[Plate]) -> Loads | None:
-    """The loads with the plates' forces for each step that they measured. None if no foot was on a plate."""
+    """Estimated ground forces with force-plate data put in for each measured step. None if no foot was on a plate."""
     if not (measured := measure_feet(plates, estimate.posture, estimate.feet, estimate.mass)):
         return None
     feet = dict(zip(FEET, measured.wrenches.swapaxes(0, 1), strict=True))
@@ -63,7 +62,7 @@ def with_plates(estimate: Loads, plates: Sequence[Plate]) -> Loads | None:
 
 
 def load_columns(loads: Loads) -> Columns:
-    """Forces in body weights, torques and free moments in N m per kilogram, and centres of pressure in metres."""
+    """The columns of forces.csv: forces in body weights, moments in N m/kg and centres of pressure in metres."""
     total, residual = np.sum(list(loads.ground.values()), axis=0), loads.residual()
     feet = dict(zip(SIDES, loads.feet.swapaxes(0, 1), strict=True))
     bearers = {"total": total, **feet, "other": total - loads.feet.sum(axis=1)}
@@ -78,7 +77,7 @@ def load_columns(loads: Loads) -> Columns:
 
 
 def in_newtons(columns: Columns, mass: float) -> Columns:
-    """The forces in newtons, and the torques and free moments in newton metres."""
+    """Columns of ground forces and joint torques converted from per body mass to newtons and newton metres."""
     forces = {f"{name}_n": mass * g * values for name, values in columns.items() if name[-3:] in ("_fx", "_fy", "_fz")}
     return forces | {
         f"{name}_nm": mass * values for name, values in columns.items() if name.endswith(("torque", "moment"))
@@ -86,9 +85,9 @@ def in_newtons(columns: Columns, mass: float) -> Columns:
 
 
 def _torques(loads: Loads) -> Columns:
-    """The torque on the segment beyond each joint, about that segment's axes."""
+    """The columns of joint torques in N m/kg, each acting on the joint's distal segment, about that segment's axes."""
     posture, ground = loads.posture, loads.ground
-    if loads.is_measured.any():  # An impact that is filtered out of the motion alone would show as a torque.
+    if loads.is_measured.any():  # Filter the forces like the motion, or an impact would show as a torque.
         ground = ground | {foot: low_pass(ground[foot], posture.fps, posture.cutoff_hz) for foot in FEET}
     columns: Columns = {}
     for joint in list(SEGMENTS)[1:]:
@@ -106,7 +105,7 @@ def _torques(loads: Loads) -> Columns:
 
 
 def _pressure(side: str, wrench: np.ndarray, posture: Posture) -> Columns:
-    """A foot's centre of pressure on the floor, and its free moment about the vertical."""
+    """The columns of a foot's centre of pressure in metres, and of its free moment about the vertical in N m/kg."""
     is_loaded, origin = wrench[:, 2:3] > MIN_PRESSURE, np.outer(posture.floor, Z_AXIS)
     centre = origin + np.cross(Z_AXIS, moment_about(wrench, origin)) / np.where(is_loaded, wrench[:, 2:3], np.nan)
     columns = {f"{side}_cop_{axis}": centre[:, at] for at, axis in enumerate("xyz")}

@@ -1,4 +1,4 @@
-"""What force plates measured, given to the feet that stood on them."""
+"""Assign the forces that force plates measured to the feet that stood on them."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -23,21 +23,21 @@ MAX_DISTANCE_M = 0.15
 SOLE_POINTS = 12
 """The number of points along a sole's midline among which the nearest to a centre of pressure is sought."""
 BOTH_FEET_M = 0.02
-"""Metres by which both feet together must be nearer to a plate's centre of pressure than one, to share it."""
+"""Metres by which a plate's centre of pressure must fit both feet better than either one, to be shared by both."""
 MISSING_SHARE = 0.15
-"""The share of a step's impulse that the plates may lack. With more, the foot stood partly beside them."""
+"""The share of a step's estimated impulse that force plates may miss. With more, the foot was partly off them."""
 MISSING_S = 0.03
-"""Seconds of body weight that a step's impulse on the plates may lack besides, as the estimate's timing is rough."""
+"""The impulse, in body weights times seconds, that force plates may miss of a step on top of `MISSING_SHARE`."""
 MAX_SCALE = 1.5
-"""The largest factor by which a foot's estimated force is raised for what the other foot's plate lacks."""
+"""The largest factor by which a foot's estimated force is raised where the other's plate shows less than expected."""
 MAX_MASS_RATIO = 1.15
-"""The largest ratio between the mass that the plates bear and the stated one that gives no warning."""
+"""The ratio between the body mass that force plates show and the stated mass over which a warning is given."""
 
 
 @dataclass(frozen=True)
 class Measured:
     wrenches: np.ndarray
-    """(frames, 2, 6): the ground's wrench on the left and the right foot, which is the estimate where not measured."""
+    """(frames, 2, 6) the ground reaction wrench on each foot, in body weights: from force plates, or else estimated."""
     is_measured: np.ndarray
     """(frames, 2) whether the plates measured the wrench on the left and on the right foot."""
     mass: float
@@ -45,19 +45,19 @@ class Measured:
 
 
 class _Touch(NamedTuple):
-    """One unbroken load on one plate."""
+    """One unbroken contact with one force plate."""
 
     frames: range
     wrench: np.ndarray
     """(frames, 6) the plate's force in newtons, and its moment about the origin in newton metres."""
     feet: list[int]
-    """The indices among `SIDES` of the feet that made the load."""
+    """The feet that stood on a force plate during one contact: 0 for the left and 1 for the right."""
 
 
 def measure_feet(
     plates: Sequence[Plate], posture: Posture, estimate: np.ndarray, mass: float | None
 ) -> Measured | None:
-    """The (frames, 2, 6) `estimate`, with each whole step on the plates in its place. None if no foot was on one."""
+    """Both feet's ground wrenches, with force-plate data in place of the `estimate` for each whole step; or None."""
     touches = [touch for plate in plates for touch in _touches(plate, posture, estimate)]
     if not touches:
         return None
@@ -71,13 +71,13 @@ def measure_feet(
 
 
 def _rest_of_weight(estimate: np.ndarray, overrated: np.ndarray, posture: Posture) -> np.ndarray:
-    """Each foot's estimate, scaled to bear the (frames, 2) body weights by which the other foot's was too high."""
+    """Each foot's estimated ground wrench, scaled up by the body weights by which the other's exceeded its plate's."""
     handed_over = low_pass(overrated[:, ::-1], posture.fps, posture.cutoff_hz)
     return estimate * np.clip(1 + handed_over / np.maximum(estimate[..., 2], UNLOADED), 0, MAX_SCALE)[..., None]
 
 
 def _touches(plate: Plate, posture: Posture, estimate: np.ndarray) -> Iterator[_Touch]:
-    """The plate's loads that lie under the subject's feet, at the motion's rate."""
+    """A force plate's contacts that lie under the subject's feet, resampled to the motion's frame rate."""
     raw = wrench_of(plate.force, plate.centre_of_pressure) + np.pad(plate.free_moment, [(0, 0), (3, 0)])
     raw = np.where(np.isfinite(raw).all(axis=1, keepdims=True), raw, 0)
     smooth = low_pass(raw, 1 / np.median(np.diff(plate.time)), posture.fps / 2)  # A low-pass filter against aliasing.
@@ -93,7 +93,7 @@ def _touches(plate: Plate, posture: Posture, estimate: np.ndarray) -> Iterator[_
 
 
 def _soles(posture: Posture, estimate: np.ndarray) -> np.ndarray:
-    """(frames, 3, 2, 3): heel and toes of the left foot, of the right, and of their mean by the estimated loads."""
+    """(frames, 3, 2, 3) heel and toe positions in metres: of the left foot, the right, and their load-weighted mean."""
     heels, balls = (np.stack([posture.points[f"{side}_{end}"] for side in SIDES], axis=1) for end in ("heel", "ball"))
     soles = np.stack([heels, balls + TOES_SHARE * posture.leg_m * unit(balls - heels)], axis=2)
     shares = estimate[..., 2, None, None] + 1e-9
@@ -101,13 +101,13 @@ def _soles(posture: Posture, estimate: np.ndarray) -> np.ndarray:
 
 
 def _distances(wrench: np.ndarray, soles: np.ndarray) -> np.ndarray:
-    """(soles,) metres from a force's line to the nearest point of each sole, as a mean weighted by the force."""
+    """(soles,) the force-weighted mean distance in metres from a force plate's line of action to each sole."""
     along = np.linspace(soles[:, :, 0], soles[:, :, 1], SOLE_POINTS)
     return length(moment_about(wrench[:, None], along)[..., :2]).min(axis=0).sum(axis=0) / wrench[:, 2].sum()
 
 
 def _mass(touches: list[_Touch], estimate: np.ndarray, stated: float | None) -> float:
-    """The kilograms by which the plates' newtons become body weights."""
+    """The subject's mass in kilograms: as stated, or else from the force plates' impulse over the estimated one."""
     borne = np.array([touch.wrench[:, 2].sum() / g for touch in touches])
     expected = np.array([estimate[np.ix_(touch.frames, touch.feet)][..., 2].sum() for touch in touches])
     # A step that is partly beside a plate weighs too little, so the heavier half counts.
@@ -120,14 +120,14 @@ def _mass(touches: list[_Touch], estimate: np.ndarray, stated: float | None) -> 
 
 
 def _divided(wrench: np.ndarray, estimate: np.ndarray) -> np.ndarray:
-    """(frames, feet, 6): a plate's wrench, divided between the feet on it as their (frames, feet, 6) estimate is."""
+    """(frames, feet, 6) a force plate's wrench, divided among the feet on it in proportion to their estimated loads."""
     loads = estimate[..., 2:3] + 1e-9
     scaled = estimate * wrench[:, None, 2:3] / loads.sum(axis=1, keepdims=True)
     return scaled + (wrench - scaled.sum(axis=1))[:, None] * loads / loads.sum(axis=1, keepdims=True)
 
 
 def _whole_steps(measured: np.ndarray, estimate: np.ndarray, posture: Posture) -> np.ndarray:
-    """(frames, 2): the stances whose whole load the plates took, from each foot's (frames, 2) upward forces."""
+    """(frames, 2) whether each foot is in a stance that force plates measured whole, judged by vertical forces."""
     missing = np.where(measured > 0, estimate - measured, 0)
     is_whole = np.zeros(measured.shape, bool)
     for foot, side in enumerate(SIDES):

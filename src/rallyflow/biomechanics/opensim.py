@@ -12,13 +12,13 @@ from rallyflow.motion.anatomy import stature
 from rallyflow.motion.motion import Motion
 
 TO_Y_UP = np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]])
-"""The rotation from our axes to OpenSim's. It undoes the one by which a file with Y up was read."""
+"""The rotation from rallyflow's axes, with Z up, to OpenSim's, with Y up. Reading a Y-up file does the inverse."""
 USUAL_BMI = 23.0
-"""Kilograms per square metre of height, for a subject whose mass is not known."""
+"""The body mass index in kg/m² by which a subject's mass is guessed from their height, where none is given."""
 
 
 def write_trc(motion: Motion, path: Path) -> None:
-    """Write each joint as a marker, unfiltered and on the source's clock."""
+    """Write a motion as an OpenSim TRC file, with each joint as a marker, unfiltered and at its original times."""
     count, fps = len(motion), f"{motion.fps:.10g}"
     facts = {"DataRate": fps, "CameraRate": fps, "NumFrames": count, "NumMarkers": len(motion.joints), "Units": "m"}
     facts |= {"OrigDataRate": fps, "OrigDataStartFrame": 1, "OrigNumFrames": count}
@@ -36,7 +36,7 @@ def write_trc(motion: Motion, path: Path) -> None:
 
 
 def write_ground_forces(motion: Motion, forces: Columns, mass: float | None, path: Path) -> None:
-    """Write each foot's force in newtons, its centre of pressure and its free moment, from the columns of forces.csv.
+    """Write an OpenSim .mot file of each foot's ground force in newtons, centre of pressure and free moment.
 
     OpenSim takes no gaps, so a force that cannot be told is zero, and an unloaded foot's point is under its ankle.
     """

@@ -1,4 +1,4 @@
-"""forces.png: the ground's force on the subject, and the torques at their joints."""
+"""Draw forces.png: a motion's ground reaction forces and joint torques over time."""
 
 import textwrap
 from pathlib import Path
@@ -15,7 +15,7 @@ LINE_CHARACTERS = 175
 
 
 def draw_loads(analysis: Analysis, contact_s: float | None, path: Path) -> None:
-    """Write a PNG of three forces and six torques over time, with a stroke's contact and how far they hold."""
+    """Write a PNG of ground forces and joint torques over time, with any ball contact and notes on their accuracy."""
     notes = textwrap.wrap(" ".join(analysis.about["trust"] + analysis.about["left_empty"]), LINE_CHARACTERS)
     height = 7.2 + 0.16 * len(notes)
     figure = Figure(figsize=(12, height))

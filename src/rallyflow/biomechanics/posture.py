@@ -1,4 +1,4 @@
-"""The subject's segments over time: where their joints are, and how each is turned."""
+"""The joint positions and segment orientations of a smoothed motion, for inverse dynamics and joint angles."""
 
 from dataclasses import dataclass, replace
 
@@ -16,11 +16,11 @@ from rallyflow.physics.fitting import fit_body
 from rallyflow.skeletons.joints import SIDES
 
 STRAIGHT_KNEE = 0.5
-"""The sine of a knee's bend below which the foot and the pelvis say more of its axis than the bend does."""
+"""The sine of knee flexion below which the knee's axis is taken more from foot and pelvis than from the bend."""
 WAIST_SHARE = 0.28
-"""How far the waist is along the way from the hips to the shoulders."""
+"""The waist's distance from the hips, as a share of the distance from hips to shoulders."""
 SKULL_SHARE = 0.22
-"""From the base of the neck to the head's centre of mass, in lengths of the leg."""
+"""The distance from the base of the neck to the head's centre of mass, in leg lengths."""
 HEEL_SHARE = 0.06
 """How far behind the ankle the heel bears weight, in lengths of the leg."""
 BALL_SHARE = 0.144
@@ -32,7 +32,7 @@ Columns = dict[str, np.ndarray]
 
 @dataclass(frozen=True)
 class Posture:
-    """A smoothed motion at its source's rate, in the coordinates of input.npz."""
+    """A low-pass filtered motion as joint positions and segment orientations, at its own rate, in metres with Z up."""
 
     source: Motion
     points: dict[str, np.ndarray]
@@ -40,9 +40,9 @@ class Posture:
     The `pelvis` is between the hips and the `spine` is the waist, wherever a skeleton has its own. The `chest` is
     where the skeleton's back bends."""
     orientations: dict[str, Rotation]
-    """By the joint that it hangs from, each segment's axes: X forward, Y left and Z up in a body that stands."""
+    """Each body segment's orientation in each frame, by its proximal joint. Standing, X is forward, Y left, Z up."""
     floor: np.ndarray
-    """(frames,) the Z of the floor under the body."""
+    """(frames,) the height of the floor under the body, as Z in metres."""
     belt: np.ndarray
     """(3,) the velocity in m/s at which the floor moves, as on a treadmill."""
     leg_m: float
@@ -55,7 +55,7 @@ class Posture:
 
     @property
     def time(self) -> np.ndarray:
-        """(frames,) each frame's time in seconds, on the source's clock."""
+        """(frames,) each frame's time in seconds, on the motion file's clock."""
         return self.source.start_s + np.arange(len(self.source)) / self.fps
 
 
@@ -81,7 +81,7 @@ def find_posture(source: Motion, ground: Ground) -> Posture:
 
 
 def _leg(motion: Motion, side: str, rough: dict[str, Rotation]) -> dict[str, Rotation]:
-    """A thigh and a shank that lie exactly along their bones, so that the knee may also be overextended."""
+    """The orientations of a thigh and a shank, exactly along their bones, so that the knee may hyperextend."""
     hip, knee, ankle = (motion.joint(f"{side}_{part}") for part in ("hip", "knee", "ankle"))
     thigh, shank = direction(hip - knee), direction(knee - ankle)
     usual = perpendicular(rough["pelvis"].apply(LEFT) + rough[f"{side}_ankle"].apply(LEFT), direction(hip - ankle))

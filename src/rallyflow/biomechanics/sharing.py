@@ -1,7 +1,7 @@
-"""The ground's force on each contact, from the motion alone.
+"""Estimate the ground reaction force at each point of floor contact, from the motion alone.
 
 The motion gives the sum of these forces and of their moments. How they are shared is found frame by frame, by least
-squares within the cones of friction. Each term is divided by the spread that people and their measurement show in it.
+squares within the cones of friction. Each residual is divided by its standard deviation, a `SPREAD`.
 """
 
 from typing import NamedTuple
@@ -18,42 +18,42 @@ from rallyflow.motion.gaps import runs
 from rallyflow.skeletons.joints import SIDES
 
 FRICTION_EDGES = np.array([[1.0, 0, 1], [-1, 0, 1], [0, 1, 1], [0, -1, 1]])
-"""The floor's force on a point is a positive sum of these, so that it grips like a shoe and never pulls."""
+"""The four edges of the friction pyramid. A ground force is a non-negative sum of them, so it never pulls."""
 VERTICAL_SPREAD = 0.005
-"""Body weights by which the total upward force may miss what the motion needs."""
+"""The standard deviation, in body weights, of the total vertical ground force from what the motion needs."""
 SHEAR_SPREAD = 0.029
-"""Body weights by which the total force along the floor may miss what the motion needs."""
+"""The standard deviation, in body weights, of the total horizontal ground force from what the motion needs."""
 BALANCE_SPREAD_M = 0.012
-"""Metres by which the total moment about the centre of mass, over the body's weight, may miss what the motion needs."""
+"""The standard deviation of the ground's moment about the centre of mass from the needed one, in body-weight metres."""
 HIP_SPREAD_M = 0.06
-"""The usual size in metres of a hip's torque over the body's weight. Terms for knees and ankles earn nothing."""
+"""The prior standard deviation of a hip's torque, in body-weight metres. Priors on knees and ankles add nothing."""
 POINT_SPREAD = 0.95
-"""The usual force in body weights on one contact point that is surely down."""
+"""The prior standard deviation, in body weights, of the ground force on one firmly planted contact point."""
 PIVOT_ABOVE_M = 0.85
-"""The height in metres above the hips of the virtual pivot: the point at which people aim each foot's force."""
+"""The height in metres above the hips of the virtual pivot: the point at which people aim each foot's ground force."""
 PIVOT_SPREAD_M = 0.1
-"""The usual moment of a foot's force about the virtual pivot, over the body's weight, in metres."""
+"""The prior standard deviation of a foot's ground moment about the virtual pivot point, in body-weight metres."""
 ROLL_S = 0.065
 """Standard deviation in seconds of the Gaussian filter over a foot's pressure, which rolls smoothly along the sole."""
 ROLL_SPREAD_M = 0.004
-"""The usual moment of a foot's force about its smoothed centre of pressure, over the body's weight, in metres."""
+"""The prior standard deviation of a foot's moment about its smoothed centre of pressure, in body-weight metres."""
 AIRBORNE_M = (0.06, 0.12)
-"""The heights in metres of the body's lowest point between which the floor ceases to bear it."""
+"""The heights in metres of the body's lowest point between which the estimated ground force fades to zero."""
 MIN_PEAK = 0.3
-"""The least peak force in body weights between two flights. A smaller one is the noise of a flight."""
+"""The least peak ground force of a contact between two flight phases, in body weights. A smaller one is noise."""
 UNLOADED = 0.02
 """The ground's upward force in body weights under which the body counts as unloaded."""
 
 
 class _Moment(NamedTuple):
-    """A term of the least squares: the moment of some contacts' forces about a point."""
+    """One term of the least-squares fit of ground forces: the moment of some contacts' forces about a point."""
 
     about: np.ndarray
-    """(frames, 3) the point about which the moment is taken, in metres."""
+    """(frames, 3) the point, in metres, about which a least-squares term takes the moment of the ground forces."""
     weights: np.ndarray
-    """(contacts,) each contact's weight: one over the term's spread, or zero if it has no part in the term."""
+    """(contacts,) each floor contact's weight in a least-squares term: 1 / its standard deviation, or 0."""
     target: np.ndarray
-    """(frames, 3): what the moment should be, over the term's spread."""
+    """(frames, 3) the target moment of a least-squares term of ground forces, divided by its standard deviation."""
 
 
 def share_ground_force(posture: Posture, contacts: Contacts, needed: dict[str, np.ndarray]) -> np.ndarray:
@@ -80,7 +80,7 @@ def share_ground_force(posture: Posture, contacts: Contacts, needed: dict[str, n
 
 
 def _rolled_pressure(contacts: Contacts, forces: np.ndarray, side: str, fps: float) -> np.ndarray:
-    """(frames, 3): a foot's centre of pressure, if each of its points bears its mean load of the frames around."""
+    """(frames, 3) a foot's centre of pressure in metres, after smoothing each contact point's load over time."""
     own = contacts.of_foot(side)
     loads = gaussian_filter1d(forces[:, own, 2], ROLL_S * fps, axis=0, mode="nearest")
     shares = ((loads + 1e-9) * (contacts.sureness[:, own] + 1e-6))[..., None]
@@ -88,7 +88,7 @@ def _rolled_pressure(contacts: Contacts, forces: np.ndarray, side: str, fps: flo
 
 
 def _solve(contacts: Contacts, total: np.ndarray, terms: list[_Moment]) -> np.ndarray:
-    """(frames, contacts, 3): the forces that come nearest to the (frames, 3) `total` and to the terms' moments."""
+    """(frames, contacts, 3) the ground forces in body weights that best fit a total force and the terms' moments."""
     spreads = np.array([SHEAR_SPREAD, SHEAR_SPREAD, VERTICAL_SPREAD])
     about, weights = np.stack([term.about for term in terms], axis=1), np.array([term.weights for term in terms])
     targets = np.hstack([total / spreads, *(term.target for term in terms)])

@@ -1,4 +1,4 @@
-"""The low-pass filter of angles and loads, and derivatives by time. Arrays have a row for each frame."""
+"""Low-pass filtering, time derivatives and resampling of a motion's signals. Arrays have a row for each frame."""
 
 import numpy as np
 from scipy.linalg import solveh_banded
@@ -8,17 +8,17 @@ from rallyflow.motion.motion import Motion
 
 THIRD_DIFFERENCE = np.array([-1.0, 3, -3, 1])
 WALKING_HZ = 7.0
-"""The low-pass filter's cutoff frequency in Hz for a walk, and for all that is slower."""
+"""The cutoff frequency in Hz at which joint positions are low-pass filtered in a walk, or anything slower."""
 RUNNING_HZ = 12.0
-"""The low-pass filter's cutoff frequency in Hz for a run, a jump or a stroke."""
+"""The cutoff frequency in Hz at which joint positions are low-pass filtered in a run, a jump or a stroke."""
 CUTOFF_BY_VIGOUR = ((35.0, 65.0), (WALKING_HZ, RUNNING_HZ))
-"""A joint's peak accelerations in m/s², those of a walk and of a run, and the cutoffs in Hz that keep them."""
+"""Interpolation knots from peak joint acceleration in m/s², of a walk and a run, to the low-pass cutoff in Hz."""
 CUTOFF_BY_NOISE = ((0.002, 0.004, 0.01), (RUNNING_HZ, WALKING_HZ, 4.0))
-"""Metres by which joints jitter about their smoothed paths, and the highest cutoffs in Hz that this allows."""
+"""Interpolation knots from joints' jitter in metres to the highest low-pass cutoff in Hz that it allows."""
 
 
 def cutoff_for(motion: Motion) -> float:
-    """The cutoff frequency in Hz: high enough for the motion's quickest joint, and low enough for its noise."""
+    """A motion's low-pass cutoff frequency in Hz: high enough for its quickest joint, and low enough for its noise."""
     highest = min(RUNNING_HZ, motion.fps / 3)
     smooth = low_pass(motion.positions, motion.fps, WALKING_HZ)
     vigour = np.quantile(length(acceleration(smooth, motion.fps)).max(axis=1), 0.98)
@@ -27,7 +27,7 @@ def cutoff_for(motion: Motion) -> float:
 
 
 def low_pass(values: np.ndarray, fps: float, cutoff_hz: float) -> np.ndarray:
-    """The values low-pass filtered with no lag, and with half their amplitude at `cutoff_hz`.
+    """A time series low-pass filtered with no lag, and with half its amplitude at `cutoff_hz`.
 
     This is Whittaker's smoother on third differences, the discrete quintic spline. It acts as a Butterworth filter of
     third order run both ways, but needs no padding, and so keeps the acceleration at the ends of a short trial.
@@ -46,16 +46,16 @@ def low_pass(values: np.ndarray, fps: float, cutoff_hz: float) -> np.ndarray:
 
 
 def rate(values: np.ndarray, fps: float) -> np.ndarray:
-    """The first derivative, per second."""
+    """The first time derivative of a series with a row for each frame, per second, by central differences."""
     return np.gradient(values, 1 / fps, axis=0)
 
 
 def acceleration(values: np.ndarray, fps: float) -> np.ndarray:
-    """The second derivative, per second squared. Two first derivatives in a row would blur it over five frames."""
+    """The second time derivative of a series, per second squared, by differences over three frames and not five."""
     inner = np.diff(values, 2, axis=0) * fps**2
     return np.concatenate([inner[:1], inner, inner[-1:]]) if len(inner) else 0 * values
 
 
 def resampled(values: np.ndarray, time: np.ndarray, at: np.ndarray, beyond: float | None = None) -> np.ndarray:
-    """(frames, columns) values at other times. Outside their own they are `beyond`, or else those at that end."""
+    """A (frames, columns) series interpolated at the times `at`. Past its ends it is `beyond`, or the end's value."""
     return np.column_stack([np.interp(at, time, column, beyond, beyond) for column in values.T])

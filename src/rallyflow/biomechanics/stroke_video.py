@@ -14,14 +14,14 @@ from rallyflow.video.writer import write_video
 
 SIDE_PX = 540
 MARGIN = 1.7
-"""The ratio of the stroke video's side to the player's size, which leaves room for the racket."""
+"""The side of a stroke video's square crop, as a multiple of the player's height, with room for the racket."""
 SLOWER = 4
 """How many times slower than life the video of a stroke plays."""
 PAUSE_S = 1.0
-"""Seconds for which the video of a stroke pauses on the contact."""
+"""Seconds for which the slow-motion video of a stroke pauses at the racket's contact with the ball."""
 WHITE, BLACK = (255, 255, 255), (0, 0, 0)
 COLOURS = {"left": tuple(bytes.fromhex(BLUE[1:])), "right": tuple(bytes.fromhex(ORANGE[1:]))}
-"""Red, green and blue of each side's bones, as in the charts."""
+"""The RGB colours of the left and right bones in a stroke's video, as in the charts."""
 
 
 def draw_stroke(stroke: Stroke, video: Video, path: Path) -> None:

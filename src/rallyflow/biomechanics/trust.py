@@ -1,4 +1,4 @@
-"""How far a motion's loads can be trusted, and which of them cannot be told at all."""
+"""The accuracy of a motion's estimated forces and torques, and which of them must be left empty as unknown."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -25,39 +25,39 @@ TRUST = {
     Capture.UNKNOWN: "The file does not say how it was captured. In walking, a leg's estimated torque is good to about "
     "0.15 N m/kg if that was by markers, and 0.3 if by cameras. In a run or a jump, allow three times that.",
 }
-"""A sentence on the loads' accuracy for each kind of capture, with the figures of the benchmarks of loads."""
+"""By capture method, a sentence for users on the accuracy of estimated forces and torques, from the benchmarks."""
 MEASURED = "Where a foot is on a plate, its force is measured, and each centimetre in a joint's place is 0.1 N m/kg."
 ESTIMATED = "Without plates the free moment cannot be told, and is kept near zero."
 EMPTY_HANDS = "A racket, or anything else that is held, counts as weightless."
 
 SUSTAINED_S = 0.5
-"""Seconds over which the residual force that the ground does not explain is averaged, so that noise cancels."""
+"""Seconds over which the residual force of inverse dynamics is averaged, so that noise cancels."""
 NOISE_SHARE = 0.5
-"""The share of its standard deviation by which the mean residual force may still be noise, as it is in a sprint."""
+"""The share of its standard deviation that is taken off the mean residual force as noise, such as a sprint's."""
 MAX_RESIDUAL = 0.35
-"""The largest residual force in body weights over SUSTAINED_S. With more, something else bears the body."""
+"""The largest sustained residual force, in body weights. With more, something besides the floor bears the body."""
 MAX_IMBALANCE_M = 0.15
-"""The most metres that the centre of mass may be, over SUSTAINED_S, from where the contacts could hold it."""
+"""The largest sustained distance in metres of the centre of mass from where the floor contacts could balance it."""
 MAX_DEPARTURE_M = 0.06
-"""A joint that is more metres than this from its smoothed path moves faster than the capture followed."""
+"""The distance in metres from its smoothed path at which a joint counts as mistracked, so its limb has no torques."""
 MARGIN_S = 0.1
-"""Seconds to either side over which a frame that the capture did not follow spoils the smoothed path."""
+"""Seconds before and after a mistracked frame for which a limb's torques are also left empty."""
 ARM, LEG = ("shoulder", "elbow"), ("hip", "knee", "ankle", "ball")
 GROUND_COLUMNS = (
     *("total_f", "other_f"),
     *(f"{side}_{start}" for side in SIDES for start in ("f", "cop_", *LEG)),
 )
-"""The prefixes of the names of the columns that depend on the ground's force."""
+"""The name prefixes of the columns of forces.csv that depend on the ground reaction force."""
 
 
 @dataclass(frozen=True)
 class Untold:
-    """Loads that cannot be estimated in some frames, and are left empty."""
+    """A group of forces or torques that cannot be estimated in some frames and are left empty, with the reason."""
 
     columns: tuple[str, ...]
-    """The prefixes of the names of the columns that are left empty."""
+    """The name prefixes of the columns of forces.csv that are left empty for one reason."""
     frames: np.ndarray
-    """(frames,) whether the loads are left empty in each frame."""
+    """(frames,) whether a group of forces or torques is left empty in each frame."""
     what: str
     why: str
 
@@ -68,18 +68,18 @@ class Untold:
 
 
 def trust_in(loads: Loads) -> list[str]:
-    """Sentences on how far the loads that are told can be trusted."""
+    """Sentences for the user on the accuracy of a motion's ground forces and joint torques."""
     return [TRUST[loads.posture.source.capture], MEASURED if loads.is_measured.any() else ESTIMATED, EMPTY_HANDS]
 
 
 def find_untold(loads: Loads, findings: Iterable[Finding]) -> list[Untold]:
-    """The loads that cannot be told, and are left empty. `findings` are those of the motion's checks."""
+    """The groups of a motion's forces and torques that cannot be estimated, given its inspection's `findings`."""
     untold = [*_unborne(loads, findings), *_unfollowed(loads.posture)]
     return [each for each in untold if each.frames.any()]
 
 
 def without_untold(columns: Columns, untold: Iterable[Untold]) -> Columns:
-    """The columns of loads, with NaN for what cannot be estimated."""
+    """The columns of forces.csv, with NaN in the frames where a force or torque cannot be estimated."""
     for each in untold:
         columns = {
             name: np.where(each.frames & name.startswith(each.columns), np.nan, values)
@@ -89,10 +89,7 @@ def without_untold(columns: Columns, untold: Iterable[Untold]) -> Columns:
 
 
 def _unborne(loads: Loads, findings: Iterable[Finding]) -> Iterator[Untold]:
-    """The loads that are left empty where the floor alone does not explain the motion.
-
-    What plates measured still holds.
-    """
+    """The estimated ground forces and leg torques to leave empty, where the floor alone cannot explain the motion."""
     posture, what = loads.posture, "The ground's forces and the legs' torques"
     is_estimated = (~loads.is_measured & (loads.feet[..., 2] > 0)).any(axis=1) | ~loads.is_measured.any(axis=1)
     outside = np.zeros(len(is_estimated), bool)
@@ -108,7 +105,7 @@ def _unborne(loads: Loads, findings: Iterable[Finding]) -> Iterator[Untold]:
 
 
 def _unfollowed(posture: Posture) -> Iterator[Untold]:
-    """The loads that are left empty in limbs whose joints moved faster than the capture followed."""
+    """The joint torques to leave empty, in limbs that moved faster than the capture could track."""
     limbs = {"arm": (ARM, ("elbow", "wrist")), "leg": (LEG, ("knee", "ankle"))}
     if posture.source.capture is Capture.ONE_CAMERA:
         columns = tuple(f"{side}_{joint}" for side in SIDES for joint in ARM)
