@@ -1,4 +1,4 @@
-"""A person who runs along a path and swings a racket through given contacts. Metres and seconds, z up."""
+"""A synthetic player who runs along a path and swings a racket through given ball contacts. Metres, z up."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,33 +12,33 @@ from rallyflow.geometry.vectors import X_AXIS, Z_AXIS, length, perpendicular, sm
 from rallyflow.synthetic.rally import Contact
 
 RIGHTWARD = {"left": -1, "right": 1}
-"""The sign of each side of the body along the axis that points to its right."""
+"""For "left" and "right", the sign of that side along the axis that points to the body's right."""
 THIGH_M = 0.44
-"""The thigh's length in metres. The shin is as long."""
+"""The length in metres of the synthetic player's thigh, and of the shin."""
 UPPER_ARM_M = 0.3
-"""The upper arm's length in metres. The forearm is as long."""
+"""The length in metres of the synthetic player's upper arm, and of the forearm."""
 RACKET_M = 0.52
 """Metres from the wrist to the racket's sweet spot."""
 STRIDE_S = 0.56
-"""The duration of a stride in seconds: two quick steps."""
+"""The duration in seconds of the synthetic player's stride of two steps."""
 STANCE_SHARE = 0.35
 """The share of each stride for which a foot is planted."""
 FOREVER_S = 1e6
-"""Seconds before and after all strokes at which the body stands ready: the ends of the key poses' spline."""
+"""Seconds before and after time 0 of the far keyframes that hold a synthetic player in the ready stance."""
 
 Vector = tuple[float, float, float]
 
 
 class _KeyPose(NamedTuple):
-    """A pose of a stroke. Places are (right, forward, up) in metres from the ground under the body."""
+    """A keyframe of a synthetic stroke. Positions are (right, forward, up) in metres from the ground under the body."""
 
     racket: Vector
-    """The position of the racket's sweet spot."""
+    """The position of the racket's sweet spot in a stroke's keyframe: (right, forward, up) in metres."""
     free_hand: Vector
     turn: float
-    """Radians by which the trunk is turned to the right."""
+    """Radians by which a synthetic player's trunk is turned to the right, in a stroke's keyframe."""
     lift: float
-    """Metres by which the body is raised; negative in a crouch."""
+    """Metres by which a synthetic player is raised in a stroke's keyframe; negative in a crouch."""
 
     def flat(self) -> tuple[float, ...]:
         return (*self.racket, *self.free_hand, self.turn, self.lift)
@@ -52,18 +52,18 @@ Joints = dict[str, np.ndarray]
 
 @dataclass(frozen=True)
 class Athlete:
-    """A right-handed person of 1.75 m, whose joints can be asked for at any time."""
+    """A synthetic right-handed player of 1.75 m, whose joint positions can be computed at any time."""
 
     path: Callable[[np.ndarray], np.ndarray]
-    """A function from times to the (times, 2) x and y of the ground under the body."""
+    """A function from times in seconds to the (times, 2) x and y in metres of the ground under a synthetic player."""
     facing: int = 1
-    """The sign of y towards which the body faces."""
+    """The direction in which a synthetic player faces along the court's y axis: 1 or -1."""
     strokes: tuple[Contact, ...] = ()
     elevation: float = 0.0
     """The height in metres of what the person stands on, such as an umpire's chair."""
 
     def joints(self, time: float) -> Joints:
-        """The joints at a time: COCO's from the shoulders down, "head", "nose", each side's "toe", and "racket"."""
+        """A synthetic player's joints in metres at a time: COCO's from the shoulders down, head, nose, toes, racket."""
         ground = self._ground(time)
         *hands, turn, lift = self._key_poses(time)
         right = np.array([np.cos(turn), -np.sin(turn), 0.0]) * self.facing
@@ -98,7 +98,7 @@ class Athlete:
         return np.append(self.path(np.array([time]))[0], self.elevation)
 
     def _foot(self, time: float, sign: int) -> np.ndarray:
-        """(3,) where a foot is: planted under the body's place at mid-stance, then swung to the next such place."""
+        """(3,) a synthetic foot's position in metres: planted under the body at mid-stance, then swung to the next."""
         phase = (time / STRIDE_S + sign / 4) % 1
         mid_stance = time + (STANCE_SHARE / 2 - phase) * STRIDE_S
         here = self._ground(mid_stance)
@@ -109,7 +109,7 @@ class Athlete:
 
     @cached_property
     def _key_poses(self) -> PchipInterpolator:
-        """The spline from a time to the body's key pose, as a flat `_KeyPose`."""
+        """The spline from a time in seconds to a synthetic player's pose, through the strokes' flattened keyframes."""
         poses = {-FOREVER_S: _READY}
         for stroke in self.strokes:
             ball = (stroke.position - self._ground(stroke.time)) * (self.facing, self.facing, 1)
@@ -121,7 +121,7 @@ class Athlete:
 
 
 def _drive(x: float, y: float, z: float) -> dict[float, _KeyPose]:
-    """Key poses by seconds from the contact, for a forehand or a backhand at a ball in the body's frame."""
+    """The keyframes of a forehand or backhand, by seconds from the contact, for a ball at (x, y, z) from the body."""
     side = np.sign(x)
     crouch = min(0.4 * (z - 0.9), 0)
     return {
@@ -135,7 +135,7 @@ def _drive(x: float, y: float, z: float) -> dict[float, _KeyPose]:
 
 
 def _serve(x: float, y: float, z: float) -> dict[float, _KeyPose]:
-    """Key poses by seconds from the contact, for a serve at a ball in the body's frame."""
+    """The keyframes of a serve, by seconds from the contact, for a ball at (x, y, z) metres from the body."""
     return {
         -1.6: _READY,
         -0.8: _KeyPose((0.9, -0.5, 0.9), (0.1, 0.4, 1.8), turn=0.7, lift=0.0),
@@ -148,7 +148,7 @@ def _serve(x: float, y: float, z: float) -> dict[float, _KeyPose]:
 
 
 def _reach(root: np.ndarray, target: np.ndarray, bone_m: float, bend: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The middle and end joints of two equal bones that reach as far as they can for `target`, bent towards `bend`."""
+    """Two-bone inverse kinematics: the middle and end joints of a limb that reaches for `target`, bent to `bend`."""
     along = unit(target - root)
     half = min(float(length(target - root)) / 2, bone_m)
     middle = root + half * along + np.sqrt(bone_m**2 - half**2) * perpendicular(bend, along)

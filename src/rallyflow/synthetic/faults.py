@@ -1,4 +1,4 @@
-"""Ways to make a real motion impossible, each with the findings that name it and the time in which it acts."""
+"""Faults to inject into a real motion to test the plausibility checks, each with the findings that should catch it."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -13,18 +13,18 @@ from rallyflow.motion.motion import Motion
 from rallyflow.skeletons.joints import SIDES, bones, part_of
 
 EPISODE_S = 2.0
-"""Seconds that a passing fault lasts. It is centred in the motion, and takes at most two thirds of it."""
+"""Seconds that a temporary fault injected into a motion lasts: centred in it, and at most two thirds of it."""
 SWAY_HZ = 1.0
 
 
 class Fault(NamedTuple):
     apply: Callable[[Motion, float], np.ndarray]
-    """The function that gives a motion's joint positions with this fault at a size."""
+    """The function from a motion and a fault's size to the joint positions with that fault injected."""
     size: float
     kinds: tuple[str, ...]
-    """The kinds of finding that are a right reason to call a motion with this fault implausible."""
+    """The kinds of inspection finding that count as correctly detecting an injected fault."""
     when: str = "throughout"
-    """When in the motion the fault acts: `throughout`, in an `episode`, or at the `middle`."""
+    """When an injected fault acts in a motion: `throughout`, in a central `episode`, or at the `middle` frame."""
 
 
 def corrupt(motion: Motion, fault: str, size: float | None = None) -> Motion:
@@ -32,7 +32,7 @@ def corrupt(motion: Motion, fault: str, size: float | None = None) -> Motion:
 
 
 def span_s(motion: Motion, fault: str) -> tuple[float, float]:
-    """The start and end in seconds of the time in which a fault acts, on the source's clock."""
+    """The start and end in seconds of the time in which an injected fault acts, on the motion file's clock."""
     middle = _times(motion)[-1] / 2
     half = {"throughout": middle, "episode": _episode_s(motion) / 2, "middle": 0}[FAULTS[fault].when]
     return motion.start_s + middle - half, motion.start_s + middle + half
@@ -47,23 +47,23 @@ def _episode_s(motion: Motion) -> float:
 
 
 def _episode(motion: Motion) -> np.ndarray:
-    """(frames, 1, 1) a fault's weight over its episode, which swells from 0 to 1 and back."""
+    """(frames, 1, 1) the strength of a fault injected into a motion, which rises smoothly from 0 to 1 and back."""
     times = _times(motion)
     return np.sin(np.pi * np.clip((times - times[-1] / 2) / _episode_s(motion) + 0.5, 0, 1))[:, None, None] ** 2
 
 
 def _held(motion: Motion) -> np.ndarray:
-    """(frames, 1, 1) a fault's weight over its episode, which is held at 1 for half of that time."""
+    """(frames, 1, 1) the strength of a fault injected into a motion, which is held at 1 for half its time."""
     return np.minimum(2 * _episode(motion), 1)
 
 
 def _left(motion: Motion) -> np.ndarray:
-    """The level unit vector to the subject's left in the first frame."""
+    """The horizontal unit vector to a body's left in a motion's first frame."""
     return unit((motion.joint("left_hip") - motion.joint("right_hip"))[0] * (1, 1, 0))
 
 
 def _of(motion: Motion, *parts: str) -> np.ndarray:
-    """(joints, 1): whether each joint is one of these parts."""
+    """(joints, 1) whether each joint of a motion is one of these body parts, such as "ankle"."""
     return np.array([[part_of(name) in parts] for name in motion.joints])
 
 
@@ -152,7 +152,7 @@ def _swap_sides(motion: Motion, _: float) -> np.ndarray:
 
 
 def _freeze(motion: Motion, _: float) -> np.ndarray:
-    """The joint positions of a motion that stops for the episode, and then goes on from there."""
+    """The joint positions of a motion with a freeze injected: it stops midway for a while, and then resumes."""
     return motion.positions[np.cumsum(_episode(motion).ravel() < 1e-9) - 1]
 
 
@@ -172,7 +172,7 @@ TARGET_FAULTS = {
     "sink": Fault(_sink, 0.12, ("penetration",), "episode"),
     "jitter": Fault(_jitter, 0.04, ("jitter",)),
 }
-"""Faults by name, each with its size in degrees, metres, metres a second, or as a share."""
+"""Eight faults to inject into a motion, by name, each with its size in degrees, metres, m/s, or as a share."""
 FAULTS = TARGET_FAULTS | {
     "sink feet": Fault(_sink_feet, 0.12, ("penetration",), "episode"),
     "hover": Fault(_hover, 0.2, ("floating",), "episode"),

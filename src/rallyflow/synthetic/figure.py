@@ -1,4 +1,4 @@
-"""Paint a person from 3D joints: shaded limbs in tennis clothes, lifelike enough for a pose model to read."""
+"""Render a synthetic player from 3D joints: shaded limbs in tennis clothes, lifelike enough for a pose model."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,7 @@ RACKET_COLOUR = (40, 40, 48)
 _ANGLES = 2 * np.pi * np.arange(16) / 16
 _CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 _SHADES = ((1.0, 0.72), (0.75, 0.9), (0.4, 1.0))
-"""Nested outlines, as (share of the radius, brightness), that make a flat shape look round."""
+"""The nested outlines, as (share of the radius, brightness), that shade a rendered limb so that it looks round."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Kit:
 
 @dataclass(frozen=True)
 class _Part:
-    """A piece of a body: the convex hull of some spheres, in metres."""
+    """One rendered part of a synthetic person: the convex hull of some spheres, in metres, and its colour."""
 
     centres: list[np.ndarray]
     radii: list[float]
@@ -40,7 +40,7 @@ class _Part:
 
 
 def paint_figure(image: np.ndarray, joints: Joints, kit: Kit, camera: Camera) -> None:
-    """Paint a person and a racket onto the image, far parts first. Nothing, if any joint is behind the camera."""
+    """Render a person and a racket into an image, far parts first; nothing if any joint is behind the camera."""
     if np.isnan(camera.project(np.array(list(joints.values())))).any():
         return
     legs = [_leg(joints, side, kit) for side in SIDES]

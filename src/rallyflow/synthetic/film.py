@@ -1,4 +1,4 @@
-"""Film a simulated rally, so that the whole workflow can run on a video whose events are known."""
+"""Render a simulated rally as a video, so that the whole workflow can run on one whose events are known."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,12 +17,12 @@ from rallyflow.tennis import BALL_RADIUS
 from rallyflow.video.writer import write_video
 
 KITS = (Kit(shirt=(240, 240, 240), shorts=(28, 30, 44)), Kit(shirt=(222, 58, 48), shorts=(238, 238, 238)))
-"""The colours of the near and the far player's clothes."""
+"""The colours of the near and the far player's clothes in a synthetic video."""
 BALL_COLOUR = (226, 240, 110)
 STREAK_SAMPLES = 16
 """The number of positions at which the ball is drawn during one exposure, enough for an unbroken streak."""
 BALL_BLOOM = 1.5
-"""The factor by which a bright ball looks larger on video than it is."""
+"""The factor by which the ball's radius is enlarged in a synthetic video, as a bright ball blooms in a real one."""
 DEMO_FPS = 25
 DEMO_SHOTS = 6
 """The number of shots in the demo's rally: a point of about ten seconds."""
@@ -30,22 +30,22 @@ DEMO_SHOTS = 6
 
 @dataclass(frozen=True)
 class Film:
-    """A rally through a camera, whose width and height are the film's."""
+    """A synthetic video: a simulated rally, rendered through a camera that also sets the picture's size."""
 
     rally: Rally
     camera: Camera
     extras: tuple[tuple[Athlete, Kit], ...] = ()
-    """The people in a film besides the two players: partners, an umpire, spectators."""
+    """The people in a synthetic video besides the two players, with their colours: partners, an umpire, spectators."""
     exposure: float = 1 / 120
-    """The exposure time in seconds. The shutter closes at a frame's time, so the ball leads its streak."""
+    """A synthetic video's exposure in seconds. The shutter closes at a frame's time, so the ball leads its blur."""
 
     @cached_property
     def players(self) -> tuple[Athlete, ...]:
-        """The near player and the far player, as athletes who can be posed at any time."""
+        """The near and the far player of a synthetic video, as bodies whose joints can be computed at any time."""
         return tuple(self._player(index) for index in range(len(PLAYERS)))
 
     def image(self, time: float) -> np.ndarray:
-        """The film's picture at a time, as (height, width, 3) RGB bytes."""
+        """Render a synthetic video's frame at a time in seconds, as (height, width, 3) RGB bytes."""
         image = self._court.copy()
         people = [(athlete.joints(time), kit) for athlete, kit in (*zip(self.players, KITS, strict=True), *self.extras)]
         streak = self.rally.ball(time - np.linspace(self.exposure, 0, STREAK_SAMPLES))
@@ -64,12 +64,12 @@ class Film:
         return image
 
     def frames(self, fps: float, start: float = 0.0, end: float | None = None) -> Iterator[tuple[float, np.ndarray]]:
-        """The film's frames as (seconds from `start`, image) pairs, as `write_video` takes them."""
+        """A synthetic video's frames as (seconds from `start`, RGB image) pairs, as `write_video` takes them."""
         for index in range(round(((self.rally.duration if end is None else end) - start) * fps)):
             yield index / fps, self.image(start + index / fps)
 
     def events(self, fps: float, start: float = 0.0, end: float | None = None) -> Events:
-        """The true events from `start` to `end` seconds. One that happens outside the picture is tagged "offscreen"."""
+        """A synthetic video's true hits and bounces from `start` to `end` seconds, "offscreen" if out of view."""
         count = round(((self.rally.duration if end is None else end) - start) * fps)
         events = []
         for contact in self.rally.contacts:
@@ -100,7 +100,7 @@ class Film:
 
 
 def film_demo(path: Path, seed: int) -> Events:
-    """Write the demo's video, a point of about ten seconds in 720p, and give its true events."""
+    """Write the demo's synthetic video, a tennis point of about ten seconds in 720p, and return its true events."""
     camera = Camera.looking_at((0.0, -30.0, 8.0), (0.0, -3.5, 0.0), 1.25)
     film = Film(simulate_rally(seed, DEMO_SHOTS), camera)
     end = 0.5 + max(contact.time for contact in film.rally.contacts if contact.tag is None)
@@ -111,7 +111,7 @@ def film_demo(path: Path, seed: int) -> Events:
 def _blend_spots(
     image: np.ndarray, centres: np.ndarray, radii: tuple[float, float], colour: tuple[int, int, int], opacity: float
 ) -> None:
-    """Blend in the mean of soft ellipses, as a shutter does with something that moves."""
+    """Draw a motion-blurred spot into an image: the mean of soft-edged ellipses at `centres`, in pixels."""
     if np.isnan(centres).any():
         return
     size = image.shape[1::-1]

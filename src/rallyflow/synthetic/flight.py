@@ -1,4 +1,4 @@
-"""A tennis ball between two contacts, in closed form. Metres and seconds, z up."""
+"""A simulated tennis ball's flight between two contacts, in closed form. Metres and seconds, z up."""
 
 import math
 from dataclasses import dataclass
@@ -8,24 +8,24 @@ import numpy as np
 from rallyflow.tennis import BALL_RADIUS, DRAG_PER_METRE, GRAVITY
 
 MIN_DRAG_SPEED = 2.0
-"""The least speed in metres a second at which drag is taken, since the closed form divides by it."""
+"""The least ball speed in m/s at which drag is linearised, since the closed form of a flight divides by it."""
 MEAN_SPEED_SHARE = 0.85
-"""The ratio of a flight's mean speed to its starting speed."""
+"""The assumed ratio of a simulated ball's mean speed in flight to its launch speed, for linearising drag."""
 MAX_FLIGHT_S = 8.0
-"""The time in seconds from which the search for a landing starts: longer than any lob."""
+"""The first guess in seconds of a simulated ball's flight time, for Newton's method: longer than any lob."""
 NEWTON_ROUNDS = 12
-"""Iterations of Newton's method: enough to find a landing to the last digit, from MAX_FLIGHT_S."""
+"""Iterations of Newton's method that find a simulated ball's landing time, enough for full precision."""
 
 
 @dataclass(frozen=True)
 class Flight:
-    """A ball's flight with linear drag, at the rate of its mean speed, and a steady force from spin."""
+    """A simulated ball's flight under gravity, linear drag and a constant acceleration from spin."""
 
     start: float
     origin: np.ndarray
     velocity: np.ndarray
     acceleration: np.ndarray
-    """Gravity plus the Magnus acceleration of the ball's spin."""
+    """(3,) a simulated ball's constant acceleration in m/s²: gravity plus the Magnus effect of its spin."""
     drag: float
     """The linear drag's rate: the share of its velocity that the ball loses per second."""
 
@@ -55,13 +55,13 @@ class Flight:
         return self.start + age
 
     def crossing(self, y: float) -> float:
-        """The time in seconds at which the ball passes this distance from the net; infinite if it never does."""
+        """The time in seconds at which a simulated ball passes the court's `y`, in metres; infinite if never."""
         share = (y - self.origin[1]) * self.drag / self.velocity[1] if self.velocity[1] else 1.0
         return self.start - math.log1p(-share) / self.drag if 0 < share < 1 else math.inf
 
 
 def launch(start: float, origin: np.ndarray, velocity: np.ndarray, dip: float = 0.0) -> Flight:
-    """A flight with a given velocity. `dip` is topspin's downward acceleration, negative for slice."""
+    """A simulated ball's flight from a launch velocity. `dip` is topspin's downward m/s², negative for slice."""
     drag = DRAG_PER_METRE * max(MEAN_SPEED_SHARE * float(np.linalg.norm(velocity)), MIN_DRAG_SPEED)
     return Flight(start, origin, velocity, np.array([0.0, 0.0, -GRAVITY - dip]), drag)
 
@@ -69,7 +69,7 @@ def launch(start: float, origin: np.ndarray, velocity: np.ndarray, dip: float = 
 def aim(
     start: float, origin: np.ndarray, target: np.ndarray, duration: float, dip: float = 0.0, swerve: float = 0.0
 ) -> Flight:
-    """The flight that reaches `target` after `duration`. `swerve` is sidespin's acceleration across the court."""
+    """The simulated ball flight that reaches `target` after `duration` seconds. `swerve` is sidespin's m/s² along x."""
     drag = DRAG_PER_METRE * max(math.dist(origin, target) / duration, GRAVITY * duration / 3, MIN_DRAG_SPEED)
     acceleration = np.array([swerve, 0.0, -GRAVITY - dip])
     terminal = acceleration / drag
@@ -78,7 +78,7 @@ def aim(
 
 
 def bounce(flight: Flight, restitution: float, pace: float, kick: float = 0.0, dip: float = 0.0) -> Flight:
-    """The flight after landing, with the share `pace` of its level speed, turned by `kick` radians."""
+    """A simulated ball's flight after it bounces: it keeps `pace` of its horizontal speed and turns `kick` radians."""
     time = flight.landing()
     vx, vy, vz = flight.velocity_at(time)
     cos, sin = pace * math.cos(kick), pace * math.sin(kick)

@@ -1,7 +1,7 @@
-"""A player who steps in and swings a forehand, and a twin who does it at a lean that no body could hold.
+"""The demo's two synthetic motions: a player who steps in and swings a forehand, and the same at an impossible lean.
 
-The sound motion is balanced by construction: its centre of mass follows an inverted pendulum whose centre of
-pressure stays under the planted feet (Kajita's cart-table model).
+The plausible one is balanced by construction: its centre of mass follows an inverted pendulum whose centre of pressure
+stays under the planted feet (Kajita's cart-table model).
 """
 
 from pathlib import Path
@@ -17,7 +17,7 @@ from rallyflow.tennis import GRAVITY
 
 FPS = 50
 SHEET_VALUES = {"skeleton": "smpl22", "fps": FPS, "units": "m", "up": "z"}
-"""The columns of motions.tsv that read the files of `write_demo_motion`."""
+"""The cells of motions.tsv, by column, that describe the demo's motion files: skeleton, rate, unit and up axis."""
 
 # The body: a person of 1.75 m who faces along X.
 THIGH_M = 0.43
@@ -35,25 +35,25 @@ ANKLE_TO_PRESSURE_M = 0.04
 
 # The movement.
 HALF_STANCE_M = 0.08
-"""Metres from the line of travel to either foot."""
+"""Half the stance width of the demo's synthetic walker: metres from the line of travel to either foot."""
 PELVIS_HEIGHT_M = 0.855
 """The pelvis's height in metres, with the knees a little bent so that the legs can reach each step."""
 KNEE_DIP_M = 0.05
-"""Metres by which the body sinks in the forehand."""
+"""Metres by which the demo's synthetic player lowers the pelvis during the forehand."""
 STEP_LENGTH_M = 0.4
 FOOT_LIFT_M = 0.1
 WAIT_S = 0.55
-"""Seconds for which the person stands before the first step."""
+"""Seconds for which the demo's synthetic player stands still before the first step."""
 STEP_S = 0.65
 DOUBLE_SUPPORT_S = 0.2
 """Seconds of double support at the end of each step, in which both feet are down."""
 FOREHAND_S = 1.5
 IMPOSSIBLE_LEAN_M = np.array([0.0, 0.46])
-"""Metres along X and Y by which the impossible twin's centre of mass hangs beside its feet."""
+"""Metres along X and Y by which the centre of mass is shifted off the feet in the demo's implausible motion."""
 LEAN_DROP_M = 0.27
-"""Metres by which the impossible lean lowers the pelvis."""
+"""Metres by which the pelvis is lowered in the demo's implausible, leaning motion."""
 BALANCING_ROUNDS = 6
-"""Iterations of moving the pelvis until the whole body's centre of mass is on its path."""
+"""Iterations of shifting a synthetic player's pelvis until the body's centre of mass follows its planned path."""
 
 SMPL_SPINE_HEIGHTS_M = {0: 0, 3: 0.25 * TRUNK_M, 6: 0.5 * TRUNK_M, 9: 0.7 * TRUNK_M, 12: TRUNK_M, 15: TRUNK_M + HEAD_M}
 """The heights in metres of the spine's joints above the pelvis, by SMPL's index."""
@@ -87,7 +87,7 @@ def step_and_swing(plausible: bool = True, steps: int = 3) -> np.ndarray:
 
 
 def _footwork(time: np.ndarray, steps: int) -> tuple[np.ndarray, np.ndarray]:
-    """The left and right ankles (2, frames, 3), and the centre of pressure (frames, 2). The last step closes."""
+    """A synthetic walk's (2, frames, 3) ankle paths and (frames, 2) centre of pressure, in metres."""
     planted = np.array([[0, HALF_STANCE_M, ANKLE_HEIGHT_M], [0, -HALF_STANCE_M, ANKLE_HEIGHT_M]])
     ankles = np.repeat(planted[:, None], len(time), axis=1)
     moments = [WAIT_S - DOUBLE_SUPPORT_S]
@@ -109,13 +109,13 @@ def _footwork(time: np.ndarray, steps: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _pendulum(pressure: np.ndarray) -> np.ndarray:
-    """The centre of mass c for which c - (height / g) c'' is the centre of pressure, at rest at both ends."""
+    """(frames, 2) the path of the centre of mass of a linear inverted pendulum, from its centre of pressure."""
     slope = np.diff(np.eye(len(pressure)), axis=0) * FPS
     return np.linalg.solve(np.eye(len(pressure)) + PELVIS_HEIGHT_M / GRAVITY * slope.T @ slope, pressure)
 
 
 def _pose(pelvis: np.ndarray, ankles: np.ndarray, swing: np.ndarray) -> np.ndarray:
-    """(frames, 22, 3): SMPL's joints. `swing` runs from 0 to 1 over the forehand: back, through, and to rest."""
+    """(frames, 22, 3) the demo player's SMPL joints in metres. `swing` runs from 0 to 1 over the forehand."""
     turn = np.sin(2 * np.pi * swing) * np.sin(np.pi * swing)
     reach = np.sin(np.pi * swing) ** 2
     hips = rotation_about(Z_AXIS, -0.2 * turn)
@@ -142,7 +142,7 @@ def _pose(pelvis: np.ndarray, ankles: np.ndarray, swing: np.ndarray) -> np.ndarr
 
 
 def _knee(hip: np.ndarray, ankle: np.ndarray) -> np.ndarray:
-    """(frames, 3): the knee of a leg that bends forwards."""
+    """(frames, 3) the position in metres of a knee that bends forwards, by inverse kinematics from hip and ankle."""
     down = unit(ankle - hip)
     distance = length(ankle - hip, keepdims=True)
     along = (THIGH_M**2 - SHIN_M**2 + distance**2) / (2 * distance)
@@ -151,5 +151,5 @@ def _knee(hip: np.ndarray, ankle: np.ndarray) -> np.ndarray:
 
 
 def _ease(phase: np.ndarray) -> np.ndarray:
-    """Half a cosine, which rises from 0 to 1 as `phase` does."""
+    """A cosine easing curve, which rises smoothly from 0 to 1 as `phase` does."""
     return (1 - np.cos(np.pi * np.clip(phase, 0, 1))) / 2

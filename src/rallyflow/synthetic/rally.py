@@ -1,4 +1,4 @@
-"""A seeded point of tennis on a real-sized court: toss, serve, strokes, and the dead ball after them.
+"""Simulate a random tennis point on a full-sized court: toss, serve, strokes, and the dead ball after them.
 
 Everything is in seconds, and in the court coordinates of `tennis`. The ranges of the random draws are those of real
 play, from beginners' to professionals'.
@@ -17,13 +17,13 @@ PLAYERS = ("near", "far")
 FENCE_M = 18.3
 """Metres from the net to the fence behind either baseline."""
 DEAD_BOUNCES = 5
-"""How often the ball bounces on after the point's last bounce in play."""
+"""The number of further bounces that a simulated ball makes after a point has ended."""
 REACH_M = 0.95
 """Metres to the side of a player at which the racket meets the ball."""
 LEAD_IN_S = 0.3
-"""Seconds for which the ball waits in the hand before anything happens."""
+"""Seconds at a simulated point's start for which the ball rests in the server's hand."""
 MIN_STEP_S = 0.35
-"""The shortest stay in seconds: a player does not go to a place that has to be left again sooner."""
+"""The least time in seconds between a simulated player's waypoints. One that is followed sooner is skipped."""
 OVERHEAD_M = (2.3, 3.0)
 """The range of heights in metres at which a smash meets the ball."""
 LOB_M = 4.0
@@ -41,21 +41,21 @@ class Contact:
     position: np.ndarray
     player: str | None = None
     tag: str | None = None
-    """The contact's tag: "serve"; "toss" for the server's bounces before it; "dead" after a stroke's first."""
+    """A simulated hit's or bounce's tag: "serve", "toss" for a bounce before the serve, "dead" after the point."""
 
 
 @dataclass(frozen=True)
 class Rally:
-    """The true course of a point: the ball's flights, its contacts, and the players' paths."""
+    """A simulated tennis point's ground truth: the ball's flights, its hits and bounces, and the players' paths."""
 
     flights: tuple[Flight, ...]
     contacts: tuple[Contact, ...]
     footsteps: tuple[np.ndarray, ...]
-    """For each of PLAYERS, rows of time, x and y at which the player stands still."""
+    """The near and the far simulated player's waypoints: rows of time in seconds, and x and y in metres."""
     duration: float
 
     def ball(self, times: np.ndarray) -> np.ndarray:
-        """(times, 3): where the ball is. Before the first flight the ball waits in the server's hand."""
+        """(times, 3) a simulated ball's position in metres. Before its first flight it is in the server's hand."""
         times = np.clip(times, self.flights[0].start, self.duration)
         index = np.searchsorted([flight.start for flight in self.flights], times, side="right") - 1
         positions = np.empty((len(times), 3))
@@ -65,7 +65,7 @@ class Rally:
         return positions
 
     def players(self, times: np.ndarray) -> np.ndarray:
-        """(times, 2, 2): x and y of the ground under the near and the far player."""
+        """(times, 2, 2) the court x and y in metres of the near and the far simulated player."""
         places = []
         for steps in self.footsteps:
             count = np.arange(len(steps))
@@ -108,7 +108,7 @@ class _Stroke(NamedTuple):
     """A stroke that a simulated player attempts: its target, speed and spin."""
 
     target: np.ndarray
-    """(3,) where the ball is to land."""
+    """(3,) the court position in metres at which a simulated stroke is to land."""
     speed: float
     """The stroke's mean ball speed, in m/s."""
     dip: float
@@ -116,14 +116,14 @@ class _Stroke(NamedTuple):
 
 
 class _RallyBuilder:
-    """Adds flights, contacts and footsteps in the order in which they happen."""
+    """Builds a simulated tennis point stroke by stroke: its ball flights, contacts and players' waypoints."""
 
     def __init__(self, rng: np.random.Generator, server: int, pace: float, variety: float) -> None:
         self.rng = rng
         self.hitter = server
         self.pace = pace
         self.variety = variety
-        # The shares of its vertical and its level speed that a ball keeps in a bounce on this court.
+        # The shares of its vertical and its horizontal speed that a ball keeps in a bounce on this court.
         self.restitution = rng.uniform(0.68, 0.85)
         self.grip = rng.uniform(0.6, 0.78)
         self.flights: list[Flight] = []
@@ -133,11 +133,11 @@ class _RallyBuilder:
 
     @property
     def forward(self) -> int:
-        """The sign of y in which the hitter plays."""
+        """The direction along the court's y in which the current hitter plays: 1 from the near end, -1 from the far."""
         return 1 - 2 * self.hitter
 
     def toss(self, dribbles: int) -> tuple[float, np.ndarray]:
-        """Bounce the ball by hand and throw it up; gives the time and place of the serve."""
+        """Simulate a server's bounces of the ball and the toss, and return the time and position of the serve's hit."""
         uniform = self.rng.uniform
         x = uniform(0.4, 2.0) * self.rng.choice([-1, 1])
         y = -self.forward * (HALF_LENGTH + 0.2)
@@ -161,7 +161,7 @@ class _RallyBuilder:
         return time + lift + rise, place
 
     def feed(self) -> tuple[float, np.ndarray]:
-        """Drop the ball or pop it up, anywhere in the back of the court; gives the time and place of the stroke."""
+        """Simulate a practice feed from the hand, in the back of the court, and return the hit's time and position."""
         uniform = self.rng.uniform
         x = uniform(-3.5, 3.5)
         y = -self.forward * uniform(6, HALF_LENGTH + 1)
@@ -174,7 +174,7 @@ class _RallyBuilder:
         return LEAD_IN_S + airborne, place
 
     def strike(self, time: float, place: np.ndarray, serve: bool, ending: Ending | None = None) -> None:
-        """Hit the ball over the net and into the court, unless the point is to end otherwise."""
+        """Simulate a stroke: the ball lands in the court, unless `ending` sends it out or into the net."""
         self.contacts.append(Contact(time, "H", place, PLAYERS[self.hitter], "serve" if serve else None))
         target, speed, dip = self._choose_serve(place) if serve else self._choose_stroke(place)
         if ending == "out":
@@ -216,7 +216,7 @@ class _RallyBuilder:
         return _Stroke(np.array([x, self.forward * depth, BALL_RADIUS]), speed, dip)
 
     def _step(self, time: float, place: np.ndarray, serve: bool) -> None:
-        """Move the hitter to stand beside the ball, and then to recover."""
+        """Add a simulated hitter's waypoints: beside the ball at the hit, and a recovery position a second later."""
         uniform = self.rng.uniform
         steps = self.steps[self.hitter]
         side = 0.2 if serve else math.copysign(REACH_M, place[0] - steps[-1][1])
@@ -227,7 +227,7 @@ class _RallyBuilder:
         steps.append((time + 1.0, 0.4 * place[0], -self.forward * (0.3 * abs(place[1]) + 0.7 * depth)))
 
     def receive(self, may_volley: bool) -> tuple[float, np.ndarray]:
-        """Let the other player reach the ball; gives the time and place of the stroke."""
+        """Simulate the receiver's choice of when to return the ball, and return that hit's time and position."""
         uniform = self.rng.uniform
         flight = self.flights[-1]
         forward = self.forward
@@ -246,7 +246,8 @@ class _RallyBuilder:
         if self._happens(0.3 if abs(flight.origin[1]) > 8 or self.at_net[self.hitter] else 0.08):
             time = flight.start + min(np.exp(uniform(np.log(0.035), np.log(0.35))), airborne / 2)  # a half-volley
             return time, flight.position(time)
-        shares, depths = ((0.65, 0.92), (14, 17.5)) if self._happens(0.5) else ((0.4, 0.85), (11.8, 16))  # Let it drop.
+        # Some players let the ball drop, and take it later and further back.
+        shares, depths = ((0.65, 0.92), (14, 17.5)) if self._happens(0.5) else ((0.4, 0.85), (11.8, 16))
         time = min(flight.start + airborne * uniform(*shares), flight.crossing(forward * uniform(*depths)))
         time = max(time, flight.start + min(0.14 - 0.08 * self.variety, airborne / 2))
         if flight.position(time)[2] > 2.1:
@@ -254,11 +255,11 @@ class _RallyBuilder:
         return time, flight.position(time)
 
     def _happens(self, share: float) -> bool:
-        """Whether to make a play that has this share at the most variety."""
+        """Draw at random whether a simulated player makes a rare play, whose probability is `share` at full variety."""
         return bool(self.variety) and self.rng.random() < share * self.variety**0.5
 
     def _overhead(self, flight: Flight, least_apex: float, share: float) -> tuple[float, np.ndarray] | None:
-        """The time and place of a smash of this flight as it comes down; None if it is not smashed."""
+        """The time and position at which a simulated player smashes a falling ball; None if it is not smashed."""
         times = np.linspace(flight.start, flight.landing(), 100)
         heights = flight.position(times)[:, 2]
         if heights.max() < least_apex or not self._happens(share):
@@ -268,7 +269,7 @@ class _RallyBuilder:
         return (time, place) if 1 < -self.forward * place[1] < FENCE_M - 2 else None
 
     def chase(self) -> None:
-        """Let the receiver run for the last ball, and fall short."""
+        """Perhaps add a waypoint at which a simulated receiver runs for the point's last ball and falls short."""
         if self._happens(1.0):
             time = next(contact.time for contact in reversed(self.contacts) if not contact.tag) + 0.3
             x, y, _ = next(flight for flight in reversed(self.flights) if flight.start < time).position(time)
@@ -277,7 +278,7 @@ class _RallyBuilder:
             steps.append((time, from_x + share * (x - from_x), from_y + share * (y - from_y)))
 
     def _bounce(self, tag: str | None = None) -> Flight:
-        """Let the ball land; gives its flight after that."""
+        """Add a simulated ball's next bounce, and return its flight after the bounce."""
         normal = self.rng.normal
         pace = (0.85 if tag else self.grip) + normal(0, 0.04)
         flight = bounce(self.flights[-1], self.restitution + normal(0, 0.03), pace, normal(0, 0.04), normal(1, 0.8))
@@ -286,12 +287,12 @@ class _RallyBuilder:
         return flight
 
     def _rebound(self, time: float, share: float) -> None:
-        """Let the ball come back off the net or the fence, with this share of its speed."""
+        """Add a simulated ball's rebound off the net or the fence, at `share` of its speed along the court."""
         flight = self.flights[-1]
         self.flights.append(launch(time, flight.position(time), flight.velocity_at(time) * (0.2, -share, 0.2)))
 
     def let_ball_die(self) -> float:
-        """Bounce on with no one to return the ball; gives the time at which the rally ends."""
+        """Simulate the ball's bounces after a point's last stroke, and return the time in seconds at which they end."""
         for count in range(DEAD_BOUNCES + 1):
             flight = self.flights[-1]
             fence = flight.crossing(math.copysign(FENCE_M, flight.velocity[1]))
@@ -301,7 +302,7 @@ class _RallyBuilder:
         return self.flights[-1].landing()
 
     def footsteps(self) -> tuple[np.ndarray, ...]:
-        """Each player's steps, less any recovery that the next stroke leaves no time for."""
+        """Each simulated player's (time, x, y) waypoints, less any recovery that the next stroke leaves no time for."""
         paths = [np.array(steps) for steps in self.steps]
         return tuple(path[np.append(np.diff(path[:, 0]) > MIN_STEP_S, True)] for path in paths)
 

@@ -1,4 +1,4 @@
-"""Paint what stands still: the ground, the lines, the far wall and the net."""
+"""Render a synthetic video's static scene: the ground, the court's lines, the far wall and the net."""
 
 import cv2
 import numpy as np
@@ -17,17 +17,17 @@ ADVERT = (130, 160, 148)
 STANDS = (84, 88, 98)
 MESH = (25, 28, 32)
 MESH_OPACITY = 0.35
-"""The share of what lies behind the net that its cords hide."""
+"""The opacity of the net's mesh in a synthetic video, from 0 to 1."""
 LINE_WIDTH_M = 0.06
-"""The painted lines' width in metres. The rules allow 5 cm, and 10 for a baseline."""
+"""The width in metres of a rendered court's lines. The rules allow 5 cm, and 10 for a baseline."""
 GROUND_M = 60
-"""Metres that the ground and the wall reach from the court's middle: past the edge of most pictures."""
+"""Metres that a rendered scene's ground and wall reach from the court's middle: past most pictures' edges."""
 GRAIN = 3.0
-"""Grey levels of fixed texture, by which a camera's movement can be followed."""
+"""Standard deviation in grey levels of a rendered scene's fixed texture, which lets camera motion be tracked."""
 
 
 def paint_court(camera: Camera) -> np.ndarray:
-    """A picture of the court and all else that stands still but the net, as (height, width, 3) RGB bytes."""
+    """Render the court and its surroundings, without the net, as (height, width, 3) RGB bytes."""
     singles = HALF_WIDTH["singles"]
     doubles = HALF_WIDTH["doubles"]
     image = np.full((camera.height, camera.width, 3), SKY, np.uint8)
@@ -49,7 +49,7 @@ def paint_court(camera: Camera) -> np.ndarray:
 
 
 def paint_net(image: np.ndarray, camera: Camera) -> None:
-    """Paint the net, through which what is already painted shows."""
+    """Render the half-transparent net, with its tape and posts, over what the image already shows."""
     outline = _outline(camera, _upright_rectangle(-NET_POST, NET_POST, 0, 0, NET_HEIGHT))
     if len(outline):
         top, bottom = np.clip([outline[:, 1].min() - 2, outline[:, 1].max() + 2], 0, camera.height).astype(int)
@@ -77,7 +77,7 @@ def _fill(image: np.ndarray, camera: Camera, corners: np.ndarray, colour: Colour
 
 
 def _outline(camera: Camera, corners: np.ndarray) -> np.ndarray:
-    """The pixels of a convex polygon, cut down to the part that lies in front of the lens and near the picture."""
+    """The pixel outline of a convex 3D polygon, clipped to the part in front of the camera and near its picture."""
     right, down, forward = camera.rotation
     reach = 2 * max(camera.width, camera.height) / camera.focal[0]
     planes = [(forward, 2 * camera.nearest_depth)]

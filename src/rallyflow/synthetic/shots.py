@@ -1,4 +1,4 @@
-"""Shots with known speeds and landings, as the truth against which fitted flights are judged.
+"""Simulated shots with known speeds and landing points: the ground truth for the fit of ball flights.
 
 `rally` has flights in closed form, which is quick and only looks right. These are integrated step by step under
 quadratic drag and a steady lift coefficient, and share no code with the fit.
@@ -16,11 +16,11 @@ from rallyflow.tennis import AIR_PER_METRE, BALL_RADIUS, GRAVITY, HALF_LENGTH, H
 
 STEP_S = 0.005
 STEPS = 500
-"""The number of integration steps of a flight: as many as the slowest of these shots needs to land."""
+"""The number of integration steps of a simulated shot's flight: as many as the slowest needs to land."""
 TRIES = 200
-"""The number of random strokes that are flown at once. The first that ends as it should is played."""
+"""The number of launch angles that are simulated at once in search of a shot with the wanted ending."""
 ROUNDS = 50
-"""The most batches of random strokes that are tried, each with another speed, spin and direction."""
+"""The most random draws of speed, spin and direction in search of a simulated shot with the wanted ending."""
 ENDINGS = ("in", "out", "net", "volleyed")
 
 
@@ -42,7 +42,7 @@ class TrueShot:
 def play_shots(
     rng: np.random.Generator, endings: Sequence[str], start: float = 0.5, *, serve: bool = True, side: int = -1
 ) -> list[TrueShot]:
-    """A rally whose shots end in these of ENDINGS. It opens at the near end (-1) or the far one (1)."""
+    """Simulate a rally with a shot for each of `endings`, such as "in" or "net", from the near (-1) or far (1) end."""
     if serve:
         place = np.array([rng.choice([-1, 1]) * rng.uniform(0.5, 2), side * 11.6, rng.uniform(2.5, 3)])
     else:
@@ -57,7 +57,7 @@ def play_shots(
 def observe(
     shots: Sequence[TrueShot], camera: Camera, fps: float, noise: float, rng: np.random.Generator
 ) -> tuple[BallTrack, Events]:
-    """The ball's track with `noise` pixels of error on each axis, and the events at their nearest frames."""
+    """Simulated shots as a camera's ball track, with `noise` pixels of error on each axis, and their events."""
     time = np.arange(round((shots[-1].path[-1, 0] + 0.5) * fps)) / fps
     xy = np.full((len(time), 2), np.nan)
     events = []
@@ -100,7 +100,7 @@ def _play(rng: np.random.Generator, time: float, place: np.ndarray, ending: str,
 
 
 def _stroke(rng: np.random.Generator, place: np.ndarray, ending: str, is_serve: bool) -> tuple[np.ndarray, float]:
-    """The (steps, 6) positions and velocities of a random stroke that ends so, and its drag coefficient."""
+    """The (steps, 6) ball positions and velocities of a random stroke with this `ending`, and its drag coefficient."""
     forward, depth = -np.sign(place[1]), SERVICE_LINE if is_serve else HALF_LENGTH
     for _ in range(ROUNDS):
         across = -np.sign(place[0]) * rng.uniform(0.5, 3.6) if is_serve else rng.uniform(-3.5, 3.5)
@@ -126,7 +126,7 @@ def _stroke(rng: np.random.Generator, place: np.ndarray, ending: str, is_serve: 
 
 
 def _fly(states: np.ndarray, drag: float, lift: float) -> np.ndarray:
-    """(STEPS, balls, 6) positions and velocities from (balls, 6), by the midpoint method. Topspin has a lift over 0."""
+    """(STEPS, balls, 6) ball positions and velocities, integrated under drag and lift. Topspin's lift is positive."""
 
     def rates(state: np.ndarray) -> np.ndarray:
         velocity = state[:, 3:]

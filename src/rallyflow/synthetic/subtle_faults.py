@@ -1,4 +1,4 @@
-"""Ways to make a real motion a little worse, as an estimator does, each with the columns that should name it."""
+"""Small errors to inject into a real motion, like a pose estimator's, each with the metrics that should show it."""
 
 from collections.abc import Callable
 from functools import partial
@@ -17,7 +17,7 @@ WOBBLE_S = 0.15
 
 class SubtleFault(NamedTuple):
     apply: Callable[[Motion], np.ndarray]
-    """The function that gives a motion's joint positions with this fault."""
+    """The function from a motion to its joint positions with one small, estimator-like error injected."""
     columns: tuple[str, ...]
 
 
@@ -43,4 +43,4 @@ SUBTLE_FAULTS = {
     "wobble": SubtleFault(partial(_wobble, deviation=0.02), ("wobble_mm_s", "skate_mm_s")),
     "jitter": SubtleFault(partial(_of_size, "jitter", 0.01), ("jitter_mm",)),
 }
-"""The subtle faults by name, each with its size in metres, metres a second, or seconds."""
+"""Small errors to inject into a motion, by name, each with the columns of scores.csv that should reveal it."""

@@ -1,4 +1,4 @@
-"""The places from which tennis is filmed, as cameras in the court coordinates of `tennis`."""
+"""Typical camera positions for filming tennis, as synthetic cameras in court coordinates."""
 
 import math
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from rallyflow.tennis import HALF_LENGTH
 Range = tuple[float, float]
 
 MIN_FOCAL = 0.42
-"""The shortest focal length in picture widths: a view of 100 degrees, a phone's widest."""
+"""A random camera's shortest focal length, in picture widths: a view of 100 degrees, a phone's widest."""
 ROLL_SD = 0.012
 """Standard deviation in radians of a tripod's roll from level."""
 NEAR_BASELINE = (0, -round(HALF_LENGTH, 1), 0)
@@ -19,17 +19,17 @@ NET = (0, 0, 0)
 
 
 class Mount(NamedTuple):
-    """A kind of place for a camera. Its ranges are in metres."""
+    """A kind of camera position, such as on a fence, as the ranges in metres from which random cameras are drawn."""
 
     share: float
-    """The share of all random cameras that have this kind of mount."""
+    """The probability that a random synthetic camera is placed in this way, such as on a fence or in a corner."""
     aside: Range
     """The range of the camera's distance in metres from the court's long axis, to either side."""
     back: Range
     """The range of the camera's distance in metres from the net, towards the near end."""
     height: Range
     coverage: Range
-    """The range of the width in metres that the lens covers at `subject`."""
+    """The range of the width in metres of a random camera's field of view, at the distance of its `subject`."""
     subject: tuple[float, float, float] = NEAR_BASELINE
 
 
@@ -43,7 +43,7 @@ MOUNTS = {
 
 
 def broadcast_camera(width: int = 1280, height: int = 720) -> Camera:
-    """Television's view: high behind the near baseline, with the whole court in the picture."""
+    """A synthetic broadcast camera: high behind the near baseline, with the whole court in the picture."""
     return Camera.looking_at((0.0, -31.0, 10.5), (0.0, -2.5, 0.0), 1.2, width, height)
 
 
