@@ -1,4 +1,4 @@
-"""The errors of an estimated motion against the true one: of its joints' places (MPJPE) and acceleration."""
+"""The errors of an estimated motion against its ground truth: in joint positions (MPJPE) and accelerations."""
 
 import warnings
 from dataclasses import replace
@@ -22,11 +22,11 @@ SAME_FRAME_DEGREES = 30.0
 TYPICAL_DISTANCE_M = 5.0
 """The usual distance in metres from a camera to its subject."""
 TYPICAL_AIM_DEGREES = 15.0
-"""Degrees by which a camera may aim past its subject: as unlikely as standing e times too near or too far."""
+"""The scale in degrees of a camera's aim off its subject, in the cost that picks a calibration's unit and up axis."""
 
 
 def pose_errors(estimate: Motion, truth: Motion, cameras: Path | None = None) -> dict[str, float]:
-    """Mean errors over the joints that both have, at the estimate's frames, for as long as both last.
+    """An estimated motion's mean errors against its ground truth, over the joints and the time that both have.
 
     `mpjpe_mm` is relative to the pelvis, `mpjpe_g_mm` is in the world, `pa_mpjpe_mm` is after the best rotation, scale
     and shift of each pose, and `mpjpe_2d_px` is between the two motions' projections into every camera of the file.
@@ -63,19 +63,19 @@ def pose_errors(estimate: Motion, truth: Motion, cameras: Path | None = None) ->
 def corrected_errors(
     simulated: Motion, estimate: Motion, truth: Motion, cameras: Path | None = None
 ) -> dict[str, float]:
-    """The MPJPEs of the simulation that followed an estimate, each key with `corrected_` before it.
+    """The MPJPEs against the ground truth of an estimate's physics simulation, under keys that begin `corrected_`.
 
     Only the estimate's own joints count, so that the two compare.
     """
     joints = [name for name in simulated.joints if name in estimate.joints]
     simulated = replace(simulated, from_file=estimate.from_file, tilt_doubt_deg=estimate.tilt_doubt_deg)
-    with warnings.catch_warnings(action="ignore", category=RallyflowWarning):  # The estimate's errors have warned.
+    with warnings.catch_warnings(action="ignore", category=RallyflowWarning):  # These warnings were already given.
         errors = pose_errors(simulated.with_joints(joints), truth, cameras)
     return {f"corrected_{key}": error for key, error in errors.items() if "mpjpe" in key}
 
 
 def _levelled_like(estimate: Motion, truth: Motion) -> Motion:
-    """The estimate, turned as its truth was if both came in one camera's frame. Each was levelled by itself."""
+    """An estimated motion, re-levelled by its ground truth's rotation if both came in one tilted camera's axes."""
     own, other = (unit(motion.from_file) for motion in (estimate, truth))
     if not (estimate.tilt_doubt_deg and truth.tilt_doubt_deg) or degrees_between(own[2], other[2]) > SAME_FRAME_DEGREES:
         return estimate
@@ -83,7 +83,7 @@ def _levelled_like(estimate: Motion, truth: Motion) -> Motion:
 
 
 def _aligned(found: np.ndarray, true: np.ndarray) -> np.ndarray:
-    """(frames, joints, 3): each pose turned, scaled and shifted onto the true one, by Procrustes analysis."""
+    """(frames, joints, 3) each estimated pose, rotated, scaled and shifted onto the true one by Procrustes analysis."""
     found, centre = found - found.mean(axis=1, keepdims=True), true.mean(axis=1, keepdims=True)
     left, spreads, right = np.linalg.svd(found.mT @ (true - centre))
     handedness = np.linalg.det(left @ right)
@@ -94,18 +94,21 @@ def _aligned(found: np.ndarray, true: np.ndarray) -> np.ndarray:
 
 
 def _acceleration_error(estimate: Motion, truth: Motion) -> float:
-    """The mean acceleration error in m/s². Both are taken at one rate, as that of noise grows with its square."""
+    """The mean error in m/s² of joint accelerations relative to the pelvis, with both motions resampled to 25 fps."""
     found, true = (each.positions - each.joint("pelvis")[:, None] for each in map(cleaning.resample, (estimate, truth)))
     return float(length(np.diff(found[: len(true)] - true[: len(found)], 2, axis=0)).mean() * FPS**2)
 
 
 def _pixel_errors(camera: Camera, found: np.ndarray, true: np.ndarray) -> np.ndarray:
-    """(frames, joints) errors in pixels, at most the picture's diagonal: a joint behind the lens has no image."""
+    """(frames, joints) pixels between estimated and true joints as projected, capped at the picture's diagonal."""
     return np.fmin(length(camera.project(found) - camera.project(true)), 2 * length(camera.centre))
 
 
 def _in_our_world(rig: list[Camera], subject: np.ndarray) -> list[Camera]:
-    """The cameras in metres with Z up. Their file states neither, so that is taken with which they face the subject."""
+    """Calibrated cameras in metres with Z up.
+
+    Their file's unit and up axis are those that best aim them at `subject`.
+    """
 
     def unlikeliness(cameras: list[Camera]) -> float:
         sights = np.array([subject - camera.position for camera in cameras])

@@ -1,4 +1,4 @@
-"""A human body's height, centre of mass and proportions, and the checks that these joints make one."""
+"""A human body's height, centre of mass and proportions, and the checks that a file's joints form such a body."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from rallyflow.motion.motion import Motion
 from rallyflow.skeletons.joints import SIDES
 
 LEG_AND_TRUNK_SHARE = 0.78
-"""The share of a person's height from the ankle along the leg to the hip, and on to the shoulders."""
+"""The length of shin, thigh and trunk together, as a share of a person's height."""
 BONE_SHARES = {
     "thigh": ("{side}_hip", "{side}_knee", 0.15, 0.35),
     "shin": ("{side}_knee", "{side}_ankle", 0.15, 0.35),
@@ -22,25 +22,25 @@ BONE_SHARES = {
     "trunk": ("pelvis", "thorax", 0.17, 0.45),
     "neck and head": ("thorax", "head", 0.02, 0.30),
 }
-"""Each bone's ends, and its least and greatest share of the height: wide enough for any rig or noisy estimate."""
+"""Each bone's two joints, and its least and greatest plausible length as shares of the body's height."""
 HAND_SHARES = (0.01, 0.15)
 """The least and greatest distance from the wrist to a rig's point in the hand, as shares of the height."""
 MAX_ASYMMETRY = 1.5
-"""The largest ratio of a bone's length to its twin's on the other side."""
+"""The largest plausible ratio between the lengths of a body's left and right bone of one kind."""
 FLAT_SHARE = 1e-4
-"""The share of the body's height under which a coordinate does not vary."""
+"""The range, as a share of the body's height, under which a joint coordinate counts as constant, as in 2D poses."""
 FORESHORTENING = 0.03
 """The least share by which a bone's length varies in a 2D picture of a moving person."""
 SMALL_RADIANS = 0.5
-"""The angle in radians under which most of a body's joint rotations lie, which tells them from positions."""
+"""The median magnitude under which a motion file's numbers look like joint rotations in radians, not positions."""
 MASS_SHARES = {"hip": 0.33, "shoulder": 0.33, "knee": 0.15, "ankle": 0.07, "elbow": 0.05, "wrist": 0.03}
-"""Roughly how a body's mass divides among pairs of joints; the head has the rest."""
+"""The rough share of a body's mass at each left and right pair of joints; the head has the rest."""
 SOLE_AHEAD = 0.035
 """How far the middle of the sole, over which a person balances, is ahead of the ankle, as a share of the height."""
 SURELY_MIRRORED = -0.7
-"""The evidence for the way that a body faces, below which it is refused as mirrored. Both knees give up to 1."""
+"""The left-right consistency score of joint bends below which a body is refused as mirrored. Knees give up to 1."""
 MAYBE_MIRRORED = -0.3
-"""The evidence for the way that a body faces, below which it gets a warning that it may be mirrored."""
+"""The left-right consistency score of joint bends below which a body gets a warning that it may be mirrored."""
 
 
 class _Cue(NamedTuple):
@@ -48,18 +48,18 @@ class _Cue(NamedTuple):
 
     weight: float
     bend: np.ndarray
-    """(frames, 3) the axis about which the joint is bent, as long as the bend's sine."""
+    """(frames, 3) the axis about which a joint such as a knee is bent, with the sine of the bend as its length."""
     leftward: np.ndarray
-    """(frames, 3) the direction in which the bend's axis points if left and right are as named."""
+    """(frames, 3) the body's leftward direction by its joints' names, with which a knee's bend axis should agree."""
     sure_sine: float
-    """The sine of a bend that is beyond doubt."""
+    """The mean sine of a joint's bend at which it counts fully as evidence of which way the body faces."""
 
     def evidence(self) -> float:
         return self.weight * np.clip(np.vecdot(self.bend, self.leftward).mean() / self.sure_sine, -1, 1)
 
 
 def stature(body: Motion) -> float:
-    """The height that a person with these bones has when upright, in the body's own unit."""
+    """A person's standing height, estimated from the lengths of legs and trunk, in the unit of the joint positions."""
     legs = sum(_bone_length(body, f"{side}_knee", f"{side}_{end}") for side in SIDES for end in ("hip", "ankle")) / 2
     trunk = np.median(length(body.middle("shoulder") - body.middle("hip")))
     return float(legs + trunk) / LEG_AND_TRUNK_SHARE
@@ -72,14 +72,14 @@ def mass_centre(body: Motion) -> np.ndarray:
 
 
 def plumb_line(body: Motion) -> np.ndarray:
-    """(frames, 3) the vector from the feet's middle to the centre of mass. On average it is vertical, or one falls."""
+    """(frames, 3) the vector from the soles' middle to the body's centre of mass, which is vertical on average."""
     rising = mass_centre(body) - body.middle("ankle")
     forward = unit(np.cross(_leftward(body, "hip"), rising))
     return rising - SOLE_AHEAD * stature(body) * forward
 
 
 def has_hands(body: Motion) -> bool:
-    """Whether there are hands of a human length. A rig's end sites, which stand in for knuckles, may lie anywhere."""
+    """Whether a motion has hand joints at a plausible distance from the wrists. A rig's end sites may lie anywhere."""
     if "left_hand" not in body.joints:
         return False
     least, most = stature(body) * np.array(HAND_SHARES)
@@ -100,7 +100,7 @@ def check_depth(path: Path, body: Motion) -> None:
 
 
 def check_proportions(path: Path, body: Motion, is_named: bool = False) -> None:
-    """Refuse bones of no human length, which is how joints in the wrong order show."""
+    """Refuse a motion whose bones have no human proportions, as happens when its joints are in the wrong order."""
     height = max(stature(body), 1e-12)
     cure = "The joints are not in the order of this skeleton: set skeleton to the one that the file uses."
     if is_named:
@@ -120,7 +120,7 @@ def check_proportions(path: Path, body: Motion, is_named: bool = False) -> None:
 
 
 def check_handedness(path: Path, body: Motion) -> None:
-    """Refuse a body whose left is its right. Swapped names and a mirrored axis look alike."""
+    """Refuse a motion whose body is mirrored, whether by swapped left and right names or by a flipped axis."""
     cure = "Swap the left and right joints with a joint map, or negate one horizontal axis if the frame is left-handed."
     if np.median(np.vecdot(_leftward(body, "hip"), _leftward(body, "shoulder"))) < -0.5:
         raise InputError(
@@ -134,7 +134,7 @@ def check_handedness(path: Path, body: Motion) -> None:
 
 
 def _facing_evidence(body: Motion) -> float:
-    """The evidence that left and right are as named: positive where knees, elbows, toes and nose agree with them."""
+    """A body's left-right consistency score: positive if knees, elbows, toes and nose point as their names imply."""
     hips, shoulders = _leftward(body, "hip"), _leftward(body, "shoulder")
     cues = []
     for side in SIDES:

@@ -1,4 +1,4 @@
-"""The user's own SMPL, SMPL+H or SMPL-X model, and the joints that it makes of a motion's parameters."""
+"""Load a user's SMPL, SMPL+H or SMPL-X body model, and compute joint positions from a motion's parameters."""
 
 import re
 from dataclasses import dataclass
@@ -16,8 +16,10 @@ SOURCES = {"SMPL": "smpl.is.tue.mpg.de", "SMPL+H": "mano.is.tue.mpg.de", "SMPL-X
 """The website at which each SMPL body model is licensed and downloaded."""
 GENDERS = {"female": "female", "f": "female", "male": "male", "m": "male", "neutral": "neutral"}
 """A body model's gender by a word in its path, as in SMPLX_FEMALE.npz, male/model.npz and basicModel_f_lbs_10.pkl."""
-MAX_BETAS, FEW_BETAS = 300, 10
-"""The two numbers of shape coefficients that an SMPL-X model can have. Those after them are facial expressions."""
+MAX_BETAS = 300
+"""The number of shape coefficients in a full SMPL-X model. Facial expressions follow them."""
+FEW_BETAS = 10
+"""The number of shape coefficients in a reduced SMPL-X model. Facial expressions follow them."""
 
 
 class NoModelError(InputError):
@@ -32,7 +34,7 @@ class BodyModel:
     rest: np.ndarray
     """(22, 3) the joints of the mean body in its rest pose, in metres."""
     shapes: np.ndarray
-    """(22, 3, betas) metres by which each shape coefficient moves each joint."""
+    """(22, 3, betas) metres by which each SMPL shape coefficient moves each joint."""
     parents: tuple[int, ...]
 
     def joints(self, parameters: Parameters) -> np.ndarray:
@@ -70,7 +72,7 @@ def joints_from_parameters(path: Path, parameters: Parameters, models: Path | No
 
 
 def _misfit(models: Path, file: Path, family: str | None, gender: str) -> tuple[bool, ...]:
-    """How badly a model's file suits, by its path. The folders of the downloads also hold hands and other files."""
+    """A sort key of how badly a body model's file suits a motion's SMPL family and gender, judged by its path."""
     named = re.findall(r"smpl[-_+]?([xh](?![a-z]))?", str(file.relative_to(models.parent)).lower())
     its_family = {"": "SMPL", "h": "SMPL+H", "x": "SMPL-X"}[named[-1]] if named else None
     its_gender = _gender_of(file)

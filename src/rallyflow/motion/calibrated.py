@@ -22,17 +22,17 @@ from rallyflow.skeletons.joints import LIMB_JOINTS
 from rallyflow.skeletons.layouts import Skeleton
 
 CHECKED_S = 10.0
-"""Seconds of the views that are tried before any job starts."""
+"""Seconds at the start of a motion's 2D camera views that are test-processed, to catch errors before any job."""
 WRONG_MISS_M = 0.12
-"""The median distance in metres of joints from their rays at which the poses cannot be what the camera saw."""
+"""The median distance in metres of 3D joints from their camera rays at which they are refused as another scene's."""
 NEAR_FLOOR_M = 0.5
-"""Metres from a floor at zero within which the feet must lie, to show the unit of the camera's position."""
+"""Metres from zero height within which the feet must land, for a guess at a camera position's unit to hold."""
 
 
 def motion_from_views(
     views: Path, cameras: Path, path: Path | None = None, seed: int = 0, smpl_model: Path | None = None, **cells: Any
 ) -> Motion:
-    """The motion in the cameras' world: lifted from one view, triangulated from several, or `path` placed by them.
+    """A 3D motion from calibrated 2D poses: lifted from one view, triangulated from several, or `path` placed by them.
 
     `cells` are the keywords of `read_motion`. `skeleton` and `units` describe the poses of `path` where there are any,
     and otherwise the views and the cameras' world. `up` always describes that world.
@@ -47,7 +47,7 @@ def motion_from_views(
 
 
 def check_views(views: Path, cameras: Path, path: Path | None = None, **cells: Any) -> None:
-    """Refuse what `motion_from_views` would, from no more than the first CHECKED_S."""
+    """Validate a motion's 2D views and cameras quickly, by reconstructing only their first `CHECKED_S` seconds."""
     last = (cells.get("start") or 0) + CHECKED_S
     cells["end"] = min(cells.get("end") or last, last)
     motion_from_views(views, cameras, path, **cells)
@@ -66,7 +66,7 @@ def _triangulate_views(views: Views, cameras: Path, declared: Declared, seed: in
 
 
 def _place_poses(recording: Recording, views_path: Path, cameras: Path, declared: Declared) -> Motion:
-    """Poses in a camera's axes, moved so that they project onto its 2D poses. Of several views, the one that fits."""
+    """A motion from camera-relative 3D poses, moved in the world to project onto the best-fitting view's 2D poses."""
     path = recording.path
     skeleton = skeleton_of(recording, declared.skeleton)
     views = read_views(views_path, declared.skeleton, only_if_size=recording.points.shape[1])
@@ -101,7 +101,7 @@ def _place_poses(recording: Recording, views_path: Path, cameras: Path, declared
 
 
 def _place_by_view(poses: Motion, camera: Camera, pixels: np.ndarray) -> tuple[np.ndarray, float]:
-    """(frames, joints, 3) metres from the camera in the world's axes, and the joints' median miss of their rays."""
+    """3D poses placed by one view, as metres from the camera in world axes, and their median distance from its rays."""
     turned = poses.positions @ camera.rotation
     limbs = turned[:, [poses.joints.index(name) for name in LIMB_JOINTS]]
     translation, miss = fit_translation(limbs, camera.rays(pixels), poses.fps)
@@ -109,7 +109,7 @@ def _place_by_view(poses: Motion, camera: Camera, pixels: np.ndarray) -> tuple[n
 
 
 def _unit_of_position(camera: Camera, placed: np.ndarray, scale: float) -> float:
-    """The metres in the unit of the camera's position: that which puts the feet on a floor at zero, if any does."""
+    """Metres per unit of a camera's position: the unit that puts the subject's feet at zero height, or else `scale`."""
     up = max((turn[2] for turn in UP_AXES.values()), key=lambda axis: -camera.rotation[1] @ axis)
     feet_from_camera = np.nanmedian((placed @ up).min(axis=1))
     floors = {unit: abs(feet_from_camera + unit * camera.position @ up) for unit in (scale, *UNITS.values())}

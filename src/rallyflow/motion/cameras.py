@@ -1,4 +1,4 @@
-"""The JSON file of calibrated cameras."""
+"""Read a JSON file of calibrated cameras: their rotations, positions, intrinsics and lens distortion."""
 
 import re
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from rallyflow.motion.formats.recording import MAX_COORDINATE
 
 FORMAT = 'Write {"CAMERA ID": {"R": 3 by 3, "T": [x, y, z], "f": [fx, fy], "c": [cx, cy]}, ...}.'
 COEFFICIENTS = ("k1", "k2", "p1", "p2", "k3", "k4", "k5", "k6")
-"""The first of OpenCV's distortion coefficients, in its order."""
+"""The names of the first eight of OpenCV's lens distortion coefficients, in its order."""
 MAX_COEFFICIENTS = 14
 """The number of distortion coefficients in OpenCV's fullest lens model."""
 KEYS = ("R", "rvec", "T", "t", "K", "f", "c", "fx", "fy", "cx", "cy", "dist", "k", "p", *COEFFICIENTS)
@@ -28,23 +28,23 @@ ALIASES = {
     "radialdistortion": "k",
     "tangentialdistortion": "p",
 }
-"""Other programs' names for our keys, without case or punctuation. "translation" is none, as it can mean T or t."""
+"""Other programs' names for a camera file's keys, normalised. "translation" is left out: it can mean T or t."""
 FREE_KEYS = ("name", "id", "notes", "width", "height", "size", "resolution", "imagesize")
-"""Keys that may stand in a camera without being used or reported."""
+"""The keys of a camera in a calibration file that are ignored without a warning."""
 LENS_KEY = re.compile(r"dist(?!an)|radial|tangen|fisheye|^[kp][\dc]$")
 """The pattern of a key for lens distortion. An unknown one is refused, as the rays would be wrong without it."""
 MODEL_KEYS = ("model", "cameramodel", "distortionmodel")
 OTHER_MODELS = re.compile(r"(?i)fisheye|equidistant|omni|kannala")
-"""Lens models whose coefficients look like a pinhole's and mean something else."""
+"""The pattern of the names of lens models that are refused, such as fisheye: their coefficients are no pinhole's."""
 AGREEMENT = 0.01
-"""The share by which two keys that say the same thing may differ, as their rounding does."""
+"""The relative difference allowed between two keys of a camera file that state the same value, for rounding."""
 
 Rig = dict[str, Camera]
-"""Cameras by id, calibrated together."""
+"""A camera rig: cameras that were calibrated together, by id."""
 
 
 def read_rigs(path: Path) -> dict[str, Rig]:
-    """The rigs of a cameras file by name. A plain file has one, named ""."""
+    """Read a JSON calibration file into its camera rigs, by name. A plain file has one rig, named ""."""
     content = read_json(path)
     if not _holds_mappings(content):
         raise InputError(f"{path}: holds no cameras. {FORMAT}")
@@ -61,13 +61,13 @@ def read_rigs(path: Path) -> dict[str, Rig]:
 
 @dataclass(frozen=True)
 class _Fields:
-    """One camera's keys and values, as the file has them."""
+    """One camera's raw keys and values from a calibration file, with its place there for error messages."""
 
     place: str
     content: dict[str, Any]
 
     def numbers(self, key: str, *sizes: int) -> dict[str, np.ndarray]:
-        """The flat values under each spelling of one of KEYS that the camera has."""
+        """A camera's flattened numbers for one calibration key, under each spelling of it that the file uses."""
         found = {}
         for spelling in (spelling for spelling in self.content if _our_key(spelling) == key):
             try:
@@ -80,14 +80,17 @@ class _Fields:
         return found
 
     def pair(self, first: str, second: str) -> dict[str, np.ndarray]:
-        """Two keys of one number each as one value, if the camera has either."""
+        """Two scalar keys of a camera, such as fx and fy, as one (2,) array by the first; empty if it has neither."""
         found = self.numbers(first, 1) | self.numbers(second, 1)
         if len(found) == 1:
             raise InputError(f"{self.place}: has only one of '{first}' and '{second}'. Give both.")
         return {first: np.r_[found[first], found[second]]} if found else {}
 
     def agreed(self, key: str, stated: dict[str, np.ndarray]) -> np.ndarray:
-        """The value that all these keys state. `key` is asked for if there is none."""
+        """The value on which a camera's alternative calibration keys agree.
+
+        Raises if they differ, or if none is given.
+        """
         if not stated:
             unused = _unused_keys(self.content)
             hint = f" It has {quoted(unused)}, which is not known." if unused else ""
@@ -122,7 +125,7 @@ def _rotation(fields: _Fields) -> np.ndarray:
 
 
 def _intrinsics(fields: _Fields) -> tuple[np.ndarray, np.ndarray]:
-    """The (2,) focal length and the (2,) principal point, in pixels."""
+    """A calibrated camera's (2,) focal lengths and (2,) principal point, in pixels."""
     matrices = {key: values.reshape(3, 3) for key, values in fields.numbers("K", 9).items()}
     for key, matrix in matrices.items():
         if not np.allclose(matrix[2], (0, 0, 1)):

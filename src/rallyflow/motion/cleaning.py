@@ -1,4 +1,4 @@
-"""The paper's pre-processing: one frame rate, a median filter, and bones of constant length."""
+"""Clean a motion for simulation, as the plausibility paper does: 25 fps, a median filter, and constant bones."""
 
 from dataclasses import replace
 
@@ -26,7 +26,7 @@ def clean_motion(motion: Motion, settings: CleaningSettings) -> Motion:
 
 
 def resample(motion: Motion) -> Motion:
-    """The motion at 0, 0.04, 0.08 s and so on, up to the last frame of the source."""
+    """A motion resampled to 25 fps by a cubic spline, from its first frame up to its last."""
     frames = int((len(motion) - 1) / motion.fps * FPS + 1e-6) + 1
     if frames < MIN_FRAMES:
         raise InputError(
@@ -41,7 +41,7 @@ def resample(motion: Motion) -> Motion:
 
 
 def smoothed(values: np.ndarray, frames: float) -> np.ndarray:
-    """A Gaussian filter along the first axis. The ends are continued straight, so that their velocity survives."""
+    """A series smoothed by a Gaussian with a standard deviation of `frames`, keeping the velocity at its ends."""
     margin = int(4 * frames) + 1
     padded = np.pad(values, [(margin, margin)] + [(0, 0)] * (values.ndim - 1), mode="reflect", reflect_type="odd")
     return gaussian_filter1d(padded, frames, axis=0)[margin:-margin]
@@ -59,10 +59,10 @@ def fix_bone_lengths(motion: Motion) -> Motion:
 
 
 def _despike(positions: np.ndarray, width: int) -> np.ndarray:
-    """A running median, with Tukey's rule at the ends: a spike in the first frame would set the body's first speed.
+    """Joint positions after a running median of `width` frames, with Tukey's end-point rule for the first and last.
 
-    The narrowest is only against spikes, so it keeps as much of a peak as the frames around bear out. Otherwise it
-    would take the bounce out of a run.
+    A width of 3 only removes spikes: it keeps as much of a peak as the neighbouring frames predict. Otherwise it would
+    take the bounce out of a run.
     """
     smooth = median_filter(positions, size=width, axes=0, mode="nearest")
     if width > 1:
@@ -74,7 +74,7 @@ def _despike(positions: np.ndarray, width: int) -> np.ndarray:
 
 
 def _from_neighbours(positions: np.ndarray) -> np.ndarray:
-    """Where the polynomial through its nearest other frames puts each frame."""
+    """Each frame's joint positions as predicted by a polynomial through its nearest other frames."""
     expected = np.empty_like(positions)
     expected[2:-2] = (4 * (positions[1:-3] + positions[3:-1]) - positions[:-4] - positions[4:]) / 6
     for ends, (first, second, third, fourth) in (([0, 1], positions[:4]), ([-1, -2], positions[:-5:-1])):

@@ -1,4 +1,4 @@
-"""When a foot is planted, by the plausibility paper's test, and its two scores of that: foot skate and penetration.
+"""Foot contact by the plausibility paper's test, and that paper's metrics of foot skate and ground penetration.
 
 The paper measures heights from the lowest foot points, so each function takes the motion that it is to score.
 """
@@ -10,11 +10,11 @@ from rallyflow.motion.motion import Motion
 from rallyflow.skeletons.joints import SIDES, is_sole, part_of
 
 LOWEST_SHARE = 0.05
-"""The level of a planted foot is the mean of the lowest foot points, as many as this share of the frames."""
+"""The number of lowest foot points that are averaged for a planted foot's height, as a share of the frames."""
 CONTACT_HEIGHT_M = 0.05
-"""Metres above the level of a planted foot under which a foot point can be in contact."""
+"""The height in metres above a planted foot's under which an ankle, heel or toe can be in floor contact."""
 CONTACT_SPEED_M_S = 0.5
-"""The speed in m/s under which a foot point is still: the paper's 2 cm from one frame to the next, at 25 fps."""
+"""The speed in m/s under which a foot joint is still: the plausibility paper's 2 cm a frame at 25 fps."""
 FLESH_M = {
     "toe": 0.02,
     "heel": 0.02,
@@ -27,7 +27,7 @@ FLESH_M = {
     "thorax": 0.08,
     "head": 0.07,
 }
-"""The parts that can rest on a floor, and the metres by which each one's joint then lies above it."""
+"""For each body part that can rest on a floor, the height in metres of its joint above that floor."""
 
 
 def is_foot(joint: str) -> bool:
@@ -36,12 +36,12 @@ def is_foot(joint: str) -> bool:
 
 
 def undersides(motion: Motion) -> np.ndarray:
-    """(frames, joints): the Z at which a floor would touch each joint; infinite for one that cannot rest on it."""
+    """(frames, joints) the Z in metres of the skin under each joint; infinite for one that cannot rest on a floor."""
     return motion.positions[..., 2] - [FLESH_M.get(part_of(joint), -np.inf) for joint in motion.joints]
 
 
 def floor_height(motion: Motion) -> float:
-    """The Z of the paper's floor in metres: a sole's thickness below the lowest foot points."""
+    """The floor's Z in metres, by the plausibility paper: a sole's thickness below the lowest foot points."""
     return _planted_level(motion) - FLESH_M["toe" if any(map(is_sole, motion.joints)) else "ankle"]
 
 
@@ -51,7 +51,7 @@ def foot_contacts(motion: Motion) -> np.ndarray:
 
 
 def foot_skate_pct(motion: Motion, truth: Motion | None = None) -> float:
-    """The percentage of frames in which a foot that is on the floor has no still point.
+    """Foot skate: the percentage of frames in which a foot is on the floor and none of its joints is still.
 
     The ground truth says when a foot is on the floor; without one, the foot's own height does.
     """
@@ -62,7 +62,7 @@ def foot_skate_pct(motion: Motion, truth: Motion | None = None) -> float:
 
 
 def penetration_mm(motion: Motion) -> float:
-    """The mean depth in millimetres of the joints that lie below the level of a planted foot."""
+    """Ground penetration: the mean depth in millimetres of the joints that lie below a planted foot's height."""
     # Only some skeletons have hands, and a rig's may be of any length.
     scored = [part_of(joint) != "hand" for joint in motion.joints]
     depth = _planted_level(motion) - motion.positions[:, scored, 2]
@@ -70,13 +70,13 @@ def penetration_mm(motion: Motion) -> float:
 
 
 def _planted_level(motion: Motion) -> float:
-    """The Z of a planted foot's lowest joint."""
+    """The Z in metres of a planted foot's lowest joint: the mean of a motion's lowest foot points."""
     heights = motion.positions[:, [is_foot(joint) for joint in motion.joints], 2]
     return float(np.sort(heights, axis=None)[: max(1, round(LOWEST_SHARE * len(motion)))].mean())
 
 
 def _low_points(motion: Motion) -> np.ndarray:
-    """(frames, joints): whether each is an ankle, heel or toe that is low enough to be in contact."""
+    """(frames, joints) whether each joint is an ankle, heel or toe that is low enough to touch the floor."""
     is_low = motion.positions[..., 2] < _planted_level(motion) + CONTACT_HEIGHT_M
     return is_low & [is_foot(joint) for joint in motion.joints]
 

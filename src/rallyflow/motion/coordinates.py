@@ -1,4 +1,4 @@
-"""A file's unit, its up axis and the tilt of its frame: checked against the body, or found from it."""
+"""A motion file's unit of length, up axis and tilt: checked against the body's size and posture, or found from them."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -24,45 +24,45 @@ UP_AXES = {
     "x": np.array([[0.0, 1, 0], [0, 0, 1], [1, 0, 0]]),
     "-x": np.array([[0.0, -1, 0], [0, 0, 1], [-1, 0, 0]]),
 }
-"""For each up axis, the rotation from that coordinate frame to ours. Its last row is that frame's up."""
+"""For each axis that may point up in a motion file, the rotation to Z up. Its last row is the file's up vector."""
 RARE_AXES = ("-z", "x", "-x")
-"""The up axes that files seldom have. A body that lies along one is likelier than a frame in which it is up."""
+"""The axes that seldom point up in a motion file. A body along one of them is more likely lying down."""
 POSSIBLE_HEIGHTS_M = (0.7, 2.6)
-"""The range of heights in metres that a declared unit must give the body."""
+"""The range of body heights in metres that is accepted when a motion's unit of length is declared."""
 USUAL_HEIGHTS_M = (1.1, 2.3)
-"""The range of heights in metres that an undeclared unit must give, so that inches are never taken for centimetres."""
+"""The range of body heights in metres by which an undeclared unit is inferred, too narrow to take inches for cm."""
 TYPICAL_HEIGHT_M = 1.7
 """An adult's height in metres, from which an unknown unit is suggested."""
 UPRIGHT_DEGREES = 45.0
 """Degrees between the vertical and the line from the feet to the centre of mass, within which a body is on its feet."""
 SITTING_DEGREES = 65.0
-"""Degrees between a camera's top and a trunk, within which the person sits up or stands."""
+"""The angle in degrees from a camera's up direction within which a trunk counts as sitting up or standing."""
 UPRIGHT_SHARE = 0.1
-"""A declared axis is believed if the body is on its feet in this share of the frames."""
+"""The least share of frames in which a body must be upright along an axis, for that to count as a file's up axis."""
 STANDING_SHARE = 0.9
-"""A body that is upright along an axis in this share of the frames stands, or else it never leaves the floor."""
+"""The share of frames upright along one axis from which a body never changes posture: it stands or lies throughout."""
 NEAR_FLOOR_M = 0.3
-"""Metres from zero within which a body's lowest point may be, on a floor through the origin."""
+"""The most metres that a body's lowest joint may ever be from zero height, for the floor to be through the origin."""
 ON_FLOOR_M = 0.15
-"""Metres from zero within which a body's lowest point usually is: an ankle's height, and a calibration's error."""
+"""The largest median height in metres of a body's lowest joint on a floor at zero: an ankle's, plus some error."""
 
 CAMERA_DISTANCES_M = (1.0, 30.0)
 """The range of distances in metres from a camera to a person whom it sees whole."""
 LEVEL_DEGREES = 2.0
-"""Degrees from a frame's axis within which the body must stand for a frame that is no camera's to be level."""
+"""The mean lean of a body in degrees within which a motion file's axes count as level, unless they are a camera's."""
 
 
 class Upright(NamedTuple):
-    """How a file's frame is turned into ours."""
+    """The rotation from a motion file's axes to level ones with Z up, and its uncertainty in degrees."""
 
     rotation: np.ndarray
-    """(3, 3) the rotation from the file's axes to ours, with Z up."""
+    """(3, 3) the rotation from a motion file's axes to level ones with Z up."""
     doubt_deg: float = 0.0
-    """Degrees by which the true vertical may differ from Z after the rotation."""
+    """The uncertainty in degrees of the vertical, after a motion's axes were rotated to Z up."""
 
 
 def metres_per_unit(path: Path, height: float, declared: str | float | None, stored: float | None = None) -> float:
-    """The file's unit in metres, given the body's `height` in it, and what the sheet declares and the file stores."""
+    """Metres per unit of a motion file: as declared or stored, or else whichever gives the body a human `height`."""
     if isinstance(declared, str) and declared not in UNITS:
         raise InputError(f"{path}: there is no unit '{declared}'. Set units to m, cm, mm, or the metres per unit.")
     candidates = [*([stored] if stored else []), *UNITS.values()]
@@ -88,7 +88,7 @@ def unit_name(metres: float) -> str:
 
 
 def turn_to_z_up(path: Path, body: Motion, up: str | None, usual: str | None = None) -> Upright:
-    """The turn from the file's axes to ours, for a `body` in metres. A tilt is undone only if `up` is not declared."""
+    """The rotation from a motion file's axes to Z up, for a `body` in metres. It levels a tilt unless `up` is given."""
     declared = up not in (None, "auto")
     axis = _checked_axis(path, body, str(up)) if declared else _found_axis(path, body, usual)
     rotation, is_camera = UP_AXES[axis], _is_cameras(body, axis)
@@ -112,7 +112,7 @@ def turn_to_z_up(path: Path, body: Motion, up: str | None, usual: str | None = N
 
 
 def _is_cameras(body: Motion, up: str) -> bool:
-    """Whether the frame may be a camera's: Y is down, and it is no world with its floor at zero and the body aside."""
+    """Whether a motion may be in a camera's axes: Y is down, and the body is in view or not on a floor at zero."""
     return up == "-y" and (_is_in_view(body) or not _rests_at_zero(body, up))
 
 
@@ -123,7 +123,7 @@ def _is_in_view(body: Motion) -> bool:
 
 
 def _found_axis(path: Path, body: Motion, usual: str | None) -> str:
-    """The axis along which the body stands, or on whose floor it lies or crawls."""
+    """A motion file's up axis, inferred from how the body stands, or from the floor on which it lies or crawls."""
     axis = _likeliest_axis(body, usual)
     is_world = axis in ("z", "y") and np.median(np.abs(_lowest(body, axis))) < ON_FLOOR_M
     trunk = degrees_between(body.middle("shoulder") - body.middle("hip"), UP_AXES["-y"][2])
@@ -135,7 +135,7 @@ def _found_axis(path: Path, body: Motion, usual: str | None) -> str:
 
 
 def _checked_axis(path: Path, body: Motion, up: str) -> str:
-    """The declared axis, unless the body clearly stands along another."""
+    """The up axis that a sheet declares for a motion, refused if the body clearly stands along another."""
     if up not in UP_AXES:
         raise InputError(f"{path}: there is no up axis '{up}'. {suggest(up, [*UP_AXES, 'auto'])}")
     shares = _upright_shares(body)
@@ -149,7 +149,7 @@ def _checked_axis(path: Path, body: Motion, up: str) -> str:
 
 
 def _likeliest_axis(body: Motion, expected: str | None) -> str | None:
-    """The up axis, or None if nothing shows it.
+    """A motion file's most likely up axis, by the body's posture and a floor at zero; None if nothing shows it.
 
     A body that lies along an axis looks like one that stands along it. Only where the floor is tells them apart, and
     a body may also stand beside a plane through the origin. So one that never changes its posture is taken to lie only
@@ -181,7 +181,7 @@ def _rests_at_zero(body: Motion, up: str) -> bool:
 
 
 def _lowest(body: Motion, up: str) -> np.ndarray:
-    """(frames,) the height of the body's lowest joint."""
+    """(frames,) the coordinate in metres of a body's lowest joint, along a candidate up axis."""
     return (body.positions @ UP_AXES[up][2]).min(axis=1)
 
 

@@ -1,4 +1,4 @@
-"""Frames in which a joint is missing: how they are found, filled and reported."""
+"""Find, fill and report a motion's gaps: the frames in which a joint is missing."""
 
 from pathlib import Path
 
@@ -10,21 +10,21 @@ from rallyflow.motion.motion import Motion
 from rallyflow.skeletons.joints import OPTIONAL_JOINTS, part_of
 
 MAX_GAP_S = 0.2
-"""The longest gap that is filled, in seconds: under half a step, so a straight line across it invents no movement."""
+"""The longest gap in a joint's path that is interpolated, in seconds: under half a step, so it invents nothing."""
 MAX_GAP_FRAMES = 3
-"""A gap of up to this many frames is filled, whatever the frame rate."""
+"""The number of frames for which a joint may be missing and still be interpolated, whatever the frame rate."""
 ZERO_JUMP = 0.1
-"""A point that is never within this many body lengths of the origin, except exactly on it, was lost there."""
+"""Body lengths from the origin that a marker must otherwise keep, for its (0, 0, 0) to be read as missing."""
 
 
 def runs(flags: np.ndarray) -> list[range]:
-    """The stretches in which `flags` is true."""
+    """The runs of consecutive true values in a boolean array, as ranges of indices."""
     edges = np.flatnonzero(np.diff(np.r_[False, flags, False]))
     return [range(start, stop) for start, stop in edges.reshape(-1, 2).tolist()]
 
 
 def mark_missing(points: np.ndarray) -> np.ndarray:
-    """The (frames, points, 3) points, with NaN for each that is not finite, or was lost and written as (0, 0, 0)."""
+    """A motion file's (frames, points, 3) points, with NaN for each that is not finite, or was lost and saved as 0."""
     finite = np.isfinite(points).all(axis=-1)
     points = np.where(finite[..., None], points, 0.0)
     zero = (points == 0).all(axis=-1)
@@ -49,7 +49,7 @@ def interpolate(values: np.ndarray) -> np.ndarray:
 
 
 def fill_gaps(path: Path, motion: Motion, first_frame: int) -> Motion:
-    """The motion with its short gaps filled. A long one loses an optional joint, and is refused in any other.
+    """A motion with short gaps in its joints interpolated. A long gap drops an optional joint, or else is an error.
 
     Each is reported, by the file's frame numbers, in which the motion starts at `first_frame`.
     """
@@ -73,7 +73,7 @@ def fill_gaps(path: Path, motion: Motion, first_frame: int) -> Motion:
 
 
 def _listed(gaps: list[tuple[str, range]], first_frame: int, most: int = 4) -> str:
-    """The first gaps as a phrase, such as "left_knee, left_ankle in frames 3 to 5"."""
+    """A message's list of a motion's first few gaps, such as "left_knee, left_ankle in frames 3 to 5"."""
     joints: dict[range, list[str]] = {}
     for name, gap in sorted(gaps, key=lambda item: item[1].start):
         joints.setdefault(gap, []).append(name)

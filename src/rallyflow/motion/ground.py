@@ -22,18 +22,18 @@ from rallyflow.skeletons.joints import is_sole
 MIN_BELT_M_S = 0.3
 """The speed in m/s of the slowest treadmill belt. Feet that ride back more slowly only shuffle."""
 MAX_DRIFT = 0.25
-"""The share of the belt's speed at which a body may drift along it."""
+"""The largest net speed of a body on a treadmill, as a share of the belt's speed."""
 MIN_SWAY_M = 0.003
-"""The RMS sway in metres under which a pelvis was pinned. That of anyone who walks is a centimetre or more."""
+"""The RMS sway in metres under which a pelvis counts as pinned in place. A walker's is a centimetre or more."""
 RIDING = 0.25
-"""A point that is down rides on the belt if their velocities differ by under this share of the belt's speed."""
+"""The largest difference of a planted foot's velocity from a treadmill belt's, as a share of the belt's speed."""
 MIN_RIDING_SHARE = 0.4
-"""The share of a foot's time down in which it must ride, for each foot and half of the motion. It also lands."""
+"""The least share of its stance frames in which each foot must move with the belt, for a treadmill to be found."""
 
 RESTING_SHARE = 0.25
-"""The quantile of a resting body's underside that is on the floor. Lower values are taken for a capture's errors."""
+"""The quantile of a resting body's lowest heights that is taken as the floor. Lower ones are capture errors."""
 FIRST_REST_S = 0.2
-"""Seconds from the start of its first rest in which a body shows where the floor is."""
+"""Seconds of a body's first or last rest on the floor over which the floor's height is first estimated."""
 ORIGIN_FLOOR_M = (-0.05, 0.12)
 """The range of Z in metres in which the feet stand, in a file whose floor is meant to be at zero."""
 STEP_M = 0.1
@@ -41,40 +41,40 @@ STEP_M = 0.1
 ON_FLOOR_M = 0.03
 """Metres by which a planted foot is off the floor in ordinary motion capture."""
 MAX_TILT = 0.025
-"""The slope that a capture's calibration may give a level floor."""
+"""The largest slope, as rise over run, that a capture's calibration error may give a level floor."""
 MIN_SPREAD_M = 0.3
-"""The standard deviation in metres of the body's places, under which they say little of the floor's slope."""
+"""The ridge term of the fit of a floor's slope, in metres: a body that ranges less than this says little of it."""
 
 
 @dataclass(frozen=True)
 class Ground:
-    """What a motion stands on, in its own coordinates. Frames are those of the cleaned motion, at 25 fps."""
+    """The floor, any treadmill belt and the foot contacts of a motion, in its own coordinates and at 25 fps."""
 
     belt: np.ndarray
     """(3,) the velocity of a treadmill's belt in m/s; zero where the floor is still."""
     floor: np.ndarray
-    """(frames,) the Z of the floor under the body as it was given. It varies only with the tilt of the capture."""
+    """(frames,) the floor's Z in metres under the body before cleaning. It varies only with the capture's tilt."""
     level_m: float
-    """The one Z in metres at which the floor bears the cleaned body, for a simulation, which has no tilt."""
+    """The floor's constant Z in metres under the cleaned motion, for a simulation, whose floor has no tilt."""
     contacts: np.ndarray
-    """(frames, 2): whether the left and the right foot is planted, as seen from the belt."""
+    """(frames, 2) whether the left and the right foot is planted: low, and still against the floor or treadmill."""
     swing: np.ndarray
-    """(frames, 2) each foot's swing weight, from 0 for one that is planted to 1 for one that swings."""
+    """(frames, 2) how far the left and the right foot is in swing: from 0 for one that is planted to 1."""
     bearing: np.ndarray
     """(frames, 2): whether each foot may bear weight. One always does, even in a motion that glides or flies."""
     flat: np.ndarray
     """(frames, 2): whether each foot is flat on the floor, and so shows its shape. A planted one may be on its toes."""
     start_s: float
-    """The time in seconds of the first frame, on the source's clock."""
+    """The time in seconds of a motion's first frame, on its source file's clock."""
 
     def bearing_under(self, motion: Motion) -> np.ndarray:
-        """(frames, 2) whether each foot may bear weight, in each frame of the same motion at any rate and span."""
+        """(frames, 2) whether each foot may bear weight, resampled to the frames of `motion`."""
         return np.stack(
             [np.interp(self._frames_of(motion), np.arange(len(foot)), foot) > 0.5 for foot in self.bearing.T], 1
         )
 
     def floor_under(self, motion: Motion) -> np.ndarray:
-        """(frames,) the Z of the floor in each frame of the same motion, at any rate and over any span."""
+        """(frames,) the floor's Z in metres under the body, resampled to the frames of `motion`."""
         return np.interp(self._frames_of(motion), np.arange(len(self.floor)), self.floor)
 
     def _frames_of(self, motion: Motion) -> np.ndarray:
@@ -90,7 +90,7 @@ class Ground:
 
 
 def find_ground(source: Motion) -> Ground:
-    """The ground under a motion that has not been cleaned.
+    """Find the floor, any treadmill belt and the foot contacts of a motion that has not been cleaned.
 
     No setting changes it: speeds are taken after the default cleaning, since a wider median would flatten the steps.
     """
@@ -112,17 +112,17 @@ def find_ground(source: Motion) -> Ground:
 
 
 def over_belt(motion: Motion, belt: np.ndarray) -> Motion:
-    """The motion as seen from a belt of this velocity: the body travels, and its planted feet are still."""
+    """A treadmill motion in the belt's frame of reference: the body travels, and its planted feet are still."""
     return replace(motion, positions=motion.positions - belt_travel(belt, len(motion), motion.fps))
 
 
 def belt_travel(belt: np.ndarray, frames: int, fps: float) -> np.ndarray:
-    """(frames, 1, 3) metres that a belt of this velocity has run by each frame."""
+    """(frames, 1, 3) the displacement in metres of a treadmill's belt by each frame."""
     return np.outer(np.arange(frames) / fps, belt)[:, None]
 
 
 def _lowest_point(motion: Motion) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """In each frame, the joint with the lowest underside, be it a toe or a hip: its name, that Z, and its (3,) m/s."""
+    """For each frame, the joint nearest the floor: its name, the Z of its skin in metres, and its velocity in m/s."""
     heights = undersides(motion)
     lowest = heights.argmin(axis=1)
     velocities = np.gradient(motion.positions, axis=0)[np.arange(len(motion)), lowest] * motion.fps
@@ -130,7 +130,7 @@ def _lowest_point(motion: Motion) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 def _belt_velocity(motion: Motion) -> np.ndarray:
-    """(3,) m/s at which the floor moves under the motion; zero where it is no treadmill.
+    """(3,) the velocity in m/s of a treadmill's belt under a motion; zero where there is no treadmill.
 
     On a treadmill the pelvis sways in place, while both feet are carried one way at one speed whenever they are down.
     """
@@ -152,7 +152,7 @@ def _belt_velocity(motion: Motion) -> np.ndarray:
 
 
 def _floor_plane(motion: Motion, rests: np.ndarray) -> np.ndarray:
-    """(frames,) the Z under the body of the nearly level plane on which it first rests.
+    """(frames,) the floor's Z in metres under a body: a nearly level plane, fitted from where the body first rests.
 
     Where it last rests counts instead, if only that is at zero, or if it may have started on tiptoe.
     """

@@ -1,4 +1,4 @@
-"""Where the joints lie under the markers on the skin. Paths are (frames, 3) in metres, in any right-handed frame."""
+"""Estimate joint centres from skin markers. Paths are (frames, 3) in metres, in any right-handed axes."""
 
 from collections.abc import Mapping
 from functools import reduce
@@ -14,10 +14,10 @@ from rallyflow.skeletons.spelling import Points
 Paths = Mapping[str, np.ndarray]
 """The (frames, 3) paths of landmarks and joints by name. A cluster's is (frames, markers, 3)."""
 Found = dict[str, np.ndarray | None]
-"""The joints of one side, by part; None where no markers give one."""
+"""The (frames, 3) joint centres of one side of the body, by part; None where no markers give one."""
 
 OVER_BONE_M = 0.02
-"""Metres from a spine of the pelvis to its marker's middle. Harrington's regression is on the bones of MRI scans."""
+"""Metres from an iliac spine's bone to its skin marker's centre. Harrington's hip regression is on the bones."""
 SHOULDER_DROP = 0.17
 """How far a shoulder's centre lies below its acromion, as a share of the distance between both (Rab et al., 2002)."""
 KNEE_INSET = 0.14
@@ -27,17 +27,17 @@ ANKLE_INSET = 0.11
 ELBOW_INSET = 0.12
 """How far the elbow's centre lies inwards of its marker, as a share of the upper arm's length."""
 STRAIGHT_ARM_WEIGHT = 0.3
-"""The sine of the elbow's bend below which the trunk says more of its axis than the bend does."""
+"""The sine of elbow flexion below which the elbow's axis is taken more from the shoulders than from the bend."""
 ANKLE_IN_FOOT = np.array([0.3, 0.2, 0.0])
-"""The ankle's place from the heel's marker, forwards and upwards, in lengths from there to the ball of the foot."""
+"""A first guess of the ankle's centre: forward and up from the heel marker, in lengths from heel to ball."""
 BALL_SHARE = 0.8
 """Where the ball of the foot is, as a share of the way from the heel's marker to one on the tip of the toes."""
 BALL_PAST_FIFTH = 1.15
-"""From the heel, the ball of the foot is at most this many times as far as the head of the fifth metatarsal."""
+"""The largest distance from heel to ball of the foot, as a multiple of that to the fifth metatarsal's head."""
 SOLE_DROP = 0.12
 """How far a foot's markers sit above its heel and toe joints, as a share of the length from heel to ball."""
 MIN_CLUSTER = 3
-"""The fewest markers that show how a segment moves."""
+"""The fewest markers in a cluster from which a limb segment's position and orientation can be tracked."""
 NEEDS = {
     "hip": ("asis+back asis+hip", "asis psis"),
     "knee": ("knee lateral_knee thigh_cluster+shank_cluster", "lateral_knee medial_knee"),
@@ -52,11 +52,11 @@ NEEDS = {
     "elbow": ("elbow lateral_elbow", "lateral_elbow medial_elbow"),
     "wrist": ("wrist dorsal_wrist radial_wrist ulnar_wrist", "radial_wrist ulnar_wrist"),
 }
-"""For each joint, the sets of landmarks that give it, joined by +; and the landmarks to look for, where none does."""
+"""For each joint, the sets of bony landmarks that give its centre, joined by +; and those to look for if none do."""
 
 
 def lacking_markers(landmarks: Points) -> dict[str, list[str]]:
-    """The joints for which there are no markers, each with the landmarks that would give it."""
+    """The joints whose centres a marker set cannot give, each with the missing landmarks that would."""
     usable = {name for name, markers in landmarks.items() if len(markers) >= MIN_CLUSTER or "cluster" not in name}
     has_back = "sacrum" in usable or {"left_psis", "right_psis"} <= usable
     lacking = {}
@@ -70,7 +70,10 @@ def lacking_markers(landmarks: Points) -> dict[str, list[str]]:
 
 
 def joint_centres(landmarks: Paths) -> dict[str, np.ndarray]:
-    """The joints that these landmarks give. Both anterior spines must be among them, and joints may be."""
+    """Joint centres by name, from landmarks' paths.
+
+    These must include both anterior iliac spines, and may hold joints.
+    """
     joints = {"head": landmarks["skull"]} if "skull" in landmarks else {}
     front = (landmarks["left_asis"] + landmarks["right_asis"]) / 2
     back = _best(_mean(landmarks, "left_psis", "right_psis"), landmarks.get("sacrum"))
@@ -102,9 +105,9 @@ def _hip(front: np.ndarray, back: np.ndarray, across: np.ndarray, outward: int) 
 
 
 def _leg(marks: Paths, hip: np.ndarray, hips_left: np.ndarray, outward: int) -> Found:
-    """A leg's joint centres.
+    """A leg's joint centres, from its skin markers.
 
-    Knee and ankle are each between two markers, inwards of one, or where two segments turn.
+    Knee and ankle are each between two markers, inwards of one, or at two segments' centre of rotation.
     """
     thigh, shank = (_cluster(marks, f"{name}_cluster") for name in ("thigh", "shank"))
     knee = _best(marks.get("knee"), _mean(marks, "lateral_knee", "medial_knee"))
@@ -129,7 +132,7 @@ def _leg(marks: Paths, hip: np.ndarray, hips_left: np.ndarray, outward: int) -> 
 
 
 def _ball(marks: Paths) -> np.ndarray | None:
-    """The top of the ball of the foot."""
+    """(frames, 3) the top of the ball of a foot, from its metatarsal, toe and heel markers; None without them."""
     between = _mean(marks, "first_metatarsal", "fifth_metatarsal")
     toe, heel = _best(marks.get("second_metatarsal"), marks.get("toe_tip")), marks.get("calcaneus")
     if between is not None or toe is None or heel is None:
@@ -142,7 +145,7 @@ def _ball(marks: Paths) -> np.ndarray | None:
 
 
 def _bent_knee(hip: np.ndarray, ankle: np.ndarray, left: np.ndarray) -> np.ndarray:
-    """Where the knee is if it bends forwards, in a leg that is as long as hip and ankle are ever apart."""
+    """(frames, 3) a first guess of a knee's centre: bent forwards, in a leg as long as hip and ankle are ever apart."""
     span = length(ankle - hip, keepdims=True)
     leg = np.ma.masked_invalid(span).max()
     ahead = np.sqrt(np.maximum(leg**2 - span**2, 0)) / 2
@@ -161,7 +164,7 @@ def _arm(marks: Paths, shoulder: np.ndarray, shoulders_left: np.ndarray, outward
 
 
 def _inset(marker: np.ndarray, other_end: np.ndarray, inward: np.ndarray, share: float) -> np.ndarray:
-    """The marker, moved across its bone by a share of the bone's length. It moves less where `inward` is in doubt."""
+    """A joint centre: a lateral marker moved inward by a share of its bone's length; less if `inward` is unsure."""
     along = unit(other_end - marker)
     across = inward - dot(inward, along) * along
     sureness = np.maximum(length(across, keepdims=True), STRAIGHT_ARM_WEIGHT)
@@ -177,16 +180,13 @@ def _mean(paths: Paths, first: str, second: str) -> np.ndarray | None:
 
 
 def _best(*estimates: np.ndarray | None) -> np.ndarray | None:
-    """The first of these estimates of a joint that there is.
-
-    Where its markers are hidden, it follows the later ones.
-    """
+    """The first available estimate of a joint's path, with its gaps filled from the later ones; or None."""
     given = [estimate for estimate in estimates if estimate is not None]
     return reduce(_bridged, given) if given else None
 
 
 def _bridged(path: np.ndarray, guide: np.ndarray) -> np.ndarray:
-    """The path, kept over its gaps at the offset from the `guide` that it has at their ends."""
+    """A point's path with its gaps filled from a `guide` path, at an offset interpolated between each gap's ends."""
     return np.where(np.isnan(path), guide + np.nan_to_num(interpolate(path - guide)), path)
 
 

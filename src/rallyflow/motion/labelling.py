@@ -1,4 +1,4 @@
-"""Which bony landmark a marker of an unknown name is on, by its distances from the others and how steady those are."""
+"""Label markers of unknown names with bony landmarks, by their distances from other markers and how those vary."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -11,13 +11,13 @@ from rallyflow.skeletons.spelling import Points
 
 
 class Tie(NamedTuple):
-    """The distance between two landmarks, in body heights."""
+    """The statistics of the distance between two bony landmarks, in body heights."""
 
     usual: float
     spread: float
-    """The standard deviation of the distance's mean, between people and laboratories."""
+    """The standard deviation of two landmarks' mean distance across people and laboratories, in body heights."""
     wander: float
-    """The distance's usual standard deviation over a trial. Skin slides, and some distances span a joint."""
+    """The usual standard deviation of two landmarks' distance within a trial, in body heights, as skin slides."""
 
 
 PAIRED_TIES = {
@@ -55,21 +55,21 @@ PAIRED_TIES = {
     ("lateral_elbow", "ulnar_wrist"): Tie(0.148, 0.009, 0.003),
     ("radial_wrist", "ulnar_wrist"): Tie(0.04, 0.009, 0.002),
 }
-"""The usual distances between landmarks on either side of the body, measured on four people in four marker sets."""
+"""The usual distances between pairs of bony landmarks, in body heights, from four people in four marker sets."""
 ONE_ORDER = tuple(dict.fromkeys(name for pair in PAIRED_TIES for name in pair if not name.startswith("other")))
-"""The landmarks that have ties, from the pelvis outwards, so that each is tied to one before it."""
+"""The bony landmarks in the order of labelling: from the pelvis outwards, each at a known distance from an earlier."""
 FAIR_MISFIT = 8.0
-"""The sum of a distance's two squared errors, in standard deviations, under which it speaks for a marker's label."""
+"""The cost of a distance between two markers, in squared standard deviations, under which it supports their labels."""
 HEIGHT_DOUBT = 0.04
-"""The share by which the height that the known markers give may be off."""
+"""The relative standard deviation of a body's height as estimated from its labelled markers."""
 SLIP_TAIL = 4.0
-"""The degrees of freedom of the Student distribution by which a distance's wander is judged."""
+"""The degrees of freedom of the Student's t distribution that scores how much two markers' distance varies."""
 BEAM = 300
-"""The number of partial labellings that the beam search keeps after each landmark."""
+"""The number of partial labellings of markers that the beam search keeps after each landmark."""
 MAX_FRAMES = 200
 """The most frames in which markers' distances are measured. Spread over a trial, they serve as well as all would."""
 MIN_SEEN_SHARE = 0.5
-"""A marker that is seen less than this, as a share of how much the known ones are, is taken for a reflection."""
+"""The least visibility of an unlabelled marker, as a share of the labelled ones'. With less it is a reflection."""
 
 
 def _on_side(name: str, side: str) -> str:
@@ -82,7 +82,7 @@ LANDMARKS = tuple(dict.fromkeys(_on_side(name, side) for name in ONE_ORDER for s
 
 
 def label_markers(markers: np.ndarray, known: Points, wanted: Sequence[str]) -> Points:
-    """The marker on each `wanted` landmark that one fits, among the (frames, markers, 3) that are on no `known` one."""
+    """For each `wanted` bony landmark, the unlabelled marker that fits it, if any, among (frames, markers, 3)."""
     anchors = {name: indices[0] for name, indices in known.items() if name in LANDMARKS}
     seen = np.isfinite(markers[..., 0])
     frames = np.flatnonzero(seen[:, list(anchors.values())].any(axis=1))
@@ -112,13 +112,16 @@ def _ties_among(labels: Mapping[str, int]) -> Iterator[tuple[str, str, Tie]]:
 
 
 def _distances(markers: np.ndarray) -> np.ndarray:
-    """(2, markers, markers): the mean and the standard deviation of each distance; NaN for two never seen together."""
+    """(2, markers, markers) the mean and standard deviation of each pair's distance; NaN if never seen together."""
     rows = [np.ma.masked_invalid(length(markers - markers[:, index, None])) for index in range(markers.shape[1])]
     return np.array([[row.mean(axis=0).filled(np.nan), row.std(axis=0).filled(np.nan)] for row in rows]).swapaxes(0, 1)
 
 
 def _best_labelling(means: np.ndarray, wanders: np.ndarray, known: list[str], sought: list[str]) -> np.ndarray:
-    """(sought,) each landmark's marker, or -1, by a beam search. The first markers are those of the `known` ones."""
+    """(sought,) the marker's index for each landmark, or -1, by a beam search.
+
+    The first markers are the `known` ones.
+    """
     choices = np.arange(len(known), len(means))
     labellings, costs = np.arange(len(known))[None], np.zeros(1)
     for count, name in enumerate(sought):
@@ -138,6 +141,6 @@ def _best_labelling(means: np.ndarray, wanders: np.ndarray, known: list[str], so
 
 
 def _misfit(tie: Tie, means: np.ndarray, wanders: np.ndarray) -> np.ndarray:
-    """(markers, markers) how badly each pair fits a usual distance. A marker that slips wanders far more than most."""
+    """(markers, markers) the cost of each pair of markers as two given landmarks, by its distance's statistics."""
     errors = (means - tie.usual) / np.hypot(tie.spread, HEIGHT_DOUBT * tie.usual)
     return np.nan_to_num(errors**2 + SLIP_TAIL * np.log1p((wanders / tie.wander) ** 2 / SLIP_TAIL), nan=np.inf)

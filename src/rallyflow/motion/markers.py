@@ -1,4 +1,4 @@
-"""From a laboratory's markers to a recording of joint centres."""
+"""Convert a recording of a laboratory's skin markers into one of joint centres."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -24,9 +24,9 @@ PELVIS_WIDTHS_M = (0.13, 0.4)
 USUAL_PELVIS_WIDTH_M = 0.24
 METRES_PER_UNIT = (1.0, 0.01, 0.001)
 MIN_KNOWN_LANDMARKS = 6
-"""The fewest landmarks with known names that show a marker set, and where its other markers lie."""
+"""The fewest markers that must be known by name before the others are labelled by their geometry."""
 AUGMENTED = "_study"
-"""The ending of the markers that OpenCap and Pose2Sim make of their keypoints. They keep the bones' lengths better."""
+"""The name suffix of the virtual markers that OpenCap and Pose2Sim derive from keypoints, and which are preferred."""
 
 
 def from_markers(recording: Recording, declared: str | Path | None) -> Recording | None:
@@ -67,7 +67,7 @@ def from_markers(recording: Recording, declared: str | Path | None) -> Recording
 def _find_landmarks(
     path: Path, names: tuple[str, ...], markers: np.ndarray, mapped: Points, is_augmented: bool
 ) -> Points | None:
-    """The markers of each landmark, by their names or else by where they lie; None if these are no marker set."""
+    """Each bony landmark's marker indices, by name or else by geometry; None if the points are no marker set."""
     # A marker that is in no frame, as a medial one is after the static trial, is no marker.
     seen = np.where(np.isfinite(markers[..., 0]).any(axis=0), names, "").tolist()
     named = _augmented_landmarks(seen) if is_augmented else match_landmarks(seen)
@@ -85,7 +85,7 @@ def _find_landmarks(
 
 
 def _augmented_landmarks(names: list[str]) -> Points:
-    """The landmarks by the markers that were made of a pose model's keypoints, or else by those keypoints."""
+    """Each bony landmark's point indices in an OpenCap or Pose2Sim file: its virtual markers, or else keypoints."""
     landmarks = match_landmarks([name.removesuffix(AUGMENTED) if name.endswith(AUGMENTED) else "" for name in names])
     keypoints = match_names(["" if name.endswith(AUGMENTED) else name for name in names])
     lacking = {name: keypoints[name] for name in lacking_markers(landmarks) if name in keypoints}
@@ -93,7 +93,7 @@ def _augmented_landmarks(names: list[str]) -> Points:
 
 
 def _has_keypoints(names: tuple[str, ...], landmarks: Points) -> bool:
-    """Whether the names give a whole skeleton, and not markers that sound like one, such as R.Thigh and R.Knee."""
+    """Whether a file's point names give a whole skeleton of joints, and not skin markers such as R.Thigh and R.Knee."""
     joints = match_names(names)
     on_skin = {index for points in landmarks.values() for index in points}
     is_marker_set = any(name.endswith(("asis", "psis", "sacrum", "medial_knee")) for name in landmarks)
@@ -101,7 +101,7 @@ def _has_keypoints(names: tuple[str, ...], landmarks: Points) -> bool:
 
 
 def _by_geometry(names: tuple[str, ...], markers: np.ndarray, landmarks: Points) -> Points:
-    """The landmarks that are needed, and that markers of unknown names lie on."""
+    """The needed bony landmarks that no marker's name gives, each with the marker whose position fits it."""
     if sum(name in LANDMARKS for name in landmarks) < MIN_KNOWN_LANDMARKS:
         return {}
     wanted = [name for needed in lacking_markers(landmarks).values() for name in needed]
@@ -109,7 +109,7 @@ def _by_geometry(names: tuple[str, ...], markers: np.ndarray, landmarks: Points)
 
 
 def _metres_per_unit(markers: np.ndarray, landmarks: Points) -> float:
-    """The unit that the pelvis shows. The regressions need one before the body is there to check the declared one."""
+    """Metres per unit of a marker file, inferred from the pelvis's width, as the joint regressions need metres."""
     widths = length(markers[:, landmarks["left_asis"][0]] - markers[:, landmarks["right_asis"][0]])
     width = float(np.median(widths[widths > 0])) if (widths > 0).any() else USUAL_PELVIS_WIDTH_M
     fitting = (unit for unit in METRES_PER_UNIT if PELVIS_WIDTHS_M[0] < width * unit < PELVIS_WIDTHS_M[1])
@@ -117,7 +117,7 @@ def _metres_per_unit(markers: np.ndarray, landmarks: Points) -> float:
 
 
 def _landmark_paths(names: tuple[str, ...], markers: np.ndarray, landmarks: Points) -> dict[str, np.ndarray]:
-    """Each landmark's path, and each cluster's markers. Hidden markers are placed by their neighbours, and reported."""
+    """The marker paths of each landmark and cluster. Occluded markers are filled in from their neighbours."""
     hidden = np.isnan(markers[..., 0])
     filled, placed = markers.copy(), []
     for index in sorted({index for points in landmarks.values() for index in points if hidden[:, index].any()}):
@@ -131,7 +131,7 @@ def _landmark_paths(names: tuple[str, ...], markers: np.ndarray, landmarks: Poin
 
 
 def _whole_body(recording: Recording, joints: dict[str, np.ndarray]) -> slice:
-    """The frames from the first to the last that has every limb. People walk into the cameras' view, and out of it."""
+    """The slice of a marker trial from the first to the last frame with every limb, as people enter and leave view."""
     whole = np.flatnonzero(np.isfinite([joints[name][:, 0] for name in LIMB_JOINTS]).all(axis=0))
     frames = len(recording.points)
     if not len(whole):

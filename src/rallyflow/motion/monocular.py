@@ -23,23 +23,23 @@ from rallyflow.skeletons.layouts import SKELETONS
 from rallyflow.video.timeline import Timeline
 
 LEG_ENDS = [COCO17.index(f"{side}_{part}") for side in SIDES for part in ("hip", "ankle")]
-"""The hips' and ankles' keypoints, which must lie in the picture. A pose model guesses at a player who has left it."""
+"""The COCO indices of the hips and ankles, which must be in the picture: a pose model guesses at those outside it."""
 MIN_STRETCH_S = 1.0
-"""The shortest stretch that is lifted, in seconds: about one stroke, or two steps."""
+"""The shortest run of video frames that is lifted to 3D, in seconds: about one stroke, or two steps."""
 MAX_JUMP = 0.5
 """The most that a player's box moves between two frames, in box heights. One that moves further is someone else's."""
 
 
 class Sighted(NamedTuple):
-    """A player's keypoints and lifted poses, in a world with Z up."""
+    """The input to a monocular motion fit: a player's keypoint rays, lifted 3D poses and floor, with Z up."""
 
     rays: KeypointRays
     lifted: Lifted
     standing: Standing
     is_on_court: bool
-    """Whether the world that a player was sighted in is the court's."""
+    """Whether a player's lifted poses are in court coordinates, and not in those of a guessed camera."""
     cameras: dict[int, Camera]
-    """The cameras in the sighted player's world, by the numbers of the frames that have one."""
+    """The cameras that filmed a lifted player, in the poses' world coordinates, by frame number."""
 
 
 def lift_near_player(
@@ -49,7 +49,7 @@ def lift_near_player(
     end: float | None = None,
     cameras: CourtCameras | None = None,
 ) -> Motion:
-    """The near player's longest unbroken stretch between `start` and `end`, which are seconds of the video.
+    """The near player's 3D motion, over their longest unbroken track between `start` and `end` seconds of the video.
 
     It is in court coordinates. With no court, it starts over the origin of a floor at zero.
     """
@@ -57,7 +57,7 @@ def lift_near_player(
 
 
 def fit_player(sighted: Sighted, fps: float) -> tuple[Motion, np.ndarray]:
-    """The player's motion, and the (3,) place of its origin in the world that they were sighted in."""
+    """Fit a 3D motion to a player's lifted poses. Returns it and its (3,) origin in the cameras' world, in metres."""
     motion = fit_motion(sighted.rays, sighted.lifted, sighted.standing, fps, balanced=True)
     warn(
         "This motion was fitted to one camera, with fixed bones, planted feet and a body that its feet can carry. "
@@ -77,7 +77,7 @@ def sight_near_player(
     cameras: CourtCameras | None,
     around: int | None = None,
 ) -> Sighted:
-    """All that `lift_near_player` fits its motion to. With `around`, the stretch is the one that has this frame."""
+    """The near player's keypoint rays, lifted poses and floor, over their longest track or that with frame `around`."""
     span = _span(timeline, start, end)
     frames = _longest_stretch(poses, span) if around is None else _stretch_around(poses, span, around)
     known = {frame: camera for frame in frames.tolist() if cameras and (camera := cameras.at(frame))}
@@ -100,13 +100,13 @@ def sight_near_player(
 
 
 def nearest_cameras(frames: np.ndarray, cameras: dict[int, Camera]) -> list[int]:
-    """For each frame's number, that of the nearest frame with a camera."""
+    """For each frame number, the number of the nearest frame that has a calibrated camera."""
     known = np.array(list(cameras))
     return known[np.interp(frames, known, np.arange(len(known))).round().astype(int)].tolist()
 
 
 def _rays(poses: PlayerPoses, span: Timeline, frames: np.ndarray, cameras: dict[int, Camera]) -> KeypointRays:
-    """The rays through a player's keypoints, carried by the picture's motion into the nearest frame with a camera."""
+    """The rays through a player's 2D keypoints, warped by the camera's motion into the nearest calibrated frame."""
     keypoints = poses.keypoints[frames - poses.first_frame, NEAR].astype(float)
     keypoints[~keypoints[..., :2].any(axis=2)] = np.nan  # Other pose models put a hidden joint at (0, 0).
     keypoints = SKELETONS["coco17"].select(keypoints)[:, : len(CORE_JOINTS)]
@@ -135,7 +135,7 @@ def _span(timeline: Timeline, start: float, end: float | None) -> Timeline:
 
 
 def _stretches(poses: PlayerPoses, span: Timeline) -> list[np.ndarray]:
-    """Each run of the numbers of frames that show the whole player, with no cut, jump or long gap between them."""
+    """The runs of frame numbers that show the near player whole, split at each scene cut, jump or long gap."""
     keypoints = poses.keypoints[:, NEAR, :, :2]
     feet_shown = Camera.uncalibrated(span.width, span.height).sees(keypoints[:, LEG_ENDS]).all(axis=1)
     posed = np.isfinite(keypoints).all(axis=(1, 2))

@@ -1,4 +1,4 @@
-"""A body's joints over time."""
+"""The motion class: a body's named 3D joint positions over time, and its .npz file."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -30,42 +30,42 @@ class Capture(StrEnum):
 
 @dataclass(frozen=True)
 class Motion:
-    """Named joints in metres, Z up, in a right-handed frame, with no gaps."""
+    """One person's named joint positions over time, in metres, in right-handed axes with Z up, with no gaps."""
 
     joints: tuple[str, ...]
     positions: np.ndarray
     """(frames, joints, 3) the joints' positions in metres, with Z up."""
     fps: float
     start_s: float = 0.0
-    """The time of the first frame on the source's clock: its own column of times, or else from its frame 0."""
+    """The time in seconds of a motion's first frame in its source: by the file's time column, or from its frame 0."""
     assumed: tuple[str, ...] = ()
-    """What was imposed rather than seen, and so cannot be judged: any of PLANTED_FEET, ON_THE_FLOOR and BALANCED."""
+    """The constraints imposed in fitting a motion, which cannot be judged: PLANTED_FEET, ON_THE_FLOOR, BALANCED."""
     capture: Capture = Capture.UNKNOWN
     from_file: np.ndarray = field(default_factory=lambda: np.eye(3))
-    """(3, 3): a rotation times the metres per unit. A point `p` in the source's own frame lies at `from_file @ p`."""
+    """(3, 3) the matrix from a source file's coordinates to a motion's: a rotation times the metres per unit."""
     tilt_doubt_deg: float = 0.0
-    """Degrees by which the true vertical may differ from Z, in a frame that came tilted, as a camera's does."""
+    """The uncertainty in degrees of a motion's vertical, where its source's axes were tilted, as a camera's are."""
 
     def __len__(self) -> int:
         return len(self.positions)
 
     def joint(self, name: str) -> np.ndarray:
-        """(frames, 3): the path of one joint."""
+        """(frames, 3) the position in metres of one named joint in each frame."""
         return self.positions[:, self.joints.index(name)]
 
     def middle(self, part: str) -> np.ndarray:
-        """(frames, 3): halfway between the left and the right `part`."""
+        """(frames, 3) the midpoint in metres of a left and right pair of joints, such as "hip"."""
         return (self.joint(f"left_{part}") + self.joint(f"right_{part}")) / 2
 
     def with_joints(self, names: Sequence[str]) -> "Motion":
-        """The motion of only these joints, in this order."""
+        """A copy of a motion with only the named joints, in their order."""
         return replace(self, joints=tuple(names), positions=self.positions[:, list(map(self.joints.index, names))])
 
     def save(self, path: Path) -> None:
         np.savez(path, **self.arrays())
 
     def arrays(self) -> dict[str, Any]:
-        """The content of the motion's file, by name."""
+        """The arrays by name that a motion's .npz file stores."""
         texts = {"assumed": np.array(self.assumed, str), "capture": self.capture.value}
         return vars(self) | texts | {FORMAT_KEY: FORMAT_VERSION}
 
@@ -75,7 +75,7 @@ class Motion:
 
     @classmethod
     def from_arrays(cls, path: Path, stored: dict[str, np.ndarray]) -> "Motion":
-        """The motion that `save` wrote to `path`, from that file's arrays."""
+        """Build a motion from the arrays of a saved .npz file, and refuse one of another format or version."""
         arrays = {name: np.asarray(value) for name, value in _OPTIONAL.items()} | stored
         is_complete = all(
             name in arrays and arrays[name].ndim == dimensions and arrays[name].dtype.kind in kinds
@@ -101,4 +101,4 @@ _OPTIONAL: dict[str, Any] = {
     "from_file": np.eye(3),
     "tilt_doubt_deg": 0.0,
 }
-"""The arrays that a file may lack, and what they then are."""
+"""The arrays that a saved motion's .npz file may lack, with their defaults."""

@@ -1,4 +1,4 @@
-"""What force plates measured, from a C3D or a .mot file, in the frame and on the clock of a motion."""
+"""Read force-plate data from a C3D or a .mot file, into the coordinates and the clock of a motion."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,7 +28,7 @@ class Plate:
     corners: np.ndarray | None
     """(4, 3) the plate's corners in metres, in order around its surface. A .mot file has none."""
     time: np.ndarray
-    """(samples,) the samples' times in seconds, at the plate's own rate, over the whole file."""
+    """(samples,) the times in seconds of a force plate's samples, at its own rate, over the whole file."""
     force: np.ndarray
     """(samples, 3) the ground reaction force in newtons."""
     centre_of_pressure: np.ndarray
@@ -38,7 +38,7 @@ class Plate:
 
 
 def read_plates(path: Path, motion: Motion) -> list[Plate]:
-    """The plates of a C3D file, or else of a .mot file, that was recorded with `motion`."""
+    """Read the force plates of a C3D or .mot file, into the coordinates of the `motion` recorded with them."""
     if path.suffix.lower() != ".c3d":
         return _read_mot(path, unit(motion.from_file))
     file = C3DFile.open(path)
@@ -46,7 +46,7 @@ def read_plates(path: Path, motion: Motion) -> list[Plate]:
 
 
 def _read_mot(path: Path, turn: np.ndarray) -> list[Plate]:
-    """The plates of a .mot file.
+    """Read the force plates of an OpenSim .mot file.
 
     `turn` takes its axes to the motion's, unless its forces then point along the floor.
     """
@@ -85,7 +85,7 @@ def _read_plate(file: C3DFile, index: int, from_file: np.ndarray) -> Plate:
 
 
 def _wrench(file: C3DFile, index: int, reach: float) -> tuple[np.ndarray, np.ndarray]:
-    """(samples, 3) force, and moment about the middle of the surface, in the plate's axes and the file's unit.
+    """A C3D force plate's (samples, 3) force, and moment about its surface's middle, in its axes and the file's unit.
 
     `reach` is the distance from that middle to a corner.
     """
@@ -115,14 +115,14 @@ def _wrench(file: C3DFile, index: int, reach: float) -> tuple[np.ndarray, np.nda
 
 
 def _from_kistler_sensors(values: np.ndarray, a: float, b: float) -> tuple[np.ndarray, np.ndarray]:
-    """Force and moment in the plane of four sensors, which lie `a` along X and `b` along Y from its middle."""
+    """A Kistler force plate's force and moment, from its four sensors at ±`a` along X and ±`b` along Y."""
     x12, x34, y14, y23, z1, z2, z3, z4 = values.T
     moment = np.c_[b * (z1 + z2 - z3 - z4), a * (z2 + z3 - z1 - z4), b * (x34 - x12) + a * (y14 - y23)]
     return np.c_[x12 + x34, y14 + y23, z1 + z2 + z3 + z4], moment
 
 
 def _is_in_newton_metres(file: C3DFile, channel: int, force: np.ndarray, moment: np.ndarray, reach: float) -> bool:
-    """Whether moments are in N m beside points in mm. Their label is often wrong, so it must also fit the plate."""
+    """Whether a C3D force plate's moments are in N m, not N mm: by their label, if their size also fits the plate."""
     label = "".join(filter(str.isalpha, "".join(file.texts("ANALOG:UNITS")[channel:][:1]))).lower()
     return label == "nm" and 1000 * np.nansum(length(moment[:, :2])) < reach * np.nansum(np.abs(force[:, 2]))
 

@@ -1,4 +1,4 @@
-"""What the plausibility method takes for granted: a person who has a place in the world, and moves in real time."""
+"""Check what the plausibility method assumes of a motion: that it has a global position, and plays in real time."""
 
 from pathlib import Path
 
@@ -10,21 +10,21 @@ from rallyflow.motion.anatomy import stature
 from rallyflow.motion.motion import Motion
 
 PINNED_PELVIS_M = 0.06
-"""Metres that a pelvis which is pinned at its root still moves as the hips turn."""
+"""The range of movement in metres under which a pelvis may be pinned, as in root-relative poses whose hips turn."""
 MOVING_FOOT_M = 0.02
-"""Metres from which a foot counts as moving: more than a planted one does in motion capture."""
+"""The least range of movement in metres for a foot to count as moving: more than a planted one's in mocap."""
 DOWN_SHARE = 0.2
-"""The share of the time in which an ankle is lowest, and so surely down, even in a run."""
+"""The share of a motion's frames, those with the lowest ankles, in which a foot is surely on the floor."""
 SLIDING_M_S = 0.2
-"""The speed in m/s over which an ankle that is down slides."""
+"""The horizontal speed in m/s over which an ankle on the floor counts as sliding."""
 STRIDE_REACH = 0.1
-"""How far one ankle passes the other in a step, as a share of the body's height."""
+"""The least distance by which one ankle must lead the other to count as a step, as a share of the body's height."""
 MIN_STEP_RATE = 0.5
 """The fewest steps a second that give no warning of slow motion. The slowest walk has about 1."""
 MAX_STEP_RATE = 7.0
 """The most steps a second that a motion may have. A sprint has about 5."""
 MIN_STEPS = 4
-"""The fewest steps that show a gait's rhythm."""
+"""The fewest steps from which a gait's cadence is measured."""
 MIN_STEP_FRAMES = 4
 """The fewest frames in a step. Ankles that cross more often are noise."""
 
@@ -39,7 +39,7 @@ def warn_outside_method(motion: Motion) -> None:
 
 
 def step_rate(motion: Motion) -> float | None:
-    """Steps per second, if the motion is an even gait."""
+    """A motion's cadence in steps per second; None unless it is a regular gait."""
     leftward = motion.joint("left_hip") - motion.joint("right_hip")
     forward = unit(np.cross(leftward, [0, 0, 1]))
     lead = np.vecdot(motion.joint("left_ankle") - motion.joint("right_ankle"), forward)
@@ -64,9 +64,10 @@ def check_pace(path: Path, motion: Motion) -> None:
 
 
 def pelvis_is_pinned(motion: Motion) -> bool:
-    """Whether both feet move under a still pelvis. A body that really stands sways over still feet.
+    """Whether a motion's poses are root-relative: both feet move under a pelvis that stays still.
 
-    One that keeps only its height is pinned if the feet slide while they are down, as they do not in jumping jacks.
+    A pelvis that moves only vertically is pinned if the feet slide while they are down, as they do not in jumping
+    jacks.
     """
     pelvis, *feet = (np.ptp(motion.joint(name), axis=0) for name in ("pelvis", "left_ankle", "right_ankle"))
     axes = 3 if pelvis[2] < PINNED_PELVIS_M else 2

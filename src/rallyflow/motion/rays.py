@@ -1,4 +1,4 @@
-"""Points that lie nearest to bundles of rays, frame by frame or as a smooth path."""
+"""Least-squares intersection of camera rays: the nearest points, frame by frame or as a smooth path."""
 
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
@@ -11,25 +11,25 @@ from rallyflow.geometry.camera import Camera
 from rallyflow.geometry.vectors import length
 
 RIDGE = 1e-9
-"""A ridge term that keeps a point which no two rays fix from making its equations singular."""
+"""A ridge term that keeps triangulation's equations solvable for a point seen by fewer than two rays."""
 ROUNDING = 1e-13
-"""A ridge term for a smooth path, as a share of its stiffness, which at high frame rates would swamp RIDGE."""
+"""The ridge term of a smooth triangulation, as a share of its smoothing weight, which swamps RIDGE at high fps."""
 SECOND_DIFFERENCE = (1, -2, 1)
-"""The weights of three frames in a row that give an acceleration."""
+"""The finite-difference weights of three consecutive frames that give an acceleration."""
 
 MIN_POSE_RAYS = 4
-"""A pose is placed only in the frames in which this many of its joints are seen."""
+"""The fewest joints that a camera must see in a frame for a 3D pose to be positioned by their rays."""
 POSE_INLIER_M = 0.06
-"""Metres from its ray within which a joint of a pose agrees with it."""
+"""The scale in metres of the Cauchy weights on a joint's distance from its camera ray, in positioning a pose."""
 POSE_CUTOFF_HZ = 1.5
-"""The smoothing's cutoff frequency for one ray. With all a pose's rays, it is 2.8 Hz sideways and 0.7 Hz in depth."""
+"""The cutoff in Hz of the smoothing of a pose's translation, per ray. With all rays: 2.8 sideways, 0.7 in depth."""
 POSE_ROUNDS = 4
 """The iterations of reweighting in the fit of a pose's translation."""
 
 
 @dataclass(frozen=True)
 class Rays:
-    """A bundle of rays for each point in each frame. The first axis runs over the rays of a bundle."""
+    """The camera rays through each 3D point in each frame. The arrays' first axis runs over one point's rays."""
 
     origins: np.ndarray
     """(rays, frames, points, 3) the rays' origins, or what broadcasts to that shape."""
@@ -38,17 +38,17 @@ class Rays:
 
     @classmethod
     def from_cameras(cls, cameras: list[Camera], pixels: np.ndarray) -> Self:
-        """The rays through (cameras, frames, points, 2) pixels."""
+        """The camera rays through 2D points, given as (cameras, frames, points, 2) pixels."""
         origins = np.array([camera.position for camera in cameras])[:, None, None]
         return cls(origins, np.stack([camera.rays(view) for camera, view in zip(cameras, pixels, strict=True)]))
 
     @property
     def seen(self) -> np.ndarray:
-        """(rays, frames, points) whether each point is seen along each ray."""
+        """(rays, frames, points) whether each ray exists, which it does not where a camera missed the point."""
         return ~np.isnan(self.directions[..., 0])
 
     def misses(self, points: np.ndarray) -> np.ndarray:
-        """(rays, frames, points): how far each ray passes from its point; infinite where there is no ray."""
+        """(rays, frames, points) each ray's distance from its 3D point, in world units; infinite with no ray."""
         offsets = points - self.origins
         along = np.maximum(np.vecdot(offsets, self.directions), 0)
         return np.nan_to_num(length(offsets - along[..., None] * self.directions), nan=np.inf)
@@ -59,7 +59,7 @@ class Rays:
         return np.linalg.solve(matrix, vector[..., None])[..., 0]
 
     def smooth_path(self, weights: np.ndarray, stiffness: float | np.ndarray) -> np.ndarray:
-        """The points nearest to their rays, with a penalty on acceleration. It smooths most where the rays fix least.
+        """(frames, points, 3) the paths nearest to their camera rays, by least squares with an acceleration penalty.
 
         `stiffness` is one number, or (frames - 2, points).
         """
@@ -77,7 +77,7 @@ class Rays:
         return path.reshape(points, frames, 3).swapaxes(0, 1)
 
     def _normal_equations(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The (frames, points, 3, 3) matrix and the (frames, points, 3) right side of each point's least squares."""
+        """The normal equations of each point's least-squares distance from its rays: (..., 3, 3) and (..., 3)."""
         directions = np.nan_to_num(self.directions)
         origins = np.nan_to_num(self.origins)
         weights = weights * self.seen
@@ -88,7 +88,7 @@ class Rays:
 
 
 def fit_translation(joints: np.ndarray, directions: np.ndarray, fps: float) -> tuple[np.ndarray, float]:
-    """The smooth (frames, 3) translation that puts poses on their rays from the origin, and their median miss.
+    """The smooth (frames, 3) translation that puts 3D poses on their camera rays, and their median distance off.
 
     `joints` and `directions` are (frames, joints, 3), and lengths are metres. It is NaN in a frame with too few rays.
     """
@@ -106,10 +106,10 @@ def fit_translation(joints: np.ndarray, directions: np.ndarray, fps: float) -> t
 
 
 def stiffness_for(cutoff: float, fps: float) -> float:
-    """The stiffness that halves movement at `cutoff` hertz, across one ray of weight 1."""
+    """The weight of an acceleration penalty that halves movement at `cutoff` Hz, against one ray of weight 1."""
     return (fps / (2 * np.pi * cutoff)) ** 4
 
 
 def cauchy_weights(errors: np.ndarray, tolerance: float) -> np.ndarray:
-    """Weights near 1 for an error within `tolerance`, which fall with its square beyond."""
+    """Robust Cauchy weights: near 1 for an error within `tolerance`, and falling with its square beyond."""
     return 1 / (1 + (errors / tolerance) ** 2)

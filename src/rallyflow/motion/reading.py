@@ -1,4 +1,4 @@
-"""From a motion file, and what a sheet says about it, to a checked `Motion`."""
+"""Read a motion file, with what its sheet row declares, into a checked `Motion`."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -40,9 +40,9 @@ READERS: dict[str, Callable[[Path], Recording]] = {
 }
 """The reader of each kind of motion file that is not of arrays, by its suffix."""
 MOTION_SUFFIXES = (*ARRAY_SUFFIXES, *READERS)
-"""The suffixes of files that may well be motions."""
+"""The file suffixes that are recognised as those of motion files."""
 OTHER_TABLE_SUFFIXES = (".txt", *WORKBOOK_SUFFIXES)
-"""The other ways in which a spreadsheet saves a table. They are read where a sheet names one as a motion."""
+"""The suffixes of workbooks and .txt files, which are read as joint tables if a sheet names one as a motion."""
 IN_MEMORY = Path("the array")
 """The name by which messages call a motion that was given in memory, and not as a file."""
 
@@ -52,7 +52,7 @@ Source = Path | ArrayLike | Mapping[Any, Any] | Sequence[Mapping[Any, Any]]
 
 @dataclass(frozen=True)
 class Declared:
-    """What a row of motions.tsv says about its file: the keywords of `read_motion`."""
+    """What a row of motions.tsv declares about its file: its skeleton, rate, unit, up axis and span in seconds."""
 
     skeleton: str | Path | None = None
     fps: float | None = None
@@ -73,7 +73,7 @@ def read_motion(
     sample: int | None = None,
     smpl_model: Path | None = None,
 ) -> Motion:
-    """A source's motion in metres with Z up, at its own rate, from `start` to `end` in seconds.
+    """Read a motion file or array into metres with Z up, at its own rate, from `start` to `end` in seconds.
 
     `skeleton` is a layout's name or the path of a joint map. What is declared is checked against the body; what is
     not is found from the file, or refused if that leaves doubt. The poses themselves are never corrected.
@@ -86,7 +86,7 @@ def read_motion(
 
 
 def read_points(source: Source, sample: int | None = None, smpl_model: Path | None = None) -> Recording:
-    """The points of a source, as the reader of its kind gives them."""
+    """Read the raw markers or joints of a motion file or an array, with the reader for its format."""
     if not isinstance(source, Path):
         return read_entries(IN_MEMORY, entries_of(source), sample, smpl_model)
     suffix = source.suffix.lower()
@@ -110,7 +110,7 @@ def find_joints(recording: Recording, declared: str | Path | None) -> tuple[Reco
 
 
 def skeleton_of(recording: Recording, declared: str | Path | None) -> Skeleton:
-    """The recording's skeleton. Of two layouts that fit its unnamed points, the one that makes a body of them."""
+    """Which of a recording's points are which joints. Of two skeletons of one size, that of human proportions wins."""
     if recording.is_ours:
         return Skeleton.of(recording.names or ())
     size = recording.points.shape[1]
@@ -118,7 +118,7 @@ def skeleton_of(recording: Recording, declared: str | Path | None) -> Skeleton:
 
 
 def to_motion(recording: Recording, skeleton: Skeleton, declared: Declared) -> Motion:
-    """The declared span of a recording, with its gaps filled, checked against a human body, in metres with Z up."""
+    """A checked motion in metres with Z up from a raw recording: cut to the declared span, with its gaps filled."""
     path = recording.path
     fps = recording.rate(declared.fps)
     frames = frames_between(path, len(recording.points), fps, declared.start, declared.end, recording.first_frame)
@@ -150,7 +150,7 @@ def to_motion(recording: Recording, skeleton: Skeleton, declared: Declared) -> M
 
 
 def body_of(recording: Recording, skeleton: Skeleton) -> Motion:
-    """The complete poses of the whole file, as stored. Checks of the body use these, so that every span fares alike."""
+    """All of a recording's complete poses, in its file's unit and axes, so that checks do not depend on the span."""
     positions = skeleton.select(mark_missing(recording.points))[recording.first_frame :]
     complete = np.isfinite(positions[:, : len(CORE_JOINTS)]).all(axis=(1, 2))
     positions = positions[complete] if complete.any() else interpolate(positions)

@@ -1,4 +1,4 @@
-"""What a motion file reveals about itself, as the cells of its row in motions.tsv."""
+"""Infer a motion file's cells in motions.tsv from its content: its skeleton, frame rate, unit and up axis."""
 
 import warnings
 from contextlib import suppress
@@ -21,15 +21,15 @@ from rallyflow.motion.reading import body_of, find_joints, read_points
 from rallyflow.skeletons.layouts import SKELETONS
 
 BELIEVED_MASSES_KG = (15, 200)
-"""The range of masses in kg that a file is believed in. Outside it is a placeholder, or a weight in newtons."""
+"""The range in kg within which a file's stated body mass is used. Others are placeholders, or weights in newtons."""
 LIKELY_FPS = 30.0
-"""A frame rate that stands in for one that is not known yet, in telling which feet are still."""
+"""The frame rate assumed for a motion file that states none, only to tell still feet when finding its up axis."""
 MAX_PROMPT = 300
-"""The most characters of a generator's prompt that are kept as the action."""
+"""The most characters of a text-to-motion prompt that are copied into a motion's `action` cell."""
 
 
 def describe_motions(path: Path) -> list[dict[str, str | float | None]]:
-    """The cells of each motion in a file. Those of a batch have a `sample`."""
+    """The inferred cells of motions.tsv for each motion in a file. Those of a batch have a `sample`."""
     if (size := batch_size(path)) == 1:
         return [describe_motion(path)]
     return [describe_motion(path, sample) | {"sample": sample} for sample in range(size)]
@@ -44,7 +44,7 @@ def describe_motion(path: Path, sample: int | None = None) -> dict[str, str | fl
     try:
         recording = read_points(path, sample)
     except NoModelError:
-        arrays = entries_of_file(path)[sample or 0]  # The cells do not wait for the model.
+        arrays = entries_of_file(path)[sample or 0]  # These cells can be filled without a body model.
         recording = with_habits(Recording(path, np.empty((0, 0, 3)), fps=stated_rate(path, arrays)), arrays)
     cells: dict[str, str | float | None] = {"skeleton": None, "fps": recording.fps, "units": None, "up": None}
     if recording.usual_fps and not recording.fps and recording.capture is not Capture.ONE_CAMERA:

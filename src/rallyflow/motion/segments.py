@@ -1,4 +1,4 @@
-"""Rigid segments of the body, as three markers show them: what moves with one, and the point about which two turn."""
+"""Track a rigid body segment from three markers, to fill occluded markers and find joints' centres of rotation."""
 
 from dataclasses import dataclass
 from itertools import combinations
@@ -10,24 +10,24 @@ from rallyflow.geometry.vectors import length, unit
 from rallyflow.motion.gaps import interpolate
 
 RIGID_M = 0.015
-"""The largest standard deviation in metres of a marker's place on a segment that it is on. Skin slides about 0.01."""
+"""The largest standard deviation in metres of a marker's position on its own segment. Skin slides about 0.01."""
 SEGMENT_M = 0.45
 """The most metres between two markers of one segment: a thigh's length."""
 MAX_NEIGHBOURS = 6
-"""How many of a hidden marker's steadiest neighbours are searched for three to place it by."""
+"""The number of an occluded marker's most rigid neighbours among which three are sought to reconstruct it."""
 MIN_COMMON_FRAMES = 10
 """The fewest frames in which two markers must both be seen to show that they move together."""
 MAX_COMPARED_FRAMES = 1000
-"""The most frames in which markers are compared. Spread over a long trial, they serve as well as all would."""
+"""The most frames that are sampled from a trial to test whether markers move rigidly together."""
 MAX_CLUSTER = 8
 """The most markers of one segment among which the widest triangle is sought."""
 PRIOR_WEIGHT = 0.03
-"""The weight of a guess at a joint's centre, good to about 3 cm, against segments that agree to about 0.5 cm."""
+"""The weight of the prior guess in a fit of a joint's centre of rotation: (0.5 cm of fit error / 3 cm) squared."""
 
 
 @dataclass(frozen=True)
 class Segment:
-    """A rigid body's place in each frame; NaN where it is not seen."""
+    """A rigid body segment's position and orientation in each frame, from its markers; NaN where they are hidden."""
 
     origin: np.ndarray
     """(frames, 3) the position of the segment's origin."""
@@ -36,14 +36,14 @@ class Segment:
 
     @classmethod
     def through(cls, first: np.ndarray, second: np.ndarray, third: np.ndarray) -> Self:
-        """The segment that has its origin at the first (frames, 3) path, and its first axis towards the second."""
+        """A rigid segment from three markers' paths, with its origin at the first and its first axis to the second."""
         along = unit(second - first)
         normal = unit(np.cross(along, third - first))
         return cls(first, np.stack([along, np.cross(normal, along), normal], axis=-1))
 
     @classmethod
     def of_cluster(cls, markers: np.ndarray) -> Self:
-        """The segment of (frames, 3 or more, 3) markers, through the three that are best seen and furthest apart."""
+        """A rigid segment from a marker cluster, by the three markers that are best seen and furthest apart."""
 
         def seen_area(corners: tuple[np.ndarray, ...]) -> float:
             return float(np.nansum(length(np.cross(corners[1] - corners[0], corners[2] - corners[0]))))
@@ -58,7 +58,7 @@ class Segment:
 
 
 def fill_from_neighbours(markers: np.ndarray, index: int) -> np.ndarray:
-    """(frames, 3): one of the (frames, markers, 3) markers in metres, carried over its gaps by three of its segment.
+    """(frames, 3) one marker's path in metres, with its gaps filled by rigid-body motion from three on its segment.
 
     It stays NaN where no three markers are seen that keep their places beside it.
     """
@@ -72,7 +72,7 @@ def fill_from_neighbours(markers: np.ndarray, index: int) -> np.ndarray:
 
 
 def _steadiest_triples(markers: np.ndarray, index: int) -> list[tuple[int, ...]]:
-    """The triples of markers on this one's segment that are ever seen without it, the steadiest first."""
+    """The index triples of markers that move rigidly with a given one and are seen in its gaps, most rigid first."""
     seen = np.isfinite(markers[:, index, 0])
     sample = markers[np.flatnonzero(seen)[:: 1 + seen.sum() // MAX_COMPARED_FRAMES]]
     distances = np.ma.masked_invalid(length(sample - sample[:, index, None]))
@@ -90,7 +90,7 @@ def _steadiest_triples(markers: np.ndarray, index: int) -> list[tuple[int, ...]]
 
 
 def centre_of_rotation(upper: Segment, lower: Segment, guess: np.ndarray) -> np.ndarray:
-    """(frames, 3): the point that is fixed in both segments, by least squares (SCoRE: Ehrig et al., 2006).
+    """(frames, 3) the joint centre about which two segments rotate, by least squares (SCoRE: Ehrig et al., 2006).
 
     A hinge leaves that point free along its axis, and a joint that hardly bends leaves it free altogether. There the
     (frames, 3) `guess` decides.

@@ -1,4 +1,4 @@
-"""What a user can set of the reading and the cleaning of a motion."""
+"""The user's settings for cleaning a motion and for the SMPL body model."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ from pydantic import Field
 from rallyflow.settings import Settings
 
 FPS = 25.0
-"""The frame rate of a cleaned motion, and so of every score that counts frames."""
+"""The frame rate of a cleaned motion in frames per second, and so of every score that counts frames."""
 ARRAY_SUFFIXES = (".npy", ".npz", ".pkl", ".pickle", ".joblib", ".pt", ".pth")
 """The suffixes of files of arrays. Only they can hold a batch of motions, or SMPL parameters."""
 
@@ -26,7 +26,7 @@ class SmplSettings(Settings):
 
 
 def model_files(model: Path) -> list[Path]:
-    """The files that `smpl.model` stands for: itself, or those in its folder, at any depth, that may be models.
+    """The body-model files that the setting `smpl.model` names: one file, or the .pkl and .npz files under a folder.
 
     SMPL-X comes both as .npz and as a far larger .pkl, which is then left out.
     """

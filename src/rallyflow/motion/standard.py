@@ -1,4 +1,4 @@
-"""The standard body, on which motions are measured alike whatever their skeleton and size."""
+"""Normalise a motion to a standard skeleton and height, so that motions of any skeleton and size are scored alike."""
 
 from dataclasses import replace
 
@@ -17,6 +17,6 @@ def has_toes(motion: Motion) -> bool:
 
 
 def standard_body(motion: Motion, with_toes: bool = False) -> Motion:
-    """The motion with only the 15 joints of every skeleton, and any toes if asked, scaled to a person of 1.7 m."""
+    """A motion reduced to the 15 joints that all skeletons have, and toes if asked, and scaled to a height of 1.7 m."""
     core = motion.with_joints(CORE_JOINTS + TOES if with_toes and has_toes(motion) else CORE_JOINTS)
     return replace(core, positions=core.positions * STANDARD_HEIGHT_M / stature(core))

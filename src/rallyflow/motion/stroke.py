@@ -1,4 +1,4 @@
-"""One shot of a clip as a motion: its hitter, lifted around the contact, and where those joints lie in the video."""
+"""Lift the player who hits one shot to a 3D motion around the ball contact, and project it back into the video."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -17,13 +17,15 @@ from rallyflow.shots.files import ShotRow
 from rallyflow.skeletons.keypoint_names import COCO17
 from rallyflow.video.timeline import Timeline
 
-BEFORE_S, AFTER_S = 1.5, 1.0
-"""Seconds around the contact that hold a stroke, from a serve's toss to the end of the follow-through."""
+BEFORE_S = 1.5
+"""Seconds before the racket's contact with the ball at which a stroke's motion starts, to include a serve's toss."""
+AFTER_S = 1.0
+"""Seconds after the racket's contact with the ball at which a stroke's motion ends, past the follow-through."""
 SWING_S = 0.25
-"""Seconds to either side of the contact in which the hitter's wrists move more than a partner's."""
+"""Seconds around a ball contact in which wrist movement is compared, to tell the hitter from a doubles partner."""
 WRISTS = [COCO17.index("left_wrist"), COCO17.index("right_wrist")]
 MAX_LISTED = 8
-"""The most shots that a message offers in place of one that is not there."""
+"""The most shots that an error message suggests in place of one that was not found."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class Stroke:
     motion: Motion
     shot: ShotRow
     frames: Timeline
-    """The frames of the video that the motion spans."""
+    """The timeline of the video frames that a stroke's 3D motion spans."""
     pixels: np.ndarray
     """(frames, joints, 2) the pixels at which the motion's joints lie in each frame of the video."""
 
@@ -53,7 +55,7 @@ def find_shot(shots: Sequence[ShotRow], rally: int, number: int) -> ShotRow:
 
 
 def lift_stroke(shot: ShotRow, poses: PlayerPoses, timeline: Timeline, cameras: CourtCameras | None) -> Stroke:
-    """The hitter from `BEFORE_S` before the contact to `AFTER_S` after it, as far as they are seen without a break."""
+    """Lift a shot's hitter to 3D, from `BEFORE_S` before the contact to `AFTER_S` after, while seen without a break."""
     slot = _hitter(poses, timeline.between(shot.time - SWING_S, shot.time + SWING_S))
     alone = replace(poses, keypoints=poses.keypoints[:, [slot]], boxes=poses.boxes[:, [slot]], world=None, person=None)
     sighted = sight_near_player(alone, timeline, shot.time - BEFORE_S, shot.time + AFTER_S, cameras, shot.frame)
@@ -65,7 +67,7 @@ def lift_stroke(shot: ShotRow, poses: PlayerPoses, timeline: Timeline, cameras: 
 
 
 def _hitter(poses: PlayerPoses, swing: Timeline) -> int:
-    """The slot of the near player whose wrists travel furthest in these frames, in heights of their box."""
+    """The pose slot of the near player who hit a shot: the one whose wrists travel furthest, in box heights."""
     rows = np.isin(poses.frames, swing.frames)
 
     def travel(slot: int) -> float:

@@ -11,17 +11,17 @@ from rallyflow.motion.gaps import interpolate
 from rallyflow.motion.rays import Rays, cauchy_weights, stiffness_for
 
 INLIER_DISTANCE = 0.04
-"""Body lengths, about 7 cm, within which a ray must pass a joint to agree with it."""
+"""The distance in body lengths, about 7 cm, within which a camera's ray is an inlier of a triangulated joint."""
 MAX_PAIRS = 28
-"""RANSAC tries every pair of up to 8 cameras, and this many random pairs of more."""
+"""The most camera pairs that RANSAC tries in triangulating a joint: all of up to 8 cameras, else a random sample."""
 SWAP_GROUPS = (("hip", "knee", "ankle", "heel", "toe"), ("shoulder", "elbow", "wrist"))
-"""A 2D detector confuses left with right for the legs together, or for the arms."""
+"""The groups of joints whose left and right a 2D pose detector swaps together: the legs, and the arms."""
 MEDIAN_WINDOW_S = 0.1
-"""The width of the running median that gives the first guess of each joint's path."""
+"""The width in seconds of the running median that gives the first guess of each triangulated joint's path."""
 CUTOFF_HZ = 3.0
-"""The cutoff frequency in hertz of a calm joint's smoothing. Faster movement is mostly the detector's noise."""
+"""The cutoff in Hz of a triangulated joint's smoothing at low acceleration. Faster movement is mostly noise."""
 CALM_ACCELERATION = 7.0
-"""The acceleration in body lengths/s², just over 1 g, beyond which smoothing gives way, so a swing keeps its arc."""
+"""The joint acceleration in body lengths/s², about 1 g, beyond which triangulation smooths less, to keep a swing."""
 ROUNDS = 6
 """The iterations of undoing left-right swaps and reweighting the triangulation."""
 
@@ -42,7 +42,7 @@ def triangulate(rays: Rays, joints: tuple[str, ...], fps: float, seed: int) -> n
 
 
 def ransac(rays: Rays, tolerance: float, seed: int) -> np.ndarray:
-    """(frames, joints, 3) each joint from the pair of views that most others agree with, refitted to those views."""
+    """(frames, joints, 3) joints triangulated by RANSAC over pairs of cameras, and refitted to their inlier views."""
     pairs = np.random.default_rng(seed).permutation(list(combinations(range(len(rays.directions)), 2)))
     least_cost = np.full(rays.directions.shape[1:3], np.inf)
     best_inliers = np.zeros_like(rays.seen)

@@ -1,6 +1,6 @@
-"""The true vertical of a frame that may be tilted, from the floor under the footfalls and the balance of the body.
+"""Estimate the direction of gravity in a motion with tilted axes, from the floor under its steps and its balance.
 
-Each is a normal distribution over the frame's two slopes. A walk shows the floor well along its path, and someone who
+Each is a normal distribution over the axes' two slopes. A walk shows the floor well along its path, and someone who
 stands in place shows it only between the feet. Their weight is over those feet, which gives the rest to a few degrees.
 """
 
@@ -18,63 +18,63 @@ from rallyflow.skeletons.joints import SIDES, part_of
 from rallyflow.tennis import GRAVITY
 
 SPEED_S = 0.1
-"""Seconds over which a joint's speed is taken, which evens out an estimator's jitter."""
+"""Seconds over which a joint's velocity is differenced in finding the vertical, to even out jitter."""
 STILL_M_S = 0.25
 """The speed in m/s under which a foot's joint may be on the floor."""
 STILLEST_SHARE = 0.2
-"""The share of its slowest frames in which a foot's joint may be on the floor, as a runner's foot is never still."""
+"""The share of a foot joint's frames, its slowest, that count as on the floor: a runner's foot is never still."""
 MAX_FOOTFALLS = 600
-"""The most footfalls that the floor is fitted to. Spread over a long motion, they serve as well as all would."""
+"""The most foot contacts, sampled over a motion, to which the floor's plane is fitted."""
 FOOTFALL_M = 0.016
 """The standard deviation in metres of a joint's height from one footfall to the next."""
 SIDE_M = 0.02
-"""The standard deviation in metres by which a skeleton has a joint of one foot higher than the other's."""
+"""The standard deviation in metres of a skeleton's bias in height between a left and a right foot joint."""
 OUTLIER_WIDTHS = (8, 4, 2, 2)
-"""In each pass of the fit, the standard deviations above the plane at which a footfall keeps a quarter of its weight.
-Below the plane it is twice as many, as a foot may rest on something but not in the floor."""
+"""For each pass of the robust fit of the floor's plane, the standard deviations above it at which a foot contact keeps
+a quarter of its weight. Below, it is twice as many, as a foot may rest on something but not in the floor."""
 LEVELLED_SLOPE = 0.05
-"""The slope that is likely left in a roughly levelled frame. It steadies the plane while outliers are sought."""
+"""The prior standard deviation of a roughly levelled floor's slope, which steadies its fit against outliers."""
 RAISED_M = (0.1, 0.2)
-"""Metres above the lower foot between which the other comes to bear nothing."""
+"""The heights in metres above the lower foot between which the other foot's share of the weight fades to zero."""
 SWINGING_M_S = 0.3
-"""The speed in m/s at which a foot bears half as much as a still one."""
+"""The speed in m/s at which a foot is taken to bear half as much of the body's weight as a still one."""
 BALANCE_M = 0.025
-"""The standard deviation in metres of the weight's mean place over the soles, in any direction."""
+"""The standard deviation in metres of a standing body's mean centre of mass from the point above its soles."""
 STANCE_SHARE = 0.17
-"""The added standard deviation of the weight's place along the line between the feet, as a share of its length."""
+"""The extra standard deviation of the centre of mass along the line between the feet, as a share of its length."""
 BRIEF_M_S = 0.03
-"""The added standard deviation in metres of the weight's place in a motion of one second. It falls with time."""
+"""The extra standard deviation in metres of the mean centre of mass over 1 s of standing; it falls as 1 / time."""
 STANDING_LEG = 0.82
-"""The share of a leg's length that the hips are above the feet, at least, in someone whom only the feet bear."""
+"""The least height of the hips above the lower foot, in leg lengths, at which a person stands and does not sit."""
 STRAIGHT_SHARE = 0.94
-"""The share of their greatest distance that the shoulders keep from the ankles in a straight body."""
+"""The least distance from ankles to shoulders, as a share of its full length, at which a body counts as straight."""
 UPRIGHT_DEGREES = 50.0
-"""Degrees from the frame's nearest axis within which a straight body stands."""
+"""The largest angle in degrees of a straight body from the assumed up axis at which it counts as standing."""
 CAMERA_SLOPES = np.tan(np.radians([4, 15]))
 """The standard deviations of a camera's roll and of its pitch, as slopes."""
 FLOOR_SLOPE = np.tan(np.radians(0.3))
-"""The standard deviation of a floor's own slope."""
+"""The prior standard deviation of a real floor's slope, as rise over run."""
 CLEAR_DEVIATIONS = 2.5
-"""Standard deviations from a camera's own axis at which the vertical is clearly another."""
+"""Standard deviations by which the estimated vertical must differ from a camera's up axis to count as a tilt."""
 SEATED_DOUBT_DEG = 16.0
-"""The vertical's doubt in degrees for someone who never stands: their feet rest anywhere, and bear little weight."""
+"""The uncertainty in degrees of the vertical estimated from someone who never stands, whose feet rest anywhere."""
 TRAVELLED_SLOPE = np.tan(np.radians(1.5))
-"""The standard deviation of a floor's slope under which the feet have travelled far enough to show it."""
+"""The largest standard deviation of a floor's fitted slope at which the feet have travelled enough to show it."""
 MIN_SLOPE = np.tan(np.radians(4))
-"""In a frame that is no camera's, a gentler slope is left to the checks. The body is no better a plumb line."""
+"""The least floor slope, as rise over run, that is taken for a tilt of the axes, where those are no camera's."""
 SAME_SLOPE = np.tan(np.radians(5))
-"""The most by which the slope of the floor and the lean of the body differ, if both are one tilt."""
+"""The largest difference between the floor's slope and the body's lean, as slopes, for both to be one axis tilt."""
 ROUNDS = 3
-"""The iterations of finding the vertical. Which foot is down depends on it, so each uses the last one's frame."""
+"""The iterations of estimating a motion's vertical, each finding the foot contacts in the last one's axes."""
 
 
 class Evidence(NamedTuple):
-    """A normal distribution over the (2,) horizontal part of the vertical, in information form."""
+    """A Gaussian over the (2,) horizontal components of the estimated vertical, in information form."""
 
     information: np.ndarray
-    """(2, 2) the information matrix: the inverse covariance, which is zero along a direction that is not known."""
+    """(2, 2) the inverse covariance of an estimate of the vertical, which is zero along an unknown direction."""
     pull: np.ndarray
-    """(2,) the information vector: the information matrix times the mean."""
+    """(2,) the information vector of a Gaussian estimate of the vertical: its inverse covariance times its mean."""
 
 
 NO_EVIDENCE = Evidence(np.zeros((2, 2)), np.zeros(2))
@@ -83,15 +83,15 @@ NO_EVIDENCE = Evidence(np.zeros((2, 2)), np.zeros(2))
 @dataclass(frozen=True)
 class Vertical:
     direction: np.ndarray
-    """(3,) the true vertical, as a unit vector in the file's frame."""
+    """(3,) the estimated direction against gravity, as a unit vector in a motion file's axes."""
     doubt_deg: float
-    """Degrees within which the vertical is likely right: two standard deviations, in its least sure direction."""
+    """The uncertainty in degrees of an estimated vertical: two standard deviations, in its least certain direction."""
     is_tilted: bool
-    """Whether the vertical clearly differs from the frame's Z."""
+    """Whether a motion's estimated vertical differs significantly from its Z axis."""
 
 
 def find_vertical(body: Motion, is_camera: bool) -> Vertical:
-    """The vertical for a body in metres, in a frame whose Z is the axis nearest to it.
+    """Estimate the true vertical of a motion in metres, whose Z is the coordinate axis nearest to it.
 
     A camera, which looks along Y, is likely to be tilted. Any other frame is taken to be level unless the feet travel
     over a slope to which the body is square: on one spot, a tilted frame cannot be told from a lean.
@@ -125,7 +125,7 @@ def _is_square_to_slope(own_z: np.ndarray, floor: Evidence, balance: Evidence) -
 
 
 def _floor_evidence(body: Motion) -> Evidence:
-    """The evidence on the vertical from the plane through the footfalls. One on something higher counts for little."""
+    """A Gaussian estimate of a motion's vertical, from a robust plane through the points where its feet rest."""
     joints = [name for name in body.joints if is_foot(name)]
     falls = [(index, point) for index, name in enumerate(joints) for point in _footfalls(body, name)]
     falls = falls[:: len(falls) // MAX_FOOTFALLS + 1]
@@ -150,7 +150,7 @@ def _floor_evidence(body: Motion) -> Evidence:
 
 
 def _balance_evidence(body: Motion) -> Evidence:
-    """The evidence on the vertical from the body's balance: the mean line from the soles to the centre of mass."""
+    """A Gaussian estimate of a motion's vertical, from balance: the mean line from the soles to the centre of mass."""
     left, right = ankles = np.array([body.joint(f"{side}_ankle") for side in SIDES])
     stands = _stands(body)
     if stands.sum() < max(2, SPEED_S * body.fps):
@@ -187,7 +187,7 @@ def _first_guess(body: Motion) -> np.ndarray:
 
 
 def _footfalls(body: Motion, joint: str) -> list[np.ndarray]:
-    """(3,) where a joint is lowest, for each time that it comes to rest."""
+    """The (3,) position in metres of a foot's joint at its lowest, for each time that it comes to rest."""
     path = body.joint(joint)
     speeds = length(_velocities(path, body.fps))
     rests = (path[run] for run in runs(speeds <= max(STILL_M_S, np.quantile(speeds, STILLEST_SHARE))))
@@ -202,6 +202,6 @@ def _velocities(path: np.ndarray, fps: float) -> np.ndarray:
 
 
 def _axes_about(up: np.ndarray) -> np.ndarray:
-    """(3, 3) the axes, in rows, that have `up` for Z and are nearest to the frame's own."""
+    """(3, 3) the rotation, with axes in rows, that takes `up` to Z and stays near the original axes."""
     across = unit(np.cross([0, 1, 0], up))
     return np.array([across, np.cross(up, across), up])

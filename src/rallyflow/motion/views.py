@@ -21,9 +21,9 @@ MIN_CONFIDENCE = 0.1
 SAMPLE_FRAMES = 50
 """The number of frames that are sampled to tell whether cameras and views belong together."""
 DOUBTFUL_MISS = 0.04
-"""The median miss of rays from their joints, in body lengths, that gets a warning. Good rigs give 0.01 to 0.025."""
+"""The median distance of camera rays from their joints, in body lengths, that is warned of. Good rigs give 0.02."""
 WRONG_MISS = 0.1
-"""The median miss of rays from their joints, in body lengths, from which the cameras are refused."""
+"""The median distance of camera rays from their joints, in body lengths, at which a calibration is refused."""
 FORMAT = "Save 'poses' as (cameras, frames, joints, 2) in pixels, and 'cameras' as their ids, in one .npz file."
 
 
@@ -43,7 +43,7 @@ class Views:
 
 
 def read_views(path: Path, skeleton: str | Path | None, only_if_size: int | None = None) -> Views:
-    """The views of an .npz or .npy file.
+    """Read one person's 2D poses in one or more cameras from an .npz or .npy file.
 
     With `only_if_size`, `skeleton` describes another file of that many joints, and applies here only if it can.
     """
@@ -74,7 +74,7 @@ def read_views(path: Path, skeleton: str | Path | None, only_if_size: int | None
 
 
 def find_cameras(views: Views, path: Path) -> list[Camera]:
-    """The camera of each view, from a cameras file. Of several rigs in it, the one whose rays meet best."""
+    """The calibrated camera of each 2D view, from a cameras file. Of several rigs, that whose rays meet best."""
     rigs = _rigs_with_every_camera(views, path)
     if len(views.pixels) > 1:
         return _best_rig(views, list(rigs.values()), path)

@@ -1,4 +1,4 @@
-"""Arrays of joint positions, HumanML3D's features or SMPL parameters, for one motion or for a model's batch."""
+"""Read a motion from arrays of joint positions, HumanML3D features or SMPL parameters, alone or in a batch."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -18,15 +18,15 @@ from rallyflow.skeletons.joints import CORE_JOINTS
 RATE_KEYS = ("fps", "frame_rate", "framerate", "mocap_framerate", "mocap_frame_rate")
 """The names of an array that holds the frames per second, in any letter case. The last two are AMASS's."""
 BATCH_KEYS = ("lengths", "text", "num_samples", "num_repetitions")
-"""What the Motion Diffusion Model (MDM) saves beside a batch: each sample's frames and prompt, and two counts."""
+"""The names of the arrays that the Motion Diffusion Model (MDM) saves beside a batch of motions."""
 FRAMES_KEY = "frame_ids"
-"""Where WHAM and VIBE number the frames of the video in which they found the person."""
+"""The name of the array in which WHAM and VIBE list the video frames in which they found the person."""
 RATE_DECIMALS = 3
 """The decimals to which a stored frame rate is rounded. AMASS has rates such as 120.00005."""
 
 
 def read_entries(path: Path, entries: list[Arrays], sample: int | None, smpl_model: Path | None) -> Recording:
-    """The points of one motion among `contents.entries_of` a source, with the rate and names where it has them."""
+    """The raw recording of one motion, chosen by `sample` from the named arrays of each motion in a file."""
     if check_batch_size(path, len(entries)) > 1:
         entries, sample = [entries[_chosen(path, sample, len(entries))]], None
     arrays = dict(entries[0])
@@ -78,7 +78,7 @@ def _chosen(path: Path, sample: int | None, size: int) -> int:
 
 
 def _on_video_frames(recording: Recording, arrays: Arrays) -> Recording:
-    """The recording on the clock of its video, with a gap wherever a tracker lost the person."""
+    """A pose estimator's recording, placed at its video's frame numbers, with NaN where the person was lost."""
     numbers = arrays.get(FRAMES_KEY, np.empty(0))
     is_usable = numbers.dtype.kind in "iu" and numbers.shape == recording.points.shape[:1]
     if not is_usable or not 0 <= numbers.min() < MAX_HOURS * 3600 * MAX_FPS:
@@ -96,7 +96,7 @@ def as_points(path: Path, array: np.ndarray) -> np.ndarray:
 def read_names_and_rate(
     path: Path, others: Arrays, size: int, known: Collection[str] = ()
 ) -> tuple[tuple[str, ...] | None, float | None]:
-    """The names of `size` points and the frames per second, from the arrays beside the poses; None where absent.
+    """The names of a motion's `size` points and its frame rate, from a file's other arrays; None where absent.
 
     Any array that is neither is reported. `known` are other optional arrays, whose names it may be a slip for.
     """
@@ -140,7 +140,7 @@ def _read_ours(path: Path, arrays: Arrays) -> Recording:
 
 
 def _length(path: Path, lengths: np.ndarray | None, shape: tuple[int, ...], sample: int) -> int:
-    """How many of a sample's frames are its motion."""
+    """The number of frames of one motion in a padded batch, by the file's `lengths` array if it has one."""
     samples, frames = shape[:2]
     if lengths is None:
         return frames
@@ -150,6 +150,6 @@ def _length(path: Path, lengths: np.ndarray | None, shape: tuple[int, ...], samp
 
 
 def _without_padding(frames: np.ndarray) -> np.ndarray:
-    """The frames before the zeros or NaN that bring a sample to the length of its batch."""
+    """One motion of a batch, without the trailing frames of zeros or NaN that pad it to the batch's length."""
     used = np.flatnonzero(np.nan_to_num(frames).reshape(len(frames), -1).any(axis=1))
     return frames[: used[-1] + 1] if len(used) else frames

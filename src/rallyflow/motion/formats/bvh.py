@@ -20,27 +20,27 @@ CHANNEL = re.compile(r"(?i)[xyz](position|rotation|scale)")
 MAX_DEPTH = 100
 """The deepest nesting of joints in a BVH file. A fingertip lies about 15 deep, and the parser recurses."""
 CMU_JOINTS = {"LHipJoint", "RHipJoint", "LowerBack"}
-"""The joints that give away a conversion of the CMU database."""
+"""The joint names that identify a BVH file as a conversion of the CMU motion capture database."""
 CMU_UNIT_M = 0.0254 / 0.45
 """The metres in a unit of the CMU database, 1/0.45 inch, which its BVH conversions keep."""
 USUAL_RATES = (10, 12, 15, 20, 24, 25, 30, 40, 48, 50, 60, 72, 80, 90, 100, 120, 150, 180, 200, 240, 250, 300, 360, 480)
-"""Frames per second that a rounded frame time is likelier to mean than its own inverse."""
+"""Common frame rates, to one of which a BVH file's rounded frame time is snapped."""
 ROUNDING_SHARES = (2e-4, 0.12)
-"""The least and the greatest relative error of a BVH frame time: as in 32 bits or six decimals, and as 0.03 has."""
+"""The least and greatest relative rounding error assumed of a BVH frame time: that of six decimals, and of 0.03."""
 REST_POSE_JUMP = 10.0
-"""A first frame this many times further from the second than the next frames are from each other is a rest pose."""
+"""The ratio of a BVH file's first frame-to-frame movement to the next ones, above which frame 0 is a rest pose."""
 REST_POSE_SHARE = 0.03
-"""The least jump from a first frame that is a rest pose, in body lengths, so that a start from stillness is none."""
+"""The least movement after a BVH file's first frame, in body lengths, for that frame to count as a rest pose."""
 MAX_BLEND_S = 0.1
-"""Seconds within which a rest pose fades that was smoothed together with the motion, as in Daz's conversions."""
+"""The most seconds over which an exporter's filter blends a BVH file's rest pose into the motion, as Daz's does."""
 BLEND_JUMP = 1.5
-"""While a smoothed rest pose fades, the joints move more than this many times as fast as they do afterwards."""
+"""The least ratio of joints' speed while a BVH rest pose blends into the motion to their speed afterwards."""
 REST_ANGLE_SHARE = 0.5
-"""The joints' angles in a smoothed rest pose add up to less than this share of those in the motion."""
+"""The largest sum of joint angles in a BVH file's blended rest pose, as a share of that in the motion after it."""
 
 
 def read_bvh(path: Path) -> Recording:
-    """The position of every joint and end site in each frame, in the file's unit."""
+    """Read a BVH file into the position of every joint and end site in each frame, in the file's unit."""
     parts = re.split(r"(?im)^[ \t]*Frame[ \t]*Time[ \t]*:(.*)\n", read_text(path), maxsplit=1)
     if len(parts) != 3:
         raise InputError(f"{path}: has no 'Frame Time:' line, so it is cut short or is no BVH file. Export it again.")
@@ -80,7 +80,7 @@ def _read_header(path: Path, text: str) -> bvhio.BvhContainer:
 
 
 def _channels(path: Path, root: bvhio.BvhJoint) -> list[str]:
-    """What each value of a frame is, in lower case. A joint that cannot be placed is refused."""
+    """The names of a BVH file's channels, in order and in lower case. Refuses an unknown channel or a bad offset."""
     joints = [joint for joint, _, _ in root.layout()]
     for joint in joints:
         if unknown := [channel for channel in joint.Channels if not CHANNEL.fullmatch(channel)]:
@@ -118,7 +118,7 @@ def _read_values(path: Path, text: str, frames: int, channels: int) -> np.ndarra
 def _forward_kinematics(
     joint: bvhio.BvhJoint, columns: Iterator[np.ndarray], origin: np.ndarray, parent: np.ndarray
 ) -> Iterator[tuple[str, np.ndarray]]:
-    """The name and the (frames, 3) path of a joint and of all below it, from its parent's place and orientation."""
+    """Forward kinematics: the name and the (frames, 3) path of a BVH joint and of each of its descendants."""
     from rallyflow.geometry.rotations import rotation_about  # Here, so that other formats are read without SciPy.
 
     offset = np.tile(np.array(joint.Offset, dtype=float), (len(origin), 1))
@@ -139,7 +139,7 @@ def _forward_kinematics(
 
 
 def _rate(frame_time: str) -> tuple[float, tuple[float, float]]:
-    """Frames per second, and the frame times that round to this one. 0.008 means 120, while 0.033367 stays 29.97."""
+    """The frame rate meant by a BVH frame time, such as 120 by 0.008, and the range of seconds that round to it."""
     seconds = float(frame_time)
     fps = 1 / seconds if seconds > 0 else 0.0
     if not 0 < fps < 2 * MAX_FPS:
@@ -154,7 +154,7 @@ def _rate(frame_time: str) -> tuple[float, tuple[float, float]]:
 
 
 def _frames_at_rest(points: np.ndarray, angles: np.ndarray, fps: float) -> int:
-    """How many frames the exporter put before the motion: a T-pose, and those that its filter blended with it.
+    """The number of frames that an exporter put before a BVH file's motion: a T-pose, and those blended with it.
 
     `angles` is (frames, channels): the rotations of all joints but the root.
     """

@@ -15,7 +15,7 @@ MASS_KEYS = ("PROCESSING:BODYMASS", "SUBJECT:WEIGHT", "SUBJECTS:WEIGHT")
 
 
 def read_c3d(path: Path) -> Recording:
-    """The points by label, with the file's rate, clock and unit, and the person's mass if it has one.
+    """Read a C3D file's markers by label, with its rate, start time and unit, and the person's mass if it has one.
 
     A segment counts as a point at its origin, which is the joint that it hangs from.
     """

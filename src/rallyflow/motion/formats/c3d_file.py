@@ -22,7 +22,7 @@ SIGNATURE = 0x50
 BLOCK = 512
 """The bytes in a block of a C3D file. Each section begins with one, and they are numbered from 1."""
 INTEL, DEC, MIPS = 84, 85, 86
-"""The codes of the processors whose number formats a C3D file may have."""
+"""The codes by which a C3D file names the processor whose byte order and float format it uses."""
 TEXT, BYTE, INTEGER, FLOAT = -1, 1, 2, 4
 """The codes of a C3D parameter's types, which are also its bytes for each value."""
 MAX_WORD = 0xFFFF
@@ -30,7 +30,7 @@ MAX_WORD = 0xFFFF
 RATE_DECIMALS = 4
 """The decimals to which a C3D frame rate is rounded. It is stored in 32 bits, which make 59.939999 of 59.94."""
 ROTATION_VALUES = 17
-"""The values that a C3D file stores for one segment: a 4 by 4 matrix, column by column, and its reliability."""
+"""The number of values that a C3D file stores for a segment's pose: a 4 by 4 matrix, and its reliability."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class C3DFile:
         return cls(path, content, processor[0])
 
     def numbers(self, name: str) -> np.ndarray:
-        """A parameter such as "POINT:RATE", flat; empty if it is absent. One of over 255 values goes on in `name`2."""
+        """A C3D parameter's numbers, flattened, by a name such as "POINT:RATE"; empty if it is absent."""
         parts = [part.ravel() for part in self._continued(name) if part.dtype.kind != "U"]
         return np.concatenate([np.empty(0), *parts])
 
@@ -58,7 +58,7 @@ class C3DFile:
         return next((float(value) for value in self.numbers(name) if np.isfinite(value)), default)
 
     def count(self, name: str, default: int) -> int:
-        """A parameter that is never negative, though its 16 bits may read so."""
+        """A C3D parameter read as an unsigned count, though its 16 bits are stored as signed."""
         value = int(self.number(name, default))
         return value & MAX_WORD if value < 0 else value
 
@@ -74,7 +74,7 @@ class C3DFile:
 
     @cached_property
     def start_s(self) -> float:
-        """The time of the file's first frame in seconds. The capture's frame 1 is at 0."""
+        """The time in seconds of a C3D file's first frame. The capture's frame 1 is at 0."""
         first, long_first = self._header_word(3), self._long_word("TRIAL:ACTUAL_START_FIELD")
         if long_first > MAX_WORD and first in (MAX_WORD, long_first & MAX_WORD):
             first = long_first
@@ -103,7 +103,7 @@ class C3DFile:
 
     @cached_property
     def rotations(self) -> np.ndarray:
-        """(frames, segments, 4, 4): each segment's place and orientation, with NaN where it was not tracked."""
+        """(frames, segments, 4, 4) each body segment's pose matrix in a C3D file; NaN where it was not tracked."""
         segments, ratio = self.count("ROTATION:USED", 0), self._rotations_per_frame
         if not segments:
             return np.empty((len(self._frames), 0, 4, 4))
@@ -120,7 +120,7 @@ class C3DFile:
 
     @cached_property
     def _frames(self) -> np.ndarray:
-        """(frames, values) the frames' data as stored: four values for each point, and then the analogue samples."""
+        """(frames, values) a C3D file's raw frames: four values for each point, and then the analogue samples."""
         kind, stated = FLOAT if self._scale < 0 else INTEGER, self._stated_frames
         data = self._from_block(self._header_word(8) or self.count("POINT:DATA_START", 0))
         # Where the header and the parameters disagree on the analogue samples, the file's size decides.
@@ -141,7 +141,7 @@ class C3DFile:
 
     @cached_property
     def _stated_frames(self) -> list[int]:
-        """Each count of frames that the file gives, the most trusted first."""
+        """The frame counts that a C3D file's header and parameters state, the most trusted first."""
         first, last = (self._long_word(f"TRIAL:ACTUAL_{end}_FIELD") for end in ("START", "END"))
         by_header = self._header_word(4) - self._header_word(3) + 1
         counts = (self.count("POINT:LONG_FRAMES", 0), self.count("POINT:FRAMES", 0), by_header)
@@ -153,19 +153,22 @@ class C3DFile:
 
     @cached_property
     def _scale(self) -> float:
-        """The unit of points that are stored as integers. It is negative where they are floats."""
+        """A C3D file's scale factor for points that are stored as integers. It is negative where they are floats."""
         return self.number("POINT:SCALE", 0) or self._header_float(word=6)
 
     @cached_property
     def _parameters(self) -> dict[str, np.ndarray]:
-        """The file's parameters by "GROUP:NAME". Of a repeated name the last counts; an unreadable one is left out."""
+        """A C3D file's parameters by "GROUP:NAME".
+
+        Of a repeated name the last counts; an unreadable one is left out.
+        """
         records = list(self._records())
         groups = {-group: name for group, name, _ in records if group < 0}
         values = ((f"{groups[group]}:{name}", self._value(body)) for group, name, body in records if group in groups)
         return {name: value for name, value in values if value is not None}
 
     def _records(self) -> Iterator[tuple[int, str, memoryview]]:
-        """The group's number, the name and the rest of each record. A group's own record has its number negated."""
+        """The group number, name and body of each record in a C3D parameter section. A group's own is negative."""
         section, order = self._from_block(self.content[0])[4:], ">" if self.processor == MIPS else "<"
         while len(section) >= 2 and section[0] and section[1]:
             letters, group = struct.unpack("bb", section[:2])
@@ -177,7 +180,7 @@ class C3DFile:
             section = rest[to_next or len(rest) :]
 
     def _value(self, body: memoryview) -> np.ndarray | None:
-        """A parameter's numbers or texts."""
+        """Decode a C3D parameter record's body into an array of numbers or texts; None if it is damaged."""
         if len(body) < 2:
             return None
         kind, rank = struct.unpack("bB", body[:2])
@@ -196,7 +199,7 @@ class C3DFile:
         return map(self._parameters.__getitem__, names)
 
     def _long_word(self, name: str) -> int:
-        """A count that is stored as its lower and its upper 16 bits; 0 if it is absent."""
+        """A C3D parameter that stores a 32-bit count as its lower and upper 16 bits; 0 if it is absent."""
         words = np.nan_to_num(self.numbers(name)[:2]) % (MAX_WORD + 1)
         return int(words @ [1, MAX_WORD + 1][: len(words)])
 

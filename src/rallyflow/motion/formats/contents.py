@@ -1,4 +1,4 @@
-"""What a file of arrays, or an object in memory, holds: the arrays by name of each motion that it keeps apart."""
+"""Split the content of an array file, or of an object in memory, into the named arrays of each motion in it."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -13,7 +13,7 @@ from rallyflow.motion.formats.pickles import read_plain
 Arrays = dict[str, np.ndarray]
 
 NESTED_KEYS = ("smpl_params_global", "smpl_params", "smpl")
-"""The keys, best first, under which programs keep a body's parameters apart from the rest. The first is GVHMR's."""
+"""The keys, best first, under which pose estimators nest SMPL parameters in their output. The first is GVHMR's."""
 NOT_AN_ARRAY = np.array(None)
 
 
@@ -24,7 +24,7 @@ def entries_of_file(path: Path) -> list[Arrays]:
 
 
 def entries_of(content: Any) -> list[Arrays]:
-    """The arrays by name of each motion: one entry, or one for each item of a list or dict, such as WHAM's people."""
+    """The named arrays of each motion in a file's content: one, or one per item of a list or dict, as WHAM's people."""
     content = _unwrapped(content)
     items = content.values() if isinstance(content, Mapping) else content if isinstance(content, list | tuple) else ()
     items = [_unwrapped(item) for item in items]
@@ -48,7 +48,7 @@ def _arrays_of(content: Any) -> Arrays:
 
 
 def _unwrapped(value: Any) -> Any:
-    """The dict or the list that NumPy has saved as an array of objects, or the array of a tensor on any device."""
+    """A value as plain data: a NumPy object array as its dict or list, and a PyTorch tensor as a NumPy array."""
     if hasattr(value, "detach"):
         value = value.detach().cpu()
         return np.asarray(value.double() if value.is_floating_point() else value)

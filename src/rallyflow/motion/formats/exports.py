@@ -13,14 +13,14 @@ from rallyflow.skeletons.landmarks import has_pelvis_markers
 from rallyflow.tables import SEPARATORS, Record
 
 FIRST_CELL = re.compile(r'"?(Trajectories|Format Version|NO_OF_FRAMES)"?\s*(?:[\t;,|]|$)')
-"""The line with which each program's table begins. Nexus may write its devices and joints first."""
+"""The pattern of the first cell of a marker table from Nexus, Motive or Qualisys, which tells the program."""
 HEADER_LINES = 12
 """The most lines that Motive and Qualisys write above the frames, without the lines of events."""
 MOTIVE_UNITS = {"meters": 1.0, "centimeters": 0.01, "millimeters": 0.001}
 
 
 def read_export(path: Path, lines: list[str]) -> Recording | None:
-    """The markers, if these lines of a text file are one of the three programs' tables."""
+    """The markers in a text file's lines, if they are a Vicon Nexus, Motive or Qualisys export; None otherwise."""
     start, match = next(
         ((index, match) for index, line in enumerate(lines) if (match := FIRST_CELL.match(line))), (0, None)
     )

@@ -1,4 +1,4 @@
-"""Rows of cells under a header of several lines, as motion capture programs write them."""
+"""Parse numbers from the rows of a motion capture program's text export, whose header has several lines."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,7 +10,7 @@ from rallyflow.tables import Record, Row
 
 
 def read_numbers(path: Path, records: Sequence[Record], columns: Sequence[int]) -> np.ndarray:
-    """(rows, columns): the numbers in these columns, counted from 0. A cell that is empty or absent is NaN."""
+    """(rows, columns) the numbers in the given columns of a table's rows, from 0. An empty or absent cell is NaN."""
     if not records:
         raise InputError(f"{path}: has a header but no frames. Export it again.")
     numbers, width = np.empty((len(records), len(columns))), max(columns) + 1
@@ -25,7 +25,7 @@ def read_numbers(path: Path, records: Sequence[Record], columns: Sequence[int]) 
 
 
 def read_points(path: Path, records: Sequence[Record], starts: Sequence[int]) -> np.ndarray:
-    """(rows, points, 3) the positions of the points whose three columns begin at `starts`."""
+    """(rows, points, 3) marker positions from a table's rows, with each marker's X column given in `starts`."""
     if not starts:
         raise InputError(f"{path}: names no marker. Export it with its labelled trajectories.")
     numbers = read_numbers(path, records, [start + axis for start in starts for axis in range(3)])
@@ -33,7 +33,7 @@ def read_points(path: Path, records: Sequence[Record], starts: Sequence[int]) ->
 
 
 def read_frame_numbers(path: Path, records: Sequence[Record], column: int = 0) -> np.ndarray:
-    """(rows,) the frame numbers in a column, which must be whole."""
+    """(rows,) the frame numbers in one column of a marker table's rows. Refuses any that is not whole."""
     frames = read_numbers(path, records, [column])[:, 0]
     if not (is_whole := np.isfinite(frames) & (frames == np.round(frames))).all():
         raise InputError(f"{path}, row {records[is_whole.argmin()][0]}: has no frame's number. Mend or remove the row.")
@@ -41,7 +41,7 @@ def read_frame_numbers(path: Path, records: Sequence[Record], column: int = 0) -
 
 
 def read_number(path: Path, record: Record, column: int, name: str) -> float:
-    """The number that a line of the header must have in this column."""
+    """The number in one cell of a marker table's header, such as its rate. `name` is for the error if it is empty."""
     if np.isnan(value := read_numbers(path, [record], [column]).item()):
         raise InputError(f"{path}, row {record[0]}: does not give {name}. Export it again.")
     return value

@@ -10,21 +10,21 @@ FEATURES = 263
 FPS = 20.0
 """The frame rate of the HumanML3D data set."""
 TURN = 0
-"""The column with half the angle, in radians, by which the body turns about Y before the next frame."""
+"""The index of HumanML3D's feature of root rotation: half the radians turned about Y before the next frame."""
 STEP = [1, 2]
-"""The columns of the pelvis's step to the next frame along X and Z, in that frame's heading."""
+"""The indices of HumanML3D's features of the pelvis's step along X and Z to the next frame, in its heading."""
 HEIGHT = 3
-"""The column of the pelvis's height along Y."""
+"""The index of HumanML3D's feature of the pelvis's height along Y, in metres."""
 JOINTS = slice(4, 67)
-"""The columns of SMPL's joints 1 to 21, in the body's heading, from the point on the floor under the pelvis."""
+"""The slice of HumanML3D's features with SMPL's joints 1 to 21, in metres from the floor under the pelvis."""
 CONTACTS = slice(259, 263)
-"""The columns that say whether each heel and toe is still, as 0 or 1."""
+"""The slice of HumanML3D's features of foot contact: 1 where a heel or toe is still, and else 0."""
 CONTACT_TOLERANCE = 0.3
-"""How far from 0 or 1 a model's contacts usually are, at most. Standardised, they are about 0.45 and -2.2."""
+"""The largest median distance of HumanML3D's contact features from 0 or 1. More shows standardised features."""
 
 
 def joints_from_features(path: Path, features: np.ndarray) -> np.ndarray:
-    """(frames, 22, 3): SMPL's joints in metres with Y up, from (frames, 263) features."""
+    """(frames, 22, 3) SMPL's joints in metres with Y up, from HumanML3D's (frames, 263) features."""
     if not (is_finite := np.isfinite(features[:, : JOINTS.stop]).all(axis=1)).all():
         raise InputError(f"{path}: frame {is_finite.argmin()} has a feature that is not a number. Generate it again.")
     if np.median(np.abs(np.abs(features[:, CONTACTS] - 0.5) - 0.5)) > CONTACT_TOLERANCE:

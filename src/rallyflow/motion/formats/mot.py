@@ -13,15 +13,15 @@ from rallyflow.motion.formats import grids
 from rallyflow.tables import Record
 
 FORCE = re.compile(r"(?P<before>.*?)force(?P<after>.*?)_?vx")
-"""The name of a force's first column, such as ground_force_r_vx or 1_ground_force_vx."""
+"""The pattern of a ground force's first column in an OpenSim .mot file, such as ground_force_r_vx."""
 TORQUES = ("{before}torque{after}_", "{before}torque{after}", "{before}moment{after}_m", "{before}force{after}_m")
-"""What stands before x, y and z in the names of that force's torque, as OpenSim, OpenCap and AddBiomechanics write."""
+"""Templates of the torque columns' names in a .mot file, less x, y or z: OpenSim's, OpenCap's, AddBiomechanics'."""
 UNLOADED_N = 50.0
-"""Newtons under which a force may lack its point of application. No program's threshold for that is higher."""
+"""The force in newtons under which a row of a .mot file may lack its centre of pressure and torque."""
 
 
 class GroundForce(NamedTuple):
-    """One plate's or one foot's (samples, 3) columns, in the file's axes and units."""
+    """One force plate's or foot's (samples, 3) force, point and torque, in a .mot file's axes and units."""
 
     force: np.ndarray
     point: np.ndarray
@@ -29,7 +29,7 @@ class GroundForce(NamedTuple):
 
 
 def read_ground_forces(path: Path) -> tuple[np.ndarray, list[GroundForce]]:
-    """The (samples,) seconds, and each force that has a point of application."""
+    """Read an OpenSim .mot file: its (samples,) times in seconds, and each ground force with its point and torque."""
     names, records = _table(path)
 
     def columns(stem: str) -> list[int]:
@@ -65,7 +65,7 @@ def read_ground_forces(path: Path) -> tuple[np.ndarray, list[GroundForce]]:
 
 
 def _table(path: Path) -> tuple[list[str], list[Record]]:
-    """The lower-case names of the columns, and the rows under them. A spreadsheet may have saved the file."""
+    """A .mot file's lower-case column names, and the rows under them. A spreadsheet may have saved the file."""
     lines = read_text(path).lower().splitlines()
     for at, line in enumerate(lines):
         if header := re.match(r'\s*"?time"? *([\t;,]| )', line):

@@ -33,7 +33,7 @@ STORAGE_TYPES = {
 
 
 class Call:
-    """Stands in for a class or a function that a pickle names, and notes what the pickle does with it."""
+    """An inert stand-in for a class or function that a pickle names, which records its arguments and state."""
 
     kind: ClassVar[str]
     on_state: ClassVar[Callable[[Any], Any]]
@@ -54,7 +54,7 @@ class Call:
 
 
 def usual_name(module: str, name: str) -> str:
-    """One name for a class or a function, wherever a version of its library keeps it."""
+    """The canonical name of a class or function in a pickle, whichever module its library's version keeps it in."""
     module = {"__builtin__": "builtins", "copy_reg": "copyreg"}.get(module, module)
     return f"{re.sub(r'^(numpy|scipy.sparse)[.].*', lambda match: match[1], module)}.{name}"
 
@@ -97,7 +97,7 @@ def _tensor(arguments: tuple[Any, ...], _: object) -> np.ndarray:
 
 
 def _compressed_rows(state: dict[str, Any], shape: tuple[int, int]) -> np.ndarray:
-    """A sparse matrix of SciPy, written out."""
+    """The dense array of a pickled SciPy matrix in compressed sparse row format."""
     if 8 * math.prod(shape) > MAX_BYTES or np.ptp(state["indptr"]) > len(state["data"]):
         raise ValueError("a sparse matrix is too large")
     matrix = np.zeros(shape)
@@ -133,4 +133,4 @@ BUILDERS: dict[str, Callable[[Any, Any], Any]] = {
     "chumpy.ch.Ch": lambda _, state: state["x"],
     "chumpy.reordering.Select": lambda _, state: state["a"].ravel()[state["idxs"]].reshape(state["preferred_shape"]),
 }
-"""The function that safely builds each kind of value, by the `usual_name` of what a pickle calls."""
+"""The function that safely builds each kind of pickled value, by the canonical name of what the pickle calls."""

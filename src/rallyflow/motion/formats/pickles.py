@@ -28,9 +28,9 @@ DECOMPRESSORS: dict[bytes, Any] = {
     b"\xfd7zXZ": lzma.LZMADecompressor,
     b"\x5d\x00\x00": lzma.LZMADecompressor,
 }
-"""The decompressor for each way in which joblib compresses, but for LZ4, by a file's first bytes."""
+"""By a file's first bytes, the decompressor for each of joblib's compression formats but LZ4."""
 TORCH_SIGNATURE = 0x1950A86A20F9469CFC6C
-"""The first pickle in PyTorch's older format, in which it still stores a tensor that is pickled on its own."""
+"""The magic number that begins PyTorch's legacy file format, which it still uses for a tensor pickled alone."""
 JOBLIB_ARRAY = "joblib.numpy_pickle.NumpyArrayWrapper"
 PICKLED_STORAGE = "torch.storage._load_from_bytes"
 
@@ -96,7 +96,7 @@ class _Unpickler(pickle.Unpickler):
 
 
 class _Reader:
-    """One stream of pickles, and of the raw arrays between them."""
+    """A reader of one stream of pickles, and of the raw array data between them, that runs none of their code."""
 
     def __init__(self, path: Path, content: bytes) -> None:
         self.path, self.stream = path, io.BytesIO(content)
@@ -116,7 +116,7 @@ class _Reader:
         return calls
 
     def joblib_array(self, state: dict[str, Any]) -> np.ndarray:
-        """The array that follows its description in the stream of a joblib file."""
+        """Read the raw array that follows its pickled description in a joblib file."""
         dtype = self.built(state["dtype"])
         if state.get("numpy_array_alignment_bytes") and not dtype.hasobject:
             self.stream.read(self.stream.read(1)[0])
@@ -129,7 +129,7 @@ class _Reader:
         return np.frombuffer(data, dtype).reshape(shape, order="F" if is_fortran else "C")
 
     def built(self, value: Any) -> Any:
-        """The value, with each `Call` in it replaced by the array or the container that it stands for."""
+        """An unpickled value, with each inert `Call` in it replaced by the array or container that it stands for."""
         self._values_left -= 1
         if self._values_left < 0:
             raise ValueError("it repeats its parts without bound")

@@ -1,4 +1,4 @@
-"""Points over time as a file holds them, before anything is known about the body, and the clock that they run on."""
+"""A motion file's raw markers or joints, before any skeleton is known, and the checks of its frame rate and times."""
 
 import math
 from dataclasses import dataclass
@@ -14,22 +14,22 @@ MIN_FPS = 5.0
 MAX_FPS = 2000.0
 """The highest frame rate of a motion. A faster one is in the wrong unit."""
 RATE_TOLERANCE = 0.01
-"""A declared rate may differ from the file's by this share, as 30 does from 29.97."""
+"""The share by which a sheet's frame rate may differ from its motion file's, as 30 does from 29.97."""
 MIN_DURATION_S = 0.2
-"""The shortest motion in seconds: five frames at the simulation's rate."""
+"""The shortest motion that is accepted, in seconds: five frames at the simulation's rate."""
 MAX_HOURS = 12
-"""The longest motion in hours, as for a video."""
+"""The longest motion that is accepted, in hours; the same as for a video."""
 MAX_FRAMES_PER_ROW = 10
-"""The most frames that a table may span for each row. Sparser rows hold no motion, and would fill the memory."""
+"""The most frames that a joint table may span for each row. Sparser rows hold no motion, and would fill the memory."""
 MAX_DRIFT_FRAMES = 0.25
-"""Frames from a steady rate within which a table's times were only rounded. Times further off are resampled."""
+"""The largest deviation in frames of a table's times from a steady rate that is rounding. More is resampled."""
 MAX_COORDINATE = 1e12
-"""The largest coordinate in any unit. Map coordinates in mm reach 1e10; beyond this it is damage or "missing"."""
+"""The largest coordinate accepted in a motion file, in any unit. Map coordinates in mm reach 1e10."""
 
 
 @dataclass(frozen=True)
 class Recording:
-    """A file's points. Every field but the first two is what the file itself says, if it does."""
+    """A motion file's raw markers or joints over time, with what it states of their names, rate, unit and axes."""
 
     path: Path
     points: np.ndarray
@@ -40,28 +40,28 @@ class Recording:
     """The metres in the file's unit of length, if it states one."""
     up: str | None = None
     first_frame: int = 0
-    """The first frame of the motion. Earlier ones, such as a rest pose, are no part of it."""
+    """The index of a recording's first frame of real motion. Earlier ones, such as a rest pose, are left out."""
     is_ours: bool = False
-    """Whether `names` are our own joints, as in a file that rallyflow wrote."""
+    """Whether a recording's points already have rallyflow's joint names, as in a file that it wrote."""
     is_rig: bool = False
-    """Whether the points are surely a skeleton's joints, and so no markers."""
+    """Whether a recording's points are surely a skeleton's joints, as in BVH, and so no skin markers."""
     usual_fps: float | None = None
-    """The rate of most files of this kind, for one whose rate nobody states."""
+    """The usual frame rate of a motion file's format, used if neither the file nor the sheet states one."""
     usual_up: str | None = None
-    """The up axis of most files of this kind. It decides only for a body that does not stand."""
+    """The usual up axis of a motion file's format. It decides only for a body that does not stand."""
     start_s: float = 0.0
-    """The time in seconds of frame 0 on the file's own clock."""
+    """The time in seconds of a recording's frame 0, on its file's own clock."""
     start_frame: int = 0
-    """The number of frame 0 on the file's own clock, in a file that counts frames and gives no times."""
+    """The number that a motion file gives its first frame, where it counts frames and gives no times."""
     frame_time: tuple[float, float] | None = None
-    """The least and the greatest seconds between frames that the file's rounding of them allows."""
+    """The least and the greatest seconds between frames that a BVH file's rounded frame time could mean."""
     mass: float | None = None
     """The person's mass in kilograms, if the file states it."""
     prompt: str | None = None
     """The text from which a model generated the motion."""
     capture: Capture = Capture.UNKNOWN
     tilt_doubt_deg: float = 0.0
-    """Degrees by which the vertical is in doubt, for a motion that rallyflow has levelled before."""
+    """The uncertainty in degrees of the vertical, for a motion file that rallyflow levelled before saving it."""
 
     def __post_init__(self) -> None:
         check_magnitude(self.path, self.points)
@@ -69,7 +69,7 @@ class Recording:
             frame_rate(self.path, self.fps, None)
 
     def rate(self, declared: float | None) -> float:
-        """The frames per second, by the file, or else the sheet, or else what is usual for the kind of file."""
+        """A recording's frame rate: the file's, or else the sheet's, or else the usual one of its format."""
         if declared and self.fps and self.frame_time and self.frame_time[0] < 1 / declared < self.frame_time[1]:
             is_same = abs(declared - self.fps) <= RATE_TOLERANCE * self.fps
             return frame_rate(self.path, self.fps if is_same else declared, None)
@@ -81,7 +81,7 @@ class Recording:
 
 
 def check_magnitude(path: Path, values: np.ndarray) -> None:
-    """Refuse (frames, ...) values among which one is finite, but too large to be a place."""
+    """Refuse a motion's (frames, ...) values if one is finite, but too large to be a coordinate."""
     huge = np.isfinite(values) & ((values > MAX_COORDINATE) | (values < -MAX_COORDINATE))
     if huge.any():
         where = np.unravel_index(huge.argmax(), huge.shape)
@@ -92,7 +92,7 @@ def check_magnitude(path: Path, values: np.ndarray) -> None:
 
 
 def frame_rate(path: Path, stored: float | None, declared: float | None) -> float:
-    """The frames per second that the file states, or else the sheet."""
+    """A motion's frame rate: its file's, or else the sheet's. Refused if absent, out of range or in conflict."""
     fps = declared if stored is None else stored
     if fps is None:
         raise InputError(f"{path}: does not say its frame rate. Set fps.")
@@ -109,7 +109,7 @@ def frame_rate(path: Path, stored: float | None, declared: float | None) -> floa
 def frames_between(
     path: Path, frames: int, fps: float, start: float | None, end: float | None, first_frame: int = 0
 ) -> range:
-    """The frames from `start` up to but not including `end`, in seconds from frame 0; none before `first_frame`."""
+    """The range of a motion's frames from `start` up to `end` seconds. Refused if it is too short or too long."""
 
     def first_frame_from(seconds: float) -> int:
         return math.ceil(round(min(max(seconds * fps, 0), frames), 6))
@@ -129,7 +129,7 @@ def frames_between(
 
 
 def order_by_frame(path: Path, frames: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """The rows of `points` in the order of their frame numbers, with NaN for the frames that have none."""
+    """A motion table's rows of points, sorted by frame number, with NaN for the frames that have no row."""
     numbers, counts = np.unique(frames, return_counts=True)
     if counts.max() > 1:
         raise InputError(f"{path}: frame {numbers[counts.argmax()]} stands twice. Keep one person, and one row for it.")
@@ -144,7 +144,7 @@ def order_by_frame(path: Path, frames: np.ndarray, points: np.ndarray) -> np.nda
 
 
 def order_by_time(path: Path, times: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, float]:
-    """The rows of `points` at a steady rate, and that rate in frames per second. Rows that are left out become gaps."""
+    """A motion table's rows of points at a steady rate, by their times, and that frame rate. Missing rows are NaN."""
     order = np.argsort(times)
     times, points = times[order], points[order]
     with np.errstate(over="ignore"):
@@ -169,5 +169,5 @@ def order_by_time(path: Path, times: np.ndarray, points: np.ndarray) -> tuple[np
 
 
 def resample(values: np.ndarray, times: np.ndarray, new_times: np.ndarray) -> np.ndarray:
-    """(new times, ...) linear interpolation of the (times, ...) given values."""
+    """A time series linearly interpolated from `times` to `new_times`, along its first axis."""
     return np.apply_along_axis(lambda series: np.interp(new_times, times, series), 0, values)

@@ -1,4 +1,4 @@
-"""Which of a file's arrays holds the motion, and what its axes are. A NumPy file's headers are enough to tell."""
+"""Find the array that holds a file's motion, and what its axes mean, from shapes alone and without loading it."""
 
 import math
 import zipfile
@@ -25,7 +25,7 @@ MAX_SAMPLES = 10_000
 
 
 def batch_size(path: Path) -> int:
-    """How many motions a file holds: 1 unless it is a file of arrays with a batch that can be read."""
+    """The number of motions in a file: 1 unless it is an array file with a readable batch."""
     if path.suffix.lower() in ARRAY_SUFFIXES and path.is_file():
         with suppress(InputError):
             entries = [arrays] if (arrays := _outline(path)) else entries_of_file(path)
@@ -49,7 +49,7 @@ def check_batch_size(path: Path, size: int) -> int:
 
 
 def as_batch(path: Path, array: np.ndarray) -> np.ndarray:
-    """A view of the array as (samples, frames, joints, 3), or as (samples, frames, 263) for HumanML3D's features."""
+    """A motion array as (samples, frames, joints, 3), or as (samples, frames, 263) for HumanML3D's features."""
     batch = _in_order(array)
     is_too_small = batch is not None and len(batch) > 1 and min(batch.shape[1:3]) < len(LIMB_JOINTS)
     if batch is None or is_too_small or not batch.size or not is_numeric(batch):
@@ -62,7 +62,7 @@ def as_batch(path: Path, array: np.ndarray) -> np.ndarray:
 
 
 def positions_key(path: Path, arrays: Mapping[str, np.ndarray]) -> str | None:
-    """The name of the array that holds the joints; None where SMPL parameters must give them."""
+    """The name of the array of joint positions among a file's arrays; None where SMPL parameters must give them."""
     numeric = {key: array for key, array in arrays.items() if is_numeric(array)}
     if named := [key for key in POSITION_KEYS if key in numeric]:
         return named[0]
@@ -87,7 +87,7 @@ def is_numeric(array: np.ndarray) -> bool:
 
 
 def _in_order(array: np.ndarray) -> np.ndarray | None:
-    """The array with its axes as `as_batch` gives them, or None. A fourth value for a joint is a confidence."""
+    """A motion array reshaped to (samples, frames, joints, 3) or (samples, frames, 263); None if they fit neither."""
     if array.shape[1:3] == (humanml3d.FEATURES, 1) and array.ndim == 4:  # As the Motion Diffusion Model samples them.
         return array[:, :, 0].swapaxes(1, 2)
     array = np.squeeze(array) if array.ndim > 3 else array
@@ -110,7 +110,7 @@ def _in_order(array: np.ndarray) -> np.ndarray | None:
 
 
 def _outline(path: Path) -> dict[str, np.ndarray]:
-    """Stand-ins of the shape and type of each array, from a NumPy file's headers; none for a pickle, or on damage."""
+    """Dummy arrays of each shape and type in a NumPy file, from its headers alone; none for a pickle or on damage."""
     with suppress(Exception), path.open("rb") as file:  # The reader says what the damage is.
         if not file.peek().startswith(b"PK"):
             return {"array": _stand_in(file, path.stat().st_size)}

@@ -15,7 +15,7 @@ BODY_JOINTS = 22
 FAMILIES = {24: "SMPL", 52: "SMPL+H", 55: "SMPL-X"}
 """The names of the SMPL body models, by their number of joints."""
 POSE_KEYS = ("pose_world", "smpl_poses", "poses", "pose", "fullpose", "pose_aa", "thetas", "pred_rotmat")
-"""The names of the array of all joints' rotations, best first: the world's frame precedes a camera's."""
+"""The names that programs give the array of SMPL joint rotations, best first: world axes before a camera's."""
 ROOT_KEYS = ("global_orient", "root_orient")
 BODY_KEYS = ("body_pose", "pose_body")
 TRANSLATION_KEYS = ("trans_world", "smpl_trans", "trans", "transl", "pred_trans")
@@ -25,7 +25,7 @@ ROTATION_KEYS = (*POSE_KEYS, *ROOT_KEYS, *BODY_KEYS)
 
 @dataclass(frozen=True)
 class Habits:
-    """What a program does not write into its files, since it is always the same."""
+    """The conventions that a program's SMPL files do not state: capture method, up axis, rate, gender and model."""
 
     capture: Capture = Capture.UNKNOWN
     up: str | None = None
@@ -41,19 +41,19 @@ PROGRAMS = {
     "mocap_framerate": Habits(Capture.MARKERS, "z"),  # AMASS
     "mocap_frame_rate": Habits(Capture.MARKERS, "z"),
 }
-"""Each program's unstated conventions, by the name of an array that gives the program away."""
+"""The unstated conventions of each program that writes SMPL files, by the name of an array that identifies it."""
 
 
 @dataclass(frozen=True)
 class Parameters:
     rotations: np.ndarray
-    """(frames, 22, 3, 3) each joint's rotation, relative to its parent."""
+    """(frames, 22, 3, 3) each SMPL joint's rotation matrix, relative to its parent."""
     translation: np.ndarray
-    """(frames, 3) the body's translation in metres."""
+    """(frames, 3) an SMPL body's global translation in metres."""
     betas: np.ndarray
-    """(frames or 1, coefficients) the coefficients of the body's shape."""
+    """(frames or 1, coefficients) SMPL's coefficients of the body's shape."""
     family: str | None
-    """Which body model of `FAMILIES` the parameters are for, where the file shows it."""
+    """The body model that parameters are for: "SMPL", "SMPL+H" or "SMPL-X"; None if their file does not show it."""
     gender: str | None
 
 
@@ -73,7 +73,7 @@ def habits_of(arrays: Mapping[str, np.ndarray]) -> Habits:
 
 
 def read_parameters(path: Path, arrays: Mapping[str, np.ndarray]) -> Parameters:
-    """The SMPL parameters among arrays for which `has_parameters` holds."""
+    """Parse a file's named arrays into SMPL parameters: joint rotations, translation and shape."""
     root, body, habits = _first(arrays, ROOT_KEYS), _first(arrays, BODY_KEYS), habits_of(arrays)
     try:
         poses = _first(arrays, POSE_KEYS)
@@ -100,7 +100,7 @@ def read_parameters(path: Path, arrays: Mapping[str, np.ndarray]) -> Parameters:
 
 
 def with_habits(recording: Recording, arrays: Mapping[str, np.ndarray]) -> Recording:
-    """The recording, with what is known of the program that saved these arrays."""
+    """A recording with the capture method, usual up axis and usual rate of the program that saved its arrays."""
     habits = habits_of(arrays)
     up, fps = habits.up or recording.usual_up, habits.fps or recording.usual_fps
     return replace(recording, capture=habits.capture, usual_up=up, usual_fps=fps)

@@ -18,11 +18,11 @@ AXES = "xyz"
 TIME_COLUMNS = ("time", "t", "times", "seconds", "timestamp", "milliseconds")
 FRAME_COLUMNS = ("frame", "frames", "framenumber", "frameindex", "frameid")
 JOINT_COLUMNS = ("joint", "keypoint", "marker", "landmark", "name")
-"""The headings of a long table's column of joint names: best first, without case, punctuation or a unit."""
+"""The headings, best first, of the column of joint names in a table with a row for each joint in each frame."""
 FREE_COLUMN = re.compile(
     r"(?:.*[\W_])?(?:conf|confidence|score|likelihood|visibility|presence)[\W_]*\d*|notes?|.+\[3\]"
 )
-"""What may stand in a table without being used or reported: a joint's confidence or fourth value, and notes."""
+"""The pattern of a joint table's columns that are ignored without a warning: confidences, fourth values, notes."""
 EXPECTED = "columns such as left_hip_x, left_hip_y and left_hip_z, or with frame, joint, x, y and z"
 
 _UNIT = re.compile(r"\s*[(\[].*[)\]]$|[_ ](?:s|ms|sec|msec)$")
@@ -35,7 +35,7 @@ _ONLY_NUMBERS = re.compile(r'(?i)(?=.*\d)(?:[-+\d.,;e"\s]|nan)+')
 
 
 def read_joint_table(path: Path) -> Recording:
-    """The points of a text table or a workbook, with their names, and the rate if it has times."""
+    """Read joint or marker positions from a text table or a workbook, with their names, and a rate if it has times."""
     lines = [] if is_workbook(path) else read_text(path).splitlines()
     if export := read_export(path, lines):
         return export
@@ -78,7 +78,7 @@ def _read_headerless(path: Path, lines: list[str]) -> np.ndarray | None:
 
 
 def _check_columns(path: Path, table: Table, time: str | None, frame: str | None) -> None:
-    """Report the columns that are not read, and refuse a mistyped clock or a coordinate that stands twice."""
+    """Warn of a joint table's unused columns, and refuse a misspelt time or frame column, or a repeated coordinate."""
     if _is_long(table.columns):
         used = _long_columns(table.columns)
     else:
@@ -94,7 +94,7 @@ def _check_columns(path: Path, table: Table, time: str | None, frame: str | None
 
 
 def _read_wide(table: Table) -> tuple[tuple[str, ...], list[Row], np.ndarray]:
-    """The joints' names, each frame's row, and the (frames, joints, 3) points."""
+    """Read a table with a row for each frame: its joints' names, its rows, and the (frames, joints, 3) positions."""
     joints = _joint_columns(table.columns)
     values = [[[row.number(column) for column in columns] for columns in joints.values()] for row in table.rows]
     return tuple(joints), table.rows, np.array(values, dtype=float)
@@ -103,7 +103,7 @@ def _read_wide(table: Table) -> tuple[tuple[str, ...], list[Row], np.ndarray]:
 def _read_long(
     path: Path, table: Table, time: str | None, frame: str | None
 ) -> tuple[tuple[str, ...], list[Row], np.ndarray]:
-    """The joints' names, one row of each frame, and the (frames, joints, 3) points."""
+    """Read a table with a row for each joint in each frame: names, a row per frame, and (frames, joints, 3) points."""
     clock = time or frame
     if clock is None:
         raise InputError(f"{path}: has a row for each joint, but does not say of which frame. Add a frame column.")
@@ -125,7 +125,7 @@ def _read_long(
 
 
 def _coordinate(column: str) -> tuple[str, str] | None:
-    """The joint and the axis that a wide table's column names, if it does."""
+    """The (joint, axis) that a column heading such as left_hip_x names; None for any other heading."""
     if (indexed := _INDEXED.fullmatch(column)) is not None:
         return indexed["joint"], AXES[int(indexed["axis"])]
     match = _COORDINATE.fullmatch(_UNIT.sub("", column))
@@ -133,7 +133,7 @@ def _coordinate(column: str) -> tuple[str, str] | None:
 
 
 def _joint_columns(columns: Sequence[str]) -> dict[str, list[str]]:
-    """The x, y and z column of each joint that has all three."""
+    """By joint, the headings of its x, y and z columns in a table, for each joint that has all three."""
     found: dict[str, dict[str, str]] = {}
     for column in columns:
         if coordinate := _coordinate(column):
@@ -153,14 +153,14 @@ def _is_long(columns: Sequence[str]) -> bool:
 
 
 def _in_order(names: list[str]) -> tuple[str, ...]:
-    """Each name once: by its number where all are numbered, else as they come."""
+    """The distinct joint names of a table: sorted by their numbers if all end in one, or else as they first appear."""
     matches = {name: re.fullmatch(r"\D*(\d{1,9})", name) for name in names}
     numbers = {name: int(match[1]) for name, match in matches.items() if match}
     return tuple(sorted(numbers, key=numbers.__getitem__) if len(numbers) == len(matches) else matches)
 
 
 def _find_column(columns: Sequence[str], names: Sequence[str]) -> str | None:
-    """The column that bears the first of these names that any does."""
+    """The heading of a table that matches the earliest of `names`, ignoring punctuation and a unit; or None."""
     plain = {re.sub(r"[\W_]", "", _UNIT.sub("", column)): column for column in columns}
     return next((plain[name] for name in names if name in plain), None)
 

@@ -11,15 +11,15 @@ from rallyflow.motion.formats import grids
 from rallyflow.motion.formats.recording import Recording, order_by_frame
 
 HEADER_LINES = 5
-"""The lines of a TRC header, less empty ones: a title, some values' names, the values, the markers and their axes."""
+"""The number of non-empty lines in a TRC header: title, keys, values, marker names and axes."""
 CLOCK_COLUMNS = 2
 """The number of columns before the markers in a TRC file: the frame's number and its time."""
 CLOCK_TOLERANCE = 0.02
-"""The share by which the Time column may run faster or slower than DataRate, beyond a frame of rounding."""
+"""The share by which a TRC file's Time column may disagree with its DataRate before a warning, beyond one frame."""
 
 
 def read_trc(path: Path) -> Recording:
-    """The markers that have a name, with the rate and the unit of the header. Cortex writes unnamed ones after them."""
+    """Read a TRC file's named markers, with its header's rate and unit. Cortex's unnamed ones are left out."""
     lines = enumerate(read_text(path).splitlines(), 1)
     records = [(number, _cells(line)) for number, line in lines if line.strip()]
     if len(records) < HEADER_LINES or "DataRate" not in records[1][1]:
@@ -45,12 +45,12 @@ def read_trc(path: Path) -> Recording:
 
 
 def _cells(line: str) -> list[str]:
-    """A line's cells, up to the last that is filled. Some writers separate them with spaces."""
+    """The cells of a TRC file's line, up to the last that is filled, split at tabs or else at spaces."""
     return [cell.strip() for cell in line.rstrip().split("\t" if "\t" in line else None)]
 
 
 def _marker_columns(cells: list[str]) -> dict[int, str]:
-    """Each marker's name, by the column of its X. A name stands over that column, unless the names are packed."""
+    """The marker names in a TRC header line, by the column of each one's X, even if no empty cells lie between them."""
     named = {column: name for column, name in enumerate(cells) if name and column >= CLOCK_COLUMNS}
     if all((column - CLOCK_COLUMNS) % 3 == 0 for column in named):
         return named
@@ -58,7 +58,7 @@ def _marker_columns(cells: list[str]) -> dict[int, str]:
 
 
 def _check_clock(path: Path, times: list[float], frames: int, fps: float) -> None:
-    """Warn where the Time column and DataRate disagree."""
+    """Warn if a TRC file's Time column and its DataRate give different durations."""
     by_rate = (frames - 1) / fps
     by_times = max(times) - min(times)
     if abs(by_times - by_rate) > CLOCK_TOLERANCE * by_rate + 1 / fps:

@@ -1,1 +1,1 @@
-"""What a motion shows by itself, before it is cleaned or simulated, of whether a body could do it."""
+"""Check a motion's physical and anatomical plausibility as it was given, before any cleaning or simulation."""

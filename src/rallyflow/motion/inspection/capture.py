@@ -1,4 +1,4 @@
-"""Faults of the recording itself: jitter, glitches, jumps, swapped sides and freezes. All at the source's own rate."""
+"""Check a motion for capture faults, at its own rate: jitter, glitches, jumps, left-right swaps and freezes."""
 
 import math
 from collections.abc import Iterator
@@ -15,9 +15,9 @@ from rallyflow.motion.motion import Motion
 from rallyflow.skeletons.joints import CORE_JOINTS, SIDES, both_sides
 
 JITTER_M = Limit(doubt=0.012, fault=0.017)
-"""The limit on the median joint's noise, as a standard deviation in metres per axis. Motion capture has under 0.005."""
+"""The thresholds on the median joint's jitter, as a standard deviation in metres per axis. Mocap has under 0.005."""
 JOINT_JITTER_M = Limit(doubt=0.03, fault=0.035, lasting_s=1.0)
-"""The limit on any one joint's noise, as a standard deviation in metres. A fast hand at 25 fps briefly has that."""
+"""The thresholds on any one joint's jitter, as a standard deviation in metres. A fast hand briefly reaches them."""
 JITTER_LAG_S = 0.04
 """Seconds between the samples whose differences measure jitter."""
 JITTER_ORDER = 5
@@ -25,28 +25,28 @@ JITTER_ORDER = 5
 JITTER_WINDOW_S = 0.6
 """Seconds over which the median of jitter is taken, which leaves out impacts and glitches."""
 SWING_ROUGHNESS_S = 0.002
-"""Metres of seeming jitter that are allowed for each m/s at which a limb swings, as in a sprint."""
+"""Metres of apparent jitter that are discounted for each m/s at which a joint swings, as in a sprint."""
 NOISE_GAIN = 1.538 * math.comb(2 * JITTER_ORDER, JITTER_ORDER) ** 0.5
-"""The median length of jitter's differences, for white noise with a standard deviation of 1 along three axes."""
+"""The factor from white noise's standard deviation per axis to the median length of its high-order differences."""
 LEAP_M = 0.06
-"""Metres by which a joint's step between frames must differ from the usual, and by its own length, to be a leap."""
+"""The least metres by which a joint's step between frames must differ from its local median to be a discontinuity."""
 GLITCH_S = 0.05
-"""Seconds, or one frame, within which a joint that leaps and comes back was only mislaid by the capture."""
+"""The longest duration in seconds, and at least a frame, of a tracking glitch: a joint that leaps and comes back."""
 JUMP_M = Limit(doubt=0.13, fault=0.15)
-"""The limit in metres on a lasting leap of the median joint. One limb leaps so when a capture finds a lost marker."""
+"""The thresholds in metres on a lasting jump of the median joint between frames. One limb's may be a found marker."""
 LIMBS = {"legs": ("knee", "ankle"), "arms": ("elbow", "wrist")}
 SWAP_RATIO = 3.0
-"""Sides are swapped where each limb lands this many times nearer to its twin's place than to its own."""
+"""How many times nearer to the opposite limb's last position than its own a limb must land, in a left-right swap."""
 FROZEN_M_S = 0.002
-"""The speed in m/s under which a body is frozen. Even standing still, its fastest joint sways at several times it."""
+"""The speed in m/s that no joint exceeds in a frozen motion. Someone standing still sways at several times it."""
 FROZEN_S = 0.25
-"""Seconds of stillness that make a freeze: longer than the few frames that a recorder repeats."""
+"""The least seconds of total stillness that count as a freeze: longer than the few frames that a recorder repeats."""
 HALT_M_S = Limit(doubt=0.07, fault=0.12)
-"""The limit in m/s on the mean speed of the joints just before they all freeze, or just after."""
+"""The thresholds in m/s on the joints' mean speed just before or after a freeze, which make the stop too abrupt."""
 
 
 def roughness(motion: Motion) -> np.ndarray:
-    """(frames, joints) the paths' roughness in metres, whose median is a joint's noise as a standard deviation.
+    """(frames, joints) each joint's high-frequency noise in metres, whose median estimates its standard deviation.
 
     The ends have no row.
     """
@@ -77,7 +77,7 @@ def jitter(motion: Motion) -> Iterator[Finding]:
 
 
 def mend_glitches(motion: Motion) -> tuple[Motion, list[Finding]]:
-    """The motion without the leaps that last for an instant, and findings of those and of the leaps that stay."""
+    """A motion with its brief tracking glitches interpolated, and the findings of those and lasting jumps or swaps."""
     steps = np.diff(motion.positions, axis=0)
     brief = max(1, round(GLITCH_S * motion.fps))
     usual = median_filter(steps, 2 * max(2, brief) + 1, axes=0, mode="mirror")
@@ -121,7 +121,7 @@ def freezes(motion: Motion) -> Iterator[Finding]:
 
 
 def _jump(motion: Motion, frames: range, leaps: np.ndarray) -> Finding | None:
-    """The finding of a jump of the whole body, if any. `leaps` is (joints, 3): how far each got from its path."""
+    """The finding that a whole body teleports, or None. `leaps` is each joint's (3,) jump off its path in metres."""
     size = np.median(length(leaps[[motion.joints.index(name) for name in CORE_JOINTS]]), keepdims=True)
     if not (excess := JUMP_M.excess(size, motion.fps)):
         return None

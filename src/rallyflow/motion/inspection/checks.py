@@ -1,4 +1,4 @@
-"""All the checks of a motion as it was given, in the order in which one finding explains the next."""
+"""Run all the plausibility checks on a motion as it was given, with causes before their effects."""
 
 from dataclasses import dataclass
 
@@ -14,27 +14,27 @@ from rallyflow.motion.preconditions import pelvis_is_pinned
 from rallyflow.skeletons.joints import part_of
 
 TILTED_PCT = 40
-"""A body that is in balance for less than this percentage of the time is tilted as a whole."""
+"""The percentage of frames in balance under which a body counts as tilted throughout, and its height is not judged."""
 KNOWN_TILT_DEG = 7.0
-"""Degrees of doubt beyond which the vertical is not known. Someone who stands in place shows it to 3 to 5."""
+"""The vertical's uncertainty in degrees beyond which balance and height are not judged. Standing gives 3 to 5."""
 TILT_EFFECTS = ("balance", "drift", "penetration", "floating", "flight")
-"""The kinds of finding that a tilted coordinate frame can cause."""
+"""The kinds of plausibility finding that tilted coordinate axes can cause."""
 
 
 @dataclass(frozen=True)
 class Inspection:
     findings: list[Finding]
-    """What the checks found, with causes before their effects."""
+    """The findings of a motion's plausibility checks, with causes before their effects."""
     skate_pct: float
-    """The percentage of the frames in which the floor bears the body that have no still point on it."""
+    """The percentage of a motion's weight-bearing frames in which even the slowest point on the floor slides."""
     balanced_pct: float
-    """The percentage of all frames in which the supports can give the force that the motion needs."""
+    """The percentage of a motion's frames in which the needed centre of pressure is in or near the base of support."""
     imbalance_mm: float
-    """The furthest that the floor would have to press outside the supports, in millimetres."""
+    """The largest distance in millimetres of a motion's needed centre of pressure outside its base of support."""
 
 
 def inspect_motion(source: Motion, ground: Ground) -> Inspection:
-    """What a motion shows before it is cleaned. Checks that a finding makes meaningless are left out."""
+    """Run the plausibility checks on an uncleaned motion, skipping those that an earlier fault makes meaningless."""
     source = _without_hands(source)
     motion, leaps = capture.mend_glitches(source)
     stance = Stance.of(motion, ground)
@@ -77,7 +77,7 @@ def _against_the_floor(stance: Stance, beyond: np.ndarray) -> list[Finding]:
 
 
 def _without_vertical(motion: Motion, findings: list[Finding]) -> list[Finding]:
-    """The findings that hold in any frame, and one doubt in place of those that a tilt may have caused."""
+    """A motion's findings, with those that tilted axes could cause replaced by one doubt about the vertical."""
     sure = [finding for finding in findings if finding.kind not in TILT_EFFECTS]
     if len(sure) == len(findings):
         return findings

@@ -1,4 +1,4 @@
-"""What a floor cannot give a body: grip under a sliding foot, support beside the feet, and force beyond a person's."""
+"""Check a motion for sliding feet, loss of balance, and speeds or ground forces beyond a person's."""
 
 from collections.abc import Iterator
 
@@ -13,41 +13,41 @@ from rallyflow.motion.inspection.props import prop
 from rallyflow.motion.inspection.stance import FPS, SUPPORT_RADIUS_M, Stance
 
 STRIDE_S = 1.0
-"""Seconds within which every gait plants a foot, and a slide on clay comes to its end."""
+"""The window in seconds of the check for foot sliding: every gait plants a foot within it, and a clay slide ends."""
 PLANTED_SHARE = 0.3
-"""The least share of a stride's load that a planted foot bears. The rest is borne as it lands, pivots or leaves."""
+"""The load-weighted quantile of foot slip over a stride that is taken as the planted foot's sliding speed."""
 SLIDE_M_S = Limit(doubt=0.26, fault=0.32, lasting_s=0.3)
-"""The limit in m/s on the speed of the planted foot over the floor."""
+"""The thresholds in m/s on a planted foot's sliding speed over the floor."""
 ROLLING = 0.15
-"""How fast a foot's joints move as it rolls over the floor, as a share of the body's speed beyond a jog's."""
+"""The foot speed put down to heel-to-toe roll and not sliding, as a share of the body's speed beyond a jog's."""
 JOG_M_S = 2.0
 BEARING_WEIGHTS = 0.8
-"""The load in body weights above which a foot is planted, and is not just landing or leaving."""
+"""The vertical ground force in body weights above which a foot is planted, and is not just landing or leaving."""
 LANDED_M = 0.015
-"""Metres above its lowest beyond which a foot is still landing, or already leaving."""
+"""The height in metres above its recent lowest beyond which a foot counts as landing or leaving, and not planted."""
 LIFTED_M_S = 0.5
-"""A hand, a knee or a hip that is this many m/s faster than the slowest joint is being moved, and bears nothing."""
+"""The m/s by which a low hand, knee or hip must outpace the slowest low joint to be left out of the base of support."""
 BALANCE_S = 1.2
-"""Seconds over which balance is averaged: the swing of the limbs evens out, and only the floor keeps a body up."""
+"""Seconds over which a body's imbalance is averaged, so that the swing of the limbs evens out."""
 IMBALANCE_M = Limit(doubt=0.055, fault=0.08, lasting_s=0.2)
-"""The limit in metres on how far outside its supports the floor would have to press on the body."""
+"""The thresholds in metres on how far outside the base of support the needed centre of pressure lies."""
 DIRECTIONS = np.array([(np.cos(angle), np.sin(angle)) for angle in np.linspace(0, 2 * np.pi, 16, endpoint=False)])
 PUSH_S = 0.3
-"""Seconds over which forces are averaged: longer than an impact."""
+"""Seconds over which ground forces are averaged before they are checked against human limits: longer than an impact."""
 PUSH_WEIGHTS = Limit(doubt=1.3, fault=1.7)
-"""The limit on the force along the floor, in body weights. Spikes and starting blocks give a sprinter about 1."""
+"""The thresholds on the horizontal ground force, in body weights. A sprinter in starting blocks has about 1."""
 LIFT_WEIGHTS = Limit(doubt=4.5, fault=6)
-"""The limit on the upward force, in body weights. The landing from a drop of two metres needs about 3."""
+"""The thresholds on the upward ground force, in body weights. A landing from two metres needs about 3."""
 PULL_WEIGHTS = Limit(doubt=0.5, fault=0.8, lasting_s=0.06)
-"""The limit on the downward force at any moment, in body weights. A floor cannot pull at all."""
+"""The thresholds on a downward force on the body beyond gravity, in body weights. A floor cannot pull at all."""
 BODY_M_S = Limit(doubt=12.5, fault=14, lasting_s=0.2)
-"""The limit on the body's speed in m/s. The fastest sprinter reaches 12.3."""
+"""The thresholds on a body's horizontal speed in m/s. The fastest sprinter reaches 12.3."""
 LIMB_M_S = Limit(doubt=18, fault=25, lasting_s=0.1)
-"""The limit in m/s on a joint's speed about the centre of mass. A pitcher's wrist is faster only for an instant."""
+"""The thresholds in m/s on a joint's sustained speed relative to the centre of mass. A pitcher's peak is briefer."""
 
 
 def slip(stance: Stance) -> np.ndarray:
-    """(frames,) the speed in m/s of the slowest low joint over the floor, less what rolling explains."""
+    """(frames,) the sliding speed in m/s of the slowest joint on the floor, less what a foot's roll explains."""
     rolling = ROLLING * np.maximum(length(stance.travel) - JOG_M_S, 0)
     return np.maximum(stance.ground_speeds.min(axis=1) - rolling, 0)
 
@@ -77,7 +77,7 @@ def sliding(stance: Stance) -> Iterator[Finding]:
 
 
 def imbalance(stance: Stance) -> np.ndarray:
-    """(frames, directions) metres by which the centre of pressure that the motion needs lies beyond the supports.
+    """(frames, directions) metres by which the needed centre of pressure lies outside the base of support.
 
     That point is the zero-moment point of the centre of mass. It is under the foot of someone who balances on one
     leg, and also of a sprinter who leans far ahead of it. A doubt about the vertical counts in the body's favour.
@@ -94,7 +94,7 @@ def balanced_pct(beyond: np.ndarray) -> float:
 
 
 def balance(stance: Stance, beyond: np.ndarray) -> Iterator[Finding]:
-    """The findings of a body that is out of balance. `beyond` is the stance's `imbalance`."""
+    """The findings that a body is out of balance, from its centre of pressure's metres `beyond` the base of support."""
     if not (excess := IMBALANCE_M.excess(beyond.max(axis=1), FPS)):
         return
     if support := prop(stance, excess.frames, DIRECTIONS[beyond[excess.worst].argmax()]):
@@ -125,14 +125,14 @@ def efforts(stance: Stance) -> Iterator[Finding]:
 
 
 def _windows(values: np.ndarray, seconds: float) -> np.ndarray:
-    """(frames, window): the values in this time about each frame, or in the nearest whole such time."""
+    """(frames, window) a series' sliding windows of `seconds` around each frame, shifted inwards at the ends."""
     width = min(odd_frames(seconds, FPS), len(values))
     starts = np.clip(np.arange(len(values)) - width // 2, 0, len(values) - width)
     return sliding_window_view(values, width)[starts]
 
 
 def _support_reach(stance: Stance) -> np.ndarray:
-    """(frames, directions): how far the planted joints reach along each of `DIRECTIONS`."""
+    """(frames, directions) the extent in metres of the base of support along each of 16 horizontal directions."""
     speeds = stance.ground_speeds
     planted = speeds < speeds.min(axis=1, keepdims=True) + LIFTED_M_S
     sides = [int(stance.motion.joints[column].startswith("right")) for column in stance.feet]

@@ -1,4 +1,4 @@
-"""What a check found, and how a measure over time is held against what people do."""
+"""The findings of a motion's plausibility checks, and the thresholds that grade a measure as doubtful or a fault."""
 
 from dataclasses import asdict, dataclass
 from enum import StrEnum
@@ -11,17 +11,17 @@ from rallyflow.motion.gaps import runs
 from rallyflow.motion.motion import Motion
 
 ONSET_SHARE = 0.5
-"""A finding spans the time around its worst moment in which the measure is over this share of the doubtful value."""
+"""The share of a check's doubt threshold over which a measure's frames, around its peak, belong to the finding."""
 MOMENT_S = 0.15
-"""Seconds under which a finding's span is given as one time."""
+"""The duration in seconds under which a finding is reported at one time, and not from a start to an end."""
 
 
 class Grade(StrEnum):
-    """How grave a finding is, the gravest first."""
+    """The severity of a plausibility check's finding, the gravest first."""
 
     FAULT = "fault"
     OUTSIDE = "outside"
-    """The grade of a finding that something other than a level floor bears the body."""
+    """The grade of a finding that puts a motion out of scope: something other than a level floor bears the body."""
     DOUBT = "doubt"
     NOTE = "note"
     """The grade of a finding that is worth knowing, and of no weight in the verdict."""
@@ -35,7 +35,7 @@ KINDS = dict.fromkeys(("jitter", "glitch", "swap", "bones", "angle", "overlap"),
     ),
     PHYSICS,
 )
-"""Each kind of finding, and what it is about: joints that make no sound body, or a body that moves as none can."""
+"""For each kind of plausibility finding, whether it concerns the skeleton's anatomy or the motion's physics."""
 
 
 @dataclass(frozen=True)
@@ -43,12 +43,12 @@ class Finding:
     kind: str
     grade: Grade
     start_s: float
-    """The time in seconds at which the finding starts, on the source's clock, as is `end_s`."""
+    """The time in seconds at which a plausibility finding starts, on the motion file's clock."""
     end_s: float
     what: str
-    """The finding in words, as a clause that follows the time: "the feet slide"."""
+    """A plausibility finding in words, as a clause that follows its time: "the feet slide"."""
     joints: tuple[str, ...] = ()
-    """The joints at fault; none where it is the whole body."""
+    """The names of the joints that a plausibility finding concerns; none where it is the whole body."""
 
     @classmethod
     def during(
@@ -59,7 +59,7 @@ class Finding:
 
     @property
     def about(self) -> str:
-        """What the finding is about: SKELETON or PHYSICS."""
+        """Whether a plausibility finding concerns the SKELETON or PHYSICS."""
         return KINDS[self.kind]
 
     def as_json(self) -> dict[str, Any]:
@@ -73,29 +73,29 @@ class Finding:
 
 
 class Excess(NamedTuple):
-    """Where a measure went beyond its limit."""
+    """The worst stretch in which a plausibility check's measure exceeded its threshold: its grade, frames and peak."""
 
     grade: Grade
     frames: range
     worst: int
-    """The frame in which the measure was greatest."""
+    """The frame in which a plausibility check's measure was furthest over its threshold."""
     value: float
     column: int
-    """The index of the measure, among several, that went furthest beyond the limit."""
+    """Which of several measures, such as one for each joint, went furthest over a check's threshold: its index."""
 
 
 class Limit(NamedTuple):
-    """A check's thresholds: real motion stays under `doubt`, and no body reaches `fault`, even in a poor capture."""
+    """A plausibility check's two thresholds: real motion stays under `doubt`, and no body reaches `fault`."""
 
     doubt: float
     fault: float
     lasting_s: float = 0.0
-    """Seconds for which a value must stay beyond the limit to count."""
+    """Seconds for which a measure must stay over a plausibility check's threshold to count."""
     at_ends: bool = False
-    """Whether half of `lasting_s` is enough at either end of the motion, as the rest may have been cut off."""
+    """Whether half the required duration over a threshold is enough at a motion's ends, where it may be cut off."""
 
     def excess(self, values: np.ndarray, fps: float) -> Excess | None:
-        """The worst excess of (frames,) or (frames, measures) values, if there is one."""
+        """The worst stretch in which (frames,) or (frames, measures) values exceed a check's threshold, or None."""
         values = values.reshape(len(values), -1)
         beyond = np.inf if self.at_ends else -np.inf
         held = minimum_filter1d(values, odd_frames(self.lasting_s, fps), axis=0, mode="constant", cval=beyond)
@@ -113,7 +113,7 @@ def sentence(*findings: Finding) -> str:
 
 
 def odd_frames(seconds: float, fps: float) -> int:
-    """The width of a centred window of about this duration."""
+    """The odd number of frames in a centred window of about `seconds`."""
     return round(seconds * fps) | 1
 
 

@@ -1,4 +1,4 @@
-"""A body that is not on its level floor: sunk into it, or above it and not falling as gravity has it."""
+"""Check a motion's height: for penetration of the floor, and for flight that does not follow gravity."""
 
 from collections.abc import Iterator
 
@@ -13,16 +13,16 @@ from rallyflow.motion.inspection.terrain import MIN_FLIGHT_S, aloft_m
 from rallyflow.tennis import GRAVITY
 
 SUNK_M = Limit(doubt=0.07, fault=0.08, lasting_s=0.15, at_ends=True)
-"""The limit in metres on the depth of a foot under the floor."""
+"""The thresholds in metres on a foot's penetration of the floor."""
 TOE_DIP_M = 0.04
-"""Metres by which a foot may count as deeper than its ankle; up to twice this under a high ankle. Retargeting often
-points a toe into the floor."""
+"""The most metres by which a toe may count as deeper in the floor than its ankle, or up to twice this under a high
+ankle. Retargeting often points a toe into the floor."""
 LACKING_GRAVITY = Limit(doubt=0.5, fault=0.6)
-"""The limit on the share of gravity that a flight lacks. At half speed that is 0.75."""
+"""The thresholds on the share of gravity that an airborne body's acceleration lacks. Half speed gives 0.75."""
 EXCESS_GRAVITY = Limit(doubt=0.6, fault=0.9)
-"""The limit on the share by which a flight exceeds gravity, or is pushed sideways. 1.5 times the speed gives 1.25."""
+"""The thresholds on an airborne body's acceleration beyond gravity or sideways, in g. Playing at 1.5x gives 1.25."""
 MIN_FLOAT_S = 0.3
-"""Seconds for which a body must hang to be floating. Less may be a capture's feet lagging behind a landing."""
+"""The least seconds in the air for a body to count as floating. Less may be a capture's feet lagging at a landing."""
 
 
 def sinking(stance: Stance) -> Iterator[Finding]:

@@ -1,4 +1,4 @@
-"""What the checks measure of every motion, however sound: means over time, on the standard body.
+"""A motion's mean sliding, floating, jitter and other metrics, on a skeleton scaled to a standard height.
 
 A finding says that a limit was passed. These tell two methods apart that both stay under it.
 """
@@ -20,13 +20,13 @@ STEADY_S = 2.0
 SPEED_SMOOTHING_S = 0.04
 """Standard deviation in seconds of the Gaussian filter before the joints' speed is taken, so jitter is no movement."""
 SHARPNESS_SMOOTHING_S = 0.02
-"""Standard deviation in seconds of the Gaussian filter before sharpness is taken. It evens out sources' rates."""
+"""Standard deviation in seconds of the Gaussian filter over joint paths before the ratio of jerk to acceleration."""
 STILL_M_S2 = 1e-3
-"""The acceleration in m/s² under which joints are held still, and have no sharpness."""
+"""The mean joint acceleration in m/s² under which a motion counts as motionless, and its `sharpness_hz` as 0."""
 
 
 def measures(source: Motion) -> dict[str, float | None]:
-    """The checks' measures of a motion that has not been cleaned, by their keys in metrics.json."""
+    """An uncleaned motion's mean sliding, floating, jitter and other metrics, by their keys in metrics.json."""
     body = standard_body(source)
     ground, bones, rough = find_ground(body), long_bone_lengths(body), roughness(body)
     stance = Stance.of(body, ground)
@@ -47,13 +47,13 @@ def measures(source: Motion) -> dict[str, float | None]:
 
 
 def _planted_frames(stance: Stance) -> np.ndarray:
-    """The frames in which a support bears the body; all of them in a motion that has none."""
+    """The indices of the frames in which the body's weight is on a planted support; all frames if there are none."""
     planted = is_planted(stance)
     return np.flatnonzero(planted if planted.any() else ~planted)
 
 
 def _sliding(stance: Stance) -> dict[str, float]:
-    """Mean mm/s of the stillest support while it is planted: in all, its steady part, and what goes to and fro."""
+    """The planted foot's mean speeds in mm/s: its skate in all, its steady drift, and its wobble to and fro."""
     frames = _planted_frames(stance)
     velocities = stance.velocities[frames, stance.ground_speeds[frames].argmin(axis=1)]
     stretches = np.array_split(velocities, max(1, round(len(velocities) / (STEADY_S * FPS))))
@@ -63,7 +63,7 @@ def _sliding(stance: Stance) -> dict[str, float]:
 
 
 def _sharpness_hz(paths: np.ndarray) -> float:
-    """The frequency of a sine wave with the same ratio of jerk to acceleration.
+    """A motion's sharpness in Hz: the frequency of a sine wave with its joints' ratio of jerk to acceleration.
 
     People have about 3 Hz whether they stand or sprint, so this shows smoothing where there is no reference.
     """

@@ -12,29 +12,29 @@ from rallyflow.motion.inspection.stance import FPS, REACH_M, SUPPORT_RADIUS_M, S
 from rallyflow.skeletons.joints import both_sides
 
 SEATED_M_S = 0.15
-"""The most speed in m/s at which a pelvis rolls on its seat."""
+"""The speed in m/s under which a pelvis counts as resting on a seat."""
 SEATED_THIGH = 0.7
-"""The largest sine of a seated person's thigh slope: even on a high stool they are within 45 degrees of level."""
+"""The largest sine of a thigh's slope in a seated person. Even on a high stool it is within 45 degrees of level."""
 SEAT_M = 0.2
 """The height in metres of the lowest seat that is not the floor."""
 SEATED_S = 0.3
-"""The least seconds on a seat: the brief rest of someone who sits down and stands up as fast as they can."""
+"""The least seconds at rest on a seat that count as sitting: as brief as in a fast sit-to-stand test."""
 SEATED_BEHIND_M = 0.03
-"""Metres behind its heels beyond which a body can rest only on a seat. A squat keeps the weight over the feet."""
+"""The metres by which a resting body's centre of mass must be behind its heels to need a seat, unlike a squat."""
 GRIP_M_S = 0.25
-"""The most speed in m/s at which a wrist turns about its hand's grip."""
+"""The speed in m/s under which a wrist is still enough for its hand to be gripping something."""
 GRIP_S = 0.4
 """The least seconds for which a gripping hand stays put: longer than a swinging arm stays in one place."""
 GRIP_TRAVEL = 3.0
-"""How many times further than a gripping hand the hips move. They must also move by `REACH_M`."""
+"""How many times further than a still, raised hand the hips must move, for that hand to be gripping something."""
 HANGING_RATIO = 1.5
-"""How many times faster than its hand the hips of a hanging body swing."""
+"""How many times faster than a raised hand the hips must move, for a body to count as hanging from it."""
 PROP_M_S = 0.1
 """The speed in m/s under which a hand or a foot may be resting on something."""
 ARM_OUT_M = 0.33
-"""Metres from the centre of mass, seen from above, within which a hand only hangs at the side."""
+"""The horizontal distance in metres from the centre of mass beyond which a still hand may be leaning on something."""
 PROP_SHARE = 0.6
-"""The share of a finding's time for which a hand or a foot must seem to bear the body."""
+"""The share of a finding's frames in which a hand or a raised foot must seem to support the body to explain it."""
 
 
 def seats(stance: Stance) -> Iterator[Finding]:
@@ -52,7 +52,7 @@ def seats(stance: Stance) -> Iterator[Finding]:
 
 
 def excused_by_grip(stance: Stance, finding: Finding) -> Finding:
-    """The finding, or else that a raised hand held on to something then: it stayed put while the body moved."""
+    """A plausibility finding, regraded as out of scope if a hand then seemed to grip something that bore the body."""
     hips = stance.motion.middle("hip")
     times = stance.motion.start_s + np.arange(len(hips)) / FPS
     for column in stance.columns("wrist"):
@@ -75,7 +75,7 @@ def excused_by_grip(stance: Stance, finding: Finding) -> Finding:
 
 
 def _hangs(stance: Stance, frames: np.ndarray) -> bool:
-    """Whether in these frames a hand is mostly over the head, and far slower than the hips that swing under it."""
+    """Whether a body hangs by a hand in these frames: one is mostly above the neck, and much slower than the hips."""
     wrists, speeds = stance.columns("wrist"), length(stance.velocities[frames])
     overhead = stance.motion.positions[frames][:, wrists, 2] > stance.motion.joint("thorax")[frames, 2:]
     holds = HANGING_RATIO * speeds[:, wrists] < speeds[:, stance.columns("hip")]
@@ -83,7 +83,7 @@ def _hangs(stance: Stance, frames: np.ndarray) -> bool:
 
 
 def prop(stance: Stance, frames: range, toward: np.ndarray) -> Finding | None:
-    """The finding, if any, of a raised hand or foot that stays where it could hold a body that falls `toward` (2,)."""
+    """The finding that a raised hand or foot rests on something and holds up a body falling `toward` (2,); or None."""
     for column in stance.columns("ankle", "wrist"):
         name = stance.motion.joints[column]
         ahead = (stance.motion.positions[frames, column, :2] - stance.com[frames, :2]) @ toward

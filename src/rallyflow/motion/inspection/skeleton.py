@@ -1,4 +1,4 @@
-"""What a skeleton cannot do: change the length of a bone, bend a joint past its range, or pass through itself."""
+"""Check a motion for bones that change length, joints bent past their range, and limbs that pass through the trunk."""
 
 from collections.abc import Iterator
 
@@ -19,52 +19,53 @@ LONG_BONES = {
 }
 """The bones that are rigid, with their end joints. The trunk shortens as it bends, and the shoulders move on it."""
 BONE_WINDOW_S = 0.25
-"""Seconds over which a bone's length is the median, which leaves jitter to its own check."""
+"""The width in seconds of the running median over a bone's length, which leaves jitter to its own check."""
 STRETCH = Limit(doubt=0.2, fault=0.26)
-"""The limit on a bone's greatest length over its least, less 1. Markers on the skin mostly give under 0.15."""
+"""The thresholds on a bone's stretch: its greatest length over its least, less 1. Skin markers give under 0.15."""
 MENDING = Limit(doubt=0.05, fault=0.056)
-"""The limit on how far a wrist or an ankle must move to give stretched bones their usual lengths, as a share of the
-body's height: 8.5 and 9.5 cm. Less is only noted, as cleaning mends it. A marker's slip, and most generated motion,
+"""The thresholds on how far a wrist or an ankle must move to give stretched bones their usual lengths, as a share of
+the body's height: 8.5 and 9.5 cm. Less is only noted, as cleaning mends it. A marker's slip, and most generated motion,
 need under 8 cm."""
 ASYMMETRY = Limit(doubt=0.2, fault=0.26)
-"""The limit on a bone's median length over its twin's, less 1."""
+"""The thresholds on a bone's left-right asymmetry: the longer side's median length over the shorter's, less 1."""
 POSE_S = 0.25
 """Seconds for which an impossible pose must be held to count. A capture that loses a marker shows one for less."""
 BACKWARD_KNEE_DEGREES = Limit(doubt=22, fault=28, lasting_s=0.1)
-"""The limit on a knee's hyperextension, in degrees. A supple knee straightens 15 degrees past straight."""
+"""The thresholds on a knee's hyperextension, in degrees. A supple knee straightens 15 degrees past straight."""
 BACKWARD_ELBOW_DEGREES = Limit(doubt=35, fault=45, lasting_s=2 * POSE_S)
-"""The limit on an elbow's hyperextension, in degrees. It goes as far as a knee, but a capture finds it less surely."""
+"""The thresholds on an elbow's hyperextension, in degrees: above a knee's, as a capture finds it less surely."""
 REVERSED_DEGREES = 135
-"""Degrees from its usual direction at which a hinge's axis bends the wrong way. A hip turns it by up to 90."""
+"""The angle in degrees of a knee's or elbow's bend axis from its normal direction at which it bends backwards."""
 PLANE_DEGREES = 40
-"""Degrees by which a limb must pass the trunk's plane to be clearly behind it, or the shoulder's to be below."""
+"""Degrees by which a thigh must be behind the trunk's plane, or an arm below the shoulder, to count as clearly so."""
 NOSE_SINE = 0.25
+"""The least sine of the angle between the nose and the neck's line at which the head's heading is judged."""
 FOOT_SINE = 0.7
-"""The sine of its angle from the neck or shin under which a nose or a pointed foot does not show where it faces."""
+"""The least sine of the angle between foot and shin at which the foot's heading is judged."""
 FOLD_DEGREES = Limit(doubt=172, fault=176, lasting_s=POSE_S)
-"""The limit on the flexion of a knee or an elbow, in degrees. Flesh stops it near 160."""
+"""The thresholds on the flexion of a knee or an elbow, in degrees. Flesh stops it near 160."""
 TWIST_DEGREES = Limit(doubt=100, fault=120, lasting_s=POSE_S)
-"""The limit in degrees on the twist of the shoulders on the hips, and of the face on the shoulders."""
+"""The thresholds in degrees on the twist of the shoulders on the hips, and of the face on the shoulders."""
 FOOT_DEGREES = Limit(doubt=135, fault=150, lasting_s=3 * POSE_S)
-"""The limit in degrees on a foot's turn from the hips' heading. A dancer's is at 90, and captures often lose a toe."""
+"""The thresholds in degrees on a foot's turn from the hips' heading. A dancer's is 90, and captures lose toes."""
 NECK_DEGREES = Limit(doubt=100, fault=120, lasting_s=POSE_S)
-"""The limit in degrees on the angle between the trunk and the line from the base of the neck to the head."""
+"""The thresholds in degrees on the angle between the trunk and the line from the base of the neck to the head."""
 BACKWARD_TRUNK_DEGREES = Limit(doubt=85, fault=110, lasting_s=POSE_S)
-"""The limit in degrees on how far the trunk is bent back from both thighs. A gymnast's bridge has about 80."""
+"""The thresholds in degrees on how far the trunk is bent back from both thighs. A gymnast's bridge has about 80."""
 TRUNK_HALF_DEPTH = 0.055
 """The distance from the middle of a slim trunk to its front, as a share of the body's height."""
 TRUNK_CORE = (0.15, 0.8)
-"""The part of the way from hips to shoulders in which the trunk has its full depth, whatever the pose."""
+"""The range along the trunk, from 0 at the hips to 1 at the shoulders, that is tested for limbs passing through."""
 INSIDE_TRUNK = Limit(doubt=0.6, fault=0.7, lasting_s=POSE_S)
-"""The limit on how deep a limb's axis lies in the trunk, from 0 at the skin to 1 at the middle."""
+"""The thresholds on how deep a limb's axis lies in the trunk, from 0 at the skin to 1 at the middle."""
 
 
 _Angle = tuple[Limit, np.ndarray, str, tuple[str, ...]]
-"""A limit, the (frames,) degrees that it bounds, what they are of, and the joints that make the angle."""
+"""One joint angle to check: its thresholds, its (frames,) degrees, its description, and the joints that form it."""
 
 
 def long_bone_lengths(motion: Motion) -> np.ndarray:
-    """(frames, 8) the lengths in metres of each of `LONG_BONES` on the left, and then on the right."""
+    """(frames, 8) the lengths in metres of thigh, shin, upper arm and forearm on the left, and then on the right."""
     return np.stack([length(_bone(motion, side, bone)) for side in SIDES for bone in LONG_BONES], axis=1)
 
 

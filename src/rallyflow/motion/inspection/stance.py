@@ -1,4 +1,4 @@
-"""What a body stands on at each moment, and the force that its movement needs from there."""
+"""A body's support in each frame, and the ground force that its movement needs, for the plausibility checks."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,7 +18,7 @@ from rallyflow.skeletons.joints import is_sole, part_of
 from rallyflow.tennis import GRAVITY
 
 FPS = 50.0
-"""The frame rate at which a motion is checked: enough for the 0.09 s that a sprinter's foot is down."""
+"""The frames per second at which plausibility is checked: enough for the 0.09 s that a sprinter's foot is down."""
 SMOOTHING_S = 0.02
 """Standard deviation in seconds of the Gaussian filter over the joints' paths."""
 FORCE_SMOOTHING_S = 0.04
@@ -26,13 +26,13 @@ FORCE_SMOOTHING_S = 0.04
 TRAVEL_SMOOTHING_S = 0.1
 """Standard deviation in seconds of the Gaussian filter that evens out the steps before the body's speed is taken."""
 REACH_M = 0.15
-"""Metres above the lowest joint within which another may be on the floor, as a raised heel's ankle or a wrist is."""
+"""Metres above a body's lowest joint within which another may be on the floor, as a raised heel's ankle is."""
 FOOT_REACH_M = 0.25
 """Metres above the lowest joint within which a foot may be planted: on a stair, or in a body tilted as a whole."""
 SUPPORT_RADIUS_M = 0.05
-"""Metres that a sole, a knee or a hand reaches around its joint."""
+"""The radius in metres of the area of support around a foot's, knee's or hand's joint on the floor."""
 BORNE_WEIGHTS = 0.5
-"""A body that needs more upward force than this, in body weights, is surely not in flight."""
+"""The needed upward force, in body weights, over which a body is surely supported and not in flight."""
 CONTACT_S = 0.15
 """Seconds for which a running foot is down, roughly."""
 REST_S = 0.1
@@ -41,20 +41,20 @@ REST_S = 0.1
 
 @dataclass(frozen=True)
 class Stance:
-    """A motion, and what the checks measure of its support. Arrays have a row for each of its frames."""
+    """A smoothed motion with its velocities, centre of mass, needed ground force and floor, for plausibility checks."""
 
     motion: Motion
-    """The motion as seen from any belt, smoothed, at `FPS`."""
+    """The motion that is checked for plausibility: smoothed, at 50 fps, and relative to any treadmill's belt."""
     velocities: np.ndarray
     """(frames, joints, 3) the joints' velocities in m/s."""
     undersides: np.ndarray
-    """(frames, joints): the Z at which a floor would touch each joint."""
+    """(frames, joints) the Z in metres of the skin under each joint, at which a floor would touch it."""
     com: np.ndarray
     """(frames, 3) the position of the centre of mass, in metres."""
     force: np.ndarray
-    """(frames, 3): the outer force, other than gravity, that the path of `com` needs, in body weights."""
+    """(frames, 3) the external force besides gravity that the centre of mass's acceleration needs, in body weights."""
     floor: np.ndarray
-    """(frames,) the Z of the floor under the body."""
+    """(frames,) the floor's Z in metres under the body."""
     bearing: np.ndarray
     """(frames, 2): whether the left and the right foot may bear weight."""
 
@@ -78,12 +78,12 @@ class Stance:
 
     @cached_property
     def lowest(self) -> np.ndarray:
-        """(frames,) the Z of the lowest underside."""
+        """(frames,) the Z in metres of the body's lowest point, skin included."""
         return self.undersides.min(axis=1)
 
     @cached_property
     def footing(self) -> np.ndarray:
-        """(frames,) the Z of the ground under a borne body. A running foot is at its lowest only for an instant."""
+        """(frames,) the Z in metres of what a body stands on: its lowest point over the time of a foot contact."""
         return minimum_filter1d(self.lowest, odd_frames(CONTACT_S, FPS))
 
     @cached_property
@@ -105,17 +105,17 @@ class Stance:
 
     @cached_property
     def forward(self) -> np.ndarray:
-        """(frames, 3): the level direction in which the hips face."""
+        """(frames, 3) the horizontal unit vector in which the hips face."""
         return unit(np.cross(self.motion.joint("left_hip") - self.motion.joint("right_hip"), Z_AXIS))
 
     @cached_property
     def borne(self) -> np.ndarray:
-        """(frames,) whether something must be bearing the body."""
+        """(frames,) whether a body is supported and not in flight, by the upward force that it needs."""
         return self.force[:, 2] > BORNE_WEIGHTS
 
     @cached_property
     def unrest(self) -> np.ndarray:
-        """(frames, joints) m/s: each joint's greatest speed within `REST_S`."""
+        """(frames, joints) each joint's greatest speed in m/s within a tenth of a second around each frame."""
         return maximum_filter1d(length(self.velocities), odd_frames(REST_S, FPS), axis=0)
 
     @cached_property
@@ -132,5 +132,5 @@ class Stance:
         return any(map(is_sole, self.motion.joints))
 
     def columns(self, *parts: str) -> list[int]:
-        """The indices of the joints of these parts, on both sides."""
+        """The indices among a motion's joints of the left and right ones of these body parts, such as "ankle"."""
         return [index for index, name in enumerate(self.motion.joints) if part_of(name) in parts]

@@ -1,4 +1,4 @@
-"""Whether a motion runs in real time. Gravity is the clock: it sets how fast legs swing and how fast a body topples."""
+"""Check whether a motion is sped up or slowed down, by its cadence and by how fast the body topples on one foot."""
 
 from collections.abc import Iterator
 
@@ -11,31 +11,31 @@ from rallyflow.motion.preconditions import step_rate
 from rallyflow.skeletons.joints import SIDES
 
 WALKING_SHARE = 0.85
-"""The share of the time for which a foot is down in a walk. A jog has about 0.7."""
+"""The share of frames with a foot planted over which a gait counts as a walk. A jog has about 0.7."""
 WALKING_M_S = Limit(doubt=2.8, fault=3.2)
-"""The limit on a walk's speed in m/s. A body vaulting over a leg of length L lifts off at sqrt(g L), about 3."""
+"""The thresholds on a walk's speed in m/s. A body vaulting over a leg of length L lifts off at sqrt(g L), about 3."""
 WALKING_STEPS_S = Limit(doubt=3.0, fault=3.6)
-"""The limit on steps a second in a walk. A brisk one has 2.3, and a race walk, which is partly flight, 3.4."""
+"""The thresholds on a walk's cadence in steps a second. A brisk walk has 2.3, and a race walk 3.4."""
 RUNNING_STEPS_S = Limit(doubt=5.3, fault=5.8)
-"""The limit on steps a second in a run. A sprinter has up to 5."""
+"""The thresholds on a run's cadence in steps a second. A sprinter has up to 5."""
 SLOW_STEP_S = Limit(doubt=1.05, fault=np.inf)
-"""The limit on a step's seconds. A leg is a pendulum that swings through in half of this, unless it is held back."""
+"""The threshold on a step's duration in seconds, over which a gait seems slowed. A leg swings through in half of it."""
 DOWN_M = 0.04
-"""Metres from the ground within which the foot that does not swing is down."""
+"""The height in metres above the ground within which a stance foot counts as down, in single support."""
 MAX_TRAVEL_M_S = 2.2
-"""The body's speed in m/s up to which toppling is measured. A runner's stance is too brief to tell its force."""
+"""The fastest body speed in m/s at which toppling on one foot is measured. A runner's stance is too brief for it."""
 SOLE_AHEAD_M = 0.06
 """Metres from the ankle to the middle of the sole."""
 FAST_TOPPLE = Limit(doubt=1.6, fault=1.7)
-"""How many times faster than a pendulum the body accelerates away from its one foot. People have 0.3 to 1.1, as
-their pressure moves along the sole, and 1.5 on a rig of other proportions; twice the speed gives four times that."""
+"""The thresholds on how many times faster than an inverted pendulum a body topples on one foot. People have 0.3 to 1.1,
+and 1.5 on a rig of other proportions; playing at twice the speed gives four times that."""
 SLOW_TOPPLE = Limit(doubt=2.5, fault=3.0)
-"""How many times slower than a pendulum the body accelerates on one foot, in any direction. People have 0.7 to 2."""
+"""The thresholds on how many times slower than a pendulum a body topples on one foot. People have 0.7 to 2."""
 MIN_LEVER_M = 0.11
-"""The least RMS distance in metres of the weight from the foot's middle. Within it, the sole alone could hold it."""
+"""The least RMS distance in metres of the centre of mass from the stance foot at which slow toppling is judged."""
 MIN_EVIDENCE_M2_S = {"sped up": 0.005, "slowed down": 0.02}
-"""The least integral over time of the squared distance from the weight to the foot: a few steps. A slowed motion
-needs more, to outweigh errors in the foot's place."""
+"""The least time integral, in m² s, of the squared distance from centre of mass to stance foot, to judge a motion sped
+up or slowed down: a few steps. Slowing needs more, to outweigh errors in the foot's position."""
 
 
 def pace(stance: Stance) -> Iterator[Finding]:

@@ -1,4 +1,4 @@
-"""Where the ground under a body is not its level floor: a drift, a slope or stairs.
+"""Check whether the ground under a body changes height: a vertical drift of the poses, a slope or stairs.
 
 While a body is borne, its lowest point shows the height of the ground. Where that height changes, the planted foot
 tells why: on stairs it rests, and in a faulty motion it moves up or down with the rest.
@@ -15,45 +15,45 @@ from rallyflow.motion.inspection.findings import Finding, Grade, Limit, odd_fram
 from rallyflow.motion.inspection.stance import FPS, Stance
 
 MIN_BORNE_S = 0.3
-"""Seconds for which a body must be borne to show a change in the height of the ground."""
+"""The least seconds for which a body must be supported, not in flight, to test the ground's height for a trend."""
 DRIFT_M_S = Limit(doubt=0.025, fault=0.03)
-"""The limit in m/s on the speed at which planted feet rise or sink, beyond what a tilted capture explains."""
+"""The thresholds in m/s on the speed at which planted feet rise or sink, beyond what a tilted capture explains."""
 TILT_M_S = 0.015
 """The speed in m/s of rising or sinking that a tilted capture explains in a walk. More would hide a drift."""
 USUAL_TILT = 0.008
-"""The slope of a capture that is allowed for in a run, where it explains more than `TILT_M_S`."""
+"""The slope, as rise over run, that is put down to a tilted capture before a runner's rise counts as drift."""
 MIN_DRIFT_M = 0.06
-"""Metres that the ground must rise or sink in all to drift. Less is a change from heel to toe."""
+"""The least total rise or fall of the ground in metres that counts as drift. Less is a change from heel to toe."""
 DRIFT_SCATTER = 0.2
-"""The share of its whole change within which a steady ground keeps to a straight line, four fifths of the time."""
+"""The largest scatter of the ground's height about a linear trend, at its 80th percentile, as a share of the trend."""
 ALOFT_M = 0.09
 """The height in metres of its soles at which a body has left the floor."""
 TIPTOE_M = 0.06
 """Metres by which an ankle can rise with the foot still on the floor, for a skeleton that has no toes."""
 MIN_FLIGHT_S = 0.2
-"""Seconds that a flight must last to show its acceleration."""
+"""The least seconds in the air from which a body's acceleration in flight is measured."""
 RESTING_M_S = 0.25
 """The speed in m/s under which a joint may be resting on something."""
 FOOTHOLD_S = 0.15
-"""Seconds for which a body must rest at another height for that to be ground."""
+"""The least seconds for which a body must rest above or below the floor for that height to count as other ground."""
 HANDHOLD_S = 0.5
 """Seconds for which a hand or a hip must rest to bear the body. They often stand still for a moment by chance."""
 SAME_SPOT_M = 0.1
 """Metres within which two footfalls are on one spot: under half of a stair's tread."""
 CLIMB_M = 0.6
-"""A body that gets fewer metres than this, along or upwards, has taken no more than one stair."""
+"""The least distance in metres, along or upwards, that a body must cover for a steady rise to be stairs or a ramp."""
 MIN_RAMP = 0.05
-"""The gentlest slope that is told from a drift."""
+"""The gentlest slope, as rise over run, that can count as a real ramp and not as a vertical drift of the poses."""
 CARRIED_SHARE = 0.5
-"""The share of the ground's vertical speed over which a planted joint moves with it, and so rests on nothing."""
+"""The share of the ground's apparent vertical speed over which a planted foot drifts with it, and is on no step."""
 UPWARD_WEIGHT = 0.3
-"""The low weight of a foot's vertical speed in choosing the planted one, as that speed is what is in question."""
+"""The weight of vertical against horizontal speed in choosing the planted foot: low, as drift is under test."""
 MOST_SAMPLES = 300
-"""The most frames to which a robust line is fitted, since its cost is their square."""
+"""The most frames to which the Theil-Sen line of the ground's height is fitted, since its cost is their square."""
 
 
 def changing_ground(stance: Stance) -> Finding | None:
-    """The findings of a floor that drifts, or of ground that is not level."""
+    """The finding that the floor under a motion drifts vertically, or that the ground is not level; or None."""
     return _steady_change(stance) or _other_level(stance)
 
 
@@ -89,7 +89,7 @@ def _steady_change(stance: Stance) -> Finding | None:
 
 
 def _other_level(stance: Stance) -> Finding | None:
-    """The first rest on ground above or below the floor, if the body got there by stepping, jumping or climbing."""
+    """The finding that a body stepped, jumped or climbed to a rest above or below the floor; or None."""
     heights = stance.lowest - stance.floor
     on_a_foot = stance.unrest[:, stance.feet].min(axis=1) < RESTING_M_S
     rests = stance.borne & (on_a_foot | _held_up(stance, RESTING_M_S))
@@ -116,7 +116,7 @@ def _other_level(stance: Stance) -> Finding | None:
 
 
 def _stands_where_it_stood(stance: Stance, frames: np.ndarray, others: np.ndarray) -> bool:
-    """Whether the lower foot rests in `frames` on a spot where one rests in `others`. No ground has two heights."""
+    """Whether the lower foot rests in `frames` on a spot where it also rests in `others`: no spot has two heights."""
     ankles = stance.columns("ankle")
     lower = np.array(ankles)[stance.undersides[:, ankles].argmin(axis=1)]
     every = np.arange(len(lower))
@@ -128,7 +128,7 @@ def _stands_where_it_stood(stance: Stance, frames: np.ndarray, others: np.ndarra
 
 
 def _is_carried(stance: Stance, frames: range, rate: float, by_hands: bool = False) -> bool:
-    """Whether the planted foot of the borne body moves with a ground that rises at `rate` m/s.
+    """Whether a supported body's planted foot itself rises at about `rate` m/s, as in a drift and not on stairs.
 
     With `by_hands`, a hand or a hip that rests may bear the body in its place.
     """
@@ -144,7 +144,7 @@ def _is_carried(stance: Stance, frames: range, rate: float, by_hands: bool = Fal
 
 
 def _held_up(stance: Stance, speed: float) -> np.ndarray:
-    """(frames,) whether a hand or a hip stays under this speed for as long as one that bears the body."""
+    """(frames,) whether a hand or a hip stays under `speed` m/s long enough to be supporting the body."""
     slow = stance.unrest[:, stance.columns("wrist", "hip")] < speed
     return binary_opening(slow, np.ones((odd_frames(HANDHOLD_S, FPS), 1), bool)).any(axis=1)
 
@@ -158,5 +158,5 @@ def _uneven(stance: Stance, frames: range, height: float) -> Finding:
 
 
 def aloft_m(stance: Stance) -> float:
-    """The height of its lowest point over which the body has surely left the floor."""
+    """The height in metres of a body's lowest point over which it is surely airborne; more if it has no toes."""
     return ALOFT_M + (0 if stance.has_soles else TIPTOE_M)

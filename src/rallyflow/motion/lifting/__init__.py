@@ -1,1 +1,1 @@
-"""3D motion from the 2D poses of one camera: a temporal network, then a fit of the whole stretch."""
+"""A 3D motion from one camera's 2D poses: a temporal lifting network, then a least-squares fit over all frames."""

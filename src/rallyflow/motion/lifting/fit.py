@@ -1,7 +1,7 @@
-"""The motion of a whole stretch that best agrees with the lifter, the picture, a skeleton and the floor.
+"""Fit a 3D motion to the lifting network's poses, the 2D keypoints, constant bone lengths and the floor.
 
-Every wish is a set of equations in the joints' positions, with a standard error. Those that are not linear are made so
-about the last solution, for a few rounds of Gauss-Newton.
+Each constraint is a set of equations in the joints' positions, with a standard error. Those that are not linear are
+made so about the last solution, for a few rounds of Gauss-Newton.
 """
 
 from dataclasses import replace
@@ -22,25 +22,28 @@ from rallyflow.motion.rays import cauchy_weights
 from rallyflow.skeletons.joints import CORE_JOINTS
 
 LIFTED_RAY_M = 0.015
-"""The lifter's standard error across the line of sight, in metres."""
+"""The standard error in metres of a lifted 3D joint, across the camera's line of sight."""
 KEYPOINT_M = 0.04
-"""A sure keypoint's standard error in metres. It is loose, as the lifter has seen it and knows detectors' habits."""
+"""The standard error in metres of a confident 2D keypoint's ray in the 3D fit. Loose, as the lifter has used it."""
 BONE_M = 0.04
-"""The lifter's standard error in metres of where a bone ends, given where it starts. It is nearly all depth."""
+"""The standard error in metres of a lifted bone's vector, in the 3D fit. It is nearly all in depth."""
 BONE_DRIFT_M = 0.01
-"""Metres by which the lifter's error in a bone changes in a frame. So corrections are smooth, and swings stay fast."""
+"""The standard deviation in metres of the 3D fit's correction to a lifted bone from one frame to the next."""
 LENGTH_M = 0.005
-"""Standard deviation in metres by which a bone's length may vary in the fit."""
+"""The standard deviation in metres by which a bone's length may vary in the monocular 3D fit."""
 ROUNDS = 4
-"""The Gauss-Newton iterations of the fit. More change the joints by under a millimetre."""
+"""The Gauss-Newton iterations of the monocular 3D fit. More change the joints by under a millimetre."""
 PIECE = 20 * FPS
-"""The most frames that are solved at once, which bounds the memory."""
+"""The most frames of the monocular 3D fit that are solved at once, which bounds the memory."""
 OVERLAP = 2 * FPS
-"""Frames over which one piece of a long fit is blended into the next."""
+"""The frames over which one piece of a long monocular 3D fit is blended into the next."""
 
 
 def fit_motion(rays: KeypointRays, lifted: Lifted, standing: Standing, fps: float, *, balanced: bool = False) -> Motion:
-    """The motion in the rays' world, at `fps`. With `balanced`, it also accelerates only as its feet allow."""
+    """Fit a 3D motion at `fps` to lifted poses and keypoint rays.
+
+    With `balanced`, its feet must be able to carry it.
+    """
     floor = standing.floor_m * Z_AXIS
     rays, poses = replace(rays, origins=rays.origins - floor), at_stature(lifted, standing.stature_m)
     lengths, feet = _bone_lengths(poses), ground.Feet.of(lifted)
@@ -67,7 +70,7 @@ def _bone_lengths(poses: np.ndarray) -> np.ndarray:
 def _fit_piece(
     rays: KeypointRays, poses: np.ndarray, lengths: np.ndarray, feet: ground.Feet, balanced: bool
 ) -> np.ndarray:
-    """(frames, JOINTS, 3) fitted joints over a floor at zero, from the lifter's `poses` in metres from the camera."""
+    """(frames, JOINTS, 3) fitted joints in metres over a floor at zero, from lifted `poses` relative to the camera."""
     bones = (BONES @ poses).reshape(len(poses), -1)
     linear = [
         _on_rays(rays.origins, unit(poses), np.full(poses.shape[:2], LIFTED_RAY_M)),
@@ -89,7 +92,7 @@ def _fit_piece(
 
 
 def _on_rays(origins: np.ndarray, directions: np.ndarray, sigma: np.ndarray) -> Equations:
-    """The equations that each joint lies on its ray, to within (frames, JOINTS) metres."""
+    """The least-squares equations that put each joint on its camera ray, with standard errors `sigma` in metres."""
     axes = across(directions)
     target = (axes @ origins[:, None, :, None]).reshape(len(origins), -1)
     return Equations((along(np.eye(JOINTS), axes),), target, np.repeat(sigma, 2, axis=1))

@@ -1,4 +1,4 @@
-"""What the floor asks of a fitted motion: planted feet stay put, and only they can accelerate the body."""
+"""The floor's constraints in the monocular 3D fit: planted feet stay put, and only they accelerate the body."""
 
 from typing import NamedTuple, Self
 
@@ -16,31 +16,31 @@ from rallyflow.motion.motion import Motion
 from rallyflow.skeletons.joints import CORE_JOINTS
 
 LONGEST_FLIGHT_S = 0.5
-"""Seconds within which some foot comes down. The likeliest one in that time is planted, however unsure the lifter."""
+"""The window in seconds within which some foot must land, so that its likeliest contact counts as planted."""
 LEAST_STILL = 0.05
-"""The least probability of being still at which the likeliest foot is taken as planted. A slide has less."""
+"""The least predicted probability of a foot's being still at which it can count as fully planted. A slide has less."""
 PLANTED_SHARE = 0.07
-"""How fast a planted foot may move, as a share of the speed under which a foot counts as still."""
+"""The standard error of a planted foot's speed in the 3D fit, as a share of the speed that counts as still."""
 HEEL_LIFT_M = 0.02
 """The most metres by which a planted foot's ankle is taken to be raised."""
 HEIGHT_M = 0.006
-"""The standard error in metres of the height of an ankle on the floor."""
+"""The standard error in metres of a standing ankle's height above the floor, in the monocular 3D fit."""
 RAISED_SHARE = 0.3
-"""The share of an ankle's height above its standing one that is added to that height's standard error."""
+"""The growth of the standard error of an ankle's height in the 3D fit, per metre that the ankle is raised."""
 MASS_M_S2 = np.array([3.0, 3.0, 6.0])
-"""The usual acceleration of the centre of mass in m/s², along the floor and upwards."""
+"""The prior standard deviation of the centre of mass's acceleration in m/s², along X, Y and Z."""
 
 SOLE_AHEAD_M = 0.05
 """Metres from the ankle to the middle of the sole."""
 SOLE_M = 0.03
-"""Metres from the line between the soles within which the centre of pressure is free."""
+"""Metres from the line between the soles within which the 3D fit lets the centre of pressure lie at no cost."""
 PRESSURE_M = 0.012
 """The standard error in metres of a centre of pressure beyond the soles. Held this closely, a fit simulates better and
 is no further from motion capture."""
 LOADS = (0.3 * g, 3 * g)
-"""The range of the floor's push on a supported body, in newtons per kilogram."""
+"""The range of the vertical ground force on a supported body, in newtons per kilogram."""
 FLIGHT_M_S2 = 0.6
-"""The standard error in m/s² of a flying body's acceleration."""
+"""The standard error in m/s² of an airborne body's acceleration from free fall, in the monocular 3D fit."""
 
 FEET = np.eye(JOINTS)[ANKLES]
 MASS = mass_centre(Motion(CORE_JOINTS, np.eye(JOINTS)[:, :, None], FPS)).T
@@ -48,14 +48,14 @@ MASS = mass_centre(Motion(CORE_JOINTS, np.eye(JOINTS)[:, :, None], FPS)).T
 
 
 class Feet(NamedTuple):
-    """What the left and the right foot do in each frame, by the lifter."""
+    """The left and right foot's contact and height in each frame, as the lifting network predicts them."""
 
     planted: np.ndarray
-    """How firmly each foot is planted, from 0 to 1."""
+    """(frames, 2) how firmly the left and the right foot is planted on the floor, from 0 to 1."""
     raised: np.ndarray
-    """Metres by which the ankle is higher than in standing."""
+    """(frames, 2) metres by which the left and the right ankle is higher than in standing."""
     still_speed: np.ndarray
-    """The speed in metres a second under which either foot counts as still."""
+    """(frames, 1) the speed in m/s under which a foot counts as still, which grows with the body's speed."""
 
     @classmethod
     def of(cls, lifted: Lifted) -> Self:
@@ -69,7 +69,7 @@ class Feet(NamedTuple):
 
 
 def on_the_floor(feet: Feet) -> list[Equations]:
-    """The equations that planted ankles stand still, ankles have the lifter's heights, and the mass moves smoothly."""
+    """The 3D fit's equations for still planted ankles, predicted ankle heights, and a smooth centre of mass."""
     firmness = ((feet.planted[1:] + feet.planted[:-1]) / 2).clip(1e-6) ** 2
     slip = PLANTED_SHARE * feet.still_speed[1:] / FPS / firmness
     return [
@@ -80,7 +80,7 @@ def on_the_floor(feet: Feet) -> list[Equations]:
 
 
 def carried_by_the_feet(joints: np.ndarray, feet: Feet) -> list[Equations]:
-    """The equations that the floor pushes from the planted feet at the centre of mass, which else falls freely."""
+    """The 3D fit's equations that keep the centre of pressure under the planted feet, or else the body in free fall."""
     mass = (MASS @ joints)[:, 0]
     force = np.diff(mass, 2, axis=0) * FPS**2 + g * Z_AXIS
     lever = mass[1:-1, 2:] / force[:, 2:].clip(*LOADS)

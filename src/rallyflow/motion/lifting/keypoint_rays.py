@@ -1,4 +1,4 @@
-"""A person as one camera saw them: the rays through their keypoints, at the lifter's rate."""
+"""The camera rays through one person's 2D keypoints, resampled to the lifting network's 25 fps."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -10,7 +10,7 @@ from rallyflow.motion.formats.recording import resample
 from rallyflow.motion.lifting.windows import FPS
 
 SURE_QUANTILE = 0.6
-"""The quantile of a stretch's keypoint confidences that is scaled to 1, as detectors' scales differ."""
+"""The quantile of a person's keypoint confidences that is scaled to 1, as detectors' scales differ."""
 
 
 @dataclass(frozen=True)
@@ -25,11 +25,11 @@ class KeypointRays:
     """(frames, JOINTS) each keypoint's confidence, from 0 to 1."""
     start_s: float
     end_s: float
-    """The time in seconds of the source's last frame. The last row is at this time, or just after it."""
+    """The time in seconds of the last video frame that keypoint rays came from. Their last row may be just later."""
 
     @classmethod
     def resampled(cls, time: np.ndarray, origins: np.ndarray, directions: np.ndarray, confidence: np.ndarray) -> Self:
-        """The rays at 25 fps, resampled from frames at these times in seconds."""
+        """Keypoint rays resampled to 25 fps from frames at `time` seconds, with confidences scaled to 0 to 1."""
         steady = time[0] + np.arange(np.ceil(np.ptp(time) * FPS - 1e-6) + 1) / FPS
         seen = ~np.isnan(directions[..., 0])
         mixed = unit(resample(np.nan_to_num(directions), time, steady))
@@ -48,7 +48,7 @@ class KeypointRays:
         return replace(self, origins=self.origins @ rotation.T, directions=self.directions @ rotation.T)
 
     def misses(self, joints: np.ndarray) -> np.ndarray:
-        """(frames, JOINTS): how far each ray passes from its joint; NaN where there is none."""
+        """(frames, JOINTS) the distance in world units of each keypoint's ray from its 3D joint; NaN with no ray."""
         return length(np.cross(joints - self.origins[:, None], self.directions))
 
 

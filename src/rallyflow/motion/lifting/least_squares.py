@@ -1,4 +1,4 @@
-"""Linear least squares for the joints of a whole stretch, whose equations each join a few neighbouring frames.
+"""Banded linear least squares for a motion's joint positions, whose equations each join a few neighbouring frames.
 
 The normal equations are banded, so they go straight to SciPy's banded Cholesky solver: 13 ms for 4 s of motion, where a
 sparse matrix takes 23 ms in `scipy.sparse.linalg.spsolve` and 30 ms in `scipy.optimize.least_squares`.
@@ -16,14 +16,14 @@ AXES = np.eye(3)[None]
 
 
 class Equations(NamedTuple):
-    """For each run of successive frames: the sum of `rows` times their joints is `target`, to within `sigma`."""
+    """Linear equations in the joint positions of each run of consecutive frames, with targets and standard errors."""
 
     rows: tuple[np.ndarray, ...]
-    """The coefficients for each frame of a run: (runs, equations, joints, 3) or what broadcasts to it."""
+    """The coefficients of linear equations in joint positions: (runs, equations, joints, 3) for each frame of a run."""
     target: ArrayLike
-    """The value of each equation: (runs, equations) or what broadcasts to it."""
+    """The right-hand side of each least-squares equation: (runs, equations) or what broadcasts to it."""
     sigma: ArrayLike
-    """The standard error of each equation, shaped like `target`. Infinite for one that does not hold."""
+    """The standard error of each least-squares equation, shaped like its target. Infinite for one that is off."""
 
 
 def solve(equations: Sequence[Equations], frames: int, joints: int) -> np.ndarray:
@@ -45,16 +45,16 @@ def solve(equations: Sequence[Equations], frames: int, joints: int) -> np.ndarra
 
 
 def along(points: np.ndarray, directions: np.ndarray) -> np.ndarray:
-    """Rows that measure (points, joints) weighted sums of joints along (..., points, axes, 3) directions."""
+    """Equation coefficients that project weighted sums of joints, (points, joints), on (..., points, axes, 3) axes."""
     rows = points[:, None, :, None] * directions[..., None, :]
     return rows.reshape(*rows.shape[:-4], -1, *rows.shape[-2:])
 
 
 def step(rows: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Rows for two successive frames, which measure the change in what `rows` measure."""
+    """Equation coefficients for two consecutive frames: the first difference in time of what `rows` measure."""
     return -rows, rows
 
 
 def bend(rows: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Rows for three successive frames, which measure the second difference of what `rows` measure."""
+    """Equation coefficients for three consecutive frames: the second difference in time of what `rows` measure."""
     return rows, -2 * rows, rows

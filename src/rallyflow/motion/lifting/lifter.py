@@ -1,4 +1,4 @@
-"""The lifter: from the rays through one camera's keypoints to 3D poses, and to what the feet are doing."""
+"""Run the lifter, a temporal network from one camera's 2D keypoint rays to 3D poses and foot contacts."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -15,17 +15,17 @@ from rallyflow.motion.lifting.windows import FRAMES, JOINTS, MIRRORED, Windows
 
 EXPORT = Path(__file__).parent / "weights" / "lifter.onnx"
 HOP = 8
-"""Frames from one window to the next. Each frame is then in six, and at every place within the network's tokens."""
+"""The stride in frames between the lifting network's windows. Each frame is in six, at every place in a token."""
 BATCH = 64
-"""The number of windows that the lifter runs at a time, which bounds the memory."""
+"""The number of windows that the lifting network runs in one batch, which bounds the memory."""
 
 
 @dataclass(frozen=True)
 class Lifted:
-    """The lifter's output, with one row for each frame, in the world's axes."""
+    """The lifting network's 3D poses, foot contacts, velocity and vertical for each frame, in the world's axes."""
 
     joints: np.ndarray
-    """(frames, JOINTS, 3) the joints from the camera, with the pelvis at a distance of 1: one view shows no scale."""
+    """(frames, JOINTS, 3) lifted joints relative to the camera, scaled so that the pelvis is at a distance of 1."""
     still: np.ndarray
     """(frames, 2): the probability that the left and the right foot stand still."""
     raised: np.ndarray
@@ -33,7 +33,7 @@ class Lifted:
     velocity: np.ndarray
     """(frames, 3) the velocity of the pelvis, in metres a second."""
     up: np.ndarray
-    """(frames, 3): the vertical that the poses suggest."""
+    """(frames, 3) the unit vector against gravity, as the lifting network estimates it from the poses."""
 
 
 def lift(rays: np.ndarray, confidence: np.ndarray, up: np.ndarray, is_level: bool = True) -> Lifted:
@@ -58,7 +58,7 @@ def lift(rays: np.ndarray, confidence: np.ndarray, up: np.ndarray, is_level: boo
 
 
 def _both_ways(rays: np.ndarray, confidence: np.ndarray, up: np.ndarray, is_level: bool) -> np.ndarray:
-    """(windows, FRAMES, fields) the fields of `Lifted` side by side, as the mean of a window and its mirror image."""
+    """(windows, FRAMES, fields) the lifting network's outputs, averaged over each window and its mirror image."""
     ups, flags = np.tile(up, (len(rays), 1)), np.full(len(rays), is_level)
     flip = np.array([-1, 1, 1])
     joints, still, raised, velocity, vertical = _run(Windows.of(rays, confidence, ups, flags))

@@ -22,23 +22,23 @@ from rallyflow.motion.views import Views
 from rallyflow.skeletons.joints import CORE_JOINTS
 
 MIN_JOINTS = 6
-"""The fewest joints that a frame must have to show the person."""
+"""The fewest 2D keypoints that a frame must have for the person to count as seen in it."""
 MIN_PIXELS = 10
-"""The fewest pixels across a person. No detector poses anyone smaller."""
+"""The least size in pixels of a person's 2D pose. A smaller one is in another unit, and is refused."""
 LONGEST_GUESS_S = 1.0
-"""The most seconds for which the lifter has learnt to fill in a hidden joint."""
+"""The most seconds for which the lifting network has learnt to fill in an occluded joint. More gets a warning."""
 DOUBTFUL_MISS_M = 0.06
 """The median distance in metres of lifted joints from their rays that gets a warning. Standing people give 0.035."""
 WRONG_MISS_M = 0.1
 """The median distance in metres of lifted joints from their rays at which the keypoints are not those of a body."""
 UPRIGHT_DEGREES = 70.0
-"""Degrees within which up lies from a person's trunk and from the picture's top, unless they or the camera lie down."""
+"""The largest angle in degrees from the up axis at which a person's trunk or a picture's top counts as upright."""
 LEVEL_DEGREES = 8.0
-"""Degrees from the poses' own vertical within which a world's axis is taken as level. Most are within 5."""
+"""The largest angle in degrees between a calibration's up axis and the poses' vertical that counts as level."""
 
 
 def lift_view(views: Views, camera: Camera, declared: Declared) -> Motion:
-    """The motion at the view's own rate, in metres with Z up. A floor at zero gives the person's size and distance."""
+    """Lift one calibrated camera's 2D poses to a motion in metres with Z up. A floor at zero sets the scale."""
     fps = frame_rate(views.path, views.fps, declared.fps)
     frames = frames_between(views.path, views.pixels.shape[1], fps, declared.start, declared.end)
     pixels, confidence = (each[0, frames, : len(CORE_JOINTS)] for each in (views.pixels, views.confidence))
@@ -87,7 +87,7 @@ def _check_keypoints(views: Views, pixels: np.ndarray, frames: range, fps: float
 
 
 def _check_body(views: Views, rays: KeypointRays, lifted: Lifted) -> None:
-    """Refuse keypoints in the wrong order: the lifter makes a body of anything, but not one that lies on those."""
+    """Refuse 2D keypoints that lie far from the 3D body lifted from them, as happens when their order is wrong."""
     miss = np.nanmedian(rays.misses(rays.origins[:, None] + at_stature(lifted, STATURE_M)))
     finding = f"the keypoints lie {100 * miss:.0f} cm from the body that fits them best"
     cure = "Set skeleton to the one that the file uses, and give x then y, with y down."
@@ -100,13 +100,16 @@ def _check_body(views: Views, rays: KeypointRays, lifted: Lifted) -> None:
 
 
 def _trunk(rays: KeypointRays) -> np.ndarray:
-    """(3,): the way from the pelvis to the thorax in the picture, over all frames."""
+    """(3,) a trunk's direction as the camera sees it: the thorax's ray less the pelvis's, summed over all frames."""
     seen = Motion(CORE_JOINTS, rays.directions, FPS)
     return np.nansum(seen.joint("thorax") - seen.joint("pelvis"), axis=0)
 
 
 def _to_z_up(views: Views, rays: KeypointRays, camera: Camera, up: str | None) -> np.ndarray:
-    """(3, 3) the rotation from the world's axes to ours. An undeclared up is the axis nearest to the picture's top."""
+    """(3, 3) the rotation from a calibration's axes to Z up.
+
+    An undeclared up axis is that nearest the picture's top.
+    """
     top = -camera.rotation[1]
     nearest = max(UP_AXES, key=lambda name: UP_AXES[name][2] @ top)
     if up is None or up == "auto":
@@ -121,7 +124,7 @@ def _to_z_up(views: Views, rays: KeypointRays, camera: Camera, up: str | None) -
 def _unit_and_standing(
     views: Views, rays: KeypointRays, lifted: Lifted, declared: str | float | None
 ) -> tuple[float, Standing | None]:
-    """The metres in the world's unit, and the person if they stand on a floor at zero."""
+    """Metres per unit of a camera's position, and the person's height if they stand on a floor at zero, or None."""
     if isinstance(declared, str) and declared not in UNITS:
         raise InputError(
             f"{views.path}: there is no unit '{declared}'. Set units to m, cm, mm, or the metres per unit."

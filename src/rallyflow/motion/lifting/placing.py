@@ -1,4 +1,4 @@
-"""What one picture cannot show: how large a lifted body is, and so how far away; and which way is up."""
+"""Resolve what one camera cannot show of a lifted body: its scale and distance, and the direction of gravity."""
 
 from typing import NamedTuple
 
@@ -20,34 +20,34 @@ STATURE_M = 1.72
 """An adult's usual height in metres, as `anatomy.stature` measures it."""
 STATURE_SD_M = 0.15
 POSSIBLE_STATURES_M = (1.0, 2.3)
-"""The range of heights in metres that standing on a floor may give a person. Outside it, it is not their floor."""
+"""The range of a person's height in metres, as implied by standing on a given floor, within which that is accepted."""
 ANKLE_M = 0.075
 """The ankle's height in metres above the floor, in standing."""
 ANKLE_SD_M = 0.02
 
 
 class Standing(NamedTuple):
-    """A person's height, and the Z of the floor under them."""
+    """A lifted person's height, and the Z of the floor under them, both in metres."""
 
     stature_m: float
     floor_m: float
 
 
 def at_stature(lifted: Lifted, height: float) -> np.ndarray:
-    """(frames, JOINTS, 3) the joints in metres from the camera, each pose as far away as makes the person this tall."""
+    """(frames, JOINTS, 3) lifted joints in metres from the camera, scaled so that the person is `height` tall."""
     sizes = length(BONES @ lifted.joints).sum(axis=1)
     joints = lifted.joints / sizes[:, None, None]
     return joints * height / stature(Motion(CORE_JOINTS, joints, FPS))
 
 
 def on_own_floor(lifted: Lifted, origins: np.ndarray, height: float = STATURE_M) -> Standing:
-    """A person of this height, and the floor on which they then stand."""
+    """The floor on which a lifted person stands if they are `height` metres tall, with that height."""
     levels = origins[:, 2:] + at_stature(lifted, height)[:, ANKLES, 2] - lifted.raised - ANKLE_M
     return Standing(height, float(np.quantile(levels, 0.5, weights=lifted.still + 1e-3, method="inverted_cdf")))
 
 
 def on_floor_at_zero(lifted: Lifted, origins: np.ndarray) -> Standing | None:
-    """A person as tall as it takes to stand on a floor at zero, or None if nobody is.
+    """The height at which a lifted person stands on a floor at Z = 0; None if no plausible height does.
 
     The lower the camera, the less the floor tells, and the nearer the height is to STATURE_M.
     """
@@ -59,5 +59,5 @@ def on_floor_at_zero(lifted: Lifted, origins: np.ndarray) -> Standing | None:
 
 
 def levelling(rays: KeypointRays, top: np.ndarray) -> np.ndarray:
-    """(3, 3): the rotation that puts Z up, judged from the poses, for a picture whose top is in this direction."""
+    """(3, 3) the rotation to Z up, by the vertical that the lifting network sees in the poses. `top` is the image's."""
     return rotation_onto_z(unit(lift(rays.directions, rays.confidence, top, is_level=False).up.mean(axis=0)))

@@ -1,4 +1,4 @@
-"""What the lifter reads and writes: two seconds of keypoints, as a level camera that looks at the person sees them.
+"""Encode the lifting network's input and output: two seconds of keypoints, as seen by a level camera aimed at them.
 
 The lens, the distance and the person's place in the picture are taken out, so one network serves every camera.
 """
@@ -14,31 +14,31 @@ from rallyflow.skeletons.keypoint_names import opposite
 
 FPS = 25
 FRAMES = 48
-"""The frames in one of the lifter's windows: a whole stroke, or three steps."""
+"""The number of frames in one window of the lifting network, at 25 fps: a whole stroke, or three steps."""
 JOINTS = len(CORE_JOINTS)
 ANKLES = [CORE_JOINTS.index("left_ankle"), CORE_JOINTS.index("right_ankle")]
 MIRRORED = np.array([CORE_JOINTS.index(opposite(name)) for name in CORE_JOINTS])
-"""For each joint, the index of the one that it is in a mirror image."""
+"""For each core joint, the index of the same joint on the body's other side."""
 
 FEATURES = 3 * JOINTS + 7
-"""The lifter's inputs per frame: each joint's place and doubt; the body's place and step; the view's size and slope."""
+"""The lifting network's number of inputs per frame: three for each joint, and seven for the body and the view."""
 PATH_GAIN = 0.2
-"""The factor that brings the body's place in a window, up to many times its size, to the other features' range."""
+"""The factor that scales the body's image position to the range of the lifting network's other inputs."""
 STEP_GAIN = 3.0
-"""The factor that brings the body's step from one frame to the next to the range of the other features."""
+"""The factor that scales the body's image movement per frame to the range of the lifting network's other inputs."""
 UNSEEN_DOUBT = 2.0
-"""A joint's doubt is 1 less its confidence, or this where it is not seen at all."""
+"""The lifting network's uncertainty input for an unseen keypoint. A seen one has 1 less its confidence."""
 
 POINTS = slice(0, 3 * JOINTS)
-"""The lifter's outputs for each joint's true place in the view and its depth behind the pelvis, in units of `size`."""
+"""The slice of the lifting network's outputs with each joint's image position and depth, over the body's size."""
 STILL = slice(POINTS.stop, POINTS.stop + 2)
-"""The lifter's outputs for the logits that the left and the right foot stand still."""
+"""The slice of the lifting network's outputs with the logits that the left and the right foot stand still."""
 RAISED = slice(STILL.stop, STILL.stop + 2)
-"""The lifter's outputs for the metres by which each ankle is higher than in standing."""
+"""The slice of the lifting network's outputs with the metres by which each ankle is higher than in standing."""
 VELOCITY = slice(RAISED.stop, RAISED.stop + 3)
-"""The lifter's outputs for the pelvis's velocity, in metres a second along the view's axes."""
+"""The slice of the lifting network's outputs with the pelvis's velocity, in m/s along the view's axes."""
 SLOPE = VELOCITY.stop
-"""The lifter's output for the sine of the angle by which the view looks down."""
+"""The index of the lifting network's output for the sine of the camera's downward pitch."""
 OUTPUTS = SLOPE + 1
 
 STILL_M_S = 0.3
@@ -47,26 +47,26 @@ ROLLING_SHARE = 0.15
 
 
 def still_speed(velocity: np.ndarray) -> np.ndarray:
-    """(..., 1) metres a second under which an ankle stands still, below a pelvis of this (..., 3) velocity."""
+    """(..., 1) the speed in m/s under which an ankle counts as still, given the pelvis's (..., 3) velocity."""
     return STILL_M_S + ROLLING_SHARE * length(velocity, keepdims=True)
 
 
 @dataclass(frozen=True)
 class Windows:
-    """A batch of windows. Places in a view are tangents of the angle from its axis."""
+    """A batch of the lifting network's input windows, each seen from a virtual camera aimed at the person."""
 
     axes: np.ndarray
-    """(windows, 3, 3): the view's right, down and ahead, in the world."""
+    """(windows, 3, 3) the right, down and forward axes of each window's virtual camera, in world coordinates."""
     middle: np.ndarray
-    """(windows, FRAMES, 1, 2): the mean place of the joints that are seen."""
+    """(windows, FRAMES, 1, 2) the seen keypoints' centroid, in a virtual camera's normalised image coordinates."""
     size: np.ndarray
-    """(windows, 1, 1, 1) the root-mean-square distance of the joints from their middle."""
+    """(windows, 1, 1, 1) a body's size in normalised image coordinates: its keypoints' RMS distance from their mean."""
     features: np.ndarray
-    """(windows, FRAMES, FEATURES) the lifter's input features."""
+    """(windows, FRAMES, FEATURES) the input features of the 2D-to-3D lifting network."""
 
     @classmethod
     def of(cls, rays: np.ndarray, confidence: np.ndarray, up: np.ndarray, is_level: np.ndarray) -> Self:
-        """The lifter's windows, from (windows, FRAMES, JOINTS, 3) rays, NaN where unseen, and their confidences.
+        """The lifting network's input windows, from (windows, FRAMES, JOINTS, 3) rays and their confidences.
 
         `up` is (windows, 3). Where `is_level` is false it is only the picture's top, and the view's slope is withheld.
         """
@@ -98,18 +98,18 @@ class Windows:
         return cls(axes, middle, size, np.concatenate(parts, axis=2, dtype=np.float32))
 
     def encode(self, joints: np.ndarray) -> np.ndarray:
-        """The right POINTS, as (windows, FRAMES, JOINTS, 3), for joints relative to the camera in the world's axes."""
+        """(windows, FRAMES, JOINTS, 3) the lifting network's training targets for camera-relative 3D joints."""
         local = _turn(joints, self.axes.mT)
         places = local[..., :2] / local[..., 2:] - self.middle
         return np.concatenate([places, local[..., 2:] / local[:, :, :1, 2:] - 1], axis=3) / self.size
 
     def decode(self, points: np.ndarray) -> np.ndarray:
-        """The joints that the lifter's POINTS stand for, with the pelvis at a distance of 1: `encode` inverted."""
+        """Camera-relative 3D joints from the lifting network's outputs, with the pelvis at a distance of 1."""
         points = points * self.size
         local = np.insert(points[..., :2] + self.middle, 2, 1, axis=3) * (1 + points[..., 2:])
         return _turn(local / np.linalg.norm(local[:, :, :1], axis=3, keepdims=True), self.axes)
 
 
 def _turn(vectors: np.ndarray, matrices: np.ndarray) -> np.ndarray:
-    """Each window's row vectors times its matrix."""
+    """Multiply each window's (..., 3) row vectors by that window's 3 by 3 matrix."""
     return (vectors.reshape(len(vectors), -1, 3) @ matrices).reshape(vectors.shape)
