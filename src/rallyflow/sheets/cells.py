@@ -1,4 +1,4 @@
-"""From a row's cells to the arguments of the readers."""
+"""Turn the cells of a row of a study's sheet into arguments for the file readers."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,7 +14,7 @@ def span_of(cells: Cells) -> tuple[float, float | None]:
 
 
 def frame_facts(probe: Path | None, stated: Cells) -> dict[str, Any]:
-    """The rate and size for a file that does not say: the video's where the clip has one, or else the sheet's."""
+    """The fps, width and height for a file that lacks them: those of the clip's video, or else of its sheet row."""
     source = read_json(probe) if probe else stated
     return {name: source[name] for name in ("fps", "width", "height")}
 

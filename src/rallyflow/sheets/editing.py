@@ -1,4 +1,4 @@
-"""Add rows to a sheet that a person keeps, or set one cell, and change nothing else that is there."""
+"""Add rows or set cells in a user's sheet of clips, motions or predictions, and change nothing else in the file."""
 
 import codecs
 import csv
@@ -28,7 +28,7 @@ class Layout(NamedTuple):
     separator: str
     newline: str
     columns: list[str]
-    """The sheet's column names in order, with the unnamed ones."""
+    """A sheet's column names in order, including an empty one for each column with no heading."""
 
 
 NewRows = Sequence[Mapping[str, Any]]
@@ -38,7 +38,7 @@ Edit = Callable[[list[str], Layout], list[str]]
 
 @dataclass(frozen=True)
 class Sheet:
-    """A sheet's file, which need not exist yet, and its cells as text."""
+    """A study's sheet that is to be edited: its path, which need not exist yet, its ID column and its cells as text."""
 
     path: Path
     id_column: str
@@ -48,12 +48,12 @@ class Sheet:
     def read(cls, path: Path, id_column: str) -> "Sheet":
         if not path.exists() or is_blank(path):
             return cls(path, id_column, Table([], []))
-        with warnings.catch_warnings(action="ignore"):  # The run reports them.
+        with warnings.catch_warnings(action="ignore"):  # The workflow reports these warnings when it runs.
             table = read_table(path, lambda cells: id_column in cells, f"the column {id_column}", [path.stem])
         return cls(path, id_column, table)
 
     def extended(self, columns: Sequence[str], rows: NewRows) -> bytes:
-        """The file's content with these rows at its end, and those of `columns` that it lacks at its header's end."""
+        """The bytes of a sheet's file with `rows` appended, and with any of `columns` that it lacks added."""
         if not self.table.columns and not (self.path.exists() and is_workbook(self.path)):
             return _lines([columns, *_cells(columns, rows)], self._usual_separator(), "\n").encode()
 
@@ -71,7 +71,7 @@ class Sheet:
         return rows[0]
 
     def with_cells(self, identifier: str, values: Mapping[str, str]) -> bytes:
-        """The file's content with these cells of one row set, by their columns. Every other row keeps its bytes."""
+        """The bytes of a sheet's file with new values, by column, in one row. Every other row keeps its bytes."""
         target = self.row(identifier)
 
         def set_cell(lines: list[str], layout: Layout) -> list[str]:
@@ -92,7 +92,7 @@ class Sheet:
         return self._edited(set_cell, list(dict.fromkeys([*self.table.columns, *values])), rows, cure)
 
     def _edited(self, edit: Edit, columns: Sequence[str], expected: NewRows, cure: str) -> bytes:
-        """The sheet's content after an edit.
+        """The bytes of a sheet's file after an edit.
 
         It is read back, and refused unless every old and new cell comes out right.
         """
@@ -106,15 +106,15 @@ class Sheet:
         raise InputError(f"{self.path}: {cause}. Nothing was changed. {cure}")
 
     def _decodings(self) -> list[tuple[str, str]]:
-        """The file's text with each encoding in which to try writing it."""
+        """The (text, encoding) pairs in which to try rewriting a sheet's file, its own encoding first."""
         content = self.path.read_bytes()
         encodings = [UTF_16_MARKS[content[:2]]] if content[:2] in UTF_16_MARKS else ASCII_BASED_ENCODINGS
         own = [(content.decode(encoding, "surrogateescape"), encoding) for encoding in encodings]
-        # A new name may have a letter that the old encoding lacks. With the mark, a spreadsheet knows UTF-8.
+        # A new name may have a letter that the old encoding lacks. A byte-order mark tells Excel of UTF-8.
         return [*own, (BYTE_ORDER_MARK + read_text(self.path), "utf-8")]
 
     def _with_columns(self, text: str, wanted: Sequence[str]) -> tuple[list[str], Layout]:
-        """The text's lines, with the columns that it lacks at its header's end."""
+        """A sheet's lines with the `wanted` columns that it lacks added to its header, and its resulting layout."""
         lines = io.StringIO(text, newline="").readlines()
         header, separator, columns = self._find_header(lines)
         newline = "\r\n" if "\r\n" in text else "\r" if "\n" not in text and "\r" in text else "\n"
@@ -126,7 +126,7 @@ class Sheet:
         return lines, Layout(separator, newline, [*columns, *lacking])
 
     def _find_header(self, lines: Iterable[str]) -> tuple[str, str, list[str]]:
-        """The header's line, its separator, and its columns with the unnamed ones."""
+        """A sheet's header line, its separator, and its column names, the empty ones included."""
         for line in map(_bare, lines):
             for separator in (self._usual_separator(), *SEPARATORS):
                 cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
@@ -148,7 +148,7 @@ class Sheet:
 
 
 def clip_cell(clip: str, column: str) -> str:
-    """A cell of the clips' sheet in the working directory, as it is typed."""
+    """The text of one clip's cell in the clips sheet of the study in the working directory."""
     return _clips_sheet().row(clip).text(column)
 
 
@@ -180,7 +180,7 @@ def check_writable(path: Path) -> None:
 
 
 def replace_file(path: Path, content: bytes, last_check: Callable[[], None] = lambda: None) -> None:
-    """Write all of the content or none of it. A link stays a link, and a file keeps its permissions.
+    """Replace a file's content atomically. A link stays a link, and a file keeps its permissions.
 
     `last_check` may raise, when the content is on the disk and only its name is still to change.
     """
@@ -209,7 +209,7 @@ def _text(value: Any) -> str:
 
 
 def _guard(text: str) -> str:
-    """The cell for this text, with a ' in front where a spreadsheet would take it for a formula."""
+    """A cell's text with a ' in front where a spreadsheet would take it for a formula."""
     return f"'{text}" if unguard(f"'{text}") == text else text
 
 

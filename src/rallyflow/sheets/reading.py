@@ -1,4 +1,4 @@
-"""Read a study's three sheets, and refuse what no job could make sense of."""
+"""Read and validate a study's three sheets: of clips, of motions and of predictions."""
 
 import difflib
 import unicodedata
@@ -20,9 +20,9 @@ SHEETS = ("clips", "motions", "predictions")
 TEXT_SUFFIXES = (".tsv", ".csv", ".txt")
 SUFFIXES = (*TEXT_SUFFIXES, ".xlsx", ".xls", ".ods")
 GROUP_COLUMNS = ("camera", "split", "method", "action")
-"""The columns of free text by which scores are pooled."""
+"""The free-text columns of a study's sheets by which scores are pooled."""
 MAX_FAULTS = 20
-"""The most faults of rows that one error lists."""
+"""The most errors in a sheet's rows that one error message lists."""
 CELL_READERS: dict[str, Callable[[Row, str], Any]] = {
     "fps": Row.number,
     "slow_motion": Row.number,
@@ -34,7 +34,7 @@ CELL_READERS: dict[str, Callable[[Row, str], Any]] = {
     "width": Row.whole_number,
     "height": Row.whole_number,
 }
-"""By column, the function that parses its cells. Every other cell stays text."""
+"""By a sheet's column, the function that parses its cells. Cells of other columns stay text."""
 
 
 @dataclass
@@ -44,11 +44,11 @@ class Sheets:
     """The rows of the predictions sheet, by system and clip."""
     motions: dict[str, MotionRow] = field(default_factory=dict)
     places: dict[SheetRow, str] = field(default_factory=dict)
-    """The file and row at which each row of the sheets stands, as messages name it."""
+    """For each row of a study's sheets, its file and row number, as error messages name them."""
     refused: list[str] = field(default_factory=list)
-    """For each row that cannot be used, its place, the cause and the cure."""
+    """An error message for each sheet row that cannot be used, with its place, the cause and the cure."""
     refused_folders: set[str] = field(default_factory=set)
-    """The folders of those rows in `results/`. They are kept, as a slip in a path must not cost hours of work."""
+    """The `results/` folders of the refused sheet rows. They are kept, so that a typo costs no finished work."""
 
     def error(self, row: SheetRow, message: object) -> InputError:
         return InputError(f"{self.places[row]}: {message}")
@@ -57,7 +57,7 @@ class Sheets:
         self.clips[old.clip], self.places[new] = new, self.places.pop(old)
 
     def refuse_all(self, faults: Mapping[str, str]) -> None:
-        """Refuse the rows at these places, each for its fault, and then those that link to a row that is not there."""
+        """Reject the sheet rows in `faults`, a message by place, and then the rows that refer to a missing row."""
         while found := [
             (row, fault) for row, at in self.places.items() if (fault := faults.get(at) or _link_fault(row, self))
         ]:
@@ -79,7 +79,7 @@ class Sheets:
 
 
 def read_sheets(study: Path) -> Sheets:
-    """The rows that can be used. A bad row is listed as refused, and so are the rows that depend on it."""
+    """Read a study's sheets into validated rows. A bad row is listed as refused, as are the rows that depend on it."""
     sheets = Sheets()
     sheets.clips = {row.clip: row for row in _read(study, "clips", ClipRow, ("clip",), sheets)}
     _end_at_listed_chapters(study, sheets)
@@ -95,7 +95,7 @@ def read_sheets(study: Path) -> Sheets:
 
 
 def stop_for(faults: Sequence[str]) -> None:
-    """Raise one error that lists these faults of rows, if there are any."""
+    """Raise one `InputError` that lists the errors found in a study's sheet rows, if there are any."""
     if faults:
         raise InputError(
             "\n".join([*faults[:MAX_FAULTS], "No job was started. With --keep-going, the other rows run."])
@@ -103,7 +103,7 @@ def stop_for(faults: Sequence[str]) -> None:
 
 
 def find_sheet(study: Path, name: str) -> Path | None:
-    """The file of the sheet `clips`, `motions` or `predictions`. The .tsv counts, where a workbook lies beside it."""
+    """The path of a study's sheet `clips`, `motions` or `predictions`, or None. A .tsv wins over other formats."""
     found = [path for path in _config_files(study) if path.stem.lower() == name and path.suffix.lower() in SUFFIXES]
     if (usual := study / "config" / f"{name}.tsv") in found:
         return usual
@@ -113,7 +113,7 @@ def find_sheet(study: Path, name: str) -> Path | None:
 
 
 def is_generated(path: str) -> bool:
-    """Whether a sheet names one of the demo's files, which the workflow makes."""
+    """Whether a path in a sheet is one of the demo's files, which the workflow generates."""
     return path.startswith("results/demo/")
 
 
@@ -163,7 +163,7 @@ def _read(study: Path, name: str, model: type[RowT], key: tuple[str, ...], sheet
 
 
 def _end_at_listed_chapters(study: Path, sheets: Sheets) -> None:
-    """End each recording before a chapter that has a row of its own."""
+    """Shorten each clip of a GoPro recording in several files, to end before a file that has its own sheet row."""
     listed = {study / row.video for row in sheets.clips.values() if row.video}
     for row in [row for row in sheets.clips.values() if row.video and not row.chapters]:
         later = chapters_of(study / str(row.video))[1:]
@@ -172,7 +172,7 @@ def _end_at_listed_chapters(study: Path, sheets: Sheets) -> None:
 
 
 def _split_batches(study: Path, sheets: Sheets) -> None:
-    """Put a row for each sample in the place of a row that names a whole batch."""
+    """Replace each row of the motions sheet whose file holds a batch of motions by one row for each motion."""
     unsplit = [row for row in sheets.motions.values() if row.source == "path" and row.sample is None]
     candidates = [row for row in unsplit if str(row.path).lower().endswith(ARRAY_SUFFIXES)]
     if not candidates:
@@ -225,7 +225,7 @@ def _files_fault(row: SheetRow, sheets: Sheets, study: Path) -> str | None:
 
 
 def _link_fault(row: SheetRow, sheets: Sheets) -> str | None:
-    """What is wrong with the other sheet rows that a row refers to, if anything."""
+    """An error message if a sheet's row refers to a clip or a motion that is missing or unusable; else None."""
     if isinstance(row, ClipRow):
         return None
     links: list[tuple[str, str | None, Collection[str]]] = [

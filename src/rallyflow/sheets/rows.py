@@ -1,4 +1,4 @@
-"""What one row of each sheet may say."""
+"""The columns of a study's sheets of clips, predictions and motions, as models that validate one row."""
 
 import re
 from pathlib import Path
@@ -16,13 +16,13 @@ from rallyflow.tennis import Lines
 from rallyflow.video.chapters import chapters_of
 
 ANNOTATIONS = Path("annotations")
-"""The study's folder for corrections."""
+"""The folder of a study that holds the event annotations made in the review editor."""
 MAX_ID_BYTES = 100
-"""The longest id in bytes. Two ids and a suffix must fit a file name, which has 255."""
+"""The longest id of a clip, motion or system, in bytes. Two ids and a suffix must fit a file name's 255."""
 NAMED_UNITS = ("m", "cm", "mm")
 METRES_PER_INCH = 0.0254
 KILOGRAMS = {"": 1.0, "kg": 1.0, "kgs": 1.0, "lb": 0.45359237, "lbs": 0.45359237}
-"""Kilograms in one of each unit that may follow a mass."""
+"""Kilograms per unit, by the unit's name as it may follow the number in a sheet's `mass` cell."""
 MASSES_KG = (10, 400)
 NO_PLATES = "none"
 UP_AXES = ("z", "y", "x", "-z", "-y", "-x", "auto")
@@ -76,7 +76,7 @@ def _read_forces(text: str) -> str:
 
 
 def _read_shot(cell: str | tuple[int, int]) -> tuple[int, int]:
-    """The rally's and the shot's number in a `shot` cell. Its letters keep a spreadsheet from making a date of them."""
+    """Parse a `shot` cell such as r3s2 into (rally, shot). The letters keep a spreadsheet from seeing a date."""
     if not isinstance(cell, str):
         return cell
     if not (numbers := re.fullmatch(r"r(?:ally)?\s*(\d{1,6})[\s,]*s(?:hot)?\s*(\d{1,6})", cell.lower())):
@@ -109,16 +109,16 @@ Pixels = Annotated[int, Field(gt=0)]
 
 class SheetRow(Settings):
     notes: str | None = None
-    """Free text, which nothing reads."""
+    """Free-text notes, which are ignored."""
 
     @property
     def files(self) -> dict[str, str]:
-        """The files that the row names, by column."""
+        """The paths of the input files that a sheet's row names, by column."""
         return {column: path for column in FILE_COLUMNS if (path := getattr(self, column, None))}
 
 
 class SpanRow(SheetRow):
-    # A start of 0 is kept as None, so that typing it changes no recipe.
+    # A start of 0 is stored as None, so that typing it makes no result out of date.
     start: Annotated[Annotated[float, Field(ge=0)] | None, AfterValidator(lambda start: start or None)] = None
     end: float | None = Field(default=None, gt=0)
     """The start and end of the span to use, in seconds from the file's first frame."""
@@ -148,7 +148,7 @@ class ClipRow(SpanRow):
     """A second annotator's events, for their agreement with the first."""
     camera: str | None = None
     split: str | None = None
-    """The clip's camera and split, as any text. Scores are also pooled by each."""
+    """Free-text labels of the clip's camera and data split. Scores are pooled by each."""
     fps: Rate | None = None
     width: Pixels | None = None
     height: Pixels | None = None
@@ -161,7 +161,7 @@ class ClipRow(SpanRow):
     """The court's doubles corners in pixels, both of one baseline and then both of the other: `210,610 1070,610 860,190
     420,190`. Empty: found from the video. `none`: no court."""
     court_time: float | None = None
-    """The seconds of the frame in which the corners were typed. Empty: the span's first."""
+    """The time in seconds of the frame that `court` describes. Empty: the span's start."""
     players: Annotated[Teams, BeforeValidator(parse_teams)] | None = None
     """The players' names, with those who begin at the near end first: `Ana v Bea`, or `Ana & Cy v Bea & Di`. Of two
     partners, the one who serves first comes first."""
@@ -178,17 +178,17 @@ class ClipRow(SpanRow):
 
     @property
     def names(self) -> list[str]:
-        """What a file that holds several clips may call this one."""
+        """The names by which an events file of several clips may refer to this clip: its id and its video's stem."""
         return [self.clip, *([Path(self.video).stem] if self.video else [])]
 
     @property
     def later_chapters(self) -> list[str]:
-        """The files in which the video goes on, for a row of the study in the working directory."""
+        """The paths of the later GoPro files that continue a clip's video, seen from the study's folder."""
         return [str(path) for path in chapters_of(Path(self.video))[1 : self.chapters]] if self.video else []
 
     @property
     def ends_with_track(self) -> bool:
-        """Whether only the track tells the clip's length. Detections do not: they stop at their last candidate."""
+        """Whether a clip's length comes from its ball track, as it has no video. Detections do not give a length."""
         return bool(self.track) and not self.video
 
     @property
@@ -211,7 +211,7 @@ class MotionRow(SpanRow):
     path: File | None = None
     """A file of 3D poses, markers or SMPL parameters."""
     sample: int | None = Field(default=None, ge=0)
-    """Which motion of a batch file, from 0. Empty: all of them, as `{motion}_0`, `{motion}_1` and so on."""
+    """A motion's index in a batch file, from 0. Empty: all, as `{motion}_0`, `{motion}_1` and so on."""
     clip: Id | None = None
     """In place of `path`, the id of a clip with a video, whose near player is lifted to 3D."""
     shot: Annotated[tuple[int, int], BeforeValidator(_read_shot)] | None = None
@@ -233,7 +233,7 @@ class MotionRow(SpanRow):
     """A `.mot` file of force plates. Empty: a C3D file's own. `none`: estimate the forces all the same."""
     method: str | None = None
     action: str | None = None
-    """The motion's method and action, as any text. Scores are also averaged by each."""
+    """Free-text labels of the motion's method and action, to average scores by."""
     reference: Id | None = None
     """The id of the motion that is this one's ground truth."""
 
@@ -263,7 +263,7 @@ class MotionRow(SpanRow):
 
     @property
     def plates(self) -> str | None:
-        """The file that may hold what force plates measured."""
+        """The path of the file that may hold a motion's force-plate data: its `forces` cell, or else its C3D file."""
         is_c3d = self.source == "path" and str(self.path).lower().endswith(".c3d")
         return self.path if is_c3d and not self.forces else self.files.get("forces")
 
@@ -283,10 +283,10 @@ FILE_COLUMNS = (
 
 
 def sample_id(batch: str, sample: int) -> str:
-    """The id of one motion of a batch."""
+    """The id given to one motion of a batch file: the batch's id and the motion's index, as walk_3."""
     return f"{batch}_{sample}"
 
 
 def own_annotations(clip: str) -> str:
-    """The file in the study that has a clip's annotations where its cell is empty. The editor writes there."""
+    """The path in a study of the annotations that the review editor saves for a clip, used if its sheet names none."""
     return f"{ANNOTATIONS}/{clip}.json"
