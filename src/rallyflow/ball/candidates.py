@@ -11,26 +11,26 @@ from rallyflow.ball.network import BallNetwork
 from rallyflow.ball.proposals import Proposals
 
 MIN_LOGIT = -2.6
-"""The least logit of a candidate: a score of 0.07, which keeps a faint ball that linking can tell by its flight."""
+"""The least logit of a ball candidate: a score of 0.07, which keeps a faint ball that tracking can still confirm."""
 MAX_CANDIDATES = 5
 """The most ball candidates that are kept in one frame. The ball is hardly ever below the fifth."""
 SAME_BALL_PIXELS = 6.0
-"""Working pixels, beyond the blur, within which two candidates are one ball; twice that at the reduction 4."""
+"""Pixels at 720p, beyond the blur, within which two candidates are one ball; twice that if downsampled by 4."""
 
 
 @dataclass(frozen=True)
 class Candidate:
-    """A possible ball: the network's prediction for one patch, in working pixels."""
+    """A possible ball: the network's prediction for one image patch, in pixels of the frame scaled to 720p."""
 
     logit: float
     position: np.ndarray
-    """(2,) the middle of the ball's blur."""
+    """(2,) the middle of the ball's motion blur, in pixels at 720p."""
     blur: np.ndarray
     """(2,) half the motion blur, as a vector at twice its angle, as in the network's `Prediction`."""
     error: float
-    """The error in working pixels that the network expects in the candidate's position."""
+    """The error that the network expects in a ball candidate's position, in pixels at 720p."""
     reduction: int
-    """The downsampling factor of the candidate's patch."""
+    """The downsampling factor of the image patch in which the ball candidate was found."""
 
     @property
     def score(self) -> float:
@@ -58,7 +58,7 @@ def predict(network: BallNetwork, proposals: Proposals, patches: np.ndarray) -> 
 
 
 def suppress_duplicates(candidates: Sequence[Candidate]) -> list[Candidate]:
-    """One candidate for each ball, the best first: the mean of those on that ball, with the best one's score."""
+    """Non-maximum suppression of ball candidates, best first: the mean of those on each ball, with their best score."""
     left = sorted((each for each in candidates if each.logit >= MIN_LOGIT), key=lambda each: -each.logit)
     kept: list[Candidate] = []
     while left and len(kept) < MAX_CANDIDATES:
@@ -69,7 +69,7 @@ def suppress_duplicates(candidates: Sequence[Candidate]) -> list[Candidate]:
 
 
 def average(candidates: Sequence[Candidate], logit: float) -> Candidate:
-    """The mean of candidates for one ball, weighted by how sure each is of the ball and of its place."""
+    """The mean of several candidates for one ball, weighted by each one's score and the precision of its position."""
     if len(candidates) == 1 and candidates[0].logit == logit:
         return candidates[0]
     weights = np.array([(each.score / each.error) ** 2 for each in candidates]) + np.finfo(float).tiny

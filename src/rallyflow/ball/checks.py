@@ -1,4 +1,4 @@
-"""Fit a track or detections to their clip's span and video, and warn where they do not belong or show little ball."""
+"""Fit a ball track or detections to their clip's span and video, and warn of a mismatch or of low coverage."""
 
 import math
 from dataclasses import replace
@@ -15,18 +15,19 @@ Positions = TypeVar("Positions", BallTrack, Detections)
 SAME_RATE = 0.01
 """The relative tolerance within which two frame rates are the same. A mean rate depends a little on its stretch."""
 RATE_WINDOW = 10
-"""Frames over which a video's rate of the moment is taken, which evens out timestamps in whole milliseconds."""
+"""Frames over which a video's instantaneous frame rate is measured, which evens out timestamps in milliseconds."""
 END_FRAMES = 2
-"""A timeline that stops more frames than this before its span does has reached the video's end."""
+"""Frames by which a timeline must stop short of the requested end to count as having reached the video's end."""
 BETWEEN_POINTS_S = 5.0
-"""Seconds with no ball from which a stretch is taken for the time between points, where no ball is right."""
+"""Seconds with no ball from which a gap in the ball's track is taken for the time between points."""
 MIN_PLAY_S = 3.0
+"""The least seconds with a ball for the long gaps in a clip's track to count as pauses between points."""
 MIN_PLAY_SHARE = 0.1
-"""The least seconds and share of frames with a ball for a clip's gaps to count as pauses. A match has 15 to 30%."""
+"""The least share of frames with a ball for a track's long gaps to count as pauses. A match has 15 to 30%."""
 
 
 def track_of_clip(whole: BallTrack, start: float, end: float | None, min_coverage: float) -> BallTrack:
-    """The checked track from `start` to `end` seconds with its margins, rounded as `ball.csv` is.
+    """A ball track from `start` to `end` seconds with its margins, checked, and rounded as `ball.csv` is.
 
     A flight that is cut short looks like a contact, or hides one, so the decoders read on into the margins.
     """
@@ -36,7 +37,7 @@ def track_of_clip(whole: BallTrack, start: float, end: float | None, min_coverag
 
 
 def cut_track(track: BallTrack, start: float, end: float | None) -> BallTrack:
-    """The rows from `start` to `end` seconds. A span with none is refused."""
+    """The part of a ball track from `start` to `end` seconds. A span with no frames is refused."""
     cut = track.between(start, end)
     if not len(cut):
         raise InputError(
@@ -47,14 +48,14 @@ def cut_track(track: BallTrack, start: float, end: float | None) -> BallTrack:
 
 
 def at_life_pace(found: Positions, slow_motion: float, video_fps: float | None) -> Positions:
-    """A track or detections of slow motion, in real-time seconds. Beside a video they may be so already."""
+    """A slow-motion ball track or detections, rescaled to real-time seconds unless the video's rate shows they are."""
     if video_fps and not math.isclose(found.fps * slow_motion, video_fps, rel_tol=SAME_RATE):
         return found
     return replace(found, time=found.time / slow_motion, fps=found.fps * slow_motion)
 
 
 def track_on_timeline(track: BallTrack, timeline: Timeline, end: float | None) -> BallTrack:
-    """The track's rows of the timeline's frames, with the video's own times and cuts. `end` is the span's, in seconds.
+    """A ball track cut to the timeline's frames, with the video's own times and cuts. `end` is the span's, in seconds.
 
     A track at a rate that the video never has counts other frames, and is returned as it is.
     """
@@ -82,7 +83,7 @@ def track_on_timeline(track: BallTrack, timeline: Timeline, end: float | None) -
 
 
 def detections_on_timeline(detections: Detections, timeline: Timeline, end: float | None) -> Detections:
-    """The detections in the timeline's frames, with the video's own times, copies and cuts; as `track_on_timeline`."""
+    """Ball detections cut to the timeline's frames, with the video's own size, times, duplicate frames and cuts."""
     if detections.streak is not None:
         scale = timeline.scale_from(detections.width, detections.height)
         detections = replace(detections, streak=detections.streak * scale)
@@ -106,7 +107,7 @@ def detections_on_timeline(detections: Detections, timeline: Timeline, end: floa
 
 
 def check_frame(track: BallTrack, fps: float | None, width: int | None, height: int | None) -> None:
-    """Warn if the track's rate or size is not what the clip's video or its row says."""
+    """Warn if a ball track's frame rate or frame size differs from that of the clip's video or its row in clips.tsv."""
     same_size = (width or track.width, height or track.height) == (track.width, track.height)
     if not (same_size and math.isclose(fps or track.fps, track.fps, rel_tol=SAME_RATE)):
         warn(
@@ -122,7 +123,7 @@ def check_one_camera(track: BallTrack) -> None:
 
 
 def check_coverage(track: BallTrack, min_coverage: float) -> None:
-    """Warn if a smaller share of the frames has a ball, the pauses between points aside."""
+    """Warn if under `min_coverage` of a track's frames have a ball, the pauses between points aside."""
     rows = np.flatnonzero(np.isfinite(track.xy[:, 0]))
     gaps = np.diff(rows, prepend=-1, append=len(track)) - 1
     has_play = len(rows) >= MIN_PLAY_S * track.fps and track.coverage >= MIN_PLAY_SHARE
@@ -144,7 +145,7 @@ def _at_size_of(timeline: Timeline, found: Positions) -> Positions:
 
 
 def _has_rate(timeline: Timeline, fps: float) -> bool:
-    """Whether the video runs at this rate, at some time or on average. A track of a phone's video may state either."""
+    """Whether the video has this frame rate, at some time or on average. A phone video's track may state either."""
     rates = np.append(RATE_WINDOW / (timeline.time[RATE_WINDOW:] - timeline.time[:-RATE_WINDOW]), timeline.fps)
     return bool((1 - SAME_RATE) * rates.min() <= fps <= (1 + SAME_RATE) * rates.max())
 

@@ -1,4 +1,4 @@
-"""The first pass over a video: its timeline, and the ball where it was heading or where something moved."""
+"""The first pass over a video: measure its timeline, and detect the ball on its path or where something moved."""
 
 import math
 from collections.abc import Callable
@@ -22,23 +22,23 @@ from rallyflow.video.reader import Video
 from rallyflow.video.timeline import Timeline
 
 EXTRAPOLATED = 2
-"""How many of the last frame's best candidates are extrapolated. That finds a ball over a player or at its apex."""
+"""How many of the last frame's best ball candidates are extrapolated, to find a ball over a player or at its apex."""
 MAX_STEP_PIXELS = 150.0
-"""Working pixels that a ball can move between frames."""
+"""The farthest that a ball can move between frames, in pixels at 720p."""
 FOLLOWED_LOGIT = 1.0
-"""The logit (a score of 0.73) from which a ball that is where its flight led is believed without a search."""
+"""The logit (a score of 0.73) from which a ball at its extrapolated position is accepted with no further search."""
 ON_COURSE_PIXELS = 5.0
-"""Working pixels, beyond its blur, within which a ball is on its extrapolated path. Further off is a contact."""
+"""Pixels at 720p, beyond its blur, within which a ball is on its extrapolated path. Further off is a contact."""
 REFINED = 3
-"""How many of the best candidates are scored again, in a patch that is centred on them."""
+"""How many of a frame's best ball candidates are scored again, each in a patch that is centred on it."""
 SURE_LOGIT = 3.0
-"""The logit (a score of 0.95) from which a frame's best candidate, if it is also sharp, is not refined."""
+"""The logit (a score of 0.95) from which a frame's best ball candidate, if it is also sharp, is not scored again."""
 SHARP_PIXELS = 5.0
-"""Working pixels of half blur under which a candidate is sharp."""
+"""Half the length of motion blur, in pixels at 720p, under which a ball candidate counts as sharp."""
 LONG_BLUR_PIXELS = 9.0
-"""Patch pixels of half blur from which a candidate is refined at twice its reduction, so that the blur fits."""
+"""Half the length of motion blur, in patch pixels, from which a ball's patch is downsampled twice as much, to fit."""
 MAX_REDUCTION = 4
-"""The largest factor by which a patch is scaled down."""
+"""The largest factor by which an image patch is downsampled for the ball's network."""
 
 PatchListener = Callable[[Triplet, Proposals, np.ndarray, list[Candidate]], None]
 """A callback for each scored batch of patches: where they are from, their pixels, and the network's predictions."""
@@ -71,7 +71,7 @@ def _detector(settings: DetectionSettings) -> "BallDetector":
 
 
 class BallDetector:
-    """Proposes, scores and refines ball candidates, frame by frame. With training's listener, no patch is skipped."""
+    """Proposes, scores and refines ball candidates, frame by frame. With a training listener, it skips no frame."""
 
     def __init__(self, network: BallNetwork, proposals: int, listener: PatchListener | None = None) -> None:
         self._network = network
@@ -79,10 +79,10 @@ class BallDetector:
         self._listener = listener
 
     def run(self, video: Video, onsets: Onsets | None = None) -> tuple[Timeline, PieceDetections]:
-        """The timeline of the video's span, and the detections in its own pixels, from one streamed pass."""
+        """The timeline of a video's span, and the ball detections in the video's pixels, from one streamed pass."""
         meter, size = TimelineMeter(video), working_size(video)
         attention = Attention(math.inf if self._listener else video.start, video.fps, onsets)
-        rows = [np.empty((0, 6))]  # Time, score, position and streak.
+        rows = [np.empty((0, 6))]  # Each detection's time, score, position and half blur.
         before = last = Look(-math.inf, [])
         for triplet in triplets_of(meter.views(attention.wants_decoded), video):
             time = triplet.current.frame.time
@@ -95,7 +95,7 @@ class BallDetector:
         return meter.timeline(), {"time": table[:, 0], "xy": xy, "score": table[:, 1], "streak": streak}
 
     def _look(self, triplet: Triplet, ahead: Proposals, attention: Attention) -> list[Candidate]:
-        """A frame's candidates, the best first. While a sure ball flies on, its own patch is all that is scored."""
+        """A frame's ball candidates, the best first. While a sure ball stays on its path, only its patch is scored."""
         time = triplet.current.frame.time
         if not attention.wants_look(time):
             return []
@@ -109,7 +109,7 @@ class BallDetector:
         return found
 
     def _refine(self, triplet: Triplet, candidates: list[Candidate]) -> list[Candidate]:
-        """Each candidate averaged with a second prediction, from a patch that is centred on it."""
+        """Each ball candidate averaged with a second prediction, from a patch that is centred on it."""
         reduction = np.array([each.reduction for each in candidates])
         is_long = np.array([each.half_blur for each in candidates]) > LONG_BLUR_PIXELS * reduction
         reduction = np.where(is_long, np.minimum(2 * reduction, MAX_REDUCTION), reduction)
@@ -128,14 +128,14 @@ class BallDetector:
 
 
 def _flies_on(scored: list[Candidate], ahead: Proposals) -> bool:
-    """Whether the best ball of the last frame is sure again, where its flight led."""
+    """Whether the last frame's best ball is found again with a high score, at its extrapolated position."""
     if not scored or scored[0].logit < FOLLOWED_LOGIT:
         return False
     return math.dist(scored[0].position, ahead.position[0]) < ON_COURSE_PIXELS + scored[0].half_blur
 
 
 def _extrapolate(before: Look, last: Look, time: float, size: tuple[int, int]) -> Proposals:
-    """Where the last look's best candidates are now, if each came from the best one within reach a look earlier."""
+    """Region proposals where the last frame's best ball candidates would be now, at constant velocity."""
     followed = last.found[:EXTRAPOLATED]
     ahead = np.empty((len(followed), 2))
     for row, candidate in enumerate(followed):

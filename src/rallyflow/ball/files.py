@@ -44,30 +44,30 @@ TRACK_COLUMNS = ("frame", "time", "x", "y", "detected")
 DETECTION_COLUMNS = ("frame", "x", "y", "score")
 STREAK_COLUMNS = ("streak_x", "streak_y")
 VISIBILITY_COLUMNS = ("visibility", "ball")
-"""Columns in which 0 says that there is no ball. `ball` is TrackNetV2's."""
+"""The columns of a table of ball positions in which 0 says that there is no ball. `ball` is TrackNetV2's."""
 FREE_COLUMNS = ("notes", "note", "comment", "comments")
-"""Columns that may stand in any table of positions, and are not read."""
+"""Columns that any table of ball positions may have, and that are ignored without a warning."""
 FREE_TRACK_COLUMNS = (*FREE_COLUMNS, "status", "score", "confidence")
-"""Columns of a track or of labels that are not read. TrackNet's `status` is, in a file of annotations."""
+"""Columns of a ball track or its labels that are ignored without a warning. TrackNet's `status` is for events."""
 FIXTURE_KEYS = (*TRACK_KEYS, "kalman_centers", "kalman_is_real")
 FREE_FIXTURE_KEYS = (*FREE_KEYS, "players_per_frame", "wasb_centers", "wasb_is_real")
-"""Keys of a fixture that are no part of its track: the poses, and the positions before its Kalman filter."""
+"""Keys of an event benchmark's JSON fixture that are no part of its ball track, such as poses and raw positions."""
 THOUSANDS = {
     "frame": SEPARATED_COUNT,
     **dict.fromkeys(("x", "y", "x-coordinate", "y-coordinate"), r"[1-9]{sign}\d\d\d([.,]\d+)?"),
 }
-"""By column, the pattern of a number with separated thousands. No frame has ten thousand pixels along a side."""
+"""By column, the regular expression of a number with thousands separators. No frame is ten thousand pixels wide."""
 ARRAY_FILES = dict.fromkeys((".npy", ".npz"), "a NumPy file") | dict.fromkeys((".pkl", ".pickle"), "a Python pickle")
-"""By suffix, the files of arrays in which trackers' scripts keep positions. They are not read."""
+"""By suffix, what error messages call the array files in which trackers keep ball positions. They are not read."""
 BOOLEANS = {"true": True, "1": True, "yes": True, "": True, "false": False, "0": False, "no": False}
 WRITTEN_TRACK = rb"frame,time,x,y,detected\n(?:\d{1,9},\d{1,9}\.\d+,(?:(?:-?\d{1,5}\.\d\d?,){2}|,,)(?:true|false)\n)++"
-"""The text of a ball.csv as `write_track` writes it, in which nothing has to be guessed."""
+"""The regular expression of a ball.csv exactly as `write_track` writes it, which can be parsed quickly."""
 
 Coordinate = Annotated[float, Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
 
 
 class _Fixture(Sidecar):
-    """A replay fixture of the event benchmark."""
+    """The JSON file in which the event benchmark stores a clip's ball track: a replay fixture."""
 
     kalman_centers: list[tuple[Coordinate, Coordinate] | None]
     kalman_is_real: list[bool] | None = None
@@ -80,7 +80,7 @@ class _Fixture(Sidecar):
 
 
 def read_track(path: Path, fps: float | None = None, width: int | None = None, height: int | None = None) -> BallTrack:
-    """The track in a replay fixture, a TrackNet CSV or a ball.csv. The arguments fill in what it does not state."""
+    """Read a ball track from a replay fixture, a TrackNet CSV or a ball.csv. Arguments fill in what it omits."""
     stated: Sidecar
     if path.suffix.lower() == ".json":
         stated = fixture = _read_fixture(path)
@@ -119,7 +119,7 @@ def read_track(path: Path, fps: float | None = None, width: int | None = None, h
 
 
 def write_track(track: BallTrack, path: Path) -> None:
-    """Write a ball.csv, and its rate, size and cuts under the same name with .json."""
+    """Write a ball track as CSV, and its frame rate, frame size and cuts under the same name with .json."""
     detected = np.where(track.detected, "true", "false")
     _write_columns(path, TRACK_COLUMNS, [track.frames, track.time.round(6), *track.xy.round(2).T, detected])
     Sidecar(fps=track.fps, width=track.width, height=track.height, cuts=track.cuts).write(path)
@@ -128,7 +128,7 @@ def write_track(track: BallTrack, path: Path) -> None:
 def read_detections(
     path: Path, fps: float | None = None, width: int | None = None, height: int | None = None
 ) -> Detections:
-    """Any detector's detections. The arguments stand in for what the file does not state."""
+    """Read any detector's ball detections from a table. The arguments stand in for what the file does not state."""
     table = _read_positions(path, ("score", *STREAK_COLUMNS), FREE_COLUMNS)
     stated = read_sidecar(path, DETECTION_KEYS)
     frames = np.array([_frame(row) for row in table.rows], int)
@@ -159,7 +159,7 @@ def read_detections(
 
 
 def write_detections(detections: Detections, path: Path) -> None:
-    """Write the detections as CSV, and what is known of the frames under the same name with .json."""
+    """Write ball detections as CSV, and the frames' rate, size, times and cuts under the same name with .json."""
     columns = [detections.frame, *detections.xy.round(2).T, detections.score.round(4)]
     if detections.streak is None:
         _write_columns(path, DETECTION_COLUMNS, columns)
@@ -170,7 +170,7 @@ def write_detections(detections: Detections, path: Path) -> None:
 
 
 def read_ball_labels(path: Path) -> BallLabels:
-    """The labels in a TrackNet CSV, where a blank row is unknown, or a table of frame, x, y, where it means no ball."""
+    """Read labelled ball positions. A blank row is unknown in a TrackNet CSV, and no ball in a table of frame, x, y."""
     table = _read_positions(path, (), (*FREE_TRACK_COLUMNS, *TRACK_COLUMNS))
     rows = [row for row in table.rows if row.text("visibility") or "visibility" not in table.columns]
     labels = BallLabels(_rising_frames(rows), _positions(rows))
@@ -199,7 +199,7 @@ def _read_fixture(path: Path) -> _Fixture:
 
 
 def _read_track_columns(path: Path) -> tuple[np.ndarray, ...]:
-    """A table's frames, times, positions and flags. Our own is read at once, as a `Row` takes 1 kB and 10 µs."""
+    """A ball track table's frames, times, positions and flags. Ours is parsed in one call, as a `Row` is slow."""
     with _naming_other_kinds(path):
         text = read_bytes(path)
     if re.fullmatch(WRITTEN_TRACK, text):
@@ -212,7 +212,7 @@ def _read_track_columns(path: Path) -> tuple[np.ndarray, ...]:
 
 
 def _read_positions(path: Path, optional: Sequence[str], free: Sequence[str]) -> Table:
-    """A table of positions, in our layout or TrackNet's. A column that is neither used nor `free` is reported."""
+    """Read a table of ball positions, ours or TrackNet's. A column that is neither used nor `free` is reported."""
     with _naming_other_kinds(path):
         table = read_table(path, _is_header, "frame, x, y (or TrackNet's file name, x-coordinate, y-coordinate)")
     required = POSITION_COLUMNS if set(POSITION_COLUMNS) <= set(table.columns) else TRACKNET_COLUMNS
@@ -232,7 +232,7 @@ def _is_header(columns: Sequence[str]) -> bool:
 
 @contextmanager
 def _naming_other_kinds(path: Path) -> Iterator[None]:
-    """Where reading fails on a file of another kind, say what it is."""
+    """A context that turns a failure to read ball positions into an error that names the file's real kind."""
     try:
         yield
     except InputError as error:
@@ -267,7 +267,7 @@ def _rising_frames(rows: Sequence[Row]) -> np.ndarray:
 
 
 def _times(rows: Sequence[Row]) -> np.ndarray:
-    """(rows,) the rows' times in rising seconds; NaN where a row has none."""
+    """(rows,) the time of each row of a ball track, in seconds, checked to increase; NaN where a row has none."""
     time = np.array([row.seconds("time") for row in rows], float)
     for index in np.flatnonzero(np.abs(time) > MAX_SECONDS).tolist():
         raise rows[index].error(f"its time is past {MAX_HOURS} hours. Times must be in seconds from the video's start.")
@@ -283,12 +283,12 @@ def _positions(rows: Sequence[Row]) -> np.ndarray:
 
 
 def _without_placeholders(xy: np.ndarray) -> np.ndarray:
-    """The positions with NaN for 0, 0 and -1, -1 and the like, by which trackers say that they saw no ball."""
+    """Ball positions with NaN for 0, 0 and -1, -1 and the like, by which trackers say that they saw no ball."""
     return np.where((xy[:, :1] == xy[:, 1:]) & (xy[:, :1] <= 0) & (xy[:, :1] % 1 == 0), np.nan, xy)
 
 
 def _check_length(path: Path, frames: np.ndarray, fps: float) -> None:
-    """Refuse a table that reaches past the longest video, before a row is made for each frame."""
+    """Refuse a table of ball positions that reaches past the longest video, before a row is made for each frame."""
     if (hours := frames.max(initial=0) / fps / 3600) > MAX_HOURS:
         raise InputError(
             f"{path}: its frame {frames.max():,} lies {hours:.1f} hours in at {fps:g} fps, and the limit is "
@@ -318,7 +318,7 @@ def _coordinate(row: Row, column: str) -> float | None:
 
 
 def _streaks(path: Path, table: Table) -> np.ndarray | None:
-    """(rows, 2) each detection's half blur in pixels, or None for a table that does not give it."""
+    """(rows, 2) half of each ball detection's motion blur in pixels, or None for a table that does not give it."""
     given = [column for column in STREAK_COLUMNS if column in table.columns]
     if len(given) == 1:
         raise InputError(f"{path}: has only one of {' and '.join(STREAK_COLUMNS)}. Give both, or neither.")

@@ -10,21 +10,21 @@ from rallyflow.ball.kalman import length
 from rallyflow.ball.linking import FLYING_SPEED, Measurements
 
 LOST_TICKS = 24.0
-"""The most ticks between a glimpse and a tracklet, for which the ball is lost: a slow serve's whole flight."""
+"""The longest gap, in 1/30 s, between a few detections of a fast ball and a tracklet: a slow serve's flight."""
 MIN_SCORE = 0.5
-"""The least score of each detection in a glimpse."""
+"""The least score of each detection in a glimpse: a run of fast ball detections too short for a tracklet."""
 MIN_STREAK = 1.5
-"""Pixels of half blur from which a blur's direction can be told."""
+"""Half the length of a ball's motion blur, in pixels, from which the blur's direction can be told."""
 MIN_ALIGNMENT = 0.95
-"""The least cosine between a glimpse's step and the blur at each end. One chance pair in twenty-five passes."""
+"""The least cosine between the step from one ball detection to the next and each one's blur. By chance 4% pass."""
 MAX_SPEED = 50.0
-"""The fastest step of a glimpse, in pixels per tick. A faster one joins two different things."""
+"""The fastest step between two detections of a briefly seen ball, in pixels per 1/30 s. Faster is two things."""
 MAX_STEP_TICKS = 1.5
-"""The most ticks between two detections of a glimpse: a frame, or two of a fast video."""
+"""The most time between two detections of a briefly seen ball, in 1/30 s: a frame, or two of a fast video."""
 
 
 def find_glimpses(segment: Measurements, score: np.ndarray, streak: np.ndarray) -> list[np.ndarray]:
-    """The rows of each run of fast detections, two or more, that are blurred along the steps between them."""
+    """The rows of each run of two or more fast ball detections that are blurred along the steps between them."""
     runs: list[list[int]] = []
     for row in np.flatnonzero((score >= MIN_SCORE) & (length(streak) >= MIN_STREAK)).tolist():
         last = runs[-1][-1] if runs else row
@@ -41,7 +41,7 @@ def find_glimpses(segment: Measurements, score: np.ndarray, streak: np.ndarray) 
 
 
 def with_glimpses(tracklets: list[np.ndarray], glimpses: list[np.ndarray], tick: np.ndarray) -> list[np.ndarray]:
-    """The tracklets and the glimpses that lie beside them in time, in order. All are rows of `tick`."""
+    """The ball's tracklets and the brief runs of detections near them in time, in order, each as rows of `tick`."""
     first, last = (tick[[tracklet[end] for tracklet in tracklets]] for end in (0, -1))
     gaps = (np.maximum(first - tick[each[-1]], tick[each[0]] - last).min(initial=np.inf) for each in glimpses)
     beside = [glimpse for glimpse, gap in zip(glimpses, gaps, strict=True) if 0 < gap <= LOST_TICKS]

@@ -12,43 +12,44 @@ from rallyflow.ball.linking import Measurements
 from rallyflow.ball.track import Detections
 
 PRIOR = 2.0
-"""Log odds that every detection earns on a tracklet, as lying on a flight is evidence in itself."""
+"""Log odds that every ball detection adds to its tracklet, as lying on a flight is evidence in itself."""
 MAX_LOG_ODDS = 4.5
-"""The most log odds that a detection's score adds: beyond 0.99, a detector's scores mean nothing."""
+"""The most log odds that a ball detection's score adds to a tracklet: beyond 0.99, scores mean nothing."""
 MIN_SCORE = 1e-3
 """The floor on a detection's score, so that a score of 0 has finite log odds."""
 IMPORTED_PRIOR = 1.5
-"""Log odds added for another detector, known by giving no blur. Box detectors score a plain far ball at 0.1 to 0.4."""
+"""Log odds added to each ball detection of an outside detector. Box detectors score a plain far ball at 0.1 to 0.4."""
 EDGE_DISCOUNT = 0.9
-"""The share of its evidence that a detection loses at the frame's left or right edge, where the next court is, if
-the frame has a rival in the middle. A lone ball loses nothing for going wide."""
+"""The share of its evidence that a ball detection loses at the frame's left or right edge, where the next court is, if
+the frame has another in the middle. A lone ball loses nothing for going wide."""
 RIVAL_SCORE = 0.6
-"""The score from which a detection in the frame's middle is a rival to those at its edges."""
+"""The score from which a ball detection in the frame's middle lowers the evidence of those at its edges."""
 RESTING_PIXELS = 4.0
 """Pixels within which two detections are at one spot, in the test for a resting ball."""
 RESTING_TICKS = 30.0
-"""Ticks before and after a detection in which others at its spot are counted, in the test for a resting ball."""
+"""The time before and after a detection, in 1/30 s, in which others at its spot count towards a resting ball."""
 RESTING_SHARE = 0.35
-"""A spot that has a detection in this share of the frames within RESTING_TICKS is a resting ball, or a mark."""
+"""The share of the frames within RESTING_TICKS in which a spot must be detected to be a resting ball, or a mark."""
 MIN_TOP_SPEED = 2.5
-"""The speed in pixels per tick that a tracklet must reach to be a ball in play."""
+"""The speed that a tracklet must reach to be a ball in play, in pixels per 1/30 s."""
 TOP_SPEED_PERCENTILE = 90
 """The percentile of a tracklet's speeds that is its top speed, so that one stray detection does not count."""
 MIN_EXTENT = 25.0
 """The distance in pixels that a tracklet must span to be a ball in play."""
 BRIEF_TICKS = 12.0
-"""The duration in ticks under which a tracklet is brief. A hem or a shoe can look like a ball for one stride."""
+"""The duration, in 1/30 s, under which a ball tracklet is brief. A hem or a shoe can look like a ball for a stride."""
 MIN_BRIEF_EXTENT = 80.0
-"""Pixels that a brief tracklet must cover."""
+"""The distance in pixels that a brief tracklet must span to be a ball in play."""
 TOSS_DETECTIONS = 6
+"""The fewest ball detections in a tracklet that is taken for a server's toss."""
 MIN_GRAVITY = 0.15
-"""The least acceleration of a tossed ball, in pixels per tick squared: gravity where a metre is 14 pixels, far away."""
+"""The least acceleration of a tossed ball, in pixels per (1/30 s)²: gravity where a metre is 14 pixels, far away."""
 TOSS_PIXELS = 1.5
 """The largest root mean square error, in pixels, by which a toss's detections may miss its parabola."""
 
 
 def evidence(detections: Detections) -> np.ndarray:
-    """(detections,) the evidence that each detection adds to a tracklet, in log odds."""
+    """(detections,) the evidence that each ball detection adds to a tracklet, in log odds."""
     log_odds = logit(np.maximum(detections.score, MIN_SCORE)) + (IMPORTED_PRIOR if detections.streak is None else 0)
     worth = np.minimum(log_odds, MAX_LOG_ODDS) + PRIOR
     sideways = np.abs(2 * detections.xy[:, 0] / detections.width - 1).clip(max=1)
@@ -60,7 +61,7 @@ def evidence(detections: Detections) -> np.ndarray:
 
 
 def is_resting(measurements: Measurements, frame_ticks: float) -> np.ndarray:
-    """(detections,) whether each lies at a spot that keeps being detected."""
+    """(detections,) whether each ball detection lies at a spot that keeps being detected: a resting ball or a mark."""
     points = np.column_stack([measurements.position / RESTING_PIXELS, measurements.tick / RESTING_TICKS])
     neighbours = KDTree(points).query_ball_point(points, 1, p=np.inf, return_length=True)
     return neighbours > max(RESTING_SHARE * 2 * RESTING_TICKS / frame_ticks, 2)
@@ -79,7 +80,7 @@ def is_in_play(tracklet: Measurements) -> bool:
 
 
 def _is_toss(tracklet: Measurements) -> bool:
-    """Whether a tracklet rises and falls freely. A far toss is slow and short, and its serve may be lost."""
+    """Whether a ball tracklet rises and falls freely, as a toss does, which from afar is slow and short."""
     if len(tracklet.tick) < TOSS_DETECTIONS:
         return False
     ticks = tracklet.tick - tracklet.tick[0]

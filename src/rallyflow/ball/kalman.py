@@ -7,19 +7,19 @@ operations. Lengths are pixels of a 720p frame and times are ticks of 1/30 s. Co
 import numpy as np
 
 TURN_COST = 3.0
-"""The cost in log odds of a bounce or a hit in a tracklet: about one frame in twenty has one."""
+"""The cost in log odds of a bounce or a hit in a ball's tracklet: about one frame in twenty has one."""
 ACCELERATION = 0.7
-"""Pixels per tick by which the velocity drifts in a tick of flight, mostly through gravity."""
+"""The process noise of the ball's velocity in flight, in pixels per tick (1/30 s) each tick: mostly gravity."""
 SPEED_ACCELERATION = 0.08
-"""The share of the ball's speed that is added to its velocity's drift in a tick, for drag and perspective."""
+"""The share of the ball's speed that is added to its velocity's process noise, for drag and perspective."""
 STROKE_SPEED = 14.0
-"""Pixels per tick by which a turn changes the velocity, on top of the ball's own speed."""
+"""Pixels per 1/30 s by which a bounce or a hit changes the ball's velocity, on top of its own speed."""
 START_SPEED = 25.0
-"""Pixels per tick that a ball is expected to have when it is first seen."""
+"""The standard deviation of the ball's velocity when it is first seen, in pixels per 1/30 s."""
 CLUTTER_SPREAD = 2.0
-"""Pixels to within which resting shoes and hands can be predicted. A vaguer prediction costs; a sharper one earns."""
+"""The error in pixels of predicting clutter, such as a resting shoe. A ball predicted more sharply earns evidence."""
 CLUTTER_SPEED = 8.0
-"""The speed in pixels per tick at which shoes and hands spread twice as far as CLUTTER_SPREAD."""
+"""The speed, in pixels per 1/30 s, at which the prediction error of shoes and hands is twice CLUTTER_SPREAD."""
 FLIGHT_BONUS = 1.5
 """The most log odds that a sharp prediction of the ball's position earns."""
 TAILS = 4.0
@@ -37,7 +37,7 @@ STATE = np.dtype(
         ("node", int),
     ]
 )
-"""A tracklet at its last detection. `score` is its evidence less its costs, and `node` its place in the search tree."""
+"""The Kalman state of a ball tracklet. `score` is its evidence less its costs, `node` its place in the search tree."""
 
 
 def initial_states(tick: float, position: np.ndarray, noise: np.ndarray) -> np.ndarray:
@@ -51,7 +51,7 @@ def initial_states(tick: float, position: np.ndarray, noise: np.ndarray) -> np.n
 
 
 def predict_and_update(states: np.ndarray, tick: float, position: np.ndarray, noise: np.ndarray) -> np.ndarray:
-    """(2 * states, detections) each tracklet taken on to each detection, with the cost subtracted from its score.
+    """(2 * states, detections) each tracklet's Kalman state updated by each detection, with the cost off its score.
 
     In the first half of the rows the ball flew on, and in the second it turned on the way.
     """
@@ -60,7 +60,7 @@ def predict_and_update(states: np.ndarray, tick: float, position: np.ndarray, no
     ticks = tick - old["tick"]
     speed = length(old["velocity"])
 
-    # A turn at an unknown moment of the step has the same effect on the covariance as a drift throughout it.
+    # A bounce or hit at an unknown moment of the step adds the same covariance as process noise throughout it.
     drift = (ACCELERATION + SPEED_ACCELERATION * speed) ** 2 * ticks + turned * (STROKE_SPEED + speed) ** 2
     velocity_variance = old["velocity_variance"] + drift
     covariance = old["covariance"] + ticks * (old["velocity_variance"] + drift / 2)

@@ -1,4 +1,4 @@
-"""Link detections into tracklets: those that, over a whole segment, best explain one ball in play.
+"""Link ball detections into tracklets: those that, over a whole segment, best explain one ball in play.
 
 A beam search adds up the evidence of the detections on a tracklet and subtracts the cost of its bends and gaps. Lengths
 are pixels of a 720p frame and times are ticks of 1/30 s; evidence and costs are in units of log odds.
@@ -11,27 +11,27 @@ import numpy as np
 from rallyflow.ball.kalman import STATE, initial_states, length, predict_and_update
 
 START_COST = 13.0
-"""The cost in log odds of starting a tracklet. With its first step, that is more than two stray detections can earn."""
+"""The cost in log odds of starting a ball tracklet. With its first step, it exceeds what two stray detections earn."""
 MISS_COST = 0.25
-"""The cost in log odds of each tick in which a tracklet has no detection."""
+"""The cost in log odds of each 1/30 s in which a ball tracklet has no detection."""
 FLYING_SPEED = 8.0
-"""Pixels per tick from which a detection earns in full. A slower one earns less, so a flight beats a rolling ball."""
+"""The ball's speed, in pixels per 1/30 s, from which a detection's evidence counts in full: a flight beats a roll."""
 CREEPING_SPEED = 0.25
-"""The speed in pixels per tick above which a detection's evidence grows with its log speed, up to FLYING_SPEED."""
+"""The ball's speed, in pixels per 1/30 s, above which a detection's evidence grows with log speed, to FLYING_SPEED."""
 BEAM_WIDTH = 48
 """The number of older tracklets that the beam search keeps, so that one can go on after a gap."""
 EXTENSIONS = 4
-"""How many of the best tracklets that reach each detection are kept."""
+"""The number of tracklets that the beam search keeps for each ball detection: the best that reach it."""
 MAX_IN_FRAME = 16
-"""The most detections that are tried in one frame. A box detector with a low threshold gives hundreds."""
+"""The most ball detections of one frame that are linked. A box detector with a low threshold gives hundreds."""
 
 NODE = np.dtype([("detection", np.int32), ("parent", np.int32), ("is_start", bool)])
-"""A step in the search tree. The parent of a tracklet's start is the last tracklet's end. Node 0 is the root."""
+"""A node in the tree of the ball's beam search. A tracklet's start hangs on the last one's end. Node 0 is the root."""
 
 
 @dataclass(frozen=True)
 class Measurements:
-    """Detections in the tracker's units, in order of time."""
+    """Ball detections in order of time, in the tracker's units: ticks of 1/30 s, and pixels of a 720p frame."""
 
     tick: np.ndarray
     position: np.ndarray
@@ -39,14 +39,14 @@ class Measurements:
     noise: np.ndarray
     """The standard error of each detection's position, in pixels."""
     evidence: np.ndarray
-    """The log odds that each detection earns on a tracklet at full speed."""
+    """The evidence, in log odds, that each ball detection adds to a tracklet that moves at full speed."""
 
     def __getitem__(self, rows: np.ndarray) -> "Measurements":
         return Measurements(self.tick[rows], self.position[rows], self.noise[rows], self.evidence[rows])
 
 
 def link(segment: Measurements, frame_ticks: float, max_gap: float) -> list[np.ndarray]:
-    """The rows of each tracklet. Tracklets do not overlap in time, and skip at most `max_gap` ticks."""
+    """Link ball detections into tracklets, each as its rows. They do not overlap, and skip at most `max_gap` ticks."""
     beam = np.empty(0, STATE)
     tree = [np.zeros(1, NODE)]
     node_count = 1

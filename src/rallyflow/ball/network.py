@@ -1,4 +1,4 @@
-"""Run the small network that says whether a patch shows the ball, and where.
+"""Run the small network that says whether an image patch shows the ball, and where.
 
 It is defined in `training.ball.network`. Its ONNX graph holds no weights, so that a user's run as the packaged ones do.
 """
@@ -19,7 +19,7 @@ PACKAGED_WEIGHTS = Path(__file__).parent / "weights" / "detector.npz"
 class BallNetwork:
     def __init__(self, weights: Mapping[str, np.ndarray]) -> None:
         self.label_offset = weights["label_offset"]
-        """(2,) working pixels from where the ball is to where the training labels put it, on average."""
+        """(2,) the mean offset from the ball to where the training labels put it, in pixels at 720p."""
         layers = {name: array for name, array in weights.items() if array.ndim and name != "label_offset"}
         self._session = open_session(GRAPH, layers)
 

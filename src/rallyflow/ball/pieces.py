@@ -1,4 +1,4 @@
-"""Store the ball detections of a clip's pieces, and join them."""
+"""Store the ball detections of the pieces into which a clip is cut for parallel jobs, and join them."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -11,7 +11,7 @@ from rallyflow.video.timeline import Timeline
 
 COLUMNS = ("time", "xy", "score", "streak")
 PieceDetections = Mapping[str, np.ndarray]
-"""The `COLUMNS` of one piece's detections. Each has its frame's time, as frames are numbered when pieces are joined."""
+"""The ball detections of one piece of a clip, by column. They have times, and get frame numbers when joined."""
 
 
 def save_piece(piece: PieceDetections, path: Path) -> None:
@@ -19,12 +19,12 @@ def save_piece(piece: PieceDetections, path: Path) -> None:
 
 
 def load_detections(paths: Iterable[Path], timeline: Timeline) -> Detections:
-    """The detections of the timeline's frames, from the files that `save_piece` wrote, in order."""
+    """Load the ball detections of the timeline's frames, from the files that `save_piece` wrote, in order."""
     return join_detections(map(read_arrays, paths), timeline)
 
 
 def join_detections(pieces: Iterable[PieceDetections], timeline: Timeline) -> Detections:
-    """The detections of the timeline's frames, from its pieces in order."""
+    """Join the ball detections of a clip's pieces, given in order, and keep those in the timeline's frames."""
     columns = list(map(np.concatenate, zip(*([piece[name] for name in COLUMNS] for piece in pieces), strict=True)))
     is_inside = np.isin(columns[0], timeline.time)
     time, xy, score, streak = (values[is_inside] for values in columns)

@@ -11,31 +11,31 @@ from rallyflow.video.frame import patches_of
 PATCH = 32
 """The side in pixels of the square patch that the ball's network scores."""
 COARSE_SHARE = 8
-"""One proposal in this many is sought at each of the downsampling factors 2 and 4, for a near ball or a long blur."""
+"""One region proposal in this many is sought at each downsampling factor, 2 and 4, for a near ball or a long blur."""
 BRIGHTER_WEIGHT = 255 / 219
 """Full-range grey levels in one level of a video's limited-range luma."""
 DARKER_WEIGHT = 0.5
-"""The weight of a fall in blue beside a rise in grey. A ball is darker than the sky, or a line, only in blue."""
+"""The motion map's weight for a fall in blue, beside a rise in grey. A ball is darker than the sky only in blue."""
 SURROUND = (11, 11)
-"""Pixels of the box around a spot whose motion is subtracted from the spot's own, which gives its contrast."""
+"""The size in pixels of the box around a moving spot whose motion is subtracted from the spot's, for its contrast."""
 SURROUND_WEIGHT = 1.2
-"""The weight of the surround in a spot's contrast: over 1, so that the middle of a large moving thing has none."""
+"""The weight of the surround in a moving spot's contrast: over 1, so that the middle of a large thing has none."""
 MIN_CONTRAST = 2
-"""The least contrast of a proposal, in grey levels. Anything fainter is coding noise."""
+"""The least contrast of a region proposal for the ball, in grey levels. Anything fainter is compression noise."""
 PEAK_NEIGHBOURHOOD = np.ones((5, 5), np.uint8)
-"""The neighbourhood of pixels in which a proposal must have the highest contrast."""
+"""The neighbourhood of pixels in which a region proposal for the ball must have the highest contrast."""
 MIN_PEAK_DISTANCE = 3
-"""The least distance between two proposals, in pixels of the motion map. Nearer peaks are one flat peak."""
+"""The least distance between two region proposals, in pixels of the motion map. Nearer peaks are one flat peak."""
 ACTIVITY_BOX = (11, 11)
-"""The box, in units of 8 working pixels, whose motion divides a spot's contrast, so that a lone ball outranks limbs."""
+"""The box, in cells of 8 pixels at 720p, whose mean motion divides a spot's contrast, so a lone ball outranks limbs."""
 ACTIVITY_FLOOR = 2.0
 """Grey levels that are added to the motion around a spot, so that noise in an empty place does not rank first."""
 YELLOW_WEIGHT = 0.3
-"""The weight in a spot's rank of its having turned yellow."""
+"""The weight, in ranking moving spots as possible balls, of a spot's having turned yellow."""
 YELLOW_LEVELS = 8
-"""Grey levels of yellow beyond which more counts only by its logarithm."""
+"""Grey levels of added yellow beyond which a moving spot's rank as a ball grows only logarithmically."""
 UNREST_WEIGHT = 0.3
-"""The weight against a spot's rank of a difference there between the two neighbouring frames, as on a player.
+"""The weight, against a spot's rank as a ball, of a change there between the two neighbouring frames, as on a player.
 
 With the yellow and the activity, this raises the share of training frames whose ball is among the first 8 proposals
 from 52% to nearly 90%."""
@@ -47,12 +47,12 @@ MIN_WARP_PIXELS = 0.5
 
 @dataclass(frozen=True)
 class Proposals:
-    """Places in a frame at which to cut patches."""
+    """Region proposals: the places in a frame at which image patches are cut for the ball's network."""
 
     position: np.ndarray
-    """(proposals, 2) centres in working pixels, in whole multiples of the reduction, so that cutting blurs nothing."""
+    """(proposals, 2) the patches' centres in pixels at 720p: multiples of the downsampling factor, to avoid blur."""
     reduction: np.ndarray
-    """(proposals,) each patch's downsampling factor, in working pixels to one of its own: 1, 2 or 4."""
+    """(proposals,) each image patch's downsampling factor from the 720p frame: 1, 2 or 4."""
 
     @classmethod
     def near(cls, position: np.ndarray, reduction: np.ndarray) -> "Proposals":
@@ -67,7 +67,7 @@ class Proposals:
 
 
 def propose(triplet: Triplet, count: int) -> Proposals:
-    """Up to `count` proposals, the likeliest of each reduction first. They are sought at half the working size."""
+    """Up to `count` region proposals for the ball, the likeliest of each scale first. They are sought at 360p."""
     lumas, blues = (
         [_aligned(getattr(view, name), motion) for view, motion in zip(triplet.views, triplet.motions, strict=True)]
         for name in ("luma", "blue")
@@ -114,7 +114,7 @@ def _halve(image: np.ndarray) -> np.ndarray:
 
 
 def _aligned(image: np.ndarray, motion: np.ndarray) -> np.ndarray:
-    """A small picture with the camera's motion, which is in working pixels, taken out."""
+    """A half-size picture warped to take out the camera's motion, which is given in pixels at 720p."""
     height, width = image.shape
     (a, b, right), (c, d, down) = motion.tolist()
     corners = ((x, y) for x in (0, 2 * width) for y in (0, 2 * height))
@@ -127,7 +127,7 @@ def _aligned(image: np.ndarray, motion: np.ndarray) -> np.ndarray:
 
 
 def _peaks(motion: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The column and row, as (peaks, 2), and the contrast of each local maximum."""
+    """The column and row, as (peaks, 2), and the contrast of each local maximum of a motion map."""
     centre = cv2.GaussianBlur(motion, (3, 3), 0)
     surround = cv2.blur(motion, SURROUND)
     contrast = cv2.addWeighted(centre, 1, surround, -SURROUND_WEIGHT, 0, centre)
@@ -146,7 +146,7 @@ def _colour_score(luma: np.ndarray, blue: np.ndarray) -> np.ndarray:
 
 
 def _distinct(peaks: np.ndarray) -> np.ndarray:
-    """The peaks, without those that lie right beside an earlier one."""
+    """The peaks of a motion map, without those within MIN_PEAK_DISTANCE of an earlier one."""
     x, y = peaks.T
     is_near = np.hypot(x[:, None] - x, y[:, None] - y) <= MIN_PEAK_DISTANCE
     return peaks[~np.tril(is_near, -1).any(axis=1)]

@@ -1,4 +1,4 @@
-"""How well a track agrees with labelled ball positions."""
+"""Score a ball track against labelled positions: precision, recall and F1."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ COLUMNS = ("tolerance", "tp", "fp", "fn", "precision", "recall", "f1")
 
 
 def score_track(track: BallTrack, labels: BallLabels, tolerances: Sequence[float] = TOLERANCES) -> list[dict]:
-    """One row per tolerance, over the labelled frames that the track spans. Bridged positions count as found.
+    """Score a ball track on the labelled frames that it spans, a row per tolerance. Bridged positions count as found.
 
     Found within the tolerance is a true positive. Found elsewhere, or where no ball is visible, is a false positive.
     Visible and not found is a false negative.

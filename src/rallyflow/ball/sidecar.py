@@ -1,4 +1,4 @@
-"""What a table of ball positions does not say itself: its rate, frame size and cuts."""
+"""The JSON sidecar of a table of ball positions, with what the table lacks: frame rate, frame size and cuts."""
 
 import re
 from collections.abc import Collection
@@ -15,29 +15,29 @@ from rallyflow.video.limits import MAX_FPS, MAX_FRAMES, MAX_HOURS, MAX_SIDE, MIN
 TRACK_KEYS = ("format", "fps", "width", "height", "cuts")
 DETECTION_KEYS = (*TRACK_KEYS, "first_frame", "repeats", "time")
 FREE_KEYS = ("video", "notes", "comment")
-"""Keys that may stand in a sidecar, and are not read."""
+"""Keys that the JSON sidecar of a table of ball positions may have, and that are ignored without a warning."""
 
 USUAL_SIZES = ((640, 360), (1280, 720), (1920, 1080), (2560, 1440), (3840, 2160), (7680, 4320))
 """The usual frame sizes, from which an unstated one is guessed, in landscape or portrait."""
 OFF_FRAME_PERCENT = 1.0
-"""The percentage of positions that may lie outside a guessed frame size, as trackers coast past the edge."""
+"""The percentage of ball positions that may lie outside a guessed frame size, as trackers coast past the edge."""
 MAX_NORMALISED = 2.0
-"""Positions that all lie under this are shares of the frame, with some coasting, and not pixels."""
+"""The value under which a table's ball positions must all lie to be taken as normalised to the frame, not pixels."""
 CORNER_SHARE = 0.15
-"""Positions that all lie within this share of the frame from its origin are in other units: percent, or metres."""
+"""The share of the frame, from its origin, that holds all ball positions if their unit is percent or metres."""
 MAX_OFF_FRAME_SHARE = 0.2
-"""The largest share of positions that may lie outside the frame. With more, the table is of a larger picture."""
+"""The largest share of ball positions that may lie outside the frame. With more, the table is of a larger picture."""
 MIN_POSITIONS = 20
-"""The fewest positions from which a table's units are judged, for a warning that they do not fit the frame."""
+"""The fewest ball positions from which a table's units are judged, for a warning that they do not fit the frame."""
 MAX_COORDINATE = 1e6
-"""The largest coordinate that is accepted, in pixels. No tracker coasts this far."""
+"""The largest coordinate of a ball that is accepted, in pixels. No tracker coasts this far."""
 MAX_SECONDS = 3600 * MAX_HOURS
 
 FrameNumber = Annotated[int, Field(ge=0, le=MAX_FRAMES)]
 
 
 class Sidecar(BaseModel):
-    """The JSON file that has a table's name. That of detections also has each frame's time, and lists the copies."""
+    """The JSON file beside a table of ball positions: frame rate, size and cuts, and for detections frame times."""
 
     model_config = ConfigDict(allow_inf_nan=False)
 
@@ -53,7 +53,7 @@ class Sidecar(BaseModel):
 
     @classmethod
     def parse(cls, path: Path, content: Any, used: Collection[str], free: Collection[str] = FREE_KEYS) -> Self:
-        """The checked content of a JSON file. A key that is neither `used` nor `free` is reported."""
+        """Validate the content of a ball table's JSON sidecar. A key that is neither `used` nor `free` is reported."""
         if isinstance(content, dict):
             check_unused(path, content, used, free, kind="key")
         try:
@@ -68,13 +68,13 @@ class Sidecar(BaseModel):
 
 
 def read_sidecar(table: Path, used: Collection[str]) -> Sidecar:
-    """The table's sidecar; an empty one where there is none, or where a file of that name is something else."""
+    """Read a ball table's JSON sidecar; an empty one where there is none, or that file is something else."""
     path = table.with_suffix(".json")
     return Sidecar.parse(path, read_json(path), used) if is_sidecar(path) else Sidecar()
 
 
 def is_sidecar(path: Path) -> bool:
-    """Whether a JSON file is a sidecar, and not the annotations that often lie beside a track under its name.
+    """Whether a JSON file is a ball table's sidecar, and not annotations that lie beside the track under its name.
 
     A damaged file counts as one, so that reading it is refused and its cuts are not lost in silence.
     """
@@ -106,7 +106,7 @@ def is_normalised(xy: np.ndarray) -> bool:
 
 
 def in_pixels(path: Path, xy: np.ndarray, width: int | None, height: int | None) -> tuple[np.ndarray, int, int]:
-    """The positions in pixels, and the frame's width and height: as stated, or else guessed with a warning."""
+    """Ball positions in pixels, and the frame's width and height: as stated, or else guessed with a warning."""
     positions = xy[np.isfinite(xy[:, 0])]
     if is_normalised(xy):
         cause = "its positions run from 0 to 1, so they are shares of the frame and not pixels"
@@ -127,7 +127,7 @@ def in_pixels(path: Path, xy: np.ndarray, width: int | None, height: int | None)
 
 
 def _guess_size(path: Path, positions: np.ndarray, width: int | None, height: int | None) -> tuple[int, int]:
-    """The smallest usual size that holds the positions, and has the side that is known."""
+    """Guess a frame's size: the smallest usual one that holds the ball's positions, and has the side that is known."""
     reach = _reach(positions)
     sizes = [size for usual in USUAL_SIZES for size in (usual, usual[::-1]) if (reach <= size).all()]
     if not sizes:

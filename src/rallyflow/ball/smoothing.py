@@ -1,4 +1,4 @@
-"""Smooth a tracklet and bridge its gaps, without rounding off bounces and hits.
+"""Smooth a ball's tracklet and bridge its gaps, without rounding off bounces and hits.
 
 The Kalman filter is told that the velocity may jump at the tracklet's turns, and nowhere else. Lengths are pixels of a
 720p frame and times are ticks of 1/30 s.
@@ -10,7 +10,7 @@ from filterpy.kalman import KalmanFilter, rts_smoother
 from rallyflow.ball.turns import TURN_ACCELERATION, TURN_VELOCITY, UNKNOWN, find_turns, jerk
 
 TURN_SLACK = 1.0
-"""Pixels by which the position may jump at a turn, which stands for one that is not at quite that moment."""
+"""Pixels by which the ball's position may jump at a bounce or hit, which allows for an error in its time."""
 JERK_POWERS = np.array([[5, 4, 3], [4, 3, 2], [3, 2, 1]])
 """The powers of the time step in the covariance that white jerk gives position, velocity and acceleration."""
 JERK_DIVISORS = np.array([[20, 8, 6], [8, 3, 2], [6, 2, 1]])
@@ -18,7 +18,7 @@ JERK_DIVISORS = np.array([[20, 8, 6], [8, 3, 2], [6, 2, 1]])
 
 
 def smooth(ticks: np.ndarray, xy: np.ndarray, noise: np.ndarray) -> np.ndarray:
-    """Positions at all `ticks`, from detections `xy` (NaN in gaps; the first and last are real) with that noise."""
+    """The ball's smoothed positions at all `ticks`, from noisy detections `xy` (NaN in gaps, not at the ends)."""
     seen = np.isfinite(xy[:, 0])
     speed = np.linalg.norm(np.diff(xy[seen], axis=0), axis=1) / np.diff(ticks[seen])
     turns = find_turns(ticks[seen], xy[seen], noise[seen])
@@ -41,7 +41,7 @@ def smooth(ticks: np.ndarray, xy: np.ndarray, noise: np.ndarray) -> np.ndarray:
 
 
 def _limit_pull(path: np.ndarray, detections: np.ndarray, noise: np.ndarray) -> np.ndarray:
-    """The path, no further from each detection than its noise. A larger pull comes from a dropped frame."""
+    """The ball's smoothed path, kept within each detection's noise of it. A larger shift comes from a dropped frame."""
     pull = path - detections
     return detections + pull * (noise / np.maximum(np.linalg.norm(pull, axis=1), noise))[:, None]
 

@@ -11,16 +11,16 @@ from rallyflow.video.play import Play
 from rallyflow.video.timeline import rows_between
 
 MAX_COPY_S = 0.15
-"""The most seconds that a copied picture is padding. Longer, it is a still scene or a freeze, with no ball in play."""
+"""The most seconds for which a repeated frame keeps its ball. Longer, it is a still scene or a freeze."""
 PADDING_PERIOD = 5
-"""New pictures from one copy to the next in 25 fps padded to 30."""
+"""The number of distinct frames from one duplicate to the next, in 25 fps video that was padded to 30."""
 MAX_PADDING_SHIFT = 0.4
 """The most frames by which padding 25 fps to 30 shows a picture early or late."""
 
 
 @dataclass(frozen=True)
 class Detections:
-    """Everything that may be the ball, before linking: any number per frame, in the video's own upright pixels."""
+    """A clip's ball detections before tracking: any number per frame, in the video's own upright pixels."""
 
     frame: np.ndarray
     """(detections,) each detection's frame number, never falling."""
@@ -35,11 +35,11 @@ class Detections:
     height: int
     first_frame: int = 0
     cuts: tuple[int, ...] = ()
-    """Frame numbers at which a new segment starts."""
+    """The numbers of the frames that follow a cut in the video."""
     copies: tuple[int, ...] = ()
     """Numbers of the frames that repeat the one before. They have no detections of their own."""
     streak: np.ndarray | None = None
-    """(detections, 2) pixels from `xy` to either end of the motion blur. None from other detectors, which lack it."""
+    """(detections, 2) pixels from each ball's centre to either end of its motion blur. None from outside detectors."""
 
 
 @dataclass(frozen=True)
@@ -56,9 +56,9 @@ class BallTrack:
     width: int
     height: int
     first_frame: int = 0
-    """The video's frame number of row 0, so that a span keeps the numbers its annotations use."""
+    """The video's frame number of the track's first row, so that a span keeps the numbers its annotations use."""
     cuts: tuple[int, ...] = ()
-    """Frame numbers at which a new segment starts."""
+    """The numbers of the frames that follow a cut in the video."""
 
     def __len__(self) -> int:
         return len(self.time)
@@ -77,7 +77,7 @@ class BallTrack:
         return Play.around(self.time, np.isfinite(self.xy[:, 0]))
 
     def between(self, start: float = 0.0, end: float | None = None) -> "BallTrack":
-        """The rows from `start` up to but not including `end` seconds, with their frame numbers and times."""
+        """The ball's track from `start` up to but not including `end` seconds, keeping its frame numbers."""
         rows = rows_between(self.time, start, end)
         return replace(
             self,
@@ -89,12 +89,12 @@ class BallTrack:
         )
 
     def save(self, path: Path, start: float = 0.0, end: float | None = None) -> None:
-        """Write every row, and the span from `start` to `end` seconds. The rows outside it are its margins."""
+        """Save the whole ball track, and the clip's span in it, `start` to `end` seconds. The rest is margin."""
         np.savez_compressed(path, span=[start, end or np.inf], **vars(self))
 
     @classmethod
     def load(cls, path: Path, *, margins: bool = False) -> "BallTrack":
-        """Read the track of the span that `save` wrote, or with `margins` all its rows."""
+        """Load the ball track that `save` wrote: only the clip's span, or with `margins` all of it."""
         arrays = read_arrays(path)
         span, cuts = arrays.pop("span").tolist(), tuple(arrays.pop("cuts").tolist())
         stored: dict[str, Any] = {name: array if array.ndim else array.item() for name, array in arrays.items()}
@@ -113,7 +113,7 @@ class BallLabels:
 
 
 def capture_times(time: np.ndarray, is_new: np.ndarray, fps: float) -> np.ndarray:
-    """(frames,) seconds at which each picture was taken. Padding shows evenly taken pictures at uneven times."""
+    """(frames,) the time in seconds at which each frame was filmed, undoing the jitter that duplicate frames cause."""
     copies_so_far = np.cumsum(~is_new)[is_new]
     padded = np.pad(copies_so_far, PADDING_PERIOD // 2, mode="edge")
     if_spread_evenly = np.convolve(padded, np.ones(PADDING_PERIOD) / PADDING_PERIOD, mode="valid")

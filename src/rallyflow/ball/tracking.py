@@ -13,19 +13,19 @@ from rallyflow.ball.smoothing import smooth
 from rallyflow.ball.track import MAX_COPY_S, BallTrack, Detections, capture_times
 
 TICKS_PER_SECOND = 30
-"""Linking and smoothing measure time in ticks, the frames of a usual video, whatever the video's rate."""
+"""The ball tracker's units of time in a second, whatever the video's rate. One, a tick, is a usual video's frame."""
 REFERENCE_AREA = 1280 * 720
-"""Linking and smoothing measure lengths in the pixels of a frame of this area, whatever the video's size."""
+"""The frame area, in pixels, to which the ball tracker scales its lengths, whatever the video's size."""
 SURE_NOISE = 0.7
-"""Pixels of error in a sharp detection with a score of 1."""
+"""The standard error, in pixels, of the position of a sharp ball detection with a score of 1."""
 UNSURE_NOISE = 2.0
-"""Pixels of error that a score of 0 adds to a detection's position."""
+"""Pixels of error that a score of 0 adds to a ball detection's position."""
 BLUR_NOISE = 0.08
-"""Pixels of error that each pixel of half blur adds to a detection's position."""
+"""Pixels of error that a ball detection's position gains for each pixel of half its motion blur."""
 
 
 def track_ball(detections: Detections, settings: TrackingSettings) -> BallTrack:
-    """Link the detections, smooth each tracklet and bridge its gaps. Positions are the leading end of the blur."""
+    """Link ball detections, smooth each tracklet and bridge its gaps. Positions are the leading end of the blur."""
     time = detections.time
     size = np.array([detections.width, detections.height])
     rows = detections.frame - detections.first_frame
@@ -77,7 +77,7 @@ def leading_ends(middle: np.ndarray, streak: np.ndarray) -> np.ndarray:
 
 
 def shown_rows(time: np.ndarray, is_new: np.ndarray) -> np.ndarray:
-    """(frames,) the row whose ball each row shows: a copy shows its original's, until that has stood for too long."""
+    """(frames,) the row whose ball each frame shows: its own, or a duplicate's original, up to MAX_COPY_S."""
     rows = np.arange(len(time))
     original = np.maximum.accumulate(np.where(is_new, rows, 0))
     return np.where(time - time[original] <= MAX_COPY_S, original, rows)
@@ -86,7 +86,7 @@ def shown_rows(time: np.ndarray, is_new: np.ndarray) -> np.ndarray:
 def _tracklets_in_play(
     detections: Detections, measurements: Measurements, streak: np.ndarray, max_gap_s: float
 ) -> Iterator[np.ndarray]:
-    """The rows of each tracklet of the ball in play, segment by segment."""
+    """The detections' rows for each tracklet of the ball in play, between each two cuts in turn."""
     frame_ticks = TICKS_PER_SECOND / detections.fps
     moving = np.flatnonzero(~is_resting(measurements, frame_ticks))
     for rows in np.split(moving, np.searchsorted(detections.frame[moving], sorted(detections.cuts))):

@@ -16,7 +16,7 @@ from rallyflow.video.measure import View, small_size
 from rallyflow.video.reader import Video
 
 SPACING_S = 0.07
-"""Seconds to the compared frames: long enough for a slow ball to leave its place, short enough for little else to."""
+"""Seconds from a frame to the two that it is differenced with: enough for a slow ball to move, but little else."""
 MAX_SPACING_FRAMES = 8
 """The most frames from a frame to those that it is compared with. It bounds memory for high-speed video."""
 
@@ -24,9 +24,9 @@ MAX_SPACING_FRAMES = 8
 @dataclass(frozen=True)
 class Triplet:
     views: tuple[View, View, View]
-    """The views of the current frame and of its two neighbours: one earlier and one later, except near a cut."""
+    """The current frame and its two neighbours, downscaled: one earlier and one later, except near a cut."""
     pixel: np.ndarray
-    """(2,) the width and height of a working pixel, in the video's own pixels."""
+    """(2,) the width and height of a pixel of the frame scaled to 720p, in the video's own pixels."""
 
     @property
     def current(self) -> View:
@@ -34,29 +34,29 @@ class Triplet:
 
     @cached_property
     def motions(self) -> np.ndarray:
-        """(3, 2, 3) affine maps from the current frame's working pixels to the same background in each view's."""
+        """(3, 2, 3) the camera's motion: affine maps from the current frame's 720p pixels to each of the three's."""
         to_first, to_video = np.array([view.to_first for view in self.views]), np.append(self.pixel, 1)
         return (np.linalg.solve(to_first, to_first[0]) * to_video / to_video[:, None])[:, :2]
 
 
 def working_size(video: Video) -> tuple[int, int]:
-    """A video's width and height in working pixels."""
+    """A video's width and height in working pixels: scaled to the area of 720p."""
     width, height = small_size(video)
     return 2 * width, 2 * height
 
 
 def working_pixel(video: Video) -> np.ndarray:
-    """(2,) the width and height of a working pixel, in the video's own pixels."""
+    """(2,) the width and height of a pixel of the frame scaled to 720p, in the video's own pixels."""
     return np.array([video.width, video.height]) / working_size(video)
 
 
 def spacing_frames(video: Video) -> int:
-    """How many frames lie from a frame to each of its neighbours."""
+    """The number of frames from a frame to each of the two that it is compared with to find motion."""
     return min(max(round(SPACING_S * video.fps), 1), MAX_SPACING_FRAMES)
 
 
 def triplets_of(views: Iterable[View], video: Video) -> Iterator[Triplet]:
-    """Each view with the two neighbouring frames that it is compared with. None reaches across a cut."""
+    """Each frame with the two neighbouring frames that it is compared with to find motion, never across a cut."""
     pixel = working_pixel(video)
     for _, segment in groupby(views, lambda view: view.segment):
         for three in _with_neighbours(segment, spacing_frames(video)):
@@ -64,7 +64,7 @@ def triplets_of(views: Iterable[View], video: Video) -> Iterator[Triplet]:
 
 
 def _with_neighbours(segment: Iterable[View], spacing: int) -> Iterator[tuple[View, View, View]]:
-    """Each view with its two neighbours, holding no more frames in memory than that needs."""
+    """Each frame between two cuts with its two neighbours, holding no more frames in memory than that needs."""
     window: deque[View] = deque(maxlen=3 * spacing)
     waiting = 0
     for view in segment:
@@ -79,7 +79,7 @@ def _with_neighbours(segment: Iterable[View], spacing: int) -> Iterator[tuple[Vi
 
 
 def _pick_three(window: Sequence[View], position: int, spacing: int) -> tuple[View, View, View]:
-    """A view and those before and after it; near an end of the window, two on the side that there is.
+    """A frame and one before and after it; near an end of the window, two on the side that there is.
 
     Where frames were passed over, fewer views span the same time.
     """

@@ -1,4 +1,4 @@
-"""Find the moments, between frames, at which a tracklet has a corner: a bounce or a hit.
+"""Find the moments, between frames, at which a ball's tracklet has a corner: a bounce or a hit.
 
 Flight is taken as a Gaussian process whose acceleration drifts. A turn stays where it makes the detections around it
 far likelier, given the other turns. Lengths are pixels of a 720p frame and times are ticks of 1/30 s.
@@ -8,25 +8,25 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d
 
 JERK = 0.2
-"""How fast the acceleration drifts through drag and perspective, in pixels per tick squared per root tick."""
+"""How fast the ball's acceleration drifts by drag and perspective, in pixels per tick (1/30 s) to the power 2.5."""
 JERK_SPEED = 10.0
-"""The ball's speed in pixels per tick at which its acceleration drifts twice as fast as at rest."""
+"""The ball's speed, in pixels per 1/30 s, at which its acceleration drifts twice as fast as at rest."""
 TURN_VELOCITY = 40.0
-"""Pixels per tick by which a turn may change the velocity: that of a hard stroke."""
+"""Pixels per 1/30 s by which a bounce or a hit may change the ball's velocity: as much as a hard stroke does."""
 TURN_ACCELERATION = 2.0
-"""Pixels per tick squared by which a turn may change the acceleration, through spin and drag."""
+"""Pixels per (1/30 s)² by which a bounce or a hit may change the ball's acceleration, through spin and drag."""
 UNKNOWN = 300.0
 """The standard deviation of a flat prior: far more than any error in a position or a velocity."""
 WINDOW = 6
-"""Detections on either side of a gap that are searched for a turn in it."""
+"""The number of ball detections on either side of a gap that are used to test for a bounce or a hit in it."""
 MIN_GAIN = -1.5
-"""The log likelihood that a turn must add. It is below 0 because a false turn does less harm than a missed one."""
+"""The log likelihood that a bounce or hit must add to a tracklet. Negative: a false one harms less than a miss."""
 MIN_FIT = 2.5
-"""The least part of a turn's gain in log likelihood that must come from a better fit, as an idle turn is free."""
+"""The least log likelihood that a bounce or a hit must add to a ball's tracklet through a better fit alone."""
 MOMENTS = np.linspace(0.02, 0.98, 13)
-"""The moments at which a turn is tried, as shares of the gap between two detections."""
+"""The moments at which a bounce or a hit is tried, as shares of the time between two ball detections."""
 PASSES = 4
-"""Passes of the search for turns. Each adds the best of a neighbourhood, so this many can be close together."""
+"""Passes of the search for a tracklet's bounces and hits. Each adds the best nearby, so this many can be close."""
 
 
 def jerk(speed: np.ndarray) -> np.ndarray:
@@ -35,7 +35,7 @@ def jerk(speed: np.ndarray) -> np.ndarray:
 
 
 def find_turns(ticks: np.ndarray, xy: np.ndarray, noise: np.ndarray) -> np.ndarray:
-    """The turns' times, rising. There is at most one between two detections."""
+    """The times in ticks of a ball tracklet's bounces and hits, in order. At most one lies between two detections."""
     turns = np.full(len(ticks) - 1, np.inf)
     for remaining in range(PASSES, -1, -1):
         gain, moment = _gains(ticks, xy, noise, turns)
@@ -46,7 +46,7 @@ def find_turns(ticks: np.ndarray, xy: np.ndarray, noise: np.ndarray) -> np.ndarr
 
 
 def _gains(ticks: np.ndarray, xy: np.ndarray, noise: np.ndarray, turns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each gap, the most log likelihood that a turn in it adds to the turns of other gaps, and that turn's time."""
+    """For each gap between ball detections, the most log likelihood that a bounce or hit in it adds, and when."""
     gaps = np.arange(len(turns))
     window = gaps[:, None] + np.arange(1 - WINDOW, 1 + WINDOW)
     rows = window.clip(0, len(turns))
@@ -58,7 +58,7 @@ def _gains(ticks: np.ndarray, xy: np.ndarray, noise: np.ndarray, turns: np.ndarr
     errors = np.where(exists, noise[rows], 100 * UNKNOWN)
     covariance = _flight_covariance(time - time[:, :1], jerk(speed), errors) + _turn_covariance(time, other_turns)
 
-    # A turn adds one column to the model, so the Sherman-Morrison formula gives its gain at every moment at once.
+    # A bounce or hit adds a column to the model, so the Sherman-Morrison formula gives its gain at all moments.
     moments = ticks[:-1, None] + np.diff(ticks)[:, None] * MOMENTS
     corners = TURN_VELOCITY * np.maximum(time[..., None] - moments[:, None], 0)
     whitened = np.linalg.solve(covariance, corners)
@@ -69,7 +69,7 @@ def _gains(ticks: np.ndarray, xy: np.ndarray, noise: np.ndarray, turns: np.ndarr
 
 
 def _flight_covariance(time: np.ndarray, drift: np.ndarray, errors: np.ndarray) -> np.ndarray:
-    """The covariance of one coordinate in each window: any parabola, a thrice-integrated random walk, and noise."""
+    """The prior covariance of a flying ball's x or y: any parabola, a thrice-integrated random walk, and noise."""
     early = np.minimum(time[..., None], time[:, None])
     late = np.maximum(time[..., None], time[:, None])
     parabola = UNKNOWN**2 * (1 + early * late) + (2 * TURN_ACCELERATION * early * late / 2) ** 2
@@ -78,7 +78,7 @@ def _flight_covariance(time: np.ndarray, drift: np.ndarray, errors: np.ndarray) 
 
 
 def _turn_covariance(time: np.ndarray, turns: np.ndarray) -> np.ndarray:
-    """The covariance that turns at these times add to that of a flight."""
+    """The covariance that bounces or hits at these times add to that of the ball's positions in flight."""
     since = np.maximum(time[..., None] - turns[:, None], 0)
     effects = np.concatenate([TURN_VELOCITY * since, TURN_ACCELERATION * since**2 / 2], axis=2)
     return effects @ effects.mT
