@@ -12,9 +12,9 @@ import numpy as np
 CORNERS = 48
 """The number of corners that optical flow follows: enough that most lie on the background."""
 CORNER_QUALITY = 0.003
-"""The weakest corner's strength, as a share of the strongest's. It is low, or all would lie on a score graphic."""
+"""The weakest tracked image corner's strength, as a share of the strongest's. Low, or all would lie on a graphic."""
 CORNERS_ACROSS = 14
-"""How many corners fit along the picture's longer side. They are kept apart so that few can lie on one player."""
+"""How many tracked image corners fit along the picture's longer side. They are kept apart so few lie on one player."""
 FLOW_WINDOW = (11, 11)
 """The size in pixels of the optical flow's window around a corner."""
 FLOW_LEVELS = 2
@@ -22,28 +22,29 @@ FLOW_LEVELS = 2
 INLIER_PIXELS = 0.3
 """RANSAC's inlier threshold in pixels. A corner that the fitted motion misses by more lies on something that moves."""
 MIN_INLIERS = 8
-"""The fewest corners that must move as one. With fewer the motion is unknown, and the camera is taken to be still."""
+"""The fewest tracked image corners that must move as one. With fewer, the camera is taken to be still."""
 MIN_INLIER_SHARE = 1 / 3
 """The least share of the tracked corners that must move as one for the camera's motion to be known."""
 STILL_PIXELS = 0.05
-"""Pixels by which the camera's motion must move some corner. A smaller motion is noise, and is taken for none."""
+"""Pixels by which the camera's motion must move some image corner. A smaller motion is noise, and is taken for none."""
 RESTING_PIXELS = 0.5
+"""Pixels from its key frame within which a still camera rests, so that its motion is measured less often."""
 RESTING_PICTURES = 2
-"""Pictures that go unmeasured once the camera is still and within RESTING_PIXELS of its key frame."""
+"""The number of frames for which the camera's motion is not measured, once the camera rests."""
 STILL_CHANGE_SHARE = 0.05
-"""Where half the corners change by under this share of their contrast, the camera is still, and no flow is computed."""
+"""The share of its contrast by which a tracked corner may change. If most change less, the camera is still."""
 NEIGHBOURHOOD = np.ones((3, 3), np.uint8)
-"""The pixels around a corner in which its change and its contrast are measured."""
+"""The pixels around a tracked image corner in which its change and its contrast are measured."""
 KEY_FRAME_PIXELS = 2.0
 """Pixels that the camera moves before a new key frame is taken. Further on, perspective and parallax spoil the fit."""
 KEY_FRAME_LIFE = 60
-"""Pictures after which a still camera gets a new key frame, as people and light have changed."""
+"""The number of frames after which a still camera gets a new key frame, as people and light have changed."""
 CORNER_LIFE = 10
-"""Pictures for which corners are carried on to new key frames. Finding them costs more than following them."""
+"""The number of frames for which tracked corners are carried to new key frames. Finding costs more than following."""
 
 
 class CameraTracker:
-    """Follows the camera through one segment between cuts. Give it each new picture, in order."""
+    """Estimates the camera's motion between two cuts of a video. Give it each new picture, in order."""
 
     def __init__(self) -> None:
         self.to_first = np.eye(3)
@@ -55,9 +56,9 @@ class CameraTracker:
         self._contrast = np.empty(0)
         """Grey levels between the darkest and the brightest pixel around each corner, in the key frame."""
         self._pan = np.zeros(2, np.float32)
-        """Pixels by which the corners are expected to have moved: the last step of a pan, or none."""
+        """Pixels by which the tracked corners are expected to have moved from the key frame, as the camera pans."""
         self._resting = 0
-        """How many more pictures go unmeasured while the camera rests."""
+        """The number of coming frames for which the camera's motion is not measured, as it rests."""
 
     def update(self, grey: np.ndarray) -> None:
         """Measure the camera's motion up to this picture, into `to_first`."""
@@ -121,6 +122,6 @@ class CameraTracker:
 
 
 def find_corners(grey: np.ndarray) -> np.ndarray:
-    """(corners, 2) points that are easy to follow, spread over the picture."""
+    """(corners, 2) the pixels of image corners that optical flow can follow, spread over the picture."""
     corners = cv2.goodFeaturesToTrack(grey, CORNERS, CORNER_QUALITY, minDistance=max(grey.shape) / CORNERS_ACROSS)
     return np.empty((0, 2), np.float32) if corners is None else corners.reshape(-1, 2)

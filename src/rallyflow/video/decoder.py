@@ -24,7 +24,7 @@ FIRST_STEP_BACK_S = 0.5
 """Seconds by which a seek aims earlier when it has landed too late. The step doubles with each try."""
 
 Picture = tuple[float, av.VideoFrame | None]
-"""A frame's time, and its picture unless that was passed over."""
+"""A frame's time in seconds, and its decoded picture; None if decoding was skipped."""
 
 
 @dataclass(frozen=True)
@@ -34,13 +34,13 @@ class Run:
     start: float
     end: float
     wants: Callable[[float], bool]
-    """Whether the picture of the frame at a time is needed."""
+    """A function that says whether the frame at a time in seconds must be decoded."""
     wanted: float = math.inf
     """The number of frames that are wanted. Decoding stops as soon as it has had their packets."""
 
     @classmethod
     def of(cls, times: np.ndarray) -> Self:
-        """The run of frames that wants pictures at just these rising times, in seconds."""
+        """The run of frames that decodes just the frames at these increasing times, in seconds."""
 
         def wants(time: float) -> bool:
             return bool(times.searchsorted(time - TIME_ROUNDING) < times.searchsorted(time + TIME_ROUNDING))
@@ -61,8 +61,8 @@ class Decoder:
         self._container.close()
 
     def pictures(self, run: Run) -> Iterator[Picture]:
-        """The run's frames that lie in this part, in order."""
-        if self._part.is_interlaced:  # Each picture is made with those before and after it.
+        """The time and picture of each frame of a run that lies in this part of the recording, in order."""
+        if self._part.is_interlaced:  # Deinterlacing makes each picture from those before and after it too.
             every = Run(run.start - 3 * self._part.field_s / self._slow_motion, math.inf, lambda _: True)
             pictures = _deinterlaced(self._decode(every))
         else:
@@ -71,7 +71,7 @@ class Decoder:
         return takewhile(lambda picture: picture[0] < run.end, begun)
 
     def count_before(self, time: float) -> int:
-        """How many frames of this part are shown before a time."""
+        """The number of frames of this part of the recording that are shown before a time in seconds."""
         earlier, later = set(), 0
         for packet, is_frame in self._stamped(self._container.demux(self._stream)):
             if is_frame and self._time(packet.pts) < time - TIME_ROUNDING:
@@ -93,7 +93,7 @@ class Decoder:
         return (self._part.start + ((stamp or 0) - self._origin) * self._tick) / self._slow_motion
 
     def _decode(self, run: Run) -> Iterator[Picture]:
-        """The frames from a key frame at or before the run's start.
+        """Decode a run of frames, starting from a key frame at or before its start.
 
         A wanted frame that gives no picture, as its packet is damaged, has the one before it.
         """
@@ -110,7 +110,7 @@ class Decoder:
             shown = raw
 
     def _feed(self, run: Run, due: list[tuple[int, bool]]) -> Iterator[av.VideoFrame]:
-        """The decoder's pictures. Each frame that is given to it is noted in `due`."""
+        """Feed a run's packets to the decoder and yield its pictures. Each frame's timestamp goes into `due`."""
         packets, fed = self._seek(run.start), 0
         may_skip = not (self._part.stamps_in_decoding_order or self._part.is_interlaced)
         for packet, is_frame in self._stamped(packets):
@@ -125,7 +125,7 @@ class Decoder:
         yield from self._stream.decode(None)
 
     def _stamped(self, packets: Iterable[av.Packet]) -> Iterator[tuple[av.Packet, bool]]:
-        """The packets, each with a `pts` that runs on from the last, and whether it starts a frame."""
+        """Video packets, each with a `pts` that continues from the last, and whether it starts a frame."""
         step = round(1 / (self._part.fps * self._tick))
         shift, latest = 0, None
         for packet, is_frame in self._part.frame_starts(packet for packet in packets if packet.size):
@@ -139,7 +139,7 @@ class Decoder:
             yield packet, is_frame and stamp >= self._origin
 
     def _seek(self, time: float) -> Iterator[av.Packet]:
-        """The packets from a key frame that is shown no later than a time."""
+        """The video's packets from a key frame that is shown no later than a time in seconds."""
         seconds, back = time * self._slow_motion - self._part.start, 0.0
         target = self._origin + round(seconds / self._tick)
         while self._part.is_seekable and seconds - back > TIME_ROUNDING:
@@ -157,7 +157,7 @@ class Decoder:
 
 
 def _deinterlaced(pictures: Iterable[Picture]) -> Iterator[Picture]:
-    """Each frame as its first field shows it. Where nothing moves, the second field's lines are kept."""
+    """Deinterlace frames: each as its first field shows it. Where nothing moves, the second field's lines are kept."""
     graph, times = av.filter.Graph(), deque[float]()
     graph.threads = 1
     for time, raw in chain((picture for picture in pictures if picture[1]), [(math.inf, None)]):

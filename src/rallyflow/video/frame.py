@@ -37,7 +37,7 @@ class Frame:
         return np.ascontiguousarray(self.orientation.upright(image.to_ndarray()))
 
     def grey(self, size: tuple[int, int]) -> np.ndarray:
-        """Upright (height, width) full-range brightness at this width and height."""
+        """The frame as upright (height, width) full-range grey levels, scaled to this width and height."""
         width, height = self.orientation.turn_size(size)
         method = "AREA" if width < self.raw.width else "BICUBIC"
         image = self.converter.reformat(self.raw, width, height, "gray", interpolation=method, threads=1)
@@ -53,7 +53,7 @@ class Frame:
         return patches_of([self], places[None], size)[0]
 
     def plane(self, plane: int, size: tuple[int, int], *, is_sampled: bool = False) -> np.ndarray:
-        """The upright bytes of Y, U or V, by its number and in the video's own range, at a width and height.
+        """One plane of the frame, Y, U or V by number, as upright bytes in the video's own range at a width and height.
 
         Each is a mean of the pixels that it covers or, more quickly, `is_sampled` from their middle.
         """
@@ -66,7 +66,7 @@ class Frame:
         return Planes.of(self.raw, self.scaler)
 
     def planes(self, size: tuple[int, int]) -> list[np.ndarray]:
-        """Upright Y, U and V bytes of limited range, at an even `size` and at half of it, by the video's own matrix."""
+        """The frame's upright Y, U and V bytes of limited range: Y at an even `size`, and U and V at half of it."""
         width, height = self.orientation.turn_size(size)
         small = self.scaler.reformat(
             self.raw, width, height, "yuv420p", interpolation="BILINEAR", dst_color_range=ColorRange.MPEG, threads=1
@@ -87,7 +87,7 @@ class Frame:
 
 
 def patches_of(frames: Sequence[Frame], places: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    """`Frame.patches` of several frames of a video at once, which is quicker. `places` is (frames, patches, 2, 3)."""
+    """RGB patches of several frames of a video, cut at once. `places` is (frames, patches, 2, 3) affine maps."""
     to_stored = frames[0].orientation.to_stored_shares(frames[0].size)
     places = to_stored[:, :2] @ places
     places[..., 2] += to_stored[:, 2]

@@ -1,4 +1,4 @@
-"""The largest input that is accepted. A three-hour match in 4K at 120 fps lies well within.
+"""The limits on a video's size, length and rate. A three-hour match in 4K at 120 fps lies well within.
 
 Readers of annotations need these too, and must start quickly, so this module imports nothing.
 """

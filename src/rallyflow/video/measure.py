@@ -1,4 +1,4 @@
-"""Measure a video's timeline from small pictures, as its frames are decoded: the copies, cuts and camera motion."""
+"""Measure a video's timeline from downscaled frames, as they are decoded: duplicate frames, cuts and camera motion."""
 
 import statistics
 from collections import deque
@@ -18,29 +18,29 @@ from rallyflow.video.reader import Video
 from rallyflow.video.timeline import Timeline
 
 SMALL_AREA = 640 * 360
-"""Pixels of a frame's small picture. The timeline is measured at half its size, which averages out coding noise."""
+"""The area in pixels to which frames are scaled down. The timeline is measured at half those sides, for less noise."""
 SIDE_MULTIPLE = 4
-"""The small picture's sides are multiples of this, so that it can be halved twice."""
+"""The number of which a downscaled frame's width and height are multiples, so that it can be halved twice."""
 THUMBNAIL_SIZE = (32, 18)
-"""Pixels of the thumbnail in which cuts are sought. It barely changes under a pan or a player's stride."""
+"""The size in pixels of the thumbnail in which cuts are sought. It barely changes under a pan or a player's stride."""
 NOISE_LEVELS = 3
-"""Grey levels of change that are noise. A frame in which no pixel changes by more is always a copy."""
+"""Grey levels of change between frames that are noise. A frame in which no pixel changes by more is a duplicate."""
 MAX_COPY_LEVELS = 24
 """The most grey levels by which a copied frame that was encoded again can differ from its original."""
 COPY_SHARE = 0.2
-"""A frame is a copy if its largest change is under this share of the recent frames', up to MAX_COPY_LEVELS."""
+"""The share of the recent frames' largest change under which a frame is a duplicate, up to MAX_COPY_LEVELS."""
 FIRST_CHANGE_LEVELS = 40.0
-"""Grey levels that stand in for the recent frames' largest change at the start, where a copy may come at once too."""
+"""The change between frames, in grey levels, that is assumed at a video's start, to detect a duplicate frame there."""
 MIN_CUT_LEVELS = 12.0
-"""Grey levels by which a cut changes the thumbnail on average, at the least."""
+"""The least mean change of a frame's thumbnail, in grey levels, that can be a cut in the video."""
 CUT_RATIO = 3.0
 """The least ratio of a cut's change to the recent frames' median. A quick pan changes every frame, a cut only one."""
 RECENT_FRAMES = 3
-"""How many frames count as recent: the fewest whose median ignores one cut."""
+"""The number of recent frames against which a cut or a duplicate is judged: the fewest whose median ignores one cut."""
 STILL_COPIES = 5
-"""This many copies in a row are a still picture, such as a title card, and no padding. Nothing before it is recent."""
+"""The number of duplicate frames in a row that are a still picture, such as a title card. It resets cut detection."""
 CALM_LEVELS = 2.0
-"""Grey levels by which the thumbnail of a calm scene changes at most. In any other a gap could pass for a cut."""
+"""The most grey levels by which a calm scene's thumbnail changes. In any other, skipped frames could pass for a cut."""
 
 
 class Change(Enum):
@@ -53,38 +53,38 @@ class Change(Enum):
 
 @dataclass(frozen=True)
 class View:
-    """A frame that is no copy, with its small picture and its place in the timeline."""
+    """A frame that is no duplicate, with its downscaled picture, its segment and the camera's motion."""
 
     frame: Frame
     luma: np.ndarray
     """(height, width) the frame's upright luma bytes at `small_size`, in the video's own range."""
     segment: int
-    """The number of cuts before this frame."""
+    """The index of the frame's segment: the number of cuts in the video before it."""
     to_first: np.ndarray
     """(3, 3) the transform from this frame's pixels to the same background in its segment's first measured frame."""
 
     @cached_property
     def blue(self) -> np.ndarray:
-        """(height, width) the blue channel of the frame's small picture."""
+        """(height, width) the blue channel of the downscaled frame."""
         luma_gain, blueness_gain, _, offset = self.frame.stored.to_rgb[2].tolist()
         return cv2.addWeighted(self.luma, luma_gain, self.frame.plane(1, self.luma.shape[::-1]), blueness_gain, offset)
 
 
 def small_size(video: Video) -> tuple[int, int]:
-    """The width and height of a frame's small picture."""
+    """The width and height in pixels to which a video's frames are scaled down: the area of 360p."""
     scale = np.sqrt(SMALL_AREA / (video.width * video.height)) / SIDE_MULTIPLE
     return SIDE_MULTIPLE * round(video.width * scale), SIDE_MULTIPLE * round(video.height * scale)
 
 
 def measure_timeline(video: Video) -> Timeline:
-    """The times, copies, cuts and camera motion of the video's span, from every frame."""
+    """Measure the frame times, duplicate frames, cuts and camera motion of a video's span, from every frame."""
     meter = TimelineMeter(video)
     deque(meter.views(lambda _: True), maxlen=0)
     return meter.timeline()
 
 
 class TimelineMeter:
-    """One pass over a video's span. It gives its views to whatever else looks at them, and then the timeline."""
+    """Measures a video's timeline in one pass, and meanwhile hands each decoded frame to other stages."""
 
     def __init__(self, video: Video) -> None:
         self._video, self._classifier = video, ChangeClassifier()
@@ -95,7 +95,7 @@ class TimelineMeter:
         """The row, the change and the camera's motion of each frame that was decoded."""
 
     def views(self, wants: Callable[[float], bool]) -> Iterator[View]:
-        """The views of the frames that are no copies. In a calm scene, unwanted times are skipped if the codec allows.
+        """Decode and yield the frames that are no duplicates. In a calm scene, unwanted ones may be skipped.
 
         It decodes on one thread, as more would put off the effect of `wants` by as many frames.
         """
@@ -145,7 +145,7 @@ class TimelineMeter:
 
 
 def _thumbnail(frame: Frame, grey: np.ndarray) -> np.ndarray:
-    """RGB at THUMBNAIL_SIZE, from the frame's small luma and its colours, with 16 samples for each pixel."""
+    """A frame's RGB thumbnail for finding cuts, from its small luma and its colours, with 16 samples for each pixel."""
     sampled = (4 * THUMBNAIL_SIZE[0], 4 * THUMBNAIL_SIZE[1])
     planes = cv2.merge([cv2.resize(grey, sampled), *(frame.plane(plane, sampled, is_sampled=True) for plane in (1, 2))])
     halved = cv2.resize(planes, None, fx=0.5, fy=0.5)
@@ -153,7 +153,7 @@ def _thumbnail(frame: Frame, grey: np.ndarray) -> np.ndarray:
 
 
 class ChangeClassifier:
-    """Tells a new picture from a copy of the last one and from a cut. Give it the frames in order."""
+    """Classifies each frame of a video as motion, a duplicate of the last, or a cut. Give it the frames in order."""
 
     def __init__(self) -> None:
         self._picture: np.ndarray | None = None
@@ -168,7 +168,7 @@ class ChangeClassifier:
         return self._picture is not None and max(self._mean_changes) <= CALM_LEVELS
 
     def update(self, picture: np.ndarray, thumbnail: np.ndarray) -> Change:
-        """How a small grey picture and its thumbnail differ from the last that was no copy. The first is motion."""
+        """Classify a frame as motion, a duplicate or a cut, by its small grey picture and its thumbnail."""
         if self._picture is not None and self._is_copy(cv2.norm(picture, self._picture, cv2.NORM_INF)):
             self._copies += 1
             if self._copies == STILL_COPIES:

@@ -18,23 +18,25 @@ HOP = 192
 """The hop size of the sound's spectrogram, in samples: 4 ms."""
 WINDOW = np.hanning(2 * HOP).astype(np.float32)
 BAND_EDGES_HZ = np.array([250, 625, 1125, 1875, 4000, 8000])
-"""The edges in hertz of five bands. A hit fills all, a shoe's squeak only the fourth, and a vowel the first two."""
+"""The edges in hertz of five bands of sound. A hit fills all, a shoe's squeak the fourth, and a vowel the first two."""
 NOISE_FLOOR = 1e-9
 """The noise floor, as a share of full-scale power, so that a rise out of digital silence is not infinitely sudden."""
 ATTACK = range(3)
-"""The hops of 4 ms from an onset, over which the power of its attack is averaged."""
+"""The hops of 4 ms from a sound's onset, over which the power of its attack is averaged."""
 BEFORE = range(-13, -1)
+"""The hops of 4 ms before a sound's onset, over which the background's power is averaged."""
 AFTER = range(12, 28)
-"""The hops of 4 ms after an onset, by which a hit has died away and a syllable has not."""
+"""The hops of 4 ms after a sound's onset, by which a racket's hit has died away and a syllable has not."""
 MIN_RISE_DB = 3.0
+"""The least rise in a sound's power, in decibels, that is an onset."""
 SETTLING_S = 0.06
 """Seconds after the sound begins in which no onset is sought, as there is nothing to compare a rise with."""
 APART = 10
-"""The least spacing of onsets, in hops. Of two rises within 40 ms, only the larger is an onset."""
+"""The least spacing of a sound's onsets, in hops of 4 ms. Of two rises within 40 ms, only the larger is an onset."""
 BLOCK = 2500
-"""Hops of sound whose spectra are taken at a time."""
+"""The number of 4 ms hops of sound whose spectra are computed in one block."""
 STAMP_JITTER = HOP
-"""Samples by which a piece of sound may miss the end of the one before, and still follow it."""
+"""Audio samples by which a decoded piece of sound may miss the end of the one before, and still follow it."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Onsets:
     time: np.ndarray
     """(onsets,) each onset's time in rising seconds, on the frames' clock. A file's sound may run early or late."""
     strength: np.ndarray
-    """(onsets,) each one's strength in decibels: its rise, plus half its fall and level. Only their order counts."""
+    """(onsets,) each sound's strength in decibels: its rise, plus half its fall and level. Only the order counts."""
     span: np.ndarray
     """(2,) the first and the last second of the sound that was searched for onsets."""
 
@@ -58,13 +60,13 @@ class Onsets:
 
 
 def detect_onsets(video: Video) -> Onsets:
-    """The onsets in a video's span and its margins. One with no sound has none."""
+    """Detect the sudden sounds in a video's span and its margins. A silent video has none."""
     start, end = with_margins(video.start, video.end or video.duration or None)
     return find_onsets(read_sound(replace(video, start=start)) or iter(()), start, end)
 
 
 def find_onsets(sound: Sound, start: float = 0.0, end: float | None = None) -> Onsets:
-    """The peaks of the rise in power over all bands, from `start` to `end` seconds."""
+    """A sound's onsets from `start` to `end` seconds: the peaks of the rise in power over all frequency bands."""
     powers = np.concatenate([np.empty((0, len(BAND_EDGES_HZ) - 1)), *_band_powers(sound, start, end or math.inf)])
     times = start + (np.arange(len(powers)) + 1) * HOP / SAMPLE_RATE
     if len(powers) <= AFTER.stop:
@@ -81,7 +83,7 @@ def find_onsets(sound: Sound, start: float = 0.0, end: float | None = None) -> O
 
 
 def _mean_db(powers: np.ndarray, hops: range) -> np.ndarray:
-    """(hops,) the decibels of the mean power over these hops from each, as the mean over the bands."""
+    """(hops,) a sound's mean power over these offsets from each hop, in decibels, averaged over the frequency bands."""
     padded = np.pad(powers, ((AFTER.stop, AFTER.stop), (0, 0)), mode="reflect")
     total = sum(padded[AFTER.stop + hop :][: len(powers)] for hop in hops)
     return 10 * np.log10(np.divide(total, len(hops)) + NOISE_FLOOR).mean(axis=1)

@@ -30,17 +30,17 @@ class Part:
 
     path: Path
     stretch: range | None = None
-    """The bytes of the file that are this part. None for all."""
+    """The range of the file's bytes that holds this part of the recording. None for the whole file."""
     start: float = 0.0
     """The time of the part's first frame in the recording, in seconds."""
     origin: float = 0.0
-    """The timestamp of the part's first frame that can be decoded."""
+    """The timestamp, in seconds, of the first frame that can be decoded in this part of the recording."""
     duration: float = 0.0
-    """The part's duration in seconds; 0 where the file does not say."""
+    """The duration of this part of the recording, in seconds; 0 where the file does not say."""
     fps: float = 0.0
     is_seekable: bool = False
     has_pts: bool = True
-    """Whether every packet states a time at which to show it."""
+    """Whether every video packet has a presentation timestamp."""
     stamps_in_decoding_order: bool = False
     """Whether the timestamps rise in the stored order, although the codec reorders pictures: as with H.264 in AVI."""
     is_interlaced: bool = False
@@ -55,7 +55,7 @@ class Part:
         return packet.pts if self.has_pts and packet.pts is not None else packet.dts
 
     def frame_starts(self, packets: Iterable[av.Packet]) -> Iterator[tuple[av.Packet, bool]]:
-        """Each packet, and whether a shown frame starts in it. A second field is none, nor what a trim has hidden."""
+        """Each video packet, and whether a shown frame starts in it: not in a second field, or a trimmed part."""
         first_field: int | None = None
         for packet in packets:
             stamp = self.stamp_of(packet)
@@ -67,7 +67,7 @@ class Part:
 
 
 def stretches_of(path: Path) -> list[range | None]:
-    """The bytes of each file that an MPEG stream was joined from; [None] for one that runs on throughout."""
+    """The byte range of each file that an MPEG stream was joined from; [None] if its timestamps never start again."""
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         size = len(data)
         found = (VIDEO_HEADER.search(data, size * sample // SAMPLES) for sample in range(SAMPLES))
@@ -86,7 +86,7 @@ def stretches_of(path: Path) -> list[range | None]:
 
 
 def _new_starts(data: mmap.mmap, first: int, last: int) -> Iterator[int]:
-    """The bytes at which a new file begins, between the packet at `first` and that at `last`."""
+    """The byte offsets at which a joined file begins in an MPEG stream, between the packets at `first` and `last`."""
     headers = [(each.start(), _stamp(each)) for each in VIDEO_HEADER.finditer(data, first, last + HEADER_BYTES)]
     for (before, earlier), (after, later) in pairwise(headers):
         if not 0 <= _step(earlier, later) <= MAX_STEP_S:
@@ -94,7 +94,7 @@ def _new_starts(data: mmap.mmap, first: int, last: int) -> Iterator[int]:
 
 
 def _stamp(header: re.Match[bytes]) -> int:
-    bits = int.from_bytes(header[1])  # Its 33 bits come as 3, 15 and 15, each followed by a marker.
+    bits = int.from_bytes(header[1])  # A timestamp's 33 bits come as 3, 15 and 15, each with a marker.
     return (bits >> 33 & 7) << 30 | (bits >> 17 & 0x7FFF) << 15 | bits >> 1 & 0x7FFF
 
 

@@ -17,22 +17,26 @@ if TYPE_CHECKING:
 Seen = TypeVar("Seen")
 
 LEAD_IN_S = 0.5
-"""Seconds by which a piece's timeline starts early: cuts and copies need recent frames, and motion needs a link."""
+"""Seconds by which a clip's piece is read early: cut detection needs recent frames, and camera motion an overlap."""
 RUN_OUT_S = 0.2
-"""Seconds that a piece is read beyond its end, for the frames that its last ones are compared with."""
-FRAME_WORK_S, MEGAPIXEL_WORK_S, SECOND_WORK_S = 0.0015, 0.002, 0.2
-"""CPU seconds that play takes in both passes: for each frame, for each million of its pixels, and for each second."""
+"""Seconds by which a clip's piece is read beyond its end, for the frames that its last ones are compared with."""
+FRAME_WORK_S = 0.0015
+"""CPU seconds that finding the ball and the players takes for each frame of play, whatever its size."""
+MEGAPIXEL_WORK_S = 0.002
+"""CPU seconds that finding the ball and the players takes for each million pixels of a frame of play."""
+SECOND_WORK_S = 0.2
+"""CPU seconds that finding the ball and the players takes for each second of play, whatever its frame rate."""
 PIECE_START_S = 3.0
-"""CPU seconds that one more piece costs: the start of its jobs, and a seek in each."""
+"""CPU seconds that cutting a clip into one more piece costs: the start of its jobs, and a seek in each."""
 MIN_PIECE_S = 4.0
 """Seconds of the shortest piece into which a clip is cut to keep more cores busy."""
 
 
 class Piece(NamedTuple):
     number: int
-    """The piece's place in its clip, from 0."""
+    """The index of a piece among those into which its clip is cut, from 0."""
     of: int
-    """The clip's number of pieces."""
+    """The number of pieces into which the clip is cut for parallel jobs."""
 
     def seconds(self, start: float, end: float | None, duration: float) -> tuple[float, float | None]:
         """The start and end in seconds over which the piece's timeline is measured, for a span from `start` to `end`.
@@ -69,7 +73,7 @@ class Piece(NamedTuple):
 
 
 def pieces_of(facts: Mapping[str, float], piece_s: float) -> list[Piece]:
-    """The equal pieces, of at most `piece_s` seconds, of a video with these `Video.facts`.
+    """Cut a video, given its `Video.facts`, into equal pieces of at most `piece_s` seconds, for parallel jobs.
 
     Each piece shortens the wait on many cores and adds a job's start to the whole, so their number grows with the root
     of the work. A file that cannot be sought is one piece, as each would have to decode all that comes before it.
@@ -82,7 +86,7 @@ def pieces_of(facts: Mapping[str, float], piece_s: float) -> list[Piece]:
 
 
 def join_timelines(pieces: Sequence[Timeline]) -> Timeline:
-    """One timeline, numbered on from the first piece. Each piece's camera motion is linked at its last shared frame."""
+    """Join the timelines of a clip's pieces into one. Each piece's camera motion is linked at its last shared frame."""
     parts = [pieces[0]]
     for piece in pieces[1:]:
         before = parts[-1]

@@ -45,7 +45,7 @@ class Planes:
         return cls(yuv, bits, _to_rgb(frame.colorspace, frame.color_range == ColorRange.JPEG))
 
     def shrunk(self, plane: int, size: tuple[int, int], is_sampled: bool) -> np.ndarray:
-        """The bytes of plane 0, 1 or 2 at a width and height. Unless `is_sampled`, no pixel is left out."""
+        """The picture's Y, U or V plane (0 to 2) as bytes at a size. Unless `is_sampled`, all pixels count."""
         image = self.yuv[plane]
         while image.shape[1] > 2 * size[0] and not is_sampled:
             image = cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2))
@@ -79,7 +79,7 @@ def _bytes(image: np.ndarray, bits: int) -> np.ndarray:
 def _sample(
     pictures: list[tuple[np.ndarray, ...]], places: np.ndarray, size: tuple[int, int], taps: int, step: int, method: int
 ) -> np.ndarray:
-    """The patches one below another, by plane and then by picture. A sample spans `step` pixels, in `taps`² taps."""
+    """Resample image patches into one strip, by plane and picture. A sample spans `step` pixels, in `taps`² taps."""
     columns, rows = size[0] // step * taps, size[1] // step * taps
     sizes = np.array([planes[0].shape[::-1] for planes in pictures])
     to_plane = (places.swapaxes(1, 2) * sizes[..., None, None]).astype(np.float32)
@@ -95,7 +95,7 @@ def _sample(
 
 @cache
 def _grid(columns: int, rows: int, step: float) -> np.ndarray:
-    """(3, rows * columns) the x, y and 1 of each cell's centre."""
+    """(3, rows * columns) the homogeneous pixel coordinates of each cell's centre in a sampling grid."""
     x, y = np.meshgrid(step * (np.arange(columns) + 0.5), step * (np.arange(rows) + 0.5))
     return np.stack([x, y, np.ones_like(x)]).reshape(3, -1).astype(np.float32)
 

@@ -11,11 +11,11 @@ from rallyflow.video.timeline import TIME_ROUNDING, Timeline, rows_between
 
 COLUMNS = ("start", "end")
 DEAD_S = 6.0
-"""Seconds without a ball in flight that are dead time. In a rally the ball is seldom lost for a third as long."""
+"""Seconds with no ball in flight that are a pause in play. In a rally the ball is seldom lost for a third as long."""
 BEFORE_S = 1.5
-"""Seconds of play before the first flight, in which the server gets ready."""
+"""Seconds that count as play before a rally's first ball flight, in which the server gets ready."""
 AFTER_S = 1.0
-"""Seconds of play after the last flight, in which a swing ends and a player stops."""
+"""Seconds that count as play after a rally's last ball flight, in which a swing ends and a player stops."""
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Play:
 
     @classmethod
     def around(cls, time: np.ndarray, is_flying: np.ndarray) -> Self:
-        """The play in frames at these times, of which some show a ball in flight."""
+        """The stretches of play in a clip, from each frame's time in seconds and whether it shows a ball in flight."""
         seen = np.concatenate([time[:1], time[is_flying], time[-1:]])
         gaps = np.flatnonzero(np.diff(seen) > DEAD_S)
         first = np.append(0, time.searchsorted(seen[gaps + 1] - BEFORE_S))
@@ -44,7 +44,7 @@ class Play:
         return edges.searchsorted(time) % 2 == 1
 
     def parts_of(self, timeline: Timeline) -> list[Timeline]:
-        """The timeline's rows in each stretch of play that has any."""
+        """The part of a timeline that lies in each stretch of play, for the stretches that hold any of its frames."""
         rows = (rows_between(timeline.time, start, end + 2 * TIME_ROUNDING) for start, end in self.stretches.tolist())
         return [timeline.rows(each) for each in rows if each.stop > each.start]
 

@@ -23,22 +23,22 @@ RATE_SAMPLE = 600
 MAX_REORDERING = 16
 """Frames by which H.264 and HEVC may store a picture out of the order in which it is shown."""
 MISSING_END_S = 0.5
-"""Seconds by which the data may stop short of the stated length before the file counts as truncated."""
+"""Seconds by which a video's data may stop short of its stated length before the file counts as truncated."""
 FIELD_SAMPLE = 6
 """Frames of an interlaced video that are decoded to measure the time from one field to the next."""
 END_SAMPLE_S = 3
-"""Seconds before the stated end from which a file with no index is read. A seek in it lands on any packet."""
+"""Seconds before its stated end from which a video with no index is read for its last frame. Seeks in it are rough."""
 INDEXED_FORMATS = {"mp4", "matroska"}
 """FFmpeg's names of the containers that list their key frames."""
 SEARCHABLE_FORMATS = {"mpegts", "avi"}
-"""The other containers in which FFmpeg finds a frame by its time, if each packet states when it is shown."""
+"""Containers with no index in which FFmpeg still finds a frame by its time, if each packet states when it is shown."""
 JOINABLE_FORMATS = ("mpegts", "mpeg")
 """The containers whose files still play when they are written one after another, as by `cat`."""
 CAPTURE_RATE_TAG = "com.android.capture.fps"
 MIN_SLOW_MOTION = 1.9
 """The least ratio of the filmed rate to the played one that is slow motion. In poor light a phone drops frames."""
 RATE_SLACK = 0.02
-"""The share by which a phone's rate misses the one that it was set to."""
+"""The share by which a phone's real frame rate may miss the one that it was set to."""
 
 TEXT = Kind("a text file or a table", "Name a video. Tracks and annotations have their own columns in clips.tsv.")
 ARRAYS = Kind("a NumPy file", "Name a video. Poses have their own column in clips.tsv, and motions their own sheet.")
@@ -71,7 +71,7 @@ class Orientation:
         return cls(is_transposed, -1 if x_scale < 0 else 1, -1 if y_scale < 0 else 1)
 
     def upright(self, image: np.ndarray) -> np.ndarray:
-        """The stored image as a player shows it."""
+        """A stored image turned and mirrored upright, as a video player shows it."""
         return (image.swapaxes(0, 1) if self.is_transposed else image)[:: self.y_step, :: self.x_step]
 
     def to_stored_shares(self, size: tuple[int, int]) -> np.ndarray:
@@ -107,14 +107,14 @@ def main_stream(container: InputContainer) -> av.VideoStream:
 
 
 def refuse_as_other_kind(path: Path) -> None:
-    """Say what a file is that could not be read as a video, where that can be told."""
+    """Raise an error that says what kind of file an unreadable video really is, where that can be told."""
     if kind := DATA_KINDS.get(path.suffix.lower()):
         raise WrongKindError(path, kind)
     refuse_other_kinds(path)
 
 
 def probe(chapters: Sequence[Path]) -> Recording:
-    """The recording that these files hold, one after another. One that is no video or has lost its end is refused."""
+    """Probe the video files of one recording, in order. One that is no video or has lost its end is refused."""
     found: list[Recording] = []
     for path in chapters:
         try:
@@ -128,7 +128,7 @@ def probe(chapters: Sequence[Path]) -> Recording:
 
 
 def _probe_file(path: Path) -> list[Recording]:
-    """A recording of one part for each stretch of the file in which its timestamps run on."""
+    """Probe a video file: one `Recording` for each stretch of it in which the timestamps do not start again."""
     with Part(path).open() as container:
         may_be_joined = container.format.name in JOINABLE_FORMATS and len(container.streams.video) == 1
     return [_probe_part(Part(path, stretch)) for stretch in (stretches_of(path) if may_be_joined else [None])]
@@ -166,7 +166,7 @@ def _with_kind_of_stamps(
 
 
 def _with_first_frames(part: Part, stream: av.VideoStream, packets: list[av.Packet]) -> tuple[Part, av.VideoFrame]:
-    """The part with its first picture's stamp and whether it is interlaced, and that picture."""
+    """A recording's part with its first timestamp and its interlacing filled in, and its first decoded frame."""
     stream.thread_count = 1
     for packet in packets:
         packet.pts = part.stamp_of(packet)

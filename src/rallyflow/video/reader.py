@@ -23,7 +23,7 @@ from rallyflow.video.timeline import TIME_ROUNDING, Timeline
 
 @dataclass(frozen=True)
 class Video:
-    """A recording and the span of it to read. Times are real-time seconds, and sizes are upright, in square pixels."""
+    """A video and the span of it to read. Times are real-time seconds, and sizes are upright, in square pixels."""
 
     path: Path
     """The path of the video file, or of the first of its chapters."""
@@ -49,7 +49,7 @@ class Video:
 
     @property
     def is_as_stored(self) -> bool:
-        """Whether a player that is given `path` shows the frames that we read, at our times."""
+        """Whether a video player that is given the file shows the same frames as we read, at the same times."""
         first = self.parts[0]
         is_altered = first.stamps_in_decoding_order or first.is_interlaced or self.slow_motion != 1
         return len(self.parts) == 1 and first.is_seekable and not is_altered
@@ -70,23 +70,23 @@ class Video:
 
     @property
     def expected_frames(self) -> int:
-        """About how many frames the span holds."""
+        """The estimated number of frames in the span of the video that is read."""
         end = self.duration if self.end is None else min(self.end, self.duration)
         return max(round((end - self.start) * self.fps), 0)
 
     def over(self, timeline: Timeline) -> "Video":
-        """This recording, with the span that holds just the timeline's frames."""
+        """This video, with its span narrowed to just the timeline's frames."""
         first, last = timeline.time[[0, -1]].tolist()
         return replace(self, start=first, end=last + 2 * TIME_ROUNDING, first_frame=timeline.first_frame)
 
     def frames(self, threads: int = 1, *, deblock: bool = True) -> Iterator[Frame]:
-        """The span's frames, in order. Deblocking is a quarter of decoding, and barely shows in a small picture."""
+        """Decode the video's span, frame by frame. Deblocking is a quarter of the work, and barely shows if small."""
         return (frame for _, _, frame in self.skim(lambda _: True, threads, deblock=deblock) if frame)
 
     def skim(
         self, wants: Callable[[float], bool], threads: int = 1, *, deblock: bool = True
     ) -> Iterator[tuple[int, float, Frame | None]]:
-        """The number, the time and the picture of each of the span's frames.
+        """The number, the time and, where wanted, the picture of each frame of the video's span.
 
         `wants` is asked about each time, some frames ahead. A frame that is not wanted has None, unless it had to be
         decoded for others.
@@ -122,7 +122,7 @@ class Video:
         return self.width, self.height
 
     def _pictures(self, runs: Sequence[Run], threads: int, deblock: bool) -> Iterator[Picture]:
-        """The pictures of some runs of frames, in order."""
+        """Decode some runs of frames, across the parts of the recording: each frame's time and picture, in order."""
         starts = [part.start / self.slow_motion - TIME_ROUNDING for part in self.parts]
         for part, (start, end) in zip(self.parts, pairwise([*starts, np.inf]), strict=True):
             if within := [run for run in runs if run.start < end and run.end > start + TIME_ROUNDING]:
@@ -161,7 +161,7 @@ def open_video(
     slow_motion: float | None = None,
     chapters: int | None = None,
 ) -> Video:
-    """A span of a recording, after a quick check that it can be read. A file of another kind is refused as what it is.
+    """Open a span of a video, after a quick check that it can be read. A file of another kind is refused as what it is.
 
     By default `slow_motion` is what its tags say, and all the `chapters` that follow the file are part of it.
     """
@@ -183,7 +183,7 @@ def open_video(
 
 
 def reopen_video(path: Path, facts: Path, start: float = 0.0, end: float | None = None) -> Video:
-    """A span of a study's video, with the slow motion and the chapters that the file of its `Video.facts` states."""
+    """Open a span of a study's video, with the slow motion and the chapters that its stored `Video.facts` state."""
     stated = read_json(facts)
     return open_video(path, start, end, stated["slow_motion"], stated["chapters"])
 

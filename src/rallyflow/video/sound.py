@@ -15,14 +15,14 @@ from rallyflow.video.reader import Video
 
 SAMPLE_RATE = 48_000
 SEEK_MARGIN_S = 2.0
-"""Seconds before a span from which its sound is read, at the latest."""
+"""Seconds before a video's span to which the sound's reader seeks, so that none of the span's sound is missed."""
 
 Sound = Iterator[tuple[float, np.ndarray]]
 """A sound as short pieces in order: each one's start in seconds, and its (2, samples) floats at SAMPLE_RATE."""
 
 
 def read_sound(video: Video) -> Sound | None:
-    """The sound from a little before the span on, at life's pace and timed as the frames are. None for none."""
+    """A video's sound from a little before its span on, in real time and on the frames' clock; None if silent."""
     with video.parts[0].open() as container:
         has_sound = _main_stream(container) is not None
     begun = (part for part in video.parts if part.start + (part.duration or math.inf) > video.start * video.slow_motion)

@@ -1,4 +1,4 @@
-"""The timeline: each frame's time, the copies, the cuts and the camera's motion, measured once for every stage."""
+"""A video's timeline: each frame's time, duplicate frames, cuts and camera motion, measured once for every stage."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
@@ -17,7 +17,7 @@ TIME_ROUNDING = 1e-6
 SAME_SHAPE = 0.01
 """The relative tolerance within which two aspect ratios are the same. Scalers round sides to even pixels."""
 MARGIN_S = 5.0
-"""Seconds read before and after a span, so that an edge makes no event. The event network sees about this far."""
+"""Seconds read before and after a clip's span, so that an edge makes no event. The event network sees this far."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Timeline:
     is_copy: np.ndarray
     """(frames,) whether a frame repeats the one before: padding to a higher rate, a stall, or a still scene."""
     is_cut: np.ndarray
-    """(frames,) whether a frame starts a new segment. Row 0 never does."""
+    """(frames,) whether a frame follows a cut in the video. Row 0 never does."""
     camera_motion: np.ndarray
     """(frames, 3, 3) transforms from a frame's pixels to the same background in its segment's first measured frame."""
     fps: float
@@ -40,7 +40,7 @@ class Timeline:
     height: int
     first_frame: int = 0
     key_times: np.ndarray = field(default_factory=lambda: np.empty(0))
-    """The rising seconds of the key frames, from which decoding can start."""
+    """The times in seconds of the video's key frames, from which decoding can start, in order."""
 
     def __len__(self) -> int:
         return len(self.time)
@@ -52,7 +52,7 @@ class Timeline:
 
     @property
     def cuts(self) -> tuple[int, ...]:
-        """The numbers of the frames that start a new segment."""
+        """The numbers of the frames that follow a cut in the video."""
         return tuple(self.frames[self.is_cut].tolist())
 
     @property
@@ -62,7 +62,7 @@ class Timeline:
 
     @property
     def key_rows(self) -> np.ndarray:
-        """The rows of the key frames, which are the cheapest to read."""
+        """The timeline's rows of the video's key frames, which are the cheapest to decode."""
         return np.flatnonzero(np.isin(self.time, self.key_times))
 
     def segments(self) -> list[range]:
@@ -80,7 +80,7 @@ class Timeline:
         return self.width / width if is_same_shape else 1.0
 
     def between(self, start: float = 0.0, end: float | None = None) -> Self:
-        """The rows from `start` up to but not including `end` seconds."""
+        """The timeline from `start` up to but not including `end` seconds."""
         return self.rows(rows_between(self.time, start, end))
 
     def rows(self, rows: slice) -> Self:
@@ -97,7 +97,7 @@ class Timeline:
         )
 
     def save(self, path: Path, start: float = 0.0, end: float | None = None) -> None:
-        """Write every row, and which of them are the span from `start` to `end` seconds. The rest are its margins."""
+        """Save the whole timeline, and the clip's span in it, `start` to `end` seconds. The rest is margin."""
         span = rows_between(self.time, start, end)
         if span.start == span.stop:
             raise InputError(f"the video has no frame in the span from {start:g} s. Mend start and end.")
@@ -105,7 +105,7 @@ class Timeline:
 
     @classmethod
     def load(cls, path: Path, *, margins: bool = False) -> Self:
-        """Read the timeline of the span that `save` wrote, or with `margins` all its rows.
+        """Load the timeline that `save` wrote: only the clip's span, or with `margins` all of it.
 
         A damaged file is refused.
         """
@@ -122,18 +122,18 @@ class Timeline:
 
 
 def with_margins(start: float, end: float | None) -> tuple[float, float | None]:
-    """A span's start and end in seconds, each MARGIN_S further out."""
+    """A clip's start and end in seconds, each widened by the margin MARGIN_S."""
     return max(start - MARGIN_S, 0.0), None if end is None else end + MARGIN_S
 
 
 def rows_between(time: np.ndarray, start: float, end: float | None) -> slice:
-    """The rows of rising times, from `start` up to but not including `end` seconds."""
+    """The slice of an increasing array of times that runs from `start` up to but not including `end` seconds."""
     first, last = np.searchsorted(time, np.array([start, np.inf if end is None else end]) - TIME_ROUNDING)
     return slice(int(first), int(last))
 
 
 def _first_faulty(arrays: dict[str, np.ndarray]) -> str | None:
-    """The name of the first array that a timeline cannot have: by its shape, its NumPy kind or its values."""
+    """The name of the first array of a stored timeline that is missing, or has a wrong shape, type or value."""
     frames = max(np.size(arrays.get("time", ())), 1)
     rules: dict[str, tuple[tuple[int, ...], str, Callable[[np.ndarray], object]]] = {
         "time": ((frames,), "f", lambda time: (np.diff(time) > 0).all()),

@@ -58,7 +58,7 @@ def encode_video(
 
 
 def join_videos(path: Path, starts: Mapping[Path, float], sound: Sound | None) -> None:
-    """Copy the pictures of videos into one, each from its start in seconds. They share a size and have no B-frames."""
+    """Join videos without encoding them again, each at its start in seconds. They share a size and have no B-frames."""
     with _create(path) as container:
         with av.open(str(next(iter(starts)).absolute())) as first:
             picture = container.add_stream_from_template(first.streams.video[0])
