@@ -24,24 +24,26 @@ BARREL = 10
 UNKNOWNS = 11
 
 FISHEYE_K1 = 4 / 15
+"""OpenCV's distortion coefficient k1 for an equidistant fisheye lens, in the rational model with FISHEYE_K4."""
 FISHEYE_K4 = 3 / 5
-"""OpenCV's distortion coefficients k1 and k4 for an equidistant fisheye, a barrel of 1: the Padé approximant of atan(r)
-/ r. Unlike k1 alone it never folds back, so a corner far outside the picture stays outside."""
+"""OpenCV's distortion coefficient k4 for an equidistant fisheye, from the Padé approximant of atan(r) / r. Unlike k1
+alone it never folds back, so a corner far outside the picture stays outside."""
 FOCAL_SD = 1.0
-"""Standard deviation of the focal length's logarithm, about `Camera.uncalibrated`'s. Lenses differ widely."""
+"""The prior standard deviation of a camera's log focal length, about `Camera.uncalibrated`'s. Lenses differ widely."""
 ASPECT_SD = 0.002
-"""Standard deviation of the pixel aspect's logarithm. Pixels are square, but for the rounding of a resized picture."""
+"""The prior standard deviation of the log pixel aspect ratio. Pixels are square, but for rounding in a resize."""
 CENTRE_SD = 0.01
 """Standard deviation of the principal point about an uncropped picture's middle, in lengths of its longer side."""
 CROPPED_ASPECT_SD = 0.01
+"""The prior standard deviation of the log pixel aspect ratio, for a cropped or stretched picture."""
 CROPPED_CENTRE_SD = 0.1
-"""Standard deviations of the log pixel aspect and of the principal point, for a cropped or stretched picture."""
+"""The prior standard deviation of a cropped picture's principal point, in lengths of its longer side."""
 BARREL_SD = 0.1
 """Standard deviation of the prior on barrel distortion. Most lenses have little, and a bent line outweighs it."""
 DAMPINGS = (0.0, 1e-6, 1e-4, 1e-2, 1.0)
 """The Levenberg-Marquardt damping factors, in the order in which they are tried."""
 SETTLED = 1e-3
-"""The convergence tolerance: a step that lowers the cost by less than this share is the last."""
+"""The convergence tolerance of a camera's fit: a step that lowers the cost by less than this share is the last."""
 
 
 @dataclass(frozen=True)
@@ -54,9 +56,9 @@ class Observations:
     points: np.ndarray
     """(n, 3) the observed points of the world, in metres."""
     pixels: np.ndarray
-    """(n, 2) a pixel on each line of the picture."""
+    """(n, 2) a pixel on each image line on which a point of the world is seen."""
     normals: np.ndarray
-    """(n, 2) each line's unit normal."""
+    """(n, 2) the unit normal of each image line on which a point of the world is seen."""
     sd: np.ndarray
     """(n,) each observation's standard deviation, in pixels."""
 
@@ -72,7 +74,7 @@ class Observations:
 
 @dataclass(frozen=True)
 class Belief:
-    """A Gaussian estimate of a camera: the likeliest camera, and the uncertainty of a step from it."""
+    """A Gaussian estimate of a camera: the likeliest camera, and the uncertainty of its parameters."""
 
     camera: Camera
     information: np.ndarray

@@ -14,14 +14,14 @@ from rallyflow.tennis import DOUBLES_CORNERS
 CORNERS = np.pad(DOUBLES_CORNERS, ((0, 0), (0, 1)))
 """(4, 3) the corners of the doubles court, in metres."""
 FOCAL_FACTORS = np.geomspace(1 / 6, 12, 60)
-"""The focal lengths that are tried before the fit, as multiples of the guessed one."""
+"""The focal lengths that are tried before a camera is fitted, as multiples of the guessed one."""
 SKEW_SD = 0.005
 """Standard deviation of the skew of the court's axes, seen through the true lens with corners that are a pixel off."""
 CORNER_SDS = (1.0, 0.01)
-"""The corners' standard deviation in pixels, fit by fit. It shrinks, to keep the lens no stranger than it must be."""
+"""The court corners' standard deviation in pixels, in successive camera fits. It shrinks, to keep the lens ordinary."""
 ROUNDS = 60
 MAX_MISS = 2e-4
-"""The most by which a fitted camera may miss a corner, as a share of the court's size in the picture."""
+"""The most by which a fitted camera may miss a court corner, as a share of the court's size in the picture."""
 CENTRE_SHIFTS = np.outer((-1, 1), np.geomspace(1e-3, 1e5, 33)).ravel()
 """Principal points to try where no ordinary lens fits: offsets from the corners' middle, in units of their extent."""
 LEAST_PERSPECTIVE = 1e-5
@@ -49,7 +49,7 @@ def camera_from_corners(corners: ArrayLike, width: int, height: int) -> Camera:
 
 
 def _exact_camera(homography: np.ndarray, lens: Camera) -> Camera | None:
-    """A camera for corners that no ordinary lens gives, as in a diagram or a stretched picture.
+    """A camera for court corners that no ordinary lens gives, as in a diagram or a stretched picture.
 
     For each principal point, the two focal lengths that make the court's axes square and equal solve a linear system.
     """

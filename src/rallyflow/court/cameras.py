@@ -12,17 +12,17 @@ from rallyflow.tables import write_table
 
 COLUMNS = ("frame", "x1", "y1", "x2", "y2", "x3", "y3", "x4", "y4")
 TYPED_PIXEL_ERROR = 1 / 720
-"""The standard error of a corner that a person typed, as a share of the picture's shorter side."""
+"""The standard error of a court corner that a person typed, as a share of the picture's shorter side."""
 COEFFICIENTS = 8
 """The number of OpenCV's distortion coefficients that are stored for a camera."""
 
 
 @dataclass(frozen=True)
 class CourtCameras:
-    """The camera in each frame of a span, and as stored of its margins too. NaN where no court is seen."""
+    """The camera in court coordinates for each frame of a clip, margins included. NaN where no court is seen."""
 
     rotation: np.ndarray
-    """(frames, 3, 3) each camera's rotation. This field and the next four are those of `Camera`."""
+    """(frames, 3, 3) each frame's camera rotation, from court axes to the camera's own."""
     position: np.ndarray
     focal: np.ndarray
     centre: np.ndarray
@@ -78,7 +78,7 @@ class CourtCameras:
         return Camera(self.rotation[row], self.position[row], self.focal[row], self.centre[row], distortion)
 
     def seen_among(self, frames: range) -> np.ndarray:
-        """The numbers of those of the video's frames that have a camera."""
+        """The numbers of the frames in this range in which the court's camera is known."""
         first, stop = (max(frame - self.first_frame, 0) for frame in (frames.start, frames.stop))
         return self.first_frame + first + np.flatnonzero(np.isfinite(self.position[first:stop, 0]))
 

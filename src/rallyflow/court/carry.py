@@ -1,4 +1,4 @@
-"""Carry a camera from one frame to others of its segment, by the timeline's measure of its pan, roll and zoom."""
+"""Propagate a calibrated camera from one frame to others, by the pan, roll and zoom in the video's timeline."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,7 +23,7 @@ from rallyflow.geometry.camera import Camera
 from rallyflow.video.timeline import Timeline
 
 PROBES = np.array([(x, y) for x in (0.15, 0.5, 0.85) for y in (0.15, 0.5, 0.85)])
-"""Shares of the picture's width and height: the points whose movement stands for the background's."""
+"""The points whose movement stands for the background's, as shares of the picture's width and height."""
 BARREL_STEP = 0.003
 """The step to which barrel distortion is rounded, about 0.1 pixels, so that many frames are undistorted in one call."""
 CARRY_ERROR = 0.03
@@ -32,24 +32,24 @@ TURN_AND_ZOOM = [*range(TURN.start, TURN.stop), FOCAL]
 
 
 def shifts(timeline: Timeline, source: int, rows: np.ndarray) -> np.ndarray:
-    """(rows, probes, 2) pixels by which the background has moved from the row `source` to each of `rows`."""
+    """(rows, probes, 2) pixels by which sample points of the background moved from the frame `source` to `rows`."""
     probes = PROBES * (timeline.width, timeline.height)
     motions = np.linalg.solve(timeline.camera_motion[rows], timeline.camera_motion[source])
     return probes @ motions[:, :2, :2].transpose(0, 2, 1) + motions[:, None, :2, 2] - probes
 
 
 def largest_shifts(timeline: Timeline, source: int, rows: ArrayLike) -> np.ndarray:
-    """(rows,) the most pixels by which any probe has moved, across or down."""
+    """(rows,) the most pixels by which the background moved in x or y, from the frame `source` to each of `rows`."""
     return np.abs(shifts(timeline, source, np.asarray(rows))).max(axis=(1, 2))
 
 
 def carried_errors(timeline: Timeline, source: int, rows: range, pixel_error: float) -> np.ndarray:
-    """(rows,) the error in pixels of the camera of the row `source`, once it is carried to each of these rows."""
+    """(rows,) the error in pixels of the camera of the timeline's row `source`, once propagated to each of `rows`."""
     return np.hypot(pixel_error, CARRY_ERROR * largest_shifts(timeline, source, rows))
 
 
 def steps(camera: Camera, timeline: Timeline, source: int, rows: np.ndarray) -> np.ndarray:
-    """(rows, 11) the turns and zooms from the camera of the row `source` to those of `rows`.
+    """(rows, 11) the camera's change of parameters, by rotation and zoom, from the timeline's row `source` to `rows`.
 
     The timeline holds the similarity nearest to what a turn does to the picture, so it is that which is matched.
     """
@@ -73,7 +73,7 @@ def carried(camera: Camera, timeline: Timeline, source: int, row: int) -> Camera
 def fill(
     cameras: CourtCameras, timeline: Timeline, rows: range, source: int, camera: Camera, last: Camera | None = None
 ) -> None:
-    """Give `rows` the camera of the row `source`, carried to each.
+    """Set the cameras of the timeline's `rows`, by propagating the camera of the row `source` to each.
 
     If the camera of the row after them is known, what the timeline misses of it is shared out evenly over the time.
     """
@@ -93,7 +93,7 @@ def fill(
 
 
 def carry_into_margins(cameras: CourtCameras, timeline: Timeline) -> CourtCameras:
-    """A span's cameras for a timeline that goes beyond it. The first and the last are carried out as far as a cut."""
+    """Extend a clip's court cameras into its margins: the first and the last are propagated outwards, up to a cut."""
     wide = CourtCameras.unseen(len(timeline), cameras.width, cameras.height, timeline.first_frame)
     first, last = (cameras.frames[[0, -1]] - timeline.first_frame).tolist()
     for name, array in vars(cameras).items():

@@ -8,11 +8,11 @@ Point = tuple[float, float]
 Corners = tuple[Point, Point, Point, Point]
 """Pixels of the doubles court's corners: near left, near right, far right, far left."""
 MAX_SHARE = 2.0
-"""Typed corners whose coordinates are all under this value are shares of the picture, and not pixels."""
+"""The value under which typed court corners must all lie to be refused as shares of the picture, not pixels."""
 
 
 def parse_corners(text: str) -> Corners:
-    """The corners in order, from text with the two of one baseline and then the two of the other, each either way."""
+    """Parse the court's corners from text: the two of one baseline and then the two of the other, each either way."""
     numbers = [float(number) for number in re.findall(r"-?\d+(?:\.\d+)?", text)]
     if len(numbers) != 8:
         raise ValueError(
@@ -33,7 +33,7 @@ def parse_corners(text: str) -> Corners:
 
 
 def check_corners(corners: Corners) -> Corners:
-    """The corners, with a warning if the first two may as well be a sideline's."""
+    """Return the court's corners, with a warning if the first two may be those of a sideline and not a baseline."""
     (left, left_y), (right, right_y) = corners[:2]
     if abs(right_y - left_y) > abs(right - left):
         warn("The first two corners of the court were taken as a baseline, seen from the side. Check their order.")

@@ -32,7 +32,7 @@ def court_picture(video: Video, timeline: Timeline, cameras: CourtCameras) -> np
 
 
 def draw_court(image: np.ndarray, camera: Camera) -> None:
-    """Draw the lines and the net's tape into an RGB picture, thinly, so that the real ones show beside them."""
+    """Draw the court's lines and the net's tape into an RGB picture, thinly, so that the real ones show beside them."""
     stripes = project(camera, STRIPES[:, :1] + KNOTS[:, None] * (STRIPES[:, 1:] - STRIPES[:, :1]))
     for index, pixels in enumerate(stripes):
         points = np.rint(pixels[(np.abs(pixels) < 4 * max(image.shape)).all(axis=1)] * 2**FRACTION_BITS)

@@ -15,57 +15,57 @@ from rallyflow.court.stills import pictures_in_file
 from rallyflow.geometry.camera import Camera
 
 SEARCH_AREA = 960 * 540
-"""The area in pixels to which a picture is scaled for the search for lines."""
+"""The area in pixels to which a picture is scaled for the search for court lines."""
 FIT_AREA = 1280 * 720
-"""The largest area in pixels at which a picture's lines are measured."""
+"""The largest area in pixels at which a picture's court lines are measured to fit the camera."""
 MAX_ENLARGEMENT = 1.5
-"""The largest factor by which a small picture is enlarged, so that lines a few pixels apart are told apart."""
+"""The largest factor by which a small picture is enlarged, so that court lines a few pixels apart are told apart."""
 MIN_SIDE = 48
-"""The shortest side in pixels of a picture that is searched. A smaller one cannot show a court's lines apart."""
+"""The shortest side in pixels of a picture that is searched for a court. A smaller one cannot show its lines apart."""
 CANDIDATES = 8
-"""The most homographies that are refined."""
+"""The most candidate homographies of the court that are refined in one picture."""
 RIVAL_SHARE = 0.6
-"""The share of the best score that another homography needs to be refined, once a court is found."""
+"""The share of the best score that another homography of the court needs to be refined, once a court is found."""
 SAME_PIXELS = 6.0
-"""Homographies that put the court's points within this many pixels of each other lead to the same fit."""
+"""The mean distance in pixels between two homographies' court points under which they count as the same candidate."""
 START_ROUNDS = 20
 """The most steps in fitting a camera to a homography. A principal point far from the middle takes most of them."""
 REACHES = (8.0, 8.0, 5.0, 3.0)
-"""Pixels within which the court's lines are sought in each round of a fit."""
+"""Pixels from their predicted place within which the court's lines are sought, in each round of a camera's fit."""
 LAST_REACHES = (3.0, 2.0)
-"""Pixels within which the lines are sought in each round of the last fits, which differ only in their lens model."""
+"""Pixels within which court lines are sought in each round of the last two fits, which differ only in lens model."""
 CROPPED_GAIN = 1.25
-"""A picture counts as cropped where an ordinary camera misses the lines by this many times as much."""
+"""The ratio of an ordinary camera's error on the court lines to a cropped one's, above which a picture is cropped."""
 
 BY_THE_NET = 3.0
-"""Metres from the net's plane within which a camera stands at neither end."""
+"""Metres from the net's plane within which a camera stands at neither end of the court."""
 
 MIN_SUPPORT = 0.8
-"""The share of the lines in view that must be seen."""
+"""The least share of the court lines in view that must be found in the picture, for a court to be accepted."""
 MAX_ABSENT = 0.07
-"""The most by which a line's missing length may exceed its seen length, in picture diagonals. A wrong court can share
-all its long lines with the right one, but then puts a cross line on bare ground."""
+"""The most by which a court line's missing length may exceed its seen length, in picture diagonals. A wrong court can
+share all its long lines with the right one, but then puts a cross line on bare ground."""
 MIN_LENGTH = 1.25
-"""The least total length of the lines that are seen, in picture diagonals. Railings hold many a small court."""
+"""The least total length of court lines found, in picture diagonals, to accept a court. Railings hold small ones."""
 MAX_SCATTER = 0.85
-"""The most pixels by which a fit may miss the lines, on average. Chance ridges within reach give about 1."""
+"""The largest mean error on the court's lines, in pixels, of an accepted fit. Chance ridges nearby give about 1."""
 MIN_CLEAR_LINES = {True: (3, 2, 6), False: (4, 3, 8)}
-"""The fewest long lines, cross lines and lines in all that must be mostly seen, by whether the camera is ordinary. That
-of a cropped or stretched picture can fit more by chance. Any two pairs of lines fit some court."""
+"""The fewest long lines, cross lines and court lines in all that must be mostly seen, by whether the camera is
+ordinary. That of a cropped or stretched picture can fit more by chance. Any two pairs of lines fit some court."""
 ORDINARY_CENTRE = 0.3
 """The furthest that an ordinary camera's principal point lies from the middle, in the picture's longer sides."""
 ORDINARY_ASPECT = 0.1
-"""The largest absolute logarithm of the pixel aspect that an ordinary camera is fitted with."""
+"""The largest absolute logarithm of the pixel aspect ratio for a fitted camera to count as ordinary, not stretched."""
 CLEAR_SAMPLES = 3
-"""The number of sample points that a line must be seen at, and more, to count as clear."""
+"""The number of sample points at which a court line must be seen, and more, to count as clearly seen."""
 MAX_CLUTTER = 0.25
-"""The share of the ground beside the lines that may look like a line. In a fence or a roof, most does."""
+"""The largest share of the ground beside a court's lines that may look like a line. In a fence or a roof, most does."""
 MIN_IN_VIEW = 0.25
 """The share of the court that must be in the picture. A close-up shows too little to tell which lines it has."""
 MIN_FOCAL = 0.25
 """The shortest focal length that is accepted, in lengths of the picture's longer side: a view of 127 degrees."""
 BARRELS = (-1.0, 1.5)
-"""The range of barrel distortion of real lenses, with room for the fit's error. 1 is a fisheye."""
+"""The accepted range of a fitted lens's barrel distortion, with room for the fit's error. 1 is a fisheye."""
 
 
 def find_court(image: np.ndarray) -> Camera | None:
@@ -79,7 +79,7 @@ def find_court(image: np.ndarray) -> Camera | None:
 
 
 def corners_in_file(path: Path) -> np.ndarray | None:
-    """(4, 2) pixels of the doubles corners in a picture, or in the first frame of a video in which a court is found.
+    """(4, 2) pixels of the doubles court's corners in a picture file, or in a video's first frame that shows them.
 
     They are near left, near right, far right, far left, of the upright picture. None where there is no court.
     """
@@ -90,7 +90,7 @@ def corners_in_file(path: Path) -> np.ndarray | None:
 
 
 def corners_of(camera: Camera, width: int, height: int) -> np.ndarray:
-    """(4, 2) pixels of the doubles corners. One outside the picture is where the lines in view lead, if drawn straight.
+    """(4, 2) pixels of the doubles court's corners. One outside the picture is where the straight lines in view lead.
 
     A lens's distortion means nothing out there, and these four give the homography that suits what is in view.
     """
@@ -102,14 +102,14 @@ def corners_of(camera: Camera, width: int, height: int) -> np.ndarray:
 
 
 def fit_size(width: int, height: int) -> tuple[int, int]:
-    """The width and height at which a picture's lines are measured."""
+    """The width and height in pixels to which a picture is scaled to fit the court's lines."""
     area = width * height
     scale = min(np.sqrt(FIT_AREA / area), np.clip(np.sqrt(SEARCH_AREA / area), 1, MAX_ENLARGEMENT))
     return max(round(width * scale), 1), max(round(height * scale), 1)
 
 
 def grey_for_fit(image: np.ndarray) -> np.ndarray:
-    """An RGB picture's brightness, at its `fit_size`."""
+    """An RGB picture in grey levels, scaled to the size at which the court's lines are fitted."""
     return _resized(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), fit_size(image.shape[1], image.shape[0]))
 
 
@@ -130,7 +130,7 @@ def search(grey: np.ndarray) -> Fit | None:
 
 
 def candidates(grey: np.ndarray) -> Iterator[tuple[Fit, bool]]:
-    """The fits from the likeliest homographies that differ, each with whether it surely is a court."""
+    """Court fits from the likeliest distinct homographies of a picture, each with whether it surely is a court."""
     size = grey.shape[1], grey.shape[0]
     scale = min(np.sqrt(SEARCH_AREA / grey.size), 1)
     small = round(size[0] * scale), round(size[1] * scale)
@@ -154,7 +154,7 @@ def candidates(grey: np.ndarray) -> Iterator[tuple[Fit, bool]]:
         start = adjust(camera_from_homography(homography, prior.camera), seen, prior, START_ROUNDS).camera
         fit = refine(grey, start, prior, REACHES)
         fitted = project(fit.camera, GRID) if fit else pixels
-        # A court turned round is the same.
+        # A court turned by 180 degrees is the same court, so both orders of its points count as tried.
         tried = np.concatenate([tried, [pixels, pixels[::-1], fitted, fitted[::-1]]])
         if fit:
             is_sure = is_court(grey, fit)
@@ -163,7 +163,7 @@ def candidates(grey: np.ndarray) -> Iterator[tuple[Fit, bool]]:
 
 
 def is_court(grey: np.ndarray, fit: Fit) -> bool:
-    """Whether a fit is beyond doubt: a camera that can exist sees more lines than chance gives, on bare ground."""
+    """Whether a fitted court is beyond doubt: a plausible camera sees more lines than chance gives, on bare ground."""
     seen, missing = (each[: len(LINES)] for each in fit.lengths())
     is_clear = (seen > CLEAR_SAMPLES * fit.spacing) & (seen > missing)
     clear_lines = is_clear[: len(LONG_LINES)].sum(), is_clear[len(LONG_LINES) :].sum(), is_clear.sum()
@@ -186,12 +186,12 @@ def _is_ordinary(camera: Camera, shape: tuple[int, ...]) -> bool:
 
 
 def _explains_more(fit: Fit, other: Fit) -> bool:
-    """Whether a fit has more line, less of it missing and a closer match. The other is then in doubt, even if sure."""
+    """Whether one court fit beats another in score, in the share of its lines that is seen, and in its error."""
     return fit.score > other.score and fit.support > other.support and fit.scatter < other.scatter
 
 
 def _at_near_end(camera: Camera) -> Camera:
-    """A camera with the same view, whose own end is the near one; by the net, the near end is lower in the picture."""
+    """A camera with the same view, with the court's ends named so that the camera's own end is the near one."""
     if abs(camera.position[1]) > BY_THE_NET:
         return camera if camera.position[1] < 0 else turned_round(camera)
     _, down, ahead = camera.rotation

@@ -1,4 +1,4 @@
-"""Follow the court through a video: by the timeline from frame to frame, and against the lines at a few of them.
+"""Track the court through a video: by the camera's motion between frames, and by fitting its lines in a few.
 
 A first pass checks the frames that are cheap to decode, and more where the camera moves. A second looks closer wherever
 two checks disagree: the court came or went, or the timeline missed a movement.
@@ -23,26 +23,26 @@ from rallyflow.video.reader import Video
 from rallyflow.video.timeline import Timeline
 
 PAUSE_S = 0.95
-"""The least time between two checks of the court in the first pass, in seconds."""
+"""The least time in seconds between two frames in which the court's lines are fitted, in the first pass."""
 KEY_PAUSE_S = 2.1
-"""The most seconds that a moving camera's check waits for a key frame. Phones write one every 1 or 2 s."""
+"""The most seconds that fitting the court waits for a key frame while the camera moves. Phones write one in 2 s."""
 STILL_PAUSE_S = (4.0, 12.0)
-"""Seconds between a still camera's checks: the next key frame after the first, or any frame after the second."""
+"""Seconds between court fits for a still camera: the next key frame after the first, or any frame after the second."""
 CLOSE_PAUSE_S = 0.25
-"""Seconds between two checks of the court in the second pass."""
+"""Seconds between two frames in which the court's lines are fitted, in the second, closer pass."""
 MOVED_PIXELS = 4.0
-"""Pixels of camera motion, in the picture at its `fit_size`, after which a check of the court is due."""
+"""Pixels of camera motion, in the picture at its `fit_size`, after which the court's lines are fitted again."""
 SWUNG_PIXELS = 80.0
-"""Pixels of camera motion after which the court is checked at once, before drift puts the lines out of reach."""
+"""Pixels of camera motion after which the court is fitted again at once, before drift puts its lines out of reach."""
 DISAGREE_PIXELS = 3.0
-"""Pixels between a check's camera and the one before, carried to it, beyond which the second pass looks closer."""
+"""Pixels between a fitted court and the previous one, propagated to it, beyond which frames between are fitted too."""
 STILL_PIXELS = 0.5
-"""Pixels that the lines must move before typed corners move with them."""
+"""Pixels that the court's lines must move in the picture before the corners that a user typed move with them."""
 MISTYPED_PIXELS = 6.0
-"""Typed corners that put the lines this many pixels from where they are seen get a warning."""
+"""Pixels between the court lines that typed corners give and those in the picture, from which the user is warned."""
 UNSEEN_ERROR = 2 / 720
-"""The error at each corner that stands for what the lines do not show, as a share of the picture's shorter side. The
-ground is not flat, and a ball's track lies about a pixel off the picture's lines throughout."""
+"""The unmodelled error of a fitted court at each corner, as a share of the picture's shorter side. The ground is not
+flat, and a ball's track lies about a pixel off the picture's lines throughout."""
 MOSTLY_SEEN = 0.8
 """The share of a clip's frames that must show a court, or the user gets a warning."""
 
@@ -78,7 +78,7 @@ def follow_court(
 
 
 def _first_checks(timeline: Timeline, key_rows: np.ndarray, pixel: float) -> Iterator[int]:
-    """The rising rows that the first pass checks: each segment's first and last, and one between whenever it is due."""
+    """The timeline's rows in which the first pass fits the court: each segment's ends, and others as they fall due."""
     is_key = np.isin(np.arange(len(timeline)), key_rows) | (not len(key_rows))
     for segment in timeline.segments():
         row, last = segment.start - timeline.first_frame, segment.stop - 1 - timeline.first_frame
@@ -97,7 +97,7 @@ def _first_checks(timeline: Timeline, key_rows: np.ndarray, pixel: float) -> Ite
 
 
 def _closer_checks(tracker: CourtTracker) -> Iterator[int]:
-    """The rows between checks that disagree, and those with no court that a later fix may yet explain."""
+    """The timeline's rows in which the second pass fits the court: between fits that disagree, and where it failed."""
     timeline, rows = tracker.timeline, sorted(tracker.fixes)
     segment = np.cumsum(timeline.is_cut)
     has_court = {segment[row] for row in rows if tracker.fixes[row]}
@@ -119,7 +119,7 @@ def _closer_checks(tracker: CourtTracker) -> Iterator[int]:
 
 
 def _distance(one: Camera, other: Camera, timeline: Timeline) -> float:
-    """The mean pixels between where two cameras put the part of the court that the first one shows."""
+    """The mean distance in pixels between two cameras' projections of the part of the court that the first shows."""
     pixels = project(one, GRID)
     shown = in_picture(pixels, (timeline.width, timeline.height))
     gaps = np.linalg.norm(project(other, GRID[shown]) - pixels[shown], axis=1)
@@ -129,7 +129,7 @@ def _distance(one: Camera, other: Camera, timeline: Timeline) -> float:
 def _as_typed(
     fixes: dict[int, Camera | None], anchor: int, corners: Corners, typed: Camera, tracker: CourtTracker
 ) -> dict[int, Camera]:
-    """For the rows that show the anchor row's view, the cameras of the typed corners as they move with the lines."""
+    """By timeline row, the camera of the user's typed court corners, moved with the lines from the row `anchor`."""
     timeline, first = tracker.timeline, fixes[anchor]
     assert first is not None
     marks = np.pad(to_ground(first, corners), ((0, 0), (0, 1)))
@@ -144,7 +144,7 @@ def _as_typed(
 
 
 def _check_typed(anchor: int, typed: Camera, tracker: CourtTracker) -> float:
-    """The pixels between the lines of typed corners and those that are seen in their row; 0 if none are."""
+    """The distance in pixels from the court lines of typed corners to those seen, or 0. A large one gets a warning."""
     gap = _distance(tracker.camera(anchor) or typed, typed, tracker.timeline)
     if np.isfinite(gap) and gap > MISTYPED_PIXELS * tracker.pixel:
         warn(
@@ -155,7 +155,7 @@ def _check_typed(anchor: int, typed: Camera, tracker: CourtTracker) -> float:
 
 
 def _interpolate(fixes: dict[int, Camera | None], errors: dict[int, float], timeline: Timeline) -> CourtCameras:
-    """Every row's camera, carried from the checks. Next to a check with no court, a fix reaches half the way."""
+    """Each frame's court camera, propagated from the fitted frames: half-way, towards one that showed no court."""
     cameras = CourtCameras.unseen(len(timeline), timeline.width, timeline.height, timeline.first_frame)
     unseen = UNSEEN_ERROR * min(timeline.width, timeline.height)
     for (before, first), (after, last) in pairwise([*fixes.items(), (len(timeline), None)]):

@@ -1,4 +1,4 @@
-"""Where the court may lie: each quadrilateral of a picture's lines, taken for each rectangle of the court's.
+"""Candidate homographies of the court: each quadrilateral of a picture's lines, matched to each court rectangle.
 
 This is Farin's search (2004), cut down to quadrilaterals with painted sides and to views that a camera can have.
 """
@@ -11,30 +11,31 @@ from rallyflow.court.lines import MAX_TURN, Lines, Ridges, straight_lines
 from rallyflow.court.markings import ALLEY, CROSS_LINES, LINES, LONG_LINES, RESOLVED_PIXELS
 
 MIN_SIDE = 6.0
-"""The fewest pixels of a quadrilateral's side that must lie in the picture."""
+"""The least length in pixels, inside the picture, of each side of a quadrilateral that may be part of the court."""
 MIN_PAINTED = 0.35
-"""The least share of a quadrilateral's side that must lie on a ridge. Players, the net and wear hide the rest."""
+"""The least share of each side of a candidate court rectangle that must be painted. Players and wear hide the rest."""
 MAX_QUADRILATERALS = 300
 """The most quadrilaterals that are tried as a part of the court: those with the most paint on their sides."""
 FOCALS = np.geomspace(0.3, 8, 20, dtype=np.float32)
-"""The focal lengths that are tried, in the picture's longer sides: from an action camera's to a broadcast's."""
+"""The focal lengths tried for a candidate court, in the picture's longer sides: from action camera to broadcast."""
 MAX_SKEW = 0.7
-"""By how much the court's axes may fail to be square and equal through a centred lens. A picture that was cut from
-the side of a wider one has about 0.4. Where its own view is ruled out, a wrong one that shares some lines wins."""
+"""The largest skew of a candidate court: by how much its axes fail to be square and equal through a centred lens. A
+picture that was cut from the side of a wider one has about 0.4. Where its own view is ruled out, a wrong one that
+shares some lines wins."""
 MAX_ROLL = 0.4
-"""The sine of the angle by which a camera may lean to a side, or over backwards when it looks down."""
+"""The sine of the largest angle by which a camera may roll to a side, or tip over backwards when it looks down."""
 HEIGHTS_M = (0.15, 200.0)
 """The range of a camera's height in metres: from a phone on the ground to a drone."""
 ROUNDS = ((5, 400), (32, 100))
-"""For each round of scoring homographies: the points on each line, and how many of the best go on."""
+"""For each round of scoring the court's homographies: the sample points on each line, and how many are kept."""
 HIT_PIXELS = (1.5, 5.0)
-"""The distances in pixels from a ridge of its direction at which a line's point counts in full, and not at all."""
+"""Pixels from a bright line in the picture at which a projected court line's point scores in full, and not at all."""
 MISS_COST = 0.5
-"""The cost of a pixel of court line that is not in the picture, where one that is there gains 1."""
+"""The cost of a pixel of projected court line that is not found in the picture, where one that is found gains 1."""
 
 
 def likely_homographies(grey: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """(n, 3, 3) homographies from ground metres to pixels, the likeliest first, and their scores in pixels of line."""
+    """(n, 3, 3) candidate homographies from court metres to pixels, the likeliest first, and their scores."""
     ridges = Ridges.of(grey)
     quadrilaterals = _quadrilaterals(straight_lines(ridges, grey.shape), grey.shape)
     homographies, scores = _possible_views(quadrilaterals, grey.shape), np.empty(0)
@@ -61,7 +62,7 @@ def _quadrilaterals(lines: Lines, shape: tuple[int, ...]) -> np.ndarray:
     leaves = np.fmin(borders_x.max(axis=1), borders_y.max(axis=1))[:, None]
     places = (places.clip(enters, leaves) + lines.reach).astype(int).clip(0, 2 * lines.reach - 1)
     painted = np.take_along_axis(lines.painted, places, axis=1)
-    # Indexed by a line, one line that crosses it, and another.
+    # Lengths and paint of the segments, indexed by a line and the two lines that cross it at their ends.
     lengths, paint = (np.abs(each[:, :, None] - each[:, None]) for each in (places, painted))
     meets = np.abs(meetings[..., 2]) > 1e-3
     is_side = (lengths >= MIN_SIDE) & (paint >= MIN_PAINTED * lengths) & meets[:, :, None] & meets[:, None]
@@ -99,7 +100,7 @@ RECTANGLES = _rectangles()
 
 
 def _possible_views(quadrilaterals: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """(n, 3, 3) the homographies from rectangles to quadrilaterals that an upright camera above the ground can give."""
+    """(n, 3, 3) the homographies from court rectangles to image quadrilaterals that an upright camera can give."""
     corners = np.insert(quadrilaterals, 2, 1, axis=2).transpose(0, 2, 1)
     weights = np.linalg.solve(corners[:, :, [1, 3, 0]], corners[:, :, 2:3])
     from_square = (corners[:, :, [1, 3, 0]] * weights.transpose(0, 2, 1)) @ [[1, 0, 0], [0, 1, 0], [1, 1, -1]]

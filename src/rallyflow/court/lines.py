@@ -9,17 +9,17 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 COARSE = 3
-"""The downsampling factor of a second search, for the wide lines close to a camera."""
+"""The downsampling factor of a second search for court lines, which finds the wide ones close to a camera."""
 MIN_CURVATURE = 1.2
-"""The least curvature of a ridge, in grey levels per pixel squared. A flatter one is noise."""
+"""The least curvature of a ridge (a thin bright line), in grey levels per pixel squared. A flatter one is noise."""
 SIDE = 2.5
-"""Pixels from a ridge's crest to the ground beside it."""
+"""Pixels from the middle of a thin bright line to where the ground beside it is sampled."""
 MIN_SIDE_RATIO = 0.35
-"""The least ratio of the smaller to the larger drop on a ridge's two sides. At an edge only one side drops."""
+"""The least ratio of the smaller to the larger fall in brightness on a line's two sides. At an edge only one falls."""
 MIN_STRAIGHTNESS = 0.9
-"""The least straightness of a stroke: the length of the mean of its directions, as unit vectors of twice the angle."""
+"""The least straightness of a chain of line pixels: the length of the mean unit vector of twice their angles."""
 MIN_STROKE = 12
-"""The shortest stroke of ridge pixels that is kept, in pixels. Crowds, trees and most lettering have shorter ones."""
+"""The shortest chain of line pixels that is kept, in pixels. Crowds, trees and most lettering have shorter ones."""
 STRONG_CONTRAST = 12.0
 """The contrast in grey levels from which a ridge pixel has a whole Hough vote."""
 ANGLES = 360
@@ -31,16 +31,16 @@ BIN = 2.0
 MAX_TURN = np.radians(12)
 """The largest angle in radians between a ridge pixel's direction and its line's."""
 MAX_LINES = 40
-"""The most lines that are taken from a picture. A court has nine; the rest is for fences, roofs and other courts."""
+"""The most straight lines that are taken from a picture. A court has nine; the rest allow for fences and roofs."""
 MIN_VOTES = 12.0
 """The fewest Hough votes that make a line."""
 GAP = 5
-"""The length in pixels under which a gap in a line's paint is closed."""
+"""The length in pixels under which a gap in a detected line's paint is closed."""
 
 
 @dataclass(frozen=True)
 class Ridges:
-    """The pixels on the crests of bright lines."""
+    """The ridge pixels of a picture: those along the middle of its thin bright lines."""
 
     pixels: np.ndarray
     """(n, 2) the ridge pixels' positions, to a fraction of a pixel."""
@@ -67,7 +67,7 @@ class Ridges:
         )
 
     def nearest(self, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
-        """Two pictures: the distance to the nearest ridge pixel, and its angle."""
+        """Two maps of the picture: the distance in pixels to the nearest ridge pixel, and that pixel's angle."""
         cells = _cells(self.pixels, shape)
         empty, angles = np.ones(shape, np.uint8), np.zeros(shape, np.float32)
         empty[cells], angles[cells] = 0, self.angles
@@ -77,17 +77,17 @@ class Ridges:
 
 @dataclass(frozen=True)
 class Lines:
-    """Straight lines, the strongest first. A place on one is `x sin - y cos` of its angle, plus `reach`."""
+    """A picture's straight lines, the strongest first. A place along one is `x sin - y cos` of its angle + `reach`."""
 
     equations: np.ndarray
     """(n, 3) each line's equation: its normal's cosine and sine, and minus its distance from the picture's origin."""
     painted: np.ndarray
-    """(n, 2 reach) for each line, the cumulative count of its pixels that lie on a ridge."""
+    """(n, 2 reach) along each straight line of a picture, the running count of pixels at which it is painted."""
     reach: int
 
 
 def straight_lines(ridges: Ridges, shape: tuple[int, ...]) -> Lines:
-    """The lines with the most votes. Each takes its pixels away, so that no line is found twice."""
+    """A picture's straight lines, by the Hough transform. Each takes its pixels away, so that none is found twice."""
     reach = int(np.hypot(shape[0], shape[1])) + 2
     columns = int(2 * reach / BIN) + 1
     rows = (np.rint(ridges.angles * ANGLES / np.pi).astype(int)[:, None] + VOTE_SPREAD) % ANGLES
@@ -121,7 +121,7 @@ def straight_lines(ridges: Ridges, shape: tuple[int, ...]) -> Lines:
 
 
 def _crests(image: np.ndarray, min_stroke: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The pixels, angles and contrasts of the ridges that are up to about four pixels wide."""
+    """The pixels, angles and contrasts of a picture's bright lines that are up to about four pixels wide."""
     smooth = cv2.GaussianBlur(image, (5, 5), 0.9)
     xx, yy, xy = (cv2.Sobel(smooth, cv2.CV_32F, *order, scale=0.25) for order in ((2, 0), (0, 2), (1, 1)))
     cos2, sin2 = yy - xx, -2 * xy

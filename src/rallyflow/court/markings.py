@@ -10,10 +10,13 @@ from rallyflow.geometry.camera import Camera
 from rallyflow.tennis import HALF_LENGTH, HALF_WIDTH, LINE_WIDTH, NET_POST, SERVICE_LINE, net_height
 
 DOUBLES = HALF_WIDTH["doubles"] - LINE_WIDTH / 2
+"""Metres from the court's centre to the middle of a doubles sideline. The rules measure to the outer edge."""
 SINGLES = HALF_WIDTH["singles"] - LINE_WIDTH / 2
+"""Metres from the court's centre to the middle of a singles sideline."""
 BASE = HALF_LENGTH - LINE_WIDTH / 2
+"""Metres from the net to the middle of a baseline."""
 SERVICE = SERVICE_LINE - LINE_WIDTH / 2
-"""Metres from the court's centre to the middle of each kind of line. The rules measure to the outer edge."""
+"""Metres from the net to the middle of a service line."""
 LONG_LINES = {-DOUBLES: BASE, -SINGLES: BASE, 0.0: SERVICE, SINGLES: BASE, DOUBLES: BASE}
 """The lines along the court: each one's x, and how far it reaches in y, in metres."""
 CROSS_LINES = {-BASE: DOUBLES, -SERVICE: SINGLES, SERVICE: SINGLES, BASE: DOUBLES}
@@ -21,50 +24,50 @@ CROSS_LINES = {-BASE: DOUBLES, -SERVICE: SINGLES, SERVICE: SINGLES, BASE: DOUBLE
 LINES = np.array(
     [[(x, -y, 0), (x, y, 0)] for x, y in LONG_LINES.items()] + [[(-x, y, 0), (x, y, 0)] for y, x in CROSS_LINES.items()]
 )
-"""(9, 2, 3) the ends of the painted lines, the long ones first."""
+"""(9, 2, 3) the ends of the court's painted lines in metres, the lengthwise ones first."""
 ALLEY = DOUBLES - SINGLES
 """The width in metres of the doubles alley, between the two lines that lie closest."""
 RESOLVED_PIXELS = 5.0
-"""The alley's width in pixels under which lines count for less, since several then match the same ridge."""
+"""The doubles alley's width in pixels under which court lines count for less, as several then match one image line."""
 TAPE_WIDTH = 0.06
 """The width in metres of the white tape along the net's top."""
 TAPE = np.array([[(x, 0, net_height(x) - TAPE_WIDTH / 2) for x in (0, side)] for side in (-DOUBLES, DOUBLES)])
 """(2, 2, 3) the ends of the two halves of the net's tape, in metres."""
 STRIPES = np.concatenate([LINES, TAPE])
 WIDTHS = np.array([LINE_WIDTH] * 5 + [1.5 * LINE_WIDTH, LINE_WIDTH, LINE_WIDTH, 1.5 * LINE_WIDTH] + [TAPE_WIDTH] * 2)
-"""The width in metres of each line and of the net's tape. A baseline is once to twice as wide as the others."""
+"""The width in metres of each court line and of the net's tape. A baseline is once to twice as wide as the others."""
 ALONG = (STRIPES[:, 1] - STRIPES[:, 0]) / np.linalg.norm(STRIPES[:, 1] - STRIPES[:, 0], axis=1, keepdims=True)
 ACROSS = np.array([(1, 0, 0)] * len(LONG_LINES) + [(0, 1, 0)] * len(CROSS_LINES) + [(0, 0, 1)] * len(TAPE))
 GRID = np.array([(x, y, 0.0) for x in np.linspace(-DOUBLES, DOUBLES, 7) for y in np.linspace(-BASE, BASE, 13)])
-"""(n, 3) points all over the court. In reverse they are the same, seen from the other end."""
+"""(n, 3) a grid of points over the court, in metres. Reversed, it is the same grid seen from the other end."""
 KNOTS = np.linspace(0, 1, 64)
-"""The shares of a stripe at which it is projected, to learn where it is in the picture and how long."""
+"""The points at which a court line or the net's tape is projected into the picture, as shares of its length."""
 NUDGE_M = 0.01
-"""The step in metres of the finite differences that give a stripe's direction and scale in the picture."""
+"""The step in metres of the finite differences that give a court line's direction and scale in the picture."""
 ON_THE_NET = 0.5
 """Metres from the net's plane within which a camera is mounted on the net or its post, and looks past it."""
 BORDER = 3
-"""Pixels of the picture's edge in which nothing is measured."""
+"""The width in pixels of the picture's border, in which no court line is measured."""
 
 
 @dataclass(frozen=True)
 class Samples:
-    """Points on the court's stripes, which are its lines and the net's tape, evenly spaced in the picture."""
+    """Sample points on the court's lines and the net's tape, together called stripes, evenly spaced in the picture."""
 
     stripe: np.ndarray
-    """(n,) the row of `STRIPES` on which each sample lies."""
+    """(n,) the court line or half of the net's tape on which each sample point lies, as a row of `STRIPES`."""
     points: np.ndarray
-    """(n, 3) the samples' court coordinates, in metres."""
+    """(n, 3) the court coordinates, in metres, of the sample points on the court's lines."""
     pixels: np.ndarray
-    """(n, 2) the samples' positions in the picture, in pixels."""
+    """(n, 2) the pixels of the sample points on the court's lines."""
     normals: np.ndarray
-    """(n, 2) the unit normal of the court's stripe at each sample, in the picture."""
+    """(n, 2) the unit normal of the court line at each sample point, in the picture."""
     scale: np.ndarray
-    """(n,) the picture's scale across the stripe at each sample, in pixels per metre."""
+    """(n,) the picture's scale across the court line at each sample point, in pixels per metre."""
 
     @property
     def widths(self) -> np.ndarray:
-        """(n,) the stripe's width at each sample, in pixels."""
+        """(n,) the court line's width at each sample point, in pixels."""
         return self.scale * WIDTHS[self.stripe]
 
     @property
@@ -79,7 +82,7 @@ class Samples:
 
 
 def sample_stripes(camera: Camera, size: tuple[int, int], spacing: float) -> Samples:
-    """A point every `spacing` pixels along the stripes, as far as they lie in a picture of this width and height."""
+    """A sample point every `spacing` pixels along the court's lines and the net's tape, within a picture's size."""
     knots = project(camera, STRIPES[:, :1] + KNOTS[:, None] * (STRIPES[:, 1:] - STRIPES[:, :1]))
     inside = in_picture(knots, size)
     steps = np.nan_to_num(np.linalg.norm(np.diff(knots, axis=1), axis=2)).clip(0, max(size))
@@ -95,7 +98,7 @@ def sample_stripes(camera: Camera, size: tuple[int, int], spacing: float) -> Sam
 
 
 def samples_at(camera: Camera, stripe: np.ndarray, points: np.ndarray) -> Samples:
-    """How the camera sees (n, 3) points that lie on these stripes, or in line with them."""
+    """The pixels, normals and scales with which a camera sees (n, 3) points on these court lines or the net's tape."""
     nudged = np.stack([points, points + NUDGE_M * ALONG[stripe], points + NUDGE_M * ACROSS[stripe]])
     pixels, ahead, aside = project(camera, nudged)
     normals = (ahead - pixels)[:, ::-1] * (1, -1)

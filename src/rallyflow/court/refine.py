@@ -19,49 +19,50 @@ from rallyflow.court.markings import (
 from rallyflow.geometry.camera import Camera
 
 SPACING = 1 / 120
-"""The spacing of the points at which the lines are measured, as a share of the picture's diagonal."""
+"""The spacing of the points at which the court's lines are measured, as a share of the picture's diagonal."""
 TAPS = np.linspace(-0.4, 0.4, 4, dtype=np.float32)
-"""The places along a line, in spacings, whose profiles are averaged. That evens out noise and the net's mesh."""
+"""Offsets along a court line, in sample spacings, at which its brightness profiles are averaged against noise."""
 SIDE = 2
-"""Steps from a stripe's middle to the ground beside it. A step is half its width, and at least a pixel."""
+"""Steps from a court line's middle to the ground beside it. A step is half its width, and at least a pixel."""
 MIN_CONTRAST = 1.5
-"""The least grey levels by which a stripe is brighter than the ground on either side, after smoothing."""
+"""The least grey levels by which a court line is brighter than the ground on either side, after smoothing."""
 PIXEL_SD = 0.7
-"""Standard deviation in pixels of one measurement of a line. It is generous, as neighbours' errors are correlated."""
+"""Standard deviation in pixels of one measurement of a court line: generous, as neighbours' errors are correlated."""
 PAINT_SD_M = 0.01
-"""Standard deviation in metres of a line's true place: lines are not painted exactly, and the ground is not flat."""
+"""Standard deviation in metres of a court line's true place: paint is not exact, and the ground is not flat."""
 TAPE_SD_M = 0.1
 """Standard deviation in metres of a point on the net's tape. They sag together, so all tell its height to 2 cm."""
 NEAR_PIXELS = 1.5
-"""Pixels, plus `NEAR_M` metres, within which a stripe that is found counts as being where the camera puts it."""
+"""Pixels, plus `NEAR_M` metres, within which a court line must be found of its projection to count as seen."""
 NEAR_M = 0.03
+"""Metres, on top of `NEAR_PIXELS`, within which a court line must be found of its projection to count as seen."""
 CLEAR_WIDTH = 1.0
-"""The width in pixels from which a line is expected to show. A thinner one may be too faint."""
+"""The width in pixels from which a court line is expected to show. A thinner one may be too faint."""
 THROUGH_NET = 0.3
-"""The chance that a line shows through the net."""
+"""The probability that a court line behind the net shows through it."""
 CLUTTER_CONTRAST = 0.5
-"""The share of the lines' usual contrast from which a ridge beside them is clutter. Fainter is the ground's grain."""
+"""The share of the court lines' usual contrast from which a mark beside them is clutter, and not the ground's grain."""
 
 
 @dataclass(frozen=True)
 class Fit:
-    """A camera, and what the picture shows where it puts the stripes."""
+    """A fitted camera, and what the picture shows where it projects the court's lines and the net's tape."""
 
     belief: Belief
     samples: Samples
     misses: np.ndarray
-    """(n,) pixels from each sample to its stripe; NaN where none is near."""
+    """(n,) pixels from each projected sample point to the court line in the picture; NaN where none is near."""
     expected: np.ndarray
-    """(n,) the probability that a stripe would be seen at each sample, if the camera is right."""
+    """(n,) the probability that the court line would be seen at each sample point, if the camera is right."""
     spacing: float
-    """Pixels of stripe that each sample stands for."""
+    """The length of court line, in pixels, that each sample point stands for."""
 
     @property
     def camera(self) -> Camera:
         return self.belief.camera
 
     def lengths(self) -> tuple[np.ndarray, np.ndarray]:
-        """(stripes,) pixels of each stripe that are seen, and that ought to be and are not."""
+        """(stripes,) the pixels of each court line and net tape that are seen, and that should be but are not."""
         is_seen = np.isfinite(self.misses)
         distinct = np.minimum(self.samples.scale * ALLEY / RESOLVED_PIXELS, 1)
         seen, missing = is_seen * distinct, ~is_seen * self.expected
@@ -70,7 +71,7 @@ class Fit:
 
     @property
     def score(self) -> float:
-        """The fit's score: pixels of stripe that are seen, less those of line that are missing.
+        """A court fit's score: pixels of line and net tape that are seen, less those of line that are missing.
 
         A net may have no tape.
         """
@@ -79,25 +80,25 @@ class Fit:
 
     @property
     def support(self) -> float:
-        """The share of the painted lines that is seen."""
+        """The share of the court's painted lines in view that is found in the picture."""
         seen, missing = (each[: len(LINES)].sum() for each in self.lengths())
         return float(seen / max(seen + missing, 1))
 
     @property
     def scatter(self) -> float:
-        """The mean pixels by which the painted lines are missed. One that is not seen counts as `NEAR_PIXELS`."""
+        """A court fit's mean error on the painted lines, in pixels. One not seen counts as `NEAR_PIXELS`."""
         misses = np.fmin(np.abs(self.misses), NEAR_PIXELS)
         return float(np.average(misses, weights=self.expected * ~self.samples.is_tape + 1e-9))
 
     def pixel_error(self) -> float:
-        """The standard error of where a point of the court is put: the fit's own, and the scatter about it."""
+        """The standard error in pixels of a projected court point: the fit's own, and the scatter about it."""
         slopes = jacobian(self.camera, self.samples.points)
         variance = np.einsum("nij,nij->", slopes @ np.linalg.inv(self.belief.information), slopes) / (2 * len(slopes))
         return float(np.sqrt(variance + np.nanmean(self.misses[~self.samples.is_tape] ** 2)))
 
 
 def refine(grey: np.ndarray, camera: Camera, prior: Belief, reaches: tuple[float, ...]) -> Fit | None:
-    """The fit from a camera that is off by up to the first of `reaches`, in pixels. None if it loses the lines.
+    """Refine a camera on the court's lines, from up to the first of `reaches` pixels off. None if it loses them.
 
     In each round the stripes are sought within the next reach, and a robust least-squares step is taken.
     """
@@ -120,7 +121,7 @@ def refine(grey: np.ndarray, camera: Camera, prior: Belief, reaches: tuple[float
 
 
 def inspect(grey: np.ndarray, belief: Belief) -> Fit | None:
-    """What the picture shows where this camera puts the stripes. None if it puts none in the picture."""
+    """Measure the picture where a camera projects the court's lines. None if it projects none into the picture."""
     spacing = SPACING * float(np.hypot(*grey.shape))
     samples = _unmistakable(sample_stripes(belief.camera, (grey.shape[1], grey.shape[0]), spacing), belief.camera)
     if not len(samples):
@@ -133,7 +134,7 @@ def inspect(grey: np.ndarray, belief: Belief) -> Fit | None:
 
 
 def clutter(grey: np.ndarray, fit: Fit) -> float:
-    """The share of the places beside the lines, where a court is bare, that look like a line too."""
+    """The share of the places beside a fitted court's lines, where a real court is bare, that look like a line too."""
     lines = fit.samples[np.isfinite(fit.misses) & ~fit.samples.is_tape]
     lines = lines[lines.scale * ALLEY > 2 * RESOLVED_PIXELS]
     if not len(lines):
@@ -145,7 +146,7 @@ def clutter(grey: np.ndarray, fit: Fit) -> float:
 
 
 def measure(grey: np.ndarray, samples: Samples, reach: float, spacing: float) -> tuple[np.ndarray, np.ndarray]:
-    """(n,) pixels along each sample's normal to the middle of a bright stripe of about its width, and its contrast.
+    """(n,) pixels along each sample point's normal to the middle of the court line, and (n,) that line's contrast.
 
     NaN and 0 where there is none within `reach` pixels.
     """
@@ -177,6 +178,6 @@ def measure(grey: np.ndarray, samples: Samples, reach: float, spacing: float) ->
 
 
 def _unmistakable(samples: Samples, camera: Camera) -> Samples:
-    """The samples, without those on far lines that the net's tape hides, or lies near enough to be taken for."""
+    """The sample points on the court's lines, without those that the net's tape hides or may be mistaken for."""
     gap = np.abs(below_tape(camera, samples.points) - TAPE_WIDTH / 2) - TAPE_WIDTH
     return samples[~(gap * camera.focal[0] / np.linalg.norm(camera.position) < NEAR_PIXELS)]

@@ -12,11 +12,11 @@ from rallyflow.files import read_bytes
 from rallyflow.video.reader import open_video
 
 PHOTOGRAPHS = ("image/jpeg", "image/png", "image/webp", "image/bmp", "image/tiff")
-"""The media types that are read as one picture."""
+"""The media types of the files that are read as a photograph, and not as a video."""
 FIRST_PAUSE_S = 0.5
 """Seconds between the frames that are searched for a court, at a video's start."""
 PAUSE_SHARE = 0.1
-"""The pause between searched frames as a share of the time so far, so that an hour with no court takes 100 searches."""
+"""The pause between frames searched for a court, as a share of the time so far: an hour takes 100 searches."""
 
 
 def pictures_in_file(path: Path) -> Iterator[np.ndarray]:

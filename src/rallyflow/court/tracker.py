@@ -1,4 +1,4 @@
-"""Measure the camera in single frames of a video: from the nearest one that is known, or else by a search.
+"""Calibrate the camera on the court in single frames of a video: from the nearest known one, or by a search.
 
 Pixels here are those of the picture at its `fit_size`, unless they are said to be the video's.
 """
@@ -18,40 +18,41 @@ from rallyflow.geometry.camera import Camera
 from rallyflow.video.timeline import Timeline
 
 REACHES = (6.0, 3.0)
-"""Pixels within which the lines are sought from a carried camera, round by round."""
+"""Pixels within which the court's lines are sought in each round of a fit that starts from another frame's camera."""
 WIDE_REACHES = (20.0, 12.0, 6.0, 3.0)
-"""Pixels within which the lines are sought, round by round, where the narrow search from a carried camera failed."""
+"""Pixels within which the court's lines are sought in each round of a wider fit, where the narrow one failed."""
 KEPT_SUPPORT = 0.85
-"""The share of the nearest fix's support that a fit must keep. With less it may have slipped, and a search follows."""
+"""The share of the last fit's visible court lines that the next must also find. With less it may have slipped."""
 MIN_SUPPORT = 0.5
-"""A known court is kept with this share of its lines seen, if nothing better is found."""
+"""The least share of its lines that must be seen to keep tracking a known court, if nothing better is found."""
 MIN_SEEN = 0.5
-"""The least length of line that must be seen to keep a known court, in picture diagonals."""
+"""The least length of line that must be seen to keep tracking a known court, in picture diagonals."""
 SEARCH_PAUSE_SHARE = 0.5
-"""The pause before another search, as a share of the time for which a segment's searches have failed. They are slow."""
+"""The pause before another slow search for the court, as a share of the time for which searches have failed."""
 KEPT_VIEWS = 4
-"""How many segments' cameras are tried after a cut, before a search. A broadcast returns to the same few."""
+"""How many earlier shots' cameras are tried after a cut, before a search for the court. Broadcasts reuse a few."""
 TURN_SD = 0.05
-"""Standard deviation of a carried camera's turn in radians and of its log focal length: wide, so the lines decide."""
+"""Standard deviation of a propagated camera's rotation in radians and log focal length: wide, so the lines decide."""
 WALK_M = (0.002, 0.01)
-"""Standard deviation in metres of a camera's move between fixes: on a tripod, and more for each pixel of motion."""
+"""Standard deviation in metres of a camera's move between two fits: on a tripod, and more for each pixel of motion."""
 WALK_SPEED = 0.15
-"""The speed in metres a second that caps a camera's expected move between fixes: a fast pan is a turn, not a walk."""
+"""The most metres a second that a camera is expected to move between two fits: a fast pan is a turn, not a walk."""
 BEND_SD = 0.1
 """Standard deviation of the change in barrel distortion, for each unit of the logarithm of a zoom."""
 THUMBNAIL = (48, 27)
+"""The width and height in pixels of the thumbnail by which two frames are found to show the same view."""
 SAME_VIEW = 0.9
-"""The correlation from which two thumbnails show the same view."""
+"""The correlation from which two frames' thumbnails show the same view of the court."""
 
 
 @dataclass(frozen=True)
 class Fix:
-    """A camera that is known at one row of the timeline."""
+    """A camera that was calibrated on the court in one frame, with its uncertainty."""
 
     belief: Belief
     pixel_error: float
     support: float
-    """The share of the lines that was seen; 0 for a camera that is only carried or typed."""
+    """The share of the court's lines that was seen; 0 for a camera that is only propagated or from typed corners."""
     thumbnail: np.ndarray
 
     @classmethod
@@ -60,28 +61,28 @@ class Fix:
 
 
 class CourtTracker:
-    """Measures the camera in the rows of a timeline that it is shown, in any order, and keeps each outcome."""
+    """Calibrates the camera on the court in the frames that it is shown, in any order, and keeps each outcome."""
 
     def __init__(self, timeline: Timeline) -> None:
         self.timeline, self.size = timeline, fit_size(timeline.width, timeline.height)
         self.pixel = timeline.width / self.size[0]
-        """The size of one pixel of the fitted picture, in the video's pixels."""
+        """The size of one pixel of the scaled picture in which the court is fitted, in the video's pixels."""
         self.fixes: dict[int, Fix | None] = {}
-        """The camera fix of each row that was checked; None where no court was seen."""
+        """By timeline row, the camera that was calibrated in that frame; None where no court was seen."""
         self._found: list[int] = []
         self._segment = np.cumsum(timeline.is_cut)
         self._views: dict[int, Fix] = {}
         """The latest known camera of each segment between cuts."""
         self._failed: dict[int, tuple[float, float]] = {}
-        """By segment, the seconds of the first and the latest of the searches that have failed in a row."""
+        """By segment, the times in seconds of the first and the latest of the consecutive failed court searches."""
 
     def camera(self, row: int) -> Camera | None:
-        """The camera of a row that was checked, in the video's pixels; None where no court was seen."""
+        """The calibrated camera of a timeline's row, in the video's pixels; None where no court was seen."""
         fix = self.fixes[row]
         return rescaled(fix.belief.camera, self.size, (self.timeline.width, self.timeline.height)) if fix else None
 
     def start(self, row: int, grey: np.ndarray, camera: Camera, pixel_error: float) -> None:
-        """Begin with a camera for one row, in the video's pixels. Lines that are seen near its own correct it."""
+        """Start tracking the court from a given camera in one frame. Lines seen near its own correct it."""
         lens = Belief.any_camera(*self.size, is_cropped=True)
         camera = rescaled(camera, (self.timeline.width, self.timeline.height), self.size)
         fit = refine(grey, camera, lens, WIDE_REACHES)
@@ -91,7 +92,7 @@ class CourtTracker:
             self._keep(row, Fix(replace(lens, camera=camera), pixel_error / self.pixel, 0.0, _thumbnail(grey)))
 
     def check(self, row: int, grey: np.ndarray, *, may_search: bool = True) -> None:
-        """Measure the camera in a row's picture."""
+        """Calibrate the camera on the court's lines in the grey picture of one timeline row, and keep it."""
         thumbnail, source = _thumbnail(grey), self._nearest_fix(row)
         if source is None:
             fix = self._from_other_segments(grey, thumbnail) or (self._search(row, grey) if may_search else None)
@@ -130,7 +131,7 @@ class CourtTracker:
         return replace(known, belief=replace(known.belief, camera=prior.camera)) if is_same_view else None
 
     def _predict(self, known: Fix, source: int, row: int) -> Belief:
-        """What the fix at `source` and the timeline say of the camera at `row`."""
+        """The prior for the camera at `row`: the one calibrated at `source`, moved by the timeline's motion."""
         size = self.timeline.width, self.timeline.height
         camera = carry.carried(rescaled(known.belief.camera, self.size, size), self.timeline, source, row)
         camera = rescaled(camera, size, self.size)
@@ -169,7 +170,7 @@ def _shows_enough(fit: Fit, grey: np.ndarray) -> bool:
 
 
 def _facing_like(fix: Fix, before: Camera) -> Fix:
-    """The fix with the court's ends as they were. From the side, a search may take either for the near one."""
+    """A calibrated camera with the court's ends named as before. From the side, a search may take either as near."""
     if fix.belief.camera.position[:2] @ before.position[:2] >= 0:
         return fix
     signs = np.ones(UNKNOWNS)
