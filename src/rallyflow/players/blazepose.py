@@ -21,13 +21,13 @@ from rallyflow.video.frame import Frame
 INPUT_SIDE = 256
 """The side of the pose model's square input, in pixels."""
 OUTPUTS = ("Identity", "Identity_1", "Identity_3", "Identity_4")
-"""The model's names for its landmarks, presence, heat maps and 3D joints. Its segmentation mask is not computed."""
+"""BlazePose's output names for its landmarks, presence, heat maps and 3D joints. Its segmentation is not computed."""
 VALUES_PER_LANDMARK = 5
 """The pose model's values for each landmark: x, y and z, then the logits of being visible and of being in the crop."""
 EDGE_MARGIN = 0.03
-"""Crop sides from the picture's edge within which visibility fades: the model folds a limb in where it leaves."""
+"""The distance from the picture's edge, in crop sides, within which a joint's visibility fades: limbs fold in there."""
 PEAK_WINDOW = np.arange(-3, 4)
-"""Heat map cells around a regressed joint in which its peak is sought."""
+"""The offsets, in cells of a joint's heat map, around its regressed position at which the peak is sought."""
 MIN_PEAK = 0.5
 """The heat map value from which a peak places a joint better than the regression does."""
 
@@ -43,7 +43,7 @@ class BlazePose:
         self._outputs = [output["index"] for output in self._interpreter.get_output_details()]
 
     def predict(self, frame: Frame, crop: Crop) -> Landmarks:
-        """The landmarks in a crop of a frame."""
+        """Run the pose model on a crop of a frame, and return the person's joints."""
         axes = crop.axes * crop.side / INPUT_SIDE
         origin = crop.centre - axes.sum(axis=1) * (INPUT_SIDE - 1) / 2
         patch, occluded = _cut_patch(frame, crop, to_image=np.column_stack([axes, origin]))
@@ -78,7 +78,7 @@ class BlazePose:
 
 
 def _cut_patch(frame: Frame, crop: Crop, to_image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The model's input, with the crop's occluders filled with the mean colour, and the mask of those pixels."""
+    """The pose model's input for a crop, with nearer people filled with the mean colour, and the mask of those."""
     from_corners = np.column_stack([to_image[:, :2], to_image @ (-0.5, -0.5, 1) + 0.5])
     [patch] = frame.patches(from_corners[None], (INPUT_SIDE, INPUT_SIDE))
     occluded = np.zeros((INPUT_SIDE, INPUT_SIDE), np.uint8)
@@ -90,7 +90,7 @@ def _cut_patch(frame: Frame, crop: Crop, to_image: np.ndarray) -> tuple[np.ndarr
 
 
 def _refine(points: np.ndarray, heat_maps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """(joints, 2) points moved to the soft-argmax of the heat around them, where it is enough, and (joints,) peaks."""
+    """(joints, 2) joints moved to the soft-argmax of their heat maps, where the peak is high, and (joints,) peaks."""
     cells = len(heat_maps)
     stride = INPUT_SIDE / cells
     cell = (points // stride).astype(int)
@@ -107,7 +107,7 @@ def _refine(points: np.ndarray, heat_maps: np.ndarray) -> tuple[np.ndarray, np.n
 
 
 def _without_segmentation(content: bytes) -> bytes:
-    """The model without the operators that only the segmentation mask needs, which work at full resolution."""
+    """The pose model without the operators that only its segmentation mask needs, which work at full resolution."""
     model = schema.ModelT.InitFromPackedBuf(content)
     graph = model.subgraphs[0]
     by_name = {graph.tensors[index].name.decode(): index for index in graph.outputs}

@@ -13,13 +13,13 @@ CLOTH_COLUMNS = np.array([0.25, 0.5, 0.75])
 USUAL_JOINTS = np.array([[(x, y) for x in (0.3, 0.7)] for y in (0.18, 0.5, 0.74)])
 """Where the shoulders, the hips and the knees lie in a person's box, as shares of its sides."""
 GARMENT_WEIGHTS = (0.6, 0.4)
-"""The shares of the shirt and of the shorts in a colour distance."""
+"""The weights of the shirt and of the shorts in the colour distance between two people's clothes."""
 HUE_WEIGHT = 1.5
-"""How many times more hue counts than brightness, which changes when a player runs from sun to shade."""
+"""The weight of hue against brightness in comparing clothes, as brightness changes from sun to shade."""
 SAME_CLOTHES = 0.14
-"""The colour distance up to which clothes are the same."""
+"""The colour distance (0 to about 1) up to which two people's clothes count as the same."""
 OTHER_CLOTHES = 0.3
-"""The colour distance from which clothes are plainly different."""
+"""The colour distance (0 to about 1) from which two people's clothes are plainly different."""
 
 
 def colours_at_joints(image: np.ndarray, points: np.ndarray) -> np.ndarray:
@@ -33,7 +33,7 @@ def colours_in_box(image: np.ndarray, box: np.ndarray) -> np.ndarray:
 
 
 def colour_distance(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """(...,) how unlike (..., 2, 3) clothes are: about 0.1 for one person at two times, and 1 from black to white."""
+    """(...,) the colour distance of (..., 2, 3) clothes: about 0.1 for one person at two times, 1 black to white."""
     change = np.sqrt(first / 255) - np.sqrt(second / 255)
     brightness = change.mean(axis=-1)
     hue = np.linalg.norm(change - brightness[..., None], axis=-1)

@@ -38,7 +38,7 @@ def estimate_poses(
     need: Need | None = None,
     pieces: Iterable[Piece] = (Piece(0, 1),),
 ) -> PlayerPoses:
-    """The poses in each frame of the video's span: `pose_piece` on each piece in turn, and then `join_poses`."""
+    """The players' poses in each frame of a video's span: `pose_piece` on each piece in turn, then `join_poses`."""
     timeline = timeline.between(video.start, video.end)
     posed = [pose_piece(video, timeline, piece, weights, threads, cameras, need) for piece in pieces]
     return join_poses((each[0] for each in posed), (each[1] for each in posed), timeline, settings.min_coverage)
@@ -53,7 +53,7 @@ def pose_piece(
     cameras: CourtCameras | None,
     need: Need | None,
 ) -> tuple[PlayerPoses, list[LineUp]]:
-    """The poses in all four slots of the windows that begin in one piece, and what it takes to tell the people apart.
+    """The players' poses in the windows of play that begin in one piece of a clip, and their clothes' colours.
 
     `weights` is the folder that holds the pose model. With no `need`, everybody is posed in every frame. No result
     depends on where the pieces end.
@@ -84,7 +84,7 @@ def pose_piece(
 
 
 def _windows(timeline: Timeline, cameras: CourtCameras | None, play: Play | None) -> list[Timeline]:
-    """The stretches of play, split at cuts and into equal parts of at most `MAX_WINDOW_S`.
+    """The windows in which players are posed: the stretches of play, split at cuts and to at most `MAX_WINDOW_S`.
 
     Where a clip shows a court, its segments that show none are close-ups, and are left out.
     """

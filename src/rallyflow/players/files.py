@@ -22,19 +22,19 @@ from rallyflow.video.timeline import Timeline
 FORMAT_VERSION = 1
 """The version of the format of poses.npz. An optional array does not raise it."""
 POSE_SHAPES = {"keypoints": (len(COCO17), 3), "boxes": (4,), "world": (len(BLAZEPOSE33), 3)}
-"""The arrays that have an entry for each frame and player, and the shape of that entry."""
+"""The arrays of poses.npz that have an entry for each frame and player, and the shape of that entry."""
 KNOWN_ARRAYS = (*POSE_SHAPES, "time", "person", "first_frame", "version")
 MAX_TIME_ERROR = 0.5
-"""Frames by which a file's own times may differ from the video's before they suggest other frames."""
+"""Frames by which a pose file's own times may differ from the video's before they are replaced, with a warning."""
 
 SAME_PERSON_OVERLAP = 0.3
-"""The intersection over union from which a fixture's boxes, in one frame or in neighbouring ones, are one person."""
+"""The intersection over union from which two boxes of imported poses, in one frame or the next, are one person."""
 MAX_GAP = 5
-"""Frames after which a person who is no longer listed in a fixture ends their tracklet."""
+"""Frames for which a person may be missing from imported poses before their tracklet ends."""
 NEAR_FAR_RATIO = 1.4
-"""From behind a baseline, the near player is at least this many times as tall as the far one."""
+"""The least ratio of the near player's height in the picture to the far player's, filmed from behind a baseline."""
 LONE_NEAR_FEET = 0.55
-"""A lone player whose feet are lower than this share of the frame's height is taken to be at the near end."""
+"""The share of the frame's height below which a lone player's feet put them at the near end."""
 
 
 def write_poses(poses: PlayerPoses, path: Path) -> None:
@@ -49,7 +49,7 @@ def write_poses(poses: PlayerPoses, path: Path) -> None:
 
 
 def read_poses(path: Path, timeline: Timeline | None = None) -> PlayerPoses:
-    """The poses in a poses.npz, which needs only `keypoints` and `boxes`, or in a replay fixture (.json).
+    """Read players' poses from a poses.npz, which needs only `keypoints` and `boxes`, or a replay fixture (.json).
 
     A fixture of a resized copy of the `timeline`'s video is scaled to that video's pixels, as its track is.
     """
@@ -97,7 +97,7 @@ def has_poses(path: Path) -> bool:
         return False
     try:
         return re.search(r'"players_per_frame"\s*:\s*\[[\s\[\],nul]*\{', read_text(path)) is not None
-    except InputError:  # Reading the track says why.
+    except InputError:  # Reading the ball's track from this file reports the error.
         return False
 
 
@@ -126,7 +126,7 @@ def _read_npz(path: Path) -> PlayerPoses:
 
 
 def _pose_array(path: Path, name: str, array: np.ndarray, leading: tuple[int, ...]) -> np.ndarray:
-    """One of the POSE_SHAPES arrays as float32, once its shape and values are checked."""
+    """One array of a pose file (keypoints, boxes or 3D joints) as float32, once its shape and values are checked."""
     trailing = POSE_SHAPES[name]
     if array.shape != (*leading, *trailing):
         raise InputError(
@@ -167,7 +167,7 @@ def _people(path: Path, array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray
 
 
 def _whole_number(path: Path, arrays: dict[str, np.ndarray], name: str) -> int:
-    """A scalar of the file, or 0 if it has none of this name."""
+    """A whole number that a pose file stores under this name, checked; 0 if it has none."""
     value = arrays.get(name, np.array(0))
     if value.shape != () or value.dtype.kind not in "iu" or not 0 <= int(value) <= MAX_FRAMES:
         raise InputError(f"{path}: '{name}' is not one whole number from 0 to {MAX_FRAMES}. Mend it, or leave it out.")
@@ -209,7 +209,7 @@ def _read_fixture(path: Path, timeline: Timeline | None) -> PlayerPoses:
 
 
 def _read_fixture_frame(path: Path, frame: int, listed: Any) -> list[_FixtureDetection]:
-    """The distinct people in a frame; of two copies, the more confident."""
+    """The distinct people in one frame of a replay fixture; of two boxes on one person, the more confident."""
     try:
         detections = [_read_fixture_entry(frame, entry) for entry in listed or [] if entry is not None]
     except (AttributeError, KeyError, TypeError, ValueError) as error:

@@ -12,31 +12,31 @@ from rallyflow.players.clothes import OTHER_CLOTHES, SAME_CLOTHES, colour_distan
 from rallyflow.players.poses import FAR, NEAR, NOBODY, SLOTS, PlayerPoses, end_of
 
 MIN_DOUBLES_SCORE = 0.5
-"""The partners' score from which a line-up counts as doubles. Half of it is worth a warning."""
+"""The least score of the third and fourth players for a stretch to count as doubles. Half of it is worth a warning."""
 MIN_DOUBLES_SHARE = 1 / 3
 """The share of the frames with players that must have over two for a clip to be doubles. In fewer, somebody passes."""
 CHANGE_COST = 0.08
-"""What it costs to take a player to have changed ends, as a share of the colour distance between the opponents."""
+"""The cost of assuming that the players changed ends, as a share of the colour distance between their clothes."""
 NEAREST_COLOURS = 7
-"""Clothes are a person's if they match one in so many of their looks: front or back, in sun or in shade."""
+"""The quantile, as one in this many, of a person's past colour distances by which clothes are matched to them."""
 
 
 @dataclass(frozen=True)
 class LineUp:
-    """How the players look in some frames, in which there is no cut and nobody changes ends."""
+    """The colours of each player's clothes over a stretch of frames with no cut and no change of ends."""
 
     frames: range
     looks: dict[int, np.ndarray]
-    """By slot, the (sightings, 2, 3) RGB colours of the player's shirt and shorts."""
+    """By player's slot, the (detections, 2, 3) RGB colours of their shirt and shorts."""
     partners_score: float
-    """How surely two more people play, as `Selection.partners_score`."""
+    """The evidence that a third and a fourth person play, which marks doubles; as `Selection.partners_score`."""
 
     def usual_colours(self, slot: int) -> np.ndarray:
         return np.median(self.looks[slot], axis=0)
 
 
 def judge_doubles(line_ups: Sequence[LineUp]) -> bool:
-    """Whether four people play. It warns if they do, and if they may."""
+    """Whether a clip is doubles. The user gets a warning if it is, and if it may be."""
 
     def frames_with(partners_score: float) -> int:
         return sum(len(one.frames) for one in line_ups if one.looks and one.partners_score >= partners_score)
@@ -66,7 +66,7 @@ def name_people(poses: PlayerPoses, line_ups: Sequence[LineUp]) -> PlayerPoses:
 
 
 def check_coverage(poses: PlayerPoses, line_ups: Sequence[LineUp], min_coverage: float) -> None:
-    """Warn of each player who is posed in a smaller share of the line-ups' frames. Dead time has none."""
+    """Warn of each player who is posed in under `min_coverage` of the frames of play."""
     shares = poses.coverage * len(poses.boxes) / max(sum(len(line_up.frames) for line_up in line_ups), 1)
     for name, share in zip(SLOTS, shares, strict=False):
         if share < min_coverage:
@@ -77,7 +77,7 @@ def check_coverage(poses: PlayerPoses, line_ups: Sequence[LineUp], min_coverage:
 
 
 def identify_players(line_ups: Sequence[LineUp], count: int) -> list[dict[int, int]]:
-    """For each line-up, which of `count` people is in each slot. They are numbered as their first slots are.
+    """For each stretch of play, which of `count` people is in each player's slot, told by their clothes.
 
     Each is compared with all that they have worn so far, at either end. The two teams change ends together, and where
     their clothes fit clearly better so: by little, if they differ by little.
@@ -102,12 +102,12 @@ def identify_players(line_ups: Sequence[LineUp], count: int) -> list[dict[int, i
 
 
 def nearest_colour_distance(looks: np.ndarray, colours: np.ndarray) -> float:
-    """How unlike (2, 3) clothes are to the nearest few of the (n, 2, 3) ways in which a person has looked."""
+    """The colour distance from (2, 3) clothes to the nearest few of a person's (n, 2, 3) earlier colours."""
     return float(np.sort(colour_distance(looks, colours))[len(looks) // NEAREST_COLOURS])
 
 
 def _assign(line_up: LineUp, looks: Sequence[np.ndarray], is_swapped: bool) -> tuple[float, dict[int, int]]:
-    """The least colour distance, and who is then in each slot, if the teams are at their first ends or the other."""
+    """Match slots to people by clothes, with the teams at their first ends or swapped: the cost, and the match."""
     slots = list(line_up.looks)
     costs = np.full((len(slots), len(looks)), np.inf)
     for (row, slot), (person, seen) in product(enumerate(slots), enumerate(looks)):
@@ -119,7 +119,7 @@ def _assign(line_up: LineUp, looks: Sequence[np.ndarray], is_swapped: bool) -> t
 
 
 def _contrast(line_ups: Sequence[LineUp]) -> float:
-    """The usual colour distance between the opponents; that of plainly other clothes if they are never both seen."""
+    """The median colour distance between the opponents' clothes; OTHER_CLOTHES if they are never both seen."""
     pairs = (line_up for line_up in line_ups if {NEAR, FAR} <= line_up.looks.keys())
     distances = [nearest_colour_distance(pair.looks[NEAR], pair.usual_colours(FAR)) for pair in pairs]
     return float(np.median(distances or [OTHER_CLOTHES]))

@@ -1,4 +1,4 @@
-"""A slot's rows of the poses, from the few frames in which its player was sighted or posed."""
+"""Interpolate a player's box and joints into every frame, from the few in which they were detected or posed."""
 
 from collections.abc import Sequence
 
@@ -16,7 +16,7 @@ FADE_S = 0.35
 
 
 def fill_slot(poses: PlayerPoses, slot: int, path: Sequence[Sighting], longest_pause: float) -> None:
-    """Write a path into one slot, in place. Joints are interpolated within the box, and so move with it.
+    """Write one player's detections into their slot of the poses, in place, interpolating boxes and joints.
 
     A row that is over `longest_pause` seconds from any pose has a box alone.
     """
@@ -41,7 +41,7 @@ def fill_slot(poses: PlayerPoses, slot: int, path: Sequence[Sighting], longest_p
 
 
 def _to_nearest(times: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """(times,) seconds to the nearest of the rising `known` times."""
+    """(times,) seconds from each time to the nearest of the sorted `known` times."""
     padded, after = np.concatenate([[-np.inf], known, [np.inf]]), known.searchsorted(times)
     return np.minimum(times - padded[after], padded[after + 1] - times)
 

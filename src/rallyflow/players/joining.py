@@ -1,4 +1,4 @@
-"""The poses of one piece of a clip: how they are stored, and how a clip's pieces are joined."""
+"""Store the players' clothes colours for one piece of a clip, and join the poses of a clip's pieces."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -41,7 +41,7 @@ def read_line_ups(path: Path) -> list[LineUp]:
 def join_poses(
     pieces: Iterable[PlayerPoses], line_ups_by_piece: Iterable[list[LineUp]], timeline: Timeline, min_coverage: float
 ) -> PlayerPoses:
-    """The poses of a whole timeline. Whether it is doubles, and who is who, is judged on all its pieces together."""
+    """Join the poses of a clip's pieces. Whether it is doubles, and who is who, is judged on all of them together."""
     line_ups = list(chain.from_iterable(line_ups_by_piece))
     slots = len(SLOTS) if judge_doubles(line_ups) else SINGLES_SLOTS
     poses = PlayerPoses.absent(timeline.time, slots, timeline.first_frame)

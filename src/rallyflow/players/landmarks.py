@@ -19,33 +19,33 @@ from rallyflow.skeletons.keypoint_names import (
 )
 
 CROP_SIDE_BY_HEIGHT = {60: 1.25, 120: 1.45}
-"""A crop's side in body heights, by the person's height in pixels. Small, blurred people need a tight crop."""
+"""The side of the pose model's crop in body heights, by the person's height in pixels: tighter for small people."""
 CROP_MARGIN = 1.05
-"""A crop is at least this many times as large as the square around the hips that just holds every joint."""
+"""The least ratio of a pose crop's side to that of the square around the hips that just holds every joint."""
 LEAN_SHARE = 0.7
-"""The share of the trunk's lean by which a crop is turned: the legs stay more upright."""
+"""The share of the trunk's lean by which the pose model's crop is rotated: the legs stay more upright."""
 MIN_TRUNK = 0.2
-"""Body heights. A trunk that looks shorter is bent towards the camera, and its lean in the picture means little."""
+"""The least upright extent of the trunk, in body heights, used for a crop's rotation. Less is a bend to the camera."""
 OCCLUDER_RATIO = 1.3
-"""A person whose crop is this many times as large as another's stands in front of them."""
+"""The ratio of two people's sizes in the picture from which the larger is taken to stand in front."""
 FITTING_SIDES = (0.7, 1.5)
-"""The range of a crop's side over that of a fitted one, in which the pose model gives much the same for both."""
+"""The range of a crop's side over that of the person's ideal crop, in which the pose model gives much the same."""
 FITTING_CENTRE = 0.17
-"""Crop sides by which a crop's centre may differ from a fitted one's, for the pose model to give much the same."""
+"""The distance, in crop sides, from the person's ideal crop within which the pose model gives much the same."""
 BOX_STRETCH = 1.06
 """The ratio of a player's body height to their box's height, as they stand a little crouched."""
 
 HEAT_RANGE = (0.1, 0.5)
-"""The range of a heat map's peak, from that of an empty crop to that of a joint that is plainly seen."""
+"""The range of a joint's heat map peak, from that of an empty crop to that of a joint that is plainly seen."""
 PRESENCE_WEIGHT = 0.4
-"""The share of a confidence that hangs on the model's presence output, which denies small people whom it poses well."""
+"""The share of a pose's confidence that depends on the model's presence output, which is low for small people."""
 MIN_CONFIDENCE = 0.2
 """The least confidence of a pose that shows a person. An empty crop lies under it, and most players over 0.4."""
 
 CROWN = 0.05
 """Body heights from the highest joint of the face to the top of the head."""
 BOX_MARGINS = np.array([-0.03, -0.02, 0.03, 0.01])
-"""Body heights from the outermost joints to the skin: left, top, right, bottom."""
+"""The margins from a person's outermost joints to their box, in body heights: left, top, right, bottom."""
 SILHOUETTE = (
     (0.17, ("left_ear", "right_ear")),
     (0.10, ("left_ear", "left_shoulder", "right_shoulder", "right_ear")),
@@ -58,7 +58,7 @@ SILHOUETTE = (
 )
 """Thick lines that cover a body with a margin: each one's width in body heights, and the joints along it."""
 MAX_LINE_WIDTH = 4096
-"""The thickest line of a silhouette, in pixels. OpenCV refuses very thick ones, which an empty crop can ask for."""
+"""The thickest line of a person's mask, in pixels. OpenCV refuses very thick ones, which an empty crop can ask for."""
 
 
 @dataclass(frozen=True)
@@ -68,15 +68,15 @@ class Crop:
     centre: np.ndarray
     side: float
     lean: float = 0.0
-    """Radians clockwise by which the square is turned, as the model needs the trunk roughly upright."""
+    """Radians clockwise by which the crop is rotated, as the pose model needs the trunk roughly upright."""
     mirrored: bool = False
     """Whether the crop is mirrored. The model is not symmetric, so a mirror image gives a second estimate."""
     occluders: tuple["Landmarks", ...] = ()
-    """Nearer people to mask out, as the model poses whoever is most prominent."""
+    """Nearer people to mask out of the crop, as the pose model poses whoever is most prominent."""
 
     @classmethod
     def around(cls, box: np.ndarray) -> "Crop":
-        """The crop for the person in a (4,) box."""
+        """The pose model's crop for the person in a (4,) box."""
         return cls(centres(box), crop_side(BOX_STRETCH * float((box[2:] - box[:2]).max())))
 
     @property
@@ -86,7 +86,7 @@ class Crop:
         return np.array([[cos, -sin], [sin, cos]]) * (-1 if self.mirrored else 1, 1)
 
     def fits(self, person: "Landmarks") -> bool:
-        """Whether the person who was found in it lies so well that a crop fitted to them would gain nothing."""
+        """Whether a person found in this crop is so well centred and sized that cropping again gains nothing."""
         fitted = person.crop()
         is_centred = np.hypot(*(fitted.centre - self.centre)) < FITTING_CENTRE * self.side
         return bool(is_centred and FITTING_SIDES[0] < self.side / fitted.side < FITTING_SIDES[1])
@@ -97,7 +97,7 @@ class Crop:
         return bool(Crop.around(box).side > OCCLUDER_RATIO * self.side and overlap(box, square) > 0)
 
     def with_occluders(self, people: Iterable["Landmarks"]) -> "Crop":
-        """This crop, masking those of the people whom it is behind."""
+        """This crop, set to mask out those of the people who stand in front of its subject."""
         return replace(self, occluders=tuple(person for person in people if self.is_behind(person.box)))
 
 
@@ -108,7 +108,7 @@ class Landmarks:
     points: np.ndarray
     """(33, 2) the joints' positions in the frame's pixels, in the order of BLAZEPOSE33."""
     visibility: np.ndarray
-    """(33,) the model's probability that a joint is in the crop and not hidden."""
+    """(33,) the pose model's probability that each joint is in the crop and not hidden."""
     heat: np.ndarray
     """(33,) the peak of each joint's heat map near it, from 0 to 1. It is low for a joint that is only guessed."""
     in_frame: np.ndarray
@@ -116,7 +116,7 @@ class Landmarks:
     world: np.ndarray
     """(33, 3) the joints' 3D positions in metres from the hips' middle; x right, y down, z away."""
     presence: float
-    """The model's probability that the crop holds a person."""
+    """The pose model's probability that the crop holds a person."""
     colours: np.ndarray
     """(2, 3) the RGB colours of the shirt and the shorts."""
 
@@ -153,12 +153,12 @@ class Landmarks:
 
     @property
     def keypoints(self) -> np.ndarray:
-        """(17, 3) COCO's x, y and confidence, which is low for a joint that the model placed without seeing it."""
+        """(17, 3) the COCO joints' x and y in pixels, and a confidence that is low for an unseen joint."""
         confidences = self.visibility * np.interp(self.heat, HEAT_RANGE, (0, 1)) * self.in_frame
         return np.column_stack([self.points, confidences])[COCO_IN_BLAZEPOSE]
 
     def crop(self) -> Crop:
-        """The crop that fits this person."""
+        """The pose model's ideal crop for this person: centred on the hips and rotated with the trunk."""
         holding_side = 2 * CROP_MARGIN * float(np.abs(self.points - self.hips).max())
         right, down = self.shoulders - self.hips
         lean = float(np.arctan2(right, max(-down, MIN_TRUNK * self.height)))

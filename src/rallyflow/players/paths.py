@@ -1,4 +1,4 @@
-"""Link sightings into one person's path, by where they can have run to and by what they wear.
+"""Link person detections (sightings) into one player's path, by how far they can run and by what they wear.
 
 Each sighting earns a reward of up to 1 and each link has a cost, in the same unit. The best path has the most left.
 """
@@ -12,21 +12,21 @@ from rallyflow.geometry.vectors import length
 from rallyflow.players.sightings import Sighting, link_costs
 
 REENTRY_COST = 3.0
-"""The cost on a path of reappearing anywhere, as a person does who has left the picture."""
+"""The cost, on a player's path, of reappearing anywhere, as a person does who has left the picture."""
 REENTRY_S = 2.0
-"""Seconds of absence from which reappearing costs REENTRY_COST. After a shorter one it costs more in proportion."""
+"""Seconds of a player's absence from which reappearing costs REENTRY_COST. A shorter absence costs more."""
 FOLLOWED_SHARE = 0.1
-"""The share of its cost that is left to a link along which the person was followed, as nobody else was likelier."""
+"""The factor on the cost of linking two detections of a person that the frame-by-frame tracker had already linked."""
 LASTING_SHARE = 0.75
-"""The share of a person's merit that is left to their next sighting, however little it has of its own."""
+"""The share of a person's score as a player that carries over to their next detection, however low its own."""
 MOVE_S = 4.0
-"""Seconds before and after a sighting over which its person's movement is measured."""
+"""Seconds before and after a person's detection over which their movement is measured."""
 MOVES = (0.25, 0.8)
-"""Box heights between the sightings of somebody who stands still, and of somebody who plays."""
+"""The distance between a person's detections, in box heights, if they stand still and if they play."""
 
 
 def path_costs(sightings: Sequence[Sighting]) -> np.ndarray:
-    """(later, earlier) the cost of linking each pair of sightings; infinite unless the second is earlier."""
+    """(later, earlier) the cost of linking each pair of person detections; infinite unless the second is earlier."""
     times = np.array([each.time for each in sightings])
     elapsed = times[:, None] - times
     reentry = REENTRY_COST * np.maximum(1, REENTRY_S / elapsed.clip(1e-3))
@@ -39,7 +39,7 @@ def path_costs(sightings: Sequence[Sighting]) -> np.ndarray:
 
 
 def best_path(rewards: np.ndarray, costs: np.ndarray) -> list[int]:
-    """The rising indices of the sightings whose rewards less the costs of their links are greatest (Viterbi).
+    """The indices of the person detections whose rewards less the costs of their links are greatest (Viterbi).
 
     The sightings are in order of time. One with no reward is on no path.
     """
@@ -57,7 +57,7 @@ def best_path(rewards: np.ndarray, costs: np.ndarray) -> list[int]:
 
 
 def lasting_merits(sightings: Sequence[Sighting]) -> np.ndarray:
-    """(sightings,) each sighting's merit, which fades slowly along a person's trail: one who runs wide still plays."""
+    """(sightings,) each detection's score as a player, decaying slowly along a track: one who runs wide still plays."""
     merits: dict[Sighting | None, float] = {}
     for each in sightings:
         merits[each] = max(each.merit, LASTING_SHARE * merits.get(each.previous, 0))
@@ -65,7 +65,7 @@ def lasting_merits(sightings: Sequence[Sighting]) -> np.ndarray:
 
 
 def movement(sightings: Sequence[Sighting]) -> np.ndarray:
-    """(sightings,) how much each sighting's person moves about at that time, from 0 to 1."""
+    """(sightings,) how much each detected person moves about at that time, from 0 (still) to 1 (as a player)."""
     people: dict[Sighting | None, int] = {}
     for index, each in enumerate(sightings):
         people[each] = people.get(each.previous, index)

@@ -15,7 +15,7 @@ FAR = SLOTS.index("far")
 SECOND_NEAR = SLOTS.index("second near")
 SECOND_FAR = SLOTS.index("second far")
 SINGLES_SLOTS = 2
-"""Slots in a clip that is not doubles, also where only one player is found."""
+"""The number of players' slots in a clip that is not doubles, also where only one player is found."""
 SLOT_NAMES = ("near", "far", "near2", "far2")
 """The names of the players' slots, as tables and events files spell them."""
 NOBODY = -1
@@ -39,7 +39,7 @@ class PlayerPoses:
     boxes: np.ndarray
     """(frames, players, 4) each player's box: left, top, right, bottom in pixels."""
     first_frame: int = 0
-    """The video's frame number of row 0."""
+    """The video's frame number of the poses' first row."""
     world: np.ndarray | None = None
     """(frames, players, 33, 3): BlazePose's joints in metres from the hips' middle; x right, y down, z away."""
     time: np.ndarray | None = None
@@ -54,7 +54,7 @@ class PlayerPoses:
 
     @classmethod
     def absent(cls, time: np.ndarray, slots: int, first_frame: int) -> Self:
-        """Poses with nobody in any of these frames, to be filled in."""
+        """Empty poses, all NaN, for frames at these times, to be filled in."""
         shapes = (len(COCO17), 3), (4,), (len(BLAZEPOSE33), 3)
         keypoints, boxes, world = (np.full((len(time), slots, *shape), np.nan, np.float32) for shape in shapes)
         return cls(keypoints, boxes, first_frame, world, time)
@@ -76,7 +76,7 @@ class PlayerPoses:
         return np.isfinite(self.boxes).all(axis=2).sum(axis=0) / max(len(self.boxes), 1)
 
     def name(self, frame: int, slot: int) -> str:
-        """Who has a slot at the video's frame: "A", "B" and so on, or the slot's name if people are not told apart.
+        """The name of the player in a slot at a frame: "A", "B" and so on, or else the slot's own name.
 
         Where the slot is empty, it is whoever has it nearest in time.
         """
@@ -92,7 +92,7 @@ class PlayerPoses:
 
 
 def end_of(slot: int) -> int:
-    """The end of the court that a slot belongs to: NEAR or FAR."""
+    """The end of the court that a player's slot belongs to: NEAR or FAR."""
     return NEAR if slot in (NEAR, SECOND_NEAR) else FAR
 
 
@@ -126,7 +126,7 @@ def _swap_sides(keypoints: np.ndarray, world: np.ndarray, rows: np.ndarray, join
 
 
 def _flip_gains(keypoints: np.ndarray, box_heights: np.ndarray, joints: list[int]) -> np.ndarray:
-    """(frames - 1,) box heights by which the joints' step to the next frame shrinks if it is flipped; 0 at a gap."""
+    """(frames - 1,) box heights by which the joints' step to the next frame shrinks if left and right are swapped."""
     coco = _in_coco(joints)
     points = keypoints[..., :2] / box_heights[:, None, None]
     points = points - points[:, coco].mean(axis=1, keepdims=True)
@@ -136,7 +136,7 @@ def _flip_gains(keypoints: np.ndarray, box_heights: np.ndarray, joints: list[int
 
 
 def _flipped_rows(gains: np.ndarray, penalties: np.ndarray) -> np.ndarray:
-    """The rows to flip, by Viterbi over two states: a change of state earns its gain, and a flipped row its penalty."""
+    """The frames whose pose has left and right swapped, by Viterbi: a switch earns its gain, a swap its penalty."""
     kept = 0.0
     flipped = -float(penalties[0])
     came_by_change = []

@@ -11,7 +11,7 @@ from rallyflow.video.play import Play
 from rallyflow.video.timeline import TIME_ROUNDING, Timeline
 
 TICK_S = 0.3
-"""Seconds between two searches for people."""
+"""Seconds between two runs of the person detector: one tick."""
 REST_S = 2 * TICK_S
 """Seconds between two poses of a player who is not at the ball."""
 SWING_S = 0.45
@@ -21,7 +21,7 @@ SWING_PAUSE_S = TICK_S / 9
 
 
 class Hit(NamedTuple):
-    """A hit that the ball's track alone makes likely."""
+    """A likely hit, from the ball's track alone: its time, its pixel, and whether it is at the far end."""
 
     time: float
     pixel: tuple[float, float]
@@ -51,7 +51,7 @@ class Schedule:
 
     @cached_property
     def is_tick(self) -> np.ndarray:
-        """(frames,) whether people are sought in a row. They are in the first and the last."""
+        """(frames,) whether the person detector runs on each frame. It does on the first and the last."""
         return self._every(TICK_S) | (np.arange(len(self.timeline)) == len(self.timeline) - 1)
 
     @cached_property
@@ -65,15 +65,15 @@ class Schedule:
         return 1 / self.timeline.fps if self.hits is None else REST_S
 
     def hits_due(self, row: int) -> list[Hit]:
-        """The hits whose hitters are to be posed in a row."""
+        """The hits whose hitters are to be posed in the frame at this row of the timeline."""
         return [hit for hit, is_due in zip(self.hits or (), self._is_due[row], strict=True) if is_due]
 
     def _every(self, seconds: float) -> np.ndarray:
-        """(frames,) whether a row is the first in its interval of this length."""
+        """(frames,) whether each frame is the first in its interval of so many seconds."""
         return np.diff((self.timeline.time + TIME_ROUNDING) // seconds, prepend=-1) > 0
 
     @cached_property
     def _is_due(self) -> np.ndarray:
-        """(frames, hits) whether a hit asks for a pose in a row."""
+        """(frames, hits) whether each hit needs its hitter posed in each frame."""
         apart = np.abs(self.timeline.time[:, None] - [hit.time for hit in self.hits or ()])
         return (apart <= SWING_S) & self._every(SWING_PAUSE_S)[:, None]

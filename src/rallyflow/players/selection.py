@@ -1,4 +1,4 @@
-"""Player selection: which of a window's sightings each slot gets."""
+"""Select the players among the people detected in a window of play, and give each a slot: near, far or partner."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,19 +16,19 @@ from rallyflow.players.sightings import Sighting
 from rallyflow.tennis import HALF_WIDTH
 
 STILL_SHARE = {True: 0.7, False: 0.1}
-"""The share of a sighting's merit that a person who stands still earns, by whether a court is known."""
+"""The factor on a person's score as a player if they stand still, by whether the court is known."""
 NET_DOUBT = 0.7
 """Metres from the net over which the odds that somebody is at the other end fall by a factor of e."""
 MIN_SCORES = {NEAR: 0.06, FAR: 0.06, SECOND_NEAR: 0.15, SECOND_FAR: 0.15}
-"""The mean reward for each tick that a slot's path needs. A player has 0.3 to 1, and a line judge under 0.05."""
+"""By slot, the least mean score per detector run for a person to fill it. A player has 0.3 to 1, a line judge 0.05."""
 BOTH_PARTNERS = 2.0
-"""The weight of the partners' scores where each end has one, so that they vouch for each other."""
+"""The weight of the doubles partners' scores where each end has one, so that they vouch for each other."""
 LONE_PARTNER = {True: 1.0, False: 0.45}
-"""The weight of a lone partner's score, with a court and with none. With none, it may be a line judge who walks."""
+"""The weight of a doubles partner's score where only one end has one, by whether the court is known."""
 BY_THE_POST = 2.5
 """Metres from the net within which somebody who is outside the singles lines may be changing ends."""
 MIN_STAY_S = 2.0
-"""Seconds of absence after which a slot may have somebody else. No line-up is shorter."""
+"""Seconds of a player's absence after which the players may have changed ends, and the least time between changes."""
 MIN_OPPONENT_DISTANCE = 5.0
 """The least metres between opponents, where no court is known. A longer lens than the guessed one only adds to it."""
 LONE_FAR_HEIGHT = 0.17
@@ -40,13 +40,13 @@ class Selection:
     """The players who were selected in one window of play, by slot."""
 
     players: dict[int, list[Sighting]]
-    """By slot, the player's sightings in order of time."""
+    """By slot, the selected player's detections in order of time."""
     partners_score: float = 0.0
-    """The weighted sum of the scores of the paths in the two slots that only doubles has."""
+    """The evidence for doubles: the weighted sum of the scores of the third and the fourth player."""
 
 
 def select_players(sightings: Sequence[Sighting], schedule: Schedule, *, has_court: bool) -> Selection:
-    """Select the best path of sightings at each end, and a partner's.
+    """Select the player at each end, and a partner, as the best paths through a window's person detections.
 
     Whether partners play is judged on the whole clip.
     """
@@ -78,7 +78,7 @@ def _feet_row(path: Sequence[Sighting]) -> float:
 
 
 def line_ups(selection: Selection, schedule: Schedule) -> list[LineUp]:
-    """How the players look in each part of the window. It is split wherever they may have changed ends."""
+    """The players' clothes colours in each part of a window, which is split wherever they may have changed ends."""
     timeline, changes = schedule.timeline, []
     for slot in (NEAR, FAR):
         for before, after in pairwise(selection.players.get(slot, ())):
@@ -94,7 +94,7 @@ def line_ups(selection: Selection, schedule: Schedule) -> list[LineUp]:
 
 
 def _looks(selection: Selection, frames: range) -> dict[int, np.ndarray]:
-    """By slot, (n, 2, 3) RGB of the clothes in these frames: between the joints, if the player is ever posed."""
+    """By slot, (n, 2, 3) RGB of the player's clothes in these frames: sampled between the joints, if ever posed."""
     looks = {}
     for slot, path in selection.players.items():
         if sightings := [each for each in path if each.frame in frames]:

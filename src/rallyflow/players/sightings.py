@@ -1,4 +1,4 @@
-"""The people in one frame who may be players, and how one person can move from one such frame to another."""
+"""The people detected in one frame who may be players, and the cost of linking them from frame to frame."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -15,21 +15,21 @@ from rallyflow.players.standing import guess_places, locate
 from rallyflow.video.frame import Frame
 
 SURE_SCORE = 0.7
-"""The detector's score from which a box surely holds a person."""
+"""The person detector's score from which a box surely holds a person."""
 MIN_MERIT = 0.01
-"""The least merit of a sighting that is followed. Somebody with less is too unlike a player."""
+"""The least score as a player, from 0 to 1, for a detected person to be tracked."""
 TOP_SPEED = 3.5
 """A player's top speed in box heights a second: 6 m/s."""
 MAX_SPRINT = 0.9
-"""The longest sprint in seconds. A longer gap allows no longer move, as a person who ran on would have been seen."""
+"""A player's longest sprint, in seconds. A longer gap between detections allows no longer move."""
 POSITION_NOISE = 0.35
 """Box heights by which the feet of a person who stands still may differ between two detections."""
 HEIGHT_NOISE = 0.45
 """The logarithm of the ratio by which two boxes of one person may differ in height, as between a lunge and a serve."""
 SLOW_MOVE_COST = 0.4
-"""The cost of a move, times its squared share of the longest possible one, so that the nearer of two people wins."""
+"""The cost of a person's move between detections, times its squared share of the longest, so that the nearer wins."""
 CLOTHES_COST = 0.5
-"""The cost of plainly different clothes. It is low, as a box holds some background, and a shirt has two sides."""
+"""The cost of linking two detections with plainly different clothes. It is low, as a shirt has two sides."""
 
 
 @dataclass(eq=False)
@@ -41,22 +41,22 @@ class Sighting:
     box: np.ndarray
     """(4,) the person's box, in the video's pixels."""
     steady_box: np.ndarray
-    """(4,) the box in the pixels of the segment's first frame, so that the camera's motion is not the person's."""
+    """(4,) the person's box with the camera's motion taken out, in the pixels of the first frame after the last cut."""
     place: np.ndarray
     """(2,) where the person stands, in metres: court coordinates, or with no court as `guess_places` gives them."""
     merit: float
-    """How surely, from 0 to 1, this is a person, and one of a player's size in a player's place."""
+    """The detection's score as a player, from 0 to 1: how surely it is a person of a player's size and place."""
     colours: np.ndarray
     """(2, 3) the RGB colours of the shirt and the shorts."""
     poses: dict[int, Landmarks] = field(default_factory=dict)
-    """By frame number, the person's joints from this frame until they are next sighted."""
+    """By frame number, the person's joints from this detection until their next."""
     previous: "Sighting | None" = field(default=None, repr=False)
-    """The sighting from which the person was followed to this one."""
+    """The same person's previous detection; None for their first."""
 
 
 @dataclass(frozen=True)
 class View:
-    """One frame in which people are sought."""
+    """One frame in which people are detected, with its camera."""
 
     frame: Frame
     camera: Camera | None
@@ -65,14 +65,14 @@ class View:
     """(3, 3) the camera's pan, roll and zoom from this frame to the first of its segment."""
 
     def people(self) -> list[Sighting]:
-        """The sightings of the people whom the detector finds, and who may be players."""
+        """Detect the people in the frame who may be players."""
         boxes, scores = detect_people(self._image)
         return self.sightings(
             (boxes / self._scale).clip(0, np.tile(self.frame.size, 2)), (scores - MIN_SCORE) / (SURE_SCORE - MIN_SCORE)
         )
 
     def sightings(self, boxes: np.ndarray, certainties: np.ndarray) -> list[Sighting]:
-        """The sightings of those people in (people, 4) boxes who may be players. A certainty counts up to 1."""
+        """A `Sighting` for each of the (people, 4) boxes that may hold a player. A certainty counts up to 1."""
         is_shown = (boxes[:, 2:] > boxes[:, :2]).all(axis=1)
         boxes, size = boxes[is_shown], self.frame.size
         places, fits = (
@@ -95,12 +95,12 @@ class View:
 
     @property
     def _scale(self) -> np.ndarray:
-        """(4,) the factors from a box in the video's pixels to one in the detector's."""
+        """(4,) the factors from a box in the video's pixels to one in the person detector's."""
         return np.tile(np.divide(self._image.shape[1::-1], self.frame.size), 2)
 
 
 def link_costs(first: Sequence[Sighting], second: Sequence[Sighting]) -> np.ndarray:
-    """(first, second) the cost of taking two sightings for one person: under 1 for what a runner can do, then steep."""
+    """(first, second) the cost of taking two detections for one person: under 1 for what a runner can do."""
 
     def pairs(name: str) -> tuple[np.ndarray, np.ndarray]:
         ones, others = (np.array([getattr(each, name) for each in sightings]) for sightings in (first, second))

@@ -14,19 +14,19 @@ BOX_DEPTH = 0.35
 HEIGHT_SD = 0.17
 """Standard deviation of the logarithm of a player's height: people differ, and bend their knees."""
 CONTORTED = np.log([0.6, 1.35])
-"""The logarithms of a box's height over the usual one, in a squat at the net and in a toss."""
+"""The logarithm of the ratio of a player's box height to their usual one, in a squat at the net and in a toss."""
 CONTORTED_MISFIT = 1.5
-"""The misfit, in squared standard deviations, of a squat's or a toss's height: about half as likely as the usual."""
+"""The cost, in squared standard deviations, of a player's height in a squat or a toss: half as likely as usual."""
 GROUND_SD = 0.15
-"""Standard deviation in metres of a box's foot from the ground, in a stride, a jump or a rough detection."""
+"""Standard deviation in metres of the bottom of a player's box from the ground, for strides, jumps and rough boxes."""
 SPANS = np.geomspace(0.5, 3, 120)
 """The heights in metres that are tried for a person's box. Each puts the person at another distance."""
 EDGE = 0.01
-"""The share of the picture's height from its edge within which a box may be cut off."""
+"""The share of the picture's height from its edge within which a person's box may be cut off."""
 PLAY_AREA = np.array([HALF_WIDTH["doubles"], HALF_LENGTH + 3.5])
 """Metres from the court's middle, across at the net and along, at which the chance of being a player is halved."""
 FAN = 0.15
-"""Metres by which the play area widens for each metre from the net. Beside the net are the umpire and the ball kids."""
+"""Metres by which the players' area widens for each metre from the net, beside which the umpire and ball kids are."""
 FADE = np.array([0.6, 0.9])
 """Metres beyond the play area, across and along, over which the odds that somebody plays fall by a factor of e."""
 OFF_AXIS = 8.0

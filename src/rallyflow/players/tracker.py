@@ -1,4 +1,4 @@
-"""Go once through a window of play: sight the people at each tick, and pose those who are due.
+"""Track the people through a window of play in one pass: detect them a few times a second, and pose them.
 
 Who plays is known only at the window's end, when its pictures are gone. So whoever is likely to play is posed.
 """
@@ -23,41 +23,41 @@ from rallyflow.skeletons.keypoint_names import KNEES
 from rallyflow.video.frame import Frame
 
 MAX_LINK_COST = 2.0
-"""The highest cost of linking a sighting to a known person. One that costs more is somebody new."""
+"""The highest cost of linking a detection to a tracked person. One that costs more is somebody new."""
 SAME_PLACE = 0.5
-"""The share of a link's cost that is left where a sighting lies in a person's expected box, however rough it is."""
+"""The factor on the cost of linking a detection to a tracked person, where it lies in their predicted box."""
 MAX_UNSEEN_S = 1.0
-"""Seconds without a sighting after which a person is forgotten."""
+"""Seconds without a detection after which a tracked person is forgotten."""
 MEMORY = 0.3
-"""The weight of the newest value in a person's running means."""
+"""The weight of the newest value in a tracked person's exponential moving averages."""
 MIN_LIKELY = 0.2
-"""The share of the best merit at their end that a second person there needs to be posed."""
+"""The share of the best score as a player at one end of the court that a second person there needs to be posed."""
 OTHER_END = 3.0
 """Box heights by which somebody who is not at a hit's end must be nearer to the ball, to be taken for its hitter."""
 UNREADABLE = 0.4
-"""The share of their merit that is left to somebody whom the pose model cannot read: a tiny player, or a post."""
+"""The factor on the score as a player of somebody whom the pose model cannot read: a tiny player, or a post."""
 FRESH_S = 0.15
-"""Seconds for which a pose gives a better crop than a detector's box does."""
+"""Seconds for which a person's last pose gives a better crop for the pose model than the detector's box does."""
 GOOD_SHARE = 0.65
-"""The share of a person's usual confidence from which no second crop is tried."""
+"""The share of a person's usual pose confidence from which the pose model is not run on a second crop."""
 GATE = 0.5
 """Box heights by which a pose's middle may differ from where the person is expected."""
 MAX_HEIGHT_RATIO = 1.6
-"""A pose that is this many times larger or smaller than expected is somebody else's, or false."""
+"""The ratio of a pose's height to the person's expected one, or its inverse, from which the pose is rejected."""
 LUNGE_LEAN = np.radians(25)
-"""Radians by which a second crop is turned the way that the person runs, in case they lunge."""
+"""Radians by which the pose model's second crop is rotated the way that the person runs, in case they lunge."""
 
 
 @dataclass(eq=False)
 class Person:
-    """Somebody who is followed: where to look for their joints, and whether what is found there is theirs."""
+    """A tracked person: where to look for their joints, and whether the pose that is found there is theirs."""
 
     sighting: Sighting
-    """The person's latest sighting."""
+    """The tracked person's latest detection."""
     merit: float
-    """The running mean of the merits of the person's sightings."""
+    """The moving average of the person's score as a player, from 0 to 1."""
     box: np.ndarray
-    """(4,) the person's box in pixels, when they were last sighted or posed."""
+    """(4,) the person's box in pixels, when they were last detected or posed."""
     box_time: float
     velocity: np.ndarray = field(default_factory=lambda: np.zeros(2))
     """(2,) the velocity of the person's box, in pixels a second."""
@@ -72,7 +72,7 @@ class Person:
     """The running share of tries in which the pose model finds the person."""
 
     def credit(self, *, has_court: bool) -> float:
-        """The share of the person's merit that is left to them, by how often the pose model finds them.
+        """The factor on the person's score as a player, by how often the pose model finds them.
 
         With no court it alone vouches for them, and somebody with no knee in the picture is a close-up.
         """
@@ -85,7 +85,7 @@ class Person:
         return centres(self.box) + self.velocity * min(time - self.box_time, TICK_S)
 
     def take(self, sighting: Sighting) -> None:
-        """Update the person from a new sighting. A fresh pose still places them better."""
+        """Update the tracked person from a new detection. A recent pose still places them better."""
         if not self._is_fresh(sighting.time):
             self.velocity = (centres(sighting.box) - centres(self.box)) / (sighting.time - self.box_time)
             self.box, self.box_time = sighting.box, sighting.time
@@ -121,7 +121,7 @@ class Person:
         return replace(Crop.around(self.box), centre=self.middle(time))
 
     def _second_crop(self, time: float, tried: Crop, found: Landmarks) -> Crop:
-        """A mirrored crop for a second try: fitted to the first pose, or else leaning where the person was sighted."""
+        """A mirrored crop for the pose model's second try: fitted to the first pose, or else to the detection."""
         if self._accepts(found, time) and not tried.fits(found):
             return replace(found.crop(), mirrored=True)
         box, ahead = self.sighting.box, self.velocity * min(time - self.sighting.time, TICK_S)
@@ -140,7 +140,7 @@ class Person:
 def follow_people(
     frames: Iterable[Frame], schedule: Schedule, cameras: CourtCameras | None, model: BlazePose
 ) -> list[Sighting]:
-    """The sightings in order of time, with their poses. `frames` are those of `schedule.rows`.
+    """Track people through a window: their detections in order, with poses. `frames` are those of `schedule.rows`.
 
     `cameras` has a court in some of the window's frames, or else is None.
     """
@@ -172,7 +172,7 @@ def _nearest_camera(cameras: CourtCameras | None, frame: int, window: range) -> 
 
 
 def _match(people: list[Person], sightings: list[Sighting], time: float) -> list[Person]:
-    """Everybody who is followed once these sightings are shared out: the known people, and the new ones."""
+    """Assign a frame's detections to the tracked people, and return them all, with a new one for each left over."""
     people, taken = [person for person in people if time - person.sighting.time <= MAX_UNSEEN_S], set()
     if people and sightings:
         costs = link_costs([person.sighting for person in people], sightings).clip(max=MAX_LINK_COST)
@@ -186,7 +186,7 @@ def _match(people: list[Person], sightings: list[Sighting], time: float) -> list
 
 
 def _likely(people: list[Person], *, has_court: bool) -> list[Person]:
-    """The people who may be players: the best two at each end, or with no court the best four by merit and size."""
+    """The tracked people who may be players: the best two at each end, or with no court the best four."""
     if not has_court:
         readable = (person for person in people if person.pose or person.found_share)
         return sorted(readable, key=lambda person: -person.merit * heights(person.box))[: len(SLOTS)]
@@ -196,7 +196,7 @@ def _likely(people: list[Person], *, has_court: bool) -> list[Person]:
 
 
 def _due(likely: list[Person], schedule: Schedule, row: int, *, has_court: bool) -> list[Person]:
-    """Who is to be posed in a row. At a tick that includes a player whom the detector has just missed."""
+    """The people to pose in one frame: hitters, those not posed of late, and any whom the detector just missed."""
     if schedule.hits is None or not likely:
         return likely
     time = float(schedule.timeline.time[row])
@@ -216,7 +216,7 @@ def _due(likely: list[Person], schedule: Schedule, row: int, *, has_court: bool)
 
 
 def _pose(due: list[Person], likely: list[Person], frame: Frame, model: BlazePose) -> None:
-    """Pose those who are due, the nearest first, and before them any player who would spoil their crop."""
+    """Estimate the poses of the people who are due, the nearest first, and of any player who stands in front."""
     crops = [Crop.around(person.box) for person in due]
     in_front = [each for each in likely if each not in due and any(crop.is_behind(each.box) for crop in crops)]
     nearer: list[Landmarks] = []
@@ -226,7 +226,7 @@ def _pose(due: list[Person], likely: list[Person], frame: Frame, model: BlazePos
 
 
 def _keep_pose(person: Person, pose: Landmarks, frame: Frame, view: View | None) -> None:
-    """Store a pose with the person's sighting. At a tick, it stands for a sighting that the detector missed."""
+    """Store a pose with the person's detection. Where the detector ran and missed them, the pose stands in for it."""
     if view and person.sighting.frame != frame.index:
         for sighting in view.sightings(pose.box.clip(0, np.tile(frame.size, 2))[None], np.array([pose.confidence])):
             person.take(sighting)
