@@ -1,4 +1,4 @@
-"""The beam search with which both decoders choose, among their candidates, the events that best fit a rally's order."""
+"""The beam search with which both event decoders choose the bounces and hits that best fit a rally's order."""
 
 import heapq
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -12,7 +12,7 @@ State = TypeVar("State", bound=Hashable)
 Choice = TypeVar("Choice")
 
 History = tuple[Any, Any, Any] | None
-"""A path's choices as a linked list: (earlier history, item, choice). Paths share their past, and so their memory."""
+"""A beam search path's choices as a linked list: (earlier history, item, choice). Paths share their past."""
 
 
 def beam_search(
@@ -20,7 +20,7 @@ def beam_search(
     start: State,
     transitions: Callable[[State, Item], Iterable[tuple[Choice | None, State, float]]],
 ) -> list[tuple[Item, Choice]]:
-    """The items that the path of highest total score emits, in order, each with its choice.
+    """Beam search over items in order: those that the path of highest total score emits, each with its choice.
 
     `transitions` gives the choices open at an item, each with the next state and its score. The choice None skips the
     item. Of the paths that reach one state only the best is kept, so the time is in proportion to the items.

@@ -13,9 +13,9 @@ TIMES = ("start (s)", "time")
 KINDS = ("behavior type", "status")
 MEDIA = ("media file name", "media file path", "media file")
 RATES = ("fps", "fps (frame/s)")
-"""The headings that BORIS gives one column, here the frame rate's, in its two exports and their versions."""
+"""The headings of the frame rate's column in BORIS's two exports and their versions."""
 OFFSET = "time offset (s)"
-"""The heading of the seconds that BORIS adds to the video's own. Older tabular exports state it above their header."""
+"""BORIS's heading for the seconds that it adds to the video's time. Older exports state it above their header."""
 CALLS = ("in", "out", "net", "let")
 NOBODY = ("", "no focal subject")
 COLUMNS = ["label", "time", "stroke", "outcome", "player", "fps", "clip"]
@@ -26,7 +26,7 @@ def is_header(columns: Sequence[str]) -> bool:
 
 
 def as_events(table: Table, above: Sequence[Sequence[str]], names: Collection[str]) -> Table:
-    """The point events that are hits or bounces, under our own headings.
+    """The hits and bounces among the point events of a BORIS export, as a table with our own headings.
 
     `above` has the lower-case cells of the rows over the header, and `names` what the clip may be called.
     """
@@ -67,7 +67,7 @@ def _as_event(row: Row, offset: str, clips: dict[str, str], players: Collection[
 
 
 def _clips(rows: Sequence[Row], names: Collection[str]) -> dict[str, str]:
-    """Where there are several observations, each one's clip: its video's name if that is its alone, or else its id."""
+    """The clip of each observation in a BORIS export of several: its video's name if that is unique, else its id."""
     videos = {row.text("observation id"): PureWindowsPath(_cell(row, MEDIA)).name for row in rows}
     ids_of = defaultdict(list)
     for observation, video in videos.items():
@@ -80,7 +80,7 @@ def _clips(rows: Sequence[Row], names: Collection[str]) -> dict[str, str]:
 
 
 def _players(rows: Sequence[Row]) -> set[str]:
-    """The subjects that tell who hit. One subject of all hits does not, unless it is an end of the court."""
+    """The BORIS subjects that name hitters. A single subject of all hits does not, unless it is `near` or `far`."""
     subjects = {row.text("subject") for row in rows if _is_hit(row) and row.text("subject").lower() not in NOBODY}
     return subjects if len(subjects) > 1 else subjects & {"near", "far"}
 

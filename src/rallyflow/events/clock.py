@@ -30,11 +30,11 @@ class Clock:
     """The slow-motion factor: how many times slower than life the clip's video plays."""
 
     def counts_at(self, fps: float) -> bool:
-        """Whether a file that states this rate counts the clip's frames. Of slow motion it may state the played one."""
+        """Whether a file's stated frame rate matches the clip's. For slow motion it may be the played rate."""
         return is_same_rate(fps, self.fps) or is_same_rate(fps * self.slow_motion, self.fps)
 
     def time_of(self, frame: int) -> float:
-        """Seconds at which a frame is shown."""
+        """The time in seconds at which the frame of this number is shown."""
         row = frame - self.first_frame
         nearest = min(max(row, 0), len(self.stamps) - 1)
         return float(self.stamps[nearest] + (row - nearest) / self.fps)

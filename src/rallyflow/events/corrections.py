@@ -1,4 +1,4 @@
-"""A clip's best account of its events: the annotations within their spans, and a system's events elsewhere."""
+"""Merge a clip's events: the user's annotations within the annotated spans, and a detector's events elsewhere."""
 
 from bisect import bisect_left
 from collections.abc import Mapping
@@ -9,25 +9,25 @@ from rallyflow.events.event import LABEL_NAMES, Event, Events, Label
 ANNOTATIONS = "annotations"
 """The name that stands for the annotations in a table's columns `system` and `source`."""
 SAME_EVENT_S = 0.15
-"""Seconds within which, at a span's edge, a system's event and an annotated one of its class are one contact."""
+"""Seconds within which a detected event and an annotated one of its class are the same, at an annotated span's edge."""
 
 
 @dataclass(frozen=True)
 class Play:
-    """The events that a clip's shots, rallies and map are made of."""
+    """The merged bounces and hits, annotated or detected, from which a clip's shots, rallies and map are made."""
 
     events: Events
     sources: Mapping[tuple[int, Label], str]
-    """Where each event comes from, by its frame and label: ANNOTATIONS, or the system's name."""
+    """Where each event comes from, by its frame and label: ANNOTATIONS, or the detector's name."""
     annotated: Events
-    """All the user's annotations, also those outside their spans."""
+    """All the events that the user annotated, also those outside the annotated spans."""
 
     def source_of(self, event: Event) -> str:
         return self.sources[event.frame, event.label]
 
 
 def choose_events(system: str, found: Events, annotated: Events | None = None) -> Play:
-    """The annotations within their spans, and the system's events elsewhere.
+    """Merge a clip's events: the annotations within their spans, and the detector's events elsewhere.
 
     A hit with an outcome, a stroke or a player counts outside the spans too, in the place of the system's.
     """
@@ -51,7 +51,7 @@ def choose_events(system: str, found: Events, annotated: Events | None = None) -
 
 
 def is_remark(event: Event) -> bool:
-    """Whether an annotation says more of a hit than that it happened."""
+    """Whether an annotated event is a hit with an outcome, a stroke or a player."""
     return event.label == "H" and bool(event.outcome or event.stroke or event.player)
 
 

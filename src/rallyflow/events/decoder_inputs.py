@@ -1,4 +1,4 @@
-"""What both decoders read: a ball track's segments between cuts, and the players' wrists in each of its frames."""
+"""The inputs of both event decoders: a ball track's segments between cuts, and the players' wrists in each frame."""
 
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -20,7 +20,7 @@ MIN_WRIST_CONFIDENCE = 0.2
 
 
 def split_at_cuts(track: BallTrack) -> list[BallTrack]:
-    """The segments between cuts that show enough of the ball to hold an event. No measurement may cross a cut."""
+    """A ball track's segments between cuts that show enough of the ball to hold a bounce or a hit."""
     cut_rows = sorted({cut - track.first_frame for cut in track.cuts if 0 < cut - track.first_frame < len(track)})
     return [
         replace(
@@ -65,7 +65,7 @@ class Wrists:
 
 
 def align_wrists(track: BallTrack, poses: PlayerPoses | None) -> Wrists:
-    """The wrists in each of the track's frames. The poses may cover other frames than the track does."""
+    """The players' wrists in each frame of a ball track. The poses may cover other frames than the track does."""
     player_count = 0 if poses is None else poses.boxes.shape[1]
     joints = np.full((len(track), player_count, len(WRIST_JOINTS), 3), np.nan)
     boxes = np.full((len(track), player_count, 4), np.nan)

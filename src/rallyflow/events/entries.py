@@ -22,7 +22,7 @@ from rallyflow.tables import Row, may_be_thousands
 from rallyflow.video.limits import MAX_FPS, MAX_FRAMES, MAX_HOURS, MIN_FPS
 
 FREE_COLUMNS = ("notes", "note", "comment", "comments", "side", "score")
-"""Columns, and keys of an event, that are not read and not reported."""
+"""The columns of an events table, and the keys of a JSON event, that are ignored without a warning."""
 DITTO_MARKS = ('"', "''", "\N{RIGHT DOUBLE QUOTATION MARK}", "\N{DITTO MARK}")
 NESTED = "[...]"
 """The text that stands in a row's cell for a JSON list or object."""
@@ -55,7 +55,7 @@ class JsonRow(Row):
 
 
 def json_row(path: Path, where: str, item: Any) -> JsonRow:
-    """The object as text under lower-case keys. A list of words, such as tags, is joined by commas."""
+    """A JSON event as a row of text under lower-case keys. A list of words, such as tags, is joined by commas."""
     if not isinstance(item, dict):
         raise InputError(f'{path}, {where}: is not an event. Write it like {{"frame": 12, "label": "B"}}.')
     cells = {key.lower(): _as_text(value) for key, value in item.items()}
@@ -73,13 +73,13 @@ def _as_text(value: Any) -> str:
 
 
 def check_headings(path: Path, columns: tuple[str, ...], kind: str) -> None:
-    """Refuse a near miss of a known column or key, and warn of the others that are not read."""
+    """Refuse a misspelt column or key of an events file, and warn of the others that are not read."""
     headings = find_headings(columns)
     check_unused(path, columns, [headings.get(name, name) for name in HEADINGS], FREE_COLUMNS, kind)
 
 
 def stated_rate(rows: Sequence[Row]) -> float | None:
-    """The frames a second that these rows state, all alike; None where none does."""
+    """The frame rate that the rows of an events file state, which must agree; None where none does."""
     stated = None
     for row in rows:
         column = find_headings(tuple(row.cells)).get("fps", "")
@@ -95,7 +95,7 @@ def stated_rate(rows: Sequence[Row]) -> float | None:
 
 
 def read_entry(row: Row, headings: dict[str, str], where: str, of_list: Meaning | None = None) -> Entry:
-    """The event of one row. `of_list` is what the name of a JSON list says of its entries."""
+    """Read the event in one row of an events file. `of_list` is what the name of its JSON list says of it."""
     text = {name: row.text(headings.get(name, "")) for name in ("label", "stroke", "tag", "player")}
     for name, cell in text.items():
         if cell in DITTO_MARKS:
@@ -122,7 +122,7 @@ def read_entry(row: Row, headings: dict[str, str], where: str, of_list: Meaning 
 
 
 def read_position(row: Row, x_column: str, y_column: str) -> dict[str, float | None]:
-    """`x` and `y` in pixels. Beside a whole number, 1,010 is more likely a thousand than one, and is refused."""
+    """An event's `x` and `y` in pixels. Beside a whole number, 1,010 is more likely a thousand, and is refused."""
     values = {column: row.number(column) for column in (x_column, y_column)}
     given = {column: value for column, value in values.items() if value is not None}
     doubtful = [column for column, value in given.items() if value < 10 and may_be_thousands(row.text(column))]
@@ -155,7 +155,7 @@ def _frame(row: Row, column: str) -> int | None:
 
 
 def _time(row: Row, column: str, is_needed: bool) -> float | None:
-    """A row's time in seconds. Beside a frame, a time that no video has, such as a time of day, is only reported."""
+    """An event's time in seconds. Beside a frame, a time that no video has, such as a time of day, is only reported."""
     text = row.text(column)
     time = row.seconds(column)
     if time is None:
@@ -194,7 +194,7 @@ def _confidence(row: Row, column: str) -> float | None:
 
 
 def _evidence(stated: Any) -> dict[str, Any]:
-    """A decoder's evidence: its finite numbers, truth values and text, with None for anything else."""
+    """A detector's evidence for an event, as a JSON file states it: finite numbers, booleans and text, else None."""
     evidence: dict[str, Any] = {}
     for key, value in stated.items() if isinstance(stated, dict) else ():
         is_number = isinstance(value, int | float) and math.isfinite(value)

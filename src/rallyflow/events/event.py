@@ -19,24 +19,25 @@ class Event:
     """The event's time, in seconds since the video's first frame."""
     label: Label
     x: float | None = None
+    """The ball's x at the event, in pixels from the left of the upright video."""
     y: float | None = None
-    """The ball's position, in pixels of the upright video."""
+    """The ball's y at the event, in pixels from the top of the upright video."""
     player: str | None = None
     """Who hit: "near" or "far", and "near2" or "far2" for their partners in doubles."""
     confidence: float | None = None
     evidence: dict[str, float | bool | str | None] = field(default_factory=dict)
-    """The measurements behind a decoder's verdict; None where one was unreadable."""
+    """The measurements behind a detector's decision on the event, by name; None where one was unreadable."""
     tag: str | None = None
     """An annotator's word, such as "serve" or "dead", by which scoring can leave the event out."""
     stroke: str | None = None
     """The kind of hit, in lower case, such as "forehand" or "volley"."""
     outcome: Outcome | None = None
-    """The user's call of a hit's ball."""
+    """The user's call of the ball after a hit: in, out, net or let."""
 
 
 @dataclass(frozen=True)
 class PointNote:
-    """What the user says of one point. What they leave open is None."""
+    """The user's corrections to one point of a match, such as its winner or the score. What is left open is None."""
 
     time: float
     """The time in seconds of any moment within the point."""
@@ -59,7 +60,7 @@ class Events:
     fps: float
     events: tuple[Event, ...]
     spans: Spans | None = None
-    """The stretches that were annotated. None: the whole clip."""
+    """The stretches of the clip that were annotated, in seconds; None for the whole clip."""
     points: tuple[PointNote, ...] = ()
     """The user's notes on points, which count outside the annotated spans too."""
 

@@ -30,9 +30,9 @@ FREE_KEYS = (
     *("video", "width", "height", "n_frames", "num_frames", "num_events"),
     *("annotator", "created", "policy_version", "source", "notes", "comment", "copied_from", "made_on"),
 )
-"""Top-level JSON keys that are neither read nor reported: the notes of the editor, the event benchmark and E2E-Spot."""
+"""Top-level keys of a JSON events file that are ignored: the notes of the editor, the event benchmark and E2E-Spot."""
 LIST_KEYS = ("events", "bounces", "hits", "shots")
-"""The usual names of a JSON file's lists of events, whose near misses are refused."""
+"""The usual names of a JSON file's lists of events. A misspelling of one is refused."""
 TRACKNET_COLUMNS = ("file name", "visibility", "x-coordinate", "y-coordinate", "status")
 TRACKNET_STATUS: dict[int, Label] = {1: "H", 2: "B"}
 
@@ -41,7 +41,7 @@ RowT = TypeVar("RowT", bound=Row)
 
 @dataclass(frozen=True)
 class EventFile:
-    """What a file says of one clip, before it is put on that clip's clock."""
+    """One clip's events as a file states them, before they are converted to that clip's frames and times."""
 
     path: Path
     fps: float | None
@@ -51,7 +51,7 @@ class EventFile:
     entries: list[Entry]
     spans: Spans | None = None
     started_from: str | None = None
-    """The system whose events were corrected to make this file's annotations."""
+    """The detector whose events were corrected to make this file's annotations."""
     points: tuple[PointNote, ...] = ()
 
     @classmethod
@@ -66,8 +66,8 @@ def parse_events(path: Path, names: Collection[str] = ()) -> EventFile:
 
 
 def original_of(path: Path) -> str | None:
-    """The file whose events the editor copied into this one, as the sheet named it. None where it is not stated."""
-    with suppress(InputError, KeyError, TypeError):  # The jobs say what is wrong with a file.
+    """The path of the file whose events the editor copied into this one; None where it is not stated."""
+    with suppress(InputError, KeyError, TypeError):  # The job that reads a faulty file reports its error.
         return str(read_json(path)["copied_from"]["path"])
     return None
 
@@ -101,7 +101,7 @@ def _parse_table(path: Path, names: Collection[str]) -> EventFile:
 
 
 def _parse_export(path: Path, table: Table, names: Collection[str]) -> EventFile:
-    """The events of another program's table, once it is under our own headings."""
+    """The events of a BORIS or SwingVision table that has been converted to our own headings."""
     rows, headings = _rows_of_clip(path, table.rows, names), find_headings(tuple(table.columns))
     return EventFile(path, stated_rate(rows), [read_entry(row, headings, f"row {row.line}") for row in rows])
 
@@ -142,7 +142,7 @@ def _object_of_clip(path: Path, clips: list[dict[str, Any]], names: Collection[s
 
 
 def _event_lists(content: dict[str, Any]) -> dict[str, Meaning | None]:
-    """The keys that hold events, each with what its name says of them: 'hits' a label, and 'events' nothing."""
+    """The keys of a JSON file that hold lists of events, each with the label that its name implies, as 'hits' does."""
     lists: dict[str, Meaning | None] = {}
     for key, value in content.items():
         meaning = parse_label(key.lower().removesuffix("_events").removesuffix("s"))
@@ -205,7 +205,7 @@ def _check_top_keys(top: Row, containers: list[str]) -> None:
 
 
 def _join_lists(path: Path, listed: dict[str, list[Entry]]) -> list[Entry]:
-    """The entries of all of a file's lists.
+    """The events of all of a JSON file's lists, joined.
 
     Some detectors write each event twice, so `events` alone gives its labels.
     """
@@ -231,7 +231,7 @@ def _rows_of_clip(path: Path, rows: list[RowT], names: Collection[str]) -> list[
 
 
 def _pick_clip(path: Path, held: Collection[str], names: Collection[str]) -> str:
-    """The one of the clips `held` in a file that has one of these names; empty where the file names none."""
+    """The clip of an events file that has one of these names; empty where the file names no clips."""
     chosen = [clip for clip in held if clip in names or Path(clip).stem in names]
     if len(held) == 1 and not chosen:
         chosen = list(held)

@@ -1,4 +1,4 @@
-"""The hits that a ball's track alone makes likely. They tell the second pass when a player's joints are needed."""
+"""The hits that a ball's track alone makes likely. They tell pose estimation when a player's joints are needed."""
 
 import warnings
 from functools import partial
@@ -11,9 +11,9 @@ from rallyflow.players.schedule import Hit, Need
 from rallyflow.video.play import Play
 
 MIN_CONFIDENCE = 0.1
-"""The probability from which a hit is worth its poses. The sound and the court may yet make it sure."""
+"""The least probability of a hit for its player to be posed closely. The sound and the court may yet make it sure."""
 CONTEXT_S = 3.0
-"""Seconds of the track that are read as context on each side of the stretch in which hits are sought."""
+"""Seconds of the ball's track that are read as context on each side of the stretch in which hits are sought."""
 
 
 def need_of(track: BallTrack, play: Play) -> Need:
@@ -22,7 +22,8 @@ def need_of(track: BallTrack, play: Play) -> Need:
 
 
 def _hits_between(track: BallTrack, start: float, end: float) -> list[Hit]:
-    with warnings.catch_warnings(action="ignore", category=RallyflowWarning):  # The detector's own run gives those.
+    # The event detector's own job gives these warnings.
+    with warnings.catch_warnings(action="ignore", category=RallyflowWarning):
         part = track.between(start - CONTEXT_S, end + CONTEXT_S)
         events = decode(part, None, RallyArbPlus(min_confidence=MIN_CONFIDENCE)).events
     return [

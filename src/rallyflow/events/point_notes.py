@@ -19,7 +19,7 @@ PAIR = re.compile(r"(\d{1,2}|LOVE|AD?V?) ?[-:,\N{EN DASH} ] ?(\d{1,2}|LOVE|AD?V?
 
 
 def read_point_notes(path: Path, stated: Any) -> tuple[PointNote, ...]:
-    """The notes on points in the file's order, since the later of two on one point counts."""
+    """The user's notes on a match's points, in the file's order, since the later of two on one point counts."""
     if stated is None:
         return ()
     if not isinstance(stated, list) or not all(isinstance(item, dict) for item in stated):

@@ -18,16 +18,16 @@ TOSS_S = 1.0
 FLIGHT_S = 0.3
 """Seconds after a rally's last hit for which the ball should still be seen."""
 NAMED_RALLIES = 8
-"""The most rallies that one warning names. rallies.csv has them all."""
+"""The most rallies that one warning of poor ball coverage names. rallies.csv has them all."""
 
 
 def group_rallies(events: Events, cuts: Sequence[int] = ()) -> list[list[Event]]:
-    """Runs of events with at least one hit. `cuts` are the frames that start a new segment of the video."""
+    """Group events into rallies, each with at least one hit. `cuts` are the frames that follow the video's cuts."""
     return [run for run in group_runs(events, cuts) if any(event.label == "H" for event in run)]
 
 
 def group_runs(events: Events, cuts: Sequence[int] = ()) -> list[list[Event]]:
-    """The rallies, and the runs of bounces that have no hit."""
+    """Group events into runs with no pause or cut: the rallies, and the runs of bounces that have no hit."""
     cuts = sorted(cuts)
     runs: list[list[Event]] = []
     for event in events.events:
@@ -38,7 +38,7 @@ def group_runs(events: Events, cuts: Sequence[int] = ()) -> list[list[Event]]:
 
 
 def _starts_rally(event: Event, before: Event, cuts: Sequence[int]) -> bool:
-    """Whether a pause or a cut lies before the event, or it is a serve, or a hit of a dead ball."""
+    """Whether an event starts a rally: after a pause or a cut, or as a serve, or as a hit of a dead ball."""
     if event.time - before.time > PAUSE_S or bisect_right(cuts, event.frame) != bisect_right(cuts, before.frame):
         return True
     return event.label == "H" and (is_marked_serve(event) or before.tag == "dead")
@@ -65,7 +65,7 @@ def rally_rows(events: Events, track: "BallTrack | None" = None) -> list[dict[st
 def describe_rallies(
     rallies: Mapping[int, Sequence[Event]], track: "BallTrack | None"
 ) -> list[dict[str, float | None]]:
-    """The rows of `rally_rows` for these rallies, by their numbers."""
+    """A table row for each of these numbered rallies: start, end, shots, tempo and ball coverage."""
     rows: list[dict[str, float | None]] = []
     for number, rally in rallies.items():
         hits = [event.time for event in rally if event.label == "H"]
@@ -78,7 +78,7 @@ def describe_rallies(
 
 
 def check_rally_coverage(rows: Sequence[dict[str, float | None]], min_coverage: float) -> None:
-    """Warn of the rallies, among these of `rally_rows`, whose ball was detected in a smaller share of the frames."""
+    """Warn of the rallies, as `rally_rows` gives them, whose ball was detected in under `min_coverage` of frames."""
     poor = [
         f"{row['rally']} ({share:.0%}, from {row['start']:.1f} s)"
         for row in rows

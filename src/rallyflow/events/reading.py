@@ -39,14 +39,14 @@ def read_events(path: Path, fps: float | None = None) -> Events:
 
 
 def align(file: EventFile, clock: Clock) -> Events:
-    """The file's events in the clip's frames and seconds, in order."""
+    """An events file's events, converted to a clip's frames and seconds, in order."""
     events = [align_entry(file, entry, clock) for entry in file.entries]
     _warn_of_edited_times(file, events)
     return _in_order(clock.fps, events, file)
 
 
 def align_entry(file: EventFile, entry: Entry, clock: Clock) -> Event:
-    """The entry as an event of the clip. Where it has both, its frame counts and its time does not.
+    """One event of a file, converted to a clip's frame and time. Where it states both, its frame counts.
 
     A time that belongs to another frame shows that the frame was edited. The position is then that other frame's too,
     and is left out.

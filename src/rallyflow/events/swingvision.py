@@ -8,7 +8,7 @@ from rallyflow.events.vocabulary import parse_label
 from rallyflow.tables import Row, Table
 
 TIME = "video time"
-"""The column of seconds since the video began. `Start Time` is the time of day, in whole seconds."""
+"""SwingVision's column of seconds since the video began. Its `Start Time` is the time of day, in whole seconds."""
 OWN_COLUMNS = {"time": TIME, "stroke": "stroke", "player": "player", "outcome": "result"}
 """SwingVision's heading for each column that is read, by our name for it."""
 

@@ -22,7 +22,7 @@ HEADINGS = {
     "fps": ("fps", "frame rate", "framerate"),
     "clip": ("clip", "video"),
 }
-"""The columns or keys that may give each field, best first. Case and punctuation do not count."""
+"""The headings or keys that may give each field of an event, best first. Case and punctuation do not count."""
 TOOL_TIME_HEADING = re.compile(
     r"(?:time|timestamp|t|position|start|start time|begin|begin time|onset)?"
     r" ?(?:in )?(?P<unit>s|secs?|seconds|ms|msecs?|milliseconds)?"
@@ -60,7 +60,7 @@ def words_of(text: str) -> list[str]:
 
 @cache
 def find_headings(columns: tuple[str, ...]) -> dict[str, str]:
-    """The column that gives each field, for the fields that have one."""
+    """The column of an events table that gives each field of an event, for the fields that have one."""
     by_words: dict[str, str] = {}
     for column in columns:
         by_words.setdefault(" ".join(words_of(column)), column)
@@ -85,7 +85,7 @@ def ticks_per_second(time_heading: str) -> int | None:
 
 @cache
 def parse_label(text: str) -> Meaning | None:
-    """What a label such as 'B', 'Forehand volley' or E2E-Spot's 'far_court_serve' says; None if it is not known."""
+    """What an event's label, such as 'B', 'Forehand volley' or 'far_court_serve', means; None if it is not known."""
     side, _, name = text.lower().rpartition("_court_")
     words = [word for word in words_of(name_stroke(name)) if word != "ball"]
     if not words:

@@ -1,4 +1,4 @@
-"""Our own events file. This stands apart from the readers of users' files, whose changes must rerun no detector."""
+"""Write and reread our own events file. Apart from the readers of users' files, so their changes rerun nothing."""
 
 import json
 from pathlib import Path
@@ -17,7 +17,7 @@ def write_events(events: Events, path: Path) -> None:
 
 
 def as_content(events: Events) -> dict[str, Any]:
-    """The events as a JSON file holds them. What only a user says is left out where nobody has."""
+    """The events as the content of a JSON file. Fields that only a user fills are left out where they are empty."""
     listed = [{key: value for key, value in vars(e).items() if key != "outcome" or value} for e in events.events]
     content: dict[str, Any] = {"fps": events.fps, "events": listed}
     if events.spans is not None:

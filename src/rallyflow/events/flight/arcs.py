@@ -13,16 +13,17 @@ from numpy.polynomial import legendre, polynomial
 from rallyflow.tennis import AIR_PER_METRE, BALL_RADIUS, GRAVITY, NET_POST, net_height
 
 NODES = 5
+"""The number of Gauss nodes at which the ball's acceleration is evaluated along an arc."""
 ITERATIONS = 4
-"""Picard iterations. With these and NODES, the fastest serve and the highest lob are exact to a few millimetres."""
+"""The number of Picard iterations for a ball's arc. Even a fast serve or a high lob is exact to millimetres."""
 SHORTEST_S = 0.02
-"""The shortest duration of an arc in seconds, so that a fit which tries to swap two contacts still gets a path."""
+"""The shortest duration of a ball's arc in seconds, so that a fit which swaps two contacts still gets a path."""
 AT_THE_NET = 0.3
-"""Metres from the net within which an arc that ends short of it has come to it."""
+"""Metres from the net within which a ball's arc that ends short of it counts as reaching it."""
 
 
 def _integration_matrices() -> tuple[np.ndarray, np.ndarray]:
-    """From the acceleration at the nodes to a path that is 0 at both ends: its coefficients, and its slope there."""
+    """The matrices from a ball's acceleration at the Gauss nodes to its path's coefficients, and to its slope there."""
     nodes = (legendre.leggauss(NODES)[0] + 1) / 2
     path = polynomial.polyint(np.linalg.inv(polynomial.polyvander(nodes, NODES - 1)), 2)
     path[1] -= path.sum(axis=0)
@@ -35,17 +36,17 @@ _POWERS = np.arange(NODES + 2.0)
 
 @dataclass(frozen=True)
 class Arcs:
-    """Flights through the air, of any common shape (...)."""
+    """Arcs of a ball's flight between two contacts, as polynomials in time, in arrays of any common shape (...)."""
 
     start: np.ndarray
     """(...) each arc's start time, in seconds."""
     duration: np.ndarray
     coefficients: np.ndarray
-    """(powers, 3, ...) the coefficients of the position, as a polynomial in the share of the duration passed."""
+    """(powers, 3, ...) the ball's position in metres, as a polynomial's coefficients in the share of the arc passed."""
 
     @classmethod
     def between(cls, first: np.ndarray, last: np.ndarray, air: np.ndarray) -> Self:
-        """The arcs from one (4, ...) time, x, y and z to another.
+        """The ball's arcs from one contact to another, each given as (4, ...) time, x, y and z.
 
         `air` is (3, ...): the drag coefficient, and the lift coefficients of topspin and of sidespin to the left. Spin
         lasts while speed is lost, so a lift coefficient grows in flight; these hold at the arc's mean speed.
@@ -65,7 +66,7 @@ class Arcs:
         return cls(first[0], duration, coefficients.reshape(-1, 3, *duration.shape))
 
     def take(self, index: np.ndarray | int) -> "Arcs":
-        """The arcs at these indices of the first axis."""
+        """The ball's arcs at these indices of the first axis."""
         return Arcs(self.start[index], self.duration[index], self.coefficients[:, :, index])
 
     def position(self, time: np.ndarray) -> np.ndarray:

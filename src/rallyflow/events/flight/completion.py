@@ -1,4 +1,4 @@
-"""Mend a rally's events by its flights: add a hit that was missed, move one that is mistimed, drop one that is the net.
+"""Correct a rally's events by the ball's 3D flights: add a missed hit, move a mistimed one, drop one that is the net.
 
 An edit is tried only where the events leave the ball unexplained, and is kept only if it explains clearly more.
 """
@@ -17,27 +17,27 @@ from rallyflow.events.flight.scene import SUPPOSED, Scene
 from rallyflow.events.flight.trajectory import Trajectory
 
 UNEXPLAINED_COST = 3.0
-"""The cost, as a negative log-likelihood, of a detection that lies on no path. One that does costs 1.1 on average."""
+"""The negative log-likelihood of a ball detection that lies on no fitted path. One that does costs 1.1 on average."""
 EDIT_COST = 8.0
-"""The negative log-odds that a detector has missed a hit, or made one up."""
+"""The negative log-odds that an event detector has missed a hit, or made one up."""
 MOVED_S = 0.6
-"""Seconds within which a supposed hit takes the place of a marked one from the same end."""
+"""Seconds within which a hit that is inferred from the ball's flight replaces a detected one from the same end."""
 FLIGHTS_S = (0.4, 0.8)
-"""Seconds before its bounce at which a missed hit is looked for, beside the track's turns: a serve's, and a drive's."""
+"""Seconds before its bounce at which a missed hit is sought: the usual flight of a serve, and of a drive."""
 LONGEST_S = 2.0
 """The most seconds from a missed hit to the event that follows it."""
 SOONEST_S = 0.1
-"""The least seconds from a missed hit to the events on either side."""
+"""The least seconds from a missed hit to the events on either side of it."""
 NET_REACH = (4.5, 1.3)
-"""Metres from the net, and above the ground, within which a volley may be the net itself. Its depth is loose."""
+"""Metres from the net, and above the ground, within which a detected volley may be the ball meeting the net."""
 CORD_COST = -3.0
 """The negative log-odds that a low hit near the net is the net itself, if no player is seen in reach of it."""
 HIGHEST_SERVE = 1.5
-"""Metres above the net that the first shot of a rally clears at most, if its hit was missed."""
+"""The most metres by which a rally's first shot may clear the net, if its hit is only inferred from the flight."""
 
 
 def complete(rally: Sequence[Event], scene: Scene) -> list[Event]:
-    """The events that best explain the ball. A hit that is added has the tag SUPPOSED."""
+    """A rally's events, edited to best explain the ball's detections. A hit that is added has the tag SUPPOSED."""
     events = list(rally)
     for event in rally:
         if event in events and (trials := list(_edits(events, event, scene))):
@@ -50,7 +50,7 @@ def complete(rally: Sequence[Event], scene: Scene) -> list[Event]:
 
 
 def _is_sound(events: list[Event], scene: Scene) -> bool:
-    """Whether each supposed hit has a whole shot from about its time. A toss or a dead ball fits many a part of one."""
+    """Whether each inferred hit of a rally has a whole, plausible flight from about its time, and not only a part."""
     hits = [event for event in events if event.label == "H"]
     for hit, path in zip(hits, scene.explain(events), strict=True):
         if hit.tag == SUPPOSED:
@@ -69,7 +69,7 @@ def _gain(paths: Sequence[Trajectory | None]) -> float:
 
 
 def _edits(events: list[Event], event: Event, scene: Scene) -> Iterator[tuple[list[Event], float]]:
-    """The other accounts of what led up to one event, each with its cost."""
+    """Alternative event lists for a rally, with a hit added or dropped at one event, each with the edit's cost."""
     hits = [each for each in events if each.label == "H"]
     paths = dict(zip((hit.frame for hit in hits), scene.explain(events), strict=True))
     before = next((hit for hit in reversed(hits) if hit.time < event.time), None)
@@ -100,7 +100,7 @@ def _ends_at_net(path: Trajectory) -> bool:
 
 
 def _reaches(path: Trajectory, event: Event) -> bool:
-    """Whether a path accounts for an event: it has a contact then, or the ball has met the net and is dead."""
+    """Whether a ball's fitted path explains an event: it has a contact then, or the ball met the net and is dead."""
     contacts = zip(path.contacts, path.knots[:, 0], strict=True)
     return any(
         each.kind == "net" or (each.kind != "open" and abs(time - event.time) < SAME_EVENT_S) for each, time in contacts
@@ -115,7 +115,7 @@ def _guesses(events: list[Event], event: Event, led: Trajectory | None, scene: S
     """The times in seconds at which a missed hit may have sent the ball to an event."""
     last = next((each for each in reversed(events) if each.time < event.time and each.label == "B"), None)
     if event.label == "H" and last and event.time - last.time < 1 and not (led and _reaches(led, last)):
-        return  # That bounce has had its turn.
+        return  # A missed hit before that bounce was already sought.
     first = max(scene.start, event.time - LONGEST_S, led.knots[1, 0] if led else last.time if last else -np.inf)
     first = max([first, *(struck - SOONEST_S for _, _, struck in scene.tosses if struck < event.time)])
     seen = scene.seen.between(first, event.time - SOONEST_S)
@@ -150,7 +150,7 @@ def _supposed(time: float, side: int, scene: Scene) -> Event:
 
 
 def _timed(events: list[Event], scene: Scene) -> list[Event]:
-    """The events, with each supposed hit at the time that its path gives, if it has a path from there too."""
+    """A rally's events, with each inferred hit moved to the time of its fitted flight, unless that fits worse."""
     paths = iter(scene.explain(events))
     timed = []
     for event in events:

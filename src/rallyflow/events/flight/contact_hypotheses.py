@@ -1,4 +1,4 @@
-"""What became of one hit: the run of contacts that best explains the ball's detections until the next.
+"""Find the sequence of contacts after one hit that best explains the ball's detections until the next.
 
 Events can be false or missing, and the net makes none. So the events' own account is fitted first, and where that
 leaves too much unexplained, so are the others: a bounce elsewhere, no bounce, the net, or the hitter at the other end.
@@ -21,31 +21,32 @@ LONGEST_FLIGHT_S = 3.5
 LONGEST_REBOUND_S = 2.0
 """The most seconds from a bounce to the hit that returns it."""
 TAIL_S = 0.35
-"""Seconds that the ball is followed past a shot's last contact. Later it may meet the fence, or an unseen racket."""
+"""Seconds for which the ball is fitted past a shot's last contact. Later it may meet the fence, or an unseen racket."""
 MIN_POINTS = 5
-"""The fewest detections between a hit and its next contact. Fewer fit any flight."""
+"""The fewest ball detections between a hit and its next contact for a flight to be fitted. Fewer fit any flight."""
 OUTLIER_SDS = 4.0
-"""Standard deviations from the path beyond which a detection is unexplained, and its cost stops rising."""
+"""Standard deviations from the ball's fitted path beyond which a detection is an outlier, and its cost stops rising."""
 UNMARKED_COST = 5.0
-"""The negative log-odds of a contact that no event marks, or of an event that is false."""
+"""The negative log-odds of a contact of the ball that no detected event marks, or of an event that is false."""
 GOOD_COST = 8.0
+"""The negative log-likelihood, plus GOOD_COST_A_POINT, under which a shot's fit is accepted with no more tries."""
 GOOD_COST_A_POINT = 1.5
-"""The cost per detection, on top of GOOD_COST, under which an account is taken at once. Pure noise costs 1.1."""
+"""The cost per ball detection, on top of GOOD_COST, under which a shot's fit is accepted at once. Noise costs 1.1."""
 LATE_S = 0.2
-"""Seconds by which an event may be later than its hit."""
+"""The most seconds by which the event of a rally's first hit may be later than the true contact."""
 MIN_EARLY_POINTS = 2
-"""Detections before an event that must lie on the shot's path to show that the event is late. One may be the toss."""
+"""The fewest ball detections before a hit's event that must lie on its flight to move it earlier. One may be a toss."""
 NET_SD = 0.1
 """Standard deviation in metres by which a ball that flew on may seem to have gone through the net."""
 
 OTHER_SIDE_COST = 10.0
 """The negative log-odds that a hit is made at the other end than its detector says."""
 OWN_SIDE_COST = 4.0
-"""The negative log-odds that a ball bounces before it comes to the net."""
+"""The negative log-odds that a ball bounces on the hitter's side, before it comes to the net."""
 ANY_PLACE_COST = 3.5
-"""The cost of a rally's first hit that may lie anywhere: the logarithm of that volume over a serve's."""
+"""The cost of a rally's first hit that is no serve and may lie anywhere: the log of that volume over a serve's."""
 FEWEST_POINTS = 2
-"""The fewest detections of a shot that bounces, if the hitter's place is known. Those after the bounce count."""
+"""The fewest ball detections to fit a bouncing shot whose hitter's place is known. Those after the bounce count."""
 SERVE_FLIGHT_S = 0.42
 """The usual seconds from a serve to its bounce."""
 NEAR_THE_NET = 3.0
@@ -55,15 +56,16 @@ LOST_IN_THE_NET = -4.0
 DROP_S = 0.45
 """Seconds in which a ball falls from the net's top."""
 SLOWEST = 2.0
+"""The least speed of a credible shot off the racket, in metres a second."""
 FASTEST = 75.0
-"""The range of a shot's speed in metres a second, from SLOWEST to this. The fastest serve on record had 73."""
+"""The greatest speed of a credible shot off the racket, in metres a second. The fastest serve on record had 73."""
 FURTHEST = 22.0
-"""Metres from the net to the wall of the largest arena."""
+"""The most metres from the net at which a shot may start or end: the wall of the largest arena."""
 MIN_EXPLAINED = 0.6
-"""The share of its detections that a flight must pass near."""
+"""The least share of the ball's detections that a fitted flight must pass near to be credible."""
 
 Account = tuple[list[Contact], float]
-"""A run of contacts, and the cost of its disagreement with the events."""
+"""A hypothesis for a shot: the ball's sequence of contacts, and the cost of its disagreement with the events."""
 
 
 @dataclass(frozen=True)
@@ -71,24 +73,25 @@ class Shot:
     """What the events and the poses say of one hit. Sides are 1 for the far one and -1 for the near one."""
 
     hit: Mapping[int, Contact]
-    """For each side, the contact that the hit would be if made there."""
+    """By side of the net (1 far, -1 near), the prior for the hit's contact if it was made there."""
     bounces: tuple[float, ...]
     """The times in seconds of the bounce events up to the next hit."""
     reply: Mapping[int, Contact] | None
-    """For each side, the contact that the rally's next hit would be; None if there is none."""
+    """By side of the net (1 far, -1 near), the prior for the rally's next hit; None if there is none."""
     end: float
-    """The time in seconds of the next hit, cut or end of the track."""
+    """The time in seconds at which the shot ends: that of the next hit, cut or end of the track."""
     time_sd: float
     """The standard deviation of the time of an event at which the ball is seen, in seconds."""
     bounce_sds: tuple[float, ...]
     """The standard deviation of each bounce's time, in seconds."""
     side: int = 0
-    """The hitter's side as the event states it; 0 if it does not say."""
+    """The hitter's side of the net as the event states it: 1 far, -1 near, and 0 if it does not say."""
     opens: bool = False
     """Whether the hit answers no shot, and so may be a serve."""
     is_side_sure: bool = False
+    """Whether the hitter's side of the net is certain, so that no fit may use the other."""
     is_bounce_sure: bool = False
-    """Whether the user has given the side and the first bounce, so that no account may differ from them."""
+    """Whether the user has marked the shot's first bounce, so that no fit may leave it out."""
 
     @property
     def time(self) -> float:
@@ -96,7 +99,7 @@ class Shot:
 
 
 def explain(shot: Shot, seen: Observations, noise: float) -> Trajectory | None:
-    """The best path from the hit on, for detections with `noise` pixels of error; None where there are too few."""
+    """The ball's best 3D path after a hit, for detections with `noise` pixels of error; None if there are too few."""
     last = min([shot.time + LONGEST_FLIGHT_S, *shot.bounces[:1]]) + LONGEST_REBOUND_S
     seen = seen.between(shot.time + shot.time_sd / 2, min(shot.end - shot.time_sd / 2, last))
     if len(seen) < FEWEST_POINTS:
@@ -114,7 +117,7 @@ def explain(shot: Shot, seen: Observations, noise: float) -> Trajectory | None:
 
 
 def is_credible(path: Trajectory, knot: int, noise: float) -> bool:
-    """Whether the arc from a knot can be a shot's: by its ends and its speed, and near enough of its detections."""
+    """Whether the fitted arc from a contact can be a real shot: by its ends, its speed and its residuals."""
     (start, _, first_y), (end, _, last_y) = path.knots[knot : knot + 2, :3]
     side, ending, (x, _, z) = path.contacts[knot].side, path.contacts[knot + 1].kind, path.knots[knot + 1, 1:4]
     first, stop = path.seen.time.searchsorted((start, end))
@@ -131,13 +134,13 @@ def is_credible(path: Trajectory, knot: int, noise: float) -> bool:
 
 
 def _fewest(contacts: Sequence[Contact]) -> int:
-    """The fewest detections that tell the flight from the first of these contacts to the second."""
+    """The fewest ball detections that determine the flight from the first of these contacts to the second."""
     is_placed = contacts[0].is_serve or contacts[0].stance is not None
     return FEWEST_POINTS if is_placed and contacts[1].kind == "bounce" else MIN_POINTS
 
 
 def _may_have_met_net(path: Trajectory) -> bool:
-    """Whether a path that has no contact with the net ends close to it, or seems to pass through it."""
+    """Whether a ball's fitted path with no net contact lands close to the net, or seems to pass through it."""
     ending, depth = path.contacts[1].kind, -path.contacts[0].side * path.knots[1, 2]
     return ending != "net" and (
         (ending == "bounce" and depth < NEAR_THE_NET) or path.arcs.net_clearance[0, 0] < -NET_SD
@@ -145,7 +148,7 @@ def _may_have_met_net(path: Trajectory) -> bool:
 
 
 def explain_opening(shot: Shot, seen: Observations, noise: float) -> Trajectory | None:
-    """The best path from a rally's first hit, which moves earlier if the ball was on its way before the event."""
+    """The ball's best 3D path after a rally's first hit, which moves earlier if the ball left before its event."""
     path = explain(shot, seen, noise)
     before = seen.between(shot.time - LATE_S, shot.time - shot.time_sd)
     if path is None or len(before) < MIN_EARLY_POINTS:
@@ -164,7 +167,7 @@ def explain_opening(shot: Shot, seen: Observations, noise: float) -> Trajectory 
 
 
 def _accounts(shot: Shot, seen: Observations) -> Iterator[list[Account]]:
-    """Groups of accounts that are compared with each other, the likeliest first."""
+    """Hypotheses for a shot's sequence of contacts, in groups that are compared together, the likeliest first."""
     sides = [shot.side] if shot.is_side_sure else [shot.side, -shot.side] if shot.side else _sides(shot, seen)
     stages = [(side, is_marked) for side in sides for is_marked in (True, False)]
     for side, is_marked in stages if shot.side else sorted(stages, key=lambda stage: not stage[1]):
@@ -191,7 +194,7 @@ def _accounts(shot: Shot, seen: Observations) -> Iterator[list[Account]]:
 
 
 def _off_the_net(shot: Shot, side: int, seen: Observations) -> Iterator[Account]:
-    """Accounts in which the ball meets the net: the first bounce is its drop on either side, or the net itself."""
+    """Hypotheses in which a shot meets the net: its first bounce is the drop on either side, or the net itself."""
     hit, time = shot.hit[side], shot.bounces[0]
     end = Contact.open_end(min(time + TAIL_S, shot.end, *shot.bounces[1:2]))
     drop = Contact.expected("bounce", side, time, shot.bounce_sds[0], "drop")
@@ -202,7 +205,7 @@ def _off_the_net(shot: Shot, side: int, seen: Observations) -> Iterator[Account]
 
 
 def _lost_in_the_net(shot: Shot, side: int, seen: Observations) -> Iterator[Account]:
-    """The account of a ball that flies towards the camera and is last seen through the net, which then hides it."""
+    """The hypothesis that a ball flying towards the camera, and last seen through the net, ended in the net."""
     time, origin, ray = float(seen.time[-1]), seen.origin[-1], seen[-1:].rays[0]
     if shot.reply or shot.is_bounce_sure or shot.end < time + TAIL_S or min(side * ray[1], -side * origin[1]) <= 0:
         return
@@ -224,7 +227,7 @@ def _as_marked(shot: Shot, side: int, seen: Observations) -> list[Contact]:
 
 
 def _with_false_events(shot: Shot, side: int) -> Iterator[Account]:
-    """Accounts with a false event: the first or second bounce is real, with or without the reply; or it is a volley."""
+    """Hypotheses for a shot in which one of its detected events is false: a bounce, or the reply."""
     hit = shot.hit[side]
     for skipped, time in enumerate(shot.bounces[:2]):
         bounce = Contact.expected("bounce", -side, time, shot.bounce_sds[skipped])
@@ -237,7 +240,7 @@ def _with_false_events(shot: Shot, side: int) -> Iterator[Account]:
 
 
 def _with_unmarked(shot: Shot, side: int, seen: Observations) -> Iterator[Account]:
-    """Accounts with a bounce, or a contact with the net, that no event marks."""
+    """Hypotheses for a shot with a bounce, or a contact with the net, that no detected event marks."""
     hit = shot.hit[side]
     times = turns(seen.between(shot.time, min([shot.end, *shot.bounces[1:2]])))
     if shot.opens and seen.time[0] > shot.time + SERVE_FLIGHT_S / 2:
@@ -250,7 +253,7 @@ def _with_unmarked(shot: Shot, side: int, seen: Observations) -> Iterator[Accoun
 
 
 def _sides(shot: Shot, seen: Observations) -> list[int]:
-    """Both sides of the net, and first the one from which the ball's rays at its contacts fit a shot better."""
+    """Both sides of the net (1 far, -1 near), first the one from which a shot fits the ball's detections better."""
 
     def misfit(side: int) -> float:
         contacts = _as_marked(shot, side, seen)[:2]
@@ -260,7 +263,7 @@ def _sides(shot: Shot, seen: Observations) -> list[int]:
 
 
 def turns(seen: Observations) -> list[float]:
-    """The times in seconds at which a contact may have gone unmarked: the two where the ball's rays bend most."""
+    """The times in seconds at which an undetected contact may lie: the two where the ball's image path bends most."""
     if len(seen) <= MIN_POINTS:
         return []
     velocity = (seen.rays[2:] - seen.rays[:-2]) / (seen.time[2:] - seen.time[:-2])[:, None]
@@ -273,7 +276,7 @@ def turns(seen: Observations) -> list[float]:
 
 
 def _guess(contact: Contact, seen: Observations) -> np.ndarray:
-    """(7,) a first guess at a contact's knot: its time, its place and the next arc's aerodynamic coefficients."""
+    """(7,) a first guess at a contact's unknowns: its time, its place and the next arc's drag and spin."""
     mean, sd = contact.mean[1:].copy(), contact.sd[1:].copy()
     if contact.stance:
         feet, whitening = contact.stance
@@ -296,7 +299,7 @@ def _fit(contacts: list[Contact], seen: Observations, noise: float) -> Trajector
 
 
 def _flown_on(contacts: list[Contact], knots: np.ndarray) -> Contact:
-    """The open end, about where the ball would be if it went on as it came, or as a usual shot does."""
+    """The prior for where a ball's fitted path ends: about where it would be if it flew on, or as a usual shot does."""
     duration = knots[-1, 0] - knots[-2, 0]
     if len(contacts) == 2:
         travel = -contacts[0].side * np.array([0, min(18 * duration, 20)])
@@ -308,7 +311,7 @@ def _flown_on(contacts: list[Contact], knots: np.ndarray) -> Contact:
 
 
 def path_cost(path: Trajectory) -> float:
-    """A path's negative log-likelihood: by its detections, its priors, and how it meets the net."""
+    """The negative log-likelihood of a ball's fitted path: by its detections, its priors, and how it meets the net."""
     residuals = path.solution.residuals
     cost = float(point_costs(np.minimum(residuals.squares, OUTLIER_SDS**2)).sum()) + residuals.prior_cost
     if path.contacts[1].kind in ("bounce", "hit") and (clearances := path.arcs.net_clearance)[0, 0] < 0:

@@ -1,4 +1,4 @@
-"""What is believed of a contact before the ball is looked at: where it may be, and what it does to the ball.
+"""Priors on the ball's contacts: where a hit, a bounce or a net contact may be, and what it does to the ball.
 
 The places of hits cover Hawk-Eye's in two professional finals, widened for players of other levels.
 """
@@ -14,7 +14,7 @@ Kind = Literal["hit", "bounce", "net", "open"]
 """The kind of a contact in a ball's path. An open end is no contact: the ball is just not followed any further."""
 
 EXACT = 1e-3
-"""The standard deviation, in metres or seconds, of a quantity that is not in doubt."""
+"""The standard deviation, in metres or seconds, that stands for no uncertainty in a contact's prior."""
 ANY_TIME_S = 0.5
 """The standard deviation, in seconds, of the time of a contact that no event marks."""
 
@@ -28,8 +28,8 @@ PLACES = {
     "net": ((0.0, 0.0, 0.6), (4.0, 0.1, 0.3)),
     "open": ((0.0, 0.0, 1.0), (15.0, 20.0, 4.0)),
 }
-"""For each kind of place, the prior mean and standard deviation of x, y and z in metres, on the far side. A rally's
-opening is a serve or is fed by hand, and a drop is the bounce of a ball from the net."""
+"""For each kind of ball contact, the prior mean and standard deviation of x, y and z in metres, on the far side. A
+rally's opening is a serve or is fed by hand, and a drop is the bounce of a ball from the net."""
 
 AIR: dict[Kind, tuple[tuple[float, ...], tuple[float, ...]]] = {
     "hit": ((DRAG_COEFFICIENT, 0.1, 0.0), (0.06, 0.14, 0.06)),
@@ -37,21 +37,23 @@ AIR: dict[Kind, tuple[tuple[float, ...], tuple[float, ...]]] = {
     "net": ((DRAG_COEFFICIENT, 0.0, 0.0), (0.08, 0.14, 0.06)),
     "open": ((DRAG_COEFFICIENT, 0.1, 0.0), (0.08, 0.14, 0.06)),
 }
-"""The mean and standard deviation of the coefficients of drag, topspin and sidespin after each kind of contact."""
+"""The prior mean and standard deviation of the ball's drag, topspin and sidespin coefficients, by kind of contact."""
 
 SPIN_DRAG = 0.3
-"""What spin adds to the drag coefficient, for each unit of lift. Wind tunnels find about 0.8, and some cameras none."""
+"""What spin adds to the ball's drag coefficient, per unit of lift. Wind tunnels find about 0.8, some cameras none."""
 
 PACE = 0.68
-"""The share of its level speed that a ball keeps in a bounce: 0.6 with no spin on clay, 0.8 with heavy topspin."""
+"""The share of its horizontal speed that a ball keeps in a bounce: 0.6 with no spin on clay, 0.8 with topspin."""
 PACE_SD = 0.11
+"""The standard deviation of the share of its horizontal speed that a ball keeps in a bounce."""
 KICK_SD = 0.06
-"""The standard deviation of a ball's sideways speed after a bounce, as a share of its level speed before."""
+"""The standard deviation of a ball's sideways speed after a bounce, as a share of its horizontal speed before."""
 RESTITUTION = 0.78
-"""The share of its downward speed with which a ball rises: 0.73 to 0.76 in the rules' drop test, more at a slant."""
+"""The ball's coefficient of restitution in a bounce: 0.73 to 0.76 in the rules' drop test, and more at a slant."""
 RESTITUTION_SD = 0.09
+"""The standard deviation of the ball's coefficient of restitution in a bounce."""
 REBOUND_SD = 0.3
-"""Standard deviation in metres a second that the court's unevenness adds to each component of a rebound."""
+"""Standard deviation in metres a second that an uneven court adds to each component of the ball's rebound."""
 OFF_THE_NET_SD = 2.5
 """Standard deviation in metres a second, in any direction, of the velocity of a ball that drops from the net."""
 
@@ -60,14 +62,14 @@ OFF_THE_NET_SD = 2.5
 class Contact:
     kind: Kind
     mean: np.ndarray
-    """(4,) the prior mean of the contact's time, x, y and z."""
+    """(4,) the prior mean of a ball contact's time in seconds, and of its x, y and z in metres."""
     sd: np.ndarray
     stance: tuple[np.ndarray, np.ndarray] | None = None
     """For a hit, the (2,) place that the hitter's feet suggest, and the (2, 2) matrix that whitens offsets from it."""
 
     @classmethod
     def expected(cls, kind: Kind, side: int, time: float, time_sd: float, place: str | None = None) -> "Contact":
-        """A contact on the far side (1) or the near one (-1), at one of `PLACES`: by default, that of its kind."""
+        """The prior for a ball contact on the far side (1) or near one (-1), at one of `PLACES` or its kind's."""
         (x, y, z), sd = PLACES[place or kind]
         return cls(kind, np.array([time, x, side * y, z]), np.array([time_sd, *sd]))
 
@@ -93,7 +95,7 @@ class Contact:
 
 
 def bounce_errors(before: np.ndarray, after: np.ndarray) -> np.ndarray:
-    """(3, ...) the errors, in standard deviations, of the velocities into and out of a bounce against its law."""
+    """(3, ...) the residuals of the ball's velocity after a bounce against the bounce model, in standard deviations."""
     level = np.hypot(before[0], before[1]) + EXACT
     along = (after[0] * before[0] + after[1] * before[1]) / level
     across = (after[1] * before[0] - after[0] * before[1]) / level

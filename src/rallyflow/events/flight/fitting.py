@@ -1,4 +1,4 @@
-"""Each hit's flight in 3D, and what it measures."""
+"""Fit the ball's flight in 3D after each hit, and measure its speed, net clearance and landing."""
 
 import hashlib
 from bisect import bisect_right
@@ -26,14 +26,15 @@ from rallyflow.players.poses import NOBODY, PlayerPoses
 from rallyflow.tennis import BALL_RADIUS, GRAVITY
 
 CONTEXT_S = 6.0
-"""Seconds of the track that a fit reads on each side of its rally: more than the longest flight and its rebound."""
+"""Seconds of the ball's track that a flight fit reads on each side of its rally: a long flight and its rebound."""
 LEAD_S = 2.0
 """Seconds before a rally's first event in which a hit may have been missed."""
 LEAST_NOISE = 0.15
-"""The least error that a detection is taken to have, even in a perfect fit, as a share of `court.pixel_error`."""
+"""The least error that a ball detection is taken to have, even in a perfect fit, as a share of `court.pixel_error`."""
 SERVE_HEIGHT = 2.0
+"""The height in metres above which a hit that answers no shot, beyond SERVE_DEPTH, is a serve."""
 SERVE_DEPTH = 10.0
-"""The height and the distance from the net, in metres, beyond which a hit that answers no shot is a serve."""
+"""The distance from the net in metres beyond which a hit that answers no shot, above SERVE_HEIGHT, is a serve."""
 UNDERARM_HEIGHT = 1.6
 """The height in metres under which a serve is underarm, and is not held to a serve's usual place."""
 HALF_VOLLEY_HEIGHT = 0.15
@@ -41,9 +42,9 @@ HALF_VOLLEY_HEIGHT = 0.15
 HALF_VOLLEY_SD = np.array([0.2, 0.6])
 """Standard deviation in metres, in x and y, of a half-volley's bounce from its hit."""
 MAX_SPEED_SD = 0.25
-"""The largest standard error with which a flight is kept, as a share of its speed."""
+"""The largest standard error of a shot's speed with which its fitted flight is kept, as a share of that speed."""
 MODEL_SD = 0.01
-"""The error from what the model leaves out, such as gusts and the decay of spin, as a share of the speed."""
+"""The error of a shot's speed from what the flight model leaves out, such as gusts, as a share of that speed."""
 
 
 def fit_flights(
@@ -54,7 +55,7 @@ def fit_flights(
     settings: CourtSettings,
     time_sds: Mapping[int, float] | None = None,
 ) -> Flights:
-    """Fit the flights of these events' hits, one rally at a time. There are none without a track or cameras.
+    """Fit the ball's 3D flight after each hit, one rally at a time. There are none without a track or cameras.
 
     `time_sds` has, by frame, the seconds by which a decoder doubts a hit's time.
     """
@@ -72,7 +73,7 @@ def fit_play(
     settings: CourtSettings,
     known: Flights | None = None,
 ) -> Flights:
-    """The flights that shots are measured on. They include hits that the events miss, and never contradict the user.
+    """Fit the 3D flights that shots are measured on: with hits that the events miss, and true to the user's marks.
 
     `known` has the flights of a system's events in the same track, cameras and poses: a rally that they share is
     copied, which gives the same result.
@@ -96,7 +97,7 @@ def fit_play(
 
 
 def _tossed_serves(play: Play, track: BallTrack, cameras: CourtCameras) -> Iterator[Event]:
-    """A serve for each toss that has no hit near it."""
+    """A serve event for each ball toss that has no detected hit near it."""
     hits = [event.time for event in play.events.events if event.label == "H"]
     clock = Clock(track.fps, track.time, track.first_frame)
     for row, side, time in find_tosses(track, cameras):
@@ -139,7 +140,7 @@ def _scenes(
 
 
 def _key(rally: list[Event], scene: Scene, like_serves: set[int]) -> str:
-    """A hash of what a rally's fit depends on. A stroke's name counts only where it makes or unmakes a serve."""
+    """A hash of all that the fit of a rally's flights depends on, by which an earlier fit is reused."""
     contacts = [(e.frame, e.time, side_named(e), _is_serve(e, like_serves) if e.label == "H" else -1) for e in rally]
     hitters = [scene.hitters(event) for event in rally if event.label == "H"]
     slots = [by_side[side].slot if side in by_side else NOBODY for by_side in hitters for side in (-1, 1)]
@@ -152,7 +153,7 @@ def _is_serve(hit: Event, like_serves: set[int]) -> bool:
 
 
 def _contradicts(fitted: Flights, rally: list[Event], play: Play) -> bool:
-    """Whether a flight starts where the user saw no hit, leaves the other end, or passes over their event."""
+    """Whether a rally's fitted flights contradict the user's annotations: in a hit, its end, or a later event."""
     hits = {event.frame: event for event in rally if event.label == "H"}
     said = [event for event in rally if play.sources.get((event.frame, event.label)) == ANNOTATIONS]
     for frame, flight in fitted.by_frame.items():
@@ -171,7 +172,7 @@ def _contradicts(fitted: Flights, rally: list[Event], play: Play) -> bool:
 
 
 def _fit_rally(rally: list[Event], scene: Scene) -> Flights:
-    """Explain each shot alone, and then measure it in a joint fit with its neighbours."""
+    """Fit a rally's flights in 3D: each shot alone, and then jointly with its neighbours."""
     hits, flights = [event for event in rally if event.label == "H"], Flights()
     paths: list[Trajectory | None] = []
     for hit, path in zip(hits, scene.explain(rally), strict=True):
@@ -193,7 +194,7 @@ def _fit_rally(rally: list[Event], scene: Scene) -> Flights:
 
 
 def _measure(path: Trajectory, knot: int, is_serve: bool, slot: int) -> Flight:
-    """The flight from a knot. It keeps no reference to the fit, whose Jacobian is a thousand times its size."""
+    """The `Flight` that starts at one contact of a fitted path. It keeps no reference to the far larger fit."""
     speeds, speed_sds = path.estimate(path.arcs.speed)
     (start, end), (start_sd, end_sd) = (np.array(each[knot : knot + 2]) for each in (path.knots, path.knot_sds))
     ending = path.contacts[knot + 1].kind
@@ -220,7 +221,7 @@ def _measure(path: Trajectory, knot: int, is_serve: bool, slot: int) -> Flight:
 
 
 def _second_bounce(path: Trajectory, knot: int) -> float:
-    """The time in seconds at which a ball that bounces at a knot would land again, from where it was last followed."""
+    """The time in seconds at which a ball that bounces at this contact of its path would land again."""
     if knot + 1 >= len(path.contacts) or path.contacts[knot].kind != "bounce":
         return np.nan
     (time, *_, height), rise = path.knots[knot + 1, :4], path.arcs.last_velocity[2, knot, 0]

@@ -1,4 +1,4 @@
-"""A clip's fitted flights, and the file that stores them. Metres and seconds, in court coordinates."""
+"""A clip's fitted 3D ball flights, and the file that stores them. Metres and seconds, in court coordinates."""
 
 from dataclasses import dataclass, field, fields
 from pathlib import Path
@@ -11,7 +11,7 @@ from rallyflow.files import read_arrays
 
 
 class Landing(NamedTuple):
-    """The time of a bounce, its (2,) x and y, and their standard errors."""
+    """Where a shot lands: the bounce's time in seconds, its (2,) x and y in metres, and their standard errors."""
 
     time: float
     place: np.ndarray
@@ -23,10 +23,10 @@ class Flight:
     """The ball's arc from a racket to its next contact. `Arcs.between(start[:4], end[:4], start[4:])` draws it."""
 
     start: np.ndarray
-    """(7,) the hit's time, x, y and z, and the arc's coefficients of drag, topspin and sidespin."""
+    """(7,) the hit's time in seconds, its x, y and z in metres, and the ball's drag, topspin and sidespin."""
     start_sd: np.ndarray
     end: np.ndarray
-    """(4,) the time, x, y and z of the contact that `ending` names."""
+    """(4,) the time in seconds and the x, y and z in metres of the contact that ends the ball's flight."""
     end_sd: np.ndarray
     ending: Kind
     speed: float
@@ -34,7 +34,7 @@ class Flight:
     net_clearance: float
     """Metres from the net's top up to the ball's underside; NaN where the ball did not come to the net."""
     drop: np.ndarray
-    """(5,) the time, x and y at which a ball from the net bounces, and the errors of x and y; else NaN."""
+    """(5,) where a ball that met the net bounces: time, x, y, and the errors of x and y. NaN for any other."""
     second_bounce: float
     """The time in seconds at which the ball's rebound would land; NaN where none was fitted."""
     is_serve: bool
@@ -43,7 +43,7 @@ class Flight:
 
     @property
     def hit(self) -> np.ndarray:
-        """(3,) where the racket met the ball."""
+        """(3,) where the racket met the ball, in court coordinates in metres."""
         return self.start[1:4]
 
     @property
@@ -55,19 +55,19 @@ class Flight:
 
 @dataclass(frozen=True)
 class Flights:
-    """The flight of each hit that has a credible one, and a record of the rallies that were fitted."""
+    """A clip's fitted 3D ball flights, for each hit that has a credible one, and a record of the fitted rallies."""
 
     by_frame: dict[int, Flight] = field(default_factory=dict)
-    """The flights by their hit's frame. A hit that no event marks has the frame of its flight's start."""
+    """The ball's flights by their hit's frame. A hit that no event marks has the frame of its flight's start."""
     rallies: dict[str, list[int]] = field(default_factory=dict)
-    """By a hash of all that a rally's fit took from the events, the frames of its flights."""
+    """The frames of each fitted rally's hits, by a hash of that fit's inputs, so that it can be reused."""
     like_serves: set[int] = field(default_factory=set)
     """Frames of the hits that are serves by their place, unless an annotation names another stroke."""
     tosses: dict[int, int] = field(default_factory=dict)
     """By frame, the side of each serve that no event marks but that a toss shows. It may have no flight."""
 
     def save(self, path: Path) -> None:
-        """Write an .npz file with an array for each field of `Flight`."""
+        """Write the flights as an .npz file, with an array for each field of `Flight`."""
         columns = {each.name: [getattr(one, each.name) for one in self.by_frame.values()] for each in fields(Flight)}
         columns |= {"rally_keys": list(self.rallies), "like_serves": sorted(self.like_serves)}
         columns |= {"toss_frames": list(self.tosses), "toss_sides": list(self.tosses.values())}

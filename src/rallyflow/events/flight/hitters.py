@@ -13,17 +13,17 @@ from rallyflow.geometry.camera import Camera
 from rallyflow.players.poses import FAR, SINGLES_SLOTS, SLOT_NAMES, PlayerPoses, end_of
 
 REACH_SD = 0.8
-"""Standard deviation in metres, in each direction, of the ground under the racket from the middle of the feet."""
+"""Standard deviation in metres, in x and y, of the ball's place at a hit from the middle of the hitter's feet."""
 AHEAD = 0.4
-"""Metres by which the racket meets the ball nearer to the net than the feet are."""
+"""Metres by which the racket meets the ball nearer to the net than the hitter's feet are."""
 FEET_SD = 0.06
-"""Standard deviation in box heights of the ground under a player from their box's foot, as they stride and jump."""
+"""Standard deviation in box heights of the ground under a player from their box's bottom, as they stride and jump."""
 FURTHEST_REACH = 1.6
 """Box heights from the middle of a player's box beyond which a ball is someone else's. A serve is at 1.1."""
 SEEN_S = 0.1
-"""Seconds from an event within which a detection tells where it happened."""
+"""Seconds from a bounce or hit within which a ball detection tells where it happened."""
 NEARBY_FRAMES = (0, 1, -1, 2, -2, 3, -3)
-"""Frames from a hit, in the order in which they are searched for a ball that the racket or the player hides."""
+"""Offsets in frames from a hit, in the order in which they are searched for a ball that the racket or player hides."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Hitter:
     slot: int
     """The player's slot in `PlayerPoses`."""
     stance: tuple[np.ndarray, np.ndarray] | None
-    """Where the feet put the hit, as `Contact.stance`. None where the feet are out of the picture."""
+    """The hit's place as the player's feet suggest it, as `Contact.stance`. None if the feet are out of view."""
 
 
 def ball_pixel(event: Event, track: BallTrack | None) -> np.ndarray:
@@ -56,12 +56,12 @@ def side_named(hit: Event) -> int:
 
 
 def side_of(slot: int) -> int:
-    """1 for a slot at the far end, and -1 for one at the near end."""
+    """The side of the net of a player's slot: 1 at the far end, and -1 at the near end."""
     return 1 if end_of(slot) == FAR else -1
 
 
 def person_in(poses: PlayerPoses, frame: int, slot: int) -> int | None:
-    """The slot in which the person began who now has this one; None where people are not told apart."""
+    """The number, from 0, of the person in a player's slot at a frame; None where people are not told apart."""
     name = poses.name(frame, slot)
     return None if name in SLOT_NAMES else ord(name) - ord("A")
 
@@ -112,7 +112,7 @@ def find_hitters(hit: Event, track: BallTrack, cameras: CourtCameras, poses: Pla
 def locate(
     camera: Camera, pixel: np.ndarray, covariance: np.ndarray, height: float = 0.0
 ) -> tuple[np.ndarray, np.ndarray] | None:
-    """The (2,) metres and (2, 2) covariance of what a pixel shows `height` above the ground; None in the sky."""
+    """The court position, (2,) metres with its (2, 2) covariance, of a pixel at `height`; None in the sky."""
     step = 0.01
     *beside, place = to_ground(camera, pixel + step * np.eye(3, 2), height)
     slopes = (np.array(beside) - place).T / step

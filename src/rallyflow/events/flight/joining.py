@@ -15,21 +15,21 @@ from rallyflow.geometry.vectors import length
 JOIN_LIMIT = 25.0
 """The squared Mahalanobis distance within which two shots agree on the hit between them."""
 WINDOW = 6
-"""The number of shots in one joint fit, with a neighbour at each end. So time grows in step with a rally's length."""
+"""The number of shots in one joint fit of a rally's flights, which keeps its time linear in the rally's length."""
 LEAD_S = 0.25
-"""Seconds of the ball's way to a racket that are fitted where that is no whole shot, such as a toss."""
+"""Seconds of the ball's path before a hit that are fitted where that is no whole shot, such as a toss."""
 LEAD_POINTS = 3
-"""The fewest detections that tell the ball's way to a racket."""
+"""The fewest ball detections just before a hit from which the ball's path to the racket is fitted."""
 LEAD_SD = np.array([2.0, 3.0, 1.0])
 """Standard deviation in metres, in x, y and z, of where the ball was LEAD_S before a hit, about that hit."""
 TOSS_SD = np.array([0.4, 0.6, 1.0])
 """Standard deviation in metres of where a toss was LEAD_S before its serve. A toss falls nearly straight."""
 MAX_CORRELATION = 0.8
-"""The largest correlation of neighbouring detections' errors that counts as noise. More is a misfit."""
+"""The largest autocorrelation of consecutive ball detections' errors that counts as noise. More is a misfit."""
 
 
 def join(paths: list[Trajectory | None], seen: Observations, min_noise: float) -> Iterator[tuple[int, Trajectory, int]]:
-    """Each shot's index, a path through it and the neighbours that agree with it, and the knot of its hit there."""
+    """Fit a rally's shots jointly. Yields each shot's index, its joint path, and its hit's index in that path."""
     for run in _runs(paths):
         indices, parts = list(run), list(run.values())
         for start in range(0, len(run), WINDOW):
@@ -50,7 +50,7 @@ def _runs(shots: Sequence[Trajectory | None]) -> Iterator[dict[int, Trajectory]]
 
 
 def _meet(first: Trajectory, second: Trajectory) -> bool:
-    """Whether one shot ends in the hit that starts the other."""
+    """Whether one shot's fitted path ends in the hit that starts the other's, within their uncertainty."""
     if first.contacts[-1].kind != "hit" or first.contacts[-1].side != second.contacts[0].side:
         return False
     gap = second.knots[0, :4] - first.knots[-1, :4]
@@ -72,7 +72,7 @@ def _fit_together(parts: Sequence[Trajectory], seen: Observations, least_noise: 
 
 
 def _lead(hit: np.ndarray, seen: Observations, is_toss: bool) -> tuple[Contact, np.ndarray] | None:
-    """The start of the ball's way to a hit, and a (7,) first knot for it; None where it was not seen coming there."""
+    """The prior and a (7,) first guess for where the ball was just before a hit; None if it was not seen coming."""
     before = seen.between(hit[0] - LEAD_S, hit[0])
     if len(before) < LEAD_POINTS:
         return None
@@ -86,7 +86,7 @@ def _lead(hit: np.ndarray, seen: Observations, is_toss: bool) -> tuple[Contact, 
 
 
 def _noise(path: Trajectory) -> float:
-    """Pixels of independent error that would tell as little as this path's errors, which a tracker's filter smooths."""
+    """The noise of a fitted path's ball detections in pixels, inflated for their autocorrelation."""
     lengths = length(path.errors)
     scale = np.median(lengths) / MEDIAN_RADIUS + 1e-6
     errors = path.errors[lengths < OUTLIER_SDS * scale]

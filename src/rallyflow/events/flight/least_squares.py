@@ -1,4 +1,4 @@
-"""Robust Levenberg-Marquardt for a small problem of pixel errors and priors.
+"""A robust Levenberg-Marquardt solver for fitting the ball's flight: a small problem of pixel errors and priors.
 
 SciPy's solvers find the same flights in 2.7 to 3 times the CPU time, by `benchmarks/shots.py --only solver`.
 """
@@ -9,31 +9,31 @@ from dataclasses import dataclass
 import numpy as np
 
 POINT_TAILS = 5.0
-"""Degrees of freedom of the Student's t that a detection's error follows: a false one then pulls little."""
+"""Degrees of freedom of the Student's t that a ball detection's error follows: a false one then pulls little."""
 MEDIAN_RADIUS = 1.177
 """The median length of a pair of standard normal errors."""
 FIRST_DAMPING = 1e-6
 MAX_DAMPING = 1.0
-"""The most damping, as a share of the normal matrix's diagonal. A step that needs more is at a kink of the cost."""
+"""The largest Levenberg-Marquardt damping, as a share of the diagonal. A step that needs more is at a kink."""
 MAX_STEPS = 25
 CONVERGED = 0.1
-"""The least saving of cost that is worth a step. Less moves the unknowns by under half a standard error."""
+"""The convergence tolerance: the least fall in negative log-likelihood that is worth another solver step."""
 
 
 @dataclass(frozen=True)
 class Residuals:
-    """A fit's errors in standard deviations. The last axis has each one's value, then its slope for each unknown."""
+    """A flight fit's residuals in standard deviations. The last axis has each one's value, then its Jacobian row."""
 
     points: np.ndarray
-    """(points, 2, 1 + unknowns) each detection's error in x and y, with its slope for each unknown."""
+    """(points, 2, 1 + unknowns) each ball detection's residual in x and y, with its derivative by each unknown."""
     priors: np.ndarray
-    """(priors, 1 + unknowns) each prior's error, with its slope for each unknown."""
+    """(priors, 1 + unknowns) each prior's residual, with its derivative by each unknown."""
     tails: np.ndarray
     """(priors,) the degrees of freedom of each prior's Student's t distribution."""
 
     @property
     def squares(self) -> np.ndarray:
-        """(points,) the squared length of each point's error."""
+        """(points,) the squared length of each ball detection's residual, in standard deviations."""
         return self.points[:, 0, 0] ** 2 + self.points[:, 1, 0] ** 2
 
     @property
@@ -42,7 +42,7 @@ class Residuals:
         return float((self.tails + 1) / 2 @ np.log1p(self.priors[:, 0] ** 2 / self.tails))
 
     def cost(self, variance: float) -> float:
-        """The negative log-likelihood of the priors and the points, if the points' errors have this variance."""
+        """The negative log-likelihood of the priors and the ball detections, whose residuals have this variance."""
         return self.prior_cost + float(point_costs(self.squares / variance).sum())
 
     def normal_equations(self, variance: float) -> tuple[np.ndarray, np.ndarray]:
@@ -59,18 +59,18 @@ class Residuals:
 class Solution:
     unknowns: np.ndarray
     information: np.ndarray
-    """The inverse of the unknowns' covariance."""
+    """The fit's information matrix: the inverse of the unknowns' covariance."""
     residuals: Residuals
 
 
 def point_costs(squares: np.ndarray) -> np.ndarray:
-    """The negative log-likelihoods of errors whose squared lengths, in standard deviations, are these."""
+    """The Student's t negative log-likelihoods of residuals with these squared lengths, in standard deviations."""
     return (POINT_TAILS + 2) / 2 * np.log1p(squares / POINT_TAILS)
 
 
 @np.errstate(all="ignore")
 def solve(residuals_at: Callable[[np.ndarray], Residuals], unknowns: np.ndarray) -> Solution | None:
-    """The likeliest unknowns near a first guess; None where the residuals are not finite there.
+    """Solve a robust least-squares problem from a first guess; None where its residuals are not finite there.
 
     While the fit is further from most points than their noise, their distance stands for it. Otherwise all would look
     like outliers at the start.

@@ -12,30 +12,30 @@ from rallyflow.geometry.camera import Camera
 from rallyflow.geometry.vectors import Z_AXIS, dot, length, unit
 
 REFERENCE_SIDE = 720
-"""Pixels of the shorter side of the frame in which errors are given, whatever the video's size."""
+"""The shorter side, in pixels, of the frame in which ball detections' errors are given, whatever the video's size."""
 BLUR_SHARE = 0.1
 """The error that blur and an uneven clock add along the ball's path, as a share of its step from frame to frame."""
 SURE_PIXELS = 1.5
 """Pixels of error in the detection of a ball at rest, against which the blur's error is weighed."""
 NEAREST_M = 0.1
-"""The least depth in metres ahead of the lens, at which a point counts that a fit tries behind it."""
+"""The least depth in metres in front of the camera. A point that a fit tries nearer, or behind, is clamped to it."""
 CAMERA_SDS = np.array([0.1, 0.1, 0.1, 3.0, 3.0, 3.0, 0.1, 0.05, 0.05])
 """The prior standard deviations of a camera's error: a turn in radians, a move in metres, a share of zoom, and a shift
 of the principal point in focal lengths."""
 BALL_SPEED = 10.0
-"""Metres a second at which a ball leaves the ray on which it was last seen."""
+"""The ball's assumed speed in metres a second, by which a detection's ray grows uncertain as time passes."""
 
 
 @dataclass(frozen=True)
 class Observations:
-    """One row for each picture in which the ball was detected and the court is known."""
+    """The ball's detections as rays from the camera: a row for each frame in which the court is known too."""
 
     time: np.ndarray
     """(rows,) the detections' times in seconds, rising."""
     origin: np.ndarray
     """(rows, 3) the camera's position in court coordinates, in metres."""
     basis: np.ndarray
-    """(rows, 3, 3) the maps from an offset from the camera to homogeneous pixels from the detection.
+    """(rows, 3, 3) maps from a 3D point's offset from the camera to homogeneous pixels from the ball's detection.
 
     They are shrunk along the ball's path by its blur, so that their error is alike in all directions."""
     axis: np.ndarray
@@ -45,7 +45,7 @@ class Observations:
 
     @classmethod
     def of(cls, track: BallTrack, cameras: CourtCameras) -> Self:
-        """A track's detections as rays, without bridged positions and frames that only repeat a picture."""
+        """A ball track's detections as rays, without bridged positions and duplicate frames."""
         steps = np.diff(track.xy, axis=0, prepend=np.nan)
         is_new = (steps != 0).any(axis=1)
         views = track.frames - cameras.first_frame
@@ -68,7 +68,7 @@ class Observations:
         return Observations(*(array[rows] for array in vars(self).values()))
 
     def between(self, start: float, end: float) -> "Observations":
-        """The rows from `start` up to but not including `end` seconds."""
+        """The ball's detections from `start` up to but not including `end` seconds."""
         return self[slice(*self.time.searchsorted((start, end)))]
 
     @property
@@ -77,7 +77,7 @@ class Observations:
         return unit(self.basis[:, 2])
 
     def errors(self, points: np.ndarray) -> np.ndarray:
-        """(rows, 2, trials) pixels from each detection to (3, rows, trials) points."""
+        """(rows, 2, trials) reprojection errors: pixels from each ball detection to (3, rows, trials) 3D points."""
         local = self.basis @ (points.swapaxes(0, 1) - self.origin[:, :, None])
         return local[:, :2] / np.maximum(local[:, 2:], NEAREST_M)
 
@@ -97,7 +97,7 @@ class Observations:
         return self.basis[:, :2] @ _shifts(offsets, self.axis) @ spread / depths[:, :, None]
 
     def nearest_point(self, time: float, mean: np.ndarray, sd: np.ndarray) -> np.ndarray:
-        """(3,) the likeliest place of the ball at a time, from a belief about it and the detection that is nearest."""
+        """(3,) the ball's likeliest 3D place at a time, from a Gaussian prior and the detection nearest in time."""
         row = np.abs(self.time - time).argmin()
         ray = unit(self.basis[row, 2])
         across = (np.eye(3) - np.outer(ray, ray)) / (0.05 + BALL_SPEED * abs(self.time[row] - time)) ** 2
@@ -116,7 +116,7 @@ def _rays(cameras: CourtCameras, views: np.ndarray, pixels: np.ndarray) -> np.nd
 
 
 def _shifts(offsets: np.ndarray, axis: np.ndarray) -> np.ndarray:
-    """(n, 3, 9) metres by which points at (n, 3) offsets from a camera seem to move, for a unit of `CAMERA_SDS`."""
+    """(n, 3, 9) metres by which points at (n, 3) offsets from a camera seem to move, per unit of each camera error."""
     turns = np.cross(np.eye(3), offsets[:, None]).mT
     depths, right = dot(offsets, axis), unit(np.cross(axis, Z_AXIS))
     slides = depths * right, depths * np.cross(axis, right)

@@ -1,4 +1,4 @@
-"""The ball and the players around one rally, against which any account of its events is tried."""
+"""The ball's track and the players around one rally, against which hypotheses about its events are fitted."""
 
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
@@ -21,20 +21,23 @@ from rallyflow.events.rallies import follows_bounce
 from rallyflow.players.poses import PlayerPoses
 
 EVENT_SD_S = 0.02
+"""The least standard deviation of an event's time about the true contact's, in seconds."""
 EVENT_SD_FRAMES = 0.6
-"""The standard deviation of an event's time about its contact's: the larger of EVENT_SD_S and this many frames."""
+"""The standard deviation of an event's time about the true contact's, in frames, if more than EVENT_SD_S."""
 GUESS_SD_S = 0.06
-"""The standard deviation in seconds of the time of a hit that is only supposed."""
-GAP_SHARE, LONGEST_GAP_S = 0.6, 0.5
-"""The timing error of an event in a gap: this share of its seconds from the nearest detection, up to this cap."""
+"""The standard deviation in seconds of the time of a hit that is inferred from the flight, and not detected."""
+GAP_SHARE = 0.6
+"""The timing error of an event in a gap of the ball's track, as a share of its time from the nearest detection."""
+LONGEST_GAP_S = 0.5
+"""Seconds from the nearest ball detection beyond which an event's timing error stops growing."""
 TOSS_REACH_S = 0.4
 """Seconds from the end of a toss within which a hit is its serve. The toss times it better than a detector does."""
 UNSEEN_SERVE_S = 0.2
-"""Seconds within which a serve that is seen again is timed better by its own flight."""
+"""Seconds after a serve within which, if the ball is seen again, its flight times the serve and not the toss."""
 USUAL_NOISE = 0.6
-"""The error of a detection with which a shot's hypotheses are compared, as a share of `court.pixel_error`."""
+"""The error of a ball detection with which a shot's hypotheses are compared, as a share of `court.pixel_error`."""
 SUPPOSED = "supposed"
-"""The tag of a hit that no detector has marked."""
+"""The tag of a hit that is inferred from the ball's flight, and that no detector has marked."""
 
 
 @dataclass
@@ -44,12 +47,13 @@ class Scene:
     poses: PlayerPoses | None
     pixel_error: float
     start: float
+    """The time in seconds from which the ball's detections belong to this rally."""
     end: float
-    """The time in seconds up to which the ball is this rally's, from `start`."""
+    """The time in seconds up to which the ball's detections belong to this rally."""
     time_sds: Mapping[int, float]
     """By frame, the standard deviation in seconds that a decoder gives a hit's time."""
     play: Play | None = None
-    """The corrected events, if given: no path may then differ from what the user has said."""
+    """The events with the user's corrections, if given: no fitted path may then contradict those."""
     _paths: dict[tuple, Trajectory | None] = field(default_factory=dict, init=False)
     _hitters: dict[tuple, dict[int, Hitter]] = field(default_factory=dict, init=False)
 
@@ -66,7 +70,7 @@ class Scene:
         return USUAL_NOISE * self.pixel_error
 
     def is_said(self, event: Event) -> bool:
-        """Whether the user has marked an event, as far as that counts here."""
+        """Whether an event is one of the user's annotations, which a fitted path must then respect."""
         return self.play is not None and self.play.sources.get((event.frame, event.label)) == ANNOTATIONS
 
     def hitters(self, hit: Event) -> dict[int, Hitter]:
@@ -75,7 +79,7 @@ class Scene:
         return self._hitters[key]
 
     def explain(self, rally: Sequence[Event]) -> list[Trajectory | None]:
-        """The best credible path of each hit, alone. One that was tried among the same events is remembered."""
+        """The ball's best credible 3D path after each hit of a rally, each fitted alone. Fits are cached."""
         hits = [event for event in rally if event.label == "H"]
         bounces = [event for event in rally if event.label == "B"]
         times, paths = [bounce.time for bounce in bounces], []
@@ -116,7 +120,7 @@ class Scene:
         return max(EVENT_SD_S, EVENT_SD_FRAMES / self.track.fps)
 
     def _time_sd(self, event: Event) -> float:
-        """The standard deviation of an event's time. A detector can only guess at a contact in a gap."""
+        """The standard deviation of an event's time in seconds. It is larger in a gap of the ball's track."""
         unseen = np.abs(self.seen.time - event.time).min(initial=LONGEST_GAP_S) - 1 / self.track.fps
         doubt = max(
             GAP_SHARE * unseen,
@@ -126,18 +130,18 @@ class Scene:
         return float(np.hypot(self._event_sd, 0 if self.is_said(event) else doubt))
 
     def _is_tossed(self, hit: Event) -> bool:
-        """Whether a toss at the hit's own end leads up to it."""
+        """Whether a server's toss, at the hitter's end of the court, leads up to a hit."""
         return any(each.side == side_named(hit) and abs(each.struck - hit.time) < TOSS_REACH_S for each in self.tosses)
 
     def _times_by_toss(self, hit: Event) -> Iterator[float]:
-        """The times at which a serve was struck that is not seen to leave. What is seen after the hit is no toss."""
+        """The time in seconds of a serve as its toss gives it, where the ball is not seen to leave the racket."""
         for _, _, struck in self.tosses:
             is_near = -TOSS_REACH_S < struck - hit.time < 1.5 / self.track.fps
             if is_near and not len(self.seen.between(struck, struck + UNSEEN_SERVE_S)):
                 yield struck
 
     def _contacts(self, hit: Event, place: str) -> dict[int, Contact]:
-        """For each side, the contact that a hit would be if made there."""
+        """By side of the net (1 far, -1 near), the prior for a hit's contact if it was made there."""
         time, time_sd = hit.time, self._time_sd(hit)
         if place == "opening" and not self.is_said(hit) and hit.evidence.get("heard_after") is None:
             time, time_sd = next(((each, self._event_sd) for each in self._times_by_toss(hit)), (time, time_sd))

@@ -12,14 +12,14 @@ from rallyflow.geometry.camera import Camera
 from rallyflow.tennis import GRAVITY, HALF_WIDTH
 
 TOSS_S = 0.4
-"""Seconds before the ball is lost in which it must be in free fall."""
+"""Seconds before the ball is lost in which it must be in free fall, to count as a server's toss."""
 MIN_POINTS = 5
 LOST_S = 0.15
 """Seconds for which the ball must be unseen after a toss, for its serve to count as lost."""
 HEIGHTS = (2.1, 3.6)
 """The range of heights in metres at which a toss is struck."""
 DRIFT = 1.5
-"""The most that a toss moves sideways, in metres a second."""
+"""The greatest sideways speed of a tossed ball, in metres a second."""
 FALL = (0.0, 5.0)
 """The range of speeds in metres a second at which a toss is falling when it is struck."""
 GRAVITY_SHARES = (0.5, 1.6)
@@ -38,7 +38,7 @@ class Toss(NamedTuple):
 
 
 def find_tosses(track: BallTrack, cameras: CourtCameras) -> Iterator[Toss]:
-    """The tosses that end in a gap."""
+    """The server's tosses in a ball track after which the ball is lost, each with its side and the time of the hit."""
     rows = np.flatnonzero(track.detected)
     times = track.time[rows]
     for last in np.flatnonzero(np.diff(times, append=track.time[-1:]) > LOST_S).tolist():
@@ -59,7 +59,7 @@ def over_baseline(camera: Camera, pixels: np.ndarray, side: int) -> np.ndarray:
 
 
 def _fall(seconds: np.ndarray, places: np.ndarray) -> float | None:
-    """Metres a second at which a toss falls at its last place; None if these are no toss's."""
+    """A tossed ball's downward speed at its last 3D position, in metres a second; None if these are no toss's."""
     x, _, z = places[-1]
     if not (np.isfinite(places).all() and abs(x) < HALF_WIDTH["doubles"] and HEIGHTS[0] < z < HEIGHTS[1]):
         return None

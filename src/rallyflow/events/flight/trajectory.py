@@ -1,4 +1,4 @@
-"""Fit the ball's path through a given run of contacts to its detections.
+"""Fit the ball's path through a given sequence of contacts to its detections.
 
 Each contact is a knot of seven unknowns: its time and place, and the drag, topspin and sidespin of the arc that starts
 there. Arcs are drawn between the knots, so the path has no gaps, and a bounce lies on the ground. No residual depends
@@ -17,18 +17,19 @@ from rallyflow.events.flight.least_squares import Residuals, Solution, solve
 from rallyflow.events.flight.observations import Observations
 
 KNOT = 7
+"""The number of unknowns of one contact in a ball's path: time, x, y, z, drag, topspin and sidespin."""
 REACH = 3
-"""Knots in a row on which one residual can depend: a bounce's law joins two arcs."""
+"""The number of consecutive contacts on which one residual of a flight fit can depend: a bounce joins two arcs."""
 STEP = 1e-6
-"""The step of the finite differences. The unknowns are metres, seconds and coefficients, all of the order of 1."""
+"""The finite-difference step of a flight fit. The unknowns are metres, seconds and coefficients, of the order of 1."""
 UNDERGROUND_SD = 0.05
-"""Standard deviation in metres of a contact's depth below the ground, which is a soft limit for those free to move."""
+"""Standard deviation in metres of the soft limit that keeps a ball's fitted contacts above the ground."""
 LEAST_LIFT = 0.02
-"""The lift coefficient below which spin counts the same, so that the cost has no kink at none."""
+"""The lift coefficient below which a ball's spin adds the same drag, so that the fit's cost has no kink at no spin."""
 LOOSE = 4.0
-"""Degrees of freedom of the Student's t of a belief that may be quite wrong, such as an event's time."""
+"""Degrees of freedom of the Student's t of a prior that may be quite wrong, such as an event's time."""
 FIRM = 1e3
-"""Degrees of freedom of the Student's t of a belief that cannot be far wrong, such as the ball's drag."""
+"""Degrees of freedom of the Student's t of a prior that cannot be far wrong, such as the ball's drag."""
 
 _NUDGES = STEP * np.eye(REACH * KNOT, REACH * KNOT + 1, 1).reshape(REACH, KNOT, -1)
 _NO_STANCE = (np.zeros(2), np.zeros((2, 2)))
@@ -37,25 +38,25 @@ _NO_STANCE = (np.zeros(2), np.zeros((2, 2)))
 @dataclass(frozen=True)
 class Trajectory:
     contacts: tuple[Contact, ...]
-    """What was believed of each contact before the fit."""
+    """The prior for each of the ball's contacts along the fitted path."""
     seen: Observations
     noise: np.ndarray
-    """(detections,) the standard error in pixels that each detection was taken to have."""
+    """(detections,) the standard error in pixels that the fit assumed for each ball detection."""
     solution: Solution
 
     @property
     def knots(self) -> np.ndarray:
-        """(contacts, 7) the fitted time, x, y and z, and the coefficients of drag, topspin and sidespin from there."""
+        """(contacts, 7) each ball contact's fitted time, x, y and z, and the drag, topspin and sidespin after it."""
         return self.solution.unknowns[: KNOT * len(self.contacts)].reshape(-1, KNOT)
 
     @property
     def errors(self) -> np.ndarray:
-        """(detections, 2) pixels from each detection to the path."""
+        """(detections, 2) reprojection errors: pixels from each ball detection to the fitted path."""
         return self.solution.residuals.points[..., 0] * self.noise[:, None]
 
     @cached_property
     def covariance(self) -> np.ndarray:
-        """The covariance of the flattened `knots`."""
+        """The covariance of all the fitted contacts' unknowns, in the order of the flattened `knots`."""
         return np.linalg.inv(self.solution.information)[: self.knots.size, : self.knots.size]
 
     @property
@@ -63,13 +64,13 @@ class Trajectory:
         return np.sqrt(np.abs(self.covariance.diagonal())).reshape(-1, KNOT)
 
     def contact_covariance(self, index: int) -> np.ndarray:
-        """(4, 4) the covariance of one knot's time and place."""
+        """(4, 4) the covariance of one ball contact's fitted time and place."""
         first = KNOT * (index % len(self.contacts))
         return self.covariance[first : first + 4, first : first + 4]
 
     @cached_property
     def arcs(self) -> Arcs:
-        """The (arcs, trials) arcs between the knots: first as fitted, and then with each unknown nudged."""
+        """The ball's (arcs, trials) arcs between its contacts: as fitted, and then for each finite difference."""
         return _arcs(_trials(self.knots))
 
     def positions(self, times: np.ndarray) -> np.ndarray:
@@ -77,7 +78,7 @@ class Trajectory:
         return _positions(self.arcs, times)[..., 0].T
 
     def estimate(self, quantity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """(arcs,) values and standard errors of an (arcs, trials) quantity of `arcs`."""
+        """(arcs,) the values and standard errors of an (arcs, trials) quantity of the ball's arcs, such as speed."""
         linear = _linearise(quantity[:, None], np.arange(len(quantity)), len(self.contacts))[:, 0]
         return linear[:, 0], np.sqrt(np.abs(np.vecdot(linear[:, 1:] @ self.covariance, linear[:, 1:])))
 
@@ -85,7 +86,7 @@ class Trajectory:
 def fit_trajectory(
     contacts: Sequence[Contact], seen: Observations, noise: np.ndarray, knots: np.ndarray, *, doubt_camera: bool = False
 ) -> Trajectory | None:
-    """The likeliest path, from a first guess at its `knots`; None where that guess leads nowhere.
+    """Fit the ball's likeliest 3D path through its contacts, from a first guess at `knots`; None if that fails.
 
     `noise` is each detection's standard error, in the pixels of `Observations`. With `doubt_camera`, the camera's error
     is fitted too, and so counts in every standard error.
@@ -116,7 +117,7 @@ def fit_trajectory(
 
 
 class _Beliefs:
-    """The priors of a run of contacts, as arrays."""
+    """The priors of a sequence of the ball's contacts, as arrays."""
 
     def __init__(self, contacts: Sequence[Contact]) -> None:
         self.mean = np.array([(*each.mean, *AIR[each.kind][0]) for each in contacts])[:, :, None]
@@ -131,7 +132,7 @@ class _Beliefs:
         self.tails = tails.ravel()
 
     def errors(self, trials: np.ndarray, arcs: Arcs) -> np.ndarray:
-        """(contacts, 13, trials) the errors of the priors, in standard deviations.
+        """(contacts, 13, trials) the residuals of the priors on the ball's contacts, in standard deviations.
 
         They say how far the knots are unusual, underground, out of the hitter's reach, and rebound as no ball does.
         """
@@ -149,7 +150,7 @@ class _Beliefs:
 
 
 def _trials(knots: np.ndarray) -> np.ndarray:
-    """(7, knots, trials) the trials of the finite differences: the knots, then each unknown of every third nudged."""
+    """(7, knots, trials) the contacts' unknowns for finite differences: as they are, then each perturbed in turn."""
     return (knots[:, :, None] + _NUDGES[np.arange(len(knots)) % REACH]).swapaxes(0, 1)
 
 
@@ -167,7 +168,7 @@ def _positions(arcs: Arcs, times: np.ndarray) -> np.ndarray:
 
 
 def _linearise(values: np.ndarray, first_knots: np.ndarray, knots: int, extra: int = 0) -> np.ndarray:
-    """(rows, n, 1 + unknowns) values and slopes, from (rows, n, trials). A row depends on three knots from its first.
+    """(rows, n, 1 + unknowns) values and their Jacobian, from (rows, n, trials) finite-difference trials.
 
     The slopes of `extra` more unknowns are left 0.
     """

@@ -1,4 +1,4 @@
-"""The bounces of one system, and the hits of another."""
+"""The event detector `fused`, which takes its bounces from one detector and its hits from another."""
 
 from dataclasses import replace
 
@@ -39,14 +39,14 @@ class Fused(System):
 
 
 def fuse(bounces: Events, rest: Events) -> Events:
-    """The bounces of one system and the hits of another, counted in the frames of the second."""
+    """The bounces of one event detector and the hits of another, counted in the frames of the second."""
     events = [event for event in _at_rate(bounces, rest.fps) if event.label == "B"]
     events += [event for event in rest.events if event.label != "B"]
     return Events(rest.fps, tuple(sorted(events, key=lambda event: event.frame)))
 
 
 def _at_rate(part: Events, fps: float) -> list[Event]:
-    """The events in frames of this rate. Imported predictions count at their own where the clip states none."""
+    """Events converted to frames of this rate. Imported predictions have their own where the clip states none."""
     if is_same_rate(part.fps, fps):
         return list(part.events)
     clock = Clock(fps)

@@ -15,7 +15,7 @@ def _find_systems() -> dict[str, type[System]]:
 
 
 def section_of(system: type[System]) -> str:
-    """A system's section of config.yaml: its own name, or that of the system which it is a variant of."""
+    """An event detector's section of config.yaml: its own name, or that of the detector which it is a variant of."""
     return [kind.name for kind in system.__mro__ if issubclass(kind, System) and kind is not System][-1]
 
 

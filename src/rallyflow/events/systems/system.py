@@ -24,10 +24,10 @@ Input = Literal["track", "poses", "sound", "court", "video", "parts", "checkpoin
 
 
 class Clip(SimpleNamespace):
-    """What a system is given of one clip: the inputs that it `reads`, and the last three fields."""
+    """The inputs that an event detector is given of one clip: those that it `reads`, and threads, device and cache."""
 
     track: "BallTrack"
-    """The ball's track, with the margins of the clip's span. Events that a system finds in those are dropped."""
+    """The ball's track, with the margins of the clip's span. Events that a detector finds in those are dropped."""
     poses: "PlayerPoses | None"
     """The players' poses; None where the clip has none, or the study turns them off."""
     onsets: "Onsets | None"
@@ -36,19 +36,19 @@ class Clip(SimpleNamespace):
     """Each frame's camera in court coordinates; None where the clip has neither a video nor corners."""
     video: "Video"
     timeline: "Timeline"
-    """The timeline of the video's frames, which a system gets whenever it reads the video."""
+    """The timeline of the video's frames, which an event detector gets whenever it reads the video."""
     parts: list[Events]
-    """The events of the systems that `System.parts` names, in that order."""
+    """The events of the other detectors that this one combines, in the order of `System.parts`."""
     checkpoint: Path
     """The spotter's weights, as trained for this clip."""
     threads: int
     device: Device
     cache: Path
-    """A folder of the system's own that outlasts runs, for answers that were paid for. It may not exist yet."""
+    """The event detector's cache folder, which outlasts runs, for answers that were paid for. It may not exist yet."""
 
 
 class Cost(NamedTuple):
-    """The cluster resources that a system needs for each thousand frames, on top of a job's fixed share.
+    """The cluster memory and time that an event detector needs for each thousand frames, beyond a fixed share.
 
     The frames are those of 720p video, or of the track where it reads no video.
     """
@@ -65,18 +65,18 @@ class System(Settings):
     """
 
     name: ClassVar[str]
-    """The system's name: in `events.systems`, in its outputs' names, and as its section of config.yaml."""
+    """The event detector's name: in `events.systems`, in its outputs' names, and as its section of config.yaml."""
     reads: ClassVar[tuple[Input, ...]]
-    """The inputs that the system reads, and that a clip must have. Poses, sound and the court are optional."""
+    """The inputs that the event detector reads, and that a clip must have. Poses, sound and the court are optional."""
     is_local: ClassVar[bool] = False
-    """Whether the system runs where Snakemake does, never on a cluster's node: it is brief, or needs the network."""
+    """Whether the detector's job runs where Snakemake does, never on a cluster's node: it is brief, or goes online."""
 
     @abstractmethod
     def detect(self, clip: Clip) -> Events:
         """The clip's bounces and hits, in the whole video's frame numbers and times."""
 
     def events_in_span(self, clip: Clip, start: float, end: float | None) -> Events:
-        """What `detect` finds from `start` to `end` seconds, and so without the events in the track's margins."""
+        """The clip's bounces and hits from `start` to `end` seconds, without those in the track's margins."""
         events = self.detect(clip)
         return events.in_frames(*clip.track.between(start, end).frames[[0, -1]]) if "track" in self.reads else events
 
@@ -85,14 +85,14 @@ class System(Settings):
         return Cost()
 
     def check(self) -> None:
-        """Raise InputError where these settings, or this install, cannot run it. Called before any job."""
+        """Raise InputError, before any job, if the detector cannot run with these settings or this install."""
 
     def parts(self, camera: str | None) -> list[str]:
-        """The names of the systems that this one combines, for a clip with this value in its `camera` column."""
+        """The names of the detectors that this one combines, for a clip with this value in its `camera` column."""
         return []
 
     def every_part(self) -> Iterable[str]:
-        """The names of the systems that this one combines on any clip."""
+        """The names of the detectors that this one combines on any clip."""
         return self.parts(None)
 
 

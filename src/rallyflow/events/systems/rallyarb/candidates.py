@@ -1,4 +1,4 @@
-"""RallyArb's five generators of unlabelled candidate frames, and the clusters of candidates that mark one contact.
+"""RallyArb's five generators of candidate frames for a bounce or hit, and the clusters that mark one contact.
 
 Lengths are in frame heights unless stated.
 """
@@ -18,9 +18,9 @@ from rallyflow.geometry.vectors import degrees_between, length
 Source = Literal["rebound", "swing", "extremum", "turn", "knee"]
 
 SPACING_SECONDS = 0.2
-"""The least seconds between two frames that one generator proposes."""
+"""The least seconds between two candidate contacts that one of RallyArb's generators proposes."""
 MAX_RESIDUAL = 0.008
-"""The largest residual of a line fitted beside a frame, in frame heights. A larger one holds a jump of the tracker."""
+"""The largest residual of a line fitted to the ball beside a frame, in frame heights. More is a jump of the tracker."""
 MIN_SLOPE = 0.03
 """The least speed of the ball, in frame heights a second, at which its direction can be read."""
 MIN_RESTITUTION = 0.1
@@ -32,15 +32,15 @@ MAX_ENERGY_RATIO = 2.0
 MIN_PROMINENCE = 0.008
 """The least prominence of a high or low point of the ball, in frame heights: more than a tracker's jitter."""
 PROMINENCE_SECONDS = 0.3
-"""Seconds on each side of an extremum in which its prominence is measured. A point level for longer is stuck."""
+"""Seconds on each side of the ball's high or low point in which its prominence is measured. Level longer is stuck."""
 MIN_TURN_DEGREES = 30.0
 """The least change of the ball's direction that is a turn, in degrees. Gravity bends a flight by less."""
 NEAR_COURT = 0.45
-"""The near half of the court lies below this share of the picture."""
+"""The share of the picture's height, from the top, below which the near half of the court lies."""
 MIN_KNEE = 0.25
-"""The least loss of downward speed, in frame heights a second, at a near bounce that a high camera sees as no rise."""
+"""The ball's least loss of downward speed, in frame heights a second, at a near bounce that shows no rise."""
 SWING_SMOOTHING_SECONDS = 0.04
-"""The standard deviation of the Gaussian that takes a pose model's jitter out of a wrist's velocity."""
+"""The standard deviation in seconds of the Gaussian that takes a pose model's jitter out of a wrist's velocity."""
 MIN_SWING_SECONDS = 0.08
 """The least width in seconds of a peak of wrist speed. A narrower one is a flicker of the pose model."""
 MAX_SWING_SECONDS = 1.0
@@ -52,9 +52,9 @@ MIN_FAR_SWING_SPEED = 1.2
 SWING_SPACING_SECONDS = 0.3
 """The least seconds between two swings of a player, so that a stroke and its follow-through are one."""
 CLUSTER_SECONDS = 0.14
-"""The longest span of a cluster of candidates, in seconds: about the time from a bounce to a half-volley."""
+"""The longest span of a cluster of candidates for one contact, in seconds: about from a bounce to a half-volley."""
 PRECEDENCE: tuple[Source, ...] = ("rebound", "knee", "turn", "extremum", "swing")
-"""Which generator gives a cluster its frame, the most exact first."""
+"""RallyArb's candidate generators in the order in which they give a contact its frame, the most exact first."""
 
 
 @dataclass(frozen=True)
@@ -62,9 +62,9 @@ class Candidate:
     row: int
     source: Source
     strength: float
-    """The strength of the candidate's cue, which is comparable only within one generator."""
+    """The strength of a candidate contact's cue, which is comparable only within one generator."""
     player: int | None = None
-    """The slot of a swing's player."""
+    """The slot of the player whose swing proposed the candidate; None for a cue of the ball."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class Cluster:
 
     @property
     def row(self) -> int:
-        """The track's row at which the ball's motion is read for a cluster of candidates."""
+        """The ball track's row that stands for a cluster of candidate contacts: that of its most exact cue."""
         return min(self.members, key=lambda member: (PRECEDENCE.index(member.source), -member.strength)).row
 
     @property
@@ -86,13 +86,13 @@ class Cluster:
 
 
 def propose(ball: Trajectory, wrists: Wrists) -> list[Candidate]:
-    """The candidates of all five generators, in order of row."""
+    """The candidate contacts of all five of RallyArb's generators, in order of frame."""
     candidates = [*rebounds(ball), *swings(ball, wrists), *extrema(ball), *turns(ball), *knees(ball)]
     return sorted(candidates, key=lambda candidate: candidate.row)
 
 
 def cluster(candidates: Sequence[Candidate], span: int) -> list[Cluster]:
-    """Runs of candidates, given in order of row, split at their widest gaps until none is longer than `span` rows."""
+    """Cluster candidate contacts, given in order: split at the widest gaps until none is longer than `span` frames."""
     runs: list[list[Candidate]] = []
     for candidate in candidates:
         if not runs or candidate.row - runs[-1][-1].row > span:
@@ -106,7 +106,7 @@ def cluster(candidates: Sequence[Candidate], span: int) -> list[Cluster]:
 
 
 def rebounds(ball: Trajectory) -> list[Candidate]:
-    """Candidates where the ball's fitted lines go down and then up, with the restitution and the energy of a bounce."""
+    """Candidate contacts where the ball goes down and then up, with the restitution and the energy of a bounce."""
     down = ball.before.velocity[:, 1]
     up = -ball.after.velocity[:, 1]
     rebounding = (down > MIN_SLOPE) & (up > MIN_RESTITUTION * down) & (up < MAX_RESTITUTION * down)
@@ -116,7 +116,7 @@ def rebounds(ball: Trajectory) -> list[Candidate]:
 
 
 def swings(ball: Trajectory, wrists: Wrists) -> list[Candidate]:
-    """Peaks in the speed of a player's faster wrist, against that player's own box."""
+    """Candidate hits at the peaks of a player's wrist speed, measured relative to that player's own box."""
     candidates = []
     for player in range(wrists.player_count):
         speed = _wrist_speed(ball, wrists, player)
@@ -132,7 +132,7 @@ def swings(ball: Trajectory, wrists: Wrists) -> list[Candidate]:
 
 
 def extrema(ball: Trajectory) -> list[Candidate]:
-    """The ball's lowest and highest points in the picture."""
+    """Candidate contacts at the ball's lowest and highest points in the picture."""
     rows = np.flatnonzero(np.isfinite(ball.detections[:, 1]))
     y = ball.detections[rows, 1]
     reach = ball.frames(PROMINENCE_SECONDS)
@@ -145,7 +145,7 @@ def extrema(ball: Trajectory) -> list[Candidate]:
 
 
 def turns(ball: Trajectory) -> list[Candidate]:
-    """Candidates where the ball changes direction sharply."""
+    """Candidate contacts where the ball changes direction sharply."""
     is_moving = np.minimum(ball.before.speed, ball.after.speed) > MIN_SLOPE
     is_sharp = degrees_between(ball.before.velocity, ball.after.velocity) > MIN_TURN_DEGREES
     change = length(ball.after.velocity - ball.before.velocity)
@@ -153,7 +153,7 @@ def turns(ball: Trajectory) -> list[Candidate]:
 
 
 def knees(ball: Trajectory) -> list[Candidate]:
-    """Candidates where the ball's fall in the near court is suddenly checked."""
+    """Candidate bounces where the ball's fall in the near court suddenly slows."""
     down = ball.before.velocity[:, 1]
     is_falling = _has_good_lines(ball) & (ball.detections[:, 1] > NEAR_COURT) & (down > MIN_SLOPE)
     return _peaks(ball, "knee", np.where(is_falling, down - ball.after.velocity[:, 1], 0), MIN_KNEE)

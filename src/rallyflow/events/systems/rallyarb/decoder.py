@@ -14,7 +14,7 @@ from rallyflow.players.poses import PlayerPoses
 
 
 def decode(track: BallTrack, poses: PlayerPoses | None, settings: RallyArb) -> Events:
-    """The track's bounces and hits. Each segment between cuts is decoded alone."""
+    """The bounces and hits in a ball's track, by RallyArb. Each segment between cuts is decoded alone."""
     events = [event for segment in split_at_cuts(track) for event in _decode_segment(segment, poses, settings)]
     return Events(track.fps, tuple(sorted(events, key=lambda event: event.frame)))
 
@@ -28,7 +28,7 @@ def _decode_segment(segment: BallTrack, poses: PlayerPoses | None, settings: Ral
 
 
 def _event(segment: BallTrack, ball: Trajectory, chosen: ScoredCluster, label: Label) -> Event:
-    """The event of a chosen cluster. A hit is timed by the wrist where there is a swing, as published."""
+    """The event for a chosen cluster of candidates. A hit with a swing is timed by the wrist, as published."""
     evidence = chosen.evidence
     row = evidence.swing_row if label == "H" and evidence.swing_row is not None else evidence.cluster.row
     x, y = ball.interpolated[row].round(1).tolist()

@@ -1,4 +1,4 @@
-"""What can be measured at a cluster, and from that the labels that it may take and how well each fits.
+"""RallyArb's cues at a candidate contact, and from them its score as a bounce and as a hit.
 
 A measurement that is unreadable is None, and counts neither way.
 """
@@ -13,19 +13,19 @@ from rallyflow.events.systems.rallyarb.candidates import MAX_ENERGY_RATIO, MIN_S
 from rallyflow.events.systems.rallyarb.trajectory import AFTER, BEFORE, MIN_POINTS, Trajectory
 
 CONTACT_SECONDS = 0.06
-"""Seconds on each side of a cluster over which the ball's least distance to a wrist is taken."""
+"""Seconds on each side of a candidate contact over which the ball's least distance to a wrist is taken."""
 MIN_STROKE_SPEED = 0.5
 """The least speed of a struck ball, in frame heights a second. A far ball that speeds up at a bounce stays below it."""
 MIN_KICK = 0.1
-"""The least upward change of velocity at a bounce, in frame heights a second: more than perspective gives a flight."""
+"""The ball's least upward change of velocity at a bounce, in frame heights a second: more than perspective gives."""
 PHANTOM_RATIO = 1.3
-"""A swing further from the ball than this many times the contact reach is a phantom: 0.9 box heights by default."""
+"""The multiple of `contact_reach` beyond which a wrist is too far from the ball for a hit: 0.9 box heights."""
 CUE_SCORE = 0.75
-"""The score that a label gains from each measurement that speaks for it."""
+"""The score that a candidate contact gains as a bounce or as a hit from each cue that speaks for it."""
 ON_TRACK_SCORE = 0.4
 """The score that a hit gains where the ball's track proposed it too, and not a wrist alone."""
 EMISSION_COST = 1.0
-"""The cost of emitting an event, so that one weak cue is emitted only where the order of the rally asks for it."""
+"""The cost of emitting a bounce or hit, so that one weak cue is emitted only where the rally's order asks for it."""
 
 
 @dataclass(frozen=True)
@@ -43,20 +43,20 @@ class Evidence:
     player: int | None = None
     """The slot of the player whose wrist is nearest to the ball."""
     swing_row: int | None = None
-    """The row at which the wrist speed of the player nearest to the ball peaks."""
+    """The track's row at which the wrist speed of the player nearest to the ball peaks; None with no swing."""
 
 
 @dataclass(frozen=True)
 class ScoredCluster:
     evidence: Evidence
     scores: dict[Label, float]
-    """The score of each label that the cluster may legally take."""
+    """The candidate contact's score as a bounce and as a hit, for the labels that its cues allow."""
     anchor: Label | None
-    """The label that the decoder must emit at this cluster, if its cues make it an anchor."""
+    """The label, bounce or hit, that the decoder must emit here, where the cues agree beyond doubt; else None."""
 
 
 def measure(cluster: Cluster, ball: Trajectory, wrists: Wrists) -> Evidence:
-    """The ball's change of motion at a cluster, and the wrist that is nearest to it."""
+    """The cues at a candidate contact: the ball's change of motion, and the wrist that is nearest to it."""
     row = cluster.row
     floor, kick, redirect = _motion_cues(ball, row)
     player, distance = _nearest_wrist(ball, wrists, row)
@@ -65,7 +65,7 @@ def measure(cluster: Cluster, ball: Trajectory, wrists: Wrists) -> Evidence:
 
 
 def score_labels(evidence: Evidence, contact_reach: float) -> ScoredCluster:
-    """The legal labels with their scores, and the anchor where cues agree. `contact_reach` is in box heights."""
+    """Score a candidate contact as a bounce and as a hit, and fix its label where the cues agree."""
     sources = evidence.cluster.sources
     distance = evidence.wrist_distance
     on_track = bool(sources - {"swing"})
@@ -93,7 +93,7 @@ def score_labels(evidence: Evidence, contact_reach: float) -> ScoredCluster:
 
 
 def theil_sen(times: np.ndarray, points: np.ndarray) -> np.ndarray | None:
-    """(2,) the median of the velocities between all pairs of points, or None for too few. NaN times are skipped.
+    """(2,) the Theil-Sen velocity: the median over all pairs of points, or None for too few. NaN times are skipped.
 
     Outliers in up to 29% of the points cannot move it far.
     """
@@ -107,7 +107,7 @@ def theil_sen(times: np.ndarray, points: np.ndarray) -> np.ndarray | None:
 
 
 def _motion_cues(ball: Trajectory, row: int) -> tuple[bool | None, bool | None, bool | None]:
-    """The cues `floor`, `kick` and `redirect` of the ball's motion at a row, as `Evidence` describes them."""
+    """Whether the ball at a row of its track rebounds (`floor`), is pushed up (`kick`) or is struck (`redirect`)."""
     before = _robust_velocity(ball, row, BEFORE)
     after = _robust_velocity(ball, row, AFTER)
     if before is None or after is None:

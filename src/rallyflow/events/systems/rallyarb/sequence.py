@@ -1,4 +1,4 @@
-"""Emit or skip each cluster, so that hits and bounces alternate on the rally's beat.
+"""RallyArb's choice among candidate contacts, so that hits and bounces alternate on the rally's beat.
 
 A beat is the mean time from one contact to the next.
 """
@@ -16,23 +16,23 @@ from rallyflow.events.event import Label
 from rallyflow.events.systems.rallyarb.evidence import ScoredCluster
 
 MIN_BEAT_SECONDS = 0.45
-"""The shortest beat, or time between a rally's contacts, in seconds. A shorter estimate comes from false anchors."""
+"""The least estimate of the time between a rally's contacts, in seconds. A shorter one comes from false contacts."""
 USUAL_BEAT_SECONDS = 0.65
-"""Seconds between the contacts of a baseline rally: the beat where there are too few anchors to estimate it."""
+"""Seconds between the contacts of a baseline rally, assumed where too few are certain to estimate it."""
 MAX_BEAT_SECONDS = 0.9
-"""The longest beat, or time between a rally's contacts, in seconds. A longer estimate comes from missed anchors."""
+"""The greatest estimate of the time between a rally's contacts, in seconds. A longer one comes from missed contacts."""
 REPEAT_BEATS = 1.0
-"""One label twice within this many beats is an immediate repeat. From here on, an event between them was missed."""
+"""The least time between two hits or two bounces, in beats: usual times between a rally's contacts."""
 MAX_ALTERNATION_BEATS = 2
-"""The most beats from a hit to a bounce, or back. A longer time holds events that were missed."""
+"""The most time from a hit to a bounce, or back, in usual times between contacts. Longer, events were missed."""
 PAUSE_BEATS = 5.0
-"""Beats without a contact after which the rally is over, and any label may come."""
+"""The time with no contact that ends a rally, in beats: usual times between its contacts."""
 MIN_BOUNCE_TO_HIT_SECONDS = 0.12
 """The least seconds from a bounce to the next hit, which even a half-volley takes."""
 MIN_HIT_TO_BOUNCE_BEATS = 0.4
-"""The least beats from a hit to its bounce, which even a serve takes."""
+"""The least time from a hit to its bounce, in usual times between a rally's contacts. Even a serve takes this."""
 MISSED_COST = 0.6
-"""The cost of a gap in which the count of beats says that an event is missing."""
+"""The cost of a gap between a rally's events whose length or order says that a bounce or a hit is missing."""
 
 
 class Contact(NamedTuple):
@@ -41,14 +41,14 @@ class Contact(NamedTuple):
 
 
 def arbitrate(clusters: Sequence[ScoredCluster]) -> list[tuple[ScoredCluster, Label]]:
-    """The clusters that are events, each with its label."""
+    """Choose which candidate contacts are events, each with its label, so that hits and bounces alternate."""
     beat = estimate_beat([cluster for cluster in clusters if cluster.anchor])
     start: Contact | None = None
     return beam_search(_release_clashing_anchors(clusters, beat), start, partial(_transitions, beat))
 
 
 def estimate_beat(anchors: Sequence[ScoredCluster]) -> float:
-    """The rally's beat in seconds: the median gap between anchors, where two of one label count as two beats apart."""
+    """The usual seconds between a rally's contacts, from the certain ones. Two of one label count as two apart."""
     gaps = [
         (second.evidence.time - first.evidence.time) / (2 if first.anchor == second.anchor else 1)
         for first, second in pairwise(anchors)
@@ -60,7 +60,7 @@ def estimate_beat(anchors: Sequence[ScoredCluster]) -> float:
 def _transitions(
     beat: float, last: Contact | None, cluster: ScoredCluster
 ) -> Iterator[tuple[Label | None, Contact | None, float]]:
-    """The choices at a cluster. The search's state is the last emitted contact, or None in a pause."""
+    """The beam search's choices at a candidate contact. Its state is the last emitted contact, or None in a pause."""
     time = cluster.evidence.time
     pause_cost = 0.0
     if last and time - last.time > PAUSE_BEATS * beat:
@@ -90,7 +90,7 @@ def _order_cost(last: Contact | None, contact: Contact, beat: float) -> float | 
 
 
 def _release_clashing_anchors(clusters: Sequence[ScoredCluster], beat: float) -> list[ScoredCluster]:
-    """The clusters, with the weaker of two anchors that cannot both stand made optional, so a legal path exists."""
+    """The candidate contacts, with the weaker of two conflicting certain ones made optional, so a path exists."""
     anchors = {
         Contact(cluster.anchor, cluster.evidence.time): cluster.scores[cluster.anchor]
         for cluster in clusters

@@ -11,21 +11,21 @@ from rallyflow.geometry.vectors import length
 SIDE_SECONDS = 0.14
 """Seconds before and after a frame over which the ball's motion is read: less than from a bounce to the next hit."""
 MIN_POINTS = 3
-"""The fewest detections on one side of a frame that a line is fitted to. Through fewer, it has no residual."""
+"""The fewest ball detections on one side of a frame that a line is fitted to. Through fewer, it has no residual."""
 MAX_POINTS = 9
-"""The most detections on one side of a frame that a line is fitted to. Faster clips are thinned, to bound the work."""
+"""The most ball detections on one side of a frame that a line is fitted to. Faster clips are thinned to this."""
 BEFORE = -1
 AFTER = 1
 
 
 @dataclass(frozen=True)
 class LineFits:
-    """Least-squares lines through the detections on one side of each frame; NaN where there are too few."""
+    """Least-squares lines through the ball's detections on one side of each frame; NaN where there are too few."""
 
     velocity: np.ndarray
-    """(frames, 2) the velocity of each frame's fitted line, in frame heights a second."""
+    """(frames, 2) the ball's velocity by the line fitted beside each frame, in frame heights a second."""
     residual: np.ndarray
-    """(frames,) the root mean square distance of the detections from the line, in frame heights."""
+    """(frames,) the root mean square distance of the ball's detections from each fitted line, in frame heights."""
 
     @property
     def speed(self) -> np.ndarray:
@@ -33,7 +33,7 @@ class LineFits:
 
 
 class Trajectory:
-    """One segment of a track, with a line fitted before and after each frame."""
+    """A ball's track between two cuts, with a straight line fitted before and after each frame."""
 
     def __init__(self, track: BallTrack) -> None:
         self.time = track.time
@@ -52,7 +52,7 @@ class Trajectory:
         return max(round(seconds * self.fps), 1)
 
     def side(self, rows: np.ndarray, direction: int) -> tuple[np.ndarray, np.ndarray]:
-        """Times (rows, points, 1) and places (rows, points, 2) BEFORE or AFTER each row; NaN but for detections."""
+        """The ball's times (rows, points, 1) and places (rows, points, 2) BEFORE or AFTER each row; NaN if unseen."""
         wanted = rows[:, None] + direction * self._side_offsets
         inside = wanted.clip(0, len(self.time) - 1)
         points = np.where((wanted == inside)[..., None], self.detections[inside], np.nan)

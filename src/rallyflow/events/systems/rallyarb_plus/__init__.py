@@ -1,4 +1,4 @@
-"""The default decoder: evidence learnt from simulated physics, arbitrated by the order of a rally.
+"""The default detector of bounces and hits: evidence learnt from simulated physics, arbitrated by the order of a rally.
 
 `decoder` calls the steps: `cleaning`; the `network` on its `features`, which gives `candidates`; `listening`;
 `parabolas`; `meeting`, which fits flights; and `sequence`. The network does not read the players: as its inputs, their

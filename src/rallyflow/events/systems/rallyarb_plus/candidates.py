@@ -1,4 +1,4 @@
-"""Candidate contacts: the peaks of the network's probabilities, and who made a hit."""
+"""Candidate bounces and hits: the peaks of the event network's probabilities, and who made a hit."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -18,19 +18,19 @@ LABEL_KINDS: dict[Label, tuple[str, ...]] = {
     "B": ("near bounce", "far bounce", "dead bounce"),
 }
 PEAK_SECONDS = 0.15
-"""A candidate's confidence is the probability that the contact lies within this time of it: the scoring's tolerance."""
+"""Seconds around a peak of the event network's output that are summed into a contact's confidence."""
 MIN_PROBABILITY = 0.08
-"""The least probability of a candidate. Below it no order of the rally makes one worth reporting."""
+"""The least probability of a candidate bounce or hit. Below it no order of the rally makes one worth reporting."""
 SURE = 0.7
 """The confidence from which a hit is taken for right, to learn from it how a clip's hits sound and fly."""
 MIN_PEAK_HEIGHT = MIN_PROBABILITY / 4
-"""The least height of a peak in the smoothed probability, which counts far bins for less. Lower ones are ignored."""
+"""The least height of a peak in the event network's smoothed probability that can be a candidate contact."""
 BIN_VARIANCE = BIN_RATE**-2 / 12
-"""The variance, in seconds squared, of a time that may lie anywhere within its bin."""
+"""The variance, in seconds squared, of a contact's time that may lie anywhere within its bin of 1/60 s."""
 TOSS_SECONDS = np.linspace(0.35, 0.1, 5)
 """Seconds before a hit at which the ball must more likely than not be with the server, for the hit to be a serve."""
 CONTACT_SECONDS = 0.12
-"""Seconds on each side of a candidate in which the ball is compared with the wrists, as its time is that uncertain."""
+"""Seconds on each side of a candidate hit in which the ball is compared with the wrists, as its time is uncertain."""
 
 
 @dataclass(frozen=True)
@@ -38,9 +38,9 @@ class Candidate:
     label: Label
     time: float
     time_sd: float
-    """The standard deviation of the candidate's time, in seconds."""
+    """The standard deviation of the candidate contact's time, in seconds."""
     probabilities: dict[str, float]
-    """The candidate's probability of being each kind of contact that its label has."""
+    """The candidate contact's probability of being each kind that its label has, such as "near hit"."""
     is_serve: bool
     depth: float = 0.0
     """The network's estimate of the ball's metres from the net, towards the far end."""
@@ -56,14 +56,14 @@ class Candidate:
         return dead if kind == "dead bounce" else sum(self.probabilities.values()) - dead
 
     def with_odds(self, factor: float) -> "Candidate":
-        """The candidate after evidence that is this many times as likely if it is right."""
+        """The candidate contact, with its probabilities updated by this likelihood ratio."""
         prior = min(sum(self.probabilities.values()), 1.0)
         scale = factor / (1 - prior + prior * factor)
         return replace(self, probabilities={kind: scale * share for kind, share in self.probabilities.items()})
 
 
 def propose(probabilities: Probabilities) -> list[Candidate]:
-    """A candidate for each peak of each label's probability, in order of time."""
+    """A candidate bounce or hit for each peak of the event network's probabilities, in order of time."""
     candidates = []
     for label, kinds in LABEL_KINDS.items():
         by_kind = probabilities.of(*kinds)
@@ -96,7 +96,7 @@ def name_hitter(
 
 
 def _peaks(probability: np.ndarray) -> Iterator[np.ndarray]:
-    """The bins within PEAK_SECONDS of each peak, highest first. No bin counts for two peaks."""
+    """The time bins within PEAK_SECONDS of each peak of a probability, highest first. No bin counts for two peaks."""
     reach = round(PEAK_SECONDS * BIN_RATE)
     smoothed = np.convolve(probability, np.hanning(2 * reach + 1), "same")
     peaks = 1 + np.flatnonzero((smoothed[1:-1] > smoothed[:-2]) & (smoothed[1:-1] >= smoothed[2:]))

@@ -1,4 +1,4 @@
-"""Drop the points that a tracker calls detected but that are no observation of the ball in that frame.
+"""Drop the points that a ball tracker calls detected but that are no observation of the ball in that frame.
 
 Distances are in picture widths.
 """
@@ -13,30 +13,30 @@ from rallyflow.ball.track import BallTrack
 from rallyflow.geometry.vectors import length
 
 MIN_COAST_SECONDS = 0.08
-"""The shortest straight run that is taken for coasting: a filter's predictions, reported as detections."""
+"""The shortest straight run of ball positions, in seconds, that is taken for a tracker's predictions (coasting)."""
 MAX_COAST_SECONDS = 0.125
 """The longest time in seconds for which a tracker's filter coasts, reporting predictions as detections."""
 MIN_RUN_POINTS = 4
-"""The fewest points in a coasted or stuck run. Fewer fall on a line, or on one spot, by chance."""
+"""The fewest ball positions in a run that is dropped as predicted or stuck. Fewer fall on a line by chance."""
 MAX_ROUNDING = 0.0005
-"""The most by which rounding moves a coasted point off its line, in picture widths: two thirds of a pixel at 720p."""
+"""The most by which rounding moves a tracker's predicted ball off its line, in picture widths: 0.6 pixels at 720p."""
 MIN_ROUNDING = MAX_ROUNDING / 50
-"""The rounding error in picture widths that is allowed even in an unrounded track: a hundredth of a pixel at 720p."""
+"""The least rounding error assumed of a ball's positions, in picture widths: a hundredth of a pixel at 720p."""
 MIN_JUMP = 0.006
-"""Picture widths by which a step must differ from those before and after it to be a jump onto something else."""
+"""Picture widths by which the ball's step must differ from those around it to be a jump onto something else."""
 STUCK_SECONDS = 0.2
-"""Seconds for which a point must stay still to be stuck, and no ball in play."""
+"""Seconds for which a tracked position must stay still to count as stuck, and no ball in play."""
 STUCK_DISTANCE = 0.0011
-"""Picture widths within which a stuck point stays. In STUCK_SECONDS gravity moves even a far ball at its apex more."""
+"""Picture widths within which a stuck ball position stays. Gravity moves even a far ball at its apex more."""
 COPY_SHARE = 0.25
-"""A step that is under this share of both of its neighbours comes from a repeated frame."""
+"""The share of both neighbouring steps under which the ball's step between frames comes from a repeated frame."""
 TIME_SLACK = 1e-4
-"""Seconds of slack at a boundary, so that an observation on it counts as within, however its time was rounded."""
+"""Seconds of tolerance at an interval's ends, so that a ball observation there counts, however it was rounded."""
 
 
 @dataclass(frozen=True)
 class Observations:
-    """The ball's trusted points within one segment. Frames that have none have no row."""
+    """The ball's trusted positions between two cuts of a video. Frames that have none have no row."""
 
     time: np.ndarray
     """(points,) the times of the ball's observations, in seconds."""
@@ -56,7 +56,7 @@ class Observations:
         return replace(self, time=self.time[rows], xy=self.xy[rows])
 
     def between(self, start: float, end: float) -> Self:
-        """The observations from `start` to `end` seconds, both included."""
+        """The ball's observations from `start` to `end` seconds, both included."""
         first, last = np.searchsorted(self.time, [start - TIME_SLACK, end + TIME_SLACK])
         return self[first:last]
 
@@ -66,7 +66,7 @@ class Observations:
 
 
 def is_observation(track: BallTrack) -> np.ndarray:
-    """(frames,) true where the point is detected and is not off-frame, coasted, stuck or a copy."""
+    """(frames,) whether a ball track's position is really observed: not off-frame, predicted, stuck or repeated."""
     points = np.where(track.detected[:, None], track.xy, np.nan) / track.width
     x, y = points.T
     is_inside = (x >= 0) & (x <= 1) & (y >= 0) & (y <= track.height / track.width)
@@ -76,13 +76,13 @@ def is_observation(track: BallTrack) -> np.ndarray:
 
 
 def _steps(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each point of a track, the step that leads to it, the step that leaves it and the one after that."""
+    """For each point of a ball's track, the step that leads to it, the step that leaves it and the one after that."""
     steps = np.diff(np.pad(points, ((1, 2), (0, 0)), constant_values=np.nan), axis=0)
     return steps[:-2], steps[1:-1], steps[2:]
 
 
 def _is_coasted(points: np.ndarray, fps: float) -> np.ndarray:
-    """Which points are coasted: evenly spaced on a line that ends in a gap or a jump, after its first, real point."""
+    """Which ball positions are a tracker's predictions: evenly spaced on a line that ends in a gap or a jump."""
     arriving, leaving, following = _steps(points)
     jumps_next = length(leaving - (arriving + following) / 2) > length(following - arriving) / 2 + MIN_JUMP
     gap_next = np.isnan(leaving[:, 0])
@@ -99,14 +99,14 @@ def _is_coasted(points: np.ndarray, fps: float) -> np.ndarray:
 
 
 def _line_residuals(runs: np.ndarray) -> np.ndarray:
-    """(runs, points, 2): what is left of each run after a least-squares fit of constant velocity."""
+    """(runs, points, 2) the residuals of each run of ball positions from a least-squares fit of constant velocity."""
     count = runs.shape[1]
     ramp = np.arange(count) - (count - 1) / 2
     return (np.eye(count) - 1 / count - np.outer(ramp, ramp) / (ramp @ ramp)) @ runs
 
 
 def _rounding(points: np.ndarray) -> float:
-    """The step to which the track's coordinates were rounded."""
+    """The step to which a ball track's coordinates were rounded, in picture widths."""
     known = points[np.isfinite(points[:, 0])]
     finest = min(np.diff(np.unique(axis)).min(initial=MAX_ROUNDING) for axis in known.T)
     return max(float(finest), MIN_ROUNDING)

@@ -1,4 +1,4 @@
-"""The system `rallyarb_plus`: read the track with the network, weigh its hits by sound and flight, and arbitrate."""
+"""The detector `rallyarb_plus`: run the event network on the ball's track, and weigh hits by sound and flight."""
 
 import math
 from dataclasses import dataclass, replace
@@ -23,16 +23,16 @@ from rallyflow.video.onsets import Onsets
 from rallyflow.video.timeline import TIME_ROUNDING
 
 MIN_FPS = 20
-"""The frame rate under which a track gets a warning. The network has learnt from 24 to 60 frames a second."""
+"""The frame rate under which a ball's track gets a warning. The event network has learnt from 24 to 60 fps."""
 LATE_FRAMES = 0.25
 """Frames by which an event is marked late: people mark the first frame that shows a contact, not the nearest."""
 EDGE_SECONDS = (-0.025, 0.008)
-"""Seconds from a segment's first and last frame within which a contact is kept: half a frame, less LATE_FRAMES."""
+"""Seconds added to the times of a segment's first and last frame, to give the range in which a contact is kept."""
 
 
 @dataclass(frozen=True)
 class Segment:
-    """A stretch between cuts, as the network has read it."""
+    """A ball's track between two cuts, with the players' wrists and the event network's outputs for it."""
 
     track: BallTrack
     wrists: Wrists
@@ -50,7 +50,7 @@ def decode(
     onsets: Onsets | None = None,
     cameras: CourtCameras | None = None,
 ) -> Events:
-    """The track's bounces and hits, the same for any number of threads. Segments share only the lag of their sound."""
+    """The bounces and hits in a ball's track, by `rallyarb_plus`. Each segment between cuts is decoded alone."""
     if track.fps < MIN_FPS:
         warn(f"At {track.fps:g} frames a second, many bounces and hits will be missed. Film at 24 or more.")
     segments = [read for part in split_at_cuts(track) if (read := _read(part, poses, threads))]
@@ -70,7 +70,7 @@ def decode(
 
 
 def _read(track: BallTrack, poses: PlayerPoses | None, threads: int) -> Segment | None:
-    """A segment as the network reads it, from the first frame with a ball or a player to the last; the rest is padding.
+    """Run the event network on a ball's track between two cuts, from its first ball or player to its last.
 
     None for a track that shows too little of the ball.
     """
@@ -90,7 +90,7 @@ def _candidates(segment: Segment, hearing: Hearing | None) -> list[Candidate]:
 
 
 def _fit_contacts(ball: Observations, contacts: list[tuple[Candidate, str]]) -> list[tuple[Candidate, str]]:
-    """The contacts, each with its parabolas and the time at which they meet, where they can be fitted."""
+    """The chosen contacts, each timed anew where the ball's parabolas on its two sides meet, if they fit."""
     times = [-math.inf, *(contact.time for contact, _ in contacts), math.inf]
     fitted = []
     for (contact, kind), previous, following in zip(contacts, times[:-2], times[2:], strict=True):

@@ -1,4 +1,4 @@
-"""The network's input: the ball's motion at a fixed rate, whatever the clip's own rate and resolution.
+"""The event network's input: the ball's motion at a fixed rate, whatever the clip's own rate and resolution.
 
 The network advances in steps of 1/30 s. Each step holds two bins, in which it reads the track and places contacts.
 The shipped weights were trained on exactly these features: a change here needs a new training.
@@ -15,35 +15,35 @@ BINS_PER_STEP = 2
 BIN_RATE = STEP_RATE * BINS_PER_STEP
 """The event network's time bins in a second."""
 CONTEXT_BINS = 16
-"""The bins on either side of a step that its features are computed from."""
+"""The time bins on either side of the event network's step from which its input features are computed."""
 VELOCITY_SPANS = ((-1, 0), (0, 1), (-4, 0), (0, 4), (-CONTEXT_BINS, 0), (0, CONTEXT_BINS))
-"""The bins, counted from a step, between which a velocity is taken. Short spans are sharp and long ones steady."""
+"""The time bins, from the event network's step, between which the ball's velocity is taken: sharp, to steady."""
 TURN_SPANS = (2, 4, 8)
-"""Bins to either side of a step, over which the change of velocity is taken."""
+"""Time bins of 1/60 s to either side of the event network's step, over which the ball's change of velocity is taken."""
 SLOW_SPEED = 0.04
-"""The speed in picture widths a second above which speeds are compressed: a near ball is 50 times a far one's."""
+"""The ball's speed in picture widths a second above which the input is compressed: near, it is 50 times as fast."""
 POSITION_SCALE = np.array([6, 10])
-"""The factors that bring x and y, in picture widths from their medians, to about unit size."""
+"""The factors that bring the ball's x and y, in picture widths from their medians, to about unit size."""
 EDGE_MARGIN = 0.03
-"""Within about this many picture widths of an edge, the ball may be leaving the picture."""
+"""The distance from the picture's edge, in picture widths, within which the ball may be leaving the picture."""
 MAX_GAP_SECONDS = 3.0
-"""The seconds at which the feature of a gap's length is capped, so that all longer gaps in the track look alike."""
+"""The seconds at which the event network's input for a gap in the ball's track is capped."""
 TRACKED_GAP_SECONDS = 0.06
-"""A bin between observations under this many seconds apart is tracked: no frame is missing there, even at 24 fps."""
+"""Seconds between two ball observations under which there is no gap: no frame is missing, even at 24 fps."""
 
 _VECTOR_FEATURES = len(VELOCITY_SPANS) + len(TURN_SPANS) + 1
 _SCALAR_FEATURES = 9
 TRACK_MIRROR = np.array([-1, 1] * _VECTOR_FEATURES + [1] * _SCALAR_FEATURES, dtype=np.float32)
-"""The signs that turn the track's features into those of the mirrored picture."""
+"""The signs that turn the event network's ball features into those of the mirrored picture."""
 
 
 def bin_times(start: float, steps: int) -> np.ndarray:
-    """(steps * BINS_PER_STEP,) the time of each bin in seconds, from `start`."""
+    """(steps * BINS_PER_STEP,) the time of each of the event network's bins in seconds, from `start`."""
     return start + np.arange(steps * BINS_PER_STEP) / BIN_RATE
 
 
 def track_features(ball: Observations, start: float, steps: int, zoom: float = 1.0) -> np.ndarray:
-    """(steps, features) the track's features from `start` seconds: motion at several scales, position, and gaps.
+    """(steps, features) the event network's input from `start` seconds: the ball's motion, position and gaps.
 
     `zoom` enlarges the motion, as a longer lens would. Training varies it.
     """
@@ -75,7 +75,7 @@ def track_features(ball: Observations, start: float, steps: int, zoom: float = 1
 
 
 def _seconds_to_observations(observed: np.ndarray, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each time, the seconds since the last observation and until the next. One at that very time is the last."""
+    """For each time, the seconds since the ball's last observation and until its next. One at that time is the last."""
     padded = np.concatenate([[-np.inf], observed, [np.inf]])
     following = np.searchsorted(padded, times + TIME_SLACK)
     return np.maximum(times - padded[following - 1], 0), padded[following] - times

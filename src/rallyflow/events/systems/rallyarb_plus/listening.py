@@ -1,4 +1,4 @@
-"""Weigh the network's hits by the video's sound, if the hits that are sure in the picture show that it belongs.
+"""Weigh detected hits by the video's sound, if the hits that are sure in the picture show that it belongs.
 
 A hit is heard after the file's own lag and the sound's way from the racket. Other sounds are taken to come at random.
 The likelihood ratio only multiplies what the picture gives, so sound alone makes no event.
@@ -19,6 +19,7 @@ from rallyflow.video.onsets import Onsets
 LAGS = np.linspace(-0.5, 0.5, 251)
 """The lags that are tried, in seconds from a hit at the net to its sound. Files have had from -0.21 to 0.18."""
 LAG_PRIOR = 1 / (1 + ((LAGS - 0.05) / 0.25) ** 2)
+"""The prior weight of each of the LAGS between a video's picture and its sound."""
 SLOWNESSES = np.linspace(0, 1 / 343, 4)
 """The sound's delays that are tried, in seconds a metre: from microphones at both ends, to a camera behind one."""
 MIN_BAYES_FACTOR = 50
@@ -28,19 +29,19 @@ TIMING_SD = 0.012
 HEARD_SHARE = 0.8
 """The share of the hits that are heard, in a video whose sound belongs to its picture."""
 RANK_SECONDS = 4.0
-"""Seconds on each side of an onset within which it is ranked by strength, so that no loudness is assumed."""
+"""Seconds on each side of a sound's onset within which it is ranked by strength, so that no loudness is assumed."""
 HIT_RANK = 0.6
 """The usual rank of a hit's sound: how many onsets each second are stronger than it, on average."""
 WEAKER_DB = 10.0
-"""Decibels by which a hit, such as a far one, may be weaker than a video's weak sure hits. A bounce is weaker still."""
+"""Decibels by which a hit's sound, such as a far one, may be weaker than a video's weak sure hits."""
 NEIGHBOUR_SECONDS = 6.0
-"""The time scale in seconds over which one side's sure hits tell whether that side can be heard."""
+"""The time scale in seconds over which the sure hits at one end of the court tell whether that end can be heard."""
 LONE_SECONDS = 0.45
-"""Seconds on each side of a moment within which one side hits at most once."""
+"""Seconds on each side of a moment within which one end of the court hits the ball at most once."""
 MISTIMED_SHARE = 0.1
-"""The share of the network's hits whose time is further off than it says."""
+"""The share of the event network's hits whose time is further off than its own uncertainty says."""
 MISTIMED_SD = 0.12
-"""Standard deviation in seconds of the time of a hit that the network has mistimed."""
+"""Standard deviation in seconds of the time of a hit that the event network has mistimed."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Hearing:
     """Seconds by which a hit's sound is later for each metre towards the far end."""
     onsets: Onsets
     densities: np.ndarray
-    """(onsets,) each onset's likelihood ratio, in seconds: how much likelier a hit is to sound so than any second."""
+    """(onsets,) each sound's likelihood ratio as a hit, in seconds: its density among hits over that of any sound."""
     sure_hits: Sequence[Candidate]
     """The hits that are sure from the picture alone, in order of time."""
     is_heard: np.ndarray
@@ -61,7 +62,7 @@ class Hearing:
 
     @classmethod
     def fit(cls, onsets: Onsets, candidates: Iterable[Candidate]) -> Self | None:
-        """Fit the sound's lag and its delay per metre to the sure hits; None where it is not shown to be theirs."""
+        """Fit the sound's lag and its delay per metre to the sure hits; None where it does not match the picture."""
         hits = [each for each in candidates if each.is_sure_hit]
         if not hits or not len(onsets):
             return None
@@ -87,7 +88,7 @@ class Hearing:
         return cls(lag, slowness, onsets, densities, hits, is_heard)
 
     def weigh(self, probabilities: Probabilities) -> Probabilities:
-        """The probabilities given the sound: a hit's are drawn to an onset, and lowered where there is none."""
+        """The event network's probabilities given the sound: a hit's are drawn to an onset, or lowered with none."""
         ratio = _ratio(self.onsets, self.densities, probabilities.time + self.delay(probabilities.depth), 0.0)
         spread = np.exp(-0.5 * (_offsets(3 * MISTIMED_SD) / MISTIMED_SD) ** 2)
         outputs = probabilities.outputs.copy()
@@ -110,7 +111,7 @@ class Hearing:
         return float(self.onsets.time[_nearest(self.onsets.time, expected)][0] - hit.time) if is_heard else None
 
     def _heard_share(self, kind: str, times: np.ndarray) -> np.ndarray:
-        """(times,) the share of one side's hits that are heard around each time. Music or distance lowers it."""
+        """(times,) the share of one end's hits that are heard around each time. Music or distance lowers it."""
         counts = np.zeros((2, len(times)))
         reach = times[[0, -1]] + 3 * NEIGHBOUR_SECONDS * np.array([-1, 1])
         near = slice(*(bisect_left(self.sure_hits, time, key=lambda hit: hit.time) for time in reach))
@@ -122,7 +123,7 @@ class Hearing:
 
 
 def _densities(onsets: Onsets, is_rival: np.ndarray) -> np.ndarray:
-    """(onsets,) the density, among hits, of each one's rank: how many of the rivals are stronger each second.
+    """(onsets,) each sound's likelihood of being a hit, from its rank: how many others a second are stronger.
 
     Among other sounds, ranks are even by construction. So this is a likelihood ratio whatever the noise is like.
     """
@@ -135,7 +136,7 @@ def _densities(onsets: Onsets, is_rival: np.ndarray) -> np.ndarray:
 
 
 def _ratio(onsets: Onsets, densities: np.ndarray, times: np.ndarray, time_sd: float) -> np.ndarray:
-    """How much likelier the onsets are if a hit is heard at each of these times than if none is. 1 past their ends."""
+    """The likelihood ratio of the sound's onsets if a hit is heard at each of these times; 1 beyond the sound."""
     sd = np.hypot(time_sd, TIMING_SD)
     near = np.searchsorted(onsets.time, times)[..., None] + np.arange(-3, 3)
     errors = (onsets.time.take(near, mode="clip") - times[..., None]) / sd
@@ -149,6 +150,6 @@ def _nearest(rising: np.ndarray, times: np.ndarray) -> np.ndarray:
 
 
 def _offsets(seconds: float) -> np.ndarray:
-    """The offsets in seconds of the bins that lie within `seconds` of a bin."""
+    """The offsets in seconds of the event network's time bins that lie within `seconds` of one."""
     reach = round(seconds * BIN_RATE)
     return np.arange(-reach, reach + 1) / BIN_RATE

@@ -14,18 +14,19 @@ from rallyflow.events.systems.rallyarb_plus.candidates import Candidate
 from rallyflow.players.poses import PlayerPoses
 
 RIGHT_FITS = 0.8
+"""How often a doubtful hit that is real has a credible 3D flight, relative to a clip's sure hits."""
 WRONG_FITS = 0.4
-"""How often a right and a wrong doubtful hit have a credible flight, relative to a clip's sure hits."""
+"""How often a doubtful hit that is false has a credible 3D flight, relative to a clip's sure hits."""
 FLIGHT_SECONDS = 0.5
-"""Seconds of video with a court that must follow a hit, before the lack of a flight counts against it."""
+"""Seconds of video with a court that must follow a hit, before the lack of a 3D flight counts against it."""
 LOOSE_SECONDS = 0.02
-"""The standard deviation of a hit's time, in seconds, above which its flight times it."""
+"""The standard deviation of a hit's time, in seconds, above which it takes the time of its fitted 3D flight."""
 
 
 def weigh_by_flights(
     drafts: Sequence[tuple[Candidate, Event]], track: BallTrack, cameras: CourtCameras, poses: PlayerPoses | None
 ) -> list[Candidate]:
-    """The candidates of a segment's draft events, in order of time, given their flights.
+    """Candidate contacts in order of time, each hit reweighted by whether a 3D ball flight can be fitted from it.
 
     Where few sure hits have a flight, the camera or the track is at fault, and lacking one says little.
     """

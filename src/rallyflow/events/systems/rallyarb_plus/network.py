@@ -1,4 +1,4 @@
-"""Run the event network along a segment of any length, in overlapping windows whose outputs are averaged.
+"""Run the event network along a ball track of any length, in overlapping windows whose outputs are averaged.
 
 The network is defined in `training.events.network`. This runs its ONNX export, as importing torch takes longer than
 decoding a clip.
@@ -26,35 +26,35 @@ from rallyflow.inference import open_session
 
 EXPORT = Path(__file__).parent / "weights" / "events.onnx"
 KINDS = ("none", "near hit", "far hit", "near bounce", "far bounce", "dead bounce")
-"""What can happen in a bin. A bounce is named for the side that the stroke before it was played to."""
+"""The event network's classes for each time bin. A bounce is named for the side that the last stroke was played to."""
 OUTPUTS = (*KINDS, "on ball", "toss", "depth")
 """The names of the event network's outputs for each bin. All but the last are probabilities."""
 MIRROR = np.append(TRACK_MIRROR, np.float32(1))
-"""The signs that turn a window's features into those of the mirrored picture."""
+"""The signs that turn the event network's input features into those of the mirrored picture."""
 FEATURES = len(MIRROR)
 WINDOW_STEPS = 288
 """The length in steps of the windows that the event network learns from and is run on: 9.6 s."""
 WINDOW_BINS = WINDOW_STEPS * BINS_PER_STEP
 HOP_BINS = WINDOW_BINS // 3 - 1
-"""Bins from one window to the next. It is odd, so that each window meets the network's strides differently."""
+"""Time bins from one window of the event network to the next: odd, so that each meets its strides differently."""
 BATCH_WINDOWS = 8
-"""Windows that one thread runs at a time. The batches are the same for any number of threads."""
+"""The event network's batch size: windows that one thread runs at a time, whatever the number of threads."""
 MIN_ON_BALL = 0.35
-"""The least probability that a track's point is the ball in play. A less likely one is a distractor."""
+"""The least probability that a tracked position is the ball in play. A less likely one is a distractor."""
 CONTEXT_SECONDS = 0.5
-"""Seconds at each end of a window whose outputs are not used, as the network's convolutions wrap around."""
+"""Seconds at each end of the event network's window whose outputs are not used, as its convolutions wrap around."""
 FADE_SECONDS = 1.5
-"""Seconds over which a window's weight rises from its unused ends inwards, as it sees more of the rally."""
+"""Seconds over which the weight of the event network's window rises from its unused ends inwards."""
 
 _seconds_to_end = np.minimum(np.arange(WINDOW_BINS), np.arange(WINDOW_BINS)[::-1]) / BIN_RATE
 WINDOW_WEIGHTS = np.clip(_seconds_to_end - CONTEXT_SECONDS, 0, FADE_SECONDS)
-"""(WINDOW_BINS,) a window's weight in the mean of each bin."""
+"""(WINDOW_BINS,) the weight of each time bin of the event network's window, in the mean of overlapping windows."""
 
 
 @dataclass(frozen=True)
 class Probabilities:
     time: np.ndarray
-    """(bins,) the time of each bin in seconds, evenly spaced."""
+    """(bins,) the time in seconds of each of the event network's output bins, evenly spaced."""
     outputs: np.ndarray
     """(bins, OUTPUTS) the event network's outputs for each bin."""
 
@@ -63,7 +63,7 @@ class Probabilities:
         return self.outputs[:, [OUTPUTS.index(kind) for kind in kinds]]
 
     def between(self, start: float, end: float) -> "Probabilities":
-        """The probabilities with no contact before `start` or after `end` seconds.
+        """The event network's outputs, with no probability of a contact before `start` or after `end` seconds.
 
         A bin on the edge keeps its share.
         """
@@ -94,7 +94,7 @@ class _Window(NamedTuple):
 
 
 def window_features(ball: Observations, filmed: np.ndarray, start: float, zoom: float = 1.0) -> np.ndarray:
-    """(WINDOW_STEPS, FEATURES) the network's input from `start` seconds. `ball` is the observations in that window.
+    """(WINDOW_STEPS, FEATURES) the event network's input for the window from `start` seconds, which `ball` holds.
 
     `filmed` is the times of the segment's frames, by which the network tells the video's edge from a lost ball.
     """
@@ -104,7 +104,7 @@ def window_features(ball: Observations, filmed: np.ndarray, start: float, zoom: 
 
 
 def predict(ball: Observations, filmed: np.ndarray, threads: int = 1) -> Probabilities:
-    """The network's probabilities. The bins count from the first observation, so a shift in time changes nothing."""
+    """The event network's outputs along a ball's track. Bins count from its start, so a shift changes nothing."""
     last_bin = (ball.time[-1] - ball.time[0]) * BIN_RATE
     time = ball.time[0] + np.arange(HOP_BINS - WINDOW_BINS, last_bin + WINDOW_BINS) / BIN_RATE
     return Probabilities(time, _average_windows(ball, filmed, time, 0, threads))
@@ -113,7 +113,7 @@ def predict(ball: Observations, filmed: np.ndarray, threads: int = 1) -> Probabi
 def refine(
     ball: Observations, filmed: np.ndarray, first: Probabilities, threads: int = 1
 ) -> tuple[Observations, Probabilities]:
-    """The observations less the distractors that a first pass found, and the mean of that pass and one on the rest.
+    """Run the event network again without the distractors that it found: the ball's points, and both passes' mean.
 
     The second pass times contacts better, and the first saves those whose points were wrongly taken for distractors.
     """
@@ -124,14 +124,14 @@ def refine(
 
 @cache
 def load_network(path: Path = EXPORT) -> Any:
-    """An onnxruntime session from `features` (windows, WINDOW_STEPS, FEATURES) to (windows, WINDOW_BINS, OUTPUTS)."""
+    """The event network's ONNX session, from (windows, WINDOW_STEPS, FEATURES) to (windows, WINDOW_BINS, OUTPUTS)."""
     return open_session(path)
 
 
 def _average_windows(
     ball: Observations, filmed: np.ndarray, time: np.ndarray, first_bin: int, threads: int
 ) -> np.ndarray:
-    """(bins, OUTPUTS): the weighted mean of the windows that cover each bin, and 0 where none shows enough ball."""
+    """(bins, OUTPUTS) the event network's outputs, averaged over overlapping windows; 0 where none has enough ball."""
     windows = [
         _Window(start, time[start], ball.between(time[start], time[start + WINDOW_BINS - 1]))
         for start in range(first_bin, len(time) - WINDOW_BINS + 1, HOP_BINS)
@@ -150,7 +150,7 @@ def _average_windows(
 
 
 def _run_batch(network: Any, filmed: np.ndarray, windows: list[_Window]) -> np.ndarray:
-    """(windows, WINDOW_BINS, OUTPUTS) the mean of the network's outputs for each window and for its mirror image."""
+    """(windows, WINDOW_BINS, OUTPUTS) the event network's outputs, averaged over each window and its mirror image."""
     features = np.array([window_features(window.ball, filmed, window.start) for window in windows])
     [outputs] = network.run(None, {"features": np.concatenate([features, features * MIRROR])})
     plain, mirrored = np.split(outputs, 2)

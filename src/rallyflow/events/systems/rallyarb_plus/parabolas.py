@@ -1,4 +1,4 @@
-"""Time and place a contact where the flight before it meets the flight after it, also across a gap."""
+"""Time and place a bounce or hit where the ball's parabolas before and after it meet, also across a gap."""
 
 from dataclasses import dataclass
 
@@ -7,45 +7,45 @@ import numpy as np
 from rallyflow.events.systems.rallyarb_plus.cleaning import Observations
 
 SEARCH_SECONDS = 0.12
-"""Seconds from the network's estimate of a contact within which its two flights may meet."""
+"""Seconds from the event network's estimate of a contact within which the ball's two parabolas may meet."""
 SEARCH_INSTANTS = 97
-"""The number of instants at which the flights' meeting is tried: one every 2.5 ms, far finer than a frame."""
+"""The number of instants tried for the meeting of the ball's two parabolas at a contact: one every 2.5 ms."""
 FIT_SECONDS = 0.25
-"""Seconds of each flight that are fitted, from its observation nearest to the contact. A parabola fits no more."""
+"""Seconds of the ball's flight on each side of a contact to which a parabola is fitted. It fits no more."""
 MAX_GAP_SECONDS = 0.3
-"""The most seconds by which a flight is extrapolated into a gap."""
+"""The most seconds by which the ball's parabola is extrapolated into a gap in its track."""
 CLEARANCE_SECONDS = 0.04
-"""Seconds from a neighbouring contact within which observations are left out, as they may be of another flight."""
+"""Seconds from a neighbouring contact within which the ball's positions are left out of a parabola's fit."""
 MIN_POINTS = 3
-"""The fewest observations on each flight, as a parabola needs three."""
+"""The fewest ball observations on each side of a contact, as a parabola needs three."""
 UNKNOWNS = 11
 """The number of parameters of two joined parabolas: five coefficients for each axis, and the instant."""
 MIN_SCATTER = 0.0005
-"""The least standard deviation of a track's points about a fit that is believed, in picture widths."""
+"""The least standard deviation assumed of the ball's positions about their fitted parabolas, in picture widths."""
 MAX_BEND = 30.0
-"""A flight is expected to leave its tangent by up to this many times its scatter within FIT_SECONDS."""
+"""The prior on a ball's parabola: how far it leaves its tangent within FIT_SECONDS, in multiples of its noise."""
 RIDGE = np.diag([0, 1e-6, 1e-6, MAX_BEND**-2, MAX_BEND**-2])
-"""The penalties on the shared point, the two velocities and the two bends. The velocities' only keep a fit solvable."""
+"""The ridge penalties of a fit of two joined parabolas: on the shared point, the velocities and the curvatures."""
 ERROR_INFLATION = 2.0
-"""A fit's error is about this many times what its scatter suggests, as flights are not exact parabolas."""
+"""The factor on the error of parabolas fitted to the ball, beyond their scatter, as flights are not exact ones."""
 
 
 @dataclass(frozen=True)
 class ParabolaFit:
     time: float
-    """The time in seconds at which the flights before and after a contact meet."""
+    """The time in seconds at which the ball's parabolas before and after a contact meet."""
     time_sd: float
-    """The standard deviation in seconds of the time at which the two flights meet."""
+    """The standard deviation in seconds of a contact's time, by where the ball's two parabolas meet."""
     xy: np.ndarray
-    """(2,) the point at which the two flights meet, in picture widths."""
+    """(2,) the contact's position, where the ball's two parabolas meet, in picture widths."""
     scatter: float
-    """The standard deviation of the observations about the two fitted flights, in picture widths."""
+    """The standard deviation of the ball's positions about the two fitted parabolas, in picture widths."""
 
 
 def fit_parabolas(
     ball: Observations, time: float, time_sd: float, previous: float, following: float
 ) -> ParabolaFit | None:
-    """A contact's posterior time and place, or None where one of its two flights is not seen.
+    """A contact's posterior time and place, from the ball's parabolas on its two sides; None if one is not seen.
 
     `time` and `time_sd` are the prior. The likelihood of each instant is how well the flights fit if they meet then.
     `previous` and `following` are the times of the neighbouring contacts.
@@ -69,7 +69,7 @@ def fit_parabolas(
 
 
 def _both_flights(ball: Observations, time: float, previous: float, following: float) -> Observations | None:
-    """The observations to fit on both sides of `time`, or None where a side has too few, or none near enough."""
+    """The ball's observations to fit on both sides of a contact; None where a side has too few, or none near enough."""
     split = int(np.searchsorted(ball.time, time))
     if not 0 < split < len(ball):
         return None

@@ -1,4 +1,4 @@
-"""Choose among the candidates by the order in which a rally's contacts can come."""
+"""Choose among candidate bounces and hits by the order in which a rally's contacts can come."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -24,7 +24,7 @@ MIN_EXCHANGE_SECONDS = 0.9
 PAUSE_SECONDS = 3.5
 """Seconds without a contact after which the rally is over, and any kind may come."""
 BREAK_COST = 0.08
-"""The cost of a break in a rally's order, in units of confidence. It is small, as the network has weighed the order."""
+"""The cost, in units of confidence, of an event that breaks a rally's order. Small, as the network weighs order too."""
 SIDE_COST = 0.2
 """The cost, in units of confidence, of putting a contact on the side of the net that the network rules out."""
 
@@ -35,7 +35,7 @@ class Contact(NamedTuple):
 
 
 def arbitrate(candidates: Sequence[Candidate], min_confidence: float) -> list[tuple[Candidate, str]]:
-    """The candidates that are events, each with its kind.
+    """Choose which candidate contacts are events, each with its kind, by a beam search over the rally's order.
 
     They have the highest sum of confidence above the threshold, less the costs of the breaks in their order.
     """
@@ -46,7 +46,7 @@ def arbitrate(candidates: Sequence[Candidate], min_confidence: float) -> list[tu
 def _transitions(
     min_confidence: float, last: Contact | None, candidate: Candidate
 ) -> Iterator[tuple[str | None, Contact | None, float]]:
-    """The choices at a candidate. The search's state is the last emitted contact, or None in a pause."""
+    """The beam search's choices at a candidate contact. Its state is the last emitted contact, or None in a pause."""
     if last and candidate.time - last.time > PAUSE_SECONDS:
         last = None
     yield None, last, 0.0
@@ -63,7 +63,7 @@ def _transitions(
 
 
 def _min_gap(last_kind: str, kind: str) -> float:
-    """The least seconds from a contact of one kind to one of another."""
+    """The least seconds from one kind of ball contact, such as "near hit", to another."""
     if kind == "dead bounce":
         return MIN_FLIGHT_SECONDS
     if kind == last_kind or (last_kind.endswith("bounce") and kind.endswith("bounce")):

@@ -22,13 +22,13 @@ Crop = Literal["whole", "centre"]
 
 
 class Design(Settings):
-    """A spotter's architecture, and how it scales and crops a frame. A checkpoint records its own."""
+    """The event spotter network's architecture, and how it scales and crops a frame. A checkpoint records its own."""
 
     backbone: str | None = Field(default=None, pattern=r"^\w+(\.\w+)?$")
     """A timm model, such as resnet18.a1_in1k, whose weights are downloaded. By default, a slim ResNet that is
     included, trained on generated balls and rallies."""
     head: Head = "gru"
-    """What reads the frames in sequence: E2E-Spot's GRU, or T-DEED's encoder-decoder with displacement."""
+    """The spotter's temporal head: E2E-Spot's GRU, or T-DEED's encoder-decoder with displacement."""
     crop: Crop = "whole"
     """How a frame is cropped. `centre` keeps the middle square, as published; on phones it often hides the ball."""
     frame_size: int = Field(default=288, ge=96, le=1080)
@@ -48,7 +48,7 @@ class SpotterSystem(Design, System):
     train_splits: tuple[str, ...] = ()
     """Train only on the annotated clips of these splits. By default, on all annotated clips."""
     threshold: float = Field(default=0.5, gt=0, lt=1)
-    """The probability from which a peak is an event."""
+    """The least probability of a spotted event."""
 
     @model_validator(mode="after")
     def _one_design(self) -> Self:
@@ -59,7 +59,7 @@ class SpotterSystem(Design, System):
 
     @property
     def relative_cost(self) -> float:
-        """A frame's time and memory, as a multiple of the default's. A named backbone counts as a ResNet-18."""
+        """The spotter's time and memory per frame, as a multiple of the default's. A named backbone is a ResNet-18."""
         return (self.frame_size / 288) ** 2 * (10 if self.backbone or self.checkpoint else 1)
 
     @property
@@ -83,6 +83,6 @@ class SpotterSystem(Design, System):
 
 
 class LeaveOneOutSpotter(SpotterSystem):
-    """The spotter, trained anew for each clip on all the others. It takes the settings of `spotter`."""
+    """The event spotter, trained anew for each clip on all the others. It takes the settings of `spotter`."""
 
     name = "spotter_loco"

@@ -24,7 +24,7 @@ def slim_backbone() -> Any:
 
 
 def named_backbone(name: str, download: bool) -> Any:
-    """A timm model that gives the maps of its last four stages."""
+    """The spotter's image backbone for a timm model's name, which gives the feature maps of its last four stages."""
     timm, cure = _timm(), "Name a ResNet, RegNet or ConvNeXt, such as resnet18.a1_in1k."
     if not timm.is_model(name):
         raise InputError(f"spotter.backbone: timm has no model '{name}'. {cure}")

@@ -17,12 +17,12 @@ from rallyflow.video.reader import Video
 from rallyflow.video.timeline import Timeline
 
 WINDOW_FRAMES = 48
-"""The frames in one training step: about two seconds, which hold a stroke and its bounce."""
+"""The frames in one training step of the spotter: about two seconds, which hold a stroke and its bounce."""
 MARGIN_SECONDS = 2.0
 """Seconds before a clip's first annotation and after its last that training also uses. People stop annotating where
 they please, and the rallies beyond must not be learnt as holding no event."""
 BACKGROUND_TAGS = ("dead", "offscreen", "toss")
-"""The tags of events that are no part of a rally, or cannot be seen. In training they count as no event."""
+"""The tags of events that are no part of a rally, or cannot be seen. The spotter learns them as no event."""
 JPEG_QUALITY = 95
 """The JPEG quality at which training frames are held in memory: a tenth of their size, with the ball still sharp."""
 
@@ -46,7 +46,7 @@ class TrainingClip:
         return len(self.jpegs)
 
     def sample_window(self, rng: np.random.Generator) -> TrainingWindow:
-        """A random stretch of WINDOW_FRAMES, half the time mirrored."""
+        """A random training window of WINDOW_FRAMES frames from the clip, mirrored half the time."""
         first = rng.integers(max(len(self) - WINDOW_FRAMES, 0) + 1)
         rows = slice(first, first + WINDOW_FRAMES)
         images = [np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR_RGB)) for jpeg in self.jpegs[rows]]
@@ -60,7 +60,7 @@ class TrainingClip:
 def read_training_clip(
     video: Video, timeline: Timeline, annotations: Events, design: Design, threads: int = 1
 ) -> TrainingClip:
-    """The annotated stretch of a video. `annotations` holds at least one event."""
+    """Read the annotated stretch of a video, for training the spotter. `annotations` holds at least one event."""
     framing = Framing.of(video, design)
     start = annotations.events[0].time - MARGIN_SECONDS
     end = annotations.events[-1].time + MARGIN_SECONDS
@@ -86,7 +86,7 @@ def read_training_clip(
 
 
 def frame_targets(times: np.ndarray, events: Iterable[tuple[float, Label]]) -> np.ndarray:
-    """(frames, 2): for each frame, the class of the nearest event and the frames from here to there.
+    """(frames, 2) the spotter's target for each frame: the nearest event's class, and the frames from here to there.
 
     The frames' and the events' times may be in any one unit.
     """

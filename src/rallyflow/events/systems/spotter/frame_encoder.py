@@ -1,4 +1,4 @@
-"""From pictures to a few numbers for each: a backbone with gated temporal shifts, pooled by spatial attention.
+"""The spotter's frame encoder: an image backbone with gated temporal shifts, pooled by spatial attention.
 
 The layers' names are those in checkpoints.
 """
@@ -10,29 +10,29 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 WIDTH = 32
-"""The number of channels of the feature map that the encoder attends to."""
+"""The number of channels of the feature map that the spotter's frame encoder attends to."""
 ENCODER_CONTEXT = 4
-"""Frames to either side that can reach a frame's result: one by the motion channel, and one by each shift."""
+"""Frames to either side that affect the spotter's features of a frame: one by the motion channel, one by each shift."""
 PIXEL_MEAN = 128
-"""The grey level that is subtracted from the input. With PIXEL_SD, it brings every channel to about unit size."""
+"""The grey level that is subtracted from the spotter's input, to centre every channel on about 0."""
 PIXEL_SD = 64
+"""The grey levels by which the spotter's input is divided, to bring every channel to about unit size."""
 
 
 class FrameFeatures(NamedTuple):
-    """The frame encoder's output. The leading axes are frames, or windows and frames."""
+    """The output of the spotter's frame encoder. The leading axes are frames, or windows and frames."""
 
     appearance: Tensor
     """(..., features) a frame's features where the encoder attends, and their mean over the whole picture."""
     position: Tensor
-    """(..., 3): the attention's soft-argmax, and the share of the attention that lies there.
+    """(..., 3) the x and y at which the spotter attends, by soft-argmax, and the share of the attention there.
 
-    x and y are from the picture's centre, in lengths of its shorter side. A trained encoder attends to the ball.
-    """
+    x and y are from the picture's centre, in lengths of its shorter side. A trained encoder attends to the ball."""
 
 
 class AttentionMap(NamedTuple):
     logits: Tensor
-    """(frames, cells + 1) the attention's logit for each cell. The last stands for no ball."""
+    """(frames, cells + 1) the spatial attention's logit for each cell of a frame. The last stands for no ball."""
     offsets: Tensor
     """(frames, cells, 2) the offset from each cell's centre to the ball, in cells."""
     centres: Tensor
@@ -42,7 +42,7 @@ class AttentionMap(NamedTuple):
 
 
 class GatedShift(nn.Module):
-    """Passes a quarter of the channels on to the next frame and a quarter back, as far as a learnt gate opens."""
+    """A gated temporal shift: passes a quarter of the channels to the next frame and a quarter to the one before."""
 
     def __init__(self, channels: int, gate_bias: float) -> None:
         super().__init__()
@@ -72,7 +72,7 @@ class FrameEncoder(nn.Module):
         self.backbone = backbone
         self.laterals = nn.ModuleList(nn.Conv2d(count, WIDTH, 1) for count in channels[1:])
         self.pointer = nn.Conv2d(WIDTH, 3, 1)
-        """The layer that gives each cell's attention logit, and its offset in x and y."""
+        """The convolution that gives each cell's attention logit, and the ball's offset from it in x and y."""
 
     def forward(self, images: Tensor) -> tuple[FrameFeatures, AttentionMap]:
         """The features and the attention of consecutive images, as `with_motion` stacks them."""

@@ -1,4 +1,4 @@
-"""From the features of consecutive frames to each frame's class. The layers' names are those in checkpoints."""
+"""The spotter's temporal heads, from frames' features to their classes. The layers' names are those in checkpoints."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -14,15 +14,15 @@ from rallyflow.events.systems.spotter.frame_encoder import FrameFeatures
 LABELS: tuple[Label, ...] = ("B", "H")
 """The labels of the spotter's classes after the first, which is no event."""
 WIDTH = 64
-"""The number of the head's channels for each frame: few enough to train on one core."""
+"""The number of channels of the spotter's temporal head for each frame: few enough to train on one core."""
 LAGS = (1, 2, 3)
-"""Frames over which the position's velocity is taken. The longer ones reach across a frame in which it strayed."""
+"""Frames over which the spotter takes the ball's velocity. The longer lags reach across a frame where it strayed."""
 SLOW_SPEED = 0.01
-"""The speed, in the picture's shorter sides a frame, above which a velocity is compressed to its logarithm."""
+"""The ball's speed, in the picture's shorter sides a frame, above which the spotter compresses it logarithmically."""
 GRU_WINDOW = 32768
-"""Frames that the GRU is given at a time: 18 minutes. cuDNN's fails past 65,535."""
+"""The most frames that the spotter's GRU is given at a time: 18 minutes. cuDNN's fails past 65,535."""
 LEVELS = 3
-"""How many times the encoder-decoder halves the frame rate. Its coarsest level sees about a stroke to either side."""
+"""How many times the spotter's encoder-decoder halves the frame rate. Its coarsest level sees about a stroke."""
 
 
 class Predictions(NamedTuple):
@@ -35,7 +35,7 @@ class Predictions(NamedTuple):
 
 
 class Embedding(nn.Module):
-    """Joins the soft-argmax position's motion with the appearance, which has no weight until annotations give it."""
+    """The spotter's embedding of a frame: the attended ball's motion, plus the appearance, whose weights start at 0."""
 
     def __init__(self, feature_count: int) -> None:
         super().__init__()
@@ -77,7 +77,7 @@ class GruHead(nn.Module):
         return torch.cat([torch.cat(forward, dim=1)[..., :WIDTH], torch.cat(backward, dim=1)[..., WIDTH:]], dim=2)
 
     def _carry_state(self, pieces: Sequence[Tensor]) -> list[Tensor]:
-        """The GRU's outputs for each piece. Only the half for the direction in which the pieces are given is right."""
+        """The GRU's outputs for consecutive pieces of a sequence, with its state carried on. One direction is valid."""
         outputs = []
         state = None
         for piece in pieces:
@@ -87,7 +87,7 @@ class GruHead(nn.Module):
 
 
 class EncoderDecoderHead(nn.Module):
-    """After T-DEED: time is halved and restored across skip connections, and a frame also says how far its event is."""
+    """T-DEED's temporal head: an encoder-decoder with skip connections, which also gives each event's displacement."""
 
     def __init__(self, feature_count: int) -> None:
         super().__init__()
@@ -127,7 +127,7 @@ HEADS: dict[Head, type[GruHead | EncoderDecoderHead]] = {"gru": GruHead, "encode
 
 
 def _motion_features(position: Tensor) -> Tensor:
-    """(windows, frames, channels): the position, and at each lag its velocity before, after, and their difference.
+    """(windows, frames, channels) the attended ball's position, and at each lag its velocities and their change.
 
     Each is weighted by the least attention among the frames that it is made of.
     """

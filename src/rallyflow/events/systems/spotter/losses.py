@@ -8,15 +8,15 @@ from rallyflow.events.systems.spotter.frame_encoder import AttentionMap
 from rallyflow.events.systems.spotter.heads import Predictions
 
 EVENT_WEIGHT = 3.0
-"""The loss's weight on an event's frames, against the far more numerous others."""
+"""The weight of an event's frames in the spotter's loss, against the far more numerous others."""
 DISPLACEMENT_RADIUS = 2
 """Frames from an event within which a head that gives a displacement learns that event's class."""
 OFFSET_WEIGHT = 2.0
-"""The loss's weight on the offset within a cell, against the choice of the cell. The heads need the finer position."""
+"""The weight in the spotter's loss of the ball's offset within a cell, against the choice of the cell."""
 
 
 def event_loss(predictions: Predictions, targets: Tensor) -> Tensor:
-    """Cross-entropy, in which an event's neighbours count as that event in part: annotators differ by a frame.
+    """The spotter's cross-entropy loss, in which an event's neighbouring frames count as that event in part.
 
     `targets` is (windows, frames, 2), as `frame_targets` gives them.
     """
@@ -34,7 +34,7 @@ def event_loss(predictions: Predictions, targets: Tensor) -> Tensor:
 
 
 def attention_loss(attention: AttentionMap, ball_xy: Tensor) -> Tensor:
-    """Cross-entropy with the ball spread bilinearly over its four cells, plus the error of those cells' offsets.
+    """The spotter's loss on the ball's place: cross-entropy over the attention's cells, plus their offsets' error.
 
     `ball_xy` is (frames, 2) pixels: NaN where it is not known, and outside the picture for no ball.
     """

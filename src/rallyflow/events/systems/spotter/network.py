@@ -1,4 +1,4 @@
-"""The spotter, and its checkpoint files."""
+"""The event spotter's network, which finds bounces and hits in video frames, and its checkpoint files."""
 
 import pickle
 from pathlib import Path
@@ -22,7 +22,7 @@ WEIGHTS_FOLDER = Path(__file__).parent / "weights"
 
 class Spotter(nn.Module):
     def __init__(self, design: Design, download: bool = False) -> None:
-        """An untrained spotter, but for a named backbone's own weights if they are to be downloaded."""
+        """Build an untrained event spotter. With `download`, a named backbone gets its pretrained weights."""
         super().__init__()
         self.design = design
         if design.backbone:  # Checkpoints store the frame encoder under the name `trunk`.
@@ -34,7 +34,7 @@ class Spotter(nn.Module):
 
 
 def included_spotter(design: Design) -> Spotter:
-    """The packaged spotter: the slim backbone and a head, trained on generated rallies."""
+    """The packaged event spotter: the slim backbone and a head, trained on generated rallies."""
     spotter = load_spotter(WEIGHTS_FOLDER / INCLUDED[design.head])
     spotter.design = design
     return spotter
@@ -46,7 +46,7 @@ def save_spotter(spotter: Spotter, path: Path) -> None:
 
 
 def load_spotter(path: Path) -> Spotter:
-    """A checkpoint's spotter, on the CPU. Only tensors and plain values are read, so that it cannot run code."""
+    """Load an event spotter's checkpoint on the CPU. Only tensors and plain values are read, so it cannot run code."""
     cure = "Name a copy of results/spotter/spotter.pt from an earlier training."
     try:
         saved: Any = torch.load(path, map_location="cpu", weights_only=True)

@@ -12,11 +12,11 @@ from rallyflow.video.reader import Video
 from rallyflow.video.timeline import Timeline
 
 RATE = 30
-"""Frames a second, roughly, that are read: every second one at 50 and 60 fps."""
+"""The frame rate, roughly, at which the spotter reads a video: every second frame at 50 and 60 fps."""
 NO_MOTION = 128
-"""The motion channel's value where a pixel is no brighter or darker than in the neighbouring frames."""
+"""The value of the spotter's motion channel where a pixel is the same as in the neighbouring frames."""
 MOTION_LEVELS = 40
-"""Grey levels from which the motion channel saturates, so that a faint ball counts nearly as much as a bright one."""
+"""Grey levels of change from which the spotter's motion channel saturates, so that a faint ball counts too."""
 _MOTION_CURVE = np.round(NO_MOTION + 127 * np.tanh((np.arange(256) - NO_MOTION) / MOTION_LEVELS)).astype(np.uint8)
 
 
@@ -30,13 +30,13 @@ class Picture:
 
 @dataclass(frozen=True)
 class Framing:
-    """How a video's frames are scaled and cropped."""
+    """How a video's frames are scaled and cropped for the event spotter."""
 
     scale: float
     size: tuple[int, int]
     """A frame's width and height in pixels after scaling."""
     margin: tuple[int, int]
-    """Pixels that are cropped after scaling: from the left and right, and from the top and bottom."""
+    """Pixels cropped from a scaled frame: from each of its left and right, and from each of its top and bottom."""
 
     @classmethod
     def of(cls, video: Video, design: Design) -> Self:
@@ -58,7 +58,7 @@ class Framing:
 
 
 def sampled_rows(timeline: Timeline) -> np.ndarray:
-    """The rows of the timeline that the spotter reads: about RATE a second, less any that show what the last one did.
+    """The timeline's rows that the spotter reads: about RATE a second, without duplicate frames.
 
     Copies are left out, as a ball that stands still looks like a hit. A frame that copies a skipped one is new here.
     """
@@ -69,7 +69,7 @@ def sampled_rows(timeline: Timeline) -> np.ndarray:
 
 
 def read_pictures(video: Video, timeline: Timeline, framing: Framing, threads: int = 1) -> Iterator[Picture]:
-    """The frames that `sampled_rows` names, scaled and cropped."""
+    """Decode the frames of a video that the spotter reads, scaled and cropped."""
     rows = sampled_rows(timeline)
     times = dict(zip(timeline.frames[rows].tolist(), timeline.time[rows].tolist(), strict=True))
     for frame in video.frames(threads):

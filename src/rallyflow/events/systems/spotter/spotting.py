@@ -1,4 +1,4 @@
-"""Run a spotter over a video of any length."""
+"""Run the event spotter over a video of any length."""
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -18,7 +18,7 @@ from rallyflow.video.reader import Video
 from rallyflow.video.timeline import Timeline
 
 ENCODER_WINDOW = 48
-"""The number of frames whose pixels are held in memory at a time."""
+"""The number of frames whose pixels the spotter holds in memory at a time."""
 SUPPRESSION_SECONDS = 0.15
 """Seconds within which the weaker of two events of one class is dropped: non-maximum suppression."""
 
@@ -27,7 +27,7 @@ SUPPRESSION_SECONDS = 0.15
 def spot(
     spotter: Spotter, video: Video, timeline: Timeline, threshold: float, threads: int = 1, device: Device = "auto"
 ) -> Events:
-    """The peaks of each class's probability that reach `threshold`."""
+    """A video's bounces and hits by the spotter: the peaks of each class's probability that reach `threshold`."""
     target = torch_device(device)
     spotter.to(target)
     pictures = read_pictures(video, timeline, Framing.of(video, spotter.design), threads)
@@ -54,7 +54,7 @@ def spot(
 
 
 def overlapping_windows(pictures: Iterable[Picture]) -> Iterator[tuple[list[Picture], slice]]:
-    """Windows of up to ENCODER_WINDOW pictures, each with the slice that is its own.
+    """Overlapping windows of up to ENCODER_WINDOW frames, each with the slice of it whose results are kept.
 
     Each picture is one window's own, and there has ENCODER_CONTEXT neighbours on both sides, or all that exist.
     """
@@ -70,7 +70,7 @@ def overlapping_windows(pictures: Iterable[Picture]) -> Iterator[tuple[list[Pict
 
 
 def event_scores(predictions: Predictions) -> np.ndarray:
-    """(frames, LABELS) probabilities of one window. A displacement carries a frame's to the one it points at."""
+    """(frames, LABELS) each frame's probability of a bounce and a hit, moved by any predicted displacement."""
     scores = predictions.logits[0].softmax(dim=-1)[:, 1:].cpu().numpy()
     if predictions.displacement is None:
         return scores
@@ -81,6 +81,6 @@ def event_scores(predictions: Predictions) -> np.ndarray:
 
 
 def peaks(scores: np.ndarray, threshold: float) -> np.ndarray:
-    """The rows at which a class's probability peaks, which may be the first or the last."""
+    """The frames at which an event class's probability peaks above `threshold`, which may be the first or the last."""
     rows, _ = find_peaks(np.pad(scores, 1), height=threshold, distance=int(SUPPRESSION_SECONDS * RATE) + 1)
     return rows - 1

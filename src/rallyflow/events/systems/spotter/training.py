@@ -17,7 +17,7 @@ from rallyflow.events.systems.spotter.network import Spotter
 from rallyflow.progress import progress
 
 SAVE_EVERY_SECONDS = 20.0
-"""Seconds between two saves of the training's state: the most work that a kill loses."""
+"""Seconds between two saves of the spotter's training state: the most work that a killed job loses."""
 WARM_UP_SHARE = 0.1
 """The share of the training steps over which the learning rate warms up. It then falls as a cosine."""
 MAX_GRADIENT_NORM = 1.0
@@ -33,7 +33,7 @@ def train(
     resume: Path | None = None,
     device: Device = "auto",
 ) -> None:
-    """Train in place. Batch statistics stay as they are: a step's frames are too much alike to give new ones.
+    """Train an event spotter in place. Batch norm statistics are frozen: a step's frames are too much alike.
 
     The state is saved to `resume` now and then, and a run that finds it goes on from there to the same weights. The
     caller gives each training a path of its own, and removes it.

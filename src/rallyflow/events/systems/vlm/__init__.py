@@ -23,7 +23,7 @@ class Vlm(System):
     frame_width: int = Field(default=640, ge=128, le=1920)
     """The longer side in pixels of each picture that is sent to the vision-language model."""
     max_requests: int = Field(default=500, ge=1)
-    """A clip that needs more is refused before anything is sent. The default allows 26 minutes."""
+    """The most requests for one clip, checked before any is sent. The default allows 26 minutes."""
     timeout_s: float = Field(default=300, gt=0, le=3600)
     """Seconds to wait for one answer from the server."""
     retries: int = Field(default=5, ge=0, le=20)

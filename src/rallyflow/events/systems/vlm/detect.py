@@ -18,13 +18,13 @@ from rallyflow.progress import progress
 from rallyflow.video.reader import Video
 
 MERGE_PICTURES = 3
-"""Answers of one kind that lie within this many pictures are one event, seen from two windows."""
+"""Pictures within which two of the vision-language model's events of one kind are one, seen from two windows."""
 MAX_BAD_ANSWERS = 3
-"""The number of bad answers after which no more requests are spent on a clip."""
+"""The number of the vision-language model's bad answers after which no more requests are spent on a clip."""
 
 
 def detect(video: Video, settings: Vlm, cache: Path) -> Events:
-    """The events that the model sees in a video. `cache` keeps each good answer, so that none is paid for twice."""
+    """The bounces and hits that a vision-language model sees in a video. `cache` keeps each good answer."""
     check_length(video, settings)
     is_cached = [_cached(window, settings, cache) is not None for window in read_windows(video, settings)]
     print(
@@ -52,7 +52,7 @@ def detect(video: Video, settings: Vlm, cache: Path) -> Events:
 
 
 def check_length(video: Video, settings: Vlm) -> None:
-    """Refuse a clip that needs more requests than the user allows."""
+    """Refuse a clip that needs more requests to the vision-language model than the user allows."""
     if (count := expected_windows(video, settings)) > settings.max_requests:
         raise InputError(
             f"{video.path}: needs about {count} requests, and vlm.max_requests is {settings.max_requests}. "
@@ -61,7 +61,7 @@ def check_length(video: Video, settings: Vlm) -> None:
 
 
 def merge(detections: Iterable[Detection]) -> tuple[Event, ...]:
-    """Join the windows' detections: each run of close ones gives one event, at the middle one's picture."""
+    """Merge the events that overlapping windows report: each run of close ones gives one, at its middle."""
     runs: dict[Label, list[list[Picture]]] = {label: [] for label in LABEL_NAMES}
     for picture, label in sorted(detections, key=lambda detection: detection[0].number):
         if not runs[label] or picture.number - runs[label][-1][0].number > MERGE_PICTURES:
@@ -76,7 +76,7 @@ def merge(detections: Iterable[Detection]) -> tuple[Event, ...]:
 
 
 def _cached(window: Window, settings: Vlm, cache: Path) -> list[Detection] | None:
-    """The detections in a window's kept answer. None where there is none, or a bad one, which is then asked again."""
+    """The events in the model's cached answer for a window of frames; None if there is none, or a bad one."""
     path = answer_path(window, settings, cache)
     try:
         return read_answer(read_text(path), window) if path.exists() else None
@@ -98,6 +98,6 @@ def _answer(window: Window, settings: Vlm, cache: Path, server: Server) -> list[
 
 
 def answer_path(window: Window, settings: Vlm, cache: Path) -> Path:
-    """The file of a window's answer, which is named after a hash of the endpoint and the whole question."""
+    """The cache file of the model's answer for a window of frames, named by a hash of the endpoint and request."""
     request = json.dumps([settings.endpoint, question(window, settings)])
     return cache / f"{hashlib.sha256(request.encode()).hexdigest()[:32]}.txt"

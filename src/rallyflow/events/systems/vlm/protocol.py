@@ -1,4 +1,4 @@
-"""The question that a vision-language model is asked about a window, and what counts as an answer."""
+"""The request that a vision-language model is sent for a window of frames, and the parsing of its answer."""
 
 import base64
 import re
@@ -27,7 +27,7 @@ THINKING_TAGS = (
 """The opening and closing tags between which reasoning models write their drafts."""
 
 Detection = tuple[Picture, Label]
-"""An event as one answer names it: its picture and its kind."""
+"""An event as the vision-language model names it: its picture, and whether it is a bounce or a hit."""
 
 
 class AnsweredEvent(BaseModel):
@@ -40,14 +40,14 @@ class Answer(BaseModel):
 
 
 class BadAnswer(Exception):
-    """The error for a reply that gives neither events nor their absence.
+    """The error for a vision-language model's reply that gives neither events nor their absence.
 
     Its message ends the sentence 'The answer ...'.
     """
 
 
 def question(window: Window, settings: Vlm) -> dict[str, Any]:
-    """The arguments of the chat completion that asks for a window's events.
+    """The arguments of the chat completion that asks for the bounces and hits in a window of frames.
 
     Answers are cached under a hash of them. Any change here, even to the keys' order, makes users pay for theirs again.
     """
@@ -66,7 +66,7 @@ def question(window: Window, settings: Vlm) -> dict[str, Any]:
 
 
 def read_answer(text: str, window: Window) -> list[Detection]:
-    """The events that an answer names outside its thinking. A model that ignores the schema may fence its JSON."""
+    """Parse the events in a vision-language model's answer, outside its reasoning. Its JSON may be in a code fence."""
     text = _without_thinking(text)
     if len(re.findall(r'"events"\s*:', text)) > 1:
         raise BadAnswer(f"lists its events more than once, so one list may be a draft: {text[:100]!r}")
@@ -92,7 +92,7 @@ def _without_thinking(text: str) -> str:
 
 
 def _schema(window: Window, bounded: bool) -> dict[str, Any]:
-    """The JSON schema of `Answer`, written out, as not every server follows references.
+    """The JSON schema of the model's `Answer`, written out, as not every server follows references.
 
     The bounds keep a small model from running on.
     """

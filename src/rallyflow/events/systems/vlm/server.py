@@ -29,22 +29,22 @@ CURES = {
     413: "Lower vlm.window_frames or vlm.frame_width.",
     422: REFUSED,
 }
-"""What the user can do about a refused request, by HTTP status."""
+"""By HTTP status, what the user can do about a request that the vision-language model's server refused."""
 LATER = "Run again later: the answers so far are kept."
 RETRIED_STATUSES = {408, 409, 429, *range(500, 600)}
 """The HTTP statuses of faults that may pass: a time-out, a conflict, a rate limit and the server's errors."""
 FIRST_PAUSE_S = 0.5
-"""Seconds before the first retry, where the server names none. They double with each retry."""
+"""Seconds before the first retry of an HTTP request, where the server names none. They double with each retry."""
 MAX_PAUSE_S = 120
 """The most seconds to wait for a retry. A server that asks for more has a quota used up, and is not asked again."""
 CONNECT_TIMEOUT_S = 10
 """Seconds to wait for a connection, so that a wrong endpoint does not take as long as a slow answer."""
 MIN_KEY_LENGTH = 8
-"""Characters from which a key is hidden in messages. A shorter one is a placeholder, and may occur in an answer."""
+"""The least length of an API key that is hidden in messages. A shorter one is a placeholder, and may be a word."""
 
 
 class Server:
-    """Asks the chat completions endpoint that the settings name."""
+    """A client for the chat completions endpoint of the vision-language model that the settings name."""
 
     def __init__(self, settings: Vlm) -> None:
         if not settings.endpoint:
@@ -73,7 +73,7 @@ class Server:
         return text
 
     def _post(self, question: dict[str, Any]) -> str:
-        """The response's body, after any retries. No error is chained to ours, as a server may quote the key."""
+        """Post a request, with retries, and return the response's body. No error is chained: it may quote the key."""
         for retry in range(self._settings.retries + 1):
             pause = min(FIRST_PAUSE_S * 2**retry, MAX_PAUSE_S) * random.uniform(0.75, 1)
             try:
@@ -93,7 +93,7 @@ class Server:
         raise InputError(f"{self._settings.endpoint}: {fault}")
 
     def _send(self, question: dict[str, Any]) -> httpx2.Response:
-        """Make one request. It follows no redirect, and takes the environment's proxy only if that cannot read it."""
+        """Make one HTTP request. It follows no redirect, and uses the environment's proxy only over HTTPS."""
         return httpx2.post(
             self._url,
             json=question,
@@ -104,7 +104,7 @@ class Server:
         )
 
     def _describe(self, response: httpx2.Response) -> str:
-        """A failed response and its cure, as the rest of a sentence that starts with the endpoint."""
+        """The message for a failed HTTP response and its cure, to follow the endpoint's name in a sentence."""
         if response.has_redirect_location:
             target = self._hide_key(response.headers["Location"])[:300]
             return f"redirects to {target}. If frames may be sent there, set vlm.endpoint to that server."
@@ -117,14 +117,14 @@ class Server:
 
 
 def _joined(content: Any, kind: str) -> str:
-    """The parts of one type, `text` or `refusal`, of a message's content, which is a string or a list of parts."""
+    """The joined parts of one type, `text` or `refusal`, of a chat message's content: a string or a list of parts."""
     listed = content if isinstance(content, list) else [content or ""]
     parts = ({"text": part} if isinstance(part, str) else part for part in listed)
     return "".join(part[kind] for part in parts if part.get("type", "text") == kind and not part.get("thought"))
 
 
 def _asked_pause(headers: httpx2.Headers, otherwise: float) -> float:
-    """Seconds that a response asks to wait before a retry, as a number or as a date."""
+    """Seconds that an HTTP response's Retry-After header asks to wait, as a number or as a date."""
     for name, unit_s in (("Retry-After-Ms", 0.001), ("Retry-After", 1)):
         with suppress(KeyError, ValueError):
             return max(0, float(headers[name]) * unit_s)

@@ -1,4 +1,4 @@
-"""A video as overlapping windows of numbered pictures."""
+"""Cut a video into overlapping windows of numbered pictures, for the vision-language model."""
 
 import math
 from collections.abc import Iterator
@@ -40,18 +40,18 @@ def read_windows(video: Video, settings: Vlm) -> Iterator[Window]:
 
 
 def expected_windows(video: Video, settings: Vlm) -> int:
-    """About how many windows a video has, without decoding it."""
+    """The estimated number of requests that a video needs of the vision-language model, without decoding it."""
     beyond_first = math.ceil(video.expected_frames / _stride(video)) - settings.window_frames
     return 1 + max(math.ceil(beyond_first / _advance(settings)), 0)
 
 
 def _stride(video: Video) -> int:
-    """Frames from one picture to the next: 2 at 25 and 30 fps, 4 at 50 and 5 at 60."""
+    """Video frames from one picture that the model is shown to the next: 2 at 25 and 30 fps, 4 at 50 and 5 at 60."""
     return max(round(video.fps / RATE - 0.1), 1)
 
 
 def _advance(settings: Vlm) -> int:
-    """The pictures by which one window of a request advances to the next: 38 of 50."""
+    """The number of pictures from the start of one request's window to the next's: 38, for windows of 50."""
     return settings.window_frames - settings.window_frames // 4
 
 
