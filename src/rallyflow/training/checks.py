@@ -9,14 +9,14 @@ from rallyflow.errors import InputError
 
 
 def positive(text: str) -> int:
-    """An argument as a whole number of 1 or more."""
+    """Parse a command-line argument as a whole number of 1 or more."""
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"'{text}' is not a whole number of 1 or more")
     return int(text)
 
 
 def check_output(path: Path) -> None:
-    """Refuse a file that could not be written."""
+    """Refuse an output path that could not be written."""
     if path.is_dir() or not path.parent.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
         raise InputError(f"{path}: cannot be written. Name a file in a folder that exists, and that you may write to.")
 

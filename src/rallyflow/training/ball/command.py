@@ -16,9 +16,9 @@ from rallyflow.training.checks import check_output, positive
 from rallyflow.video.reader import open_video
 
 MAX_FRAMES = 20_000
-"""The most frames in one training video, whose patches then take 7 GB of temporary disk."""
+"""The most frames in one video for training the ball's network, whose patches then take 7 GB of temporary disk."""
 MIN_ROUND_STEPS = 20
-"""The fewest steps in a round. Fewer leave the learning rate no room to rise and fall."""
+"""The fewest optimiser steps in a round of self-training. Fewer leave the learning rate no room to rise and fall."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -46,7 +46,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _clip(video_path: Path, labels_path: Path | None = None) -> Clip:
-    """A video to train on, with its labels if it has any. A pair that cannot belong together is refused."""
+    """A video to train the ball's network on, with any labels. A pair that cannot belong together is refused."""
     video = open_video(video_path)
     if video.expected_frames > MAX_FRAMES:
         raise InputError(f"{video_path}: is too long to train on. Cut it into clips of at most {MAX_FRAMES:,} frames.")

@@ -1,4 +1,4 @@
-"""Training examples, which are patches with the targets that the network should predict, and their augmentation."""
+"""The ball network's training examples, which are image patches with their targets, and their augmentation."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,17 +9,17 @@ import numpy as np
 from rallyflow.ball.proposals import PATCH
 
 POSITIVE_PIXELS = 6.0
-"""Patch pixels from the patch's centre to the blur, within which the patch shows the ball."""
+"""Pixels from a training patch's centre to the ball's blur, within which the patch is a positive example."""
 NEGATIVE_PIXELS = 12.0
-"""Patch pixels from a patch's centre to the blur, beyond which the patch is a negative: it shows no ball."""
+"""Pixels from a training patch's centre to the ball's blur, beyond which the patch is a negative example."""
 MAX_SHIFT = 2
-"""The most pixels by which augmentation shifts a patch."""
+"""The most pixels by which augmentation shifts a training patch."""
 QUARTER_TURNS = (0, 0, 0, 0, 0, 1, 2, 3)
-"""The quarter turns from which a patch's rotation is drawn. Most stay upright, since light comes from above."""
+"""The quarter turns from which a training patch's rotation is drawn. Most stay upright, as light comes from above."""
 DEFOCUSED_SHARE = 0.15
-"""The share of examples that are blurred, as by a soft lens."""
+"""The share of the ball's training patches that are blurred, as by a soft lens."""
 SMALL_VIDEO_SHARE = 0.25
-"""The share of examples that are shown as a 360p video would, in which a far ball is one colourless pixel."""
+"""The share of the ball's training patches that are degraded to 360p, where a far ball is one colourless pixel."""
 
 TARGET = np.dtype(
     [
@@ -42,7 +42,7 @@ class Examples:
     patches: np.ndarray
     """(examples, 3 frames, PATCH, PATCH, RGB) the training patches' pixels, as bytes."""
     targets: np.ndarray
-    """(examples,) what the network should predict for each patch, as records of TARGET."""
+    """(examples,) what the ball's network should predict for each patch, as records of TARGET."""
 
     def __len__(self) -> int:
         return len(self.targets)
@@ -56,7 +56,7 @@ def join(parts: Sequence[Examples]) -> Examples:
 
 
 def augment(examples: Examples, rng: np.random.Generator) -> Examples:
-    """The examples under one random change of geometry, colour and focus, with their targets to match."""
+    """Augment training patches by one random change of geometry, colour and focus, with their targets to match."""
     moved = _random_geometry(examples, rng)
     strip = cv2.transform(moved.patches.reshape(-1, PATCH, 3), _random_colour_matrix(rng))
     if (draw := rng.random()) < DEFOCUSED_SHARE:
@@ -78,7 +78,7 @@ def _as_small_video(image: np.ndarray, colour_reduction: int) -> np.ndarray:
 
 
 def _random_geometry(examples: Examples, rng: np.random.Generator) -> Examples:
-    """The examples mirrored, turned and shifted, by one look-up of their bytes."""
+    """Training patches and their targets, randomly mirrored, rotated and shifted."""
     is_mirrored = rng.random() < 0.5
     turns = int(rng.choice(QUARTER_TURNS))
     right, down = shift = rng.integers(-MAX_SHIFT, MAX_SHIFT + 1, 2) * (rng.random() < 0.5)
@@ -98,7 +98,7 @@ def _random_geometry(examples: Examples, rng: np.random.Generator) -> Examples:
 
 
 def _random_colour_matrix(rng: np.random.Generator) -> np.ndarray:
-    """(3, 4) a change of saturation, white balance, contrast and brightness."""
+    """(3, 4) an RGB matrix for a random change of saturation, white balance, contrast and brightness."""
     saturation = rng.uniform(0.6, 1.4)
     gain = rng.lognormal(-0.05, 0.2) * rng.lognormal(0, 0.05, (3, 1))
     return np.column_stack([gain * (saturation * np.eye(3) + (1 - saturation) / 3), np.full(3, rng.normal(0, 12))])

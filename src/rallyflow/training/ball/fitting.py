@@ -14,15 +14,15 @@ from rallyflow.training.ball.network import BallNet, Prediction
 WEIGHT_DECAY = 0.05
 """AdamW's weight decay."""
 AUGMENTATIONS = 8
-"""The number of parts of a batch that are each augmented in their own way."""
+"""The number of parts of a training batch that are each augmented in their own way."""
 LABEL_NOISE = 1.0
-"""Pixels by which a person's label is off, whatever the network does."""
+"""The error in pixels of a person's label of the ball, below which the position's loss flattens."""
 LOCALISATION_WEIGHT = 0.2
-"""The loss's weight for a pixel of error in position, beside the cross-entropy of the score."""
+"""The ball network's loss weight for a pixel of error in position, beside the cross-entropy of the score."""
 BLUR_WEIGHT = 0.5
-"""The loss's weight for a pixel of error in the blur, beside one in position."""
+"""The ball network's loss weight for a pixel of error in the motion blur, beside one in position."""
 UNCERTAINTY_WEIGHT = 0.3
-"""The loss's weight for the Laplace likelihood that teaches the network the size of its own error."""
+"""The loss weight of the Laplace likelihood that teaches the ball's network the size of its own error."""
 
 
 def fit(
@@ -50,7 +50,7 @@ def fit(
 
 
 def loss(prediction: Prediction, targets: Mapping[str, torch.Tensor]) -> torch.Tensor:
-    """The cross-entropy of the score, plus the errors of position and blur as far as each target knows them."""
+    """The ball network's loss: the score's cross-entropy, plus the errors of position and blur where they are known."""
     position = prediction.offset + targets["heading"] * prediction.blur.norm(dim=1, keepdim=True)
     error = (position - targets["position"]).norm(dim=1)
     blur_error = (prediction.blur - _double_angle(targets["streak"])).norm(dim=1)

@@ -11,15 +11,15 @@ from rallyflow.ball.network import PACKAGED_WEIGHTS, BallNetwork, read_weights
 from rallyflow.ball.proposals import PATCH
 
 OUTPUT_UNIT = 4.0
-"""Pixels per unit of the network's last layer, so that its outputs stay near 1."""
+"""Pixels per unit of the ball network's last layer, so that its outputs stay near 1."""
 HALF_CHANGE = 32
-"""Grey levels of change that give half the largest input. Faint changes count, and glaring ones do not swamp them."""
+"""Grey levels of change between frames that give half the ball network's largest input, so faint ones count."""
 LARGEST_CHANGE = 3
-"""The network's input for a very large change of grey. It gives changes about the spread of the picture's input."""
+"""The ball network's largest input for a change between frames: about the spread of its input for the picture."""
 MID_GREY = 128
-"""The grey level for which the network's input is 0."""
+"""The grey level for which the ball network's input is 0."""
 GREY_UNIT = 96
-"""Grey levels per unit of the network's input."""
+"""Grey levels per unit of the ball network's input."""
 
 Pair = tuple[int, int]
 
@@ -31,16 +31,16 @@ class Prediction(NamedTuple):
     offset: torch.Tensor
     """The vector in pixels from the patch's centre to the middle of the ball's blur."""
     blur: torch.Tensor
-    """Half the blur's length, at twice its angle: a streak looks the same from either end."""
+    """Half the ball's motion blur in pixels, as a vector at twice its angle: a streak looks alike from either end."""
     log_error: torch.Tensor
-    """The logarithm of the error that the network expects in `offset`."""
+    """The logarithm of the error in pixels that the network expects in the ball's position."""
 
 
 class BallNet(nn.Module):
     """The ball network: four convolutions and two linear layers. Users' weights files hold its parameters' names."""
 
     label_offset: torch.Tensor
-    """Working pixels from where the ball is to where the training labels put it, on average."""
+    """The mean offset from the ball to where the training labels put it, in pixels at 720p."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -61,7 +61,7 @@ class BallNet(nn.Module):
         self.register_buffer("label_offset", torch.zeros(2))
 
     def forward(self, patches: torch.Tensor, reduction: torch.Tensor) -> Prediction:
-        """The prediction for (patches, 3 frames, PATCH, PATCH, RGB) bytes. The neighbours' order is immaterial."""
+        """Predict the ball in (patches, 3 frames, PATCH, PATCH, RGB) bytes. The neighbours' order is immaterial."""
         current, first, second = patches.flatten(3).unbind(1)
         changes = torch.stack([torch.maximum(first, second), torch.minimum(first, second)], dim=1).float()
         current = current[:, None].float()
@@ -81,7 +81,7 @@ def _block(
 
 
 def load_checkpoint(path: Path = PACKAGED_WEIGHTS) -> BallNet:
-    """The network with a file's weights, on the CPU and in evaluation mode."""
+    """The ball's network with a file's weights, on the CPU and in evaluation mode."""
     network = BallNet()
     network.load_state_dict({name: torch.from_numpy(array) for name, array in read_weights(path).items()})
     return network.eval()
@@ -93,7 +93,7 @@ def save_checkpoint(network: BallNet, path: Path) -> None:
 
 
 def runnable(network: BallNet) -> BallNetwork:
-    """The network as the detector runs it, with the weights that it has now."""
+    """The ball's network as the detector runs it, in ONNX, with the weights that it has now."""
     return BallNetwork(_weights_of(network))
 
 

@@ -1,4 +1,4 @@
-"""Self-training in rounds. Each runs the detector, for pseudo-labels and hard negatives, and then fits the network."""
+"""Self-train the ball's network in rounds: run the detector for pseudo-labels and hard negatives, and then fit."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,19 +19,19 @@ from rallyflow.training.ball.training_set import TrainingSet, collect_patches, p
 from rallyflow.video.reader import Video
 
 ROUND_SHARES = (0.08, 0.22, 0.7)
-"""Each round's share of all steps. Early rounds need only be good enough to give pseudo-labels."""
+"""Each self-training round's share of all optimiser steps. Early rounds need only give good pseudo-labels."""
 LEARNING_RATE = 3e-3
-"""The highest learning rate, when starting from random weights."""
+"""The ball network's peak learning rate, when starting from random weights."""
 FINE_TUNING_RATE = 5e-4
-"""The highest learning rate, when starting from trained weights, which should not forget other courts."""
+"""The ball network's peak learning rate, when starting from trained weights, which should not forget other courts."""
 BATCH = {"labelled": 10, "pseudo-labelled": 14, "synthetic": 52, "hard negative": 26, "negative": 26}
 """The number of training examples of each kind in a batch of 128."""
 SYNTHETIC_USES = 5
-"""How often a synthetic example is drawn in a round, on average."""
+"""How often a patch with a synthetic ball is drawn in a round of training, on average."""
 MAX_MOSAICS = 500
-"""The most mosaics of synthetic examples in a round, which then take 1.2 GB."""
+"""The most mosaics, of 256 patches with synthetic balls each, in a round of training. They then take 1.2 GB."""
 SAME_BALL_PIXELS = 5.0
-"""Working pixels within which a label and the track mean the same ball."""
+"""Pixels at 720p within which a label and the tracked position mean the same ball."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Clip:
 
 
 class Trainer:
-    """Trains a network in place. One that `is_trained` already gives pseudo-labels from the first round."""
+    """Self-trains the ball's network in place. One that `is_trained` gives pseudo-labels from the first round."""
 
     def __init__(self, network: BallNet, clips: Sequence[Clip], is_trained: bool, seed: int) -> None:
         self._network = network.eval()
@@ -74,7 +74,7 @@ class Trainer:
         self._is_trained = True
 
     def _run_detector(self, clip: Clip) -> tuple[TrainingSet, np.ndarray]:
-        """The clip's training set, and (labels, 2) working pixels from the track to each label that it agrees with."""
+        """Run the ball detector on a clip: its training set, and the track's (labels, 2) errors in 720p pixels."""
         scored = collect_patches(clip.video, runnable(self._network), self._rng)
         residuals = np.empty((0, 2))
         if clip.labels is not None:
@@ -91,7 +91,7 @@ class Trainer:
         return examples, residuals[length(residuals) < SAME_BALL_PIXELS]
 
     def _synthesise(self, sources: Sequence[Examples], steps: int) -> Examples:
-        """Synthetic examples for a round of this many steps, on patches drawn equally from the sources."""
+        """Patches with synthetic balls for a round of this many steps, on backgrounds drawn equally from `sources`."""
         flights = np.concatenate([flight_steps(clip.labels, clip.video) for clip in self._clips if clip.labels])
         sources = [source for source in sources if len(source)]
         from_each = MOSAIC_PATCHES // len(sources) + 1
@@ -103,7 +103,7 @@ class Trainer:
 
 
 def _residuals(detections: Detections, labels: BallLabels) -> np.ndarray:
-    """(labels, 2) the video's pixels from the track to each label; NaN where either has no ball."""
+    """(labels, 2) offsets in the video's pixels from the ball's track to each label; NaN where either has no ball."""
     track = track_ball(detections, TrackingSettings())
     _, rows, labelled = np.intersect1d(track.frames, labels.frames, return_indices=True)
     return labels.xy[labelled] - track.xy[rows]

@@ -16,32 +16,32 @@ YELLOW = np.array([215.0, 235.0, 70.0])
 WHITE = np.array([245.0, 250.0, 235.0])
 """The RGB that a small ball tends to, as cameras and codecs wash its colour out."""
 OTHER_COLOURS = np.array([[15, 15, 15], [40, 35, 45], [200, 40, 40], [50, 80, 210], [210, 110, 170], [90, 50, 35]])
-"""The colours of small moving things that are no ball."""
+"""The RGB colours of small moving things that are no ball, which are painted as negative examples."""
 SURFACES = np.array([[240, 242, 246], [205, 215, 230], [130, 175, 235], [200, 95, 50], [215, 135, 90], [130, 160, 80]])
-"""Skies, clays and grass, which a few training videos cannot cover."""
+"""The RGB colours of skies, clays and grass, with which training backgrounds are tinted for variety."""
 TINTED_SHARE = 0.3
-"""The share of backgrounds that are given the colour of one of the SURFACES."""
+"""The share of the backgrounds of synthetic balls that are tinted with the colour of one of the SURFACES."""
 MIN_RADIUS = 0.9
-"""The smallest ball's radius in patch pixels: a ball at the far baseline."""
+"""The least radius of a synthetic ball, in a patch's pixels: that of a ball at the far baseline."""
 MAX_RADIUS = 7.5
-"""The largest ball's radius in patch pixels. A larger ball is found at the next reduction."""
+"""The greatest radius of a synthetic ball, in a patch's pixels. A larger one is found in a downsampled patch."""
 MAX_HALF_BLUR = 17.0
-"""Half the longest blur in patch pixels: a blur that just leaves the patch."""
+"""Half the longest motion blur of a synthetic ball, in a patch's pixels: a blur that just leaves the patch."""
 MIN_CONTRAST = 8.0
-"""Grey levels by which a ball must differ from what is behind it. A fainter one cannot be seen."""
+"""Grey levels by which a synthetic ball must differ from what is behind it. A fainter one cannot be seen."""
 KINDS = {"ball": 0.7, "nothing": 0.14, "beside": 0.06, "resting": 0.03, "other colour": 0.07}
-"""What is painted into a synthetic example, and how often. All but a ball are negatives."""
+"""What is painted into a synthetic training patch, and how often. All but a ball are negatives."""
 MOSAIC_SIDE = 16
-"""The number of patches along each side of the mosaic that is encoded as H.264."""
+"""The number of synthetic training patches along each side of the mosaic that is encoded as H.264."""
 MOSAIC_PATCHES = MOSAIC_SIDE**2
 QUANTISER_RANGE = (14, 33)
 """The range of x264's quantiser for synthetic examples, from nearly lossless to a poor stream."""
 FILMED_ORDER = (1, 0, 2)
-"""A patch's three frames in the order in which they were filmed."""
+"""The indices of a training patch's three frames, in the order in which they were filmed."""
 
 
 def flight_steps(labels: BallLabels, video: Video) -> np.ndarray:
-    """(flights, 2 neighbours, 2) working pixels from a labelled ball to where it is in its triplet's other frames."""
+    """(flights, 2 neighbours, 2) 720p pixels from a labelled ball to where it is in the two frames compared with it."""
     path = labels.xy / working_pixel(video)
     spacing = spacing_frames(video)
     steps = np.stack([path[: -2 * spacing], path[2 * spacing :]], axis=1) - path[spacing:-spacing, None]
@@ -50,7 +50,7 @@ def flight_steps(labels: BallLabels, video: Video) -> np.ndarray:
 
 
 def paint_balls(backgrounds: Examples, flights: np.ndarray, rng: np.random.Generator) -> Examples:
-    """Up to MOSAIC_PATCHES examples, from that many patches with no ball and the steps of `flight_steps`."""
+    """Paint synthetic balls into MOSAIC_PATCHES patches with none, moving by the real steps of `flight_steps`."""
     count = MOSAIC_PATCHES
     reduction = backgrounds.targets["reduction"]
     kind = rng.choice(list(KINDS), count, p=list(KINDS.values()))
@@ -79,7 +79,7 @@ def paint_balls(backgrounds: Examples, flights: np.ndarray, rng: np.random.Gener
 
 
 def _random_steps(flights: np.ndarray, radius: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """(balls, 2 neighbours, 2) real steps, turned and scaled at random. A nearer, larger ball covers more pixels."""
+    """(balls, 2 neighbours, 2) real steps of a ball between frames, rotated and scaled at random, and by its size."""
     count = len(radius)
     scale = rng.lognormal(0, 0.75, count) * (radius / 2.5) ** 0.5
     turned = flights[rng.integers(len(flights), size=count)] @ _rotations(rng.uniform(0, 2 * np.pi, count))
@@ -90,7 +90,7 @@ def _random_steps(flights: np.ndarray, radius: np.ndarray, rng: np.random.Genera
 def _random_middles(
     streak: np.ndarray, radius: np.ndarray, is_beside: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
-    """(balls, 2) each blur's middle: as near to the patch's centre as a proposal comes, or else well beside it."""
+    """(balls, 2) each synthetic ball's offset in pixels from its patch's centre: near it, or else well beside it."""
     count = len(radius)
     direction = _rotations(rng.uniform(0, 2 * np.pi, count))[:, 0]
     near = direction * rng.rayleigh(1.4 + radius / 4).clip(max=POSITIVE_PIXELS)[:, None]
@@ -102,7 +102,7 @@ def _random_middles(
 def _alpha(
     centres: np.ndarray, streak: np.ndarray, radius: np.ndarray, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Two arrays of (balls, 3 frames, PATCH, PATCH): the ball's opacity, and the height on it from -1 (top) to 1."""
+    """Each synthetic ball's opacity, and the height on it from -1 (top) to 1, as (balls, 3 frames, PATCH, PATCH)."""
     count = len(radius)
     grid = np.arange(PATCH) + 0.5 - PATCH / 2
     offsets = (np.stack(np.meshgrid(grid, grid), axis=-1) - centres[:, :, None, None]).astype(np.float32)
@@ -136,7 +136,7 @@ def _tinted(patches: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 
 def _compress(patches: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """The patches after H.264, as three frames of one mosaic that lies off the codec's grid of blocks."""
+    """Training patches after H.264 compression, as three frames of one mosaic off the codec's grid of blocks."""
     side = MOSAIC_SIDE * PATCH
     shift = rng.integers(8, size=2)
     tiles = patches.reshape(MOSAIC_SIDE, MOSAIC_SIDE, 3, PATCH, PATCH, 3)

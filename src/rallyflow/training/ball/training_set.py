@@ -1,4 +1,4 @@
-"""One clip's training set: the patches that the detector scored in it, sorted by labels or by pseudo-labels."""
+"""One clip's training set for the ball's network: the patches that the detector scored, sorted by their labels."""
 
 import tempfile
 from dataclasses import dataclass
@@ -21,30 +21,30 @@ from rallyflow.training.ball.examples import NEGATIVE_PIXELS, POSITIVE_PIXELS, T
 from rallyflow.video.reader import Video
 
 PROPOSALS = 32
-"""Proposals that are kept of each frame: more than detection takes, for more negatives."""
+"""Region proposals that training takes of each frame: more than detection takes, for more negatives."""
 BACKGROUND_REDUCTIONS = (1, 1, 1, 1, 2, 4)
 """The downsampling factors from which one is drawn to cut a patch anywhere, as a background for a synthetic ball."""
 EXPOSURE = 0.4
-"""The share of a frame's step that a real blur is taken to span, to tell which patches lie on it."""
+"""The share of the ball's step between frames that its motion blur is taken to span, to tell which patches show it."""
 MIN_REDUCED_LOGIT = -2.0
-"""The logit from which a reduced patch on the ball is a positive. A far ball vanishes in such a patch."""
+"""The logit from which a downsampled patch on the ball is a positive example. A far ball vanishes in one."""
 ON_TRACK_PIXELS = 25.0
-"""Pixels from the track within which a detection supports it."""
+"""Pixels from the ball's track within which a detection supports it as a pseudo-label."""
 SUPPORT_FRAMES = 9
-"""The number of frames over which the scores that support a track are averaged."""
+"""The number of frames over which detections' scores are averaged, to trust the ball's track as a pseudo-label."""
 MIN_SUPPORT = 0.7
-"""The mean supporting score from which the track gives a pseudo-label."""
+"""The least mean score of the detections along the ball's track for it to give a pseudo-label."""
 IDLE_S = 0.5
-"""Seconds from any part of the track at which a frame is taken to show no ball in play."""
+"""Seconds from any part of the ball's track beyond which a frame is pseudo-labelled as showing no ball in play."""
 MAX_PSEUDO_LABELLED = 600
-"""The most positives from one unlabelled clip, so that long clips do not drown out short ones."""
+"""The most pseudo-labelled ball patches from one unlabelled clip, so that long clips do not drown out short ones."""
 MAX_HARD_NEGATIVES = 450
 """The most hard negatives from one clip, so that long clips do not drown out short ones."""
 MAX_NEGATIVES = 4500
-"""The most negatives from one clip, and also the most backgrounds."""
+"""The most patches with no ball that are taken from one clip as negatives, and also as backgrounds."""
 
 RECORD = np.dtype([("frame", int), ("position", float, 2), ("reduction", int), ("logit", float)])
-"""Where a patch is from, in working pixels, and the network's logit for it: NaN for a background."""
+"""The record of a training patch: its frame, its place in 720p pixels, and its logit (NaN for a background)."""
 
 
 @dataclass(frozen=True)
@@ -61,13 +61,13 @@ class ScoredPatches:
 class TrainingSet:
     positives: Examples
     hard_negatives: Examples
-    """The patches with no ball that scored highest."""
+    """The hard negatives: the patches with no ball that the network scored highest."""
     negatives: Examples
     backgrounds: Examples
 
 
 def collect_patches(video: Video, network: BallNetwork, rng: np.random.Generator) -> ScoredPatches:
-    """Every patch that the detector scores in a video, and some from random places."""
+    """Collect every image patch that the ball detector scores in a video, and some from random places."""
     records = []
     with tempfile.TemporaryFile() as store:
 
@@ -91,7 +91,7 @@ def collect_patches(video: Video, network: BallNetwork, rng: np.random.Generator
 
 
 def pseudo_labels(detections: Detections) -> BallLabels:
-    """The network's own track where it is dense with sure detections, and "no ball" far from any track."""
+    """Pseudo-labels from the ball's track where it is dense with sure detections, and "no ball" far from any track."""
     track = track_ball(detections, TrackingSettings())
     rows = detections.frame - track.first_frame
     on_track = length(detections.xy - track.xy[rows]) < ON_TRACK_PIXELS
@@ -107,7 +107,7 @@ def pseudo_labels(detections: Detections) -> BallLabels:
 
 
 def training_set(scored: ScoredPatches, labels: BallLabels, is_labelled: bool, rng: np.random.Generator) -> TrainingSet:
-    """The patches sorted by `labels`, which are in working pixels. Only a person's labels teach the exact position."""
+    """Sort a clip's scored patches into positives and negatives, by ball `labels` in 720p pixels."""
     logit = scored.records["logit"]
     is_background = np.isnan(logit)
     is_known = np.isin(scored.records["frame"], labels.frames) & ~is_background
@@ -134,7 +134,7 @@ def training_set(scored: ScoredPatches, labels: BallLabels, is_labelled: bool, r
 
 
 def _labels_in_patches(records: np.ndarray, labels: BallLabels) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each patch, in its pixels: the label, its unit heading, and the distance from the centre to its blur."""
+    """For each patch, in its pixels: the labelled ball, its unit heading, and the distance to its blur."""
     rows = np.searchsorted(labels.frames, records["frame"])
     reduction = records["reduction"][:, None]
     position = (labels.xy[rows] - records["position"]) / reduction
@@ -146,7 +146,7 @@ def _labels_in_patches(records: np.ndarray, labels: BallLabels) -> tuple[np.ndar
 
 
 def _velocities(labels: BallLabels) -> np.ndarray:
-    """(labels, 2) pixels moved per frame around each label; 0 where its neighbours do not tell."""
+    """(labels, 2) the ball's velocity at each label in pixels per frame; 0 where its neighbours do not tell."""
     steps = np.diff(labels.xy, axis=0, prepend=np.nan, append=np.nan)
     steps[1:-1][np.diff(labels.frames) > 1] = np.nan
     sides = np.stack([steps[:-1], steps[1:]])

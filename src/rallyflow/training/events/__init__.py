@@ -1,1 +1,1 @@
-"""Simulated tracks, and the training of the event network on them."""
+"""Train the event network, which finds bounces and hits, on simulated ball tracks."""

@@ -19,31 +19,31 @@ from rallyflow.training.events.play import random_rally
 from rallyflow.training.events.recorded import Recording
 
 BATCH_SIZE = 16
-"""The number of windows in one training step. Every second one is mirrored."""
+"""The event network's batch size, in windows of a ball's track. Every second one is mirrored."""
 NEW_EXAMPLES = 4
-"""New examples for each step. Simulating one costs about as much as learning from it, so each is reused."""
+"""New simulated examples for each training step. One costs about as much as learning from it, so each is reused."""
 RECORDED_SHARE = 0.06
-"""The share of examples that are recorded tracks. Those are few, and more would be learnt by heart."""
+"""The share of training examples that are real ball tracks. Those are few, and more would be learnt by heart."""
 KEPT_EXAMPLES = 4000
-"""How many of the latest examples are kept to draw batches from."""
+"""The size of the event network's replay buffer: how many of the latest examples batches are drawn from."""
 KEPT_RALLIES = 400
-"""How many of the latest rallies are kept to make examples from."""
+"""How many of the latest simulated rallies are kept to make training examples from."""
 LOSS_WEIGHTS = torch.tensor([15, 0.6, 1, 0.6])
 """The weights of the contact, phase, on-ball and position losses. Contacts are rare, so their mean loss is small."""
 RATE = 3e-3
-"""The highest learning rate."""
+"""The event network's peak learning rate."""
 WARM_UP_STEPS = 30
-"""Steps over which the learning rate rises to its highest."""
+"""Training steps over which the learning rate rises to its peak."""
 DECAY_SHARE = 0.8
-"""The share of the steps, at the end, over which the learning rate falls to 0."""
+"""The share of the training steps, at the end, over which the learning rate falls to 0."""
 MAX_GRADIENT_NORM = 1.0
 """The norm to which gradients are clipped, so that one odd batch does not upset the LSTM."""
 TARGET_KINDS = torch.tensor([[kind in kinds for kinds in TARGETS.values()] for kind in KINDS]).float()
-"""The (KINDS, TARGETS) matrix that turns the kinds' probabilities into the targets'."""
+"""The (KINDS, TARGETS) matrix that sums the event network's class probabilities into the labels' coarser ones."""
 
 
 def losses(network: EventNetwork, batch: Sequence[Example]) -> Tensor:
-    """A batch's four weighted losses: for the contacts, the phase, being on the ball, and the ball's position."""
+    """The event network's four weighted losses on a batch: contacts, phase, being on the ball, and its position."""
     features, contacts, phase, on_ball, position = (
         torch.tensor(np.array(field)).float() for field in zip(*batch, strict=True)
     )
@@ -63,7 +63,7 @@ def losses(network: EventNetwork, batch: Sequence[Example]) -> Tensor:
 
 
 def make_optimisers(network: EventNetwork, rate: float) -> list[torch.optim.Optimizer]:
-    """Muon for the inner matrices, which learns more than Adam from so few steps, and AdamW for the rest."""
+    """The event network's optimisers: Muon for the inner matrices, which learns faster, and AdamW for the rest."""
     inner_matrices = []
     others = []
     for name, weight in network.named_parameters():

@@ -20,21 +20,21 @@ TARGETS = {kind: (kind,) for kind in KINDS} | {
     "bounce": ("near bounce", "far bounce"),
     "unmarked": ("none", "dead bounce"),
 }
-"""What a bin can be known to hold, with the kinds that it may then be. People's labels give only the last three."""
+"""The event network's target labels for a time bin, each with its possible classes. People's are the last three."""
 UNKNOWN_PHASE = -100
-"""The phase of a step at which it is not known: the label that torch's cross-entropy ignores."""
+"""The target for a rally's phase where it is not known: the label that torch's cross-entropy ignores."""
 CONTACT_SD_SECONDS = 0.012
-"""The spread of a contact's time in the target: under a bin, so that the target tells where in the bin it falls."""
+"""The standard deviation in seconds of the Gaussian that marks a simulated contact in the event network's target."""
 MARK_SD_SECONDS = 0.02
-"""The standard deviation in seconds of a person's mark, which is a whole frame and sometimes the next one."""
+"""The standard deviation in seconds of a contact that a person marked: a whole frame, and sometimes the next one."""
 SECOND_PASS_SHARE = 0.25
-"""The share of examples that lose most of their distractors, as a track has for the decoder's second pass."""
+"""The share of training tracks that lose most of their false detections, as in the event network's second pass."""
 MIN_OBSERVATIONS = 11
-"""The fewest observations of the ball in a window. One with fewer teaches nothing, and is drawn again."""
+"""The fewest observations of the ball in a training window. One with fewer teaches nothing, and is drawn again."""
 LOG_ZOOM_SD = 0.12
-"""Motion is enlarged or shrunk by about this share, so that the network relies on no one lens."""
+"""The standard deviation of the log zoom that augments a ball's motion, so that the network relies on no one lens."""
 EDGE_SECONDS = (-14, 5.5)
-"""The range, inwards from each end of a window, in which the video starts or ends. A quarter fall inside."""
+"""Seconds inwards from each end of a training window between which its video starts or ends, at random."""
 WINDOW_SECONDS = WINDOW_STEPS / STEP_RATE
 
 
@@ -93,7 +93,7 @@ def recorded_example(rng: np.random.Generator, recordings: Sequence[Recording]) 
 
 
 def _kept(rng: np.random.Generator, track: BallTrack, is_on_ball: np.ndarray) -> np.ndarray:
-    """(frames,) which of a track's points the network is shown."""
+    """(frames,) which of a simulated ball track's points the event network is shown in training."""
     if rng.random() < SECOND_PASS_SHARE:
         return is_observation(track) & (is_on_ball | (smooth_noise(rng, track.time, 0.2) > 0.8))
     return is_observation(track)
@@ -104,12 +104,12 @@ def _features(rng: np.random.Generator, ball: Observations, filmed: np.ndarray, 
 
 
 def _rows(track: BallTrack, times: np.ndarray) -> np.ndarray:
-    """(steps,) the track's row at each step of these bins."""
+    """(steps,) the ball track's row at each step of the event network, from its bins' times."""
     return np.round(times[::BINS_PER_STEP] * track.fps).astype(int).clip(0, len(track) - 1)
 
 
 def _contact_targets(contacts: list[tuple[float, str]], times: np.ndarray, sd: float, otherwise: str) -> np.ndarray:
-    """(bins, TARGETS): each contact as a Gaussian whose bins sum to 1, and `otherwise` for the rest."""
+    """(bins, TARGETS) the event network's targets: a Gaussian of sum 1 at each contact, and `otherwise` elsewhere."""
     names = list(TARGETS)
     targets = np.zeros((len(times), len(names)))
     for time, name in contacts:

@@ -16,7 +16,7 @@ FAR_PLAYER = 1
 CHEST_HEIGHT = 1.0
 """The height in metres of the middle of a player's body."""
 CLUTTER_SIZE = np.array([1.1, 1.3])
-"""Metres across and up from the chest, within which arms and a racket make the ball harder to find."""
+"""Metres across and up from a simulated player's chest, within which arms and racket make the ball harder to find."""
 BODY_HALF_SIZE = np.array([0.28, 0.8])
 """Half the width and height in metres of the part of the picture that a player hides."""
 BODY_CENTRE = np.array([0.0, -0.05])
@@ -31,7 +31,7 @@ def project(camera: Camera, points: np.ndarray) -> np.ndarray:
 
 
 def is_detected(rng: np.random.Generator, play: Play, camera: Camera, times: np.ndarray, faults: float) -> np.ndarray:
-    """(frames,) whether the ball is detected. Misses come in runs, and mostly where the contacts are.
+    """(frames,) whether a simulated detector finds the ball. Misses come in runs, and mostly at the contacts.
 
     `faults` runs from 0, a person's labels, to 1, a detector that finds about half of the balls.
     """
@@ -44,20 +44,21 @@ def is_detected(rng: np.random.Generator, play: Play, camera: Camera, times: np.
         strength = rng.uniform(0, 2.2)
         worst_time = hit + rng.uniform(0, 0.08)
         difficulty += strength * np.exp(-(((times - worst_time) / rng.uniform(0.04, 0.18)) ** 2))
-    difficulty += rng.uniform(0, 1.8) * np.clip((depth - rng.uniform(0, 8)) / 6, 0, 1)  # A far ball is small.
-    difficulty += rng.uniform(0, 1.5) * (height > rng.uniform(2.5, 5))  # A high one is seen against the stands.
+    # A far ball is small, so harder to detect.
+    difficulty += rng.uniform(0, 1.8) * np.clip((depth - rng.uniform(0, 8)) / 6, 0, 1)
+    difficulty += rng.uniform(0, 1.5) * (height > rng.uniform(2.5, 5))  # A high ball is against the stands.
     difficulty += rng.uniform(0, 1.5) * play.is_before_serve
     difficulty += max(rng.uniform(-2, 4), 0) * _is_behind_net(play, camera)
     return difficulty < hardest_detected(faults)
 
 
 def hardest_detected(faults: float) -> float:
-    """The difficulty from which a detector with these faults misses the ball."""
+    """The difficulty score from which a simulated detector misses the ball, given its fault level from 0 to 1."""
     return 4.6 - 4.2 * faults**0.6
 
 
 def distractors(rng: np.random.Generator, play: Play, camera: Camera, times: np.ndarray, faults: float) -> np.ndarray:
-    """(frames, distractors, 2) false detections: rackets, heads, shoes, loose things, another ball, and flashes."""
+    """(frames, distractors, 2) simulated false ball detections: rackets, heads, shoes, another ball, and flashes."""
     paths = [_limb(rng, play.players[:, player], camera, times) for player in (FAR_PLAYER, FAR_PLAYER, NEAR_PLAYER)]
     paths += [_loose_object(rng, camera, times, wander) for wander in (0, 0, rng.uniform(0, 0.06))]
     paths.append(_next_court_s_ball(rng, play, camera))
@@ -112,6 +113,6 @@ def _next_court_s_ball(rng: np.random.Generator, play: Play, camera: Camera) -> 
 
 
 def comes_and_goes(rng: np.random.Generator, times: np.ndarray, faults: float) -> np.ndarray:
-    """(frames,) whether a distractor is detected: in ragged runs, and more often by a worse detector."""
+    """(frames,) whether a simulated distractor is detected: in ragged runs, and more often by a worse detector."""
     score = smooth_noise(rng, times, rng.uniform(0.15, 0.7)) + 0.4 * rng.normal(size=len(times))
     return score > rng.uniform(0.2, 2.2) + 1.2 * (1 - faults)

@@ -7,11 +7,11 @@ import torch
 from torch import Tensor
 
 NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)
-"""The odd polynomial that five rounds apply to each singular value, which brings it near 1 (Jordan et al., 2024)."""
+"""The coefficients of Muon's Newton-Schulz polynomial, which takes singular values near 1 (Jordan et al., 2024)."""
 ROUNDS = 5
 MOMENTUM = 0.9
 UPDATE_RMS = 0.2
-"""The root mean square of a step at a learning rate of 1, as AdamW's about is, so that both take like rates."""
+"""The root mean square of a Muon step at a learning rate of 1: about AdamW's, so that both take like rates."""
 
 
 class Muon(torch.optim.Optimizer):
@@ -31,7 +31,7 @@ class Muon(torch.optim.Optimizer):
 
 
 def orthogonalise(matrix: Tensor) -> Tensor:
-    """The matrix with the same singular vectors, and singular values near 1."""
+    """Orthogonalise a matrix by Newton-Schulz iteration: the same singular vectors, and singular values near 1."""
     if len(matrix) > len(matrix.T):
         return orthogonalise(matrix.T).T
     linear, cubic, quintic = NEWTON_SCHULZ

@@ -14,31 +14,31 @@ from rallyflow.training.events.play import PHASES
 
 CHECKPOINT = EXPORT.with_name("events.npz")
 WIDTH = 64
-"""Channels of the convolutions. With the LSTM's, it lets the network train in an hour on one core."""
+"""The number of channels of the event network's convolutions. It lets it train in an hour on one core."""
 LSTM_WIDTH = 96
-"""The LSTM's hidden units in each direction."""
+"""The hidden units of the event network's LSTM, in each direction."""
 LSTM_LAYERS = 2
 LSTM_STRIDE = 4
-"""The LSTM runs once in this many steps: the course of a rally changes slowly, and recurrence is costly."""
+"""The event network's steps for each step of its LSTM: a rally's course changes slowly, and recurrence is costly."""
 ENCODER_DILATIONS = (1, 2, 4)
-"""The dilations in steps of the convolutions before the LSTM, which see a quarter of a second to either side."""
+"""The dilations of the event network's convolutions before its LSTM, which see a quarter second to either side."""
 DECODER_DILATIONS = (3, 2, 1)
-"""The dilations in steps of the convolutions after the LSTM, which narrow down a contact's time."""
+"""The dilations of the event network's convolutions after its LSTM, which narrow down a contact's time."""
 DEPTH_UNIT = 6.0
-"""Metres in a unit of the predicted depth."""
+"""Metres in one unit of the event network's output for the ball's distance from the net."""
 NO_CONTACT_LOGIT = 5.0
-"""The logit of no contact from which training starts, as nearly every bin holds no contact."""
+"""The event network's initial bias for the class "no contact", as nearly every time bin holds none."""
 
 
 class Outputs(NamedTuple):
     kind_logits: Tensor
-    """(windows, bins, KINDS) the logits of each kind of contact in each bin."""
+    """(windows, bins, KINDS) the event network's logits for each kind of contact in each time bin."""
     phase_logits: Tensor
     """(windows, steps, PHASES) the logits of the rally's phase at each step."""
     on_ball_logits: Tensor
     """(windows, steps) the logit that the track is on the ball in play."""
     position: Tensor
-    """(windows, steps, 2): the ball's depth and height, scaled."""
+    """(windows, steps, 2) the ball's predicted distance from the net and its height, scaled to about unit size."""
 
 
 class ResidualConvolution(nn.Module):
@@ -57,7 +57,7 @@ class ResidualConvolution(nn.Module):
 
 
 class EventNetwork(nn.Module):
-    """Convolutions for the shape of a contact, around a bidirectional LSTM for the course of the rally.
+    """The event network: convolutions for a contact's shape, around a bidirectional LSTM for the rally's course.
 
     The layers' names are those in the checkpoint.
     """
@@ -75,7 +75,7 @@ class EventNetwork(nn.Module):
         self.kinds.bias.data.view(BINS_PER_STEP, -1)[:, KINDS.index("none")] = NO_CONTACT_LOGIT
 
     def forward(self, features: Tensor) -> Outputs:
-        """The network's outputs for (windows, steps, FEATURES) features, with a multiple of LSTM_STRIDE steps."""
+        """The event network's outputs for (windows, steps, FEATURES) input, with a multiple of LSTM_STRIDE steps."""
         steps = features.shape[1]
         local = self.read(self.embed(features))
         pooled = self.pool(local.reshape(-1, steps // LSTM_STRIDE, LSTM_STRIDE * WIDTH)).relu()
@@ -101,7 +101,7 @@ class ProbabilityNetwork(nn.Module):
 
 
 def save_checkpoint(network: EventNetwork, path: Path) -> None:
-    """Write the network's parameters as float16, which halves the file."""
+    """Write the event network's parameters as float16, which halves the file."""
     weights = {name: tensor.half().numpy() for name, tensor in network.state_dict().items()}
     np.savez_compressed(path, allow_pickle=False, **weights)
 
@@ -114,7 +114,7 @@ def load_checkpoint(path: Path = CHECKPOINT) -> EventNetwork:
 
 
 def export_onnx(network: EventNetwork, path: Path, steps: int = WINDOW_STEPS) -> None:
-    """Write the file that `rallyarb_plus.network.load_network` runs, for windows of `steps`. Needs onnxscript."""
+    """Export the event network to ONNX, for windows of `steps`. Needs onnxscript."""
     from onnx_ir.passes.common import ClearMetadataAndDocStringPass
 
     program = torch.onnx.export(

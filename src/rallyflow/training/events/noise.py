@@ -1,4 +1,4 @@
-"""Noise that changes smoothly with time, from which the simulator makes its faults."""
+"""Random noise that changes smoothly with time, from which a simulated ball track's errors are made."""
 
 import numpy as np
 

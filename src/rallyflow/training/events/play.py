@@ -35,7 +35,7 @@ class Play:
 
 
 def random_rally(rng: np.random.Generator) -> Rally:
-    """A point of any length, pace and ending, from a beginner's to a professional's."""
+    """A simulated rally of any length, pace and ending, from a beginner's to a professional's."""
     return simulate_rally(
         rng,
         shots=min(int(rng.geometric(0.18)), 14),
@@ -76,7 +76,7 @@ def simulate_play(rng: np.random.Generator, rallies: Sequence[Rally], times: np.
 
 
 def _shown_part(rng: np.random.Generator, rally: Rally) -> tuple[float, float]:
-    """The first and last second that an edit keeps. It opens on the toss or in mid-rally, and soon closes."""
+    """The first and last second of a simulated rally that a video's edit keeps: from the toss or mid-rally."""
     live = [contact.time for contact in rally.contacts if contact.tag in (None, "serve")]
     before_serve = live[0] - rng.uniform(0.2, 1.2)
     mid_rally = rng.uniform(live[0], live[-2])

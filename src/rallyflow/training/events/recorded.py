@@ -1,4 +1,4 @@
-"""Real tracks with labelled contacts, as TrackNet's are, and the same faults that simulated tracks are given."""
+"""Real ball tracks with labelled contacts, as TrackNet's are, with simulated detection errors added for training."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -22,9 +22,9 @@ SIZE = (1280, 720)
 RATES = (25, 30)
 """The frame rates of TrackNet's videos. Its label files do not state which."""
 SAME_CONTACT_FRAMES = 3
-"""Frames within which two marks of one kind are one contact."""
+"""Frames within which two labels of one kind, bounce or hit, are one contact."""
 MAX_FLIGHT_FRAMES = 60
-"""The most frames between two marks for the stretch to count as fully marked. A longer one may lack a contact."""
+"""The most frames between two labelled contacts for the stretch to count as fully labelled. More may lack one."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Recording:
     ball: np.ndarray
     """(frames, 2) the ball's labelled position in picture widths; NaN where no ball is visible."""
     marks: list[tuple[float, str]]
-    """Each contact's row, which may lie between two, and "bounce" or "hit"."""
+    """The labelled contacts: each one's row of the track, which may be fractional, and "bounce" or "hit"."""
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -45,11 +45,11 @@ class Recording:
 
     @property
     def live_marks(self) -> list[tuple[float, str]]:
-        """The marks without the bounces that follow no hit, which may be of a dead ball."""
+        """The labelled contacts, without the bounces that follow no hit, which may be of a dead ball."""
         return [mark for (_, before), mark in pairwise([(0.0, ""), *self.marks]) if "hit" in (before, mark[1])]
 
     def is_fully_marked(self, rows: np.ndarray) -> np.ndarray:
-        """Whether a row lies between a bounce and a hit that follow each other. Elsewhere a mark may be missing.
+        """Whether each row of the track lies between a labelled bounce and hit, where no label can be missing.
 
         After the last bounce comes no hit, and before the first hit no bounce.
         """
@@ -64,7 +64,7 @@ class Recording:
 
 
 def faulty_track(rng: np.random.Generator, recording: Recording) -> tuple[BallTrack, np.ndarray]:
-    """The recording through a random detector and tracker, and (frames,) whether its point is the ball."""
+    """A labelled ball track through a simulated detector and tracker, and (frames,) whether its point is the ball."""
     fps, (width, height) = int(rng.choice(RATES)), SIZE
     times, faults = np.arange(len(recording.ball)) / fps, rng.uniform(0, 1) ** 1.5
     difficulty = 0.6 * rng.normal(size=len(times)) + smooth_noise(rng, times, 0.1) + smooth_noise(rng, times, 0.6)

@@ -31,11 +31,11 @@ RATE_SHARES = {
     (30, 15): 0.02,
     (25, 30): 0.03,
 }
-"""How often a video has the first rate and was filmed at the second. Where they differ, frames repeat or drop."""
+"""The share of simulated videos for each pair of (played, filmed) frame rates. If unequal, frames repeat or drop."""
 ON_BALL_DISTANCE = 0.006
-"""Picture widths within which a point counts as the ball."""
+"""Picture widths from the true ball within which a simulated track's point counts as the ball."""
 GREEDY_SHARE = 0.7
-"""The share of tracks that a greedy filter makes. Its faults are the harder ones to learn, and ours is not one."""
+"""The share of simulated ball tracks that are made by a greedy filter, whose errors are the harder ones to learn."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class SimulatedTrack:
 
 @dataclass(frozen=True)
 class CameraWarp:
-    """What a camera that may be wide-angled, and that stands, pans or is held in the hand, does to a picture."""
+    """A simulated camera's effect on picture positions: barrel distortion, and a pan, zoom or hand-held shake."""
 
     shift: np.ndarray
     """(frames, 2) the picture's shift from the camera's movement, in picture widths."""
@@ -73,7 +73,7 @@ class CameraWarp:
 
 
 def simulate_track(rng: np.random.Generator, rallies: Sequence[Rally], seconds: float) -> SimulatedTrack:
-    """A faulty track of parts of these rallies, with the truth behind it."""
+    """A simulated ball track, with a detector's errors, of parts of these rallies, and the truth behind it."""
     fps, filmed_fps = list(RATE_SHARES)[rng.choice(len(RATE_SHARES), p=list(RATE_SHARES.values()))]
     width = int(rng.choice([1920, 1280, 854], p=[0.6, 0.35, 0.05]))
     camera = random_camera(rng, width, round(width * rng.choice([9 / 16, 3 / 4, 16 / 9], p=[0.92, 0.05, 0.03])))
@@ -102,7 +102,7 @@ def simulate_track(rng: np.random.Generator, rallies: Sequence[Rally], seconds: 
 def follow(
     rng: np.random.Generator, detections: np.ndarray, times: np.ndarray, fps: float, is_greedy: bool, hits: list[float]
 ) -> np.ndarray:
-    """(frames, 2) a track by one of two simulated trackers.
+    """(frames, 2) a ball track from simulated detections, by one of two simulated trackers.
 
     Some then lose stretches: anywhere, or around these hits.
     """
@@ -119,7 +119,7 @@ def follow(
 
 
 def track_greedily(rng: np.random.Generator, detections: np.ndarray, fps: float) -> np.ndarray:
-    """(frames, 2) a track by a constant-velocity filter that reports its predictions as detections, as the benchmark's.
+    """(frames, 2) a ball track by a constant-velocity filter that reports its predictions as detections.
 
     `detections` is (frames, detections, 2), with the ball first. The filter takes the one nearest to its prediction, so
     it stays on a distractor while that lasts, and flies off at the speed of a jump. With nothing in its gate it coasts
@@ -162,7 +162,7 @@ def track_greedily(rng: np.random.Generator, detections: np.ndarray, fps: float)
 
 
 def track_carefully(rng: np.random.Generator, detections: np.ndarray) -> np.ndarray:
-    """(frames, 2) a track by a tracker that leaves its gaps empty, but in some takes a distractor. Some also smooth."""
+    """(frames, 2) a ball track by a simulated tracker that leaves gaps empty, but fills some with a distractor."""
     track = detections[:, 0].copy()
     is_missed = np.isnan(track[:, 0])
     gap_numbers = np.cumsum(~is_missed)
@@ -177,7 +177,7 @@ def track_carefully(rng: np.random.Generator, detections: np.ndarray) -> np.ndar
 
 
 def _exposures(rng: np.random.Generator, times: np.ndarray, fps: int, filmed_fps: int) -> tuple[np.ndarray, np.ndarray]:
-    """For each frame, the number of the camera's exposure that it shows, and the second at which its ball is found.
+    """For each simulated frame, the index of the camera's exposure that it shows, and its ball's time in seconds.
 
     A detection falls anywhere along the ball's streak, which is an error in time.
     """

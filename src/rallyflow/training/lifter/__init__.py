@@ -1,1 +1,1 @@
-"""Trains the lifter, from 2D keypoints to 3D joints."""
+"""Train the lifter, the network that estimates 3D joints from 2D keypoints."""

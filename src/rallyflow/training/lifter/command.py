@@ -19,14 +19,14 @@ from rallyflow.training.lifter.recordings import TUNING, VALIDATION, Recording, 
 
 BATCH_SIZE = 128
 LOSS_WEIGHTS = {"pose": 1, "pelvis": 0.3, "steps": 1, "still": 0.02, "raised": 0.2, "velocity": 0.02, "slope": 0.03}
-"""The weight of each loss. The pose's mean error in metres leads, and the rest are too light to cost it anything."""
+"""The weight of each of the lifter's losses. The pose's mean error in metres leads, and the rest are light."""
 RATE = 3e-3
-"""The highest learning rate."""
+"""The lifter's peak learning rate."""
 WARM_UP_STEPS = 50
 DECAY_SHARE = 0.8
-"""The share of the steps, at the end, over which the learning rate falls to 0."""
+"""The share of the training steps, at the end, over which the learning rate falls to 0."""
 REPORT_STEPS = 250
-"""Steps between two savings of the weights, at which the losses of the people held out for tuning are printed."""
+"""Training steps between two saves of the lifter's weights, at which its held-out losses are printed."""
 
 
 def losses(network: Lifter, batch: Batch) -> dict[str, Tensor]:
@@ -53,10 +53,10 @@ def _mean_length(vectors: Tensor) -> Tensor:
 def train(
     sources: dict[str, list[Recording]], checkpoint: Path, steps: int, seed: int, start: Path | None, rate: float
 ) -> None:
-    """Train from random weights, or from those of `start`, on everyone who is not held out, into `checkpoint`."""
+    """Train the lifter from random weights or from `start`, on everyone who is not held out, into `checkpoint`."""
 
     def examples_of(people: Sequence[str]) -> Examples:
-        """Examples of these people. A source with none of them is taken whole, as CMU's is for the held-out losses."""
+        """The training examples of these people. A source with none of them, such as CMU's, is taken whole."""
         chosen = {kind: [take for take in takes if take.person in people] for kind, takes in sources.items()}
         return Examples({kind: takes or sources[kind] for kind, takes in chosen.items()}, rng)
 

@@ -13,15 +13,15 @@ from rallyflow.skeletons.joints import CORE_JOINTS, part_of
 JITTER_M = {"elbow": 0.012, "wrist": 0.018, "ankle": 0.010, "knee": 0.009}
 TRUNK_JITTER_M = 0.007
 DRIFT = 2.0
-"""The size of a keypoint's slow error, as a multiple of its jitter. It is what smoothing cannot remove."""
+"""The size of a simulated keypoint's slow error, as a multiple of its jitter. It is what smoothing cannot remove."""
 DRIFT_FRAMES = 4.0
 OFFSET_M = 0.012
-"""A joint's lasting offset in metres, as pose models disagree on where in the body a joint lies."""
+"""The standard deviation in metres of a keypoint's constant offset, as pose models disagree on where a joint is."""
 LOST_SHARE = {"elbow": 0.12, "wrist": 0.15, "ankle": 0.04, "knee": 0.03}
-"""The share of frames in which each kind of joint is a guess."""
+"""By kind of joint, the share of frames in which a simulated pose model loses it and only guesses."""
 TRUNK_LOST_SHARE = 0.01
 LOST_M = 0.08
-"""The error in metres of a joint that is a guess."""
+"""The error in metres of a joint that a simulated pose model has lost and only guesses."""
 LOST_FRAMES = 2.5
 LEGS = np.array([part_of(name) in ("hip", "knee", "ankle") for name in CORE_JOINTS])
 ARMS = np.array([part_of(name) in ("shoulder", "elbow", "wrist") for name in CORE_JOINTS])
@@ -49,7 +49,7 @@ class DetectorNoise:
         self.rng = rng
 
     def draw(self, windows: int, frames: int = FRAMES) -> tuple[np.ndarray, np.ndarray]:
-        """(windows, frames, JOINTS, 2) errors in metres, and the confidences that go with them."""
+        """(windows, frames, JOINTS, 2) simulated keypoint errors in metres, and the confidences that go with them."""
         rows = self.rng.integers(len(self.errors) - frames, size=(windows, 1)) + np.arange(frames)
         offsets = self.rng.normal(0, OFFSET_M, (windows, 1, JOINTS, 2)).astype(np.float32)
         return self.errors[rows] + offsets, self.confidence[rows]
@@ -64,14 +64,14 @@ def spells(rng: np.random.Generator, shape: tuple[int, ...], chance: float, long
 
 
 def swap_sides(rng: np.random.Generator, rays: np.ndarray) -> None:
-    """Briefly confuse left and right, in place: the legs, the arms, or both."""
+    """Briefly swap left and right in simulated keypoints, in place: the legs, the arms, or both."""
     for group in (LEGS, ARMS, LEGS | ARMS):
         swapped = spells(rng, (len(rays),), 0.08, 6)
         rays[swapped] = rays[swapped][:, np.where(group, MIRRORED, np.arange(JOINTS))]
 
 
 def hide(rng: np.random.Generator, rays: np.ndarray) -> None:
-    """Make rays NaN, in place: single joints for a while, whole frames briefly, and the rest of a short stretch."""
+    """Drop simulated keypoints as NaN, in place: single joints for a while, whole frames briefly, or a window's end."""
     is_patchy = rng.random((len(rays), 1, 1)) < 0.3
     rays[spells(rng, (len(rays), JOINTS), 0.15, 30) & is_patchy] = np.nan
     rays[spells(rng, (len(rays),), 0.08, 6)] = np.nan

@@ -1,4 +1,4 @@
-"""Batches to learn from: recorded motion on a body of other proportions, filmed by a real or a random camera."""
+"""The lifter's training batches: recorded motion on a body of other proportions, seen by a real or random camera."""
 
 from typing import NamedTuple
 
@@ -14,20 +14,20 @@ from rallyflow.training.lifter.footwork import long_runs, with_arms_of
 from rallyflow.training.lifter.recordings import Recording
 
 SHARES = {"filmed": 0.35, "h36m": 0.15, "tennis": 0.26, "cmu": 0.15, "runs": 0.09}
-"""Each source's share of the examples. `filmed` is Human3.6M with its real detections; the rest are simulated."""
+"""Each data source's share of the lifter's examples. `filmed` is Human3.6M with its real detections."""
 SPEEDS = {"filmed": (0.8, 1.25), "h36m": (0.8, 1.6), "tennis": (0.8, 1.8), "cmu": (0.8, 1.6), "runs": (0.8, 1.6)}
-"""For each source, the range of speeds at which a take is played. A match is faster than a laboratory."""
+"""By data source, the range of playback speeds of a motion capture take. A match is faster than a laboratory."""
 BACKWARDS_SHARE = 0.15
-"""The share of unfilmed examples that play backwards. Players often back away, and the recordings' people hardly do."""
+"""The share of the lifter's simulated examples that play backwards. Players often back away; recorded people seldom."""
 SWINGING_SHARE = 0.35
-"""The share of the examples, neither filmed nor of tennis, that get a tennis player's arms."""
+"""The share of the lifter's examples, neither filmed nor of tennis, that get a tennis player's arms."""
 UNEVEN_M = 0.15
 """The height in metres at which the lower ankle, if it stays there for two seconds, is not on the floor."""
 BONE_SPREAD = {"hip": 0.15, "shoulder": 0.1, "head": 0.15}
-"""The standard deviation of a bone's length, by the joint that it ends in. Skeletons differ most in these."""
+"""The standard deviation of a bone's log length in augmentation, by its end joint. Skeletons differ most in these."""
 OTHER_BONE_SPREAD = 0.04
 FILMED_SPREAD = 0.5
-"""The share of the bones' usual spread that a filmed body gets. Its detector's skeleton is known."""
+"""The factor on the augmentation of bone lengths for a really filmed body, whose detector's skeleton is known."""
 FILMED_TURN = 0.4
 """Standard deviation in radians of a simulated camera's bearing from the real one, whose detector errors still hold."""
 TILT = 0.015
@@ -70,7 +70,8 @@ class Examples:
         self.is_filmed = np.array(kinds) == "filmed"
         self.is_tennis = np.array(kinds) == "tennis"
         self.speeds = np.array([SPEEDS[kind] for kind in kinds])
-        weights = np.sqrt(self.lengths)  # The lively takes are the short ones.
+        # The lively takes are the short ones, so each is drawn by the root of its length.
+        weights = np.sqrt(self.lengths)
         self.chances = weights * [SHARES[kind] / weights[np.array(kinds) == kind].sum() for kind in kinds]
 
     def draw(self, windows: int) -> Batch:
@@ -122,7 +123,7 @@ class Examples:
         return self.joints[before] * (1 - share) + self.joints[before + 1] * share
 
     def _rows(self, takes: np.ndarray) -> np.ndarray:
-        """(windows, FRAMES) the fractional rows of a random window of each take.
+        """(windows, FRAMES) the fractional frame indices of a random window of each motion capture take.
 
         A take that is too short is played slower.
         """
@@ -141,7 +142,7 @@ def _raised(joints: np.ndarray) -> np.ndarray:
 
 
 def _detector_errors(take: Recording) -> np.ndarray:
-    """(frames, JOINTS, 2) metres by which the real detector's rays pass the joints."""
+    """(frames, JOINTS, 2) a real 2D pose detector's errors in a take, in metres across the line of sight."""
     assert take.camera is not None and take.pixels is not None
     joints = take.joints - take.camera.position
     misses = take.camera.rays(take.pixels) * length(joints, keepdims=True) - joints
@@ -149,7 +150,7 @@ def _detector_errors(take: Recording) -> np.ndarray:
 
 
 def _reshape_body(rng: np.random.Generator, joints: np.ndarray, spread: np.ndarray) -> np.ndarray:
-    """These poses with bones of other lengths, alike on both sides. The feet stay about where they were."""
+    """3D poses with bones of random other lengths, alike on both sides. The feet stay about where they were."""
     parts = dict.fromkeys(map(part_of, CORE_JOINTS))
     scales = {part: np.exp(rng.normal(0, BONE_SPREAD.get(part, OTHER_BONE_SPREAD) * spread)) for part in parts}
     mixing = np.tile(np.eye(JOINTS), (len(joints), 1, 1))

@@ -1,4 +1,4 @@
-"""What the recordings lack and a match has: running for seconds on end, and swinging a racket while doing so."""
+"""Augment motion capture with what a match has and a laboratory lacks: long runs, and swinging while running."""
 
 from dataclasses import replace
 
@@ -10,23 +10,23 @@ from rallyflow.skeletons.joints import CORE_JOINTS, part_of
 from rallyflow.training.lifter.recordings import Recording
 
 RUNNING_M_S = 1.8
-"""The pelvis's mean speed in metres a second from which a take is a run, or a hurried walk."""
+"""The pelvis's mean speed in metres a second from which a motion capture take is a run, or a hurried walk."""
 MIN_STRIDE_FRAMES = 14
-"""The fewest frames in a stride of two steps."""
+"""The fewest frames, at 25 fps, in a runner's stride of two steps."""
 STRIDES = 10
 THORAX, LEFT_HIP, RIGHT_HIP = (CORE_JOINTS.index(name) for name in ("thorax", "left_hip", "right_hip"))
 ON_THORAX = [part_of(name) in ("head", "shoulder", "elbow", "wrist") for name in CORE_JOINTS]
 
 
 def long_runs(takes: list[Recording]) -> list[Recording]:
-    """The runs among these takes, each with one stride repeated. A runner crosses a laboratory in under a window."""
+    """The runs among motion capture takes, each lengthened by repeating one stride, as a laboratory is short."""
     speeds = (length(take.joints[-1, 0] - take.joints[0, 0]) * FPS / len(take.joints) for take in takes)
     runs = (take for take, speed in zip(takes, speeds, strict=True) if speed > RUNNING_M_S)
     return [replace(take, joints=_repeat_stride(take.joints)) for take in runs]
 
 
 def _repeat_stride(joints: np.ndarray) -> np.ndarray:
-    """A run with one stride repeated: that between its two most similar poses, with their difference spread over it."""
+    """A captured run with one stride repeated: that between its two most similar poses, blended to loop."""
     poses = joints - joints[:, :1] * (1, 1, 0)
     first, last = np.triu_indices(len(joints), MIN_STRIDE_FRAMES)
     best = length(poses[first] - poses[last]).mean(axis=1).argmin()
@@ -38,7 +38,7 @@ def _repeat_stride(joints: np.ndarray) -> np.ndarray:
 
 
 def with_arms_of(joints: np.ndarray, donors: np.ndarray) -> np.ndarray:
-    """(..., JOINTS, 3) poses with the head, shoulders and arms of others, turned as their own hips are."""
+    """(..., JOINTS, 3) poses with the head, shoulders and arms of the `donors`, rotated to match their own hips."""
 
     def heading(poses: np.ndarray) -> np.ndarray:
         hips = poses[..., [LEFT_HIP], :] - poses[..., [RIGHT_HIP], :]

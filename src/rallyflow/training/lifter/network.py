@@ -10,11 +10,11 @@ from torch.nn import functional
 from rallyflow.motion.lifting.windows import FEATURES, FRAMES, OUTPUTS
 
 PATCH = 3
-"""Frames in a token. Neighbouring frames are so alike that a token for each would cost thrice as much for little."""
+"""Frames in one token of the lifter's network. Neighbouring frames are too alike to be worth a token each."""
 TOKENS = FRAMES // PATCH
 WIDTH = 256
 GROUPS = 16
-"""The number of groups of channels. Each has its own mixing of the tokens, as a head of attention has."""
+"""The number of channel groups in the lifter's network. Each has its own token mixing, as an attention head has."""
 BLOCKS = 6
 HALF = ".half"
 """The suffix of a float16 parameter's name in the ONNX export."""
@@ -60,7 +60,7 @@ class Lifter(nn.Module):
 
 
 def save_checkpoint(network: Lifter, path: Path) -> None:
-    """Write the network's parameters as float16, which halves the file."""
+    """Write the lifter's parameters as float16, which halves the file."""
     weights = {name: tensor.half().numpy() for name, tensor in network.state_dict().items()}
     np.savez_compressed(path, allow_pickle=False, **weights)
 
@@ -80,7 +80,7 @@ def load_weights(path: Path) -> Lifter:
 
 
 def export_onnx(network: Lifter, path: Path) -> None:
-    """Write the file that `motion.lifting.lifter` runs. It stores float16, and computes in float32."""
+    """Export the lifter to ONNX. The file stores float16, and computes in float32."""
     import onnx_ir
     from onnx_ir.passes.common import ClearMetadataAndDocStringPass
 

@@ -1,4 +1,4 @@
-"""The motion capture of `lifting/`, in our joints and in a level world, and who is held out of training."""
+"""Read the lifter's motion capture data, in our joints and in a level world, and name who is held out of training."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ from rallyflow.skeletons.layouts import SKELETONS
 TUNING = ("S1", "jpmoreno")
 """The recorded people who are held out of training, and on whom settings are chosen."""
 VALIDATION = ("jduribe", "lvargas", "secheverri")
-"""The tennis players on whom results are reported. Human3.6M's S9 and S11 are not in these files at all."""
+"""The tennis players who are held out of the lifter's training, and on whom its results are reported."""
 
 STORED_JOINTS = (
     *("pelvis", "right_hip", "right_knee", "right_ankle", "left_hip", "left_knee", "left_ankle", "thorax", "head"),
@@ -45,13 +45,13 @@ class Recording:
 
 
 def read_mocap(path: Path) -> list[Recording]:
-    """The takes of `cmu.npz` or `tennis.npz`."""
+    """Read the motion capture takes of `cmu.npz` or `tennis.npz`."""
     with np.load(path) as takes:
         return [Recording(name.partition("_")[0], take[:, ORDER] / 1000) for name, take in takes.items()]
 
 
 def read_h36m(path: Path) -> list[Recording]:
-    """The takes of `h36m_train.npz`."""
+    """Read Human3.6M's motion capture takes, with their cameras and 2D detections, from `h36m_train.npz`."""
     by_camera = defaultdict(list)
     with np.load(path) as arrays:
         for name in (key.removesuffix("/xyz") for key in arrays if key.endswith("/xyz")):

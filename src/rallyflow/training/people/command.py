@@ -24,21 +24,21 @@ from rallyflow.training.people.pictures import labelled_pictures
 
 BATCH_SIZE = 32
 RATE = 4e-3
-"""The highest learning rate."""
+"""The person detector's peak learning rate."""
 WARM_UP_STEPS = 50
 DECAY_SHARE = 0.7
-"""The share of the steps, at the end, over which the learning rate falls to 0."""
+"""The share of the training steps, at the end, over which the learning rate falls to 0."""
 CORE = 0.15
-"""Shares of a box's sides from its middle within which a cell must find it. Within twice that, it may."""
+"""The distance from a person's box centre, in its sides, within which an output cell is a positive example."""
 FOCUS = 1.5
-"""The focal loss's exponent (Lin et al., 2017), by which the many easy cells count for less."""
+"""The exponent of the person detector's focal loss (Lin et al., 2017), by which easy cells count for less."""
 BOX_WEIGHT = 1.5
 REPORT_STEPS = 500
 CELLS = cell_centres(SIDE // STRIDE, SIDE // STRIDE)
 
 
 def targets(example: Example) -> np.ndarray:
-    """(rows, columns, OUTPUTS) what the network should give in each cell; NaN where anything will do."""
+    """(rows, columns, OUTPUTS) the person detector's training target in each cell; NaN where anything will do."""
     wanted = np.full((*CELLS.shape[:2], OUTPUTS), np.nan, np.float32)
     wanted[..., 0] = 0
     reaches = np.maximum(2 * CORE * (example.doubtful[:, 2:] - example.doubtful[:, :2]), STRIDE)
@@ -52,7 +52,7 @@ def targets(example: Example) -> np.ndarray:
 
 
 def losses(outputs: Tensor, wanted: Tensor) -> tuple[Tensor, Tensor]:
-    """The focal loss for each cell that holds a person, and the mean absolute error of their boxes."""
+    """The person detector's losses: the focal loss per person's cell, and the mean absolute error of the boxes."""
     is_known, wanted = wanted.isfinite(), wanted.nan_to_num()
     logits, is_person = outputs[..., 0], wanted[..., 0]
     surprise = functional.binary_cross_entropy_with_logits(logits, is_person, reduction="none")

@@ -20,9 +20,9 @@ from rallyflow.synthetic.viewpoints import broadcast_camera
 from rallyflow.training.people.pictures import Picture
 
 MIN_SCORE = 0.95
-"""DETR's probability from which a person is cut out."""
+"""The least probability that DETR gives a person for them to be cut out and pasted into training patches."""
 MIN_HEIGHT = 40
-"""The least height in pixels of a person who is cut out. A smaller one's outline is too rough."""
+"""The least height in pixels of a person who is cut out of a picture. A smaller one's outline is too rough."""
 CROP_SIDE = 1.35
 """The side of the pose model's crop, in lengths of the longer side of a person's box."""
 MIN_AGREEMENT = 0.7
@@ -30,14 +30,14 @@ MIN_AGREEMENT = 0.7
 OUTPUTS = ("Identity", "Identity_2")
 """The pose model's names for its landmarks, and for the logits of its segmentation mask."""
 MIN_LEGS = 0.3
-"""The share of a box's height that lies between the hips and the lower ankle. Somebody who sits has less."""
+"""The least share of a cut-out person's box height between hips and lower ankle. Somebody who sits has less."""
 FIGURES_A_RALLY = 25
 SKINS = np.array([(250, 205, 180), (80, 50, 38)])
 """The lightest and the darkest skin colour of a rendered figure, in RGB."""
 
 
 def real_cutouts(pictures: list[Picture], weights: Path) -> Iterator[np.ndarray]:
-    """RGBA pictures of whole people whom the pose model in `weights` outlines where DETR does. Each fills its box."""
+    """RGBA cut-outs of whole people, by the pose model's mask where it agrees with DETR's box. Each fills its box."""
     model = Interpreter(str(weights / MODEL_FILE), num_threads=1)
     model.allocate_tensors()
     indices = {each["name"]: each["index"] for each in model.get_output_details()}

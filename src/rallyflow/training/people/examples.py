@@ -1,4 +1,4 @@
-"""Training patches: parts of labelled pictures at any scale, with more people pasted in, through a poor camera."""
+"""The person detector's training patches: crops of labelled pictures, with people pasted in and degraded."""
 
 from dataclasses import dataclass
 
@@ -11,15 +11,15 @@ from rallyflow.players.detector import HEIGHTS, SEARCH_AREA
 from rallyflow.training.people.pictures import Picture
 
 SIDE = 128
-"""The side of a training patch, in pixels."""
+"""The side of the person detector's training patch, in pixels."""
 SURE_SCORE = 0.93
-"""DETR's probability from which a box is a person to find. The loss leaves out the others."""
+"""The least probability that DETR gives a box for it to be a person to learn. The loss leaves out the others."""
 MIN_ASPECT = 0.8
 """The least ratio of height to width of a person's box. A flatter one is a spectator's head and shoulders."""
 MIN_IN_PATCH = 0.5
-"""The share of a person's box that a patch must hold for them to be found in it."""
+"""The least share of a person's box that a training patch must hold for them to be a target in it."""
 TOO_TALL = 1.3 * HEIGHTS[1]
-"""The height in pixels from which a person is background: a coarser level finds them, and a leg is no person."""
+"""The height in pixels from which a person in a training patch is background: a coarser pyramid level finds them."""
 SHARES = {
     "on a person": 0.35,
     "more lines": 0.25,
@@ -32,9 +32,9 @@ SHARES = {
 }
 """The probability of each random choice that is made in drawing a training patch."""
 MAX_PASTED = 3
-"""The most people who are pasted into one patch."""
+"""The most cut-out people who are pasted into one training patch."""
 SCALES = (0.13, 1.5)
-"""The range of a background's scale, against that at which the detector reads a whole frame."""
+"""The range of a training background's scale, relative to that at which the person detector reads a whole frame."""
 MIP_LEVELS = 5
 
 
@@ -49,7 +49,7 @@ class Example:
 
 
 class Examples:
-    """Draws training patches. Each source is a photograph's or a video's pictures, and each cutout is RGBA."""
+    """Draws the person detector's training patches, from labelled pictures and RGBA cut-outs of people."""
 
     def __init__(
         self, sources: list[list[Picture]], real: list[np.ndarray], rendered: list[np.ndarray], rng: np.random.Generator
@@ -86,7 +86,7 @@ class Examples:
         return low * (high / low) ** self._rng.random()
 
     def _scene(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """A patch of a picture, its (n, 4) boxes, and whether each surely is a person."""
+        """A random patch of a labelled picture, its (n, 4) boxes, and whether each surely is a person."""
         rng = self._rng
         levels, people = self._pictures[self._shares.searchsorted(rng.random())]
         boxes, size = people[:, :4], np.array(levels[0].shape[1::-1])
@@ -146,7 +146,7 @@ class Examples:
         image[first:tape] = rng.uniform(140, 250)
 
     def _degraded(self, image: np.ndarray) -> np.ndarray:
-        """The patch in another light, and perhaps enlarged from a small video and compressed."""
+        """A training patch with random colours and contrast, and perhaps blurred and compressed."""
         rng = self._rng
         turn = rng.uniform(-np.pi, np.pi) if rng.random() < 0.3 else rng.normal(0, 0.15)
         saturation, contrast = self._log_uniform(0.5, 1.3), self._log_uniform(0.5, 1.3)
@@ -162,7 +162,7 @@ class Examples:
 
 
 def _mipmap(image: np.ndarray) -> list[np.ndarray]:
-    """The picture, and ever smaller halves of it."""
+    """A picture's mipmap: the picture, and ever smaller halves of it."""
     levels = [image]
     while len(levels) < MIP_LEVELS and min(levels[-1].shape[:2]) > 8:
         levels.append(cv2.resize(levels[-1], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
@@ -170,7 +170,7 @@ def _mipmap(image: np.ndarray) -> list[np.ndarray]:
 
 
 def _warp(levels: list[np.ndarray], shape: np.ndarray, shift: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
-    """A mipmap's picture under a (2, 2) map and a shift, in coordinates that count from the first pixel's corner."""
+    """Warp a picture from its mipmap by a (2, 2) matrix and a shift. Coordinates count from a pixel's corner."""
     level = int(np.clip(np.floor(0.3 - np.log2(shape[1, 1])), 0, len(levels) - 1))
     shape = shape * 2**level
     return cv2.warpAffine(levels[level], np.column_stack([shape, shift + shape.sum(axis=1) / 2 - 0.5]), size)

@@ -9,7 +9,7 @@ from torch.nn import functional
 from rallyflow.players.detector import OUTPUTS, SIDE_MULTIPLE
 
 EMPTY_LOGIT = -4.0
-"""The log odds of a person in a cell before training. Few cells hold one."""
+"""The person detector's initial bias: the log odds of a person in an output cell. Few cells hold one."""
 
 
 class Layer(nn.Module):
@@ -48,7 +48,7 @@ class PersonNet(nn.Module):
 
 
 def export_onnx(network: PersonNet, path: Path) -> None:
-    """Write the network for one picture of any size whose sides are multiples of `SIDE_MULTIPLE`."""
+    """Export the person detector to ONNX, for one picture whose sides are any multiples of `SIDE_MULTIPLE`."""
     from onnx_ir.passes.common import ClearMetadataAndDocStringPass
 
     example = torch.zeros(1, 4 * SIDE_MULTIPLE, 6 * SIDE_MULTIPLE, 3, dtype=torch.uint8)

@@ -1,4 +1,4 @@
-"""The labelled pictures of photographs and videos. They are kept in a folder, so that labelling is done once."""
+"""Pictures from photographs and videos with their people labelled by DETR, cached in a folder."""
 
 import hashlib
 from collections.abc import Iterator
@@ -14,11 +14,11 @@ from rallyflow.training.people.teacher import label_people
 from rallyflow.video.reader import open_video
 
 MAX_FRAMES = 20
-"""The most frames that are taken from one video. Another scene teaches more than another frame does."""
+"""The most frames of one video that train the person detector. Another scene teaches more than another frame."""
 MIN_PAUSE_S = 0.4
-"""The least seconds between two frames that are taken from a video."""
+"""The least seconds between two frames of a video that are taken to train the person detector."""
 MAX_AREA = 1920 * 1080
-"""The largest area of a stored picture, in pixels."""
+"""The largest area in pixels of a picture that is stored to train the person detector."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Picture:
 
 
 def labelled_pictures(path: Path, folder: Path) -> list[Picture]:
-    """The pictures of a photograph or a video, from `folder` if they have been labelled before."""
+    """The pictures of a photograph or a video with their people's boxes, from `folder` if labelled before."""
     with path.open("rb") as file:
         stored = folder / f"{path.stem}-{hashlib.file_digest(file, 'sha256').hexdigest()[:12]}.npz"
     if not stored.exists():

@@ -18,12 +18,14 @@ from rallyflow.training.arithmetic import fast_arithmetic
 MODEL = "facebook/detr-resnet-50"
 PERSON = 1
 """The number of the class "person" in COCO."""
-MEAN, SD = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
-"""ImageNet's colour statistics, by which DETR's input is normalised."""
+MEAN = np.array([0.485, 0.456, 0.406])
+"""ImageNet's mean of red, green and blue, from 0 to 1, which is subtracted from DETR's input."""
+SD = np.array([0.229, 0.224, 0.225])
+"""ImageNet's standard deviation of red, green and blue, by which DETR's input is divided."""
 AREA = 960 * 540
 """The area in pixels to which DETR's input is scaled."""
 MIN_SCORE = 0.3
-"""The probability from which a box is stored. Training leaves the doubtful ones out of its loss."""
+"""The least probability that DETR gives a person's box for it to be stored. Training ignores the doubtful ones."""
 SAME_PERSON = 0.4
 """The intersection over union from which two boxes hold one person."""
 FAR_HALF = np.array(
@@ -55,7 +57,7 @@ def _detect(image: np.ndarray) -> np.ndarray:
     scaled = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
     detr, pixels = _detr(), torch.tensor((scaled[None] / 255 - MEAN) / SD).float().permute(0, 3, 1, 2)
     with torch.inference_mode():
-        with fast_arithmetic():  # Not for the boxes, which bfloat16 would round to 4 pixels.
+        with fast_arithmetic():  # The boxes stay float32: bfloat16 would round them to 4 pixels.
             queries = detr.model(pixels).last_hidden_state[0].float()
         scores = detr.class_labels_classifier(queries).softmax(dim=1)[:, PERSON].numpy()
         centres, sizes = np.hsplit(detr.bbox_predictor(queries).sigmoid().numpy() * np.tile(image.shape[1::-1], 2), 2)

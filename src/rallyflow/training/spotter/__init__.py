@@ -1,1 +1,1 @@
-"""Train the spotter's included weights, with no annotated event."""
+"""Train the event spotter's packaged weights, with no annotated event."""

@@ -24,15 +24,15 @@ from rallyflow.training.spotter.scenes import (
 )
 
 GENERATED_BACKGROUNDS = 8
-"""The number of generated films to paint balls on, so that the command also works with no footage."""
+"""The number of rendered videos to paint balls on, so that the spotter can also be trained with no footage."""
 BATCH_SCENES = 10
 """The number of scenes in one training step of the spotter's encoder."""
 RALLIES = 1500
-"""The number of rallies that are simulated to train the heads."""
+"""The number of rallies that are simulated to train the spotter's temporal heads."""
 WINDOWS_PER_RALLY = 10
-"""Windows that are filmed of one rally, each by another camera. Simulating a rally costs more than filming it."""
+"""Training windows that are made of one simulated rally, each by another camera, as simulating costs more."""
 BATCH_WINDOWS = 32
-"""Windows in one of a head's training steps. Every second one is mirrored."""
+"""The batch size, in windows, for training the spotter's temporal head. Every second one is mirrored."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -55,7 +55,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def trained_encoder(backgrounds: list[Background], steps: int) -> FrameEncoder:
-    """An encoder that attends to the ball. After a fifth of the steps it erases the backgrounds' real balls.
+    """Train the spotter's frame encoder to attend to painted balls. After a fifth of the steps it erases real ones.
 
     A batch's scenes follow each other as if cut together, and the longer videos are drawn more often.
     """
@@ -80,7 +80,7 @@ def trained_encoder(backgrounds: list[Background], steps: int) -> FrameEncoder:
 
 
 def trained_spotters(encoder: FrameEncoder, steps: int) -> list[Spotter]:
-    """A spotter for each head, which is trained on simulated positions alone."""
+    """An event spotter for each kind of temporal head, which is trained on simulated ball positions alone."""
     torch.manual_seed(2)
     rng = np.random.default_rng(2)
     spotters = [Spotter(Design(head=head)) for head in INCLUDED]

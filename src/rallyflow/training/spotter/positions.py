@@ -1,4 +1,4 @@
-"""The heads' training set: the soft-argmax positions of the encoder in simulated rallies, with its faults.
+"""Training data for the spotter's heads: the ball positions that its encoder would give in simulated rallies.
 
 From these a head learns with no pixels. Each fault's strength is drawn anew for each window.
 """
@@ -12,9 +12,9 @@ from rallyflow.synthetic.rally import Rally, simulate_rally
 from rallyflow.synthetic.viewpoints import random_camera
 
 FRAMES = 64
-"""Frames in one window: enough for a stroke and the contacts on both sides of it."""
+"""Frames in one training window of the spotter's head: enough for a stroke and the contacts on both sides of it."""
 PICTURE_SIZES = ((512, 288),) * 8 + ((384, 288), (288, 288))
-"""The picture sizes from which one is drawn for each window, most often 16:9. Positions here are in their pixels."""
+"""The widths and heights in pixels from which a simulated picture's size is drawn, most often 16:9."""
 
 
 def random_rally(rng: np.random.Generator) -> Rally:
@@ -30,7 +30,7 @@ def random_rally(rng: np.random.Generator) -> Rally:
 
 
 def simulate_window(rally: Rally, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """(FRAMES, 3) the encoder's simulated positions in a rally through a random camera, and those frames' targets."""
+    """(FRAMES, 3) the ball's position as the spotter's encoder might give it in a rally, and the frames' targets."""
     camera = random_camera(rng, *PICTURE_SIZES[rng.integers(len(PICTURE_SIZES))])
     times = rng.uniform(-1, rally.duration - 2) + np.arange(FRAMES) / rng.uniform(22, 32)
     ball = camera.project(rally.ball(times))
@@ -50,7 +50,7 @@ def simulate_window(rally: Rally, rng: np.random.Generator) -> tuple[np.ndarray,
 
 
 def _is_missed(rally: Rally, times: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """(FRAMES,) whether the attention is off the ball: in single frames, stretches, and where a player hides it."""
+    """(FRAMES,) whether the spotter's simulated attention misses the ball: briefly, for long, or behind a player."""
     faults = rng.random()
     is_missed = rng.random(FRAMES) < 0.2 * faults**2
     for start in rng.integers(FRAMES, size=rng.poisson(2.5 * faults)):
@@ -63,7 +63,7 @@ def _is_missed(rally: Rally, times: np.ndarray, rng: np.random.Generator) -> np.
 
 
 def _distractors(rally: Rally, times: np.ndarray, camera: Camera, rng: np.random.Generator) -> np.ndarray:
-    """(FRAMES, 2) pixels at which the attention lies while off the ball: on a player's shoe or racket, or anywhere."""
+    """(FRAMES, 2) pixels at which the simulated attention lies while off the ball: on a player, or anywhere."""
     run = np.cumsum(rng.random(FRAMES) < 0.6)
     max_runs = FRAMES + 1
     ground = rally.players(times)[np.arange(FRAMES), rng.integers(2, size=max_runs)[run]]

@@ -1,4 +1,4 @@
-"""The encoder's training set: small stretches of video with a ball painted in, from which it learns where to attend."""
+"""Training data for the spotter's encoder: short crops of video with a ball painted in, for it to attend to."""
 
 from dataclasses import dataclass
 from itertools import islice
@@ -19,23 +19,23 @@ from rallyflow.video.measure import measure_timeline
 from rallyflow.video.reader import open_video
 
 SIDE = 96
-"""Pixels along a scene's side: a player fits, and a step stays cheap."""
+"""The side in pixels of a video crop that trains the spotter's encoder: a player fits, and a step stays cheap."""
 FRAMES = 10
-"""Frames in a scene. One more is painted at each end, for the motion channel."""
+"""Frames in a video crop that trains the spotter's encoder. One more is painted at each end, for the motion channel."""
 MAX_VIDEO_FRAMES = 500
-"""The most frames that are taken of one video, as all are held in memory."""
+"""The most frames of one video that train the spotter's encoder, as all are held in memory."""
 GRID = 8
 """Pixels between the places in a video at which a training scene may be centred."""
 MIN_MOTION = 24
-"""Levels of the motion channel from which a pixel counts as moving, and not as coding noise."""
+"""Levels of the spotter's motion channel from which a pixel counts as moving, and not as compression noise."""
 NO_BALL = -1000.0
-"""A position outside every picture, which `attention_loss` reads as no ball."""
+"""The pixel coordinate, outside every picture, that marks a training frame with no ball for `attention_loss`."""
 ERASE_RADIUS = 7
-"""Pixels to each side of a real ball that are wiped from a background."""
+"""Pixels to each side of a real ball that are erased from a training background."""
 ERASE_BATCH = 50
-"""Frames in which the encoder looks for a real ball at a time."""
+"""The batch size, in frames, with which the spotter's encoder looks for real balls to erase."""
 ERASE_CONTEXT = 2
-"""Frames to either side of one being wiped, which the encoder sees too, and whose median lies behind the ball."""
+"""Frames to either side of one whose real ball is erased, which give context and the median that replaces it."""
 LUMA = np.array([0.3, 0.59, 0.11])
 """The shares of red, green and blue in brightness."""
 _PIXEL_CENTRES = np.stack(np.meshgrid(np.arange(SIDE), np.arange(SIDE)), axis=-1) + 0.5
@@ -45,7 +45,7 @@ _PIXEL_CENTRES = np.stack(np.meshgrid(np.arange(SIDE), np.arange(SIDE)), axis=-1
 class Background:
     images: np.ndarray
     activity: np.ndarray
-    """(frames, rows, columns): where large things move. Those are players and pans, and seldom the real ball."""
+    """(frames, rows, columns) the share of moving pixels around each place: high on players, seldom on the ball."""
 
     @classmethod
     def of(cls, images: list[np.ndarray]) -> Self:
@@ -70,7 +70,7 @@ def generated_background(rng: np.random.Generator) -> Background:
 
 @torch.inference_mode()
 def erase_ball(background: Background, encoder: FrameEncoder) -> None:
-    """Wipe what the encoder attends to in each frame. A real ball that is left in would be learnt as no ball."""
+    """Erase the real ball, where the spotter's encoder attends, from a training video. It would be learnt as none."""
     images = background.images.copy()
     count, height, width, _ = images.shape
     for first in range(0, count, ERASE_BATCH):
@@ -87,7 +87,7 @@ def erase_ball(background: Background, encoder: FrameEncoder) -> None:
 
 
 def make_scene(background: Background, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """FRAMES images as the encoder takes them, and (FRAMES, 2) the ball's pixels in each. A fifth have no ball."""
+    """A training crop of FRAMES images with a painted ball, and (FRAMES, 2) its pixels. A fifth have no ball."""
     images = _recolour(_random_crop(background, rng), rng)
     radius = 0.45 + rng.lognormal(-0.5, 0.75)
     flight = _random_flight(radius, rng)
@@ -110,7 +110,7 @@ def _random_crop(background: Background, rng: np.random.Generator) -> np.ndarray
 
 
 def _recolour(images: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """The images with other courts, kit and light, and half the time mirrored."""
+    """Training images with random colours and brightness, and mirrored half the time."""
     channel_order = np.eye(3)[rng.permutation(3) if rng.random() < 0.3 else np.arange(3)]
     gains = rng.uniform(0.7, 1.2) * rng.uniform(0.9, 1.1, 3)
     mixing = np.column_stack([channel_order * gains, np.full(3, rng.normal(0, 12))])
@@ -119,7 +119,7 @@ def _recolour(images: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 
 def _random_flight(radius: float, rng: np.random.Generator) -> np.ndarray:
-    """(FRAMES + 3, 2) pixels of a curved flight, often with a bounce or a hit, from one frame before the images."""
+    """(FRAMES + 3, 2) pixels of a synthetic ball's flight, often with a bounce or a hit, from a frame early."""
     speed = min(rng.lognormal(1.3, 0.7) * radius**0.7, 30)
     steps = np.arange(FRAMES + 3)[:, None]
     contact = rng.integers(len(steps)) if rng.random() < 0.4 else len(steps)
@@ -132,7 +132,7 @@ def _random_flight(radius: float, rng: np.random.Generator) -> np.ndarray:
 def _paint_ball(
     images: np.ndarray, flight: np.ndarray, is_shown: np.ndarray, radius: float, rng: np.random.Generator
 ) -> None:
-    """Paint a soft streak in each frame, the fainter the longer it is. Video keeps little of a small ball's hue."""
+    """Paint a synthetic ball into each frame, in place, as a soft streak that is fainter the longer it is."""
     colour = np.array([rng.uniform(0.85, 1), 1, rng.uniform(0.45, 1)]) * rng.uniform(215, 300)
     opacity = rng.uniform(0.45, 1)
     hue_share = rng.uniform(0, min(0.5 * radius, 1))

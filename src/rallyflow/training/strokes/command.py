@@ -13,10 +13,10 @@ from rallyflow.training.checks import check_output
 from rallyflow.training.strokes.swings import Swings, random_views, read_captured
 
 HIDDEN = (96, 64)
-"""The number of units in each inner layer."""
+"""The number of units in each hidden layer of the network that classifies a swing."""
 STEPS = 4000
 BATCH_SIZE = 128
-"""Swings in one step. Every second one is made a left-hander's."""
+"""The swing network's batch size, in swings. Every second one is mirrored into a left-hander's."""
 LABEL_SMOOTHING = 0.05
 """The cross-entropy's label smoothing, which keeps one swing from outvoting all the others of its player."""
 
@@ -40,7 +40,7 @@ def train(swings: Swings, seed: int = 0, steps: int = STEPS) -> Weights:
 
 
 def _batch(swings: Swings, rng: np.random.Generator) -> tuple[torch.Tensor, torch.Tensor]:
-    """A random batch: the network's inputs, and the index of each swing's hand and kind."""
+    """A random training batch of swings: the network's inputs, and the index of each one's hand and stroke."""
     joints, azimuths, labels = random_views(swings, BATCH_SIZE, rng)
     joints[::2] = mirror(joints[::2])
     azimuths[::2] *= -1

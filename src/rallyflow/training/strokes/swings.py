@@ -1,4 +1,4 @@
-"""The swings that the network learns from: right-handers' motion capture, as a pose model might see it."""
+"""The stroke classifier's training swings: right-handers' motion capture, as a pose model might see it."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,26 +21,26 @@ CAPTURE_AXES = np.array([-1, -1, 1]) / 1000
 CAPTURE_KINDS = {"Derecha": "forehand", "Reves": "backhand", "Servicio": "overhead", "Remate": "overhead"}
 """The kind of stroke, by the Spanish word in a recording's name. A V before it is a volley."""
 SPAN = 0.8
-"""Seconds that are kept on either side of a captured contact."""
+"""Seconds of a captured swing that are kept on either side of its contact with the ball."""
 MIN_PEAK = 0.6
-"""The share of a recording's highest peaks from which one is a stroke."""
+"""The share of a recording's highest wrist speed or height from which a peak is a stroke."""
 
 TEMPO = (0.75, 1.5)
-"""The range of the factor by which a swing is sped up. Those of the laboratory, with no ball, are slow."""
+"""The range of the factor by which a captured swing is sped up. Those of the laboratory, with no ball, are slow."""
 TIMING_SD = 0.07
-"""Standard deviation in seconds of the error in a hit's frame."""
+"""Standard deviation in seconds of the simulated error in a hit's time."""
 ELEVATION = (-0.5, 0.5)
-"""The range of the camera's downward angle in radians; negative from the front, which is seen mirrored."""
+"""The range of a simulated camera's downward angle in radians; negative from the front, which is seen mirrored."""
 AIM_SD = 0.35
 """Standard deviation in radians of a stroke's direction from the court's axis."""
 END_ON_SHARE = 0.6
-"""The share of views from behind a baseline. The rest are from any side."""
+"""The share of training swings that are viewed from behind a baseline. The rest are from any side."""
 END_ON_SD = 0.2
-"""Standard deviation in radians of a view from behind a baseline, about the court's axis."""
+"""Standard deviation in radians of a simulated camera's bearing from the court's axis, behind a baseline."""
 SHAPE_SD = 0.08
-"""The standard deviation of each entry of a random linear map of the picture: another build, a roll, a lens."""
+"""The standard deviation of each entry of a random linear map of a swing's 2D joints: another build, roll or lens."""
 NOISE = (0.02, 0.2)
-"""The range of a swing's noise on a joint, in body spreads: from a near player's to a far one's."""
+"""The range of the noise on a swing's 2D joints, as a share of the body's spread: from near players to far ones."""
 CONFUSION = 0.25
 """The highest share of a swing's poses with left and right swapped, with wrists astray, or missing."""
 
@@ -77,7 +77,7 @@ def read_captured(path: Path) -> Swings:
 
 
 def _contacts(motion: np.ndarray, kind: str) -> list[int]:
-    """The frames in which the racket hand is highest, or for a stroke at the side fastest towards the net.
+    """The contact frames in a captured recording: where the racket hand is highest, or fastest towards the net.
 
     There are none in a recording whose player is not turned as its stroke needs: it is misnamed, or faces another way.
     """
@@ -90,7 +90,7 @@ def _contacts(motion: np.ndarray, kind: str) -> list[int]:
 
 
 def random_views(swings: Swings, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Swings as a pose model might give them, their azimuths, and their kinds, each of which is as likely."""
+    """Random swings as 2D joints with a pose model's errors, their azimuths, and their strokes, equally likely."""
     shares = 1 / np.bincount(swings.kinds)[swings.kinds]
     drawn = rng.choice(len(shares), count, p=shares / shares.sum())
     offsets = OFFSETS * rng.uniform(*TEMPO, (count, 1)) + rng.normal(0, TIMING_SD, (count, 1))
@@ -113,7 +113,7 @@ def seen_from(joints: np.ndarray, azimuths: np.ndarray, elevations: np.ndarray) 
 
 
 def _with_errors(joints: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """The joints with a pose model's faults: noise, a bias, left for right, an arm that is guessed, and gaps."""
+    """A swing's 2D joints with a pose model's errors: noise, a bias, left for right, a guessed arm, and gaps."""
     count, frames = joints.shape[:2]
     joints = joints - joints[:, :, TRUNK].mean(axis=2, keepdims=True)
     spread = np.sqrt((joints**2).sum(axis=3).mean(axis=(1, 2)))[:, None, None, None]
