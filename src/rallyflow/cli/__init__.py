@@ -19,7 +19,7 @@ MOTION_OPTIONS = {
     "method": "any text; scores are also averaged by it",
     "reference": "the method that is the ground truth; motions are paired with it by their files' names",
 }
-"""The help of each option of `init` and `add` that fills the column of its name in the motions' sheet."""
+"""The help of each option of `rallyflow init` and `add` that fills the column of its name in the motions' sheet."""
 CUT_OPTIONS = {
     "set": "the set's number",
     "player": "who made the last shot",
@@ -31,7 +31,7 @@ CUT_OPTIONS = {
     "points": "their numbers in points.csv, such as 3,7-9",
     "rallies": "their numbers in shots.csv, for practice",
 }
-"""The help of each option of `cut`. All but the last two name one of a play's tags."""
+"""The help of each option of `rallyflow cut`. All but the last two filter points by one of their tags."""
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -41,16 +41,16 @@ FIRST_COLUMNS = {
         "notes",
     ),
 }
-"""The columns of a new sheet: those that the files fill in, and the ones most often wanted next."""
+"""By sheet, the columns that `rallyflow init` writes: those that the files fill in, and those often wanted next."""
 STATED_BY_VIDEO = ("fps", "width", "height")
-"""The columns that a video fills in only for the reader's sake. A sheet that lacks them is not given them."""
+"""The columns of clips.tsv that are filled from a video only for information. A sheet that lacks them gets none."""
 
 Declared = Mapping[str, str | None]
-"""The options that fill the columns of motions, by column."""
+"""The values of the command-line options that fill columns of the motions' sheet, by column."""
 
 
 def create_study(study: Path, paths: Sequence[Path], declared: Declared) -> list[str]:
-    """Write a study of these files and folders, or the demo if there are none. Returns the lines to print."""
+    """Create a study of these files and folders, or the demo if there are none. Returns the lines to print."""
     config = study / "config" / "config.yaml"
     check_writable(config.with_name("clips.tsv"))
     intake = Intake(study, declared)
@@ -73,7 +73,7 @@ def create_study(study: Path, paths: Sequence[Path], declared: Declared) -> list
 
 
 def add_to_study(study: Path, paths: Sequence[Path], declared: Declared) -> list[str]:
-    """Add a row for each of these files that no sheet names yet. Returns the lines to print."""
+    """Add a row to a study's sheets for each of these files that none names yet. Returns the lines to print."""
     check_is_study(study)
     sheets = {name: _sheet(study, name) for name in ID_COLUMNS}
     intake = Intake(study, declared, sheets)
@@ -101,7 +101,7 @@ def _demo_sheet(name: str) -> bytes:
 
 
 def _columns(name: str, sheet: Sheet, rows: Sequence[Mapping[str, object]]) -> Sequence[str]:
-    """The columns that these rows need in this sheet."""
+    """The columns that one of a study's sheets needs in order to hold these new rows."""
     filled = {column for row in rows for column, value in row.items() if value is not None}
     columns = list(FIRST_COLUMNS[name])
     if "sample" in filled:

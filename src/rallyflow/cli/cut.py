@@ -17,13 +17,13 @@ from rallyflow.sheets.rows import ClipRow
 from rallyflow.study.loading import load_study
 
 CUTS = Path("cuts")
-"""The study's folder for the videos that are given no name."""
+"""The study's folder in which `rallyflow cut` puts the videos that are given no name."""
 LONGEST_NAME = 60
-"""The most characters in a cut video's file name: at four bytes each, file systems still take it."""
+"""The most characters in the file name of a video by `rallyflow cut`: at four bytes each, file systems take it."""
 
 
 def cut(study: Path, clip: str | None, wanted: Mapping[str, str], output: Path | None) -> str:
-    """Bring the clip's points up to date, write the video, and return a line on it.
+    """Update a clip's points, write a video of those that match the filters, and return a line to print.
 
     `wanted` has the values of tags, and under `points` and `rallies` numbers such as `3,7-9`.
     """
@@ -82,7 +82,7 @@ def _words(key: str, value: str) -> str:
 
 
 def _known(plays: Sequence[Play], key: str, value: str) -> str:
-    """The value of a play's tag that the user means, whatever its case, hyphens or plural."""
+    """The value of a point's tag that the user means by a filter, whatever its case, hyphens or plural."""
     tags = sorted({tag for play in plays for tag in play.tags.get(key, ())})
     plain = value.casefold().replace("-", " ").replace("_", " ")
     for meant in (value.casefold(), plain, plain.removesuffix("s"), plain.removesuffix("es"), f"{plain} point"):

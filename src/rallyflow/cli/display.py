@@ -1,4 +1,4 @@
-"""One progress display for a whole call, with the time left."""
+"""The progress display of `rallyflow run`: one bar for all jobs, with the time left."""
 
 import os
 import signal
@@ -22,27 +22,28 @@ from rallyflow.study.plan import STAMP, PlannedJob
 from rallyflow.study.resources import Kiloframes
 
 START_UP_S = 2.0
-"""Seconds that any job takes, however small its input."""
+"""Seconds that any workflow job is expected to take, however small its input."""
 LONG_RUN_S = 300.0
-"""A call that is expected to compute for longer says so before it starts."""
+"""The expected seconds of computing above which a run of the workflow says how long it needs before it starts."""
 RUNTIME_MARGIN = 3.0
-"""A rule asks a cluster for about this many times the time that it takes."""
+"""The ratio of the run time that a rule asks of a cluster to the time that it really takes."""
 REFRESH_S = 0.5
 LINE_INTERVAL_S = 20.0
+"""The least seconds between two printed lines of progress, where there is no terminal to redraw."""
 LINE_SHARE = 0.1
-"""With no terminal to redraw, progress is printed after LINE_INTERVAL_S and this share more of the work."""
+"""The least share of a run's work between two printed lines of progress, where there is no terminal to redraw."""
 
 
 class Display(Observer):
-    """The progress display of a call. It weighs each job by its expected time, and learns the pace as it goes."""
+    """The progress display of a workflow run. It weighs each job by its expected time, and learns the pace."""
 
     def __init__(self, stream: IO[str] | None) -> None:
-        """Set up the display. With no `stream` it draws nothing, and Snakemake's own output shows the progress."""
+        """Set up the progress display. With no `stream` it draws nothing, and leaves that to Snakemake's output."""
         super().__init__()
         self.calls: list[Call] = []
-        """Each call of the workflow that may run jobs. A dry run is none."""
+        """The calls of the workflow so far that may run jobs, which a dry run does not."""
         self.done: list[str] = []
-        """The first output of each job that has ended well."""
+        """The path of the first output of each workflow job that has succeeded."""
         self.is_stopped = False
         """Whether the user or the system has asked the run to end. The tasks that this ends have not failed."""
         self._stream = stream
@@ -63,7 +64,7 @@ class Display(Observer):
         print(message, file=self._stream or sys.stderr, flush=True)
 
     def watch(self, number: int) -> None:
-        """Note this signal as a stop, and then handle it as before."""
+        """Install a handler that marks the run as stopped on this signal, and then calls the previous handler."""
         if not callable(handler := signal.getsignal(number)):
             return
 
@@ -88,7 +89,7 @@ class Display(Observer):
         self.done += [path for path in outputs[:1] if not path.startswith(STAMP)]
 
     def _weights(self, call: Call) -> dict[PlannedJob, float]:
-        """Each due job's expected seconds. One whose size is not yet known counts as its stage's others do."""
+        """The expected seconds of each job that must run. One of unknown size counts as its rule's others do."""
         by_stage: dict[str, list[float]] = {}
         for job in (due := call.due):
             with suppress(OSError):
@@ -98,7 +99,7 @@ class Display(Observer):
         return {job: self._expected_s.get(job) or usual.get(job.stage.name, 2 * START_UP_S) for job in due}
 
     def _states(self, call: Call, interval_s: float) -> Iterator[tuple[float, str]]:
-        """Until the call ends, the share of the work that is done, and a line on the jobs and the time left."""
+        """Yield a run's progress until it ends: the share of the work that is done, and a line with the time left."""
         began = weighed = time.monotonic()
         weights, earlier = self._weights(call), len(self.done)
         while not self._ended.wait(interval_s):
@@ -126,7 +127,7 @@ class Display(Observer):
 
 
 def _expected_s(call: Call, job: PlannedJob) -> float:
-    """A job's seconds on one core. A video's size is known from the start; for others, OSError until it is."""
+    """A workflow job's expected seconds on one core. OSError while the size of its input is not yet known."""
     runtime, clip = job.stage.runtime, job.rows[0].get("clip")
     if not (runtime and runtime.per_unit):
         return START_UP_S

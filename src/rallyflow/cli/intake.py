@@ -1,4 +1,4 @@
-"""Turn the files and folders that a user names into new rows, and keep account of what was passed over."""
+"""Turn the files and folders that a user names into new rows of a study's sheets, and note those that are skipped."""
 
 import re
 import unicodedata
@@ -24,17 +24,17 @@ from rallyflow.unsupported import WrongKindError
 from rallyflow.video.chapters import chapters_of, original_of
 
 MAX_REMARKS = 6
-"""The most lines of remarks on what was passed over, and again on what needs mending. The rest is counted."""
+"""The most lines that `rallyflow init` or `add` prints on skipped files, and again on rows to mend."""
 MAX_NAMES = 3
-"""The most files or ids that one line names."""
+"""The most files or ids that one printed line of `rallyflow init` or `add` names. The rest are counted."""
 NUMBERS_BYTES = 8
-"""Bytes that are kept free at an id's end for the numbers of a copy and of a sample, such as _2_15."""
+"""Bytes kept free at the end of a new row's id, for the numbers of a duplicate and of a sample, such as _2_15."""
 ALREADY_LISTED = "already in the study."
 SMALL_TWIN = "a camera's small copy of a video beside it."
 
 
 class Intake:
-    """New rows for a study. A file that is named and cannot be used is refused; one in a folder is passed over."""
+    """Collects new rows for a study's sheets. An unusable file is refused if named, and skipped if in a folder."""
 
     def __init__(self, study: Path, declared: Mapping[str, str | None], sheets: Mapping[str, Sheet] | None = None):
         self.study = study
@@ -44,11 +44,11 @@ class Intake:
         self._old_motions = [row.cells for row in sheets["motions"].table.rows] if sheets else []
         self.rows: dict[str, list[Cells]] = {"clips": [], "motions": []}
         self._passed_over: dict[str, list[str]] = defaultdict(list)
-        """The names of the files that were passed over, by the reason."""
+        """The names of the files that were skipped, by the reason."""
         self._to_mend: list[str] = []
         self._ids: dict[str, set[str]] = defaultdict(set)
         self._listed: set[FileIdentity] = set()
-        """The files that the sheets name already, in any column."""
+        """The identities of the files that the study's sheets name already, in any column."""
         self._motion_files: list[Path] = []
         """The file of each new motion, as the user named it."""
         self._unpaired: list[str] = []
@@ -78,7 +78,7 @@ class Intake:
             self._unpaired = pair_by_name(motions, self._old_motions, self._reference)
 
     def remarks(self) -> list[str]:
-        """A few lines for the user on the files that were passed over, and on what needs mending."""
+        """A few lines for the user on the files that were skipped, and on the new rows that need mending."""
         lines = self._passed_over_lines()
         if self.declared and not self.rows["motions"]:
             lines.append(f"Not used, as no motion was added: --{', --'.join(self.declared)}.")
@@ -143,7 +143,7 @@ class Intake:
             self._try_motion(path, row)
 
     def _try_motion(self, path: Path, row: Cells) -> None:
-        """Say now what a run would refuse, such as units that make a giant of the body."""
+        """Read a new motion now, to report what a run would refuse, such as units that make a giant of the body."""
         arguments = declared_motion(dict(MotionRow.checked(**row)))
         if isinstance(arguments["skeleton"], Path):
             arguments["skeleton"] = self.study.resolve() / arguments["skeleton"]
@@ -169,7 +169,7 @@ class Intake:
 
 
 def _check_options(options: Mapping[str, str | None], study: Path) -> dict[str, str]:
-    """The options that were given, as cells. A value that no sheet may hold is refused."""
+    """The command line's options for new motions, as a sheet's cells. A value that no sheet may hold is refused."""
     cells = {column: value.strip() for column, value in options.items() if value is not None}
     if "fps" in cells:
         cells["fps"] = cells["fps"].replace(",", ".")
@@ -187,7 +187,7 @@ def _check_options(options: Mapping[str, str | None], study: Path) -> dict[str, 
 
 
 def _check_path(path: Path, study: Path) -> str:
-    """The path as a sheet stores it, unless a run would refuse it."""
+    """A file's path as a study's sheet stores it. One that a run would refuse raises an error."""
     stored = stored_path(path, study)
     if path.resolve().is_relative_to((study / "results").resolve()):
         raise InputError(f"{path}: lies in results/, where a rerun would overwrite it. Copy it to another folder.")
@@ -201,7 +201,7 @@ def _check_path(path: Path, study: Path) -> str:
 
 
 def _new_ids(path: Path, samples: Sequence[int | None], taken: set[str]) -> list[str]:
-    """Ids from the file's name that are safe on a cluster, and differ from those taken in any letter case."""
+    """Ids for a file's new rows, from its name: safe on a cluster, and unlike those taken in any letter case."""
     stem = re.sub(r"[^\w .+()@-]+", "_", unicodedata.normalize("NFC", path.stem))
     stem = stem.encode()[: MAX_ID_BYTES - NUMBERS_BYTES].decode(errors="ignore").strip(". ") or "unnamed"
     copies = chain([stem], (f"{stem}_{copy}" for copy in count(2)))

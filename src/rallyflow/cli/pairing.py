@@ -14,7 +14,7 @@ from rallyflow.errors import InputError, suggest
 def name_methods(
     new: Sequence[Cells], old: Sequence[Mapping[str, Any]], origins: Sequence[tuple[Path, Path]], reference: str
 ) -> None:
-    """Give each new row that has no method the name of its folder. `origins` has the path that was named, and the file.
+    """Set each new motion's missing `method` to its folder's name. `origins` has each named path, and its file.
 
     That is the folder that was named, or else, if the reference is among none of those, the one inside it.
     """
@@ -29,7 +29,7 @@ def name_methods(
 
 
 def pair_by_name(new: Sequence[Cells], old: Sequence[Mapping[str, Any]], method: str) -> list[str]:
-    """Fill in each row's `reference` with the motion of `method` whose file has its name. Gives the ids that get none.
+    """Set each new motion's `reference` to the motion of `method` with the same file name. Returns the unpaired.
 
     Suffixes do not count. Of several such files, that with the most folders of the same names is taken.
     """
@@ -58,11 +58,11 @@ def pair_by_name(new: Sequence[Cells], old: Sequence[Mapping[str, Any]], method:
 
 
 def _name(row: Mapping[str, Any]) -> tuple[str, str]:
-    """The name of a row's file, in any letter case, and its sample."""
+    """The key by which motions are paired: a row's file name without suffix or letter case, and its sample."""
     stem, sample = PurePath(row.get("path") or row.get("views") or "").stem, row.get("sample")
     return unicodedata.normalize("NFC", stem).casefold(), "" if sample is None else str(sample)
 
 
 def _folders(row: Mapping[str, Any]) -> list[tuple[int, str]]:
-    """The depth and the name of each folder around a row's file. The innermost has the depth 0."""
+    """The depth and the name of each folder above a motion row's file. The innermost has the depth 0."""
     return list(enumerate(reversed(PurePath(row.get("path") or "").parent.parts)))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 STUDY_FOLDERS = ("config", "results", "logs", "set_aside", "proxies", "cuts")
-"""A study's own folders, which hold no input."""
+"""The folders that rallyflow makes in a study, which are not searched for a user's input files."""
 STUDY_MARKS = ("config.yaml", "clips.*", "motions.*")
 """The files of which any one, in a folder's `config/`, makes that folder a study."""
 
@@ -42,7 +42,7 @@ def _walk(folder: Path, study: Path, visited: set[FileIdentity]) -> Iterator[Pat
 
 
 def stored_path(path: Path, study: Path) -> str:
-    """The path for a sheet: relative if the file is reached from inside the study, so that the study can move.
+    """A file's path as a sheet stores it: relative if it is inside the study, so that the study can move.
 
     A link inside the study that leads out of it moves with the study, and counts as inside. A link to a file of
     another suffix is never followed, since the suffix chooses the reader.

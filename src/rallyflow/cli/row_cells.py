@@ -1,4 +1,4 @@
-"""What a user's file is, and what it reveals, as the cells of a new row."""
+"""Tell whether a user's file is a video or a motion, and fill in the cells of its new row in the study's sheet."""
 
 import warnings
 from collections.abc import Callable
@@ -21,7 +21,7 @@ Cells = dict[str, Any]
 DATA_SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".npz", *WORKBOOK_SUFFIXES)
 """The suffixes of tables and arrays, which are never opened as videos: FFmpeg would draw a text file as a film."""
 ANY_FPS = 25
-"""A frame rate that stands in for that of a track which is only being recognised."""
+"""A placeholder frame rate, for reading a ball track only to recognise what kind of file it is."""
 
 
 def _read_track(path: Path) -> object:
@@ -36,7 +36,7 @@ COMPANIONS: dict[Kind, Callable[[Path], object]] = {
     ),
     Kind("a file of players' 2D poses", "Name it under poses in the clips sheet, in its clip's row."): read_poses,
 }
-"""The files that belong in a clip's row, each with the reader that recognises it."""
+"""The kinds of file that accompany a clip, such as annotations, each with the reader that recognises it."""
 
 _MOTION_FORMATS = f"A motion is read from {', '.join(MOTION_SUFFIXES)}."
 UNKNOWN_DATA = {
@@ -52,7 +52,7 @@ def describe(path: Path) -> tuple[str, list[Cells]]:
     Any other file is refused, as what it is where that can be told.
     """
     suffix = path.suffix.lower()
-    with warnings.catch_warnings(action="ignore"):  # The run reports them.
+    with warnings.catch_warnings(action="ignore"):  # A run reports the file's warnings.
         try:
             if suffix in MOTION_SUFFIXES:
                 return "motions", describe_motions(path)

@@ -23,9 +23,9 @@ SETS_CORES = ("--cores", "-c", "--jobs", "-j", "--profile", "--workflow-profile"
 """Snakemake's options without one of which a run takes all of this machine's cores."""
 LOG = Path("logs/snakemake.log")
 LOG_LINES_SHOWN = 20
-"""Lines from the log's end that are shown for a failure that was no task's."""
+"""The number of lines from the end of Snakemake's log that are shown for a failure that was no job's."""
 INTERRUPTED = 128 + signal.SIGINT
-"""The exit code after Ctrl-C or a request to end."""
+"""The exit code of `rallyflow run` after Ctrl-C or a request to end."""
 
 
 def run(study: Path, arguments: list[str], verbose: bool = False) -> NoReturn:
@@ -66,7 +66,7 @@ def run(study: Path, arguments: list[str], verbose: bool = False) -> NoReturn:
 
 
 def _run_calls(arguments: list[str], display: Display) -> str | int | None:
-    """Snakemake's exit code, or the message that it ended with. It runs in this process, so that a kill reaches it.
+    """Run Snakemake in this process, so that a kill reaches it. Returns its exit code, or its last message.
 
     It cannot change a summary's inputs once it has planned. So under --keep-going it is called again without the rows
     that failed, for the summaries and the report of the others.

@@ -15,13 +15,13 @@ from rallyflow.study.systems import systems_of
 from rallyflow.tables import Row, read_table
 
 MOST_NAMED = 3
-"""The most rows that one line of the summary names. Further ones are counted."""
+"""The most clips or motions that one line of a run's summary names. Further ones are counted."""
 MOST_LINES = 10
-"""The most lines of warnings, and of motions, in the summary. The report has them all."""
+"""The most lines of warnings, and of motions, in a run's summary. The report has them all."""
 
 
 def summary_lines(display: Display, study: Path, seconds: float, succeeded: bool) -> Iterator[str]:
-    """The summary's lines, from the results in the working directory. `study` is that folder as the user named it."""
+    """The lines of a run's summary, from the working directory's results. `study` is that folder as it was named."""
     call = display.calls[-1]
     jobs = (job for job in call.plan.jobs if job not in call.unfinished)
     current = {path for job in jobs for path in job.outputs if Path(path).exists()}
@@ -103,7 +103,7 @@ def _methods(rows: Sequence[Row]) -> Iterator[str]:
 
 
 def _warnings(call: Call, current: Collection[str]) -> Iterator[str]:
-    """The lines of warnings, each once with the rows that it is about; also those of results that were up to date."""
+    """The summary's lines of warnings, each once with its clips or motions, also for results that were up to date."""
     rows_by_warning: dict[str, dict[str, None]] = {message: {} for message in call.study.warnings}
     tasks = (pair for job in call.plan.jobs for pair in zip(job.tasks, job.rows, strict=True))
     for result, wildcards in sorted((next(iter(task.outputs.values())), row) for task, row in tasks):

@@ -15,7 +15,7 @@ NETWORKS = {
     "spotter": "the spotter's included weights",
     "strokes": "the network that tells a stroke from its swing",
 }
-"""What each name trains. Its `add_arguments` and `run` are in `rallyflow.training.NAME.command`."""
+"""The networks that `rallyflow train` makes, by name. Each has a module `rallyflow.training.NAME.command`."""
 
 
 def train(network: str, arguments: Sequence[str]) -> None:
