@@ -1,4 +1,4 @@
-"""One call of the workflow: what it does before its first job, and after its last."""
+"""One invocation of the Snakemake workflow (a call): what it does before its first job, and after its last."""
 
 import atexit
 import gc
@@ -30,28 +30,28 @@ from rallyflow.study.systems import check_systems
 
 LOCK = STATE / "lock"
 LEFT_OUT = STATE / "left_out.json"
-"""The faults of rows that the call found, by place. A cluster's jobs read it, to have the same batches."""
+"""The file that lists the sheet rows refused in this run, with why. A cluster's jobs read it, to batch alike."""
 REFUSAL = str(STATE / "refused_rows")
-"""A file that is never made. Asking for it fails a call that has left rows out, while the other rows run."""
+"""The path of a file that is never made. Asking for it fails a run that has left rows out, while the others run."""
 SWEPT = {"all": RESULTS} | {target: RESULTS / target for target in ("evaluation", "plausibility", "share")}
-"""The targets that sum up all rows, each with the folder from which it sets aside what no longer belongs."""
+"""The workflow's targets that cover all rows, each with the folder from which it moves out obsolete results."""
 
 
 class Observer:
-    """A listener to a call's progress. This one leaves the reporting to Snakemake; `rallyflow run` sets its own."""
+    """A listener to a workflow run's progress. This one leaves the reporting to Snakemake."""
 
     def __init__(self) -> None:
         self.failed_rows: dict[str, str] = {}
-        """Why each sheet row failed in the calls before this one, by its place. Those rows are left out."""
+        """Why each sheet row failed in Snakemake's earlier passes, by its sheet and line. Those rows are left out."""
 
     def say(self, message: str) -> None:
         print(message, file=sys.stderr, flush=True)
 
     def began(self, call: "Call") -> None:
-        """Called when the call has locked the study, and starts to plan."""
+        """Called when a run of the workflow has locked the study, and starts to plan."""
 
     def started(self, call: "Call") -> None:
-        """Called when the call's first job is about to run."""
+        """Called when the first job of a workflow run is about to start."""
 
     def finished(self, outputs: list[str]) -> None:
         """Called by the logger plugin, from a thread of its own, when a job with these outputs has succeeded."""
@@ -61,7 +61,7 @@ observer: ContextVar[Observer | None] = ContextVar("observer", default=None)
 
 
 class Call:
-    """The study in the working directory, its plan, and how its jobs fared.
+    """One invocation of the workflow: the study in the working directory, its plan, and how its jobs fared.
 
     Of Snakemake's `workflow` it reads what the command line has asked for, and changes nothing.
     """
@@ -85,9 +85,9 @@ class Call:
         self.plan = Plan(flags, is_main, self.begin)
         self.set_aside, self.lock = SetAside(), FileLock(LOCK.absolute(), thread_local=False)
         self.failed_rows: dict[str, str] = {}
-        """Why each sheet row's jobs failed in this call, by the row's place."""
+        """Why each sheet row's jobs failed in this run, by the row's sheet and line."""
         self.failures: list[str] = []
-        """A sentence for each row and summary that is not done."""
+        """An error message for each sheet row, and each result of the whole study, that failed in this run."""
         self.unfinished: set[PlannedJob] = set()
         self._makes_all = False
 
@@ -109,7 +109,7 @@ class Call:
         return bool(self._workflow.is_main_process and self._workflow.executor_plugin and not self._workflow.dryrun)
 
     def target(self, name: str) -> Callable[[Wildcards], list[str]]:
-        """An input: all that a named target asks for. A call that makes it first sets aside what no longer belongs."""
+        """A Snakemake input function for all files of a named target. It first moves out obsolete results."""
 
         def files(wildcards: Wildcards) -> list[str]:
             self.begin()
@@ -122,7 +122,7 @@ class Call:
         return files
 
     def refuse(self, wildcards: Wildcards) -> None:
-        """An input function that ends the call, for a target that is the result of a refused row."""
+        """A Snakemake input function that ends the run with an error, for a result of a refused sheet row."""
         with stop_on_bad_input():
             stop_for(self.study.sheets.refused)
 
@@ -132,7 +132,7 @@ class Call:
         self.observer.started(self)
 
     def succeed(self) -> None:
-        """Clear what stopped jobs have left. Under `--touch`, record the results there as made by today's recipes."""
+        """After a successful run, clear what stopped jobs left. Under `--touch`, record results as up to date."""
         if self._workflow.touch:
             for task in (task for job in self.plan.in_order(self.due) for task in job.tasks):
                 for result in filter(Path.exists, map(Path, task.outputs.values())):
@@ -142,7 +142,7 @@ class Call:
         sys.stderr.writelines(f"{line}\n" for line in self.notes())
 
     def fail(self) -> None:
-        """Say why tasks failed, and leave no old result that could be taken for a new one."""
+        """After a failed run, say why its jobs failed, and move out old results that could pass for new ones."""
         files, tasks = Snapshot(), list[tuple[str, Task, PlannedJob]]()
         for job in self.plan.in_order(self.due):
             if not (self.unfinished.isdisjoint(job.made_inputs.values()) and all(map(files.is_current, job.tasks))):
@@ -162,7 +162,7 @@ class Call:
             check_space(Path())
 
     def notes(self, study: Path = Path()) -> list[str]:
-        """Sentences on what was set aside. `study` is the working directory as the user named it."""
+        """Messages on the old results that were moved to `set_aside/`. `study` is the folder as the user named it."""
         results, folder = self.set_aside.results(), self.set_aside.folder
         if not results:
             return []
@@ -175,7 +175,7 @@ class Call:
         return notes
 
     def _begin(self) -> None:
-        """Before the first job is judged: stop for bad rows, and wait until no other call is at work on the study.
+        """Prepare a run before its first job is planned: stop for bad rows, and wait for the study's lock.
 
         The system releases this kind of lock with its process, so a killed call leaves none.
         """
@@ -207,11 +207,11 @@ class Call:
         return ["*"] if asked.forceall else list(map(os.path.normpath, named))
 
     def _place(self, row: Wildcards) -> str:
-        """Where a task's row stands in its sheet. Empty for a task of the whole study."""
+        """The sheet and line of the row that a task is for. Empty for a task of the whole study."""
         return self.study.sheets.places[self.study.row(row)] if row else ""
 
     def _sweep(self, target: str, wanted: list[str]) -> None:
-        """Set aside what no longer belongs to a target. What is made only on request is kept while it is up to date."""
+        """Move a target's obsolete results to `set_aside/`. Those made only on request stay while up to date."""
         paths = filter(os.path.exists, outputs.files_of(self.study, outputs.on_request(self.study)))
         requested = (job for path in paths if (job := self.plan.maker(path)))
         jobs = self.plan.jobs_for([*wanted, *(job.outputs[0] for job in requested if not job.is_due)])

@@ -35,7 +35,7 @@ from rallyflow.study.study import Study
 FULL_DISK_BYTES = 1_000_000
 """Bytes of free space under which a disk counts as full."""
 CHECKED = STATE / "checked.json"
-"""The file that lists the rows that have passed, so that they are opened again only when a cell or a file changes."""
+"""The file that lists the sheet rows whose inputs passed the checks, so that only changed ones are opened again."""
 
 
 @contextmanager
@@ -57,7 +57,7 @@ def check_space(study: Path) -> None:
 
 
 def check_folder(study: Path) -> None:
-    """Refuse a study's folder in which a call could not work."""
+    """Refuse a study's folder in which the workflow could not run: unwritable, full, or with braces in its path."""
     if re.search("[{}]", str(study.resolve())):
         raise InputError(f"{study.resolve()}: Snakemake takes braces in a path for a placeholder. Rename that folder.")
     check_space(study)
@@ -77,7 +77,7 @@ def check_folder(study: Path) -> None:
 
 
 def check_rows(study: Study) -> dict[str, str]:
-    """By its place, what is wrong with each row whose files cannot be used. Bad weights raise an error."""
+    """Open each sheet row's files: the error of each that is unusable, by its sheet and line. Bad weights raise."""
     known, passed, faults = set(), [], {}
     with suppress(OSError, ValueError):
         known = set(json.loads(CHECKED.read_bytes()))
@@ -86,7 +86,7 @@ def check_rows(study: Study) -> dict[str, str]:
         states = [file_state(file) for file in files if file and not is_generated(file)]
         state = short_hash(repr([subject, *states]).encode())
         if state not in known:
-            with warnings.catch_warnings(action="ignore"):  # The jobs record them.
+            with warnings.catch_warnings(action="ignore"):  # The jobs record these warnings.
                 function()
         passed.append(state)
 
@@ -95,7 +95,7 @@ def check_rows(study: Study) -> dict[str, str]:
         check(partial(_check_weights, *weights), weights, weights)
     for row, place in study.sheets.places.items():
         if isinstance(row, MotionRow) and study.config.physics.preset == "checks" and not row.cameras:
-            continue  # No long job waits for it, and reading it twice would add a fifth to its cost.
+            continue  # No long job waits for it, and reading a motion twice adds a fifth to its cost.
         try:
             models = study.smpl_files if isinstance(row, MotionRow) else []
             check(partial(_check_row, study, row), row, [*row.files.values(), *models])

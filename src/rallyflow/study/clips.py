@@ -1,4 +1,4 @@
-"""The inputs and params of the rules for clips."""
+"""The input and param functions of the Snakemake rules for clips."""
 
 import warnings
 from collections.abc import Callable
@@ -26,12 +26,12 @@ class Clips:
         self.study, self.rows = study, study.sheets.clips
 
     def stated(self, wildcards: Wildcards) -> dict[str, Any]:
-        """The row's rate and size. Beside a video they do not count, so that mending them reruns nothing."""
+        """A clip's frame rate and size as its row states them; None beside a video, so that editing reruns nothing."""
         clip = self.rows[wildcards["clip"]]
         return {column: None if clip.video else getattr(clip, column) for column in ("fps", "width", "height")}
 
     def timing(self, wildcards: Wildcards) -> dict[str, Any]:
-        """A param: the span, names and frame rate that put a file's events on the clip's clock."""
+        """A rule's param: the span, names and frame rate that convert a file's events to the clip's frames."""
         cells = self.study.cells("start", "end", "names", "ends_with_track")(wildcards)
         clip = self.rows[wildcards["clip"]]
         return cells | {"fps": self.stated(wildcards)["fps"] or (None if clip.has_ball else _annotated_rate(clip))}
@@ -40,15 +40,15 @@ class Clips:
         return self.rows[wildcards["clip"]].later_chapters
 
     def pieces(self, output: outputs.Output) -> Callable[[Wildcards], list[str]]:
-        """An input: this file of each of the clip's pieces, in order."""
+        """A rule's input function that lists this output for each piece of a clip, in order."""
         return lambda wildcards: [output.format(**wildcards, piece=number) for number in range(self._count(wildcards))]
 
     def piece(self, wildcards: Wildcards) -> list[int]:
-        """A param: the number of the task's piece, and its clip's count of pieces."""
+        """A rule's param: the index of the job's piece of a clip, and that clip's number of pieces."""
         return [int(wildcards["piece"]), self._count(wildcards)]
 
     def piece_threads(self, wildcards: Wildcards) -> int:
-        """The threads of a piece's job. Several pieces use the cores better side by side, on one thread each."""
+        """The threads of the job for one piece of a clip. Several pieces run better side by side, on one each."""
         return 2 if self._count(wildcards) == 1 else 1
 
     def _count(self, wildcards: Wildcards) -> int:
@@ -56,7 +56,7 @@ class Clips:
         return len(pieces_of(facts, self.study.config.video.piece_s)) if facts else 1
 
     def ball(self, wildcards: Wildcards) -> dict[str, list[str]]:
-        """What the track is made of: the user's track or detections, or else our own detections in each piece."""
+        """The input files of a clip's ball track: the user's track or detections, or else our own detections."""
         clip = self.rows[wildcards["clip"]]
         for column in ("track", "detections"):
             if table := clip.files.get(column):
@@ -64,12 +64,12 @@ class Clips:
         return {"pieces": self.pieces(outputs.PIECE_DETECTIONS)(wildcards)}
 
     def tracking(self, wildcards: Wildcards) -> dict[str, Any]:
-        """The settings that shape the track. A user's own is only checked."""
+        """The tracking settings that affect a clip's ball track. A user's own track is only checked."""
         linking = [] if self.rows[wildcards["clip"]].track else ["max_gap"]
         return self.study.settings("tracking", only=["min_coverage", *linking])
 
     def track_without_video(self, wildcards: Wildcards) -> list[str]:
-        """An input: the ball's track, for a clip with no video, in which only that tells the frames' times."""
+        """A rule's input: the ball's track, for a clip with no video, where only that tells the frames' times."""
         return [] if self.rows[wildcards["clip"]].video else [outputs.TRACK.format(**wildcards)]
 
     def poses(self, wildcards: Wildcards) -> list[str]:
@@ -77,7 +77,7 @@ class Clips:
         return outputs.POSES.paths(self.study, clip) if outputs.is_posed(self.study, clip) else []
 
     def for_poses(self, output: outputs.Output) -> Callable[[Wildcards], list[str]]:
-        """An input: the track or the play by our own detections, which tell where posing can be spared.
+        """A rule's input function for the ball track or play by our own detections, which limits pose estimation.
 
         A user's track would do too, but correcting one must not cost hours of posing.
         """
@@ -97,7 +97,7 @@ class Clips:
         return as_input(str(Path(folder) / MODEL_FILE)) if folder else [str(outputs.POSE_MODEL)]
 
     def system_inputs(self, name: str) -> Callable[[Wildcards], dict[str, list[str]]]:
-        """An input: the files of what an event detector `reads`."""
+        """A rule's input function that lists the files of what an event detector `reads`."""
 
         def inputs(wildcards: Wildcards) -> dict[str, list[str]]:
             clip = self.rows[wildcards["clip"]]
@@ -129,12 +129,12 @@ class Clips:
         return self.system_names(wildcards)[:1]
 
     def flights(self, wildcards: Wildcards) -> list[str]:
-        """The flights that the shots are made of: the corrected ones, where the clip has annotations."""
+        """The file of 3D ball flights for a clip's shots: the corrected ones, where the clip has annotations."""
         clip = self.rows[wildcards["clip"]]
         return outputs.CORRECTED_FLIGHTS.paths(self.study, clip) or outputs.FLIGHTS.paths(self.study, clip)
 
     def rules(self, wildcards: Wildcards) -> dict[str, Any]:
-        """Who plays, within which lines and by which scoring, as far as the sheet and the config say."""
+        """A clip's rules of play: the players, the sidelines and the scoring, as far as sheet and config say."""
         clip, lines = self.rows[wildcards["clip"]], self.study.config.court.lines
         players = clip.players and [list(team) for team in clip.players]
         return {
@@ -144,19 +144,19 @@ class Clips:
         }
 
     def corrections(self, wildcards: Wildcards) -> dict[str, list[str]]:
-        """The clip's annotations, if any, and the files that put them on its clock."""
+        """A rule's inputs: the clip's annotations, if any, and the files that convert their frames and times."""
         clip = self.rows[wildcards["clip"]]
         clock = {"probe": outputs.PROBE, "timeline": outputs.TIMELINE}
         files = {name: output.paths(self.study, clip) for name, output in clock.items()}
         return files | {"annotations": as_input(clip.annotations)} if clip.annotations else {}
 
     def predictions(self, wildcards: Wildcards, system: str | None = None) -> list[str]:
-        """A system's events. Imported ones are matched as they are, as only the annotations may tell their rate."""
+        """The file of one detector's events on a clip, for scoring. An imported one is the user's own file."""
         row = self.study.sheets.predictions.get((system or wildcards["system"], wildcards["clip"]))
         return as_input(row.path) if row else [outputs.EVENTS.format(**wildcards)]
 
     def scored(self, wildcards: Wildcards) -> list[dict[str, Any]]:
-        """The pairs of a system and an annotated clip that are scored, in the order of the systems."""
+        """The pairs of an event detector and an annotated clip that are scored, in the order of the detectors."""
         return [
             {"system": system, "clip": clip.clip, "split": clip.split, "camera": clip.camera}
             for system in system_names(self.study)
@@ -173,7 +173,7 @@ class Clips:
         return as_input(self.study.config.spotter.checkpoint) or [str(outputs.SPOTTER)]
 
     def training_inputs(self, wildcards: Wildcards) -> dict[str, list[str]]:
-        """What a spotter learns from, and the weights that it starts from unless they are the included ones."""
+        """The input files for training a spotter: videos and annotations, and any weights that it starts from."""
         clips, settings = self._training_clips(wildcards), self.study.config.spotter
         return {
             "videos": [path for clip in clips for path in as_input(clip.video)],

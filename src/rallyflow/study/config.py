@@ -25,7 +25,7 @@ class EventSettings(Settings):
     systems: tuple[str, ...] = ("rallyarb_plus", "rallyarb")
     """The detectors to run. The first is drawn on the videos. Those of predictions.tsv are always scored too."""
     poses: bool = True
-    """Whether to find the players' poses for the decoders. Without them a video takes a fraction of the time."""
+    """Whether to pose the players for event detection. Without poses a video takes a fraction of the time."""
 
     @field_validator("systems", mode="before")
     @classmethod
@@ -66,7 +66,7 @@ def config_error(message: str) -> InputError:
 
 
 def read_config(study: Path, overrides: Mapping[str, Any], already_read: Iterable[str | Path] = ()) -> Config:
-    """A study's config under `overrides`. A file that Snakemake has `already_read` may be a parent workflow's."""
+    """Read a study's config under `overrides`. A file that Snakemake has `already_read` may be a parent workflow's."""
     path = study / "config" / "config.yaml"
     is_ours = path.exists() and path.resolve() not in {Path(file).resolve() for file in already_read}
     values = _read_yaml(path) if is_ours else {}

@@ -1,4 +1,4 @@
-"""A clip's clock and length, from the best source that it has.
+"""A clip's length and its map between frames and seconds, from the best source that it has.
 
 The readers of timelines and tracks are imported only for a clip that needs them, as matching must start quickly.
 """
@@ -14,7 +14,7 @@ from rallyflow.sheets.cells import Cells, span_of
 
 
 def extent_of(track: Path | None, probe: Path | None, clip: Cells, timeline: Path | None = None) -> Extent:
-    """A clip's clock and length: by the video's timeline, or the track, or else the probe's or the sheet's rate."""
+    """A clip's length and its frames' times: by the video's timeline, the ball's track, or else a stated rate."""
     facts = read_json(probe) if probe else {"fps": clip["fps"], "duration": None}
     duration = facts["duration"] or math.inf
     if timeline:

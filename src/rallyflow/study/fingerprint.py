@@ -1,4 +1,4 @@
-"""A hash of the code behind a job. It changes with what the code does, and not with its comments or messages."""
+"""A hash of the code behind a workflow job. It changes with what the code does, not with comments or messages."""
 
 import ast
 import json
@@ -15,29 +15,29 @@ from rallyflow.study.provenance import STATE, file_digest, short_hash
 
 PACKAGE = Path(__file__).resolve().parents[1]
 PLUMBING = tuple(f"rallyflow.{name}" for name in ("study.job", "errors", "files", "progress", "unsupported"))
-"""Modules that shape no result, so that they and their imports stay out of every hash."""
+"""Modules that affect no result, so that they and their imports stay out of the hash of every job's code."""
 ENGINES = {name: name for name in ("av", "cma", "filterpy", "onnxruntime", "timm", "torch")} | {
     "ai_edge_litert": "ai-edge-litert",
     "cv2": "opencv-python-headless",
     "mujoco": "mujoco-core",
 }
-"""By its module, each library whose new version may change a result by more than rounding."""
+"""By import name, each library whose version is part of a job's code hash, as it may change a result."""
 CACHE = STATE / "modules.json"
-"""The file that caches the parsed modules. Parsing the whole library would add a second to every call."""
+"""The file that caches parsed modules for hashing jobs' code. Parsing them all would add a second to every run."""
 
 
 class Module(NamedTuple):
-    """What a fingerprint needs of one source file: its code's hash, its imports and the files that it names."""
+    """What hashing a job's code needs of one source file: its own hash, its imports and the files that it names."""
 
     digest: str
     imports: list[str]
-    """The imported names as written, so a relative one starts with dots."""
+    """The names that a source file imports, as written, so a relative one starts with dots."""
     file_names: list[str]
-    """The ends of the module's strings that could name weights or a template."""
+    """The file names in a module's string literals, which may be those of its weights or templates."""
 
 
 class Fingerprints:
-    """The hashes of the code behind each job of one plan. Each file is read once."""
+    """Hashes the code behind each workflow job, to tell when it must rerun. Each source file is read once."""
 
     def __init__(self, package: Path = PACKAGE, cache: Path = CACHE) -> None:
         self._package, self._cache = package, cache
@@ -100,7 +100,7 @@ class Fingerprints:
 
 
 class _WithoutProse(ast.NodeTransformer):
-    """Drops docstrings, also those under a constant; what errors and warnings say; and imports for the type checker."""
+    """An AST transformer that drops what affects no result: docstrings, messages, and imports for type checking."""
 
     def visit_Expr(self, node: ast.Expr) -> ast.AST | None:
         return None if isinstance(node.value, ast.Constant) else self.generic_visit(node)
@@ -150,7 +150,7 @@ def _data_files(package: Path) -> list[Path]:
 
 
 def _version(module: str) -> str:
-    """The library's version without its build, such as +cpu, so that a study can move between machines."""
+    """A library's name and version without its build, such as +cpu, so that a study can move between machines."""
     with suppress(PackageNotFoundError):
         return f"{module} {version(ENGINES[module]).partition('+')[0]}"
     return module

@@ -15,14 +15,14 @@ from rallyflow.study.provenance import Snapshot
 from rallyflow.video.play import Play
 
 ALL_PLAY_S = 60.0
-"""Seconds of a clip that are expected to be play throughout, as a short clip is cut from a match."""
+"""Seconds of a clip that a time estimate assumes are all play, as a short clip is cut from a match."""
 MATCH_PLAY_SHARE = 0.4
-"""The share of a clip beyond ALL_PLAY_S that is expected to be play. The ball flies for 27% of an amateur match."""
+"""The share of a longer clip that a time estimate assumes is play. The ball flies for 27% of an amateur match."""
 
 
 @cache
 def video_facts(clip: ClipRow) -> dict[str, Any] | None:
-    """What the clip's video.json holds, or will. None for a video that is yet to be made, or that cannot be read.
+    """A clip's video facts, such as rate and size, as in its video.json. None if it is not yet made, or unreadable.
 
     The stored file is used while it is current, as opening a video takes longer than planning a small study.
     """
@@ -35,13 +35,13 @@ def video_facts(clip: ClipRow) -> dict[str, Any] | None:
             return facts
     from rallyflow.video.reader import open_video
 
-    with suppress(InputError):  # Its first job says why.
+    with suppress(InputError):  # The video's first job reports the error.
         return open_video(Path(clip.video), *span_of(cells), clip.slow_motion, clip.chapters).facts
     return None
 
 
 def share_of_play(clip: str, seconds: float) -> float:
-    """The share of a clip of this length that is play: as a call has found it, or else as in a match."""
+    """The share of a clip of this many seconds that is play: as an earlier run found it, or else as in a match."""
     with suppress(OSError, KeyError, ValueError):
         return min(Play.load(Path(outputs.PLAY.format(clip=clip))).seconds / seconds, 1)
     return min(MATCH_PLAY_SHARE + (1 - MATCH_PLAY_SHARE) * ALL_PLAY_S / seconds, 1)

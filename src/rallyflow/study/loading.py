@@ -13,7 +13,7 @@ from rallyflow.study.study import Study
 
 
 def load_study(overrides: Mapping[str, Any], already_read: Iterable[str | Path] = ()) -> Study:
-    """The study, under the settings of the command line. The arguments are those of `read_config`."""
+    """Load the study in the working directory, under the command line's settings. The arguments are `read_config`'s."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", RallyflowWarning)
         config, sheets = read_config(Path(), overrides, already_read), read_sheets(Path())

@@ -23,15 +23,15 @@ from rallyflow.study.systems import is_read, runs, systems_of, with_parts
 
 OUTPUTS: list["Output"] = []
 WILDCARDS = {"clip": "[^/]+", "piece": r"\d+", "motion": "[^/]+", "system": "[^/]+"}
-"""What each wildcard may stand for, in the order in which a task's name has them."""
+"""The regular expression of each Snakemake wildcard, in the order in which a task's name has them."""
 
 
 class Output(str):
-    """A path with the wildcards `clip`, `piece`, `system` or `motion`, as a rule takes it."""
+    """The path of one kind of workflow output, with the wildcards `clip`, `piece`, `system` or `motion`."""
 
     wanted: Callable[[Study, Any], Any]
-    """Whether a plain call makes the file, given the study and a row (None for a file of the whole study). For a path
-    with `system`, it gives the systems' names."""
+    """A function that says whether a default run makes this output, given the study and a row (None for a file of the
+    whole study). For a path with `system`, it gives the systems' names."""
     category: str | None
     """The heading under which Snakemake's `--report` shows the file, if it does."""
 
@@ -52,7 +52,7 @@ class Output(str):
         return str, (str.__str__(self),)
 
     def of(self, system: str) -> "Output":
-        """This output's path with its wildcard `system` filled in."""
+        """This output's path with its wildcard `system` set to an event detector's name."""
         filled = str.__new__(Output, self.replace("{system}", system))
         filled.category = self.category
         return filled
@@ -67,7 +67,7 @@ class Output(str):
         return [self.format_map(vars(row) if row else {})] if self.wanted(study, row) else []
 
     def if_made(self, study: Study) -> Callable[[Wildcards], list[str]]:
-        """An input: the files that the task's row gets, which may be none."""
+        """A rule's input function that lists this output for the job's row, or nothing if that row gets none."""
         return lambda wildcards: self.paths(study, study.row(wildcards))
 
 
@@ -76,7 +76,7 @@ def has_video(study: Study, clip: ClipRow) -> bool:
 
 
 def is_tracked(study: Study, clip: ClipRow) -> bool:
-    """Whether a clip gets a ball track. A video is not tracked for systems that never read one."""
+    """Whether a clip gets a ball track. A video is not tracked if no event detector reads one."""
     return bool(clip.track or clip.detections) or is_read(study, clip, "track")
 
 
@@ -89,7 +89,7 @@ def is_heard(study: Study, clip: ClipRow) -> bool:
 
 
 def is_posed(study: Study, clip: ClipRow) -> bool:
-    """Whether the clip's poses are given to the systems and shown."""
+    """Whether a clip's player poses are given to the event detectors and shown in the report."""
     useful = is_tracked(study, clip) or clip.poses or is_read(study, clip, "poses")
     return study.config.events.poses and bool(useful) and bool(clip.video or clip.clip in study.pose_files)
 
@@ -144,7 +144,7 @@ def runs_spotter(study: Study, clip: ClipRow, name: str) -> bool:
 
 @cache
 def ball_labels(study: Study) -> dict[str, str]:
-    """By clip, the annotations that also give the position of a ball that was tracked without them.
+    """By clip, the annotations file that also labels the ball's position, by which its track is scored.
 
     They still do when the editor has put a corrected copy of their events in their place.
     """
@@ -172,12 +172,12 @@ def is_simulated(study: Study) -> bool:
 
 @cache
 def _follows_protocol(study: Study) -> bool:
-    """Whether each motion is simulated once more, for the table of methods. `paper` keeps to its own set-up."""
+    """Whether each motion is simulated once more under a fixed protocol, for the table that compares methods."""
     return study.config.physics.preset == "fast" and any(motion.method for motion in study.motions)
 
 
 def _on_demand(study: Study, _: None) -> bool:
-    """Never wanted by a plain call: the condition of a file that is made only where another job reads it."""
+    """Always false: the condition of an output that is made only where another job reads it."""
     return False
 
 
@@ -283,9 +283,9 @@ SHARED_OF_MOTION = {
     "charts": Output("share/motions/{motion}/charts.js"),
     "load_charts": Output("share/motions/{motion}/loads.js"),
 }
-"""Copies of the results that the page loads, by the role that it knows them by."""
+"""A motion's files that are copied beside the shared report, by the role that the page knows them by."""
 SCREENED = (MOTION, STROKE, STROKE_VIDEO, METRICS, VIEW, SHARED_OF_MOTION["view"])
-"""All that a motion gets under the preset `checks`."""
+"""The outputs that a motion gets under the physics preset `checks`, which runs no simulation."""
 
 TARGETS = {
     "evaluation": list(EVALUATION_TABLES.values()),
@@ -301,7 +301,7 @@ TARGETS = {
 
 
 def on_request(study: Study) -> list[Output]:
-    """The outputs that a plain call does not make. It keeps each for as long as it is up to date."""
+    """The outputs that a default run does not make, but keeps for as long as they are up to date."""
     overlay = [] if study.config.video.overlay else [OVERLAY]
     return [HIGHLIGHTS, ANIMATION, *TARGETS["share"], *TARGETS["exports"], *overlay]
 
@@ -319,12 +319,12 @@ def rows_of(study: Study, output: Output) -> Iterable[ClipRow | MotionRow | None
 
 
 def files_of(study: Study, outputs: Iterable[Output]) -> Iterator[str]:
-    """The files of these kinds that a plain call makes."""
+    """The paths of these kinds of output that a study gets, over all its rows."""
     return (path for output in outputs for row in rows_of(study, output) for path in output.paths(study, row))
 
 
 def files_of_row(study: Study, row: ClipRow | MotionRow | None) -> list[str]:
-    """All the files that a row gets; for None, those of the study as a whole, but for the report."""
+    """The paths of all outputs of a sheet's row; for None, those of the study as a whole, but for the report."""
     wildcard = "{clip}" if isinstance(row, ClipRow) else "{motion}"
     outputs = [output for output in outputs_of(study, "all") if (wildcard in output if row else "{" not in output)]
     return [path for output in outputs if output is not REPORT for path in output.paths(study, row)]

@@ -31,9 +31,9 @@ from rallyflow.study.study import Wildcards
 
 STAMP = str(STATE / "stamp")
 PLANNED = STATE / "planned"
-"""The file that the stamp is made from. It has new content in each plan."""
+"""The file from which the stamp, the input that makes out-of-date jobs rerun, is made. Each plan rewrites it."""
 STAMP_AGE_S = 2
-"""Seconds by which the stamp is dated before the file that it is made from. Some file systems' dates are no finer."""
+"""Seconds by which the rerun stamp is dated before the file that it is made from. Some file systems are no finer."""
 
 
 @dataclass(frozen=True)
@@ -49,16 +49,16 @@ class Flags:
 
 @dataclass(eq=False)
 class Stage:
-    """What one rule reads and makes. Each method takes a directive's entries, and gives them for Snakemake."""
+    """What one Snakemake rule reads and makes. Each method takes a directive's entries, and returns them for it."""
 
     plan: "Plan"
     name: str
     script: str
     is_costly: bool = False
     batch: Sequence[Wildcards] = ()
-    """The rows of a rule that has no wildcards, as its one job works through all of them."""
+    """The sheet rows of a rule that has no wildcards, as its one job works through all of them."""
     rule: str = ""
-    """The rule's name, where a stage has a rule for each batch."""
+    """The Snakemake rule's name, where a stage has a rule for each batch of rows."""
     runtime: Scaled | None = None
     _unpacked: Sequence[Callable[[Wildcards], Mapping[str, Any]]] = ()
     _inputs: Mapping[str, Any] = field(default_factory=dict)
@@ -79,7 +79,7 @@ class Stage:
         return {name: self._flagged(path, {}) for name, path in paths.items()}
 
     def only(self, **constraints: str) -> Mapping[str, str]:
-        """The wildcards' constraints, for one of several rules that make the same file."""
+        """Declare a rule's wildcard constraints, for one of several rules that make the same file."""
         self._constraints = constraints
         return constraints
 
@@ -132,7 +132,7 @@ class Stage:
 
     @cached_property
     def patterns(self) -> list[re.Pattern[str]]:
-        """The paths that the rule's wildcards admit."""
+        """The regular expressions of the output paths that the rule can make."""
         return [path_pattern(path, self._constraints) for path in self._outputs.values() if not self.batch]
 
     @cached_property
@@ -165,13 +165,13 @@ class PlannedJob:
 
     @cached_property
     def made_inputs(self) -> dict[str, "PlannedJob"]:
-        """The inputs that the workflow makes, each with its job."""
+        """A job's inputs that the workflow itself makes, each with the job that makes it."""
         files = (file for task in self.tasks for files in task.inputs.values() for file in files)
         return {file: job for file in files if (job := self.stage.plan.maker(file))}
 
     @cached_property
     def is_due(self) -> bool:
-        """Whether a result is out of date, or may be once the jobs before it have run."""
+        """Whether a job must run: a result of it is out of date, or may be once the jobs before it have run."""
         if self.outputs[0].startswith(DOWNLOADS) and not Path(self.outputs[0]).exists():
             return False  # Snakemake fetches it if a job that runs needs it.
         if is_forced(self.stage.rule or self.stage.name, self.outputs) or any(
@@ -182,7 +182,7 @@ class PlannedJob:
 
 
 class Plan:
-    """The stages of the rules, and the jobs that Snakemake has asked about."""
+    """The plan of a workflow run: its rules' inputs and outputs, and which of the requested jobs must run."""
 
     def __init__(self, flags: Flags, judges: bool, begin: Callable[[], None]) -> None:
         self.flags, self.fingerprints, self.files = flags, Fingerprints(), Snapshot()
@@ -195,21 +195,21 @@ class Plan:
         self.maker, self._renew = cache(self._maker), cache(_renew_stamp)
 
     def stage(self, name: str, script: str = "", *, is_costly: bool = False) -> Stage:
-        """The stage of a rule with wildcards or with one job. Its script has its name, unless stated."""
+        """Create the `Stage` of a rule with wildcards or with one job. Its script has its name, unless stated."""
         self.stages.append(Stage(self, name, script or name, is_costly))
         return self.stages[-1]
 
     def batches(
         self, name: str, batches: Mapping[str, Sequence[Wildcards]], is_costly: bool = False, script: str = ""
     ) -> Iterator[Stage]:
-        """A stage for each batch of rows, for a loop of rules. Of several, each rule's name ends in its batch's."""
+        """A `Stage` for each batch of sheet rows, for a loop of rules. Of several, each is named after its batch."""
         for key, batch in batches.items():
             rule = f"{name}_{key}" if len(batches) > 1 else name
             self.stages.append(Stage(self, name, script or name, is_costly, batch, rule))
             yield self.stages[-1]
 
     def request(self, job: PlannedJob) -> dict[str, Any]:
-        """The job's inputs, flagged so that Snakemake runs it if it is due, and not for its files' dates."""
+        """A job's inputs, flagged so that Snakemake runs it if it is out of date, and not for its files' dates."""
         self._begin()
         self.jobs[job] = None
         named = {maker if maker.stage.batch else file: file for file, maker in job.made_inputs.items()}
@@ -224,7 +224,7 @@ class Plan:
         return {"stamp": self.flags.before_update(self.flags.ancient(STAMP)), "results": results}
 
     def jobs_for(self, files: Iterable[str]) -> set[PlannedJob]:
-        """The jobs that make these results, and all the jobs before them."""
+        """The workflow's jobs that make these results, and all the jobs that those depend on."""
         jobs: set[PlannedJob] = set()
         pending = {job for file in files if (job := self.maker(file))}
         while pending:
@@ -239,11 +239,11 @@ class Plan:
 
     @property
     def costly_files(self) -> set[str]:
-        """The file names of the results that are worth looking for before they are made."""
+        """The file names of the results that are slow to make, and so are looked for among old ones first."""
         return {Path(path).name for stage in self.stages if stage.is_costly for path in stage._outputs.values()}
 
     def _maker(self, file: str) -> PlannedJob | None:
-        """The job that makes a file. None for a user's."""
+        """The workflow's job that makes a file. None for a user's input file."""
         if job := self._batched.get(file):
             return job
         matches = ((stage, pattern.fullmatch(file)) for stage, pattern in self._patterns)
@@ -272,14 +272,14 @@ def undated(script: str) -> str:
 
 
 def _renew_stamp() -> None:
-    """Give the stamp new content, so that due jobs run, and its input a newer date, so that the rule `plan` does."""
+    """Rewrite the stamp file that out-of-date jobs depend on, so that Snakemake runs them and the rule `plan`."""
     content = str(time.time_ns()).encode()
     PLANNED.write_bytes(content)  # Its date is by the file system's clock, as the results' are.
     _write_dated(Path(STAMP), content, PLANNED.stat().st_mtime - STAMP_AGE_S)
 
 
 def _write_dated(path: Path, content: bytes, date: float) -> None:
-    """Replace a file at once. Only its owner may set its date, and another user may have made the old one."""
+    """Replace a file atomically, with a given date. Only an owner may set one, so the old file cannot be reused."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_suffix(f".{os.getpid()}")
     draft.write_bytes(content)

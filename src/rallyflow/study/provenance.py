@@ -15,9 +15,9 @@ from typing import Any
 
 RESULTS = Path("results")
 DOWNLOADS = ".rallyflow"
-"""The study's folder for other people's weights: a cluster's nodes see it, and it is not shared with the results."""
+"""The study's folder for downloaded weights: a cluster's nodes see it, and it is not shared with the results."""
 STATE = Path(".snakemake/rallyflow")
-"""The folder in which a call keeps its own notes. Losing it loses no work."""
+"""The study's folder in which a run of the workflow keeps its caches and its lock. Losing it loses no work."""
 RECORDS = ".provenance"
 """The name of the folder of provenance records, which each folder of results has."""
 SAMPLED_SUFFIXES = (".mp4", ".npz", ".pt")
@@ -34,13 +34,13 @@ class Task:
     """One rule's work on one row or piece, or on the study as a whole. A job is one task, or a batch of them."""
 
     name: str
-    """The rule and its wildcards, as messages name the task."""
+    """The task's name in messages: its rule and its wildcards."""
     inputs: dict[str, list[str]]
     outputs: dict[str, str]
     params: dict[str, Any]
     """The task's params: the settings, the row's cells and the fingerprint of the code."""
     is_costly: bool = False
-    """Whether the task's results are set aside when they are replaced, and are looked for before it is run."""
+    """Whether the task is slow, so that its old results are kept in `set_aside/`, and reused if they match."""
 
     @cached_property
     def id(self) -> str:
@@ -49,7 +49,7 @@ class Task:
 
 @dataclass(frozen=True)
 class Recipe:
-    """All that shapes a task's results. It holds no id and no folder, so a row that is renamed keeps its recipes."""
+    """The params and input hashes that determine a task's results. With no id or folder, it outlasts a renaming."""
 
     params: dict[str, Any]
     inputs: dict[str, list[str]]
@@ -78,7 +78,7 @@ def record_path(result: Path) -> Path:
 
 
 def read_record(result: Path) -> Record | None:
-    """A result's record. None where it has none or a damaged one, so that nothing is known of it."""
+    """Read a result's provenance record. None where it has none, or a damaged one."""
     try:
         stored = json.loads(record_path(result).read_bytes())
         return Record(Recipe(**stored["recipe"]), stored["digest"], stored["warnings"])
@@ -93,7 +93,7 @@ def recorded_warnings(results: Iterable[str | Path]) -> list[str]:
 
 
 class Snapshot:
-    """Judges results by the files as they are now. Each file is read once, so take a new one after any change."""
+    """Judges whether results are up to date. Each file is read once, so take a new snapshot after any change."""
 
     def __init__(self) -> None:
         self.identity, self._digest = cache(self._identity), cache(result_digest)
@@ -108,12 +108,12 @@ class Snapshot:
         return all(self._first_state(file) == file_state(file) for files in task.inputs.values() for file in files)
 
     def intact_record(self, result: Path) -> Record | None:
-        """The record of a result that is there, and is as its task left it."""
+        """A result's provenance record, if the result is there and unchanged since it was made; else None."""
         record = read_record(result) if result.is_file() else None
         return record if record and record.digest == self._digest(result) else None
 
     def is_current(self, task: Task) -> bool:
-        """Whether the task's results are those that it would make of its inputs."""
+        """Whether a task's results are up to date: intact, and made from its present inputs and params."""
         records = [self.intact_record(Path(result)) for result in task.outputs.values()]
         return all(records) and {record.recipe.key for record in records if record} == {self.recipe(task).key}
 
@@ -125,7 +125,7 @@ class Snapshot:
         return is_same_input and params.items() <= record.recipe.params.items()
 
     def _identity(self, name: str, file: str) -> str:
-        """What the file that is a task's input `name` is known by: its content, and never its folder.
+        """The identity of a task's input file in its provenance record: a hash of its content, never its folder.
 
         A download is known by its path, as the code and the params fix its content. The report's inputs are known
         with their warnings. The name of a user's table counts, as it chooses the reader and stands in warnings.

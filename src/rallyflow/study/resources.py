@@ -1,4 +1,4 @@
-"""Memory and run time for a cluster, scaled to a task's input. Each retry gets as much again."""
+"""The memory and run time that a job asks of a cluster, scaled to its input. Each retry gets as much again."""
 
 import json
 import math
@@ -13,7 +13,7 @@ from rallyflow.events.systems.system import System
 from rallyflow.study.provenance import Task
 
 Size = Callable[[Task], float]
-"""A measure of a task's inputs. It raises FileNotFoundError until they exist, and Snakemake then asks again later."""
+"""A function that measures a task's inputs. It raises FileNotFoundError until they exist, and Snakemake asks again."""
 
 
 def megabytes(task: Task) -> float:
@@ -22,12 +22,12 @@ def megabytes(task: Task) -> float:
 
 @dataclass(frozen=True)
 class Kiloframes:
-    """A size: thousands of frames in the task's spans or piece of the videos that its input `probe` describes."""
+    """A task's size for scaling its resources: thousands of video frames in its spans or piece."""
 
     by_area: bool = False
-    """Whether a frame larger than 720p counts for more, as decoding it takes longer."""
+    """Whether a frame larger than 720p counts for more in a task's size, as decoding it takes longer."""
     of_clip: bool = False
-    """Whether a piece's task counts the whole clip's frames, as one does that reads the whole clip's results."""
+    """Whether the task of a clip's piece is sized by the whole clip's frames, as it reads the whole results."""
 
     def of(self, task: Task, probe: dict[str, float]) -> float:
         area = max(probe["width"] * probe["height"] / (1280 * 720), 1) if self.by_area else 1
@@ -39,7 +39,7 @@ class Kiloframes:
 
 
 def kiloframes_of_track(task: Task) -> float:
-    """A size: thousands of frames in the input `track`, if there is one. A track compresses too unevenly to weigh."""
+    """A task's size in thousands of frames of its input ball track, if it has one. File sizes vary too much."""
     return sum(rows_in(path, "detected") for path in task.inputs.get("track", [])) / 1000
 
 
@@ -61,7 +61,7 @@ class Scaled:
     per_unit: float = 0
     size: Size = megabytes
     in_dead_time: float = 1
-    """The share of `per_unit` that dead time takes. A forecast allows for it; a cluster is asked for all play."""
+    """The share of `per_unit` that video between rallies takes. Time estimates use it; cluster requests do not."""
 
     def variable_part(self, task: Task) -> float:
         try:

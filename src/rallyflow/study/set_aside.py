@@ -15,11 +15,11 @@ from rallyflow.study.provenance import RECORDS, RESULTS, STATE, read_record, rec
 
 SET_ASIDE = Path("set_aside")
 INDEX = STATE / "made.json"
-"""The file that lists where the costly results lay when the call began, by their recipe's key and file name."""
+"""The file that lists where slow-to-make results lay when the run began, by their recipe's hash and file name."""
 
 
 class SetAside:
-    """One call's folder in `set_aside/`, laid out like `results/`. It is made when the first file comes."""
+    """One run's folder of old results in `set_aside/`, laid out like `results/`. It is made with its first file."""
 
     def __init__(self, name: str | None = None) -> None:
         stamp = time.strftime("%Y-%m-%d_%H-%M-%S")
@@ -44,7 +44,7 @@ class SetAside:
         return sorted(path for path, has_record in files_in(self.folder) if not has_record)
 
     def places_of(self, key: str, name: str) -> Iterator[Path]:
-        """Where a file of this name and recipe may lie. This call may have moved it since it made the index."""
+        """The paths at which an old result of this name and recipe hash may lie, also if this run has moved it."""
         for place in map(Path, self._index.get(f"{key}/{name}", ())):
             yield from (place, self._mirror(place))
 

@@ -22,12 +22,12 @@ def training_clips(study: Study) -> list[ClipRow]:
 
 
 def fold_clips(study: Study, left_out: ClipRow) -> list[ClipRow]:
-    """The training clips that share no frame with this one."""
+    """The spotter's training clips that share no frame with the one that is left out, for cross-validation."""
     return [clip for clip in training_clips(study) if not _share_frames(clip, left_out)]
 
 
 def exposure(study: Study, name: str, clip: ClipRow) -> str:
-    """What this spotter could have seen of the clip's labels."""
+    """What a spotter could have seen of a clip's labels in training, such as "never" or "trained on it"."""
     if study.config.spotter.checkpoint:
         return "unknown (checkpoint)"
     if name == CROSS_VALIDATED:

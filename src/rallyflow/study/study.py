@@ -16,7 +16,7 @@ from rallyflow.study.config import Config
 
 
 class Wildcards(dict[str, str]):
-    """The `clip`, `piece`, `motion` and `system` that a task is for, as far as its outputs have them."""
+    """A task's Snakemake wildcards: the `clip`, `piece`, `motion` and `system`, as far as its outputs have them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,13 +38,13 @@ class Study:
 
     @cached_property
     def pose_files(self) -> dict[str, str]:
-        """By clip, the file of poses that it brings: that of its `poses` cell, or a replay fixture as its track."""
+        """By clip, the user's file of poses: that of its `poses` cell, or its track if that is a replay fixture."""
         fixtures = {clip.clip: clip.track for clip in self.clips if clip.track and has_poses(Path(clip.track))}
         return fixtures | {clip.clip: clip.poses for clip in self.clips if clip.poses}
 
     @cached_property
     def smpl_files(self) -> list[str]:
-        """The files of the user's body model."""
+        """The paths of the files of the user's SMPL body model."""
         return [str(file) for file in model_files(Path(model))] if (model := self.config.smpl.model) else []
 
     def row(self, wildcards: Wildcards) -> ClipRow | MotionRow:
@@ -52,19 +52,19 @@ class Study:
         return self.sheets.motions[motion] if motion else self.sheets.clips[wildcards["clip"]]
 
     def settings(self, section: str, only: Iterable[str] | None = None) -> dict[str, Any]:
-        """A param: one section of the config, or some of its keys."""
+        """A rule's param: one section of the study's config, or some of its keys."""
         return getattr(self.config, section).model_dump(mode="json", include=None if only is None else set(only))
 
     def cells(self, *columns: str) -> Callable[[Wildcards], dict[str, Any]]:
-        """A param: the values in these columns of the task's row."""
+        """A rule's param function that gives the values in these columns of the job's sheet row."""
         return lambda wildcards: {column: getattr(self.row(wildcards), column) for column in columns}
 
     def file(self, column: str) -> Callable[[Wildcards], list[str]]:
-        """An input: the file in this column of the task's row, if there is one."""
+        """A rule's input function that gives the file in this column of the job's sheet row, if there is one."""
         return lambda wildcards: as_input(self.row(wildcards).files.get(column))
 
     def clips_where(self, test: Callable[[ClipRow], object]) -> str:
-        """A constraint on the wildcard `clip`, for one of several rules that make the same file."""
+        """A wildcard constraint that admits the clips which pass a test, for rules that make the same file."""
         return one_of(clip.clip for clip in self.clips if test(clip))
 
 

@@ -1,4 +1,4 @@
-"""Set aside the workflow's files that no longer belong in `results/`."""
+"""Move the workflow's obsolete files from `results/` to `set_aside/`."""
 
 import os
 import re
@@ -14,7 +14,7 @@ from rallyflow.study.study import one_of
 
 
 def sweep(folder: Path, needed: Collection[str], spared: Collection[str], set_aside: SetAside) -> None:
-    """Set aside what is not `needed`, unless it lies in a `spared` row's folder, or in that of one of its samples.
+    """Move the results that are not `needed` to `set_aside/`, but for those of the `spared` rows and their samples.
 
     A file is the workflow's if it has a record, or the path of one of the outputs. Any other is the user's.
     """
@@ -30,7 +30,7 @@ def sweep(folder: Path, needed: Collection[str], spared: Collection[str], set_as
 
 
 def sweep_drafts(costly: Collection[str], set_aside: SetAside) -> None:
-    """Clear what stopped jobs have left. Finished drafts with one of the `costly` file names are set aside."""
+    """Delete the drafts that stopped jobs have left. Finished ones with a `costly` file name go to `set_aside/`."""
     for path, has_record in list(files_in(UNFINISHED)):
         if has_record and path.name in costly:
             set_aside.take(path)

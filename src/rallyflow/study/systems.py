@@ -1,4 +1,4 @@
-"""Which event systems run on which clips of a study, and what each needs and has seen."""
+"""Which event detectors (systems) run on which clips of a study, what each needs, and which labels it has seen."""
 
 from functools import cache
 
@@ -12,7 +12,7 @@ from rallyflow.study.config import config_error
 from rallyflow.study.study import Study
 
 EXPOSURES = ("never", "cross-validated", "unknown (imported)", "unknown (checkpoint)", "trained on it")
-"""What a system could have seen of a clip's labels in this study, from the least to the most."""
+"""The degrees to which an event detector could have seen a clip's labels in training, from the least to the most."""
 
 
 def system_named(study: Study, name: str) -> System:
@@ -22,20 +22,20 @@ def system_named(study: Study, name: str) -> System:
 
 @cache
 def system_names(study: Study) -> list[str]:
-    """The names of the study's systems: those of `events.systems`, and then those that only predictions.tsv has."""
+    """The names of a study's event detectors: those of `events.systems`, then those that only predictions.tsv has."""
     return list(dict.fromkeys([*study.config.events.systems, *(system for system, _ in study.sheets.predictions)]))
 
 
 @cache
 def systems_of(study: Study, clip: ClipRow) -> list[str]:
-    """The systems whose events are shown and scored on this clip."""
+    """The names of the event detectors whose events are shown and scored on this clip."""
     listed = study.config.events.systems
     return [s for s in system_names(study) if is_imported(study, s, clip) or (s in listed and runs(study, s, clip))]
 
 
 @cache
 def with_parts(study: Study, clip: ClipRow) -> list[str]:
-    """The clip's systems, and those that they are made of, which run even if `events.systems` lacks them."""
+    """The names of a clip's event detectors, and of those that they combine, which run even if not listed."""
     names = list(systems_of(study, clip))
     for name in names:
         names += [part for part in parts_of(study, name, clip) if part not in names]
@@ -52,7 +52,7 @@ def is_imported(study: Study, name: str, clip: ClipRow) -> bool:
 
 
 def runs(study: Study, name: str, clip: ClipRow) -> bool:
-    """Whether our own system makes these events: the clip has its inputs, and no row of predictions.tsv replaces it."""
+    """Whether our own event detector runs on a clip: that has its inputs, and no imported events replace it."""
     if name not in SYSTEMS or is_imported(study, name, clip):
         return False
     parts = parts_of(study, name, clip)
@@ -69,12 +69,12 @@ def runs(study: Study, name: str, clip: ClipRow) -> bool:
 
 
 def is_read(study: Study, clip: ClipRow, needed: str) -> bool:
-    """Whether any system that runs on the clip reads this input."""
+    """Whether any event detector that runs on the clip reads this input, such as "track" or "sound"."""
     return any(runs(study, name, clip) and needed in SYSTEMS[name].reads for name in with_parts(study, clip))
 
 
 def exposure(study: Study, name: str, clip: ClipRow) -> str:
-    """What a system could have seen of a clip's labels, from EXPOSURES. A combined one has seen what any part has."""
+    """What an event detector, or any that it combines, could have seen of a clip's labels, from EXPOSURES."""
     if is_imported(study, name, clip):
         return "unknown (imported)"
     if "checkpoint" in SYSTEMS[name].reads:
@@ -84,7 +84,7 @@ def exposure(study: Study, name: str, clip: ClipRow) -> str:
 
 
 def check_systems(study: Study) -> None:
-    """Refuse a system that is unknown, or that the study's settings or this install cannot run."""
+    """Refuse an event detector that is unknown, or that the study's settings or this install cannot run."""
     for name in study.config.events.systems:
         try:
             _check_system(study, name, "events.systems has")
