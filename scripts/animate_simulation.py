@@ -1,4 +1,4 @@
-"""Write a video of the simulated body over its reference."""
+"""Write a video of the physically simulated body over the reference motion that it follows."""
 
 from rallyflow.physics.animation import animate
 from rallyflow.physics.reference import Reference

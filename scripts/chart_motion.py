@@ -1,4 +1,4 @@
-"""Write the charts that the report draws of a motion."""
+"""Write the charts that the report draws of a motion's physics simulation."""
 
 from rallyflow.physics.charts import write_charts
 from rallyflow.physics.reference import Reference

@@ -1,4 +1,4 @@
-"""Write a motion's verdict by the checks alone, and its 3D view."""
+"""Write a motion's plausibility verdict by the checks alone, with no simulation, and its 3D view."""
 
 from rallyflow.files import write_json
 from rallyflow.motion.accuracy import pose_errors

@@ -1,4 +1,4 @@
-"""Write a motion as the simulation takes it."""
+"""Write a 3D motion cleaned for the physics simulation."""
 
 from rallyflow.motion.cleaning import clean_motion
 from rallyflow.motion.motion import Motion

@@ -1,4 +1,4 @@
-"""Copy each of the inputs that the param `names` lists to the output of the same name."""
+"""Copy each of the job's input files that the param `names` lists to the output of the same name."""
 
 import shutil
 

@@ -1,4 +1,4 @@
-"""Write a clip's events by any one system."""
+"""Write a clip's bounces and hits, as any one event detector finds them."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Write one piece of a clip's overlay."""
+"""Write one piece of a clip's overlay: its video with the ball, the players and the events drawn on it."""
 
 from rallyflow.report.cutting import Cut
 from rallyflow.report.excerpts import choose_excerpts

@@ -1,4 +1,4 @@
-"""Write a motion's plot."""
+"""Write the plot that diagnoses a motion's physics simulation against its reference."""
 
 from rallyflow.physics.diagnosis_plot import draw_diagnosis
 from rallyflow.physics.reference import Reference

@@ -1,4 +1,4 @@
-"""Write one piece of the copy of a video that browsers cannot play."""
+"""Write one piece of a small, playable copy of a video that browsers cannot play."""
 
 from rallyflow.report.cutting import LIGHT_COPY, Cut
 from rallyflow.report.excerpts import choose_excerpts

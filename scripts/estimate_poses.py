@@ -1,4 +1,4 @@
-"""Write the poses of one piece of a clip, and who plays in it."""
+"""Write the players' poses in one piece of a clip, and their clothes' colours, by which they are told apart."""
 
 from rallyflow.ball.track import BallTrack
 from rallyflow.court.cameras import CourtCameras

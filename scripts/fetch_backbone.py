@@ -1,4 +1,4 @@
-"""Write a spotter whose backbone has its published weights, and whose other layers are new."""
+"""Write an event spotter's checkpoint whose backbone has its downloaded weights, and whose other layers are new."""
 
 import torch
 

@@ -1,4 +1,4 @@
-"""Put the pose model into the study."""
+"""Put the pose model's weights into the study, downloading them if they are not cached."""
 
 from rallyflow.players.weights import fetch_weights
 from rallyflow.study.job import Job, run

@@ -1,4 +1,4 @@
-"""Write a motion's floor, belt and contacts."""
+"""Write a motion's floor, any treadmill's belt, and the feet's contacts with the ground."""
 
 from rallyflow.motion.ground import find_ground
 from rallyflow.motion.motion import Motion

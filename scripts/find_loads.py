@@ -1,4 +1,4 @@
-"""Write the subject's loads and joint angles, with their plot and the charts of the report."""
+"""Write a motion's ground forces, joint loads and joint angles, with their plot and the report's charts."""
 
 from rallyflow.biomechanics.analysis import analyse, write_columns
 from rallyflow.biomechanics.charts import write_charts

@@ -1,4 +1,4 @@
-"""Write the flights of a clip's hits: the first system's, or as corrected if the task has the annotations."""
+"""Write the ball's 3D flight after each hit of a clip: by the first event detector, or as the user corrected it."""
 
 from rallyflow.ball.track import BallTrack
 from rallyflow.court.cameras import CourtCameras

@@ -1,4 +1,4 @@
-"""Write the cameras and the corners of a clip with typed corners and no video."""
+"""Write the cameras and the court's corners for a clip that has typed corners and no video."""
 
 from rallyflow.ball.checks import check_one_camera
 from rallyflow.ball.track import BallTrack

@@ -1,4 +1,4 @@
-"""Write another detector's events in our format."""
+"""Write the bounces and hits that a user imported from another detector, in our events format."""
 
 from rallyflow.ball.track import BallTrack
 from rallyflow.events.formats import parse_events

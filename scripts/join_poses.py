@@ -1,4 +1,4 @@
-"""Write a clip's poses from those of its pieces."""
+"""Write the players' poses over a whole clip, joined from those of its pieces."""
 
 from rallyflow.players.files import read_poses, write_poses
 from rallyflow.players.joining import join_poses, read_line_ups

@@ -1,4 +1,4 @@
-"""Write a clip's timeline from those of its pieces."""
+"""Write a clip's timeline of frame times, cuts and camera motion, joined from those of its pieces."""
 
 from rallyflow.sheets.cells import span_of
 from rallyflow.study.job import Job, run

@@ -1,4 +1,4 @@
-"""Write a clip's overlay, light copy or play from its pieces. With `shots`, the pieces are of the rallies alone."""
+"""Join the encoded pieces of a clip's video, such as its overlay. With `shots`, they hold the rallies alone."""
 
 from rallyflow.report.cutting import Cut
 from rallyflow.report.excerpts import choose_excerpts

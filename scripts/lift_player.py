@@ -1,4 +1,4 @@
-"""Write the near player's 3D pose as a motion."""
+"""Write the 3D motion of a clip's near player, lifted from their 2D poses."""
 
 from rallyflow.court.cameras import CourtCameras
 from rallyflow.motion.monocular import lift_near_player

@@ -1,4 +1,4 @@
-"""Write the hitter of one shot as a motion, that shot's row, and the video with the motion's skeleton."""
+"""Write the 3D motion of one shot's hitter, that shot's row, and its video with the skeleton drawn on it."""
 
 from rallyflow.biomechanics.stroke_video import draw_stroke
 from rallyflow.court.cameras import CourtCameras

@@ -1,4 +1,4 @@
-"""Write a clip's rallies: those of its shots, and each other system's. The first are checked for a lost ball."""
+"""Write the table of a clip's rallies, by each event detector. Warn of those in which the ball was often lost."""
 
 from rallyflow.ball.track import BallTrack
 from rallyflow.events.corrections import ANNOTATIONS

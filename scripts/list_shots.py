@@ -1,4 +1,4 @@
-"""Decode a clip's match, and write its points and its shots."""
+"""Work out a clip's points, score and shots from its bounces and hits, and write them."""
 
 from rallyflow.ball.track import BallTrack
 from rallyflow.court.cameras import CourtCameras

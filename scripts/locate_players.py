@@ -1,4 +1,4 @@
-"""Write where a clip's players stood."""
+"""Write the table of where a clip's players stood on the court, in metres."""
 
 from rallyflow.ball.track import BallTrack
 from rallyflow.court.cameras import CourtCameras

@@ -1,4 +1,4 @@
-"""Write where a clip's shots landed, and which of those bounces each other system found."""
+"""Write the table of where a clip's shots landed, and which of those bounces each other event detector found."""
 
 from collections.abc import Iterator
 from typing import Any

@@ -1,4 +1,4 @@
-"""Write the matches between a clip's annotations and another file of its events."""
+"""Write the pairing of a clip's annotated events with those of a detector or of a second annotator."""
 
 from rallyflow.evaluation.files import write_matches
 from rallyflow.evaluation.match_files import compare

@@ -1,4 +1,4 @@
-"""Write a motion's verdict and scores."""
+"""Write a simulated motion's plausibility verdict and its scores."""
 
 from rallyflow.files import write_json
 from rallyflow.motion.accuracy import corrected_errors, pose_errors

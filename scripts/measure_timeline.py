@@ -1,4 +1,4 @@
-"""Write the timeline of one piece of a clip."""
+"""Write the frame times, duplicate frames, cuts and camera motion of one piece of a clip."""
 
 from rallyflow.sheets.cells import span_of
 from rallyflow.study.job import Job, run

@@ -1,4 +1,4 @@
-"""Write the demo's sound motion and its implausible twin."""
+"""Write the demo study's two 3D motions: a physically plausible one, and its implausible twin."""
 
 from rallyflow.study.job import Job, run
 from rallyflow.synthetic.motion import write_demo_motion

@@ -1,4 +1,4 @@
-"""Write what the report draws over a clip's video, and whether browsers can play that file."""
+"""Write what the report draws over a clip's video, and whether browsers can play that video."""
 
 from rallyflow.files import write_json
 from rallyflow.report.drawing import Drawing

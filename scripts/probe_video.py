@@ -1,4 +1,4 @@
-"""Write a video's rate, size and length."""
+"""Write a video's frame rate, frame size and length."""
 
 from rallyflow.files import write_json
 from rallyflow.sheets.cells import span_of

@@ -1,4 +1,4 @@
-"""Write a user's pose file as a motion."""
+"""Write a user's file of 3D poses as a motion in our format."""
 
 from pathlib import Path
 

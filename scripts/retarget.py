@@ -1,4 +1,4 @@
-"""Write the reference that the simulated body follows."""
+"""Retarget a motion to the simulated body, and write the reference that the simulation follows."""
 
 from rallyflow.motion.ground import Ground
 from rallyflow.motion.motion import Motion

@@ -1,4 +1,4 @@
-"""Write how well the two annotators agree."""
+"""Write the table of how well two annotators' bounces and hits agree."""
 
 from rallyflow.evaluation.agreement import AGREEMENT_COLUMNS, agreement
 from rallyflow.evaluation.files import read_matches

@@ -1,4 +1,4 @@
-"""Write the tables that compare the systems."""
+"""Write the tables that score the event detectors against the annotations, and compare them."""
 
 from rallyflow.evaluation import scores
 from rallyflow.evaluation.files import read_matches

@@ -1,4 +1,4 @@
-"""Write the motions' scores, and the tables that compare their methods."""
+"""Write the motions' plausibility scores, and the tables that compare their pose estimation methods."""
 
 from rallyflow.comparison.tables import Pair, Scored, compare
 from rallyflow.files import read_json

@@ -1,4 +1,4 @@
-"""Write a spotter trained on some annotated clips."""
+"""Train the event spotter on a study's annotated clips, and write its checkpoint."""
 
 from collections.abc import Iterator
 
@@ -32,7 +32,7 @@ def main(job: Job) -> None:
 
 
 def read_training_set(job: Job, design: Design) -> Iterator[TrainingClip]:
-    """Each annotated span of the job's clips that has an event."""
+    """The spotter's training clips: each annotated span of the job's clips that has an event."""
     files = map(job.inputs, ("videos", "probe", "timelines", "annotations"))
     for path, probe, timeline_path, labels, cells in zip(*files, job.params.clips, strict=True):
         video = reopen_video(path, probe, *span_of(cells))

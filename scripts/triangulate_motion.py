@@ -1,4 +1,4 @@
-"""Write the motion that calibrated cameras saw."""
+"""Write the 3D motion that is triangulated, or lifted, from calibrated cameras' 2D keypoints."""
 
 from pathlib import Path
 

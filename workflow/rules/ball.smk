@@ -2,7 +2,7 @@ stage = plan.stage("detect_ball", is_costly=True)
 
 
 rule detect_ball:
-    """Measure the timeline and detect what may be the ball, in one pass over a piece of a clip."""
+    """Measure the frame times, cuts and camera motion of a clip's piece, and detect the ball, in one pass."""
     input:
         stage.inputs(
             video=study.file("video"),
@@ -34,7 +34,7 @@ stage = plan.stage("tabulate_detections")
 
 
 rule tabulate_detections:
-    """Put the pieces' detections into one table, for other programs."""
+    """Put the ball detections of a clip's pieces into one table, for other programs."""
     input:
         stage.inputs(pieces=clips.pieces(out.PIECE_DETECTIONS), timeline=out.TIMELINE),
     output:
@@ -56,7 +56,7 @@ stage = plan.stage("track_ball")
 
 
 rule track_ball:
-    """Link the whole clip's detections into the track of the ball in play, and filter it; or take the user's track."""
+    """Link a clip's ball detections into the track of the ball in play, and smooth it; or take the user's track."""
     input:
         stage.inputs(clips.ball, probe=out.PROBE.if_made(study), timeline=out.TIMELINE.if_made(study)),
     output:

@@ -1,7 +1,7 @@
 for stage in plan.batches("find_loads", motions.batches()):
 
     rule:
-        """Find the subject's joint angles, and their loads by inverse dynamics, with any force plates."""
+        """Find each motion's joint angles, and its joint loads by inverse dynamics, with any force plates."""
         name:
             stage.rule
         input:

@@ -18,7 +18,7 @@ wildcard_constraints:
 
 
 rule plan:
-    """Make the stamp anew, so that the jobs run whose records are out of date. See rallyflow.study.plan."""
+    """Renew the stamp file that every out-of-date job depends on, so that those run. See rallyflow.study.plan."""
     input:
         PLANNED,
     output:
@@ -27,7 +27,7 @@ rule plan:
 
 
 rule refuse_rows:
-    """Fail a call under --keep-going that has left rows out. The other rows run meanwhile."""
+    """Fail a run under --keep-going that has left faulty sheet rows out. The other rows run meanwhile."""
     output:
         REFUSAL,
     log:
@@ -43,7 +43,7 @@ rule refuse_rows:
 
 
 rule refuse_result:
-    """End a call that asks for a result of a refused row, which Snakemake would otherwise take as it is."""
+    """End a run that asks for a result of a refused sheet row, which Snakemake would otherwise take as it is."""
     input:
         call.refuse,
     output:

@@ -2,7 +2,7 @@ stage = plan.stage("find_court", is_costly=True)
 
 
 rule find_court:
-    """Give each frame of a video a camera in court coordinates: from its lines, or followed from typed corners."""
+    """Give each frame of a video a camera in court coordinates: by the court's lines, or from typed corners."""
     input:
         stage.inputs(video=study.file("video"), probe=out.PROBE, timeline=out.TIMELINE),
     output:
@@ -27,7 +27,7 @@ stage = plan.stage("import_court")
 
 
 rule import_court:
-    """Give a clip with no video the one camera of its typed corners."""
+    """Give a clip with no video one fixed camera, from the court's corners that the user typed."""
     input:
         stage.inputs(track=out.TRACK),
     output:

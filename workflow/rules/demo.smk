@@ -2,7 +2,7 @@ stage = plan.stage("film_demo")
 
 
 rule film_demo:
-    """Generate a rally video whose events are known."""
+    """Generate the demo's video of a rally, whose bounces and hits are known."""
     input:
         stage.inputs(),
     output:
@@ -25,7 +25,7 @@ stage = plan.stage("move_demo")
 
 
 rule move_demo:
-    """Generate a sound motion and its implausible twin."""
+    """Generate the demo's two 3D motions: a physically plausible one, and its implausible twin."""
     input:
         stage.inputs(),
     output:

@@ -2,7 +2,7 @@ stage = plan.stage("match_events")
 
 
 rule match_events:
-    """Pair one system's events with a clip's annotations."""
+    """Pair one event detector's bounces and hits with a clip's annotations."""
     input:
         stage.inputs(
             annotations=study.file("annotations"),
@@ -17,7 +17,7 @@ rule match_events:
         stage.log,
     benchmark:
         stage.benchmark
-    # After an edit, scoring waits for these. The shots can be fitted beside it.
+    # After an edit, scoring waits for these jobs, so they go first. The shots can be fitted beside it.
     priority: 1
     localrule: True
     conda:
@@ -32,7 +32,7 @@ stage = plan.stage("match_annotators", script="match_events")
 
 
 rule match_annotators:
-    """Pair a clip's two sets of annotations."""
+    """Pair the bounces and hits of a clip's two annotators."""
     input:
         stage.inputs(
             annotations=study.file("annotations"),
@@ -60,7 +60,7 @@ stage = plan.stage("score_events")
 
 
 rule score_events:
-    """Pool the matches into scores, with bootstrap intervals."""
+    """Score each event detector over all annotated clips, with bootstrap confidence intervals."""
     input:
         stage.inputs(matches=clips.matches),
     output:
@@ -84,7 +84,7 @@ stage = plan.stage("score_agreement")
 
 
 rule score_agreement:
-    """Pool the agreement of the two annotators."""
+    """Score how well the two annotators' bounces and hits agree, over all clips that have both."""
     input:
         stage.inputs(matches=list(out.files_of(study, [out.ANNOTATOR_MATCHES]))),
     output:

@@ -12,7 +12,7 @@ for name, kind in SYSTEMS.items():
     stage = plan.stage(f"detect_{name}", script="detect_events", is_costly="parts" not in kind.reads)
 
     rule:
-        """Find a clip's bounces and hits by one system."""
+        """Find a clip's bounces and hits with one event detector."""
         name:
             stage.name
         input:
@@ -43,12 +43,12 @@ for name, kind in SYSTEMS.items():
             undated("detect_events.py")
 
 
-# And one for each system of predictions.tsv.
+# A rule for each imported detector of predictions.tsv.
 for number, name in enumerate(sorted({system for system, _ in study.sheets.predictions}), 1):
     stage = plan.stage(f"import_predictions_{number}", script="import_predictions")
 
     rule:
-        """Write another detector's events in our format."""
+        """Convert the bounces and hits that a user imported from another detector to our events format."""
         name:
             stage.name
         input:

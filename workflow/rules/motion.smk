@@ -1,7 +1,7 @@
 for stage in plan.batches("read_motion", motions.batches("path")):
 
     rule:
-        """Read pose files into metres, Z up and named joints."""
+        """Read users' 3D pose files as motions: in metres, with Z up and named joints."""
         name:
             stage.rule
         input:

@@ -2,7 +2,7 @@ stage = plan.stage("fetch_pose_model")
 
 
 rule fetch_pose_model:
-    """Download the pose model once, on the machine that has the network."""
+    """Download the pose model's weights once, on the machine that is online."""
     input:
         stage.inputs(),
     output:
@@ -58,7 +58,7 @@ stage = plan.stage("join_poses")
 
 
 rule join_poses:
-    """Put the pieces' poses together, and tell the people apart over the whole clip."""
+    """Join the player poses of a clip's pieces, and tell the people apart over the whole clip."""
     input:
         stage.inputs(
             poses=clips.pieces(out.PIECE_POSES), line_ups=clips.pieces(out.PIECE_LINE_UPS), timeline=out.TIMELINE
@@ -85,7 +85,7 @@ stage = plan.stage("import_poses")
 
 
 rule import_poses:
-    """Take poses that the user already has, or those of a replay fixture."""
+    """Import a clip's player poses from the user's own file, or from an event benchmark's replay fixture."""
     input:
         stage.inputs(poses=clips.pose_file, timeline=out.TIMELINE.if_made(study)),
     output:

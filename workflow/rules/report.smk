@@ -35,7 +35,7 @@ stage = plan.stage("encode_light_copy", is_costly=True)
 
 
 rule encode_light_copy:
-    """Make one piece of a small copy of a video that browsers cannot play."""
+    """Encode one piece of a small, playable copy of a video that browsers cannot play."""
     input:
         stage.inputs(video=study.file("video"), probe=out.PROBE, timeline=out.TIMELINE),
     output:
@@ -58,7 +58,7 @@ stage = plan.stage("join_light_copy", script="join_video")
 
 
 rule join_light_copy:
-    """Copy the light copy's pieces into one file, and add the sound."""
+    """Join the pieces of a video's small copy for browsers into one file, and add the sound."""
     input:
         stage.inputs(
             video=study.file("video"),
@@ -85,7 +85,7 @@ rule join_light_copy:
 for stage in plan.batches("chart_motion", motions.batches()):
 
     rule:
-        """Write the curves that the report draws of a motion."""
+        """Write the curves that the report draws of a motion's physics simulation."""
         name:
             stage.rule
         input:
@@ -109,7 +109,7 @@ stage = plan.stage("write_report")
 
 
 rule write_report:
-    """Put all results on one page that opens offline."""
+    """Write the study's report: all results on one HTML page that opens offline."""
     input:
         stage.inputs(
             results=lambda wildcards: results_of(report_contents(study)),
@@ -134,7 +134,7 @@ stage = plan.stage("draw_overlay", is_costly=True)
 
 
 rule draw_overlay:
-    """Draw the ball, the players and the first system's events on one piece of the video, with no sound."""
+    """Draw the ball, the players and the first detector's events on one piece of a clip, with no sound."""
     input:
         stage.inputs(
             video=study.file("video"),
@@ -164,7 +164,7 @@ stage = plan.stage("join_overlays", script="join_video")
 
 
 rule join_overlays:
-    """Copy the overlay's pieces into one file, and add the sound."""
+    """Join the pieces of a clip's overlay video into one file, and add the sound."""
     input:
         stage.inputs(
             video=study.file("video"), probe=out.PROBE, timeline=out.TIMELINE, pieces=clips.pieces(out.PIECE_OVERLAY)
@@ -189,7 +189,7 @@ stage = plan.stage("cut_highlights", is_costly=True)
 
 
 rule cut_highlights:
-    """Cut the dead time out of the video, and put the score on it."""
+    """Make a clip's highlights video: cut out the time between points, and draw the score on it."""
     input:
         stage.inputs(
             video=study.file("video"), probe=out.PROBE, timeline=out.TIMELINE, match=out.MATCH, shots=out.SHOTS
@@ -214,7 +214,7 @@ stage = plan.stage("encode_play", is_costly=True)
 
 
 rule encode_play:
-    """Make one piece of the small video of a clip's rallies."""
+    """Encode one piece of the small video of a clip's rallies, for the shared report."""
     input:
         stage.inputs(video=study.file("video"), probe=out.PROBE, timeline=out.TIMELINE, shots=out.SHOTS),
     output:
@@ -237,7 +237,7 @@ stage = plan.stage("join_play", script="join_video")
 
 
 rule join_play:
-    """Copy the rallies' pieces into one file, and add their sound."""
+    """Join the pieces of the shared report's video of a clip's rallies into one file, and add the sound."""
     input:
         stage.inputs(
             video=study.file("video"),
@@ -266,7 +266,7 @@ stage = plan.stage("share_clip", script="copy_files")
 
 
 rule share_clip:
-    """Put what the page loads of a clip beside the shared report."""
+    """Copy the files of a clip that the report's page loads into the shared report's folder."""
     input:
         stage.inputs(**{role: CLIP_FILES[role] for role in out.SHARED_OF_CLIP}),
     output:
@@ -312,7 +312,7 @@ rule write_shared_report:
 for stage in plan.batches("share_motions", motions.batches() | motions.screened_batches, script="copy_files"):
 
     rule:
-        """Put what the page loads of a motion beside the shared report."""
+        """Copy the files of a motion that the report's page loads into the shared report's folder."""
         name:
             stage.rule
         input:

@@ -2,7 +2,7 @@ stage = plan.stage("list_rallies")
 
 
 rule list_rallies:
-    """List the rallies that were played, and each other system's events in them."""
+    """List a clip's rallies, as played and as each other event detector found them."""
     input:
         stage.inputs(
             clips.corrections, events=clips.events, track=out.TRACK.if_made(study), match=out.MATCH, shots=out.SHOTS
@@ -28,7 +28,7 @@ stage = plan.stage("fit_flights", is_costly=True)
 
 
 rule fit_flights:
-    """Fit a flight in metres to each of the first system's hits."""
+    """Fit the ball's 3D flight after each hit that a clip's first event detector found."""
     input:
         stage.inputs(events=clips.first_events, track=out.TRACK, cameras=out.CAMERAS, poses=clips.poses),
     output:
@@ -51,7 +51,7 @@ stage = plan.stage("correct_flights", script="fit_flights")
 
 
 rule correct_flights:
-    """Fit the flights again in the rallies that the annotations change."""
+    """Fit the ball's 3D flights again in the rallies that the user's annotations change."""
     input:
         stage.inputs(
             clips.corrections,
@@ -81,7 +81,7 @@ stage = plan.stage("map_bounces")
 
 
 rule map_bounces:
-    """List the shots' landings, with their places and calls."""
+    """List where a clip's shots landed on the court, and whether each was in or out."""
     input:
         stage.inputs(
             clips.corrections,
@@ -110,7 +110,7 @@ stage = plan.stage("list_shots")
 
 
 rule list_shots:
-    """Decode the match into points and shots. Annotations count before the first system's events."""
+    """Work out a clip's points, score and shots. Annotations override the first detector's events."""
     input:
         stage.inputs(
             clips.corrections,
@@ -145,7 +145,7 @@ stage = plan.stage("locate_players")
 
 
 rule locate_players:
-    """Place the players' feet on the court."""
+    """List where a clip's players stood on the court, in metres."""
     input:
         stage.inputs(
             poses=out.POSES,

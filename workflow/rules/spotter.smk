@@ -8,7 +8,7 @@ stage = plan.stage("fetch_backbone")
 
 
 rule fetch_backbone:
-    """Download a named backbone once, on the machine that has the network."""
+    """Download the weights of the event spotter's image backbone once, on the machine that is online."""
     input:
         stage.inputs(),
     output:
@@ -30,7 +30,7 @@ for name, checkpoint_file in {"train_spotter": out.SPOTTER, "train_spotter_fold"
     stage = plan.stage(name, script="train_spotter", is_costly=True)
 
     rule:
-        """Train the spotter on the annotated clips: on all of them, or as a fold on all but one."""
+        """Train the event spotter on the annotated clips: on all, or for cross-validation on all but one."""
         name:
             stage.name
         input:

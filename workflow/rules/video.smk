@@ -25,7 +25,7 @@ stage = plan.stage("measure_timeline", is_costly=True)
 
 
 rule measure_timeline:
-    """Measure each frame's time, the copies, the cuts and the camera's motion, in a piece where no ball is sought."""
+    """Measure the frame times, duplicates, cuts and camera motion of a clip's piece, where no ball is sought."""
     input:
         stage.inputs(video=study.file("video"), probe=out.PROBE),
     output:
@@ -50,7 +50,7 @@ stage = plan.stage("join_timelines")
 
 
 rule join_timelines:
-    """Number the pieces' frames through, and link their camera motion."""
+    """Join the timelines of a clip's pieces: number their frames through, and link their camera motion."""
     input:
         stage.inputs(pieces=clips.pieces(out.PIECE_TIMELINE)),
     output:
@@ -72,7 +72,7 @@ stage = plan.stage("detect_onsets", is_costly=True)
 
 
 rule detect_onsets:
-    """Find the sudden sounds, any of which may be a hit."""
+    """Find the sudden sounds in a clip's audio, any of which may be a racket on the ball."""
     input:
         stage.inputs(video=study.file("video"), probe=out.PROBE),
     output:
