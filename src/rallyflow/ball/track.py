@@ -73,7 +73,7 @@ class BallTrack:
         return float(np.isfinite(self.xy[:, 0]).mean()) if len(self) else 0.0
 
     def find_play(self) -> Play:
-        """The stretches in which the ball is in play."""
+        """The stretches of a clip in which the ball is in play, by its track."""
         return Play.around(self.time, np.isfinite(self.xy[:, 0]))
 
     def between(self, start: float = 0.0, end: float | None = None) -> "BallTrack":

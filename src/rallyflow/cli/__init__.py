@@ -1,4 +1,4 @@
-"""The `rallyflow` command."""
+"""The `rallyflow` command line: its subcommands and their arguments."""
 
 import argparse
 import io

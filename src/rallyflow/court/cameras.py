@@ -61,12 +61,12 @@ class CourtCameras:
 
     @property
     def frames(self) -> np.ndarray:
-        """(frames,) the video's frame numbers."""
+        """(frames,) the video's frame number for each of the court's cameras."""
         return self.first_frame + np.arange(len(self))
 
     @property
     def seen(self) -> np.ndarray:
-        """(frames,) whether a frame has a camera."""
+        """(frames,) whether the court is seen in each frame, so that its camera is known."""
         return np.isfinite(self.position[:, 0])
 
     def at(self, frame: int) -> Camera | None:

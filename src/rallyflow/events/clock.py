@@ -40,7 +40,7 @@ class Clock:
         return float(self.stamps[nearest] + (row - nearest) / self.fps)
 
     def frame_at(self, time: float) -> int:
-        """The number of the frame whose time is nearest."""
+        """The number of the clip's frame that is nearest to a time in seconds."""
         after = bisect_left(self.stamps, time)
         if 0 < after < len(self.stamps):
             is_nearer_before = time - self.stamps[after - 1] <= self.stamps[after] - time

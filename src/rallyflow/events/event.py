@@ -40,7 +40,7 @@ class PointNote:
     """The user's corrections to one point of a match, such as its winner or the score. What is left open is None."""
 
     time: float
-    """The time in seconds of any moment within the point."""
+    """The time in seconds of any moment within the point of a match that a user's note is about."""
     winner_end: End | None = None
     is_point: bool | None = None
     """True where the user says that a point is decided here, and False where what seems a point is none."""

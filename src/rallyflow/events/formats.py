@@ -56,7 +56,7 @@ class EventFile:
 
     @classmethod
     def of(cls, events: Events, path: Path) -> "EventFile":
-        """The content that an events file of these events would have."""
+        """The parsed content that a file of these bounces and hits would have."""
         return _parse_object(path, as_content(events), ())
 
 

@@ -56,7 +56,7 @@ def judge_doubles(line_ups: Sequence[LineUp]) -> bool:
 
 
 def name_people(poses: PlayerPoses, line_ups: Sequence[LineUp]) -> PlayerPoses:
-    """The poses with `person` filled in, which says who is in each slot."""
+    """The players' poses with `person` filled in, which says who is in each slot."""
     person = np.full(poses.boxes.shape[:2], NOBODY, np.int8)
     for line_up, identities in zip(line_ups, identify_players(line_ups, poses.boxes.shape[1]), strict=True):
         for slot, number in identities.items():

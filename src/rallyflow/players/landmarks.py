@@ -118,7 +118,7 @@ class Landmarks:
     presence: float
     """The pose model's probability that the crop holds a person."""
     colours: np.ndarray
-    """(2, 3) the RGB colours of the shirt and the shorts."""
+    """(2, 3) the RGB colours of the person's shirt and shorts."""
 
     @cached_property
     def hips(self) -> np.ndarray:

@@ -61,7 +61,7 @@ class PlayerPoses:
 
     @property
     def frames(self) -> np.ndarray:
-        """(frames,) the video's frame numbers."""
+        """(frames,) the video's frame number of each row of the poses."""
         return self.first_frame + np.arange(len(self.boxes))
 
     def rows(self, frames: np.ndarray) -> "PlayerPoses":

@@ -47,7 +47,7 @@ class Sighting:
     merit: float
     """The detection's score as a player, from 0 to 1: how surely it is a person of a player's size and place."""
     colours: np.ndarray
-    """(2, 3) the RGB colours of the shirt and the shorts."""
+    """(2, 3) the RGB colours of the detected person's shirt and shorts."""
     poses: dict[int, Landmarks] = field(default_factory=dict)
     """By frame number, the person's joints from this detection until their next."""
     previous: "Sighting | None" = field(default=None, repr=False)

@@ -69,7 +69,7 @@ class Person:
     confidence: float = 0.0
     """The running mean of the confidences of the person's poses."""
     found_share: float = 1.0
-    """The running share of tries in which the pose model finds the person."""
+    """The moving average of the share of tries in which the pose model finds the person."""
 
     def credit(self, *, has_court: bool) -> float:
         """The factor on the person's score as a player, by how often the pose model finds them.

@@ -43,7 +43,7 @@ class Fingerprints:
         self._package, self._cache = package, cache
         self._parser = short_hash(Path(__file__).read_bytes())
         self._parsed: dict[str, Module] = {}
-        """Each parsed module, by the hash of its bytes."""
+        """The parsed source files behind the jobs' code hashes, by the hash of each one's bytes."""
         with suppress(OSError, ValueError, KeyError):
             self._parsed = {key: Module(*rest) for key, rest in json.loads(cache.read_bytes())[self._parser].items()}
         self._modules: dict[Path, Module] = {}

@@ -64,7 +64,7 @@ class Recipe:
 class Record:
     recipe: Recipe
     digest: str
-    """A hash of the result's content."""
+    """A hash of a result file's content, by which an edit of it is noticed."""
     warnings: list[str]
     """The warnings of the task that made the result."""
 

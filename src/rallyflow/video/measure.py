@@ -44,7 +44,7 @@ CALM_LEVELS = 2.0
 
 
 class Change(Enum):
-    """How a frame differs from the one before."""
+    """How a video's frame differs from the one before: by motion, not at all, or by a cut."""
 
     MOTION = auto()
     COPY = auto()

@@ -47,7 +47,7 @@ class Timeline:
 
     @property
     def frames(self) -> np.ndarray:
-        """(frames,) the video's frame numbers."""
+        """(frames,) the video's frame number of each row of the timeline."""
         return self.first_frame + np.arange(len(self))
 
     @property

@@ -27,7 +27,7 @@ Packets = Iterator[tuple[float, list[av.Packet]]]
 class Chapter(NamedTuple):
     start: float
     end: float
-    """The time in seconds at which the chapter ends."""
+    """The time in seconds at which a chapter of a written video ends."""
     title: str
 
 

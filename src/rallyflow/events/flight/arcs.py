@@ -39,7 +39,7 @@ class Arcs:
     """Arcs of a ball's flight between two contacts, as polynomials in time, in arrays of any common shape (...)."""
 
     start: np.ndarray
-    """(...) each arc's start time, in seconds."""
+    """(...) the time in seconds at which each arc of the ball's flight starts."""
     duration: np.ndarray
     coefficients: np.ndarray
     """(powers, 3, ...) the ball's position in metres, as a polynomial's coefficients in the share of the arc passed."""

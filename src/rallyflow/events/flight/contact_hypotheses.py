@@ -75,7 +75,7 @@ class Shot:
     hit: Mapping[int, Contact]
     """By side of the net (1 far, -1 near), the prior for the hit's contact if it was made there."""
     bounces: tuple[float, ...]
-    """The times in seconds of the bounce events up to the next hit."""
+    """The times in seconds of the bounce events between a shot's hit and the next."""
     reply: Mapping[int, Contact] | None
     """By side of the net (1 far, -1 near), the prior for the rally's next hit; None if there is none."""
     end: float

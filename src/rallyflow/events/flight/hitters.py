@@ -29,7 +29,7 @@ NEARBY_FRAMES = (0, 1, -1, 2, -2, 3, -3)
 @dataclass(frozen=True)
 class Hitter:
     slot: int
-    """The player's slot in `PlayerPoses`."""
+    """The hitter's slot in `PlayerPoses`: near, far, or a doubles partner."""
     stance: tuple[np.ndarray, np.ndarray] | None
     """The hit's place as the player's feet suggest it, as `Contact.stance`. None if the feet are out of view."""
 

@@ -11,7 +11,7 @@ import numpy as np
 POINT_TAILS = 5.0
 """Degrees of freedom of the Student's t that a ball detection's error follows: a false one then pulls little."""
 MEDIAN_RADIUS = 1.177
-"""The median length of a pair of standard normal errors."""
+"""The median length of a 2D vector of independent standard normal errors."""
 FIRST_DAMPING = 1e-6
 MAX_DAMPING = 1.0
 """The largest Levenberg-Marquardt damping, as a share of the diagonal. A step that needs more is at a kink."""

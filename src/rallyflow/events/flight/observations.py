@@ -31,7 +31,7 @@ class Observations:
     """The ball's detections as rays from the camera: a row for each frame in which the court is known too."""
 
     time: np.ndarray
-    """(rows,) the detections' times in seconds, rising."""
+    """(rows,) the times of the ball's detections in seconds, in order."""
     origin: np.ndarray
     """(rows, 3) the camera's position in court coordinates, in metres."""
     basis: np.ndarray

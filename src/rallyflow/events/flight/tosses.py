@@ -30,7 +30,7 @@ LEAST_FALL_S = 0.22
 
 class Toss(NamedTuple):
     row: int
-    """The track's row of the toss's last detection."""
+    """The ball track's row of the last detection of a server's toss."""
     side: int
     """The server's side: 1 at the far end, and -1 at the near one."""
     struck: float

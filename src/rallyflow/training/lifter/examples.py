@@ -46,7 +46,7 @@ class Batch(NamedTuple):
     features: np.ndarray
     points: np.ndarray
     metres: np.ndarray
-    """(windows, FRAMES, 1, 1) the length in metres of the unit of `points`."""
+    """(windows, FRAMES, 1, 1) metres in one unit of the lifter's normalised 3D joints."""
     still: np.ndarray
     raised: np.ndarray
     """Metres by which each ankle is higher than in standing; NaN where the ground is not level."""

@@ -24,7 +24,7 @@ MAX_AREA = 1920 * 1080
 @dataclass(frozen=True)
 class Picture:
     image: np.ndarray
-    """(height, width, 3) the picture, as RGB bytes."""
+    """(height, width, 3) a picture that trains the person detector, as RGB bytes."""
     people: np.ndarray
     """(people, 5) each person's box as left, top, right and bottom, and DETR's probability."""
 

@@ -48,7 +48,7 @@ class Trajectory:
         self.after = self._fit_lines(AFTER)
 
     def frames(self, seconds: float) -> int:
-        """The number of frames in these seconds, and at least one."""
+        """The number of the ball track's frames in a duration in seconds, and at least one."""
         return max(round(seconds * self.fps), 1)
 
     def side(self, rows: np.ndarray, direction: int) -> tuple[np.ndarray, np.ndarray]:

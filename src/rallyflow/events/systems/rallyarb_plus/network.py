@@ -89,7 +89,7 @@ class Probabilities:
 class _Window(NamedTuple):
     first_bin: int
     start: float
-    """The time in seconds of the window's first bin."""
+    """The time in seconds of the first bin of one window of the event network's input."""
     ball: Observations
 
 
