@@ -47,6 +47,11 @@ def test_every_motion_is_scored_in_fewer_jobs_than_two_each(original, rows):
     assert len(original.first.jobs) < 2 * COUNT
 
 
+def test_a_dry_run_plans_batches_whose_inputs_are_not_made_yet(study, rows):
+    study.sheet("motions", *rows)
+    assert any(job.startswith("simulate_") for job in study.run("--dry-run").jobs)
+
+
 def test_a_changed_row_alone_is_made_again_and_a_removed_one_leaves_nothing_to_do(done, original, rows):
     done.sheet("motions", rows[0] | {"end": 0.7}, *rows[2:])
     assert {task.split()[-1] for task in done.run("plausibility").made} == {"m0", "tabulate_motions"}

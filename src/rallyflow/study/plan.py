@@ -90,8 +90,8 @@ class Stage:
         """
         self.runtime = runtime
         return {
-            "mem_mb": lambda wildcards, input, attempt: mem_mb.of(self.job(wildcards).tasks, max, attempt),
-            "runtime": lambda wildcards, input, attempt: runtime.of(self.job(wildcards).tasks, sum, attempt),
+            "mem_mb": lambda wildcards, input, attempt: self._amount(mem_mb, max, wildcards, attempt),
+            "runtime": lambda wildcards, input, attempt: self._amount(runtime, sum, wildcards, attempt),
         }
 
     def params(self, modules: Sequence[str] = (), **values: Any) -> dict[str, Any]:
@@ -142,6 +142,13 @@ class Stage:
     @property
     def _log_stem(self) -> str:
         return "/".join(["logs", self.rule or self.name, *(f"{{{name}}}" for name in self._wildcards)])
+
+    def _amount(self, need: Scaled, combine: Callable[..., float], wildcards: Wildcards, attempt: int) -> int:
+        """A job's amount of a resource. Snakemake asks again later only for a missing file that it has as an input."""
+        try:
+            return need.of(self.job(wildcards).tasks, combine, attempt)
+        except FileNotFoundError as error:
+            raise FileNotFoundError(error.errno, error.strerror, STAMP) from error
 
     def _flagged(self, output: Output, row: Mapping[str, str]) -> str:
         path = self.plan.flags.update(output.format_map(row) if row else str(output))
