@@ -89,9 +89,9 @@ def test_an_npz_can_name_its_joints_and_its_rate(walk, save):
 
 
 def test_our_own_file_comes_back_whole(walk, tmp_path):
-    walk.save(tmp_path / "walk.npz")
+    replace(walk, assumed=("planted feet",)).save(tmp_path / "walk.npz")
     found = read_motion(tmp_path / "walk.npz")
-    assert found.joints == walk.joints
+    assert (found.joints, found.assumed) == (walk.joints, ("planted feet",))
     np.testing.assert_allclose(found.positions, walk.positions)
 
 

@@ -140,6 +140,7 @@ def to_motion(recording: Recording, skeleton: Skeleton, declared: Declared) -> M
         motion,
         positions=motion.positions @ rotation.T * scale,
         start_s=recording.start_s + (recording.start_frame + frames.start) / fps,
+        assumed=recording.assumed,
         capture=recording.capture,
         from_file=rotation * scale,
         tilt_doubt_deg=max(tilt_doubt_deg, recording.tilt_doubt_deg),

@@ -136,7 +136,8 @@ def _read_ours(path: Path, arrays: Arrays) -> Recording:
     if not set(CORE_JOINTS) <= set(motion.joints) or len(motion.joints) != points.shape[1]:
         raise InputError(f"{path}: does not name every joint of a rallyflow motion. Make it again.")
     recording = Recording(path, points, motion.joints, motion.fps, units=1.0, up="z", is_ours=True)
-    return replace(recording, start_s=motion.start_s, capture=motion.capture, tilt_doubt_deg=motion.tilt_doubt_deg)
+    stored = {name: getattr(motion, name) for name in ("start_s", "capture", "assumed", "tilt_doubt_deg")}
+    return replace(recording, **stored)
 
 
 def _length(path: Path, lengths: np.ndarray | None, shape: tuple[int, ...], sample: int) -> int:

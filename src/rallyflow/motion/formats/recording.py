@@ -60,6 +60,8 @@ class Recording:
     prompt: str | None = None
     """The text from which a model generated the motion."""
     capture: Capture = Capture.UNKNOWN
+    assumed: tuple[str, ...] = ()
+    """What a fit to one camera imposed on the motion, for a motion file that rallyflow saved."""
     tilt_doubt_deg: float = 0.0
     """The uncertainty in degrees of the vertical, for a motion file that rallyflow levelled before saving it."""
 
