@@ -6,7 +6,7 @@ EXTRAS ?=
 TORCH ?= auto
 # The benchmarks' topics or tables, such as ball or events.accuracy. Empty runs all but the costly ones.
 TABLES ?=
-ALL_EXTRAS = dev,spotter,train,vlm
+ALL_EXTRAS = dev,spotter,train,vlm,warp
 BIN = .venv/bin
 INSTALL = $(BIN)/pip install --quiet --constraint envs/requirements.txt --editable
 

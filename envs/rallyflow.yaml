@@ -36,5 +36,6 @@ dependencies:
       - tqdm==4.70.2
       - xlsxwriter==3.3.8
       - httpx2==2.18.2
+      - mujoco-warp==4.2.0
       - timm==1.0.32
       - torchvision==0.28.0

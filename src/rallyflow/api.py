@@ -31,6 +31,7 @@ from rallyflow.court.corners import check_corners
 from rallyflow.court.find import corners_in_file
 from rallyflow.court.follow import follow_court
 from rallyflow.court.settings import CourtSettings
+from rallyflow.device import Device
 from rallyflow.errors import InputError, RallyflowWarning, suggest, warn
 from rallyflow.evaluation import scores
 from rallyflow.evaluation.match_files import Extent, compare
@@ -216,6 +217,8 @@ def score_motion(
 
 def check_motion(source: File | Source, **arguments: Any) -> dict[str, Any]:
     """The verdict, `findings` and measures of the checks alone, in hundredths of a second. See `score_motion`."""
+    if "preset" in arguments:
+        raise InputError("check_motion takes no preset, as it runs the checks alone. Give it to score_motion.")
     return score_motion(source, **arguments, preset="checks")
 
 
@@ -255,13 +258,16 @@ def compare_methods(
     up: ByMethod[str] = None,
     smpl_model: File | None = None,
     preset: str = "fast",
+    simulator: str = "auto",
+    device: Device = "auto",
     seed: int = 0,
     cores: int | None = None,
 ) -> Comparison:
     """The tables of results/plausibility/ for `{method: {sequence: source}}`, made on all cores unless `cores` is set.
 
     `reference` names the method that is the others' ground truth. `skeleton`, `fps`, `units` and `up` hold for all
-    methods, or are dicts by method. A file that holds a batch gives the sequences `name_0`, `name_1` and so on.
+    methods, or are dicts by method. A batch gives the sequences `name_0`, `name_1` and so on. `simulator` and `device`
+    are the settings of those names.
     """
     declared = {"skeleton": skeleton, "fps": fps, "units": units, "up": up}
     _check_methods(methods, reference, declared)
@@ -269,12 +275,20 @@ def compare_methods(
     for method, sources in methods.items():
         cells = {name: value.get(method) if isinstance(value, Mapping) else value for name, value in declared.items()}
         for sequence, source in sources.items():
-            size = batch_size(Path(source)) if isinstance(source, str | os.PathLike) else 1
-            samples = {sample_id(sequence, each): each for each in range(size)} if size > 1 else {str(sequence): None}
-            for name, sample in samples.items():
-                entries.append(Entry(str(method), name, _reader(source, smpl_model, **cells, sample=sample)))
+            for name, (motion, sample) in _samples(str(sequence), source).items():
+                entries.append(Entry(str(method), name, _reader(motion, smpl_model, **cells, sample=sample)))
     truth = None if reference is None else str(reference)
-    return compare_entries(entries, truth, PhysicsSettings.checked(preset=preset), seed, cores or cpu_count())
+    settings = PhysicsSettings.checked(preset=preset, simulator=simulator)
+    return compare_entries(entries, truth, settings, seed, cores or cpu_count(), device)
+
+
+def _samples(sequence: str, source: Any) -> dict[str, tuple[File | Source, int | None]]:
+    """By its sequence's name, each motion of a source and its `sample`. A batch in memory is cut into its motions."""
+    if isinstance(source, str | os.PathLike) and (size := batch_size(Path(source))) > 1:
+        return {sample_id(sequence, each): (source, each) for each in range(size)}
+    if getattr(source, "ndim", 0) == 4 and len(source) > 1:
+        return {sample_id(sequence, each): (source[each : each + 1], None) for each in range(len(source))}
+    return {sequence: (source, None)}
 
 
 def _check_methods(methods: Any, reference: str | None, declared: Mapping[str, Any]) -> None:

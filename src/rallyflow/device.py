@@ -1,4 +1,4 @@
-"""The device on which torch runs the spotter and training. The other networks are too small to gain from a GPU."""
+"""The device for the spotter, training and MuJoCo Warp. The other networks are too small to gain from a GPU."""
 
 import shutil
 from typing import TYPE_CHECKING, Literal
@@ -30,7 +30,7 @@ def torch_device(name: Device = "auto") -> "torch.device":
 
 
 def gpus_wanted(name: Device) -> int:
-    """The GPUs that a rule which runs torch asks for. Under `auto` that is one where NVIDIA's driver is installed."""
+    """The GPUs that a rule which can use one asks for. Under `auto` that is one where NVIDIA's driver is installed."""
     return int(name == "cuda" or (name == "auto" and shutil.which("nvidia-smi") is not None))
 
 

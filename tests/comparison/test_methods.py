@@ -12,6 +12,7 @@ from rallyflow.comparison.protocol import protocol_scores, windows_of
 from rallyflow.motion.accuracy import pose_errors
 from rallyflow.motion.inspection.measures import measures
 from rallyflow.motion.reading import read_motion
+from rallyflow.physics import presets
 from rallyflow.physics.settings import PhysicsSettings
 from rallyflow.skeletons.joints import CORE_JOINTS
 from rallyflow.synthetic.faults import corrupt
@@ -139,6 +140,19 @@ def test_errors_are_over_the_joints_that_all_methods_have(points, walk):
     result = api.compare_methods(methods, reference="truth", fps=50, preset="checks")
     assert result.scores.set_index("method").loc["toed", "mpjpe_mm"] > 10
     assert result.by_method.set_index("method").loc[["toed", "plain"], "mpjpe_mm"].tolist() == [0, 0]
+
+
+def test_a_batch_in_memory_gives_a_sequence_for_each_of_its_motions(points):
+    result = api.compare_methods({"ours": {"walk": np.stack([points, 1.1 * points])}}, fps=50, preset="checks")
+    assert result.scores["sequence"].tolist() == ["walk_0", "walk_1"]
+
+
+def test_warp_searches_all_the_methods_and_the_table_says_so(points, monkeypatch):
+    pytest.importorskip("mujoco_warp")
+    monkeypatch.setattr(presets, "PAPER", replace(presets.PAPER, iterations=1, population=4))
+    methods = {"truth": {"a": points[:32]}, "ours": {"a": 1.1 * points[:32]}}
+    result = api.compare_methods(methods, fps=50, preset="paper", simulator="warp", device="cpu", cores=1)
+    assert result.scores["simulator"].tolist() == ["warp", "warp"] and result.by_method["cd_mm"][:2].notna().all()
 
 
 def test_a_mistake_names_its_method_and_sequence(points):

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rallyflow.motion.ground import find_ground
+from rallyflow.physics.humanoid import Humanoid
 from rallyflow.physics.ilqr import Search, descend
 from rallyflow.physics.linearisation import Linearisation
 from rallyflow.physics.loss_derivatives import residual_jacobians
@@ -14,7 +15,7 @@ from rallyflow.physics.presets import FAST, for_feet
 from rallyflow.physics.regulator import Regulator
 from rallyflow.physics.retarget import retarget
 from rallyflow.physics.settings import PhysicsSettings
-from rallyflow.physics.simulator import Simulator
+from rallyflow.physics.simulators import MujocoSimulator
 from rallyflow.physics.window_problem import Window
 
 STAGES, STATE, CONTROLS = 4, 3, 2
@@ -23,9 +24,9 @@ STAGES, STATE, CONTROLS = 4, 3, 2
 def first_window(walk, frames):
     """In mid-stride, with a contact solver that converges, so that differences of its rollouts are exact."""
     motion = replace(walk, positions=walk.positions[30:60])
-    simulator = Simulator(retarget(motion, find_ground(motion), PhysicsSettings()), for_feet(FAST, has_toes=False), 1)
-    simulator.model.opt.tolerance, simulator.model.opt.iterations, simulator.model.opt.ls_iterations = 1e-14, 50, 50
-    return Window(simulator, 0, frames, simulator.first_state(), np.zeros((1, 28)))
+    humanoid = Humanoid(retarget(motion, find_ground(motion), PhysicsSettings()), for_feet(FAST, has_toes=False))
+    humanoid.model.opt.tolerance, humanoid.model.opt.iterations, humanoid.model.opt.ls_iterations = 1e-14, 50, 50
+    return Window(humanoid, 0, frames, humanoid.first_state(), np.zeros((1, 28)))
 
 
 def random_chain(seed):
@@ -66,7 +67,7 @@ def test_a_control_at_its_limit_may_only_move_back():
 
 def test_a_steps_derivatives_are_those_of_mujocos_forward_dynamics(walk):
     window = first_window(walk, 5)
-    model, trial = window.simulator.model, Search(window).first_trial()
+    model, trial = window.humanoid.model, Search(window).first_trial()
     assert trial.contacts.ravel()[10] > 0
     data, size = mujoco.MjData(model), 2 * model.nv
     mujoco.mj_setState(model, data, trial.states[10], mujoco.mjtState.mjSTATE_FULLPHYSICS)
@@ -82,7 +83,7 @@ def test_a_steps_derivatives_are_those_of_mujocos_forward_dynamics(walk):
 
 def test_the_linear_model_foresees_what_a_small_change_does_to_every_loss(walk):
     window = first_window(walk, 8)
-    search, model = Search(window), window.simulator.model
+    search, model = Search(window), window.humanoid.model
     trial = search.first_trial()
     change = 1e-4 * np.random.default_rng(0).normal(size=trial.offsets.shape)
     changed = search.roll_out(change)
@@ -101,6 +102,7 @@ def test_the_linear_model_foresees_what_a_small_change_does_to_every_loss(walk):
 def test_the_offsets_keep_their_gain_without_the_feedback_that_found_them(walk):
     window = first_window(walk, 20)
     found = descend(window)
-    before, after = window.costs(np.array([window.first_guess, found]))
+    [blind] = MujocoSimulator([window], [np.eye(len(found))], 1).roll_out(np.array([[window.first_guess, found]]))
+    before, after = window.costs(blind)
     assert after < before / 3
     assert np.abs(found).max() <= FAST.max_offset

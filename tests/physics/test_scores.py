@@ -7,6 +7,7 @@ from scipy.interpolate import CubicSpline
 from scipy.spatial.transform import Rotation
 
 from rallyflow.motion.cleaning import clean_motion
+from rallyflow.motion.contacts import foot_skate_pct
 from rallyflow.motion.reading import read_motion
 from rallyflow.motion.settings import CleaningSettings
 from rallyflow.physics.metrics import measure
@@ -107,3 +108,9 @@ def test_a_real_walk_is_followed(simulate, data, name, fps):
     assert scores["cd_mm"] < 30
     assert scores["psd_pct"] >= 90
     assert scores["failure_s"] is None
+
+
+def test_foot_skate_takes_its_contacts_from_the_same_moments_of_a_truth_that_starts_earlier(walk, simulate):
+    later = replace(walk, positions=walk.positions[37:62], start_s=37 / walk.fps)
+    assert foot_skate_pct(later, walk) > 20
+    assert measure(*simulate(later, iterations=1), PhysicsSettings(), truth=walk)["footskate_pct"] == 0

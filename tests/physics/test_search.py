@@ -12,12 +12,13 @@ from rallyflow.motion.cleaning import clean_motion
 from rallyflow.motion.ground import find_ground
 from rallyflow.motion.reading import read_motion
 from rallyflow.motion.settings import CleaningSettings
-from rallyflow.physics import trajectory_optimisation as module
-from rallyflow.physics.evolution import KNOTS
+from rallyflow.physics import evolution, motion_search
+from rallyflow.physics.evolution import Strategy
+from rallyflow.physics.humanoid import Humanoid
 from rallyflow.physics.presets import FAST, PAPER, expected_cpu_seconds, windows
 from rallyflow.physics.retarget import retarget
 from rallyflow.physics.settings import PhysicsSettings
-from rallyflow.physics.simulator import Simulator
+from rallyflow.physics.simulators import MujocoSimulator
 from rallyflow.physics.trajectory_optimisation import optimise
 from rallyflow.physics.window_problem import Window
 
@@ -39,7 +40,7 @@ def reference(walk):
 def searches(monkeypatch):
     """The windows that have been searched."""
     searched = []
-    monkeypatch.setattr(module, "Window", lambda *given: searched.append(given) or Window(*given))
+    monkeypatch.setattr(motion_search, "Window", lambda *given: searched.append(given) or Window(*given))
     return searched
 
 
@@ -52,11 +53,13 @@ def test_windows_keep_every_frame_once(frames, preset):
 
 
 def test_the_paper_preset_has_700_unknowns_and_seven_losses(reference):
-    simulator = Simulator(reference, PAPER, 1)
-    window = Window(simulator, 0, 25, simulator.first_state(), np.zeros((1, 28)))
-    controls = window.controls(window.first_guess[None])
-    terms = window.residuals(window.trajectory(*simulator.roll_out(window.state, controls)))
-    assert (KNOTS * len(window.searched), simulator.steps) == (700, 1001)
+    humanoid = Humanoid(reference, PAPER)
+    window = Window(humanoid, 0, 25, humanoid.first_state(), np.zeros((1, 28)))
+    strategy = Strategy(window, [0])
+    coefficients = strategy.ask()
+    [rollouts] = MujocoSimulator([window], [strategy.basis], 1).roll_out(coefficients[None, :1])
+    terms = window.residuals(window.trajectory(rollouts))
+    assert (coefficients.shape, len(strategy.basis)) == ((100, 25, 28), 1001)
     assert [name for name, term in terms.items() if term.any()] == [
         *("com", "com_velocity", "orientation", "pose", "velocity", "acceleration", "feet")
     ]
@@ -71,13 +74,13 @@ def test_the_seed_decides_the_papers_search_alone_and_the_threads_decide_none(re
 
 def test_the_controls_alone_reproduce_the_motion_across_windows(stood):
     reference, simulation = stood
-    simulator = Simulator(reference, FAST, 1)
-    states, _ = simulator.roll_out(simulator.first_state(), simulation.controls[None])
-    np.testing.assert_allclose(states[0, 3::4, 1:][:, simulator.qpos_columns], simulation.qpos[1:], atol=0.002)
+    humanoid = Humanoid(reference, FAST)
+    states = humanoid.perform(humanoid.first_state(), simulation.controls)
+    np.testing.assert_allclose(states[3::4, 1:][:, humanoid.qpos_columns], simulation.qpos[1:], atol=0.002)
 
 
 def test_the_paper_preset_states_its_cost_before_it_searches(reference, capsys, monkeypatch):
-    monkeypatch.setattr(module, "evolve", None)
+    monkeypatch.setattr(evolution, "evolve", None)
     with pytest.raises(TypeError):
         optimise(reference, PhysicsSettings(preset="paper"))
     minutes = expected_cpu_seconds(34, PhysicsSettings(preset="paper")) / 60

@@ -10,7 +10,7 @@ ENVIRONMENT = "../../envs/rallyflow.yaml"
 
 call = Call(workflow, config, Flags(ancient, before_update, update, report, unpack))
 study, plan = call.study, call.plan
-clips, motions, settings = Clips(study), Motions(study), study.settings
+clips, motions, settings = Clips(study), Motions(study, call.simulator), study.settings
 
 
 wildcard_constraints:

@@ -67,7 +67,7 @@ for stage in plan.batches("retarget", motions.batches()):
             undated("retarget.py")
 
 
-for stage in plan.batches("simulate", motions.batches(is_long=True), is_costly=True):
+for stage in plan.batches("simulate", motions.search_batches, is_costly=True):
 
     rule:
         """Search for the controls with which the simulated body follows the motion best."""
@@ -85,10 +85,12 @@ for stage in plan.batches("simulate", motions.batches(is_long=True), is_costly=T
             ENVIRONMENT
         threads: motions.search_threads
         resources:
-            **stage.resources(mem_mb=Scaled(1000, 20), runtime=Scaled(10, 2, motions.search_minutes)),
+            **stage.resources(**motions.search_resources(len(stage.batch))),
+            gpu=motions.search_gpus,
         params:
             **stage.params(
-                settings=settings("physics", only=["preset", "body", "iterations", "population"]),
+                settings=motions.search_settings.model_dump(exclude={"hull_margin_m"}),
+                device="cuda" if motions.search_gpus else "cpu",
                 seed=study.config.seed,
             ),
         script:

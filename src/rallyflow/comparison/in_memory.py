@@ -10,17 +10,21 @@ from joblib import Parallel, delayed
 
 from rallyflow.comparison.protocol import protocol_scores
 from rallyflow.comparison.tables import Comparison, Pair, Scored, compare
+from rallyflow.device import Device
 from rallyflow.errors import InputError, RallyflowWarning, quoted, warn
 from rallyflow.motion.accuracy import corrected_errors, pose_errors
 from rallyflow.motion.cleaning import clean_motion
-from rallyflow.motion.ground import find_ground
+from rallyflow.motion.ground import Ground, find_ground
 from rallyflow.motion.motion import Motion
 from rallyflow.physics.assessment import assess
 from rallyflow.physics.presets import cleaning_for
+from rallyflow.physics.reference import Reference
 from rallyflow.physics.retarget import retarget
 from rallyflow.physics.screening import screen
 from rallyflow.physics.settings import PhysicsSettings
-from rallyflow.physics.trajectory_optimisation import optimise
+from rallyflow.physics.simulation import Simulation
+from rallyflow.physics.simulator_choice import choose_simulator
+from rallyflow.physics.trajectory_optimisation import optimise, optimise_together
 from rallyflow.progress import progress, unwatched
 
 T = TypeVar("T")
@@ -43,21 +47,28 @@ class Entry(NamedTuple):
         return f"{self.method}/{self.sequence}"
 
 
-def score(motion: Motion, truth: Motion | None, settings: PhysicsSettings, seed: int, threads: int) -> dict[str, Any]:
-    """The content of a motion's metrics.json."""
+def score(
+    motion: Motion,
+    truth: Motion | None,
+    settings: PhysicsSettings,
+    seed: int,
+    threads: int,
+    simulation: Simulation | None = None,
+) -> dict[str, Any]:
+    """The content of a motion's metrics.json. `simulation` is the motion's own, if it has been searched already."""
     ground = find_ground(motion)
     errors = pose_errors(motion, truth) if truth else {}
     if settings.preset == "checks":
         return screen(motion, ground) | errors
-    cleaning = cleaning_for(settings)
-    reference = retarget(clean_motion(motion, cleaning), ground, settings)
-    simulation = optimise(reference, settings, seed, threads)
-    metrics = assess(motion, ground, reference, simulation, settings, clean_motion(truth, cleaning) if truth else None)
+    reference = _reference(motion, ground, settings)
+    simulation = simulation or optimise(reference, settings, seed, threads)
+    clean_truth = clean_motion(truth, cleaning_for(settings)) if truth else None
+    metrics = assess(motion, ground, reference, simulation, settings, clean_truth)
     return metrics | errors | (corrected_errors(simulation.motion, motion, truth) if truth else {})
 
 
 def compare_entries(
-    entries: Sequence[Entry], reference: str | None, settings: PhysicsSettings, seed: int, cores: int
+    entries: Sequence[Entry], reference: str | None, settings: PhysicsSettings, seed: int, cores: int, device: Device
 ) -> Comparison:
     """The tables of these motions. Each is paired with the same sequence of the method `reference`."""
     if repeated := [name for name, count in Counter(entry.name for entry in entries).items() if count > 1]:
@@ -73,7 +84,11 @@ def compare_entries(
     if reference is not None and alone:
         warn(f"The reference '{reference}' has no sequence of the same name for {quoted(alone)}.")
     pairs = {name: Pair(read[name], read[truth]) for name, truth in paired.items()}
-    tasks = {name: partial(_scores, read[name], read.get(paired.get(name, "")), settings, seed) for name in read}
+    searched = _search_by_warp(read, settings, seed, cores, device)
+    tasks = {
+        name: partial(_scores, read[name], read.get(paired.get(name, "")), settings, seed, searched.get(name))
+        for name in read
+    }
     results = _run(tasks, "Checking" if settings.preset == "checks" else "Simulating", processes)
     motions = []
     for method, sequence, name in ((entry.method, entry.sequence, entry.name) for entry in entries):
@@ -82,10 +97,27 @@ def compare_entries(
     return compare(motions, seed)
 
 
+def _reference(motion: Motion, ground: Ground, settings: PhysicsSettings) -> Reference:
+    return retarget(clean_motion(motion, cleaning_for(settings)), ground, settings)
+
+
+def _search_by_warp(
+    motions: Mapping[str, Motion], settings: PhysicsSettings, seed: int, cores: int, device: Device
+) -> dict[str, Simulation]:
+    """The motions' simulations by their names, searched in step, if Warp is the simulator for them; else none."""
+    if choose_simulator(settings, device, len(motions)) != "warp":
+        return {}
+    with warnings.catch_warnings(action="ignore", category=RallyflowWarning):  # `score` gives them, with the names.
+        references = [_reference(motion, find_ground(motion), settings) for motion in motions.values()]
+    settings = settings.model_copy(update={"simulator": "warp"})
+    simulations = optimise_together(references, settings, seed, cores, [None] * len(references), device)
+    return dict(zip(motions, simulations, strict=True))
+
+
 def _scores(
-    motion: Motion, truth: Motion | None, settings: PhysicsSettings, seed: int
+    motion: Motion, truth: Motion | None, settings: PhysicsSettings, seed: int, simulation: Simulation | None
 ) -> tuple[dict[str, Any], dict[str, float] | None]:
-    metrics = score(motion, truth, settings, seed, threads=1)
+    metrics = score(motion, truth, settings, seed, threads=1, simulation=simulation)
     return metrics, protocol_scores(motion, settings, seed) if settings.preset == "fast" else None
 
 

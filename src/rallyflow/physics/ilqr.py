@@ -53,7 +53,7 @@ def descend(window: Window, is_patient: bool = True) -> np.ndarray:
     """(steps, searched) the targets' offsets in radians, by iterative LQR until it stalls or runs out."""
     search = Search(window)
     best, damping, stalls = search.first_trial(), FIRST_DAMPING, 0
-    for _ in range(window.simulator.preset.iterations):
+    for _ in range(window.humanoid.preset.iterations):
         cost = best.cost
         best, damping = search.improve(best, damping)
         stalls = stalls + 1 if best.cost > (1 - MIN_RELATIVE_GAIN) * cost - MIN_ABSOLUTE_GAIN else 0
@@ -67,9 +67,9 @@ class Search:
     """The rollouts and the iterations of one window."""
 
     def __init__(self, window: Window) -> None:
-        self._window, self._simulator = window, window.simulator
-        self._model, self._data = window.simulator.model, mujoco.MjData(window.simulator.model)
-        self._every = window.simulator.steps_per_frame
+        self._window, self._humanoid = window, window.humanoid
+        self._model, self._data = window.humanoid.model, mujoco.MjData(window.humanoid.model)
+        self._every = window.humanoid.steps_per_frame
         self._linearisation = Linearisation(self._model, window.searched)
 
     def first_trial(self) -> Trial:
@@ -84,7 +84,7 @@ class Search:
         # A trial that diverged has no derivatives.
         if trial.cost < MAX_RESIDUAL**2:
             regulator = self.regulator(trial)
-            at_limit = np.trunc(trial.offsets / self._simulator.preset.max_offset)
+            at_limit = np.trunc(trial.offsets / self._humanoid.preset.max_offset)
             for factor in FAILED_DAMPINGS:
                 best, share = self._search_line(trial, regulator.solve(factor * damping, at_limit))
                 if best is not trial:
@@ -96,18 +96,18 @@ class Search:
         window, evaluations = self._window, self._linearisation.evaluations
         [controls] = window.controls(self.at_each_step(trial.offsets)[None])
         dynamics = self._linearisation.of_frames(trial.states, controls, trial.contacts)
-        self._simulator.steps += self._linearisation.evaluations - evaluations
+        self._humanoid.steps += self._linearisation.evaluations - evaluations
         qpos = trial.states[:: self._every, 1 : 1 + self._model.nq]
         jacobians = residual_jacobians(window, qpos, trial.trajectory, dynamics)
         size, causes = dynamics.shape[1:]
-        effort = np.sqrt(self._simulator.preset.weights.effort) * np.eye(causes)[size:]
+        effort = np.sqrt(self._humanoid.preset.weights.effort) * np.eye(causes)[size:]
         jacobians["effort"] = np.broadcast_to(effort, (len(dynamics), *effort.shape))
         residuals = np.hstack([trial.residuals[name] for name in jacobians])
         return Regulator(dynamics, np.hstack(list(jacobians.values())), residuals)
 
     def roll_out(self, offsets: np.ndarray, feedback: tuple[np.ndarray, Trial] | None = None) -> Trial:
         """A trial of these offsets. `feedback` has a policy's gains, and the trial from which they count changes."""
-        model, data, window, limit = self._model, self._data, self._window, self._simulator.preset.max_offset
+        model, data, window, limit = self._model, self._data, self._window, self._humanoid.preset.max_offset
         offsets, controls, steps = offsets.copy(), window.targets.copy(), len(window.targets)
         states, sensors = np.empty((steps + 1, len(window.state))), np.empty((steps, model.nsensordata))
         contacts, states[0] = np.empty(steps, int), window.state
@@ -125,8 +125,8 @@ class Search:
             mujoco.mj_step(model, data)
             mujoco.mj_getState(model, data, states[step + 1], mujoco.mjtState.mjSTATE_FULLPHYSICS)
             sensors[step], contacts[step] = data.sensordata, data.ncon
-        self._simulator.steps += steps
-        trajectory = window.trajectory(states[None, 1:], sensors[None])
+        self._humanoid.steps += steps
+        trajectory = window.trajectory(window.sampled(states[None, 1:], sensors[None]))
         residuals = self._by_frame(window.residuals(trajectory), offsets)
         cost = float(np.square(np.hstack(list(residuals.values()))).sum())
         return Trial(offsets, states[:-1], contacts[:-1].reshape(len(offsets), -1), trajectory, residuals, cost)
@@ -154,6 +154,6 @@ class Search:
     def _by_frame(self, losses: dict[str, np.ndarray], offsets: np.ndarray) -> dict[str, np.ndarray]:
         """One candidate's residuals with a row for each frame, and those of its effort. Balance is the last frame's."""
         balance = np.vstack([np.zeros((len(offsets) - 1, 2)), losses["balance"]])
-        effort = np.sqrt(self._simulator.preset.weights.effort) * offsets
+        effort = np.sqrt(self._humanoid.preset.weights.effort) * offsets
         losses = losses | {"balance": balance, "effort": effort}
         return {name: loss.reshape(len(offsets), -1) for name, loss in losses.items()}

@@ -25,11 +25,11 @@ def residual_jacobians(
     `qpos` has the model's coordinates in each frame. `dynamics` is the `Linearisation` of the frames, whose causes are
     the state and the offsets with which a frame begins. The joints' errors are taken to be small.
     """
-    simulator = window.simulator
-    nv, fps, weights = simulator.model.nv, simulator.fps, simulator.preset.weights
+    humanoid = window.humanoid
+    nv, fps, weights = humanoid.model.nv, humanoid.fps, humanoid.preset.weights
     positions, velocities = dynamics[:, :nv], dynamics[:, nv:]
-    joints = simulator.qvel_columns[ROOT_QVEL:]
-    com_by_position, soles_by_position = _point_jacobians(simulator.model, qpos)
+    joints = humanoid.qvel_columns[ROOT_QVEL:]
+    com_by_position, soles_by_position = _point_jacobians(humanoid.model, qpos)
     com = com_by_position[1:] @ positions
     com_velocity = fps * com
     com_velocity[..., :nv] -= fps * com_by_position[:-1]

@@ -8,6 +8,7 @@ import numpy as np
 from rallyflow.motion.contacts import foot_skate_pct, penetration_mm
 from rallyflow.motion.gaps import runs
 from rallyflow.motion.motion import Motion
+from rallyflow.motion.synchrony import synchronised
 from rallyflow.physics.body import FEET, POINTS, SOLES
 from rallyflow.physics.reference import Reference
 from rallyflow.physics.settings import PhysicsSettings
@@ -47,7 +48,7 @@ def measure(
     reference: Reference, simulation: Simulation, settings: PhysicsSettings, truth: Motion | None = None
 ) -> dict[str, Any]:
     """The simulation's scores, with times on the source's clock. Foot skate takes its contacts from `truth`."""
-    source = Motion(reference.source_joints, reference.source, reference.fps)
+    source = Motion(reference.source_joints, reference.source, reference.fps, reference.start_s)
     frames = len(reference)
     fall = first_fall(simulation)
     balanced_frames = frames - int(unbalanced(reference, simulation, settings).sum())
@@ -58,7 +59,7 @@ def measure(
         "cd_mm": float(1000 * com_error(reference, simulation).mean()),
         "psd": psd,
         "psd_pct": 100 * psd / frames,
-        "footskate_pct": foot_skate_pct(source, truth),
+        "footskate_pct": foot_skate_pct(*synchronised(source, truth)) if truth else foot_skate_pct(source),
         "penetration_mm": penetration_mm(source),
         "slide_mm_s": float(1000 * loaded_foot_speed(reference, simulation).mean()),
         "fell": fall is not None,
@@ -69,6 +70,7 @@ def measure(
         "floor_m": reference.floor_m,
         "hull_margin_m": settings.hull_margin_m,
         "preset": settings.preset,
+        "simulator": simulation.simulator,
         "seed": simulation.seed,
         "steps": simulation.steps,
     }

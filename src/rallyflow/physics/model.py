@@ -15,7 +15,7 @@ SOFT_CONTACT_S, HARD_CONTACT_S = 0.04, 0.01
 """The time constants in seconds in which the floor pushes a part back out, with and without a cushion."""
 
 
-def build_model(body: Body, servo: Servo) -> mujoco.MjModel:
+def build_model(body: Body, servo: Servo, has_motors: bool = True) -> mujoco.MjModel:
     """The MuJoCo model of the body on a floor at zero.
 
     Its controls are target angles in the order of `Body.motors`. Its sensors are the centre of mass, then
@@ -23,6 +23,7 @@ def build_model(body: Body, servo: Servo) -> mujoco.MjModel:
     """
     _turn_off_log_file()
     shapes = (*SEGMENTS, *(toes.segment for toes in body.toes))
+    driven = JOINTS + body.hands + body.toes if has_motors else ()
     # Contacts this soft converge in few iterations. Autoreset would put a body that diverges back on its feet.
     return mujoco.MjModel.from_xml_string(f"""
     <mujoco>
@@ -38,7 +39,7 @@ def build_model(body: Body, servo: Servo) -> mujoco.MjModel:
         <body name="pelvis"><freejoint/>{_segment("pelvis", body, servo)}</body>
       </worldbody>
       <contact>{"".join(_floor_contact(shape, servo.cushion_m) for shape in shapes)}</contact>
-      <actuator>{"".join(_motor(joint, body, servo) for joint in JOINTS + body.hands + body.toes)}</actuator>
+      <actuator>{"".join(_motor(joint, body, servo) for joint in driven)}</actuator>
       <sensor>
         <subtreecom body="pelvis"/>
         {"".join(f'<framepos objtype="site" objname="{point}"/>' for point in SOLE_POINTS)}

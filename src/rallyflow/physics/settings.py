@@ -1,8 +1,8 @@
 """What a user can set of the simulation."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from rallyflow.settings import Settings
 
@@ -21,3 +21,12 @@ class PhysicsSettings(Settings):
     """The most iterations of the search in one window, in place of the preset's."""
     population: int | None = Field(default=None, ge=4, le=1_000)
     """Candidates in one generation of the `paper` search, in place of its 100."""
+    simulator: Literal["auto", "mujoco", "warp"] = "auto"
+    """What rolls out the candidates of `paper`: MuJoCo on the CPU, or MuJoCo Warp on a GPU. `auto` takes Warp where
+    it is installed, `device` gives a GPU, and there are at least four motions to search."""
+
+    @model_validator(mode="after")
+    def _warp_is_for_paper(self) -> Self:
+        if self.simulator == "warp" and self.preset != "paper":
+            raise ValueError(f"simulator is warp, which serves the preset paper alone. Leave it out for {self.preset}.")
+        return self

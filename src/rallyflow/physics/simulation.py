@@ -47,6 +47,8 @@ class Simulation:
     seed: int
     steps: int
     """How many steps the search simulated. An evaluation of the inverse dynamics counts as one."""
+    simulator: str
+    """What rolled out the search's candidates: `mujoco` or `warp`. The motion that is kept is always MuJoCo's."""
 
     def save(self, path: Path) -> None:
         """Write an .npz file that is also a motion file, which a sheet can name."""
@@ -57,7 +59,8 @@ class Simulation:
     def load(cls, path: Path) -> "Simulation":
         arrays = read_arrays(path)
         plain = {field.name: arrays[field.name] for field in fields(cls) if field.type is np.ndarray}
-        return cls(motion=Motion.load(path), seed=int(arrays["seed"]), steps=int(arrays["steps"]), **plain)
+        seed, steps, simulator = int(arrays["seed"]), int(arrays["steps"]), str(arrays.get("simulator", "mujoco"))
+        return cls(motion=Motion.load(path), seed=seed, steps=steps, simulator=simulator, **plain)
 
 
 @dataclass(frozen=True)
@@ -84,6 +87,7 @@ def replay(
     attempts: np.ndarray,
     seed: int,
     steps: int,
+    simulator: str,
 ) -> Simulation:
     """The simulation that goes through `states`: the first one, then that after each of the controls."""
     steps_per_frame = len(controls) // (len(reference) - 1)
@@ -113,6 +117,7 @@ def replay(
         motion=Motion(POINTS, reference.in_source_frame(kinematics.points), reference.fps, reference.start_s),
         seed=seed,
         steps=steps,
+        simulator=simulator,
     )
 
 

@@ -1,17 +1,31 @@
 """One window of the motion as a least-squares problem: offsets to the servos' targets in, residuals out."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from rallyflow.physics.body import DOF_NAMES, SOLE_POINTS
+from rallyflow.physics.humanoid import Humanoid
 from rallyflow.physics.losses import Trajectory, counted_contacts, faded_contacts, residuals
-from rallyflow.physics.simulator import Simulator
 
 WARM_START_DECAY_S = 0.15
 """The time constant in seconds with which the previous window's offsets die away past its end."""
 MAX_RESIDUAL = 1e3
 """The size to which residuals are clipped. Only a candidate that diverged has more."""
+
+
+class Rollouts(NamedTuple):
+    """What a simulator reports of a window's candidates, in single precision. Its frames include the window's first."""
+
+    qpos: np.ndarray
+    """(candidates, frames, nq) the model's joint coordinates in each frame."""
+    qvel: np.ndarray
+    """(candidates, frames, nv) the model's joint velocities in each frame."""
+    sensors: np.ndarray
+    """(candidates, frames, values) the model's sensors in each frame, which `build_model` lists."""
+    foot_heights: np.ndarray
+    """(candidates, steps, 2) the last two sensors at every step: for hard soles, each one's metres from the floor."""
 
 
 @dataclass(frozen=True)
@@ -33,20 +47,20 @@ class WindowResult:
 class Window:
     """One window of the search, from a given state. A candidate is (steps, searched) offsets in radians."""
 
-    def __init__(self, simulator: Simulator, start: int, stop: int, state: np.ndarray, warm_start: np.ndarray) -> None:
-        self.simulator = simulator
+    def __init__(self, humanoid: Humanoid, start: int, stop: int, state: np.ndarray, warm_start: np.ndarray) -> None:
+        self.humanoid = humanoid
         self.state = state
         # A body that leans on more than its feet balances with all its joints.
-        searched = DOF_NAMES if simulator.supports[start : stop + 1].any() else simulator.preset.searched
+        searched = DOF_NAMES if humanoid.supports[start : stop + 1].any() else humanoid.preset.searched
         self.searched = np.array([DOF_NAMES.index(name) for name in searched])
         # Sensors are read before a step, so the last frame needs one step more.
-        steps = (stop - start) * simulator.steps_per_frame + 1
-        self.targets = simulator.targets(start, steps)
+        steps = (stop - start) * humanoid.steps_per_frame + 1
+        self.targets = humanoid.targets(start, steps)
         steps_beyond = np.arange(1, steps - len(warm_start) + 1)
-        decay = np.exp(-steps_beyond * simulator.preset.servo.step_s / WARM_START_DECAY_S)
+        decay = np.exp(-steps_beyond * humanoid.preset.servo.step_s / WARM_START_DECAY_S)
         self.first_guess = np.vstack([warm_start, decay[:, None] * warm_start[-1]])[:, self.searched]
-        self.goal = simulator.goal.cut(slice(start, stop + 1))
-        self._steps_before = simulator.steps
+        self.goal = humanoid.goal.cut(slice(start, stop + 1))
+        self._steps_before = humanoid.steps
 
     def controls(self, offsets: np.ndarray) -> np.ndarray:
         """(candidates, steps, motors): the servos' targets with each candidate's offsets."""
@@ -55,33 +69,38 @@ class Window:
         return controls
 
     @np.errstate(over="ignore")
-    def trajectory(self, states: np.ndarray, sensors: np.ndarray) -> Trajectory:
-        """What the losses compare, in single precision, from (candidates, steps, values) as a rollout gives them."""
-        every = self.simulator.steps_per_frame
+    def sampled(self, states: np.ndarray, sensors: np.ndarray) -> Rollouts:
+        """The frames of MuJoCo's (candidates, steps, values) rollouts: states after each step, sensors before it."""
+        every, nq = self.humanoid.steps_per_frame, self.humanoid.model.nq
         first = np.broadcast_to(self.state, (len(states), 1, len(self.state)))
-        states = np.hstack([first, states[:, every - 1 : -1 : every]], dtype=np.float32)
-        com, soles, _ = np.split(sensors[:, ::every].astype(np.float32), [3, 3 + 3 * len(SOLE_POINTS)], axis=-1)
-        soles = soles.reshape(len(states), -1, len(SOLE_POINTS), 3)
-        is_cushioned = self.simulator.preset.servo.cushion_m > 0
+        frames = np.hstack([first, states[:, every - 1 : -1 : every]], dtype=np.float32)
+        _, qpos, qvel = np.split(frames, [1, 1 + nq], axis=-1)
+        return Rollouts(qpos, qvel, sensors[:, ::every].astype(np.float32), sensors[..., -2:].astype(np.float32))
+
+    def trajectory(self, rollouts: Rollouts) -> Trajectory:
+        """What the losses compare with the reference, for each candidate's rollout."""
+        com, soles, _ = np.split(rollouts.sensors, [3, 3 + 3 * len(SOLE_POINTS)], axis=-1)
+        soles = soles.reshape(len(soles), -1, len(SOLE_POINTS), 3)
+        is_cushioned, every = self.humanoid.preset.servo.cushion_m > 0, self.humanoid.steps_per_frame
         return Trajectory(
-            qpos=states[..., 1 + self.simulator.qpos_columns],
-            qvel=states[..., 1 + self.simulator.model.nq + self.simulator.qvel_columns],
+            qpos=rollouts.qpos[..., self.humanoid.qpos_columns],
+            qvel=rollouts.qvel[..., self.humanoid.qvel_columns],
             com=com,
             soles=soles,
-            contacts=faded_contacts(soles) if is_cushioned else counted_contacts(sensors[..., -2:], every),
+            contacts=faded_contacts(soles) if is_cushioned else counted_contacts(rollouts.foot_heights, every),
         )
 
     @np.errstate(over="ignore", invalid="ignore")
     def residuals(self, trajectory: Trajectory) -> dict[str, np.ndarray]:
         """The weighted residuals by the name of their loss, bounded so that a diverged candidate has a cost too."""
-        losses = residuals(trajectory, self.goal, self.simulator.preset, self.simulator.fps)
+        losses = residuals(trajectory, self.goal, self.humanoid.preset, self.humanoid.fps)
         # Unlike `clip`, `fmin` turns NaN into the bound.
         return {name: np.fmax(np.fmin(loss, MAX_RESIDUAL), -MAX_RESIDUAL) for name, loss in losses.items()}
 
-    def costs(self, offsets: np.ndarray) -> np.ndarray:
+    def costs(self, rollouts: Rollouts) -> np.ndarray:
         """(candidates,) the sum of the losses of each candidate."""
-        losses = self.residuals(self.trajectory(*self.simulator.roll_out(self.state, self.controls(offsets))))
-        flat = np.hstack([loss.reshape(len(offsets), -1) for loss in losses.values()], dtype=np.float32)
+        losses = self.residuals(self.trajectory(rollouts))
+        flat = np.hstack([loss.reshape(len(loss), -1) for loss in losses.values()], dtype=np.float32)
         return np.vecdot(flat, flat)
 
     def keep(self, offsets: np.ndarray, frames: int, attempts: int) -> WindowResult:
@@ -89,14 +108,14 @@ class Window:
 
         Where that would hurl the body about, as only wild poses do, it stops dead and holds its pose instead.
         """
-        steps = frames * self.simulator.steps_per_frame
-        controls = self.controls(offsets[None])[:, :steps]
-        states, _ = self.simulator.roll_out(self.state, controls)
-        if self.simulator.is_thrashing(states[0]):
-            at_rest = np.where(np.arange(len(self.state)) <= self.simulator.model.nq, self.state, 0)
-            controls = self.simulator.holding(at_rest, steps)[None]
-            states, _ = self.simulator.roll_out(at_rest, controls)
+        steps = frames * self.humanoid.steps_per_frame
+        controls = self.controls(offsets[None])[0, :steps]
+        states = self.humanoid.perform(self.state, controls)
+        if self.humanoid.is_thrashing(states):
+            at_rest = np.where(np.arange(len(self.state)) <= self.humanoid.model.nq, self.state, 0)
+            controls = self.humanoid.holding(at_rest, steps)
+            states = self.humanoid.perform(at_rest, controls)
         warm_start = np.zeros((len(offsets) - steps, len(DOF_NAMES)))
         warm_start[:, self.searched] = offsets[steps:]
-        simulated = self.simulator.steps - self._steps_before
-        return WindowResult(controls[0], states[0], warm_start, simulated, attempts)
+        simulated = self.humanoid.steps - self._steps_before
+        return WindowResult(controls, states, warm_start, simulated, attempts)

@@ -24,13 +24,14 @@ from rallyflow.study.loading import load_study
 from rallyflow.study.plan import STAMP, Flags, Plan, PlannedJob
 from rallyflow.study.provenance import RESULTS, STATE, Record, Snapshot, Task, recorded_warnings, result_digest
 from rallyflow.study.set_aside import SetAside, write_index
+from rallyflow.study.simulator import simulator_of
 from rallyflow.study.study import Wildcards
 from rallyflow.study.sweep import sweep, sweep_drafts
 from rallyflow.study.systems import check_systems
 
 LOCK = STATE / "lock"
-LEFT_OUT = STATE / "left_out.json"
-"""The file that lists the sheet rows refused in this run, with why. A cluster's jobs read it, to batch alike."""
+FOUND = STATE / "found.json"
+"""The file with the sheet rows refused in this run, and its simulator. A cluster's jobs read it, to batch alike."""
 REFUSAL = str(STATE / "refused_rows")
 """The path of a file that is never made. Asking for it fails a run that has left rows out, while the others run."""
 SWEPT = {"all": RESULTS} | {target: RESULTS / target for target in ("evaluation", "plausibility", "share")}
@@ -77,8 +78,10 @@ class Call:
             STATE.mkdir(parents=True, exist_ok=True)
             self.study = study = load_study(overrides, workflow.configfiles)
             is_main = workflow.is_main_process
-            self._faults = self.observer.failed_rows | check_rows(study) if is_main else read_json(LEFT_OUT)
+            found = {} if is_main else read_json(FOUND)
+            self._faults = self.observer.failed_rows | check_rows(study) if is_main else found["faults"]
             study.sheets.refuse_all(self._faults)
+            self.simulator = simulator_of(study) if is_main else found["simulator"]
             check_systems(study)
             Path(STAMP).open("a").close()
         self.begin = cache(self._begin)
@@ -196,7 +199,7 @@ class Call:
             self.set_aside = SetAside()
             os.environ[CALL] = f"{self.set_aside.folder.name} {os.getpid()}"
             LATEST_CALL.write_text(os.environ[CALL])
-            LEFT_OUT.write_text(json.dumps(self._faults))
+            FOUND.write_text(json.dumps({"faults": self._faults, "simulator": self.simulator}))
             shutil.rmtree(STARTED, ignore_errors=True)
             write_index(self.plan.costly_files)
         self.observer.began(self)

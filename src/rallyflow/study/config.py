@@ -37,7 +37,7 @@ class _FixedSections(Settings):
     seed: int = Field(default=0, ge=0, lt=2**31)
     """The random seed of the `paper` search, the bootstrap, triangulation and training."""
     device: Device = "auto"
-    """Where the spotter runs: `auto` is `cuda` where a trial works on it, and otherwise `cpu`. `mps` is untried."""
+    """Where the spotter and MuJoCo Warp run: `auto` is `cuda` where that works, and else `cpu`. `mps` is untried."""
     video: VideoSettings = VideoSettings()
     detection: DetectionSettings = DetectionSettings()
     tracking: TrackingSettings = TrackingSettings()

@@ -12,6 +12,7 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import filterfalse
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, TypeVar
@@ -114,10 +115,11 @@ class Job:
             shutil.move(whole, result)
 
 
-def run(main: Callable[[Job], None], snakemake: Any) -> None:
+def run(main: Callable[[Job], None], snakemake: Any, prepare: Callable[[list[Job]], None] | None = None) -> None:
     """Run a script on each of the job's tasks whose results are out of date. One that fails does not stop the others.
 
     Snakemake takes back all the outputs of a job that fails, so finished tasks wait as drafts until the last is done.
+    `prepare` does first what the tasks gain from doing together, and leaves each one's part in its scratch folder.
     """
     tasks: list[Task] = snakemake.params.tasks
     files, set_aside = Snapshot(), SetAside(os.environ.get(CALL, "").partition(" ")[0])
@@ -132,9 +134,12 @@ def run(main: Callable[[Job], None], snakemake: Any) -> None:
         with log.open("a", encoding="utf-8") as file:
             print(line, file=file)
 
+    def is_found(job: Job) -> bool:
+        return may_reuse and job._task.is_costly and job._find(set_aside)
+
     def draft(task: Task) -> None:
         job, began = Job(task, snakemake.threads, files), time.monotonic()
-        if may_reuse and task.is_costly and job._find(set_aside):
+        if is_found(job):
             note(f"{task.name}: found again")
         else:
             for warning in job._make(main):
@@ -147,6 +152,11 @@ def run(main: Callable[[Job], None], snakemake: Any) -> None:
     def commit(task: Task) -> None:
         drafted[task.id]._commit(set_aside)
 
+    if prepare and (jobs := list(filterfalse(is_found, (Job(task, snakemake.threads, files) for task in due)))):
+        if WATCHED in os.environ:
+            progress.listener.set(partial(_note_progress, tasks[0], 0, 1))
+        if not _attempt(lambda _: prepare(jobs), jobs[0]._task, log):
+            sys.exit(1)
     for step in (draft, commit):
         succeeded = []
         for done, task in enumerate(due):

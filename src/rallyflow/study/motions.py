@@ -6,11 +6,13 @@ from typing import Any
 
 from rallyflow.motion.settings import ARRAY_SUFFIXES
 from rallyflow.physics.presets import cleaning_for, expected_cpu_seconds
+from rallyflow.physics.settings import PhysicsSettings
+from rallyflow.physics.simulator_choice import motions_in_step
 from rallyflow.sheets.rows import MotionRow, sample_id
 from rallyflow.study import outputs
 from rallyflow.study.outputs import Output
 from rallyflow.study.provenance import Task, short_hash
-from rallyflow.study.resources import rows_in
+from rallyflow.study.resources import Scaled, rows_in
 from rallyflow.study.study import Study, Wildcards, as_input
 
 BATCH = 64
@@ -21,19 +23,25 @@ LONG_BATCH = 16
 """About the most motions in one job of a stage that takes seconds for each."""
 LONG_JOBS = 16
 """The fewest jobs that a slow stage is shared out among, as far as there are motions. So many keep the cores busy."""
+WARP_MB = 3000
+"""Megabytes of the host's memory that a job on a GPU takes for Warp and CUDA, however few its motions."""
+STRATEGY_MB = 50
+"""Megabytes of the host's memory for each motion that is searched in step, mostly for its CMA-ES."""
+GPU_CORES = 10
+"""The fewest CPU cores that a GPU is expected to match, by which a job on one asks a cluster for less time."""
 
 
 class Motions:
     """The inputs and params of the rules for motions, as methods that take a job's wildcards."""
 
-    def __init__(self, study: Study) -> None:
-        self.study, self.rows = study, study.sheets.motions
+    def __init__(self, study: Study, simulator: str) -> None:
+        self.study, self.rows, self.simulator = study, study.sheets.motions, simulator
 
     def batches(self, source: str | None = None, *, is_long: bool = False) -> dict[str, list[Wildcards]]:
         """A stage's batches by their keys: of all the motions, or of those whose input is in the column `source`.
 
         A motion's batch follows from its id, so that a row that is added or moved disturbs no other batch. One that is
-        taken from a clip is alone, as it waits for the video, and so is each under the slow preset `paper`.
+        taken from a clip is alone, as it waits for the video.
         Under the preset `checks`, the stages that follow the reading have none.
         """
         if not outputs.is_simulated(self.study):
@@ -45,10 +53,19 @@ class Motions:
         """The batches of a stage that runs under the preset `checks` alone."""
         return {} if outputs.is_simulated(self.study) else self._batches(None, SCREENED_BATCH)
 
+    @property
+    def search_batches(self) -> dict[str, list[Wildcards]]:
+        """The batches of the search. Each of Warp's fills a GPU; under `paper` on the CPU each motion is alone."""
+        if self.simulator == "warp":
+            return self._batches(None, motions_in_step(self.search_settings))
+        if self.study.config.physics.preset == "paper":
+            return self._batches(None, 1, fewest=len(self.rows))
+        return self.batches(is_long=True)
+
     def _batches(self, source: str | None, size: int, fewest: int = 1) -> dict[str, list[Wildcards]]:
         rows = [row for _, row in sorted(self.rows.items()) if source in (None, row.source)]
         count = max(fewest, 1 << ((len(self.rows) - 1) // size).bit_length())
-        are_alone = len(rows) <= fewest or self.study.config.physics.preset == "paper"
+        are_alone = len(rows) <= fewest
         batches: dict[str, list[Wildcards]] = {}
         for row in rows:
             digest = short_hash(row.motion.encode())
@@ -115,10 +132,25 @@ class Motions:
         return cleaning_for(self.study.config.physics, self.study.config.cleaning).model_dump(mode="json")
 
     @property
+    def search_settings(self) -> PhysicsSettings:
+        return self.study.config.physics.model_copy(update={"simulator": self.simulator})
+
+    @property
+    def search_gpus(self) -> int:
+        return int(self.simulator == "warp" and self.study.config.device != "cpu")
+
+    @property
     def search_threads(self) -> int:
         return 16 if self.study.config.physics.preset == "paper" else 1
 
-    def search_minutes(self, task: Task) -> float:
+    def search_resources(self, motions: int) -> dict[str, Scaled]:
+        """The memory and run time of a job that searches so many motions."""
+        if not self.search_gpus:
+            return {"mem_mb": Scaled(1000, 20), "runtime": Scaled(10, 2, self._search_minutes)}
+        memory, runtime = Scaled(WARP_MB + motions * STRATEGY_MB, 20), Scaled(10, 2 / GPU_CORES, self._search_minutes)
+        return {"mem_mb": memory, "runtime": runtime}
+
+    def _search_minutes(self, task: Task) -> float:
         """The size of a simulation, for its run time: the minutes it would take on one core."""
         return expected_cpu_seconds(rows_in(task.inputs["reference"][0], "contacts"), self.study.config.physics) / 60
 

@@ -1,8 +1,8 @@
-"""The humanoid, the motion that it follows, and the threads that roll it out."""
+"""The simulated humanoid with the motion that it is to follow: its first state, and its servos' targets."""
 
 import mujoco
 import numpy as np
-from mujoco.rollout import Rollout
+from mujoco.rollout import rollout
 from numpy.polynomial.polynomial import polyfit
 from scipy.interpolate import CubicSpline
 
@@ -37,11 +37,11 @@ FLYING_M = 0.08
 """A body starts in flight if it is this many metres clear of the floor in its first two frames."""
 
 
-class Simulator:
-    """Rolls out controls in MuJoCo. A state is a time, a qpos and a qvel, end to end."""
+class Humanoid:
+    """A body's MuJoCo model and the reference that it follows. A state is a time, a qpos and a qvel, end to end."""
 
-    def __init__(self, reference: Reference, preset: Preset, threads: int) -> None:
-        self.preset = preset
+    def __init__(self, reference: Reference, preset: Preset) -> None:
+        self.preset, self.body = preset, reference.body
         self.fps = reference.fps
         self.model = build_model(reference.body, preset.servo)
         self.steps_per_frame = round(1 / (reference.fps * preset.servo.step_s))
@@ -67,9 +67,7 @@ class Simulator:
         self._feedforward = CubicSpline(
             times, torques / [joint.kp for joint in reference.body.motors], bc_type="natural"
         )
-
-        self._pool = Rollout(nthread=threads if threads > 1 else 0)
-        self._data = [mujoco.MjData(self.model) for _ in range(threads)]
+        self._data = mujoco.MjData(self.model)
 
     def first_state(self) -> np.ndarray:
         """The reference's first state. The paper's reference starts on the floor; another is raised out of it."""
@@ -103,10 +101,11 @@ class Simulator:
         [com] = forward_kinematics(self.model, state[None, 1 : 1 + self.model.nq]).com
         return float(np.linalg.norm(com - self.goal.com[frame]))
 
-    def roll_out(self, state: np.ndarray, controls: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The state after each step of each of (candidates, steps, motors) controls, and the sensors before it."""
-        self.steps += controls.shape[0] * controls.shape[1]
-        return self._pool.rollout(self.model, self._data, state, controls, chunk_size=1)
+    def perform(self, state: np.ndarray, controls: np.ndarray) -> np.ndarray:
+        """(steps, state) the body's state after each of the (steps, motors) controls, starting from `state`."""
+        self.steps += len(controls)
+        [states], _ = rollout(self.model, self._data, state, controls[None])
+        return states
 
 
 def _first_velocity(reference: Reference) -> np.ndarray:

@@ -1,0 +1,84 @@
+"""The search of one motion, window after window. Each starts from the state in which the last left the body."""
+
+from pathlib import Path
+
+import numpy as np
+
+from rallyflow.physics.body import DOF_NAMES
+from rallyflow.physics.checkpoints import Checkpoints
+from rallyflow.physics.humanoid import Humanoid
+from rallyflow.physics.presets import for_feet, for_pace, preset_of, windows
+from rallyflow.physics.reference import Reference
+from rallyflow.physics.settings import PhysicsSettings
+from rallyflow.physics.simulation import Simulation, find_loads, replay
+from rallyflow.physics.window_problem import Window, WindowResult
+
+HOPELESS_M = 0.12
+"""Metres of error in the centre of mass after which the motion has failed, and no later window is worth patience."""
+
+
+class MotionSearch:
+    """A motion's windows in order: `window` is the next to search, and `keep` takes the offsets found for it."""
+
+    def __init__(self, reference: Reference, settings: PhysicsSettings, seed: int, checkpoints: Path | None) -> None:
+        preset = for_feet(for_pace(preset_of(settings), reference.pace_m_s), "left_toe" in reference.source_joints)
+        self._reference, self._humanoid = reference, Humanoid(reference, preset)
+        self.motors = reference.body.motors
+        self._seed, self._simulator = seed, "warp" if settings.simulator == "warp" else "mujoco"
+        self._store = checkpoints and Checkpoints(checkpoints, reference, preset, seed, self._simulator)
+        self._spans, self._results = windows(len(reference), preset), list[WindowResult]()
+        self._state, self._warm_start = self._humanoid.first_state(), np.zeros((1, len(DOF_NAMES)))
+        self._has_fallen = self.has_strayed = False
+        while self._store and self.windows_left and (result := self._store.load(len(self._results))):
+            self._append(result)
+        self._open_window()
+
+    @property
+    def windows_left(self) -> int:
+        return len(self._spans) - len(self._results)
+
+    @property
+    def window_seed(self) -> tuple[int, int]:
+        """The random seed of the next window's search."""
+        return self._seed, len(self._results)
+
+    def keep(self, offsets: np.ndarray) -> None:
+        """Perform the first part of `window` with these (steps, searched) offsets, and go on to the next window."""
+        self._finish_window(offsets)
+        self._open_window()
+
+    def simulation(self) -> Simulation:
+        """What the humanoid did in all of the windows, once none is left."""
+        humanoid, results = self._humanoid, self._results
+        states = np.vstack([humanoid.first_state(), *(result.states for result in results)])
+        controls = np.vstack([result.controls for result in results])
+        frames = [len(result.controls) // humanoid.steps_per_frame for result in results]
+        attempts = np.append(np.repeat([result.attempts for result in results], frames), results[-1].attempts)
+        steps = sum(result.steps for result in results)
+        return replay(self._reference, humanoid.model, states, controls, attempts, self._seed, steps, self._simulator)
+
+    def _open_window(self) -> None:
+        """Set up the next window that is worth a search. A fallen body has lost PSD, and its way up takes longest."""
+        while self.windows_left:
+            span = self._spans[len(self._results)]
+            self.window = Window(self._humanoid, span.start, span.stop, self._state, self._warm_start)
+            if not self._has_fallen:
+                return
+            self._finish_window(self.window.first_guess)
+
+    def _finish_window(self, offsets: np.ndarray) -> None:
+        span = self._spans[len(self._results)]
+        result = self.window.keep(offsets, span.keep - span.start, attempts=int(not self._has_fallen))
+        if self._store:
+            self._store.save(len(self._results), result)
+        self._append(result)
+
+    def _append(self, result: WindowResult) -> None:
+        humanoid, frame = self._humanoid, self._spans[len(self._results)].keep
+        self._results.append(result)
+        self._state = result.states[-1]
+        if humanoid.preset.accelerated:
+            [loads] = find_loads(humanoid.model, result.states[-1:], result.controls[-1:])
+            self._warm_start = result.warm_start
+            self._has_fallen |= bool(loads.fallen(humanoid.supports[frame]))
+            self.has_strayed |= humanoid.com_error_m(self._state, frame) > HOPELESS_M
