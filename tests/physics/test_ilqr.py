@@ -58,6 +58,18 @@ def test_the_regulator_finds_the_damped_least_squares_solution(seed, damping):
     assert policy.saving == pytest.approx(-gradient @ expected)
 
 
+@given(st.integers(0, 2**32), st.floats(0.1, 10))
+def test_a_free_part_of_the_first_state_is_solved_for_as_one_more_stage_of_controls(seed, damping):
+    dynamics, jacobians, residuals = random_chain(seed)
+    policy = Regulator(dynamics, jacobians, residuals).solve(damping, np.zeros((STAGES, CONTROLS)), free=[1, 2])
+    push = np.zeros((1, STATE, STATE + CONTROLS))
+    push[0, 1:, STATE:] = np.eye(CONTROLS)
+    longer = np.vstack([push, dynamics]), np.vstack([0 * jacobians[:1], jacobians]), np.vstack([np.zeros(6), residuals])
+    expected = Regulator(*longer).solve(damping, np.zeros((STAGES + 1, CONTROLS)))
+    np.testing.assert_allclose(policy.start, [0, *expected.steps[0]], atol=1e-8)
+    assert policy.saving == pytest.approx(expected.saving)
+
+
 def test_a_control_at_its_limit_may_only_move_back():
     regulator, free = Regulator(*random_chain(0)), np.zeros((STAGES, CONTROLS))
     wanted = regulator.solve(1e3, free).steps
@@ -86,7 +98,7 @@ def test_the_linear_model_foresees_what_a_small_change_does_to_every_loss(walk):
     search, model = Search(window), window.humanoid.model
     trial = search.first_trial()
     change = 1e-4 * np.random.default_rng(0).normal(size=trial.offsets.shape)
-    changed = search.roll_out(change)
+    changed = search.roll_out(window.state, change)
     each_step_alone = np.arange(trial.contacts.size).reshape(trial.contacts.shape)
     dynamics = Linearisation(model, window.searched).of_frames(trial.states, window.targets, each_step_alone)
     causes = [np.append(np.zeros(2 * model.nv), change[0])]
@@ -101,7 +113,8 @@ def test_the_linear_model_foresees_what_a_small_change_does_to_every_loss(walk):
 
 def test_the_offsets_keep_their_gain_without_the_feedback_that_found_them(walk):
     window = first_window(walk, 20)
-    found = descend(window)
+    window.is_first = False
+    found = descend(window).offsets
     [blind] = MujocoSimulator([window], [np.eye(len(found))], 1).roll_out(np.array([[window.first_guess, found]]))
     before, after = window.costs(blind)
     assert after < before / 3

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rallyflow import progress
+from rallyflow import api, progress
 from rallyflow.motion.cleaning import clean_motion
 from rallyflow.motion.ground import find_ground
 from rallyflow.motion.reading import read_motion
@@ -15,6 +15,7 @@ from rallyflow.motion.settings import CleaningSettings
 from rallyflow.physics import evolution, motion_search
 from rallyflow.physics.evolution import Strategy
 from rallyflow.physics.humanoid import Humanoid
+from rallyflow.physics.ilqr import descend
 from rallyflow.physics.presets import FAST, PAPER, expected_cpu_seconds, windows
 from rallyflow.physics.retarget import retarget
 from rallyflow.physics.settings import PhysicsSettings
@@ -75,8 +76,14 @@ def test_the_seed_decides_the_papers_search_alone_and_the_threads_decide_none(re
 def test_the_controls_alone_reproduce_the_motion_across_windows(stood):
     reference, simulation = stood
     humanoid = Humanoid(reference, FAST)
-    states = humanoid.perform(humanoid.first_state(), simulation.controls)
+    first = descend(Window(humanoid, 0, FAST.horizon_frames, humanoid.first_state(), np.zeros((1, 28)))).state
+    states = humanoid.perform(first, simulation.controls)
     np.testing.assert_allclose(states[3::4, 1:][:, humanoid.qpos_columns], simulation.qpos[1:], atol=0.002)
+
+
+def test_a_motion_that_starts_in_mid_kick_is_followed_though_its_first_frames_mislead(data):
+    [path] = data.glob("**/bandai_kick.bvh")
+    assert api.score_motion(path)["verdict"] == "plausible"
 
 
 def test_the_paper_preset_states_its_cost_before_it_searches(reference, capsys, monkeypatch):

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.interpolate import BSpline
 
 from rallyflow.physics.simulators import SimulatorFactory
-from rallyflow.physics.window_problem import Rollouts, Window
+from rallyflow.physics.window_problem import Rollouts, Solution, Window
 
 KNOTS = 25
 """The number of B-spline coefficients for each joint angle in one window of the paper's search."""
@@ -18,8 +18,8 @@ SIGMA = 0.01
 
 def evolve(
     windows: Sequence[Window], seeds: Sequence[Sequence[int]], make_simulator: SimulatorFactory, threads: int
-) -> list[np.ndarray]:
-    """For each window, the (steps, searched) offsets to the servos' targets, in radians, of the least cost found.
+) -> list[Solution]:
+    """For each window, the solution of the least cost that CMA-ES finds.
 
     A generation of all the windows is rolled out at once, as a GPU needs thousands of candidates to be busy.
     """
@@ -29,7 +29,7 @@ def evolve(
         for _ in range(windows[0].humanoid.preset.iterations):
             rollouts = simulator.roll_out(np.array(list(pool.map(Strategy.ask, strategies))))
             list(pool.map(Strategy.tell, strategies, rollouts))
-    return [strategy.best_offsets() for strategy in strategies]
+    return [strategy.best() for strategy in strategies]
 
 
 class Strategy:
@@ -61,9 +61,9 @@ class Strategy:
         self._window.humanoid.steps += len(self._candidates) * len(self.basis)
         self._cma.tell(self._candidates, self._window.costs(rollouts).tolist())
 
-    def best_offsets(self) -> np.ndarray:
-        """(steps, searched) the offsets of the best candidate so far, in radians."""
-        return self.basis @ self._cma.best.x.reshape(KNOTS, -1)
+    def best(self) -> Solution:
+        """The window's best candidate so far."""
+        return Solution(self._window.state, self.basis @ self._cma.best.x.reshape(KNOTS, -1))
 
 
 def spline_basis(steps: int, knots: int) -> np.ndarray:

@@ -3,14 +3,12 @@
 import mujoco
 import numpy as np
 from mujoco.rollout import rollout
-from numpy.polynomial.polynomial import polyfit
 from scipy.interpolate import CubicSpline
 
 from rallyflow.physics.body import DOF_JOINTS, SEGMENTS, SOLES
 from rallyflow.physics.inverse_dynamics import joint_torques
 from rallyflow.physics.kinematics import (
     clearances,
-    com_velocity,
     forward_kinematics,
     joint_angles,
     model_qpos,
@@ -29,12 +27,6 @@ MAX_JOINT_RAD_S = 25.0
 """The fastest that a servo is asked to turn, in rad/s: a sprinter's knee."""
 MAX_SPIN_RAD_S = (25.0, 70.0)
 """The angular speeds in rad/s of the pelvis and of a joint at which a body thrashes: twice what sport asks of them."""
-FIRST_FRAMES = 4
-"""The frames of the parabola that gives the first velocity. Two would miss half a frame of gravity."""
-FIRST_FRAMES_IN_FLIGHT = 3
-"""The frames that give the first velocity of a body in flight. A sprinter's lasts no longer, and then it lands."""
-FLYING_M = 0.08
-"""A body starts in flight if it is this many metres clear of the floor in its first two frames."""
 
 
 class Humanoid:
@@ -55,9 +47,7 @@ class Humanoid:
         qvel = velocities(self.model, qpos, reference.fps)
         soles = forward_kinematics(self.model, qpos).points[:, SOLES]
         self.goal = Trajectory(pose, qvel[:, self.qvel_columns], reference.com, soles, reference.contacts)
-        self._first_qpos, self._first_qvel = qpos[0], qvel[0].copy()
-        if preset.accelerated:
-            self._first_qvel[:3] += _first_velocity(reference) - com_velocity(self.model, qpos[0], qvel[0])
+        self._first_qpos, self._first_qvel = qpos[0], qvel[0]
 
         times = np.arange(len(qpos)) / reference.fps
         angles = np.hstack([joint_angles(pose), reference.extremities])
@@ -106,10 +96,3 @@ class Humanoid:
         self.steps += len(controls)
         [states], _ = rollout(self.model, self._data, state, controls[None])
         return states
-
-
-def _first_velocity(reference: Reference) -> np.ndarray:
-    """(3,) the velocity in m/s with which the reference's centre of mass starts."""
-    is_flying = reference.points[:2, :, 2].min() > FLYING_M
-    frames = FIRST_FRAMES_IN_FLIGHT if is_flying else FIRST_FRAMES
-    return polyfit(np.arange(frames) / reference.fps, reference.com[:frames], 2)[1]

@@ -3,6 +3,8 @@
 A balancing body is an unstable plant, so a step that is tried blindly soon leaves the range of any linear model. Here
 each is tried under the regulator's feedback, which holds the body near the path that the model foresaw. What the
 feedback did becomes part of the offsets, so they alone reproduce the motion.
+
+A motion's first frames tell its first velocity badly, so the first window fits the root's linear velocity as well.
 """
 
 from dataclasses import dataclass
@@ -15,7 +17,7 @@ from rallyflow.physics.linearisation import Linearisation
 from rallyflow.physics.loss_derivatives import residual_jacobians
 from rallyflow.physics.losses import Trajectory
 from rallyflow.physics.regulator import Policy, Regulator
-from rallyflow.physics.window_problem import MAX_RESIDUAL, Window
+from rallyflow.physics.window_problem import MAX_RESIDUAL, Solution, Window
 
 FIRST_DAMPING = 10.0
 """Levenberg-Marquardt's damping at the start of a window, in cost per squared radian."""
@@ -49,8 +51,8 @@ class Trial:
     cost: float
 
 
-def descend(window: Window, is_patient: bool = True) -> np.ndarray:
-    """(steps, searched) the targets' offsets in radians, by iterative LQR until it stalls or runs out."""
+def descend(window: Window, is_patient: bool = True) -> Solution:
+    """The best solution of a window that iterative LQR finds before it stalls or runs out of iterations."""
     search = Search(window)
     best, damping, stalls = search.first_trial(), FIRST_DAMPING, 0
     for _ in range(window.humanoid.preset.iterations):
@@ -60,7 +62,7 @@ def descend(window: Window, is_patient: bool = True) -> np.ndarray:
         is_straying = length(best.trajectory.com - window.goal.com).max() > STRAYING_M
         if stalls > (is_patient and is_straying):
             break
-    return search.at_each_step(best.offsets)
+    return Solution(best.states[0], search.at_each_step(best.offsets))
 
 
 class Search:
@@ -71,9 +73,10 @@ class Search:
         self._model, self._data = window.humanoid.model, mujoco.MjData(window.humanoid.model)
         self._every = window.humanoid.steps_per_frame
         self._linearisation = Linearisation(self._model, window.searched)
+        self._free = range(self._model.nv, self._model.nv + 3) if window.is_first else ()
 
     def first_trial(self) -> Trial:
-        return self.roll_out(self._window.first_guess[: -1 : self._every])
+        return self.roll_out(self._window.state, self._window.first_guess[: -1 : self._every])
 
     def at_each_step(self, offsets: np.ndarray) -> np.ndarray:
         """(steps, searched) the offsets at each simulation step, from those of each frame."""
@@ -86,7 +89,7 @@ class Search:
             regulator = self.regulator(trial)
             at_limit = np.trunc(trial.offsets / self._humanoid.preset.max_offset)
             for factor in FAILED_DAMPINGS:
-                best, share = self._search_line(trial, regulator.solve(factor * damping, at_limit))
+                best, share = self._search_line(trial, regulator.solve(factor * damping, at_limit, self._free))
                 if best is not trial:
                     return best, max(LEAST_DAMPING, factor * damping * STEP_SHARES[share])
         return trial, damping * FAILED_DAMPINGS[-1] ** 2
@@ -105,13 +108,15 @@ class Search:
         residuals = np.hstack([trial.residuals[name] for name in jacobians])
         return Regulator(dynamics, np.hstack(list(jacobians.values())), residuals)
 
-    def roll_out(self, offsets: np.ndarray, feedback: tuple[np.ndarray, Trial] | None = None) -> Trial:
+    def roll_out(
+        self, first: np.ndarray, offsets: np.ndarray, feedback: tuple[np.ndarray, Trial] | None = None
+    ) -> Trial:
         """A trial of these offsets. `feedback` has a policy's gains, and the trial from which they count changes."""
         model, data, window, limit = self._model, self._data, self._window, self._humanoid.preset.max_offset
         offsets, controls, steps = offsets.copy(), window.targets.copy(), len(window.targets)
         states, sensors = np.empty((steps + 1, len(window.state))), np.empty((steps, model.nsensordata))
-        contacts, states[0] = np.empty(steps, int), window.state
-        mujoco.mj_setState(model, data, window.state, mujoco.mjtState.mjSTATE_FULLPHYSICS)
+        contacts, states[0] = np.empty(steps, int), first
+        mujoco.mj_setState(model, data, first, mujoco.mjtState.mjSTATE_FULLPHYSICS)
         data.qacc_warmstart = 0
         for step in range(steps):
             frame, phase = divmod(step, self._every)
@@ -126,7 +131,7 @@ class Search:
             mujoco.mj_getState(model, data, states[step + 1], mujoco.mjtState.mjSTATE_FULLPHYSICS)
             sensors[step], contacts[step] = data.sensordata, data.ncon
         self._humanoid.steps += steps
-        trajectory = window.trajectory(window.sampled(states[None, 1:], sensors[None]))
+        trajectory = window.trajectory(window.sampled(first, states[None, 1:], sensors[None]))
         residuals = self._by_frame(window.residuals(trajectory), offsets)
         cost = float(np.square(np.hstack(list(residuals.values()))).sum())
         return Trial(offsets, states[:-1], contacts[:-1].reshape(len(offsets), -1), trajectory, residuals, cost)
@@ -135,7 +140,9 @@ class Search:
         """The best trial along a policy's step, and its share of the step. Half the expected saving is enough."""
         best, best_share = trial, 0.0
         for share in STEP_SHARES:
-            tried = self.roll_out(trial.offsets + share * policy.steps, (policy.gains, trial))
+            first = trial.states[0].copy()
+            first[-self._model.nv :] += share * policy.start[-self._model.nv :]
+            tried = self.roll_out(first, trial.offsets + share * policy.steps, (policy.gains, trial))
             if tried.cost < best.cost:
                 best, best_share = tried, share
                 if trial.cost - best.cost > policy.saving * share * (2 - share) / 2:

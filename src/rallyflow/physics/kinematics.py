@@ -91,15 +91,6 @@ def velocities(model: mujoco.MjModel, qpos: np.ndarray, fps: float) -> np.ndarra
     return (padded[1:] + padded[:-1]) / 2
 
 
-def com_velocity(model: mujoco.MjModel, qpos: np.ndarray, qvel: np.ndarray) -> np.ndarray:
-    """(3,) the velocity of the centre of mass in one state, in m/s."""
-    data = mujoco.MjData(model)
-    data.qpos, data.qvel = qpos, qvel
-    mujoco.mj_forward(model, data)
-    mujoco.mj_subtreeVel(model, data)
-    return data.subtree_linvel[1].copy()
-
-
 def joint_angles(qpos: np.ndarray) -> np.ndarray:
     """(frames, 28) the joint angles in radians: a rotation vector for each ball joint and an angle for each hinge."""
     angles = np.empty((len(qpos), len(DOF_JOINTS)))

@@ -11,14 +11,14 @@ from rallyflow.physics.presets import for_feet, for_pace, preset_of, windows
 from rallyflow.physics.reference import Reference
 from rallyflow.physics.settings import PhysicsSettings
 from rallyflow.physics.simulation import Simulation, find_loads, replay
-from rallyflow.physics.window_problem import Window, WindowResult
+from rallyflow.physics.window_problem import Solution, Window, WindowResult
 
 HOPELESS_M = 0.12
 """Metres of error in the centre of mass after which the motion has failed, and no later window is worth patience."""
 
 
 class MotionSearch:
-    """A motion's windows in order: `window` is the next to search, and `keep` takes the offsets found for it."""
+    """A motion's windows in order: `window` is the next to search, and `keep` takes the solution found for it."""
 
     def __init__(self, reference: Reference, settings: PhysicsSettings, seed: int, checkpoints: Path | None) -> None:
         preset = for_feet(for_pace(preset_of(settings), reference.pace_m_s), "left_toe" in reference.source_joints)
@@ -42,15 +42,15 @@ class MotionSearch:
         """The random seed of the next window's search."""
         return self._seed, len(self._results)
 
-    def keep(self, offsets: np.ndarray) -> None:
-        """Perform the first part of `window` with these (steps, searched) offsets, and go on to the next window."""
-        self._finish_window(offsets)
+    def keep(self, solution: Solution) -> None:
+        """Perform the first part of `window` under a solution, and go on to the next window."""
+        self._finish_window(solution)
         self._open_window()
 
     def simulation(self) -> Simulation:
         """What the humanoid did in all of the windows, once none is left."""
         humanoid, results = self._humanoid, self._results
-        states = np.vstack([humanoid.first_state(), *(result.states for result in results)])
+        states = np.vstack([results[0].states[0], *(result.states[1:] for result in results)])
         controls = np.vstack([result.controls for result in results])
         frames = [len(result.controls) // humanoid.steps_per_frame for result in results]
         attempts = np.append(np.repeat([result.attempts for result in results], frames), results[-1].attempts)
@@ -64,11 +64,11 @@ class MotionSearch:
             self.window = Window(self._humanoid, span.start, span.stop, self._state, self._warm_start)
             if not self._has_fallen:
                 return
-            self._finish_window(self.window.first_guess)
+            self._finish_window(Solution(self._state, self.window.first_guess))
 
-    def _finish_window(self, offsets: np.ndarray) -> None:
+    def _finish_window(self, solution: Solution) -> None:
         span = self._spans[len(self._results)]
-        result = self.window.keep(offsets, span.keep - span.start, attempts=int(not self._has_fallen))
+        result = self.window.keep(solution, span.keep - span.start, attempts=int(not self._has_fallen))
         if self._store:
             self._store.save(len(self._results), result)
         self._append(result)

@@ -1,5 +1,6 @@
 """The linear-quadratic regulator: the best change to a chain of controls, whose effects are all linear."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,8 @@ class Policy(NamedTuple):
     """(stages, controls) the feedforward change to each stage's controls."""
     gains: np.ndarray
     """(stages, controls, state) the feedback gains of each stage."""
+    start: np.ndarray
+    """(state,) the change to the first stage's first state."""
     saving: float
     """By how much the linear model expects the cost to fall."""
 
@@ -31,10 +34,11 @@ class Regulator:
         self._hessians = jacobians.mT @ jacobians
         self._gradients = np.vecmat(residuals, jacobians)
 
-    def solve(self, damping: float, at_limit: np.ndarray) -> Policy:
+    def solve(self, damping: float, at_limit: np.ndarray, free: Sequence[int] = ()) -> Policy:
         """The policy of the least cost, by Riccati's recursion, if a squared change of a control costs `damping`.
 
         `at_limit` is (stages, controls): 1 where a control cannot rise, -1 where it cannot fall, and else 0.
+        `free` has the indices of the very first state's values that may change too, as controls do.
         """
         size = self._dynamics.shape[1]
         steps, gains, saving = np.empty(at_limit.shape), np.empty((*at_limit.shape, size)), 0.0
@@ -49,4 +53,8 @@ class Regulator:
             future_hessian = hessian[:size, :size] + hessian[:size, size:] @ gains[stage]
             future_hessian = (future_hessian + future_hessian.T) / 2
             future_gradient = gradient[:size] + hessian[:size, size:] @ steps[stage]
-        return Policy(steps, gains, saving)
+        start, free = np.zeros(size), list(free)
+        start[free] = -np.linalg.solve(
+            future_hessian[free][:, free] + damping * np.eye(len(free)), future_gradient[free]
+        )
+        return Policy(steps, gains, start, saving - future_gradient @ start)

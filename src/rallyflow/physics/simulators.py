@@ -54,4 +54,4 @@ class MujocoSimulator:
     def _roll_out(self, window: Window, basis: np.ndarray, coefficients: np.ndarray) -> Rollouts:
         controls = window.controls(basis @ coefficients)
         steps = self._pool.rollout(window.humanoid.model, self._data, window.state, controls, chunk_size=1)
-        return window.sampled(*steps)
+        return window.sampled(window.state, *steps)

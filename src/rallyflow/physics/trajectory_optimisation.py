@@ -79,8 +79,8 @@ def _search_windows(searches: Sequence[MotionSearch], settings: PhysicsSettings,
         found = evolve(windows, seeds, simulator_factory(settings, threads, device), threads)
     else:
         found = [descend(search.window, is_patient=not search.has_strayed) for search in searches]
-    for search, offsets in zip(searches, found, strict=True):
-        search.keep(offsets)
+    for search, solution in zip(searches, found, strict=True):
+        search.keep(solution)
 
 
 def _announce_cost(frames: int, settings: PhysicsSettings, threads: int) -> None:

@@ -28,6 +28,15 @@ class Rollouts(NamedTuple):
     """(candidates, steps, 2) the last two sensors at every step: for hard soles, each one's metres from the floor."""
 
 
+class Solution(NamedTuple):
+    """What a search found for a window."""
+
+    state: np.ndarray
+    """The body's state as the window starts. Only the search of a motion's first window may change it."""
+    offsets: np.ndarray
+    """(steps, searched) the offsets to the servos' targets, in radians."""
+
+
 @dataclass(frozen=True)
 class WindowResult:
     """The part of a searched window that is kept."""
@@ -35,7 +44,7 @@ class WindowResult:
     controls: np.ndarray
     """(steps, motors) the servos' target angles at each step, in radians."""
     states: np.ndarray
-    """(steps, state): time, qpos and qvel after each step."""
+    """(steps + 1, state) the body's time, qpos and qvel before the first step, and after each."""
     warm_start: np.ndarray
     """(steps, 28): the offsets found for the rest of the window, from which the next one starts."""
     steps: int
@@ -49,7 +58,7 @@ class Window:
 
     def __init__(self, humanoid: Humanoid, start: int, stop: int, state: np.ndarray, warm_start: np.ndarray) -> None:
         self.humanoid = humanoid
-        self.state = state
+        self.state, self.is_first = state, start == 0
         # A body that leans on more than its feet balances with all its joints.
         searched = DOF_NAMES if humanoid.supports[start : stop + 1].any() else humanoid.preset.searched
         self.searched = np.array([DOF_NAMES.index(name) for name in searched])
@@ -69,10 +78,10 @@ class Window:
         return controls
 
     @np.errstate(over="ignore")
-    def sampled(self, states: np.ndarray, sensors: np.ndarray) -> Rollouts:
+    def sampled(self, first: np.ndarray, states: np.ndarray, sensors: np.ndarray) -> Rollouts:
         """The frames of MuJoCo's (candidates, steps, values) rollouts: states after each step, sensors before it."""
         every, nq = self.humanoid.steps_per_frame, self.humanoid.model.nq
-        first = np.broadcast_to(self.state, (len(states), 1, len(self.state)))
+        first = np.broadcast_to(first, (len(states), 1, len(first)))
         frames = np.hstack([first, states[:, every - 1 : -1 : every]], dtype=np.float32)
         _, qpos, qvel = np.split(frames, [1, 1 + nq], axis=-1)
         return Rollouts(qpos, qvel, sensors[:, ::every].astype(np.float32), sensors[..., -2:].astype(np.float32))
@@ -103,19 +112,20 @@ class Window:
         flat = np.hstack([loss.reshape(len(loss), -1) for loss in losses.values()], dtype=np.float32)
         return np.vecdot(flat, flat)
 
-    def keep(self, offsets: np.ndarray, frames: int, attempts: int) -> WindowResult:
-        """The first `frames` of the window, as the body performs them with these offsets.
+    def keep(self, solution: Solution, frames: int, attempts: int) -> WindowResult:
+        """The first `frames` of the window, as the body performs them under a solution.
 
         Where that would hurl the body about, as only wild poses do, it stops dead and holds its pose instead.
         """
+        state, offsets = solution
         steps = frames * self.humanoid.steps_per_frame
         controls = self.controls(offsets[None])[0, :steps]
-        states = self.humanoid.perform(self.state, controls)
+        states = self.humanoid.perform(state, controls)
         if self.humanoid.is_thrashing(states):
-            at_rest = np.where(np.arange(len(self.state)) <= self.humanoid.model.nq, self.state, 0)
-            controls = self.humanoid.holding(at_rest, steps)
-            states = self.humanoid.perform(at_rest, controls)
+            state = np.where(np.arange(len(state)) <= self.humanoid.model.nq, state, 0)
+            controls = self.humanoid.holding(state, steps)
+            states = self.humanoid.perform(state, controls)
         warm_start = np.zeros((len(offsets) - steps, len(DOF_NAMES)))
         warm_start[:, self.searched] = offsets[steps:]
         simulated = self.humanoid.steps - self._steps_before
-        return WindowResult(controls, states, warm_start, simulated, attempts)
+        return WindowResult(controls, np.vstack([solution.state, states]), warm_start, simulated, attempts)
