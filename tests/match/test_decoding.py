@@ -160,21 +160,96 @@ def test_a_stated_score_scores_points_that_are_too_few_to_seem_a_match():
     assert decoded(script.decode(PointNote(script.truth[0][0], score="15-0", games=(2, 1)))) == script.truth
 
 
-def test_practice_has_rallies_and_no_points():
+@pytest.mark.parametrize("scoring", ["ad", "no-ad", "tiebreak"])
+@pytest.mark.parametrize("count", [4, 12, 30])
+def test_a_stated_scoring_loses_no_point_of_highlights(scoring, count):
+    script = highlights(count)
+    match = script.decode(scoring=scoring)
+    assert decoded(match) == [(time, None, winner) for time, _, winner in script.truth]
+    assert "There is no score" in match.warnings[0]
+
+
+@pytest.mark.parametrize("winners", ["s", "sr", "srrs"])
+def test_a_stated_scoring_scores_points_that_are_too_few_to_seem_a_match(winners):
+    script = Script().points(winners)
+    match = script.decode(scoring="ad")
+    assert (decoded(match), match.warnings) == (script.truth, ())
+
+
+@pytest.mark.parametrize("noted", [0, 7, 14])
+@pytest.mark.parametrize(
+    "score", [Score((7, 8)), Score((6, 6)), Score((8, 8)), Score((22, 23)), Score((6, 6), (13, 13), 7)]
+)
+def test_a_stated_score_in_a_long_set_or_tie_break_is_kept_whole(score, noted):
+    script = Script(score=score).points("ssrss" * 3 if not score.target else "ss" * 8)
+    time, stated, _ = script.truth[noted]
+    match = script.decode(PointNote(time, score=stated.call, games=stated.games))
+    assert [(point.before[:2], point.game) for point in match.points] == [
+        (before[:2], sum(before.games) + 1) for _, before, _ in script.truth
+    ]
+
+
+def test_a_film_that_begins_within_a_game_asks_for_the_score():
+    script = Script(score=Score((3, 2), (1, 0))).points("srss" + "ssrss" * 3)
+    assert "begins within a set" in script.decode().warnings[0]
+    assert not script.decode(PointNote(script.truth[0][0], games=(3, 2))).warnings
+
+
+def practice():
     script = Script()
     for _ in range(5):
         script.rally("iiioiii", -1, is_served=False)
-    match = script.decode()
+    return script
+
+
+@pytest.mark.parametrize("scoring", [None, "ad"])
+def test_practice_has_rallies_and_no_points(scoring):
+    match = practice().decode(scoring=scoring)
     assert not match.points and {shot.rally for shot in match.shots} == {1, 2, 3, 4, 5}
 
 
+@pytest.mark.parametrize("has_court", [True, False])
+@pytest.mark.parametrize("delay", [-4, 0, 3])
+def test_a_change_of_ends_in_practice_trades_the_names_and_makes_no_point(has_court, delay):
+    script = practice()
+    said = Events(30, (), (), (PointNote(script.strokes[14].time + delay, changed_ends=True),))
+    match = decode_match(Evidence(tuple(script.strokes), has_court), said, players=TEAMS)
+    near = {shot.rally: shot.player for shot in match.shots if shot.end == "near"}
+    assert not match.points and list(near.values()) == ["Ana", "Ana", "Bea", "Bea", "Bea"]
+
+
+@pytest.mark.parametrize("delay", [-6, 0])
+def test_a_change_of_ends_against_the_rules_counts_from_its_pause_or_its_point(delay):
+    script = games(2)
+    script.side, script.score = -script.side, script.score._replace(changed_ends=False)
+    script.points("ssrss" * 2)
+    match = script.decode(PointNote(script.truth[10][0] + delay, changed_ends=True), players=TEAMS)
+    assert decoded(match) == script.truth
+    assert [point.server for point in match.points[::5]] == ["Ana", "Bea", "Ana", "Bea"]
+
+
+@pytest.mark.parametrize(("count", "per_box"), [(5, 5), (30, 30), (30, 6), (30, 1)])
 @pytest.mark.parametrize("seed", range(3))
-def test_practised_serves_are_shots_and_no_warm_up_of_a_match(seed):
-    script = Script()
-    for fate in random.Random(seed).choices("iiion", k=30):
+def test_practised_serves_are_shots_and_no_points(seed, count, per_box):
+    script, fates = Script(), random.Random(seed).choices("iiion", k=count)
+    for index, fate in enumerate(fates):
+        script.score = Score(points=(index // per_box % 2, 0))
         script.rally(fate, -1)
     match = script.decode()
-    assert (match.scoring, [shot.stroke for shot in match.shots]) == ("none", ["serve"] * 30)
+    assert not match.points and [(shot.stroke, shot.point) for shot in match.shots] == [("serve", None)] * count
+    assert [shot.outcome == "net" for shot in match.shots] == [fate == "n" for fate in fates]
+    [row] = statistics_rows([("serves", match, [])])
+    assert (row["shots"], row["points"], row["aces"], row["double_faults"]) == (count, 0, 0, 0)
+
+
+def test_unreturned_serves_are_points_in_a_games_order_or_between_cuts():
+    script = Script().point("o o", False).point("n i", True).point("i", True)
+    assert [point.ending for point in script.decode().points] == ["double fault", "ace", "ace"]
+    script = Script()
+    for _ in range(10):
+        script.rally("i", -1)
+    script.strokes = [replace(stroke, view=(stroke.time - 3, stroke.time + 4)) for stroke in script.strokes]
+    assert [point.ending for point in script.decode().points] == ["ace"] * 10
 
 
 def test_play_in_the_tramlines_is_doubles():
@@ -260,6 +335,43 @@ def test_a_stated_let_joins_a_serve_to_the_next():
     serve = script.strokes[0].row
     [point] = script.decode(hits=[Event(serve.frame, serve.time, "H", outcome="let")]).points
     assert (point.start, point.serves, point.shots) == (serve.time, 1, 3)
+
+
+@pytest.mark.parametrize("outcome", ["let", "out"])
+def test_a_called_serve_stays_when_the_rally_after_it_is_removed(outcome):
+    script = games(2).point("i iii", True).points("srss" + "ssrss")
+    serve, following = (stroke.row for stroke in script.strokes[30:32])
+    hit = Event(serve.frame, serve.time, "H", outcome=outcome)
+    match = script.decode(PointNote(following.time, is_point=False), hits=[hit])
+    outcomes = {shot.frame: shot.outcome for shot in match.shots}
+    assert match.scoring == "ad" and outcomes[serve.frame] == outcome and following.frame not in outcomes
+
+
+@pytest.mark.parametrize(("first", "second"), [("let", "net"), ("out", "let"), ("net", "out")])
+def test_of_two_calls_that_end_a_rally_the_first_counts_and_the_other_is_reported(first, second):
+    script = games(1).point("i" * 7, True).points("sss" + "ssrss")
+    rows = script.strokes[17].row, script.strokes[20].row
+    hits = [Event(row.frame, row.time, "H", outcome=call) for row, call in zip(rows, (first, second), strict=True)]
+    match = script.decode(hits=hits)
+    assert [shot.outcome for shot in match.shots if rows[0].time <= shot.time <= rows[1].time] == [first]
+    assert any(f"{rows[1].time:.0f} s' is not used" in warning for warning in match.warnings)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_no_call_is_lost_among_random_corrections(seed):
+    rng, script = random.Random(seed), Script()
+    for rallies in rng.choices(["i", "l iii", "o iio", "n o", "iiiin"], k=rng.randint(1, 8)):
+        script.point(rallies, rng.random() < 0.5)
+    serves = [stroke.row for stroke in script.strokes if stroke.serve > 0.5]
+    hits, notes = [], []
+    for row in serves:
+        if rng.random() < 0.4:
+            hits.append(Event(row.frame, row.time, "H", outcome=rng.choice(["let", "let", "in", "out", "net"])))
+        elif rng.random() < 0.5:
+            said = {"is_point": False}, {"winner_end": "far"}, {"changed_ends": True}, {"score": "15-0"}
+            notes.append(PointNote(row.time, **rng.choice(said)))
+    match = script.decode(*notes, hits=hits, scoring=rng.choice([None, "ad", "none"]))
+    assert {(hit.frame, hit.outcome) for hit in hits} <= {(shot.frame, shot.outcome) for shot in match.shots}
 
 
 def test_a_point_is_removed_and_added():

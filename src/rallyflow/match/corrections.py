@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +13,7 @@ from rallyflow.events.flight.hitters import side_named
 from rallyflow.match.courses import NEVER, RESULTS, SIDES, Course, Run
 from rallyflow.match.cues import SURE
 from rallyflow.match.evidence import Stroke
+from rallyflow.match.order import PRACTICE
 from rallyflow.match.search import Candidates
 from rallyflow.shots.calls import BOXES, TARGETS, Fate
 from rallyflow.shots.files import ShotRow, landing_cells
@@ -61,12 +63,20 @@ def _remarked(stroke: Stroke, event: Event) -> Stroke:
 def place_notes(
     runs: Sequence[Run], notes: Sequence[PointNote], fps: float
 ) -> tuple[list[Run], list[tuple[int, PointNote]]]:
-    """The runs, and each note with its run's index. A note in a pause gets a run of its own there, with no stroke."""
+    """The runs of strokes, and each of the user's notes on a point with its run's index.
+
+    A note on a point that lies in a pause gets a run of its own there, with no stroke.
+    """
     runs = list(runs)
-    for note in notes:
+    for note in filter(is_on_a_point, notes):
         if _nearest(runs, note.time) is None:
             runs.insert(bisect_left(runs, note.time, key=lambda run: run.start), _empty_run(note.time, fps))
     return runs, [(index, note) for note in notes if (index := _nearest(runs, note.time)) is not None]
+
+
+def is_on_a_point(note: PointNote) -> bool:
+    """Whether a user's note is about a point. One that tells only of a change of ends may lie anywhere."""
+    return note.changed_ends is None or note != PointNote(note.time, changed_ends=note.changed_ends)
 
 
 def _nearest(runs: Sequence[Run], time: float) -> int | None:
@@ -114,18 +124,37 @@ def constrain(candidates: Candidates, notes: Sequence[tuple[int, PointNote]]) ->
         if note.winner_end:
             for server, side in enumerate(SIDES):
                 points[covers, server, :, int((side > 0) == (note.winner_end == "far"))] = 0
-        if (note.changed_ends, note.score, note.games) != (None, None, None):
-            points[covers & (first != own[0])] = 0
-        if note.changed_ends is not None:
-            candidates.pauses.change[own[0]] = 1 / NEVER**0.5 if note.changed_ends else NEVER**0.5
         if note.score or note.games:
+            points[covers & (first != own[0])] = 0
             candidates.scores[own[0]] = note.score, note.games
+
+
+def with_changes_of_ends(candidates: Candidates, runs: Sequence[Run], notes: Sequence[PointNote]) -> Candidates:
+    """A match's candidate points, with the changes of ends that the user has stated.
+
+    A note that is not on a point, as in a pause or on a practice rally, counts for the next point.
+    """
+    if not (notes := [note for note in notes if note.changed_ends is not None]):
+        return candidates
+    changed, around = deepcopy(candidates), _points_around(candidates)
+    idle = candidates.stray + PRACTICE.fed * candidates.practice
+    first, further = np.indices(changed.points.shape[:2])
+    for note in notes:
+        if (run := _nearest(runs, note.time)) is None:
+            run = bisect_left(runs, note.time, key=lambda run: run.start)
+        likely = (own for own in around[run:] if candidates.points[own[0], len(own) - 1].max() > idle[own].prod())
+        if own := next(likely, None):
+            run = max(run, own[0])
+            changed.stray[run] = changed.practice[run] = changed.lone_serve[run] = 0
+            changed.points[(first <= run) & (run <= first + further) & (first != own[0])] = 0
+            changed.pauses.change[own[0]] = 1 / NEVER**0.5 if note.changed_ends else NEVER**0.5
+    return changed
 
 
 def _merged(notes: Sequence[tuple[int, PointNote]]) -> dict[int, PointNote]:
     """One note for each run. The later of two counts, and one that removes a point is never mixed with another."""
     merged: dict[int, PointNote] = {}
-    for run, note in notes:
+    for run, note in (each for each in notes if is_on_a_point(each[1])):
         before = merged.get(run, note)
         stated = {key: value for key, value in vars(note).items() if value is not None}
         merged[run] = note if False in (before.is_point, note.is_point) else replace(before, **stated)

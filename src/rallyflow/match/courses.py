@@ -5,7 +5,7 @@ shares below are those of Hawk-Eye's matches where it records them, and otherwis
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from math import exp, log
 from operator import mul
@@ -115,6 +115,11 @@ class Run:
         return max((stroke.decided for stroke in self.strokes if stroke.odds > 1), default=self.start)
 
     @property
+    def is_called(self) -> bool:
+        """Whether the user has given the outcome of one of the run's strokes."""
+        return any(stroke.row.outcome for stroke in self.strokes)
+
+    @property
     def is_swapped(self) -> bool | None:
         """Whether most of the run's hitters look as if they were at the end at which they did not begin."""
         votes = [stroke.is_swapped for stroke in self.strokes if stroke.is_swapped is not None]
@@ -132,7 +137,7 @@ def split_runs(strokes: Sequence[Stroke]) -> list[list[Stroke]]:
 
 def weigh_run(strokes: Sequence[Stroke], lines: str) -> Run:
     """The best course of each kind through the strokes, by dynamic programming from the last to the first."""
-    search = _Search(strokes, lines)
+    search = _Search(_without_late_calls(strokes), lines)
     courses: dict[tuple[int, int, Result], Course] = {}
     for key, course in search.openings():
         if key not in courses or course.weight > courses[key].weight:
@@ -148,6 +153,14 @@ def weigh_run(strokes: Sequence[Stroke], lines: str) -> Run:
         for index, each in enumerate(strokes)
     )
     return Run(strokes, courses, float(stray), practice, max(served))
+
+
+def _without_late_calls(strokes: Sequence[Stroke]) -> Sequence[Stroke]:
+    """A run's strokes, with none of the user's calls after the first one that ends the rally: the ball is dead."""
+    for live, stroke in enumerate(strokes, 1):
+        if stroke.row.outcome in ("net", "out", "let"):
+            return [*strokes[:live], *(replace(each, row=replace(each.row, outcome=None)) for each in strokes[live:])]
+    return strokes
 
 
 class _Search:

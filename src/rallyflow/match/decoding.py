@@ -1,7 +1,8 @@
 """Decode a match from its evidence and the user's corrections. It reads no file, and is quick enough for an editor."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -9,16 +10,17 @@ import numpy as np
 from rallyflow.errors import quoted
 from rallyflow.events.corrections import ANNOTATIONS
 from rallyflow.events.event import Events, PointNote
-from rallyflow.match.corrections import constrain, place_notes, with_remarks
+from rallyflow.match.corrections import constrain, is_on_a_point, place_notes, with_changes_of_ends, with_remarks
 from rallyflow.match.courses import NEVER, Course, Run, split_runs, weigh_run
+from rallyflow.match.drills import practised_serves, without_points
 from rallyflow.match.evidence import INFERRED, Evidence, Stroke
 from rallyflow.match.lattice import Lattice
-from rallyflow.match.order import Order, orders
+from rallyflow.match.order import orders
 from rallyflow.match.pauses import is_mirrored, weigh_pauses
 from rallyflow.match.people import swaps_by_looks, with_people
 from rallyflow.match.points import ENDS, Ending, Match, Point, team_name
 from rallyflow.match.rallies import Rally, practised, shot_rows, unordered
-from rallyflow.match.score import Scoring
+from rallyflow.match.score import Scoring, first_scores
 from rallyflow.match.search import Candidates, Choice, Search
 from rallyflow.match.teams import Teams
 from rallyflow.tennis import Lines
@@ -29,6 +31,8 @@ TOSS_UP = 0.65
 """The confidence below which a point whose last ball was lost is given no winner, where no score needs one."""
 FEWEST_POINTS = 3
 """The fewest points that can show a match's order. With fewer, the rest of the clip is practice, and no warm-up."""
+STATED_SCORING = 1e3
+"""The factor on the odds that a clip is a match, where the user has stated its scoring system."""
 NO_COURT = (
     "With no court there are rallies, but no points, calls or speeds. "
     "Give the court's corners under court in clips.tsv, or set them in the editor."
@@ -61,31 +65,37 @@ def decode_match(
         loose = list(unordered([stroke for stroke in strokes if stroke.row.source != INFERRED]))
         warnings = (NO_FLIGHT if evidence.has_court else NO_COURT,) * bool(loose)
         match = Match(has_court=evidence.has_court, lines=lines or "singles", warnings=warnings)
-        return _with_shots(with_people(match, loose, swaps_by_looks(loose, {}), players), loose)
+        return _with_shots(with_people(match, loose, swaps_by_looks(loose, annotated.points), players), loose)
     tried = [lines] if lines else list(LINES_ODDS)
     weighed = {each: [weigh(run, each) for run in split_runs(strokes)] for each in tried}
     readings = (
         reading for each in tried for reading in _readings(weighed[each], annotated.points, evidence.fps, each, scoring)
     )
-    _, lines, lattice, notes, search, mirror = _likeliest(readings)
-    runs = lattice.runs
-    choices = [choice._replace(box=choice.box ^ mirror) for choice in search.choices]
+    return _match(_likeliest(readings, scoring), annotated.points, players, scoring)
+
+
+def _match(reading: "_Reading", said: Sequence[PointNote], players: Teams | None, scoring: Scoring | None) -> Match:
+    """The points, shots and players of one reading of a clip's play. The other arguments are the user's."""
+    lattice, search, runs = reading.lattice, reading.search, reading.lattice.runs
+    choices = [choice._replace(box=choice.box ^ reading.is_mirrored) for choice in search.choices]
     played = [lattice.courses(*choice[:5]) for choice in choices]
     if not search.is_scored:
         played = [_without_guess(runs, courses, choice) for choice, courses in zip(choices, played, strict=True)]
     rallies = dict(_rallies(runs, choices, played))
-    added = {run: Rally(runs[run].strokes) for courses in played for run, course in courses if not course.strokes}
-    if not search.is_scored:
-        rallies = dict(sorted((rallies | dict(_practice(lattice, search.order, choices, notes))).items()))
+    rallies = dict(sorted((rallies | dict(_between_points(reading, rallies))).items()))
+    deciding = enumerate((courses[-1] for courses in played), 1)
+    added = {run: Rally(runs[run].strokes, number) for number, (run, course) in deciding if not course.strokes}
     plays = dict(sorted((rallies | added).items()))  # Ends may be changed before a point that has no stroke.
     if search.is_scored:
         by_run = {run: choice.is_swapped for choice, courses in zip(choices, played, strict=True) for run, _ in courses}
-        swaps = [by_run[run] for run in plays]
+        swaps = list(accumulate(plays, lambda swap, run: by_run.get(run, swap), initial=False))[1:]
     else:
-        swaps = swaps_by_looks(list(plays.values()), _changes(list(plays), choices, notes))
-    match = Match(scoring=search.order.scoring, lines=lines, warnings=tuple(_warnings(runs, choices, rallies, search)))
+        swaps = swaps_by_looks(list(plays.values()), said)
+    match = Match(
+        scoring=search.order.scoring, lines=reading.lines, warnings=tuple(_warnings(reading, rallies, scoring))
+    )
     match = _with_shots(with_people(match, list(plays.values()), swaps, players), list(rallies.values()))
-    return replace(match, points=tuple(_points(match, runs, choices, played, notes)))
+    return replace(match, points=tuple(_points(match, runs, choices, played, reading.notes)))
 
 
 class _Reading(NamedTuple):
@@ -98,6 +108,8 @@ class _Reading(NamedTuple):
     """The user's notes on points, each with the index of its run."""
     search: Search
     is_mirrored: bool
+    serves: dict[int, Stroke]
+    """The serves of serving practice, each by the index of its run of strokes. A match lists none."""
 
 
 def _readings(
@@ -109,26 +121,34 @@ def _readings(
     points, stray, practice, lone_serve = map(np.array, arrays)
     candidates = Candidates(points, stray, practice, lone_serve, weigh_pauses(lattice))
     constrain(candidates, notes)
-    is_called = [any(stroke.row.outcome for stroke in run.strokes) for run in runs]
-    in_match = replace(candidates, practice=np.where(is_called, 0, practice))  # A match lists no practice.
-    for order, odds in orders(scoring):
-        search = Search(candidates if order.scoring == "none" else in_match, order)
+    noted = {run for run, note in notes if is_on_a_point(note)}
+    serves = {run: serve for run, serve in practised_serves(lattice).items() if run not in noted}
+    unscored, in_match = without_points(candidates, serves), with_changes_of_ends(candidates, runs, said)
+    in_match = replace(in_match, practice=np.where([run.is_called for run in runs], 0, in_match.practice))
+    for order, odds in orders(scoring, bool(candidates.scores)):
+        search = Search(unscored if order.scoring == "none" else in_match, order)
         unmet = len(search.unmet if search.is_scored else candidates.scores)
         likelihood = search.likelihood + lattice.scale + np.log(odds * LINES_ODDS[lines]) + unmet * np.log(NEVER)
-        yield _Reading(likelihood, lines, lattice, notes, search, mirror)
+        yield _Reading(likelihood, lines, lattice, notes, search, mirror, {} if search.is_scored else serves)
 
 
-def _likeliest(readings: Iterable[_Reading]) -> _Reading:
-    """The likeliest reading. A stated score makes a match of points that seem none, unless that loses some of them."""
+def _likeliest(readings: Iterable[_Reading], scoring: Scoring | None) -> _Reading:
+    """The likeliest reading of a clip's play: as a match, or as points and rallies with no score.
+
+    A stated score or scoring system makes a match of points that seem none, unless that loses some of them.
+    """
     best: dict[bool, _Reading] = {}
     for reading in readings:
         known = best.get(reading.search.is_scored, reading)
         best[reading.search.is_scored] = max(known, reading, key=lambda each: each.likelihood)
-    chosen = max(best.values(), key=lambda each: each.likelihood)
-    unscored = best.get(False, chosen)
-    is_forced = unscored.likelihood - len(chosen.search.masks) * np.log(NEVER) > chosen.likelihood
-    fewest = len(unscored.search.choices) if is_forced else 0 if chosen.search.masks else FEWEST_POINTS
-    return chosen if len(chosen.search.choices) >= fewest else unscored
+    unscored, scored = best[False], best.get(True, best[False])
+    lead, stated = scored.likelihood - unscored.likelihood, len(scored.search.masks)
+    if lead + np.log(STATED_SCORING) * bool(scoring) <= 0:
+        return unscored
+    found = len(scored.search.choices)
+    if lead + stated * np.log(NEVER) > 0 and (stated or found >= FEWEST_POINTS):
+        return scored
+    return scored if (stated or scoring) and found >= max(len(unscored.search.choices), 1) else unscored
 
 
 def _without_guess(runs: Sequence[Run], courses: list[tuple[int, Course]], choice: Choice) -> list[tuple[int, Course]]:
@@ -152,24 +172,25 @@ def _rallies(
             role = "second serve" if course.is_fault else role
 
 
-def _practice(
-    lattice: Lattice, order: Order, choices: Sequence[Choice], notes: Sequence[tuple[int, PointNote]]
-) -> Iterator[tuple[int, Rally]]:
-    """The rallies between the points: those that are fed by hand, and those that the user has marked."""
-    taken = {run for choice in choices for run in range(choice.first, choice.last + 1)}
-    taken |= {run for run, note in notes if note.is_point is False}
+def _between_points(reading: _Reading, in_points: Collection[int]) -> Iterator[tuple[int, Rally]]:
+    """The rallies that are part of no point, each with the index of its run of strokes.
+
+    In a match, those are the ones with a call of the user's. Elsewhere they are practice, and what the user marked.
+    """
+    lattice, search = reading.lattice, reading.search
+    removed = {run for run, note in reading.notes if note.is_point is False}
+    spanned = {run for choice in search.choices for run in range(choice.first, choice.last + 1)}
     for index, run in enumerate(lattice.runs):
+        if index in in_points or index in removed:
+            continue
         is_marked = any(stroke.row.source == ANNOTATIONS for stroke in run.strokes)
-        is_fed = is_marked or order.fed * lattice.practice[index] > lattice.stray[index]
-        if index not in taken and is_fed and (rally := practised(run)).strokes:
+        is_fed = not search.is_scored and (
+            is_marked or search.order.fed * lattice.practice[index] > lattice.stray[index]
+        )
+        if index in reading.serves:
+            yield index, Rally([reading.serves[index]])
+        elif (run.is_called or (is_fed and index not in spanned)) and (rally := practised(run)).strokes:
             yield index, rally
-
-
-def _changes(runs: list[int], choices: Sequence[Choice], notes: Sequence[tuple[int, PointNote]]) -> dict[int, bool]:
-    """By a rally's index among those of these runs, what the user says of a change of ends before it."""
-    firsts = {run: choice.first for choice in choices for run in range(choice.first, choice.last + 1)}
-    said = ((firsts[run], note.changed_ends) for run, note in notes if run in firsts)
-    return {int(np.searchsorted(runs, first)): changed for first, changed in said if changed is not None}
 
 
 def _with_shots(match: Match, rallies: Sequence[Rally]) -> Match:
@@ -235,9 +256,13 @@ def _ending(course: Course, is_second_serve: bool) -> Ending:
     return "unfinished" if course.ending == "let" else course.ending
 
 
-def _warnings(
-    runs: Sequence[Run], choices: Sequence[Choice], rallies: dict[int, Rally], search: Search
-) -> Iterator[str]:
+def _warnings(reading: _Reading, rallies: dict[int, Rally], scoring: Scoring | None) -> Iterator[str]:
+    runs, search, choices = reading.lattice.runs, reading.search, reading.search.choices
+    if scoring not in (None, search.order.scoring) and rallies:
+        yield f"There is no score, as the play follows no match's order under {scoring} scoring. Highlights have none."
+    starts = first_scores(search.order.scoring)
+    if search.is_scored and not search.masks and choices[0].score._replace(changed_ends=False) not in starts:
+        yield "The film begins within a set, so its games count from the lowest score that fits. Give a point's score."
     if times := [f"{runs[run].start:.0f} s" for run in search.unmet]:
         yield f"The score given at {quoted(times)} cannot occur. Write points like 30-15, and games under games."
     if not search.is_scored and (times := [f"{runs[run].start:.0f} s" for run in sorted(search.candidates.scores)]):
@@ -246,5 +271,9 @@ def _warnings(
         yield (
             f"The score counts points that were not found, before {quoted(gaps)}. Add them, or give the score there."
         )
+    listed = {stroke.row.frame for rally in rallies.values() for stroke in rally.strokes}
+    calls = (stroke for run in rallies for stroke in runs[run].strokes if stroke.row.outcome)
+    if times := [f"{stroke.time:.0f} s" for stroke in calls if stroke.row.frame not in listed]:
+        yield f"The call at {quoted(times)} is not used, as another call in its rally rules it out. Remove one."
     if not rallies and any(stroke.odds > 1 for run in runs for stroke in run.strokes):
         yield "No hit was served or returned, so none counts as play. The system's own events file has them all."

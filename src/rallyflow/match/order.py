@@ -15,10 +15,14 @@ FROM_THE_START = 0.7
 """The share of the filmed matches whose first point is filmed."""
 LATER_GAME = 0.7
 """The factor by which a film is less likely to begin in each later game. It only breaks ties, towards an early game."""
+LATER_STATED_GAME = 0.98
+"""The factor by which a film is less likely to begin in each later game, once the user has stated one of its scores."""
 WRONG_COURT = 0.005
 """The share of the points that are served from the wrong side of the centre mark."""
 FORGOTTEN_ENDS = 0.002
 """The share of the points before which ends are changed, or kept, against the rules."""
+MATCH_ODDS: dict[Scoring, float] = {"ad": 0.008, "no-ad": 0.001, "tiebreak": 0.001}
+"""The prior odds that a clip is a match under each scoring system, against highlights or practice."""
 
 
 @dataclass(frozen=True)
@@ -53,8 +57,11 @@ def next_side(side: int, step: Step) -> int:
 
 
 @cache
-def match_order(scoring: Scoring) -> Order:
-    """The Markov chain of a match under a scoring system, over every score that can be reached from the first."""
+def match_order(scoring: Scoring, later_game: float = LATER_GAME) -> Order:
+    """The Markov chain of a match under a scoring system, over every score that can be reached from the first.
+
+    `later_game` is the factor by which its film is less likely to begin in each later game.
+    """
     scores = {score: index for index, score in enumerate(first_scores(scoring))}
     queue, links = list(scores), []
     for score in queue:
@@ -75,7 +82,7 @@ def match_order(scoring: Scoring) -> Order:
     deuce = np.array([_deuce_share(score, scoring) for score in scores])
     anywhere = np.array([LATER_GAME ** sum(score.games) * _rarity(score, scoring) for score in scores])
     anywhere = np.tile(anywhere / anywhere.sum() / 2, (2, 1))
-    first = (1 - FROM_THE_START) * anywhere
+    first = (1 - FROM_THE_START) * anywhere * [(later_game / LATER_GAME) ** sum(score.games) for score in scores]
     for score, share in first_scores(scoring).items():
         first[:, scores[score]] += FROM_THE_START * share / 2
     changed_ends = np.array([score.changed_ends for score in scores])
@@ -122,12 +129,14 @@ HIGHLIGHTS = _unscored(fed=0.003, served=1.0)
 PRACTICE = _unscored(fed=0.1, served=0.1)
 
 
-def orders(scoring: Scoring | None) -> list[tuple[Order, float]]:
-    """The orders that a clip with this stated scoring may follow, with their prior odds.
+def orders(scoring: Scoring | None, has_score: bool) -> list[tuple[Order, float]]:
+    """The orders of play that a clip may follow, with their prior odds, by what the user has stated of its score.
 
-    Those of a match are low, so that it takes about five points in order before a score is given.
+    The odds of a match are low, so that it takes about five points in order before a score is given.
     """
-    unscored = [(HIGHLIGHTS, 0.7), (PRACTICE, 0.3)]
-    if scoring:
-        return unscored if scoring == "none" else [(match_order(scoring), 1.0)]
-    return [*unscored, (match_order("ad"), 0.008), (match_order("no-ad"), 0.001), (match_order("tiebreak"), 0.001)]
+    odds = MATCH_ODDS if scoring is None else {} if scoring == "none" else {scoring: sum(MATCH_ODDS.values())}
+    return [
+        (HIGHLIGHTS, 0.7),
+        (PRACTICE, 0.3),
+        *((match_order(each, LATER_STATED_GAME if has_score else LATER_GAME), odds[each]) for each in odds),
+    ]

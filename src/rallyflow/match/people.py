@@ -1,8 +1,12 @@
 """Who is at which end, and what they are called."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
 
+from rallyflow.events.corrections import SAME_EVENT_S
+from rallyflow.events.event import PointNote
+from rallyflow.match.corrections import AROUND_S
 from rallyflow.match.points import Match
 from rallyflow.match.rallies import Rally
 from rallyflow.match.teams import Teams
@@ -11,11 +15,12 @@ LETTERS: dict[int, Teams] = {1: (("A",), ("B",)), 2: (("A", "C"), ("B", "D"))}
 """The names of players whom the sheet does not name, by the size of a team. They are those of the poses."""
 
 
-def swaps_by_looks(rallies: Sequence[Rally], changes: dict[int, bool]) -> list[bool]:
+def swaps_by_looks(rallies: Sequence[Rally], notes: Sequence[PointNote]) -> list[bool]:
     """For each rally, whether the teams are at the ends at which they did not begin, where no score tells.
 
-    `changes` has, by a rally's index, whether the user says that ends were changed before it.
+    A change of ends is told by the user's `notes`, or else by the players' clothes.
     """
+    changes = {_rally_at(rallies, note.time): note.changed_ends for note in notes if note.changed_ends is not None}
     swaps: list[bool] = []
     last = None
     for index, rally in enumerate(rallies):
@@ -25,6 +30,15 @@ def swaps_by_looks(rallies: Sequence[Rally], changes: dict[int, bool]) -> list[b
         swaps.append(bool(swaps) and swaps[-1] ^ has_changed)
         last = looks
     return swaps
+
+
+def _rally_at(rallies: Sequence[Rally], time: float) -> int:
+    """The index of the first rally of the point that is played at a time in seconds, or else of the next rally."""
+    index = bisect_right(rallies, time + SAME_EVENT_S, key=lambda rally: rally.strokes[0].time)
+    index -= index > 0 and time <= rallies[index - 1].strokes[-1].decided + AROUND_S
+    while 0 < index < len(rallies) and rallies[index].point and rallies[index - 1].point == rallies[index].point:
+        index -= 1
+    return index
 
 
 def with_people(match: Match, rallies: Sequence[Rally], swaps: Sequence[bool], named: Teams | None) -> Match:

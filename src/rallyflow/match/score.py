@@ -51,6 +51,12 @@ class Score(NamedTuple):
             points = points[0] - period, points[1] - period
         return self._replace(games=games, points=points)
 
+    def as_stated(self, call: str | None, games: tuple[int, int] | None) -> "Score":
+        """A score with the games, and in a tie-break the points, that the user has stated in place of its own."""
+        counts = [int(count) for count in (call or "").split("-") if count.isdecimal()]
+        points = (counts[0], counts[1]) if self.target and len(counts) == 2 else self.points
+        return self._replace(games=games or self.games, points=points)
+
 
 class Step(NamedTuple):
     """One way in which a match goes on after a point."""

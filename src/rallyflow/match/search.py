@@ -4,7 +4,6 @@ Before each point the chain may jump to any score, pass a point that left no tra
 All three are rare, and keep one mistake from spoiling what follows.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -181,20 +180,20 @@ class Search:
 
     @cached_property
     def choices(self) -> list[Choice]:
-        return list(self._choose())
+        """The points of the likeliest course of play, in order.
 
-    def _choose(self) -> Iterator[Choice]:
-        """The points in order. Each step is the likeliest, given the steps before it and all that is to come."""
+        Each step is the likeliest, given the steps before it and all that is to come.
+        """
         order, scores, posteriors = self.order, list(self.order.scores), self._posteriors()
         run = int(self._openings.argmax())
         side, index = np.unravel_index((order.first * self.ahead[run]).argmax(), self.shape)
-        walk, has_begun = _Walk(int(side), scores[index]), False
+        walk, choices = _Walk(int(side), scores[index]), list[Choice]()
         while run < self.count:
             scale, state = self.scales[run + 1], (walk.side, order.scores[walk.score.reduced()])
             idle, over = self.idle[run] * self.ahead[run + 1][state], self._cool_down(run, scale)
             point = self.ahead[run][state] * np.exp(self.scales[run] - scale) - idle - over
             if over > max(idle, point):
-                return
+                break
             if idle >= point or not self.spans[run]:
                 run += 1
                 continue
@@ -205,7 +204,10 @@ class Search:
             _, further, server_wins = max(options)
             state = walk.side, order.scores[walk.score.reduced()]
             box = int((self.points[run, further, int(not server_wins), walk.side] * order.boxes[:, state[1]]).argmax())
-            walk.is_swapped = has_begun and walk.is_swapped ^ walk.score.changed_ends
+            if run in self.masks:
+                found, walk.score = walk.score, walk.score.as_stated(*self.candidates.scores[run])
+                choices = _counted_back(choices, found, walk.score) if run == min(self.masks) else choices
+            walk.is_swapped = bool(choices) and walk.is_swapped ^ walk.score.changed_ends
             confidence = float(posteriors[run + further, walk.side ^ (not server_wins)])
             facts = (
                 SIDES[walk.side],
@@ -215,11 +217,12 @@ class Search:
                 walk.set,
                 walk.score,
                 walk.is_swapped,
-                walk.has_gap and has_begun,
+                walk.has_gap and bool(choices),
             )
-            yield Choice(run, run + further, *facts)
-            run, has_begun, walk.has_gap = run + further + 1, True, False
+            choices.append(Choice(run, run + further, *facts))
+            run, walk.has_gap = run + further + 1, False
             walk.play(order, [server_wins], self.ahead[run])
+        return choices
 
     def _options(self, run: int, walk: "_Walk") -> list[tuple[float, int, bool]]:
         """The likelihood, the further runs and whether the server wins, of each point that can be played from here."""
@@ -281,6 +284,29 @@ class _Walk:
 
 
 def _mask(order: Order, call: str | None, games: tuple[int, int] | None) -> np.ndarray:
-    """(scores,) a weight of 1 for each score that is as the user says, and 0 for the others."""
-    reduced = Score(games).reduced().games if games else None
-    return np.array([call in (None, score.call) and reduced in (None, score.games) for score in order.scores], float)
+    """(scores,) a weight of 1 for each reduced score that the user's statement of the score fits, and else 0."""
+
+    def fits(score: Score) -> bool:
+        stated = score.as_stated(call, games)
+        is_late_tiebreak = score.target and stated.games != score.games
+        return stated.reduced() == score and call in (None, stated.call) and not is_late_tiebreak
+
+    return np.array([fits(score) for score in order.scores], float)
+
+
+def _counted_back(choices: list[Choice], found: Score, stated: Score) -> list[Choice]:
+    """The points before the first stated score, raised by as many games or tie-break points as that score was.
+
+    A long set or tie-break repeats itself, so the play alone does not tell 8-7 from 6-5. The points stay as they are
+    where the raised scores could not have occurred.
+    """
+    games, points = stated.games[0] - found.games[0], stated.points[0] - found.points[0]
+    raised = []
+    for choice in choices:
+        score = choice.score
+        one, other = score.points if points else score.games
+        if choice.set > 1 or abs(one - other) > 1 or score.target != stated.target or max(games, points) <= 0:
+            return choices
+        counts = one + games + points, other + games + points
+        raised.append(choice._replace(score=score._replace(points=counts) if points else score._replace(games=counts)))
+    return raised
