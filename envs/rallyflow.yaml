@@ -19,6 +19,7 @@ dependencies:
       - joblib==1.6.0
       - matplotlib==3.11.2
       - mujoco-core==4.2.0
+      - noto-cjk-sans-jp-bold==0.0.1
       - numpy==2.4.6
       - onnxruntime==1.32.0
       - opencv-python-headless==5.1.0.95

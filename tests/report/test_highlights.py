@@ -7,8 +7,9 @@ import pytest
 from rallyflow.errors import RallyflowWarning
 from rallyflow.match.points import Match
 from rallyflow.report import cutting
-from rallyflow.report.highlights import WHOLE_SIZE, write_plays
+from rallyflow.report.highlights import WHOLE_SIZE, paint_board, write_plays
 from rallyflow.report.plays import list_plays
+from rallyflow.report.scoreboard import Board
 from rallyflow.shots.files import ShotRow
 from rallyflow.video.measure import measure_timeline
 from rallyflow.video.reader import open_video
@@ -58,3 +59,12 @@ def test_no_rally_gives_one_frame_and_a_warning(tmp_path):
         path = highlights(tmp_path, {}, True)
     with av.open(path) as container:
         assert len(list(container.decode(video=0))) == 1
+
+
+@pytest.mark.parametrize("name", ["大坂なおみ", "郑钦文", "謝淑薇", "정현", "Σάκκαρη", "Nguyễn", "Соболенко", "أنس"])
+def test_every_letter_of_a_name_has_a_glyph(name):
+    def board(letter):
+        return paint_board((letter, "."), Board((), (3, 2), ("30", "15"), 0), "", 40)
+
+    assert np.array_equal(board("\U0010fffd"), board("?")), "A letter with no glyph is drawn as ?."
+    assert not any(np.array_equal(board(letter), board("?")) for letter in name)

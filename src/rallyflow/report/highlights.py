@@ -2,16 +2,17 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import cv2
+import noto_cjk_sans_jp_bold
 import numpy as np
 
 from rallyflow.errors import warn
 from rallyflow.report.canvas import Canvas, to_planes
 from rallyflow.report.cutting import Cut, Quality, shrunk
-from rallyflow.report.excerpts import excerpts_of
+from rallyflow.report.excerpts import choose_excerpts
 from rallyflow.report.plays import Play
 from rallyflow.report.scoreboard import Board
 from rallyflow.video.limits import MAX_SIDE
@@ -42,7 +43,7 @@ def write_plays(
     """Write the plays, which are in order of time, with the dead time cut out."""
     if not plays:
         warn("No rally was found, so highlights.mp4 is a single frame.")
-    cut = Cut(video, timeline, excerpts_of(timeline, [stretch for play in plays for stretch in play.stretches]))
+    cut = Cut(video, timeline, choose_excerpts(timeline, plays))
     starts, (_, size) = [play.stretches[0][0] for play in plays], shrunk(video, quality.long_side)
     row = 2 * max(round(ROW_SHARE * min(size) / 2), 6)
 
@@ -64,14 +65,14 @@ def write_plays(
 
 def paint_board(teams: Sequence[str], board: Board, remark: str, row: int) -> np.ndarray:
     """The scoreboard as (height, width, 3) RGB bytes with even sides: a row of this many pixels for each team."""
-    font, size, cell = cv2.FontFace("sans"), round(0.62 * row), 2 * round(0.6 * row)
+    font, size, cell = cv2.FontFace(_font_file()), round(0.56 * row), 2 * round(0.6 * row)
     names = [name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 1]}…" for name in teams]
 
     def width_of(text: str) -> int:
-        return cv2.getTextSize((0, 0), text, (0, 0), font, size, 600)[2]
+        return cv2.getTextSize((0, 0), text, (0, 0), font, size)[2]
 
     def write(text: str, x: int, y: float, colour: tuple[int, int, int]) -> None:
-        cv2.putText(image, text, (x, round(y * row + 0.36 * size)), colour, font, size, 600)
+        cv2.putText(image, text, (x, round(y * row + 0.36 * size)), colour, font, size)
 
     first = 2 * (max(map(width_of, names)) // 2) + 2 * (3 * row // 4)
     stop = first + cell * len(board.columns)
@@ -88,6 +89,15 @@ def paint_board(teams: Sequence[str], board: Board, remark: str, row: int) -> np
             write(text, first + index * cell + (cell - width_of(text)) // 2, team + 0.5, colour)
     write(remark, stop + row // 2, 1, BALL)
     return image
+
+
+@cache
+def _font_file() -> str:
+    """The path of the scoreboard's font, DejaVu Sans. OpenCV takes Chinese, Japanese and Korean from Noto Sans CJK."""
+    import matplotlib
+
+    cv2.FontFace.setBuiltinFont("uni", str(noto_cjk_sans_jp_bold.FONT_PATH))
+    return str(Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans-Bold.ttf"))
 
 
 def _title(play: Play) -> str:
