@@ -12,7 +12,7 @@ from rallyflow.events.event import Event, Events
 from rallyflow.events.rallies import PAUSE_S
 from rallyflow.match.evidence import INFERRED
 from rallyflow.match.points import Match
-from rallyflow.shots.bounces import bounces_of, locate_bounce, lone_bounce
+from rallyflow.shots.bounces import SAME_BOUNCE_S, bounces_of, locate_bounce, lone_bounce
 
 
 def played_rallies(match: Match) -> dict[int, list[Event]]:
@@ -43,20 +43,22 @@ def found_in(rallies: Mapping[int, list[Event]], found: Events) -> dict[int, lis
 def bounce_rows(
     match: Match, play: Play, track: BallTrack | None, cameras: CourtCameras, pixel_error: float
 ) -> Iterator[dict[str, Any]]:
-    """A row for each shot's landing, and for the bounces of events that have no hits, with the `source` of each."""
+    """The rows of bounces.csv: each shot's landing, each annotated bounce, and all bounces of a clip with no hit.
+
+    A bounce near a hit that is no shot's landing, such as a fault's second one, is `dead` and has no line call.
+    """
     rows = [*bounces_of(match.shots)]
+    landings = sorted(row["time"] for row in rows)
     hits = [event.time for event in play.events.events if event.label == "H"]
     for event in play.events.events:
-        if (
-            event.label == "B"
-            and not event.tag
-            and (not hits or play.source_of(event) == ANNOTATIONS)
-            and _is_lone(event, hits)
-        ):
-            rows.append(lone_bounce(event, locate_bounce(event, track, cameras, pixel_error), match.lines))
+        is_listed = event.label == "B" and not event.tag and (not hits or play.source_of(event) == ANNOTATIONS)
+        if is_listed and not _is_any_within(landings, event.time - SAME_BOUNCE_S, event.time + SAME_BOUNCE_S):
+            row = lone_bounce(event, locate_bounce(event, track, cameras, pixel_error), match.lines)
+            is_dead = _is_any_within(hits, event.time - 2 * PAUSE_S, event.time + PAUSE_S)
+            rows.append(row | {"margin_m": None, "call": "dead"} if is_dead else row)
     for row in sorted(rows, key=lambda row: row["frame"]):
         yield row | {"source": play.sources.get((row["frame"], "B"), INFERRED)}
 
 
-def _is_lone(bounce: Event, hits: list[float]) -> bool:
-    return bisect_left(hits, bounce.time - 2 * PAUSE_S) == bisect_right(hits, bounce.time + PAUSE_S)
+def _is_any_within(rising: list[float], low: float, high: float) -> bool:
+    return bisect_left(rising, low) < bisect_right(rising, high)
