@@ -8,8 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rallyflow.match.points import Match, Point
 from rallyflow.report.excerpts import choose_excerpts, excerpts_of_piece
 from rallyflow.report.playback import plays_anywhere
+from rallyflow.report.plays import list_plays
 from rallyflow.shots.files import ShotRow
 from rallyflow.study.playback import address_of
 from rallyflow.video.pieces import Piece
@@ -28,7 +30,7 @@ def test_the_pieces_show_each_frame_of_the_rallies_at_its_time_in_the_whole(step
     time, flags = 7 + np.cumsum(steps), np.zeros(FRAMES, bool)
     timeline = Timeline(time, flags, flags, np.tile(np.eye(3), (FRAMES, 1, 1)), 10, 64, 64, first_frame=50)
     shots = [ShotRow(rally=row, shot=1, frame=50 + row, time=time[row], source="") for row in sorted(hits)]
-    whole = choose_excerpts(timeline, shots)
+    whole = choose_excerpts(timeline, list_plays(Match(shots=tuple(shots))))
 
     def shown(excerpts):
         return {frame: time[frame - 50] - excerpt.origin for excerpt in excerpts for frame in excerpt.frames}
@@ -38,6 +40,16 @@ def test_the_pieces_show_each_frame_of_the_rallies_at_its_time_in_the_whole(step
     assert {shot.frame for shot in shots} <= shown(whole).keys()
     lengths = [steps[frame - 49] for frame in list(shown(whole))[:-1]]
     assert list(shown(whole).values()) == pytest.approx(np.cumsum([0, *lengths]))
+
+
+def test_a_point_that_was_added_by_hand_has_its_frames():
+    time, flags = np.arange(FRAMES) / 10, np.zeros(FRAMES, bool)
+    timeline = Timeline(time, flags, flags, np.tile(np.eye(3), (FRAMES, 1, 1)), 10, 64, 64)
+    added = Point(point=1, start=20, end=20, shots=0, ending="unfinished", confidence=1, source="annotations")
+    [excerpt] = choose_excerpts(timeline, list_plays(Match(points=(added,))))
+    assert excerpt.frames == range(120, 220)
+    plays = list_plays(Match(points=(added,), shots=(ShotRow(frame=140, time=14, source=""),)))
+    assert [play.stretches for play in plays] == [[[12.5, 16]], [[16, 22]]]
 
 
 @pytest.mark.parametrize(

@@ -216,7 +216,9 @@ stage = plan.stage("encode_play", is_costly=True)
 rule encode_play:
     """Encode one piece of the small video of a clip's rallies, for the shared report."""
     input:
-        stage.inputs(video=study.file("video"), probe=out.PROBE, timeline=out.TIMELINE, shots=out.SHOTS),
+        stage.inputs(
+            video=study.file("video"), probe=out.PROBE, timeline=out.TIMELINE, match=out.MATCH, shots=out.SHOTS
+        ),
     output:
         **stage.outputs(video=out.PIECE_PLAY),
     log:
@@ -243,6 +245,7 @@ rule join_play:
             video=study.file("video"),
             probe=out.PROBE,
             timeline=out.TIMELINE,
+            match=out.MATCH,
             shots=out.SHOTS,
             pieces=clips.pieces(out.PIECE_PLAY),
         ),

@@ -146,20 +146,21 @@ def view_clip(clip: ClipContents, annotations: Path | None, ignore_tags: list[st
         coverage["court"] = _court_coverage(clip.files["court"])
     shots = read_shots(Path(clip.files["shots"]))
     positions = read_positions(Path(clip.files["positions"])) if "positions" in clip.files else []
+    match = MatchView(Played.load(Path(clip.files["match"]), tuple(shots)), positions)
     probe = read_stored_json(clip.files["probe"]) if "probe" in clip.files else None
     if probe:
         ends.append(clip.start + probe["frames"] / probe["fps"])
     return ClipView(
         source=clip,
         probe=probe,
-        footage=probe and view_footage(clip, probe, shots if is_shared else None),
+        footage=probe and view_footage(clip, probe, match.plays if is_shared else None),
         end=max(ends),
         coverage=coverage,
         systems=systems,
         annotated=Events(1.0, tuple(annotated), _read_spans(annotations, clip.names)),
         account="as corrected" if clip.is_annotated else f"by {_shown_system(clip)}",
         bounces=_shown_rows(clip, "bounces"),
-        match=MatchView(Played.load(Path(clip.files["match"]), tuple(shots)), positions),
+        match=match,
         warnings=(_overruled(clip, probe) if probe else []) + clip.warnings,
     )
 

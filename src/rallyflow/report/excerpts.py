@@ -2,10 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import groupby
 
-from rallyflow.report.plays import AFTER_S, BEFORE_S
-from rallyflow.shots.files import ShotRow
+from rallyflow.report.plays import Play
 from rallyflow.video.pieces import Piece
 from rallyflow.video.timeline import Timeline, rows_between
 
@@ -28,15 +26,14 @@ class Excerpt:
         return self.start - self.shown_at
 
 
-def choose_excerpts(timeline: Timeline, shots: Sequence[ShotRow] | None = None) -> list[Excerpt]:
-    """Each rally of these shots with its margins. With None, the whole timeline."""
-    if shots is None:
+def choose_excerpts(timeline: Timeline, plays: Sequence[Play] | None = None) -> list[Excerpt]:
+    """The excerpts of a clip that show these points and rallies, with their margins. With None, the whole clip."""
+    if plays is None:
         return _in_a_row(timeline, [range(len(timeline))])
-    rallies = ([shot.time for shot in rally] for _, rally in groupby(shots, key=lambda shot: shot.rally))
-    return excerpts_of(timeline, [(times[0] - BEFORE_S, times[-1] + AFTER_S) for times in rallies])
+    return _excerpts_of(timeline, [stretch for play in plays for stretch in play.stretches])
 
 
-def excerpts_of(timeline: Timeline, seconds: Iterable[Sequence[float]]) -> list[Excerpt]:
+def _excerpts_of(timeline: Timeline, seconds: Iterable[Sequence[float]]) -> list[Excerpt]:
     """The frames from each first second to its last, joined where they touch.
 
     With no such frame it is the first frame alone, as a video must have one.

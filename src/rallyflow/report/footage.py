@@ -7,22 +7,22 @@ from typing import Any
 from rallyflow.report.contents import ClipContents
 from rallyflow.report.excerpts import choose_excerpts
 from rallyflow.report.frame_times import pack_clock
+from rallyflow.report.plays import Play
 from rallyflow.report.results import link
-from rallyflow.shots.files import ShotRow
 from rallyflow.video.timeline import Timeline
 
 Source = dict[str, Any]
 """A video that a page may play, as the dict that `Player.load` of player.js takes."""
 
 
-def view_footage(clip: ClipContents, probe: dict[str, Any], shared_shots: Sequence[ShotRow] | None) -> dict[str, Any]:
-    """What a page needs to play a clip's video. With `shared_shots`, it has the video of their rallies alone."""
+def view_footage(clip: ClipContents, probe: dict[str, Any], shared: Sequence[Play] | None) -> dict[str, Any]:
+    """What a page needs to play a clip's video. With `shared`, the video is of those points and rallies alone."""
     timeline = Path(clip.files["timeline"])
     clock, folder = pack_clock(timeline), link(str(timeline.parent))
-    if shared_shots is None:
+    if shared is None:
         sources = _sources(clip, folder, clock["start"])
     else:
-        excerpts = choose_excerpts(Timeline.load(timeline), shared_shots)
+        excerpts = choose_excerpts(Timeline.load(timeline), shared)
         stretches = [[each.frames.start, each.frames.stop, round(each.origin, 6)] for each in excerpts]
         sources = [{"address": f"{folder}/play.mp4", "excerpts": stretches}]
     size = probe["width"], probe["height"]

@@ -1,5 +1,6 @@
 """A match as the pages and the cut videos show it: a list of plays, each a point or a rally that is no point."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,6 +15,8 @@ BEFORE_S = 1.5
 """Seconds that are shown before a rally's first hit: a serve's toss takes about one."""
 AFTER_S = 2.0
 """Seconds that are shown after a rally's last hit, for the ball's flight and its bounce."""
+ADDED_S = 8.0
+"""Seconds that are shown before a point with no shots, which the user adds at its end: most rallies are shorter."""
 DECIDED_S = 1.0
 """The least seconds that are shown after a point was decided."""
 SWING_S = 0.3
@@ -89,6 +92,9 @@ def list_plays(match: Match) -> list[Play]:
     for earlier, later in pairwise(stretch for play in plays for stretch in play.stretches):
         if earlier[1] > later[0]:
             earlier[1] = later[0] = max(min(earlier[1], later[0] + BEFORE_S - SWING_S), earlier[0])
+    for before, play in zip([None, *plays], plays, strict=False):
+        if not play.shots:
+            play.stretches[0][0] = max(play.start - ADDED_S, before.stretches[-1][1] if before else -math.inf)
     return plays
 
 
