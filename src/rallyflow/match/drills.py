@@ -31,7 +31,7 @@ class _Serve(NamedTuple):
 
 def practised_serves(lattice: Lattice) -> dict[int, Stroke]:
     """The serves of a clip's serving practice, each by the index of its run of strokes. A cut ends a series."""
-    practised = {}
+    practised: dict[int, Stroke] = {}
     for (is_short, _), group in groupby(_serves(lattice), lambda serve: (serve.shots <= 2, serve.stroke.view)):
         if is_short and _is_practice(series := list(group)):
             practised |= {serve.run: serve.stroke for serve in series}

@@ -134,9 +134,7 @@ def orders(scoring: Scoring | None, has_score: bool) -> list[tuple[Order, float]
 
     The odds of a match are low, so that it takes about five points in order before a score is given.
     """
-    odds = MATCH_ODDS if scoring is None else {} if scoring == "none" else {scoring: sum(MATCH_ODDS.values())}
-    return [
-        (HIGHLIGHTS, 0.7),
-        (PRACTICE, 0.3),
-        *((match_order(each, LATER_STATED_GAME if has_score else LATER_GAME), odds[each]) for each in odds),
-    ]
+    odds = {scoring: sum(MATCH_ODDS.values())} if scoring else MATCH_ODDS
+    later_game = LATER_STATED_GAME if has_score else LATER_GAME
+    matches = [(match_order(each, later_game), odds[each]) for each in odds if each != "none"]
+    return [(HIGHLIGHTS, 0.7), (PRACTICE, 0.3), *matches]
