@@ -1,4 +1,4 @@
-"""The user's corrections as hard evidence: what they say of hits, and of points."""
+"""Apply the user's corrections of hits and tennis points to the match decoder, as hard constraints."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
@@ -21,13 +21,13 @@ from rallyflow.shots.files import ShotRow, landing_cells
 STROKES = {"serve": "serve", "smash": "smash", "overhead": "smash", "volley": "volley"}
 WINGS = ("forehand", "backhand")
 AROUND_S = 2.0
-"""Seconds before a run's first stroke and after its last bounce within which a note is on that run."""
+"""Seconds before a rally's first stroke, and after its last bounce, within which a user's note is about that rally."""
 UNSEEN = 1e-3
-"""The likelihood of a point where the user has put one and no stroke was found."""
+"""The likelihood of a tennis point that the user has added where no stroke was detected."""
 
 
 def with_remarks(strokes: Sequence[Stroke], events: Sequence[Event]) -> list[Stroke]:
-    """The strokes, with the outcomes, strokes and hitters that the user has given. A hit that is not there is added."""
+    """A clip's strokes, with the calls, stroke types and hitters that the user has annotated."""
     strokes = list(strokes)
     for event in filter(is_remark, events):
         first = bisect_left(strokes, event.time - SAME_EVENT_S, key=lambda stroke: stroke.time)
@@ -63,7 +63,7 @@ def _remarked(stroke: Stroke, event: Event) -> Stroke:
 def place_notes(
     runs: Sequence[Run], notes: Sequence[PointNote], fps: float
 ) -> tuple[list[Run], list[tuple[int, PointNote]]]:
-    """The runs of strokes, and each of the user's notes on a point with its run's index.
+    """A clip's runs of strokes, and each of the user's notes on a tennis point with the index of its run.
 
     A note on a point that lies in a pause gets a run of its own there, with no stroke.
     """
@@ -75,7 +75,7 @@ def place_notes(
 
 
 def is_on_a_point(note: PointNote) -> bool:
-    """Whether a user's note is about a point. One that tells only of a change of ends may lie anywhere."""
+    """Whether a user's note is about a tennis point. One that tells only of a change of ends may lie anywhere."""
     return note.changed_ends is None or note != PointNote(note.time, changed_ends=note.changed_ends)
 
 
@@ -101,7 +101,7 @@ def _empty_run(time: float, fps: float) -> Run:
 
 
 def constrain(candidates: Candidates, notes: Sequence[tuple[int, PointNote]]) -> None:
-    """Rule out, in place, every candidate point that contradicts the user's notes."""
+    """Rule out, in place, every candidate tennis point that contradicts the user's notes."""
     points, said = candidates.points, _merged(notes)
     first, further = np.indices(points.shape[:2])
     last = first + further
@@ -130,7 +130,7 @@ def constrain(candidates: Candidates, notes: Sequence[tuple[int, PointNote]]) ->
 
 
 def with_changes_of_ends(candidates: Candidates, runs: Sequence[Run], notes: Sequence[PointNote]) -> Candidates:
-    """A match's candidate points, with the changes of ends that the user has stated.
+    """A match's candidate tennis points, constrained by the changes of ends that the user has stated.
 
     A note that is not on a point, as in a pause or on a practice rally, counts for the next point.
     """
@@ -152,7 +152,10 @@ def with_changes_of_ends(candidates: Candidates, runs: Sequence[Run], notes: Seq
 
 
 def _merged(notes: Sequence[tuple[int, PointNote]]) -> dict[int, PointNote]:
-    """One note for each run. The later of two counts, and one that removes a point is never mixed with another."""
+    """The user's notes on tennis points, merged into one for each run of strokes.
+
+    The later of two counts, and one that removes a point is never mixed with another.
+    """
     merged: dict[int, PointNote] = {}
     for run, note in (each for each in notes if is_on_a_point(each[1])):
         before = merged.get(run, note)
@@ -162,7 +165,7 @@ def _merged(notes: Sequence[tuple[int, PointNote]]) -> dict[int, PointNote]:
 
 
 def _points_around(candidates: Candidates) -> list[range]:
-    """For each run, the runs of its point, in the likeliest division of the clip that heeds no score."""
+    """For each run of strokes, the runs of its tennis point, in the likeliest segmentation that ignores the score."""
     likeliest = candidates.points.max(axis=(2, 3, 4))
     likeliest[:, 0] = np.maximum(likeliest[:, 0], candidates.stray)
     weights, count = np.log(likeliest.clip(NEVER**2)), len(likeliest)

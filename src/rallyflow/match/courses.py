@@ -1,7 +1,7 @@
-"""The courses that one run of strokes can have taken: which were in play, and how the play ended.
+"""Weigh the hypotheses for one run of consecutive tennis strokes: which were in play, and how the rally ended.
 
-A weight is the logarithm of a course's likelihood, over that of the same evidence if no stroke had been made. The
-shares below are those of Hawk-Eye's matches where it records them, and otherwise round guesses.
+A hypothesis is called a course. Its weight is its log likelihood ratio against no stroke having been made. The shares
+below are those of Hawk-Eye's matches where it records them, and otherwise round guesses.
 """
 
 from collections.abc import Iterator, Sequence
@@ -19,49 +19,59 @@ from rallyflow.shots.files import ShotRow
 from rallyflow.tennis import HALF_LENGTH, HALF_WIDTH
 
 RETURNED = 0.88
-"""The share of the good balls that the opponent's racket reaches."""
+"""The share of the shots landing in the court that the opponent's racket reaches."""
 UNREACHED = (0.5, 4.4, -0.43, -2.1, 1.1)
-"""The log-odds that a good stroke is not reached, as fitted to Hawk-Eye's: a constant, and the factors of the squared
-share of the half width at which it lands, of the metres from the net to the hit, of the logarithm of its seconds, and
-of how far into the last metre of the court it lands."""
+"""The coefficients of a logistic regression, fitted to Hawk-Eye's data, for a shot that lands in being a winner.
+
+They are the intercept, and the factors of the squared share of the half width at which the ball lands, of the metres
+from the net to the hit, of the logarithm of the flight's seconds, and of how far into the court's last metre it lands.
+"""
 ACED = (0.5, -5.4)
-"""The log-odds that a good serve is not reached: a constant, and the factor of its metres inside the box's sides."""
+"""The log-odds that a good serve is an ace: an intercept, and the factor of its metres inside the box's sides."""
 UNREACHED_SHARES = (0.025, 0.6)
-"""The least and the greatest probability that a good ball is not reached, since not all run as professionals do."""
+"""The bounds on the probability that a shot landing in is a winner, since not all run as professionals do."""
 PLAYED_ON = {"out": 0.45, "let": 0.6, "net": 0.02, "winner": 0.01}
-"""By a point's ending, the odds that the opponent strikes the ball even so."""
+"""The odds that the opponent still strikes the ball after a rally has ended, for each way in which it can end."""
 PLAYED_LATE = 0.3
 """The odds that a ball is struck after its second bounce."""
 STRAY = 0.05
 """The odds of a stroke that is no part of any play, as when a spare ball is knocked back."""
 STRAY_SERVE = 0.003
+"""The odds that a serve in a match is no part of any point."""
 STRAY_ANSWER = 0.015
+"""The odds of a stroke that is no part of any play and follows right after another stroke."""
 STRAY_IN_PLAY = 0.002
-"""The odds of a stray stroke that is a serve in a match, comes on the heels of another, or falls amid a rally."""
+"""The odds of a stroke that is no part of the play but falls in the middle of a rally."""
 LETS = 0.01
+"""The share of all serves landing in the service box that are lets."""
 LETS_AT_THE_CORD = 0.7
-"""The share of the serves in the box that are lets: of any, and of those that were seen to touch the net."""
+"""The share of lets among the serves that were seen to touch the net and land in the service box."""
 UNSERVED = 0.002
-"""The share of the points of which neither the serve nor the return is seen."""
+"""The share of tennis points in which neither the serve nor the return is detected."""
 CUT_IN_PLAY = 0.15
-"""The odds that a cut, or an end of the clip, falls within a point."""
+"""The odds that a cut in the video, or an end of the clip, falls within a tennis point."""
 LOST_RALLY = 0.015
-"""The share of the returned balls after which nothing more of the rally is seen."""
+"""The share of the returned shots after which nothing more of the rally is detected."""
 UNEXPLAINED = 1e-5
-"""The share of the points whose end leaves no trace, whatever was seen."""
+"""The share of tennis points whose ending is not detected at all: a floor on the likelihood of any rally."""
 REPLAYED = 0.002
-"""The share of the served rallies that do not count, as when a point is played again."""
+"""The share of the served rallies that do not count for the score, as when a point is played again."""
 PRACTISED = 0.6
-"""The likelihood of each stroke of a rally in which no line counts, against one of a point."""
-QUICKEST_S, SLOWEST_S = 0.25, 4.5
-"""Seconds from a stroke to its reply: in an exchange of volleys, and after the highest lob's bounce."""
+"""The likelihood ratio of a stroke in a practice rally, where no line counts, against one in a tennis point."""
+QUICKEST_S = 0.25
+"""The fewest seconds from a stroke to the opponent's reply, as in an exchange of volleys."""
+SLOWEST_S = 4.5
+"""The most seconds from a stroke to the opponent's reply, as after the bounce of the highest lob."""
 USUAL_REPLY_S = 1.25
+"""The typical seconds from a stroke to the opponent's reply."""
 SLOWEST_RETURN_S = 2.0
+"""The most seconds from a serve to its return."""
 REBOUND_S = 0.35
-"""The mean seconds from a bounce to the stroke that returns it."""
+"""The mean seconds from the ball's bounce to the stroke that returns it."""
 NEVER = 1e-30
+"""The probability that the match decoder uses in place of zero, so that its logarithm is finite."""
 RULED_OUT = -1e6
-"""The log likelihood of a course that the user has ruled out. No rally is long enough to outweigh it."""
+"""The log likelihood of a reading of a rally that contradicts the user. No rally is long enough to outweigh it."""
 
 Ending = Literal["winner", "net", "out", "let", "unfinished"]
 Result = Literal["fault", "let", "server", "receiver", "unfinished"]
@@ -70,11 +80,13 @@ SIDES = (-1, 1)
 
 
 class Course(NamedTuple):
+    """One hypothesis for a run of consecutive strokes: which were in play, and how the rally ended."""
+
     weight: float
     strokes: tuple[int, ...]
-    """The indices in the run of the strokes that are in play."""
+    """The indices, within a run of consecutive strokes, of those that are in play."""
     side: int
-    """The side of the net from which the first stroke in play is hit."""
+    """The end from which a rally's first stroke is hit: 1 for the far end, -1 for the near one."""
     ending: Ending
     is_served: bool = False
 
@@ -88,23 +100,23 @@ class Course(NamedTuple):
 
     @property
     def winner(self) -> int:
-        """The side that wins the rally; 0 for neither."""
+        """The end of the court that wins a rally: 1 for far, -1 for near, and 0 for neither."""
         return {"winner": 1, "net": -1, "out": -1}.get(self.ending, 0) * self.last_side
 
 
 @dataclass(frozen=True)
 class Run:
-    """Strokes with no pause, cut or serve between them, and the weights of what they may be."""
+    """A run of consecutive strokes with no pause, cut or new serve in it, and the likelihoods of what it may be."""
 
     strokes: Sequence[Stroke]
     courses: dict[tuple[int, int, Result], Course]
-    """The run's likeliest course for each server's side, index in BOXES and result."""
+    """The likeliest hypothesis for a run of strokes, for each server's end, service box and result of the rally."""
     stray: float
-    """The log likelihood ratio of the run being no play."""
+    """The log likelihood ratio that a run of strokes is no play, such as a spare ball that is knocked back."""
     practice: float
-    """The log likelihood ratio of the run being a practice rally that is fed by hand."""
+    """The log likelihood ratio that a run of strokes is a practice rally that is fed by hand."""
     lone_serve: float
-    """The log likelihood ratio of the run being a serve that nobody plays, wherever it lands."""
+    """The log likelihood ratio that a run of strokes is a practice serve that nobody returns."""
 
     @property
     def start(self) -> float:
@@ -116,12 +128,12 @@ class Run:
 
     @property
     def is_called(self) -> bool:
-        """Whether the user has given the outcome of one of the run's strokes."""
+        """Whether the user has called one of a rally's strokes in, out, net or let."""
         return any(stroke.row.outcome for stroke in self.strokes)
 
     @property
     def is_swapped(self) -> bool | None:
-        """Whether most of the run's hitters look as if they were at the end at which they did not begin."""
+        """Whether, by their clothes, the players of a rally are at the opposite ends from those at which they began."""
         votes = [stroke.is_swapped for stroke in self.strokes if stroke.is_swapped is not None]
         return None if 2 * sum(votes) == len(votes) else 2 * sum(votes) > len(votes)
 
@@ -136,7 +148,7 @@ def split_runs(strokes: Sequence[Stroke]) -> list[list[Stroke]]:
 
 
 def weigh_run(strokes: Sequence[Stroke], lines: str) -> Run:
-    """The best course of each kind through the strokes, by dynamic programming from the last to the first."""
+    """Find the likeliest hypothesis of each kind for a run of tennis strokes, by backward dynamic programming."""
     search = _Search(_without_late_calls(strokes), lines)
     courses: dict[tuple[int, int, Result], Course] = {}
     for key, course in search.openings():
@@ -156,7 +168,7 @@ def weigh_run(strokes: Sequence[Stroke], lines: str) -> Run:
 
 
 def _without_late_calls(strokes: Sequence[Stroke]) -> Sequence[Stroke]:
-    """A run's strokes, with none of the user's calls after the first one that ends the rally: the ball is dead."""
+    """A rally's strokes, without the user's calls after the first one that ends it, when the ball is dead."""
     for live, stroke in enumerate(strokes, 1):
         if stroke.row.outcome in ("net", "out", "let"):
             return [*strokes[:live], *(replace(each, row=replace(each.row, outcome=None)) for each in strokes[live:])]
@@ -170,7 +182,7 @@ class _Search:
         self.strays = list(accumulate(map(_out_of_play, strokes, rates), initial=0.0))
         self.skips = list(accumulate((_out_of_play(stroke, STRAY_IN_PLAY) for stroke in strokes), initial=0.0))
         self.rallies: dict[tuple[int, int], dict[int, Course]] = {}
-        """By a stroke's index and side, and then by the winner: the best course from that stroke on, as no serve."""
+        """The likeliest rest of a rally from each stroke that is no serve, by its index and end, and by the winner."""
         for index, stroke in reversed(list(enumerate(strokes))):
             for side in _sides(stroke):
                 courses = self._from(index, side, lines, _log(stroke.odds * (1 - stroke.serve)))
@@ -192,7 +204,7 @@ class _Search:
                 yield (side, box, "fault" if course.is_fault else _result(course, side)), course
 
     def _joined(self, index: int, side: int) -> Iterator[tuple[tuple[int, int, Result], Course]]:
-        """Courses that begin after the serve, because the view does or the serve was missed."""
+        """The hypotheses for a rally that begins after its serve, because of a cut or because the serve was missed."""
         stroke = self.strokes[index]
         share = UNSERVED + CUT_IN_PLAY * _lasts(stroke.time - stroke.view[0], USUAL_REPLY_S)
         for course in self.rallies[index, side].values():
@@ -202,7 +214,7 @@ class _Search:
                 yield from (((server, box, result), course) for box in range(len(BOXES)))
 
     def _from(self, index: int, side: int, target: str, weight: float, is_serve: bool = False) -> Iterator[Course]:
-        """The courses from a stroke in play that has to land in one of TARGETS."""
+        """The hypotheses for the rest of a rally, from a stroke that has to land in a given service box or court."""
         stroke, fate = self.strokes[index], self.strokes[index].fate
         inside, unreached = fate.inside[target], _unreached(stroke.row, side, target)
         good = (1 - fate.net) * inside
@@ -236,7 +248,7 @@ class _Search:
                     yield Course(link + rest.weight, (index, *rest.strokes), side, rest.ending, is_serve)
 
     def after(self, index: int, side: int, ending: Ending, unreached: float = 1.0) -> float:
-        """The weight of the strokes that follow the last one in play."""
+        """The log likelihood ratio of the strokes that follow a rally's last stroke in play."""
         if index + 1 == len(self.strokes):
             return 0.0
         reply = self.strokes[index + 1]
@@ -247,7 +259,7 @@ class _Search:
 
 
 def _unreached(row: ShotRow, side: int, target: str) -> float:
-    """The probability that the opponent's racket does not reach a good ball, by where it lands."""
+    """The probability that the opponent does not reach a shot that lands in, given where it lands."""
     if row.bounce_x_m is None or row.bounce_y_m is None:
         return 1 - RETURNED
     across, along = margins(row.bounce_x_m, row.bounce_y_m, side, target)
@@ -276,12 +288,12 @@ def _stray_rate(before: Stroke | None, stroke: Stroke) -> float:
 
 
 def _out_of_play(stroke: Stroke, rate: float) -> float:
-    """The weight of a stroke that is false, or is real and no part of the play. One that the user called is neither."""
+    """The log likelihood ratio that a hit is a false detection, or a stroke out of play. One with a call is neither."""
     return RULED_OUT if stroke.row.outcome else log(1 + rate * stroke.odds)
 
 
 def _lasts(seconds: float, usual: float) -> float:
-    """The probability that what usually takes `usual` seconds takes longer than `seconds`."""
+    """The probability that a Rayleigh-distributed duration with the mean `usual` exceeds `seconds`."""
     return exp(-((max(seconds, 0) / usual) ** 2) * np.pi / 4)
 
 

@@ -1,4 +1,4 @@
-"""What the picture says of one hit: that it is real, that it is a serve, and from which side of the centre mark."""
+"""Probabilities from the video for one detected hit: that it is real, that it is a serve, and from which court."""
 
 import math
 from collections.abc import Sequence
@@ -17,49 +17,55 @@ from rallyflow.shots.calls import is_positive
 from rallyflow.shots.files import ShotRow
 
 SURE = 1e4
-"""The odds of a hit that the user has marked."""
+"""The odds that a hit is real, where the user has annotated it."""
 CONFIDENCES = (0.05, 0.995)
-"""The range within which a detector's confidence is believed."""
-UNSTATED, UNMARKED, TOSS_ALONE = 0.97, 0.5, 0.7
-"""The confidence of a hit whose system gives none, of one that only a flight shows, and of a toss alone."""
+"""The range to which a detector's confidence in a hit is clipped."""
+UNSTATED = 0.97
+"""The confidence that is assumed for a hit or bounce whose detector gives none."""
+UNMARKED = 0.5
+"""The confidence that is assumed for a hit that no detector found, and that only a fitted ball flight shows."""
+TOSS_ALONE = 0.7
+"""The confidence that is assumed for a serve of which only the ball toss is seen."""
 FLIES = (0.7, 5.0, 15.0)
-"""The factor on a hit's odds, by how many of these it has: a flight, and a marked bounce across the net."""
+"""The factor on the odds that a hit is real, with neither, one or both of a fitted flight and a bounce over the net."""
 ACROSS = 1.5
-"""Metres beyond the net from which a ball that bounces has flown over it."""
+"""Metres beyond the net from which a bounce shows that the ball flew over it."""
 OPENING = 20.0
-"""The factor on the odds of a hit that follows a pause. The decoder spreads them over all that may come of it."""
+"""The factor on the odds that a hit is real, for the first one after a pause. All the ways to open a rally share it."""
 REACH = 1.3
-"""Box heights from the ball to the nearest wrist beyond which a racket hardly meets it."""
+"""The distance from the ball to a player's nearest wrist, in bounding-box heights, beyond which a hit is unlikely."""
 UNREACHED = 0.02
-"""The factor on the odds of a hit that no player is near."""
+"""The factor on the odds that a hit is real, where no player is within reach of the ball."""
 TOSSED = {True: 15.0, False: 0.4}
-"""The factor on a serve's odds, by whether the detector saw a toss."""
+"""The factor on the odds that a hit is a serve, with and without a detected ball toss."""
 SERVE_ODDS = (0.005, 30.0)
-"""The odds of a serve for a hit that is low or inside the court, and for one overhead at the baseline."""
-SERVE_HEIGHT, SERVE_DEPTHS = 2.0, (9.5, 13.5)
-"""The least height of a served ball, and the range of its distance from the net, in metres."""
+"""The odds that a hit is a serve: for one that is low or inside the court, and for one overhead at the baseline."""
+SERVE_HEIGHT = 2.0
+"""The least height in metres at which a serve is struck."""
+SERVE_DEPTHS = (9.5, 13.5)
+"""The least and the greatest distance from the net, in metres, at which a serve is struck."""
 LATE_SERVE_S = 0.2
-"""Seconds by which a serve's flight may begin late, where the ball is hidden as it leaves the racket."""
+"""Seconds by which a serve's fitted flight may begin late, where the ball is hidden as it leaves the racket."""
 ANSWER_S = 2.6
-"""Seconds after the opponent's shot within which a hit answers it."""
+"""Seconds after the opponent's shot within which a hit is taken to be the reply to it."""
 OFF_LINE = 2.0
-"""Metres from a shot's line beyond which a hit is not of its ball."""
+"""Metres from the line of a shot's flight beyond which the next hit must be of another ball."""
 ANSWERING = 1e-3
-"""The factor on a serve's odds for a hit that answers a shot."""
+"""The factor on the odds that a hit is a serve, where it replies to the opponent's shot."""
 SECOND_BOUNCE_SD = 0.05
 """Standard deviation in seconds of a ball's second bounce from the time that its flight predicts."""
 AT_THE_NET = 3.0
-"""Metres on the hitter's own side within which a ball drops from the net."""
+"""Metres from the net, on the hitter's own side, within which a netted ball drops."""
 
 
 def odds(hit: Event, flies: int, is_unreached: bool) -> float:
-    """The odds that a racket met the ball."""
+    """The odds that a detected hit is real: that a racket met the ball."""
     confidence = min(max(UNSTATED if hit.confidence is None else hit.confidence, CONFIDENCES[0]), CONFIDENCES[1])
     return confidence / (1 - confidence) * FLIES[flies] * (UNREACHED if is_unreached else 1)
 
 
 def serve(is_tossed: bool, flight: Flight | None, camera: Camera | None, pixel: np.ndarray, side: int) -> float:
-    """The probability that a hit is a serve, by its toss and its place."""
+    """The probability that a hit is a serve, given the ball toss and where the ball was struck."""
     low, high = SERVE_ODDS
     if flight and not (is_tossed and flight.ending == "net"):
         (_, y, z), (_, y_sd, z_sd) = _as_served(flight).tolist(), np.hypot(flight.start_sd[1:4], 0.15).tolist()
@@ -86,12 +92,12 @@ def second_bounce(flight: Flight | None) -> float | None:
 
 
 def can_land(time: float, side: int, landing: Landing) -> bool:
-    """Whether a bounce can be the first of a hit's ball. One well back on the hitter's own side is the reply's."""
+    """Whether a bounce can be the landing of a given hit. One well back on the hitter's own side is the reply's."""
     return side * landing.place[1] < AT_THE_NET + 2 * landing.sd[1] or landing.time - time < 1.0
 
 
 def doubt_answers(strokes: Sequence[Stroke]) -> list[Stroke]:
-    """The strokes, where one that answers a shot is hardly a serve, and may come after that shot's second bounce.
+    """A clip's strokes, with each reply to a shot made less likely a serve, and checked against a second bounce.
 
     A detector's confidence in a hit during play already holds that most balls are returned. The decoder counts that
     itself, so it is taken out, except where the hit is borne out: by an answer, or by a ball that lands in the court.
@@ -119,7 +125,7 @@ def doubt_answers(strokes: Sequence[Stroke]) -> list[Stroke]:
 
 
 def _is_in_line(shot: ShotRow, hit: ShotRow) -> bool:
-    """Whether a shot's ball can have come to a hit. After a cut within one view, the next serve is elsewhere."""
+    """Whether a hit lies on the line of the previous shot's flight. After a jump cut, the next serve does not."""
     (x0, y0), (x1, y1) = (shot.hit_x_m, shot.hit_y_m), (shot.bounce_x_m, shot.bounce_y_m)
     if x0 is None or y0 is None or x1 is None or y1 is None or hit.hit_x_m is None or hit.hit_y_m is None:
         return True
@@ -133,14 +139,14 @@ def _follows(shot: Stroke, stroke: Stroke) -> bool:
 
 
 def _as_served(flight: Flight) -> np.ndarray:
-    """(3,) the place of a hit, or of its ball at the baseline if that was only just before."""
+    """(3,) where a possible serve was struck, in metres: moved back to the baseline if the ball was just there."""
     way = flight.hit - flight.end[1:]
     back = way / abs(way[1]) * (PLACES["serve"][0][1] - abs(flight.hit[1]))
     return flight.hit + back * (back @ way > 0 and np.linalg.norm(back) < LATE_SERVE_S * flight.speed)
 
 
 def _over_baseline(camera: Camera | None, pixel: np.ndarray, side: int) -> np.ndarray | None:
-    """(3,) where the ball at a pixel is, if it is as far from the net as a serve."""
+    """(3,) the court position in metres of the ball at a pixel, if it is as far from the net as a serve is struck."""
     if camera is None or not side or np.isnan(pixel).any():
         return None
     place = over_baseline(camera, pixel, side)

@@ -1,4 +1,4 @@
-"""Decode a match from its evidence and the user's corrections. It reads no file, and is quick enough for an editor."""
+"""Decode a tennis match from its strokes and the user's corrections. It reads no file, and is fast enough to edit."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -26,11 +26,11 @@ from rallyflow.match.teams import Teams
 from rallyflow.tennis import Lines
 
 LINES_ODDS: dict[Lines, float] = {"singles": 1.0, "doubles": 0.05}
-"""The prior odds of singles and of doubles lines, for a clip that shows no players."""
+"""The prior odds of singles and of doubles, for a clip in which no players are detected."""
 TOSS_UP = 0.65
-"""The confidence below which a point whose last ball was lost is given no winner, where no score needs one."""
+"""The confidence below which an unscored tennis point whose last ball was lost from view is given no winner."""
 FEWEST_POINTS = 3
-"""The fewest points that can show a match's order. With fewer, the rest of the clip is practice, and no warm-up."""
+"""The fewest tennis points that make a clip a match. With fewer, the rest of it is practice, and no warm-up."""
 STATED_SCORING = 1e3
 """The factor on the odds that a clip is a match, where the user has stated its scoring system."""
 NO_COURT = (
@@ -52,11 +52,11 @@ def decode_match(
     scoring: Scoring | None = None,
     weigh: Callable[[Sequence[Stroke], Lines], Run] = weigh_run,
 ) -> Match:
-    """The likeliest course of play, given all that the user has said of its hits and its points.
+    """The likeliest points, shots and score of a tennis clip, given the user's corrections of its hits and points.
 
-    `players`, `lines` and `scoring` are the columns of clips.tsv. Without `lines` and `scoring` each is
-    tried, so an editor saves most of the time by passing those of the match that it shows, and a `weigh` that
-    remembers the runs that it has seen.
+    `players`, `lines` and `scoring` are the columns of clips.tsv. Without `lines` and `scoring` each is tried, so an
+    editor saves most of the time by passing those of the match that it shows, and a `weigh` that remembers the runs
+    that it has seen.
     """
     annotated = annotated or Events(evidence.fps, ())
     lines = lines or (evidence.lines if players is None else "doubles" if len(players[0]) > 1 else "singles")
@@ -75,7 +75,7 @@ def decode_match(
 
 
 def _match(reading: "_Reading", said: Sequence[PointNote], players: Teams | None, scoring: Scoring | None) -> Match:
-    """The points, shots and players of one reading of a clip's play. The other arguments are the user's."""
+    """The points, shots and players of a clip under one hypothesis of its play, with the user's notes and names."""
     lattice, search, runs = reading.lattice, reading.search, reading.lattice.runs
     choices = [choice._replace(box=choice.box ^ reading.is_mirrored) for choice in search.choices]
     played = [lattice.courses(*choice[:5]) for choice in choices]
@@ -99,13 +99,13 @@ def _match(reading: "_Reading", said: Sequence[PointNote], players: Teams | None
 
 
 class _Reading(NamedTuple):
-    """A clip's play within one set of lines, under one order of play."""
+    """One hypothesis of a clip's play: singles or doubles, and a scoring system, highlights or practice."""
 
     likelihood: float
     lines: Lines
     lattice: Lattice
     notes: list[tuple[int, PointNote]]
-    """The user's notes on points, each with the index of its run."""
+    """The user's notes on tennis points, each with the index of its run of strokes."""
     search: Search
     is_mirrored: bool
     serves: dict[int, Stroke]
@@ -133,7 +133,7 @@ def _readings(
 
 
 def _likeliest(readings: Iterable[_Reading], scoring: Scoring | None) -> _Reading:
-    """The likeliest reading of a clip's play: as a match, or as points and rallies with no score.
+    """The likeliest hypothesis of a clip's play: a match, or points and rallies with no score.
 
     A stated score or scoring system makes a match of points that seem none, unless that loses some of them.
     """
@@ -152,7 +152,7 @@ def _likeliest(readings: Iterable[_Reading], scoring: Scoring | None) -> _Readin
 
 
 def _without_guess(runs: Sequence[Run], courses: list[tuple[int, Course]], choice: Choice) -> list[tuple[int, Course]]:
-    """The courses of a point, where one whose last ball was lost and whose winner is a toss-up is unfinished."""
+    """The rallies of a tennis point, with the last one unfinished if its ball was lost and its winner is a guess."""
     run, course = courses[-1]
     is_guess = (
         choice.confidence < TOSS_UP and course.strokes and not runs[run].strokes[course.strokes[-1]].fate.is_known
@@ -163,7 +163,7 @@ def _without_guess(runs: Sequence[Run], courses: list[tuple[int, Course]], choic
 def _rallies(
     runs: Sequence[Run], choices: Sequence[Choice], played: Sequence[list[tuple[int, Course]]]
 ) -> Iterator[tuple[int, Rally]]:
-    """Each rally of the points, with the index of its run."""
+    """Each rally of the decoded tennis points, with the index of its run of strokes."""
     for number, (choice, courses) in enumerate(zip(choices, played, strict=True), 1):
         role = "first serve"
         for run, course in courses:
@@ -173,7 +173,7 @@ def _rallies(
 
 
 def _between_points(reading: _Reading, in_points: Collection[int]) -> Iterator[tuple[int, Rally]]:
-    """The rallies that are part of no point, each with the index of its run of strokes.
+    """The rallies that are part of no tennis point, each with the index of its run of strokes.
 
     In a match, those are the ones with a call of the user's. Elsewhere they are practice, and what the user marked.
     """
@@ -240,7 +240,7 @@ def _points(
 
 
 def _sets(choices: Sequence[Choice], noted: Sequence[Sequence[PointNote]]) -> Iterator[int]:
-    """Each point's set, counted on from the last one that the user has numbered, and back from the first."""
+    """The set number of each tennis point, counted on and back from those that the user has numbered."""
     stated = [[note.set - choice.set for note in said if note.set] for choice, said in zip(choices, noted, strict=True)]
     shift = next((shifts[-1] for shifts in stated if shifts), 0)
     for choice, shifts in zip(choices, stated, strict=True):
@@ -262,7 +262,7 @@ def _warnings(reading: _Reading, rallies: dict[int, Rally], scoring: Scoring | N
         yield f"There is no score, as the play follows no match's order under {scoring} scoring. Highlights have none."
     starts = first_scores(search.order.scoring)
     if search.is_scored and not search.masks and choices[0].score._replace(changed_ends=False) not in starts:
-        yield "The film begins within a set, so its games count from the lowest score that fits. Give a point's score."
+        yield "The video begins within a set, so games count from the lowest score that fits. Give any point's score."
     if times := [f"{runs[run].start:.0f} s" for run in search.unmet]:
         yield f"The score given at {quoted(times)} cannot occur. Write points like 30-15, and games under games."
     if not search.is_scored and (times := [f"{runs[run].start:.0f} s" for run in sorted(search.candidates.scores)]):

@@ -20,13 +20,13 @@ SEEMS_RETURNED = 0.1
 
 
 class _Serve(NamedTuple):
-    """The serve with which a run of strokes most likely begins."""
+    """The serve with which a run of consecutive strokes most likely begins."""
 
     run: int
     stroke: Stroke
     box: int
     shots: int
-    """The number of strokes in the rally, with the serve."""
+    """The number of strokes in a serve's rally, counting the serve."""
 
 
 def practised_serves(lattice: Lattice) -> dict[int, Stroke]:
@@ -39,7 +39,7 @@ def practised_serves(lattice: Lattice) -> dict[int, Stroke]:
 
 
 def without_points(candidates: Candidates, runs: Collection[int]) -> Candidates:
-    """A clip's candidate points, less those that hold one of these runs of strokes, each a practised serve."""
+    """A clip's candidate tennis points, less those that hold one of the given practice serves."""
     points, stray = candidates.points.copy(), candidates.stray.copy()
     for run in runs:
         stray[run] = PRACTICE_SERVE
@@ -49,7 +49,7 @@ def without_points(candidates: Candidates, runs: Collection[int]) -> Candidates:
 
 
 def _serves(lattice: Lattice) -> Iterator[_Serve]:
-    """The serve of each run of strokes that is likelier served than not."""
+    """The serve of each run of consecutive strokes that is likelier a served rally than not."""
     is_played = lattice.results.max(axis=(1, 2, 3), initial=0) > lattice.idle(fed=0.01)
     for index in np.flatnonzero(is_played).tolist():
         run = lattice.runs[index]

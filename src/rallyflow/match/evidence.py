@@ -1,4 +1,4 @@
-"""All that a match is decoded from, and the file that stores it. Sides are 1 at the far end and -1 at the near one."""
+"""The candidate strokes from which a tennis match is decoded, and their file. Side 1 is the far end, -1 the near."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,42 +11,42 @@ from rallyflow.shots.files import ShotRow
 from rallyflow.tennis import Lines
 
 INFERRED = "inferred"
-"""The `source` of a stroke that no event marks, but that the ball or the order of play shows."""
+"""The `source` of a stroke that no detector found, but that the ball's flight or the order of play implies."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Stroke:
-    """Something that may be a stroke in play, as the picture and the sound show it without the rules."""
+    """A candidate tennis stroke, with what the picture and the sound show of it before the rules are applied."""
 
     row: ShotRow
-    """The stroke's measurements. Its `stroke` and `outcome` are the user's, and its `player` a name they gave."""
+    """A stroke's measurements, as a row of shots.csv. Its `stroke`, `outcome` and `player` are the user's, if any."""
     side: int
-    """The hitter's side: 1 at the far end, -1 at the near one, and 0 if it is not known."""
+    """The hitter's end of the court: 1 for far, -1 for near, and 0 if it is not known."""
     odds: float
-    """How many times likelier the evidence is if a racket met the ball here than if none did."""
+    """The likelihood ratio that a racket met the ball at this moment, against that none did."""
     serve: float
-    """The probability that the stroke is a serve, by its toss and its place."""
+    """The probability that a stroke is a serve, given the ball toss and where the ball was struck."""
     from_right: float = 0.5
     """The probability that the hitter stands to their right of the centre mark, as for a serve to the deuce court."""
     fate: Fate
     late: float = 0.0
     """The probability that the ball had bounced twice before the stroke."""
     decided: float
-    """The time in seconds at which the ball met the net or landed; the hit's own if neither was seen."""
+    """The time in seconds at which a shot met the net or landed; that of its hit if neither was seen."""
     second_bounce: float | None = None
     """The time in seconds at which the ball would bounce a second time."""
     view: tuple[float, float]
-    """The times in seconds of the cuts, or the clip's ends, on either side of the stroke."""
+    """The times in seconds of the video's cuts, or the clip's ends, before and after a stroke."""
     follows_pause: bool
-    """Whether a cut or a pause separates the stroke from the one before."""
+    """Whether a cut in the video or a pause in play separates a stroke from the one before."""
     partner: int | None = None
-    """Which of an end's two players hit, in doubles: 0 or 1."""
+    """Which of two doubles partners hit the ball: 0 or 1."""
     is_swapped: bool | None = None
-    """Whether, by their looks, those who began at the near end are now at the far one."""
+    """Whether, by their clothes, the players who began at the near end are at the far one during a stroke."""
     swing: tuple[tuple[float, ...], ...] | None = None
     """(HANDS, KINDS) the log likelihood of the hitter's poses, for each hand and kind of stroke."""
     lift: tuple[float, float] | None = None
-    """The lift coefficient of topspin, and its standard error."""
+    """The lift coefficient of a shot's ball, positive for topspin, and its standard error."""
 
     @property
     def time(self) -> float:
@@ -55,13 +55,13 @@ class Stroke:
 
 @dataclass(frozen=True)
 class Evidence:
-    """A clip's possible strokes in order of time."""
+    """A clip's candidate tennis strokes in order of time, from which its match is decoded."""
 
     strokes: tuple[Stroke, ...] = ()
     has_court: bool = False
-    """Whether the clip shows a court. Without one, the strokes are grouped into rallies and no more."""
+    """Whether a clip shows a tennis court. Without one, its strokes are only grouped into rallies."""
     lines: Lines | None = None
-    """Singles or doubles lines, by the number of players who are posed; None if nobody is."""
+    """Whether a clip is of singles or doubles, by the number of players with poses; None if it has no poses."""
     fps: float = 30.0
 
     def save(self, path: Path) -> None:

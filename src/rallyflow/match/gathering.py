@@ -1,4 +1,4 @@
-"""Gather a clip's evidence: each hit with its flight, its bounce and its hitter's swing."""
+"""Gather a clip's candidate strokes for the match decoder: each hit with its flight, bounce and hitter's swing."""
 
 import math
 from bisect import bisect_left, bisect_right
@@ -40,9 +40,9 @@ from rallyflow.shots.strokes import Hit, swing_likelihoods
 from rallyflow.tennis import Lines
 
 NO_PLAY_TAGS = ("dead", "replay", "toss")
-"""An annotator's words for an event that is no part of the play."""
+"""The tags with which an annotator marks a hit or bounce that is no part of the play."""
 PAUSE_S = 4.0
-"""Seconds without a contact after which the next stroke belongs to other play."""
+"""Seconds without a hit or bounce after which the next stroke begins another rally."""
 LONGEST_FLIGHT_S = 3.5
 
 
@@ -54,7 +54,7 @@ def gather_evidence(
     flights: Flights,
     settings: CourtSettings,
 ) -> Evidence:
-    """The possible strokes of a clip. `flights` are those that were fitted to the play's events."""
+    """The candidate tennis strokes of a clip, from its hits and bounces and the ball `flights` fitted to them."""
     has_court = bool(cameras and cameras.seen.any())
     clip = _Clip(play, track, cameras if has_court else None, poses, flights)
     events = clip.in_play()
@@ -106,12 +106,12 @@ class _Clip:
         self.cuts = frames[1:-1]
 
     def view(self, frame: int) -> tuple[float, float]:
-        """The times in seconds of the cuts on either side of a frame."""
+        """The times in seconds of the video's cuts before and after a frame."""
         index = bisect_right(self.cuts, frame)
         return self.edges[index], self.edges[index + 1]
 
     def in_play(self) -> list[Event]:
-        """The events and the hits that only the ball shows, less those of close-ups and replays."""
+        """A clip's hits and bounces in live play, with the hits that only a fitted ball flight shows."""
         marked = [event for event in self.play.events.events if event.tag not in NO_PLAY_TAGS]
         hits = self.with_unmarked([event for event in marked if event.label == "H"])
         hits = hits[:1] + [hit for shot, hit in pairwise(hits) if not self.is_net(shot, hit)]
@@ -122,7 +122,7 @@ class _Clip:
         return [event for event in events if event.frame in live or self.is_annotated(event)]
 
     def is_net(self, shot: Event, hit: Event) -> bool:
-        """Whether what a detector took for a hit is the shot's meeting with the net."""
+        """Whether what a detector took for a hit is the previous shot's ball striking the net."""
         flight = self.flights.by_frame.get(shot.frame)
         if flight is None or hit.frame in self.flights.by_frame or self.is_annotated(hit):
             return False
@@ -145,7 +145,7 @@ class _Clip:
         return group_rallies(Events(self.play.events.fps, events), self.cuts)
 
     def with_unmarked(self, hits: Sequence[Event]) -> list[Event]:
-        """The hits, and those that only a flight shows. Each of those replaces a mistimed hit that has no flight."""
+        """A clip's hits, and those that only a ball flight shows. Each of those replaces any mistimed detection."""
         by_frame, reach = {hit.frame: hit for hit in hits}, round(MOVED_S * self.clock.fps)
         for frame, side in self.flights.tosses.items():
             by_frame[frame] = Event(
@@ -206,7 +206,7 @@ class _Clip:
     def _landing(
         self, hit: Event, side: int, flight: Flight | None, bounces: Sequence[Bounce]
     ) -> tuple[Landing | None, int | None]:
-        """The ball's first bounce and its frame: by the flight, or else by the first bounce event that can be it."""
+        """A shot's first bounce and its frame: from its fitted flight, or else the first detected bounce that fits."""
         if flight and (landing := flight.landing):
             marked = (bounce for bounce in bounces if abs(bounce.landing.time - landing.time) <= SAME_BOUNCE_S)
             frame = next((bounce.frame for bounce in marked), self.clock.frame_at(landing.time))
@@ -217,7 +217,7 @@ class _Clip:
         return None, None
 
     def _is_unreached(self, hit: Event, side: int, in_reach: list[int]) -> bool:
-        """Whether everyone at the hit's end is posed, and nobody is near enough to the ball."""
+        """Whether all players at a hit's end of the court have poses, and none is within reach of the ball."""
         if (
             self.poses is None
             or not side
@@ -233,7 +233,7 @@ class _Clip:
 
 
 def _slot(hit: Event, flight: Flight | None, in_reach: list[int], is_annotated: bool) -> int | None:
-    """The hitter's slot. An annotator is believed first, then the flight's side of the net, and then a detector."""
+    """The index of a hit's player in the poses: by the annotator, else the ball's flight, else a detector."""
     stated = [SLOT_NAMES.index((hit.player or "").lower())] if side_named(hit) else []
     if flight is None or (stated and is_annotated):
         return next(iter(stated + in_reach), None)

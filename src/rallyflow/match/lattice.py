@@ -1,7 +1,7 @@
-"""Every way in which runs of strokes can make up a point: lets, a fault, stray balls, and the rally that decides it.
+"""The lattice of candidate tennis points: every way to join runs of strokes into lets, a fault and a deciding rally.
 
-Likelihoods here are shares of each run's likeliest reading. Their axes are the server's side as in SIDES, the box as in
-BOXES, and the winner: the server, then the receiver.
+Likelihoods here are relative to each run's likeliest hypothesis. Their axes are the server's end as in SIDES, the
+service box as in BOXES, and the winner: the server, then the receiver.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,15 +12,15 @@ import numpy as np
 from rallyflow.match.courses import RESULTS, SIDES, Course, Result, Run
 
 MOST_RUNS = 6
-"""The most runs in one point: two serves, lets, and balls knocked back between them."""
+"""The most runs of strokes in one tennis point: two serves, lets, and balls knocked back between them."""
 LOST_SERVE = 0.02
-"""The share of the points with a fault whose other serve leaves no trace."""
+"""The share of the tennis points with a fault whose other serve is not detected."""
 CUT_AFTER_FAULT = 0.3
-"""The odds that the view ends between a fault and the second serve."""
+"""The odds that the video cuts away, or ends, between a fault and the second serve."""
 SECOND_SERVE_S = 30.0
 """Seconds after a fault within which the second serve comes. Each further third of that makes it e times rarer."""
 PRACTICE_SERVE = 0.3
-"""The odds of a serve in a warm-up, where they come in series."""
+"""The prior odds that a run of strokes is a practice serve, in a warm-up or a drill, where they come in series."""
 NEGLIGIBLE = 1e-8
 FAULT, LET, SERVER, RECEIVER, UNFINISHED = range(len(RESULTS))
 
@@ -35,18 +35,18 @@ class Lattice:
         others = np.array([(run.stray, run.practice, run.lone_serve) for run in runs]).reshape(-1, 3).T
         best = np.maximum(weights.max(axis=(1, 2, 3), initial=-np.inf), others.max(axis=0))
         self.scale = float(best.sum())
-        """The sum over the runs of the log likelihood of each one's likeliest reading, by which the rest are scaled."""
+        """The lattice's log normalising constant: the sum of the best log likelihood of each run of strokes."""
         self.results = np.exp(weights - best[:, None, None, None])
-        """(runs, side, box, RESULTS) the likelihood of each result of a run, relative to its likeliest reading."""
+        """(runs, server's end, box, result) the relative likelihood that a run of strokes is a fault, let or rally."""
         self.stray, self.practice, self.lone_serve = np.exp(others - best)
         self.is_last_in_view = np.array([a.strokes[-1].view != b.strokes[0].view for a, b in pairwise(runs)] + [True])[
             : len(runs)
         ]
         self.points = np.stack(list(self._points()), axis=1)
-        """(first run, further runs, side, box, winner) the likelihood of a point."""
+        """(first run of strokes, further runs, server's end, box, winner) the likelihood of each tennis point."""
 
     def idle(self, fed: float, served: float = 0.0) -> np.ndarray:
-        """(runs,) the likelihood of no point, given the odds of a fed rally and of a practised serve."""
+        """(runs,) the likelihood that each run of strokes is no tennis point, given the prior odds of practice."""
         return self.stray + fed * self.practice + served * self.lone_serve
 
     def _points(self) -> Iterator[np.ndarray]:
@@ -73,7 +73,7 @@ class Lattice:
         return np.where(self.is_last_in_view, CUT_AFTER_FAULT, LOST_SERVE)
 
     def courses(self, first: int, last: int, side: int, box: int, server_wins: bool) -> list[tuple[int, Course]]:
-        """The likeliest runs in play of a point, each with its index and course. The last is the deciding one."""
+        """The likeliest lets, fault and deciding rally of a tennis point, each with the index of its run."""
         shares = self.results[first : last + 1, SIDES.index(side), box]
         cut_short = (CUT_AFTER_FAULT if self.is_last_in_view[last] else LOST_SERVE) / 2
         best: tuple[float, Sequence[Result | None]] = (-1.0, ())

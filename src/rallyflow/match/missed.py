@@ -1,4 +1,4 @@
-"""The strokes that may have been made though no event marks them. The decoder tells which were."""
+"""Propose the tennis strokes that the detector may have missed. The match decoder tells which were made."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
@@ -17,13 +17,15 @@ from rallyflow.tennis import HALF_LENGTH, HALF_WIDTH
 MISSED = 0.03
 """The share of the strokes that a detector misses."""
 UNSEEN = 0.2
-"""The share of the missed strokes whose bounce is missed too."""
+"""The share of the strokes missed by a detector whose bounce is missed too."""
 SHOWN = 0.25
-"""The odds of a missed reply, relative to a spare bounce's, where that bounce comes back in time."""
-FLIGHT_S, SERVE_FLIGHT_S = 0.7, 0.42
-"""The usual seconds from a stroke to its bounce, and from a serve."""
+"""The factor on the odds of a missed reply, where a bounce with no hit follows a shot as soon as a reply's would."""
+FLIGHT_S = 0.7
+"""The typical seconds from a groundstroke to its bounce."""
+SERVE_FLIGHT_S = 0.42
+"""The typical seconds from a serve to its bounce."""
 RUN_OFF = 4.0
-"""Metres outside the court beyond which a bounce is no shot's."""
+"""Metres outside the court beyond which a bounce is not taken for the landing of a shot."""
 
 
 class Bounce(NamedTuple):
@@ -31,7 +33,7 @@ class Bounce(NamedTuple):
     frame: int
     confidence: float
     is_seen: bool
-    """Whether the ball was detected at the bounce, or the user marked it. In a gap a detector only guesses."""
+    """Whether the ball was detected at a bounce, or the user marked it. In a track's gap a detector only guesses."""
 
 
 def with_missed_strokes(
@@ -41,7 +43,10 @@ def with_missed_strokes(
     view: Callable[[int], tuple[float, float]],
     is_reviewed: Callable[[float], bool],
 ) -> list[Stroke]:
-    """The strokes, and those that a spare bounce or the order of play suggests. None is added where a user looked."""
+    """A clip's strokes, with those that a bounce with no hit or the order of play suggests were missed.
+
+    None is added in a span that the user has reviewed.
+    """
 
     def stroke_at(time: float, side: int, near: int, **facts: object) -> Iterator[Stroke]:
         frame = clock.frame_at(time)
@@ -84,7 +89,7 @@ def with_missed_strokes(
 
 
 def _origin(bounce: Bounce, before: Stroke | None) -> tuple[float, int, float] | None:
-    """The time and side of the stroke that a spare bounce suggests, and the probability that it is a serve.
+    """The time and end of the missed stroke that a bounce with no hit suggests, and its probability of being a serve.
 
     None for a ball that bounces on, drops from the net or lies beside the court.
     """
@@ -108,7 +113,7 @@ def _landed(stroke: Stroke, landing: Landing, frame: int) -> Stroke:
 
 
 def _reply_time(stroke: Stroke, after: Stroke | None) -> float | None:
-    """The time in seconds at which the opponent would have struck a ball that has no sure reply."""
+    """The time in seconds at which the opponent would have returned a shot whose reply was not detected."""
     time = stroke.decided + REBOUND_S if stroke.decided > stroke.time else stroke.time + USUAL_REPLY_S
     if after is None or after.time - time > SLOWEST_S:
         return time

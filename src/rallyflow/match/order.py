@@ -1,6 +1,6 @@
-"""The orders that points can follow, as Markov chains: a match under each scoring, highlights, and practice.
+"""Markov chains for the order of tennis points: in a match under each scoring system, in highlights and in practice.
 
-A state is the server's side, as in SIDES, and a score. Arrays over states are (2, scores).
+A state is the server's end, as in SIDES, and a score. Arrays over states are (2, scores).
 """
 
 from dataclasses import dataclass
@@ -12,55 +12,57 @@ from scipy.sparse import csr_array
 from rallyflow.match.score import Score, Scoring, Step, first_scores, steps
 
 FROM_THE_START = 0.7
-"""The share of the filmed matches whose first point is filmed."""
+"""The share of the videos of a tennis match that include its first point."""
 LATER_GAME = 0.7
-"""The factor by which a film is less likely to begin in each later game. It only breaks ties, towards an early game."""
+"""The factor by which a match's video is less likely to begin in each later game. It only breaks ties."""
 LATER_STATED_GAME = 0.98
-"""The factor by which a film is less likely to begin in each later game, once the user has stated one of its scores."""
+"""The factor by which a match's video is less likely to begin in each later game, once the user has stated a score."""
 WRONG_COURT = 0.005
-"""The share of the points that are served from the wrong side of the centre mark."""
+"""The share of tennis points that are served from the wrong side of the centre mark."""
 FORGOTTEN_ENDS = 0.002
-"""The share of the points before which ends are changed, or kept, against the rules."""
+"""The share of tennis points before which the players change ends, or fail to, against the rules."""
 MATCH_ODDS: dict[Scoring, float] = {"ad": 0.008, "no-ad": 0.001, "tiebreak": 0.001}
 """The prior odds that a clip is a match under each scoring system, against highlights or practice."""
 
 
 @dataclass(frozen=True)
 class Order:
+    """A Markov chain for the order of tennis points. A state is the server's end and the score."""
+
     scoring: Scoring
     scores: dict[Score, int]
-    """The index of each reduced score among the chain's states."""
+    """The index of each tennis score among the Markov chain's states. Scores that repeat, such as deuce, have one."""
     transitions: csr_array
-    """(winner x states, states) probabilities of the next state, where the server wins and where the receiver does."""
+    """(winner x states, states) the transition matrix between tennis scores, for a point won by server or receiver."""
     boxes: np.ndarray
     """(BOXES, scores) the probability of a serve to each service box, at each score."""
     first: np.ndarray
-    """(2, scores) the probability of each state at a film's first point."""
+    """(2, scores) the probability of each server's end and score at a video's first point."""
     anywhere: np.ndarray
-    """(2, scores) the probability of each state after a break in the film."""
+    """(2, scores) the probability of each server's end and score after a break in a match's video."""
     changed_ends: np.ndarray
-    """(scores,) whether ends are due to be changed before the point."""
+    """(scores,) whether the players are due to change ends before the point, at each score."""
     other_end: float
-    """The probability that the server is not at the end that is due."""
+    """The probability that the server is at the opposite end from the one that the rules give."""
     fed: float
     """The prior odds that a run of strokes is a rally that is fed by hand."""
     served: float = 1.0
-    """The prior odds that a run of strokes is a served point."""
+    """The prior odds that a run of strokes is a served tennis point."""
 
     def steps(self, score: Score, server_wins: bool) -> list[Step]:
         return [Step(score, False, "point")] if self.scoring == "none" else steps(score, server_wins, self.scoring)
 
 
 def next_side(side: int, step: Step) -> int:
-    """The index in SIDES of the next server's side."""
+    """The end from which the next tennis point is served, as an index in SIDES."""
     return side ^ step.changes_server ^ step.score.changed_ends
 
 
 @cache
 def match_order(scoring: Scoring, later_game: float = LATER_GAME) -> Order:
-    """The Markov chain of a match under a scoring system, over every score that can be reached from the first.
+    """The Markov chain of a tennis match under a scoring system, over every score that can be reached.
 
-    `later_game` is the factor by which its film is less likely to begin in each later game.
+    `later_game` is the factor by which its video is less likely to begin in each later game.
     """
     scores = {score: index for index, score in enumerate(first_scores(scoring))}
     queue, links = list(scores), []
@@ -130,7 +132,7 @@ PRACTICE = _unscored(fed=0.1, served=0.1)
 
 
 def orders(scoring: Scoring | None, has_score: bool) -> list[tuple[Order, float]]:
-    """The orders of play that a clip may follow, with their prior odds, by what the user has stated of its score.
+    """The Markov chains that a clip's points may follow, with prior odds: highlights, practice and each kind of match.
 
     The odds of a match are low, so that it takes about five points in order before a score is given.
     """

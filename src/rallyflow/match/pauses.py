@@ -1,4 +1,4 @@
-"""What lies between two points: signs that ends were changed, or that a point went unseen."""
+"""Evidence in the pauses between tennis points: that the players changed ends, or that a point went undetected."""
 
 from typing import NamedTuple
 
@@ -7,26 +7,26 @@ import numpy as np
 from rallyflow.match.lattice import FAULT, LET, Lattice
 
 LONG_PAUSE = (1.6, 2.6)
-"""The range over which a pause turns from an ordinary into a long one, in multiples of the usual pause."""
+"""The range over which a pause between points turns from ordinary to long, in multiples of the clip's median pause."""
 CHANGE_BY_PAUSE = (0.5, 4.0)
-"""How much likelier an ordinary pause is, and a long one, where ends are changed than where they are not."""
+"""The likelihood ratio for a change of ends, given an ordinary pause between points, and given a long one."""
 CHANGE_BY_LOOKS = (0.5, 5.0)
-"""The likelihood ratio for a change of ends, if the players look as if they had stayed, and as if they had changed."""
+"""The likelihood ratio for a change of ends, if the players' clothes say that they stayed, and that they changed."""
 UNSEEN_POINT = (0.002, 0.02)
-"""The odds that an ordinary pause hides a point, and that a long one does."""
+"""The odds that an undetected point was played in an ordinary pause between points, and in a long one."""
 
 
 class Pauses(NamedTuple):
-    """The evidence in the pause before each run, if a point begins there. Each array is (runs,)."""
+    """The evidence in the pause before each run of strokes, if a tennis point begins there. Each array is (runs,)."""
 
     change: np.ndarray
-    """The likelihood ratio of a pause's evidence if ends were changed in it."""
+    """The likelihood ratio that the players changed ends in the pause before each run of strokes."""
     unseen: np.ndarray
-    """The odds that a pause hides a point that left no trace."""
+    """The odds that an undetected point was played in the pause before each run of strokes."""
 
 
 def weigh_pauses(lattice: Lattice) -> Pauses:
-    """The evidence in each pause, by its length since the last sure serve's run against the clip's usual pause."""
+    """The evidence in each pause between tennis points, from its length against the median and the players' clothes."""
     results = lattice.results.max(axis=(1, 2))
     is_served = results.max(axis=1) > lattice.idle(fed=0.01)
     is_decided = is_served & (results.argmax(axis=1) != FAULT) & (results.argmax(axis=1) != LET)
@@ -45,7 +45,7 @@ def weigh_pauses(lattice: Lattice) -> Pauses:
 
 
 def is_mirrored(lattice: Lattice) -> bool:
-    """Whether the picture is a mirror image, as from a phone's front camera: games then begin from the left."""
+    """Whether a match's video is a mirror image, as from a phone's front camera: games then begin from the left."""
     points = lattice.results[lattice.results.max(axis=(1, 2, 3)) > lattice.idle(fed=0.01)].max(axis=3)
     sides, boxes = np.divmod(points.reshape(-1, 4).argmax(axis=1), 2)
     # A game has four points or more, and in a tie-break an end serves at most as many running.

@@ -1,4 +1,4 @@
-"""Who is at which end, and what they are called."""
+"""Which players are at which end of the court during a clip, and their names."""
 
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -12,11 +12,11 @@ from rallyflow.match.rallies import Rally
 from rallyflow.match.teams import Teams
 
 LETTERS: dict[int, Teams] = {1: (("A",), ("B",)), 2: (("A", "C"), ("B", "D"))}
-"""The names of players whom the sheet does not name, by the size of a team. They are those of the poses."""
+"""The default names of the players in singles and in doubles, where clips.tsv gives none. The poses use the same."""
 
 
 def swaps_by_looks(rallies: Sequence[Rally], notes: Sequence[PointNote]) -> list[bool]:
-    """For each rally, whether the teams are at the ends at which they did not begin, where no score tells.
+    """For each rally of a clip with no score, whether the players are at the opposite ends from where they began.
 
     A change of ends is told by the user's `notes`, or else by the players' clothes.
     """
@@ -42,7 +42,7 @@ def _rally_at(rallies: Sequence[Rally], time: float) -> int:
 
 
 def with_people(match: Match, rallies: Sequence[Rally], swaps: Sequence[bool], named: Teams | None) -> Match:
-    """The match with its teams. Of two partners, the first name goes to the one who serves first."""
+    """A decoded match with its players' names and changes of ends. Of two partners, the first named serves first."""
     times = [rally.strokes[0].time - 2 for rally in rallies]
     changes = [
         (round(time, 3), now) for time, now, before in zip(times, swaps, [False, *swaps], strict=False) if now != before

@@ -20,22 +20,22 @@ ROLES = {1: "return", 2: "serve +1", 3: "return +1"}
 """A shot's role in a rally, by the number of strokes since the serve."""
 OUTCOMES: dict[Ending, str] = {"winner": "in", "net": "net", "out": "out", "let": "let"}
 LIKELY = 0.15
-"""The odds from which a hit counts in a rally that no rule orders: a detector's confidence of about a half."""
+"""The odds from which a detected hit counts in a practice rally: a detector's confidence of about a half."""
 VOLLEY_DEPTH = 10.0
-"""Metres from the net behind which a ball that seems to be volleyed has mostly bounced unseen."""
+"""Metres from the net beyond which an apparent volley is taken for a groundstroke whose bounce was missed."""
 
 
 @dataclass(frozen=True)
 class Rally:
-    """Strokes in play, one after the other."""
+    """The consecutive strokes of one tennis rally."""
 
     strokes: Sequence[Stroke]
-    """The rally's strokes, each with the side that the rules give it."""
+    """A rally's strokes, each with the end of the court that the order of play gives it."""
     point: int | None = None
     ending: Ending | None = None
-    """How the rally ended; None where no line counts, as in practice."""
+    """How a rally ended: a winner, net, out, a let or unfinished. None where no line counts, as in practice."""
     serve: str | None = None
-    """The role of the rally's first stroke, if that is a serve."""
+    """`first serve` or `second serve`, for a rally that begins with a serve."""
     box: str | None = None
 
     @classmethod
@@ -47,7 +47,7 @@ class Rally:
 
 
 def practised(run: Run) -> Rally:
-    """The strokes of a run that is no point, less the one with which the ball is fed."""
+    """The rally in a run of practice strokes, without the stroke that feeds the ball."""
     strokes = [stroke for stroke in run.strokes if stroke.odds > LIKELY]
     if strokes and strokes[0].row.source != ANNOTATIONS and strokes[0].time - strokes[0].view[0] > USUAL_REPLY_S:
         strokes = strokes[1:]
@@ -91,7 +91,7 @@ def shot_rows(rallies: Sequence[Rally], match: Match) -> list[ShotRow]:
 
 
 def _is_forced(rally: Rally) -> bool:
-    """Whether the last stroke was made in a hurry: by the time that there was, and the way to run."""
+    """Whether the error that ends a rally was forced, by the time that the player had and the distance to run."""
     *earlier, shot, error = rally.strokes
     if rally.serve and not earlier:
         return rally.serve == "first serve" or words.is_forced(error.time - shot.time, 0.0)
@@ -100,7 +100,7 @@ def _is_forced(rally: Rally) -> bool:
 
 
 def _kinds(strokes: Sequence[Stroke], players: Sequence[str | None], opens: Sequence[bool]) -> list[str | None]:
-    """Each stroke's kind by the poses. All of a person's swings tell their hand."""
+    """Each stroke's kind from the hitter's poses: forehand, backhand or overhead. All their swings tell their hand."""
     kinds: list[str | None] = [None] * len(strokes)
     for player in dict.fromkeys(players):
         if own := [index for index, stroke in enumerate(strokes) if players[index] == player and stroke.swing]:
@@ -130,7 +130,7 @@ def _stroke(rally: Rally, index: int, kind: str | None) -> str | None:
 
 
 def _landing(rally: Rally, index: int, is_serve: bool, lines: str) -> dict[str, Any]:
-    """The outcome of a stroke, and the cells that go by its landing."""
+    """The cells of shots.csv that depend on where a shot lands: its call, margin, direction and depth."""
     stroke = rally.strokes[index]
     row, fate, is_last = stroke.row, stroke.fate, index == len(rally.strokes) - 1
     x, y = row.bounce_x_m, row.bounce_y_m
@@ -154,7 +154,7 @@ def _landing(rally: Rally, index: int, is_serve: bool, lines: str) -> dict[str, 
 
 
 def unordered(strokes: Sequence[Stroke]) -> Iterator[Rally]:
-    """The rallies of a clip with no court, which only pauses and serves part."""
+    """The rallies of a clip with no court, split only at pauses and serves."""
     firsts = [
         index
         for index, stroke in enumerate(strokes)

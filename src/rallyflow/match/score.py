@@ -1,4 +1,4 @@
-"""The rules of scoring: games, tie-breaks, sets, who serves from which court, and changes of ends."""
+"""The rules of tennis scoring: games, tie-breaks, sets, who serves from which court, and changes of ends."""
 
 from typing import Literal, NamedTuple
 
@@ -9,22 +9,24 @@ SET_GAMES = 6
 TIEBREAK = 7
 MATCH_TIEBREAK = 10
 TIEBREAK_ENDS = 6
-"""Points of a tie-break after which ends are changed."""
+"""The number of points in a tie-break after which the players change ends."""
 AT_SIX_ALL = {TIEBREAK: 0.9, MATCH_TIEBREAK: 0.05, 0: 0.05}
+"""The probability of a tie-break to 7, one to 10, and an advantage set (0), at six games all."""
 AT_A_NEW_SET = {0: 0.95, MATCH_TIEBREAK: 0.05}
+"""The probability that a new set is an ordinary one (0), and that it is a match tie-break to 10."""
 IN_TIEBREAKS = {TIEBREAK: 0.5, MATCH_TIEBREAK: 0.5}
-"""The probability of each length of tie-break, as `Score.target`. Competitions differ, mostly in their last set."""
+"""The probability of a tie-break to 7 and of one to 10, in a match that is made of tie-breaks alone."""
 
 
 class Score(NamedTuple):
-    """The state of a set before a point. Each pair has the server's count first."""
+    """The score of a tennis set before a point. Each pair has the server's count first."""
 
     games: tuple[int, int] = (0, 0)
     points: tuple[int, int] = (0, 0)
     target: int = 0
-    """The points that win this tie-break; 0 in an ordinary game."""
+    """The number of points that win the current tie-break; 0 in an ordinary game."""
     changed_ends: bool = False
-    """Whether the players change ends just before this point."""
+    """Whether the players change ends just before the point at this score."""
 
     @property
     def is_deuce_court(self) -> bool:
@@ -33,7 +35,7 @@ class Score(NamedTuple):
 
     @property
     def call(self) -> str:
-        """The points as an umpire calls them: 30-15, 40-40 or AD-40, and 5-3 in a tie-break."""
+        """A game's score as an umpire calls it: 30-15, 40-40 or AD-40, and 5-3 in a tie-break."""
         server, receiver = self.points
         if self.target:
             return f"{server}-{receiver}"
@@ -42,7 +44,7 @@ class Score(NamedTuple):
         return f"{CALLS[server]}-{CALLS[receiver]}"
 
     def reduced(self) -> "Score":
-        """The lowest score from which play goes on in the same way, so that there are finitely many."""
+        """The lowest tennis score from which play goes on in the same way, such as 6-7 for 8-9 in games."""
         games, points = self.games, self.points
         while min(games) > SET_GAMES:
             games = games[0] - 1, games[1] - 1
@@ -52,14 +54,14 @@ class Score(NamedTuple):
         return self._replace(games=games, points=points)
 
     def as_stated(self, call: str | None, games: tuple[int, int] | None) -> "Score":
-        """A score with the games, and in a tie-break the points, that the user has stated in place of its own."""
+        """A tennis score with the games, and in a tie-break the points, replaced by those that the user has stated."""
         counts = [int(count) for count in (call or "").split("-") if count.isdecimal()]
         points = (counts[0], counts[1]) if self.target and len(counts) == 2 else self.points
         return self._replace(games=games or self.games, points=points)
 
 
 class Step(NamedTuple):
-    """One way in which a match goes on after a point."""
+    """One transition of a tennis match after a point: the next score, and whether the server changes."""
 
     score: Score
     changes_server: bool
@@ -68,12 +70,12 @@ class Step(NamedTuple):
 
 
 def first_scores(scoring: Scoring) -> dict[Score, float]:
-    """The scores at which a match begins, with their probabilities."""
+    """The scores at which a tennis match can begin, with their probabilities."""
     return {Score(target=target): p for target, p in IN_TIEBREAKS.items()} if scoring == "tiebreak" else {Score(): 1.0}
 
 
 def steps(score: Score, server_wins: bool, scoring: Scoring) -> list[Step]:
-    """What can follow a point. There are several only where competitions' rules differ."""
+    """The scores that can follow a tennis point, given its winner. There are several only where competitions differ."""
     points, played = _won(score.points, server_wins), sum(score.points) + 1
     lead = 1 if scoring == "no-ad" and not score.target else 2
     if max(points) < (score.target or 4) or max(points) - min(points) < lead:

@@ -1,7 +1,7 @@
-"""Find the points of a clip under one order of play, by the forward-backward algorithm over runs and scores.
+"""Find a clip's tennis points under one Markov chain of scores, by the forward-backward algorithm.
 
-Before each point the chain may jump to any score, pass a point that left no trace, or find the server at the other end.
-All three are rare, and keep one mistake from spoiling what follows.
+Before each point the chain may jump to any score, pass an undetected point, or find the server at the other end. All
+three are rare, and keep one mistake from spoiling what follows.
 """
 
 from dataclasses import dataclass, field
@@ -17,53 +17,55 @@ from rallyflow.match.pauses import Pauses
 from rallyflow.match.score import Score
 
 JUMP = 1e-5
+"""The odds that a match's score jumps before a point, as after a break in the video."""
 STATED_JUMP = 1e-3
-"""The odds of a break in the score before a point, and of one before a point whose score the user has given."""
+"""The odds that a match's score jumps before a point whose score the user has stated."""
 WARM_UP = 0.2
-"""The odds that a match's film has practice before its first point, and that it has some after its last."""
+"""The odds that a match's video has practice before its first point, and likewise after its last."""
 
 
 @dataclass
 class Candidates:
-    """What the search chooses among. Each array has a row for each run."""
+    """The candidate tennis points of a clip, and their alternatives. Each array has a row for each run of strokes."""
 
     points: np.ndarray
-    """(first run, further runs, side, box, winner) the likelihood of each possible point, as `Lattice.points`."""
+    """(first run of strokes, further runs, server's end, box, winner) the likelihood of each candidate tennis point."""
     stray: np.ndarray
     practice: np.ndarray
     lone_serve: np.ndarray
     pauses: Pauses
     scores: dict[int, tuple[str | None, tuple[int, int] | None]] = field(default_factory=dict)
-    """By the run at which a point begins, the call and the games that the user has given it."""
+    """The points and games that the user has stated, by the index of the run of strokes that begins their point."""
 
 
 class Choice(NamedTuple):
-    """One point of the likeliest course of play."""
+    """One tennis point of the likeliest course of a match."""
 
     first: int
+    """The index of a tennis point's first run of strokes."""
     last: int
-    """The index of the run that decides the point; `first` is that of its first run."""
+    """The index of the run of strokes that decides a tennis point."""
     side: int
-    """The server's side: 1 at the far end, and -1 at the near one."""
+    """The server's end of the court: 1 for far, and -1 for near."""
     box: int
     server_wins: bool
     confidence: float
     set: int
     score: Score
     is_swapped: bool
-    """Whether those who began at the near end are at the far one, by the changes of ends so far."""
+    """Whether the players who began at the near end are at the far one, by the changes of ends so far."""
     follows_gap: bool
-    """Whether the score before the point holds points that were not found."""
+    """Whether the score before a tennis point counts points that were not detected."""
 
 
 class _Entry(NamedTuple):
-    """The (2, scores) likelihoods of what is to come, at the stages on the way to a point, last first."""
+    """The backward pass's (2, scores) likelihoods at each stage of entering a tennis point, the last stage first."""
 
     served: np.ndarray
     placed: np.ndarray
-    """The likelihood of what is to come in each state, before the server's end is seen."""
+    """The backward pass's likelihood of each score and server's end, before the end that serves is observed."""
     reached: np.ndarray
-    """The likelihood of what is to come in each state, before a point that may go unseen."""
+    """The backward pass's likelihood of each score and server's end, before a point that may have gone undetected."""
     jumped: float
 
 
@@ -74,22 +76,22 @@ class Search:
         self.idle = (candidates.stray + order.fed * candidates.practice).clip(NEVER)
         self.spans = [np.flatnonzero(row).tolist() for row in candidates.points.max(axis=(2, 3, 4), initial=0)]
         self.points = order.served * candidates.points.transpose(0, 1, 4, 2, 3)
-        """(first run, further runs, winner, side, box) the likelihood of each possible point."""
+        """(first run of strokes, further runs, winner, server's end, box) the likelihood of each tennis point."""
         practice = self.idle + PRACTICE.fed * candidates.practice + PRACTICE_SERVE * candidates.lone_serve
         self.practised = np.append(0, np.cumsum(np.log(practice)))
         self.edge = np.log(WARM_UP if self.is_scored else NEVER)
         masks = {run: _mask(order, *stated) for run, stated in candidates.scores.items() if self.is_scored}
         self.masks = {run: mask for run, mask in masks.items() if mask.any()}
         self.unmet = sorted(masks.keys() - self.masks.keys())
-        """The runs whose stated score cannot occur under this order."""
+        """The indices of the runs of strokes at which the user has stated a score that the rules do not allow."""
         self.ahead = np.ones((self.count + 1, *self.shape))
-        """The backward pass: for each run and state, the likelihood of all from there on. Scaled by exp(`scales`)."""
+        """The backward pass: the scaled likelihood of the rest of a match, from each run of strokes and score."""
         self.scales = np.zeros(self.count + 1)
         self._look_back()
 
     @cached_property
     def _openings(self) -> np.ndarray:
-        """(runs + 1,) the logarithm of the likelihood that the order begins at each run, and practice before it."""
+        """(runs + 1,) the log likelihood that a match begins at each run of strokes, with a warm-up before it."""
         warm_up = np.append(0, self.edge + self.practised[1:])
         return (
             warm_up + self.scales + np.log(self.ahead.reshape(self.count + 1, -1) @ self.order.first.ravel() + 1e-300)
@@ -97,7 +99,7 @@ class Search:
 
     @property
     def likelihood(self) -> float:
-        """The logarithm of the likelihood of the whole clip."""
+        """The log likelihood of a whole clip's strokes under one Markov chain of tennis scores."""
         return float(np.logaddexp.reduce(self._openings))
 
     def _look_back(self) -> None:
@@ -116,7 +118,7 @@ class Search:
         return float(np.exp(min(self.edge + self.practised[-1] - self.practised[run] - scale, 600)))
 
     def _outcomes(self, ahead: np.ndarray) -> np.ndarray:
-        """(winner, 2, scores) the likelihood of what follows a point, from that of what follows each state."""
+        """(winner, 2, scores) the likelihood of the rest of a match, by a point's winner and its score."""
         return (self.order.transitions @ ahead.ravel()).reshape(2, *self.shape)
 
     def _entry(self, run: int, scale: float, outcomes: dict[int, np.ndarray]) -> _Entry:
@@ -137,7 +139,7 @@ class Search:
         return _Entry(served, placed, reached, float(np.vdot(self._jump(run), placed)))
 
     def _ends(self, run: int) -> tuple[np.ndarray, np.ndarray]:
-        """(scores,) the weights of a server at the end that is due, and at the other."""
+        """(scores,) the probability weights of a server at the end that the rules give, and at the opposite end."""
         order, change = self.order, self.candidates.pauses.change[run] if self.is_scored else 1.0
         changed, kept = (1.0, 1 / change) if change > 100 else (change, 1.0)
         due = np.where(order.changed_ends, changed, kept)
@@ -150,7 +152,7 @@ class Search:
         return STATED_JUMP * stated / stated.sum()
 
     def _posteriors(self) -> np.ndarray:
-        """(runs, 2) the probability that a point is decided in each run, and is won at each of SIDES."""
+        """(runs, 2) the posterior probability that each run of strokes decides a tennis point for each end."""
         order, total = self.order, self.likelihood
         posteriors, onward = np.zeros((self.count, 2)), order.transitions.T.tocsr()
         # Each is scaled so that its product with `ahead` is a probability.
@@ -180,7 +182,7 @@ class Search:
 
     @cached_property
     def choices(self) -> list[Choice]:
-        """The points of the likeliest course of play, in order.
+        """The tennis points of a clip's likeliest course of play, in order.
 
         Each step is the likeliest, given the steps before it and all that is to come.
         """
@@ -225,7 +227,7 @@ class Search:
         return choices
 
     def _options(self, run: int, walk: "_Walk") -> list[tuple[float, int, bool]]:
-        """The likelihood, the further runs and whether the server wins, of each point that can be played from here."""
+        """Each tennis point that can begin at a run of strokes: its likelihood, its length and its winner."""
         order, index = self.order, self.order.scores[walk.score.reduced()]
         weight = self._ends(run)[0][index] * (self.masks[run][index] if run in self.masks else 1)
         options = []
@@ -240,7 +242,7 @@ class Search:
         return options
 
     def _enter(self, run: int, walk: "_Walk", scores: list[Score]) -> None:
-        """Step to a point by the likeliest of the rare ways: a jump in the score, an unseen point, or changed ends."""
+        """Reach a tennis point by the likeliest rare transition: a score's jump, a missed point or changed ends."""
         order, entry = self.order, self._entry(run, self.scales[run + 1], {})
         state = walk.side, order.scores[walk.score.reduced()]
         unseen = entry.reached[state] - entry.placed[state]
@@ -259,24 +261,24 @@ class Search:
 
 @dataclass
 class _Walk:
-    """A state of the chain with its whole score, and what the chain does not keep."""
+    """The state of a match during decoding: the server's end, the unreduced score, the set, and who is at which end."""
 
     side: int
-    """The server's side, as an index in SIDES."""
+    """The server's end of the court, as an index in SIDES."""
     score: Score
     set: int = 1
     is_swapped: bool = False
     has_gap: bool = False
 
     def likelihoods(self, order: Order, server_wins: bool, ahead: np.ndarray) -> list[float]:
-        """The likelihood of each step that can follow a point, given that of what is to come in each state."""
+        """The likelihood of each score that can follow a tennis point, from the backward pass's `ahead`."""
         steps = order.steps(self.score, server_wins)
         return [
             step.probability * ahead[next_side(self.side, step), order.scores[step.score.reduced()]] for step in steps
         ]
 
     def play(self, order: Order, winners: list[bool], ahead: np.ndarray) -> None:
-        """Take the likeliest step after a point that the server wins, or loses, or either."""
+        """Advance a match to the likeliest next score, after a point that the server wins, or loses, or either."""
         steps = [step for server_wins in winners for step in order.steps(self.score, server_wins)]
         likelihoods = [each for server_wins in winners for each in self.likelihoods(order, server_wins, ahead)]
         step = steps[likelihoods.index(max(likelihoods))]
@@ -284,7 +286,7 @@ class _Walk:
 
 
 def _mask(order: Order, call: str | None, games: tuple[int, int] | None) -> np.ndarray:
-    """(scores,) a weight of 1 for each reduced score that the user's statement of the score fits, and else 0."""
+    """(scores,) a weight of 1 for each tennis score that fits the one that the user has stated, and else 0."""
 
     def fits(score: Score) -> bool:
         stated = score.as_stated(call, games)
@@ -295,7 +297,7 @@ def _mask(order: Order, call: str | None, games: tuple[int, int] | None) -> np.n
 
 
 def _counted_back(choices: list[Choice], found: Score, stated: Score) -> list[Choice]:
-    """The points before the first stated score, raised by as many games or tie-break points as that score was.
+    """The tennis points before the first stated score, raised by as many games or tie-break points as that score was.
 
     A long set or tie-break repeats itself, so the play alone does not tell 8-7 from 6-5. The points stay as they are
     where the raised scores could not have occurred.

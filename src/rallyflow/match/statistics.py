@@ -1,4 +1,4 @@
-"""statistics.csv: what a coach counts of each player, by set, and over the study for those who have a name."""
+"""The rows of statistics.csv: each tennis player's counts and speeds by set, and over the study for named players."""
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
@@ -28,11 +28,11 @@ COUNTS = (
 SPEEDS = ("first_serve", "second_serve", "forehand", "backhand")
 COLUMNS = ("clip", "set", "player", *COUNTS, *(f"{kind}_kmh" for kind in SPEEDS), "top_serve_kmh", "distance_m")
 SMOOTHED = 3
-"""The number of a player's positions that are averaged. A far player's place jitters as much as they run."""
+"""The window of the moving average over a player's positions, in samples. A far player's position is very noisy."""
 FASTEST = 9.0
-"""The speed in metres a second beyond which a step is the tracker's error, and no player's."""
+"""The speed in metres a second beyond which a step between a player's positions is taken for a tracking error."""
 LAST_FLIGHT_S = 1.0
-"""Seconds after a rally's last stroke in which the players still run."""
+"""Seconds after a rally's last stroke that still count towards the distance that the players run."""
 
 
 @dataclass
@@ -55,11 +55,11 @@ class _Tally:
 
 
 Tallies = dict[tuple[int | None, str], _Tally]
-"""The tally of counts for each set and player."""
+"""The counts of a match's statistics, for each set and player."""
 
 
 def statistics_rows(clips: Iterable[tuple[str, Match, Sequence[Position]]]) -> Iterator[dict[str, Any]]:
-    """A row of COLUMNS for each clip, set and player, and then one with no clip for each player who is named."""
+    """The rows of statistics.csv: one for each clip, set and player, and one with no clip for each named player."""
     totals: dict[str, _Tally] = defaultdict(_Tally)
     for clip, match, positions in clips:
         for (number, player), tally in sorted(
@@ -96,7 +96,7 @@ def _tallies(match: Match, positions: Sequence[Position]) -> Tallies:
 
 
 def _count_shot(tally: _Tally, shot: ShotRow, ended: Point | None) -> None:
-    """Add a shot to its player's tally. `ended` is the point, for the last shot of one of its rallies."""
+    """Add a shot to its player's statistics. `ended` is the tennis point, for the last shot of one of its rallies."""
     counts = ["shots"]
     if ended and shot.stroke != "serve":
         counts += (
@@ -114,7 +114,7 @@ def _count_shot(tally: _Tally, shot: ShotRow, ended: Point | None) -> None:
 def _point_counts(
     match: Match, point: Point, rallies: Sequence[Sequence[ShotRow]], players: set[str | None]
 ) -> Iterator[tuple[str, Mapping[str, int]]]:
-    """What a point adds to each player. A team's points count for both partners."""
+    """The counts that one tennis point adds to each player's statistics. A pair's points count for both partners."""
     for side, end in ((-1, "near"), (1, "far")):
         team, wins = match.team_at(point.start, side), point.winner_end == end
         counts = {"points": point.winner_end is not None, "points_won": wins} | _stakes(
@@ -147,7 +147,7 @@ def _point_counts(
 
 
 def _stakes(match: Match, point: Point, is_serving: bool, wins: bool) -> dict[str, bool]:
-    """The games, break points and set points of one point, for those at one end."""
+    """The games won, break points and set points that one tennis point adds for the players at one end."""
     if point.before is None:
         return {}
     ours, theirs = (

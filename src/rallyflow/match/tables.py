@@ -1,4 +1,4 @@
-"""The rows of rallies.csv, bounces.csv and positions.csv, which hold the decoded play and nothing else."""
+"""The rows of rallies.csv and bounces.csv, from a clip's decoded play."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping
@@ -16,7 +16,7 @@ from rallyflow.shots.bounces import SAME_BOUNCE_S, bounces_of, locate_bounce, lo
 
 
 def played_rallies(match: Match) -> dict[int, list[Event]]:
-    """By their numbers in shots.csv, the rallies' hits and bounces."""
+    """The hits and bounces of each decoded rally, by its number in shots.csv."""
     rallies: dict[int, list[Event]] = {}
     for number, shots in groupby(match.shots, lambda shot: shot.rally):
         for shot in shots:
@@ -27,7 +27,7 @@ def played_rallies(match: Match) -> dict[int, list[Event]]:
 
 
 def found_in(rallies: Mapping[int, list[Event]], found: Events) -> dict[int, list[Event]]:
-    """A system's events during each of these rallies, for those in which it has a hit."""
+    """A detector's hits and bounces during each of the given rallies, for the rallies in which it found a hit."""
     times = [event.time for event in found.events]
     during = {
         number: list(

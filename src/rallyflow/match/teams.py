@@ -3,12 +3,12 @@
 import re
 
 Teams = tuple[tuple[str, ...], tuple[str, ...]]
-"""The one or two names of those who begin at the near end, and of those who begin at the far end."""
+"""The names of the one or two players who begin at the near end, and of those who begin at the far end."""
 MAX_NAME = 100
 
 
 def parse_teams(text: str) -> Teams:
-    """The teams of text such as `Ana v Bea` or `Ana & Cy v Bea & Di`."""
+    """Parse the players' names of both ends from text such as `Ana v Bea` or `Ana & Cy v Bea & Di`."""
     text = " ".join(text.split())
     # A capital V may be an initial, so it parts the teams only where nothing else does.
     splits = (re.split(pattern, text) for pattern in (r" (?:v|(?i:vs|versus))\.? ", r" V "))

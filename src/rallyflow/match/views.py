@@ -10,19 +10,21 @@ from rallyflow.events.rallies import group_runs
 from rallyflow.tennis import HALF_LENGTH, HALF_WIDTH
 
 WIDE = 0.85
-"""The share of what the clip's widest views show of the court, from which a view is wide. A replay's camera follows the
-ball or a player, and live play is shown whole."""
+"""The share of the court that a camera shot must show to be live play, relative to the clip's widest shot.
+
+A replay's camera follows the ball or a player, and live play is shown whole.
+"""
 STEADY = 0.1
-"""The change in the share of the court shown, within which a camera follows nobody."""
+"""The largest change in the visible share of the court for which a camera counts as steady, following nobody."""
 SAME_PLACE = 2.0
-"""Metres within which a camera is the one of the widest view, however it is turned."""
+"""Metres from the position of the main, widest camera within which a camera counts as the same one."""
 _GROUND = np.mgrid[-1:1:5j, -1:1:9j, 0:0:1j].reshape(3, -1).T * (HALF_WIDTH["singles"], HALF_LENGTH, 0)
 
 
 def live_events(events: Events, cameras: CourtCameras, cuts: Sequence[int]) -> list[Event]:
-    """The runs of events that are seen in a wide view, in a steady one, or from the same place.
+    """The hits and bounces of live play: those filmed in a wide or steady shot, or from the main camera's position.
 
-    A video with no cut has no other.
+    In a video with no cut, all are live.
     """
     if not cuts or not events.events:
         return list(events.events)
@@ -39,12 +41,12 @@ def live_events(events: Events, cameras: CourtCameras, cuts: Sequence[int]) -> l
 
 
 def _places(cameras: CourtCameras, run: Sequence[Event]) -> np.ndarray:
-    """(events, 3) where the camera is; NaN where no court is seen."""
+    """(events, 3) the camera's position in metres at each hit or bounce; NaN where no court is seen."""
     return np.array([camera.position if (camera := cameras.at(event.frame)) else [np.nan] * 3 for event in run])
 
 
 def _is_from(places: np.ndarray, others: np.ndarray) -> bool:
-    """Whether most of a run's pictures are taken from where one of the others was."""
+    """Whether most of the camera positions `places` lie near one of the camera positions `others`."""
     is_near = np.linalg.norm(places[:, None] - others, axis=2) < SAME_PLACE
     return bool(is_near.any(axis=1).mean() > 0.5)
 

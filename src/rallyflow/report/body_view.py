@@ -1,4 +1,4 @@
-"""What the report's 3D view draws of a motion, packed for body_view.js."""
+"""Pack a body's motion for the report's 3D view, which body_view.js draws."""
 
 import base64
 import json
@@ -22,9 +22,9 @@ MOST_FPS = 60
 def write_view(
     path: Path, source: Motion, ground: Ground, simulated: Motion | None = None, forces: np.ndarray | None = None
 ) -> None:
-    """Write a motion as it was given, with its ground, as a script that hands them to its own element.
+    """Write a motion and its ground as a JavaScript data file for the report's 3D view.
 
-    `simulated` is the body that followed it, and `forces` is (frames, 2, 3) body weights on that one's feet.
+    `simulated` is the simulated body that tracked it, and `forces` is (frames, 2, 3) body weights on that body's feet.
     """
     step = math.ceil(source.fps / MOST_FPS)
     origin = source.joint("pelvis")[0]
@@ -47,6 +47,6 @@ def _body(motion: Motion, origin: np.ndarray, step: int) -> dict[str, Any]:
 
 
 def _packed(values: np.ndarray, fps: float) -> dict[str, Any]:
-    """Each frame's change in thousandths, as 32-bit integers, deflated and in base64."""
+    """Pack a time series for a page: each frame's change in thousandths, as 32-bit integers, deflated and in base64."""
     steps = np.diff(np.round(1000.0 * values.reshape(len(values), -1)), axis=0, prepend=0).astype("<i4")
     return {"fps": fps, "frames": len(steps), "steps": base64.b64encode(zlib.compress(steps.tobytes(), 1)).decode()}

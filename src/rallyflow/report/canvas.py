@@ -1,4 +1,4 @@
-"""Draw on a frame in the codec's own format. Turning it into RGB and back would cost more than decoding it."""
+"""Draw on a video frame in YUV, the codec's own format. Converting to RGB and back would cost more than decoding."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,10 +19,10 @@ TEXT_SCALE = 0.55
 
 @dataclass(frozen=True)
 class Canvas:
-    """A frame's Y, U and V planes, to draw on. Places are in pixels of the Y plane."""
+    """A video frame's Y, U and V planes, to draw on. Positions are in pixels of the Y plane."""
 
     planes: list[np.ndarray]
-    """The picture's planes: Y, and then U and V at half its size."""
+    """A video frame's planes: Y, and then U and V at half its size."""
 
     def lines(self, ends: list[np.ndarray], colour: Colour) -> None:
         for plane, halvings, value in self._inks(colour):
@@ -38,7 +38,7 @@ class Canvas:
             cv2.putText(plane, words, place, cv2.FONT_HERSHEY_SIMPLEX, scale, value, 1, cv2.LINE_AA)
 
     def paste(self, planes: list[np.ndarray], x: int, y: int) -> None:
-        """Cover the picture from an even x and y on with what `to_planes` gave, as far as that fits."""
+        """Paste an image's Y, U and V planes onto a video frame at an even x and y, cropped to the frame."""
         for own, other, halvings in zip(self.planes, planes, (0, 1, 1), strict=True):
             covered = own[y >> halvings :, x >> halvings :][: other.shape[0], : other.shape[1]]
             covered[:] = other[: covered.shape[0], : covered.shape[1]]
@@ -50,12 +50,12 @@ class Canvas:
         return frame
 
     def _inks(self, colour: Colour) -> Iterator[tuple[np.ndarray, int, tuple[float]]]:
-        """Each plane, how often it is halved, and the colour's value in it."""
+        """For each YUV plane of a frame: its array, how often its size is halved, and a colour's value in it."""
         return zip(self.planes, (0, 1, 1), _yuv(colour), strict=True)
 
 
 def to_planes(image: np.ndarray) -> list[np.ndarray]:
-    """The planes of (height, width, 3) RGB bytes with even sides."""
+    """Convert a (height, width, 3) RGB image with even sides to the Y, U and V planes of 4:2:0 video."""
     luma, *chroma = (BLACK + image @ TO_YUV.T).round().astype(np.uint8).transpose(2, 0, 1)
     return [luma, *(cv2.resize(plane, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA) for plane in chroma)]
 

@@ -1,4 +1,4 @@
-"""What the page shows of one clip."""
+"""Read one clip's results for the report: its events, mistakes, bounces and match."""
 
 import math
 import warnings
@@ -25,11 +25,11 @@ from rallyflow.shots.files import read_positions, read_shots
 from rallyflow.tables import read_written_table
 
 MIN_LENGTH_S = 1.0
-"""The least length in seconds of a clip's time axis, so that one with no event still has a width."""
+"""The least length in seconds of a clip's timeline in the report, so that one with no event still has a width."""
 AFTER_LAST_EVENT_S = 0.1
-"""Seconds by which the time axis runs on after the last event, to keep that off its edge."""
+"""Seconds by which a clip's timeline in the report runs on after the last event, to keep that off its edge."""
 STATED_TOLERANCE = 0.01
-"""The share by which a sheet's rate or size may differ from the video's with no warning: 30 is 29.97."""
+"""The relative difference between clips.tsv's frame rate or size and the video's that gives no warning: 30 is 29.97."""
 STARTED_FROM = "they were started from its events"
 LISTED_FIELDS = ("frame", "label", "player", "stroke", "tag", "confidence", "x", "y")
 MISTAKE_WORDING = {"missed": "missed {}", "spurious": "false {}", "confused": "{} taken for a {}"}
@@ -43,14 +43,14 @@ class Mistake:
 
 @dataclass(frozen=True)
 class SystemView:
-    """One system's events on the clip."""
+    """One event detector's hits and bounces on a clip, as the report shows them."""
 
     name: str
     events: tuple[Event, ...]
     exposure: str
-    """What the system could have seen of the clip's annotations."""
+    """In words, what an event detector could have seen of a clip's annotations, as in training."""
     mistakes: list[Mistake] | None
-    """The system's mistakes on the clip; None where the clip has no annotations."""
+    """An event detector's mistakes on a clip; None where the clip has no annotations."""
 
     def count(self, label: str) -> int:
         return sum(event.label == label for event in self.events)
@@ -58,25 +58,25 @@ class SystemView:
 
 @dataclass(frozen=True)
 class ClipView:
-    """What the page shows of one clip.
+    """What the report shows of one clip.
 
-    Its play is the corrected one if it has annotations, or else the first system's.
+    Its events are the corrected ones if it has annotations, or else the first detector's.
     """
 
     source: ClipContents
     probe: dict[str, Any] | None
     """The frame rate, size and length of the clip's video, if it has one."""
     footage: dict[str, Any] | None
-    """What the page's script needs to play the clip's video and to draw over it."""
+    """What the report's script needs to play a clip's video and to draw over it."""
     end: float
-    """The end of the clip's time axis, in seconds."""
+    """The end of a clip's timeline in the report, in seconds."""
     coverage: dict[str, float]
-    """The share of frames that show the ball, each player and the court."""
+    """The shares of a clip's frames in which the ball, each player and the court were found."""
     systems: list[SystemView]
     annotated: Events
-    """The annotations that were scored, with their spans. Their frame rate is not used."""
+    """A clip's annotated hits and bounces that were scored, with their reviewed spans. Their frame rate is not used."""
     account: str
-    """Whose events the bounces on the map are made of, in words."""
+    """In words, whose bounces the report's map of the court shows: a detector's, or the corrected ones."""
     bounces: Table
     match: MatchView
     warnings: list[str]
@@ -90,14 +90,14 @@ class ClipView:
 
     @property
     def is_compared(self) -> bool:
-        """Whether any of the clip's events were reviewed. Corrections of points alone tell nothing of a system."""
+        """Whether any of a clip's hits and bounces were reviewed, so that detectors can be scored against them."""
         return self.source.is_annotated and self.annotated.spans != ()
 
     @cached_property
     def lanes(self) -> list[tuple[str, list[dict[str, Any]]]]:
-        """The name and the events of each row of the timeline. The first is what the shots are made of.
+        """The name and the events of each row of a clip's timeline. The first row has those that the shots come from.
 
-        Other systems' events are there only where annotations tell which are right.
+        Other detectors' events are there only where annotations tell which are right.
         """
         systems = self.systems if self.is_compared else self.systems[:1]
         lanes = [(system.name, list(map(_listed, system.events))) for system in systems]
@@ -109,7 +109,7 @@ class ClipView:
 
     @property
     def for_script(self) -> dict[str, Any]:
-        """What clip_card.js makes the player, the timeline and the list of."""
+        """A clip's data for clip_card.js, which builds the video player, the timeline and the list of events."""
         lanes = [{"name": name, "events": events} for name, events in self.lanes]
         return {
             "start": self.source.start,
@@ -124,7 +124,7 @@ class ClipView:
 
 
 def view_clip(clip: ClipContents, annotations: Path | None, ignore_tags: list[str], is_shared: bool) -> ClipView:
-    """Read a clip's results."""
+    """Read a clip's result files into what the report shows of it."""
     matches = {system: read_matches(Path(path)) for system, path in clip.matches.items()}
     mistakes = {system: _mistakes(own.matches, ignore_tags) for system, own in matches.items()}
     exposure = clip.exposure | {name: STARTED_FROM for name, own in matches.items() if own.started_from == name}
@@ -188,7 +188,7 @@ def _mistakes(matches: tuple[Match, ...], ignore_tags: list[str]) -> list[Mistak
 
 
 def _measure_track(path: str) -> tuple[float, float]:
-    """The share of a track's frames that have a ball, and its last time in seconds."""
+    """The share of a ball track's frames that have a position, and the track's last time in seconds."""
     has_ball = []
     last_time = "0"
     for row in read_written_table(Path(path)):
@@ -198,13 +198,13 @@ def _measure_track(path: str) -> tuple[float, float]:
 
 
 def _court_coverage(path: str) -> float:
-    """The share of frames that have a court. A corner that lies behind the camera has no pixel."""
+    """The share of a clip's frames in which the court was found. A corner behind the camera has no pixel."""
     is_seen = [any(cell for column, cell in row.items() if column != "frame") for row in read_written_table(Path(path))]
     return sum(is_seen) / max(len(is_seen), 1)
 
 
 def _player_coverage(path: str) -> dict[str, float]:
-    """The share of frames in which each player is posed. Only the boxes are unpacked: a fortieth of the file."""
+    """The share of a clip's frames in which each player has a pose. Only the bounding boxes are read, for speed."""
     with np.load(path) as arrays:
         is_posed = np.isfinite(arrays["boxes"]).all(axis=2)
     shares = is_posed.sum(axis=0) / max(len(is_posed), 1)

@@ -1,4 +1,4 @@
-"""Which files a report is made of. The workflow fills this in from the sheets, so that no leftover file gets in."""
+"""The list of files that a report is made of. The workflow fills it in from the study, so no stale file gets in."""
 
 import re
 from typing import Any
@@ -6,19 +6,19 @@ from typing import Any
 from pydantic import BaseModel
 
 FOLDERS = re.compile(r"""(?<![^\s'"(])(?:\.\.)?/(?!\s)(?:[^/:]+/)*?(?=[^/:]+\.\w+(?:[:,'")\s]|\.?$))""")
-"""The folders in the path of a file outside the study, wherever a message names one."""
+"""A pattern that matches the folders in the path of a file outside the study, wherever a message names one."""
 
 
 def without_folders(message: str) -> str:
-    """A message for somebody else to read, which names each file by its name alone."""
+    """A message with the folders removed from each file's path, for a report that is shared."""
     return FOLDERS.sub("", message)
 
 
 class Part(BaseModel):
     files: dict[str, str]
-    """The paths of the files that the page shows, by the role that it knows each by."""
+    """The paths of the result files that the report shows, by the name under which the page looks each up."""
     results: list[str] = []
-    """Every file of this part, also those that the page does not show, as their jobs may have warned."""
+    """Every result file of a clip, motion or study, even those that the report does not show, for their warnings."""
     warnings: list[str] = []
 
 
@@ -28,20 +28,20 @@ class ClipContents(Part):
     split: str | None
     start: float
     stated: dict[str, float | None]
-    """The frame rate and size that the clip's row states."""
+    """The frame rate and picture size that a clip's row in clips.tsv states."""
     synthetic: bool
     video: str | None
-    """The URL of the clip's own video, if it has one and the page may lead there."""
+    """The URL of a clip's own video, if it has one and the report may link to it."""
     is_annotated: bool
     names: list[str]
     """The names that a file of annotations may call the clip by."""
     events: dict[str, str]
-    """The path of each system's events file. The first system is the one drawn on the video."""
+    """The path of each detector's events file for a clip. The first detector is the one drawn on the video."""
     tables: dict[str, str]
-    """The path of each system's events as a table, for a spreadsheet."""
+    """The path of each detector's events as a CSV table, for a spreadsheet."""
     matches: dict[str, str]
     exposure: dict[str, str] = {}
-    """By system, what it could have seen of this clip's labels."""
+    """For each event detector, what it could have seen of a clip's annotations, as in training."""
 
 
 class MotionContents(Part):
@@ -56,10 +56,10 @@ class Contents(Part):
     motions: list[MotionContents]
     config: dict[str, Any]
     left_out: list[str] = []
-    """A sentence for each row of the sheets that has no results, with its cause and cure."""
+    """A sentence for each clip or motion that was refused and has no results, with the cause and the cure."""
     workbook: str | None = None
     is_shared: bool = False
-    """Whether the page lies in `share/`, where the clips' rallies alone are beside it, and no table is."""
+    """Whether a report is the one in `share/`, which has only the video of the rallies beside it, and no tables."""
 
     @property
     def has_evaluation(self) -> bool:

@@ -1,4 +1,4 @@
-"""The ball, the court and the players of each frame, packed for the pages to draw over the video.
+"""The ball, the court and the players of each frame, packed for the web pages to draw over the video.
 
 A chunk is a table of 32-bit whole numbers, with a row for each quantity and a column for each frame. It holds each
 number's change from the frame before, in bytes sorted by significance, deflated and as base64. chunks.js unpacks it.
@@ -22,11 +22,11 @@ from rallyflow.players.poses import PlayerPoses
 from rallyflow.skeletons.keypoint_names import COCO17
 
 CHUNK_FRAMES = 256
-"""Frames in a chunk: a few seconds, which cost less to unpack than the seek that goes with them."""
+"""The number of frames in one packed chunk of a video's overlay data, which unpacks faster than a seek."""
 ABSENT = -(2**30)
-"""The whole number that stands for NaN in a packed chunk of the drawing."""
+"""The integer that stands for NaN in a packed chunk of a video's overlay data."""
 VISIBLE_CONFIDENCE = 0.3
-"""A keypoint below this confidence is a guess, and is not drawn."""
+"""The least confidence at which a player's keypoint is drawn on the video."""
 CHAINS = [
     [COCO17.index(f"{side}_{part}") for part in ("wrist", "elbow", "shoulder", "hip", "knee", "ankle")]
     for side in ("left", "right")
@@ -37,7 +37,7 @@ BONES = [
 ]
 JOINTS = sorted({joint for bone in BONES for joint in bone})
 RADIAL = [0, 1, 4, 5, 6, 7]
-"""The places of k1 to k6 among OpenCV's coefficients of distortion. A court's camera has no others."""
+"""The indices of the radial terms k1 to k6 among OpenCV's distortion coefficients. A court's camera has no others."""
 STEPS = {
     "ball": 0.1,
     "detected": 1,
@@ -49,13 +49,13 @@ STEPS = {
     "boxes": 1,
     "joints": 1,
 }
-"""The step to which each quantity is rounded, in its own unit. None moves a line by over half a pixel."""
+"""The quantisation step of each quantity in a video's overlay data, in its own unit. None errs by over half a pixel."""
 
 
 @dataclass(frozen=True)
 class Drawing:
     quantities: dict[str, tuple[int, np.ndarray]]
-    """By a name in `STEPS`, each quantity's first frame number and its (frames, ...) values."""
+    """For each quantity drawn over a video, such as the ball: its first frame number and its (frames, ...) values."""
 
     @classmethod
     def load(cls, track: Path | None, poses: Path | None, cameras: Path | None) -> Self:
@@ -81,7 +81,7 @@ class Drawing:
         return cls(quantities)
 
     def header(self) -> dict[str, Any]:
-        """What it takes to read a chunk: each quantity's name, step and rows; the bones; and the court in metres."""
+        """What a page needs to unpack a video's overlay data: the quantities' layout, the bones and the court."""
         return {
             "chunkFrames": CHUNK_FRAMES,
             "absent": ABSENT,
@@ -94,7 +94,7 @@ class Drawing:
         }
 
     def chunk(self, number: int) -> str:
-        """One packed chunk of the drawing, for the frames from `number * CHUNK_FRAMES` on."""
+        """One packed chunk of a video's overlay data, for the frames from `number * CHUNK_FRAMES` on."""
         parts = (_in_chunk(values, first, number) / STEPS[name] for name, (first, values) in self.quantities.items())
         table = np.hstack([np.empty((CHUNK_FRAMES, 0)), *parts]).T
         whole = np.where(np.abs(table) < -ABSENT, np.rint(table), ABSENT).astype("<i4", order="C")
@@ -103,7 +103,7 @@ class Drawing:
         return base64.b64encode(zlib.compress(by_significance.tobytes(), level=3)).decode()
 
     def write_script(self, frames: range, path: Path) -> None:
-        """Write these frames as a script that hands them to its own element, since a page on disk may fetch no file."""
+        """Write some frames' overlay data as a JavaScript file, since a page opened from disk may fetch no file."""
         numbers = range(frames.start // CHUNK_FRAMES, (frames.stop - 1) // CHUNK_FRAMES + 1)
         with path.open("w", encoding="ascii") as file:
             file.write(f"document.currentScript.data = {{header: {json.dumps(self.header())}, chunks: {{\n")
@@ -112,7 +112,7 @@ class Drawing:
 
 
 def _in_chunk(values: np.ndarray, first_frame: int, number: int) -> np.ndarray:
-    """(CHUNK_FRAMES, quantities) the values in a chunk's frames, and NaN in those that have none."""
+    """(CHUNK_FRAMES, columns) one quantity's values in the frames of an overlay chunk, and NaN where it has none."""
     rows = number * CHUNK_FRAMES - first_frame + np.arange(CHUNK_FRAMES)
     is_within = (rows >= 0) & (rows < len(values))
     table = np.full((CHUNK_FRAMES, *values.shape[1:]), np.nan)

@@ -1,4 +1,4 @@
-"""The stretches of a clip that a video made of it shows: all of it, or its rallies alone."""
+"""Choose the stretches of a clip that a video cut from it shows: all of it, or its points and rallies alone."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ class Excerpt:
     """Consecutive frames of a clip, and their place in a video that is cut from it."""
 
     frames: range
-    """The excerpt's frame numbers in the clip's own video."""
+    """An excerpt's frame numbers in the clip's own video."""
     start: float
     end: float
     """The time in seconds, in the clip's own video, at which the excerpt's last frame ends."""
@@ -34,9 +34,9 @@ def choose_excerpts(timeline: Timeline, plays: Sequence[Play] | None = None) -> 
 
 
 def _excerpts_of(timeline: Timeline, seconds: Iterable[Sequence[float]]) -> list[Excerpt]:
-    """The frames from each first second to its last, joined where they touch.
+    """The excerpts of a clip for some (start, end) pairs in seconds, joined where they touch.
 
-    With no such frame it is the first frame alone, as a video must have one.
+    If they hold no frame, the clip's first frame stands alone, as a video must have one.
     """
     stretches: list[range] = []
     for start, end in seconds:
@@ -49,7 +49,7 @@ def _excerpts_of(timeline: Timeline, seconds: Iterable[Sequence[float]]) -> list
 
 
 def excerpts_of_piece(timeline: Timeline, excerpts: Sequence[Excerpt], piece: Piece) -> list[Excerpt]:
-    """A piece's equal share of the excerpts' frames, at their places in the whole cut video.
+    """The excerpts that one encoding job makes of a cut video: an equal share of its frames, at their final times.
 
     With fewer frames than pieces, a piece that would have none repeats the next piece's first.
     """
@@ -66,7 +66,7 @@ def excerpts_of_piece(timeline: Timeline, excerpts: Sequence[Excerpt], piece: Pi
 
 
 def _in_a_row(timeline: Timeline, stretches: Sequence[range], shown_at: float = 0.0) -> list[Excerpt]:
-    """Excerpts of these stretches of the timeline's rows, one right after the other."""
+    """The excerpts for some ranges of a clip's frames, placed one right after the other in a cut video."""
     excerpts = []
     for rows in stretches:
         start = float(timeline.time[rows.start])

@@ -1,4 +1,4 @@
-"""Lay out the charts that compare systems, for the template chart.html to draw as SVG.
+"""Lay out the charts that compare event detectors, for the template chart.html to draw as SVG.
 
 Across, positions are per cent of the chart's width, so that it fits any screen and its text keeps its size. Down, they
 are pixels.
@@ -14,23 +14,23 @@ from itertools import pairwise
 from rallyflow.report.results import Table
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555", "#7b3294")
-"""The systems' colours in the charts: mostly Okabe and Ito's, which colour-blind readers can tell apart."""
+"""The detectors' colours in the report's charts: mostly Okabe and Ito's, which colour-blind readers can tell apart."""
 MAX_CAMERAS = 8
 """The most cameras that get a row each in the F1 chart. More would crowd it; the tables still hold them all."""
 F1_TICKS = (0, 0.2, 0.4, 0.6, 0.8, 1)
 OFFSET_TICK_STEPS_MS = (20, 50, 100, 200, 500, 1000)
-"""The tick steps in milliseconds of the timing chart. The first is taken with which two each way hold every error."""
+"""The tick steps in milliseconds for the chart of timing errors. The least that spans all errors in two is used."""
 OFFSET_BIN_MS = 10
-"""The bin width in milliseconds of timing errors that share a dot, so that clips of different rates do."""
+"""The bin width in milliseconds of the chart of timing errors, so that clips of different frame rates share dots."""
 
 ROW_PX = 36
 """The least height in pixels of a chart's row: two lines of its label."""
 SYSTEM_PX = 11
-"""The height in pixels that each system takes in a row of the F1 chart."""
+"""The height in pixels that each detector takes in a row of the F1 chart."""
 SWEEP_PX = 180
 DOT_RADIUS_PX = 4
 FULL_SHARE_RADIUS_PX = 15
-"""The radius in pixels of a dot that stands for all of a system's events."""
+"""The radius in pixels of a dot that stands for all of a detector's events, in the chart of timing errors."""
 LABEL_CHARACTERS = 15
 """The most characters in one line of a chart row's label."""
 
@@ -62,13 +62,13 @@ class Chart:
     y_ticks: dict[float, list[str]]
     """The labels of a chart's vertical axis: the lines of text at each height in pixels."""
     has_rows: bool = True
-    """Whether the chart's `y_ticks` name rows, and are no scale."""
+    """Whether the labels on a chart's vertical axis name rows, as opposed to marking a numeric scale."""
     lines: list[Line] = field(default_factory=list)
     dots: list[Dot] = field(default_factory=list)
 
 
 def system_colours(scores: Table) -> dict[str, str]:
-    """A colour for each system, in the table's order."""
+    """A chart colour for each event detector, in the order of the table of scores."""
     return {system: COLOURS[index % len(COLOURS)] for index, system in enumerate(_distinct(scores, "system"))}
 
 

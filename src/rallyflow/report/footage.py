@@ -1,4 +1,4 @@
-"""What a page's script is told of a clip's video: its frames' times, the files that show them, and the drawing."""
+"""What a web page's script needs to play a clip's video: the frames' times, the video files, and the overlay data."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,7 +16,7 @@ Source = dict[str, Any]
 
 
 def view_footage(clip: ClipContents, probe: dict[str, Any], shared: Sequence[Play] | None) -> dict[str, Any]:
-    """What a page needs to play a clip's video. With `shared`, the video is of those points and rallies alone."""
+    """What a web page needs to play a clip's video. With `shared`, the video is of those points and rallies alone."""
     timeline = Path(clip.files["timeline"])
     clock, folder = pack_clock(timeline), link(str(timeline.parent))
     if shared is None:
@@ -30,7 +30,7 @@ def view_footage(clip: ClipContents, probe: dict[str, Any], shared: Sequence[Pla
 
 
 def _sources(clip: ClipContents, folder: str, start: float) -> list[Source]:
-    """The videos that a page tries, in order. `rallyflow review` serves a clip's own as if it lay in its folder."""
+    """The video files that the report tries for a clip, in order. `rallyflow review` serves the clip's own as well."""
     sources: list[Source] = [
         {"address": f"{folder}/video", "isOwn": True, "isServed": True},
         {"address": clip.video, "isOwn": True},

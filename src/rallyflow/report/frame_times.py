@@ -1,4 +1,4 @@
-"""A clip's frame times, for a page that must seek to the very frame."""
+"""A clip's frame times, for a web page that must seek to an exact frame."""
 
 import base64
 import zlib
@@ -11,14 +11,14 @@ from rallyflow.events.clock import Clock
 
 
 def read_clock(timeline: Path) -> Clock:
-    """The clock of a stored timeline's span. The camera's motion, which is most of the file, is not unpacked."""
+    """Read the frame times of a clip's span from its stored timeline, without the far larger camera motion."""
     with np.load(timeline) as arrays:
         first, stop = arrays["span_rows"].tolist()
         return Clock(float(arrays["fps"]), arrays["time"][first:stop], int(arrays["first_frame"]) + first)
 
 
 def pack_clock(timeline: Path) -> dict[str, Any]:
-    """What `Clock.unpack` of clock.js reads: the start of each frame in a timeline's span, and the last one's end.
+    """Pack a clip's frame times for clock.js: the start of each frame in its span, and the last one's end.
 
     The steps are whole microseconds, so a steady rate packs to nothing.
     """

@@ -1,4 +1,4 @@
-"""A video of some plays alone, with their sound, the score on the picture, and a chapter for each."""
+"""Write a video of chosen tennis points and rallies, with sound, the score on the picture, and a chapter for each."""
 
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -23,9 +23,9 @@ from rallyflow.video.writer import Chapter
 WHOLE_SIZE = Quality(MAX_SIDE, {"crf": "20"})
 """The quality of highlights.mp4: the clip's own size, and a rate factor at which the ball survives."""
 TO_SEND = Quality(1280, {"crf": "23"})
-"""The size and quality of a short video that goes to a phone."""
+"""The size and encoding quality of a short video of chosen points, to be sent to a phone."""
 ROW_SHARE = 0.05
-"""The height of a scoreboard's row, as a share of the picture's shorter side."""
+"""The height of a row of the scoreboard on a video, as a share of the picture's shorter side."""
 LONGEST_NAME = 24
 NAVY, WHITE, BALL = (18, 34, 54), (255, 255, 255), (223, 240, 90)
 TEAM_COLOURS = ((64, 150, 240), (240, 130, 60))
@@ -40,7 +40,7 @@ def write_plays(
     quality: Quality,
     threads: int = 1,
 ) -> None:
-    """Write the plays, which are in order of time, with the dead time cut out."""
+    """Write a video of tennis points and rallies, given in order of time, with the dead time cut out."""
     if not plays:
         warn("No rally was found, so highlights.mp4 is a single frame.")
     cut = Cut(video, timeline, choose_excerpts(timeline, plays))
@@ -64,7 +64,7 @@ def write_plays(
 
 
 def paint_board(teams: Sequence[str], board: Board, remark: str, row: int) -> np.ndarray:
-    """The scoreboard as (height, width, 3) RGB bytes with even sides: a row of this many pixels for each team."""
+    """Draw a tennis scoreboard as a (height, width, 3) RGB image with even sides, `row` pixels high for each team."""
     font, size, cell = cv2.FontFace(_font_file()), round(0.56 * row), 2 * round(0.6 * row)
     names = [name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 1]}…" for name in teams]
 
@@ -101,6 +101,6 @@ def _font_file() -> str:
 
 
 def _title(play: Play) -> str:
-    """A play's title as a chapter, such as `Point 31, at 3-2 30-15. Ana: ace`."""
+    """The title of a point's or rally's chapter in a video, such as `Point 31, at 3-2 30-15. Ana: ace`."""
     score = " ".join(f"{one}-{other}" for one, other in play.standing.before.columns) if play.standing else ""
     return f"{play.name}{f', at {score}' if score else ''}. {play.summary}"

@@ -1,4 +1,4 @@
-"""What the report shows of a clip's match. Its counts are those of statistics.csv, by play, for filters to sum."""
+"""What the report shows of a clip's tennis match, with the counts of statistics.csv by point, for filters to sum."""
 
 import math
 from bisect import bisect_right
@@ -15,7 +15,7 @@ from rallyflow.report.scoreboard import Board, team_at
 from rallyflow.shots.files import Position, ShotRow
 
 OF_THE_TEAM = ("points", "games_won", "break_", "set_")
-"""The prefixes of the counts that statistics.csv gives to both partners."""
+"""The prefixes of the columns of statistics.csv that count for both doubles partners."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class MatchView:
 
     @property
     def result(self) -> Board | None:
-        """The score after the last point, if there is one."""
+        """A match's scoreboard after its last point; None if it has no score."""
         return next((play.standing.after for play in reversed(self.plays) if play.standing), None)
 
     @property
@@ -43,12 +43,12 @@ class MatchView:
 
     @property
     def doubtful(self) -> int:
-        """How many points are worth a look."""
+        """The number of a match's points whose confidence is low enough that the user should check them."""
         return sum(play.is_doubtful for play in self.plays)
 
     @property
     def for_script(self) -> dict[str, Any]:
-        """The match's data for match_card.js: its plays with their counts, and the teams' distances and places."""
+        """A match's data for match_card.js: its points and rallies with their counts, and where the players ran."""
         view = view_match(self.match, self.plays)
         for play, shown in zip(self.plays, view["plays"], strict=True):
             shown |= {"tags": play.tags, "counts": self._counts(play), "how": _how(play)}
@@ -58,7 +58,7 @@ class MatchView:
 
     @cached_property
     def _team_of(self) -> dict[str, int]:
-        """The index of each team, by the name of a player or of a pair."""
+        """The index of each team, 0 or 1, by the name of a player or of a doubles pair."""
         teams = self.match.teams or [self.match.team_at(0, side) for side in (-1, 1)]
         return {name: index for index, team in enumerate(teams) for name in (*team, team_name(team))}
 
@@ -75,12 +75,12 @@ class MatchView:
         return teams
 
     def _distances(self) -> list[list[tuple[int | None, int]]]:
-        """For each team, a set and the metres that one of them ran in it."""
+        """For each team, pairs of a set's number and the metres that one of its players ran in that set."""
         teams = self._by_team(statistics_rows([("clip", self.match, self.positions)]))
         return [[(row["set"], row["distance_m"]) for row in rows if row["distance_m"]] for rows in teams]
 
     def _squares(self) -> list[list[tuple[int, int, float]]]:
-        """For each team, a square metre's least x and y, seen from their own end, and their share of the time there."""
+        """Each team's heat map of positions, seen from its own end: a square metre's least x and y, and its share."""
         starts = [play.start for play in self.plays]
         teams: list[Counter[tuple[int, int]]] = [Counter(), Counter()]
         for time, player, x, y in self.positions:
@@ -91,7 +91,7 @@ class MatchView:
 
 
 def _landing(shot: ShotRow) -> dict[str, Any]:
-    """Where a shot landed, in metres, as seen from its hitter's end."""
+    """Where on the court a shot landed, in metres, as seen from its hitter's end."""
     if shot.bounce_x_m is None or shot.bounce_y_m is None or not shot.end:
         return {}
     turn = -1 if shot.end == "far" else 1
@@ -99,7 +99,7 @@ def _landing(shot: ShotRow) -> dict[str, Any]:
 
 
 def _how(play: Play) -> str | None:
-    """The row of the report that counts how a point was won."""
+    """The label under which the report counts how a tennis point was won, such as `Backhand winners`."""
     if not (play.point and play.point.winner_end):
         return None
     ending, stroke = play.point.ending, play.shots[-1].stroke if play.shots else None

@@ -1,4 +1,4 @@
-"""The video with the ball's trail, the skeletons and the events drawn on it."""
+"""Draw the overlay video: a clip with the ball's trail, the players' skeletons, and the hits and bounces on it."""
 
 from bisect import bisect_right
 from dataclasses import dataclass
@@ -18,18 +18,18 @@ from rallyflow.report.cutting import Cut, Quality
 from rallyflow.report.drawing import BONES, VISIBLE_CONFIDENCE
 
 QUALITY = Quality(960, {"crf": "27", "preset": "superfast"})
-"""The overlay's size and quality: enough for the ball and thin lines, at a fraction of the source's encoding time."""
+"""The overlay video's size and quality: enough for the ball and thin lines, and quick to encode."""
 TRAIL_S = 0.4
 """Seconds for which the ball's trail stays on the overlay: long enough to show a bounce's corner."""
 EVENT_SHOWN_S = 0.5
-"""Seconds for which an event is shown on the overlay: long enough to read, and gone before the next."""
+"""Seconds for which a hit or bounce is marked on the overlay video: long enough to read, and gone before the next."""
 
 BALL_RING_PX = 8
 TRAIL_DOT_PX = 2
 EVENT_RING_PX = 13
 FRAME_NUMBER_AT = (8, 20)
 UNPLACED_EVENT_AT = (8, 44)
-"""Pixels from the top left, where an event with no position is named."""
+"""Where the overlay video labels a hit or bounce that has no position, in pixels from the top left."""
 
 DETECTED_COLOUR = (255, 235, 59)
 BRIDGED_COLOUR = (190, 190, 190)
@@ -39,7 +39,7 @@ PLAYER_COLOURS = ((80, 250, 160), (255, 120, 220), (255, 255, 255), (170, 150, 2
 
 @dataclass
 class Overlay:
-    """What is drawn on a clip's frames."""
+    """The ball track, poses and events that are drawn on a clip's overlay video."""
 
     track: BallTrack | None
     poses: PlayerPoses | None
@@ -58,7 +58,7 @@ class Overlay:
         )
 
     def draw(self, canvas: Canvas, frame: int, scale: float) -> None:
-        """Draw in place on a frame that is `scale` times the video's size."""
+        """Draw the players, the ball and the events in place, on a frame that is `scale` times the video's size."""
         if self.poses:
             _draw_players(canvas, self.poses, frame, scale)
         if self.track:

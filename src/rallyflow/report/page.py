@@ -1,4 +1,4 @@
-"""Fill the templates. Styles, script and figures are inside the page; videos lie beside it."""
+"""Render the HTML report from its templates. Styles, scripts and figures are inside the page; videos lie beside it."""
 
 import base64
 import math
@@ -45,12 +45,12 @@ MODULES = (
     *("landings.js", "match_card.js", "match_run.js", "people.js", "playlist.js", "reel.js", "scoreboard.js"),
     *("send.js", "side_by_side.js", "units.js"),
 )
-"""The modules of the page's script. A page on disk may import no file, so each is inside it as a data URL."""
+"""The report's JavaScript modules. A page opened from disk may import no file, so each is embedded as a data URL."""
 PACKAGES = (
     *("rallyflow", "snakemake", "numpy", "scipy", "torch", "onnxruntime"),
     *("av", "filterpy", "ai-edge-litert", "mujoco-core", "cma"),
 )
-"""The packages whose version the report states, as it can change a result."""
+"""The Python packages whose versions the report states, as they can change a result."""
 
 
 def write_page(contents: Contents, annotations: Mapping[str, Path], path: Path) -> None:
@@ -126,7 +126,7 @@ def _number(value: float | None, style: str = ".2f") -> str:
 
 
 def _clock(seconds: float) -> str:
-    """Seconds as m:ss.s or h:mm:ss.s."""
+    """Format a time in seconds as m:ss.s or h:mm:ss.s."""
     minutes, tenths = divmod(round(10 * seconds), 600)
     hours, minutes = divmod(minutes, 60)
     return (f"{hours}:{minutes:02}" if hours else f"{minutes}") + f":{tenths / 10:04.1f}"

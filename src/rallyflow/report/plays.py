@@ -1,4 +1,4 @@
-"""A match as the pages and the cut videos show it: a list of plays, each a point or a rally that is no point."""
+"""A tennis match as the web pages and cut videos show it: a list of plays, each a point or a practice rally."""
 
 import math
 from collections import defaultdict
@@ -12,27 +12,29 @@ from rallyflow.report.scoreboard import Standing, standings, team_at
 from rallyflow.shots.files import ShotRow
 
 BEFORE_S = 1.5
-"""Seconds that are shown before a rally's first hit: a serve's toss takes about one."""
+"""Seconds of video that are shown before a rally's first hit: a serve's toss takes about one."""
 AFTER_S = 2.0
-"""Seconds that are shown after a rally's last hit, for the ball's flight and its bounce."""
+"""Seconds of video that are shown after a rally's last hit, for the ball's flight and its bounce."""
 ADDED_S = 8.0
-"""Seconds that are shown before a point with no shots, which the user adds at its end: most rallies are shorter."""
+"""Seconds of video that are shown of a tennis point that the user added by marking its end. Most are shorter."""
 DECIDED_S = 1.0
-"""The least seconds that are shown after a point was decided."""
+"""The least seconds of video that are shown after a tennis point was decided."""
 SWING_S = 0.3
-"""Seconds before its first hit that belong to a rally, however soon it follows another."""
+"""Seconds of video before a rally's first hit that are always shown with it, however soon it follows another."""
 SURE = 0.9
-"""The confidence from which a point is not worth a look."""
+"""The confidence from which a decoded tennis point is not offered to the user for checking."""
 LAST_SHOTS = {"winner": "{} winner", "net": "{} into the net", "out": "{} out"}
 
 
 @dataclass(frozen=True)
 class Play:
+    """A tennis point, or a rally that is no point, with its shots, its score and the video that shows it."""
+
     point: Point | None
     shots: Sequence[ShotRow]
     standing: Standing | None
     stretches: list[list[float]]
-    """The first and the last second to show of each of the play's rallies. Those of all plays do not overlap."""
+    """The (start, end) in seconds of the video to show of each rally of a point. No two in a clip overlap."""
 
     @property
     def start(self) -> float:
@@ -52,7 +54,7 @@ class Play:
 
     @property
     def summary(self) -> str:
-        """How the play ended in words, such as `Ana: backhand into the net`."""
+        """How a tennis point or rally ended, in words, such as `Ana: backhand into the net`."""
         if self.point is None:
             return f"{len(self.shots)} shot{'s' * (len(self.shots) > 1)}"
         if self.point.ending in ("ace", "double fault"):
@@ -64,7 +66,7 @@ class Play:
 
     @property
     def tags(self) -> dict[str, list[str]]:
-        """By the name of a filter, the values that choose this play. A rally that is no point goes by all its shots."""
+        """For each of the report's filters, the values that select a point. A practice rally goes by all its shots."""
         point, shots = self.point, self.shots[-1:] if self.point else self.shots
         tags: dict[str, list[Any]] = {"player": [s.player for s in shots], "stroke": [s.stroke for s in shots]}
         if point:
@@ -78,7 +80,7 @@ class Play:
 
 
 def list_plays(match: Match) -> list[Play]:
-    """In order of time."""
+    """A match's points, and its rallies that are no points, in order of time."""
     rallies: dict[int | None, list[list[ShotRow]]] = defaultdict(list)
     for _, shots in groupby(match.shots, lambda shot: shot.rally):
         rally = list(shots)
@@ -103,17 +105,17 @@ def _stretches(rallies: Iterable[Sequence[ShotRow]]) -> list[list[float]]:
 
 
 def choose_plays(plays: Iterable[Play], wanted: Mapping[str, str]) -> list[Play]:
-    """The plays that have all of these tags."""
+    """The tennis points and rallies that match all of the wanted filter values."""
     return [play for play in plays if all(value in play.tags.get(name, ()) for name, value in wanted.items())]
 
 
 def teams_of(match: Match) -> list[str]:
-    """The two names on the scoreboard."""
+    """The names of a match's two players or pairs, as the scoreboard shows them."""
     return [team_name(team) for team in match.teams] if match.teams else ["near", "far"]
 
 
 def view_match(match: Match, plays: Sequence[Play]) -> dict[str, Any]:
-    """A match and its plays as the pages' scripts are given them. A team is its index in `teams`."""
+    """A tennis match and its points and rallies as data for the pages' scripts. A team is its index in `teams`."""
     people = {"teams": teams_of(match), "people": match.teams, "swaps": match.swaps, "isNamed": match.is_named}
     return people | {"isDoubles": match.lines == "doubles", "plays": [_view_play(match, play) for play in plays]}
 

@@ -1,4 +1,4 @@
-"""Read the workflow's own outputs back for the page. They need no checking, so these readers start quickly."""
+"""Read the workflow's own result files for the report. They need no validation, so these readers import quickly."""
 
 import json
 import math
@@ -9,11 +9,11 @@ from urllib.parse import quote
 from rallyflow.tables import read_written_table
 
 RESULTS = Path("results")
-"""The folder in which the page is opened. Its links are relative to this, wherever it is first written."""
+"""The folder in which the report is opened. Its links are relative to this, wherever it is first written."""
 TEXT_COLUMNS = frozenset(
     ("system", "baseline", "group_by", "group", "view", "clip", "label", "call", "motion", "method", "action", "metric")
 ) | {"remark"}
-"""The columns of results whose cells stay text, so that a name such as 007 or NaN does."""
+"""The columns of result tables that are never parsed as numbers, so that a name such as 007 or NaN stays text."""
 
 Table = list[dict[str, Any]]
 
@@ -38,5 +38,5 @@ def read_stored_json(path: str) -> Any:
 
 
 def link(path: str) -> str:
-    """The URL of a result, for the page. A shared page has its copy at the same one."""
+    """The URL of a result file, relative to the report. A shared report has its copy at the same URL."""
     return quote(Path(path).relative_to(RESULTS).as_posix())

@@ -1,4 +1,4 @@
-"""The score as a scoreboard shows it. Each pair has first the team that began at the near end."""
+"""A tennis match's score as a scoreboard shows it. Each pair has first the team that began at the near end."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -11,10 +11,12 @@ T = TypeVar("T")
 
 
 class Board(NamedTuple):
+    """A tennis scoreboard at one moment: the earlier sets, the games, the points and who serves."""
+
     sets: tuple[tuple[int, int], ...]
-    """The games of each earlier set; its points, for a set that is one tie-break."""
+    """The games of each finished set on a scoreboard; the points, for a set that is a single tie-break."""
     games: tuple[int, int] | None
-    """The games of the current set; None from the end of a set until the next one's first point."""
+    """The games of the current set on a scoreboard; None from the end of a set until the next one's first point."""
     points: tuple[str, str] | None
     server: int | None
 
@@ -24,30 +26,30 @@ class Board(NamedTuple):
 
     @property
     def games_line(self) -> str:
-        """The games of each set, such as `6-4 3-2`."""
+        """A match's games in each set as text, such as `6-4 3-2`."""
         return " ".join(f"{one}\N{EN DASH}{other}" for one, other in (*self.sets, *filter(None, [self.games])))
 
 
 class Standing(NamedTuple):
-    """The score around one point."""
+    """The scoreboard before and after one tennis point, and what is at stake in it."""
 
     before: Board
     after: Board
     otherwise: Board
-    """The scoreboard after the point, had the other team won it."""
+    """The scoreboard as it would be after a tennis point, had the other team won it."""
     stakes: tuple[str, ...]
-    """What is at stake in the point: `break point` and `set point`, where it is one."""
+    """What is at stake in a tennis point: `break point`, `set point`, both or neither."""
     follows_gap: bool
-    """Whether the point's score is not the one that the point before it led to."""
+    """Whether a tennis point's score differs from the one that the point before it led to."""
 
 
 def team_at(point: Point, end: str | None) -> int | None:
-    """The index of the team at an end during a point."""
+    """The team at one end during a tennis point: 0 for the team that began at the near end, and 1 for the other."""
     return None if end is None else int((end == "far") != point.is_swapped)
 
 
 def standings(match: Match) -> Iterator[Standing | None]:
-    """The score around each point of a match; None for a point with no score."""
+    """The scoreboard before and after each point of a tennis match; None for a point with no score."""
     last: Board | None = None
     last_set = None
     for point in match.points:

@@ -1,4 +1,4 @@
-"""One workbook of a study's statistics, points and shots."""
+"""Write one Excel workbook of a study's tennis statistics, points and shots."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
@@ -10,9 +10,9 @@ import xlsxwriter
 from rallyflow.errors import warn
 
 CREATED = datetime(2000, 1, 1, tzinfo=UTC)
-"""The date that the file states, so that the same results give the same bytes."""
+"""The fixed creation date that the Excel workbook states, so that the same results give the same bytes."""
 MAX_ROWS = 2**20
-"""The most rows of a worksheet, with its header."""
+"""The most rows that an Excel worksheet holds, with its header."""
 WIDE_COLUMNS = ("clip", "player", "server", "winner", "ending", "role", "direction", "source")
 
 Worksheet = tuple[Sequence[str], Iterable[Mapping[str, Any]]]

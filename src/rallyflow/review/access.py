@@ -1,4 +1,4 @@
-"""Who may use the editor's server: a browser that has opened the address with its secret token."""
+"""Authentication for the editor's server: it admits a browser that has opened the URL with its secret token."""
 
 import secrets
 import tempfile
@@ -19,21 +19,21 @@ REFUSAL = (
 
 @dataclass(frozen=True)
 class Access:
-    """The secrets of one start of the server.
+    """The secret tokens of one start of the editor's server.
 
     They are not kept for the next start: while the server is down, whoever takes its port gets an open tab's cookie.
     """
 
     token: str = field(default_factory=secrets.token_urlsafe, repr=False)
-    """The secret in the printed address, and in the cookie that this address sets. It opens everything."""
+    """The secret in the URL that `rallyflow review` prints, and in the cookie that it sets. It gives full access."""
     results_key: str = field(default_factory=secrets.token_urlsafe, repr=False)
-    """The secret in the report's address, which opens only the results and the videos, and only for reading.
+    """The secret in the served report's URL, which gives read-only access to the results and the videos.
 
     A browser sends no cookie for the videos and pictures of a sandboxed page, so their addresses hold this key.
     """
 
     def admit(self) -> Response | None:
-        """Check a request's secret: None if it holds one, and else status 403, with nothing that tells of the study."""
+        """Authenticate an HTTP request: None if it holds a secret, and else a response with status 403."""
         # A host's ports share their cookies, so each has its own name. The port is the browser's, which ssh may change.
         cookie = f"rallyflow-{request.host.partition(':')[2]}"
 
@@ -54,7 +54,7 @@ class Access:
 
 @contextmanager
 def opened_in_browser(address: str) -> Iterator[None]:
-    """Open an address by way of a page that only this user can read, as every user can see a command's arguments."""
+    """Open a secret URL in the browser through a private redirect page, as all users can see a command's arguments."""
     with tempfile.NamedTemporaryFile("w", prefix="rallyflow-", suffix=".html") as page:
         page.write(f'<!doctype html><meta http-equiv="refresh" content="0; url={address}">')
         page.flush()
@@ -64,5 +64,5 @@ def opened_in_browser(address: str) -> Iterator[None]:
 
 
 def _is_equal(given: str, secret: str) -> bool:
-    """Compare in a time that does not tell how much of the secret was right."""
+    """Compare a given token with the secret in constant time, against timing attacks."""
     return given.isascii() and secrets.compare_digest(given, secret)

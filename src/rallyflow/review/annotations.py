@@ -1,4 +1,4 @@
-"""A clip's annotations as the editor has them, in frames, and the file that keeps them."""
+"""A clip's annotations as the editor holds them, by frame number, and the JSON file that stores them."""
 
 import json
 import warnings
@@ -18,7 +18,7 @@ from rallyflow.files import read_json
 from rallyflow.video.limits import MAX_FRAMES
 
 KEPT_KEYS = ("annotator", "source", "notes", "comment", "created", "policy_version")
-"""The keys in which a JSON file says who made it and how. A corrected copy keeps them."""
+"""The keys in which a JSON file of annotations says who made it and how. The editor's corrected copy keeps them."""
 TIME_DECIMALS = 6
 
 Frame = Annotated[int, Field(ge=0, le=MAX_FRAMES + 1)]
@@ -26,7 +26,7 @@ Count = Annotated[int, Field(ge=0, le=99)]
 
 
 class Mark(BaseModel, allow_inf_nan=False):
-    """An event, less its time and whatever only a detector says of it."""
+    """An annotated hit or bounce in the editor: its frame and details, without a time or a detector's confidence."""
 
     frame: Frame
     label: Label
@@ -39,7 +39,7 @@ class Mark(BaseModel, allow_inf_nan=False):
 
 
 class Note(BaseModel, allow_inf_nan=False):
-    """What the user says of a point: the fields of `PointNote`."""
+    """The user's correction of a tennis point in the editor, with the fields of `PointNote`."""
 
     time: Annotated[float, Field(ge=0)]
     winner_end: End | None = None
@@ -53,10 +53,10 @@ class Note(BaseModel, allow_inf_nan=False):
 class Annotations(BaseModel):
     events: list[Mark] = []
     spans: list[tuple[Frame, Frame]] = []
-    """The first frame of each reviewed stretch, and the one after its last."""
+    """The reviewed stretches of a clip: the first frame of each, and the one after its last."""
     started_from: str | None = None
     points: list[Note] = []
-    """The notes on points in the file's order, since the later of two on one point counts."""
+    """The user's notes on tennis points in the file's order, since the later of two on one point counts."""
 
 
 @dataclass(frozen=True)
@@ -65,12 +65,12 @@ class Reading:
 
     annotations: Annotations
     has_spans: bool
-    """Whether the file lists reviewed spans. Without any, the whole clip counts as reviewed."""
+    """Whether an annotations file lists reviewed spans. Without any, the whole clip counts as reviewed."""
     warnings: list[str]
 
 
 def read_annotations(path: Path, names: list[str], clock: Clock, frames: int) -> Reading:
-    """The annotations in a file of any known format, for a video of this many frames."""
+    """Read a clip's annotations from a file of any known format, for a video that has `frames` frames."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", RallyflowWarning)
         file = parse_events(path, names)
@@ -83,14 +83,14 @@ def read_annotations(path: Path, names: list[str], clock: Clock, frames: int) ->
 
 
 def read_header(path: Path) -> dict[str, Any]:
-    """The `KEPT_KEYS` of a JSON file, and its `copied_from` and `made_on`."""
+    """Read the provenance keys of a JSON file of annotations: who made it, from which file, and on which video."""
     content = read_json(path) if path.suffix.lower() == ".json" else None
     keys = (*KEPT_KEYS, "copied_from", "made_on")
     return {key: content[key] for key in keys if key in content} if isinstance(content, dict) else {}
 
 
 def render_annotations(annotations: Annotations, clock: Clock, header: dict[str, Any]) -> bytes:
-    """An events file with a line for each event and note, so that a person can read it and compare its versions."""
+    """A clip's annotations as JSON with a line for each event and note, so that a person can read and diff the file."""
     if any(first >= stop for first, stop in annotations.spans):
         raise InputError("A reviewed span ends before it starts.")
     spans = [[_edge(frame, clock) for frame in span] for span in annotations.spans]
@@ -112,17 +112,17 @@ _dump = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def _unambiguous(value: Any) -> Any:
-    """Pixels such as 1.234 get a decimal less, since the reader cannot tell that from a thousand and more."""
+    """Round a pixel coordinate such as 1.234 to two decimals, so that no reader takes it for 1,234."""
     return round(value, 2) if isinstance(value, float) and abs(value) < 10 else value
 
 
 def _edge(frame: int, clock: Clock) -> float:
-    """A span's edge in seconds, midway to the frame before, where no rounding puts a frame on the wrong side."""
+    """A reviewed span's edge in seconds, midway between two frames, where rounding puts no frame on the wrong side."""
     return round((clock.time_of(frame - 1) + clock.time_of(frame)) / 2, TIME_DECIMALS) if frame else 0.0
 
 
 def _in_frames(spans: Spans, clock: Clock) -> list[tuple[int, int]]:
-    """The frames whose times lie in the spans, as rising stretches that do not touch."""
+    """Convert reviewed spans in seconds to sorted ranges of frame numbers that do not touch."""
     joined: list[tuple[int, int]] = []
     for start, end in sorted(spans):
         first, last = max(clock.frame_at(start), 0), clock.frame_at(end)

@@ -1,4 +1,4 @@
-"""What the editor is given of one clip's results."""
+"""Read one clip's results for the editor: its frame times, suggested events and audio onsets."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -25,27 +25,27 @@ from rallyflow.study.study import Study
 from rallyflow.study.systems import systems_of
 
 SHOWN_ONSETS_PER_S = 3
-"""How many of the strongest onsets the editor shows per second. A rally has about one hit a second."""
+"""How many of the strongest audio onsets the editor shows per second. A rally has about one hit a second."""
 
 
 def result_of(row: ClipRow, output: Output, **wildcards: str) -> Path | None:
-    """The path of one of a clip's results, if the clip has it."""
+    """The path of one of a clip's result files; None if it does not exist."""
     path = Path(output.format(clip=row.clip, **wildcards))
     return path if path.is_file() else None
 
 
 @dataclass(frozen=True)
 class Footage:
-    """What a run has measured of a clip's video."""
+    """The frame times, picture size and length that the workflow has measured of a clip's video."""
 
     clock: Clock
     size: tuple[int, int]
     frames: int
-    """The number of frames that the whole video has, at least."""
+    """A lower bound on the number of frames in a clip's whole video."""
 
     @classmethod
     def read(cls, row: ClipRow) -> Self:
-        """Read what a run has measured of a clip's video. A clip whose frames cannot be shown yet is refused."""
+        """Read the frame times and size of a clip's video from its results. A clip with none is refused."""
         if not row.video:
             raise InputError(f"{row.clip} has no video to check its events against. Name one in clips.tsv.")
         probe, timeline = result_of(row, outputs.PROBE), result_of(row, outputs.TIMELINE)
@@ -65,7 +65,7 @@ class ClipResults:
     footage: Footage
 
     def facts(self, with_events: bool = True) -> dict[str, Any]:
-        """All that a page needs before it shows a frame, but for the annotations."""
+        """What the editor's page needs of a clip before it shows a frame: frame times, size and detected events."""
         facts = {"clock": pack_clock(Path(outputs.TIMELINE.format(clip=self.row.clip))), "size": self.footage.size}
         if not with_events:
             return facts
@@ -80,7 +80,7 @@ class ClipResults:
         return facts | {"systems": systems, "onsets": self._onsets(), "tags": self.study.config.matching.ignore_tags}
 
     def light_copy(self) -> Path | None:
-        """The report's copy of the video, if it has one that is of these frames."""
+        """The path of the report's small copy of a clip's video, if there is one and it is up to date."""
         path, timeline = result_of(self.row, outputs.LIGHT_COPY), outputs.TIMELINE.format(clip=self.row.clip)
         sources = {"timeline": timeline, "video": str(self.row.video)}
         return path if path and all(Snapshot().is_made_from(path, *source) for source in sources.items()) else None
@@ -98,7 +98,7 @@ class ClipResults:
 
 
 def _suggested(event: Event, shots: dict[int, ShotRow]) -> dict[str, Any]:
-    """A system's event, with the stroke and the end of the court that its shot was given."""
+    """A detector's hit or bounce as the editor suggests it, with the stroke and the end that its shot was given."""
     fields = {name: getattr(event, name) for name in (*Mark.model_fields, "confidence")}
     if event.label == "H":
         shot = shots.get(event.frame)

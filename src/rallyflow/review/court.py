@@ -1,4 +1,4 @@
-"""A clip's court as the editor has it: one text for the sheet's two cells, and the corners in any frame."""
+"""A clip's court in the editor: its two cells of clips.tsv as one text, and its corners in any frame."""
 
 from typing import Any
 
@@ -17,7 +17,7 @@ from rallyflow.sheets.rows import ClipRow
 from rallyflow.tennis import HALF_LENGTH, HALF_WIDTH
 
 SEPARATOR = " @ "
-"""The text that joins the cells `court` and `court_time` in the editor, where the second is not empty."""
+"""The text that joins clips.tsv's cells `court` and `court_time` in the editor, where the second is not empty."""
 
 
 def read_cells(clip: str) -> str:
@@ -25,7 +25,7 @@ def read_cells(clip: str) -> str:
 
 
 def write_cells(row: ClipRow, seen: str, cells: str) -> None:
-    """Replace a clip's court cells that were `seen`, unless the sheet could then not be read."""
+    """Save a clip's court corners to clips.tsv, if they are valid and the cells still hold what the page had `seen`."""
     court, _, time = cells.partition(SEPARATOR)
     try:
         corners = () if court.lower() in ("", "none") else parse_corners(court)
@@ -41,9 +41,10 @@ def write_cells(row: ClipRow, seen: str, cells: str) -> None:
 
 
 def view_court(row: ClipRow, clock: Clock, cameras: CourtCameras | None, frame: int) -> dict[str, Any]:
-    """The sheet's `cell`, the frame that its corners are `typedIn`, this frame's `corners` in pixels, and the `lines`.
+    """A clip's court in one frame, for the editor's page: its corners in pixels, its lines, and its cell of clips.tsv.
 
-    Those are in shares of the court from its near left corner. Where a frame has not all four corners, it has None.
+    `typedIn` is the frame that the cell's corners are of. `lines` are in shares of the court from its near left corner.
+    `corners` is None where the frame lacks one of the four.
     """
     typed_in = clock.frame_at(row.court_time) if row.court_time is not None else clock.first_frame
     corners: Any = None

@@ -1,4 +1,4 @@
-"""Short videos of chosen plays, made from a clip's results for the report's button and for `rallyflow cut`."""
+"""Short videos of chosen tennis points, made from a clip's results for the report's button and for `rallyflow cut`."""
 
 import tempfile
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ NEEDED = (outputs.PROBE, outputs.TIMELINE, outputs.MATCH, outputs.SHOTS)
 
 @dataclass(frozen=True)
 class StoredPlays:
-    """A clip's plays as the last run left them."""
+    """A clip's tennis points and rallies, as the workflow last wrote them."""
 
     row: ClipRow
     teams: list[str]
@@ -47,14 +47,14 @@ class StoredPlays:
 
 
 class _UnwantedError(Exception):
-    """The error that stops the making of a video, because another was asked for."""
+    """The exception that cancels the encoding of a video of chosen points, because another was asked for."""
 
 
 class Cutting:
-    """One video that is being made in the background, in a temporary folder that goes with it."""
+    """A video of chosen tennis points that is being encoded in the background, in its own temporary folder."""
 
     def __init__(self, row: ClipRow, starts: set[float]) -> None:
-        """Start making a video of the plays at these `starts` in seconds. Their numbers could change in an update."""
+        """Start encoding a video of the tennis points that begin at `starts` seconds. Their numbers may change."""
         stored = StoredPlays.read(row)
         plays = [play for play in stored.plays if play.start in starts]
         if not starts or len(plays) < len(starts):

@@ -1,4 +1,4 @@
-"""Which of the user's corrections the results do not have yet, by the results' records."""
+"""Find which of the user's corrections the study's results do not have yet, from their provenance records."""
 
 from pathlib import Path
 from typing import Any
@@ -10,11 +10,11 @@ from rallyflow.study.provenance import Record, Snapshot, read_record
 from rallyflow.study.study import Study
 
 MOST_NAMED = 3
-"""The most clips that the sentence on outdated results names. Further ones are counted."""
+"""The most clips that the editor's notice of outdated results names. Further ones are only counted."""
 
 
 def find_outdated(study: Study) -> dict[str, Any]:
-    """By clip, what the report is `lacking`; a `sentence` on all of that, or None; and the `report`'s digest."""
+    """Which corrections the report lacks: `lacking` by clip, a `sentence` on all of them or None, and its digest."""
     report, files = read_record(Path(outputs.REPORT)), Snapshot()
     lacking = {row.clip: what for row in study.clips if report and (what := _lacking(row, report, files))}
     named = [f"the new {what} of {clip}" for clip, what in list(lacking.items())[:MOST_NAMED]]

@@ -1,4 +1,4 @@
-"""A clip's match as the corrections make it, decoded again at each of them."""
+"""Decode a clip's tennis match again at each correction that the user makes in the editor."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -19,11 +19,11 @@ from rallyflow.study import outputs
 from rallyflow.tennis import Lines
 
 SETTLED_POINTS = 100
-"""From this many points on, the last run's lines and scoring are kept, as trying the others takes most of the time."""
+"""The number of tennis points from which the editor keeps a match's lines and scoring system, to decode faster."""
 
 
 class LiveMatch:
-    """The evidence of the last run, and the weights of its runs of strokes. A correction changes few of those."""
+    """A clip's stored strokes, for decoding its match at each correction, with a cache of each rally's likelihoods."""
 
     def __init__(self, row: ClipRow) -> None:
         evidence, match = result_of(row, outputs.EVIDENCE), result_of(row, outputs.MATCH)
@@ -33,7 +33,7 @@ class LiveMatch:
         self._runs: dict[tuple[Any, ...], Run] = {}
 
     def view(self, annotations: Annotations, clock: Clock, row: ClipRow, lines: Lines | None) -> dict[str, Any]:
-        """The match with these annotations, as the page is given it. `lines` are the config's."""
+        """Decode a clip's match with the given annotations, as data for the editor's page. `lines` are the config's."""
         events = (Event(time=clock.time_of(mark.frame), **vars(mark)) for mark in annotations.events)
         notes = tuple(PointNote(**vars(note)) for note in annotations.points)
         lines, scoring, earlier = row.lines or lines, row.scoring, self._runs

@@ -1,4 +1,4 @@
-"""A copy of a clip's video that any browser plays and seeks quickly, with the frames and times that we read."""
+"""A proxy copy of a clip's video that any browser plays and seeks quickly, with the frames that rallyflow reads."""
 
 import os
 import tempfile
@@ -23,14 +23,14 @@ X264_OPTIONS = {"crf": "24", "preset": "superfast", "tune": "fastdecode", "bf": 
 
 
 class Proxy:
-    """The editor's copy of a video, made in the background and kept in the study. Its time starts at the span's."""
+    """The editor's proxy copy of a video, encoded in the background and kept in the study. It starts with the span."""
 
     def __init__(self, clip: str, video: Video) -> None:
         self.video = video
         identity = short_hash(f"{sampled_digest(video.path)} {video.start} {video.end}".encode())
         self.path = PROXIES / clip / f"{identity}.mp4"
         self.share = 0.0
-        """The share of the copy's encoding that is done."""
+        """The share of a proxy video's encoding that is done, from 0 to 1."""
         self.error: str | None = None
         self._thread: Thread | None = None
         self._elsewhere: tempfile.TemporaryDirectory[str] | None = None
@@ -50,7 +50,7 @@ class Proxy:
             self.error = str(error)
 
     def _find_place(self) -> None:
-        """Clear the clip's old copies, and any half-made one. A study that is read-only gets a temporary folder."""
+        """Delete a clip's old and half-made proxy videos. In a read-only study, use a temporary folder."""
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=self.path.parent).close()

@@ -1,4 +1,4 @@
-"""Bring the study's results up to date, in the background: first the scores, which are quick, and then the rest."""
+"""Rerun the workflow from the editor, in the background: first the detectors' scores, and then the other results."""
 
 import re
 import subprocess
@@ -15,10 +15,10 @@ from rallyflow.study.study import Study
 from rallyflow.study.systems import systems_of
 
 STAGES = {"scores": "evaluation", "report": "all"}
-"""The Snakemake target of each stage of a rerun."""
+"""The Snakemake target of each stage in which the editor updates a study's results."""
 SCORE_FIELDS = ("system", "group_by", "group", "label", "tp", "fp", "fn", "f1", "clips_started_from")
 SHOWN_LINES = 8
-"""The number of lines that are shown from the end of a failed run's output."""
+"""The number of lines that the editor shows from the end of a failed workflow run's output."""
 
 
 class Rerun:
@@ -26,16 +26,16 @@ class Rerun:
 
     def __init__(self) -> None:
         self.stage: str | None = None
-        """The stage of the rerun that is at work; None while none is."""
+        """The stage of the editor's workflow run that is in progress, `scores` or `report`; None while idle."""
         self.progress = ""
         self.failure: list[str] = []
         self.asked = self.scored = 0
-        """How many runs were asked for, and which of them was the last to get its scores."""
+        """How many workflow runs the editor has asked for, and the number of the last that has scored the detectors."""
         self._lock = Lock()
         self._process: subprocess.Popen[str] | None = None
 
     def start(self) -> None:
-        """Ask for a rerun. One that is at work may have read older annotations, so another then follows it."""
+        """Ask for the workflow to be run again. If it is running, on older annotations, another run follows."""
         with self._lock:
             self.asked += 1
             if self.stage is None:
@@ -75,7 +75,7 @@ class Rerun:
 
 
 def is_scored(study: Study, row: ClipRow) -> bool:
-    """Whether a clip's matches are those of its annotations as they are now."""
+    """Whether the detectors' events on a clip were last scored against its annotations as they are now."""
     paths = (Path(outputs.MATCHES.format(clip=row.clip, system=name)) for name in systems_of(study, row))
     return all(
         Snapshot().is_made_from(path, "annotations", row.annotations) if row.annotations else not path.exists()
@@ -84,7 +84,7 @@ def is_scored(study: Study, row: ClipRow) -> bool:
 
 
 def read_scores(clip: str | None) -> list[dict[str, Any]]:
-    """The rows of scores.csv for this clip, and for all clips together. There are none before a run."""
+    """The detectors' rows of scores.csv for one clip and for all clips together; none before the workflow has run."""
     path = outputs.SCORE_TABLES["scores"]
     rows = read_results(path) if Path(path).is_file() else []
     wanted = (row for row in rows if (row["group_by"], row["group"]) in (("all", "all"), ("clip", clip)))

@@ -1,4 +1,4 @@
-"""What the server answers at each address."""
+"""The HTTP routes of the editor's server."""
 
 import re
 from importlib.resources import files
@@ -46,12 +46,12 @@ workbench = cast(Workbench, LocalProxy(lambda: current_app.extensions["workbench
 
 
 class CourtChange(BaseModel):
-    """A request to change a clip's `court` cell in its sheet."""
+    """A request to change a clip's `court` cell in clips.tsv."""
 
     seen: str
-    """The court cell as the page last read it, so that another's change is not overwritten."""
+    """A clip's `court` cell as the editor's page last read it, so that another's change is not overwritten."""
     cell: str
-    """The new cell: four corners in pixels with any time after them, `none`, or empty."""
+    """A clip's new `court` cell: four corners in pixels with any time after them, `none`, or empty."""
 
 
 class Names(BaseModel):
@@ -63,7 +63,7 @@ class Names(BaseModel):
 
 @routes.app_template_global()
 def modules() -> dict[str, str]:
-    """The address of each script that is shared with the report, by the bare name under which it is imported."""
+    """The URL of each script that the editor shares with the report, by the bare name under which it is imported."""
     return {path.stem: url_for("routes.shared", name=path.name) for path in sorted(SHARED.glob("*.js"))}
 
 
@@ -96,7 +96,7 @@ def shared(name: str) -> Response:
 @routes.get("/results/<path:name>")
 @routes.get("/sandbox/<results_key>/<path:name>")
 def result(name: str, results_key: str = "") -> AnyResponse:
-    """A file of `results/`. A page is moved under the results' key, which its relative links then hold too."""
+    """Serve a file of `results/`. An HTML page is redirected under the read-only key, for its relative links."""
     current_key = current_app.extensions["access"].results_key
     if name.endswith(".html") and results_key != current_key:
         return redirect(url_for("routes.result", results_key=current_key, name=name))
@@ -124,14 +124,14 @@ def scores() -> dict[str, Any]:
 @routes.get("/outdated")
 @routes.get("/sandbox/<results_key>/outdated")
 def outdated(results_key: str = "") -> Response:
-    """Which corrections the results lack."""
+    """Tell the page which of the user's corrections the study's results lack."""
     with workbench.lock:
         return jsonify(find_outdated(workbench.study))
 
 
 @routes.after_request
 def let_the_report_read(response: Response) -> Response:
-    """Let the sandboxed report, which has no origin, read the answers that it needs, if it asks by its key."""
+    """Add the CORS header that lets the sandboxed report, whose origin is null, read replies to its keyed requests."""
     has_key = (request.view_args or {}).get("results_key") == current_app.extensions["access"].results_key
     if has_key and request.endpoint in ("routes.outdated", "routes.cut"):
         response.access_control_allow_origin = "null"
@@ -140,7 +140,7 @@ def let_the_report_read(response: Response) -> Response:
 
 @routes.get("/sandbox/<results_key>/clips/<clip>/cut")
 def cut(clip: str, results_key: str) -> dict[str, Any]:
-    """How far the video of some plays has come. It changes nothing in the study, so the report may ask for it."""
+    """Start or poll the encoding of a video of chosen points. It changes no file, so the report may ask for it."""
     return workbench.cutting(clip, set(request.args.getlist("start", float))).state
 
 
@@ -167,7 +167,7 @@ def points(clip: str) -> str:
 
 @routes.post("/clips/<clip>/match")
 def match(clip: str) -> dict[str, Any]:
-    """The match with these corrections, which need not be saved yet."""
+    """Reply with a clip's tennis match, decoded with the corrections in the request, which need not be saved yet."""
     results, lines = workbench.results(clip), workbench.study.config.court.lines
     annotations, clock = Annotations.model_validate_json(request.data), results.footage.clock
     return workbench.match(clip).view(annotations, clock, results.row, None if lines == "auto" else lines)
@@ -234,7 +234,7 @@ def save_court(clip: str) -> Response:
 
 @routes.get("/clips/<clip>/drawing")
 def drawing_header(clip: str) -> dict[str, Any]:
-    """The header of a clip's drawing. The editor does not load drawing.js, as it must run no script from a study."""
+    """Reply with the header of a clip's overlay data, as the editor must not run a study's drawing.js."""
     return workbench.drawing(clip).header()
 
 

@@ -1,4 +1,4 @@
-"""The command `rallyflow review`: serve one study, to the browser of the user who started it."""
+"""The command `rallyflow review`: serve one study's editor and report to the browser of the user who started it."""
 
 import logging
 import os
@@ -24,9 +24,9 @@ from rallyflow.study.provenance import short_hash
 
 LOOPBACK = "127.0.0.1"
 USUAL_PORT = 8731
-"""The port that is tried first. A browser keeps unsaved changes by port, so each start should get the same one."""
+"""The port that the editor's server tries first. It is fixed, as a browser keeps unsaved changes by port."""
 MAX_REQUEST_BYTES = 50_000_000
-"""The largest body of a request, in bytes: ten times that of twelve hours of events."""
+"""The largest body of a request to the editor's server, in bytes: ten times that of twelve hours of events."""
 OWN_PAGES = "default-src 'self'; script-src 'self' 'nonce-{}'; img-src data:; frame-ancestors 'none'; base-uri 'none'"
 """The Content-Security-Policy of the editor's pages, with a place for the nonce of their import map."""
 STUDY_PAGES = "sandbox allow-scripts allow-downloads"

@@ -1,4 +1,4 @@
-"""Keep a clip's annotations in the study, and lose nothing that anyone else has put there."""
+"""Save a clip's annotations in the study, without losing what another tab or program has written there."""
 
 import shutil
 import tempfile
@@ -25,11 +25,11 @@ NOTHING = Reading(Annotations(), has_spans=True, warnings=[])
 
 
 class ChangedElsewhereError(Exception):
-    """The error for a save where what was to be replaced is not what the page had seen."""
+    """The error for a save in the editor, where the file has changed since the page last read it."""
 
 
 class UnreadableError(Exception):
-    """The error for a save whose content could not be read again. The message says why."""
+    """The error for a save of annotations that the workflow could not read back. The message says why."""
 
 
 @dataclass(frozen=True)
@@ -41,11 +41,11 @@ class Store:
     frames: int
     """The number of frames in the clip's whole video."""
     written: set[str]
-    """The versions that are known to be our own writing, which spares reading a long file at each save."""
+    """The hashes of the annotation files that this editor wrote, which spares reading a long file at each save."""
 
     @cached_property
     def own(self) -> Path:
-        """The file that the editor writes. One that has followed its video keeps its name, which is then taken."""
+        """The file to which the editor saves a clip's annotations. It keeps its name when the clip is renamed."""
         if self.row.annotations and _states_video(path := Path(self.row.annotations)):
             return path
         names = (self.row.clip if number == 1 else f"{self.row.clip}_{number}" for number in count(1))
@@ -54,13 +54,13 @@ class Store:
 
     @property
     def named(self) -> Path | None:
-        """The annotations file that the sheet names, if it is another than the editor's own."""
+        """The annotations file that clips.tsv names for a clip, if that is not the file that the editor saves to."""
         path = Path(self.row.annotations or self.own)
         return None if path.resolve() == self.own.resolve() else path
 
     @property
     def source(self) -> Path | None:
-        """The file to go on from: the one that the sheet names, until there is a corrected copy of it."""
+        """The annotations file that the editor reads: the one that clips.tsv names, until it has a corrected copy."""
         if self.named and not self._is_copy_of(self.named):
             return self.named
         return self.own if self.own.exists() else None
@@ -76,7 +76,7 @@ class Store:
         return read_annotations(source, self.row.names, self.clock, self.frames) if source else NOTHING
 
     def write(self, annotations: Annotations, seen: str) -> tuple[str, list[str]]:
-        """Replace the version that was `seen`. Returns the new one, and sentences on what else was done."""
+        """Save a clip's annotations over the version that was `seen`. Returns the new version, and notices."""
         source = self.source
         self._check(seen)
         header = read_header(source) if source else {}
@@ -98,7 +98,7 @@ class Store:
             raise ChangedElsewhereError
 
     def _check_readable(self, content: bytes) -> None:
-        """Refuse what the workflow would refuse, by the workflow's own reader."""
+        """Refuse to save annotations that the workflow would refuse, by trying the workflow's own reader on them."""
         extent = Extent(self.clock, self.clock.time_of(self.frames), self.row.start or 0, self.row.end)
         with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
             (draft := Path(folder, self.own.name)).write_bytes(content)
@@ -111,11 +111,11 @@ class Store:
         return {"path": str(original), "digest": file_digest(original)}
 
     def _is_copy_of(self, original: Path) -> bool:
-        """Whether the editor's file is a corrected copy of this one, as when the cell could not be changed."""
+        """Whether the editor's annotations file is a corrected copy of `original`, which clips.tsv may still name."""
         return self.own.exists() and read_header(self.own).get("copied_from") == self._describe(original)
 
     def _set_aside_foreign(self) -> list[str]:
-        """Keep a copy of a file in our place that says more than we would write again, such as notes on events."""
+        """Back up an annotations file that holds more than the editor would save, such as notes on events."""
         if not self.own.exists() or (self.source == self.own and self._is_our_writing()):
             return []
         copy = SetAside().place_for(self.own)

@@ -1,4 +1,4 @@
-"""The study under review, as it is on disk at each request. What is slow to read is kept until its files change."""
+"""The study that the editor has open, as it is on disk at each request. Slow reads are cached until a file changes."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
@@ -60,7 +60,7 @@ class Workbench:
         return study.sheets.clips[clip]
 
     def results(self, clip: str) -> ClipResults:
-        """The results of a clip that can be reviewed."""
+        """The results of a clip for the editor. A clip that cannot be reviewed yet is refused."""
         with self.lock:
             row = self.row(clip)
             files = [
@@ -77,7 +77,7 @@ class Workbench:
         return Store(results.row, results.footage.clock, results.footage.frames, self._written)
 
     def annotations(self, clip: str) -> tuple[str, Reading]:
-        """The version of a clip's annotations, and what they hold."""
+        """A clip's annotations, and the hash of their file as its version."""
         with self.lock:
             store = self.store(clip)
             state = (version := store.version), store.row, _stamps([result_of(store.row, outputs.TIMELINE)])
@@ -106,14 +106,14 @@ class Workbench:
             return self._keep("drawing", _stamps(files), lambda: Drawing.load(*files))
 
     def match(self, clip: str) -> LiveMatch:
-        """A clip's match for decoding again at each correction. Only the latest clip's is kept."""
+        """A clip's tennis match, ready to decode again at each correction. Only the latest clip's is cached."""
         row = self.row(clip)
         with self._match_lock:
             files = [result_of(row, output) for output in (outputs.EVIDENCE, outputs.MATCH)]
             return self._keep("match", _stamps(files), lambda: LiveMatch(row))
 
     def cutting(self, clip: str, starts: set[float]) -> Cutting:
-        """The video of the plays with these starts. If it is not the latest one, that is given up and it is begun."""
+        """The job that encodes a video of the tennis points at `starts`. Asking for others cancels the last job."""
         row = self.row(clip)
         with self._cutting_lock:
             state = clip, starts, _stamps([result_of(row, output) for output in (outputs.MATCH, outputs.SHOTS)])
@@ -149,6 +149,6 @@ class Workbench:
 
 
 def _stamps(paths: Iterable[Path | None]) -> list[tuple[Path, int, int, int]]:
-    """The inode, date and size of each of these files, which change when any of them does."""
+    """The inode, date and size of each of some files, as a cache key that changes when any file does."""
     stats = ((path, path.stat()) for path in paths if path and path.exists())
     return [(path, stat.st_ino, stat.st_mtime_ns, stat.st_size) for path, stat in stats]

@@ -1,1 +1,1 @@
-"""From events to tennis: each shot's player, stroke and outcome, and where each bounce fell."""
+"""Describe tennis shots from hits and bounces: each one's player, stroke and call, and where the ball landed."""

@@ -1,4 +1,4 @@
-"""Where on the court each bounce in play fell, and its call."""
+"""Where on the tennis court each bounce of the ball fell, and its line call."""
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
@@ -18,17 +18,17 @@ from rallyflow.tennis import BALL_RADIUS
 
 COLUMNS = ("frame", "time", "x_m", "y_m", "x_sd_m", "y_sd_m", "margin_m", "call")
 SAME_BOUNCE_S = 0.15
-"""Seconds from a shot's landing within which a bounce event is that landing."""
+"""Seconds from a shot's fitted landing within which a detected bounce is that landing."""
 TIMING_SD_FRAMES = 12**-0.5
-"""The standard deviation, in frames, of a contact that falls anywhere within its frame."""
+"""The standard deviation, in frames, of the time of a bounce that falls anywhere within its frame."""
 LONGEST_GAP = 30
-"""Frames that are searched on each side of a bounce for a detection."""
+"""The number of frames that are searched on each side of a bounce for a detection of the ball."""
 
 
 def bounces_of(shots: Sequence[ShotRow], events: Sequence[Event] | None = None) -> Iterator[dict[str, Any]]:
-    """A row of `COLUMNS` and `source` for each shot's landing, with that shot's place and call.
+    """A row of bounces.csv for each shot's landing, with that shot's place and call.
 
-    Given a system's events, only the landings that it found have rows, at its own frames.
+    Given a detector's events, only the landings that it found have rows, at its own frames.
     """
     found = [event for event in events or () if event.label == "B"]
     times = [event.time for event in found]
@@ -45,7 +45,7 @@ def bounces_of(shots: Sequence[ShotRow], events: Sequence[Event] | None = None) 
 
 
 def lone_bounce(event: Event, landing: Landing | None, lines: str) -> dict[str, Any]:
-    """The row of a bounce that belongs to no shot, called by its place alone."""
+    """The row of bounces.csv for a bounce that belongs to no shot, called in or out by its place alone."""
     if landing is None:
         return {"frame": event.frame, "time": event.time, "call": "unknown"}
     (x, y), (x_sd, y_sd) = landing.place.tolist(), landing.sd.tolist()
@@ -56,9 +56,9 @@ def lone_bounce(event: Event, landing: Landing | None, lines: str) -> dict[str, 
 
 
 def locate_bounce(event: Event, track: BallTrack | None, cameras: CourtCameras, pixel_error: float) -> Landing | None:
-    """A bounce's landing: the ground under the ball's pixel.
+    """Where on the court a bounce fell, with its standard errors: the ground under the ball's pixel.
 
-    The longer it had gone undetected, the larger the error.
+    The longer the ball had gone undetected, the larger the error.
     """
     camera, pixel = cameras.at(event.frame), ball_pixel(event, track)
     if camera is None or np.isnan(pixel).any():
@@ -75,7 +75,7 @@ def locate_bounce(event: Event, track: BallTrack | None, cameras: CourtCameras, 
 
 
 def _largest_step(track: BallTrack, row: int) -> np.ndarray:
-    """(2,) pixels that the ball moves into this row or out of it, whichever is more."""
+    """(2,) the ball's motion in pixels into one row of its track or out of it, whichever is larger."""
     steps = np.nan_to_num(np.diff(track.xy[max(row - 1, 0) : max(row + 2, 0)], axis=0))
     return max(steps, key=lambda step: step @ step, default=np.zeros(2))
 

@@ -1,4 +1,4 @@
-"""What became of a ball, as far as its flight and its standard errors can tell."""
+"""Whether a shot went into the net, in or out, as probabilities from its fitted flight and standard errors."""
 
 import math
 from dataclasses import dataclass, field
@@ -9,16 +9,17 @@ from rallyflow.tennis import BALL_RADIUS, HALF_LENGTH, HALF_WIDTH, LINE_WIDTH, S
 BOXES = ("deuce", "ad")
 """The service boxes, for a serve from the server's right and from their left."""
 TARGETS = (*HALF_WIDTH, *BOXES)
+"""The areas in which a shot may have to land: the singles court, the doubles court and each service box."""
 SURE_SDS = 2.0
-"""Standard errors of margin from which a ball is called in or out with no other evidence: right 39 times in 40."""
+"""The margin from a line, in standard errors, from which a ball is called in or out by its place alone."""
 MISFITS = {True: 0.001, False: 0.01}
-"""The share of the balls whose fit is quite wrong, whatever its standard errors say, by whether it has a rebound."""
+"""The share of the fitted ball flights that are outliers, with and without a rebound in the fit."""
 OVER_THE_CORD = 0.2
-"""The share of the balls that meet the net's top and drop beyond it."""
+"""The share of the balls hitting the net cord that drop on the opponent's side."""
 CLEARANCE_SD = 0.08
 """Standard deviation in metres of a fitted flight's height over the net."""
 FOOT_OF_THE_NET = 1.0
-"""Metres beyond the net within which a ball that seems to have landed has mostly dropped from it, on either side."""
+"""Metres beyond the net within which an apparent landing is mostly a ball that dropped from the net."""
 
 
 @dataclass(frozen=True)
@@ -28,16 +29,16 @@ class Fate:
     net: float = 0.15
     """The probability that the ball does not get over the net."""
     inside: dict[str, float] = field(default_factory=lambda: dict.fromkeys(TARGETS, 0.87))
-    """The probability that the ball lands within each of TARGETS, if it gets over the net."""
+    """The probability that a ball that clears the net lands within the singles court, doubles court and each box."""
     cord: float = 0.0
-    """The probability that the ball touches the net, if it gets over."""
+    """The probability that a ball that gets over the net touches it."""
     is_known: bool = False
-    """Whether the flight's end was seen."""
+    """Whether the end of the ball's flight was seen."""
     is_volleyed: bool = False
 
 
 def fate_of(side: int, flight: Flight | None, landing: Landing | None) -> Fate:
-    """The fate of a ball that was hit from the far side (1) or the near one (-1)."""
+    """The probabilities of net, in and out for a ball that was hit from the far end (1) or the near end (-1)."""
     clearance = flight.net_clearance if flight else math.nan
     below = Fate.net if math.isnan(clearance) else is_positive(-clearance / CLEARANCE_SD - 1)
     meets_net = bool(flight and flight.ending == "net")
@@ -62,7 +63,7 @@ def fate_of(side: int, flight: Flight | None, landing: Landing | None) -> Fate:
 
 
 def margins(x: float, y: float, side: int, target: str) -> tuple[float, float]:
-    """Metres by which a ball from this side lands inside one of TARGETS: across, and along. It may touch the line."""
+    """Metres by which a ball lands inside a court or service box: across, and along. Touching the line is in."""
     depth = -side * y
     if target in HALF_WIDTH:
         return HALF_WIDTH[target] + BALL_RADIUS - abs(x), HALF_LENGTH + BALL_RADIUS - depth
@@ -84,7 +85,7 @@ def _inside(landing: Landing, side: int, target: str) -> float:
 
 
 def is_positive(sds: float) -> float:
-    """The probability that a quantity is positive, if its estimate is this many standard errors. Student's t of 4."""
+    """The probability that a quantity is positive, given its estimate in standard errors, by Student's t with 4 df."""
     ratio = sds / math.sqrt(4 + sds * sds)
     return 0.5 + ratio * (3 - ratio * ratio) / 4
 

@@ -1,4 +1,4 @@
-"""A row of shots.csv, and how that file is written and read; and a row of positions.csv."""
+"""The rows of shots.csv and positions.csv, and how those files are written and read."""
 
 import math
 from collections.abc import Iterable
@@ -15,7 +15,7 @@ KMH = 3.6
 
 @dataclass(frozen=True, kw_only=True)
 class ShotRow:
-    """One stroke in play. What cannot be told is None. Places are in the court coordinates of `rallyflow.tennis`."""
+    """One tennis stroke in play, as a row of shots.csv, in court coordinates. What cannot be told is None."""
 
     point: int | None = None
     rally: int = 0
@@ -23,24 +23,24 @@ class ShotRow:
     """The numbers, from 1, of the point, the rally and the shot in it. Each serve starts a rally."""
     frame: int
     time: float
-    """The frame and the seconds of the hit."""
+    """The frame number and the time in seconds of the hit."""
     player: str | None = None
-    """The hitter, named as in `points.csv`. Where people cannot be told apart: `near`, `far`, `near2` or `far2`."""
+    """The hitter's name, as in `points.csv`; `near`, `far`, `near2` or `far2` where players cannot be told apart."""
     end: str | None = None
     """The hitter's end: `near` or `far`."""
     role: str | None = None
     """The shot's role: `first serve`, `second serve`, `return`, `serve +1`, `return +1` or `rally`."""
     stroke: str | None = None
-    """The stroke: `serve`, `forehand`, `backhand`, `volley` or `smash`."""
+    """The type of stroke: `serve`, `forehand`, `backhand`, `volley` or `smash`."""
     wing: str | None = None
-    """The stroke's wing, also of a volley: `forehand` or `backhand`."""
+    """The side of a groundstroke or volley: `forehand` or `backhand`."""
     spin: str | None = None
-    """The ball's spin, where its flight's lift is clear: `topspin` or `slice`."""
+    """The ball's spin, where its flight shows it: `topspin` or `slice`."""
     direction: str | None = None
     """The shot's direction: `cross-court`, `down the line` or `middle`. A serve's is `T`, `body` or `wide`, by thirds
     of the box."""
     depth: str | None = None
-    """The landing's depth: `short` inside the service line, `deep` nearer to the baseline than to that, or `mid`."""
+    """The shot's depth: `short` inside the service line, `deep` nearer the baseline than that line, or `mid`."""
     speed_kmh: float | None = None
     speed_sd_kmh: float | None = None
     """The ball's speed as it leaves the racket, and its standard error."""
@@ -56,16 +56,15 @@ class ShotRow:
     bounce_y_m: float | None = None
     bounce_x_sd_m: float | None = None
     bounce_y_sd_m: float | None = None
-    """The landing's time and place, also where it is hidden, and the place's standard errors."""
+    """The time and place of the ball's landing, even if hidden, and the place's standard errors."""
     margin_m: float | None = None
-    """The landing's distance from the nearest line that counts; negative outside. A ball that touches the line is
-    in."""
+    """Metres from the ball's landing to the nearest line that counts; negative if out. Touching the line is in."""
     outcome: str | None = None
-    """The call: `in`, `out`, `net`, `let`, `volleyed` or `too close`."""
+    """The shot's call: `in`, `out`, `net`, `let`, `volleyed` or `too close`."""
     error: str | None = None
-    """The kind of error, of a ball other than a serve that loses a point: `forced` or `unforced`."""
+    """The kind of error, for a shot other than a serve that loses a point: `forced` or `unforced`."""
     source: str
-    """What found the hit: `annotations`, the first system's name, or `inferred` from the ball or the order of play."""
+    """What found the hit: `annotations`, the first detector, or `inferred` from the ball or the order of play."""
 
 
 COLUMNS = tuple(field.name for field in fields(ShotRow))
@@ -74,7 +73,7 @@ _PARSERS: dict[str, Any] = {field.name: (*get_args(field.type), field.type)[0] f
 
 
 def flight_cells(flight: Flight | None) -> dict[str, Any]:
-    """The fields of `ShotRow` that a flight measures before it lands."""
+    """The cells of shots.csv that a fitted ball flight gives: speed, contact point and net clearance."""
     if flight is None:
         return {}
     metres = dict(zip(("hit_x_m", "hit_y_m", "hit_z_m"), flight.hit.tolist(), strict=True))
@@ -85,7 +84,7 @@ def flight_cells(flight: Flight | None) -> dict[str, Any]:
 
 
 def landing_cells(landing: Landing | None, frame: int | None) -> dict[str, Any]:
-    """The fields of `ShotRow` that tell where and when the ball bounced; all None for no landing."""
+    """The cells of shots.csv that tell where and when the ball bounced; all None for no landing."""
     values = (
         [round(float(value), 3) for value in (landing.time, *landing.place, *landing.sd)] if landing else [None] * 5
     )
@@ -97,7 +96,7 @@ def write_shots(shots: Iterable[ShotRow], path: Path) -> None:
 
 
 def read_shots(path: Path) -> list[ShotRow]:
-    """The rows of a file that `write_shots` wrote."""
+    """Read a clip's shots from the shots.csv that the workflow wrote."""
     return [ShotRow(**_parse(row)) for row in read_written_table(path)]
 
 
@@ -106,7 +105,7 @@ def _parse(row: dict[str, str]) -> dict[str, Any]:
 
 
 class Position(NamedTuple):
-    """A row of positions.csv."""
+    """A player's place on the court at one time, as a row of positions.csv."""
 
     time: float
     player: str

@@ -14,7 +14,7 @@ COLUMNS = ("frame", "time", "player", "x_m", "y_m")
 RATE = 4
 """How many positions of a player are listed each second. A running player covers about a metre between two."""
 EDGE_PIXELS = 2
-"""Pixels from the picture's lower edge within which a player's box has lost its feet."""
+"""Pixels from the picture's lower edge within which a player's bounding box is taken to cut off the feet."""
 
 
 def player_positions(
@@ -24,9 +24,9 @@ def player_positions(
     time: np.ndarray,
     name: Callable[[float, int, int | None], str],
 ) -> Iterator[dict[str, object]]:
-    """Rows of the ground under each player's feet, in metres. `time` has the seconds of these frames.
+    """The rows of positions.csv: the court position under each player's feet, in metres.
 
-    `name` tells who plays at a time, on a side, as which of the partners there.
+    `time` has the seconds of `frames`. `name` gives a player's name from a time, an end and which partner it is.
     """
     _, rows = np.unique(np.floor(time * RATE), return_index=True)
     for row in rows.tolist():

@@ -1,4 +1,4 @@
-"""Name each hit's kind by the hitter's poses: forehand, backhand or overhead.
+"""Classify each tennis stroke from the hitter's poses: forehand, backhand or overhead.
 
 A hit is one of three kinds, by one of two hands. Each of the six puts the ball at its own place beside the body, and
 has its own swing. A person keeps their hand, so all of their hits tell it, and it then names each of them.
@@ -17,54 +17,54 @@ from rallyflow.shots.swing_network import HANDS, JOINTS, KINDS, OFFSETS, log_sof
 from rallyflow.skeletons.keypoint_names import COCO17
 
 CONTACTS = np.array([[0.95, 0.4, 0.15], [-0.85, 0.4, 0.1], [0.15, 0.4, 1.55]])
-"""For each of KINDS, where a right-hander meets the ball: metres right of, ahead of and above the hips."""
+"""Where a right-hander meets the ball in a forehand, backhand and overhead: metres right, ahead and above the hips."""
 CONTACT_SDS = np.array([[0.35, 0.5, 0.4], [0.35, 0.5, 0.4], [0.35, 0.5, 0.3]])
-"""Standard deviation in metres of where each kind of stroke meets the ball. A frame's error adds to it ahead."""
+"""Standard deviation in metres of where each kind of stroke meets the ball, including a frame's timing error."""
 STRAY_SHARE = 0.05
-"""The share of the hits whose ball is tracked somewhere else than at the racket."""
+"""The share of the hits at which the ball is tracked somewhere other than at the racket."""
 STRAY_RANGE = 5.0
-"""The width in metres of the area over which a wrongly tracked ball lies."""
+"""The width in metres of the area around a hitter over which a wrongly tracked ball is assumed to lie."""
 KIND_SHARES = np.array([[0.3, 0.05, 0.65], [0.57, 0.4, 0.03]])
-"""The prior share of each of KINDS, among a rally's first hits and its later ones. A forehand feeds in practice."""
+"""The prior shares of forehands, backhands and overheads, among a rally's first hits and among its later ones."""
 MIN_PROBABILITY = 0.6
-"""The least probability at which a stroke's kind is named."""
+"""The least probability at which a stroke is labelled a forehand, backhand or overhead."""
 
 BOX_HEIGHT = 1.6
-"""The height in metres of a player's box, as the median over a stroke."""
+"""The assumed height in metres of a player's bounding box, as the median over a stroke."""
 MAX_POSE_GAP = 0.07
-"""Seconds from a moment of a swing within which a pose stands for that moment."""
+"""Seconds by which a pose may lie off a sampled moment of a swing and still be used for it."""
 UNKNOWN_ELEVATION = np.radians(10)
-"""Radians by which an unknown camera is taken to look down, from behind the near baseline."""
+"""Radians by which an uncalibrated camera is assumed to look down, from behind the near baseline."""
 _JOINTS = [COCO17.index(name) for name in JOINTS]
 _HIPS = [COCO17.index(name) for name in ("left_hip", "right_hip")]
 
 
 @dataclass(frozen=True)
 class Hit:
-    """The frame, hitter, ball and camera of one hit, from which its stroke is named."""
+    """The frame, hitter, ball and camera of one hit, from which its stroke is classified."""
 
     frame: int
-    """The hit's frame, by the video's own numbers."""
+    """A hit's frame number in the whole video."""
     slot: int | None
-    """The hitter's slot in the poses; None if the hitter is not known."""
+    """The hitter's index among the players in the poses; None if the hitter is not known."""
     pixel: Sequence[float] | np.ndarray | None = None
     """(2,) the ball's pixel at the hit; None or NaN where it is not seen."""
     camera: Camera | None = None
-    """The hit's camera in court coordinates. With none, the view is taken to be from behind the near baseline."""
+    """The calibrated camera at a hit. With None, the view is assumed to be from behind the near baseline."""
     contact: np.ndarray | None = None
     """(3,) where the racket meets the ball, in metres in court coordinates."""
 
 
 @dataclass(frozen=True)
 class _View:
-    """One swing as the camera sees it, mirrored if that is from the front, in metres about the hips at the contact."""
+    """One swing as the camera sees it, mirrored if seen from the front, in metres about the hips at the contact."""
 
     joints: np.ndarray
     """(OFFSETS, JOINTS, 2) the hitter's joints through the swing, x right and y down; NaN where there is no pose."""
     ball: np.ndarray
     """(2,) the ball's position at the contact, x right and y down; NaN where it is not known."""
     axes: np.ndarray
-    """(2, 3) the projection from the player's right, their way to the net and up, to this picture."""
+    """(2, 3) the projection into the picture of a player's axes: their right, towards the net, and up."""
 
     @property
     def azimuth(self) -> float:
@@ -72,7 +72,7 @@ class _View:
 
 
 def swing_likelihoods(hits: Sequence[Hit], poses: PlayerPoses | None, fps: float = 30.0) -> list[np.ndarray | None]:
-    """For each hit, (HANDS, KINDS) log likelihoods of its swing and its ball; None where the hitter is not posed.
+    """For each hit, the (hands, stroke kinds) log likelihoods of its swing and ball; None if the hitter has no pose.
 
     `fps` is used only for poses that have no times.
     """
@@ -88,7 +88,7 @@ def _likelihoods(view: _View) -> np.ndarray:
 
 
 def name_kinds(likelihoods: np.ndarray, opens_rally: Sequence[bool]) -> list[str | None]:
-    """One of KINDS for each of one person's hits, from their (hits, HANDS, KINDS) likelihoods; None if it is unsure.
+    """Label each of one player's hits a forehand, backhand or overhead, from its likelihoods; None where unsure.
 
     Neither hand is favoured, so a left-hander is named as well as a right-hander.
     """
@@ -99,7 +99,7 @@ def name_kinds(likelihoods: np.ndarray, opens_rally: Sequence[bool]) -> list[str
 
 
 def _contact_evidence(view: _View) -> np.ndarray:
-    """(HANDS, KINDS) log likelihoods of the ball's place. From the side, they say little of left and right."""
+    """(hands, stroke kinds) log likelihoods of the ball's place beside the hitter. A side view says little."""
     if np.isnan(view.ball).any():
         return np.zeros((len(HANDS), len(KINDS)))
     errors = view.ball - np.array([CONTACTS, CONTACTS * (-1, 1, 1)]) @ view.axes.T
@@ -135,7 +135,7 @@ def _view(hit: Hit, slot: int, poses: PlayerPoses, times: np.ndarray) -> _View |
 
 
 def _ball_pixel(hit: Hit) -> np.ndarray:
-    """(2,) where the ball is seen, or else where its fitted contact is; NaN with neither."""
+    """(2,) the ball's pixel at a hit: as tracked, or else the projection of its fitted contact; NaN with neither."""
     pixel = np.full(2, np.nan) if hit.pixel is None else np.asarray(hit.pixel, float)
     if np.isnan(pixel).any() and hit.camera is not None and hit.contact is not None:
         return hit.camera.project(hit.contact)
@@ -157,5 +157,5 @@ def _times(poses: PlayerPoses, fps: float) -> np.ndarray:
 
 
 def _facing(slot: int) -> int:
-    """The sign of y in which a slot's player hits."""
+    """The sign of the court's y in which a player hits: 1 from the near end, and -1 from the far one."""
     return 1 if end_of(slot) == NEAR else -1

@@ -1,4 +1,4 @@
-"""What a swing alone says of its stroke and its hand: a small network that reads 2D poses from any side.
+"""A small neural network that classifies a tennis swing's stroke and hand from 2D poses, seen from any side.
 
 It sees every player as from behind: a picture taken from the front is mirrored, so that +x is towards their right.
 """
@@ -19,9 +19,9 @@ JOINTS = COCO17[COCO17.index("left_shoulder") :]
 TRUNK = [JOINTS.index(f"{side}_{part}") for part in ("shoulder", "hip") for side in HANDS]
 MIRRORED = [JOINTS.index(opposite(name)) for name in JOINTS]
 OFFSETS = np.linspace(-0.44, 0.44, 9)
-"""Seconds from the contact at which the pose is read: from the backswing to the follow-through."""
+"""Seconds from the racket's contact at which a swing's pose is sampled: from the backswing to the follow-through."""
 MAX_EXTENT = 4.0
-"""The furthest that a joint lies from the trunk, in body spreads. One beyond is a false pose."""
+"""The furthest that a joint may lie from the trunk, in root-mean-square distances of a swing's joints from it."""
 
 Weights = Mapping[str, np.ndarray]
 
@@ -46,12 +46,12 @@ def log_softmax(values: np.ndarray, axis: int | tuple[int, ...]) -> np.ndarray:
 
 
 def mirror(swings: np.ndarray) -> np.ndarray:
-    """The swings as a player of the other hand makes them."""
+    """Mirror tennis swings left to right, as a player of the other hand would make them."""
     return swings[:, :, MIRRORED] * (-1, 1)
 
 
 def features(swings: np.ndarray, azimuths: np.ndarray) -> np.ndarray:
-    """(swings, inputs) the network's input: the joints about the trunk, which poses are there, and the view."""
+    """(swings, inputs) the swing classifier's input: joints about the trunk, missing poses, and the view angle."""
     centred = swings - swings[:, :, TRUNK].mean(axis=2, keepdims=True)
     is_known = np.isfinite(centred).all(axis=3)
     centred = np.nan_to_num(centred)
@@ -62,7 +62,7 @@ def features(swings: np.ndarray, azimuths: np.ndarray) -> np.ndarray:
 
 
 def logits(inputs: Any, weights: Mapping[str, Any]) -> Any:
-    """(swings, HANDS, KINDS) the logits of a perceptron whose layers are "0.weight", "0.bias", "1.weight" and so on.
+    """(swings, hands, stroke kinds) the logits of a perceptron with layers "0.weight", "0.bias", "1.weight" and so on.
 
     It takes NumPy's arrays, and for training torch's tensors.
     """

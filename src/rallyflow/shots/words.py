@@ -7,13 +7,15 @@ THIRD = HALF_WIDTH["singles"] / 3
 DEEP = (SERVICE_LINE + HALF_LENGTH) / 2
 """Metres from the net beyond which a ball is deep: nearer to the baseline than to the service line."""
 MIN_LIFT = 0.08
-"""The lift coefficient from which a ball has spin worth the name: about 800 turns a minute in a drive."""
-EASY_S, EASY_S_PER_METRE = 0.85, 0.07
-"""The seconds that a player needs for a stroke where they stand, and for each metre that they have to run."""
+"""The least lift coefficient at which a shot is labelled topspin or slice: about 800 rpm in a groundstroke."""
+EASY_S = 0.85
+"""The seconds that a player needs for a stroke without running. An error with less time is forced."""
+EASY_S_PER_METRE = 0.07
+"""The further seconds that a player needs for a stroke, for each metre that they have to run to the ball."""
 
 
 def serve_direction(x: float, box: str, side: int) -> str:
-    """The third of the service box that a serve lands in, or beside."""
+    """A serve's direction, `T`, `body` or `wide`, by the third of the service box that it lands in or beside."""
     across = x * side * (1 if box == "deuce" else -1)
     return "T" if across < THIRD else "body" if across < 2 * THIRD else "wide"
 

@@ -18,11 +18,11 @@ from rallyflow.study import outputs
 from rallyflow.study.provenance import STATE, Snapshot, file_digest, read_record
 
 ON_OTHER_DRIVE = STATE / "annotations_on_other_drive"
-"""A file that notes that `annotations/` was on another drive, which leaves an empty folder when it is off."""
+"""A marker file that records that `annotations/` was on another drive, which looks empty when that is unmounted."""
 
 
 def made_on(clip: ClipRow, before: Any = None) -> dict[str, Any]:
-    """The `made_on` of corrections that are made now: the clip's video by name and by content, and its span.
+    """The `made_on` entry for a new file of corrections: the clip's video by name and by digest, and its span.
 
     `before` is what the file stated so far. Its span is widened to the clip's, as the older corrections stay.
     """
@@ -35,11 +35,11 @@ def made_on(clip: ClipRow, before: Any = None) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Corrections:
-    """A file in `annotations/`, and what it says of where it came from."""
+    """A file of the user's corrections in `annotations/`, and what it says of the video that it was made on."""
 
     path: Path
     header: dict[str, Any]
-    """The keys that the editor writes at the top. A file from elsewhere has none of them."""
+    """The keys that the editor writes at the top of a corrections file. A file from elsewhere has none of them."""
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -52,7 +52,7 @@ class Corrections:
         return part.get(field) if isinstance(part := self.header.get(key), dict) else None
 
     def overlaps(self, clip: ClipRow) -> bool:
-        """Whether the corrections were made on a stretch that the clip's span shares."""
+        """Whether a file's corrections were made on a stretch of video that overlaps a clip's span."""
         with suppress(TypeError, ValueError):
             start, end = self.stated("made_on", "span")
             return max(start or 0, clip.start or 0) < min(end or math.inf, clip.end or math.inf)
@@ -60,7 +60,7 @@ class Corrections:
 
 
 def attach_corrections(sheets: Sheets) -> None:
-    """Name each clip's corrections as its `annotations`. A clip whose corrections are in doubt is refused."""
+    """Set each clip's `annotations` to its file of corrections. A clip whose file is in doubt is refused."""
     with suppress(OSError):  # The editor may be showing a study that is read-only.
         if _is_on_other_drive():
             ON_OTHER_DRIVE.touch()
@@ -88,7 +88,7 @@ class _Search:
         self._read = cache(Corrections.read)
         named = {Path(name).resolve() for row in sheets.places for name in row.files.values()}
         self.unnamed = [self._read(path) for path in sorted(ANNOTATIONS.glob("*.json")) if path.resolve() not in named]
-        """The files in `annotations/` that no cell names."""
+        """The files of corrections in `annotations/` that no cell of the study's sheets names."""
         self._homeless = [
             file
             for file in self.unnamed
@@ -97,7 +97,7 @@ class _Search:
         ]
 
     def for_clip(self, clip: ClipRow) -> Path | None:
-        """The file that is to count in place of the clip's `annotations` cell, if any."""
+        """The file of corrections that counts in place of a clip's `annotations` cell in clips.tsv, if any."""
         own = Path(own_annotations(clip.clip))
         found = [file for file in self.unnamed if file.path == own and file not in self._homeless]
         found = found or [file for file in self._homeless if self._is_of(file, clip)]
@@ -123,9 +123,9 @@ class _Search:
         return file.path
 
     def _beside_cell(self, clip: ClipRow, found: list[Corrections]) -> Path | None:
-        """The corrected copy that replaces the file in a clip's `annotations` cell, if any.
+        """The editor's corrected copy of the file that a clip's `annotations` cell names, if any.
 
-        Other corrections are refused.
+        Any other file of corrections for that clip is refused.
         """
         named = Path(str(clip.annotations))
         if named.parent == ANNOTATIONS and not self._fits(self._read(named), clip):
@@ -157,7 +157,7 @@ class _Search:
                 )
 
     def _was_used(self, file: Corrections) -> bool:
-        """Whether the last run of the clip that the file is named after read it, as it is now."""
+        """Whether the workflow last read a file of corrections, with its present content, for the clip of its name."""
         results = _folder(file.path.stem)
         read = (_last_input(path, "annotations") for path in (results / "shots.csv", *results.glob("matches/*.csv")))
         return self._files.identity("annotations", str(file.path)) in read
@@ -166,11 +166,11 @@ class _Search:
         return self._files.identity("video", clip.video) if clip.video else "missing"
 
     def _is_of(self, file: Corrections, clip: ClipRow) -> bool:
-        """Whether the file says that it was made on the clip's video, and on a stretch that the clip has."""
+        """Whether a file of corrections states that it was made on a clip's video, within the clip's span."""
         return bool(digest := file.stated("made_on", "digest")) and digest == self._video(clip) and file.overlaps(clip)
 
     def _fits(self, file: Corrections, clip: ClipRow) -> bool:
-        """Whether nothing says that the file is of another video. The demo's may be yet to be made."""
+        """Whether a file of corrections may be of a clip's video. The demo's video may not have been made yet."""
         return "made_on" not in file.header or self._video(clip) == "missing" or self._is_of(file, clip)
 
 
@@ -182,7 +182,7 @@ def _of_another_video(file: Corrections) -> InputError:
 
 
 def _last_input(result: Path, name: str) -> str:
-    """What an input of a result was known by. Empty where there is no such result or input."""
+    """The recorded digest of one input of a workflow result. Empty where there is no such result or input."""
     record = read_record(result) if result.is_file() else None
     return "".join(record.recipe.inputs.get(name, [])) if record else ""
 

@@ -1,4 +1,7 @@
-"""The decoded match of a job's clip. It stands apart from `play`, so that a change in the decoder refits no flight."""
+"""Read the decoded tennis match of a workflow job's clip.
+
+It stands apart from `play`, so that a change in the match decoder does not refit the ball's flights.
+"""
 
 from rallyflow.match.points import Match
 from rallyflow.shots.files import read_shots

@@ -1,4 +1,4 @@
-"""The corrected events of a job's clip."""
+"""Read the hits and bounces of a workflow job's clip, with the user's corrections."""
 
 from collections.abc import Mapping
 
@@ -13,17 +13,17 @@ from rallyflow.study.job import Job
 
 
 def read_found(job: Job) -> dict[str, Events]:
-    """By system, the events of the job's input `events`."""
+    """The hits and bounces that each detector found in a workflow job's clip, by the detector's name."""
     return dict(zip(job.params.systems, map(read_written_events, job.inputs("events")), strict=True))
 
 
 def read_play(job: Job, found: Mapping[str, Events]) -> Play:
-    """The events that the clip's match is decoded from, which may be none."""
+    """The hits and bounces from which a clip's match is decoded: the corrected ones, or else the first detector's."""
     return read_corrected(job, found) or choose_events(*next(iter(found.items()), ("", Events(1.0, ()))))
 
 
 def read_corrected(job: Job, found: Mapping[str, Events]) -> Play | None:
-    """The annotations within their spans, and the first system's events elsewhere. None with no annotations."""
+    """A clip's annotated events within their spans, and the first detector's elsewhere. None if unannotated."""
     if not (path := job.optional_input("annotations")):
         return None
     clip, (system, first) = job.params.clip, next(iter(found.items()), ("", None))

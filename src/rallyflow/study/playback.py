@@ -1,4 +1,4 @@
-"""What planning must know of a clip's video for the report: whether browsers play it, and where they find it."""
+"""What the workflow's plan must know of a clip's video for the report: whether browsers play it, and its URL."""
 
 import os
 from contextlib import suppress
@@ -13,12 +13,12 @@ from rallyflow.sheets.rows import ClipRow
 from rallyflow.study.provenance import RESULTS, Snapshot
 
 CELLS = ("slow_motion", "chapters")
-"""The columns of a clip's row that say how its video is read."""
+"""The columns of a clip's row in clips.tsv that say how its video is read."""
 
 
 @cache
 def needs_light_copy(clip: ClipRow, playback: str) -> bool:
-    """Whether some browsers cannot play the clip's video. The stored file `playback` tells, while it is current."""
+    """Whether some browsers cannot play a clip's video, so the report needs a copy. `playback` caches this."""
     if not clip.video or is_generated(clip.video):
         return False
     cells = {name: getattr(clip, name) for name in CELLS}
@@ -33,7 +33,7 @@ def needs_light_copy(clip: ClipRow, playback: str) -> bool:
 
 
 def address_of(video: str) -> str:
-    """The URL of a sheet's video for a page in `results/`. It never tells where the study lies, so that may move."""
+    """The URL of a clip's video for a page in `results/`. One inside the study is relative, so the study may move."""
     path = Path(video)
     if path.is_absolute() and not path.is_relative_to(Path.cwd()):
         return path.as_uri()

@@ -28,6 +28,7 @@ CLIP_FILES = {
     "court": outputs.COURT,
     "court_picture": outputs.COURT_PICTURE,
 }
+"""The result files of a clip that the report reads, by the name under which the page looks each up."""
 MOTION_FILES = {
     "metrics": outputs.METRICS,
     "diagnosis": outputs.DIAGNOSIS,
@@ -40,15 +41,16 @@ MOTION_FILES = {
     "view": outputs.VIEW,
     "simulation": outputs.SIMULATION,
 }
+"""The result files of a motion that the report reads, by the name under which the page looks each up."""
 STUDY_FILES = outputs.EVALUATION_TABLES | {f"motion_{name}": path for name, path in outputs.PLAUSIBILITY_TABLES.items()}
-"""The tables of the whole study, by the role that the page knows each by, as for a clip's and a motion's files."""
+"""The tables of the whole study that the report reads, by the name under which the page looks each up."""
 SHARED_SETTINGS = ("seed", "matching")
-"""The parts of the config that a shared page states. Others may name folders and servers."""
+"""The sections of the config that a shared report states. Others may name folders and servers."""
 
 
 @cache
 def report_contents(study: Study) -> Contents:
-    """What the report is made of. Its warnings are those known before any job; the jobs' own are in their records."""
+    """The files and settings of a study's report, with the warnings that are known before any job has run."""
     return Contents(
         clips=[_clip(study, clip) for clip in study.clips],
         motions=[_motion(study, motion) for motion in study.motions],
@@ -63,7 +65,7 @@ def report_contents(study: Study) -> Contents:
 
 @cache
 def shared_contents(study: Study) -> Contents:
-    """What a report for someone else is made of. It names no local folder, and waits for no video of a whole clip."""
+    """The files and settings of the report to share. It names no local folder, and has no video of a whole clip."""
     contents = report_contents(study).model_copy(deep=True)
     contents.is_shared = True
     contents.config = {key: contents.config[key] for key in SHARED_SETTINGS}

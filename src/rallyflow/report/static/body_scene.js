@@ -7,7 +7,7 @@ const [DISTANCE_M, VIEW_HEIGHT_M, EYE_HEIGHT_M] = [6, 2.5, 0.85];
 const [TILE_M, TILES] = [0.5, 5];
 const ARROW_M_PER_WEIGHT = 0.5;
 
-/** A function from seconds to that moment's values, from what `_packed` of body_view.py gives. */
+/** Unpack a motion's time series from body_view.py into a function from seconds to that moment's values. */
 async function unpack({ fps, frames, steps }) {
   const values = Float64Array.from(new Int32Array(await inflate(steps)));
   const width = values.length / frames;
@@ -21,7 +21,7 @@ async function unpack({ fps, frames, steps }) {
 
 const triples = (values) => Array.from({ length: values.length / 3 }, (_, index) => values.slice(3 * index, 3 * index + 3));
 
-/** A function from seconds after the start to all that `drawScene` takes of that moment. */
+/** Unpack a motion for the 3D view: a function from seconds to the bodies, floor and forces of that moment. */
 export async function unpackScene(data) {
   const names = ["body", "centre", "floor", "planted", "simulated", "forces"].filter((name) => name in data);
   const at = Object.fromEntries(await Promise.all(names.map(async (name) => [name, await unpack(data[name])])));
@@ -37,7 +37,7 @@ export async function unpackScene(data) {
   });
 }
 
-/** A function from a point to its pixels and its pixels a metre, for a camera that circles the target. */
+/** The 3D view's projection: a function from a point to its pixels and scale, for a camera that orbits the target. */
 function projection(target, { azimuth, elevation, zoom }, width, height) {
   const [sin, cos, rise, level] = [Math.sin(azimuth), Math.cos(azimuth), Math.sin(elevation), Math.cos(elevation)];
   return (point) => {

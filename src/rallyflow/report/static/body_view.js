@@ -15,7 +15,7 @@ export class BodyView extends EventTarget {
   clock = null;
   frame = 0;
   camera = { azimuth: 0, elevation: 0.25, zoom: 1 };
-  /** The finding that the user asked for. While it lasts, no other is marked. */
+  /** The finding on a motion that the user clicked. While it lasts, the 3D view marks no other. */
   chosen = null;
   #rate = 1;
   #playing = 0;
@@ -32,7 +32,7 @@ export class BodyView extends EventTarget {
     new ResizeObserver(() => this.#draw()).observe(canvas);
   }
 
-  /** Show what body_view.py wrote, from half in front. */
+  /** Load a motion that body_view.py wrote into the 3D view, seen diagonally from the front. */
   async load(data) {
     this.sceneAt = await unpackScene(data);
     const { left_hip: left, right_hip: right } = this.sceneAt(0).body.joints;

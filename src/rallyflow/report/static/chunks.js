@@ -20,7 +20,7 @@ export class Chunks {
     this.lines = header.stripes.map((ends) => Array.from({ length: POINTS_ON_LINE }, along(ends)));
   }
 
-  /** Begin to unpack the chunks of these frames. `onArrival` is called for each that was not at hand. */
+  /** Begin to unpack the overlay data of some frames. `onArrival` is called for each chunk that was not yet loaded. */
   prepare(frames, onArrival) {
     for (const number of frames.map((frame) => Math.floor(Math.max(frame, 0) / this.header.chunkFrames))) {
       if (this.#tables.has(number)) continue;
@@ -31,13 +31,13 @@ export class Chunks {
     }
   }
 
-  /** The ball's x, y and whether it was detected; null where there is none. */
+  /** The ball's x and y in a frame, and whether it was detected; null where there is none. */
   ball(frame) {
     const place = this.#values("ball", frame);
     return isKnown(place) ? [...place, this.#values("detected", frame)[0] === 1] : null;
   }
 
-  /** For each slot, the player's `box` or null, and the ends of the `bones` that were seen. */
+  /** For each player in a frame, their bounding `box` or null, and the ends of the `bones` that were seen. */
   players(frame) {
     const boxes = inGroups(this.#values("boxes", frame), 4);
     return inGroups(inGroups(this.#values("joints", frame), 2), this.header.joints).map((joints, slot) => ({
@@ -60,7 +60,7 @@ export class Chunks {
     return this.lines.map((line) => line.map(project).filter(isKnown));
   }
 
-  /** A quantity's numbers in one frame. None where the clip lacks it, or its chunk is not at hand. */
+  /** The values of one quantity of the overlay data in a frame. None where the clip lacks it, or it is not yet loaded. */
   #values(name, frame) {
     const { chunkFrames, absent } = this.header;
     const [table, rows] = [this.#tables.get(Math.floor(frame / chunkFrames)), this.layout[name]];

@@ -13,7 +13,7 @@ import { Timeline } from "timeline";
 
 const LISTED_EVENTS = 8;
 
-/** Connect a clip's card. Returns its player, if it has a video, and the function that goes to a time. */
+/** Connect a clip's card in the report. Returns its video player, if it has one, and the function that seeks to a time. */
 export async function connectClip(card) {
   const clip = JSON.parse(card.querySelector("script").textContent);
   const stage = clip.footage && (await openFootage(card.querySelector(".video"), clip.footage));
@@ -23,7 +23,7 @@ export async function connectClip(card) {
   return { player: stage?.player, goTo };
 }
 
-/** A clip's video, as a stage. Its drawing is a file of its own, which nothing waits for. */
+/** Set up a clip's video with its overlay. The overlay data is a file of its own, which nothing waits for. */
 async function openFootage(figure, { clock, size, drawing, sources }) {
   const [player, button] = [new Player(figure), figure.querySelector("[name=drawing]")];
   figure.querySelector(".picture").style.aspectRatio = size.join("/");
@@ -41,7 +41,7 @@ async function openFootage(figure, { clock, size, drawing, sources }) {
   return stage;
 }
 
-/** Stop at a time. A shared video lacks the frames between its rallies, and says so. */
+/** Pause a clip's video at a time. A shared video lacks the frames between its rallies, and says so. */
 function showMoment(player, time) {
   if (!player) return;
   const [frame, remark] = [player.clock.frameAt(time), player.root.querySelector(".remark")];
@@ -51,7 +51,7 @@ function showMoment(player, time) {
   player.addEventListener("frame", () => (remark.textContent = ""), { once: true });
 }
 
-/** Connect the timeline, with the first lane and any other that is chosen. Returns the function that goes to a time. */
+/** Connect a clip's timeline of events, with the first lane and any other that is chosen. Returns the function that seeks. */
 function connectEvents(card, { lanes, spans, start, end }, stage) {
   const player = stage?.player;
   const control = (name) => card.querySelector(`.browse [name=${name}]`);

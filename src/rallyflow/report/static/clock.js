@@ -13,7 +13,7 @@ export function lowerBound(items, value, key = (item) => item) {
 
 export const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
 
-/** Seconds as m:ss or h:mm:ss, with this many decimals. */
+/** Format seconds as m:ss or h:mm:ss, with a given number of decimals. */
 export function formatTime(seconds, decimals = 1) {
   const rounded = Number(seconds.toFixed(decimals));
   const [hours, minutes] = [Math.floor(rounded / 3600), Math.floor(rounded / 60) % 60];
@@ -21,7 +21,7 @@ export function formatTime(seconds, decimals = 1) {
   return hours ? `${hours}:${String(minutes).padStart(2, "0")}:${rest}` : `${minutes}:${rest}`;
 }
 
-/** The bytes that were deflated, and written as base64. */
+/** Decode base64 text and inflate it into bytes. */
 export function inflate(text) {
   const packed = Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
   return new Response(new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate"))).arrayBuffer();
@@ -40,7 +40,7 @@ export class Clock {
     return new Clock(Float64Array.from({ length }, (_, row) => start + row / fps), 0, fps);
   }
 
-  /** The clock that `pack_clock` of frame_times.py packed. */
+  /** Unpack a clip's frame times, which `pack_clock` of frame_times.py packed. */
   static async unpack({ steps, start, first, fps }) {
     const edges = new Float64Array(await inflate(steps));
     let microseconds = 0;
@@ -54,14 +54,14 @@ export class Clock {
     return this.edges[within - this.first] + (frame - within) / this.fps;
   }
 
-  /** The clip's frame whose time is nearest. */
+  /** The number of the clip's frame that is nearest to a time in seconds. */
   frameAt(time) {
     const after = Math.min(lowerBound(this.times, time), this.times.length - 1);
     const isNearerBefore = after > 0 && time - this.times[after - 1] <= this.times[after] - time;
     return this.first + after - isNearerBefore;
   }
 
-  /** The last frame that starts before this time: one beyond the clip's last, from the clip's end on. */
+  /** The number of the frame that is on screen at a time; one beyond the clip's last, from the clip's end on. */
   frameDuring(time) {
     return this.first + Math.max(lowerBound(this.edges, time) - 1, 0);
   }

@@ -52,7 +52,7 @@ export class Pager {
     this.render(first, stop);
   }
 
-  /** Turn to the page that has this index. */
+  /** Turn a paged list to the page that holds the item at an index. */
   reveal(index) {
     this.show(Math.floor(index / this.size));
   }

@@ -25,7 +25,7 @@ export class EventList {
     root.append(rows, this.pager.element);
   }
 
-  /** List these events, at the page of the selected one if it is among them. */
+  /** Show a list of hits and bounces, at the page of the selected one if it is among them. */
   show(events, selected = null) {
     Object.assign(this, { events, selected });
     this.pager.count = events.length;

@@ -22,7 +22,7 @@ const isMiss = ({ outcome }) => outcome === "out" || outcome === "net";
 export class Landings {
   kind = null;
 
-  /** Set up the landing maps. `onPick` is given a title and plays, and for a dot also its play and its shot. */
+  /** Set up the maps of where shots landed. `onPick` is given a title and points, and for a dot also its point and its shot. */
   constructor(section, match, onPick) {
     Object.assign(this, { section, match, onPick, tabs: [...section.querySelectorAll(".tabs button")] });
     const isThere = (kind) => match.plays.some((play) => play.shots.some((shot) => shot.place && KINDS[kind](shot, play)));
@@ -82,7 +82,7 @@ export class Landings {
     figure.querySelector(".aims").replaceChildren();
   }
 
-  /** Show the court this many metres to each side, and from a top to a bottom. */
+  /** Draw a map of the court that reaches `aside` metres to each side, and from `top` to `bottom` along it. */
   #draw(figure, aside, [top, bottom], marks) {
     const map = figure.querySelector("svg");
     map.setAttribute("viewBox", [-aside - 0.4, top - 0.5, 2 * aside + 0.8, bottom - top + 1].join(" "));

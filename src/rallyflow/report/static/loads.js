@@ -6,7 +6,7 @@ import { WHOLE_FOLDER, loadData } from "sources";
 
 const CONTACT = { label: "contact", colour: "#3b8a4e" };
 
-/** Fill the card's part on loads when it is first opened. Its charts over time follow the `player`. */
+/** Fill a motion card's section on joint loads when it is first opened. Its charts over time follow the `player`. */
 export function connectLoads(card, player) {
   const part = card.querySelector(".subject");
   const fill = (name, children) => {

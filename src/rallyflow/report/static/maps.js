@@ -6,7 +6,7 @@ const REACH_PX = 18;
 // Pixels within which dots hide one another. A click on them again gives the next.
 const OVERLAP_PX = 3;
 
-/** The index of the dot that a click means, or -1. `current` is that of the one that was picked before. */
+/** The index of the court map's dot that is nearest to a click, or -1. `current` is that of the one picked before. */
 export function nearestDot(map, dots, click, current) {
   const toScreen = map.getScreenCTM();
   const distances = dots.map((dot) => {
@@ -20,7 +20,7 @@ export function nearestDot(map, dots, click, current) {
   return under.includes(current) ? under[(under.indexOf(current) + 1) % under.length] : distances.indexOf(least);
 }
 
-/** Make a map's dots reachable. `onPick` is given the time of the dot that is picked. */
+/** Let a court map's dots be picked by clicks and buttons. `onPick` is given the time of the dot that is picked. */
 export function connectMap(figure, onPick) {
   const dots = [...figure.querySelectorAll("[data-time]")];
   if (!dots.length) return;

@@ -2,7 +2,7 @@
 
 const SLOTS = ["near", "far", "near2", "far2"];
 
-/** The values that an event's `player` may be given. */
+/** The values that the `player` of an annotated hit may be given. */
 export const slotsOf = (match) => SLOTS.slice(0, match?.isDoubles ? 4 : 2);
 
 /** Who made a hit, such as "Ana, far end". Either partner may have an end's first slot, so doubles name the pair. */

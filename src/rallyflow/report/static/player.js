@@ -13,16 +13,16 @@ const ROUNDING_S = 0.0003;
 export class Player extends EventTarget {
   clock = null;
   source = {};
-  /** The frame that is asked for, and the one on the screen. */
+  /** The video frame that the player was asked to show, and the one that is on the screen. */
   frame = null;
   shown = null;
-  /** This browser's time of the file's first frame; null until it is known. */
+  /** The time that this browser gives to the video file's first frame, in seconds; null until it is known. */
   #lead = 0;
   #watching = 0;
   #soughtAt = null;
-  /** Whether the file before this one was playing, so that this one plays on. */
+  /** Whether the previous video file was playing when it was replaced, so that the new one plays on. */
   #wasPlaying = false;
-  /** Seconds that the latest seeks took. */
+  /** The seconds that each of the video's latest seeks took. */
   seekTimes = [];
 
   /** Set up a player in `root`, which is a figure of controls.html. */
@@ -63,7 +63,7 @@ export class Player extends EventTarget {
     return this.clock.timeOf(this.frame);
   }
 
-  /** Show this frame, or where the file lacks it the nearest that it has in this direction. A playing video plays on. */
+  /** Seek the video to a frame, or where the file lacks it to the nearest in a direction. A playing video plays on. */
   seek(frame, direction = 1) {
     if (!this.clock) return;
     const excerpts = this.#excerpts;
@@ -79,7 +79,7 @@ export class Player extends EventTarget {
     this.#emit("frame");
   }
 
-  /** Stop at this frame. */
+  /** Pause the video at a frame. */
   stopAt(frame, direction = 1) {
     this.video.pause();
     this.seek(frame, direction);
@@ -105,7 +105,7 @@ export class Player extends EventTarget {
     this.video.playbackRate = this.video.defaultPlaybackRate = rate;
   }
 
-  /** Put a sentence in place of the picture; with none, show the picture again. */
+  /** Show a message in place of the video's picture; with none, show the picture again. */
   say(...sentence) {
     this.message.replaceChildren(...sentence);
     this.message.hidden = !sentence.length;
@@ -141,7 +141,7 @@ export class Player extends EventTarget {
     this.#show();
   }
 
-  /** Follow the playing video to this time of its file, which may go on beyond the clip's end. */
+  /** Update the current frame to a time of the playing video's file, which may go on beyond the clip's end. */
   #follow(fileTime) {
     const after = lowerBound(this.#excerpts, fileTime, ([first, , origin]) => this.clock.timeOf(first) - origin);
     const frame = this.clock.frameDuring(fileTime + this.#excerpts[Math.max(after - 1, 0)][2]);

@@ -5,14 +5,14 @@ import { element } from "dom";
 import { Reel, SWING_S } from "reel";
 import { Scoreboard, reveal, scoreOf, shotButtons, teamDot } from "scoreboard";
 
-/** The list of the chosen plays. It emits "change" when another play is at hand. */
+/** The report's list of the filtered points and rallies. It emits "change" when another becomes the current one. */
 export class Playlist extends EventTarget {
   plays = [];
   title = "";
   current = null;
   #rows = new Map();
 
-  /** Set up the list. Without a `player` it plays nothing. `onShot` is given the time of a shot that is picked. */
+  /** Set up the list of points. Without a video `player` it plays nothing. `onShot` is given the time of a picked shot. */
   constructor(root, match, player, onShot) {
     super();
     Object.assign(this, { root, match, player, onShot, reel: player && new Reel(player) });
@@ -27,7 +27,7 @@ export class Playlist extends EventTarget {
 
   part = (name) => this.root.querySelector(`[data-part=${name}]`);
 
-  /** List these plays, which are in order of time. */
+  /** Fill the playlist with points and rallies, which are in order of time. */
   choose(title, plays) {
     Object.assign(this, { title, plays });
     const row = (play) => {
@@ -44,14 +44,14 @@ export class Playlist extends EventTarget {
     this.#select(this.current);
   }
 
-  /** Play one from its start, or from just before one of its shots, and then those that follow it in the list. */
+  /** Play a point from its start, or from just before one of its shots, and then those that follow it in the list. */
   play(play, shot) {
     this.reel?.play(play, shot && Math.max(shot.time - SWING_S, play.stretches[0][0]));
     this.#select(play);
     this.player?.root.firstElementChild.scrollIntoView({ block: "nearest" });
   }
 
-  /** Go to the next play or the one before. Returns whether there was a play in that direction. */
+  /** Go to the next point of the playlist or the one before. Returns whether there was one in that direction. */
   #move(direction) {
     const time = this.current?.start ?? this.player?.time ?? -Infinity;
     const play = direction > 0 ? this.plays.find(({ start }) => start > time) : this.plays.findLast(({ start }) => start < time);

@@ -7,7 +7,7 @@ const [X_TICK_APART_PX, Y_TICK_APART_PX] = [60, 24];
 const [INK, GRID] = ["#586475", "#dce1e8"];
 const FAILURE = { label: "failure", colour: "#c0392b" };
 
-/** Round values from one limit to the other, no more than this many. */
+/** Round tick values for a chart's axis between two limits, up to a given count. */
 function ticks([least, most], count) {
   const power = 10 ** Math.floor(Math.log10((most - least) / count));
   const step = power * [1, 2, 5, 10].find((factor) => (most - least) / (factor * power) <= count);

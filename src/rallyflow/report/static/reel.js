@@ -9,9 +9,9 @@ const LAST_S = 0.25;
 // Seconds by which the first frame of a stretch may lie before its start.
 const NEAR_S = 0.03;
 
-/** Plays shown one after another. Emits "change" when another, or none, is at hand, and "end" when one has ended. */
+/** Plays points and rallies one after another. Emits "change" when the current one changes, and "end" when one has ended. */
 export class Reel extends EventTarget {
-  /** The plays that are shown, in order of time. */
+  /** The points and rallies that the video plays, in order of time. */
   plays = [];
   current = null;
   isSkipping = true;
@@ -23,13 +23,13 @@ export class Reel extends EventTarget {
     player.addEventListener("frame", () => this.#follow());
   }
 
-  /** The play that is shown at a time; null in the pause between two. */
+  /** The point or rally that the video shows at a time; null in the pause between two. */
   at(time) {
     const play = latestPlay(this.plays, time + NEAR_S);
     return play && time <= play.stretches.at(-1)[1] + NEAR_S ? play : null;
   }
 
-  /** Go to a play's start, or to a later time of it. A stopped video stays so. */
+  /** Seek the video to a point's start, or to a later time in it. A paused video stays paused. */
   show(play, time = play.stretches[0][0]) {
     this.player.seek(this.player.clock.frameAt(time));
     this.#hold(play);
@@ -40,7 +40,7 @@ export class Reel extends EventTarget {
     this.player.play();
   }
 
-  /** Go on with these plays, at the same moment. */
+  /** Replace the points and rallies that the video plays, and stay at the same moment. */
   load(plays) {
     const { current, player } = this;
     this.plays = plays;

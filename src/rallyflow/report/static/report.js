@@ -15,7 +15,7 @@ async function connect(card) {
   card.dataset.ready = "";
 }
 
-/** Every dot of a map, and every button with a `data-time`, leads to its moment in the card's video. */
+/** Make every dot of a court map, and every button with a `data-time`, seek the card's video to its moment. */
 function connectMoments(card, { player, goTo }) {
   const show = (time) => {
     goTo(time);

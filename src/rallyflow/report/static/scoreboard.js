@@ -8,18 +8,18 @@ const CALLS = { out: "out", net: "net", let: "let", "too close": "close" };
 
 export const columnsOf = ({ sets, games, points }) => [...sets, games, points].filter(Boolean);
 
-/** Games or points, such as 30–15, each in its team's colour. */
+/** An element with a tennis score in games or points, such as 30–15, each number in its team's colour. */
 export const scoreOf = ([one, other]) => element("b", { className: "score" }, element("span", { className: "team0" }, one), "–", element("span", { className: "team1" }, other));
 
 export const capitalise = (text) => text.replace(/^./, (letter) => letter.toUpperCase());
 
-/** The last of these plays that has begun to be shown at a time. */
+/** The last of some points and rallies whose video has begun by a given time. */
 export const latestPlay = (plays, time) => plays[lowerBound(plays, time + 1e-3, (play) => play.stretches[0][0]) - 1];
 
-/** The dot in a team's colour; a hollow one for none. */
+/** A dot element in a team's colour; a hollow one for no team. */
 export const teamDot = (team) => element("i", { className: `team${team ?? ""}` });
 
-/** Keeps the score of the frame on the screen in a corner of a player's picture. */
+/** A scoreboard in a corner of the video, which shows the score of the frame on the screen. */
 export class Scoreboard {
   match = null;
   #shown = null;
@@ -48,7 +48,7 @@ export class Scoreboard {
   }
 }
 
-/** A button for each shot of a play. `onPick` is given its shot. */
+/** A button for each shot of a point or rally. `onPick` is given the shot that is clicked. */
 export function shotButtons(play, onPick) {
   return play.shots.map((shot) => {
     const name = shot.stroke === "serve" ? (shot.role?.replace("first", "1st").replace("second", "2nd") ?? "serve") : (shot.stroke ?? "shot");

@@ -5,7 +5,7 @@ import { button, element } from "dom";
 const POLL_MS = 500;
 export const IS_SERVED = location.protocol !== "file:" && location.pathname.startsWith("/sandbox/");
 
-/** Rising numbers as text with ranges, such as 3,7-9. */
+/** Format rising numbers as text with ranges, such as 3,7-9. */
 function ranges(numbers) {
   const firsts = numbers.filter((number, index) => numbers[index - 1] !== number - 1);
   const lasts = numbers.filter((number, index) => numbers[index + 1] !== number + 1);

@@ -51,13 +51,13 @@ export const LENGTH_ROWS = Object.fromEntries(
   Object.entries(LENGTHS).map(([name, [least, most]]) => [name, won(({ length }) => least <= length && length <= most)]),
 );
 
-/** A row for each way in which one of these plays was won, the commonest first. */
+/** A table row for each way in which one of the given tennis points was won, the commonest first. */
 export function endingRows(plays) {
   const ways = [...Map.groupBy(plays.filter((play) => play.how), (play) => play.how)].sort(([, one], [, other]) => other.length - one.length);
   return Object.fromEntries(ways.map(([how]) => [how, won((play) => play.how === how)]));
 }
 
-/** The table's rows on strokes. `distances` has each team's metres by set, or is null for only part of a set. */
+/** The rows on strokes in the table of both players' statistics. `distances` has each team's metres by set, or is null. */
 export function strokeRows(distances) {
   const rows = { Shots: shots(() => true), Serves: shots(isStroke("serve")) };
   rows["First serve, mean"] = speed((shot) => shot.stroke === "serve" && shot.role !== "second serve");

@@ -50,7 +50,7 @@ async function loadWhole(player) {
   }
 }
 
-/** The data that a script beside the page hands to its element. A page on disk may fetch no file, but may run one. */
+/** Load a JavaScript data file beside the report, and give its data. A page on disk may fetch no file, but may run one. */
 export function loadData(src) {
   return new Promise((resolve, onerror) => document.head.append(element("script", { src, onerror, onload: ({ target }) => resolve(target.data) })));
 }

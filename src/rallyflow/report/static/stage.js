@@ -12,16 +12,16 @@ const FULL_SIZE_PX = 720;
 const [DETECTED, BRIDGED, COURT] = ["#ffeb3b", "#bebebe", "#ff5ad2"];
 const PLAYERS = ["#50faa0", "#8fd3ff", "#ffffff", "#aa96ff"];
 
-/** The picture with its drawing. It emits "drawn" when a frame was drawn over. */
+/** A video's picture with the ball, court and players drawn over it. It emits "drawn" when a frame was drawn over. */
 export class Stage extends EventTarget {
   isDrawn = true;
-  /** The events that are drawn on the picture, in order of their frames. */
+  /** The hits and bounces that are drawn over the video, in order of their frames. */
   events = [];
   /** While the court is edited: the box of the video's pixels that must be in view, and what draws it. */
   tool = null;
   chunks = null;
 
-  /** Set up the stage. `size` is the clip's width and height; the file that is played may be smaller. */
+  /** Set up the overlay on a video. `size` is the clip's width and height; the file that is played may be smaller. */
   constructor(player, size) {
     super();
     Object.assign(this, { player, size, canvas: player.root.querySelector(".overlay") });
@@ -43,7 +43,7 @@ export class Stage extends EventTarget {
     return [clientX - box.x, clientY - box.y].map((value, axis) => (value - this.offset[axis]) / this.scale - 0.5);
   }
 
-  /** A point of the video on the screen. A pixel's coordinates are those of its middle. */
+  /** Convert a pixel of the video to a position on the screen. A pixel's coordinates are those of its middle. */
   toScreen = (point) => point.map((value, axis) => (value + 0.5) * this.scale + this.offset[axis]);
 
   draw() {
@@ -75,7 +75,7 @@ export class Stage extends EventTarget {
     return event.x === undefined ? this.chunks?.ball(event.frame)?.slice(0, 2) : [event.x, event.y];
   }
 
-  /** Frames from this one outwards, as far as the trail goes. */
+  /** The frame numbers of the ball's trail, from the current frame outwards. */
   *around(frame) {
     yield frame;
     for (let apart = 1; apart <= TRAIL_S * this.player.clock.fps; apart++) yield* [frame - apart, frame + apart];
@@ -113,7 +113,7 @@ export class Stage extends EventTarget {
     }
   }
 
-  /** Draw an event's mark: in a playing video from its frame on, and in a stopped one on both sides of it. */
+  /** Draw the mark of a hit or bounce: in a playing video from its frame on, and in a paused one on both sides of it. */
   #drawEvent(context, event, frame) {
     const isPlaying = !this.player.video.paused;
     if (isPlaying && event.frame > frame) return;

@@ -23,7 +23,7 @@ export function describe(event) {
   return [LABELS[event.label], event.stroke, event.hitter, event.tag && `tagged ${event.tag}`].filter(Boolean).join(", ");
 }
 
-/** The dot or the diamond that stands for an event. */
+/** The dot or the diamond that stands for a bounce or a hit on the timeline. */
 export function symbol(event) {
   return element("i", { className: `${event.label}${event.tag ? " tagged" : ""}${event.isPending ? " pending" : ""}` });
 }
@@ -31,17 +31,17 @@ export function symbol(event) {
 export class Timeline {
   /** The timeline's lanes. Each has a `name`, and `events` in order of `time`. */
   lanes = [];
-  /** The reviewed stretches, as pairs of seconds. */
+  /** The stretches of the timeline that the user has reviewed, as pairs of seconds. */
   spans = [];
   /** The rising `time` of the sound's onsets, and the `strength` of each from 0 to 1. */
   onsets = null;
-  /** The rising times of events that were removed. */
+  /** The sorted times in seconds of the detected hits and bounces that the user has removed. */
   removed = [];
   selected = null;
   #scale = FIRST_PX_PER_S;
   #marks = new Map();
 
-  /** Set up the timeline. `onPick` is given an event and its lane, and `onSeek` a time. */
+  /** Set up the timeline of hits and bounces. `onPick` is given an event and its lane, and `onSeek` a time. */
   constructor(root, { start, end, onPick, onSeek }) {
     Object.assign(this, { root, start, end, onPick, onSeek, from: start, time: start });
     this.strip = element("canvas");
@@ -56,7 +56,7 @@ export class Timeline {
     new ResizeObserver(() => this.update()).observe(root);
   }
 
-  /** Set any of `lanes`, `spans`, `removed` and `onsets`. */
+  /** Update what the timeline shows: any of `lanes`, `spans`, `removed` and `onsets`. */
   update(parts = {}) {
     Object.assign(this, parts);
     this.window.style.paddingBottom = `${this.onsets ? SOUND_PX : 0}px`;
@@ -64,7 +64,7 @@ export class Timeline {
     this.#moveTo(this.from);
   }
 
-  /** Move the playhead, and turn the window on where it nears an edge. */
+  /** Move the timeline's playhead, and scroll the timeline where it nears an edge. */
   setTime(time) {
     this.time = time;
     const share = (time - this.from) / this.#length;
@@ -77,7 +77,7 @@ export class Timeline {
     this.#marks.get((this.selected = event))?.classList.add("selected");
   }
 
-  /** Zoom the window by a factor, about the time `at`, which keeps its place. */
+  /** Zoom the timeline by a factor, about the time `at`, which keeps its place. */
   zoom(factor, at = clamp(this.time, this.from, this.from + this.#length)) {
     const x = this.#x(at);
     this.#scale = this.#pxPerS * factor;
@@ -88,7 +88,7 @@ export class Timeline {
     return this.window.clientWidth || 1;
   }
 
-  /** The window's scale in pixels a second. It reaches a little beyond the clip, so that no mark is cut by its edge. */
+  /** The timeline's scale in pixels a second. It reaches a little beyond the clip, so that no mark is cut by its edge. */
   get #pxPerS() {
     const widest = Math.max(this.#width - 2 * REACH_PX, 1) / Math.min(this.end - this.start, LONGEST_WINDOW_S);
     return clamp(this.#scale, widest, Math.max(widest, MOST_PX_PER_S));
@@ -113,7 +113,7 @@ export class Timeline {
     this.#drawBackdrop();
   }
 
-  /** The first index and the end of those of these items that lie in the window. */
+  /** The range of indices of those sorted items that lie in the visible part of the timeline. */
   #inView(items, key) {
     return [lowerBound(items, this.from, key), lowerBound(items, this.from + this.#length, key)];
   }

@@ -3,7 +3,7 @@
 const KM_IN_MILE = 1.609344;
 const KEY = "rallyflow units";
 
-/** Use the browser's storage, if it may be: a sandboxed page may keep nothing, and throws when it tries. */
+/** Use the browser's local storage if that is allowed: a sandboxed page may keep nothing, and throws when it tries. */
 function kept(use) {
   try {
     return use(localStorage);

@@ -13,7 +13,7 @@ const NOTE_FIELDS = ["time", "winner_end", "is_point", "changed_ends", "score", 
 const noteText = (note) => JSON.stringify(NOTE_FIELDS.map((name) => note[name]));
 const textOf = (event) => JSON.stringify(FIELDS.map((name) => event[name]));
 
-/** Those of these events that are not among the others, by all that they say or by another `identity`. */
+/** The annotated events of one list that are not in another, compared by all their fields or by an `identity`. */
 function without(events, others, identity = textOf) {
   const excluded = new Set(others.map(identity));
   return events.filter((event) => !excluded.has(identity(event)));
@@ -23,7 +23,7 @@ export function covers(spans, frame) {
   return spans[lowerBound(spans, frame + 1, (span) => span[1])]?.[0] <= frame;
 }
 
-/** The spans in order, with those that touch joined. */
+/** Sort reviewed spans of frames, and join those that touch. */
 export function join(spans) {
   const joined = [];
   for (const [first, stop] of spans.toSorted((one, other) => one[0] - other[0])) {
@@ -35,15 +35,15 @@ export function join(spans) {
 
 const clipped = (spans, first, stop) => spans.map((span) => [Math.max(span[0], first), Math.min(span[1], stop)]).filter((span) => span[0] < span[1]);
 
-/** The frames of some spans that are in none of the others. */
+/** Subtract one list of spans of frames from another. */
 export const less = (spans, others) => others.reduce((rest, [first, stop]) => [...clipped(rest, 0, first), ...clipped(rest, stop, Infinity)], spans);
 
-/** The events and spans from one frame up to another. */
+/** The annotated events and reviewed spans that lie from one frame up to another. */
 function part({ events, spans, started_from }, first, stop) {
   return { events: events.filter((event) => first <= event.frame && event.frame < stop), spans: clipped(spans, first, stop), started_from };
 }
 
-/** The events and notes that go and come between two states, and the frames that become and stop being reviewed. */
+/** The events and notes removed and added between two states of the annotations, and the frames whose review changes. */
 function steps({ before, after }) {
   const [removed, added] = [without(before.events, after.events), without(after.events, before.events)];
   const [dropped, noted] = [[before, after], [after, before]].map(([one, other]) => without(one.points ?? [], other.points ?? [], noteText));
@@ -52,13 +52,13 @@ function steps({ before, after }) {
 
 const isNothing = (change) => Object.values(steps(change)).every((each) => !each.length);
 
-/** The change from one state to another, which differ only from `first` up to `stop`. Null where they do not. */
+/** The edit from one state of the annotations to another, which differ only from `first` up to `stop`. Null if equal. */
 export function difference(old, changed, first, stop, { dropped = [], noted = [] } = {}) {
   const change = { first, stop, before: { ...part(old, first, stop), points: dropped }, after: { ...part(changed, first, stop), points: noted } };
   return isNothing(change) ? null : change;
 }
 
-/** The change that undoes this one. A change may also name its `subject`, and the offered events it has `judged`. */
+/** The inverse of an edit of the annotations. An edit may also name its `subject`, and the suggestions it has `judged`. */
 export function reverse({ first, stop, before, after, subject, ...rest }) {
   return { first, stop, before: after, after: before, subject: subject?.toReversed(), ...rest };
 }
@@ -72,10 +72,10 @@ export function apply(state, change) {
   return { events, spans, points, started_from: events.length || spans.length ? system : undefined };
 }
 
-/** The events that another has put into a change's frames since it was made. */
+/** The events that another tab or program has put into an edit's frames since the edit was made. */
 const foreign = (state, { first, stop, before }) => without(part(state, first, stop).events, before.events);
 
-/** The frames at which another has dealt with the very event that a change deals with, and in another way. */
+/** The frames at which an edit conflicts with another tab's or program's edit of the same event. */
 function contested(state, change) {
   const [{ removed, added, opened, closed }, theirs] = [steps(change), foreign(state, change)];
   const isInPlace = (event) => added.some((ours) => keyOf(ours) === keyOf(event)) || covers(closed, event.frame);
@@ -86,10 +86,10 @@ function contested(state, change) {
   return [...(differing.length ? [...gone, ...judged] : []), ...blocked.map((event) => event.frame)];
 }
 
-/** Whether a change can be made on a state with no loss to whoever has changed that meanwhile. */
+/** Whether an edit can be applied to the annotations without losing what another tab has changed meanwhile. */
 export const fits = (state, change) => !contested(state, change).length;
 
-/** A change that does not fit, made into one that does: the other's versions of its events go. */
+/** Resolve a conflicting edit of the annotations in its own favour: the other tab's versions of its events are removed. */
 export function overrule(state, change) {
   const [frames, theirs] = [contested(state, change), foreign(state, change)];
   const origins = [...frames, ...without(change.before.events, state.events).map((event) => event.frame)];
@@ -98,5 +98,5 @@ export function overrule(state, change) {
   return difference(state, apply({ ...state, events: without(state.events, rivals) }, change), change.first, change.stop, steps(change));
 }
 
-/** Whether these changes, one after the other, would leave a state as it is. */
+/** Whether some edits, applied one after the other, would leave the annotations as they are. */
 export const areMade = (state, changes) => isNothing({ before: state, after: changes.reduce(apply, state) });

@@ -9,7 +9,7 @@ const SUBJECTS = [["winner_end"], ["is_point"], ["changed_ends"], ["score", "gam
 export const endOf = (play, team) => (team === play.near ? "near" : "far");
 
 export class Corrections {
-  /** Set up the corrections of points. `reel` has the plays as they are now. */
+  /** Set up the corrections of tennis points. `reel` has the points and rallies as they are now. */
   constructor(saver, history, clock, reel) {
     Object.assign(this, { saver, history, clock, reel });
   }
@@ -18,7 +18,7 @@ export class Corrections {
     return this.saver.annotations.points;
   }
 
-  /** The plays whose winner, or one of whose calls, the user has given. */
+  /** The tennis points whose winner, or the call of whose last shot, the user has given. */
   checked() {
     const calls = this.saver.annotations.events.filter((event) => event.outcome).map((event) => this.clock.timeOf(event.frame));
     const lasts = calls.filter((time) => Math.abs(this.reel.at(time)?.shots.at(-1)?.time - time) <= SAME_HIT_S);
@@ -27,13 +27,13 @@ export class Corrections {
 
   notesOn = (play) => this.notes.filter((note) => this.reel.at(note.time) === play);
 
-  /** Give a play's winner. A call of the last shot that led to the other winner goes, as the later word counts. */
+  /** Set a tennis point's winner. A call of its last shot that led to the other winner is removed. */
   setWinner(play, team) {
     const calls = team === play.winner || !play.shots.length ? [] : [[play.shots.at(-1), undefined]];
     this.#make(play.moment, { ...this.#said(play, { time: play.moment, winner_end: endOf(play, team) }), calls });
   }
 
-  /** Call a shot's ball, from which the winner follows. The calls of the rally's later shots go, if it ends there. */
+  /** Call a shot in, out, net or let. If that ends the rally, the calls of its later shots are removed. */
   call(play, shot, outcome) {
     const later = play.shots.filter((other) => other.rally === shot.rally && other.time > shot.time);
     const isDeciding = shot.rally === play.shots.at(-1).rally && (outcome !== "in" || !later.length);
@@ -45,7 +45,7 @@ export class Corrections {
     this.#make(time, { noted: [{ time: Number(time.toFixed(3)), is_point: true }] });
   }
 
-  /** Say that a play is no point. All else that was said of it goes too, as its calls would keep it in play. */
+  /** Mark a rally as no point. Its other corrections are removed, as its calls would keep it in play. */
   remove(play) {
     const [dropped, calls] = [this.notesOn(play), play.shots.map((shot) => [shot, undefined])];
     const isOnlyAdded = !play.shots.length && dropped.some((note) => note.is_point);
@@ -60,13 +60,13 @@ export class Corrections {
     this.#make(play.start, this.#said(play, { time: play.start, changed_ends: hasChanged }));
   }
 
-  /** Give the score before a play. `points` and `games` have the first team's first, and the file the server's. */
+  /** Set the score before a point. `points` and `games` have the first team's first, and the file the server's. */
   setScore(play, { points, games, set }) {
     const served = (pair) => (play.server ? pair.toReversed() : pair);
     this.#make(play.start, this.#said(play, { time: play.start, score: served(points).join("-"), games: served(games), set }));
   }
 
-  /** The notes on a play that say nothing but of the subject of this key. */
+  /** The user's notes on a point that concern only one subject, such as its winner or its score, named by `key`. */
   #about(play, key) {
     const keys = ["time", ...SUBJECTS.find((subject) => subject.includes(key))];
     return this.notesOn(play).filter((note) => Object.keys(note).every((own) => keys.includes(own)));
@@ -87,7 +87,7 @@ export class Corrections {
     if (change) this.history.make({ ...change, moment });
   }
 
-  /** The marks with a shot's call set or cleared. A mark that was made only for its call goes with it. */
+  /** The annotated events with a shot's call set or cleared. A hit that was annotated only for its call goes with it. */
   #withCall(marks, shot, outcome) {
     const mark = marks.find(({ frame, label }) => label === "H" && Math.abs(this.clock.timeOf(frame) - shot.time) <= SAME_HIT_S);
     if (mark?.outcome === outcome) return marks;

@@ -8,7 +8,7 @@ const HANDLE_PX = 11;
 const USUAL_CORNERS = [[0.15, 0.85], [0.85, 0.85], [0.67, 0.27], [0.33, 0.27]];
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
-/** The perspective that takes the unit square's corners, from (0, 0) by way of (1, 0), to these four points. */
+/** The homography that takes the unit square's corners, from (0, 0) by way of (1, 0), to four given points. */
 function perspective([[x0, y0], [x1, y1], [x2, y2], [x3, y3]]) {
   const [sumX, sumY] = [x0 - x1 + x2 - x3, y0 - y1 + y2 - y3];
   const determinant = (x1 - x2) * (y3 - y2) - (x3 - x2) * (y1 - y2);
@@ -22,15 +22,15 @@ function perspective([[x0, y0], [x1, y1], [x2, y2], [x3, y3]]) {
 
 export class CourtTool {
   corner = 0;
-  /** The indices of the corners that are still where they were put for want of a court. Nothing is saved while any is. */
+  /** The indices of the court's corners that are still at their placeholder positions. Nothing is saved while any is. */
   #unplaced = new Set();
   #room = 0.1;
-  /** Whether the corners on the screen are those of the wanted cell. */
+  /** Whether the court's corners on the screen are those that are to be saved. */
   #isShown = false;
-  /** The frame whose corners were last asked for. */
+  /** The frame whose court corners were last requested from the server. */
   #frame = null;
 
-  /** Set up the tool for dragging the corners. `cell` is a CourtCell. */
+  /** Set up the tool for dragging the court's corners. `cell` is a CourtCell. */
   constructor(stage, status, cell) {
     Object.assign(this, { stage, status, cell });
     cell.addEventListener("saved", () => this.#reload("Saved. Update the results to use it: the players and events are then found again."));
@@ -75,7 +75,7 @@ export class CourtTool {
     this.stage.draw();
   }
 
-  /** Change the room around the picture and the corners. */
+  /** Change the margin around the video, in which court corners outside the picture can be placed. */
   zoom(factor) {
     this.#room = Math.min(Math.max(this.#room * factor, 0.025), 3.2);
     const points = [[0, 0], this.stage.size, ...this.corners];
@@ -89,7 +89,7 @@ export class CourtTool {
     this.stage.draw();
   }
 
-  /** Move the corner at hand by an arrow key. Returns whether the key was an arrow. */
+  /** Move the selected corner of the court by an arrow key. Returns whether the key was an arrow. */
   nudge({ key, shiftKey }) {
     if (!ARROWS[key]) return false;
     this.corners[this.corner] = this.corners[this.corner].map((value, axis) => value + ARROWS[key][axis] * (shiftKey ? 10 : 1));
@@ -121,7 +121,7 @@ export class CourtTool {
     });
   }
 
-  /** Load the corners of the frame on the screen. Partly placed ones stay, in a frame that has none of its own. */
+  /** Load the court's corners for the frame on the screen. Partly placed ones stay, in a frame that has none of its own. */
   async #load() {
     const frame = (this.#frame = this.stage.player.frame);
     const { cell, typedIn, corners, lines } = await ask(`court?frame=${frame}`);
@@ -137,7 +137,7 @@ export class CourtTool {
     this.zoom(1);
   }
 
-  /** Show the sheet's corners, unless they are those on the screen. */
+  /** Show the court's corners that clips.tsv has, unless they are those on the screen. */
   async #reload(sentence) {
     if (this.stage.tool !== this) return;
     if (!(sentence && this.#isShown)) await this.open();

@@ -5,9 +5,9 @@ import { STUDY, ask, notify, showSaving, wait } from "./server.js";
 const RETRY_MS = 1500;
 const KEPT = "The court is not saved yet. It is kept in this browser, and will be saved as soon as it can be.";
 
-/** A clip's court cell. Emits "saved" when the sheet has the wanted cell, and "refused" when it keeps another. */
+/** A clip's `court` cell in clips.tsv. Emits "saved" when a change is written, and "refused" when it is not. */
 export class CourtCell extends EventTarget {
-  /** The cell as the sheet was last seen to have it, and as it is to be. */
+  /** A clip's `court` cell as it was last read from clips.tsv, and as it is to be saved. */
   seen = null;
   wanted = null;
   #earlier = [];
@@ -27,7 +27,7 @@ export class CourtCell extends EventTarget {
     return this.seen === this.wanted;
   }
 
-  /** Go on from the sheet's cell, unless a change waits. */
+  /** Adopt the `court` cell that clips.tsv has, unless an unsaved change is waiting. */
   adopt(cell) {
     if (this.isSaved) this.seen = this.wanted = cell;
   }
@@ -45,7 +45,7 @@ export class CourtCell extends EventTarget {
     this.save();
   }
 
-  /** Save the wanted cell to the sheet. Resolves when nothing waits any more. */
+  /** Save the changed `court` cell to clips.tsv. Resolves when no change is waiting any more. */
   save() {
     this.#remember("saving");
     return (this.#work ??= this.#save().finally(() => (this.#work = null)));

@@ -46,9 +46,9 @@ const timeline = new Timeline(root.querySelector(".timeline"), {
     select(latest());
   },
 });
-/** The event that the buttons act on. It stays while single frames are stepped through. */
+/** The selected hit or bounce, which the editor's buttons act on. It stays while single frames are stepped through. */
 let selected = null;
-/** The frame at which a replay ends, and goes back to its event. */
+/** The frame at which the slow replay around an event ends, and the video goes back to that event. */
 let replayUntil = Infinity;
 
 const canChange = () => !facts.obstacle && !saver.isInConflict;
@@ -66,10 +66,10 @@ function goTo(event) {
   select(event);
 }
 
-/** The last event at or before the frame on the screen. */
+/** The last hit or bounce at or before the frame on the screen. */
 const latest = () => review.events[lowerBound(review.events, player.frame + 1, (event) => event.frame) - 1];
 
-/** Show the events as they are now, and select the one that is like this. */
+/** Redraw the editor's hits and bounces, and select the one that matches a given event. */
 function refresh(like = selected) {
   review.refresh();
   order.arrange(review.events);
@@ -88,7 +88,7 @@ function neighbour(direction) {
   return isLeastSureFirst ? (order.uncheckedAfter(null) ?? events[0]) : events[after - (direction < 0)];
 }
 
-/** Replace an event with a changed one. Returns whether the change was made. */
+/** Replace a hit or bounce with a changed one. Returns whether the change was made. */
 function replace(old, changed) {
   const isInTheWay = (event) => event !== old && event.frame === changed?.frame && (event.label === changed.label || (event.isPending && old?.frame !== event.frame));
   const isBlocked = review.events.some(isInTheWay);
@@ -104,13 +104,13 @@ function replace(old, changed) {
 
 const change = (fields) => replace(selected, { ...selected, ...fields });
 
-/** Move an event to a frame. The ball's old place does not come along: the workflow takes that of the new frame. */
+/** Move a hit or bounce to another frame. Its pixel position is dropped: the workflow takes the new frame's. */
 function move(event, frame) {
   if (frame < clock.first || frame > clock.last) return;
   if (replace(event, { ...event, frame, x: undefined, y: undefined })) goTo(selected);
 }
 
-/** Accept or delete the event at hand, and go on: to the next that is still to check, or with none left to the very next. */
+/** Accept or delete the selected hit or bounce, and go to the next unchecked one, or with none left to the very next. */
 function settle(changed) {
   const [wasPending, unchecked] = [selected.isPending, order.uncheckedAfter(selected)];
   const next = unchecked ?? (!wasPending && order.events[order.events.indexOf(selected) + 1]);
@@ -119,7 +119,7 @@ function settle(changed) {
   else if (wasPending) notify("finished", "Every event is checked. Update the results to see the scores and the new report.");
 }
 
-/** Add an event at the frame on the screen. One of this kind a few frames away is taken to be this very one. */
+/** Add a hit or bounce at the frame on the screen. One of the same kind a few frames away is taken to be the same. */
 function add(label) {
   const [{ frame }, twin] = [player, review.twinIn(review.events, { frame: player.frame, label })];
   if (!twin) replace(null, { frame, label });
@@ -127,7 +127,7 @@ function add(label) {
   else move(twin, frame);
 }
 
-/** Go to the first event of these frames, or with none there to the first frame. */
+/** Go to the first hit or bounce in a range of frames, or with none there to the range's first frame. */
 function goToStretch(first, stop) {
   const event = review.events.find(({ frame }) => first <= frame && frame < stop);
   player.stopAt(event?.frame ?? first);
@@ -162,7 +162,7 @@ async function loadPeople() {
 
 const following = (values, value) => values[values.indexOf(value) + 1];
 
-/** The systems whose events may be offered. Annotations started from one get no other, so scores can name it. */
+/** The detectors whose events may be suggested. Annotations started from one get no other, so scores can name it. */
 function systemsOnOffer() {
   const name = saver.annotations.started_from;
   return facts.systems.filter((system) => !name || system.name === name);

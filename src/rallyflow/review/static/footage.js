@@ -30,7 +30,7 @@ export function connectFootage(player, clock, { isFrameExact, hasProxy, lightCop
     }
   }
 
-  /** Make the sharper copy while the user works. */
+  /** Have the server encode the sharper proxy copy of the video while the user works. */
   function offerProxy(offer) {
     wasOffered = true;
     const start = () => makeProxy((sentence) => notify("proxy", sentence, { choices: {} }));

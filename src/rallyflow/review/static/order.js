@@ -6,7 +6,7 @@ const [NO_CONFIDENCE, CHECKED] = [2, 3];
 
 export class Order {
   events = [];
-  /** By key, each event's rank while the least sure come first. A correction leaves it, so the list keeps its place. */
+  /** The rank of each event in the order "least sure first", by key. A correction leaves it, so the list keeps its place. */
   #ranks = null;
 
   get isLeastSureFirst() {
@@ -17,7 +17,7 @@ export class Order {
     this.#ranks = this.#ranks ? null : new Map();
   }
 
-  /** The events in the order in which they are gone through. `events` are given in order of time. */
+  /** The hits and bounces in the order in which the user checks them. `events` are given in order of time. */
   arrange(events) {
     const ranks = this.#ranks;
     for (const event of ranks ? events : []) {
@@ -27,12 +27,12 @@ export class Order {
     this.events = ranks ? events.toSorted(compare) : events;
   }
 
-  /** Give an event that is made or changed the place of another. */
+  /** Give a new or changed event the rank of another in the order of checking. */
   place(event, other) {
     if (event && other) this.#ranks?.set(keyOf(event), this.#ranks.get(keyOf(other)));
   }
 
-  /** The first event after this one that is still to check; after the last, the first of all. */
+  /** The next unchecked hit or bounce after a given one; after the last, the first of all. */
   uncheckedAfter(event) {
     const index = this.events.indexOf(event);
     return [...this.events.slice(index + 1), ...this.events.slice(0, Math.max(index, 0))].find((each) => each.isPending);

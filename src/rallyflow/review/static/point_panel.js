@@ -11,7 +11,7 @@ const COLOURS = ["#1b6fd0", "#d9611a"];
 
 export const hasChangedEnds = (plays, play) => (plays[plays.indexOf(play) - 1] ?? play).near !== play.near;
 
-/** The text and the class of the tag that tells how far a play can be trusted. */
+/** The text and the CSS class of the tag that shows a point's confidence, or that it was checked. */
 function verdictOn(play, queue) {
   if (queue.isAfterGap(play)) return ["score jumps", "warn"];
   if (queue.checked.has(play)) return ["✓ checked", "good"];
@@ -26,7 +26,7 @@ function sentences(play, { plays, teams }, queue) {
   return `${server}${play.summary}.`;
 }
 
-/** Show the point at hand with its buttons. `onShot` is given a shot that is picked. */
+/** Show the current tennis point with its buttons. `onShot` is given a shot that is picked. */
 export function showPoint(play, match, queue, { canChange, history, onShot }) {
   const [title, tag] = card.querySelector("h3").children;
   const [verdict, kind] = play ? verdictOn(play, queue) : ["", ""];
@@ -58,7 +58,7 @@ export function showPoint(play, match, queue, { canChange, history, onShot }) {
   control("ends").ariaPressed = Boolean(play) && hasChangedEnds(match.plays, play);
 }
 
-/** Mark the shot that a call would be of. */
+/** Highlight the shot to which the user's next line call would apply. */
 export function markShot(play, shot) {
   const buttons = [...card.querySelector(".shots").children];
   buttons.forEach((button, index) => (button.ariaCurrent = play.shots[index] === shot));
@@ -66,9 +66,9 @@ export function markShot(play, shot) {
   for (const button of card.querySelectorAll(".call")) button.ariaPressed = shot?.outcome === button.name;
 }
 
-/** A correction changes few of a match's rows, so the others are kept as they are. */
+/** The editor's list of a match's points. A correction changes few rows, so the others are reused. */
 export class PointList {
-  /** Each item by all that it shows, and each play's row. */
+  /** A cache of the point list's elements by their content, and the row of each point. */
   #items = new Map();
   #rows = new Map();
 
@@ -76,7 +76,7 @@ export class PointList {
     Object.assign(this, { root, onPick, onRestore });
   }
 
-  /** Show the list of all plays. `removed` are the notes that say that something is no point. */
+  /** Show the list of all points and rallies. `removed` are the user's notes that mark a rally as no point. */
   show({ plays, teams }, queue, removed) {
     const [earlier, timed] = [this.#items, []];
     [this.#items, this.#rows] = [new Map(), new Map()];
@@ -120,7 +120,7 @@ function removedRow(time) {
   return element("button", { type: "button", className: "removed" }, ...cells);
 }
 
-/** The whole video, with each play in its winner's colour. Returns the function that draws plays. `onSeek` is given a time. */
+/** A strip of the whole video, with each point in its winner's colour. Returns the function that draws the points. */
 export function connectStrip(root, player, onSeek) {
   const [[canvas, playhead], { start, end }] = [root.children, player.clock];
   let drawn = [[], () => false];

@@ -38,10 +38,10 @@ const queue = new Queue(reel, corrections, `${STUDY} seen ${clip}`);
 const scoreboard = new Scoreboard(player);
 const list = new PointList(root.querySelector(".plays"), goTo, (note) => inTurn(() => correct(() => corrections.restore(note), note.time)));
 const drawStrip = connectStrip(document.getElementById("strip"), player, (time) => (queue.forgetDetour(), player.seek(clock.frameAt(time))));
-/** The latest step. Each waits for the score of the one before, so that quick keys mean what slow ones do. */
+/** The promise of the latest correction. Each waits for the score of the one before, so that key presses keep their order. */
 let turn = Promise.resolve();
 let waiting = 0;
-/** Whether the score lacks a correction, as the server did not answer. */
+/** Whether the displayed score lacks a correction, as the server did not answer. */
 let isOutOfStep = false;
 let shotAtHand = null;
 let saying = null;
@@ -68,14 +68,14 @@ function showPlay() {
   showShot(true);
 }
 
-/** Mark the shot that a call would be of: the latest that was made, or before the first, the last. */
+/** Highlight the shot to which a line call would apply: the latest one played, or before the first, the point's last. */
 function showShot(isForced = false) {
   const shots = reel.current?.shots ?? [];
   const shot = shots.findLast(({ frame }) => frame <= player.frame) ?? shots.at(-1);
   if (isForced || shot !== shotAtHand) markShot(reel.current, (shotAtHand = shot));
 }
 
-/** Show a match. Returns the other points whose winner it changes. */
+/** Show a newly decoded match. Returns the points, other than the current one, whose winner has changed. */
 function adopt(decoded) {
   const old = reel.plays;
   match = decoded;
@@ -96,7 +96,7 @@ async function decode() {
   return turned;
 }
 
-/** Make a correction, and say what follows from it. With a `time`, go there if it lies in another play. */
+/** Apply a correction of a point, and tell the user its effects. With a `time` in another point, seek there. */
 async function correct(make, time = undefined) {
   make();
   notify("finished", null);
@@ -111,10 +111,10 @@ async function correct(make, time = undefined) {
   notify("gone", gone && `With that, ${counted(gone)} no longer ${gone > 1 ? "count" : "counts"}. Undo takes it back.`);
 }
 
-/** A command on the play at hand. */
+/** Wrap an action on the current tennis point as a command for a key or button. */
 const onPlay = (make) => () => reel.current && correct(() => make(reel.current));
 
-/** The point's own score turns at once. The later ones follow when the match is decoded. */
+/** Give the current point to a team. Its score changes at once, and the later ones when the match is decoded. */
 function give(play, team) {
   corrections.setWinner(play, team);
   if (play.winner === 1 - team) Object.assign(play, { winner: team, after: play.otherwise, otherwise: play.after });
@@ -127,7 +127,7 @@ function goTo(play) {
   reel.play(play);
 }
 
-/** The time from which a play is shown. Its last shots tell how it ended, so a check of doubtful ones begins there. */
+/** The time from which a point's video is played. A doubtful point begins at its last shots, which tell how it ended. */
 function startOf(play) {
   return queue.isLeastSureFirst && play.length > LAST_SHOTS ? play.shots.at(-LAST_SHOTS).time - SWING_S : undefined;
 }

@@ -7,13 +7,13 @@ const AFTER_GAP = 0.5;
 
 export class Queue {
   isLeastSureFirst = true;
-  /** The plays whose winner the user has given. */
+  /** The tennis points whose winner the user has given. */
   checked = new Set();
-  /** The plays that were seen, each by a moment of it, since the plays are made anew at each correction. */
+  /** The points that the user has watched, each by a time within it, since a correction decodes all points anew. */
   #seen;
   #doubted = [];
   #trail = [];
-  /** Where the order of time goes on, after a detour to doubted points. */
+  /** Where playing the points in order of time resumes, after a detour to doubtful points. */
   #resumeAfter = null;
 
   constructor(reel, corrections, key) {
@@ -24,14 +24,14 @@ export class Queue {
 
   #playsAt = (moments) => new Set(moments.map((moment) => this.reel.at(moment)).filter(Boolean));
 
-  /** Whether the score jumps before a play, though the user has not given it there. */
+  /** Whether the score jumps before a point, though the user has not stated it there. */
   isAfterGap = (play) => Boolean(play.followsGap) && !this.corrections.notesOn(play).some((note) => note.score);
 
   #sureness = (play) => Math.min(this.checked.has(play) ? 2 : (play.confidence ?? 1.5), this.isAfterGap(play) ? AFTER_GAP : 2);
 
   isDoubtful = (play) => this.isAfterGap(play) || (play.isDoubtful && !this.checked.has(play));
 
-  /** The points that are worth a look and have not had one, in the order in which they come. */
+  /** The doubtful points that the user has not yet watched, in the order in which they are offered. */
   get toCheck() {
     const [seen, doubted] = [this.#playsAt(this.#seen), this.#playsAt(this.#doubted)];
     const bySureness = (plays) => plays.sort((one, other) => this.#sureness(one) - this.#sureness(other));
@@ -39,7 +39,7 @@ export class Queue {
     return [...bySureness([...doubted].filter((play) => !this.checked.has(play) || this.isAfterGap(play))), ...bySureness(rest)];
   }
 
-  /** Take note of new plays. Returns those, but for the one at hand, whose winner is not what it was among the `old`. */
+  /** Update the review queue with newly decoded points. Returns those, but for the current one, whose winner changed. */
   compare(old) {
     this.checked = this.corrections.checked();
     const earlier = new Map(old.map((play) => [this.reel.at(play.moment), play]));
@@ -50,7 +50,7 @@ export class Queue {
     return others.filter((play) => hasTurned(play));
   }
 
-  /** Leave the play at hand, or the pause at this time. Returns the next, if there is one. */
+  /** Leave the current point, or the pause at a given time. Returns the next point to review, if there is one. */
   next(time) {
     const { current, plays } = this.reel;
     if (current) {
@@ -72,7 +72,7 @@ export class Queue {
     return visited || this.reel.plays.findLast((play) => play.start < (this.reel.current?.start ?? time));
   }
 
-  /** The user has gone somewhere by themselves. */
+  /** Tell the review queue that the user has moved to another point by themselves. */
   forgetDetour() {
     this.#resumeAfter = null;
   }

@@ -11,7 +11,7 @@ export class Results extends EventTarget {
   #isFollowing = false;
   #checks = 0;
 
-  /** Set up the scores. With a clip, its own are shown beside the study's. Emits "finished" when a run has ended. */
+  /** Set up the panel of detectors' scores, a clip's beside the study's. Emits "finished" when a workflow run has ended. */
   constructor(clip = "") {
     super();
     Object.assign(this, { clip, card: document.getElementById("scores"), status: document.getElementById("running") });
@@ -35,7 +35,7 @@ export class Results extends EventTarget {
     }
   }
 
-  /** Ask what the results lack, and say it. A run that is at work says its own. */
+  /** Ask the server which corrections the results lack, and show that, unless the workflow is running. */
   async check() {
     const asked = ++this.#checks;
     const answer = await ask("/outdated").catch(() => null);
@@ -75,7 +75,7 @@ export class Results extends EventTarget {
     this.check();
   }
 
-  /** Say how a run ended. Under --keep-going, one that failed may have made this clip's results all the same. */
+  /** Show how a workflow run ended. Under --keep-going, one that failed may have made this clip's results all the same. */
   #conclude(failure) {
     if (failure.length) notify("run", `The run failed. ${failure.join(" ")}`, { failed: true });
     this.dispatchEvent(new CustomEvent("finished", { detail: { hasFailed: failure.length > 0 } }));

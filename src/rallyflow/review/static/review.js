@@ -20,13 +20,13 @@ const toMark = ({ time, isPending, confidence, own, hitter, ...mark }) => mark;
 export class Review {
   /** The clip's events in order. Each has its `time`, whether it `isPending`, and as `own` its annotation. */
   events = [];
-  /** The system whose events are offered, or null. */
+  /** The detector whose hits and bounces the editor suggests, or null. */
   system = null;
   /** The decoded match, which tells the players' names; or null. */
   match = null;
-  /** The first and the last frame that were seen without a jump. */
+  /** The first and the last frame of the stretch of video that the user has watched without a jump. */
   watched = [0, -1];
-  /** The times of the system's events that were deleted, or moved away from. */
+  /** The times of the detector's events that the user has deleted or moved. */
   removed = [];
 
   constructor(saver, history, clock) {
@@ -47,7 +47,7 @@ export class Review {
       .sort(inOrder);
   }
 
-  /** The one of these events that is the same contact as the given one. */
+  /** The event in a list that is the same hit or bounce as a given one. */
   twinIn(events, { frame, label }) {
     const reach = SAME_EVENT_S * this.clock.fps;
     const near = events.slice(...[frame - reach, frame + reach].map((edge) => lowerBound(events, edge, (event) => event.frame)));
@@ -58,14 +58,14 @@ export class Review {
     return this.events.find((event) => event.frame === frame && event.label === label);
   }
 
-  /** Note that a frame was shown. Single steps and playing, which may drop frames, go on with the watched stretch. */
+  /** Record that the user saw a frame. Single steps and playing, which may drop frames, extend the watched stretch. */
   see(frame, isPlaying) {
     const [[first, last], reach] = [this.watched, isPlaying ? DROPPED_S * this.clock.fps : 1];
     const goesOn = first <= last && first - 1 <= frame && frame <= last + reach;
     this.watched = goesOn ? [Math.min(first, frame), Math.max(last, frame)] : [frame, frame];
   }
 
-  /** Put `changed` in the place of `old`, and count the frames around both as reviewed. Either may be null. */
+  /** Replace the event `old` with `changed`, and count the frames around both as reviewed. Either may be null. */
   replace(old, changed) {
     const others = this.events.filter((event) => event !== old);
     const stretches = [old, changed].filter(Boolean).map(({ frame }) => this.#around(frame, others));
@@ -84,7 +84,7 @@ export class Review {
     this.#make(difference(annotations, { ...annotations, spans: [span] }, 0, Math.max(annotations.spans.at(-1)[1], span[1])));
   }
 
-  /** Forget all that was said of the rally nearest to a frame, so that the system's events are offered again. Returns its frames. */
+  /** Discard the corrections of the rally nearest to a frame, so the detector's events are suggested again. Returns its frames. */
   resetRally(frame) {
     const [{ annotations }, { first, last, fps }] = [this.saver, this.clock];
     const frames = [...annotations.events, ...this.system.events].map((event) => event.frame).sort((one, other) => one - other);
@@ -109,7 +109,7 @@ export class Review {
     return [clamp(Math.min(frame - reach, from), least, frame), Math.max(Math.min(stop, most), frame + 1)];
   }
 
-  /** Count these stretches as reviewed, so that the offered events in them become annotations. */
+  /** Count some stretches of frames as reviewed, so that the suggested events in them become annotations. */
   #review(stretches, old, changed) {
     const [before, spans] = [this.saver.annotations, join(stretches)];
     const accepted = this.events.filter((event) => event !== old && !event.own && covers(spans, event.frame));
@@ -121,7 +121,7 @@ export class Review {
     this.#make(difference(before, after, spans[0][0], spans.at(-1)[1]), [old, changed], judged);
   }
 
-  /** Make a change. `subject` is the event at hand before and after it, if there is one. */
+  /** Apply an edit of the annotations. `subject` is the selected event before and after it, if there is one. */
   #make(change, subject, judged) {
     if (!change) return;
     this.history.make({ ...change, subject: subject?.map((event) => event && { frame: event.frame, label: event.label }), judged });

@@ -9,13 +9,13 @@ const CHECK_MS = 1500;
  * Saves a clip's annotations. Emits "replaced" when anything but `make` changed them, and "saved" when the file has.
  */
 export class Saver extends EventTarget {
-  /** The file as it was last seen, with the changes that wait. */
+  /** A clip's annotations as last read from their file, with the unsaved edits applied. */
   annotations = { events: [], spans: [], points: [] };
   #version = null;
   #waiting = [];
-  /** How many of the waiting changes were sent with no answer, so that the file may have them. */
+  /** How many of the unsaved edits were sent to the server with no answer, so that the file may have them. */
   #sent = 0;
-  /** Whether the user must choose between their changes and another's, before any more are made. */
+  /** Whether the user must resolve a conflict between their edits and another tab's, before any more are made. */
   isInConflict = false;
   #work = null;
   #prefix;
@@ -27,7 +27,7 @@ export class Saver extends EventTarget {
     this.#key = this.#prefix + crypto.randomUUID();
   }
 
-  /** Read the file, and save what a page that was closed could not. Returns the server's answer. */
+  /** Read a clip's annotations, and save any edits that a closed page left unsaved. Returns the server's answer. */
   async open() {
     const file = await ask("annotations");
     const left = Object.keys(localStorage).filter((key) => key.startsWith(this.#prefix));
@@ -53,7 +53,7 @@ export class Saver extends EventTarget {
     this.sync();
   }
 
-  /** Save what waits, or else look whether the file has changed. Resolves when there is no more to do for now. */
+  /** Save the unsaved edits, or else check whether the annotations file has changed. Resolves when it is idle. */
   sync() {
     return (this.#work ??= this.#sync().finally(() => (this.#work = null)));
   }
@@ -90,7 +90,7 @@ export class Saver extends EventTarget {
     }
   }
 
-  /** Drop the changes that the server refused as unreadable, since they would hold up all later ones. */
+  /** Drop the edits that the server refused as unreadable, since they would hold up all later ones. */
   async #dropRefused(cause) {
     const file = await ask("annotations");
     this.#waiting.splice(0, this.#sent);
@@ -108,7 +108,7 @@ export class Saver extends EventTarget {
     this.dispatchEvent(new Event("saved"));
   }
 
-  /** Go on from this file. A change of ours to an event that it has changed too is the user's to decide. */
+  /** Rebase the unsaved edits onto a newly read annotations file. The user decides where both changed one event. */
   #adopt({ annotations, version }) {
     let [merged, clashes] = [annotations, []];
     for (const change of this.#waiting) {

@@ -5,7 +5,7 @@ import { button, element } from "dom";
 export const STUDY = document.documentElement.dataset.study;
 const GONE = "rallyflow review does not answer. Keep this page open, start it again on the same port, and open the address that it prints in another tab.";
 
-/** The server's JSON. An error has a sentence as its message, and the HTTP `status` if there was an answer. */
+/** Request JSON from the editor's server. An error has a sentence as its message, and any HTTP `status`. */
 export async function ask(address, method = "GET", content = undefined) {
   let response, answer;
   try {
@@ -18,7 +18,7 @@ export async function ask(address, method = "GET", content = undefined) {
   return answer;
 }
 
-/** The match as these annotations make it. Only the notes, and the hits of which something is said, bear on that. */
+/** Have the server decode the match with given annotations. Only the notes, and the hits with details, are sent. */
 export const askMatch = ({ events, points }) => ask("match", "POST", { points, events: events.filter((event) => event.outcome || event.stroke || event.player) });
 
 export const wait = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
@@ -32,7 +32,7 @@ export function dismissNotice() {
 
 const notices = new Map();
 
-/** Show a sentence in place of the last one on this subject; with none, remove that. `choices` are buttons by their text. */
+/** Show a notice in place of the last one on its subject; with no text, remove that. `choices` are buttons by their text. */
 export function notify(subject, sentence, { failed = false, choices = { OK() {} } } = {}) {
   if (notices.get(subject)?.firstChild.data === sentence && notices.get(subject).isConnected) return;
   notices.get(subject)?.remove();
@@ -48,7 +48,7 @@ export function notify(subject, sentence, { failed = false, choices = { OK() {} 
 const SAVING = { unsaved: "Not saved", saving: "Saving…", saved: "All saved" };
 const savingStates = new Map();
 
-/** Tell how a part of the clip stands, by a key of SAVING. The header shows the worst of all parts. */
+/** Report the saving state of one part of the clip, by a key of SAVING. The header shows the worst of all parts. */
 export function showSaving(part, state) {
   savingStates.set(part, state);
   const worst = Object.keys(SAVING).find((each) => [...savingStates.values()].includes(each));
