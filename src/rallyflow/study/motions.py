@@ -15,11 +15,11 @@ from rallyflow.study.provenance import Task, short_hash
 from rallyflow.study.resources import Scaled, rows_in
 from rallyflow.study.study import Study, Wildcards, as_input
 
-BATCH = 64
+BATCH = 128
 """About the most motions in one job of a stage that takes hundredths of a second for each. A job starts in a second."""
 SCREENED_BATCH = 1024
 """About the most motions in one job under the preset `checks`, of whose time starting jobs would else be half."""
-LONG_BATCH = 16
+LONG_BATCH = 32
 """About the most motions in one job of a stage that takes seconds for each."""
 LONG_JOBS = 16
 """The fewest jobs that a slow stage is shared out among, as far as there are motions. So many keep the cores busy."""
