@@ -60,7 +60,7 @@ def score(
     errors = pose_errors(motion, truth) if truth else {}
     if settings.preset == "checks":
         return screen(motion, ground) | errors
-    reference = _reference(motion, ground, settings)
+    reference = reference_of(motion, settings, ground)
     simulation = simulation or optimise(reference, settings, seed, threads)
     clean_truth = clean_motion(truth, cleaning_for(settings)) if truth else None
     metrics = assess(motion, ground, reference, simulation, settings, clean_truth)
@@ -97,7 +97,9 @@ def compare_entries(
     return compare(motions, seed)
 
 
-def _reference(motion: Motion, ground: Ground, settings: PhysicsSettings) -> Reference:
+def reference_of(motion: Motion, settings: PhysicsSettings, ground: Ground | None = None) -> Reference:
+    """What the humanoid is to follow, for a motion as it was read. Its `ground` is found unless it is given."""
+    ground = ground or find_ground(motion)
     return retarget(clean_motion(motion, cleaning_for(settings)), ground, settings)
 
 
@@ -108,7 +110,7 @@ def _search_by_warp(
     if choose_simulator(settings, device, len(motions)) != "warp":
         return {}
     with warnings.catch_warnings(action="ignore", category=RallyflowWarning):  # `score` gives them, with the names.
-        references = [_reference(motion, find_ground(motion), settings) for motion in motions.values()]
+        references = [reference_of(motion, settings) for motion in motions.values()]
     settings = settings.model_copy(update={"simulator": "warp"})
     simulations = optimise_together(references, settings, seed, cores, [None] * len(references), device)
     return dict(zip(motions, simulations, strict=True))

@@ -57,4 +57,4 @@ class Regulator:
         start[free] = -np.linalg.solve(
             future_hessian[free][:, free] + damping * np.eye(len(free)), future_gradient[free]
         )
-        return Policy(steps, gains, start, saving - future_gradient @ start)
+        return Policy(steps, gains, start, saving - float(future_gradient @ start))
