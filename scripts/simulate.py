@@ -1,4 +1,4 @@
-"""Write the best simulation of a reference."""
+"""Search for the simulation that best follows a motion's reference, and write it."""
 
 from rallyflow.physics.reference import Reference
 from rallyflow.physics.settings import PhysicsSettings

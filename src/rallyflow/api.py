@@ -283,7 +283,7 @@ def compare_methods(
 
 
 def _samples(sequence: str, source: Any) -> dict[str, tuple[File | Source, int | None]]:
-    """By its sequence's name, each motion of a source and its `sample`. A batch in memory is cut into its motions."""
+    """Each motion of a source with its `sample` number, by its sequence's name. A batch in memory is split up."""
     if isinstance(source, str | os.PathLike) and (size := batch_size(Path(source))) > 1:
         return {sample_id(sequence, each): (source, each) for each in range(size)}
     if getattr(source, "ndim", 0) == 4 and len(source) > 1:
@@ -307,7 +307,7 @@ def _check_methods(methods: Any, reference: str | None, declared: Mapping[str, A
 
 
 def _reader(source: File | Source, smpl_model: File | None, **cells: Any) -> Callable[[], Motion]:
-    """The reading of a source under these cells of motions.tsv, which another process can do without torch."""
+    """A function that reads a motion under these cells of motions.tsv. Another process can call it without torch."""
     cells |= {
         "skeleton": cells["skeleton"] and os.fspath(cells["skeleton"]),
         "units": cells["units"] and str(cells["units"]),
@@ -323,7 +323,7 @@ def _reader(source: File | Source, smpl_model: File | None, **cells: Any) -> Cal
 def _detect(
     path: Path, row: ClipRow, system: str, poses: bool, threads: int, needs_court: bool = False
 ) -> tuple[Events, Clip]:
-    """A decoder's events in a video or a track, and all that it was given."""
+    """The events that a decoder finds in a video or a ball track, and the `Clip` of all its inputs."""
     if system not in DECODERS:
         raise InputError(f"system is '{system}'. {suggest(system, DECODERS)}")
     span, corners = span_of(dict(row)), check_corners(row.court) if isinstance(row.court, tuple) else None
@@ -343,7 +343,7 @@ def _detect(
 
 
 def _read_video(video: Video, reads: Iterable[str], poses: bool, threads: int, court: Any, needs_court: bool) -> Clip:
-    """What a decoder reads of a video, by the functions that the rules call, and in the same pieces."""
+    """A video's ball track, sound, court and poses for a decoder, by the functions that the rules call."""
     span, tracking = (video.start, video.end), TrackingSettings()
     pieces = pieces_of(video.facts, VideoSettings().piece_s)
     onsets = detect_onsets(video)

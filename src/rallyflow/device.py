@@ -12,9 +12,9 @@ Device = Literal["auto", "cpu", "cuda", "mps"]
 
 
 def torch_device(name: Device = "auto") -> "torch.device":
-    """The torch device of this name.
+    """The torch device for a value of the setting `device`.
 
-    `auto` is CUDA where a trial works on it, and else the CPU; never the untried MPS.
+    `auto` is CUDA where a test convolution works on it, and else the CPU; never the untried MPS.
     """
     import torch
 
@@ -30,12 +30,12 @@ def torch_device(name: Device = "auto") -> "torch.device":
 
 
 def gpus_wanted(name: Device) -> int:
-    """The GPUs that a rule which can use one asks for. Under `auto` that is one where NVIDIA's driver is installed."""
+    """The number of GPUs that a rule asks for, if it can use one. `auto` is 1 where NVIDIA's driver is found."""
     return int(name == "cuda" or (name == "auto" and shutil.which("nvidia-smi") is not None))
 
 
 def _trial_fault(name: str) -> str | None:
-    """Why a convolution cannot run on a device. torch also lists a card that is full, or too old for its build."""
+    """Why a test convolution fails on a device, or None. torch also lists a card that is full, or too old for it."""
     import torch
 
     if not getattr(torch, name).is_available():

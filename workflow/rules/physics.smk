@@ -24,7 +24,7 @@ for stage in plan.batches("find_ground", motions.batches()):
 for stage in plan.batches("clean_motion", motions.batches()):
 
     rule:
-        """Resample to 25 fps, filter, and hold each bone at its mean length."""
+        """Resample each motion to 25 fps, filter it, and hold each bone at its mean length."""
         name:
             stage.rule
         input:
@@ -47,7 +47,7 @@ for stage in plan.batches("clean_motion", motions.batches()):
 for stage in plan.batches("retarget", motions.batches()):
 
     rule:
-        """Turn joint positions into the humanoid's angles."""
+        """Turn each motion's joint positions into the humanoid's joint angles."""
         name:
             stage.rule
         input:
@@ -100,7 +100,7 @@ for stage in plan.batches("simulate", motions.search_batches, is_costly=True):
 for stage in plan.batches("draw_simulation", motions.batches(is_long=True), is_costly=True):
 
     rule:
-        """Plot why a motion scored as it did."""
+        """Plot each simulation's error, balance and ground force over time."""
         name:
             stage.rule
         input:

@@ -103,7 +103,7 @@ for stage in plan.batches("pack_view", motions.batches()):
 for stage in plan.batches("animate_simulation", motions.batches(is_long=True), is_costly=True):
 
     rule:
-        """Film the simulated body over its reference, for the target `animations`."""
+        """Write a video of the simulated body over its reference, for the target `animations`."""
         name:
             stage.rule
         input:

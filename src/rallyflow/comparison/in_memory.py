@@ -30,13 +30,13 @@ from rallyflow.progress import progress, unwatched
 T = TypeVar("T")
 
 CHECKS_FOR_A_PROCESS = 100
-"""Motions that can be read and checked in the time that it takes to start a process."""
+"""The number of motions that can be read and checked in the time that it takes to start a process."""
 MOST_LINES = 20
 """The most faults that one error lists, and the most warnings that one step gives. The rest are counted."""
 
 
 class Entry(NamedTuple):
-    """One motion of a comparison."""
+    """One motion in a comparison of methods: its method, its sequence, and the function that reads it."""
 
     method: str
     sequence: str
@@ -55,7 +55,7 @@ def score(
     threads: int,
     simulation: Simulation | None = None,
 ) -> dict[str, Any]:
-    """The content of a motion's metrics.json. `simulation` is the motion's own, if it has been searched already."""
+    """A motion's verdict and scores, as in metrics.json. `simulation` is its own, if it has been searched already."""
     ground = find_ground(motion)
     errors = pose_errors(motion, truth) if truth else {}
     if settings.preset == "checks":
@@ -70,7 +70,7 @@ def score(
 def compare_entries(
     entries: Sequence[Entry], reference: str | None, settings: PhysicsSettings, seed: int, cores: int, device: Device
 ) -> Comparison:
-    """The tables of these motions. Each is paired with the same sequence of the method `reference`."""
+    """The tables that compare these motions' methods. The method `reference` is the truth for equal sequences."""
     if repeated := [name for name, count in Counter(entry.name for entry in entries).items() if count > 1]:
         raise InputError(f"Two motions would be named {quoted(repeated)}. Rename a method or a sequence.")
     few = min(cores, len(entries) // CHECKS_FOR_A_PROCESS + 1)
@@ -98,7 +98,7 @@ def compare_entries(
 
 
 def reference_of(motion: Motion, settings: PhysicsSettings, ground: Ground | None = None) -> Reference:
-    """What the humanoid is to follow, for a motion as it was read. Its `ground` is found unless it is given."""
+    """The reference that the humanoid is to follow, for an uncleaned motion. Its `ground` is found unless given."""
     ground = ground or find_ground(motion)
     return retarget(clean_motion(motion, cleaning_for(settings)), ground, settings)
 
@@ -124,7 +124,7 @@ def _scores(
 
 
 def _run(tasks: Mapping[str, Callable[[], T]], title: str, processes: int) -> dict[str, T]:
-    """Each task's result, by its name. Their warnings are given once each, and their faults as one error.
+    """Run tasks in parallel, and give their results by name. Each warning is given once, and all faults as one error.
 
     Unlike the standard library's, joblib's processes start in a notebook, and in a script with no main guard.
     """

@@ -1,6 +1,6 @@
 """How a motion is simulated for a table of methods: on the standard body, in windows of one length.
 
-A motion's own CD grows with its length and its body's size, and depends on whether it has toes. This one does not.
+A motion's own CD grows with its length and its body's size, and depends on its toes. The protocol's CD does not.
 """
 
 import math
@@ -23,17 +23,17 @@ from rallyflow.physics.vigour import vigour
 from rallyflow.progress import progress, unwatched
 
 WINDOW_FRAMES = 50
-"""The frames in a window of the protocol: 2 s, enough for a leaning body to fall, and no longer than most clips."""
+"""The frames in each window that is simulated for a table of methods: 2 s, enough for a leaning body to fall."""
 SPARE_FRAMES = 5
-"""The most frames that are left over rather than given a window of their own."""
+"""The most frames of a motion that may go unscored, rather than be given one more window."""
 SIMULATED = ("cd_mm", "psd_pct", "footskate_pct", "penetration_mm")
-"""The scores of a window's simulation that are kept."""
+"""The names of the scores of a window's simulation that go into the table of methods."""
 
 
 def protocol_scores(
     source: Motion, settings: PhysicsSettings, seed: int = 0, threads: int = 1, checkpoints: Path | None = None
 ) -> dict[str, float]:
-    """The means over a motion's windows, each simulated alone. Of `settings` only the search's size counts."""
+    """A motion's scores for the table of methods: the means over its windows, each simulated alone under `fast`."""
     settings = PhysicsSettings(iterations=settings.iterations, population=settings.population)
     windows, scores = windows_of(source), []
     for window in progress(windows, "Simulating", len(windows), unit="window"):
@@ -53,7 +53,7 @@ def windows_of(source: Motion) -> list[Motion]:
 def _score(
     window: Motion, settings: PhysicsSettings, seed: int, threads: int, checkpoints: Path | None
 ) -> dict[str, float]:
-    """Toes are never simulated, but where there are any they show the sliding under the simulated load."""
+    """The scores of one window on the standard body. Any toe joints are not simulated, but count in the sliding."""
     body = standard_body(window)
     ground = find_ground(body)
     reference, with_toes = (

@@ -1,4 +1,4 @@
-"""The simulated body over its reference, drawn with OpenCV so that no OpenGL is needed."""
+"""The animation of the simulated body over its reference, drawn with OpenCV so that no OpenGL is needed."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -25,9 +25,9 @@ ELEVATION = 15
 FOLLOW_FRAMES = 8
 """Standard deviation in frames of the Gaussian filter that steadies the views as they follow the bodies."""
 TILE_M = 0.5
-"""Metres between the lines of the grid on the floor."""
+"""Metres between the lines of the grid on the animation's floor."""
 TILES = 12
-"""The number of tiles along each side of the floor that is drawn."""
+"""The number of tiles along each side of the animation's floor."""
 BODY_WEIGHT_M = 0.6
 """The length in metres at which a force of one body weight is drawn."""
 WHITE = (255, 255, 255)
@@ -52,7 +52,7 @@ def animate(reference: Reference, simulation: Simulation, path: Path) -> None:
 
 
 def draw_frames(reference: Reference, simulation: Simulation) -> Iterator[np.ndarray]:
-    """An RGB image for each frame: two views that follow the bodies."""
+    """The animation's RGB image for each frame: two views that follow the simulated body and its reference."""
     centres = gaussian_filter1d((reference.com + simulation.com) / 2, FOLLOW_FRAMES, axis=0, mode="nearest") * (1, 1, 0)
     spans = np.maximum(VIEW_M, VIEW_M / 2 + np.linalg.norm(reference.com - simulation.com, axis=1))
     spans = gaussian_filter1d(spans, FOLLOW_FRAMES, mode="nearest")
@@ -73,7 +73,7 @@ def draw_frames(reference: Reference, simulation: Simulation) -> Iterator[np.nda
 
 
 class _View:
-    """An orthographic camera and its picture."""
+    """One view of the animation: an orthographic camera and the image that it draws on."""
 
     def __init__(self, centre: np.ndarray, azimuth: float, span_m: float) -> None:
         axes = Rotation.from_euler("yz", [-ELEVATION, -azimuth], degrees=True).as_matrix()
@@ -82,7 +82,7 @@ class _View:
         self.image = np.full((SIZE, SIZE, 3), WHITE, np.uint8)
 
     def draw(self, lines: np.ndarray, colour: tuple[int, int, int], width: int) -> None:
-        """Draw (lines, 2, 3) ends in metres, `width` pixels wide."""
+        """Draw 3D line segments, `width` pixels wide, from their (lines, 2, 3) ends in metres."""
         pixels = (lines - self._centre) @ self._projection + (SIZE / 2, 0.85 * SIZE)
         cv2.polylines(self.image, list((16 * pixels).astype(np.int32)), False, colour, width, cv2.LINE_AA, shift=4)
 

@@ -1,4 +1,4 @@
-"""Could a body do this? The answer, from the motion as it was given and from the simulation that tried it."""
+"""The verdict on whether a body could perform a motion, from the checks of its poses and from its simulation."""
 
 from dataclasses import replace
 from typing import Any
@@ -19,11 +19,13 @@ from rallyflow.physics.verdicts import OUTSIDE
 from rallyflow.physics.vigour import over_a_stretch, usual_error, vigour
 
 ERROR_RATIO = Limit(doubt=5, fault=np.inf)
-"""The limit on the simulation's error over that on real motion as vigorous. A failed search proves nothing alone."""
+"""The limit on the ratio of a simulation's tracking error to the usual error for real motion as vigorous. It gives only
+a doubt, as a failed search proves nothing alone."""
 EDGE_OF_BALANCE_MM = 20
-"""Millimetres outside the feet from which a motion's need of support confirms a failed simulation. Few real ones do."""
+"""The imbalance, in millimetres outside the feet, from which a motion's failed simulation counts as a fault. Few real
+motions have as much."""
 UNCONFIRMED = ("bones",)
-"""The doubts of which a simulation says nothing, as it follows the mended motion."""
+"""The kinds of doubtful finding that a failed simulation cannot confirm, as it follows the cleaned motion."""
 
 
 def assess(
@@ -34,7 +36,7 @@ def assess(
     settings: PhysicsSettings,
     truth: Motion | None = None,
 ) -> dict[str, Any]:
-    """The content of metrics.json. `source` is the motion before cleaning, and `truth` the true one, cleaned."""
+    """A simulated motion's verdict and scores, for metrics.json. `source` is uncleaned, and `truth` is cleaned."""
     inspection = inspect_motion(source, ground)
     inspection = replace(inspection, findings=_with_simulation(inspection, _failure(source, reference, simulation)))
     scores = measure(reference, simulation, settings, truth) | {"vigour": float(vigour(reference.com).mean())}
@@ -51,12 +53,12 @@ def assess(
 
 
 def error_ratio(reference: Reference, simulation: Simulation) -> np.ndarray:
-    """(frames,) how many times further the simulated body is off than it is from real motion of this vigour."""
+    """(frames,) the simulated centre of mass's error, as a multiple of the usual one for real motion as vigorous."""
     return over_a_stretch(com_error(reference, simulation)) / usual_error(reference.com)
 
 
 def _with_simulation(inspection: Inspection, failure: Finding | None) -> list[Finding]:
-    """All the findings. Where the input is in doubt and the simulation fails too, each confirms the other."""
+    """The checks' findings and the simulation's failure. A doubt and a failure together both become faults."""
     if failure is None:
         return inspection.findings
     findings = inspection.findings

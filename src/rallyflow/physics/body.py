@@ -14,18 +14,18 @@ UP = Z_AXIS
 
 @dataclass(frozen=True)
 class Joint:
-    """A motorised joint and the segment that it moves."""
+    """A motorised joint of the humanoid, and the segment that it moves."""
 
     name: str
     parent: str
     segment: str
     """The name of the body part that the joint moves, as a diagnosis gives it."""
     kp: float
-    """The servo's stiffness, in N m per radian."""
+    """The stiffness of the joint's PD servo, in N m per radian."""
     torque: float
-    """The motor's limit in the paper's body, in N m."""
+    """The torque limit of the joint's motor in the paper's body, in N m."""
     weight: float
-    """The paper's W: how much this joint counts in the pose and velocity losses."""
+    """The joint's weight in the pose and velocity losses: the paper's W."""
     limits: tuple[float, float]
     """The joint's range in degrees. A hinge bends between the two; a ball turns up to the second from `neutral`."""
     neutral: tuple[float, float, float] | None = None
@@ -68,48 +68,48 @@ JOINTS = (
 )
 """The humanoid's joints, depth first, which is the order of MuJoCo's coordinates and controls."""
 TOES = tuple(Joint(f"{side}_ball", f"{side}_ankle", f"{side} toes", 60, 45, 0, limits=(-90, 30)) for side in SIDES)
-"""Hinges at the balls of the feet, which the paper's body lacks. They are driven, but neither searched nor scored."""
+"""The hinges at the balls of the feet, which the paper's body lacks. They are driven, but not searched or scored."""
 HAND_M = 0.17
 """Metres from the wrist to the fingertips."""
 HANDS = tuple(Joint(f"{side}_hand", f"{side}_elbow", f"{side} hand", 1e4, 600, 0, limits=(0, HAND_M)) for side in SIDES)
-"""Struts that stand in for wrists and fingers, in newtons and metres. Each slides its hand out along the forearm, so
-that a body can lean on a flat palm, a fist or its fingertips. Like the toes, they are only driven."""
+"""The slide joints that stand in for wrists and fingers, in newtons and metres. Each moves its hand along the forearm,
+so that a body can lean on a flat palm, a fist or its fingertips. They are driven, but not searched or scored."""
 ATHLETE_N_M_KG = {"spine": 6.0, "hip": 6.0, "knee": 5.0, "ankle": 4.5, "shoulder": 2.5, "elbow": 1.8}
-"""The motors' limits in a scaled body, for each kilogram of it: enough for a sprint, a leap or a handstand. The paper's
-ankle has 2, with which it cannot run on the ball of the foot."""
+"""A scaled body's torque limits by joint, in N m per kilogram of body mass: enough for a sprint, a leap or a handstand.
+The paper's ankle has 2, with which it cannot run on the ball of the foot."""
 ATHLETE_CONES = {"hip": 130, "ankle": 80}
-"""Degrees: the ranges that are wider in a scaled body, for high kicks, splits and lunges."""
+"""The ball joints' ranges, in degrees, that are wider in a scaled body than in the paper's, for kicks and splits."""
 TIPS = {
     "head": "thorax",
     **{f"{side}_wrist": f"{side}_elbow" for side in SIDES},
     **{f"{side}_{part}": f"{side}_ankle" for side in SIDES for part in ("heel", "toe")},
 }
-"""The points that end a chain, each with the joint that moves it. Heel and toe are the ends of the sole."""
+"""The points that end a kinematic chain, each with the joint that moves it. Heel and toe are the ends of the sole."""
 POINTS = ("pelvis", *(joint.name for joint in JOINTS), *TIPS)
 """The names of the body's points whose positions are stored, in that order."""
 SOLES = slice(-4, None)
-"""Where the left heel and toe and the right heel and toe are among `POINTS`."""
+"""The slice of `POINTS` that has the left heel and toe and the right heel and toe."""
 SOLE_POINTS = POINTS[SOLES]
 DOF_JOINTS = tuple(joint for joint in JOINTS for _ in joint.axes)
-"""The joint of each of the 28 degrees of freedom."""
+"""The joint of each of the humanoid's 28 degrees of freedom."""
 DOF_NAMES = tuple(f"{joint.name}_{axis}" for joint in JOINTS for axis in joint.axes)
 SEGMENTS = ("pelvis", *(joint.segment for joint in JOINTS), "left hand", "right hand")
-"""Every shape that can touch the floor."""
+"""The names of the humanoid's segments, each of which is a shape that can touch the floor."""
 FEET = ("left foot", "right foot")
 PAPER_LEG_M = 0.83
-"""Metres from hip to ankle in the paper's body. The shapes of another are scaled by its leg."""
+"""Metres from hip to ankle in the paper's body. Another body's shapes are scaled by its leg's length over this."""
 MASS_KG = 45
-"""The mass of every body. Forces are told in body weights, and torques for each kilogram."""
+"""The mass in kilograms of every humanoid, whoever the subject. Forces are reported in body weights."""
 PARTS = ("pelvis", "chest", "head", "thigh", "shin", "foot", "upper arm", "forearm", "hand")
 PAPER_MASSES = (6, 14, 2, 4.5, 3, 1, 1.5, 1, 0.5)
-"""Kilograms of each of `PARTS` in the paper's body."""
+"""The mass in kilograms of each body part in the paper's body, in the order of `PARTS`."""
 HUMAN_MASSES = (8, 11.6, 3, 6.2, 2, 0.8, 1.2, 0.7, 0.3)
-"""Kilograms of each of `PARTS`, shared as in an adult. The paper's top-heavy body topples where people bend over."""
+"""The mass in kilograms of each body part, shared as in an adult. The paper's top-heavy body topples in a deep bend."""
 
 
 @dataclass(frozen=True)
 class Body:
-    """The dimensions of one humanoid."""
+    """The dimensions and masses of one humanoid."""
 
     offsets: np.ndarray
     """(points, 3) where each of `POINTS` lies from the joint that moves it, in metres, standing with the arms down."""
@@ -118,9 +118,9 @@ class Body:
     ball_m: float = 0.0
     """Metres ahead of the ankle at which the toes bend; 0 where the foot is rigid."""
     padding_m: np.ndarray = field(default_factory=lambda: np.zeros(len(SEGMENTS)))
-    """Metres added to the radius of each of `SEGMENTS`, so that it meets the floor where the subject's does."""
+    """Metres added to the radius of each of `SEGMENTS`, so that it meets the floor as the subject's part does."""
     has_hands: bool = False
-    """Whether the body's hands reach out to the floor. Only a motion that leans on them pays for that."""
+    """Whether the hands have slide joints. They slow the simulation, so only a body that leans on them has them."""
 
     @property
     def hands(self) -> tuple[Joint, ...]:
@@ -136,12 +136,12 @@ class Body:
         return DOF_JOINTS + self.hands + self.toes
 
     def torque(self, joint: Joint) -> float:
-        """The limit of a joint's motor, in N m."""
+        """The torque limit of a joint's motor, in N m."""
         is_athletic = not self.is_papers and part_of(joint.name) in ATHLETE_N_M_KG
         return ATHLETE_N_M_KG[part_of(joint.name)] * MASS_KG if is_athletic else joint.torque
 
     def limits(self, joint: Joint) -> tuple[float, float]:
-        """A joint's range, as in `Joint.limits`."""
+        """A joint's range of motion in this body, in degrees, as in `Joint.limits`."""
         is_athletic = not self.is_papers and part_of(joint.name) in ATHLETE_CONES
         return (0, ATHLETE_CONES[part_of(joint.name)]) if is_athletic else joint.limits
 
@@ -177,7 +177,7 @@ class Body:
 
 
 def paper_body() -> Body:
-    """The one body that the paper fits to every subject."""
+    """The paper's humanoid, which has the same dimensions for every subject."""
     trunk = {"spine": (0, 0, 0.24), "thorax": (0, 0, 0.22), "head": (0, 0, 0.18)}
     left = {
         "shoulder": (-0.02, 0.18, 0.24),

@@ -1,4 +1,4 @@
-"""What is charted of a simulation over time. The plots and the report draw the same charts, so their figures agree."""
+"""The data of a simulation's charts over time. The plots and the report both draw these, so their figures agree."""
 
 import json
 from dataclasses import dataclass, field
@@ -20,7 +20,7 @@ GREY = "#666666"
 STILL = "#eeeeee"
 ASTRAY = "#f6dcd9"
 SUPPORT_RANGE_MM = (-250, 150)
-"""The balance chart's range in millimetres. A body in the air has no support, and is drawn at its foot."""
+"""The balance chart's range in millimetres. A body in the air has no support, and is drawn at the bottom."""
 
 
 class Series(NamedTuple):
@@ -46,7 +46,7 @@ class Chart:
 
 
 def failures_of(reference: Reference, simulation: Simulation, settings: PhysicsSettings) -> dict[float, str]:
-    """By its time in seconds, a sentence on the first failure and on any fall."""
+    """A sentence on the simulation's first failure, and one on any fall, each by its time in seconds."""
     failures = filter(None, (first_fall(simulation), first_failure(reference, simulation, settings)))
     times = ((float(reference.times[failure.frame]), failure) for failure in failures)
     return dict(sorted({time: f"At {time:.2f} s the {each.part} {each.reason}." for time, each in times}.items()))
@@ -82,7 +82,7 @@ def diagnosis_charts(reference: Reference, simulation: Simulation, settings: Phy
 
 
 def write_charts(reference: Reference, simulation: Simulation, settings: PhysicsSettings, path: Path) -> None:
-    """Write all charts as a script that hands them to its own element, for plots.js of the report."""
+    """Write a simulation's charts as a JavaScript file, from whose script element the report's plots.js reads them."""
     content = {
         "diagnosis": list(map(chart_as_json, diagnosis_charts(reference, simulation, settings))),
         "failures": list(failures_of(reference, simulation, settings)),
@@ -91,7 +91,7 @@ def write_charts(reference: Reference, simulation: Simulation, settings: Physics
 
 
 def chart_as_json(chart: Chart, most: int | None = None) -> dict[str, Any]:
-    """A chart for plots.js, thinned evenly to at `most` so many samples. NaN is null."""
+    """A chart as JSON data for plots.js, downsampled evenly to no more than `most` samples. NaN becomes null."""
     kept = np.linspace(0, len(chart.time) - 1, min(len(chart.time), most or len(chart.time))).round().astype(int)
 
     def listed(values: Any) -> Any:

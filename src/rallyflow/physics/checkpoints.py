@@ -1,4 +1,4 @@
-"""The finished windows of a search on disk, so that one that was killed goes on where it stopped."""
+"""Checkpoints of a motion's search: its finished windows on disk, so that a killed job resumes where it stopped."""
 
 import hashlib
 from importlib.metadata import version
@@ -14,7 +14,7 @@ from rallyflow.physics.window_problem import WindowResult
 
 
 class Checkpoints:
-    """A folder of finished windows. Their names hold a hash of all that decides them, so no other search takes them."""
+    """A folder of a search's finished windows, named by a hash of its inputs and code so that no other takes them."""
 
     def __init__(self, folder: Path, reference: Reference, *settings: object) -> None:
         digest = hashlib.sha256(repr((settings, reference.fps, version("mujoco-core"), version("cma"))).encode())
@@ -28,7 +28,7 @@ class Checkpoints:
         self._name = digest.hexdigest()[:16]
 
     def load(self, window: int) -> WindowResult | None:
-        """A window's result; None where it was not finished, or its file was damaged since."""
+        """A window's stored result; None where it was not finished, or its file was damaged since."""
         try:
             arrays = read_arrays(self._path(window))
         except InputError:

@@ -12,7 +12,7 @@ from rallyflow.physics.simulation import Simulation
 
 
 def draw_diagnosis(reference: Reference, simulation: Simulation, settings: PhysicsSettings, path: Path) -> None:
-    """Write the three charts as a PNG, with the first failure and any fall marked."""
+    """Write a simulation's three charts as a PNG, with the first failure and any fall marked."""
     figure = Figure(figsize=(9, 6.5), layout="constrained")
     panels, failures = figure.subplots(3, sharex=True), failures_of(reference, simulation, settings)
     for panel, chart in zip(panels, diagnosis_charts(reference, simulation, settings), strict=True):

@@ -1,4 +1,4 @@
-"""The paper's search: CMA-ES over the coefficients of a B-spline of offsets, for many motions' windows in step."""
+"""The paper's search: CMA-ES over B-splines of offsets to the servos' targets, for many motions' windows at once."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -33,7 +33,7 @@ def evolve(
 
 
 class Strategy:
-    """The CMA-ES of one window."""
+    """The CMA-ES optimiser of one window of a motion."""
 
     def __init__(self, window: Window, seed: Sequence[int]) -> None:
         steps, searched = window.first_guess.shape
@@ -62,7 +62,7 @@ class Strategy:
         self._cma.tell(self._candidates, self._window.costs(rollouts).tolist())
 
     def best(self) -> Solution:
-        """The window's best candidate so far."""
+        """The candidate of least cost that CMA-ES has found so far, as the window's solution."""
         return Solution(self._window.state, self.basis @ self._cma.best.x.reshape(KNOTS, -1))
 
 

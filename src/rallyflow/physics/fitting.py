@@ -1,4 +1,4 @@
-"""A body with a subject's dimensions, and how its segments are turned, by change of basis from the root outwards."""
+"""Fit a humanoid's dimensions and its segments' orientations to a subject's joint positions, from the root outwards."""
 
 from dataclasses import replace
 
@@ -20,13 +20,13 @@ STANCE_SHARE = 0.35
 """The share of its stance frames in which a foot is put on or under the floor. In the others it lands or leaves."""
 
 Orientations = dict[str, Rotation]
-"""By joint: how the segment that it moves is turned in the world, in each frame."""
+"""Each segment's orientation in the world in every frame, by the name of the joint that moves it."""
 
 
 def fit_body(
     motion: Motion, flat: np.ndarray, has_toes: bool, swing: np.ndarray | None = None
 ) -> tuple[Body, Orientations]:
-    """A body with the subject's dimensions, and its orientations. `flat` and `swing` are the ground's."""
+    """A body with the subject's dimensions, and its segments' orientations. `flat` and `swing` are from `Ground`."""
     offsets, orientations = _fit_trunk(motion)
     joints = {joint.name: joint for joint in JOINTS}
     for side in SIDES:
@@ -51,7 +51,7 @@ def fit_body(
 
 
 def with_soles_on_floor(body: Body, orientations: Orientations, root: np.ndarray) -> Body:
-    """The body with soles so thick that its stance foot does not hover. A sprinter's is never flat to measure it by."""
+    """The body with its soles thickened until the stance foot meets the floor, for feet that never lie flat."""
     gaps = np.min([sole_height(body, root, orientations, side) for side in SIDES], axis=0)
     stance = gaps[gaps < STANCE_M]
     offsets = body.offsets.copy()
@@ -83,10 +83,10 @@ def _fit_trunk(motion: Motion) -> tuple[dict[str, np.ndarray], Orientations]:
 
 
 def leftward(motion: Motion, part: str) -> np.ndarray:
-    """(frames, 3) directions from the right to the left `part`."""
+    """(frames, 3) unit vectors from a right joint to the left one, for a `part` such as the hip."""
     return direction(motion.joint(f"left_{part}") - motion.joint(f"right_{part}"))
 
 
 def neutral(joint: Joint) -> Rotation:
-    """The turn from standing to the middle of a joint's range."""
+    """The rotation from standing to the middle of a joint's range."""
     return Rotation.from_rotvec(joint.neutral or (0, 0, 0), degrees=True)

@@ -16,13 +16,13 @@ from rallyflow.physics.limbs import limb_orientations, pitch
 from rallyflow.skeletons.joints import SIDES
 
 MAX_SHIFT_M = 0.04
-"""The most metres by which a foot or the pelvis is lowered. A foot is lifted by up to twice this."""
+"""The most metres by which the servos' targets lower a foot or the pelvis. A foot is lifted by up to twice this."""
 CLEARANCE_M = 0.05
 """The height in metres at which a swinging foot is aimed. At 3.5 cm a jogger sometimes trips."""
 FOOT_SMOOTHING_FRAMES = 0.8
 """Standard deviation in frames of the Gaussian filter over a foot's correction, so that the servos can follow it."""
 PELVIS_HOLD_FRAMES = 5
-"""The pelvis is lowered by the most that is needed within this many frames, so that smoothing does not undo it."""
+"""The width in frames of the maximum filter over the pelvis's drop, which keeps smoothing from undoing the drop."""
 PELVIS_SMOOTHING_FRAMES = 2
 """Standard deviation in frames of the Gaussian filter over the pelvis's drop. The trunk follows slower than a foot."""
 MAX_EXTENSION = 0.998
@@ -50,9 +50,9 @@ class _Leg(NamedTuple):
 def ground_feet(
     body: Body, root: np.ndarray, orientations: dict[str, Rotation], swing: np.ndarray
 ) -> tuple[np.ndarray, dict[str, Rotation], np.ndarray]:
-    """The root's path; the segments' orientations by joint, of which only the legs' are changed; the toes' angles.
+    """Put planted feet on the floor, and lift swinging ones clear of it. `swing` is `Ground.swing`.
 
-    `swing` is the ground's. A planted foot is put down, and a swinging one is lifted clear.
+    This gives the root's path, the segments' orientations by joint, and the toes' angles in radians.
     """
     grounded = dict(orientations)
     legs = {}
@@ -102,7 +102,7 @@ def _toe_angle(ankle: np.ndarray, foot: Rotation, ball: np.ndarray) -> np.ndarra
 def _place_foot(
     ankle: np.ndarray, foot: Rotation, heel: np.ndarray, toe: np.ndarray, swinging: np.ndarray
 ) -> tuple[Rotation, np.ndarray]:
-    """The foot's new orientation, and (frames, 1) metres by which to raise its ankle."""
+    """The foot's orientation, and (frames, 1) metres to raise its ankle, that put it on the floor or clear of it."""
     sole = np.stack([ankle + foot.apply(heel), ankle + foot.apply(toe)])
     heel_height, toe_height = sole[..., 2:]
 

@@ -21,8 +21,8 @@ from rallyflow.physics.presets import Preset
 from rallyflow.physics.reference import Reference
 
 MAX_FIRST_QVEL = (12.0, 8.0, 15.0)
-"""The highest starting speeds of the body: its root's in m/s and rad/s, then its joints'. A glitch in the first frames
-would otherwise hurl it into a spin that the integrator cannot follow."""
+"""The body's highest starting speeds: its root's in m/s and rad/s, then its joints' in rad/s. A glitch in the first
+frames would otherwise hurl it into a spin that the integrator cannot follow."""
 MAX_JOINT_RAD_S = 25.0
 """The fastest that a servo is asked to turn, in rad/s: a sprinter's knee."""
 MAX_SPIN_RAD_S = (25.0, 70.0)
@@ -40,7 +40,7 @@ class Humanoid:
         self.supports = reference.supports
         self.qpos_columns, self.qvel_columns = pose_columns(self.model)
         self.steps = 0
-        """The number of steps that have been simulated so far."""
+        """The number of time steps that have been simulated for this motion so far."""
 
         pose = reference.grounded if preset.accelerated else reference.qpos
         qpos = model_qpos(self.model, pose, reference.extremities)
@@ -60,7 +60,7 @@ class Humanoid:
         self._data = mujoco.MjData(self.model)
 
     def first_state(self) -> np.ndarray:
-        """The reference's first state. The paper's reference starts on the floor; another is raised out of it."""
+        """The body's state in the reference's first frame. Under `fast`, a body that is sunk in the floor is raised."""
         qpos = self._first_qpos.copy()
         if self.preset.accelerated:
             qpos[2] -= min(clearances(self.model, qpos[None], SEGMENTS).min(), 0)
@@ -76,7 +76,7 @@ class Humanoid:
         return self._angles(times) + servo.damping_s * speeds + self._feedforward(times)
 
     def holding(self, state: np.ndarray, steps: int) -> np.ndarray:
-        """(steps, motors) controls with which the body keeps the pose of a state."""
+        """(steps, motors) the servos' targets with which the body holds the pose that it has in a state."""
         qpos = state[1 : 1 + self.model.nq]
         pose = np.append(joint_angles(qpos[None, self.qpos_columns]), np.delete(qpos, self.qpos_columns))
         return np.tile(pose, (steps, 1))
@@ -87,7 +87,7 @@ class Humanoid:
         return not (np.abs(qvel[:, 3:]) < np.repeat(MAX_SPIN_RAD_S, [3, len(DOF_JOINTS)])).all()
 
     def com_error_m(self, state: np.ndarray, frame: int) -> float:
-        """How far the centre of mass of a state is from the reference's in a frame."""
+        """Metres between the centre of mass in a state and the reference's in a frame."""
         [com] = forward_kinematics(self.model, state[None, 1 : 1 + self.model.nq]).com
         return float(np.linalg.norm(com - self.goal.com[frame]))
 

@@ -24,9 +24,9 @@ FIRST_DAMPING = 10.0
 LEAST_DAMPING = 3.0
 """The least Levenberg-Marquardt damping. Bolder steps lead vigorous motions into worse minima."""
 STEP_SHARES = {1.0: 1 / 3, 0.5: 1.0, 0.2: 2.0}
-"""The shares of a step that are tried in turn, each with the factor on the damping if it is the one taken."""
+"""The step sizes of the line search, as shares of a full step, each with the factor on the damping if it is taken."""
 FAILED_DAMPINGS = (1, 8)
-"""The factors on the damping with which a step is sought, before the search counts as stalled."""
+"""The factors on the Levenberg-Marquardt damping that are tried in turn, until one gives a step that cuts the cost."""
 MIN_RELATIVE_GAIN = 0.02
 """The share by which an iteration must cut the cost, for the search to go on."""
 MIN_ABSOLUTE_GAIN = 0.02
@@ -37,14 +37,14 @@ STRAYING_M = 0.04
 
 @dataclass(frozen=True)
 class Trial:
-    """One rollout of a window."""
+    """One rollout of a window under a set of offsets to the servos' targets, with its residuals and cost."""
 
     offsets: np.ndarray
     """(frames - 1, searched) the offsets to the servos' targets in each frame, in radians."""
     states: np.ndarray
     """(steps, state) the body's state before each step."""
     contacts: np.ndarray
-    """(frames - 1, steps in a frame): how many contacts each step had."""
+    """(frames - 1, steps in a frame) the number of floor contacts at each simulation step."""
     trajectory: Trajectory
     residuals: dict[str, np.ndarray]
     """The (frames - 1, residuals) weighted residuals of each loss, by its name."""
@@ -66,7 +66,7 @@ def descend(window: Window, is_patient: bool = True) -> Solution:
 
 
 class Search:
-    """The rollouts and the iterations of one window."""
+    """The iterative LQR of one window: its rollouts, linearisations and line searches."""
 
     def __init__(self, window: Window) -> None:
         self._window, self._humanoid = window, window.humanoid
@@ -83,7 +83,7 @@ class Search:
         return np.vstack([offsets.repeat(self._every, axis=0), offsets[-1]])
 
     def improve(self, trial: Trial, damping: float) -> tuple[Trial, float]:
-        """A trial of less cost, or else the same one, and the damping for the next iteration."""
+        """Take one iteration of LQR. It gives a rollout of less cost, or else `trial`, and the next damping."""
         # A trial that diverged has no derivatives.
         if trial.cost < MAX_RESIDUAL**2:
             regulator = self.regulator(trial)
@@ -95,7 +95,7 @@ class Search:
         return trial, damping * FAILED_DAMPINGS[-1] ** 2
 
     def regulator(self, trial: Trial) -> Regulator:
-        """The window as a linear problem around a trial."""
+        """The window's linear-quadratic problem, linearised about a rollout."""
         window, evaluations = self._window, self._linearisation.evaluations
         [controls] = window.controls(self.at_each_step(trial.offsets)[None])
         dynamics = self._linearisation.of_frames(trial.states, controls, trial.contacts)
@@ -111,7 +111,7 @@ class Search:
     def roll_out(
         self, first: np.ndarray, offsets: np.ndarray, feedback: tuple[np.ndarray, Trial] | None = None
     ) -> Trial:
-        """A trial of these offsets. `feedback` has a policy's gains, and the trial from which they count changes."""
+        """Simulate the window from state `first` under `offsets`. `feedback` is LQR's gains and nominal rollout."""
         model, data, window, limit = self._model, self._data, self._window, self._humanoid.preset.max_offset
         offsets, controls, steps = offsets.copy(), window.targets.copy(), len(window.targets)
         states, sensors = np.empty((steps + 1, len(window.state))), np.empty((steps, model.nsensordata))
@@ -137,7 +137,7 @@ class Search:
         return Trial(offsets, states[:-1], contacts[:-1].reshape(len(offsets), -1), trajectory, residuals, cost)
 
     def _search_line(self, trial: Trial, policy: Policy) -> tuple[Trial, float]:
-        """The best trial along a policy's step, and its share of the step. Half the expected saving is enough."""
+        """Line search: the best rollout along a policy's step, and its step size. Half the expected saving ends it."""
         best, best_share = trial, 0.0
         for share in STEP_SHARES:
             first = trial.states[0].copy()

@@ -20,15 +20,15 @@ FULL_LOAD_BELOW_M = 0.01
 NO_LOAD_ABOVE_M = 0.04
 """Metres above the floor from which a point of the body bears no weight."""
 LOAD_REGULARISATION = 0.05
-"""The weight of an even load over the contact points, against newtons that are left unexplained."""
+"""The regularisation weight that spreads the load evenly over the contact points, against the root's residual force."""
 LEVER_M = 0.3
-"""The lever arm in metres over which an unexplained moment is counted as a force."""
+"""The lever arm in metres by which a residual moment on the root is divided, to weigh it as a force."""
 _CONE_EDGES = np.array([[1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1, 0]]) * FRICTION + (0, 0, 1)
 _CORNERS = np.array(list(product((-1, 1), repeat=3)))
 
 
 def joint_torques(model: mujoco.MjModel, qpos: np.ndarray, qvel: np.ndarray, reference: Reference) -> np.ndarray:
-    """(frames, motors) the joint torques in N m, within the motors' limits. The floor gives what force it can."""
+    """(frames, motors) joint torques in N m by inverse dynamics with fitted floor forces, within the motors' limits."""
     data = mujoco.MjData(model)
     qacc = gaussian_filter1d(np.gradient(qvel, axis=0) * reference.fps, SMOOTHING_FRAMES, axis=0, mode="nearest")
     root_weights = np.repeat([1, 1 / LEVER_M], 3)

@@ -10,9 +10,9 @@ from rallyflow.geometry.rotations import rotation_error
 from rallyflow.physics.body import DOF_JOINTS, JOINTS, POINTS, TIPS
 
 ROOT_QPOS = 7
-"""How many values the root's position and quaternion take, with which qpos begins."""
+"""The number of values at the start of MuJoCo's qpos that are the root's position and quaternion."""
 ROOT_QVEL = 6
-"""How many values the root's linear and angular velocity take, with which qvel begins."""
+"""The number of values at the start of MuJoCo's qvel that are the root's linear and angular velocity."""
 ROOT_QUATERNION = slice(3, ROOT_QPOS)
 
 _SIZES = [1 if joint.is_hinge else 4 for joint in JOINTS]
@@ -24,7 +24,7 @@ _IS_HINGE = np.array([joint.is_hinge for joint in DOF_JOINTS])
 
 @dataclass(frozen=True)
 class Kinematics:
-    """Where the body is in each frame, in metres."""
+    """The positions of the body's points and centre of mass in each frame, in metres."""
 
     points: np.ndarray
     """(frames, points, 3) the positions of the body's points in metres, in the order of `POINTS`."""
@@ -33,7 +33,7 @@ class Kinematics:
 
 
 def model_qpos(model: mujoco.MjModel, qpos: np.ndarray, extremities: np.ndarray) -> np.ndarray:
-    """A model's coordinates, from (frames, 43) of the paper's joints and those of any hands and toes."""
+    """(frames, nq) a model's qpos, merged from the 43 coordinates of the paper's body and any hands' and toes'."""
     posed, _ = pose_columns(model)
     merged = np.empty((len(qpos), model.nq))
     merged[:, posed] = qpos
@@ -42,20 +42,20 @@ def model_qpos(model: mujoco.MjModel, qpos: np.ndarray, extremities: np.ndarray)
 
 
 def pose_columns(model: mujoco.MjModel) -> tuple[np.ndarray, np.ndarray]:
-    """Where the 43 coordinates and the 34 velocities of the root and the paper's joints lie among a model's."""
+    """The indices in a model's qpos and qvel of the 43 coordinates and 34 velocities that the paper's body has too."""
     others = np.setdiff1d(np.arange(1, model.njnt), [model.joint(joint.name).id for joint in JOINTS])
     qpos = np.delete(np.arange(model.nq), model.jnt_qposadr[others])
     return qpos, np.delete(np.arange(model.nv), model.jnt_dofadr[others])
 
 
 def motor_columns(model: mujoco.MjModel) -> np.ndarray:
-    """Where the degree of freedom that each control drives lies among a model's velocities."""
+    """The index in a model's qvel of the degree of freedom that each control drives."""
     _, posed = pose_columns(model)
     return np.append(posed[ROOT_QVEL:], np.delete(np.arange(model.nv), posed))
 
 
 def forward_kinematics(model: mujoco.MjModel, qpos: np.ndarray) -> Kinematics:
-    """The points and the centre of mass for a row of the model's coordinates in each frame."""
+    """The positions of the body's points and centre of mass, for (frames, nq) joint coordinates."""
     data = mujoco.MjData(model)
     joints = [model.body(point).id for point in POINTS if point not in TIPS]
     sites = [model.site(tip).id for tip in TIPS]

@@ -13,18 +13,18 @@ from rallyflow.physics.body import FORWARD, LEFT, UP
 from rallyflow.skeletons.joints import SIDES
 
 STRAIGHT_SINE = 0.1
-"""The sine of the bend, 6 degrees, under which a limb says nothing of its hinge's axis."""
+"""The sine of a knee's or elbow's bend, 6 degrees, under which the limb is too straight to show the hinge's axis."""
 BENT_SINE = 0.35
-"""The sine of the bend, 20 degrees, over which a limb gives its hinge's axis exactly."""
+"""The sine of a knee's or elbow's bend, 20 degrees, over which the hinge's axis is taken from the two bones alone."""
 CLEARLY_BENT_RANGE = -np.cos(np.radians([25, 45]))
-"""Minus the cosines of two angles: a knee bent sideways by under the first is badly placed, over the second twisted."""
+"""Minus the cosines of two knee flexions: a sideways bend under the first is noise; over the second, a twisted leg."""
 TWIST_RANGE = np.cos(np.radians([150, 125]))
 """The cosines of two twists of a leg: beyond the first its knee is bent the wrong way; a dancer reaches the second."""
 OVERHEAD_RANGE = -np.cos(np.radians([110, 140]))
-"""Minus the cosines of a thigh's angle from hanging down, between which it comes to count as overhead."""
+"""Minus the cosines of two angles of a thigh from hanging down, between which it comes to count as raised overhead."""
 
 SHOE_LEG_M = 0.9
-"""The length in metres of the leg for which `HEEL_M`, `TOE_M` and `BALL_M` are given."""
+"""The length in metres of the leg for which the shoe's sizes `HEEL_M`, `TOE_M` and `BALL_M` are given."""
 HEEL_M = 0.07
 """Metres that the sole of a shoe reaches behind the ankle."""
 TOE_M = 0.22
@@ -32,11 +32,11 @@ TOE_M = 0.22
 BALL_M = 0.16
 """Metres ahead of the ankle at which the sole of a shoe bends."""
 ANKLE_HEIGHT_RANGE_M = (0.03, 0.12)
-"""The range of an ankle's height in metres above its sole. An estimate outside it says more about the floor."""
+"""The range of an ankle's height in metres above its sole. An estimate outside it comes of a wrong floor."""
 UNEVEN_ANKLES_M = 0.035
-"""Skeletons fitted to markers put one ankle up to this many metres higher above its sole than the other."""
+"""The most metres by which one ankle may lie higher above its sole than the other, as in marker-based skeletons."""
 USUAL_ANKLE_M, USUAL_FLAT_SLOPE = 0.07, np.radians(20)
-"""The ankle's height, and the slope from ankle to toe in a flat foot, for a subject who never stands."""
+"""The ankle's height in metres, and a flat foot's slope from ankle to toe in radians, if a subject never stands."""
 FLAT_SLOPE_RANGE = np.radians([-5, 35])
 """The range of slopes in radians at which the line from ankle to toe can descend in a flat foot."""
 LEVEL_BELOW_M = 0.12
@@ -44,18 +44,18 @@ LEVEL_BELOW_M = 0.12
 FOLLOWS_SHIN_ABOVE_M = 0.35
 """The height in metres from which a foot turns with its shin, where the skeleton does not show how it is turned."""
 HEADING_RANGE = (0.05, 0.35)
-"""How far the foot must point ahead of the shin's plane, as a cosine, to have no heading and a sure one."""
+"""Two cosines of how far a foot points ahead: under the first it takes its knee's heading; over the second, its own."""
 TOE_OUT = np.radians(10)
 """Radians by which a foot on the floor points further out than its knee: the median of motion capture with toes."""
 TURNING_COSTS = (3, 1000)
-"""The costs for a free and a planted foot of turning between two frames, against pointing as far from its knee."""
+"""The least-squares weights on a free and a planted foot's turn per frame, against 1 on its angle from the knee."""
 MAX_FOOT_TURN = np.radians(35)
 """Radians that a planted foot can point away from its knee before it is dragged round."""
 
 
 @dataclass(frozen=True)
 class Foot:
-    """A foot, and how it is turned in each frame."""
+    """A fitted foot: the ends of its sole, and its orientation in each frame."""
 
     orientation: Rotation
     heel: np.ndarray
@@ -65,14 +65,14 @@ class Foot:
 
 
 def pitch(radians: np.ndarray) -> Rotation:
-    """Rotations about the body's left. A positive one lowers the toes, or bends the knee."""
+    """Rotations by these angles about the body's leftward axis. A positive one lowers the toes, or bends the knee."""
     return rotation_about(LEFT, radians)
 
 
 def limb_orientations(
     rest: Rotation, upper: np.ndarray, lower: np.ndarray, is_leg: bool, reach: np.ndarray | None = None
 ) -> tuple[Rotation, Rotation]:
-    """The orientations of the upper and the lower segment, by two-bone inverse kinematics.
+    """The orientations of a limb's upper and lower segment, by two-bone inverse kinematics.
 
     `upper` and `lower` are the (frames, 3) bones, and `rest` is the orientation from which the limb swings without
     twisting. The limb's far end lands exactly on `reach`, which by default is where the bones put it.
@@ -109,10 +109,10 @@ def limb_orientations(
 def fit_foot(
     motion: Motion, flat: np.ndarray, side: str, shin: Rotation, leg_m: float, ball_m: float, swing: np.ndarray | None
 ) -> Foot:
-    """One foot of a motion whose floor is at zero, from as much of it as the skeleton shows.
+    """Fit one foot's sole and orientation to the joints that the skeleton has, in a motion whose floor is at zero.
 
-    `ball_m` is how far ahead of the ankle it bends, or 0 for a rigid foot. `flat` is the ground's, and so is `swing`,
-    with which the floor holds a foot that has no toe; without it, that foot turns with its knee.
+    `ball_m` is how far ahead of the ankle it bends, or 0 for a rigid foot. `flat` and `swing` are from `Ground`.
+    With `swing`, the floor holds a planted foot that has no toe joint; without it, that foot turns with its knee.
     """
     ankle = motion.joint(f"{side}_ankle")
     ankle_height = _ankle_height(motion, flat, side)
@@ -144,7 +144,7 @@ def _ankle_height(motion: Motion, flat: np.ndarray, side: str) -> float:
 
 
 def _foot_from_toe(to_toe: np.ndarray, flat: np.ndarray, shin: Rotation, aloft: np.ndarray) -> Rotation:
-    """A foot that points at its toe joint, less the slope which that line has while the foot is flat."""
+    """The orientation of a foot that points at its toe joint, less the slope of that line while the foot is flat."""
     knee_axis = shin.apply(LEFT)
     level_left = np.cross(blend(UP, shin.apply(UP), aloft), to_toe)
     # A foot that points straight down, as it does on leaving the floor, has no heading of its own.
@@ -156,7 +156,7 @@ def _foot_from_toe(to_toe: np.ndarray, flat: np.ndarray, shin: Rotation, aloft: 
 
 
 def _foot_from_shin(lift: np.ndarray, toe_m: float, shin: Rotation, aloft: np.ndarray) -> Rotation:
-    """A foot at right angles to the shin, except that its heel is down when low, and its toe never below the floor."""
+    """The orientation of a foot with no toe joint: at right angles to the shin, but level when on the floor."""
     left = blend(perpendicular(shin.apply(LEFT), UP), shin.apply(LEFT), aloft)
     level = rotation_from_axes(y=left, z=perpendicular(UP, left))
     ahead = (level.inv() * shin).apply(FORWARD)
@@ -166,7 +166,7 @@ def _foot_from_shin(lift: np.ndarray, toe_m: float, shin: Rotation, aloft: np.nd
 
 
 def _held_by_floor(foot: Rotation, ankle: np.ndarray, ball_m: float, planted: np.ndarray) -> Rotation:
-    """A foot whose ball stays put while it is `planted`, from 0 to 1 in each frame, as the leg turns above it.
+    """A foot's orientation, with its ball held still as far as it is `planted`, from 0 to 1 in each frame.
 
     An ankle that moves sideways then turns the foot about its ball, and a still one leaves it as it is. The headings
     are the least-squares compromise between that and following the knee.

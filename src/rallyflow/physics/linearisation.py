@@ -1,4 +1,4 @@
-"""How small changes of the body's state and of its servos' targets carry on through the simulation.
+"""The simulation's linearised dynamics: the Jacobians of the body's next state by its state and its servos' targets.
 
 A change of state has 2 nv values: of the positions, as `mj_differentiatePos` gives them, and then of the velocities.
 """
@@ -11,9 +11,9 @@ import numpy as np
 from rallyflow.physics.kinematics import motor_columns
 
 NUDGE = 1e-6
-"""The step of the finite differences, in the unit of whatever is nudged."""
+"""The step of the finite differences, in the unit of the quantity that is perturbed."""
 _CROSS = np.cross(np.eye(3)[:, None], np.eye(3)).transpose(0, 2, 1)
-"""(3, 3, 3): for each axis, the matrix of the cross product with it."""
+"""(3, 3, 3) for each coordinate axis, the skew-symmetric matrix of the cross product with it."""
 
 
 class Linearisation:
@@ -33,7 +33,7 @@ class Linearisation:
         # The root turns as a ball joint does, with its second three degrees of freedom.
         self._turning = np.append(3, balls)[:, None] + np.arange(3)
         self.evaluations = 0
-        """How often the dynamics have been evaluated so far."""
+        """The number of evaluations of the inverse dynamics so far."""
 
     def of_frames(self, states: np.ndarray, controls: np.ndarray, contacts: np.ndarray) -> np.ndarray:
         """(frames, 2 nv, 2 nv + searched) the Jacobian of each frame's last state, by its first and by its offsets.
@@ -56,7 +56,7 @@ class Linearisation:
     def of_steps(self, before: np.ndarray, controls: np.ndarray, after: np.ndarray) -> np.ndarray:
         """(steps, 2 nv, 2 nv + searched) the Jacobian of the state after each step, by that before and the targets."""
         model, data, nv, step_s = self._model, self._data, self._model.nv, self._model.opt.timestep
-        # The force that is missing for the step's acceleration, with a row for each quantity that is nudged.
+        # The derivatives of the inverse dynamics' force, with a row for each quantity that is perturbed.
         by_cause = np.empty((len(before), 2 * nv + len(self._searched), nv))
         by_acceleration = np.empty((len(before), nv, nv))
         for step, (state, control) in enumerate(zip(before, controls, strict=True)):
@@ -76,11 +76,11 @@ class Linearisation:
         return np.hstack([positions, velocities])
 
     def _torques_by_target(self, control: np.ndarray) -> np.ndarray:
-        """(searched, nv) the torques' Jacobian by the targets. A motor drives one joint, so all are nudged at once."""
+        """(searched, nv) the torques' Jacobian by the targets. A motor drives one joint, so all are varied at once."""
         torques = np.empty((4, self._model.nv))
         for axis in range(4):
             self._data.ctrl[self._searched] = control[self._searched] + NUDGE * (self._axes == axis)
             mujoco.mj_fwdActuation(self._model, self._data)
             torques[axis] = self._data.qfrc_actuator
-        # No joint has a fourth axis, so the last torques are those of no nudge.
+        # No joint has a fourth axis, so the last torques are the unperturbed ones.
         return (torques[self._axes] - torques[-1]) * self._drives / NUDGE

@@ -20,7 +20,7 @@ from rallyflow.physics.window_problem import Window
 def residual_jacobians(
     window: Window, qpos: np.ndarray, trajectory: Trajectory, dynamics: np.ndarray
 ) -> dict[str, np.ndarray]:
-    """By loss, (frames - 1, residuals, causes): the derivatives of `losses.residuals` for one candidate.
+    """The (frames - 1, residuals, causes) Jacobian of each loss's residuals for one rollout, by the loss's name.
 
     `qpos` has the model's coordinates in each frame. `dynamics` is the `Linearisation` of the frames, whose causes are
     the state and the offsets with which a frame begins. The joints' errors are taken to be small.

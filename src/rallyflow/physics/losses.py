@@ -1,4 +1,4 @@
-"""The paper's seven losses and the priors, for a whole population at once.
+"""The search's cost: the paper's seven losses and our priors, for many candidates' rollouts at once.
 
 Each is given as residuals whose squares sum to the loss. `loss_derivatives` has their derivatives.
 """
@@ -16,16 +16,16 @@ from rallyflow.physics.presets import Preset, Weights
 JOINT_WEIGHTS = np.sqrt([joint.weight for joint in DOF_JOINTS], dtype=np.float32)
 """The square roots of the paper's joint weights W, since residuals are squared."""
 CONTACT_FADE_M = 0.03
-"""The height in metres over which an accelerated search fades contact out, so that the loss has a gradient."""
+"""The height in metres over which the `fast` search fades a foot's contact out, so that the loss has a gradient."""
 ORIENTATION_ROUNDING = 0.1
-"""An accelerated search rounds the tip of the orientation loss, an absolute value, over this many radians."""
+"""Radians over which the `fast` search smooths the kink at zero of the orientation loss, an absolute value."""
 PENDULUM_S = 0.31
-"""Seconds in which a standing body's lean grows by e: the root of its centre of mass's height over gravity."""
+"""The time constant in seconds of a standing body as an inverted pendulum: sqrt(centre of mass's height / g)."""
 
 
 @dataclass(frozen=True)
 class Trajectory:
-    """What the losses compare. Arrays are (..., frames, values); a population adds the leading axis."""
+    """A simulated or reference motion, as the losses compare it. Arrays may have a leading axis of candidates."""
 
     qpos: np.ndarray
     qvel: np.ndarray
@@ -36,12 +36,12 @@ class Trajectory:
     """(..., frames, 2): how much the left and the right foot is on the floor, from 0 to 1."""
 
     def cut(self, frames: slice) -> "Trajectory":
-        """Some frames of one trajectory, in single precision, in which the losses take half the time."""
+        """A slice of one trajectory's frames, in single precision, in which the losses take half the time."""
         return Trajectory(*(values[frames].astype(np.float32) for values in vars(self).values()))
 
 
 def residuals(simulated: Trajectory, reference: Trajectory, preset: Preset, fps: float) -> dict[str, np.ndarray]:
-    """Weighted residuals by loss. The first frame has none: it is the window's start, which no candidate changes."""
+    """The weighted residuals of a simulated trajectory, by loss. The first frame, which starts the window, has none."""
     com_error = simulated.com - reference.com
     com_velocity_error = np.diff(com_error, axis=-2) * fps
     joint_velocity = simulated.qvel[..., ROOT_QVEL:]
@@ -65,7 +65,7 @@ def residuals(simulated: Trajectory, reference: Trajectory, preset: Preset, fps:
 
 
 def sole_weights(weights: Weights) -> np.ndarray:
-    """(4, 3) factors on the errors of `SOLE_POINTS`, which share out their weight along the floor."""
+    """(4, 3) factors on the heels' and toes' position errors, which split the horizontal weight by `toe_share`."""
     heel, toe = np.sqrt([2 - 2 * weights.toe_share, 2 * weights.toe_share])
     return np.array([[heel, heel, 1], [toe, toe, 1]] * 2, np.float32)
 

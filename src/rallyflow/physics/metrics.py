@@ -16,15 +16,15 @@ from rallyflow.physics.simulation import Simulation
 from rallyflow.physics.vigour import usual_error
 
 STATIONARY_M_S = 0.25
-"""The paper's speed in m/s of the reference's centre of mass, under which the body must be balanced."""
+"""The speed in m/s of the reference's centre of mass under which the body must be balanced, as in the paper."""
 MAX_COM_ERROR_M = 0.1
-"""Metres from the reference's at which a centre of mass has left it. Motion capture is followed far more closely."""
+"""The error in metres from which the simulated centre of mass has strayed. Motion capture is followed far closer."""
 STRAY_RATIO = 5
-"""How many times the usual error for its vigour a centre of mass must also be off, to have left the reference's."""
+"""The multiple of the usual error for a motion's vigour from which the simulated centre of mass has strayed."""
 LOST_BALANCE_S = 0.4
-"""Seconds for which a still body must be out of balance to have failed. People are, for less, in every slow step."""
+"""Seconds for which a still body must be out of balance to have failed. A slow step unbalances people for less."""
 TOPPLE_S = 1.0
-"""Seconds within which a body that has lost its balance strays or falls. One that does neither had not lost it."""
+"""Seconds within which a body must stray or fall after a loss of balance, for that loss to count as the cause."""
 SLIDING_M_S = 0.4
 """The speed in m/s from which feet that move under load, for most of a stride, are sliding."""
 JOG_M_S = 2.0
@@ -47,7 +47,7 @@ class Failure:
 def measure(
     reference: Reference, simulation: Simulation, settings: PhysicsSettings, truth: Motion | None = None
 ) -> dict[str, Any]:
-    """The simulation's scores, with times on the source's clock. Foot skate takes its contacts from `truth`."""
+    """A simulation's scores, such as CD and PSD, on the source's clock. Foot skate takes its contacts from `truth`."""
     source = Motion(reference.source_joints, reference.source, reference.fps, reference.start_s)
     frames = len(reference)
     fall = first_fall(simulation)
@@ -104,13 +104,13 @@ def unbalanced(reference: Reference, simulation: Simulation, settings: PhysicsSe
 
 
 def first_fall(simulation: Simulation) -> Failure | None:
-    """The first touch of the floor by a part other than a foot."""
+    """The simulated body's first fall, if any: a touch of the floor by a part that is neither a foot nor a support."""
     frames = np.flatnonzero(simulation.fallen)
     return Failure(int(frames[0]), str(simulation.fallen[frames[0]]), "touched the floor") if len(frames) else None
 
 
 def first_failure(reference: Reference, simulation: Simulation, settings: PhysicsSettings) -> Failure | None:
-    """The earliest of a fall, a body that strays, the loss of balance that led to either, and sliding feet."""
+    """A simulation's first failure: a fall, a body that strays, the loss of balance before either, or sliding feet."""
     lost = _earliest(first_fall(simulation), _com_strays(reference, simulation))
     cause = lost and _lost_balance(reference, simulation, settings, lost.frame)
     return _earliest(lost, cause, _sliding(reference, simulation))
@@ -148,7 +148,7 @@ def _lost_balance(reference: Reference, simulation: Simulation, settings: Physic
 
 
 def _sliding(reference: Reference, simulation: Simulation) -> Failure | None:
-    """The first slide before any fall, after which the simulated feet say nothing of the reference's."""
+    """The first time that the reference's feet slide under load, if that is before any fall of the simulated body."""
     fall = first_fall(simulation)
     length = round(STRIDE_S * reference.fps)
     travel = np.linalg.norm(np.gradient(reference.com[:, :2], axis=0), axis=1, keepdims=True) * reference.fps

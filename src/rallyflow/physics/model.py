@@ -10,7 +10,7 @@ from rallyflow.physics.shapes import TOE_RADIUS_M, TOE_SHARE, hand_shape, shapes
 FRICTION = 0.9
 """The coefficient of friction between the floor and any part, as in the paper."""
 CONTACT_M = 0.0005
-"""The paper's height in metres under which a hard sole is on the floor."""
+"""The height in metres under which a hard sole counts as on the floor, as in the paper."""
 SOFT_CONTACT_S, HARD_CONTACT_S = 0.04, 0.01
 """The time constants in seconds in which the floor pushes a part back out, with and without a cushion."""
 
@@ -66,7 +66,7 @@ def _floor_contact(segment: str, cushion_m: float) -> str:
 
 
 def _segment(name: str, body: Body, servo: Servo) -> str:
-    """The MJCF of the shapes, tips and children of the segment that this joint moves."""
+    """The MJCF of the geoms, sites and child bodies of the segment that a joint moves."""
     tips = [tip for tip, joint in TIPS.items() if joint == name and not (body.toes and tip.endswith("toe"))]
     sites = (f'<site name="{tip}" pos="{text(body.offset(tip))}"/>' for tip in tips)
     children = (_child(joint, body, servo) for joint in JOINTS if joint.parent == name)

@@ -14,11 +14,11 @@ from rallyflow.physics.simulation import Simulation, find_loads, replay
 from rallyflow.physics.window_problem import Solution, Window, WindowResult
 
 HOPELESS_M = 0.12
-"""Metres of error in the centre of mass after which the motion has failed, and no later window is worth patience."""
+"""Metres of error in the centre of mass after which a motion has failed, and its later windows are given up sooner."""
 
 
 class MotionSearch:
-    """A motion's windows in order: `window` is the next to search, and `keep` takes the solution found for it."""
+    """The search of one motion: `window` is its next window, and `keep` takes the solution found for that."""
 
     def __init__(self, reference: Reference, settings: PhysicsSettings, seed: int, checkpoints: Path | None) -> None:
         preset = for_feet(for_pace(preset_of(settings), reference.pace_m_s), "left_toe" in reference.source_joints)
@@ -43,12 +43,12 @@ class MotionSearch:
         return self._seed, len(self._results)
 
     def keep(self, solution: Solution) -> None:
-        """Perform the first part of `window` under a solution, and go on to the next window."""
+        """Simulate the kept part of the current window under a solution, and go on to the next window."""
         self._finish_window(solution)
         self._open_window()
 
     def simulation(self) -> Simulation:
-        """What the humanoid did in all of the windows, once none is left."""
+        """The whole motion's simulation, joined from its windows once all are finished."""
         humanoid, results = self._humanoid, self._results
         states = np.vstack([results[0].states[0], *(result.states[1:] for result in results)])
         controls = np.vstack([result.controls for result in results])
@@ -58,7 +58,7 @@ class MotionSearch:
         return replay(self._reference, humanoid.model, states, controls, attempts, self._seed, steps, self._simulator)
 
     def _open_window(self) -> None:
-        """Set up the next window that is worth a search. A fallen body has lost PSD, and its way up takes longest."""
+        """Set up the next window to search. After a fall, which ends PSD, the rest are simulated with no search."""
         while self.windows_left:
             span = self._spans[len(self._results)]
             self.window = Window(self._humanoid, span.start, span.stop, self._state, self._warm_start)

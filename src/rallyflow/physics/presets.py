@@ -10,7 +10,7 @@ from rallyflow.physics.settings import PhysicsSettings
 STEP_CPU_S = 25e-6
 """CPU seconds of one simulation step with its share of the search, as measured on one core of an AMD EPYC."""
 LQR_ROLLOUTS = 10
-"""An iteration of LQR takes as long as this many candidates of CMA-ES."""
+"""The CPU time of one iteration of LQR, in rollouts of its window."""
 SPRINT_M_S = 5.0
 """The speed in m/s from which a run is a sprint, in which a foot is down for only three or four frames."""
 GUESSED_TOE_SHARE = 0.05
@@ -21,7 +21,7 @@ PAPER_MEDIAN_FRAMES = 15
 
 @dataclass(frozen=True)
 class Servo:
-    """The step of the simulation, and the damping and contacts that suit it."""
+    """The simulation's time step, with the servos' damping and the floor's softness that suit it."""
 
     step_s: float
     damping_s: float
@@ -47,13 +47,13 @@ class Weights:
     acceleration: float
     feet: float
     soles: float = 0
-    """The weight on the squared distance of heels and toes from where the reference has them under its mass."""
+    """The loss weight on the squared error of the heels' and toes' positions, relative to the centre of mass."""
     toe_share: float = 0.5
-    """The toes' share of the soles' weight along the floor. The heels have the rest."""
+    """The toes' share of the loss weight on the soles' horizontal error. The heels have the rest."""
     balance: float = 0
-    """The weight on the squared error of the capture point at a window's end, which the next window must catch."""
+    """The loss weight on the squared error of the capture point at a window's end, so that the next starts balanced."""
     effort: float = 0
-    """The weight on the squared offsets of the servos' targets."""
+    """The loss weight on the squared offsets of the servos' targets."""
 
 
 @dataclass(frozen=True)
@@ -63,11 +63,11 @@ class Preset:
     servo: Servo
     weights: Weights
     horizon_frames: int
-    """The number of frames that one window simulates ahead."""
+    """The number of frames that one window of the search simulates ahead."""
     stride_frames: float
     """The number of a window's frames that are kept, after which the next window starts."""
     searched: tuple[str, ...]
-    """The degrees of freedom whose targets the search moves."""
+    """The names of the degrees of freedom whose servo targets the search moves."""
     max_offset: float
     """The most radians by which the search may move a servo's target."""
     iterations: int
@@ -76,7 +76,7 @@ class Preset:
     """Whether to add to the paper's method: grounded targets, feedforward torques and the last window's offsets as a
     first guess, smoothed losses, and iterative LQR in place of CMA-ES."""
     population: int = 100
-    """Candidates in one generation of CMA-ES."""
+    """The number of candidates in one generation of CMA-ES."""
 
 
 class WindowSpan(NamedTuple):
@@ -125,7 +125,7 @@ FAST = Preset(
 
 
 def preset_of(settings: PhysicsSettings) -> Preset:
-    """The preset that the settings name, with their overrides."""
+    """The search's preset that the settings name, with their overrides of its iterations and population."""
     preset = {"fast": FAST, "paper": PAPER}[settings.preset]
     return replace(
         preset, iterations=settings.iterations or preset.iterations, population=settings.population or preset.population
@@ -133,7 +133,7 @@ def preset_of(settings: PhysicsSettings) -> Preset:
 
 
 def for_pace(preset: Preset, pace_m_s: float) -> Preset:
-    """The preset for a body that travels at this speed.
+    """The search's preset, adjusted for a body that travels at this speed in m/s.
 
     A sprinter lands four times a second, and each landing multiplies an error, so its windows are shorter. Its limbs
     are too blurred at 25 fps to be followed closely, so its centre of mass counts for more.
@@ -145,7 +145,7 @@ def for_pace(preset: Preset, pace_m_s: float) -> Preset:
 
 
 def for_feet(preset: Preset, has_toes: bool) -> Preset:
-    """The preset for a skeleton with or without toes. Without, which way a foot points is left to the search."""
+    """The search's preset, adjusted for a skeleton with no toe joints: the search then finds each foot's heading."""
     if has_toes or not preset.accelerated:
         return preset
     searched = tuple(name for name in DOF_NAMES if name in preset.searched or name.endswith("ankle_z"))
@@ -153,7 +153,7 @@ def for_feet(preset: Preset, has_toes: bool) -> Preset:
 
 
 def cleaning_for(settings: PhysicsSettings, cleaning: CleaningSettings | None = None) -> CleaningSettings:
-    """The cleaning that goes with a preset: `paper` has the paper's filter, unless the user has set another."""
+    """The cleaning settings for a preset: `paper` has the paper's median filter, unless the user has set another."""
     cleaning = cleaning or CleaningSettings()
     is_papers = settings.preset == "paper" and "median_frames" not in cleaning.model_fields_set
     return CleaningSettings(median_frames=PAPER_MEDIAN_FRAMES) if is_papers else cleaning

@@ -1,4 +1,4 @@
-"""A motion as the humanoid would perform it if physics did not apply."""
+"""The reference: a motion retargeted to the humanoid, as the kinematic trajectory that the simulation is to follow."""
 
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -12,7 +12,7 @@ from rallyflow.physics.body import POINTS, Body
 
 @dataclass(frozen=True)
 class Reference:
-    """What the humanoid is to follow. The floor is still and at zero, and the body starts over the origin, facing X."""
+    """The motion that the humanoid is to follow. It starts over the origin, facing X, on a still floor at zero."""
 
     body: Body
     qpos: np.ndarray
@@ -33,25 +33,25 @@ class Reference:
     belt: np.ndarray
     """(3,) the velocity in m/s of a treadmill's belt in the source's axes; zero where the floor is still."""
     to_source: np.ndarray
-    """(3, 4): the affine map back to the coordinates of the source motion, but for the belt's travel."""
+    """(3, 4) the affine map from the simulation's coordinates to the source motion's, less any treadmill's travel."""
     source_joints: tuple[str, ...]
     source: np.ndarray
-    """(frames, joints, 3): the motion that was retargeted, in its own coordinates."""
+    """(frames, joints, 3) the joint positions in metres of the motion that was retargeted, in its own coordinates."""
     fps: float
     start_s: float
-    """The time of the first frame on the source's clock."""
+    """The time in seconds of the first frame, on the source's clock."""
 
     def __len__(self) -> int:
         return len(self.qpos)
 
     @property
     def floor_m(self) -> float:
-        """The Z of the floor in the source motion."""
+        """The Z of the floor in the source motion, in metres."""
         return float(self.to_source[2, 3])
 
     @property
     def pace_m_s(self) -> float:
-        """The speed over the floor that the centre of mass exceeds for a quarter of the time."""
+        """The speed in m/s over the floor that the centre of mass exceeds for a quarter of the time."""
         return float(np.quantile(np.linalg.norm(np.diff(self.com[:, :2], axis=0), axis=1), 0.75) * self.fps)
 
     @property

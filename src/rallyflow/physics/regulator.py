@@ -1,4 +1,4 @@
-"""The linear-quadratic regulator: the best change to a chain of controls, whose effects are all linear."""
+"""The linear-quadratic regulator (LQR): the best change to a sequence of controls, under linear dynamics."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,27 +6,27 @@ from typing import NamedTuple
 import numpy as np
 
 HELD = 1e6
-"""The damping that keeps a control where it is."""
+"""The damping given to a control that is at its limit: so large that the regulator leaves it there."""
 
 
 class Policy(NamedTuple):
-    """How to change the controls of each stage: by `steps`, and by `gains` times the change of its first state."""
+    """An LQR policy: each stage's controls change by `steps`, and by `gains` times the change of its first state."""
 
     steps: np.ndarray
     """(stages, controls) the feedforward change to each stage's controls."""
     gains: np.ndarray
     """(stages, controls, state) the feedback gains of each stage."""
     start: np.ndarray
-    """(state,) the change to the first stage's first state."""
+    """(state,) the policy's change to the initial state."""
     saving: float
-    """By how much the linear model expects the cost to fall."""
+    """The fall in cost that the linear model predicts under the policy."""
 
 
 class Regulator:
-    """A sum of squared residuals over stages, each of which takes a state and controls to the next state."""
+    """An LQR problem: squared residuals summed over stages, each of which takes a state and controls to the next."""
 
     def __init__(self, dynamics: np.ndarray, jacobians: np.ndarray, residuals: np.ndarray) -> None:
-        """Set up the problem. `dynamics` and `jacobians` are the derivatives of each stage's last state and residuals.
+        """Set up the LQR problem. `dynamics` and `jacobians` are the derivatives of each stage's end and residuals.
 
         Both are by its first state and then its controls.
         """

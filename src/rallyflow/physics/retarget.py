@@ -74,7 +74,7 @@ def retarget(motion: Motion, ground: Ground, settings: PhysicsSettings) -> Refer
 
 
 def _qpos(root: np.ndarray, orientations: Orientations) -> np.ndarray:
-    """(frames, 43): MuJoCo's joint coordinates."""
+    """(frames, 43) MuJoCo's joint coordinates, from the root's path and the segments' orientations."""
     columns = [root, orientations["pelvis"].as_quat(scalar_first=True)]
     for joint in JOINTS:
         local = (orientations[joint.parent] * neutral(joint)).inv() * orientations[joint.name]

@@ -1,4 +1,4 @@
-"""A verdict from the checks alone. It needs no simulator, and `assessment` adds the simulation to it."""
+"""A motion's plausibility verdict from the checks alone. It needs no simulator; `assessment` adds the simulation."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -16,22 +16,22 @@ from rallyflow.physics.verdicts import IMPLAUSIBLE, OUTSIDE, PLAUSIBLE, UNCERTAI
 from rallyflow.physics.vigour import vigour
 
 VERDICTS = {Grade.FAULT: IMPLAUSIBLE, Grade.OUTSIDE: OUTSIDE, Grade.DOUBT: UNCERTAIN}
-"""The verdict for the grade of the gravest finding."""
+"""A motion's verdict by the grade of its most serious finding."""
 MOST_REASONS = 2
-"""The most findings in a reason. One fault often shows in two ways, as feet that are pushed down stretch the shins."""
+"""The most findings that a verdict's reason names. One fault often shows in two ways, as sunk feet stretch shins."""
 UNJUDGED = {PLANTED_FEET: "sliding", ON_THE_FLOOR: "its height above the floor", BALANCED: "a steady lean"}
-"""What cannot be judged of a motion that was fitted under each assumption."""
+"""For each assumption of a fit to one camera, the words for what cannot then be judged of the motion."""
 
 
 def screen(source: Motion, ground: Ground) -> dict[str, Any]:
-    """The content of metrics.json under the preset `checks`, for a motion that has not been cleaned."""
+    """An uncleaned motion's verdict and measures by the checks alone, for metrics.json under the preset `checks`."""
     clean = clean_motion(source, CleaningSettings())
     scores = {"frames": len(clean), "preset": "checks", "vigour": float(vigour(mass_centre(clean)).mean())}
     return judge(source, ground, inspect_motion(source, ground), scores, "No check finds a fault")
 
 
 def judge(source: Motion, ground: Ground, inspection: Inspection, scores: dict[str, Any], sound: str) -> dict[str, Any]:
-    """The verdict of an inspection, with these scores and the checks' measures. `sound` opens a plausible reason."""
+    """A motion's verdict, reason, `scores` and measures, for metrics.json. `sound` opens a plausible one's reason."""
     findings, belt_m_s = inspection.findings, float(length(ground.belt))
     verdict, deciding = decide(findings)
     reason = sentence(*deciding) if deciding else "; ".join([sound, *(note.clause for note in findings)])
@@ -53,7 +53,7 @@ def judge(source: Motion, ground: Ground, inspection: Inspection, scores: dict[s
 
 
 def decide(findings: list[Finding]) -> tuple[str, list[Finding]]:
-    """The verdict, and the findings that are its reason."""
+    """The verdict that a motion's findings lead to, and those of them that are its reason."""
     for grade, verdict in VERDICTS.items():
         if graded := [finding for finding in findings if finding.grade is grade]:
             kinds = dict.fromkeys(finding.kind for finding in graded)

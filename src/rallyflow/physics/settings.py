@@ -1,4 +1,4 @@
-"""What a user can set of the simulation."""
+"""The user's settings for the physics simulation."""
 
 from typing import Literal, Self
 

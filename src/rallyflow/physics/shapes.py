@@ -19,7 +19,7 @@ TOE_SHARE = 0.1
 
 
 class Capsule(NamedTuple):
-    """The shape of a limb's segment."""
+    """The capsule that is the collision shape of a limb's segment."""
 
     part: str
     end: str
@@ -49,7 +49,7 @@ CAPSULES = {
 
 
 def shapes_of(name: str, body: Body) -> str:
-    """The MJCF of the geoms that this joint moves. Their sizes are the paper's, scaled by the length of the leg."""
+    """The MJCF of the geoms that a joint moves. Their sizes are the paper's, scaled by the length of the leg."""
     size = body.leg_m / PAPER_LEG_M
     padding = dict(zip(SEGMENTS, body.padding_m, strict=True))
     if body.is_papers and name in TRUNK:

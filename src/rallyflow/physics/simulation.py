@@ -1,4 +1,4 @@
-"""What the humanoid did: its poses, its contacts with the floor, and whether those were under its weight."""
+"""The result of a simulation: the humanoid's poses, the floor's forces on it, and its balance in each frame."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
@@ -17,12 +17,12 @@ from rallyflow.physics.reference import Reference
 from rallyflow.skeletons.joints import SIDES
 
 BEARERS = (*SIDES, "other")
-"""What the floor pushes on: the left foot, the right foot, and all other parts together."""
+"""The parts for which the floor's force is summed: the left foot, the right foot, and all other parts together."""
 
 
 @dataclass(frozen=True)
 class Simulation:
-    """What the humanoid did, in the reference's coordinates. Arrays have a row for each frame, unless they say not."""
+    """The humanoid's simulated motion and forces, in the reference's coordinates. Most arrays have a row per frame."""
 
     qpos: np.ndarray
     """(frames, 43) the simulated body's joint coordinates, as in `Reference.qpos`."""
@@ -39,19 +39,19 @@ class Simulation:
     fallen: np.ndarray
     """(frames,): the name of a part, neither foot nor support, that touches the floor before the next frame."""
     controls: np.ndarray
-    """(steps, motors): the motors' targets at every step."""
+    """(steps, motors) the servos' targets at every simulation step: radians, or metres for a hand."""
     attempts: np.ndarray
     """(frames,): 1 where a frame's window was searched, and 0 where it was not, as the body had fallen."""
     motion: Motion
     """The simulated body's points as a motion, in the coordinates of the source motion."""
     seed: int
     steps: int
-    """How many steps the search simulated. An evaluation of the inverse dynamics counts as one."""
+    """The number of time steps that the search simulated. An evaluation of the inverse dynamics counts as one."""
     simulator: str
-    """What rolled out the search's candidates: `mujoco` or `warp`. The motion that is kept is always MuJoCo's."""
+    """The simulator of the search's candidates: `mujoco` or `warp`. The motion that is kept is always MuJoCo's."""
 
     def save(self, path: Path) -> None:
-        """Write an .npz file that is also a motion file, which a sheet can name."""
+        """Write the simulation as an .npz file. It is also a motion file, which motions.tsv can name."""
         arrays: dict[str, Any] = {name: value for name, value in vars(self).items() if name != "motion"}
         np.savez(path, **arrays | self.motion.arrays())
 
@@ -65,17 +65,17 @@ class Simulation:
 
 @dataclass(frozen=True)
 class Loads:
-    """How the body meets the floor at one step."""
+    """The body's contacts with the floor, and the floor's forces, at one simulation step."""
 
     points: np.ndarray
     """(contacts, 2) where on the floor the contacts are, in metres."""
     forces: np.ndarray
-    """(3, 3) newtons: the floor's force on each of `BEARERS`."""
+    """(3, 3) the floor's force in newtons on the left foot, the right foot, and all other parts together."""
     touching: np.ndarray
     """(segments,): which of `SEGMENTS`, other than the feet, are on the floor."""
 
     def fallen(self, supports: np.ndarray) -> str:
-        """A part on the floor that is neither a foot nor among the (segments,) `supports`, or no text."""
+        """The name of a part on the floor that is neither a foot nor among the (segments,) `supports`; else empty."""
         return next(compress(SEGMENTS, self.touching & ~supports), "")
 
 
@@ -89,7 +89,7 @@ def replay(
     steps: int,
     simulator: str,
 ) -> Simulation:
-    """The simulation that goes through `states`: the first one, then that after each of the controls."""
+    """The `Simulation`, with forces and balance, of the body's `states`: the first, then that after each control."""
     steps_per_frame = len(controls) // (len(reference) - 1)
     qpos = states[::steps_per_frame, 1 : 1 + model.nq]
     kinematics = forward_kinematics(model, qpos)
@@ -122,7 +122,7 @@ def replay(
 
 
 def find_loads(model: mujoco.MjModel, states: np.ndarray, controls: np.ndarray) -> Iterator[Loads]:
-    """The loads that MuJoCo finds in each state."""
+    """The floor's contacts and forces in each of the body's states, by MuJoCo's forward dynamics."""
     data = mujoco.MjData(model)
     shapes = np.array([-1 if segment in FEET else model.geom(segment).id for segment in SEGMENTS])
     bodies = [model.body(body).name for body in range(model.nbody)]

@@ -13,7 +13,7 @@ MOST_WORLDS = 12_800
 
 
 def choose_simulator(settings: PhysicsSettings, device: Device, motions: int) -> str:
-    """The simulator for so many motions. `auto` is Warp for `paper`, where it is installed and they gain from a GPU."""
+    """The name of the simulator for a number of motions. `auto` is Warp under `paper`, if they gain from a GPU."""
     if settings.simulator != "auto":
         return settings.simulator
     gains = settings.preset == "paper" and motions * preset_of(settings).population >= LEAST_WORLDS

@@ -19,18 +19,18 @@ OR_ON_THE_CPU = "or set physics.simulator to mujoco, which makes all the simulat
 
 
 class Simulator(Protocol):
-    """Rolls out the candidates of several windows together, each from its window's first state."""
+    """A simulator that rolls out the candidates of several windows together, each from its window's first state."""
 
     def roll_out(self, coefficients: np.ndarray) -> list[Rollouts]:
         """Each window's rollouts, for (windows, candidates, knots, searched) spline coefficients of the offsets."""
 
 
 SimulatorFactory = Callable[[Sequence[Window], Sequence[np.ndarray]], Simulator]
-"""Makes a simulator for windows whose bodies have the same joints, given each one's (steps, knots) spline basis."""
+"""A function that makes a simulator, from windows whose bodies have the same joints and their (steps, knots) bases."""
 
 
 def simulator_factory(settings: PhysicsSettings, threads: int, device: Device) -> SimulatorFactory:
-    """What makes the simulator that the settings name. An `auto` that is still undecided is MuJoCo."""
+    """A function that makes the simulator that the settings name. An `auto` that is still undecided is MuJoCo."""
     if settings.simulator != "warp":
         return partial(MujocoSimulator, threads=threads)
     if not is_warp_installed():
@@ -41,7 +41,7 @@ def simulator_factory(settings: PhysicsSettings, threads: int, device: Device) -
 
 
 class MujocoSimulator:
-    """MuJoCo on the CPU's threads, one window after the other."""
+    """The simulator that rolls out candidates by MuJoCo on the CPU's threads, one window after the other."""
 
     def __init__(self, windows: Sequence[Window], bases: Sequence[np.ndarray], threads: int) -> None:
         self._windows, self._bases = windows, bases

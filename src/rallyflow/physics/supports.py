@@ -12,15 +12,15 @@ from rallyflow.physics.shapes import HAND_RADIUS_M
 from rallyflow.skeletons.joints import SIDES
 
 DOWN_M = 0.07
-"""Metres from the floor within which the flesh of a joint other than a foot's is down."""
+"""The height in metres under which the underside of a joint, other than a foot's, counts as on the floor."""
 HAND_DOWN_M = HAND_RADIUS_M + HAND_M + 0.04
 """The height in metres under which a wrist may have its fingertips on the floor."""
 HAND_PLANTED_M_S = (0.3, 0.9)
 """The speeds of a wrist in m/s under which its hand reaches for the floor, and over which it does not at all."""
 NEAR_M = 0.2
-"""Metres from the floor within which any part may touch it, while a joint other than a foot's is down."""
+"""The height in metres under which a part may touch the floor with no fall, while more than the feet are down."""
 LEEWAY_S = 0.24
-"""Seconds by which a simulated part may be down earlier or later than the reference's."""
+"""Seconds by which a simulated part may touch the floor earlier or later than the reference's."""
 RESTING_M = 0.05
 """Metres from the floor within which a shape that stays there is taken to rest on it."""
 MIN_RESTING_FRAMES = 5

@@ -19,7 +19,7 @@ from rallyflow.physics.simulators import simulator_factory
 from rallyflow.progress import progress
 
 ANNOUNCED_CPU_S = 300
-"""A search that may take more CPU seconds than this says so before it starts, as `paper` on the CPU always does."""
+"""The expected CPU seconds above which a search prints its cost before it starts. `paper` on the CPU always does."""
 
 
 def optimise(
@@ -46,7 +46,7 @@ def optimise_together(
     checkpoints: Sequence[Path | None],
     device: Device,
 ) -> list[Simulation]:
-    """The simulation of each reference, as `optimise` gives it. Under `paper` their windows are searched in step."""
+    """The simulation of each reference, as `optimise` gives it. Under `paper` their windows are searched together."""
     _announce_cost(sum(map(len, references)), settings, threads)
     # Threaded BLAS would round differently for each count of threads, and spin on the cores that MuJoCo needs.
     with threadpool_limits(1, user_api="blas"):
@@ -59,7 +59,7 @@ def optimise_together(
 
 
 def _rounds(searches: Sequence[MotionSearch], most: int) -> list[list[MotionSearch]]:
-    """The searches that advance by a window in each round: at most `most`, of bodies with the same joints.
+    """For each round, the motions whose next windows are searched together: at most `most`, with the same joints.
 
     Those with the most windows left come first, so that the last rounds are as full as they can be.
     """
@@ -71,7 +71,7 @@ def _rounds(searches: Sequence[MotionSearch], most: int) -> list[list[MotionSear
 
 
 def _search_windows(searches: Sequence[MotionSearch], settings: PhysicsSettings, threads: int, device: Device) -> None:
-    """Search the next window of each motion, and keep what is found."""
+    """Search the next window of each motion, and keep its solution."""
     if settings.preset == "paper":
         from rallyflow.physics.evolution import evolve  # cma takes a second to import.
 

@@ -1,4 +1,4 @@
-"""The four verdicts. They stand alone so that the tables and the command line need not import the simulator."""
+"""The four verdicts on a motion's plausibility, in a module that can be imported without the simulator."""
 
 PLAUSIBLE = "plausible"
 IMPLAUSIBLE = "implausible"
@@ -10,4 +10,4 @@ SHARES = {
     UNCERTAIN: "uncertain_pct",
     OUTSIDE: "outside_pct",
 }
-"""For each verdict, the column that has its percentage of a method's motions."""
+"""For each verdict, the name of the column that has its percentage of a method's motions."""

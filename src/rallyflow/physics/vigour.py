@@ -10,11 +10,11 @@ from rallyflow.motion.settings import FPS
 from rallyflow.tennis import GRAVITY
 
 STRETCH_S = 1.0
-"""Seconds over which error and vigour are averaged, so that a long motion hides no bad second."""
+"""Seconds over which a simulation's error and a motion's vigour are averaged, so that a long motion hides no fault."""
 CALM_ERROR_M = 0.01
 """Metres by which the simulated centre of mass is off in the worst second of a calm, real motion."""
 ERROR_PER_VIGOUR_M = 0.06
-"""Metres by which the simulated centre of mass is further off in real motion, for each g of vigour."""
+"""Metres by which the simulated centre of mass's usual error grows, for each g of a real motion's RMS acceleration."""
 
 
 def vigour(com: np.ndarray) -> np.ndarray:

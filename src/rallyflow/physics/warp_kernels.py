@@ -71,7 +71,7 @@ def drive_servos(
 
 @wp.kernel
 def record(step: wp.array1d[int], every: int, values: wp.array2d[float], history: wp.array3d[float]) -> None:
-    """Copy each world's values into its history, at every so many steps."""
+    """Copy each simulated world's values into its history, once in `every` steps."""
     world, column = wp.tid()
     if step[0] % every == 0:
         history[world, step[0] // every, column] = values[world, column]
@@ -79,5 +79,5 @@ def record(step: wp.array1d[int], every: int, values: wp.array2d[float], history
 
 @wp.kernel
 def count_step(step: wp.array1d[int]) -> None:
-    """Advance the number of the step, which lies on the device so that one captured graph serves every step."""
+    """Add one to the step counter, which lies on the device so that one captured graph serves every step."""
     step[0] += 1

@@ -29,7 +29,7 @@ ROWS_PER_CONTACT = 4
 
 
 class WarpSimulator:
-    """MuJoCo Warp, with a world for each candidate of each window. Splines go to the device, and frames come back."""
+    """The simulator that rolls out candidates by MuJoCo Warp, with a world for each candidate of each window."""
 
     def __init__(self, windows: Sequence[Window], bases: Sequence[np.ndarray], device: Device) -> None:
         humanoids, self._lengths = [window.humanoid for window in windows], list(map(len, bases))
@@ -70,7 +70,7 @@ class WarpSimulator:
         ]
 
     def _recorded(self) -> list[tuple[wp.array, int]]:
-        """The source of each field of `Rollouts`, and the steps from one of its records to the next."""
+        """For each field of `Rollouts`, the Warp array that it is copied from, and the steps between two copies."""
         data, every = self._data, self._every
         return [(data.qpos, every), (data.qvel, every), (data.sensordata, every), (data.sensordata[:, -2:], 1)]
 
@@ -88,7 +88,7 @@ class WarpSimulator:
 
 
 def _warp_device(device: Device) -> str:
-    """Warp's name for the device. Its CPU is taken only on request, as MuJoCo is many times as fast there."""
+    """Warp's name for a device. The CPU is taken only on request, as MuJoCo is many times as fast there."""
     wp.config.log_level = wp.LOG_WARNING
     if device != "cpu" and not wp.is_cuda_available():
         raise InputError(f"MuJoCo Warp finds no GPU. Run on a machine with an NVIDIA card, {OR_ON_THE_CPU}")
@@ -103,7 +103,7 @@ def _put_bodies(humanoids: Sequence[Humanoid], worlds: int) -> tuple[mjw.Model, 
     for name in BODY_FIELDS:
         field = getattr(model, name)
         field.assign(np.array([getattr(body, name) for body in bodies], np.float32).reshape(field.numpy().shape))
-    # The solver's few iterations are meant. Warp would print a line for each world that uses them up.
+    # The solver has few iterations on purpose. Warp would print a line for each world that uses them up.
     model.opt.warn_overflow = 0
     contacts = round(CONTACTS_PER_SHAPE * bodies[0].npair)
     rows = ROWS_PER_CONTACT * contacts + bodies[0].njnt

@@ -12,24 +12,24 @@ from rallyflow.physics.losses import Trajectory, counted_contacts, faded_contact
 WARM_START_DECAY_S = 0.15
 """The time constant in seconds with which the previous window's offsets die away past its end."""
 MAX_RESIDUAL = 1e3
-"""The size to which residuals are clipped. Only a candidate that diverged has more."""
+"""The absolute value to which the losses' residuals are clipped. Only a candidate that diverged has more."""
 
 
 class Rollouts(NamedTuple):
-    """What a simulator reports of a window's candidates, in single precision. Its frames include the window's first."""
+    """The simulated frames of a window's candidates, in single precision, from the window's first frame on."""
 
     qpos: np.ndarray
     """(candidates, frames, nq) the model's joint coordinates in each frame."""
     qvel: np.ndarray
     """(candidates, frames, nv) the model's joint velocities in each frame."""
     sensors: np.ndarray
-    """(candidates, frames, values) the model's sensors in each frame, which `build_model` lists."""
+    """(candidates, frames, values) the readings in each frame of the sensors that `build_model` lists."""
     foot_heights: np.ndarray
     """(candidates, steps, 2) the last two sensors at every step: for hard soles, each one's metres from the floor."""
 
 
 class Solution(NamedTuple):
-    """What a search found for a window."""
+    """The result of a window's search: its starting state, and the offsets to the servos' targets."""
 
     state: np.ndarray
     """The body's state as the window starts. Only the search of a motion's first window may change it."""
@@ -39,18 +39,18 @@ class Solution(NamedTuple):
 
 @dataclass(frozen=True)
 class WindowResult:
-    """The part of a searched window that is kept."""
+    """The controls and states of the part of a searched window that is kept, and the next window's warm start."""
 
     controls: np.ndarray
     """(steps, motors) the servos' target angles at each step, in radians."""
     states: np.ndarray
     """(steps + 1, state) the body's time, qpos and qvel before the first step, and after each."""
     warm_start: np.ndarray
-    """(steps, 28): the offsets found for the rest of the window, from which the next one starts."""
+    """(steps, 28) the servos' offsets in radians for the rest of the window, which are the next one's first guess."""
     steps: int
     """The number of steps that were simulated in the search of the window."""
     attempts: int
-    """1 if the window was searched, and 0 if the body had fallen."""
+    """The number of searches of the window: 1, or 0 if the body had already fallen."""
 
 
 class Window:
@@ -87,7 +87,7 @@ class Window:
         return Rollouts(qpos, qvel, sensors[:, ::every].astype(np.float32), sensors[..., -2:].astype(np.float32))
 
     def trajectory(self, rollouts: Rollouts) -> Trajectory:
-        """What the losses compare with the reference, for each candidate's rollout."""
+        """The candidates' rollouts as the `Trajectory` that the losses compare with the reference."""
         com, soles, _ = np.split(rollouts.sensors, [3, 3 + 3 * len(SOLE_POINTS)], axis=-1)
         soles = soles.reshape(len(soles), -1, len(SOLE_POINTS), 3)
         is_cushioned, every = self.humanoid.preset.servo.cushion_m > 0, self.humanoid.steps_per_frame

@@ -29,25 +29,25 @@ UNFINISHED = RESULTS / ".unfinished"
 STARTED = STATE / "started"
 """The folder with a file for each task that this call has started and not finished. That of a failed one says why."""
 LATEST_CALL = STATE / "latest_call"
-"""The file with the latest call's token. A job that outlived a killed call must change nothing once another begins."""
+"""The file that identifies the latest call of the workflow, so that a job that outlived a killed call can stop."""
 CALL = "RALLYFLOW_CALL"
-"""An environment variable: the name of the call's folder in `set_aside/`, and after a space its process."""
+"""The environment variable that identifies this call of the workflow: its folder in `set_aside/`, and its process."""
 FORCED = "RALLYFLOW_FORCED"
-"""An environment variable: a JSON list of the rules and files that the user has forced, with * for all."""
+"""The environment variable with a JSON list of the rules and files that the user has forced, with * for all."""
 WATCHED = "RALLYFLOW_WATCHED"
-"""An environment variable. Where it is set, a job notes its progress for `rallyflow run`, and draws no bar."""
+"""The environment variable that makes a job write its progress to a file for `rallyflow run`, and draw no bar."""
 
 
 class Job:
-    """One task of a job, as its script sees it."""
+    """One task of a Snakemake job, as its script sees it: its inputs, outputs, params and threads."""
 
     def __init__(self, task: Task, threads: int, files: Snapshot) -> None:
         self.params = SimpleNamespace(**task.params)
         self.threads = min(threads, os.cpu_count() or 1)
-        """The threads to use. `--cores 16` on a laptop must not start more busy threads than it has cores."""
+        """The number of threads that the script may use: the rule's, but no more than the machine has cores."""
         self._task, self._files, self._recipe = task, files, files.recipe(task)
         self.scratch = UNFINISHED / f"{task.id}-{self._recipe.key}"
-        """A folder that outlasts a kill, for work to resume from. Only a task with the same recipe finds it again."""
+        """The task's folder for checkpoints. It outlasts a kill, for a task with the same inputs, params and code."""
         self.scratch.mkdir(parents=True, exist_ok=True)
         self._drafts = Path(tempfile.mkdtemp(prefix="drafts-", dir=self.scratch))
 
@@ -65,11 +65,11 @@ class Job:
         return [Path(file) for file in self._task.inputs.get(name, [])]
 
     def output(self, name: str) -> Path:
-        """Where to write this output. It is moved into place when the whole job has succeeded."""
+        """The temporary path at which to write a named output. It is moved into place when the whole job succeeds."""
         return self._drafts / Path(self._task.outputs[name]).name
 
     def _make(self, main: Callable[["Job"], None]) -> list[warnings.WarningMessage]:
-        """Draft the results with their records, and give the warnings."""
+        """Run the script's `main`, write a provenance record beside each draft output, and return the warnings."""
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", RallyflowWarning)
             main(self)
@@ -83,7 +83,7 @@ class Job:
         return caught
 
     def _find(self, set_aside: SetAside) -> bool:
-        """Draft the results as copies of any that have this recipe, and say whether all were found."""
+        """Copy earlier results of the same inputs, params and code as the drafts, and say whether all were found."""
         for draft in map(self.output, self._task.outputs):
             places = [*self.scratch.glob(f"*/{draft.name}"), *set_aside.places_of(self._recipe.key, draft.name)]
             if not any(self._copy(place, draft) for place in places):
@@ -99,7 +99,7 @@ class Job:
         return False
 
     def _commit(self, set_aside: SetAside) -> None:
-        """Move the drafts into place; a costly one as a copy, as the job may yet fail.
+        """Move the task's draft outputs into `results/`; a costly one as a copy, as the job may yet fail.
 
         An old result is set aside if it was edited, or if it was costly and has another recipe.
         """
@@ -170,7 +170,7 @@ def run(main: Callable[[Job], None], snakemake: Any, prepare: Callable[[list[Job
 
 
 def _attempt(step: Callable[[Task], None], task: Task, log: Path) -> bool:
-    """Take one step of a task. If it fails, say why in a sentence, also where the call looks for it."""
+    """Run one step of a task, and say if it succeeded. A failure's reason goes to stderr, the log and `STARTED`."""
     _stop_if_superseded()
     try:
         STARTED.mkdir(parents=True, exist_ok=True)
@@ -208,7 +208,7 @@ def failure_of(task: Task) -> str | None:
 
 
 def read_progress() -> dict[str, float]:
-    """By the id of a job's first task, the share of its work that it has said is done."""
+    """The share of its work that each running job has reported as done, by the id of its first task."""
     shares = {}
     for path in STARTED.glob("*.progress"):
         with suppress(OSError, ValueError):

@@ -18,7 +18,7 @@ from rallyflow.study.study import Study, Wildcards, as_input
 BATCH = 128
 """About the most motions in one job of a stage that takes hundredths of a second for each. A job starts in a second."""
 SCREENED_BATCH = 1024
-"""About the most motions in one job under the preset `checks`, of whose time starting jobs would else be half."""
+"""About the most motions in one job under the preset `checks`. With fewer, half the time would go on starting jobs."""
 LONG_BATCH = 32
 """About the most motions in one job of a stage that takes seconds for each."""
 LONG_JOBS = 16
@@ -28,7 +28,7 @@ WARP_MB = 3000
 STRATEGY_MB = 50
 """Megabytes of the host's memory for each motion that is searched in step, mostly for its CMA-ES."""
 GPU_CORES = 10
-"""The fewest CPU cores that a GPU is expected to match, by which a job on one asks a cluster for less time."""
+"""The fewest CPU cores whose speed a GPU is expected to match. A GPU job's requested run time is divided by this."""
 
 
 class Motions:
@@ -38,7 +38,7 @@ class Motions:
         self.study, self.rows, self.simulator = study, study.sheets.motions, simulator
 
     def batches(self, source: str | None = None, *, is_long: bool = False) -> dict[str, list[Wildcards]]:
-        """A stage's batches by their keys: of all the motions, or of those whose input is in the column `source`.
+        """A stage's batches of motions, by their keys: of all, or of those whose input is in the column `source`.
 
         A motion's batch follows from its id, so that a row that is added or moved disturbs no other batch. One that is
         taken from a clip is alone, as it waits for the video.
@@ -50,12 +50,12 @@ class Motions:
 
     @property
     def screened_batches(self) -> dict[str, list[Wildcards]]:
-        """The batches of a stage that runs under the preset `checks` alone."""
+        """The batches of motions, by their keys, for a stage that runs only under the preset `checks`."""
         return {} if outputs.is_simulated(self.study) else self._batches(None, SCREENED_BATCH)
 
     @property
     def search_batches(self) -> dict[str, list[Wildcards]]:
-        """The batches of the search. Each of Warp's fills a GPU; under `paper` on the CPU each motion is alone."""
+        """The batches of motions for `simulate`. Each of Warp's fills a GPU; under `paper` on the CPU each is alone."""
         if self.simulator == "warp":
             return self._batches(None, motions_in_step(self.search_settings))
         if self.study.config.physics.preset == "paper":
@@ -74,28 +74,28 @@ class Motions:
         return batches
 
     def of_clip(self, output: Output) -> Callable[[Wildcards], str]:
-        """An input: this file of the clip that the motion is taken from."""
+        """An input function that gives the file `output` of the clip that a motion is taken from."""
         return lambda wildcards: output.format(clip=self.rows[wildcards["motion"]].clip)
 
     def of_truth(self, output: Output) -> Callable[[Wildcards], list[str]]:
-        """An input: this file of the motion's ground truth, if it has one."""
+        """An input function that gives the file `output` of a motion's ground truth, if it has one."""
         return lambda wildcards: [output.format(motion=truth.motion) for truth in self._truth(wildcards)]
 
     def cameras(self, wildcards: Wildcards) -> list[str]:
-        """An input: the camera file for errors in pixels, of the motion or its ground truth. It needs a truth."""
+        """The camera file for a motion's errors in pixels: its own or its ground truth's; none without a truth."""
         named = (self.rows[wildcards["motion"]].cameras or truth.cameras for truth in self._truth(wildcards))
         return as_input(next(named, None))
 
     def video(self, wildcards: Wildcards) -> list[str]:
-        """An input: the video of the clip that the motion is taken from."""
+        """The video of the clip that a motion is taken from, as a rule's input."""
         return as_input(self.study.sheets.clips[str(self.rows[wildcards["motion"]].clip)].video)
 
     def plates(self, wildcards: Wildcards) -> list[str]:
-        """An input: the file that may hold the motion's force plates."""
+        """The file that may hold a motion's force plate data, as a rule's input."""
         return as_input(self.rows[wildcards["motion"]].plates)
 
     def smpl_model(self, wildcards: Wildcards) -> str | None:
-        """A param: the user's body model, for a file of a kind that may hold its parameters."""
+        """The path of the user's SMPL body model, if a motion's file is of a kind that may hold SMPL parameters."""
         is_arrays = str(self.rows[wildcards["motion"]].path).lower().endswith(ARRAY_SUFFIXES)
         return self.study.config.smpl.model if is_arrays else None
 
@@ -103,7 +103,7 @@ class Motions:
         return self.study.smpl_files if self.smpl_model(wildcards) else []
 
     def labels(self, wildcards: Wildcards) -> list[dict[str, str | None]]:
-        """A param: the first columns of scores.csv."""
+        """Each motion's id, method, action, sequence and reference: the first columns of scores.csv."""
         return [
             row.model_dump(include={"motion", "method", "action"})
             | {"sequence": _sequence(row), "reference": row.reference}
@@ -111,7 +111,7 @@ class Motions:
         ]
 
     def compared(self, wildcards: Wildcards) -> dict[str, list[str]]:
-        """Inputs, each by its role and its motion: the protocol's scores, and what errors against a truth need."""
+        """The input files for comparing methods, by role and motion: protocol scores, paired motions and cameras."""
         inputs = {
             f"protocol {row.motion}": outputs.PROTOCOL_SCORES.paths(self.study, row) for row in self.study.motions
         }
@@ -122,13 +122,13 @@ class Motions:
 
     @property
     def shared(self) -> dict[str, Output]:
-        """By role, the files of a motion that lie beside the shared report."""
+        """A motion's output files that lie beside the shared report, by their roles."""
         made = outputs.outputs_of(self.study, "share")
         return {role: output for role, output in outputs.SHARED_OF_MOTION.items() if output in made}
 
     @property
     def cleaning(self) -> dict[str, Any]:
-        """A param: the settings of the cleaning, which depend on the preset."""
+        """The settings for cleaning motions, which depend on the physics preset, as a rule's param."""
         return cleaning_for(self.study.config.physics, self.study.config.cleaning).model_dump(mode="json")
 
     @property
@@ -144,14 +144,14 @@ class Motions:
         return 16 if self.study.config.physics.preset == "paper" else 1
 
     def search_resources(self, motions: int) -> dict[str, Scaled]:
-        """The memory and run time of a job that searches so many motions."""
+        """The memory in megabytes and run time in minutes of a job that searches this number of motions."""
         if not self.search_gpus:
             return {"mem_mb": Scaled(1000, 20), "runtime": Scaled(10, 2, self._search_minutes)}
         memory, runtime = Scaled(WARP_MB + motions * STRATEGY_MB, 20), Scaled(10, 2 / GPU_CORES, self._search_minutes)
         return {"mem_mb": memory, "runtime": runtime}
 
     def _search_minutes(self, task: Task) -> float:
-        """The size of a simulation, for its run time: the minutes it would take on one core."""
+        """The minutes that a motion's search would take on one core, by which its job's run time is scaled."""
         return expected_cpu_seconds(rows_in(task.inputs["reference"][0], "contacts"), self.study.config.physics) / 60
 
     def _truth(self, wildcards: Wildcards) -> list[MotionRow]:

@@ -11,9 +11,9 @@ from rallyflow.study.study import Study
 
 
 def simulator_of(study: Study) -> str:
-    """`mujoco` or `warp`. Under `auto` the finished results count too, so that a study can move between machines.
+    """The name of a study's simulator: `mujoco` or `warp`. Under `auto`, its finished results count too.
 
-    One that has Warp's results stays with Warp, and only motions that are still to be searched can call for a GPU.
+    A study that has Warp's results stays with Warp, and only motions that are still to be searched can call for a GPU.
     """
     physics, device, rows = study.config.physics, study.config.device, study.sheets.motions
     is_open = physics.preset == "paper" and physics.simulator == "auto" and device != "cpu"
