@@ -17,6 +17,7 @@ from rallyflow.training.events.muon import Muon
 from rallyflow.training.events.network import CHECKPOINT, EventNetwork, export_onnx, load_checkpoint, save_checkpoint
 from rallyflow.training.events.play import random_rally
 from rallyflow.training.events.recorded import Recording
+from rallyflow.training.schedule import warm_up_and_decay
 
 BATCH_SIZE = 16
 """The event network's batch size, in windows of a ball's track. Every second one is mirrored."""
@@ -86,14 +87,11 @@ def train(
         is_recorded = recordings and rng.random() < RECORDED_SHARE
         return recorded_example(rng, recordings) if is_recorded else simulated_example(rng, rallies)
 
-    def learning_rate_share(step: int) -> float:
-        return min((step + 1) / WARM_UP_STEPS, 1, (steps - step) / (DECAY_SHARE * steps))
-
     rng = np.random.default_rng(seed)
     torch.manual_seed(seed)
     network = load_checkpoint(start) if start else EventNetwork()
     optimisers = make_optimisers(network, rate)
-    schedules = [torch.optim.lr_scheduler.LambdaLR(optimiser, learning_rate_share) for optimiser in optimisers]
+    schedules = [warm_up_and_decay(optimiser, steps, WARM_UP_STEPS, DECAY_SHARE) for optimiser in optimisers]
     rallies = [random_rally(rng) for _ in range(min(KEPT_RALLIES, steps))]
     examples = [new_example() for _ in rallies]
     running_mean = torch.zeros(len(LOSS_WEIGHTS))

@@ -16,6 +16,7 @@ from rallyflow.training.events.muon import Muon
 from rallyflow.training.lifter.examples import Batch, Examples
 from rallyflow.training.lifter.network import Lifter, export_onnx, load_weights, save_checkpoint
 from rallyflow.training.lifter.recordings import TUNING, VALIDATION, Recording, read_h36m, read_mocap
+from rallyflow.training.schedule import warm_up_and_decay
 
 BATCH_SIZE = 128
 LOSS_WEIGHTS = {"pose": 1, "pelvis": 0.3, "steps": 1, "still": 0.02, "raised": 0.2, "velocity": 0.02, "slope": 0.03}
@@ -23,6 +24,7 @@ LOSS_WEIGHTS = {"pose": 1, "pelvis": 0.3, "steps": 1, "still": 0.02, "raised": 0
 RATE = 3e-3
 """The lifter's peak learning rate."""
 WARM_UP_STEPS = 50
+"""Training steps over which the learning rate rises to its peak."""
 DECAY_SHARE = 0.8
 """The share of the training steps, at the end, over which the learning rate falls to 0."""
 REPORT_STEPS = 250
@@ -60,9 +62,6 @@ def train(
         chosen = {kind: [take for take in takes if take.person in people] for kind, takes in sources.items()}
         return Examples({kind: takes or sources[kind] for kind, takes in chosen.items()}, rng)
 
-    def rate_share(step: int) -> float:
-        return min((step + 1) / WARM_UP_STEPS, 1, (steps - step) / (DECAY_SHARE * steps))
-
     rng = np.random.default_rng(seed)
     torch.manual_seed(seed)
     tuning = examples_of(TUNING).draw(4 * BATCH_SIZE)
@@ -74,7 +73,7 @@ def train(
         Muon([each for name, each in network.named_parameters() if inner[name]], lr=rate, weight_decay=0.1),
         torch.optim.AdamW([each for name, each in network.named_parameters() if not inner[name]], rate, fused=True),
     ]
-    schedules = [torch.optim.lr_scheduler.LambdaLR(optimiser, rate_share) for optimiser in optimisers]
+    schedules = [warm_up_and_decay(optimiser, steps, WARM_UP_STEPS, DECAY_SHARE) for optimiser in optimisers]
     for step in range(1, steps + 1):
         network.zero_grad()
         terms = losses(network, examples.draw(BATCH_SIZE))

@@ -21,11 +21,13 @@ from rallyflow.training.people.cutouts import real_cutouts, rendered_cutouts
 from rallyflow.training.people.examples import SIDE, Example, Examples
 from rallyflow.training.people.network import PersonNet, export_onnx
 from rallyflow.training.people.pictures import labelled_pictures
+from rallyflow.training.schedule import warm_up_and_decay
 
 BATCH_SIZE = 32
 RATE = 4e-3
 """The person detector's peak learning rate."""
 WARM_UP_STEPS = 50
+"""Training steps over which the learning rate rises to its peak."""
 DECAY_SHARE = 0.7
 """The share of the training steps, at the end, over which the learning rate falls to 0."""
 CORE = 0.15
@@ -70,11 +72,7 @@ def train(examples: Examples, steps: int) -> PersonNet:
         Muon([each for name, each in network.named_parameters() if is_matrix[name]], RATE, weight_decay=0.05),
         torch.optim.AdamW([each for name, each in network.named_parameters() if not is_matrix[name]], RATE, fused=True),
     ]
-
-    def rate_share(step: int) -> float:
-        return min((step + 1) / WARM_UP_STEPS, 1, (steps - step) / (DECAY_SHARE * steps))
-
-    schedules = [torch.optim.lr_scheduler.LambdaLR(optimiser, rate_share) for optimiser in optimisers]
+    schedules = [warm_up_and_decay(optimiser, steps, WARM_UP_STEPS, DECAY_SHARE) for optimiser in optimisers]
     recent = []
     for step in range(1, steps + 1):
         batch = [examples.draw() for _ in range(BATCH_SIZE)]
