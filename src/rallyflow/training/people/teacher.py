@@ -10,7 +10,7 @@ import torch
 from rallyflow.court.adjustment import project
 from rallyflow.court.find import find_court
 from rallyflow.errors import InputError
-from rallyflow.events.systems.spotter.backbone import _timm
+from rallyflow.events.systems.spotter.backbone import import_timm
 from rallyflow.geometry.boxes import overlap
 from rallyflow.tennis import HALF_LENGTH, HALF_WIDTH
 from rallyflow.training.arithmetic import fast_arithmetic
@@ -67,7 +67,7 @@ def _detect(image: np.ndarray) -> np.ndarray:
 @cache
 def _detr() -> Any:
     try:
-        _timm()
+        import_timm()
         from transformers import DetrForObjectDetection
     except ImportError as error:
         raise InputError("Labelling pictures needs DETR. Install it with: pip install transformers timm") from error

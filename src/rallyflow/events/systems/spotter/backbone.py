@@ -17,7 +17,7 @@ CHANNELS = 4
 def slim_backbone() -> Any:
     """A ResNet of two blocks on 4x4 patches, small enough to train on one core at a size that shows the ball."""
     shape = {"layers": (1, 1, 1, 1), "channels": (16, 32, 48, 48), "stem_type": "deep", "stem_width": 8}
-    network = _timm().create_model("resnet18", features_only=True, out_indices=(1, 2, 3), **shape)
+    network = import_timm().create_model("resnet18", features_only=True, out_indices=(1, 2, 3), **shape)
     network.conv1 = nn.Conv2d(CHANNELS, 16, kernel_size=4, stride=4, bias=False)
     network.maxpool, network.layer1 = nn.Identity(), nn.Identity()
     return network
@@ -25,7 +25,7 @@ def slim_backbone() -> Any:
 
 def named_backbone(name: str, download: bool) -> Any:
     """The spotter's image backbone for a timm model's name, which gives the feature maps of its last four stages."""
-    timm, cure = _timm(), "Name a ResNet, RegNet or ConvNeXt, such as resnet18.a1_in1k."
+    timm, cure = import_timm(), "Name a ResNet, RegNet or ConvNeXt, such as resnet18.a1_in1k."
     if not timm.is_model(name):
         raise InputError(f"spotter.backbone: timm has no model '{name}'. {cure}")
     try:
@@ -39,7 +39,7 @@ def named_backbone(name: str, download: bool) -> Any:
     return network
 
 
-def _timm() -> ModuleType:
+def import_timm() -> ModuleType:
     """Import timm, also where torchvision's compiled operators do not load.
 
     PyPI's torchvision is built for CUDA, so beside a CPU build of torch its import stops where it describes two of
