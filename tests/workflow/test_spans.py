@@ -53,3 +53,22 @@ def test_the_tables_hold_the_span_alone(done, span):
     assert track.time[[0, -1]] == pytest.approx([span["start"], span["end"] - 1 / 25], abs=0.039)
     assert detections.time == pytest.approx(track.time)
     assert set(detections.frame) <= set(track.frames)
+
+
+def test_a_clip_with_no_reviewed_event_is_not_scored(study, sample):
+    study.write("points.json", json.dumps({"spans": [], "points": [{"time": 1, "winner_end": "far"}]}))
+    study.write("later.json", json.dumps({"spans": [[3, 4]], "events": []}))
+    rows = [
+        {"clip": name, "track": sample.track, "annotations": f"{name}.json", "end": 2} for name in ("points", "later")
+    ]
+    study.config(events={"systems": ["rallyarb"]})
+    study.sheet("clips", rows[0])
+    output = "\n".join(study.rallyflow())
+    assert "Report: " in output and "F1" not in output and "bootstrap" not in output
+    assert study.table("evaluation/scores.csv") == []
+    study.sheet("clips", *rows, {"clip": "marked", "track": sample.track, "annotations": sample.annotations})
+    study.run("evaluation")
+    assert {(row["group"], row["clips"]) for row in study.table("evaluation/confusions.csv")} == {
+        ("all", "1"),
+        ("marked", "1"),
+    }

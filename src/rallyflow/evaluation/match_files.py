@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from rallyflow.errors import InputError, near_miss, warn
 from rallyflow.evaluation.matching import Matches, match_events, tags_of
 from rallyflow.events.clock import Clock
+from rallyflow.events.corrections import is_remark
 from rallyflow.events.event import LABEL_NAMES, Event, Events
 from rallyflow.events.formats import EventFile
 from rallyflow.events.rallies import PAUSE_S
@@ -89,7 +90,7 @@ def compare(
     check_annotations(annotations, clock, extent)
     marked = extent.events_of(annotations, clock)
     annotated = [event for event in marked.events if marked.covers(event.time)]
-    if outside := len(marked.events) - len(annotated):
+    if outside := sum(not (marked.covers(event.time) or is_remark(event)) for event in marked.events):
         warn(f"{annotations.path.name}: {outside} of its events lie outside its spans, and are not used.")
     predicted = extent.events_of(predictions, clock).events
     if not annotations.has_bounces:

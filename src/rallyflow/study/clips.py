@@ -1,5 +1,6 @@
 """The input and param functions of the Snakemake rules for clips."""
 
+import math
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from rallyflow.errors import InputError
-from rallyflow.events.formats import parse_events
+from rallyflow.events.formats import EventFile, parse_events
 from rallyflow.events.systems.registry import SYSTEMS
 from rallyflow.players.weights import MODEL_FILE
 from rallyflow.sheets.rows import ClipRow
@@ -156,12 +157,12 @@ class Clips:
         return as_input(row.path) if row else [outputs.EVENTS.format(**wildcards)]
 
     def scored(self, wildcards: Wildcards) -> list[dict[str, Any]]:
-        """The pairs of an event detector and an annotated clip that are scored, in the order of the detectors."""
+        """The pairs of an event detector and a clip with reviewed events, in the order of the detectors."""
         return [
             {"system": system, "clip": clip.clip, "split": clip.split, "camera": clip.camera}
             for system in system_names(self.study)
             for clip in self.study.clips
-            if system in outputs.scored_systems(self.study, clip)
+            if system in outputs.scored_systems(self.study, clip) and _is_reviewed(clip)
         ]
 
     def matches(self, wildcards: Wildcards) -> list[str]:
@@ -195,13 +196,26 @@ class Clips:
         return spotter.fold_clips(self.study, self.rows[left_out]) if left_out else spotter.training_clips(self.study)
 
 
-@cache
 def _annotated_rate(clip: ClipRow) -> float | None:
-    """The frame rate that a clip's annotations state.
+    """The frame rate that a clip's annotations state, if any."""
+    return annotations.fps if (annotations := _annotations(clip)) else None
 
-    None also for an unreadable file: its check or its job says why.
-    """
+
+@cache
+def _is_reviewed(clip: ClipRow) -> bool:
+    """Whether an annotated clip has a stretch whose events were reviewed. Corrections of points alone review none."""
+    annotations = (
+        _annotations(clip) if str(clip.annotations).lower().endswith(".json") else None
+    )  # Tables have no spans.
+    if annotations is None or annotations.spans is None:
+        return True
+    return any(start < (clip.end or math.inf) and end > (clip.start or 0) for start, end in annotations.spans)
+
+
+@cache
+def _annotations(clip: ClipRow) -> EventFile | None:
+    """A clip's parsed annotations. None also for an unreadable file: its check or its job says why."""
     if clip.annotations:
         with suppress(InputError), warnings.catch_warnings(action="ignore"):
-            return parse_events(Path(clip.annotations), clip.names).fps
+            return parse_events(Path(clip.annotations), clip.names)
     return None
