@@ -7,6 +7,7 @@ from rallyflow.biomechanics.analysis import read_columns, write_columns
 from rallyflow.biomechanics.bvh import NAMES, write_bvh
 from rallyflow.biomechanics.opensim import write_ground_forces, write_trc
 from rallyflow.biomechanics.posture import find_posture
+from rallyflow.biomechanics.trust import GROUND_COLUMNS, Untold, without_untold
 from rallyflow.errors import RallyflowWarning
 from rallyflow.motion.ground import find_ground
 from rallyflow.motion.reading import read_motion
@@ -41,8 +42,17 @@ def test_pandas_reads_the_mot_file_and_it_fits_the_trc_file_as_plates(analysed, 
     write_trc(walk, tmp_path / "joints.trc")
     again = analysed(read_motion(tmp_path / "joints.trc"), 70, path).forces
     assert np.median(np.abs(again["left_knee_y_torque"] - walked.forces["left_knee_y_torque"])) < 0.01
-    with pytest.warns(RallyflowWarning, match="a body of 66 kg, as its height suggests"):
-        write_ground_forces(walk, walked.forces, None, path)
+
+
+@pytest.mark.parametrize(("mass", "rows", "cure"), [(None, slice(None), "Set mass"), (70, slice(20, 40), "set start")])
+def test_the_mot_file_has_no_number_for_an_unknown_load(mass, rows, cure, walk, walked, tmp_path):
+    is_unknown = np.zeros(len(walk), bool)
+    is_unknown[rows] = True
+    forces = without_untold(walked.forces, [Untold(GROUND_COLUMNS, is_unknown, "", "")] if mass else [])
+    with pytest.warns(RallyflowWarning, match=cure):
+        write_ground_forces(walk, forces, mass, path := tmp_path / "ground_forces.mot")
+    loads = pd.read_csv(path, sep="\t", skiprows=6).filter(regex="_v.$|torque")
+    assert loads.shape[1] == 12 and (loads.isna().to_numpy() == is_unknown[:, None]).all()
 
 
 def test_bvhio_finds_the_joints_of_the_bvh_file_where_they_were(walk, tmp_path):

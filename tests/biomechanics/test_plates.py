@@ -1,4 +1,5 @@
 import re
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -6,6 +7,7 @@ import pytest
 
 from rallyflow.biomechanics.dynamics import wrench_of
 from rallyflow.errors import InputError, RallyflowWarning
+from rallyflow.motion.reading import read_motion
 
 MASS = 70
 STEMS = {
@@ -119,9 +121,33 @@ def test_a_step_that_is_partly_or_wholly_beside_the_plates_is_estimated(analysed
     np.testing.assert_allclose(forces["left_fz"][later], walked.forces["left_fz"][later], atol=0.02)
 
 
-def test_a_mass_that_the_plates_contradict_is_named(analysed, walk, table, save):
-    with pytest.warns(RallyflowWarning, match="plates bear 70 kg, but mass is 50 kg"):
-        analysed(walk, 50, save(table))
+@pytest.mark.parametrize("stated", [50, 154], ids=["another person's", "in pounds"])
+def test_a_mass_that_the_plates_contradict_gives_way_to_theirs(stated, analysed, walk, walked, table, save):
+    with pytest.warns(RallyflowWarning, match=f"plates bear 70 kg, but mass is {stated} kg"):
+        found = analysed(walk, stated, save(table))
+    assert found.about["mass_kg"] == pytest.approx(MASS, rel=0.01)
+    for column in ("left_fz", "left_fz_n"):
+        assert found.forces[column].mean() == pytest.approx(walked.forces[column].mean(), rel=0.02)
+
+
+def test_plates_under_someone_who_sits_do_not_contradict_the_mass(analysed, data, save):
+    seated = read_motion(data / "reported/sit_to_stand_start.trc", end=1)
+    forces = {"time": seated.start_s + np.arange(len(seated)) / seated.fps}
+    for side, (force, point, _) in STEMS.items():
+        under = np.linalg.solve(seated.from_file, seated.joint(f"{side}_ankle").mean(axis=0) * (1, 1, 0))
+        load = np.linalg.solve(seated.from_file, (0, 0, 100))
+        forces |= {
+            stem + axis: each[at] for stem, each in ((force, load), (point, under)) for at, axis in enumerate("xyz")
+        }
+    with warnings.catch_warnings(action="ignore"):
+        about = analysed(seated, MASS, save(pd.DataFrame(forces))).about
+    assert (about["plates"], about["mass_kg"]) == (True, MASS)
+
+
+def test_one_foot_that_is_half_on_its_plate_does_not_contradict_the_mass(analysed, walk, table, save):
+    half = scaled(table, "^ground_force_v", 0.5).filter(regex="^(time|ground)")
+    with pytest.warns(RallyflowWarning, match="steps weigh 35 kg|only partly on"):
+        assert analysed(walk, MASS, save(half)).about["mass_kg"] == MASS
 
 
 @pytest.mark.parametrize(

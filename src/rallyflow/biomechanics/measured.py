@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -31,7 +32,7 @@ MISSING_S = 0.03
 MAX_SCALE = 1.5
 """The largest factor by which a foot's estimated force is raised where the other's plate shows less than expected."""
 MAX_MASS_RATIO = 1.15
-"""The ratio between the body mass that force plates show and the stated mass over which a warning is given."""
+"""The ratio between the body mass that force plates show and the stated mass over which they disagree."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Measured:
     is_measured: np.ndarray
     """(frames, 2) whether the plates measured the wrench on the left and on the right foot."""
     mass: float
-    """The subject's mass in kilograms: as stated, or else as the plates show."""
+    """The subject's mass in kilograms: as stated, unless none is or the plates contradict it."""
 
 
 class _Touch(NamedTuple):
@@ -55,13 +56,16 @@ class _Touch(NamedTuple):
 
 
 def measure_feet(
-    plates: Sequence[Plate], posture: Posture, estimate: np.ndarray, mass: float | None
+    plates: Sequence[Plate], posture: Posture, estimate: np.ndarray, mass: float | None, can_weigh: bool
 ) -> Measured | None:
-    """Both feet's ground wrenches, with force-plate data in place of the `estimate` for each whole step; or None."""
+    """Both feet's ground wrenches, with force-plate data in place of the `estimate` for each whole step; or None.
+
+    `can_weigh` says that the floor alone bears the body, so that the plates can contradict a stated `mass`.
+    """
     touches = [touch for plate in plates for touch in _touches(plate, posture, estimate)]
     if not touches:
         return None
-    mass = _mass(touches, estimate, mass)
+    mass = mass if mass and not can_weigh else _mass(touches, estimate, mass)
     measured = np.zeros_like(estimate)
     for frames, wrench, feet in touches:
         measured[np.ix_(frames, feet)] += _divided(wrench / (mass * g), estimate[np.ix_(frames, feet)])
@@ -107,16 +111,21 @@ def _distances(wrench: np.ndarray, soles: np.ndarray) -> np.ndarray:
 
 
 def _mass(touches: list[_Touch], estimate: np.ndarray, stated: float | None) -> float:
-    """The subject's mass in kilograms: as stated, or else from the force plates' impulse over the estimated one."""
+    """The subject's mass in kilograms: as stated, unless the plates' impulse over the estimated one contradicts it."""
     borne = np.array([touch.wrench[:, 2].sum() / g for touch in touches])
     expected = np.array([estimate[np.ix_(touch.frames, touch.feet)][..., 2].sum() for touch in touches])
     # A step that is partly beside a plate weighs too little, so the heavier half counts.
     ratios = borne / expected
     heavier = ratios >= np.quantile(ratios, 0.5, weights=borne, method="inverted_cdf") / MAX_MASS_RATIO
     shown = float(borne[heavier].sum() / expected[heavier].sum())
-    if stated and max(shown / stated, stated / shown) > MAX_MASS_RATIO:
-        warn(f"The force plates bear {shown:.0f} kg, but mass is {stated:.0f} kg. Check both.")
-    return stated or shown
+    if not stated or max(shown / stated, stated / shown) <= MAX_MASS_RATIO:
+        return stated or shown
+    # One foot's light step may lie partly beside its plate, but both feet's would hardly be light by the same share.
+    if shown < stated and len({foot for touch in compress(touches, heavier) for foot in touch.feet}) == 1:
+        warn(f"One foot's steps weigh {shown:.0f} kg on the force plates, but mass is {stated:.0f} kg. Check mass.")
+        return stated
+    warn(f"The force plates bear {shown:.0f} kg, but mass is {stated:.0f} kg. The plates' is used: check both.")
+    return shown
 
 
 def _divided(wrench: np.ndarray, estimate: np.ndarray) -> np.ndarray:

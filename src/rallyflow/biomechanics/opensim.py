@@ -8,13 +8,10 @@ from scipy.constants import g
 
 from rallyflow.biomechanics.posture import Columns
 from rallyflow.errors import warn
-from rallyflow.motion.anatomy import stature
 from rallyflow.motion.motion import Motion
 
 TO_Y_UP = np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]])
 """The rotation from rallyflow's axes, with Z up, to OpenSim's, with Y up. Reading a Y-up file does the inverse."""
-USUAL_BMI = 23.0
-"""The body mass index in kg/m² by which a subject's mass is guessed from their height, where none is given."""
 
 
 def write_trc(motion: Motion, path: Path) -> None:
@@ -38,21 +35,21 @@ def write_trc(motion: Motion, path: Path) -> None:
 def write_ground_forces(motion: Motion, forces: Columns, mass: float | None, path: Path) -> None:
     """Write an OpenSim .mot file of each foot's ground force in newtons, centre of pressure and free moment.
 
-    OpenSim takes no gaps, so a force that cannot be told is zero, and an unloaded foot's point is under its ankle.
+    An unknown load is NaN, as OpenSim would take a zero for flight. An unloaded foot's point is under its ankle.
     """
     if mass is None:
-        mass = USUAL_BMI * stature(motion) ** 2
-        warn(f"{path.name} is for a body of {mass:.0f} kg, as its height suggests. Set mass.")
-    if np.isnan(forces["total_fz"]).any():
-        warn(f"{path.name} has zeros where forces.csv is empty. Use no torque that OpenSim finds there.")
+        mass = np.nan
+        warn(f"{path.name} has NaN for its forces, as newtons need the subject's mass. Set mass in motions.tsv.")
+    elif np.isnan(forces["total_fz"]).any():
+        warn(f"{path.name} has NaN where forces.csv is empty. For OpenSim, set start and end to leave that out.")
     names, values = ["time"], [forces["time"][:, None]]
     for side in ("right", "left"):
         force, point = (np.column_stack([forces[f"{side}_{kind}{axis}"] for axis in "xyz"]) for kind in ("f", "cop_"))
         point = np.where(np.isnan(point), motion.joint(f"{side}_ankle") * (1, 1, 0), point)
-        torque = np.outer(forces[f"{side}_free_moment"], (0, 0, mass))
+        torque = np.outer(mass * forces[f"{side}_free_moment"], (0, 0, 1))
         stems = (f"ground_force_{side[0]}_v", f"ground_force_{side[0]}_p", f"ground_torque_{side[0]}_")
         names += [stem + axis for stem in stems for axis in "xyz"]
-        values += [np.nan_to_num(each) @ TO_Y_UP.T for each in (mass * g * force, point, torque)]
+        values += [each @ TO_Y_UP.T for each in (mass * g * force, point, torque)]
     header = [path.name, "version=1", f"nRows={len(motion)}", f"nColumns={len(names)}", "inDegrees=no", "endheader"]
     np.savetxt(path, np.hstack(values), "%.6f", "\t", header="\n".join([*header, _line(names)]), comments="")
 
