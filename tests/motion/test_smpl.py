@@ -4,7 +4,6 @@ import os
 import pickle
 import sys
 import types
-import warnings
 
 import joblib
 import numpy as np
@@ -158,6 +157,23 @@ def test_another_model_than_the_parameters_are_for_is_named(models, save):
         read_points(source | {"trans": np.ones((5, 3))}, smpl_model=models)
 
 
+@pytest.mark.parametrize(("joints", "gender", "needed"), [(55, "male", "male SMPL-X"), (52, "female", "female SMPL.H")])
+def test_a_folder_without_the_stated_model_is_refused(joints, gender, needed, tmp_path):
+    np.savez(tmp_path / "SMPL_MALE.npz", **made_up("smpl"))
+    source = {"poses": parameters_of(joints)[0], "betas": np.ones(16), "gender": gender}
+    with pytest.raises(InputError, match=f"is for the {needed} model, which .* lacks"):
+        read_points(source, smpl_model=tmp_path)
+
+
+def test_smpl_of_the_right_gender_serves_for_smplh(tmp_path, recwarn):
+    np.savez(tmp_path / "SMPL_MALE.npz", **made_up("smpl"))
+    np.savez(tmp_path / "SMPLH_FEMALE.npz", **made_up("smplh", 1))
+    source = {"poses": parameters_of(52)[0], "betas": np.ones(16), "gender": "male"}
+    chosen, named = (read_points(source, smpl_model=path).points for path in (tmp_path, tmp_path / "SMPL_MALE.npz"))
+    np.testing.assert_array_equal(chosen, named)
+    assert not recwarn
+
+
 def test_each_tracked_person_is_a_sample_in_the_world_and_on_the_videos_clock(models, tmp_path):
     poses, trans, betas = parameters_of(24)
     person = {
@@ -173,8 +189,9 @@ def test_each_tracked_person_is_a_sample_in_the_world_and_on_the_videos_clock(mo
     }
     joblib.dump(people, path := tmp_path / "wham_output.pkl")
     assert batch_size(path) == 2
-    with pytest.warns(RallyflowWarning, match="taken as 30"):
-        motion = read_motion(path, sample=1, smpl_model=models)
+    with pytest.raises(InputError, match=r"does not say its frame rate\. Set fps"):
+        read_motion(path, sample=1, smpl_model=models)
+    motion = read_motion(path, fps=30, sample=1, smpl_model=models)
     assert (motion.start_s, motion.capture) == (2, "one camera")
     np.testing.assert_allclose(motion.joint("thorax")[0], [1, 0.02, 1.48], atol=0.02)
 
@@ -192,9 +209,7 @@ def test_real_outputs_give_a_person_who_stands_on_a_level_floor(name, frames, fp
     path = data / "model_outputs" / name
     with pytest.raises(InputError, match=r"Download SMPL.* from https://.*smpl\.model"):
         read_motion(path)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*video's rate")
-        motion = read_motion(path, smpl_model=models)
+    motion = read_motion(path, fps=fps if capture == "one camera" else None, smpl_model=models)
     assert (len(motion), motion.fps, motion.capture) == (frames, fps, capture)
     assert 1.6 < stature(motion) < 1.8
     assert np.median(motion.joint("head") - motion.middle("ankle"), axis=0)[2] > 1.2

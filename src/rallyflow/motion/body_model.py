@@ -62,11 +62,18 @@ def joints_from_parameters(path: Path, parameters: Parameters, models: Path | No
         raise InputError(f"{models}: is no body model, and no folder with one as .pkl or .npz. {cure}, and name that.")
     model = _load(files[0], files[0].stat().st_ctime_ns)
     model_gender = _gender_of(files[0])
-    if family not in (None, model.family) or model_gender not in (None, gender):
+    is_other_gender = model_gender not in (None, gender)
+    is_other_body = _is_other_body(family, model.family)
+    needed, found = f"{gender} {family or 'SMPL'}", " ".join(filter(None, (model_gender, model.family)))
+    if models.is_dir() and (is_other_body or (is_other_gender and parameters.gender)):
+        raise InputError(
+            f"{path}: is for the {needed} model, which {models} lacks. The {found} model would put joints centimetres "
+            f"off. {cure} there. To accept another model, set smpl.model to its file."
+        )
+    if is_other_body or is_other_gender:
         warn(
-            f"{path.name} is for the {gender} {family or 'SMPL'} model, but is read with {files[0].name}, which is "
-            f"{' '.join(filter(None, (model_gender, model.family)))}. Joints may be centimetres off, and the feet may "
-            "seem to slide. Set smpl.model to a folder that has the right one."
+            f"{path.name} is for the {needed} model, but is read with {files[0].name}, which is {found}. Joints may be "
+            "centimetres off, and the feet may seem to slide. Set smpl.model to a folder that has the right one."
         )
     return model.joints(parameters)
 
@@ -78,7 +85,12 @@ def _misfit(models: Path, file: Path, family: str | None, gender: str) -> tuple[
     its_gender = _gender_of(file)
     is_other_family = None not in (family, its_family) and family != its_family
     is_extra = "dmpl" in str(file.relative_to(models.parent)).lower() or its_gender is None
-    return is_extra, is_other_family, its_gender != gender, its_gender != "neutral"
+    return is_extra, _is_other_body(family, its_family), its_gender != gender, is_other_family, its_gender != "neutral"
+
+
+def _is_other_body(family: str | None, other: str | None) -> bool:
+    """Whether two known SMPL families differ in their body. SMPL+H is SMPL's body with jointed hands."""
+    return None not in (family, other) and (family == "SMPL-X") != (other == "SMPL-X")
 
 
 def _gender_of(file: Path) -> str | None:

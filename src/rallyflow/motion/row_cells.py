@@ -16,7 +16,6 @@ from rallyflow.motion.formats.contents import entries_of_file
 from rallyflow.motion.formats.recording import Recording
 from rallyflow.motion.formats.shapes import batch_size
 from rallyflow.motion.formats.smpl import with_habits
-from rallyflow.motion.motion import Capture
 from rallyflow.motion.reading import body_of, find_joints, read_points
 from rallyflow.skeletons.layouts import SKELETONS
 
@@ -47,7 +46,7 @@ def describe_motion(path: Path, sample: int | None = None) -> dict[str, str | fl
         arrays = entries_of_file(path)[sample or 0]  # These cells can be filled without a body model.
         recording = with_habits(Recording(path, np.empty((0, 0, 3)), fps=stated_rate(path, arrays)), arrays)
     cells: dict[str, str | float | None] = {"skeleton": None, "fps": recording.fps, "units": None, "up": None}
-    if recording.usual_fps and not recording.fps and recording.capture is not Capture.ONE_CAMERA:
+    if recording.usual_fps and not recording.fps:
         cells["usual_fps"] = recording.usual_fps
     if recording.mass and BELIEVED_MASSES_KG[0] <= recording.mass <= BELIEVED_MASSES_KG[1]:
         cells["mass"] = f"{recording.mass:.4g}"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rallyflow.errors import InputError, warn
+from rallyflow.errors import InputError
 from rallyflow.motion.motion import Capture
 
 MIN_FPS = 5.0
@@ -77,8 +77,6 @@ class Recording:
             return frame_rate(self.path, self.fps if is_same else declared, None)
         if declared or self.fps:
             return frame_rate(self.path, self.fps, declared)
-        if self.usual_fps and self.capture is Capture.ONE_CAMERA:
-            warn(f"{self.path.name} does not say its video's rate, which is taken as {self.usual_fps:g}. Set fps.")
         return frame_rate(self.path, self.usual_fps, None)
 
 

@@ -35,8 +35,8 @@ class Habits:
 
 
 PROGRAMS = {
-    "smpl_params_global": Habits(Capture.ONE_CAMERA, "y", 30, family="SMPL-X"),  # GVHMR
-    "pose_world": Habits(Capture.ONE_CAMERA, "y", 30),  # WHAM
+    "smpl_params_global": Habits(Capture.ONE_CAMERA, "y", family="SMPL-X"),  # GVHMR
+    "pose_world": Habits(Capture.ONE_CAMERA, "y"),  # WHAM
     "smpl_scaling": Habits(Capture.SEVERAL_CAMERAS, "y", 60, "male"),  # AIST++
     "mocap_framerate": Habits(Capture.MARKERS, "z"),  # AMASS
     "mocap_frame_rate": Habits(Capture.MARKERS, "z"),
