@@ -38,11 +38,16 @@ def test_a_span_is_cut_by_the_videos_times():
     assert (track.time[0], track.cuts) == (1.0, ())
 
 
-def test_a_track_at_another_rate_keeps_its_own_times_with_a_warning():
-    track = track_on_timeline(steady_track(50), VIDEO, None)
-    assert track.time == pytest.approx(FRAMES / 50)
-    with pytest.warns(RallyflowWarning, match="50 fps"):
-        check_frame(track, VIDEO.fps, VIDEO.width, VIDEO.height)
+@pytest.mark.parametrize("fps", [15, 50, 60])
+def test_a_track_at_another_rate_is_resampled_to_the_videos_frames(fps):
+    given = replace(steady_track(fps, np.arange(fps // 5, 3 * fps)), cuts=(round(0.8 * fps),))
+    with pytest.warns(RallyflowWarning, match=f"for {fps} fps, and were resampled"):
+        track = track_on_timeline(given, VIDEO, None)
+    assert (track.time.tolist(), track.fps) == (TIME[track.frames].tolist(), VIDEO.fps)
+    assert track.cuts == ((23, 40) if fps == 15 else (24, 40))  # At 15 fps, frame 23 lies in the cut and has no ball.
+    known = track.detected & (track.time >= 0.2)
+    assert known.sum() == 48 - (fps == 15)
+    assert track.xy[known, 0] == pytest.approx(fps * track.time[known], abs=0.01)
 
 
 def test_positions_in_a_smaller_copy_of_the_video_are_scaled_to_its_pixels():
@@ -55,11 +60,14 @@ def test_positions_in_a_smaller_copy_of_the_video_are_scaled_to_its_pixels():
     assert (found.xy.tolist(), found.streak.tolist(), found.width) == ([[200, 100]], [[2, 2]], 1280)
 
 
-def test_a_track_of_another_shape_keeps_its_pixels_with_a_warning():
-    track = track_on_timeline(replace(steady_track(27), width=640, height=640), VIDEO, None)
-    assert track.xy[10].tolist() == [10, 10]
-    with pytest.warns(RallyflowWarning, match="640x640"):
-        check_frame(track, VIDEO.fps, VIDEO.width, VIDEO.height)
+def test_a_track_of_another_shape_is_refused():
+    with pytest.raises(InputError, match="for 640x640, and the video is 1280x720"):
+        track_on_timeline(replace(steady_track(27), width=640, height=640), VIDEO, None)
+
+
+def test_a_row_that_contradicts_its_track_is_reported():
+    with pytest.warns(RallyflowWarning, match="states 1280x720 at 50 fps"):
+        check_frame(steady_track(50), 25, None, None)
 
 
 @pytest.mark.parametrize("end", [None, 60])
@@ -90,3 +98,10 @@ def test_a_study_gives_an_imported_track_its_videos_times(study):
     study.sheet("clips", {"clip": "rally", "video": "phone.mp4", "track": "track.csv"})
     study.run("results/clips/rally/ball.csv")
     assert [float(row["time"]) for row in study.table("clips/rally/ball.csv")] == pytest.approx(TIME, abs=1e-4)
+    study.write("found.csv", "frame,x,y\n" + "".join(f"{frame},{20 + frame / 2},30\n" for frame in range(120)))
+    study.write("found.json", '{"fps": 60}')
+    study.sheet("clips", {"clip": "rally", "video": "phone.mp4", "detections": "found.csv"})
+    study.run("results/clips/rally/ball.csv")
+    assert [float(row["x"]) for row in study.table("clips/rally/ball.csv")] == pytest.approx(20 + 30 * TIME, abs=0.5)
+    study.write("found.json", '{"width": 64, "height": 64}')
+    assert "for 64x64, and the video is 96x64" in study.run("--dry-run", fails=True).output

@@ -8,7 +8,7 @@ import numpy as np
 
 from rallyflow.ball.track import BallTrack, Detections
 from rallyflow.errors import InputError, warn
-from rallyflow.video.timeline import Timeline, with_margins
+from rallyflow.video.timeline import SAME_SHAPE, Timeline, with_margins
 
 Positions = TypeVar("Positions", BallTrack, Detections)
 
@@ -57,11 +57,11 @@ def at_life_pace(found: Positions, slow_motion: float, video_fps: float | None) 
 def track_on_timeline(track: BallTrack, timeline: Timeline, end: float | None) -> BallTrack:
     """A ball track cut to the timeline's frames, with the video's own times and cuts. `end` is the span's, in seconds.
 
-    A track at a rate that the video never has counts other frames, and is returned as it is.
+    A track at a rate that the video never has counts other frames, and is resampled to the video's.
     """
     track = _at_size_of(timeline, track)
-    if not _has_rate(timeline, track.fps):
-        return track
+    if not has_rate(timeline, track.fps):
+        return _resampled(track, timeline)
     rows = track.frames - timeline.first_frame
     is_inside = (rows >= 0) & (rows < len(timeline))
     if not is_inside.any():
@@ -83,12 +83,15 @@ def track_on_timeline(track: BallTrack, timeline: Timeline, end: float | None) -
 
 
 def detections_on_timeline(detections: Detections, timeline: Timeline, end: float | None) -> Detections:
-    """Ball detections cut to the timeline's frames, with the video's own size, times, duplicate frames and cuts."""
+    """Ball detections cut to the timeline's frames, with the video's own size, times, duplicate frames and cuts.
+
+    Detections at a rate that the video never has keep their frames, so that their track can be resampled.
+    """
     if detections.streak is not None:
         scale = timeline.scale_from(detections.width, detections.height)
         detections = replace(detections, streak=detections.streak * scale)
     detections = _at_size_of(timeline, detections)
-    if not _has_rate(timeline, detections.fps):
+    if not has_rate(timeline, detections.fps):
         return detections
     _warn_of_frames_past_the_end(detections.frame, timeline, end)
     is_inside = np.isin(detections.frame, timeline.frames)
@@ -106,20 +109,39 @@ def detections_on_timeline(detections: Detections, timeline: Timeline, end: floa
     )
 
 
+def has_rate(timeline: Timeline, fps: float) -> bool:
+    """Whether the video has this frame rate, at some time or on average. A phone video's track may state either."""
+    rates = np.append(RATE_WINDOW / (timeline.time[RATE_WINDOW:] - timeline.time[:-RATE_WINDOW]), timeline.fps)
+    return bool((1 - SAME_RATE) * rates.min() <= fps <= (1 + SAME_RATE) * rates.max())
+
+
 def check_frame(track: BallTrack, fps: float | None, width: int | None, height: int | None) -> None:
-    """Warn if a ball track's frame rate or frame size differs from that of the clip's video or its row in clips.tsv."""
+    """Warn if a ball track's frame rate or frame size differs from that of its row in clips.tsv."""
     same_size = (width or track.width, height or track.height) == (track.width, track.height)
     if not (same_size and math.isclose(fps or track.fps, track.fps, rel_tol=SAME_RATE)):
         warn(
-            f"The track states {track.width}x{track.height} at {track.fps:.4g} fps, and the clip's video or row says "
-            "otherwise. The track's own values were used: check that it belongs to this clip."
+            f"The track states {track.width}x{track.height} at {track.fps:.4g} fps, and its row says otherwise. "
+            "The track's own values were used: check that it belongs to this clip."
+        )
+
+
+def check_shape(found: Positions, width: int, height: int) -> None:
+    """Refuse a ball track or detections that state another aspect ratio than their video's `width` and `height`."""
+    if abs(found.width * height - found.height * width) > SAME_SHAPE * found.width * height:
+        raise InputError(
+            f"the ball's positions are for {found.width}x{found.height}, and the video is {width}x{height}, so they "
+            "may be of a stretched, cropped or padded copy. Give them in the video's pixels and with its size, or "
+            "empty the video cell."
         )
 
 
 def check_one_camera(track: BallTrack) -> None:
     """Warn if a track with typed corners and no video has cuts, after which the camera may be another."""
     if track.cuts:
-        warn("The track has cuts, and its corners hold for one camera only. Trust the metres for that one alone.")
+        warn(
+            "The track has cuts, and with no video its corners are taken to hold across them. If the camera changes, "
+            "name the video, or give each camera's stretch a row with its own start, end and court."
+        )
 
 
 def check_coverage(track: BallTrack, min_coverage: float) -> None:
@@ -137,6 +159,7 @@ def check_coverage(track: BallTrack, min_coverage: float) -> None:
 
 def _at_size_of(timeline: Timeline, found: Positions) -> Positions:
     """A track or detections of a resized copy of the video, in the video's own pixels, as the court and players are."""
+    check_shape(found, timeline.width, timeline.height)
     if (scale := timeline.scale_from(found.width, found.height)) == 1:
         return found
     size = f"{timeline.width}x{timeline.height}"
@@ -144,10 +167,26 @@ def _at_size_of(timeline: Timeline, found: Positions) -> Positions:
     return replace(found, xy=found.xy * scale, width=timeline.width, height=timeline.height)
 
 
-def _has_rate(timeline: Timeline, fps: float) -> bool:
-    """Whether the video has this frame rate, at some time or on average. A phone video's track may state either."""
-    rates = np.append(RATE_WINDOW / (timeline.time[RATE_WINDOW:] - timeline.time[:-RATE_WINDOW]), timeline.fps)
-    return bool((1 - SAME_RATE) * rates.min() <= fps <= (1 + SAME_RATE) * rates.max())
+def _resampled(track: BallTrack, timeline: Timeline) -> BallTrack:
+    """A ball track of another frame rate, interpolated at the video's frames, as the court and players have those."""
+    span = timeline.between(track.time[0] - 0.5 / track.fps, track.time[-1] + 0.5 / track.fps)
+    if not len(span):
+        raise InputError(
+            f"the track runs from {track.time[0]:.2f} to {track.time[-1]:.2f} s at {track.fps:.4g} fps, outside the "
+            "video's span. Check that they belong together, and mend start and end."
+        )
+    warn(
+        f"The ball's positions are for {track.fps:.4g} fps, and were resampled to the video's {timeline.fps:.4g}. "
+        "If they count the video's own frames, remove their fps and times."
+    )
+    rows = np.interp(span.time, track.time, np.arange(len(track))).round(2)  # Rounded, so that equal times are one row.
+    before, after = np.floor(rows).astype(int), np.ceil(rows).astype(int)
+    xy = track.xy[before] + (rows - before)[:, None] * (track.xy[after] - track.xy[before])
+    segments = np.searchsorted(sorted(track.cuts), track.frames, side="right")
+    xy[segments[before] != segments[after]] = np.nan
+    cuts = {*span.cuts, *span.frames[1:][np.diff(segments[after]) > 0].tolist()}
+    detected = track.detected[before] & track.detected[after] & np.isfinite(xy[:, 0])
+    return BallTrack(span.time, xy, detected, span.fps, span.width, span.height, span.first_frame, tuple(sorted(cuts)))
 
 
 def _warn_of_frames_past_the_end(frames: np.ndarray, timeline: Timeline, end: float | None) -> None:

@@ -17,7 +17,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from rallyflow.ball.checks import at_life_pace, cut_track
+from rallyflow.ball.checks import at_life_pace, check_shape, cut_track
 from rallyflow.ball.files import read_detections, read_track
 from rallyflow.errors import InputError
 from rallyflow.evaluation.match_files import Extent, check_annotations
@@ -30,7 +30,7 @@ from rallyflow.sheets.reading import is_generated
 from rallyflow.sheets.rows import ClipRow, MotionRow, PredictionRow, SheetRow
 from rallyflow.study.provenance import DOWNLOADS, RESULTS, STATE, file_state, short_hash
 from rallyflow.study.set_aside import SET_ASIDE
-from rallyflow.study.study import Study
+from rallyflow.study.study import Study, sidecar_of
 
 FULL_DISK_BYTES = 1_000_000
 """Bytes of free space under which a disk counts as full."""
@@ -97,8 +97,8 @@ def check_rows(study: Study) -> dict[str, str]:
         if isinstance(row, MotionRow) and study.config.physics.preset == "checks" and not row.cameras:
             continue  # No long job waits for it, and reading a motion twice adds a fifth to its cost.
         try:
-            models = study.smpl_files if isinstance(row, MotionRow) else []
-            check(partial(_check_row, study, row), row, [*row.files.values(), *models])
+            others = study.smpl_files if isinstance(row, MotionRow) else _sidecars(row)
+            check(partial(_check_row, study, row), row, [*row.files.values(), *others])
         except InputError as error:
             faults[place] = str(error)
     CHECKED.write_text(json.dumps(passed))
@@ -111,6 +111,10 @@ def check_ids_for_cluster(study: Study) -> None:
         for column in ("clip", "system", "motion"):
             if found := re.search(r"[^\w .+()@-]", getattr(row, column, None) or ""):
                 raise study.sheets.error(row, f"an id with {found[0]} in it cannot be sent to a cluster. Rename it.")
+
+
+def _sidecars(row: SheetRow) -> list[str]:
+    return [path for column in ("track", "detections") for path in sidecar_of(row.files.get(column))]
 
 
 def _check_weights(pose_model: str | None, ball: str | None) -> None:
@@ -137,7 +141,7 @@ def _check_row(study: Study, row: SheetRow) -> None:
 
 def _check_clip(clip: ClipRow, files: dict[str, Path]) -> None:
     span, fps, size, duration = span_of(dict(clip)), clip.fps, (clip.width, clip.height), math.inf
-    slow_motion = clip.slow_motion or 1.0
+    slow_motion, video = clip.slow_motion or 1.0, None
     if "video" in files:
         from rallyflow.video.reader import open_video
 
@@ -146,11 +150,15 @@ def _check_clip(clip: ClipRow, files: dict[str, Path]) -> None:
         slow_motion = video.slow_motion
     extent = Extent(Clock(fps, slow_motion=slow_motion) if fps else None, duration, *span)
     if "track" in files:
-        track = at_life_pace(read_track(files["track"], fps, *size), slow_motion, fps if clip.video else None)
+        track = at_life_pace(read_track(files["track"], fps, *size), slow_motion, fps if video else None)
+        if video:
+            check_shape(track, video.width, video.height)
         extent = Extent.of_track(cut_track(track, *span), *span)
         extent = extent if clip.ends_with_track else replace(extent, duration=duration)
     if "detections" in files:
-        read_detections(files["detections"], fps, *size)
+        detections = read_detections(files["detections"], fps, *size)
+        if video:
+            check_shape(detections, video.width, video.height)
     if "poses" in files:
         read_poses(files["poses"])
     for column in sorted(files.keys() & {"annotations", "annotations2"}):
