@@ -22,6 +22,7 @@ from rallyflow.physics.settings import PhysicsSettings
 from rallyflow.physics.simulators import MujocoSimulator
 from rallyflow.physics.trajectory_optimisation import optimise
 from rallyflow.physics.window_problem import Window
+from rallyflow.synthetic.faults import corrupt
 
 QUICK = PhysicsSettings(iterations=2)
 QUICK_PAPER = PhysicsSettings(preset="paper", iterations=2, population=4)
@@ -79,6 +80,13 @@ def test_the_controls_alone_reproduce_the_motion_across_windows(stood):
     first = descend(Window(humanoid, 0, FAST.horizon_frames, humanoid.first_state(), np.zeros((1, 28)))).state
     states = humanoid.perform(first, simulation.controls)
     np.testing.assert_allclose(states[3::4, 1:][:, humanoid.qpos_columns], simulation.qpos[1:], atol=0.002)
+
+
+def test_a_still_body_that_leans_is_given_no_push_to_save_it(standing):
+    leaning = reference_of(corrupt(standing, "lean", 12), QUICK)
+    humanoid = Humanoid(leaning, FAST)
+    window = Window(humanoid, 0, FAST.horizon_frames, humanoid.first_state(), np.zeros((1, 28)))
+    np.testing.assert_allclose(descend(window).state, window.state, atol=1e-4)
 
 
 def test_a_motion_that_starts_in_mid_kick_is_followed_though_its_first_frames_mislead(data):

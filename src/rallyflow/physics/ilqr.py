@@ -5,6 +5,7 @@ each is tried under the regulator's feedback, which holds the body near the path
 feedback did becomes part of the offsets, so they alone reproduce the motion.
 
 A motion's first frames tell its first velocity badly, so the first window fits the root's linear velocity as well.
+It may change that only by as much as the reference's own changes soon after, so a still body gets no push.
 """
 
 from dataclasses import dataclass
@@ -31,6 +32,8 @@ MIN_RELATIVE_GAIN = 0.02
 """The share by which an iteration must cut the cost, for the search to go on."""
 MIN_ABSOLUTE_GAIN = 0.02
 """The least absolute fall in cost for the search to go on: about what 7 mm of error in the centre of mass costs."""
+START_FRAMES = 10
+"""The first frames of a reference, whose velocities show how far off its very first velocity may be."""
 STRAYING_M = 0.04
 """Metres of error in the centre of mass from which a window is given up only after two poor iterations in a row."""
 
@@ -74,6 +77,7 @@ class Search:
         self._every = window.humanoid.steps_per_frame
         self._linearisation = Linearisation(self._model, window.searched)
         self._free = range(self._model.nv, self._model.nv + 3) if window.is_first else ()
+        self._most_push = np.abs(window.goal.qvel[:START_FRAMES, :3] - window.goal.qvel[0, :3]).max(axis=0)
 
     def first_trial(self) -> Trial:
         return self.roll_out(self._window.state, self._window.first_guess[: -1 : self._every])
@@ -140,8 +144,7 @@ class Search:
         """Line search: the best rollout along a policy's step, and its step size. Half the expected saving ends it."""
         best, best_share = trial, 0.0
         for share in STEP_SHARES:
-            first = trial.states[0].copy()
-            first[-self._model.nv :] += share * policy.start[-self._model.nv :]
+            first = self._pushed(trial.states[0], share * policy.start)
             tried = self.roll_out(first, trial.offsets + share * policy.steps, (policy.gains, trial))
             if tried.cost < best.cost:
                 best, best_share = tried, share
@@ -150,6 +153,12 @@ class Search:
             elif best is not trial:
                 break
         return best, best_share
+
+    def _pushed(self, first: np.ndarray, change: np.ndarray) -> np.ndarray:
+        """A window's first state with a (2 nv,) change to the root's linear velocity, as far as that may change."""
+        root, state = slice(-self._model.nv, 3 - self._model.nv), self._window.state.copy()
+        state[root] += np.clip(first[root] + change[root] - state[root], -self._most_push, self._most_push)
+        return state
 
     def _change(self, planned: np.ndarray, state: np.ndarray) -> np.ndarray:
         """(2 nv,) the change of positions and velocities from one state to another."""

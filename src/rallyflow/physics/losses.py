@@ -76,7 +76,7 @@ def half_turns(simulated: Trajectory, reference: Trajectory) -> np.ndarray:
 
 
 def _orientation_residuals(simulated: Trajectory, reference: Trajectory, smooth: bool) -> np.ndarray:
-    """(..., frames - 1, 3) residuals whose squares sum to the paper's loss: half the angle between the two roots."""
+    """(..., frames - 1, 3) residuals of the pelvis's orientation. Their squares sum to half its angle of error."""
     half_turn = half_turns(simulated, reference)
     rounding = ORIENTATION_ROUNDING if smooth else 1e-9
     return half_turn / ((half_turn**2).sum(axis=-1, keepdims=True) + rounding**2) ** 0.25
