@@ -106,6 +106,7 @@ def test_no_more_motions_are_in_step_than_the_memory_allows_and_finished_ones_ne
         ({"preset": "paper"}, "auto", True, 3, "mujoco"),
         ({"preset": "paper", "population": 4}, "auto", True, 80, "mujoco"),
         ({"preset": "paper"}, "auto", False, 80, "mujoco"),
+        ({"preset": "paper"}, "auto", "too old", 80, "mujoco"),
         ({"preset": "paper"}, "cpu", True, 80, "mujoco"),
         ({"preset": "paper", "simulator": "mujoco"}, "cuda", True, 80, "mujoco"),
         ({"preset": "fast"}, "cuda", True, 5000, "mujoco"),
@@ -113,6 +114,7 @@ def test_no_more_motions_are_in_step_than_the_memory_allows_and_finished_ones_ne
 )
 def test_warp_is_chosen_only_where_it_gains(monkeypatch, settings, device, has_gpu, motions, simulator):
     monkeypatch.setattr("shutil.which", lambda program: program if has_gpu else None)
+    monkeypatch.setattr(wp, "is_cuda_available", lambda: has_gpu != "too old")
     assert choose_simulator(PhysicsSettings(**settings), device, motions) == simulator
 
 

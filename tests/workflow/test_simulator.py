@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 
+import numpy as np
 import pytest
 
 pytest.importorskip("mujoco_warp")
@@ -38,8 +39,9 @@ def test_auto_asks_for_a_gpu_where_one_gains_and_stays_with_what_made_the_result
     add_motions(study, sample, "abcd")
     study.config(physics={"preset": "paper"})
     assert (searches(study), searches(study, "--config", "device=cuda")) == (["0"] * 4, ["1"])
-    study.write("results/motions/a/metrics.json", json.dumps({"preset": "paper", "simulator": "mujoco"}))
+    study.write("results/motions/a/metrics.json", json.dumps({"preset": "paper", "seed": 0}))
+    assert searches(study, "--config", "device=cuda", "seed=1") == ["1"]
     assert searches(study, "--config", "device=cuda") == ["0"] * 4
-    study.write("results/motions/a/metrics.json", json.dumps({"preset": "paper", "simulator": "warp"}))
+    np.savez(study.path / "results/motions/a/simulation.npz", simulator="warp")
     assert searches(study) == ["1"]
     assert "MuJoCo Warp finds no GPU" in study.run("plausibility", fails=True).output

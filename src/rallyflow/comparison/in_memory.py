@@ -110,7 +110,8 @@ def _search_by_warp(
     if choose_simulator(settings, device, len(motions)) != "warp":
         return {}
     with warnings.catch_warnings(action="ignore", category=RallyflowWarning):  # `score` gives them, with the names.
-        references = [reference_of(motion, settings) for motion in motions.values()]
+        tasks = {name: partial(reference_of, motion, settings) for name, motion in motions.items()}
+        references = list(_run(tasks, "Retargeting", processes=1).values())
     settings = settings.model_copy(update={"simulator": "warp"})
     simulations = optimise_together(references, settings, seed, cores, [None] * len(references), device)
     return dict(zip(motions, simulations, strict=True))

@@ -1,4 +1,4 @@
-"""Which simulator a set of motions gets, and how many of them it takes at once. Planning imports no simulator."""
+"""Which simulator a set of motions gets, and how many of them it takes at once."""
 
 from importlib.util import find_spec
 
@@ -17,7 +17,8 @@ def choose_simulator(settings: PhysicsSettings, device: Device, motions: int) ->
     if settings.simulator != "auto":
         return settings.simulator
     gains = settings.preset == "paper" and motions * preset_of(settings).population >= LEAST_WORLDS
-    return "warp" if gains and is_warp_installed() and gpus_wanted(device) else "mujoco"
+    has_gpu = gains and is_warp_installed() and gpus_wanted(device) and (device == "cuda" or _warp_finds_a_gpu())
+    return "warp" if has_gpu else "mujoco"
 
 
 def is_warp_installed() -> bool:
@@ -27,3 +28,11 @@ def is_warp_installed() -> bool:
 def motions_in_step(settings: PhysicsSettings) -> int:
     """The most motions whose windows are searched together. On the CPU nothing is gained from more than one."""
     return MOST_WORLDS // preset_of(settings).population if settings.simulator == "warp" else 1
+
+
+def _warp_finds_a_gpu() -> bool:
+    """Whether Warp can use this machine's GPU. A card or a driver may be too old for it."""
+    import warp
+
+    warp.config.log_level = warp.LOG_ERROR
+    return warp.is_cuda_available()

@@ -32,7 +32,7 @@ def optimise(
 ) -> Simulation:
     """The best simulation of a reference that the search finds. Finished windows are kept in `checkpoints`.
 
-    Only `paper` draws on the seed and the threads. No result depends on the threads, nor on whether it was resumed.
+    Only `paper` draws on the seed and the threads. On the CPU, neither the threads nor resuming changes a result.
     """
     [simulation] = optimise_together([reference], settings, seed, threads, [checkpoints], device)
     return simulation

@@ -27,7 +27,7 @@ WARP_MB = 3000
 """Megabytes of the host's memory that a job on a GPU takes for Warp and CUDA, however few its motions."""
 STRATEGY_MB = 50
 """Megabytes of the host's memory for each motion that is searched in step, mostly for its CMA-ES."""
-GPU_CORES = 10
+GPU_CORES = 50
 """The fewest CPU cores whose speed a GPU is expected to match. A GPU job's requested run time is divided by this."""
 
 
@@ -57,19 +57,21 @@ class Motions:
     def search_batches(self) -> dict[str, list[Wildcards]]:
         """The batches of motions for `simulate`. Each of Warp's fills a GPU; under `paper` on the CPU each is alone."""
         if self.simulator == "warp":
-            return self._batches(None, motions_in_step(self.search_settings))
+            return self._batches(None, motions_in_step(self.search_settings), waits_for_clips=True)
         if self.study.config.physics.preset == "paper":
             return self._batches(None, 1, fewest=len(self.rows))
         return self.batches(is_long=True)
 
-    def _batches(self, source: str | None, size: int, fewest: int = 1) -> dict[str, list[Wildcards]]:
+    def _batches(
+        self, source: str | None, size: int, fewest: int = 1, waits_for_clips: bool = False
+    ) -> dict[str, list[Wildcards]]:
         rows = [row for _, row in sorted(self.rows.items()) if source in (None, row.source)]
         count = max(fewest, 1 << ((len(self.rows) - 1) // size).bit_length())
         are_alone = len(rows) <= fewest
         batches: dict[str, list[Wildcards]] = {}
         for row in rows:
             digest = short_hash(row.motion.encode())
-            batch = digest[:8] if are_alone or row.clip else str(int(digest, 16) % count)
+            batch = digest[:8] if are_alone or (row.clip and not waits_for_clips) else str(int(digest, 16) % count)
             batches.setdefault(batch, []).append(Wildcards(motion=row.motion))
         return batches
 
@@ -147,7 +149,7 @@ class Motions:
         """The memory in megabytes and run time in minutes of a job that searches this number of motions."""
         if not self.search_gpus:
             return {"mem_mb": Scaled(1000, 20), "runtime": Scaled(10, 2, self._search_minutes)}
-        memory, runtime = Scaled(WARP_MB + motions * STRATEGY_MB, 20), Scaled(10, 2 / GPU_CORES, self._search_minutes)
+        memory, runtime = Scaled(WARP_MB + motions * STRATEGY_MB, 20), Scaled(30, 2 / GPU_CORES, self._search_minutes)
         return {"mem_mb": memory, "runtime": runtime}
 
     def _search_minutes(self, task: Task) -> float:

@@ -4,9 +4,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from rallyflow.errors import InputError
-from rallyflow.files import read_json
+from rallyflow.files import read_arrays, read_json
 from rallyflow.physics.simulator_choice import choose_simulator
-from rallyflow.study.outputs import METRICS
+from rallyflow.study.outputs import METRICS, SIMULATION
 from rallyflow.study.study import Study
 
 
@@ -15,16 +15,24 @@ def simulator_of(study: Study) -> str:
 
     A study that has Warp's results stays with Warp, and only motions that are still to be searched can call for a GPU.
     """
-    physics, device, rows = study.config.physics, study.config.device, study.sheets.motions
-    is_open = physics.preset == "paper" and physics.simulator == "auto" and device != "cpu"
-    finished = [name for name in map(_paper_simulator, rows) if name] if is_open else []
-    return "warp" if "warp" in finished else choose_simulator(physics, device, len(rows) - len(finished))
+    physics, device, motions = study.config.physics, study.config.device, study.sheets.motions
+    if physics.preset != "paper" or physics.simulator != "auto" or device == "cpu":
+        return choose_simulator(physics, device, len(motions))
+    if any(map(_is_by_warp, motions)):
+        return "warp"
+    return choose_simulator(physics, device, sum(not _is_scored(motion, study.config.seed) for motion in motions))
 
 
-def _paper_simulator(motion: str) -> str | None:
-    """The simulator that made a motion's stored result, if it has one by the preset `paper`."""
+def _is_by_warp(motion: str) -> bool:
+    """Whether a motion has a stored simulation that Warp searched."""
+    with suppress(InputError):
+        return str(read_arrays(Path(SIMULATION.format(motion=motion))).get("simulator")) == "warp"
+    return False
+
+
+def _is_scored(motion: str, seed: int) -> bool:
+    """Whether a motion has stored scores by the preset `paper` with this seed."""
     with suppress(InputError):
         metrics = read_json(Path(METRICS.format(motion=motion)))
-        if isinstance(metrics, dict) and metrics.get("preset") == "paper":
-            return metrics.get("simulator")
-    return None
+        return isinstance(metrics, dict) and (metrics.get("preset"), metrics.get("seed")) == ("paper", seed)
+    return False
