@@ -1,5 +1,4 @@
 import re
-import warnings
 
 import numpy as np
 import pandas as pd
@@ -7,6 +6,7 @@ import pytest
 
 from rallyflow.biomechanics.dynamics import wrench_of
 from rallyflow.errors import InputError, RallyflowWarning
+from rallyflow.geometry.vectors import unit
 from rallyflow.motion.reading import read_motion
 
 MASS = 70
@@ -130,23 +130,25 @@ def test_a_mass_that_the_plates_contradict_gives_way_to_theirs(stated, analysed,
         assert found.forces[column].mean() == pytest.approx(walked.forces[column].mean(), rel=0.02)
 
 
-def test_plates_under_someone_who_sits_do_not_contradict_the_mass(analysed, data, save):
-    seated = read_motion(data / "reported/sit_to_stand_start.trc", end=1)
-    forces = {"time": seated.start_s + np.arange(len(seated)) / seated.fps}
+@pytest.mark.filterwarnings("ignore")
+def test_plates_weigh_nobody_while_they_sit(analysed, data, save):
+    rising = read_motion(data / "reported/sit_to_stand_start.trc")
+    forces, to_file = analysed(rising, MASS).forces, np.linalg.inv(rising.from_file)
+    table = pd.DataFrame({"time": forces["time"]})
     for side, (force, point, _) in STEMS.items():
-        under = np.linalg.solve(seated.from_file, seated.joint(f"{side}_ankle").mean(axis=0) * (1, 1, 0))
-        load = np.linalg.solve(seated.from_file, (0, 0, 100))
-        forces |= {
-            stem + axis: each[at] for stem, each in ((force, load), (point, under)) for at, axis in enumerate("xyz")
-        }
-    with warnings.catch_warnings(action="ignore"):
-        about = analysed(seated, MASS, save(pd.DataFrame(forces))).about
-    assert (about["plates"], about["mass_kg"]) == (True, MASS)
+        table[[force + axis for axis in "xyz"]] = np.outer(
+            np.nan_to_num(forces[f"{side}_fz_n"], nan=50), unit(to_file[:, 2])
+        )
+        table[[point + axis for axis in "xyz"]] = rising.joint(f"{side}_ankle") * (1, 1, 0) @ to_file.T
+    assert analysed(rising, None, save(table)).about["mass_kg"] == pytest.approx(MASS, rel=0.03)
+    assert analysed(rising, 90, save(table)).about["mass_kg"] == 90
+    with pytest.raises(InputError, match=r"cannot weigh it\. Set mass"):
+        analysed(rising, None, save(table[np.isnan(forces["total_fz"]).cumprod() > 0]))
 
 
 def test_one_foot_that_is_half_on_its_plate_does_not_contradict_the_mass(analysed, walk, table, save):
     half = scaled(table, "^ground_force_v", 0.5).filter(regex="^(time|ground)")
-    with pytest.warns(RallyflowWarning, match="steps weigh 35 kg|only partly on"):
+    with pytest.warns(RallyflowWarning, match="bear 35 kg of|only partly on"):
         assert analysed(walk, MASS, save(half)).about["mass_kg"] == MASS
 
 

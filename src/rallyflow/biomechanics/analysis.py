@@ -10,7 +10,7 @@ from rallyflow.biomechanics.angles import angle_columns
 from rallyflow.biomechanics.gait import Steps, find_gait, gait_columns
 from rallyflow.biomechanics.loads import Loads, estimate_loads, in_newtons, load_columns, with_plates
 from rallyflow.biomechanics.posture import Columns, find_posture
-from rallyflow.biomechanics.trust import GROUND_COLUMNS, find_untold, trust_in, without_untold
+from rallyflow.biomechanics.trust import find_untold, trust_in, without_untold
 from rallyflow.errors import InputError, warn
 from rallyflow.motion.ground import Ground
 from rallyflow.motion.inspection.checks import inspect_motion
@@ -39,15 +39,14 @@ def analyse(motion: Motion, ground: Ground, mass: float | None = None, plates: P
     """A motion's ground forces, joint torques and angles. `plates` is a .mot or C3D file of force-plate data."""
     posture, findings = find_posture(motion, ground), inspect_motion(motion, ground).findings
     estimate = estimate_loads(posture, mass)
-    unestimated = find_untold(estimate, findings)
-    can_weigh = all(each.columns != GROUND_COLUMNS for each in unestimated)
-    loads = _measured(estimate, plates, can_weigh) if plates else estimate
+    estimated = without_untold(load_columns(estimate), find_untold(estimate, findings)) if plates else {}
+    loads = _measured(estimate, plates, np.isfinite(estimated["total_fz"])) if plates else estimate
     untold, time = find_untold(loads, findings), {"time": posture.time}
     forces = time | without_untold(load_columns(loads), untold)
     gait = find_gait(loads, np.isfinite(forces["total_fz"]))
     return Analysis(
         forces | (in_newtons(forces, loads.mass) if loads.mass else {}),
-        None if loads is estimate else without_untold(load_columns(estimate), unestimated),
+        None if loads is estimate else estimated,
         time | angle_columns(posture) | gait_columns(gait, posture.time),
         gait,
         {
@@ -74,17 +73,18 @@ def read_columns(path: Path) -> Columns:
     return {name: table[name] for name in table.dtype.names or ()}
 
 
-def _measured(estimate: Loads, path: Path, can_weigh: bool) -> Loads:
+def _measured(estimate: Loads, path: Path, is_on_floor: np.ndarray) -> Loads:
     """Estimated loads updated with a file's force plates. Unusable plates are an error in .mot, a warning in C3D."""
     time, is_named = estimate.posture.time, path.suffix.lower() != ".c3d"
     try:
         plates = read_plates(path, estimate.posture.source)
+        loads = with_plates(estimate, plates, is_on_floor)
     except InputError as error:
         if is_named:
             raise
         warn(f"{error} The loads are estimated from the motion.")
         return estimate
-    if loads := with_plates(estimate, plates, can_weigh):
+    if loads:
         return loads
     if is_named:
         raise InputError(

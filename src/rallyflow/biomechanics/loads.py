@@ -53,9 +53,13 @@ def estimate_loads(posture: Posture, mass: float | None = None) -> Loads:
     return Loads(posture, needed, ground, np.zeros((len(wrenches), len(SIDES)), bool), mass)
 
 
-def with_plates(estimate: Loads, plates: Sequence[Plate], can_weigh: bool = True) -> Loads | None:
-    """Estimated ground forces with force-plate data put in for each measured step. None if no foot was on a plate."""
-    if not (measured := measure_feet(plates, estimate.posture, estimate.feet, estimate.mass, can_weigh)):
+def with_plates(estimate: Loads, plates: Sequence[Plate], is_on_floor: np.ndarray | None = None) -> Loads | None:
+    """Estimated ground forces with force-plate data put in for each measured step. None if no foot was on a plate.
+
+    `is_on_floor` marks the frames in which the floor alone bears the body; by default all.
+    """
+    is_on_floor = np.ones(len(estimate.feet), bool) if is_on_floor is None else is_on_floor
+    if not (measured := measure_feet(plates, estimate.posture, estimate.feet, estimate.mass, is_on_floor)):
         return None
     feet = dict(zip(FEET, measured.wrenches.swapaxes(0, 1), strict=True))
     return replace(estimate, ground=estimate.ground | feet, is_measured=measured.is_measured, mass=measured.mass)

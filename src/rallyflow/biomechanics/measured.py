@@ -13,7 +13,7 @@ from rallyflow.biomechanics.dynamics import moment_about, wrench_of
 from rallyflow.biomechanics.posture import Posture
 from rallyflow.biomechanics.sharing import MIN_PEAK, UNLOADED
 from rallyflow.biomechanics.smoothing import low_pass, resampled
-from rallyflow.errors import warn
+from rallyflow.errors import InputError, warn
 from rallyflow.geometry.vectors import length, unit
 from rallyflow.motion.gaps import runs
 from rallyflow.motion.plates import MIN_LOAD_N, Plate
@@ -33,6 +33,8 @@ MAX_SCALE = 1.5
 """The largest factor by which a foot's estimated force is raised where the other's plate shows less than expected."""
 MAX_MASS_RATIO = 1.15
 """The ratio between the body mass that force plates show and the stated mass over which they disagree."""
+MIN_WEIGHED_S = 0.05
+"""The least impulse on force plates, in body weights times seconds, that shows a mass. A sprinter's step has 0.2."""
 
 
 @dataclass(frozen=True)
@@ -56,16 +58,16 @@ class _Touch(NamedTuple):
 
 
 def measure_feet(
-    plates: Sequence[Plate], posture: Posture, estimate: np.ndarray, mass: float | None, can_weigh: bool
+    plates: Sequence[Plate], posture: Posture, estimate: np.ndarray, mass: float | None, is_on_floor: np.ndarray
 ) -> Measured | None:
     """Both feet's ground wrenches, with force-plate data in place of the `estimate` for each whole step; or None.
 
-    `can_weigh` says that the floor alone bears the body, so that the plates can contradict a stated `mass`.
+    `is_on_floor` marks the frames in which the floor alone bears the body, so that the plates can weigh it.
     """
     touches = [touch for plate in plates for touch in _touches(plate, posture, estimate)]
     if not touches:
         return None
-    mass = mass if mass and not can_weigh else _mass(touches, estimate, mass)
+    mass = _mass(touches, estimate, mass, is_on_floor, posture.fps)
     measured = np.zeros_like(estimate)
     for frames, wrench, feet in touches:
         measured[np.ix_(frames, feet)] += _divided(wrench / (mass * g), estimate[np.ix_(frames, feet)])
@@ -110,19 +112,29 @@ def _distances(wrench: np.ndarray, soles: np.ndarray) -> np.ndarray:
     return length(moment_about(wrench[:, None], along)[..., :2]).min(axis=0).sum(axis=0) / wrench[:, 2].sum()
 
 
-def _mass(touches: list[_Touch], estimate: np.ndarray, stated: float | None) -> float:
+def _mass(
+    touches: list[_Touch], estimate: np.ndarray, stated: float | None, is_on_floor: np.ndarray, fps: float
+) -> float:
     """The subject's mass in kilograms: as stated, unless the plates' impulse over the estimated one contradicts it."""
-    borne = np.array([touch.wrench[:, 2].sum() / g for touch in touches])
-    expected = np.array([estimate[np.ix_(touch.frames, touch.feet)][..., 2].sum() for touch in touches])
+    has_other_support = not all(is_on_floor[touch.frames].all() for touch in touches)
+    on_floor = estimate[..., 2] * is_on_floor[:, None]
+    touches = [touch for touch in touches if on_floor[np.ix_(touch.frames, touch.feet)].any()]
+    borne = np.array([touch.wrench[is_on_floor[touch.frames], 2].sum() / g for touch in touches])
+    expected = np.array([on_floor[np.ix_(touch.frames, touch.feet)].sum() for touch in touches])
+    if expected.sum() < MIN_WEIGHED_S * fps:
+        if stated:
+            return stated
+        raise InputError("The force plates never bear the whole body, so they cannot weigh it. Set mass to use them.")
     # A step that is partly beside a plate weighs too little, so the heavier half counts.
     ratios = borne / expected
     heavier = ratios >= np.quantile(ratios, 0.5, weights=borne, method="inverted_cdf") / MAX_MASS_RATIO
     shown = float(borne[heavier].sum() / expected[heavier].sum())
     if not stated or max(shown / stated, stated / shown) <= MAX_MASS_RATIO:
         return stated or shown
-    # One foot's light step may lie partly beside its plate, but both feet's would hardly be light by the same share.
-    if shown < stated and len({foot for touch in compress(touches, heavier) for foot in touch.feet}) == 1:
-        warn(f"One foot's steps weigh {shown:.0f} kg on the force plates, but mass is {stated:.0f} kg. Check mass.")
+    # A seat, or the floor beside one foot's plate, may bear the rest. Both feet would hardly miss by the same share.
+    feet = {foot for touch in compress(touches, heavier) for foot in touch.feet}
+    if shown < stated and (has_other_support or len(feet) == 1):
+        warn(f"The force plates bear {shown:.0f} kg of the mass of {stated:.0f} kg, which is used. Check both.")
         return stated
     warn(f"The force plates bear {shown:.0f} kg, but mass is {stated:.0f} kg. The plates' is used: check both.")
     return shown

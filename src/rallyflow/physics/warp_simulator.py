@@ -91,9 +91,7 @@ def _warp_device(device: Device) -> str:
     """Warp's name for a device. The CPU is taken only on request, as MuJoCo is many times as fast there."""
     wp.config.log_level = wp.LOG_WARNING
     if device != "cpu" and not wp.is_cuda_available():
-        raise InputError(
-            f"MuJoCo Warp finds no GPU. Run with a recent NVIDIA card and driver, {OR_ON_THE_CPU}"
-        )
+        raise InputError(f"MuJoCo Warp finds no GPU. Run with a recent NVIDIA card and driver, {OR_ON_THE_CPU}")
     return "cpu" if device == "cpu" else "cuda:0"
 
 
