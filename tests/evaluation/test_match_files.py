@@ -7,6 +7,7 @@ import pytest
 
 from rallyflow.errors import InputError, RallyflowWarning
 from rallyflow.evaluation.match_files import Extent, compare
+from rallyflow.evaluation.scores import Result, scores
 from rallyflow.events.clock import Clock
 from rallyflow.events.entries import Entry
 from rallyflow.events.formats import EventFile
@@ -97,3 +98,21 @@ def test_a_partly_annotated_clip_gets_a_warning_unless_it_has_spans():
     with warnings.catch_warnings(action="error"):
         assert verdicts(replace(bounces([20, 70, 120]), spans=((0, 5),)), found, minute) == ["correct"] * 3
         assert verdicts(replace(bounces([]), spans=((0, 1),)), found, minute) == ["spurious"]
+
+
+@pytest.mark.parametrize(
+    ("marked", "spans", "f1"),
+    [
+        ([20, 70, 120], None, np.nan),
+        ([1370, 1420, 1470], None, np.nan),
+        ([20, 70, 120], ((0, 60),), 6 / 33),
+        ([20, 70, 1470], None, 6 / 33),
+        ([], (), np.nan),
+    ],
+    ids=["the start", "the end", "stated to be whole", "false events between", "nothing reviewed"],
+)
+@pytest.mark.filterwarnings("ignore")
+def test_annotations_that_leave_out_most_of_the_play_give_no_f1(marked, spans, f1):
+    annotations, found = replace(bounces(marked), spans=spans), bounces(range(20, 1500, 50))
+    row = next(scores([Result("a", "clip", compare(annotations, found, Extent(Clock(25), 60), 0.15))], (), 0))
+    assert (row["tp"], row["f1"]) == pytest.approx((len(marked), f1), nan_ok=True)

@@ -1,6 +1,7 @@
 """`start` and `end` choose among a clip's events, and make none."""
 
 import json
+import re
 
 import pytest
 
@@ -72,3 +73,16 @@ def test_a_clip_with_no_reviewed_event_is_not_scored(study, sample):
         ("all", "1"),
         ("marked", "1"),
     }
+
+
+def test_a_partly_annotated_clip_has_its_counts_and_no_f1_in_the_tables_or_the_report(study):
+    for name, last in (("marked.csv", 150), ("found.csv", 1500)):
+        study.write(name, "frame,label\n" + "".join(f"{frame},H\n" for frame in range(20, last, 50)))
+    study.sheet("clips", {"clip": "a", "fps": 25, "annotations": "marked.csv"})
+    systems = {"eager": "found.csv", "exact": "marked.csv"}
+    study.sheet("predictions", *({"system": name, "clip": "a", "path": path} for name, path in systems.items()))
+    assert "  eager: no F1, as a clip seems only partly annotated" in study.rallyflow()
+    hits = [row for row in study.table("evaluation/scores.csv") if (row["group"], row["label"]) == ("all", "hit")]
+    assert [(row["tp"], row["f1"] and float(row["f1"])) for row in hits] == [("3", ""), ("3", 1)]
+    assert study.table("evaluation/differences.csv") == []
+    assert not re.search(r'[">]nan\b', (study.path / "results/report.html").read_text())

@@ -68,6 +68,9 @@ def _events(call: Call, current: Collection[str]) -> Iterator[str]:
 def _scores(rows: Sequence[Row]) -> Iterator[str]:
     f1 = {(row.text("system"), row.text("label")): row.number("f1") for row in rows if row.text("group_by") == "all"}
     for system in dict.fromkeys(system for system, _ in f1):
+        if f1[system, "hit"] is None:
+            yield f"  {system}: no F1, as a clip seems only partly annotated"
+            continue
         yield f"  {system}: F1 {f1[system, 'bounce']:.2f} for bounces, {f1[system, 'hit']:.2f} for hits"
 
 

@@ -10,7 +10,8 @@ from rallyflow.tables import read_written_table, write_table
 
 COLUMNS = (
     *("verdict", "annotated_frame", "annotated_time", "annotated_label", "annotated_tag"),
-    *("predicted_frame", "predicted_time", "predicted_label", "predicted_tag", "offset_s", "fps", "started_from"),
+    *("predicted_frame", "predicted_time", "predicted_label", "predicted_tag", "offset_s", "fps"),
+    *("started_from", "is_partial"),
 )
 
 
@@ -23,6 +24,7 @@ def write_matches(matches: Matches, ignore_tags: Collection[str], path: Path) ->
             "offset_s": None if match.offset is None else match.offset / matches.fps,
             "fps": matches.fps,
             "started_from": matches.started_from,
+            "is_partial": int(matches.is_partial),
         }
         for match in matches.matches
     )
@@ -33,7 +35,8 @@ def read_matches(path: Path) -> Matches:
     rows = list(read_written_table(path))
     fps = float(rows[0]["fps"]) if rows else 1.0  # With no event, there is nothing for a rate to convert.
     matches = tuple(Match(_event("annotated", row), _event("predicted", row)) for row in rows)
-    return Matches(fps, matches, rows[0].get("started_from") or None if rows else None)
+    first = rows[0] if rows else {}
+    return Matches(fps, matches, first.get("started_from") or None, first.get("is_partial") == "1")
 
 
 def _cells(side: str, event: Event | None) -> dict[str, Any]:

@@ -37,6 +37,8 @@ MIN_OFFSET_EVENTS = 4
 """The fewest predicted events that must share a constant lag for a warning of it. Fewer agree by chance."""
 MIN_UNANNOTATED = 4
 """The fewest predicted events far from any annotation that suggest unannotated play. Fewer are ordinary errors."""
+BETWEEN_POINTS_S = 25.0
+"""The seconds that the rules allow between points. A clip that is cut around its play has less at either end."""
 
 
 @dataclass(frozen=True)
@@ -98,7 +100,14 @@ def compare(
         warn(f"{annotations.path.name} lists hits alone, so the bounces of this clip are not scored.")
     if annotated or marked.spans is None:
         _warn_of_odd_annotations(annotations.path.name, annotated, ignore_tags)
-    if marked.spans is None and covers_little(annotated, predicted):
+    is_partial = marked.spans is None and is_cut_short(annotated, predicted)
+    if is_partial:
+        warn(
+            f"{annotations.path.name} covers only a small part of the clip, from {annotated[0].time:.1f} to "
+            f"{annotated[-1].time:.1f} s. What was found elsewhere may be true or false, so precision and F1 are left "
+            "empty. Set start and end to the annotated part, or give the file spans, by hand or in rallyflow review."
+        )
+    elif marked.spans is None and covers_little(annotated, predicted):
         warn(
             f"{annotations.path.name} covers only a small part of the clip, from {annotated[0].time:.1f} to "
             f"{annotated[-1].time:.1f} s, and every event that was found elsewhere counts as false. If the rest was "
@@ -113,7 +122,7 @@ def compare(
     # Matching comes first, as an annotation at a span's edge may have its prediction just outside.
     matches = match_events(annotated, predicted, clock.fps, tolerance_s).matches
     scored = tuple(match for match in matches if marked.covers(match.event.time))
-    return Matches(clock.fps, scored, annotations.started_from)
+    return Matches(clock.fps, scored, annotations.started_from, is_partial or marked.spans == ())
 
 
 def check_annotations(annotations: EventFile, clock: Clock, extent: Extent) -> None:
@@ -160,6 +169,15 @@ def covers_little(annotated: Sequence[Event], predicted: Sequence[Event]) -> boo
     times = [event.time for event in annotated]
     far = sum(bisect_left(times, each.time - PAUSE_S) == bisect_left(times, each.time + PAUSE_S) for each in predicted)
     return bool(times) and far >= max(MIN_UNANNOTATED, len(predicted) / 2)
+
+
+def is_cut_short(annotated: Sequence[Event], predicted: Sequence[Event]) -> bool:
+    """Whether annotations seem to begin late or stop early: most predicted events lie beyond them, and some far."""
+    if not annotated:
+        return False
+    beyond = [max(annotated[0].time - event.time, event.time - annotated[-1].time) for event in predicted]
+    is_most = sum(seconds > PAUSE_S for seconds in beyond) >= max(MIN_UNANNOTATED, len(predicted) / 2)
+    return is_most and max(beyond) > BETWEEN_POINTS_S
 
 
 def steady_offset(annotated: Sequence[Event], predicted: Sequence[Event], fps: float) -> int:

@@ -48,6 +48,8 @@ class Matches:
     matches: tuple[Match, ...]
     started_from: str | None = None
     """The name of the detector whose events were corrected to make the annotations; None if made from scratch."""
+    is_partial: bool = False
+    """Whether a clip's annotations seem to leave out most of its play, so that its false events cannot be counted."""
 
     def at_tolerance(self, tolerance_s: float) -> "Matches":
         """A clip's annotations and predictions, matched anew within another tolerance in seconds."""

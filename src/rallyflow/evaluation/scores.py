@@ -1,6 +1,7 @@
 """The tables that compare a study's event detectors, pooled from their matches with the annotations."""
 
 import itertools
+import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -56,6 +57,8 @@ def scores(results: Sequence[Result], ignore_tags: Collection[str], seed: int) -
             low, high = f1_interval(clips, seed)
             figures = {figure: getattr(pooled, figure) for figure in ("tp", "fp", "fn", "precision", "recall", "f1")}
             figures |= {"f1_low": low, "f1_high": high, "offset_s": pooled.offset_s}
+            if _has_partial(group):
+                figures |= dict.fromkeys(("precision", "f1", "f1_low", "f1_high"), math.nan)
             yield heading | {"label": name, **figures, "clips_started_from": sum(each.is_favoured for each in group)}
 
 
@@ -87,7 +90,10 @@ def offsets(results: Sequence[Result], ignore_tags: Collection[str]) -> Rows:
 def sweep(results: Sequence[Result], ignore_tags: Collection[str]) -> Rows:
     """Table rows by detector, timing tolerance and event class: the F1 over all clips, matched at that tolerance."""
     for system, tolerance in itertools.product(_systems(results), SWEEP_S):
-        clips = [result.matches.at_tolerance(tolerance) for result in results if result.system == system]
+        own = [result for result in results if result.system == system]
+        if _has_partial(own):
+            continue
+        clips = [result.matches.at_tolerance(tolerance) for result in own]
         for label, name in LABEL_NAMES.items():
             pooled = sum((count(matches, label, ignore_tags) for matches in clips), Counts())
             yield {"system": system, "tolerance_s": tolerance, "label": name, "f1": pooled.f1}
@@ -99,6 +105,8 @@ def differences(results: Sequence[Result], ignore_tags: Collection[str], seed: i
         others = {result.clip: result for result in results if result.system == baseline}
         shared = [result for result in results if result.system == system and result.clip in others]
         for heading, group in _groups(shared):
+            if _has_partial([*group, *(others[result.clip] for result in group)]):
+                continue
             for label, name in LABEL_NAMES.items():
                 first = [count(result.matches, label, ignore_tags) for result in group]
                 second = [count(others[result.clip].matches, label, ignore_tags) for result in group]
@@ -121,6 +129,11 @@ def warn_of_thin_evidence(results: Sequence[Result]) -> None:
             f"The annotations of {number} of {clips[system]} clips were started from the events of {system}. "
             "They favour it: its score is higher than against independent annotations."
         )
+
+
+def _has_partial(results: Sequence[Result]) -> bool:
+    """Whether any of these results is on a partly annotated clip, so that their precision and F1 are unknown."""
+    return any(result.matches.is_partial for result in results)
 
 
 def _systems(results: Sequence[Result]) -> list[str]:

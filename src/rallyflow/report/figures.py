@@ -74,9 +74,9 @@ def system_colours(scores: Table) -> dict[str, str]:
 
 def comparison_charts(scores: Table, sweep: Table, offsets: Table) -> list[Chart]:
     """The charts of F1, the tolerance sweep and the timing errors, each for bounces and then for hits."""
-    if not scores:
-        return []
     colours = system_colours(scores)
+    if not (scores := [row for row in scores if not math.isnan(row["f1"])]) or not sweep:
+        return []
     cameras = _distinct(_where(scores, group_by="camera"), "group")
     pooled = _where(scores, group_by="all")
     if 1 < len(cameras) <= MAX_CAMERAS:
