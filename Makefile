@@ -4,7 +4,7 @@ CORES ?= all
 EXTRAS ?=
 # auto, cpu or cuda: the build of torch. auto takes cuda only where there is an NVIDIA GPU.
 TORCH ?= auto
-# The benchmarks' topics or tables, such as ball or events.accuracy. Empty runs all but the costly ones.
+# The benchmarks' topics or tables, such as video or events.accuracy. Empty runs all but the costly ones.
 TABLES ?=
 ALL_EXTRAS = dev,spotter,train,vlm,warp
 BIN = .venv/bin

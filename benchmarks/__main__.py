@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 from threadpoolctl import threadpool_limits
 
-from benchmarks.registry import PAGE, TOPICS, Folders, Table, all_tables, chosen
+from benchmarks.registry import PAGE, Folders, Table, all_tables, chosen
 from docs.generate import CHECKOUT, markdown, with_tables
 from rallyflow.errors import RallyflowWarning
 
@@ -18,7 +18,7 @@ def listing(tables: list[Table]) -> str:
     lines = ["tables and their CPU minutes; those with * run only when named:"]
     for each in tables:
         cost = f"{each.cpu_minutes:g}{'*' if each.only_when_named else ' '}"
-        lines.append(f"  {each.name:26}{cost:>5}  {inspect.getdoc(each.measure).splitlines()[0]}")
+        lines.append(f"  {each.name:30}{cost:>5}  {inspect.getdoc(each.measure).splitlines()[0]}")
     return "\n".join(lines)
 
 
@@ -34,11 +34,12 @@ def parse_arguments(tables: list[Table]) -> tuple[list[Table], Folders]:
     parser.add_argument("--data", type=Path, default=CHECKOUT.parent / "shared" / "data", help="the public data")
     parser.add_argument("--work", type=Path, default=CHECKOUT / "results" / "benchmarks", help="for the files made")
     arguments = parser.parse_args()
-    if unknown := set(arguments.names) - {*TOPICS, *(each.name for each in tables)}:
+    topics = {each.topic for each in tables}
+    if unknown := set(arguments.names) - topics - {each.name for each in tables}:
         parser.error(f"no topic or table is called {', '.join(sorted(unknown))}. --help lists them.")
     if not arguments.data.is_dir():
         parser.error(f"{arguments.data} is no folder. Name the folder of the public data with --data.")
-    return chosen(tables, arguments.names or TOPICS), Folders(arguments.data.resolve(), arguments.work.resolve())
+    return chosen(tables, arguments.names or topics), Folders(arguments.data.resolve(), arguments.work.resolve())
 
 
 def main() -> None:

@@ -1,15 +1,14 @@
-"""The topics of the benchmarks, and the tables that each registers."""
+"""The tables that the benchmarks' topics register."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
+from pkgutil import walk_packages
 
-from docs.generate import CHECKOUT, Row
+from docs.generate import BLOCK, CHECKOUT, Row
 
 PAGE = CHECKOUT / "docs" / "results.md"
-TOPICS = ("ball",)
-"""The modules and packages that register tables, in the order of the page."""
 
 Rows = Iterator[Row]
 """A table's header, and then its rows."""
@@ -56,11 +55,17 @@ def table(*, cpu_minutes: float, only_when_named: bool = False) -> Callable[[Cal
     return register
 
 
+def marked() -> list[str]:
+    """The names in the page's markers, from its top."""
+    return [block[2] for block in BLOCK.finditer(PAGE.read_text(encoding="utf-8"))]
+
+
 def all_tables() -> list[Table]:
-    """Every topic's tables, in the order of `TOPICS`."""
-    for topic in TOPICS:
-        import_module(f"benchmarks.{topic}")
-    return sorted(_TABLES.values(), key=lambda each: TOPICS.index(each.topic))
+    """Every topic's tables, in the order of the page. A table that has no markers there comes first."""
+    for module in walk_packages([str(Path(__file__).parent)], "benchmarks."):
+        import_module(module.name)
+    places = {name: place for place, name in enumerate(marked())}
+    return sorted(_TABLES.values(), key=lambda each: places.get(each.name, -1))
 
 
 def chosen(tables: Iterable[Table], names: Iterable[str]) -> list[Table]:

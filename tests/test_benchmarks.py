@@ -1,12 +1,11 @@
 """The benchmarks' command, and its tables in the page of results."""
 
-from benchmarks.registry import PAGE, Table, all_tables, chosen
-from docs.generate import BLOCK, markdown, with_tables
+from benchmarks.registry import Table, all_tables, chosen, marked
+from docs.generate import markdown, with_tables
 
 
 def test_the_page_has_each_table_once_and_no_other():
-    marked = [block[2] for block in BLOCK.finditer(PAGE.read_text(encoding="utf-8"))]
-    assert sorted(marked) == sorted(table.name for table in all_tables())
+    assert marked() == [table.name for table in all_tables()]
 
 
 def test_a_costly_table_runs_only_when_it_is_named():

@@ -1,3 +1,1 @@
-"""The physics search: its `cost`, its speed on a `gpu`, and the `published` set-up with our `departures` from it."""
-
-from benchmarks.search import published  # noqa: F401
+"""The physics search: its `cost`, its two `simulators`, and the `published` set-up with our `departures` from it."""

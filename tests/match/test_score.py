@@ -1,15 +1,11 @@
 """The rules of scoring, against recorded matches and by their own logic."""
 
-import runpy
-from pathlib import Path
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.points.hawkeye import match_names, read_match
 from rallyflow.match.score import Score, steps
-
-hawkeye = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "points_hawkeye.py"))
 
 
 def after(winners, scoring="ad", score=Score()):  # noqa: B008
@@ -49,7 +45,7 @@ def test_play_goes_on_from_a_reduced_score_as_from_the_whole_one(winners, scorin
 @pytest.mark.parametrize("index", range(10))
 def test_the_recorded_winners_give_the_recorded_scores_servers_and_ends(data, index):
     """The files have the odd track of another point, and some stop before the match does."""
-    points = hawkeye["read_match"](data, hawkeye["match_names"](data)[index])
+    points = read_match(data, match_names(data)[index])
     players = {point.server for point in points}
     states, wrong_ends = {(1, Score(), points[0].server, points[0].server_side)}, 0
     for point in points:

@@ -1,11 +1,8 @@
-"""A few of the random histories of benchmarks/workflow_histories.py."""
-
-import runpy
-from pathlib import Path
+"""A few of the benchmarks' random histories of a study."""
 
 import pytest
 
-check = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "workflow_histories.py"))["check"]
+from benchmarks.workflow.reliability import check
 
 
 @pytest.fixture(scope="module")

@@ -1,42 +1,38 @@
 """The benchmark's frozen predictions, scored by the workflow, give its published figures."""
 
 import json
-import runpy
 import shutil
-from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
+from benchmarks.events.published import VIEWS, compare, score
 from rallyflow.tables import read_written_table
-
-command = SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "published_scores.py")))
 
 
 @pytest.fixture(scope="module")
 def tables(data, tmp_path_factory):
-    return command.score(data / "benchmark", tmp_path_factory.mktemp("study"))
+    return score(data / "benchmark", tmp_path_factory.mktemp("study"))
 
 
-def test_every_figure_is_the_published_one(data, tables, capsys):
-    assert command.show(list(command.compare(data / "benchmark", tables))) == 0, capsys.readouterr().out
-    assert "0 of 228 figures differ" in capsys.readouterr().out
+def test_every_figure_is_the_published_one(data, tables):
+    figures = list(compare(data / "benchmark", tables))
+    assert len(figures) == 228
+    assert [figure for figure in figures if figure.ours != figure.published] == []
 
 
-def test_one_wrong_count_in_the_public_layout_fails_the_check(data, tables, tmp_path, capsys):
+def test_one_wrong_count_in_the_public_layout_is_found(data, tables, tmp_path):
     shutil.copytree(data / "benchmark" / "annotation", tmp_path / "annotation")
     rows = json.loads((data / "benchmark" / "expected.json").read_text())["rows"]
     rows["tdeed_small"]["rally_only"]["test"]["pooled"]["hit"]["fp"] += 1
     for system, views in rows.items():
         prefix = "eval/expected/" if system == "rallyarb" else f"eval/baselines/expected/{system}_"
-        for view in command.VIEWS:
+        for view in VIEWS:
             for split, figures in views.get(view, {}).items():
                 path = tmp_path / f"{prefix}{split}_{view}.json"
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_text(json.dumps(figures))
-    assert command.show(list(command.compare(tmp_path, tables))) == 1
-    [line] = (line for line in capsys.readouterr().out.splitlines() if "DIFFERS by -1" in line)
-    assert line.split()[:5] == ["tdeed_small", "test", "rally_only", "hit", "fp"]
+    [wrong] = (figure for figure in compare(tmp_path, tables) if figure.ours != figure.published)
+    assert (wrong.row, wrong.name, wrong.ours - wrong.published) == ("tdeed_small test rally_only hit", "fp", -1)
 
 
 def test_the_sweep_passes_through_the_scores(tables):

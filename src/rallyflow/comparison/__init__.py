@@ -2,5 +2,5 @@
 
 `protocol` simulates a motion's windows. `tables` gathers the scores, `values` gives each of the `columns` its one
 definition, and `summary`, `bootstrap`, `ranking` and `latex` make the tables. `in_memory` is the API's way through the
-same functions. `python benchmarks/methods.py --only real` writes `real_motion.json`.
+same functions. `python -m benchmarks plausibility.real_motion` writes `real_motion.json`.
 """

@@ -4,7 +4,7 @@ A step is eleven numbers: a turn about the camera's own axes in radians, a move 
 length and of the pixels' aspect, a shift of the principal point in pixels, and the lens's barrel.
 
 SciPy's `least_squares` takes over twice the CPU time of the few steps here, and finds fewer courts, by
-`benchmarks/shots.py --only solver`.
+`python -m benchmarks shots.solvers`.
 """
 
 from dataclasses import dataclass, replace

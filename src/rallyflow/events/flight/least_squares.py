@@ -1,6 +1,6 @@
 """A robust Levenberg-Marquardt solver for fitting the ball's flight: a small problem of pixel errors and priors.
 
-SciPy's solvers find the same flights in 2.7 to 3 times the CPU time, by `benchmarks/shots.py --only solver`.
+SciPy's solvers find the same flights in about three times the CPU time, by `python -m benchmarks shots.solvers`.
 """
 
 from collections.abc import Callable

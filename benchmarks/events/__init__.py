@@ -1,0 +1,1 @@
+"""Bounces and hits: the decoders on labelled `clips`, the spotter, and our scores against the published ones."""

@@ -1,0 +1,1 @@
+"""The laboratory's measures: loads against force plates, OpenSim and motion capture, and joint centres."""

@@ -1,0 +1,1 @@
+"""Points and the score: `hawkeye` reads recorded matches, `replay` flies them again, and `accuracy` decodes them."""

@@ -1,0 +1,1 @@
+"""What is found in the picture: the ball, the players and the court."""
