@@ -435,6 +435,20 @@ def test_statistics_of_two_games():
         assert {column: row[column] for column in expected} == expected
 
 
+def test_a_player_with_no_shot_has_numbers_for_counts():
+    rows = statistics_rows([("one", Script().point("i", True).decode(players=TEAMS), [])])
+    receiver = next(row for row in rows if row["player"] == "Bea")
+    assert [str(receiver[column]) for column in ("shots", "points", "points_won")] == ["0", "1", "0"]
+
+
+def test_the_fastest_serve_is_not_the_one_that_is_least_sure():
+    match = Script().point("i", True).point("i", True).point("i", True).decode(players=TEAMS)
+    speeds = [(231.6, 53.2), (204.0, 6.0), (180.0, 2.0)]
+    shots = [replace(shot, speed_kmh=kmh, speed_sd_kmh=sd) for shot, (kmh, sd) in zip(match.shots, speeds, strict=True)]
+    rows = statistics_rows([("one", replace(match, shots=tuple(shots)), [])])
+    assert [row["top_serve_kmh"] for row in rows] == [204.0, None] * 2
+
+
 def test_a_partner_who_hits_no_ball_shares_the_points():
     script = Script().point("iii", True)
     script.strokes = [replace(stroke, partner=0) for stroke in script.strokes]

@@ -39,18 +39,21 @@ LAST_FLIGHT_S = 1.0
 class _Tally:
     counts: Counter[str] = field(default_factory=Counter)
     speeds: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
+    serves: list[ShotRow] = field(default_factory=list)
     distances: list[float] = field(default_factory=list)
 
     def add(self, other: "_Tally") -> None:
         self.counts.update(other.counts)
+        self.serves += other.serves
         self.distances += other.distances
         for kind, speeds in other.speeds.items():
             self.speeds[kind] += speeds
 
     def cells(self) -> dict[str, Any]:
-        cells: dict[str, Any] = {column: self.counts[column] for column in COUNTS}
+        cells: dict[str, Any] = {column: int(self.counts[column]) for column in COUNTS}
         cells |= {f"{kind}_kmh": round(fmean(self.speeds[kind]), 1) for kind in SPEEDS if self.speeds[kind]}
-        cells["top_serve_kmh"] = max(self.speeds["first_serve"] + self.speeds["second_serve"], default=None)
+        fastest = max(self.serves, key=lambda serve: serve.least_speed_kmh or 0, default=None)
+        cells["top_serve_kmh"] = fastest and fastest.speed_kmh
         return cells | {"distance_m": round(sum(self.distances)) if self.distances else None}
 
 
@@ -109,6 +112,7 @@ def _count_shot(tally: _Tally, shot: ShotRow, ended: Point | None) -> None:
         tally.speeds[
             (shot.role or "first serve").replace(" ", "_") if shot.stroke == "serve" else shot.stroke or ""
         ].append(shot.speed_kmh)
+        tally.serves += [shot] * (shot.stroke == "serve")
 
 
 def _point_counts(

@@ -140,7 +140,7 @@ def _view_play(match: Match, play: Play) -> dict[str, Any]:
 def _view_shot(shot: ShotRow, near: int) -> dict[str, Any]:
     view = {"frame": shot.frame, "time": shot.time, "rally": shot.rally, "player": shot.player, "role": shot.role}
     view |= {"team": shot.end and near ^ (shot.end == "far"), "stroke": shot.stroke, "outcome": shot.outcome}
-    return _given(view | {"kmh": shot.speed_kmh})
+    return _given(view | {"kmh": shot.speed_kmh, "leastKmh": shot.least_speed_kmh})
 
 
 def _given(view: Mapping[str, Any]) -> dict[str, Any]:

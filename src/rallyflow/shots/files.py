@@ -66,6 +66,11 @@ class ShotRow:
     source: str
     """What found the hit: `annotations`, the first detector, or `inferred` from the ball or the order of play."""
 
+    @property
+    def least_speed_kmh(self) -> float | None:
+        """The ball's speed less two standard errors. It ranks serves, since the largest estimate is often the worst."""
+        return self.speed_kmh and round(self.speed_kmh - 2 * (self.speed_sd_kmh or 0), 1)
+
 
 COLUMNS = tuple(field.name for field in fields(ShotRow))
 BOUNCE_COLUMNS = tuple(column for column in COLUMNS if column.startswith("bounce_"))

@@ -24,11 +24,15 @@ const share = (part, whole) => (plays, team) => {
   return all ? { text: `${Math.round((100 * value) / all)}%`, detail: `${value} of ${all}`, value: value / all, isShare: true, plays: own } : NONE;
 };
 const shots = (isOfKind) => counted((play, team) => play.shots.filter((shot) => shot.team === team && isOfKind(shot)).length);
-const speed = (isOfKind, isTop) => (plays, team) => {
-  const speedsIn = (play) => play.shots.filter((shot) => shot.team === team && shot.kmh && shot.outcome !== "let" && isOfKind(shot)).map((shot) => shot.kmh);
-  const speeds = plays.flatMap(speedsIn);
-  const value = isTop ? Math.max(...speeds) : sum(speeds) / speeds.length;
-  return speeds.length ? { text: formatSpeed(value), value, plays: plays.filter((play) => speedsIn(play).some((kmh) => !isTop || kmh === value)) } : NONE;
+const timedShots = (play, team, isOfKind) => play.shots.filter((shot) => shot.team === team && shot.kmh && shot.outcome !== "let" && isOfKind(shot));
+const speed = (isOfKind) => (plays, team) => {
+  const speeds = plays.flatMap((play) => timedShots(play, team, isOfKind)).map((shot) => shot.kmh);
+  const value = sum(speeds) / speeds.length;
+  return speeds.length ? { text: formatSpeed(value), value, plays: plays.filter((play) => timedShots(play, team, isOfKind).length) } : NONE;
+};
+const topSpeed = (isOfKind) => (plays, team) => {
+  const [fastest] = plays.flatMap((play) => timedShots(play, team, isOfKind)).sort((one, other) => other.leastKmh - one.leastKmh);
+  return speed((shot) => shot === fastest)(plays, team);
 };
 const isStroke = (stroke) => (shot) => shot.stroke === stroke;
 const isCalled = (shot) => [...GOOD, "out", "net"].includes(shot.outcome);
@@ -62,7 +66,7 @@ export function strokeRows(distances) {
   const rows = { Shots: shots(() => true), Serves: shots(isStroke("serve")) };
   rows["First serve, mean"] = speed((shot) => shot.stroke === "serve" && shot.role !== "second serve");
   rows["Second serve, mean"] = speed((shot) => shot.role === "second serve");
-  rows["Fastest serve"] = speed(isStroke("serve"), true);
+  rows["Fastest serve"] = topSpeed(isStroke("serve"));
   for (const stroke of STROKES.slice(1)) {
     const called = (shot) => shot.stroke === stroke && isCalled(shot);
     const plural = `${capitalise(stroke)}${stroke === "smash" ? "es" : "s"}`;
