@@ -51,6 +51,13 @@ def test_a_c3d_files_own_plates_are_used_for_the_steps_on_them(trial):
         assert 55 < walk.gait[side].stance_pct < 68
 
 
+def test_the_ankle_has_no_spike_as_the_foot_swings_through_pointing_down(trial):
+    angles = trial("btk_pig_walk.c3d", 47.5).angles
+    for side, time, plug_in_gait in (("right", 2.25, -8.4), ("left", 3.8, -9.5)):
+        ours = np.interp(time, angles["time"], angles[f"{side}_ankle_dorsiflexion"])
+        assert ours == pytest.approx(plug_in_gait, abs=5)
+
+
 def test_a_foot_that_is_leaving_as_the_trial_begins_keeps_its_own_plate(trial, data):
     forces = trial("subject01_walk.trc", 72.6).forces
     time, right = np.loadtxt(data / "movements/forces/subject01_walk_grf.mot", skiprows=7, usecols=(0, 2)).T

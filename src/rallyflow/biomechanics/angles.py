@@ -40,16 +40,27 @@ def _pelvis(posture: Posture) -> Rotation:
 
 
 def _leg(posture: Posture, side: str, outward: int, pelvis: Rotation) -> Columns:
-    thigh, shank, foot = (posture.orientations[f"{side}_{part}"] for part in ("hip", "knee", "ankle"))
+    thigh, shank = (posture.orientations[f"{side}_{part}"] for part in ("hip", "knee"))
     backward, leftward, turned_left = _cardan(pelvis.inv() * thigh, "YXZ")
-    has_foot = f"{side}_toe" in posture.source.joints
     return {
         "hip_flexion": -backward,
         "hip_adduction": -outward * leftward,
         "hip_internal_rotation": -outward * turned_left,
         "knee_flexion": _cardan(thigh.inv() * shank, "YXZ")[0],
-        "ankle_dorsiflexion": np.where(has_foot, -_cardan(shank.inv() * foot, "YXZ")[0], np.nan),
+        "ankle_dorsiflexion": _dorsiflexion(posture, side),
     }
+
+
+def _dorsiflexion(posture: Posture, side: str) -> np.ndarray:
+    """(frames,) degrees by which the line from ankle to toe is raised towards the shank; NaN for a foot with no toe.
+
+    Two points do not show how a foot is rolled, so the angle does not rest on the roll that its orientation assumes.
+    """
+    if f"{side}_toe" not in posture.points:
+        return np.full(len(posture.source), np.nan)
+    to_toe = posture.points[f"{side}_toe"] - posture.points[f"{side}_ankle"]
+    in_shank, in_foot = (posture.orientations[f"{side}_{part}"].inv().apply(to_toe) for part in ("knee", "ankle"))
+    return np.degrees(np.arctan2(in_shank[:, 2], in_shank[:, 0]) - np.arctan2(in_foot[:, 2], in_foot[:, 0]))
 
 
 def _arm(posture: Posture, side: str, outward: int) -> Columns:
