@@ -150,6 +150,11 @@ def test_stairs_are_outside_the_method(steps, stair_m):
     assert found(walk, moved(walk, shifts) + body[:, None]) == [("stairs", Grade.OUTSIDE)]
 
 
+@pytest.mark.filterwarnings("ignore:Where hidden")
+def test_a_jump_from_a_box_is_outside_the_method(data):
+    assert ("stairs", Grade.OUTSIDE) in found(read_motion(data / "movements/forces/opencap_s4_drop_jump.trc"))
+
+
 def test_a_seat_is_outside_the_method_and_the_floor_is_not():
     legs = {f"{side}_{part}": (0.38, 0, 0.38) for side in SIDES for part in ("knee", "ankle", "toe")}
     assert found(STANDING, moved(STANDING, legs)) == [("furniture", Grade.OUTSIDE)]

@@ -109,7 +109,8 @@ def _other_level(stance: Stance) -> Finding | None:
         else:
             continue
         rate = (heights[end] - heights[start]) * FPS / (end - start)
-        if not _is_carried(stance, range(start, end + 1), rate, by_hands=heights[arrival] > 0):
+        jumps = _flies(stance)[start:end].any()
+        if jumps or not _is_carried(stance, range(start, end + 1), rate, by_hands=heights[arrival] > 0):
             there = heights[away][rests[away]]
             return _uneven(stance, away, there[np.abs(there).argmax()])
     return None
@@ -132,8 +133,7 @@ def _is_carried(stance: Stance, frames: range, rate: float, by_hands: bool = Fal
 
     With `by_hands`, a hand or a hip that rests may bear the body in its place.
     """
-    flies = binary_opening(~stance.borne, np.ones(odd_frames(MIN_FLIGHT_S, FPS), bool))
-    borne = np.array(frames)[~flies[frames]]
+    borne = np.array(frames)[~_flies(stance)[frames]]
     if not len(borne):
         return False
     feet = stance.velocities[borne][:, stance.feet]
@@ -141,6 +141,11 @@ def _is_carried(stance: Stance, frames: range, rate: float, by_hands: bool = Fal
     if by_hands:
         rising *= ~_held_up(stance, min(CARRIED_SHARE * abs(rate), RESTING_M_S))[borne]
     return bool(max(np.median(rising), rising.mean()) > CARRIED_SHARE)
+
+
+def _flies(stance: Stance) -> np.ndarray:
+    """(frames,) whether a body is in a flight of `MIN_FLIGHT_S` or more, by the upward force that it needs."""
+    return binary_opening(~stance.borne, np.ones(odd_frames(MIN_FLIGHT_S, FPS), bool))
 
 
 def _held_up(stance: Stance, speed: float) -> np.ndarray:
