@@ -75,6 +75,15 @@ def test_a_clip_with_no_reviewed_event_is_not_scored(study, sample):
     }
 
 
+def test_a_class_with_nothing_annotated_or_found_is_shown_with_no_f1(study):
+    study.write("hits.csv", "frame,label\n20,H\n70,H\n")
+    study.sheet("clips", {"clip": "a", "fps": 25, "annotations": "hits.csv"})
+    study.sheet("predictions", {"system": "exact", "clip": "a", "path": "hits.csv"})
+    assert "  exact: F1 unknown for bounces, 1.00 for hits" in study.rallyflow()
+    shown = re.findall(r"exact<td>all<td>(\w+)\s+<td><b>(.*?)</b>", (study.path / "results/report.html").read_text())
+    assert set(shown) == {("bounce", "\N{EN DASH}"), ("hit", "1.000")}
+
+
 def test_a_partly_annotated_clip_has_its_counts_and_no_f1_in_the_tables_or_the_report(study):
     for name, last in (("marked.csv", 150), ("found.csv", 1500)):
         study.write(name, "frame,label\n" + "".join(f"{frame},H\n" for frame in range(20, last, 50)))

@@ -66,12 +66,17 @@ def _events(call: Call, current: Collection[str]) -> Iterator[str]:
 
 
 def _scores(rows: Sequence[Row]) -> Iterator[str]:
-    f1 = {(row.text("system"), row.text("label")): row.number("f1") for row in rows if row.text("group_by") == "all"}
-    for system in dict.fromkeys(system for system, _ in f1):
-        if f1[system, "hit"] is None:
+    pooled = {(row.text("system"), row.text("label")): row for row in rows if row.text("group_by") == "all"}
+    for system in dict.fromkeys(system for system, _ in pooled):
+        if pooled[system, "hit"].number("f1") is None:
             yield f"  {system}: no F1, as a clip seems only partly annotated"
             continue
-        yield f"  {system}: F1 {f1[system, 'bounce']:.2f} for bounces, {f1[system, 'hit']:.2f} for hits"
+        yield f"  {system}: F1 {_f1(pooled[system, 'bounce'])} for bounces, {_f1(pooled[system, 'hit'])} for hits"
+
+
+def _f1(row: Row) -> str:
+    """The F1 in a row of scores.csv, as text. Where nothing was annotated or found, the file's 0 is no bad score."""
+    return f"{row.number('f1'):.2f}" if any(row.number(count) for count in ("tp", "fp", "fn")) else "unknown"
 
 
 def _motions(call: Call, current: Collection[str]) -> Iterator[str]:

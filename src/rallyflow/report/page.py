@@ -104,7 +104,7 @@ def _environment(is_shared: bool) -> Environment:
     environment = Environment(
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters |= {"number": _number, "clock": _clock, "link": link}
+    environment.filters |= {"number": _number, "f1": _f1, "clock": _clock, "link": link}
     environment.tests["given"] = _is_given
     environment.globals |= {"LABELS": LABEL_NAMES, "court": tennis, "is_shared": is_shared}
     environment.globals |= {
@@ -119,6 +119,11 @@ def _environment(is_shared: bool) -> Environment:
 
 def _is_given(value: float | None) -> bool:
     return value is not None and not math.isnan(value)
+
+
+def _f1(scores: Mapping[str, Any]) -> float | None:
+    """The F1 in a row of scores.csv. Where nothing was annotated or found it is None, as the file's 0 is no score."""
+    return scores["f1"] if scores["tp"] + scores["fp"] + scores["fn"] else None
 
 
 def _number(value: float | None, style: str = ".2f") -> str:
