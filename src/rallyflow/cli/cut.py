@@ -65,7 +65,8 @@ def _row(clip: str | None) -> ClipRow:
     filmed = {name: row for name, row in sheets.clips.items() if row.video}
     if clip in filmed or (clip is None and len(filmed) == 1):
         return filmed[clip or next(iter(filmed))]
-    cure = f"Name one of {quoted(list(filmed))}." if filmed else "This study has no clip with a video."
+    choice = f"After the study's folder, name one of the clips {quoted(list(filmed))}."
+    cure = choice if filmed else "This study has no clip with a video."
     raise InputError(" ".join([*[f"No clip with a video is named {clip}."] * bool(clip), cure, *sheets.refused]))
 
 
