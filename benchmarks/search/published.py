@@ -1,7 +1,7 @@
 """The plausibility paper's own set-up on Human3.6M: in full, and shortened with the ways of its authors' code."""
 
 import os
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import pandas as pd
 
@@ -31,16 +31,17 @@ HEADER = ("mean CD, mm", "median", "PSD", "with the authors' margin", "falls")
 @table(cpu_minutes=25, only_when_named=True)
 def departures(folders: Folders) -> Rows:
     """A short search of S9's ten actions, with each way of the authors' code put back alone, and then all of them."""
-    return _put_back(
-        folders, PUBLISHED, {"nothing": [], **{name: [name] for name in DEPARTURES}, "all six": DEPARTURES}
-    )
-
-
-@table(cpu_minutes=25, only_when_named=True)
-def longer(folders: Folders) -> Rows:
-    """The same with four times the candidates, for none of the authors' ways and for all of them."""
-    settings = PUBLISHED.model_copy(update={"population": 48, "iterations": 100})
-    return _put_back(folders, settings, {"nothing": [], "all six": DEPARTURES})
+    trials: dict[str, Collection[str]] = {"nothing": [], **{name: [name] for name in DEPARTURES}, "all six": DEPARTURES}
+    yield "put back", *HEADER
+    actions = [reference_of(each, PUBLISHED) for name, each in h36m(folders.data).items() if name.startswith("S9_")]
+    for title, names in trials.items():
+        started = list(map(on_the_higher_foot, actions)) if HIGHER_FOOT in names else actions
+        with short_search(names):
+            simulations = [optimise(reference, PUBLISHED) for reference in started]
+        yield title, *_summary(_scores(started, simulations))
+        if not names:
+            replays = [replayed(*run, RAISED_M) for run in zip(actions, simulations, strict=True)]
+            yield "scored on a replay that starts 5 mm higher", *_summary(_scores(actions, replays))
 
 
 @table(cpu_minutes=2400, only_when_named=True)
@@ -56,20 +57,6 @@ def in_full(folders: Folders) -> Rows:
     yield "", *HEADER, *by_action.columns
     for method, rows in scores.groupby("method", sort=False):
         yield method, *_summary(rows), *(f"{psd:.0f}" for psd in by_action.loc[method])
-
-
-def _put_back(folders: Folders, settings: PhysicsSettings, trials: Mapping[str, Collection[str]]) -> Rows:
-    """A row for each trial, which is a title and the names of the `DEPARTURES` that are put back in it."""
-    yield "put back", *HEADER
-    actions = [reference_of(each, settings) for name, each in h36m(folders.data).items() if name.startswith("S9_")]
-    for title, names in trials.items():
-        started = list(map(on_the_higher_foot, actions)) if HIGHER_FOOT in names else actions
-        with short_search(names):
-            simulations = [optimise(reference, settings) for reference in started]
-        yield title, *_summary(_scores(started, simulations))
-        if not names:
-            replays = [replayed(*run, RAISED_M) for run in zip(actions, simulations, strict=True)]
-            yield "scored on a replay that starts 5 mm higher", *_summary(_scores(actions, replays))
 
 
 def _methods(folders: Folders, sequence: str) -> dict[str, Motion]:
