@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy.interpolate import CubicSpline
 from scipy.spatial.transform import Rotation
 
+from rallyflow.errors import RallyflowWarning
 from rallyflow.geometry.vectors import unit
 from rallyflow.motion.contacts import foot_skate_pct
 from rallyflow.motion.ground import find_ground
@@ -150,9 +151,10 @@ def test_stairs_are_outside_the_method(steps, stair_m):
     assert found(walk, moved(walk, shifts) + body[:, None]) == [("stairs", Grade.OUTSIDE)]
 
 
-@pytest.mark.filterwarnings("ignore:Where hidden")
 def test_a_jump_from_a_box_is_outside_the_method(data):
-    assert ("stairs", Grade.OUTSIDE) in found(read_motion(data / "movements/forces/opencap_s4_drop_jump.trc"))
+    with pytest.warns(RallyflowWarning, match="Where hidden"):
+        drop_jump = read_motion(data / "movements/forces/opencap_s4_drop_jump.trc")
+    assert ("stairs", Grade.OUTSIDE) in found(drop_jump)
 
 
 def test_a_seat_is_outside_the_method_and_the_floor_is_not():

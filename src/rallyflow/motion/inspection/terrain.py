@@ -46,6 +46,8 @@ MIN_RAMP = 0.05
 """The gentlest slope, as rise over run, that can count as a real ramp and not as a vertical drift of the poses."""
 CARRIED_SHARE = 0.5
 """The share of the ground's apparent vertical speed over which a planted foot drifts with it, and is on no step."""
+JUMPED_SHARE = 0.5
+"""The share of a change of level over which, if it is made in flight, the body has jumped to the other level."""
 UPWARD_WEIGHT = 0.3
 """The weight of vertical against horizontal speed in choosing the planted foot: low, as drift is under test."""
 MOST_SAMPLES = 300
@@ -109,7 +111,8 @@ def _other_level(stance: Stance) -> Finding | None:
         else:
             continue
         rate = (heights[end] - heights[start]) * FPS / (end - start)
-        jumps = _flies(stance)[start:end].any()
+        in_flight = np.diff(heights[start : end + 1])[_flies(stance)[start:end]].sum()
+        jumps = in_flight / (heights[end] - heights[start]) > JUMPED_SHARE
         if jumps or not _is_carried(stance, range(start, end + 1), rate, by_hands=heights[arrival] > 0):
             there = heights[away][rests[away]]
             return _uneven(stance, away, there[np.abs(there).argmax()])
