@@ -120,6 +120,15 @@ def test_a_glitch_of_one_frame_is_noted_and_condemns_nothing(frame, joint, size,
     assert finding.start_s == pytest.approx(START_S + frame / FPS, abs=0.021)
 
 
+@pytest.mark.parametrize(("each_second", "grade"), [(1, Grade.NOTE), (2, Grade.DOUBT), (3, Grade.FAULT)])
+def test_glitches_are_graded_by_how_far_they_leap_in_a_second(each_second, grade):
+    positions = STANDING.positions.copy()
+    for frame in np.linspace(10, len(positions) - 10, 3 * each_second).astype(int):
+        positions[frame, frame % len(STANDING.joints), 0] += 0.4
+    [finding] = inspected(replace(STANDING, positions=positions)).findings
+    assert (finding.kind, finding.grade) == ("glitch", grade)
+
+
 @settings(max_examples=20, deadline=None, derandomize=True)
 @given(
     st.floats(0, 6.3),

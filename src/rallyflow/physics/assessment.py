@@ -24,7 +24,7 @@ a doubt, as a failed search proves nothing alone."""
 EDGE_OF_BALANCE_MM = 20
 """The imbalance, in millimetres outside the feet, from which a motion's failed simulation counts as a fault. Few real
 motions have as much."""
-UNCONFIRMED = ("bones",)
+UNCONFIRMED = ("bones", "glitch")
 """The kinds of doubtful finding that a failed simulation cannot confirm, as it follows the cleaned motion."""
 
 

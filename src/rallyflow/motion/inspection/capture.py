@@ -32,6 +32,10 @@ LEAP_M = 0.06
 """The least metres by which a joint's step between frames must differ from its local median to be a discontinuity."""
 GLITCH_S = 0.05
 """The longest duration in seconds, and at least a frame, of a tracking glitch: a joint that leaps and comes back."""
+GLITCHES_M_S = Limit(doubt=1.0, fault=1.5)
+"""The thresholds on the metres that glitches leap in each second, there and back. Poor mocap reaches 0.75."""
+SPARED_LEAPS = 4
+"""The number of a motion's largest leaps that its rate of glitches leaves out: any capture may have two glitches."""
 JUMP_M = Limit(doubt=0.13, fault=0.15)
 """The thresholds in metres on a lasting jump of the median joint between frames. One limb's may be a found marker."""
 LIMBS = {"legs": ("knee", "ankle"), "arms": ("elbow", "wrist")}
@@ -83,7 +87,7 @@ def mend_glitches(motion: Motion) -> tuple[Motion, list[Finding]]:
     usual = median_filter(steps, 2 * max(2, brief) + 1, axes=0, mode="mirror")
     leaps = steps - usual
     leapt = length(leaps) > np.maximum(LEAP_M, length(usual))
-    positions, findings, glitches = motion.positions.copy(), [], []
+    positions, findings, glitches = motion.positions.copy(), [], length(leaps) * leapt
     kept = range(len(motion))
     for near in runs(binary_dilation(leapt.any(axis=1), np.ones(brief, bool))):
         first, last = near.start + np.flatnonzero(leapt[near].any(axis=1))[[0, -1]]
@@ -95,16 +99,10 @@ def mend_glitches(motion: Motion) -> tuple[Motion, list[Finding]]:
             kept = range(kept.start, first + 1)
         elif lasting := _swap(motion, event) or _jump(motion, frames, leaps[event].sum(axis=0)):
             findings.append(lasting)
-            continue
+            glitches[event] = 0
         elif len(event) <= 2 * brief + 1:
             positions[first + 1 : last + 1, leapt[event].any(axis=0)] = np.nan
-        sizes = (length(leaps[event]) * leapt[event]).max(axis=0)
-        glitches.append((sizes.max(), motion.joints[sizes.argmax()], frames[:1]))
-    if glitches:
-        size, joint, frames = max(glitches, key=lambda glitch: glitch[0])
-        others = f" (the largest of {len(glitches)})" if len(glitches) > 1 else ""
-        what = f"the {spoken(joint)} leaps {100 * size:.0f} cm in one frame, a glitch of the capture{others}"
-        findings.append(Finding.during(motion, frames, "glitch", Grade.NOTE, what, (joint,)))
+    findings += _glitches(motion, glitches, brief)
     start_s = motion.start_s + kept.start / motion.fps
     return replace(motion, positions=interpolate(positions)[kept], start_s=start_s), findings
 
@@ -118,6 +116,26 @@ def freezes(motion: Motion) -> Iterator[Finding]:
         if len(still) >= FROZEN_S * motion.fps and (excess := HALT_M_S.excess(np.array([speed]), motion.fps)):
             what = f"the body is frozen, with no time to slow from {speed:.2f} m/s or to regain it"
             yield Finding.during(motion, still, "freeze", excess.grade, what)
+
+
+def _glitches(motion: Motion, leaps: np.ndarray, brief: int) -> Iterator[Finding]:
+    """The finding of a motion's glitches, graded by their rate. `leaps` is (steps, joints) in metres, 0 for none.
+
+    A glitch lasts at most `brief` frames.
+    """
+    if not (landings := 1 + np.flatnonzero(leaps.any(axis=1))).size:
+        return
+    step, column = np.unravel_index(leaps.argmax(), leaps.shape)
+    joint, rate = motion.joints[column], np.sort(leaps.max(axis=1))[:-SPARED_LEAPS].sum() * motion.fps / len(motion)
+    largest = f"the {spoken(joint)} leaps {100 * leaps.max():.0f} cm in one frame"
+    if excess := GLITCHES_M_S.excess(np.array([rate]), motion.fps):
+        what = f"joints leap off their paths and back in {len(landings)} frames, and at worst {largest}"
+        yield Finding.during(motion, range(landings[0], landings[-1] + 1), "glitch", excess.grade, what, (joint,))
+    else:
+        count = 1 + (np.diff(landings) > brief).sum()
+        what = f"{largest}, a glitch of the capture" + f" (the largest of {count})" * int(count > 1)
+        start = landings[landings > step - brief][0]
+        yield Finding.during(motion, range(start, start + 1), "glitch", Grade.NOTE, what, (joint,))
 
 
 def _jump(motion: Motion, frames: range, leaps: np.ndarray) -> Finding | None:
