@@ -56,6 +56,19 @@ def test_an_interval_is_that_of_the_mean_and_needs_two_values():
     assert bounds["one"].isna().all()
 
 
+@pytest.mark.parametrize("motions", [2, 3, 5, 20])
+@pytest.mark.parametrize("is_paired", [True, False])
+def test_equal_methods_seldom_seem_to_differ_however_few_their_motions(motions, is_paired):
+    tables = map(pd.DataFrame, np.random.default_rng(motions).normal(size=(1 if is_paired else 2, motions, 400)))
+    low, high = mean_intervals(0, *tables).to_numpy()
+    assert np.mean((low > 0) | (high < 0)) < 0.08
+
+
+def test_an_interval_holds_no_value_that_its_metric_cannot_have():
+    mocap = by_method(SCORES).loc["mocap"]
+    assert mocap[["cd_mm_low", "plausible_pct_low", "plausible_pct_high"]].tolist() == [0, 0, 100]
+
+
 def test_methods_are_paired_by_reference_or_else_by_action_or_sequence():
     table = method_differences(SCORES).query("metric == 'cd_mm' and method == 'mocap'").set_index("baseline")
     assert table[["paired_by", "pairs", "difference"]].to_numpy().tolist() == [
@@ -63,7 +76,9 @@ def test_methods_are_paired_by_reference_or_else_by_action_or_sequence():
         ["action", 1, 10],
         ["nothing", 0, 90],
     ]
-    assert table.loc["video", ["low", "high"]].tolist() == [-6, -4]
+    assert table.loc["video", ["low", "high"]].tolist() == pytest.approx(
+        [-7.5, -2.5], abs=0.2
+    )  # Student's t gives these.
     assert method_differences(SCORES[:4]).empty
     named = method_differences(SCORES[:7].assign(reference=None, sequence=list("xyzwxyz"))).set_index("metric")
     assert named.loc["cd_mm", ["paired_by", "pairs", "difference"]].tolist() == ["sequence", 3, -5]
@@ -109,6 +124,7 @@ def test_doing_better_than_real_motion_earns_nothing():
         ("incomplete", {"duration_s": 3}),
         ("short clips", {"protocol_window_s": 1}),
         ("damped", {"vigour": 0.01}),
+        ("one-camera fit", {"assumed": "planted feet"}),
     ],
 )
 def test_a_method_that_makes_its_task_easier_is_not_ranked(remark, changes):
@@ -116,6 +132,12 @@ def test_a_method_that_makes_its_task_easier_is_not_ranked(remark, changes):
     table = by_method(like_real(("easy", estimate | changes), ("honest", estimate | {"mpjpe_mm": 90}), ("truth", {})))
     assert table["remark"].to_dict() == {"truth": "reference", "honest": "", "easy": remark, REAL_MOTION: ""}
     assert table["rank"].dropna().to_dict() == {"honest": 1}
+
+
+def test_methods_that_were_all_fitted_to_one_camera_are_ranked():
+    fitted = {"reference": "truth", "assumed": "planted feet"}
+    table = by_method(like_real(("a", fitted | {"mpjpe_mm": 30}), ("b", fitted | {"mpjpe_mm": 90}), ("truth", {})))
+    assert table["rank"].dropna().to_dict() == {"a": 1, "b": 2}
 
 
 def test_latex_keeps_names_as_text_and_makes_only_a_ranked_method_bold():

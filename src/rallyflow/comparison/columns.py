@@ -1,5 +1,6 @@
 """The columns of by_method.csv, which compares motion methods, and the version of the protocol that scores them."""
 
+import math
 from typing import NamedTuple
 
 PROTOCOL = 1
@@ -9,6 +10,8 @@ PREFIX = "protocol_"
 REAL_MOTION = "(real motion)"
 """The `method` cell of the baseline row of by_method.csv, which was measured on real motion capture."""
 LOWER, HIGHER = -1, 1
+SHARE = (0, 100)
+"""The span of a metric that is a percentage of a whole."""
 
 
 class Column(NamedTuple):
@@ -19,6 +22,8 @@ class Column(NamedTuple):
     decimals: int = 1
     is_main: bool = False
     """Whether a metric is in the short table of methods, which the report and by_method.tex show."""
+    span: tuple[float, float] = (0, math.inf)
+    """The least and the greatest value that a metric can have, which bound its mean's confidence interval."""
 
     @property
     def title(self) -> str:
@@ -27,7 +32,7 @@ class Column(NamedTuple):
 
 ERRORS = {
     "mpjpe_mm": Column("MPJPE", "mm", LOWER, is_main=True),
-    "mpjpe_g_mm": Column("MPJPE-G", "mm", LOWER),
+    "mpjpe_g_mm": Column("MPJPE-G", "mm", LOWER, is_main=True),
     "mpjpe_2d_px": Column("MPJPE-2D", "px", LOWER),
     "pa_mpjpe_mm": Column("PA-MPJPE", "mm", LOWER, is_main=True),
     "accel_error_m_s2": Column("accel. error", "m/s²", LOWER, 2, is_main=True),
@@ -35,17 +40,17 @@ ERRORS = {
 }
 """The columns of by_method.csv that are pose errors, which need a ground-truth motion."""
 COLUMNS = ERRORS | {
-    "footskate_pct": Column("foot skate", "%", LOWER),
+    "footskate_pct": Column("foot skate", "%", LOWER, span=SHARE),
     "penetration_mm": Column("below the lowest foot", "mm", LOWER),
     "cd_mm": Column("CD", "mm", LOWER, is_main=True),
-    "psd": Column("PSD", "frames in 100", HIGHER),
-    "psd_pct": Column("PSD", "%", HIGHER, is_main=True),
+    "psd": Column("PSD", "frames in 100", HIGHER, span=SHARE),
+    "psd_pct": Column("PSD", "%", HIGHER, is_main=True, span=SHARE),
     "slide_mm_s": Column("sliding under the simulated load", "mm/s", LOWER, 0),
     "skate_mm_s": Column("skating", "mm/s", LOWER, 0, is_main=True),
     "drift_mm_s": Column("drift", "mm/s", LOWER, 0),
     "wobble_mm_s": Column("wobble", "mm/s", LOWER, 0),
-    "skate_pct": Column("skating under load", "%", LOWER),
-    "balanced_pct": Column("in balance", "%", HIGHER),
+    "skate_pct": Column("skating under load", "%", LOWER, span=SHARE),
+    "balanced_pct": Column("in balance", "%", HIGHER, span=SHARE),
     "floating_mm": Column("floating", "mm", LOWER, is_main=True),
     "sinking_mm": Column("sinking", "mm", LOWER),
     "jitter_mm": Column("jitter", "mm", LOWER, is_main=True),
@@ -55,10 +60,10 @@ COLUMNS = ERRORS | {
     "sharpness_hz": Column("sharpness", "Hz"),
     "vigour_pct": Column("relative vigour", "%", decimals=0),
     "movement_pct": Column("movement", "%", decimals=0, is_main=True),
-    "smoothing_pct": Column("smoothing", "%", decimals=0, is_main=True),
-    "frozen_pct": Column("frozen", "%", LOWER, 0),
-    "plausible_pct": Column("plausible", "%", HIGHER, 0, is_main=True),
-    "physics_fault_pct": Column("faults of physics", "%", LOWER, 0),
-    "skeleton_fault_pct": Column("faults of the skeleton", "%", LOWER, 0),
+    "smoothing_pct": Column("smoothing", "%", decimals=0, is_main=True, span=(-math.inf, 100)),
+    "frozen_pct": Column("frozen", "%", LOWER, 0, span=SHARE),
+    "plausible_pct": Column("plausible", "%", HIGHER, 0, is_main=True, span=SHARE),
+    "physics_fault_pct": Column("faults of physics", "%", LOWER, 0, span=SHARE),
+    "skeleton_fault_pct": Column("faults of the skeleton", "%", LOWER, 0, span=SHARE),
 }
 """The columns of by_method.csv whose means get confidence intervals and differences."""

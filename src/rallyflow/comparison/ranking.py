@@ -24,8 +24,11 @@ OF_MARKERS = {"mpjpe_mm": 20, "bone_variation_pct": 2}
 """Typical values for marker-based joints, by metric: the ranking's baselines where real motion's row has none."""
 
 
-def remarks(table: pd.DataFrame, references: pd.Series, is_against_references: bool) -> pd.Series:
-    """For each motion method, its reasons for not being ranked, or "". `references` marks the ground truth's rows."""
+def remarks(table: pd.DataFrame, references: pd.Series, fitted: pd.Series, is_against_references: bool) -> pd.Series:
+    """For each motion method, its reasons for not being ranked, or "".
+
+    `references` marks the ground truth's rows, and `fitted` the methods whose feet a fit to one camera has planted.
+    """
     table = table.reindex(columns=[*table.columns.union(["frozen_pct", "smoothing_pct", "coverage_pct", "window_s"])])
     is_frozen = table["frozen_pct"] >= FROZEN_MOTIONS_PCT
     is_damped = table.reindex(columns=["movement_pct", "vigour_pct"]).min(axis=1) < DAMPED_PCT
@@ -37,6 +40,7 @@ def remarks(table: pd.DataFrame, references: pd.Series, is_against_references: b
         "damped": is_damped & is_against_references & ~is_frozen & ~is_smoothed,
         "incomplete": (table["coverage_pct"] < COVERED_PCT) & ~references,
         "short clips": table["window_s"] < SHORT_WINDOWS * table["window_s"].max(),
+        "one-camera fit": fitted & ~references & (~fitted & ~references).any(),
     }
     return pd.DataFrame(reasons).apply(lambda holds: ", ".join(holds.index[holds]), axis=1)
 

@@ -4,11 +4,12 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from rallyflow.comparison import ranking
 from rallyflow.comparison.bootstrap import mean_intervals
-from rallyflow.comparison.columns import ERRORS, PREFIX, PROTOCOL, REAL_MOTION
+from rallyflow.comparison.columns import COLUMNS, ERRORS, PREFIX, PROTOCOL, REAL_MOTION
 from rallyflow.comparison.values import (
     UNNAMED,
     compared_values,
@@ -40,7 +41,8 @@ def scores_by_method(scores: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
     """
     methods, values, within = labels(scores, "method"), compared_values(scores), _is_within(scores)
     groups = values.groupby(methods, sort=False)
-    bounds = {method: mean_intervals(seed, group).unstack() for method, group in groups}
+    least, most = np.array([COLUMNS[name].span for name in values]).reshape(-1, 2).T
+    bounds = {method: mean_intervals(seed, group).clip(least, most, axis=1).unstack() for method, group in groups}
     parts: list[pd.DataFrame | pd.Series] = [
         groups.size().rename("motions"),
         groups.mean(),
@@ -101,10 +103,9 @@ def _ranked(table: pd.DataFrame, scores: pd.DataFrame) -> pd.DataFrame:
     references = is_reference(scores).groupby(labels(scores, "method")).any().reindex(table.index)
     references &= table.reindex(columns=["mpjpe_mm"])["mpjpe_mm"].isna()
     feet, is_paired = feet_of(scores), has_references(scores)
-    remarks, excess = (
-        ranking.remarks(table, references, is_paired),
-        ranking.excess(table, references, real_motion(feet)),
-    )
+    fitted = (labels(scores, "assumed") != UNNAMED).groupby(labels(scores, "method")).any().reindex(table.index)
+    remarks = ranking.remarks(table, references, fitted, is_paired)
+    excess = ranking.excess(table, references, real_motion(feet))
     ranks = excess.round(2).where(remarks == "").rank(method="min")
     table = table.join(pd.DataFrame({"excess": excess, "rank": ranks, "remark": remarks}))
     table = table.loc[ranks.mask(references, 0).sort_values(kind="stable").index]
