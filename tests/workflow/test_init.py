@@ -10,7 +10,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from rallyflow.biomechanics.opensim import write_trc
 from rallyflow.cli import main
+from rallyflow.motion.reading import read_motion
 from rallyflow.sheets.reading import read_sheets
 
 WORKBOOK = Path(__file__).with_name("clips.xlsx")
@@ -144,6 +146,30 @@ def test_options_fill_the_columns_of_motions_wherever_they_stand(rallyflow, put,
     assert (walk.fps, walk.up, walk.units, walk.skeleton, walk.method) == (50, "-y", "mm", "SMPL22", "=our way")
     assert sheets.clips["rally"].fps == 25
     assert "Mend" not in printed
+
+
+def test_a_trial_gets_the_forces_that_are_named_after_it(rallyflow, sample):
+    motion = read_motion(Path(sample.motion["path"]), fps=50)
+    plates = "time " + " ".join(f"ground_force_{part}{axis}" for part in "vp" for axis in "xyz")
+    files = dict.fromkeys(("a/Forces/Walk_forces.mot", "b/walk_grf.mot", "b/run_2_grf.mot", "d/walk.mot"), plates)
+    files |= {"a/Angles/walk.mot": "time a b c d e f"}
+    files |= dict.fromkeys(("a/Markers/walk.trc", "b/walk.trc", "b/run.trc", "c/walk.trc"))
+    for name, header in files.items():
+        (path := Path("study/lab", name)).parent.mkdir(parents=True, exist_ok=True)
+        if header:
+            path.write_text(f"{header}\n0 0 700 0 0 0 0\n1 0 700 0 0 0 0\n")
+        else:
+            write_trc(motion, path)
+    printed = rallyflow("init", "study", "study/lab")
+    assert {row.path: row.forces for row in read_sheets(Path("study")).motions.values()} == {
+        "lab/a/Markers/walk.trc": "lab/a/Forces/Walk_forces.mot",
+        "lab/b/run.trc": None,
+        "lab/b/walk.trc": "lab/b/walk_grf.mot",
+        "lab/c/walk.trc": None,
+    }
+    assert "run_2_grf.mot" in printed and "walk_grf.mot" not in printed
+    rallyflow("init", "named", "study/lab/b/walk_grf.mot", "study/lab/b/walk.trc")
+    assert read_sheets(Path("named")).motions["walk"].forces.endswith("b/walk_grf.mot")
 
 
 def test_an_option_that_the_file_contradicts_is_pointed_out(rallyflow, put, sample):

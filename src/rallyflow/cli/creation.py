@@ -104,8 +104,9 @@ def _columns(name: str, sheet: Sheet, rows: Sequence[Mapping[str, object]]) -> S
     """The columns that one of a study's sheets needs in order to hold these new rows."""
     filled = {column for row in rows for column, value in row.items() if value is not None}
     columns = list(FIRST_COLUMNS[name])
-    if "sample" in filled:
-        columns.insert(columns.index("path") + 1, "sample")
+    for rare in ("forces", "sample"):
+        if rare in filled:
+            columns.insert(columns.index("path") + 1, rare)
     if not sheet.table.columns:
         return columns
     needed = filled - set(STATED_BY_VIDEO) if name == "clips" else filled | {"fps"}

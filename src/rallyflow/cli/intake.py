@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import chain, count
 from pathlib import Path
 
-from rallyflow.cli.pairing import name_methods, pair_by_name
+from rallyflow.cli.pairing import name_methods, pair_by_name, pair_forces
 from rallyflow.cli.paths import FileIdentity, files_under, identity, stored_path
 from rallyflow.cli.row_cells import Cells, describe
 from rallyflow.errors import InputError, suggest
@@ -51,6 +51,8 @@ class Intake:
         """The identities of the files that the study's sheets name already, in any column."""
         self._motion_files: list[Path] = []
         """The file of each new motion, as the user named it."""
+        self._forces: dict[Path, Path] = {}
+        """The file of ground forces of each new trial that has one."""
         self._unpaired: list[str] = []
         self._named: set[Path] = set()
         self._seen: set[FileIdentity] = set()
@@ -64,15 +66,17 @@ class Intake:
 
     def take(self, paths: Sequence[Path]) -> None:
         self._named, origins = set(paths), list[tuple[Path, Path]]()
+        found = {path: list(files_under(path, self.study)) if path.is_dir() else [path] for path in paths}
+        self._pair_forces([file for file in dict.fromkeys(chain(*found.values())) if file.is_file()])
         for path in paths:
             if path.is_dir():
-                self._take_folder(path)
+                self._take_folder(found[path])
             else:
                 self._take_file(path)
             origins += [(path, file) for file in self._motion_files[len(origins) :]]
         if paths and not any(self.rows.values()) and ALREADY_LISTED not in self._passed_over:
-            found = "\n".join(["", *self._passed_over_lines()])
-            raise InputError(f"{', '.join(map(str, paths))}: holds no video or motion file that can be read.{found}")
+            why = "\n".join(["", *self._passed_over_lines()])
+            raise InputError(f"{', '.join(map(str, paths))}: holds no video or motion file that can be read.{why}")
         if self._reference and (motions := self.rows["motions"]):
             name_methods(motions, self._old_motions, origins, self._reference)
             self._unpaired = pair_by_name(motions, self._old_motions, self._reference)
@@ -92,8 +96,13 @@ class Intake:
             return [*lines, *self._to_mend[:MAX_REMARKS], f"Mend {len(self._to_mend) - MAX_REMARKS} more likewise."]
         return lines + self._to_mend
 
-    def _take_folder(self, folder: Path) -> None:
-        for path in files_under(folder, self.study):
+    def _pair_forces(self, files: Sequence[Path]) -> None:
+        new = [file for file in files if identity(file) not in self._listed]
+        self._forces = pair_forces(new)
+        self._seen |= set(map(identity, self._forces.values()))
+
+    def _take_folder(self, files: Sequence[Path]) -> None:
+        for path in files:
             try:
                 self._take_file(path)
             except WrongKindError as error:
@@ -129,6 +138,8 @@ class Intake:
 
     def _add_motion(self, path: Path, cells: Cells) -> None:
         row = cells | self.declared
+        if path in self._forces:
+            row["forces"] = _check_path(self._forces[path], self.study)
         if rate := cells["fps"]:  # A run refuses any other rate than the file's own.
             row["fps"] = f"{rate:.6g}"
             if "fps" in self.declared and float(row["fps"]) != float(self.declared["fps"]):

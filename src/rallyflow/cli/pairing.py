@@ -1,7 +1,9 @@
-"""The option `--reference`: which method each new motion is of, and which motion is its ground truth."""
+"""Pair a study's new motions by their files' names: with their ground truth (`--reference`), and their forces."""
 
 import os
+import re
 import unicodedata
+import warnings
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePath
@@ -9,6 +11,10 @@ from typing import Any
 
 from rallyflow.cli.row_cells import Cells
 from rallyflow.errors import InputError, suggest
+from rallyflow.motion.formats.mot import read_ground_forces
+
+FORCES_ENDING = re.compile(r"[ _.-](grf|forces?)$")
+"""What OpenSim's and OpenCap's users add to a trial's name, for its .mot file of ground forces."""
 
 
 def name_methods(
@@ -55,6 +61,33 @@ def pair_by_name(new: Sequence[Cells], old: Sequence[Mapping[str, Any]], method:
         else:
             unpaired.append(row["motion"])
     return unpaired
+
+
+def pair_forces(files: Sequence[Path]) -> dict[Path, Path]:
+    """For each TRC file among these, the .mot file of ground forces that is named after it, if there is one.
+
+    They are paired in the innermost folder that holds both, where it holds no second trial or forces of that name.
+    """
+    trials = {path: path.stem.casefold() for path in files if path.suffix.lower() == ".trc"}
+    forces = {path: FORCES_ENDING.sub("", path.stem.casefold()) for path in files if path.suffix.lower() == ".mot"}
+    names = set(trials.values())
+    forces = {path: name for path, name in forces.items() if name in names and _holds_forces(path)}
+    within: dict[tuple[Path, str], tuple[list[Path], list[Path]]] = defaultdict(lambda: ([], []))
+    for side, named in enumerate((trials, forces)):
+        for path, name in named.items():
+            for folder in path.absolute().parents:
+                within[folder, name][side].append(path)
+    return {own[0]: plates[0] for own, plates in within.values() if len(own) == len(plates) == 1}
+
+
+def _holds_forces(path: Path) -> bool:
+    """Whether a .mot file holds ground forces. OpenSim saves joint angles under the same suffix."""
+    try:
+        with warnings.catch_warnings(action="ignore"):  # A run reports the file's warnings.
+            read_ground_forces(path)
+    except InputError:
+        return False
+    return True
 
 
 def _name(row: Mapping[str, Any]) -> tuple[str, str]:
