@@ -337,6 +337,16 @@ def test_a_stated_let_joins_a_serve_to_the_next():
     assert (point.start, point.serves, point.shots) == (serve.time, 1, 3)
 
 
+def test_one_corrected_stroke_tells_the_hand_for_the_players_others():
+    script = Script().point("iiiii", True)
+    on_the_left = (-10.0, -2.0, -10.0), (-1.0, -10.0, -10.0)  # A right-hander's backhand, or a left-hander's forehand.
+    script.strokes[1::2] = [replace(stroke, swing=on_the_left) for stroke in script.strokes[1::2]]
+    assert [shot.stroke for shot in script.decode().shots[1::2]] == ["forehand", "forehand"]
+    first = script.strokes[1].row
+    match = script.decode(hits=[Event(first.frame, first.time, "H", stroke="backhand")])
+    assert [shot.stroke for shot in match.shots[1::2]] == ["backhand", "backhand"]
+
+
 @pytest.mark.parametrize("outcome", ["let", "out"])
 def test_a_called_serve_stays_when_the_rally_after_it_is_removed(outcome):
     script = games(2).point("i iii", True).points("srss" + "ssrss")

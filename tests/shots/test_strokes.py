@@ -50,7 +50,11 @@ def name_strokes(hits, poses):
     names, likelihoods = [None] * len(hits), swing_likelihoods(hits, poses)
     for slot in (0, 1):
         own = [index for index, hit in enumerate(hits) if hit.slot == slot and likelihoods[index] is not None]
-        kinds = name_kinds(np.array([likelihoods[index] for index in own]), np.equal(own, 0)) if own else []
+        kinds = (
+            name_kinds(np.array([likelihoods[index] for index in own]), np.equal(own, 0), [None] * len(own))
+            if own
+            else []
+        )
         for index, kind in zip(own, kinds, strict=True):
             names[index] = "serve" if kind == "overhead" else kind
     return names

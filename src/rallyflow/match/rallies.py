@@ -104,7 +104,8 @@ def _kinds(strokes: Sequence[Stroke], players: Sequence[str | None], opens: Sequ
     kinds: list[str | None] = [None] * len(strokes)
     for player in dict.fromkeys(players):
         if own := [index for index, stroke in enumerate(strokes) if players[index] == player and stroke.swing]:
-            named = name_kinds(np.array([strokes[index].swing for index in own]), [opens[index] for index in own])
+            swings, wings = zip(*((strokes[index].swing, strokes[index].row.wing) for index in own), strict=True)
+            named = name_kinds(np.array(swings), [opens[index] for index in own], wings)
             for index, kind in zip(own, named, strict=True):
                 kinds[index] = kind
     return kinds

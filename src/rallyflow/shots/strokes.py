@@ -87,12 +87,15 @@ def _likelihoods(view: _View) -> np.ndarray:
     return swing_evidence(view.joints[None], np.array([view.azimuth]))[0] + _contact_evidence(view)
 
 
-def name_kinds(likelihoods: np.ndarray, opens_rally: Sequence[bool]) -> list[str | None]:
+def name_kinds(likelihoods: np.ndarray, opens_rally: Sequence[bool], wings: Sequence[str | None]) -> list[str | None]:
     """Label each of one player's hits a forehand, backhand or overhead, from its likelihoods; None where unsure.
 
-    Neither hand is favoured, so a left-hander is named as well as a right-hander.
+    Neither hand is favoured, so a left-hander is named as well as a right-hander. `wings` has "forehand" or
+    "backhand" for each hit that the user has named so, which tells the hand where the poses cannot.
     """
     evidence = likelihoods + np.log(KIND_SHARES[np.where(opens_rally, 0, 1)])[:, None]
+    is_possible = np.array([[wing in (None, kind) for kind in KINDS] for wing in wings])
+    evidence = np.where(is_possible[:, None], evidence, -np.inf)
     hands = log_softmax(np.logaddexp.reduce(evidence, axis=2).sum(axis=0), axis=0)
     kinds = np.exp(hands[:, None] + log_softmax(evidence, axis=2)).sum(axis=1)
     return [KINDS[each.argmax()] if each.max() >= MIN_PROBABILITY else None for each in kinds]
