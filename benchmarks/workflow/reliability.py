@@ -12,7 +12,7 @@ from benchmarks.workflow.cost import stretches, with_ids
 from benchmarks.workflow.history import History, call
 from rallyflow.tables import read_written_table
 
-HISTORIES = 30
+HISTORIES = 200
 """The number of histories that are played, from seed 0 on."""
 MADE = ("results", "logs", "set_aside", ".snakemake", ".rallyflow")
 """The folders of a study that the workflow makes."""
@@ -20,7 +20,7 @@ CROWD, CROWD_RUNS = 300, 5
 """The number of motions of half a second that are run at `--cores 16`, and how often."""
 
 
-@table(cpu_minutes=15, only_when_named=True)
+@table(cpu_minutes=100, only_when_named=True)
 def histories(folders: Folders) -> Rows:
     """Random histories of edits, full disks and kills, each against a fresh run."""
     with tempfile.TemporaryDirectory(dir=folders.work, ignore_cleanup_errors=True) as folder:
