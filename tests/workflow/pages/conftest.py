@@ -12,6 +12,7 @@ from urllib.request import urlopen
 
 import pytest
 from selenium import webdriver
+from selenium.common import StaleElementReferenceException
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
 
@@ -38,7 +39,8 @@ class Browser:
         return self.find_elements(By.CSS_SELECTOR, selector)
 
     def until(self, condition):
-        return WebDriverWait(self, PATIENCE_S, poll_frequency=0.02).until(lambda _: condition())
+        """It is asked again, too, where the page replaces an element between finding it and using it."""
+        return WebDriverWait(self, PATIENCE_S, 0.02, [StaleElementReferenceException]).until(lambda _: condition())
 
     def until_text(self, selector, text):
         script = "return [...document.querySelectorAll(arguments[0])].some((e) => e.innerText.includes(arguments[1]))"
@@ -51,6 +53,10 @@ class Browser:
         """Click whatever lies at the element's middle, as a person does."""
         self.execute_script("arguments[0].scrollIntoView({block: 'end'})", element)
         webdriver.ActionChains(self, duration=0).move_to_element_with_offset(element, x, y).click().perform()
+
+    def click_mark(self, selector, index=0):
+        """Click a mark of the timeline, which draws them all anew whenever its size or its events change."""
+        self.until(lambda: (marks := self.all(selector)[index:]) and not self.click_at(marks[0]))
 
     def stated_frame(self, within=""):
         """The frame that the player says it shows, once it has arrived."""

@@ -384,7 +384,7 @@ def test_a_read_only_study_is_shown_and_loses_nothing(page, server):
 
 def test_a_phone_can_do_it_by_touch(page, server):
     page.resize(360, 740)
-    page.click_at(page.all(".lane i")[1])
+    page.click_mark(".lane i", 1)
     assert page.stated_frame() == 30
     for name in ("later", "accept", "delete"):
         page.click_at(page.one(f"[name={name}]"))

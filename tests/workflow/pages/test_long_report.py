@@ -49,7 +49,7 @@ def test_a_click_on_a_mark_gives_that_event_at_any_zoom(page):
         titles = [mark.get_attribute("title") for mark in page.all(".lane:first-child i")[1:-1]]
         assert len(titles) > 5
         for title in titles[:: len(titles) // 5][:2] + titles[1:4]:
-            page.click_at(page.one(f".lane:first-child i[title='{title}']"))
+            page.click_mark(f".lane:first-child i[title='{title}']")
             assert title.endswith(f"frame {selected_frame(page)}")
 
 

@@ -78,7 +78,7 @@ def test_each_mistake_is_one_click_from_its_frame(page, scored_events):
 
 def test_the_timeline_seeks_the_video(page, scored_events):
     Select(page.one(".events select")).select_by_index(1)
-    page.click_at(page.one(".lane:nth-child(2) i"))
+    page.click_mark(".lane:nth-child(2) i")
     assert page.stated_frame(".clip") == min(event.frame for event in scored_events[1:])
     ruler = page.one(".timeline .window")
     page.click_at(ruler, y=5 - ruler.size["height"] // 2)

@@ -40,6 +40,7 @@ export class Timeline {
   selected = null;
   #scale = FIRST_PX_PER_S;
   #marks = new Map();
+  #drawnSize = null;
 
   /** Set up the timeline of hits and bounces. `onPick` is given an event and its lane, and `onSeek` a time. */
   constructor(root, { start, end, onPick, onSeek }) {
@@ -53,7 +54,7 @@ export class Timeline {
     this.window = element("div", { className: "window" }, this.backdrop, this.rows, this.playhead);
     root.append(this.overview, this.window);
     this.#connectPointer();
-    new ResizeObserver(() => this.update()).observe(root);
+    new ResizeObserver(() => this.#size === this.#drawnSize || this.update()).observe(root);
   }
 
   /** Update what the timeline shows: any of `lanes`, `spans`, `removed` and `onsets`. */
@@ -62,6 +63,7 @@ export class Timeline {
     this.window.style.paddingBottom = `${this.onsets ? SOUND_PX : 0}px`;
     this.#drawStrip();
     this.#moveTo(this.from);
+    this.#drawnSize = this.#size;
   }
 
   /** Move the timeline's playhead, and scroll the timeline where it nears an edge. */
@@ -82,6 +84,10 @@ export class Timeline {
     const x = this.#x(at);
     this.#scale = this.#pxPerS * factor;
     this.#moveTo(at - x / this.#pxPerS);
+  }
+
+  get #size() {
+    return `${this.root.clientWidth}x${this.root.clientHeight}`;
   }
 
   get #width() {
