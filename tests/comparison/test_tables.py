@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from rallyflow.comparison.bootstrap import mean_intervals
-from rallyflow.comparison.columns import COLUMNS, ERRORS, PROTOCOL, REAL_MOTION
+from rallyflow.comparison.columns import COLUMNS, ERRORS, PROTOCOL, REAL_MOTION, REMARKS
 from rallyflow.comparison.latex import as_latex
 from rallyflow.comparison.summary import method_differences, metric_correlations, psd_by_action, scores_by_method
 from rallyflow.comparison.values import real_motion
@@ -131,7 +131,7 @@ def test_a_method_that_makes_its_task_easier_is_not_ranked(remark, changes):
     estimate = {"reference": "truth", "mpjpe_mm": 30}
     table = by_method(like_real(("easy", estimate | changes), ("honest", estimate | {"mpjpe_mm": 90}), ("truth", {})))
     assert table["remark"].to_dict() == {"truth": "reference", "honest": "", "easy": remark, REAL_MOTION: ""}
-    assert table["rank"].dropna().to_dict() == {"honest": 1}
+    assert table["rank"].dropna().to_dict() == {"honest": 1} and remark in REMARKS
 
 
 def test_methods_that_were_all_fitted_to_one_camera_are_ranked():

@@ -9,6 +9,15 @@ PREFIX = "protocol_"
 """The prefix of the scores.csv columns measured under the protocol, which by_method.csv prefers to plain ones."""
 REAL_MOTION = "(real motion)"
 """The `method` cell of the baseline row of by_method.csv, which was measured on real motion capture."""
+REMARKS = {
+    "frozen": "hardly moves, which is the easiest way to obey physics",
+    "smoothed": "has lost the quick part of its movement, and so seems free of jitter",
+    "damped": "moves much less than its reference",
+    "incomplete": "lacks some of the reference's sequences, or parts of them",
+    "short clips": "has shorter clips than another method, and so less time to fail",
+    "one-camera fit": "had its feet planted on the floor by the fit to one camera, and another method did not",
+}
+"""For each `remark` in by_method.csv that denies a method its rank, what the report says of that method."""
 LOWER, HIGHER = -1, 1
 SHARE = (0, 100)
 """The span of a metric that is a percentage of a whole."""

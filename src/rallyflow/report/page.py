@@ -14,7 +14,7 @@ import yaml
 from jinja2 import DictLoader, Environment, StrictUndefined
 
 from rallyflow import tennis
-from rallyflow.comparison.columns import COLUMNS, REAL_MOTION
+from rallyflow.comparison.columns import COLUMNS, REAL_MOTION, REMARKS
 from rallyflow.evaluation.bootstrap import MIN_CLIPS, MIN_CLIPS_TO_TELL, SIGNIFICANCE
 from rallyflow.events.event import LABEL_NAMES
 from rallyflow.report.clip import view_clip
@@ -109,6 +109,7 @@ def _environment(is_shared: bool) -> Environment:
     environment.globals |= {"LABELS": LABEL_NAMES, "court": tennis, "is_shared": is_shared}
     environment.globals |= {
         "COLUMNS": COLUMNS,
+        "REMARKS": REMARKS,
         "REAL_MOTION": REAL_MOTION,
         "MIN_CLIPS": MIN_CLIPS,
         "MIN_CLIPS_TO_TELL": MIN_CLIPS_TO_TELL,
