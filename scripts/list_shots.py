@@ -22,7 +22,7 @@ def main(job: Job) -> None:
     evidence = gather_evidence(play, track, cameras, poses, flights, settings)
     rules = job.params.rules | {"players": tuple(map(tuple, job.params.rules["players"] or ())) or None}
     match = decode_match(evidence, play.annotated, **rules)
-    for warning in match.warnings:
+    for warning in () if track is None else match.warnings:  # Annotations alone are only there to be scored.
         warn(warning)
     evidence.save(job.output("evidence"))
     match.save(job.output("match"))

@@ -79,7 +79,8 @@ def test_a_class_with_nothing_annotated_or_found_is_shown_with_no_f1(study):
     study.write("hits.csv", "frame,label\n20,H\n70,H\n")
     study.sheet("clips", {"clip": "a", "fps": 25, "annotations": "hits.csv"})
     study.sheet("predictions", {"system": "exact", "clip": "a", "path": "hits.csv"})
-    assert "  exact: F1 unknown for bounces, 1.00 for hits" in study.rallyflow()
+    printed = study.rallyflow()
+    assert "  exact: F1 unknown for bounces, 1.00 for hits" in printed and "no court" not in printed
     shown = re.findall(r"exact<td>all<td>(\w+)\s+<td><b>(.*?)</b>", (study.path / "results/report.html").read_text())
     assert set(shown) == {("bounce", "\N{EN DASH}"), ("hit", "1.000")}
 
