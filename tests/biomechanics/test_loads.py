@@ -122,6 +122,12 @@ def test_the_shortest_motions_have_loads(frames, fps, analysed, standing):
     np.testing.assert_allclose(analysed(brief).forces["total_fz"], 1, atol=0.01)
 
 
+@pytest.mark.filterwarnings("ignore:Where hidden")
+def test_a_sprinters_hand_bears_nothing_though_it_is_slower_than_the_feet(analysed, data):
+    sprint = analysed(read_motion(data / "movements/forces/sprint_JA1Gait35.c3d")).forces
+    assert np.nanmax(sprint["other_fz"]) < 1e-9 and np.nanmax(sprint["total_fz"]) > 2.5
+
+
 def test_hands_and_knees_bear_a_crawl_and_a_seat_is_not_guessed_at(analysed, data):
     crawl = analysed(read_motion(data / "movements/floor/accad_crawl_forward.bvh")).forces
     assert np.nanmean(crawl["other_fz"]) > 0.7

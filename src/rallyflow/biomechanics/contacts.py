@@ -18,6 +18,8 @@ LIFTED_M = 0.06
 """The height in metres above the best-planted contact point at which a point of the body bears no weight."""
 LIFTED_M_S = 1.5
 """The speed in m/s, above that of the best-planted contact point, at which a point of the body bears no weight."""
+ALOFT_M = 0.2
+"""The height in metres above the body's lowest point at which no point bears weight, even if it is the slowest."""
 SHARPNESS = 2.3
 """The exponent by which a point's confidence of floor contact falls as it rises or moves faster."""
 SETTLE_S = 0.023
@@ -63,6 +65,7 @@ def find_contacts(posture: Posture) -> Contacts:
     # Weight comes onto a foot only once it has settled, whichever of its points then bears it.
     earlier, segments = resampled(doubt, posture.time, posture.time - SETTLE_S), np.array([name for name, _ in paths])
     doubt = np.maximum(doubt, np.transpose([earlier[:, segments == name].min(axis=1) for name in segments]))
+    doubt[heights - heights.min(axis=1, keepdims=True) > ALOFT_M] = np.inf
     sureness = (1 - smoothstep(doubt - doubt.min(axis=1, keepdims=True), 0, 1)) ** SHARPNESS
     points[..., 2] = posture.floor[:, None]
     return Contacts(tuple(segments.tolist()), points, sureness, heights.min(axis=1))
