@@ -35,6 +35,10 @@ ARCHIVE = Kind("a zip or another archive", "Unpack it, and name its folder.")
 WEB_PAGE = Kind("a web page", "If a download left it in a video's place, download the video again.")
 SCENE = Kind("a 3D scene", "Export its animation as BVH, as Blender can.")
 ACCLAIM = Kind("Acclaim (ASF/AMC) motion capture", "Convert it to BVH.")
+OPENSIM = Kind(
+    "an OpenSim file of joint angles or forces",
+    "Name the TRC or C3D file of its markers, and put ground forces under forces.",
+)
 HDF5 = Kind("an HDF5 file", _SAVE_JOINTS)
 YAML = Kind("a YAML file", "A joint map is named with --skeleton, and settings go in config/config.yaml.")
 
@@ -42,10 +46,9 @@ BY_SUFFIX = {
     ".fbx": Kind("an FBX scene", SCENE.cure),
     ".mat": Kind("a MATLAB file", _SAVE_JOINTS),
     ".cdf": Kind("a CDF file", _SAVE_JOINTS),
-    ".mot": Kind(
-        "an OpenSim file of joint angles or forces",
-        "Name the TRC or C3D file of its markers, and put ground forces under forces.",
-    ),
+    ".osim": Kind("an OpenSim model", "Name the TRC or C3D file of a trial's markers."),
+    ".xml": Kind("an XML file", _NAME_ANOTHER),
+    **dict.fromkeys((".mot", ".sto"), OPENSIM),
     **dict.fromkeys((".glb", ".gltf", ".dae", ".blend", ".usd", ".usdz"), SCENE),
     **dict.fromkeys((".asf", ".amc"), ACCLAIM),
     **dict.fromkeys((".h5", ".hdf5"), HDF5),

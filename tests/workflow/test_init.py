@@ -113,7 +113,8 @@ def test_folders_are_searched_in_depth_and_in_order(rallyflow, put, sample):
 def test_a_folder_with_nothing_usable_makes_no_study(rallyflow):
     Path("takes").mkdir()
     Path("takes/serve.fbx").write_bytes(bytes(512))
-    with pytest.raises(SystemExit, match=r"holds no video or motion.*\n.*serve\.fbx: an FBX"):
+    Path("takes/torques.sto").write_text("endheader\n")
+    with pytest.raises(SystemExit, match=r"holds no video or motion.*\n.*serve\.fbx: an FBX.*\n.*sto: an OpenSim"):
         rallyflow("init", "study", "takes")
     assert not Path("study").exists()
 
