@@ -127,6 +127,8 @@ def test_glitches_are_graded_by_how_far_they_leap_in_a_second(each_second, grade
         positions[frame, frame % len(STANDING.joints), 0] += 0.4
     [finding] = inspected(replace(STANDING, positions=positions)).findings
     assert (finding.kind, finding.grade) == ("glitch", grade)
+    gliding = replace(STANDING, positions=positions + np.linspace(0, 6, len(positions))[:, None, None] * (1, 0, 0))
+    assert {"glitch", "sliding"} <= {finding.kind for finding in inspected(gliding).findings}
 
 
 @settings(max_examples=20, deadline=None, derandomize=True)

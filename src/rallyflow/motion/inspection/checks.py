@@ -43,7 +43,8 @@ def inspect_motion(source: Motion, ground: Ground) -> Inspection:
     if not _has(findings, Grade.FAULT):
         findings += [*leaps, *capture.freezes(source)]
         findings += [*skeleton.bone_lengths(motion), *skeleton.joint_angles(motion), *skeleton.limbs_in_trunk(motion)]
-        findings += _against_the_floor(stance, beyond) if not _has(leaps, Grade.FAULT) else []
+        unmended = [leap for leap in leaps if leap.kind != "glitch"]
+        findings += _against_the_floor(stance, beyond) if not _has(unmended, Grade.FAULT) else []
     imbalance_mm = 1000 * max(float(beyond.max()), 0.0)
     return Inspection(findings, dynamics.skate_pct(stance), dynamics.balanced_pct(beyond), imbalance_mm)
 
