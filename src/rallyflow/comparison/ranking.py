@@ -40,7 +40,7 @@ def remarks(table: pd.DataFrame, references: pd.Series, fitted: pd.Series, is_ag
         "damped": is_damped & is_against_references & ~is_frozen & ~is_smoothed,
         "incomplete": (table["coverage_pct"] < COVERED_PCT) & ~references,
         "short clips": table["window_s"] < SHORT_WINDOWS * table["window_s"].max(),
-        "one-camera fit": fitted & ~references & (~fitted & ~references).any(),
+        "one-camera fit": fitted & ~references & bool((~fitted & ~references).any()),
     }
     return pd.DataFrame(reasons).apply(lambda holds: ", ".join(holds.index[holds]), axis=1)
 

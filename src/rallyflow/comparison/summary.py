@@ -41,7 +41,7 @@ def scores_by_method(scores: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
     """
     methods, values, within = labels(scores, "method"), compared_values(scores), _is_within(scores)
     groups = values.groupby(methods, sort=False)
-    least, most = np.array([COLUMNS[name].span for name in values]).reshape(-1, 2).T
+    least, most = np.array([COLUMNS[name].span for name in values.columns]).reshape(-1, 2).T
     bounds = {method: mean_intervals(seed, group).clip(least, most, axis=1).unstack() for method, group in groups}
     parts: list[pd.DataFrame | pd.Series] = [
         groups.size().rename("motions"),
